@@ -1,0 +1,8 @@
+/** @file
+ * All of Keel. Each topic also has a header of its own. */
+#ifndef KEEL_KEEL_H
+#define KEEL_KEEL_H
+
+#include <keel/base.h>
+
+#endif

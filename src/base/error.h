@@ -1,0 +1,38 @@
+/* Carrying a failure from one thread, or one moment, to another. */
+#ifndef KEEL_SRC_BASE_ERROR_H
+#define KEEL_SRC_BASE_ERROR_H
+
+#include <keel/base.h>
+#include <stdarg.h>
+
+enum {
+    KEEL_MESSAGE_SIZE = 1024
+};
+
+typedef struct keel_error {
+    keel_status status;
+    char message[KEEL_MESSAGE_SIZE];
+} keel_error;
+
+/* keel_error_set() for a constant status, in a form that shows the optimiser and the static
+ * analyser what it returns. */
+#define KEEL_FAIL(status, ...) (keel_error_set((status), __VA_ARGS__), (status))
+
+/* Returns from the calling function if `call` fails. */
+#define KEEL_TRY(call)                    \
+    do {                                  \
+        keel_status try_status_ = (call); \
+        if (try_status_ != KEEL_OK)       \
+            return try_status_;           \
+    } while (0)
+
+keel_status keel_error_set_list(keel_status status, const char *format, va_list arguments)
+    KEEL_PRINTF_(2, 0);
+
+/* Copies the calling thread's latest failure. */
+void keel_error_save(keel_error *error);
+
+/* Makes `error` the calling thread's latest failure, and returns its status. */
+keel_status keel_error_raise(const keel_error *error);
+
+#endif

@@ -1,0 +1,31 @@
+/* The hash map. */
+#include "base/map.h"
+#include "base/memory.h"
+#include "tests/support/test.h"
+
+static bool holds(const keel_map *map, uint64_t hash, uint32_t wanted)
+{
+    keel_map_probe probe = keel_map_find(map, hash);
+    for (uint32_t position; keel_map_next(&probe, &position);)
+        if (position == wanted)
+            return true;
+    return false;
+}
+
+TEST(colliding_entries_survive_random_adds_and_removes)
+{
+    keel_map map = {0};
+    bool present[200] = {0};
+    uint64_t seed = 1;
+    for (int step = 0; step < 3000; step++) {
+        uint32_t key = (uint32_t)(test_random(&seed) % 200);
+        if (present[key])
+            keel_map_remove(&map, UINT32_MAX - key % 23 + 9, key);
+        else
+            CHECK_OK(keel_map_add(&map, &keel_default_allocator, UINT32_MAX - key % 23 + 9, key));
+        present[key] = !present[key];
+        for (uint32_t i = 0; i < 200; i++)
+            REQUIRE(holds(&map, UINT32_MAX - i % 23 + 9, i) == present[i]);
+    }
+    keel_map_release(&map, &keel_default_allocator);
+}

@@ -1,0 +1,51 @@
+/* The counting, failing allocator. */
+#include "tests/support/allocator.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Before each block: its size and alignment, so that a wrong release aborts the test. */
+static size_t header_size(size_t align)
+{
+    return align < 2 * sizeof(size_t) ? 2 * sizeof(size_t) : align;
+}
+
+static void *allocate(void *user, size_t size, size_t align)
+{
+    test_allocator *counter = user;
+    long call = counter->calls++;
+    long fail_at = counter->fail_at;
+    size_t header = header_size(align);
+    void *start = NULL;
+    if ((fail_at >= 0 && (call == fail_at || (counter->stay_failed && call > fail_at))) ||
+        posix_memalign(&start, header, header + size) != 0) {
+        counter->refused++;
+        return NULL;
+    }
+    size_t *block = (size_t *)((char *)start + header);
+    block[-1] = size;
+    block[-2] = align;
+    memset(block, 0xa5, size);
+    counter->bytes += (long)size;
+    return block;
+}
+
+static void release(void *user, void *block, size_t size, size_t align)
+{
+    test_allocator *counter = user;
+    if (((size_t *)block)[-1] != size || ((size_t *)block)[-2] != align)
+        abort();
+    counter->bytes -= (long)size;
+    free((char *)block - header_size(align));
+}
+
+void test_allocator_init(test_allocator *counter)
+{
+    *counter = (test_allocator){.allocator = {allocate, release, NULL, counter}, .fail_at = -1};
+}
+
+void test_allocator_fail(test_allocator *counter, long successes, bool for_good)
+{
+    counter->stay_failed = for_good;
+    counter->fail_at = successes < 0 ? -1 : counter->calls + successes;
+}

@@ -1,0 +1,8 @@
+check_LTLIBRARIES += tests/support/libsupport.la
+tests_support_libsupport_la_SOURCES = \
+    tests/support/allocator.c tests/support/allocator.h \
+    tests/support/test.c tests/support/test.h
+
+# Test programs link Keel statically, so that they can reach what the library hides.
+TEST_LIBS = tests/support/libsupport.la libkeel.la -lcunit -lm
+TEST_LINK = -static
