@@ -4,5 +4,6 @@
 #define KEEL_KEEL_H
 
 #include <keel/base.h>
+#include <keel/random.h>
 
 #endif

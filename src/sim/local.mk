@@ -1,0 +1,2 @@
+pkginclude_HEADERS += include/keel/random.h
+libkeel_la_SOURCES += src/sim/random.c

@@ -1,0 +1,90 @@
+/** @file
+ * Random numbers that depend on no thread, order or earlier frame.
+ *
+ * A draw is a function of a seed, a stream name, your step, a key and the number of draws taken
+ * so far. Make the stream once per system call, and a generator for each entity:
+ *
+ *     keel_random_stream births = keel_random_stream_make(seed, "births", step);
+ *     for (size_t i = 0; i < count; i++) {
+ *         keel_random random = keel_random_make(births, entities[i].bits);
+ *         fertile[i] = keel_random_chance(&random, 0.04);
+ *     }
+ *
+ * Both types are plain values with no pointers or padding. Any thread may call these functions,
+ * one at a time for each keel_random. A bad argument takes no draw, sets keel_error_message(), and
+ * gives the value that the function states. The generator is Philox4x32-10: it is not for secrets.
+ */
+#ifndef KEEL_RANDOM_H
+#define KEEL_RANDOM_H
+
+#include <keel/base.h>
+
+KEEL_BEGIN_C_
+
+/** The largest mean that keel_random_poisson() takes. */
+#define KEEL_MAX_POISSON_MEAN 1e15
+
+/** One use of chance in one step: a family of independent generators, one per key. */
+typedef struct keel_random_stream {
+    uint64_t bits; /**< The seed, name and step, hashed. */
+} keel_random_stream;
+
+/** The generator of one key in one stream. A copy repeats the same draws. */
+typedef struct keel_random {
+    uint64_t stream; /**< The stream's bits. */
+    uint64_t key;    /**< Whose generator this is. */
+    uint64_t draws;  /**< How many 64-bit words it has given. Do not set it. */
+    uint64_t spare;  /**< The next word, when `draws` is odd. */
+} keel_random;
+
+/** The stream of this seed, name and step. `name` is not kept, and null means the empty name.
+ * `step` is any count of yours, such as the frame number. */
+KEEL_API keel_random_stream keel_random_stream_make(uint64_t seed, const char *name, uint64_t step);
+
+/** The generator of `key`, at its first draw. A key is an entity's `bits`, or any integer. */
+KEEL_INLINE_ keel_random keel_random_make(keel_random_stream stream, uint64_t key)
+{
+    keel_random random = {stream.bits, key, 0, 0};
+    return random;
+}
+
+/** 64 random bits. 0 if `random` is null. */
+KEEL_API uint64_t keel_random_bits(keel_random *random);
+
+/** A uniform multiple of 2^-53, at least 0 and below 1. NaN if `random` is null. */
+KEEL_API double keel_random_uniform(keel_random *random);
+
+/** An integer from 0 to `bound` - 1, each exactly as likely. 0 if `bound` is 0. */
+KEEL_API uint64_t keel_random_below(keel_random *random, uint64_t bound);
+
+/** An integer from `low` to `high`, both included, each exactly as likely. `low` if it is above
+ * `high`. */
+KEEL_API int64_t keel_random_between(keel_random *random, int64_t low, int64_t high);
+
+/** A Bernoulli trial: true with this probability. Never at 0 or less, always at 1 or more, and it
+ * takes one draw either way. False for NaN. */
+KEEL_API bool keel_random_chance(keel_random *random, double probability);
+
+/** An exponential waiting time with this mean, which is 1 / rate. An infinite mean gives infinity.
+ * NaN if the mean is negative or NaN. */
+KEEL_API double keel_random_exponential(keel_random *random, double mean);
+
+/** A normal value. NaN if an argument is not finite or the standard deviation is negative. */
+KEEL_API double keel_random_normal(keel_random *random, double mean, double deviation);
+
+/** A Poisson count, in bounded expected time for any mean. -1 unless the mean is from 0 to
+ * #KEEL_MAX_POISSON_MEAN. */
+KEEL_API int64_t keel_random_poisson(keel_random *random, double mean);
+
+/** Chooses an index below `count` in proportion to `weights`, in time linear in `count`. A weight
+ * of 0 is never chosen. No weight may be negative, and their sum must be finite and above 0. */
+KEEL_API keel_status keel_random_choose(keel_random *random, const double *weights, size_t count,
+                                        size_t *chosen);
+
+/** Puts `count` items of `size` bytes in a uniformly random order. */
+KEEL_API keel_status keel_random_shuffle(keel_random *random, void *items, size_t count,
+                                         size_t size);
+
+KEEL_END_C_
+
+#endif

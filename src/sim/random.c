@@ -1,0 +1,234 @@
+/* Random streams: Philox words, and the distributions made from them. */
+#include <keel/random.h>
+
+#include "base/error.h"
+
+#include <Random123/philox.h>
+#include <math.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#define TWO_PI 6.283185307179586
+
+/* Returns the first half of the block that `key` gives for the counter (`low`, `high`). */
+static inline uint64_t philox_block(uint64_t key, uint64_t low, uint64_t high, uint64_t *second)
+{
+    philox4x32_key_t words = {{(uint32_t)key, (uint32_t)(key >> 32)}};
+    philox4x32_ctr_t counter = {
+        {(uint32_t)low, (uint32_t)(low >> 32), (uint32_t)high, (uint32_t)(high >> 32)}};
+    philox4x32_ctr_t block = philox4x32_R(10, counter, words);
+    *second = block.v[2] | (uint64_t)block.v[3] << 32;
+    return block.v[0] | (uint64_t)block.v[1] << 32;
+}
+
+static inline uint64_t next_word(keel_random *random)
+{
+    uint64_t draw = random->draws++;
+    if (draw & 1)
+        return random->spare;
+    return philox_block(random->stream, random->key, draw >> 1, &random->spare);
+}
+
+static inline double next_uniform(keel_random *random)
+{
+    return (double)(int64_t)(next_word(random) >> 11) * 0x1p-53;
+}
+
+/* Neither 0 nor 1, so that its logarithm is finite and negative. */
+static inline double next_open_uniform(keel_random *random)
+{
+    return (double)(int64_t)(next_word(random) >> 11 | 1) * 0x1p-53;
+}
+
+static inline uint64_t product_high(uint64_t a, uint64_t b)
+{
+#if defined(__SIZEOF_INT128__) && !defined(KEEL_PORTABLE)
+    return (uint64_t)(__extension__(unsigned __int128) a * b >> 64);
+#else
+    uint64_t a_low = (uint32_t)a, a_high = a >> 32, b_low = (uint32_t)b, b_high = b >> 32;
+    uint64_t middle = a_high * b_low + (a_low * b_low >> 32);
+    uint64_t other = a_low * b_high + (uint32_t)middle;
+    return a_high * b_high + (middle >> 32) + (other >> 32);
+#endif
+}
+
+/* Lemire's method: the high half of word x bound, less the few words that would favour some
+ * results. It divides only when a word might be one of those. */
+static inline uint64_t next_below(keel_random *random, uint64_t bound)
+{
+    uint64_t word = next_word(random);
+    if (word * bound < bound)
+        for (uint64_t surplus = (0 - bound) % bound; word * bound < surplus;)
+            word = next_word(random);
+    return product_high(word, bound);
+}
+
+static inline bool arguments_hold(const keel_random *random, bool valid, const char *function,
+                                  const char *need)
+{
+    if (KEEL_LIKELY_(random && valid))
+        return true;
+    keel_error_set(KEEL_ERROR_ARGUMENT, "%s needs %s", function,
+                   random ? need : "a generator from keel_random_make, not null");
+    return false;
+}
+
+keel_random_stream keel_random_stream_make(uint64_t seed, const char *name, uint64_t step)
+{
+    uint64_t hashed = name ? XXH64(name, strlen(name), 0) : XXH64("", 0, 0), unused;
+    return (keel_random_stream){philox_block(hashed, seed, step, &unused)};
+}
+
+uint64_t keel_random_bits(keel_random *random)
+{
+    return arguments_hold(random, true, __func__, "") ? next_word(random) : 0;
+}
+
+double keel_random_uniform(keel_random *random)
+{
+    return arguments_hold(random, true, __func__, "") ? next_uniform(random) : NAN;
+}
+
+uint64_t keel_random_below(keel_random *random, uint64_t bound)
+{
+    return arguments_hold(random, bound > 0, __func__, "a bound above 0")
+               ? next_below(random, bound)
+               : 0;
+}
+
+int64_t keel_random_between(keel_random *random, int64_t low, int64_t high)
+{
+    if (!arguments_hold(random, low <= high, __func__, "a low end that is not above the high end"))
+        return low;
+    uint64_t span = (uint64_t)high - (uint64_t)low + 1; /* 0 is all 2^64 values. */
+    return (int64_t)((uint64_t)low + (span ? next_below(random, span) : next_word(random)));
+}
+
+bool keel_random_chance(keel_random *random, double probability)
+{
+    return arguments_hold(random, !isnan(probability), __func__, "a probability, not NaN") &&
+           next_uniform(random) < probability;
+}
+
+double keel_random_exponential(keel_random *random, double mean)
+{
+    if (!arguments_hold(random, mean >= 0, __func__, "a mean of 0 or more"))
+        return NAN;
+    return -log(next_open_uniform(random)) * mean;
+}
+
+/* Box and Muller's transform. Its second value is dropped, so each call takes just two words. */
+double keel_random_normal(keel_random *random, double mean, double deviation)
+{
+    if (!arguments_hold(random, isfinite(mean) && isfinite(deviation) && deviation >= 0, __func__,
+                        "a finite mean, and a finite deviation of 0 or more"))
+        return NAN;
+    double radius = sqrt(-2 * log(next_open_uniform(random)));
+    return mean + deviation * (radius * cos(TWO_PI * next_uniform(random)));
+}
+
+static int64_t poisson_by_inversion(keel_random *random, double mean)
+{
+    double left = next_uniform(random), mass = exp(-mean);
+    int64_t count = 0;
+    /* The second test ends the walk if rounding has left the masses summing to less than 1. */
+    while (left >= mass && mass > 0x1p-64) {
+        left -= mass;
+        mass *= mean / (double)++count;
+    }
+    return count;
+}
+
+/* lgamma() writes a global, and its terms would cancel for large means. Stirling's series, written
+ * about the mean, does neither. */
+static double poisson_log_mass(double count, double mean)
+{
+    if (count < 16) {
+        double factorial = 1;
+        for (int i = 2; i <= (int)count; i++)
+            factorial *= i;
+        return count * log(mean) - mean - log(factorial);
+    }
+    double excess = count - mean, square = 1 / (count * count);
+    double series = (1.0 / 12 - (1.0 / 360 - square / 1260) * square) / count;
+    return excess - count * log1p(excess / mean) - 0.5 * log(TWO_PI * count) - series;
+}
+
+/* Hörmann's transformed rejection with a squeeze (PTRS), which holds for means of 10 or more. */
+static int64_t poisson_by_rejection(keel_random *random, double mean)
+{
+    double b = 0.931 + 2.53 * sqrt(mean), a = -0.059 + 0.02483 * b;
+    double hat = 1.1239 + 1.1328 / (b - 3.4), squeeze = 0.9277 - 3.6224 / (b - 2);
+    double whole = floor(mean);
+    for (;;) {
+        double u = next_open_uniform(random) - 0.5, v = next_open_uniform(random);
+        double margin = 0.5 - fabs(u);
+        double count = whole + floor((2 * a / margin + b) * u + (mean - whole) + 0.43);
+        if (margin >= 0.07 && v <= squeeze)
+            return (int64_t)count;
+        if (count < 0 || (margin < 0.013 && v > margin))
+            continue;
+        if (log(v * hat / (a / (margin * margin) + b)) <= poisson_log_mass(count, mean))
+            return (int64_t)count;
+    }
+}
+
+int64_t keel_random_poisson(keel_random *random, double mean)
+{
+    if (!arguments_hold(random, mean >= 0 && mean <= KEEL_MAX_POISSON_MEAN, __func__,
+                        "a mean from 0 to 1e15"))
+        return -1;
+    return mean < 10 ? poisson_by_inversion(random, mean) : poisson_by_rejection(random, mean);
+}
+
+keel_status keel_random_choose(keel_random *random, const double *weights, size_t count,
+                               size_t *chosen)
+{
+    if (!arguments_hold(random, weights && chosen, __func__, "weights and a place for the choice"))
+        return KEEL_ERROR_ARGUMENT;
+    double total = 0;
+    size_t last = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!(weights[i] >= 0))
+            return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "%s needs weights of 0 or more: weight %zu is %g",
+                             __func__, i, weights[i]);
+        total += weights[i];
+        last = weights[i] > 0 ? i : last;
+    }
+    if (!arguments_hold(random, total > 0 && isfinite(total), __func__,
+                        "a finite sum of weights above 0"))
+        return KEEL_ERROR_ARGUMENT;
+    double target = next_uniform(random) * total, sum = weights[0];
+    size_t index = 0;
+    while (index < last && target >= sum)
+        sum += weights[++index];
+    *chosen = index;
+    return KEEL_OK;
+}
+
+static void swap_items(unsigned char *a, unsigned char *b, size_t size)
+{
+    unsigned char held[64];
+    for (size_t at = 0; at < size; at += sizeof held) {
+        size_t part = size - at < sizeof held ? size - at : sizeof held;
+        memcpy(held, a + at, part);
+        memcpy(a + at, b + at, part);
+        memcpy(b + at, held, part);
+    }
+}
+
+keel_status keel_random_shuffle(keel_random *random, void *items, size_t count, size_t size)
+{
+    if (!arguments_hold(random, size > 0 && count <= PTRDIFF_MAX / size && (items || !count),
+                        __func__, "an array of items of 1 byte or more"))
+        return KEEL_ERROR_ARGUMENT;
+    unsigned char *bytes = items;
+    for (size_t left = count; left > 1; left--) {
+        size_t pick = (size_t)next_below(random, left);
+        if (pick != left - 1)
+            swap_items(bytes + pick * size, bytes + (left - 1) * size, size);
+    }
+    return KEEL_OK;
+}
