@@ -10,9 +10,14 @@ libkeel_la_SOURCES =
 libkeel_la_LIBADD = -lck -lm
 pkginclude_HEADERS = include/keel/keel.h
 
+noinst_HEADERS =
+noinst_LTLIBRARIES =
 noinst_PROGRAMS =
+EXTRA_PROGRAMS =
+EXTRA_LTLIBRARIES =
 check_PROGRAMS =
 check_LTLIBRARIES =
+dist_check_SCRIPTS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
