@@ -4,6 +4,7 @@
 #define KEEL_KEEL_H
 
 #include <keel/base.h>
+#include <keel/bitset.h>
 #include <keel/random.h>
 
 #endif

@@ -1,9 +1,11 @@
-pkginclude_HEADERS += include/keel/base.h
+pkginclude_HEADERS += include/keel/base.h include/keel/bitset.h
 libkeel_la_SOURCES += \
     src/base/array.c src/base/array.h \
+    src/base/bitset.c src/base/bitset.h \
     src/base/check.c src/base/check.h \
     src/base/error.c src/base/error.h \
     src/base/map.c src/base/map.h \
     src/base/memory.c src/base/memory.h \
     src/base/pages.c src/base/pages.h \
-    src/base/parallel.h
+    src/base/parallel.h \
+    src/base/popcount.c src/base/popcount.h
