@@ -5,6 +5,7 @@
 
 #include <keel/base.h>
 #include <keel/bitset.h>
+#include <keel/grid.h>
 #include <keel/jobs.h>
 #include <keel/random.h>
 

@@ -1,2 +1,5 @@
 pkginclude_HEADERS += include/keel/random.h
 libkeel_la_SOURCES += src/sim/random.c
+
+pkginclude_HEADERS += include/keel/grid.h
+libkeel_la_SOURCES += src/sim/grid.c src/sim/grid.h src/sim/grid_search.c
