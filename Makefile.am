@@ -1,14 +1,25 @@
 # One non-recursive build. Each folder lists its own files in a local.mk.
 ACLOCAL_AMFLAGS = -I m4
 
-WARNINGS = -Wall -Wextra -pedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-AM_CPPFLAGS = -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir) -D_GNU_SOURCE
-AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fvisibility=hidden $(WARNINGS)
+CXX_WARNINGS = -Wall -Wextra -pedantic -Wshadow -Wvla $(KEEL_WERROR)
+WARNINGS = $(CXX_WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
+
+# Without -ffp-contract=off, results would depend on where the compiler fuses a multiply and an add.
+AM_CPPFLAGS = -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir) -D_GNU_SOURCE $(KEEL_CPPFLAGS)
+AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fvisibility=hidden $(WARNINGS) $(KEEL_CFLAGS)
+AM_CXXFLAGS = -std=c++17 -pthread -ffp-contract=off -fvisibility=hidden $(CXX_WARNINGS)
+LIBRARY_LDFLAGS = -version-info $(KEEL_ABI_VERSION) -no-undefined $(KEEL_LDFLAGS)
 
 lib_LTLIBRARIES = libkeel.la
 libkeel_la_SOURCES =
-libkeel_la_LIBADD = -lck -lm
+libkeel_la_LIBADD = $(KEEL_LIBS)
+libkeel_la_LDFLAGS = $(LIBRARY_LDFLAGS)
 pkginclude_HEADERS = include/keel/keel.h
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = keel.pc
+cmakedir = $(libdir)/cmake/keel
+cmake_DATA = cmake/keel-config.cmake cmake/keel-config-version.cmake
 
 noinst_HEADERS =
 noinst_LTLIBRARIES =
@@ -21,7 +32,28 @@ dist_check_SCRIPTS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE autogen.sh
+EXTRA_DIST = .clang-format .clang-tidy CONTRIBUTING.md Doxyfile LICENSE autogen.sh dev docs tools
+
+# What test scripts are told. KEEL_SANITIZER is "address", "thread" or empty.
+AM_TESTS_ENVIRONMENT = export srcdir='$(srcdir)' builddir='$(builddir)' \
+    abs_srcdir='$(abs_srcdir)' abs_builddir='$(abs_builddir)' \
+    CC='$(CC)' CFLAGS='$(CFLAGS)' CXX='$(CXX)' CXXFLAGS='$(CXXFLAGS)' \
+    CPPFLAGS='$(CPPFLAGS)' LDFLAGS='$(LDFLAGS)' KEEL_LIBS='$(KEEL_LIBS)' \
+    HAVE_CXX='$(have_cxx)' HAVE_MPI='$(have_mpi)' \
+    MPIRUN='$(MPIRUN)' MPI_CFLAGS='$(MPI_CFLAGS)' MPI_LIBS='$(MPI_LIBS)' \
+    KEEL_SANITIZER='$(KEEL_SANITIZER)';
+
+if !CAN_TEST
+$(tests_support_libsupport_la_OBJECTS): cannot-test
+endif
+cannot-test:
+	@echo '$(KEEL_TEST_OBSTACLE), and run configure again.' >&2; exit 1
+
+# For ./dev: the generated sources, and the flags that every source is compiled with.
+built-sources: $(BUILT_SOURCES)
+print-cppflags:
+	@echo $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(CPPFLAGS) `echo ' $(MPI_CFLAGS)' | sed 's/ -I/ -isystem/g'`
+.PHONY: built-sources cannot-test print-cppflags
 
 include src/base/local.mk
 include src/types/local.mk
@@ -56,3 +88,5 @@ include tests/loop/local.mk
 include tests/examples/local.mk
 include tests/model/local.mk
 include tests/faults/local.mk
+include tests/docs/local.mk
+include tests/install/local.mk

@@ -3,17 +3,80 @@ AC_INIT([Keel], [0.1.0], [], [keel])
 AC_CONFIG_SRCDIR([include/keel/keel.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
-AM_INIT_AUTOMAKE([foreign subdir-objects -Wall])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
+# Libtool's current:revision:age. The soname's number is current - age.
+AC_SUBST([KEEL_ABI_VERSION], [0:0:0])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
+AC_ARG_ENABLE([fallbacks],
+  [AS_HELP_STRING([--enable-fallbacks],
+    [use the portable fallbacks in place of futexes, cgroups, perf and x86 instructions])])
+AC_ARG_WITH([mpi],
+  [AS_HELP_STRING([--with-mpi], [build libkeel-mpi @<:@default: if MPI is found@:>@])],
+  [], [with_mpi=auto])
+
+# Compilers
 : "${CFLAGS=-O3 -g}"
 : "${CXXFLAGS=-O3 -g}"
+AC_CHECK_TOOLS([CC], [gcc cc clang])
+AS_IF([test -z "$CC"], [KEEL_MISSING([A C compiler], [gcc])])
 AC_PROG_CC
 AC_PROG_CXX
 AM_PROG_AR
+: "${AR_FLAGS=cr}"
 LT_INIT
+KEEL_CHECK_C11
+KEEL_CHECK_CXX17
 
-AC_CHECK_HEADER([ck_pr.h], [], [AC_MSG_ERROR([Concurrency Kit is missing: install libck-dev])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([KEEL_WERROR], [-Werror])])
+AS_IF([test "$enable_fallbacks" = yes], [AC_SUBST([KEEL_CPPFLAGS], [-DKEEL_PORTABLE])])
 
-AC_CONFIG_FILES([Makefile])
+# The shared library calls its own functions directly, and may inline them.
+AS_IF([test "$enable_shared" = yes], [
+  KEEL_CHECK_FLAG([KEEL_CFLAGS], [-fno-semantic-interposition])
+  KEEL_CHECK_FLAG([KEEL_LDFLAGS], [-Wl,-Bsymbolic-functions])])
+
+AS_CASE([$CFLAGS],
+  [*-fsanitize=*thread*], [KEEL_SANITIZER=thread],
+  [*-fsanitize=*address*], [KEEL_SANITIZER=address],
+  [KEEL_SANITIZER=])
+AC_SUBST([KEEL_SANITIZER])
+
+# Libraries. Each target names its own, so none is added to LIBS.
+KEEL_NEED_HEADER([pthread.h], [POSIX threads], [libc6-dev])
+KEEL_CHECK_LIBRARY([pthread_create], [-pthread], [], [KEEL_MISSING([POSIX threads], [libc6-dev])])
+KEEL_NEED_HEADER([ck_pr.h], [Concurrency Kit], [libck-dev])
+KEEL_CHECK_LIBRARY([ck_ec32_wake], [-lck], [],
+  [KEEL_MISSING([Concurrency Kit 0.7 or later], [libck-dev])])
+KEEL_NEED_HEADER([xxhash.h], [xxHash], [libxxhash-dev])
+AC_CHECK_DECL([XXH3_64bits_withSeed], [], [KEEL_MISSING([xxHash 0.8 or later], [libxxhash-dev])],
+  [[#include <xxhash.h>]])
+KEEL_NEED_HEADER([Random123/philox.h], [Random123], [librandom123-dev])
+AC_SUBST([KEEL_LIBS], ['-lck -lm -pthread'])
+
+have_cunit=no
+AC_CHECK_HEADER([CUnit/Basic.h],
+  [KEEL_CHECK_LIBRARY([CU_initialize_registry], [-lcunit], [have_cunit=yes])])
+AS_IF([test "$have_cunit" = no], [tests="no: CUnit is missing: install libcunit1-dev"],
+  [test "$enable_static" = no], [tests="no: the tests link the static library: leave it enabled"],
+  [tests=yes])
+AC_SUBST([KEEL_TEST_OBSTACLE], [${tests#no: }])
+AM_CONDITIONAL([CAN_TEST], [test "$tests" = yes])
+
+KEEL_CHECK_MPI
+
+AC_SUBST([enable_shared])
+AC_SUBST([enable_static])
+AC_CONFIG_FILES([Makefile keel.pc cmake/keel-config.cmake cmake/keel-config-version.cmake])
 AC_OUTPUT
+
+AC_MSG_NOTICE([Keel $PACKAGE_VERSION
+  prefix              $prefix
+  compiler            $CC $CFLAGS
+  libraries           shared: $enable_shared, static: $enable_static
+  portable fallbacks  ${enable_fallbacks:-no}
+  libkeel-mpi         $have_mpi
+  tests               $tests
+  C++ tests           $have_cxx])

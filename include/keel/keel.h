@@ -8,5 +8,6 @@
 #include <keel/grid.h>
 #include <keel/jobs.h>
 #include <keel/random.h>
+#include <keel/version.h>
 
 #endif

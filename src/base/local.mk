@@ -1,4 +1,4 @@
-pkginclude_HEADERS += include/keel/base.h include/keel/bitset.h
+pkginclude_HEADERS += include/keel/base.h include/keel/bitset.h include/keel/version.h
 libkeel_la_SOURCES += \
     src/base/array.c src/base/array.h \
     src/base/bitset.c src/base/bitset.h \
@@ -8,4 +8,5 @@ libkeel_la_SOURCES += \
     src/base/memory.c src/base/memory.h \
     src/base/pages.c src/base/pages.h \
     src/base/parallel.h \
-    src/base/popcount.c src/base/popcount.h
+    src/base/popcount.c src/base/popcount.h \
+    src/base/version.c

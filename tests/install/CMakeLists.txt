@@ -1,0 +1,24 @@
+# A user's project, which check.sh builds beside copies of the README's program.
+cmake_minimum_required(VERSION 3.13)
+project(first C)
+
+find_package(keel 999 QUIET)
+if(keel_FOUND)
+  message(FATAL_ERROR "Keel claims to serve a version that it is not")
+endif()
+find_package(keel 0.1 REQUIRED)
+
+add_executable(first README-1.c)
+target_link_libraries(first PRIVATE keel::keel)
+
+if(WITH_STATIC)
+  find_package(keel REQUIRED COMPONENTS static)
+  add_executable(first-static README-1.c)
+  target_link_libraries(first-static PRIVATE keel::static)
+endif()
+
+if(WITH_MPI)
+  find_package(keel REQUIRED COMPONENTS mpi)
+  add_executable(ranks ranks.c)
+  target_link_libraries(ranks PRIVATE keel::mpi)
+endif()

@@ -1,0 +1,135 @@
+#!/bin/sh
+# Uses an installed Keel from outside the tree, as a user would. `make installcheck` runs it.
+# shellcheck disable=SC2046,SC2086 # Flags are lists of words.
+# shellcheck disable=SC2317 # The tests are called through check().
+set -u
+: "${abs_srcdir:?}" "${libdir:?}" "${includedir:?}" "${version:?}" "${shared:?}" "${static:?}"
+
+here=$abs_srcdir/tests/install
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch" || exit 1
+export PKG_CONFIG_PATH="$libdir/pkgconfig" LC_ALL=C
+unset MAKEFLAGS MFLAGS MAKELEVEL
+as_c="$CC -std=c11 -Wall -Wextra -pedantic -Werror"
+as_cxx="$CXX -std=c++17 -Wall -Wextra -pedantic -Werror"
+have_mpi=no
+if [ -e "$includedir/keel/mpi.h" ]; then
+    have_mpi=$HAVE_MPI
+fi
+passed=0 failed=0 skipped=0
+
+# check NEEDS TEST [ARGUMENT...]: NEEDS is the yes or no of each thing that the test needs.
+check() {
+    needs=$1
+    shift
+    if [ "${needs#*no}" != "$needs" ]; then
+        echo "SKIP $*"
+        skipped=$((skipped + 1))
+        return
+    fi
+    # Not in a condition, where the shell would ignore `set -e`.
+    (set -ex && "$@") >output 2>&1
+    status=$?
+    if [ "$status" = 0 ]; then
+        echo "ok   $*"
+        passed=$((passed + 1))
+    else
+        echo "FAIL $*"
+        cat output
+        failed=$((failed + 1))
+    fi
+}
+
+compile() {
+    case $1 in
+    *.c) $as_c "$@" -o program ;;
+    *) $as_cxx "$@" -o program ;;
+    esac
+}
+
+runs_with_the_shared_library() {
+    compile "$1" $(pkg-config --cflags --libs keel)
+    readelf -d program | grep -E 'NEEDED.*\[libkeel\.so\.[0-9]+\]'
+    LD_LIBRARY_PATH=$libdir ./program
+}
+
+runs_fully_static() {
+    compile "$1" -static $(pkg-config --static --cflags --libs keel)
+    ./program
+}
+
+links_with_mpi() {
+    compile ranks.c $(pkg-config --cflags --libs keel-mpi) $MPI_CFLAGS $MPI_LIBS
+    LD_LIBRARY_PATH=$libdir ./program
+}
+
+cmake_finds_the_package() {
+    cp "$here/CMakeLists.txt" .
+    cmake -S . -B cmake -DCMAKE_PREFIX_PATH="$libdir/cmake" -DWITH_STATIC="$static" -DWITH_MPI="$have_mpi"
+    cmake --build cmake
+    cmake/first
+    [ "$static" = no ] || cmake/first-static
+    [ "$have_mpi" = no ] || LD_LIBRARY_PATH=$libdir cmake/ranks
+}
+
+pkg_config_gives_the_version_and_no_foreign_flags() {
+    [ "$(pkg-config --modversion keel)" = "$version" ]
+    [ -z "$(pkg-config --static --cflags-only-other keel | tr -d ' ')" ]
+}
+
+every_public_header_is_installed() {
+    for header in "$abs_srcdir"/include/keel/*.h; do
+        [ "${header##*/}" = mpi.h ] && [ "$HAVE_MPI" != yes ] && continue
+        cmp "$header" "$includedir/keel/${header##*/}"
+    done
+}
+
+exports_are_the_listed_symbols() {
+    "$here/symbols.sh" "$libdir" >exported
+    listed='^libkeel '
+    [ "$have_mpi" = no ] || listed=.
+    grep "$listed" "$here/symbols.txt" | diff -u - exported && return
+    echo "If that is meant, run ./dev symbols. A removed symbol also needs a new soname."
+    return 1
+}
+
+every_declared_function_is_exported() {
+    cat "$includedir"/keel/*.h | grep -v '^#define KEEL_API' | tr '\n' ' ' |
+        grep -oE 'KEEL_API [^(;]*\(' | grep -oE 'keel_[a-z0-9_]+\($' | tr -d '(' | sort -u >declared
+    [ -s declared ]
+    "$here/symbols.sh" "$libdir" | cut -d ' ' -f 2 | sort | comm -23 declared - >undefined
+    diff /dev/null undefined
+}
+
+the_core_does_not_link_mpi() {
+    readelf -d "$libdir/libkeel.so" >dynamic
+    ! grep 'NEEDED.*mpi' dynamic
+}
+
+# An archive hides nothing, so its internal names can clash with a program's too.
+static_symbols_start_with_keel() {
+    nm -g --defined-only "$libdir"/libkeel*.a >globals
+    ! awk 'NF == 3 { print $3 }' globals | grep -vE '^(keel_|_)'
+}
+
+awk -v prefix=README -f "$abs_srcdir/tests/docs/blocks.awk" "$abs_srcdir/README.md" >/dev/null
+cp README-1.c README-1.cpp || exit 1
+printf '#include <keel/keel.h>\n#include <keel/mpi.h>\n%s\n' \
+    'int main(void) { int up; return MPI_Initialized(&up) || keel_version() != KEEL_VERSION; }' >ranks.c
+
+check "$shared" runs_with_the_shared_library README-1.c
+check "$shared $HAVE_CXX" runs_with_the_shared_library README-1.cpp
+check "$static" runs_fully_static README-1.c
+check "$static $HAVE_CXX" runs_fully_static README-1.cpp
+check "$shared $have_mpi" links_with_mpi
+check yes cmake_finds_the_package
+check yes pkg_config_gives_the_version_and_no_foreign_flags
+check yes every_public_header_is_installed
+check "$shared" exports_are_the_listed_symbols
+check "$shared" every_declared_function_is_exported
+check "$shared" the_core_does_not_link_mpi
+check "$static" static_symbols_start_with_keel
+
+echo "$passed passed, $failed failed, $skipped skipped"
+[ "$failed" = 0 ]

@@ -1,0 +1,13 @@
+EXTRA_DIST += \
+    tests/install/CMakeLists.txt \
+    tests/install/check.sh \
+    tests/install/symbols.sh \
+    tests/install/symbols.txt
+
+# A tarball must build where there are no autotools.
+AM_DISTCHECK_CONFIGURE_FLAGS = ACLOCAL=false AUTOCONF=false AUTOHEADER=false AUTOMAKE=false
+
+installcheck-local:
+	$(AM_V_at)$(AM_TESTS_ENVIRONMENT) \
+	    libdir='$(libdir)' includedir='$(includedir)' version='$(PACKAGE_VERSION)' \
+	    shared='$(enable_shared)' static='$(enable_static)' $(srcdir)/tests/install/check.sh

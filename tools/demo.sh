@@ -1,0 +1,13 @@
+#!/bin/sh
+# ./dev demo: builds the examples for this processor, and runs the demo.
+. tools/common.sh
+
+need_build_packages
+flags=-O3
+if "${CC:-gcc}" -march=native -x c -fsyntax-only /dev/null 2>/dev/null; then
+    flags="$flags -march=native"
+fi
+configure_build demo --disable-shared --without-mpi CFLAGS="$flags"
+say "Building $build with $flags"
+quietly run_make
+exec examples/demo.sh "$build" "$@"

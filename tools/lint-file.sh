@@ -1,0 +1,74 @@
+#!/bin/sh
+# Lints one file for lint.sh, and prints its findings in one piece.
+# shellcheck disable=SC2086 # Flags are lists of words.
+set -u
+file=${1#./}
+status=0
+
+warnings='-Werror -Wall -Wextra -pedantic -Wshadow -Wvla -Wundef -Wformat=2 -Wpointer-arith
+          -Wwrite-strings -Wimplicit-fallthrough -Wredundant-decls'
+c_warnings="$warnings -Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition"
+# Public headers are compiled with their users' flags, so they must stand more.
+header_warnings='-Wconversion -Wsign-conversion -Wcast-qual -Wdouble-promotion'
+
+check() {
+    "$@" || status=1
+}
+
+# compile C-OR-C++ ARGUMENT...
+compile() {
+    compilers='gcc clang'
+    [ "$1" = c ] || compilers='g++ clang++'
+    for compiler in $compilers; do
+        check "$compiler" -fsyntax-only -x "$@"
+    done
+}
+
+lint_public_header() {
+    # Without the build's -D flags and private paths, which a user does not have.
+    mpi=$(echo "$LINT_CPPFLAGS" | tr ' ' '\n' | grep '^-isystem')
+    set -- -Iinclude $mpi $header_warnings -include "$file" -include stddef.h /dev/null
+    compile c -std=c11 $c_warnings "$@"
+    compile c++ -std=c++17 $warnings "$@"
+}
+
+# lint_source C-OR-C++ FLAG...
+lint_source() {
+    language=$1
+    shift
+    set -- "$@" $LINT_CPPFLAGS
+    if [ "${file%%/*}" = bench ]; then
+        peer=$(clang -x "$language" -E "$@" "$file" 2>&1 >/dev/null |
+            sed -nE "s/.*'((entt|taskflow|tbb|oneapi|flecs)[^']*)' file not found.*/\1/p")
+        if [ -n "$peer" ]; then
+            echo "$file: only its format is checked, for <$peer> is not installed (see CPPFLAGS)"
+            return
+        fi
+    fi
+    compile "$language" "$@" "$file"
+    # The analyser's steps per function. Its default of 225,000 takes several times as long.
+    steps=40000
+    [ "${file%%/*}" != tests ] || steps=10000
+    check clang-tidy --quiet "$file" -- "$@" -fno-caret-diagnostics \
+        -Xclang -analyzer-config -Xclang max-nodes="$steps"
+}
+
+lint() {
+    case $file in
+    *.[ch] | *.[ch]pp) check clang-format --dry-run --Werror "$file" ;;
+    esac
+    case $file in
+    include/*.h) lint_public_header ;;
+    *.c) lint_source c -std=c11 $c_warnings ;;
+    bench/*.cpp) lint_source c++ -std=c++20 $warnings ;;
+    *.cpp) lint_source c++ -std=c++17 $warnings ;;
+    *.sh) check shellcheck -x -f gcc "$file" ;;
+    *) ! head -n 1 "$file" | grep -aqE '^#!.*[/ ](ba)?sh$' || check shellcheck -x -f gcc "$file" ;;
+    esac
+    return "$status"
+}
+
+findings=$(lint 2>&1)
+status=$?
+[ -z "$findings" ] || printf '%s\n' "$findings"
+exit "$status"

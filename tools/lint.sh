@@ -1,0 +1,33 @@
+#!/bin/sh
+# ./dev lint [FILE...]: checks those files, or every file and then the layering and the API docs.
+. tools/common.sh
+
+for file; do
+    [ -f "$file" ] || die "There is no file $file. Give paths from the top of the tree."
+done
+need_build_packages g++ libcunit1-dev libopenmpi-dev clang clang-format clang-tidy shellcheck doxygen
+configure_build lint --disable-shared
+quietly run_make built-sources
+# The build's own flags, with their paths as seen from the top of the tree.
+LINT_CPPFLAGS="-I$build $(run_make print-cppflags | sed 's|-I\.\./\.\.|-I.|g')"
+export LINT_CPPFLAGS
+
+all_files() {
+    # The largest go first, so that the last job is a short one.
+    find dev autogen.sh .ci tools include src scheduler mpi tests examples bench -type f \
+        ! -name '*~' -exec ls -S {} +
+}
+
+status=0
+if [ $# = 0 ]; then
+    say "Checking the layering"
+    tools/layering.sh || status=1
+    say "Checking the API docs"
+    tools/docs.sh >/dev/null || status=1
+fi
+say "Checking format, warnings and static analysis"
+if [ $# = 0 ]; then all_files; else printf '%s\n' "$@"; fi |
+    xargs -P "$jobs" -n 1 tools/lint-file.sh || status=1
+
+if [ "$status" = 0 ]; then say "Lint is clean"; else say "Lint failed"; fi
+exit "$status"

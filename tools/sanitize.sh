@@ -1,0 +1,39 @@
+#!/bin/sh
+# ./dev sanitize [RUN...]: the tests under sanitizers, with no suppressions.
+. tools/common.sh
+
+if [ $# != 1 ]; then
+    [ $# != 0 ] || set -- gcc-address clang-address gcc-thread clang-thread \
+        gcc-address-fallbacks clang-address-fallbacks gcc-thread-fallbacks clang-thread-fallbacks
+    failed=
+    for run; do
+        "$0" "$run" || failed="$failed $run"
+    done
+    [ -z "$failed" ] || die "These runs failed:$failed"
+    exit
+fi
+
+with_fixed_addresses "$0" "$@"
+run=$1
+case ${run%-fallbacks} in
+gcc-address | clang-address) sanitizers=address,undefined ;;
+gcc-thread | clang-thread) sanitizers=thread ;;
+*) die "A run is gcc or clang, then -address or -thread, then optionally -fallbacks; not '$run'." ;;
+esac
+need_test_packages
+if [ "${run%%-*}" = gcc ]; then
+    set -- CC=gcc CXX=g++
+else
+    need_clang_sanitizers
+    set -- CC=clang CXX=clang++
+fi
+case $run in
+*-fallbacks) set -- "$@" --enable-fallbacks ;;
+esac
+
+export ASAN_OPTIONS="detect_stack_use_after_return=1:${ASAN_OPTIONS:-}"
+export UBSAN_OPTIONS="print_stacktrace=1:${UBSAN_OPTIONS:-}"
+export TSAN_OPTIONS="second_deadlock_stack=1:${TSAN_OPTIONS:-}"
+flags="-O1 -g1 -fno-omit-frame-pointer -fsanitize=$sanitizers -fno-sanitize-recover=all"
+configure_build "$run" --disable-shared CFLAGS="$flags" CXXFLAGS="$flags" "$@"
+run_tests

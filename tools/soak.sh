@@ -1,0 +1,13 @@
+#!/bin/sh
+# ./dev soak [PROGRAMS]: a long comparison with the reference model.
+. tools/common.sh
+
+programs=${1:-100000}
+need_count "$programs" PROGRAMS
+need_build_packages libcunit1-dev
+configure_build soak --disable-shared --without-mpi
+say "Building $build"
+quietly run_make built-sources
+quietly run_make tests/model/check
+say "Checking $programs generated programs"
+KEEL_SOAK=$programs exec "$build/tests/model/check"
