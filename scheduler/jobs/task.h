@@ -71,4 +71,8 @@ void keel_pool_rouse(keel_pool *pool);
 /* How many of the pool's threads can run at once, given the processors that the process may use. */
 unsigned keel_pool_cores(const keel_pool *pool);
 
+/* Replaces that number, before the pool's first use. A pool holds back workers beyond its cores
+ * unless the others block, so a test that wants every thread to race passes the thread count. */
+void keel_pool_assume_cores(keel_pool *pool, unsigned cores);
+
 #endif

@@ -1,0 +1,43 @@
+/* Finding work: in inboxes, in the shares of loops, and in other threads' deques. */
+#ifndef KEEL_SCHEDULER_JOBS_FIND_H
+#define KEEL_SCHEDULER_JOBS_FIND_H
+
+#include "scheduler/jobs/pool.h"
+
+enum {
+    KEEL_MOST_UNITS = 0xffff
+};
+
+/* A thread that looks for work. */
+typedef struct keel_seeker {
+    keel_pool *pool;
+    keel_lane *lane;    /* Its deque is empty. Null to look without taking. */
+    keel_scope *within; /* A waiter's scope. Null for a worker, which takes anything. */
+    unsigned worker;
+} keel_seeker;
+
+/* Work in hand, which keeps its scope open: a task, or else a unit of a loop. */
+typedef struct keel_claim {
+    keel_scope *scope;
+    keel_task *task;
+    size_t unit;
+} keel_claim;
+
+/* Looks everywhere once. It may miss work that another thread is taking at that moment. */
+bool keel_work_find(const keel_seeker *seeker, keel_claim *claim);
+
+/* Whether there is work for the waiter of `within`, or for a worker if that is null. It misses
+ * nothing that was published before the call and is still there. */
+bool keel_work_exists(keel_pool *pool, keel_scope *within);
+
+/* Waiter only. The newest pinned task, or null. */
+keel_task *keel_pinned_take(keel_scope *scope);
+
+/* Deals a loop's units, at most KEEL_MOST_UNITS, into shares and so publishes it. */
+void keel_units_deal(keel_scope *scope, size_t units);
+
+/* Takes the next unit of the worker's own share, or the last of another. It takes none unless the
+ * scope is still in that generation. */
+bool keel_unit_take(keel_scope *scope, uint32_t generation, unsigned worker, size_t *unit);
+
+#endif

@@ -1,0 +1,255 @@
+/* A pool's life: creation, starting and stopping its workers, and going on after a fork. */
+#include "scheduler/jobs/pool.h"
+
+#include "base/check.h"
+#include "base/error.h"
+#include "scheduler/jobs/cores.h"
+#include "scheduler/jobs/sleep.h"
+#include "scheduler/jobs/ticks.h"
+#include "scheduler/jobs/work.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    DEFAULT_SPIN_MICROSECONDS = 200,
+    MOST_SPIN_MICROSECONDS = 1000000,
+    YIELD_MICROSECONDS = 40,
+    MOST_SHARES = 64,
+    /* Room for every thread to nest this deep, so that timing causes no late allocation. */
+    SCOPES_PER_THREAD = 4,
+    SPARE_SCOPES = 16
+};
+
+static unsigned least(unsigned a, unsigned b)
+{
+    return a < b ? a : b;
+}
+
+unsigned keel_default_threads(void)
+{
+    const char *text = getenv("KEEL_THREADS");
+    if (text) {
+        char *end;
+        long threads = strtol(text, &end, 10);
+        if (!*end && threads >= 1 && threads <= KEEL_MAX_THREADS)
+            return (unsigned)threads;
+    }
+    return least(keel_cores_usable(), KEEL_MAX_THREADS);
+}
+
+static keel_status read_desc(keel_pool_desc *desc, const keel_pool_desc *given)
+{
+    KEEL_TRY(KEEL_DESC_READ(keel_pool_desc, lend_user, desc, given));
+    if (desc->threads > KEEL_MAX_THREADS)
+        return KEEL_FAIL(KEEL_ERROR_LIMIT, "a pool has at most %d threads, not %u",
+                         KEEL_MAX_THREADS, desc->threads);
+    if (desc->spin_microseconds < KEEL_NO_SPIN || desc->spin_microseconds > MOST_SPIN_MICROSECONDS)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                         "spin_microseconds is %d: use KEEL_NO_SPIN, or from 0 to %d",
+                         desc->spin_microseconds, MOST_SPIN_MICROSECONDS);
+    if (!desc->spin_microseconds)
+        desc->spin_microseconds = DEFAULT_SPIN_MICROSECONDS;
+    if (!desc->threads)
+        desc->threads = keel_default_threads();
+    if (!desc->name)
+        desc->name = "keel";
+    return keel_name_check(desc->name, "pool");
+}
+
+keel_pool *keel_pool_create(const keel_pool_desc *desc)
+{
+    keel_pool_desc own;
+    keel_allocator allocator;
+    if (read_desc(&own, desc) != KEEL_OK ||
+        keel_allocator_choose(&allocator, own.allocator) != KEEL_OK ||
+        keel_forks_watch() != KEEL_OK)
+        return NULL;
+    keel_pool *pool = KEEL_NEW(&allocator, keel_pool, 1);
+    if (!pool)
+        return NULL;
+    pool->allocator = allocator;
+    pool->threads = own.threads;
+    pool->spin_microseconds = own.spin_microseconds;
+    pool->stack_size = own.stack_size;
+    pool->lend = own.lend;
+    pool->lend_user = own.lend_user;
+    snprintf(pool->name, sizeof pool->name, "%s", own.name);
+    /* A host that lends threads decides for itself how many run. */
+    keel_pool_assume_cores(pool, own.lend || own.threads == 1 ? own.threads : keel_cores_usable());
+    return pool;
+}
+
+void keel_pool_assume_cores(keel_pool *pool, unsigned cores)
+{
+    pool->cores = least(cores, pool->threads);
+    pool->shares = least(pool->cores, MOST_SHARES);
+}
+
+unsigned keel_pool_threads(const keel_pool *pool)
+{
+    return pool ? pool->threads : 0;
+}
+
+unsigned keel_pool_cores(const keel_pool *pool)
+{
+    return pool->cores;
+}
+
+/* ---- Starting and stopping ---- */
+
+static void pause_briefly(void)
+{
+    nanosleep(&(struct timespec){0, 50000}, NULL);
+}
+
+static void *thread_main(void *argument)
+{
+    keel_worker *worker = argument;
+    keel_thread_name(worker->pool->name, worker->index);
+    keel_worker_run(worker);
+    return NULL;
+}
+
+/* Sets the workers as they are before any runs: about to search, or with no thread lent. */
+static void reset_workers(keel_pool *pool)
+{
+    int count = (int)pool->threads - 1;
+    for (int i = 0; i < count; i++) {
+        keel_worker *worker = &pool->workers[i];
+        worker->pool = pool;
+        worker->index = (unsigned)i + 1;
+        atomic_store(&worker->lane.parked, pool->lend != NULL);
+        keel_parker_init(&worker->lane.parker);
+    }
+    atomic_store(&pool->parked_workers, pool->lend ? count : 0);
+    atomic_store(&pool->searchers, pool->lend ? 0 : count);
+    atomic_store(&pool->napping, false);
+    atomic_store(&pool->lent_calls, 0);
+    atomic_store(&pool->stopping, false);
+}
+
+/* `started` is how many threads of its own the pool has. */
+static void stop_workers(keel_pool *pool, unsigned started)
+{
+    atomic_store(&pool->stopping, true);
+    for (unsigned i = 0; i < started; i++)
+        keel_worker_wake(&pool->workers[i]);
+    for (unsigned i = 0; i < started; i++)
+        pthread_join(pool->workers[i].thread, NULL);
+    while (atomic_load(&pool->lent_calls))
+        pause_briefly();
+    for (unsigned i = 0; i + 1 < pool->threads; i++)
+        keel_parker_release(&pool->workers[i].lane.parker);
+}
+
+static unsigned own_threads(const keel_pool *pool)
+{
+    return pool->lend ? 0 : pool->threads - 1;
+}
+
+static keel_status start_workers(keel_pool *pool)
+{
+    if (!pool->workers)
+        pool->workers = KEEL_NEW(&pool->allocator, keel_worker, pool->threads - 1);
+    if (!pool->workers)
+        return KEEL_ERROR_MEMORY;
+    KEEL_TRY(keel_scopes_reserve(pool, (size_t)pool->threads * SCOPES_PER_THREAD + SPARE_SCOPES));
+    if (pool->threads > 1 && pool->spin_microseconds != KEEL_NO_SPIN) {
+        double per_microsecond = 1000 / keel_tick_nanoseconds();
+        pool->spin_ticks = (int64_t)(pool->spin_microseconds * per_microsecond);
+        pool->yield_ticks = (int64_t)(YIELD_MICROSECONDS * per_microsecond);
+    }
+    reset_workers(pool);
+    for (unsigned i = 0; i < own_threads(pool); i++) {
+        keel_worker *worker = &pool->workers[i];
+        keel_status status =
+            keel_thread_start(&worker->thread, pool->stack_size, thread_main, worker);
+        if (status != KEEL_OK) {
+            stop_workers(pool, i);
+            return status;
+        }
+    }
+    return KEEL_OK;
+}
+
+/* In the child of a fork, clears what the parent's threads left in the scopes. False if they had
+ * work in hand, which nobody can finish. */
+static bool survives_fork(keel_pool *pool, keel_pool_phase phase)
+{
+    bool whole = phase == KEEL_POOL_UNSTARTED || phase == KEEL_POOL_RUNNING;
+    for (keel_scope_page *page = atomic_load(&pool->pages); page; page = atomic_load(&page->next))
+        for (size_t i = 0; i < KEEL_PAGE_SCOPES; i++) {
+            keel_scope *scope = &page->scopes[i];
+            whole = whole && atomic_load(&scope->pending) == 0;
+            atomic_store(&scope->lane.parked, false);
+            keel_parker_init(&scope->lane.parker);
+        }
+    atomic_store(&pool->parked_waiters, 0);
+    return whole;
+}
+
+/* The pool's phase in this process. KEEL_POOL_STARTING means that the caller has the sole right to
+ * start it, and must store the phase that follows. */
+static keel_pool_phase claim_start(keel_pool *pool)
+{
+    for (;;) {
+        unsigned state = atomic_load(&pool->state);
+        keel_pool_phase phase = (keel_pool_phase)(state % KEEL_POOL_PHASES);
+        bool forked = state != keel_pool_state(phase);
+        if (!forked && (phase == KEEL_POOL_RUNNING || phase == KEEL_POOL_LOST))
+            return phase;
+        if (!forked && phase == KEEL_POOL_STARTING) {
+            pause_briefly();
+        } else if (atomic_compare_exchange_strong(&pool->state, &state,
+                                                  keel_pool_state(KEEL_POOL_STARTING))) {
+            if (!forked || survives_fork(pool, phase))
+                return KEEL_POOL_STARTING;
+            atomic_store(&pool->state, keel_pool_state(KEEL_POOL_LOST));
+        }
+    }
+}
+
+keel_status keel_pool_start(keel_pool *pool)
+{
+    if (!pool)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the pool is null");
+    keel_pool_phase phase = claim_start(pool);
+    if (phase == KEEL_POOL_RUNNING)
+        return KEEL_OK;
+    if (phase == KEEL_POOL_LOST)
+        return KEEL_FAIL(KEEL_ERROR_THREAD,
+                         "pool '%s' had work under way when the process forked: fork between "
+                         "waits, or make a new pool in the child",
+                         pool->name);
+    keel_status status = start_workers(pool);
+    atomic_store(&pool->state,
+                 keel_pool_state(status == KEEL_OK ? KEEL_POOL_RUNNING : KEEL_POOL_UNSTARTED));
+    return status;
+}
+
+static bool has_open_scope(const keel_pool *pool)
+{
+    for (keel_scope_page *page = atomic_load(&pool->pages); page; page = atomic_load(&page->next))
+        if (atomic_load(&page->open))
+            return true;
+    return false;
+}
+
+keel_status keel_pool_destroy(keel_pool *pool)
+{
+    if (!pool)
+        return KEEL_OK;
+    if (has_open_scope(pool))
+        return KEEL_FAIL(KEEL_ERROR_BUSY,
+                         "pool '%s' is in use: end its loops and runs, finish its tickets and "
+                         "destroy its batches first",
+                         pool->name);
+    if (claim_start(pool) == KEEL_POOL_RUNNING)
+        stop_workers(pool, own_threads(pool));
+    keel_scopes_release(pool);
+    keel_allocator allocator = pool->allocator;
+    KEEL_FREE(&allocator, keel_worker, pool->workers, pool->threads - 1);
+    KEEL_FREE(&allocator, keel_pool, pool, 1);
+    return KEEL_OK;
+}

@@ -1,0 +1,126 @@
+/* Opening, linking and closing scopes, and the pages that they live in. */
+#include "scheduler/jobs/scope.h"
+
+#include "base/error.h"
+#include "scheduler/jobs/pool.h"
+#include "scheduler/jobs/sleep.h"
+#include "scheduler/jobs/work.h"
+
+static void page_destroy(keel_pool *pool, keel_scope_page *page)
+{
+    for (size_t i = 0; i < KEEL_PAGE_SCOPES; i++) {
+        keel_parker_release(&page->scopes[i].lane.parker);
+        KEEL_ARRAY_RELEASE(&pool->allocator, &page->scopes[i].partials);
+    }
+    KEEL_FREE(&pool->allocator, keel_share, page->shares, (size_t)KEEL_PAGE_SCOPES * pool->shares);
+    KEEL_FREE(&pool->allocator, keel_scope_page, page, 1);
+}
+
+static keel_scope_page *page_create(keel_pool *pool)
+{
+    keel_scope_page *page = KEEL_NEW(&pool->allocator, keel_scope_page, 1);
+    if (!page)
+        return NULL;
+    page->shares = KEEL_NEW(&pool->allocator, keel_share, (size_t)KEEL_PAGE_SCOPES * pool->shares);
+    if (!page->shares) {
+        KEEL_FREE(&pool->allocator, keel_scope_page, page, 1);
+        return NULL;
+    }
+    for (size_t i = 0; i < KEEL_PAGE_SCOPES; i++) {
+        keel_scope *scope = &page->scopes[i];
+        scope->pool = pool;
+        scope->page = page;
+        scope->shares = &page->shares[i * pool->shares];
+        keel_parker_init(&scope->lane.parker);
+    }
+    return page;
+}
+
+/* The page that `link` leads to, made now if there is none. Null if memory runs out. */
+static keel_scope_page *page_at(keel_pool *pool, _Atomic(keel_scope_page *) *link)
+{
+    keel_scope_page *page = atomic_load(link);
+    if (page)
+        return page;
+    keel_scope_page *made = page_create(pool);
+    if (!made || atomic_compare_exchange_strong(link, &page, made))
+        return made;
+    page_destroy(pool, made);
+    return page;
+}
+
+keel_status keel_scopes_reserve(keel_pool *pool, size_t count)
+{
+    _Atomic(keel_scope_page *) *link = &pool->pages;
+    for (size_t room = 0; room < count; room += KEEL_PAGE_SCOPES) {
+        keel_scope_page *page = page_at(pool, link);
+        if (!page)
+            return KEEL_ERROR_MEMORY;
+        link = &page->next;
+    }
+    return KEEL_OK;
+}
+
+void keel_scopes_release(keel_pool *pool)
+{
+    for (keel_scope_page *page = atomic_exchange(&pool->pages, NULL), *next; page; page = next) {
+        next = atomic_load(&page->next);
+        page_destroy(pool, page);
+    }
+}
+
+/* The lowest free scope, so that a steady frame meets the same warm ones. */
+static keel_scope *take_free_scope(keel_pool *pool)
+{
+    for (keel_scope_page *page = page_at(pool, &pool->pages); page;
+         page = page_at(pool, &page->next)) {
+        uint64_t open = atomic_load_explicit(&page->open, memory_order_relaxed);
+        while (~open)
+            if (atomic_compare_exchange_weak(&page->open, &open, open | (open + 1)))
+                return &page->scopes[__builtin_ctzll(~open)];
+    }
+    return NULL;
+}
+
+static void advance_generation(keel_scope *scope)
+{
+    uint32_t generation = atomic_load_explicit(&scope->generation, memory_order_relaxed);
+    atomic_store_explicit(&scope->generation, generation + 1, memory_order_release);
+}
+
+void keel_scope_link(keel_scope *scope, keel_scope *parent)
+{
+    if (parent)
+        atomic_store_explicit(&scope->parent_generation, atomic_load(&parent->generation),
+                              memory_order_release);
+    if (parent != atomic_load_explicit(&scope->parent, memory_order_relaxed))
+        atomic_store(&scope->parent, parent);
+}
+
+keel_status keel_scope_open(keel_pool *pool, keel_scope **scope)
+{
+    KEEL_TRY(keel_pool_ready(pool));
+    keel_scope *opened = take_free_scope(pool);
+    if (!opened)
+        return KEEL_ERROR_MEMORY;
+    keel_float_mode_get(&opened->float_mode);
+    keel_scope_link(opened, keel_current_scope(pool));
+    /* After the link: whoever sees this generation judges the scope by its new parent. */
+    advance_generation(opened);
+    *scope = opened;
+    return KEEL_OK;
+}
+
+void keel_scope_close(keel_scope *scope)
+{
+    atomic_store_explicit(&scope->has_shares, false, memory_order_relaxed);
+    advance_generation(scope);
+    atomic_fetch_and(&scope->page->open, ~((uint64_t)1 << (scope - scope->page->scopes)));
+}
+
+void keel_scope_settle(keel_scope *scope, int64_t count)
+{
+    /* The scope may be reused by the time of the wake. Its new waiter just looks again. */
+    if (atomic_fetch_sub(&scope->pending, count) == count)
+        keel_waiter_wake(scope);
+}

@@ -1,0 +1,115 @@
+/* A scope: the tasks, or the pieces of a loop, that one thread waits for.
+ *
+ * Work is queued by scope, never mixed, so what a waiter may take is never buried under what it may
+ * not. Scopes live in pages that stay until the pool goes, so a thief may look at one that has just
+ * been closed or reused. Until it holds a task or a piece it reads only atomic fields. */
+#ifndef KEEL_SCHEDULER_JOBS_SCOPE_H
+#define KEEL_SCHEDULER_JOBS_SCOPE_H
+
+#include "base/array.h"
+#include "scheduler/jobs/deque.h"
+#include "scheduler/jobs/float_mode.h"
+#include "scheduler/jobs/parker.h"
+
+/* What a thread works from. Each worker has one, and each scope has one for its waiter, so a thread
+ * from outside the pool needs no registration. */
+typedef struct keel_lane {
+    keel_deque deque;
+    /* Of every task in the deque. It changes only while the deque is empty. */
+    _Alignas(KEEL_CACHE_LINE) _Atomic(keel_scope *) scope;
+    _Alignas(KEEL_CACHE_LINE) atomic_bool parked;
+    keel_parker parker;
+} keel_lane;
+
+/* One worker's part of a loop: the scope's generation, then the first and the end of the units not
+ * yet taken, in 32, 16 and 16 bits. */
+typedef struct keel_share {
+    _Alignas(KEEL_CACHE_LINE) _Atomic uint64_t word;
+} keel_share;
+
+/* A unit is what a thread takes at a time: one piece, or several if there are very many. */
+typedef struct keel_spread {
+    keel_range_fn body;
+    void *user;
+    size_t count, grain, unit_items;
+} keel_spread;
+
+typedef struct keel_scope_page keel_scope_page;
+
+struct keel_scope {
+    keel_lane lane;
+
+    /* Tasks and units that have not ended, plus holds and the credit of running visits. */
+    _Alignas(KEEL_CACHE_LINE) _Atomic int64_t pending;
+
+    _Alignas(KEEL_CACHE_LINE) _Atomic(keel_task *) inbox; /* From outside, or a full deque. */
+    _Atomic(keel_task *) pinned;
+
+    _Alignas(KEEL_CACHE_LINE) _Atomic uint32_t generation; /* Grows at each open and close. */
+    _Atomic uint32_t parent_generation;
+    _Atomic(keel_scope *) parent; /* The scope whose work is waiting for this one, or null. */
+    atomic_bool has_shares;
+    keel_float_mode float_mode;
+    keel_spread spread;
+
+    _Alignas(KEEL_CACHE_LINE) keel_pool *pool;
+    keel_scope_page *page;
+    keel_share *shares;
+    keel_bytes partials;                /* For reductions; kept from one use to the next. */
+    _Atomic(const void *) ticket_owner; /* The thread that may finish it, if it is a ticket. */
+    _Alignas(KEEL_CACHE_LINE) unsigned char ticket_data[KEEL_MAX_TICKET_DATA];
+};
+
+enum {
+    KEEL_PAGE_SCOPES = 64
+};
+
+struct keel_scope_page {
+    _Alignas(KEEL_CACHE_LINE) _Atomic uint64_t open; /* A bit for each scope. */
+    _Atomic(keel_scope_page *) next;
+    keel_share *shares;
+    keel_scope scopes[KEEL_PAGE_SCOPES];
+};
+
+/* Makes sure of pages for `count` scopes. */
+keel_status keel_scopes_reserve(keel_pool *pool, size_t count);
+void keel_scopes_release(keel_pool *pool);
+
+/* Lets the waiters of `parent`, which may be null, and of the scopes above it help with `scope`. */
+void keel_scope_link(keel_scope *scope, keel_scope *parent);
+
+/* Null if there is none, or if it has been closed. */
+static inline keel_scope *keel_scope_parent(const keel_scope *scope)
+{
+    keel_scope *parent = atomic_load(&scope->parent);
+    return parent && atomic_load(&parent->generation) == atomic_load(&scope->parent_generation)
+               ? parent
+               : NULL;
+}
+
+/* Whether `scope` is `outer` or nested in it. */
+static inline bool keel_scope_is_within(const keel_scope *scope, const keel_scope *outer)
+{
+    while (scope && scope != outer)
+        scope = keel_scope_parent(scope);
+    return scope != NULL;
+}
+
+/* Keeps the scope's wait from ending until as much has been settled. */
+static inline void keel_scope_hold(keel_scope *scope, int64_t count)
+{
+    atomic_fetch_add(&scope->pending, count);
+}
+
+void keel_scope_settle(keel_scope *scope, int64_t count);
+
+/* Adds a task to an inbox or a pinned list. Any thread. */
+static inline void keel_tasks_prepend(_Atomic(keel_task *) *list, keel_task *task)
+{
+    keel_task *head = atomic_load_explicit(list, memory_order_relaxed);
+    do
+        task->next = head;
+    while (!atomic_compare_exchange_weak(list, &head, task));
+}
+
+#endif

@@ -1,0 +1,77 @@
+/* Platform: thread attributes, signal masks, names and the fork count. */
+#include "scheduler/jobs/thread.h"
+
+#include "base/error.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+atomic_uint keel_forks;
+
+static void count_fork(void)
+{
+    atomic_fetch_add(&keel_forks, 1);
+}
+
+keel_status keel_forks_watch(void)
+{
+    /* Threads that race here each add a handler, which only makes the count grow faster. */
+    static atomic_bool watching;
+    if (atomic_load(&watching))
+        return KEEL_OK;
+    if (pthread_atfork(NULL, NULL, count_fork) != 0)
+        return KEEL_FAIL(KEEL_ERROR_MEMORY, "out of memory for a fork handler");
+    atomic_store(&watching, true);
+    return KEEL_OK;
+}
+
+/* A thread inherits its creator's mask, so it is never open to a signal, even for a moment. A
+ * blocked fault would kill the process without calling the host's crash handler. */
+static int create_masked(pthread_t *thread, const pthread_attr_t *attributes,
+                         void *(*run)(void *argument), void *argument)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    int error = pthread_create(thread, attributes, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+keel_status keel_thread_start(pthread_t *thread, size_t stack_size, void *(*run)(void *argument),
+                              void *argument)
+{
+    pthread_attr_t attributes;
+    int error = pthread_attr_init(&attributes);
+    if (!error) {
+        if (stack_size)
+            error = pthread_attr_setstacksize(&attributes, stack_size);
+        if (!error)
+            error = create_masked(thread, &attributes, run, argument);
+        pthread_attr_destroy(&attributes);
+    }
+    if (error)
+        return KEEL_FAIL(KEEL_ERROR_THREAD,
+                         "a worker thread could not start (%s): ask for fewer threads or another "
+                         "stack size",
+                         strerror(error));
+    return KEEL_OK;
+}
+
+void keel_thread_name(const char *prefix, unsigned index)
+{
+#if defined(__linux__) && !defined(KEEL_PORTABLE)
+    char name[KEEL_THREAD_NAME_SIZE];
+    int room = KEEL_THREAD_NAME_SIZE - 1 - snprintf(NULL, 0, "-%u", index);
+    if (snprintf(name, sizeof name, "%.*s-%u", room, prefix, index) > 0)
+        pthread_setname_np(pthread_self(), name);
+#else
+    (void)prefix;
+    (void)index;
+#endif
+}

@@ -1,0 +1,26 @@
+/* Platform: starting and naming threads that keep out of the host's way, and noticing a fork. */
+#ifndef KEEL_SCHEDULER_JOBS_THREAD_H
+#define KEEL_SCHEDULER_JOBS_THREAD_H
+
+#include <keel/base.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* Including the terminator: Linux's limit. */
+enum {
+    KEEL_THREAD_NAME_SIZE = 16
+};
+
+/* How many forks lie between this process and the one that first called keel_forks_watch(). */
+extern atomic_uint keel_forks;
+
+keel_status keel_forks_watch(void);
+
+/* The thread blocks every signal but those that its own faults raise. */
+keel_status keel_thread_start(pthread_t *thread, size_t stack_size, void *(*run)(void *argument),
+                              void *argument);
+
+/* Names the calling thread `prefix-index`, where the platform can. The prefix is cut to fit. */
+void keel_thread_name(const char *prefix, unsigned index);
+
+#endif

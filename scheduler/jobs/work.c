@@ -1,0 +1,229 @@
+/* Doing work: pushing and running tasks, the waiter's loop and the worker's loop. */
+#include "scheduler/jobs/work.h"
+
+#include "base/error.h"
+#include "scheduler/jobs/find.h"
+#include "scheduler/jobs/sleep.h"
+#include "scheduler/jobs/ticks.h"
+
+#include <sched.h>
+
+enum {
+    CREDIT_BLOCK = 1 << 20,
+    ROUNDS_PER_CLOCK_READ = 16
+};
+
+/* One thread's stay in one scope: from taking work until it has no more of that scope's. Visits
+ * nest when work waits for other work. */
+typedef struct visit {
+    struct visit *outer;
+    keel_scope *scope;
+    keel_lane *lane;
+    unsigned worker;
+    /* What the scope's pending count includes on this visit's behalf. A push spends one and a
+     * finished task earns one, so the shared count is written per visit, not per task. */
+    int64_t credit;
+} visit;
+
+static _Thread_local visit *innermost;
+
+static const visit *visit_in(const keel_pool *pool)
+{
+    const visit *stay = innermost;
+    while (stay && stay->scope->pool != pool)
+        stay = stay->outer;
+    return stay;
+}
+
+unsigned keel_pool_worker(const keel_pool *pool)
+{
+    const visit *stay = visit_in(pool);
+    return stay ? stay->worker : 0;
+}
+
+keel_scope *keel_current_scope(const keel_pool *pool)
+{
+    const visit *stay = visit_in(pool);
+    return stay ? stay->scope : NULL;
+}
+
+bool keel_scope_awaits_caller(const keel_scope *scope)
+{
+    for (const visit *stay = innermost; stay; stay = stay->outer)
+        if (keel_scope_is_within(stay->scope, scope))
+            return true;
+    return false;
+}
+
+bool keel_scope_is_waiter(const keel_scope *scope)
+{
+    for (const visit *stay = innermost; stay; stay = stay->outer)
+        if (stay->lane == &scope->lane)
+            return true;
+    return false;
+}
+
+const void *keel_thread_identity(void)
+{
+    return (const void *)&innermost;
+}
+
+/* ---- Pushing and running ---- */
+
+void keel_scope_push(keel_scope *scope, keel_task *task)
+{
+    visit *stay = innermost;
+    if (stay && stay->scope == scope) {
+        if (stay->credit == 0) {
+            keel_scope_hold(scope, CREDIT_BLOCK);
+            stay->credit = CREDIT_BLOCK;
+        }
+        stay->credit--;
+        if (!keel_deque_push(&stay->lane->deque, task))
+            keel_tasks_prepend(&scope->inbox, task);
+    } else {
+        keel_scope_hold(scope, 1);
+        keel_tasks_prepend(&scope->inbox, task);
+    }
+    keel_work_announce(scope, 1);
+}
+
+void keel_scope_push_pinned(keel_scope *scope, keel_task *task)
+{
+    keel_scope_hold(scope, 1);
+    keel_tasks_prepend(&scope->pinned, task);
+    keel_waiter_wake(scope);
+}
+
+static void run_tasks(visit *stay, keel_task *task)
+{
+    keel_lane *lane = stay->lane;
+    bool is_waiter = lane == &stay->scope->lane;
+    if (atomic_load_explicit(&lane->scope, memory_order_relaxed) != stay->scope)
+        atomic_store_explicit(&lane->scope, stay->scope, memory_order_release);
+    while (task) {
+        task->run(task, stay->worker);
+        stay->credit++;
+        task = is_waiter && atomic_load_explicit(&stay->scope->pinned, memory_order_relaxed)
+                   ? keel_pinned_take(stay->scope)
+                   : keel_deque_pop(&lane->deque);
+    }
+}
+
+static void run_units(visit *stay, size_t unit)
+{
+    const keel_spread spread = stay->scope->spread;
+    uint32_t generation = atomic_load_explicit(&stay->scope->generation, memory_order_relaxed);
+    do {
+        size_t begin = unit * spread.unit_items;
+        size_t left = spread.count - begin;
+        for (left = left < spread.unit_items ? left : spread.unit_items; left > 0;) {
+            size_t items = left < spread.grain ? left : spread.grain;
+            spread.body(spread.user, begin, begin + items, stay->worker);
+            begin += items;
+            left -= items;
+        }
+        stay->credit++;
+    } while (keel_unit_take(stay->scope, generation, stay->worker, &unit));
+}
+
+/* Runs the claim and whatever follows from it. The lane's deque is empty again afterwards. */
+static void run_claim(const keel_seeker *seeker, const keel_claim *claim)
+{
+    visit stay = {innermost, claim->scope, seeker->lane, seeker->worker, 0};
+    keel_float_mode own_mode;
+    keel_float_mode_swap(&claim->scope->float_mode, &own_mode);
+    innermost = &stay;
+    if (claim->task)
+        run_tasks(&stay, claim->task);
+    else
+        run_units(&stay, claim->unit);
+    innermost = stay.outer;
+    keel_float_mode_set(&own_mode);
+    keel_scope_settle(claim->scope, stay.credit);
+}
+
+/* ---- Waiting for work ---- */
+
+/* A spell of finding nothing. Zeroed, it has just begun. */
+typedef struct idle_spell {
+    unsigned rounds;
+    uint64_t began, yielded;
+} idle_spell;
+
+/* Passes a moment, or returns false when it is time to sleep. It yields now and then, in case the
+ * thread that has the work is waiting for this core. */
+static bool keep_spinning(const keel_pool *pool, idle_spell *spell)
+{
+    if (!pool->spin_ticks)
+        return false;
+    ck_pr_stall();
+    if (++spell->rounds % ROUNDS_PER_CLOCK_READ)
+        return true;
+    uint64_t now = keel_ticks_now();
+    if (spell->rounds == ROUNDS_PER_CLOCK_READ)
+        spell->began = spell->yielded = now;
+    if ((int64_t)(now - spell->began) > pool->spin_ticks)
+        return false;
+    if ((int64_t)(now - spell->yielded) > pool->yield_ticks || keel_pool_is_crowded(pool)) {
+        sched_yield();
+        spell->yielded = now;
+    }
+    return true;
+}
+
+keel_status keel_scope_wait(keel_scope *scope, keel_task *first)
+{
+    keel_pool *pool = scope->pool;
+    KEEL_TRY(keel_pool_ready(pool));
+    const keel_seeker seeker = {pool, &scope->lane, scope, keel_pool_worker(pool)};
+    keel_claim claim = {.scope = scope, .task = first};
+    if (first) {
+        keel_scope_hold(scope, 1);
+        run_claim(&seeker, &claim);
+    }
+    for (idle_spell spell = {0}; atomic_load(&scope->pending) != 0;) {
+        if (keel_work_find(&seeker, &claim)) {
+            run_claim(&seeker, &claim);
+        } else if (keep_spinning(pool, &spell)) {
+            continue;
+        } else {
+            KEEL_TRY(keel_pool_ready(pool)); /* One of the tasks may have forked. */
+            keel_waiter_park(scope);
+        }
+        spell.rounds = 0;
+    }
+    return KEEL_OK;
+}
+
+/* Returns with work, or false if the thread is to leave. */
+static bool search(keel_worker *worker, const keel_seeker *seeker, keel_claim *claim)
+{
+    keel_pool *pool = worker->pool;
+    for (idle_spell spell = {0}; !keel_work_find(seeker, claim);) {
+        if (!keel_pool_is_crowded(pool) &&
+            !atomic_load_explicit(&pool->stopping, memory_order_relaxed) &&
+            keep_spinning(pool, &spell))
+            continue;
+        if (!keel_worker_park(worker))
+            return false;
+        spell.rounds = 0;
+    }
+    keel_search_end(pool);
+    return true;
+}
+
+void keel_worker_run(keel_worker *worker)
+{
+    const keel_seeker seeker = {worker->pool, &worker->lane, NULL, worker->index};
+    unsigned forks = atomic_load(&keel_forks);
+    for (keel_claim claim; search(worker, &seeker, &claim);) {
+        do {
+            run_claim(&seeker, &claim);
+            /* A job forked, and this is the child's only thread: nobody would ever wake it. */
+            if (forks != atomic_load_explicit(&keel_forks, memory_order_relaxed))
+                return;
+        } while (keel_work_find(&seeker, &claim));
+        atomic_fetch_add(&worker->pool->searchers, 1);
+    }
+}
