@@ -52,7 +52,8 @@ cannot-test:
 # For ./dev: the generated sources, and the flags that every source is compiled with.
 built-sources: $(BUILT_SOURCES)
 print-cppflags:
-	@echo $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(CPPFLAGS) `echo ' $(MPI_CFLAGS)' | sed 's/ -I/ -isystem/g'`
+	@echo -DPACKAGE_VERSION='"$(PACKAGE_VERSION)"' $(AM_CPPFLAGS) $(CPPFLAGS) \
+	    `echo ' $(MPI_CFLAGS)' | sed 's/ -I/ -isystem/g'`
 .PHONY: built-sources cannot-test print-cppflags
 
 include src/base/local.mk
@@ -90,3 +91,4 @@ include tests/model/local.mk
 include tests/faults/local.mk
 include tests/docs/local.mk
 include tests/install/local.mk
+include tests/tools/local.mk

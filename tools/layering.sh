@@ -5,6 +5,7 @@ set -eu
 layers='src/base src/types src/storage src/world src/view src/property src/sim src/snapshot
         scheduler/jobs scheduler/plan scheduler/run scheduler/report scheduler/loop'
 
+# shellcheck disable=SC2016 # An awk program.
 find include src scheduler mpi examples bench -name '*.[ch]' -o -name '*.[ch]pp' | LC_ALL=C sort |
     xargs awk -v layers="$(echo "$layers" | tr '\n' ' ')" '
     # The layer of a path from the top of the tree, or "" if it is in none.
@@ -52,4 +53,4 @@ find include src scheduler mpi examples bench -name '*.[ch]' -o -name '*.[ch]pp'
                 }
         }
     }
-    END { exit failed }'
+    END { exit failed }' || exit 1

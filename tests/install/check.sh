@@ -3,7 +3,7 @@
 # shellcheck disable=SC2046,SC2086 # Flags are lists of words.
 # shellcheck disable=SC2317 # The tests are called through check().
 set -u
-: "${abs_srcdir:?}" "${libdir:?}" "${includedir:?}" "${version:?}" "${shared:?}" "${static:?}"
+: "${HAVE_MPI:?}" "${abs_srcdir:?}" "${libdir:?}" "${includedir:?}" "${version:?}" "${shared:?}" "${static:?}"
 
 here=$abs_srcdir/tests/install
 scratch=$(mktemp -d)
@@ -13,9 +13,9 @@ export PKG_CONFIG_PATH="$libdir/pkgconfig" LC_ALL=C
 unset MAKEFLAGS MFLAGS MAKELEVEL
 as_c="$CC -std=c11 -Wall -Wextra -pedantic -Werror"
 as_cxx="$CXX -std=c++17 -Wall -Wextra -pedantic -Werror"
-have_mpi=no
+mpi=no
 if [ -e "$includedir/keel/mpi.h" ]; then
-    have_mpi=$HAVE_MPI
+    mpi=$HAVE_MPI
 fi
 passed=0 failed=0 skipped=0
 
@@ -66,11 +66,11 @@ links_with_mpi() {
 
 cmake_finds_the_package() {
     cp "$here/CMakeLists.txt" .
-    cmake -S . -B cmake -DCMAKE_PREFIX_PATH="$libdir/cmake" -DWITH_STATIC="$static" -DWITH_MPI="$have_mpi"
+    cmake -S . -B cmake -DCMAKE_PREFIX_PATH="$libdir/cmake" -DWITH_STATIC="$static" -DWITH_MPI="$mpi"
     cmake --build cmake
     cmake/first
     [ "$static" = no ] || cmake/first-static
-    [ "$have_mpi" = no ] || LD_LIBRARY_PATH=$libdir cmake/ranks
+    [ "$mpi" = no ] || LD_LIBRARY_PATH=$libdir cmake/ranks
 }
 
 pkg_config_gives_the_version_and_no_foreign_flags() {
@@ -88,7 +88,7 @@ every_public_header_is_installed() {
 exports_are_the_listed_symbols() {
     "$here/symbols.sh" "$libdir" >exported
     listed='^libkeel '
-    [ "$have_mpi" = no ] || listed=.
+    [ "$mpi" = no ] || listed=.
     grep "$listed" "$here/symbols.txt" | diff -u - exported && return
     echo "If that is meant, run ./dev symbols. A removed symbol also needs a new soname."
     return 1
@@ -122,7 +122,7 @@ check "$shared" runs_with_the_shared_library README-1.c
 check "$shared $HAVE_CXX" runs_with_the_shared_library README-1.cpp
 check "$static" runs_fully_static README-1.c
 check "$static $HAVE_CXX" runs_fully_static README-1.cpp
-check "$shared $have_mpi" links_with_mpi
+check "$shared $mpi" links_with_mpi
 check yes cmake_finds_the_package
 check yes pkg_config_gives_the_version_and_no_foreign_flags
 check yes every_public_header_is_installed

@@ -1,0 +1,66 @@
+#!/bin/sh
+# The scripts that judge everything else must be able to fail: the total and the layering check.
+# shellcheck disable=SC2317 # The cases are called through expect().
+set -u
+: "${abs_srcdir:?}"
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch" || exit 1
+passed=0 failed=0
+
+# expect NAME STATUS TEXT COMMAND...: the command exits so, and its last line contains TEXT.
+expect() {
+    name=$1 status=$2 text=$3
+    shift 3
+    "$@" >output 2>&1
+    if [ $? = "$status" ] && { echo && cat output; } | tail -n 1 | grep -qF "$text"; then
+        echo "ok   $name"
+        passed=$((passed + 1))
+    else
+        echo "FAIL $name"
+        sed 's/^/    /' output
+        failed=$((failed + 1))
+    fi
+}
+
+# total_with OUTCOME LOG [MAKE-STATUS]: the total of that program and one with five passes.
+total_with() {
+    mkdir -p logs
+    echo ':test-result: PASS' >logs/a.trs
+    echo '5 passed, 0 failed' >logs/a.log
+    echo ":test-result: $1" >logs/b.trs
+    echo "$2" >logs/b.log
+    : >logs/check.out
+    "$abs_srcdir/tools/total.sh" logs "${3:-0}"
+}
+
+expect 'counts are added' 0 '7 passed, 0 failed' total_with PASS '2 passed, 0 failed'
+expect 'failures are added' 1 '7 passed, 3 failed' total_with FAIL '2 passed, 3 failed'
+expect 'a crash is a failure' 1 '5 passed, 1 failed' total_with FAIL 'Segmentation fault'
+expect 'a leak at exit is a failure' 1 '7 passed, 1 failed' total_with FAIL '2 passed, 0 failed'
+expect 'silence is a failure' 1 '5 passed, 1 failed' total_with PASS ''
+expect 'running no test is a failure' 1 '5 passed, 1 failed' total_with PASS '0 passed, 0 failed'
+expect 'a failure of make counts' 1 '7 passed, 1 failed' total_with PASS '2 passed, 0 failed' 2
+expect 'programs that did not run are counted' 0 '0 failed, 1 skipped' total_with SKIP 'no browser'
+
+# layering_with FILE HEADER: checks a tree in which only that file includes anything.
+layering_with() (
+    rm -rf tree
+    mkdir -p tree/include tree/src tree/scheduler/run tree/mpi tree/examples tree/bench "tree/${1%/*}"
+    cd tree || exit
+    echo 'pkginclude_HEADERS += include/keel/run.h' >scheduler/run/local.mk
+    echo "#include $2" >"$1"
+    "$abs_srcdir/tools/layering.sh"
+)
+
+expect 'a layer may use an earlier one' 0 '' layering_with src/view/a.c '"base/map.h"'
+expect 'but not a later one' 1 'may not use src/view' layering_with src/types/a.c '"view/join.h"'
+expect 'data does not use the scheduler' 1 'scheduler/jobs' layering_with src/sim/a.c '"scheduler/jobs/pool.h"'
+expect 'nor its public headers' 1 'scheduler/run' layering_with src/sim/a.c '<keel/run.h>'
+expect 'jobs use no entities' 1 'entities' layering_with scheduler/jobs/a.c '"types/entity.h"'
+expect 'examples use no internals' 1 'only public' layering_with examples/a.c '"base/map.h"'
+expect 'nor does libkeel-mpi' 1 'only public' layering_with mpi/a.c '"src/base/map.h"'
+
+echo "$passed passed, $failed failed"
+[ "$failed" = 0 ]

@@ -1,0 +1,2 @@
+TESTS += tests/tools/check.sh
+dist_check_SCRIPTS += tests/tools/check.sh
