@@ -1,6 +1,7 @@
 /* What the job system's tests share. */
 #include "tests/jobs/fixture.h"
 
+#include <sched.h>
 #include <time.h>
 
 keel_pool *pool_from(keel_pool_desc desc)
@@ -103,3 +104,21 @@ void on_outside_threads(int count, void *(*run)(void *user), void *user)
     for (int i = 0; i < count; i++)
         pthread_join(threads[i], NULL);
 }
+
+#ifdef __linux__
+static cpu_set_t unpinned;
+
+void pin_to_one_core(void)
+{
+    cpu_set_t one;
+    REQUIRE(sched_getaffinity(0, sizeof unpinned, &unpinned) == 0);
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
+}
+
+void unpin(void)
+{
+    CHECK_EQUAL(sched_setaffinity(0, sizeof unpinned, &unpinned), 0);
+}
+#endif

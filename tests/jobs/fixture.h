@@ -40,4 +40,10 @@ void wait_at_gate(void *user, unsigned worker);
 /* Runs `run` on `count` new threads, at most 16, and joins them. */
 void on_outside_threads(int count, void *(*run)(void *user), void *user);
 
+#ifdef __linux__
+/* Confines this thread, and those that it starts, to the core that it is on. */
+void pin_to_one_core(void);
+void unpin(void);
+#endif
+
 #endif

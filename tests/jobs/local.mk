@@ -3,7 +3,13 @@ TESTS += tests/jobs/check
 tests_jobs_check_SOURCES = \
     tests/jobs/fixture.c tests/jobs/fixture.h \
     tests/jobs/test_batches.c \
+    tests/jobs/test_cores.c \
+    tests/jobs/test_deque.c \
+    tests/jobs/test_failures.c \
+    tests/jobs/test_host.c \
     tests/jobs/test_loops.c \
+    tests/jobs/test_sleep.c \
     tests/jobs/test_tasks.c
 tests_jobs_check_LDADD = $(TEST_LIBS)
-tests_jobs_check_LDFLAGS = $(TEST_LINK)
+tests_jobs_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=pthread_create,--wrap=pthread_join \
+    -Wl,--wrap=keel_work_exists,--wrap=ck_ec32_wait_pred_slow

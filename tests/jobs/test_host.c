@@ -1,0 +1,337 @@
+/* Living in a host program: its floating-point mode, its signals, its forks and its threads. */
+#include "tests/jobs/fixture.h"
+
+#include <fenv.h>
+#include <float.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
+
+/* ---- Floating point ---- */
+
+typedef struct arithmetic {
+    double third, subnormal_result, subnormal_operand;
+    long double long_third;
+} arithmetic;
+
+static void calculate(void *results, unsigned worker)
+{
+    volatile double one = 1;
+    volatile double smallest = DBL_MIN;
+    volatile double subnormal = DBL_MIN / 4;
+    ((arithmetic *)results)[worker] =
+        (arithmetic){one / 3, smallest / 4, subnormal * 1e300, (long double)one / 3};
+}
+
+static void calculate_once(void *result, unsigned worker)
+{
+    (void)worker;
+    calculate(result, 0);
+}
+
+static bool same(const arithmetic *a, const arithmetic *b)
+{
+    return a->third == b->third && a->subnormal_result == b->subnormal_result &&
+           a->subnormal_operand == b->subnormal_operand && a->long_third == b->long_third;
+}
+
+static void set_unusual_mode(void)
+{
+    fesetround(FE_UPWARD);
+#ifdef __SSE__
+    _mm_setcsr(_mm_getcsr() | 0x8040); /* Flush to zero, and denormals are zero. */
+#endif
+}
+
+static void check_float_modes(keel_pool *pool)
+{
+    arithmetic usual;
+    arithmetic unusual;
+    arithmetic in_loop[2][8];
+    arithmetic in_job[2];
+    arithmetic after_wait;
+    keel_batch *batch = batch_in(pool);
+    calculate(&usual, 0);
+
+    set_unusual_mode();
+    calculate(&unusual, 0);
+    CHECK_OK(on_every_thread(pool, calculate, in_loop[0]));
+    CHECK_OK(submit(batch, calculate_once, &in_job[0]));
+    fesetenv(FE_DFL_ENV);
+    CHECK_OK(submit(batch, calculate_once, &in_job[1]));
+    CHECK_OK(keel_batch_destroy(batch));
+    calculate(&after_wait, 0);
+    CHECK_OK(on_every_thread(pool, calculate, in_loop[1]));
+
+    CHECK(!same(&usual, &unusual));
+    CHECK(same(&in_job[0], &unusual) && same(&in_job[1], &usual) && same(&after_wait, &usual));
+    for (unsigned i = 0; i < keel_pool_threads(pool); i++)
+        CHECK(same(&in_loop[0][i], &unusual) && same(&in_loop[1][i], &usual));
+}
+
+TEST(work_runs_in_the_floating_point_mode_of_whoever_asked_for_it)
+{
+    on_each_pool(check_float_modes);
+}
+
+/* ---- Signals, names and stacks ---- */
+
+static void read_mask(void *masks, unsigned worker)
+{
+    pthread_sigmask(SIG_BLOCK, NULL, (sigset_t *)masks + worker);
+}
+
+TEST(workers_block_the_hosts_signals_but_not_their_own_faults)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGALRM, SIGCHLD, SIGUSR1, SIGPIPE};
+    sigset_t before;
+    sigset_t masks[3];
+    read_mask(&before, 0);
+    keel_pool *pool = pool_of(3);
+    CHECK_OK(on_every_thread(pool, read_mask, masks));
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
+        CHECK_EQUAL(sigismember(&masks[0], signals[i]), sigismember(&before, signals[i]));
+        CHECK(sigismember(&masks[1], signals[i]) && sigismember(&masks[2], signals[i]));
+    }
+    CHECK(!sigismember(&masks[1], SIGSEGV));
+    CHECK_OK(keel_pool_destroy(pool));
+}
+
+#if defined(__linux__) && !defined(KEEL_PORTABLE)
+typedef struct thread_facts {
+    char name[16];
+    size_t stack_size;
+} thread_facts;
+
+static void read_facts(void *user, unsigned worker)
+{
+    thread_facts *facts = (thread_facts *)user + worker;
+    pthread_attr_t attributes;
+    pthread_getname_np(pthread_self(), facts->name, sizeof facts->name);
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstacksize(&attributes, &facts->stack_size);
+    pthread_attr_destroy(&attributes);
+}
+
+TEST(workers_have_the_name_and_stack_that_were_asked_for)
+{
+    const size_t stack_size = (size_t)20 << 20;
+    const char *const names[][2] = {{NULL, "keel-2"},
+                                    {"a-name-that-is-too-long", "a-name-that-i-2"}};
+    for (int i = 0; i < 2; i++) {
+        thread_facts facts[3];
+        keel_pool *pool = pool_from(
+            (keel_pool_desc){.threads = 3, .name = names[i][0], .stack_size = stack_size});
+        CHECK_OK(on_every_thread(pool, read_facts, facts));
+        CHECK_TEXT(facts[2].name, names[i][1]);
+        CHECK(facts[2].stack_size >= stack_size);
+        CHECK_OK(keel_pool_destroy(pool));
+    }
+}
+#endif
+
+/* ---- Lent threads ---- */
+
+/* A host that makes a thread for each request, until it has had enough. */
+typedef struct host {
+    pthread_mutex_t mutex;
+    int lent, most;
+    struct loan {
+        pthread_t thread;
+        void (*work)(void *argument);
+        void *argument;
+    } loans[256];
+    atomic_int returned;
+} host;
+
+static host lender = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+
+static void *serve(void *user)
+{
+    const struct loan *loan = user;
+    loan->work(loan->argument);
+    lender.returned++;
+    return NULL;
+}
+
+static bool lend_thread(void *user, void (*work)(void *argument), void *argument)
+{
+    host *self = user;
+    pthread_mutex_lock(&self->mutex);
+    bool lent = self->lent < self->most;
+    if (lent) {
+        struct loan *loan = &self->loans[self->lent];
+        *loan = (struct loan){.work = work, .argument = argument};
+        lent = pthread_create(&loan->thread, NULL, serve, loan) == 0;
+        self->lent += lent;
+    }
+    pthread_mutex_unlock(&self->mutex);
+    return lent;
+}
+
+static keel_pool *borrowing_pool(int most_loans)
+{
+    lender.lent = lender.returned = 0;
+    lender.most = most_loans;
+    return pool_from((keel_pool_desc){
+        .threads = 4, .spin_microseconds = 20, .lend = lend_thread, .lend_user = &lender});
+}
+
+TEST(a_host_lends_threads_and_gets_them_back_when_the_pool_is_idle)
+{
+    keel_pool *pool = borrowing_pool(256);
+    CHECK_OK(keel_pool_start(pool));
+    CHECK_EQUAL(lender.lent, 0);
+    atomic_int count = 0;
+    for (int frame = 1; frame <= 5; frame++) {
+        CHECK_OK(on_every_thread(pool, count_job, &count));
+        await_count(&lender.returned, 3 * frame);
+    }
+    CHECK_OK(on_every_thread(pool, count_job, &count));
+    CHECK_EQUAL(count, 24);
+    CHECK_OK(keel_pool_destroy(pool));
+    for (int i = 0; i < lender.lent; i++)
+        pthread_join(lender.loans[i].thread, NULL);
+}
+
+TEST(work_ends_though_the_host_lends_nothing)
+{
+    keel_pool *pool = borrowing_pool(0);
+    atomic_int count = 0;
+    CHECK_OK(keel_pool_for(pool, 100, 1, count_items, &count));
+    CHECK_EQUAL(count, 100);
+    CHECK_EQUAL(keel_pool_awake(pool), 0);
+    CHECK_OK(keel_pool_destroy(pool));
+}
+
+static bool lend_later(void *user, void (*work)(void *argument), void *argument)
+{
+    *(struct loan *)user = (struct loan){.work = work, .argument = argument};
+    return true;
+}
+
+static void serve_inside_job(void *user, unsigned worker)
+{
+    (void)worker;
+    const struct loan *loan = user;
+    loan->work(loan->argument);
+}
+
+TEST(a_thread_lent_from_inside_a_job_takes_up_no_other_work)
+{
+    struct loan loan = {0};
+    keel_pool *pool =
+        pool_from((keel_pool_desc){.threads = 2, .lend = lend_later, .lend_user = &loan});
+    keel_batch *unrelated = batch_in(pool);
+    keel_batch *own = batch_in(pool);
+    atomic_int count = 0;
+    CHECK_OK(submit(unrelated, count_job, &count));
+    CHECK_OK(submit(own, serve_inside_job, &loan));
+    CHECK_OK(keel_batch_destroy(own));
+    CHECK_EQUAL(count, 0);
+    CHECK_OK(keel_batch_destroy(unrelated));
+    CHECK_OK(keel_pool_destroy(pool));
+}
+
+/* ---- Forks ---- */
+
+enum {
+    CHILD_SECONDS = 60
+};
+
+static pid_t fork_with_watchdog(void)
+{
+    pid_t child = fork();
+    if (child == 0)
+        alarm(CHILD_SECONDS);
+    return child;
+}
+
+/* Ends the child, with `passed` as its verdict; in the parent, checks that verdict. */
+static void judge(pid_t child, bool passed)
+{
+    if (child == 0)
+        _exit(!passed);
+    int status = -1;
+    CHECK(child > 0 && waitpid(child, &status, 0) == child);
+    CHECK_EQUAL(status, 0);
+}
+
+#ifdef __SANITIZE_THREAD__
+#define THREADS_AFTER_FORK 0
+#elif defined(__has_feature)
+#define THREADS_AFTER_FORK !__has_feature(thread_sanitizer)
+#else
+#define THREADS_AFTER_FORK 1
+#endif
+
+TEST(the_child_of_a_fork_between_frames_steps_on)
+{
+    /* ThreadSanitizer ends a child of several threads as soon as it starts one. */
+    int threads = THREADS_AFTER_FORK ? 4 : 1;
+    keel_pool *pool = pool_of((unsigned)threads);
+    keel_batch *batch = batch_in(pool);
+    for (int parked = 0; parked < 2; parked++) {
+        atomic_int count = 0;
+        CHECK_OK(on_every_thread(pool, count_job, &count));
+        if (parked)
+            await_parked_workers(pool);
+        pid_t child = fork_with_watchdog();
+        bool passed = on_every_thread(pool, count_job, &count) == KEEL_OK &&
+                      submit(batch, count_job, &count) == KEEL_OK &&
+                      keel_batch_wait(batch) == KEEL_OK && count == 2 * threads + 1;
+        judge(child, child == 0 && passed && keel_batch_destroy(batch) == KEEL_OK &&
+                         keel_pool_destroy(pool) == KEEL_OK);
+        CHECK(passed);
+    }
+    CHECK_OK(keel_batch_destroy(batch));
+    CHECK_OK(keel_pool_destroy(pool));
+}
+
+TEST(the_child_of_a_fork_during_work_gets_an_error)
+{
+    keel_pool *pool = pool_of(2);
+    keel_batch *batch = batch_in(pool);
+    gate held = {0};
+    CHECK_OK(submit(batch, wait_at_gate, &held));
+    await_count(&held.entered, 1);
+    pid_t child = fork_with_watchdog();
+    judge(child, child == 0 && keel_batch_wait(batch) == KEEL_ERROR_THREAD &&
+                     strstr(keel_error_message(), "forked") &&
+                     submit(batch, wait_at_gate, &held) == KEEL_ERROR_THREAD &&
+                     keel_pool_for(pool, 1, 1, count_items, &held.entered) == KEEL_ERROR_THREAD &&
+                     keel_batch_destroy(batch) == KEEL_OK && keel_pool_destroy(pool) == KEEL_OK);
+    held.opened = 1;
+    CHECK_OK(keel_batch_destroy(batch));
+    CHECK_OK(keel_pool_destroy(pool));
+}
+
+typedef struct forker {
+    gate held;
+    pid_t child;
+} forker;
+
+static void fork_on_waiter(void *user, unsigned worker)
+{
+    forker *self = user;
+    if (worker != 0) {
+        wait_at_gate(&self->held, worker);
+    } else {
+        self->child = fork_with_watchdog();
+        self->held.opened = 1;
+    }
+}
+
+TEST(a_child_forked_inside_a_loop_does_not_wait_for_lost_threads)
+{
+    keel_pool *pool = pool_of(2);
+    forker work = {0};
+    keel_status status = on_every_thread(pool, fork_on_waiter, &work);
+    judge(work.child, status == KEEL_ERROR_THREAD);
+    CHECK_OK(status);
+    CHECK_OK(keel_pool_destroy(pool));
+}

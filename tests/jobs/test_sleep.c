@@ -1,0 +1,163 @@
+/* Sleeping and waking: idle pools, pauses at the worst moments, and more threads than cores. */
+#include "scheduler/jobs/find.h"
+#include "tests/jobs/fixture.h"
+
+static atomic_bool pausing;
+static atomic_int sleeps_begun, sleeps_ended, pauses;
+
+static void maybe_pause(void)
+{
+    uint64_t seed = pausing ? (uint64_t)pauses++ : 0;
+    if (pausing && test_random(&seed) % 2)
+        doze((long)(test_random(&seed) % 100));
+}
+
+/* The linker sends the library's calls here: a sleeper's last look for work, and its sleep. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming) */
+__typeof__(keel_work_exists) __real_keel_work_exists, __wrap_keel_work_exists;
+__typeof__(ck_ec32_wait_pred_slow) __real_ck_ec32_wait_pred_slow, __wrap_ck_ec32_wait_pred_slow;
+
+bool __wrap_keel_work_exists(keel_pool *pool, keel_scope *within)
+{
+    maybe_pause();
+    bool exists = __real_keel_work_exists(pool, within);
+    maybe_pause();
+    return exists;
+}
+
+int __wrap_ck_ec32_wait_pred_slow(struct ck_ec32 *events, const struct ck_ec_ops *operations,
+                                  uint32_t count,
+                                  int (*check)(const struct ck_ec_wait_state *, struct timespec *),
+                                  void *data, const struct timespec *deadline)
+{
+    maybe_pause();
+    sleeps_begun++;
+    int result = __real_ck_ec32_wait_pred_slow(events, operations, count, check, data, deadline);
+    sleeps_ended++;
+    return result;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming) */
+
+TEST(an_idle_pool_puts_every_worker_to_sleep_and_leaves_it_there)
+{
+    sleeps_begun = sleeps_ended = 0;
+    keel_pool *pool = pool_from((keel_pool_desc){.threads = 8});
+    CHECK_EQUAL(keel_pool_awake(pool), 0);
+    atomic_int count = 0;
+    CHECK_OK(on_every_thread(pool, count_job, &count));
+    while (sleeps_begun - sleeps_ended < 7 || keel_pool_awake(pool) > 0)
+        doze(20);
+    int ended = sleeps_ended;
+    doze(20000);
+    CHECK_EQUAL(sleeps_ended, ended);
+
+    keel_pool_rouse(pool);
+    await_count(&sleeps_ended, ended + 1);
+    CHECK_OK(keel_pool_destroy(pool));
+}
+
+/* Work that only ends if workers wake, since the submitter does not help, and work that needs all.
+ */
+static void demand_wakes(keel_pool *pool, int rounds)
+{
+    keel_batch *batch = batch_in(pool);
+    atomic_int count = 0;
+    int expected = 0;
+    for (int round = 0; round < rounds; round++) {
+        submit(batch, count_job, &count);
+        await_count(&count, ++expected);
+        keel_batch_wait(batch);
+        on_every_thread(pool, count_job, &count);
+        expected += (int)keel_pool_threads(pool);
+    }
+    CHECK_EQUAL(count, expected);
+    CHECK_OK(keel_batch_destroy(batch));
+    CHECK_OK(keel_pool_destroy(pool));
+}
+
+TEST(no_wake_is_lost_when_threads_pause_before_they_sleep)
+{
+    pausing = true;
+    for (unsigned threads = 2; threads <= 4; threads++)
+        demand_wakes(
+            pool_from((keel_pool_desc){.threads = threads, .spin_microseconds = KEEL_NO_SPIN}), 80);
+    pausing = false;
+    CHECK(pauses > 0);
+}
+
+TEST(threads_beyond_the_cores_step_in_when_the_others_block)
+{
+    pausing = true;
+    for (unsigned cores = 1; cores <= 3; cores++) {
+        keel_pool *pool = pool_of(6);
+        keel_pool_assume_cores(pool, cores);
+        CHECK_EQUAL(keel_pool_cores(pool), cores);
+        demand_wakes(pool, 5);
+    }
+    pausing = false;
+}
+
+enum {
+    STRESS_ROUNDS = 150,
+    STRESS_JOBS = 12,
+    STRESS_ITEMS = 20
+};
+
+typedef struct stress {
+    keel_pool *pool;
+    atomic_int items;
+} stress;
+
+static void count_and_yield(void *counter, size_t begin, size_t end, unsigned worker)
+{
+    count_items(counter, begin, end, worker);
+    if (*(atomic_int *)counter % 97 == 0)
+        doze(1);
+}
+
+static void run_inner_loop(void *user, unsigned worker)
+{
+    (void)worker;
+    stress *run = user;
+    keel_pool_for(run->pool, STRESS_ITEMS, 1, count_and_yield, &run->items);
+}
+
+static void *submit_frames(void *user)
+{
+    stress *run = user;
+    keel_batch *batch = keel_batch_create(run->pool);
+    for (int round = 0; round < STRESS_ROUNDS; round++) {
+        keel_job chains[3] = {{0}};
+        for (int i = 0; i < STRESS_JOBS; i++)
+            keel_batch_submit(batch, &(keel_job_desc){0, run_inner_loop, run, &chains[i % 3], 1},
+                              &chains[i % 3]);
+        keel_batch_wait(batch);
+    }
+    keel_batch_destroy(batch);
+    return NULL;
+}
+
+static void run_stress(void)
+{
+    const int spins[] = {KEEL_NO_SPIN, 5};
+    for (int i = 0; i < 2; i++) {
+        stress run = {pool_from((keel_pool_desc){.threads = 16, .spin_microseconds = spins[i]}), 0};
+        on_outside_threads(3, submit_frames, &run);
+        CHECK_EQUAL(run.items, 3 * STRESS_ROUNDS * STRESS_JOBS * STRESS_ITEMS);
+        CHECK_OK(keel_pool_destroy(run.pool));
+    }
+}
+
+TEST(sixteen_threads_and_three_submitters_lose_nothing)
+{
+    run_stress();
+}
+
+#ifdef __linux__
+TEST(sixteen_threads_on_one_core_lose_nothing)
+{
+    pin_to_one_core();
+    run_stress();
+    unpin();
+}
+#endif
