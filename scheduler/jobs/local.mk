@@ -14,3 +14,7 @@ libkeel_la_SOURCES += \
     scheduler/jobs/thread.c scheduler/jobs/thread.h \
     scheduler/jobs/ticks.c scheduler/jobs/ticks.h \
     scheduler/jobs/work.c scheduler/jobs/work.h
+
+EXTRA_PROGRAMS += bench/queue
+bench_queue_SOURCES = bench/queue.c
+CLEANFILES += bench/queue$(EXEEXT)

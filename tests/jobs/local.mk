@@ -13,3 +13,6 @@ tests_jobs_check_SOURCES = \
 tests_jobs_check_LDADD = $(TEST_LIBS)
 tests_jobs_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=pthread_create,--wrap=pthread_join \
     -Wl,--wrap=keel_work_exists,--wrap=ck_ec32_wait_pred_slow
+
+TESTS += tests/jobs/models.sh
+EXTRA_DIST += tests/jobs/models.sh tests/jobs/deque.pml tests/jobs/sleep.pml
