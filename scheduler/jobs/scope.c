@@ -69,6 +69,15 @@ void keel_scopes_release(keel_pool *pool)
     }
 }
 
+uint32_t keel_scopes_turnover(const keel_pool *pool)
+{
+    const keel_scope_page *busiest = atomic_load(&pool->pages);
+    uint32_t sum = 0;
+    for (size_t i = 0; i < KEEL_PAGE_SCOPES; i++)
+        sum += atomic_load_explicit(&busiest->scopes[i].generation, memory_order_relaxed);
+    return sum;
+}
+
 /* The lowest free scope, so that a steady frame meets the same warm ones. */
 static keel_scope *take_free_scope(keel_pool *pool)
 {

@@ -75,6 +75,9 @@ struct keel_scope_page {
 keel_status keel_scopes_reserve(keel_pool *pool, size_t count);
 void keel_scopes_release(keel_pool *pool);
 
+/* A number that changes as scopes are opened and closed. A hint only. */
+uint32_t keel_scopes_turnover(const keel_pool *pool);
+
 /* Lets the waiters of `parent`, which may be null, and of the scopes above it help with `scope`. */
 void keel_scope_link(keel_scope *scope, keel_scope *parent);
 

@@ -7,7 +7,8 @@
 enum {
     /* Each woken worker wakes this many more, so a large pool is awake in a few steps. */
     WAKE_FAN_OUT = 2,
-    NAP_NANOSECONDS = 2000000
+    NAP_NANOSECONDS = 2000000,
+    MOST_NAPS = 5
 };
 
 /* Of all who try, one gets to end a lane's parking. */
@@ -99,6 +100,20 @@ bool keel_worker_wake(keel_worker *worker)
     return true;
 }
 
+/* Sleeps until woken, or for one nap; for a few more while scopes keep opening and closing, since
+ * then the awake threads are not all stuck, and joining them would cost more than it gains. */
+static bool sleep_through_naps(keel_worker *worker)
+{
+    for (int naps = 0; naps < MOST_NAPS; naps++) {
+        uint32_t turnover = keel_scopes_turnover(worker->pool);
+        if (sleep_while_parked(&worker->lane, NAP_NANOSECONDS))
+            return true;
+        if (turnover == keel_scopes_turnover(worker->pool))
+            break;
+    }
+    return false;
+}
+
 /* With more threads than cores, waking more workers than fit only makes them take turns. Yet the
  * awake ones may all be blocked. So the first that is too many naps, nobody else is woken
  * meanwhile, and it takes any work that is waiting when the nap ends. */
@@ -109,7 +124,7 @@ static void nap_if_crowded(keel_worker *worker)
         atomic_exchange(&pool->napping, true))
         return;
     park_searcher(worker);
-    if (!sleep_while_parked(&worker->lane, NAP_NANOSECONDS))
+    if (!sleep_through_naps(worker))
         unpark_as_searcher(worker);
     atomic_store(&pool->napping, false);
 }
