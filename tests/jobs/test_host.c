@@ -175,7 +175,8 @@ static bool lend_thread(void *user, void (*work)(void *argument), void *argument
 
 static keel_pool *borrowing_pool(int most_loans)
 {
-    lender.lent = lender.returned = 0;
+    lender.lent = 0;
+    lender.returned = 0;
     lender.most = most_loans;
     return pool_from((keel_pool_desc){
         .threads = 4, .spin_microseconds = 20, .lend = lend_thread, .lend_user = &lender});
