@@ -5,9 +5,20 @@
 
 #include <keel/base.h>
 #include <keel/bitset.h>
+#include <keel/command.h>
+#include <keel/entity.h>
+#include <keel/event.h>
 #include <keel/grid.h>
+#include <keel/group.h>
+#include <keel/hierarchy.h>
 #include <keel/jobs.h>
 #include <keel/random.h>
+#include <keel/storage.h>
+#include <keel/system.h>
+#include <keel/type.h>
 #include <keel/version.h>
+#include <keel/view.h>
+#include <keel/workload.h>
+#include <keel/world.h>
 
 #endif

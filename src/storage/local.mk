@@ -1,0 +1,1 @@
+pkginclude_HEADERS += include/keel/group.h include/keel/storage.h

@@ -1,0 +1,1 @@
+pkginclude_HEADERS += include/keel/macros.h include/keel/type.h

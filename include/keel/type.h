@@ -1,0 +1,216 @@
+/** @file
+ * Entities' handles, and the types that a world stores.
+ *
+ * A type is its name: the same name in another file or shared library is the same type, and the
+ * same name with another layout is an error. */
+#ifndef KEEL_TYPE_H
+#define KEEL_TYPE_H
+
+#include <keel/macros.h>
+
+KEEL_BEGIN_C_
+
+#define KEEL_MAX_TYPES 65535         /**< Types in one process. */
+#define KEEL_MAX_TYPE_SIZE (1 << 24) /**< Bytes in one value. */
+#define KEEL_MAX_TYPE_ALIGN 4096     /**< A type's alignment. */
+#define KEEL_MAX_FIELDS 1024         /**< Fields of one type; 64 through the macros. */
+
+/** A handle to an entity of one world. Zero is null. A handle never reaches a later entity. */
+typedef struct keel_entity {
+    uint64_t bits; /**< Equal for the same entity. The low half is an index, reused after death. */
+} keel_entity;
+
+/** The null entity. It is also where a world keeps its uniques. */
+#define KEEL_NO_ENTITY KEEL_MAKE_(keel_entity, 0)
+
+/** What a field is made of. */
+typedef enum keel_scalar {
+    KEEL_SCALAR_NONE = 0,     /**< Not a scalar. */
+    KEEL_SCALAR_BOOL = 0x11,  /**< `bool` */
+    KEEL_SCALAR_CHAR = 0x21,  /**< `char`. An array of them is text, which ends at a zero byte. */
+    KEEL_SCALAR_I8 = 0x31,    /**< `int8_t` */
+    KEEL_SCALAR_I16 = 0x32,   /**< `int16_t` */
+    KEEL_SCALAR_I32 = 0x34,   /**< `int32_t` */
+    KEEL_SCALAR_I64 = 0x38,   /**< `int64_t` */
+    KEEL_SCALAR_U8 = 0x41,    /**< `uint8_t` */
+    KEEL_SCALAR_U16 = 0x42,   /**< `uint16_t` */
+    KEEL_SCALAR_U32 = 0x44,   /**< `uint32_t` */
+    KEEL_SCALAR_U64 = 0x48,   /**< `uint64_t` */
+    KEEL_SCALAR_F32 = 0x54,   /**< `float` */
+    KEEL_SCALAR_F64 = 0x58,   /**< `double` */
+    KEEL_SCALAR_ENTITY = 0x68 /**< keel_entity */
+} keel_scalar;
+
+/** The size of a keel_scalar in bytes. */
+#define KEEL_SCALAR_SIZE(scalar) (15U & (scalar))
+
+/** One member of a type. Hashes, files, CSV, indexes and the patching of handles go by fields. */
+typedef struct keel_field {
+    const char *name;   /**< Unique in its type. */
+    keel_scalar scalar; /**< What it is made of. */
+    size_t offset;      /**< Bytes from the start of the value. */
+    size_t count;       /**< Elements, for an array; 0 means 1. */
+} keel_field;
+
+/** How a world holds a type. */
+typedef enum keel_role {
+    KEEL_ROLE_COMPONENT = 0, /**< A value per entity that has it. Size 0 makes a tag. */
+    KEEL_ROLE_UNIQUE = 1,    /**< At most one value per world. */
+    KEEL_ROLE_EVENT = 2,     /**< A channel of values from emitters to readers. */
+    KEEL_ROLE_REDUCTION = 3  /**< A unique that systems add to, and that starts afresh each run. */
+} keel_role;
+
+/** Bits of keel_type::flags. */
+typedef enum keel_type_flag {
+    /** It has no padding, pointer or entity, so its bytes can stand in for fields. */
+    KEEL_TYPE_PLAIN = 1,
+    /** It belongs to this process (a camera, a GPU handle): hashes and snapshots leave it out. */
+    KEEL_TYPE_LOCAL = 2,
+    /** Only Keel's own functions change it, as with keel_node. */
+    KEEL_TYPE_MANAGED = 4
+} keel_type_flag;
+
+/** Describes a type. The macros below make one; so can a program, at run time. */
+typedef struct keel_type {
+    size_t struct_size; /**< As in every descriptor. */
+    uint32_t id;        /**< Leave it 0. It is set in what keel_type_register() returns. */
+    keel_role role;     /**< How a world holds it. */
+    const char *name;   /**< What identifies it. */
+    size_t size;        /**< Bytes; a multiple of `align`. */
+    size_t align;       /**< A power of two; 0 means the largest, to 16, that divides `size`. */
+    unsigned flags;     /**< keel_type_flag bits. */
+    keel_scalar scalar; /**< Set if the type is one scalar: it gets a field named `value`. */
+    const keel_field *fields; /**< Its members, in any order. They may not overlap. */
+    size_t field_count;       /**< How many. */
+} keel_type;
+
+/** Registers a type, or finds it registered. Returns Keel's own copy, which lasts as long as the
+ * process, or null. Every function accepts an unregistered keel_type too, but then looks it up by
+ * name on each call. Any thread. */
+KEEL_API const keel_type *keel_type_register(const keel_type *type);
+
+/** The registered type of this name, or null. Any thread. */
+KEEL_API const keel_type *keel_type_find(const char *name);
+
+/** A value with its type, on its way into a world. */
+typedef struct keel_value {
+    const keel_type *type; /**< Its type. */
+    const void *data;      /**< Its bytes, or null for the type's default. */
+} keel_value;
+
+KEEL_END_C_
+
+/** `KEEL_COMPONENT(Position, x, y);` declares a component type, at file scope or in a header.
+ *
+ * The members after the name are optional and become its fields: scalars, enums, entities, arrays
+ * of those, and paths such as `corner.x`. A typedef of one scalar needs none. */
+#define KEEL_COMPONENT(...) KEEL_DECLARE(KEEL_ROLE_COMPONENT, 0, __VA_ARGS__)
+
+/** Declares a type of which a world has one value. See KEEL_COMPONENT(). */
+#define KEEL_UNIQUE(...) KEEL_DECLARE(KEEL_ROLE_UNIQUE, 0, __VA_ARGS__)
+
+/** Declares an event type. See KEEL_COMPONENT(). */
+#define KEEL_EVENT(...) KEEL_DECLARE(KEEL_ROLE_EVENT, 0, __VA_ARGS__)
+
+/** Declares a reduction: the sum of its fields, unless keel_hooks_desc::combine says otherwise. */
+#define KEEL_REDUCTION(...) KEEL_DECLARE(KEEL_ROLE_REDUCTION, 0, __VA_ARGS__)
+
+/** `KEEL_TAG(Frozen);` declares a component with no value. It needs no typedef. */
+#define KEEL_TAG(Type)        \
+    typedef struct Type Type; \
+    KEEL_DEFINE_TYPE_(Type, #Type, KEEL_ROLE_COMPONENT, 0, 1, 0, KEEL_SCALAR_NONE, KEEL_NULL_, 0)
+
+/** `KEEL_DECLARE(KEEL_ROLE_UNIQUE, KEEL_TYPE_LOCAL, Camera);` is the general form, with flags. */
+#define KEEL_DECLARE(role, flags, ...)                                             \
+    KEEL_DECLARE_(role, flags, KEEL_FIRST_(__VA_ARGS__), KEEL_COUNT_(__VA_ARGS__), \
+                  KEEL_MAP_(KEEL_FIELD_, __VA_ARGS__))
+
+/** The `const keel_type *` of a declared type. */
+#define KEEL_TYPE(Type) (&KEEL_PASTE_(keel_type_of_, Type))
+
+/** `KEEL_VALUE(Position, 1, 2)` is a keel_value from an initialiser list. With no list it is the
+ * type's default, which suits tags. */
+#define KEEL_VALUE(...) KEEL_BY_COUNT_(KEEL_VALUE_, __VA_ARGS__)
+
+/** A keel_value from a pointer to a value of that type. */
+#define KEEL_VALUE_AT(Type, pointer) \
+    KEEL_MAKE_(keel_value, KEEL_TYPE(Type), 1 ? (pointer) : KEEL_CAST_(const Type *, KEEL_NULL_))
+
+/** @cond INTERNAL */
+/* NOLINTBEGIN(bugprone-macro-parentheses,bugprone-sizeof-expression) */
+#define KEEL_VALUE_0_(Type) KEEL_MAKE_(keel_value, KEEL_TYPE(Type), KEEL_NULL_)
+#define KEEL_VALUE_1_(Type, ...) \
+    KEEL_MAKE_(keel_value, KEEL_TYPE(Type), KEEL_TEMPORARY_(Type, __VA_ARGS__))
+
+#define KEEL_DECLARE_(role, flags, Type, count, ...) \
+    KEEL_DECLARE_NOW_(role, flags, Type, count, __VA_ARGS__)
+#define KEEL_DECLARE_NOW_(role, flags, Type, count, ...)                           \
+    static const keel_field keel_fields_of_##Type[] = {                            \
+        __VA_ARGS__{KEEL_NULL_, KEEL_SCALAR_NONE, 0, 0}};                          \
+    KEEL_DEFINE_TYPE_(Type, #Type, role, sizeof(Type), KEEL_ALIGNOF_(Type), flags, \
+                      KEEL_TYPE_SCALAR_(Type), keel_fields_of_##Type, count)
+
+/* The id is only a shortcut. Until it is set, or if the type is refused, each use registers again
+ * and so gets the error. */
+#define KEEL_DEFINE_TYPE_(Type, name, role, ...)                                            \
+    static keel_type keel_type_of_##Type = {sizeof(keel_type), 0, role, name, __VA_ARGS__}; \
+    KEEL_AT_START_ static void keel_register_type_##Type(void)                              \
+    {                                                                                       \
+        const keel_type *keel_registered_ = keel_type_register(&keel_type_of_##Type);       \
+        keel_type_of_##Type.id = keel_registered_ ? keel_registered_->id : 0;               \
+    }                                                                                       \
+    KEEL_SEMICOLON_
+
+/* A member that cannot be a field, such as a pointer or a struct, stops the build here. */
+#define KEEL_MEMBER_(Type, member) (KEEL_CAST_(Type *, KEEL_NULL_)->member)
+#define KEEL_FIELD_(Type, member)                                                     \
+    {#member, KEEL_FIELD_SCALAR_(KEEL_MEMBER_(Type, member)), offsetof(Type, member), \
+     sizeof(KEEL_MEMBER_(Type, member)) /                                             \
+         KEEL_SCALAR_SIZE(KEEL_FIELD_SCALAR_(KEEL_MEMBER_(Type, member)))},
+
+/* clang-format off */
+#ifdef __cplusplus
+extern "C++" {
+template <class T> constexpr keel_scalar keel_scalar_of_()
+{
+    if constexpr (std::is_enum_v<T>)
+        return keel_scalar_of_<std::underlying_type_t<T>>();
+    else
+        return std::is_same_v<T, bool> ? KEEL_SCALAR_BOOL
+             : std::is_same_v<T, char> ? KEEL_SCALAR_CHAR
+             : std::is_same_v<T, float> ? KEEL_SCALAR_F32
+             : std::is_same_v<T, double> ? KEEL_SCALAR_F64
+             : std::is_same_v<T, keel_entity> ? KEEL_SCALAR_ENTITY
+             : std::is_integral_v<T> && sizeof(T) <= 8
+                 ? static_cast<keel_scalar>((std::is_signed_v<T> ? 0x30 : 0x40) | sizeof(T))
+             : KEEL_SCALAR_NONE;
+}
+template <class T> constexpr keel_scalar keel_field_scalar_()
+{
+    constexpr keel_scalar scalar = keel_scalar_of_<std::remove_extent_t<T>>();
+    static_assert(scalar != KEEL_SCALAR_NONE, "a field is a scalar, an entity or an array of them");
+    return scalar;
+}
+}
+#define KEEL_TYPE_SCALAR_(Type) keel_scalar_of_<Type>()
+#define KEEL_FIELD_SCALAR_(member) keel_field_scalar_<std::remove_reference_t<decltype(member)>>()
+#else
+#define KEEL_SCALARS_(f) \
+    f(bool, 0x10) f(char, 0x20) f(signed char, 0x30) f(short, 0x30) f(int, 0x30) f(long, 0x30) \
+    f(long long, 0x30) f(unsigned char, 0x40) f(unsigned short, 0x40) f(unsigned, 0x40) \
+    f(unsigned long, 0x40) f(unsigned long long, 0x40) f(float, 0x50) f(double, 0x50) \
+    f(keel_entity, 0x60)
+#define KEEL_IF_VALUE_(Type, family) Type: (keel_scalar)(family | sizeof(Type)),
+#define KEEL_IF_ARRAY_(Type, family) Type *: (keel_scalar)(family | sizeof(Type)),
+#define KEEL_IF_POINTER_(Type, family) Type **: KEEL_SCALAR_NONE,
+#define KEEL_TYPE_SCALAR_(Type) \
+    _Generic(*(Type *)NULL, KEEL_SCALARS_(KEEL_IF_VALUE_) default: KEEL_SCALAR_NONE)
+#define KEEL_FIELD_SCALAR_(member) \
+    _Generic(&member, KEEL_SCALARS_(KEEL_IF_POINTER_) default: _Generic(member, \
+        KEEL_SCALARS_(KEEL_IF_VALUE_) KEEL_SCALARS_(KEEL_IF_ARRAY_) default: KEEL_SCALAR_NONE))
+#endif
+/* clang-format on */
+/* NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression) */
+/** @endcond */
+
+#endif

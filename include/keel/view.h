@@ -1,0 +1,277 @@
+/** @file
+ * Views: which entities a loop visits, and which of their columns it gets.
+ *
+ *     KEEL_VIEW(Moving, KEEL_WRITE(Position, pos), KEEL_READ(Velocity, vel), KEEL_WITHOUT(Frozen));
+ *
+ * This one declaration makes both the access that a system borrows and the struct of a chunk:
+ *
+ *     typedef struct Moving {
+ *         size_t count;
+ *         const keel_entity *entities;
+ *         size_t first_row;
+ *         Position *pos;
+ *         const Velocity *vel;
+ *     } Moving;
+ *
+ * A term on a unique or a reduction points to its one value. A view of uniques alone has one row.
+ */
+#ifndef KEEL_VIEW_H
+#define KEEL_VIEW_H
+
+#include <keel/world.h>
+
+KEEL_BEGIN_C_
+
+#define KEEL_MAX_TERMS 64      /**< Terms of one view, those of nested views included. */
+#define KEEL_MAX_NESTING 16    /**< Depth of views within views. */
+#define KEEL_MAX_VIEWS 1048575 /**< Different views in one process. */
+
+/** What a term asks of a type, and what it adds to the chunk. */
+typedef enum keel_term_kind {
+    KEEL_TERM_READ = 0,  /**< A pointer to a const column. */
+    KEEL_TERM_WRITE = 1, /**< A pointer to a column. Each row yielded is flagged as modified. */
+    KEEL_TERM_WRITE_SOME = 2, /**< A pointer to a const column, then a keel_flagger pointer. */
+    KEEL_TERM_WITH = 3,       /**< Nothing: the entity has it. */
+    KEEL_TERM_WITHOUT = 4,    /**< Nothing: the entity lacks it. */
+    KEEL_TERM_INSERTED = 5,   /**< Nothing: it was inserted since the system last ran. */
+    KEEL_TERM_MODIFIED = 6,   /**< Nothing: it was modified since then. */
+    KEEL_TERM_CHANGED = 7,    /**< Nothing: it was inserted or modified since then. */
+    KEEL_TERM_VIEW = 8        /**< The whole chunk of a nested view. */
+} keel_term_kind;
+
+/** Whether a term must match. The column of one that need not is null in chunks that lack it. */
+typedef enum keel_presence {
+    KEEL_PRESENCE_REQUIRED = 0, /**< It must. */
+    KEEL_PRESENCE_OPTIONAL = 1, /**< It need not. Only for terms with a column. */
+    KEEL_PRESENCE_EITHER = 2,   /**< It, or one of the KEEL_PRESENCE_OR terms right after it. */
+    KEEL_PRESENCE_OR = 3        /**< Goes on with the set of the term before. */
+} keel_presence;
+
+/** One term of a view. */
+typedef struct keel_term {
+    keel_term_kind kind;          /**< What it asks. */
+    keel_presence presence;       /**< Whether it must match. */
+    const keel_type *type;        /**< Its type, unless it is a nested view. */
+    const struct keel_view *view; /**< The nested view. */
+} keel_term;
+
+/** Describes a view. KEEL_VIEW() makes one; so can a program, at run time. */
+typedef struct keel_view {
+    size_t struct_size;     /**< As in every descriptor. */
+    uint32_t id;            /**< Leave it 0. It is set in what keel_view_register() returns. */
+    const char *name;       /**< For messages and reports. */
+    const keel_term *terms; /**< Its terms. */
+    size_t term_count;      /**< How many. */
+} keel_view;
+
+/** How every chunk starts. What each term adds follows, in order, in pointer-sized words. */
+typedef struct keel_chunk {
+    size_t count;                /**< Rows; never 0. */
+    const keel_entity *entities; /**< The entity of each row. */
+    size_t first_row; /**< Where it starts in the storage of the view's first required column. */
+} keel_chunk;
+
+/** Checks a view and registers it, or finds it registered. Returns Keel's own copy, which lasts as
+ * long as the process, or null. Every function accepts an unregistered keel_view too, but then
+ * looks it up by its terms on each call. Any thread. */
+KEEL_API const keel_view *keel_view_register(const keel_view *view);
+
+/** The size in bytes of a view's chunk, or 0 if the view is refused. Any thread. */
+KEEL_API size_t keel_view_chunk_size(const keel_view *view);
+
+/** How many rows a loop over the view would yield. It flags nothing. */
+KEEL_API size_t keel_view_count(keel_ctx *ctx, const keel_view *view);
+
+/** Whether a loop over the view would yield nothing. It flags nothing. */
+KEEL_API bool keel_view_is_empty(keel_ctx *ctx, const keel_view *view);
+
+/** If an entity is in a view, fills `chunk` with its one row and returns true. */
+KEEL_API bool keel_view_lookup(keel_ctx *ctx, const keel_view *view, keel_entity entity,
+                               void *chunk);
+
+/** What flags the rows of a KEEL_TERM_WRITE_SOME column. It lasts as long as its chunk. */
+typedef struct keel_flagger keel_flagger;
+
+/** Flags row `row` of a chunk's `column` as modified, which allows writing it. Returns `row`. */
+KEEL_API size_t keel_flagger_flag(keel_flagger *flagger, const void *column, size_t row);
+
+/** A loop under way. It borrows its view until it is exhausted or ended, or its system returns.
+ * Meanwhile a change that would add, remove or move rows of the view's types is refused. */
+typedef struct keel_loop keel_loop;
+
+/** Some chunks, side by side. They last until the next call on their loop. */
+typedef struct keel_batch {
+    const void *chunks; /**< An array of the view's chunk struct. */
+    size_t count;       /**< How many. */
+} keel_batch;
+
+/** Starts a loop over a view that the system declared, or returns null. If that is the view that
+ * the system is split by, the loop covers this slice. */
+KEEL_API keel_loop *keel_loop_begin(keel_ctx *ctx, const keel_view *view);
+
+/** Starts a loop over those of `entities` that are in the view, in their order. The list must stay
+ * as it is meanwhile. */
+KEEL_API keel_loop *keel_loop_begin_list(keel_ctx *ctx, const keel_view *view,
+                                         const keel_entity *entities, size_t count);
+
+/** The next chunks. When there are none the loop has ended, and `loop` is void. Null has none. */
+KEEL_API keel_batch keel_loop_next(keel_loop *loop);
+
+/** Ends a loop early; null is allowed. So that only what was used is flagged and counted, say how
+ * many chunks of the last batch were not reached, and how many rows of the last one that was
+ * reached were used (0 for all). */
+KEEL_API void keel_loop_end(keel_loop *loop, size_t chunks_left, size_t rows_used);
+
+KEEL_END_C_
+
+/** `KEEL_VIEW(Name, terms...);` declares a view and its chunk struct, at file scope. */
+#define KEEL_VIEW(Name, ...)                                                                      \
+    typedef struct Name {                                                                         \
+        size_t count;                                                                             \
+        const keel_entity *entities;                                                              \
+        size_t first_row;                                                                         \
+        KEEL_MAP_(KEEL_TERM_MEMBER_, ~, __VA_ARGS__)                                              \
+    } Name;                                                                                       \
+    static const keel_term keel_terms_of_##Name[] = {KEEL_MAP_(KEEL_TERM_ITEM_, ~, __VA_ARGS__)}; \
+    static keel_view keel_view_of_##Name = {sizeof(keel_view), 0, #Name, keel_terms_of_##Name,    \
+                                            KEEL_COUNT_(~, __VA_ARGS__)};                         \
+    KEEL_AT_START_ static void keel_register_view_##Name(void)                                    \
+    {                                                                                             \
+        const keel_view *keel_registered_ = keel_view_register(&keel_view_of_##Name);             \
+        keel_view_of_##Name.id = keel_registered_ ? keel_registered_->id : 0;                     \
+    }                                                                                             \
+    KEEL_SEMICOLON_
+
+/** The `const keel_view *` of a declared view. */
+#define KEEL_VIEW_OF(Name) (&keel_view_of_##Name)
+
+/** A term: the entity has `Type`, and the chunk gets `const Type *name`. */
+#define KEEL_READ(Type, name) \
+    (KEEL_PRESENCE_REQUIRED, KEEL_TERM_READ, KEEL_TYPE(Type), KEEL_NULL_, const Type *name;)
+
+/** A term: the entity has `Type`, and the chunk gets `Type *name`. Every row yielded is flagged. */
+#define KEEL_WRITE(Type, name) \
+    (KEEL_PRESENCE_REQUIRED, KEEL_TERM_WRITE, KEEL_TYPE(Type), KEEL_NULL_, Type * name;)
+
+/** A term like KEEL_READ(), whose rows can be written, and flagged, through KEEL_MODIFY(). */
+#define KEEL_WRITE_SOME(Type, name)                                                \
+    (                                                                              \
+        KEEL_PRESENCE_REQUIRED, KEEL_TERM_WRITE_SOME, KEEL_TYPE(Type), KEEL_NULL_, \
+        union {                                                                    \
+            const Type *name;                                                      \
+            Type *name##_mutable_;                                                 \
+        };                                                                         \
+        keel_flagger * name##_flagger_;)
+
+/** `KEEL_MODIFY(chunk, health, i)->points -= 1`: flags one row, and points to it for writing. */
+#define KEEL_MODIFY(chunk, name, row) \
+    ((chunk).name##_mutable_ + keel_flagger_flag((chunk).name##_flagger_, (chunk).name, (row)))
+
+/** A term: the entity has `Type`. */
+#define KEEL_WITH(Type) (KEEL_PRESENCE_REQUIRED, KEEL_TERM_WITH, KEEL_TYPE(Type), KEEL_NULL_, )
+
+/** A term: the entity lacks `Type`. */
+#define KEEL_WITHOUT(Type) \
+    (KEEL_PRESENCE_REQUIRED, KEEL_TERM_WITHOUT, KEEL_TYPE(Type), KEEL_NULL_, )
+
+/** A term: `Type` was inserted since this system last ran. See keel_storage_track(). */
+#define KEEL_INSERTED(Type) \
+    (KEEL_PRESENCE_REQUIRED, KEEL_TERM_INSERTED, KEEL_TYPE(Type), KEEL_NULL_, )
+
+/** A term: `Type` was modified since this system last ran. */
+#define KEEL_MODIFIED(Type) \
+    (KEEL_PRESENCE_REQUIRED, KEEL_TERM_MODIFIED, KEEL_TYPE(Type), KEEL_NULL_, )
+
+/** A term: `Type` was inserted or modified since this system last ran. */
+#define KEEL_CHANGED(Type) \
+    (KEEL_PRESENCE_REQUIRED, KEEL_TERM_CHANGED, KEEL_TYPE(Type), KEEL_NULL_, )
+
+/** A term: all the terms of another view. The chunk gets that view's chunk, `View name`. */
+#define KEEL_NESTED(View, name) \
+    (KEEL_PRESENCE_REQUIRED, KEEL_TERM_VIEW, KEEL_NULL_, KEEL_VIEW_OF(View), View name;)
+
+/** `KEEL_OPTIONAL(KEEL_READ(Mass, mass))`: the column is null in chunks whose entities lack it. */
+#define KEEL_OPTIONAL(term) KEEL_AS_OPTIONAL_ term
+
+/** `KEEL_EITHER(KEEL_READ(Circle, circle), KEEL_READ(Box, box))`: at least one term matches. */
+#define KEEL_EITHER(first, ...) KEEL_AS_EITHER_ first KEEL_MAP_(KEEL_OR_, ~, __VA_ARGS__)
+
+/** Runs the statement that follows for each chunk of a view, which it names `chunk`. */
+#define KEEL_EACH(ctx, View, chunk) \
+    KEEL_EACH_(keel_loop_begin((ctx), KEEL_VIEW_OF(View)), View, chunk)
+
+/** Runs the statement that follows for each row: row `i` of `chunk`. `break` leaves it all. */
+#define KEEL_EACH_ROW(ctx, View, chunk, i) \
+    KEEL_EACH(ctx, View, chunk)            \
+    KEEL_ROWS_(chunk, i)
+
+/** KEEL_EACH_ROW() over those of `count` `entities` that are in the view, in their order. */
+#define KEEL_EACH_OF(ctx, View, entities, count, chunk, i)                                        \
+    KEEL_EACH_(keel_loop_begin_list((ctx), KEEL_VIEW_OF(View), (entities), (count)), View, chunk) \
+    KEEL_ROWS_(chunk, i)
+
+/** keel_view_lookup(), into a `View *`. */
+#define KEEL_LOOKUP(ctx, View, entity, chunk)             \
+    keel_view_lookup((ctx), KEEL_VIEW_OF(View), (entity), \
+                     1 ? (chunk) : KEEL_CAST_(View *, KEEL_NULL_))
+
+/** @cond INTERNAL */
+/* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define KEEL_AS_OPTIONAL_(presence, ...) (KEEL_PRESENCE_OPTIONAL, __VA_ARGS__)
+#define KEEL_AS_EITHER_(presence, ...) (KEEL_PRESENCE_EITHER, __VA_ARGS__)
+#define KEEL_AS_OR_(presence, ...) (KEEL_PRESENCE_OR, __VA_ARGS__)
+#define KEEL_OR_(unused, term) , KEEL_AS_OR_ term
+#define KEEL_TERM_MEMBER_(unused, term) KEEL_MEMBER_OF_ term
+#define KEEL_MEMBER_OF_(presence, kind, type, view, member) member
+#define KEEL_TERM_ITEM_(unused, term) KEEL_ITEM_OF_ term
+#define KEEL_ITEM_OF_(presence, kind, type, view, member) {kind, presence, type, view},
+
+/* The outer loop runs once, to own the state. With GCC and Clang `return` and `goto` end the
+ * borrow too; with other compilers it then lasts until the system returns. */
+#define KEEL_EACH_(begin, View, chunk) \
+    for (keel_each_ keel_each_##chunk KEEL_AT_SCOPE_END_(keel_each_end_) = \
+             {begin, KEEL_NULL_, 0, 0}; keel_each_##chunk.loop; keel_each_end_(&keel_each_##chunk)) \
+        for (View chunk KEEL_UNUSED_; keel_each_next_(&keel_each_##chunk) && \
+             (chunk = *KEEL_CAST_(const View *, keel_each_##chunk.next), \
+              keel_each_##chunk.next = KEEL_CAST_(const View *, keel_each_##chunk.next) + 1, 1);)
+
+/* `rows_used` stays set only if the body broke out, which stops the chunks as well. */
+#define KEEL_ROWS_(chunk, i) \
+    for (size_t i = 0; (keel_each_##chunk.rows_used = i < chunk.count ? i + 1 : 0, \
+                        i < chunk.count); i++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+/* clang-format on */
+
+typedef struct keel_each_ {
+    keel_loop *loop;
+    const void *next;
+    size_t chunks_left, rows_used;
+} keel_each_;
+
+KEEL_INLINE_ bool keel_each_next_(keel_each_ *each)
+{
+    if (each->rows_used)
+        return false;
+    if (!each->chunks_left) {
+        keel_batch batch = keel_loop_next(each->loop);
+        if (!batch.count) {
+            each->loop = KEEL_NULL_;
+            return false;
+        }
+        each->next = batch.chunks;
+        each->chunks_left = batch.count;
+    }
+    each->chunks_left--;
+    return true;
+}
+
+KEEL_INLINE_ void keel_each_end_(keel_each_ *each)
+{
+    if (each->loop)
+        keel_loop_end(each->loop, each->chunks_left, each->rows_used);
+    each->loop = KEEL_NULL_;
+}
+/** @endcond */
+
+#endif

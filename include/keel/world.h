@@ -1,0 +1,57 @@
+/** @file
+ * Worlds, and the contexts through which code reaches them.
+ *
+ * A system is handed a context that allows what it declared. A world is itself a context, the one
+ * that allows everything, so every function that takes a context reads the same outside a system.
+ *
+ * **Threads.** A context is used by one thread at a time: a system's by the thread that it was
+ * handed to, until the system returns; a world by any one thread, while no run is under way. That
+ * is the rule for every function that takes either, unless it says otherwise.
+ *
+ * **Misuse in a system** (undeclared access, a bad argument, a failed allocation) also fails that
+ * system, so its run reports it even if the system ignores the result. A dead entity or a missing
+ * component does not: those are answers. */
+#ifndef KEEL_WORLD_H
+#define KEEL_WORLD_H
+
+#include <keel/type.h>
+
+KEEL_BEGIN_C_
+
+/** What a system may do to its world. */
+typedef struct keel_ctx keel_ctx;
+
+/** A world. A function that takes a world and not a context works only between runs. */
+typedef struct keel_ctx keel_world;
+
+struct keel_pool;
+
+/** Options of a world. */
+typedef struct keel_world_desc {
+    size_t struct_size;              /**< As in every descriptor. */
+    const keel_allocator *allocator; /**< Null for the default. */
+    unsigned threads;       /**< Threads that run systems, the caller included; 0 for all usable. */
+    struct keel_pool *pool; /**< A pool to use in place of `threads`. It must outlive the world. */
+    bool force_sharing;     /**< Hands even the cheapest work to other threads. For tests. */
+    bool auto_group;        /**< Creates and drops groups as the counters advise. */
+} keel_world_desc;
+
+/** Creates an empty world, or returns null. `desc` may be null. It starts no thread until a run
+ * wants one. Any thread. */
+KEEL_API keel_world *keel_world_create(const keel_world_desc *desc);
+
+/** Destroys a world with its values, workloads and cursors. Null is allowed. It is refused during
+ * a run or a loop. */
+KEEL_API keel_status keel_world_destroy(keel_world *world);
+
+/** Fills `types` with up to `capacity` of the types that the world has a storage for, in the order
+ * of their names, and returns how many there are. */
+KEEL_API size_t keel_world_list_types(keel_world *world, const keel_type **types, size_t capacity);
+
+/** The first misuse or failure on this context, with its message, or KEEL_OK. It catches what a
+ * loop or a run of unchecked calls could not return. Asking a world clears it. */
+KEEL_API keel_status keel_ctx_status(keel_ctx *ctx);
+
+KEEL_END_C_
+
+#endif

@@ -1,0 +1,60 @@
+/* A log of keyed values that each reader sees once: events, removals and deletions. */
+#ifndef KEEL_SRC_STORAGE_CHANNEL_H
+#define KEEL_SRC_STORAGE_CHANNEL_H
+
+#include "base/array.h"
+
+#include <keel/event.h>
+#include <keel/storage.h>
+
+typedef struct keel_reader {
+    struct keel_channel *channel;
+    uint64_t position; /* The sequence number of the first entry that it has not seen. */
+} keel_reader;
+
+typedef struct keel_channel {
+    keel_entity *keys;
+    unsigned char *values;
+    size_t head, end, capacity;   /* Entries are at [head, end). */
+    uint64_t first;               /* The sequence number of the entry at `head`. */
+    size_t size, align;           /* Of a value. */
+    size_t cap;                   /* Most entries kept; 0 for no cap. */
+    const keel_hooks_desc *hooks; /* Null if the values own nothing. */
+    KEEL_ARRAY(keel_reader *) readers;
+} keel_channel;
+
+static inline size_t keel_channel_count(const keel_channel *channel)
+{
+    return channel->end - channel->head;
+}
+
+/* The sequence number of the next entry. */
+static inline uint64_t keel_channel_next(const keel_channel *channel)
+{
+    return channel->first + keel_channel_count(channel);
+}
+
+/* After this, appending `count` entries cannot fail. */
+keel_status keel_channel_reserve(keel_channel *channel, const keel_allocator *allocator,
+                                 size_t count);
+
+/* Appends entries, which it then owns, and applies the cap. Needs room. */
+void keel_channel_append(keel_channel *channel, const keel_entity *keys, const void *values,
+                         size_t count);
+
+/* Destroys the oldest `count` entries. */
+void keel_channel_drop(keel_channel *channel, size_t count);
+
+/* Destroys what every reader has seen. */
+void keel_channel_trim(keel_channel *channel);
+
+/* Destroys the entries and frees the memory. */
+void keel_channel_release(keel_channel *channel, const keel_allocator *allocator);
+
+/* A reader starts at the end. It must stay at its address until it leaves. */
+keel_status keel_reader_join(keel_reader *reader, keel_channel *channel,
+                             const keel_allocator *allocator);
+void keel_reader_leave(keel_reader *reader);
+keel_log keel_reader_unseen(const keel_reader *reader);
+
+#endif

@@ -1,0 +1,50 @@
+/* When each row of a storage last changed, with summaries so that a search skips what did not. */
+#ifndef KEEL_SRC_STORAGE_STAMPS_H
+#define KEEL_SRC_STORAGE_STAMPS_H
+
+#include <keel/base.h>
+#include <stdatomic.h>
+
+enum {
+    KEEL_STAMP_LEVELS = 3,
+    KEEL_STAMP_SHIFT = 4 /* A summary covers 16 of the level below. */
+};
+
+typedef struct keel_stamps {
+    uint64_t *rows; /* Null if this kind is not tracked. 0 is "never". */
+    /* At least the latest stamp below. The slices of one system share these and store the same
+     * tick, and the scheduler orders everything else, so relaxed accesses are enough. */
+    _Atomic uint64_t *summaries[KEEL_STAMP_LEVELS];
+    size_t capacity;
+} keel_stamps;
+
+/* Starts tracking, or changes the capacity and keeps the first `count` rows. */
+keel_status keel_stamps_resize(keel_stamps *stamps, const keel_allocator *allocator, size_t count,
+                               size_t capacity);
+void keel_stamps_release(keel_stamps *stamps, const keel_allocator *allocator);
+size_t keel_stamps_bytes(size_t capacity);
+
+/* Recomputes the summaries after the first `count` rows were written directly. */
+void keel_stamps_summarise(keel_stamps *stamps, size_t count);
+
+static inline void keel_stamps_set(keel_stamps *stamps, size_t row, uint64_t tick)
+{
+    stamps->rows[row] = tick;
+    for (int level = 0; level < KEEL_STAMP_LEVELS; level++) {
+        row >>= KEEL_STAMP_SHIFT;
+        _Atomic uint64_t *summary = &stamps->summaries[level][row];
+        if (atomic_load_explicit(summary, memory_order_relaxed) >= tick)
+            return;
+        atomic_store_explicit(summary, tick, memory_order_relaxed);
+    }
+}
+
+void keel_stamps_set_range(keel_stamps *stamps, size_t first, size_t count, uint64_t tick);
+
+/* The first row in [row, end) stamped after `since`, or `end`. */
+size_t keel_stamps_find(const keel_stamps *stamps, size_t row, size_t end, uint64_t since);
+
+/* Bit i says whether row `first + i` was stamped after `since`. `count` is at most 64. */
+uint64_t keel_stamps_match(const keel_stamps *stamps, size_t first, size_t count, uint64_t since);
+
+#endif

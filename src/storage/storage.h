@@ -1,0 +1,183 @@
+/* One type's sparse set in one world: dense columns of entities and values, and pages that map an
+ * entity's index to its row. A storage stays at its address for as long as its world lives. */
+#ifndef KEEL_SRC_STORAGE_STORAGE_H
+#define KEEL_SRC_STORAGE_STORAGE_H
+
+#include "storage/channel.h"
+#include "storage/stamps.h"
+#include "types/entities.h"
+#include "types/registry.h"
+
+#include <string.h>
+
+#define KEEL_NO_ROW UINT32_MAX
+
+enum {
+    KEEL_PAGE_SHIFT = 10,
+    KEEL_PAGE_ROWS = 1 << KEEL_PAGE_SHIFT
+};
+
+typedef struct keel_storage keel_storage;
+typedef struct keel_group keel_group;
+
+/* Something kept in step with storages, such as an index. */
+typedef struct keel_watcher {
+    /* The entity has just gained, lost or been given a new value of the type, by a direct call or a
+     * command. It cannot fail, and is never called from a slice of a split system. */
+    void (*changed)(struct keel_watcher *watcher, keel_storage *storage, keel_entity entity,
+                    uint64_t tick);
+    /* Rows may have been written through pointers; the modified stamps say which. Called when a
+     * system that may write the storage ends, and for all storages before a run and after a flush.
+     */
+    keel_status (*settle)(struct keel_watcher *watcher, keel_storage *storage, uint64_t tick);
+} keel_watcher;
+
+struct keel_storage {
+    /* Each entry is a row plus one. Pages that no entity has needed are keel_empty_page. */
+    _Alignas(KEEL_CACHE_LINE) KEEL_ARRAY(uint32_t *) pages;
+    keel_entity *entities;
+    unsigned char *values; /* Not null once there is a row, even for a tag. */
+    uint32_t count, capacity;
+    uint32_t size;
+    uint32_t resource; /* Its bit in access masks. */
+    uint64_t shape;    /* Rises whenever rows come, go or move, or a join must be planned anew. */
+
+    uint64_t changes; /* Insertions and removals so far. */
+    uint32_t mark;    /* Two bits of 32, shared with few other storages. See keel_entity_slot. */
+    bool simple;     /* An ordinary component that uses nothing below. See keel_storage_review(). */
+    bool keep_order; /* The user sorted it, or edited it inside a loop: no automatic group. */
+    const keel_type *type;
+    const keel_type_record *record;
+    const keel_allocator *allocator;
+    keel_stamps inserted, modified;
+    KEEL_ARRAY(keel_group *) groups; /* Those that own or exclude it, outermost first. */
+    KEEL_ARRAY(keel_watcher *) watchers;
+    keel_channel events, removed, deleted;
+    keel_hooks_desc hooks;   /* With `resource` null; see `hook_resource`. */
+    uint32_t hook_resource;  /* 0 for none. */
+    unsigned char *defaults; /* One value, or null for zeros. */
+    /* Further resources that come with reading, and with writing or editing, this storage. */
+    keel_numbers read_also_reads, write_also_reads, write_also_writes;
+};
+
+extern const uint32_t keel_empty_page[KEEL_PAGE_ROWS];
+
+keel_storage *keel_storage_create(const keel_type_record *record, const keel_allocator *allocator);
+
+/* Destroys its values too, with their hooks. */
+void keel_storage_destroy(keel_storage *storage);
+
+/* Recomputes `simple` after a change of options, and voids cached joins. */
+void keel_storage_review(keel_storage *storage);
+
+/* Sets the capacity to at least `rows`, doubling it; or to exactly `rows`, at least its count. */
+keel_status keel_storage_grow(keel_storage *storage, size_t rows);
+keel_status keel_storage_set_capacity(keel_storage *storage, size_t rows);
+
+/* Makes the page of an entity index writable. */
+keel_status keel_storage_add_page(keel_storage *storage, uint32_t index);
+void keel_storage_release_unused_pages(keel_storage *storage);
+
+/* Exchanges two rows with their stamps. */
+void keel_storage_swap(keel_storage *storage, uint32_t a, uint32_t b);
+
+static inline size_t keel_storage_align(const keel_storage *storage)
+{
+    return storage->type->align > KEEL_CACHE_LINE ? storage->type->align : KEEL_CACHE_LINE;
+}
+
+static inline bool keel_storage_has_page(const keel_storage *storage, uint32_t index)
+{
+    size_t page = index >> KEEL_PAGE_SHIFT;
+    return page < storage->pages.count && storage->pages.items[page] != keel_empty_page;
+}
+
+/* The entity's page exists. KEEL_NO_ROW clears the entry. */
+static inline void keel_storage_set_row(keel_storage *storage, keel_entity entity, uint32_t row)
+{
+    uint32_t index = keel_entity_index(entity);
+    storage->pages.items[index >> KEEL_PAGE_SHIFT][index & (KEEL_PAGE_ROWS - 1)] = row + 1;
+}
+
+/* The row of an entity that is known to be alive, or KEEL_NO_ROW. */
+static inline uint32_t keel_storage_row_of_live(const keel_storage *storage, keel_entity entity)
+{
+    uint32_t index = keel_entity_index(entity);
+    size_t page = index >> KEEL_PAGE_SHIFT;
+    if (page >= storage->pages.count)
+        return KEEL_NO_ROW;
+    return storage->pages.items[page][index & (KEEL_PAGE_ROWS - 1)] - 1;
+}
+
+/* The row of any handle, or KEEL_NO_ROW. */
+static inline uint32_t keel_storage_row(const keel_storage *storage, keel_entity entity)
+{
+    uint32_t row = keel_storage_row_of_live(storage, entity);
+    return row != KEEL_NO_ROW && storage->entities[row].bits == entity.bits ? row : KEEL_NO_ROW;
+}
+
+static inline unsigned char *keel_storage_value(const keel_storage *storage, size_t row)
+{
+    return storage->values + row * storage->size;
+}
+
+/* memmove for one value: most are so small that the call would cost more than the copy. */
+static inline void keel_value_copy(unsigned char *to, const unsigned char *from, size_t size)
+{
+    if (size - 8 <= 8) {
+        uint64_t head;
+        uint64_t tail;
+        memcpy(&head, from, 8);
+        memcpy(&tail, from + size - 8, 8);
+        memcpy(to, &head, 8);
+        memcpy(to + size - 8, &tail, 8);
+    } else if (size == 4) {
+        memmove(to, from, 4);
+    } else if (size == 1) {
+        *to = *from;
+    } else if (size) {
+        memmove(to, from, size);
+    }
+}
+
+/* Writes `data`, or the default if it is null, to `to`. */
+static inline void keel_storage_fill(const keel_storage *storage, unsigned char *to,
+                                     const void *data)
+{
+    if (data || storage->defaults)
+        keel_value_copy(to, data ? data : storage->defaults, storage->size);
+    else if (storage->size)
+        memset(to, 0, storage->size);
+}
+
+static inline bool keel_storage_has_room(const keel_storage *storage, uint32_t index)
+{
+    return storage->count < storage->capacity && keel_storage_has_page(storage, index);
+}
+
+/* Appends a row and nothing more: no stamp, hook or group. Needs room. */
+static inline void keel_storage_push(keel_storage *storage, keel_entity entity, const void *data)
+{
+    uint32_t row = storage->count++;
+    storage->shape++;
+    storage->changes++;
+    storage->entities[row] = entity;
+    keel_storage_set_row(storage, entity, row);
+    keel_storage_fill(storage, keel_storage_value(storage, row), data);
+}
+
+/* Fills a row with the last one, and nothing more. */
+static inline void keel_storage_pop(keel_storage *storage, keel_entity entity, uint32_t row)
+{
+    uint32_t last = --storage->count;
+    keel_entity moved = storage->entities[last];
+    storage->shape++;
+    storage->changes++;
+    storage->entities[row] = moved;
+    keel_storage_set_row(storage, moved, row);
+    keel_storage_set_row(storage, entity, KEEL_NO_ROW);
+    keel_value_copy(keel_storage_value(storage, row), keel_storage_value(storage, last),
+                    storage->size);
+}
+
+#endif

@@ -1,0 +1,127 @@
+/* The entity table: which handles are alive, and which index the next entity gets.
+ *
+ * A handle is a pending bit, 31 bits of generation and 32 of index. Index 0 is never given out. */
+#ifndef KEEL_SRC_TYPES_ENTITIES_H
+#define KEEL_SRC_TYPES_ENTITIES_H
+
+#include "base/array.h"
+
+#include <keel/type.h>
+#include <stdatomic.h>
+
+#define KEEL_PENDING_BIT ((uint64_t)1 << 63)
+#define KEEL_LAST_GENERATION ((uint32_t)INT32_MAX)
+
+typedef struct keel_entity_slot {
+    /* Odd while alive. 0, in a slot that is not the first, retires it for good. */
+    uint32_t generation;
+    /* Alive: the marks (see keel_storage) of every storage that it has ever been in, which spares a
+     * despawn from asking the others. Atomic, as systems that edit different types overlap.
+     * Dead: the next free index, or 0. */
+    _Atomic uint32_t link;
+} keel_entity_slot;
+
+typedef struct keel_entities {
+    KEEL_ARRAY(keel_entity_slot) slots;
+    uint32_t first_free; /* The latest to die is the first reused. */
+    uint32_t free_count;
+    uint32_t alive_count;
+} keel_entities;
+
+static inline uint32_t keel_entity_index(keel_entity entity)
+{
+    return (uint32_t)entity.bits;
+}
+
+static inline uint32_t keel_entity_generation(keel_entity entity)
+{
+    return (uint32_t)(entity.bits >> 32);
+}
+
+static inline keel_entity keel_entity_make(uint32_t index, uint32_t generation)
+{
+    return (keel_entity){(uint64_t)generation << 32 | index};
+}
+
+static inline uint32_t keel_slot_link(const keel_entity_slot *slot)
+{
+    return atomic_load_explicit(&slot->link, memory_order_relaxed);
+}
+
+static inline void keel_slot_set_link(keel_entity_slot *slot, uint32_t link)
+{
+    atomic_store_explicit(&slot->link, link, memory_order_relaxed);
+}
+
+static inline bool keel_entities_has(const keel_entities *table, keel_entity entity)
+{
+    uint32_t index = keel_entity_index(entity);
+    uint32_t generation = keel_entity_generation(entity);
+    return index < table->slots.count && table->slots.items[index].generation == generation &&
+           (generation & 1);
+}
+
+keel_status keel_entities_init(keel_entities *table, const keel_allocator *allocator);
+
+/* After this, creating `count` entities cannot fail. */
+keel_status keel_entities_reserve(keel_entities *table, const keel_allocator *allocator,
+                                  size_t count);
+
+static inline bool keel_entities_has_room(const keel_entities *table)
+{
+    return table->first_free || table->slots.count < table->slots.capacity;
+}
+
+static inline uint32_t keel_entities_next_index(const keel_entities *table)
+{
+    return table->first_free ? table->first_free : (uint32_t)table->slots.count;
+}
+
+/* Needs room. */
+static inline keel_entity keel_entities_create(keel_entities *table, uint32_t marks)
+{
+    uint32_t index = keel_entities_next_index(table);
+    keel_entity_slot *slot = &table->slots.items[index];
+    uint32_t generation = 1;
+    if (table->first_free) {
+        table->first_free = keel_slot_link(slot);
+        table->free_count--;
+        generation += slot->generation;
+    } else {
+        table->slots.count++;
+    }
+    slot->generation = generation;
+    keel_slot_set_link(slot, marks);
+    table->alive_count++;
+    return keel_entity_make(index, generation);
+}
+
+/* The entity is alive. */
+static inline void keel_entities_destroy(keel_entities *table, keel_entity entity)
+{
+    keel_entity_slot *slot = &table->slots.items[keel_entity_index(entity)];
+    table->alive_count--;
+    if (slot->generation == KEEL_LAST_GENERATION) {
+        slot->generation = 0;
+        keel_slot_set_link(slot, 0);
+        return;
+    }
+    slot->generation++;
+    keel_slot_set_link(slot, table->first_free);
+    table->first_free = keel_entity_index(entity);
+    table->free_count++;
+}
+
+/* `alone` says that no other thread edits, which saves the locked instruction. */
+static inline void keel_entities_mark(keel_entities *table, keel_entity entity, uint32_t mark,
+                                      bool alone)
+{
+    keel_entity_slot *slot = &table->slots.items[keel_entity_index(entity)];
+    uint32_t marks = keel_slot_link(slot);
+    if (alone)
+        keel_slot_set_link(slot, marks | mark);
+    else if ((marks & mark) != mark)
+        atomic_fetch_or_explicit(&slot->link, mark, memory_order_relaxed);
+}
+
+#endif

@@ -1,0 +1,29 @@
+/* The process's types. Records never change or move, so reading them takes no lock. */
+#ifndef KEEL_SRC_TYPES_REGISTRY_H
+#define KEEL_SRC_TYPES_REGISTRY_H
+
+#include <keel/type.h>
+
+typedef struct keel_type_record {
+    keel_type type; /* With no zero left to mean a default, and its fields in order of offset. */
+    const size_t *entity_offsets; /* Of every entity in a value, array elements included. */
+    size_t entity_count;
+} keel_type_record;
+
+/* A type's record, registering it if need be. Null, with the error set, if it is null or refused.
+ */
+const keel_type_record *keel_type_record_of(const keel_type *type);
+
+/* Whether fields or the plain flag say which bytes matter. */
+static inline bool keel_type_is_described(const keel_type *type)
+{
+    return type->size == 0 || type->field_count || (type->flags & KEEL_TYPE_PLAIN);
+}
+
+/* Whether a world keeps it as the one row of the null entity. */
+static inline bool keel_type_is_single(const keel_type *type)
+{
+    return type->role == KEEL_ROLE_UNIQUE || type->role == KEEL_ROLE_REDUCTION;
+}
+
+#endif

@@ -1,0 +1,59 @@
+/* The process's views, checked and flattened. Records never change or move. */
+#ifndef KEEL_SRC_VIEW_REGISTRY_H
+#define KEEL_SRC_VIEW_REGISTRY_H
+
+#include <keel/view.h>
+
+enum {
+    KEEL_HEADER_WORDS = sizeof(keel_chunk) / sizeof(void *)
+};
+
+typedef struct keel_flat_term {
+    const keel_type *type;
+    keel_term_kind kind;
+    keel_presence presence;
+    uint16_t word; /* Where its column's pointer is in a chunk; 0 if it has none. */
+    bool single;   /* A unique or a reduction. */
+} keel_flat_term;
+
+typedef struct keel_view_record {
+    keel_view view; /* With registered types and views in its terms. */
+    keel_flat_term *terms;
+    size_t term_count;
+    uint16_t *headers; /* Where each keel_chunk is in a chunk: 0, then those of nested views. */
+    size_t header_count;
+    size_t chunk_size;
+    size_t depth;
+    /* The term whose storage `first_row` counts in, or -1 for the driver. */
+    int first_column;
+    bool filtered; /* It has a tracking term. */
+    bool single;   /* All its terms are. */
+} keel_view_record;
+
+/* A view's record, registering it if need be. Null, with the error set, if it is null or refused.
+ */
+const keel_view_record *keel_view_record_of(const keel_view *view);
+
+static inline bool keel_term_writes(keel_term_kind kind)
+{
+    return kind == KEEL_TERM_WRITE || kind == KEEL_TERM_WRITE_SOME;
+}
+
+static inline bool keel_term_is_filter(keel_term_kind kind)
+{
+    return kind >= KEEL_TERM_INSERTED && kind <= KEEL_TERM_CHANGED;
+}
+
+/* How many terms, from `first`, must match as one: more than 1 for an either-set. */
+static inline size_t keel_view_set_size(const keel_view_record *view, size_t first)
+{
+    size_t end = first + 1;
+    while (end < view->term_count && view->terms[end].presence == KEEL_PRESENCE_OR)
+        end++;
+    return end - first;
+}
+
+/* Whether every entity that matches the set is in one of its storages. */
+bool keel_view_set_can_drive(const keel_view_record *view, size_t first);
+
+#endif

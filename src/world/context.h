@@ -1,0 +1,134 @@
+/* A context: who is using the world, what they may do, and what they have produced.
+ * There is one for the world itself, one for flushes, and one per slice of each system. */
+#ifndef KEEL_SRC_WORLD_CONTEXT_H
+#define KEEL_SRC_WORLD_CONTEXT_H
+
+#include "base/arena.h"
+#include "base/bitset.h"
+#include "base/error.h"
+#include "base/parallel.h"
+#include "storage/storage.h"
+#include "world/inbox.h"
+
+#include <keel/system.h>
+
+typedef struct keel_state keel_state;
+
+typedef enum keel_power {
+    KEEL_POWER_NONE,     /* A world that is running, a system that has returned, or a hook. */
+    KEEL_POWER_DECLARED, /* What its rights say. */
+    KEEL_POWER_ALL       /* Nothing else is running. */
+} keel_power;
+
+/* A system's place in one channel. */
+typedef struct keel_subscription {
+    keel_storage *storage;
+    keel_use_kind kind; /* READ or INBOX for events; REMOVED; DELETED. */
+    keel_reader reader;
+    keel_inbox inbox;
+} keel_subscription;
+
+/* What a system declared. Its slices share it, and it is constant while they run. */
+typedef struct keel_rights {
+    uint64_t since; /* The tick of its last good run; it sees later stamps. */
+    void *user;
+    /* By storage resource, each a subset of the one before. */
+    keel_bitset reads, writes, edits;
+    /* What a split system writes. These are in none of the above, as it depends on the row. */
+    keel_bitset shared;
+    bool (*reaches)(const keel_ctx *ctx, keel_entity entity, bool to_write);
+    bool creates, commands, sees_entities;
+    KEEL_ARRAY(keel_subscription *) subscriptions;
+    KEEL_ARRAY(keel_storage *) emits;
+    const char *name; /* Null for the world. */
+} keel_rights;
+
+/* Storages whose rows an open loop relies on. */
+typedef struct keel_hold {
+    struct keel_hold *next;
+    keel_storage *const *storages;
+    size_t count;
+} keel_hold;
+
+/* Commands that wait for a flush. The format is in world/commands.h. */
+typedef struct keel_queue {
+    keel_bytes bytes;
+    uint32_t spawn_count;
+    uint32_t tag; /* The upper half of this queue's pending handles. */
+} keel_queue;
+
+/* One slice's events of one type, or its part of a reduction, until they are delivered. */
+typedef struct keel_outbox {
+    _Alignas(KEEL_CACHE_LINE) keel_channel entries;
+    uint64_t delivered_at; /* The sequence number that its first entry got, or UINT64_MAX. */
+} keel_outbox;
+
+struct keel_ctx {
+    _Alignas(KEEL_CACHE_LINE) keel_state *state;
+    const keel_rights *rights;
+    keel_power power;
+    keel_status status; /* Of the first failure. */
+    uint64_t tick;      /* What its writes are stamped with. The world's is the clock. */
+    keel_hold *holds;
+    keel_loop *loops; /* Every loop that it has had, kept for their cached joins. */
+    const keel_parallel *parallel;
+    keel_arena scratch;
+    keel_counters counters; /* Rows and chunks are counted by the loops. */
+    keel_slice slice;
+    uint32_t number; /* Its place among its system's contexts. */
+    keel_queue queue;
+    keel_outbox *outboxes; /* One for each of the rights' `emits`. */
+    keel_error error;
+};
+
+/* Records the calling thread's latest failure on the context, under the system's name, and returns
+ * its status. Use it for misuse and lost memory, which fail a system. */
+keel_status keel_ctx_record(keel_ctx *ctx);
+
+/* Sets a failure and records it. */
+#define KEEL_REFUSE(ctx, status, ...) \
+    (keel_error_set((status), __VA_ARGS__), keel_ctx_record(ctx), (status))
+
+/* KEEL_TRY() that records the failure. */
+#define KEEL_TRY_IN(ctx, call)                        \
+    do {                                              \
+        keel_status try_status_ = (call);             \
+        if (try_status_ != KEEL_OK)                   \
+            return keel_ctx_record(ctx), try_status_; \
+    } while (0)
+
+/* Refuses a context that is null or has no power. */
+keel_status keel_ctx_check(const keel_ctx *ctx);
+
+/* Refuses all but the world and exclusive systems. `action` completes "cannot ...". */
+keel_status keel_ctx_check_exclusive(keel_ctx *ctx, const char *action);
+
+/* Refuses all but a world that is outside any run, loop or hook. */
+keel_status keel_world_check_idle(keel_world *world, const char *action);
+
+/* Checks the context, the type and the declared access, which is READ, WRITE or EDIT, and gives the
+ * storage, creating it if the context may. Event types are refused, and so is changing a managed
+ * type. What a split system writes passes for READ and WRITE: see keel_ctx_check_row(). */
+keel_status keel_ctx_borrow(keel_ctx *ctx, const keel_type *type, keel_use_kind access,
+                            keel_storage **storage);
+
+/* Refuses a row that another slice may be writing. */
+keel_status keel_ctx_check_row(keel_ctx *ctx, const keel_storage *storage, keel_entity entity,
+                               bool to_write);
+
+/* Refuses a change of the storage's rows that would disturb one of the context's open loops. */
+keel_status keel_ctx_check_unheld(keel_ctx *ctx, keel_storage *storage);
+
+/* Refuses a pending handle as misuse, and answers KEEL_ERROR_ENTITY for one that is not alive. */
+keel_status keel_ctx_check_alive(keel_ctx *ctx, keel_entity entity);
+keel_status keel_ctx_refuse_pending(keel_ctx *ctx);
+
+/* Takes the context's power away while user code runs that may not use it, and gives it back. */
+static inline keel_power keel_ctx_suspend(keel_ctx *ctx)
+{
+    keel_power power = ctx->power;
+    ctx->power = KEEL_POWER_NONE;
+    return power;
+}
+
+#endif

@@ -1,0 +1,90 @@
+/* All that a world owns. */
+#ifndef KEEL_SRC_WORLD_STATE_H
+#define KEEL_SRC_WORLD_STATE_H
+
+#include "base/map.h"
+#include "storage/group.h"
+#include "world/context.h"
+
+enum {
+    KEEL_RESOURCE_ENTITIES = 0, /* Creating writes it; editing and liveness tests read it. */
+    KEEL_MARK_CELLS = 256
+};
+
+/* What one bit of an access mask stands for. Numbers depend on the order of first use, so they must
+ * reach no order, hash or file. */
+typedef struct keel_resource {
+    const char *name;
+    keel_storage *storage; /* Null for the entity table and outside resources. */
+} keel_resource;
+
+/* The layers above keep their data here. A world destroys them in this order, before its storages.
+ */
+typedef enum keel_extension_slot {
+    KEEL_EXTENSION_SCHEDULER,
+    KEEL_EXTENSION_CURSORS,
+    KEEL_EXTENSION_LOOPS,
+    KEEL_EXTENSION_ADVICE,
+    KEEL_EXTENSION_PROPERTIES,
+    KEEL_EXTENSION_TIMERS,
+    KEEL_EXTENSION_SNAPSHOT,
+    KEEL_EXTENSION_COUNT
+} keel_extension_slot;
+
+typedef struct keel_extension {
+    void *data;
+    void (*destroy)(keel_state *state); /* Null while the slot is unused. */
+} keel_extension;
+
+typedef KEEL_ARRAY(keel_storage *) keel_storages;
+
+struct keel_state {
+    keel_ctx root;         /* The keel_world that users hold. */
+    keel_ctx flusher;      /* Applies commands, while the root has no power. */
+    keel_storages by_type; /* By type id, with nulls. */
+    keel_entities entities;
+    keel_allocator allocator;
+    keel_world_desc options; /* With `allocator` pointing to the field above. */
+    /* In order of creation. Place p has the mark bits p % 16 and 16 + p / 16 % 16. */
+    keel_storages storages;
+    keel_storage *nodes;             /* Of keel_node, once there is a hierarchy. */
+    uint64_t tree_version;           /* Rises whenever a link changes. */
+    keel_storages attended;          /* Those that ever had a reader or a watcher. */
+    KEEL_ARRAY(keel_group *) groups; /* In order of creation, retired ones too. */
+    KEEL_ARRAY(keel_resource) resources;
+    keel_map resources_by_name; /* Outside resources only. */
+    /* Rises, between runs, whenever declarations may come to mean other access masks. */
+    uint64_t access_version;
+    struct keel_actor *actors;       /* A list, newest first. */
+    KEEL_ARRAY(keel_entity) spawned; /* During a flush, what one queue's pending handles became. */
+    keel_rights no_rights;
+    keel_extension extensions[KEEL_EXTENSION_COUNT];
+};
+
+/* Null if the type is unregistered, or has no storage yet. */
+static inline keel_storage *keel_state_find(const keel_state *state, const keel_type *type)
+{
+    return type->id < state->by_type.count ? state->by_type.items[type->id] : NULL;
+}
+
+/* Finds or creates a storage. Nothing else may be running. */
+keel_status keel_state_storage(keel_state *state, const keel_type *type, keel_storage **storage);
+
+/* Finds or creates an outside resource. Nothing else may be running. */
+keel_status keel_state_resource(keel_state *state, const char *name, uint32_t *resource);
+
+/* Adds a storage to `attended`. Call it before giving the storage a reader or a watcher, and
+ * keel_storage_review() afterwards. */
+keel_status keel_state_attend(keel_state *state, keel_storage *storage);
+
+/* The storages in the order of their names, in an array that the caller releases. */
+keel_status keel_state_sort_storages(const keel_state *state, keel_storages *sorted);
+
+/* Creates a group with the types and `automatic` of `wanted`, which clashes with no other. Its
+ * storages need not be in order yet. */
+keel_status keel_state_add_group(keel_state *state, const keel_group *wanted);
+
+/* Frees the retired groups. Between runs only. */
+void keel_state_reap_groups(keel_state *state);
+
+#endif
