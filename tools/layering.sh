@@ -1,19 +1,20 @@
 #!/bin/sh
-# Checks that each folder includes only those before it in this list, and that programs and
-# libkeel-mpi use only public headers. A public header belongs to the folder that installs it.
+# Checks that each folder includes only those before it in this list, and that the examples and
+# libkeel-mpi use only public headers. Public headers go by topic, not by layer, so their one rule
+# is that the data side never includes those that scheduler/ installs.
 set -eu
 layers='src/base src/types src/storage src/world src/view src/property src/sim src/snapshot
         scheduler/jobs scheduler/plan scheduler/run scheduler/report scheduler/loop'
 
 # shellcheck disable=SC2016 # An awk program.
-find include src scheduler mpi examples bench -name '*.[ch]' -o -name '*.[ch]pp' | LC_ALL=C sort |
+find include src scheduler mpi examples -name '*.[ch]' -o -name '*.[ch]pp' | LC_ALL=C sort |
     xargs awk -v layers="$(echo "$layers" | tr '\n' ' ')" '
     # The layer of a path from the top of the tree, or "" if it is in none.
     function layer_of(path,    parts) {
         if (path in installed_by)
             return installed_by[path]
         split(path, parts, "/")
-        return (parts[1] "/" parts[2]) in rank ? parts[1] "/" parts[2] : ""
+        return rank[parts[1] "/" parts[2]] ? parts[1] "/" parts[2] : ""
     }
     function refuse(why) {
         printf "%s:%d: includes %s, but %s\n", FILENAME, FNR, header, why
@@ -37,7 +38,7 @@ find include src scheduler mpi examples bench -name '*.[ch]' -o -name '*.[ch]pp'
             refuse("it may use only public headers")
         else if (from != "" && header ~ /^(keel\/keel\.h|keel\/mpi\.h|(mpi|tests|examples|bench)\/)/)
             refuse("the library may use only its own lower layers")
-        else if (from != "" && to != "" && rank[to] > rank[from])
+        else if (from ~ /^src/ && to ~ /^scheduler/ || from != "" && !public && rank[to] > rank[from])
             refuse(from " may not use " to)
         else if (from == "scheduler/jobs" && to != "" && to != from && to != "src/base")
             refuse("the job system knows nothing of entities")

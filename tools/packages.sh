@@ -35,5 +35,7 @@ need_packages() (
     # One unreachable source fails the update, though the others may have all that we need.
     $apt update >&2 || true
     # shellcheck disable=SC2086 # A list of words.
-    $apt -y --no-install-recommends install $missing >/dev/null
+    output=$($apt -y --no-install-recommends install $missing 2>&1) && return
+    printf '%s\n' "$output" >&2
+    return 1
 )

@@ -47,7 +47,7 @@ expect 'programs that did not run are counted' 0 '0 failed, 1 skipped' total_wit
 # layering_with FILE HEADER: checks a tree in which only that file includes anything.
 layering_with() (
     rm -rf tree
-    mkdir -p tree/include tree/src tree/scheduler/run tree/mpi tree/examples tree/bench "tree/${1%/*}"
+    mkdir -p tree/include tree/src tree/scheduler/run tree/mpi tree/examples "tree/${1%/*}"
     cd tree || exit
     echo 'pkginclude_HEADERS += include/keel/run.h' >scheduler/run/local.mk
     echo "#include $2" >"$1"
