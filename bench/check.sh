@@ -1,0 +1,4 @@
+#!/bin/sh
+# Tests the benchmark harness. It measures nothing.
+command -v python3 >/dev/null || { echo "skipped: python3 is not installed"; exit 77; }
+PYTHONPATH=$(dirname "$0") exec python3 -B -m harness.tests

@@ -1,0 +1,53 @@
+# Builds the drivers into drivers/ of the current directory, beside a built libkeel. bench/run sets
+# ROOT, PEERS and FLAGS. A peer that is not installed has no driver, and the harness says so.
+
+# $(call has,HEADER) is not empty if the C++ compiler finds the header.
+has = $(shell printf '\043if !__has_include(<$(1)>)\n\043error\n\043endif\n' | \
+              $(CXX) -std=c++20 -I$(PEERS)/include -fsyntax-only -xc++ - 2>/dev/null && echo yes)
+
+# With gcc's default budget, a large driver stops inlining a header-only library halfway.
+INLINE := $(shell $(CC) -Werror --param inline-unit-growth=1000 -fsyntax-only -xc /dev/null \
+                  2>/dev/null && echo --param inline-unit-growth=1000)
+COMMON = $(FLAGS) $(INLINE) -pthread -Wall -Wextra -pedantic -Wshadow -D_GNU_SOURCE -MMD -MP \
+         -I$(ROOT) -I$(ROOT)/include
+
+SCENES = objects/scenes/scene.o objects/scenes/graph.o objects/scenes/driver.o
+KEEL = $(patsubst $(ROOT)/bench/%.c,objects/%.o,$(wildcard $(ROOT)/bench/drivers/keel/*.c))
+FLECS = $(if $(FLECS_PREFIX),$(firstword $(wildcard \
+        $(addprefix $(FLECS_PREFIX)/,lib*/libflecs_static.a lib*/libflecs.a lib*/libflecs.so))))
+
+PROGRAMS := arrays epidemic $(if $(KEEL),keel) $(if $(FLECS),flecs) \
+            $(if $(call has,entt/entity/registry.hpp),entt) \
+            $(if $(call has,taskflow/taskflow.hpp),taskflow) \
+            $(if $(call has,oneapi/tbb/flow_graph.h),tbb)
+
+.PHONY: all
+all: $(addprefix drivers/,$(PROGRAMS))
+	rm -f $(filter-out $^,$(wildcard drivers/*))
+
+objects/%.o: $(ROOT)/bench/%.c $(ROOT)/bench/drivers.mk
+	@mkdir -p $(@D)
+	$(CC) -std=c11 $(COMMON) $(PEER_FLAGS) -c $< -o $@
+
+objects/%.o: $(ROOT)/bench/%.cpp $(ROOT)/bench/drivers.mk
+	@mkdir -p $(@D)
+	$(CXX) -std=c++20 $(COMMON) -g1 -DNDEBUG -isystem $(PEERS)/include -c $< -o $@
+
+objects/drivers/flecs.o: PEER_FLAGS = -DNDEBUG -isystem $(FLECS_PREFIX)/include
+
+LINK = $(CC)
+drivers/entt drivers/taskflow drivers/tbb: LINK = $(CXX)
+drivers/tbb: LIBS = -ltbb
+drivers/flecs: LIBS = $(FLECS) -Wl,-rpath,$(dir $(FLECS))
+drivers/keel: LIBS = $(shell . ./libkeel.la && echo $$dependency_libs)
+
+drivers/keel: $(KEEL) $(SCENES) .libs/libkeel.a
+	@mkdir -p $(@D)
+	$(LINK) $(FLAGS) -pthread $^ $(LIBS) -lm -o $@
+
+drivers/%: objects/drivers/%.o $(SCENES)
+	@mkdir -p $(@D)
+	$(LINK) $(FLAGS) -pthread $^ $(LIBS) -lm -o $@
+
+.SECONDARY:
+-include $(wildcard objects/*/*.d objects/*/*/*.d)

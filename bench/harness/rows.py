@@ -1,0 +1,210 @@
+"""The table: every row's contenders and targets. Sizes and kernels are in bench/scenes."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from .model import Answer, Comparison, Driver, Program, Row
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+# Contender: its driver, and that driver's options.
+DRIVERS: dict[str, tuple[str, ...]] = {
+    "keel": ("keel",),
+    "keel-1t": ("keel", "--threads", "1"),
+    "keel-ungrouped": ("keel", "--groups", "off"),
+    "arrays": ("arrays",),
+    "serial": ("arrays",),
+    "entt": ("entt", "--groups", "off"),
+    "entt-group": ("entt", "--groups", "on"),
+    "flecs": ("flecs",),
+    "flecs-1t": ("flecs", "--threads", "1"),
+    "tbb": ("tbb",),
+    "taskflow": ("taskflow",),
+}
+
+
+def driver(name: str, scene: str) -> Driver:
+    return Driver(name, DRIVERS[name][0], scene, DRIVERS[name][1:])
+
+
+def versus(name: str, work: str, targets: dict[str, float | None], samples: int = 7) -> Row:
+    """Keel against each of `targets`."""
+    return Row(
+        name,
+        work,
+        tuple(driver(contender, name) for contender in ["keel", *targets]),
+        tuple(Comparison(base, target) for base, target in targets.items()),
+        samples,
+    )
+
+
+def limited(name: str, work: str, limit: float, peers: list[str]) -> Row:
+    """A row whose target is Keel's own figure."""
+    contenders = tuple(driver(contender, name) for contender in ["keel", *peers])
+    return Row(name, work, contenders, (Comparison(None, limit),), samples=1)
+
+
+def example(name: str, program: str, threads: int) -> Program:
+    return Program(name, f"examples/{program}", ("--threads", str(threads)), same_hash=True)
+
+
+def epidemic(name: str, program: str, people: int, items: int = 0) -> Program:
+    threads = ("--threads", "1") if program == "examples" else ()
+    return Program(name, f"{program}/epidemic", ("--people", str(people), *threads), items=items)
+
+
+# From LAMMPS, and from the final-size equation with four standard deviations of one run.
+MELT = (
+    Answer("temp", 0.757459983, 1e-6),
+    Answer("epair", -5.758499778, 1e-6),
+    Answer("etotal", -4.622345310, 1e-6),
+    Answer("press", 0.207299964, 1e-6),
+)
+ATTACK = (Answer("attack", 0.583923, 4 * 0.006 + 0.0005),)
+
+LAMMPS_INPUT = str(Path(__file__).parent.parent / "drivers" / "melt.lammps")
+LAMMPS = Program("lammps", "lmp", ("-sf", "opt", "-log", "none", "-in", LAMMPS_INPUT), ranks=2)
+
+# fmt: off
+MAIN = (
+    versus("iterate-10k", "move 10,000 entities; per entity",
+           {"arrays": 1.15, "entt": 0.25, "entt-group": None, "flecs": None}, 15),
+    versus("iterate-1m", "move a million; per entity",
+           {"arrays": 1.1, "entt": 0.3, "entt-group": None, "flecs": None}),
+    versus("iterate-ids", "iterate-10k through a nested view, also summing the ids",
+           {"arrays": 1.15, "entt": None, "flecs": None}, 15),
+    versus("iterate-churn", "iterate-1m, with 0.1% replaced before each pass",
+           {"entt": 0.5, "flecs": None}),
+    versus("shuffled", "move a shuffled half of a million, no group; per match",
+           {"entt": 0.8, "flecs": None}, 5),
+    versus("shuffled-grouped", "the same, grouped automatically",
+           {"arrays": 1.15, "entt-group": 0.4, "flecs": None}),
+    versus("create", "a million, one by one, into reused memory; per entity",
+           {"entt": 0.8, "flecs": None}, 3),
+    versus("create-bulk", "a new world and a million at once; per entity",
+           {"entt": 0.7, "flecs": None}, 3),
+    versus("destroy", "a million, in order; per entity",
+           {"entt": 0.8, "flecs": None}, 3),
+    versus("destroy-wide", "the same among 500 other types",
+           {"entt": 0.1, "flecs": None}, 1),
+    versus("add-remove", "one type on and off 100,000 entities; per entity",
+           {"entt": 0.7, "flecs": None}, 5),
+    versus("add-remove-grouped", "the same, grouped with Position",
+           {"entt-group": 0.6, "flecs": None}, 5),
+    versus("add-remove-queued", "add-remove through commands, flush included",
+           {"entt": 1.0, "flecs": None}, 5),
+    versus("get", "look up a million in shuffled order; per entity",
+           {"entt": 1.0, "arrays": None, "flecs": None}, 3),
+    versus("changed", "find 100 modified rows among a million",
+           {"arrays": 0.05}),
+    limited("memory", "resident memory of a million; per entity", 60, ["entt", "flecs"]),
+    versus("tiny-systems", "a frame of 100 systems over 1 to 10 entities, two threads",
+           {"entt": 1.0, "keel-1t": 1.1, "flecs": None, "flecs-1t": None}),
+    versus("graph-0us", "100 empty systems in ten layers, two threads",
+           {"taskflow": 0.4, "tbb": 0.2}, 11),
+    versus("graph-1us", "the same, about 1 us each",
+           {"tbb": 0.9, "taskflow": 0.9, "serial": None}, 11),
+    versus("graph-10us", "the same, about 10 us each",
+           {"serial": 0.53, "tbb": None, "taskflow": None}, 9),
+    versus("chain-1us", "100 dependent systems of about 1 us, two threads",
+           {"serial": 1.04, "tbb": None, "taskflow": None}, 9),
+    versus("mixed", "a frame of seven systems over a million, two threads (EnTT: one)",
+           {"entt": 0.38, "flecs": 0.95, "entt-group": None, "keel-1t": None}, 3),
+    versus("rollback", "copy 100,000 entities out and back; per entity",
+           {"arrays": 2.5}),
+    versus("grouping-cost", "a frame with automatic grouping on, where no group pays",
+           {"keel-ungrouped": 1.1}),
+    limited("idle", "share of a core used in the 250 ms after a frame", 1, ["tbb", "taskflow"]),
+    Row("epidemic", "one run of 100,000 people",
+        (epidemic("keel", "examples", 100_000), epidemic("arrays", "drivers", 100_000)),
+        (Comparison("arrays", 3),), samples=4, answers=ATTACK),
+    Row("melt", "32,000 atoms for 100 steps, two threads (LAMMPS: two ranks)",
+        (example("keel", "melt", 2), LAMMPS, example("keel-1t", "melt", 1)),
+        (Comparison("lammps", 0.55), Comparison("keel-1t", 0.58)), samples=1, answers=MELT),
+    Row("melt-mpi", "melt on two ranks, against two threads",
+        (Program("keel-mpi", "examples/melt-mpi", ("--threads", "1"), ranks=2),
+         example("keel", "melt", 2)),
+        (Comparison("keel", 1.25, "keel-mpi"),), samples=1, answers=MELT),
+    Row("pasture", "the default run on two threads; the target is 1.7 times as fast as one",
+        (example("keel", "pasture", 2), example("keel-1t", "pasture", 1)),
+        (Comparison("keel-1t", 1 / 1.7),), samples=1),
+)
+# fmt: on
+
+
+def tenfold(scene: str, *references: str) -> Row:
+    """A scene at its size and at ten times that. References show what the caches alone do."""
+    contenders: list[Driver] = []
+    for name in ("keel", *references):
+        small = driver(name, scene)
+        large = Driver(f"{name}-10x", small.program, scene, small.options, ("--scale", "10"))
+        contenders += [small, large]
+    comparisons = tuple(Comparison(name, None, f"{name}-10x") for name in ("keel", *references))
+    return Row(f"growth-{scene}", "ten times the size", tuple(contenders), comparisons, 3, True)
+
+
+def by_systems(scene: str, work: str, *comparisons: Comparison) -> Row:
+    contenders = tuple(
+        Driver(f"keel-{size}", "keel", scene, size=("--size", str(size)))
+        for size in (60, 600, 6000)
+    )
+    return Row(f"growth-{scene}", work, contenders, comparisons, 5, True)
+
+
+def crowded(scene: str) -> Row:
+    contenders = (
+        Driver("keel", "keel", scene, ("--threads", str(CORES))),
+        Driver("keel-crowded", "keel", scene, ("--threads", str(4 * CORES))),
+    )
+    comparisons = (Comparison("keel", None, "keel-crowded"),)
+    work = "four threads per core, against one per core"
+    return Row(f"growth-threads-{scene}", work, contenders, comparisons, 9, True)
+
+
+def large_epidemic() -> Row:
+    contenders = tuple(
+        epidemic(f"{name}-{millions}m", program, millions * 10**6, items=millions * 10**6)
+        for name, program in (("keel", "examples"), ("arrays", "drivers"))
+        for millions in (1, 10)
+    )
+    growth = tuple(Comparison(f"{name}-1m", None, f"{name}-10m") for name in ("keel", "arrays"))
+    # A child's peak counts the harness's own memory, which would hide that of arrays.
+    memory = Row("growth-epidemic-memory", "peak memory per person", contenders[:2], growth[:1], 1)
+    work = "a million people and ten million; per person"
+    return Row("growth-epidemic", work, contenders, growth, 1, True, ATTACK, memory)
+
+
+GROWTH = (
+    tenfold("iterate-10k", "arrays"),
+    tenfold("iterate-1m", "arrays"),
+    tenfold("iterate-ids", "arrays"),
+    tenfold("iterate-churn"),
+    tenfold("shuffled"),
+    tenfold("shuffled-grouped", "arrays"),
+    tenfold("create"),
+    tenfold("create-bulk"),
+    tenfold("destroy"),
+    tenfold("destroy-wide"),
+    tenfold("add-remove"),
+    tenfold("add-remove-grouped"),
+    tenfold("add-remove-queued"),
+    tenfold("get", "arrays"),
+    tenfold("changed", "arrays"),
+    tenfold("memory"),
+    tenfold("mixed"),
+    tenfold("rollback", "arrays"),
+    tenfold("save"),
+    tenfold("load"),
+    by_systems(
+        "plan",
+        "declare and plan 60, 600 and 6,000 systems",
+        Comparison("keel-600", None, "keel-6000"),
+        Comparison(None, 1e6, "keel-6000"),
+    ),
+    by_systems("per-system", "run them; per system", Comparison("keel-60", None, "keel-6000")),
+    crowded("graph-10us"),
+    crowded("mixed"),
+    large_epidemic(),
+)
