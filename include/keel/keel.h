@@ -6,6 +6,9 @@
 #include <keel/base.h>
 #include <keel/bitset.h>
 #include <keel/command.h>
+#include <keel/csv.h>
+#include <keel/driver.h>
+#include <keel/ensemble.h>
 #include <keel/entity.h>
 #include <keel/event.h>
 #include <keel/grid.h>
@@ -15,6 +18,7 @@
 #include <keel/random.h>
 #include <keel/storage.h>
 #include <keel/system.h>
+#include <keel/timer.h>
 #include <keel/type.h>
 #include <keel/version.h>
 #include <keel/view.h>
