@@ -39,6 +39,7 @@ typedef union record {
     edge edge;
 } record;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps writers off read lines. */
 struct keel_batch {
     keel_scope *scope;
     atomic_bool has_waiter;

@@ -20,6 +20,7 @@ typedef enum keel_pool_phase {
     KEEL_POOL_PHASES
 } keel_pool_phase;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps writers off read lines. */
 struct keel_pool {
     /* A phase, and the fork count that it was set at. In a child it is out of date, which also
      * frees a start that another thread of the parent had begun. */

@@ -105,21 +105,40 @@ enum {
 
 typedef struct stress {
     keel_pool *pool;
-    atomic_int items;
+    atomic_int items, intrusions;
 } stress;
 
-static void count_and_yield(void *counter, size_t begin, size_t end, unsigned worker)
+/* The job whose loop this thread is waiting for, if any. */
+static _Thread_local const struct inner_loop *awaited;
+
+typedef struct inner_loop {
+    stress *run;
+    int items_by_worker[16]; /* Plain, so that a shared index is a race and loses counts. */
+} inner_loop;
+
+static void run_item(void *user, size_t begin, size_t end, unsigned worker)
 {
-    count_items(counter, begin, end, worker);
-    if (*(atomic_int *)counter % 97 == 0)
+    inner_loop *loop = user;
+    static _Thread_local unsigned calls;
+    int before = loop->items_by_worker[worker];
+    if (awaited && awaited != loop)
+        loop->run->intrusions++;
+    if (++calls % 97 == 0)
         doze(1);
+    loop->items_by_worker[worker] = before + (int)(end - begin);
 }
 
 static void run_inner_loop(void *user, unsigned worker)
 {
     (void)worker;
-    stress *run = user;
-    keel_pool_for(run->pool, STRESS_ITEMS, 1, count_and_yield, &run->items);
+    inner_loop loop = {.run = user};
+    if (awaited)
+        loop.run->intrusions++;
+    awaited = &loop;
+    keel_pool_for(loop.run->pool, STRESS_ITEMS, 1, run_item, &loop);
+    awaited = NULL;
+    for (int i = 0; i < 16; i++)
+        loop.run->items += loop.items_by_worker[i];
 }
 
 static void *submit_frames(void *user)
@@ -141,9 +160,11 @@ static void run_stress(void)
 {
     const int spins[] = {KEEL_NO_SPIN, 5};
     for (int i = 0; i < 2; i++) {
-        stress run = {pool_from((keel_pool_desc){.threads = 16, .spin_microseconds = spins[i]}), 0};
+        stress run = {
+            .pool = pool_from((keel_pool_desc){.threads = 16, .spin_microseconds = spins[i]})};
         on_outside_threads(3, submit_frames, &run);
         CHECK_EQUAL(run.items, 3 * STRESS_ROUNDS * STRESS_JOBS * STRESS_ITEMS);
+        CHECK_EQUAL(run.intrusions, 0);
         CHECK_OK(keel_pool_destroy(run.pool));
     }
 }
