@@ -12,6 +12,7 @@ tests_jobs_check_SOURCES = \
     tests/jobs/test_tasks.c
 tests_jobs_check_LDADD = $(TEST_LIBS)
 tests_jobs_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=pthread_create,--wrap=pthread_join \
+    -Wl,--wrap=keel_worker_park,--wrap=keel_waiter_park \
     -Wl,--wrap=keel_work_exists,--wrap=ck_ec32_wait_pred_slow
 
 TESTS += tests/jobs/models.sh

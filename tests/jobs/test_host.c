@@ -62,9 +62,10 @@ static void check_float_modes(keel_pool *pool)
     CHECK_OK(on_every_thread(pool, calculate, in_loop[0]));
     CHECK_OK(submit(batch, calculate_once, &in_job[0]));
     fesetenv(FE_DFL_ENV);
+    CHECK_OK(keel_batch_wait(batch));
+    calculate(&after_wait, 0);
     CHECK_OK(submit(batch, calculate_once, &in_job[1]));
     CHECK_OK(keel_batch_destroy(batch));
-    calculate(&after_wait, 0);
     CHECK_OK(on_every_thread(pool, calculate, in_loop[1]));
 
     CHECK(!same(&usual, &unusual));

@@ -1,5 +1,6 @@
 /* Sleeping and waking: idle pools, pauses at the worst moments, and more threads than cores. */
 #include "scheduler/jobs/find.h"
+#include "scheduler/jobs/sleep.h"
 #include "tests/jobs/fixture.h"
 
 static atomic_bool pausing;
@@ -12,10 +13,25 @@ static void maybe_pause(void)
         doze((long)(test_random(&seed) % 100));
 }
 
-/* The linker sends the library's calls here: a sleeper's last look for work, and its sleep. */
+/* The linker sends the library's calls here: before a thread says that it will sleep, around its
+ * last look for work, and before it sleeps. */
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming) */
+__typeof__(keel_worker_park) __real_keel_worker_park, __wrap_keel_worker_park;
+__typeof__(keel_waiter_park) __real_keel_waiter_park, __wrap_keel_waiter_park;
 __typeof__(keel_work_exists) __real_keel_work_exists, __wrap_keel_work_exists;
 __typeof__(ck_ec32_wait_pred_slow) __real_ck_ec32_wait_pred_slow, __wrap_ck_ec32_wait_pred_slow;
+
+bool __wrap_keel_worker_park(keel_worker *worker)
+{
+    maybe_pause();
+    return __real_keel_worker_park(worker);
+}
+
+void __wrap_keel_waiter_park(keel_scope *scope)
+{
+    maybe_pause();
+    __real_keel_waiter_park(scope);
+}
 
 bool __wrap_keel_work_exists(keel_pool *pool, keel_scope *within)
 {
