@@ -63,8 +63,12 @@ TEST(an_idle_pool_puts_every_worker_to_sleep_and_leaves_it_there)
     CHECK_OK(on_every_thread(pool, count_job, &count));
     while (sleeps_begun - sleeps_ended < 7 || keel_pool_awake(pool) > 0)
         doze(20);
-    int ended = sleeps_ended;
-    doze(20000);
+    /* A wake that was sent during the loop may still arrive, but only one for each worker. */
+    int ended = -1;
+    for (int spell = 0; spell < 8 && ended != sleeps_ended; spell++) {
+        ended = sleeps_ended;
+        doze(20000);
+    }
     CHECK_EQUAL(sleeps_ended, ended);
 
     keel_pool_rouse(pool);
