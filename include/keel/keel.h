@@ -15,6 +15,7 @@
 #include <keel/group.h>
 #include <keel/hierarchy.h>
 #include <keel/jobs.h>
+#include <keel/plan.h>
 #include <keel/random.h>
 #include <keel/storage.h>
 #include <keel/system.h>

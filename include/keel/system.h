@@ -37,6 +37,16 @@ typedef struct keel_use {
 /** A system. It may touch only what it declared, and what no other system touches. */
 typedef void (*keel_system_fn)(keel_ctx *ctx);
 
+/** When a system, or a set of systems, runs: when every field that is set agrees, asked in this
+ * order. Write `.when.every = 7`. Here tracking terms and events mean "since it last ran". */
+typedef struct keel_condition {
+    bool once;                   /**< Until it has run once without failing. */
+    uint32_t every;              /**< The first time that its turn comes, and every Nth after. */
+    const keel_view *not_empty;  /**< If this view has a row. */
+    bool (*test)(keel_ctx *ctx); /**< If this returns true. It can change nothing in the world. */
+    const keel_use *uses;        /**< What `test` reads. See KEEL_USES(). */
+} keel_condition;
+
 /** What a system uses, and how it runs. All of it is copied.
  *
  * A **split** system is called once per slice of a view or of a range of indices, on any threads.
@@ -61,6 +71,14 @@ typedef struct keel_system_desc {
     size_t (*range_of)(keel_ctx *ctx); /**< The same, asked anew at the start of each run. */
     /** Rows or indices per slice. 0 makes up to 128 slices, of at least 1,024 rows of a view. */
     size_t grain;
+
+    /** Labels that it has besides its name and its workload's name. See KEEL_LABELS(). */
+    const char *const *labels;
+    const char *const *before; /**< It ends before any system with one of these labels starts. */
+    const char *const *after;  /**< It starts after all systems with these labels have ended. */
+    const char *const *needs;  /**< Labels that some system must have. It implies no order. */
+    keel_condition when;       /**< When it runs; by default, always. */
+    bool main_thread; /**< It, its slices and its condition run on the thread that began the run. */
 } keel_system_desc;
 
 /** The part of the work that one call of a split system has. */
