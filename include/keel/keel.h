@@ -17,6 +17,7 @@
 #include <keel/jobs.h>
 #include <keel/plan.h>
 #include <keel/random.h>
+#include <keel/snapshot.h>
 #include <keel/storage.h>
 #include <keel/system.h>
 #include <keel/timer.h>

@@ -1,0 +1,32 @@
+/* Hashing values, for the parts of the library that compare worlds. */
+#ifndef KEEL_SRC_SNAPSHOT_HASH_H
+#define KEEL_SRC_SNAPSHOT_HASH_H
+
+#include "world/state.h"
+
+static inline bool keel_storage_is_local(const keel_storage *storage)
+{
+    return storage->type->flags & KEEL_TYPE_LOCAL;
+}
+
+/* Refuses a type that neither a save hook, fields nor the plain flag make readable. `job` completes
+ * "cannot be ...". */
+keel_status keel_storage_require_readable(const keel_storage *storage, const char *job);
+
+/* Puts the type's name before the message of a hook that returned `status`, and returns that. */
+keel_status keel_hook_failure(const keel_type *type, const char *hook, keel_status status);
+
+/* One element of a field, as its bits. */
+uint64_t keel_field_bits(const keel_field *field, const unsigned char *value, size_t element);
+
+/* The hash of one value of a readable type. The caller has taken the context's power away. */
+keel_status keel_hash_value(const keel_type *type, const keel_hooks_desc *hooks, const void *value,
+                            uint64_t *hash);
+
+/* The same for all of a storage's rows, with their entities. */
+keel_status keel_hash_rows(const keel_storage *storage, uint64_t *hash);
+
+/* Of the handles that are alive. */
+uint64_t keel_hash_entities(const keel_entities *table);
+
+#endif
