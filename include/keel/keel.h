@@ -5,6 +5,7 @@
 
 #include <keel/base.h>
 #include <keel/bitset.h>
+#include <keel/change.h>
 #include <keel/command.h>
 #include <keel/csv.h>
 #include <keel/driver.h>
@@ -15,7 +16,9 @@
 #include <keel/group.h>
 #include <keel/hierarchy.h>
 #include <keel/jobs.h>
+#include <keel/kind.h>
 #include <keel/plan.h>
+#include <keel/query.h>
 #include <keel/random.h>
 #include <keel/snapshot.h>
 #include <keel/storage.h>

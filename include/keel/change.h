@@ -1,0 +1,90 @@
+/** @file
+ * Changes of a property, stored or derived: as events with the old and the new value, and as
+ * tallies by new value and stratum.
+ *
+ * A change is an entity's property going from one value to a different one. Gaining or losing the
+ * property is none. Each setter or command makes its change at once. Writes through columns and
+ * pointers make one net change when the system ends; outside systems, before the next run or when a
+ * tally is read. */
+#ifndef KEEL_CHANGE_H
+#define KEEL_CHANGE_H
+
+#include <keel/event.h>
+#include <keel/query.h>
+#include <keel/system.h>
+
+KEEL_BEGIN_C_
+
+/** From now on, each change of a property sends an event to its entity. Between runs. */
+KEEL_API keel_status keel_change_watch(keel_world *world, const keel_type *property);
+
+/** The event type of a property's changes, or null. Its value is two of the property: before, then
+ * after. It lasts as long as the process. Any thread. */
+KEEL_API const keel_type *keel_change_type(const keel_type *property);
+
+/** keel_event_read() for the changes of a watched property. They are copied to keel_ctx_scratch()
+ * memory if the reader can cause more. Access: KEEL_READS_CHANGES(). */
+KEEL_API keel_log keel_change_read(keel_ctx *ctx, const keel_type *property);
+
+/** Counts of a property's changes. Snapshots hold them, by name. */
+typedef struct keel_tally keel_tally;
+
+/** Starts counting the changes of `keys[0]` among the entities of `kind`, by its new value and by
+ * the values that the other keys, the strata, have at that moment. An entity that lacks a stratum
+ * is not counted. Returns null on failure. The name is unique in the world, and the tally lasts
+ * until the world is destroyed. Between runs. */
+KEEL_API keel_tally *keel_tally_create(keel_world *world, const char *name, const keel_type *kind,
+                                       const keel_key *keys, size_t key_count);
+
+/** Sums the changes whose new value and strata meet some clauses on the tally's keys; 0 on an
+ * error. Access: read of the counted property. */
+KEEL_API uint64_t keel_tally_count(keel_ctx *ctx, keel_tally *tally, const keel_clause *clauses,
+                                   size_t clause_count);
+
+/** Receives one row of a tally. `values` has a whole value for each key, with zeros in fields that
+ * are no key, and lasts for the call. It may not use the world. A failure ends the listing. */
+typedef keel_status (*keel_tally_fn)(void *user, const keel_value *values, uint64_t count);
+
+/** Calls `visit` for each row, in ascending order of the keys. Access: as for a count. */
+KEEL_API keel_status keel_tally_list(keel_ctx *ctx, keel_tally *tally, keel_tally_fn visit,
+                                     void *user);
+
+/** Sets every count to zero, as at the start of a reporting period. A tally that lost a change for
+ * lack of memory refuses to be read until then. Access: exclusive. */
+KEEL_API keel_status keel_tally_clear(keel_ctx *ctx, keel_tally *tally);
+
+KEEL_END_C_
+
+/** A use: reads the changes of a property. */
+#define KEEL_READS_CHANGES(Type) KEEL_USE_(READ, keel_change_type(KEEL_TYPE(Type)))
+
+/** Runs the statement that follows for each unseen change, with `keel_entity entity` and
+ * `const Type *before, *after`. */
+#define KEEL_EACH_CHANGE(ctx, Type, entity, before, after) \
+    KEEL_EACH_CHANGE_(keel_change_read((ctx), KEEL_TYPE(Type)), Type, entity, before, after)
+
+/** `KEEL_TALLY(world, "cases", Person, KEEL_KEY(Status), KEEL_KEY(AgeGroup))`:
+ * keel_tally_create(). */
+#define KEEL_TALLY(world, name, Kind, ...) \
+    keel_tally_create((world), (name), KEEL_WITH_KEYS_1_(Kind, __VA_ARGS__))
+
+/** `KEEL_TALLY_COUNT(ctx, cases, KEEL_IS(Status, ILL))`: keel_tally_count() with clauses. */
+#define KEEL_TALLY_COUNT(ctx, tally, ...)                                  \
+    keel_tally_count((ctx), (tally), KEEL_LIST_(keel_clause, __VA_ARGS__), \
+                     KEEL_COUNT_(~, __VA_ARGS__))
+
+/** @cond INTERNAL */
+/* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define KEEL_EACH_CHANGE_(log, Type, who, before, after) \
+    for (keel_log keel_log_##who = log; keel_log_##who.count; keel_log_##who.count = 0) \
+        for (keel_entity who KEEL_UNUSED_ = {0}; keel_log_##who.count; keel_log_##who.count = 0) \
+            for (const Type *before = KEEL_CAST_(const Type *, keel_log_##who.values), \
+                            *after KEEL_UNUSED_ = before; \
+                 keel_log_##who.count && (who = *keel_log_##who.entities++, after = before + 1); \
+                 keel_log_##who.count--, before += 2)
+/* NOLINTEND(bugprone-macro-parentheses) */
+/* clang-format on */
+/** @endcond */
+
+#endif
