@@ -11,6 +11,9 @@
 
 KEEL_BEGIN_C_
 
+/** Unread entries in one log. */
+#define KEEL_MAX_LOG_ENTRIES 2000000000
+
 /** Entries that a reader has not seen, oldest first. The pointers last until the system returns, or
  * itself adds to the same log by removing, or by emitting exclusively. All zeros on an error. */
 typedef struct keel_log {

@@ -1,5 +1,6 @@
 pkginclude_HEADERS += include/keel/base.h include/keel/bitset.h include/keel/version.h
 libkeel_la_SOURCES += \
+    src/base/arena.c src/base/arena.h \
     src/base/array.c src/base/array.h \
     src/base/bitset.c src/base/bitset.h \
     src/base/check.c src/base/check.h \
@@ -9,4 +10,5 @@ libkeel_la_SOURCES += \
     src/base/pages.c src/base/pages.h \
     src/base/parallel.h \
     src/base/popcount.c src/base/popcount.h \
+    src/base/sort.c src/base/sort.h \
     src/base/version.c

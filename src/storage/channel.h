@@ -42,6 +42,8 @@ keel_status keel_channel_reserve(keel_channel *channel, const keel_allocator *al
 void keel_channel_append(keel_channel *channel, const keel_entity *keys, const void *values,
                          size_t count);
 
+void keel_channel_apply_cap(keel_channel *channel);
+
 /* Destroys the oldest `count` entries. */
 void keel_channel_drop(keel_channel *channel, size_t count);
 

@@ -5,8 +5,9 @@
 
 #include "storage/storage.h"
 
-/* Makes room for one row of this entity index. `data` is the value to come: if it lies in the
- * storage itself, it is kept pointing there. */
+/* Makes room for `count` more rows, or for one of this entity index. `data` is what will be copied
+ * in: if it lies in the storage itself, it is kept pointing there. */
+keel_status keel_rows_reserve(keel_storage *storage, size_t count, const void **data);
 keel_status keel_rows_prepare_insert(keel_storage *storage, uint32_t index, const void **data);
 void keel_rows_insert(keel_storage *storage, keel_entity entity, const void *data, uint64_t tick);
 
@@ -17,12 +18,20 @@ void keel_rows_announce(keel_storage *storage, keel_entity entity, uint64_t tick
 void keel_rows_overwrite(keel_storage *storage, uint32_t row, const void *data, uint64_t tick);
 void keel_rows_tell_watchers(keel_storage *storage, keel_entity entity, uint64_t tick);
 
+keel_status keel_rows_settle_watchers(keel_storage *storage, uint64_t tick);
+
 /* Makes room in the logs for `count` removals. */
 keel_status keel_rows_prepare_remove(keel_storage *storage, size_t count);
 
-/* The entity has a row. Its value is destroyed or logged if `owned`; otherwise the caller has taken
- * it, or is about to take it from its own copy. */
-void keel_rows_remove(keel_storage *storage, keel_entity entity, bool owned, uint64_t tick);
+enum {
+    KEEL_ROWS_TAKEN = 1, /* The caller has the value now: it is neither destroyed nor logged. */
+    /* The entity is losing every component, so it enters no group on the way. Row order then does
+     * not depend on which goes first. */
+    KEEL_ROWS_STRIPPING = 2
+};
+
+/* The entity has a row. `how` holds the bits above. */
+void keel_rows_remove(keel_storage *storage, keel_entity entity, unsigned how, uint64_t tick);
 
 /* Sorts the first `count` rows of `by`, and moves the rows of `storages`, which include it, alike.
  */

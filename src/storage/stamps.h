@@ -27,16 +27,20 @@ size_t keel_stamps_bytes(size_t capacity);
 /* Recomputes the summaries after the first `count` rows were written directly. */
 void keel_stamps_summarise(keel_stamps *stamps, size_t count);
 
-static inline void keel_stamps_set(keel_stamps *stamps, size_t row, uint64_t tick)
+static inline void keel_stamps_raise(keel_stamps *stamps, size_t row, uint64_t tick)
 {
-    stamps->rows[row] = tick;
     for (int level = 0; level < KEEL_STAMP_LEVELS; level++) {
         row >>= KEEL_STAMP_SHIFT;
         _Atomic uint64_t *summary = &stamps->summaries[level][row];
-        if (atomic_load_explicit(summary, memory_order_relaxed) >= tick)
-            return;
-        atomic_store_explicit(summary, tick, memory_order_relaxed);
+        if (atomic_load_explicit(summary, memory_order_relaxed) < tick)
+            atomic_store_explicit(summary, tick, memory_order_relaxed);
     }
+}
+
+static inline void keel_stamps_set(keel_stamps *stamps, size_t row, uint64_t tick)
+{
+    stamps->rows[row] = tick;
+    keel_stamps_raise(stamps, row, tick);
 }
 
 void keel_stamps_set_range(keel_stamps *stamps, size_t first, size_t count, uint64_t tick);

@@ -49,6 +49,7 @@ struct keel_storage {
     const keel_type *type;
     const keel_type_record *record;
     const keel_allocator *allocator;
+    size_t entity_capacity, value_capacity; /* As allocated; at least `capacity`. */
     keel_stamps inserted, modified;
     KEEL_ARRAY(keel_group *) groups; /* Those that own or exclude it, outermost first. */
     KEEL_ARRAY(keel_watcher *) watchers;
@@ -155,15 +156,22 @@ static inline bool keel_storage_has_room(const keel_storage *storage, uint32_t i
     return storage->count < storage->capacity && keel_storage_has_page(storage, index);
 }
 
-/* Appends a row and nothing more: no stamp, hook or group. Needs room. */
-static inline void keel_storage_push(keel_storage *storage, keel_entity entity, const void *data)
+/* Appends a row whose value is in place already, and nothing more: no stamp, hook or group. */
+static inline void keel_storage_adopt(keel_storage *storage, keel_entity entity)
 {
     uint32_t row = storage->count++;
     storage->shape++;
     storage->changes++;
     storage->entities[row] = entity;
     keel_storage_set_row(storage, entity, row);
-    keel_storage_fill(storage, keel_storage_value(storage, row), data);
+}
+
+/* The same with a value. Needs room. */
+static inline void keel_storage_push(keel_storage *storage, keel_entity entity, const void *data)
+{
+    unsigned char *value = keel_storage_value(storage, storage->count);
+    keel_storage_adopt(storage, entity);
+    keel_storage_fill(storage, value, data);
 }
 
 /* Fills a row with the last one, and nothing more. */

@@ -6,7 +6,7 @@
 
 #include "base/array.h"
 
-#include <keel/type.h>
+#include <keel/entity.h>
 #include <stdatomic.h>
 
 #define KEEL_PENDING_BIT ((uint64_t)1 << 63)
@@ -69,7 +69,8 @@ keel_status keel_entities_reserve(keel_entities *table, const keel_allocator *al
 
 static inline bool keel_entities_has_room(const keel_entities *table)
 {
-    return table->first_free || table->slots.count < table->slots.capacity;
+    return table->first_free ||
+           (table->slots.count < table->slots.capacity && table->slots.count <= KEEL_MAX_ENTITIES);
 }
 
 static inline uint32_t keel_entities_next_index(const keel_entities *table)

@@ -10,9 +10,19 @@ typedef struct keel_type_record {
     size_t entity_count;
 } keel_type_record;
 
+/* By id. An entry is written once, before anyone learns its id. */
+extern const keel_type_record *keel_type_records[KEEL_MAX_TYPES + 1];
+
+const keel_type_record *keel_type_record_register(const keel_type *type);
+
 /* A type's record, registering it if need be. Null, with the error set, if it is null or refused.
  */
-const keel_type_record *keel_type_record_of(const keel_type *type);
+static inline const keel_type_record *keel_type_record_of(const keel_type *type)
+{
+    if (type && type->id <= KEEL_MAX_TYPES && keel_type_records[type->id])
+        return keel_type_records[type->id];
+    return keel_type_record_register(type);
+}
 
 /* Whether fields or the plain flag say which bytes matter. */
 static inline bool keel_type_is_described(const keel_type *type)

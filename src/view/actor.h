@@ -35,6 +35,7 @@ typedef struct keel_actor {
     keel_access access;
     keel_storages watched; /* What it may write that has watchers. */
     const char *scope;     /* The workload's name, or "" for a cursor. Saved cursors go by both. */
+    uint64_t phase; /* The scheduler's, for what the next run depends on. Snapshots hold it. */
     struct keel_actor *next, *previous;
 } keel_actor;
 

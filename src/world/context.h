@@ -25,6 +25,7 @@ typedef struct keel_subscription {
     keel_storage *storage;
     keel_use_kind kind; /* READ or INBOX for events; REMOVED; DELETED. */
     keel_reader reader;
+    uint64_t until; /* For events: the end of the channel when this run of the system began. */
     keel_inbox inbox;
 } keel_subscription;
 
@@ -40,7 +41,8 @@ typedef struct keel_rights {
     bool creates, commands, sees_entities;
     KEEL_ARRAY(keel_subscription *) subscriptions;
     KEEL_ARRAY(keel_storage *) emits;
-    const char *name; /* Null for the world. */
+    const char *kind,
+        *name; /* For messages: "system" or "cursor", and which. Null for the world. */
 } keel_rights;
 
 /* Storages whose rows an open loop relies on. */

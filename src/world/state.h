@@ -57,6 +57,8 @@ struct keel_state {
     uint64_t access_version;
     struct keel_actor *actors;       /* A list, newest first. */
     KEEL_ARRAY(keel_entity) spawned; /* During a flush, what one queue's pending handles became. */
+    /* If set, it is shown each new actor, to hand it a window that a snapshot held. */
+    void (*adopt)(keel_state *state, struct keel_actor *actor);
     keel_rights no_rights;
     keel_extension extensions[KEEL_EXTENSION_COUNT];
 };

@@ -1,0 +1,144 @@
+/* Logs of keyed values, and their readers. */
+#include "storage/channel.h"
+
+#include "base/error.h"
+#include "storage/storage.h"
+
+/* Keys and values share a block, so that growing cannot half succeed. */
+static size_t values_offset(const keel_channel *channel, size_t capacity)
+{
+    return keel_align_up(capacity * sizeof(keel_entity), channel->align);
+}
+
+static size_t block_size(const keel_channel *channel, size_t capacity)
+{
+    return values_offset(channel, capacity) + capacity * channel->size;
+}
+
+static void move_entries(keel_channel *channel, keel_entity *keys, unsigned char *values)
+{
+    size_t count = keel_channel_count(channel);
+    if (count) {
+        memmove(keys, channel->keys + channel->head, count * sizeof *keys);
+        memmove(values, channel->values + channel->head * channel->size, count * channel->size);
+    }
+    channel->head = 0;
+    channel->end = count;
+}
+
+keel_status keel_channel_reserve(keel_channel *channel, const keel_allocator *allocator,
+                                 size_t count)
+{
+    if (count <= channel->capacity - channel->end)
+        return KEEL_OK;
+    size_t kept = keel_channel_count(channel);
+    if (count > KEEL_MAX_LOG_ENTRIES - kept)
+        return KEEL_FAIL(KEEL_ERROR_LIMIT, "a log would pass the limit of %d unread entries",
+                         KEEL_MAX_LOG_ENTRIES);
+    /* Closing the gap pays only if it is as large as what must move. */
+    if (channel->head >= kept && kept + count <= channel->capacity) {
+        move_entries(channel, channel->keys, channel->values);
+        return KEEL_OK;
+    }
+    size_t capacity = channel->capacity * 2 > kept + count ? channel->capacity * 2 : kept + count;
+    if (capacity > SIZE_MAX / 2 / (channel->size + sizeof(keel_entity)))
+        return KEEL_FAIL(KEEL_ERROR_MEMORY, "out of memory for a log of %zu entries", capacity);
+    keel_entity *keys = keel_allocate(allocator, block_size(channel, capacity), 1, channel->align);
+    if (!keys)
+        return KEEL_ERROR_MEMORY;
+    unsigned char *values = (unsigned char *)keys + values_offset(channel, capacity);
+    move_entries(channel, keys, values);
+    keel_release(allocator, channel->keys, block_size(channel, channel->capacity), 1,
+                 channel->align);
+    channel->keys = keys;
+    channel->values = values;
+    channel->capacity = capacity;
+    return KEEL_OK;
+}
+
+void keel_channel_append(keel_channel *channel, const keel_entity *keys, const void *values,
+                         size_t count)
+{
+    if (!count)
+        return;
+    memcpy(channel->keys + channel->end, keys, count * sizeof *keys);
+    keel_value_copy(channel->values + channel->end * channel->size, values, count * channel->size);
+    channel->end += count;
+    keel_channel_apply_cap(channel);
+}
+
+void keel_channel_apply_cap(keel_channel *channel)
+{
+    if (channel->cap && keel_channel_count(channel) > channel->cap)
+        keel_channel_drop(channel, keel_channel_count(channel) - channel->cap);
+}
+
+void keel_channel_drop(keel_channel *channel, size_t count)
+{
+    const keel_hooks_desc *hooks = channel->hooks;
+    for (size_t i = 0; hooks && hooks->destroy && i < count; i++)
+        hooks->destroy(hooks->user, channel->values + (channel->head + i) * channel->size);
+    channel->head += count;
+    channel->first += count;
+    if (channel->head == channel->end)
+        channel->head = channel->end = 0;
+}
+
+void keel_channel_trim(keel_channel *channel)
+{
+    if (!keel_channel_count(channel))
+        return;
+    uint64_t slowest = keel_channel_next(channel);
+    for (size_t i = 0; i < channel->readers.count; i++)
+        if (channel->readers.items[i]->position < slowest)
+            slowest = channel->readers.items[i]->position;
+    if (slowest > channel->first)
+        keel_channel_drop(channel, (size_t)(slowest - channel->first));
+}
+
+void keel_channel_release(keel_channel *channel, const keel_allocator *allocator)
+{
+    keel_channel_drop(channel, keel_channel_count(channel));
+    keel_release(allocator, channel->keys, block_size(channel, channel->capacity), 1,
+                 channel->align);
+    channel->keys = NULL;
+    channel->values = NULL;
+    channel->capacity = 0;
+    KEEL_ARRAY_RELEASE(allocator, &channel->readers);
+}
+
+keel_status keel_reader_join(keel_reader *reader, keel_channel *channel,
+                             const keel_allocator *allocator)
+{
+    if (!KEEL_ARRAY_PUSH(allocator, &channel->readers, reader))
+        return KEEL_ERROR_MEMORY;
+    *reader = (keel_reader){channel, keel_channel_next(channel)};
+    return KEEL_OK;
+}
+
+void keel_reader_leave(keel_reader *reader)
+{
+    keel_channel *channel = reader->channel;
+    for (size_t i = 0; channel && i < channel->readers.count; i++)
+        if (channel->readers.items[i] == reader)
+            channel->readers.items[i] = channel->readers.items[--channel->readers.count];
+    reader->channel = NULL;
+}
+
+keel_log keel_reader_unseen(const keel_reader *reader)
+{
+    const keel_channel *channel = reader->channel;
+    keel_log log = {0};
+    uint64_t from = reader->position;
+    if (from < channel->first) {
+        log.missed = channel->first - from;
+        from = channel->first;
+    }
+    if (from < keel_channel_next(channel)) {
+        size_t at = channel->head + (size_t)(from - channel->first);
+        log.count = channel->end - at;
+        log.entities = channel->keys + at;
+        log.values = channel->size ? channel->values + at * channel->size : NULL;
+    }
+    return log;
+}

@@ -1,0 +1,148 @@
+/* Keeping the members of groups at the front of their storages. */
+#include "storage/group.h"
+
+#include <stdio.h>
+
+static bool is_among(const keel_group *group, size_t begin, size_t end, const keel_storage *storage)
+{
+    for (size_t i = begin; i < end; i++)
+        if (group->storages[i] == storage)
+            return true;
+    return false;
+}
+
+bool keel_group_owns(const keel_group *group, const keel_storage *storage)
+{
+    return is_among(group, 0, group->owned_count, storage);
+}
+
+bool keel_group_excludes(const keel_group *group, const keel_storage *storage)
+{
+    return is_among(group, group->owned_count, group->type_count, storage);
+}
+
+bool keel_group_is_within(const keel_group *inner, const keel_group *outer)
+{
+    for (size_t i = 0; i < outer->type_count; i++)
+        if (!(i < outer->owned_count ? keel_group_owns(inner, outer->storages[i])
+                                     : keel_group_excludes(inner, outer->storages[i])))
+            return false;
+    return true;
+}
+
+bool keel_group_clashes(const keel_group *a, const keel_group *b)
+{
+    for (size_t i = 0; i < a->owned_count; i++)
+        if (keel_group_owns(b, a->storages[i]))
+            return !keel_group_is_within(a, b) && !keel_group_is_within(b, a);
+    return false;
+}
+
+void keel_group_describe(const keel_group *group, char *text, size_t size)
+{
+    size_t used = 0;
+    for (size_t i = 0; i < group->type_count && used < size; i++)
+        used +=
+            (size_t)snprintf(text + used, size - used, "%s%s%s%s", i ? ", " : "(",
+                             i < group->owned_count ? "" : "without ",
+                             group->storages[i]->type->name, i + 1 == group->type_count ? ")" : "");
+}
+
+keel_status keel_group_link(keel_group *group)
+{
+    for (size_t i = 0; i < group->type_count; i++) {
+        keel_storage *storage = group->storages[i];
+        if (!KEEL_ARRAY_RESERVE(storage->allocator, &storage->groups, storage->groups.count + 1))
+            return KEEL_ERROR_MEMORY;
+    }
+    for (size_t i = 0; i < group->type_count; i++) {
+        keel_storage *storage = group->storages[i];
+        keel_group **groups = storage->groups.items;
+        size_t at = storage->groups.count++;
+        for (; at && groups[at - 1]->type_count > group->type_count; at--)
+            groups[at] = groups[at - 1];
+        groups[at] = group;
+        keel_storage_review(storage);
+    }
+    return KEEL_OK;
+}
+
+void keel_group_retire(keel_group *group)
+{
+    for (size_t i = 0; i < group->type_count; i++) {
+        keel_storage *storage = group->storages[i];
+        size_t kept = 0;
+        for (size_t k = 0; k < storage->groups.count; k++)
+            if (storage->groups.items[k] != group)
+                storage->groups.items[kept++] = storage->groups.items[k];
+        storage->groups.count = kept;
+        keel_storage_review(storage);
+    }
+    group->retired = true;
+}
+
+/* The entity is not a member. The groups around this one have taken it in already. */
+static void enter_if_matching(keel_group *group, keel_entity entity)
+{
+    uint32_t rows[KEEL_MAX_GROUP_TYPES];
+    for (size_t i = 0; i < group->type_count; i++) {
+        rows[i] = keel_storage_row_of_live(group->storages[i], entity);
+        if ((rows[i] != KEEL_NO_ROW) != (i < group->owned_count))
+            return;
+    }
+    for (size_t i = 0; i < group->owned_count && i < group->type_count; i++)
+        keel_storage_swap(group->storages[i], rows[i], group->count);
+    group->count++;
+}
+
+/* The groups within this one have let it go already. */
+static void leave_if_member(keel_group *group, keel_entity entity)
+{
+    uint32_t row = keel_storage_row_of_live(group->storages[0], entity);
+    if (row >= group->count)
+        return;
+    group->count--;
+    for (size_t i = 0; i < group->owned_count; i++)
+        keel_storage_swap(group->storages[i], row, group->count);
+}
+
+void keel_group_gather(keel_group *group)
+{
+    const keel_storage *least = group->storages[0];
+    for (size_t i = 1; i < group->owned_count; i++)
+        if (group->storages[i]->count < least->count)
+            least = group->storages[i];
+    group->count = 0;
+    for (uint32_t row = 0; row < least->count; row++)
+        enter_if_matching(group, least->entities[row]);
+}
+
+static void enter_groups(keel_storage *storage, keel_entity entity, bool owners)
+{
+    for (size_t i = 0; i < storage->groups.count; i++)
+        if (keel_group_excludes(storage->groups.items[i], storage) != owners)
+            enter_if_matching(storage->groups.items[i], entity);
+}
+
+static void leave_groups(keel_storage *storage, keel_entity entity, bool owners)
+{
+    for (size_t i = storage->groups.count; i-- > 0;)
+        if (keel_group_excludes(storage->groups.items[i], storage) != owners)
+            leave_if_member(storage->groups.items[i], entity);
+}
+
+void keel_groups_after_insert(keel_storage *storage, keel_entity entity)
+{
+    leave_groups(storage, entity, false);
+    enter_groups(storage, entity, true);
+}
+
+void keel_groups_before_remove(keel_storage *storage, keel_entity entity)
+{
+    leave_groups(storage, entity, true);
+}
+
+void keel_groups_after_remove(keel_storage *storage, keel_entity entity)
+{
+    enter_groups(storage, entity, false);
+}

@@ -1,0 +1,146 @@
+/* Inserting, overwriting, removing and sorting rows, with all that follows. */
+#include "storage/rows.h"
+
+#include "base/error.h"
+#include "base/sort.h"
+#include "storage/group.h"
+
+keel_status keel_rows_reserve(keel_storage *storage, size_t count, const void **data)
+{
+    size_t offset = (uintptr_t)*data - (uintptr_t)storage->values;
+    bool inside = *data && offset < (size_t)storage->count * storage->size;
+    KEEL_TRY(keel_storage_grow(storage, storage->count + count));
+    if (inside)
+        *data = storage->values + offset;
+    return KEEL_OK;
+}
+
+keel_status keel_rows_prepare_insert(keel_storage *storage, uint32_t index, const void **data)
+{
+    if (keel_storage_has_room(storage, index))
+        return KEEL_OK;
+    KEEL_TRY(keel_storage_add_page(storage, index));
+    return keel_rows_reserve(storage, 1, data);
+}
+
+void keel_rows_tell_watchers(keel_storage *storage, keel_entity entity, uint64_t tick)
+{
+    for (size_t i = 0; i < storage->watchers.count; i++)
+        storage->watchers.items[i]->changed(storage->watchers.items[i], storage, entity, tick);
+}
+
+keel_status keel_rows_settle_watchers(keel_storage *storage, uint64_t tick)
+{
+    for (size_t i = 0; i < storage->watchers.count; i++)
+        KEEL_TRY(storage->watchers.items[i]->settle(storage->watchers.items[i], storage, tick));
+    return KEEL_OK;
+}
+
+void keel_rows_announce(keel_storage *storage, keel_entity entity, uint64_t tick)
+{
+    uint32_t row = storage->count - 1;
+    if (storage->inserted.rows)
+        keel_stamps_set(&storage->inserted, row, tick);
+    if (storage->modified.rows)
+        storage->modified.rows[row] = 0;
+    if (storage->hooks.on_insert)
+        storage->hooks.on_insert(storage->hooks.user, entity, keel_storage_value(storage, row));
+    if (storage->groups.count)
+        keel_groups_after_insert(storage, entity);
+    keel_rows_tell_watchers(storage, entity, tick);
+}
+
+void keel_rows_insert(keel_storage *storage, keel_entity entity, const void *data, uint64_t tick)
+{
+    keel_storage_push(storage, entity, data);
+    keel_rows_announce(storage, entity, tick);
+}
+
+void keel_rows_overwrite(keel_storage *storage, uint32_t row, const void *data, uint64_t tick)
+{
+    unsigned char *value = keel_storage_value(storage, row);
+    if (data != value) {
+        if (storage->hooks.destroy)
+            storage->hooks.destroy(storage->hooks.user, value);
+        keel_storage_fill(storage, value, data);
+    }
+    if (storage->modified.rows)
+        keel_stamps_set(&storage->modified, row, tick);
+}
+
+keel_status keel_rows_prepare_remove(keel_storage *storage, size_t count)
+{
+    if (storage->removed.readers.count)
+        KEEL_TRY(keel_channel_reserve(&storage->removed, storage->allocator, count));
+    if (storage->deleted.readers.count)
+        KEEL_TRY(keel_channel_reserve(&storage->deleted, storage->allocator, count));
+    return KEEL_OK;
+}
+
+void keel_rows_remove(keel_storage *storage, keel_entity entity, unsigned how, uint64_t tick)
+{
+    const keel_hooks_desc *hooks = &storage->hooks;
+    if (storage->groups.count)
+        keel_groups_before_remove(storage, entity);
+    uint32_t row = keel_storage_row_of_live(storage, entity);
+    unsigned char *value = keel_storage_value(storage, row);
+    if (hooks->on_remove)
+        hooks->on_remove(hooks->user, entity, value);
+    if (storage->removed.readers.count)
+        keel_channel_append(&storage->removed, &entity, value, 1);
+    if (!(how & KEEL_ROWS_TAKEN)) {
+        if (storage->deleted.readers.count)
+            keel_channel_append(&storage->deleted, &entity, value, 1);
+        else if (hooks->destroy)
+            hooks->destroy(hooks->user, value);
+    }
+    uint32_t last = storage->count - 1;
+    if (storage->inserted.rows)
+        keel_stamps_set(&storage->inserted, row, storage->inserted.rows[last]);
+    if (storage->modified.rows)
+        keel_stamps_set(&storage->modified, row, storage->modified.rows[last]);
+    keel_storage_pop(storage, entity, row);
+    if (storage->groups.count && !(how & KEEL_ROWS_STRIPPING))
+        keel_groups_after_remove(storage, entity);
+    keel_rows_tell_watchers(storage, entity, tick);
+}
+
+typedef struct row_order {
+    const keel_storage *storage;
+    keel_compare_fn compare;
+    void *user;
+} row_order;
+
+static bool row_is_before(const void *user, uint32_t a, uint32_t b)
+{
+    const row_order *order = user;
+    return order->compare(order->user, keel_storage_value(order->storage, a),
+                          keel_storage_value(order->storage, b)) < 0;
+}
+
+keel_status keel_rows_sort(keel_storage *by, keel_storage *const *storages, size_t storage_count,
+                           uint32_t count, keel_compare_fn compare, void *user)
+{
+    uint32_t *sources = KEEL_NEW(by->allocator, uint32_t, 2 * (size_t)count);
+    if (!sources)
+        return KEEL_ERROR_MEMORY;
+    for (uint32_t row = 0; row < count; row++)
+        sources[row] = row;
+    keel_sort(sources, sources + count, count, row_is_before, &(row_order){by, compare, user});
+    /* Walks each cycle of the permutation, carrying its first row along. */
+    for (uint32_t start = 0; start < count; start++) {
+        uint32_t row = start;
+        while (sources[row] != start && sources[row] != row) {
+            uint32_t source = sources[row];
+            for (size_t i = 0; i < storage_count; i++)
+                keel_storage_swap(storages[i], row, source);
+            sources[row] = row;
+            row = source;
+        }
+        sources[row] = row;
+    }
+    for (size_t i = 0; i < storage_count; i++)
+        storages[i]->keep_order = true;
+    KEEL_FREE(by->allocator, uint32_t, sources, 2 * (size_t)count);
+    return KEEL_OK;
+}

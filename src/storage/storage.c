@@ -1,0 +1,182 @@
+/* A storage's memory: its columns and pages. */
+#include "storage/storage.h"
+
+#include "base/error.h"
+
+enum {
+    SWAP_BYTES = 64
+};
+
+const uint32_t keel_empty_page[KEEL_PAGE_ROWS] = {0};
+
+keel_storage *keel_storage_create(const keel_type_record *record, const keel_allocator *allocator)
+{
+    keel_storage *storage = KEEL_NEW(allocator, keel_storage, 1);
+    if (!storage)
+        return NULL;
+    storage->record = record;
+    storage->type = &record->type;
+    storage->size = (uint32_t)record->type.size;
+    storage->allocator = allocator;
+    storage->events = (keel_channel){
+        .size = storage->size, .align = keel_storage_align(storage), .hooks = &storage->hooks};
+    storage->deleted = storage->events;
+    storage->removed.align = KEEL_CACHE_LINE;
+    keel_storage_review(storage);
+    return storage;
+}
+
+static void release_page(keel_storage *storage, size_t page)
+{
+    if (storage->pages.items[page] != keel_empty_page)
+        KEEL_FREE(storage->allocator, uint32_t, storage->pages.items[page], KEEL_PAGE_ROWS);
+    storage->pages.items[page] = (uint32_t *)keel_empty_page;
+}
+
+void keel_storage_destroy(keel_storage *storage)
+{
+    const keel_allocator *allocator = storage->allocator;
+    const keel_hooks_desc *hooks = &storage->hooks;
+    for (size_t row = 0; (hooks->on_remove || hooks->destroy) && row < storage->count; row++) {
+        if (hooks->on_remove)
+            hooks->on_remove(hooks->user, storage->entities[row], keel_storage_value(storage, row));
+        if (hooks->destroy)
+            hooks->destroy(hooks->user, keel_storage_value(storage, row));
+    }
+    keel_channel_release(&storage->events, allocator);
+    keel_channel_release(&storage->removed, allocator);
+    keel_channel_release(&storage->deleted, allocator);
+    keel_stamps_release(&storage->inserted, allocator);
+    keel_stamps_release(&storage->modified, allocator);
+    for (size_t page = 0; page < storage->pages.count; page++)
+        release_page(storage, page);
+    KEEL_ARRAY_RELEASE(allocator, &storage->pages);
+    KEEL_ARRAY_RELEASE(allocator, &storage->groups);
+    KEEL_ARRAY_RELEASE(allocator, &storage->watchers);
+    KEEL_ARRAY_RELEASE(allocator, &storage->read_also_reads);
+    KEEL_ARRAY_RELEASE(allocator, &storage->write_also_reads);
+    KEEL_ARRAY_RELEASE(allocator, &storage->write_also_writes);
+    size_t align = keel_storage_align(storage);
+    keel_release(allocator, storage->entities, storage->entity_capacity, sizeof(keel_entity),
+                 KEEL_CACHE_LINE);
+    keel_release(allocator, storage->values, storage->value_capacity, storage->size, align);
+    keel_release(allocator, storage->defaults, 1, storage->size, align);
+    KEEL_FREE(allocator, keel_storage, storage, 1);
+}
+
+void keel_storage_review(keel_storage *storage)
+{
+    const keel_hooks_desc *hooks = &storage->hooks;
+    storage->simple =
+        storage->type->role == KEEL_ROLE_COMPONENT && !(storage->type->flags & KEEL_TYPE_MANAGED) &&
+        !storage->record->entity_count && !storage->inserted.rows && !storage->modified.rows &&
+        !storage->groups.count && !storage->watchers.count && !storage->removed.readers.count &&
+        !storage->deleted.readers.count && !hooks->destroy && !hooks->on_insert &&
+        !hooks->on_remove;
+    storage->shape++;
+}
+
+/* Each column keeps its own size, and `capacity` never passes the least, so a failure halfway
+ * leaves the storage whole. */
+keel_status keel_storage_set_capacity(keel_storage *storage, size_t rows)
+{
+    const keel_allocator *allocator = storage->allocator;
+    if (rows > KEEL_MAX_ENTITIES)
+        return KEEL_FAIL(KEEL_ERROR_LIMIT, "%zu rows of '%s' would pass the limit of %d", rows,
+                         storage->type->name, KEEL_MAX_ENTITIES);
+    storage->shape++;
+    if (rows < storage->capacity)
+        storage->capacity = (uint32_t)rows;
+    keel_entity *entities = keel_resize(allocator, storage->entities, storage->entity_capacity,
+                                        rows, sizeof(keel_entity), KEEL_CACHE_LINE);
+    if (!entities)
+        return KEEL_ERROR_MEMORY;
+    storage->entities = entities;
+    storage->entity_capacity = rows;
+    if (storage->inserted.rows)
+        KEEL_TRY(keel_stamps_resize(&storage->inserted, allocator, storage->count, rows));
+    if (storage->modified.rows)
+        KEEL_TRY(keel_stamps_resize(&storage->modified, allocator, storage->count, rows));
+    /* Last, so that pointers to values outlive a failure. */
+    unsigned char *values = keel_resize(allocator, storage->values, storage->value_capacity, rows,
+                                        storage->size, keel_storage_align(storage));
+    if (!values)
+        return KEEL_ERROR_MEMORY;
+    storage->values = values;
+    storage->value_capacity = rows;
+    storage->capacity = (uint32_t)rows;
+    return KEEL_OK;
+}
+
+keel_status keel_storage_grow(keel_storage *storage, size_t rows)
+{
+    if (rows <= storage->capacity)
+        return KEEL_OK;
+    size_t grown = (size_t)storage->capacity * 2;
+    if (!grown && !keel_type_is_single(storage->type))
+        grown = KEEL_CACHE_LINE /
+                (storage->size > sizeof(keel_entity) ? storage->size : sizeof(keel_entity));
+    if (grown > KEEL_MAX_ENTITIES)
+        grown = KEEL_MAX_ENTITIES;
+    return keel_storage_set_capacity(storage, grown > rows ? grown : rows);
+}
+
+keel_status keel_storage_add_page(keel_storage *storage, uint32_t index)
+{
+    size_t page = index >> KEEL_PAGE_SHIFT;
+    if (!KEEL_ARRAY_RESERVE(storage->allocator, &storage->pages, page + 1))
+        return KEEL_ERROR_MEMORY;
+    while (storage->pages.count <= page)
+        storage->pages.items[storage->pages.count++] = (uint32_t *)keel_empty_page;
+    if (storage->pages.items[page] != keel_empty_page)
+        return KEEL_OK;
+    uint32_t *rows = KEEL_NEW(storage->allocator, uint32_t, KEEL_PAGE_ROWS);
+    if (!rows)
+        return KEEL_ERROR_MEMORY;
+    storage->pages.items[page] = rows;
+    return KEEL_OK;
+}
+
+void keel_storage_release_unused_pages(keel_storage *storage)
+{
+    for (size_t page = 0; page < storage->pages.count; page++)
+        if (storage->pages.items[page] != keel_empty_page &&
+            memcmp(storage->pages.items[page], keel_empty_page, sizeof keel_empty_page) == 0)
+            release_page(storage, page);
+    if (!storage->count)
+        KEEL_ARRAY_RELEASE(storage->allocator, &storage->pages);
+}
+
+static void swap_stamps(keel_stamps *stamps, uint32_t a, uint32_t b)
+{
+    if (!stamps->rows)
+        return;
+    uint64_t tick = stamps->rows[a];
+    keel_stamps_set(stamps, a, stamps->rows[b]);
+    keel_stamps_set(stamps, b, tick);
+}
+
+void keel_storage_swap(keel_storage *storage, uint32_t a, uint32_t b)
+{
+    /* Even if no row moves: a group has changed its size, which a join must see. */
+    storage->shape++;
+    if (a == b)
+        return;
+    keel_entity first = storage->entities[a];
+    keel_entity second = storage->entities[b];
+    storage->entities[a] = second;
+    storage->entities[b] = first;
+    keel_storage_set_row(storage, first, b);
+    keel_storage_set_row(storage, second, a);
+    unsigned char *left = keel_storage_value(storage, a);
+    unsigned char *right = keel_storage_value(storage, b);
+    for (size_t at = 0, size = storage->size; at < size; at += SWAP_BYTES) {
+        unsigned char spare[SWAP_BYTES];
+        size_t part = size - at < SWAP_BYTES ? size - at : SWAP_BYTES;
+        keel_value_copy(spare, left + at, part);
+        keel_value_copy(left + at, right + at, part);
+        keel_value_copy(right + at, spare, part);
+    }
+    swap_stamps(&storage->inserted, a, b);
+    swap_stamps(&storage->modified, a, b);
+}

@@ -1,0 +1,236 @@
+/* The type registry. It owns copies of everything, as the library that declared a type may close.
+ */
+#include "types/registry.h"
+
+#include "base/check.h"
+#include "base/error.h"
+#include "base/map.h"
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    KNOWN_FLAGS = KEEL_TYPE_PLAIN | KEEL_TYPE_LOCAL | KEEL_TYPE_MANAGED,
+    LARGEST_NATURAL_ALIGN = 16
+};
+
+const keel_type_record *keel_type_records[KEEL_MAX_TYPES + 1];
+static uint32_t type_count;
+static keel_map by_name;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool is_scalar(keel_scalar scalar)
+{
+    static const keel_scalar all[] = {
+        KEEL_SCALAR_BOOL, KEEL_SCALAR_CHAR, KEEL_SCALAR_I8,    KEEL_SCALAR_I16, KEEL_SCALAR_I32,
+        KEEL_SCALAR_I64,  KEEL_SCALAR_U8,   KEEL_SCALAR_U16,   KEEL_SCALAR_U32, KEEL_SCALAR_U64,
+        KEEL_SCALAR_F32,  KEEL_SCALAR_F64,  KEEL_SCALAR_ENTITY};
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
+        if (scalar == all[i])
+            return true;
+    return false;
+}
+
+static keel_status check_shape(keel_type *type)
+{
+    KEEL_TRY(keel_name_check(type->name, "type"));
+    if (type->size > KEEL_MAX_TYPE_SIZE || type->align > KEEL_MAX_TYPE_ALIGN ||
+        type->field_count > KEEL_MAX_FIELDS)
+        return KEEL_FAIL(KEEL_ERROR_LIMIT,
+                         "type '%s' is past a limit: %d bytes, an alignment of %d, or %d fields",
+                         type->name, KEEL_MAX_TYPE_SIZE, KEEL_MAX_TYPE_ALIGN, KEEL_MAX_FIELDS);
+    if (!type->align) {
+        size_t bits = type->size ? type->size | LARGEST_NATURAL_ALIGN : 1;
+        type->align = bits & (~bits + 1);
+    }
+    if ((type->align & (type->align - 1)) || type->size % type->align)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                         "type '%s': the alignment must be a power of two that divides the size",
+                         type->name);
+    if ((unsigned)type->role > KEEL_ROLE_REDUCTION || (type->flags & ~(unsigned)KNOWN_FLAGS))
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "type '%s' has an unknown role or flag", type->name);
+    if (type->field_count && !type->fields)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "type '%s' has a field count but no fields",
+                         type->name);
+    return KEEL_OK;
+}
+
+static int by_offset(const void *a, const void *b)
+{
+    size_t first = ((const keel_field *)a)->offset;
+    size_t second = ((const keel_field *)b)->offset;
+    return (first > second) - (first < second);
+}
+
+/* Also puts the fields in order. */
+static keel_status check_fields(const keel_type *type, keel_field *fields)
+{
+    qsort(fields, type->field_count, sizeof *fields, by_offset);
+    size_t end = 0;
+    for (size_t i = 0; i < type->field_count; i++) {
+        keel_field *field = &fields[i];
+        KEEL_TRY(keel_name_check(field->name, "field"));
+        field->count += !field->count;
+        const char *fault = NULL;
+        if (!is_scalar(field->scalar))
+            fault = "has an unknown scalar";
+        else if (field->offset < end)
+            fault = "overlaps another";
+        else if (field->offset > type->size || field->count > type->size ||
+                 field->count * KEEL_SCALAR_SIZE(field->scalar) > type->size - field->offset)
+            fault = "lies outside the type";
+        for (size_t other = 0; other < i; other++)
+            if (strcmp(fields[other].name, field->name) == 0)
+                fault = "is listed twice";
+        if (fault)
+            return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "field '%s' of type '%s' %s", field->name,
+                             type->name, fault);
+        end = field->offset + field->count * KEEL_SCALAR_SIZE(field->scalar);
+    }
+    return KEEL_OK;
+}
+
+static keel_status check_same(const keel_type *known, const keel_type *type)
+{
+    const char *part = NULL;
+    if (known->field_count != type->field_count)
+        part = "fields";
+    for (size_t i = 0; !part && i < type->field_count; i++) {
+        const keel_field *a = &known->fields[i];
+        const keel_field *b = &type->fields[i];
+        if (strcmp(a->name, b->name) != 0 || a->scalar != b->scalar || a->offset != b->offset ||
+            a->count != b->count)
+            part = "fields";
+    }
+    if (known->role != type->role || known->flags != type->flags)
+        part = "role or flags";
+    if (known->size != type->size || known->align != type->align)
+        part = "size or alignment";
+    if (!part)
+        return KEEL_OK;
+    return KEEL_FAIL(KEEL_ERROR_TYPE,
+                     "type '%s' (%zu bytes) differs in its %s from the '%s' (%zu bytes) that is "
+                     "registered: rename one, or share one declaration",
+                     type->name, type->size, part, known->name, known->size);
+}
+
+static const keel_type_record *find(const char *name)
+{
+    keel_map_probe probe = keel_map_find(&by_name, keel_hash_text(name));
+    for (uint32_t id; keel_map_next(&probe, &id);)
+        if (strcmp(keel_type_records[id]->type.name, name) == 0)
+            return keel_type_records[id];
+    return NULL;
+}
+
+static const char *place_text(char **cursor, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    *cursor += size;
+    return memcpy(*cursor - size, text, size);
+}
+
+/* One block: the record, its fields, its entity offsets, and the names. */
+static keel_type_record *copy_record(const keel_type *type)
+{
+    size_t entity_count = 0;
+    size_t text_size = strlen(type->name) + 1;
+    for (size_t i = 0; i < type->field_count; i++) {
+        text_size += strlen(type->fields[i].name) + 1;
+        if (type->fields[i].scalar == KEEL_SCALAR_ENTITY)
+            entity_count += type->fields[i].count;
+    }
+    size_t size = sizeof(keel_type_record) + type->field_count * sizeof(keel_field) +
+                  entity_count * sizeof(size_t) + text_size;
+    keel_type_record *record =
+        keel_allocate(&keel_default_allocator, size, 1, _Alignof(keel_type_record));
+    if (!record)
+        return NULL;
+    keel_field *fields = (keel_field *)(record + 1);
+    size_t *offsets = (size_t *)(fields + type->field_count);
+    char *text = (char *)(offsets + entity_count);
+    *record = (keel_type_record){*type, offsets, entity_count};
+    record->type.name = place_text(&text, type->name);
+    record->type.fields = fields;
+    for (size_t i = 0; i < type->field_count; i++) {
+        fields[i] = type->fields[i];
+        fields[i].name = place_text(&text, fields[i].name);
+        for (size_t k = 0; fields[i].scalar == KEEL_SCALAR_ENTITY && k < fields[i].count; k++)
+            *offsets++ = fields[i].offset + k * sizeof(keel_entity);
+    }
+    return record;
+}
+
+static const keel_type_record *find_or_add(const keel_type *type)
+{
+    const keel_type_record *known = find(type->name);
+    if (known)
+        return check_same(&known->type, type) == KEEL_OK ? known : NULL;
+    if (type_count == KEEL_MAX_TYPES) {
+        keel_error_set(KEEL_ERROR_LIMIT, "type '%s' would pass the limit of %d types", type->name,
+                       KEEL_MAX_TYPES);
+        return NULL;
+    }
+    if (keel_map_reserve(&by_name, &keel_default_allocator, type_count + 1) != KEEL_OK)
+        return NULL;
+    keel_type_record *record = copy_record(type);
+    if (!record)
+        return NULL;
+    record->type.id = ++type_count;
+    keel_type_records[type_count] = record;
+    keel_map_add(&by_name, &keel_default_allocator, keel_hash_text(type->name), type_count);
+    return record;
+}
+
+const keel_type_record *keel_type_record_register(const keel_type *given)
+{
+    keel_type type;
+    if (!given) {
+        keel_error_set(KEEL_ERROR_ARGUMENT, "the type is null");
+        return NULL;
+    }
+    if (KEEL_DESC_READ(keel_type, field_count, &type, given) != KEEL_OK ||
+        check_shape(&type) != KEEL_OK)
+        return NULL;
+    keel_field whole = {"value", type.scalar, 0, 1};
+    if (type.scalar && !type.field_count) {
+        type.fields = &whole;
+        type.field_count = 1;
+    }
+    keel_field *fields = KEEL_NEW(&keel_default_allocator, keel_field, type.field_count);
+    if (!fields)
+        return NULL;
+    for (size_t i = 0; i < type.field_count; i++)
+        fields[i] = type.fields[i];
+    type.fields = fields;
+    type.struct_size = sizeof type;
+    const keel_type_record *record = NULL;
+    if (check_fields(&type, fields) == KEEL_OK) {
+        pthread_mutex_lock(&lock);
+        record = find_or_add(&type);
+        pthread_mutex_unlock(&lock);
+    }
+    KEEL_FREE(&keel_default_allocator, keel_field, fields, type.field_count);
+    return record;
+}
+
+const keel_type *keel_type_register(const keel_type *type)
+{
+    const keel_type_record *record = keel_type_record_register(type);
+    return record ? &record->type : NULL;
+}
+
+const keel_type *keel_type_find(const char *name)
+{
+    if (keel_name_check(name, "type") != KEEL_OK)
+        return NULL;
+    pthread_mutex_lock(&lock);
+    const keel_type_record *record = find(name);
+    pthread_mutex_unlock(&lock);
+    if (record)
+        return &record->type;
+    keel_error_set(KEEL_ERROR_MISSING, "no type is named '%s'", name);
+    return NULL;
+}
