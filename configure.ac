@@ -69,7 +69,8 @@ KEEL_CHECK_MPI
 
 AC_SUBST([enable_shared])
 AC_SUBST([enable_static])
-AC_CONFIG_FILES([Makefile keel.pc cmake/keel-config.cmake cmake/keel-config-version.cmake])
+AC_CONFIG_FILES([Makefile keel.pc keel-mpi.pc
+                 cmake/keel-config.cmake cmake/keel-config-version.cmake])
 AC_OUTPUT
 
 AC_MSG_NOTICE([Keel $PACKAGE_VERSION

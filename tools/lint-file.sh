@@ -38,10 +38,12 @@ lint_source() {
     shift
     set -- "$@" $LINT_CPPFLAGS
     if [ "${file%%/*}" = bench ]; then
+        set -- "$@" -isystem "${KEEL_BENCH_PEERS:-build/bench/peers}/include" \
+            ${FLECS_PREFIX:+-isystem "$FLECS_PREFIX/include"}
         peer=$(clang -x "$language" -E "$@" "$file" 2>&1 >/dev/null |
             sed -nE "s/.*'((entt|taskflow|tbb|oneapi|flecs)[^']*)' file not found.*/\1/p")
         if [ -n "$peer" ]; then
-            echo "$file: only its format is checked, for <$peer> is not installed (see CPPFLAGS)"
+            echo "$file: only its format is checked, for <$peer> is not installed"
             return
         fi
     fi
@@ -62,6 +64,7 @@ lint() {
     *.c) lint_source c -std=c11 $c_warnings ;;
     bench/*.cpp) lint_source c++ -std=c++20 $warnings ;;
     *.cpp) lint_source c++ -std=c++17 $warnings ;;
+    *.py) check mypy --strict --follow-imports=silent --no-error-summary --cache-dir=build/lint/mypy "$file" ;;
     *.sh) check shellcheck -x -f gcc "$file" ;;
     *) ! head -n 1 "$file" | grep -aqE '^#!.*[/ ](ba)?sh$' || check shellcheck -x -f gcc "$file" ;;
     esac

@@ -5,7 +5,8 @@
 for file; do
     [ -f "$file" ] || die "There is no file $file. Give paths from the top of the tree."
 done
-need_build_packages g++ libcunit1-dev libopenmpi-dev clang clang-format clang-tidy shellcheck doxygen
+need_build_packages g++ libcunit1-dev libopenmpi-dev clang clang-format clang-tidy \
+    shellcheck mypy doxygen
 configure_build lint --disable-shared
 quietly run_make built-sources
 # The build's own flags, with their paths as seen from the top of the tree.
@@ -15,7 +16,7 @@ export LINT_CPPFLAGS
 all_files() {
     # The largest go first, so that the last job is a short one.
     find dev autogen.sh .ci tools include src scheduler mpi tests examples bench -type f \
-        ! -name '*~' -exec ls -S {} +
+        ! -name '*~' ! -name '*.pyc' -exec ls -S {} +
 }
 
 status=0

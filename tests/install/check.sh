@@ -60,7 +60,7 @@ runs_fully_static() {
 }
 
 links_with_mpi() {
-    compile ranks.c $(pkg-config --cflags --libs keel-mpi) $MPI_CFLAGS $MPI_LIBS
+    compile ranks.c $(pkg-config --cflags --libs keel-mpi)
     LD_LIBRARY_PATH=$libdir ./program
 }
 
