@@ -16,11 +16,11 @@ configure_build dist
 
 say "Checking that the tarball holds every file"
 quietly make -C "$build" dist
+missing=
 if [ -e .git ]; then
     tar -tzf "$build"/keel-*.tar.gz | cut -d / -f 2- | LC_ALL=C sort >"$build/shipped"
     missing=$(git ls-files | grep -vE '^\.(git|ci/)' | LC_ALL=C sort | LC_ALL=C comm -23 - "$build/shipped")
-    [ -z "$missing" ] || die "Add these to EXTRA_DIST in their folder's local.mk:
-$missing"
+    [ -z "$missing" ] || printf '%s\n' "List these in their folder's local.mk:" "$missing" >&2
 fi
 
 say "Building, testing, installing and using the tarball"
@@ -30,3 +30,4 @@ if ! make -C "$build" -j "$jobs" distcheck "$@" >"$build/distcheck.out" 2>&1; th
 fi
 ls "$build"/keel-*.tar.gz
 grep -E '^(ok  |SKIP) |^[0-9]+ passed, ' "$build/distcheck.out"
+[ -z "$missing" ] || die "The tarball lacks the files listed above."

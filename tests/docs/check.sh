@@ -5,10 +5,8 @@
 set -u
 : "${abs_srcdir:?}" "${abs_builddir:?}"
 
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch" || exit 1
-passed=0 failed=0 skipped=0
+# shellcheck source=tools/tally.sh
+. "$abs_srcdir/tools/tally.sh"
 
 # try_block FILE COMPILER...
 try_block() {
@@ -29,16 +27,11 @@ try_block() {
 check() {
     name=$1 available=$2
     shift 2
-    if [ "$available" != yes ]; then
-        echo "SKIP $name (available: $available)"
-        skipped=$((skipped + 1))
-    elif try_block "$@" >output 2>&1; then
-        echo "ok   $name"
-        passed=$((passed + 1))
+    if [ "$available" = yes ]; then
+        try_block "$@" >output 2>&1
+        record $? "$name"
     else
-        echo "FAIL $name (exit status $?)"
-        cat output
-        failed=$((failed + 1))
+        skip "$name (available: $available)"
     fi
 }
 
@@ -57,5 +50,4 @@ for page in "$abs_srcdir"/*.md "$abs_srcdir"/docs/*.md; do
     done <blocks
 done
 
-echo "$passed passed, $failed failed, $skipped skipped"
-[ "$failed" = 0 ] && [ "$passed" != 0 ]
+finish

@@ -6,9 +6,8 @@ set -u
 : "${HAVE_MPI:?}" "${abs_srcdir:?}" "${libdir:?}" "${includedir:?}" "${version:?}" "${shared:?}" "${static:?}"
 
 here=$abs_srcdir/tests/install
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch" || exit 1
+# shellcheck source=tools/tally.sh
+. "$abs_srcdir/tools/tally.sh"
 export PKG_CONFIG_PATH="$libdir/pkgconfig" LC_ALL=C
 unset MAKEFLAGS MFLAGS MAKELEVEL
 as_c="$CC -std=c11 -Wall -Wextra -pedantic -Werror"
@@ -17,28 +16,18 @@ mpi=no
 if [ -e "$includedir/keel/mpi.h" ]; then
     mpi=$HAVE_MPI
 fi
-passed=0 failed=0 skipped=0
 
 # check NEEDS TEST [ARGUMENT...]: NEEDS is the yes or no of each thing that the test needs.
 check() {
     needs=$1
     shift
     if [ "${needs#*no}" != "$needs" ]; then
-        echo "SKIP $*"
-        skipped=$((skipped + 1))
+        skip "$*"
         return
     fi
     # Not in a condition, where the shell would ignore `set -e`.
     (set -ex && "$@") >output 2>&1
-    status=$?
-    if [ "$status" = 0 ]; then
-        echo "ok   $*"
-        passed=$((passed + 1))
-    else
-        echo "FAIL $*"
-        cat output
-        failed=$((failed + 1))
-    fi
+    record $? "$*"
 }
 
 compile() {
@@ -131,5 +120,4 @@ check "$shared" every_declared_function_is_exported
 check "$shared" the_core_does_not_link_mpi
 check "$static" static_symbols_start_with_keel
 
-echo "$passed passed, $failed failed, $skipped skipped"
-[ "$failed" = 0 ]
+finish

@@ -4,24 +4,16 @@
 set -u
 : "${abs_srcdir:?}"
 
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch" || exit 1
-passed=0 failed=0
+# shellcheck source=tools/tally.sh
+. "$abs_srcdir/tools/tally.sh"
 
 # expect NAME STATUS TEXT COMMAND...: the command exits so, and its last line contains TEXT.
 expect() {
     name=$1 status=$2 text=$3
     shift 3
     "$@" >output 2>&1
-    if [ $? = "$status" ] && { echo && cat output; } | tail -n 1 | grep -qF "$text"; then
-        echo "ok   $name"
-        passed=$((passed + 1))
-    else
-        echo "FAIL $name"
-        sed 's/^/    /' output
-        failed=$((failed + 1))
-    fi
+    [ $? = "$status" ] && { echo && cat output; } | tail -n 1 | grep -qF "$text"
+    record $? "$name"
 }
 
 # total_with OUTCOME LOG [MAKE-STATUS]: the total of that program and one with five passes.
@@ -62,5 +54,4 @@ expect 'jobs use no entities' 1 'entities' layering_with scheduler/jobs/a.c '"ty
 expect 'examples use no internals' 1 'only public' layering_with examples/a.c '"base/map.h"'
 expect 'nor does libkeel-mpi' 1 'only public' layering_with mpi/a.c '"src/base/map.h"'
 
-echo "$passed passed, $failed failed"
-[ "$failed" = 0 ]
+finish
