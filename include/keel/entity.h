@@ -14,6 +14,9 @@ KEEL_BEGIN_C_
 /** Entities alive in one world. */
 #define KEEL_MAX_ENTITIES 2000000000
 
+/** Values given to one spawn. */
+#define KEEL_MAX_SPAWN_VALUES 256
+
 /** Creates an entity with these components, all or nothing. Returns it, or the null entity.
  * Access: create, and edit of each type. */
 KEEL_API keel_entity keel_entity_spawn(keel_ctx *ctx, const keel_value *values, size_t value_count);
@@ -74,6 +77,8 @@ KEEL_API keel_status keel_component_delete(keel_ctx *ctx, keel_entity entity,
 
 KEEL_END_C_
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+
 /** `KEEL_SPAWN(ctx, KEEL_VALUE(Position, 0, 0), ...)`: keel_entity_spawn() with 0 to 64 values. */
 #define KEEL_SPAWN(...) keel_entity_spawn(KEEL_WITH_VALUES_(__VA_ARGS__))
 
@@ -114,5 +119,6 @@ KEEL_END_C_
 #define KEEL_WITH_VALUES_1_(ctx, ...) \
     (ctx), KEEL_LIST_(keel_value, __VA_ARGS__), KEEL_COUNT_(~, __VA_ARGS__)
 /** @endcond */
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

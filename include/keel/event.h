@@ -53,6 +53,8 @@ KEEL_API void *keel_reduction_part(keel_ctx *ctx, const keel_type *type);
 
 KEEL_END_C_
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+
 /** `KEEL_EMIT(ctx, Hit, 10)`: keel_event_emit() with a KEEL_VALUE(). */
 #define KEEL_EMIT(ctx, ...) keel_event_emit((ctx), KEEL_VALUE(__VA_ARGS__))
 
@@ -75,13 +77,12 @@ KEEL_END_C_
 
 /** @cond INTERNAL */
 /* clang-format off */
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define KEEL_EACH_IN_LOG_(log, Type, event) \
     for (keel_log keel_log_##event = log; keel_log_##event.count; keel_log_##event.count = 0) \
         for (const Type *event = KEEL_CAST_(const Type *, keel_log_##event.values); \
              keel_log_##event.count; keel_log_##event.count--, event++)
-/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 /** @endcond */
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

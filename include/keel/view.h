@@ -124,6 +124,8 @@ KEEL_API void keel_loop_end(keel_loop *loop, size_t chunks_left, size_t rows_use
 
 KEEL_END_C_
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+
 /** `KEEL_VIEW(Name, terms...);` declares a view and its chunk struct, at file scope. */
 #define KEEL_VIEW(Name, ...)                                                                      \
     typedef struct Name {                                                                         \
@@ -217,7 +219,6 @@ KEEL_END_C_
 
 /** @cond INTERNAL */
 /* clang-format off */
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define KEEL_AS_OPTIONAL_(presence, ...) (KEEL_PRESENCE_OPTIONAL, __VA_ARGS__)
 #define KEEL_AS_EITHER_(presence, ...) (KEEL_PRESENCE_EITHER, __VA_ARGS__)
 #define KEEL_AS_OR_(presence, ...) (KEEL_PRESENCE_OR, __VA_ARGS__)
@@ -240,7 +241,6 @@ KEEL_END_C_
 #define KEEL_ROWS_(chunk, i) \
     for (size_t i = 0; (keel_each_##chunk.rows_used = i < chunk.count ? i + 1 : 0, \
                         i < chunk.count); i++)
-/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 typedef struct keel_each_ {
@@ -273,5 +273,6 @@ KEEL_INLINE_ void keel_each_end_(keel_each_ *each)
     each->loop = KEEL_NULL_;
 }
 /** @endcond */
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

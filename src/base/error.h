@@ -18,6 +18,9 @@ typedef struct keel_error {
  * analyser what it returns. */
 #define KEEL_FAIL(status, ...) (keel_error_set((status), __VA_ARGS__), (status))
 
+/* Keeps a long path, and its stack frame, out of the short path that falls back on it. */
+#define KEEL_OUT_OF_LINE __attribute__((noinline))
+
 /* Returns from the calling function if `call` fails. */
 #define KEEL_TRY(call)                    \
     do {                                  \

@@ -67,12 +67,11 @@ void keel_storage_destroy(keel_storage *storage)
 void keel_storage_review(keel_storage *storage)
 {
     const keel_hooks_desc *hooks = &storage->hooks;
-    storage->simple =
-        storage->type->role == KEEL_ROLE_COMPONENT && !(storage->type->flags & KEEL_TYPE_MANAGED) &&
-        !storage->record->entity_count && !storage->inserted.rows && !storage->modified.rows &&
-        !storage->groups.count && !storage->watchers.count && !storage->removed.readers.count &&
-        !storage->deleted.readers.count && !hooks->destroy && !hooks->on_insert &&
-        !hooks->on_remove;
+    storage->simple = storage->record->ordinary && !storage->inserted.rows &&
+                      !storage->modified.rows && !storage->groups.count &&
+                      !storage->watchers.count && !storage->removed.readers.count &&
+                      !storage->deleted.readers.count && !hooks->destroy && !hooks->on_insert &&
+                      !hooks->on_remove;
     storage->shape++;
 }
 

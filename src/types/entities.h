@@ -78,6 +78,13 @@ static inline uint32_t keel_entities_next_index(const keel_entities *table)
     return table->first_free ? table->first_free : (uint32_t)table->slots.count;
 }
 
+static inline keel_entity keel_entities_next(const keel_entities *table)
+{
+    uint32_t index = keel_entities_next_index(table);
+    return keel_entity_make(index,
+                            table->first_free ? table->slots.items[index].generation + 1 : 1);
+}
+
 /* Needs room. */
 static inline keel_entity keel_entities_create(keel_entities *table, uint32_t marks)
 {

@@ -151,7 +151,9 @@ static keel_type_record *copy_record(const keel_type *type)
     keel_field *fields = (keel_field *)(record + 1);
     size_t *offsets = (size_t *)(fields + type->field_count);
     char *text = (char *)(offsets + entity_count);
-    *record = (keel_type_record){*type, offsets, entity_count};
+    *record = (keel_type_record){*type, offsets, entity_count,
+                                 type->role == KEEL_ROLE_COMPONENT &&
+                                     !(type->flags & KEEL_TYPE_MANAGED) && !entity_count};
     record->type.name = place_text(&text, type->name);
     record->type.fields = fields;
     for (size_t i = 0; i < type->field_count; i++) {

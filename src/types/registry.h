@@ -3,17 +3,19 @@
 #define KEEL_SRC_TYPES_REGISTRY_H
 
 #include <keel/type.h>
+#include <string.h>
 
 typedef struct keel_type_record {
     keel_type type; /* With no zero left to mean a default, and its fields in order of offset. */
     const size_t *entity_offsets; /* Of every entity in a value, array elements included. */
     size_t entity_count;
+    bool ordinary; /* A component that users may change, with no entity field. */
 } keel_type_record;
 
 /* By id. An entry is written once, before anyone learns its id. */
 extern const keel_type_record *keel_type_records[KEEL_MAX_TYPES + 1];
 
-const keel_type_record *keel_type_record_register(const keel_type *type);
+const keel_type_record *keel_type_record_register(const keel_type *given);
 
 /* A type's record, registering it if need be. Null, with the error set, if it is null or refused.
  */
@@ -22,6 +24,21 @@ static inline const keel_type_record *keel_type_record_of(const keel_type *type)
     if (type && type->id <= KEEL_MAX_TYPES && keel_type_records[type->id])
         return keel_type_records[type->id];
     return keel_type_record_register(type);
+}
+
+/* Entity `i` of the record's `entity_count` in a value, which need not be aligned. */
+static inline keel_entity keel_value_entity(const keel_type_record *record, const void *value,
+                                            size_t i)
+{
+    keel_entity entity;
+    memcpy(&entity, (const char *)value + record->entity_offsets[i], sizeof entity);
+    return entity;
+}
+
+static inline void keel_value_set_entity(const keel_type_record *record, void *value, size_t i,
+                                         keel_entity entity)
+{
+    memcpy((char *)value + record->entity_offsets[i], &entity, sizeof entity);
 }
 
 /* Whether fields or the plain flag say which bytes matter. */

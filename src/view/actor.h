@@ -4,7 +4,7 @@
 #define KEEL_SRC_VIEW_ACTOR_H
 
 #include "view/depths.h"
-#include "view/registry.h"
+#include "view/driver.h"
 #include "world/state.h"
 
 /* What an actor touches, by resource, once groups, hooks and indexes are counted. Two conflict if
@@ -27,6 +27,7 @@ typedef struct keel_actor {
     size_t range, grain;
     size_t (*range_of)(keel_ctx *ctx);
     bool by_depth;
+    keel_driver driver; /* Of `split`, in the run under way. */
     keel_depths depths;
     KEEL_ARRAY(keel_ctx *) contexts; /* `first` and then the rest. They never shrink. */
     size_t contexts_used;            /* By its latest run. */
@@ -70,6 +71,18 @@ keel_status keel_actor_run(keel_actor *actor, uint64_t tick, const keel_parallel
  * the second whatever the first returned. `advance` false keeps the window even on success. */
 keel_status keel_actor_open(keel_actor *actor, uint64_t tick, const keel_parallel *parallel);
 keel_status keel_actor_close(keel_actor *actor, bool advance);
+
+/* Makes sure that it has `total` contexts. */
+keel_status keel_actor_add_contexts(keel_actor *actor, size_t total);
+
+/* Whether a slice may touch this entity's rows of the types that the slices write. */
+bool keel_actor_reaches(const keel_ctx *ctx, keel_entity entity, bool to_write);
+
+/* The context is not the world's own. */
+static inline const keel_actor *keel_actor_of(const keel_ctx *ctx)
+{
+    return (const keel_actor *)((const char *)ctx->rights - offsetof(keel_actor, rights));
+}
 
 static inline bool keel_actor_is_split(const keel_actor *actor)
 {

@@ -1,1 +1,16 @@
 pkginclude_HEADERS += include/keel/system.h include/keel/view.h
+libkeel_la_SOURCES += \
+    src/view/access.c \
+    src/view/actor.c src/view/actor.h \
+    src/view/borrow.c \
+    src/view/cursor.c \
+    src/view/depths.c src/view/depths.h \
+    src/view/driver.c src/view/driver.h \
+    src/view/frame.c src/view/frame.h \
+    src/view/join.c src/view/join.h \
+    src/view/lookup.c \
+    src/view/loop.c src/view/loop.h \
+    src/view/match.c src/view/match.h \
+    src/view/registry.c src/view/registry.h \
+    src/view/rights.c src/view/rights.h \
+    src/view/run.c

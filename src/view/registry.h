@@ -4,10 +4,6 @@
 
 #include <keel/view.h>
 
-enum {
-    KEEL_HEADER_WORDS = sizeof(keel_chunk) / sizeof(void *)
-};
-
 typedef struct keel_flat_term {
     const keel_type *type;
     keel_term_kind kind;
@@ -28,6 +24,8 @@ typedef struct keel_view_record {
     int first_column;
     bool filtered; /* It has a tracking term. */
     bool single;   /* All its terms are. */
+    bool writes;
+    bool drivable; /* Otherwise it is only good for nesting. */
 } keel_view_record;
 
 /* A view's record, registering it if need be. Null, with the error set, if it is null or refused.
@@ -42,6 +40,11 @@ static inline bool keel_term_writes(keel_term_kind kind)
 static inline bool keel_term_is_filter(keel_term_kind kind)
 {
     return kind >= KEEL_TERM_INSERTED && kind <= KEEL_TERM_CHANGED;
+}
+
+static inline bool keel_term_needs_unique(const keel_flat_term *term)
+{
+    return term->single && term->word && term->presence == KEEL_PRESENCE_REQUIRED;
 }
 
 /* How many terms, from `first`, must match as one: more than 1 for an either-set. */

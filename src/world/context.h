@@ -114,6 +114,11 @@ keel_status keel_world_check_idle(keel_world *world, const char *action);
 keel_status keel_ctx_borrow(keel_ctx *ctx, const keel_type *type, keel_use_kind access,
                             keel_storage **storage);
 
+/* The parts of keel_ctx_borrow(), for a registered type and a checked context. */
+keel_status keel_type_check_use(const keel_type *type, keel_use_kind access);
+keel_status keel_ctx_check_declared(keel_ctx *ctx, const keel_type *type, keel_use_kind access,
+                                    keel_storage **storage);
+
 /* Refuses a row that another slice may be writing. */
 keel_status keel_ctx_check_row(keel_ctx *ctx, const keel_storage *storage, keel_entity entity,
                                bool to_write);
@@ -124,6 +129,22 @@ keel_status keel_ctx_check_unheld(keel_ctx *ctx, keel_storage *storage);
 /* Refuses a pending handle as misuse, and answers KEEL_ERROR_ENTITY for one that is not alive. */
 keel_status keel_ctx_check_alive(keel_ctx *ctx, keel_entity entity);
 keel_status keel_ctx_refuse_pending(keel_ctx *ctx);
+
+/* `data` may be null. */
+static inline bool keel_value_has_pending(const keel_type_record *record, const void *data)
+{
+    for (size_t i = 0; data && i < record->entity_count; i++)
+        if (keel_value_entity(record, data, i).bits & KEEL_PENDING_BIT)
+            return true;
+    return false;
+}
+
+/* Refuses a value that is about to be stored with a pending handle in it. */
+static inline keel_status keel_ctx_check_value(keel_ctx *ctx, const keel_type_record *record,
+                                               const void *data)
+{
+    return keel_value_has_pending(record, data) ? keel_ctx_refuse_pending(ctx) : KEEL_OK;
+}
 
 /* Takes the context's power away while user code runs that may not use it, and gives it back. */
 static inline keel_power keel_ctx_suspend(keel_ctx *ctx)

@@ -8,7 +8,8 @@
 
 enum {
     KEEL_RESOURCE_ENTITIES = 0, /* Creating writes it; editing and liveness tests read it. */
-    KEEL_MARK_CELLS = 256
+    KEEL_MARK_SIDE = 16,
+    KEEL_MARK_CELLS = KEEL_MARK_SIDE * KEEL_MARK_SIDE
 };
 
 /* What one bit of an access mask stands for. Numbers depend on the order of first use, so they must
@@ -79,11 +80,13 @@ keel_status keel_state_resource(keel_state *state, const char *name, uint32_t *r
  * keel_storage_review() afterwards. */
 keel_status keel_state_attend(keel_state *state, keel_storage *storage);
 
+void keel_storages_sort(keel_storage **storages, size_t count);
+
 /* The storages in the order of their names, in an array that the caller releases. */
 keel_status keel_state_sort_storages(const keel_state *state, keel_storages *sorted);
 
-/* Creates a group with the types and `automatic` of `wanted`, which clashes with no other. Its
- * storages need not be in order yet. */
+/* Creates a group with the types and `automatic` of `wanted`, whose storages need not be in order.
+ * Groups that clash with it are retired, so the caller sees to it that they are automatic. */
 keel_status keel_state_add_group(keel_state *state, const keel_group *wanted);
 
 /* Frees the retired groups. Between runs only. */

@@ -1,0 +1,170 @@
+/* Borrowing a view: checking that a context may use it, and finding or making its loop. */
+#include "view/actor.h"
+#include "view/loop.h"
+
+static size_t loop_size(const keel_view_record *view)
+{
+    return sizeof(keel_loop) + view->term_count * (sizeof(keel_storage *) + sizeof(keel_flagger));
+}
+
+void keel_ctx_release_loops(keel_ctx *ctx)
+{
+    while (ctx->loops) {
+        keel_loop *loop = ctx->loops;
+        ctx->loops = loop->next;
+        KEEL_ARRAY_RELEASE(&ctx->state->allocator, &loop->join.chunks);
+        keel_release(&ctx->state->allocator, loop, loop_size(loop->join.query.view), 1,
+                     KEEL_CACHE_LINE);
+    }
+}
+
+static void release_world_loops(keel_state *state)
+{
+    keel_ctx_release_loops(&state->root);
+}
+
+keel_status keel_view_check_tracking(const keel_view_record *view, keel_storage *const *storages)
+{
+    static const char *const names[] = {"INSERTED", "MODIFIED", "CHANGED"};
+    for (size_t i = 0; i < view->term_count; i++) {
+        keel_term_kind kind = view->terms[i].kind;
+        if (keel_term_is_filter(kind) &&
+            ((kind != KEEL_TERM_MODIFIED && !storages[i]->inserted.rows) ||
+             (kind != KEEL_TERM_INSERTED && !storages[i]->modified.rows)))
+            return KEEL_FAIL(KEEL_ERROR_ACCESS,
+                             "view '%s' needs changes of '%s' that are not tracked: first call "
+                             "keel_storage_track(world, KEEL_TYPE(%s), KEEL_TRACK_%s)",
+                             view->view.name, storages[i]->type->name, storages[i]->type->name,
+                             names[kind - KEEL_TERM_INSERTED]);
+    }
+    return KEEL_OK;
+}
+
+static keel_status check_declared(const keel_ctx *ctx, const keel_view_record *view)
+{
+    if (ctx->power == KEEL_POWER_ALL)
+        return KEEL_OK;
+    const keel_actor *actor = keel_actor_of(ctx);
+    for (size_t i = 0; i < actor->uses.count; i++)
+        if (actor->uses.items[i].view == &view->view)
+            return KEEL_OK;
+    return KEEL_FAIL(KEEL_ERROR_ACCESS,
+                     "cannot use view '%s' (of '%s'%s): add KEEL_BORROWS(%s) to its uses",
+                     view->view.name, view->terms[0].type->name,
+                     view->term_count > 1 ? " and more" : "", view->view.name);
+}
+
+static keel_status add_loop(keel_ctx *ctx, const keel_view_record *view)
+{
+    keel_storage *storages[KEEL_MAX_TERMS];
+    KEEL_TRY(check_declared(ctx, view));
+    /* Only a context that runs alone can come here with a storage still missing. */
+    for (size_t i = 0; i < view->term_count; i++)
+        KEEL_TRY(keel_state_storage(ctx->state, view->terms[i].type, &storages[i]));
+    KEEL_TRY(keel_view_check_tracking(view, storages));
+    keel_loop *loop =
+        keel_allocate_zeroed(&ctx->state->allocator, loop_size(view), 1, KEEL_CACHE_LINE);
+    if (!loop)
+        return KEEL_ERROR_MEMORY;
+    keel_query *query = &loop->join.query;
+    query->view = view;
+    query->storages = (keel_storage **)(loop + 1);
+    query->flaggers = (keel_flagger *)(query->storages + view->term_count);
+    for (size_t i = 0; i < view->term_count; i++) {
+        query->storages[i] = storages[i];
+        query->flaggers[i] = (keel_flagger){loop, storages[i]};
+        if (view->terms[i].word || keel_term_is_filter(view->terms[i].kind))
+            loop->limited |= keel_bitset_has_inline(&ctx->rights->shared, storages[i]->resource);
+    }
+    loop->view_id = view->view.id;
+    loop->ctx = ctx;
+    loop->sliced = ctx->rights->name && keel_actor_of(ctx)->split == view;
+    loop->hold = (keel_hold){NULL, query->storages, view->term_count};
+    loop->next = ctx->loops;
+    ctx->loops = loop;
+    if (ctx == &ctx->state->root)
+        ctx->state->extensions[KEEL_EXTENSION_LOOPS].destroy = release_world_loops;
+    return KEEL_OK;
+}
+
+keel_loop *keel_loop_find(keel_ctx *ctx, const keel_view *view)
+{
+    if (keel_ctx_check(ctx) != KEEL_OK)
+        return NULL;
+    const keel_view_record *record = keel_view_record_of(view);
+    for (keel_loop **link = &ctx->loops; record && *link; link = &(*link)->next) {
+        keel_loop *loop = *link;
+        if (loop->view_id == record->view.id && loop->phase == KEEL_LOOP_CLOSED) {
+            /* To the front, where the next search starts. */
+            *link = loop->next;
+            loop->next = ctx->loops;
+            return ctx->loops = loop;
+        }
+    }
+    if (record && add_loop(ctx, record) == KEEL_OK)
+        return ctx->loops;
+    keel_ctx_record(ctx);
+    return NULL;
+}
+
+keel_status keel_loop_check_uniques(const keel_loop *loop)
+{
+    const keel_query *query = &loop->join.query;
+    for (size_t i = 0; i < query->view->term_count; i++) {
+        const keel_flat_term *term = &query->view->terms[i];
+        if (keel_term_needs_unique(term) && !query->storages[i]->count)
+            return KEEL_REFUSE(loop->ctx, KEEL_ERROR_MISSING,
+                               "view '%s' needs the unique '%s', which the world lacks",
+                               query->view->view.name, term->type->name);
+    }
+    return KEEL_OK;
+}
+
+keel_status keel_loop_check_reach(const keel_loop *loop, keel_entity entity)
+{
+    keel_ctx *ctx = loop->ctx;
+    const keel_query *query = &loop->join.query;
+    if (entity.bits & KEEL_PENDING_BIT)
+        return keel_ctx_refuse_pending(ctx);
+    for (size_t i = 0; loop->limited && i < query->view->term_count; i++) {
+        const keel_flat_term *term = &query->view->terms[i];
+        if ((term->word || keel_term_is_filter(term->kind)) &&
+            keel_storage_row(query->storages[i], entity) != KEEL_NO_ROW)
+            KEEL_TRY(
+                keel_ctx_check_row(ctx, query->storages[i], entity, keel_term_writes(term->kind)));
+    }
+    return KEEL_OK;
+}
+
+keel_status keel_loop_check_writes(const keel_loop *loop)
+{
+    const keel_view_record *view = loop->join.query.view;
+    if (!view->writes || !loop->ctx->rights->name || !keel_actor_of(loop->ctx)->read_only)
+        return KEEL_OK;
+    return KEEL_REFUSE(loop->ctx, KEEL_ERROR_ACCESS,
+                       "a condition may count view '%s', but not visit it, as it writes",
+                       view->view.name);
+}
+
+keel_status keel_loop_plan(keel_loop *loop)
+{
+    keel_ctx *ctx = loop->ctx;
+    keel_join *join = &loop->join;
+    if (loop->limited && !loop->sliced)
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
+                           "cannot go over all of view '%s', as its slices write one of those "
+                           "types: do that in another system",
+                           join->query.view->view.name);
+    KEEL_TRY(keel_loop_check_uniques(loop));
+    const keel_actor *actor = loop->sliced ? keel_actor_of(ctx) : NULL;
+    if (!actor)
+        join->driver = keel_driver_choose(join->query.view, join->query.storages);
+    else
+        join->driver = actor->driver;
+    join->query.since = ctx->rights->since;
+    loop->cached = false;
+    loop->listed = actor && actor->by_depth;
+    loop->begin = actor ? ctx->slice.begin : 0;
+    keel_join_start(join, loop->begin, actor ? ctx->slice.end : join->driver.count);
+    return KEEL_OK;
+}

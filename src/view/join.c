@@ -1,0 +1,143 @@
+/* Walking a driver block by block, and gluing the blocks' chunks together. */
+#include "view/join.h"
+
+/* Moves on to the next row that the driver's first tracking term holds for. */
+static void skip_unchanged(keel_join *join)
+{
+    size_t term = (size_t)__builtin_ctzll(join->driver.filters);
+    keel_term_kind kind = join->query.view->terms[term].kind;
+    const keel_storage *storage = join->query.storages[term];
+    size_t next = join->end;
+    if (kind != KEEL_TERM_INSERTED)
+        next = keel_stamps_find(&storage->modified, join->position, next, join->query.since);
+    if (kind != KEEL_TERM_MODIFIED)
+        next = keel_stamps_find(&storage->inserted, join->position, next, join->query.since);
+    join->position = next;
+}
+
+/* An entity of an either-set belongs to the first of its storages that has it. Going by membership
+ * and not by what matches keeps each entity in one slice, whatever the other slices flag. */
+static void place_in_set(const keel_join *join, keel_block *block)
+{
+    keel_storage *const *storages = join->query.storages + join->driver.first;
+    size_t part = 0;
+    for (; block->first_row >= storages[part]->count; part++)
+        block->first_row -= storages[part]->count;
+    if (block->count > storages[part]->count - block->first_row)
+        block->count = storages[part]->count - block->first_row;
+    block->entities = storages[part]->entities + block->first_row;
+    block->aligned = (uint64_t)1 << (join->driver.first + part);
+    block->absent = keel_low_bits(part) << join->driver.first;
+    block->kept = keel_low_bits(block->count);
+    for (size_t earlier = 0; earlier < part; earlier++)
+        for (size_t i = 0; i < block->count; i++)
+            if (keel_storage_row_of_live(storages[earlier], block->entities[i]) != KEEL_NO_ROW)
+                block->kept &= ~((uint64_t)1 << i);
+}
+
+/* Matches the next block. Returns whether it goes straight on from the block before. */
+static bool match_next(keel_join *join, keel_block *block)
+{
+    const keel_driver *driver = &join->driver;
+    size_t expected = join->position;
+    if (driver->filters)
+        skip_unchanged(join);
+    size_t left = join->end - join->position;
+    block->count = left < KEEL_BLOCK_ROWS ? left : KEEL_BLOCK_ROWS;
+    block->first_row = join->position;
+    block->aligned = driver->aligned;
+    block->absent = driver->absent;
+    block->unverified = driver->list != NULL;
+    block->kept = keel_low_bits(block->count);
+    if (!left)
+        return false;
+    if (driver->list)
+        block->entities = driver->list + join->position;
+    else if (driver->size == 1)
+        block->entities = join->query.storages[driver->first]->entities + join->position;
+    else
+        place_in_set(join, block);
+    keel_block_match(block, &join->query);
+    join->position += block->count;
+    return join->position == expected + block->count && block->first_row;
+}
+
+/* Whether a block's first entity goes on from `chunk`, which ends just before it. */
+static bool extends(const keel_query *query, const unsigned char *chunk, const keel_block *block)
+{
+    const keel_view_record *view = query->view;
+    size_t count = keel_chunk_header(chunk).count;
+    for (size_t i = 0; i < view->term_count; i++) {
+        if (!view->terms[i].word || view->terms[i].single)
+            continue;
+        const keel_storage *storage = query->storages[i];
+        const unsigned char *column = keel_chunk_word(chunk, view->terms[i].word);
+        uint32_t row = block->scattered >> i & 1 ? block->rows[i][0] : block->starts[i];
+        if (row == KEEL_NO_ROW
+                ? column != NULL
+                : !column || column + count * storage->size != keel_storage_value(storage, row))
+            return false;
+    }
+    return true;
+}
+
+/* Moves the rows of the block's first chunk to the end of `chunk`. */
+static void extend(const keel_view_record *view, unsigned char *chunk, keel_block *block)
+{
+    uint64_t stops = (~block->kept | block->breaks) & ~(uint64_t)1;
+    size_t rows = stops ? (size_t)__builtin_ctzll(stops) : KEEL_BLOCK_ROWS;
+    keel_chunk header = keel_chunk_header(chunk);
+    header.count += rows;
+    keel_chunk_set_header(chunk, view, header);
+    block->kept &= ~keel_low_bits(rows);
+}
+
+static size_t count_bits(uint64_t bits)
+{
+    return (size_t)__builtin_popcountll(bits);
+}
+
+keel_status keel_join_fill(keel_join *join, const keel_allocator *allocator, size_t limit)
+{
+    const keel_view_record *view = join->query.view;
+    size_t size = view->chunk_size;
+    size_t count = join->open;
+    size_t rows = 0;
+    if (join->open) {
+        memmove(join->chunks.items, join->chunks.items + join->ready * size, size);
+        rows = keel_chunk_header(join->chunks.items).count;
+    }
+    keel_block block;
+    while (!keel_join_is_done(join) && count <= limit) {
+        bool adjoins = match_next(join, &block) && join->open;
+        join->open = block.count && (block.kept >> (block.count - 1) & 1);
+        rows += count_bits(block.kept);
+        unsigned char *last = adjoins ? join->chunks.items + (count - 1) * size : NULL;
+        if (last && (block.kept & 1) && extends(&join->query, last, &block))
+            extend(view, last, &block);
+        if (!block.kept)
+            continue;
+        size_t added = count_bits(keel_block_chunk_starts(&block));
+        if (!KEEL_ARRAY_RESERVE(allocator, &join->chunks, (count + added) * size))
+            return KEEL_ERROR_MEMORY;
+        keel_block_write_chunks(&block, &join->query, join->chunks.items + count * size);
+        count += added;
+    }
+    join->open &= !keel_join_is_done(join);
+    join->ready = count - join->open;
+    join->ready_rows = rows;
+    if (join->open)
+        join->ready_rows -= keel_chunk_header(join->chunks.items + join->ready * size).count;
+    return KEEL_OK;
+}
+
+size_t keel_join_count(keel_join *join, size_t enough)
+{
+    size_t rows = 0;
+    keel_block block;
+    while (!keel_join_is_done(join) && rows < enough) {
+        match_next(join, &block);
+        rows += count_bits(block.kept);
+    }
+    return rows;
+}

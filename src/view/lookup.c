@@ -1,0 +1,64 @@
+/* Asking a view about its rows without a loop. */
+#include "view/actor.h"
+#include "view/loop.h"
+
+/* On a copy of the loop, which leaves its cached chunks as they are. */
+static size_t count_rows(keel_ctx *ctx, const keel_view *view, size_t enough)
+{
+    const keel_loop *loop = keel_loop_find(ctx, view);
+    if (!loop)
+        return 0;
+    keel_loop copy = *loop;
+    return keel_loop_plan(&copy) == KEEL_OK ? keel_join_count(&copy.join, enough) : 0;
+}
+
+size_t keel_view_count(keel_ctx *ctx, const keel_view *view)
+{
+    return count_rows(ctx, view, SIZE_MAX);
+}
+
+bool keel_view_is_empty(keel_ctx *ctx, const keel_view *view)
+{
+    return count_rows(ctx, view, 1) == 0;
+}
+
+/* A place that holds the handle for as long as the chunk's columns last. */
+static const keel_entity *stored_handle(const keel_query *query, keel_entity entity)
+{
+    static const keel_entity holder_of_uniques;
+    for (size_t i = 0; i < query->view->term_count; i++) {
+        uint32_t row = keel_storage_row(query->storages[i], entity);
+        if (row != KEEL_NO_ROW && !query->view->terms[i].single)
+            return &query->storages[i]->entities[row];
+    }
+    return query->view->single && !entity.bits ? &holder_of_uniques : NULL;
+}
+
+bool keel_view_lookup(keel_ctx *ctx, const keel_view *view, keel_entity entity, void *chunk)
+{
+    keel_loop *loop = keel_loop_find(ctx, view);
+    if (!loop || keel_loop_check_writes(loop) != KEEL_OK ||
+        keel_loop_check_uniques(loop) != KEEL_OK || keel_loop_check_reach(loop, entity) != KEEL_OK)
+        return false;
+    if (!chunk) {
+        (void)KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the place for the chunk is null");
+        return false;
+    }
+    keel_query *query = &loop->join.query;
+    query->since = ctx->rights->since;
+    loop->counts.lookups++;
+    keel_block block;
+    block.entities = stored_handle(query, entity);
+    block.count = block.kept = 1;
+    block.first_row = block.aligned = block.absent = 0;
+    block.unverified = false;
+    if (!block.entities)
+        return false;
+    keel_block_match(&block, query);
+    if (!block.kept)
+        return false;
+    keel_block_write_chunks(&block, query, chunk);
+    if (query->view->writes)
+        keel_loop_flag(loop, chunk, 1);
+    return true;
+}

@@ -1,0 +1,235 @@
+/* Loops: handing out a join's chunks in batches, then counting and flagging what was used.
+ *
+ * A pass with long chunks is one batch, kept for the next pass as long as no storage changes its
+ * shape. Short chunks would cost more to keep than to find, so they stream through a small batch.
+ */
+#include "view/loop.h"
+
+#include "view/actor.h"
+
+enum {
+    STREAM_CHUNKS = 128,
+    ROWS_PER_KEPT_CHUNK = 8
+};
+
+static uint64_t shape_of(const keel_hold *hold)
+{
+    uint64_t shape = 0;
+    for (size_t i = 0; i < hold->count; i++)
+        shape += hold->storages[i]->shape;
+    return shape;
+}
+
+static bool flags_columns(const keel_query *query)
+{
+    for (size_t i = 0; query->view->writes && i < query->view->term_count; i++)
+        if (query->view->terms[i].kind == KEEL_TERM_WRITE && query->storages[i]->modified.rows)
+            return true;
+    return false;
+}
+
+static keel_loop *open_loop(keel_loop *loop, keel_loop_phase phase)
+{
+    loop->phase = phase;
+    loop->counts.passes++;
+    loop->counts.scanned += loop->join.end - loop->begin;
+    loop->hold.next = loop->ctx->holds;
+    loop->ctx->holds = &loop->hold;
+    return loop;
+}
+
+static void close_loop(keel_loop *loop)
+{
+    keel_hold **link = &loop->ctx->holds;
+    while (*link != &loop->hold)
+        link = &(*link)->next;
+    *link = loop->hold.next;
+    loop->phase = KEEL_LOOP_CLOSED;
+}
+
+static keel_loop *open_afresh(keel_loop *loop)
+{
+    loop->shape = shape_of(&loop->hold);
+    loop->flags = flags_columns(&loop->join.query);
+    loop->pass_start = loop->counts.chunks;
+    return open_loop(loop, KEEL_LOOP_FIRST);
+}
+
+static bool can_replay(const keel_loop *loop)
+{
+    const keel_slice *slice = &loop->ctx->slice;
+    return loop->cached && loop->shape == shape_of(&loop->hold) &&
+           (!loop->sliced || (loop->begin == slice->begin && loop->join.end == slice->end));
+}
+
+KEEL_OUT_OF_LINE static keel_loop *begin_checked(keel_ctx *ctx, const keel_view *view)
+{
+    keel_loop *loop = keel_loop_find(ctx, view);
+    if (loop && can_replay(loop))
+        return open_loop(loop, KEEL_LOOP_REPLAY);
+    if (!loop || keel_loop_check_writes(loop) != KEEL_OK || keel_loop_plan(loop) != KEEL_OK)
+        return NULL;
+    return open_afresh(loop);
+}
+
+keel_loop *keel_loop_begin(keel_ctx *ctx, const keel_view *view)
+{
+    keel_loop *loop = ctx && view && ctx->power ? ctx->loops : NULL;
+    if (KEEL_LIKELY_(loop && loop->view_id == view->id && loop->phase == KEEL_LOOP_CLOSED &&
+                     can_replay(loop)))
+        return open_loop(loop, KEEL_LOOP_REPLAY);
+    return begin_checked(ctx, view);
+}
+
+keel_loop *keel_loop_begin_list(keel_ctx *ctx, const keel_view *view, const keel_entity *entities,
+                                size_t count)
+{
+    keel_loop *loop = keel_loop_find(ctx, view);
+    if (!loop || keel_loop_check_writes(loop) != KEEL_OK ||
+        keel_loop_check_uniques(loop) != KEEL_OK)
+        return NULL;
+    if (count && !entities) {
+        (void)KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the list of entities is null");
+        return NULL;
+    }
+    for (size_t i = 0; i < count; i++)
+        if ((loop->limited || (entities[i].bits & KEEL_PENDING_BIT)) &&
+            keel_loop_check_reach(loop, entities[i]) != KEEL_OK)
+            return NULL;
+    loop->join.driver = (keel_driver){.count = count, .list = entities};
+    loop->join.query.since = ctx->rights->since;
+    loop->cached = false;
+    loop->listed = true;
+    loop->begin = 0;
+    keel_join_start(&loop->join, 0, count);
+    return open_afresh(loop);
+}
+
+static size_t row_in(const keel_storage *storage, const void *value)
+{
+    size_t offset = (uintptr_t)value - (uintptr_t)storage->values;
+    return storage->size ? offset / storage->size : SIZE_MAX / 2;
+}
+
+void keel_loop_flag(keel_loop *loop, const unsigned char *chunk, size_t rows)
+{
+    const keel_query *query = &loop->join.query;
+    for (size_t i = 0; i < query->view->term_count; i++) {
+        const keel_flat_term *term = &query->view->terms[i];
+        keel_storage *storage = query->storages[i];
+        if (term->kind != KEEL_TERM_WRITE || !storage->modified.rows || !storage->size ||
+            !keel_chunk_word(chunk, term->word))
+            continue;
+        size_t count = term->single ? 1 : rows;
+        keel_stamps_set_range(&storage->modified,
+                              row_in(storage, keel_chunk_word(chunk, term->word)), count,
+                              loop->ctx->tick);
+        loop->counts.rows_flagged += count;
+    }
+}
+
+size_t keel_flagger_flag(keel_flagger *flagger, const void *column, size_t row)
+{
+    if (!flagger || !flagger->storage->modified.rows)
+        return row;
+    keel_storage *storage = flagger->storage;
+    size_t at = row_in(storage, column) + row;
+    if (at < storage->count) {
+        keel_stamps_set(&storage->modified, at, flagger->loop->ctx->tick);
+        flagger->loop->counts.rows_flagged++;
+    } else if (storage->size) {
+        (void)KEEL_REFUSE(flagger->loop->ctx, KEEL_ERROR_ARGUMENT,
+                          "cannot modify row %zu of a column of '%s': there is no such row", row,
+                          storage->type->name);
+    }
+    return row;
+}
+
+/* Counts and flags the first `used` of the ready chunks; of the last, `last_rows` rows if not 0. */
+KEEL_OUT_OF_LINE static void account(keel_loop *loop, size_t used, size_t last_rows)
+{
+    const unsigned char *chunk = loop->join.chunks.items;
+    for (size_t i = 0; i < used; i++, chunk += loop->join.query.view->chunk_size) {
+        size_t rows = keel_chunk_header(chunk).count;
+        if (i + 1 == used && last_rows && last_rows < rows)
+            rows = last_rows;
+        loop->counts.rows += rows;
+        if (loop->flags)
+            keel_loop_flag(loop, chunk, rows);
+    }
+    loop->counts.chunks += used;
+}
+
+/* Whether a pass can be replayed while the shapes stay the same. */
+static bool is_repeatable(const keel_loop *loop)
+{
+    return !loop->join.query.view->filtered && !loop->listed;
+}
+
+/* Each slice of a split system has its own copy of the other views, so those stay small. */
+static size_t most_kept(const keel_loop *loop)
+{
+    bool duplicated = loop->ctx->slice.count > 1 && !loop->sliced;
+    size_t most = (loop->join.end - loop->begin) / ROWS_PER_KEPT_CHUNK;
+    return most > STREAM_CHUNKS && !duplicated && is_repeatable(loop) ? most : STREAM_CHUNKS;
+}
+
+KEEL_OUT_OF_LINE static keel_batch next_from_join(keel_loop *loop)
+{
+    keel_join *join = &loop->join;
+    bool first = loop->phase == KEEL_LOOP_FIRST;
+    loop->phase = KEEL_LOOP_RUNNING;
+    if (first || !keel_join_is_done(join)) {
+        size_t limit = first && !loop->fragmented ? most_kept(loop) : STREAM_CHUNKS;
+        if (keel_join_fill(join, &loop->ctx->state->allocator, limit) != KEEL_OK) {
+            keel_ctx_record(loop->ctx);
+        } else {
+            loop->cached = first && keel_join_is_done(join) && is_repeatable(loop);
+            loop->fragmented = !loop->cached;
+            if (join->ready)
+                return (keel_batch){join->chunks.items, join->ready};
+        }
+    }
+    loop->fragmented = loop->counts.chunks - loop->pass_start > most_kept(loop);
+    close_loop(loop);
+    return (keel_batch){NULL, 0};
+}
+
+keel_batch keel_loop_next(keel_loop *loop)
+{
+    if (!loop || loop->phase == KEEL_LOOP_CLOSED)
+        return (keel_batch){NULL, 0};
+    keel_join *join = &loop->join;
+    if (loop->phase == KEEL_LOOP_REPLAY && join->ready) {
+        loop->phase = KEEL_LOOP_RUNNING;
+        return (keel_batch){join->chunks.items, join->ready};
+    }
+    if (loop->phase == KEEL_LOOP_RUNNING && loop->flags) {
+        account(loop, join->ready, 0);
+    } else if (loop->phase == KEEL_LOOP_RUNNING) {
+        loop->counts.rows += join->ready_rows;
+        loop->counts.chunks += join->ready;
+    }
+    if (!loop->cached)
+        return next_from_join(loop);
+    close_loop(loop);
+    return (keel_batch){NULL, 0};
+}
+
+void keel_loop_end(keel_loop *loop, size_t chunks_left, size_t rows_used)
+{
+    if (!loop || loop->phase == KEEL_LOOP_CLOSED)
+        return;
+    if (loop->phase == KEEL_LOOP_RUNNING && chunks_left < loop->join.ready)
+        account(loop, loop->join.ready - chunks_left, rows_used);
+    close_loop(loop);
+}
+
+/* How far such a loop got is unknown, and how long its batch was depends on the cache, so all its
+ * rows count as used. */
+void keel_ctx_end_loops(keel_ctx *ctx)
+{
+    for (keel_loop *loop = ctx->loops; loop; loop = loop->next)
+        while (keel_loop_next(loop).count)
+            continue;
+}

@@ -1,0 +1,67 @@
+/* A context's hold on one view: the loop that is under way, and the chunks of the last one. */
+#ifndef KEEL_SRC_VIEW_LOOP_H
+#define KEEL_SRC_VIEW_LOOP_H
+
+#include "view/join.h"
+
+/* What a view's loops have done. None of it depends on whether the join was cached. */
+typedef struct keel_loop_counts {
+    uint64_t passes;
+    uint64_t scanned; /* Driver positions in the ranges of those passes. */
+    uint64_t rows, chunks;
+    uint64_t lookups, rows_flagged;
+} keel_loop_counts;
+
+typedef enum keel_loop_phase {
+    KEEL_LOOP_CLOSED,
+    KEEL_LOOP_REPLAY, /* The cached chunks are next. */
+    KEEL_LOOP_FIRST,  /* The join's first batch is next. */
+    KEEL_LOOP_RUNNING /* The ready chunks are in the user's hands. */
+} keel_loop_phase;
+
+struct keel_loop {
+    uint32_t view_id;
+    keel_loop_phase phase;
+    bool cached;     /* The join's chunks are all of [begin, join.end), as of `shape`. */
+    bool fragmented; /* Its last pass had too many chunks to be worth keeping. */
+    bool flags;      /* It writes a whole column that is tracked. */
+    bool listed;     /* This pass is over a list of entities. */
+    bool sliced;     /* Its system is split by this view. */
+    bool limited;    /* It touches what its system's slices write, so only some rows are allowed. */
+    keel_ctx *ctx;
+    uint64_t shape; /* The sum of its storages' shapes, which only rise. */
+    size_t begin;
+    keel_hold hold;
+    keel_loop_counts counts;
+    keel_join join;
+    uint64_t pass_start; /* `counts.chunks` when this pass began. */
+    keel_loop *next;     /* Of the same context. */
+};
+
+/* A closed loop of the context for this view, which it may use; or null, with the error recorded.
+ */
+keel_loop *keel_loop_find(keel_ctx *ctx, const keel_view *view);
+
+/* Sets up the join for the rows that a loop over the whole view may see. */
+keel_status keel_loop_plan(keel_loop *loop);
+
+/* Refuses a required unique that the world lacks. */
+keel_status keel_loop_check_uniques(const keel_loop *loop);
+
+/* Refuses an entity whose rows another slice may be writing. */
+keel_status keel_loop_check_reach(const keel_loop *loop, keel_entity entity);
+
+/* Refuses a loop that would hand out columns to write where only reading is allowed. */
+keel_status keel_loop_check_writes(const keel_loop *loop);
+
+/* Flags the first `rows` rows of a chunk's whole-column writes. */
+void keel_loop_flag(keel_loop *loop, const unsigned char *chunk, size_t rows);
+
+/* Refuses a view with a tracking term on a type that is not tracked that way. */
+keel_status keel_view_check_tracking(const keel_view_record *view, keel_storage *const *storages);
+
+/* Ends the loops that a system left open. */
+void keel_ctx_end_loops(keel_ctx *ctx);
+void keel_ctx_release_loops(keel_ctx *ctx);
+
+#endif

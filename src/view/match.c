@@ -1,0 +1,194 @@
+/* Matching a block of entities against a view. Each term is one tight loop, so that the processor
+ * has many lookups in flight at once; storages that line up need no lookup at all. */
+#include "view/match.h"
+
+static size_t lowest(uint64_t bits)
+{
+    return (size_t)__builtin_ctzll(bits);
+}
+
+/* Whether the block's entities stand in the storage in the same order, and from which row. */
+static bool lines_up(const keel_block *block, const keel_storage *storage, uint32_t *start)
+{
+    *start = keel_storage_row_of_live(storage, block->entities[0]);
+    return *start != KEEL_NO_ROW && block->count <= storage->count - *start &&
+           storage->entities[*start + block->count - 1].bits ==
+               block->entities[block->count - 1].bits &&
+           memcmp(storage->entities + *start, block->entities,
+                  block->count * sizeof(keel_entity)) == 0;
+}
+
+/* Looks up each kept entity, and returns those that the storage has. */
+static uint64_t look_up(keel_block *block, const keel_flat_term *term, const keel_storage *storage,
+                        uint32_t *rows)
+{
+    const keel_entity *entities = block->entities;
+    uint32_t *const *pages = storage->pages.items;
+    size_t page_count = storage->pages.count;
+    uint64_t present = 0;
+    uint64_t follows = 0;
+    uint32_t previous = KEEL_NO_ROW;
+    for (uint64_t left = block->kept; left; left &= left - 1) {
+        size_t i = lowest(left);
+        uint32_t index = keel_entity_index(entities[i]);
+        size_t page = index >> KEEL_PAGE_SHIFT;
+        uint32_t row = (page < page_count ? pages[page][index & (KEEL_PAGE_ROWS - 1)] : 0) - 1;
+        present |= (uint64_t)(row != KEEL_NO_ROW) << i;
+        follows |= (uint64_t)(row == previous + 1) << i;
+        rows[i] = previous = row;
+    }
+    for (uint64_t left = block->unverified ? present : 0; left; left &= left - 1) {
+        size_t i = lowest(left);
+        if (storage->entities[rows[i]].bits != entities[i].bits) {
+            present &= ~((uint64_t)1 << i);
+            rows[i] = KEEL_NO_ROW;
+        }
+    }
+    /* A tag's column has no rows to keep in order, only a presence. */
+    if (term->word)
+        block->breaks |= (present ^ present << 1) | (storage->size ? present & ~follows : 0);
+    return present;
+}
+
+static uint64_t match_stamps(const keel_block *block, size_t term, const keel_stamps *stamps,
+                             uint64_t present, uint64_t since)
+{
+    if (!(block->scattered >> term & 1))
+        return keel_stamps_match(stamps, block->starts[term], block->count, since);
+    uint64_t stamped = 0;
+    for (; present; present &= present - 1)
+        stamped |= (uint64_t)(stamps->rows[block->rows[term][lowest(present)]] > since)
+                   << lowest(present);
+    return stamped;
+}
+
+static uint64_t match_single(const keel_flat_term *term, const keel_storage *storage,
+                             uint64_t since)
+{
+    bool matches = (storage->count != 0) != (term->kind == KEEL_TERM_WITHOUT);
+    if (matches && keel_term_is_filter(term->kind))
+        matches = (term->kind != KEEL_TERM_MODIFIED && storage->inserted.rows[0] > since) ||
+                  (term->kind != KEEL_TERM_INSERTED && storage->modified.rows[0] > since);
+    return matches ? UINT64_MAX : 0;
+}
+
+/* Finds a term's rows, and returns the entities that it holds for. */
+static uint64_t match_term(keel_block *block, const keel_query *query, size_t number)
+{
+    const keel_flat_term *term = &query->view->terms[number];
+    const keel_storage *storage = query->storages[number];
+    uint32_t *start = &block->starts[number];
+    uint64_t present = block->kept;
+    if (term->single)
+        return match_single(term, storage, query->since);
+    if (block->aligned >> number & 1) {
+        *start = (uint32_t)block->first_row;
+    } else if ((block->absent >> number & 1) || !storage->count) {
+        *start = KEEL_NO_ROW;
+        present = 0;
+    } else if (block->kept != keel_low_bits(block->count) || !lines_up(block, storage, start)) {
+        block->scattered |= (uint64_t)1 << number;
+        present = look_up(block, term, storage, block->rows[number]);
+    }
+    if (term->kind == KEEL_TERM_WITHOUT)
+        return ~present;
+    if (!present || !keel_term_is_filter(term->kind))
+        return present;
+    uint64_t stamped = 0;
+    if (term->kind != KEEL_TERM_MODIFIED)
+        stamped |= match_stamps(block, number, &storage->inserted, present, query->since);
+    if (term->kind != KEEL_TERM_INSERTED)
+        stamped |= match_stamps(block, number, &storage->modified, present, query->since);
+    return stamped;
+}
+
+void keel_block_match(keel_block *block, const keel_query *query)
+{
+    const keel_view_record *view = query->view;
+    block->breaks = block->scattered = 0;
+    /* Aligned tracking terms go first, as they are cheap and leave few entities to look up. */
+    uint64_t done = 0;
+    for (size_t i = 0; view->filtered && i < view->term_count && block->kept; i++) {
+        if ((block->aligned >> i & 1) && view->terms[i].presence == KEEL_PRESENCE_REQUIRED) {
+            block->kept &= match_term(block, query, i);
+            done |= (uint64_t)1 << i;
+        }
+    }
+    for (size_t i = 0; i < view->term_count && block->kept; i++) {
+        if (done >> i & 1)
+            continue;
+        bool optional = view->terms[i].presence == KEEL_PRESENCE_OPTIONAL;
+        uint64_t matches = match_term(block, query, i);
+        while (i + 1 < view->term_count && view->terms[i + 1].presence == KEEL_PRESENCE_OR)
+            matches |= match_term(block, query, ++i);
+        if (!optional)
+            block->kept &= matches;
+    }
+}
+
+static void write_column(const keel_block *block, const keel_query *query, size_t number,
+                         unsigned char *chunk)
+{
+    const keel_storage *storage = query->storages[number];
+    const unsigned char *values = storage->values;
+    size_t size = storage->size;
+    size_t stride = query->view->chunk_size;
+    uint64_t starts = keel_block_chunk_starts(block);
+    if (block->scattered >> number & 1) {
+        const uint32_t *rows = block->rows[number];
+        for (; starts; starts &= starts - 1, chunk += stride) {
+            uint32_t row = rows[lowest(starts)];
+            const unsigned char *value = row == KEEL_NO_ROW ? NULL : values + row * size;
+            __builtin_prefetch(value);
+            keel_chunk_set_word(chunk, 0, value);
+        }
+    } else if (query->view->terms[number].single || block->starts[number] == KEEL_NO_ROW) {
+        bool present = query->view->terms[number].single && storage->count;
+        for (; starts; starts &= starts - 1, chunk += stride)
+            keel_chunk_set_word(chunk, 0, present ? values : NULL);
+    } else {
+        values += block->starts[number] * size;
+        for (; starts; starts &= starts - 1, chunk += stride)
+            keel_chunk_set_word(chunk, 0, values + lowest(starts) * size);
+    }
+}
+
+static void write_headers(const keel_block *block, const keel_view_record *view,
+                          unsigned char *chunk)
+{
+    const keel_entity *entities = block->entities;
+    size_t stride = view->chunk_size;
+    const uint32_t *rows = NULL;
+    size_t first_row = block->first_row;
+    if (view->first_column >= 0 && (block->scattered >> view->first_column & 1))
+        rows = block->rows[view->first_column];
+    else if (view->first_column >= 0)
+        first_row = block->starts[view->first_column];
+    uint64_t starts = keel_block_chunk_starts(block);
+    uint64_t lasts = block->kept & (~block->kept | starts) >> 1;
+    lasts |= block->kept & (uint64_t)1 << (KEEL_BLOCK_ROWS - 1);
+    for (; starts; starts &= starts - 1, lasts &= lasts - 1, chunk += stride) {
+        size_t i = lowest(starts);
+        keel_chunk header = {lowest(lasts) + 1 - i, entities + i, rows ? rows[i] : first_row + i};
+        memcpy(chunk, &header, sizeof header);
+    }
+}
+
+void keel_block_write_chunks(const keel_block *block, const keel_query *query,
+                             unsigned char *chunks)
+{
+    const keel_view_record *view = query->view;
+    for (size_t i = 0; i < view->header_count; i++)
+        write_headers(block, view, chunks + view->headers[i] * sizeof(void *));
+    for (size_t i = 0; i < view->term_count; i++) {
+        unsigned char *chunk = chunks + view->terms[i].word * sizeof(void *);
+        if (view->terms[i].word)
+            write_column(block, query, i, chunk);
+        if (view->terms[i].kind != KEEL_TERM_WRITE_SOME)
+            continue;
+        for (uint64_t left = keel_block_chunk_starts(block); left; left &= left - 1) {
+            keel_chunk_set_word(chunk, 1, &query->flaggers[i]);
+            chunk += view->chunk_size;
+        }
+    }
+}

@@ -1,0 +1,84 @@
+/* Matching up to 64 neighbouring entities against a view, one term at a time, and writing the
+ * result as chunks. Entity i of a block is bit i of each mask. */
+#ifndef KEEL_SRC_VIEW_MATCH_H
+#define KEEL_SRC_VIEW_MATCH_H
+
+#include "view/driver.h"
+
+enum {
+    KEEL_BLOCK_ROWS = 64
+};
+
+struct keel_flagger {
+    keel_loop *loop;
+    keel_storage *storage;
+};
+
+/* A view in one context. */
+typedef struct keel_query {
+    const keel_view_record *view;
+    keel_storage **storages; /* For each term. */
+    keel_flagger *flaggers;  /* For each term. */
+    uint64_t since;
+} keel_query;
+
+typedef struct keel_block {
+    const keel_entity *entities;
+    size_t count;
+    size_t first_row;         /* Of `entities` in their storage or list. */
+    uint64_t aligned, absent; /* As in keel_driver. */
+    bool unverified;          /* The handles may be stale. */
+    uint64_t kept;            /* In: the entities to try. Out: those that match. */
+
+    uint64_t breaks;    /* Entities where some column does not go on from the entity before. */
+    uint64_t scattered; /* Terms whose rows are in `rows`. The others' follow from `starts`. */
+    uint32_t starts[KEEL_MAX_TERMS];
+    uint32_t rows[KEEL_MAX_TERMS][KEEL_BLOCK_ROWS];
+} keel_block;
+
+static inline uint64_t keel_low_bits(size_t count)
+{
+    return count < KEEL_BLOCK_ROWS ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
+}
+
+void keel_block_match(keel_block *block, const keel_query *query);
+
+/* The matching entities that start a chunk. */
+static inline uint64_t keel_block_chunk_starts(const keel_block *block)
+{
+    return block->kept & (~(block->kept << 1) | block->breaks);
+}
+
+/* Writes a chunk for each of those. */
+void keel_block_write_chunks(const keel_block *block, const keel_query *query,
+                             unsigned char *chunks);
+
+/* Chunks are read back as the user's struct, so they are touched only as bytes. */
+static inline void keel_chunk_set_word(unsigned char *chunk, size_t word, const void *pointer)
+{
+    memcpy(chunk + word * sizeof pointer, &pointer, sizeof pointer);
+}
+
+static inline const unsigned char *keel_chunk_word(const unsigned char *chunk, size_t word)
+{
+    const unsigned char *pointer;
+    memcpy(&pointer, chunk + word * sizeof pointer, sizeof pointer);
+    return pointer;
+}
+
+static inline keel_chunk keel_chunk_header(const unsigned char *chunk)
+{
+    keel_chunk header;
+    memcpy(&header, chunk, sizeof header);
+    return header;
+}
+
+/* Sets it in the nested views' chunks too. */
+static inline void keel_chunk_set_header(unsigned char *chunk, const keel_view_record *view,
+                                         keel_chunk header)
+{
+    for (size_t i = 0; i < view->header_count; i++)
+        memcpy(chunk + view->headers[i] * sizeof(void *), &header, sizeof header);
+}
+
+#endif

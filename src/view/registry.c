@@ -1,0 +1,285 @@
+/* The view registry: checks a view's terms, flattens nested views, and lays out its chunk. */
+#include "view/registry.h"
+
+#include "base/array.h"
+#include "base/check.h"
+#include "base/map.h"
+#include "world/context.h"
+
+#include <pthread.h>
+
+enum {
+    PAGE_VIEWS = 1024,
+    MOST_HEADERS = KEEL_MAX_TERMS + 1
+};
+
+/* A view being checked, with room for all that its record will hold. */
+typedef struct draft {
+    keel_view_record record;
+    keel_term given[KEEL_MAX_TERMS];
+    keel_flat_term terms[KEEL_MAX_TERMS];
+    uint16_t headers[MOST_HEADERS];
+    char name[KEEL_MAX_NAME + 1];
+} draft;
+
+/* By id. An entry is written once, before anyone learns its id. */
+static const keel_view_record **pages[KEEL_MAX_VIEWS / PAGE_VIEWS + 1];
+static uint32_t view_count;
+static keel_map by_content;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static const keel_view_record *record_by_id(uint32_t id)
+{
+    const keel_view_record **page = id && id <= KEEL_MAX_VIEWS ? pages[id / PAGE_VIEWS] : NULL;
+    return page ? page[id % PAGE_VIEWS] : NULL;
+}
+
+static const keel_view_record *register_view(const keel_view *given, size_t depth);
+
+static keel_status refuse(const draft *view, const char *reason)
+{
+    return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "view '%s' %s", view->name, reason);
+}
+
+static keel_status refuse_size(const draft *view)
+{
+    return KEEL_FAIL(KEEL_ERROR_LIMIT,
+                     "view '%s' has more than %d terms, or nests more than %d deep", view->name,
+                     KEEL_MAX_TERMS, KEEL_MAX_NESTING);
+}
+
+static uint16_t take_words(draft *view, size_t bytes)
+{
+    view->record.chunk_size += bytes;
+    return (uint16_t)((view->record.chunk_size - bytes) / sizeof(void *));
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as KEEL_MAX_NESTING at most. */
+static keel_status add_nested(draft *view, keel_term *term, size_t depth)
+{
+    keel_view_record *record = &view->record;
+    if (term->presence != KEEL_PRESENCE_REQUIRED)
+        return refuse(view, "has a nested view that is optional or in an either-set");
+    if (depth == KEEL_MAX_NESTING)
+        return refuse_size(view);
+    const keel_view_record *inner = term->view ? record_by_id(term->view->id) : NULL;
+    if (!inner)
+        inner = register_view(term->view, depth + 1);
+    if (!inner)
+        return keel_error_status();
+    if (inner->depth == KEEL_MAX_NESTING ||
+        record->term_count + inner->term_count > KEEL_MAX_TERMS ||
+        record->header_count + inner->header_count > MOST_HEADERS)
+        return refuse_size(view);
+    *term = (keel_term){KEEL_TERM_VIEW, KEEL_PRESENCE_REQUIRED, NULL, &inner->view};
+    record->depth = inner->depth + 1 > record->depth ? inner->depth + 1 : record->depth;
+    uint16_t base = take_words(view, inner->chunk_size);
+    for (size_t i = 0; i < inner->header_count; i++)
+        view->headers[record->header_count++] = (uint16_t)(base + inner->headers[i]);
+    for (size_t i = 0; i < inner->term_count; i++) {
+        keel_flat_term flat = inner->terms[i];
+        flat.word = flat.word ? (uint16_t)(base + flat.word) : 0;
+        view->terms[record->term_count++] = flat;
+    }
+    return KEEL_OK;
+}
+
+static keel_status add_plain(draft *view, keel_term *term)
+{
+    const keel_type_record *type = keel_type_record_of(term->type);
+    if (!type ||
+        keel_type_check_use(&type->type, keel_term_writes(term->kind) ? KEEL_USE_WRITE
+                                                                      : KEEL_USE_READ) != KEEL_OK)
+        return keel_error_set(keel_error_status(), "view '%s': %s", view->name,
+                              keel_error_message());
+    if (view->record.term_count == KEEL_MAX_TERMS)
+        return refuse_size(view);
+    term->type = &type->type;
+    term->view = NULL;
+    keel_flat_term flat = {term->type, term->kind, term->presence, 0,
+                           keel_type_is_single(term->type)};
+    if (term->kind <= KEEL_TERM_WRITE_SOME)
+        flat.word = take_words(view, (term->kind == KEEL_TERM_WRITE_SOME ? 2 : 1) * sizeof(void *));
+    else if (term->presence == KEEL_PRESENCE_OPTIONAL)
+        return refuse(view, "has an optional term with no column");
+    view->terms[view->record.term_count++] = flat;
+    return KEEL_OK;
+}
+
+static keel_status check_pair(const draft *view, const keel_flat_term *a, const keel_flat_term *b)
+{
+    if (a->type != b->type)
+        return KEEL_OK;
+    if (a->word && b->word && (keel_term_writes(a->kind) || keel_term_writes(b->kind)))
+        return KEEL_FAIL(KEEL_ERROR_CONFLICT,
+                         "view '%s' has two columns of '%s' and writes one: keep just the write",
+                         view->name, a->type->name);
+    if (a->presence == KEEL_PRESENCE_REQUIRED && b->presence == KEEL_PRESENCE_REQUIRED &&
+        (a->kind == KEEL_TERM_WITHOUT) != (b->kind == KEEL_TERM_WITHOUT))
+        return KEEL_FAIL(KEEL_ERROR_CONFLICT, "view '%s' both needs and excludes '%s'", view->name,
+                         a->type->name);
+    return KEEL_OK;
+}
+
+bool keel_view_set_can_drive(const keel_view_record *view, size_t first)
+{
+    for (size_t i = first, end = first + keel_view_set_size(view, first); i < end; i++)
+        if (view->terms[i].single || view->terms[i].kind == KEEL_TERM_WITHOUT ||
+            view->terms[i].presence == KEEL_PRESENCE_OPTIONAL)
+            return false;
+    return true;
+}
+
+static keel_status summarise(draft *view)
+{
+    keel_view_record *record = &view->record;
+    record->single = true;
+    record->first_column = -1;
+    for (size_t i = 0; i < record->term_count; i++) {
+        const keel_flat_term *term = &view->terms[i];
+        for (size_t earlier = 0; earlier < i; earlier++)
+            KEEL_TRY(check_pair(view, &view->terms[earlier], term));
+        record->single &= term->single;
+        record->filtered |= keel_term_is_filter(term->kind);
+        record->writes |= keel_term_writes(term->kind);
+        if (record->first_column < 0 && term->word && !term->single && term->type->size &&
+            term->presence == KEEL_PRESENCE_REQUIRED)
+            record->first_column = (int)i;
+    }
+    record->drivable = record->single;
+    for (size_t i = 0; i < record->term_count; i += keel_view_set_size(record, i))
+        record->drivable |= keel_view_set_can_drive(record, i);
+    return KEEL_OK;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static keel_status read_view(draft *view, const keel_view *given, size_t depth)
+{
+    keel_view_record *record = &view->record;
+    if (!given)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the view is null");
+    KEEL_TRY(KEEL_DESC_READ(keel_view, term_count, &record->view, given));
+    KEEL_TRY(keel_name_check(record->view.name, "view"));
+    memcpy(view->name, record->view.name, strlen(record->view.name) + 1);
+    if (!record->view.terms || !record->view.term_count)
+        return refuse(view, "has no terms");
+    if (record->view.term_count > KEEL_MAX_TERMS)
+        return refuse_size(view);
+    record->terms = view->terms;
+    record->header_count = record->depth = 1;
+    record->chunk_size = sizeof(keel_chunk);
+    for (size_t i = 0; i < record->view.term_count; i++) {
+        keel_term *term = &view->given[i];
+        *term = record->view.terms[i];
+        if ((unsigned)term->kind > KEEL_TERM_VIEW || (unsigned)term->presence > KEEL_PRESENCE_OR)
+            return refuse(view, "has a term of an unknown kind or presence");
+        if (term->presence == KEEL_PRESENCE_OR && (!i || term[-1].presence < KEEL_PRESENCE_EITHER))
+            return refuse(view, "has an OR term that follows no EITHER term");
+        KEEL_TRY(term->kind == KEEL_TERM_VIEW ? add_nested(view, term, depth)
+                                              : add_plain(view, term));
+    }
+    return summarise(view);
+}
+
+static uint64_t hash_view(const draft *view)
+{
+    return keel_hash_bytes(view->given, view->record.view.term_count * sizeof(keel_term),
+                           keel_hash_text(view->name));
+}
+
+static const keel_view_record *find(const draft *view)
+{
+    size_t count = view->record.view.term_count;
+    keel_map_probe probe = keel_map_find(&by_content, hash_view(view));
+    for (uint32_t id; keel_map_next(&probe, &id);) {
+        const keel_view_record *known = record_by_id(id);
+        if (known && strcmp(known->view.name, view->name) == 0 && known->view.term_count == count &&
+            memcmp(known->view.terms, view->given, count * sizeof(keel_term)) == 0)
+            return known;
+    }
+    return NULL;
+}
+
+static void *place(char **cursor, const void *bytes, size_t size)
+{
+    *cursor += size;
+    return memcpy(*cursor - size, bytes, size);
+}
+
+static const keel_view_record *add(const draft *view)
+{
+    const keel_allocator *allocator = &keel_default_allocator;
+    uint32_t id = view_count + 1;
+    if (id > KEEL_MAX_VIEWS) {
+        keel_error_set(KEEL_ERROR_LIMIT, "view '%s' would pass the limit of %d views", view->name,
+                       KEEL_MAX_VIEWS);
+        return NULL;
+    }
+    if (!pages[id / PAGE_VIEWS])
+        pages[id / PAGE_VIEWS] = KEEL_NEW(allocator, const keel_view_record *, PAGE_VIEWS);
+    if (!pages[id / PAGE_VIEWS] || keel_map_reserve(&by_content, allocator, id) != KEEL_OK)
+        return NULL;
+    size_t given = view->record.view.term_count * sizeof(keel_term);
+    size_t terms = view->record.term_count * sizeof(keel_flat_term);
+    size_t headers = view->record.header_count * sizeof(uint16_t);
+    size_t name = strlen(view->name) + 1;
+    char *cursor =
+        keel_allocate(allocator, sizeof(keel_view_record) + given + terms + headers + name, 1,
+                      _Alignof(keel_view_record));
+    if (!cursor)
+        return NULL;
+    keel_view_record *record = place(&cursor, &view->record, sizeof *record);
+    record->view.struct_size = sizeof(keel_view);
+    record->view.id = view_count = id;
+    record->view.terms = place(&cursor, view->given, given);
+    record->terms = place(&cursor, view->terms, terms);
+    record->headers = place(&cursor, view->headers, headers);
+    record->view.name = place(&cursor, view->name, name);
+    pages[id / PAGE_VIEWS][id % PAGE_VIEWS] = record;
+    keel_map_add(&by_content, allocator, hash_view(view), id);
+    return record;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static const keel_view_record *register_view(const keel_view *given, size_t depth)
+{
+    draft view = {0};
+    if (read_view(&view, given, depth) != KEEL_OK)
+        return NULL;
+    pthread_mutex_lock(&lock);
+    const keel_view_record *record = find(&view);
+    if (!record)
+        record = add(&view);
+    pthread_mutex_unlock(&lock);
+    return record;
+}
+
+/* One that cannot drive is in the registry all the same, to be nested in others. */
+static const keel_view_record *if_drivable(const keel_view_record *record)
+{
+    if (!record || record->drivable)
+        return record;
+    keel_error_set(KEEL_ERROR_ARGUMENT,
+                   "view '%s' has no term that can drive it: add a component that its entities "
+                   "must have",
+                   record->view.name);
+    return NULL;
+}
+
+const keel_view_record *keel_view_record_of(const keel_view *view)
+{
+    const keel_view_record *record = view ? record_by_id(view->id) : NULL;
+    return if_drivable(record ? record : register_view(view, 1));
+}
+
+const keel_view *keel_view_register(const keel_view *view)
+{
+    const keel_view_record *record = if_drivable(register_view(view, 1));
+    return record ? &record->view : NULL;
+}
+
+size_t keel_view_chunk_size(const keel_view *view)
+{
+    const keel_view_record *record = keel_view_record_of(view);
+    return record ? record->chunk_size : 0;
+}

@@ -1,0 +1,227 @@
+/* Getting, setting and removing one component. */
+#include "world/components.h"
+
+#include "storage/rows.h"
+#include "types/fields.h"
+
+/* Finds the row, if any, of a handle that suits the type. */
+static keel_status locate(keel_ctx *ctx, keel_entity entity, const keel_type *type,
+                          keel_use_kind access, keel_storage **storage, uint32_t *row)
+{
+    KEEL_TRY(keel_ctx_borrow(ctx, type, access, storage));
+    if (entity.bits & KEEL_PENDING_BIT)
+        return keel_ctx_refuse_pending(ctx);
+    if (entity.bits && keel_type_is_single((*storage)->type))
+        return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE,
+                           "'%s' is a unique, so it belongs to KEEL_NO_ENTITY and to no other",
+                           (*storage)->type->name);
+    *row = keel_storage_row(*storage, entity);
+    return KEEL_OK;
+}
+
+/* Says why there is no row, as far as the context may know. */
+static keel_status explain_absence(keel_ctx *ctx, const keel_storage *storage, keel_entity entity)
+{
+    const char *name = storage->type->name;
+    if (keel_type_is_single(storage->type))
+        return KEEL_FAIL(KEEL_ERROR_MISSING, "the world has no unique '%s'", name);
+    if (ctx->power != KEEL_POWER_ALL && !ctx->rights->sees_entities)
+        return KEEL_FAIL(KEEL_ERROR_MISSING, "the entity is dead or has no '%s'", name);
+    KEEL_TRY(keel_ctx_check_alive(ctx, entity));
+    return KEEL_FAIL(KEEL_ERROR_MISSING, "entity %u has no '%s'", keel_entity_index(entity), name);
+}
+
+KEEL_OUT_OF_LINE static unsigned char *find_value(keel_ctx *ctx, keel_entity entity,
+                                                  const keel_type *type, keel_use_kind access)
+{
+    keel_storage *storage;
+    uint32_t row;
+    bool to_write = access == KEEL_USE_WRITE;
+    if (locate(ctx, entity, type, access, &storage, &row) != KEEL_OK)
+        return NULL;
+    ctx->counters.lookups++;
+    if (row == KEEL_NO_ROW || keel_ctx_check_row(ctx, storage, entity, to_write) != KEEL_OK)
+        return NULL;
+    if (to_write && storage->modified.rows) {
+        keel_stamps_set(&storage->modified, row, ctx->tick);
+        ctx->counters.rows_flagged++;
+    }
+    return keel_storage_value(storage, row);
+}
+
+/* Whether no row is the whole answer, and not a sign of misuse. */
+static bool is_plain_absence(const keel_storage *storage, keel_entity entity)
+{
+    return !(entity.bits & KEEL_PENDING_BIT) && storage->type->role == KEEL_ROLE_COMPONENT;
+}
+
+const void *keel_component_get(keel_ctx *ctx, keel_entity entity, const keel_type *type)
+{
+    const keel_storage *storage = KEEL_FIND(ctx, type, reads);
+    if (KEEL_LIKELY_(storage)) {
+        uint32_t row = keel_storage_row(storage, entity);
+        if (KEEL_LIKELY_(row != KEEL_NO_ROW) || is_plain_absence(storage, entity)) {
+            ctx->counters.lookups++;
+            return row != KEEL_NO_ROW ? keel_storage_value(storage, row) : NULL;
+        }
+    }
+    return find_value(ctx, entity, type, KEEL_USE_READ);
+}
+
+void *keel_component_get_mutable(keel_ctx *ctx, keel_entity entity, const keel_type *type)
+{
+    const keel_storage *storage = KEEL_FIND(ctx, type, writes);
+    uint32_t row = storage && storage->simple ? keel_storage_row(storage, entity) : KEEL_NO_ROW;
+    if (row == KEEL_NO_ROW)
+        return find_value(ctx, entity, type, KEEL_USE_WRITE);
+    ctx->counters.lookups++;
+    return keel_storage_value(storage, row);
+}
+
+bool keel_component_has(keel_ctx *ctx, keel_entity entity, const keel_type *type)
+{
+    keel_storage *storage = KEEL_FIND(ctx, type, reads);
+    uint32_t row;
+    if (storage && is_plain_absence(storage, entity))
+        row = keel_storage_row(storage, entity);
+    else if (locate(ctx, entity, type, KEEL_USE_READ, &storage, &row) != KEEL_OK)
+        return false;
+    ctx->counters.lookups++;
+    return row != KEEL_NO_ROW;
+}
+
+keel_status keel_component_insert(keel_ctx *ctx, keel_storage *storage, keel_entity entity,
+                                  const void *data)
+{
+    KEEL_TRY(keel_ctx_check_unheld(ctx, storage));
+    KEEL_TRY_IN(ctx, keel_rows_prepare_insert(storage, keel_entity_index(entity), &data));
+    if (entity.bits)
+        keel_entities_mark(&ctx->state->entities, entity, storage->mark,
+                           ctx->power == KEEL_POWER_ALL);
+    ctx->counters.structural_changes++;
+    keel_power power = keel_ctx_suspend(ctx);
+    keel_rows_insert(storage, entity, data, ctx->tick);
+    ctx->power = power;
+    return KEEL_OK;
+}
+
+static keel_status overwrite(keel_ctx *ctx, keel_storage *storage, keel_entity entity, uint32_t row,
+                             const void *data)
+{
+    bool in_slice = keel_bitset_has_inline(&ctx->rights->shared, storage->resource);
+    if (in_slice) {
+        KEEL_TRY(keel_ctx_check_row(ctx, storage, entity, true));
+        if (storage->hook_resource && storage->hooks.destroy)
+            return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
+                               "a slice cannot overwrite '%s', whose destroy hook changes a "
+                               "resource: queue a command",
+                               storage->type->name);
+    }
+    ctx->counters.rows_flagged += storage->modified.rows != NULL;
+    keel_power power = keel_ctx_suspend(ctx);
+    keel_rows_overwrite(storage, row, data, ctx->tick);
+    if (!in_slice)
+        keel_rows_tell_watchers(storage, entity, ctx->tick);
+    ctx->power = power;
+    return KEEL_OK;
+}
+
+/* Sets a row that locate() has looked for. */
+static keel_status set_located(keel_ctx *ctx, keel_storage *storage, keel_entity entity,
+                               uint32_t row, const void *data)
+{
+    KEEL_TRY(keel_ctx_check_value(ctx, storage->record, data));
+    if (row != KEEL_NO_ROW)
+        return overwrite(ctx, storage, entity, row, data);
+    if (ctx->power != KEEL_POWER_ALL &&
+        !keel_bitset_has_inline(&ctx->rights->edits, storage->resource))
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
+                           "cannot insert '%s' (the entity lacks it, or is dead): queue a command, "
+                           "or add KEEL_EDITS(%s) to its uses",
+                           storage->type->name, storage->type->name);
+    if (!keel_type_is_single(storage->type))
+        KEEL_TRY(keel_ctx_check_alive(ctx, entity));
+    return keel_component_insert(ctx, storage, entity, data);
+}
+
+KEEL_OUT_OF_LINE static keel_status set_checked(keel_ctx *ctx, keel_entity entity, keel_value value)
+{
+    keel_storage *storage;
+    uint32_t row;
+    KEEL_TRY(locate(ctx, entity, value.type, KEEL_USE_WRITE, &storage, &row));
+    return set_located(ctx, storage, entity, row, value.data);
+}
+
+keel_status keel_component_set(keel_ctx *ctx, keel_entity entity, keel_value value)
+{
+    keel_storage *storage = KEEL_FIND(ctx, value.type, edits);
+    if (KEEL_LIKELY_(storage && keel_entities_has(&ctx->state->entities, entity) &&
+                     keel_component_try_set(ctx, storage, entity, value.data)))
+        return KEEL_OK;
+    return set_checked(ctx, entity, value);
+}
+
+keel_status keel_component_set_if_different(keel_ctx *ctx, keel_entity entity, keel_value value,
+                                            bool *changed)
+{
+    keel_storage *storage;
+    uint32_t row;
+    if (changed)
+        *changed = false;
+    KEEL_TRY(locate(ctx, entity, value.type, KEEL_USE_WRITE, &storage, &row));
+    KEEL_TRY_IN(ctx, keel_fields_require(storage->type, "compared"));
+    if (!value.data && storage->size)
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "comparing '%s' needs a value",
+                           storage->type->name);
+    if (row != KEEL_NO_ROW) {
+        KEEL_TRY(keel_ctx_check_row(ctx, storage, entity, true));
+        if (keel_fields_equal(storage->type, keel_storage_value(storage, row), value.data))
+            return KEEL_OK;
+    }
+    KEEL_TRY(set_located(ctx, storage, entity, row, value.data));
+    if (changed)
+        *changed = true;
+    return KEEL_OK;
+}
+
+void keel_component_take(keel_ctx *ctx, keel_storage *storage, keel_entity entity, unsigned how)
+{
+    ctx->counters.structural_changes++;
+    keel_power power = keel_ctx_suspend(ctx);
+    keel_rows_remove(storage, entity, how, ctx->tick);
+    ctx->power = power;
+}
+
+KEEL_OUT_OF_LINE static keel_status remove_checked(keel_ctx *ctx, keel_entity entity,
+                                                   const keel_type *type, unsigned how, void *value)
+{
+    keel_storage *storage;
+    uint32_t row;
+    KEEL_TRY(locate(ctx, entity, type, KEEL_USE_EDIT, &storage, &row));
+    if ((how & KEEL_ROWS_TAKEN) && !value && storage->size)
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT,
+                           "removing '%s' needs a place for the value: to discard it, delete it",
+                           storage->type->name);
+    if (row == KEEL_NO_ROW)
+        return explain_absence(ctx, storage, entity);
+    KEEL_TRY(keel_ctx_check_unheld(ctx, storage));
+    KEEL_TRY_IN(ctx, keel_rows_prepare_remove(storage, 1));
+    if (value)
+        keel_value_copy(value, keel_storage_value(storage, row), storage->size);
+    keel_component_take(ctx, storage, entity, how);
+    return KEEL_OK;
+}
+
+keel_status keel_component_remove(keel_ctx *ctx, keel_entity entity, const keel_type *type,
+                                  void *value)
+{
+    return remove_checked(ctx, entity, type, KEEL_ROWS_TAKEN, value);
+}
+
+keel_status keel_component_delete(keel_ctx *ctx, keel_entity entity, const keel_type *type)
+{
+    keel_storage *storage = KEEL_FIND(ctx, type, edits);
+    if (KEEL_LIKELY_(storage && keel_component_try_delete(ctx, storage, entity)))
+        return KEEL_OK;
+    return remove_checked(ctx, entity, type, 0, NULL);
+}

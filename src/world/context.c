@@ -1,0 +1,237 @@
+/* What a context may do, and what it remembers of its failures. */
+#include "world/context.h"
+
+#include "world/state.h"
+
+keel_status keel_ctx_record(keel_ctx *ctx)
+{
+    keel_status status = keel_error_status();
+    /* One with no power may be in other threads' hands, so it is only read. */
+    if (!ctx || ctx->power == KEEL_POWER_NONE)
+        return status;
+    if (ctx->rights->name)
+        keel_error_set(status, "%s '%s': %s", ctx->rights->kind, ctx->rights->name,
+                       keel_error_message());
+    if (ctx->status == KEEL_OK) {
+        ctx->status = status;
+        keel_error_save(&ctx->error);
+    }
+    return status;
+}
+
+keel_status keel_ctx_check(const keel_ctx *ctx)
+{
+    if (!ctx)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the world or context is null");
+    if (ctx->power != KEEL_POWER_NONE)
+        return KEEL_OK;
+    if (ctx == &ctx->state->root)
+        return KEEL_FAIL(KEEL_ERROR_BUSY, "the world is running or inside a callback: a system "
+                                          "uses its own context, and a hook uses none");
+    return KEEL_FAIL(KEEL_ERROR_BUSY,
+                     "the context of %s '%s' was used after its end, or inside a callback",
+                     ctx->rights->kind, ctx->rights->name);
+}
+
+keel_status keel_ctx_check_exclusive(keel_ctx *ctx, const char *action)
+{
+    KEEL_TRY(keel_ctx_check(ctx));
+    if (ctx->power == KEEL_POWER_ALL)
+        return KEEL_OK;
+    return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
+                       "cannot %s at once: queue a command, or declare .exclusive", action);
+}
+
+keel_status keel_world_check_idle(keel_world *world, const char *action)
+{
+    if (!world)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "cannot %s: the world is null", action);
+    if (world != &world->state->root || world->power == KEEL_POWER_NONE)
+        return KEEL_REFUSE(world, KEEL_ERROR_BUSY,
+                           "cannot %s while the world is running or inside a callback", action);
+    if (world->holds)
+        return KEEL_REFUSE(world, KEEL_ERROR_BUSY, "cannot %s inside a loop over a view", action);
+    return KEEL_OK;
+}
+
+static bool is_declared(const keel_rights *rights, const keel_storage *storage,
+                        keel_use_kind access)
+{
+    if (!storage)
+        return false;
+    if (access == KEEL_USE_EDIT)
+        return keel_bitset_has_inline(&rights->edits, storage->resource);
+    return keel_bitset_has_inline(access == KEEL_USE_READ ? &rights->reads : &rights->writes,
+                                  storage->resource) ||
+           keel_bitset_has_inline(&rights->shared, storage->resource);
+}
+
+keel_status keel_ctx_check_declared(keel_ctx *ctx, const keel_type *type, keel_use_kind access,
+                                    keel_storage **storage)
+{
+    if (ctx->power == KEEL_POWER_ALL) {
+        KEEL_TRY_IN(ctx, keel_state_storage(ctx->state, type, storage));
+        return KEEL_OK;
+    }
+    *storage = keel_state_find(ctx->state, type);
+    if (is_declared(ctx->rights, *storage, access))
+        return KEEL_OK;
+    if (access == KEEL_USE_EDIT)
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
+                           "cannot insert or remove '%s' at once: queue a command, or add "
+                           "KEEL_EDITS(%s) to its uses",
+                           type->name, type->name);
+    bool reads = access == KEEL_USE_READ;
+    return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS, "cannot %s '%s': add KEEL_%s(%s) to its uses",
+                       reads ? "read" : "write", type->name, reads ? "READS" : "WRITES",
+                       type->name);
+}
+
+keel_status keel_type_check_use(const keel_type *type, keel_use_kind access)
+{
+    if (type->role == KEEL_ROLE_EVENT)
+        return KEEL_FAIL(KEEL_ERROR_TYPE, "'%s' is an event type: it is emitted, not stored",
+                         type->name);
+    if (access != KEEL_USE_READ && (type->flags & KEEL_TYPE_MANAGED))
+        return KEEL_FAIL(KEEL_ERROR_TYPE, "'%s' changes only through its own functions",
+                         type->name);
+    if (access == KEEL_USE_EDIT && type->role == KEEL_ROLE_REDUCTION)
+        return KEEL_FAIL(KEEL_ERROR_TYPE, "reduction '%s' cannot be inserted or removed",
+                         type->name);
+    return KEEL_OK;
+}
+
+keel_status keel_ctx_borrow(keel_ctx *ctx, const keel_type *type, keel_use_kind access,
+                            keel_storage **storage)
+{
+    KEEL_TRY(keel_ctx_check(ctx));
+    const keel_type_record *record = keel_type_record_of(type);
+    if (!record)
+        return keel_ctx_record(ctx);
+    KEEL_TRY_IN(ctx, keel_type_check_use(&record->type, access));
+    return keel_ctx_check_declared(ctx, &record->type, access, storage);
+}
+
+keel_status keel_ctx_check_row(keel_ctx *ctx, const keel_storage *storage, keel_entity entity,
+                               bool to_write)
+{
+    if (!keel_bitset_has_inline(&ctx->rights->shared, storage->resource) ||
+        ctx->rights->reaches(ctx, entity, to_write))
+        return KEEL_OK;
+    return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
+                       "cannot %s '%s' of entity %u, which is outside this slice, as its slices "
+                       "write that type: %s",
+                       to_write ? "write" : "read", storage->type->name, keel_entity_index(entity),
+                       to_write ? "send an event or queue a command" : "read it in another system");
+}
+
+static bool is_held(const keel_ctx *ctx, const keel_storage *storage)
+{
+    for (const keel_hold *hold = ctx->holds; hold; hold = hold->next)
+        for (size_t i = 0; i < hold->count; i++)
+            if (hold->storages[i] == storage)
+                return true;
+    return false;
+}
+
+static const keel_storage *held_member(const keel_ctx *ctx, const keel_group *group)
+{
+    for (size_t i = 0; i < group->owned_count; i++)
+        if (is_held(ctx, group->storages[i]))
+            return group->storages[i];
+    return NULL;
+}
+
+keel_status keel_ctx_check_unheld(keel_ctx *ctx, keel_storage *storage)
+{
+    if (!ctx->holds)
+        return KEEL_OK;
+    const keel_storage *held = is_held(ctx, storage) ? storage : NULL;
+    for (size_t i = 0; !held && i < storage->groups.count; i++)
+        if (!storage->groups.items[i]->automatic)
+            held = held_member(ctx, storage->groups.items[i]);
+    if (held)
+        return KEEL_REFUSE(ctx, KEEL_ERROR_BUSY,
+                           "cannot insert, remove or move '%s' inside a loop that relies on the "
+                           "rows of '%s': queue a command",
+                           storage->type->name, held->type->name);
+    /* An automatic group must not break a program that works without it. */
+    for (size_t i = storage->groups.count; i-- > 0;) {
+        if (held_member(ctx, storage->groups.items[i])) {
+            keel_group_retire(storage->groups.items[i]);
+            storage->keep_order = true;
+        }
+    }
+    return KEEL_OK;
+}
+
+keel_status keel_ctx_refuse_pending(keel_ctx *ctx)
+{
+    return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT,
+                       "a pending handle works only in the commands and events of the slice that "
+                       "queued the spawn, until the flush");
+}
+
+keel_status keel_ctx_check_alive(keel_ctx *ctx, keel_entity entity)
+{
+    if (keel_entities_has(&ctx->state->entities, entity))
+        return KEEL_OK;
+    if (entity.bits & KEEL_PENDING_BIT)
+        return keel_ctx_refuse_pending(ctx);
+    if (!entity.bits)
+        return KEEL_FAIL(KEEL_ERROR_ENTITY, "the entity is null");
+    return KEEL_FAIL(KEEL_ERROR_ENTITY, "entity %u (generation %u) is dead",
+                     keel_entity_index(entity), keel_entity_generation(entity));
+}
+
+keel_status keel_ctx_status(keel_ctx *ctx)
+{
+    KEEL_TRY(keel_ctx_check(ctx));
+    if (ctx->status == KEEL_OK)
+        return KEEL_OK;
+    if (ctx == &ctx->state->root)
+        ctx->status = KEEL_OK;
+    return keel_error_raise(&ctx->error);
+}
+
+keel_status keel_ctx_fail(keel_ctx *ctx, const char *format, ...)
+{
+    KEEL_TRY(keel_ctx_check(ctx));
+    va_list arguments;
+    va_start(arguments, format);
+    keel_error_set_list(KEEL_ERROR_SYSTEM, format, arguments);
+    va_end(arguments);
+    return keel_ctx_record(ctx);
+}
+
+void *keel_ctx_user(keel_ctx *ctx)
+{
+    return ctx ? ctx->rights->user : NULL;
+}
+
+keel_slice keel_ctx_slice(keel_ctx *ctx)
+{
+    return keel_ctx_check(ctx) == KEEL_OK ? ctx->slice : (keel_slice){0};
+}
+
+void *keel_ctx_scratch(keel_ctx *ctx, size_t size)
+{
+    if (keel_ctx_check(ctx) != KEEL_OK)
+        return NULL;
+    void *block = keel_arena_take(&ctx->scratch, &ctx->state->allocator, size);
+    if (!block)
+        keel_ctx_record(ctx);
+    return block;
+}
+
+keel_status keel_ctx_parallel_for(keel_ctx *ctx, size_t count,
+                                  void (*body)(void *user, size_t piece), void *user)
+{
+    KEEL_TRY(keel_ctx_check(ctx));
+    if (!body)
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "a parallel loop needs a body");
+    keel_power power = keel_ctx_suspend(ctx);
+    keel_parallel_run(ctx->parallel, count, body, user);
+    ctx->power = power;
+    return KEEL_OK;
+}

@@ -1,0 +1,59 @@
+/* Stripping and despawning an entity. */
+#include "world/despawn.h"
+
+#include "storage/rows.h"
+#include "world/components.h"
+#include "world/hierarchy.h"
+
+keel_status keel_strip_prepare(keel_ctx *ctx, keel_entity entity, size_t count)
+{
+    if (!ctx->holds && !ctx->state->attended.count)
+        return KEEL_OK;
+    keel_holders walk = keel_holders_of(ctx->state, entity);
+    for (keel_storage *storage; (storage = keel_holders_next(&walk));) {
+        KEEL_TRY(keel_ctx_check_unheld(ctx, storage));
+        if (!storage->simple)
+            KEEL_TRY_IN(ctx, keel_rows_prepare_remove(
+                                 storage, count < storage->count ? count : storage->count));
+    }
+    return KEEL_OK;
+}
+
+void keel_strip_commit(keel_ctx *ctx, keel_entity entity, unsigned how)
+{
+    keel_state *state = ctx->state;
+    if (state->nodes)
+        keel_hierarchy_forget(ctx, entity);
+    keel_holders walk = keel_holders_of(state, entity);
+    for (keel_storage *storage; (storage = keel_holders_next(&walk));) {
+        if (storage->simple) {
+            ctx->counters.structural_changes++;
+            keel_storage_pop(storage, entity, walk.row);
+        } else {
+            keel_component_take(ctx, storage, entity, how | KEEL_ROWS_STRIPPING);
+        }
+    }
+}
+
+static keel_status strip(keel_ctx *ctx, keel_entity entity, const char *action)
+{
+    if (!ctx || ctx->power != KEEL_POWER_ALL)
+        KEEL_TRY(keel_ctx_check_exclusive(ctx, action));
+    if (!keel_entities_has(&ctx->state->entities, entity))
+        return keel_ctx_check_alive(ctx, entity);
+    KEEL_TRY(keel_strip_prepare(ctx, entity, 1));
+    keel_strip_commit(ctx, entity, 0);
+    return KEEL_OK;
+}
+
+keel_status keel_entity_strip(keel_ctx *ctx, keel_entity entity)
+{
+    return strip(ctx, entity, "strip an entity");
+}
+
+keel_status keel_entity_despawn(keel_ctx *ctx, keel_entity entity)
+{
+    KEEL_TRY(strip(ctx, entity, "despawn"));
+    keel_entities_destroy(&ctx->state->entities, entity);
+    return KEEL_OK;
+}

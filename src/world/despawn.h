@@ -1,0 +1,57 @@
+/* Finding all of an entity's components, and taking them away. */
+#ifndef KEEL_SRC_WORLD_DESPAWN_H
+#define KEEL_SRC_WORLD_DESPAWN_H
+
+#include "world/state.h"
+
+/* Walks the storages that an entity's marks point to. Their order depends on the world's history,
+ * so it must change no result. */
+typedef struct keel_holders {
+    const keel_storages *storages;
+    keel_entity entity;
+    uint32_t columns;         /* The low half of its marks. */
+    uint32_t rows_left, left; /* Of the high half, and of `columns` in the present row. */
+    size_t place;
+    uint32_t row; /* In the storage just found. */
+} keel_holders;
+
+/* The entity is alive. */
+static inline keel_holders keel_holders_of(const keel_state *state, keel_entity entity)
+{
+    uint32_t marks = keel_slot_link(&state->entities.slots.items[keel_entity_index(entity)]);
+    uint32_t columns = marks & ((1U << KEEL_MARK_SIDE) - 1);
+    return (keel_holders){&state->storages,      entity, columns, marks >> KEEL_MARK_SIDE, columns,
+                          state->storages.count, 0};
+}
+
+/* The next storage in which it has a row, or null. */
+static inline keel_storage *keel_holders_next(keel_holders *walk)
+{
+    for (;;) {
+        while (walk->place >= walk->storages->count) {
+            if (!walk->left) {
+                walk->rows_left &= walk->rows_left - 1;
+                walk->left = walk->columns;
+            }
+            if (!walk->rows_left)
+                return NULL;
+            walk->place = (size_t)__builtin_ctz(walk->rows_left) * KEEL_MARK_SIDE +
+                          (size_t)__builtin_ctz(walk->left);
+            walk->left &= walk->left - 1;
+        }
+        keel_storage *storage = walk->storages->items[walk->place];
+        walk->place += KEEL_MARK_CELLS;
+        walk->row = keel_storage_row_of_live(storage, walk->entity);
+        if (walk->row != KEEL_NO_ROW)
+            return storage;
+    }
+}
+
+/* Checks that a live entity can lose its components, and makes room in their logs for `count`
+ * removals, or for all their rows if those are fewer. */
+keel_status keel_strip_prepare(keel_ctx *ctx, keel_entity entity, size_t count);
+
+/* Takes it out of the hierarchy and every storage. `how` is 0 or KEEL_ROWS_TAKEN. */
+void keel_strip_commit(keel_ctx *ctx, keel_entity entity, unsigned how);
+
+#endif

@@ -1,0 +1,172 @@
+/* Creating and destroying a world, and finding its storages and resources. */
+#include "world/state.h"
+
+#include "base/check.h"
+#include "world/commands.h"
+
+#include <stdlib.h>
+
+keel_world *keel_world_create(const keel_world_desc *desc)
+{
+    keel_world_desc options;
+    keel_allocator allocator;
+    if (KEEL_DESC_READ(keel_world_desc, auto_group, &options, desc) != KEEL_OK ||
+        keel_allocator_choose(&allocator, options.allocator) != KEEL_OK)
+        return NULL;
+    keel_state *state = KEEL_NEW(&allocator, keel_state, 1);
+    if (!state)
+        return NULL;
+    state->allocator = allocator;
+    state->options = options;
+    state->options.allocator = &state->allocator;
+    state->root.state = state->flusher.state = state;
+    state->root.rights = state->flusher.rights = &state->no_rights;
+    state->root.power = KEEL_POWER_ALL;
+    state->root.tick = 1;
+    state->root.slice.count = 1;
+    if (keel_entities_init(&state->entities, &allocator) == KEEL_OK &&
+        KEEL_ARRAY_PUSH(&allocator, &state->resources, (keel_resource){"entities", NULL}))
+        return &state->root;
+    keel_world_destroy(&state->root);
+    return NULL;
+}
+
+keel_status keel_world_destroy(keel_world *world)
+{
+    if (!world)
+        return KEEL_OK;
+    KEEL_TRY(keel_world_check_idle(world, "destroy the world"));
+    keel_state *state = world->state;
+    keel_allocator allocator = state->allocator;
+    keel_ctx_suspend(world);
+    keel_queue_drop(world);
+    for (size_t slot = 0; slot < KEEL_EXTENSION_COUNT; slot++)
+        if (state->extensions[slot].destroy)
+            state->extensions[slot].destroy(state);
+    for (size_t i = 0; i < state->resources.count; i++)
+        if (i != KEEL_RESOURCE_ENTITIES && !state->resources.items[i].storage)
+            keel_string_release(&allocator, state->resources.items[i].name);
+    for (size_t i = 0; i < state->storages.count; i++)
+        keel_storage_destroy(state->storages.items[i]);
+    for (size_t i = 0; i < state->groups.count; i++)
+        KEEL_FREE(&allocator, keel_group, state->groups.items[i], 1);
+    keel_arena_release(&world->scratch, &allocator);
+    keel_map_release(&state->resources_by_name, &allocator);
+    KEEL_ARRAY_RELEASE(&allocator, &world->queue.bytes);
+    KEEL_ARRAY_RELEASE(&allocator, &state->by_type);
+    KEEL_ARRAY_RELEASE(&allocator, &state->storages);
+    KEEL_ARRAY_RELEASE(&allocator, &state->attended);
+    KEEL_ARRAY_RELEASE(&allocator, &state->groups);
+    KEEL_ARRAY_RELEASE(&allocator, &state->resources);
+    KEEL_ARRAY_RELEASE(&allocator, &state->spawned);
+    KEEL_ARRAY_RELEASE(&allocator, &state->entities.slots);
+    KEEL_FREE(&allocator, keel_state, state, 1);
+    return KEEL_OK;
+}
+
+keel_status keel_state_storage(keel_state *state, const keel_type *type, keel_storage **storage)
+{
+    const keel_type_record *record = keel_type_record_of(type);
+    if (!record)
+        return keel_error_status();
+    *storage = keel_state_find(state, &record->type);
+    if (*storage)
+        return KEEL_OK;
+    const keel_allocator *allocator = &state->allocator;
+    size_t id = record->type.id;
+    if (!KEEL_ARRAY_RESERVE(allocator, &state->by_type, id + 1) ||
+        !KEEL_ARRAY_RESERVE(allocator, &state->storages, state->storages.count + 1) ||
+        !KEEL_ARRAY_RESERVE(allocator, &state->resources, state->resources.count + 1))
+        return KEEL_ERROR_MEMORY;
+    keel_storage *created = keel_storage_create(record, allocator);
+    if (!created)
+        return KEEL_ERROR_MEMORY;
+    size_t place = state->storages.count;
+    created->mark = 1U << (place % KEEL_MARK_SIDE) |
+                    1U << (KEEL_MARK_SIDE + place / KEEL_MARK_SIDE % KEEL_MARK_SIDE);
+    created->resource = (uint32_t)state->resources.count;
+    state->resources.items[state->resources.count++] = (keel_resource){record->type.name, created};
+    state->storages.items[state->storages.count++] = created;
+    while (state->by_type.count <= id)
+        state->by_type.items[state->by_type.count++] = NULL;
+    if (strcmp(record->type.name, "keel_node") == 0)
+        state->nodes = created;
+    *storage = state->by_type.items[id] = created;
+    return KEEL_OK;
+}
+
+keel_status keel_state_resource(keel_state *state, const char *name, uint32_t *resource)
+{
+    KEEL_TRY(keel_name_check(name, "resource"));
+    uint64_t hash = keel_hash_text(name);
+    keel_map_probe probe = keel_map_find(&state->resources_by_name, hash);
+    while (keel_map_next(&probe, resource))
+        if (strcmp(state->resources.items[*resource].name, name) == 0)
+            return KEEL_OK;
+    const keel_allocator *allocator = &state->allocator;
+    KEEL_TRY(
+        keel_map_reserve(&state->resources_by_name, allocator, state->resources_by_name.count + 1));
+    if (!KEEL_ARRAY_RESERVE(allocator, &state->resources, state->resources.count + 1))
+        return KEEL_ERROR_MEMORY;
+    const char *copy = keel_string_copy(allocator, name);
+    if (!copy)
+        return KEEL_ERROR_MEMORY;
+    *resource = (uint32_t)state->resources.count;
+    state->resources.items[state->resources.count++] = (keel_resource){copy, NULL};
+    return keel_map_add(&state->resources_by_name, allocator, hash, *resource);
+}
+
+keel_status keel_state_attend(keel_state *state, keel_storage *storage)
+{
+    /* In the order of names, so that what a flush does to them does not depend on history. */
+    keel_storages *attended = &state->attended;
+    for (size_t i = 0; i < attended->count; i++)
+        if (attended->items[i] == storage)
+            return KEEL_OK;
+    if (!KEEL_ARRAY_PUSH(&state->allocator, attended, storage))
+        return KEEL_ERROR_MEMORY;
+    size_t at = attended->count - 1;
+    for (; at && strcmp(attended->items[at - 1]->type->name, storage->type->name) > 0; at--)
+        attended->items[at] = attended->items[at - 1];
+    attended->items[at] = storage;
+    return KEEL_OK;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp((*(keel_storage *const *)a)->type->name, (*(keel_storage *const *)b)->type->name);
+}
+
+void keel_storages_sort(keel_storage **storages, size_t count)
+{
+    if (count > 1)
+        qsort(storages, count, sizeof(keel_storage *), by_name);
+}
+
+keel_status keel_state_sort_storages(const keel_state *state, keel_storages *sorted)
+{
+    *sorted = (keel_storages){0};
+    if (!KEEL_ARRAY_RESERVE(&state->allocator, sorted, state->storages.count))
+        return KEEL_ERROR_MEMORY;
+    for (; sorted->count < state->storages.count; sorted->count++)
+        sorted->items[sorted->count] = state->storages.items[sorted->count];
+    keel_storages_sort(sorted->items, sorted->count);
+    return KEEL_OK;
+}
+
+size_t keel_world_list_types(keel_world *world, const keel_type **types, size_t capacity)
+{
+    keel_storages sorted;
+    if (keel_ctx_check_exclusive(world, "list the types") != KEEL_OK)
+        return 0;
+    if (!types || !capacity)
+        return world->state->storages.count;
+    if (keel_state_sort_storages(world->state, &sorted) != KEEL_OK) {
+        keel_ctx_record(world);
+        return 0;
+    }
+    for (size_t i = 0; i < sorted.count && i < capacity; i++)
+        types[i] = sorted.items[i]->type;
+    KEEL_ARRAY_RELEASE(&world->state->allocator, &sorted);
+    return world->state->storages.count;
+}

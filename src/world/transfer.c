@@ -1,0 +1,136 @@
+/* Cloning an entity, and moving one to another world. */
+#include "storage/rows.h"
+#include "world/despawn.h"
+#include "world/spawn.h"
+
+#include <stdlib.h>
+
+typedef KEEL_ARRAY(keel_part) keel_parts;
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const keel_part *)a)->storage->type->name,
+                  ((const keel_part *)b)->storage->type->name);
+}
+
+/* An entity's components but for its links, in an order that does not depend on history. */
+static keel_status list_parts(keel_ctx *ctx, keel_entity entity, keel_parts *parts)
+{
+    KEEL_TRY(keel_ctx_check_alive(ctx, entity));
+    keel_holders walk = keel_holders_of(ctx->state, entity);
+    for (keel_storage *storage; (storage = keel_holders_next(&walk));)
+        if (storage != ctx->state->nodes &&
+            !KEEL_ARRAY_PUSH(&ctx->state->allocator, parts,
+                             (keel_part){storage, keel_storage_value(storage, walk.row)}))
+            return keel_ctx_record(ctx);
+    if (parts->count)
+        qsort(parts->items, parts->count, sizeof *parts->items, by_name);
+    return KEEL_OK;
+}
+
+static unsigned char *staged_value(const keel_part *part)
+{
+    return keel_storage_value(part->storage, part->storage->count);
+}
+
+/* Makes each staged value independent. If one fails, those before it are destroyed. */
+static keel_status copy_parts(const keel_parts *parts)
+{
+    for (size_t i = 0; i < parts->count; i++) {
+        const keel_part *part = &parts->items[i];
+        const keel_hooks_desc *hooks = &part->storage->hooks;
+        keel_status status =
+            hooks->copy ? hooks->copy(hooks->user, staged_value(part), part->data) : KEEL_OK;
+        if (status == KEEL_OK)
+            continue;
+        while (i-- > 0) {
+            hooks = &parts->items[i].storage->hooks;
+            if (hooks->destroy)
+                hooks->destroy(hooks->user, staged_value(&parts->items[i]));
+        }
+        return keel_error_set(status, "the copy hook of '%s' failed", part->storage->type->name);
+    }
+    return KEEL_OK;
+}
+
+static keel_status prepare_clone(keel_ctx *ctx, keel_entity entity, keel_parts *parts)
+{
+    KEEL_TRY(list_parts(ctx, entity, parts));
+    for (size_t i = 0; i < parts->count; i++) {
+        const keel_storage *storage = parts->items[i].storage;
+        if (storage->hooks.destroy && !storage->hooks.copy)
+            return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE,
+                               "'%s' has a destroy hook, so cloning it needs a copy hook",
+                               storage->type->name);
+    }
+    KEEL_TRY(keel_spawn_prepare(ctx, parts->items, parts->count));
+    keel_power power = keel_ctx_suspend(ctx);
+    keel_status status = copy_parts(parts);
+    ctx->power = power;
+    return status == KEEL_OK ? KEEL_OK : keel_ctx_record(ctx);
+}
+
+keel_entity keel_entity_clone(keel_ctx *ctx, keel_entity entity)
+{
+    keel_parts parts = {0};
+    keel_entity clone = KEEL_NO_ENTITY;
+    if (keel_ctx_check_exclusive(ctx, "clone an entity") != KEEL_OK)
+        return clone;
+    if (prepare_clone(ctx, entity, &parts) == KEEL_OK)
+        clone = keel_spawn_commit(ctx, parts.items, parts.count);
+    KEEL_ARRAY_RELEASE(&ctx->state->allocator, &parts);
+    return clone;
+}
+
+static keel_status prepare_move(keel_ctx *ctx, keel_entity entity, keel_ctx *destination,
+                                keel_parts *parts)
+{
+    if (destination->state == ctx->state)
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "an entity can move only to another world");
+    KEEL_TRY(list_parts(ctx, entity, parts));
+    for (size_t i = 0; i < parts->count; i++) {
+        const keel_storage *from = parts->items[i].storage;
+        KEEL_TRY_IN(ctx,
+                    keel_state_storage(destination->state, from->type, &parts->items[i].storage));
+        if (!from->hooks.destroy != !parts->items[i].storage->hooks.destroy)
+            return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE,
+                               "'%s' has a destroy hook in only one of the two worlds",
+                               from->type->name);
+    }
+    KEEL_TRY(keel_strip_prepare(ctx, entity, 1));
+    KEEL_TRY_IN(ctx, keel_spawn_prepare(destination, parts->items, parts->count));
+    keel_entity next = keel_entities_next(&destination->state->entities);
+    for (size_t i = 0; i < parts->count; i++) {
+        const keel_type_record *record = parts->items[i].storage->record;
+        unsigned char *value = staged_value(&parts->items[i]);
+        for (size_t k = 0; k < record->entity_count; k++)
+            keel_value_set_entity(
+                record, value, k,
+                keel_value_entity(record, value, k).bits == entity.bits ? next : KEEL_NO_ENTITY);
+    }
+    return KEEL_OK;
+}
+
+keel_entity keel_entity_move(keel_ctx *ctx, keel_entity entity, keel_ctx *destination)
+{
+    keel_parts parts = {0};
+    keel_entity moved = KEEL_NO_ENTITY;
+    if (keel_ctx_check_exclusive(ctx, "move an entity") != KEEL_OK)
+        return moved;
+    if (keel_ctx_check_exclusive(destination, "receive an entity") != KEEL_OK) {
+        keel_ctx_record(ctx);
+        return moved;
+    }
+    if (prepare_move(ctx, entity, destination, &parts) == KEEL_OK) {
+        /* Each world's hooks run while the other is halfway through the move. */
+        keel_power power = keel_ctx_suspend(destination);
+        keel_strip_commit(ctx, entity, KEEL_ROWS_TAKEN);
+        keel_entities_destroy(&ctx->state->entities, entity);
+        destination->power = power;
+        power = keel_ctx_suspend(ctx);
+        moved = keel_spawn_commit(destination, parts.items, parts.count);
+        ctx->power = power;
+    }
+    KEEL_ARRAY_RELEASE(&ctx->state->allocator, &parts);
+    return moved;
+}
