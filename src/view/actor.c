@@ -1,7 +1,7 @@
 /* An actor's life: creating it and its contexts, reading its counters, and destroying it. */
 #include "view/actor.h"
 
-#include "view/loop.h"
+#include "view/ledger.h"
 #include "view/rights.h"
 
 static keel_status add_outboxes(keel_ctx *ctx)
@@ -23,6 +23,9 @@ static keel_status add_outboxes(keel_ctx *ctx)
 static void release_context(keel_ctx *ctx)
 {
     const keel_allocator *allocator = &ctx->state->allocator;
+    /* If this fails, a group is merely later than it might have been. */
+    if (ctx->state->root.power != KEEL_POWER_NONE)
+        keel_ledger_collect_from(ctx);
     keel_ctx_release_loops(ctx);
     keel_arena_release(&ctx->scratch, allocator);
     KEEL_ARRAY_RELEASE(allocator, &ctx->queue.bytes);

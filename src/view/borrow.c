@@ -163,7 +163,7 @@ keel_status keel_loop_plan(keel_loop *loop)
         join->driver = actor->driver;
     join->query.since = ctx->rights->since;
     loop->cached = false;
-    loop->listed = actor && actor->by_depth;
+    loop->repeatable = !join->query.view->filtered && !(actor && actor->by_depth);
     loop->begin = actor ? ctx->slice.begin : 0;
     keel_join_start(join, loop->begin, actor ? ctx->slice.end : join->driver.count);
     return KEEL_OK;

@@ -6,6 +6,7 @@
 #include "view/loop.h"
 
 #include "view/actor.h"
+#include "view/candidate.h"
 
 enum {
     STREAM_CHUNKS = 128,
@@ -31,8 +32,7 @@ static bool flags_columns(const keel_query *query)
 static keel_loop *open_loop(keel_loop *loop, keel_loop_phase phase)
 {
     loop->phase = phase;
-    loop->counts.passes++;
-    loop->counts.scanned += loop->join.end - loop->begin;
+    loop->pass_rows = loop->pass_chunks = 0;
     loop->hold.next = loop->ctx->holds;
     loop->ctx->holds = &loop->hold;
     return loop;
@@ -45,13 +45,23 @@ static void close_loop(keel_loop *loop)
         link = &(*link)->next;
     *link = loop->hold.next;
     loop->phase = KEEL_LOOP_CLOSED;
+    loop->counts.rows += loop->pass_rows;
+    loop->counts.chunks += loop->pass_chunks;
+    /* Lists and tracking terms pick scattered rows however the storages are ordered. */
+    if (!loop->repeatable)
+        return;
+    loop->uncollected.rows += loop->pass_rows;
+    if (loop->pass_chunks > 1) {
+        uint64_t waste = keel_candidate_waste(loop);
+        loop->uncollected.waste += waste;
+        loop->wasted += waste;
+    }
 }
 
 static keel_loop *open_afresh(keel_loop *loop)
 {
     loop->shape = shape_of(&loop->hold);
     loop->flags = flags_columns(&loop->join.query);
-    loop->pass_start = loop->counts.chunks;
     return open_loop(loop, KEEL_LOOP_FIRST);
 }
 
@@ -99,7 +109,7 @@ keel_loop *keel_loop_begin_list(keel_ctx *ctx, const keel_view *view, const keel
     loop->join.driver = (keel_driver){.count = count, .list = entities};
     loop->join.query.since = ctx->rights->since;
     loop->cached = false;
-    loop->listed = true;
+    loop->repeatable = false;
     loop->begin = 0;
     keel_join_start(&loop->join, 0, count);
     return open_afresh(loop);
@@ -153,17 +163,11 @@ KEEL_OUT_OF_LINE static void account(keel_loop *loop, size_t used, size_t last_r
         size_t rows = keel_chunk_header(chunk).count;
         if (i + 1 == used && last_rows && last_rows < rows)
             rows = last_rows;
-        loop->counts.rows += rows;
+        loop->pass_rows += rows;
         if (loop->flags)
             keel_loop_flag(loop, chunk, rows);
     }
-    loop->counts.chunks += used;
-}
-
-/* Whether a pass can be replayed while the shapes stay the same. */
-static bool is_repeatable(const keel_loop *loop)
-{
-    return !loop->join.query.view->filtered && !loop->listed;
+    loop->pass_chunks += used;
 }
 
 /* Each slice of a split system has its own copy of the other views, so those stay small. */
@@ -171,7 +175,7 @@ static size_t most_kept(const keel_loop *loop)
 {
     bool duplicated = loop->ctx->slice.count > 1 && !loop->sliced;
     size_t most = (loop->join.end - loop->begin) / ROWS_PER_KEPT_CHUNK;
-    return most > STREAM_CHUNKS && !duplicated && is_repeatable(loop) ? most : STREAM_CHUNKS;
+    return most > STREAM_CHUNKS && !duplicated && loop->repeatable ? most : STREAM_CHUNKS;
 }
 
 KEEL_OUT_OF_LINE static keel_batch next_from_join(keel_loop *loop)
@@ -184,13 +188,13 @@ KEEL_OUT_OF_LINE static keel_batch next_from_join(keel_loop *loop)
         if (keel_join_fill(join, &loop->ctx->state->allocator, limit) != KEEL_OK) {
             keel_ctx_record(loop->ctx);
         } else {
-            loop->cached = first && keel_join_is_done(join) && is_repeatable(loop);
+            loop->cached = first && keel_join_is_done(join) && loop->repeatable;
             loop->fragmented = !loop->cached;
             if (join->ready)
                 return (keel_batch){join->chunks.items, join->ready};
         }
     }
-    loop->fragmented = loop->counts.chunks - loop->pass_start > most_kept(loop);
+    loop->fragmented = loop->pass_chunks > most_kept(loop);
     close_loop(loop);
     return (keel_batch){NULL, 0};
 }
@@ -207,8 +211,8 @@ keel_batch keel_loop_next(keel_loop *loop)
     if (loop->phase == KEEL_LOOP_RUNNING && loop->flags) {
         account(loop, join->ready, 0);
     } else if (loop->phase == KEEL_LOOP_RUNNING) {
-        loop->counts.rows += join->ready_rows;
-        loop->counts.chunks += join->ready;
+        loop->pass_rows += join->ready_rows;
+        loop->pass_chunks += join->ready;
     }
     if (!loop->cached)
         return next_from_join(loop);

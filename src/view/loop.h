@@ -6,11 +6,14 @@
 
 /* What a view's loops have done. None of it depends on whether the join was cached. */
 typedef struct keel_loop_counts {
-    uint64_t passes;
-    uint64_t scanned; /* Driver positions in the ranges of those passes. */
     uint64_t rows, chunks;
     uint64_t lookups, rows_flagged;
 } keel_loop_counts;
+
+/* For automatic grouping: rows yielded, and what keel_candidate_waste() made of their passes. */
+typedef struct keel_loop_waste {
+    uint64_t rows, waste;
+} keel_loop_waste;
 
 typedef enum keel_loop_phase {
     KEEL_LOOP_CLOSED,
@@ -25,7 +28,7 @@ struct keel_loop {
     bool cached;     /* The join's chunks are all of [begin, join.end), as of `shape`. */
     bool fragmented; /* Its last pass had too many chunks to be worth keeping. */
     bool flags;      /* It writes a whole column that is tracked. */
-    bool listed;     /* This pass is over a list of entities. */
+    bool repeatable; /* This pass has no list or tracking term, so the shapes decide its chunks. */
     bool sliced;     /* Its system is split by this view. */
     bool limited;    /* It touches what its system's slices write, so only some rows are allowed. */
     keel_ctx *ctx;
@@ -33,9 +36,11 @@ struct keel_loop {
     size_t begin;
     keel_hold hold;
     keel_loop_counts counts;
+    size_t pass_rows, pass_chunks; /* Used so far in this pass. */
+    keel_loop_waste uncollected;
     keel_join join;
-    uint64_t pass_start; /* `counts.chunks` when this pass began. */
-    keel_loop *next;     /* Of the same context. */
+    uint64_t wasted; /* In all passes. */
+    keel_loop *next; /* Of the same context. */
 };
 
 /* A closed loop of the context for this view, which it may use; or null, with the error recorded.

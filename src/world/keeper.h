@@ -39,4 +39,6 @@ typedef struct keel_keeper {
     uint64_t (*hash)(const keel_state *state);
 } keel_keeper;
 
+extern const keel_keeper keel_ledger_keeper;
+
 #endif
