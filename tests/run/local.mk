@@ -1,0 +1,13 @@
+check_PROGRAMS += tests/run/check
+TESTS += tests/run/check
+tests_run_check_SOURCES = \
+    tests/jobs/fixture.c tests/plan/fixture.c \
+    tests/run/test_conditions.c \
+    tests/run/test_costs.c \
+    tests/run/test_failures.c \
+    tests/run/test_hooks.c \
+    tests/run/test_results.c \
+    tests/run/test_threads.c
+tests_run_check_LDADD = $(TEST_LIBS)
+tests_run_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=pthread_create,--wrap=keel_ticks_now \
+    -Wl,--wrap=keel_scope_open,--wrap=keel_pool_spread

@@ -1,0 +1,132 @@
+/* Checking and copying the descriptors of systems and sets. */
+#include "scheduler/plan/item.h"
+
+#include "base/check.h"
+
+#include <stdio.h>
+
+/* Snapshots know an actor by its workload and name, so no system's name may end like these. */
+static const char condition_suffix[] = " (condition)";
+static const char set_suffix[] = " (set)";
+
+static keel_status copy_names(keel_names *names, const keel_allocator *allocator,
+                              const char *const *given, const char *owner)
+{
+    for (size_t i = 0; given && given[i]; i++) {
+        if (i == KEEL_MAX_LABELS)
+            return KEEL_FAIL(KEEL_ERROR_LIMIT, "'%s' has a list of more than %d labels", owner,
+                             KEEL_MAX_LABELS);
+        if (keel_name_check(given[i], "label") != KEEL_OK)
+            return keel_error_set(keel_error_status(), "'%s': %s", owner, keel_error_message());
+        if (!KEEL_ARRAY_RESERVE(allocator, names, i + 1))
+            return KEEL_ERROR_MEMORY;
+        names->items[i] = keel_string_copy(allocator, given[i]);
+        if (!names->items[i])
+            return KEEL_ERROR_MEMORY;
+        names->count++;
+    }
+    return KEEL_OK;
+}
+
+static void release_names(keel_names *names, const keel_allocator *allocator)
+{
+    for (size_t i = 0; i < names->count; i++)
+        keel_string_release(allocator, names->items[i]);
+    KEEL_ARRAY_RELEASE(allocator, names);
+}
+
+/* Takes what systems and sets have in common. */
+static keel_status init_rules(keel_item *item, keel_state *state, const char *scope,
+                              const char *name, const keel_set_desc *rules)
+{
+    const keel_allocator *allocator = &state->allocator;
+    item->name = keel_string_copy(allocator, name);
+    if (!item->name)
+        return KEEL_ERROR_MEMORY;
+    KEEL_TRY(copy_names(&item->before, allocator, rules->before, name));
+    KEEL_TRY(copy_names(&item->after, allocator, rules->after, name));
+    KEEL_TRY(copy_names(&item->needs, allocator, rules->needs, name));
+    item->main_thread = rules->main_thread;
+
+    const keel_condition *when = &rules->when;
+    if (when->uses && !when->test)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "'%s' has when.uses, but no when.test to use them",
+                         name);
+    item->when = *when;
+    item->when.uses = NULL;
+    if (when->not_empty) {
+        item->awaited = keel_view_record_of(when->not_empty);
+        if (!item->awaited)
+            return keel_error_status();
+        item->when.not_empty = &item->awaited->view;
+    }
+    bool is_set = item->kind == KEEL_ITEM_SET;
+    if (is_set ? !keel_condition_is_set(when) : !when->not_empty && !when->test)
+        return KEEL_OK;
+    char asker_name[KEEL_MAX_NAME + sizeof condition_suffix];
+    snprintf(asker_name, sizeof asker_name, "%s%s", name, is_set ? set_suffix : condition_suffix);
+    const keel_system_desc reads = {
+        .user = rules->user, .view = item->when.not_empty, .uses = when->uses};
+    const keel_actor_desc asker = {scope, asker_name, NULL, &reads, true};
+    return keel_actor_create(state, &asker, &item->asker);
+}
+
+static bool ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+    return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+}
+
+keel_status keel_item_init_system(keel_item *item, keel_state *state, const char *scope,
+                                  const char *name, keel_system_fn run,
+                                  const keel_system_desc *desc)
+{
+    item->kind = KEEL_ITEM_SYSTEM;
+    KEEL_TRY(keel_name_check(name, "system"));
+    if (ends_with(name, condition_suffix) || ends_with(name, set_suffix))
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                         "the system name '%s' has an ending that is kept for conditions", name);
+    if (!run)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "system '%s' needs a function", name);
+    const keel_set_desc rules = {.user = desc->user,
+                                 .before = desc->before,
+                                 .after = desc->after,
+                                 .needs = desc->needs,
+                                 .when = desc->when,
+                                 .main_thread = desc->main_thread};
+    KEEL_TRY(init_rules(item, state, scope, name, &rules));
+    KEEL_TRY(copy_names(&item->labels, &state->allocator, desc->labels, name));
+    const keel_actor_desc actor = {scope, name, run, desc, false};
+    KEEL_TRY(keel_actor_create(state, &actor, &item->actor));
+    item->user = desc->user;
+    item->cleanup = desc->cleanup;
+    return KEEL_OK;
+}
+
+keel_status keel_item_init_set(keel_item *item, keel_state *state, const char *scope,
+                               const char *label, const keel_set_desc *desc)
+{
+    item->kind = KEEL_ITEM_SET;
+    KEEL_TRY(keel_name_check(label, "set"));
+    keel_set_desc rules;
+    KEEL_TRY(KEEL_DESC_READ(keel_set_desc, main_thread, &rules, desc));
+    return init_rules(item, state, scope, label, &rules);
+}
+
+void keel_item_release(keel_item *item, keel_state *state)
+{
+    if (item->actor)
+        keel_actor_destroy(item->actor);
+    if (item->asker)
+        keel_actor_destroy(item->asker);
+    release_names(&item->labels, &state->allocator);
+    release_names(&item->before, &state->allocator);
+    release_names(&item->after, &state->allocator);
+    release_names(&item->needs, &state->allocator);
+    keel_string_release(&state->allocator, item->name);
+    if (item->cleanup) {
+        keel_power power = keel_ctx_suspend(&state->root);
+        item->cleanup(item->user);
+        state->root.power = power;
+    }
+}

@@ -1,0 +1,62 @@
+/* An item is one thing that was added to a workload. */
+#ifndef KEEL_SCHEDULER_PLAN_ITEM_H
+#define KEEL_SCHEDULER_PLAN_ITEM_H
+
+#include "view/actor.h"
+
+#include <keel/workload.h>
+
+typedef enum keel_item_kind {
+    KEEL_ITEM_SYSTEM,
+    KEEL_ITEM_SET,
+    KEEL_ITEM_BARRIER,
+    KEEL_ITEM_FLUSH,
+    KEEL_ITEM_INCLUSION
+} keel_item_kind;
+
+typedef KEEL_ARRAY(const char *) keel_names;
+
+/* The `phase` of the actor that keeps an item's turns: this bit, and the turns left to skip. */
+#define KEEL_PHASE_DONE ((uint64_t)1 << 63)
+
+typedef struct keel_item {
+    keel_item_kind kind;
+    keel_outcome outcome;
+    bool disabled, main_thread;
+    const char *name;  /* A set's is its label. */
+    keel_actor *actor; /* A system's. */
+    /* Asks the condition. A system needs one only for a view or a test; a set, for any. */
+    keel_actor *asker;
+    keel_condition when;             /* With its view registered and no `uses`. */
+    const keel_view_record *awaited; /* That view, or null. */
+    const keel_error *failure;       /* If `outcome` says that it failed. */
+    keel_names labels, before, after, needs;
+    keel_workload *included;
+    void *user;
+    void (*cleanup)(void *user);
+} keel_item;
+
+/* Each checks what it is given, and leaves the item for keel_item_release() if it fails. The item
+ * starts as zeros. `scope` is the workload's name. */
+keel_status keel_item_init_system(keel_item *item, keel_state *state, const char *scope,
+                                  const char *name, keel_system_fn run,
+                                  const keel_system_desc *desc);
+keel_status keel_item_init_set(keel_item *item, keel_state *state, const char *scope,
+                               const char *label, const keel_set_desc *desc);
+
+/* Frees what it owns and calls its clean-up. */
+void keel_item_release(keel_item *item, keel_state *state);
+
+static inline bool keel_condition_is_set(const keel_condition *when)
+{
+    return when->once || when->every > 1 || when->not_empty || when->test;
+}
+
+/* Whether it will stay idle until the user steps in. */
+static inline bool keel_item_is_dormant(const keel_item *item)
+{
+    const keel_actor *keeper = item->actor ? item->actor : item->asker;
+    return item->disabled || (item->when.once && (keeper->phase & KEEL_PHASE_DONE));
+}
+
+#endif

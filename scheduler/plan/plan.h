@@ -1,0 +1,178 @@
+/* A plan: steps in plan order, the reduced graph between them, and what runs have measured.
+ * Step i of a run has the tick `first_tick + i`. */
+#ifndef KEEL_SCHEDULER_PLAN_PLAN_H
+#define KEEL_SCHEDULER_PLAN_PLAN_H
+
+#include "scheduler/jobs/task.h"
+#include "scheduler/plan/order.h"
+
+#include <keel/plan.h>
+#include <stdatomic.h>
+
+/* Part of an array of the plan. */
+typedef struct keel_extent {
+    uint32_t first, count;
+} keel_extent;
+
+/* When and where something ran. Times are from keel_ticks_now(). */
+typedef struct keel_span {
+    uint64_t start, end;
+    unsigned worker;
+    /* Of a piece: which of its step's parallel loops it is in, from 0. Those run one after another,
+     * and what is left of the step's span is serial. */
+    uint32_t phase;
+} keel_span;
+
+enum {
+    KEEL_LOOP_COSTS = 4
+};
+
+/* What is known of a step's cost, in nanoseconds. */
+typedef struct keel_cost {
+    double elapsed, work; /* Averages over the sampled runs in which it ran. */
+    /* What the next run is expected to take: on all threads together, and from start to end if it
+     * has the threads to itself. */
+    double next_work, next_elapsed;
+    double rank; /* The longest path from its start to the end of the plan. */
+    /* By how much the parallel loops of the present run change those two from its elapsed time. */
+    double work_shift, elapsed_shift;
+    struct {
+        keel_piece_fn body;
+        double per_piece;
+    } loops[KEEL_LOOP_COSTS];
+    unsigned next_loop;
+} keel_cost;
+
+/* A step. The fields are in cache lines by who touches them. */
+typedef struct keel_plan_node {
+    /* Read by every run. */
+    _Alignas(KEEL_CACHE_LINE) keel_actor *plain; /* The system, if it has no condition or gate. */
+    keel_item *item;                             /* Of a system or a condition. */
+    keel_parallel parallel;
+    keel_plan *plan;
+    keel_extent later; /* In `successors`. */
+    uint32_t earlier_count;
+    float weight; /* Its expected work, up to the least that is worth a task. */
+    keel_outcome outcome;
+    bool main_thread;
+
+    /* Written when steps are handed between threads. */
+    _Alignas(KEEL_CACHE_LINE) keel_task task;
+    atomic_uint waiting; /* Between runs, `earlier_count`. */
+    struct keel_plan_node *next;
+
+    _Alignas(KEEL_CACHE_LINE) keel_step_kind kind;
+    const char *name;
+    uint32_t first_earlier;          /* In `predecessors`. */
+    uint32_t point;                  /* In the order, or KEEL_NONE. */
+    keel_extent gates;               /* In `gates`: the conditions of a system's sets. */
+    keel_extent actors;              /* In `actors`: whose output a delivery or a flush takes. */
+    keel_storage *storage;           /* What a delivery delivers. */
+    const keel_error *failure;       /* If `outcome` says that it failed. */
+    keel_error *own_failure;         /* Room for that of a delivery or a flush. */
+    bool member_ran, member_stopped; /* Of a set, as a run ends. */
+    bool in_loop;
+    uint32_t listed; /* How many of its successors ranking has placed. */
+    keel_cost cost;
+
+    /* The latest recorded run. See scheduler/run/hooks.h. */
+    keel_span span;
+    KEEL_ARRAY(keel_span) pieces;
+    uint32_t phase_count;
+    bool pieces_lost; /* Memory ran out, so the time of some loops shows as serial. */
+} keel_plan_node;
+
+typedef struct keel_unique_need {
+    const keel_storage *storage;
+    bool present; /* At the latest check. */
+} keel_unique_need;
+
+/* The executor's view of a whole run, in nanoseconds. See scheduler/run/cost.h. */
+typedef struct keel_forecast {
+    double alone, shared; /* Step after step on the caller; and as a graph. */
+    double until_sample;
+    bool measured, light;
+    unsigned losses, rest;
+} keel_forecast;
+
+struct keel_plan {
+    keel_workload *workload;
+    bool built;
+    uint64_t version, access_version; /* Of the scheduler and the state, when it was last valid. */
+    keel_order order;
+
+    KEEL_ARRAY(keel_plan_node) nodes;
+    keel_numbers node_of_entry;
+    keel_numbers predecessors; /* Each node's ascend. */
+    keel_numbers gates;
+    keel_numbers conditions; /* The nodes of that kind. */
+    KEEL_ARRAY(keel_actor *) actors;
+    KEEL_ARRAY(keel_error) errors;
+    keel_storages reductions; /* Those that it emits. */
+    uint32_t chain_from;      /* From here on, each step waits for the one before. */
+
+    KEEL_ARRAY(keel_unique_need) uniques;
+    keel_bitset created; /* Room for the check of uniques. */
+    bool uniques_checked;
+    uint64_t toggles;
+
+    /* The executor's. It fills the first three, highest rank first, and leaves out the last flush.
+     */
+    keel_numbers successors, roots, ranked;
+    bool armed;
+    keel_forecast forecast;
+    struct keel_run *run; /* While one is under way. */
+    keel_span span;       /* Of the latest recorded run; zeros if there is none. */
+};
+
+/* Brings an idle workload's plan up to date. */
+keel_status keel_plan_update(keel_workload *workload);
+
+/* Whether no workload has changed under it. */
+bool keel_plan_is_current(keel_plan *plan);
+
+/* Refuses a system that would find a unique missing. It is cheap while none comes or goes. */
+keel_status keel_plan_check_uniques(keel_plan *plan);
+
+/* Leaves it as zeros. */
+void keel_plan_release(keel_plan *plan, const keel_allocator *allocator);
+
+/* The two halves of building one, once its order is made. */
+keel_status keel_plan_make_steps(keel_plan *plan, keel_state *state);
+keel_status keel_plan_make_edges(keel_plan *plan, const keel_state *state);
+
+/* Fills `actors` with the step's system and asker, where it has them, and returns how many. */
+static inline size_t keel_step_actors(const keel_plan_node *node, keel_actor *actors[2])
+{
+    size_t count = 0;
+    if (node->item && node->item->actor)
+        actors[count++] = node->item->actor;
+    if (node->item && node->item->asker)
+        actors[count++] = node->item->asker;
+    return count;
+}
+
+static inline bool keel_step_is_exclusive(const keel_plan_node *node)
+{
+    return node->kind == KEEL_STEP_SYSTEM && node->item->actor->access.exclusive;
+}
+
+/* Whether it follows all earlier steps and precedes all later ones. */
+static inline bool keel_step_is_fence(const keel_plan_node *node)
+{
+    return node->kind == KEEL_STEP_BARRIER || node->kind == KEEL_STEP_FLUSH ||
+           keel_step_is_exclusive(node);
+}
+
+static inline uint32_t keel_step_index(const keel_plan_node *node)
+{
+    return (uint32_t)(node - node->plan->nodes.items);
+}
+
+/* Its `earlier_count` predecessors. */
+static inline uint32_t keel_step_earlier(const keel_plan_node *node, uint32_t which)
+{
+    return node->plan->predecessors.items[node->first_earlier + which];
+}
+
+#endif

@@ -1,0 +1,53 @@
+/* Workloads, and what the scheduler keeps for each world. */
+#ifndef KEEL_SCHEDULER_PLAN_WORKLOAD_H
+#define KEEL_SCHEDULER_PLAN_WORKLOAD_H
+
+#include "scheduler/plan/plan.h"
+
+typedef struct keel_scheduler {
+    keel_state *state;
+    KEEL_ARRAY(keel_workload *) workloads;
+    uint64_t version; /* Rises with each change to any workload that needs a new plan. */
+    uint64_t toggles; /* Rises when a system is enabled. */
+    uint64_t walks;   /* Marks the workloads that one walk has met. */
+    /* The executor's. */
+    struct keel_team *team;
+    void (*destroy_team)(struct keel_team *team);
+} keel_scheduler;
+
+struct keel_workload {
+    keel_scheduler *scheduler;
+    const char *name;
+    KEEL_ARRAY(keel_item) items; /* A plan points into them, and any change voids the plan. */
+    keel_map named;              /* The systems and sets. */
+    KEEL_ARRAY(keel_workload *) includes;
+    size_t includers;
+    uint64_t changed; /* The scheduler's version at its latest change. */
+    uint64_t walk;
+    keel_workload *next_reached;
+    keel_plan plan;
+    keel_error error; /* The one that stuck. */
+};
+
+/* The world's scheduler, made now if need be. Null if memory runs out. */
+keel_scheduler *keel_scheduler_of(keel_state *state);
+
+/* Refuses a workload that is null, or whose world is not idle. `action` completes "cannot ...". */
+keel_status keel_workload_check(const keel_workload *workload, const char *action);
+
+/* Links the workloads that it includes at any depth, once each, through its `next_reached`. */
+void keel_workload_reach(keel_workload *workload);
+
+/* Finds a system in the workload or in one that it includes. `owner` may be null. */
+keel_status keel_workload_find_system(keel_workload *workload, const char *name, keel_item **item,
+                                      keel_workload **owner);
+
+/* For a workload that the world does not list. It starts as zeros but for `scheduler` and `name`.
+ */
+void keel_workload_release(keel_workload *workload);
+
+/* Calls the clean-up of a system that was refused before it got to a workload, and returns the
+ * refusal, which is the calling thread's latest failure. `world` and `desc` may be null. */
+keel_status keel_system_refuse(keel_world *world, const keel_system_desc *desc);
+
+#endif

@@ -1,0 +1,37 @@
+/* The cost model: which runs are timed, what is learnt from them, and whether a run is shared.
+ * It decides only who does the work and when. Times are in nanoseconds. */
+#ifndef KEEL_SCHEDULER_RUN_COST_H
+#define KEEL_SCHEDULER_RUN_COST_H
+
+#include "scheduler/plan/plan.h"
+
+/* The least work that is worth handing to another thread. Cheaper steps travel together. */
+#define KEEL_TASK_GRAIN 600.0F
+
+/* Takes in a timed step, whose outcome is set. */
+void keel_cost_note(keel_plan_node *node, double elapsed);
+
+/* After a timed run: predicts the next on `cores` threads, and sets when to time one again. */
+void keel_forecast_update(keel_plan *plan, unsigned cores);
+
+static inline bool keel_forecast_wants_sample(const keel_forecast *forecast)
+{
+    return forecast->until_sample <= 0;
+}
+
+/* What sharing the next run should gain, or 0. */
+static inline double keel_forecast_gain(const keel_forecast *forecast)
+{
+    /* Light steps are timed on one thread, where cache misses do not make them look heavy. */
+    if (forecast->rest || (forecast->light && keel_forecast_wants_sample(forecast)))
+        return 0;
+    return forecast->alone - forecast->shared;
+}
+
+/* After any run. */
+void keel_forecast_note_run(keel_forecast *forecast, double elapsed, bool shared);
+
+/* Orders the roots and each step's successors: by the longest remaining path, or in plan order. */
+void keel_plan_rank(keel_plan *plan, bool by_path);
+
+#endif

@@ -1,0 +1,198 @@
+/* A run from start to end: preparing, choosing how the steps go, and reporting a failure. */
+#include "scheduler/run/run.h"
+
+#include "scheduler/jobs/ticks.h"
+#include "scheduler/run/cost.h"
+#include "view/frame.h"
+
+#include <keel/command.h>
+
+/* Sets up the executor's part of a new plan. */
+static keel_status arm(keel_plan *plan, const keel_allocator *allocator)
+{
+    keel_plan_node *nodes = plan->nodes.items;
+    size_t count = plan->nodes.count;
+    if (!KEEL_ARRAY_RESERVE(allocator, &plan->successors, plan->predecessors.count) ||
+        !KEEL_ARRAY_RESERVE(allocator, &plan->roots, count) ||
+        !KEEL_ARRAY_RESERVE(allocator, &plan->ranked, count))
+        return KEEL_ERROR_MEMORY;
+    for (uint32_t i = 0; i < nodes[count - 1].first_earlier; i++)
+        nodes[plan->predecessors.items[i]].later.count++;
+    for (size_t i = 0; i < count; i++) {
+        keel_plan_node *node = &nodes[i];
+        node->later.first = (uint32_t)plan->successors.count;
+        plan->successors.count += node->later.count;
+        node->parallel = (keel_parallel){keel_step_loop, node};
+        node->task.run = keel_steps_run_task;
+        node->weight = KEEL_TASK_GRAIN;
+        atomic_init(&node->waiting, node->earlier_count);
+    }
+    keel_plan_rank(plan, false); /* Paths can be measured only once the successors are listed. */
+    keel_plan_rank(plan, true);
+    plan->armed = true;
+    return KEEL_OK;
+}
+
+static keel_status prepare(keel_workload *workload)
+{
+    keel_plan *plan = &workload->plan;
+    KEEL_TRY(keel_plan_update(workload));
+    if (!plan->armed) {
+        if (!keel_team_of(workload->scheduler))
+            return keel_error_status();
+        KEEL_TRY(arm(plan, &workload->scheduler->state->allocator));
+    }
+    return plan->uniques.count ? keel_plan_check_uniques(plan) : KEEL_OK;
+}
+
+keel_status keel_workload_prepare(keel_workload *workload)
+{
+    KEEL_TRY(keel_workload_check(workload, "prepare a workload"));
+    return prepare(workload);
+}
+
+/* ---- The steps ---- */
+
+static void run_in_order(keel_run *run, size_t first)
+{
+    const keel_plan_node *last = &run->nodes[run->plan->nodes.count - 1];
+    for (keel_plan_node *node = &run->nodes[first]; node < last; node++)
+        keel_step_run(run, node);
+}
+
+/* With nothing measured yet, the steps go in order until they prove dear. The rest are then taken
+ * to be as dear, so a heavy plan that runs only once is still shared. */
+static void run_unmeasured(keel_run *run)
+{
+    const keel_plan *plan = run->plan;
+    double spent = 0;
+    uint32_t step = 0;
+    for (; step < plan->chain_from; step++) {
+        if (keel_team_enlist(run->team, spent, spent / 2, true) && keel_steps_share(run, step))
+            return;
+        keel_step_run(run, &run->nodes[step]);
+        spent += run->nodes[step].cost.next_work;
+    }
+    run_in_order(run, step);
+}
+
+/* Runs all but the last flush, and returns whether they were shared from the start. */
+static bool run_steps(keel_run *run)
+{
+    const keel_forecast *forecast = &run->plan->forecast;
+    if (run->shuffled) {
+        keel_steps_shuffle(run);
+    } else if (!run->forced && !forecast->measured) {
+        run_unmeasured(run);
+    } else {
+        double gain = keel_forecast_gain(forecast);
+        if ((run->forced ||
+             (gain > 0 && keel_team_enlist(run->team, forecast->alone, gain, false))) &&
+            keel_steps_share(run, 0))
+            return true;
+        run_in_order(run, 0);
+    }
+    return false;
+}
+
+/* Drops the commands that no flush will take, and raises the first failure in plan order. */
+static keel_status end_failed(const keel_run *run)
+{
+    const keel_plan_node *failed = run->nodes;
+    while (failed->outcome != KEEL_OUTCOME_FAILED)
+        failed++;
+    const keel_plan_node *end = run->nodes + run->plan->nodes.count;
+    const keel_plan_node *flush = failed + 1;
+    while (flush < end && flush->kind != KEEL_STEP_FLUSH)
+        flush++;
+    if (flush < end)
+        keel_frame_abandon(run->team->state,
+                           flush->actors.count ? &run->plan->actors.items[flush->actors.first]
+                                               : NULL,
+                           flush->actors.count, run->first_tick + keel_step_index(flush));
+    return keel_error_raise(failed->failure);
+}
+
+static keel_status run_frame(keel_run *run)
+{
+    keel_plan *plan = run->plan;
+    keel_team *team = run->team;
+    uint64_t start = keel_ticks_now();
+    for (size_t i = 0; i < plan->reductions.count; i++)
+        keel_frame_reset_reduction(plan->reductions.items[i], run->first_tick);
+    bool shared = run_steps(run);
+    if (run->lost) {
+        plan->built = false; /* Its counters are part of the way down. */
+        return keel_error_status();
+    }
+    if (plan->conditions.count)
+        keel_sets_conclude(run);
+    keel_step_perform(run, &run->nodes[plan->nodes.count - 1]);
+    uint64_t end = keel_ticks_now();
+
+    if (team->hooks.record)
+        plan->span = (keel_span){start, end, run->nodes[plan->nodes.count - 1].span.worker, 0};
+    keel_forecast_note_run(&plan->forecast, keel_team_nanoseconds(team, start, end),
+                           shared && !run->forced);
+    if (run->sampling)
+        keel_forecast_update(plan, team->cores);
+    bool failed = atomic_load_explicit(&run->care, memory_order_relaxed) & KEEL_CARE_FAILURE;
+    return failed ? end_failed(run) : KEEL_OK;
+}
+
+static keel_status run_prepared(keel_plan *plan, keel_team *team)
+{
+    const keel_run_hooks *hooks = &team->hooks;
+    keel_run run = {.plan = plan,
+                    .team = team,
+                    .nodes = plan->nodes.items,
+                    .sampling = keel_forecast_wants_sample(&plan->forecast),
+                    .hooked = hooks->mode != KEEL_RUN_NORMAL || hooks->record || hooks->enter ||
+                              hooks->leave,
+                    .shuffled = hooks->mode == KEEL_RUN_SHUFFLED};
+    run.forced = team->pool && !run.shuffled &&
+                 (team->state->options.force_sharing || hooks->mode == KEEL_RUN_PAUSED);
+    atomic_init(&run.care,
+                (run.sampling ? KEEL_CARE_SAMPLE : 0U) | (run.hooked ? KEEL_CARE_HOOKS : 0U));
+    if (run.forced)
+        KEEL_TRY(keel_team_start(team));
+    KEEL_TRY(keel_frame_begin(team->state, plan->nodes.count, &run.first_tick));
+    team->runs++;
+    plan->run = &run;
+    keel_status status = run_frame(&run);
+    plan->run = NULL;
+    keel_frame_end(team->state);
+    return status;
+}
+
+/* What is due while the world is idle and before the plan is checked, since it may change it. */
+static keel_status settle_world(keel_state *state)
+{
+    if (state->root.queue.bytes.count)
+        KEEL_TRY(keel_world_flush(&state->root));
+    return KEEL_OK;
+}
+
+keel_status keel_workload_run(keel_workload *workload)
+{
+    KEEL_TRY(keel_workload_check(workload, "run a workload"));
+    KEEL_TRY(settle_world(workload->scheduler->state));
+    KEEL_TRY(prepare(workload));
+    return run_prepared(&workload->plan, workload->scheduler->team);
+}
+
+keel_status keel_system_run(keel_world *world, const char *name, keel_system_fn run,
+                            const keel_system_desc *desc)
+{
+    if (keel_world_check_idle(world, "run a system") != KEEL_OK)
+        return keel_system_refuse(NULL, desc);
+    keel_workload workload = {.scheduler = keel_scheduler_of(world->state), .name = "one system"};
+    if (!workload.scheduler)
+        return keel_system_refuse(world, desc);
+    keel_status status = keel_system_add(&workload, name, run, desc);
+    if (status == KEEL_OK)
+        status = keel_workload_run(&workload);
+    keel_error_save(&workload.error); /* The clean-up may fail at something of its own. */
+    keel_workload_release(&workload);
+    return status == KEEL_OK ? KEEL_OK : keel_error_raise(&workload.error);
+}

@@ -1,0 +1,195 @@
+/* One step on the long path: failures, conditions, deliveries, flushes and timing. */
+#include "scheduler/jobs/ticks.h"
+#include "scheduler/run/cost.h"
+#include "scheduler/run/run.h"
+#include "view/frame.h"
+
+static void set_outcome(keel_plan_node *node, keel_outcome outcome)
+{
+    if (node->outcome != outcome)
+        node->outcome = outcome;
+    if (node->item && node->item->outcome != outcome)
+        node->item->outcome = outcome;
+}
+
+static keel_outcome fail(keel_run *run, keel_plan_node *node, const keel_error *failure)
+{
+    node->failure = failure;
+    if (node->item)
+        node->item->failure = failure;
+    /* Its successors are released after this, which publishes it to all that depend on it. */
+    atomic_fetch_or_explicit(&run->care, KEEL_CARE_FAILURE, memory_order_relaxed);
+    return KEEL_OUTCOME_FAILED;
+}
+
+void keel_step_fail(keel_run *run, keel_plan_node *node, const keel_error *failure)
+{
+    set_outcome(node, fail(run, node, failure));
+}
+
+static bool has_stopped(const keel_plan_node *node)
+{
+    return node->outcome == KEEL_OUTCOME_FAILED || node->outcome == KEEL_OUTCOME_BLOCKED;
+}
+
+static bool is_blocked(keel_run *run, const keel_plan_node *node)
+{
+    if (!(atomic_load_explicit(&run->care, memory_order_relaxed) & KEEL_CARE_FAILURE))
+        return false;
+    for (uint32_t i = 0; i < node->earlier_count; i++)
+        if (has_stopped(&run->nodes[keel_step_earlier(node, i)]))
+            return true;
+    return false;
+}
+
+/* ---- Conditions ---- */
+
+static keel_plan_node *gate_of(const keel_run *run, const keel_plan_node *node, uint32_t which)
+{
+    return &run->nodes[run->plan->gates.items[node->gates.first + which]];
+}
+
+/* Whether `once` and `every` agree. `keeper` counts the turns. */
+static bool take_turn(const keel_item *item, keel_actor *keeper)
+{
+    if (keel_item_is_dormant(item))
+        return false;
+    if (item->when.every <= 1)
+        return true;
+    bool due = keeper->phase == 0;
+    keeper->phase = (due ? item->when.every : keeper->phase) - 1;
+    return due;
+}
+
+/* A view whose unique is missing counts as empty here, so that a system can wait for one. */
+static bool has_rows(keel_ctx *ctx, const keel_view_record *view)
+{
+    for (size_t i = 0; i < view->term_count; i++)
+        if (keel_term_needs_unique(&view->terms[i]) &&
+            !keel_state_find(ctx->state, view->terms[i].type)->count)
+            return false;
+    return !keel_view_is_empty(ctx, &view->view);
+}
+
+/* Asks the view and the test. If both agree the asker stays open, since its window may move only
+ * when what it guards has run. */
+static keel_outcome ask(keel_run *run, keel_plan_node *node, uint64_t tick)
+{
+    const keel_condition *when = &node->item->when;
+    keel_actor *asker = node->item->asker;
+    keel_ctx *ctx = &asker->first;
+    bool holds = keel_actor_open(asker, tick, NULL) == KEEL_OK &&
+                 (!node->item->awaited || has_rows(ctx, node->item->awaited)) &&
+                 (!when->test || when->test(ctx));
+    if (holds && ctx->status == KEEL_OK) {
+        keel_ctx_suspend(ctx);
+        return KEEL_OUTCOME_RAN;
+    }
+    return keel_actor_close(asker, false) == KEEL_OK ? KEEL_OUTCOME_SKIPPED
+                                                     : fail(run, node, asker->failure);
+}
+
+static keel_outcome run_system(keel_run *run, keel_plan_node *node, uint64_t tick)
+{
+    const keel_item *item = node->item;
+    bool due = true;
+    for (uint32_t i = 0; i < node->gates.count; i++)
+        due &= gate_of(run, node, i)->outcome == KEEL_OUTCOME_RAN;
+    keel_outcome outcome = KEEL_OUTCOME_SKIPPED;
+    if (due && take_turn(item, item->actor))
+        outcome = item->asker ? ask(run, node, tick) : KEEL_OUTCOME_RAN;
+    if (outcome != KEEL_OUTCOME_RAN) {
+        item->actor->first.counters.skips += outcome == KEEL_OUTCOME_SKIPPED;
+        return outcome;
+    }
+    bool succeeded = keel_actor_run(item->actor, tick, &node->parallel) == KEEL_OK;
+    if (item->asker)
+        keel_actor_close(item->asker, succeeded);
+    if (!succeeded)
+        return fail(run, node, item->actor->failure);
+    if (item->when.once)
+        item->actor->phase = KEEL_PHASE_DONE;
+    return KEEL_OUTCOME_RAN;
+}
+
+/* Its window ends where it was asked: what later steps removed is still news to it. */
+static void close_set(keel_actor *asker, bool ran)
+{
+    keel_actor_close(asker, ran);
+    for (size_t i = 0; ran && i < asker->rights.subscriptions.count; i++) {
+        keel_subscription *subscription = asker->rights.subscriptions.items[i];
+        subscription->reader.position = subscription->until;
+    }
+}
+
+/* A set has run if one of its systems has, and none has failed or been blocked. */
+void keel_sets_conclude(const keel_run *run)
+{
+    const keel_plan *plan = run->plan;
+    for (size_t i = 0; i < plan->nodes.count; i++) {
+        const keel_plan_node *node = &run->nodes[i];
+        for (uint32_t k = 0; k < node->gates.count; k++) {
+            gate_of(run, node, k)->member_ran |= node->outcome == KEEL_OUTCOME_RAN;
+            gate_of(run, node, k)->member_stopped |= has_stopped(node);
+        }
+    }
+    for (size_t i = 0; i < plan->conditions.count; i++) {
+        keel_plan_node *node = &run->nodes[plan->conditions.items[i]];
+        bool ran = node->member_ran && !node->member_stopped;
+        node->member_ran = node->member_stopped = false;
+        if (node->outcome == KEEL_OUTCOME_RAN)
+            close_set(node->item->asker, ran);
+        if (ran && node->item->when.once)
+            node->item->asker->phase = KEEL_PHASE_DONE;
+    }
+}
+
+/* ---- Any step ---- */
+
+static keel_outcome take_output(keel_run *run, keel_plan_node *node, uint64_t tick)
+{
+    size_t count = node->actors.count;
+    keel_actor *const *actors = count ? &run->plan->actors.items[node->actors.first] : NULL;
+    keel_status status =
+        node->storage ? keel_frame_deliver(node->storage, actors, count, tick, &node->parallel)
+                      : keel_frame_flush(run->team->state, actors, count, tick, &node->parallel);
+    if (status == KEEL_OK)
+        return KEEL_OUTCOME_RAN;
+    keel_error_save(node->own_failure);
+    return fail(run, node, node->own_failure);
+}
+
+static keel_outcome dispatch(keel_run *run, keel_plan_node *node)
+{
+    uint64_t tick = run->first_tick + (uint64_t)(node - run->nodes);
+    if (is_blocked(run, node))
+        return KEEL_OUTCOME_BLOCKED;
+    if (node->kind == KEEL_STEP_SYSTEM)
+        return run_system(run, node, tick);
+    if (node->kind == KEEL_STEP_CONDITION)
+        return take_turn(node->item, node->item->asker) ? ask(run, node, tick)
+                                                        : KEEL_OUTCOME_SKIPPED;
+    return node->kind == KEEL_STEP_BARRIER ? KEEL_OUTCOME_RAN : take_output(run, node, tick);
+}
+
+void keel_step_perform(keel_run *run, keel_plan_node *node)
+{
+    if (!run->sampling && !run->hooked) {
+        set_outcome(node, dispatch(run, node));
+        return;
+    }
+    keel_span *span = run->team->hooks.record ? &node->span : NULL;
+    if (span) {
+        node->pieces.count = node->phase_count = 0;
+        node->pieces_lost = false;
+    }
+    if (run->hooked)
+        keel_run_enter(run, node, KEEL_WHOLE_STEP, span);
+    node->cost.work_shift = node->cost.elapsed_shift = 0;
+    uint64_t start = keel_ticks_now();
+    set_outcome(node, dispatch(run, node));
+    if (run->sampling)
+        keel_cost_note(node, keel_team_nanoseconds(run->team, start, keel_ticks_now()));
+    if (run->hooked)
+        keel_run_leave(run, node, KEEL_WHOLE_STEP, span);
+}
