@@ -182,18 +182,11 @@ static keel_status check_call(keel_ctx *ctx, const uint64_t *hash)
     return hash ? KEEL_OK : KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the place for the hash is null");
 }
 
-/* Gives the context its power back. */
-static keel_status finish(keel_ctx *ctx, keel_power power, keel_status status)
-{
-    ctx->power = power;
-    return status == KEEL_OK ? KEEL_OK : keel_ctx_record(ctx);
-}
-
 keel_status keel_world_hash(keel_ctx *ctx, uint64_t *hash)
 {
     KEEL_TRY(check_call(ctx, hash));
     keel_power power = keel_ctx_suspend(ctx);
-    return finish(ctx, power, hash_world(ctx->state, hash));
+    return keel_ctx_resume(ctx, power, hash_world(ctx->state, hash));
 }
 
 keel_status keel_storage_hash(keel_ctx *ctx, const keel_type *type, uint64_t *hash)
@@ -208,7 +201,7 @@ keel_status keel_storage_hash(keel_ctx *ctx, const keel_type *type, uint64_t *ha
         return KEEL_OK;
     }
     keel_power power = keel_ctx_suspend(ctx);
-    return finish(ctx, power, keel_hash_rows(storage, hash));
+    return keel_ctx_resume(ctx, power, keel_hash_rows(storage, hash));
 }
 
 keel_status keel_value_hash(keel_ctx *ctx, keel_value value, uint64_t *hash)
@@ -224,9 +217,9 @@ keel_status keel_value_hash(keel_ctx *ctx, keel_value value, uint64_t *hash)
     KEEL_TRY_IN(ctx, storage ? keel_storage_require_readable(storage, "hashed")
                              : keel_fields_require(type, "hashed"));
     keel_power power = keel_ctx_suspend(ctx);
-    return finish(ctx, power,
-                  keel_hash_value(type, storage ? &storage->hooks : NULL,
-                                  value.data ? value.data : "", hash));
+    return keel_ctx_resume(ctx, power,
+                           keel_hash_value(type, storage ? &storage->hooks : NULL,
+                                           value.data ? value.data : "", hash));
 }
 
 static uint64_t hash_layout(const keel_type *type)

@@ -3,5 +3,15 @@
 
 const keel_keeper *const keel_keepers[KEEL_MAX_KEEPERS + 1] = {
     &keel_ledger_keeper,
+    &keel_cursors_keeper,
     NULL,
 };
+
+void keel_keeper_save(const keel_keeper *keeper, keel_state *state, keel_writer *out)
+{
+    if (!keeper->save || out->status != KEEL_OK)
+        return;
+    keel_status status = keeper->save(state, out);
+    if (out->status == KEEL_OK)
+        out->status = status;
+}

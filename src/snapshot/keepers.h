@@ -11,4 +11,10 @@ enum {
 /* In the order in which they are restored, and ended by null. */
 extern const keel_keeper *const keel_keepers[KEEL_MAX_KEEPERS + 1];
 
+/* Tracking windows, places in logs, phases and counters, by workload and system name. */
+extern const keel_keeper keel_cursors_keeper;
+
+/* Appends a keeper's bytes. Any failure is left in the writer. */
+void keel_keeper_save(const keel_keeper *keeper, keel_state *state, keel_writer *out);
+
 #endif

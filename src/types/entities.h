@@ -26,6 +26,7 @@ typedef struct keel_entities {
     uint32_t first_free; /* The latest to die is the first reused. */
     uint32_t free_count;
     uint32_t alive_count;
+    uint64_t deaths; /* With `alive_count`, it tells a snapshot that the table is unchanged. */
 } keel_entities;
 
 static inline uint32_t keel_entity_index(keel_entity entity)
@@ -109,6 +110,7 @@ static inline void keel_entities_destroy(keel_entities *table, keel_entity entit
 {
     keel_entity_slot *slot = &table->slots.items[keel_entity_index(entity)];
     table->alive_count--;
+    table->deaths++;
     if (slot->generation == KEEL_LAST_GENERATION) {
         slot->generation = 0;
         keel_slot_set_link(slot, 0);

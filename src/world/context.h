@@ -154,4 +154,11 @@ static inline keel_power keel_ctx_suspend(keel_ctx *ctx)
     return power;
 }
 
+/* Gives the power back, and then records `status` if it is a failure. Returns it. */
+static inline keel_status keel_ctx_resume(keel_ctx *ctx, keel_power power, keel_status status)
+{
+    ctx->power = power;
+    return status == KEEL_OK ? KEEL_OK : keel_ctx_record(ctx);
+}
+
 #endif

@@ -1,0 +1,53 @@
+/* Cloning a world: its bindings by hand, and the rest through a snapshot. */
+#include "snapshot/hash.h"
+#include "snapshot/restore.h"
+
+static keel_status copy_bindings(keel_world *clone, const keel_state *state, keel_storage *storage)
+{
+    keel_hooks_desc hooks = storage->hooks;
+    hooks.struct_size = sizeof hooks;
+    if (storage->hook_resource)
+        hooks.resource = state->resources.items[storage->hook_resource].name;
+    keel_storage *copy;
+    KEEL_TRY(keel_state_storage(clone->state, storage->type, &copy));
+    KEEL_TRY(keel_storage_set_hooks(clone, storage->type, &hooks));
+    if (storage->defaults)
+        KEEL_TRY(keel_storage_set_default(clone, (keel_value){storage->type, storage->defaults}));
+    for (int kind = KEEL_LIST_EVENTS; kind < KEEL_LIST_COUNT; kind++)
+        keel_storage_log(copy, kind)->cap = keel_storage_log(storage, kind)->cap;
+    return KEEL_OK;
+}
+
+static keel_status fill(keel_world *clone, keel_world *world, keel_snapshot *image)
+{
+    const keel_state *state = world->state;
+    KEEL_TRY(keel_snapshot_take(image, world));
+    for (size_t i = 0; i < state->storages.count; i++)
+        KEEL_TRY(copy_bindings(clone, state, state->storages.items[i]));
+    if (!keel_workspace_open(clone->state))
+        return KEEL_ERROR_MEMORY;
+    keel_power power = keel_ctx_suspend(clone);
+    keel_status status = keel_restore(image, clone->state, true);
+    clone->power = power;
+    return status;
+}
+
+keel_world *keel_world_clone(keel_world *world, const keel_world_desc *desc)
+{
+    if (keel_workspace_enter(world, "clone a world") != KEEL_OK)
+        return NULL;
+    keel_world_desc options = world->state->options;
+    options.struct_size = sizeof options;
+    keel_world *clone = keel_world_create(desc ? desc : &options);
+    if (!clone)
+        return NULL;
+    keel_snapshot *image = keel_snapshot_create(&clone->state->allocator);
+    keel_status status = image ? fill(clone, world, image) : KEEL_ERROR_MEMORY;
+    if (image)
+        keel_image_empty(image, status == KEEL_OK);
+    keel_snapshot_destroy(image);
+    if (status == KEEL_OK)
+        return clone;
+    keel_world_destroy(clone);
+    return NULL;
+}

@@ -1,0 +1,227 @@
+/* Keeping each actor's place: its tracking window, its positions in logs, its phase and counters.
+ *
+ * Actors go by scope and name. An entry that no actor takes at a restore is parked: it goes to the
+ * first actor created under that name, and until then it is saved again as it is. */
+#include "snapshot/hash.h"
+#include "snapshot/workspace.h"
+#include "view/actor.h"
+#include "view/loop.h"
+
+enum {
+    COUNTER_COUNT = 9,
+    /* A system, its condition and a set may share a name. Entries past this many are damage. */
+    MOST_NAMESAKES = 8
+};
+
+typedef struct entry {
+    keel_name scope, name;
+    uint64_t since, phase;
+    keel_counters counters;
+    uint32_t position_count;
+} entry;
+
+typedef struct position {
+    keel_name type;
+    unsigned log; /* A keel_list_kind. */
+    uint64_t next;
+} position;
+
+static uint64_t *counter_at(keel_counters *all, size_t i)
+{
+    uint64_t *each[COUNTER_COUNT] = {&all->runs,
+                                     &all->skips,
+                                     &all->rows,
+                                     &all->chunks,
+                                     &all->lookups,
+                                     &all->rows_flagged,
+                                     &all->structural_changes,
+                                     &all->commands_skipped,
+                                     &all->commands_dropped};
+    return each[i];
+}
+
+static keel_list_kind log_of(const keel_subscription *subscription)
+{
+    if (subscription->kind == KEEL_USE_REMOVED)
+        return KEEL_LIST_REMOVED;
+    return subscription->kind == KEEL_USE_DELETED ? KEEL_LIST_DELETED : KEEL_LIST_EVENTS;
+}
+
+static void write_actor(keel_writer *out, const keel_actor *actor)
+{
+    keel_write_name(out, actor->scope);
+    keel_write_name(out, actor->rights.name);
+    keel_write_u64(out, actor->rights.since);
+    keel_write_u64(out, actor->phase);
+    keel_counters counters = keel_actor_counters(actor);
+    for (size_t i = 0; i < COUNTER_COUNT; i++)
+        keel_write_u64(out, *counter_at(&counters, i));
+
+    keel_subscription *const *subscriptions = actor->rights.subscriptions.items;
+    uint32_t count = 0;
+    for (size_t i = 0; i < actor->rights.subscriptions.count; i++)
+        count += !keel_storage_is_local(subscriptions[i]->storage);
+    keel_write_u32(out, count);
+    for (size_t i = 0; i < actor->rights.subscriptions.count; i++) {
+        if (keel_storage_is_local(subscriptions[i]->storage))
+            continue;
+        keel_write_name(out, subscriptions[i]->storage->type->name);
+        keel_write_u8(out, (uint8_t)log_of(subscriptions[i]));
+        keel_write_u64(out, subscriptions[i]->reader.position);
+    }
+}
+
+static keel_status save(keel_state *state, keel_writer *out)
+{
+    for (const keel_actor *actor = state->actors; actor; actor = actor->next)
+        write_actor(out, actor);
+    const keel_parking *parking = &keel_workspace_of(state)->parking;
+    for (size_t i = 0; i < parking->entries.count; i++) {
+        keel_cursor_entry parked = parking->entries.items[i];
+        if (!parked.taken)
+            keel_write_bytes(out, parking->bytes.items + parked.start, parked.size);
+    }
+    return KEEL_OK;
+}
+
+/* Its positions come next. */
+static void parse_entry(keel_parser *in, entry *saved)
+{
+    keel_parse_name(in, &saved->scope);
+    keel_parse_name(in, &saved->name);
+    saved->since = keel_parse_u64(in);
+    saved->phase = keel_parse_u64(in);
+    for (size_t i = 0; i < COUNTER_COUNT; i++)
+        *counter_at(&saved->counters, i) = keel_parse_u64(in);
+    saved->position_count = keel_parse_u32(in);
+}
+
+static void parse_position(keel_parser *in, position *saved)
+{
+    keel_parse_name(in, &saved->type);
+    saved->log = keel_parse_u8(in);
+    saved->next = keel_parse_u64(in);
+}
+
+static void parse_whole_entry(keel_parser *in, entry *saved)
+{
+    parse_entry(in, saved);
+    position unused;
+    for (uint32_t i = 0; i < saved->position_count && in->status == KEEL_OK; i++)
+        parse_position(in, &unused);
+}
+
+static keel_status prepare(keel_state *state, keel_kept *kept)
+{
+    keel_parser *in = &kept->in;
+    size_t size = keel_parser_left(in);
+    size_t count = 0;
+    for (entry saved; keel_parser_left(in); count++) {
+        parse_whole_entry(in, &saved);
+        if (in->status != KEEL_OK || saved.since > kept->tick)
+            return keel_parser_refuse(in, "'%s' last ran in the future", saved.name.text);
+    }
+    keel_parking *parking = &keel_workspace_of(state)->parking;
+    if (!KEEL_ARRAY_RESERVE(&state->allocator, &parking->bytes, size) ||
+        !KEEL_ARRAY_RESERVE(&state->allocator, &parking->entries, count))
+        return KEEL_ERROR_MEMORY;
+    return keel_map_reserve(&parking->by_name, &state->allocator, count);
+}
+
+static uint64_t hash_names(const char *scope, const char *name)
+{
+    return keel_hash_bytes(name, strlen(name), keel_hash_text(scope));
+}
+
+/* A saved position past the end of its log can only come of damage, or of a dropped type. */
+static void set_position(keel_actor *actor, const position *saved)
+{
+    for (size_t i = 0; i < actor->rights.subscriptions.count; i++) {
+        keel_subscription *subscription = actor->rights.subscriptions.items[i];
+        if (log_of(subscription) == saved->log && !keel_storage_is_local(subscription->storage) &&
+            saved->next < subscription->reader.position &&
+            strcmp(subscription->storage->type->name, saved->type.text) == 0)
+            subscription->reader.position = saved->next;
+    }
+}
+
+/* The actor is as a new one is. */
+static void adopt(keel_state *state, keel_actor *actor)
+{
+    keel_parking *parking = &keel_workspace_of(state)->parking;
+    keel_map_probe probe =
+        keel_map_find(&parking->by_name, hash_names(actor->scope, actor->rights.name));
+    for (uint32_t place; keel_map_next(&probe, &place);) {
+        keel_cursor_entry *parked = &parking->entries.items[place];
+        keel_parser in = keel_parser_of(parking->bytes.items + parked->start, parked->size);
+        entry saved;
+        parse_entry(&in, &saved);
+        if (parked->taken || strcmp(saved.scope.text, actor->scope) != 0 ||
+            strcmp(saved.name.text, actor->rights.name) != 0)
+            continue;
+        parked->taken = true;
+        actor->rights.since = saved.since;
+        actor->phase = saved.phase;
+        actor->first.counters = saved.counters;
+        for (position next; saved.position_count; saved.position_count--) {
+            parse_position(&in, &next);
+            set_position(actor, &next);
+        }
+        return;
+    }
+}
+
+/* Makes it as a new one is, but for its places in the logs of local types. */
+static void reset(keel_actor *actor)
+{
+    actor->rights.since = 0;
+    actor->phase = 0;
+    for (size_t i = 0; i < actor->contexts.count; i++) {
+        keel_ctx *ctx = actor->contexts.items[i];
+        ctx->counters = (keel_counters){0};
+        for (keel_loop *loop = ctx->loops; loop; loop = loop->next)
+            loop->counts = (keel_loop_counts){0};
+    }
+    for (size_t i = 0; i < actor->rights.subscriptions.count; i++) {
+        keel_subscription *subscription = actor->rights.subscriptions.items[i];
+        if (!keel_storage_is_local(subscription->storage))
+            subscription->reader.position = keel_channel_next(subscription->reader.channel);
+    }
+}
+
+static size_t count_matches(const keel_map *map, uint64_t hash)
+{
+    size_t count = 0;
+    keel_map_probe probe = keel_map_find(map, hash);
+    for (uint32_t place; keel_map_next(&probe, &place);)
+        count++;
+    return count;
+}
+
+static void restore(keel_state *state, keel_kept *kept)
+{
+    keel_parser *in = &kept->in;
+    keel_parking *parking = &keel_workspace_of(state)->parking;
+    size_t size = parking->bytes.count = keel_parser_left(in);
+    keel_copy(parking->bytes.items, in->at, size);
+    parking->entries.count = 0;
+    keel_map_clear(&parking->by_name);
+    for (entry saved; keel_parser_left(in);) {
+        size_t start = size - keel_parser_left(in);
+        parse_whole_entry(in, &saved);
+        uint64_t hash = hash_names(saved.scope.text, saved.name.text);
+        if (count_matches(&parking->by_name, hash) == MOST_NAMESAKES)
+            continue;
+        (void)keel_map_add(&parking->by_name, &state->allocator, hash,
+                           (uint32_t)parking->entries.count);
+        parking->entries.items[parking->entries.count++] =
+            (keel_cursor_entry){start, size - keel_parser_left(in) - start, false};
+    }
+    for (keel_actor *actor = state->actors; actor; actor = actor->next) {
+        reset(actor);
+        adopt(state, actor);
+    }
+    state->adopt = adopt;
+}
+
+const keel_keeper keel_cursors_keeper = {"cursors", 1, save, prepare, restore, NULL};

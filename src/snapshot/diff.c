@@ -1,0 +1,211 @@
+/* Finding the first difference between two worlds. */
+#include "snapshot/hash.h"
+#include "snapshot/keepers.h"
+#include "types/fields.h"
+
+#include <inttypes.h>
+#include <keel/snapshot.h>
+#include <stdio.h>
+
+enum {
+    PIECE_SIZE = 80
+};
+
+typedef struct piece {
+    char text[PIECE_SIZE];
+} piece;
+
+static piece entity_text(keel_entity entity)
+{
+    piece out = {"null"};
+    if (entity.bits)
+        snprintf(out.text, sizeof out.text, "entity %u (generation %u)", keel_entity_index(entity),
+                 keel_entity_generation(entity));
+    return out;
+}
+
+/* Floats get their bits too, as -0 and 0, or two NaNs, differ only there. */
+static piece element_text(const keel_field *field, const unsigned char *value, size_t element)
+{
+    uint64_t bits = keel_field_bits(field, value, element);
+    uint64_t sign = (uint64_t)1 << (KEEL_SCALAR_SIZE(field->scalar) * 8 - 1);
+    const unsigned char *at = value + field->offset + element * KEEL_SCALAR_SIZE(field->scalar);
+    piece out;
+    if (field->scalar == KEEL_SCALAR_ENTITY)
+        return entity_text((keel_entity){bits});
+    if (field->scalar == KEEL_SCALAR_F32) {
+        float number;
+        memcpy(&number, at, sizeof number);
+        snprintf(out.text, sizeof out.text, "%.9g (0x%08" PRIx64 ")", (double)number, bits);
+    } else if (field->scalar == KEEL_SCALAR_F64) {
+        double number;
+        memcpy(&number, at, sizeof number);
+        snprintf(out.text, sizeof out.text, "%.17g (0x%016" PRIx64 ")", number, bits);
+    } else if (field->scalar >> 4 == KEEL_SCALAR_I8 >> 4 && (bits & sign)) {
+        snprintf(out.text, sizeof out.text, "-%" PRIu64, (~bits & (sign - 1)) + 1);
+    } else {
+        snprintf(out.text, sizeof out.text, "%" PRIu64, bits);
+    }
+    return out;
+}
+
+/* Sets the field and the element of `found` if there is one that differs. */
+static bool compare_fields(const keel_type *type, const unsigned char *a, const unsigned char *b,
+                           keel_difference *found)
+{
+    for (size_t i = 0; i < type->field_count; i++) {
+        const keel_field *field = &type->fields[i];
+        for (size_t element = 0; element < field->count; element++) {
+            uint64_t bits = keel_field_bits(field, a, element);
+            if (bits != keel_field_bits(field, b, element)) {
+                found->field = field;
+                found->element = element;
+                return true;
+            }
+            if (field->scalar == KEEL_SCALAR_CHAR && !bits)
+                break;
+        }
+    }
+    return false;
+}
+
+static keel_status compare_values(keel_storage *const pair[2], const unsigned char *a,
+                                  const unsigned char *b, bool *differ)
+{
+    const keel_type *type = pair[0]->type;
+    if (!pair[0]->hooks.save && !pair[1]->hooks.save) {
+        *differ = !keel_fields_equal(type, a, b);
+        return KEEL_OK;
+    }
+    uint64_t hashes[2];
+    KEEL_TRY(keel_hash_value(type, &pair[0]->hooks, a, &hashes[0]));
+    KEEL_TRY(keel_hash_value(type, &pair[1]->hooks, b, &hashes[1]));
+    *differ = hashes[0] != hashes[1];
+    return KEEL_OK;
+}
+
+/* Whether a difference in this component would come before the one found so far. */
+static bool comes_first(const keel_difference *found, keel_entity entity, const keel_type *type)
+{
+    uint32_t index = keel_entity_index(entity);
+    if (found->kind == KEEL_DIFFERENCE_NONE || index < keel_entity_index(found->entity))
+        return true;
+    return index == keel_entity_index(found->entity) && found->type &&
+           strcmp(type->name, found->type->name) < 0;
+}
+
+static void note_component(keel_difference *found, keel_entity entity, const keel_type *type,
+                           int side)
+{
+    *found = (keel_difference){.kind = KEEL_DIFFERENCE_COMPONENT, .entity = entity, .type = type};
+    snprintf(found->text, sizeof found->text, "%s%s%s is only in the %s world", type->name,
+             entity.bits ? " of " : "", entity.bits ? entity_text(entity).text : "",
+             side ? "second" : "first");
+}
+
+static void note_value(keel_difference *found, keel_entity entity, const keel_type *type,
+                       const unsigned char *a, const unsigned char *b)
+{
+    *found = (keel_difference){.kind = KEEL_DIFFERENCE_VALUE, .entity = entity, .type = type};
+    piece owner = entity.bits ? entity_text(entity) : (piece){""};
+    const char *of = entity.bits ? " of " : "";
+    if (!compare_fields(type, a, b, found)) {
+        snprintf(found->text, sizeof found->text, "%s%s%s differs", type->name, of, owner.text);
+        return;
+    }
+    char index[24] = "";
+    if (found->field->count > 1)
+        snprintf(index, sizeof index, "[%zu]", found->element);
+    snprintf(found->text, sizeof found->text,
+             "%s.%s%s%s%.50s is %.50s in the first world and %.50s in the second", type->name,
+             found->field->name, index, of, owner.text,
+             element_text(found->field, a, found->element).text,
+             element_text(found->field, b, found->element).text);
+}
+
+/* Looks up each row of one side in the other, which may be null. Values are compared once, from the
+ * first side. */
+static keel_status compare_rows(keel_storage *const pair[2], int side, keel_difference *found)
+{
+    const keel_storage *storage = pair[side];
+    const keel_storage *other = pair[!side];
+    if (storage->count)
+        KEEL_TRY(keel_storage_require_readable(storage, "compared"));
+    for (size_t row = 0; row < storage->count; row++) {
+        keel_entity entity = storage->entities[row];
+        if (!comes_first(found, entity, storage->type))
+            continue;
+        uint32_t other_row = other ? keel_storage_row(other, entity) : KEEL_NO_ROW;
+        if (other_row == KEEL_NO_ROW) {
+            note_component(found, entity, storage->type, side);
+        } else if (side == 0) {
+            const unsigned char *a = keel_storage_value(storage, row);
+            const unsigned char *b = keel_storage_value(other, other_row);
+            bool differ;
+            KEEL_TRY(compare_values(pair, a, b, &differ));
+            if (differ)
+                note_value(found, entity, storage->type, a, b);
+        }
+    }
+    return KEEL_OK;
+}
+
+static uint32_t live_generation(const keel_entities *table, size_t index)
+{
+    uint32_t generation = index < table->slots.count ? table->slots.items[index].generation : 0;
+    return generation & 1 ? generation : 0;
+}
+
+static void compare_entities(const keel_entities *a, const keel_entities *b, keel_difference *found)
+{
+    for (size_t index = 1; index < a->slots.count || index < b->slots.count; index++) {
+        uint32_t first = live_generation(a, index);
+        uint32_t second = live_generation(b, index);
+        if (first == second)
+            continue;
+        found->kind = KEEL_DIFFERENCE_ENTITY;
+        found->entity = keel_entity_make((uint32_t)index, first ? first : second);
+        snprintf(found->text, sizeof found->text, "%s is alive only in the %s world",
+                 entity_text(found->entity).text, first ? "first" : "second");
+        return;
+    }
+}
+
+static keel_status compare_worlds(keel_state *const states[2], keel_difference *found)
+{
+    compare_entities(&states[0]->entities, &states[1]->entities, found);
+    for (int side = 0; side < 2; side++) {
+        for (size_t i = 0; i < states[side]->storages.count; i++) {
+            const keel_storage *storage = states[side]->storages.items[i];
+            keel_storage *pair[2] = {keel_state_find(states[0], storage->type),
+                                     keel_state_find(states[1], storage->type)};
+            if (!keel_storage_is_local(storage))
+                KEEL_TRY(compare_rows(pair, side, found));
+        }
+    }
+    for (const keel_keeper *const *keeper = keel_keepers; *keeper && !found->kind; keeper++) {
+        if ((*keeper)->hash && (*keeper)->hash(states[0]) != (*keeper)->hash(states[1])) {
+            found->kind = KEEL_DIFFERENCE_OTHER;
+            snprintf(found->text, sizeof found->text, "the worlds differ in their %s",
+                     (*keeper)->name);
+        }
+    }
+    return KEEL_OK;
+}
+
+keel_status keel_world_diff(keel_ctx *first, keel_ctx *second, keel_difference *difference)
+{
+    KEEL_TRY(keel_ctx_check_exclusive(first, "compare worlds"));
+    KEEL_TRY_IN(first, keel_ctx_check_exclusive(second, "compare worlds"));
+    if (!difference)
+        return KEEL_REFUSE(first, KEEL_ERROR_ARGUMENT, "the place for the difference is null");
+    keel_difference found = {.text = "the worlds are the same"};
+    keel_power first_power = keel_ctx_suspend(first);
+    keel_power second_power = keel_ctx_suspend(second);
+    keel_status status = compare_worlds((keel_state *[]){first->state, second->state}, &found);
+    second->power = second_power;
+    first->power = first_power;
+    KEEL_TRY_IN(first, status);
+    *difference = found;
+    return KEEL_OK;
+}

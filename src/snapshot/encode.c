@@ -1,0 +1,123 @@
+/* Writing types and rows. */
+#include "snapshot/hash.h"
+#include "snapshot/values.h"
+#include "types/fields.h"
+
+static keel_encoding encoding_of(const keel_storage *storage)
+{
+    if (!storage->size)
+        return KEEL_ENCODING_NONE;
+    if (storage->hooks.save)
+        return KEEL_ENCODING_HOOK;
+    return storage->type->field_count ? KEEL_ENCODING_FIELDS : KEEL_ENCODING_PLAIN;
+}
+
+void keel_write_type(keel_writer *out, const keel_storage *storage, bool has_values)
+{
+    const keel_type *type = storage->type;
+    keel_encoding encoding = has_values ? encoding_of(storage) : KEEL_ENCODING_NONE;
+    keel_write_name(out, type->name);
+    keel_write_u8(out, (uint8_t)type->role);
+    keel_write_u8(out, (uint8_t)encoding);
+    if (encoding == KEEL_ENCODING_PLAIN)
+        keel_write_u32(out, storage->size);
+    if (encoding != KEEL_ENCODING_FIELDS)
+        return;
+    keel_write_u32(out, (uint32_t)type->field_count);
+    for (size_t i = 0; i < type->field_count; i++) {
+        keel_write_name(out, type->fields[i].name);
+        keel_write_u8(out, (uint8_t)type->fields[i].scalar);
+        keel_write_u32(out, (uint32_t)type->fields[i].count);
+    }
+}
+
+static keel_status append(void *sink, const void *bytes, size_t size)
+{
+    keel_writer *out = sink;
+    if (size && !bytes)
+        keel_keep_first(&out->status,
+                        KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the bytes to write are null"));
+    keel_write_bytes(out, bytes, size);
+    return out->status;
+}
+
+static void write_by_hook(keel_writer *out, const keel_storage *storage, keel_entity key,
+                          const unsigned char *value)
+{
+    keel_write_u64(out, key.bits);
+    keel_write_u32(out, 0);
+    if (out->status != KEEL_OK)
+        return;
+    size_t start = out->bytes.count;
+    keel_status status = storage->hooks.save(storage->hooks.user, value, append, out);
+    if (out->status != KEEL_OK)
+        return;
+    uint32_t size = (uint32_t)(out->bytes.count - start);
+    if (status != KEEL_OK)
+        out->status = keel_hook_failure(storage->type, "save", status);
+    else if (size != out->bytes.count - start)
+        out->status = KEEL_FAIL(KEEL_ERROR_LIMIT, "a saved value of %s must be under 4 GiB",
+                                storage->type->name);
+    keel_copy_little(out->bytes.items + start - sizeof size, &size, 1, sizeof size);
+}
+
+/* What follows the end of a text may never have been written, so it is saved as zeros. */
+static unsigned char *put_fields(unsigned char *to, const keel_type *type,
+                                 const unsigned char *value)
+{
+    for (size_t i = 0; i < type->field_count; i++) {
+        const keel_field *field = &type->fields[i];
+        size_t width = KEEL_SCALAR_SIZE(field->scalar);
+        if (field->scalar == KEEL_SCALAR_CHAR) {
+            memset(to, 0, field->count);
+            memcpy(to, value + field->offset, keel_field_length(field, value));
+        } else {
+            keel_copy_little(to, value + field->offset, field->count, width);
+        }
+        to += field->count * width;
+    }
+    return to;
+}
+
+static size_t saved_size(const keel_type *type)
+{
+    size_t size = type->field_count ? 0 : type->size;
+    for (size_t i = 0; i < type->field_count; i++)
+        size += type->fields[i].count * KEEL_SCALAR_SIZE(type->fields[i].scalar);
+    return size;
+}
+
+/* Writes rows from `first` on, as many as suit one block, and returns how many. */
+static size_t write_batch(keel_writer *out, const keel_type *type, keel_list_view rows,
+                          size_t first)
+{
+    size_t row_size = sizeof(keel_entity) + (rows.size ? saved_size(type) : 0);
+    size_t count = rows.count - first;
+    if (count > 1 && count > KEEL_BLOCK_SIZE / row_size)
+        count = KEEL_BLOCK_SIZE / row_size + 1;
+    unsigned char *to = keel_write_room(out, count * row_size);
+    for (size_t row = first; to && row < first + count; row++) {
+        keel_copy_little(to, &rows.keys[row].bits, 1, sizeof(keel_entity));
+        to += sizeof(keel_entity);
+        if (rows.size && type->field_count) {
+            to = put_fields(to, type, rows.values + row * rows.size);
+        } else if (rows.size) {
+            memcpy(to, rows.values + row * rows.size, rows.size);
+            to += rows.size;
+        }
+    }
+    return count;
+}
+
+void keel_write_rows(keel_output *output, const keel_storage *storage, keel_list_view rows)
+{
+    for (size_t row = 0; row < rows.count && output->out.status == KEEL_OK;) {
+        if (rows.size && storage->hooks.save) {
+            write_by_hook(&output->out, storage, rows.keys[row], rows.values + row * rows.size);
+            row++;
+        } else {
+            row += write_batch(&output->out, storage->type, rows, row);
+        }
+        keel_output_spill(output);
+    }
+}

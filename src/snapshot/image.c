@@ -1,0 +1,169 @@
+/* The memory of a snapshot, and the view of a storage as four lists. */
+#include "snapshot/image.h"
+
+#include "snapshot/hash.h"
+
+keel_snapshot *keel_snapshot_create(const keel_allocator *allocator)
+{
+    keel_allocator chosen;
+    if (keel_allocator_choose(&chosen, allocator) != KEEL_OK)
+        return NULL;
+    keel_snapshot *image = KEEL_NEW(&chosen, keel_snapshot, 1);
+    if (image)
+        image->allocator = chosen;
+    return image;
+}
+
+void keel_snapshot_destroy(keel_snapshot *snapshot)
+{
+    if (!snapshot)
+        return;
+    keel_allocator allocator = snapshot->allocator;
+    for (size_t i = 0; i < snapshot->parts.count; i++) {
+        keel_image_part *part = snapshot->parts.items[i];
+        for (int kind = 0; kind < KEEL_LIST_COUNT; kind++)
+            keel_channel_release(&part->lists[kind], &allocator);
+        KEEL_ARRAY_RELEASE(&allocator, &part->inserted);
+        KEEL_ARRAY_RELEASE(&allocator, &part->modified);
+        KEEL_FREE(&allocator, keel_image_part, part, 1);
+    }
+    KEEL_ARRAY_RELEASE(&allocator, &snapshot->entities.slots);
+    KEEL_ARRAY_RELEASE(&allocator, &snapshot->parts);
+    KEEL_ARRAY_RELEASE(&allocator, &snapshot->places);
+    KEEL_ARRAY_RELEASE(&allocator, &snapshot->groups);
+    KEEL_ARRAY_RELEASE(&allocator, &snapshot->kept);
+    KEEL_FREE(&allocator, keel_snapshot, snapshot, 1);
+}
+
+static keel_image_part *part_of(const keel_snapshot *image, const keel_type *type)
+{
+    uint32_t place = type->id < image->places.count ? image->places.items[type->id] : 0;
+    return place ? image->parts.items[place - 1] : NULL;
+}
+
+keel_image_part *keel_image_find(const keel_snapshot *image, const keel_type *type)
+{
+    keel_image_part *part = part_of(image, type);
+    return part && part->present ? part : NULL;
+}
+
+keel_image_part *keel_image_add(keel_snapshot *image, const keel_type_record *record)
+{
+    const keel_type *type = &record->type;
+    keel_image_part *part = part_of(image, type);
+    if (part)
+        return part;
+    if (!KEEL_ARRAY_RESERVE(&image->allocator, &image->places, (size_t)type->id + 1) ||
+        !KEEL_ARRAY_RESERVE(&image->allocator, &image->parts, image->parts.count + 1))
+        return NULL;
+    part = KEEL_NEW(&image->allocator, keel_image_part, 1);
+    if (!part)
+        return NULL;
+    part->record = record;
+    for (int kind = 0; kind < KEEL_LIST_COUNT; kind++) {
+        bool has_values = type->size && kind != KEEL_LIST_REMOVED;
+        part->lists[kind].size = has_values ? type->size : 0;
+        part->lists[kind].align = type->align > KEEL_CACHE_LINE ? type->align : KEEL_CACHE_LINE;
+        part->lists[kind].hooks = has_values ? &part->hooks : NULL;
+    }
+    while (image->places.count <= type->id)
+        image->places.items[image->places.count++] = 0;
+    image->parts.items[image->parts.count++] = part;
+    image->places.items[type->id] = (uint32_t)image->parts.count;
+    return part;
+}
+
+void keel_part_empty(keel_image_part *part)
+{
+    for (int kind = 0; kind < KEEL_LIST_COUNT; kind++) {
+        keel_channel *list = &part->lists[kind];
+        if (part->hooks.destroy)
+            keel_channel_drop(list, keel_channel_count(list));
+        list->head = list->end = 0;
+        list->first = 0;
+    }
+}
+
+void keel_image_empty(keel_snapshot *image, bool moved)
+{
+    for (size_t i = 0; i < image->parts.count; i++) {
+        keel_image_part *part = image->parts.items[i];
+        if (moved)
+            part->hooks.destroy = NULL;
+        keel_part_empty(part);
+        part->present = false;
+        part->identity = 0;
+    }
+}
+
+keel_status keel_list_reserve(keel_channel *list, const keel_allocator *allocator, size_t total)
+{
+    size_t count = keel_channel_count(list);
+    return total > count ? keel_channel_reserve(list, allocator, total - count) : KEEL_OK;
+}
+
+void keel_list_fill(keel_channel *list, keel_list_view span)
+{
+    keel_copy(list->keys, span.keys, span.count * sizeof *span.keys);
+    keel_copy(list->values, span.values, span.count * span.size);
+    list->head = 0;
+    list->end = span.count;
+    list->first = span.first;
+}
+
+void keel_table_copy(keel_entities *to, const keel_entities *from)
+{
+    memcpy(to->slots.items, from->slots.items, from->slots.count * sizeof *from->slots.items);
+    to->slots.count = from->slots.count;
+    to->first_free = from->first_free;
+    to->free_count = from->free_count;
+    to->alive_count = from->alive_count;
+}
+
+keel_channel *keel_storage_log(keel_storage *storage, keel_list_kind kind)
+{
+    keel_channel *logs[KEEL_LIST_COUNT] = {NULL, &storage->events, &storage->removed,
+                                           &storage->deleted};
+    return logs[kind];
+}
+
+keel_list_view keel_list_span(const keel_channel *list)
+{
+    keel_list_view span = {NULL, NULL, keel_channel_count(list), list->size, list->first};
+    if (span.count) {
+        span.keys = list->keys + list->head;
+        span.values = list->size ? list->values + list->head * list->size : list->values;
+    }
+    return span;
+}
+
+keel_list_view keel_storage_span(keel_storage *storage, keel_list_kind kind)
+{
+    if (kind == KEEL_LIST_ROWS)
+        return (keel_list_view){storage->entities, storage->values, storage->count, storage->size,
+                                0};
+    return keel_list_span(keel_storage_log(storage, kind));
+}
+
+unsigned keel_storage_tracking(const keel_storage *storage)
+{
+    return (storage->inserted.rows ? KEEL_TRACK_INSERTED : 0U) |
+           (storage->modified.rows ? KEEL_TRACK_MODIFIED : 0U);
+}
+
+bool keel_group_is_kept(const keel_group *group)
+{
+    for (uint32_t i = 0; i < group->type_count; i++)
+        if (keel_storage_is_local(group->storages[i]))
+            return false;
+    return !group->retired;
+}
+
+keel_group_image keel_group_image_of(const keel_group *group)
+{
+    keel_group_image image = {
+        group->count, group->owned_count, group->type_count, group->automatic, {NULL}};
+    for (uint32_t i = 0; i < group->type_count; i++)
+        image.types[i] = group->storages[i]->type;
+    return image;
+}

@@ -1,0 +1,108 @@
+/* What a snapshot holds. Taking fills one from a world, reading fills one from bytes, and restoring
+ * is the one way back into a world. */
+#ifndef KEEL_SRC_SNAPSHOT_IMAGE_H
+#define KEEL_SRC_SNAPSHOT_IMAGE_H
+
+#include "snapshot/keepers.h"
+
+#include <keel/snapshot.h>
+
+/* A storage is four lists of keyed values. */
+typedef enum keel_list_kind {
+    KEEL_LIST_ROWS,
+    KEEL_LIST_EVENTS,
+    KEEL_LIST_REMOVED,
+    KEEL_LIST_DELETED,
+    KEEL_LIST_COUNT
+} keel_list_kind;
+
+/* One such list, borrowed. */
+typedef struct keel_list_view {
+    const keel_entity *keys;
+    const unsigned char *values;
+    size_t count;
+    size_t size;    /* Of a value. */
+    uint64_t first; /* In a log, the sequence number of the first entry. */
+} keel_list_view;
+
+typedef KEEL_ARRAY(uint64_t) keel_stamp_list;
+
+/* One storage. */
+typedef struct keel_image_part {
+    const keel_type_record *record;
+    bool present; /* Otherwise it is only memory, kept for reuse. */
+    bool keep_order;
+    unsigned tracking; /* keel_tracking bits. */
+    uint32_t mark;     /* What stands for it in the image's slots; 0 if nothing does. */
+    uint64_t changes;
+    uint64_t identity; /* Of its entities and their order: see keel_workspace. 0 for none. */
+    keel_hooks_desc hooks;
+    keel_channel lists[KEEL_LIST_COUNT]; /* Each starts at 0, and has no readers. */
+    keel_stamp_list inserted, modified;
+} keel_image_part;
+
+typedef struct keel_group_image {
+    uint32_t count, owned_count, type_count;
+    bool automatic;
+    const keel_type *types[KEEL_MAX_GROUP_TYPES]; /* In the order of keel_group::storages. */
+} keel_group_image;
+
+/* Where one keeper's bytes are. */
+typedef struct keel_section {
+    size_t start, size;
+    uint32_t version;
+} keel_section;
+
+struct keel_snapshot {
+    keel_allocator allocator;
+    bool filled;
+    uint64_t tick;
+    keel_entities entities;
+    uint64_t identity; /* Of the entity table. */
+    KEEL_ARRAY(keel_image_part *) parts;
+    keel_numbers places; /* By type id: its place in `parts`, plus one. */
+    KEEL_ARRAY(keel_group_image) groups;
+    keel_bytes kept;
+    keel_section sections[KEEL_MAX_KEEPERS];
+};
+
+/* Null unless the type is present. */
+keel_image_part *keel_image_find(const keel_snapshot *image, const keel_type *type);
+
+/* Finds or makes a type's part, without making it present. Null if memory runs out. */
+keel_image_part *keel_image_add(keel_snapshot *image, const keel_type_record *record);
+
+/* Destroys the values that the part owns, and leaves its lists empty. */
+void keel_part_empty(keel_image_part *part);
+
+/* Leaves no part present. Values are destroyed unless they were `moved` elsewhere. */
+void keel_image_empty(keel_snapshot *image, bool moved);
+
+/* Makes room for `total` entries in all. */
+keel_status keel_list_reserve(keel_channel *list, const keel_allocator *allocator, size_t total);
+
+/* Makes an empty list hold the bytes of a span. Needs room. */
+void keel_list_fill(keel_channel *list, keel_list_view span);
+
+/* Copies all but the count of deaths. Needs room. */
+void keel_table_copy(keel_entities *to, const keel_entities *from);
+
+/* Null for the rows. */
+keel_channel *keel_storage_log(keel_storage *storage, keel_list_kind kind);
+
+keel_list_view keel_list_span(const keel_channel *list);
+keel_list_view keel_storage_span(keel_storage *storage, keel_list_kind kind);
+unsigned keel_storage_tracking(const keel_storage *storage);
+
+/* Whether a snapshot holds this group: it is in use, and has no local type. */
+bool keel_group_is_kept(const keel_group *group);
+keel_group_image keel_group_image_of(const keel_group *group);
+
+/* memcpy that allows null with a size of 0. */
+static inline void keel_copy(void *to, const void *from, size_t size)
+{
+    if (size)
+        memcpy(to, from, size);
+}
+
+#endif

@@ -1,0 +1,223 @@
+/* Reading a world: into an image, which is checked whole before the world is touched. */
+#include "base/check.h"
+#include "snapshot/format.h"
+#include "snapshot/restore.h"
+#include "snapshot/values.h"
+
+#include <inttypes.h>
+#include <keel/entity.h>
+
+/* A dead slot's link, until the free list has named it. */
+#define UNLISTED UINT32_MAX
+
+static uint64_t parse_count(keel_parser *in, const char *what)
+{
+    uint64_t count = keel_parse_u64(in);
+    if (count >= KEEL_SAVED_COUNT_LIMIT)
+        keel_parser_refuse(in, "%s of %" PRIu64 " is too large", what, count);
+    return in->status == KEEL_OK ? count : 0;
+}
+
+static keel_status read_free_list(keel_parser *in, keel_entities *table)
+{
+    keel_entity_slot *last = NULL;
+    for (uint32_t i = 0; i < table->free_count; i++) {
+        uint32_t index = keel_parse_u32(in);
+        if (index >= table->slots.count || keel_slot_link(&table->slots.items[index]) != UNLISTED)
+            return keel_parser_refuse(in, "the free list has index %u, which is not free", index);
+        if (last)
+            keel_slot_set_link(last, index);
+        else
+            table->first_free = index;
+        last = &table->slots.items[index];
+        keel_slot_set_link(last, 0);
+    }
+    return in->status;
+}
+
+static keel_status read_table(keel_parser *in, keel_snapshot *image)
+{
+    keel_entities *table = &image->entities;
+    uint32_t count = keel_parse_u32(in);
+    if (count > KEEL_MAX_ENTITIES)
+        return keel_parser_refuse(in, "it claims %u entities", count);
+    for (size_t index = 0; index <= count; index++) {
+        uint32_t generation = index ? keel_parse_u32(in) : 0;
+        if (in->status != KEEL_OK || generation > KEEL_LAST_GENERATION)
+            return keel_parser_refuse(in, "entity %zu has generation %u", index, generation);
+        if (!KEEL_ARRAY_RESERVE(&image->allocator, &table->slots, index + 1))
+            return KEEL_ERROR_MEMORY;
+        bool is_free = generation && !(generation & 1);
+        keel_entity_slot *slot = &table->slots.items[table->slots.count++];
+        slot->generation = generation;
+        keel_slot_set_link(slot, is_free ? UNLISTED : 0);
+        table->free_count += is_free;
+        table->alive_count += generation & 1;
+    }
+    return read_free_list(in, table);
+}
+
+/* `ticks` is null to read past them. */
+static keel_status read_stamps(const keel_decoder *decoder, keel_stamp_list *ticks, uint32_t count)
+{
+    keel_parser *in = decoder->in;
+    if (ticks && !KEEL_ARRAY_RESERVE(&decoder->image->allocator, ticks, count))
+        return KEEL_ERROR_MEMORY;
+    for (uint32_t row = 0; row < count; row++) {
+        uint64_t tick = keel_parse_u64(in);
+        if (in->status != KEEL_OK || tick > decoder->image->tick)
+            return keel_parser_refuse(in, "a row of %s changed in the future", decoder->name.text);
+        if (ticks)
+            ticks->items[ticks->count++] = tick;
+    }
+    return KEEL_OK;
+}
+
+static keel_status read_storage(keel_decoder *decoder)
+{
+    keel_parser *in = decoder->in;
+    KEEL_TRY(keel_read_type(decoder));
+    keel_image_part *part = decoder->part;
+    unsigned flags = keel_parse_u8(in);
+    uint64_t changes = parse_count(in, "a count of changes");
+    uint32_t count = keel_parse_u32(in);
+    if (flags > (KEEL_TRACK_CHANGED | KEEL_SAVED_KEEP_ORDER))
+        return keel_parser_refuse(in, "%s has unknown flags", decoder->name.text);
+    if (count > 1 && count > decoder->image->entities.alive_count)
+        return keel_parser_refuse(in, "%s claims %u rows", decoder->name.text, count);
+    if (part) {
+        part->tracking = flags & KEEL_TRACK_CHANGED;
+        part->keep_order = flags & KEEL_SAVED_KEEP_ORDER;
+        part->changes = changes;
+    }
+    KEEL_TRY(keel_read_rows(decoder, KEEL_LIST_ROWS, count));
+    if (flags & KEEL_TRACK_INSERTED)
+        KEEL_TRY(read_stamps(decoder, part ? &part->inserted : NULL, count));
+    if (flags & KEEL_TRACK_MODIFIED)
+        KEEL_TRY(read_stamps(decoder, part ? &part->modified : NULL, count));
+    for (int kind = KEEL_LIST_EVENTS; kind < KEEL_LIST_COUNT; kind++) {
+        uint64_t first = parse_count(in, "a sequence number");
+        KEEL_TRY(keel_read_rows(decoder, kind, parse_count(in, "a log")));
+        if (part)
+            part->lists[kind].first = first;
+    }
+    return KEEL_OK;
+}
+
+/* A group goes with any type that the program lacks. */
+static keel_status read_group(keel_parser *in, keel_snapshot *image)
+{
+    keel_group_image group = {.automatic = keel_parse_u8(in)};
+    group.owned_count = keel_parse_u8(in);
+    group.type_count = group.owned_count + keel_parse_u8(in);
+    group.count = keel_parse_u32(in);
+    if (!group.owned_count || group.type_count < 2 || group.type_count > KEEL_MAX_GROUP_TYPES)
+        return keel_parser_refuse(in, "a group owns %u of %u types", group.owned_count,
+                                  group.type_count);
+    bool known = true;
+    for (uint32_t i = 0; i < group.type_count; i++) {
+        keel_name name;
+        keel_parse_name(in, &name);
+        KEEL_TRY(in->status);
+        group.types[i] = keel_find_saved_type(name.text);
+        known = known && group.types[i];
+    }
+    if (!known)
+        return KEEL_OK;
+    KEEL_TRY(keel_check_group_types(image, &group, in));
+    return KEEL_ARRAY_PUSH(&image->allocator, &image->groups, group) ? KEEL_OK : KEEL_ERROR_MEMORY;
+}
+
+static keel_status read_section(const keel_decoder *decoder, const char *name)
+{
+    keel_parser *in = decoder->in;
+    keel_snapshot *image = decoder->image;
+    uint32_t version = keel_parse_u32(in);
+    uint64_t size = parse_count(in, "a section");
+    KEEL_TRY(in->status);
+    size_t i = 0;
+    while (keel_keepers[i] && strcmp(keel_keepers[i]->name, name) != 0)
+        i++;
+    const keel_keeper *keeper = keel_keepers[i];
+    if (!keeper)
+        KEEL_TRY(keel_report_unknown(decoder, name, NULL));
+    else if (!version || image->sections[i].version)
+        return keel_parser_refuse(in, "the section '%s' is repeated or has no version", name);
+    else if (version > keeper->version)
+        return KEEL_FAIL(KEEL_ERROR_FORMAT,
+                         "the section '%s' is in version %u, newer than the %u that this Keel "
+                         "reads: upgrade the library",
+                         name, version, keeper->version);
+
+    keel_writer out = {image->kept, &image->allocator, KEEL_OK};
+    size_t start = out.bytes.count;
+    while (size && in->status == KEEL_OK && out.status == KEEL_OK) {
+        size_t piece = size < KEEL_BLOCK_SIZE ? (size_t)size : KEEL_BLOCK_SIZE;
+        const unsigned char *bytes = keel_parse_bytes(in, piece);
+        if (bytes && keeper)
+            keel_write_bytes(&out, bytes, piece);
+        size -= piece;
+    }
+    image->kept = out.bytes;
+    if (keeper)
+        image->sections[i] = (keel_section){start, out.bytes.count - start, version};
+    return in->status != KEEL_OK ? in->status : out.status;
+}
+
+static keel_status read_image(keel_decoder *decoder)
+{
+    keel_parser *in = decoder->in;
+    keel_snapshot *image = decoder->image;
+    image->tick = parse_count(in, "a clock");
+    if (!image->tick)
+        return keel_parser_refuse(in, "its clock has not started");
+    KEEL_TRY(read_table(in, image));
+    for (uint32_t count = keel_parse_u32(in); count; count--)
+        KEEL_TRY(read_storage(decoder));
+    for (uint32_t count = keel_parse_u32(in); count; count--)
+        KEEL_TRY(read_group(in, image));
+    for (;;) {
+        keel_name name;
+        keel_parse_name(in, &name);
+        if (!name.text[0] || in->status != KEEL_OK)
+            return in->status;
+        KEEL_TRY(read_section(decoder, name.text));
+    }
+}
+
+static keel_status read_world(keel_state *state, keel_snapshot *image, keel_read_fn read,
+                              void *user, const keel_load_desc *options)
+{
+    keel_bytes *buffer = &keel_workspace_of(state)->buffer;
+    keel_input input;
+    keel_input_open(&input, KEEL_STREAM_WORLD, read, user, &state->allocator, buffer);
+    keel_decoder decoder = {.in = &input.in,
+                            .state = state,
+                            .image = image,
+                            .unknown = options->unknown,
+                            .user = options->user};
+    keel_status status = read_image(&decoder);
+    keel_keep_first(&input.in.status, status);
+    KEEL_TRY(keel_input_close(&input, buffer));
+    KEEL_TRY(keel_check_image(image, &input.in));
+    return keel_restore(image, state, true);
+}
+
+keel_status keel_world_read(keel_world *world, keel_read_fn read, void *user,
+                            const keel_load_desc *desc)
+{
+    KEEL_TRY(keel_workspace_enter(world, "load a world"));
+    if (!read)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the read callback is null");
+    keel_load_desc options;
+    KEEL_TRY(KEEL_DESC_READ(keel_load_desc, user, &options, desc));
+    keel_snapshot *image = keel_snapshot_create(&world->state->allocator);
+    if (!image)
+        return KEEL_ERROR_MEMORY;
+    keel_power power = keel_ctx_suspend(world);
+    keel_status status = read_world(world->state, image, read, user, &options);
+    keel_image_empty(image, status == KEEL_OK);
+    keel_snapshot_destroy(image);
+    world->power = power;
+    return status;
+}

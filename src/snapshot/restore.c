@@ -1,0 +1,333 @@
+/* Restoring an image: first all that can fail, which changes nothing that a user can see, and then
+ * the change, which cannot fail. */
+#include "snapshot/restore.h"
+
+#include "snapshot/hash.h"
+#include "storage/rows.h"
+
+typedef struct restoration {
+    const keel_snapshot *image;
+    keel_state *state;
+    bool move;
+    keel_regrouping regrouping;
+} restoration;
+
+/* What stands for a storage that the image lacks. */
+static const keel_image_part no_part;
+
+static const keel_image_part *part_for(const restoration *job, const keel_storage *storage)
+{
+    const keel_image_part *part = keel_image_find(job->image, storage->type);
+    return part ? part : &no_part;
+}
+
+static keel_list_view span_for(const restoration *job, const keel_storage *storage,
+                               keel_list_kind kind)
+{
+    keel_list_view span = keel_list_span(&part_for(job, storage)->lists[kind]);
+    return job->move ? span : keel_staged(job->state, storage, kind, span);
+}
+
+static bool survives(const restoration *job, keel_entity entity)
+{
+    return !entity.bits || keel_entities_has(&job->image->entities, entity);
+}
+
+static keel_kept kept_for(const keel_snapshot *image, size_t keeper)
+{
+    keel_section section = image->sections[keeper];
+    keel_kept kept = {.version = keel_keepers[keeper]->version,
+                      .slot_count = image->entities.slots.count,
+                      .tick = image->tick};
+    if (section.size) {
+        kept.in = keel_parser_of(image->kept.items + section.start, section.size);
+        kept.version = section.version;
+    }
+    return kept;
+}
+
+static keel_status prepare_pages(keel_storage *storage, keel_list_view rows, size_t slot_count)
+{
+    size_t index = 0;
+    while (index < slot_count && keel_storage_has_page(storage, (uint32_t)index))
+        index += KEEL_PAGE_ROWS;
+    for (size_t row = 0; index < slot_count && row < rows.count; row++)
+        if (!keel_storage_has_page(storage, keel_entity_index(rows.keys[row])))
+            KEEL_TRY(keel_storage_add_page(storage, keel_entity_index(rows.keys[row])));
+    return KEEL_OK;
+}
+
+static keel_status prepare_storage(const restoration *job, keel_storage *storage)
+{
+    keel_state *state = job->state;
+    const keel_image_part *part = part_for(job, storage);
+    for (int kind = 0; kind < KEEL_LIST_COUNT; kind++) {
+        keel_list_view span = keel_list_span(&part->lists[kind]);
+        if (span.count && span.size && part->hooks.destroy && !storage->hooks.destroy)
+            return KEEL_FAIL(KEEL_ERROR_TYPE,
+                             "the snapshot's values of %s own something, but this world has no "
+                             "destroy hook for them: bind the hooks first",
+                             storage->type->name);
+        if (!job->move)
+            KEEL_TRY(keel_stage(state, storage, kind, span));
+        if (kind != KEEL_LIST_ROWS)
+            KEEL_TRY(
+                keel_list_reserve(keel_storage_log(storage, kind), &state->allocator, span.count));
+    }
+    keel_list_view rows = keel_list_span(&part->lists[KEEL_LIST_ROWS]);
+    if (rows.count > storage->capacity)
+        KEEL_TRY(keel_storage_grow(storage, rows.count));
+    if (part->identity == keel_order_identity(state, storage))
+        return KEEL_OK;
+    return prepare_pages(storage, rows, job->image->entities.slots.count);
+}
+
+static keel_status prepare_local(const restoration *job, keel_storage *storage)
+{
+    size_t doomed = 0;
+    for (size_t row = 0; row < storage->count; row++)
+        doomed += !survives(job, storage->entities[row]);
+    return doomed ? keel_rows_prepare_remove(storage, doomed) : KEEL_OK;
+}
+
+static keel_stamps *stamps_of(keel_storage *storage, unsigned tracking)
+{
+    return tracking == KEEL_TRACK_INSERTED ? &storage->inserted : &storage->modified;
+}
+
+/* Turns on the tracking that only the image has, or none of it. It is the last step that can fail,
+ * because users can see it. */
+static keel_status start_tracking(const restoration *job)
+{
+    keel_state *state = job->state;
+    KEEL_ARRAY(keel_stamps *) started = {0};
+    keel_status status = KEEL_OK;
+    for (size_t i = 0; i < state->storages.count && status == KEEL_OK; i++) {
+        keel_storage *storage = state->storages.items[i];
+        unsigned wanted = part_for(job, storage)->tracking & ~keel_storage_tracking(storage);
+        for (unsigned bit = KEEL_TRACK_INSERTED; bit <= wanted && status == KEEL_OK; bit <<= 1) {
+            if (!(wanted & bit))
+                continue;
+            keel_stamps *stamps = stamps_of(storage, bit);
+            status = KEEL_ARRAY_PUSH(&state->allocator, &started, stamps)
+                         ? keel_stamps_resize(stamps, &state->allocator, 0, storage->capacity)
+                         : KEEL_ERROR_MEMORY;
+        }
+    }
+    for (size_t i = 0; i < started.count && status != KEEL_OK; i++)
+        keel_stamps_release(started.items[i], &state->allocator);
+    KEEL_ARRAY_RELEASE(&state->allocator, &started);
+    return status;
+}
+
+static keel_status prepare(restoration *job)
+{
+    const keel_snapshot *image = job->image;
+    keel_state *state = job->state;
+    for (size_t i = 0; keel_keepers[i]; i++) {
+        keel_kept kept = kept_for(image, i);
+        if (keel_keepers[i]->prepare)
+            KEEL_TRY(keel_keepers[i]->prepare(state, &kept));
+        KEEL_TRY(kept.in.status);
+    }
+    for (size_t i = 0; i < image->parts.count; i++) {
+        keel_storage *storage;
+        if (image->parts.items[i]->present)
+            KEEL_TRY(keel_state_storage(state, &image->parts.items[i]->record->type, &storage));
+    }
+    KEEL_TRY(keel_regrouping_prepare(&job->regrouping, image, state));
+    KEEL_TRY(keel_identities_reserve(state));
+    if (!KEEL_ARRAY_RESERVE(&state->allocator, &state->entities.slots, image->entities.slots.count))
+        return KEEL_ERROR_MEMORY;
+    for (size_t i = 0; i < state->storages.count; i++) {
+        keel_storage *storage = state->storages.items[i];
+        KEEL_TRY(keel_storage_is_local(storage) ? prepare_local(job, storage)
+                                                : prepare_storage(job, storage));
+    }
+    return start_tracking(job);
+}
+
+/* A stamp from the future would be seen again in every run until the clock passed it. */
+static void rewind_stamps(keel_stamps *stamps, size_t count, uint64_t tick)
+{
+    if (!stamps->rows)
+        return;
+    for (size_t row = 0; row < count; row++)
+        if (stamps->rows[row] > tick)
+            stamps->rows[row] = tick;
+    keel_stamps_summarise(stamps, count);
+}
+
+static void prune_local(const restoration *job, keel_storage *storage)
+{
+    /* A removal moves only rows that are at or after its own, and those have been seen. */
+    for (size_t row = storage->count; row-- > 0;)
+        if (!survives(job, storage->entities[row]))
+            keel_rows_remove(storage, storage->entities[row], KEEL_ROWS_STRIPPING,
+                             job->image->tick);
+    rewind_stamps(&storage->inserted, storage->count, job->image->tick);
+    rewind_stamps(&storage->modified, storage->count, job->image->tick);
+}
+
+static void destroy_values(keel_storage *storage)
+{
+    const keel_hooks_desc *hooks = &storage->hooks;
+    for (size_t row = 0; (hooks->on_remove || hooks->destroy) && row < storage->count; row++) {
+        if (hooks->on_remove)
+            hooks->on_remove(hooks->user, storage->entities[row], keel_storage_value(storage, row));
+        if (hooks->destroy)
+            hooks->destroy(hooks->user, keel_storage_value(storage, row));
+    }
+    for (int kind = KEEL_LIST_EVENTS; kind < KEEL_LIST_COUNT; kind++) {
+        keel_channel *log = keel_storage_log(storage, kind);
+        keel_channel_drop(log, keel_channel_count(log));
+    }
+}
+
+/* The entity may have been given an earlier row already. */
+static void vacate(keel_storage *storage, uint32_t row)
+{
+    if (keel_storage_row_of_live(storage, storage->entities[row]) == row)
+        keel_storage_set_row(storage, storage->entities[row], KEEL_NO_ROW);
+}
+
+/* After a few frames most rows still have their entity, so only the others touch the pages. */
+static void restore_order(keel_storage *storage, keel_list_view rows)
+{
+    keel_entity *entities = storage->entities;
+    uint32_t common = storage->count < rows.count ? storage->count : (uint32_t)rows.count;
+    for (uint32_t row = common; row < storage->count; row++)
+        vacate(storage, row);
+    for (uint32_t row = 0; row < common; row++) {
+        if (KEEL_LIKELY_(entities[row].bits == rows.keys[row].bits))
+            continue;
+        vacate(storage, row);
+        entities[row] = rows.keys[row];
+        keel_storage_set_row(storage, entities[row], row);
+    }
+    for (uint32_t row = common; row < rows.count; row++) {
+        entities[row] = rows.keys[row];
+        keel_storage_set_row(storage, entities[row], row);
+    }
+    storage->count = (uint32_t)rows.count;
+}
+
+/* Where the image has no stamps, the rows get `otherwise`. */
+static void restore_stamps(keel_stamps *stamps, const keel_stamp_list *ticks, size_t count,
+                           uint64_t otherwise)
+{
+    if (!stamps->rows)
+        return;
+    keel_copy(stamps->rows, ticks->items, ticks->count * sizeof *ticks->items);
+    for (size_t row = ticks->count; row < count; row++)
+        stamps->rows[row] = otherwise;
+    keel_stamps_summarise(stamps, count);
+}
+
+/* Returns whether the storage had these entities already. */
+static bool restore_storage(const restoration *job, keel_storage *storage)
+{
+    const keel_image_part *part = part_for(job, storage);
+    keel_list_view rows = span_for(job, storage, KEEL_LIST_ROWS);
+    bool same = part->identity == keel_order_identity(job->state, storage) ||
+                (!rows.count && !storage->count);
+    if (!same)
+        restore_order(storage, rows);
+    keel_copy(storage->values, rows.values, rows.count * rows.size);
+    restore_stamps(&storage->inserted, &part->inserted, rows.count, job->image->tick);
+    restore_stamps(&storage->modified, &part->modified, rows.count, 0);
+    for (int kind = KEEL_LIST_EVENTS; kind < KEEL_LIST_COUNT; kind++)
+        keel_list_fill(keel_storage_log(storage, kind), span_for(job, storage, kind));
+    storage->keep_order = part->keep_order;
+    storage->changes = part->changes;
+    keel_storage_review(storage);
+    keel_order_set_identity(job->state, storage, part->identity);
+    return same;
+}
+
+static bool has_other_mark(const restoration *job, const keel_storage *storage)
+{
+    return storage->count && !keel_type_is_single(storage->type) &&
+           part_for(job, storage)->mark != storage->mark;
+}
+
+/* Marks go by the order in which a world made its storages, so the image's may mean nothing here.
+ * A mark too many only costs a despawn a look. */
+static void restore_table(const restoration *job)
+{
+    keel_state *state = job->state;
+    keel_table_copy(&state->entities, &job->image->entities);
+    for (size_t i = 0; i < state->storages.count; i++) {
+        const keel_storage *storage = state->storages.items[i];
+        if (has_other_mark(job, storage))
+            for (size_t row = 0; row < storage->count; row++)
+                keel_entities_mark(&state->entities, storage->entities[row], storage->mark, true);
+    }
+}
+
+static void announce(const keel_storage *storage)
+{
+    const keel_hooks_desc *hooks = &storage->hooks;
+    for (size_t row = 0; hooks->on_insert && row < storage->count; row++)
+        hooks->on_insert(hooks->user, storage->entities[row], keel_storage_value(storage, row));
+}
+
+static void commit(restoration *job)
+{
+    const keel_snapshot *image = job->image;
+    keel_state *state = job->state;
+    keel_storage *const *storages = state->storages.items;
+    size_t count = state->storages.count;
+
+    /* Pruning keeps groups right, so it needs all the old rows still in place. */
+    for (size_t i = 0; i < count; i++)
+        if (keel_storage_is_local(storages[i]))
+            prune_local(job, storages[i]);
+    bool same = image->identity == keel_table_identity(state);
+    for (size_t i = 0; i < count; i++) {
+        if (!keel_storage_is_local(storages[i])) {
+            destroy_values(storages[i]);
+            same &= restore_storage(job, storages[i]);
+        }
+    }
+    if (!same)
+        restore_table(job);
+    keel_table_set_identity(state, image->identity);
+    keel_regrouping_apply(&job->regrouping, image, state);
+    state->root.tick = image->tick;
+    state->tree_version++;
+
+    for (size_t i = 0; keel_keepers[i]; i++) {
+        keel_kept kept = kept_for(image, i);
+        if (keel_keepers[i]->restore)
+            keel_keepers[i]->restore(state, &kept);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!keel_storage_is_local(state->storages.items[i]))
+            announce(state->storages.items[i]);
+}
+
+keel_status keel_restore(const keel_snapshot *image, keel_state *state, bool move)
+{
+    restoration job = {.image = image, .state = state, .move = move};
+    keel_status status = prepare(&job);
+    if (status == KEEL_OK)
+        commit(&job);
+    keel_regrouping_release(&job.regrouping, &state->allocator);
+    keel_image_empty(keel_workspace_of(state)->staging, status == KEEL_OK);
+    return status;
+}
+
+keel_status keel_snapshot_restore(const keel_snapshot *snapshot, keel_world *world)
+{
+    KEEL_TRY(keel_workspace_enter(world, "restore a snapshot"));
+    if (!snapshot)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the snapshot is null");
+    if (!snapshot->filled)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                         "the snapshot is empty: call keel_snapshot_take() first");
+    keel_power power = keel_ctx_suspend(world);
+    keel_status status = keel_restore(snapshot, world->state, false);
+    world->power = power;
+    return status;
+}

@@ -1,0 +1,135 @@
+/* Copying a world into a snapshot. All that can fail comes first, and leaves the snapshot whole. */
+#include "snapshot/hash.h"
+#include "snapshot/workspace.h"
+
+static keel_status prepare_storage(keel_snapshot *image, keel_state *state, keel_storage *storage)
+{
+    const keel_allocator *allocator = &image->allocator;
+    keel_image_part *part = keel_image_add(image, storage->record);
+    if (!part)
+        return KEEL_ERROR_MEMORY;
+    for (int kind = 0; kind < KEEL_LIST_COUNT; kind++) {
+        keel_list_view span = keel_storage_span(storage, kind);
+        KEEL_TRY(keel_list_reserve(&part->lists[kind], allocator, span.count));
+        KEEL_TRY(keel_stage(state, storage, kind, span));
+    }
+    if (storage->inserted.rows && !KEEL_ARRAY_RESERVE(allocator, &part->inserted, storage->count))
+        return KEEL_ERROR_MEMORY;
+    if (storage->modified.rows && !KEEL_ARRAY_RESERVE(allocator, &part->modified, storage->count))
+        return KEEL_ERROR_MEMORY;
+    return KEEL_OK;
+}
+
+/* Leaves the keepers' bytes in the workspace's buffer. */
+static keel_status save_keepers(keel_state *state, keel_section *sections)
+{
+    keel_workspace *space = keel_workspace_of(state);
+    keel_writer out = {space->buffer, &state->allocator, KEEL_OK};
+    out.bytes.count = 0;
+    for (size_t i = 0; keel_keepers[i] && out.status == KEEL_OK; i++) {
+        size_t start = out.bytes.count;
+        keel_keeper_save(keel_keepers[i], state, &out);
+        sections[i] = (keel_section){start, out.bytes.count - start, keel_keepers[i]->version};
+    }
+    space->buffer = out.bytes;
+    return out.status;
+}
+
+static keel_status prepare(keel_snapshot *image, keel_state *state, keel_section *sections)
+{
+    const keel_allocator *allocator = &image->allocator;
+    KEEL_TRY(save_keepers(state, sections));
+    KEEL_TRY(keel_identities_reserve(state));
+    if (!KEEL_ARRAY_RESERVE(allocator, &image->kept, keel_workspace_of(state)->buffer.count) ||
+        !KEEL_ARRAY_RESERVE(allocator, &image->entities.slots, state->entities.slots.count) ||
+        !KEEL_ARRAY_RESERVE(allocator, &image->groups, state->groups.count))
+        return KEEL_ERROR_MEMORY;
+    for (size_t i = 0; i < state->storages.count; i++)
+        if (!keel_storage_is_local(state->storages.items[i]))
+            KEEL_TRY(prepare_storage(image, state, state->storages.items[i]));
+    return KEEL_OK;
+}
+
+static void copy_stamps(keel_stamp_list *ticks, const keel_stamps *stamps, size_t count)
+{
+    ticks->count = stamps->rows ? count : 0;
+    keel_copy(ticks->items, stamps->rows, ticks->count * sizeof *ticks->items);
+}
+
+/* Returns whether the part had these entities already, under the same mark. */
+static bool copy_storage(keel_image_part *part, keel_state *state, keel_storage *storage)
+{
+    uint64_t identity = keel_order_identity(state, storage);
+    bool same = part->identity == identity && part->mark == storage->mark;
+    keel_part_empty(part);
+    for (int kind = 0; kind < KEEL_LIST_COUNT; kind++) {
+        keel_channel *list = &part->lists[kind];
+        keel_list_view span = keel_staged(state, storage, kind, keel_storage_span(storage, kind));
+        if (same && kind == KEEL_LIST_ROWS) {
+            keel_copy(list->values, span.values, span.count * span.size);
+            list->end = span.count;
+        } else {
+            keel_list_fill(list, span);
+        }
+    }
+    copy_stamps(&part->inserted, &storage->inserted, storage->count);
+    copy_stamps(&part->modified, &storage->modified, storage->count);
+    part->present = true;
+    part->keep_order = storage->keep_order;
+    part->tracking = keel_storage_tracking(storage);
+    part->mark = storage->mark;
+    part->changes = storage->changes;
+    part->identity = identity;
+    part->hooks = storage->hooks;
+    return same;
+}
+
+static void commit(keel_snapshot *image, keel_state *state)
+{
+    /* The slots hold marks, which change with the rows. */
+    uint64_t identity = keel_table_identity(state);
+    bool same = image->identity == identity;
+    for (size_t i = 0; i < image->parts.count; i++) {
+        keel_image_part *part = image->parts.items[i];
+        keel_storage *storage = keel_state_find(state, &part->record->type);
+        if (storage) {
+            same &= copy_storage(part, state, storage);
+        } else {
+            keel_part_empty(part);
+            part->present = false;
+            part->identity = 0;
+        }
+    }
+    if (!same)
+        keel_table_copy(&image->entities, &state->entities);
+    image->identity = identity;
+
+    image->groups.count = 0;
+    for (size_t i = 0; i < state->groups.count; i++)
+        if (keel_group_is_kept(state->groups.items[i]))
+            image->groups.items[image->groups.count++] =
+                keel_group_image_of(state->groups.items[i]);
+
+    const keel_bytes *kept = &keel_workspace_of(state)->buffer;
+    keel_copy(image->kept.items, kept->items, kept->count);
+    image->kept.count = kept->count;
+    image->tick = state->root.tick;
+    image->filled = true;
+}
+
+keel_status keel_snapshot_take(keel_snapshot *snapshot, keel_world *world)
+{
+    KEEL_TRY(keel_workspace_enter(world, "take a snapshot"));
+    if (!snapshot)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the snapshot is null");
+    keel_power power = keel_ctx_suspend(world);
+    keel_section sections[KEEL_MAX_KEEPERS] = {{0}};
+    keel_status status = prepare(snapshot, world->state, sections);
+    if (status == KEEL_OK) {
+        commit(snapshot, world->state);
+        memcpy(snapshot->sections, sections, sizeof sections);
+    }
+    keel_image_empty(keel_workspace_of(world->state)->staging, status == KEEL_OK);
+    world->power = power;
+    return status;
+}
