@@ -1,0 +1,16 @@
+check_PROGRAMS += tests/snapshot/check
+TESTS += tests/snapshot/check
+tests_snapshot_check_SOURCES = \
+    tests/snapshot/scene.h \
+    tests/snapshot/tape.h \
+    tests/snapshot/test_files.c \
+    tests/snapshot/test_format.c \
+    tests/snapshot/test_hash.c \
+    tests/snapshot/test_memory.c \
+    tests/snapshot/test_pack.c \
+    tests/snapshot/test_rollback.c \
+    tests/snapshot/version_1.h
+tests_snapshot_check_LDADD = $(TEST_LIBS)
+tests_snapshot_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=write,--wrap=fsync,--wrap=rename
+
+EXTRA_DIST += tests/snapshot/fuzz.h tests/snapshot/fuzz_load.c tests/snapshot/fuzz_unpack.c
