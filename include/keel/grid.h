@@ -10,7 +10,7 @@
 #ifndef KEEL_GRID_H
 #define KEEL_GRID_H
 
-#include <keel/base.h>
+#include <keel/world.h>
 
 KEEL_BEGIN_C_
 
@@ -66,8 +66,12 @@ KEEL_API void keel_grid_destroy(keel_grid *grid);
 
 /** Replaces the grid's points with a copy of these. A point with a NaN or infinite coordinate is
  * left out. It allocates only for more points than it has held before, and on failure keeps the old
- * ones. Nothing else may use the grid meanwhile. */
-KEEL_API keel_status keel_grid_build(keel_grid *grid, const keel_grid_points_desc *points);
+ * ones. Nothing else may use the grid meanwhile.
+ *
+ * `ctx` may be null. Given a system's context, it works on the threads of that run, and a failure
+ * also fails the system. */
+KEEL_API keel_status keel_grid_build(keel_grid *grid, keel_ctx *ctx,
+                                     const keel_grid_points_desc *points);
 
 /** How many points the grid holds, not counting those left out. 0 for null. Any thread. */
 KEEL_API size_t keel_grid_count(const keel_grid *grid);

@@ -6,6 +6,7 @@
 
 #include "base/check.h"
 #include "base/error.h"
+#include "world/context.h"
 
 #include <string.h>
 
@@ -314,7 +315,11 @@ keel_status keel_grid_build_on(keel_grid *grid, const keel_grid_points_desc *poi
     return KEEL_OK;
 }
 
-keel_status keel_grid_build(keel_grid *grid, const keel_grid_points_desc *points)
+keel_status keel_grid_build(keel_grid *grid, keel_ctx *ctx, const keel_grid_points_desc *points)
 {
-    return keel_grid_build_on(grid, points, NULL);
+    if (!ctx)
+        return keel_grid_build_on(grid, points, NULL);
+    KEEL_TRY(keel_ctx_check(ctx));
+    KEEL_TRY_IN(ctx, keel_grid_build_on(grid, points, ctx->parallel));
+    return KEEL_OK;
 }

@@ -4,6 +4,7 @@
 #include "tests/support/test.h"
 
 #include <float.h>
+#include <keel/workload.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -52,7 +53,7 @@ static keel_grid *grid_of(const scene *s, bool floats)
 {
     keel_grid *grid = keel_grid_create(&s->space);
     keel_grid_points_desc points = points_of(s, floats);
-    REQUIRE(grid && keel_grid_build(grid, &points) == KEEL_OK);
+    REQUIRE(grid && keel_grid_build(grid, NULL, &points) == KEEL_OK);
     return grid;
 }
 
@@ -194,7 +195,7 @@ TEST(points_that_are_not_finite_are_left_out_and_distant_ones_kept)
 
     shared.count = 3;
     keel_grid_points_desc none = points_of(&shared, false);
-    CHECK_OK(keel_grid_build(grid, &none));
+    CHECK_OK(keel_grid_build(grid, NULL, &none));
     CHECK_EQUAL(count_near(grid, shared.doubles[9], KEEL_MAX_GRID_LENGTH), 0);
     keel_grid_destroy(grid);
 }
@@ -305,6 +306,26 @@ TEST(threads_change_neither_a_build_nor_a_search)
     keel_grid_destroy(threaded);
 }
 
+static void build_shared(keel_ctx *ctx)
+{
+    keel_grid_points_desc points = points_of(&shared, false);
+    keel_grid_build(keel_ctx_user(ctx), ctx, &points);
+}
+
+TEST(a_system_builds_on_its_threads_and_fails_with_its_build)
+{
+    shared.space = (keel_grid_desc){.dimensions = 3, .radius = 1.5};
+    scatter(&shared, 9, MOST, 0, 20);
+    keel_grid *grid = keel_grid_create(&shared.space);
+    keel_world *world = keel_world_create(&(keel_world_desc){.threads = 3, .force_sharing = true});
+    CHECK_OK(KEEL_RUN(world, build_shared, .user = grid));
+    CHECK_EQUAL(keel_grid_count(grid), MOST);
+    CHECK(is_exact(&shared, grid, shared.doubles[0], 2, 0));
+    CHECK_FAILS(KEEL_RUN(world, build_shared), KEEL_ERROR_ARGUMENT, "needs the grid");
+    keel_world_destroy(world);
+    keel_grid_destroy(grid);
+}
+
 TEST(a_failed_build_keeps_the_old_points_and_a_steady_one_allocates_nothing)
 {
     test_allocator counter;
@@ -319,11 +340,11 @@ TEST(a_failed_build_keeps_the_old_points_and_a_steady_one_allocates_nothing)
     for (long successes = 0; status == KEEL_ERROR_MEMORY; successes++) {
         keel_grid *grid = grid_of(&shared, false);
         test_allocator_fail(&counter, successes, true);
-        status = keel_grid_build(grid, &many);
+        status = keel_grid_build(grid, NULL, &many);
         if (status == KEEL_OK) {
             CHECK(successes > 0);
             scatter(&shared, 8, 5000, -500, 500);
-            CHECK_OK(keel_grid_build(grid, &many));
+            CHECK_OK(keel_grid_build(grid, NULL, &many));
         }
         CHECK(is_exact(&shared, grid, shared.doubles[0], 2, 0));
         test_allocator_fail(&counter, -1, false);
@@ -336,7 +357,7 @@ TEST(a_failed_build_keeps_the_old_points_and_a_steady_one_allocates_nothing)
 #define CHECK_SPACE_REFUSED(part, ...) \
     CHECK_NULL_FAILS(keel_grid_create(&(keel_grid_desc){__VA_ARGS__}), KEEL_ERROR_ARGUMENT, part)
 #define CHECK_POINTS_REFUSED(status, part, ...) \
-    CHECK_FAILS(keel_grid_build(grid, &(keel_grid_points_desc){__VA_ARGS__}), status, part)
+    CHECK_FAILS(keel_grid_build(grid, NULL, &(keel_grid_points_desc){__VA_ARGS__}), status, part)
 
 TEST(bad_arguments_are_refused_and_change_nothing)
 {
@@ -350,7 +371,7 @@ TEST(bad_arguments_are_refused_and_change_nothing)
     const double at[4] = {1, 2, 3, 4};
     keel_grid *grid = keel_grid_create(&(keel_grid_desc){.dimensions = 2, .radius = 1});
     CHECK_EQUAL(count_near(grid, at, 1), 0);
-    CHECK_OK(keel_grid_build(grid, &(keel_grid_points_desc){.doubles = at, .count = 2}));
+    CHECK_OK(keel_grid_build(grid, NULL, &(keel_grid_points_desc){.doubles = at, .count = 2}));
     CHECK_POINTS_REFUSED(KEEL_ERROR_ARGUMENT, "either", .count = 1);
     CHECK_POINTS_REFUSED(KEEL_ERROR_ARGUMENT, "either", .count = 1, .doubles = at,
                          .floats = shared.floats[0]);
@@ -359,7 +380,7 @@ TEST(bad_arguments_are_refused_and_change_nothing)
     CHECK_POINTS_REFUSED(KEEL_ERROR_ARGUMENT, "stride of 20", .count = 1, .doubles = at,
                          .stride = 20);
     CHECK_POINTS_REFUSED(KEEL_ERROR_LIMIT, "at most", .count = SIZE_MAX, .doubles = at);
-    CHECK_FAILS(keel_grid_build(grid, NULL), KEEL_ERROR_ARGUMENT, "points");
+    CHECK_FAILS(keel_grid_build(grid, NULL, NULL), KEEL_ERROR_ARGUMENT, "points");
     size_t count;
     CHECK_FAILS(keel_grid_find(NULL, at, 1, 0, NULL, 0, &count), KEEL_ERROR_ARGUMENT, "grid");
     CHECK_FAILS(keel_grid_find(grid, at, -1, 0, NULL, 0, &count), KEEL_ERROR_ARGUMENT, "radius");
