@@ -1,7 +1,21 @@
 noinst_LTLIBRARIES += examples/support/libexample.la
 examples_support_libexample_la_SOURCES = \
-    examples/support/example.h examples/support/options.c examples/support/output.c
+    examples/support/example.h examples/support/explain.c \
+    examples/support/options.c examples/support/output.c
 
 # Examples link Keel statically, so that each is a real program that a profiler can run in place.
 EXAMPLE_LIBS = examples/support/libexample.la libkeel.la -lm
 EXAMPLE_LINK = -static
+
+EXTRA_DIST += examples/demo.sh
+
+# All of melt that knows nothing of how the atoms are stored.
+MELT_COMMON = \
+    examples/melt-src/command.c examples/melt-src/command.h \
+    examples/melt-src/lattice.c examples/melt-src/pairs.c examples/melt-src/physics.h
+
+noinst_PROGRAMS += examples/melt
+examples_melt_SOURCES = $(MELT_COMMON) \
+    examples/melt-src/main.c examples/melt-src/systems.c examples/melt-src/systems.h
+examples_melt_LDADD = $(EXAMPLE_LIBS)
+examples_melt_LDFLAGS = $(EXAMPLE_LINK)

@@ -2,7 +2,7 @@
 #ifndef KEEL_EXAMPLES_SUPPORT_EXAMPLE_H
 #define KEEL_EXAMPLES_SUPPORT_EXAMPLE_H
 
-#include <keel/base.h>
+#include <keel/plan.h>
 #include <stdio.h>
 
 /* One option. Set one of the four pointers; what it points at holds the default. */
@@ -50,6 +50,9 @@ void example_progress_show(example_progress *progress, int64_t done, int64_t tot
 
 /* Erases the progress line, and returns the seconds since the start. */
 double example_progress_end(const example_progress *progress);
+
+/* Prints a table of the systems: the time in each, and which others it may overlap. */
+void example_explain(keel_workload *workload);
 
 /* Prints the last line: the formatted `key=value` pairs, then `seconds=` and `hash=`. Fails if
  * standard output could not be written. */

@@ -1,0 +1,38 @@
+#!/bin/sh
+# The demo: runs examples on one thread and on all cores, and compares the two runs.
+set -eu
+
+if [ $# != 1 ] || [ ! -x "$1/examples/melt" ]; then
+    echo "usage: $0 BUILD_DIR, where the examples are built. ./dev demo does it all." >&2
+    exit 2
+fi
+examples=$1/examples
+
+# value KEY OUTPUT: from the last line of an example's output.
+value() {
+    printf '%s\n' "$2" | sed -n "\$s/.* $1=\([^ ]*\).*/\1/p"
+}
+
+# compare EXAMPLE [OPTION...]: fails unless both runs end in the same state.
+compare() {
+    program=$examples/$1
+    shift
+    printf '\nOn one thread:\n'
+    one=$("$program" "$@" --threads 1)
+    printf '%s\n\nOn all cores:\n' "$one"
+    all=$("$program" "$@" --explain)
+    printf '%s\n\n' "$all"
+
+    LC_ALL=C awk -v one="$(value seconds "$one")" -v all="$(value seconds "$all")" \
+        'BEGIN { printf "Speed-up: %.2f times (%.3f s, then %.3f s)\n", one / all, one, all }'
+    one=$(value hash "$one") all=$(value hash "$all")
+    if [ -z "$one" ] || [ "$one" != "$all" ]; then
+        echo "The hashes differ: $one and $all. That is a bug." >&2
+        return 1
+    fi
+    echo "Hashes:   $one and $all, equal: threads changed no bit of the result."
+}
+
+echo "melt: 32,000 Lennard-Jones atoms for 100 steps, the standard LAMMPS benchmark."
+echo "Its systems are serial C, in examples/melt-src/systems.c. A split one runs on every core."
+compare melt

@@ -1,0 +1,21 @@
+#!/bin/sh
+# The demo script. Its runs are full-sized, so under a sanitizer only its failures are tried.
+# shellcheck source=tests/examples/common.sh
+. "${abs_srcdir:?}/tests/examples/common.sh"
+demo=$abs_srcdir/examples/demo.sh
+
+if [ -z "${KEEL_SANITIZER:-}" ]; then
+    check "the demo ends with equal hashes" exits 0 "equal:" "$demo" "$abs_builddir"
+    cp "$scratch/out" "$scratch/shown"
+    for text in "may overlap" "ms per run" "Speed-up: "; do
+        check "the demo shows '$text'" grep -F "$text" "$scratch/shown"
+    done
+fi
+
+mkdir "$scratch/examples"
+printf '#!/bin/sh\necho "step=1 seconds=1.0 hash=$#"\n' >"$scratch/examples/melt"
+chmod +x "$scratch/examples/melt"
+check "the demo fails if the hashes differ" exits 1 "hashes differ" "$demo" "$scratch"
+check "the demo refuses a folder with no build" exits 2 usage "$demo" "$scratch/none"
+
+finish
