@@ -8,6 +8,7 @@
 static keel_status locate(keel_ctx *ctx, keel_entity entity, const keel_type *type,
                           keel_use_kind access, keel_storage **storage, uint32_t *row)
 {
+    *row = KEEL_NO_ROW;
     KEEL_TRY(keel_ctx_borrow(ctx, type, access, storage));
     if (entity.bits & KEEL_PENDING_BIT)
         return keel_ctx_refuse_pending(ctx);
