@@ -13,6 +13,7 @@ typedef enum keel_command_op {
     KEEL_COMMAND_OP_DESPAWN,
     KEEL_COMMAND_OP_DESPAWN_TREE,
     KEEL_COMMAND_OP_ATTACH, /* The bytes are the parent. */
+    KEEL_COMMAND_OP_CALL,   /* The bytes start with a keel_command_fn, and own nothing. */
     /* An event holds pending handles. `entity` is its place in the outbox of its type, or its
      * sequence number if it went straight to the channel. The second patches its address too. */
     KEEL_COMMAND_OP_PATCH_EVENT,
@@ -25,6 +26,15 @@ typedef struct keel_command {
     uint32_t size;
     keel_entity entity;
 } keel_command;
+
+/* Applies a command of a higher layer. It records a failure on `flusher`, or returns
+ * KEEL_ERROR_ENTITY to count as skipped. */
+typedef keel_status (*keel_command_fn)(keel_ctx *flusher, keel_command *command);
+
+/* While a queue is applied, these replace its pending handles. A spawn that did not happen gives
+ * the null entity. */
+keel_entity keel_queue_resolve(const keel_state *state, keel_entity entity);
+void keel_queue_patch_value(const keel_state *state, const keel_type_record *record, void *value);
 
 /* Appends a record and returns it for its bytes to be filled, or fails the context. */
 keel_command *keel_queue_add(keel_ctx *ctx, keel_command_op op, uint32_t type, keel_entity entity,

@@ -12,8 +12,7 @@ static keel_command *after(keel_command *command)
     return (keel_command *)((unsigned char *)(command + 1) + command->size);
 }
 
-/* A spawn that did not happen gives the null entity. */
-static keel_entity resolve(const keel_state *state, keel_entity entity)
+keel_entity keel_queue_resolve(const keel_state *state, keel_entity entity)
 {
     if (!(entity.bits & KEEL_PENDING_BIT))
         return entity;
@@ -21,11 +20,11 @@ static keel_entity resolve(const keel_state *state, keel_entity entity)
     return number < state->spawned.count ? state->spawned.items[number] : KEEL_NO_ENTITY;
 }
 
-static void patch_value(const keel_state *state, const keel_type_record *record, void *value)
+void keel_queue_patch_value(const keel_state *state, const keel_type_record *record, void *value)
 {
     for (size_t i = 0; i < record->entity_count; i++)
         keel_value_set_entity(record, value, i,
-                              resolve(state, keel_value_entity(record, value, i)));
+                              keel_queue_resolve(state, keel_value_entity(record, value, i)));
 }
 
 static keel_value patched_value(const keel_state *state, keel_command *command)
@@ -33,7 +32,7 @@ static keel_value patched_value(const keel_state *state, keel_command *command)
     const keel_type_record *record = keel_type_records[command->type];
     if (!command->size)
         return (keel_value){&record->type, NULL};
-    patch_value(state, record, command + 1);
+    keel_queue_patch_value(state, record, command + 1);
     return (keel_value){&record->type, command + 1};
 }
 
@@ -49,9 +48,9 @@ static void patch_event(const keel_ctx *owner, const keel_command *command)
     if (age >= keel_channel_count(channel))
         return;
     size_t at = channel->head + (size_t)age;
-    patch_value(state, storage->record, channel->values + at * channel->size);
+    keel_queue_patch_value(state, storage->record, channel->values + at * channel->size);
     if (command->op == KEEL_COMMAND_OP_PATCH_ADDRESSED_EVENT)
-        channel->keys[at] = resolve(state, channel->keys[at]);
+        channel->keys[at] = keel_queue_resolve(state, channel->keys[at]);
 }
 
 static bool is_patch(const keel_command *command)
@@ -96,7 +95,7 @@ static keel_status apply_attach(keel_ctx *ctx, keel_entity child, const keel_com
 {
     keel_entity given;
     memcpy(&given, command + 1, sizeof given);
-    keel_entity parent = resolve(ctx->state, given);
+    keel_entity parent = keel_queue_resolve(ctx->state, given);
     if (given.bits && !keel_entities_has(&ctx->state->entities, parent))
         return KEEL_ERROR_ENTITY;
     return keel_entity_attach(ctx, child, parent);
@@ -116,11 +115,16 @@ KEEL_OUT_OF_LINE static keel_status apply(keel_ctx *ctx, const keel_ctx *owner,
 {
     if (command->op == KEEL_COMMAND_OP_SPAWN)
         return apply_spawn(ctx, command);
+    if (command->op == KEEL_COMMAND_OP_CALL) {
+        keel_command_fn call;
+        memcpy(&call, command + 1, sizeof call);
+        return call(ctx, command);
+    }
     if (is_patch(command)) {
         patch_event(owner, command);
         return KEEL_OK;
     }
-    keel_entity entity = resolve(ctx->state, command->entity);
+    keel_entity entity = keel_queue_resolve(ctx->state, command->entity);
     const keel_type_record *record = keel_type_records[command->type];
     if (!keel_entities_has(&ctx->state->entities, entity) &&
         !(record && keel_type_is_single(&record->type)))

@@ -36,6 +36,8 @@ keel_status keel_world_destroy(keel_world *world)
     if (!world)
         return KEEL_OK;
     KEEL_TRY(keel_world_check_idle(world, "destroy the world"));
+    if (world->state->driven)
+        return KEEL_REFUSE(world, KEEL_ERROR_BUSY, "cannot destroy the world while it is driven");
     keel_state *state = world->state;
     keel_allocator allocator = state->allocator;
     keel_ctx_suspend(world);
