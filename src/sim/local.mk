@@ -5,5 +5,8 @@ pkginclude_HEADERS += include/keel/grid.h
 libkeel_la_SOURCES += src/sim/grid.c src/sim/grid.h src/sim/grid_search.c
 
 pkginclude_HEADERS += include/keel/timer.h
-
-pkginclude_HEADERS += include/keel/csv.h
+libkeel_la_SOURCES += \
+    src/sim/timer.c src/sim/timer.h \
+    src/sim/timer_queue.c src/sim/timer_queue.h \
+    src/sim/timer_save.c \
+    src/sim/timer_store.c

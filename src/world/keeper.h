@@ -40,5 +40,6 @@ typedef struct keel_keeper {
 } keel_keeper;
 
 extern const keel_keeper keel_ledger_keeper;
+extern const keel_keeper keel_timer_keeper;
 
 #endif

@@ -1,0 +1,243 @@
+/* Moving a world's clock through timers and fixed steps, in time order. */
+#include "base/check.h"
+#include "scheduler/plan/workload.h"
+#include "sim/timer.h"
+
+#include <float.h>
+#include <keel/command.h>
+#include <keel/driver.h>
+#include <math.h>
+
+enum {
+    DEFAULT_CATCH_UP = 8
+};
+
+/* Three steps of 0.1 end just after 0.3, yet count as due by then. */
+static const double rounding = 4 * DBL_EPSILON;
+
+typedef struct drive {
+    keel_world *world;
+    keel_timers *timers;
+    keel_driver_desc desc;
+    double start, end; /* On the clock. */
+    uint64_t steps, steps_wanted;
+    bool ended;         /* By a callback. */
+    keel_error earlier; /* What the world's context held before, which is not this drive's. */
+} drive;
+
+/* Applies the commands of user code that was handed the world, or reports its misuse. */
+static inline keel_status settle(drive *run)
+{
+    keel_world *world = run->world;
+    keel_arena_reset(&world->scratch);
+    if (world->status != KEEL_OK)
+        return keel_ctx_status(world);
+    if (world->queue.bytes.count || world->power != KEEL_POWER_ALL || world->holds)
+        return keel_world_flush(world);
+    return KEEL_OK;
+}
+
+static inline keel_status ask_done(drive *run)
+{
+    if (!run->desc.done || run->ended)
+        return KEEL_OK;
+    run->ended = run->desc.done(run->desc.user, run->world);
+    return settle(run);
+}
+
+static keel_status report(drive *run)
+{
+    if (!run->desc.progress)
+        return KEEL_OK;
+    double share = -1;
+    if (run->steps_wanted < UINT64_MAX)
+        share = (double)run->steps / (double)run->steps_wanted;
+    else if (run->end < DBL_MAX)
+        share = run->end > run->start
+                    ? fmin((run->timers->clock.time - run->start) / (run->end - run->start), 1)
+                    : 1;
+    run->ended |= !run->desc.progress(run->desc.user, run->world, share);
+    return settle(run);
+}
+
+static keel_status fire(drive *run, keel_timer_entry entry)
+{
+    keel_status status = keel_timers_fire(run->world->state, entry);
+    if (status == KEEL_OK)
+        status = settle(run);
+    if (status == KEEL_OK)
+        return KEEL_OK;
+    return keel_error_set(status, "timer '%s' at time %g: %s",
+                          run->timers->channels.items[entry.channel]->type->name,
+                          keel_timer_time(entry.key), keel_error_message());
+}
+
+/* Fires the timers that are due by `time`, unless a callback ends the drive first. */
+static keel_status fire_until(drive *run, double time)
+{
+    keel_state *state = run->world->state;
+    const keel_clock *clock = &run->timers->clock;
+    for (const keel_timer_entry *next;
+         !run->ended && (next = keel_timers_next(state, time)) != NULL;) {
+        KEEL_TRY(fire(run, *next));
+        if (clock->firings % KEEL_PROGRESS_FIRINGS == 0)
+            KEEL_TRY(report(run));
+        if (run->desc.instant) {
+            if (keel_timers_next(state, clock->time))
+                continue;
+            KEEL_TRY(keel_workload_run(run->desc.instant));
+        }
+        KEEL_TRY(ask_done(run));
+    }
+    return KEEL_OK;
+}
+
+static double next_step_time(const keel_timers *timers)
+{
+    keel_beat next = timers->steps;
+    next.count++;
+    return keel_beat_time(next);
+}
+
+/* Steps keep their beat from drive to drive, unless their length changes or the clock has passed
+ * one by. Then they start from now. */
+static void choose_beat(keel_timers *timers, double step_time)
+{
+    if (timers->steps.period != step_time || next_step_time(timers) < timers->clock.time)
+        timers->steps = (keel_beat){timers->clock.time, step_time, 0};
+    timers->clock.step_time = step_time;
+}
+
+static keel_status run_steps(drive *run)
+{
+    keel_timers *timers = run->timers;
+    while (!run->ended && run->steps < run->steps_wanted) {
+        double time = next_step_time(timers);
+        if (run->end < DBL_MAX && time - run->end > rounding * run->end)
+            break;
+        if (!isfinite(time) || time <= keel_beat_time(timers->steps))
+            return KEEL_FAIL(KEEL_ERROR_LIMIT, "a step of %g cannot move the clock on from %g",
+                             timers->steps.period, timers->clock.time);
+        KEEL_TRY(fire_until(run, time));
+        if (run->ended)
+            break;
+        timers->clock.time = time;
+        KEEL_TRY(keel_workload_run(run->desc.step));
+        timers->steps.count++;
+        timers->clock.steps++;
+        run->steps++;
+        KEEL_TRY(report(run));
+        KEEL_TRY(ask_done(run));
+    }
+    return KEEL_OK;
+}
+
+static keel_status advance(drive *run)
+{
+    keel_clock *clock = &run->timers->clock;
+    KEEL_TRY(settle(run));
+    if (run->desc.step)
+        choose_beat(run->timers, run->desc.step_time);
+    KEEL_TRY(ask_done(run));
+    if (run->desc.step)
+        KEEL_TRY(run_steps(run));
+    /* A count of steps ends with what the last one posted for its own time. */
+    double end = run->steps_wanted < UINT64_MAX ? clock->time : fmax(run->end, clock->time);
+    KEEL_TRY(fire_until(run, end));
+    if (!run->ended && end < DBL_MAX)
+        clock->time = end;
+    return KEEL_OK;
+}
+
+static keel_status check_workload(keel_world *world, keel_workload *workload)
+{
+    if (workload && workload->scheduler->state != world->state)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "cannot drive a world with another world's workload");
+    return KEEL_OK;
+}
+
+static keel_status prepare(drive *run, keel_world *world, const keel_driver_desc *desc,
+                           bool stepped)
+{
+    KEEL_TRY(keel_world_check_idle(world, "drive a world"));
+    KEEL_TRY(KEEL_DESC_READ(keel_driver_desc, max_catch_up, &run->desc, desc));
+    if (stepped && !run->desc.step)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "fixed steps need keel_driver_desc.step");
+    if (!(run->desc.step_time >= 0) || isinf(run->desc.step_time))
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "step_time is %g, but must be finite and above 0",
+                         run->desc.step_time);
+    KEEL_TRY(check_workload(world, run->desc.step));
+    KEEL_TRY(check_workload(world, run->desc.instant));
+    KEEL_TRY(keel_timers_get(world->state, &run->timers));
+    if (world->state->driven)
+        return KEEL_FAIL(KEEL_ERROR_BUSY, "cannot drive a world that is being driven");
+    if (run->desc.step_time == 0)
+        run->desc.step_time = 1;
+    run->world = world;
+    run->start = run->timers->clock.time;
+    run->end = DBL_MAX;
+    run->steps = 0;
+    run->steps_wanted = UINT64_MAX;
+    run->ended = false;
+    return KEEL_OK;
+}
+
+static keel_status go(drive *run)
+{
+    keel_world *world = run->world;
+    keel_status earlier = world->status;
+    if (earlier != KEEL_OK)
+        run->earlier = world->error;
+    world->status = KEEL_OK;
+    world->state->driven = true;
+    keel_status status = advance(run);
+    world->state->driven = false;
+    if (earlier != KEEL_OK) {
+        world->status = earlier;
+        world->error = run->earlier;
+    }
+    return status;
+}
+
+keel_status keel_driver_run_steps(keel_world *world, const keel_driver_desc *desc, uint64_t steps)
+{
+    drive run;
+    KEEL_TRY(prepare(&run, world, desc, true));
+    run.steps_wanted = steps;
+    return steps ? go(&run) : KEEL_OK;
+}
+
+keel_status keel_driver_run_until(keel_world *world, const keel_driver_desc *desc, double time)
+{
+    drive run;
+    KEEL_TRY(prepare(&run, world, desc, false));
+    if (!(time >= 0) || run.start - time > rounding * time)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "cannot drive until %g: the clock is at %g", time,
+                         run.start);
+    run.end = fmin(time, DBL_MAX);
+    if (run.end == DBL_MAX && run.desc.step && !run.desc.done && !run.desc.progress)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                         "steps with no end in time need `done` or `progress`");
+    return go(&run);
+}
+
+keel_status keel_driver_feed(keel_world *world, const keel_driver_desc *desc, double elapsed,
+                             keel_pace *pace)
+{
+    drive run;
+    KEEL_TRY(prepare(&run, world, desc, true));
+    if (!pace || !(pace->fraction >= 0 && pace->fraction < 1))
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the pace is null, or did not start as zeros");
+    double owed = pace->fraction + elapsed / run.desc.step_time;
+    if (!(elapsed >= 0) || isinf(owed))
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                         "the elapsed time is %g, but must be finite and at least 0", elapsed);
+    double whole = floor(owed + rounding * owed);
+    run.steps_wanted =
+        (uint64_t)fmin(whole, run.desc.max_catch_up ? run.desc.max_catch_up : DEFAULT_CATCH_UP);
+    keel_status status = run.steps_wanted ? go(&run) : KEEL_OK;
+    pace->fraction = fmax(owed - whole, 0);
+    pace->dropped += (whole - (double)run.steps) * run.desc.step_time;
+    pace->steps = (unsigned)run.steps;
+    return status;
+}
