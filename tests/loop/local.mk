@@ -2,6 +2,8 @@ check_PROGRAMS += tests/loop/check
 TESTS += tests/loop/check
 tests_loop_check_SOURCES = \
     tests/loop/fixture.c tests/loop/fixture.h \
+    tests/loop/test_csv_numbers.c \
+    tests/loop/test_csv_write.c \
     tests/loop/test_driver.c \
     tests/loop/test_ensemble.c \
     tests/loop/test_timer_queue.c \
