@@ -7,6 +7,7 @@ tests_loop_check_SOURCES = \
     tests/loop/test_driver.c \
     tests/loop/test_ensemble.c \
     tests/loop/test_timer_queue.c \
+    tests/loop/test_timer_snapshots.c \
     tests/loop/test_timer_systems.c \
     tests/loop/test_timers.c
 tests_loop_check_LDADD = $(TEST_LIBS)

@@ -1,0 +1,185 @@
+/* The clock and the timers across snapshots, files and hashes. */
+#include "tests/loop/fixture.h"
+#include "world/keeper.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct Letter {
+    char text[8];
+    bool urgent;
+} Letter;
+KEEL_EVENT(Letter, text, urgent);
+typedef double Opaque[2];
+KEEL_EVENT(Opaque);
+
+static void note_step(keel_ctx *ctx)
+{
+    keel_clock clock = keel_clock_read(ctx);
+    keel_timer timer =
+        KEEL_AFTER(ctx, KEEL_NO_ENTITY, 0.25, Note, .number = 100 + (int)clock.steps);
+    journal_add(keel_ctx_user(ctx), "step %a %llx ", clock.time,
+                (unsigned long long)(timer.bits[0] ^ timer.bits[1]));
+}
+
+static void note_letter(keel_world *world, keel_entity entity, const void *event, void *log)
+{
+    const Letter *letter = event;
+    journal_add(log, "%s%s %llx %zu ", letter->text, letter->urgent ? "!" : "",
+                (unsigned long long)entity.bits, keel_timer_count(world));
+}
+
+static keel_world *make_world(journal *log, keel_driver_desc *driver)
+{
+    keel_world *world = noting_world(log, NULL);
+    keel_timer_set_handler(world, KEEL_TYPE(Letter), note_letter, log);
+    *driver = (keel_driver_desc){.step = keel_workload_create(world, "step"), .step_time = 0.1};
+    KEEL_SYSTEM(driver->step, note_step, .user = log, .commands = true);
+    return world;
+}
+
+/* Returns a timer that is still to fire. */
+static keel_timer fill(keel_world *world, const keel_driver_desc *driver)
+{
+    keel_entity entity = KEEL_SPAWN(world);
+    keel_entity gone = KEEL_SPAWN(world);
+    for (int i = 0; i < 20; i++)
+        KEEL_AFTER(world, i % 5 ? entity : gone, 1 + i % 2, Note, .number = i);
+    KEEL_EVERY(world, entity, 0.3, Letter, "hello", true);
+    KEEL_AFTER(world, entity, INFINITY, Opaque, 1, 2);
+    keel_timer_cancel(world, KEEL_AFTER(world, entity, 1, Note, .number = 98));
+    keel_entity_despawn(world, gone);
+    CHECK_OK(keel_driver_run_until(world, driver, 0.75));
+    return KEEL_AFTER(world, entity, 1, Note, .number = 99);
+}
+
+static uint64_t hash_of(keel_world *world)
+{
+    uint64_t hash = 0;
+    CHECK_OK(keel_world_hash(world, &hash));
+    return hash;
+}
+
+static keel_status read_journal(void *user, void *bytes, size_t size, size_t *count)
+{
+    keel_parser *in = user;
+    *count = size < keel_parser_left(in) ? size : keel_parser_left(in);
+    memcpy(bytes, keel_parse_bytes(in, *count), *count);
+    return KEEL_OK;
+}
+
+static uint64_t finish(keel_world *world, const keel_driver_desc *driver, keel_timer timer,
+                       journal *log)
+{
+    log->size = 0;
+    CHECK_OK(keel_timer_cancel(world, timer));
+    CHECK_OK(keel_driver_run_until(world, driver, 3));
+    return hash_of(world);
+}
+
+TEST(a_restored_or_loaded_world_goes_on_exactly_as_the_original)
+{
+    static journal log, wanted, file, again;
+    keel_driver_desc driver;
+    keel_world *world = make_world(&log, &driver);
+    keel_timer timer = fill(world, &driver);
+    keel_snapshot *snapshot = keel_snapshot_create(NULL);
+    CHECK_OK(keel_snapshot_take(snapshot, world));
+    CHECK_OK(keel_world_write(world, journal_write, &file));
+    uint64_t hash = finish(world, &driver, timer, &log);
+    wanted = log;
+    CHECK_CONTAINS(wanted.text, "2@1 4@1 6@1 8@1 12@1");
+    CHECK(!strstr(wanted.text, "99@") && strstr(wanted.text, "hello!"));
+
+    CHECK_OK(keel_snapshot_restore(snapshot, world));
+    CHECK(finish(world, &driver, timer, &log) == hash);
+    CHECK_TEXT(log.text, wanted.text);
+    keel_world_destroy(world);
+
+    world = make_world(&log, &driver);
+    keel_parser in = keel_parser_of((const unsigned char *)file.text, file.size);
+    CHECK_OK(keel_world_read(world, read_journal, &in, NULL));
+    CHECK_OK(keel_world_write(world, journal_write, &again));
+    CHECK(again.size == file.size && !memcmp(again.text, file.text, file.size));
+    CHECK(finish(world, &driver, timer, &log) == hash);
+    CHECK_TEXT(log.text, wanted.text);
+    keel_world_destroy(world);
+    keel_snapshot_destroy(snapshot);
+}
+
+TEST(restoring_a_world_from_before_any_timer_clears_the_clock)
+{
+    journal log = {0};
+    keel_driver_desc driver;
+    keel_world *world = make_world(&log, &driver);
+    uint64_t hash = hash_of(world);
+    keel_snapshot *snapshot = keel_snapshot_create(NULL);
+    CHECK_OK(keel_snapshot_take(snapshot, world));
+    fill(world, &driver);
+    CHECK_OK(keel_snapshot_restore(snapshot, world));
+    CHECK(keel_clock_time(world) == 0 && keel_timer_count(world) == 0 && hash_of(world) == hash);
+    keel_world_destroy(world);
+    keel_snapshot_destroy(snapshot);
+}
+
+TEST(the_hash_counts_the_time_and_the_value_of_each_timer_that_will_fire)
+{
+    keel_world *world = keel_world_create(NULL);
+    uint64_t hashes[4] = {hash_of(world)};
+    for (int i = 1; i < 4; i++) {
+        keel_timer timer =
+            KEEL_AFTER(world, KEEL_NO_ENTITY, i == 1 ? 1 : 2, Note, .number = i == 3);
+        hashes[i] = hash_of(world);
+        for (int j = 0; j < i; j++)
+            CHECK(hashes[i] != hashes[j]);
+        keel_timer_cancel(world, timer);
+        CHECK(hash_of(world) == hashes[0]);
+    }
+    keel_world_destroy(world);
+}
+
+TEST(damaged_timers_are_refused_or_restored_whole)
+{
+    static journal log;
+    keel_driver_desc driver;
+    keel_world *world = make_world(&log, &driver);
+    fill(world, &driver);
+    keel_writer out = {.allocator = &keel_default_allocator};
+    CHECK_OK(keel_timer_keeper.save(world->state, &out));
+    size_t refused = 0;
+    for (size_t at = 0; at < out.bytes.count; at++) {
+        uint64_t before = hash_of(world);
+        out.bytes.items[at] ^= 0xC1;
+        keel_kept kept = {.in = keel_parser_of(out.bytes.items, out.bytes.count), .version = 1};
+        keel_kept same = kept;
+        if (keel_timer_keeper.prepare(world->state, &kept) == KEEL_OK) {
+            keel_timer_keeper.restore(world->state, &same);
+            REQUIRE(same.in.status == KEEL_OK);
+        } else {
+            refused++;
+            REQUIRE(keel_error_status() == KEEL_ERROR_FORMAT && hash_of(world) == before);
+        }
+        out.bytes.items[at] ^= 0xC1;
+    }
+    CHECK(refused > 100);
+    KEEL_ARRAY_RELEASE(&keel_default_allocator, &out.bytes);
+    keel_world_destroy(world);
+}
+
+static bool try_restore(void *snapshot, keel_world *world)
+{
+    CHECK_FAILS(keel_snapshot_restore(snapshot, world), KEEL_ERROR_BUSY, "driven");
+    keel_ctx_status(world);
+    return true;
+}
+
+TEST(a_world_cannot_be_restored_while_it_is_driven)
+{
+    keel_world *world = keel_world_create(NULL);
+    keel_snapshot *snapshot = keel_snapshot_create(NULL);
+    CHECK_OK(keel_snapshot_take(snapshot, world));
+    CHECK_OK(keel_driver_run_until(world,
+                                   &(keel_driver_desc){.done = try_restore, .user = snapshot}, 1));
+    keel_world_destroy(world);
+    keel_snapshot_destroy(snapshot);
+}
