@@ -1,0 +1,89 @@
+/* Keel's driver: its entry point, and the worlds that several rows start from. */
+#include "bench/drivers/keel/shared.h"
+
+#include <stdio.h>
+
+keel_world *world;
+keel_workload *frame;
+keel_entity *entities;
+uint64_t total;
+
+void must(keel_status status)
+{
+    if (status != KEEL_OK)
+        bench_fail(keel_error_message());
+}
+
+void create_world(bool auto_group)
+{
+    world = keel_world_create(
+        KEEL_DESC(keel_world_desc, .threads = bench.threads, .auto_group = auto_group));
+    frame = world ? keel_workload_create(world, "frame") : NULL;
+    if (!frame)
+        bench_fail(keel_error_message());
+}
+
+void replace_world(void)
+{
+    must(keel_world_destroy(world));
+    create_world(false);
+}
+
+void set_up_empty(void)
+{
+    create_world(bench.grouped);
+    entities = bench_allocate(bench.size, sizeof *entities);
+}
+
+void set_up_pairs(void)
+{
+    set_up_empty();
+    spawn_pairs();
+}
+
+BENCH_HOT void spawn_pairs(void)
+{
+    for (size_t i = 0; i < bench.size; i++)
+        entities[i] = spawn_pair(i);
+}
+
+void run_frame(void)
+{
+    must(keel_workload_run(frame));
+}
+
+BENCH_HOT void move(keel_ctx *ctx)
+{
+    KEEL_EACH(ctx, Moving, m)
+        for (size_t i = 0; i < m.count; i++)
+            bench_move(&m.pos[i], &m.vel[i]);
+}
+
+const keel_type *numbered_type(size_t number, size_t size)
+{
+    char name[32];
+    snprintf(name, sizeof name, "Type%zu", number);
+    const keel_type *type = keel_type_register(
+        KEEL_DESC(keel_type, .name = name, .size = size, .flags = KEEL_TYPE_PLAIN));
+    if (!type)
+        bench_fail(keel_error_message());
+    return type;
+}
+
+uint64_t hash_all(const keel_type *type)
+{
+    keel_column column = keel_storage_column(world, type);
+    must(keel_ctx_status(world));
+    return bench_hash_column(column.values, column.count, type->size);
+}
+
+uint64_t checksum(void)
+{
+    return world ? total + hash_all(KEEL_TYPE(Position)) + hash_all(KEEL_TYPE(Velocity)) : 0;
+}
+
+int main(int argc, char **argv)
+{
+    const bench_driver parts[] = {entity_rows, join_rows, frame_rows, snapshot_rows};
+    return bench_main(argc, argv, parts, BENCH_COUNT(parts));
+}
