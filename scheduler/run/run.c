@@ -4,6 +4,7 @@
 #include "scheduler/jobs/ticks.h"
 #include "scheduler/run/cost.h"
 #include "view/frame.h"
+#include "view/ledger.h"
 
 #include <keel/command.h>
 
@@ -170,7 +171,7 @@ static keel_status settle_world(keel_state *state)
 {
     if (state->root.queue.bytes.count)
         KEEL_TRY(keel_world_flush(&state->root));
-    return KEEL_OK;
+    return state->options.auto_group ? keel_ledger_review(state) : KEEL_OK;
 }
 
 keel_status keel_workload_run(keel_workload *workload)
