@@ -9,6 +9,7 @@
 #include <keel/change.h>
 #include <keel/command.h>
 #include <keel/csv.h>
+#include <keel/derived.h>
 #include <keel/driver.h>
 #include <keel/ensemble.h>
 #include <keel/entity.h>

@@ -97,7 +97,6 @@ KEEL_END_C_
 
 #define KEEL_DEFAULT_0_(Type) (KEEL_UNSET_, Type, false, ~)
 #define KEEL_DEFAULT_1_(Type, ...) (KEEL_PRESET_, Type, false, __VA_ARGS__)
-#define KEEL_SPREAD_(...) __VA_ARGS__
 #define KEEL_PROPERTY_VALUE_(Name, property) KEEL_PROPERTY_(VALUE_, Name, KEEL_SPREAD_ property)
 #define KEEL_PROPERTY_ITEM_(Name, property) KEEL_PROPERTY_(ITEM_, Name, KEEL_SPREAD_ property)
 #define KEEL_PROPERTY_(...) KEEL_PROPERTY_NOW_(__VA_ARGS__)

@@ -11,6 +11,7 @@
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define KEEL_PASTE_(a, b) KEEL_PASTE_NOW_(a, b)
 #define KEEL_PASTE_NOW_(a, b) a##b
+#define KEEL_SPREAD_(...) __VA_ARGS__
 #define KEEL_FIRST_(...) KEEL_FIRST_NOW_(__VA_ARGS__, ~)
 #define KEEL_FIRST_NOW_(first, ...) first
 

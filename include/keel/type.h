@@ -57,7 +57,8 @@ typedef enum keel_role {
     KEEL_ROLE_COMPONENT = 0, /**< A value per entity that has it. Size 0 makes a tag. */
     KEEL_ROLE_UNIQUE = 1,    /**< At most one value per world. */
     KEEL_ROLE_EVENT = 2,     /**< A channel of values from emitters to readers. */
-    KEEL_ROLE_REDUCTION = 3  /**< A unique that systems add to, and that starts afresh each run. */
+    KEEL_ROLE_REDUCTION = 3, /**< A unique that systems add to, and that starts afresh each run. */
+    KEEL_ROLE_DERIVED = 4    /**< A value per entity that is computed when read. */
 } keel_role;
 
 /** Bits of keel_type::flags. */
@@ -80,8 +81,9 @@ typedef struct keel_type {
     size_t align;       /**< A power of two; 0 means the largest, to 16, that divides `size`. */
     unsigned flags;     /**< keel_type_flag bits. */
     keel_scalar scalar; /**< Set if the type is one scalar: it gets a field named `value`. */
-    const keel_field *fields; /**< Its members, in any order. They may not overlap. */
-    size_t field_count;       /**< How many. */
+    const keel_field *fields;           /**< Its members, in any order. They may not overlap. */
+    size_t field_count;                 /**< How many. */
+    const struct keel_formula *formula; /**< Of a derived type; otherwise null. */
 } keel_type;
 
 /** Registers a type, or finds it registered. Returns Keel's own copy, which lasts as long as the
@@ -116,9 +118,10 @@ KEEL_END_C_
 #define KEEL_REDUCTION(...) KEEL_DECLARE(KEEL_ROLE_REDUCTION, 0, __VA_ARGS__)
 
 /** `KEEL_TAG(Frozen);` declares a component with no value. It needs no typedef. */
-#define KEEL_TAG(Type)        \
-    typedef struct Type Type; \
-    KEEL_DEFINE_TYPE_(Type, #Type, KEEL_ROLE_COMPONENT, 0, 1, 0, KEEL_SCALAR_NONE, KEEL_NULL_, 0)
+#define KEEL_TAG(Type)                                                                            \
+    typedef struct Type Type;                                                                     \
+    KEEL_DEFINE_TYPE_(Type, #Type, KEEL_ROLE_COMPONENT, 0, 1, 0, KEEL_SCALAR_NONE, KEEL_NULL_, 0, \
+                      KEEL_NULL_)
 
 /** `KEEL_DECLARE(KEEL_ROLE_UNIQUE, KEEL_TYPE_LOCAL, Camera);` is the general form, with flags. */
 #define KEEL_DECLARE(role, flags, ...)                                             \
@@ -143,12 +146,12 @@ KEEL_END_C_
     KEEL_MAKE_(keel_value, KEEL_TYPE(Type), KEEL_TEMPORARY_(Type, __VA_ARGS__))
 
 #define KEEL_DECLARE_(role, flags, Type, count, ...) \
-    KEEL_DECLARE_NOW_(role, flags, Type, count, __VA_ARGS__)
-#define KEEL_DECLARE_NOW_(role, flags, Type, count, ...)                           \
+    KEEL_DECLARE_NOW_(role, flags, KEEL_NULL_, Type, count, __VA_ARGS__)
+#define KEEL_DECLARE_NOW_(role, flags, formula, Type, count, ...)                  \
     static const keel_field keel_fields_of_##Type[] = {                            \
         __VA_ARGS__{KEEL_NULL_, KEEL_SCALAR_NONE, 0, 0}};                          \
     KEEL_DEFINE_TYPE_(Type, #Type, role, sizeof(Type), KEEL_ALIGNOF_(Type), flags, \
-                      KEEL_TYPE_SCALAR_(Type), keel_fields_of_##Type, count)
+                      KEEL_TYPE_SCALAR_(Type), keel_fields_of_##Type, count, formula)
 
 /* The id is only a shortcut. Until it is set, or if the type is refused, each use registers again
  * and so gets the error. */

@@ -43,20 +43,44 @@ static keel_arena_block *advance(keel_arena *arena, const keel_allocator *alloca
     return arena->current = *link;
 }
 
-void *keel_arena_take(keel_arena *arena, const keel_allocator *allocator, size_t size)
+static size_t padding(const keel_arena_block *block, size_t align)
+{
+    return (0 - ((uintptr_t)block + block->used)) & (align - 1);
+}
+
+void *keel_arena_take_aligned(keel_arena *arena, const keel_allocator *allocator, size_t size,
+                              size_t align)
 {
     if (size > SIZE_MAX / 4) {
         keel_error_set(KEEL_ERROR_MEMORY, "out of memory for %zu bytes of scratch", size);
         return NULL;
     }
-    size = keel_align_up(size, KEEL_CACHE_LINE);
     keel_arena_block *block = arena->current;
-    if (!block || block->size - block->used < size)
-        block = advance(arena, allocator, size);
+    if (!block || block->size - block->used < size + padding(block, align))
+        block =
+            advance(arena, allocator,
+                    keel_align_up(size, KEEL_CACHE_LINE) + (align > KEEL_CACHE_LINE ? align : 0));
     if (!block)
         return NULL;
-    block->used += size;
+    block->used += padding(block, align) + size;
     return (unsigned char *)block + block->used - size;
+}
+
+void *keel_arena_take(keel_arena *arena, const keel_allocator *allocator, size_t size)
+{
+    return keel_arena_take_aligned(arena, allocator, size, KEEL_CACHE_LINE);
+}
+
+keel_arena_mark keel_arena_tell(const keel_arena *arena)
+{
+    return (keel_arena_mark){arena->current, arena->current ? arena->current->used : 0};
+}
+
+void keel_arena_rewind(keel_arena *arena, keel_arena_mark mark)
+{
+    arena->current = mark.block;
+    if (mark.block)
+        mark.block->used = mark.used;
 }
 
 void keel_arena_release(keel_arena *arena, const keel_allocator *allocator)

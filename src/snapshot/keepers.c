@@ -5,6 +5,7 @@ const keel_keeper *const keel_keepers[KEEL_MAX_KEEPERS + 1] = {
     &keel_ledger_keeper,
     &keel_cursors_keeper,
     &keel_timer_keeper,
+    &keel_property_keeper,
     NULL,
 };
 

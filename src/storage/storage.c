@@ -2,6 +2,7 @@
 #include "storage/storage.h"
 
 #include "base/error.h"
+#include "storage/derived.h"
 
 enum {
     SWAP_BYTES = 64
@@ -61,6 +62,7 @@ void keel_storage_destroy(keel_storage *storage)
                  KEEL_CACHE_LINE);
     keel_release(allocator, storage->values, storage->value_capacity, storage->size, align);
     keel_release(allocator, storage->defaults, 1, storage->size, align);
+    KEEL_FREE(allocator, keel_sources, storage->sources, 1);
     KEEL_FREE(allocator, keel_storage, storage, 1);
 }
 

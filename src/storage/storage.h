@@ -14,7 +14,8 @@
 
 enum {
     KEEL_PAGE_SHIFT = 10,
-    KEEL_PAGE_ROWS = 1 << KEEL_PAGE_SHIFT
+    KEEL_PAGE_ROWS = 1 << KEEL_PAGE_SHIFT,
+    KEEL_LISTED_LOANS = 8
 };
 
 typedef struct keel_storage keel_storage;
@@ -31,6 +32,15 @@ typedef struct keel_watcher {
      */
     keel_status (*settle)(struct keel_watcher *watcher, keel_storage *storage, uint64_t tick);
 } keel_watcher;
+
+/* Rows that were handed out to be written, so that watchers know where to look. A few are listed;
+ * when there are more, the modified stamps say which. See keel_ctx_counts_loans(). */
+typedef struct keel_loans {
+    uint64_t count;
+    keel_entity latest[KEEL_LISTED_LOANS]; /* Loan n is at n modulo the size. */
+    bool listed_last;                      /* The latest loan was of one row. */
+    int open_loops; /* They hold whole columns, whose rows are not flagged yet. */
+} keel_loans;
 
 struct keel_storage {
     /* Each entry is a row plus one. Pages that no entity has needed are keel_empty_page. */
@@ -59,6 +69,8 @@ struct keel_storage {
     unsigned char *defaults; /* One value, or null for zeros. */
     /* Further resources that come with reading, and with writing or editing, this storage. */
     keel_numbers read_also_reads, write_also_reads, write_also_writes;
+    struct keel_sources *sources; /* Null unless the type is derived. */
+    keel_loans loans;
 };
 
 extern const uint32_t keel_empty_page[KEEL_PAGE_ROWS];
@@ -120,6 +132,19 @@ static inline uint32_t keel_storage_row(const keel_storage *storage, keel_entity
 static inline unsigned char *keel_storage_value(const keel_storage *storage, size_t row)
 {
     return storage->values + row * storage->size;
+}
+
+static inline void keel_storage_lend(keel_storage *storage, keel_entity entity)
+{
+    storage->loans.latest[storage->loans.count++ % KEEL_LISTED_LOANS] = entity;
+    storage->loans.listed_last = true;
+}
+
+/* Any of the flagged rows may have been written. */
+static inline void keel_storage_lend_many(keel_storage *storage)
+{
+    storage->loans.count += KEEL_LISTED_LOANS + 1;
+    storage->loans.listed_last = false;
 }
 
 /* memmove for one value: most are so small that the call would cost more than the copy. */

@@ -49,8 +49,11 @@ static keel_status check_shape(keel_type *type)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
                          "type '%s': the alignment must be a power of two that divides the size",
                          type->name);
-    if ((unsigned)type->role > KEEL_ROLE_REDUCTION || (type->flags & ~(unsigned)KNOWN_FLAGS))
+    if ((unsigned)type->role > KEEL_ROLE_DERIVED || (type->flags & ~(unsigned)KNOWN_FLAGS))
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "type '%s' has an unknown role or flag", type->name);
+    if (type->formula && type->role != KEEL_ROLE_DERIVED)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "type '%s' has a formula but is not derived",
+                         type->name);
     if (type->field_count && !type->fields)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "type '%s' has a field count but no fields",
                          type->name);
@@ -104,6 +107,8 @@ static keel_status check_same(const keel_type *known, const keel_type *type)
             a->count != b->count)
             part = "fields";
     }
+    if (!keel_formulas_agree(known->formula, type->formula))
+        part = "sources";
     if (known->role != type->role || known->flags != type->flags)
         part = "role or flags";
     if (known->size != type->size || known->align != type->align)
@@ -132,8 +137,8 @@ static const char *place_text(char **cursor, const char *text)
     return memcpy(*cursor - size, text, size);
 }
 
-/* One block: the record, its fields, its entity offsets, and the names. */
-static keel_type_record *copy_record(const keel_type *type)
+/* One block: the record, its fields, its entity offsets, any derivation, and the names. */
+static keel_type_record *copy_record(const keel_type *type, const keel_derivation *derivation)
 {
     size_t entity_count = 0;
     size_t text_size = strlen(type->name) + 1;
@@ -143,17 +148,25 @@ static keel_type_record *copy_record(const keel_type *type)
             entity_count += type->fields[i].count;
     }
     size_t size = sizeof(keel_type_record) + type->field_count * sizeof(keel_field) +
-                  entity_count * sizeof(size_t) + text_size;
+                  entity_count * sizeof(size_t) + (derivation ? sizeof *derivation : 0) + text_size;
     keel_type_record *record =
         keel_allocate(&keel_default_allocator, size, 1, _Alignof(keel_type_record));
     if (!record)
         return NULL;
     keel_field *fields = (keel_field *)(record + 1);
     size_t *offsets = (size_t *)(fields + type->field_count);
-    char *text = (char *)(offsets + entity_count);
+    keel_derivation *copy = (keel_derivation *)(offsets + entity_count);
+    char *text = (char *)(copy + (derivation != NULL));
     *record = (keel_type_record){*type, offsets, entity_count,
                                  type->role == KEEL_ROLE_COMPONENT &&
-                                     !(type->flags & KEEL_TYPE_MANAGED) && !entity_count};
+                                     !(type->flags & KEEL_TYPE_MANAGED) && !entity_count,
+                                 NULL};
+    if (derivation) {
+        *copy = *derivation;
+        copy->formula.sources = copy->sources;
+        record->derivation = copy;
+        record->type.formula = &copy->formula;
+    }
     record->type.name = place_text(&text, type->name);
     record->type.fields = fields;
     for (size_t i = 0; i < type->field_count; i++) {
@@ -165,7 +178,7 @@ static keel_type_record *copy_record(const keel_type *type)
     return record;
 }
 
-static const keel_type_record *find_or_add(const keel_type *type)
+static const keel_type_record *find_or_add(const keel_type *type, const keel_derivation *derivation)
 {
     const keel_type_record *known = find(type->name);
     if (known)
@@ -177,7 +190,7 @@ static const keel_type_record *find_or_add(const keel_type *type)
     }
     if (keel_map_reserve(&by_name, &keel_default_allocator, type_count + 1) != KEEL_OK)
         return NULL;
-    keel_type_record *record = copy_record(type);
+    keel_type_record *record = copy_record(type, derivation);
     if (!record)
         return NULL;
     record->type.id = ++type_count;
@@ -186,7 +199,7 @@ static const keel_type_record *find_or_add(const keel_type *type)
     return record;
 }
 
-const keel_type_record *keel_type_record_register(const keel_type *given)
+static const keel_type_record *register_type(const keel_type *given, const keel_type_chain *chain)
 {
     keel_type type;
     if (!given) {
@@ -196,6 +209,12 @@ const keel_type_record *keel_type_record_register(const keel_type *given)
     if (KEEL_DESC_READ(keel_type, field_count, &type, given) != KEEL_OK ||
         check_shape(&type) != KEEL_OK)
         return NULL;
+    keel_derivation derivation;
+    if (type.role == KEEL_ROLE_DERIVED) {
+        if (keel_derivation_make(&derivation, &type, chain) != KEEL_OK)
+            return NULL;
+        type.formula = &derivation.formula;
+    }
     keel_field whole = {"value", type.scalar, 0, 1};
     if (type.scalar && !type.field_count) {
         type.fields = &whole;
@@ -211,11 +230,24 @@ const keel_type_record *keel_type_record_register(const keel_type *given)
     const keel_type_record *record = NULL;
     if (check_fields(&type, fields) == KEEL_OK) {
         pthread_mutex_lock(&lock);
-        record = find_or_add(&type);
+        record = find_or_add(&type, type.formula ? &derivation : NULL);
         pthread_mutex_unlock(&lock);
     }
     KEEL_FREE(&keel_default_allocator, keel_field, fields, type.field_count);
     return record;
+}
+
+const keel_type_record *keel_type_record_register(const keel_type *given)
+{
+    return register_type(given, NULL);
+}
+
+const keel_type_record *keel_type_record_within(const keel_type *given,
+                                                const keel_type_chain *chain)
+{
+    if (given && given->id <= KEEL_MAX_TYPES && keel_type_records[given->id])
+        return keel_type_records[given->id];
+    return register_type(given, chain);
 }
 
 const keel_type *keel_type_register(const keel_type *type)
@@ -235,4 +267,29 @@ const keel_type *keel_type_find(const char *name)
         return &record->type;
     keel_error_set(KEEL_ERROR_MISSING, "no type is named '%s'", name);
     return NULL;
+}
+
+size_t keel_type_list_dependents(const keel_type *type, const keel_type **types, size_t capacity)
+{
+    const keel_type_record *record = keel_type_record_of(type);
+    size_t count = 0;
+    pthread_mutex_lock(&lock);
+    for (uint32_t id = 1; record && id <= type_count; id++) {
+        const keel_type *next = &keel_type_records[id]->type;
+        if (!keel_type_depends_on(next, &record->type))
+            continue;
+        /* It takes its place, and pushes the later names along and perhaps off the end. */
+        for (size_t i = 0; types && i <= count && i < capacity; i++) {
+            if (i == count) {
+                types[i] = next;
+            } else if (strcmp(next->name, types[i]->name) < 0) {
+                const keel_type *later = types[i];
+                types[i] = next;
+                next = later;
+            }
+        }
+        count++;
+    }
+    pthread_mutex_unlock(&lock);
+    return count;
 }

@@ -2,7 +2,8 @@
 #ifndef KEEL_SRC_TYPES_REGISTRY_H
 #define KEEL_SRC_TYPES_REGISTRY_H
 
-#include <keel/type.h>
+#include "types/formula.h"
+
 #include <string.h>
 
 typedef struct keel_type_record {
@@ -10,6 +11,7 @@ typedef struct keel_type_record {
     const size_t *entity_offsets; /* Of every entity in a value, array elements included. */
     size_t entity_count;
     bool ordinary; /* A component that users may change, with no entity field. */
+    const keel_derivation *derivation; /* Null unless it is derived. */
 } keel_type_record;
 
 /* By id. An entry is written once, before anyone learns its id. */
@@ -25,6 +27,10 @@ static inline const keel_type_record *keel_type_record_of(const keel_type *type)
         return keel_type_records[type->id];
     return keel_type_record_register(type);
 }
+
+/* The same for a source of the types in `chain`, which may be null. */
+const keel_type_record *keel_type_record_within(const keel_type *given,
+                                                const keel_type_chain *chain);
 
 /* Entity `i` of the record's `entity_count` in a value, which need not be aligned. */
 static inline keel_entity keel_value_entity(const keel_type_record *record, const void *value,

@@ -13,6 +13,7 @@ void keel_ctx_release_loops(keel_ctx *ctx)
         keel_loop *loop = ctx->loops;
         ctx->loops = loop->next;
         KEEL_ARRAY_RELEASE(&ctx->state->allocator, &loop->join.chunks);
+        keel_arena_release(&loop->derived, &ctx->state->allocator);
         keel_release(&ctx->state->allocator, loop, loop_size(loop->join.query.view), 1,
                      KEEL_CACHE_LINE);
     }
@@ -61,6 +62,10 @@ static keel_status add_loop(keel_ctx *ctx, const keel_view_record *view)
     /* Only a context that runs alone can come here with a storage still missing. */
     for (size_t i = 0; i < view->term_count; i++)
         KEEL_TRY(keel_state_storage(ctx->state, view->terms[i].type, &storages[i]));
+    for (size_t i = 0; i < view->derived_count; i++) {
+        keel_storage *derived;
+        KEEL_TRY(keel_state_storage(ctx->state, view->derived[i].type, &derived));
+    }
     KEEL_TRY(keel_view_check_tracking(view, storages));
     keel_loop *loop =
         keel_allocate_zeroed(&ctx->state->allocator, loop_size(view), 1, KEEL_CACHE_LINE);
@@ -73,7 +78,7 @@ static keel_status add_loop(keel_ctx *ctx, const keel_view_record *view)
     for (size_t i = 0; i < view->term_count; i++) {
         query->storages[i] = storages[i];
         query->flaggers[i] = (keel_flagger){loop, storages[i]};
-        if (view->terms[i].word || keel_term_is_filter(view->terms[i].kind))
+        if (keel_term_reads_rows(&view->terms[i]))
             loop->limited |= keel_bitset_has_inline(&ctx->rights->shared, storages[i]->resource);
     }
     loop->view_id = view->view.id;
@@ -128,7 +133,7 @@ keel_status keel_loop_check_reach(const keel_loop *loop, keel_entity entity)
         return keel_ctx_refuse_pending(ctx);
     for (size_t i = 0; loop->limited && i < query->view->term_count; i++) {
         const keel_flat_term *term = &query->view->terms[i];
-        if ((term->word || keel_term_is_filter(term->kind)) &&
+        if (keel_term_reads_rows(term) &&
             keel_storage_row(query->storages[i], entity) != KEEL_NO_ROW)
             KEEL_TRY(
                 keel_ctx_check_row(ctx, query->storages[i], entity, keel_term_writes(term->kind)));

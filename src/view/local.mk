@@ -14,6 +14,7 @@ libkeel_la_SOURCES += \
     src/view/lookup.c \
     src/view/loop.c src/view/loop.h \
     src/view/match.c src/view/match.h \
+    src/view/properties.c src/view/properties.h \
     src/view/registry.c src/view/registry.h \
     src/view/rights.c src/view/rights.h \
     src/view/run.c

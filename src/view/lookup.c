@@ -1,6 +1,6 @@
 /* Asking a view about its rows without a loop. */
 #include "view/actor.h"
-#include "view/loop.h"
+#include "view/properties.h"
 
 /* On a copy of the loop, which leaves its cached chunks as they are. */
 static size_t count_rows(keel_ctx *ctx, const keel_view *view, size_t enough)
@@ -58,7 +58,11 @@ bool keel_view_lookup(keel_ctx *ctx, const keel_view *view, keel_entity entity, 
     if (!block.kept)
         return false;
     keel_block_write_chunks(&block, query, chunk);
-    if (query->view->writes)
+    if (query->view->derived_count && keel_loop_derive_row(loop, chunk) != KEEL_OK)
+        return false;
+    if (query->view->writes) {
         keel_loop_flag(loop, chunk, 1);
+        keel_loop_lend_row(loop, entity);
+    }
     return true;
 }

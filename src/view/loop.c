@@ -7,6 +7,7 @@
 
 #include "view/actor.h"
 #include "view/candidate.h"
+#include "view/properties.h"
 
 enum {
     STREAM_CHUNKS = 128,
@@ -35,6 +36,8 @@ static keel_loop *open_loop(keel_loop *loop, keel_loop_phase phase)
     loop->pass_rows = loop->pass_chunks = 0;
     loop->hold.next = loop->ctx->holds;
     loop->ctx->holds = &loop->hold;
+    if (loop->flags)
+        keel_loop_lend_columns(loop, true);
     return loop;
 }
 
@@ -45,6 +48,8 @@ static void close_loop(keel_loop *loop)
         link = &(*link)->next;
     *link = loop->hold.next;
     loop->phase = KEEL_LOOP_CLOSED;
+    if (loop->flags)
+        keel_loop_lend_columns(loop, false);
     loop->counts.rows += loop->pass_rows;
     loop->counts.chunks += loop->pass_chunks;
     /* Lists and tracking terms pick scattered rows however the storages are ordered. */
@@ -147,6 +152,8 @@ size_t keel_flagger_flag(keel_flagger *flagger, const void *column, size_t row)
     if (at < storage->count) {
         keel_stamps_set(&storage->modified, at, flagger->loop->ctx->tick);
         flagger->loop->counts.rows_flagged++;
+        if (keel_ctx_counts_loans(flagger->loop->ctx, storage))
+            keel_storage_lend(storage, storage->entities[at]);
     } else if (storage->size) {
         (void)KEEL_REFUSE(flagger->loop->ctx, KEEL_ERROR_ARGUMENT,
                           "cannot modify row %zu of a column of '%s': there is no such row", row,
@@ -184,11 +191,14 @@ KEEL_OUT_OF_LINE static keel_batch next_from_join(keel_loop *loop)
     bool first = loop->phase == KEEL_LOOP_FIRST;
     loop->phase = KEEL_LOOP_RUNNING;
     if (first || !keel_join_is_done(join)) {
-        size_t limit = first && !loop->fragmented ? most_kept(loop) : STREAM_CHUNKS;
-        if (keel_join_fill(join, &loop->ctx->state->allocator, limit) != KEEL_OK) {
+        /* Derived columns are computed batch by batch, so no history may decide the batches. */
+        bool derives = join->query.view->derived_count;
+        size_t limit = first && !loop->fragmented && !derives ? most_kept(loop) : STREAM_CHUNKS;
+        if (keel_join_fill(join, &loop->ctx->state->allocator, limit) != KEEL_OK ||
+            (derives && keel_loop_derive(loop) != KEEL_OK)) {
             keel_ctx_record(loop->ctx);
         } else {
-            loop->cached = first && keel_join_is_done(join) && loop->repeatable;
+            loop->cached = first && keel_join_is_done(join) && loop->repeatable && !derives;
             loop->fragmented = !loop->cached;
             if (join->ready)
                 return (keel_batch){join->chunks.items, join->ready};

@@ -39,8 +39,9 @@ struct keel_loop {
     size_t pass_rows, pass_chunks; /* Used so far in this pass. */
     keel_loop_waste uncollected;
     keel_join join;
-    uint64_t wasted; /* In all passes. */
-    keel_loop *next; /* Of the same context. */
+    keel_arena derived; /* The derived columns of the ready chunks. */
+    uint64_t wasted;    /* In all passes. */
+    keel_loop *next;    /* Of the same context. */
 };
 
 /* A closed loop of the context for this view, which it may use; or null, with the error recorded.

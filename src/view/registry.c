@@ -18,6 +18,7 @@ typedef struct draft {
     keel_view_record record;
     keel_term given[KEEL_MAX_TERMS];
     keel_flat_term terms[KEEL_MAX_TERMS];
+    keel_derived_column derived[KEEL_MAX_TERMS]; /* Each adds at least one term. */
     uint16_t headers[MOST_HEADERS];
     char name[KEEL_MAX_NAME + 1];
 } draft;
@@ -81,6 +82,34 @@ static keel_status add_nested(draft *view, keel_term *term, size_t depth)
         flat.word = flat.word ? (uint16_t)(base + flat.word) : 0;
         view->terms[record->term_count++] = flat;
     }
+    for (size_t i = 0; i < inner->derived_count; i++) {
+        keel_derived_column column = inner->derived[i];
+        column.word = column.word ? (uint16_t)(base + column.word) : 0;
+        view->derived[record->derived_count++] = column;
+    }
+    return KEEL_OK;
+}
+
+static keel_status add_derived(draft *view, const keel_term *term,
+                               const keel_derivation *derivation)
+{
+    keel_view_record *record = &view->record;
+    bool reads = term->kind == KEEL_TERM_READ;
+    if ((!reads && term->kind != KEEL_TERM_WITH) || term->presence != KEEL_PRESENCE_REQUIRED)
+        return KEEL_FAIL(
+            KEEL_ERROR_TYPE,
+            "view '%s': '%s' is derived, so its term is a plain KEEL_READ or KEEL_WITH", view->name,
+            term->type->name);
+    if (record->term_count + derivation->stored_count > KEEL_MAX_TERMS)
+        return refuse_size(view);
+    for (size_t i = 0; i < derivation->stored_count; i++)
+        view->terms[record->term_count++] =
+            (keel_flat_term){.type = derivation->stored[i],
+                             .kind = KEEL_TERM_WITH,
+                             .single = keel_type_is_single(derivation->stored[i]),
+                             .source = reads};
+    view->derived[record->derived_count++] =
+        (keel_derived_column){term->type, reads ? take_words(view, sizeof(void *)) : 0};
     return KEEL_OK;
 }
 
@@ -96,8 +125,10 @@ static keel_status add_plain(draft *view, keel_term *term)
         return refuse_size(view);
     term->type = &type->type;
     term->view = NULL;
-    keel_flat_term flat = {term->type, term->kind, term->presence, 0,
-                           keel_type_is_single(term->type)};
+    if (type->derivation)
+        return add_derived(view, term, type->derivation);
+    keel_flat_term flat = {
+        term->type, term->kind, term->presence, 0, keel_type_is_single(term->type), false};
     if (term->kind <= KEEL_TERM_WRITE_SOME)
         flat.word = take_words(view, (term->kind == KEEL_TERM_WRITE_SOME ? 2 : 1) * sizeof(void *));
     else if (term->presence == KEEL_PRESENCE_OPTIONAL)
@@ -221,11 +252,12 @@ static const keel_view_record *add(const draft *view)
         return NULL;
     size_t given = view->record.view.term_count * sizeof(keel_term);
     size_t terms = view->record.term_count * sizeof(keel_flat_term);
+    size_t derived = view->record.derived_count * sizeof(keel_derived_column);
     size_t headers = view->record.header_count * sizeof(uint16_t);
     size_t name = strlen(view->name) + 1;
-    char *cursor =
-        keel_allocate(allocator, sizeof(keel_view_record) + given + terms + headers + name, 1,
-                      _Alignof(keel_view_record));
+    char *cursor = keel_allocate(
+        allocator, sizeof(keel_view_record) + given + terms + derived + headers + name, 1,
+        _Alignof(keel_view_record));
     if (!cursor)
         return NULL;
     keel_view_record *record = place(&cursor, &view->record, sizeof *record);
@@ -233,6 +265,7 @@ static const keel_view_record *add(const draft *view)
     record->view.id = view_count = id;
     record->view.terms = place(&cursor, view->given, given);
     record->terms = place(&cursor, view->terms, terms);
+    record->derived = place(&cursor, view->derived, derived);
     record->headers = place(&cursor, view->headers, headers);
     record->view.name = place(&cursor, view->name, name);
     pages[id / PAGE_VIEWS][id % PAGE_VIEWS] = record;

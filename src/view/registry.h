@@ -10,12 +10,21 @@ typedef struct keel_flat_term {
     keel_presence presence;
     uint16_t word; /* Where its column's pointer is in a chunk; 0 if it has none. */
     bool single;   /* A unique or a reduction. */
+    bool source;   /* It has no column, but a derived one is computed from its values. */
 } keel_flat_term;
+
+/* A term on a derived type. Among the flat terms it is a KEEL_TERM_WITH for each stored source. */
+typedef struct keel_derived_column {
+    const keel_type *type;
+    uint16_t word; /* As above. */
+} keel_derived_column;
 
 typedef struct keel_view_record {
     keel_view view; /* With registered types and views in its terms. */
     keel_flat_term *terms;
     size_t term_count;
+    keel_derived_column *derived;
+    size_t derived_count;
     uint16_t *headers; /* Where each keel_chunk is in a chunk: 0, then those of nested views. */
     size_t header_count;
     size_t chunk_size;
@@ -40,6 +49,12 @@ static inline bool keel_term_writes(keel_term_kind kind)
 static inline bool keel_term_is_filter(keel_term_kind kind)
 {
     return kind >= KEEL_TERM_INSERTED && kind <= KEEL_TERM_CHANGED;
+}
+
+/* Whether it looks at rows' values or stamps, and not just at which entities have one. */
+static inline bool keel_term_reads_rows(const keel_flat_term *term)
+{
+    return term->word || term->source || keel_term_is_filter(term->kind);
 }
 
 static inline bool keel_term_needs_unique(const keel_flat_term *term)

@@ -1,6 +1,7 @@
 /* Checking what a system declares, and turning it into what its contexts may do. */
 #include "view/rights.h"
 
+#include "storage/derived.h"
 #include "view/loop.h"
 #include "world/components.h"
 
@@ -70,6 +71,9 @@ static keel_status grant_values(keel_actor *actor, keel_storage *storage, keel_u
         return keel_bitset_add(&rights->shared, storage->allocator, storage->resource);
     }
     KEEL_TRY(keel_bitset_add(&rights->reads, storage->allocator, storage->resource));
+    for (size_t i = 0; storage->sources && i < keel_storage_stored_count(storage); i++)
+        KEEL_TRY(keel_bitset_add(&rights->reads, storage->allocator,
+                                 keel_storage_stored(storage, i)->resource));
     if (kind != KEEL_USE_READ)
         KEEL_TRY(keel_bitset_add(&rights->writes, storage->allocator, storage->resource));
     if (kind == KEEL_USE_EDIT) {
@@ -99,6 +103,11 @@ static keel_status grant_view(keel_actor *actor, keel_use *use)
         KEEL_TRY(find_storage(actor->first.state, view->terms[i].type, &storages[i]));
         KEEL_TRY(grant_values(actor, storages[i], writes ? KEEL_USE_WRITE : KEEL_USE_READ));
     }
+    for (size_t i = 0; i < view->derived_count; i++) {
+        keel_storage *derived;
+        KEEL_TRY(find_storage(actor->first.state, view->derived[i].type, &derived));
+        KEEL_TRY(grant_values(actor, derived, KEEL_USE_READ));
+    }
     return keel_view_check_tracking(view, storages);
 }
 
@@ -118,6 +127,7 @@ static keel_status grant_type(keel_actor *actor, keel_use *use)
         return subscribe(actor, storage, use->kind);
     if (use->kind != KEEL_USE_REMOVED && use->kind != KEEL_USE_DELETED)
         return grant_values(actor, storage, use->kind);
+    KEEL_TRY(keel_type_check_stored(storage->type));
     KEEL_TRY(grant_values(actor, storage, KEEL_USE_READ));
     return subscribe(actor, storage, use->kind);
 }

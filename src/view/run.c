@@ -43,6 +43,8 @@ static void settle(keel_actor *actor)
 {
     keel_ctx *ctx = &actor->first;
     const keel_storages *storages = actor->exclusive ? &ctx->state->attended : &actor->watched;
+    for (size_t i = 0; keel_actor_is_split(actor) && i < storages->count; i++)
+        keel_storage_lend_many(storages->items[i]);
     for (size_t i = 0; i < storages->count; i++) {
         if (keel_rows_settle_watchers(storages->items[i], ctx->tick) != KEEL_OK) {
             ctx->power = KEEL_POWER_DECLARED;

@@ -5,12 +5,10 @@
 keel_column keel_storage_column(keel_ctx *ctx, const keel_type *type)
 {
     keel_storage *storage;
-    if (keel_ctx_borrow(ctx, type, KEEL_USE_READ, &storage) != KEEL_OK)
+    if (keel_ctx_borrow_whole(ctx, type, &storage) != KEEL_OK)
         return (keel_column){0};
-    if (keel_bitset_has_inline(&ctx->rights->shared, storage->resource)) {
-        (void)KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
-                          "cannot read the whole column of '%s', as its slices write that type",
-                          storage->type->name);
+    if (keel_type_check_stored(storage->type) != KEEL_OK) {
+        keel_ctx_record(ctx);
         return (keel_column){0};
     }
     return (keel_column){storage->count, storage->entities, storage->values, storage->shape};

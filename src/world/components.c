@@ -1,6 +1,7 @@
 /* Getting, setting and removing one component. */
 #include "world/components.h"
 
+#include "storage/derived.h"
 #include "storage/rows.h"
 #include "types/fields.h"
 
@@ -32,6 +33,28 @@ static keel_status explain_absence(keel_ctx *ctx, const keel_storage *storage, k
     return KEEL_FAIL(KEEL_ERROR_MISSING, "entity %u has no '%s'", keel_entity_index(entity), name);
 }
 
+static bool has_sources(keel_storage *derived, keel_entity entity)
+{
+    for (size_t i = 0; i < keel_storage_stored_count(derived); i++) {
+        const keel_storage *source = keel_storage_stored(derived, i);
+        if (keel_type_is_single(source->type) ? !source->count
+                                              : keel_storage_row(source, entity) == KEEL_NO_ROW)
+            return false;
+    }
+    return true;
+}
+
+static unsigned char *derive_value(keel_ctx *ctx, keel_storage *derived, keel_entity entity)
+{
+    if (!has_sources(derived, entity))
+        return NULL;
+    for (size_t i = 0; i < keel_storage_stored_count(derived); i++)
+        if (keel_ctx_check_row(ctx, keel_storage_stored(derived, i), entity, false) != KEEL_OK)
+            return NULL;
+    unsigned char *value = keel_ctx_take_value(ctx, derived->type);
+    return value && keel_storage_derive(derived, entity, value) ? value : NULL;
+}
+
 KEEL_OUT_OF_LINE static unsigned char *find_value(keel_ctx *ctx, keel_entity entity,
                                                   const keel_type *type, keel_use_kind access)
 {
@@ -41,11 +64,15 @@ KEEL_OUT_OF_LINE static unsigned char *find_value(keel_ctx *ctx, keel_entity ent
     if (locate(ctx, entity, type, access, &storage, &row) != KEEL_OK)
         return NULL;
     ctx->counters.lookups++;
+    if (storage->sources)
+        return derive_value(ctx, storage, entity);
     if (row == KEEL_NO_ROW || keel_ctx_check_row(ctx, storage, entity, to_write) != KEEL_OK)
         return NULL;
     if (to_write && storage->modified.rows) {
         keel_stamps_set(&storage->modified, row, ctx->tick);
         ctx->counters.rows_flagged++;
+        if (keel_ctx_counts_loans(ctx, storage))
+            keel_storage_lend(storage, entity);
     }
     return keel_storage_value(storage, row);
 }
@@ -88,7 +115,7 @@ bool keel_component_has(keel_ctx *ctx, keel_entity entity, const keel_type *type
     else if (locate(ctx, entity, type, KEEL_USE_READ, &storage, &row) != KEEL_OK)
         return false;
     ctx->counters.lookups++;
-    return row != KEEL_NO_ROW;
+    return row != KEEL_NO_ROW || (storage->sources && has_sources(storage, entity));
 }
 
 keel_status keel_component_insert(keel_ctx *ctx, keel_storage *storage, keel_entity entity,

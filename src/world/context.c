@@ -1,6 +1,7 @@
 /* What a context may do, and what it remembers of its failures. */
 #include "world/context.h"
 
+#include "storage/derived.h"
 #include "world/state.h"
 
 keel_status keel_ctx_record(keel_ctx *ctx)
@@ -87,8 +88,20 @@ keel_status keel_ctx_check_declared(keel_ctx *ctx, const keel_type *type, keel_u
                        type->name);
 }
 
+keel_status keel_type_check_stored(const keel_type *type)
+{
+    if (type->role != KEEL_ROLE_DERIVED)
+        return KEEL_OK;
+    return KEEL_FAIL(KEEL_ERROR_TYPE,
+                     "'%s' is derived, so it has no stored values to write or track: use its "
+                     "sources",
+                     type->name);
+}
+
 keel_status keel_type_check_use(const keel_type *type, keel_use_kind access)
 {
+    if (access != KEEL_USE_READ)
+        KEEL_TRY(keel_type_check_stored(type));
     if (type->role == KEEL_ROLE_EVENT)
         return KEEL_FAIL(KEEL_ERROR_TYPE, "'%s' is an event type: it is emitted, not stored",
                          type->name);
@@ -110,6 +123,20 @@ keel_status keel_ctx_borrow(keel_ctx *ctx, const keel_type *type, keel_use_kind 
         return keel_ctx_record(ctx);
     KEEL_TRY_IN(ctx, keel_type_check_use(&record->type, access));
     return keel_ctx_check_declared(ctx, &record->type, access, storage);
+}
+
+keel_status keel_ctx_borrow_whole(keel_ctx *ctx, const keel_type *type, keel_storage **storage)
+{
+    KEEL_TRY(keel_ctx_borrow(ctx, type, KEEL_USE_READ, storage));
+    for (size_t i = 0; i < keel_storage_stored_count(*storage); i++) {
+        const keel_storage *stored = keel_storage_stored(*storage, i);
+        if (keel_bitset_has_inline(&ctx->rights->shared, stored->resource))
+            return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
+                               "cannot read the whole column of '%s', as its slices write that "
+                               "type",
+                               stored->type->name);
+    }
+    return KEEL_OK;
 }
 
 keel_status keel_ctx_check_row(keel_ctx *ctx, const keel_storage *storage, keel_entity entity,
@@ -222,6 +249,15 @@ void *keel_ctx_scratch(keel_ctx *ctx, size_t size)
     if (!block)
         keel_ctx_record(ctx);
     return block;
+}
+
+void *keel_ctx_take_value(keel_ctx *ctx, const keel_type *type)
+{
+    void *value =
+        keel_arena_take_aligned(&ctx->scratch, &ctx->state->allocator, type->size, type->align);
+    if (!value)
+        keel_ctx_record(ctx);
+    return value;
 }
 
 keel_status keel_ctx_parallel_for(keel_ctx *ctx, size_t count,

@@ -114,6 +114,23 @@ keel_status keel_world_check_idle(keel_world *world, const char *action);
 keel_status keel_ctx_borrow(keel_ctx *ctx, const keel_type *type, keel_use_kind access,
                             keel_storage **storage);
 
+/* Borrows every row to read, which a slice may not if its system writes them. */
+keel_status keel_ctx_borrow_whole(keel_ctx *ctx, const keel_type *type, keel_storage **storage);
+
+/* Refuses a derived type, for whatever needs rows. */
+keel_status keel_type_check_stored(const keel_type *type);
+
+/* Scratch memory for one value; or null, with the error recorded. */
+void *keel_ctx_take_value(keel_ctx *ctx, const keel_type *type);
+
+/* Whether to tell a storage of the rows that this context hands out to be written. Slices do not,
+ * as they would race: their system does it for them when it ends. */
+static inline bool keel_ctx_counts_loans(const keel_ctx *ctx, const keel_storage *storage)
+{
+    return storage->watchers.count &&
+           !keel_bitset_has_inline(&ctx->rights->shared, storage->resource);
+}
+
 /* The parts of keel_ctx_borrow(), for a registered type and a checked context. */
 keel_status keel_type_check_use(const keel_type *type, keel_use_kind access);
 keel_status keel_ctx_check_declared(keel_ctx *ctx, const keel_type *type, keel_use_kind access,

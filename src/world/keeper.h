@@ -41,5 +41,6 @@ typedef struct keel_keeper {
 
 extern const keel_keeper keel_ledger_keeper;
 extern const keel_keeper keel_timer_keeper;
+extern const keel_keeper keel_property_keeper;
 
 #endif

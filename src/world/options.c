@@ -7,6 +7,7 @@ static keel_status find_idle(keel_world *world, const keel_type *type, const cha
 {
     KEEL_TRY(keel_world_check_idle(world, action));
     KEEL_TRY_IN(world, keel_state_storage(world->state, type, storage));
+    KEEL_TRY_IN(world, keel_type_check_stored((*storage)->type));
     return KEEL_OK;
 }
 

@@ -2,6 +2,7 @@
 #include "world/state.h"
 
 #include "base/check.h"
+#include "storage/derived.h"
 #include "world/commands.h"
 
 #include <stdlib.h>
@@ -45,11 +46,12 @@ keel_status keel_world_destroy(keel_world *world)
     for (size_t slot = 0; slot < KEEL_EXTENSION_COUNT; slot++)
         if (state->extensions[slot].destroy)
             state->extensions[slot].destroy(state);
-    for (size_t i = 0; i < state->resources.count; i++)
-        if (i != KEEL_RESOURCE_ENTITIES && !state->resources.items[i].storage)
+    for (size_t i = 0; i < state->resources.count; i++) {
+        if (state->resources.items[i].storage)
+            keel_storage_destroy(state->resources.items[i].storage);
+        else if (i != KEEL_RESOURCE_ENTITIES)
             keel_string_release(&allocator, state->resources.items[i].name);
-    for (size_t i = 0; i < state->storages.count; i++)
-        keel_storage_destroy(state->storages.items[i]);
+    }
     for (size_t i = 0; i < state->groups.count; i++)
         KEEL_FREE(&allocator, keel_group, state->groups.items[i], 1);
     keel_arena_release(&world->scratch, &allocator);
@@ -66,6 +68,25 @@ keel_status keel_world_destroy(keel_world *world)
     return KEEL_OK;
 }
 
+/* The sources have storages already. */
+static keel_status link_sources(const keel_state *state, keel_storage *storage)
+{
+    const keel_derivation *derivation = storage->record->derivation;
+    keel_sources *sources = storage->sources = KEEL_NEW(storage->allocator, keel_sources, 1);
+    if (!sources)
+        return KEEL_ERROR_MEMORY;
+    for (size_t i = 0; i < derivation->formula.source_count; i++)
+        sources->direct[i] = keel_state_find(state, derivation->sources[i]);
+    for (size_t i = 0; i < derivation->stored_count; i++) {
+        sources->stored[i] = keel_state_find(state, derivation->stored[i]);
+        if (!KEEL_ARRAY_PUSH(storage->allocator, &storage->read_also_reads,
+                             sources->stored[i]->resource))
+            return KEEL_ERROR_MEMORY;
+    }
+    return KEEL_OK;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as KEEL_MAX_FORMULAS at most. */
 keel_status keel_state_storage(keel_state *state, const keel_type *type, keel_storage **storage)
 {
     const keel_type_record *record = keel_type_record_of(type);
@@ -74,6 +95,11 @@ keel_status keel_state_storage(keel_state *state, const keel_type *type, keel_st
     *storage = keel_state_find(state, &record->type);
     if (*storage)
         return KEEL_OK;
+    const keel_formula *formula = record->type.formula;
+    for (size_t i = 0; formula && i < formula->source_count; i++) {
+        keel_storage *source;
+        KEEL_TRY(keel_state_storage(state, formula->sources[i], &source));
+    }
     const keel_allocator *allocator = &state->allocator;
     size_t id = record->type.id;
     if (!KEEL_ARRAY_RESERVE(allocator, &state->by_type, id + 1) ||
@@ -83,12 +109,17 @@ keel_status keel_state_storage(keel_state *state, const keel_type *type, keel_st
     keel_storage *created = keel_storage_create(record, allocator);
     if (!created)
         return KEEL_ERROR_MEMORY;
+    if (formula && link_sources(state, created) != KEEL_OK) {
+        keel_storage_destroy(created);
+        return KEEL_ERROR_MEMORY;
+    }
     size_t place = state->storages.count;
     created->mark = 1U << (place % KEEL_MARK_SIDE) |
                     1U << (KEEL_MARK_SIDE + place / KEEL_MARK_SIDE % KEEL_MARK_SIDE);
     created->resource = (uint32_t)state->resources.count;
     state->resources.items[state->resources.count++] = (keel_resource){record->type.name, created};
-    state->storages.items[state->storages.count++] = created;
+    if (!formula)
+        state->storages.items[state->storages.count++] = created;
     while (state->by_type.count <= id)
         state->by_type.items[state->by_type.count++] = NULL;
     if (strcmp(record->type.name, "keel_node") == 0)

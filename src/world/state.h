@@ -46,7 +46,8 @@ struct keel_state {
     keel_entities entities;
     keel_allocator allocator;
     keel_world_desc options; /* With `allocator` pointing to the field above. */
-    /* In order of creation. Place p has the mark bits p % 16 and 16 + p / 16 % 16. */
+    /* In order of creation, without derived types. Place p has the mark bits p % 16 and 16 + p / 16
+     * % 16. */
     keel_storages storages;
     keel_storage *nodes;             /* Of keel_node, once there is a hierarchy. */
     uint64_t tree_version;           /* Rises whenever a link changes. */

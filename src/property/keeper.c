@@ -1,0 +1,124 @@
+/* Properties in snapshots. Only tallies are saved: indexes and watches follow from the rows.
+ *
+ * For each tally: its name, a u8 that says whether it lost changes, a u64 that identifies its keys,
+ * a u32 of words in a key, a u32 of rows, and then each row as its words and its count, all u64. */
+#include "world/keeper.h"
+
+#include "property/watch.h"
+
+/* It goes by names and scalars, so a program may move fields or add them. */
+static uint64_t hash_keys(const keel_layout *layout)
+{
+    uint64_t hash = keel_hash_text(layout->storages[0]->type->name);
+    for (size_t i = 0; i < layout->part_count; i++) {
+        keel_key_part part = layout->parts[i];
+        const keel_type *type = layout->storages[part.slot]->type;
+        size_t field = 0;
+        while (field + 1 < type->field_count && type->fields[field + 1].offset <= part.offset)
+            field++;
+        const char *name = type->field_count ? type->fields[field].name : "";
+        hash = keel_hash_bytes(type->name, strlen(type->name), hash);
+        hash = keel_hash_bytes(name, strlen(name), hash + part.scalar);
+    }
+    return hash;
+}
+
+static void save_tally(const keel_tally *tally, keel_writer *out)
+{
+    keel_write_name(out, tally->name);
+    keel_write_u8(out, tally->lost);
+    keel_write_u64(out, hash_keys(&tally->layout));
+    keel_write_u32(out, (uint32_t)tally->keys.width);
+    keel_write_u32(out, (uint32_t)tally->keys.end);
+    for (size_t row = 0; row < tally->keys.end; row++) {
+        for (size_t i = 0; i < tally->keys.width; i++)
+            keel_write_u64(out, keel_table_key(&tally->keys, row)[i]);
+        keel_write_u64(out, tally->counts.items[row]);
+    }
+}
+
+static keel_status save(keel_state *state, keel_writer *out)
+{
+    const keel_properties *all = keel_properties_of(state);
+    for (size_t i = 0; all && i < all->watches.count; i++) {
+        keel_watch *watch = (keel_watch *)all->watches.items[i];
+        KEEL_TRY(keel_follower_settle(&watch->follower, state->root.tick));
+        for (size_t k = 0; k < watch->tallies.count; k++)
+            save_tally(watch->tallies.items[k], out);
+    }
+    return KEEL_OK;
+}
+
+typedef struct saved_tally {
+    keel_tally *tally; /* Null if the world has none of that name. */
+    bool lost;
+    size_t row_count;
+    keel_parser rows;
+} saved_tally;
+
+static keel_status parse_tally(const keel_state *state, keel_parser *in, saved_tally *saved)
+{
+    keel_name name;
+    keel_parse_name(in, &name);
+    saved->lost = keel_parse_u8(in);
+    uint64_t hash = keel_parse_u64(in);
+    size_t width = keel_parse_u32(in);
+    saved->row_count = keel_parse_u32(in);
+    size_t row_size = (width + 1) * sizeof(uint64_t);
+    if (width > KEEL_MAX_KEY_SCALARS || saved->row_count > keel_parser_left(in) / row_size)
+        keel_parser_refuse(in, "tally '%s' has more rows or keys than bytes", name.text);
+    const unsigned char *rows = keel_parse_bytes(in, saved->row_count * row_size);
+    KEEL_TRY(in->status);
+    saved->rows = keel_parser_of(rows, saved->row_count * row_size);
+    saved->tally = keel_tally_named(state, name.text);
+    if (saved->tally &&
+        (width != saved->tally->keys.width || hash != hash_keys(&saved->tally->layout)))
+        return KEEL_FAIL(KEEL_ERROR_CONFLICT, "tally '%s' was saved with other keys: rename it",
+                         name.text);
+    return KEEL_OK;
+}
+
+static keel_status prepare(keel_state *state, keel_kept *kept)
+{
+    for (saved_tally saved; keel_parser_left(&kept->in);) {
+        KEEL_TRY(parse_tally(state, &kept->in, &saved));
+        if (saved.tally)
+            KEEL_TRY(keel_tally_reserve(saved.tally, saved.row_count));
+    }
+    const keel_properties *all = keel_properties_of(state);
+    for (size_t i = 0; all && i < all->watches.count; i++)
+        KEEL_TRY(keel_watch_reserve((keel_watch *)all->watches.items[i], kept->slot_count));
+    return KEEL_OK;
+}
+
+static void restore_tally(saved_tally *saved)
+{
+    keel_tally_reset(saved->tally);
+    saved->tally->lost = saved->lost;
+    for (size_t row = 0; row < saved->row_count; row++) {
+        uint64_t key[KEEL_MAX_KEY_SCALARS];
+        for (size_t i = 0; i < saved->tally->keys.width; i++)
+            key[i] = keel_parse_u64(&saved->rows);
+        keel_tally_add(saved->tally, key, keel_parse_u64(&saved->rows));
+    }
+}
+
+static void restore(keel_state *state, keel_kept *kept)
+{
+    const keel_properties *all = keel_properties_of(state);
+    for (size_t i = 0; all && i < all->indexes.count; i++)
+        keel_follower_reset(all->indexes.items[i]);
+    for (size_t i = 0; all && i < all->watches.count; i++) {
+        keel_watch *watch = (keel_watch *)all->watches.items[i];
+        keel_follower_reset(&watch->follower);
+        for (size_t k = 0; k < watch->tallies.count; k++)
+            keel_tally_reset(watch->tallies.items[k]);
+    }
+    saved_tally saved;
+    while (keel_parser_left(&kept->in) && parse_tally(state, &kept->in, &saved) == KEEL_OK)
+        if (saved.tally)
+            restore_tally(&saved);
+}
+
+const keel_keeper keel_property_keeper = {
+    .name = "properties", .version = 1, .save = save, .prepare = prepare, .restore = restore};

@@ -1,0 +1,104 @@
+/* Keys: the values that queries, indexes and tallies compare, as lists of 64-bit words.
+ *
+ * Each scalar becomes one word, whose order as an unsigned number is the scalar's own order. Values
+ * that count as equal (the two zeros, all NaNs, texts up to their end) become the same word. So an
+ * equality is a range of one word, and padding never matters. */
+#ifndef KEEL_SRC_PROPERTY_KEY_H
+#define KEEL_SRC_PROPERTY_KEY_H
+
+#include "storage/derived.h"
+#include "world/state.h"
+
+#include <keel/query.h>
+
+/* Where one word comes from. */
+typedef struct keel_key_part {
+    uint32_t offset;
+    uint16_t lead; /* Of text: the bytes of its field before these. */
+    uint8_t size;
+    uint8_t scalar; /* A keel_scalar. */
+    uint32_t slot;  /* Its type's place in the layout's storages. */
+} keel_key_part;
+
+/* The types that an entity must have, and the words to take from them. Neither list repeats. */
+typedef struct keel_layout {
+    size_t storage_count, part_count;
+    keel_storage *storages[KEEL_MAX_KEY_TYPES]; /* The first is the kind's. */
+    keel_key_part parts[KEEL_MAX_KEY_SCALARS];
+} keel_layout;
+
+/* A layout with a range for each word, ends included. */
+typedef struct keel_filter {
+    keel_layout layout;
+    bool impossible; /* Some range is empty. */
+    uint64_t low[KEEL_MAX_KEY_SCALARS], high[KEEL_MAX_KEY_SCALARS];
+} keel_filter;
+
+/* Starts a layout with a kind and some keys, which the context must be allowed to read. */
+keel_status keel_layout_make(keel_ctx *ctx, const keel_type *kind, const keel_key *keys,
+                             size_t key_count, keel_layout *layout);
+
+/* The place of a storage, or `storage_count`. */
+size_t keel_layout_find_storage(const keel_layout *layout, const keel_storage *storage);
+
+/* The place in `layout` of part `place` of `other`, or `part_count`. */
+size_t keel_layout_find_part(const keel_layout *layout, const keel_layout *other, size_t place);
+
+/* Reads an entity's words. False if it lacks one of the types. */
+bool keel_layout_read(const keel_layout *layout, keel_entity entity, uint64_t *words);
+
+/* `value` is a whole value of the part's type. */
+uint64_t keel_part_read(keel_key_part part, const unsigned char *value);
+void keel_part_write(keel_key_part part, uint64_t word, unsigned char *value);
+
+/* The words of a number's range. False if it holds none. */
+bool keel_part_bound(keel_key_part part, double low, double high, uint64_t *first, uint64_t *last);
+
+/* Checks a query and the context's access, and records any failure on the context. */
+keel_status keel_filter_make(keel_ctx *ctx, const keel_query *query, keel_filter *filter);
+
+/* Narrows a filter by clauses on types that are in its layout already. */
+keel_status keel_filter_narrow(keel_filter *filter, const keel_state *state,
+                               const keel_clause *clauses, size_t count);
+
+bool keel_filter_accepts(const keel_filter *filter, keel_entity entity);
+
+static inline bool keel_filter_allows(const keel_filter *filter, size_t place, uint64_t word)
+{
+    return word >= filter->low[place] && word <= filter->high[place];
+}
+
+static inline bool keel_part_is_signed(keel_key_part part)
+{
+    return part.scalar >= KEEL_SCALAR_I8 && part.scalar <= KEEL_SCALAR_I64;
+}
+
+static inline bool keel_part_is_real(keel_key_part part)
+{
+    return part.scalar == KEEL_SCALAR_F32 || part.scalar == KEEL_SCALAR_F64;
+}
+
+/* An integer's word is its bits with these flipped. */
+static inline uint64_t keel_part_bias(keel_key_part part)
+{
+    return keel_part_is_signed(part) ? (uint64_t)1 << (8 * part.size - 1) : 0;
+}
+
+/* An unsigned integer of 1, 2, 4 or 8 bytes, at any address. */
+static inline uint64_t keel_load_bits(const unsigned char *at, size_t size)
+{
+    union {
+        uint16_t two;
+        uint32_t four;
+        uint64_t eight;
+    } bits;
+    if (size == 1)
+        return *at;
+    if (size == 2)
+        return memcpy(&bits, at, 2), bits.two;
+    if (size == 4)
+        return memcpy(&bits, at, 4), bits.four;
+    return memcpy(&bits, at, 8), bits.eight;
+}
+
+#endif

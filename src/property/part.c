@@ -1,0 +1,105 @@
+/* Turning scalars into the words of keys, and back. */
+#include "property/key.h"
+
+#include <float.h>
+#include <math.h>
+
+#define SIGN ((uint64_t)1 << 63)
+#define NAN_WORD UINT64_MAX
+
+static uint64_t word_of_real(double real)
+{
+    if (isnan(real))
+        return NAN_WORD;
+    if (real == 0)
+        return SIGN;
+    uint64_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    return bits & SIGN ? ~bits : bits | SIGN;
+}
+
+static double real_of_word(uint64_t word)
+{
+    uint64_t bits = word & SIGN ? word ^ SIGN : ~word;
+    double real;
+    memcpy(&real, &bits, sizeof real);
+    return real;
+}
+
+/* The first character is the highest byte, so that words sort as their texts do. */
+static uint64_t read_text(keel_key_part part, const unsigned char *at)
+{
+    uint64_t word = 0;
+    if (!memchr(at - part.lead, 0, part.lead))
+        for (unsigned i = 0; i < part.size && at[i]; i++)
+            word |= (uint64_t)at[i] << (56 - 8 * i);
+    return word;
+}
+
+uint64_t keel_part_read(keel_key_part part, const unsigned char *value)
+{
+    const unsigned char *at = value + part.offset;
+    float narrow;
+    double wide;
+    switch (part.scalar) {
+    case KEEL_SCALAR_CHAR:
+        return read_text(part, at);
+    case KEEL_SCALAR_F32:
+        memcpy(&narrow, at, sizeof narrow);
+        return word_of_real(narrow);
+    case KEEL_SCALAR_F64:
+        memcpy(&wide, at, sizeof wide);
+        return word_of_real(wide);
+    default:
+        return keel_load_bits(at, part.size) ^ keel_part_bias(part);
+    }
+}
+
+void keel_part_write(keel_key_part part, uint64_t word, unsigned char *value)
+{
+    unsigned char *at = value + part.offset;
+    uint64_t bits = word ^ keel_part_bias(part);
+    if (part.scalar == KEEL_SCALAR_CHAR)
+        for (unsigned i = 0; i < part.size; i++)
+            at[i] = (unsigned char)(word >> (56 - 8 * i));
+    else if (part.scalar == KEEL_SCALAR_F32)
+        memcpy(at, &(float){(float)real_of_word(word)}, sizeof(float));
+    else if (part.scalar == KEEL_SCALAR_F64)
+        memcpy(at, &(double){real_of_word(word)}, sizeof(double));
+    else if (part.size == 1)
+        *at = part.scalar == KEEL_SCALAR_BOOL ? bits != 0 : (unsigned char)bits;
+    else if (part.size == 2)
+        memcpy(at, &(uint16_t){(uint16_t)bits}, 2);
+    else if (part.size == 4)
+        memcpy(at, &(uint32_t){(uint32_t)bits}, 4);
+    else
+        memcpy(at, &bits, 8);
+}
+
+/* `whole` is an integer that the part can hold. */
+static uint64_t word_of_whole(keel_key_part part, double whole)
+{
+    return keel_part_is_signed(part) ? (uint64_t)(int64_t)whole + keel_part_bias(part)
+                                     : (uint64_t)whole;
+}
+
+bool keel_part_bound(keel_key_part part, double low, double high, uint64_t *first, uint64_t *last)
+{
+    if (keel_part_is_real(part)) {
+        /* A float that was set to 0.1 is in a range that ends at 0.1. */
+        bool narrow = part.scalar == KEEL_SCALAR_F32;
+        *first = word_of_real(narrow && fabs(low) <= FLT_MAX ? (float)low : low);
+        *last = word_of_real(narrow && fabs(high) <= FLT_MAX ? (float)high : high);
+        return low <= high;
+    }
+    uint64_t greatest = UINT64_MAX >> (64 - 8 * part.size);
+    double least = -(double)keel_part_bias(part);
+    double past = least + 2 * (double)(greatest / 2 + 1);
+    low = ceil(low);
+    high = floor(high);
+    if (low > high || low >= past || high < least)
+        return false;
+    *first = low > least ? word_of_whole(part, low) : 0;
+    *last = high < past ? word_of_whole(part, high) : greatest;
+    return true;
+}

@@ -1,0 +1,171 @@
+/* The public queries: counting, listing and sampling matches. */
+#include "property/search.h"
+
+enum {
+    FEW_DRAWS = 64
+};
+
+/* A query's matches, and where the scratch memory stood before they took some. */
+typedef struct answer {
+    keel_found found;
+    keel_arena_mark mark;
+} answer;
+
+/* Unless it fails, rewind the scratch memory afterwards. */
+static keel_status ask(keel_ctx *ctx, const keel_query *query, answer *result)
+{
+    keel_filter filter;
+    KEEL_TRY(keel_filter_make(ctx, query, &filter));
+    result->mark = keel_arena_tell(&ctx->scratch);
+    if (keel_search_members(ctx, &filter, &result->found) == KEEL_OK)
+        return KEEL_OK;
+    keel_arena_rewind(&ctx->scratch, result->mark);
+    keel_ctx_record(ctx);
+    return KEEL_ERROR_MEMORY;
+}
+
+static keel_status ask_to_sample(keel_ctx *ctx, const keel_query *query, const keel_random *random,
+                                 answer *result)
+{
+    if (random)
+        return ask(ctx, query, result);
+    KEEL_TRY(keel_ctx_check(ctx));
+    return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the generator to sample with is null");
+}
+
+size_t keel_query_count(keel_ctx *ctx, const keel_query *query)
+{
+    keel_filter filter;
+    if (keel_filter_make(ctx, query, &filter) != KEEL_OK)
+        return 0;
+    keel_arena_mark mark = keel_arena_tell(&ctx->scratch);
+    size_t count = keel_search_count(ctx, &filter);
+    keel_arena_rewind(&ctx->scratch, mark);
+    return count;
+}
+
+keel_entity keel_query_next(keel_ctx *ctx, const keel_query *query, keel_entity after)
+{
+    keel_filter filter;
+    if (keel_filter_make(ctx, query, &filter) != KEEL_OK)
+        return KEEL_NO_ENTITY;
+    if (after.bits & KEEL_PENDING_BIT) {
+        keel_ctx_refuse_pending(ctx);
+        return KEEL_NO_ENTITY;
+    }
+    return keel_search_next(ctx, &filter, keel_entity_index(after));
+}
+
+keel_matches keel_query_collect(keel_ctx *ctx, const keel_query *query)
+{
+    answer all;
+    if (ask(ctx, query, &all) != KEEL_OK)
+        return (keel_matches){0};
+    size_t count = all.found.count;
+    keel_entity *entities = count ? keel_ctx_scratch(ctx, count * sizeof *entities) : NULL;
+    if (!entities) {
+        keel_arena_rewind(&ctx->scratch, all.mark);
+        return (keel_matches){0};
+    }
+    for (size_t i = 0; i < count; i++)
+        entities[i] = keel_found_select(&all.found, i);
+    return (keel_matches){count, entities};
+}
+
+keel_entity keel_query_sample_other(keel_ctx *ctx, const keel_query *query, keel_random *random,
+                                    keel_entity entity)
+{
+    answer all;
+    if (ask_to_sample(ctx, query, random, &all) != KEEL_OK)
+        return KEEL_NO_ENTITY;
+    size_t count = all.found.count;
+    size_t skipped = entity.bits ? keel_found_rank(&all.found, entity) : count;
+    size_t choices = count - (skipped < count);
+    keel_entity chosen = KEEL_NO_ENTITY;
+    if (entity.bits & KEEL_PENDING_BIT) {
+        keel_ctx_refuse_pending(ctx);
+    } else if (choices) {
+        size_t rank = (size_t)keel_random_below(random, choices);
+        chosen = keel_found_select(&all.found, rank + (rank >= skipped));
+    }
+    keel_arena_rewind(&ctx->scratch, all.mark);
+    return chosen;
+}
+
+keel_entity keel_query_sample(keel_ctx *ctx, const keel_query *query, keel_random *random)
+{
+    return keel_query_sample_other(ctx, query, random, KEEL_NO_ENTITY);
+}
+
+/* Floyd's algorithm: for each of the top `count` ranks in turn, draw one up to it, and take the top
+ * one itself if that was drawn before. This form keeps the ranks in a sorted list. */
+static void draw_few(const keel_found *found, keel_random *random, size_t count,
+                     keel_entity *entities)
+{
+    uint32_t ranks[FEW_DRAWS];
+    for (size_t drawn = 0; drawn < count; drawn++) {
+        uint32_t top = (uint32_t)(found->count - count + drawn);
+        uint32_t rank = (uint32_t)keel_random_below(random, (uint64_t)top + 1);
+        size_t place = keel_count_below(ranks, drawn, rank);
+        if (place < drawn && ranks[place] == rank) {
+            rank = top;
+            place = drawn;
+        }
+        memmove(ranks + place + 1, ranks + place, (drawn - place) * sizeof *ranks);
+        ranks[place] = rank;
+    }
+    for (size_t i = 0; i < count; i++)
+        entities[i] = keel_found_select(found, ranks[i]);
+}
+
+/* The same draws, with a bit for each rank. */
+static bool draw_many(keel_ctx *ctx, const keel_found *found, keel_random *random, size_t count,
+                      keel_entity *entities)
+{
+    size_t word_count = found->count / 64 + 1;
+    uint64_t *words = keel_ctx_scratch(ctx, word_count * sizeof *words);
+    if (!words)
+        return false;
+    memset(words, 0, word_count * sizeof *words);
+    for (size_t top = found->count - count; top < found->count; top++) {
+        size_t rank = (size_t)keel_random_below(random, top + 1);
+        if (words[rank / 64] >> rank % 64 & 1)
+            rank = top;
+        words[rank / 64] |= (uint64_t)1 << rank % 64;
+    }
+    for (size_t i = 0; i < word_count; i++)
+        for (uint64_t bits = words[i]; bits; bits &= bits - 1)
+            *entities++ = keel_found_select(found, i * 64 + (size_t)__builtin_ctzll(bits));
+    return true;
+}
+
+size_t keel_query_sample_many(keel_ctx *ctx, const keel_query *query, keel_random *random,
+                              size_t count, keel_entity *entities)
+{
+    answer all;
+    if (ask_to_sample(ctx, query, random, &all) != KEEL_OK)
+        return 0;
+    if (count && !entities) {
+        (void)KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the place for the sample is null");
+        count = 0;
+    } else if (count >= all.found.count) {
+        count = all.found.count;
+        for (size_t i = 0; i < count; i++)
+            entities[i] = keel_found_select(&all.found, i);
+    } else if (count <= FEW_DRAWS) {
+        draw_few(&all.found, random, count, entities);
+    } else if (!draw_many(ctx, &all.found, random, count, entities)) {
+        count = 0;
+    }
+    keel_arena_rewind(&ctx->scratch, all.mark);
+    return count;
+}
+
+keel_index_level keel_query_index_level(keel_ctx *ctx, const keel_query *query)
+{
+    keel_filter filter;
+    if (keel_filter_make(ctx, query, &filter) != KEEL_OK)
+        return KEEL_INDEX_NONE;
+    keel_route route = keel_route_choose(ctx, &filter, KEEL_INDEX_COUNT, true);
+    return route.exact ? route.index->level : KEEL_INDEX_NONE;
+}

@@ -1,0 +1,299 @@
+/* Gathering the matches of a filter, in the order of entity indices. */
+#include "property/search.h"
+
+#include "base/sort.h"
+
+enum {
+    BLOCK_ROWS = 64,
+    FIRST_CAPACITY = 64
+};
+
+/* Matches as they are met. With no context it only counts them. */
+typedef struct gathering {
+    keel_ctx *ctx;
+    uint32_t *items;
+    size_t count, capacity;
+    bool failed;
+} gathering;
+
+static uint32_t *take_numbers(keel_ctx *ctx, size_t count)
+{
+    return keel_arena_take(&ctx->scratch, &ctx->state->allocator, count * sizeof(uint32_t));
+}
+
+static void gather(gathering *all, keel_entity entity)
+{
+    if (all->ctx && all->count == all->capacity) {
+        all->capacity = all->capacity ? 4 * all->capacity : FIRST_CAPACITY;
+        uint32_t *items = take_numbers(all->ctx, all->capacity);
+        if (items && all->count)
+            memcpy(items, all->items, all->count * sizeof *items);
+        all->items = items;
+        all->failed = !items;
+        all->ctx = items ? all->ctx : NULL;
+    }
+    if (all->items)
+        all->items[all->count] = keel_entity_index(entity);
+    all->count++;
+}
+
+/* The entity of an index that has a row. */
+static keel_entity entity_at(const keel_storage *storage, uint32_t index)
+{
+    return storage->entities[keel_storage_row_of_live(storage, keel_entity_make(index, 0))];
+}
+
+static keel_entity member_at(const keel_index *index, uint32_t member)
+{
+    return keel_entity_make(member, index->entries.items[member].generation);
+}
+
+/* Whether a block of packed integers has one that is at most `span` above `low`, with wrapping. The
+ * fixed count and the lack of a branch let compilers use vectors. */
+#define DEFINE_BLOCK_TEST(name, Type)                                         \
+    static bool name(const unsigned char *block, uint64_t low, uint64_t span) \
+    {                                                                         \
+        Type any = 0;                                                         \
+        for (size_t i = 0; i < BLOCK_ROWS; i++) {                             \
+            Type value;                                                       \
+            memcpy(&value, block + i * sizeof value, sizeof value);           \
+            any |= (Type)(value - (Type)low) <= (Type)span;                   \
+        }                                                                     \
+        return any;                                                           \
+    }
+
+DEFINE_BLOCK_TEST(block_has_8, uint8_t)
+DEFINE_BLOCK_TEST(block_has_16, uint16_t)
+DEFINE_BLOCK_TEST(block_has_32, uint32_t)
+DEFINE_BLOCK_TEST(block_has_64, uint64_t)
+
+/* Skips the whole blocks from `row` on in which no value is in the range of part `place`. */
+static size_t skip_blocks(const keel_filter *filter, size_t place, size_t row)
+{
+    keel_key_part part = filter->layout.parts[place];
+    const keel_storage *storage = filter->layout.storages[part.slot];
+    if (storage->size != part.size || keel_part_is_real(part) || part.scalar == KEEL_SCALAR_CHAR)
+        return row;
+    uint64_t low = filter->low[place] ^ keel_part_bias(part);
+    uint64_t span = filter->high[place] - filter->low[place];
+    for (; row + BLOCK_ROWS <= storage->count; row += BLOCK_ROWS) {
+        const unsigned char *block = keel_storage_value(storage, row);
+        if (part.size == 1   ? block_has_8(block, low, span)
+            : part.size == 2 ? block_has_16(block, low, span)
+            : part.size == 4 ? block_has_32(block, low, span)
+                             : block_has_64(block, low, span))
+            break;
+    }
+    return row;
+}
+
+static void scan_column(const keel_filter *filter, size_t place, gathering *all)
+{
+    keel_key_part part = filter->layout.parts[place];
+    const keel_storage *storage = filter->layout.storages[part.slot];
+    for (size_t row = 0; (row = skip_blocks(filter, place, row)) < storage->count;) {
+        size_t end = row + BLOCK_ROWS < storage->count ? row + BLOCK_ROWS : storage->count;
+        for (; row < end; row++)
+            if (keel_filter_allows(filter, place,
+                                   keel_part_read(part, keel_storage_value(storage, row))) &&
+                keel_filter_accepts(filter, storage->entities[row]))
+                gather(all, storage->entities[row]);
+    }
+}
+
+/* Reads the stored column with the narrowest range, unless a much smaller storage has all the
+ * matches too. */
+static void scan(const keel_filter *filter, gathering *all)
+{
+    const keel_layout *layout = &filter->layout;
+    const keel_storage *smallest = layout->storages[0];
+    for (size_t i = 1; i < layout->storage_count; i++)
+        if (!layout->storages[i]->sources && layout->storages[i]->count < smallest->count)
+            smallest = layout->storages[i];
+    size_t best = layout->part_count;
+    for (size_t i = 0; i < layout->part_count; i++) {
+        const keel_storage *storage = layout->storages[layout->parts[i].slot];
+        if (!storage->sources && storage->count / 4 <= smallest->count &&
+            (best == layout->part_count ||
+             filter->high[i] - filter->low[i] < filter->high[best] - filter->low[best]))
+            best = i;
+    }
+    if (best < layout->part_count)
+        scan_column(filter, best, all);
+    else
+        for (uint32_t row = 0; row < smallest->count; row++)
+            if (keel_filter_accepts(filter, smallest->entities[row]))
+                gather(all, smallest->entities[row]);
+}
+
+/* Copies the members of the route's buckets, and keeps the matches. */
+static keel_status sift(keel_ctx *ctx, const keel_filter *filter, keel_route route, gathering *all)
+{
+    uint32_t *items = take_numbers(ctx, route.reached);
+    if (!items)
+        return KEEL_ERROR_MEMORY;
+    if (route.bucket) {
+        keel_members_copy(&route.index->pool, route.bucket, items);
+    } else {
+        keel_bucket_walk walk;
+        keel_bucket_walk_start(&walk, route.index, filter);
+        uint32_t *next = items;
+        for (const keel_members *bucket; (bucket = keel_bucket_walk_next(&walk));) {
+            keel_members_copy(&route.index->pool, bucket, next);
+            next += bucket->count;
+        }
+    }
+    all->items = items;
+    for (size_t i = 0; i < route.reached; i++)
+        if (route.exact || keel_filter_accepts(filter, member_at(route.index, items[i])))
+            items[all->count++] = items[i];
+    return KEEL_OK;
+}
+
+static bool is_lower(const void *unused, uint32_t a, uint32_t b)
+{
+    (void)unused;
+    return a < b;
+}
+
+/* Few numbers are compared. Many are set as bits and read back, in linear time. */
+static keel_status put_in_order(keel_ctx *ctx, uint32_t *items, size_t count, size_t bound)
+{
+    size_t ordered = 1;
+    while (ordered < count && items[ordered - 1] < items[ordered])
+        ordered++;
+    if (ordered >= count)
+        return KEEL_OK;
+    size_t word_count = bound / 32 + 1;
+    bool few = count * 16 < word_count;
+    uint32_t *words = take_numbers(ctx, few ? count : word_count);
+    if (!words)
+        return KEEL_ERROR_MEMORY;
+    if (few) {
+        keel_sort(items, words, count, is_lower, NULL);
+        return KEEL_OK;
+    }
+    memset(words, 0, word_count * sizeof *words);
+    for (size_t i = 0; i < count; i++)
+        words[items[i] / 32] |= 1U << items[i] % 32;
+    for (uint32_t i = 0; i < word_count; i++)
+        for (uint32_t bits = words[i]; bits; bits &= bits - 1)
+            *items++ = i * 32 + (uint32_t)__builtin_ctz(bits);
+    return KEEL_OK;
+}
+
+/* The lowest index from `index` on that has a row, or 0. */
+static uint32_t next_with_row(const keel_storage *storage, size_t index)
+{
+    for (size_t page = index >> KEEL_PAGE_SHIFT; page < storage->pages.count; page++) {
+        const uint32_t *rows = storage->pages.items[page];
+        size_t at = page == index >> KEEL_PAGE_SHIFT ? index % KEEL_PAGE_ROWS : 0;
+        if (rows == keel_empty_page || (!rows[at] && !memcmp(rows + at, keel_empty_page,
+                                                             (KEEL_PAGE_ROWS - at) * sizeof *rows)))
+            continue;
+        while (!rows[at])
+            at++;
+        return (uint32_t)(page * KEEL_PAGE_ROWS + at);
+    }
+    return 0;
+}
+
+static bool is_whole_kind(const keel_filter *filter)
+{
+    return filter->layout.storage_count == 1 && !filter->layout.part_count;
+}
+
+/* A population that was spawned in one go has consecutive indices, and needs no list. */
+static bool find_consecutive(const keel_storage *kind, keel_found *found)
+{
+    uint32_t first = kind->count ? next_with_row(kind, 1) : 0;
+    if (kind->count && next_with_row(kind, (size_t)first + kind->count))
+        return false;
+    found->first = first;
+    found->count = kind->count;
+    return true;
+}
+
+size_t keel_search_count(keel_ctx *ctx, const keel_filter *filter)
+{
+    if (filter->impossible)
+        return 0;
+    if (is_whole_kind(filter))
+        return filter->layout.storages[0]->count;
+    keel_route route = keel_route_choose(ctx, filter, KEEL_INDEX_COUNT, false);
+    if (route.exact)
+        return route.reached;
+    gathering all = {0};
+    if (!route.index || sift(ctx, filter, route, &all) != KEEL_OK)
+        scan(filter, &all);
+    return all.count;
+}
+
+keel_status keel_search_members(keel_ctx *ctx, const keel_filter *filter, keel_found *found)
+{
+    const keel_storage *kind = filter->layout.storages[0];
+    *found = (keel_found){.kind = kind};
+    if (filter->impossible)
+        return KEEL_OK;
+    keel_route route = keel_route_choose(ctx, filter, KEEL_INDEX_FULL, false);
+    found->index = route.index;
+    if (route.exact && route.bucket) {
+        found->bucket = route.bucket;
+        found->count = route.reached;
+        return KEEL_OK;
+    }
+    if (is_whole_kind(filter) && find_consecutive(kind, found))
+        return KEEL_OK;
+    gathering all = {.ctx = ctx};
+    if (route.index)
+        KEEL_TRY(sift(ctx, filter, route, &all));
+    else
+        scan(filter, &all);
+    if (all.failed)
+        return KEEL_ERROR_MEMORY;
+    KEEL_TRY(put_in_order(ctx, all.items, all.count, kind->pages.count * KEEL_PAGE_ROWS));
+    found->listed = all.items;
+    found->count = all.count;
+    return KEEL_OK;
+}
+
+keel_entity keel_search_next(const keel_ctx *ctx, const keel_filter *filter, uint32_t after)
+{
+    if (filter->impossible || after == UINT32_MAX)
+        return KEEL_NO_ENTITY;
+    keel_route route = keel_route_choose(ctx, filter, KEEL_INDEX_FULL, true);
+    if (route.index) {
+        const keel_member_pool *pool = &route.index->pool;
+        for (size_t rank = keel_members_rank(pool, route.bucket, after + 1); rank < route.reached;
+             rank++) {
+            keel_entity entity =
+                member_at(route.index, keel_members_select(pool, route.bucket, rank));
+            if (route.exact || keel_filter_accepts(filter, entity))
+                return entity;
+        }
+        return KEEL_NO_ENTITY;
+    }
+    const keel_storage *kind = filter->layout.storages[0];
+    while ((after = next_with_row(kind, (size_t)after + 1)))
+        if (keel_filter_accepts(filter, entity_at(kind, after)))
+            return entity_at(kind, after);
+    return KEEL_NO_ENTITY;
+}
+
+keel_entity keel_found_select(const keel_found *found, size_t rank)
+{
+    uint32_t member = found->bucket ? keel_members_select(&found->index->pool, found->bucket, rank)
+                      : found->listed ? found->listed[rank]
+                                      : found->first + (uint32_t)rank;
+    return found->index ? member_at(found->index, member) : entity_at(found->kind, member);
+}
+
+size_t keel_found_rank(const keel_found *found, keel_entity entity)
+{
+    uint32_t member = keel_entity_index(entity);
+    size_t rank = found->bucket   ? keel_members_rank(&found->index->pool, found->bucket, member)
+                  : found->listed ? keel_count_below(found->listed, found->count, member)
+                                  : member - found->first;
+    bool there = rank < found->count && keel_found_select(found, rank).bits == entity.bits;
+    return there ? rank : found->count;
+}

@@ -1,0 +1,56 @@
+/* Finding the matches of a filter: from the index that fits it, or by a scan that another index may
+ * narrow. Every route gives the same matches in the same order. */
+#ifndef KEEL_SRC_PROPERTY_SEARCH_H
+#define KEEL_SRC_PROPERTY_SEARCH_H
+
+#include "property/index.h"
+
+/* How an index serves a filter. */
+typedef struct keel_route {
+    const keel_index *index; /* Null for none. */
+    /* The one bucket that holds every match; or null if several may. */
+    const keel_members *bucket;
+    bool exact;     /* The buckets that the filter allows hold nothing but matches. */
+    size_t reached; /* How many entities they hold. */
+} keel_route;
+
+/* Entity indices in ascending order, in one of three forms. */
+typedef struct keel_found {
+    size_t count;
+    const keel_index *index;
+    const keel_members *bucket; /* Of `index`; or else */
+    const uint32_t *listed;     /* in the context's scratch memory; or else */
+    uint32_t first;             /* all from this one on. */
+    const keel_storage *kind;
+} keel_found;
+
+/* The best index of at least `level`. `one_bucket` leaves out those that would use several. */
+keel_route keel_route_choose(const keel_ctx *ctx, const keel_filter *filter, keel_index_level level,
+                             bool one_bucket);
+
+size_t keel_search_count(keel_ctx *ctx, const keel_filter *filter);
+keel_status keel_search_members(keel_ctx *ctx, const keel_filter *filter, keel_found *found);
+
+/* The first match whose index is above `after`, or the null entity. */
+keel_entity keel_search_next(const keel_ctx *ctx, const keel_filter *filter, uint32_t after);
+
+keel_entity keel_found_select(const keel_found *found, size_t rank);
+
+/* The rank of an entity, or `count` if it is not one of them. */
+size_t keel_found_rank(const keel_found *found, keel_entity entity);
+
+/* Goes through the buckets of an index. */
+typedef struct keel_bucket_walk {
+    const keel_index *index;
+    const keel_filter *filter;
+    size_t next;
+    uint8_t places[KEEL_MAX_KEY_SCALARS]; /* Of each part of the index, in the filter. */
+} keel_bucket_walk;
+
+void keel_bucket_walk_start(keel_bucket_walk *walk, const keel_index *index,
+                            const keel_filter *filter);
+
+/* The next bucket whose key the filter allows, or null. */
+const keel_members *keel_bucket_walk_next(keel_bucket_walk *walk);
+
+#endif

@@ -1,0 +1,57 @@
+/* The keys of an index or a tally. */
+#include "property/table.h"
+
+#include <string.h>
+
+static uint64_t hash_key(const keel_table *table, const uint64_t *key)
+{
+    return table->width ? keel_hash_bytes(key, table->width * sizeof *key, 0) : 0;
+}
+
+uint32_t keel_table_find(const keel_table *table, const uint64_t *key)
+{
+    keel_map_probe probe = keel_map_find(&table->map, hash_key(table, key));
+    for (uint32_t number; keel_map_next(&probe, &number);)
+        if (keel_table_holds(table, number, key))
+            return number;
+    return KEEL_NO_KEY;
+}
+
+keel_status keel_table_reserve(keel_table *table, const keel_allocator *allocator, size_t total)
+{
+    if (!KEEL_ARRAY_RESERVE(allocator, &table->words, total * (table->width + !table->width)))
+        return KEEL_ERROR_MEMORY;
+    return keel_map_reserve(&table->map, allocator, total);
+}
+
+uint32_t keel_table_add(keel_table *table, const uint64_t *key)
+{
+    uint32_t number = table->first_free ? table->first_free - 1 : (uint32_t)table->end++;
+    uint64_t *held = keel_table_key(table, number);
+    if (table->first_free)
+        table->first_free = (uint32_t)*held;
+    memcpy(held, key, table->width * sizeof *key);
+    keel_map_add(&table->map, NULL, hash_key(table, key), number);
+    return number;
+}
+
+void keel_table_remove(keel_table *table, uint32_t number)
+{
+    uint64_t *held = keel_table_key(table, number);
+    keel_map_remove(&table->map, hash_key(table, held), number);
+    *held = table->first_free;
+    table->first_free = number + 1;
+}
+
+void keel_table_clear(keel_table *table)
+{
+    keel_map_clear(&table->map);
+    table->end = table->first_free = 0;
+}
+
+void keel_table_release(keel_table *table, const keel_allocator *allocator)
+{
+    KEEL_ARRAY_RELEASE(allocator, &table->words);
+    keel_map_release(&table->map, allocator);
+    keel_table_clear(table);
+}

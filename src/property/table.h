@@ -1,0 +1,50 @@
+/* A set of keys of one width, each with a number that lasts while the key is there. */
+#ifndef KEEL_SRC_PROPERTY_TABLE_H
+#define KEEL_SRC_PROPERTY_TABLE_H
+
+#include "base/array.h"
+#include "base/map.h"
+
+#define KEEL_NO_KEY UINT32_MAX
+
+typedef struct keel_table {
+    size_t width; /* Words in a key. */
+    size_t end;   /* Above every number given out. */
+    KEEL_ARRAY(uint64_t) words;
+    keel_map map;
+    uint32_t first_free; /* Plus one. A free number's first word is the next. */
+} keel_table;
+
+/* The number of a key, or KEEL_NO_KEY. */
+uint32_t keel_table_find(const keel_table *table, const uint64_t *key);
+
+/* After this, adding keys cannot fail while `end` is at most `total`. */
+keel_status keel_table_reserve(keel_table *table, const keel_allocator *allocator, size_t total);
+
+/* Adds a key that is not there, and returns its number. Needs room. */
+uint32_t keel_table_add(keel_table *table, const uint64_t *key);
+void keel_table_remove(keel_table *table, uint32_t number);
+void keel_table_clear(keel_table *table);
+void keel_table_release(keel_table *table, const keel_allocator *allocator);
+
+static inline uint64_t *keel_table_key(const keel_table *table, size_t number)
+{
+    return table->words.items + number * (table->width + !table->width);
+}
+
+static inline bool keel_table_holds(const keel_table *table, size_t number, const uint64_t *key)
+{
+    const uint64_t *held = keel_table_key(table, number);
+    for (size_t i = 0; i < table->width; i++)
+        if (held[i] != key[i])
+            return false;
+    return true;
+}
+
+/* What `end` will be after one more key. */
+static inline size_t keel_table_next_end(const keel_table *table)
+{
+    return table->end + !table->first_free;
+}
+
+#endif

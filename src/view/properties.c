@@ -1,0 +1,79 @@
+/* Derived columns, and loans of written ones. */
+#include "view/properties.h"
+
+#include "storage/derived.h"
+
+/* The view's terms include every source, so each row has a value. Returns the column's end. */
+static unsigned char *derive_column(const keel_loop *loop, keel_derived_column column,
+                                    unsigned char *chunk, unsigned char *values)
+{
+    const keel_storage *storage = keel_state_find(loop->ctx->state, column.type);
+    keel_chunk header = keel_chunk_header(chunk);
+    keel_chunk_set_word(chunk, column.word, values);
+    for (size_t i = 0; i < header.count; i++, values += storage->size)
+        keel_storage_derive(storage, header.entities[i], values);
+    return values;
+}
+
+keel_status keel_loop_derive(keel_loop *loop)
+{
+    const keel_join *join = &loop->join;
+    const keel_view_record *view = join->query.view;
+    keel_arena_reset(&loop->derived);
+    for (size_t i = 0; i < view->derived_count; i++) {
+        if (!view->derived[i].word)
+            continue;
+        unsigned char *values = keel_arena_take(&loop->derived, &loop->ctx->state->allocator,
+                                                join->ready_rows * view->derived[i].type->size);
+        if (!values)
+            return KEEL_ERROR_MEMORY;
+        for (size_t k = 0; k < join->ready; k++)
+            values = derive_column(loop, view->derived[i],
+                                   join->chunks.items + k * view->chunk_size, values);
+    }
+    return KEEL_OK;
+}
+
+keel_status keel_loop_derive_row(keel_loop *loop, unsigned char *chunk)
+{
+    const keel_view_record *view = loop->join.query.view;
+    for (size_t i = 0; i < view->derived_count; i++) {
+        if (!view->derived[i].word)
+            continue;
+        unsigned char *value = keel_ctx_take_value(loop->ctx, view->derived[i].type);
+        if (!value)
+            return KEEL_ERROR_MEMORY;
+        derive_column(loop, view->derived[i], chunk, value);
+    }
+    return KEEL_OK;
+}
+
+/* The storage of a term that writes a whole column, if its loans are counted; or null. */
+static keel_storage *lender_of(const keel_loop *loop, size_t term)
+{
+    const keel_query *query = &loop->join.query;
+    bool lends = query->view->terms[term].kind == KEEL_TERM_WRITE &&
+                 keel_ctx_counts_loans(loop->ctx, query->storages[term]);
+    return lends ? query->storages[term] : NULL;
+}
+
+void keel_loop_lend_columns(keel_loop *loop, bool begins)
+{
+    for (size_t i = 0; i < loop->hold.count; i++) {
+        keel_storage *storage = lender_of(loop, i);
+        if (!storage)
+            continue;
+        storage->loans.open_loops += begins ? 1 : -1;
+        keel_storage_lend_many(storage);
+    }
+}
+
+void keel_loop_lend_row(keel_loop *loop, keel_entity entity)
+{
+    for (size_t i = 0; i < loop->hold.count; i++) {
+        keel_storage *storage = lender_of(loop, i);
+        if (storage)
+            keel_storage_lend(storage,
+                              keel_type_is_single(storage->type) ? KEEL_NO_ENTITY : entity);
+    }
+}

@@ -1,0 +1,20 @@
+/* What loops do for properties: computing derived columns, and telling indexes and watches which
+ * rows are in the user's hands. */
+#ifndef KEEL_SRC_VIEW_PROPERTIES_H
+#define KEEL_SRC_VIEW_PROPERTIES_H
+
+#include "view/loop.h"
+
+/* Computes the derived columns of the join's ready chunks. They last until the next batch. */
+keel_status keel_loop_derive(keel_loop *loop);
+
+/* The same for a chunk of one row, in the context's scratch memory. */
+keel_status keel_loop_derive_row(keel_loop *loop, unsigned char *chunk);
+
+/* Notes that a loop begins, or ceases, to hand out whole columns to write. */
+void keel_loop_lend_columns(keel_loop *loop, bool begins);
+
+/* Notes that one entity's rows of those columns were handed out. */
+void keel_loop_lend_row(keel_loop *loop, keel_entity entity);
+
+#endif
