@@ -27,6 +27,7 @@
 #include <keel/system.h>
 #include <keel/timer.h>
 #include <keel/type.h>
+#include <keel/verify.h>
 #include <keel/version.h>
 #include <keel/view.h>
 #include <keel/workload.h>

@@ -13,7 +13,9 @@ typedef enum keel_run_mode {
      */
     KEEL_RUN_SHUFFLED,
     /* Shared as under `force_sharing`, with random pauses around steps and pieces. */
-    KEEL_RUN_PAUSED
+    KEEL_RUN_PAUSED,
+    /* On the caller alone, with steps in plan order and pieces in order. */
+    KEEL_RUN_SERIAL
 } keel_run_mode;
 
 /* Called on the thread that does the work, so from several at once, while the world has no power.

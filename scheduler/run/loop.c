@@ -140,7 +140,7 @@ static void run_loop(loop *self, double *per_piece, keel_cost *cost)
     bool pinned = node->main_thread && keel_actor_is_split(node->item->actor);
     if (run->shuffled)
         run_shuffled(self);
-    else if (pinned || !run->team->pool)
+    else if (pinned || run->serial || !run->team->pool)
         for (size_t piece = 0; piece < self->count; piece++)
             run_piece(self, piece);
     else

@@ -83,6 +83,8 @@ static bool run_steps(keel_run *run)
     const keel_forecast *forecast = &run->plan->forecast;
     if (run->shuffled) {
         keel_steps_shuffle(run);
+    } else if (run->serial) {
+        run_in_order(run, 0);
     } else if (!run->forced && !forecast->measured) {
         run_unmeasured(run);
     } else {
@@ -150,8 +152,9 @@ static keel_status run_prepared(keel_plan *plan, keel_team *team)
                     .sampling = keel_forecast_wants_sample(&plan->forecast),
                     .hooked = hooks->mode != KEEL_RUN_NORMAL || hooks->record || hooks->enter ||
                               hooks->leave,
-                    .shuffled = hooks->mode == KEEL_RUN_SHUFFLED};
-    run.forced = team->pool && !run.shuffled &&
+                    .shuffled = hooks->mode == KEEL_RUN_SHUFFLED,
+                    .serial = hooks->mode == KEEL_RUN_SERIAL};
+    run.forced = team->pool && !run.shuffled && !run.serial &&
                  (team->state->options.force_sharing || hooks->mode == KEEL_RUN_PAUSED);
     atomic_init(&run.care,
                 (run.sampling ? KEEL_CARE_SAMPLE : 0U) | (run.hooked ? KEEL_CARE_HOOKS : 0U));

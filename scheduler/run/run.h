@@ -18,7 +18,7 @@ typedef struct keel_run {
     uint64_t first_tick;
     keel_scope *scope; /* While steps are shared. */
     atomic_uint care;
-    bool sampling, hooked, shuffled;
+    bool sampling, hooked, shuffled, serial;
     bool forced; /* Everything that can be shared is. */
     bool lost;   /* A system forked, and this is the child, which lacks the other threads. */
     _Alignas(KEEL_CACHE_LINE) atomic_int pinned; /* Steps that are waiting for the caller. */

@@ -145,7 +145,9 @@ static inline void drift(keel_ctx *ctx)
     KEEL_EACH_ROW(ctx, Drifting, d, i) {
         d.place[i].x += d.motion[i].dx;
         d.place[i].y += d.motion[i].dy;
-        KEEL_PART(ctx, Census)->heads++;
+        Census *census = KEEL_PART(ctx, Census);
+        if (census)
+            census->heads++;
     }
 }
 

@@ -1,0 +1,144 @@
+/* Hashing what a step wrote, emitted and queued. Events and commands are hashed before they take
+ * effect, so that a difference is laid to the system that made it, and not to a later flush. */
+#include "scheduler/run/effects.h"
+
+#include "snapshot/hash.h"
+#include "snapshot/image.h"
+#include "types/fields.h"
+#include "world/commands.h"
+
+typedef struct listing {
+    keel_state *state;
+    keel_effects *effects;
+} listing;
+
+static uint64_t chain(uint64_t hash, uint64_t number)
+{
+    return keel_hash_bytes(&number, sizeof number, hash);
+}
+
+/* A hash of 0 stands for nothing done, so storages that one trial made do not count in the next. */
+static keel_status add(const listing *list, const char *what, const keel_type *type, uint64_t hash)
+{
+    return !hash || KEEL_ARRAY_PUSH(&list->state->allocator, list->effects,
+                                    (keel_effect){what, type, hash})
+               ? KEEL_OK
+               : KEEL_ERROR_MEMORY;
+}
+
+static keel_status chain_value(const listing *list, const keel_type *type, const void *value,
+                               uint64_t *hash)
+{
+    const keel_storage *storage = keel_state_find(list->state, type);
+    KEEL_TRY(storage ? keel_storage_require_readable(storage, "verified")
+                     : keel_fields_require(type, "verified"));
+    /* A queued value is aligned to 8 bytes only, which may be too little for a save hook. */
+    void *aligned = NULL;
+    if ((uintptr_t)value % type->align) {
+        aligned = keel_allocate(&list->state->allocator, 1, type->size, type->align);
+        if (!aligned)
+            return KEEL_ERROR_MEMORY;
+        value = memcpy(aligned, value, type->size);
+    }
+    uint64_t own = 0;
+    keel_status status = keel_hash_value(type, storage ? &storage->hooks : NULL, value, &own);
+    keel_release(&list->state->allocator, aligned, 1, type->size, type->align);
+    *hash = chain(*hash, own);
+    return status;
+}
+
+static keel_status chain_events(const listing *list, const keel_type *type,
+                                const keel_channel *channel, uint64_t *hash)
+{
+    keel_list_view events = keel_list_span(channel);
+    for (size_t i = 0; i < events.count; i++) {
+        *hash = chain(*hash, events.keys[i].bits);
+        if (events.size)
+            KEEL_TRY(chain_value(list, type, events.values + i * events.size, hash));
+    }
+    return KEEL_OK;
+}
+
+static keel_status add_storage(const listing *list, const keel_storage *storage)
+{
+    if (keel_storage_is_local(storage))
+        return KEEL_OK;
+    uint64_t values = 0;
+    uint64_t events = 0;
+    KEEL_TRY(keel_hash_rows(storage, &values));
+    KEEL_TRY(add(list, "its values of ", storage->type, values));
+    if (storage->count)
+        KEEL_TRY(
+            add(list, "its order of the rows of ", storage->type,
+                keel_hash_bytes(storage->entities, storage->count * sizeof *storage->entities, 0)));
+    KEEL_TRY(chain_events(list, storage->type, &storage->events, &events));
+    return add(list, "the events of ", storage->type, events);
+}
+
+/* `writes` is null for the whole world. */
+static keel_status add_writes(const listing *list, const keel_bitset *writes)
+{
+    const keel_state *state = list->state;
+    if (!writes || keel_bitset_has_inline(writes, KEEL_RESOURCE_ENTITIES))
+        KEEL_TRY(add(list, "the entities alive", NULL, keel_hash_entities(&state->entities)));
+    for (size_t i = 0; i < state->storages.count; i++)
+        if (!writes || keel_bitset_has_inline(writes, state->storages.items[i]->resource))
+            KEEL_TRY(add_storage(list, state->storages.items[i]));
+    for (const keel_keeper *const *keeper = keel_keepers; !writes && *keeper; keeper++)
+        if ((*keeper)->hash)
+            KEEL_TRY(add(list, (*keeper)->name, NULL, (*keeper)->hash(state)));
+    return KEEL_OK;
+}
+
+static keel_status chain_commands(const listing *list, const keel_bytes *queue, uint64_t *hash)
+{
+    for (size_t at = 0; at < queue->count;) {
+        const keel_command *command = (const keel_command *)(queue->items + at);
+        bool is_set = command->op == KEEL_COMMAND_OP_SET;
+        const keel_type *type = is_set ? &keel_type_records[command->type]->type : NULL;
+        /* A spawn's bytes are more records. */
+        at += sizeof *command + (command->op == KEEL_COMMAND_OP_SPAWN ? 0 : command->size);
+        if (type && (type->flags & KEEL_TYPE_LOCAL))
+            continue;
+        *hash = keel_hash_bytes(command, sizeof *command, *hash);
+        if (type && command->size)
+            KEEL_TRY(chain_value(list, type, command + 1, hash));
+        else if (command->op == KEEL_COMMAND_OP_ATTACH)
+            *hash = keel_hash_bytes(command + 1, sizeof(keel_entity), *hash);
+    }
+    return KEEL_OK;
+}
+
+static keel_status add_output(const listing *list, const keel_actor *actor)
+{
+    for (size_t i = 0; i < actor->rights.emits.count; i++) {
+        const keel_storage *storage = actor->rights.emits.items[i];
+        uint64_t hash = 0;
+        for (size_t k = 0; k < actor->contexts.count && !keel_storage_is_local(storage); k++)
+            KEEL_TRY(chain_events(list, storage->type,
+                                  &actor->contexts.items[k]->outboxes[i].entries, &hash));
+        KEEL_TRY(add(list, "what it emitted of ", storage->type, hash));
+    }
+    uint64_t hash = 0;
+    for (size_t k = 0; k < actor->contexts.count; k++)
+        KEEL_TRY(chain_commands(list, &actor->contexts.items[k]->queue.bytes, &hash));
+    return add(list, "its commands", NULL, hash);
+}
+
+keel_status keel_step_list_effects(const keel_plan_node *node, keel_state *state,
+                                   keel_effects *effects)
+{
+    const listing list = {state, effects};
+    KEEL_TRY(add(&list, "whether it ran, was skipped or failed", NULL, node->outcome));
+    if (node->outcome != KEEL_OUTCOME_RAN)
+        return KEEL_OK;
+    if (node->kind == KEEL_STEP_DELIVERY)
+        return add_storage(&list, node->storage);
+    if (node->kind == KEEL_STEP_FLUSH)
+        return add_writes(&list, NULL);
+    if (node->kind != KEEL_STEP_SYSTEM)
+        return KEEL_OK;
+    const keel_actor *actor = node->item->actor;
+    KEEL_TRY(add_writes(&list, actor->access.exclusive ? NULL : &actor->access.writes));
+    return add_output(&list, actor);
+}
