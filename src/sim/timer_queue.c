@@ -4,7 +4,8 @@
 enum {
     BLOCK = 16,
     LINK = BLOCK - 1,
-    BUCKETS = KEEL_QUEUE_LEVELS * KEEL_QUEUE_DIGITS
+    BUCKETS = KEEL_QUEUE_LEVELS * KEEL_QUEUE_DIGITS,
+    PREVIEW_BLOCKS = 32 /* What more entries refer to might not stay in the cache. */
 };
 
 keel_status keel_timer_queue_reserve(keel_timer_queue *queue, const keel_allocator *allocator,
@@ -128,6 +129,19 @@ void keel_timer_queue_push(keel_timer_queue *queue, keel_timer_entry entry)
     queue->count++;
 }
 
+/* Previews the earliest bucket, if it is small. It is above the lowest level, so it is whole. */
+static void preview(keel_timer_queue *queue, keel_timer_bucket bucket)
+{
+    const keel_timer_entry *entries = queue->blocks.items;
+    uint32_t last = bucket.tail / BLOCK * BLOCK;
+    for (uint32_t block = bucket.head, seen = 0; block != last; block = entries[block + LINK].slot)
+        if (++seen == PREVIEW_BLOCKS)
+            return;
+    for (uint32_t block = bucket.head; block != last; block = entries[block + LINK].slot)
+        queue->preview(queue->user, entries + block, LINK);
+    queue->preview(queue->user, entries + last, bucket.tail - last);
+}
+
 const keel_timer_entry *keel_timer_queue_first(keel_timer_queue *queue, uint64_t limit)
 {
     keel_timer_levels *levels = &queue->levels;
@@ -139,6 +153,8 @@ const keel_timer_entry *keel_timer_queue_first(keel_timer_queue *queue, uint64_t
         /* The keys in a bucket of the lowest level are all equal. */
         if (level == 0 || rest.head + 1 == rest.tail)
             return &queue->blocks.items[rest.head];
+        if (queue->preview)
+            preview(queue, rest);
         queue->base = rest.least;
         mark_empty(levels, level);
         while (rest.head != rest.tail)

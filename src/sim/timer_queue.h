@@ -39,6 +39,9 @@ typedef struct keel_timer_queue {
     size_t count, room;
     uint64_t base;       /* No key is below it. */
     uint32_t free_block; /* Its place plus one, or 0. */
+    /* Optional. Shown runs of entries that will soon be first, to fetch what they refer to. */
+    void (*preview)(void *user, const keel_timer_entry *entries, size_t count);
+    void *user;
     keel_timer_levels levels;
 } keel_timer_queue;
 

@@ -34,6 +34,21 @@ static void destroy(keel_state *state)
     state->extensions[KEEL_EXTENSION_TIMERS] = (keel_extension){0};
 }
 
+/* Firing reads a record and then its entity's slot, each far from the last. Taken together, those
+ * cache misses overlap. */
+static void fetch_early(void *user, const keel_timer_entry *entries, size_t count)
+{
+    const keel_state *state = user;
+    keel_timer_channel *const *channels = keel_timers_find(state)->channels.items;
+    for (const keel_timer_entry *entry = entries; entry < entries + count; entry++) {
+        const keel_timer_channel *channel = channels[entry->channel];
+        uint32_t index = keel_entity_index(keel_timer_at(channel, entry->slot)->entity);
+        __builtin_prefetch(keel_timer_event(channel, entry->slot));
+        if (index < state->entities.slots.count)
+            __builtin_prefetch(&state->entities.slots.items[index]);
+    }
+}
+
 keel_status keel_timers_get(keel_state *state, keel_timers **timers)
 {
     *timers = keel_timers_find(state);
@@ -42,6 +57,8 @@ keel_status keel_timers_get(keel_state *state, keel_timers **timers)
     *timers = KEEL_NEW(&state->allocator, keel_timers, 1);
     if (!*timers)
         return KEEL_ERROR_MEMORY;
+    (*timers)->queue.preview = fetch_early;
+    (*timers)->queue.user = state;
     state->extensions[KEEL_EXTENSION_TIMERS] = (keel_extension){*timers, destroy};
     return KEEL_OK;
 }
