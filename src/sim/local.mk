@@ -16,6 +16,8 @@ libkeel_la_SOURCES += \
     src/sim/csv_cell.c src/sim/csv_cell.h \
     src/sim/csv_column.c \
     src/sim/csv_decode.c \
+    src/sim/csv_header.c src/sim/csv_header.h \
+    src/sim/csv_load.c \
     src/sim/csv_number.c src/sim/csv_number.h \
     src/sim/csv_row.c src/sim/csv_text.h \
     src/sim/csv_view.c \

@@ -2,6 +2,7 @@ check_PROGRAMS += tests/loop/check
 TESTS += tests/loop/check
 tests_loop_check_SOURCES = \
     tests/loop/fixture.c tests/loop/fixture.h \
+    tests/loop/test_csv_load.c \
     tests/loop/test_csv_numbers.c \
     tests/loop/test_csv_write.c \
     tests/loop/test_driver.c \
@@ -12,3 +13,4 @@ tests_loop_check_SOURCES = \
     tests/loop/test_timers.c
 tests_loop_check_LDADD = $(TEST_LIBS)
 tests_loop_check_LDFLAGS = $(TEST_LINK)
+EXTRA_DIST += tests/loop/fuzz_csv.c

@@ -1,0 +1,302 @@
+/* Loading populations from CSV, as people and spreadsheets save it. */
+#include "tests/loop/fixture.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <uchar.h>
+#include <unistd.h>
+
+typedef uint8_t Age;
+KEEL_COMPONENT(Age);
+typedef int32_t Household;
+KEEL_COMPONENT(Household);
+typedef struct Body {
+    double weight;
+    bool smoker;
+} Body;
+KEEL_COMPONENT(Body, weight, smoker);
+typedef struct Name {
+    char text[8];
+} Name;
+KEEL_COMPONENT(Name, text);
+KEEL_KIND(Person, KEEL_REQUIRED(Age), KEEL_DEFAULT(Household, -1), KEEL_DEFAULT(Body, 70, false),
+          KEEL_DEFAULT(Name, "?"));
+KEEL_VIEW(People, KEEL_READ(Age, age), KEEL_READ(Household, household), KEEL_READ(Body, body),
+          KEEL_READ(Name, name));
+
+typedef struct Cargo {
+    float weight;
+    int16_t slots[2];
+    keel_entity owner;
+} Cargo;
+KEEL_COMPONENT(Cargo, weight, slots, owner);
+KEEL_KIND(Porter, KEEL_DEFAULT(Body), KEEL_DEFAULT(Cargo));
+
+typedef struct Slogan {
+    char text[12];
+} Slogan;
+KEEL_COMPONENT(Slogan, text);
+KEEL_KIND(Poster, KEEL_DEFAULT(Slogan));
+
+/* The people, or the message. */
+static const char *load_with(keel_csv_load_desc desc)
+{
+    static journal log;
+    log.size = 0;
+    journal_add(&log, "%s", "");
+    desc.size = desc.size || !desc.bytes ? desc.size : strlen(desc.bytes);
+    keel_world *world = keel_world_create(NULL);
+    keel_csv_outcome outcome;
+    if (keel_csv_load(world, KEEL_KIND_OF(Person), &desc, &outcome) != KEEL_OK) {
+        journal_add(&log, "%s", keel_error_message());
+        CHECK_EQUAL(keel_entity_count(world), 0);
+    }
+    CHECK_EQUAL(outcome.rows, keel_entity_count(world));
+    KEEL_EACH_ROW(world, People, row, i)
+        journal_add(&log, "%d/%d/%g%s/%s ", row.age[i], row.household[i], row.body[i].weight,
+                    row.body[i].smoker ? "s" : "", row.name[i].text);
+    keel_world_destroy(world);
+    return log.text;
+}
+
+#define LOAD(...) load_with((keel_csv_load_desc){.bytes = __VA_ARGS__})
+
+TEST(one_population_loads_from_every_usual_form)
+{
+    const char *const forms[] = {
+        "age,household,weight\n34,1200,61.5\n7,,\n",
+        "\uFEFFage,household,weight\r\n34,1200,61.5\r\n7,,",
+        "age,household,weight\r34,1200,61.5\r7,,\r\x1A",
+        "Age;Household;Weight\n34;1.200;61,5\n7;;\n",
+        "age\thousehold\tweight\n34\t1 200\t61.5\n7\t\t\n",
+        "sep=|\nage|household|weight\n34|1200|61.5\n7||\n",
+        " AGE , House_hold\u00A0, Body.Weight ,\n 34 ,\t+1200, 6.15e1 ,\n007, ,,\n",
+        "Census \"2020, by "
+        "age\n\"Town\n\nAge,,\n,,\nage,household,weight\n\n34,1200,61.5\n,,\n\"\",\"\",\"\"\n7,,"
+        "\n\n",
+        "\"weight\",\"id\",\"household\",\"age\"\n\"61.5\",\"a\n\"\"b\",\"1,200\",\"34.0\"\n\"\","
+        "caf\xE9,\"\",\"7\"\n",
+        ",age,household,weight\n0,'34,=\"1200\",\"61,5\"\n1,7,,\n",
+        "# age,household,weight\n34,1200,61.5\n# the second file\n\uFEFF# "
+        "age,household,weight\n7,,\n",
+    };
+    for (size_t i = 0; i < sizeof forms / sizeof *forms; i++)
+        CHECK_TEXT(LOAD(forms[i]), "34/1200/61.5/? 7/-1/70/? ");
+    CHECK_TEXT(LOAD("age\n\n3\n\n4"), "3/-1/70/? 4/-1/70/? ");
+    CHECK_TEXT(LOAD("age,smoker\n1,TRUE\n2,no\n"), "1/-1/70s/? 2/-1/70/? ");
+    CHECK_TEXT(LOAD("age\n"), "");
+}
+
+TEST(wide_and_western_text_becomes_utf8)
+{
+    static const char16_t sixteen[] = u"\uFEFFage\tname\r\n1\t\u00E9\U0001F600";
+    static const char32_t thirty_two[] = U"\uFEFFage\tname\r\n1\t\u00E9\U0001F600";
+    const char *wanted = "1/-1/70/\u00E9\U0001F600 ";
+    char swapped[sizeof sixteen];
+    for (size_t i = 0; i < sizeof sixteen; i++)
+        swapped[i] = ((const char *)sixteen)[i ^ 1];
+    for (size_t skip = 0; skip < 2; skip++) {
+        CHECK_TEXT(LOAD(sixteen + skip, .size = sizeof sixteen - 2 - 2 * skip), wanted);
+        CHECK_TEXT(LOAD(swapped + 2 * skip, .size = sizeof sixteen - 2 - 2 * skip), wanted);
+        CHECK_TEXT(LOAD(thirty_two + skip, .size = sizeof thirty_two - 4 - 4 * skip), wanted);
+    }
+    CHECK_CONTAINS(LOAD(sixteen, .size = sizeof sixteen - 3), "middle of a character");
+    CHECK_CONTAINS(LOAD(sixteen, .size = sizeof sixteen - 4), "line 2, column 2 (name)");
+    CHECK_CONTAINS(LOAD("age,name\n1,Zo\xE9\x80"), "not valid Unicode");
+    CHECK_TEXT(LOAD("age,name\n1,Zo\xE9\x80", .encoding = KEEL_CSV_WINDOWS_1252),
+               "1/-1/70/Zo\u00E9\u20AC ");
+}
+
+TEST(a_decimal_mark_is_learned_or_stated_but_never_guessed)
+{
+    CHECK_TEXT(LOAD("age;weight\n1;1.234\n2;0,5"), "1/-1/1234/? 2/-1/0.5/? ");
+    CHECK_TEXT(LOAD("age;weight\n1;1.234\n2;0.5"), "1/-1/1.234/? 2/-1/0.5/? ");
+    CHECK_TEXT(LOAD("age,weight\n1,1.234"), "1/-1/1.234/? ");
+    CHECK_TEXT(LOAD("age;weight\n1;1,234", .decimal = ','), "1/-1/1.234/? ");
+    CHECK_CONTAINS(LOAD("age;weight\n1;1.234"),
+                   "line 2, column 2 (weight): '1.234' may have decimals or");
+    CHECK_CONTAINS(LOAD("age,household\n1,\"1,000\""), "'1,000' may have decimals or");
+    CHECK_CONTAINS(LOAD("age\n1.000"), "may have decimals or");
+    CHECK_CONTAINS(LOAD("age;weight\n1;1.5\n2;2,5"),
+                   "'2,5' needs a decimal comma, but line 2 needs a point");
+    CHECK_CONTAINS(LOAD("age;weight\n1;1.5", .decimal = ','), "read with a comma");
+}
+
+TEST(a_fault_is_named_with_its_place_and_nothing_is_loaded)
+{
+    static const char *const cases[][2] = {
+        {"Title\r\n\r\nage,x\r\n1,\"a\r\nb\"\r\nold,c\r\n",
+         "line 6, column 1 (age): 'old' is not a number"},
+        {"age\n1\n256", "line 3, column 1 (age): '256' is outside the range from 0 to 255"},
+        {"age\n-1", "outside the range"},
+        {"age\n1e999999999999", "outside the range"},
+        {"age,household\n1,2147483648", "from -2147483648 to 2147483647"},
+        {"age,household\n1,1.23457E+9", "rounded by a spreadsheet"},
+        {"age\n3.5", "not a whole number"},
+        {"age,household\n,2", "line 2, column 1 (age): it is empty, but every 'Person' needs it"},
+        {"age,household\n1,NA", "leave a missing value empty"},
+        {"age,weight\n1,1e400", "too large for a double"},
+        {"age,smoker\n1,maybe", "neither true nor false"},
+        {"age,name\n1,Margaret", "has 8 bytes, but there is room for 7"},
+        {"age\n\x1B[2J\xFF", "'?[2J?' is not"},
+        {"age,weight,\n1,61,5", "line 2, column 3: the row has 3 cells, but the header has 2"},
+        {"age,weight\n1,2\n3", "line 3, column 2 (weight): the row has 1 of the header's 2 cells"},
+        {"age,name\n1,\"Al\n2,Bo\n", "line 2, column 2 (name): its opening quote is never closed"},
+        {"age,name\n1,\"A\"l\"", "text follows its closing quote"},
+        {"age,\"name\n1,2", "line 1, column 2: its opening quote"},
+        {"id,age\na,1\nb,2\nTotal,3\n\n", "line 4, column 1 (id): the last row looks like a total"},
+        {"household\n1", "line 1: the header lacks 'Age'"},
+        {"age,AGE\n1,2", "line 1, column 2 (AGE): column 1 is 'Age' already"},
+        {"age,houshold\n1,2", "looks like 'Household'"},
+        {"age,Weight (lb)\n1,2", "looks like 'Body.weight'"},
+        {"\n34,1\n", "line 2: the file starts with '34,1', and no header names any of these "
+                     "columns: Age, Household"},
+        {" \n", "it is empty"},
+        {"PK\3\4", "save it as CSV"},
+        {"\x1F\x8B\b", "gunzip"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        CHECK_CONTAINS(LOAD(cases[i][0]), cases[i][1]);
+    CHECK_CONTAINS(LOAD("age\n1\0\0", .size = 7), "line 2, column 1 (age): it has a zero byte");
+}
+
+TEST(other_columns_are_skipped_or_refused_on_request)
+{
+    CHECK_TEXT(LOAD("age,wage,agent\n1,2,3"), "1/-1/70/? ");
+    CHECK_TEXT(LOAD("age,height\n1,2", .extras = KEEL_CSV_SKIP_EXTRAS), "1/-1/70/? ");
+    CHECK_CONTAINS(LOAD("age,id\n1,2", .extras = KEEL_CSV_REFUSE_EXTRAS),
+                   "column 2 (id): kind 'Person' has no such");
+}
+
+TEST(labels_stand_for_numbers)
+{
+    const char *const names[] = {"Farm", "Mill"};
+    const keel_csv_labels labels = {KEEL_TYPE(Household), NULL, names, 2};
+    CHECK_TEXT(LOAD("age,household\n1,MILL\n2,5", .labels = &labels, .label_count = 1),
+               "1/1/70/? 2/5/70/? ");
+    CHECK_CONTAINS(LOAD("age,household\n1,Inn", .labels = &labels, .label_count = 1),
+                   "'Inn' is none of Farm, Mill");
+}
+
+static keel_status check_age(void *user, keel_value value)
+{
+    (void)user;
+    if (!strcmp(value.type->name, "Age") && *(const Age *)value.data > 120)
+        return keel_error_set(KEEL_ERROR_FORMAT, "nobody is that old");
+    return KEEL_OK;
+}
+
+static void keep_last(void *user, const keel_entity *entities, size_t count)
+{
+    *(keel_entity *)user = entities[count - 1];
+}
+
+TEST(callbacks_check_values_and_receive_the_entities)
+{
+    keel_world *world = keel_world_create(NULL);
+    keel_entity last = {0};
+    keel_csv_outcome outcome;
+    const char text[] = "household,age\n1,30\n1,120\n1,121";
+    keel_csv_load_desc desc = {.bytes = text,
+                               .size = sizeof text - 1,
+                               .check = check_age,
+                               .loaded = keep_last,
+                               .user = &last};
+    CHECK_FAILS(keel_csv_load(world, KEEL_KIND_OF(Person), &desc, &outcome), KEEL_ERROR_FORMAT,
+                "(age): nobody is that old");
+    CHECK(outcome.line == 4 && outcome.column == 2 && !last.bits);
+    desc.size -= 5;
+    CHECK_OK(keel_csv_load(world, KEEL_KIND_OF(Person), &desc, &outcome));
+    CHECK(outcome.rows == 2 && *KEEL_GET(world, last, Age) == 120 && KEEL_HAS(world, last, Person));
+    keel_world_destroy(world);
+}
+
+static keel_status load_porters(keel_ctx *ctx, const char *text)
+{
+    return keel_csv_load(ctx, KEEL_KIND_OF(Porter),
+                         &(keel_csv_load_desc){.bytes = text, .size = strlen(text)}, NULL);
+}
+
+TEST(fields_are_found_by_element_and_by_type_where_names_clash)
+{
+    keel_world *world = keel_world_create(NULL);
+    keel_entity owner = KEEL_SPAWN(world);
+    CHECK_OK(keel_storage_set_default(world, KEEL_VALUE(Cargo, .slots = {4, 4})));
+    CHECK_FAILS(load_porters(world, "weight\n1"), KEEL_ERROR_FORMAT,
+                "'Body.weight' or 'Cargo.weight'");
+    CHECK_FAILS(load_porters(world, "owner\n5"), KEEL_ERROR_FORMAT, "not the handle");
+    CHECK_OK(load_porters(world, "cargo weight,slots[1],owner\n-inf,-32768,4294967297"));
+    const Cargo *cargo = keel_storage_column(world, KEEL_TYPE(Cargo)).values;
+    CHECK(cargo->weight < -1e38F && cargo->slots[0] == 4 && cargo->slots[1] == -32768);
+    CHECK(cargo->owner.bits == owner.bits);
+    keel_world_destroy(world);
+}
+
+TEST(written_text_loads_as_it_was_from_a_long_file)
+{
+    static const Slogan slogans[] = {
+        {"=1+1"}, {"+1"},      {"-x"}, {"@SUM(A1)"},   {"\t=1"}, {" =1"}, {"'=1"},
+        {"'tis"}, {"\uFF1D1"}, {""},   {"a,\"b\"\nc"}, {"text"}, {"#1"},  {"\u00A0x "}};
+    const size_t count = sizeof slogans / sizeof *slogans;
+    const size_t repeats = 1000;
+    char path[] = "/tmp/keel-csv-XXXXXX";
+    REQUIRE(close(mkstemp(path)) == 0);
+    keel_csv_writer *writer = keel_csv_writer_open(&(keel_csv_writer_desc){.path = path});
+    for (size_t i = 0; i < repeats; i++)
+        keel_csv_write_rows(writer, count, &KEEL_VALUE_AT(Slogan, slogans), 1);
+    CHECK_OK(keel_csv_writer_close(writer));
+    keel_world *world = keel_world_create(NULL);
+    CHECK_OK(keel_csv_load(world, KEEL_KIND_OF(Poster), &(keel_csv_load_desc){.path = path}, NULL));
+    (void)remove(path);
+    keel_column column = keel_storage_column(world, KEEL_TYPE(Slogan));
+    REQUIRE(column.count == count * repeats);
+    for (size_t i = 0; i < column.count; i++)
+        CHECK_TEXT(((const Slogan *)column.values)[i].text, slogans[i % count].text);
+    keel_world_destroy(world);
+}
+
+static void load_in_system(keel_ctx *ctx)
+{
+    load_porters(ctx, "smoker\nyes");
+}
+
+TEST(bad_loads_are_refused)
+{
+    keel_world *world = keel_world_create(NULL);
+    keel_csv_load_desc desc = {.path = "/no/such.csv"};
+    CHECK_FAILS(keel_csv_load(world, KEEL_KIND_OF(Person), &desc, NULL), KEEL_ERROR_IO,
+                "/no/such.csv: cannot be opened");
+    CHECK_FAILS(keel_csv_load(world, NULL, &desc, NULL), KEEL_ERROR_ARGUMENT, "null");
+    CHECK_FAILS(keel_csv_load(NULL, KEEL_KIND_OF(Person), &desc, NULL), KEEL_ERROR_ARGUMENT,
+                "null");
+    CHECK_FAILS(keel_csv_load(world, KEEL_KIND_OF(Person), NULL, NULL), KEEL_ERROR_ARGUMENT,
+                "path or bytes");
+    CHECK_CONTAINS(LOAD(NULL, .path = "/"), "cannot be read");
+    CHECK_CONTAINS(LOAD(NULL, .path = "/dev/zero"), "not text");
+    CHECK_FAILS(KEEL_RUN(world, load_in_system), KEEL_ERROR_ACCESS, "creates");
+    CHECK_OK(KEEL_RUN(world, load_in_system, .creates = true,
+                      .uses = KEEL_USES(KEEL_EDITS(Porter), KEEL_EDITS(Body), KEEL_EDITS(Cargo))));
+    CHECK_EQUAL(keel_entity_count(world), 1);
+    keel_world_destroy(world);
+}
+
+static keel_status with_load(const keel_allocator *allocator)
+{
+    static const char16_t text[] = u"Title\nage;name;weight\n1;\"Al\";2,5\n2;;\n";
+    keel_world *world = keel_world_create(&(keel_world_desc){.allocator = allocator});
+    if (!world)
+        return keel_error_status();
+    keel_entity last;
+    keel_csv_load_desc desc = {
+        .bytes = text, .size = sizeof text - 2, .loaded = keep_last, .user = &last};
+    keel_status status = keel_csv_load(world, KEEL_KIND_OF(Person), &desc, NULL);
+    CHECK_EQUAL(keel_entity_count(world), status == KEEL_OK ? 2 : 0);
+    keel_world_destroy(world);
+    return status;
+}
+
+TEST(a_load_that_runs_out_of_memory_loads_nothing)
+{
+    fail_each_allocation(with_load);
+}
