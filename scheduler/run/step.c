@@ -56,7 +56,8 @@ static bool take_turn(const keel_item *item, keel_actor *keeper)
         return false;
     if (item->when.every <= 1)
         return true;
-    bool due = keeper->phase == 0;
+    /* A file may hold turns that were counted under another condition. */
+    bool due = keeper->phase == 0 || keeper->phase >= item->when.every;
     keeper->phase = (due ? item->when.every : keeper->phase) - 1;
     return due;
 }

@@ -9,6 +9,7 @@ tests_snapshot_check_SOURCES = \
     tests/snapshot/test_memory.c \
     tests/snapshot/test_pack.c \
     tests/snapshot/test_rollback.c \
+    tests/snapshot/test_schedule.c \
     tests/snapshot/test_verify.c \
     tests/snapshot/version_1.h
 tests_snapshot_check_LDADD = $(TEST_LIBS)

@@ -138,6 +138,47 @@ TEST(a_file_from_another_process_goes_on_alike_on_other_threads)
     CHECK_EQUAL(remove_folder(&place), 1);
 }
 
+/* A type that only its own test registers: an `int32_t` for each letter of `fields`. */
+static const keel_type *register_letters(const char *name, const char *fields)
+{
+    keel_field described[3];
+    char names[3][2] = {{0}};
+    size_t count = strlen(fields);
+    for (size_t i = 0; i < count; i++) {
+        names[i][0] = fields[i];
+        described[i] = (keel_field){names[i], KEEL_SCALAR_I32, i * sizeof(int32_t), 1};
+    }
+    return keel_type_register(&(keel_type){
+        .name = name, .size = count * sizeof(int32_t), .fields = described, .field_count = count});
+}
+
+TEST(a_program_with_more_types_and_fields_in_another_order_loads_a_file)
+{
+    folder place = make_folder();
+    keel_world *world = keel_world_create(&(keel_world_desc){.threads = 1});
+    keel_entity entity = KEEL_SPAWN(world);
+    pid_t child = fork();
+    if (child == 0) {
+        keel_value a = {register_letters("LetterA", "xy"), (int32_t[]){1, 2}};
+        keel_value b = {register_letters("LetterB", "z"), (int32_t[]){3}};
+        _exit(keel_component_set(world, entity, a) || keel_component_set(world, entity, b) ||
+              keel_world_save(world, place.file));
+    }
+    CHECK_EQUAL(wait_for(child), 0);
+
+    const keel_type *c = register_letters("LetterC", "z");
+    const keel_type *b = register_letters("LetterB", "z");
+    const keel_type *a = register_letters("LetterA", "ywx");
+    CHECK_OK(keel_storage_set_default(world, (keel_value){a, (int32_t[]){7, 8, 9}}));
+    CHECK_OK(keel_world_load(world, place.file, NULL));
+    const int32_t *first = keel_component_get(world, entity, a);
+    const int32_t *second = keel_component_get(world, entity, b);
+    CHECK(first && first[0] == 2 && first[1] == 8 && first[2] == 1);
+    CHECK(second && second[0] == 3 && !keel_component_get(world, entity, c));
+    keel_world_destroy(world);
+    CHECK_EQUAL(remove_folder(&place), 1);
+}
+
 TEST(short_and_interrupted_writes_still_save_everything)
 {
     folder place = make_folder();
