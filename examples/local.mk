@@ -19,3 +19,8 @@ examples_melt_SOURCES = $(MELT_COMMON) \
     examples/melt-src/main.c examples/melt-src/systems.c examples/melt-src/systems.h
 examples_melt_LDADD = $(EXAMPLE_LIBS)
 examples_melt_LDFLAGS = $(EXAMPLE_LINK)
+
+noinst_PROGRAMS += examples/rollback
+examples_rollback_SOURCES = examples/rollback.c
+examples_rollback_LDADD = $(EXAMPLE_LIBS)
+examples_rollback_LDFLAGS = $(EXAMPLE_LINK)

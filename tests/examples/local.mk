@@ -5,3 +5,6 @@ dist_check_SCRIPTS += tests/examples/melt.sh
 
 TESTS += tests/examples/demo.sh
 dist_check_SCRIPTS += tests/examples/demo.sh
+
+TESTS += tests/examples/rollback.sh
+dist_check_SCRIPTS += tests/examples/rollback.sh
