@@ -22,6 +22,7 @@
 #include <keel/plan.h>
 #include <keel/query.h>
 #include <keel/random.h>
+#include <keel/report.h>
 #include <keel/snapshot.h>
 #include <keel/storage.h>
 #include <keel/system.h>

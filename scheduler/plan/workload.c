@@ -25,6 +25,8 @@ keel_status keel_workload_check(const keel_workload *workload, const char *actio
 void keel_workload_release(keel_workload *workload)
 {
     keel_state *state = state_of(workload);
+    if (workload->recorder)
+        workload->recorder->destroy(workload->recorder);
     keel_plan_release(&workload->plan, &state->allocator);
     for (size_t i = 0; i < workload->items.count; i++)
         keel_item_release(&workload->items.items[i], state);

@@ -15,6 +15,14 @@ typedef struct keel_scheduler {
     void (*destroy_team)(struct keel_team *team);
 } keel_scheduler;
 
+/* Keeps a workload's runs for reports. */
+typedef struct keel_recorder {
+    /* Around each run, while the world is idle. Neither can fail or change the latest error. */
+    void (*before)(struct keel_recorder *recorder);
+    void (*after)(struct keel_recorder *recorder);
+    void (*destroy)(struct keel_recorder *recorder);
+} keel_recorder;
+
 struct keel_workload {
     keel_scheduler *scheduler;
     const char *name;
@@ -25,6 +33,7 @@ struct keel_workload {
     uint64_t changed; /* The scheduler's version at its latest change. */
     uint64_t walk;
     keel_workload *next_reached;
+    keel_recorder *recorder; /* Or null. */
     keel_plan plan;
     keel_error error; /* The one that stuck. */
 };

@@ -182,7 +182,13 @@ keel_status keel_workload_run(keel_workload *workload)
     KEEL_TRY(keel_workload_check(workload, "run a workload"));
     KEEL_TRY(settle_world(workload->scheduler->state));
     KEEL_TRY(prepare(workload));
-    return run_prepared(&workload->plan, workload->scheduler->team);
+    keel_recorder *recorder = workload->recorder;
+    if (recorder)
+        recorder->before(recorder);
+    keel_status status = run_prepared(&workload->plan, workload->scheduler->team);
+    if (recorder)
+        recorder->after(recorder);
+    return status;
 }
 
 keel_status keel_system_run(keel_world *world, const char *name, keel_system_fn run,

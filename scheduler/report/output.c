@@ -1,0 +1,179 @@
+/* Buffering, numbers and escaping. */
+#include "scheduler/report/output.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    LINE_SIZE = 512
+};
+
+const char *const keel_step_kind_names[] = {"system", "condition", "delivery", "barrier", "flush"};
+const char *const keel_outcome_names[] = {"none", "ran", "skipped", "failed", "blocked"};
+const char *const keel_perf_event_names[] = {"cycles", "instructions", "cache_misses",
+                                             "branch_misses", "page_faults"};
+
+const char *keel_use_name(keel_use_kind use)
+{
+    if (use == KEEL_USE_READ || use == KEEL_USE_EMIT)
+        return use == KEEL_USE_READ ? "read" : "emit";
+    return use == KEEL_USE_EDIT ? "edit" : "write";
+}
+
+/* ---- Numbers ---- */
+
+static keel_number_text with_unit(double value, int decimals, const char *unit)
+{
+    static const unsigned scales[] = {1, 10, 100, 1000};
+    static const double most = 1e19;
+    keel_number_text number;
+    unsigned scale = scales[decimals];
+    double scaled = value * scale + 0.5;
+    uint64_t units = (uint64_t)(scaled < most ? scaled : most);
+    /* With a precision of 0, the fraction 0 prints as nothing. */
+    snprintf(number.text, sizeof number.text, "%" PRIu64 "%s%.*u%s", units / scale,
+             decimals ? "." : "", decimals & 3, (unsigned)(units % scale), unit);
+    return number;
+}
+
+keel_number_text keel_decimal(double value, int decimals)
+{
+    return with_unit(value, decimals, "");
+}
+
+keel_number_text keel_duration(double seconds)
+{
+    static const char *const units[] = {" ns", " us", " ms", " s"};
+    double value = seconds / KEEL_NANOSECOND;
+    size_t unit = 0;
+    for (; unit < 3 && value >= 999.5; unit++)
+        value /= 1000;
+    return with_unit(value, unit ? (value < 9.995) + (value < 99.95) : 0, units[unit]);
+}
+
+/* ---- Buffering ---- */
+
+bool keel_output_check(keel_output *out, keel_status status)
+{
+    if (status != KEEL_OK && out->error.status == KEEL_OK) {
+        keel_error_save(&out->error);
+        out->error.status = status;
+    }
+    return out->error.status == KEEL_OK;
+}
+
+static void flush(keel_output *out)
+{
+    if (out->count && out->error.status == KEEL_OK) {
+        keel_error_save(&out->error);
+        keel_error_set(KEEL_ERROR_IO, "the report's write function failed");
+        keel_power power = keel_ctx_suspend(out->world);
+        keel_status status = out->write(out->user, out->buffer, out->count);
+        out->world->power = power;
+        if (status == KEEL_OK)
+            keel_error_raise(&out->error);
+        out->error.status = KEEL_OK;
+        keel_output_check(out, status);
+    }
+    out->count = 0;
+}
+
+keel_status keel_output_end(keel_output *out)
+{
+    flush(out);
+    return out->error.status == KEEL_OK ? KEEL_OK : keel_error_raise(&out->error);
+}
+
+void keel_output_bytes(keel_output *out, const char *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (out->count == sizeof out->buffer)
+            flush(out);
+        out->buffer[out->count++] = bytes[i];
+    }
+}
+
+void keel_output_print(keel_output *out, const char *format, ...)
+{
+    char line[LINE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    keel_output_bytes(out, line, strlen(line));
+}
+
+/* ---- Escaping ---- */
+
+/* The bytes of the first character, or 0 if it is not UTF-8 or cannot stand in XML. */
+static size_t decode(const unsigned char *bytes, size_t size, uint32_t *code)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    *code = bytes[0];
+    if (*code < 0x80)
+        return 1;
+    size_t length = 2 + (size_t)(*code >= 0xE0) + (size_t)(*code >= 0xF0);
+    if (*code < 0xC0 || *code >= 0xF8 || length > size)
+        return 0;
+    *code &= 0x7FU >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xC0) != 0x80)
+            return 0;
+        *code = *code << 6 | (bytes[i] & 0x3FU);
+    }
+    bool surrogate = *code >= 0xD800 && *code < 0xE000;
+    bool valid = *code >= least[length] && *code <= 0x10FFFF && !surrogate && (*code | 1) != 0xFFFF;
+    return valid ? length : 0;
+}
+
+/* False if the character can stand as it is. */
+static bool escape(keel_output *out, uint32_t code)
+{
+    bool control = code < ' ' || (code >= 0x7F && code < 0xA0);
+    bool dot = out->format == KEEL_REPORT_DOT;
+    bool json = !dot && out->format != KEEL_REPORT_TEXT;
+    if (json && (control || code == '<' || code == '>' || code == '&'))
+        keel_output_print(out, "\\u%04x", (unsigned)code); /* So it can stand in a script too. */
+    else if (control)
+        keel_output_print(out, "%s\\x%02x", dot ? "\\" : "", (unsigned)code);
+    else if ((json || dot) && (code == '"' || code == '\\'))
+        keel_output_print(out, "\\%c", (int)code);
+    else if (dot && code == '&')
+        keel_output_print(out, "&amp;"); /* Graphviz reads entities in every label. */
+    else
+        return false;
+    return true;
+}
+
+static keel_status write_escaped(void *user, const void *text, size_t size)
+{
+    keel_output *out = user;
+    const unsigned char *bytes = text;
+    for (size_t at = 0; at < size;) {
+        uint32_t code;
+        size_t length = decode(bytes + at, size - at, &code);
+        if (!length)
+            keel_output_print(out, "\xEF\xBF\xBD");
+        else if (!escape(out, code))
+            keel_output_bytes(out, (const char *)bytes + at, length);
+        at += length ? length : 1;
+    }
+    return KEEL_OK;
+}
+
+void keel_output_name(keel_output *out, const char *name)
+{
+    write_escaped(out, name, strlen(name));
+}
+
+void keel_output_reason(keel_output *out, const keel_plan *plan, const keel_edge *edge)
+{
+    keel_output_check(out, keel_plan_describe_edge(plan, edge, write_escaped, out));
+}
+
+void keel_output_step(keel_output *out, const keel_plan_node *node)
+{
+    if (node->kind == KEEL_STEP_CONDITION || node->kind == KEEL_STEP_DELIVERY)
+        keel_output_print(out, "%s of ", keel_step_kind_names[node->kind]);
+    keel_output_name(out, node->name);
+}

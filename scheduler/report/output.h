@@ -1,0 +1,69 @@
+/* Buffered output for reports, with escaping for each format and numbers free of the locale. */
+#ifndef KEEL_SCHEDULER_REPORT_OUTPUT_H
+#define KEEL_SCHEDULER_REPORT_OUTPUT_H
+
+#include "scheduler/report/summary.h"
+
+enum {
+    KEEL_OUTPUT_BUFFER = 4096,
+    KEEL_NUMBER_SIZE = 32
+};
+
+/* Its first failure sticks, and the rest of the output is dropped. */
+typedef struct keel_output {
+    keel_report_format format;
+    keel_world *world;
+    keel_write_fn write;
+    void *user;
+    keel_error error;
+    size_t count;
+    char buffer[KEEL_OUTPUT_BUFFER];
+} keel_output;
+
+/* A number as text, to pass as a "%s" in the same expression. */
+typedef struct keel_number_text {
+    char text[KEEL_NUMBER_SIZE];
+} keel_number_text;
+
+/* `value` is not negative, and `decimals` is at most 3. */
+keel_number_text keel_decimal(double value, int decimals);
+
+/* Three figures and a unit, such as "12.3 us". */
+keel_number_text keel_duration(double seconds);
+
+void keel_output_bytes(keel_output *out, const char *bytes, size_t size);
+
+/* For short text of our own: never a name, and never a floating-point number. */
+void keel_output_print(keel_output *out, const char *format, ...) KEEL_PRINTF_(2, 3);
+
+/* A user's text, escaped to stand between the format's quotes. Bad UTF-8 becomes U+FFFD. */
+void keel_output_name(keel_output *out, const char *name);
+
+/* The edge's sentence, escaped likewise. */
+void keel_output_reason(keel_output *out, const keel_plan *plan, const keel_edge *edge);
+
+/* A step's name, and its kind where that is not plain. */
+void keel_output_step(keel_output *out, const keel_plan_node *node);
+
+/* Takes the calling thread's latest failure as its own, unless `status` is KEEL_OK. Returns whether
+ * it has had none. */
+bool keel_output_check(keel_output *out, keel_status status);
+
+/* Passes on what is left, and returns the first failure. */
+keel_status keel_output_end(keel_output *out);
+
+extern const char *const keel_step_kind_names[];
+extern const char *const keel_outcome_names[];
+extern const char *const keel_perf_event_names[];
+const char *keel_use_name(keel_use_kind use); /* Of an edge's use. */
+
+/* The formats. */
+void keel_write_text(keel_output *out, const keel_summary *summary);
+void keel_write_dot(keel_output *out, const keel_summary *summary);
+void keel_write_json(keel_output *out, const keel_summary *summary);
+void keel_write_trace(keel_output *out, const keel_summary *summary);
+
+/* The HTML page, which embed.sh makes from page.html. */
+extern const unsigned char keel_report_page[];
+
+#endif

@@ -1,0 +1,311 @@
+/* Recording: turning the executor's hooks on around a run, and keeping what they leave behind. */
+#include "scheduler/report/record.h"
+
+#include "base/check.h"
+#include "scheduler/jobs/ticks.h"
+#include "scheduler/report/perf.h"
+#include "scheduler/run/team.h"
+
+enum {
+    DEFAULT_RUNS = 64,
+    ALL_EVENTS = (1U << KEEL_PERF_EVENTS) - 1
+};
+
+/* One worker's counters. A thread that waits for its loop takes no other work, so all that happens
+ * between its outermost entry and exit belongs to one step. */
+typedef struct meter {
+    _Alignas(KEEL_CACHE_LINE) keel_perf perf;
+    unsigned depth, missing;
+    uint64_t entered[KEEL_PERF_EVENTS];
+} meter;
+
+typedef struct tally {
+    _Atomic uint64_t counts[KEEL_PERF_EVENTS];
+} tally;
+
+typedef struct recording {
+    keel_recorder recorder;
+    keel_workload *workload;
+    keel_team *team;
+    const keel_allocator *allocator;
+    keel_run_hooks displaced; /* The world's own, during a run. */
+    bool on, ready;
+    uint64_t origin; /* In ticks. */
+    uint64_t shape;  /* Of the steps that the takes are of. */
+    uint64_t runs, lost;
+
+    keel_take *ring;
+    size_t capacity, oldest, count;
+
+    unsigned threads;
+    meter *meters;             /* By worker; null without perf. */
+    KEEL_ARRAY(tally) tallies; /* By step, for the run under way. */
+} recording;
+
+/* ---- Counters ---- */
+
+static void enter(void *user, const keel_plan_node *node, size_t piece, unsigned worker)
+{
+    const recording *self = user;
+    if (self->displaced.enter)
+        self->displaced.enter(self->displaced.user, node, piece, worker);
+    meter *own = &self->meters[worker];
+    if (own->depth++ == 0)
+        own->missing |= keel_perf_read(&own->perf, own->entered);
+}
+
+static void leave(void *user, const keel_plan_node *node, size_t piece, unsigned worker)
+{
+    const recording *self = user;
+    meter *own = &self->meters[worker];
+    if (--own->depth == 0) {
+        uint64_t now[KEEL_PERF_EVENTS];
+        own->missing |= keel_perf_read(&own->perf, now);
+        tally *sum = &self->tallies.items[keel_step_index(node)];
+        for (size_t i = 0; i < KEEL_PERF_EVENTS; i++)
+            atomic_fetch_add_explicit(&sum->counts[i], now[i] - own->entered[i],
+                                      memory_order_relaxed);
+    }
+    if (self->displaced.leave)
+        self->displaced.leave(self->displaced.user, node, piece, worker);
+}
+
+static void close_meters(const recording *self)
+{
+    for (unsigned i = 0; self->meters && i < self->threads; i++)
+        keel_perf_close(&self->meters[i].perf);
+}
+
+/* ---- Keeping a run ---- */
+
+/* A new plan that only has other edges, as after a change of groups, can use the old runs. */
+static void forget_if_changed(recording *self)
+{
+    const keel_plan *plan = &self->workload->plan;
+    uint64_t shape = 0;
+    keel_workload_reach(self->workload);
+    for (const keel_workload *at = self->workload; at; at = at->next_reached)
+        shape = keel_hash_bytes(&at->changed, sizeof at->changed, shape);
+    for (size_t i = 0; i < plan->nodes.count; i++) {
+        const char *name = plan->nodes.items[i].name;
+        shape = keel_hash_bytes(name, strlen(name), shape);
+    }
+    if (shape != self->shape)
+        self->count = 0;
+    self->shape = shape;
+}
+
+static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
+{
+    if (value < least)
+        return least;
+    return value > most ? most : value;
+}
+
+/* The clocks of two processors can differ a little, so each span is held within its parent. */
+static keel_span convert(const recording *self, keel_span span, keel_span parent)
+{
+    span.start = clamp((uint64_t)keel_team_nanoseconds(self->team, self->origin, span.start),
+                       parent.start, parent.end);
+    span.end = clamp((uint64_t)keel_team_nanoseconds(self->team, self->origin, span.end),
+                     span.start, parent.end);
+    return span;
+}
+
+static void keep_parts(const recording *self, keel_take *take, const keel_plan_node *node,
+                       keel_span whole)
+{
+    keel_span *parts = take->parts.items;
+    keel_span *serial = &parts[take->parts.count++];
+    *serial = (keel_span){whole.start, whole.end, whole.worker, 0};
+    for (size_t i = 0; i < node->pieces.count;) {
+        keel_span rest = {serial->start, whole.end, whole.worker, serial->phase + 2};
+        uint64_t last_end = rest.start;
+        uint32_t loop = node->pieces.items[i].phase;
+        for (; i < node->pieces.count && node->pieces.items[i].phase == loop; i++) {
+            keel_span slice = convert(self, node->pieces.items[i], rest);
+            slice.phase = serial->phase + 1;
+            parts[take->parts.count++] = slice;
+            serial->end = slice.start < serial->end ? slice.start : serial->end;
+            last_end = slice.end > last_end ? slice.end : last_end;
+        }
+        rest.start = last_end;
+        serial = &parts[take->parts.count++];
+        *serial = rest;
+    }
+}
+
+/* False if memory runs out, and then the take is as it was. */
+static bool keep(const recording *self, keel_take *take)
+{
+    const keel_plan *plan = &self->workload->plan;
+    const keel_plan_node *nodes = plan->nodes.items;
+    size_t parts = 0;
+    for (size_t i = 0; i < plan->nodes.count; i++) {
+        if (nodes[i].pieces_lost)
+            return false;
+        parts += 1 + nodes[i].pieces.count + nodes[i].phase_count;
+    }
+    if (!KEEL_ARRAY_RESERVE(self->allocator, &take->steps, plan->nodes.count) ||
+        !KEEL_ARRAY_RESERVE(self->allocator, &take->parts, parts))
+        return false;
+    take->number = self->runs;
+    take->span = convert(self, plan->span, (keel_span){.end = UINT64_MAX});
+    take->steps.count = plan->nodes.count;
+    take->parts.count = 0;
+    for (size_t i = 0; i < plan->nodes.count; i++) {
+        keel_take_step *step = &take->steps.items[i];
+        *step = (keel_take_step){.span = convert(self, nodes[i].span, take->span),
+                                 .first_part = take->parts.count,
+                                 .outcome = nodes[i].outcome};
+        keep_parts(self, take, &nodes[i], step->span);
+        step->end_part = take->parts.count;
+        for (size_t k = 0; self->meters && k < KEEL_PERF_EVENTS; k++)
+            step->perf[k] = atomic_load(&self->tallies.items[i].counts[k]);
+    }
+    return true;
+}
+
+static bool clear_tallies(recording *self)
+{
+    size_t steps = self->workload->plan.nodes.count;
+    if (!KEEL_ARRAY_RESERVE(self->allocator, &self->tallies, steps))
+        return false;
+    for (size_t i = 0; i < steps; i++)
+        for (size_t k = 0; k < KEEL_PERF_EVENTS; k++)
+            atomic_init(&self->tallies.items[i].counts[k], 0);
+    return true;
+}
+
+static void before_run(keel_recorder *recorder)
+{
+    recording *self = (recording *)recorder;
+    if (!self->on)
+        return;
+    keel_error latest;
+    keel_error_save(&latest);
+    keel_run_hooks *hooks = &self->team->hooks;
+    self->displaced = *hooks;
+    self->workload->plan.span = (keel_span){0};
+    self->ready = !self->meters || clear_tallies(self);
+    keel_error_raise(&latest);
+    hooks->record = true;
+    if (self->meters && self->ready) {
+        hooks->enter = enter;
+        hooks->leave = leave;
+        hooks->user = self;
+    }
+}
+
+static void after_run(keel_recorder *recorder)
+{
+    recording *self = (recording *)recorder;
+    if (!self->on)
+        return;
+    self->team->hooks = self->displaced;
+    if (!self->workload->plan.span.end) /* The run never began. */
+        return;
+    keel_error latest;
+    keel_error_save(&latest);
+    forget_if_changed(self);
+    self->runs++;
+    if (!self->ready || !keep(self, &self->ring[(self->oldest + self->count) % self->capacity]))
+        self->lost++;
+    else if (self->count < self->capacity)
+        self->count++;
+    else
+        self->oldest = (self->oldest + 1) % self->capacity;
+    keel_error_raise(&latest);
+}
+
+/* ---- A workload's recording ---- */
+
+static void destroy(keel_recorder *recorder)
+{
+    recording *self = (recording *)recorder;
+    for (size_t i = 0; self->ring && i < self->capacity; i++) {
+        KEEL_ARRAY_RELEASE(self->allocator, &self->ring[i].steps);
+        KEEL_ARRAY_RELEASE(self->allocator, &self->ring[i].parts);
+    }
+    close_meters(self);
+    KEEL_FREE(self->allocator, keel_take, self->ring, self->capacity);
+    KEEL_FREE(self->allocator, meter, self->meters, self->threads);
+    KEEL_ARRAY_RELEASE(self->allocator, &self->tallies);
+    KEEL_FREE(self->allocator, recording, self, 1);
+}
+
+static unsigned threads_of(const keel_team *team)
+{
+    return team->pool ? keel_pool_threads(team->pool) : 1;
+}
+
+keel_status keel_report_start(keel_workload *workload, const keel_report_desc *desc)
+{
+    keel_report_desc options;
+    KEEL_TRY(keel_workload_check(workload, "start a report"));
+    KEEL_TRY(KEEL_DESC_READ(keel_report_desc, perf, &options, desc));
+    if (options.runs > KEEL_MAX_REPORT_RUNS)
+        return KEEL_FAIL(KEEL_ERROR_LIMIT, "a report keeps at most %d runs, not %zu",
+                         KEEL_MAX_REPORT_RUNS, options.runs);
+    keel_team *team = keel_team_of(workload->scheduler);
+    if (!team)
+        return keel_error_status();
+    const keel_allocator *allocator = &team->state->allocator;
+    recording *self = KEEL_NEW(allocator, recording, 1);
+    if (!self)
+        return KEEL_ERROR_MEMORY;
+    *self = (recording){.recorder = {before_run, after_run, destroy},
+                        .workload = workload,
+                        .team = team,
+                        .allocator = allocator,
+                        .on = true,
+                        .origin = keel_ticks_now(),
+                        .capacity = options.runs ? options.runs : DEFAULT_RUNS,
+                        .threads = threads_of(team)};
+    self->ring = KEEL_NEW(allocator, keel_take, self->capacity);
+    self->meters = options.perf ? KEEL_NEW(allocator, meter, self->threads) : NULL;
+    if (!self->ring || (options.perf && !self->meters)) {
+        destroy(&self->recorder);
+        return KEEL_ERROR_MEMORY;
+    }
+    if (workload->recorder)
+        destroy(workload->recorder);
+    workload->recorder = &self->recorder;
+    return KEEL_OK;
+}
+
+keel_status keel_report_stop(keel_workload *workload)
+{
+    KEEL_TRY(keel_workload_check(workload, "stop a report"));
+    recording *self = (recording *)workload->recorder;
+    if (self) {
+        self->on = false;
+        close_meters(self);
+    }
+    return KEEL_OK;
+}
+
+keel_status keel_takes_of(keel_workload *workload, keel_takes *takes)
+{
+    KEEL_TRY(keel_workload_check(workload, "report on a workload"));
+    KEEL_TRY(keel_plan_update(workload));
+    *takes = (keel_takes){.plan = &workload->plan,
+                          .allocator = &workload->scheduler->state->allocator,
+                          .perf_missing = ALL_EVENTS};
+    recording *self = (recording *)workload->recorder;
+    if (!self)
+        return KEEL_OK;
+    forget_if_changed(self);
+    takes->ring = self->ring;
+    takes->capacity = self->capacity;
+    takes->oldest = self->oldest;
+    takes->count = self->count;
+    takes->lost = self->lost;
+    takes->threads = self->threads;
+    takes->perf = self->meters != NULL;
+    if (self->meters)
+        takes->perf_missing = 0;
+    for (unsigned i = 0; self->meters && i < self->threads; i++)
+        takes->perf_missing |= self->meters[i].missing;
+    return KEEL_OK;
+}

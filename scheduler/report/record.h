@@ -1,0 +1,57 @@
+/* The recorded runs of a workload. Times are nanoseconds since the recording began. */
+#ifndef KEEL_SCHEDULER_REPORT_RECORD_H
+#define KEEL_SCHEDULER_REPORT_RECORD_H
+
+#include "scheduler/plan/workload.h"
+
+#include <keel/report.h>
+
+/* One step of one run. Its parts go in stages, one after another, which their `phase` numbers: an
+ * even stage is one serial part, and an odd one is the slices of a parallel loop. */
+typedef struct keel_take_step {
+    keel_span span;
+    size_t first_part, end_part;
+    keel_outcome outcome;
+    uint64_t perf[KEEL_PERF_EVENTS];
+} keel_take_step;
+
+/* One run. */
+typedef struct keel_take {
+    uint64_t number; /* Among the runs since the recording began, from 1. */
+    keel_span span;
+    KEEL_ARRAY(keel_take_step) steps;
+    KEEL_ARRAY(keel_span) parts;
+} keel_take;
+
+/* A workload's current plan, and the runs that are kept of it. */
+typedef struct keel_takes {
+    const keel_plan *plan;
+    const keel_allocator *allocator;
+    const keel_take *ring;
+    size_t capacity, oldest, count;
+    uint64_t lost; /* Runs that there was no memory for. */
+    unsigned threads;
+    bool perf;             /* Counters were asked for. */
+    unsigned perf_missing; /* A bit for each event that has no count. */
+} keel_takes;
+
+/* Plans an idle workload if need be. The result lasts until its next run or change. */
+keel_status keel_takes_of(keel_workload *workload, keel_takes *takes);
+
+/* From the oldest. */
+static inline const keel_take *keel_take_at(const keel_takes *takes, size_t index)
+{
+    return &takes->ring[(takes->oldest + index) % takes->capacity];
+}
+
+static inline bool keel_part_is_slice(const keel_span *part)
+{
+    return part->phase % 2;
+}
+
+static inline double keel_span_length(const keel_span *span)
+{
+    return (double)(span->end - span->start);
+}
+
+#endif

@@ -1,0 +1,132 @@
+/* Averaging the recorded runs, and finding the critical path. */
+#include "scheduler/report/summary.h"
+
+static void add_take(const keel_take *take, size_t index, keel_step_report *sum)
+{
+    const keel_take_step *step = &take->steps.items[index];
+    sum->seconds += keel_span_length(&step->span);
+    sum->path_seconds += keel_take_step_path(take, index);
+    for (size_t i = step->first_part; i < step->end_part; i++) {
+        sum->work_seconds += keel_span_length(&take->parts.items[i]);
+        sum->slices += keel_part_is_slice(&take->parts.items[i]);
+    }
+    for (size_t i = 0; i < KEEL_PERF_EVENTS; i++)
+        sum->perf[i] += (double)step->perf[i];
+}
+
+static keel_step_report average(const keel_takes *takes, size_t index)
+{
+    keel_step_report step = {0};
+    for (size_t i = 0; i < takes->count; i++)
+        add_take(keel_take_at(takes, i), index, &step);
+    double runs = (double)takes->count;
+    step.seconds *= KEEL_NANOSECOND / runs;
+    step.work_seconds *= KEEL_NANOSECOND / runs;
+    step.path_seconds *= KEEL_NANOSECOND / runs;
+    step.slices /= runs;
+    for (size_t i = 0; i < KEEL_PERF_EVENTS; i++)
+        step.perf[i] = takes->perf_missing >> i & 1 ? KEEL_PERF_UNAVAILABLE : step.perf[i] / runs;
+    return step;
+}
+
+/* The predecessor that ends last, or KEEL_NONE. */
+static uint32_t latest_earlier(const keel_plan_node *node, const double *ends)
+{
+    uint32_t latest = KEEL_NONE;
+    for (uint32_t i = 0; i < node->earlier_count; i++) {
+        uint32_t earlier = keel_step_earlier(node, i);
+        if (latest == KEEL_NONE || ends[earlier] > ends[latest])
+            latest = earlier;
+    }
+    return latest;
+}
+
+static keel_status fill_steps(const keel_takes *takes, keel_step_report *steps)
+{
+    const keel_plan_node *nodes = takes->plan->nodes.items;
+    size_t count = takes->plan->nodes.count;
+    double *ends = KEEL_NEW(takes->allocator, double, count);
+    if (!ends)
+        return KEEL_ERROR_MEMORY;
+    for (size_t i = 0; i < count; i++) {
+        steps[i] = average(takes, i);
+        uint32_t earlier = latest_earlier(&nodes[i], ends);
+        ends[i] = steps[i].path_seconds + (earlier == KEEL_NONE ? 0 : ends[earlier]);
+    }
+    /* The last flush follows every step, so the longest path ends there. */
+    for (uint32_t i = (uint32_t)count - 1; i != KEEL_NONE; i = latest_earlier(&nodes[i], ends))
+        steps[i].critical = true;
+    KEEL_FREE(takes->allocator, double, ends, count);
+    return KEEL_OK;
+}
+
+keel_status keel_summary_make(keel_summary *summary, keel_workload *workload)
+{
+    *summary = (keel_summary){0};
+    const keel_takes *takes = &summary->takes;
+    KEEL_TRY(keel_takes_of(workload, &summary->takes));
+    if (!takes->count)
+        return KEEL_OK;
+    summary->steps = KEEL_NEW(takes->allocator, keel_step_report, takes->plan->nodes.count);
+    if (!summary->steps)
+        return KEEL_ERROR_MEMORY;
+    KEEL_TRY(fill_steps(takes, summary->steps));
+    for (size_t i = 0; i < takes->plan->nodes.count; i++) {
+        summary->work_seconds += summary->steps[i].work_seconds;
+        summary->path_seconds += summary->steps[i].critical ? summary->steps[i].path_seconds : 0;
+    }
+    for (size_t i = 0; i < takes->count; i++)
+        summary->seconds += keel_span_length(&keel_take_at(takes, i)->span);
+    summary->seconds *= KEEL_NANOSECOND / (double)takes->count;
+    for (unsigned i = 0; i < KEEL_PREDICTIONS; i++)
+        KEEL_TRY(keel_simulate(takes, 1U << i, &summary->predictions[i]));
+    return KEEL_OK;
+}
+
+void keel_summary_release(keel_summary *summary)
+{
+    if (summary->steps)
+        KEEL_FREE(summary->takes.allocator, keel_step_report, summary->steps,
+                  summary->takes.plan->nodes.count);
+    summary->steps = NULL;
+}
+
+/* No edge of a plan skips over a path, so one between two critical steps is on it. */
+bool keel_summary_is_critical(const keel_summary *summary, const keel_edge *edge)
+{
+    return summary->steps && summary->steps[edge->from].critical &&
+           summary->steps[edge->to].critical;
+}
+
+static keel_status need_takes(keel_workload *workload, const void *output, keel_takes *takes)
+{
+    KEEL_TRY(keel_takes_of(workload, takes));
+    if (!output)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "cannot report on a workload: the output is null");
+    if (!takes->count)
+        return KEEL_FAIL(KEEL_ERROR_MISSING,
+                         "workload '%s' has no recorded run: call keel_report_start(), and run it "
+                         "after its last change",
+                         workload->name);
+    return KEEL_OK;
+}
+
+keel_status keel_report_get_steps(keel_workload *workload, keel_step_report *steps, size_t count)
+{
+    keel_takes takes;
+    KEEL_TRY(need_takes(workload, steps, &takes));
+    if (count != takes.plan->nodes.count)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the plan of workload '%s' has %zu steps, not %zu",
+                         workload->name, takes.plan->nodes.count, count);
+    return fill_steps(&takes, steps);
+}
+
+keel_status keel_report_predict(keel_workload *workload, unsigned cores,
+                                keel_prediction *prediction)
+{
+    keel_takes takes;
+    KEEL_TRY(need_takes(workload, prediction, &takes));
+    if (!cores)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "a prediction needs at least one core");
+    return keel_simulate(&takes, cores, prediction);
+}

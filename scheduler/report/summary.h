@@ -1,0 +1,34 @@
+/* What the recorded runs come to: each step's averages, the critical path and the predictions. */
+#ifndef KEEL_SCHEDULER_REPORT_SUMMARY_H
+#define KEEL_SCHEDULER_REPORT_SUMMARY_H
+
+#include "scheduler/report/record.h"
+
+#define KEEL_NANOSECOND 1e-9
+
+enum {
+    KEEL_PREDICTIONS = 7 /* For 1, 2, 4... 64 cores. */
+};
+
+/* All but `takes` are zeros if no run is recorded. */
+typedef struct keel_summary {
+    keel_takes takes;
+    keel_step_report *steps;
+    double seconds, work_seconds, path_seconds; /* Of a run, on average. */
+    keel_prediction predictions[KEEL_PREDICTIONS];
+} keel_summary;
+
+/* Release it whatever this returns. */
+keel_status keel_summary_make(keel_summary *summary, keel_workload *workload);
+void keel_summary_release(keel_summary *summary);
+
+/* Whether the edge joins two steps that follow each other on the critical path. */
+bool keel_summary_is_critical(const keel_summary *summary, const keel_edge *edge);
+
+/* In nanoseconds: the longest part of each stage, added up. */
+double keel_take_step_path(const keel_take *take, size_t step);
+
+/* There is at least one take, and one core. */
+keel_status keel_simulate(const keel_takes *takes, unsigned cores, keel_prediction *prediction);
+
+#endif
