@@ -24,3 +24,8 @@ noinst_PROGRAMS += examples/rollback
 examples_rollback_SOURCES = examples/rollback.c
 examples_rollback_LDADD = $(EXAMPLE_LIBS)
 examples_rollback_LDFLAGS = $(EXAMPLE_LINK)
+
+noinst_PROGRAMS += examples/graph
+examples_graph_SOURCES = examples/graph.c
+examples_graph_LDADD = $(EXAMPLE_LIBS)
+examples_graph_LDFLAGS = $(EXAMPLE_LINK)
