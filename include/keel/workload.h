@@ -33,6 +33,9 @@ KEEL_API keel_status keel_workload_destroy(keel_workload *workload);
 /** The world's workload of this name, or null. */
 KEEL_API keel_workload *keel_workload_find(keel_world *world, const char *name);
 
+/** The world of a workload, or null for null. */
+KEEL_API keel_world *keel_workload_world(const keel_workload *workload);
+
 /** @name Building
  * The first error of these calls **sticks**: the workload's run returns it, so they need no checks.
  * @{ */
@@ -66,6 +69,10 @@ typedef struct keel_set_desc {
 /** Says what holds for the systems that have `label`, whenever they are added. Once per label. */
 KEEL_API keel_status keel_set_add(keel_workload *workload, const char *label,
                                   const keel_set_desc *desc);
+
+/** Makes a failure stick, with the message of keel_error_message(), and returns it; KEEL_OK changes
+ * nothing. It is for libraries whose own calls add systems. */
+KEEL_API keel_status keel_workload_set_error(keel_workload *workload, keel_status status);
 
 /** Forgets the error that stuck. The call that failed had changed nothing else. */
 KEEL_API keel_status keel_workload_clear_error(keel_workload *workload);

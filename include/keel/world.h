@@ -45,7 +45,7 @@ KEEL_API keel_world *keel_world_create(const keel_world_desc *desc);
 KEEL_API keel_status keel_world_destroy(keel_world *world);
 
 /** Fills `types` with up to `capacity` of the types that the world has a storage for, in the order
- * of their names, and returns how many there are. */
+ * of their names, and returns how many there are. Access: exclusive. */
 KEEL_API size_t keel_world_list_types(keel_world *world, const keel_type **types, size_t capacity);
 
 /** The first misuse or failure on this context, with its message, or KEEL_OK. It catches what a

@@ -117,6 +117,11 @@ keel_workload *keel_workload_find(keel_world *world, const char *name)
     return NULL;
 }
 
+keel_world *keel_workload_world(const keel_workload *workload)
+{
+    return workload ? &state_of(workload)->root : NULL;
+}
+
 keel_status keel_workload_destroy(keel_workload *workload)
 {
     if (!workload)
@@ -304,6 +309,14 @@ keel_status keel_workload_include(keel_workload *workload, keel_workload *includ
     workload->includes.items[workload->includes.count++] = included;
     included->includers++;
     return KEEL_OK;
+}
+
+keel_status keel_workload_set_error(keel_workload *workload, keel_status status)
+{
+    KEEL_TRY(keel_workload_check(workload, "set a workload's error"));
+    if (status == KEEL_OK)
+        return KEEL_OK;
+    return stick(workload, keel_error_set(status, "%s", keel_error_message()));
 }
 
 keel_status keel_workload_clear_error(keel_workload *workload)

@@ -23,6 +23,19 @@ TEST(the_first_building_error_sticks_and_nothing_runs)
     scene_end(stage);
 }
 
+TEST(a_library_can_make_its_own_error_stick)
+{
+    scene stage = scene_of(1);
+    CHECK(keel_workload_world(stage.frame) == stage.world && !keel_workload_world(NULL));
+    CHECK_OK(keel_workload_set_error(stage.frame, KEEL_OK));
+    CHECK_OK(keel_workload_run(stage.frame));
+    keel_workload_set_error(stage.frame, keel_error_set(KEEL_ERROR_TYPE, "the first"));
+    keel_workload_set_error(stage.frame, keel_error_set(KEEL_ERROR_IO, "the second"));
+    CHECK_FAILS(keel_workload_run(stage.frame), KEEL_ERROR_TYPE, "the first");
+    CHECK_FAILS(keel_workload_set_error(NULL, KEEL_ERROR_IO), KEEL_ERROR_ARGUMENT, "null");
+    scene_end(stage);
+}
+
 TEST(bad_arguments_are_refused)
 {
     scene stage = scene_of(1);
