@@ -7,7 +7,10 @@
 #include <string.h>
 
 enum {
-    BATCH = 64 /* One bit of a word for each candidate. */
+    BATCH = 64, /* One bit of a word for each candidate. */
+    /* Batches that are measured before any bit is read. The loop over a word's bits ends at random,
+     * and that misprediction costs less when the word has long been ready. */
+    BACKLOG = 24
 };
 
 typedef struct search {
@@ -106,16 +109,35 @@ KEEL_INLINE_ uint64_t measure(const search *query, size_t begin, size_t count)
     return near & UINT64_MAX >> (BATCH - count);
 }
 
-KEEL_INLINE_ bool walk_span(const search *query, size_t begin, size_t end, take_fn take,
-                            void *state)
+typedef struct backlog {
+    size_t count;
+    struct {
+        size_t begin;
+        uint64_t near;
+    } batches[BACKLOG];
+} backlog;
+
+KEEL_INLINE_ bool drain(const search *query, backlog *measured, take_fn take, void *state)
 {
-    for (; begin < end; begin += BATCH) {
-        uint64_t near = measure(query, begin, end - begin < BATCH ? end - begin : BATCH);
-        for (; near; near &= near - 1) {
-            size_t place = begin + (size_t)__builtin_ctzll(near);
+    for (size_t i = 0; i < measured->count; i++)
+        for (uint64_t near = measured->batches[i].near; near; near &= near - 1) {
+            size_t place = measured->batches[i].begin + (size_t)__builtin_ctzll(near);
             if (query->grid->indexes.items[place] != query->skip && !take(query, place, state))
                 return false;
         }
+    measured->count = 0;
+    return true;
+}
+
+KEEL_INLINE_ bool walk_span(const search *query, size_t begin, size_t end, backlog *measured,
+                            take_fn take, void *state)
+{
+    for (; begin < end; begin += BATCH) {
+        size_t count = end - begin < BATCH ? end - begin : BATCH;
+        measured->batches[measured->count].begin = begin;
+        measured->batches[measured->count].near = measure(query, begin, count);
+        if (++measured->count == BACKLOG && !drain(query, measured, take, state))
+            return false;
     }
     return true;
 }
@@ -131,14 +153,17 @@ KEEL_INLINE_ void walk(const search *query, take_fn take, void *state)
     const keel_grid *grid = query->grid;
     size_t length = grid->axes[0].slots, begin = query->first[0], end = begin + query->width[0];
     size_t wrapped = end > length ? end - length : 0;
+    backlog measured;
+    measured.count = 0;
     for (uint32_t z = 0; z < query->width[2]; z++)
         for (uint32_t y = 0; y < query->width[1]; y++) {
             size_t row = nth_slot(query, 2, z) * grid->axes[1].slots + nth_slot(query, 1, y);
             const uint32_t *starts = grid->starts.items + row * length;
-            if (!walk_span(query, starts[begin], starts[end - wrapped], take, state) ||
-                (wrapped && !walk_span(query, starts[0], starts[wrapped], take, state)))
+            if (!walk_span(query, starts[begin], starts[end - wrapped], &measured, take, state) ||
+                (wrapped && !walk_span(query, starts[0], starts[wrapped], &measured, take, state)))
                 return;
         }
+    drain(query, &measured, take, state);
 }
 
 typedef struct listing {

@@ -248,6 +248,18 @@ TEST(a_short_list_holds_the_first_neighbours_and_a_visit_can_stop)
     keel_grid_destroy(grid);
 }
 
+TEST(a_search_of_thousands_is_exact_and_can_stop)
+{
+    shared.space = (keel_grid_desc){.dimensions = 3, .radius = 1, .period = {8, 8, 0}};
+    scatter(&shared, 10, MOST, 0, 8);
+    keel_grid *grid = grid_of(&shared, false);
+    CHECK(is_exact(&shared, grid, shared.doubles[0], 5, 0));
+    int visits = 0;
+    CHECK_OK(keel_grid_visit(grid, shared.doubles[0], 5, KEEL_GRID_NONE, stop_at_third, &visits));
+    CHECK_EQUAL(visits, 3);
+    keel_grid_destroy(grid);
+}
+
 typedef struct share {
     keel_piece_fn body;
     void *argument;
