@@ -1,26 +1,67 @@
 /* Writing a view as CSV, in the order of entity indices, which no sort or group changes. */
 #include "sim/csv_write.h"
-#include "view/registry.h"
+#include "storage/derived.h"
+#include "view/match.h"
 #include "world/state.h"
 
 #include <stdlib.h>
+
+/* A view's terms as they were declared, with those of nested views in place. */
+typedef struct term_list {
+    keel_term items[KEEL_MAX_TERMS];
+    size_t count;
+} term_list;
+
+/* Where a row's values come from, after the leading ones and the entity. */
+typedef struct layout {
+    size_t count;
+    struct {
+        const keel_type *type;
+        const keel_flat_term *term; /* Null if it is derived. */
+        keel_derived_value room;
+    } columns[KEEL_MAX_TERMS];
+} layout;
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as KEEL_MAX_NESTING at most. */
+static void list_terms(const keel_view *view, term_list *list)
+{
+    for (const keel_term *term = view->terms; term < view->terms + view->term_count; term++)
+        if (term->kind == KEEL_TERM_VIEW)
+            list_terms(term->view, list);
+        else
+            list->items[list->count++] = *term;
+}
 
 /* The same entities and columns, without flagging them as modified. A system's loop must be over
  * the very view that it declared. */
 static const keel_view_record *to_read(const keel_ctx *ctx, const keel_view_record *view)
 {
-    keel_term terms[KEEL_MAX_TERMS];
-    bool writes = false;
-    for (size_t i = 0; i < view->term_count; i++) {
-        keel_flat_term term = view->terms[i];
-        writes |= keel_term_writes(term.kind);
-        terms[i] = (keel_term){keel_term_writes(term.kind) ? KEEL_TERM_READ : term.kind,
-                               term.presence, term.type, NULL};
-    }
-    if (!writes || ctx->power != KEEL_POWER_ALL)
+    if (!view->writes || ctx->power != KEEL_POWER_ALL)
         return view;
+    term_list terms = {0};
+    list_terms(&view->view, &terms);
+    for (size_t i = 0; i < terms.count; i++)
+        if (keel_term_writes(terms.items[i].kind))
+            terms.items[i].kind = KEEL_TERM_READ;
     return keel_view_record_of(
-        &(keel_view){.name = view->view.name, .terms = terms, .term_count = view->term_count});
+        &(keel_view){.name = view->view.name, .terms = terms.items, .term_count = terms.count});
+}
+
+static void lay_out(const keel_view_record *view, layout *row)
+{
+    term_list terms = {0};
+    list_terms(&view->view, &terms);
+    const keel_flat_term *flat = view->terms;
+    row->count = 0;
+    for (const keel_term *term = terms.items; term < terms.items + terms.count; term++) {
+        if (term->kind != KEEL_TERM_READ && !keel_term_writes(term->kind))
+            continue;
+        bool stored = term->type->role != KEEL_ROLE_DERIVED;
+        while (stored && !flat->word)
+            flat++;
+        row->columns[row->count].type = term->type;
+        row->columns[row->count++].term = stored ? flat++ : NULL;
+    }
 }
 
 static keel_status keep_chunk(keel_csv_writer *writer, const keel_chunk *chunk, size_t size)
@@ -72,20 +113,21 @@ static void sort_visits(keel_csv_writer *writer)
         }
 }
 
-/* `values` are the row's, after the leading ones. */
-static void point_at(const keel_view_record *view, const unsigned char *chunk, size_t row,
+/* A chunk's derived columns last only until the loop's next batch, so they are computed again. */
+static void point_at(const keel_state *state, layout *from, const unsigned char *chunk, size_t row,
                      keel_value *values)
 {
-    keel_chunk head;
-    memcpy(&head, chunk, sizeof head);
-    if (!view->single)
-        (values++)->data = &head.entities[row];
-    for (const keel_flat_term *term = view->terms; term < view->terms + view->term_count; term++) {
-        if (!term->word)
+    for (size_t i = 0; i < from->count; i++) {
+        const keel_flat_term *term = from->columns[i].term;
+        if (!term) {
+            values[i].data =
+                keel_storage_read(keel_state_find(state, from->columns[i].type),
+                                  keel_chunk_header(chunk).entities[row], &from->columns[i].room);
             continue;
+        }
         const unsigned char *column;
         memcpy(&column, chunk + term->word * sizeof(void *), sizeof column);
-        (values++)->data = column && !term->single ? column + row * term->type->size : column;
+        values[i].data = column && !term->single ? column + row * term->type->size : column;
     }
 }
 
@@ -97,12 +139,15 @@ static keel_status write_view(keel_csv_writer *writer, keel_ctx *ctx, const keel
     view = view ? to_read(ctx, view) : NULL;
     if (!view)
         return keel_ctx_record(ctx);
-    KEEL_TRY(keel_csv_writer_take(writer, leading, leading_count, view->term_count + 1, true));
-    if (!view->single)
-        writer->row.items[writer->row.count++].type = &keel_csv_entity_type;
-    for (size_t i = 0; i < view->term_count; i++)
-        if (view->terms[i].word)
-            writer->row.items[writer->row.count++].type = view->terms[i].type;
+    layout from;
+    lay_out(view, &from);
+    KEEL_TRY(keel_csv_writer_take(writer, leading, leading_count, from.count + 1, true));
+    keel_value *entity = view->single ? NULL : &writer->row.items[writer->row.count++];
+    if (entity)
+        entity->type = &keel_csv_entity_type;
+    keel_value *values = writer->row.items + writer->row.count;
+    for (size_t i = 0; i < from.count; i++)
+        writer->row.items[writer->row.count++].type = from.columns[i].type;
     KEEL_TRY(keel_csv_writer_settle(writer));
     KEEL_TRY(collect(writer, ctx, view));
     sort_visits(writer);
@@ -112,8 +157,10 @@ static keel_status write_view(keel_csv_writer *writer, keel_ctx *ctx, const keel
     keel_status status = KEEL_OK;
     for (size_t i = 0; i < writer->visits.count && status == KEEL_OK; i++) {
         keel_csv_visit visit = writer->visits.items[i];
-        point_at(view, writer->chunks.items + visit.chunk, visit.row,
-                 writer->row.items + leading_count);
+        const unsigned char *chunk = writer->chunks.items + visit.chunk;
+        if (entity)
+            entity->data = &keel_chunk_header(chunk).entities[visit.row];
+        point_at(ctx->state, &from, chunk, visit.row, values);
         status = keel_csv_writer_put_row(writer);
     }
     ctx->power = power;

@@ -135,6 +135,45 @@ TEST(a_view_is_written_in_the_order_of_entities_and_flags_nothing)
     keel_world_destroy(world);
 }
 
+typedef double Reach;
+static Reach reach(const Spot *spot, const Tide *tide)
+{
+    return spot->x + *tide;
+}
+KEEL_DERIVED(Reach, reach, Spot, Tide);
+KEEL_VIEW(Reaching, KEEL_READ(Reach, reach), KEEL_WRITE(Day, day));
+KEEL_VIEW(Nesting, KEEL_READ(Tide, tide), KEEL_NESTED(Reaching, inner), KEEL_READ(Spot, spot));
+
+static void write_nesting(keel_ctx *ctx)
+{
+    keel_csv_write_view(keel_ctx_user(ctx), ctx, KEEL_VIEW_OF(Nesting), NULL, 0);
+}
+
+TEST(derived_and_nested_columns_are_written_in_declared_order_from_many_batches)
+{
+    static journal wanted, logs[2];
+    keel_world *world = keel_world_create(NULL);
+    keel_entity entities[400];
+    KEEL_SET_UNIQUE(world, Tide, 9);
+    journal_add(&wanted, "entity,Tide,Reach,Day,Spot.x,Spot.y\n");
+    for (int i = 0; i < 400; i++) {
+        entities[i] = KEEL_SPAWN(world, KEEL_VALUE(Spot, i, 0));
+        journal_add(&wanted, "%llu,9,%d,%d,%d,0\n", (unsigned long long)entities[i].bits, i + 9, -i,
+                    i);
+    }
+    for (int i = 400; i-- > 0;)
+        KEEL_SET(world, entities[i], Day, -i);
+    keel_csv_writer *writer = open_on(&logs[0], (keel_csv_writer_desc){0});
+    keel_csv_write_view(writer, world, KEEL_VIEW_OF(Nesting), NULL, 0);
+    CHECK_OK(keel_csv_writer_close(writer));
+    writer = open_on(&logs[1], (keel_csv_writer_desc){0});
+    CHECK_OK(KEEL_RUN(world, write_nesting, .user = writer, .view = KEEL_VIEW_OF(Nesting)));
+    CHECK_OK(keel_csv_writer_close(writer));
+    CHECK_TEXT(logs[0].text, wanted.text);
+    CHECK_TEXT(logs[1].text, wanted.text);
+    keel_world_destroy(world);
+}
+
 TEST(a_file_is_written_whole_and_a_failure_names_it)
 {
     char path[] = "/tmp/keel-csv-XXXXXX";
