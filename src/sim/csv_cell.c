@@ -47,6 +47,9 @@ static keel_status refuse_word(const keel_csv_column *column, const char *text)
 {
     if (IS_ONE_OF(text, "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "."))
         return KEEL_FAIL(KEEL_ERROR_FORMAT, "is not a number: leave a missing value empty");
+    if (!column->labels && (strpbrk(text, "0123456789") || (*text & 0x80)))
+        return KEEL_FAIL(KEEL_ERROR_FORMAT, "is not a number: write it in the digits 0 to 9, with "
+                                            "any minus sign first, and no unit or brackets");
     if (!column->labels)
         return KEEL_FAIL(KEEL_ERROR_FORMAT, "is not a number");
     char list[KEEL_MESSAGE_SIZE / 4] = "";

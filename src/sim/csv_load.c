@@ -85,23 +85,32 @@ static keel_status make_columns(loader *load)
     return KEEL_OK;
 }
 
+static keel_status refuse_width(const keel_csv_row *row, size_t width)
+{
+    char quote[KEEL_CSV_QUOTE_SIZE];
+    if (row->filled > width)
+        return KEEL_FAIL(KEEL_ERROR_FORMAT,
+                         "the row has %zu cells, but the header has %zu: put a cell that contains "
+                         "the delimiter in quotes",
+                         row->filled, width);
+    if (row->cells.count == 1)
+        return KEEL_FAIL(KEEL_ERROR_FORMAT,
+                         "the row is just '%s', but the header has %zu cells: part its cells as "
+                         "the header does, or start a note with #",
+                         keel_csv_quote(keel_csv_cell_text(row, 0), quote), width);
+    return KEEL_FAIL(KEEL_ERROR_FORMAT,
+                     "the row has %zu of the header's %zu cells: leave a cell empty, not out",
+                     row->cells.count, width);
+}
+
 static keel_status check_shape(loader *load, bool last)
 {
     keel_csv_table *table = &load->table;
     const keel_csv_row *row = &load->row;
     size_t width = table->columns.count;
-    if (row->filled > width || row->cells.count < width) {
-        bool more = row->filled > width;
-        keel_error_set(KEEL_ERROR_FORMAT, "the row has %zu of the header's %zu cells: %s",
-                       row->cells.count, width, "leave a cell empty, not out");
-        if (more)
-            keel_error_set(KEEL_ERROR_FORMAT,
-                           "the row has %zu cells, but the header has %zu: put a "
-                           "cell that contains the delimiter in quotes",
-                           row->filled, width);
-        return keel_csv_blame(table, KEEL_ERROR_FORMAT, row->line,
-                              (more ? width : row->cells.count) + 1);
-    }
+    if (row->filled > width || row->cells.count < width)
+        return keel_csv_blame(table, refuse_width(row, width), row->line,
+                              (row->filled > width ? width : row->cells.count) + 1);
     const char *first = keel_csv_cell_text(row, 0);
     if (last && (keel_csv_same_word(first, "total") || keel_csv_same_word(first, "totals") ||
                  keel_csv_same_word(first, "sum") || keel_csv_same_word(first, "grand total")))
