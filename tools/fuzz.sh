@@ -1,6 +1,7 @@
 #!/bin/sh
 # ./dev fuzz [SECONDS]: runs each tests/*/fuzz_NAME.c under libFuzzer, ASan and UBSan.
 # Inputs that reach new code, and those that fail, are kept in build/fuzz-corpus/NAME.
+# A folder fuzz_NAME.seeds beside the source holds inputs to start from.
 . tools/common.sh
 
 with_fixed_addresses "$0" "$@"
@@ -20,6 +21,9 @@ for source in tests/*/fuzz_*.c; do
     name=$(basename "$source" .c)
     kept=build/fuzz-corpus/${name#fuzz_}
     mkdir -p "$kept/inputs"
+    if [ -d "${source%.c}.seeds" ]; then
+        cp -f "${source%.c}.seeds"/* "$kept/inputs"
+    fi
     # shellcheck disable=SC2086 # A list of words.
     clang -std=c11 -D_GNU_SOURCE -Iinclude -Isrc -I. $flags -fsanitize=fuzzer "$source" \
         "$build/.libs/libkeel.a" -lck -lm -pthread -o "$build/$name"

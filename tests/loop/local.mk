@@ -13,4 +13,4 @@ tests_loop_check_SOURCES = \
     tests/loop/test_timers.c
 tests_loop_check_LDADD = $(TEST_LIBS)
 tests_loop_check_LDFLAGS = $(TEST_LINK)
-EXTRA_DIST += tests/loop/fuzz_csv.c
+EXTRA_DIST += tests/loop/fuzz_csv.c tests/loop/fuzz_csv.seeds
