@@ -79,6 +79,9 @@ static keel_status open_cursor(keel_cursor *cursor)
         KEEL_TRY(keel_actor_refresh(actor));
     cursor->access_version = state->access_version;
     KEEL_TRY(keel_frame_begin(state, CURSOR_STEPS, &tick));
+    for (size_t i = 0; i < actor->rights.emits.count; i++)
+        if (actor->rights.emits.items[i]->type->role == KEEL_ROLE_REDUCTION)
+            keel_frame_reset_reduction(actor->rights.emits.items[i], tick);
     cursor->open = true;
     return keel_actor_open(actor, tick, NULL) == KEEL_OK ? KEEL_OK : keel_cursor_close(cursor);
 }
