@@ -142,9 +142,8 @@ static keel_status write_view(keel_csv_writer *writer, keel_ctx *ctx, const keel
     layout from;
     lay_out(view, &from);
     KEEL_TRY(keel_csv_writer_take(writer, leading, leading_count, from.count + 1, true));
-    keel_value *entity = view->single ? NULL : &writer->row.items[writer->row.count++];
-    if (entity)
-        entity->type = &keel_csv_entity_type;
+    if (!view->single)
+        writer->row.items[writer->row.count++].type = &keel_csv_entity_type;
     keel_value *values = writer->row.items + writer->row.count;
     for (size_t i = 0; i < from.count; i++)
         writer->row.items[writer->row.count++].type = from.columns[i].type;
@@ -158,8 +157,8 @@ static keel_status write_view(keel_csv_writer *writer, keel_ctx *ctx, const keel
     for (size_t i = 0; i < writer->visits.count && status == KEEL_OK; i++) {
         keel_csv_visit visit = writer->visits.items[i];
         const unsigned char *chunk = writer->chunks.items + visit.chunk;
-        if (entity)
-            entity->data = &keel_chunk_header(chunk).entities[visit.row];
+        if (!view->single)
+            writer->row.items[leading_count].data = &keel_chunk_header(chunk).entities[visit.row];
         point_at(ctx->state, &from, chunk, visit.row, values);
         status = keel_csv_writer_put_row(writer);
     }

@@ -83,7 +83,7 @@ static keel_status apply_cancel(keel_ctx *flusher, keel_command *command)
 
 static keel_status enqueue(keel_ctx *ctx, const queued *head, keel_value event)
 {
-    size_t size = event.data ? event.type->size : 0;
+    size_t size = event.type && event.data ? event.type->size : 0;
     keel_command *command =
         keel_queue_add(ctx, KEEL_COMMAND_OP_CALL, event.type ? event.type->id : 0,
                        head->timer.entity, keel_align_up(sizeof *head + size, sizeof(uint64_t)));

@@ -238,9 +238,9 @@ TEST(fields_are_found_by_element_and_by_type_where_names_clash)
 
 TEST(written_text_loads_as_it_was_from_a_long_file)
 {
-    static const Slogan slogans[] = {
-        {"=1+1"}, {"+1"},      {"-x"}, {"@SUM(A1)"},   {"\t=1"}, {" =1"}, {"'=1"},
-        {"'tis"}, {"\uFF1D1"}, {""},   {"a,\"b\"\nc"}, {"text"}, {"#1"},  {"\u00A0x "}};
+    static const Slogan slogans[] = {{"=1+1"},       {"+1"},   {"-x"},   {"@SUM(A1)"}, {"\t=1"},
+                                     {" =1"},        {"'=1"},  {"'tis"}, {"\uFF1D1"},  {""},
+                                     {"a,\"b\"\nc"}, {"text"}, {"#1"},   {"\u00A0x "}};
     const size_t count = sizeof slogans / sizeof *slogans;
     const size_t repeats = 1000;
     char path[] = "/tmp/keel-csv-XXXXXX";
