@@ -26,7 +26,8 @@ KEEL_API const keel_type *keel_change_type(const keel_type *property);
  * memory if the reader can cause more. Access: KEEL_READS_CHANGES(). */
 KEEL_API keel_log keel_change_read(keel_ctx *ctx, const keel_type *property);
 
-/** Counts of a property's changes. Snapshots hold them, by name. */
+/** Counts of a property's changes. Snapshots hold them by name, and a tally that is created after a
+ * restore or a load starts from the counts of its name. */
 typedef struct keel_tally keel_tally;
 
 /** Starts counting the changes of `keys[0]` among the entities of `kind`, by its new value and by

@@ -12,6 +12,7 @@ static void destroy_properties(keel_state *state)
             keel_follower_end(lists[i]->items[lists[i]->count - 1], lists[i]);
         KEEL_ARRAY_RELEASE(&state->allocator, lists[i]);
     }
+    KEEL_ARRAY_RELEASE(&state->allocator, &all->parked);
     KEEL_FREE(&state->allocator, keel_properties, all, 1);
     state->extensions[KEEL_EXTENSION_PROPERTIES] = (keel_extension){0};
 }

@@ -41,6 +41,7 @@ typedef KEEL_ARRAY(keel_follower *) keel_followers;
 /* A world's extension. */
 typedef struct keel_properties {
     keel_followers indexes, watches;
+    keel_bytes parked; /* Restored tallies, as they were saved, that wait for one of their name. */
 } keel_properties;
 
 /* Null until the world has had a follower. */

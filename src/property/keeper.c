@@ -46,6 +46,8 @@ static keel_status save(keel_state *state, keel_writer *out)
         for (size_t k = 0; k < watch->tallies.count; k++)
             save_tally(watch->tallies.items[k], out);
     }
+    if (all)
+        keel_write_bytes(out, all->parked.items, all->parked.count);
     return KEEL_OK;
 }
 
@@ -78,13 +80,23 @@ static keel_status parse_tally(const keel_state *state, keel_parser *in, saved_t
     return KEEL_OK;
 }
 
-static keel_status prepare(keel_state *state, keel_kept *kept)
+static keel_status make_room(keel_state *state, keel_parser *in)
 {
-    for (saved_tally saved; keel_parser_left(&kept->in);) {
-        KEEL_TRY(parse_tally(state, &kept->in, &saved));
+    size_t size = keel_parser_left(in);
+    for (saved_tally saved; keel_parser_left(in);) {
+        KEEL_TRY(parse_tally(state, in, &saved));
         if (saved.tally)
             KEEL_TRY(keel_tally_reserve(saved.tally, saved.row_count));
+        else if (!keel_properties_need(state) ||
+                 !KEEL_ARRAY_RESERVE(&state->allocator, &keel_properties_of(state)->parked, size))
+            return KEEL_ERROR_MEMORY;
     }
+    return KEEL_OK;
+}
+
+static keel_status prepare(keel_state *state, keel_kept *kept)
+{
+    KEEL_TRY(make_room(state, &kept->in));
     const keel_properties *all = keel_properties_of(state);
     for (size_t i = 0; all && i < all->watches.count; i++)
         KEEL_TRY(keel_watch_reserve((keel_watch *)all->watches.items[i], kept->slot_count));
@@ -103,6 +115,35 @@ static void restore_tally(saved_tally *saved)
     }
 }
 
+/* Restores the tallies that the world has, and parks the rest. `in` may be over the parked bytes.
+ */
+static void hand_out(keel_state *state, keel_parser *in)
+{
+    keel_bytes *parked = &keel_properties_of(state)->parked;
+    parked->count = 0;
+    saved_tally saved;
+    for (const unsigned char *start = in->at;
+         keel_parser_left(in) && parse_tally(state, in, &saved) == KEEL_OK; start = in->at) {
+        if (saved.tally) {
+            restore_tally(&saved);
+        } else {
+            memmove(parked->items + parked->count, start, (size_t)(in->at - start));
+            parked->count += (size_t)(in->at - start);
+        }
+    }
+}
+
+keel_status keel_tally_adopt(keel_tally *tally)
+{
+    keel_state *state = tally->watch->follower.state;
+    const keel_bytes *parked = &keel_properties_of(state)->parked;
+    keel_parser in = keel_parser_of(parked->items, parked->count);
+    KEEL_TRY(make_room(state, &in));
+    in = keel_parser_of(parked->items, parked->count);
+    hand_out(state, &in);
+    return KEEL_OK;
+}
+
 static void restore(keel_state *state, keel_kept *kept)
 {
     const keel_properties *all = keel_properties_of(state);
@@ -114,10 +155,8 @@ static void restore(keel_state *state, keel_kept *kept)
         for (size_t k = 0; k < watch->tallies.count; k++)
             keel_tally_reset(watch->tallies.items[k]);
     }
-    saved_tally saved;
-    while (keel_parser_left(&kept->in) && parse_tally(state, &kept->in, &saved) == KEEL_OK)
-        if (saved.tally)
-            restore_tally(&saved);
+    if (all)
+        hand_out(state, &kept->in);
 }
 
 const keel_keeper keel_property_keeper = {

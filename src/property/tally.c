@@ -114,8 +114,11 @@ keel_tally *keel_tally_create(keel_world *world, const char *name, const keel_ty
         tally->watch = watch;
         tally->name = keel_string_copy(allocator, name);
         if (tally->name && describe(world, tally, kind, keys, key_count) == KEEL_OK &&
-            KEEL_ARRAY_PUSH(allocator, &watch->tallies, tally))
-            return tally;
+            KEEL_ARRAY_PUSH(allocator, &watch->tallies, tally)) {
+            if (keel_tally_adopt(tally) == KEEL_OK)
+                return tally;
+            watch->tallies.count--;
+        }
         keel_tally_free(tally);
     }
     watch->follower.reads.count = read_count;

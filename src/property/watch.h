@@ -50,6 +50,9 @@ void keel_tally_add(keel_tally *tally, const uint64_t *key, uint64_t count);
 void keel_tally_reset(keel_tally *tally);
 void keel_tally_free(keel_tally *tally);
 
+/* Gives a tally that its watch has just listed the counts that were restored under its name. */
+keel_status keel_tally_adopt(keel_tally *tally);
+
 /* The tally of a name, or null. */
 keel_tally *keel_tally_named(const keel_state *state, const char *name);
 
