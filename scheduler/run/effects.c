@@ -2,6 +2,7 @@
  * effect, so that a difference is laid to the system that made it, and not to a later flush. */
 #include "scheduler/run/effects.h"
 
+#include "sim/timer.h"
 #include "snapshot/hash.h"
 #include "snapshot/image.h"
 #include "types/fields.h"
@@ -94,17 +95,19 @@ static keel_status chain_commands(const listing *list, const keel_bytes *queue, 
 {
     for (size_t at = 0; at < queue->count;) {
         const keel_command *command = (const keel_command *)(queue->items + at);
-        bool is_set = command->op == KEEL_COMMAND_OP_SET;
-        const keel_type *type = is_set ? &keel_type_records[command->type]->type : NULL;
         /* A spawn's bytes are more records. */
         at += sizeof *command + (command->op == KEEL_COMMAND_OP_SPAWN ? 0 : command->size);
-        if (type && (type->flags & KEEL_TYPE_LOCAL))
-            continue;
+        const void *value =
+            command->op == KEEL_COMMAND_OP_SET && command->size ? command + 1 : NULL;
+        const keel_timer_record *timer = keel_timer_of_command(command, &value);
+        const keel_type *type = value ? &keel_type_records[command->type]->type : NULL;
         *hash = keel_hash_bytes(command, sizeof *command, *hash);
-        if (type && command->size)
-            KEEL_TRY(chain_value(list, type, command + 1, hash));
-        else if (command->op == KEEL_COMMAND_OP_ATTACH)
+        if (timer)
+            *hash = keel_hash_bytes(timer, sizeof *timer, *hash);
+        if (command->op == KEEL_COMMAND_OP_ATTACH)
             *hash = keel_hash_bytes(command + 1, sizeof(keel_entity), *hash);
+        if (type && !(type->flags & KEEL_TYPE_LOCAL))
+            KEEL_TRY(chain_value(list, type, value, hash));
     }
     return KEEL_OK;
 }

@@ -4,8 +4,6 @@
  * system's tick, its slice and its place in the slice's queue. */
 #include "sim/timer.h"
 
-#include "world/commands.h"
-
 #include <math.h>
 
 /* A command's bytes. Those of a post go on with the event, unless that is the default. */
@@ -79,6 +77,16 @@ static keel_status apply_cancel(keel_ctx *flusher, keel_command *command)
     if (channel)
         keel_timers_cancel(flusher->state, channel, slot);
     return KEEL_OK;
+}
+
+const keel_timer_record *keel_timer_of_command(const keel_command *command, const void **event)
+{
+    const queued *head = (const queued *)(command + 1);
+    if (command->op != KEEL_COMMAND_OP_CALL ||
+        (head->apply != apply_post && head->apply != apply_cancel))
+        return NULL;
+    *event = command->size > sizeof *head ? head + 1 : NULL;
+    return &head->timer;
 }
 
 static keel_status enqueue(keel_ctx *ctx, const queued *head, keel_value event)

@@ -3,7 +3,7 @@
 #define KEEL_SRC_SIM_TIMER_H
 
 #include "sim/timer_queue.h"
-#include "world/state.h"
+#include "world/commands.h"
 
 #include <keel/timer.h>
 
@@ -108,6 +108,10 @@ keel_status keel_timer_channel_reserve(keel_state *state, keel_timer_channel *ch
 
 /* Adds a timer, all or nothing. A null `event` is the type's default. */
 keel_status keel_timers_add(keel_state *state, const keel_timer_record *timer, keel_value event);
+
+/* The timer that a queued command posts or cancels, or null if it does neither. `event` is set to
+ * the value, or to null if it has none. */
+const keel_timer_record *keel_timer_of_command(const keel_command *command, const void **event);
 
 /* Finds a timer that is not cancelled, or sets `channel` to null. */
 keel_status keel_timers_look_up(keel_state *state, keel_timer handle, keel_timer_channel **channel,

@@ -47,6 +47,16 @@ static void spawn_planted(keel_ctx *ctx)
     KEEL_COMMAND_SPAWN(ctx, KEEL_VALUE(Sprite, 1), KEEL_VALUE(Motion, 0, (float)planted));
 }
 
+static void delay_planted(keel_ctx *ctx)
+{
+    KEEL_AFTER(ctx, KEEL_NO_ENTITY, planted, Hit);
+}
+
+static void post_planted(keel_ctx *ctx)
+{
+    KEEL_AFTER(ctx, KEEL_NO_ENTITY, 1, Hit, planted, KEEL_NO_ENTITY);
+}
+
 static void need_planted(keel_ctx *ctx)
 {
     if (!planted)
@@ -140,8 +150,11 @@ TEST(events_parts_and_commands_are_laid_to_the_system_that_made_them)
     finding = verify_after_plant(
         count_planted, (keel_system_desc){.uses = KEEL_USES(KEEL_EMITS(Census))}, with_reset);
     CHECK(is_type(finding.type, "Census"));
-    finding = verify_after_plant(spawn_planted, (keel_system_desc){.commands = true}, with_reset);
-    CHECK_CONTAINS(finding.text, "its commands");
+    const keel_system_fn queuers[] = {spawn_planted, delay_planted, post_planted};
+    for (size_t i = 0; i < sizeof queuers / sizeof *queuers; i++) {
+        finding = verify_after_plant(queuers[i], (keel_system_desc){.commands = true}, with_reset);
+        CHECK_CONTAINS(finding.text, "its commands");
+    }
 }
 
 TEST(a_skip_or_a_failure_in_only_some_orders_is_a_finding)
