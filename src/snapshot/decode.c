@@ -3,9 +3,27 @@
 #include "snapshot/hash.h"
 #include "snapshot/values.h"
 
+#include <keel/change.h>
+
+enum {
+    LIST_GROWTH = 8
+};
+
+/* The type of a property's changes is made on first use, which may come after the load. */
+static const keel_type *find_change_type(const char *name)
+{
+    static const char prefix[] = "change of ";
+    size_t length = sizeof prefix - 1;
+    const keel_type *property =
+        strncmp(name, prefix, length) == 0 ? keel_type_find(name + length) : NULL;
+    return property ? keel_change_type(property) : NULL;
+}
+
 const keel_type *keel_find_saved_type(const char *name)
 {
     const keel_type *type = keel_type_find(name);
+    if (!type)
+        type = find_change_type(name);
     return type && !(type->flags & KEEL_TYPE_LOCAL) ? type : NULL;
 }
 
@@ -53,6 +71,20 @@ static keel_status match_field(keel_decoder *decoder, const char *name, unsigned
                : KEEL_ERROR_MEMORY;
 }
 
+static bool fields_are_verbatim(const keel_decoder *decoder)
+{
+    const keel_workspace *space = keel_workspace_of(decoder->state);
+    size_t size = 0;
+    for (size_t i = 0; i < space->fields.count; i++) {
+        const keel_saved_field *item = &space->fields.items[i];
+        if (!keel_field_is_verbatim(item->field) || item->offset != size ||
+            item->field->offset != size)
+            return false;
+        size += item->count * KEEL_SCALAR_SIZE(item->field->scalar);
+    }
+    return size == decoder->part->record->type.size;
+}
+
 static keel_status read_fields(keel_decoder *decoder)
 {
     keel_parser *in = decoder->in;
@@ -71,6 +103,7 @@ static keel_status read_fields(keel_decoder *decoder)
             KEEL_TRY(match_field(decoder, name.text, scalar, count));
         decoder->saved_size = (size_t)end;
     }
+    decoder->verbatim = decoder->part && fields_are_verbatim(decoder);
     return in->status;
 }
 
@@ -135,6 +168,7 @@ keel_status keel_read_type(keel_decoder *decoder)
     decoder->reported = false;
     decoder->encoding = (keel_encoding)encoding;
     decoder->saved_size = 0;
+    decoder->verbatim = encoding == KEEL_ENCODING_PLAIN;
     keel_workspace_of(decoder->state)->fields.count = 0;
     const keel_type *type = keel_find_saved_type(name.text);
     if (type)
@@ -161,7 +195,9 @@ static void get_fields(unsigned char *value, const keel_workspace *space,
 static keel_status get_row(const keel_decoder *decoder, keel_channel *list, const void *defaults,
                            const unsigned char *saved, size_t size)
 {
-    if (list->size) {
+    if (list->size && decoder->verbatim) {
+        memcpy(list->values + list->end * list->size, saved, list->size);
+    } else if (list->size) {
         const keel_image_part *part = decoder->part;
         unsigned char *value = list->values + list->end * list->size;
         if (defaults)
@@ -170,8 +206,6 @@ static keel_status get_row(const keel_decoder *decoder, keel_channel *list, cons
             memset(value, 0, list->size);
         if (decoder->encoding == KEEL_ENCODING_FIELDS) {
             get_fields(value, keel_workspace_of(decoder->state), saved);
-        } else if (decoder->encoding == KEEL_ENCODING_PLAIN) {
-            memcpy(value, saved, size);
         } else if (decoder->encoding == KEEL_ENCODING_HOOK) {
             keel_status status = part->hooks.load(part->hooks.user, value, saved, size);
             if (status != KEEL_OK)
@@ -180,6 +214,15 @@ static keel_status get_row(const keel_decoder *decoder, keel_channel *list, cons
     }
     list->end++;
     return KEEL_OK;
+}
+
+/* Grows a full list by a bounded factor, in steps that end at exactly the claimed count. */
+static keel_status grow_list(keel_channel *list, const keel_allocator *allocator, uint64_t claimed)
+{
+    uint64_t total = claimed;
+    while (total / LIST_GROWTH > list->end)
+        total /= LIST_GROWTH;
+    return keel_list_reserve(list, allocator, total < SIZE_MAX ? (size_t)total : SIZE_MAX);
 }
 
 keel_status keel_read_rows(keel_decoder *decoder, keel_list_kind kind, uint64_t count)
@@ -205,7 +248,7 @@ keel_status keel_read_rows(keel_decoder *decoder, keel_list_kind kind, uint64_t 
         if (!list)
             continue;
         if (list->end == list->capacity)
-            KEEL_TRY(keel_channel_reserve(list, &decoder->image->allocator, 1));
+            KEEL_TRY(grow_list(list, &decoder->image->allocator, count));
         list->keys[list->end] = key;
         KEEL_TRY(get_row(decoder, list, storage ? storage->defaults : NULL, saved, size));
     }

@@ -87,6 +87,15 @@ static size_t saved_size(const keel_type *type)
     return size;
 }
 
+/* Whether a value is saved as it lies in memory. */
+static bool is_verbatim(const keel_type *type)
+{
+    for (size_t i = 0; i < type->field_count; i++)
+        if (!keel_field_is_verbatim(&type->fields[i]))
+            return false;
+    return saved_size(type) == type->size;
+}
+
 /* Writes rows from `first` on, as many as suit one block, and returns how many. */
 static size_t write_batch(keel_writer *out, const keel_type *type, keel_list_view rows,
                           size_t first)
@@ -95,11 +104,12 @@ static size_t write_batch(keel_writer *out, const keel_type *type, keel_list_vie
     size_t count = rows.count - first;
     if (count > 1 && count > KEEL_BLOCK_SIZE / row_size)
         count = KEEL_BLOCK_SIZE / row_size + 1;
+    bool verbatim = is_verbatim(type);
     unsigned char *to = keel_write_room(out, count * row_size);
     for (size_t row = first; to && row < first + count; row++) {
         keel_copy_little(to, &rows.keys[row].bits, 1, sizeof(keel_entity));
         to += sizeof(keel_entity);
-        if (rows.size && type->field_count) {
+        if (rows.size && !verbatim) {
             to = put_fields(to, type, rows.values + row * rows.size);
         } else if (rows.size) {
             memcpy(to, rows.values + row * rows.size, rows.size);

@@ -12,6 +12,13 @@ typedef enum keel_encoding {
     KEEL_ENCODING_HOOK = 3
 } keel_encoding;
 
+/* Whether a field's saved bytes are its bytes in memory, whatever they hold. */
+static inline bool keel_field_is_verbatim(const keel_field *field)
+{
+    return keel_is_little_endian() && field->scalar != KEEL_SCALAR_CHAR &&
+           field->scalar != KEEL_SCALAR_BOOL;
+}
+
 /* Writes the description of a readable type. */
 void keel_write_type(keel_writer *out, const keel_storage *storage, bool has_values);
 
@@ -39,6 +46,7 @@ typedef struct keel_decoder {
     bool reported;
     keel_encoding encoding;
     size_t saved_size; /* Of a value, unless a hook wrote it. */
+    bool verbatim;     /* A saved value is the whole value, as it lies in memory. */
 } keel_decoder;
 
 /* Reads a description, and makes the type present in the image if the program knows it. */

@@ -5,19 +5,6 @@
 
 #include <string.h>
 
-void keel_copy_little(void *to, const void *from, size_t count, size_t width)
-{
-    const uint16_t one = 1;
-    if (*(const unsigned char *)&one) {
-        if (count)
-            memcpy(to, from, count * width);
-        return;
-    }
-    for (size_t at = 0; at < count * width; at += width)
-        for (size_t i = 0; i < width; i++)
-            ((unsigned char *)to)[at + i] = ((const unsigned char *)from)[at + width - 1 - i];
-}
-
 unsigned char *keel_write_room(keel_writer *out, size_t size)
 {
     if (out->status != KEEL_OK)

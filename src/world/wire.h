@@ -5,6 +5,8 @@
 
 #include "base/array.h"
 
+#include <string.h>
+
 typedef struct keel_writer {
     keel_bytes bytes;
     const keel_allocator *allocator;
@@ -23,8 +25,24 @@ typedef struct keel_name {
     char text[KEEL_MAX_NAME + 1];
 } keel_name;
 
+static inline bool keel_is_little_endian(void)
+{
+    const uint16_t one = 1;
+    return *(const unsigned char *)&one;
+}
+
 /* Copies `count` numbers of `width` bytes, between this machine's order and little-endian. */
-void keel_copy_little(void *to, const void *from, size_t count, size_t width);
+static inline void keel_copy_little(void *to, const void *from, size_t count, size_t width)
+{
+    if (keel_is_little_endian()) {
+        if (count)
+            memcpy(to, from, count * width);
+        return;
+    }
+    for (size_t at = 0; at < count * width; at += width)
+        for (size_t i = 0; i < width; i++)
+            ((unsigned char *)to)[at + i] = ((const unsigned char *)from)[at + width - 1 - i];
+}
 
 /* Appends `size` bytes for the caller to fill, or returns null. */
 unsigned char *keel_write_room(keel_writer *out, size_t size);
