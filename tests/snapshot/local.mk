@@ -11,8 +11,10 @@ tests_snapshot_check_SOURCES = \
     tests/snapshot/test_rollback.c \
     tests/snapshot/test_schedule.c \
     tests/snapshot/test_verify.c \
+    tests/snapshot/test_version_1.c \
     tests/snapshot/version_1.h
 tests_snapshot_check_LDADD = $(TEST_LIBS)
 tests_snapshot_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=write,--wrap=fsync,--wrap=rename
 
+EXTRA_DIST += tests/snapshot/version-1.keel
 EXTRA_DIST += tests/snapshot/fuzz.h tests/snapshot/fuzz_load.c tests/snapshot/fuzz_unpack.c

@@ -1,9 +1,8 @@
-/* Files: new processes, the file of version 1, and saves that go wrong.
+/* Files: new processes, and saves that go wrong.
  *
  * The program is linked with --wrap, so the library's write(), fsync() and rename() come here. */
 #include "tests/snapshot/scene.h"
 #include "tests/snapshot/tape.h"
-#include "tests/snapshot/version_1.h"
 #include "tests/support/test.h"
 
 #include <dirent.h>
