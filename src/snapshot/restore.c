@@ -5,6 +5,10 @@
 #include "snapshot/hash.h"
 #include "storage/rows.h"
 
+enum {
+    COMPARED_ROWS = 16
+};
+
 typedef struct restoration {
     const keel_snapshot *image;
     keel_state *state;
@@ -191,6 +195,25 @@ static void vacate(keel_storage *storage, uint32_t row)
         keel_storage_set_row(storage, storage->entities[row], KEEL_NO_ROW);
 }
 
+static bool rows_agree(const keel_entity *a, const keel_entity *b)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < COMPARED_ROWS; i++)
+        bits |= a[i].bits ^ b[i].bits;
+    return !bits;
+}
+
+static void restore_keys(keel_storage *storage, const keel_entity *keys, uint32_t row, uint32_t end)
+{
+    for (; row < end; row++) {
+        if (storage->entities[row].bits == keys[row].bits)
+            continue;
+        vacate(storage, row);
+        storage->entities[row] = keys[row];
+        keel_storage_set_row(storage, keys[row], row);
+    }
+}
+
 /* After a few frames most rows still have their entity, so only the others touch the pages. */
 static void restore_order(keel_storage *storage, keel_list_view rows)
 {
@@ -198,13 +221,11 @@ static void restore_order(keel_storage *storage, keel_list_view rows)
     uint32_t common = storage->count < rows.count ? storage->count : (uint32_t)rows.count;
     for (uint32_t row = common; row < storage->count; row++)
         vacate(storage, row);
-    for (uint32_t row = 0; row < common; row++) {
-        if (KEEL_LIKELY_(entities[row].bits == rows.keys[row].bits))
-            continue;
-        vacate(storage, row);
-        entities[row] = rows.keys[row];
-        keel_storage_set_row(storage, entities[row], row);
-    }
+    uint32_t first = 0;
+    for (; common - first >= COMPARED_ROWS; first += COMPARED_ROWS)
+        if (!rows_agree(entities + first, rows.keys + first))
+            restore_keys(storage, rows.keys, first, first + COMPARED_ROWS);
+    restore_keys(storage, rows.keys, first, common);
     for (uint32_t row = common; row < rows.count; row++) {
         entities[row] = rows.keys[row];
         keel_storage_set_row(storage, entities[row], row);
