@@ -16,7 +16,7 @@ typedef enum keel_tracking {
     KEEL_TRACK_CHANGED = 3   /**< Both, for KEEL_CHANGED(). */
 } keel_tracking;
 
-/** Turns tracking on for a component or unique, for good. Each kind costs 8.5 bytes a row. */
+/** Turns tracking on for a component or unique, for good. Each kind costs 9 bytes a row. */
 KEEL_API keel_status keel_storage_track(keel_world *world, const keel_type *type,
                                         keel_tracking tracking);
 

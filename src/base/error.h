@@ -21,6 +21,9 @@ typedef struct keel_error {
 /* Keeps a long path, and its stack frame, out of the short path that falls back on it. */
 #define KEEL_OUT_OF_LINE __attribute__((noinline))
 
+/* Before a loop of at most eight turns, for builds below -O3. */
+#define KEEL_UNROLLED _Pragma("GCC unroll 8")
+
 /* Returns from the calling function if `call` fails. */
 #define KEEL_TRY(call)                    \
     do {                                  \

@@ -1,6 +1,8 @@
 /* Keeping the members of groups at the front of their storages. */
 #include "storage/group.h"
 
+#include "storage/swap.h"
+
 #include <stdio.h>
 
 static bool is_among(const keel_group *group, size_t begin, size_t end, const keel_storage *storage)

@@ -5,4 +5,5 @@ libkeel_la_SOURCES += \
     src/storage/group.c src/storage/group.h \
     src/storage/rows.c src/storage/rows.h \
     src/storage/stamps.c src/storage/stamps.h \
-    src/storage/storage.c src/storage/storage.h
+    src/storage/storage.c src/storage/storage.h \
+    src/storage/swap.h

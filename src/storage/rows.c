@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/sort.h"
 #include "storage/group.h"
+#include "storage/swap.h"
 
 keel_status keel_rows_reserve(keel_storage *storage, size_t count, const void **data)
 {

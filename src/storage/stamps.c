@@ -1,19 +1,19 @@
 /* Stamps and their summaries, which share one block. */
 #include "storage/stamps.h"
 
+#include "base/error.h"
 #include "base/memory.h"
 
 #include <string.h>
 
-static size_t level_count(size_t capacity, int level)
+static size_t whole_lines(size_t count)
 {
-    return (capacity >> (KEEL_STAMP_SHIFT * (level + 1))) + 1;
+    return keel_align_up(count, KEEL_STAMP_LINE);
 }
 
-static uint64_t summary_of(const keel_stamps *stamps, int level, size_t row)
+static size_t level_count(size_t capacity, int level)
 {
-    return atomic_load_explicit(&stamps->summaries[level][row >> (KEEL_STAMP_SHIFT * (level + 1))],
-                                memory_order_relaxed);
+    return whole_lines((capacity >> (KEEL_STAMP_SHIFT * (level + 1))) + 1);
 }
 
 /* The first row after the block that a summary of this level covers. */
@@ -24,7 +24,7 @@ static size_t block_end(int level, size_t row)
 
 size_t keel_stamps_bytes(size_t capacity)
 {
-    size_t count = capacity;
+    size_t count = whole_lines(capacity);
     for (int level = 0; level < KEEL_STAMP_LEVELS; level++)
         count += level_count(capacity, level);
     return count * sizeof(uint64_t);
@@ -41,7 +41,7 @@ keel_status keel_stamps_resize(keel_stamps *stamps, const keel_allocator *alloca
         memset(rows, 0, count * sizeof *rows);
     stamps->rows = rows;
     stamps->capacity = capacity;
-    _Atomic uint64_t *summaries = (_Atomic uint64_t *)(rows + capacity);
+    _Atomic uint64_t *summaries = (_Atomic uint64_t *)(rows + whole_lines(capacity));
     for (int level = 0; level < KEEL_STAMP_LEVELS; level++) {
         stamps->summaries[level] = summaries;
         summaries += level_count(capacity, level);
@@ -58,8 +58,8 @@ void keel_stamps_release(keel_stamps *stamps, const keel_allocator *allocator)
 
 void keel_stamps_summarise(keel_stamps *stamps, size_t count)
 {
-    size_t bytes = keel_stamps_bytes(stamps->capacity) - stamps->capacity * sizeof(uint64_t);
-    memset(stamps->rows + stamps->capacity, 0, bytes);
+    size_t rows = whole_lines(stamps->capacity);
+    memset(stamps->rows + rows, 0, keel_stamps_bytes(stamps->capacity) - rows * sizeof(uint64_t));
     for (size_t first = 0; first < count; first = block_end(0, first)) {
         size_t end = block_end(0, first) < count ? block_end(0, first) : count;
         uint64_t latest = 0;
@@ -74,31 +74,42 @@ void keel_stamps_set_range(keel_stamps *stamps, size_t first, size_t count, uint
     uint64_t *rows = stamps->rows + first;
     for (size_t i = 0; i < count; i++)
         rows[i] = tick;
-    for (size_t row = first; row < first + count; row = block_end(0, row))
-        keel_stamps_raise(stamps, row, tick);
+    for (int level = 0; count && level < KEEL_STAMP_LEVELS; level++) {
+        int shift = KEEL_STAMP_SHIFT * (level + 1);
+        for (size_t at = first >> shift; at <= (first + count - 1) >> shift; at++)
+            keel_summary_raise(&stamps->summaries[level][at], tick);
+    }
 }
 
-/* The first of [at, end) above `since`, or `end`. */
-static size_t scan(const _Atomic uint64_t *summaries, size_t at, size_t end, uint64_t since)
+/* Bit i says whether the summary at `at` + i is above `since`, to the end of the line of `at`. */
+static unsigned scan_line(const _Atomic uint64_t *summaries, size_t at, uint64_t since)
 {
-    while (at < end && atomic_load_explicit(&summaries[at], memory_order_relaxed) <= since)
-        at++;
-    return at;
+    const _Atomic uint64_t *line = summaries + (at & ~(size_t)(KEEL_STAMP_LINE - 1));
+    unsigned above = 0;
+    KEEL_UNROLLED
+    for (int i = KEEL_STAMP_LINE - 1; i >= 0; i--)
+        above = 2 * above + (atomic_load_explicit(&line[i], memory_order_relaxed) > since);
+    return above >> (at & (KEEL_STAMP_LINE - 1));
 }
 
 size_t keel_stamps_find(const keel_stamps *stamps, size_t row, size_t end, uint64_t since)
 {
-    while (row < end) {
-        /* Narrows [row, stop) to the first block that may hold one, level by level. */
-        size_t stop = end;
-        for (int level = KEEL_STAMP_LEVELS - 1; level >= 0 && row < stop; level--) {
-            int shift = KEEL_STAMP_SHIFT * (level + 1);
-            size_t found =
-                scan(stamps->summaries[level], row >> shift, ((stop - 1) >> shift) + 1, since);
-            row = found << shift > row ? found << shift : row;
-            stop = block_end(level, row) < stop ? block_end(level, row) : stop;
+    /* Down a level where a summary may hold one, and up one where a line holds none. */
+    for (int level = KEEL_STAMP_LEVELS - 1; row < end;) {
+        int shift = KEEL_STAMP_SHIFT * (level + 1);
+        unsigned above = scan_line(stamps->summaries[level], row >> shift, since);
+        if (!above) {
+            row = block_end(level + 1, row);
+            level += level < KEEL_STAMP_LEVELS - 1;
+            continue;
         }
-        for (; row < stop; row++)
+        size_t found = ((row >> shift) + (size_t)__builtin_ctz(above)) << shift;
+        row = found > row ? found : row;
+        if (level > 0) {
+            level--;
+            continue;
+        }
+        for (size_t stop = block_end(0, row) < end ? block_end(0, row) : end; row < stop; row++)
             if (stamps->rows[row] > since)
                 return row;
     }
@@ -108,12 +119,15 @@ size_t keel_stamps_find(const keel_stamps *stamps, size_t row, size_t end, uint6
 uint64_t keel_stamps_match(const keel_stamps *stamps, size_t first, size_t count, uint64_t since)
 {
     uint64_t mask = 0;
-    for (size_t row = first, end = first + count; row < end; row = block_end(0, row)) {
-        if (summary_of(stamps, 0, row) <= since)
-            continue;
-        size_t stop = block_end(0, row) < end ? block_end(0, row) : end;
-        for (size_t at = row; at < stop; at++)
-            mask |= (uint64_t)(stamps->rows[at] > since) << (at - first);
+    for (size_t row = first, end = first + count; row < end; row = block_end(1, row)) {
+        size_t summary = row >> KEEL_STAMP_SHIFT;
+        for (unsigned above = scan_line(stamps->summaries[0], summary, since); above;
+             above &= above - 1) {
+            size_t at = (summary + (size_t)__builtin_ctz(above)) << KEEL_STAMP_SHIFT;
+            size_t stop = block_end(0, at) < end ? block_end(0, at) : end;
+            for (at = at > first ? at : first; at < stop; at++)
+                mask |= (uint64_t)(stamps->rows[at] > since) << (at - first);
+        }
     }
     return mask;
 }

@@ -6,8 +6,11 @@
 #include <stdatomic.h>
 
 enum {
-    KEEL_STAMP_LEVELS = 3,
-    KEEL_STAMP_SHIFT = 4 /* A summary covers 16 of the level below. */
+    KEEL_STAMP_LEVELS = 4,
+    /* A summary covers one cache line of the level below, so a search reads only lines that a
+     * writer has touched. */
+    KEEL_STAMP_SHIFT = 3,
+    KEEL_STAMP_LINE = 1 << KEEL_STAMP_SHIFT
 };
 
 typedef struct keel_stamps {
@@ -27,14 +30,16 @@ size_t keel_stamps_bytes(size_t capacity);
 /* Recomputes the summaries after the first `count` rows were written directly. */
 void keel_stamps_summarise(keel_stamps *stamps, size_t count);
 
+static inline void keel_summary_raise(_Atomic uint64_t *summary, uint64_t tick)
+{
+    if (atomic_load_explicit(summary, memory_order_relaxed) < tick)
+        atomic_store_explicit(summary, tick, memory_order_relaxed);
+}
+
 static inline void keel_stamps_raise(keel_stamps *stamps, size_t row, uint64_t tick)
 {
-    for (int level = 0; level < KEEL_STAMP_LEVELS; level++) {
-        row >>= KEEL_STAMP_SHIFT;
-        _Atomic uint64_t *summary = &stamps->summaries[level][row];
-        if (atomic_load_explicit(summary, memory_order_relaxed) < tick)
-            atomic_store_explicit(summary, tick, memory_order_relaxed);
-    }
+    for (int level = 0; level < KEEL_STAMP_LEVELS; level++)
+        keel_summary_raise(&stamps->summaries[level][row >>= KEEL_STAMP_SHIFT], tick);
 }
 
 static inline void keel_stamps_set(keel_stamps *stamps, size_t row, uint64_t tick)

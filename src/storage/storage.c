@@ -4,10 +4,6 @@
 #include "base/error.h"
 #include "storage/derived.h"
 
-enum {
-    SWAP_BYTES = 64
-};
-
 const uint32_t keel_empty_page[KEEL_PAGE_ROWS] = {0};
 
 keel_storage *keel_storage_create(const keel_type_record *record, const keel_allocator *allocator)
@@ -27,13 +23,6 @@ keel_storage *keel_storage_create(const keel_type_record *record, const keel_all
     return storage;
 }
 
-static void release_page(keel_storage *storage, size_t page)
-{
-    if (storage->pages.items[page] != keel_empty_page)
-        KEEL_FREE(storage->allocator, uint32_t, storage->pages.items[page], KEEL_PAGE_ROWS);
-    storage->pages.items[page] = (uint32_t *)keel_empty_page;
-}
-
 void keel_storage_destroy(keel_storage *storage)
 {
     const keel_allocator *allocator = storage->allocator;
@@ -49,8 +38,7 @@ void keel_storage_destroy(keel_storage *storage)
     keel_channel_release(&storage->deleted, allocator);
     keel_stamps_release(&storage->inserted, allocator);
     keel_stamps_release(&storage->modified, allocator);
-    for (size_t page = 0; page < storage->pages.count; page++)
-        release_page(storage, page);
+    KEEL_ARRAY_RELEASE(allocator, &storage->page_block);
     KEEL_ARRAY_RELEASE(allocator, &storage->pages);
     KEEL_ARRAY_RELEASE(allocator, &storage->groups);
     KEEL_ARRAY_RELEASE(allocator, &storage->watchers);
@@ -122,6 +110,24 @@ keel_status keel_storage_grow(keel_storage *storage, size_t rows)
     return keel_storage_set_capacity(storage, grown > rows ? grown : rows);
 }
 
+static keel_status grow_page_block(keel_storage *storage)
+{
+    uintptr_t old = (uintptr_t)storage->page_block.items;
+    size_t capacity = storage->page_block.capacity ? 2 * storage->page_block.capacity : 1;
+    keel_page *block =
+        keel_resize(storage->allocator, storage->page_block.items, storage->page_block.capacity,
+                    capacity, sizeof *block, KEEL_CACHE_LINE);
+    if (!block)
+        return KEEL_ERROR_MEMORY;
+    storage->page_block.items = block;
+    storage->page_block.capacity = capacity;
+    uint32_t **pages = storage->pages.items;
+    for (size_t page = 0; page < storage->pages.count; page++)
+        if (pages[page] != keel_empty_page)
+            pages[page] = block[((uintptr_t)pages[page] - old) / sizeof *block].rows;
+    return KEEL_OK;
+}
+
 keel_status keel_storage_add_page(keel_storage *storage, uint32_t index)
 {
     size_t page = index >> KEEL_PAGE_SHIFT;
@@ -131,53 +137,38 @@ keel_status keel_storage_add_page(keel_storage *storage, uint32_t index)
         storage->pages.items[storage->pages.count++] = (uint32_t *)keel_empty_page;
     if (storage->pages.items[page] != keel_empty_page)
         return KEEL_OK;
-    uint32_t *rows = KEEL_NEW(storage->allocator, uint32_t, KEEL_PAGE_ROWS);
-    if (!rows)
-        return KEEL_ERROR_MEMORY;
-    storage->pages.items[page] = rows;
+    if (storage->page_block.count == storage->page_block.capacity)
+        KEEL_TRY(grow_page_block(storage));
+    storage->pages.items[page] = memset(&storage->page_block.items[storage->page_block.count++], 0,
+                                        sizeof(keel_page));
     return KEEL_OK;
 }
 
-void keel_storage_release_unused_pages(keel_storage *storage)
+static bool is_used(const uint32_t *page)
 {
-    for (size_t page = 0; page < storage->pages.count; page++)
-        if (storage->pages.items[page] != keel_empty_page &&
-            memcmp(storage->pages.items[page], keel_empty_page, sizeof keel_empty_page) == 0)
-            release_page(storage, page);
-    if (!storage->count)
+    return page != keel_empty_page && memcmp(page, keel_empty_page, sizeof keel_empty_page) != 0;
+}
+
+keel_status keel_storage_release_unused_pages(keel_storage *storage)
+{
+    if (!storage->count) {
+        KEEL_ARRAY_RELEASE(storage->allocator, &storage->page_block);
         KEEL_ARRAY_RELEASE(storage->allocator, &storage->pages);
-}
-
-static void swap_stamps(keel_stamps *stamps, uint32_t a, uint32_t b)
-{
-    if (!stamps->rows)
-        return;
-    uint64_t tick = stamps->rows[a];
-    keel_stamps_set(stamps, a, stamps->rows[b]);
-    keel_stamps_set(stamps, b, tick);
-}
-
-void keel_storage_swap(keel_storage *storage, uint32_t a, uint32_t b)
-{
-    /* Even if no row moves: a group has changed its size, which a join must see. */
-    storage->shape++;
-    if (a == b)
-        return;
-    keel_entity first = storage->entities[a];
-    keel_entity second = storage->entities[b];
-    storage->entities[a] = second;
-    storage->entities[b] = first;
-    keel_storage_set_row(storage, first, b);
-    keel_storage_set_row(storage, second, a);
-    unsigned char *left = keel_storage_value(storage, a);
-    unsigned char *right = keel_storage_value(storage, b);
-    for (size_t at = 0, size = storage->size; at < size; at += SWAP_BYTES) {
-        unsigned char spare[SWAP_BYTES];
-        size_t part = size - at < SWAP_BYTES ? size - at : SWAP_BYTES;
-        keel_value_copy(spare, left + at, part);
-        keel_value_copy(left + at, right + at, part);
-        keel_value_copy(right + at, spare, part);
+        return KEEL_OK;
     }
-    swap_stamps(&storage->inserted, a, b);
-    swap_stamps(&storage->modified, a, b);
+    uint32_t **pages = storage->pages.items;
+    size_t used = 0;
+    for (size_t page = 0; page < storage->pages.count; page++)
+        used += is_used(pages[page]);
+    keel_page *block = keel_allocate(storage->allocator, used, sizeof *block, KEEL_CACHE_LINE);
+    if (!block)
+        return KEEL_ERROR_MEMORY;
+    for (size_t page = 0, next = 0; page < storage->pages.count; page++)
+        pages[page] = is_used(pages[page]) ? memcpy(&block[next++], pages[page], sizeof *block)
+                                           : (uint32_t *)keel_empty_page;
+    KEEL_ARRAY_RELEASE(storage->allocator, &storage->page_block);
+    storage->page_block.items = block;
+    storage->page_block.count = storage->page_block.capacity = used;
+    return KEEL_OK;
 }
+

@@ -18,6 +18,10 @@ enum {
     KEEL_LISTED_LOANS = 8
 };
 
+typedef struct keel_page {
+    uint32_t rows[KEEL_PAGE_ROWS];
+} keel_page;
+
 typedef struct keel_storage keel_storage;
 typedef struct keel_group keel_group;
 
@@ -60,6 +64,8 @@ struct keel_storage {
     const keel_type_record *record;
     const keel_allocator *allocator;
     size_t entity_capacity, value_capacity; /* As allocated; at least `capacity`. */
+    /* The pages that are not empty, in one block, so that a large set gets huge pages. */
+    KEEL_ARRAY(keel_page) page_block;
     keel_stamps inserted, modified;
     KEEL_ARRAY(keel_group *) groups; /* Those that own or exclude it, outermost first. */
     KEEL_ARRAY(keel_watcher *) watchers;
@@ -89,10 +95,7 @@ keel_status keel_storage_set_capacity(keel_storage *storage, size_t rows);
 
 /* Makes the page of an entity index writable. */
 keel_status keel_storage_add_page(keel_storage *storage, uint32_t index);
-void keel_storage_release_unused_pages(keel_storage *storage);
-
-/* Exchanges two rows with their stamps. */
-void keel_storage_swap(keel_storage *storage, uint32_t a, uint32_t b);
+keel_status keel_storage_release_unused_pages(keel_storage *storage);
 
 static inline size_t keel_storage_align(const keel_storage *storage)
 {
@@ -147,31 +150,56 @@ static inline void keel_storage_lend_many(keel_storage *storage)
     storage->loans.listed_last = false;
 }
 
+/* Four words that cover any size from 4 to 16 bytes, with no branch. Wider loads would stall on
+ * a value whose fields have only just been stored. */
+typedef struct keel_words {
+    uint32_t first, second, third, last;
+} keel_words;
+
+static inline bool keel_words_suit(size_t size)
+{
+    return size - 4 <= 12;
+}
+
+static inline keel_words keel_words_load(const unsigned char *from, size_t size)
+{
+    keel_words words;
+    size_t inset = size >> 3 << 2;
+    memcpy(&words.first, from, 4);
+    memcpy(&words.second, from + inset, 4);
+    memcpy(&words.third, from + size - 4 - inset, 4);
+    memcpy(&words.last, from + size - 4, 4);
+    return words;
+}
+
+static inline void keel_words_store(unsigned char *to, keel_words words, size_t size)
+{
+    size_t inset = size >> 3 << 2;
+    memcpy(to, &words.first, 4);
+    memcpy(to + inset, &words.second, 4);
+    memcpy(to + size - 4 - inset, &words.third, 4);
+    memcpy(to + size - 4, &words.last, 4);
+}
+
 /* memmove for one value: most are so small that the call would cost more than the copy. */
 static inline void keel_value_copy(unsigned char *to, const unsigned char *from, size_t size)
 {
-    if (size - 8 <= 8) {
-        uint64_t head;
-        uint64_t tail;
-        memcpy(&head, from, 8);
-        memcpy(&tail, from + size - 8, 8);
-        memcpy(to, &head, 8);
-        memcpy(to + size - 8, &tail, 8);
-    } else if (size == 4) {
-        memmove(to, from, 4);
-    } else if (size == 1) {
+    if (KEEL_LIKELY_(keel_words_suit(size)))
+        keel_words_store(to, keel_words_load(from, size), size);
+    else if (size == 1)
         *to = *from;
-    } else if (size) {
+    else if (size)
         memmove(to, from, size);
-    }
 }
 
 /* Writes `data`, or the default if it is null, to `to`. */
 static inline void keel_storage_fill(const keel_storage *storage, unsigned char *to,
                                      const void *data)
 {
-    if (data || storage->defaults)
-        keel_value_copy(to, data ? data : storage->defaults, storage->size);
+    if (KEEL_LIKELY_(data))
+        keel_value_copy(to, data, storage->size);
+    else if (storage->defaults)
+        memcpy(to, storage->defaults, storage->size);
     else if (storage->size)
         memset(to, 0, storage->size);
 }

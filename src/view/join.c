@@ -43,7 +43,9 @@ static bool match_next(keel_join *join, keel_block *block)
     if (driver->filters)
         skip_unchanged(join);
     size_t left = join->end - join->position;
-    block->count = left < KEEL_BLOCK_ROWS ? left : KEEL_BLOCK_ROWS;
+    /* After a skip, a block ends where its line of summaries does. */
+    size_t most = KEEL_BLOCK_ROWS - (driver->filters ? join->position % KEEL_BLOCK_ROWS : 0);
+    block->count = left < most ? left : most;
     block->first_row = join->position;
     block->aligned = driver->aligned;
     block->absent = driver->absent;

@@ -2,6 +2,8 @@
  * has many lookups in flight at once; storages that line up need no lookup at all. */
 #include "view/match.h"
 
+#include "base/error.h"
+
 static size_t lowest(uint64_t bits)
 {
     return (size_t)__builtin_ctzll(bits);
@@ -18,25 +20,73 @@ static bool lines_up(const keel_block *block, const keel_storage *storage, uint3
                   block->count * sizeof(keel_entity)) == 0;
 }
 
+/* Bit i is flags[i], which is 0 or 1. */
+static uint64_t pack_flags(const uint8_t flags[KEEL_BLOCK_ROWS])
+{
+    uint64_t bits = 0;
+    KEEL_UNROLLED
+    for (size_t i = 0; i < KEEL_BLOCK_ROWS; i += 8) {
+        const uint8_t *at = flags + i;
+        uint64_t eight = (uint64_t)at[0] | (uint64_t)at[1] << 8 | (uint64_t)at[2] << 16 |
+                         (uint64_t)at[3] << 24 | (uint64_t)at[4] << 32 | (uint64_t)at[5] << 40 |
+                         (uint64_t)at[6] << 48 | (uint64_t)at[7] << 56;
+        bits |= (eight * 0x0102040810204080U) >> 56 << i;
+    }
+    return bits;
+}
+
+/* The rows of a whole block. Nothing in the first loop waits for a lookup, so the processor keeps
+ * many in flight, and the compiler vectorises the second. */
+static uint64_t look_up_all(const keel_entity *entities, const keel_storage *storage,
+                            uint32_t *restrict rows, uint64_t *follows)
+{
+    uint32_t *const *pages = storage->pages.items;
+    size_t page_count = storage->pages.count;
+    uint32_t entries[1 + KEEL_BLOCK_ROWS];
+    entries[0] = 0;
+    for (size_t i = 0; i < KEEL_BLOCK_ROWS; i++) {
+        uint32_t index = keel_entity_index(entities[i]);
+        size_t page = index >> KEEL_PAGE_SHIFT;
+        entries[1 + i] = page < page_count ? pages[page][index & (KEEL_PAGE_ROWS - 1)] : 0;
+    }
+    uint8_t is_present[KEEL_BLOCK_ROWS];
+    uint8_t does_follow[KEEL_BLOCK_ROWS];
+    for (size_t i = 0; i < KEEL_BLOCK_ROWS; i++) {
+        rows[i] = entries[1 + i] - 1;
+        is_present[i] = entries[1 + i] != 0;
+        does_follow[i] = rows[i] == entries[i];
+    }
+    *follows = pack_flags(does_follow);
+    return pack_flags(is_present);
+}
+
+static uint64_t look_up_kept(const keel_block *block, const keel_storage *storage, uint32_t *rows,
+                             uint64_t *follows)
+{
+    uint64_t present = 0;
+    uint64_t in_order = 0;
+    uint32_t previous = KEEL_NO_ROW;
+    for (uint64_t left = block->kept; left; left &= left - 1) {
+        size_t i = lowest(left);
+        uint32_t row = keel_storage_row_of_live(storage, block->entities[i]);
+        present |= (uint64_t)(row != KEEL_NO_ROW) << i;
+        in_order |= (uint64_t)(row == previous + 1) << i;
+        rows[i] = previous = row;
+    }
+    *follows = in_order;
+    return present;
+}
+
 /* Looks up each kept entity, and returns those that the storage has. */
 static uint64_t look_up(keel_block *block, const keel_flat_term *term, const keel_storage *storage,
                         uint32_t *rows)
 {
     const keel_entity *entities = block->entities;
-    uint32_t *const *pages = storage->pages.items;
-    size_t page_count = storage->pages.count;
-    uint64_t present = 0;
-    uint64_t follows = 0;
-    uint32_t previous = KEEL_NO_ROW;
-    for (uint64_t left = block->kept; left; left &= left - 1) {
-        size_t i = lowest(left);
-        uint32_t index = keel_entity_index(entities[i]);
-        size_t page = index >> KEEL_PAGE_SHIFT;
-        uint32_t row = (page < page_count ? pages[page][index & (KEEL_PAGE_ROWS - 1)] : 0) - 1;
-        present |= (uint64_t)(row != KEEL_NO_ROW) << i;
-        follows |= (uint64_t)(row == previous + 1) << i;
-        rows[i] = previous = row;
-    }
+    uint64_t follows;
+    uint64_t present = block->kept == UINT64_MAX ? look_up_all(entities, storage, rows, &follows)
+                                                 : look_up_kept(block, storage, rows, &follows);
+    for (uint64_t left = block->unverified ? present : 0; left; left &= left - 1)
+        __builtin_prefetch(&storage->entities[rows[lowest(left)]]);
     for (uint64_t left = block->unverified ? present : 0; left; left &= left - 1) {
         size_t i = lowest(left);
         if (storage->entities[rows[i]].bits != entities[i].bits) {

@@ -40,7 +40,7 @@ keel_status keel_storage_shrink(keel_ctx *ctx, const keel_type *type)
     keel_storage *storage;
     KEEL_TRY(borrow_rows(ctx, type, &storage));
     KEEL_TRY_IN(ctx, keel_storage_set_capacity(storage, storage->count));
-    keel_storage_release_unused_pages(storage);
+    KEEL_TRY_IN(ctx, keel_storage_release_unused_pages(storage));
     return KEEL_OK;
 }
 

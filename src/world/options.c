@@ -110,9 +110,8 @@ static void measure(const keel_storage *storage, keel_memory *memory)
               storage->value_capacity * storage->size);
     add_usage(memory, &memory->ids, rows * sizeof(keel_entity),
               storage->entity_capacity * sizeof(keel_entity));
-    size_t sparse = storage->pages.capacity * sizeof(uint32_t *);
-    for (size_t page = 0; page < storage->pages.count; page++)
-        sparse += storage->pages.items[page] == keel_empty_page ? 0 : sizeof keel_empty_page;
+    size_t sparse = storage->pages.capacity * sizeof(uint32_t *) +
+                    storage->page_block.capacity * sizeof(keel_page);
     add_usage(memory, &memory->sparse, rows * sizeof(uint32_t), sparse);
     const keel_stamps *stamps[] = {&storage->inserted, &storage->modified};
     for (size_t i = 0; i < 2; i++)

@@ -1,0 +1,55 @@
+/* Exchanging two rows of a storage. It is inline because a group's upkeep is little else. */
+#ifndef KEEL_SRC_STORAGE_SWAP_H
+#define KEEL_SRC_STORAGE_SWAP_H
+
+#include "storage/storage.h"
+
+static inline void keel_value_swap(unsigned char *left, unsigned char *right, size_t size)
+{
+    if (KEEL_LIKELY_(keel_words_suit(size))) {
+        keel_words words = keel_words_load(left, size);
+        keel_words_store(left, keel_words_load(right, size), size);
+        keel_words_store(right, words, size);
+        return;
+    }
+    size_t at = 0;
+    for (uint64_t word; size - at >= sizeof word; at += sizeof word) {
+        memcpy(&word, left + at, sizeof word);
+        memcpy(left + at, right + at, sizeof word);
+        memcpy(right + at, &word, sizeof word);
+    }
+    for (; at < size; at++) {
+        unsigned char byte = left[at];
+        left[at] = right[at];
+        right[at] = byte;
+    }
+}
+
+static inline void keel_stamps_swap(keel_stamps *stamps, uint32_t a, uint32_t b)
+{
+    uint64_t tick = stamps->rows[a];
+    keel_stamps_set(stamps, a, stamps->rows[b]);
+    keel_stamps_set(stamps, b, tick);
+}
+
+/* Stamps move with their rows. */
+KEEL_INLINE_ void keel_storage_swap(keel_storage *storage, uint32_t a, uint32_t b)
+{
+    /* Even if no row moves: a group has changed its size, which a join must see. */
+    storage->shape++;
+    if (a == b)
+        return;
+    keel_entity first = storage->entities[a];
+    keel_entity second = storage->entities[b];
+    storage->entities[a] = second;
+    storage->entities[b] = first;
+    keel_storage_set_row(storage, first, b);
+    keel_storage_set_row(storage, second, a);
+    keel_value_swap(keel_storage_value(storage, a), keel_storage_value(storage, b), storage->size);
+    if (storage->inserted.rows)
+        keel_stamps_swap(&storage->inserted, a, b);
+    if (storage->modified.rows)
+        keel_stamps_swap(&storage->modified, a, b);
+}
+
+#endif
