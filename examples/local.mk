@@ -29,3 +29,14 @@ noinst_PROGRAMS += examples/graph
 examples_graph_SOURCES = examples/graph.c
 examples_graph_LDADD = $(EXAMPLE_LIBS)
 examples_graph_LDFLAGS = $(EXAMPLE_LINK)
+
+# All of epidemic that knows nothing of where the runs are done.
+EPIDEMIC_COMMON = \
+    examples/epidemic-src/model.c examples/epidemic-src/model.h \
+    examples/epidemic-src/population.c \
+    examples/epidemic-src/study.c examples/epidemic-src/study.h
+
+noinst_PROGRAMS += examples/epidemic
+examples_epidemic_SOURCES = $(EPIDEMIC_COMMON) examples/epidemic-src/main.c
+examples_epidemic_LDADD = $(EXAMPLE_LIBS)
+examples_epidemic_LDFLAGS = $(EXAMPLE_LINK)

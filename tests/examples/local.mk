@@ -8,3 +8,6 @@ dist_check_SCRIPTS += tests/examples/demo.sh
 
 TESTS += tests/examples/rollback.sh
 dist_check_SCRIPTS += tests/examples/rollback.sh
+
+TESTS += tests/examples/epidemic.sh
+dist_check_SCRIPTS += tests/examples/epidemic.sh

@@ -1,0 +1,50 @@
+/* An SIR epidemic in continuous time: one run of it, as a member of an ensemble. */
+#ifndef KEEL_EXAMPLES_EPIDEMIC_MODEL_H
+#define KEEL_EXAMPLES_EPIDEMIC_MODEL_H
+
+#include <keel/keel.h>
+
+typedef uint8_t Age;   /* In years. */
+typedef uint32_t Home; /* The number of a household. */
+KEEL_COMPONENT(Age);
+KEEL_COMPONENT(Home);
+
+typedef enum AgeGroup {
+    CHILD,
+    ADULT,
+    SENIOR,
+    AGE_GROUPS
+} AgeGroup;
+
+enum {
+    HOUSEHOLD_SIZE = 5
+};
+
+/* What every run shares, and none changes. */
+typedef struct sir_model {
+    size_t people, infected;
+    const Age *ages;   /* Of each person; null to draw them. */
+    const Home *homes; /* Of each person; null for consecutive fives. */
+    double r0, period, until;
+    double household_share;
+    bool indexed;
+    bool keeps_days;     /* Fill sir_result::days. */
+    bool shows_progress; /* For a run that is alone. */
+} sir_model;
+
+typedef struct sir_day {
+    uint64_t cases[AGE_GROUPS];
+} sir_day;
+
+typedef struct sir_result {
+    uint64_t cases; /* Ever infected, the first cases included. */
+    uint64_t hash;
+    double seconds;
+    sir_day *days; /* From malloc(), or null. */
+    size_t day_count;
+} sir_result;
+
+/* A keel_ensemble_desc::run, whose `user` is a sir_model and whose result is a sir_result. */
+keel_status sir_run(void *user, const keel_ensemble_member *member);
+
+#endif

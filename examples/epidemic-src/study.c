@@ -1,0 +1,109 @@
+/* The epidemic's options and its output. */
+#include "examples/epidemic-src/study.h"
+
+#include "examples/support/example.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct NewCases {
+    uint64_t run, day;
+    uint8_t age_group;
+    uint64_t cases;
+} NewCases;
+KEEL_EVENT(NewCases, run, day, age_group, cases);
+
+static bool is_given(int argc, char **argv, const char *option)
+{
+    for (int i = 1; i < argc; i++)
+        if (strncmp(argv[i], option, strlen(option)) == 0)
+            return true;
+    return false;
+}
+
+sir_study sir_study_parse(int argc, char **argv)
+{
+    sir_study study = {.model = {.r0 = 1.5, .period = 3, .until = INFINITY}};
+    sir_model *model = &study.model;
+    int64_t people = 100000;
+    int64_t infected = 100;
+    int64_t seed = 1;
+    int64_t runs = 1;
+    const char *population = NULL;
+    bool no_index = false;
+    const example_option options[] = {
+        {"--people", "N", "how many people", .integer = &people, .least = 1, .most = 1e9},
+        {"--population", "FILE", "a CSV file of people, with columns age and, if wanted, household",
+         .text = &population},
+        {"--infected", "N", "first cases", .integer = &infected, .most = 1e9},
+        {"--r0", "R", "contacts that a case makes, on average", .real = &model->r0, .most = 1e3},
+        {"--period", "DAYS", "mean time to recovery", .real = &model->period, .least = 1e-6,
+         .most = 1e4},
+        {"--households", "SHARE", "share of contacts within the household",
+         .real = &model->household_share, .most = 1},
+        {"--until", "DAYS", "stop at this time", .real = &model->until, .most = INFINITY},
+        {"--seed", "N", "seed of the random draws", .integer = &seed, .most = 0x1p63},
+        {"--runs", "N", "independent runs to average", .integer = &runs, .least = 1, .most = 1e7},
+        {"--no-index", NULL, "scan for housemates: slower, with the same result", .flag = &no_index},
+        {"--csv", "FILE", "write new cases by day and age group", .text = &study.csv},
+        {0}};
+    study.threads = example_parse(argc, argv, "An SIR epidemic in continuous time.", options);
+    if (population && is_given(argc, argv, "--people"))
+        example_refuse("give --people or --population, not both");
+    model->people = (size_t)people;
+    if (population)
+        sir_population_load(model, population);
+    model->infected = (size_t)infected;
+    if (model->infected > model->people)
+        example_refuse("--infected is %zu, but there are only %zu people", model->infected,
+                       model->people);
+    model->indexed = !no_index;
+    model->keeps_days = study.csv != NULL;
+    study.runs = (size_t)runs;
+    study.seed = (uint64_t)seed;
+    return study;
+}
+
+keel_csv_writer *sir_table_open(const char *path)
+{
+    static const char *const names[AGE_GROUPS] = {"under 18", "18 to 64", "65 and over"};
+    static const keel_csv_labels labels = {KEEL_TYPE(NewCases), "age_group", names, AGE_GROUPS};
+    keel_csv_writer *table = keel_csv_writer_open(
+        KEEL_DESC(keel_csv_writer_desc, .path = path, .labels = &labels, .label_count = 1));
+    if (!table)
+        example_fail("%s", keel_error_message());
+    return table;
+}
+
+void sir_table_write(keel_csv_writer *table, const sir_result *results, size_t runs)
+{
+    for (size_t run = 0; run < runs; run++)
+        for (size_t day = 0; day < results[run].day_count; day++)
+            for (unsigned group = 0; group < AGE_GROUPS; group++)
+                KEEL_CSV_ROW(table, KEEL_VALUE(NewCases, run, day, (uint8_t)group,
+                                               results[run].days[day].cases[group]));
+    example_check(keel_csv_writer_close(table));
+}
+
+void sir_study_print(const sir_study *study, const sir_result *results, double seconds)
+{
+    uint64_t cases = 0;
+    uint64_t hash = 0;
+    for (size_t run = 0; run < study->runs; run++) {
+        cases += results[run].cases;
+        hash = hash * 0x100000001b3U + results[run].hash;
+    }
+    /* One run's time leaves out building its world. Several overlap, so theirs cannot. */
+    example_result(study->runs == 1 ? results->seconds : seconds, hash,
+                   "people=%zu runs=%zu cases=%" PRIu64 " attack=%.6f", study->model.people,
+                   study->runs, cases,
+                   (double)cases / (double)study->model.people / (double)study->runs);
+}
+
+void sir_study_release(sir_study *study)
+{
+    free((void *)study->model.ages);
+    free((void *)study->model.homes);
+}

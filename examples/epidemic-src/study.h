@@ -1,0 +1,33 @@
+/* What surrounds the runs of the epidemic: its options, its files and its result line. These exit
+ * with a message on any failure. */
+#ifndef KEEL_EXAMPLES_EPIDEMIC_STUDY_H
+#define KEEL_EXAMPLES_EPIDEMIC_STUDY_H
+
+#include "examples/epidemic-src/model.h"
+
+typedef struct sir_study {
+    sir_model model;
+    size_t runs;
+    uint64_t seed;
+    unsigned threads;
+    const char *csv; /* Where the daily cases go, or null. */
+} sir_study;
+
+/* Reads the options, and the population file if they name one. */
+sir_study sir_study_parse(int argc, char **argv);
+
+/* Opens the table of daily cases. Do it before the runs, so that a bad path wastes none. */
+keel_csv_writer *sir_table_open(const char *path);
+
+/* Writes the days of all the runs, and closes the table. */
+void sir_table_write(keel_csv_writer *table, const sir_result *results, size_t runs);
+
+void sir_study_print(const sir_study *study, const sir_result *results, double seconds);
+
+/* Frees the population. */
+void sir_study_release(sir_study *study);
+
+/* Sets the model's people, ages and homes from a CSV file. */
+void sir_population_load(sir_model *model, const char *path);
+
+#endif
