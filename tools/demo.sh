@@ -2,6 +2,10 @@
 # ./dev demo: builds the examples for this processor, and runs the demo.
 . tools/common.sh
 
+if [ $# != 0 ]; then
+    echo "./dev demo takes no arguments." >&2
+    exit 2
+fi
 need_build_packages
 flags=-O3
 if "${CC:-gcc}" -march=native -x c -fsyntax-only /dev/null 2>/dev/null; then
@@ -10,4 +14,4 @@ fi
 configure_build demo --disable-shared --without-mpi CFLAGS="$flags"
 say "Building $build with $flags"
 quietly run_make
-exec examples/demo.sh "$build" "$@"
+exec examples/demo.sh "$build"

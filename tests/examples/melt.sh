@@ -37,10 +37,14 @@ watching_changes_nothing() {
 thermo_is_a_shorter_run() {
     short=$(small --steps=10) && exits 0 "${short% hash=*}" "$melt" --cells 4 --steps 20 --thermo 5
 }
+explains_overlaps() {
+    exits 0 "may overlap" "$melt" --cells 4 --steps 1 --explain &&
+        grep -q '^kick .* measure_pairs$' "$scratch/out" && grep -q '^build_grid .* -$' "$scratch/out"
+}
 check "another seed gives another hash" hash_follows_seed
 check "--thermo and --explain change nothing" watching_changes_nothing
 check "a --thermo line is the result of a shorter run" thermo_is_a_shorter_run
-check "--explain names the systems" exits 0 sum_forces "$melt" --cells 4 --steps 1 --explain
+check "--explain shows which systems may overlap" explains_overlaps
 check "a liquid too hot for its time step fails" \
     exits 1 "lower the temperature" "$melt" --cells 4 --temperature 1e6
 
