@@ -36,3 +36,14 @@ compare() {
 echo "melt: 32,000 Lennard-Jones atoms for 100 steps, the standard LAMMPS benchmark."
 echo "Its systems are serial C, in examples/melt-src/systems.c. A split one runs on every core."
 compare melt
+
+echo
+echo "pasture: 130,000 wolves and sheep on 262,144 cells, born and eaten in a dozen systems."
+echo "They are in examples/pasture-src/systems.c."
+compare pasture --steps 200
+
+"$examples/pasture" --steps 50 --report "$1/report.html" --picture "$1/pasture.png" >/dev/null
+echo
+echo "Open these in a browser:"
+echo "  $1/report.html  where a step of the pasture spends its time"
+echo "  $1/pasture.png  the field"

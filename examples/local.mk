@@ -20,6 +20,13 @@ examples_melt_SOURCES = $(MELT_COMMON) \
 examples_melt_LDADD = $(EXAMPLE_LIBS)
 examples_melt_LDFLAGS = $(EXAMPLE_LINK)
 
+noinst_PROGRAMS += examples/pasture
+examples_pasture_SOURCES = \
+    examples/pasture-src/main.c examples/pasture-src/model.h examples/pasture-src/picture.c \
+    examples/pasture-src/populate.c examples/pasture-src/systems.c
+examples_pasture_LDADD = $(EXAMPLE_LIBS)
+examples_pasture_LDFLAGS = $(EXAMPLE_LINK)
+
 noinst_PROGRAMS += examples/rollback
 examples_rollback_SOURCES = examples/rollback.c
 examples_rollback_LDADD = $(EXAMPLE_LIBS)

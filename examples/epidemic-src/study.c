@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct NewCases {
     uint64_t run, day;
@@ -14,14 +13,6 @@ typedef struct NewCases {
     uint64_t cases;
 } NewCases;
 KEEL_EVENT(NewCases, run, day, age_group, cases);
-
-static bool is_given(int argc, char **argv, const char *option)
-{
-    for (int i = 1; i < argc; i++)
-        if (strncmp(argv[i], option, strlen(option)) == 0)
-            return true;
-    return false;
-}
 
 sir_study sir_study_parse(int argc, char **argv)
 {
@@ -46,11 +37,12 @@ sir_study sir_study_parse(int argc, char **argv)
         {"--until", "DAYS", "stop at this time", .real = &model->until, .most = INFINITY},
         {"--seed", "N", "seed of the random draws", .integer = &seed, .most = 0x1p63},
         {"--runs", "N", "independent runs to average", .integer = &runs, .least = 1, .most = 1e7},
-        {"--no-index", NULL, "scan for housemates: slower, with the same result", .flag = &no_index},
+        {"--no-index", NULL, "scan for housemates: slower, with the same result",
+         .flag = &no_index},
         {"--csv", "FILE", "write new cases by day and age group", .text = &study.csv},
         {0}};
     study.threads = example_parse(argc, argv, "An SIR epidemic in continuous time.", options);
-    if (population && is_given(argc, argv, "--people"))
+    if (population && example_is_given(argc, argv, "--people"))
         example_refuse("give --people or --population, not both");
     model->people = (size_t)people;
     if (population)

@@ -22,6 +22,9 @@ typedef struct example_option {
  * option or value prints a message and exits with status 2. */
 unsigned example_parse(int argc, char **argv, const char *summary, const example_option *options);
 
+/* Whether an option is among the arguments that example_parse() accepted. */
+bool example_is_given(int argc, char **argv, const char *name);
+
 /* Exits with status 2, for options that are each valid but contradict one another. */
 _Noreturn void example_refuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

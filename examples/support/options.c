@@ -131,3 +131,12 @@ unsigned example_parse(int argc, char **argv, const char *summary, const example
 }
 
 /* NOLINTEND(concurrency-mt-unsafe) */
+
+bool example_is_given(int argc, char **argv, const char *name)
+{
+    size_t length = strlen(name);
+    for (int i = 1; i < argc; i++)
+        if (strncmp(argv[i], name, length) == 0 && (!argv[i][length] || argv[i][length] == '='))
+            return true;
+    return false;
+}

@@ -5,9 +5,11 @@
 demo=$abs_srcdir/examples/demo.sh
 
 if [ -z "${KEEL_SANITIZER:-}" ]; then
-    check "the demo ends with equal hashes" exits 0 "equal:" "$demo" "$abs_builddir"
+    mkdir "$scratch/build" && ln -s "$examples" "$scratch/build/examples"
+    check "the demo ends with equal hashes" exits 0 "equal:" "$demo" "$scratch/build"
+    check "the demo writes a report" grep -q fall_prey "$scratch/build/report.html"
     cp "$scratch/out" "$scratch/shown"
-    for text in "may overlap" "ms per run" "Speed-up: "; do
+    for text in "may overlap" "ms per run" "Speed-up: " "wolves=" "/build/report.html"; do
         check "the demo shows '$text'" grep -F "$text" "$scratch/shown"
     done
 fi

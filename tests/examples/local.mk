@@ -3,6 +3,9 @@ EXTRA_DIST += tests/examples/common.sh
 TESTS += tests/examples/melt.sh
 dist_check_SCRIPTS += tests/examples/melt.sh
 
+TESTS += tests/examples/pasture.sh
+dist_check_SCRIPTS += tests/examples/pasture.sh
+
 TESTS += tests/examples/demo.sh
 dist_check_SCRIPTS += tests/examples/demo.sh
 

@@ -1,0 +1,79 @@
+#!/bin/sh
+# The pasture example.
+# shellcheck source=tests/examples/common.sh
+. "${abs_srcdir:?}/tests/examples/common.sh"
+pasture=$examples/pasture
+
+# holds CONDITION OPTION...: an awk condition on the values of the last line.
+holds() {
+    condition=$1
+    shift
+    line=$(result "$pasture" "$@") || return 1
+    echo "$line"
+    awk "BEGIN { $(echo "${line% hash=*}" | tr ' ' ';'); exit !($condition) }"
+}
+books='sheep + wolves == initial + births - deaths && births > 0 && deaths > 0'
+check "births and deaths account for every animal" holds "$books" --size 64 --steps 200
+check "a field of one cell works" holds "step == 50" --size 1 --steps 50
+if [ -z "${KEEL_SANITIZER:-}" ]; then
+    check "both species persist at the default size" \
+        holds "$books && step == 500 && sheep > 1000 && wolves > 1000 && sheep + wolves >= 100000"
+fi
+
+# Every split system has several slices at this size.
+check "threads change nothing" ignores_threads "$pasture" --size 128 --steps 25
+
+hash_follows_seed() {
+    first=$(result "$pasture" --size 16 --steps 5) &&
+        second=$(result "$pasture" --size 16 --steps 5 --seed 2) && [ "$first" != "$second" ]
+}
+check "another seed gives another field" hash_follows_seed
+
+resumes() {
+    whole=$(result "$pasture" --size 64 --steps 200 --threads 1) &&
+        "$pasture" --size 64 --steps 100 --threads 2 --save saved &&
+        resumed=$(result "$pasture" --load saved --steps 100 --threads 3) &&
+        echo "$whole, $resumed" && [ "$whole" = "$resumed" ]
+}
+check "a saved run goes on as an unbroken one" resumes
+head -c 1000 saved >short
+check "a truncated world is refused" exits 1 short "$pasture" --load short
+check "a missing world is refused" exits 1 absent "$pasture" --load absent
+check "--load refuses another size" exits 2 "its own size" "$pasture" --load saved --size=8
+
+writes_files() {
+    plain=$(result "$pasture" --size 32 --steps 20) &&
+        watched=$(result "$pasture" --size 32 --steps 20 --explain --csv table.csv \
+            --picture field.png --report report.html) && [ "$plain" = "$watched" ]
+}
+table_ends_with_the_result() {
+    cat table.csv
+    last=$(result "$pasture" --size 32 --steps 20 | sed 's/ hash=.*//; s/[a-z]*=//g; s/ /,/g')
+    [ "$(wc -l <table.csv)" = 22 ] && [ "$(tail -n 1 table.csv | tr -d '\r')" = "$last" ]
+}
+picture_has_each_colour() {
+    python3 -c '
+import struct, zlib
+data, at, chunks = open("field.png", "rb").read(), 8, {}
+assert data[:8] == b"\x89PNG\r\n\x1a\n"
+while at < len(data):
+    size, = struct.unpack_from(">I", data, at)
+    body = data[at + 4:at + 8 + size]
+    assert struct.unpack_from(">I", data, at + 8 + size)[0] == zlib.crc32(body)
+    chunks[body[:4]] = chunks.get(body[:4], b"") + body[4:]
+    at += size + 12
+pixels = zlib.decompress(chunks[b"IDAT"])
+assert struct.unpack_from(">II", chunks[b"IHDR"]) == (32, 32) and len(pixels) == 33 * 32
+assert set(pixels) == {0, 1, 2, 3}'
+}
+check "writing files changes nothing" writes_files
+check "the table has a row per step" table_ends_with_the_result
+check "the picture is a PNG of soil, grass, sheep and wolves" picture_has_each_colour
+check "the report names the systems" grep -q claim_grass report.html
+for option in --csv --picture --report --save; do
+    check "$option fails where it cannot write" \
+        exits 1 absent/file "$pasture" --size 4 --steps 1 "$option" absent/file
+done
+check "--size 0 is refused" exits 2 "--size takes" "$pasture" --size 0
+
+finish
