@@ -67,7 +67,7 @@ static uint8_t keys_of(uint64_t player, int64_t frame)
 /* Returns how many times it went back. */
 static int64_t play(keel_world *world, keel_workload *frame, int64_t steps, int64_t delay)
 {
-    keel_snapshot *before[LONGEST_DELAY + 1]; /* The start of each frame that is still a guess. */
+    keel_snapshot *before[LONGEST_DELAY + 1] = {0}; /* The start of each frame that is a guess. */
     for (int64_t i = 0; i <= delay; i++)
         if (!(before[i] = keel_snapshot_create(NULL)))
             example_check(keel_error_status());

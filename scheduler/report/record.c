@@ -84,12 +84,12 @@ static void forget_if_changed(recording *self)
     const keel_plan *plan = &self->workload->plan;
     uint64_t shape = 0;
     keel_workload_reach(self->workload);
-    for (const keel_workload *at = self->workload; at; at = at->next_reached)
-        shape = keel_hash_bytes(&at->changed, sizeof at->changed, shape);
     for (size_t i = 0; i < plan->nodes.count; i++) {
         const char *name = plan->nodes.items[i].name;
         shape = keel_hash_bytes(name, strlen(name), shape);
     }
+    for (const keel_workload *at = self->workload; at; at = at->next_reached)
+        shape = keel_hash_bytes(&at->changed, sizeof at->changed, shape);
     if (shape != self->shape)
         self->count = 0;
     self->shape = shape;

@@ -179,8 +179,9 @@ void keel_step_perform(keel_run *run, keel_plan_node *node)
         set_outcome(node, dispatch(run, node));
         return;
     }
-    keel_span *span = run->team->hooks.record ? &node->span : NULL;
-    if (span) {
+    keel_span *span = NULL;
+    if (run->team->hooks.record) {
+        span = &node->span;
         node->pieces.count = node->phase_count = 0;
         node->pieces_lost = false;
     }

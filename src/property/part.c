@@ -94,7 +94,7 @@ bool keel_part_bound(keel_key_part part, double low, double high, uint64_t *firs
     }
     uint64_t greatest = UINT64_MAX >> (64 - 8 * part.size);
     double least = -(double)keel_part_bias(part);
-    double past = least + 2 * (double)(greatest / 2 + 1);
+    double past = least + 2 * (double)((greatest >> 1) + 1);
     low = ceil(low);
     high = floor(high);
     if (low > high || low >= past || high < least)

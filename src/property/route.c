@@ -23,7 +23,7 @@ const keel_members *keel_bucket_walk_next(keel_bucket_walk *walk)
         const keel_members *bucket = &index->buckets.items[walk->next];
         const uint64_t *key = keel_table_key(&index->keys, walk->next++);
         bool allowed = bucket->count > 0;
-        for (size_t i = 0; allowed && i < index->keys.width; i++)
+        for (size_t i = 0; allowed && i < index->layout.part_count; i++)
             allowed = walk->places[i] == walk->filter->layout.part_count ||
                       keel_filter_allows(walk->filter, walk->places[i], key[i]);
         if (allowed)

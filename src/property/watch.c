@@ -171,7 +171,7 @@ static const keel_type *register_pair(const keel_type *type, keel_field *fields,
     size_t count = 2 * type->field_count;
     for (size_t i = 0; i < count; i++) {
         bool after = i >= type->field_count;
-        fields[i] = type->fields[i % type->field_count];
+        fields[i] = type->fields[after ? i - type->field_count : i];
         snprintf(names[i].text, sizeof names[i].text, "%s.%s", after ? "after" : "before",
                  fields[i].name);
         fields[i].name = names[i].text;

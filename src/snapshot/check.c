@@ -163,7 +163,7 @@ static bool has_members_in_front(const keel_snapshot *image, const keel_group_im
         keel_list_view rows = rows_of(image, group->types[i]);
         bool owned = i < group->owned_count;
         if (owned && group->count)
-            sound = sound && rows.count >= group->count &&
+            sound = sound && rows.count >= group->count && first.count >= group->count &&
                     memcmp(rows.keys, first.keys, group->count * sizeof *rows.keys) == 0;
         for (size_t row = 0; row < rows.count; row++)
             tally[keel_entity_index(rows.keys[row])] += owned ? 1 : KEEL_MAX_GROUP_TYPES + 1;

@@ -179,7 +179,7 @@ static keel_status compare_worlds(keel_state *const states[2], keel_difference *
             const keel_storage *storage = states[side]->storages.items[i];
             keel_storage *pair[2] = {keel_state_find(states[0], storage->type),
                                      keel_state_find(states[1], storage->type)};
-            if (!keel_storage_is_local(storage))
+            if (pair[side] && !keel_storage_is_local(storage))
                 KEEL_TRY(compare_rows(pair, side, found));
         }
     }

@@ -2,11 +2,7 @@
 #include "snapshot/keepers.h"
 
 const keel_keeper *const keel_keepers[KEEL_MAX_KEEPERS + 1] = {
-    &keel_ledger_keeper,
-    &keel_cursors_keeper,
-    &keel_timer_keeper,
-    &keel_property_keeper,
-    NULL,
+    &keel_ledger_keeper, &keel_cursors_keeper, &keel_timer_keeper, &keel_property_keeper, NULL,
 };
 
 void keel_keeper_save(const keel_keeper *keeper, keel_state *state, keel_writer *out)

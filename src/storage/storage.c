@@ -139,8 +139,8 @@ keel_status keel_storage_add_page(keel_storage *storage, uint32_t index)
         return KEEL_OK;
     if (storage->page_block.count == storage->page_block.capacity)
         KEEL_TRY(grow_page_block(storage));
-    storage->pages.items[page] = memset(&storage->page_block.items[storage->page_block.count++], 0,
-                                        sizeof(keel_page));
+    storage->pages.items[page] =
+        memset(&storage->page_block.items[storage->page_block.count++], 0, sizeof(keel_page));
     return KEEL_OK;
 }
 
@@ -171,4 +171,3 @@ keel_status keel_storage_release_unused_pages(keel_storage *storage)
     storage->page_block.count = storage->page_block.capacity = used;
     return KEEL_OK;
 }
-

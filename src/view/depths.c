@@ -25,9 +25,9 @@ static void list_roots(keel_depths *depths, const keel_storage *nodes, const kee
         }
     }
     for (size_t row = 0; row < nodes->count; row++) {
-        const keel_node *node = (const keel_node *)nodes->values + row;
         keel_entity entity = nodes->entities[row];
-        if (!node->parent.bits && node->first_child.bits &&
+        const keel_node *node = keel_hierarchy_node(nodes, entity);
+        if (node && !node->parent.bits && node->first_child.bits &&
             !depths->places.items[keel_entity_index(entity)])
             list(depths, entity);
     }

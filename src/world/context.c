@@ -20,27 +20,15 @@ keel_status keel_ctx_record(keel_ctx *ctx)
     return status;
 }
 
-keel_status keel_ctx_check(const keel_ctx *ctx)
+void keel_ctx_explain_powerless(const keel_ctx *ctx)
 {
-    if (!ctx)
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the world or context is null");
-    if (ctx->power != KEEL_POWER_NONE)
-        return KEEL_OK;
     if (ctx == &ctx->state->root)
-        return KEEL_FAIL(KEEL_ERROR_BUSY, "the world is running or inside a callback: a system "
-                                          "uses its own context, and a hook uses none");
-    return KEEL_FAIL(KEEL_ERROR_BUSY,
-                     "the context of %s '%s' was used after its end, or inside a callback",
-                     ctx->rights->kind, ctx->rights->name);
-}
-
-keel_status keel_ctx_check_exclusive(keel_ctx *ctx, const char *action)
-{
-    KEEL_TRY(keel_ctx_check(ctx));
-    if (ctx->power == KEEL_POWER_ALL)
-        return KEEL_OK;
-    return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
-                       "cannot %s at once: queue a command, or declare .exclusive", action);
+        keel_error_set(KEEL_ERROR_BUSY, "the world is running or inside a callback: a system "
+                                        "uses its own context, and a hook uses none");
+    else
+        keel_error_set(KEEL_ERROR_BUSY,
+                       "the context of %s '%s' was used after its end, or inside a callback",
+                       ctx->rights->kind, ctx->rights->name);
 }
 
 keel_status keel_world_check_idle(keel_world *world, const char *action)

@@ -99,11 +99,28 @@ keel_status keel_ctx_record(keel_ctx *ctx);
             return keel_ctx_record(ctx), try_status_; \
     } while (0)
 
+void keel_ctx_explain_powerless(const keel_ctx *ctx);
+
 /* Refuses a context that is null or has no power. */
-keel_status keel_ctx_check(const keel_ctx *ctx);
+static inline keel_status keel_ctx_check(const keel_ctx *ctx)
+{
+    if (!ctx)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the world or context is null");
+    if (ctx->power != KEEL_POWER_NONE)
+        return KEEL_OK;
+    keel_ctx_explain_powerless(ctx);
+    return KEEL_ERROR_BUSY;
+}
 
 /* Refuses all but the world and exclusive systems. `action` completes "cannot ...". */
-keel_status keel_ctx_check_exclusive(keel_ctx *ctx, const char *action);
+static inline keel_status keel_ctx_check_exclusive(keel_ctx *ctx, const char *action)
+{
+    if (KEEL_LIKELY_(ctx && ctx->power == KEEL_POWER_ALL))
+        return KEEL_OK;
+    KEEL_TRY(keel_ctx_check(ctx));
+    return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
+                       "cannot %s at once: queue a command, or declare .exclusive", action);
+}
 
 /* Refuses all but a world that is outside any run, loop or hook. */
 keel_status keel_world_check_idle(keel_world *world, const char *action);

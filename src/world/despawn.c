@@ -37,8 +37,7 @@ void keel_strip_commit(keel_ctx *ctx, keel_entity entity, unsigned how)
 
 static keel_status strip(keel_ctx *ctx, keel_entity entity, const char *action)
 {
-    if (!ctx || ctx->power != KEEL_POWER_ALL)
-        KEEL_TRY(keel_ctx_check_exclusive(ctx, action));
+    KEEL_TRY(keel_ctx_check_exclusive(ctx, action));
     if (!keel_entities_has(&ctx->state->entities, entity))
         return keel_ctx_check_alive(ctx, entity);
     KEEL_TRY(keel_strip_prepare(ctx, entity, 1));

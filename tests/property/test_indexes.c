@@ -239,7 +239,7 @@ TEST(an_index_that_ran_out_of_memory_still_answers_rightly_and_then_mends)
         people[i] = spawn_aged(world, 1);
     test_allocator_fail(&counter, 0, true);
     for (int i = 0; i < 200; i++)
-        CHECK_OK(KEEL_SET(world, people[i], Weight, i / 2));
+        CHECK_OK(KEEL_SET(world, people[i], Weight, i >> 1));
     CHECK_EQUAL(keel_query_index_level(world, light), KEEL_INDEX_NONE);
     CHECK_EQUAL(keel_query_count(world, light), 2);
     CHECK_EQUAL(keel_query_count(world, KEEL_QUERY(Person, KEEL_IS(Weight, 99))), 2);

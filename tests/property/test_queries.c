@@ -2,6 +2,7 @@
 #include "tests/property/people.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 typedef float Height;
@@ -37,7 +38,7 @@ TEST(equality_ignores_padding_and_what_follows_the_end_of_a_text)
             memset(&address, 'a' + i, sizeof address);
             address.floor = -1;
             address.city = 7;
-            strcpy(address.street, i < 3 ? "Elm" : "Elm Street");
+            snprintf(address.street, sizeof address.street, "%s", i < 3 ? "Elm" : "Elm Street");
             keel_entity person = spawn_aged(world, 1);
             keel_component_set(world, person, KEEL_VALUE_AT(Address, &address));
             KEEL_SET(world, person, Bytes, {[10] = (char)(i / 2)});

@@ -103,6 +103,8 @@ static inline tape tape_seal(keel_stream_kind kind, const void *contents, size_t
 /* Replaces the first `part` with as many other bytes. False if it is not there. */
 static inline bool tape_patch(tape *contents, const void *part, const void *other, size_t size)
 {
+    if (!contents->bytes.items)
+        return false;
     unsigned char *found = memmem(contents->bytes.items, contents->bytes.count, part, size);
     if (found)
         memcpy(found, other, size);

@@ -191,6 +191,7 @@ TEST(every_truncation_and_every_changed_byte_is_refused)
     tape saved = tape_of(run.world);
     CHECK_OK(scene_run(run, 1));
     tape before = tape_of(run.world);
+    REQUIRE(saved.bytes.items);
     for (size_t at = 0, size = saved.bytes.count; at < size; at++) {
         saved.bytes.count = at;
         CHECK_FAILS(tape_load(&saved, run.world, NULL), KEEL_ERROR_FORMAT, "truncated");

@@ -126,7 +126,7 @@ TEST(version_1_loses_no_byte_in_a_program_that_only_loads_and_saves_it)
     tape committed = {0};
     unsigned char bytes[8192];
     FILE *file = fopen(file_path(), "rb");
-    REQUIRE(file);
+    REQUIRE(file && contents.bytes.items);
     CHECK_OK(tape_write(&committed, bytes, fread(bytes, 1, sizeof bytes, file)));
     fclose(file);
     CHECK(tape_equals(&saved, &committed));

@@ -115,7 +115,7 @@ TEST(a_despawn_finds_its_components_among_hundreds_of_storages)
         TYPES = 600
     };
     keel_world *world = fixture_open(1);
-    const keel_type *types[TYPES];
+    const keel_type *types[TYPES] = {0};
     keel_entity owners[7];
     CHECK_OK(keel_entity_spawn_many(world, COUNT_OF(owners), NULL, 0, owners));
     for (int32_t i = 0; i < TYPES; i++) {

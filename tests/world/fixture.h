@@ -36,7 +36,7 @@ KEEL_VIEW(Pairs, KEEL_READ(Apple, apple), KEEL_READ(Berry, berry));
 
 /* Runs the statement that follows with `threads` set to 1, 2, 3 and 8. */
 #define FOR_THREADS(threads) \
-    for (unsigned threads = 1; (threads) <= 8; (threads) = (threads) == 3 ? 8 : (threads) + 1)
+    for (unsigned(threads) = 1; (threads) <= 8; (threads) = (threads) == 3 ? 8 : (threads) + 1)
 
 /* The call is refused, and the message has both `who` and `what` in it. */
 #define CHECK_REFUSED(call, status, who, what) \
