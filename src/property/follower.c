@@ -203,8 +203,11 @@ keel_status keel_follower_start(keel_follower *follower, keel_followers *list)
         return KEEL_ERROR_MEMORY;
     for (size_t i = 0; i < follower->sources.count; i++) {
         keel_storage *storage = follower->sources.items[i].storage;
-        if (storage->size)
-            KEEL_TRY(keel_storage_track(&state->root, storage->type, KEEL_TRACK_MODIFIED));
+        if (storage->size && !storage->modified.rows) {
+            KEEL_TRY(keel_stamps_resize(&storage->modified, &state->allocator, storage->count,
+                                        storage->capacity));
+            storage->stamps_hidden = true;
+        }
         KEEL_TRY(keel_state_attend(state, storage));
         if (!KEEL_ARRAY_PUSH(&state->allocator, &storage->watchers, &follower->watcher))
             return KEEL_ERROR_MEMORY;
@@ -220,6 +223,10 @@ static void stop_watching(keel_storage *storage, const keel_watcher *watcher)
         if (storage->watchers.items[i] != watcher)
             storage->watchers.items[kept++] = storage->watchers.items[i];
     storage->watchers.count = kept;
+    if (!kept && storage->stamps_hidden) {
+        keel_stamps_release(&storage->modified, storage->allocator);
+        storage->stamps_hidden = false;
+    }
     keel_storage_review(storage);
 }
 

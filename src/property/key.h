@@ -48,7 +48,7 @@ size_t keel_layout_find_part(const keel_layout *layout, const keel_layout *other
 bool keel_layout_read(const keel_layout *layout, keel_entity entity, uint64_t *words);
 
 /* `value` is a whole value of the part's type. */
-uint64_t keel_part_read(keel_key_part part, const unsigned char *value);
+uint64_t keel_part_read_text_or_real(keel_key_part part, const unsigned char *value);
 void keel_part_write(keel_key_part part, uint64_t word, unsigned char *value);
 
 /* The words of a number's range. False if it holds none. */
@@ -99,6 +99,13 @@ static inline uint64_t keel_load_bits(const unsigned char *at, size_t size)
     if (size == 4)
         return memcpy(&bits, at, 4), bits.four;
     return memcpy(&bits, at, 8), bits.eight;
+}
+
+static inline uint64_t keel_part_read(keel_key_part part, const unsigned char *value)
+{
+    if (part.scalar == KEEL_SCALAR_CHAR || keel_part_is_real(part))
+        return keel_part_read_text_or_real(part, value);
+    return keel_load_bits(value + part.offset, part.size) ^ keel_part_bias(part);
 }
 
 #endif

@@ -36,23 +36,16 @@ static uint64_t read_text(keel_key_part part, const unsigned char *at)
     return word;
 }
 
-uint64_t keel_part_read(keel_key_part part, const unsigned char *value)
+uint64_t keel_part_read_text_or_real(keel_key_part part, const unsigned char *value)
 {
     const unsigned char *at = value + part.offset;
+    if (part.scalar == KEEL_SCALAR_CHAR)
+        return read_text(part, at);
     float narrow;
     double wide;
-    switch (part.scalar) {
-    case KEEL_SCALAR_CHAR:
-        return read_text(part, at);
-    case KEEL_SCALAR_F32:
-        memcpy(&narrow, at, sizeof narrow);
-        return word_of_real(narrow);
-    case KEEL_SCALAR_F64:
-        memcpy(&wide, at, sizeof wide);
-        return word_of_real(wide);
-    default:
-        return keel_load_bits(at, part.size) ^ keel_part_bias(part);
-    }
+    if (part.scalar == KEEL_SCALAR_F32)
+        return memcpy(&narrow, at, sizeof narrow), word_of_real(narrow);
+    return memcpy(&wide, at, sizeof wide), word_of_real(wide);
 }
 
 void keel_part_write(keel_key_part part, uint64_t word, unsigned char *value)

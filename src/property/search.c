@@ -40,6 +40,9 @@ static void gather(gathering *all, keel_entity entity)
 /* The entity of an index that has a row. */
 static keel_entity entity_at(const keel_storage *storage, uint32_t index)
 {
+    uint32_t row = index - (uint32_t)storage->streak_start;
+    if (row < storage->streak)
+        return (keel_entity){storage->streak_start + row};
     return storage->entities[keel_storage_row_of_live(storage, keel_entity_make(index, 0))];
 }
 
@@ -203,7 +206,7 @@ static bool is_whole_kind(const keel_filter *filter)
     return filter->layout.storage_count == 1 && !filter->layout.part_count;
 }
 
-/* A population that was spawned in one go has consecutive indices, and needs no list. */
+/* Consecutive indices need no list, whatever the order of their rows. */
 static bool find_consecutive(const keel_storage *kind, keel_found *found)
 {
     uint32_t first = kind->count ? next_with_row(kind, 1) : 0;
@@ -235,6 +238,11 @@ keel_status keel_search_members(keel_ctx *ctx, const keel_filter *filter, keel_f
     *found = (keel_found){.kind = kind};
     if (filter->impossible)
         return KEEL_OK;
+    if (is_whole_kind(filter) && kind->streak == kind->count) {
+        found->first = (uint32_t)kind->streak_start;
+        found->count = kind->count;
+        return KEEL_OK;
+    }
     keel_route route = keel_route_choose(ctx, filter, KEEL_INDEX_FULL, false);
     found->index = route.index;
     if (route.exact && route.bucket) {
@@ -285,7 +293,9 @@ keel_entity keel_found_select(const keel_found *found, size_t rank)
     uint32_t member = found->bucket ? keel_members_select(&found->index->pool, found->bucket, rank)
                       : found->listed ? found->listed[rank]
                                       : found->first + (uint32_t)rank;
-    return found->index ? member_at(found->index, member) : entity_at(found->kind, member);
+    bool in_streak = member - (uint32_t)found->kind->streak_start < found->kind->streak;
+    return found->index && !in_streak ? member_at(found->index, member)
+                                      : entity_at(found->kind, member);
 }
 
 size_t keel_found_rank(const keel_found *found, keel_entity entity)

@@ -49,6 +49,14 @@ static void lose_track(keel_watch *watch)
         watch->tallies.items[i]->lost = true;
 }
 
+static bool is_same(const keel_type *type, const unsigned char *a, const unsigned char *b)
+{
+    /* Most properties are one number, for which the general way costs more than all the rest. */
+    if (type->field_count == 1 && KEEL_SCALAR_SIZE(type->fields->scalar) == type->size)
+        return keel_load_bits(a, type->size) == keel_load_bits(b, type->size);
+    return keel_fields_equal(type, a, b);
+}
+
 static void visit(keel_follower *follower, keel_entity entity)
 {
     keel_watch *watch = (keel_watch *)follower;
@@ -64,7 +72,7 @@ static void visit(keel_follower *follower, keel_entity entity)
         }
     }
     unsigned char *known = watch->known.items + index * stride_of(watch);
-    if (value && known[0] && !keel_fields_equal(watch->property->type, known + 1, value))
+    if (value && known[0] && !is_same(watch->property->type, known + 1, value))
         announce(watch, entity, known + 1, value);
     known[0] = value != NULL;
     if (value)

@@ -44,7 +44,7 @@ static void fetch_early(void *user, const keel_timer_entry *entries, size_t coun
         const keel_timer_channel *channel = channels[entry->channel];
         uint32_t index = keel_entity_index(keel_timer_at(channel, entry->slot)->entity);
         __builtin_prefetch(keel_timer_event(channel, entry->slot));
-        if (index < state->entities.slots.count)
+        if (state->entities.recycles && index < state->entities.slots.count)
             __builtin_prefetch(&state->entities.slots.items[index]);
     }
 }

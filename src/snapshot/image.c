@@ -118,6 +118,7 @@ void keel_table_copy(keel_entities *to, const keel_entities *from)
     to->first_free = from->first_free;
     to->free_count = from->free_count;
     to->alive_count = from->alive_count;
+    to->recycles = from->recycles;
 }
 
 keel_channel *keel_storage_log(keel_storage *storage, keel_list_kind kind)
@@ -148,7 +149,7 @@ keel_list_view keel_storage_span(keel_storage *storage, keel_list_kind kind)
 unsigned keel_storage_tracking(const keel_storage *storage)
 {
     return (storage->inserted.rows ? KEEL_TRACK_INSERTED : 0U) |
-           (storage->modified.rows ? KEEL_TRACK_MODIFIED : 0U);
+           (keel_storage_tracks_modified(storage) ? KEEL_TRACK_MODIFIED : 0U);
 }
 
 bool keel_group_is_kept(const keel_group *group)

@@ -53,6 +53,7 @@ static keel_status read_table(keel_parser *in, keel_snapshot *image)
         keel_slot_set_link(slot, is_free ? UNLISTED : 0);
         table->free_count += is_free;
         table->alive_count += generation & 1;
+        table->recycles |= index && generation != 1;
     }
     return read_free_list(in, table);
 }

@@ -110,9 +110,9 @@ static keel_status start_tracking(const restoration *job)
         keel_storage *storage = state->storages.items[i];
         unsigned wanted = part_for(job, storage)->tracking & ~keel_storage_tracking(storage);
         for (unsigned bit = KEEL_TRACK_INSERTED; bit <= wanted && status == KEEL_OK; bit <<= 1) {
-            if (!(wanted & bit))
-                continue;
             keel_stamps *stamps = stamps_of(storage, bit);
+            if (!(wanted & bit) || stamps->rows)
+                continue;
             status = KEEL_ARRAY_PUSH(&state->allocator, &started, stamps)
                          ? keel_stamps_resize(stamps, &state->allocator, 0, storage->capacity)
                          : KEEL_ERROR_MEMORY;
@@ -208,6 +208,7 @@ static void restore_keys(keel_storage *storage, const keel_entity *keys, uint32_
     for (; row < end; row++) {
         if (storage->entities[row].bits == keys[row].bits)
             continue;
+        keel_storage_cut_streak(storage, row);
         vacate(storage, row);
         storage->entities[row] = keys[row];
         keel_storage_set_row(storage, keys[row], row);
@@ -219,6 +220,7 @@ static void restore_order(keel_storage *storage, keel_list_view rows)
 {
     keel_entity *entities = storage->entities;
     uint32_t common = storage->count < rows.count ? storage->count : (uint32_t)rows.count;
+    keel_storage_cut_streak(storage, common);
     for (uint32_t row = common; row < storage->count; row++)
         vacate(storage, row);
     uint32_t first = 0;
@@ -231,6 +233,8 @@ static void restore_order(keel_storage *storage, keel_list_view rows)
         keel_storage_set_row(storage, entities[row], row);
     }
     storage->count = (uint32_t)rows.count;
+    for (uint32_t row = storage->streak; row < rows.count && row == storage->streak; row++)
+        keel_storage_extend_streak(storage, row);
 }
 
 /* Where the image has no stamps, the rows get `otherwise`. */
@@ -259,6 +263,7 @@ static bool restore_storage(const restoration *job, keel_storage *storage)
     restore_stamps(&storage->modified, &part->modified, rows.count, 0);
     for (int kind = KEEL_LIST_EVENTS; kind < KEEL_LIST_COUNT; kind++)
         keel_list_fill(keel_storage_log(storage, kind), span_for(job, storage, kind));
+    storage->stamps_hidden &= !(part->tracking & KEEL_TRACK_MODIFIED);
     storage->keep_order = part->keep_order;
     storage->changes = part->changes;
     keel_storage_review(storage);

@@ -15,7 +15,8 @@ static keel_status prepare_storage(keel_snapshot *image, keel_state *state, keel
     }
     if (storage->inserted.rows && !KEEL_ARRAY_RESERVE(allocator, &part->inserted, storage->count))
         return KEEL_ERROR_MEMORY;
-    if (storage->modified.rows && !KEEL_ARRAY_RESERVE(allocator, &part->modified, storage->count))
+    if (keel_storage_tracks_modified(storage) &&
+        !KEEL_ARRAY_RESERVE(allocator, &part->modified, storage->count))
         return KEEL_ERROR_MEMORY;
     return KEEL_OK;
 }
@@ -73,7 +74,7 @@ static bool copy_storage(keel_image_part *part, keel_state *state, keel_storage 
         }
     }
     copy_stamps(&part->inserted, &storage->inserted, storage->count);
-    copy_stamps(&part->modified, &storage->modified, storage->count);
+    copy_stamps(&part->modified, &storage->modified, storage->stamps_hidden ? 0 : storage->count);
     part->present = true;
     part->keep_order = storage->keep_order;
     part->tracking = keel_storage_tracking(storage);

@@ -52,7 +52,7 @@ static void write_storage(keel_output *output, keel_storage *storage)
     keel_write_u32(out, storage->count);
     keel_write_rows(output, storage, keel_storage_span(storage, KEEL_LIST_ROWS));
     write_stamps(output, &storage->inserted, storage->count);
-    write_stamps(output, &storage->modified, storage->count);
+    write_stamps(output, &storage->modified, storage->stamps_hidden ? 0 : storage->count);
     for (int kind = KEEL_LIST_EVENTS; kind < KEEL_LIST_COUNT; kind++) {
         keel_list_view log = keel_storage_span(storage, kind);
         keel_write_u64(out, log.first);

@@ -65,7 +65,7 @@ void keel_rows_overwrite(keel_storage *storage, uint32_t row, const void *data, 
             storage->hooks.destroy(storage->hooks.user, value);
         keel_storage_fill(storage, value, data);
     }
-    if (storage->modified.rows)
+    if (keel_storage_tracks_modified(storage))
         keel_stamps_set(&storage->modified, row, tick);
 }
 

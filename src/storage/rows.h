@@ -14,7 +14,8 @@ void keel_rows_insert(keel_storage *storage, keel_entity entity, const void *dat
 /* What follows from the row of `entity` having been appended, for callers that append in bulk. */
 void keel_rows_announce(keel_storage *storage, keel_entity entity, uint64_t tick);
 
-/* Destroys the old value, and flags the row. It leaves telling the watchers to the caller. */
+/* Destroys the old value, and flags the row for users. It leaves telling the watchers to the
+ * caller. */
 void keel_rows_overwrite(keel_storage *storage, uint32_t row, const void *data, uint64_t tick);
 void keel_rows_tell_watchers(keel_storage *storage, keel_entity entity, uint64_t tick);
 

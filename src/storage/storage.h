@@ -56,10 +56,18 @@ struct keel_storage {
     uint32_t resource; /* Its bit in access masks. */
     uint64_t shape;    /* Rises whenever rows come, go or move, or a join must be planned anew. */
 
+    /* The first `streak` rows hold consecutive handles from `streak_start`, as a population does
+     * until one of it moves or leaves. Finding those takes no page and no check, which would each
+     * miss the cache. Whatever changes a row's entity calls keel_storage_cut_streak(). */
+    uint64_t streak_start;
+    uint32_t streak;
+
     uint64_t changes; /* Insertions and removals so far. */
     uint32_t mark;    /* Two bits of 32, shared with few other storages. See keel_entity_slot. */
     bool simple;     /* An ordinary component that uses nothing below. See keel_storage_review(). */
     bool keep_order; /* The user sorted it, or edited it inside a loop: no automatic group. */
+    /* `modified` exists only for the watchers. Users do not see it, and setters skip it. */
+    bool stamps_hidden;
     const keel_type *type;
     const keel_type_record *record;
     const keel_allocator *allocator;
@@ -97,6 +105,12 @@ keel_status keel_storage_set_capacity(keel_storage *storage, size_t rows);
 keel_status keel_storage_add_page(keel_storage *storage, uint32_t index);
 keel_status keel_storage_release_unused_pages(keel_storage *storage);
 
+/* Whether the user has turned the tracking of modifications on. */
+static inline bool keel_storage_tracks_modified(const keel_storage *storage)
+{
+    return storage->modified.rows && !storage->stamps_hidden;
+}
+
 static inline size_t keel_storage_align(const keel_storage *storage)
 {
     return storage->type->align > KEEL_CACHE_LINE ? storage->type->align : KEEL_CACHE_LINE;
@@ -125,9 +139,27 @@ static inline uint32_t keel_storage_row_of_live(const keel_storage *storage, kee
     return storage->pages.items[page][index & (KEEL_PAGE_ROWS - 1)] - 1;
 }
 
+/* `row` has its entity already. */
+static inline void keel_storage_extend_streak(keel_storage *storage, uint32_t row)
+{
+    if (row != storage->streak)
+        return;
+    if (!row)
+        storage->streak_start = storage->entities[0].bits;
+    storage->streak += storage->entities[row].bits == storage->streak_start + row;
+}
+
+static inline void keel_storage_cut_streak(keel_storage *storage, uint32_t row)
+{
+    if (row < storage->streak)
+        storage->streak = row;
+}
+
 /* The row of any handle, or KEEL_NO_ROW. */
 static inline uint32_t keel_storage_row(const keel_storage *storage, keel_entity entity)
 {
+    if (entity.bits - storage->streak_start < storage->streak)
+        return (uint32_t)(entity.bits - storage->streak_start);
     uint32_t row = keel_storage_row_of_live(storage, entity);
     return row != KEEL_NO_ROW && storage->entities[row].bits == entity.bits ? row : KEEL_NO_ROW;
 }
@@ -217,6 +249,7 @@ static inline void keel_storage_adopt(keel_storage *storage, keel_entity entity)
     storage->changes++;
     storage->entities[row] = entity;
     keel_storage_set_row(storage, entity, row);
+    keel_storage_extend_streak(storage, row);
 }
 
 /* The same with a value. Needs room. */
@@ -234,6 +267,7 @@ static inline void keel_storage_pop(keel_storage *storage, keel_entity entity, u
     keel_entity moved = storage->entities[last];
     storage->shape++;
     storage->changes++;
+    keel_storage_cut_streak(storage, row);
     storage->entities[row] = moved;
     keel_storage_set_row(storage, moved, row);
     keel_storage_set_row(storage, entity, KEEL_NO_ROW);

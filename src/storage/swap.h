@@ -41,6 +41,7 @@ KEEL_INLINE_ void keel_storage_swap(keel_storage *storage, uint32_t a, uint32_t 
         return;
     keel_entity first = storage->entities[a];
     keel_entity second = storage->entities[b];
+    keel_storage_cut_streak(storage, a < b ? a : b);
     storage->entities[a] = second;
     storage->entities[b] = first;
     keel_storage_set_row(storage, first, b);

@@ -26,6 +26,7 @@ typedef struct keel_entities {
     uint32_t first_free; /* The latest to die is the first reused. */
     uint32_t free_count;
     uint32_t alive_count;
+    bool recycles; /* Until some entity dies, every slot but the first is alive in generation 1. */
     uint64_t deaths; /* With `alive_count`, it tells a snapshot that the table is unchanged. */
 } keel_entities;
 
@@ -58,6 +59,8 @@ static inline bool keel_entities_has(const keel_entities *table, keel_entity ent
 {
     uint32_t index = keel_entity_index(entity);
     uint32_t generation = keel_entity_generation(entity);
+    if (!table->recycles)
+        return generation == 1 && index && index < table->slots.count;
     return index < table->slots.count && table->slots.items[index].generation == generation &&
            (generation & 1);
 }
@@ -111,6 +114,7 @@ static inline void keel_entities_destroy(keel_entities *table, keel_entity entit
     keel_entity_slot *slot = &table->slots.items[keel_entity_index(entity)];
     table->alive_count--;
     table->deaths++;
+    table->recycles = true;
     if (slot->generation == KEEL_LAST_GENERATION) {
         slot->generation = 0;
         keel_slot_set_link(slot, 0);

@@ -31,7 +31,7 @@ keel_status keel_view_check_tracking(const keel_view_record *view, keel_storage 
         keel_term_kind kind = view->terms[i].kind;
         if (keel_term_is_filter(kind) &&
             ((kind != KEEL_TERM_MODIFIED && !storages[i]->inserted.rows) ||
-             (kind != KEEL_TERM_INSERTED && !storages[i]->modified.rows)))
+             (kind != KEEL_TERM_INSERTED && !keel_storage_tracks_modified(storages[i]))))
             return KEEL_FAIL(KEEL_ERROR_ACCESS,
                              "view '%s' needs changes of '%s' that are not tracked: first call "
                              "keel_storage_track(world, KEEL_TYPE(%s), KEEL_TRACK_%s)",

@@ -145,11 +145,13 @@ static keel_status overwrite(keel_ctx *ctx, keel_storage *storage, keel_entity e
                                "resource: queue a command",
                                storage->type->name);
     }
-    ctx->counters.rows_flagged += storage->modified.rows != NULL;
+    ctx->counters.rows_flagged += keel_storage_tracks_modified(storage);
     keel_power power = keel_ctx_suspend(ctx);
     keel_rows_overwrite(storage, row, data, ctx->tick);
     if (!in_slice)
         keel_rows_tell_watchers(storage, entity, ctx->tick);
+    else if (storage->stamps_hidden)
+        keel_stamps_set(&storage->modified, row, ctx->tick);
     ctx->power = power;
     return KEEL_OK;
 }
@@ -174,16 +176,19 @@ static keel_status set_located(keel_ctx *ctx, keel_storage *storage, keel_entity
 
 KEEL_OUT_OF_LINE static keel_status set_checked(keel_ctx *ctx, keel_entity entity, keel_value value)
 {
-    keel_storage *storage;
-    uint32_t row;
-    KEEL_TRY(locate(ctx, entity, value.type, KEEL_USE_WRITE, &storage, &row));
+    keel_storage *storage = KEEL_FIND(ctx, value.type, writes);
+    uint32_t row =
+        storage && storage->record->ordinary ? keel_storage_row(storage, entity) : KEEL_NO_ROW;
+    if (row == KEEL_NO_ROW)
+        KEEL_TRY(locate(ctx, entity, value.type, KEEL_USE_WRITE, &storage, &row));
     return set_located(ctx, storage, entity, row, value.data);
 }
 
 keel_status keel_component_set(keel_ctx *ctx, keel_entity entity, keel_value value)
 {
     keel_storage *storage = KEEL_FIND(ctx, value.type, edits);
-    if (KEEL_LIKELY_(storage && keel_entities_has(&ctx->state->entities, entity) &&
+    if (KEEL_LIKELY_(storage && storage->simple &&
+                     keel_entities_has(&ctx->state->entities, entity) &&
                      keel_component_try_set(ctx, storage, entity, value.data)))
         return KEEL_OK;
     return set_checked(ctx, entity, value);

@@ -1,5 +1,6 @@
 /* A storage's options, and its memory. */
 #include "base/check.h"
+#include "storage/rows.h"
 #include "world/state.h"
 
 static keel_status find_idle(keel_world *world, const keel_type *type, const char *action,
@@ -21,6 +22,9 @@ keel_status keel_storage_track(keel_world *world, const keel_type *type, keel_tr
                            (int)tracking, storage->type->name);
     bool inserted = (tracking & KEEL_TRACK_INSERTED) && !storage->inserted.rows;
     bool modified = (tracking & KEEL_TRACK_MODIFIED) && !storage->modified.rows;
+    bool reveals = (tracking & KEEL_TRACK_MODIFIED) && storage->stamps_hidden;
+    if (reveals)
+        KEEL_TRY_IN(world, keel_rows_settle_watchers(storage, world->tick));
     if (inserted) {
         KEEL_TRY_IN(world, keel_stamps_resize(&storage->inserted, storage->allocator,
                                               storage->count, storage->capacity));
@@ -31,6 +35,10 @@ keel_status keel_storage_track(keel_world *world, const keel_type *type, keel_tr
         if (inserted)
             keel_stamps_release(&storage->inserted, storage->allocator);
         return keel_ctx_record(world);
+    }
+    if (reveals) {
+        memset(storage->modified.rows, 0, storage->count * sizeof *storage->modified.rows);
+        storage->stamps_hidden = false;
     }
     keel_storage_review(storage);
     return KEEL_OK;

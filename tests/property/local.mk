@@ -8,6 +8,7 @@ tests_property_check_SOURCES = \
     tests/property/test_kinds.c \
     tests/property/test_members.c \
     tests/property/test_model.c \
-    tests/property/test_queries.c
+    tests/property/test_queries.c \
+    tests/property/test_snapshots.c
 tests_property_check_LDADD = $(TEST_LIBS)
 tests_property_check_LDFLAGS = $(TEST_LINK)
