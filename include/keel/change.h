@@ -37,6 +37,9 @@ typedef struct keel_tally keel_tally;
 KEEL_API keel_tally *keel_tally_create(keel_world *world, const char *name, const keel_type *kind,
                                        const keel_key *keys, size_t key_count);
 
+/** The world's tally of this name, as a clone has, or null. Between runs. */
+KEEL_API keel_tally *keel_tally_find(keel_world *world, const char *name);
+
 /** Sums the changes whose new value and strata meet some clauses on the tally's keys; 0 on an
  * error. Access: read of the counted property. */
 KEEL_API uint64_t keel_tally_count(keel_ctx *ctx, keel_tally *tally, const keel_clause *clauses,

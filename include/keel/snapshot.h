@@ -77,9 +77,9 @@ KEEL_API keel_status keel_snapshot_take(keel_snapshot *snapshot, keel_world *wor
  * components stay on the entities that are still alive. */
 KEEL_API keel_status keel_snapshot_restore(const keel_snapshot *snapshot, keel_world *world);
 
-/** Creates a world with all that a snapshot holds, and the same hooks, defaults and log caps; or
- * returns null. It has no workloads, indexes, watches, tallies or timer handlers until you add
- * them. A null `desc` gives it the options of `world`. */
+/** Creates a world with all that a snapshot holds, and the same hooks, defaults, log caps, indexes,
+ * watches and tallies; or returns null. It has no workloads or timer handlers until you add them. A
+ * null `desc` gives it the options of `world`. */
 KEEL_API keel_world *keel_world_clone(keel_world *world, const keel_world_desc *desc);
 
 /** The version of the file format that this release writes. It reads all up to this one. */

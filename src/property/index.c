@@ -121,12 +121,13 @@ static keel_status fill(keel_index *index, keel_followers *list)
     return index->broken ? KEEL_ERROR_MEMORY : keel_follower_start(&index->follower, list);
 }
 
-static keel_status create(keel_state *state, keel_followers *list, const keel_layout *layout,
-                          keel_index_level level)
+keel_status keel_index_start(keel_state *state, const keel_layout *layout, keel_index_level level)
 {
-    keel_index *index = KEEL_NEW(&state->allocator, keel_index, 1);
+    keel_properties *all = keel_properties_need(state);
+    keel_index *index = all ? KEEL_NEW(&state->allocator, keel_index, 1) : NULL;
     if (!index)
         return KEEL_ERROR_MEMORY;
+    keel_followers *list = &all->indexes;
     index->follower = (keel_follower){.class = &index_class, .state = state};
     index->level = level;
     index->layout = *layout;
@@ -155,7 +156,7 @@ keel_status keel_index_set(keel_world *world, keel_index_level level, const keel
     if (old && old->level == level)
         return KEEL_OK;
     if (level != KEEL_INDEX_NONE)
-        KEEL_TRY_IN(world, create(world->state, &all->indexes, &layout, level));
+        KEEL_TRY_IN(world, keel_index_start(world->state, &layout, level));
     if (old)
         keel_follower_end(&old->follower, &all->indexes);
     return KEEL_OK;

@@ -24,6 +24,9 @@ typedef struct keel_index {
     keel_layout layout;
 } keel_index;
 
+/* Adds an index of a layout that has none. The world is idle. */
+keel_status keel_index_start(keel_state *state, const keel_layout *layout, keel_index_level level);
+
 /* Whether an index is up to date, after bringing it so if the context may. The context must be
  * allowed to read all of its types. */
 bool keel_index_is_ready(keel_index *index, const keel_ctx *ctx);

@@ -4,6 +4,7 @@
  * a u32 of words in a key, a u32 of rows, and then each row as its words and its count, all u64. */
 #include "world/keeper.h"
 
+#include "property/clone.h"
 #include "property/watch.h"
 
 /* It goes by names and scalars, so a program may move fields or add them. */
@@ -41,8 +42,7 @@ static keel_status save(keel_state *state, keel_writer *out)
 {
     const keel_properties *all = keel_properties_of(state);
     for (size_t i = 0; all && i < all->watches.count; i++) {
-        keel_watch *watch = (keel_watch *)all->watches.items[i];
-        KEEL_TRY(keel_follower_settle(&watch->follower, state->root.tick));
+        const keel_watch *watch = (const keel_watch *)all->watches.items[i];
         for (size_t k = 0; k < watch->tallies.count; k++)
             save_tally(watch->tallies.items[k], out);
     }
@@ -160,4 +160,10 @@ static void restore(keel_state *state, keel_kept *kept)
 }
 
 const keel_keeper keel_property_keeper = {
-    .name = "properties", .version = 1, .save = save, .prepare = prepare, .restore = restore};
+    .name = "properties",
+    .version = 1,
+    .save = save,
+    .prepare = prepare,
+    .restore = restore,
+    .clone = keel_properties_clone,
+};

@@ -1,5 +1,6 @@
 pkginclude_HEADERS += include/keel/change.h include/keel/kind.h include/keel/query.h
 libkeel_la_SOURCES += \
+    src/property/clone.c src/property/clone.h \
     src/property/follower.c src/property/follower.h \
     src/property/index.c src/property/index.h \
     src/property/keeper.c \

@@ -73,16 +73,20 @@ static keel_status describe(keel_world *world, keel_tally *tally, const keel_typ
     KEEL_TRY(keel_layout_make(world, kind, keys, 1, layout));
     tally->counted_parts = layout->part_count;
     KEEL_TRY(keel_layout_make(world, kind, keys, key_count, layout));
-    tally->keys.width = layout->part_count;
     tally->key_count = key_count;
     for (size_t i = 0; i < key_count; i++) {
         keel_storage *storage;
         KEEL_TRY(keel_state_storage(world->state, keys[i].type, &storage));
         tally->slots[i] = (uint8_t)keel_layout_find_storage(layout, storage);
     }
-    for (size_t i = 0; i < layout->storage_count; i++)
-        KEEL_TRY(keel_follower_add_read(&tally->watch->follower, layout->storages[i]));
-    return keel_properties_widen(world->state);
+    return KEEL_OK;
+}
+
+static keel_status add_reads(const keel_tally *tally)
+{
+    for (size_t i = 0; i < tally->layout.storage_count; i++)
+        KEEL_TRY(keel_follower_add_read(&tally->watch->follower, tally->layout.storages[i]));
+    return keel_properties_widen(tally->watch->follower.state);
 }
 
 static keel_status check_new(keel_world *world, const char *name, const keel_key *keys,
@@ -96,24 +100,23 @@ static keel_status check_new(keel_world *world, const char *name, const keel_key
     return KEEL_OK;
 }
 
-keel_tally *keel_tally_create(keel_world *world, const char *name, const keel_type *kind,
-                              const keel_key *keys, size_t key_count)
+keel_tally *keel_tally_start(keel_world *world, const keel_type *counted, const keel_tally *pattern)
 {
-    if (keel_world_check_idle(world, "create a tally") != KEEL_OK)
-        return NULL;
     keel_watch *watch;
-    if (check_new(world, name, keys, key_count) != KEEL_OK ||
-        keel_watch_need(world, keys[0].type, &watch) != KEEL_OK) {
-        keel_ctx_record(world);
+    if (keel_watch_need(world, counted, &watch) != KEEL_OK)
         return NULL;
-    }
     const keel_allocator *allocator = &world->state->allocator;
     size_t read_count = watch->follower.reads.count;
     keel_tally *tally = KEEL_NEW(allocator, keel_tally, 1);
     if (tally) {
-        tally->watch = watch;
-        tally->name = keel_string_copy(allocator, name);
-        if (tally->name && describe(world, tally, kind, keys, key_count) == KEEL_OK &&
+        *tally = (keel_tally){.watch = watch,
+                              .name = keel_string_copy(allocator, pattern->name),
+                              .keys.width = pattern->layout.part_count,
+                              .counted_parts = pattern->counted_parts,
+                              .key_count = pattern->key_count,
+                              .layout = pattern->layout};
+        memcpy(tally->slots, pattern->slots, sizeof tally->slots);
+        if (tally->name && add_reads(tally) == KEEL_OK &&
             KEEL_ARRAY_PUSH(allocator, &watch->tallies, tally)) {
             if (keel_tally_adopt(tally) == KEEL_OK)
                 return tally;
@@ -123,8 +126,33 @@ keel_tally *keel_tally_create(keel_world *world, const char *name, const keel_ty
     }
     watch->follower.reads.count = read_count;
     keel_watch_review(watch);
-    keel_ctx_record(world);
     return NULL;
+}
+
+keel_tally *keel_tally_create(keel_world *world, const char *name, const keel_type *kind,
+                              const keel_key *keys, size_t key_count)
+{
+    if (keel_world_check_idle(world, "create a tally") != KEEL_OK)
+        return NULL;
+    keel_tally pattern = {.name = name};
+    keel_tally *tally = NULL;
+    if (check_new(world, name, keys, key_count) == KEEL_OK &&
+        describe(world, &pattern, kind, keys, key_count) == KEEL_OK)
+        tally = keel_tally_start(world, keys[0].type, &pattern);
+    if (!tally)
+        keel_ctx_record(world);
+    return tally;
+}
+
+keel_tally *keel_tally_find(keel_world *world, const char *name)
+{
+    if (keel_world_check_idle(world, "find a tally") != KEEL_OK ||
+        keel_name_check(name, "tally") != KEEL_OK)
+        return NULL;
+    keel_tally *tally = keel_tally_named(world->state, name);
+    if (!tally)
+        keel_error_set(KEEL_ERROR_MISSING, "the world has no tally named '%s'", name);
+    return tally;
 }
 
 /* On a world, it also takes in what was written through pointers. */

@@ -39,6 +39,10 @@ void keel_watch_review(keel_watch *watch);
 /* Makes room to remember every entity index below `bound`. */
 keel_status keel_watch_reserve(keel_watch *watch, size_t bound);
 
+/* Adds an empty tally with the name, keys and layout of `pattern`, or returns null. */
+keel_tally *keel_tally_start(keel_world *world, const keel_type *counted,
+                             const keel_tally *pattern);
+
 /* Counts a change of the watched property, which the entity has already. */
 void keel_tally_record(keel_tally *tally, keel_entity entity, const unsigned char *before);
 

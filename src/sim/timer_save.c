@@ -331,4 +331,11 @@ static uint64_t hash(const keel_state *state)
     return sum;
 }
 
-const keel_keeper keel_timer_keeper = {"timers", 1, save, prepare, restore, hash};
+const keel_keeper keel_timer_keeper = {
+    .name = "timers",
+    .version = 1,
+    .save = save,
+    .prepare = prepare,
+    .restore = restore,
+    .hash = hash,
+};

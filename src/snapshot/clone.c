@@ -1,5 +1,6 @@
 /* Cloning a world: its bindings by hand, and the rest through a snapshot. */
 #include "snapshot/hash.h"
+#include "snapshot/keepers.h"
 #include "snapshot/restore.h"
 
 static keel_status copy_bindings(keel_world *clone, const keel_state *state, keel_storage *storage)
@@ -24,6 +25,9 @@ static keel_status fill(keel_world *clone, keel_world *world, keel_snapshot *ima
     KEEL_TRY(keel_snapshot_take(image, world));
     for (size_t i = 0; i < state->storages.count; i++)
         KEEL_TRY(copy_bindings(clone, state, state->storages.items[i]));
+    for (const keel_keeper *const *keeper = keel_keepers; *keeper; keeper++)
+        if ((*keeper)->clone)
+            KEEL_TRY((*keeper)->clone(state, clone));
     if (!keel_workspace_open(clone->state))
         return KEEL_ERROR_MEMORY;
     keel_power power = keel_ctx_suspend(clone);

@@ -224,4 +224,5 @@ static void restore(keel_state *state, keel_kept *kept)
     state->adopt = adopt;
 }
 
-const keel_keeper keel_cursors_keeper = {"cursors", 1, save, prepare, restore, NULL};
+const keel_keeper keel_cursors_keeper = {
+    .name = "cursors", .version = 1, .save = save, .prepare = prepare, .restore = restore};

@@ -13,7 +13,7 @@ static size_t whole_lines(size_t count)
 
 static size_t level_count(size_t capacity, int level)
 {
-    return whole_lines((capacity >> (KEEL_STAMP_SHIFT * (level + 1))) + 1);
+    return capacity ? whole_lines(((capacity - 1) >> (KEEL_STAMP_SHIFT * (level + 1))) + 1) : 0;
 }
 
 /* The first row after the block that a summary of this level covers. */

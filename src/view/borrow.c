@@ -162,8 +162,9 @@ keel_status keel_loop_plan(keel_loop *loop)
                            join->query.view->view.name);
     KEEL_TRY(keel_loop_check_uniques(loop));
     join->query.since = ctx->rights->since;
-    join->driver = loop->sliced ? keel_actor_of(ctx)->driver
-                                : keel_driver_choose(join->query.view, join->query.storages);
+    const keel_actor *actor = loop->sliced ? keel_actor_of(ctx) : NULL;
+    join->driver =
+        actor ? actor->driver : keel_driver_choose(join->query.view, join->query.storages);
     loop->cached = false;
     loop->repeatable = !join->query.view->filtered && !(actor && actor->by_depth);
     loop->begin = actor ? ctx->slice.begin : 0;

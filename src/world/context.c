@@ -161,8 +161,9 @@ keel_status keel_ctx_check_unheld(keel_ctx *ctx, keel_storage *storage)
 {
     if (!ctx->holds)
         return KEEL_OK;
+    size_t group_count = storage->groups.count;
     const keel_storage *held = is_held(ctx, storage) ? storage : NULL;
-    for (size_t i = 0; !held && i < storage->groups.count; i++)
+    for (size_t i = 0; !held && i < group_count; i++)
         if (!storage->groups.items[i]->automatic)
             held = held_member(ctx, storage->groups.items[i]);
     if (held)
@@ -171,9 +172,10 @@ keel_status keel_ctx_check_unheld(keel_ctx *ctx, keel_storage *storage)
                            "rows of '%s': queue a command",
                            storage->type->name, held->type->name);
     /* An automatic group must not break a program that works without it. */
-    for (size_t i = storage->groups.count; i-- > 0;) {
-        if (held_member(ctx, storage->groups.items[i])) {
-            keel_group_retire(storage->groups.items[i]);
+    for (size_t i = group_count; i-- > 0;) {
+        keel_group *group = storage->groups.items[i];
+        if (held_member(ctx, group)) {
+            keel_group_retire(group);
             storage->keep_order = true;
         }
     }

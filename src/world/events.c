@@ -53,6 +53,15 @@ static void append_event(const keel_storage *storage, keel_channel *target, keel
     keel_storage_fill(storage, target->values + at * target->size, data);
 }
 
+/* Appends the value that lies `offset` bytes after the oldest. */
+static void repeat_event(keel_channel *target, keel_entity key, size_t offset)
+{
+    size_t at = target->end++;
+    target->keys[at] = key;
+    memmove(target->values + at * target->size,
+            target->values + target->head * target->size + offset, target->size);
+}
+
 KEEL_OUT_OF_LINE static keel_status emit_checked(keel_ctx *ctx, keel_entity key, bool is_entity,
                                                  keel_value event)
 {
@@ -69,14 +78,15 @@ KEEL_OUT_OF_LINE static keel_status emit_checked(keel_ctx *ctx, keel_entity key,
     size_t offset = (uintptr_t)event.data - (uintptr_t)target->values - target->head * target->size;
     bool inside = event.data && offset < keel_channel_count(target) * target->size;
     KEEL_TRY_IN(ctx, keel_channel_reserve(target, storage->allocator, 1));
-    if (inside)
-        event.data = target->values + target->head * target->size + offset;
     if ((pending_key || pending_field) &&
         !keel_queue_add(
             ctx, pending_key ? KEEL_COMMAND_OP_PATCH_ADDRESSED_EVENT : KEEL_COMMAND_OP_PATCH_EVENT,
             storage->type->id, (keel_entity){direct ? keel_channel_next(target) : target->end}, 0))
         return keel_error_status();
-    append_event(storage, target, key, event.data);
+    if (inside)
+        repeat_event(target, key, offset);
+    else
+        append_event(storage, target, key, event.data);
     if (direct) {
         keel_power power = keel_ctx_suspend(ctx);
         keel_channel_apply_cap(target);

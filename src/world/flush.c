@@ -214,6 +214,13 @@ keel_status keel_queue_apply(keel_ctx *owner, uint64_t tick)
     return ctx->status == KEEL_OK ? KEEL_OK : keel_error_raise(&ctx->error);
 }
 
+keel_status keel_state_settle(keel_state *state, uint64_t tick)
+{
+    for (size_t i = 0; i < state->attended.count; i++)
+        KEEL_TRY(keel_rows_settle_watchers(state->attended.items[i], tick));
+    return KEEL_OK;
+}
+
 keel_status keel_state_tidy(keel_state *state, uint64_t tick)
 {
     for (size_t i = 0; i < state->attended.count; i++) {
@@ -222,9 +229,7 @@ keel_status keel_state_tidy(keel_state *state, uint64_t tick)
         keel_channel_trim(&storage->removed);
         keel_channel_trim(&storage->deleted);
     }
-    for (size_t i = 0; i < state->attended.count; i++)
-        KEEL_TRY(keel_rows_settle_watchers(state->attended.items[i], tick));
-    return KEEL_OK;
+    return keel_state_settle(state, tick);
 }
 
 keel_status keel_world_flush(keel_world *world)

@@ -35,6 +35,9 @@ typedef struct keel_keeper {
      * Watchers were told nothing: rebuild here what follows from the rows. It cannot fail. */
     void (*restore)(keel_state *state, keel_kept *kept);
 
+    /* Sets a new, idle world up like this one, before a clone is restored into it. */
+    keel_status (*clone)(const keel_state *state, keel_world *clone);
+
     /* For state that belongs in keel_world_hash(). It is 0 for a new world. */
     uint64_t (*hash)(const keel_state *state);
 } keel_keeper;

@@ -82,6 +82,9 @@ keel_status keel_state_resource(keel_state *state, const char *name, uint32_t *r
  * keel_storage_review() afterwards. */
 keel_status keel_state_attend(keel_state *state, keel_storage *storage);
 
+/* Has every watcher take in what was written through pointers, which may send events. */
+keel_status keel_state_settle(keel_state *state, uint64_t tick);
+
 void keel_storages_sort(keel_storage **storages, size_t count);
 
 /* The storages in the order of their names, in an array that the caller releases. */

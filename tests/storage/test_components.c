@@ -215,7 +215,7 @@ TEST(memory_is_measured_by_part_and_follows_reserve_and_shrink)
     CHECK_OK(keel_storage_shrink(world, apple));
     CHECK_EQUAL(measure(world, apple).values.reserved, memory.values.used);
     CHECK_OK(keel_storage_track(world, apple, KEEL_TRACK_MODIFIED));
-    CHECK_NEAR((double)measure(world, apple).stamps.reserved / 3000, 8.5, 0.1);
+    CHECK_NEAR((double)measure(world, apple).stamps.reserved / 3000, 9.15, 0.1);
     CHECK_OK(keel_storage_clear(world, apple));
     CHECK_OK(keel_storage_shrink(world, apple));
     CHECK(measure(world, apple).total.reserved < 100);

@@ -1,0 +1,39 @@
+/* Giving a new world the indexes, watches and tallies of another, all empty. */
+#include "property/clone.h"
+
+#include "property/index.h"
+#include "property/watch.h"
+
+static keel_status translate(keel_layout *layout, keel_state *state)
+{
+    for (size_t i = 0; i < layout->storage_count; i++)
+        KEEL_TRY(keel_state_storage(state, layout->storages[i]->type, &layout->storages[i]));
+    return KEEL_OK;
+}
+
+static keel_status clone_watch(const keel_watch *watch, keel_world *clone)
+{
+    if (watch->follower.events)
+        KEEL_TRY(keel_change_watch(clone, watch->property->type));
+    for (size_t i = 0; i < watch->tallies.count; i++) {
+        keel_tally pattern = *watch->tallies.items[i];
+        KEEL_TRY(translate(&pattern.layout, clone->state));
+        if (!keel_tally_start(clone, watch->property->type, &pattern))
+            return keel_error_status();
+    }
+    return KEEL_OK;
+}
+
+keel_status keel_properties_clone(const keel_state *state, keel_world *clone)
+{
+    const keel_properties *all = keel_properties_of(state);
+    for (size_t i = 0; all && i < all->indexes.count; i++) {
+        const keel_index *index = (const keel_index *)all->indexes.items[i];
+        keel_layout layout = index->layout;
+        KEEL_TRY(translate(&layout, clone->state));
+        KEEL_TRY(keel_index_start(clone->state, &layout, index->level));
+    }
+    for (size_t i = 0; all && i < all->watches.count; i++)
+        KEEL_TRY(clone_watch((const keel_watch *)all->watches.items[i], clone));
+    return KEEL_OK;
+}
