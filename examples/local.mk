@@ -47,3 +47,18 @@ noinst_PROGRAMS += examples/epidemic
 examples_epidemic_SOURCES = $(EPIDEMIC_COMMON) examples/epidemic-src/main.c
 examples_epidemic_LDADD = $(EXAMPLE_LIBS)
 examples_epidemic_LDFLAGS = $(EXAMPLE_LINK)
+
+noinst_PROGRAMS += examples/views
+examples_views_SOURCES = examples/views.c
+examples_views_LDADD = $(EXAMPLE_LIBS)
+examples_views_LDFLAGS = $(EXAMPLE_LINK)
+
+noinst_PROGRAMS += examples/tracking
+examples_tracking_SOURCES = examples/tracking.c
+examples_tracking_LDADD = $(EXAMPLE_LIBS)
+examples_tracking_LDFLAGS = $(EXAMPLE_LINK)
+
+noinst_PROGRAMS += examples/hierarchy
+examples_hierarchy_SOURCES = examples/hierarchy.c
+examples_hierarchy_LDADD = $(EXAMPLE_LIBS)
+examples_hierarchy_LDFLAGS = $(EXAMPLE_LINK)

@@ -14,3 +14,12 @@ dist_check_SCRIPTS += tests/examples/rollback.sh
 
 TESTS += tests/examples/epidemic.sh
 dist_check_SCRIPTS += tests/examples/epidemic.sh
+
+TESTS += tests/examples/views.sh
+dist_check_SCRIPTS += tests/examples/views.sh
+
+TESTS += tests/examples/tracking.sh
+dist_check_SCRIPTS += tests/examples/tracking.sh
+
+TESTS += tests/examples/hierarchy.sh
+dist_check_SCRIPTS += tests/examples/hierarchy.sh

@@ -1,0 +1,83 @@
+/* Custom views. A view is declared once, and can then be a term of other views: here a pegasus
+ * flies unless it is frozen, faster if it has a saddle, and whatever has wings or a horn is magic.
+ */
+#include "examples/support/example.h"
+
+#include <keel/keel.h>
+
+typedef int32_t Height, Wings, Saddle, Wind;
+typedef int64_t Miles;
+
+KEEL_COMPONENT(Height);
+KEEL_COMPONENT(Wings);
+KEEL_COMPONENT(Saddle);
+KEEL_TAG(Horn);
+KEEL_TAG(Frozen);
+KEEL_UNIQUE(Wind);
+KEEL_REDUCTION(Miles);
+
+KEEL_VIEW(Pegasus, KEEL_READ(Wings, wings), KEEL_WITH(Horn));
+KEEL_VIEW(Flying, KEEL_NESTED(Pegasus, pegasus), KEEL_WITHOUT(Frozen), KEEL_WRITE(Height, height),
+          KEEL_OPTIONAL(KEEL_READ(Saddle, saddle)), KEEL_READ(Wind, wind));
+KEEL_VIEW(Statues, KEEL_NESTED(Pegasus, pegasus), KEEL_WITH(Frozen));
+KEEL_VIEW(Magic, KEEL_EITHER(KEEL_WITH(Wings), KEEL_WITH(Horn)));
+
+static void fly(keel_ctx *ctx)
+{
+    Miles flown = 0;
+    KEEL_EACH(ctx, Flying, f) {
+        for (size_t i = 0; i < f.count; i++) {
+            /* A whole chunk has an optional column or lacks it. A unique is one value. */
+            int32_t climb = f.pegasus.wings[i] + (f.saddle ? f.saddle[i] : 0) + *f.wind;
+            f.height[i] += climb;
+            flown += climb;
+        }
+    }
+    Miles *part = KEEL_PART(ctx, Miles);
+    if (part)
+        *part += flown;
+}
+
+static void breed(keel_world *world, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        keel_entity horse = KEEL_SPAWN(world, KEEL_VALUE(Height, 0));
+        if (i % 2 == 0)
+            KEEL_SET(world, horse, Wings, 10);
+        if (i % 3 == 0)
+            KEEL_SET(world, horse, Horn);
+        if (i % 4 == 0)
+            KEEL_SET(world, horse, Saddle, 5);
+        if (i % 5 == 0)
+            KEEL_SET(world, horse, Frozen);
+    }
+    KEEL_SET_UNIQUE(world, Wind, 1);
+    example_check(keel_ctx_status(world)); /* The first failure of any call above. */
+}
+
+int main(int argc, char **argv)
+{
+    int64_t horses = 60000;
+    const example_option options[] = {
+        {"--horses", "N", "how many horses", .integer = &horses, .most = 1e8}, {0}};
+    unsigned threads = example_parse(argc, argv, "Views that nest in other views.", options);
+
+    keel_world *world = keel_world_create(KEEL_DESC(keel_world_desc, .threads = threads));
+    if (!world)
+        example_check(keel_error_status());
+    breed(world, horses);
+
+    example_progress progress = example_progress_start();
+    example_check(
+        KEEL_RUN(world, fly, .split = KEEL_VIEW_OF(Flying), .uses = KEEL_USES(KEEL_EMITS(Miles))));
+    double seconds = example_progress_end(&progress);
+
+    uint64_t hash;
+    example_check(keel_world_hash(world, &hash));
+    example_result(
+        seconds, hash, "magic=%zu flying=%zu statues=%zu miles=%lld",
+        keel_view_count(world, KEEL_VIEW_OF(Magic)), keel_view_count(world, KEEL_VIEW_OF(Flying)),
+        keel_view_count(world, KEEL_VIEW_OF(Statues)), (long long)*KEEL_GET_UNIQUE(world, Miles));
+    keel_world_destroy(world);
+    return 0;
+}
