@@ -17,7 +17,7 @@ typedef struct keel_scheduler {
 
 /* Keeps a workload's runs for reports. */
 typedef struct keel_recorder {
-    /* Around each run, while the world is idle. Neither can fail or change the latest error. */
+    /* Around each run, while the world is idle. Neither fails; `after` keeps the run's error. */
     void (*before)(struct keel_recorder *recorder);
     void (*after)(struct keel_recorder *recorder);
     void (*destroy)(struct keel_recorder *recorder);

@@ -157,7 +157,9 @@ static bool keep(const recording *self, keel_take *take)
         keel_take_step *step = &take->steps.items[i];
         *step = (keel_take_step){.span = convert(self, nodes[i].span, take->span),
                                  .first_part = take->parts.count,
-                                 .outcome = nodes[i].outcome};
+                                 .outcome = nodes[i].outcome,
+                                 .slices_pinned =
+                                     nodes[i].main_thread && keel_step_is_split(&nodes[i])};
         keep_parts(self, take, &nodes[i], step->span);
         step->end_part = take->parts.count;
         for (size_t k = 0; self->meters && k < KEEL_PERF_EVENTS; k++)
@@ -182,13 +184,10 @@ static void before_run(keel_recorder *recorder)
     recording *self = (recording *)recorder;
     if (!self->on)
         return;
-    keel_error latest;
-    keel_error_save(&latest);
     keel_run_hooks *hooks = &self->team->hooks;
     self->displaced = *hooks;
     self->workload->plan.span = (keel_span){0};
     self->ready = !self->meters || clear_tallies(self);
-    keel_error_raise(&latest);
     hooks->record = true;
     if (self->meters && self->ready) {
         hooks->enter = enter;

@@ -12,6 +12,7 @@ typedef struct keel_take_step {
     keel_span span;
     size_t first_part, end_part;
     keel_outcome outcome;
+    bool slices_pinned; /* They all run on the main thread. */
     uint64_t perf[KEEL_PERF_EVENTS];
 } keel_take_step;
 
@@ -42,6 +43,11 @@ keel_status keel_takes_of(keel_workload *workload, keel_takes *takes);
 static inline const keel_take *keel_take_at(const keel_takes *takes, size_t index)
 {
     return &takes->ring[(takes->oldest + index) % takes->capacity];
+}
+
+static inline bool keel_step_is_split(const keel_plan_node *node)
+{
+    return node->kind == KEEL_STEP_SYSTEM && keel_actor_is_split(node->item->actor);
 }
 
 static inline bool keel_part_is_slice(const keel_span *part)

@@ -68,7 +68,9 @@ double keel_take_step_path(const keel_take *take, size_t step)
     for (size_t i = take->steps.items[step].first_part; i < end;) {
         double longest = 0;
         for (uint32_t stage = parts[i].phase; i < end && parts[i].phase == stage; i++)
-            if (keel_span_length(&parts[i]) > longest)
+            if (take->steps.items[step].slices_pinned)
+                path += keel_span_length(&parts[i]);
+            else if (keel_span_length(&parts[i]) > longest)
                 longest = keel_span_length(&parts[i]);
         path += longest;
     }
@@ -79,9 +81,9 @@ static void offer(simulation *self, uint32_t step)
 {
     const keel_plan_node *node = &self->plan->nodes.items[step];
     progress *own = &self->steps[step];
-    bool pinned =
-        node->main_thread && (!keel_part_is_slice(&self->take->parts.items[own->next_part]) ||
-                              (node->item->actor && keel_actor_is_split(node->item->actor)));
+    bool pinned = keel_part_is_slice(&self->take->parts.items[own->next_part])
+                      ? self->take->steps.items[step].slices_pinned
+                      : node->main_thread;
     own->ready = true;
     push(pinned ? &self->ready_pinned : &self->ready, (entry){-own->rank, step, pinned});
 }

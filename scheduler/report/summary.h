@@ -25,7 +25,7 @@ void keel_summary_release(keel_summary *summary);
 /* Whether the edge joins two steps that follow each other on the critical path. */
 bool keel_summary_is_critical(const keel_summary *summary, const keel_edge *edge);
 
-/* In nanoseconds: the longest part of each stage, added up. */
+/* In nanoseconds: how long it would take with a core for every slice that may leave its thread. */
 double keel_take_step_path(const keel_take *take, size_t step);
 
 /* There is at least one take, and one core. */

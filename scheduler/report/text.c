@@ -19,7 +19,7 @@ static void write_plan(keel_output *out, const keel_plan *plan)
         const keel_plan_node *node = &plan->nodes.items[i];
         keel_output_print(out, "%5zu  ", i);
         keel_output_step(out, node);
-        if (node->kind == KEEL_STEP_SYSTEM && keel_actor_is_split(node->item->actor))
+        if (keel_step_is_split(node))
             keel_output_print(out, " (split)");
         keel_output_print(out, "%s\n", node->main_thread ? " (main thread)" : "");
         if (node->kind == KEEL_STEP_FLUSH || node->kind == KEEL_STEP_BARRIER) {
