@@ -1,5 +1,8 @@
 EXTRA_DIST += tests/examples/common.sh
 
+TESTS += tests/examples/graph.sh
+dist_check_SCRIPTS += tests/examples/graph.sh
+
 TESTS += tests/examples/melt.sh
 dist_check_SCRIPTS += tests/examples/melt.sh
 

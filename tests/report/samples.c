@@ -1,0 +1,96 @@
+/* Writes reports in every format into the current folder, for exports.py:
+ * "names" has hostile names and every kind of step, "large" has 500 systems, and "unrun" has none.
+ */
+#include "examples/support/example.h"
+
+#include <keel/keel.h>
+
+typedef int64_t Left;
+typedef int64_t Right;
+typedef int64_t Ping;
+KEEL_COMPONENT(Left);
+KEEL_COMPONENT(Right);
+KEEL_EVENT(Ping);
+KEEL_VIEW(Both, KEEL_WRITE(Left, left), KEEL_READ(Right, right));
+
+static void join(keel_ctx *ctx)
+{
+    KEEL_EACH_ROW(ctx, Both, chunk, i)
+        chunk.left[i] += chunk.right[i];
+}
+
+static void spin(keel_ctx *ctx)
+{
+    for (volatile size_t turns = (size_t)keel_ctx_user(ctx); turns; turns--)
+        continue;
+}
+
+static void add_names(keel_world *world, keel_workload *frame)
+{
+    static const char *const names[] = {"<!--<script>", "a\\N\\\"&lt;\\", "@data \xc3\xa9\n\xff",
+                                        "<img src=x onerror=\"document.title='run'\">"};
+    const keel_type *type = keel_type_register(&(keel_type){.name = "<i>\"T", .size = 8});
+    for (int i = 0; i < 3000; i++) {
+        keel_entity entity = KEEL_SPAWN(world, KEEL_VALUE(Left, i));
+        if (i % 3 == 0)
+            KEEL_SET(world, entity, Right, i);
+    }
+    keel_system_add(frame, "</script><b>\"x", join,
+                    KEEL_DESC(keel_system_desc, .split = KEEL_VIEW_OF(Both), .grain = 100,
+                              .uses = KEEL_USES(KEEL_EMITS(Ping))));
+    const keel_use uses[] = {{.kind = KEEL_USE_WRITE, .type = type}, KEEL_READS(Ping), {0}};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        keel_system_add(frame, names[i], spin,
+                        KEEL_DESC(keel_system_desc, .user = (void *)(1000 * i), .uses = uses));
+    KEEL_SYSTEM(frame, spin, .labels = KEEL_LABELS("<u>"), .after = KEEL_LABELS(names[0]));
+    KEEL_SYSTEM_SET(frame, "<u>", .when.every = 2);
+    keel_workload_add_barrier(frame);
+    keel_system_add(frame, "alone", spin, KEEL_DESC(keel_system_desc, .exclusive = true));
+    keel_system_add(frame, "last", spin, NULL);
+}
+
+static void add_large(keel_workload *frame)
+{
+    for (size_t i = 0; i < 500; i++) {
+        char name[32];
+        char read[32];
+        char written[32];
+        snprintf(name, sizeof name, "system_%zu", i);
+        snprintf(read, sizeof read, "data_%zu", i * i % 211);
+        snprintf(written, sizeof written, "data_%zu", i * 37 % 199);
+        const keel_use *uses = KEEL_USES(KEEL_READS_RESOURCE(read), KEEL_WRITES_RESOURCE(written));
+        keel_system_add(frame, name, spin,
+                        KEEL_DESC(keel_system_desc, .user = (void *)(i * 7919 % 3000),
+                                  .range = i % 50 ? 0 : 16, .uses = uses));
+    }
+}
+
+static void write_all(keel_workload *frame, const char *stem, int runs)
+{
+    static const char *const endings[] = {"txt", "dot", "json", "trace", "html"};
+    example_check(keel_report_start(frame, KEEL_DESC(keel_report_desc, .runs = 3, .perf = true)));
+    for (int run = 0; run < runs; run++)
+        example_check(keel_workload_run(frame));
+    for (keel_report_format format = KEEL_REPORT_TEXT; format <= KEEL_REPORT_HTML; format++) {
+        char path[32];
+        snprintf(path, sizeof path, "%s.%s", stem, endings[format]);
+        FILE *file = example_open(path, "w");
+        example_check(keel_report_write(frame, format, example_write, file));
+        example_close(file, path);
+    }
+}
+
+int main(void)
+{
+    const keel_world_desc desc = {.threads = 3, .force_sharing = true};
+    keel_world *world = keel_world_create(&desc);
+    write_all(keel_workload_create(world, "unrun"), "unrun", 0);
+    keel_workload *names = keel_workload_create(world, "</title><s>\"\\");
+    add_names(world, names);
+    write_all(names, "names", 60);
+    keel_workload *large = keel_workload_create(world, "large");
+    add_large(large);
+    write_all(large, "large", 3);
+    example_check(keel_world_destroy(world));
+    return 0;
+}

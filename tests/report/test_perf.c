@@ -1,0 +1,89 @@
+/* Processor counters: whose they are, and that one that cannot be had is never a zero. */
+#include "scheduler/report/perf.h"
+#include "tests/report/fixture.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    PAGES = 40,
+    SLICES = 6
+};
+
+static void touch_new_pages(keel_ctx *ctx)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    volatile char *memory =
+        mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) {
+        keel_ctx_fail(ctx, "no pages");
+        return;
+    }
+    for (size_t i = 0; i < PAGES; i++)
+        memory[i * page] = 1;
+    munmap((void *)memory, PAGES * page);
+}
+
+static int lowest_free_file(void)
+{
+    int file = open("/dev/null", O_RDONLY);
+    close(file);
+    return file;
+}
+
+static void check_counts(scene stage)
+{
+    uint64_t counts[KEEL_PERF_EVENTS];
+    keel_perf probe = {0};
+    unsigned missing = keel_perf_read(&probe, counts);
+    keel_perf_close(&probe);
+
+    int free_file = lowest_free_file();
+    KEEL_SYSTEM(stage.frame, touch_new_pages, .range = SLICES, .grain = 1);
+    KEEL_SYSTEM(stage.frame, idle);
+    CHECK_OK(keel_report_start(stage.frame, KEEL_DESC(keel_report_desc, .runs = 2, .perf = true)));
+    for (int frame = 0; frame < 6; frame++)
+        CHECK_OK(keel_workload_run(stage.frame));
+    CHECK_OK(keel_report_stop(stage.frame));
+    CHECK_EQUAL(lowest_free_file(), free_file);
+
+    keel_step_report busy = step_of(stage.frame, 0);
+    for (size_t i = 0; i < KEEL_PERF_EVENTS; i++)
+        CHECK(!(missing >> i & 1) || busy.perf[i] == KEEL_PERF_UNAVAILABLE);
+    if (busy.perf[KEEL_PERF_INSTRUCTIONS] != KEEL_PERF_UNAVAILABLE)
+        CHECK(busy.perf[KEEL_PERF_INSTRUCTIONS] > SLICES * PAGES);
+    if (missing >> KEEL_PERF_PAGE_FAULTS & 1)
+        return;
+    CHECK(busy.perf[KEEL_PERF_PAGE_FAULTS] >= SLICES * PAGES);
+    CHECK(busy.perf[KEEL_PERF_PAGE_FAULTS] < 2 * SLICES * PAGES);
+    CHECK(step_of(stage.frame, 1).perf[KEEL_PERF_PAGE_FAULTS] < PAGES);
+}
+
+TEST(a_system_is_charged_once_for_its_slices_on_every_thread)
+{
+    on_each_scene(check_counts);
+}
+
+TEST(counters_that_cannot_be_opened_or_were_not_asked_for_are_unavailable)
+{
+    for (int asked = 0; asked < 2; asked++) {
+        scene stage = scene_of(1);
+        struct rlimit files;
+        KEEL_SYSTEM(stage.frame, idle);
+        CHECK_OK(keel_report_start(stage.frame, KEEL_DESC(keel_report_desc, .perf = asked)));
+        REQUIRE(getrlimit(RLIMIT_NOFILE, &files) == 0);
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, files.rlim_max});
+        keel_status status = keel_workload_run(stage.frame);
+        setrlimit(RLIMIT_NOFILE, &files);
+        CHECK_OK(status);
+        for (size_t i = 0; i < KEEL_PERF_EVENTS; i++)
+            CHECK_NEAR(step_of(stage.frame, 0).perf[i], KEEL_PERF_UNAVAILABLE, 0);
+        if (asked) {
+            CHECK_CONTAINS(report_of(stage.frame, KEEL_REPORT_TEXT), "unavailable  idle\n");
+            CHECK_CONTAINS(report_of(stage.frame, KEEL_REPORT_JSON), "\"page_faults\":null");
+        }
+        scene_end(stage);
+    }
+}

@@ -1,0 +1,136 @@
+/* Times, the critical path and predictions, against schedules that can be worked out on paper. */
+#include "tests/report/fixture.h"
+
+#include <limits.h>
+
+static void check_prediction(keel_workload *frame, unsigned cores, double microseconds)
+{
+    CHECK_NEAR(predicted_microseconds(frame, cores), microseconds, 1e-6);
+}
+
+TEST(slices_shorten_the_path_and_so_change_which_one_is_critical)
+{
+    scene stage = timed_scene(0);
+    SPEND(stage.frame, "head", 10);
+    SPEND(stage.frame, "wide", 10, .range = 16, .grain = 1, .after = KEEL_LABELS("head"));
+    SPEND(stage.frame, "long", 30, .after = KEEL_LABELS("head"));
+    SPEND(stage.frame, "tail", 5, .after = KEEL_LABELS("wide", "long"));
+    CHECK_OK(keel_workload_run(stage.frame));
+    keel_step_report wide = step_of(stage.frame, 1);
+    CHECK_NEAR(wide.seconds, 160 * MICROSECOND, EXACTLY);
+    CHECK_NEAR(wide.work_seconds, 160 * MICROSECOND, EXACTLY);
+    CHECK_NEAR(wide.path_seconds, 10 * MICROSECOND, EXACTLY);
+    CHECK_NEAR(wide.slices, 16, 0);
+    for (size_t i = 0; i < 5; i++)
+        CHECK_EQUAL(step_of(stage.frame, i).critical, i != 1);
+    check_prediction(stage.frame, 1, 205);
+    check_prediction(stage.frame, 2, 10 + 100 + 5);
+    check_prediction(stage.frame, 4, 10 + 50 + 5);
+    check_prediction(stage.frame, UINT_MAX, 10 + 30 + 5);
+    keel_prediction prediction;
+    CHECK_OK(keel_report_predict(stage.frame, 64, &prediction));
+    CHECK_NEAR(prediction.speedup, 205.0 / 45, EXACTLY);
+    timed_scene_end(stage);
+}
+
+TEST(the_longest_path_starts_first)
+{
+    scene stage = timed_scene(0);
+    SPEND(stage.frame, "a", 10);
+    SPEND(stage.frame, "b", 10);
+    SPEND(stage.frame, "c", 1);
+    SPEND(stage.frame, "d", 19, .after = KEEL_LABELS("c"));
+    CHECK_OK(keel_workload_run(stage.frame));
+    check_prediction(stage.frame, 2, 20);
+    timed_scene_end(stage);
+}
+
+static void spend_in_piece(void *microseconds, size_t piece)
+{
+    (void)piece;
+    pass_microseconds((size_t)microseconds);
+}
+
+static void loop_twice(keel_ctx *ctx)
+{
+    pass_microseconds(1);
+    keel_ctx_parallel_for(ctx, 4, spend_in_piece, (void *)10);
+    pass_microseconds(2);
+    keel_ctx_parallel_for(ctx, 3, spend_in_piece, (void *)100);
+    pass_microseconds(4);
+}
+
+TEST(a_systems_loops_follow_one_another_with_its_serial_parts_between)
+{
+    scene stage = timed_scene(0);
+    KEEL_SYSTEM(stage.frame, loop_twice, .main_thread = true);
+    CHECK_OK(keel_workload_run(stage.frame));
+    check_prediction(stage.frame, 1, 7 + 40 + 300);
+    check_prediction(stage.frame, 2, 7 + 20 + 200);
+    check_prediction(stage.frame, 3, 7 + 20 + 100);
+    check_prediction(stage.frame, 64, 7 + 10 + 100);
+    timed_scene_end(stage);
+}
+
+TEST(main_thread_systems_and_their_slices_go_one_at_a_time)
+{
+    scene stage = timed_scene(0);
+    SPEND(stage.frame, "a", 10, .main_thread = true);
+    SPEND(stage.frame, "b", 10, .main_thread = true, .range = 3, .grain = 1);
+    SPEND(stage.frame, "free", 25);
+    CHECK_OK(keel_workload_run(stage.frame));
+    check_prediction(stage.frame, 64, 40);
+    CHECK_NEAR(step_of(stage.frame, 1).path_seconds, 30 * MICROSECOND, EXACTLY);
+    CHECK(step_of(stage.frame, 1).critical);
+    timed_scene_end(stage);
+}
+
+TEST(each_run_is_simulated_by_itself)
+{
+    scene stage = timed_scene(0);
+    SPEND(stage.frame, "even", 40);
+    SPEND(stage.frame, "odd", 40);
+    for (int frame = 0; frame < 4; frame++) {
+        keel_system_set_enabled(stage.frame, "even", frame % 2 == 0);
+        keel_system_set_enabled(stage.frame, "odd", frame % 2 == 1);
+        CHECK_OK(keel_workload_run(stage.frame));
+    }
+    CHECK_NEAR(step_of(stage.frame, 0).work_seconds, 20 * MICROSECOND, EXACTLY);
+    check_prediction(stage.frame, 2, 40);
+    timed_scene_end(stage);
+}
+
+/* Graham's bounds hold for any schedule that leaves no core idle while work is ready. */
+TEST(random_graphs_keep_within_the_bounds_of_list_scheduling)
+{
+    for (uint64_t seed = 0; seed < 40; seed++) {
+        uint64_t random = seed;
+        scene stage = timed_scene(1);
+        for (size_t i = 0; i < 30; i++) {
+            const keel_use uses[] = {
+                {.kind = KEEL_USE_READ, .type = numbered_type(test_random(&random) % 12)},
+                {.kind = KEEL_USE_WRITE, .type = numbered_type(test_random(&random) % 12)},
+                {0}};
+            keel_system_desc desc = {.user = (void *)(size_t)(test_random(&random) % 50)};
+            desc.uses = i % 4 ? uses : NULL;
+            desc.range = i % 4 ? 0 : 2 + test_random(&random) % 20;
+            add_numbered(stage.frame, i, spend, &desc);
+        }
+        CHECK_OK(keel_workload_run(stage.frame));
+        double work = 0;
+        double path = 0;
+        for (size_t i = 0; i < 30; i++) {
+            keel_step_report step = step_of(stage.frame, i);
+            work += step.work_seconds / MICROSECOND;
+            path += step.critical ? step.path_seconds / MICROSECOND : 0;
+        }
+        check_prediction(stage.frame, 1, work);
+        check_prediction(stage.frame, 1000, path);
+        for (unsigned cores = 2; cores < 12; cores++) {
+            double time = predicted_microseconds(stage.frame, cores);
+            CHECK(time > work / cores - 1e-6 && time > path - 1e-6);
+            CHECK(time < (work - path) / cores + path + 1e-6);
+        }
+        timed_scene_end(stage);
+    }
+}
