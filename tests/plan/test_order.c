@@ -110,6 +110,20 @@ TEST(an_unknown_label_is_named_with_whoever_wants_it)
     scene_end(stage);
 }
 
+TEST(what_a_set_needs_must_be_there_and_implies_no_order)
+{
+    scene stage = scene_of(1);
+    ADD(stage.frame, "push", .labels = KEEL_LABELS("physics"));
+    KEEL_SYSTEM_SET(stage.frame, "physics", .needs = KEEL_LABELS("keys"));
+    CHECK_FAILS(keel_workload_run(stage.frame), KEEL_ERROR_MISSING, "'physics' needs 'keys'");
+    ADD(stage.frame, "keys", .user = NULL);
+    CHECK_TEXT(steps_of(stage.frame), "push keys flush");
+    CHECK_TEXT(edges_of(stage.frame), "");
+    CHECK_OK(keel_system_remove(stage.frame, "keys"));
+    CHECK_FAILS(keel_workload_run(stage.frame), KEEL_ERROR_MISSING, "'physics' needs 'keys'");
+    scene_end(stage);
+}
+
 TEST(an_included_workload_brings_what_it_has_now_and_later_under_its_name)
 {
     scene stage = scene_of(1);

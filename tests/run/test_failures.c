@@ -32,6 +32,8 @@ static void add_failing_frame(keel_workload *frame)
     ADD(frame, "late", .user = NULL);
 }
 
+static uint64_t serial_hash; /* The first scene has one thread. */
+
 static void check_failure(scene stage)
 {
     spawn_apples(stage.world, 100, 0);
@@ -46,6 +48,10 @@ static void check_failure(scene stage)
         CHECK_EQUAL(outcome_of(stage.frame, "late"), KEEL_OUTCOME_BLOCKED);
         CHECK_EQUAL(keel_entity_count(stage.world), 100 + frame);
     }
+    uint64_t hash = 0;
+    CHECK_OK(keel_world_hash(stage.world, &hash));
+    serial_hash = serial_hash ? serial_hash : hash;
+    CHECK_EQUAL(hash, serial_hash);
     Apples sum = 0;
     KEEL_EACH_ROW(stage.world, ReadApples, chunk, i)
         sum += chunk.apples[i];

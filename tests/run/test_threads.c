@@ -3,9 +3,14 @@
 #include "tests/plan/fixture.h"
 
 #include <fenv.h>
+#include <float.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#ifdef __SSE2_MATH__
+#include <xmmintrin.h>
+#endif
 
 /* ThreadSanitizer allows no new thread in the child of a threaded process. */
 #if defined(__has_feature)
@@ -173,6 +178,34 @@ TEST(systems_and_slices_round_as_the_caller_does)
     fesetround(FE_TONEAREST);
     scene_end(stage);
 }
+
+#ifdef __SSE2_MATH__
+static void meet_flushing_to_zero(keel_ctx *ctx)
+{
+    meet(ctx);
+    volatile double least = DBL_MIN;
+    volatile double half = least / 2;
+    if (half != 0)
+        keel_ctx_fail(ctx, "a denormal");
+}
+
+TEST(systems_and_slices_flush_to_zero_as_the_caller_does)
+{
+    scene stage = scene_of(2);
+    atomic_int arrivals = 0;
+    for (size_t i = 0; i < 2; i++)
+        add_numbered(stage.frame, i, meet_flushing_to_zero, &(keel_system_desc){.user = &arrivals});
+    CHECK_FAILS(keel_workload_run(stage.frame), KEEL_ERROR_SYSTEM, "a denormal");
+    _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+    CHECK_OK(keel_workload_run(stage.frame));
+    CHECK_OK(
+        KEEL_RUN(stage.world, meet_flushing_to_zero, .user = &arrivals, .range = 2, .grain = 1));
+    _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_OFF);
+    CHECK_FAILS(keel_workload_run(stage.frame), KEEL_ERROR_SYSTEM, "a denormal");
+    CHECK_EQUAL(outcome_of(stage.frame, "s1"), KEEL_OUTCOME_FAILED);
+    scene_end(stage);
+}
+#endif
 
 static void meet_with_signals_blocked_on_workers(keel_ctx *ctx)
 {
