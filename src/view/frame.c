@@ -33,37 +33,36 @@ void keel_frame_reset_reduction(keel_storage *storage, uint64_t tick)
         keel_rows_overwrite(storage, 0, NULL, tick);
 }
 
-static keel_status deliver_slot(keel_actor *actor, size_t slot, uint64_t tick)
+static keel_status deliver_slot(keel_actor *actor, size_t slot, uint64_t tick,
+                                const keel_parallel *parallel)
 {
-    keel_status status = KEEL_OK;
-    keel_storage *storage = actor->rights.emits.items[slot];
-    for (size_t i = 0; i < actor->contexts_used; i++)
-        if (keel_outbox_deliver(&actor->contexts.items[i]->outboxes[slot], storage, tick) !=
-            KEEL_OK)
-            status = KEEL_FAIL(KEEL_ERROR_MEMORY, "%s '%s': out of memory for its events of '%s'",
-                               actor->rights.kind, actor->rights.name, storage->type->name);
-    return status;
+    if (keel_outboxes_deliver(actor->contexts.items, actor->contexts_used, slot, tick, parallel) ==
+        KEEL_OK)
+        return KEEL_OK;
+    return KEEL_FAIL(KEEL_ERROR_MEMORY, "%s '%s': out of memory for its events of '%s'",
+                     actor->rights.kind, actor->rights.name,
+                     actor->rights.emits.items[slot]->type->name);
 }
 
 keel_status keel_frame_deliver(keel_storage *storage, keel_actor *const *emitters, size_t count,
                                uint64_t tick, const keel_parallel *parallel)
 {
-    (void)parallel;
     keel_status status = KEEL_OK;
     for (size_t i = 0; i < count; i++)
         for (size_t slot = 0; slot < emitters[i]->rights.emits.count; slot++)
             if (emitters[i]->rights.emits.items[slot] == storage &&
-                deliver_slot(emitters[i], slot, tick) != KEEL_OK)
+                deliver_slot(emitters[i], slot, tick, parallel) != KEEL_OK)
                 status = KEEL_ERROR_MEMORY;
     return status;
 }
 
-static keel_status deliver_all(keel_actor *const *actors, size_t count, uint64_t tick)
+static keel_status deliver_all(keel_actor *const *actors, size_t count, uint64_t tick,
+                               const keel_parallel *parallel)
 {
     keel_status status = KEEL_OK;
     for (size_t i = 0; i < count; i++)
         for (size_t slot = 0; slot < actors[i]->rights.emits.count; slot++)
-            if (deliver_slot(actors[i], slot, tick) != KEEL_OK)
+            if (deliver_slot(actors[i], slot, tick, parallel) != KEEL_OK)
                 status = KEEL_ERROR_MEMORY;
     return status;
 }
@@ -94,8 +93,7 @@ static keel_status empty_queues(keel_actor *const *actors, size_t count, uint64_
 keel_status keel_frame_flush(keel_state *state, keel_actor *const *actors, size_t count,
                              uint64_t tick, const keel_parallel *parallel)
 {
-    (void)parallel;
-    keel_status delivered = deliver_all(actors, count, tick);
+    keel_status delivered = deliver_all(actors, count, tick, parallel);
     KEEL_TRY(empty_queues(actors, count, tick, delivered != KEEL_OK));
     KEEL_TRY(delivered);
     return keel_state_tidy(state, tick);
@@ -103,7 +101,7 @@ keel_status keel_frame_flush(keel_state *state, keel_actor *const *actors, size_
 
 void keel_frame_abandon(keel_state *state, keel_actor *const *actors, size_t count, uint64_t tick)
 {
-    deliver_all(actors, count, tick);
+    deliver_all(actors, count, tick, NULL);
     empty_queues(actors, count, tick, true);
     keel_state_tidy(state, tick);
 }

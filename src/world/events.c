@@ -4,6 +4,10 @@
 #include "types/fields.h"
 #include "world/commands.h"
 
+enum {
+    LEAST_SHARED_DELIVERY = 4096 /* Events. Fewer are copied faster than threads can be asked. */
+};
+
 static keel_status find_typed(keel_ctx *ctx, const keel_type *type, const keel_type_record **record)
 {
     KEEL_TRY(keel_ctx_check(ctx));
@@ -45,8 +49,8 @@ KEEL_OUT_OF_LINE static keel_status find_target(keel_ctx *ctx, const keel_type *
     return KEEL_OK;
 }
 
-static void append_event(const keel_storage *storage, keel_channel *target, keel_entity key,
-                         const void *data)
+static inline void append_event(const keel_storage *storage, keel_channel *target, keel_entity key,
+                                const void *data)
 {
     size_t at = target->end++;
     target->keys[at] = key;
@@ -173,25 +177,60 @@ static void combine(keel_storage *storage, const void *part, uint64_t tick)
         keel_stamps_set(&storage->modified, 0, tick);
 }
 
-keel_status keel_outbox_deliver(keel_outbox *outbox, keel_storage *storage, uint64_t tick)
+typedef struct delivery {
+    keel_ctx *const *contexts;
+    size_t slot;
+    const keel_channel *channel;
+} delivery;
+
+static void move_outbox(void *argument, size_t number)
 {
+    const delivery *work = argument;
+    const keel_channel *channel = work->channel;
+    keel_outbox *outbox = &work->contexts[number]->outboxes[work->slot];
     keel_channel *entries = &outbox->entries;
-    keel_channel *channel = &storage->events;
-    keel_status status = KEEL_OK;
     if (!entries->end)
+        return;
+    size_t at = channel->head + (size_t)(outbox->delivered_at - channel->first);
+    memcpy(channel->keys + at, entries->keys, entries->end * sizeof *entries->keys);
+    memcpy(channel->values + at * channel->size, entries->values, entries->end * channel->size);
+    entries->end = 0;
+}
+
+keel_status keel_outboxes_deliver(keel_ctx *const *contexts, size_t count, size_t slot,
+                                  uint64_t tick, const keel_parallel *parallel)
+{
+    keel_storage *storage = contexts[0]->rights->emits.items[slot];
+    keel_channel *channel = &storage->events;
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        keel_outbox *outbox = &contexts[i]->outboxes[slot];
+        if (outbox->entries.end)
+            outbox->delivered_at = keel_channel_next(channel) + total;
+        total += outbox->entries.end;
+    }
+    if (!total)
         return KEEL_OK;
-    outbox->delivered_at = UINT64_MAX;
-    if (storage->type->role == KEEL_ROLE_REDUCTION) {
-        combine(storage, entries->values, tick);
-    } else if (channel->readers.count) {
-        status = keel_channel_reserve(channel, storage->allocator, entries->end);
+    keel_status status = KEEL_OK;
+    if (storage->type->role == KEEL_ROLE_EVENT && channel->readers.count) {
+        status = keel_channel_reserve(channel, storage->allocator, total);
         if (status == KEEL_OK) {
-            outbox->delivered_at = keel_channel_next(channel);
-            keel_channel_append(channel, entries->keys, entries->values, entries->end);
-            entries->end = 0;
+            keel_parallel_run(total >= LEAST_SHARED_DELIVERY ? parallel : NULL, count, move_outbox,
+                              &(delivery){contexts, slot, channel});
+            channel->end += total;
+            keel_channel_apply_cap(channel);
+            return KEEL_OK;
         }
     }
-    keel_channel_drop(entries, entries->end);
+    for (size_t i = 0; i < count; i++) {
+        keel_outbox *outbox = &contexts[i]->outboxes[slot];
+        if (!outbox->entries.end)
+            continue;
+        outbox->delivered_at = UINT64_MAX;
+        if (storage->type->role == KEEL_ROLE_REDUCTION)
+            combine(storage, outbox->entries.values, tick);
+        keel_channel_drop(&outbox->entries, outbox->entries.end);
+    }
     return status;
 }
 

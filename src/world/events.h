@@ -13,7 +13,9 @@ static inline keel_outbox *keel_ctx_outbox(const keel_ctx *ctx, const keel_stora
     return NULL;
 }
 
-/* Empties an outbox into its storage. If memory runs out, its events are destroyed. */
-keel_status keel_outbox_deliver(keel_outbox *outbox, keel_storage *storage, uint64_t tick);
+/* Empties one outbox of each of a system's contexts into its storage, in their order. If memory
+ * runs out, the events are destroyed. */
+keel_status keel_outboxes_deliver(keel_ctx *const *contexts, size_t count, size_t slot,
+                                  uint64_t tick, const keel_parallel *parallel);
 
 #endif

@@ -224,6 +224,38 @@ TEST(an_integer_key_has_an_inbox_and_the_events_are_also_a_list)
     fixture_close(world);
 }
 
+/* Keys that crowd together, skip evenly, differ only in their high half, or follow no rule. */
+TEST(each_key_gets_exactly_its_own_events_however_the_keys_are_spread)
+{
+    enum {
+        KEYS = 5000,
+        EVENTS = 12000
+    };
+    static const uint64_t strides[] = {1, 255, 4096, (uint64_t)1 << 32, 0x2545f4914f6cdd1dU};
+    keel_world *world = fixture_open(1);
+    keel_cursor *cursor = keel_cursor_create(world, "reader", KEEL_USES(KEEL_READS_INBOX(Hit)));
+    uint64_t seed = 5;
+    for (size_t i = 0; i < COUNT_OF(strides); i++) {
+        uint64_t expected[KEYS] = {0};
+        for (int32_t damage = 0; damage < EVENTS; damage++) {
+            size_t key = test_random(&seed) % KEYS;
+            KEEL_SEND_KEY(world, key * strides[i], Hit, .damage = damage);
+            expected[key] = fixture_mix(expected[key], (uint64_t)damage);
+        }
+        keel_ctx *ctx = keel_cursor_open(cursor);
+        size_t wrong = 0;
+        for (size_t key = 0; key < KEYS; key++) {
+            uint64_t digest = 0;
+            KEEL_EACH_INBOX(ctx, Hit, key * strides[i], hit)
+                digest = fixture_mix(digest, (uint64_t)hit->damage);
+            wrong += digest != expected[key];
+        }
+        CHECK_EQUAL(wrong, 0);
+        CHECK_OK(keel_cursor_close(cursor));
+    }
+    fixture_close(world);
+}
+
 static void announce_a_birth(keel_ctx *ctx)
 {
     keel_entity child =
