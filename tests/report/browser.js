@@ -45,6 +45,8 @@ function aLargeGraphIsUsable() {
   const critical = data.steps.filter(step => step.critical).length;
   expect(all(".node.critical").length === critical, "the critical steps are marked");
   expect(all(".edge.critical").length === critical - 1, "one path joins them");
+  const tops = all(".node.critical .box").map(box => box.getBoundingClientRect().top);
+  expect(tops.every(top => Math.abs(top - tops[0]) < 1), "the path is a straight line");
 
   const frame = one("#graph-frame");
   one("#graph-fit").click();

@@ -1,5 +1,7 @@
 // The dependency graph, in columns by depth, and the reasons around the chosen step.
-const NODE = { height: 38, gapX: 30, gapY: 12, inset: 12, longest: 170, margin: 4 };
+const NODE = { height: 38, gapY: 12, inset: 12, longest: 170, margin: 4 };
+const GAP_X = { least: 18, most: 110 };
+const LEAST_READABLE = 0.7; // The scale below which the graph scrolls instead of shrinking.
 const LANE = 2; // The height that a long edge keeps free in each column that it crosses.
 const MOST_LANES = 20000;
 
@@ -12,7 +14,7 @@ function makeColumns() {
     const depth = greatest(step.earlier.map(edge => steps[edge.from].box.depth + 1));
     const title = shorten(pen, step.label, NODE.longest);
     const facts = timed ? [duration(step.work_ns)] : [step.kind];
-    if (step.slices >= 2) facts.push(`\u00d7${Math.round(step.slices)}`);
+    if (step.slices >= 2) facts.push(`in ${Math.round(step.slices)}`);
     const subtitle = facts.join(" ");
     const width = 2 * NODE.inset +
       Math.max(pen.measureText(title).width, 0.9 * pen.measureText(subtitle).width);
@@ -43,32 +45,44 @@ function makeColumns() {
 
 const gapAfter = box => (box.width ? NODE.gapY : NODE.gapY / 2);
 
+// Centres a column on the critical path, so that the path is one straight line at any size.
 function stack(column) {
-  let y = -column.reduce((sum, box) => sum + box.height + gapAfter(box), 0) / 2;
+  let y = 0;
   for (const box of column) {
     box.y = y + (box.height + gapAfter(box)) / 2;
     y += box.height + gapAfter(box);
   }
-  return 2 * y;
+  const centre = column.find(box => box.critical)?.y ?? y / 2;
+  for (const box of column) box.y -= centre;
 }
 
 // Sweeps back and forth, sorting each column by where its neighbours are, to untangle the edges.
-function placeColumns(columns) {
-  const height = greatest(columns.map(stack));
+// The gaps between columns take up what is left of `room`.
+function placeColumns(columns, room) {
+  for (const step of steps) step.box.critical = step.critical;
+  for (const edge of report.edges.filter(isCritical))
+    for (const box of edge.route) box.critical = true;
+  columns.forEach(stack);
   for (const side of ["before", "after", "before", "after", "before"]) {
     for (const column of side === "before" ? columns : [...columns].reverse()) {
       for (const box of column)
-        if (box[side].length) box.y = box[side].reduce((sum, b) => sum + b.y, 0) / box[side].length;
+        if (box[side].length && !box.critical)
+          box.y = box[side].reduce((sum, b) => sum + b.y, 0) / box[side].length;
       stack(column.sort((a, b) => a.y - b.y));
     }
   }
+  const reach = sign =>
+    NODE.margin + greatest(columns.flat().map(box => sign * box.y + box.height / 2));
+  const [above, below] = [reach(-1), reach(1)];
+  const widths = columns.map(column => greatest(column.map(box => box.width ?? 0)));
+  const spare = room - widths.reduce((sum, width) => sum + width, 2 * NODE.margin);
+  const gap = Math.max(GAP_X.least, Math.min(GAP_X.most, spare / columns.length));
   let x = NODE.margin;
-  for (const column of columns) {
-    const width = greatest(column.map(box => box.width ?? 0));
-    for (const box of column) Object.assign(box, { x, width, y: box.y + height / 2 });
-    x += width + NODE.gapX;
-  }
-  return { width: x - NODE.gapX + NODE.margin, height };
+  columns.forEach((column, i) => {
+    for (const box of column) Object.assign(box, { x, width: widths[i], y: box.y + above });
+    x += widths[i] + gap;
+  });
+  return { width: x - gap + NODE.margin, height: above + below };
 }
 
 function drawEdge(edge) {
@@ -104,7 +118,7 @@ function drawStep(step) {
 function showDetail(step) {
   if (!step) {
     byId("detail").replaceChildren(html("p", { class: "note" },
-      "Choose a step to see why it waits." + (timed ? " Each shows its work and its slices." : "")));
+      "Choose a step to see why it waits." + (timed ? " Each shows its work, and in how many slices." : "")));
     return;
   }
   const side = (heading, edges, end) => html("div", {},
@@ -129,12 +143,14 @@ function highlight(chosen) {
 }
 
 function showGraph() {
-  const LEAST_READABLE = 0.62;
   const TALLEST = 550;
   const graph = byId("graph");
   const frame = byId("graph-frame");
-  const size = placeColumns(makeColumns());
+  const columns = makeColumns();
+  const crowded = columns.some(column => column.length * NODE.height > TALLEST);
+  const size = placeColumns(columns, frame.offsetWidth / (crowded ? LEAST_READABLE : 1));
   const edges = [...report.edges].sort((a, b) => isCritical(a) - isCritical(b));
+  graph.classList.toggle("crowded", crowded);
   fill(graph, { viewBox: `0 0 ${size.width} ${size.height}` },
     [edges.map(drawEdge), steps.map(drawStep)]);
 
