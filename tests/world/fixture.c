@@ -6,7 +6,7 @@
 test_allocator fixture_memory;
 static keel_pool *pool;
 
-keel_world *fixture_open(unsigned threads)
+static keel_world *open_world(unsigned threads, bool auto_group)
 {
     test_allocator_init(&fixture_memory);
     pool = keel_pool_create(KEEL_DESC(keel_pool_desc, .threads = threads));
@@ -14,9 +14,19 @@ keel_world *fixture_open(unsigned threads)
     keel_pool_assume_cores(pool, threads);
     keel_world *world =
         keel_world_create(KEEL_DESC(keel_world_desc, .allocator = &fixture_memory.allocator,
-                                    .pool = pool, .force_sharing = true));
+                                    .pool = pool, .force_sharing = true, .auto_group = auto_group));
     REQUIRE(world);
     return world;
+}
+
+keel_world *fixture_open(unsigned threads)
+{
+    return open_world(threads, false);
+}
+
+keel_world *fixture_open_grouping(unsigned threads)
+{
+    return open_world(threads, true);
 }
 
 void fixture_close(keel_world *world)

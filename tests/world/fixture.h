@@ -51,6 +51,9 @@ extern test_allocator fixture_memory;
 /* A world whose threads all race for its work. With one thread, systems may use CHECK(). */
 keel_world *fixture_open(unsigned threads);
 
+/* The same, with automatic groups. */
+keel_world *fixture_open_grouping(unsigned threads);
+
 /* Destroys it, and checks that it has freed everything. */
 void fixture_close(keel_world *world);
 
