@@ -37,6 +37,11 @@ examples_graph_SOURCES = examples/graph.c
 examples_graph_LDADD = $(EXAMPLE_LIBS)
 examples_graph_LDFLAGS = $(EXAMPLE_LINK)
 
+noinst_PROGRAMS += examples/groups
+examples_groups_SOURCES = examples/groups.c
+examples_groups_LDADD = $(EXAMPLE_LIBS)
+examples_groups_LDFLAGS = $(EXAMPLE_LINK)
+
 # All of epidemic that knows nothing of where the runs are done.
 EPIDEMIC_COMMON = \
     examples/epidemic-src/model.c examples/epidemic-src/model.h \

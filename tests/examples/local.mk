@@ -3,6 +3,9 @@ EXTRA_DIST += tests/examples/common.sh
 TESTS += tests/examples/graph.sh
 dist_check_SCRIPTS += tests/examples/graph.sh
 
+TESTS += tests/examples/groups.sh
+dist_check_SCRIPTS += tests/examples/groups.sh
+
 TESTS += tests/examples/melt.sh
 dist_check_SCRIPTS += tests/examples/melt.sh
 
