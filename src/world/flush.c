@@ -184,7 +184,9 @@ keel_status keel_queue_apply(keel_ctx *owner, uint64_t tick)
 {
     keel_state *state = owner->state;
     keel_ctx *ctx = &state->flusher;
-    ctx->rights = owner->rights;
+    /* Only the name, for messages: what binds the owner's slices does not bind its commands. */
+    const keel_rights rights = {.kind = owner->rights->kind, .name = owner->rights->name};
+    ctx->rights = &rights;
     ctx->power = KEEL_POWER_ALL;
     ctx->status = KEEL_OK;
     ctx->tick = tick;

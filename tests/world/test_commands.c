@@ -196,3 +196,22 @@ TEST(a_command_that_fails_is_reported_and_the_others_apply)
     CHECK_EQUAL(counters_of(frame, "queue_a_cycle").commands_dropped, 1);
     fixture_close(world);
 }
+
+static void set_the_first_apple(keel_ctx *ctx)
+{
+    const keel_entity *first = keel_ctx_user(ctx);
+    KEEL_EACH_ROW(ctx, WrittenApples, chunk, i)
+        KEEL_COMMAND_SET(ctx, *first, Apple, 100 + chunk.apple[i]);
+}
+
+TEST(a_slice_may_queue_a_value_of_the_type_that_its_system_writes)
+{
+    keel_world *world = fixture_open(3);
+    keel_entity entities[10];
+    fixture_spawn_apples(world, 10, entities);
+    CHECK_OK(keel_storage_track(world, KEEL_TYPE(Apple), KEEL_TRACK_MODIFIED));
+    CHECK_OK(KEEL_RUN(world, set_the_first_apple, .split = KEEL_VIEW_OF(WrittenApples), .grain = 2,
+                      .commands = true, .user = entities));
+    CHECK_EQUAL(VALUE_OF(world, entities[0], Apple), 109);
+    fixture_close(world);
+}
