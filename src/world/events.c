@@ -147,7 +147,9 @@ static keel_status open_part(keel_ctx *ctx, const keel_type *type, keel_channel 
     if (!outbox)
         return refuse_undeclared(ctx, "add to", "EMITS", type);
     *part = &outbox->entries;
-    if ((*part)->end)
+    /* Slices of different depths can share a context, so each part is keyed by its depth. */
+    keel_entity depth = {ctx->slice.depth};
+    if ((*part)->end && (*part)->keys[(*part)->end - 1].bits == depth.bits)
         return KEEL_OK;
     if (!storage->hooks.combine && !keel_fields_are_numbers(type))
         return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE,
@@ -155,14 +157,16 @@ static keel_status open_part(keel_ctx *ctx, const keel_type *type, keel_channel 
                            "declared, or give it a combine hook",
                            type->name);
     KEEL_TRY_IN(ctx, keel_channel_reserve(*part, storage->allocator, 1));
-    append_event(storage, *part, KEEL_NO_ENTITY, NULL);
+    append_event(storage, *part, depth, NULL);
     return KEEL_OK;
 }
 
 void *keel_reduction_part(keel_ctx *ctx, const keel_type *type)
 {
     keel_channel *part = NULL;
-    return open_part(ctx, type, &part) == KEEL_OK && part ? part->values : NULL;
+    if (open_part(ctx, type, &part) != KEEL_OK || !part)
+        return NULL;
+    return part->values + (part->end - 1) * part->size;
 }
 
 static void combine(keel_storage *storage, const void *part, uint64_t tick)
@@ -227,8 +231,9 @@ keel_status keel_outboxes_deliver(keel_ctx *const *contexts, size_t count, size_
         if (!outbox->entries.end)
             continue;
         outbox->delivered_at = UINT64_MAX;
-        if (storage->type->role == KEEL_ROLE_REDUCTION)
-            combine(storage, outbox->entries.values, tick);
+        for (size_t k = 0; storage->type->role == KEEL_ROLE_REDUCTION && k < outbox->entries.end;
+             k++)
+            combine(storage, outbox->entries.values + k * storage->size, tick);
         keel_channel_drop(&outbox->entries, outbox->entries.end);
     }
     return status;

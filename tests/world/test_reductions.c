@@ -94,3 +94,21 @@ TEST(a_combine_hook_starts_from_the_default_and_is_needed_without_fields)
     CHECK_NEAR(KEEL_GET_UNIQUE(world, Least)->value, 1e9, 0);
     fixture_close(world);
 }
+
+static void count_slice(keel_ctx *ctx)
+{
+    *KEEL_PART(ctx, Total) = 1;
+}
+
+TEST(the_slices_of_each_depth_have_parts_of_their_own)
+{
+    keel_world *world = fixture_open(3);
+    keel_entity chain[5];
+    fixture_spawn_apples(world, COUNT_OF(chain), chain);
+    for (size_t i = 1; i < COUNT_OF(chain); i++)
+        CHECK_OK(keel_entity_attach(world, chain[i], chain[i - 1]));
+    CHECK_OK(KEEL_RUN(world, count_slice, .split = KEEL_VIEW_OF(Apples), .by_depth = true,
+                      .uses = KEEL_USES(KEEL_EMITS(Total))));
+    CHECK_EQUAL(*KEEL_GET_UNIQUE(world, Total), COUNT_OF(chain));
+    fixture_close(world);
+}
