@@ -108,6 +108,8 @@ static void visit_row(keel_follower *follower, keel_entity entity)
 static void visit_lent(keel_follower *follower, const keel_storage *storage, uint64_t first)
 {
     const keel_loans *loans = &storage->loans;
+    if (!storage->size) /* A tag has no value to change, and no stamps. */
+        return;
     if (loans->count - first <= KEEL_LISTED_LOANS) {
         for (; first < loans->count; first++) {
             keel_entity entity = loans->latest[first % KEEL_LISTED_LOANS];

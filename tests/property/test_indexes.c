@@ -274,3 +274,19 @@ TEST(a_refused_change_of_level_leaves_the_old_index)
             return;
     }
 }
+
+static void do_nothing(keel_ctx *ctx)
+{
+    (void)ctx;
+}
+
+TEST(a_split_system_may_declare_that_it_writes_an_indexed_tag)
+{
+    keel_world *world = make_world(2, NULL);
+    CHECK_OK(KEEL_INDEX(world, KEEL_INDEX_FULL, Person, KEEL_KEY(AgeGroup)));
+    spawn_aged(world, 5);
+    CHECK_OK(KEEL_RUN(world, do_nothing, .split = KEEL_VIEW_OF(Ageing),
+                      .uses = KEEL_USES(KEEL_WRITES(Person))));
+    check_groups(world, 1, 0);
+    keel_world_destroy(world);
+}
