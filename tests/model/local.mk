@@ -1,0 +1,14 @@
+check_PROGRAMS += tests/model/check
+TESTS += tests/model/check
+tests_model_check_SOURCES = \
+    tests/model/generate.c tests/model/print.c tests/model/program.h tests/model/rules.c \
+    tests/model/model.h tests/model/model_ops.c tests/model/model_run.c tests/model/model_world.c \
+    tests/model/monitor.c tests/model/monitor.h \
+    tests/model/schedule.c tests/model/schedule.h \
+    tests/model/script.c tests/model/script.h \
+    tests/model/subject.h tests/model/subject_ops.c tests/model/subject_run.c \
+    tests/model/subject_types.c \
+    tests/model/test_programs.c \
+    tests/model/trace.c tests/model/trace.h
+tests_model_check_LDADD = $(TEST_LIBS)
+tests_model_check_LDFLAGS = $(TEST_LINK)

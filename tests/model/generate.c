@@ -1,0 +1,426 @@
+/* Making a program from a seed. Each program leaves out a random part of the ops and features, so
+ * that those that remain meet often. */
+#include "tests/model/schedule.h"
+
+#include <string.h>
+
+typedef struct maker {
+    program *made;
+    uint64_t draws;
+    unsigned weights[OP_KINDS];
+    mask usable; /* Types and resources. */
+    bool large;
+} maker;
+
+static unsigned below(maker *make, unsigned bound)
+{
+    return (unsigned)(mix(mix(0, make->made->seed), make->draws++) % bound);
+}
+
+static bool one_in(maker *make, unsigned count)
+{
+    return below(make, count) == 0;
+}
+
+/* One of a set that is not empty. */
+static int pick(maker *make, mask set)
+{
+    for (unsigned skip = below(make, (unsigned)__builtin_popcount(set)); skip; skip--)
+        set &= set - 1;
+    return __builtin_ctz(set);
+}
+
+static mask some_of(maker *make, mask set, unsigned most)
+{
+    mask chosen = 0;
+    for (unsigned count = below(make, most + 1); set && count; count--)
+        chosen |= BIT(pick(make, set));
+    return chosen;
+}
+
+static mask components(const maker *make)
+{
+    return BITS(0, make->made->components);
+}
+
+static mask keyed_components(const maker *make)
+{
+    mask keyed = 0;
+    for (int type = 0; type < make->made->components; type++)
+        keyed |= make->made->types[type].shape != SHAPE_TAG ? BIT(type) : 0;
+    return keyed;
+}
+
+static void make_types(maker *make)
+{
+    for (int type = 0; type < TYPES; type++) {
+        type_spec *spec = &make->made->types[type];
+        bool may_be_tag = type && type < COMPONENTS;
+        spec->shape = (shape)pick(make, BITS(may_be_tag ? SHAPE_TAG : SHAPE_KEY, SHAPES));
+        unsigned tracking = type < FIRST_EVENT ? below(make, 6) : 0;
+        spec->tracks_inserted = tracking == 2 || tracking > 3;
+        spec->tracks_modified = tracking > 2 && type != NODE;
+        if (type != NODE && type < FLOAT_SUM && one_in(make, 3))
+            spec->initial = (value){below(make, KEYS), below(make, 1000), 0};
+        if (type < FLOAT_SUM && one_in(make, 6))
+            spec->cap = 1 + below(make, 20);
+        if (type >= FLOAT_SUM)
+            spec->shape = SHAPE_DATA;
+    }
+}
+
+static bool term_is_legal(const program *made, const view_spec *view, term_spec term)
+{
+    const type_spec *type = &made->types[term.type];
+    bool writes = term.kind == TERM_WRITE || term.kind == TERM_WRITE_SOME;
+    bool must_drive = !view->count || (view->count == 1 && term.presence == OR);
+    if ((writes && (type->shape == SHAPE_TAG || term.type == NODE)) ||
+        (term.kind >= TERM_INSERTED && term.kind != TERM_MODIFIED && !type->tracks_inserted) ||
+        (term.kind >= TERM_MODIFIED && !type->tracks_modified) ||
+        (term.presence == OPTIONAL && term.kind > TERM_WRITE_SOME) ||
+        (is_single(term.type) && (term.presence != REQUIRED || term.kind == TERM_WITHOUT)) ||
+        (must_drive &&
+         (is_single(term.type) || term.presence == OPTIONAL || term.kind == TERM_WITHOUT)))
+        return false;
+    for (int i = 0; i < view->count; i++) {
+        const term_spec *other = &view->terms[i];
+        bool columns = term.kind <= TERM_WRITE_SOME && other->kind <= TERM_WRITE_SOME;
+        if (other->type == term.type &&
+            (columns || term.kind == TERM_WITHOUT || other->kind == TERM_WITHOUT))
+            return false;
+    }
+    return true;
+}
+
+static void add_term(const program *made, view_spec *view, term_spec term)
+{
+    if (view->count == TERMS || !term_is_legal(made, view, term))
+        return;
+    view->terms[view->count++] = term;
+    view->types |= BIT(term.type);
+    view->writes |= term.kind == TERM_WRITE || term.kind == TERM_WRITE_SOME ? BIT(term.type) : 0;
+    view->filters |= term.kind >= TERM_INSERTED ? BIT(term.type) : 0;
+}
+
+static void make_view(maker *make, view_spec *view)
+{
+    const program *made = make->made;
+    if (made->group_count && one_in(make, 3)) {
+        const group_spec *group = &made->groups[below(make, (unsigned)made->group_count)];
+        for (int type = 0; type < COMPONENTS; type++)
+            if (HAS(group->owned, type))
+                add_term(made, view, (term_spec){(term_kind)below(make, 2), REQUIRED, type});
+        for (int type = 0; type < COMPONENTS; type++)
+            if (HAS(group->excluded, type))
+                add_term(made, view, (term_spec){TERM_WITHOUT, REQUIRED, type});
+    }
+    for (unsigned tries = 1 + below(make, 5); tries || !view->count; tries -= tries != 0) {
+        term_spec term = {(term_kind)below(make, one_in(make, 3) ? 2 : TERM_KINDS), REQUIRED, 0};
+        term.type = pick(make, one_in(make, 6) ? BITS(NODE, FIRST_EVENT) : components(make));
+        if (view->count && view->terms[view->count - 1].presence == EITHER)
+            term.presence = OR;
+        else if (one_in(make, 4))
+            term.presence = one_in(make, 2) ? OPTIONAL : EITHER;
+        add_term(made, view, term);
+    }
+    view->nested_from = (int)below(make, 4 * (unsigned)view->count);
+    if (view->nested_from > view->count ||
+        (view->nested_from < view->count && view->terms[view->nested_from].presence == OR))
+        view->nested_from = view->count;
+}
+
+static bool is_within(group_spec inner, group_spec outer)
+{
+    return !(outer.owned & ~inner.owned) && !(outer.excluded & ~inner.excluded);
+}
+
+static void try_group(maker *make)
+{
+    program *made = make->made;
+    group_spec group = {0};
+    if (made->group_count && one_in(make, 2))
+        group = made->groups[made->group_count - 1];
+    group.owned |= some_of(make, components(make) & ~group.excluded, 3);
+    if (one_in(make, 3))
+        group.excluded |= some_of(make, components(make) & ~group.owned, 2);
+    bool legal = group.owned && __builtin_popcount(group.owned | group.excluded) >= 2;
+    for (int i = 0; i < made->group_count; i++)
+        if (group.owned & made->groups[i].owned)
+            legal &= is_within(group, made->groups[i]) != is_within(made->groups[i], group);
+    if (legal)
+        made->groups[made->group_count++] = group;
+}
+
+static index_spec make_keys(maker *make)
+{
+    index_spec keys = {pick(make, components(make)), 0};
+    keys.keys = some_of(make, keyed_components(make), 2);
+    return keys;
+}
+
+static void try_index(maker *make)
+{
+    program *made = make->made;
+    index_spec index = make_keys(make);
+    if (!made->index_count || made->indexes[0].kind != index.kind)
+        made->indexes[made->index_count++] = index;
+}
+
+/* ---- Scripts ---- */
+
+static bool is_query(op_kind kind)
+{
+    return kind >= OP_QUERY_COUNT && kind <= OP_QUERY_COLLECT;
+}
+
+/* The types whose rows may move when `type` is edited. */
+static mask moved_with(const program *made, int type)
+{
+    mask types = 0;
+    for (int i = 0; i < made->group_count; i++)
+        if (HAS(made->groups[i].owned | made->groups[i].excluded, type))
+            types |= made->groups[i].owned;
+    return types;
+}
+
+/* Slices may touch what they write only in their own rows, or read it in their parents'. */
+static bool suits_slices(const program *made, const script *body, const op_spec *op)
+{
+    mask written = script_writes(made, body);
+    need needed = op_rules[op->kind].need;
+    if (needed == NEED_EDIT || needed == NEED_CREATE || needed == NEED_EXCLUSIVE ||
+        (written & ~(body->split ? BITS(0, COMPONENTS) : 0)))
+        return false;
+    if (needed == NEED_VIEW)
+        return op->type != body->view && !(made->views[op->type].types & written);
+    if ((needed != NEED_READ && needed != NEED_WRITE) || !((BIT(op->type) | op->others) & written))
+        return true;
+    if (op->kind == OP_COLUMN || is_query(op->kind) || op->phase == BEFORE_LOOP)
+        return false;
+    return op->target == TARGET_SELF ||
+           (op->kind == OP_GET && op->target == TARGET_PARENT && body->by_depth);
+}
+
+/* When a loop judges its tracking terms and flags its rows is unspecified, until it ends. */
+static bool suits_loop(const program *made, const view_spec *view, const op_spec *op)
+{
+    need needed = op_rules[op->kind].need;
+    if (needed == NEED_VIEW)
+        return !made->views[op->type].filters && !(made->views[op->type].writes & view->filters);
+    if (needed == NEED_EDIT && !made->faulty &&
+        ((BIT(op->type) | moved_with(made, op->type)) & view->types))
+        return false;
+    return (needed != NEED_WRITE && needed != NEED_EDIT) || !HAS(view->filters, op->type) ||
+           (op->target == TARGET_SELF && !is_single(op->type));
+}
+
+static bool suits_actor(const program *made, int actor, const op_spec *op)
+{
+    const script *body = &made->scripts[actor];
+    need needed = op_rules[op->kind].need;
+    if (op->kind == OP_TRESPASS)
+        return actor < SYSTEMS && !body->needs[NEED_EXCLUSIVE] &&
+               !HAS(script_reads(made, body) | BIT(NODE), op->type);
+    if (actor == OUTSIDE)
+        return (op->kind < OP_READ_EVENTS || op->kind > OP_TRESPASS) && op->kind != OP_ADD &&
+               op->kind != OP_QUEUE_ATTACH &&
+               (needed != NEED_VIEW || !made->views[op->type].filters);
+    if (actor == CURSOR)
+        return needed != NEED_CREATE && needed != NEED_EXCLUSIVE && op->kind != OP_ADD;
+    if (actor >= FIRST_SET)
+        return op->kind < OP_TRESPASS && (needed != NEED_VIEW || !made->views[op->type].writes);
+    return op->kind != OP_ADD || !body->needs[NEED_EXCLUSIVE];
+}
+
+static bool script_is_legal(const program *made, int actor)
+{
+    const script *body = &made->scripts[actor];
+    for (int i = 0; i < body->op_count; i++) {
+        const op_spec *op = &body->ops[i];
+        if (!suits_actor(made, actor, op) ||
+            (script_is_split(body) && !suits_slices(made, body, op)) ||
+            (op->phase == IN_LOOP && body->view != NONE &&
+             !suits_loop(made, &made->views[body->view], op)) ||
+            (op->kind == OP_SORT && HAS(moved_with(made, op->type), op->type)))
+            return false;
+    }
+    return true;
+}
+
+static op_kind pick_op(maker *make)
+{
+    for (;;) {
+        unsigned kind = below(make, OP_KINDS);
+        if (below(make, 10) < make->weights[kind])
+            return (op_kind)kind;
+    }
+}
+
+static void try_op(maker *make, int actor)
+{
+    program *made = make->made;
+    script *body = &made->scripts[actor];
+    op_spec op = {.kind = pick_op(make)};
+    const op_rule *rule = &op_rules[op.kind];
+    bool loops = body->view != NONE || body->range;
+    op.phase = loops && HAS(rule->phases, IN_LOOP) && one_in(make, 2)
+                   ? IN_LOOP
+                   : (phase)pick(make, rule->phases & ~(loops ? 0 : BIT(IN_LOOP)));
+    op.target = one_in(make, 2) ? TARGET_SELF : (target)below(make, TARGETS);
+    if (op.kind >= OP_SEND && one_in(make, 3))
+        op.target = TARGET_PENDING;
+    if (op.kind == OP_GET && body->by_depth && one_in(make, 2))
+        op.target = TARGET_PARENT;
+    if (rule->types)
+        op.type = pick(make, rule->types & (rule->need == NEED_VIEW ? ~0U : make->usable));
+    if (rule->need == NEED_CREATE || op.kind == OP_QUEUE_SPAWN)
+        op.others = some_of(make, components(make), 4);
+    if (is_query(op.kind)) {
+        index_spec keys = made->index_count && !one_in(make, 4)
+                              ? made->indexes[below(make, (unsigned)made->index_count)]
+                              : make_keys(make);
+        op.type = keys.kind;
+        op.others = keys.keys | (one_in(make, 6) ? some_of(make, keyed_components(make), 1) : 0);
+    }
+    op.rarity = rule->rarity * (1 + below(make, 2));
+    if (op.phase == BEFORE_LOOP)
+        op.rarity = rule->need == NEED_NOTHING ? 4 : 1 + below(make, 2);
+    else if (make->large && (is_query(op.kind) || rule->need == NEED_NOTHING))
+        op.rarity *= 32;
+    body->ops[body->op_count++] = op;
+    script_declare(body);
+    if (!script_is_legal(made, actor) ||
+        (actor < SYSTEMS && rule->need == NEED_EXCLUSIVE && !one_in(make, 2)))
+        body->op_count--;
+    script_declare(body);
+}
+
+static void make_script(maker *make, int actor)
+{
+    program *made = make->made;
+    script *body = &made->scripts[actor];
+    int view = (int)below(make, VIEWS);
+    unsigned form = below(make, actor < SYSTEMS ? 12 : 6);
+    if (form == 6)
+        body->range = 1 + below(make, make->large ? 5000 : 24);
+    else if (form && (actor != OUTSIDE || !made->views[view].filters))
+        body->view = view;
+    body->split = form > 6 && !(made->views[view].writes & ~components(make));
+    body->by_depth = body->split && form == 7;
+    body->by_roster = form == 1 && actor != OUTSIDE;
+    body->stop_after = form == 2 ? 1 + below(make, 20) : 0;
+    if (script_is_split(body) && !one_in(make, make->large ? 2 : 8))
+        body->grain = (1 + below(make, 8)) * (1 + made->population / 24) - below(make, 2);
+    script_declare(body);
+    for (unsigned tries = below(make, 10); tries && body->op_count < OPS; tries--)
+        try_op(make, actor);
+}
+
+static void make_condition(maker *make, int actor)
+{
+    script *body = &make->made->scripts[actor];
+    body->once = one_in(make, 8);
+    body->every = one_in(make, 3) ? below(make, 4) : 0;
+    body->awaited = one_in(make, 2) ? (int)below(make, VIEWS) : NONE;
+    for (unsigned tries = below(make, 5); tries; tries--)
+        try_op(make, actor);
+}
+
+/* ---- The workload ---- */
+
+static void try_constraint(maker *make, mask labels)
+{
+    system_spec *spec = &make->made->systems[pick(make, labels)];
+    mask *list = one_in(make, 2) ? &spec->before : &spec->after;
+    mask old = *list;
+    *list |= BIT(pick(make, labels));
+    schedule plan;
+    if (!schedule_order(&plan, make->made))
+        *list = old;
+}
+
+static void make_workload(maker *make)
+{
+    program *made = make->made;
+    made->system_count = 2 + (int)below(make, make->large ? 3 : SYSTEMS - 1);
+    mask labels = BITS(0, made->system_count);
+    for (int system = 0; system < made->system_count; system++) {
+        make_script(make, system);
+        if (one_in(make, 5))
+            make_condition(make, FIRST_CONDITION + system);
+        if (one_in(make, 4)) {
+            made->systems[system].set = FIRST_SET + (int)below(make, SETS);
+            labels |= BIT(made->systems[system].set);
+        }
+        made->systems[system].main_thread = one_in(make, 10);
+        made->items[made->item_count++] = system;
+        if (one_in(make, 7))
+            made->items[made->item_count++] = one_in(make, 4) ? BARRIER : FLUSH;
+    }
+    for (int set = FIRST_SET; set < FIRST_CONDITION; set++)
+        if (HAS(labels, set) && !one_in(make, 4))
+            make_condition(make, set);
+    for (unsigned tries = below(make, 6); tries; tries--)
+        try_constraint(make, labels);
+    if (one_in(make, 4)) {
+        made->included_end = 1 + (int)below(make, (unsigned)made->item_count);
+        made->included_from = (int)below(make, (unsigned)made->included_end);
+    }
+}
+
+static void make_frames(maker *make)
+{
+    program *made = make->made;
+    frame_spec frame = {.groups = BITS(0, made->group_count), .index_levels = {2, 2}};
+    made->frame_count = 3 + (int)below(make, make->large ? 3 : one_in(make, 16) ? FRAMES - 2 : 4);
+    for (int i = 0; i < made->frame_count; i++) {
+        if (one_in(make, 4))
+            frame.groups ^= some_of(make, BITS(0, made->group_count), 1);
+        if (one_in(make, 3)) {
+            int *level = &frame.index_levels[below(make, INDEXES)];
+            *level = (int)below(make, 3);
+        }
+        frame.disabled = one_in(make, 4) ? some_of(make, BITS(0, made->system_count), 2) : 0;
+        frame.browsed = made->auto_group && !one_in(make, 4) ? (int)below(make, VIEWS) : NONE;
+        frame.outside = !one_in(make, 3);
+        frame.cursor = one_in(make, 2);
+        made->frames[i] = frame;
+    }
+}
+
+void program_generate(program *made, uint64_t seed)
+{
+    memset(made, 0, sizeof *made);
+    made->seed = seed;
+    maker make = {.made = made};
+    make.large = one_in(&make, 128);
+    made->faulty = one_in(&make, 3);
+    made->auto_group = one_in(&make, make.large ? 2 : 4);
+    made->late_setup = one_in(&make, 3);
+    made->population =
+        make.large ? 1000 + below(&make, 4000) : 4 + below(&make, one_in(&make, 10) ? 300 : 40);
+    made->components = 2 + (int)below(&make, COMPONENTS - 1);
+    make.usable = components(&make) | BITS(NODE, ENTITY_TABLE);
+    if (one_in(&make, 2))
+        make.usable &= ~BIT(FIRST_EVENT);
+    for (int kind = 0; kind < OP_KINDS; kind++)
+        make.weights[kind] = kind != OP_GET && one_in(&make, 3) ? 0 : op_rules[kind].weight;
+    if (!made->faulty)
+        make.weights[OP_FAIL] = make.weights[OP_TRESPASS] = 0;
+    for (int actor = 0; actor < ACTORS; actor++)
+        made->scripts[actor].view = made->scripts[actor].awaited = NONE;
+    for (int label = 0; label < SYSTEMS + SETS; label++)
+        made->systems[label].set = NONE;
+
+    make_types(&make);
+    for (unsigned tries = below(&make, 6); tries && made->group_count < GROUPS; tries--)
+        try_group(&make);
+    for (unsigned tries = below(&make, INDEXES + 1); tries; tries--)
+        try_index(&make);
+    for (int view = 0; view < VIEWS; view++)
+        make_view(&make, &made->views[view]);
+    make_workload(&make);
+    make_script(&make, CURSOR);
+    make_script(&make, OUTSIDE);
+    make_frames(&make);
+}

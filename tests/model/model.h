@@ -1,0 +1,135 @@
+/* The reference model: a serial ECS that is too plain to be wrong. It has one record per entity,
+ * finds everything by scanning, never forgets a log entry, and uses nothing of the library.
+ *
+ * Keel leaves open the order in which a loop visits rows, and where slices begin. The model reads
+ * those choices from a trace of Keel, checks that they are legal, and predicts all the rest. */
+#ifndef KEEL_TESTS_MODEL_MODEL_H
+#define KEEL_TESTS_MODEL_MODEL_H
+
+#include "tests/model/script.h"
+
+#define LIST(type)              \
+    struct {                    \
+        type *items;            \
+        size_t count, capacity; \
+    }
+
+typedef struct cell {
+    bool present;
+    value value;
+    uint64_t inserted, modified; /* By the model's clock. */
+} cell;
+
+/* Record 0 is no entity, and holds the uniques and reductions. */
+typedef struct record {
+    handle entity; /* Its present or latest. */
+    bool alive;
+    bool due; /* The loop under way has yet to visit it. */
+    handle parent;
+    cell cells[TYPES];
+} record;
+
+typedef enum log_kind {
+    LOG_EVENTS,
+    LOG_REMOVED,
+    LOG_DELETED,
+    LOG_KINDS
+} log_kind;
+
+typedef struct entry {
+    int type;
+    handle entity;
+    value value;
+    size_t sender; /* The number of the call whose pending handles it may hold. */
+} entry;
+
+typedef LIST(entry) entries;
+
+typedef struct command {
+    request asked;
+    int actor;
+    size_t sender;
+} command;
+
+/* What an actor has seen. */
+typedef struct window {
+    uint64_t since;
+    size_t read[LOG_KINDS][TYPES];
+} window;
+
+typedef struct model {
+    const program *source;
+    LIST(record) records;
+    LIST(handle) dead;     /* The latest to die is the first to be reused. */
+    LIST(handle) children; /* All that have a parent. Siblings are in order. */
+    entries logs[LOG_KINDS][TYPES];
+    entries outbox; /* The events and the parts of reductions of the running system. */
+    LIST(command) commands;
+    mask groups;
+    uint64_t clock;
+    size_t calls;
+    window windows[ACTORS];
+    window starts[ACTORS]; /* The clock and the ends of the logs when each last began. */
+    uint64_t skipped[ACTORS], dropped[ACTORS];
+    trace *keel; /* Faults go here. */
+    size_t positions[ACTORS];
+} model;
+
+typedef struct model_call {
+    call call;
+    model *world;
+    size_t number;
+    size_t spawns;  /* Queued so far. */
+    mask held;      /* The types of the loop under way. */
+    size_t depth;   /* Of its slice. */
+    answer failure; /* The first. */
+} model_call;
+
+/* Runs the program, and records in Keel's trace the first disagreement. */
+void model_check(const program *source, trace *keel);
+
+/* ---- model_world.c ---- */
+
+void model_open(model *world, const program *source, trace *keel);
+void model_close(model *world);
+
+/* Null if the entity is dead. */
+record *model_find(model *world, handle entity);
+
+/* Null if it is not there. */
+cell *model_cell(model *world, handle entity, int type);
+value model_read(model *world, handle entity, int type);
+
+/* What is left of a value in a type of that shape. */
+value model_fit(const model *world, int type, value item);
+
+handle model_spawn(model *world);
+void model_set(model *world, handle entity, int type, value item);
+void model_remove(model *world, handle entity, int type, bool deleted);
+void model_strip(model *world, handle entity);
+void model_despawn(model *world, handle entity);
+void model_despawn_tree(model *world, handle root);
+status model_attach(model *world, handle child, handle parent, handle next);
+size_t model_depth(model *world, handle entity);
+bool model_matches(model *world, const view_spec *view, handle entity, uint64_t since);
+
+/* ---- model_ops.c ---- */
+
+extern const ecs model_ecs;
+
+/* Compares a note with Keel's next. */
+void model_note(model *world, int actor, int frame, unsigned kind, uint64_t seen);
+
+/* Whether Keel's next note is of this kind, and what it says. */
+bool model_peek(model *world, int actor, int frame, unsigned kind, uint64_t *seen);
+
+size_t model_count(model *world, const view_spec *view, uint64_t since);
+
+/* Marks the rows of a view as due, and later checks that none is left. */
+void model_expect_rows(model *world, const view_spec *view, uint64_t since);
+void model_check_rows(model *world, int actor, int frame);
+
+/* Applies or drops the queued commands, and returns the first failure. */
+status model_flush(model *world, bool apply);
+
+#endif

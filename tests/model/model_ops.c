@@ -1,0 +1,493 @@
+/* The model's answers to a script: loops, logs, direct changes and commands. */
+#include "tests/model/model.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const note *next_note(model *world, int actor)
+{
+    const notes *list = &world->keel->of[actor];
+    size_t *at = &world->positions[actor];
+    while (*at < list->count && list->items[*at].kind >= NOTE_CHUNK)
+        ++*at;
+    return *at < list->count ? &list->items[*at] : NULL;
+}
+
+void model_note(model *world, int actor, int frame, unsigned kind, uint64_t seen)
+{
+    const note *actual = next_note(world, actor);
+    note expected = {kind, (uint32_t)frame, seen};
+    if (!actual || memcmp(actual, &expected, sizeof expected))
+        trace_differ(world->keel, actor, world->positions[actor], actual, &expected);
+    world->positions[actor]++;
+}
+
+bool model_peek(model *world, int actor, int frame, unsigned kind, uint64_t *seen)
+{
+    const note *next = next_note(world, actor);
+    *seen = next ? next->seen : 0;
+    return next && next->kind == kind && next->frame == (uint32_t)frame && !world->keel->fault[0];
+}
+
+static model *world_of(call *self)
+{
+    return ((model_call *)self)->world;
+}
+
+static void take_note(call *self, unsigned kind, uint64_t seen)
+{
+    model_note(world_of(self), self->actor, self->stage->frame, kind, seen);
+}
+
+/* ---- Views ---- */
+
+size_t model_count(model *world, const view_spec *view, uint64_t since)
+{
+    size_t count = 0;
+    for (size_t i = 1; i < world->records.count; i++)
+        count += model_matches(world, view, world->records.items[i].entity, since);
+    return count;
+}
+
+void model_expect_rows(model *world, const view_spec *view, uint64_t since)
+{
+    for (record *at = world->records.items; at < world->records.items + world->records.count; at++)
+        at->due = model_matches(world, view, at->entity, since);
+}
+
+void model_check_rows(model *world, int actor, int frame)
+{
+    for (size_t i = 1; i < world->records.count; i++)
+        if (world->records.items[i].due)
+            trace_fault(world->keel, "frame %d, %s: entity %zu was not visited", frame,
+                        actor_name(actor), i);
+}
+
+/* Yielding a row flags the columns that are written whole. */
+static row yield_row(model *world, const view_spec *view, handle entity)
+{
+    row at = {.view = view, .entity = entity};
+    for (int i = 0; i < view->count; i++) {
+        cell *place = model_cell(world, entity, view->terms[i].type);
+        if (!place || view->terms[i].kind > TERM_WRITE_SOME)
+            continue;
+        at.present |= BIT(i);
+        at.columns[i] = model_read(world, entity, view->terms[i].type);
+        if (view->terms[i].kind == TERM_WRITE)
+            place->modified = world->clock;
+    }
+    return at;
+}
+
+static void store(call *self, const row *at, int term, value item)
+{
+    model_set(world_of(self), at->entity, at->view->terms[term].type, item);
+}
+
+/* Takes Keel's choice of the next row, if it is a legal one. */
+static record *next_row(call *self)
+{
+    model *world = world_of(self);
+    handle entity;
+    if (!model_peek(world, self->actor, self->stage->frame, NOTE_ROW, &entity))
+        return NULL;
+    record *found = model_find(world, entity);
+    if (found && found->due &&
+        (!script_of(self)->by_depth || model_depth(world, entity) == ((model_call *)self)->depth)) {
+        found->due = false;
+        return found;
+    }
+    trace_fault(world->keel, "frame %d, %s: entity %u is not due", self->stage->frame,
+                actor_name(self->actor), (uint32_t)entity);
+    return NULL;
+}
+
+static void loop(call *self)
+{
+    model *world = world_of(self);
+    const script *body = script_of(self);
+    const view_spec *view = &world->source->views[body->view];
+    if (!body->split)
+        model_expect_rows(world, view, world->windows[self->actor].since);
+    ((model_call *)self)->held = view->types;
+    bool going = true;
+    for (size_t i = 0; body->by_roster && i < ROSTER; i++) {
+        const record *found = model_find(world, self->stage->roster[i]);
+        if (found && found->due) {
+            row at = yield_row(world, view, found->entity);
+            script_visit(self, &at);
+        }
+    }
+    for (const record *found; !body->by_roster && going && (found = next_row(self));) {
+        row at = yield_row(world, view, found->entity);
+        going = script_visit(self, &at);
+    }
+    if (going && !body->split && !body->by_roster)
+        model_check_rows(world, self->actor, self->stage->frame);
+    ((model_call *)self)->held = 0;
+}
+
+/* ---- Reading ---- */
+
+static answer read_log(model *world, int actor, log_kind kind, const request *asked)
+{
+    const entries *log = &world->logs[kind][asked->type];
+    size_t cap = world->source->types[asked->type].cap;
+    size_t from = world->windows[actor].read[kind][asked->type];
+    size_t end = kind == LOG_EVENTS ? world->starts[actor].read[kind][asked->type] : log->count;
+    size_t newest = asked->kind == OP_READ_INBOX ? end : log->count;
+    size_t missed = cap && newest - from > cap ? newest - from - cap : 0;
+    answer given = {.number = missed};
+    for (size_t i = from + missed; i < end; i++) {
+        const entry *item = &log->items[i];
+        if (asked->kind == OP_READ_INBOX && item->entity != asked->entity)
+            continue;
+        given.number = mix_value(mix(given.number, plain_handle(item->entity)), item->value);
+        given.value = item->value;
+    }
+    return given;
+}
+
+static bool meets_query(model *world, const request *asked, handle entity)
+{
+    bool meets = model_cell(world, entity, asked->type);
+    for (int type = 0; meets && type < COMPONENTS; type++) {
+        const cell *place = model_cell(world, entity, type);
+        if (HAS(asked->others, type))
+            meets = place && (asked->between ? place->value.key >= asked->value.key
+                                             : place->value.key == asked->value.key);
+    }
+    return meets;
+}
+
+static bool is_in_group(model *world, const group_spec *group, handle entity)
+{
+    mask held = 0;
+    for (int type = 0; type < COMPONENTS; type++)
+        held |= model_cell(world, entity, type) ? BIT(type) : 0;
+    return (held & (group->owned | group->excluded)) == group->owned;
+}
+
+static bool is_sought(model *world, const request *asked, handle entity)
+{
+    if (asked->kind == OP_GROUP_COUNT)
+        return is_in_group(world, &world->source->groups[asked->type], entity);
+    return asked->kind == OP_POPULATION || meets_query(world, asked, entity);
+}
+
+/* The ops that look at every entity. */
+static answer survey(model *world, const request *asked)
+{
+    answer given = {0};
+    for (size_t i = 1; i < world->records.count; i++) {
+        handle entity = world->records.items[i].entity;
+        if (!model_find(world, entity) || !is_sought(world, asked, entity))
+            continue;
+        if (asked->kind == OP_POPULATION || asked->kind == OP_GROUP_COUNT ||
+            asked->kind == OP_QUERY_COUNT)
+            given.number++;
+        else if (asked->kind == OP_COLUMN)
+            given.number += mix_value(entity, model_read(world, entity, asked->type));
+        else if (asked->kind == OP_QUERY_COLLECT)
+            given.number = mix(given.number, entity);
+        else if (i > (uint32_t)asked->entity)
+            return (answer){.value.link = entity};
+    }
+    return given;
+}
+
+/* ---- Changing ---- */
+
+static value value_of(const model *world, const request *asked, int type)
+{
+    return model_fit(world, type,
+                     asked->defaulted ? world->source->types[type].initial : asked->value);
+}
+
+static handle spawn(model *world, const request *asked)
+{
+    handle entity = model_spawn(world);
+    for (int type = 0; type < COMPONENTS; type++)
+        if (HAS(BIT(asked->type) | asked->others, type))
+            model_set(world, entity, type, value_of(world, asked, type));
+    return entity;
+}
+
+static handle clone(model *world, handle original)
+{
+    handle entity = model_spawn(world);
+    for (int type = 0; type < COMPONENTS; type++)
+        if (model_cell(world, original, type))
+            model_set(world, entity, type, model_read(world, original, type));
+    return entity;
+}
+
+/* Whether inserting or removing a type would move rows under the loop. */
+static bool is_held(const model_call *self, int type)
+{
+    const model *world = self->world;
+    mask moved = BIT(type);
+    for (int i = 0; i < world->source->group_count; i++) {
+        const group_spec *group = &world->source->groups[i];
+        if (HAS(world->groups, i) && HAS(group->owned | group->excluded, type))
+            moved |= group->owned;
+    }
+    return moved & self->held;
+}
+
+/* Deletes the rows with one key, in the order in which Keel offers them. */
+static void retain(call *self, const request *asked)
+{
+    model *world = world_of(self);
+    view_spec all = {.terms = {{TERM_WITH, REQUIRED, asked->type}}, .count = 1};
+    model_expect_rows(world, &all, 0);
+    for (const record *found; (found = next_row(self));) {
+        take_note(self, NOTE_ROW, found->entity);
+        if (found->cells[asked->type].value.key == asked->value.key && found->entity % 3 == 0)
+            model_remove(world, found->entity, asked->type, true);
+    }
+    model_check_rows(world, self->actor, self->stage->frame);
+    take_note(self, NOTE_END, 0);
+}
+
+static uint64_t sorted_keys(model *world, int type)
+{
+    uint64_t keys = 0;
+    for (uint32_t key = 0; key < KEYS; key++) {
+        for (size_t i = 1; i < world->records.count; i++) {
+            const cell *place = model_cell(world, world->records.items[i].entity, type);
+            if (place && place->value.key == key)
+                keys = mix(keys, key);
+        }
+    }
+    return keys;
+}
+
+static status attach_before(model *world, handle child, handle sibling)
+{
+    if (!model_find(world, child) || !model_find(world, sibling))
+        return DEAD;
+    handle parent = model_find(world, sibling)->parent;
+    if (!parent)
+        return MISSING;
+    return child == sibling ? OK : model_attach(world, child, parent, sibling);
+}
+
+/* The ops on one entity, which is alive unless the type is a unique. */
+static answer change(model_call *self, const request *asked)
+{
+    model *world = self->world;
+    handle entity = asked->entity;
+    const cell *place = model_cell(world, entity, asked->type);
+    answer given = {0};
+    switch (asked->kind) {
+    case OP_OVERWRITE:
+    case OP_SET:
+        if (!place && is_held(self, asked->type))
+            return (answer){.status = BUSY};
+        model_set(world, entity, asked->type, value_of(world, asked, asked->type));
+        break;
+    case OP_OVERWRITE_IF_DIFFERENT:
+        given.number = !place || mix_value(0, place->value) !=
+                                     mix_value(0, model_fit(world, asked->type, asked->value));
+        if (given.number)
+            model_set(world, entity, asked->type, asked->value);
+        break;
+    case OP_DELETE:
+    case OP_REMOVE:
+        if (!place || is_held(self, asked->type))
+            return (answer){.status = place ? BUSY : MISSING};
+        if (asked->kind == OP_REMOVE)
+            given.value = place->value;
+        model_remove(world, entity, asked->type, asked->kind == OP_DELETE);
+        break;
+    case OP_DESPAWN:
+        model_despawn(world, entity);
+        break;
+    case OP_DESPAWN_TREE:
+        model_despawn_tree(world, entity);
+        break;
+    case OP_STRIP:
+        model_strip(world, entity);
+        break;
+    case OP_CLONE:
+        given.value.link = clone(world, entity);
+        break;
+    case OP_ATTACH:
+        given.status = model_attach(world, entity, asked->other, 0);
+        break;
+    default:
+        given.status = attach_before(world, entity, asked->other);
+    }
+    return given;
+}
+
+static void send(model_call *self, const request *asked)
+{
+    model *world = self->world;
+    entry item = {asked->type, asked->entity, value_of(world, asked, asked->type), self->number};
+    if (asked->kind == OP_ADD)
+        item.value = asked->value;
+    if (self->call.actor == OUTSIDE || script_of(&self->call)->needs[NEED_EXCLUSIVE])
+        PUSH(&world->logs[LOG_EVENTS][asked->type], item);
+    else
+        PUSH(&world->outbox, item);
+}
+
+static answer answer_for(model_call *self, const request *asked)
+{
+    model *world = self->world;
+    int actor = self->call.actor;
+    const view_spec *view = &world->source->views[asked->type % VIEWS];
+    answer given = {0};
+    switch (asked->kind) {
+    case OP_GET:
+    case OP_MUTATE:
+        if (!model_cell(world, asked->entity, asked->type))
+            return (answer){.status = MISSING};
+        given.value = model_read(world, asked->entity, asked->type);
+        if (asked->kind == OP_MUTATE)
+            model_set(world, asked->entity, asked->type, asked->value);
+        return given;
+    case OP_COUNT:
+        return (answer){.number = model_count(world, view, world->windows[actor].since)};
+    case OP_LOOKUP:
+        if (model_matches(world, view, asked->entity, world->windows[actor].since)) {
+            row at = yield_row(world, view, asked->entity);
+            given.number = script_use_columns(&self->call, &at);
+        }
+        return given;
+    case OP_ALIVE:
+        return (answer){.number = model_find(world, asked->entity) != NULL};
+    case OP_COLUMN:
+    case OP_POPULATION:
+    case OP_GROUP_COUNT:
+    case OP_QUERY_COUNT:
+    case OP_QUERY_NEXT:
+    case OP_QUERY_COLLECT:
+        return survey(world, asked);
+    case OP_READ_EVENTS:
+    case OP_READ_INBOX:
+        return read_log(world, actor, LOG_EVENTS, asked);
+    case OP_READ_REMOVED:
+        return read_log(world, actor, LOG_REMOVED, asked);
+    case OP_READ_DELETED:
+        return read_log(world, actor, LOG_DELETED, asked);
+    case OP_FAIL:
+        return (answer){.status = FAILED, .number = (uint32_t)asked->value.data};
+    case OP_TRESPASS:
+        return (answer){.status = UNDECLARED};
+    case OP_RETAIN:
+        retain(&self->call, asked);
+        return given;
+    case OP_SORT:
+        return (answer){.number = sorted_keys(world, asked->type)};
+    case OP_SHRINK:
+        return given;
+    case OP_SPAWN:
+        return (answer){.value.link = spawn(world, asked)};
+    case OP_SPAWN_MANY:
+        for (size_t i = 0; i < asked->count; i++)
+            given.number = mix(given.number, spawn(world, asked));
+        return given;
+    case OP_ADD:
+    case OP_SEND:
+    case OP_SEND_KEY:
+        send(self, asked);
+        return given;
+    default:
+        break;
+    }
+    if (op_rules[asked->kind].need == NEED_COMMANDS) {
+        PUSH(&world->commands, (command){*asked, actor, self->number});
+        given.value.link = asked->kind == OP_QUEUE_SPAWN ? PENDING | self->spawns++ : 0;
+        return given;
+    }
+    bool unique = is_single(asked->type);
+    return unique || model_find(world, asked->entity) ? change(self, asked)
+                                                      : (answer){.status = DEAD};
+}
+
+/* A dead entity or a missing component is an answer. Any other error fails the caller. */
+static answer perform(call *self, const request *asked)
+{
+    model_call *own = (model_call *)self;
+    answer given = answer_for(own, asked);
+    if (given.status > MISSING && own->failure.status == OK)
+        own->failure = given;
+    return given;
+}
+
+const ecs model_ecs = {take_note, perform, loop, store};
+
+/* ---- Commands ---- */
+
+typedef LIST(handle) handles;
+
+static handle resolve(const handles *spawned, handle entity)
+{
+    if (!(entity & PENDING))
+        return entity;
+    return (uint32_t)entity < spawned->count ? spawned->items[(uint32_t)entity] : 0;
+}
+
+static status apply_command(model *world, request asked, handles *spawned)
+{
+    asked.entity = resolve(spawned, asked.entity);
+    asked.other = resolve(spawned, asked.other);
+    asked.value.link = resolve(spawned, asked.value.link);
+    if (asked.kind == OP_QUEUE_SPAWN) {
+        handle entity = spawn(world, &asked);
+        PUSH(spawned, entity);
+        return OK;
+    }
+    if (!is_single(asked.type) && !model_find(world, asked.entity))
+        return DEAD;
+    if (asked.kind == OP_QUEUE_ATTACH)
+        return model_attach(world, asked.entity, asked.other, 0);
+    if (asked.kind == OP_QUEUE_SET)
+        model_set(world, asked.entity, asked.type, value_of(world, &asked, asked.type));
+    else if (asked.kind == OP_QUEUE_DESPAWN)
+        model_despawn(world, asked.entity);
+    else if (asked.kind == OP_QUEUE_DESPAWN_TREE)
+        model_despawn_tree(world, asked.entity);
+    else if (model_cell(world, asked.entity, asked.type))
+        model_remove(world, asked.entity, asked.type, true);
+    return OK;
+}
+
+static void patch_events(model *world, size_t sender, const handles *spawned)
+{
+    for (int type = FIRST_EVENT; type < FLOAT_SUM; type++) {
+        entries *log = &world->logs[LOG_EVENTS][type];
+        for (size_t i = 0; i < log->count; i++) {
+            entry *item = &log->items[i];
+            if (item->sender == sender) {
+                item->entity = resolve(spawned, item->entity);
+                item->value.link = resolve(spawned, item->value.link);
+            }
+        }
+    }
+}
+
+status model_flush(model *world, bool apply)
+{
+    status first = OK;
+    handles spawned = {0};
+    world->clock++;
+    for (size_t i = 0; i < world->commands.count; i++) {
+        const command *next = &world->commands.items[i];
+        status result = apply ? apply_command(world, next->asked, &spawned) : OK;
+        world->skipped[next->actor] += result == DEAD;
+        world->dropped[next->actor] += !apply || result > DEAD;
+        if (result > DEAD && first == OK)
+            first = result;
+        if (i + 1 == world->commands.count || next[1].sender != next->sender) {
+            patch_events(world, next->sender, &spawned);
+            spawned.count = 0;
+        }
+    }
+    world->commands.count = 0;
+    free(spawned.items);
+    return first;
+}

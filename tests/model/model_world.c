@@ -1,0 +1,219 @@
+/* The model's entities, components and hierarchy. */
+#include "tests/model/model.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void model_open(model *world, const program *source, trace *keel)
+{
+    *world = (model){.source = source, .keel = keel, .clock = 1};
+    PUSH(&world->records, (record){0});
+}
+
+void model_close(model *world)
+{
+    free(world->records.items);
+    free(world->dead.items);
+    free(world->children.items);
+    free(world->outbox.items);
+    free(world->commands.items);
+    for (int kind = 0; kind < LOG_KINDS; kind++)
+        for (int type = 0; type < TYPES; type++)
+            free(world->logs[kind][type].items);
+}
+
+static record *record_of(model *world, handle entity)
+{
+    return &world->records.items[(uint32_t)entity];
+}
+
+record *model_find(model *world, handle entity)
+{
+    if ((uint32_t)entity >= world->records.count)
+        return NULL;
+    record *found = record_of(world, entity);
+    return found->alive && found->entity == entity ? found : NULL;
+}
+
+cell *model_cell(model *world, handle entity, int type)
+{
+    record *owner = is_single(type) ? record_of(world, 0) : model_find(world, entity);
+    return owner && owner->cells[type].present ? &owner->cells[type] : NULL;
+}
+
+static value read_node(model *world, handle entity)
+{
+    handle parent = record_of(world, entity)->parent;
+    handle first = 0, last = 0, previous = 0, next = 0;
+    bool passed = false;
+    for (size_t i = 0; i < world->children.count; i++) {
+        handle child = world->children.items[i];
+        handle above = record_of(world, child)->parent;
+        if (above == entity) {
+            first = first ? first : child;
+            last = child;
+        } else if (child == entity) {
+            passed = true;
+        } else if (above == parent && !passed) {
+            previous = child;
+        } else if (above == parent && !next) {
+            next = child;
+        }
+    }
+    return (value){0, mix(mix(first, last), mix(previous, next)), parent};
+}
+
+value model_read(model *world, handle entity, int type)
+{
+    return type == NODE ? read_node(world, entity) : model_cell(world, entity, type)->value;
+}
+
+value model_fit(const model *world, int type, value item)
+{
+    shape kept = world->source->types[type].shape;
+    return (value){kept >= SHAPE_KEY ? item.key : 0, kept >= SHAPE_DATA ? item.data : 0,
+                   kept >= SHAPE_LINK ? item.link : 0};
+}
+
+/* A handle is a generation, which starts at 1 and goes up by 2, above an index. */
+handle model_spawn(model *world)
+{
+    handle entity = (handle)1 << 32 | world->records.count;
+    if (world->dead.count)
+        entity = world->dead.items[--world->dead.count] + ((handle)2 << 32);
+    else
+        PUSH(&world->records, (record){0});
+    *record_of(world, entity) = (record){.entity = entity, .alive = true};
+    return entity;
+}
+
+void model_set(model *world, handle entity, int type, value item)
+{
+    cell *place = &record_of(world, is_single(type) ? 0 : entity)->cells[type];
+    if (place->present)
+        place->modified = world->clock;
+    else
+        *place = (cell){.present = true, .inserted = world->clock};
+    place->value = model_fit(world, type, item);
+}
+
+void model_remove(model *world, handle entity, int type, bool deleted)
+{
+    cell *place = model_cell(world, entity, type);
+    PUSH(&world->logs[LOG_REMOVED][type], (entry){.entity = entity});
+    if (deleted)
+        PUSH(&world->logs[LOG_DELETED][type], (entry){.entity = entity, .value = place->value});
+    place->present = false;
+}
+
+static size_t place_of(const model *world, handle child)
+{
+    size_t at = 0;
+    while (at < world->children.count && world->children.items[at] != child)
+        at++;
+    return at;
+}
+
+static void detach(model *world, handle child)
+{
+    if (!record_of(world, child)->parent)
+        return;
+    record_of(world, child)->parent = 0;
+    handle *items = world->children.items;
+    size_t at = place_of(world, child);
+    memmove(items + at, items + at + 1, (--world->children.count - at) * sizeof *items);
+}
+
+static handle first_child(model *world, handle parent)
+{
+    for (size_t i = 0; i < world->children.count; i++)
+        if (record_of(world, world->children.items[i])->parent == parent)
+            return world->children.items[i];
+    return 0;
+}
+
+void model_strip(model *world, handle entity)
+{
+    detach(world, entity);
+    for (handle child; (child = first_child(world, entity)) != 0;)
+        detach(world, child);
+    for (int type = 0; type <= NODE; type++)
+        if (model_cell(world, entity, type))
+            model_remove(world, entity, type, true);
+}
+
+void model_despawn(model *world, handle entity)
+{
+    model_strip(world, entity);
+    record_of(world, entity)->alive = false;
+    PUSH(&world->dead, entity);
+}
+
+void model_despawn_tree(model *world, handle root)
+{
+    for (handle child; (child = first_child(world, root)) != 0;)
+        model_despawn_tree(world, child);
+    model_despawn(world, root);
+}
+
+status model_attach(model *world, handle child, handle parent, handle next)
+{
+    if (!model_find(world, child) || (parent && !model_find(world, parent)))
+        return DEAD;
+    for (handle above = parent; above; above = record_of(world, above)->parent)
+        if (above == child)
+            return CYCLE;
+    detach(world, child);
+    if (!parent)
+        return OK;
+    const handle both[] = {parent, child};
+    for (int i = 0; i < 2; i++)
+        if (!model_cell(world, both[i], NODE))
+            model_set(world, both[i], NODE, (value){0});
+    record_of(world, child)->parent = parent;
+    size_t at = place_of(world, next);
+    PUSH(&world->children, child);
+    handle *items = world->children.items;
+    memmove(items + at + 1, items + at, (world->children.count - 1 - at) * sizeof *items);
+    items[at] = child;
+    return OK;
+}
+
+size_t model_depth(model *world, handle entity)
+{
+    handle parent = record_of(world, entity)->parent;
+    return parent ? 1 + model_depth(world, parent) : 0;
+}
+
+static bool term_holds(model *world, const term_spec *term, handle entity, uint64_t since)
+{
+    const cell *place = model_cell(world, entity, term->type);
+    if (!place)
+        return term->kind == TERM_WITHOUT || term->presence == OPTIONAL;
+    switch (term->kind) {
+    case TERM_WITHOUT:
+        return false;
+    case TERM_INSERTED:
+        return place->inserted > since;
+    case TERM_MODIFIED:
+        return place->modified > since;
+    case TERM_CHANGED:
+        return place->inserted > since || place->modified > since;
+    default:
+        return true;
+    }
+}
+
+bool model_matches(model *world, const view_spec *view, handle entity, uint64_t since)
+{
+    bool holds = model_find(world, entity);
+    for (int i = 0; i < view->count; i++) {
+        if (view->terms[i].presence == OR)
+            holds = holds || term_holds(world, &view->terms[i], entity, since);
+        else if (holds)
+            holds = term_holds(world, &view->terms[i], entity, since);
+        else
+            return false;
+    }
+    return holds;
+}

@@ -1,0 +1,29 @@
+/* Watches a run through Keel's hooks. It judges by the program's declarations, not by Keel's masks
+ * or edges: steps that conflict must neither overlap nor swap places. */
+#ifndef KEEL_TESTS_MODEL_MONITOR_H
+#define KEEL_TESTS_MODEL_MONITOR_H
+
+#include "scheduler/run/hooks.h"
+#include "tests/model/schedule.h"
+#include "tests/model/trace.h"
+
+#include <pthread.h>
+
+/* Its atomics are relaxed, so that they hide no race from ThreadSanitizer. */
+typedef struct monitor {
+    const program *source;
+    schedule plan;
+    pthread_t caller;
+    atomic_uint entered, left; /* Masks of steps. */
+    atomic_uint blocked;       /* A mask of actors. */
+    atomic_bool complained;
+    char complaint[128];
+} monitor;
+
+void monitor_attach(monitor *watch, const program *source, keel_run_hooks *hooks);
+
+/* Around each run. */
+void monitor_begin(monitor *watch, int frame);
+void monitor_end(monitor *watch, int frame, trace *record);
+
+#endif

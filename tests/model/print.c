@@ -1,0 +1,82 @@
+/* Printing a program, for whoever must understand a failure. Masks are in hexadecimal. */
+#include "tests/model/trace.h"
+
+#include <stdio.h>
+
+static void print_view(const view_spec *view, int number)
+{
+    static const char *const kinds[] = {"read",    "write",    "write some", "with",
+                                        "without", "inserted", "modified",   "changed"};
+    static const char *const presences[] = {"", "optional ", "either ", "or "};
+    printf("view %d:", number);
+    for (int i = 0; i < view->count; i++)
+        printf("%s %s%s%s %d", i ? "," : "", i == view->nested_from ? "nested: " : "",
+               presences[view->terms[i].presence], kinds[view->terms[i].kind], view->terms[i].type);
+    printf("\n");
+}
+
+static void print_script(const program *source, int actor)
+{
+    static const char *const phases[] = {"before", "in", "after"};
+    static const char *const targets[] = {"self", "parent", "link", "roster", "pending"};
+    const script *body = &source->scripts[actor];
+    if (actor >= FIRST_SET && actor < CURSOR) {
+        if (!script_is_condition(body))
+            return;
+        printf("%s: once %d, every %u, awaits view %d\n", actor_name(actor), body->once,
+               body->every, body->awaited);
+    } else {
+        printf("%s: view %d%s%s%s, range %zu, grain %zu, stops after %zu\n", actor_name(actor),
+               body->view, body->split ? " split" : "", body->by_depth ? " by depth" : "",
+               body->by_roster ? " by roster" : "", body->range, body->grain, body->stop_after);
+    }
+    for (const op_spec *op = body->ops; op < body->ops + body->op_count; op++)
+        printf("    %s the loop, 1 in %u: %s %d (and %x) of %s\n", phases[op->phase], op->rarity,
+               op_rules[op->kind].name, op->type, op->others, targets[op->target]);
+}
+
+static void print_label(const program *source, int label)
+{
+    const system_spec *spec = &source->systems[label];
+    printf("%s: in %s, before %x, after %x%s\n", actor_name(label),
+           spec->set == NONE ? "no set" : actor_name(spec->set), spec->before, spec->after,
+           spec->main_thread ? ", main thread" : "");
+    print_script(source, label);
+}
+
+void program_print(const program *source)
+{
+    printf("%zu entities%s%s\n", source->population, source->auto_group ? ", automatic groups" : "",
+           source->late_setup ? ", set up late" : "");
+    for (int i = 0; i < TYPES; i++) {
+        const type_spec *type = &source->types[i];
+        printf("type %d: shape %d, log cap %zu%s%s\n", i, (int)type->shape, type->cap,
+               type->tracks_inserted ? ", tracks insertion" : "",
+               type->tracks_modified ? ", tracks modification" : "");
+    }
+    for (int i = 0; i < VIEWS; i++)
+        print_view(&source->views[i], i);
+    for (int i = 0; i < source->group_count; i++)
+        printf("group %d: owns %x, excludes %x\n", i, source->groups[i].owned,
+               source->groups[i].excluded);
+    for (int i = 0; i < source->index_count; i++)
+        printf("index %d: kind %d, keys %x\n", i, source->indexes[i].kind, source->indexes[i].keys);
+    for (int i = 0; i < source->item_count; i++) {
+        if (source->items[i] >= FLUSH) {
+            printf("%s\n", actor_name(source->items[i]));
+        } else {
+            print_label(source, source->items[i]);
+            print_script(source, FIRST_CONDITION + source->items[i]);
+        }
+    }
+    for (int set = FIRST_SET; set < FIRST_CONDITION; set++)
+        print_label(source, set);
+    print_script(source, CURSOR);
+    print_script(source, OUTSIDE);
+    for (int i = 0; i < source->frame_count; i++) {
+        const frame_spec *frame = &source->frames[i];
+        printf("frame %d: groups %x, index levels %d %d, disabled %x, browses %d%s%s\n", i,
+               frame->groups, frame->index_levels[0], frame->index_levels[1], frame->disabled,
+               frame->browsed, frame->outside ? ", outside" : "", frame->cursor ? ", cursor" : "");
+    }
+}

@@ -1,0 +1,323 @@
+/* A generated program: types, views, groups, indexes, systems and frames, as plain data. Both the
+ * reference model and Keel run it. Nothing here includes a header of the library. */
+#ifndef KEEL_TESTS_MODEL_PROGRAM_H
+#define KEEL_TESTS_MODEL_PROGRAM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Whatever can be borrowed has a number, and a set of them is a mask. */
+enum {
+    COMPONENTS = 6,
+    NODE = COMPONENTS, /* The links of the hierarchy. */
+    FIRST_UNIQUE = NODE + 1,
+    FIRST_EVENT = FIRST_UNIQUE + 2,
+    FLOAT_SUM = FIRST_EVENT + 2, /* Two reductions whose results depend on the order of parts. */
+    HASH_CHAIN,
+    TYPES,
+    FIRST_RESOURCE = TYPES,
+    ENTITY_TABLE = FIRST_RESOURCE + 2
+};
+
+typedef unsigned mask;
+#define BIT(number) ((mask)1 << (number))
+#define BITS(first, end) (BIT(end) - BIT(first))
+#define HAS(set, number) (((set)&BIT(number)) != 0)
+
+enum {
+    NONE = -1,
+    KEYS = 4,
+    TERMS = 5,
+    VIEWS = 6,
+    GROUPS = 3,
+    INDEXES = 2,
+    OPS = 6,
+    SYSTEMS = 8,
+    SETS = 2,
+    ITEMS = 2 * SYSTEMS,
+    FRAMES = 20
+};
+
+/* Whoever runs a script. Each has a window of its own on changes and logs. */
+enum {
+    FIRST_SET = SYSTEMS,                /* The conditions of sets. */
+    FIRST_CONDITION = FIRST_SET + SETS, /* Those of systems. */
+    CURSOR = FIRST_CONDITION + SYSTEMS,
+    OUTSIDE,
+    ACTORS
+};
+
+typedef uint64_t handle;
+#define PENDING ((handle)1 << 63)
+
+/* A value of any type. Its shape says which parts it keeps; the others are 0. */
+typedef struct value {
+    uint32_t key; /* Below KEYS. */
+    uint64_t data;
+    handle link;
+} value;
+
+typedef enum shape {
+    SHAPE_TAG,
+    SHAPE_KEY,
+    SHAPE_DATA, /* With a key. */
+    SHAPE_LINK, /* With all three, as is the next. */
+    SHAPE_WIDE,
+    SHAPES
+} shape;
+
+typedef struct type_spec {
+    shape shape;
+    bool tracks_inserted, tracks_modified;
+    value initial; /* The default. */
+    size_t cap;    /* Of its logs, or 0. */
+} type_spec;
+
+typedef enum term_kind {
+    TERM_READ,
+    TERM_WRITE,
+    TERM_WRITE_SOME,
+    TERM_WITH,
+    TERM_WITHOUT,
+    TERM_INSERTED,
+    TERM_MODIFIED,
+    TERM_CHANGED,
+    TERM_KINDS
+} term_kind;
+
+typedef enum presence {
+    REQUIRED,
+    OPTIONAL,
+    EITHER,
+    OR
+} presence;
+
+typedef struct term_spec {
+    term_kind kind;
+    presence presence;
+    int type;
+} term_spec;
+
+typedef struct view_spec {
+    term_spec terms[TERMS];
+    int count;
+    int nested_from; /* The terms from here on form a nested view. */
+    mask types, writes, filters;
+} view_spec;
+
+typedef struct group_spec {
+    mask owned, excluded;
+} group_spec;
+
+/* An index, or the types of a query: a component, and the `key` fields of some. */
+typedef struct index_spec {
+    int kind;
+    mask keys;
+} index_spec;
+
+typedef enum op_kind {
+    OP_GET,
+    OP_COLUMN,
+    OP_COUNT,
+    OP_LOOKUP,
+    OP_ALIVE,
+    OP_POPULATION,
+    OP_QUERY_COUNT,
+    OP_QUERY_NEXT,
+    OP_QUERY_COLLECT,
+    OP_READ_EVENTS,
+    OP_READ_INBOX,
+    OP_READ_REMOVED,
+    OP_READ_DELETED,
+    OP_READ_RESOURCE,
+    OP_FAIL,
+    OP_TRESPASS, /* Reads a type that is not declared. Conditions use no op after this one. */
+    OP_WRITE_RESOURCE,
+    OP_MUTATE,
+    OP_OVERWRITE,
+    OP_OVERWRITE_IF_DIFFERENT,
+    OP_SET,
+    OP_DELETE,
+    OP_REMOVE,
+    OP_RETAIN,
+    OP_SORT,
+    OP_SHRINK,
+    OP_SPAWN,
+    OP_SPAWN_MANY,
+    OP_ATTACH,
+    OP_ATTACH_BEFORE,
+    OP_DESPAWN,
+    OP_DESPAWN_TREE,
+    OP_STRIP,
+    OP_CLONE,
+    OP_ADD,
+    OP_SEND, /* From here on, handles may be pending. */
+    OP_SEND_KEY,
+    OP_QUEUE_SPAWN,
+    OP_QUEUE_SET,
+    OP_QUEUE_DELETE,
+    OP_QUEUE_DESPAWN,
+    OP_QUEUE_DESPAWN_TREE,
+    OP_QUEUE_ATTACH,
+    OP_GROUP_COUNT, /* Only in the census. */
+    OP_KINDS
+} op_kind;
+
+/* What an op must declare. */
+typedef enum need {
+    NEED_NOTHING,
+    NEED_READ,
+    NEED_WRITE,
+    NEED_EDIT,
+    NEED_EMIT,
+    NEED_INBOX,
+    NEED_REMOVED,
+    NEED_DELETED,
+    NEED_VIEW,
+    NEED_ENTITIES,
+    NEED_CREATE,
+    NEED_COMMANDS,
+    NEED_EXCLUSIVE,
+    NEEDS
+} need;
+
+typedef enum phase {
+    BEFORE_LOOP,
+    IN_LOOP,
+    AFTER_LOOP /* For some of the rows that the loop visited. */
+} phase;
+
+typedef struct op_rule {
+    const char *name;
+    need need;
+    mask types;      /* Those to choose from. */
+    mask phases;     /* Where it may stand. */
+    unsigned weight; /* How often the generator picks it. */
+    unsigned rarity; /* It acts for at most one row in this many. */
+} op_rule;
+
+extern const op_rule op_rules[OP_KINDS];
+
+typedef enum target {
+    TARGET_SELF,
+    TARGET_PARENT,
+    TARGET_LINK,    /* The latest that the call has seen. */
+    TARGET_ROSTER,  /* Any entity, perhaps dead. */
+    TARGET_PENDING, /* The call's latest queued spawn. */
+    TARGETS
+} target;
+
+typedef struct op_spec {
+    op_kind kind;
+    phase phase;
+    target target;
+    int type;    /* Or a view's or a group's number. */
+    mask others; /* More components of a spawn, or the keys of a query. */
+    unsigned rarity;
+} op_spec;
+
+/* The body of a system, condition or cursor, or of the code between frames, and what it declares.
+ */
+typedef struct script {
+    op_spec ops[OPS];
+    int op_count;
+    int view;       /* That it loops over, or NONE. */
+    int awaited;    /* A condition's view that must have a row, or NONE. */
+    size_t range;   /* If not 0, it is split over these indices. */
+    bool split;     /* By its view. */
+    bool by_depth;  /* Likewise. */
+    bool by_roster; /* It loops over a list. */
+    size_t grain;
+    size_t stop_after; /* If not 0, it breaks out after this many rows. */
+    mask needs[NEEDS]; /* Types, or views; any bit for a need that has no subject. */
+    bool once;         /* These two are for conditions. */
+    unsigned every;
+} script;
+
+/* Labels are numbered as actors are: systems, then sets. */
+typedef struct system_spec {
+    int set; /* The label of its set, or NONE. */
+    mask before, after;
+    bool main_thread;
+} system_spec;
+
+/* A workload's item is a system's number, or one of these. */
+enum {
+    FLUSH = ACTORS,
+    BARRIER
+};
+
+typedef struct frame_spec {
+    mask disabled, groups;
+    int index_levels[INDEXES]; /* 0 for none, 1 for counts, 2 for all. */
+    int browsed;               /* A view that is walked until it earns a group, or NONE. */
+    bool outside, cursor;      /* Whether those scripts run, before and after the workload. */
+} frame_spec;
+
+typedef struct program {
+    uint64_t seed;
+    bool faulty; /* It provokes failures. */
+    bool auto_group;
+    bool late_setup; /* Tracking, groups and indexes start in a full world. */
+    size_t population;
+    int components; /* How many it uses. */
+    type_spec types[TYPES];
+    view_spec views[VIEWS];
+    group_spec groups[GROUPS];
+    index_spec indexes[INDEXES];
+    int group_count, index_count;
+    script scripts[ACTORS];
+    system_spec systems[SYSTEMS + SETS];
+    int system_count;
+    int items[ITEMS];
+    int item_count;
+    int included_from, included_end; /* These items are in an included workload. */
+    frame_spec frames[FRAMES];
+    int frame_count;
+} program;
+
+void program_generate(program *made, uint64_t seed);
+void program_print(const program *source);
+
+/* Fills `needs` from the ops and views. */
+void script_declare(script *body);
+
+/* The stored types, events and resources that a script may read, or write; views included. */
+mask script_reads(const program *source, const script *body);
+mask script_writes(const program *source, const script *body);
+
+static inline bool script_is_split(const script *body)
+{
+    return body->split || body->range;
+}
+
+static inline bool script_is_condition(const script *body)
+{
+    return body->once || body->every > 1 || body->awaited != NONE || body->op_count;
+}
+
+static inline bool is_single(int type)
+{
+    return type >= FIRST_UNIQUE;
+}
+
+static inline uint64_t mix(uint64_t a, uint64_t b)
+{
+    uint64_t bits = (a ^ (a >> 29)) * 0xbf58476d1ce4e5b9U + b + 0x9e3779b97f4a7c15U;
+    bits = (bits ^ (bits >> 32)) * 0x94d049bb133111ebU;
+    return bits ^ (bits >> 31);
+}
+
+/* The bits of a pending handle are unspecified, so all look alike. */
+static inline handle plain_handle(handle entity)
+{
+    return entity & PENDING ? PENDING : entity;
+}
+
+static inline uint64_t mix_value(uint64_t hash, value item)
+{
+    return mix(mix(hash + item.key, item.data), plain_handle(item.link));
+}
+
+#endif

@@ -1,0 +1,96 @@
+/* What each op needs, and so what a script declares. */
+#include "tests/model/program.h"
+
+#define COMPONENT BITS(0, COMPONENTS)
+#define STORED (COMPONENT | BITS(FIRST_UNIQUE, FIRST_EVENT))
+#define EVENT BITS(FIRST_EVENT, FLOAT_SUM)
+#define REDUCTION BITS(FLOAT_SUM, TYPES)
+#define RESOURCE BITS(FIRST_RESOURCE, ENTITY_TABLE)
+#define VIEW BITS(0, VIEWS)
+
+#define ONCE BIT(BEFORE_LOOP)
+#define OUTSIDE_LOOP (ONCE | BIT(AFTER_LOOP))
+#define ANYWHERE (OUTSIDE_LOOP | BIT(IN_LOOP))
+
+const op_rule op_rules[OP_KINDS] = {
+    [OP_GET] = {"get", NEED_READ, STORED | BIT(NODE) | REDUCTION, ANYWHERE, 10, 1},
+    [OP_COLUMN] = {"column", NEED_READ, COMPONENT, ONCE, 1, 1},
+    [OP_COUNT] = {"count", NEED_VIEW, VIEW, OUTSIDE_LOOP, 2, 8},
+    [OP_LOOKUP] = {"lookup", NEED_VIEW, VIEW, ANYWHERE, 3, 1},
+    [OP_ALIVE] = {"alive", NEED_ENTITIES, 0, ANYWHERE, 1, 1},
+    [OP_POPULATION] = {"population", NEED_ENTITIES, 0, ONCE, 1, 1},
+    [OP_QUERY_COUNT] = {"query count", NEED_READ, COMPONENT, ANYWHERE, 3, 8},
+    [OP_QUERY_NEXT] = {"query next", NEED_READ, COMPONENT, ANYWHERE, 1, 8},
+    [OP_QUERY_COLLECT] = {"query collect", NEED_READ, COMPONENT, OUTSIDE_LOOP, 2, 8},
+    [OP_READ_EVENTS] = {"read events", NEED_READ, EVENT, ONCE, 4, 1},
+    [OP_READ_INBOX] = {"read inbox", NEED_INBOX, EVENT, ANYWHERE, 4, 1},
+    [OP_READ_REMOVED] = {"read removed", NEED_REMOVED, COMPONENT, OUTSIDE_LOOP, 2, 8},
+    [OP_READ_DELETED] = {"read deleted", NEED_DELETED, COMPONENT, OUTSIDE_LOOP, 2, 8},
+    [OP_READ_RESOURCE] = {"read resource", NEED_READ, RESOURCE, ANYWHERE, 1, 1},
+    [OP_FAIL] = {"fail", NEED_NOTHING, 0, ANYWHERE, 6, 12},
+    [OP_TRESPASS] = {"trespass", NEED_NOTHING, COMPONENT, ANYWHERE, 1, 12},
+    [OP_WRITE_RESOURCE] = {"write resource", NEED_WRITE, RESOURCE, ANYWHERE, 2, 1},
+    [OP_MUTATE] = {"mutate", NEED_WRITE, STORED, ANYWHERE, 3, 2},
+    [OP_OVERWRITE] = {"overwrite", NEED_WRITE, STORED, ANYWHERE, 2, 2},
+    [OP_OVERWRITE_IF_DIFFERENT] = {"overwrite if different", NEED_WRITE, STORED, ANYWHERE, 1, 1},
+    [OP_SET] = {"set", NEED_EDIT, COMPONENT, ANYWHERE, 4, 2},
+    [OP_DELETE] = {"delete", NEED_EDIT, COMPONENT, ANYWHERE, 2, 4},
+    [OP_REMOVE] = {"remove", NEED_EDIT, COMPONENT, ANYWHERE, 1, 4},
+    [OP_RETAIN] = {"retain", NEED_EDIT, COMPONENT, ONCE, 1, 1},
+    [OP_SORT] = {"sort", NEED_EDIT, COMPONENT, ONCE, 2, 1},
+    [OP_SHRINK] = {"shrink", NEED_EDIT, COMPONENT, ONCE, 1, 1},
+    [OP_SPAWN] = {"spawn", NEED_CREATE, COMPONENT, OUTSIDE_LOOP, 3, 2},
+    [OP_SPAWN_MANY] = {"spawn many", NEED_CREATE, COMPONENT, ONCE, 1, 1},
+    [OP_ATTACH] = {"attach", NEED_EDIT, BIT(NODE), OUTSIDE_LOOP, 2, 2},
+    [OP_ATTACH_BEFORE] = {"attach before", NEED_EDIT, BIT(NODE), OUTSIDE_LOOP, 1, 4},
+    [OP_DESPAWN] = {"despawn", NEED_EXCLUSIVE, 0, OUTSIDE_LOOP, 1, 4},
+    [OP_DESPAWN_TREE] = {"despawn tree", NEED_EXCLUSIVE, 0, OUTSIDE_LOOP, 1, 12},
+    [OP_STRIP] = {"strip", NEED_EXCLUSIVE, 0, OUTSIDE_LOOP, 1, 8},
+    [OP_CLONE] = {"clone", NEED_EXCLUSIVE, 0, OUTSIDE_LOOP, 1, 4},
+    [OP_ADD] = {"add", NEED_EMIT, REDUCTION, ANYWHERE, 4, 1},
+    [OP_SEND] = {"send", NEED_EMIT, EVENT, ANYWHERE, 7, 1},
+    [OP_SEND_KEY] = {"send key", NEED_EMIT, EVENT, ANYWHERE, 2, 1},
+    [OP_QUEUE_SPAWN] = {"queue spawn", NEED_COMMANDS, COMPONENT, ANYWHERE, 6, 4},
+    [OP_QUEUE_SET] = {"queue set", NEED_COMMANDS, STORED, ANYWHERE, 6, 2},
+    [OP_QUEUE_DELETE] = {"queue delete", NEED_COMMANDS, COMPONENT, ANYWHERE, 2, 4},
+    [OP_QUEUE_DESPAWN] = {"queue despawn", NEED_COMMANDS, 0, ANYWHERE, 3, 8},
+    [OP_QUEUE_DESPAWN_TREE] = {"queue despawn tree", NEED_COMMANDS, 0, ANYWHERE, 1, 24},
+    [OP_QUEUE_ATTACH] = {"queue attach", NEED_COMMANDS, 0, ANYWHERE, 2, 4},
+    [OP_GROUP_COUNT] = {"group count", NEED_NOTHING, 0, 0, 0, 1}};
+
+void script_declare(script *body)
+{
+    for (int i = 0; i < NEEDS; i++)
+        body->needs[i] = 0;
+    if (body->view != NONE)
+        body->needs[NEED_VIEW] = BIT(body->view);
+    for (int i = 0; i < body->op_count; i++) {
+        const op_spec *op = &body->ops[i];
+        need needed = op_rules[op->kind].need;
+        body->needs[needed] |= BIT(op->type) | op->others;
+        if (needed == NEED_CREATE)
+            body->needs[NEED_EDIT] |= BIT(op->type) | op->others;
+        if (op->target == TARGET_PARENT)
+            body->needs[NEED_READ] |= BIT(NODE);
+    }
+}
+
+mask script_writes(const program *source, const script *body)
+{
+    mask types = body->needs[NEED_WRITE] | body->needs[NEED_EDIT];
+    for (int i = 0; i < VIEWS; i++)
+        if (HAS(body->needs[NEED_VIEW], i))
+            types |= source->views[i].writes;
+    return types | (body->needs[NEED_CREATE] ? BIT(ENTITY_TABLE) : 0);
+}
+
+mask script_reads(const program *source, const script *body)
+{
+    const mask *needs = body->needs;
+    mask types = script_writes(source, body) | needs[NEED_READ] | needs[NEED_INBOX] |
+                 needs[NEED_REMOVED] | needs[NEED_DELETED] | (body->by_depth ? BIT(NODE) : 0);
+    for (int i = 0; i < VIEWS; i++)
+        if (HAS(needs[NEED_VIEW], i) || body->awaited == i)
+            types |= source->views[i].types;
+    return types | (needs[NEED_ENTITIES] || needs[NEED_EDIT] ? BIT(ENTITY_TABLE) : 0);
+}

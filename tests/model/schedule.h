@@ -1,0 +1,25 @@
+/* Plan order and conflicts, worked out from a program's declarations by comparing every pair. */
+#ifndef KEEL_TESTS_MODEL_SCHEDULE_H
+#define KEEL_TESTS_MODEL_SCHEDULE_H
+
+#include "tests/model/program.h"
+
+enum {
+    STEPS = ITEMS + SETS + 1
+};
+
+typedef struct schedule {
+    int steps[STEPS]; /* A system, a set's condition, FLUSH or BARRIER. */
+    int count;
+    /* For each step, as masks of steps: the earlier ones that must end before it starts, and those
+     * that Keel may also wait for, because of groups and indexes. */
+    mask must_follow[STEPS], may_follow[STEPS];
+} schedule;
+
+/* Fills `steps`. Returns false if the constraints form a cycle. */
+bool schedule_order(schedule *plan, const program *source);
+
+/* Fills the rest, for the groups and indexes of one frame. */
+void schedule_link(schedule *plan, const program *source, const frame_spec *frame);
+
+#endif

@@ -1,0 +1,242 @@
+/* The interpreter of scripts. */
+#include "tests/model/script.h"
+
+typedef union number {
+    uint64_t bits;
+    double real;
+} number;
+
+uint64_t combine_parts(int type, uint64_t total, uint64_t part)
+{
+    if (type == HASH_CHAIN)
+        return mix(total, part);
+    return (number){.real = (number){total}.real + (number){part}.real}.bits;
+}
+
+/* The terms of the sum are of all sizes, so that each addition rounds. */
+uint64_t add_to_part(int type, uint64_t part, uint64_t amount)
+{
+    number term = {.real = (double)(amount >> amount % 32)};
+    return combine_parts(type, part, term.bits);
+}
+
+static void observe(call *self, unsigned kind, uint64_t seen)
+{
+    self->word = mix(self->word, seen);
+    self->ecs->note(self, kind, seen);
+}
+
+static uint64_t draw(call *self, uint64_t bound)
+{
+    self->word = mix(self->word, 1);
+    return self->word % bound;
+}
+
+static void see_link(call *self, handle link)
+{
+    if (link && !(link & PENDING))
+        self->link = link;
+}
+
+static answer ask(call *self, const request *asked)
+{
+    answer given = self->ecs->perform(self, asked);
+    observe(self, asked->kind, mix_value(given.number, given.value) << 4 | given.status);
+    see_link(self, given.value.link);
+    return given;
+}
+
+static handle anyone(call *self)
+{
+    return self->stage->roster[draw(self, ROSTER)];
+}
+
+static value make_value(call *self, bool may_be_pending)
+{
+    uint64_t bits = draw(self, UINT64_MAX);
+    handle link = may_be_pending && self->pending && bits % 3 ? self->pending : anyone(self);
+    return (value){(uint32_t)(bits >> 8) % KEYS, bits, link};
+}
+
+static handle find_target(call *self, const op_spec *op, handle subject)
+{
+    switch (op->target) {
+    case TARGET_PARENT:
+        return ask(self, &(request){.kind = OP_GET, .type = NODE, .entity = subject}).value.link;
+    case TARGET_LINK:
+        return self->link;
+    case TARGET_ROSTER:
+        return anyone(self);
+    case TARGET_PENDING:
+        return op->kind >= OP_SEND && self->pending ? self->pending : subject;
+    default:
+        return subject;
+    }
+}
+
+/* Parents have lower indices than their children, unless cycles are wanted. */
+static void choose_parent(call *self, request *asked)
+{
+    asked->other = draw(self, 8) ? asked->value.link : 0;
+    if (self->stage->source->faulty && !draw(self, 4))
+        return;
+    if ((asked->entity | asked->other) & PENDING
+            ? asked->entity == asked->other
+            : (uint32_t)asked->other >= (uint32_t)asked->entity)
+        asked->other = 0;
+}
+
+static bool makes_entities(op_kind kind)
+{
+    return op_rules[kind].need == NEED_CREATE || kind == OP_CLONE || kind == OP_QUEUE_SPAWN;
+}
+
+static void perform(call *self, const op_spec *op, handle subject)
+{
+    if (draw(self, op->rarity) || (makes_entities(op->kind) && self->stage->crowded))
+        return;
+    request asked = {.kind = op->kind, .type = op->type, .others = op->others};
+    asked.entity = find_target(self, op, subject);
+    asked.value = make_value(self, op->kind >= OP_SEND);
+    asked.defaulted = !draw(self, 8);
+    asked.between = asked.value.data >> 16 & 1;
+    asked.count = (asked.value.data >> 20) % MOST_AT_ONCE;
+    if (op->kind == OP_READ_RESOURCE || op->kind == OP_WRITE_RESOURCE) {
+        uint64_t *resource = &self->stage->resources[op->type - FIRST_RESOURCE];
+        observe(self, op->kind, *resource);
+        if (op->kind == OP_WRITE_RESOURCE)
+            *resource = self->word;
+        return;
+    }
+    if (op->kind == OP_SEND_KEY || (op->kind == OP_READ_INBOX && asked.defaulted))
+        asked.entity = asked.value.key;
+    else if (is_single(op->type) && !HAS(BITS(FIRST_EVENT, FLOAT_SUM), op->type))
+        asked.entity = 0;
+    if (op->kind == OP_ATTACH || op->kind == OP_ATTACH_BEFORE || op->kind == OP_QUEUE_ATTACH)
+        choose_parent(self, &asked);
+    if (op->kind == OP_OVERWRITE || op->kind == OP_OVERWRITE_IF_DIFFERENT) {
+        answer old =
+            ask(self, &(request){.kind = OP_GET, .type = op->type, .entity = asked.entity});
+        if (old.status != OK)
+            return;
+        if (asked.between)
+            asked.value = old.value;
+    }
+    handle made = ask(self, &asked).value.link;
+    if (op->kind == OP_QUEUE_SPAWN)
+        self->pending = made;
+}
+
+static void perform_phase(call *self, phase now, handle subject)
+{
+    const script *body = script_of(self);
+    for (int i = 0; i < body->op_count; i++)
+        if (body->ops[i].phase == now)
+            perform(self, &body->ops[i], subject);
+}
+
+bool script_use_columns(call *self, const row *at)
+{
+    uint64_t seen = at->present;
+    for (int term = 0; term < at->view->count; term++) {
+        if (HAS(at->present, term)) {
+            seen = mix_value(seen, at->columns[term]);
+            see_link(self, at->columns[term].link);
+        }
+    }
+    observe(self, NOTE_COLUMNS, seen);
+    for (int term = 0; term < at->view->count; term++) {
+        term_kind kind = at->view->terms[term].kind;
+        if (HAS(at->present, term) &&
+            (kind == TERM_WRITE ? draw(self, 4) : kind == TERM_WRITE_SOME && !draw(self, 4)))
+            self->ecs->store(self, at, term, make_value(self, false));
+    }
+    return true;
+}
+
+static void visit_subject(call *self, handle subject)
+{
+    size_t place = self->rows < REMEMBERED ? self->rows : draw(self, self->rows + 1);
+    if (place < REMEMBERED)
+        self->remembered[place] = subject;
+    self->rows++;
+    perform_phase(self, IN_LOOP, subject);
+}
+
+bool script_visit(call *self, row *at)
+{
+    observe(self, NOTE_ROW, at->entity);
+    script_use_columns(self, at);
+    visit_subject(self, at->entity);
+    if (self->actor == OUTSIDE && !draw(self, 4))
+        self->stage->roster[draw(self, ROSTER)] = at->entity;
+    return self->rows != script_of(self)->stop_after;
+}
+
+bool script_run(call *self)
+{
+    const script *body = script_of(self);
+    self->word = mix(mix(self->word, self->stage->source->seed),
+                     (uint64_t)self->stage->frame * ACTORS + (uint64_t)self->actor);
+    perform_phase(self, BEFORE_LOOP, anyone(self));
+    if (body->view != NONE)
+        self->ecs->loop(self);
+    for (size_t index = self->begin; body->range && index < self->end; index++)
+        visit_subject(self, self->stage->roster[index % ROSTER]);
+    if (body->view == NONE && !body->range)
+        while (self->rows < REMEMBERED / 2)
+            visit_subject(self, anyone(self));
+    for (size_t i = 0; i < self->rows && i < REMEMBERED; i++)
+        perform_phase(self, AFTER_LOOP, self->remembered[i]);
+    return draw(self, 4) != 0;
+}
+
+void script_populate(call *self)
+{
+    const program *source = self->stage->source;
+    handle *roster = self->stage->roster;
+    self->word = source->seed;
+    for (int type = FIRST_UNIQUE; type < FIRST_EVENT; type++)
+        ask(self, &(request){.kind = OP_SET, .type = type, .value = make_value(self, false)});
+    /* Runs of like entities make storages line up, and later insertions break the runs. */
+    uint64_t run = 1 + draw(self, source->population);
+    bool scattered = draw(self, 2);
+    bool linked = draw(self, 3);
+    mask all = BITS(0, source->components);
+    request spawn = {.kind = OP_SPAWN};
+    for (size_t i = 0; i < source->population; i++) {
+        if (!i || !draw(self, scattered ? 1 : run)) {
+            spawn.others = (mask)draw(self, all + 1);
+            spawn.others |= (mask)draw(self, all + 1);
+            spawn.type = (int)draw(self, (uint64_t)source->components);
+        }
+        spawn.value = make_value(self, false);
+        handle made = ask(self, &spawn).value.link;
+        if (linked && i && draw(self, source->population) < 40)
+            ask(self, &(request){.kind = OP_ATTACH, .entity = made, .other = anyone(self)});
+        size_t place = i < ROSTER ? i : draw(self, i);
+        for (; place < ROSTER; place += i < ROSTER ? i + 1 : ROSTER)
+            roster[place] = made;
+    }
+}
+
+void script_census(call *self)
+{
+    const program *source = self->stage->source;
+    for (int type = 0; type < TYPES; type++) {
+        if (type < source->components || type == NODE)
+            ask(self, &(request){.kind = OP_COLUMN, .type = type});
+        else if (is_single(type) && !HAS(BITS(FIRST_EVENT, FLOAT_SUM), type))
+            ask(self, &(request){.kind = OP_GET, .type = type});
+    }
+    for (int group = 0; group < source->group_count; group++)
+        if (HAS(source->frames[self->stage->frame].groups, group))
+            ask(self, &(request){.kind = OP_GROUP_COUNT, .type = group});
+    for (int index = 0; index < source->index_count; index++)
+        ask(self, &(request){.kind = OP_QUERY_COLLECT,
+                             .type = source->indexes[index].kind,
+                             .others = source->indexes[index].keys,
+                             .value = make_value(self, false)});
+    uint64_t population = ask(self, &(request){.kind = OP_POPULATION}).number;
+    self->stage->crowded = population > source->population * 3 / 2 + 20;
+}

@@ -1,0 +1,113 @@
+/* Running a script against an ECS, which is either Keel or the model.
+ *
+ * A call mixes all that it sees into one word, and takes each decision and value from that word.
+ * So one wrong answer, or one swapped pair, changes everything after it. */
+#ifndef KEEL_TESTS_MODEL_SCRIPT_H
+#define KEEL_TESTS_MODEL_SCRIPT_H
+
+#include "tests/model/trace.h"
+
+enum {
+    ROSTER = 32,
+    REMEMBERED = 8,
+    MOST_AT_ONCE = 16
+};
+
+typedef enum status {
+    OK,
+    DEAD,
+    MISSING,
+    UNDECLARED,
+    BUSY,
+    CYCLE,
+    FAILED,
+    UNFORESEEN
+} status;
+
+typedef enum outcome {
+    OUTCOME_RAN = 1,
+    OUTCOME_SKIPPED,
+    OUTCOME_FAILED,
+    OUTCOME_BLOCKED
+} outcome;
+
+typedef struct request {
+    op_kind kind;
+    int type;
+    mask others;
+    handle entity, other;
+    value value;
+    bool defaulted; /* Use the type's default and not `value`. */
+    bool between;   /* A query is for keys from `value.key` up, and not for that key alone. */
+    size_t count;   /* Of a bulk spawn. */
+} request;
+
+typedef struct answer {
+    status status;
+    uint64_t number;
+    value value; /* Its link is the entity that an op made or found. */
+} answer;
+
+/* One row of a view. */
+typedef struct row {
+    const view_spec *view;
+    handle entity;
+    mask present; /* The terms that have a column here. */
+    value columns[TERMS];
+    void *chunk; /* These two are the ECS's. */
+    size_t index;
+} row;
+
+/* What the program keeps outside the world. */
+typedef struct stage {
+    const program *source;
+    int frame;
+    handle roster[ROSTER];
+    uint64_t resources[ENTITY_TABLE - FIRST_RESOURCE];
+    bool crowded; /* Nothing more is spawned. */
+} stage;
+
+typedef struct call call;
+
+typedef struct ecs {
+    void (*note)(call *self, unsigned kind, uint64_t seen);
+    answer (*perform)(call *self, const request *asked);
+    /* Calls script_visit() for each row of the script's view, until it returns false. */
+    void (*loop)(call *self);
+    void (*store)(call *self, const row *at, int term, value item);
+} ecs;
+
+/* One call of a script. Each ECS makes it the first member of a struct of its own. */
+struct call {
+    const ecs *ecs;
+    stage *stage;
+    int actor;
+    size_t begin, end; /* Of a slice of a range. */
+    uint64_t word;
+    handle link, pending;
+    handle remembered[REMEMBERED];
+    size_t rows;
+};
+
+static inline const script *script_of(const call *self)
+{
+    return &self->stage->source->scripts[self->actor];
+}
+
+/* The arithmetic of the two reductions, on the bits of `data`. */
+uint64_t add_to_part(int type, uint64_t part, uint64_t amount);
+uint64_t combine_parts(int type, uint64_t total, uint64_t part);
+
+/* Returns a condition's verdict. */
+bool script_run(call *self);
+
+bool script_visit(call *self, row *at);
+
+/* Notes a row of a lookup, writes its columns, and returns true. */
+bool script_use_columns(call *self, const row *at);
+
+/* The code outside systems: filling the world, and looking at all of it. */
+void script_populate(call *self);
+void script_census(call *self);
+
+#endif

@@ -1,0 +1,89 @@
+/* Keel as the subject of a test: running a generated program on it, in one of several modes. */
+#ifndef KEEL_TESTS_MODEL_SUBJECT_H
+#define KEEL_TESTS_MODEL_SUBJECT_H
+
+#include "tests/model/script.h"
+
+#include <keel/keel.h>
+#include <stdatomic.h>
+
+/* None of these may change anything that a program can see. */
+typedef enum mode {
+    MODE_SERIAL, /* The one that the model checks, and that the others must equal. */
+    MODE_SHUFFLED,
+    MODE_TWO_THREADS,
+    MODE_THREE_THREADS,
+    MODE_EIGHT_THREADS,
+    MODE_PAUSED,
+    MODE_RESTORED, /* It goes back to a snapshot after a detour, or moves to a new world by a file.
+                    */
+    MODES
+} mode;
+
+extern const char *const mode_names[MODES];
+
+/* Pools that all the programs of a process share, by their number of threads. */
+typedef struct pools {
+    keel_pool *of[9];
+} pools;
+
+void pools_release(pools *shared);
+
+/* Returns whether Keel made a group by itself. */
+bool subject_run(const program *source, mode how, pools *shared, trace *record);
+
+/* ---- subject_types.c ---- */
+
+/* A program's types and views, as Keel knows them. */
+typedef struct names {
+    const program *source;
+    const keel_type *types[TYPES];
+    const keel_view *views[VIEWS];
+    size_t chunk_sizes[VIEWS];
+    size_t words[VIEWS][TERMS]; /* Where each column is in a chunk, in pointers. */
+} names;
+
+enum {
+    WIDEST = 96
+};
+
+typedef struct bytes {
+    _Alignas(32) unsigned char of[WIDEST];
+} bytes;
+
+/* Returns false, with Keel's error set, if one is refused. */
+bool names_register(names *known, const program *source);
+
+value value_decode(const names *known, int type, const void *data);
+void value_encode(const names *known, int type, value item, void *data);
+
+/* The lists that a keel_group_desc points to. */
+typedef struct group_lists {
+    const keel_type *owned[COMPONENTS + 1], *excluded[COMPONENTS + 1];
+    keel_group_desc desc;
+} group_lists;
+
+const keel_group_desc *group_describe(const names *known, group_spec group, group_lists *lists);
+
+enum {
+    MOST_USES = 8 * TYPES
+};
+
+/* Fills a list of what a script declares. */
+const keel_use *uses_describe(const names *known, const script *body, keel_use *uses);
+
+/* ---- subject_ops.c ---- */
+
+typedef struct subject_call {
+    call call;
+    const names *known;
+    keel_ctx *ctx;
+    notes *notes;
+} subject_call;
+
+extern const ecs subject_ecs;
+
+/* A result as the model has it: a status, below the number in the message of OP_FAIL. */
+uint64_t result_of(keel_status result);
+
+#endif

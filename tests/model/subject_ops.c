@@ -1,0 +1,407 @@
+/* Keel's answers to a script, through the public API. */
+#include "tests/model/subject.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define TOKEN "token "
+
+enum {
+    CHUNK_WORDS = 2 * sizeof(keel_chunk) / sizeof(void *) + 2 * TERMS
+};
+
+static void take_note(call *self, unsigned kind, uint64_t seen)
+{
+    PUSH(((subject_call *)self)->notes, (note){kind, (uint32_t)self->stage->frame, seen});
+}
+
+static status status_of(keel_status result)
+{
+    switch (result) {
+    case KEEL_OK:
+        return OK;
+    case KEEL_ERROR_ENTITY:
+        return DEAD;
+    case KEEL_ERROR_MISSING:
+        return MISSING;
+    case KEEL_ERROR_ACCESS:
+        return UNDECLARED;
+    case KEEL_ERROR_BUSY:
+        return BUSY;
+    case KEEL_ERROR_CONFLICT:
+        return CYCLE;
+    case KEEL_ERROR_SYSTEM:
+        return FAILED;
+    default:
+        return UNFORESEEN;
+    }
+}
+
+uint64_t result_of(keel_status result)
+{
+    const char *token = result == KEEL_ERROR_SYSTEM ? strstr(keel_error_message(), TOKEN) : NULL;
+    return (token ? strtoull(token + strlen(TOKEN), NULL, 10) << 4 : 0) | status_of(result);
+}
+
+static answer just(keel_status result)
+{
+    return (answer){.status = status_of(result)};
+}
+
+static answer made(keel_entity entity)
+{
+    return entity.bits ? (answer){.value.link = entity.bits} : just(keel_error_status());
+}
+
+/* ---- Views ---- */
+
+static size_t word_of(const subject_call *self, const row *at, int term)
+{
+    return self->known->words[at->view - self->known->source->views][term];
+}
+
+static unsigned char *column_of(const subject_call *self, const row *at, int term)
+{
+    return ((unsigned char **)at->chunk)[word_of(self, at, term)];
+}
+
+static size_t index_in(const row *at, int term)
+{
+    return is_single(at->view->terms[term].type) ? 0 : at->index;
+}
+
+static row read_row(const subject_call *self, int view, void *chunk, size_t index)
+{
+    keel_chunk header;
+    memcpy(&header, chunk, sizeof header);
+    row at = {.view = &self->known->source->views[view],
+              .entity = header.entities[index].bits,
+              .chunk = chunk,
+              .index = index};
+    for (int i = 0; i < at.view->count; i++) {
+        int type = at.view->terms[i].type;
+        if (at.view->terms[i].kind > TERM_WRITE_SOME || !column_of(self, &at, i))
+            continue;
+        size_t offset = index_in(&at, i) * self->known->types[type]->size;
+        at.present |= BIT(i);
+        at.columns[i] = value_decode(self->known, type, column_of(self, &at, i) + offset);
+    }
+    return at;
+}
+
+static void store(call *base, const row *at, int term, value item)
+{
+    const subject_call *self = (const subject_call *)base;
+    int type = at->view->terms[term].type;
+    unsigned char *column = column_of(self, at, term);
+    size_t index = index_in(at, term);
+    if (at->view->terms[term].kind == TERM_WRITE_SOME)
+        keel_flagger_flag(((keel_flagger **)at->chunk)[word_of(self, at, term) + 1], column, index);
+    value_encode(self->known, type, item, column + index * self->known->types[type]->size);
+}
+
+static void loop(call *base)
+{
+    const subject_call *self = (const subject_call *)base;
+    const script *body = script_of(base);
+    const keel_view *view = self->known->views[body->view];
+    size_t size = self->known->chunk_sizes[body->view];
+    keel_entity list[ROSTER];
+    for (size_t i = 0; body->by_roster && i < ROSTER; i++)
+        list[i].bits = base->stage->roster[i];
+    keel_loop *walk = body->by_roster ? keel_loop_begin_list(self->ctx, view, list, ROSTER)
+                                      : keel_loop_begin(self->ctx, view);
+    for (keel_batch batch; (batch = keel_loop_next(walk)).count != 0;) {
+        for (size_t i = 0; i < batch.count; i++) {
+            void *chunk[CHUNK_WORDS];
+            keel_chunk header;
+            memcpy((void *)chunk, (const char *)batch.chunks + i * size, size);
+            memcpy(&header, (void *)chunk, sizeof header);
+            take_note(base, NOTE_CHUNK, (uint64_t)header.first_row << 32 | header.count);
+            for (size_t index = 0; index < header.count; index++) {
+                row at = read_row(self, body->view, (void *)chunk, index);
+                if (!script_visit(base, &at)) {
+                    keel_loop_end(walk, batch.count - i - 1, index + 1);
+                    return;
+                }
+            }
+        }
+    }
+}
+
+static answer look_up(subject_call *self, int view, keel_entity entity)
+{
+    void *chunk[CHUNK_WORDS];
+    if (!keel_view_lookup(self->ctx, self->known->views[view], entity, (void *)chunk))
+        return (answer){0};
+    row at = read_row(self, view, (void *)chunk, 0);
+    return (answer){.number = script_use_columns(&self->call, &at)};
+}
+
+/* ---- Reading ---- */
+
+static value value_at(const subject_call *self, int type, const void *values, size_t index)
+{
+    size_t size = self->known->types[type]->size;
+    return values && size ? value_decode(self->known, type, (const char *)values + index * size)
+                          : (value){0};
+}
+
+static answer read_log(const subject_call *self, int type, keel_log log)
+{
+    answer given = {.number = log.missed};
+    for (size_t i = 0; i < log.count; i++) {
+        given.value = value_at(self, type, log.values, i);
+        given.number =
+            mix_value(mix(given.number, plain_handle(log.entities[i].bits)), given.value);
+    }
+    return given;
+}
+
+static answer read_column(subject_call *self, const request *asked)
+{
+    keel_column column = keel_storage_column(self->ctx, self->known->types[asked->type]);
+    answer given = {0};
+    uint64_t order = 0;
+    for (size_t i = 0; i < column.count; i++) {
+        value item = value_at(self, asked->type, column.values, i);
+        if (asked->kind == OP_SORT)
+            given.number = mix(given.number, item.key);
+        else
+            given.number += mix_value(column.entities[i].bits, item);
+        order = mix(order, column.entities[i].bits);
+    }
+    take_note(&self->call, NOTE_ROW_ORDER, order);
+    return given;
+}
+
+static answer query(const subject_call *self, const request *asked)
+{
+    keel_clause clauses[COMPONENTS];
+    bytes values[COMPONENTS];
+    keel_query wanted = {self->known->types[asked->type], clauses, 0};
+    for (int type = 0; type < COMPONENTS; type++) {
+        if (!HAS(asked->others, type))
+            continue;
+        value_encode(self->known, type, asked->value, &values[type]);
+        clauses[wanted.clause_count++] =
+            (keel_clause){asked->between ? KEEL_TEST_BETWEEN : KEEL_TEST_EQUAL,
+                          self->known->types[type],
+                          "key",
+                          asked->between ? NULL : &values[type],
+                          asked->value.key,
+                          KEYS};
+    }
+    answer given = {0};
+    if (asked->kind == OP_QUERY_COUNT) {
+        given.number = keel_query_count(self->ctx, &wanted);
+    } else if (asked->kind == OP_QUERY_NEXT) {
+        given.value.link = keel_query_next(self->ctx, &wanted, (keel_entity){asked->entity}).bits;
+    } else {
+        keel_matches matches = keel_query_collect(self->ctx, &wanted);
+        for (size_t i = 0; i < matches.count; i++)
+            given.number = mix(given.number, matches.entities[i].bits);
+    }
+    return given;
+}
+
+static answer count_group(const subject_call *self, int group)
+{
+    group_lists lists;
+    size_t count = 0;
+    keel_status result = keel_group_count(
+        self->ctx, group_describe(self->known, self->known->source->groups[group], &lists), &count);
+    return (answer){.status = status_of(result), .number = count};
+}
+
+/* ---- Changing ---- */
+
+typedef struct sifting {
+    subject_call *self;
+    const request *asked;
+} sifting;
+
+static bool keep(void *user, keel_entity entity, const void *data)
+{
+    const sifting *job = user;
+    take_note(&job->self->call, NOTE_ROW, entity.bits);
+    return value_at(job->self, job->asked->type, data, 0).key != job->asked->value.key ||
+           entity.bits % 3;
+}
+
+static int compare_keys(void *user, const void *a, const void *b)
+{
+    const sifting *job = user;
+    return (int)value_at(job->self, job->asked->type, a, 0).key -
+           (int)value_at(job->self, job->asked->type, b, 0).key;
+}
+
+static answer spawn(const subject_call *self, const request *asked)
+{
+    keel_value values[COMPONENTS];
+    bytes columns[COMPONENTS][MOST_AT_ONCE];
+    size_t count = 0;
+    size_t rows = asked->kind == OP_SPAWN_MANY ? asked->count : 1;
+    for (int type = 0; type < COMPONENTS; type++) {
+        const keel_type *its = self->known->types[type];
+        if (!HAS(BIT(asked->type) | asked->others, type))
+            continue;
+        for (size_t i = 0; i < rows; i++)
+            value_encode(self->known, type, asked->value, (char *)columns[type] + i * its->size);
+        values[count++] = (keel_value){its, asked->defaulted ? NULL : columns[type]};
+    }
+    if (asked->kind != OP_SPAWN_MANY)
+        return made((asked->kind == OP_SPAWN ? keel_entity_spawn
+                                             : keel_command_spawn)(self->ctx, values, count));
+    keel_entity entities[MOST_AT_ONCE];
+    answer given = just(keel_entity_spawn_many(self->ctx, rows, values, count, entities));
+    for (size_t i = 0; given.status == OK && i < rows; i++)
+        given.number = mix(given.number, entities[i].bits);
+    return given;
+}
+
+static answer add(const subject_call *self, const request *asked)
+{
+    void *part = keel_reduction_part(self->ctx, self->known->types[asked->type]);
+    if (!part)
+        return just(keel_error_status());
+    value sum = value_decode(self->known, asked->type, part);
+    sum.data = add_to_part(asked->type, sum.data, asked->value.data);
+    value_encode(self->known, asked->type, sum, part);
+    return (answer){0};
+}
+
+/* The ops that give Keel a value, or take one. */
+static answer pass_value(const subject_call *self, const request *asked)
+{
+    keel_ctx *ctx = self->ctx;
+    keel_entity entity = {asked->entity};
+    const keel_type *type = self->known->types[asked->type];
+    bytes data;
+    value_encode(self->known, asked->type, asked->value, &data);
+    keel_value item = {type, asked->defaulted ? NULL : &data};
+    answer given = {0};
+    switch (asked->kind) {
+    case OP_MUTATE: {
+        void *place = keel_component_get_mutable(ctx, entity, type);
+        if (!place)
+            return (answer){.status = MISSING};
+        given.value = value_decode(self->known, asked->type, place);
+        value_encode(self->known, asked->type, asked->value, place);
+        return given;
+    }
+    case OP_OVERWRITE_IF_DIFFERENT: {
+        bool changed;
+        given =
+            just(keel_component_set_if_different(ctx, entity, (keel_value){type, &data}, &changed));
+        given.number = changed;
+        return given;
+    }
+    case OP_REMOVE:
+        given = just(keel_component_remove(ctx, entity, type, &data));
+        if (given.status == OK)
+            given.value = value_decode(self->known, asked->type, &data);
+        return given;
+    case OP_SEND:
+        return just(entity.bits ? keel_event_send(ctx, entity, item) : keel_event_emit(ctx, item));
+    case OP_SEND_KEY:
+        return just(keel_event_send_key(ctx, asked->entity, item));
+    case OP_QUEUE_SET:
+        return just(keel_command_set(ctx, entity, item));
+    default:
+        return just(keel_component_set(ctx, entity, item));
+    }
+}
+
+static answer perform(call *base, const request *asked)
+{
+    subject_call *self = (subject_call *)base;
+    keel_ctx *ctx = self->ctx;
+    keel_entity entity = {asked->entity};
+    keel_entity other = {asked->other};
+    const keel_type *type = self->known->types[asked->type];
+    sifting job = {self, asked};
+    switch (asked->kind) {
+    case OP_GET: {
+        const void *data = keel_component_get(ctx, entity, type);
+        if (!data != !keel_component_has(ctx, entity, type))
+            return (answer){.status = UNFORESEEN};
+        return (answer){data ? OK : MISSING, 0, value_at(self, asked->type, data, 0)};
+    }
+    case OP_COLUMN:
+        return read_column(self, asked);
+    case OP_COUNT:
+        return (answer){.number = keel_view_count(ctx, self->known->views[asked->type])};
+    case OP_LOOKUP:
+        return look_up(self, asked->type, entity);
+    case OP_ALIVE:
+        return (answer){.number = keel_entity_is_alive(ctx, entity)};
+    case OP_POPULATION:
+        return (answer){.number = keel_entity_count(ctx)};
+    case OP_GROUP_COUNT:
+        return count_group(self, asked->type);
+    case OP_QUERY_COUNT:
+    case OP_QUERY_NEXT:
+    case OP_QUERY_COLLECT:
+        return query(self, asked);
+    case OP_READ_EVENTS:
+        return read_log(self, asked->type, keel_event_read(ctx, type));
+    case OP_READ_INBOX:
+        return read_log(self, asked->type, keel_event_read_inbox(ctx, type, asked->entity));
+    case OP_READ_REMOVED:
+        return read_log(self, asked->type, keel_storage_read_removed(ctx, type));
+    case OP_READ_DELETED:
+        return read_log(self, asked->type, keel_storage_read_deleted(ctx, type));
+    case OP_FAIL: {
+        uint64_t result = result_of(keel_ctx_fail(ctx, TOKEN "%u", (unsigned)asked->value.data));
+        return (answer){.status = (status)(result & 15), .number = result >> 4};
+    }
+    case OP_TRESPASS:
+        keel_error_set(KEEL_OK, "%s", "");
+        keel_component_get(ctx, entity, type);
+        return just(keel_error_status());
+    case OP_DELETE:
+        return just(keel_component_delete(ctx, entity, type));
+    case OP_RETAIN: {
+        answer given = just(keel_storage_retain(ctx, type, keep, &job));
+        take_note(base, NOTE_END, 0);
+        return given;
+    }
+    case OP_SORT: {
+        answer given = just(keel_storage_sort(ctx, type, compare_keys, &job));
+        return given.status == OK ? read_column(self, asked) : given;
+    }
+    case OP_SHRINK:
+        return just(keel_storage_shrink(ctx, type));
+    case OP_SPAWN:
+    case OP_SPAWN_MANY:
+    case OP_QUEUE_SPAWN:
+        return spawn(self, asked);
+    case OP_ATTACH:
+        return just(keel_entity_attach(ctx, entity, other));
+    case OP_ATTACH_BEFORE:
+        return just(keel_entity_attach_before(ctx, entity, other));
+    case OP_DESPAWN:
+        return just(keel_entity_despawn(ctx, entity));
+    case OP_DESPAWN_TREE:
+        return just(keel_entity_despawn_tree(ctx, entity));
+    case OP_STRIP:
+        return just(keel_entity_strip(ctx, entity));
+    case OP_CLONE:
+        return made(keel_entity_clone(ctx, entity));
+    case OP_ADD:
+        return add(self, asked);
+    case OP_QUEUE_DELETE:
+        return just(keel_command_delete(ctx, entity, type));
+    case OP_QUEUE_DESPAWN:
+        return just(keel_command_despawn(ctx, entity));
+    case OP_QUEUE_DESPAWN_TREE:
+        return just(keel_command_despawn_tree(ctx, entity));
+    case OP_QUEUE_ATTACH:
+        return just(keel_command_attach(ctx, entity, other));
+    default:
+        return pass_value(self, asked);
+    }
+}
+
+const ecs subject_ecs = {take_note, perform, loop, store};

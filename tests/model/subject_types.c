@@ -1,0 +1,184 @@
+/* A program's types, views, groups and declarations, in Keel's terms. */
+#include "tests/model/subject.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct layout {
+    size_t size, align;
+    keel_field fields[3]; /* The key, the data and the link. */
+    size_t field_count;
+} layout;
+
+#define KEY(offset)                       \
+    {                                     \
+        "key", KEEL_SCALAR_U32, offset, 1 \
+    }
+#define DATA(offset)                       \
+    {                                      \
+        "data", KEEL_SCALAR_U64, offset, 1 \
+    }
+#define LINK(offset)                          \
+    {                                         \
+        "link", KEEL_SCALAR_ENTITY, offset, 1 \
+    }
+
+static const layout layouts[SHAPES] = {
+    [SHAPE_TAG] = {.align = 1},
+    [SHAPE_KEY] = {4, 4, {KEY(0)}, 1},
+    [SHAPE_DATA] = {16, 8, {KEY(8), DATA(0)}, 2},
+    [SHAPE_LINK] = {24, 8, {KEY(0), DATA(8), LINK(16)}, 3},
+    [SHAPE_WIDE] = {WIDEST, 32, {KEY(WIDEST - 4), DATA(0), LINK(40)}, 3}};
+
+static const layout *layout_of(const names *known, int type)
+{
+    return &layouts[known->source->types[type].shape];
+}
+
+value value_decode(const names *known, int type, const void *data)
+{
+    if (type == NODE) {
+        const keel_node *node = data;
+        return (value){0,
+                       mix(mix(node->first_child.bits, node->last_child.bits),
+                           mix(node->previous_sibling.bits, node->next_sibling.bits)),
+                       node->parent.bits};
+    }
+    const layout *form = layout_of(known, type);
+    const unsigned char *from = data;
+    value item = {0};
+    if (form->field_count > 0)
+        memcpy(&item.key, from + form->fields[0].offset, sizeof item.key);
+    if (form->field_count > 1)
+        memcpy(&item.data, from + form->fields[1].offset, sizeof item.data);
+    if (form->field_count > 2)
+        memcpy(&item.link, from + form->fields[2].offset, sizeof item.link);
+    return item;
+}
+
+void value_encode(const names *known, int type, value item, void *data)
+{
+    const layout *form = layout_of(known, type);
+    unsigned char *to = data;
+    if (form->field_count == 0)
+        return;
+    memset(to, (unsigned char)item.data, form->size); /* Padding must never count. */
+    memcpy(to + form->fields[0].offset, &item.key, sizeof item.key);
+    if (form->field_count > 1)
+        memcpy(to + form->fields[1].offset, &item.data, sizeof item.data);
+    if (form->field_count > 2)
+        memcpy(to + form->fields[2].offset, &item.link, sizeof item.link);
+}
+
+static const keel_type *register_type(const names *known, int type)
+{
+    if (type == NODE)
+        return KEEL_TYPE(keel_node);
+    layout form = *layout_of(known, type);
+    if (type == FLOAT_SUM)
+        form.fields[1].scalar = KEEL_SCALAR_F64;
+    char name[32];
+    snprintf(name, sizeof name, "type%d_shape%d", type, (int)known->source->types[type].shape);
+    return keel_type_register(&(keel_type){.role = type < FIRST_UNIQUE  ? KEEL_ROLE_COMPONENT
+                                                   : type < FIRST_EVENT ? KEEL_ROLE_UNIQUE
+                                                   : type < FLOAT_SUM   ? KEEL_ROLE_EVENT
+                                                                        : KEEL_ROLE_REDUCTION,
+                                           .name = name,
+                                           .size = form.size,
+                                           .align = form.align,
+                                           .fields = form.fields,
+                                           .field_count = form.field_count});
+}
+
+static const keel_view *register_view(names *known, int number)
+{
+    static const keel_term_kind kinds[] = {
+        KEEL_TERM_READ,    KEEL_TERM_WRITE,    KEEL_TERM_WRITE_SOME, KEEL_TERM_WITH,
+        KEEL_TERM_WITHOUT, KEEL_TERM_INSERTED, KEEL_TERM_MODIFIED,   KEEL_TERM_CHANGED};
+    static const keel_presence presences[] = {KEEL_PRESENCE_REQUIRED, KEEL_PRESENCE_OPTIONAL,
+                                              KEEL_PRESENCE_EITHER, KEEL_PRESENCE_OR};
+    const size_t header = sizeof(keel_chunk) / sizeof(void *);
+    const view_spec *view = &known->source->views[number];
+    keel_term terms[TERMS];
+    keel_term outer[TERMS];
+    size_t word = header;
+    for (int i = 0; i < view->count; i++) {
+        term_spec term = view->terms[i];
+        outer[i] = terms[i] =
+            (keel_term){kinds[term.kind], presences[term.presence], known->types[term.type], NULL};
+        word += i == view->nested_from ? header : 0;
+        known->words[number][i] = word;
+        word += term.kind == TERM_WRITE_SOME ? 2 : term.kind < TERM_WRITE_SOME;
+    }
+    known->chunk_sizes[number] = word * sizeof(void *);
+    size_t count = (size_t)view->nested_from;
+    keel_view inner = {
+        .name = "inner", .terms = terms + count, .term_count = (size_t)view->count - count};
+    if (inner.term_count)
+        outer[count++] = (keel_term){.kind = KEEL_TERM_VIEW, .view = &inner};
+    char name[16];
+    snprintf(name, sizeof name, "view%d", number);
+    return keel_view_register(&(keel_view){.name = name, .terms = outer, .term_count = count});
+}
+
+bool names_register(names *known, const program *source)
+{
+    known->source = source;
+    for (int type = 0; type < TYPES; type++) {
+        known->types[type] = register_type(known, type);
+        if (!known->types[type])
+            return false;
+    }
+    for (int view = 0; view < VIEWS; view++) {
+        known->views[view] = register_view(known, view);
+        if (!known->views[view])
+            return false;
+    }
+    return true;
+}
+
+static void list_types(const names *known, mask types, const keel_type **list)
+{
+    for (int type = 0; type < COMPONENTS; type++)
+        if (HAS(types, type))
+            *list++ = known->types[type];
+    *list = NULL;
+}
+
+const keel_group_desc *group_describe(const names *known, group_spec group, group_lists *lists)
+{
+    list_types(known, group.owned, lists->owned);
+    list_types(known, group.excluded, lists->excluded);
+    lists->desc = (keel_group_desc){.owned = lists->owned, .excluded = lists->excluded};
+    return &lists->desc;
+}
+
+const keel_use *uses_describe(const names *known, const script *body, keel_use *uses)
+{
+    static const keel_use_kind kinds[] = {
+        [NEED_READ] = KEEL_USE_READ,      [NEED_WRITE] = KEEL_USE_WRITE,
+        [NEED_EDIT] = KEEL_USE_EDIT,      [NEED_EMIT] = KEEL_USE_EMIT,
+        [NEED_INBOX] = KEEL_USE_INBOX,    [NEED_REMOVED] = KEEL_USE_REMOVED,
+        [NEED_DELETED] = KEEL_USE_DELETED};
+    static const char *const resources[] = {"first resource", "second resource"};
+    keel_use *next = uses;
+    for (int needed = NEED_READ; needed <= NEED_DELETED; needed++) {
+        for (int type = 0; type < ENTITY_TABLE; type++) {
+            if (!HAS(body->needs[needed], type))
+                continue;
+            if (type < TYPES)
+                *next++ = (keel_use){.kind = kinds[needed], .type = known->types[type]};
+            else if (needed == NEED_READ)
+                *next++ = KEEL_READS_RESOURCE(resources[type - FIRST_RESOURCE]);
+            else
+                *next++ = KEEL_WRITES_RESOURCE(resources[type - FIRST_RESOURCE]);
+        }
+    }
+    for (int view = 0; view < VIEWS; view++)
+        if (HAS(body->needs[NEED_VIEW], view))
+            *next++ = (keel_use){.kind = KEEL_USE_VIEW, .view = known->views[view]};
+    if (body->needs[NEED_ENTITIES])
+        *next++ = KEEL_READS_ENTITIES;
+    *next = (keel_use){.kind = KEEL_USE_END};
+    return uses;
+}

@@ -1,0 +1,101 @@
+/* Keeping and comparing traces. */
+#include "tests/model/trace.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void *make_room(void *items, size_t count, size_t *capacity, size_t size)
+{
+    if (count < *capacity)
+        return items;
+    *capacity = 2 * count + 32;
+    void *grown = realloc(items, *capacity * size);
+    if (!grown)
+        abort();
+    return grown;
+}
+
+void trace_clear(trace *record)
+{
+    for (int actor = 0; actor < ACTORS; actor++)
+        record->of[actor].count = 0;
+    memset(record->blocked, 0, sizeof record->blocked);
+    record->fault[0] = 0;
+}
+
+void trace_release(trace *record)
+{
+    for (int actor = 0; actor < ACTORS; actor++)
+        free(record->of[actor].items);
+    memset(record, 0, sizeof *record);
+}
+
+void trace_fault(trace *record, const char *format, ...)
+{
+    if (record->fault[0])
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(record->fault, sizeof record->fault, format, arguments);
+    va_end(arguments);
+}
+
+const char *actor_name(int actor)
+{
+    static const char *const names[] = {"s0",     "s1",      "s2",    "s3",     "s4",    "s5",
+                                        "s6",     "s7",      "set0",  "set1",   "when0", "when1",
+                                        "when2",  "when3",   "when4", "when5",  "when6", "when7",
+                                        "cursor", "outside", "flush", "barrier"};
+    _Static_assert(sizeof names / sizeof *names == BARRIER + 1, "a name for each");
+    return names[actor];
+}
+
+static const char *note_name(const note *item)
+{
+    static const char *const names[NOTE_KINDS - OP_KINDS] = {
+        "slice",    "end",   "row",       "columns",  "outcome", "result",
+        "commands", "chunk", "row order", "counters", "message", "hash"};
+    if (!item)
+        return "nothing";
+    return item->kind < OP_KINDS ? op_rules[item->kind].name : names[item->kind - OP_KINDS];
+}
+
+void trace_differ(trace *record, int actor, size_t at, const note *actual, const note *expected)
+{
+    const note *either = expected ? expected : actual;
+    trace_fault(record, "frame %u, %s, note %zu: %s %llx, but expected %s %llx",
+                either ? either->frame : 0, actor_name(actor), at, note_name(actual),
+                actual ? (unsigned long long)actual->seen : 0, note_name(expected),
+                expected ? (unsigned long long)expected->seen : 0);
+}
+
+static const note *note_at(const notes *list, size_t at)
+{
+    return at < list->count ? &list->items[at] : NULL;
+}
+
+void trace_compare(trace *actual, const trace *expected)
+{
+    int first = NONE;
+    size_t first_at = 0;
+    uint32_t first_frame = UINT32_MAX;
+    for (int actor = 0; actor < ACTORS; actor++) {
+        const notes *one = &actual->of[actor];
+        const notes *other = &expected->of[actor];
+        size_t at = 0;
+        while (at < one->count && at < other->count &&
+               !memcmp(&one->items[at], &other->items[at], sizeof(note)))
+            at++;
+        const note *differing = note_at(at < other->count ? other : one, at);
+        if (differing && differing->frame < first_frame) {
+            first = actor;
+            first_at = at;
+            first_frame = differing->frame;
+        }
+    }
+    if (first != NONE)
+        trace_differ(actual, first, first_at, note_at(&actual->of[first], first_at),
+                     note_at(&expected->of[first], first_at));
+}

@@ -1,0 +1,64 @@
+/* What a program's scripts saw, in order, for each actor. */
+#ifndef KEEL_TESTS_MODEL_TRACE_H
+#define KEEL_TESTS_MODEL_TRACE_H
+
+#include "tests/model/program.h"
+
+/* A note is the answer to an op_kind, or one of these. */
+enum {
+    NOTE_SLICE = OP_KINDS, /* Its depth and index, as the high and the low half. */
+    NOTE_END,              /* Of a slice of a range, or of the rows that a callback is offered. */
+    NOTE_ROW,
+    NOTE_COLUMNS,
+    NOTE_OUTCOME,
+    NOTE_RESULT,
+    NOTE_COMMANDS, /* How many were skipped and dropped. */
+    /* From here on, the model has no opinion, but Keel must agree with itself. */
+    NOTE_CHUNK,
+    NOTE_ROW_ORDER,
+    NOTE_COUNTERS,
+    NOTE_MESSAGE,
+    NOTE_HASH,
+    NOTE_KINDS
+};
+
+typedef struct note {
+    uint32_t kind, frame;
+    uint64_t seen;
+} note;
+
+typedef struct notes {
+    note *items;
+    size_t count, capacity;
+} notes;
+
+typedef struct trace {
+    notes of[ACTORS];
+    mask blocked[FRAMES]; /* Systems and sets that a failure held back; known with a monitor. */
+    bool verbose;         /* Keel's errors are printed. */
+    char fault[256];      /* The first thing that went wrong, or "". */
+} trace;
+
+/* Makes room for one more item in an array. It aborts if memory runs out. */
+void *make_room(void *items, size_t count, size_t *capacity, size_t size);
+#define PUSH(array, ...)                                                                        \
+    ((array)->items =                                                                           \
+         make_room((array)->items, (array)->count, &(array)->capacity, sizeof *(array)->items), \
+     (array)->items[(array)->count] = (__VA_ARGS__), (array)->count++)
+
+void trace_clear(trace *record);
+void trace_release(trace *record);
+
+/* Keeps the first fault. */
+__attribute__((format(printf, 2, 3))) void trace_fault(trace *record, const char *format, ...);
+
+/* Records in `actual` the earliest difference, if there is one. */
+void trace_compare(trace *actual, const trace *expected);
+
+/* Records a difference between two notes, either of which may be null. */
+void trace_differ(trace *record, int actor, size_t at, const note *actual, const note *expected);
+
+/* Also the names of systems and sets. */
+const char *actor_name(int actor);
+
+#endif
