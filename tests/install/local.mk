@@ -1,5 +1,9 @@
+TESTS += tests/install/bindings.sh
+dist_check_SCRIPTS += tests/install/bindings.sh
+
 EXTRA_DIST += \
     tests/install/CMakeLists.txt \
+    tests/install/bindings.py \
     tests/install/check.sh \
     tests/install/symbols.sh \
     tests/install/symbols.txt
