@@ -28,7 +28,7 @@ typedef struct keel_grid keel_grid;
 
 /** The space that a grid covers. */
 typedef struct keel_grid_desc {
-    size_t struct_size;  /**< See base.h. */
+    size_t struct_size;  /**< As in every descriptor. */
     unsigned dimensions; /**< 2 or 3. Required. */
     /** The usual search radius, which sets the size of a cell. Required. Any other radius gives
      * exact results too. */
@@ -41,7 +41,7 @@ typedef struct keel_grid_desc {
 
 /** Where the points are. Set `floats` or `doubles`. A point's coordinates are consecutive. */
 typedef struct keel_grid_points_desc {
-    size_t struct_size;    /**< See base.h. */
+    size_t struct_size;    /**< As in every descriptor. */
     const float *floats;   /**< The first coordinate of the first point. */
     const double *doubles; /**< The same, for double coordinates. */
     size_t count;          /**< How many points there are. It may be 0. */

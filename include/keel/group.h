@@ -40,15 +40,7 @@ KEEL_API keel_status keel_group_sort(keel_ctx *ctx, const keel_group_desc *group
 
 KEEL_END_C_
 
-/** `KEEL_TYPES(Position, Velocity)`: a list of types, ended by null. */
-#define KEEL_TYPES(...) \
-    KEEL_LIST_(const keel_type *, KEEL_MAP_(KEEL_TYPE_ITEM_, ~, __VA_ARGS__) KEEL_NULL_)
-
 /** `KEEL_GROUP(Position, Velocity)`: the descriptor of a group that excludes nothing. */
 #define KEEL_GROUP(...) KEEL_DESC(keel_group_desc, .owned = KEEL_TYPES(__VA_ARGS__))
-
-/** @cond INTERNAL */
-#define KEEL_TYPE_ITEM_(unused, Type) KEEL_TYPE(Type),
-/** @endcond */
 
 #endif

@@ -48,7 +48,7 @@ typedef bool (*keel_lend_fn)(void *user, void (*work)(void *argument), void *arg
 
 /** How to make a pool. */
 typedef struct keel_pool_desc {
-    size_t struct_size; /**< `sizeof(keel_pool_desc)`, or 0. */
+    size_t struct_size; /**< As in every descriptor. */
     /** How many threads work on one loop or batch, counting the one that waits for it. So 1 starts
      * no thread. 0 means keel_default_threads(). */
     unsigned threads;
@@ -98,7 +98,7 @@ KEEL_API keel_status keel_pool_for(keel_pool *pool, size_t count, size_t grain, 
 
 /** A reduction whose result is the same, bit for bit, on any number of threads. */
 typedef struct keel_reduce_desc {
-    size_t struct_size; /**< `sizeof(keel_reduce_desc)`, or 0. */
+    size_t struct_size; /**< As in every descriptor. */
     size_t count;       /**< How many items. */
     size_t grain;       /**< As in keel_pool_for(). */
     size_t size;        /**< Of a partial result, in bytes: from 1 to 2^30. */
@@ -132,7 +132,7 @@ typedef struct keel_job {
 
 /** A job to submit. */
 typedef struct keel_job_desc {
-    size_t struct_size; /**< `sizeof(keel_job_desc)`, or 0. */
+    size_t struct_size; /**< As in every descriptor. */
     keel_job_fn run;    /**< What to do. */
     void *user;         /**< Passed to `run`. */
     /** Jobs of the same batch that must end first. Zero handles are skipped. Copied. */

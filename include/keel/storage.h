@@ -117,9 +117,9 @@ typedef struct keel_memory {
     keel_usage total;  /**< All of the above. */
 } keel_memory;
 
-/** Measures one type's storage. With a null `type` it sums all, with the entity table in `ids`. */
-KEEL_API keel_status keel_storage_memory(keel_world *world, const keel_type *type,
-                                         keel_memory *memory);
+/** Measures one type's storage. With a null `type` it sums all, with the entity table in `ids`.
+ * Access: exclusive. */
+KEEL_API keel_status keel_storage_memory(keel_ctx *ctx, const keel_type *type, keel_memory *memory);
 
 KEEL_END_C_
 

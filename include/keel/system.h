@@ -85,7 +85,7 @@ typedef struct keel_system_desc {
 typedef struct keel_slice {
     size_t index; /**< Its place among the slices of this run and depth. */
     size_t count; /**< How many those are. */
-    size_t begin; /**< Its first index, in a range. */
+    size_t begin; /**< Its first index, in a range. With a view, loop instead. */
     size_t end;   /**< One past its last. */
     size_t depth; /**< Its depth in the hierarchy, with keel_system_desc::by_depth. */
 } keel_slice;
@@ -125,8 +125,8 @@ typedef struct keel_counters {
 /** Lets code outside systems see each change and event once, as a system does. */
 typedef struct keel_cursor keel_cursor;
 
-/** Creates a cursor with a unique name, which may use `uses`; or returns null. It lasts until it or
- * its world is destroyed. */
+/** Creates a cursor with a unique name, which may use `uses` and queue commands; or returns null.
+ * It lasts until it or its world is destroyed. */
 KEEL_API keel_cursor *keel_cursor_create(keel_world *world, const char *name, const keel_use *uses);
 
 /** Returns a context that sees what has happened since the cursor was last closed, or null. Until

@@ -86,10 +86,4 @@ KEEL_END_C_
 #define KEEL_EVERY(ctx, entity, period, ...) \
     keel_timer_post_periodic((ctx), (entity), (period), (period), KEEL_VALUE(__VA_ARGS__))
 
-/** `KEEL_SIGNAL(Recovery);` declares an event type with no value. It needs no typedef. */
-#define KEEL_SIGNAL(Type)                                                                     \
-    typedef struct Type Type;                                                                 \
-    KEEL_DEFINE_TYPE_(Type, #Type, KEEL_ROLE_EVENT, 0, 1, 0, KEEL_SCALAR_NONE, KEEL_NULL_, 0, \
-                      KEEL_NULL_)
-
 #endif

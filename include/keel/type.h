@@ -123,13 +123,24 @@ KEEL_END_C_
     KEEL_DEFINE_TYPE_(Type, #Type, KEEL_ROLE_COMPONENT, 0, 1, 0, KEEL_SCALAR_NONE, KEEL_NULL_, 0, \
                       KEEL_NULL_)
 
+/** `KEEL_SIGNAL(Recovery);` declares an event type with no value. It needs no typedef. */
+#define KEEL_SIGNAL(Type)                                                                     \
+    typedef struct Type Type;                                                                 \
+    KEEL_DEFINE_TYPE_(Type, #Type, KEEL_ROLE_EVENT, 0, 1, 0, KEEL_SCALAR_NONE, KEEL_NULL_, 0, \
+                      KEEL_NULL_)
+
 /** `KEEL_DECLARE(KEEL_ROLE_UNIQUE, KEEL_TYPE_LOCAL, Camera);` is the general form, with flags. */
 #define KEEL_DECLARE(role, flags, ...)                                             \
     KEEL_DECLARE_(role, flags, KEEL_FIRST_(__VA_ARGS__), KEEL_COUNT_(__VA_ARGS__), \
                   KEEL_MAP_(KEEL_FIELD_, __VA_ARGS__))
 
-/** The `const keel_type *` of a declared type. */
+/** The `const keel_type *` of a declared type. Each file has a descriptor of its own, and Keel
+ * returns its own copy, so compare types by their `name` and not by their address. */
 #define KEEL_TYPE(Type) (&KEEL_PASTE_(keel_type_of_, Type))
+
+/** `KEEL_TYPES(Position, Velocity)`: a list of types, ended by null. */
+#define KEEL_TYPES(...) \
+    KEEL_LIST_(const keel_type *, KEEL_MAP_(KEEL_TYPE_ITEM_, ~, __VA_ARGS__) KEEL_NULL_)
 
 /** `KEEL_VALUE(Position, 1, 2)` is a keel_value from an initialiser list. With no list it is the
  * type's default, which suits tags. */
@@ -141,6 +152,7 @@ KEEL_END_C_
 
 /** @cond INTERNAL */
 /* NOLINTBEGIN(bugprone-macro-parentheses,bugprone-sizeof-expression) */
+#define KEEL_TYPE_ITEM_(unused, Type) KEEL_TYPE(Type),
 #define KEEL_VALUE_0_(Type) KEEL_MAKE_(keel_value, KEEL_TYPE(Type), KEEL_NULL_)
 #define KEEL_VALUE_1_(Type, ...) \
     KEEL_MAKE_(keel_value, KEEL_TYPE(Type), KEEL_TEMPORARY_(Type, __VA_ARGS__))

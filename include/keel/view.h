@@ -100,10 +100,10 @@ KEEL_API size_t keel_flagger_flag(keel_flagger *flagger, const void *column, siz
 typedef struct keel_loop keel_loop;
 
 /** Some chunks, side by side. They last until the next call on their loop. */
-typedef struct keel_batch {
+typedef struct keel_chunk_list {
     const void *chunks; /**< An array of the view's chunk struct. */
     size_t count;       /**< How many. */
-} keel_batch;
+} keel_chunk_list;
 
 /** Starts a loop over a view that the system declared, or returns null. If that is the view that
  * the system is split by, the loop covers this slice. */
@@ -115,10 +115,10 @@ KEEL_API keel_loop *keel_loop_begin_list(keel_ctx *ctx, const keel_view *view,
                                          const keel_entity *entities, size_t count);
 
 /** The next chunks. When there are none the loop has ended, and `loop` is void. Null has none. */
-KEEL_API keel_batch keel_loop_next(keel_loop *loop);
+KEEL_API keel_chunk_list keel_loop_next(keel_loop *loop);
 
 /** Ends a loop early; null is allowed. So that only what was used is flagged and counted, say how
- * many chunks of the last batch were not reached, and how many rows of the last one that was
+ * many chunks of the last list were not reached, and how many rows of the last one that was
  * reached were used (0 for all). */
 KEEL_API void keel_loop_end(keel_loop *loop, size_t chunks_left, size_t rows_used);
 
@@ -254,7 +254,7 @@ KEEL_INLINE_ bool keel_each_next_(keel_each_ *each)
     if (each->rows_used)
         return false;
     if (!each->chunks_left) {
-        keel_batch batch = keel_loop_next(each->loop);
+        keel_chunk_list batch = keel_loop_next(each->loop);
         if (!batch.count) {
             each->loop = KEEL_NULL_;
             return false;

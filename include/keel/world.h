@@ -46,10 +46,11 @@ KEEL_API keel_status keel_world_destroy(keel_world *world);
 
 /** Fills `types` with up to `capacity` of the types that the world has a storage for, in the order
  * of their names, and returns how many there are. Access: exclusive. */
-KEEL_API size_t keel_world_list_types(keel_world *world, const keel_type **types, size_t capacity);
+KEEL_API size_t keel_world_list_types(keel_ctx *ctx, const keel_type **types, size_t capacity);
 
 /** The first misuse or failure on this context, with its message, or KEEL_OK. It catches what a
- * loop or a run of unchecked calls could not return. Asking a world clears it. */
+ * loop or a run of unchecked calls could not return, but not a dead entity or a missing component.
+ * Asking a world clears it. */
 KEEL_API keel_status keel_ctx_status(keel_ctx *ctx);
 
 KEEL_END_C_

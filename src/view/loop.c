@@ -185,7 +185,7 @@ static size_t most_kept(const keel_loop *loop)
     return most > STREAM_CHUNKS && !duplicated && loop->repeatable ? most : STREAM_CHUNKS;
 }
 
-KEEL_OUT_OF_LINE static keel_batch next_from_join(keel_loop *loop)
+KEEL_OUT_OF_LINE static keel_chunk_list next_from_join(keel_loop *loop)
 {
     keel_join *join = &loop->join;
     bool first = loop->phase == KEEL_LOOP_FIRST;
@@ -201,22 +201,22 @@ KEEL_OUT_OF_LINE static keel_batch next_from_join(keel_loop *loop)
             loop->cached = first && keel_join_is_done(join) && loop->repeatable && !derives;
             loop->fragmented = !loop->cached;
             if (join->ready)
-                return (keel_batch){join->chunks.items, join->ready};
+                return (keel_chunk_list){join->chunks.items, join->ready};
         }
     }
     loop->fragmented = loop->pass_chunks > most_kept(loop);
     close_loop(loop);
-    return (keel_batch){NULL, 0};
+    return (keel_chunk_list){NULL, 0};
 }
 
-keel_batch keel_loop_next(keel_loop *loop)
+keel_chunk_list keel_loop_next(keel_loop *loop)
 {
     if (!loop || loop->phase == KEEL_LOOP_CLOSED)
-        return (keel_batch){NULL, 0};
+        return (keel_chunk_list){NULL, 0};
     keel_join *join = &loop->join;
     if (loop->phase == KEEL_LOOP_REPLAY && join->ready) {
         loop->phase = KEEL_LOOP_RUNNING;
-        return (keel_batch){join->chunks.items, join->ready};
+        return (keel_chunk_list){join->chunks.items, join->ready};
     }
     if (loop->phase == KEEL_LOOP_RUNNING && loop->flags) {
         account(loop, join->ready, 0);
@@ -227,7 +227,7 @@ keel_batch keel_loop_next(keel_loop *loop)
     if (!loop->cached)
         return next_from_join(loop);
     close_loop(loop);
-    return (keel_batch){NULL, 0};
+    return (keel_chunk_list){NULL, 0};
 }
 
 void keel_loop_end(keel_loop *loop, size_t chunks_left, size_t rows_used)

@@ -134,17 +134,17 @@ static void measure(const keel_storage *storage, keel_memory *memory)
     }
 }
 
-keel_status keel_storage_memory(keel_world *world, const keel_type *type, keel_memory *memory)
+keel_status keel_storage_memory(keel_ctx *ctx, const keel_type *type, keel_memory *memory)
 {
-    KEEL_TRY(keel_ctx_check_exclusive(world, "measure memory"));
+    KEEL_TRY(keel_ctx_check_exclusive(ctx, "measure memory"));
     if (!memory)
-        return KEEL_REFUSE(world, KEEL_ERROR_ARGUMENT, "the place for the result is null");
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the place for the result is null");
     *memory = (keel_memory){0};
-    const keel_state *state = world->state;
+    const keel_state *state = ctx->state;
     if (type) {
         const keel_type_record *record = keel_type_record_of(type);
         if (!record)
-            return keel_ctx_record(world);
+            return keel_ctx_record(ctx);
         if (keel_state_find(state, &record->type))
             measure(keel_state_find(state, &record->type), memory);
         return KEEL_OK;

@@ -187,19 +187,19 @@ keel_status keel_state_sort_storages(const keel_state *state, keel_storages *sor
     return KEEL_OK;
 }
 
-size_t keel_world_list_types(keel_world *world, const keel_type **types, size_t capacity)
+size_t keel_world_list_types(keel_ctx *ctx, const keel_type **types, size_t capacity)
 {
     keel_storages sorted;
-    if (keel_ctx_check_exclusive(world, "list the types") != KEEL_OK)
+    if (keel_ctx_check_exclusive(ctx, "list the types") != KEEL_OK)
         return 0;
     if (!types || !capacity)
-        return world->state->storages.count;
-    if (keel_state_sort_storages(world->state, &sorted) != KEEL_OK) {
-        keel_ctx_record(world);
+        return ctx->state->storages.count;
+    if (keel_state_sort_storages(ctx->state, &sorted) != KEEL_OK) {
+        keel_ctx_record(ctx);
         return 0;
     }
     for (size_t i = 0; i < sorted.count && i < capacity; i++)
         types[i] = sorted.items[i]->type;
-    KEEL_ARRAY_RELEASE(&world->state->allocator, &sorted);
-    return world->state->storages.count;
+    KEEL_ARRAY_RELEASE(&ctx->state->allocator, &sorted);
+    return ctx->state->storages.count;
 }

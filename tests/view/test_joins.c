@@ -183,7 +183,7 @@ static void visit_row(model *m, void *const *words, keel_entity entity, size_t r
 static void visit_loop(model *m, keel_loop *loop)
 {
     size_t size = keel_view_chunk_size(m->view);
-    for (keel_batch batch; (batch = keel_loop_next(loop)).count;) {
+    for (keel_chunk_list batch; (batch = keel_loop_next(loop)).count;) {
         for (size_t i = 0; i < batch.count; i++) {
             const keel_chunk *chunk = (const void *)((const char *)batch.chunks + i * size);
             m->faults += !chunk->count;

@@ -12,7 +12,7 @@ static int digits_of(keel_world *world, const keel_view *view, const keel_entity
 {
     int digits = 0;
     keel_loop *loop = keel_loop_begin(world, view);
-    for (keel_batch batch; (batch = keel_loop_next(loop)).count;) {
+    for (keel_chunk_list batch; (batch = keel_loop_next(loop)).count;) {
         for (size_t i = 0; i < batch.count; i++) {
             const keel_chunk *chunk =
                 (const void *)((const char *)batch.chunks + i * keel_view_chunk_size(view));

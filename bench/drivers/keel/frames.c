@@ -66,7 +66,7 @@ static keel_view tiny_views[BENCH_TINY_SYSTEMS];
 BENCH_HOT static void nudge(keel_ctx *ctx)
 {
     keel_loop *loop = keel_loop_begin(ctx, keel_ctx_user(ctx));
-    for (keel_batch batch = keel_loop_next(loop); batch.count; batch = keel_loop_next(loop)) {
+    for (keel_chunk_list batch = keel_loop_next(loop); batch.count; batch = keel_loop_next(loop)) {
         const Tiny *chunks = batch.chunks;
         for (size_t k = 0; k < batch.count; k++)
             for (size_t i = 0; i < chunks[k].count; i++)
