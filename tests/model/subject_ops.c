@@ -111,7 +111,7 @@ static void loop(call *base)
         list[i].bits = base->stage->roster[i];
     keel_loop *walk = body->by_roster ? keel_loop_begin_list(self->ctx, view, list, ROSTER)
                                       : keel_loop_begin(self->ctx, view);
-    for (keel_batch batch; (batch = keel_loop_next(walk)).count != 0;) {
+    for (keel_chunk_list batch; (batch = keel_loop_next(walk)).count != 0;) {
         for (size_t i = 0; i < batch.count; i++) {
             void *chunk[CHUNK_WORDS];
             keel_chunk header;
