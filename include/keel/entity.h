@@ -30,6 +30,10 @@ KEEL_API keel_status keel_entity_spawn_many(keel_ctx *ctx, size_t count, const k
  * KEEL_ERROR_ENTITY and no harm. Access: exclusive; other systems queue it. */
 KEEL_API keel_status keel_entity_despawn(keel_ctx *ctx, keel_entity entity);
 
+/** Makes room in the logs of removals and deletions, so that the next `count` despawns need no
+ * memory. It holds until something else is removed, or a reader is added. Access: exclusive. */
+KEEL_API keel_status keel_entity_reserve_despawns(keel_ctx *ctx, size_t count);
+
 /** Deletes an entity's components and its links in the hierarchy. Access: exclusive. */
 KEEL_API keel_status keel_entity_strip(keel_ctx *ctx, keel_entity entity);
 

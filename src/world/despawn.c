@@ -56,3 +56,13 @@ keel_status keel_entity_despawn(keel_ctx *ctx, keel_entity entity)
     keel_entities_destroy(&ctx->state->entities, entity);
     return KEEL_OK;
 }
+
+keel_status keel_entity_reserve_despawns(keel_ctx *ctx, size_t count)
+{
+    KEEL_TRY(keel_ctx_check_exclusive(ctx, "reserve despawns"));
+    const keel_storages *storages = &ctx->state->storages;
+    for (size_t i = 0; i < storages->count; i++)
+        if (storages->items[i]->type->role == KEEL_ROLE_COMPONENT)
+            KEEL_TRY_IN(ctx, keel_rows_prepare_remove(storages->items[i], count));
+    return KEEL_OK;
+}

@@ -157,3 +157,21 @@ TEST(a_run_that_runs_out_of_memory_applies_whole_commands_and_destroys_the_rest)
         CHECK_EQUAL(fixture_unsettled(&ledger), 0);
     }
 }
+
+TEST(reserved_despawns_need_no_memory)
+{
+    keel_world *world = fixture_open(1);
+    keel_cursor_create(world, "reader",
+                       KEEL_USES(KEEL_READS_REMOVED(Apple), KEEL_READS_DELETED(Berry)));
+    CHECK_FAILS(keel_entity_reserve_despawns(world, SIZE_MAX), KEEL_ERROR_LIMIT, "limit");
+    keel_ctx_status(world);
+    CHECK_OK(keel_entity_reserve_despawns(world, ROWS));
+    keel_entity entities[ROWS];
+    CHECK_OK(keel_entity_spawn_many(
+        world, ROWS, (keel_value[]){KEEL_VALUE(Apple), KEEL_VALUE(Berry)}, 2, entities));
+    test_allocator_fail(&fixture_memory, 0, true);
+    for (size_t i = 0; i < ROWS; i++)
+        CHECK_OK(keel_entity_despawn(world, entities[i]));
+    test_allocator_fail(&fixture_memory, -1, false);
+    fixture_close(world);
+}
