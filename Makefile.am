@@ -87,6 +87,7 @@ include tests/plan/local.mk
 include tests/run/local.mk
 include tests/report/local.mk
 include tests/loop/local.mk
+include tests/mpi/local.mk
 include tests/examples/local.mk
 include tests/model/local.mk
 include tests/faults/local.mk

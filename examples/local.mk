@@ -67,3 +67,20 @@ noinst_PROGRAMS += examples/hierarchy
 examples_hierarchy_SOURCES = examples/hierarchy.c
 examples_hierarchy_LDADD = $(EXAMPLE_LIBS)
 examples_hierarchy_LDFLAGS = $(EXAMPLE_LINK)
+
+if HAVE_MPI
+noinst_PROGRAMS += examples/melt-mpi examples/epidemic-mpi
+endif
+RANKS_COMMON = examples/support/ranks.c examples/support/ranks.h
+
+examples_melt_mpi_SOURCES = $(MELT_COMMON) $(RANKS_COMMON) \
+    examples/melt-mpi-src/bricks.c examples/melt-mpi-src/bricks.h examples/melt-mpi-src/main.c \
+    examples/melt-mpi-src/systems.c examples/melt-mpi-src/systems.h
+examples_melt_mpi_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
+examples_melt_mpi_LDADD = libkeel-mpi.la $(EXAMPLE_LIBS) $(MPI_LIBS)
+examples_melt_mpi_LDFLAGS = $(EXAMPLE_LINK)
+
+examples_epidemic_mpi_SOURCES = $(EPIDEMIC_COMMON) $(RANKS_COMMON) examples/epidemic-src/main_mpi.c
+examples_epidemic_mpi_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
+examples_epidemic_mpi_LDADD = libkeel-mpi.la $(EXAMPLE_LIBS) $(MPI_LIBS)
+examples_epidemic_mpi_LDFLAGS = $(EXAMPLE_LINK)

@@ -1,0 +1,290 @@
+/* One step of molecular dynamics on one rank. The systems are those of melt, with neighbours found
+ * in the Halo. The exchanges between them are in the declarations at the end. */
+#include "systems.h"
+
+#include <stdlib.h>
+
+/* Where an atom was when the lists were made. */
+typedef melt_vector Anchor;
+KEEL_COMPONENT(Anchor, x, y, z);
+
+/* An atom's stretch of melt_liquid::lists, which holds rows of the Halo. */
+typedef struct Neighbours {
+    uint64_t first, count;
+} Neighbours;
+KEEL_COMPONENT(Neighbours, first, count);
+
+/* How many atoms are too far from their anchors for the lists to be trusted. */
+typedef uint64_t Strays;
+KEEL_REDUCTION(Strays);
+
+enum {
+    /* Places in the lists per atom: twice what this density needs, and whole lanes. */
+    LIST_ROOM = 40 * MELT_LANES,
+    /* Atoms per slice where each costs a pass over its neighbours. */
+    PAIR_GRAIN = 256
+};
+
+KEEL_VIEW(Moving, KEEL_WRITE(Position, position), KEEL_WRITE(Velocity, velocity),
+          KEEL_READ(Force, force), KEEL_READ(Anchor, anchor));
+
+static void kick_and_drift(keel_ctx *ctx)
+{
+    Strays strays = 0;
+    KEEL_EACH_ROW(ctx, Moving, atoms, i) {
+        melt_half_kick(&atoms.velocity[i], &atoms.force[i]);
+        melt_drift(&atoms.position[i], &atoms.velocity[i]);
+        double drift = melt_distance_squared(&atoms.position[i], &atoms.anchor[i]);
+        strays += drift > MELT_STALE_DRIFT_SQUARED;
+        if (!(drift < MELT_CUTOFF * MELT_CUTOFF)) {
+            keel_ctx_fail(ctx, "an atom outran the time step: lower the temperature");
+            return;
+        }
+    }
+    *KEEL_PART(ctx, Strays) += strays;
+}
+
+static bool lists_are_stale(keel_ctx *ctx)
+{
+    return *KEEL_GET_UNIQUE(ctx, Strays) > 0;
+}
+
+static bool lists_hold(keel_ctx *ctx)
+{
+    return !lists_are_stale(ctx);
+}
+
+KEEL_VIEW(Wrapping, KEEL_WRITE(Position, position), KEEL_WRITE(Anchor, anchor));
+
+static void wrap_and_anchor(keel_ctx *ctx)
+{
+    const melt_liquid *liquid = keel_ctx_user(ctx);
+    KEEL_EACH_ROW(ctx, Wrapping, atoms, i) {
+        melt_wrap(&atoms.position[i], liquid->bricks.side);
+        atoms.anchor[i] = atoms.position[i];
+    }
+}
+
+KEEL_VIEW(Placed, KEEL_READ(Position, position));
+
+static int owner_of(void *bricks, const void *chunk, size_t i)
+{
+    return melt_bricks_owner(bricks, &((const Placed *)chunk)->position[i]);
+}
+
+static size_t ranks_near(void *bricks, const void *chunk, size_t i, int *ranks)
+{
+    return melt_bricks_near(bricks, &((const Placed *)chunk)->position[i], ranks);
+}
+
+static void build_grid(keel_ctx *ctx)
+{
+    const melt_liquid *liquid = keel_ctx_user(ctx);
+    const Halo *halo = KEEL_GET_UNIQUE(ctx, Halo);
+    keel_grid_points_desc points = {
+        .doubles = halo->columns[0], .count = halo->count, .stride = sizeof(Position)};
+    keel_grid_build(liquid->grid, ctx, &points);
+}
+
+static void grow_lists(keel_ctx *ctx)
+{
+    melt_liquid *liquid = keel_ctx_user(ctx);
+    size_t atoms = KEEL_GET_UNIQUE(ctx, Halo)->own;
+    if (atoms <= liquid->listed_atoms)
+        return;
+    size_t room = atoms + atoms / 8;
+    free(liquid->lists);
+    liquid->lists = calloc(room, LIST_ROOM * sizeof *liquid->lists);
+    liquid->listed_atoms = liquid->lists ? room : 0;
+    if (!liquid->lists)
+        keel_ctx_fail(ctx, "no memory for the lists of %zu atoms", atoms);
+}
+
+KEEL_VIEW(Listing, KEEL_READ(Position, position), KEEL_WRITE(Neighbours, neighbours));
+
+/* A chunk packs its atoms' lists into the part of the resource that its rows own. */
+static void list_neighbours(keel_ctx *ctx)
+{
+    const melt_liquid *liquid = keel_ctx_user(ctx);
+    KEEL_EACH(ctx, Listing, atoms) {
+        size_t next = atoms.first_row * LIST_ROOM, end = next + atoms.count * LIST_ROOM;
+        for (size_t i = 0; i < atoms.count; i++) {
+            const Position *at = &atoms.position[i];
+            uint32_t row = (uint32_t)(atoms.first_row + i), *list = &liquid->lists[next];
+            size_t count = 0;
+            keel_grid_find(liquid->grid, (double[]){at->x, at->y, at->z}, MELT_REACH, row, list,
+                           end - next, &count);
+            if (count > end - next) {
+                keel_ctx_fail(ctx, "the atoms have crowded together beyond the lists' room");
+                return;
+            }
+            atoms.neighbours[i] = (Neighbours){next, melt_pad(list, count, row)};
+            next += atoms.neighbours[i].count;
+        }
+    }
+}
+
+KEEL_VIEW(Paired, KEEL_READ(Position, position), KEEL_READ(Neighbours, neighbours));
+KEEL_VIEW(Pushed, KEEL_NESTED(Paired, paired), KEEL_WRITE(Force, force));
+
+static melt_pairs pairs_of(const melt_liquid *liquid, const Position *all, const Paired *atoms,
+                           size_t i)
+{
+    const Neighbours *list = &atoms->neighbours[i];
+    return (melt_pairs){all, liquid->bricks.side, atoms->first_row + i, &liquid->lists[list->first],
+                        list->count};
+}
+
+static void sum_forces(keel_ctx *ctx)
+{
+    const melt_liquid *liquid = keel_ctx_user(ctx);
+    const Position *all = KEEL_GET_UNIQUE(ctx, Halo)->columns[0];
+    KEEL_EACH_ROW(ctx, Pushed, atoms, i)
+        atoms.force[i] = melt_force(pairs_of(liquid, all, &atoms.paired, i));
+}
+
+KEEL_VIEW(Kicked, KEEL_WRITE(Velocity, velocity), KEEL_READ(Force, force));
+
+static void kick(keel_ctx *ctx)
+{
+    KEEL_EACH_ROW(ctx, Kicked, atoms, i)
+        melt_half_kick(&atoms.velocity[i], &atoms.force[i]);
+}
+
+static bool is_measuring(keel_ctx *ctx)
+{
+    return *KEEL_GET_UNIQUE(ctx, Measuring);
+}
+
+static void measure_pairs(keel_ctx *ctx)
+{
+    const melt_liquid *liquid = keel_ctx_user(ctx);
+    const Position *all = KEEL_GET_UNIQUE(ctx, Halo)->columns[0];
+    Sums *sums = KEEL_PART(ctx, Sums);
+    KEEL_EACH_ROW(ctx, Paired, atoms, i)
+        melt_add_pairs(pairs_of(liquid, all, &atoms, i), sums);
+}
+
+KEEL_VIEW(Speeds, KEEL_READ(Velocity, velocity));
+
+static void measure_speeds(keel_ctx *ctx)
+{
+    Sums *sums = KEEL_PART(ctx, Sums);
+    KEEL_EACH_ROW(ctx, Speeds, atoms, i)
+        sums->speed_squared += melt_square(&atoms.velocity[i]);
+}
+
+static keel_workload *make_lists(melt_liquid *liquid)
+{
+    keel_workload *lists = keel_workload_create(liquid->world, "lists");
+    KEEL_SYSTEM(lists, wrap_and_anchor, .user = liquid, .split = KEEL_VIEW_OF(Wrapping));
+    keel_mpi_add_migration(liquid->mpi, lists, "migrate",
+                           KEEL_DESC(keel_mpi_migration_desc, .view = KEEL_VIEW_OF(Placed),
+                                     .rank_of = owner_of, .user = &liquid->bricks));
+    keel_mpi_add_ghosts(liquid->mpi, lists, "rebuild_halo",
+                        KEEL_DESC(keel_mpi_ghosts_desc, .ghosts = KEEL_TYPE(Halo),
+                                  .view = KEEL_VIEW_OF(Placed), .types = KEEL_TYPES(Position),
+                                  .ranks_of = ranks_near, .user = &liquid->bricks));
+    KEEL_SYSTEM(lists, build_grid, .user = liquid,
+                .uses = KEEL_USES(KEEL_READS(Halo), KEEL_WRITES_RESOURCE("grid")));
+    KEEL_SYSTEM(lists, grow_lists, .user = liquid,
+                .uses = KEEL_USES(KEEL_READS(Halo), KEEL_WRITES_RESOURCE("lists")));
+    KEEL_SYSTEM(lists, list_neighbours, .user = liquid, .split = KEEL_VIEW_OF(Listing),
+                .grain = PAIR_GRAIN,
+                .uses = KEEL_USES(KEEL_READS_RESOURCE("grid"), KEEL_WRITES_RESOURCE("lists")));
+    return lists;
+}
+
+static keel_workload *make_forces(melt_liquid *liquid)
+{
+    keel_workload *forces = keel_workload_create(liquid->world, "forces");
+    KEEL_SYSTEM(forces, sum_forces, .user = liquid, .split = KEEL_VIEW_OF(Pushed),
+                .grain = PAIR_GRAIN,
+                .uses = KEEL_USES(KEEL_READS(Halo), KEEL_READS_RESOURCE("lists")));
+    return forces;
+}
+
+static keel_workload *make_measure(melt_liquid *liquid)
+{
+    keel_workload *measure = keel_workload_create(liquid->world, "measure");
+    KEEL_SYSTEM(
+        measure, measure_pairs, .user = liquid, .split = KEEL_VIEW_OF(Paired), .grain = PAIR_GRAIN,
+        .uses = KEEL_USES(KEEL_READS(Halo), KEEL_READS_RESOURCE("lists"), KEEL_EMITS(Sums)));
+    KEEL_SYSTEM(measure, measure_speeds, .split = KEEL_VIEW_OF(Speeds),
+                .uses = KEEL_USES(KEEL_EMITS(Sums)));
+    keel_mpi_add_reduction(liquid->mpi, measure, "add_sums",
+                           KEEL_DESC(keel_mpi_reduction_desc, .type = KEEL_TYPE(Sums)));
+    return measure;
+}
+
+/* An error in building a workload sticks, so the last call reports any of them. */
+static keel_status make_workloads(melt_liquid *liquid)
+{
+    keel_workload *lists = make_lists(liquid), *forces = make_forces(liquid);
+    keel_workload *measure = make_measure(liquid);
+
+    keel_workload *start = liquid->start = keel_workload_create(liquid->world, "start");
+    keel_workload_include(start, lists);
+    keel_workload_include(start, forces);
+    keel_workload_include(start, measure);
+
+    keel_workload *step = liquid->step = keel_workload_create(liquid->world, "step");
+    KEEL_SYSTEM(step, kick_and_drift, .split = KEEL_VIEW_OF(Moving),
+                .uses = KEEL_USES(KEEL_EMITS(Strays)));
+    keel_mpi_add_reduction(liquid->mpi, step, "add_strays",
+                           KEEL_DESC(keel_mpi_reduction_desc, .type = KEEL_TYPE(Strays)));
+    keel_workload_include(step, lists);
+    keel_mpi_add_refresh(liquid->mpi, step, "refresh_halo", KEEL_TYPE(Halo), NULL);
+    keel_workload_include(step, forces);
+    KEEL_SYSTEM(step, kick, .split = KEEL_VIEW_OF(Kicked));
+    keel_workload_include(step, measure);
+    KEEL_SYSTEM_SET(step, "lists", .when.test = lists_are_stale,
+                    .when.uses = KEEL_USES(KEEL_READS(Strays)));
+    KEEL_SYSTEM_SET(step, "refresh_halo", .when.test = lists_hold,
+                    .when.uses = KEEL_USES(KEEL_READS(Strays)));
+    KEEL_SYSTEM_SET(step, "measure", .when.test = is_measuring,
+                    .when.uses = KEEL_USES(KEEL_READS(Measuring)));
+    return keel_workload_prepare(step);
+}
+
+static keel_status fill(melt_liquid *liquid, const melt_lattice *lattice)
+{
+    int rank, ranks;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    double side = lattice->side;
+    liquid->bricks = melt_bricks_make(ranks, side);
+    liquid->grid = keel_grid_create(KEEL_DESC(keel_grid_desc, .dimensions = 3, .radius = MELT_REACH,
+                                              .period = {side, side, side}));
+    if (!liquid->world || !liquid->grid)
+        return keel_error_status();
+
+    for (size_t atom = 0; atom < lattice->atoms; atom++) {
+        Position position = melt_lattice_position(lattice, atom);
+        if (melt_bricks_owner(&liquid->bricks, &position) != rank)
+            continue;
+        Velocity velocity = melt_lattice_velocity(lattice, atom);
+        if (!KEEL_SPAWN(liquid->world, KEEL_VALUE_AT(Position, &position),
+                        KEEL_VALUE_AT(Velocity, &velocity), KEEL_VALUE(Force), KEEL_VALUE(Anchor),
+                        KEEL_VALUE(Neighbours))
+                 .bits)
+            return keel_error_status();
+    }
+    keel_status status = KEEL_SET_UNIQUE(liquid->world, Measuring, false);
+    return status == KEEL_OK ? make_workloads(liquid) : status;
+}
+
+keel_status melt_liquid_create(melt_liquid *liquid, const melt_lattice *lattice, unsigned threads)
+{
+    liquid->world = keel_world_create(KEEL_DESC(keel_world_desc, .threads = threads));
+    liquid->mpi = keel_mpi_create(MPI_COMM_WORLD, KEEL_DESC(keel_mpi_desc, .world = liquid->world));
+    return liquid->mpi ? keel_mpi_agree(liquid->mpi, fill(liquid, lattice)) : keel_error_status();
+}
+
+void melt_liquid_destroy(melt_liquid *liquid)
+{
+    keel_mpi_destroy(liquid->mpi);
+    keel_world_destroy(liquid->world);
+    keel_grid_destroy(liquid->grid);
+    free(liquid->lists);
+}
