@@ -64,6 +64,9 @@ static void make_types(maker *make)
             spec->initial = (value){below(make, KEYS), below(make, 1000), 0};
         if (type < FLOAT_SUM && one_in(make, 6))
             spec->cap = 1 + below(make, 20);
+        spec->owns =
+            type != NODE && type < FLOAT_SUM && spec->shape != SHAPE_TAG && one_in(make, 6);
+        spec->tells = type < COMPONENTS && one_in(make, 8);
         if (type >= FLOAT_SUM)
             spec->shape = SHAPE_DATA;
     }
@@ -162,7 +165,9 @@ static void try_index(maker *make)
 {
     program *made = make->made;
     index_spec index = make_keys(make);
-    if (!made->index_count || made->indexes[0].kind != index.kind)
+    /* Keel takes two indexes over the same types for one. */
+    const index_spec *first = &made->indexes[0];
+    if (!made->index_count || (BIT(first->kind) | first->keys) != (BIT(index.kind) | index.keys))
         made->indexes[made->index_count++] = index;
 }
 
@@ -256,6 +261,22 @@ static op_kind pick_op(maker *make)
     }
 }
 
+/* Only a group with no other inside it can be sorted. Sorting an automatic one would adopt it. */
+static bool choose_group(maker *make, op_spec *op)
+{
+    const program *made = make->made;
+    if (!made->group_count || made->auto_group)
+        return false;
+    op->group = (int)below(make, (unsigned)made->group_count);
+    group_spec group = made->groups[op->group];
+    op->type = pick(make, group.owned);
+    op->others = group.owned | group.excluded;
+    for (int i = 0; i < made->group_count; i++)
+        if (i != op->group && is_within(made->groups[i], group))
+            return false;
+    return true;
+}
+
 static void try_op(maker *make, int actor)
 {
     program *made = make->made;
@@ -282,9 +303,11 @@ static void try_op(maker *make, int actor)
         op.type = keys.kind;
         op.others = keys.keys | (one_in(make, 6) ? some_of(make, keyed_components(make), 1) : 0);
     }
+    if (op.kind == OP_SORT_GROUP && !choose_group(make, &op))
+        return;
     op.rarity = rule->rarity * (1 + below(make, 2));
     if (op.phase == BEFORE_LOOP)
-        op.rarity = rule->need == NEED_NOTHING ? 4 : 1 + below(make, 2);
+        op.rarity = rule->need == NEED_NOTHING || op.kind == OP_DRAIN ? 4 : 1 + below(make, 2);
     else if (make->large && (is_query(op.kind) || rule->need == NEED_NOTHING))
         op.rarity *= 32;
     body->ops[body->op_count++] = op;
@@ -295,7 +318,7 @@ static void try_op(maker *make, int actor)
     script_declare(body);
 }
 
-static void make_script(maker *make, int actor)
+static void choose_loop(maker *make, int actor)
 {
     program *made = make->made;
     script *body = &made->scripts[actor];
@@ -311,8 +334,23 @@ static void make_script(maker *make, int actor)
     body->stop_after = form == 2 ? 1 + below(make, 20) : 0;
     if (script_is_split(body) && !one_in(make, make->large ? 2 : 8))
         body->grain = (1 + below(make, 8)) * (1 + made->population / 24) - below(make, 2);
+}
+
+static void make_script(maker *make, int actor)
+{
+    script *body = &make->made->scripts[actor];
+    unsigned most_tries = 10;
+    /* Runs of plain systems with the same slices are what an executor likes to take short cuts on.
+     */
+    if (actor && actor < SYSTEMS && body[-1].split && one_in(make, 3)) {
+        *body = body[-1];
+        body->op_count = 0;
+        most_tries = 2;
+    } else {
+        choose_loop(make, actor);
+    }
     script_declare(body);
-    for (unsigned tries = below(make, 10); tries && body->op_count < OPS; tries--)
+    for (unsigned tries = below(make, most_tries); tries && body->op_count < OPS; tries--)
         try_op(make, actor);
 }
 
@@ -413,6 +451,9 @@ void program_generate(program *made, uint64_t seed)
         made->systems[label].set = NONE;
 
     make_types(&make);
+    made->watched = pick(&make, keyed_components(&make));
+    if (made->types[made->watched].owns || !one_in(&make, 4))
+        made->watched = NONE;
     for (unsigned tries = below(&make, 6); tries && made->group_count < GROUPS; tries--)
         try_group(&make);
     for (unsigned tries = below(&make, INDEXES + 1); tries; tries--)

@@ -171,7 +171,7 @@ static bool is_in_group(model *world, const group_spec *group, handle entity)
 static bool is_sought(model *world, const request *asked, handle entity)
 {
     if (asked->kind == OP_GROUP_COUNT)
-        return is_in_group(world, &world->source->groups[asked->type], entity);
+        return is_in_group(world, &world->source->groups[asked->group], entity);
     return asked->kind == OP_POPULATION || meets_query(world, asked, entity);
 }
 
@@ -235,28 +235,33 @@ static bool is_held(const model_call *self, int type)
     return moved & self->held;
 }
 
-/* Deletes the rows with one key, in the order in which Keel offers them. */
-static void retain(call *self, const request *asked)
+/* Drains every row, or deletes some with one key, in the order in which Keel offers them. */
+static void sift(call *self, const request *asked)
 {
     model *world = world_of(self);
     view_spec all = {.terms = {{TERM_WITH, REQUIRED, asked->type}}, .count = 1};
     model_expect_rows(world, &all, 0);
     for (const record *found; (found = next_row(self));) {
         take_note(self, NOTE_ROW, found->entity);
-        if (found->cells[asked->type].value.key == asked->value.key && found->entity % 3 == 0)
-            model_remove(world, found->entity, asked->type, true);
+        value item = found->cells[asked->type].value;
+        take_note(self, NOTE_COLUMNS, mix_value(0, item));
+        if (asked->kind == OP_DRAIN || (item.key == asked->value.key && found->entity % 3 == 0))
+            model_remove(world, found->entity, asked->type, asked->kind == OP_RETAIN);
     }
     model_check_rows(world, self->actor, self->stage->frame);
     take_note(self, NOTE_END, 0);
 }
 
-static uint64_t sorted_keys(model *world, int type)
+static uint64_t sorted_keys(model *world, const request *asked)
 {
+    const group_spec *group = &world->source->groups[asked->group];
     uint64_t keys = 0;
     for (uint32_t key = 0; key < KEYS; key++) {
         for (size_t i = 1; i < world->records.count; i++) {
-            const cell *place = model_cell(world, world->records.items[i].entity, type);
-            if (place && place->value.key == key)
+            handle entity = world->records.items[i].entity;
+            const cell *place = model_cell(world, entity, asked->type);
+            if (place && place->value.key == key &&
+                (asked->kind == OP_SORT || is_in_group(world, group, entity)))
                 keys = mix(keys, key);
         }
     }
@@ -378,11 +383,13 @@ static answer answer_for(model_call *self, const request *asked)
     case OP_TRESPASS:
         return (answer){.status = UNDECLARED};
     case OP_RETAIN:
-        retain(&self->call, asked);
+    case OP_DRAIN:
+        sift(&self->call, asked);
         return given;
     case OP_SORT:
-        return (answer){.number = sorted_keys(world, asked->type)};
-    case OP_SHRINK:
+    case OP_SORT_GROUP:
+        return (answer){.number = sorted_keys(world, asked)};
+    case OP_RESIZE:
         return given;
     case OP_SPAWN:
         return (answer){.value.link = spawn(world, asked)};

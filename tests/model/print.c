@@ -46,13 +46,15 @@ static void print_label(const program *source, int label)
 
 void program_print(const program *source)
 {
-    printf("%zu entities%s%s\n", source->population, source->auto_group ? ", automatic groups" : "",
+    printf("%zu entities, watching type %d%s%s\n", source->population, source->watched,
+           source->auto_group ? ", automatic groups" : "",
            source->late_setup ? ", set up late" : "");
     for (int i = 0; i < TYPES; i++) {
         const type_spec *type = &source->types[i];
-        printf("type %d: shape %d, log cap %zu%s%s\n", i, (int)type->shape, type->cap,
+        printf("type %d: shape %d, log cap %zu%s%s%s%s\n", i, (int)type->shape, type->cap,
                type->tracks_inserted ? ", tracks insertion" : "",
-               type->tracks_modified ? ", tracks modification" : "");
+               type->tracks_modified ? ", tracks modification" : "", type->owns ? ", owns" : "",
+               type->tells ? ", tells" : "");
     }
     for (int i = 0; i < VIEWS; i++)
         print_view(&source->views[i], i);

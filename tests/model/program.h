@@ -70,6 +70,8 @@ typedef enum shape {
 typedef struct type_spec {
     shape shape;
     bool tracks_inserted, tracks_modified;
+    bool owns;     /* It has hooks that destroy, copy, save and load. */
+    bool tells;    /* It has hooks for insertion and removal. */
     value initial; /* The default. */
     size_t cap;    /* Of its logs, or 0. */
 } type_spec;
@@ -141,8 +143,10 @@ typedef enum op_kind {
     OP_DELETE,
     OP_REMOVE,
     OP_RETAIN,
+    OP_DRAIN,
     OP_SORT,
-    OP_SHRINK,
+    OP_SORT_GROUP,
+    OP_RESIZE,
     OP_SPAWN,
     OP_SPAWN_MANY,
     OP_ATTACH,
@@ -212,8 +216,9 @@ typedef struct op_spec {
     op_kind kind;
     phase phase;
     target target;
-    int type;    /* Or a view's or a group's number. */
+    int type;    /* Or a view's number. */
     mask others; /* More components of a spawn, or the keys of a query. */
+    int group;   /* To sort. */
     unsigned rarity;
 } op_spec;
 
@@ -262,6 +267,7 @@ typedef struct program {
     bool late_setup; /* Tracking, groups and indexes start in a full world. */
     size_t population;
     int components; /* How many it uses. */
+    int watched;    /* The component whose changes become events, or NONE. */
     type_spec types[TYPES];
     view_spec views[VIEWS];
     group_spec groups[GROUPS];

@@ -95,7 +95,10 @@ static void perform(call *self, const op_spec *op, handle subject)
 {
     if (draw(self, op->rarity) || (makes_entities(op->kind) && self->stage->crowded))
         return;
-    request asked = {.kind = op->kind, .type = op->type, .others = op->others};
+    if (op->kind == OP_SORT_GROUP &&
+        !HAS(self->stage->source->frames[self->stage->frame].groups, op->group))
+        return;
+    request asked = {.kind = op->kind, .type = op->type, .others = op->others, .group = op->group};
     asked.entity = find_target(self, op, subject);
     asked.value = make_value(self, op->kind >= OP_SEND);
     asked.defaulted = !draw(self, 8);
@@ -231,7 +234,7 @@ void script_census(call *self)
     }
     for (int group = 0; group < source->group_count; group++)
         if (HAS(source->frames[self->stage->frame].groups, group))
-            ask(self, &(request){.kind = OP_GROUP_COUNT, .type = group});
+            ask(self, &(request){.kind = OP_GROUP_COUNT, .group = group});
     for (int index = 0; index < source->index_count; index++)
         ask(self, &(request){.kind = OP_QUERY_COLLECT,
                              .type = source->indexes[index].kind,

@@ -40,6 +40,7 @@ typedef struct request {
     bool defaulted; /* Use the type's default and not `value`. */
     bool between;   /* A query is for keys from `value.key` up, and not for that key alone. */
     size_t count;   /* Of a bulk spawn. */
+    int group;
 } request;
 
 typedef struct answer {

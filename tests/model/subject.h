@@ -15,8 +15,7 @@ typedef enum mode {
     MODE_THREE_THREADS,
     MODE_EIGHT_THREADS,
     MODE_PAUSED,
-    MODE_RESTORED, /* It goes back to a snapshot after a detour, or moves to a new world by a file.
-                    */
+    MODE_RESTORED, /* See subject_restore.c. */
     MODES
 } mode;
 
@@ -72,11 +71,32 @@ enum {
 /* Fills a list of what a script declares. */
 const keel_use *uses_describe(const names *known, const script *body, keel_use *uses);
 
+/* ---- subject_hooks.c ---- */
+
+/* What one type's hooks have seen. */
+typedef struct account {
+    const names *known;
+    int type;
+    atomic_long owned;        /* Values that Keel has taken or made, and must yet destroy. */
+    _Atomic uint64_t members; /* The sum of member_hash() over the entities that have the type. */
+} account;
+
+static inline uint64_t member_hash(keel_entity entity)
+{
+    return mix(entity.bits, 0);
+}
+
+/* Keel has taken values, or with a negative count has given them back. */
+void account_transfer(account *book, long count);
+
+keel_status account_bind(account *book, keel_world *world);
+
 /* ---- subject_ops.c ---- */
 
 typedef struct subject_call {
     call call;
     const names *known;
+    account *accounts; /* One for each type. */
     keel_ctx *ctx;
     notes *notes;
 } subject_call;

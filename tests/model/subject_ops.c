@@ -158,20 +158,26 @@ static answer read_log(const subject_call *self, int type, keel_log log)
     return given;
 }
 
-static answer read_column(subject_call *self, const request *asked)
+/* After a sort, it tells the order of the keys in the first `sorted` rows. */
+static answer read_column(subject_call *self, const request *asked, size_t sorted)
 {
     keel_column column = keel_storage_column(self->ctx, self->known->types[asked->type]);
     answer given = {0};
     uint64_t order = 0;
+    uint64_t members = 0;
     for (size_t i = 0; i < column.count; i++) {
         value item = value_at(self, asked->type, column.values, i);
-        if (asked->kind == OP_SORT)
-            given.number = mix(given.number, item.key);
-        else
+        if (asked->kind == OP_COLUMN)
             given.number += mix_value(column.entities[i].bits, item);
+        else if (i < sorted)
+            given.number = mix(given.number, item.key);
         order = mix(order, column.entities[i].bits);
+        members += member_hash(column.entities[i]);
     }
     take_note(&self->call, NOTE_ROW_ORDER, order);
+    if (self->known->source->types[asked->type].tells &&
+        members != atomic_load_explicit(&self->accounts[asked->type].members, memory_order_relaxed))
+        given.status = UNFORESEEN;
     return given;
 }
 
@@ -224,9 +230,17 @@ typedef struct sifting {
 static bool keep(void *user, keel_entity entity, const void *data)
 {
     const sifting *job = user;
+    value item = value_at(job->self, job->asked->type, data, 0);
     take_note(&job->self->call, NOTE_ROW, entity.bits);
-    return value_at(job->self, job->asked->type, data, 0).key != job->asked->value.key ||
-           entity.bits % 3;
+    take_note(&job->self->call, NOTE_COLUMNS, mix_value(0, item));
+    return item.key != job->asked->value.key || entity.bits % 3;
+}
+
+static void take(void *user, keel_entity entity, void *data)
+{
+    const sifting *job = user;
+    keep(user, entity, data);
+    account_transfer(&job->self->accounts[job->asked->type], -1);
 }
 
 static int compare_keys(void *user, const void *a, const void *b)
@@ -236,27 +250,59 @@ static int compare_keys(void *user, const void *a, const void *b)
            (int)value_at(job->self, job->asked->type, b, 0).key;
 }
 
+static answer sort(subject_call *self, const request *asked)
+{
+    const keel_type *type = self->known->types[asked->type];
+    sifting job = {self, asked};
+    group_lists lists;
+    const keel_group_desc *group =
+        group_describe(self->known, self->known->source->groups[asked->group], &lists);
+    keel_status result = asked->kind == OP_SORT
+                             ? keel_storage_sort(self->ctx, type, compare_keys, &job)
+                             : keel_group_sort(self->ctx, group, type, compare_keys, &job);
+    if (result != KEEL_OK)
+        return just(result);
+    return read_column(self, asked,
+                       asked->kind == OP_SORT ? SIZE_MAX : count_group(self, asked->group).number);
+}
+
+/* Encodes the value to give, and returns null where Keel's default is to stand in. A default must
+ * own nothing, so a type that owns is given its bytes. */
+static const void *encode(const subject_call *self, const request *asked, int type, void *data)
+{
+    const type_spec *spec = &self->known->source->types[type];
+    value_encode(self->known, type, asked->defaulted ? spec->initial : asked->value, data);
+    return asked->defaulted && !spec->owns ? NULL : data;
+}
+
 static answer spawn(const subject_call *self, const request *asked)
 {
     keel_value values[COMPONENTS];
     bytes columns[COMPONENTS][MOST_AT_ONCE];
     size_t count = 0;
     size_t rows = asked->kind == OP_SPAWN_MANY ? asked->count : 1;
+    mask types = BIT(asked->type) | asked->others;
     for (int type = 0; type < COMPONENTS; type++) {
         const keel_type *its = self->known->types[type];
-        if (!HAS(BIT(asked->type) | asked->others, type))
+        if (!HAS(types, type))
             continue;
-        for (size_t i = 0; i < rows; i++)
-            value_encode(self->known, type, asked->value, (char *)columns[type] + i * its->size);
-        values[count++] = (keel_value){its, asked->defaulted ? NULL : columns[type]};
+        values[count++] = (keel_value){its, encode(self, asked, type, columns[type])};
+        for (size_t i = 1; i < rows; i++)
+            memcpy((char *)columns[type] + i * its->size, columns[type], its->size);
     }
-    if (asked->kind != OP_SPAWN_MANY)
-        return made((asked->kind == OP_SPAWN ? keel_entity_spawn
-                                             : keel_command_spawn)(self->ctx, values, count));
-    keel_entity entities[MOST_AT_ONCE];
-    answer given = just(keel_entity_spawn_many(self->ctx, rows, values, count, entities));
-    for (size_t i = 0; given.status == OK && i < rows; i++)
-        given.number = mix(given.number, entities[i].bits);
+    answer given;
+    if (asked->kind == OP_SPAWN_MANY) {
+        keel_entity entities[MOST_AT_ONCE];
+        given = just(keel_entity_spawn_many(self->ctx, rows, values, count, entities));
+        for (size_t i = 0; given.status == OK && i < rows; i++)
+            given.number = mix(given.number, entities[i].bits);
+    } else {
+        given = made((asked->kind == OP_SPAWN ? keel_entity_spawn
+                                              : keel_command_spawn)(self->ctx, values, count));
+    }
+    for (int type = 0; given.status == OK && type < COMPONENTS; type++)
+        if (HAS(types, type))
+            account_transfer(&self->accounts[type], (long)rows);
     return given;
 }
 
@@ -271,46 +317,56 @@ static answer add(const subject_call *self, const request *asked)
     return (answer){0};
 }
 
-/* The ops that give Keel a value, or take one. */
-static answer pass_value(const subject_call *self, const request *asked)
+static keel_status give_value(const subject_call *self, const request *asked)
 {
     keel_ctx *ctx = self->ctx;
     keel_entity entity = {asked->entity};
-    const keel_type *type = self->known->types[asked->type];
     bytes data;
-    value_encode(self->known, asked->type, asked->value, &data);
-    keel_value item = {type, asked->defaulted ? NULL : &data};
-    answer given = {0};
+    keel_value item = {self->known->types[asked->type], encode(self, asked, asked->type, &data)};
     switch (asked->kind) {
-    case OP_MUTATE: {
-        void *place = keel_component_get_mutable(ctx, entity, type);
+    case OP_SEND:
+        return entity.bits ? keel_event_send(ctx, entity, item) : keel_event_emit(ctx, item);
+    case OP_SEND_KEY:
+        return keel_event_send_key(ctx, asked->entity, item);
+    case OP_QUEUE_SET:
+        return keel_command_set(ctx, entity, item);
+    default:
+        return keel_component_set(ctx, entity, item);
+    }
+}
+
+/* The ops that give Keel a value, or take one. */
+static answer pass_value(const subject_call *self, const request *asked)
+{
+    keel_entity entity = {asked->entity};
+    const keel_type *type = self->known->types[asked->type];
+    account *book = &self->accounts[asked->type];
+    bytes data;
+    answer given = {0};
+    if (asked->kind == OP_MUTATE) {
+        void *place = keel_component_get_mutable(self->ctx, entity, type);
         if (!place)
             return (answer){.status = MISSING};
         given.value = value_decode(self->known, asked->type, place);
         value_encode(self->known, asked->type, asked->value, place);
-        return given;
-    }
-    case OP_OVERWRITE_IF_DIFFERENT: {
+    } else if (asked->kind == OP_OVERWRITE_IF_DIFFERENT) {
         bool changed;
-        given =
-            just(keel_component_set_if_different(ctx, entity, (keel_value){type, &data}, &changed));
+        value_encode(self->known, asked->type, asked->value, &data);
+        given = just(keel_component_set_if_different(self->ctx, entity, (keel_value){type, &data},
+                                                     &changed));
         given.number = changed;
-        return given;
-    }
-    case OP_REMOVE:
-        given = just(keel_component_remove(ctx, entity, type, &data));
-        if (given.status == OK)
+        account_transfer(book, changed);
+    } else if (asked->kind == OP_REMOVE) {
+        given = just(keel_component_remove(self->ctx, entity, type, &data));
+        if (given.status == OK) {
             given.value = value_decode(self->known, asked->type, &data);
-        return given;
-    case OP_SEND:
-        return just(entity.bits ? keel_event_send(ctx, entity, item) : keel_event_emit(ctx, item));
-    case OP_SEND_KEY:
-        return just(keel_event_send_key(ctx, asked->entity, item));
-    case OP_QUEUE_SET:
-        return just(keel_command_set(ctx, entity, item));
-    default:
-        return just(keel_component_set(ctx, entity, item));
+            account_transfer(book, -1);
+        }
+    } else {
+        given = just(give_value(self, asked));
+        account_transfer(book, given.status == OK);
     }
+    return given;
 }
 
 static answer perform(call *base, const request *asked)
@@ -329,7 +385,7 @@ static answer perform(call *base, const request *asked)
         return (answer){data ? OK : MISSING, 0, value_at(self, asked->type, data, 0)};
     }
     case OP_COLUMN:
-        return read_column(self, asked);
+        return read_column(self, asked, 0);
     case OP_COUNT:
         return (answer){.number = keel_view_count(ctx, self->known->views[asked->type])};
     case OP_LOOKUP:
@@ -339,7 +395,7 @@ static answer perform(call *base, const request *asked)
     case OP_POPULATION:
         return (answer){.number = keel_entity_count(ctx)};
     case OP_GROUP_COUNT:
-        return count_group(self, asked->type);
+        return count_group(self, asked->group);
     case OP_QUERY_COUNT:
     case OP_QUERY_NEXT:
     case OP_QUERY_COLLECT:
@@ -362,17 +418,19 @@ static answer perform(call *base, const request *asked)
         return just(keel_error_status());
     case OP_DELETE:
         return just(keel_component_delete(ctx, entity, type));
-    case OP_RETAIN: {
-        answer given = just(keel_storage_retain(ctx, type, keep, &job));
+    case OP_RETAIN:
+    case OP_DRAIN: {
+        answer given = just(asked->kind == OP_DRAIN ? keel_storage_drain(ctx, type, take, &job)
+                                                    : keel_storage_retain(ctx, type, keep, &job));
         take_note(base, NOTE_END, 0);
         return given;
     }
-    case OP_SORT: {
-        answer given = just(keel_storage_sort(ctx, type, compare_keys, &job));
-        return given.status == OK ? read_column(self, asked) : given;
-    }
-    case OP_SHRINK:
-        return just(keel_storage_shrink(ctx, type));
+    case OP_SORT:
+    case OP_SORT_GROUP:
+        return sort(self, asked);
+    case OP_RESIZE:
+        return just(asked->between ? keel_storage_shrink(ctx, type)
+                                   : keel_storage_reserve(ctx, type, 10 * asked->count));
     case OP_SPAWN:
     case OP_SPAWN_MANY:
     case OP_QUEUE_SPAWN:

@@ -1,310 +1,29 @@
-/* Building a program's world and workload in Keel, and running its frames in one mode. */
-#include "tests/model/monitor.h"
-#include "tests/model/subject.h"
-#include "tests/support/allocator.h"
+/* Running a program's frames on Keel, in one mode. */
+#include "tests/model/playback.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 const char *const mode_names[MODES] = {"1 thread",  "shuffled", "2 threads", "3 threads",
                                        "8 threads", "paused",   "restored"};
-
-enum {
-    BROWSED_ROWS = 30000
-};
-
-typedef struct subject subject;
-
-/* The notes of one slice. */
-typedef struct slice_notes {
-    notes notes;
-    struct slice_notes *next;
-} slice_notes;
-
-typedef struct performer {
-    subject *owner;
-    int actor;
-    _Atomic(slice_notes *) slices;
-} performer;
-
-struct subject {
-    names known;
-    stage stage;
-    trace *record;
-    test_allocator memory;
-    keel_world_desc options;
-    keel_world *world;
-    keel_workload *workload;
-    keel_cursor *cursor;
-    performer performers[ACTORS];
-    frame_spec applied; /* The groups and indexes that the world has. */
-    monitor watch;
-    bool grouped_itself;
-};
-
-static void expect(subject *self, keel_status result, const char *call_text)
-{
-    if (result != KEEL_OK)
-        trace_fault(self->record, "%.40s: %s", call_text, keel_error_message());
-}
-
-#define EXPECT(self, call) expect(self, call, #call)
 
 static void take_note(subject *self, int actor, unsigned kind, uint64_t seen)
 {
     PUSH(&self->record->of[actor], (note){kind, (uint32_t)self->stage.frame, seen});
 }
 
-static subject_call begin_call(subject *self, int actor, keel_ctx *ctx)
-{
-    return (subject_call){{.ecs = &subject_ecs, .stage = &self->stage, .actor = actor},
-                          &self->known,
-                          ctx,
-                          &self->record->of[actor]};
-}
-
-/* ---- Systems ---- */
-
-static void run_whole(keel_ctx *ctx)
-{
-    const performer *who = keel_ctx_user(ctx);
-    subject_call self = begin_call(who->owner, who->actor, ctx);
-    script_run(&self.call);
-}
-
-static void run_slice(keel_ctx *ctx)
-{
-    performer *who = keel_ctx_user(ctx);
-    keel_slice slice = keel_ctx_slice(ctx);
-    subject_call self = begin_call(who->owner, who->actor, ctx);
-    slice_notes *own = calloc(1, sizeof *own);
-    if (!own)
-        abort();
-    own->next = atomic_exchange_explicit(&who->slices, own, memory_order_relaxed);
-    self.notes = &own->notes;
-    self.call.word = (uint64_t)slice.depth << 32 | slice.index;
-    self.call.begin = slice.begin;
-    self.call.end = slice.end;
-    subject_ecs.note(&self.call, NOTE_SLICE, self.call.word);
-    if (script_of(&self.call)->range)
-        subject_ecs.note(&self.call, NOTE_END, slice.end);
-    script_run(&self.call);
-}
-
-static int compare_slices(const void *a, const void *b)
-{
-    uint64_t first = ((const notes *)a)->items[0].seen;
-    uint64_t second = ((const notes *)b)->items[0].seen;
-    return (first > second) - (first < second);
-}
-
-static void gather_slices(subject *self, int system)
-{
-    struct {
-        notes *items;
-        size_t count, capacity;
-    } all = {0};
-    for (slice_notes *at = atomic_exchange(&self->performers[system].slices, NULL), *next; at;
-         at = next) {
-        next = at->next;
-        PUSH(&all, at->notes);
-        free(at);
-    }
-    if (all.count)
-        qsort(all.items, all.count, sizeof *all.items, compare_slices);
-    for (size_t i = 0; i < all.count; i++) {
-        for (size_t k = 0; k < all.items[i].count; k++)
-            PUSH(&self->record->of[system], all.items[i].items[k]);
-        free(all.items[i].items);
-    }
-    free(all.items);
-}
-
-static bool test_condition(keel_ctx *ctx)
-{
-    const performer *who = keel_ctx_user(ctx);
-    int actor = who->actor < SYSTEMS ? FIRST_CONDITION + who->actor : who->actor;
-    subject_call self = begin_call(who->owner, actor, ctx);
-    return script_run(&self.call);
-}
-
-static size_t range_of(keel_ctx *ctx)
-{
-    const performer *who = keel_ctx_user(ctx);
-    return who->owner->stage.source->scripts[who->actor].range;
-}
-
-static keel_condition describe_condition(const subject *self, int actor, keel_use *uses)
-{
-    const script *body = &self->stage.source->scripts[actor];
-    return (keel_condition){body->once, body->every,
-                            body->awaited == NONE ? NULL : self->known.views[body->awaited],
-                            body->op_count ? test_condition : NULL,
-                            body->op_count ? uses_describe(&self->known, body, uses) : NULL};
-}
-
-static const char *const *list_labels(mask labels, const char **list)
-{
-    size_t count = 0;
-    for (int label = 0; label < SYSTEMS + SETS; label++)
-        if (HAS(labels, label))
-            list[count++] = actor_name(label);
-    list[count] = NULL;
-    return list;
-}
-
-static void add_system(subject *self, keel_workload *workload, int system)
-{
-    const script *body = &self->stage.source->scripts[system];
-    const system_spec *spec = &self->stage.source->systems[system];
-    keel_use uses[2][MOST_USES];
-    const char *labels[3][SYSTEMS + SETS + 1];
-    keel_system_desc desc = {.user = &self->performers[system],
-                             .uses = uses_describe(&self->known, body, uses[0]),
-                             .commands = body->needs[NEED_COMMANDS],
-                             .creates = body->needs[NEED_CREATE],
-                             .exclusive = body->needs[NEED_EXCLUSIVE],
-                             .split = body->split ? self->known.views[body->view] : NULL,
-                             .by_depth = body->by_depth,
-                             .range = body->range % 2 ? 0 : body->range,
-                             .range_of = body->range % 2 ? range_of : NULL,
-                             .grain = body->grain,
-                             .labels =
-                                 list_labels(spec->set == NONE ? 0 : BIT(spec->set), labels[0]),
-                             .before = list_labels(spec->before, labels[1]),
-                             .after = list_labels(spec->after, labels[2]),
-                             .when = describe_condition(self, FIRST_CONDITION + system, uses[1]),
-                             .main_thread = spec->main_thread};
-    EXPECT(self, keel_system_add(workload, actor_name(system),
-                                 script_is_split(body) ? run_slice : run_whole, &desc));
-}
-
-static void add_set(subject *self, int set)
-{
-    const system_spec *spec = &self->stage.source->systems[set];
-    keel_use uses[MOST_USES];
-    const char *labels[2][SYSTEMS + SETS + 1];
-    keel_set_desc desc = {.user = &self->performers[set],
-                          .before = list_labels(spec->before, labels[0]),
-                          .after = list_labels(spec->after, labels[1]),
-                          .when = describe_condition(self, set, uses)};
-    EXPECT(self, keel_set_add(self->workload, actor_name(set), &desc));
-}
-
-static void build_workload(subject *self)
-{
-    const program *source = self->stage.source;
-    self->workload = keel_workload_create(self->world, "frame");
-    keel_workload *part = keel_workload_create(self->world, "part");
-    mask sets = 0;
-    for (int i = 0; i < source->item_count; i++) {
-        int item = source->items[i];
-        bool included = i >= source->included_from && i < source->included_end;
-        keel_workload *workload = included ? part : self->workload;
-        if (included && i == source->included_from)
-            EXPECT(self, keel_workload_include(self->workload, part));
-        if (item == FLUSH)
-            EXPECT(self, keel_workload_add_flush(workload));
-        else if (item == BARRIER)
-            EXPECT(self, keel_workload_add_barrier(workload));
-        else
-            add_system(self, workload, item);
-        if (item < SYSTEMS && source->systems[item].set != NONE)
-            sets |= BIT(source->systems[item].set);
-    }
-    for (int set = FIRST_SET; set < FIRST_CONDITION; set++)
-        if (HAS(sets, set))
-            add_set(self, set);
-    keel_use uses[MOST_USES];
-    self->cursor = keel_cursor_create(self->world, "cursor",
-                                      uses_describe(&self->known, &source->scripts[CURSOR], uses));
-}
-
-/* ---- The world ---- */
-
-static void chain_parts(void *user, void *total, const void *part)
-{
-    value sum = value_decode(user, HASH_CHAIN, total);
-    sum.data = combine_parts(HASH_CHAIN, sum.data, value_decode(user, HASH_CHAIN, part).data);
-    value_encode(user, HASH_CHAIN, sum, total);
-}
-
-static void create_world(subject *self)
-{
-    const program *source = self->stage.source;
-    self->world = keel_world_create(&self->options);
-    self->applied = (frame_spec){0};
-    for (int type = 0; type < FLOAT_SUM; type++) {
-        const type_spec *spec = &source->types[type];
-        bytes initial;
-        value_encode(&self->known, type, spec->initial, &initial);
-        if (spec->initial.data || spec->initial.key)
-            EXPECT(self, keel_storage_set_default(self->world,
-                                                  (keel_value){self->known.types[type], &initial}));
-        if (spec->cap)
-            EXPECT(self, keel_storage_set_log_cap(self->world, self->known.types[type], spec->cap));
-    }
-    keel_hooks_desc hooks = {.user = &self->known, .combine = chain_parts};
-    EXPECT(self, keel_storage_set_hooks(self->world, self->known.types[HASH_CHAIN], &hooks));
-}
-
-static void track(subject *self)
-{
-    for (int type = 0; type < TYPES; type++) {
-        const type_spec *spec = &self->stage.source->types[type];
-        unsigned tracking = (spec->tracks_inserted ? KEEL_TRACK_INSERTED : 0U) |
-                            (spec->tracks_modified ? KEEL_TRACK_MODIFIED : 0U);
-        if (tracking)
-            EXPECT(self, keel_storage_track(self->world, self->known.types[type],
-                                            (keel_tracking)tracking));
-    }
-}
-
-static void set_indexes(subject *self, const frame_spec *frame)
-{
-    static const keel_index_level levels[] = {KEEL_INDEX_NONE, KEEL_INDEX_COUNT, KEEL_INDEX_FULL};
-    for (int i = 0; i < self->stage.source->index_count; i++) {
-        const index_spec *index = &self->stage.source->indexes[i];
-        keel_key keys[COMPONENTS];
-        size_t count = 0;
-        for (int type = 0; type < COMPONENTS; type++)
-            if (HAS(index->keys, type))
-                keys[count++] = (keel_key){self->known.types[type], "key"};
-        if (frame->index_levels[i] != self->applied.index_levels[i])
-            EXPECT(self, keel_index_set(self->world, levels[frame->index_levels[i]],
-                                        self->known.types[index->kind], keys, count));
-        self->applied.index_levels[i] = frame->index_levels[i];
-    }
-}
-
-static void set_groups(subject *self, mask groups)
-{
-    for (int i = 0; i < self->stage.source->group_count; i++) {
-        group_lists lists;
-        const keel_group_desc *desc =
-            group_describe(&self->known, self->stage.source->groups[i], &lists);
-        if (HAS(groups & ~self->applied.groups, i))
-            EXPECT(self, keel_group_create(self->world, desc));
-        if (HAS(self->applied.groups & ~groups, i))
-            EXPECT(self, keel_group_drop(self->world, desc));
-    }
-    self->applied.groups = groups;
-}
-
 static void set_up(subject *self)
 {
     const program *source = self->stage.source;
-    create_world(self);
+    subject_create_world(self);
     if (!source->late_setup) {
-        track(self);
-        set_groups(self, source->frames[0].groups);
-        set_indexes(self, &source->frames[0]);
+        subject_track(self);
+        subject_set_groups(self, source->frames[0].groups);
+        subject_set_indexes(self, &source->frames[0]);
     }
-    subject_call outside = begin_call(self, OUTSIDE, self->world);
+    subject_call outside = subject_begin_call(self, OUTSIDE, self->world);
     script_populate(&outside.call);
-    track(self);
-    build_workload(self);
+    subject_track(self);
+    subject_build_workload(self);
 }
 
 /* ---- Frames ---- */
@@ -335,7 +54,7 @@ static void note_system(subject *self, int system, const keel_counters *before)
     keel_counters now = {0};
     EXPECT(self, keel_system_get_result(self->workload, actor_name(system), &result));
     EXPECT(self, keel_system_get_counters(self->workload, actor_name(system), NULL, &now));
-    gather_slices(self, system);
+    subject_gather_slices(self, system);
     take_note(self, system, NOTE_OUTCOME, outcomes[result.outcome]);
     take_note(self, system, NOTE_MESSAGE, hash_text(result.message));
     take_note(self, system, NOTE_COMMANDS,
@@ -367,114 +86,39 @@ static void run_workload(subject *self, const frame_spec *frame)
         note_system(self, system, &before[system]);
 }
 
-/* A small world earns an automatic group only by many passes. These change nothing else. */
-static void browse(subject *self, const view_spec *view)
+static void note_changes(subject *self, int type)
 {
-    keel_term terms[TERMS];
-    keel_view twin = {.name = "browsed", .terms = terms};
-    mask seen = 0;
-    for (const term_spec *term = view->terms; term < view->terms + view->count; term++) {
-        if (term->presence != REQUIRED || is_single(term->type) || HAS(seen, term->type))
-            continue;
-        seen |= BIT(term->type);
-        terms[twin.term_count++] =
-            (keel_term){.kind = term->kind == TERM_WITHOUT ? KEEL_TERM_WITHOUT : KEEL_TERM_READ,
-                        .type = self->known.types[term->type]};
-    }
-    if (twin.term_count < 2 || view->terms[0].presence != REQUIRED)
-        return;
-    const keel_view *registered = keel_view_register(&twin);
-    for (size_t rows = 0; rows < BROWSED_ROWS; rows += self->stage.source->population) {
-        keel_loop *walk = keel_loop_begin(self->world, registered);
-        while (keel_loop_next(walk).count)
-            continue;
-    }
+    size_t size = self->known.types[type]->size;
+    keel_log log = keel_change_read(keel_cursor_open(self->witness), self->known.types[type]);
+    uint64_t seen = 0;
+    for (size_t i = 0; i < 2 * log.count; i++)
+        seen = mix_value(mix(seen, log.entities[i / 2].bits),
+                         value_decode(&self->known, type, (const char *)log.values + i * size));
+    take_note(self, OUTSIDE, NOTE_CHANGES, seen);
+    EXPECT(self, keel_cursor_close(self->witness));
 }
 
-static void run_frame(subject *self, int number)
+void subject_run_frame(subject *self, int number)
 {
     const frame_spec *frame = &self->stage.source->frames[number];
     self->stage.frame = number;
-    set_groups(self, frame->groups);
-    set_indexes(self, frame);
+    subject_set_groups(self, frame->groups);
+    subject_set_indexes(self, frame);
     if (frame->browsed != NONE)
-        browse(self, &self->stage.source->views[frame->browsed]);
-    subject_call outside = begin_call(self, OUTSIDE, self->world);
+        subject_browse(self, &self->stage.source->views[frame->browsed]);
+    subject_call outside = subject_begin_call(self, OUTSIDE, self->world);
     if (frame->outside)
         script_run(&outside.call);
     run_workload(self, frame);
     if (frame->cursor) {
-        subject_call reader = begin_call(self, CURSOR, keel_cursor_open(self->cursor));
+        subject_call reader = subject_begin_call(self, CURSOR, keel_cursor_open(self->cursor));
         script_run(&reader.call);
         note_result(self, CURSOR, keel_cursor_close(self->cursor));
     }
-    subject_call census = begin_call(self, OUTSIDE, self->world);
+    if (self->witness)
+        note_changes(self, self->stage.source->watched);
+    subject_call census = subject_begin_call(self, OUTSIDE, self->world);
     script_census(&census.call);
-}
-
-/* ---- Restoring ---- */
-
-/* Runs frames that must leave no mark. */
-static void take_detour(subject *self)
-{
-    keel_snapshot *snapshot = keel_snapshot_create(&self->memory.allocator);
-    EXPECT(self, keel_snapshot_take(snapshot, self->world));
-    stage saved = self->stage;
-    mask groups = self->applied.groups;
-    size_t counts[ACTORS];
-    for (int actor = 0; actor < ACTORS; actor++)
-        counts[actor] = self->record->of[actor].count;
-    run_frame(self, saved.source->frame_count - 1);
-    run_frame(self, 0);
-    for (int actor = 0; actor < ACTORS; actor++)
-        self->record->of[actor].count = counts[actor];
-    EXPECT(self, keel_snapshot_restore(snapshot, self->world));
-    keel_snapshot_destroy(snapshot);
-    self->stage = saved;
-    self->applied.groups = groups;
-}
-
-typedef struct file {
-    unsigned char *bytes;
-    size_t size, capacity, read;
-} file;
-
-static keel_status write_bytes(void *user, const void *data, size_t size)
-{
-    file *to = user;
-    to->bytes = make_room(to->bytes, to->size + size, &to->capacity, 1);
-    memcpy(to->bytes + to->size, data, size);
-    to->size += size;
-    return KEEL_OK;
-}
-
-static keel_status read_bytes(void *user, void *data, size_t size, size_t *count)
-{
-    file *from = user;
-    *count = size < from->size - from->read ? size : from->size - from->read;
-    memcpy(data, from->bytes + from->read, *count);
-    from->read += *count;
-    return KEEL_OK;
-}
-
-/* The new world's systems are added either before or after the file is read. */
-static void move_by_file(subject *self, bool systems_first)
-{
-    file saved = {0};
-    mask groups = self->applied.groups;
-    EXPECT(self, keel_world_write(self->world, write_bytes, &saved));
-    EXPECT(self, keel_world_destroy(self->world));
-    create_world(self);
-    if (systems_first) {
-        track(self);
-        set_indexes(self, &self->stage.source->frames[self->stage.frame]);
-        build_workload(self);
-    }
-    EXPECT(self, keel_world_read(self->world, read_bytes, &saved, NULL));
-    if (!systems_first)
-        build_workload(self);
-    self->applied.groups = groups;
-    free(saved.bytes);
 }
 
 /* ---- Modes ---- */
@@ -530,6 +174,8 @@ bool subject_run(const program *source, mode how, pools *shared, trace *record)
     }
     for (int actor = 0; actor < ACTORS; actor++)
         self.performers[actor] = (performer){.owner = &self, .actor = actor};
+    for (int type = 0; type < TYPES; type++)
+        self.accounts[type] = (account){.known = &self.known, .type = type};
     test_allocator_init(&self.memory);
     self.options =
         (keel_world_desc){.allocator = &self.memory.allocator,
@@ -537,16 +183,14 @@ bool subject_run(const program *source, mode how, pools *shared, trace *record)
                           .pool = threads[how] > 1 ? pool_of(shared, threads[how]) : NULL,
                           .force_sharing = how != MODE_TWO_THREADS || choice % 2,
                           .auto_group = source->auto_group};
+    bool grouped_itself = false;
     set_up(&self);
     set_hooks(&self, how, choice);
     for (int frame = 0; frame < source->frame_count && !record->fault[0]; frame++) {
-        run_frame(&self, frame);
-        self.grouped_itself |= has_grouped_itself(&self);
-        uint64_t turn = how == MODE_RESTORED ? mix(choice, (uint64_t)frame) % 8 : 8;
-        if (turn < 2)
-            take_detour(&self);
-        else if (turn < 4)
-            move_by_file(&self, turn % 2);
+        subject_run_frame(&self, frame);
+        grouped_itself |= has_grouped_itself(&self);
+        if (how == MODE_RESTORED)
+            subject_disturb(&self, mix(choice, (uint64_t)frame));
     }
     uint64_t hash = 0;
     EXPECT(&self, keel_world_hash(self.world, &hash));
@@ -554,5 +198,9 @@ bool subject_run(const program *source, mode how, pools *shared, trace *record)
     EXPECT(&self, keel_world_destroy(self.world));
     if (self.memory.bytes)
         trace_fault(record, "%ld bytes leaked", (long)self.memory.bytes);
-    return self.grouped_itself;
+    for (int type = 0; type < TYPES; type++)
+        if (self.accounts[type].owned || self.accounts[type].members)
+            trace_fault(record, "the hooks of type %d do not balance: %ld values are left", type,
+                        (long)self.accounts[type].owned);
+    return grouped_itself;
 }

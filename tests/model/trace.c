@@ -55,8 +55,8 @@ const char *actor_name(int actor)
 static const char *note_name(const note *item)
 {
     static const char *const names[NOTE_KINDS - OP_KINDS] = {
-        "slice",    "end",   "row",       "columns",  "outcome", "result",
-        "commands", "chunk", "row order", "counters", "message", "hash"};
+        "slice", "end",       "row",      "columns", "outcome", "result", "commands",
+        "chunk", "row order", "counters", "message", "changes", "hash"};
     if (!item)
         return "nothing";
     return item->kind < OP_KINDS ? op_rules[item->kind].name : names[item->kind - OP_KINDS];

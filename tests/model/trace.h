@@ -18,6 +18,7 @@ enum {
     NOTE_ROW_ORDER,
     NOTE_COUNTERS,
     NOTE_MESSAGE,
+    NOTE_CHANGES,
     NOTE_HASH,
     NOTE_KINDS
 };

@@ -1,0 +1,91 @@
+/* One run of a program on Keel: what the files that build it, run it and restore it share. */
+#ifndef KEEL_TESTS_MODEL_PLAYBACK_H
+#define KEEL_TESTS_MODEL_PLAYBACK_H
+
+#include "tests/model/monitor.h"
+#include "tests/model/subject.h"
+#include "tests/support/allocator.h"
+
+typedef struct subject subject;
+
+/* The notes of one slice. */
+typedef struct slice_notes {
+    notes notes;
+    struct slice_notes *next;
+} slice_notes;
+
+/* The user pointer of a system or a set. */
+typedef struct performer {
+    subject *owner;
+    int actor;
+    _Atomic(slice_notes *) slices;
+} performer;
+
+struct subject {
+    names known;
+    account accounts[TYPES];
+    stage stage;
+    trace *record;
+    test_allocator memory;
+    keel_world_desc options;
+    keel_world *world;
+    keel_workload *workload;
+    keel_cursor *cursor;
+    keel_cursor *witness; /* It reads the changes of the watched type. */
+    performer performers[ACTORS];
+    frame_spec applied; /* The groups and indexes that the world has. */
+    monitor watch;
+};
+
+/* Records a fault unless a call succeeds. */
+#define EXPECT(self, call) subject_expect(self, call, #call)
+
+static inline void subject_expect(subject *self, keel_status result, const char *call_text)
+{
+    if (result != KEEL_OK)
+        trace_fault(self->record, "%.40s: %s", call_text, keel_error_message());
+}
+
+static inline subject_call subject_begin_call(subject *self, int actor, keel_ctx *ctx)
+{
+    return (subject_call){{.ecs = &subject_ecs, .stage = &self->stage, .actor = actor},
+                          &self->known,
+                          self->accounts,
+                          ctx,
+                          &self->record->of[actor]};
+}
+
+/* ---- subject_world.c ---- */
+
+void subject_create_world(subject *self);
+
+/* Turns on tracking and the watch. It may be repeated. */
+void subject_track(subject *self);
+
+void subject_set_indexes(subject *self, const frame_spec *frame);
+void subject_set_groups(subject *self, mask groups);
+
+/* Walks a view until it has earned an automatic group, and changes nothing else. */
+void subject_browse(subject *self, const view_spec *view);
+
+/* ---- subject_systems.c ---- */
+
+/* Makes the workload and the cursors. */
+void subject_build_workload(subject *self);
+
+/* Replaces a system with its like. */
+void subject_replace_system(subject *self, int system);
+
+/* Moves the notes of a system's slices to the trace, in slice order. */
+void subject_gather_slices(subject *self, int system);
+
+/* ---- subject_run.c ---- */
+
+void subject_run_frame(subject *self, int number);
+
+/* ---- subject_restore.c ---- */
+
+/* Between frames, does something that must leave no mark, or nothing. */
+void subject_disturb(subject *self, uint64_t choice);
+
+#endif

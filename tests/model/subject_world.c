@@ -1,0 +1,94 @@
+/* A program's world in Keel: its defaults, tracking, indexes and groups. */
+#include "tests/model/playback.h"
+
+enum {
+    BROWSED_ROWS = 30000
+};
+
+void subject_create_world(subject *self)
+{
+    const program *source = self->stage.source;
+    self->world = keel_world_create(&self->options);
+    self->applied = (frame_spec){0};
+    for (int type = 0; type < FLOAT_SUM; type++) {
+        const type_spec *spec = &source->types[type];
+        bytes initial;
+        value_encode(&self->known, type, spec->initial, &initial);
+        if ((spec->initial.data || spec->initial.key) && !spec->owns)
+            EXPECT(self, keel_storage_set_default(self->world,
+                                                  (keel_value){self->known.types[type], &initial}));
+        if (spec->cap)
+            EXPECT(self, keel_storage_set_log_cap(self->world, self->known.types[type], spec->cap));
+    }
+    for (int type = 0; type < TYPES; type++)
+        EXPECT(self, account_bind(&self->accounts[type], self->world));
+}
+
+void subject_track(subject *self)
+{
+    for (int type = 0; type < TYPES; type++) {
+        const type_spec *spec = &self->stage.source->types[type];
+        unsigned tracking = (spec->tracks_inserted ? KEEL_TRACK_INSERTED : 0U) |
+                            (spec->tracks_modified ? KEEL_TRACK_MODIFIED : 0U);
+        if (tracking)
+            EXPECT(self, keel_storage_track(self->world, self->known.types[type],
+                                            (keel_tracking)tracking));
+    }
+    if (self->stage.source->watched != NONE)
+        EXPECT(self,
+               keel_change_watch(self->world, self->known.types[self->stage.source->watched]));
+}
+
+void subject_set_indexes(subject *self, const frame_spec *frame)
+{
+    static const keel_index_level levels[] = {KEEL_INDEX_NONE, KEEL_INDEX_COUNT, KEEL_INDEX_FULL};
+    for (int i = 0; i < self->stage.source->index_count; i++) {
+        const index_spec *index = &self->stage.source->indexes[i];
+        keel_key keys[COMPONENTS];
+        size_t count = 0;
+        for (int type = 0; type < COMPONENTS; type++)
+            if (HAS(index->keys, type))
+                keys[count++] = (keel_key){self->known.types[type], "key"};
+        if (frame->index_levels[i] != self->applied.index_levels[i])
+            EXPECT(self, keel_index_set(self->world, levels[frame->index_levels[i]],
+                                        self->known.types[index->kind], keys, count));
+        self->applied.index_levels[i] = frame->index_levels[i];
+    }
+}
+
+void subject_set_groups(subject *self, mask groups)
+{
+    for (int i = 0; i < self->stage.source->group_count; i++) {
+        group_lists lists;
+        const keel_group_desc *desc =
+            group_describe(&self->known, self->stage.source->groups[i], &lists);
+        if (HAS(groups & ~self->applied.groups, i))
+            EXPECT(self, keel_group_create(self->world, desc));
+        if (HAS(self->applied.groups & ~groups, i))
+            EXPECT(self, keel_group_drop(self->world, desc));
+    }
+    self->applied.groups = groups;
+}
+
+void subject_browse(subject *self, const view_spec *view)
+{
+    keel_term terms[TERMS];
+    keel_view twin = {.name = "browsed", .terms = terms};
+    mask seen = 0;
+    for (const term_spec *term = view->terms; term < view->terms + view->count; term++) {
+        if (term->presence != REQUIRED || is_single(term->type) || HAS(seen, term->type))
+            continue;
+        seen |= BIT(term->type);
+        terms[twin.term_count++] =
+            (keel_term){.kind = term->kind == TERM_WITHOUT ? KEEL_TERM_WITHOUT : KEEL_TERM_READ,
+                        .type = self->known.types[term->type]};
+    }
+    if (twin.term_count < 2 || view->terms[0].presence != REQUIRED)
+        return;
+    const keel_view *registered = keel_view_register(&twin);
+    for (size_t rows = 0; rows < BROWSED_ROWS; rows += self->stage.source->population) {
+        keel_loop *walk = keel_loop_begin(self->world, registered);
+        while (keel_loop_next(walk).count)
+            continue;
+    }
+}
