@@ -331,6 +331,29 @@ static uint64_t hash(const keel_state *state)
     return sum;
 }
 
+static bool has_live_timer(const keel_state *state, const keel_timer_channel *channel)
+{
+    for (uint32_t slot = 0; slot < channel->used; slot++)
+        if (keel_timer_is_live(state, keel_timer_at(channel, slot)))
+            return true;
+    return false;
+}
+
+/* It names the first type by name, as the order of the channels must reach no result. */
+static keel_status require_readable(const keel_state *state, const char *job)
+{
+    const keel_timers *timers = keel_timers_find(state);
+    const keel_type *first = NULL;
+    for (size_t i = 0; timers && i < timers->channels.count; i++) {
+        const keel_timer_channel *channel = timers->channels.items[i];
+        if (is_kept(channel) && !keel_type_is_described(channel->type) &&
+            (!first || strcmp(channel->type->name, first->name) < 0) &&
+            has_live_timer(state, channel))
+            first = channel->type;
+    }
+    return first ? keel_fields_require(first, job) : KEEL_OK;
+}
+
 const keel_keeper keel_timer_keeper = {
     .name = "timers",
     .version = 1,
@@ -338,4 +361,5 @@ const keel_keeper keel_timer_keeper = {
     .prepare = prepare,
     .restore = restore,
     .hash = hash,
+    .require_readable = require_readable,
 };

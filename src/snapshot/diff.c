@@ -182,6 +182,7 @@ static keel_status compare_worlds(keel_state *const states[2], keel_difference *
             if (pair[side] && !keel_storage_is_local(storage))
                 KEEL_TRY(compare_rows(pair, side, found));
         }
+        KEEL_TRY(keel_keepers_require_readable(states[side], "compared"));
     }
     for (const keel_keeper *const *keeper = keel_keepers; *keeper && !found->kind; keeper++) {
         if ((*keeper)->hash && (*keeper)->hash(states[0]) != (*keeper)->hash(states[1])) {

@@ -167,6 +167,7 @@ static keel_status hash_world(const keel_state *state, uint64_t *hash)
     }
     if (unreadable)
         return keel_storage_require_readable(unreadable, "hashed");
+    KEEL_TRY(keel_keepers_require_readable(state, "hashed"));
     for (const keel_keeper *const *keeper = keel_keepers; *keeper; keeper++) {
         uint64_t part = (*keeper)->hash ? (*keeper)->hash(state) : 0;
         if (part)

@@ -13,3 +13,11 @@ void keel_keeper_save(const keel_keeper *keeper, keel_state *state, keel_writer 
     if (out->status == KEEL_OK)
         out->status = status;
 }
+
+keel_status keel_keepers_require_readable(const keel_state *state, const char *job)
+{
+    for (const keel_keeper *const *keeper = keel_keepers; *keeper; keeper++)
+        if ((*keeper)->require_readable)
+            KEEL_TRY((*keeper)->require_readable(state, job));
+    return KEEL_OK;
+}

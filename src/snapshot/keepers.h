@@ -17,4 +17,7 @@ extern const keel_keeper keel_cursors_keeper;
 /* Appends a keeper's bytes. Any failure is left in the writer. */
 void keel_keeper_save(const keel_keeper *keeper, keel_state *state, keel_writer *out);
 
+/* Asks each keeper whether its state can be hashed, compared or saved, which `job` says. */
+keel_status keel_keepers_require_readable(const keel_state *state, const char *job);
+
 #endif

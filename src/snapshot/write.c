@@ -113,6 +113,7 @@ static keel_status write_world(keel_state *state, keel_write_fn write, void *use
             KEEL_TRY(keel_storage_require_readable(storages[i], "saved"));
         storages[count++] = storages[i];
     }
+    KEEL_TRY(keel_keepers_require_readable(state, "saved"));
 
     keel_output output;
     keel_output_open(&output, KEEL_STREAM_WORLD, write, user, &state->allocator, &space->buffer);

@@ -40,6 +40,10 @@ typedef struct keel_keeper {
 
     /* For state that belongs in keel_world_hash(). It is 0 for a new world. */
     uint64_t (*hash)(const keel_state *state);
+
+    /* Refuses state that only a snapshot can hold: values whose type does not say how to read them.
+     * `job` completes "cannot be ...". */
+    keel_status (*require_readable)(const keel_state *state, const char *job);
 } keel_keeper;
 
 extern const keel_keeper keel_ledger_keeper;

@@ -11,7 +11,11 @@ typedef struct Letter {
 } Letter;
 KEEL_EVENT(Letter, text, urgent);
 typedef double Opaque[2];
-KEEL_EVENT(Opaque);
+KEEL_DECLARE(KEEL_ROLE_EVENT, KEEL_TYPE_PLAIN, Opaque);
+typedef struct Parcel {
+    const void *contents;
+} Parcel;
+KEEL_EVENT(Parcel);
 
 static void note_step(keel_ctx *ctx)
 {
@@ -135,6 +139,30 @@ TEST(the_hash_counts_the_time_and_the_value_of_each_timer_that_will_fire)
         keel_timer_cancel(world, timer);
         CHECK(hash_of(world) == hashes[0]);
     }
+    keel_world_destroy(world);
+}
+
+TEST(a_timer_whose_type_has_no_fields_is_copied_but_not_hashed_compared_or_saved)
+{
+    static journal file;
+    keel_world *world = keel_world_create(NULL);
+    keel_world *empty = keel_world_create(NULL);
+    keel_timer timer = KEEL_AFTER(world, KEEL_NO_ENTITY, 1, Parcel, &file);
+    uint64_t hash;
+    keel_difference difference;
+    CHECK_FAILS(keel_world_hash(world, &hash), KEEL_ERROR_TYPE, "'Parcel' cannot be hashed");
+    CHECK_FAILS(keel_world_diff(empty, world, &difference), KEEL_ERROR_TYPE,
+                "'Parcel' cannot be compared");
+    CHECK_FAILS(keel_world_write(world, journal_write, &file), KEEL_ERROR_TYPE,
+                "'Parcel' cannot be saved");
+    CHECK_EQUAL(file.size, 0);
+
+    keel_world *clone = keel_world_clone(world, NULL);
+    CHECK_EQUAL(keel_timer_count(clone), 1);
+    CHECK_OK(keel_timer_cancel(world, timer));
+    CHECK(hash_of(world) == hash_of(empty));
+    keel_world_destroy(clone);
+    keel_world_destroy(empty);
     keel_world_destroy(world);
 }
 
