@@ -107,16 +107,16 @@ keel_status keel_exchange_walk(keel_ctx *ctx, const keel_exchange *exchange, con
         exchange->mpi->peers[rank].chosen.size = 0;
     size_t chunk_size = keel_view_chunk_size(view);
     keel_loop *loop = keel_loop_begin(ctx, view);
-    for (keel_batch batch; (batch = keel_loop_next(loop)).count;)
-        for (size_t i = 0; i < batch.count; i++) {
-            const keel_chunk *chunk = (const void *)((const char *)batch.chunks + i * chunk_size);
+    for (keel_chunk_list list; (list = keel_loop_next(loop)).count;)
+        for (size_t i = 0; i < list.count; i++) {
+            const keel_chunk *chunk = (const void *)((const char *)list.chunks + i * chunk_size);
             keel_status status =
                 chunk->entities && chunk->entities[0].bits
                     ? choose(exchange, chunk)
                     : keel_exchange_fail(exchange, KEEL_ERROR_ARGUMENT,
                                          "its view has no component, so it has no entities");
             if (status != KEEL_OK) {
-                keel_loop_end(loop, batch.count - 1 - i, 0);
+                keel_loop_end(loop, list.count - 1 - i, 0);
                 return status;
             }
         }
