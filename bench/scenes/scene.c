@@ -35,7 +35,7 @@ const bench_scene bench_scenes[] = {
     {"graph-1us", 100, 100, 30, BENCH_PER_PASS, 2, 1, false},
     {"graph-10us", 100, 15, 5, BENCH_PER_PASS, 2, 10, false},
     {"chain-1us", 100, 60, 20, BENCH_PER_PASS, 2, 1, false},
-    {"mixed", MILLION, 2, 1, BENCH_PER_PASS, 2, 0, false},
+    {"mixed", MILLION, 2, 1, BENCH_PER_PASS, 2, 0, true},
     {"rollback", 100000, 8, 2, BENCH_PER_ITEM, 1, 0, false},
     {"save", MILLION, 1, 0, BENCH_PER_ITEM, 1, 0, false},
     {"load", MILLION, 1, 0, BENCH_PER_ITEM, 1, 0, false},

@@ -153,7 +153,11 @@ BENCH_HOT static void draw(keel_ctx *ctx)
 
 static void set_up_mixed(void)
 {
-    create_world(bench.grouped);
+    create_world(false);
+    /* The other entities then line up by themselves, as they are always moved alike. */
+    if (bench.grouped)
+        must(
+            keel_group_create(world, KEEL_GROUP(Position, Velocity, Data, Health, Damage, Sprite)));
     for (size_t i = 0; i < bench.size; i++) {
         keel_value values[] = {
             VALUE(Position, bench_position(i)), VALUE(Velocity, bench_velocity(i)),
