@@ -119,10 +119,15 @@ static void visit_lent(keel_follower *follower, const keel_storage *storage, uin
         return;
     }
     const keel_stamps *stamps = &storage->modified;
-    for (size_t row = 0;
-         (row = keel_stamps_find(stamps, row, storage->count, follower->since)) < storage->count;
-         row++)
-        visit_row(follower, storage->entities[row]);
+    keel_stamp_search search = {.stamps = stamps, .since = follower->since};
+    size_t end = storage->count;
+    for (size_t row = 0; (row = keel_stamp_search_next(&search, row, end)) < end;
+         row += KEEL_STAMP_BLOCK) {
+        size_t count = end - row < KEEL_STAMP_BLOCK ? end - row : KEEL_STAMP_BLOCK;
+        for (uint64_t left = keel_stamps_match(stamps, row, count, search.since); left;
+             left &= left - 1)
+            visit_row(follower, storage->entities[row + (size_t)__builtin_ctzll(left)]);
+    }
 }
 
 static bool is_unsettled(const keel_source *source)

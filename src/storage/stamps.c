@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+enum {
+    WINDOW_ROWS = KEEL_STAMP_BLOCK * KEEL_STAMP_BLOCK /* Under one summary of the top level. */
+};
+
 static size_t whole_lines(size_t count)
 {
     return keel_align_up(count, KEEL_STAMP_LINE);
@@ -92,28 +96,63 @@ static unsigned scan_line(const _Atomic uint64_t *summaries, size_t at, uint64_t
     return above >> (at & (KEEL_STAMP_LINE - 1));
 }
 
-size_t keel_stamps_find(const keel_stamps *stamps, size_t row, size_t end, uint64_t since)
+/* Which of a window's 64 blocks may hold a stamp after `since`. */
+static uint64_t scan_window(const keel_stamps *stamps, size_t window, uint64_t since)
 {
-    /* Down a level where a summary may hold one, and up one where a line holds none. */
-    for (int level = KEEL_STAMP_LEVELS - 1; row < end;) {
-        int shift = KEEL_STAMP_SHIFT * (level + 1);
-        unsigned above = scan_line(stamps->summaries[level], row >> shift, since);
-        if (!above) {
-            row = block_end(level + 1, row);
-            level += level < KEEL_STAMP_LEVELS - 1;
-            continue;
+    _Static_assert(KEEL_STAMP_LEVELS == 4, "blocks are level 1, and windows the top level");
+    uint64_t blocks = 0;
+    size_t first = window * KEEL_STAMP_LINE;
+    for (unsigned above = scan_line(stamps->summaries[2], first, since); above;
+         above &= above - 1) {
+        size_t part = (size_t)__builtin_ctz(above);
+        blocks |= (uint64_t)scan_line(stamps->summaries[1], (first + part) * KEEL_STAMP_LINE, since)
+                  << (part * KEEL_STAMP_LINE);
+    }
+    return blocks;
+}
+
+/* Moves to the first window from that of `row` that may hold a stamp, or to the last of its line.
+ */
+static void advance(keel_stamp_search *search, size_t row)
+{
+    const keel_stamps *more = search->more_stamps;
+    size_t window = row / WINDOW_ROWS;
+    unsigned above = scan_line(search->stamps->summaries[3], window, search->since);
+    if (more)
+        above |= scan_line(more->summaries[3], window, search->since);
+    window = above ? window + (size_t)__builtin_ctz(above) : window | (KEEL_STAMP_LINE - 1);
+    search->window_end = (window + 1) * WINDOW_ROWS;
+    search->blocks = above ? scan_window(search->stamps, window, search->since) : 0;
+    if (above && more)
+        search->blocks |= scan_window(more, window, search->since);
+}
+
+size_t keel_stamp_search_next(keel_stamp_search *search, size_t row, size_t end)
+{
+    for (; row < end; row = search->window_end) {
+        if (row >= search->window_end)
+            advance(search, row);
+        size_t first = search->window_end - WINDOW_ROWS;
+        row = row > first ? row : first;
+        uint64_t ahead = search->blocks >> ((row - first) / KEEL_STAMP_BLOCK);
+        if (ahead) {
+            size_t found =
+                (row / KEEL_STAMP_BLOCK + (size_t)__builtin_ctzll(ahead)) * KEEL_STAMP_BLOCK;
+            found = found > row ? found : row;
+            return found < end ? found : end;
         }
-        size_t found = ((row >> shift) + (size_t)__builtin_ctz(above)) << shift;
-        row = found > row ? found : row;
-        if (level > 0) {
-            level--;
-            continue;
-        }
-        for (size_t stop = block_end(0, row) < end ? block_end(0, row) : end; row < stop; row++)
-            if (stamps->rows[row] > since)
-                return row;
     }
     return end;
+}
+
+/* Bit i says whether rows[i] is above `since`. */
+static inline uint64_t scan_rows(const uint64_t *rows, size_t count, uint64_t since)
+{
+    uint64_t above = 0;
+    KEEL_UNROLLED
+    for (size_t i = count; i-- > 0;)
+        above = 2 * above + (rows[i] > since);
+    return above;
 }
 
 uint64_t keel_stamps_match(const keel_stamps *stamps, size_t first, size_t count, uint64_t since)
@@ -125,8 +164,11 @@ uint64_t keel_stamps_match(const keel_stamps *stamps, size_t first, size_t count
              above &= above - 1) {
             size_t at = (summary + (size_t)__builtin_ctz(above)) << KEEL_STAMP_SHIFT;
             size_t stop = block_end(0, at) < end ? block_end(0, at) : end;
-            for (at = at > first ? at : first; at < stop; at++)
-                mask |= (uint64_t)(stamps->rows[at] > since) << (at - first);
+            at = at > first ? at : first;
+            if (KEEL_LIKELY_(stop == at + KEEL_STAMP_LINE))
+                mask |= scan_rows(stamps->rows + at, KEEL_STAMP_LINE, since) << (at - first);
+            else if (at < stop)
+                mask |= scan_rows(stamps->rows + at, stop - at, since) << (at - first);
         }
     }
     return mask;

@@ -10,7 +10,8 @@ enum {
     /* A summary covers one cache line of the level below, so a search reads only lines that a
      * writer has touched. */
     KEEL_STAMP_SHIFT = 3,
-    KEEL_STAMP_LINE = 1 << KEEL_STAMP_SHIFT
+    KEEL_STAMP_LINE = 1 << KEEL_STAMP_SHIFT,
+    KEEL_STAMP_BLOCK = KEEL_STAMP_LINE * KEEL_STAMP_LINE
 };
 
 typedef struct keel_stamps {
@@ -50,8 +51,17 @@ static inline void keel_stamps_set(keel_stamps *stamps, size_t row, uint64_t tic
 
 void keel_stamps_set_range(keel_stamps *stamps, size_t first, size_t count, uint64_t tick);
 
-/* The first row in [row, end) stamped after `since`, or `end`. */
-size_t keel_stamps_find(const keel_stamps *stamps, size_t row, size_t end, uint64_t since);
+/* A search for the blocks of 64 rows that may hold a stamp after `since`, in one kind of stamps or
+ * in two. It reads ahead, so begin another after any stamp has changed. */
+typedef struct keel_stamp_search {
+    const keel_stamps *stamps, *more_stamps; /* The second may be null. */
+    uint64_t since;
+    size_t window_end; /* Starts as 0. */
+    uint64_t blocks;   /* Of the 64 blocks before row `window_end`. */
+} keel_stamp_search;
+
+/* The first row in [row, end) that lies in such a block, or `end`. `row` never goes down. */
+size_t keel_stamp_search_next(keel_stamp_search *search, size_t row, size_t end);
 
 /* Bit i says whether row `first + i` was stamped after `since`. `count` is at most 64. */
 uint64_t keel_stamps_match(const keel_stamps *stamps, size_t first, size_t count, uint64_t since);

@@ -1,18 +1,18 @@
 /* Walking a driver block by block, and gluing the blocks' chunks together. */
 #include "view/join.h"
 
-/* Moves on to the next row that the driver's first tracking term holds for. */
-static void skip_unchanged(keel_join *join)
+/* A search for the rows that the driver's first tracking term may hold for, if it has one. */
+static keel_stamp_search search_of(const keel_join *join)
 {
+    if (!join->driver.filters)
+        return (keel_stamp_search){0};
     size_t term = (size_t)__builtin_ctzll(join->driver.filters);
     keel_term_kind kind = join->query.view->terms[term].kind;
     const keel_storage *storage = join->query.storages[term];
-    size_t next = join->end;
-    if (kind != KEEL_TERM_INSERTED)
-        next = keel_stamps_find(&storage->modified, join->position, next, join->query.since);
-    if (kind != KEEL_TERM_MODIFIED)
-        next = keel_stamps_find(&storage->inserted, join->position, next, join->query.since);
-    join->position = next;
+    return (keel_stamp_search){.stamps = kind == KEEL_TERM_INSERTED ? &storage->inserted
+                                                                    : &storage->modified,
+                               .more_stamps = kind == KEEL_TERM_CHANGED ? &storage->inserted : NULL,
+                               .since = join->query.since};
 }
 
 /* An entity of an either-set belongs to the first of its storages that has it. Going by membership
@@ -36,12 +36,12 @@ static void place_in_set(const keel_join *join, keel_block *block)
 }
 
 /* Matches the next block. Returns whether it goes straight on from the block before. */
-static bool match_next(keel_join *join, keel_block *block)
+static bool match_next(keel_join *join, keel_stamp_search *search, keel_block *block)
 {
     const keel_driver *driver = &join->driver;
     size_t expected = join->position;
     if (driver->filters)
-        skip_unchanged(join);
+        join->position = keel_stamp_search_next(search, join->position, join->end);
     size_t left = join->end - join->position;
     /* After a skip, a block ends where its line of summaries does. */
     size_t most = KEEL_BLOCK_ROWS - (driver->filters ? join->position % KEEL_BLOCK_ROWS : 0);
@@ -109,9 +109,10 @@ keel_status keel_join_fill(keel_join *join, const keel_allocator *allocator, siz
         memmove(join->chunks.items, join->chunks.items + join->ready * size, size);
         rows = keel_chunk_header(join->chunks.items).count;
     }
+    keel_stamp_search search = search_of(join);
     keel_block block;
     while (!keel_join_is_done(join) && count <= limit) {
-        bool adjoins = match_next(join, &block) && join->open;
+        bool adjoins = match_next(join, &search, &block) && join->open;
         join->open = block.count && (block.kept >> (block.count - 1) & 1);
         rows += count_bits(block.kept);
         unsigned char *last = adjoins ? join->chunks.items + (count - 1) * size : NULL;
@@ -136,9 +137,10 @@ keel_status keel_join_fill(keel_join *join, const keel_allocator *allocator, siz
 size_t keel_join_count(keel_join *join, size_t enough)
 {
     size_t rows = 0;
+    keel_stamp_search search = search_of(join);
     keel_block block;
     while (!keel_join_is_done(join) && rows < enough) {
-        match_next(join, &block);
+        match_next(join, &search, &block);
         rows += count_bits(block.kept);
     }
     return rows;
