@@ -234,7 +234,7 @@ static void restore_order(keel_storage *storage, keel_list_view rows)
     }
     storage->count = (uint32_t)rows.count;
     for (uint32_t row = storage->streak; row < rows.count && row == storage->streak; row++)
-        keel_storage_extend_streak(storage, row);
+        keel_storage_extend_streak(storage, row, storage->entities[row]);
 }
 
 /* Where the image has no stamps, the rows get `otherwise`. */

@@ -64,6 +64,7 @@ keel_status keel_group_link(keel_group *group)
         for (; at && groups[at - 1]->type_count > group->type_count; at--)
             groups[at] = groups[at - 1];
         groups[at] = group;
+        storage->excluding_groups += i >= group->owned_count;
         keel_storage_review(storage);
     }
     return KEEL_OK;
@@ -77,35 +78,37 @@ void keel_group_retire(keel_group *group)
         for (size_t k = 0; k < storage->groups.count; k++)
             if (storage->groups.items[k] != group)
                 storage->groups.items[kept++] = storage->groups.items[k];
+        storage->excluding_groups -= i >= group->owned_count && kept < storage->groups.count;
         storage->groups.count = kept;
         keel_storage_review(storage);
     }
     group->retired = true;
 }
 
-/* The entity is not a member. The groups around this one have taken it in already. */
-static void enter_if_matching(keel_group *group, keel_entity entity)
+/* The entity is alive, and not a member. The groups around this one have taken it in already. */
+KEEL_INLINE_ void enter_if_matching(keel_group *group, keel_entity entity)
 {
     uint32_t rows[KEEL_MAX_GROUP_TYPES];
-    for (size_t i = 0; i < group->type_count; i++) {
-        rows[i] = keel_storage_row_of_live(group->storages[i], entity);
-        if ((rows[i] != KEEL_NO_ROW) != (i < group->owned_count))
+    size_t owned = group->owned_count;
+    for (size_t i = 0; i < owned; i++)
+        if ((rows[i] = keel_storage_row_of_live(group->storages[i], entity)) == KEEL_NO_ROW)
             return;
-    }
-    for (size_t i = 0; i < group->owned_count && i < group->type_count; i++)
-        keel_storage_swap(group->storages[i], rows[i], group->count);
-    group->count++;
+    for (size_t i = owned; i < group->type_count; i++)
+        if (keel_storage_row_of_live(group->storages[i], entity) != KEEL_NO_ROW)
+            return;
+    uint32_t end = group->count++;
+    for (size_t i = 0; i < owned; i++)
+        keel_storage_swap(group->storages[i], rows[i], end);
 }
 
-/* The groups within this one have let it go already. */
-static void leave_if_member(keel_group *group, keel_entity entity)
+/* Moves the member in `row` to just past the others, in every storage but `except`. The groups
+ * within this one have let it go already. */
+static inline void leave(keel_group *group, uint32_t row, const keel_storage *except)
 {
-    uint32_t row = keel_storage_row_of_live(group->storages[0], entity);
-    if (row >= group->count)
-        return;
-    group->count--;
+    uint32_t end = --group->count;
     for (size_t i = 0; i < group->owned_count; i++)
-        keel_storage_swap(group->storages[i], row, group->count);
+        if (group->storages[i] != except)
+            keel_storage_swap(group->storages[i], row, end);
 }
 
 void keel_group_gather(keel_group *group)
@@ -119,32 +122,42 @@ void keel_group_gather(keel_group *group)
         enter_if_matching(group, least->entities[row]);
 }
 
-static void enter_groups(keel_storage *storage, keel_entity entity, bool owners)
+static bool excludes(const keel_group *group, const keel_storage *storage)
 {
-    for (size_t i = 0; i < storage->groups.count; i++)
-        if (keel_group_excludes(storage->groups.items[i], storage) != owners)
-            enter_if_matching(storage->groups.items[i], entity);
-}
-
-static void leave_groups(keel_storage *storage, keel_entity entity, bool owners)
-{
-    for (size_t i = storage->groups.count; i-- > 0;)
-        if (keel_group_excludes(storage->groups.items[i], storage) != owners)
-            leave_if_member(storage->groups.items[i], entity);
+    return storage->excluding_groups && keel_group_excludes(group, storage);
 }
 
 void keel_groups_after_insert(keel_storage *storage, keel_entity entity)
 {
-    leave_groups(storage, entity, false);
-    enter_groups(storage, entity, true);
+    keel_group *const *groups = storage->groups.items;
+    size_t count = storage->groups.count;
+    for (size_t i = storage->excluding_groups ? count : 0; i-- > 0;) {
+        uint32_t row = keel_storage_row_of_live(groups[i]->storages[0], entity);
+        if (row < groups[i]->count && excludes(groups[i], storage))
+            leave(groups[i], row, NULL);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!excludes(groups[i], storage))
+            enter_if_matching(groups[i], entity);
 }
 
-void keel_groups_before_remove(keel_storage *storage, keel_entity entity)
+uint32_t keel_groups_before_remove(keel_storage *storage, uint32_t row)
 {
-    leave_groups(storage, entity, true);
+    for (size_t i = storage->groups.count; i-- > 0;) {
+        keel_group *group = storage->groups.items[i];
+        if (row >= group->count || excludes(group, storage))
+            continue;
+        /* If the last member is the last row, the removal itself makes the same move. */
+        bool stays = i == 0 && group->count == storage->count;
+        leave(group, row, stays ? storage : NULL);
+        row = stays ? row : group->count;
+    }
+    return row;
 }
 
 void keel_groups_after_remove(keel_storage *storage, keel_entity entity)
 {
-    enter_groups(storage, entity, false);
+    for (size_t i = 0; storage->excluding_groups && i < storage->groups.count; i++)
+        if (excludes(storage->groups.items[i], storage))
+            enter_if_matching(storage->groups.items[i], entity);
 }

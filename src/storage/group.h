@@ -39,7 +39,8 @@ void keel_group_retire(keel_group *group);
 
 /* Keep the groups of `storage` right around the coming and going of an entity's row. */
 void keel_groups_after_insert(keel_storage *storage, keel_entity entity);
-void keel_groups_before_remove(keel_storage *storage, keel_entity entity);
+/* Returns the row that is then to be removed. */
+uint32_t keel_groups_before_remove(keel_storage *storage, uint32_t row);
 void keel_groups_after_remove(keel_storage *storage, keel_entity entity);
 
 #endif

@@ -81,9 +81,9 @@ keel_status keel_rows_prepare_remove(keel_storage *storage, size_t count)
 void keel_rows_remove(keel_storage *storage, keel_entity entity, unsigned how, uint64_t tick)
 {
     const keel_hooks_desc *hooks = &storage->hooks;
-    if (storage->groups.count)
-        keel_groups_before_remove(storage, entity);
     uint32_t row = keel_storage_row_of_live(storage, entity);
+    if (storage->groups.count)
+        row = keel_groups_before_remove(storage, row);
     unsigned char *value = keel_storage_value(storage, row);
     if (hooks->on_remove)
         hooks->on_remove(hooks->user, entity, value);
@@ -101,7 +101,7 @@ void keel_rows_remove(keel_storage *storage, keel_entity entity, unsigned how, u
     if (storage->modified.rows)
         keel_stamps_set(&storage->modified, row, storage->modified.rows[last]);
     keel_storage_pop(storage, entity, row);
-    if (storage->groups.count && !(how & KEEL_ROWS_STRIPPING))
+    if (storage->excluding_groups && !(how & KEEL_ROWS_STRIPPING))
         keel_groups_after_remove(storage, entity);
     keel_rows_tell_watchers(storage, entity, tick);
 }

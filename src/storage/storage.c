@@ -57,11 +57,12 @@ void keel_storage_destroy(keel_storage *storage)
 void keel_storage_review(keel_storage *storage)
 {
     const keel_hooks_desc *hooks = &storage->hooks;
-    storage->simple = storage->record->ordinary && !storage->inserted.rows &&
-                      !storage->modified.rows && !storage->groups.count &&
-                      !storage->watchers.count && !storage->removed.readers.count &&
-                      !storage->deleted.readers.count && !hooks->destroy && !hooks->on_insert &&
-                      !hooks->on_remove;
+    bool plain = storage->record->ordinary && !storage->inserted.rows && !storage->modified.rows &&
+                 !storage->excluding_groups && !storage->watchers.count &&
+                 !storage->removed.readers.count && !storage->deleted.readers.count &&
+                 !hooks->destroy && !hooks->on_insert && !hooks->on_remove;
+    storage->simple = plain && !storage->groups.count;
+    storage->simple_but_grouped = plain && storage->groups.count;
     storage->shape++;
 }
 

@@ -15,7 +15,8 @@
 enum {
     KEEL_PAGE_SHIFT = 10,
     KEEL_PAGE_ROWS = 1 << KEEL_PAGE_SHIFT,
-    KEEL_LISTED_LOANS = 8
+    KEEL_LISTED_LOANS = 8,
+    KEEL_SMALL_VALUE = 16
 };
 
 typedef struct keel_page {
@@ -64,7 +65,8 @@ struct keel_storage {
 
     uint64_t changes; /* Insertions and removals so far. */
     uint32_t mark;    /* Two bits of 32, shared with few other storages. See keel_entity_slot. */
-    bool simple;     /* An ordinary component that uses nothing below. See keel_storage_review(). */
+    /* An ordinary component that uses nothing below; or nothing but groups that own it. */
+    bool simple, simple_but_grouped;
     bool keep_order; /* The user sorted it, or edited it inside a loop: no automatic group. */
     /* `modified` exists only for the watchers. Users do not see it, and setters skip it. */
     bool stamps_hidden;
@@ -76,6 +78,7 @@ struct keel_storage {
     KEEL_ARRAY(keel_page) page_block;
     keel_stamps inserted, modified;
     KEEL_ARRAY(keel_group *) groups; /* Those that own or exclude it, outermost first. */
+    size_t excluding_groups;         /* How many of them exclude it. */
     KEEL_ARRAY(keel_watcher *) watchers;
     keel_channel events, removed, deleted;
     keel_hooks_desc hooks;   /* With `resource` null; see `hook_resource`. */
@@ -122,6 +125,14 @@ static inline bool keel_storage_has_page(const keel_storage *storage, uint32_t i
     return page < storage->pages.count && storage->pages.items[page] != keel_empty_page;
 }
 
+/* Where the row of an entity index is kept, plus one; null if its page is not there yet. */
+static inline uint32_t *keel_storage_entry(const keel_storage *storage, uint32_t index)
+{
+    return keel_storage_has_page(storage, index)
+               ? &storage->pages.items[index >> KEEL_PAGE_SHIFT][index & (KEEL_PAGE_ROWS - 1)]
+               : NULL;
+}
+
 /* The entity's page exists. KEEL_NO_ROW clears the entry. */
 static inline void keel_storage_set_row(keel_storage *storage, keel_entity entity, uint32_t row)
 {
@@ -139,14 +150,16 @@ static inline uint32_t keel_storage_row_of_live(const keel_storage *storage, kee
     return storage->pages.items[page][index & (KEEL_PAGE_ROWS - 1)] - 1;
 }
 
-/* `row` has its entity already. */
-static inline void keel_storage_extend_streak(keel_storage *storage, uint32_t row)
+/* `entity` has come to stand in `row`. */
+static inline void keel_storage_extend_streak(keel_storage *storage, uint32_t row,
+                                              keel_entity entity)
 {
     if (row != storage->streak)
         return;
     if (!row)
-        storage->streak_start = storage->entities[0].bits;
-    storage->streak += storage->entities[row].bits == storage->streak_start + row;
+        storage->streak_start = entity.bits;
+    if (entity.bits == storage->streak_start + row)
+        storage->streak = row + 1;
 }
 
 static inline void keel_storage_cut_streak(keel_storage *storage, uint32_t row)
@@ -213,15 +226,20 @@ static inline void keel_words_store(unsigned char *to, keel_words words, size_t 
     memcpy(to + size - 4, &words.last, 4);
 }
 
-/* memmove for one value: most are so small that the call would cost more than the copy. */
-static inline void keel_value_copy(unsigned char *to, const unsigned char *from, size_t size)
+/* memmove for one value: most are so small that the call would cost more than the copy. A caller
+ * that admits only sizes up to KEEL_SMALL_VALUE calls nothing here, and so saves no registers. */
+KEEL_INLINE_ void keel_value_copy(unsigned char *to, const unsigned char *from, size_t size)
 {
-    if (KEEL_LIKELY_(keel_words_suit(size)))
-        keel_words_store(to, keel_words_load(from, size), size);
-    else if (size == 1)
-        *to = *from;
-    else if (size)
+    if (size > KEEL_SMALL_VALUE) {
         memmove(to, from, size);
+    } else if (KEEL_LIKELY_(keel_words_suit(size))) {
+        keel_words_store(to, keel_words_load(from, size), size);
+    } else if (size) {
+        unsigned char first = from[0], middle = from[size / 2], last = from[size - 1];
+        to[0] = first;
+        to[size / 2] = middle;
+        to[size - 1] = last;
+    }
 }
 
 /* Writes `data`, or the default if it is null, to `to`. */
@@ -244,12 +262,13 @@ static inline bool keel_storage_has_room(const keel_storage *storage, uint32_t i
 /* Appends a row whose value is in place already, and nothing more: no stamp, hook or group. */
 static inline void keel_storage_adopt(keel_storage *storage, keel_entity entity)
 {
-    uint32_t row = storage->count++;
+    uint32_t row = storage->count;
+    keel_storage_set_row(storage, entity, row);
+    storage->entities[row] = entity;
+    keel_storage_extend_streak(storage, row, entity);
+    storage->count = row + 1;
     storage->shape++;
     storage->changes++;
-    storage->entities[row] = entity;
-    keel_storage_set_row(storage, entity, row);
-    keel_storage_extend_streak(storage, row);
 }
 
 /* The same with a value. Needs room. */
@@ -263,16 +282,17 @@ static inline void keel_storage_push(keel_storage *storage, keel_entity entity, 
 /* Fills a row with the last one, and nothing more. */
 static inline void keel_storage_pop(keel_storage *storage, keel_entity entity, uint32_t row)
 {
-    uint32_t last = --storage->count;
+    uint32_t last = storage->count - 1;
+    keel_value_copy(keel_storage_value(storage, row), keel_storage_value(storage, last),
+                    storage->size);
     keel_entity moved = storage->entities[last];
-    storage->shape++;
-    storage->changes++;
-    keel_storage_cut_streak(storage, row);
     storage->entities[row] = moved;
     keel_storage_set_row(storage, moved, row);
     keel_storage_set_row(storage, entity, KEEL_NO_ROW);
-    keel_value_copy(keel_storage_value(storage, row), keel_storage_value(storage, last),
-                    storage->size);
+    keel_storage_cut_streak(storage, row);
+    storage->count = last;
+    storage->shape++;
+    storage->changes++;
 }
 
 #endif

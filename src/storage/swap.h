@@ -39,14 +39,17 @@ KEEL_INLINE_ void keel_storage_swap(keel_storage *storage, uint32_t a, uint32_t 
     storage->shape++;
     if (a == b)
         return;
-    keel_entity first = storage->entities[a];
-    keel_entity second = storage->entities[b];
-    keel_storage_cut_streak(storage, a < b ? a : b);
-    storage->entities[a] = second;
-    storage->entities[b] = first;
+    size_t size = storage->size;
+    unsigned char *values = storage->values;
+    keel_entity *entities = storage->entities;
+    keel_entity first = entities[a];
+    keel_entity second = entities[b];
+    entities[a] = second;
+    entities[b] = first;
     keel_storage_set_row(storage, first, b);
     keel_storage_set_row(storage, second, a);
-    keel_value_swap(keel_storage_value(storage, a), keel_storage_value(storage, b), storage->size);
+    keel_storage_cut_streak(storage, a < b ? a : b);
+    keel_value_swap(values + a * size, values + b * size, size);
     if (storage->inserted.rows)
         keel_stamps_swap(&storage->inserted, a, b);
     if (storage->modified.rows)

@@ -16,9 +16,14 @@ enum {
 
 static uint64_t shape_of(const keel_hold *hold)
 {
+    /* A view has a term. The second exit keeps compilers from vectorising a loop of two or three
+     * turns. */
     uint64_t shape = 0;
-    for (size_t i = 0; i < hold->count; i++)
+    for (size_t i = 0; i < KEEL_MAX_TERMS; i++) {
         shape += hold->storages[i]->shape;
+        if (i + 1 == hold->count)
+            break;
+    }
     return shape;
 }
 

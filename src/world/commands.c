@@ -25,13 +25,15 @@ KEEL_OUT_OF_LINE static bool grow(keel_ctx *ctx, size_t size)
     return false;
 }
 
-static inline keel_command *add(keel_ctx *ctx, keel_command_op op, uint32_t type,
-                                keel_entity entity, size_t size)
+static bool has_room(const keel_ctx *ctx, size_t size)
+{
+    return ctx->queue.bytes.capacity - ctx->queue.bytes.count >= sizeof(keel_command) + size;
+}
+
+static inline keel_command *append(keel_ctx *ctx, keel_command_op op, uint32_t type,
+                                   keel_entity entity, size_t size)
 {
     keel_bytes *bytes = &ctx->queue.bytes;
-    if ((bytes->capacity - bytes->count < sizeof(keel_command) + size || size > UINT32_MAX) &&
-        !grow(ctx, size))
-        return NULL;
     keel_command *command = (keel_command *)(bytes->items + bytes->count);
     bytes->count += sizeof *command + size;
     *command = (keel_command){(uint16_t)op, (uint16_t)type, (uint32_t)size, entity};
@@ -41,7 +43,9 @@ static inline keel_command *add(keel_ctx *ctx, keel_command_op op, uint32_t type
 keel_command *keel_queue_add(keel_ctx *ctx, keel_command_op op, uint32_t type, keel_entity entity,
                              size_t size)
 {
-    return add(ctx, op, type, entity, size);
+    if ((size > UINT32_MAX || !has_room(ctx, size)) && !grow(ctx, size))
+        return NULL;
+    return append(ctx, op, type, entity, size);
 }
 
 keel_status keel_queue_check_handle(keel_ctx *ctx, keel_entity entity, bool *pending)
@@ -79,9 +83,8 @@ static keel_status check_handle(keel_ctx *ctx, keel_entity entity)
 }
 
 /* Checks a command on one component of an entity, or on a unique. */
-KEEL_OUT_OF_LINE static keel_status check_fully(keel_ctx *ctx, keel_entity entity, keel_value value,
-                                                keel_use_kind access,
-                                                const keel_type_record **record)
+static keel_status check(keel_ctx *ctx, keel_entity entity, keel_value value, keel_use_kind access,
+                         const keel_type_record **record)
 {
     bool pending;
     KEEL_TRY(check_handle(ctx, entity));
@@ -97,18 +100,15 @@ KEEL_OUT_OF_LINE static keel_status check_fully(keel_ctx *ctx, keel_entity entit
     return keel_queue_check_value(ctx, *record, value.data, &pending);
 }
 
-static inline keel_status check(keel_ctx *ctx, keel_entity entity, keel_value value,
-                                keel_use_kind access, const keel_type_record **record)
+/* The type's record, if a command on it needs no further check. */
+static inline const keel_type_record *find_plain(const keel_ctx *ctx, keel_entity entity,
+                                                 const keel_type *type)
 {
-    *record =
-        value.type && value.type->id <= KEEL_MAX_TYPES ? keel_type_records[value.type->id] : NULL;
-    if (KEEL_LIKELY_(*record && (*record)->ordinary && may_queue(ctx) &&
-                     !(entity.bits & KEEL_PENDING_BIT)))
-        return KEEL_OK;
-    const keel_type_record *checked = NULL;
-    keel_status status = check_fully(ctx, entity, value, access, &checked);
-    *record = checked;
-    return status;
+    const keel_type_record *record =
+        type && type->id <= KEEL_MAX_TYPES ? keel_type_records[type->id] : NULL;
+    return record && record->ordinary && may_queue(ctx) && !(entity.bits & KEEL_PENDING_BIT)
+               ? record
+               : NULL;
 }
 
 /* With slack, so that the value can be aligned in place for a destroy hook. */
@@ -118,13 +118,15 @@ static size_t value_size(const keel_type *type, const void *data)
     return data ? keel_align_up(type->size + slack, sizeof(uint64_t)) : 0;
 }
 
-keel_status keel_command_set(keel_ctx *ctx, keel_entity entity, keel_value value)
+KEEL_OUT_OF_LINE static keel_status add_checked(keel_ctx *ctx, keel_entity entity, keel_value value,
+                                                keel_command_op op)
 {
-    const keel_type_record *record;
-    KEEL_TRY(check(ctx, entity, value, KEEL_USE_WRITE, &record));
+    const keel_type_record *record = find_plain(ctx, entity, value.type);
+    if (!record)
+        KEEL_TRY(check(ctx, entity, value,
+                       op == KEEL_COMMAND_OP_SET ? KEEL_USE_WRITE : KEEL_USE_EDIT, &record));
     const keel_type *type = &record->type;
-    keel_command *command =
-        add(ctx, KEEL_COMMAND_OP_SET, type->id, entity, value_size(type, value.data));
+    keel_command *command = keel_queue_add(ctx, op, type->id, entity, value_size(type, value.data));
     if (!command)
         return keel_error_status();
     if (value.data)
@@ -132,18 +134,32 @@ keel_status keel_command_set(keel_ctx *ctx, keel_entity entity, keel_value value
     return KEEL_OK;
 }
 
+/* The short paths of these two call nothing, and so save no registers. */
+keel_status keel_command_set(keel_ctx *ctx, keel_entity entity, keel_value value)
+{
+    const keel_type_record *record = find_plain(ctx, entity, value.type);
+    if (!record || !value.data || record->type.size > KEEL_SMALL_VALUE ||
+        record->type.align > sizeof(uint64_t) || !has_room(ctx, KEEL_SMALL_VALUE))
+        return add_checked(ctx, entity, value, KEEL_COMMAND_OP_SET);
+    size_t size = record->type.size;
+    keel_command *command = append(ctx, KEEL_COMMAND_OP_SET, record->type.id, entity,
+                                   keel_align_up(size, sizeof(uint64_t)));
+    keel_value_copy((unsigned char *)(command + 1), value.data, size);
+    return KEEL_OK;
+}
+
 keel_status keel_command_delete(keel_ctx *ctx, keel_entity entity, const keel_type *type)
 {
-    const keel_type_record *record;
-    KEEL_TRY(check(ctx, entity, (keel_value){type, NULL}, KEEL_USE_EDIT, &record));
-    return add(ctx, KEEL_COMMAND_OP_DELETE, record->type.id, entity, 0) ? KEEL_OK
-                                                                        : keel_error_status();
+    if (!find_plain(ctx, entity, type) || !has_room(ctx, 0))
+        return add_checked(ctx, entity, (keel_value){type, NULL}, KEEL_COMMAND_OP_DELETE);
+    append(ctx, KEEL_COMMAND_OP_DELETE, type->id, entity, 0);
+    return KEEL_OK;
 }
 
 static keel_status add_for_entity(keel_ctx *ctx, keel_command_op op, keel_entity entity)
 {
     KEEL_TRY(check_handle(ctx, entity));
-    return add(ctx, op, 0, entity, 0) ? KEEL_OK : keel_error_status();
+    return keel_queue_add(ctx, op, 0, entity, 0) ? KEEL_OK : keel_error_status();
 }
 
 keel_status keel_command_despawn(keel_ctx *ctx, keel_entity entity)
@@ -160,7 +176,7 @@ keel_status keel_command_attach(keel_ctx *ctx, keel_entity child, keel_entity pa
 {
     KEEL_TRY(check_handle(ctx, child));
     KEEL_TRY(check_handle(ctx, parent));
-    keel_command *command = add(ctx, KEEL_COMMAND_OP_ATTACH, 0, child, sizeof parent);
+    keel_command *command = keel_queue_add(ctx, KEEL_COMMAND_OP_ATTACH, 0, child, sizeof parent);
     if (!command)
         return keel_error_status();
     memcpy(command + 1, &parent, sizeof parent);
@@ -183,7 +199,7 @@ static keel_status add_spawn(keel_ctx *ctx, const keel_value *values, size_t cou
         KEEL_TRY(keel_queue_check_value(ctx, record, values[i].data, &pending));
         size += sizeof(keel_command) + value_size(&record->type, values[i].data);
     }
-    if (!add(ctx, KEEL_COMMAND_OP_SPAWN, 0, KEEL_NO_ENTITY, size))
+    if (!keel_queue_add(ctx, KEEL_COMMAND_OP_SPAWN, 0, KEEL_NO_ENTITY, size))
         return keel_error_status();
     /* The values go into the room just made, so none of these can fail. */
     ctx->queue.bytes.count -= size;

@@ -99,7 +99,9 @@ const void *keel_component_get(keel_ctx *ctx, keel_entity entity, const keel_typ
 void *keel_component_get_mutable(keel_ctx *ctx, keel_entity entity, const keel_type *type)
 {
     const keel_storage *storage = KEEL_FIND(ctx, type, writes);
-    uint32_t row = storage && storage->simple ? keel_storage_row(storage, entity) : KEEL_NO_ROW;
+    uint32_t row = storage && (storage->simple || storage->simple_but_grouped)
+                       ? keel_storage_row(storage, entity)
+                       : KEEL_NO_ROW;
     if (row == KEEL_NO_ROW)
         return find_value(ctx, entity, type, KEEL_USE_WRITE);
     ctx->counters.lookups++;
@@ -184,14 +186,53 @@ KEEL_OUT_OF_LINE static keel_status set_checked(keel_ctx *ctx, keel_entity entit
     return set_located(ctx, storage, entity, row, value.data);
 }
 
+/* Where the value of a live entity goes, in a storage that is simple but perhaps grouped. It makes
+ * the row if there is none, and says so. Null if it takes more than this. */
+KEEL_INLINE_ unsigned char *place_simply(keel_ctx *ctx, keel_storage *storage, keel_entity entity,
+                                         bool *inserted)
+{
+    const uint32_t *entry = keel_storage_entry(storage, keel_entity_index(entity));
+    if (entry && *entry)
+        return keel_storage_value(storage, *entry - 1);
+    if (!entry || ctx->holds || storage->count == storage->capacity)
+        return NULL;
+    unsigned char *value = keel_storage_value(storage, storage->count);
+    keel_storage_adopt(storage, entity);
+    ctx->counters.structural_changes++;
+    keel_entities_mark(&ctx->state->entities, entity, storage->mark, ctx->power == KEEL_POWER_ALL);
+    *inserted = true;
+    return value;
+}
+
+KEEL_OUT_OF_LINE static keel_status set_live(keel_ctx *ctx, keel_entity entity, keel_value value,
+                                             keel_storage *storage)
+{
+    bool inserted = false;
+    unsigned char *place = storage->simple || storage->simple_but_grouped
+                               ? place_simply(ctx, storage, entity, &inserted)
+                               : NULL;
+    if (!place)
+        return set_checked(ctx, entity, value);
+    keel_storage_fill(storage, place, value.data);
+    if (inserted && storage->simple_but_grouped)
+        keel_groups_after_insert(storage, entity);
+    return KEEL_OK;
+}
+
 keel_status keel_component_set(keel_ctx *ctx, keel_entity entity, keel_value value)
 {
     keel_storage *storage = KEEL_FIND(ctx, value.type, edits);
-    if (KEEL_LIKELY_(storage && storage->simple &&
-                     keel_entities_has(&ctx->state->entities, entity) &&
-                     keel_component_try_set(ctx, storage, entity, value.data)))
-        return KEEL_OK;
-    return set_checked(ctx, entity, value);
+    if (!storage || !keel_entities_has(&ctx->state->entities, entity))
+        return set_checked(ctx, entity, value);
+    size_t size = storage->size;
+    if (!storage->simple || !value.data || size > KEEL_SMALL_VALUE)
+        return set_live(ctx, entity, value, storage);
+    bool inserted;
+    unsigned char *place = place_simply(ctx, storage, entity, &inserted);
+    if (!place)
+        return set_checked(ctx, entity, value);
+    keel_value_copy(place, value.data, size);
+    return KEEL_OK;
 }
 
 keel_status keel_component_set_if_different(keel_ctx *ctx, keel_entity entity, keel_value value,
@@ -251,10 +292,26 @@ keel_status keel_component_remove(keel_ctx *ctx, keel_entity entity, const keel_
     return remove_checked(ctx, entity, type, KEEL_ROWS_TAKEN, value);
 }
 
+KEEL_OUT_OF_LINE static keel_status delete_row(keel_ctx *ctx, keel_entity entity,
+                                               keel_storage *storage, uint32_t row)
+{
+    if (!storage->simple && !storage->simple_but_grouped)
+        return remove_checked(ctx, entity, storage->type, 0, NULL);
+    ctx->counters.structural_changes++;
+    keel_storage_pop(storage, entity,
+                     storage->simple ? row : keel_groups_before_remove(storage, row));
+    return KEEL_OK;
+}
+
 keel_status keel_component_delete(keel_ctx *ctx, keel_entity entity, const keel_type *type)
 {
     keel_storage *storage = KEEL_FIND(ctx, type, edits);
-    if (KEEL_LIKELY_(storage && keel_component_try_delete(ctx, storage, entity)))
-        return KEEL_OK;
-    return remove_checked(ctx, entity, type, 0, NULL);
+    uint32_t row = storage && !ctx->holds ? keel_storage_row(storage, entity) : KEEL_NO_ROW;
+    if (row == KEEL_NO_ROW)
+        return remove_checked(ctx, entity, type, 0, NULL);
+    if (!storage->simple || storage->size > KEEL_SMALL_VALUE)
+        return delete_row(ctx, entity, storage, row);
+    keel_storage_pop(storage, entity, row);
+    ctx->counters.structural_changes++;
+    return KEEL_OK;
 }

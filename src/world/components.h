@@ -1,4 +1,4 @@
-/* The short paths of setting and deleting a component, which direct calls and commands share. */
+/* Finding a storage on the short path, and changing one component with a context's bookkeeping. */
 #ifndef KEEL_SRC_WORLD_COMPONENTS_H
 #define KEEL_SRC_WORLD_COMPONENTS_H
 
@@ -17,37 +17,6 @@ static inline keel_storage *keel_ctx_find(const keel_ctx *ctx, const keel_type *
 }
 
 #define KEEL_FIND(ctx, type, access) keel_ctx_find((ctx), (type), offsetof(keel_rights, access))
-
-/* False if it takes more than this. The entity is alive, and the context may edit. */
-static inline bool keel_component_try_set(keel_ctx *ctx, keel_storage *storage, keel_entity entity,
-                                          const void *data)
-{
-    if (!storage->simple)
-        return false;
-    uint32_t row = keel_storage_row_of_live(storage, entity);
-    if (row != KEEL_NO_ROW) {
-        keel_storage_fill(storage, keel_storage_value(storage, row), data);
-        return true;
-    }
-    if (ctx->holds || !keel_storage_has_room(storage, keel_entity_index(entity)))
-        return false;
-    ctx->counters.structural_changes++;
-    keel_entities_mark(&ctx->state->entities, entity, storage->mark, ctx->power == KEEL_POWER_ALL);
-    keel_storage_push(storage, entity, data);
-    return true;
-}
-
-/* The same for any handle. */
-static inline bool keel_component_try_delete(keel_ctx *ctx, keel_storage *storage,
-                                             keel_entity entity)
-{
-    uint32_t row = storage->simple && !ctx->holds ? keel_storage_row(storage, entity) : KEEL_NO_ROW;
-    if (row == KEEL_NO_ROW)
-        return false;
-    ctx->counters.structural_changes++;
-    keel_storage_pop(storage, entity, row);
-    return true;
-}
 
 /* keel_rows_remove() with the context's bookkeeping. The logs have room. */
 void keel_component_take(keel_ctx *ctx, keel_storage *storage, keel_entity entity, unsigned how);

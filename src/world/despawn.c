@@ -26,9 +26,11 @@ void keel_strip_commit(keel_ctx *ctx, keel_entity entity, unsigned how)
         keel_hierarchy_forget(ctx, entity);
     keel_holders walk = keel_holders_of(state, entity);
     for (keel_storage *storage; (storage = keel_holders_next(&walk));) {
-        if (storage->simple) {
+        if (storage->simple || storage->simple_but_grouped) {
             ctx->counters.structural_changes++;
-            keel_storage_pop(storage, entity, walk.row);
+            keel_storage_pop(storage, entity,
+                             storage->simple ? walk.row
+                                             : keel_groups_before_remove(storage, walk.row));
         } else {
             keel_component_take(ctx, storage, entity, how | KEEL_ROWS_STRIPPING);
         }
@@ -50,10 +52,30 @@ keel_status keel_entity_strip(keel_ctx *ctx, keel_entity entity)
     return strip(ctx, entity, "strip an entity");
 }
 
-keel_status keel_entity_despawn(keel_ctx *ctx, keel_entity entity)
+KEEL_OUT_OF_LINE static keel_status despawn_checked(keel_ctx *ctx, keel_entity entity)
 {
     KEEL_TRY(strip(ctx, entity, "despawn"));
     keel_entities_destroy(&ctx->state->entities, entity);
+    return KEEL_OK;
+}
+
+keel_status keel_entity_despawn(keel_ctx *ctx, keel_entity entity)
+{
+    if (!ctx || ctx->power != KEEL_POWER_ALL)
+        return despawn_checked(ctx, entity);
+    keel_state *state = ctx->state;
+    if (ctx->holds || state->attended.count || state->nodes ||
+        !keel_entities_has(&state->entities, entity))
+        return despawn_checked(ctx, entity);
+    /* Nothing can fail from here on, so the long path may take over half way. */
+    keel_holders walk = keel_holders_of(state, entity);
+    for (keel_storage *storage; (storage = keel_holders_next(&walk));) {
+        if (!storage->simple || storage->size > KEEL_SMALL_VALUE)
+            return despawn_checked(ctx, entity);
+        keel_storage_pop(storage, entity, walk.row);
+        ctx->counters.structural_changes++;
+    }
+    keel_entities_destroy(&state->entities, entity);
     return KEEL_OK;
 }
 

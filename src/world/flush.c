@@ -110,8 +110,7 @@ static keel_status apply_delete(keel_ctx *ctx, keel_entity entity, const keel_ty
 }
 
 /* KEEL_ERROR_ENTITY means skipped, and sets no message. */
-KEEL_OUT_OF_LINE static keel_status apply(keel_ctx *ctx, const keel_ctx *owner,
-                                          keel_command *command)
+static keel_status apply(keel_ctx *ctx, const keel_ctx *owner, keel_command *command)
 {
     if (command->op == KEEL_COMMAND_OP_SPAWN)
         return apply_spawn(ctx, command);
@@ -143,18 +142,57 @@ KEEL_OUT_OF_LINE static keel_status apply(keel_ctx *ctx, const keel_ctx *owner,
     }
 }
 
-static inline bool try_apply(keel_ctx *ctx, const keel_state *state, const keel_command *command)
+static bool is_alike(const keel_command *a, const keel_command *b)
 {
+    return memcmp(a, b, offsetof(keel_command, entity)) == 0;
+}
+
+/* These two apply the commands that are like the first, for as long as each is plain, and return
+ * the first that they did not. The storage is simple, and nothing else is running. */
+KEEL_OUT_OF_LINE static keel_command *insert_alike(keel_storage *restrict storage,
+                                                   keel_entities *restrict table,
+                                                   keel_command *command, const keel_command *end)
+{
+    const keel_command first = *command;
+    for (; command != end && is_alike(command, &first); command = after(command)) {
+        keel_entity entity = command->entity;
+        const uint32_t *entry = keel_storage_entry(storage, keel_entity_index(entity));
+        if (!entry || *entry || storage->count == storage->capacity ||
+            !keel_entities_has(table, entity))
+            break;
+        keel_storage_push(storage, entity, first.size ? command + 1 : NULL);
+        keel_entities_mark(table, entity, storage->mark, true);
+    }
+    return command;
+}
+
+KEEL_OUT_OF_LINE static keel_command *delete_alike(keel_storage *restrict storage,
+                                                   keel_command *command, const keel_command *end)
+{
+    const keel_command first = *command;
+    for (; command != end && is_alike(command, &first); command++) {
+        uint32_t row = keel_storage_row(storage, command->entity);
+        if (row == KEEL_NO_ROW)
+            break;
+        keel_storage_pop(storage, command->entity, row);
+    }
+    return command;
+}
+
+static keel_command *apply_alike(keel_ctx *ctx, keel_command *command, const keel_command *end)
+{
+    keel_state *state = ctx->state;
     keel_storage *storage =
         command->type < state->by_type.count ? state->by_type.items[command->type] : NULL;
-    if (!storage)
-        return false;
-    if (command->op == KEEL_COMMAND_OP_DELETE)
-        return keel_component_try_delete(ctx, storage, command->entity);
-    return command->op == KEEL_COMMAND_OP_SET &&
-           keel_entities_has(&state->entities, command->entity) &&
-           keel_component_try_set(ctx, storage, command->entity,
-                                  command->size ? command + 1 : NULL);
+    if (!storage || !storage->simple)
+        return command;
+    uint64_t changes = storage->changes;
+    if (command->op == KEEL_COMMAND_OP_SET)
+        command = insert_alike(storage, &state->entities, command, end);
+    else if (command->op == KEEL_COMMAND_OP_DELETE)
+        command = delete_alike(storage, command, end);
+    ctx->counters.structural_changes += storage->changes - changes;
+    return command;
 }
 
 /* Drops the commands from `offset` on, and empties the queue. */
@@ -195,7 +233,12 @@ keel_status keel_queue_apply(keel_ctx *owner, uint64_t tick)
     size_t offset = 0;
     for (size_t end = owner->queue.bytes.count; offset < end;) {
         keel_command *command = (keel_command *)(bytes + offset);
-        keel_status status = try_apply(ctx, state, command) ? KEEL_OK : apply(ctx, owner, command);
+        const keel_command *next = apply_alike(ctx, command, (keel_command *)(bytes + end));
+        if (next != command) {
+            offset = (size_t)((const unsigned char *)next - bytes);
+            continue;
+        }
+        keel_status status = apply(ctx, owner, command);
         if (status == KEEL_ERROR_MEMORY) {
             ctx->status = status;
             keel_error_save(&ctx->error);

@@ -117,23 +117,29 @@ keel_entity keel_entity_spawn(keel_ctx *ctx, const keel_value *values, size_t va
         return spawn_checked(ctx, values, value_count);
     keel_entities *table = &ctx->state->entities;
     uint32_t index = keel_entities_next_index(table);
-    keel_storage *storages[FEW_PARTS];
+    keel_part parts[FEW_PARTS];
     uint32_t marks = 0;
+    bool simple = true;
     for (size_t i = 0; i < value_count; i++) {
         keel_storage *storage = KEEL_FIND(ctx, values[i].type, edits);
-        if (!storage || !storage->simple || !keel_storage_has_room(storage, index))
+        if (!storage || !(storage->simple || storage->record->ordinary) ||
+            !keel_storage_has_room(storage, index))
             return spawn_checked(ctx, values, value_count);
         /* Only a storage whose mark is there already can be a repeat. */
         for (size_t earlier = 0; !(storage->mark & ~marks) && earlier < i; earlier++)
-            if (storages[earlier] == storage)
+            if (parts[earlier].storage == storage)
                 return spawn_checked(ctx, values, value_count);
-        storages[i] = storage;
+        parts[i].storage = storage;
         marks |= storage->mark;
+        simple &= storage->simple;
+        keel_storage_fill(storage, keel_storage_value(storage, storage->count), values[i].data);
     }
+    if (!simple)
+        return keel_spawn_commit(ctx, parts, value_count);
     keel_entity entity = keel_entities_create(table, marks);
     ctx->counters.structural_changes += value_count;
     for (size_t i = 0; i < value_count; i++)
-        keel_storage_push(storages[i], entity, values[i].data);
+        keel_storage_adopt(parts[i].storage, entity);
     return entity;
 }
 
