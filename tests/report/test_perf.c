@@ -12,18 +12,15 @@ enum {
     SLICES = 6
 };
 
+/* The addresses are the same in every run, so a sanitizer's shadow of them faults only once. */
 static void touch_new_pages(keel_ctx *ctx)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    volatile char *memory =
-        mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) {
-        keel_ctx_fail(ctx, "no pages");
-        return;
-    }
+    char *own = (char *)keel_ctx_user(ctx) + keel_ctx_slice(ctx).index * PAGES * page;
+    if (madvise(own, PAGES * page, MADV_DONTNEED) != 0)
+        keel_ctx_fail(ctx, "the pages stay");
     for (size_t i = 0; i < PAGES; i++)
-        memory[i * page] = 1;
-    munmap((void *)memory, PAGES * page);
+        ((volatile char *)own)[i * page] = 1;
 }
 
 static int lowest_free_file(void)
@@ -41,13 +38,20 @@ static void check_counts(scene stage)
     keel_perf_close(&probe);
 
     int free_file = lowest_free_file();
-    KEEL_SYSTEM(stage.frame, touch_new_pages, .range = SLICES, .grain = 1);
+    size_t size = (size_t)sysconf(_SC_PAGESIZE) * SLICES * PAGES;
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(memory != MAP_FAILED);
+#ifdef MADV_NOHUGEPAGE
+    madvise(memory, size, MADV_NOHUGEPAGE);
+#endif
+    KEEL_SYSTEM(stage.frame, touch_new_pages, .user = memory, .range = SLICES, .grain = 1);
     KEEL_SYSTEM(stage.frame, idle);
     CHECK_OK(keel_report_start(stage.frame, KEEL_DESC(keel_report_desc, .runs = 2, .perf = true)));
     for (int frame = 0; frame < 6; frame++)
         CHECK_OK(keel_workload_run(stage.frame));
     CHECK_OK(keel_report_stop(stage.frame));
     CHECK_EQUAL(lowest_free_file(), free_file);
+    munmap(memory, size);
 
     keel_step_report busy = step_of(stage.frame, 0);
     for (size_t i = 0; i < KEEL_PERF_EVENTS; i++)
