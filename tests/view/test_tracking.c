@@ -125,6 +125,46 @@ static void note_then_write(keel_ctx *ctx)
     negate_even(ctx);
 }
 
+KEEL_VIEW(Fresh, KEEL_CHANGED(Apple), KEEL_WRITE(Berry, sightings));
+
+static void sight(keel_ctx *ctx)
+{
+    KEEL_EACH_ROW(ctx, Fresh, fresh, i)
+        fresh.sightings[i]++;
+}
+
+/* Enough rows for several lines of the coarsest summaries, in slices that end anywhere. */
+TEST(few_or_many_changes_among_many_rows_are_each_seen_once)
+{
+    enum {
+        ROWS = 70001
+    };
+    static keel_entity entities[ROWS];
+    static Berry expected[ROWS];
+    keel_world *world = fixture_open(3);
+    keel_workload *frame = keel_workload_create(world, "frame");
+    uint64_t seed = 3;
+    CHECK_OK(keel_storage_track(world, KEEL_TYPE(Apple), KEEL_TRACK_CHANGED));
+    KEEL_SYSTEM(frame, sight, .split = KEEL_VIEW_OF(Fresh), .grain = 33333);
+    for (size_t i = 0; i < ROWS; i++) {
+        entities[i] = KEEL_SPAWN(world, KEEL_VALUE(Apple), KEEL_VALUE(Berry));
+        expected[i] = 1;
+    }
+    for (size_t changes = 1; changes < ROWS; changes *= 3) {
+        CHECK_OK(keel_workload_run(frame));
+        CHECK(!memcmp(keel_storage_column(world, KEEL_TYPE(Berry)).values, expected,
+                      sizeof expected));
+        size_t row = ROWS - 1;
+        for (size_t k = 0; k < changes; k++, row = test_random(&seed) % ROWS) {
+            if (k % 4 == 3)
+                KEEL_DELETE(world, entities[row], Apple);
+            KEEL_SET(world, entities[row], Apple, 1);
+            expected[row] = VALUE_OF(world, entities[row], Berry) + 1;
+        }
+    }
+    fixture_close(world);
+}
+
 TEST(each_system_has_its_own_window_and_misses_only_its_own_writes)
 {
     FOR_THREADS(threads) {
