@@ -145,12 +145,12 @@ TEST(few_or_many_changes_among_many_rows_are_each_seen_once)
     keel_workload *frame = keel_workload_create(world, "frame");
     uint64_t seed = 3;
     CHECK_OK(keel_storage_track(world, KEEL_TYPE(Apple), KEEL_TRACK_CHANGED));
-    KEEL_SYSTEM(frame, sight, .split = KEEL_VIEW_OF(Fresh), .grain = 33333);
+    KEEL_SYSTEM(frame, sight, .split = KEEL_VIEW_OF(Fresh), .grain = 60001);
     for (size_t i = 0; i < ROWS; i++) {
         entities[i] = KEEL_SPAWN(world, KEEL_VALUE(Apple), KEEL_VALUE(Berry));
         expected[i] = 1;
     }
-    for (size_t changes = 1; changes < ROWS; changes *= 3) {
+    for (size_t changes = 1; changes < ROWS; changes += 1 + changes / 2) {
         CHECK_OK(keel_workload_run(frame));
         CHECK(!memcmp(keel_storage_column(world, KEEL_TYPE(Berry)).values, expected,
                       sizeof expected));
