@@ -57,16 +57,19 @@ static void make_types(maker *make)
         type_spec *spec = &make->made->types[type];
         bool may_be_tag = type && type < COMPONENTS;
         spec->shape = (shape)pick(make, BITS(may_be_tag ? SHAPE_TAG : SHAPE_KEY, SHAPES));
-        unsigned tracking = type < FIRST_EVENT ? below(make, 6) : 0;
+        if (spec->shape == SHAPE_KEY && type != NODE && type < FLOAT_SUM)
+            spec->echoes = below(make, one_in(make, 4) ? MOST_ECHOES + 1 : 17);
+        bool plain = make->made->bare || (type == NODE && make->made->flat);
+        unsigned tracking = type < FIRST_EVENT && !plain ? below(make, 6) : 0;
         spec->tracks_inserted = tracking == 2 || tracking > 3;
         spec->tracks_modified = tracking > 2 && type != NODE;
         if (type != NODE && type < FLOAT_SUM && one_in(make, 3))
             spec->initial = (value){below(make, KEYS), below(make, 1000), 0};
-        if (type < FLOAT_SUM && one_in(make, 6))
+        if (!plain && type < FLOAT_SUM && one_in(make, 6))
             spec->cap = 1 + below(make, 20);
-        spec->owns =
-            type != NODE && type < FLOAT_SUM && spec->shape != SHAPE_TAG && one_in(make, 6);
-        spec->tells = type < COMPONENTS && one_in(make, 8);
+        spec->owns = !plain && type != NODE && type < FLOAT_SUM && spec->shape != SHAPE_TAG &&
+                     one_in(make, 6);
+        spec->tells = !plain && type < COMPONENTS && one_in(make, 8);
         if (type >= FLOAT_SUM)
             spec->shape = SHAPE_DATA;
     }
@@ -119,7 +122,8 @@ static void make_view(maker *make, view_spec *view)
     }
     for (unsigned tries = 1 + below(make, 5); tries || !view->count; tries -= tries != 0) {
         term_spec term = {(term_kind)below(make, one_in(make, 3) ? 2 : TERM_KINDS), REQUIRED, 0};
-        term.type = pick(make, one_in(make, 6) ? BITS(NODE, FIRST_EVENT) : components(make));
+        term.type =
+            pick(make, one_in(make, 6) ? make->usable & BITS(NODE, FIRST_EVENT) : components(make));
         if (view->count && view->terms[view->count - 1].presence == EITHER)
             term.presence = OR;
         else if (one_in(make, 4))
@@ -292,6 +296,8 @@ static void try_op(maker *make, int actor)
         op.target = TARGET_PENDING;
     if (op.kind == OP_GET && body->by_depth && one_in(make, 2))
         op.target = TARGET_PARENT;
+    if (op.target == TARGET_PARENT && made->flat)
+        op.target = TARGET_LINK;
     if (rule->types)
         op.type = pick(make, rule->types & (rule->need == NEED_VIEW ? ~0U : make->usable));
     if (rule->need == NEED_CREATE || op.kind == OP_QUEUE_SPAWN)
@@ -329,7 +335,7 @@ static void choose_loop(maker *make, int actor)
     else if (form && (actor != OUTSIDE || !made->views[view].filters))
         body->view = view;
     body->split = form > 6 && !(made->views[view].writes & ~components(make));
-    body->by_depth = body->split && form == 7;
+    body->by_depth = body->split && form == 7 && !made->flat;
     body->by_roster = form == 1 && actor != OUTSIDE;
     body->stop_after = form == 2 ? 1 + below(make, 20) : 0;
     if (script_is_split(body) && !one_in(make, make->large ? 2 : 8))
@@ -426,6 +432,23 @@ static void make_frames(maker *make)
     }
 }
 
+static void choose_features(maker *make)
+{
+    const program *made = make->made;
+    unsigned *weights = make->weights;
+    make->usable = components(make) | BITS(made->flat ? FIRST_UNIQUE : NODE, ENTITY_TABLE);
+    if (one_in(make, 2))
+        make->usable &= ~BIT(FIRST_EVENT);
+    for (int kind = 0; kind < OP_KINDS; kind++)
+        weights[kind] = kind != OP_GET && one_in(make, 3) ? 0 : op_rules[kind].weight;
+    if (!made->faulty)
+        weights[OP_FAIL] = weights[OP_TRESPASS] = 0;
+    if (made->flat)
+        weights[OP_ATTACH] = weights[OP_ATTACH_BEFORE] = weights[OP_QUEUE_ATTACH] = 0;
+    for (int kind = OP_READ_EVENTS; made->bare && kind <= OP_READ_DELETED; kind++)
+        weights[kind] = 0;
+}
+
 void program_generate(program *made, uint64_t seed)
 {
     memset(made, 0, sizeof *made);
@@ -434,17 +457,13 @@ void program_generate(program *made, uint64_t seed)
     make.large = one_in(&make, 128);
     made->faulty = one_in(&make, 3);
     made->auto_group = one_in(&make, make.large ? 2 : 4);
+    made->bare = one_in(&make, 5);
+    made->flat = made->bare != one_in(&make, 4);
     made->late_setup = one_in(&make, 3);
     made->population =
         make.large ? 1000 + below(&make, 4000) : 4 + below(&make, one_in(&make, 10) ? 300 : 40);
     made->components = 2 + (int)below(&make, COMPONENTS - 1);
-    make.usable = components(&make) | BITS(NODE, ENTITY_TABLE);
-    if (one_in(&make, 2))
-        make.usable &= ~BIT(FIRST_EVENT);
-    for (int kind = 0; kind < OP_KINDS; kind++)
-        make.weights[kind] = kind != OP_GET && one_in(&make, 3) ? 0 : op_rules[kind].weight;
-    if (!made->faulty)
-        make.weights[OP_FAIL] = make.weights[OP_TRESPASS] = 0;
+    choose_features(&make);
     for (int actor = 0; actor < ACTORS; actor++)
         made->scripts[actor].view = made->scripts[actor].awaited = NONE;
     for (int label = 0; label < SYSTEMS + SETS; label++)
@@ -452,11 +471,11 @@ void program_generate(program *made, uint64_t seed)
 
     make_types(&make);
     made->watched = pick(&make, keyed_components(&make));
-    if (made->types[made->watched].owns || !one_in(&make, 4))
+    if (made->bare || made->types[made->watched].owns || !one_in(&make, 4))
         made->watched = NONE;
     for (unsigned tries = below(&make, 6); tries && made->group_count < GROUPS; tries--)
         try_group(&make);
-    for (unsigned tries = below(&make, INDEXES + 1); tries; tries--)
+    for (unsigned tries = made->bare ? 0 : below(&make, INDEXES + 1); tries; tries--)
         try_index(&make);
     for (int view = 0; view < VIEWS; view++)
         make_view(&make, &made->views[view]);

@@ -51,8 +51,8 @@ void program_print(const program *source)
            source->late_setup ? ", set up late" : "");
     for (int i = 0; i < TYPES; i++) {
         const type_spec *type = &source->types[i];
-        printf("type %d: shape %d, log cap %zu%s%s%s%s\n", i, (int)type->shape, type->cap,
-               type->tracks_inserted ? ", tracks insertion" : "",
+        printf("type %d: shape %d, %u echoes, log cap %zu%s%s%s%s\n", i, (int)type->shape,
+               type->echoes, type->cap, type->tracks_inserted ? ", tracks insertion" : "",
                type->tracks_modified ? ", tracks modification" : "", type->owns ? ", owns" : "",
                type->tells ? ", tells" : "");
     }

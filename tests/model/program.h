@@ -28,6 +28,7 @@ typedef unsigned mask;
 enum {
     NONE = -1,
     KEYS = 4,
+    MOST_ECHOES = 40,
     TERMS = 5,
     VIEWS = 6,
     GROUPS = 3,
@@ -69,6 +70,7 @@ typedef enum shape {
 
 typedef struct type_spec {
     shape shape;
+    unsigned echoes; /* With SHAPE_KEY: bytes that repeat the key, to make odd sizes. */
     bool tracks_inserted, tracks_modified;
     bool owns;     /* It has hooks that destroy, copy, save and load. */
     bool tells;    /* It has hooks for insertion and removal. */
@@ -263,6 +265,8 @@ typedef struct frame_spec {
 typedef struct program {
     uint64_t seed;
     bool faulty; /* It provokes failures. */
+    bool flat;   /* It has no hierarchy. */
+    bool bare;   /* It has no tracking, hooks, indexes or readers, so it takes the short paths. */
     bool auto_group;
     bool late_setup; /* Tracking, groups and indexes start in a full world. */
     size_t population;

@@ -204,7 +204,7 @@ void script_populate(call *self)
     /* Runs of like entities make storages line up, and later insertions break the runs. */
     uint64_t run = 1 + draw(self, source->population);
     bool scattered = draw(self, 2);
-    bool linked = draw(self, 3);
+    bool linked = !source->flat && draw(self, 3);
     mask all = BITS(0, source->components);
     request spawn = {.kind = OP_SPAWN};
     for (size_t i = 0; i < source->population; i++) {
@@ -227,7 +227,7 @@ void script_census(call *self)
 {
     const program *source = self->stage->source;
     for (int type = 0; type < TYPES; type++) {
-        if (type < source->components || type == NODE)
+        if (type < source->components || (type == NODE && !source->flat))
             ask(self, &(request){.kind = OP_COLUMN, .type = type});
         else if (is_single(type) && !HAS(BITS(FIRST_EVENT, FLOAT_SUM), type))
             ask(self, &(request){.kind = OP_GET, .type = type});

@@ -4,15 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
-typedef struct layout {
-    size_t size, align;
-    keel_field fields[3]; /* The key, the data and the link. */
-    size_t field_count;
-} layout;
-
-#define KEY(offset)                       \
-    {                                     \
-        "key", KEEL_SCALAR_U32, offset, 1 \
+#define KEY(offset)                      \
+    {                                    \
+        "key", KEEL_SCALAR_U8, offset, 1 \
     }
 #define DATA(offset)                       \
     {                                      \
@@ -23,16 +17,27 @@ typedef struct layout {
         "link", KEEL_SCALAR_ENTITY, offset, 1 \
     }
 
+typedef struct layout {
+    size_t size, align;
+    keel_field fields[3]; /* The key, the data and the link. */
+    size_t field_count;
+} layout;
+
 static const layout layouts[SHAPES] = {
     [SHAPE_TAG] = {.align = 1},
-    [SHAPE_KEY] = {4, 4, {KEY(0)}, 1},
-    [SHAPE_DATA] = {16, 8, {KEY(8), DATA(0)}, 2},
+    [SHAPE_KEY] = {1, 1, {KEY(0)}, 1},
+    [SHAPE_DATA] = {16, 8, {KEY(15), DATA(0)}, 2},
     [SHAPE_LINK] = {24, 8, {KEY(0), DATA(8), LINK(16)}, 3},
-    [SHAPE_WIDE] = {WIDEST, 32, {KEY(WIDEST - 4), DATA(0), LINK(40)}, 3}};
+    [SHAPE_WIDE] = {WIDEST, 32, {KEY(WIDEST - 1), DATA(0), LINK(40)}, 3}};
 
 static const layout *layout_of(const names *known, int type)
 {
     return &layouts[known->source->types[type].shape];
+}
+
+static unsigned char echo_of(uint32_t key, unsigned place)
+{
+    return (unsigned char)(key * (2 * place + 1));
 }
 
 value value_decode(const names *known, int type, const void *data)
@@ -48,7 +53,9 @@ value value_decode(const names *known, int type, const void *data)
     const unsigned char *from = data;
     value item = {0};
     if (form->field_count > 0)
-        memcpy(&item.key, from + form->fields[0].offset, sizeof item.key);
+        item.key = from[form->fields[0].offset];
+    for (unsigned place = 1; place <= known->source->types[type].echoes; place++)
+        item.data += from[place] != echo_of(item.key, place);
     if (form->field_count > 1)
         memcpy(&item.data, from + form->fields[1].offset, sizeof item.data);
     if (form->field_count > 2)
@@ -63,7 +70,9 @@ void value_encode(const names *known, int type, value item, void *data)
     if (form->field_count == 0)
         return;
     memset(to, (unsigned char)item.data, form->size); /* Padding must never count. */
-    memcpy(to + form->fields[0].offset, &item.key, sizeof item.key);
+    to[form->fields[0].offset] = (unsigned char)item.key;
+    for (unsigned place = 1; place <= known->source->types[type].echoes; place++)
+        to[place] = echo_of(item.key, place);
     if (form->field_count > 1)
         memcpy(to + form->fields[1].offset, &item.data, sizeof item.data);
     if (form->field_count > 2)
@@ -77,8 +86,13 @@ static const keel_type *register_type(const names *known, int type)
     layout form = *layout_of(known, type);
     if (type == FLOAT_SUM)
         form.fields[1].scalar = KEEL_SCALAR_F64;
-    char name[32];
-    snprintf(name, sizeof name, "type%d_shape%d", type, (int)known->source->types[type].shape);
+    const type_spec *spec = &known->source->types[type];
+    if (spec->echoes) {
+        form.fields[form.field_count++] = (keel_field){"echoes", KEEL_SCALAR_U8, 1, spec->echoes};
+        form.size += spec->echoes;
+    }
+    char name[48];
+    snprintf(name, sizeof name, "type%d_shape%d_%u", type, (int)spec->shape, spec->echoes);
     return keel_type_register(&(keel_type){.role = type < FIRST_UNIQUE  ? KEEL_ROLE_COMPONENT
                                                    : type < FIRST_EVENT ? KEEL_ROLE_UNIQUE
                                                    : type < FLOAT_SUM   ? KEEL_ROLE_EVENT
