@@ -206,7 +206,7 @@ static const keel_type_record *register_type(const keel_type *given, const keel_
         keel_error_set(KEEL_ERROR_ARGUMENT, "the type is null");
         return NULL;
     }
-    if (KEEL_DESC_READ(keel_type, field_count, &type, given) != KEEL_OK ||
+    if (KEEL_DESC_READ(keel_type, formula, &type, given) != KEEL_OK ||
         check_shape(&type) != KEEL_OK)
         return NULL;
     keel_derivation derivation;
