@@ -12,8 +12,8 @@
 
 KEEL_BEGIN_C_
 
-/** Properties of one kind, and values given to one of its spawns. */
-#define KEEL_MAX_PROPERTIES 256
+/** Properties of one kind, together with any other components given to one of its spawns. */
+#define KEEL_MAX_PROPERTIES 255
 
 /** One property of a kind. */
 typedef struct keel_property {

@@ -202,6 +202,8 @@ static keel_status take_value(recipe *whole, const keel_kind *kind, keel_value v
     return KEEL_OK;
 }
 
+_Static_assert(KEEL_MAX_PROPERTIES < KEEL_MAX_SPAWN_VALUES, "a spawn has the kind's tag too");
+
 static keel_status complete(const keel_kind *kind, const keel_value *values, size_t value_count,
                             recipe *whole)
 {
