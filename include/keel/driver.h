@@ -17,7 +17,7 @@ KEEL_BEGIN_C_
 #define KEEL_PROGRESS_FIRINGS 4096
 
 /** What to drive. Null, or zeros, drives timers alone. The callbacks may use the world as a
- * keel_timer_fn may, and the workloads must outlive the call. */
+ * keel_timer_fn may, but cannot destroy these workloads. */
 typedef struct keel_driver_desc {
     size_t struct_size;  /**< As in every descriptor. */
     keel_workload *step; /**< Runs once per fixed step. */

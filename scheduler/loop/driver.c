@@ -182,6 +182,15 @@ static keel_status prepare(drive *run, keel_world *world, const keel_driver_desc
     return KEEL_OK;
 }
 
+static void set_driven(const drive *run, bool driven)
+{
+    run->world->state->driven = driven;
+    if (run->desc.step)
+        run->desc.step->driven = driven;
+    if (run->desc.instant)
+        run->desc.instant->driven = driven;
+}
+
 static keel_status go(drive *run)
 {
     keel_world *world = run->world;
@@ -189,9 +198,9 @@ static keel_status go(drive *run)
     if (earlier != KEEL_OK)
         run->earlier = world->error;
     world->status = KEEL_OK;
-    world->state->driven = true;
+    set_driven(run, true);
     keel_status status = advance(run);
-    world->state->driven = false;
+    set_driven(run, false);
     if (earlier != KEEL_OK) {
         world->status = earlier;
         world->error = run->earlier;

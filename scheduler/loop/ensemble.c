@@ -2,6 +2,7 @@
  * fails, every earlier one has started and will end: the first failure never depends on timing. */
 #include "base/check.h"
 #include "base/error.h"
+#include "world/state.h"
 
 #include <keel/ensemble.h>
 #include <keel/jobs.h>
@@ -43,7 +44,9 @@ static keel_status run_one(const ensemble *all, size_t place)
         member.result = all->results + place * all->desc.result_size;
     /* So that an older message of this thread cannot pass for this run's. */
     keel_error_set(KEEL_OK, "it gave no reason");
+    member.world->state->in_ensemble = true;
     keel_status status = all->desc.run(all->desc.user, &member);
+    member.world->state->in_ensemble = false;
     if (status == KEEL_OK)
         status = keel_ctx_status(member.world);
     keel_error reason;

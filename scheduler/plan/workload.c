@@ -127,6 +127,9 @@ keel_status keel_workload_destroy(keel_workload *workload)
     if (!workload)
         return KEEL_OK;
     KEEL_TRY(keel_workload_check(workload, "destroy a workload"));
+    if (workload->driven)
+        return KEEL_FAIL(KEEL_ERROR_BUSY, "workload '%s' is being driven: end the drive first",
+                         workload->name);
     if (workload->includers)
         return KEEL_FAIL(KEEL_ERROR_CONFLICT,
                          "workload '%s' is included in another: destroy that one first",

@@ -5,6 +5,7 @@
 #include "storage/derived.h"
 #include "world/commands.h"
 
+#include <keel/jobs.h>
 #include <stdlib.h>
 
 keel_world *keel_world_create(const keel_world_desc *desc)
@@ -14,6 +15,11 @@ keel_world *keel_world_create(const keel_world_desc *desc)
     if (KEEL_DESC_READ(keel_world_desc, auto_group, &options, desc) != KEEL_OK ||
         keel_allocator_choose(&allocator, options.allocator) != KEEL_OK)
         return NULL;
+    if (!options.pool && options.threads > KEEL_MAX_THREADS) {
+        keel_error_set(KEEL_ERROR_LIMIT, "a world has at most %d threads, not %u", KEEL_MAX_THREADS,
+                       options.threads);
+        return NULL;
+    }
     keel_state *state = KEEL_NEW(&allocator, keel_state, 1);
     if (!state)
         return NULL;
@@ -39,6 +45,9 @@ keel_status keel_world_destroy(keel_world *world)
     KEEL_TRY(keel_world_check_idle(world, "destroy the world"));
     if (world->state->driven)
         return KEEL_REFUSE(world, KEEL_ERROR_BUSY, "cannot destroy the world while it is driven");
+    if (world->state->in_ensemble)
+        return KEEL_REFUSE(world, KEEL_ERROR_BUSY,
+                           "cannot destroy the world of a run: its ensemble destroys it");
     keel_state *state = world->state;
     keel_allocator allocator = state->allocator;
     keel_ctx_suspend(world);

@@ -61,7 +61,8 @@ struct keel_state {
     KEEL_ARRAY(keel_entity) spawned; /* During a flush, what one queue's pending handles became. */
     /* If set, it is shown each new actor, to hand it a window that a snapshot held. */
     void (*adopt)(keel_state *state, struct keel_actor *actor);
-    bool driven; /* A driver is under way, which hands the idle world to callbacks. */
+    bool driven;      /* A driver is under way, which hands the idle world to callbacks. */
+    bool in_ensemble; /* Its ensemble destroys it, so the user may not. */
     keel_rights no_rights;
     keel_extension extensions[KEEL_EXTENSION_COUNT];
 };
