@@ -5,7 +5,8 @@
  * A change is an entity's property going from one value to a different one. Gaining or losing the
  * property is none. Each setter or command makes its change at once. Writes through columns and
  * pointers make one net change when the system ends; outside systems, before the next run or when a
- * tally is read. */
+ * tally is read. If there is no memory to record a change, the write still stands, and the next run
+ * or flush fails with KEEL_ERROR_MEMORY. */
 #ifndef KEEL_CHANGE_H
 #define KEEL_CHANGE_H
 

@@ -349,5 +349,6 @@ keel_status keel_plan_describe_edge(const keel_plan *plan, const keel_edge *edge
                  keel_step_is_exclusive(&own->nodes.items[edge->from]) ? from : to);
     else
         snprintf(text, sizeof text, "%s precedes %s", from, to);
-    return write(user, text, strlen(text));
+    keel_error_mark before = keel_error_tell();
+    return keel_callback_result(before, write(user, text, strlen(text)), "the write callback");
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 static _Thread_local keel_error latest;
+static _Thread_local uint64_t failures;
 
 const char *keel_error_message(void)
 {
@@ -24,6 +25,7 @@ keel_status keel_error_set_list(keel_status status, const char *format, va_list 
         message[0] = '\0';
     memcpy(latest.message, message, strlen(message) + 1);
     latest.status = status;
+    failures++;
     return status;
 }
 
@@ -36,6 +38,31 @@ keel_status keel_error_set(keel_status status, const char *format, ...)
     return status;
 }
 
+keel_error_mark keel_error_tell(void)
+{
+    return (keel_error_mark){failures};
+}
+
+static bool is_explained(keel_error_mark before, keel_status status)
+{
+    return failures != before.failures && latest.status == status;
+}
+
+keel_status keel_callback_result(keel_error_mark before, keel_status status, const char *what)
+{
+    if (status == KEEL_OK || is_explained(before, status))
+        return status;
+    return keel_error_set(status, "%s failed", what);
+}
+
+keel_status keel_hook_failure(keel_error_mark before, keel_status status, const char *hook,
+                              const char *type)
+{
+    bool explained = is_explained(before, status);
+    return keel_error_set(status, "the %s hook of '%s' failed%s%s", hook, type,
+                          explained ? ": " : "", explained ? latest.message : "");
+}
+
 void keel_error_save(keel_error *error)
 {
     *error = latest;
@@ -44,5 +71,6 @@ void keel_error_save(keel_error *error)
 keel_status keel_error_raise(const keel_error *error)
 {
     latest = *error;
+    failures++;
     return error->status;
 }

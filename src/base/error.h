@@ -35,6 +35,21 @@ typedef struct keel_error {
 keel_status keel_error_set_list(keel_status status, const char *format, va_list arguments)
     KEEL_PRINTF_(2, 0);
 
+/* Taken just before a callback, so that an older message cannot pass for the callback's own. */
+typedef struct keel_error_mark {
+    uint64_t failures;
+} keel_error_mark;
+
+keel_error_mark keel_error_tell(void);
+
+/* Returns what a callback returned. A failure keeps the message that the callback gave it, or else
+ * gets one that says that `what` failed. */
+keel_status keel_callback_result(keel_error_mark before, keel_status status, const char *what);
+
+/* Returns the failure of a type's hook, with both their names before any message that it gave. */
+keel_status keel_hook_failure(keel_error_mark before, keel_status status, const char *hook,
+                              const char *type);
+
 /* Copies the calling thread's latest failure. */
 void keel_error_save(keel_error *error);
 

@@ -245,7 +245,9 @@ static keel_status list_rows(keel_ctx *ctx, const keel_tally *tally, keel_tally_
         const uint64_t *key = keel_table_key(&tally->keys, order[row]);
         for (size_t i = 0; i < layout->part_count; i++)
             keel_part_write(layout->parts[i], key[i], wholes[layout->parts[i].slot]);
-        KEEL_TRY(visit(user, values, tally->counts.items[order[row]]));
+        keel_error_mark before = keel_error_tell();
+        KEEL_TRY(keel_callback_result(before, visit(user, values, tally->counts.items[order[row]]),
+                                      "the function that lists a tally"));
     }
     return KEEL_OK;
 }
@@ -260,8 +262,6 @@ keel_status keel_tally_list(keel_ctx *ctx, keel_tally *tally, keel_tally_fn visi
     keel_status status = list_rows(ctx, tally, visit, user);
     ctx->power = power;
     keel_arena_rewind(&ctx->scratch, mark);
-    if (status != KEEL_OK && keel_error_status() != status)
-        keel_error_set(status, "the function that lists tally '%s' failed", tally->name);
     return status == KEEL_OK ? KEEL_OK : keel_ctx_record(ctx);
 }
 

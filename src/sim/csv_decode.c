@@ -100,9 +100,18 @@ static keel_status convert(const source *text, const keel_allocator *allocator, 
     return KEEL_OK;
 }
 
+FILE *keel_csv_open(const char *path, const char *mode)
+{
+    FILE *file;
+    do
+        file = fopen(path, mode);
+    while (!file && errno == EINTR);
+    return file;
+}
+
 static keel_status read_file(const char *path, const keel_allocator *allocator, keel_bytes *bytes)
 {
-    FILE *file = fopen(path, "rbe");
+    FILE *file = keel_csv_open(path, "rbe");
     if (!file)
         return KEEL_FAIL(KEEL_ERROR_IO, "cannot be opened: %s", strerror(errno));
     keel_status status = KEEL_OK;

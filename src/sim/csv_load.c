@@ -163,7 +163,9 @@ static keel_status read_row(loader *load, size_t number)
         if (!column)
             continue;
         keel_value value = {type, load->properties[i].values + number * type->size};
-        keel_status status = table->desc->check(table->desc->user, value);
+        keel_error_mark before = keel_error_tell();
+        keel_status status = keel_callback_result(
+            before, table->desc->check(table->desc->user, value), "the value's check");
         if (status != KEEL_OK)
             return keel_csv_blame(table, status, row->cells.items[column - 1].line, column);
     }

@@ -3,6 +3,7 @@
 
 #include "base/check.h"
 #include "sim/csv_number.h"
+#include "sim/csv_text.h"
 #include "types/fields.h"
 #include "types/registry.h"
 #include "world/wire.h"
@@ -32,8 +33,11 @@ static keel_status drain(keel_csv_writer *writer)
     size_t size = writer->text.count;
     const unsigned char *text = writer->text.items;
     writer->text.count = 0;
-    if (!writer->file)
-        return size ? writer->desc.write(writer->desc.user, text, size) : KEEL_OK;
+    if (size && !writer->file) {
+        keel_error_mark before = keel_error_tell();
+        return keel_callback_result(before, writer->desc.write(writer->desc.user, text, size),
+                                    "the CSV writer's write function");
+    }
     while (size) {
         size_t written = fwrite(text, 1, size, writer->file);
         if (written < size && errno != EINTR)
@@ -240,8 +244,6 @@ keel_status keel_csv_writer_enter(keel_csv_writer *writer)
 keel_status keel_csv_writer_leave(keel_csv_writer *writer, keel_status status)
 {
     writer->busy = false;
-    if (status != KEEL_OK && status != keel_error_status())
-        keel_error_set(status, "the CSV writer's write function failed");
     if (status != KEEL_OK)
         keel_error_save(&writer->error);
     return status;
@@ -297,7 +299,7 @@ static keel_status start(keel_csv_writer *writer, const char *path)
     writer->desc.path = keel_string_copy(&writer->allocator, path);
     if (!writer->desc.path)
         return KEEL_ERROR_MEMORY;
-    writer->file = fopen(path, "wbe");
+    writer->file = keel_csv_open(path, "wbe");
     if (!writer->file)
         return refuse_file(writer, "create");
     (void)setvbuf(writer->file, NULL, _IONBF, 0);

@@ -207,9 +207,10 @@ static keel_status get_row(const keel_decoder *decoder, keel_channel *list, cons
         if (decoder->encoding == KEEL_ENCODING_FIELDS) {
             get_fields(value, keel_workspace_of(decoder->state), saved);
         } else if (decoder->encoding == KEEL_ENCODING_HOOK) {
+            keel_error_mark before = keel_error_tell();
             keel_status status = part->hooks.load(part->hooks.user, value, saved, size);
             if (status != KEEL_OK)
-                return keel_hook_failure(&part->record->type, "load", status);
+                return keel_hook_failure(before, status, "load", part->record->type.name);
         }
     }
     list->end++;

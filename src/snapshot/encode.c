@@ -49,12 +49,13 @@ static void write_by_hook(keel_writer *out, const keel_storage *storage, keel_en
     if (out->status != KEEL_OK)
         return;
     size_t start = out->bytes.count;
+    keel_error_mark before = keel_error_tell();
     keel_status status = storage->hooks.save(storage->hooks.user, value, append, out);
     if (out->status != KEEL_OK)
         return;
     uint32_t size = (uint32_t)(out->bytes.count - start);
     if (status != KEEL_OK)
-        out->status = keel_hook_failure(storage->type, "save", status);
+        out->status = keel_hook_failure(before, status, "save", storage->type->name);
     else if (size != out->bytes.count - start)
         out->status = KEEL_FAIL(KEEL_ERROR_LIMIT, "a saved value of %s must be under 4 GiB",
                                 storage->type->name);

@@ -27,13 +27,6 @@ keel_status keel_storage_require_readable(const keel_storage *storage, const cha
     return storage->hooks.save ? KEEL_OK : keel_fields_require(storage->type, job);
 }
 
-keel_status keel_hook_failure(const keel_type *type, const char *hook, keel_status status)
-{
-    bool explained = keel_error_status() == status;
-    return KEEL_FAIL(status, "the %s hook of %s failed%s%s", hook, type->name,
-                     explained ? ": " : "", explained ? keel_error_message() : "");
-}
-
 uint64_t keel_field_bits(const keel_field *field, const unsigned char *value, size_t element)
 {
     size_t width = KEEL_SCALAR_SIZE(field->scalar);
@@ -98,10 +91,11 @@ static keel_status hash_values(const keel_type *type, const keel_hooks_desc *hoo
     if (hooks && hooks->save) {
         for (size_t row = 0; row < count; row++) {
             digest sum = {key, 0, 0};
+            keel_error_mark before = keel_error_tell();
             keel_status status =
                 hooks->save(hooks->user, values + row * type->size, digest_write, &sum);
             if (status != KEEL_OK)
-                return keel_hook_failure(type, "save", status);
+                return keel_hook_failure(before, status, "save", type->name);
             hashes[row] = mix(mix(sum.hash ^ sum.word) ^ sum.length);
         }
     } else if (type->field_count) {

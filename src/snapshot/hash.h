@@ -13,9 +13,6 @@ static inline bool keel_storage_is_local(const keel_storage *storage)
  * "cannot be ...". */
 keel_status keel_storage_require_readable(const keel_storage *storage, const char *job);
 
-/* Puts the type's name before the message of a hook that returned `status`, and returns that. */
-keel_status keel_hook_failure(const keel_type *type, const char *hook, keel_status status);
-
 /* One element of a field, as its bits. */
 uint64_t keel_field_bits(const keel_field *field, const unsigned char *value, size_t element);
 

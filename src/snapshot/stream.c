@@ -19,19 +19,13 @@ static void make_header(unsigned char *header, keel_stream_kind kind, uint32_t v
     keel_copy_little(header + VERSION_AT, &version, 1, sizeof version);
 }
 
-static keel_status callback_failure(const char *what, keel_status status)
-{
-    return keel_error_status() == status ? status
-                                         : KEEL_FAIL(status, "the %s callback failed", what);
-}
-
 static void send(keel_output *output, const void *bytes, size_t size)
 {
     if (output->out.status != KEEL_OK || !size)
         return;
-    keel_status status = output->write(output->user, bytes, size);
-    if (status != KEEL_OK)
-        output->out.status = callback_failure("write", status);
+    keel_error_mark before = keel_error_tell();
+    output->out.status = keel_callback_result(before, output->write(output->user, bytes, size),
+                                              "the write callback");
 }
 
 static void send_block(keel_output *output, const unsigned char *bytes, uint32_t size)
@@ -87,9 +81,9 @@ static keel_status receive(keel_input *input, unsigned char *bytes, size_t size)
 {
     while (size) {
         size_t count = 0;
-        keel_status status = input->read(input->user, bytes, size, &count);
-        if (status != KEEL_OK)
-            return callback_failure("read", status);
+        keel_error_mark before = keel_error_tell();
+        KEEL_TRY(keel_callback_result(before, input->read(input->user, bytes, size, &count),
+                                      "the read callback"));
         if (count > size)
             return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the read callback gave %zu bytes for %zu", count,
                              size);

@@ -173,9 +173,10 @@ keel_status keel_stage(keel_state *state, const keel_storage *storage, keel_list
     memcpy(list->values, span.values, span.count * span.size);
     for (; list->end < span.count; list->end++) {
         size_t at = list->end * span.size;
+        keel_error_mark before = keel_error_tell();
         keel_status status = hooks->copy(hooks->user, list->values + at, span.values + at);
         if (status != KEEL_OK)
-            return keel_hook_failure(storage->type, "copy", status);
+            return keel_hook_failure(before, status, "copy", storage->type->name);
     }
     return KEEL_OK;
 }

@@ -39,8 +39,10 @@ static keel_status copy_parts(const keel_parts *parts)
     for (size_t i = 0; i < parts->count; i++) {
         const keel_part *part = &parts->items[i];
         const keel_hooks_desc *hooks = &part->storage->hooks;
-        keel_status status =
-            hooks->copy ? hooks->copy(hooks->user, staged_value(part), part->data) : KEEL_OK;
+        if (!hooks->copy)
+            continue;
+        keel_error_mark before = keel_error_tell();
+        keel_status status = hooks->copy(hooks->user, staged_value(part), part->data);
         if (status == KEEL_OK)
             continue;
         while (i-- > 0) {
@@ -48,7 +50,7 @@ static keel_status copy_parts(const keel_parts *parts)
             if (hooks->destroy)
                 hooks->destroy(hooks->user, staged_value(&parts->items[i]));
         }
-        return keel_error_set(status, "the copy hook of '%s' failed", part->storage->type->name);
+        return keel_hook_failure(before, status, "copy", part->storage->type->name);
     }
     return KEEL_OK;
 }

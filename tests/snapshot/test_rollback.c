@@ -308,7 +308,7 @@ TEST(a_failed_copy_hook_leaves_the_snapshot_and_the_world_whole)
     tape late = tape_of(run.world);
     notes.copies_left = 2;
     CHECK_FAILS(keel_snapshot_take(snapshot, run.world), KEEL_ERROR_SYSTEM,
-                "copy hook of Note failed: no ink");
+                "copy hook of 'Note' failed: no ink");
     notes.copies_left = 2;
     CHECK_FAILS(keel_snapshot_restore(snapshot, run.world), KEEL_ERROR_SYSTEM, "no ink");
     CHECK(tape_matches(&late, run.world));
