@@ -1,5 +1,5 @@
 #!/bin/sh
-# ./dev soak [PROGRAMS]: a long comparison with the reference model.
+# ./dev soak [PROGRAMS]: endurance, and a long comparison with the reference model.
 . tools/common.sh
 
 programs=${1:-100000}
@@ -8,6 +8,9 @@ need_build_packages libcunit1-dev
 configure_build soak --disable-shared --without-mpi
 say "Building $build"
 quietly run_make built-sources
+quietly run_make tests/faults/check
+say "Running a million frames, and fifty million entities in about 5 GB"
+KEEL_SOAK=1 "$build/tests/faults/check" test_endurance.c
 quietly run_make tests/model/check
 say "Checking $programs generated programs"
 KEEL_SOAK=$programs exec "$build/tests/model/check"

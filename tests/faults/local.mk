@@ -1,0 +1,21 @@
+check_PROGRAMS += tests/faults/check
+TESTS += tests/faults/check
+tests_faults_check_SOURCES = \
+    tests/faults/calls_alone.c \
+    tests/faults/calls_scheduler.c \
+    tests/faults/calls_simulation.c \
+    tests/faults/calls_world.c \
+    tests/faults/misuse.c tests/faults/misuse.h \
+    tests/faults/tape.h \
+    tests/faults/test_arguments.c \
+    tests/faults/test_callbacks.c \
+    tests/faults/test_endurance.c \
+    tests/faults/test_limits.c \
+    tests/faults/test_moments.c \
+    tests/faults/test_no_memory.c \
+    tests/faults/test_system_calls.c \
+    tests/faults/village.c tests/faults/village.h \
+    tests/faults/village_audit.c \
+    tests/faults/village_systems.c
+tests_faults_check_LDADD = $(TEST_LIBS)
+tests_faults_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=pthread_create,--wrap=malloc
