@@ -14,6 +14,16 @@
 #include <keel/ensemble.h>
 #include <keel/group.h>
 #include <keel/workload.h>
+
+/** @cond INTERNAL */
+/* MPI's old C++ bindings need a library of their own. To use them, include mpi.h before this. */
+#ifndef OMPI_SKIP_MPICXX
+#define OMPI_SKIP_MPICXX 1
+#endif
+#ifndef MPICH_SKIP_MPICXX
+#define MPICH_SKIP_MPICXX 1
+#endif
+/** @endcond */
 #include <mpi.h>
 
 KEEL_BEGIN_C_

@@ -49,7 +49,7 @@ runs_fully_static() {
 }
 
 links_with_mpi() {
-    compile ranks.c $(pkg-config --cflags --libs keel-mpi)
+    compile "$1" $(pkg-config --cflags --libs keel-mpi)
     LD_LIBRARY_PATH=$libdir ./program
 }
 
@@ -106,12 +106,14 @@ awk -v prefix=README -f "$abs_srcdir/tests/docs/blocks.awk" "$abs_srcdir/README.
 cp README-1.c README-1.cpp || exit 1
 printf '#include <keel/keel.h>\n#include <keel/mpi.h>\n%s\n' \
     'int main(void) { int up; return MPI_Initialized(&up) || keel_version() != KEEL_VERSION; }' >ranks.c
+cp ranks.c ranks.cpp
 
 check "$shared" runs_with_the_shared_library README-1.c
 check "$shared $HAVE_CXX" runs_with_the_shared_library README-1.cpp
 check "$static" runs_fully_static README-1.c
 check "$static $HAVE_CXX" runs_fully_static README-1.cpp
-check "$shared $mpi" links_with_mpi
+check "$shared $mpi" links_with_mpi ranks.c
+check "$shared $mpi $HAVE_CXX" links_with_mpi ranks.cpp
 check yes cmake_finds_the_package
 check yes pkg_config_gives_the_version_and_no_foreign_flags
 check yes every_public_header_is_installed

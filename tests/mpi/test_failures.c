@@ -30,7 +30,7 @@ TEST(a_system_that_fails_on_one_rank_fails_all_wherever_it_stands)
         KEEL_SYSTEM(s.step, fail_if_told, .user = &failing, .before = KEEL_LABELS(followers[place]),
                     .after = KEEL_LABELS(place ? followers[place - 1] : NULL));
         CHECK_ALL_FAIL(keel_mpi_run(s.mpi, s.step), KEEL_ERROR_SYSTEM, "it broke");
-        char culprit[16];
+        char culprit[32];
         snprintf(culprit, sizeof culprit, "rank %d: ", place % RANKS);
         CHECK_CONTAINS(keel_error_message(), culprit);
         CHECK_CONTAINS(keel_error_message(), "fail_if_told");
@@ -89,7 +89,7 @@ static void check_types_differ(const keel_type *used, const char *message)
     CHECK_OK(keel_mpi_run(s.mpi, s.step));
     /* More than one meeting compares, and all before `used` by name. */
     for (int i = 0; i < 20; i++) {
-        char name[16];
+        char name[32];
         snprintf(name, sizeof name, "Common%d", i);
         keel_storage_reserve(s.world, define(name, KEEL_SCALAR_U8), 1);
     }
