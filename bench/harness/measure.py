@@ -35,6 +35,7 @@ MPI_ENVIRONMENT = {
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "HWLOC_COMPONENTS": "-gl,-opencl",  # which look for displays and graphics cards
     "OMP_NUM_THREADS": "1",
 }
 
