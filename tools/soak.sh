@@ -1,5 +1,6 @@
 #!/bin/sh
 # ./dev soak [PROGRAMS]: endurance, and a long comparison with the reference model.
+# KEEL_SEED is the first program's seed, 1 by default.
 . tools/common.sh
 
 programs=${1:-100000}

@@ -61,6 +61,8 @@ static void make_types(maker *make)
             spec->echoes = below(make, one_in(make, 4) ? MOST_ECHOES + 1 : 17);
         bool plain = make->made->bare || (type == NODE && make->made->flat);
         unsigned tracking = type < FIRST_EVENT && !plain ? below(make, 6) : 0;
+        if (make->made->calm && type < COMPONENTS)
+            tracking = 4;
         spec->tracks_inserted = tracking == 2 || tracking > 3;
         spec->tracks_modified = tracking > 2 && type != NODE;
         if (type != NODE && type < FLOAT_SUM && one_in(make, 3))
@@ -100,6 +102,8 @@ static bool term_is_legal(const program *made, const view_spec *view, term_spec 
 
 static void add_term(const program *made, view_spec *view, term_spec term)
 {
+    if (made->calm && term.kind == TERM_WRITE)
+        term.kind = TERM_MODIFIED;
     if (view->count == TERMS || !term_is_legal(made, view, term))
         return;
     view->terms[view->count++] = term;
@@ -182,6 +186,12 @@ static bool is_query(op_kind kind)
     return kind >= OP_QUERY_COUNT && kind <= OP_QUERY_COLLECT;
 }
 
+/* Those that the model answers by a scan, and those that fail. */
+static bool is_dear(op_kind kind)
+{
+    return is_query(kind) || kind == OP_READ_INBOX || op_rules[kind].need == NEED_NOTHING;
+}
+
 /* The types whose rows may move when `type` is edited. */
 static mask moved_with(const program *made, int type)
 {
@@ -258,11 +268,13 @@ static bool script_is_legal(const program *made, int actor)
 
 static op_kind pick_op(maker *make)
 {
-    for (;;) {
-        unsigned kind = below(make, OP_KINDS);
-        if (below(make, 10) < make->weights[kind])
-            return (op_kind)kind;
-    }
+    unsigned total = 0;
+    for (int kind = 0; kind < OP_KINDS; kind++)
+        total += make->weights[kind];
+    int kind = 0;
+    for (unsigned left = below(make, total); left >= make->weights[kind]; kind++)
+        left -= make->weights[kind];
+    return (op_kind)kind;
 }
 
 /* Only a group with no other inside it can be sorted. Sorting an automatic one would adopt it. */
@@ -314,8 +326,8 @@ static void try_op(maker *make, int actor)
     op.rarity = rule->rarity * (1 + below(make, 2));
     if (op.phase == BEFORE_LOOP)
         op.rarity = rule->need == NEED_NOTHING || op.kind == OP_DRAIN ? 4 : 1 + below(make, 2);
-    else if (make->large && (is_query(op.kind) || rule->need == NEED_NOTHING))
-        op.rarity *= 32;
+    else if (op.phase == IN_LOOP && (made->calm || (make->large && is_dear(op.kind))))
+        op.rarity *= make->large ? 128 : 16;
     body->ops[body->op_count++] = op;
     script_declare(body);
     if (!script_is_legal(made, actor) ||
@@ -441,6 +453,13 @@ static void choose_features(maker *make)
         make->usable &= ~BIT(FIRST_EVENT);
     for (int kind = 0; kind < OP_KINDS; kind++)
         weights[kind] = kind != OP_GET && one_in(make, 3) ? 0 : op_rules[kind].weight;
+    if (made->calm)
+        weights[OP_MUTATE] = weights[OP_DELETE] = weights[OP_QUEUE_DESPAWN] = 10;
+    if (make->large && !made->calm) {
+        /* Only thousands of events are delivered and sorted in parallel. */
+        weights[OP_SEND] = weights[OP_READ_INBOX] = 60;
+        make->usable &= ~BIT(FIRST_EVENT);
+    }
     if (!made->faulty)
         weights[OP_FAIL] = weights[OP_TRESPASS] = 0;
     if (made->flat)
@@ -454,14 +473,16 @@ void program_generate(program *made, uint64_t seed)
     memset(made, 0, sizeof *made);
     made->seed = seed;
     maker make = {.made = made};
-    make.large = one_in(&make, 128);
+    make.large = one_in(&make, 100);
     made->faulty = one_in(&make, 3);
     made->auto_group = one_in(&make, make.large ? 2 : 4);
     made->bare = one_in(&make, 5);
+    made->calm = !made->bare && one_in(&make, make.large ? 2 : 8);
     made->flat = made->bare != one_in(&make, 4);
     made->late_setup = one_in(&make, 3);
-    made->population =
-        make.large ? 1000 + below(&make, 4000) : 4 + below(&make, one_in(&make, 10) ? 300 : 40);
+    made->population = make.large   ? 1000 + below(&make, 9000)
+                       : made->calm ? 100 + below(&make, 100)
+                                    : 4 + below(&make, one_in(&make, 10) ? 300 : 40);
     made->components = 2 + (int)below(&make, COMPONENTS - 1);
     choose_features(&make);
     for (int actor = 0; actor < ACTORS; actor++)

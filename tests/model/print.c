@@ -46,8 +46,8 @@ static void print_label(const program *source, int label)
 
 void program_print(const program *source)
 {
-    printf("%zu entities, watching type %d%s%s\n", source->population, source->watched,
-           source->auto_group ? ", automatic groups" : "",
+    printf("%zu entities, watching type %d%s%s%s\n", source->population, source->watched,
+           source->calm ? ", calm" : "", source->auto_group ? ", automatic groups" : "",
            source->late_setup ? ", set up late" : "");
     for (int i = 0; i < TYPES; i++) {
         const type_spec *type = &source->types[i];

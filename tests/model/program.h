@@ -267,6 +267,7 @@ typedef struct program {
     bool faulty; /* It provokes failures. */
     bool flat;   /* It has no hierarchy. */
     bool bare;   /* It has no tracking, hooks, indexes or readers, so it takes the short paths. */
+    bool calm;   /* It tracks everything and changes few rows, so searches skip blocks. */
     bool auto_group;
     bool late_setup; /* Tracking, groups and indexes start in a full world. */
     size_t population;

@@ -148,10 +148,11 @@ bool script_use_columns(call *self, const row *at)
         }
     }
     observe(self, NOTE_COLUMNS, seen);
+    uint64_t rarity = self->stage->source->calm ? self->stage->source->population : 4;
     for (int term = 0; term < at->view->count; term++) {
         term_kind kind = at->view->terms[term].kind;
         if (HAS(at->present, term) &&
-            (kind == TERM_WRITE ? draw(self, 4) : kind == TERM_WRITE_SOME && !draw(self, 4)))
+            (kind == TERM_WRITE ? draw(self, 4) : kind == TERM_WRITE_SOME && !draw(self, rarity)))
             self->ecs->store(self, at, term, make_value(self, false));
     }
     return true;
@@ -217,7 +218,9 @@ void script_populate(call *self)
         handle made = ask(self, &spawn).value.link;
         if (linked && i && draw(self, source->population) < 40)
             ask(self, &(request){.kind = OP_ATTACH, .entity = made, .other = anyone(self)});
-        size_t place = i < ROSTER ? i : draw(self, i);
+        /* The last rows are those that a removal moves. */
+        bool among_last = source->calm && source->population - i <= ROSTER / 4;
+        size_t place = i < ROSTER ? i : draw(self, among_last ? ROSTER : i);
         for (; place < ROSTER; place += i < ROSTER ? i + 1 : ROSTER)
             roster[place] = made;
     }

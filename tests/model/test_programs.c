@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 enum {
-    QUICK_PROGRAMS = 400,
+    QUICK_PROGRAMS = 500,
     PROGRAMS_PER_CHILD = 2000, /* Registered views last as long as their process. */
     SECONDS_PER_PROGRAM = 120
 };
@@ -136,9 +136,12 @@ TEST(generated_programs_agree_with_the_model_and_in_every_mode)
     }
     alarm(0); /* Each program has a watchdog of its own. */
     bool passed = count > 0;
-    for (uint64_t left = count; passed && left; left = first + count - so_far->seed)
+    for (uint64_t left = count; passed && left; left = first + count - so_far->seed) {
+        if (left < count)
+            printf("\n%llu programs agree", (unsigned long long)(count - left));
         passed = check_in_child(
             so_far, so_far->seed + (left < PROGRAMS_PER_CHILD ? left : PROGRAMS_PER_CHILD));
+    }
     if (CHECK(passed))
         summarise(so_far, count);
     else
