@@ -43,9 +43,14 @@ void keel_csv_learn_mark(keel_csv_mark *mark, const keel_csv_column *column, cha
     }
 }
 
+bool keel_csv_means_missing(const char *text)
+{
+    return IS_ONE_OF(text, "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", ".");
+}
+
 static keel_status refuse_word(const keel_csv_column *column, const char *text)
 {
-    if (IS_ONE_OF(text, "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "."))
+    if (keel_csv_means_missing(text))
         return KEEL_FAIL(KEEL_ERROR_FORMAT, "is not a number: leave a missing value empty");
     if (!column->labels && (strpbrk(text, "0123456789") || (*text & 0x80)))
         return KEEL_FAIL(KEEL_ERROR_FORMAT, "is not a number: write it in the digits 0 to 9, with "

@@ -138,6 +138,9 @@ static keel_status read_cell(loader *load, const keel_csv_column *column, char *
     }
     if (status == KEEL_OK)
         return status;
+    if (kind->properties[column->source].required && keel_csv_means_missing(text))
+        keel_error_set(status, "stands for a missing value, but every '%s' needs one",
+                       kind->type->name);
     char quote[KEEL_CSV_QUOTE_SIZE];
     return keel_error_set(status, "'%s' %s", keel_csv_quote(text, quote), keel_error_message());
 }

@@ -135,6 +135,7 @@ TEST(a_fault_is_named_with_its_place_and_nothing_is_loaded)
         {"age,household\n1,1.23457E+9", "rounded by a spreadsheet"},
         {"age\n3.5", "not a whole number"},
         {"age,household\n,2", "line 2, column 1 (age): it is empty, but every 'Person' needs it"},
+        {"age\nNA", "'NA' stands for a missing value, but every 'Person' needs one"},
         {"age,household\n1,NA", "leave a missing value empty"},
         {"age,weight\n1,1e400", "too large for a double"},
         {"age,smoker\n1,maybe", "neither true nor false"},
