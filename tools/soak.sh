@@ -10,7 +10,7 @@ configure_build soak --disable-shared --without-mpi
 say "Building $build"
 quietly run_make built-sources
 quietly run_make tests/faults/check
-say "Running a million frames, and fifty million entities in about 5 GB"
+say "Running a million frames, and fifty million entities in about 4 GB"
 KEEL_SOAK=1 "$build/tests/faults/check" test_endurance.c
 quietly run_make tests/model/check
 say "Checking $programs generated programs"

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum {
     OLDEST = 130
@@ -15,6 +16,7 @@ typedef struct Household {
 } Household;
 KEEL_COMPONENT(Household, name);
 KEEL_KIND(Resident, KEEL_REQUIRED(Age), KEEL_DEFAULT(Household));
+KEEL_VIEW(Names, KEEL_WRITE(Household, household));
 KEEL_VIEW(Residents, KEEL_READ(Age, age), KEEL_READ(Household, household));
 
 static keel_status check_cell(void *user, keel_value value)
@@ -23,6 +25,27 @@ static keel_status check_cell(void *user, keel_value value)
     if (strcmp(value.type->name, "Age") == 0 && *(const Age *)value.data > OLDEST)
         return keel_error_set(KEEL_ERROR_FORMAT, "an age is at most %d", OLDEST);
     return KEEL_OK;
+}
+
+/* Statistics packages write NA for no household, which must not put all those people in one. Word
+ * processors change spaces, apostrophes and dashes, which must not split one in two. */
+static Household tidy(const char *name)
+{
+    static const char *const nothing[] = {"NA", "N/A", "#N/A", "NaN", "NULL", "None", "-", "."};
+    static const char *const fancy[] = {"\u00a0", "\u202f", "\u2018", "\u2019", "\u2013"};
+    static const char plain[] = "  ''-";
+    Household tidied = {""};
+    for (size_t i = 0; i < sizeof nothing / sizeof *nothing; i++)
+        if (strcasecmp(name, nothing[i]) == 0)
+            return tidied;
+    for (char *to = tidied.name; *name; to++) {
+        size_t i = 0;
+        while (plain[i] && strncmp(name, fancy[i], strlen(fancy[i])) != 0)
+            i++;
+        *to = *(plain[i] ? &plain[i] : name);
+        name += plain[i] ? strlen(fancy[i]) : 1;
+    }
+    return tidied;
 }
 
 /* A household's number is that of its first member's entity. Someone with none lives alone. */
@@ -43,6 +66,8 @@ void sir_population_load(sir_model *model, const char *path)
                                 &outcome));
     if (!outcome.rows)
         example_fail("%s lists no people", path);
+    KEEL_EACH_ROW(world, Names, names, i)
+        names.household[i] = tidy(names.household[i].name);
     example_check(KEEL_INDEX(world, KEEL_INDEX_FULL, Resident, KEEL_KEY(Household)));
 
     Age *ages = malloc(outcome.rows * sizeof *ages);

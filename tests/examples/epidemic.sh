@@ -58,6 +58,11 @@ check "a population sets the number of people" \
     gives 0 people=200 "$epidemic" --population ages.csv --infected 5
 check "a spreadsheet's file reads like a plain one" same "$(from plain.csv)" "$(from saved.csv)"
 check "the file's households count" differ "$(from plain.csv)" "$(from ages.csv)"
+sed '2,41s/,.*/,/' plain.csv >blank.csv
+sed '2,41s/,.*/,NA/' plain.csv >unknown.csv
+check "NA is no household" same "$(from blank.csv)" "$(from unknown.csv)"
+sed "2,\$s/,/,Flat /; 2,9s/ /$(printf '\302\240')/; 3s/,.*/,Flat 0/" plain.csv >pasted.csv
+check "a no-break space splits no household" same "$(from plain.csv)" "$(from pasted.csv)"
 printf 'age\n30\nold\n' >bad.csv
 check "a bad cell is named" exits 1 "line 3" "$epidemic" --population bad.csv --infected 1
 check "a missing file is named" exits 1 absent.csv "$epidemic" --population absent.csv
