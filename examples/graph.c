@@ -75,7 +75,7 @@ int main(int argc, char **argv)
         example_check(keel_report_start(graph, NULL));
     example_check(keel_workload_run(graph));
     if (explain)
-        example_check(keel_report_write(graph, KEEL_REPORT_TEXT, example_write, stdout));
+        example_check(keel_report_write(graph, KEEL_REPORT_TEXT, keel_file_write, stdout));
     example_check(keel_world_destroy(world));
     example_close(stdout, "standard output");
     return 0;

@@ -104,7 +104,7 @@ int main(int argc, char **argv)
     if (o.picture)
         pasture_draw(world, o.picture);
     if (report) {
-        example_check(keel_report_write(step, KEEL_REPORT_HTML, example_write, report));
+        example_check(keel_report_write(step, KEEL_REPORT_HTML, keel_file_write, report));
         example_close(report, o.report);
     }
     if (o.explain)

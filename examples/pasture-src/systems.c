@@ -52,7 +52,7 @@ static void graze(keel_ctx *ctx)
     KEEL_EACH_ROW(ctx, Meadow, m, i) {
         if (!m.turf.grass[i])
             continue;
-        keel_log claims = keel_event_read_inbox(ctx, KEEL_TYPE(Claim), m.cell[i]);
+        keel_log claims = keel_event_read_inbox_key(ctx, m.cell[i], KEEL_TYPE(Claim));
         if (!claims.count)
             continue;
         KEEL_SEND(ctx, draw_one(claims, keel_random_make(stream, m.cell[i])), Meal, GRASS_ENERGY);
@@ -114,7 +114,8 @@ static void hunt(keel_ctx *ctx)
         keel_random random = keel_random_make(stream, p.entities[i].bits);
         if (!keel_random_chance(&random, CATCH_CHANCE))
             continue;
-        keel_log sheep = keel_event_read_inbox(ctx, KEEL_TYPE(Claim), cell_at(p.field, p.at[i]));
+        keel_log sheep =
+            keel_event_read_inbox_key(ctx, cell_at(p.field, p.at[i]), KEEL_TYPE(Claim));
         if (sheep.count)
             KEEL_SEND(ctx, draw_one(sheep, random), Bite, p.entities[i].bits);
     }
@@ -135,11 +136,11 @@ static void fall_prey(keel_ctx *ctx)
 {
     keel_random_stream stream = stream_of(KEEL_GET_UNIQUE(ctx, Field), "sharing");
     KEEL_EACH_ROW(ctx, Living, l, i) {
-        uint64_t self = l.entities[i].bits;
-        keel_log bites = keel_event_read_inbox(ctx, KEEL_TYPE(Bite), self);
+        keel_entity self = l.entities[i];
+        keel_log bites = keel_event_read_inbox(ctx, self, KEEL_TYPE(Bite));
         if (!bites.count)
             continue;
-        KEEL_SEND(ctx, draw_one(bites, keel_random_make(stream, self)), Meal, SHEEP_ENERGY);
+        KEEL_SEND(ctx, draw_one(bites, keel_random_make(stream, self.bits)), Meal, SHEEP_ENERGY);
         l.energy[i] = -GRASS_ENERGY; /* Past saving by its last meal. */
     }
 }
@@ -147,7 +148,7 @@ static void fall_prey(keel_ctx *ctx)
 static void digest(keel_ctx *ctx)
 {
     KEEL_EACH_ROW(ctx, Living, l, i)
-        KEEL_EACH_INBOX(ctx, Meal, l.entities[i].bits, meal)
+        KEEL_EACH_INBOX(ctx, l.entities[i], Meal, meal)
             l.energy[i] += *meal;
 }
 

@@ -38,9 +38,6 @@ void example_check(keel_status status);
 FILE *example_open(const char *path, const char *mode);
 void example_close(FILE *file, const char *path);
 
-/* A keel_write_fn whose `file` is a FILE. */
-keel_status example_write(void *file, const void *bytes, size_t size);
-
 /* Times the stepping loop, and shows its progress once it is long, if standard error is a terminal.
  * One thread at a time. */
 typedef struct example_progress {

@@ -34,13 +34,6 @@ void example_close(FILE *file, const char *path)
         example_fail("cannot finish %s: %s", path, reason());
 }
 
-keel_status example_write(void *file, const void *bytes, size_t size)
-{
-    if (fwrite(bytes, 1, size, file) == size)
-        return KEEL_OK;
-    return keel_error_set(KEEL_ERROR_IO, "cannot write: %s", reason());
-}
-
 static double now(void)
 {
     struct timespec time;

@@ -88,6 +88,10 @@ typedef struct keel_allocator {
 /** Receives output piece by piece. Returns KEEL_OK, or a failure that ends the output. */
 typedef keel_status (*keel_write_fn)(void *user, const void *bytes, size_t size);
 
+/** A keel_write_fn whose `file` is a `FILE *`. A failed write also sets `errno`. The stream may
+ * hold bytes back, so also check the result of flushing or closing it. Any thread may call it. */
+KEEL_API keel_status keel_file_write(void *file, const void *bytes, size_t size);
+
 KEEL_END_C_
 
 #endif

@@ -36,9 +36,11 @@ KEEL_API keel_status keel_event_send_key(keel_ctx *ctx, uint64_t key, keel_value
 /** All unseen events of a type. Access: KEEL_READS() or KEEL_READS_INBOX(). */
 KEEL_API keel_log keel_event_read(keel_ctx *ctx, const keel_type *type);
 
-/** The unseen events addressed to `key`, which for an entity is its `bits`.
- * Access: KEEL_READS_INBOX(). */
-KEEL_API keel_log keel_event_read_inbox(keel_ctx *ctx, const keel_type *type, uint64_t key);
+/** The unseen events addressed to an entity. Access: KEEL_READS_INBOX(). */
+KEEL_API keel_log keel_event_read_inbox(keel_ctx *ctx, keel_entity entity, const keel_type *type);
+
+/** The unseen events addressed to an integer key. Access: KEEL_READS_INBOX(). */
+KEEL_API keel_log keel_event_read_inbox_key(keel_ctx *ctx, uint64_t key, const keel_type *type);
 
 /** The entities that lost a component, by any route; no values. Access: KEEL_READS_REMOVED(). */
 KEEL_API keel_log keel_storage_read_removed(keel_ctx *ctx, const keel_type *type);
@@ -68,9 +70,16 @@ KEEL_END_C_
 #define KEEL_EACH_EVENT(ctx, Type, event) \
     KEEL_EACH_IN_LOG_(keel_event_read((ctx), KEEL_TYPE(Type)), Type, event)
 
-/** KEEL_EACH_EVENT() for the events addressed to `key`, which for an entity is its `bits`. */
-#define KEEL_EACH_INBOX(ctx, Type, key, event) \
-    KEEL_EACH_IN_LOG_(keel_event_read_inbox((ctx), KEEL_TYPE(Type), (key)), Type, event)
+/** KEEL_EACH_EVENT() for the events addressed to an entity. */
+#define KEEL_EACH_INBOX(ctx, entity, Type, event) \
+    KEEL_EACH_IN_LOG_(keel_event_read_inbox((ctx), (entity), KEEL_TYPE(Type)), Type, event)
+
+/** KEEL_EACH_EVENT() for the events addressed to an integer key. */
+#define KEEL_EACH_INBOX_KEY(ctx, key, Type, event) \
+    KEEL_EACH_IN_LOG_(keel_event_read_inbox_key((ctx), (key), KEEL_TYPE(Type)), Type, event)
+
+/** Inside one of those loops, the entity that `event` is addressed to. A key is in its `bits`. */
+#define KEEL_ADDRESS_OF(event) (*keel_log_##event.entities)
 
 /** keel_reduction_part(), as a `Type *`. */
 #define KEEL_PART(ctx, Type) KEEL_CAST_(Type *, keel_reduction_part((ctx), KEEL_TYPE(Type)))
@@ -80,7 +89,8 @@ KEEL_END_C_
 #define KEEL_EACH_IN_LOG_(log, Type, event) \
     for (keel_log keel_log_##event = log; keel_log_##event.count; keel_log_##event.count = 0) \
         for (const Type *event = KEEL_CAST_(const Type *, keel_log_##event.values); \
-             keel_log_##event.count; keel_log_##event.count--, event++)
+             keel_log_##event.count; keel_log_##event.count--, \
+             keel_log_##event.entities++, event++)
 /* clang-format on */
 /** @endcond */
 /* NOLINTEND(bugprone-macro-parentheses) */

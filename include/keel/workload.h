@@ -67,8 +67,8 @@ typedef struct keel_set_desc {
 } keel_set_desc;
 
 /** Says what holds for the systems that have `label`, whenever they are added. Once per label. */
-KEEL_API keel_status keel_set_add(keel_workload *workload, const char *label,
-                                  const keel_set_desc *desc);
+KEEL_API keel_status keel_workload_add_set(keel_workload *workload, const char *label,
+                                           const keel_set_desc *desc);
 
 /** Makes a failure stick, with the message of keel_error_message(), and returns it; KEEL_OK changes
  * nothing. It is for libraries whose own calls add systems. */
@@ -148,9 +148,10 @@ KEEL_END_C_
 /** `KEEL_RUN(world, scatter, .split = KEEL_VIEW_OF(Moving))`: the same for keel_system_run(). */
 #define KEEL_RUN(world, ...) keel_system_run((world), KEEL_BY_COUNT_(KEEL_SYSTEM_, __VA_ARGS__))
 
-/** `KEEL_SYSTEM_SET(frame, "physics", .when.every = 2)`: keel_set_add() with these fields. */
+/** `KEEL_SYSTEM_SET(frame, "physics", .when.every = 2)`: keel_workload_add_set() with these fields.
+ */
 #define KEEL_SYSTEM_SET(workload, label, ...) \
-    keel_set_add((workload), (label), KEEL_DESC_1_(keel_set_desc, __VA_ARGS__))
+    keel_workload_add_set((workload), (label), KEEL_DESC_1_(keel_set_desc, __VA_ARGS__))
 
 /** `.after = KEEL_LABELS("input", "physics")`: a list of labels, ended by null. */
 #define KEEL_LABELS(...) KEEL_LIST_(const char *, __VA_ARGS__, KEEL_NULL_)

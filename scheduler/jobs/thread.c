@@ -59,7 +59,7 @@ keel_status keel_thread_start(pthread_t *thread, size_t stack_size, void *(*run)
         return KEEL_FAIL(KEEL_ERROR_THREAD,
                          "a worker thread could not start (%s): ask for fewer threads or another "
                          "stack size",
-                         strerror(error));
+                         keel_cause_of(error).text);
     return KEEL_OK;
 }
 

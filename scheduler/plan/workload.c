@@ -268,7 +268,8 @@ keel_status keel_system_add(keel_workload *workload, const char *name, keel_syst
     return KEEL_OK;
 }
 
-keel_status keel_set_add(keel_workload *workload, const char *label, const keel_set_desc *desc)
+keel_status keel_workload_add_set(keel_workload *workload, const char *label,
+                                  const keel_set_desc *desc)
 {
     KEEL_TRY(keel_workload_check(workload, "add a set"));
     keel_item item = {0};

@@ -63,6 +63,19 @@ keel_status keel_hook_failure(keel_error_mark before, keel_status status, const 
                           explained ? ": " : "", explained ? latest.message : "");
 }
 
+keel_cause keel_cause_of(int number)
+{
+    keel_cause cause;
+    char buffer[sizeof cause.text] = "";
+#if defined(__GLIBC__) && defined(_GNU_SOURCE)
+    const char *text = strerror_r(number, buffer, sizeof buffer);
+#else
+    const char *text = strerror_r(number, buffer, sizeof buffer) ? "unknown error" : buffer;
+#endif
+    (void)snprintf(cause.text, sizeof cause.text, "%s", text);
+    return cause;
+}
+
 void keel_error_save(keel_error *error)
 {
     *error = latest;

@@ -50,6 +50,13 @@ keel_status keel_callback_result(keel_error_mark before, keel_status status, con
 keel_status keel_hook_failure(keel_error_mark before, keel_status status, const char *hook,
                               const char *type);
 
+typedef struct keel_cause {
+    char text[128];
+} keel_cause;
+
+/* strerror(), safe on any thread. */
+keel_cause keel_cause_of(int number);
+
 /* Copies the calling thread's latest failure. */
 void keel_error_save(keel_error *error);
 

@@ -5,6 +5,7 @@ libkeel_la_SOURCES += \
     src/base/bitset.c src/base/bitset.h \
     src/base/check.c src/base/check.h \
     src/base/error.c src/base/error.h \
+    src/base/file.c \
     src/base/map.c src/base/map.h \
     src/base/memory.c src/base/memory.h \
     src/base/pages.c src/base/pages.h \

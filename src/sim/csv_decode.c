@@ -113,7 +113,7 @@ static keel_status read_file(const char *path, const keel_allocator *allocator, 
 {
     FILE *file = keel_csv_open(path, "rbe");
     if (!file)
-        return KEEL_FAIL(KEEL_ERROR_IO, "cannot be opened: %s", strerror(errno));
+        return KEEL_FAIL(KEEL_ERROR_IO, "cannot be opened: %s", keel_cause_of(errno).text);
     keel_status status = KEEL_OK;
     while (status == KEEL_OK && !feof(file)) {
         if (!KEEL_ARRAY_RESERVE(allocator, bytes, bytes->count + READ_SIZE)) {
@@ -124,7 +124,7 @@ static keel_status read_file(const char *path, const keel_allocator *allocator, 
         size_t size = fread(piece, 1, READ_SIZE, file);
         bytes->count += size;
         if (ferror(file) && errno != EINTR)
-            status = KEEL_FAIL(KEEL_ERROR_IO, "cannot be read: %s", strerror(errno));
+            status = KEEL_FAIL(KEEL_ERROR_IO, "cannot be read: %s", keel_cause_of(errno).text);
         else if (ferror(file))
             clearerr(file);
         else if (size == READ_SIZE && !piece[0] && !memcmp(piece, piece + 1, size - 1))

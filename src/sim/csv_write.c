@@ -25,7 +25,7 @@ const keel_type keel_csv_entity_type = {.name = "entity",
 static keel_status refuse_file(const keel_csv_writer *writer, const char *action)
 {
     return KEEL_FAIL(KEEL_ERROR_IO, "cannot %s '%.300s': %s", action, writer->desc.path,
-                     strerror(errno));
+                     keel_cause_of(errno).text);
 }
 
 static keel_status drain(keel_csv_writer *writer)
@@ -38,13 +38,8 @@ static keel_status drain(keel_csv_writer *writer)
         return keel_callback_result(before, writer->desc.write(writer->desc.user, text, size),
                                     "the CSV writer's write function");
     }
-    while (size) {
-        size_t written = fwrite(text, 1, size, writer->file);
-        if (written < size && errno != EINTR)
-            return refuse_file(writer, "write");
-        text += written;
-        size -= written;
-    }
+    if (size && keel_file_write(writer->file, text, size) != KEEL_OK)
+        return refuse_file(writer, "write");
     return KEEL_OK;
 }
 

@@ -18,14 +18,7 @@ enum {
 /* Reports `errno`. */
 static keel_status io_failure(const char *action)
 {
-    char buffer[128] = "";
-    int number = errno;
-#if defined(__GLIBC__) && defined(_GNU_SOURCE)
-    const char *reason = strerror_r(number, buffer, sizeof buffer);
-#else
-    const char *reason = strerror_r(number, buffer, sizeof buffer) ? "unknown error" : buffer;
-#endif
-    return KEEL_FAIL(KEEL_ERROR_IO, "cannot %s: %s", action, reason);
+    return KEEL_FAIL(KEEL_ERROR_IO, "cannot %s: %s", action, keel_cause_of(errno).text);
 }
 
 static keel_status name_file(const char *path, keel_status status)

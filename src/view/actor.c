@@ -139,7 +139,7 @@ void keel_actor_inherit(keel_actor *actor, const keel_actor *replaced)
 static void add_loop_counts(const keel_ctx *ctx, const keel_view_record *view, keel_counters *sum)
 {
     for (const keel_loop *loop = ctx->loops; loop; loop = loop->next) {
-        if (view && loop->join.query.view != view)
+        if (view && loop->join.bound.view != view)
             continue;
         sum->rows += loop->counts.rows;
         sum->chunks += loop->counts.chunks;

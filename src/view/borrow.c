@@ -14,7 +14,7 @@ void keel_ctx_release_loops(keel_ctx *ctx)
         ctx->loops = loop->next;
         KEEL_ARRAY_RELEASE(&ctx->state->allocator, &loop->join.chunks);
         keel_arena_release(&loop->derived, &ctx->state->allocator);
-        keel_release(&ctx->state->allocator, loop, loop_size(loop->join.query.view), 1,
+        keel_release(&ctx->state->allocator, loop, loop_size(loop->join.bound.view), 1,
                      KEEL_CACHE_LINE);
     }
 }
@@ -71,20 +71,20 @@ static keel_status add_loop(keel_ctx *ctx, const keel_view_record *view)
         keel_allocate_zeroed(&ctx->state->allocator, loop_size(view), 1, KEEL_CACHE_LINE);
     if (!loop)
         return KEEL_ERROR_MEMORY;
-    keel_query *query = &loop->join.query;
-    query->view = view;
-    query->storages = (keel_storage **)(loop + 1);
-    query->flaggers = (keel_flagger *)(query->storages + view->term_count);
+    keel_bound_view *bound = &loop->join.bound;
+    bound->view = view;
+    bound->storages = (keel_storage **)(loop + 1);
+    bound->flaggers = (keel_flagger *)(bound->storages + view->term_count);
     for (size_t i = 0; i < view->term_count; i++) {
-        query->storages[i] = storages[i];
-        query->flaggers[i] = (keel_flagger){loop, storages[i]};
+        bound->storages[i] = storages[i];
+        bound->flaggers[i] = (keel_flagger){loop, storages[i]};
         if (keel_term_reads_rows(&view->terms[i]))
             loop->limited |= keel_bitset_has_inline(&ctx->rights->shared, storages[i]->resource);
     }
     loop->view_id = view->view.id;
     loop->ctx = ctx;
     loop->sliced = ctx->rights->name && keel_actor_of(ctx)->split == view;
-    loop->hold = (keel_hold){NULL, query->storages, view->term_count};
+    loop->hold = (keel_hold){NULL, bound->storages, view->term_count};
     loop->next = ctx->loops;
     ctx->loops = loop;
     if (ctx == &ctx->state->root)
@@ -114,13 +114,13 @@ keel_loop *keel_loop_find(keel_ctx *ctx, const keel_view *view)
 
 keel_status keel_loop_check_uniques(const keel_loop *loop)
 {
-    const keel_query *query = &loop->join.query;
-    for (size_t i = 0; i < query->view->term_count; i++) {
-        const keel_flat_term *term = &query->view->terms[i];
-        if (keel_term_needs_unique(term) && !query->storages[i]->count)
+    const keel_bound_view *bound = &loop->join.bound;
+    for (size_t i = 0; i < bound->view->term_count; i++) {
+        const keel_flat_term *term = &bound->view->terms[i];
+        if (keel_term_needs_unique(term) && !bound->storages[i]->count)
             return KEEL_REFUSE(loop->ctx, KEEL_ERROR_MISSING,
                                "view '%s' needs the unique '%s', which the world lacks",
-                               query->view->view.name, term->type->name);
+                               bound->view->view.name, term->type->name);
     }
     return KEEL_OK;
 }
@@ -128,22 +128,22 @@ keel_status keel_loop_check_uniques(const keel_loop *loop)
 keel_status keel_loop_check_reach(const keel_loop *loop, keel_entity entity)
 {
     keel_ctx *ctx = loop->ctx;
-    const keel_query *query = &loop->join.query;
+    const keel_bound_view *bound = &loop->join.bound;
     if (entity.bits & KEEL_PENDING_BIT)
         return keel_ctx_refuse_pending(ctx);
-    for (size_t i = 0; loop->limited && i < query->view->term_count; i++) {
-        const keel_flat_term *term = &query->view->terms[i];
+    for (size_t i = 0; loop->limited && i < bound->view->term_count; i++) {
+        const keel_flat_term *term = &bound->view->terms[i];
         if (keel_term_reads_rows(term) &&
-            keel_storage_row(query->storages[i], entity) != KEEL_NO_ROW)
+            keel_storage_row(bound->storages[i], entity) != KEEL_NO_ROW)
             KEEL_TRY(
-                keel_ctx_check_row(ctx, query->storages[i], entity, keel_term_writes(term->kind)));
+                keel_ctx_check_row(ctx, bound->storages[i], entity, keel_term_writes(term->kind)));
     }
     return KEEL_OK;
 }
 
 keel_status keel_loop_check_writes(const keel_loop *loop)
 {
-    const keel_view_record *view = loop->join.query.view;
+    const keel_view_record *view = loop->join.bound.view;
     if (!view->writes || !loop->ctx->rights->name || !keel_actor_of(loop->ctx)->read_only)
         return KEEL_OK;
     return KEEL_REFUSE(loop->ctx, KEEL_ERROR_ACCESS,
@@ -159,14 +159,14 @@ keel_status keel_loop_plan(keel_loop *loop)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
                            "cannot go over all of view '%s', as its slices write one of those "
                            "types: do that in another system",
-                           join->query.view->view.name);
+                           join->bound.view->view.name);
     KEEL_TRY(keel_loop_check_uniques(loop));
-    join->query.since = ctx->rights->since;
+    join->bound.since = ctx->rights->since;
     const keel_actor *actor = loop->sliced ? keel_actor_of(ctx) : NULL;
     join->driver =
-        actor ? actor->driver : keel_driver_choose(join->query.view, join->query.storages);
+        actor ? actor->driver : keel_driver_choose(join->bound.view, join->bound.storages);
     loop->cached = false;
-    loop->repeatable = !join->query.view->filtered && !(actor && actor->by_depth);
+    loop->repeatable = !join->bound.view->filtered && !(actor && actor->by_depth);
     loop->begin = actor ? ctx->slice.begin : 0;
     keel_join_start(join, loop->begin, actor ? ctx->slice.end : join->driver.count);
     return KEEL_OK;

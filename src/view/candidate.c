@@ -7,12 +7,12 @@ enum {
     SWAP_COST = 5         /* For each owned type, at each entry or exit. */
 };
 
-static bool add_terms(const keel_query *query, bool without, keel_group *candidate)
+static bool add_terms(const keel_bound_view *bound, bool without, keel_group *candidate)
 {
     size_t first = candidate->type_count;
-    for (size_t i = 0; i < query->view->term_count; i++) {
-        const keel_flat_term *term = &query->view->terms[i];
-        keel_storage *storage = query->storages[i];
+    for (size_t i = 0; i < bound->view->term_count; i++) {
+        const keel_flat_term *term = &bound->view->terms[i];
+        keel_storage *storage = bound->storages[i];
         if (term->single || term->presence != KEEL_PRESENCE_REQUIRED ||
             (term->kind == KEEL_TERM_WITHOUT) != without || keel_group_owns(candidate, storage) ||
             keel_group_excludes(candidate, storage))
@@ -27,12 +27,12 @@ static bool add_terms(const keel_query *query, bool without, keel_group *candida
 
 bool keel_candidate_of(const keel_loop *loop, keel_group *candidate)
 {
-    const keel_query *query = &loop->join.query;
+    const keel_bound_view *bound = &loop->join.bound;
     *candidate = (keel_group){.automatic = true};
-    if (!add_terms(query, false, candidate))
+    if (!add_terms(bound, false, candidate))
         return false;
     candidate->owned_count = candidate->type_count;
-    return add_terms(query, true, candidate) && candidate->owned_count && candidate->type_count > 1;
+    return add_terms(bound, true, candidate) && candidate->owned_count && candidate->type_count > 1;
 }
 
 int keel_candidate_compare(const keel_group *a, const keel_group *b)

@@ -7,19 +7,19 @@ static keel_stamp_search search_of(const keel_join *join)
     if (!join->driver.filters)
         return (keel_stamp_search){0};
     size_t term = (size_t)__builtin_ctzll(join->driver.filters);
-    keel_term_kind kind = join->query.view->terms[term].kind;
-    const keel_storage *storage = join->query.storages[term];
+    keel_term_kind kind = join->bound.view->terms[term].kind;
+    const keel_storage *storage = join->bound.storages[term];
     return (keel_stamp_search){.stamps = kind == KEEL_TERM_INSERTED ? &storage->inserted
                                                                     : &storage->modified,
                                .more_stamps = kind == KEEL_TERM_CHANGED ? &storage->inserted : NULL,
-                               .since = join->query.since};
+                               .since = join->bound.since};
 }
 
 /* An entity of an either-set belongs to the first of its storages that has it. Going by membership
  * and not by what matches keeps each entity in one slice, whatever the other slices flag. */
 static void place_in_set(const keel_join *join, keel_block *block)
 {
-    keel_storage *const *storages = join->query.storages + join->driver.first;
+    keel_storage *const *storages = join->bound.storages + join->driver.first;
     size_t part = 0;
     for (; block->first_row >= storages[part]->count; part++)
         block->first_row -= storages[part]->count;
@@ -56,23 +56,24 @@ static bool match_next(keel_join *join, keel_stamp_search *search, keel_block *b
     if (driver->list)
         block->entities = driver->list + join->position;
     else if (driver->size == 1)
-        block->entities = join->query.storages[driver->first]->entities + join->position;
+        block->entities = join->bound.storages[driver->first]->entities + join->position;
     else
         place_in_set(join, block);
-    keel_block_match(block, &join->query);
+    keel_block_match(block, &join->bound);
     join->position += block->count;
     return join->position == expected + block->count && block->first_row;
 }
 
 /* Whether a block's first entity goes on from `chunk`, which ends just before it. */
-static bool extends(const keel_query *query, const unsigned char *chunk, const keel_block *block)
+static bool extends(const keel_bound_view *bound, const unsigned char *chunk,
+                    const keel_block *block)
 {
-    const keel_view_record *view = query->view;
+    const keel_view_record *view = bound->view;
     size_t count = keel_chunk_header(chunk).count;
     for (size_t i = 0; i < view->term_count; i++) {
         if (!view->terms[i].word || view->terms[i].single)
             continue;
-        const keel_storage *storage = query->storages[i];
+        const keel_storage *storage = bound->storages[i];
         const unsigned char *column = keel_chunk_word(chunk, view->terms[i].word);
         uint32_t row = block->scattered >> i & 1 ? block->rows[i][0] : block->starts[i];
         if (row == KEEL_NO_ROW
@@ -101,7 +102,7 @@ static size_t count_bits(uint64_t bits)
 
 keel_status keel_join_fill(keel_join *join, const keel_allocator *allocator, size_t limit)
 {
-    const keel_view_record *view = join->query.view;
+    const keel_view_record *view = join->bound.view;
     size_t size = view->chunk_size;
     size_t count = join->open;
     size_t rows = 0;
@@ -116,14 +117,14 @@ keel_status keel_join_fill(keel_join *join, const keel_allocator *allocator, siz
         join->open = block.count && (block.kept >> (block.count - 1) & 1);
         rows += count_bits(block.kept);
         unsigned char *last = adjoins ? join->chunks.items + (count - 1) * size : NULL;
-        if (last && (block.kept & 1) && extends(&join->query, last, &block))
+        if (last && (block.kept & 1) && extends(&join->bound, last, &block))
             extend(view, last, &block);
         if (!block.kept)
             continue;
         size_t added = count_bits(keel_block_chunk_starts(&block));
         if (!KEEL_ARRAY_RESERVE(allocator, &join->chunks, (count + added) * size))
             return KEEL_ERROR_MEMORY;
-        keel_block_write_chunks(&block, &join->query, join->chunks.items + count * size);
+        keel_block_write_chunks(&block, &join->bound, join->chunks.items + count * size);
         count += added;
     }
     join->open &= !keel_join_is_done(join);

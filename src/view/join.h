@@ -10,11 +10,11 @@ typedef struct keel_join {
     size_t ready, ready_rows; /* Chunks that are complete, and their rows. */
     size_t position, end;
     bool open; /* One more chunk follows the ready ones, and the next block may extend it. */
-    keel_query query;
+    keel_bound_view bound;
     keel_driver driver;
 } keel_join;
 
-/* Its query and driver are set. */
+/* Its view and driver are set. */
 static inline void keel_join_start(keel_join *join, size_t begin, size_t end)
 {
     join->position = begin;

@@ -23,15 +23,15 @@ bool keel_view_is_empty(keel_ctx *ctx, const keel_view *view)
 }
 
 /* A place that holds the handle for as long as the chunk's columns last. */
-static const keel_entity *stored_handle(const keel_query *query, keel_entity entity)
+static const keel_entity *stored_handle(const keel_bound_view *bound, keel_entity entity)
 {
     static const keel_entity holder_of_uniques;
-    for (size_t i = 0; i < query->view->term_count; i++) {
-        uint32_t row = keel_storage_row(query->storages[i], entity);
-        if (row != KEEL_NO_ROW && !query->view->terms[i].single)
-            return &query->storages[i]->entities[row];
+    for (size_t i = 0; i < bound->view->term_count; i++) {
+        uint32_t row = keel_storage_row(bound->storages[i], entity);
+        if (row != KEEL_NO_ROW && !bound->view->terms[i].single)
+            return &bound->storages[i]->entities[row];
     }
-    return query->view->single && !entity.bits ? &holder_of_uniques : NULL;
+    return bound->view->single && !entity.bits ? &holder_of_uniques : NULL;
 }
 
 bool keel_view_lookup(keel_ctx *ctx, const keel_view *view, keel_entity entity, void *chunk)
@@ -44,23 +44,23 @@ bool keel_view_lookup(keel_ctx *ctx, const keel_view *view, keel_entity entity, 
         (void)KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the place for the chunk is null");
         return false;
     }
-    keel_query *query = &loop->join.query;
-    query->since = ctx->rights->since;
+    keel_bound_view *bound = &loop->join.bound;
+    bound->since = ctx->rights->since;
     loop->counts.lookups++;
     keel_block block;
-    block.entities = stored_handle(query, entity);
+    block.entities = stored_handle(bound, entity);
     block.count = block.kept = 1;
     block.first_row = block.aligned = block.absent = 0;
     block.unverified = false;
     if (!block.entities)
         return false;
-    keel_block_match(&block, query);
+    keel_block_match(&block, bound);
     if (!block.kept)
         return false;
-    keel_block_write_chunks(&block, query, chunk);
-    if (query->view->derived_count && keel_loop_derive_row(loop, chunk) != KEEL_OK)
+    keel_block_write_chunks(&block, bound, chunk);
+    if (bound->view->derived_count && keel_loop_derive_row(loop, chunk) != KEEL_OK)
         return false;
-    if (query->view->writes) {
+    if (bound->view->writes) {
         keel_loop_flag(loop, chunk, 1);
         keel_loop_lend_row(loop, entity);
     }

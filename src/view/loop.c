@@ -27,10 +27,10 @@ static uint64_t shape_of(const keel_hold *hold)
     return shape;
 }
 
-static bool flags_columns(const keel_query *query)
+static bool flags_columns(const keel_bound_view *bound)
 {
-    for (size_t i = 0; query->view->writes && i < query->view->term_count; i++)
-        if (query->view->terms[i].kind == KEEL_TERM_WRITE && query->storages[i]->modified.rows)
+    for (size_t i = 0; bound->view->writes && i < bound->view->term_count; i++)
+        if (bound->view->terms[i].kind == KEEL_TERM_WRITE && bound->storages[i]->modified.rows)
             return true;
     return false;
 }
@@ -71,7 +71,7 @@ static void close_loop(keel_loop *loop)
 static keel_loop *open_afresh(keel_loop *loop)
 {
     loop->shape = shape_of(&loop->hold);
-    loop->flags = flags_columns(&loop->join.query);
+    loop->flags = flags_columns(&loop->join.bound);
     return open_loop(loop, KEEL_LOOP_FIRST);
 }
 
@@ -117,7 +117,7 @@ keel_loop *keel_loop_begin_list(keel_ctx *ctx, const keel_view *view, const keel
             keel_loop_check_reach(loop, entities[i]) != KEEL_OK)
             return NULL;
     loop->join.driver = (keel_driver){.count = count, .list = entities};
-    loop->join.query.since = ctx->rights->since;
+    loop->join.bound.since = ctx->rights->since;
     loop->cached = false;
     loop->repeatable = false;
     loop->begin = 0;
@@ -133,10 +133,10 @@ static size_t row_in(const keel_storage *storage, const void *value)
 
 void keel_loop_flag(keel_loop *loop, const unsigned char *chunk, size_t rows)
 {
-    const keel_query *query = &loop->join.query;
-    for (size_t i = 0; i < query->view->term_count; i++) {
-        const keel_flat_term *term = &query->view->terms[i];
-        keel_storage *storage = query->storages[i];
+    const keel_bound_view *bound = &loop->join.bound;
+    for (size_t i = 0; i < bound->view->term_count; i++) {
+        const keel_flat_term *term = &bound->view->terms[i];
+        keel_storage *storage = bound->storages[i];
         if (term->kind != KEEL_TERM_WRITE || !storage->modified.rows || !storage->size ||
             !keel_chunk_word(chunk, term->word))
             continue;
@@ -171,7 +171,7 @@ size_t keel_flagger_flag(keel_flagger *flagger, const void *column, size_t row)
 KEEL_OUT_OF_LINE static void account(keel_loop *loop, size_t used, size_t last_rows)
 {
     const unsigned char *chunk = loop->join.chunks.items;
-    for (size_t i = 0; i < used; i++, chunk += loop->join.query.view->chunk_size) {
+    for (size_t i = 0; i < used; i++, chunk += loop->join.bound.view->chunk_size) {
         size_t rows = keel_chunk_header(chunk).count;
         if (i + 1 == used && last_rows && last_rows < rows)
             rows = last_rows;
@@ -197,7 +197,7 @@ KEEL_OUT_OF_LINE static keel_chunk_list next_from_join(keel_loop *loop)
     loop->phase = KEEL_LOOP_RUNNING;
     if (first || !keel_join_is_done(join)) {
         /* Derived columns are computed batch by batch, so no history may decide the batches. */
-        bool derives = join->query.view->derived_count;
+        bool derives = join->bound.view->derived_count;
         size_t limit = first && !loop->fragmented && !derives ? most_kept(loop) : STREAM_CHUNKS;
         if (keel_join_fill(join, &loop->ctx->state->allocator, limit) != KEEL_OK ||
             (derives && keel_loop_derive(loop) != KEEL_OK)) {

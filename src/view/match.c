@@ -123,14 +123,14 @@ static uint64_t match_single(const keel_flat_term *term, const keel_storage *sto
 }
 
 /* Finds a term's rows, and returns the entities that it holds for. */
-static uint64_t match_term(keel_block *block, const keel_query *query, size_t number)
+static uint64_t match_term(keel_block *block, const keel_bound_view *bound, size_t number)
 {
-    const keel_flat_term *term = &query->view->terms[number];
-    const keel_storage *storage = query->storages[number];
+    const keel_flat_term *term = &bound->view->terms[number];
+    const keel_storage *storage = bound->storages[number];
     uint32_t *start = &block->starts[number];
     uint64_t present = block->kept;
     if (term->single)
-        return match_single(term, storage, query->since);
+        return match_single(term, storage, bound->since);
     if (block->aligned >> number & 1) {
         *start = (uint32_t)block->first_row;
     } else if ((block->absent >> number & 1) || !storage->count) {
@@ -146,21 +146,21 @@ static uint64_t match_term(keel_block *block, const keel_query *query, size_t nu
         return present;
     uint64_t stamped = 0;
     if (term->kind != KEEL_TERM_MODIFIED)
-        stamped |= match_stamps(block, number, &storage->inserted, present, query->since);
+        stamped |= match_stamps(block, number, &storage->inserted, present, bound->since);
     if (term->kind != KEEL_TERM_INSERTED)
-        stamped |= match_stamps(block, number, &storage->modified, present, query->since);
+        stamped |= match_stamps(block, number, &storage->modified, present, bound->since);
     return stamped;
 }
 
-void keel_block_match(keel_block *block, const keel_query *query)
+void keel_block_match(keel_block *block, const keel_bound_view *bound)
 {
-    const keel_view_record *view = query->view;
+    const keel_view_record *view = bound->view;
     block->breaks = block->scattered = 0;
     /* Aligned tracking terms go first, as they are cheap and leave few entities to look up. */
     uint64_t done = 0;
     for (size_t i = 0; view->filtered && i < view->term_count && block->kept; i++) {
         if ((block->aligned >> i & 1) && view->terms[i].presence == KEEL_PRESENCE_REQUIRED) {
-            block->kept &= match_term(block, query, i);
+            block->kept &= match_term(block, bound, i);
             done |= (uint64_t)1 << i;
         }
     }
@@ -168,21 +168,21 @@ void keel_block_match(keel_block *block, const keel_query *query)
         if (done >> i & 1)
             continue;
         bool optional = view->terms[i].presence == KEEL_PRESENCE_OPTIONAL;
-        uint64_t matches = match_term(block, query, i);
+        uint64_t matches = match_term(block, bound, i);
         while (i + 1 < view->term_count && view->terms[i + 1].presence == KEEL_PRESENCE_OR)
-            matches |= match_term(block, query, ++i);
+            matches |= match_term(block, bound, ++i);
         if (!optional)
             block->kept &= matches;
     }
 }
 
-static void write_column(const keel_block *block, const keel_query *query, size_t number,
+static void write_column(const keel_block *block, const keel_bound_view *bound, size_t number,
                          unsigned char *chunk)
 {
-    const keel_storage *storage = query->storages[number];
+    const keel_storage *storage = bound->storages[number];
     const unsigned char *values = storage->values;
     size_t size = storage->size;
-    size_t stride = query->view->chunk_size;
+    size_t stride = bound->view->chunk_size;
     uint64_t starts = keel_block_chunk_starts(block);
     if (block->scattered >> number & 1) {
         const uint32_t *rows = block->rows[number];
@@ -192,8 +192,8 @@ static void write_column(const keel_block *block, const keel_query *query, size_
             __builtin_prefetch(value);
             keel_chunk_set_word(chunk, 0, value);
         }
-    } else if (query->view->terms[number].single || block->starts[number] == KEEL_NO_ROW) {
-        bool present = query->view->terms[number].single && storage->count;
+    } else if (bound->view->terms[number].single || block->starts[number] == KEEL_NO_ROW) {
+        bool present = bound->view->terms[number].single && storage->count;
         for (; starts; starts &= starts - 1, chunk += stride)
             keel_chunk_set_word(chunk, 0, present ? values : NULL);
     } else {
@@ -224,20 +224,20 @@ static void write_headers(const keel_block *block, const keel_view_record *view,
     }
 }
 
-void keel_block_write_chunks(const keel_block *block, const keel_query *query,
+void keel_block_write_chunks(const keel_block *block, const keel_bound_view *bound,
                              unsigned char *chunks)
 {
-    const keel_view_record *view = query->view;
+    const keel_view_record *view = bound->view;
     for (size_t i = 0; i < view->header_count; i++)
         write_headers(block, view, chunks + view->headers[i] * sizeof(void *));
     for (size_t i = 0; i < view->term_count; i++) {
         unsigned char *chunk = chunks + view->terms[i].word * sizeof(void *);
         if (view->terms[i].word)
-            write_column(block, query, i, chunk);
+            write_column(block, bound, i, chunk);
         if (view->terms[i].kind != KEEL_TERM_WRITE_SOME)
             continue;
         for (uint64_t left = keel_block_chunk_starts(block); left; left &= left - 1) {
-            keel_chunk_set_word(chunk, 1, &query->flaggers[i]);
+            keel_chunk_set_word(chunk, 1, &bound->flaggers[i]);
             chunk += view->chunk_size;
         }
     }

@@ -15,12 +15,12 @@ struct keel_flagger {
 };
 
 /* A view in one context. */
-typedef struct keel_query {
+typedef struct keel_bound_view {
     const keel_view_record *view;
     keel_storage **storages; /* For each term. */
     keel_flagger *flaggers;  /* For each term. */
     uint64_t since;
-} keel_query;
+} keel_bound_view;
 
 typedef struct keel_block {
     const keel_entity *entities;
@@ -41,7 +41,7 @@ static inline uint64_t keel_low_bits(size_t count)
     return count < KEEL_BLOCK_ROWS ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
 }
 
-void keel_block_match(keel_block *block, const keel_query *query);
+void keel_block_match(keel_block *block, const keel_bound_view *bound);
 
 /* The matching entities that start a chunk. */
 static inline uint64_t keel_block_chunk_starts(const keel_block *block)
@@ -50,7 +50,7 @@ static inline uint64_t keel_block_chunk_starts(const keel_block *block)
 }
 
 /* Writes a chunk for each of those. */
-void keel_block_write_chunks(const keel_block *block, const keel_query *query,
+void keel_block_write_chunks(const keel_block *block, const keel_bound_view *bound,
                              unsigned char *chunks);
 
 /* Chunks are read back as the user's struct, so they are touched only as bytes. */

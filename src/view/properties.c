@@ -18,7 +18,7 @@ static unsigned char *derive_column(const keel_loop *loop, keel_derived_column c
 keel_status keel_loop_derive(keel_loop *loop)
 {
     const keel_join *join = &loop->join;
-    const keel_view_record *view = join->query.view;
+    const keel_view_record *view = join->bound.view;
     keel_arena_reset(&loop->derived);
     for (size_t i = 0; i < view->derived_count; i++) {
         if (!view->derived[i].word)
@@ -36,7 +36,7 @@ keel_status keel_loop_derive(keel_loop *loop)
 
 keel_status keel_loop_derive_row(keel_loop *loop, unsigned char *chunk)
 {
-    const keel_view_record *view = loop->join.query.view;
+    const keel_view_record *view = loop->join.bound.view;
     for (size_t i = 0; i < view->derived_count; i++) {
         if (!view->derived[i].word)
             continue;
@@ -51,10 +51,10 @@ keel_status keel_loop_derive_row(keel_loop *loop, unsigned char *chunk)
 /* The storage of a term that writes a whole column, if its loans are counted; or null. */
 static keel_storage *lender_of(const keel_loop *loop, size_t term)
 {
-    const keel_query *query = &loop->join.query;
-    bool lends = query->view->terms[term].kind == KEEL_TERM_WRITE &&
-                 keel_ctx_counts_loans(loop->ctx, query->storages[term]);
-    return lends ? query->storages[term] : NULL;
+    const keel_bound_view *bound = &loop->join.bound;
+    bool lends = bound->view->terms[term].kind == KEEL_TERM_WRITE &&
+                 keel_ctx_counts_loans(loop->ctx, bound->storages[term]);
+    return lends ? bound->storages[term] : NULL;
 }
 
 void keel_loop_lend_columns(keel_loop *loop, bool begins)

@@ -303,11 +303,20 @@ keel_log keel_storage_read_deleted(keel_ctx *ctx, const keel_type *type)
     return read_log(ctx, type, KEEL_USE_DELETED);
 }
 
-keel_log keel_event_read_inbox(keel_ctx *ctx, const keel_type *type, uint64_t key)
+keel_log keel_event_read_inbox_key(keel_ctx *ctx, uint64_t key, const keel_type *type)
 {
     const keel_subscription *subscription =
         ctx && type && ctx->power ? find_subscription(ctx, type->id, KEEL_USE_INBOX) : NULL;
     if (!subscription)
         subscription = subscription_checked(ctx, type, KEEL_USE_INBOX);
     return subscription ? keel_inbox_find(&subscription->inbox, key) : (keel_log){0};
+}
+
+keel_log keel_event_read_inbox(keel_ctx *ctx, keel_entity entity, const keel_type *type)
+{
+    if (!(entity.bits & KEEL_PENDING_BIT))
+        return keel_event_read_inbox_key(ctx, entity.bits, type);
+    if (keel_ctx_check(ctx) == KEEL_OK)
+        keel_ctx_refuse_pending(ctx);
+    return (keel_log){0};
 }

@@ -5,6 +5,7 @@
 
 #include <keel/version.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 
 typedef struct first_desc {
@@ -104,4 +105,21 @@ TEST(the_library_the_headers_and_the_package_agree_on_the_version)
 {
     CHECK_EQUAL(keel_version(), KEEL_VERSION);
     CHECK_TEXT(keel_version_text(), PACKAGE_VERSION);
+}
+
+TEST(a_stream_takes_the_bytes_or_says_why_not)
+{
+    char text[8] = "";
+    FILE *file = fmemopen(text, sizeof text, "w");
+    REQUIRE(file);
+    CHECK_OK(keel_file_write(file, "keel", 4));
+    CHECK_OK(keel_file_write(file, NULL, 0));
+    CHECK_FAILS(keel_file_write(file, NULL, 1), KEEL_ERROR_ARGUMENT, "bytes");
+    CHECK_EQUAL(fclose(file), 0);
+    CHECK_TEXT(text, "keel");
+    file = fmemopen(text, sizeof text, "r");
+    REQUIRE(file);
+    CHECK_FAILS(keel_file_write(file, "x", 1), KEEL_ERROR_IO, "cannot write: ");
+    CHECK_EQUAL(fclose(file), 0);
+    CHECK_FAILS(keel_file_write(NULL, "x", 1), KEEL_ERROR_ARGUMENT, "FILE");
 }

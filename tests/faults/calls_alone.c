@@ -2,6 +2,7 @@
 #include "tests/faults/misuse.h"
 
 #include <math.h>
+#include <stdio.h>
 
 CALL_AS(NO_WORLD, keel_version, keel_version() == KEEL_VERSION);
 CALL_AS(NO_WORLD, keel_version_text, keel_version_text() != NULL);
@@ -12,6 +13,15 @@ CALL_AS(NO_WORLD, keel_error_status, keel_error_status() == KEEL_OK);
 /* Through a pointer, so that the compiler does not check the format. */
 static keel_status (*const volatile set_error)(keel_status, const char *, ...) = keel_error_set;
 CALL_AS(NO_WORLD, keel_error_set, set_error(KEEL_OK, OPTIONAL("fine")) == KEEL_OK);
+
+static bool write_nowhere(void)
+{
+    FILE *file = fopen("/dev/null", "w");
+    bool written = file && keel_file_write(NEEDED(file), NEEDED("bytes"), 5) == KEEL_OK;
+    return file && fclose(file) == 0 && written;
+}
+
+CALL_AS(NO_WORLD, keel_file_write, write_nowhere());
 
 static bool destroy_bitset(keel_bitset *set)
 {

@@ -36,7 +36,7 @@ CALL(IDLE_WORLD, keel_workload_prepare, FRAME);
 CALL(IDLE_WORLD, keel_workload_run, FRAME);
 CALL(IDLE_WORLD, keel_workload_verify, NEEDED(s->village.motion),
      OPTIONAL(DESC(keel_verify_desc, .shuffles = 1)), OUT(keel_finding));
-CALL(IDLE_WORLD, keel_set_add, FRAME, OR(NAME("motion"), "life", ERROR_CONFLICT),
+CALL(IDLE_WORLD, keel_workload_add_set, FRAME, OR(NAME("motion"), "life", ERROR_CONFLICT),
      OPTIONAL(DESC(keel_set_desc, .needs = LABELS)));
 
 CALL(IDLE_WORLD, keel_system_add, FRAME, OR(NAME("new"), "renew", ERROR_CONFLICT), SYSTEM);

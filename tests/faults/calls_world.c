@@ -202,6 +202,7 @@ static bool as_reader(misuse_stage *s, bool (*read)(misuse_stage *s, keel_ctx *c
     keel_entity passer = KEEL_SPAWN(s->other, KEEL_VALUE(Age), KEEL_VALUE(Status, 1));
     KEEL_SET(s->other, passer, Status, 2);
     KEEL_SEND_KEY(s->other, 1, Visit, passer);
+    KEEL_SEND(s->other, ELDER(0), Visit, passer);
     keel_entity_despawn(s->other, passer);
     keel_ctx *ctx = keel_ctx_status(s->other) == KEEL_OK ? keel_cursor_open(cursor) : NULL;
     bool result = ctx && read(s, OR(NEEDED(ctx), s->other, ERROR_BUSY));
@@ -220,7 +221,8 @@ static bool as_reader(misuse_stage *s, bool (*read)(misuse_stage *s, keel_ctx *c
 
 #define UNDECLARED(type, Other) OR(type, KEEL_TYPE(Other), ERROR_ACCESS)
 READER_CALL(.count > 0, keel_event_read, UNDECLARED(EVENT(Visit), Alarm));
-READER_CALL(.count > 0, keel_event_read_inbox, UNDECLARED(EVENT(Visit), Alarm), 1);
+READER_CALL(.count > 0, keel_event_read_inbox_key, 1, UNDECLARED(EVENT(Visit), Alarm));
+READER_CALL(.count > 0, keel_event_read_inbox, ASKED(ELDER(0)), UNDECLARED(EVENT(Visit), Alarm));
 READER_CALL(.count > 0, keel_storage_read_removed, UNDECLARED(ANY_TYPE(Age), Speed));
 READER_CALL(.count > 0, keel_storage_read_deleted, UNDECLARED(ANY_TYPE(Age), Speed));
 READER_CALL(.count > 0, keel_change_read, OR(ANY_TYPE(Status), KEEL_TYPE(Age), ERROR_MISSING));

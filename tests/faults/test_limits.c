@@ -56,7 +56,7 @@ TEST(every_kind_of_name_has_the_same_limit)
     CHECK_EDGE(KEEL_MAX_NAME,
                STATUS_OF(keel_tally_create(world, name_of(n), KEEL_TYPE(Person), &key, 1)));
     CHECK_EDGE(KEEL_MAX_NAME, keel_system_add(place.motion, name_of(n), misuse_idle, NULL));
-    CHECK_EDGE(KEEL_MAX_NAME, keel_set_add(place.motion, name_of(n), NULL));
+    CHECK_EDGE(KEEL_MAX_NAME, keel_workload_add_set(place.motion, name_of(n), NULL));
     CHECK_EDGE(KEEL_MAX_NAME, KEEL_RUN(world, misuse_idle, .labels = KEEL_LABELS(name_of(n))));
     CHECK_EDGE(KEEL_MAX_NAME,
                KEEL_RUN(world, misuse_idle, .uses = KEEL_USES(KEEL_READS_RESOURCE(name_of(n)))));

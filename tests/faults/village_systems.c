@@ -44,7 +44,7 @@ static void locate(keel_ctx *ctx)
 static void receive(keel_ctx *ctx)
 {
     KEEL_EACH_ROW(ctx, Hosts, hosts, i)
-        KEEL_EACH_INBOX(ctx, Visit, hosts.entities[i].bits, visit)
+        KEEL_EACH_INBOX(ctx, hosts.entities[i], Visit, visit)
             *KEEL_MODIFY(hosts, status, i) = (hosts.status[i] + 1 + hosts.adult[i]) % 3;
 }
 

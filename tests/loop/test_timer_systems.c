@@ -79,7 +79,7 @@ static void lay_egg(keel_ctx *ctx)
 static void read_inboxes(keel_ctx *ctx)
 {
     KEEL_EACH_ROW(ctx, Fused, row, i)
-        KEEL_EACH_INBOX(ctx, Note, row.entities[i].bits, note)
+        KEEL_EACH_INBOX(ctx, row.entities[i], Note, note)
             journal_add(keel_ctx_user(ctx), "read %d, %s", note->number,
                         note->about.bits == row.entities[i].bits ? "its own" : "another's");
 }

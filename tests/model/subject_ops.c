@@ -403,7 +403,7 @@ static answer perform(call *base, const request *asked)
     case OP_READ_EVENTS:
         return read_log(self, asked->type, keel_event_read(ctx, type));
     case OP_READ_INBOX:
-        return read_log(self, asked->type, keel_event_read_inbox(ctx, type, asked->entity));
+        return read_log(self, asked->type, keel_event_read_inbox_key(ctx, asked->entity, type));
     case OP_READ_REMOVED:
         return read_log(self, asked->type, keel_storage_read_removed(ctx, type));
     case OP_READ_DELETED:

@@ -134,7 +134,7 @@ static void add_set(subject *self, int set)
                           .before = list_labels(spec->before, labels[0]),
                           .after = list_labels(spec->after, labels[1]),
                           .when = describe_condition(self, set, uses)};
-    EXPECT(self, keel_set_add(self->workload, actor_name(set), &desc));
+    EXPECT(self, keel_workload_add_set(self->workload, actor_name(set), &desc));
 }
 
 void subject_build_workload(subject *self)

@@ -54,8 +54,9 @@ TEST(bad_arguments_are_refused)
     CHECK_FAILS(ADD(stage.frame, "a", .labels = labels), KEEL_ERROR_LIMIT, "256 labels");
     CHECK_FAILS(ADD(stage.frame, "a", .when.uses = KEEL_USES(KEEL_READS(Score))),
                 KEEL_ERROR_ARGUMENT, "no when.test");
-    CHECK_OK(keel_set_add(stage.frame, "x", NULL));
-    CHECK_FAILS(keel_set_add(stage.frame, "x", NULL), KEEL_ERROR_CONFLICT, "a set named 'x'");
+    CHECK_OK(keel_workload_add_set(stage.frame, "x", NULL));
+    CHECK_FAILS(keel_workload_add_set(stage.frame, "x", NULL), KEEL_ERROR_CONFLICT,
+                "a set named 'x'");
     CHECK_FAILS(keel_system_get_result(stage.frame, "a", NULL), KEEL_ERROR_ARGUMENT, "null");
     CHECK_OK(keel_workload_destroy(NULL));
     scene_end(stage);

@@ -75,7 +75,7 @@ static void write_all(keel_workload *frame, const char *stem, int runs)
         char path[32];
         snprintf(path, sizeof path, "%s.%s", stem, endings[format]);
         FILE *file = example_open(path, "w");
-        example_check(keel_report_write(frame, format, example_write, file));
+        example_check(keel_report_write(frame, format, keel_file_write, file));
         example_close(file, path);
     }
 }

@@ -155,7 +155,7 @@ static inline void drift(keel_ctx *ctx)
 static inline void suffer(keel_ctx *ctx)
 {
     KEEL_EACH_ROW(ctx, Living, l, i) {
-        KEEL_EACH_INBOX(ctx, Hit, l.entities[i].bits, hit) {
+        KEEL_EACH_INBOX(ctx, l.entities[i], Hit, hit) {
             Life *life = KEEL_MODIFY(l, life, i);
             life->stamina -= hit->damage;
             life->rival = hit->from;

@@ -246,7 +246,7 @@ static void gauge_logs(keel_ctx *ctx)
     gauge *self = keel_ctx_user(ctx);
     gauge_value(self, (void *)keel_storage_read_deleted(ctx, self->type).values);
     gauge_value(self, (void *)keel_event_read(ctx, self->event).values);
-    gauge_value(self, (void *)keel_event_read_inbox(ctx, self->event, 1).values);
+    gauge_value(self, (void *)keel_event_read_inbox_key(ctx, 1, self->event).values);
 }
 
 TEST(every_pointer_to_an_over_aligned_value_is_aligned)

@@ -62,7 +62,7 @@ static void trespass(keel_ctx *ctx)
     DENIED(KEEL_EMIT(ctx, Hit), "KEEL_EMITS(Hit)");
     DENIED_NULL(KEEL_PART(ctx, Total), "KEEL_EMITS(Total)");
     DENIED_NULL(keel_event_read(ctx, hit).count, "KEEL_READS(Hit)");
-    DENIED_NULL(keel_event_read_inbox(ctx, hit, 0).count, "KEEL_READS_INBOX(Hit)");
+    DENIED_NULL(keel_event_read_inbox_key(ctx, 0, hit).count, "KEEL_READS_INBOX(Hit)");
     DENIED_NULL(keel_storage_read_removed(ctx, apple).count, "KEEL_READS_REMOVED(Apple)");
     DENIED_NULL(keel_storage_read_deleted(ctx, apple).count, "KEEL_READS_DELETED(Apple)");
     CHECK_FAILS(keel_ctx_status(ctx), KEEL_ERROR_ACCESS, "KEEL_READS(Berry)");
@@ -186,34 +186,35 @@ TEST(a_null_context_is_refused_everywhere)
 {
     const keel_type *apple = KEEL_TYPE(Apple);
     const keel_entity entity = {1};
-    const keel_status statuses[] = {STATUS_OF(KEEL_SPAWN(NULL).bits),
-                                    STATUS_OF(KEEL_GET(NULL, entity, Apple)),
-                                    STATUS_OF(KEEL_GET_MUTABLE(NULL, entity, Apple)),
-                                    STATUS_OF(KEEL_HAS(NULL, entity, Apple)),
-                                    KEEL_SET(NULL, entity, Apple, 1),
-                                    KEEL_DELETE(NULL, entity, Apple),
-                                    keel_entity_despawn(NULL, entity),
-                                    STATUS_OF(keel_entity_is_alive(NULL, entity)),
-                                    STATUS_OF(keel_entity_clone(NULL, entity).bits),
-                                    STATUS_OF(keel_entity_move(NULL, entity, NULL).bits),
-                                    keel_entity_attach(NULL, entity, entity),
-                                    keel_entity_despawn_tree(NULL, entity),
-                                    STATUS_OF(KEEL_COMMAND_SPAWN(NULL).bits),
-                                    KEEL_COMMAND_SET(NULL, entity, Apple, 1),
-                                    KEEL_EMIT(NULL, Hit),
-                                    STATUS_OF(KEEL_PART(NULL, Total)),
-                                    STATUS_OF(keel_event_read_inbox(NULL, KEEL_TYPE(Hit), 0).count),
-                                    STATUS_OF(keel_loop_begin(NULL, KEEL_VIEW_OF(Apples))),
-                                    STATUS_OF(keel_view_count(NULL, KEEL_VIEW_OF(Apples))),
-                                    keel_storage_clear(NULL, apple),
-                                    keel_storage_track(NULL, apple, KEEL_TRACK_CHANGED),
-                                    keel_group_create(NULL, KEEL_GROUP(Apple, Berry)),
-                                    keel_world_flush(NULL),
-                                    keel_ctx_status(NULL),
-                                    keel_ctx_fail(NULL, "no"),
-                                    STATUS_OF(keel_cursor_create(NULL, "cursor", NULL)),
-                                    STATUS_OF(keel_cursor_open(NULL)),
-                                    keel_cursor_close(NULL)};
+    const keel_status statuses[] = {
+        STATUS_OF(KEEL_SPAWN(NULL).bits),
+        STATUS_OF(KEEL_GET(NULL, entity, Apple)),
+        STATUS_OF(KEEL_GET_MUTABLE(NULL, entity, Apple)),
+        STATUS_OF(KEEL_HAS(NULL, entity, Apple)),
+        KEEL_SET(NULL, entity, Apple, 1),
+        KEEL_DELETE(NULL, entity, Apple),
+        keel_entity_despawn(NULL, entity),
+        STATUS_OF(keel_entity_is_alive(NULL, entity)),
+        STATUS_OF(keel_entity_clone(NULL, entity).bits),
+        STATUS_OF(keel_entity_move(NULL, entity, NULL).bits),
+        keel_entity_attach(NULL, entity, entity),
+        keel_entity_despawn_tree(NULL, entity),
+        STATUS_OF(KEEL_COMMAND_SPAWN(NULL).bits),
+        KEEL_COMMAND_SET(NULL, entity, Apple, 1),
+        KEEL_EMIT(NULL, Hit),
+        STATUS_OF(KEEL_PART(NULL, Total)),
+        STATUS_OF(keel_event_read_inbox_key(NULL, 0, KEEL_TYPE(Hit)).count),
+        STATUS_OF(keel_loop_begin(NULL, KEEL_VIEW_OF(Apples))),
+        STATUS_OF(keel_view_count(NULL, KEEL_VIEW_OF(Apples))),
+        keel_storage_clear(NULL, apple),
+        keel_storage_track(NULL, apple, KEEL_TRACK_CHANGED),
+        keel_group_create(NULL, KEEL_GROUP(Apple, Berry)),
+        keel_world_flush(NULL),
+        keel_ctx_status(NULL),
+        keel_ctx_fail(NULL, "no"),
+        STATUS_OF(keel_cursor_create(NULL, "cursor", NULL)),
+        STATUS_OF(keel_cursor_open(NULL)),
+        keel_cursor_close(NULL)};
     for (size_t i = 0; i < COUNT_OF(statuses); i++)
         CHECK_EQUAL(statuses[i], KEEL_ERROR_ARGUMENT);
     CHECK(!keel_ctx_user(NULL) && !keel_ctx_slice(NULL).count);

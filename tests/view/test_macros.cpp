@@ -123,8 +123,8 @@ static void overhear(keel_ctx *ctx)
     std::string &heard = *static_cast<std::string *>(keel_ctx_user(ctx));
     KEEL_EACH_EVENT(ctx, Bump, bump)
         heard += std::to_string(*bump);
-    KEEL_EACH_INBOX(ctx, Bump, 99, bump)
-        heard += std::to_string(*bump);
+    KEEL_EACH_INBOX_KEY(ctx, 99, Bump, bump)
+    heard += std::to_string(*bump);
     KEEL_EACH(ctx, News, news)
         heard += " news=" + std::to_string(news.count);
     heard += " sum=" + std::to_string(*KEEL_GET_UNIQUE(ctx, Sum)) + ";";

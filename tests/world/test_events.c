@@ -158,7 +158,7 @@ static Apple wounded(Apple health, int32_t damage)
 static void suffer(keel_ctx *ctx)
 {
     KEEL_EACH_ROW(ctx, WrittenApples, targets, i)
-        KEEL_EACH_INBOX(ctx, Hit, targets.entities[i].bits, hit)
+        KEEL_EACH_INBOX(ctx, targets.entities[i], Hit, hit)
             targets.apple[i] = wounded(targets.apple[i], hit->damage);
 }
 
@@ -209,17 +209,18 @@ TEST(an_integer_key_has_an_inbox_and_the_events_are_also_a_list)
     CHECK_OK(KEEL_EMIT(world, Hit, .damage = 2));
     CHECK_OK(KEEL_SEND_KEY(world, UINT64_MAX, Hit, .damage = 3));
     keel_ctx *ctx = keel_cursor_open(cursor);
-    KEEL_EACH_INBOX(ctx, Hit, UINT64_MAX, hit)
-        digits = 10 * digits + hit->damage;
-    KEEL_EACH_INBOX(ctx, Hit, 0, hit)
-        digits = 10 * digits + hit->damage;
+    KEEL_EACH_INBOX_KEY(ctx, UINT64_MAX, Hit, hit)
+    digits = 10 * digits + hit->damage;
+    KEEL_EACH_INBOX_KEY(ctx, 0, Hit, hit)
+    digits = 10 * digits + hit->damage;
     KEEL_EACH_EVENT(ctx, Hit, hit) {
         digits = 10 * digits + hit->damage;
+        CHECK_EQUAL(KEEL_ADDRESS_OF(hit).bits, hit->damage == 2 ? 0 : UINT64_MAX);
         if (hit->damage == 2)
             break;
     }
     CHECK_EQUAL(digits, 13212);
-    CHECK_EQUAL(keel_event_read_inbox(ctx, KEEL_TYPE(Hit), 5).count, 0);
+    CHECK_EQUAL(keel_event_read_inbox_key(ctx, 5, KEEL_TYPE(Hit)).count, 0);
     CHECK_OK(keel_cursor_close(cursor));
     fixture_close(world);
 }
@@ -246,13 +247,27 @@ TEST(each_key_gets_exactly_its_own_events_however_the_keys_are_spread)
         size_t wrong = 0;
         for (size_t key = 0; key < KEYS; key++) {
             uint64_t digest = 0;
-            KEEL_EACH_INBOX(ctx, Hit, key * strides[i], hit)
-                digest = fixture_mix(digest, (uint64_t)hit->damage);
+            KEEL_EACH_INBOX_KEY(ctx, key * strides[i], Hit, hit)
+            digest = fixture_mix(digest, (uint64_t)hit->damage);
             wrong += digest != expected[key];
         }
         CHECK_EQUAL(wrong, 0);
         CHECK_OK(keel_cursor_close(cursor));
     }
+    fixture_close(world);
+}
+
+static void read_the_unborn(keel_ctx *ctx)
+{
+    keel_event_read_inbox(ctx, KEEL_COMMAND_SPAWN(ctx), KEEL_TYPE(Hit));
+}
+
+TEST(a_pending_handle_has_no_inbox)
+{
+    keel_world *world = fixture_open(1);
+    CHECK_REFUSED(KEEL_RUN(world, read_the_unborn, .commands = true,
+                           .uses = KEEL_USES(KEEL_READS_INBOX(Hit))),
+                  KEEL_ERROR_ARGUMENT, "read_the_unborn", "pending");
     fixture_close(world);
 }
 
