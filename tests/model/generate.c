@@ -55,6 +55,10 @@ static void make_types(maker *make)
 {
     for (int type = 0; type < TYPES; type++) {
         type_spec *spec = &make->made->types[type];
+        if (type == DERIVED) {
+            spec->shape = SHAPE_KEY;
+            continue;
+        }
         bool may_be_tag = type && type < COMPONENTS;
         spec->shape = (shape)pick(make, BITS(may_be_tag ? SHAPE_TAG : SHAPE_KEY, SHAPES));
         if (spec->shape == SHAPE_KEY && type != NODE && type < FLOAT_SUM)
@@ -90,6 +94,12 @@ static bool term_is_legal(const program *made, const view_spec *view, term_spec 
         (must_drive &&
          (is_single(term.type) || term.presence == OPTIONAL || term.kind == TERM_WITHOUT)))
         return false;
+    /* A derived column is computed ahead of the loop, so the view may not write its sources. */
+    mask sources = with_sources(made, BIT(DERIVED));
+    if (term.type == DERIVED
+            ? term.kind != TERM_READ || term.presence != REQUIRED || (view->types & sources)
+            : HAS(view->types, DERIVED) && HAS(sources, term.type))
+        return false;
     for (int i = 0; i < view->count; i++) {
         const term_spec *other = &view->terms[i];
         bool columns = term.kind <= TERM_WRITE_SOME && other->kind <= TERM_WRITE_SOME;
@@ -107,7 +117,7 @@ static void add_term(const program *made, view_spec *view, term_spec term)
     if (view->count == TERMS || !term_is_legal(made, view, term))
         return;
     view->terms[view->count++] = term;
-    view->types |= BIT(term.type);
+    view->types |= with_sources(made, BIT(term.type));
     view->writes |= term.kind == TERM_WRITE || term.kind == TERM_WRITE_SOME ? BIT(term.type) : 0;
     view->filters |= term.kind >= TERM_INSERTED ? BIT(term.type) : 0;
 }
@@ -128,6 +138,8 @@ static void make_view(maker *make, view_spec *view)
         term_spec term = {(term_kind)below(make, one_in(make, 3) ? 2 : TERM_KINDS), REQUIRED, 0};
         term.type =
             pick(make, one_in(make, 6) ? make->usable & BITS(NODE, FIRST_EVENT) : components(make));
+        if (HAS(make->usable, DERIVED) && one_in(make, 6))
+            term = (term_spec){TERM_READ, REQUIRED, DERIVED};
         if (view->count && view->terms[view->count - 1].presence == EITHER)
             term.presence = OR;
         else if (one_in(make, 4))
@@ -165,7 +177,7 @@ static void try_group(maker *make)
 static index_spec make_keys(maker *make)
 {
     index_spec keys = {pick(make, components(make)), 0};
-    keys.keys = some_of(make, keyed_components(make), 2);
+    keys.keys = some_of(make, keyed_components(make) | (make->usable & BIT(DERIVED)), 2);
     return keys;
 }
 
@@ -175,7 +187,8 @@ static void try_index(maker *make)
     index_spec index = make_keys(make);
     /* Keel takes two indexes over the same types for one. */
     const index_spec *first = &made->indexes[0];
-    if (!made->index_count || (BIT(first->kind) | first->keys) != (BIT(index.kind) | index.keys))
+    if (!made->index_count || with_sources(made, BIT(first->kind) | first->keys) !=
+                                  with_sources(made, BIT(index.kind) | index.keys))
         made->indexes[made->index_count++] = index;
 }
 
@@ -212,7 +225,8 @@ static bool suits_slices(const program *made, const script *body, const op_spec 
         return false;
     if (needed == NEED_VIEW)
         return op->type != body->view && !(made->views[op->type].types & written);
-    if ((needed != NEED_READ && needed != NEED_WRITE) || !((BIT(op->type) | op->others) & written))
+    if ((needed != NEED_READ && needed != NEED_WRITE) ||
+        !(with_sources(made, BIT(op->type) | op->others) & written))
         return true;
     if (op->kind == OP_COLUMN || is_query(op->kind) || op->phase == BEFORE_LOOP)
         return false;
@@ -224,6 +238,11 @@ static bool suits_slices(const program *made, const script *body, const op_spec 
 static bool suits_loop(const program *made, const view_spec *view, const op_spec *op)
 {
     need needed = op_rules[op->kind].need;
+    mask written = needed == NEED_VIEW                           ? made->views[op->type].writes
+                   : needed == NEED_WRITE || needed == NEED_EDIT ? BIT(op->type)
+                                                                 : 0;
+    if (HAS(view->types, DERIVED) && (written & with_sources(made, BIT(DERIVED))))
+        return false;
     if (needed == NEED_VIEW)
         return !made->views[op->type].filters && !(made->views[op->type].writes & view->filters);
     if (needed == NEED_EDIT && !made->faulty &&
@@ -448,7 +467,9 @@ static void choose_features(maker *make)
 {
     const program *made = make->made;
     unsigned *weights = make->weights;
-    make->usable = components(make) | BITS(made->flat ? FIRST_UNIQUE : NODE, ENTITY_TABLE);
+    make->usable = components(make) | BITS(made->flat ? DERIVED : NODE, ENTITY_TABLE);
+    if (!one_in(make, 3))
+        make->usable &= ~BIT(DERIVED);
     if (one_in(make, 2))
         make->usable &= ~BIT(FIRST_EVENT);
     for (int kind = 0; kind < OP_KINDS; kind++)
@@ -491,7 +512,8 @@ void program_generate(program *made, uint64_t seed)
         made->systems[label].set = NONE;
 
     make_types(&make);
-    made->watched = pick(&make, keyed_components(&make));
+    made->addend = pick(&make, (keyed_components(&make) & ~BIT(0)) | BIT(FIRST_UNIQUE));
+    made->watched = pick(&make, keyed_components(&make) | (make.usable & BIT(DERIVED)));
     if (made->bare || made->types[made->watched].owns || !one_in(&make, 4))
         made->watched = NONE;
     for (unsigned tries = below(&make, 6); tries && made->group_count < GROUPS; tries--)

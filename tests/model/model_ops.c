@@ -151,7 +151,7 @@ static answer read_log(model *world, int actor, log_kind kind, const request *as
 static bool meets_query(model *world, const request *asked, handle entity)
 {
     bool meets = model_cell(world, entity, asked->type);
-    for (int type = 0; meets && type < COMPONENTS; type++) {
+    for (int type = 0; meets && type <= DERIVED; type++) {
         const cell *place = model_cell(world, entity, type);
         if (HAS(asked->others, type))
             meets = place && (asked->between ? place->value.key >= asked->value.key

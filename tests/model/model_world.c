@@ -35,9 +35,20 @@ record *model_find(model *world, handle entity)
     return found->alive && found->entity == entity ? found : NULL;
 }
 
+static void derive(model *world, record *owner)
+{
+    int addend = world->source->addend;
+    const cell *first = &owner->cells[0];
+    const cell *second = &(is_single(addend) ? record_of(world, 0) : owner)->cells[addend];
+    owner->cells[DERIVED] = (cell){.present = first->present && second->present,
+                                   .value.key = (first->value.key + second->value.key) % KEYS};
+}
+
 cell *model_cell(model *world, handle entity, int type)
 {
     record *owner = is_single(type) ? record_of(world, 0) : model_find(world, entity);
+    if (owner && type == DERIVED)
+        derive(world, owner);
     return owner && owner->cells[type].present ? &owner->cells[type] : NULL;
 }
 

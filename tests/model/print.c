@@ -49,6 +49,7 @@ void program_print(const program *source)
     printf("%zu entities, watching type %d%s%s%s\n", source->population, source->watched,
            source->calm ? ", calm" : "", source->auto_group ? ", automatic groups" : "",
            source->late_setup ? ", set up late" : "");
+    printf("type %d is derived from 0 and %d\n", DERIVED, source->addend);
     for (int i = 0; i < TYPES; i++) {
         const type_spec *type = &source->types[i];
         printf("type %d: shape %d, %u echoes, log cap %zu%s%s%s%s\n", i, (int)type->shape,

@@ -11,7 +11,8 @@
 enum {
     COMPONENTS = 6,
     NODE = COMPONENTS, /* The links of the hierarchy. */
-    FIRST_UNIQUE = NODE + 1,
+    DERIVED,           /* The sum of the keys of type 0 and of one more type. */
+    FIRST_UNIQUE,
     FIRST_EVENT = FIRST_UNIQUE + 2,
     FLOAT_SUM = FIRST_EVENT + 2, /* Two reductions whose results depend on the order of parts. */
     HASH_CHAIN,
@@ -106,8 +107,8 @@ typedef struct term_spec {
 typedef struct view_spec {
     term_spec terms[TERMS];
     int count;
-    int nested_from; /* The terms from here on form a nested view. */
-    mask types, writes, filters;
+    int nested_from;             /* The terms from here on form a nested view. */
+    mask types, writes, filters; /* `types` has the sources of DERIVED too. */
 } view_spec;
 
 typedef struct group_spec {
@@ -272,7 +273,8 @@ typedef struct program {
     bool late_setup; /* Tracking, groups and indexes start in a full world. */
     size_t population;
     int components; /* How many it uses. */
-    int watched;    /* The component whose changes become events, or NONE. */
+    int addend;     /* The second source of DERIVED: a component or a unique. */
+    int watched;    /* The property whose changes become events, or NONE. */
     type_spec types[TYPES];
     view_spec views[VIEWS];
     group_spec groups[GROUPS];
@@ -306,6 +308,11 @@ static inline bool script_is_split(const script *body)
 static inline bool script_is_condition(const script *body)
 {
     return body->once || body->every > 1 || body->awaited != NONE || body->op_count;
+}
+
+static inline mask with_sources(const program *source, mask types)
+{
+    return HAS(types, DERIVED) ? types | BIT(0) | BIT(source->addend) : types;
 }
 
 static inline bool is_single(int type)

@@ -13,7 +13,7 @@
 #define ANYWHERE (OUTSIDE_LOOP | BIT(IN_LOOP))
 
 const op_rule op_rules[OP_KINDS] = {
-    [OP_GET] = {"get", NEED_READ, STORED | BIT(NODE) | REDUCTION, ANYWHERE, 10, 1},
+    [OP_GET] = {"get", NEED_READ, STORED | BIT(NODE) | BIT(DERIVED) | REDUCTION, ANYWHERE, 10, 1},
     [OP_COLUMN] = {"column", NEED_READ, COMPONENT, ONCE, 1, 1},
     [OP_COUNT] = {"count", NEED_VIEW, VIEW, OUTSIDE_LOOP, 2, 8},
     [OP_LOOKUP] = {"lookup", NEED_VIEW, VIEW, ANYWHERE, 3, 1},
@@ -94,5 +94,6 @@ mask script_reads(const program *source, const script *body)
     for (int i = 0; i < VIEWS; i++)
         if (HAS(needs[NEED_VIEW], i) || body->awaited == i)
             types |= source->views[i].types;
-    return types | (needs[NEED_ENTITIES] || needs[NEED_EDIT] ? BIT(ENTITY_TABLE) : 0);
+    return with_sources(source, types) |
+           (needs[NEED_ENTITIES] || needs[NEED_EDIT] ? BIT(ENTITY_TABLE) : 0);
 }

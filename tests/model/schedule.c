@@ -96,12 +96,14 @@ static access access_of(const program *source, const frame_spec *frame, int step
     if (step < SYSTEMS)
         uses.reads |= script_reads(source, &source->scripts[FIRST_CONDITION + step]);
     for (int i = 0; i < source->index_count; i++) {
-        mask types = BIT(source->indexes[i].kind) | source->indexes[i].keys;
+        mask types = with_sources(source, BIT(source->indexes[i].kind) | source->indexes[i].keys);
         if (frame->index_levels[i] && (uses.writes & types)) {
             uses.reads |= types;
             uses.widened = true;
         }
     }
+    if (source->watched == DERIVED && (uses.writes & with_sources(source, BIT(DERIVED))))
+        uses.reads |= with_sources(source, BIT(DERIVED));
     for (int i = 0; i < source->group_count; i++) {
         const group_spec *group = &source->groups[i];
         if (HAS(frame->groups, i) && (edits & (group->owned | group->excluded))) {

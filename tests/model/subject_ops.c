@@ -183,10 +183,10 @@ static answer read_column(subject_call *self, const request *asked, size_t sorte
 
 static answer query(const subject_call *self, const request *asked)
 {
-    keel_clause clauses[COMPONENTS];
-    bytes values[COMPONENTS];
+    keel_clause clauses[DERIVED + 1];
+    bytes values[DERIVED + 1];
     keel_query wanted = {self->known->types[asked->type], clauses, 0};
-    for (int type = 0; type < COMPONENTS; type++) {
+    for (int type = 0; type <= DERIVED; type++) {
         if (!HAS(asked->others, type))
             continue;
         value_encode(self->known, type, asked->value, &values[type]);

@@ -79,6 +79,54 @@ void value_encode(const names *known, int type, value item, void *data)
         memcpy(to + form->fields[2].offset, &item.link, sizeof item.link);
 }
 
+/* A formula has no user pointer, so each place of a key needs a function. */
+#define READ_KEY(name, shape)                                                       \
+    static void name(void *key, const void *const *sources)                         \
+    {                                                                               \
+        memcpy(key, (const char *)sources[0] + layouts[shape].fields[0].offset, 1); \
+    }
+READ_KEY(read_first_key, SHAPE_KEY)
+READ_KEY(read_data_key, SHAPE_DATA)
+READ_KEY(read_wide_key, SHAPE_WIDE)
+
+static void add_keys(void *key, const void *const *sources)
+{
+    *(uint8_t *)key = (*(const uint8_t *)sources[0] + *(const uint8_t *)sources[1]) % KEYS;
+}
+
+static const keel_type *register_formula(const char *name, keel_formula formula)
+{
+    return keel_type_register(&(keel_type){.role = KEEL_ROLE_DERIVED,
+                                           .name = name,
+                                           .size = 1,
+                                           .align = 1,
+                                           .fields = layouts[SHAPE_KEY].fields,
+                                           .field_count = 1,
+                                           .formula = &formula});
+}
+
+/* It is derived in two steps, by way of each source's key. */
+static const keel_type *register_derived(const names *known)
+{
+    const int sources[] = {0, known->source->addend};
+    const keel_type *keys[2];
+    char name[160];
+    for (int i = 0; i < 2; i++) {
+        shape form = known->source->types[sources[i]].shape;
+        /* A unique alone is no source: an entity must have something too. */
+        const keel_type *inputs[] = {known->types[sources[i]], known->types[0]};
+        keel_formula formula = {read_first_key, inputs, is_single(sources[i]) ? 2 : 1};
+        if (form == SHAPE_DATA || form == SHAPE_WIDE)
+            formula.compute = form == SHAPE_DATA ? read_data_key : read_wide_key;
+        snprintf(name, sizeof name, "key_of_%s_with_%s", inputs[0]->name, inputs[1]->name);
+        keys[i] = register_formula(name, formula);
+        if (!keys[i])
+            return NULL;
+    }
+    snprintf(name, sizeof name, "%s_plus_%s", keys[0]->name, keys[1]->name);
+    return register_formula(name, (keel_formula){add_keys, keys, 2});
+}
+
 static const keel_type *register_type(const names *known, int type)
 {
     if (type == NODE)
@@ -139,10 +187,15 @@ bool names_register(names *known, const program *source)
 {
     known->source = source;
     for (int type = 0; type < TYPES; type++) {
+        if (type == DERIVED)
+            continue;
         known->types[type] = register_type(known, type);
         if (!known->types[type])
             return false;
     }
+    known->types[DERIVED] = register_derived(known);
+    if (!known->types[DERIVED])
+        return false;
     for (int view = 0; view < VIEWS; view++) {
         known->views[view] = register_view(known, view);
         if (!known->views[view])

@@ -44,9 +44,9 @@ void subject_set_indexes(subject *self, const frame_spec *frame)
     static const keel_index_level levels[] = {KEEL_INDEX_NONE, KEEL_INDEX_COUNT, KEEL_INDEX_FULL};
     for (int i = 0; i < self->stage.source->index_count; i++) {
         const index_spec *index = &self->stage.source->indexes[i];
-        keel_key keys[COMPONENTS];
+        keel_key keys[DERIVED + 1];
         size_t count = 0;
-        for (int type = 0; type < COMPONENTS; type++)
+        for (int type = 0; type <= DERIVED; type++)
             if (HAS(index->keys, type))
                 keys[count++] = (keel_key){self->known.types[type], "key"};
         if (frame->index_levels[i] != self->applied.index_levels[i])
@@ -76,7 +76,7 @@ void subject_browse(subject *self, const view_spec *view)
     keel_view twin = {.name = "browsed", .terms = terms};
     mask seen = 0;
     for (const term_spec *term = view->terms; term < view->terms + view->count; term++) {
-        if (term->presence != REQUIRED || is_single(term->type) || HAS(seen, term->type))
+        if (term->presence != REQUIRED || term->type > NODE || HAS(seen, term->type))
             continue;
         seen |= BIT(term->type);
         terms[twin.term_count++] =
