@@ -1,8 +1,10 @@
 check_PROGRAMS += tests/model/check
 TESTS += tests/model/check
 tests_model_check_SOURCES = \
-    tests/model/generate.c tests/model/print.c tests/model/program.h tests/model/rules.c \
-    tests/model/model.h tests/model/model_ops.c tests/model/model_run.c tests/model/model_world.c \
+    tests/model/generate.c tests/model/generate_scripts.c tests/model/maker.h \
+    tests/model/print.c tests/model/program.h tests/model/rules.c \
+    tests/model/model.h tests/model/model_flush.c tests/model/model_ops.c \
+    tests/model/model_run.c tests/model/model_world.c \
     tests/model/monitor.c tests/model/monitor.h \
     tests/model/schedule.c tests/model/schedule.h \
     tests/model/script.c tests/model/script.h \

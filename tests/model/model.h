@@ -129,6 +129,14 @@ size_t model_count(model *world, const view_spec *view, uint64_t since);
 void model_expect_rows(model *world, const view_spec *view, uint64_t since);
 void model_check_rows(model *world, int actor, int frame);
 
+/* The value of one type that a request gives. */
+value model_value_of(const model *world, const request *asked, int type);
+
+/* Spawns an entity with a request's components. */
+handle model_spawn_with(model *world, const request *asked);
+
+/* ---- model_flush.c ---- */
+
 /* Applies or drops the queued commands, and returns the first failure. */
 status model_flush(model *world, bool apply);
 

@@ -1,7 +1,6 @@
-/* The model's answers to a script: loops, logs, direct changes and commands. */
+/* The model's answers to a script: loops, logs, queries and direct changes. */
 #include "tests/model/model.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const note *next_note(model *world, int actor)
@@ -198,18 +197,18 @@ static answer survey(model *world, const request *asked)
 
 /* ---- Changing ---- */
 
-static value value_of(const model *world, const request *asked, int type)
+value model_value_of(const model *world, const request *asked, int type)
 {
     return model_fit(world, type,
                      asked->defaulted ? world->source->types[type].initial : asked->value);
 }
 
-static handle spawn(model *world, const request *asked)
+handle model_spawn_with(model *world, const request *asked)
 {
     handle entity = model_spawn(world);
     for (int type = 0; type < COMPONENTS; type++)
         if (HAS(BIT(asked->type) | asked->others, type))
-            model_set(world, entity, type, value_of(world, asked, type));
+            model_set(world, entity, type, model_value_of(world, asked, type));
     return entity;
 }
 
@@ -290,7 +289,7 @@ static answer change(model_call *self, const request *asked)
     case OP_SET:
         if (!place && is_held(self, asked->type))
             return (answer){.status = BUSY};
-        model_set(world, entity, asked->type, value_of(world, asked, asked->type));
+        model_set(world, entity, asked->type, model_value_of(world, asked, asked->type));
         break;
     case OP_OVERWRITE_IF_DIFFERENT:
         given.number = !place || mix_value(0, place->value) !=
@@ -330,7 +329,8 @@ static answer change(model_call *self, const request *asked)
 static void send(model_call *self, const request *asked)
 {
     model *world = self->world;
-    entry item = {asked->type, asked->entity, value_of(world, asked, asked->type), self->number};
+    entry item = {asked->type, asked->entity, model_value_of(world, asked, asked->type),
+                  self->number};
     if (asked->kind == OP_ADD)
         item.value = asked->value;
     if (self->call.actor == OUTSIDE || script_of(&self->call)->needs[NEED_EXCLUSIVE])
@@ -392,10 +392,10 @@ static answer answer_for(model_call *self, const request *asked)
     case OP_RESIZE:
         return given;
     case OP_SPAWN:
-        return (answer){.value.link = spawn(world, asked)};
+        return (answer){.value.link = model_spawn_with(world, asked)};
     case OP_SPAWN_MANY:
         for (size_t i = 0; i < asked->count; i++)
-            given.number = mix(given.number, spawn(world, asked));
+            given.number = mix(given.number, model_spawn_with(world, asked));
         return given;
     case OP_ADD:
     case OP_SEND:
@@ -426,75 +426,3 @@ static answer perform(call *self, const request *asked)
 }
 
 const ecs model_ecs = {take_note, perform, loop, store};
-
-/* ---- Commands ---- */
-
-typedef LIST(handle) handles;
-
-static handle resolve(const handles *spawned, handle entity)
-{
-    if (!(entity & PENDING))
-        return entity;
-    return (uint32_t)entity < spawned->count ? spawned->items[(uint32_t)entity] : 0;
-}
-
-static status apply_command(model *world, request asked, handles *spawned)
-{
-    asked.entity = resolve(spawned, asked.entity);
-    asked.other = resolve(spawned, asked.other);
-    asked.value.link = resolve(spawned, asked.value.link);
-    if (asked.kind == OP_QUEUE_SPAWN) {
-        handle entity = spawn(world, &asked);
-        PUSH(spawned, entity);
-        return OK;
-    }
-    if (!is_single(asked.type) && !model_find(world, asked.entity))
-        return DEAD;
-    if (asked.kind == OP_QUEUE_ATTACH)
-        return model_attach(world, asked.entity, asked.other, 0);
-    if (asked.kind == OP_QUEUE_SET)
-        model_set(world, asked.entity, asked.type, value_of(world, &asked, asked.type));
-    else if (asked.kind == OP_QUEUE_DESPAWN)
-        model_despawn(world, asked.entity);
-    else if (asked.kind == OP_QUEUE_DESPAWN_TREE)
-        model_despawn_tree(world, asked.entity);
-    else if (model_cell(world, asked.entity, asked.type))
-        model_remove(world, asked.entity, asked.type, true);
-    return OK;
-}
-
-static void patch_events(model *world, size_t sender, const handles *spawned)
-{
-    for (int type = FIRST_EVENT; type < FLOAT_SUM; type++) {
-        entries *log = &world->logs[LOG_EVENTS][type];
-        for (size_t i = 0; i < log->count; i++) {
-            entry *item = &log->items[i];
-            if (item->sender == sender) {
-                item->entity = resolve(spawned, item->entity);
-                item->value.link = resolve(spawned, item->value.link);
-            }
-        }
-    }
-}
-
-status model_flush(model *world, bool apply)
-{
-    status first = OK;
-    handles spawned = {0};
-    world->clock++;
-    for (size_t i = 0; i < world->commands.count; i++) {
-        const command *next = &world->commands.items[i];
-        status result = apply ? apply_command(world, next->asked, &spawned) : OK;
-        world->skipped[next->actor] += result == DEAD;
-        world->dropped[next->actor] += !apply || result > DEAD;
-        if (result > DEAD && first == OK)
-            first = result;
-        if (i + 1 == world->commands.count || next[1].sender != next->sender) {
-            patch_events(world, next->sender, &spawned);
-            spawned.count = 0;
-        }
-    }
-    world->commands.count = 0;
-    free(spawned.items);
-    return first;
-}

@@ -1,0 +1,71 @@
+/* The state of the generator, and its random choices. */
+#ifndef KEEL_TESTS_MODEL_MAKER_H
+#define KEEL_TESTS_MODEL_MAKER_H
+
+#include "tests/model/program.h"
+
+typedef struct maker {
+    program *made;
+    uint64_t draws;
+    unsigned weights[OP_KINDS];
+    mask usable; /* Types and resources. */
+    bool large;
+} maker;
+
+static inline unsigned below(maker *make, unsigned bound)
+{
+    return (unsigned)(mix(mix(0, make->made->seed), make->draws++) % bound);
+}
+
+static inline bool one_in(maker *make, unsigned count)
+{
+    return below(make, count) == 0;
+}
+
+/* One of a set that is not empty. */
+static inline int pick(maker *make, mask set)
+{
+    for (unsigned skip = below(make, (unsigned)__builtin_popcount(set)); skip; skip--)
+        set &= set - 1;
+    return __builtin_ctz(set);
+}
+
+static inline mask some_of(maker *make, mask set, unsigned most)
+{
+    mask chosen = 0;
+    for (unsigned count = below(make, most + 1); set && count; count--)
+        chosen |= BIT(pick(make, set));
+    return chosen;
+}
+
+static inline mask components(const maker *make)
+{
+    return BITS(0, make->made->components);
+}
+
+static inline mask keyed_components(const maker *make)
+{
+    mask keyed = 0;
+    for (int type = 0; type < make->made->components; type++)
+        keyed |= make->made->types[type].shape != SHAPE_TAG ? BIT(type) : 0;
+    return keyed;
+}
+
+static inline bool is_within(group_spec inner, group_spec outer)
+{
+    return !(outer.owned & ~inner.owned) && !(outer.excluded & ~inner.excluded);
+}
+
+static inline index_spec make_keys(maker *make)
+{
+    index_spec keys = {pick(make, components(make)), 0};
+    keys.keys = some_of(make, keyed_components(make) | (make->usable & BIT(DERIVED)), 2);
+    return keys;
+}
+
+/* ---- generate_scripts.c ---- */
+
+void make_script(maker *make, int actor);
+void make_condition(maker *make, int actor);
+
+#endif

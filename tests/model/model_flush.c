@@ -1,0 +1,74 @@
+/* The model's flush: applying commands, and replacing pending handles. */
+#include "tests/model/model.h"
+
+#include <stdlib.h>
+
+typedef LIST(handle) handles;
+
+static handle resolve(const handles *spawned, handle entity)
+{
+    if (!(entity & PENDING))
+        return entity;
+    return (uint32_t)entity < spawned->count ? spawned->items[(uint32_t)entity] : 0;
+}
+
+static status apply_command(model *world, request asked, handles *spawned)
+{
+    asked.entity = resolve(spawned, asked.entity);
+    asked.other = resolve(spawned, asked.other);
+    asked.value.link = resolve(spawned, asked.value.link);
+    if (asked.kind == OP_QUEUE_SPAWN) {
+        handle entity = model_spawn_with(world, &asked);
+        PUSH(spawned, entity);
+        return OK;
+    }
+    if (!is_single(asked.type) && !model_find(world, asked.entity))
+        return DEAD;
+    if (asked.kind == OP_QUEUE_ATTACH)
+        return model_attach(world, asked.entity, asked.other, 0);
+    if (asked.kind == OP_QUEUE_SET)
+        model_set(world, asked.entity, asked.type, model_value_of(world, &asked, asked.type));
+    else if (asked.kind == OP_QUEUE_DESPAWN)
+        model_despawn(world, asked.entity);
+    else if (asked.kind == OP_QUEUE_DESPAWN_TREE)
+        model_despawn_tree(world, asked.entity);
+    else if (model_cell(world, asked.entity, asked.type))
+        model_remove(world, asked.entity, asked.type, true);
+    return OK;
+}
+
+static void patch_events(model *world, size_t sender, const handles *spawned)
+{
+    for (int type = FIRST_EVENT; type < FLOAT_SUM; type++) {
+        entries *log = &world->logs[LOG_EVENTS][type];
+        for (size_t i = 0; i < log->count; i++) {
+            entry *item = &log->items[i];
+            if (item->sender == sender) {
+                item->entity = resolve(spawned, item->entity);
+                item->value.link = resolve(spawned, item->value.link);
+            }
+        }
+    }
+}
+
+status model_flush(model *world, bool apply)
+{
+    status first = OK;
+    handles spawned = {0};
+    world->clock++;
+    for (size_t i = 0; i < world->commands.count; i++) {
+        const command *next = &world->commands.items[i];
+        status result = apply ? apply_command(world, next->asked, &spawned) : OK;
+        world->skipped[next->actor] += result == DEAD;
+        world->dropped[next->actor] += !apply || result > DEAD;
+        if (result > DEAD && first == OK)
+            first = result;
+        if (i + 1 == world->commands.count || next[1].sender != next->sender) {
+            patch_events(world, next->sender, &spawned);
+            spawned.count = 0;
+        }
+    }
+    world->commands.count = 0;
+    free(spawned.items);
+    return first;
+}
