@@ -33,7 +33,7 @@ void keel_step_fail(keel_run *run, keel_plan_node *node, const keel_error *failu
 /* Ends the sets' conditions, once it is known what became of their systems. */
 void keel_sets_conclude(const keel_run *run);
 
-static inline void keel_step_run(keel_run *run, keel_plan_node *node)
+KEEL_INLINE_ void keel_step_run(keel_run *run, keel_plan_node *node)
 {
     keel_item *item = node->item;
     if (!node->plain || item->disabled || atomic_load_explicit(&run->care, memory_order_relaxed)) {

@@ -62,15 +62,36 @@ keel_status keel_actor_check_uniques(const keel_actor *actor, const keel_bitset 
 /* Gives `actor` the window and the channel positions of the one that it replaces. */
 void keel_actor_inherit(keel_actor *actor, const keel_actor *replaced);
 
-/* Calls the system, or each of its slices through `parallel`, which may be null. On success the
- * window moves on. On failure it stays, and `failure` is set. The caller sees to it that nothing
- * runs meanwhile that conflicts, and that `tick` is this run's own. */
-keel_status keel_actor_run(keel_actor *actor, uint64_t tick, const keel_parallel *parallel);
-
 /* The two halves of a run, for an unsplit actor whose code the caller runs on `first` itself. Call
  * the second whatever the first returned. `advance` false keeps the window even on success. */
 keel_status keel_actor_open(keel_actor *actor, uint64_t tick, const keel_parallel *parallel);
 keel_status keel_actor_close(keel_actor *actor, bool advance);
+
+/* The long path of keel_actor_run(). */
+keel_status keel_actor_run_fully(keel_actor *actor, uint64_t tick, const keel_parallel *parallel);
+
+/* Calls the system, or each of its slices through `parallel`, which may be null. On success the
+ * window moves on. On failure it stays, and `failure` is set. The caller sees to it that nothing
+ * runs meanwhile that conflicts, and that `tick` is this run's own. */
+static inline keel_status keel_actor_run(keel_actor *actor, uint64_t tick,
+                                         const keel_parallel *parallel)
+{
+    if (!actor->plain)
+        return keel_actor_run_fully(actor, tick, parallel);
+    keel_ctx *ctx = &actor->first;
+    ctx->power = KEEL_POWER_DECLARED;
+    ctx->status = KEEL_OK;
+    ctx->tick = tick;
+    ctx->parallel = parallel;
+    actor->run(ctx);
+    if (ctx->status != KEEL_OK || ctx->holds)
+        return keel_actor_close(actor, true);
+    keel_arena_reset(&ctx->scratch);
+    ctx->power = KEEL_POWER_NONE;
+    ctx->counters.runs++;
+    actor->rights.since = tick;
+    return KEEL_OK;
+}
 
 /* Makes sure that it has `total` contexts. */
 keel_status keel_actor_add_contexts(keel_actor *actor, size_t total);

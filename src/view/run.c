@@ -175,8 +175,7 @@ static keel_status run_waves(keel_actor *actor, uint64_t tick, const keel_parall
     return KEEL_OK;
 }
 
-KEEL_OUT_OF_LINE static keel_status run_fully(keel_actor *actor, uint64_t tick,
-                                              const keel_parallel *parallel)
+keel_status keel_actor_run_fully(keel_actor *actor, uint64_t tick, const keel_parallel *parallel)
 {
     if (keel_actor_open(actor, tick, parallel) == KEEL_OK) {
         if (keel_actor_is_split(actor))
@@ -185,22 +184,6 @@ KEEL_OUT_OF_LINE static keel_status run_fully(keel_actor *actor, uint64_t tick,
             actor->run(&actor->first);
     }
     return keel_actor_close(actor, true);
-}
-
-keel_status keel_actor_run(keel_actor *actor, uint64_t tick, const keel_parallel *parallel)
-{
-    if (!actor->plain)
-        return run_fully(actor, tick, parallel);
-    keel_ctx *ctx = &actor->first;
-    ctx->status = KEEL_OK;
-    enter(ctx, KEEL_POWER_DECLARED, tick, parallel);
-    actor->run(ctx);
-    if (ctx->status != KEEL_OK || ctx->holds)
-        return keel_actor_close(actor, true);
-    leave(ctx);
-    ctx->counters.runs++;
-    actor->rights.since = tick;
-    return KEEL_OK;
 }
 
 bool keel_actor_reaches(const keel_ctx *ctx, keel_entity entity, bool to_write)
