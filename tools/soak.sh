@@ -9,7 +9,9 @@ need_build_packages libcunit1-dev
 configure_build soak --disable-shared --without-mpi
 say "Building $build"
 quietly run_make built-sources
-quietly run_make tests/faults/check
+quietly run_make tests/faults/check tests/faults/far_limits
+say "Reaching the limits on steps, edges and views"
+"$build/tests/faults/far_limits"
 say "Running a million frames, and fifty million entities in about 4 GB"
 KEEL_SOAK=1 "$build/tests/faults/check" test_endurance.c
 quietly run_make tests/model/check

@@ -19,3 +19,9 @@ tests_faults_check_SOURCES = \
     tests/faults/village_systems.c
 tests_faults_check_LDADD = $(TEST_LIBS)
 tests_faults_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=pthread_create,--wrap=malloc
+
+# Built with the tests so that it stays current, and run only by ./dev soak.
+check_PROGRAMS += tests/faults/far_limits
+tests_faults_far_limits_SOURCES = tests/faults/test_far_limits.c
+tests_faults_far_limits_LDADD = $(TEST_LIBS)
+tests_faults_far_limits_LDFLAGS = $(TEST_LINK)

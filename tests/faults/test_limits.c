@@ -1,5 +1,5 @@
 /* Each limit that a header states can be reached, and one more is refused.
- * Those of types, labels and groups are tested with them. */
+ * Those of types, labels and groups are tested with them, and the dearest in test_far_limits.c. */
 #include "tests/faults/misuse.h"
 
 #include <stdio.h>

@@ -5,6 +5,7 @@ tests_property_check_SOURCES = \
     tests/property/test_changes.c \
     tests/property/test_derived.c \
     tests/property/test_indexes.c \
+    tests/property/test_keys.c \
     tests/property/test_kinds.c \
     tests/property/test_members.c \
     tests/property/test_model.c \

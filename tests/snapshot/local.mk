@@ -6,6 +6,7 @@ tests_snapshot_check_SOURCES = \
     tests/snapshot/test_files.c \
     tests/snapshot/test_format.c \
     tests/snapshot/test_hash.c \
+    tests/snapshot/test_leftovers.c \
     tests/snapshot/test_memory.c \
     tests/snapshot/test_pack.c \
     tests/snapshot/test_rollback.c \
