@@ -44,6 +44,9 @@ KEEL_BEGIN_C_
 /** The longest name of a type, field, system, label or workload, in bytes. */
 #define KEEL_MAX_NAME 255
 
+/** The most threads in a pool, and so for a world. */
+#define KEEL_MAX_THREADS 1024
+
 /** How a call ended. */
 typedef enum keel_status {
     KEEL_OK = 0,             /**< It worked. */

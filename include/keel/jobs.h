@@ -14,9 +14,6 @@
 
 KEEL_BEGIN_C_
 
-/** The most threads in a pool. */
-#define KEEL_MAX_THREADS 1024
-
 /** The most bytes that keel_pool_enqueue() copies. */
 #define KEEL_MAX_TICKET_DATA 64
 

@@ -5,7 +5,6 @@
 #include "storage/derived.h"
 #include "world/commands.h"
 
-#include <keel/jobs.h>
 #include <stdlib.h>
 
 keel_world *keel_world_create(const keel_world_desc *desc)
