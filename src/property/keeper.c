@@ -4,36 +4,67 @@
  * a u32 of words in a key, a u32 of rows, and then each row as its words and its count, all u64. */
 #include "world/keeper.h"
 
+#include "base/sort.h"
 #include "property/clone.h"
 #include "property/watch.h"
 
-/* It goes by names and scalars, so a program may move fields or add them. */
-static uint64_t hash_keys(const keel_layout *layout)
+static const char *type_name(const keel_layout *layout, size_t place)
 {
-    uint64_t hash = keel_hash_text(layout->storages[0]->type->name);
+    return layout->storages[layout->parts[place].slot]->type->name;
+}
+
+static const char *field_name(const keel_layout *layout, size_t place)
+{
+    keel_key_part part = layout->parts[place];
+    const keel_type *type = layout->storages[part.slot]->type;
+    size_t field = 0;
+    while (field + 1 < type->field_count && type->fields[field + 1].offset <= part.offset)
+        field++;
+    return type->field_count ? type->fields[field].name : "";
+}
+
+static bool is_named_before(const void *layout, uint32_t a, uint32_t b)
+{
+    int order = strcmp(type_name(layout, a), type_name(layout, b));
+    return (order ? order : strcmp(field_name(layout, a), field_name(layout, b))) < 0;
+}
+
+/* How a tally's keys are saved. It goes by names and scalars, so a program may move fields. */
+typedef struct saved_keys {
+    uint32_t places[KEEL_MAX_KEY_SCALARS]; /* In the tally's own key, of each saved word. */
+    uint64_t hash;
+} saved_keys;
+
+static void describe_keys(const keel_tally *tally, saved_keys *keys)
+{
+    const keel_layout *layout = &tally->layout;
+    size_t counted = tally->counted_parts;
+    uint32_t spare[KEEL_MAX_KEY_SCALARS];
+    for (uint32_t i = 0; i < KEEL_MAX_KEY_SCALARS; i++)
+        keys->places[i] = i;
+    keel_sort(keys->places, spare, counted, is_named_before, layout);
+    keel_sort(keys->places + counted, spare, layout->part_count - counted, is_named_before, layout);
+    keys->hash = keel_hash_text(layout->storages[0]->type->name);
     for (size_t i = 0; i < layout->part_count; i++) {
-        keel_key_part part = layout->parts[i];
-        const keel_type *type = layout->storages[part.slot]->type;
-        size_t field = 0;
-        while (field + 1 < type->field_count && type->fields[field + 1].offset <= part.offset)
-            field++;
-        const char *name = type->field_count ? type->fields[field].name : "";
-        hash = keel_hash_bytes(type->name, strlen(type->name), hash);
-        hash = keel_hash_bytes(name, strlen(name), hash + part.scalar);
+        uint32_t place = keys->places[i];
+        const char *type = type_name(layout, place), *field = field_name(layout, place);
+        uint64_t seed = keel_hash_bytes(type, strlen(type), keys->hash);
+        keys->hash = keel_hash_bytes(field, strlen(field), seed + layout->parts[place].scalar);
     }
-    return hash;
 }
 
 static void save_tally(const keel_tally *tally, keel_writer *out)
 {
+    saved_keys keys;
+    describe_keys(tally, &keys);
     keel_write_name(out, tally->name);
     keel_write_u8(out, tally->lost);
-    keel_write_u64(out, hash_keys(&tally->layout));
+    keel_write_u64(out, keys.hash);
     keel_write_u32(out, (uint32_t)tally->keys.width);
     keel_write_u32(out, (uint32_t)tally->keys.end);
     for (size_t row = 0; row < tally->keys.end; row++) {
         for (size_t i = 0; i < tally->keys.width; i++)
-            keel_write_u64(out, keel_table_key(&tally->keys, row)[i]);
+            keel_write_u64(out, keel_table_key(&tally->keys, row)[keys.places[i]]);
         keel_write_u64(out, tally->counts.items[row]);
     }
 }
@@ -53,6 +84,7 @@ static keel_status save(keel_state *state, keel_writer *out)
 
 typedef struct saved_tally {
     keel_tally *tally; /* Null if the world has none of that name. */
+    saved_keys keys;   /* Those of `tally`. */
     bool lost;
     size_t row_count;
     keel_parser rows;
@@ -73,8 +105,10 @@ static keel_status parse_tally(const keel_state *state, keel_parser *in, saved_t
     KEEL_TRY(in->status);
     saved->rows = keel_parser_of(rows, saved->row_count * row_size);
     saved->tally = keel_tally_named(state, name.text);
-    if (saved->tally &&
-        (width != saved->tally->keys.width || hash != hash_keys(&saved->tally->layout)))
+    if (!saved->tally)
+        return KEEL_OK;
+    describe_keys(saved->tally, &saved->keys);
+    if (width != saved->tally->keys.width || hash != saved->keys.hash)
         return KEEL_FAIL(KEEL_ERROR_CONFLICT, "tally '%s' was saved with other keys: rename it",
                          name.text);
     return KEEL_OK;
@@ -110,7 +144,7 @@ static void restore_tally(saved_tally *saved)
     for (size_t row = 0; row < saved->row_count; row++) {
         uint64_t key[KEEL_MAX_KEY_SCALARS];
         for (size_t i = 0; i < saved->tally->keys.width; i++)
-            key[i] = keel_parse_u64(&saved->rows);
+            key[saved->keys.places[i]] = keel_parse_u64(&saved->rows);
         keel_tally_add(saved->tally, key, keel_parse_u64(&saved->rows));
     }
 }

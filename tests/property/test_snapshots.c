@@ -1,37 +1,14 @@
 /* Indexes, watches and tallies across snapshots, files, clones and packs. */
+#include "base/map.h"
 #include "tests/property/people.h"
-
-#include <string.h>
+#include "tests/snapshot/tape.h"
 
 KEEL_VIEW(Aged, KEEL_MODIFIED(Age));
 
-typedef struct file {
-    unsigned char bytes[1 << 15];
-    size_t size, position;
-} file;
-
-static keel_status append(void *user, const void *bytes, size_t size)
+static void write_world(keel_world *world, tape *out)
 {
-    file *out = user;
-    REQUIRE(size <= sizeof out->bytes - out->size);
-    memcpy(out->bytes + out->size, bytes, size);
-    out->size += size;
-    return KEEL_OK;
-}
-
-static keel_status supply(void *user, void *bytes, size_t size, size_t *count)
-{
-    file *in = user;
-    *count = size < in->size - in->position ? size : in->size - in->position;
-    memcpy(bytes, in->bytes + in->position, *count);
-    in->position += *count;
-    return KEEL_OK;
-}
-
-static void write_world(keel_world *world, file *out)
-{
-    out->size = out->position = 0;
-    CHECK_OK(keel_world_write(world, append, out));
+    tape_release(out);
+    CHECK_OK(keel_world_write(world, tape_write, out));
 }
 
 static void grow_older(keel_ctx *ctx)
@@ -113,7 +90,7 @@ TEST(a_restore_takes_back_indexes_tallies_and_unread_changes)
 
 TEST(a_file_fills_the_indexes_and_tallies_of_the_world_that_loads_it)
 {
-    static file saved;
+    tape saved = {0};
     for (int set_up_first = 0; set_up_first < 2; set_up_first++) {
         town first;
         town second;
@@ -122,13 +99,14 @@ TEST(a_file_fills_the_indexes_and_tallies_of_the_world_that_loads_it)
         keel_world *world = make_world(1, NULL);
         if (set_up_first)
             set_up(&second, world);
-        CHECK_OK(keel_world_read(world, supply, &saved, NULL));
+        CHECK_OK(tape_load(&saved, world, NULL));
         if (!set_up_first)
             set_up(&second, world);
         check_goes_on(&second);
         keel_world_destroy(first.world);
         keel_world_destroy(world);
     }
+    tape_release(&saved);
 }
 
 TEST(a_clone_has_the_indexes_watches_and_tallies_and_goes_its_own_way)
@@ -173,46 +151,96 @@ TEST(a_clone_that_runs_out_of_memory_leaks_nothing)
 
 TEST(a_tally_that_was_saved_with_other_keys_is_refused)
 {
-    static file saved;
+    tape saved = {0};
     town place;
     found(&place);
     write_world(place.world, &saved);
     keel_world *world = make_world(1, NULL);
     CHECK(KEEL_TALLY(world, "comings of age", Person, KEEL_KEY(Age)));
-    CHECK_FAILS(keel_world_read(world, supply, &saved, NULL), KEEL_ERROR_CONFLICT, "other keys");
+    CHECK_FAILS(tape_load(&saved, world, NULL), KEEL_ERROR_CONFLICT, "other keys");
     CHECK_EQUAL(keel_entity_count(world), 0);
     keel_world_destroy(world);
 
     world = make_world(1, NULL);
-    saved.position = 0;
-    CHECK_OK(keel_world_read(world, supply, &saved, NULL));
+    CHECK_OK(tape_load(&saved, world, NULL));
     CHECK_NULL_FAILS(KEEL_TALLY(world, "comings of age", Person, KEEL_KEY(Age)),
                      KEEL_ERROR_CONFLICT, "other keys");
     keel_world_destroy(world);
     keel_world_destroy(place.world);
+    tape_release(&saved);
+}
+
+/* Two releases of one type. */
+typedef struct Spot1 {
+    int32_t east, north;
+} Spot1;
+typedef struct Spot2 {
+    int32_t north, east;
+} Spot2;
+KEEL_COMPONENT(Spot1, east, north);
+KEEL_COMPONENT(Spot2, north, east);
+
+/* What the format says that the hash of a tally of Place by one of them is. */
+static uint64_t hash_of_keys(const char *type)
+{
+    uint64_t hash = keel_hash_text("Place");
+    const char *const fields[] = {"east", "north"};
+    for (size_t i = 0; i < 2; i++)
+        hash = keel_hash_bytes(fields[i], strlen(fields[i]),
+                               keel_hash_bytes(type, strlen(type), hash) + KEEL_SCALAR_I32);
+    uint64_t little;
+    keel_copy_little(&little, &hash, 1, sizeof hash);
+    return little;
+}
+
+TEST(a_tally_loads_in_a_program_that_has_reordered_the_fields_of_its_key)
+{
+    keel_world *earlier = make_world(1, NULL);
+    KEEL_TALLY(earlier, "moves", Place, KEEL_KEY(Spot1));
+    KEEL_SET(earlier, KEEL_SPAWN_KIND(earlier, Place, KEEL_VALUE(Spot1)), Spot1, .east = 5);
+    tape saved = tape_of(earlier);
+    tape contents = tape_open(&saved);
+    CHECK(tape_patch(&contents, "Spot1", "Spot2", 5));
+    CHECK(tape_patch(&contents, &(uint64_t){hash_of_keys("Spot1")},
+                     &(uint64_t){hash_of_keys("Spot2")}, sizeof(uint64_t)));
+    tape renamed = tape_seal(KEEL_STREAM_WORLD, contents.bytes.items, contents.bytes.count);
+
+    keel_world *later = make_world(1, NULL);
+    keel_tally *moves = KEEL_TALLY(later, "moves", Place, KEEL_KEY(Spot2));
+    CHECK_OK(tape_load(&renamed, later, NULL));
+    CHECK_EQUAL(KEEL_TALLY_COUNT(later, moves, KEEL_IS(Spot2, .east = 5)), 1);
+    write_world(later, &saved);
+    CHECK_OK(tape_load(&saved, later, NULL));
+    CHECK_EQUAL(KEEL_TALLY_COUNT(later, moves, KEEL_IS(Spot2, .east = 5)), 1);
+    tape_release(&saved);
+    tape_release(&contents);
+    tape_release(&renamed);
+    keel_world_destroy(earlier);
+    keel_world_destroy(later);
 }
 
 TEST(a_tally_that_the_program_has_not_made_yet_is_saved_again)
 {
-    static file saved;
+    tape saved = {0};
     town first;
     town last;
     found(&first);
     write_world(first.world, &saved);
     keel_world *between = make_world(1, NULL);
-    CHECK_OK(keel_world_read(between, supply, &saved, NULL));
+    CHECK_OK(tape_load(&saved, between, NULL));
     write_world(between, &saved);
     set_up(&last, make_world(1, NULL));
-    CHECK_OK(keel_world_read(last.world, supply, &saved, NULL));
+    CHECK_OK(tape_load(&saved, last.world, NULL));
     CHECK_EQUAL(keel_tally_count(last.world, last.tally, NULL, 0), 2);
     keel_world_destroy(first.world);
     keel_world_destroy(between);
     keel_world_destroy(last.world);
+    tape_release(&saved);
 }
 
 TEST(unpacked_and_moved_entities_are_indexed_and_are_no_change)
 {
-    static file pack;
+    tape pack = {0};
     town first;
     town second;
     found(&first);
@@ -222,8 +250,8 @@ TEST(unpacked_and_moved_entities_are_indexed_and_are_no_change)
     CHECK_OK(keel_entity_pack(
         first.world,
         KEEL_DESC(keel_pack_desc, .entities = children.entities, .entity_count = children.count),
-        append, &pack));
-    CHECK_OK(keel_entity_unpack(second.world, pack.bytes, pack.size, NULL, NULL));
+        tape_write, &pack));
+    CHECK_OK(keel_entity_unpack(second.world, pack.bytes.items, pack.bytes.count, NULL, NULL));
     CHECK(keel_entity_move(first.world, children.entities[0], second.world).bits);
     CHECK_EQUAL(count_group(first.world, CHILD), 15);
     CHECK_EQUAL(count_group(second.world, CHILD), 6);
@@ -231,11 +259,12 @@ TEST(unpacked_and_moved_entities_are_indexed_and_are_no_change)
     CHECK_EQUAL(keel_tally_count(second.world, second.tally, NULL, 0), 0);
     keel_world_destroy(first.world);
     keel_world_destroy(second.world);
+    tape_release(&pack);
 }
 
 TEST(an_index_shows_in_no_file_and_turns_no_tracking_on)
 {
-    static file files[2];
+    tape files[2] = {{.at = 0}};
     for (int indexed = 0; indexed < 2; indexed++) {
         keel_world *world = make_world(1, NULL);
         if (indexed)
@@ -254,8 +283,9 @@ TEST(an_index_shows_in_no_file_and_turns_no_tracking_on)
         CHECK_EQUAL(count_group(world, CHILD), 16);
         keel_world_destroy(world);
     }
-    REQUIRE(files[0].size == files[1].size);
-    CHECK(memcmp(files[0].bytes, files[1].bytes, files[0].size) == 0);
+    CHECK(tape_equals(&files[0], &files[1]));
+    tape_release(&files[0]);
+    tape_release(&files[1]);
 }
 
 TEST(a_restore_brings_its_tracking_to_a_type_that_was_only_indexed)
