@@ -8,7 +8,7 @@ pkginclude_HEADERS += include/keel/timer.h
 libkeel_la_SOURCES += \
     src/sim/timer.c src/sim/timer.h \
     src/sim/timer_queue.c src/sim/timer_queue.h \
-    src/sim/timer_save.c \
+    src/sim/timer_save.c src/sim/timer_save.h src/sim/saved_fields.h \
     src/sim/timer_store.c
 
 pkginclude_HEADERS += include/keel/csv.h

@@ -1,12 +1,17 @@
 /* The clock and the timers in snapshots, files and hashes.
  *
  * After the clock come the timers in firing order. Each names its event type by a number, and the
- * first to use a number is followed by that type's name and fields. */
+ * first to use a number is followed by that type's name and fields. A snapshot in memory has the
+ * name alone and each event's own bytes, so that it keeps the members that are no fields. */
+#include "sim/timer_save.h"
+
+#include "sim/saved_fields.h"
 #include "sim/timer.h"
-#include "types/fields.h"
-#include "world/keeper.h"
 
 #include <math.h>
+
+/* The version of the form in memory. No file can claim it. */
+#define IN_MEMORY UINT32_MAX
 
 static bool is_kept(const keel_timer_channel *channel)
 {
@@ -27,33 +32,29 @@ static void write_beat(keel_writer *out, keel_beat beat)
     keel_write_u64(out, beat.count);
 }
 
-static void write_type(keel_writer *out, const keel_type *type)
+/* Of a type with no fields. Unless it is plain, a file has only timers of it that cannot fire. */
+static size_t plain_size(const keel_type *type)
 {
-    keel_write_name(out, type->name);
-    keel_write_u32(out, (uint32_t)type->field_count);
-    if (!type->field_count)
-        keel_write_u32(out, (uint32_t)type->size);
-    for (size_t i = 0; i < type->field_count; i++) {
-        keel_write_name(out, type->fields[i].name);
-        keel_write_u8(out, (uint8_t)type->fields[i].scalar);
-        keel_write_u32(out, (uint32_t)type->fields[i].count);
-    }
+    return type->flags & KEEL_TYPE_PLAIN ? type->size : 0;
 }
 
-static void write_event(keel_writer *out, const keel_type *type, const unsigned char *event)
+static void write_fields(keel_writer *out, const keel_type *type)
 {
+    keel_saved_fields_describe(out, type);
     if (!type->field_count)
-        keel_write_bytes(out, event, type->size);
-    for (const keel_field *field = type->fields; field && field < type->fields + type->field_count;
-         field++) {
-        size_t width = KEEL_SCALAR_SIZE(field->scalar);
-        unsigned char *room = keel_write_room(out, field->count * width);
-        if (!room)
-            return;
-        memset(room, 0, field->count * width);
-        keel_copy_little(room, event + field->offset, keel_field_length(field, event) / width,
-                         width);
+        keel_write_u32(out, (uint32_t)plain_size(type));
+}
+
+static void write_event(keel_writer *out, const keel_type *type, const unsigned char *event,
+                        bool whole)
+{
+    if (whole || !type->field_count) {
+        keel_write_bytes(out, event, whole ? type->size : plain_size(type));
+        return;
     }
+    unsigned char *room = keel_write_room(out, keel_saved_fields_size(type));
+    if (room)
+        keel_saved_fields_put(room, type, event);
 }
 
 /* Fills `sorted`, so that equal worlds give equal bytes whatever the queue's layout. */
@@ -73,7 +74,7 @@ static keel_status sort(keel_state *state, keel_timers *timers)
     return KEEL_OK;
 }
 
-static keel_status save(keel_state *state, keel_writer *out)
+static keel_status write_timers(keel_state *state, keel_writer *out, bool whole)
 {
     keel_timers *timers = keel_timers_find(state);
     if (is_new(timers))
@@ -98,16 +99,28 @@ static keel_status save(keel_state *state, keel_writer *out)
         keel_write_u32(out, channel->file_number ? channel->file_number : named + 1);
         if (!channel->file_number) {
             channel->file_number = ++named;
-            write_type(out, channel->type);
+            keel_write_name(out, channel->type->name);
+            if (!whole)
+                write_fields(out, channel->type);
         }
         keel_write_u64(out, timer->handle.bits[0]);
         keel_write_u64(out, timer->handle.bits[1]);
         keel_write_u64(out, timer->entity.bits);
         write_beat(out, timer->beat);
-        write_event(out, channel->type, keel_timer_event(channel, entry.slot));
+        write_event(out, channel->type, keel_timer_event(channel, entry.slot), whole);
     }
     keel_write_u32(out, 0);
     return KEEL_OK;
+}
+
+static keel_status save(keel_state *state, keel_writer *out)
+{
+    return write_timers(state, out, false);
+}
+
+static keel_status copy(keel_state *state, keel_writer *out)
+{
+    return write_timers(state, out, true);
 }
 
 static bool is_time(double time)
@@ -126,47 +139,64 @@ static keel_beat parse_beat(keel_parser *in)
     return beat;
 }
 
-static keel_status parse_fields(keel_state *state, keel_parser *in, keel_timer_channel *channel)
+static keel_status parse_field(keel_state *state, keel_parser *in, keel_timer_channel *channel)
 {
     const keel_type *type = channel->type;
+    keel_name name;
+    keel_parse_name(in, &name);
+    unsigned scalar = keel_parse_u8(in);
     uint32_t count = keel_parse_u32(in);
-    if (count > type->field_count ||
-        (!count && (keel_parse_u32(in) != type->size || type->field_count)))
-        return keel_parser_refuse(in, "timers of '%s' have other fields than in this program",
-                                  type->name);
-    for (channel->file_fields.count = 0; count--;) {
-        keel_name name;
-        keel_parse_name(in, &name);
-        uint32_t ours = 0;
-        while (ours < type->field_count && strcmp(type->fields[ours].name, name.text) != 0)
-            ours++;
-        if (ours == type->field_count || keel_parse_u8(in) != type->fields[ours].scalar ||
-            keel_parse_u32(in) != type->fields[ours].count)
-            return keel_parser_refuse(in,
-                                      "timers of '%s' have a field '%s' that this program lacks "
-                                      "or has in another form",
-                                      type->name, name.text);
-        if (!KEEL_ARRAY_PUSH(&state->allocator, &channel->file_fields, ours))
-            return KEEL_ERROR_MEMORY;
-    }
+    KEEL_TRY(in->status);
+    const keel_field *field = NULL;
+    for (size_t i = 0; i < type->field_count && !field; i++)
+        if (strcmp(type->fields[i].name, name.text) == 0)
+            field = &type->fields[i];
+    if (!field || field->scalar != scalar || field->count < count)
+        return KEEL_FAIL(KEEL_ERROR_TYPE,
+                         "saved timers of '%s' have a field '%s' that this program lacks or has in "
+                         "another form: keep the old field to read them",
+                         type->name, name.text);
+    if (!count || channel->file_fields.count == type->field_count)
+        return keel_parser_refuse(in, "timers of '%s' have an empty or repeated field", type->name);
+    return KEEL_ARRAY_PUSH(&state->allocator, &channel->file_fields,
+                           (keel_timer_field){field, count})
+               ? KEEL_OK
+               : KEEL_ERROR_MEMORY;
+}
+
+static keel_status parse_fields(keel_state *state, keel_parser *in, keel_timer_channel *channel)
+{
+    uint32_t count = keel_parse_u32(in);
+    channel->file_size = count ? 0 : keel_parse_u32(in);
+    if (channel->file_size && channel->file_size != plain_size(channel->type))
+        return KEEL_FAIL(KEEL_ERROR_TYPE,
+                         "timers of '%s' were saved as %zu plain bytes, which it no longer is",
+                         channel->type->name, channel->file_size);
+    while (count--)
+        KEEL_TRY(parse_field(state, in, channel));
     return in->status;
 }
 
-static keel_status parse_type(keel_state *state, keel_timers *timers, keel_parser *in)
+static keel_status parse_type(keel_state *state, keel_timers *timers, keel_kept *kept)
 {
+    keel_parser *in = &kept->in;
     keel_name name;
     keel_parse_name(in, &name);
-    const keel_type *type = in->status == KEEL_OK ? keel_type_find(name.text) : NULL;
-    if (!type || type->role != KEEL_ROLE_EVENT)
-        return keel_parser_refuse(in, "timers carry '%s', which is no event type in this program",
-                                  name.text);
+    KEEL_TRY(in->status);
+    const keel_type *type = keel_type_find(name.text);
+    if (!type || type->role != KEEL_ROLE_EVENT || (type->flags & KEEL_TYPE_LOCAL))
+        return KEEL_FAIL(KEEL_ERROR_TYPE,
+                         "saved timers carry '%s': declare it as an event type that is not local",
+                         name.text);
     keel_timer_channel *channel;
     KEEL_TRY(keel_timers_channel(state, type, &channel));
     if (channel->incoming)
         return keel_parser_refuse(in, "timers of '%s' are described twice", type->name);
     if (!KEEL_ARRAY_PUSH(&state->allocator, &timers->file_channels, channel))
         return KEEL_ERROR_MEMORY;
-    return parse_fields(state, in, channel);
+    channel->file_fields.count = 0;
+    channel->file_size = type->size;
+    return kept->version == IN_MEMORY ? KEEL_OK : parse_fields(state, in, channel);
 }
 
 /* Leaves the event in the channel's `firing`. */
@@ -175,35 +205,32 @@ static void parse_event(const keel_state *state, keel_parser *in, keel_timer_cha
     const keel_type *type = channel->type;
     const keel_storage *storage = keel_state_find(state, type);
     const unsigned char *start = storage ? storage->defaults : NULL;
-    if (!type->field_count && type->size)
-        start = keel_parse_bytes(in, type->size);
+    if (channel->file_size)
+        start = keel_parse_bytes(in, channel->file_size);
     if (start)
         memcpy(channel->firing, start, type->size);
     else
         memset(channel->firing, 0, type->size);
     for (size_t i = 0; i < channel->file_fields.count; i++) {
-        const keel_field *field = &type->fields[channel->file_fields.items[i]];
-        size_t width = KEEL_SCALAR_SIZE(field->scalar);
-        const unsigned char *bytes = keel_parse_bytes(in, field->count * width);
-        if (!bytes)
-            return;
-        keel_copy_little(channel->firing + field->offset, bytes, field->count, width);
-        for (size_t element = 0; field->scalar == KEEL_SCALAR_BOOL && element < field->count;
-             element++)
-            channel->firing[field->offset + element] = bytes[element] != 0;
+        keel_timer_field saved = channel->file_fields.items[i];
+        const unsigned char *bytes =
+            keel_parse_bytes(in, saved.count * KEEL_SCALAR_SIZE(saved.field->scalar));
+        if (bytes)
+            keel_saved_field_get(saved.field, channel->firing, bytes, saved.count);
     }
 }
 
 /* Counts each channel's timers in `incoming`. If `adding`, it adds them too. */
-static keel_status parse_timers(keel_state *state, keel_parser *in, double now, bool adding)
+static keel_status parse_timers(keel_state *state, keel_kept *kept, double now, bool adding)
 {
+    keel_parser *in = &kept->in;
     keel_timers *timers = keel_timers_find(state);
     timers->file_channels.count = 0;
     for (size_t i = 0; i < timers->channels.count; i++)
         timers->channels.items[i]->incoming = 0;
     for (uint32_t number; (number = keel_parse_u32(in)) != 0;) {
         if (number == timers->file_channels.count + 1)
-            KEEL_TRY(parse_type(state, timers, in));
+            KEEL_TRY(parse_type(state, timers, kept));
         if (number > timers->file_channels.count)
             return keel_parser_refuse(in, "a timer has no event type");
         keel_timer_channel *channel = timers->file_channels.items[number - 1];
@@ -253,7 +280,7 @@ static keel_status prepare(keel_state *state, keel_kept *kept)
     if (!keel_parser_left(&kept->in))
         return KEEL_OK;
     KEEL_TRY(keel_timers_get(state, &timers));
-    KEEL_TRY(parse_timers(state, &kept->in, parse_heading(&kept->in).clock.time, false));
+    KEEL_TRY(parse_timers(state, kept, parse_heading(&kept->in).clock.time, false));
     size_t total = 0;
     for (size_t i = 0; i < timers->file_channels.count; i++) {
         keel_timer_channel *channel = timers->file_channels.items[i];
@@ -279,7 +306,7 @@ static void restore(keel_state *state, keel_kept *kept)
     if (keel_parser_left(&kept->in)) {
         head = parse_heading(&kept->in);
         timers->swept_count = KEEL_MAX_TIMERS; /* No sweep may drop what was saved. */
-        (void)parse_timers(state, &kept->in, head.clock.time, true);
+        (void)parse_timers(state, kept, head.clock.time, true);
     }
     timers->clock = head.clock;
     timers->steps = head.steps;
@@ -363,3 +390,5 @@ const keel_keeper keel_timer_keeper = {
     .hash = hash,
     .require_readable = require_readable,
 };
+
+const keel_keeper keel_timer_copier = {.version = IN_MEMORY, .save = copy};

@@ -1,5 +1,6 @@
 /* Reading types and rows, matched by name with what this program has. Nothing here trusts a size.
  */
+#include "sim/saved_fields.h"
 #include "snapshot/hash.h"
 #include "snapshot/values.h"
 
@@ -181,13 +182,7 @@ static void get_fields(unsigned char *value, const keel_workspace *space,
 {
     for (size_t i = 0; i < space->fields.count; i++) {
         const keel_saved_field *item = &space->fields.items[i];
-        const keel_field *field = item->field;
-        unsigned char *to = value + field->offset;
-        keel_copy_little(to, saved + item->offset, item->count, KEEL_SCALAR_SIZE(field->scalar));
-        if (field->scalar == KEEL_SCALAR_CHAR && item->count < field->count)
-            to[item->count] = '\0';
-        for (size_t j = 0; field->scalar == KEEL_SCALAR_BOOL && j < item->count; j++)
-            to[j] = to[j] != 0;
+        keel_saved_field_get(item->field, value, saved + item->offset, item->count);
     }
 }
 

@@ -1,7 +1,7 @@
 /* Writing types and rows. */
+#include "sim/saved_fields.h"
 #include "snapshot/hash.h"
 #include "snapshot/values.h"
-#include "types/fields.h"
 
 static keel_encoding encoding_of(const keel_storage *storage)
 {
@@ -21,14 +21,8 @@ void keel_write_type(keel_writer *out, const keel_storage *storage, bool has_val
     keel_write_u8(out, (uint8_t)encoding);
     if (encoding == KEEL_ENCODING_PLAIN)
         keel_write_u32(out, storage->size);
-    if (encoding != KEEL_ENCODING_FIELDS)
-        return;
-    keel_write_u32(out, (uint32_t)type->field_count);
-    for (size_t i = 0; i < type->field_count; i++) {
-        keel_write_name(out, type->fields[i].name);
-        keel_write_u8(out, (uint8_t)type->fields[i].scalar);
-        keel_write_u32(out, (uint32_t)type->fields[i].count);
-    }
+    if (encoding == KEEL_ENCODING_FIELDS)
+        keel_saved_fields_describe(out, type);
 }
 
 static keel_status append(void *sink, const void *bytes, size_t size)
@@ -62,30 +56,9 @@ static void write_by_hook(keel_writer *out, const keel_storage *storage, keel_en
     keel_copy_little(out->bytes.items + start - sizeof size, &size, 1, sizeof size);
 }
 
-/* What follows the end of a text may never have been written, so it is saved as zeros. */
-static unsigned char *put_fields(unsigned char *to, const keel_type *type,
-                                 const unsigned char *value)
-{
-    for (size_t i = 0; i < type->field_count; i++) {
-        const keel_field *field = &type->fields[i];
-        size_t width = KEEL_SCALAR_SIZE(field->scalar);
-        if (field->scalar == KEEL_SCALAR_CHAR) {
-            memset(to, 0, field->count);
-            memcpy(to, value + field->offset, keel_field_length(field, value));
-        } else {
-            keel_copy_little(to, value + field->offset, field->count, width);
-        }
-        to += field->count * width;
-    }
-    return to;
-}
-
 static size_t saved_size(const keel_type *type)
 {
-    size_t size = type->field_count ? 0 : type->size;
-    for (size_t i = 0; i < type->field_count; i++)
-        size += type->fields[i].count * KEEL_SCALAR_SIZE(type->fields[i].scalar);
-    return size;
+    return type->field_count ? keel_saved_fields_size(type) : type->size;
 }
 
 /* Whether a value is saved as it lies in memory. */
@@ -111,7 +84,7 @@ static size_t write_batch(keel_writer *out, const keel_type *type, keel_list_vie
         keel_copy_little(to, &rows.keys[row].bits, 1, sizeof(keel_entity));
         to += sizeof(keel_entity);
         if (rows.size && !verbatim) {
-            to = put_fields(to, type, rows.values + row * rows.size);
+            to = keel_saved_fields_put(to, type, rows.values + row * rows.size);
         } else if (rows.size) {
             memcpy(to, rows.values + row * rows.size, rows.size);
             to += rows.size;

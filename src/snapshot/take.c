@@ -1,4 +1,5 @@
 /* Copying a world into a snapshot. All that can fail comes first, and leaves the snapshot whole. */
+#include "sim/timer_save.h"
 #include "snapshot/hash.h"
 #include "snapshot/workspace.h"
 
@@ -29,8 +30,10 @@ static keel_status save_keepers(keel_state *state, keel_section *sections)
     out.bytes.count = 0;
     for (size_t i = 0; keel_keepers[i] && out.status == KEEL_OK; i++) {
         size_t start = out.bytes.count;
-        keel_keeper_save(keel_keepers[i], state, &out);
-        sections[i] = (keel_section){start, out.bytes.count - start, keel_keepers[i]->version};
+        const keel_keeper *keeper =
+            keel_keepers[i] == &keel_timer_keeper ? &keel_timer_copier : keel_keepers[i];
+        keel_keeper_save(keeper, state, &out);
+        sections[i] = (keel_section){start, out.bytes.count - start, keeper->version};
     }
     space->buffer = out.bytes;
     return out.status;

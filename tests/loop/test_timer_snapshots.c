@@ -1,5 +1,6 @@
 /* The clock and the timers across snapshots, files and hashes. */
 #include "tests/loop/fixture.h"
+#include "tests/snapshot/tape.h"
 #include "world/keeper.h"
 
 #include <math.h>
@@ -16,6 +17,24 @@ typedef struct Parcel {
     const void *contents;
 } Parcel;
 KEEL_EVENT(Parcel);
+typedef struct Registered {
+    int number;
+    const void *contents;
+} Registered;
+KEEL_EVENT(Registered, number);
+typedef struct Serial {
+    uintptr_t bits;
+} Serial;
+KEEL_DECLARE(KEEL_ROLE_EVENT, KEEL_TYPE_PLAIN, Serial);
+KEEL_SIGNAL(Knocks);
+
+/* What a later program makes of Knocks, or of a Letter. */
+typedef struct Postal {
+    int stamps;
+    bool urgent;
+    char text[12];
+} Postal;
+KEEL_EVENT(Postal, stamps, urgent, text);
 
 static void note_step(keel_ctx *ctx)
 {
@@ -166,6 +185,96 @@ TEST(a_timer_whose_type_has_no_fields_is_copied_but_not_hashed_compared_or_saved
     keel_world_destroy(world);
 }
 
+static void keep_parcel(keel_world *world, keel_entity entity, const void *event, void *kept)
+{
+    (void)world, (void)entity;
+    *(Registered *)kept = *(const Registered *)event;
+}
+
+TEST(a_snapshot_keeps_the_members_of_a_timer_that_are_no_fields)
+{
+    keel_world *world = keel_world_create(NULL);
+    Registered fired = {0};
+    KEEL_AFTER(world, KEEL_NO_ENTITY, 1, Registered, 7, &fired);
+    keel_snapshot *snapshot = keel_snapshot_create(NULL);
+    CHECK_OK(keel_snapshot_take(snapshot, world));
+    CHECK_OK(keel_snapshot_restore(snapshot, world));
+    keel_timer_set_handler(world, KEEL_TYPE(Registered), keep_parcel, &fired);
+    CHECK_OK(keel_driver_run_until(world, NULL, 1));
+    CHECK(fired.number == 7 && fired.contents == &fired);
+    keel_snapshot_destroy(snapshot);
+    keel_world_destroy(world);
+}
+
+TEST(a_file_holds_no_bytes_of_a_dead_timer_whose_type_has_no_fields)
+{
+    tape files[2];
+    for (int i = 0; i < 2; i++) {
+        keel_world *world = keel_world_create(NULL);
+        keel_entity gone = KEEL_SPAWN(world);
+        KEEL_AFTER(world, gone, 1, Parcel, &files[i]);
+        keel_entity_despawn(world, gone);
+        files[i] = tape_of(world);
+        CHECK_OK(tape_load(&files[i], world, NULL));
+        CHECK_EQUAL(keel_timer_count(world), 1);
+        keel_world_destroy(world);
+    }
+    CHECK(tape_equals(&files[0], &files[1]));
+    tape_release(&files[0]);
+    tape_release(&files[1]);
+}
+
+/* Saves a timer, and loads it as one of `later`, whose name is as long. */
+static keel_status load_as(keel_world *world, keel_value event, const char *later)
+{
+    keel_world *earlier = keel_world_create(NULL);
+    keel_timer_post(earlier, KEEL_NO_ENTITY, 1, event);
+    tape saved = tape_of(earlier);
+    tape contents = tape_open(&saved);
+    CHECK(tape_patch(&contents, event.type->name, later, strlen(later)));
+    tape renamed = tape_seal(KEEL_STREAM_WORLD, contents.bytes.items, contents.bytes.count);
+    keel_status status = tape_load(&renamed, world, NULL);
+    tape_release(&saved);
+    tape_release(&contents);
+    tape_release(&renamed);
+    keel_world_destroy(earlier);
+    return status;
+}
+
+static void note_postal(keel_world *world, keel_entity entity, const void *event, void *log)
+{
+    (void)world, (void)entity;
+    const Postal *postal = event;
+    journal_add(log, "%s %d %d, ", postal->text, postal->urgent, postal->stamps);
+}
+
+TEST(timers_load_in_a_program_whose_event_gained_fields_or_elements)
+{
+    static journal log;
+    keel_world *world = keel_world_create(NULL);
+    keel_storage_set_default(world, KEEL_VALUE(Postal, 3, false, "no text yet"));
+    keel_timer_set_handler(world, KEEL_TYPE(Postal), note_postal, &log);
+    const Letter full = {{'1', '2', '3', '4', '5', '6', '7', '8'}, true};
+    const keel_value earlier[] = {KEEL_VALUE(Knocks), KEEL_VALUE_AT(Letter, &full)};
+    for (size_t i = 0; i < 2; i++) {
+        CHECK_OK(load_as(world, earlier[i], "Postal"));
+        CHECK_OK(keel_driver_run_until(world, NULL, 1));
+    }
+    CHECK_TEXT(log.text, "no text yet 0 3, 12345678 1 3, ");
+    keel_world_destroy(world);
+}
+
+TEST(timers_that_a_program_has_no_place_for_are_refused_by_name)
+{
+    keel_world *world = keel_world_create(NULL);
+    CHECK_FAILS(load_as(world, KEEL_VALUE(Letter), "Absent"), KEEL_ERROR_TYPE, "'Absent'");
+    CHECK_FAILS(load_as(world, KEEL_VALUE(Letter), "Knocks"), KEEL_ERROR_TYPE, "'text'");
+    CHECK_FAILS(load_as(world, KEEL_VALUE(Postal), "Letter"), KEEL_ERROR_TYPE, "'stamps'");
+    CHECK_FAILS(load_as(world, KEEL_VALUE(Serial), "Parcel"), KEEL_ERROR_TYPE, "plain bytes");
+    CHECK_EQUAL(keel_timer_count(world), 0);
+    keel_world_destroy(world);
+}
+
 TEST(damaged_timers_are_refused_or_restored_whole)
 {
     static journal log;
@@ -185,7 +294,10 @@ TEST(damaged_timers_are_refused_or_restored_whole)
             REQUIRE(same.in.status == KEEL_OK);
         } else {
             refused++;
-            REQUIRE(keel_error_status() == KEEL_ERROR_FORMAT && hash_of(world) == before);
+            /* A damaged name is that of a type or field which the program lacks. */
+            keel_status status = keel_error_status();
+            REQUIRE(status == KEEL_ERROR_FORMAT || status == KEEL_ERROR_TYPE);
+            REQUIRE(hash_of(world) == before);
         }
         out.bytes.items[at] ^= 0xC1;
     }
