@@ -234,3 +234,24 @@ TEST(a_slice_cannot_derive_a_value_from_a_row_that_another_slice_writes)
     CHECK_FAILS(keel_workload_run(frame), KEEL_ERROR_ACCESS, "outside this slice");
     keel_world_destroy(world);
 }
+
+static void leave_alone(keel_ctx *ctx)
+{
+    (void)ctx;
+}
+
+TEST(a_reader_of_a_derived_value_waits_for_the_writers_of_its_sources)
+{
+    keel_world *world = make_world(1, NULL);
+    keel_workload *frame = keel_workload_create(world, "frame");
+    keel_system_add(frame, "writer", leave_alone,
+                    KEEL_DESC(keel_system_desc, .uses = KEEL_USES(KEEL_WRITES(Age))));
+    keel_system_add(frame, "reader", leave_alone,
+                    KEEL_DESC(keel_system_desc, .uses = KEEL_USES(KEEL_READS(Fare))));
+    keel_edge edge;
+    size_t count = 0;
+    CHECK_OK(keel_plan_explain(keel_workload_plan(frame), 0, 1, &edge, 1, &count));
+    REQUIRE(count == 1);
+    CHECK_TEXT(edge.subject, "Age");
+    keel_world_destroy(world);
+}

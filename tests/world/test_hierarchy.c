@@ -210,3 +210,25 @@ TEST(a_slice_reads_earlier_depths_but_not_its_siblings_or_children)
                 KEEL_ERROR_ACCESS, "system 'look_around': cannot write");
     fixture_close(world);
 }
+
+static void write_depths(keel_ctx *ctx)
+{
+    KEEL_EACH_ROW(ctx, WrittenApples, own, i)
+        own.apple[i] = (Apple)keel_ctx_slice(ctx).depth;
+}
+
+TEST(a_move_that_adds_no_row_still_changes_the_depths)
+{
+    keel_world *world = fixture_open(1);
+    keel_workload *frame = keel_workload_create(world, "frame");
+    keel_entity e[3];
+    fixture_spawn_apples(world, COUNT_OF(e), e);
+    KEEL_SYSTEM(frame, write_depths, .split = KEEL_VIEW_OF(WrittenApples), .by_depth = true);
+    CHECK_OK(keel_entity_attach(world, e[1], e[0]));
+    for (int parent = 0; parent < 2; parent++) {
+        CHECK_OK(keel_entity_attach(world, e[2], e[parent]));
+        CHECK_OK(keel_workload_run(frame));
+        CHECK_EQUAL(VALUE_OF(world, e[2], Apple), parent + 1);
+    }
+    fixture_close(world);
+}
