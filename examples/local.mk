@@ -9,14 +9,14 @@ EXAMPLE_LINK = -static
 
 EXTRA_DIST += examples/demo.sh
 
-# All of melt that knows nothing of how the atoms are stored.
+# All of melt that knows nothing of ranks.
 MELT_COMMON = \
     examples/melt-src/command.c examples/melt-src/command.h \
-    examples/melt-src/lattice.c examples/melt-src/pairs.c examples/melt-src/physics.h
+    examples/melt-src/lattice.c examples/melt-src/pairs.c examples/melt-src/physics.h \
+    examples/melt-src/systems.c examples/melt-src/systems.h
 
 noinst_PROGRAMS += examples/melt
-examples_melt_SOURCES = $(MELT_COMMON) \
-    examples/melt-src/main.c examples/melt-src/systems.c examples/melt-src/systems.h
+examples_melt_SOURCES = $(MELT_COMMON) examples/melt-src/main.c
 examples_melt_LDADD = $(EXAMPLE_LIBS)
 examples_melt_LDFLAGS = $(EXAMPLE_LINK)
 
@@ -75,7 +75,7 @@ RANKS_COMMON = examples/support/ranks.c examples/support/ranks.h
 
 examples_melt_mpi_SOURCES = $(MELT_COMMON) $(RANKS_COMMON) \
     examples/melt-mpi-src/bricks.c examples/melt-mpi-src/bricks.h examples/melt-mpi-src/main.c \
-    examples/melt-mpi-src/systems.c examples/melt-mpi-src/systems.h
+    examples/melt-mpi-src/part.c examples/melt-mpi-src/part.h
 examples_melt_mpi_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
 examples_melt_mpi_LDADD = libkeel-mpi.la $(EXAMPLE_LIBS) $(MPI_LIBS)
 examples_melt_mpi_LDFLAGS = $(EXAMPLE_LINK)

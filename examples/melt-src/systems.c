@@ -8,15 +8,11 @@
 typedef melt_vector Anchor;
 KEEL_COMPONENT(Anchor, x, y, z);
 
-/* An atom's stretch of melt_liquid::lists, which holds rows of the Position column. */
+/* An atom's stretch of melt_liquid::lists, which holds rows of melt_liquid::felt. */
 typedef struct Neighbours {
     uint64_t first, count;
 } Neighbours;
 KEEL_COMPONENT(Neighbours, first, count);
-
-/* How many atoms are too far from their anchors for the lists to be trusted. */
-typedef uint64_t Strays;
-KEEL_REDUCTION(Strays);
 
 enum {
     /* Places in the lists per atom: twice what this density needs, and whole lanes. */
@@ -44,7 +40,7 @@ static void kick_and_drift(keel_ctx *ctx)
     *KEEL_PART(ctx, Strays) += strays;
 }
 
-static bool lists_are_stale(keel_ctx *ctx)
+bool melt_lists_are_stale(keel_ctx *ctx)
 {
     return *KEEL_GET_UNIQUE(ctx, Strays) > 0;
 }
@@ -64,7 +60,7 @@ static void wrap_and_anchor(keel_ctx *ctx)
 static void build_grid(keel_ctx *ctx)
 {
     const melt_liquid *liquid = keel_ctx_user(ctx);
-    keel_column positions = keel_storage_column(ctx, KEEL_TYPE(Position));
+    keel_column positions = liquid->felt(ctx);
     keel_grid_points_desc points = {
         .doubles = positions.values, .count = positions.count, .stride = sizeof(Position)};
     keel_grid_build(liquid->grid, ctx, &points);
@@ -108,7 +104,7 @@ static melt_pairs pairs_of(const melt_liquid *liquid, const Position *all, const
 static void sum_forces(keel_ctx *ctx)
 {
     const melt_liquid *liquid = keel_ctx_user(ctx);
-    const Position *all = keel_storage_column(ctx, KEEL_TYPE(Position)).values;
+    const Position *all = liquid->felt(ctx).values;
     KEEL_EACH_ROW(ctx, Pushed, atoms, i)
         atoms.force[i] = melt_force(pairs_of(liquid, all, &atoms.paired, i));
 }
@@ -129,7 +125,7 @@ static bool is_measuring(keel_ctx *ctx)
 static void measure_pairs(keel_ctx *ctx)
 {
     const melt_liquid *liquid = keel_ctx_user(ctx);
-    const Position *all = keel_storage_column(ctx, KEEL_TYPE(Position)).values;
+    const Position *all = liquid->felt(ctx).values;
     Sums *sums = KEEL_PART(ctx, Sums);
     KEEL_EACH_ROW(ctx, Paired, atoms, i)
         melt_add_pairs(pairs_of(liquid, all, &atoms, i), sums);
@@ -144,12 +140,19 @@ static void measure_speeds(keel_ctx *ctx)
         sums->speed_squared += melt_square(&atoms.velocity[i]);
 }
 
+static void include_any(keel_workload *workload, keel_workload *part)
+{
+    if (part)
+        keel_workload_include(workload, part);
+}
+
 static keel_workload *make_lists(melt_liquid *liquid)
 {
     keel_workload *lists = keel_workload_create(liquid->world, "lists");
     KEEL_SYSTEM(lists, wrap_and_anchor, .user = liquid, .split = KEEL_VIEW_OF(Wrapping));
+    include_any(lists, liquid->exchanges.after_wrap);
     KEEL_SYSTEM(lists, build_grid, .user = liquid,
-                .uses = KEEL_USES(KEEL_READS(Position), KEEL_WRITES_RESOURCE("grid")));
+                .uses = KEEL_USES(liquid->reads_felt, KEEL_WRITES_RESOURCE("grid")));
     KEEL_SYSTEM(lists, list_neighbours, .user = liquid, .split = KEEL_VIEW_OF(Listing),
                 .grain = PAIR_GRAIN,
                 .uses = KEEL_USES(KEEL_READS_RESOURCE("grid"), KEEL_WRITES_RESOURCE("lists")));
@@ -160,24 +163,29 @@ static keel_workload *make_forces(melt_liquid *liquid)
 {
     keel_workload *forces = keel_workload_create(liquid->world, "forces");
     KEEL_SYSTEM(forces, sum_forces, .user = liquid, .split = KEEL_VIEW_OF(Pushed),
-                .grain = PAIR_GRAIN, .uses = KEEL_USES(KEEL_READS_RESOURCE("lists")));
+                .grain = PAIR_GRAIN,
+                .uses = KEEL_USES(liquid->reads_felt, KEEL_READS_RESOURCE("lists")));
     return forces;
 }
 
 static keel_workload *make_measure(melt_liquid *liquid)
 {
     keel_workload *measure = keel_workload_create(liquid->world, "measure");
-    KEEL_SYSTEM(measure, measure_pairs, .user = liquid, .split = KEEL_VIEW_OF(Paired),
-                .grain = PAIR_GRAIN,
-                .uses = KEEL_USES(KEEL_READS_RESOURCE("lists"), KEEL_EMITS(Sums)));
+    KEEL_SYSTEM(
+        measure, measure_pairs, .user = liquid, .split = KEEL_VIEW_OF(Paired), .grain = PAIR_GRAIN,
+        .uses = KEEL_USES(liquid->reads_felt, KEEL_READS_RESOURCE("lists"), KEEL_EMITS(Sums)));
     KEEL_SYSTEM(measure, measure_speeds, .split = KEEL_VIEW_OF(Speeds),
                 .uses = KEEL_USES(KEEL_EMITS(Sums)));
+    include_any(measure, liquid->exchanges.after_measure);
     return measure;
 }
 
 /* An error in building a workload sticks, so the last call reports any of them. */
-static keel_status make_workloads(melt_liquid *liquid)
+keel_status melt_liquid_add_systems(melt_liquid *liquid)
 {
+    keel_status status = KEEL_SET_UNIQUE(liquid->world, Measuring, false);
+    if (status != KEEL_OK)
+        return status;
     keel_workload *lists = make_lists(liquid), *forces = make_forces(liquid);
     keel_workload *measure = make_measure(liquid);
 
@@ -189,41 +197,53 @@ static keel_status make_workloads(melt_liquid *liquid)
     keel_workload *step = liquid->step = keel_workload_create(liquid->world, "step");
     KEEL_SYSTEM(step, kick_and_drift, .split = KEEL_VIEW_OF(Moving),
                 .uses = KEEL_USES(KEEL_EMITS(Strays)));
+    include_any(step, liquid->exchanges.after_drift);
     keel_workload_include(step, lists);
     keel_workload_include(step, forces);
     KEEL_SYSTEM(step, kick, .split = KEEL_VIEW_OF(Kicked));
     keel_workload_include(step, measure);
-    KEEL_SYSTEM_SET(step, "lists", .when.test = lists_are_stale,
+    KEEL_SYSTEM_SET(step, "lists", .when.test = melt_lists_are_stale,
                     .when.uses = KEEL_USES(KEEL_READS(Strays)));
     KEEL_SYSTEM_SET(step, "measure", .when.test = is_measuring,
                     .when.uses = KEEL_USES(KEEL_READS(Measuring)));
     return keel_workload_prepare(step);
 }
 
-keel_status melt_liquid_create(melt_liquid *liquid, const melt_lattice *lattice, unsigned threads)
+static keel_column own_positions(keel_ctx *ctx)
 {
-    double side = liquid->side = lattice->side;
-    liquid->world = keel_world_create(KEEL_DESC(keel_world_desc, .threads = threads));
-    liquid->grid = keel_grid_create(KEEL_DESC(keel_grid_desc, .dimensions = 3, .radius = MELT_REACH,
-                                              .period = {side, side, side}));
-    if (!liquid->world || !liquid->grid)
-        return keel_error_status();
-    liquid->lists = calloc(lattice->atoms, LIST_ROOM * sizeof *liquid->lists);
-    if (!liquid->lists)
-        return keel_error_set(KEEL_ERROR_MEMORY, "no memory for the lists of %zu atoms",
-                              lattice->atoms);
+    return keel_storage_column(ctx, KEEL_TYPE(Position));
+}
 
-    for (size_t atom = 0; atom < lattice->atoms; atom++) {
-        Position position = melt_lattice_position(lattice, atom);
-        Velocity velocity = melt_lattice_velocity(lattice, atom);
-        if (!KEEL_SPAWN(liquid->world, KEEL_VALUE_AT(Position, &position),
-                        KEEL_VALUE_AT(Velocity, &velocity), KEEL_VALUE(Force), KEEL_VALUE(Anchor),
-                        KEEL_VALUE(Neighbours))
-                 .bits)
-            return keel_error_status();
-    }
-    keel_status status = KEEL_SET_UNIQUE(liquid->world, Measuring, false);
-    return status == KEEL_OK ? make_workloads(liquid) : status;
+melt_liquid melt_liquid_make(const melt_lattice *lattice, unsigned threads)
+{
+    double side = lattice->side;
+    return (melt_liquid){
+        .world = keel_world_create(KEEL_DESC(keel_world_desc, .threads = threads)),
+        .side = side,
+        .felt = own_positions,
+        .reads_felt = KEEL_READS(Position),
+        .grid = keel_grid_create(KEEL_DESC(keel_grid_desc, .dimensions = 3, .radius = MELT_REACH,
+                                           .period = {side, side, side}))};
+}
+
+keel_status melt_liquid_add_atom(melt_liquid *liquid, const melt_lattice *lattice, size_t atom)
+{
+    Position position = melt_lattice_position(lattice, atom);
+    Velocity velocity = melt_lattice_velocity(lattice, atom);
+    keel_entity made = KEEL_SPAWN(liquid->world, KEEL_VALUE_AT(Position, &position),
+                                  KEEL_VALUE_AT(Velocity, &velocity), KEEL_VALUE(Force),
+                                  KEEL_VALUE(Anchor), KEEL_VALUE(Neighbours));
+    return made.bits ? KEEL_OK : keel_error_status();
+}
+
+keel_status melt_liquid_make_room(melt_liquid *liquid, size_t atoms)
+{
+    free(liquid->lists);
+    liquid->lists = calloc(atoms, LIST_ROOM * sizeof *liquid->lists);
+    liquid->room = liquid->lists ? atoms : 0;
+    if (!liquid->lists)
+        return keel_error_set(KEEL_ERROR_MEMORY, "no memory for the lists of %zu atoms", atoms);
+    return KEEL_OK;
 }
 
 void melt_liquid_destroy(melt_liquid *liquid)

@@ -11,6 +11,10 @@ KEEL_COMPONENT(Position, x, y, z);
 KEEL_COMPONENT(Velocity, x, y, z);
 KEEL_COMPONENT(Force, x, y, z);
 
+/* How many atoms are too far from where they were listed for the lists to be trusted. */
+typedef uint64_t Strays;
+KEEL_REDUCTION(Strays);
+
 /* The sums behind temperature, energy and pressure. */
 typedef melt_sums Sums;
 KEEL_REDUCTION(Sums, speed_squared, energy, virial);
@@ -25,13 +29,39 @@ typedef struct melt_liquid {
     keel_workload *step;
     double side;
 
+    /* The positions that the atoms feel, their own first, and the use that reads them. */
+    keel_column (*felt)(keel_ctx *ctx);
+    keel_use reads_felt;
+
+    /* Null, unless the liquid is one rank's part of a larger one. */
+    struct {
+        keel_workload *after_drift, *after_wrap, *after_measure;
+    } exchanges;
+
     /* Outside the world, so systems name them as resources. */
     keel_grid *grid;
     uint32_t *lists;
+    size_t room; /* How many atoms the lists are for. */
 } melt_liquid;
 
-/* Fills a zeroed liquid, which must then stay where it is. Destroy it even if this fails. */
-keel_status melt_liquid_create(melt_liquid *liquid, const melt_lattice *lattice, unsigned threads);
+/* A liquid with no atoms. If that fails its world or its grid is null; destroy it even so. */
+melt_liquid melt_liquid_make(const melt_lattice *lattice, unsigned threads);
 void melt_liquid_destroy(melt_liquid *liquid);
+
+keel_status melt_liquid_add_atom(melt_liquid *liquid, const melt_lattice *lattice, size_t atom);
+
+/* Replaces the lists with empty ones. */
+keel_status melt_liquid_make_room(melt_liquid *liquid, size_t atoms);
+
+/* Builds the workloads. From then on the liquid must stay where it is. */
+keel_status melt_liquid_add_systems(melt_liquid *liquid);
+
+/* A run condition, which reads Strays. */
+bool melt_lists_are_stale(keel_ctx *ctx);
+
+static inline melt_thermo melt_liquid_thermo(const melt_liquid *liquid, const melt_lattice *lattice)
+{
+    return melt_thermo_make(lattice, KEEL_GET_UNIQUE(liquid->world, Sums));
+}
 
 #endif
