@@ -44,6 +44,7 @@ sir_study sir_study_parse(int argc, char **argv)
     study.threads = example_parse(argc, argv, "An SIR epidemic in continuous time.", options);
     if (population && example_is_given(argc, argv, "--people"))
         example_refuse("give --people or --population, not both");
+    example_protect(population, study.csv);
     model->people = (size_t)people;
     if (population)
         sir_population_load(model, population);

@@ -32,6 +32,14 @@ static options parse(int argc, char **argv)
     if (o.load &&
         (example_is_given(argc, argv, "--size") || example_is_given(argc, argv, "--seed")))
         example_refuse("a saved world has its own size and seed: give neither with --load");
+    const char *outputs[] = {o.save, o.csv, o.picture, o.report};
+    for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++) {
+        if (outputs[i] != o.save) /* A world may be saved over the one that it goes on from. */
+            example_protect(o.load, outputs[i]);
+        for (size_t earlier = 0; earlier < i; earlier++)
+            example_protect(outputs[earlier], outputs[i]);
+        example_check_writable(outputs[i]);
+    }
     return o;
 }
 
@@ -104,7 +112,8 @@ int main(int argc, char **argv)
     if (o.picture)
         pasture_draw(world, o.picture);
     if (report) {
-        example_check(keel_report_write(step, KEEL_REPORT_HTML, keel_file_write, report));
+        if (keel_report_write(step, KEEL_REPORT_HTML, keel_file_write, report) != KEEL_OK)
+            example_fail("%s: %s", o.report, keel_error_message());
         example_close(report, o.report);
     }
     if (o.explain)

@@ -8,8 +8,10 @@ static int64_t sow(keel_world *world, Field field)
     for (Cell cell = 0; cell < field.size * field.size; cell++) {
         keel_random random = keel_random_make(stream, cell);
         Bare bare = (Bare)keel_random_below(&random, REGROWTH_STEPS);
-        KEEL_SPAWN(world, KEEL_VALUE(Cell, cell), KEEL_VALUE(Bare, bare), KEEL_VALUE(Grass, !bare),
-                   KEEL_VALUE(Surveyed, !bare));
+        keel_entity made = KEEL_SPAWN(world, KEEL_VALUE(Cell, cell), KEEL_VALUE(Bare, bare),
+                                      KEEL_VALUE(Grass, !bare), KEEL_VALUE(Surveyed, !bare));
+        if (!made.bits)
+            break;
         tall += !bare;
     }
     return tall;
@@ -23,10 +25,12 @@ static int64_t scatter(keel_world *world, Field field, const keel_type *species,
         keel_random random = keel_random_make(stream, cell);
         if (!keel_random_chance(&random, per_cell))
             continue;
-        KEEL_SPAWN(
+        keel_entity made = KEEL_SPAWN(
             world, (keel_value){.type = species},
             KEEL_VALUE(Position, (uint16_t)(cell % field.size), (uint16_t)(cell / field.size)),
             KEEL_VALUE(Energy, (Energy)keel_random_between(&random, 1, BREEDING_ENERGY)));
+        if (!made.bits)
+            break;
         count++;
     }
     return count;

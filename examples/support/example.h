@@ -38,6 +38,13 @@ void example_check(keel_status status);
 FILE *example_open(const char *path, const char *mode);
 void example_close(FILE *file, const char *path);
 
+/* Fails unless a file could be written there, so that a bad path wastes no run. It changes no file.
+ * Null is no file. */
+void example_check_writable(const char *path);
+
+/* Refuses an output that is the same file as another that the run needs. Either may be null. */
+void example_protect(const char *kept, const char *output);
+
 /* Times the stepping loop, and shows its progress once it is long, if standard error is a terminal.
  * One thread at a time. */
 typedef struct example_progress {

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -72,11 +73,15 @@ static void assign(const example_option *option, const char *text)
         number = (double)(*option->integer = strtoll(text, &end, 10));
     else
         number = *option->real = strtod(text, &end);
-    if (errno || *end || isspace((unsigned char)*text) ||
-        !(number >= option->least && number <= option->most))
-        example_refuse("%s takes %s from %.15g to %.15g, not '%s'", option->name,
-                       option->integer ? "a whole number" : "a number", option->least, option->most,
+    if (!errno && !*end && !isspace((unsigned char)*text) && number >= option->least &&
+        number <= option->most)
+        return;
+    if (option->integer)
+        example_refuse("%s takes a whole number from %.0f to %" PRId64 ", not '%s'", option->name,
+                       option->least, option->most < 0x1p63 ? (int64_t)option->most : INT64_MAX,
                        text);
+    example_refuse("%s takes a number from %.15g to %.15g, not '%s'", option->name, option->least,
+                   option->most, text);
 }
 
 unsigned example_parse(int argc, char **argv, const char *summary, const example_option *options)
@@ -121,7 +126,7 @@ unsigned example_parse(int argc, char **argv, const char *summary, const example
             *option->flag = true;
             continue;
         }
-        if (!value && i + 1 < argc)
+        if (!value && i + 1 < argc && strncmp(argv[i + 1], "--", 2) != 0)
             value = argv[++i];
         if (!value || !*value)
             example_refuse("%s needs a value", option->name);

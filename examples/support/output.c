@@ -2,9 +2,11 @@
 #include "examples/support/example.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -32,6 +34,34 @@ void example_close(FILE *file, const char *path)
     bool failed = ferror(file);
     if (fclose(file) != 0 || failed)
         example_fail("cannot finish %s: %s", path, reason());
+}
+
+void example_check_writable(const char *path)
+{
+    if (!path)
+        return;
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+    if (file >= 0) {
+        close(file);
+        unlink(path);
+        return;
+    }
+    struct stat old;
+    if (errno == EEXIST && stat(path, &old) == 0 && S_ISDIR(old.st_mode))
+        errno = EISDIR;
+    if (errno != EEXIST || (access(path, W_OK) != 0 && errno != ENOENT))
+        example_fail("cannot write %s: %s", path, reason());
+}
+
+void example_protect(const char *kept, const char *output)
+{
+    struct stat a, b;
+    if (!kept || !output)
+        return;
+    if (stat(kept, &a) == 0 && stat(output, &b) == 0
+            ? S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino
+            : strcmp(kept, output) == 0)
+        example_refuse("writing %s would replace %s: choose another name", output, kept);
 }
 
 static double now(void)

@@ -68,6 +68,9 @@ check "a bad cell is named" exits 1 "line 3" "$epidemic" --population bad.csv --
 check "a missing file is named" exits 1 absent.csv "$epidemic" --population absent.csv
 check "--people with --population is refused" \
     exits 2 "not both" "$epidemic" --people 5 --population plain.csv
+check "the table does not replace the population" \
+    exits 2 "would replace plain.csv" "$epidemic" --population plain.csv --csv ./plain.csv
+check "a range is given in whole numbers" exits 2 "0 to 9223372036854775807," "$epidemic" --seed -1
 check "more cases than people are refused" exits 2 "only 5 people" "$epidemic" --people 5
 
 finish

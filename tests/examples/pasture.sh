@@ -71,9 +71,19 @@ check "the table has a row per step" table_ends_with_the_result
 check "the picture is a PNG of soil, grass, sheep and wolves" picture_has_each_colour
 check "the report names the systems" grep -q claim_grass report.html
 for option in --csv --picture --report --save; do
-    check "$option fails where it cannot write" \
-        exits 1 absent/file "$pasture" --size 4 --steps 1 "$option" absent/file
+    # These runs would never end.
+    check "$option fails at once where it cannot write" \
+        exits 1 absent/file "$pasture" --size 4 --steps 1000000000000 "$option" absent/file
+    check "$option fails at once on a folder" \
+        exits 1 directory "$pasture" --size 4 --steps 1000000000000 "$option" .
 done
+check "a table does not replace the world that it is of" \
+    exits 2 "would replace saved" "$pasture" --load saved --csv ./saved
+check "two outputs do not share a file" exits 2 "would replace both" "$pasture" --csv both --save both
+check "a world is saved over the one that it goes on from" \
+    gives 0 step=101 "$pasture" --load saved --steps 1 --save saved
+check "an option is not taken for a file's name" \
+    exits 2 "--csv needs a value" "$pasture" --csv --explain
 check "--size 0 is refused" exits 2 "--size takes" "$pasture" --size 0
 
 finish
