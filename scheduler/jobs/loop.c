@@ -73,8 +73,7 @@ keel_status keel_pool_for(keel_pool *pool, size_t count, size_t grain, keel_rang
 /* ---- Loops over pieces, for the rest of Keel ---- */
 
 typedef struct piece_loop {
-    keel_worker_piece_fn with_worker;
-    keel_piece_fn without_worker;
+    keel_worker_piece_fn body;
     void *argument;
 } piece_loop;
 
@@ -82,14 +81,13 @@ static void run_pieces(void *user, size_t begin, size_t end, unsigned worker)
 {
     const piece_loop *loop = user;
     for (size_t piece = begin; piece < end; piece++)
-        if (loop->with_worker)
-            loop->with_worker(loop->argument, piece, worker);
-        else
-            loop->without_worker(loop->argument, piece);
+        loop->body(loop->argument, piece, worker);
 }
 
-static keel_status spread_pieces(keel_pool *pool, size_t count, piece_loop loop)
+keel_status keel_pool_spread(keel_pool *pool, size_t count, keel_worker_piece_fn body,
+                             void *argument)
 {
+    piece_loop loop = {body, argument};
     keel_scope *scope;
     if (count <= 1 || pool->threads == 1 || keel_scope_open(pool, &scope) != KEEL_OK) {
         run_pieces(&loop, 0, count, keel_pool_worker(pool));
@@ -97,23 +95,6 @@ static keel_status spread_pieces(keel_pool *pool, size_t count, piece_loop loop)
     }
     begin_loop(scope, (keel_spread){run_pieces, &loop, count, 1, 0}, 1);
     return wait_and_close(scope);
-}
-
-keel_status keel_pool_spread(keel_pool *pool, size_t count, keel_worker_piece_fn body,
-                             void *argument)
-{
-    return spread_pieces(pool, count, (piece_loop){.with_worker = body, .argument = argument});
-}
-
-static void run_parallel(void *pool, size_t count, keel_piece_fn body, void *argument)
-{
-    /* It fails only if a piece forks, and the data layers' pieces do not. */
-    spread_pieces(pool, count, (piece_loop){.without_worker = body, .argument = argument});
-}
-
-keel_parallel keel_pool_parallel(keel_pool *pool)
-{
-    return (keel_parallel){run_parallel, pool};
 }
 
 /* ---- Tickets: a ticket is its loop's scope ---- */

@@ -189,9 +189,3 @@ unsigned keel_pool_awake(const keel_pool *pool)
         (int)pool->threads - 1 - atomic_load_explicit(&pool->parked_workers, memory_order_relaxed);
     return awake > 0 && keel_pool_is_running(pool) ? (unsigned)awake : 0;
 }
-
-void keel_pool_rouse(keel_pool *pool)
-{
-    if (keel_pool_is_running(pool) && atomic_load(&pool->parked_workers))
-        wake_workers(pool, 1);
-}

@@ -9,8 +9,6 @@
 #ifndef KEEL_SCHEDULER_JOBS_TASK_H
 #define KEEL_SCHEDULER_JOBS_TASK_H
 
-#include "base/parallel.h"
-
 #include <keel/jobs.h>
 
 typedef struct keel_scope keel_scope;
@@ -59,14 +57,8 @@ typedef void (*keel_worker_piece_fn)(void *argument, size_t piece, unsigned work
 keel_status keel_pool_spread(keel_pool *pool, size_t count, keel_worker_piece_fn body,
                              void *argument);
 
-/* keel_pool_spread() in the form that the data layers take. */
-keel_parallel keel_pool_parallel(keel_pool *pool);
-
 /* How many workers are running or spinning, and so need no wake-up. One load; a hint only. */
 unsigned keel_pool_awake(const keel_pool *pool);
-
-/* Wakes a worker ahead of the work, if the pool has started and none is looking for work. */
-void keel_pool_rouse(keel_pool *pool);
 
 /* How many of the pool's threads can run at once, given the processors that the process may use. */
 unsigned keel_pool_cores(const keel_pool *pool);

@@ -71,7 +71,7 @@ TEST(an_idle_pool_puts_every_worker_to_sleep_and_leaves_it_there)
     }
     CHECK_EQUAL(sleeps_ended, ended);
 
-    keel_pool_rouse(pool);
+    CHECK_OK(on_every_thread(pool, count_job, &count));
     await_count(&sleeps_ended, ended + 1);
     CHECK_OK(keel_pool_destroy(pool));
 }

@@ -128,21 +128,21 @@ TEST(workers_that_keep_pace_get_the_same_pieces_each_frame)
     CHECK_OK(keel_pool_destroy(pool));
 }
 
-static void mark_piece(void *marks, size_t piece)
+static void mark_piece(void *marks, size_t piece, unsigned worker)
 {
+    (void)worker;
     ((int *)marks)[piece]++;
 }
 
 static void check_marks(keel_pool *pool)
 {
     int marks[40] = {0};
-    keel_parallel parallel = keel_pool_parallel(pool);
-    keel_parallel_run(&parallel, 40, mark_piece, marks);
+    CHECK_OK(keel_pool_spread(pool, 40, mark_piece, marks));
     for (int i = 0; i < 40; i++)
         CHECK_EQUAL(marks[i], 1);
 }
 
-TEST(the_data_layers_loop_runs_every_piece_even_without_memory)
+TEST(a_spread_runs_every_piece_even_without_memory)
 {
     on_each_pool(check_marks);
     test_allocator memory;
