@@ -211,8 +211,8 @@ static keel_status relay(crew *all)
 static keel_status read_desc(crew *all, const keel_ensemble_desc *desc)
 {
     KEEL_TRY(keel_ensemble_run_part(desc, 0, 0, NULL, NULL));
-    KEEL_TRY(KEEL_MPI_READ_DESC(keel_ensemble_desc, &all->desc, desc));
-    KEEL_TRY(KEEL_MPI_READ_DESC(keel_world_desc, &all->world, all->desc.world));
+    KEEL_TRY(KEEL_MPI_READ_DESC(keel_ensemble_desc, progress, &all->desc, desc));
+    KEEL_TRY(KEEL_MPI_READ_DESC(keel_world_desc, auto_group, &all->world, all->desc.world));
     size_t runs = all->desc.runs, size = all->desc.result_size;
     if (runs > INT64_MAX)
         return keel_error_set(KEEL_ERROR_LIMIT, "an ensemble over ranks has fewer than 2^63 runs");

@@ -356,7 +356,7 @@ static keel_status add_rebuild(keel_mpi *mpi, keel_workload *workload, const cha
 {
     KEEL_TRY(keel_exchange_check(mpi, workload));
     ghost_exchange self = {.exchange = {.mpi = mpi, keel_place_named("ghosts", name), rebuild}};
-    KEEL_TRY(KEEL_MPI_READ_DESC(keel_mpi_ghosts_desc, &self.desc, desc));
+    KEEL_TRY(KEEL_MPI_READ_DESC(keel_mpi_ghosts_desc, user, &self.desc, desc));
     if (!self.desc.ghosts || !self.desc.view || !self.desc.ranks_of || !self.desc.types ||
         !self.desc.types[0])
         return keel_exchange_fail(&self.exchange, KEEL_ERROR_ARGUMENT,

@@ -59,14 +59,16 @@ keel_status keel_mpi_called_by_all(keel_mpi *mpi, int code)
     return keel_mpi_called(code);
 }
 
-keel_status keel_mpi_read_desc(void *ours, size_t size, const void *theirs, const char *what)
+keel_status keel_mpi_read_desc(void *ours, size_t size, size_t first_size, const void *theirs,
+                               const char *what)
 {
     memset(ours, 0, size);
     if (!theirs)
         return KEEL_OK;
     size_t given;
     memcpy(&given, theirs, sizeof given);
-    if (given && (given < size || given > LARGEST_DESCRIPTOR))
+    given = given ? given : first_size;
+    if (given < first_size || given > LARGEST_DESCRIPTOR)
         return keel_error_set(KEEL_ERROR_ARGUMENT,
                               "%s has struct_size %zu: set it to sizeof(%s), or 0", what, given,
                               what);
@@ -75,7 +77,7 @@ keel_status keel_mpi_read_desc(void *ours, size_t size, const void *theirs, cons
             return keel_error_set(KEEL_ERROR_ARGUMENT,
                                   "%s sets a field of a later release of Keel: upgrade the library",
                                   what);
-    memcpy(ours, theirs, size);
+    memcpy(ours, theirs, given < size ? given : size);
     return KEEL_OK;
 }
 
@@ -119,7 +121,7 @@ static size_t block_size(const keel_mpi *mpi)
 static keel_status configure(keel_mpi *draft, const keel_mpi_desc *desc, keel_mpi **block)
 {
     keel_mpi_desc own;
-    KEEL_TRY(KEEL_MPI_READ_DESC(keel_mpi_desc, &own, desc));
+    KEEL_TRY(KEEL_MPI_READ_DESC(keel_mpi_desc, message_limit, &own, desc));
     if (draft->ranks > KEEL_MAX_RANKS)
         return keel_error_set(KEEL_ERROR_LIMIT, "a link joins at most %d ranks", KEEL_MAX_RANKS);
     if (own.message_limit > KEEL_MAX_MESSAGE)

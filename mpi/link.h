@@ -86,10 +86,15 @@ keel_status keel_mpi_called(int code);
 /* The same for a collective call, which it counts. */
 keel_status keel_mpi_called_by_all(keel_mpi *mpi, int code);
 
-/* Copies a descriptor, which may be null or of another release, over zeros. */
-keel_status keel_mpi_read_desc(void *ours, size_t size, const void *theirs, const char *what);
-#define KEEL_MPI_READ_DESC(Type, ours, theirs) \
-    keel_mpi_read_desc((ours), sizeof(Type), (theirs), #Type)
+/* Copies a descriptor, which may be null or of another release, over zeros. `last` is its last
+ * field in release 0.1, and stays so when fields are added. */
+keel_status keel_mpi_read_desc(void *ours, size_t size, size_t first_size, const void *theirs,
+                               const char *what);
+#define KEEL_MPI_READ_DESC(Type, last, ours, theirs)                             \
+    keel_mpi_read_desc((ours), sizeof(Type),                                     \
+                       offsetof(Type, last) +                                    \
+                           sizeof((ours)->last), /* NOLINT(bugprone-sizeof-*) */ \
+                       (theirs), #Type)
 
 void keel_failure_save(keel_failure *failure, keel_status status);
 keel_status keel_failure_raise(const keel_failure *failure);

@@ -146,7 +146,7 @@ static keel_status add(keel_mpi *mpi, keel_workload *workload, const char *name,
 {
     KEEL_TRY(keel_exchange_check(mpi, workload));
     migration self = {.exchange = {.mpi = mpi, keel_place_named("migration", name), migrate}};
-    KEEL_TRY(KEEL_MPI_READ_DESC(keel_mpi_migration_desc, &self.desc, desc));
+    KEEL_TRY(KEEL_MPI_READ_DESC(keel_mpi_migration_desc, user, &self.desc, desc));
     if (!self.desc.view || !self.desc.rank_of)
         return keel_exchange_fail(&self.exchange, KEEL_ERROR_ARGUMENT,
                                   "it needs a view and rank_of");

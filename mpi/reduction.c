@@ -58,7 +58,7 @@ static bool is_all_numbers(const keel_type *type)
 
 static keel_status describe(reduction *self, const keel_mpi_reduction_desc *desc)
 {
-    KEEL_TRY(KEEL_MPI_READ_DESC(keel_mpi_reduction_desc, &self->desc, desc));
+    KEEL_TRY(KEEL_MPI_READ_DESC(keel_mpi_reduction_desc, user, &self->desc, desc));
     const keel_type *type = keel_exchange_plain_type(&self->exchange, self->desc.type);
     if (!type)
         return keel_error_status();

@@ -165,3 +165,22 @@ TEST(a_rank_may_use_the_callers_pool)
     CHECK_OK(keel_pool_destroy(world.pool));
     scene_close(&s);
 }
+
+TEST(a_descriptor_may_end_with_the_last_field_of_the_first_release)
+{
+    scene s;
+    scene_open(&s, 1, 0);
+    keel_world_desc world = {.struct_size = offsetof(keel_world_desc, auto_group) + sizeof(bool),
+                             .threads = 1};
+    study all = {0};
+    outcome results[RUNS];
+    keel_ensemble_desc desc = {.runs = RUNS,
+                               .seed = 5,
+                               .run = run,
+                               .result_size = sizeof *results,
+                               .user = &all,
+                               .world = &world};
+    CHECK_OK(keel_mpi_ensemble_run(s.mpi, &desc, results));
+    CHECK_EQUAL(count_whole(results), RUNS);
+    scene_close(&s);
+}
