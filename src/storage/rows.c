@@ -6,22 +6,25 @@
 #include "storage/group.h"
 #include "storage/swap.h"
 
-keel_status keel_rows_reserve(keel_storage *storage, size_t count, const void **data)
+keel_status keel_rows_reserve(keel_storage *storage, size_t rows, keel_part *parts, size_t count)
 {
-    size_t offset = (uintptr_t)*data - (uintptr_t)storage->values;
-    bool inside = *data && offset < (size_t)storage->count * storage->size;
-    KEEL_TRY(keel_storage_grow(storage, storage->count + count));
-    if (inside)
-        *data = storage->values + offset;
+    uintptr_t old = (uintptr_t)storage->values;
+    KEEL_TRY(keel_storage_grow(storage, storage->count + rows));
+    for (size_t i = 0; old != (uintptr_t)storage->values && i < count; i++) {
+        size_t offset = (uintptr_t)parts[i].data - old;
+        if (parts[i].data && offset < (size_t)storage->count * storage->size)
+            parts[i].data = storage->values + offset;
+    }
     return KEEL_OK;
 }
 
-keel_status keel_rows_prepare_insert(keel_storage *storage, uint32_t index, const void **data)
+keel_status keel_rows_prepare_insert(keel_storage *storage, uint32_t index, keel_part *parts,
+                                     size_t count)
 {
     if (keel_storage_has_room(storage, index))
         return KEEL_OK;
     KEEL_TRY(keel_storage_add_page(storage, index));
-    return keel_rows_reserve(storage, 1, data);
+    return keel_rows_reserve(storage, 1, parts, count);
 }
 
 void keel_rows_tell_watchers(keel_storage *storage, keel_entity entity, uint64_t tick)

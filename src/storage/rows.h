@@ -5,10 +5,17 @@
 
 #include "storage/storage.h"
 
-/* Makes room for `count` more rows, or for one of this entity index. `data` is what will be copied
- * in: if it lies in the storage itself, it is kept pointing there. */
-keel_status keel_rows_reserve(keel_storage *storage, size_t count, const void **data);
-keel_status keel_rows_prepare_insert(keel_storage *storage, uint32_t index, const void **data);
+/* A component to be. */
+typedef struct keel_part {
+    keel_storage *storage;
+    const void *data; /* Null for the default. */
+} keel_part;
+
+/* Makes room for `rows` more rows, or for one of this entity index. `parts` are what will be copied
+ * into this storage or others: the data of any that lies in this one is kept pointing there. */
+keel_status keel_rows_reserve(keel_storage *storage, size_t rows, keel_part *parts, size_t count);
+keel_status keel_rows_prepare_insert(keel_storage *storage, uint32_t index, keel_part *parts,
+                                     size_t count);
 void keel_rows_insert(keel_storage *storage, keel_entity entity, const void *data, uint64_t tick);
 
 /* What follows from the row of `entity` having been appended, for callers that append in bulk. */

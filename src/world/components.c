@@ -124,13 +124,14 @@ keel_status keel_component_insert(keel_ctx *ctx, keel_storage *storage, keel_ent
                                   const void *data)
 {
     KEEL_TRY(keel_ctx_check_unheld(ctx, storage));
-    KEEL_TRY_IN(ctx, keel_rows_prepare_insert(storage, keel_entity_index(entity), &data));
+    keel_part part = {storage, data};
+    KEEL_TRY_IN(ctx, keel_rows_prepare_insert(storage, keel_entity_index(entity), &part, 1));
     if (entity.bits)
         keel_entities_mark(&ctx->state->entities, entity, storage->mark,
                            ctx->power == KEEL_POWER_ALL);
     ctx->counters.structural_changes++;
     keel_power power = keel_ctx_suspend(ctx);
-    keel_rows_insert(storage, entity, data, ctx->tick);
+    keel_rows_insert(storage, entity, part.data, ctx->tick);
     ctx->power = power;
     return KEEL_OK;
 }

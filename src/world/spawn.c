@@ -40,8 +40,8 @@ keel_status keel_spawn_prepare(keel_ctx *ctx, keel_part *parts, size_t count)
     for (size_t i = 0; i < count; i++) {
         keel_storage *storage = parts[i].storage;
         KEEL_TRY(keel_ctx_check_unheld(ctx, storage));
-        KEEL_TRY_IN(ctx, keel_rows_prepare_insert(storage, keel_entities_next_index(table),
-                                                  &parts[i].data));
+        KEEL_TRY_IN(
+            ctx, keel_rows_prepare_insert(storage, keel_entities_next_index(table), parts, count));
         keel_storage_fill(storage, keel_storage_value(storage, storage->count), parts[i].data);
     }
     return KEEL_OK;
@@ -157,15 +157,17 @@ static keel_status add_pages(const keel_entities *table, keel_storage *storage, 
     return KEEL_OK;
 }
 
-static keel_status prepare_column(keel_ctx *ctx, keel_part part, size_t count)
+static keel_status prepare_column(keel_ctx *ctx, keel_part *parts, size_t part_count, size_t column,
+                                  size_t count)
 {
-    keel_storage *storage = part.storage;
+    keel_storage *storage = parts[column].storage;
     KEEL_TRY(keel_ctx_check_unheld(ctx, storage));
     KEEL_TRY_IN(ctx, add_pages(&ctx->state->entities, storage, count));
-    KEEL_TRY_IN(ctx, keel_rows_reserve(storage, count, &part.data));
-    if (part.data)
-        memcpy(keel_storage_value(storage, storage->count), part.data, count * storage->size);
-    for (size_t i = 0; !part.data && storage->size && i < count; i++)
+    KEEL_TRY_IN(ctx, keel_rows_reserve(storage, count, parts, part_count));
+    const void *data = parts[column].data;
+    if (data)
+        memcpy(keel_storage_value(storage, storage->count), data, count * storage->size);
+    for (size_t i = 0; !data && storage->size && i < count; i++)
         keel_storage_fill(storage, keel_storage_value(storage, storage->count + i), NULL);
     return KEEL_OK;
 }
@@ -180,7 +182,7 @@ keel_status keel_entity_spawn_many(keel_ctx *ctx, size_t count, const keel_value
     keel_entities *table = &ctx->state->entities;
     KEEL_TRY_IN(ctx, keel_entities_reserve(table, &ctx->state->allocator, count));
     for (size_t i = 0; i < column_count; i++)
-        KEEL_TRY(prepare_column(ctx, parts[i], count));
+        KEEL_TRY(prepare_column(ctx, parts, column_count, i, count));
     uint32_t marks = marks_of(parts, column_count);
     /* A page at a time, so that the handles are still in cache for each storage. */
     keel_entity created[KEEL_PAGE_ROWS];

@@ -2,13 +2,8 @@
 #ifndef KEEL_SRC_WORLD_SPAWN_H
 #define KEEL_SRC_WORLD_SPAWN_H
 
+#include "storage/rows.h"
 #include "world/state.h"
-
-/* A component to be. */
-typedef struct keel_part {
-    keel_storage *storage;
-    const void *data; /* Null for the default. */
-} keel_part;
 
 /* Makes room for the next entity and its parts, which are of different storages, and copies each
  * value to just past its storage's last row. Until the commit, that is all that has changed. */

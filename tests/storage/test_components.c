@@ -47,6 +47,24 @@ TEST(a_value_may_come_from_the_storage_that_grows_to_take_it)
     fixture_close(world);
 }
 
+TEST(a_spawns_value_may_come_from_another_storage_that_it_makes_grow)
+{
+    for (int in_bulk = 0; in_bulk < 2; in_bulk++) {
+        keel_world *world = fixture_open(1);
+        keel_entity first = KEEL_SPAWN(world, KEEL_VALUE(Apple, 77));
+        for (int i = 0; i < 100; i++) {
+            const Apple *apple = KEEL_GET(world, first, Apple);
+            const keel_value values[] = {KEEL_VALUE_AT(Apple, apple), KEEL_VALUE_AT(Berry, apple)};
+            keel_entity next = in_bulk ? KEEL_NO_ENTITY : keel_entity_spawn(world, values, 2);
+            if (in_bulk)
+                CHECK_OK(keel_entity_spawn_many(world, 1, values, 2, &next));
+            CHECK_EQUAL(VALUE_OF(world, next, Apple), 77);
+            CHECK_EQUAL(VALUE_OF(world, next, Berry), 77);
+        }
+        fixture_close(world);
+    }
+}
+
 TEST(setting_only_if_different_ignores_padding)
 {
     keel_world *world = fixture_open(1);

@@ -35,6 +35,9 @@ static void release(void *user, void *block, size_t size, size_t align)
     test_allocator *counter = user;
     if (((size_t *)block)[-1] != size || ((size_t *)block)[-2] != align)
         abort();
+    /* So that a use after the release shows. A plain memset would be optimised away. */
+    static void *(*const volatile spoil)(void *, int, size_t) = memset;
+    spoil(block, 0x5a, size);
     counter->bytes -= (long)size;
     free((char *)block - header_size(align));
 }
