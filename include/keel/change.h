@@ -23,8 +23,7 @@ KEEL_API keel_status keel_change_watch(keel_world *world, const keel_type *prope
  * after. It lasts as long as the process. Any thread. */
 KEEL_API const keel_type *keel_change_type(const keel_type *property);
 
-/** keel_event_read() for the changes of a watched property. They are copied to keel_ctx_scratch()
- * memory if the reader can cause more. Access: KEEL_READS_CHANGES(). */
+/** keel_event_read() for the changes of a watched property. Access: KEEL_READS_CHANGES(). */
 KEEL_API keel_log keel_change_read(keel_ctx *ctx, const keel_type *property);
 
 /** Counts of a property's changes. Snapshots hold them by name, and a tally that is created after a

@@ -3,7 +3,8 @@
  *
  * A reader is a system or cursor that declares the type. It sees each entry made since it was
  * registered, once: in this run if it comes after the emitter, otherwise in the next. An entry is
- * kept until the slowest reader has seen it. With no reader, nothing is kept. */
+ * kept until the slowest reader has seen it. With no reader, nothing is kept. A reader's own
+ * direct removals count as seen when it returns. */
 #ifndef KEEL_EVENT_H
 #define KEEL_EVENT_H
 
@@ -14,8 +15,8 @@ KEEL_BEGIN_C_
 /** Unread entries in one log. */
 #define KEEL_MAX_LOG_ENTRIES 2000000000
 
-/** Entries that a reader has not seen, oldest first. The pointers last until the system returns, or
- * itself adds to the same log by removing, or by emitting exclusively. All zeros on an error. */
+/** Entries that a reader has not seen, oldest first. All zeros on an error. The pointers last until
+ * the system returns, even if it adds to the same log; but a cap may then destroy the values. */
 typedef struct keel_log {
     size_t count; /**< Entries. */
     /** Each event's address, or the entity that lost a component. An integer key is in `bits`. */

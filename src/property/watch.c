@@ -227,19 +227,6 @@ keel_status keel_change_watch(keel_world *world, const keel_type *property)
     return keel_ctx_record(world);
 }
 
-static keel_log copy_log(keel_ctx *ctx, keel_log log, const keel_type *type)
-{
-    size_t size = log.count * type->size;
-    keel_entity *entities = keel_ctx_scratch(ctx, log.count * sizeof *entities);
-    unsigned char *values = entities ? keel_ctx_scratch(ctx, size + type->align) : NULL;
-    if (!values)
-        return (keel_log){0};
-    values += keel_align_up((uintptr_t)values, type->align) - (uintptr_t)values;
-    log.entities = memcpy(entities, log.entities, log.count * sizeof *entities);
-    log.values = memcpy(values, log.values, size);
-    return log;
-}
-
 keel_log keel_change_read(keel_ctx *ctx, const keel_type *property)
 {
     if (keel_ctx_check(ctx) != KEEL_OK)
@@ -253,8 +240,5 @@ keel_log keel_change_read(keel_ctx *ctx, const keel_type *property)
         keel_ctx_record(ctx);
         return (keel_log){0};
     }
-    const keel_type *type = watch->follower.events->type;
-    keel_log log = keel_event_read(ctx, type);
-    bool may_move = log.count && keel_follower_is_owned_by(&watch->follower, ctx);
-    return may_move ? copy_log(ctx, log, type) : log;
+    return keel_event_read(ctx, watch->follower.events->type);
 }

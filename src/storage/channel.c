@@ -4,6 +4,12 @@
 #include "base/error.h"
 #include "storage/storage.h"
 
+typedef struct keel_outgrown_block {
+    struct keel_outgrown_block *next;
+    keel_entity *keys;
+    size_t capacity;
+} keel_outgrown_block;
+
 /* Keys and values share a block, so that growing cannot half succeed. */
 static size_t values_offset(const keel_channel *channel, size_t capacity)
 {
@@ -26,6 +32,37 @@ static void move_entries(keel_channel *channel, keel_entity *keys, unsigned char
     channel->end = count;
 }
 
+static void release_block(const keel_channel *channel, const keel_allocator *allocator,
+                          keel_entity *keys, size_t capacity)
+{
+    keel_release(allocator, keys, block_size(channel, capacity), 1, channel->align);
+}
+
+static void take_back(keel_channel *channel, const keel_allocator *allocator)
+{
+    while (channel->outgrown) {
+        keel_outgrown_block *block = channel->outgrown;
+        channel->outgrown = block->next;
+        release_block(channel, allocator, block->keys, block->capacity);
+        KEEL_FREE(allocator, keel_outgrown_block, block, 1);
+    }
+    channel->lent = false;
+}
+
+/* Closing the gap pays only if it is as large as what must move. */
+static bool may_close_gap(const keel_channel *channel)
+{
+    return !channel->lent && channel->head >= keel_channel_count(channel);
+}
+
+void keel_channel_lend(keel_channel *channel)
+{
+    /* Now or never: otherwise a steady log would keep outgrowing its block. */
+    if (may_close_gap(channel))
+        move_entries(channel, channel->keys, channel->values);
+    channel->lent = keel_channel_count(channel) != 0;
+}
+
 keel_status keel_channel_reserve(keel_channel *channel, const keel_allocator *allocator,
                                  size_t count)
 {
@@ -35,8 +72,7 @@ keel_status keel_channel_reserve(keel_channel *channel, const keel_allocator *al
     if (count > KEEL_MAX_LOG_ENTRIES - kept)
         return KEEL_FAIL(KEEL_ERROR_LIMIT, "a log would pass the limit of %d unread entries",
                          KEEL_MAX_LOG_ENTRIES);
-    /* Closing the gap pays only if it is as large as what must move. */
-    if (channel->head >= kept && kept + count <= channel->capacity) {
+    if (may_close_gap(channel) && kept + count <= channel->capacity) {
         move_entries(channel, channel->keys, channel->values);
         return KEEL_OK;
     }
@@ -46,10 +82,20 @@ keel_status keel_channel_reserve(keel_channel *channel, const keel_allocator *al
     keel_entity *keys = keel_allocate(allocator, block_size(channel, capacity), 1, channel->align);
     if (!keys)
         return KEEL_ERROR_MEMORY;
+    keel_outgrown_block *old = channel->lent ? KEEL_NEW(allocator, keel_outgrown_block, 1) : NULL;
+    if (channel->lent && !old) {
+        release_block(channel, allocator, keys, capacity);
+        return KEEL_ERROR_MEMORY;
+    }
     unsigned char *values = (unsigned char *)keys + values_offset(channel, capacity);
     move_entries(channel, keys, values);
-    keel_release(allocator, channel->keys, block_size(channel, channel->capacity), 1,
-                 channel->align);
+    if (old) {
+        *old = (keel_outgrown_block){channel->outgrown, channel->keys, channel->capacity};
+        channel->outgrown = old;
+        channel->lent = false;
+    } else {
+        release_block(channel, allocator, channel->keys, channel->capacity);
+    }
     channel->keys = keys;
     channel->values = values;
     channel->capacity = capacity;
@@ -84,8 +130,9 @@ void keel_channel_drop(keel_channel *channel, size_t count)
         channel->head = channel->end = 0;
 }
 
-void keel_channel_trim(keel_channel *channel)
+void keel_channel_trim(keel_channel *channel, const keel_allocator *allocator)
 {
+    take_back(channel, allocator);
     if (!keel_channel_count(channel))
         return;
     uint64_t slowest = keel_channel_next(channel);
@@ -99,8 +146,8 @@ void keel_channel_trim(keel_channel *channel)
 void keel_channel_release(keel_channel *channel, const keel_allocator *allocator)
 {
     keel_channel_drop(channel, keel_channel_count(channel));
-    keel_release(allocator, channel->keys, block_size(channel, channel->capacity), 1,
-                 channel->align);
+    take_back(channel, allocator);
+    release_block(channel, allocator, channel->keys, channel->capacity);
     channel->keys = NULL;
     channel->values = NULL;
     channel->capacity = 0;

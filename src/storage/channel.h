@@ -21,6 +21,8 @@ typedef struct keel_channel {
     size_t cap;                   /* Most entries kept; 0 for no cap. */
     const keel_hooks_desc *hooks; /* Null if the values own nothing. */
     KEEL_ARRAY(keel_reader *) readers;
+    bool lent;                            /* See keel_channel_lend(). */
+    struct keel_outgrown_block *outgrown; /* A list of those that were lent. */
 } keel_channel;
 
 static inline size_t keel_channel_count(const keel_channel *channel)
@@ -47,8 +49,12 @@ void keel_channel_apply_cap(keel_channel *channel);
 /* Destroys the oldest `count` entries. */
 void keel_channel_drop(keel_channel *channel, size_t count);
 
-/* Destroys what every reader has seen. */
-void keel_channel_trim(keel_channel *channel);
+/* For a reader that may add entries, before it is given pointers: until the next trim, growing
+ * leaves those valid. No other reader is running. */
+void keel_channel_lend(keel_channel *channel);
+
+/* Destroys what every reader has seen, and takes back what was lent. */
+void keel_channel_trim(keel_channel *channel, const keel_allocator *allocator);
 
 /* Destroys the entries and frees the memory. */
 void keel_channel_release(keel_channel *channel, const keel_allocator *allocator);

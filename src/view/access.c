@@ -100,6 +100,11 @@ keel_status keel_actor_refresh(keel_actor *actor)
         KEEL_TRY(keel_bitset_add(actor->rights.creates ? &access->writes : &access->reads,
                                  &actor->first.state->allocator, KEEL_RESOURCE_ENTITIES));
     keel_bitset_subtract(&access->reads, &access->writes);
+    for (size_t i = 0; i < actor->rights.subscriptions.count; i++) {
+        keel_subscription *subscription = actor->rights.subscriptions.items[i];
+        bool writes = keel_bitset_has_inline(&access->writes, subscription->storage->resource);
+        subscription->may_add = actor->exclusive || (writes && !keel_actor_is_split(actor));
+    }
     actor->plain = !keel_actor_is_split(actor) && !actor->exclusive && !actor->watched.count &&
                    !actor->rights.subscriptions.count;
     return KEEL_OK;

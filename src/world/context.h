@@ -24,6 +24,7 @@ typedef enum keel_power {
 typedef struct keel_subscription {
     keel_storage *storage;
     keel_use_kind kind; /* READ or INBOX for events; REMOVED; DELETED. */
+    bool may_add;       /* The system can add to the channel while it reads it. */
     keel_reader reader;
     uint64_t until; /* For events: the end of the channel when this run of the system began. */
     keel_inbox inbox;

@@ -57,15 +57,6 @@ static inline void append_event(const keel_storage *storage, keel_channel *targe
     keel_storage_fill(storage, target->values + at * target->size, data);
 }
 
-/* Appends the value that lies `offset` bytes after the oldest. */
-static void repeat_event(keel_channel *target, keel_entity key, size_t offset)
-{
-    size_t at = target->end++;
-    target->keys[at] = key;
-    memmove(target->values + at * target->size,
-            target->values + target->head * target->size + offset, target->size);
-}
-
 KEEL_OUT_OF_LINE static keel_status emit_checked(keel_ctx *ctx, keel_entity key, bool is_entity,
                                                  keel_value event)
 {
@@ -77,25 +68,19 @@ KEEL_OUT_OF_LINE static keel_status emit_checked(keel_ctx *ctx, keel_entity key,
     if (is_entity)
         KEEL_TRY(keel_queue_check_handle(ctx, key, &pending_key));
     KEEL_TRY(keel_queue_check_value(ctx, storage->record, event.data, &pending_field));
-    /* An exclusive system may pass on an event that it has just read, which growing would move. */
     bool direct = target == &storage->events;
-    size_t offset = (uintptr_t)event.data - (uintptr_t)target->values - target->head * target->size;
-    bool inside = event.data && offset < keel_channel_count(target) * target->size;
     KEEL_TRY_IN(ctx, keel_channel_reserve(target, storage->allocator, 1));
     if ((pending_key || pending_field) &&
         !keel_queue_add(
             ctx, pending_key ? KEEL_COMMAND_OP_PATCH_ADDRESSED_EVENT : KEEL_COMMAND_OP_PATCH_EVENT,
             storage->type->id, (keel_entity){direct ? keel_channel_next(target) : target->end}, 0))
         return keel_error_status();
-    if (inside)
-        repeat_event(target, key, offset);
-    else
-        append_event(storage, target, key, event.data);
+    append_event(storage, target, key, event.data);
     if (direct) {
         keel_power power = keel_ctx_suspend(ctx);
         keel_channel_apply_cap(target);
         if (!target->readers.count)
-            keel_channel_trim(target);
+            keel_channel_trim(target, storage->allocator);
         ctx->power = power;
     }
     return KEEL_OK;
@@ -280,6 +265,8 @@ static keel_log read_log(keel_ctx *ctx, const keel_type *type, keel_use_kind kin
     const keel_subscription *subscription = subscription_checked(ctx, type, kind);
     if (!subscription)
         return (keel_log){0};
+    if (subscription->may_add)
+        keel_channel_lend(subscription->reader.channel);
     keel_log log = keel_reader_unseen(&subscription->reader);
     /* What an exclusive system emits is for its next run, as with any other. */
     uint64_t own = keel_channel_next(subscription->reader.channel) - subscription->until;

@@ -270,9 +270,9 @@ keel_status keel_state_tidy(keel_state *state, uint64_t tick)
 {
     for (size_t i = 0; i < state->attended.count; i++) {
         keel_storage *storage = state->attended.items[i];
-        keel_channel_trim(&storage->events);
-        keel_channel_trim(&storage->removed);
-        keel_channel_trim(&storage->deleted);
+        keel_channel_trim(&storage->events, storage->allocator);
+        keel_channel_trim(&storage->removed, storage->allocator);
+        keel_channel_trim(&storage->deleted, storage->allocator);
     }
     return keel_state_settle(state, tick);
 }

@@ -327,6 +327,58 @@ TEST(a_system_reads_its_own_events_in_its_next_run)
     }
 }
 
+/* Adds to each log, many times for each entry, while it goes over them. */
+static void cascade(keel_ctx *ctx)
+{
+    tally *seen = keel_ctx_user(ctx);
+    keel_log removed = keel_storage_read_removed(ctx, KEEL_TYPE(Apple));
+    keel_log deleted = keel_storage_read_deleted(ctx, KEEL_TYPE(Apple));
+    for (size_t i = 0; i < deleted.count; i++) {
+        keel_entity owner = removed.entities[i];
+        for (int k = 0; k < 10; k++) {
+            KEEL_SET(ctx, owner, Apple, -1);
+            KEEL_DELETE(ctx, owner, Apple);
+        }
+        seen->disorder += ((const Apple *)deleted.values)[i] != seen->deletions++ ||
+                          removed.entities[i].bits != owner.bits;
+    }
+    KEEL_EACH_EVENT(ctx, Hit, hit) {
+        for (int k = 0; k < 10 && hit->damage != -1; k++)
+            KEEL_EMIT(ctx, Hit, .damage = -1);
+        seen->disorder += hit->damage != -1 && hit->damage != seen->events++;
+    }
+}
+
+TEST(a_log_stays_readable_while_its_reader_adds_to_it_and_a_steady_one_needs_no_memory)
+{
+    for (int exclusive = 0; exclusive < 2; exclusive++) {
+        keel_world *world = fixture_open(1);
+        keel_workload *frame = keel_workload_create(world, "frame");
+        tally seen = {0};
+        tally slow = {0};
+        keel_entity owner = KEEL_SPAWN(world);
+        int32_t next = 0;
+        KEEL_SYSTEM(frame, cascade, .user = &seen, .exclusive = exclusive,
+                    .uses = KEEL_USES(KEEL_EDITS(Apple), KEEL_EMITS(Hit), KEEL_READS(Hit),
+                                      KEEL_READS_REMOVED(Apple), KEEL_READS_DELETED(Apple)));
+        KEEL_SYSTEM(frame, read_logs, .user = &slow, .uses = READS_ALL_LOGS, .when.every = 3,
+                    .before = KEEL_LABELS("cascade"));
+        long calls = 0;
+        for (int run = 0; run < 60; run++) {
+            calls = run == 30 ? fixture_memory.calls : calls;
+            for (int i = 0; i < 3; i++, next++) {
+                KEEL_SET(world, owner, Apple, next);
+                KEEL_DELETE(world, owner, Apple);
+                KEEL_EMIT(world, Hit, .damage = next);
+            }
+            CHECK_OK(keel_workload_run(frame));
+        }
+        CHECK_EQUAL(fixture_memory.calls, calls);
+        CHECK(seen.events == next && seen.deletions == next && !seen.disorder);
+        fixture_close(world);
+    }
+}
+
 TEST(events_and_reductions_refuse_other_types_and_the_world_as_a_reader)
 {
     keel_world *world = fixture_open(1);
