@@ -113,7 +113,7 @@ static uint64_t scan_window(const keel_stamps *stamps, size_t window, uint64_t s
 
 /* Moves to the first window from that of `row` that may hold a stamp, or to the last of its line.
  */
-static void advance(keel_stamp_search *search, size_t row)
+static void advance(keel_stamp_search *search, size_t row, size_t end)
 {
     const keel_stamps *more = search->more_stamps;
     size_t window = row / WINDOW_ROWS;
@@ -122,6 +122,9 @@ static void advance(keel_stamp_search *search, size_t row)
         above |= scan_line(more->summaries[3], window, search->since);
     window = above ? window + (size_t)__builtin_ctz(above) : window | (KEEL_STAMP_LINE - 1);
     search->window_end = (window + 1) * WINDOW_ROWS;
+    /* A summary can outlast its rows, and the two kinds' capacities differ after a failure. */
+    if (window * WINDOW_ROWS >= end)
+        above = 0;
     search->blocks = above ? scan_window(search->stamps, window, search->since) : 0;
     if (above && more)
         search->blocks |= scan_window(more, window, search->since);
@@ -131,7 +134,7 @@ size_t keel_stamp_search_next(keel_stamp_search *search, size_t row, size_t end)
 {
     for (; row < end; row = search->window_end) {
         if (row >= search->window_end)
-            advance(search, row);
+            advance(search, row, end);
         size_t first = search->window_end - WINDOW_ROWS;
         row = row > first ? row : first;
         uint64_t ahead = search->blocks >> ((row - first) / KEEL_STAMP_BLOCK);

@@ -60,7 +60,8 @@ typedef struct keel_stamp_search {
     uint64_t blocks;   /* Of the 64 blocks before row `window_end`. */
 } keel_stamp_search;
 
-/* The first row in [row, end) that lies in such a block, or `end`. `row` never goes down. */
+/* The first row in [row, end) that lies in such a block, or `end`. `row` never goes down, and
+ * `end` stays. */
 size_t keel_stamp_search_next(keel_stamp_search *search, size_t row, size_t end);
 
 /* Bit i says whether row `first + i` was stamped after `since`. `count` is at most 64. */

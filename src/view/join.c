@@ -33,6 +33,9 @@ static void place_in_set(const keel_join *join, keel_block *block)
         for (size_t i = 0; i < block->count; i++)
             if (keel_storage_row_of_live(storages[earlier], block->entities[i]) != KEEL_NO_ROW)
                 block->kept &= ~((uint64_t)1 << i);
+    /* Aligned stamps are read for the whole block, and another slice may be writing some. */
+    if (join->bound.view->filtered && block->kept != keel_low_bits(block->count))
+        block->aligned = 0;
 }
 
 /* Matches the next block. Returns whether it goes straight on from the block before. */

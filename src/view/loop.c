@@ -190,15 +190,25 @@ static size_t most_kept(const keel_loop *loop)
     return most > STREAM_CHUNKS && !duplicated && loop->repeatable ? most : STREAM_CHUNKS;
 }
 
+/* Derived columns are computed, and rows are flagged, batch by batch. Where that can be seen, no
+ * history may decide the batches. */
+static size_t first_batch_limit(const keel_loop *loop)
+{
+    if (loop->join.bound.view->derived_count)
+        return STREAM_CHUNKS;
+    bool seen =
+        loop->flags && (loop->ctx->rights->sees_stamps || loop->ctx->power == KEEL_POWER_ALL);
+    return loop->fragmented && !seen ? STREAM_CHUNKS : most_kept(loop);
+}
+
 KEEL_OUT_OF_LINE static keel_chunk_list next_from_join(keel_loop *loop)
 {
     keel_join *join = &loop->join;
     bool first = loop->phase == KEEL_LOOP_FIRST;
     loop->phase = KEEL_LOOP_RUNNING;
     if (first || !keel_join_is_done(join)) {
-        /* Derived columns are computed batch by batch, so no history may decide the batches. */
         bool derives = join->bound.view->derived_count;
-        size_t limit = first && !loop->fragmented && !derives ? most_kept(loop) : STREAM_CHUNKS;
+        size_t limit = first ? first_batch_limit(loop) : STREAM_CHUNKS;
         if (keel_join_fill(join, &loop->ctx->state->allocator, limit) != KEEL_OK ||
             (derives && keel_loop_derive(loop) != KEEL_OK)) {
             keel_ctx_record(loop->ctx);

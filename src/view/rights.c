@@ -98,6 +98,7 @@ static keel_status grant_view(keel_actor *actor, keel_use *use)
     if (!view)
         return keel_error_status();
     use->view = &view->view;
+    actor->rights.sees_stamps |= view->filtered;
     for (size_t i = 0; i < view->term_count; i++) {
         bool writes = keel_term_writes(view->terms[i].kind) && !actor->read_only;
         KEEL_TRY(find_storage(actor->first.state, view->terms[i].type, &storages[i]));

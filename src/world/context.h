@@ -40,6 +40,7 @@ typedef struct keel_rights {
     keel_bitset shared;
     bool (*reaches)(const keel_ctx *ctx, keel_entity entity, bool to_write);
     bool creates, commands, sees_entities;
+    bool sees_stamps; /* One of its views has a tracking term. */
     KEEL_ARRAY(keel_subscription *) subscriptions;
     KEEL_ARRAY(keel_storage *) emits;
     const char *kind,

@@ -165,6 +165,90 @@ TEST(few_or_many_changes_among_many_rows_are_each_seen_once)
     fixture_close(world);
 }
 
+KEEL_VIEW(Thawed, KEEL_WRITE(Apple, apple), KEEL_WITHOUT(Frozen));
+
+/* Asks which rows are flagged, while a loop that flags them is under way. */
+static void peek(keel_ctx *ctx)
+{
+    uint64_t *digest = keel_ctx_user(ctx);
+    *digest = 0;
+    KEEL_EACH(ctx, Thawed, thawed)
+        if (thawed.first_row % 64 == 0)
+            *digest = fixture_mix(*digest, keel_view_count(ctx, KEEL_VIEW_OF(Modified)));
+}
+
+TEST(what_a_loop_has_flagged_so_far_does_not_depend_on_its_earlier_passes)
+{
+    static keel_entity entities[4000];
+    for (int exclusive = 0; exclusive < 2; exclusive++) {
+        keel_cursor *cursor;
+        keel_world *world = open_tracked(1, &cursor);
+        keel_workload *frame = keel_workload_create(world, "frame");
+        fixture_spawn_apples(world, COUNT_OF(entities), entities);
+        for (size_t i = 1; i < COUNT_OF(entities); i += 2)
+            KEEL_SET(world, entities[i], Frozen);
+        uint64_t digest = 0;
+        KEEL_SYSTEM(frame, peek, .user = &digest, .exclusive = exclusive,
+                    .uses =
+                        exclusive ? NULL : KEEL_USES(KEEL_BORROWS(Thawed), KEEL_BORROWS(Modified)));
+        CHECK_OK(keel_workload_run(frame));
+        uint64_t first = digest;
+        CHECK_OK(keel_workload_run(frame));
+        CHECK_EQUAL(digest, first);
+        fixture_close(world);
+    }
+}
+
+KEEL_VIEW(Either, KEEL_EITHER(KEEL_WITH(Berry), KEEL_CHANGED(Apple)),
+          KEEL_OPTIONAL(KEEL_WRITE(Apple, apple)));
+
+static void raise_either(keel_ctx *ctx)
+{
+    KEEL_EACH_ROW(ctx, Either, either, i)
+        if (either.apple)
+            either.apple[i]++;
+}
+
+/* The slices of Apple's rows pass over entities that the slices of Berry's are flagging. */
+TEST(slices_of_an_either_set_keep_to_the_stamps_of_their_own_entities)
+{
+    static keel_entity entities[4000];
+    keel_cursor *cursor;
+    keel_world *world = open_tracked(4, &cursor);
+    keel_workload *frame = keel_workload_create(world, "frame");
+    fixture_spawn_apples(world, COUNT_OF(entities), entities);
+    for (size_t i = 0; i < COUNT_OF(entities); i += 2)
+        KEEL_SET(world, entities[i], Berry);
+    KEEL_SYSTEM(frame, raise_either, .split = KEEL_VIEW_OF(Either), .grain = 100);
+    for (int run = 0; run < 20; run++)
+        CHECK_OK(keel_workload_run(frame));
+    size_t wrong = 0;
+    for (int32_t i = 0; i < (int32_t)COUNT_OF(entities); i++)
+        wrong += VALUE_OF(world, entities[i], Apple) != i + (i % 2 ? 1 : 20);
+    CHECK_EQUAL(wrong, 0);
+    fixture_close(world);
+}
+
+TEST(a_shrink_that_fails_halfway_leaves_the_search_within_its_rows)
+{
+    static keel_entity entities[9000];
+    keel_status status = KEEL_ERROR_MEMORY;
+    for (long successes = 0; status != KEEL_OK; successes++) {
+        keel_cursor *cursor;
+        keel_world *world = open_tracked(1, &cursor);
+        fixture_spawn_apples(world, COUNT_OF(entities), entities);
+        CHECK_SEEN(cursor, COUNT_OF(entities), 0, COUNT_OF(entities));
+        KEEL_SET(world, entities[COUNT_OF(entities) - 1], Apple);
+        for (size_t i = COUNT_OF(entities); i-- > 10;)
+            KEEL_DELETE(world, entities[i], Apple);
+        test_allocator_fail(&fixture_memory, successes, false);
+        status = keel_storage_shrink(world, KEEL_TYPE(Apple));
+        test_allocator_fail(&fixture_memory, -1, false);
+        CHECK_SEEN(cursor, 0, 0, 0);
+        fixture_close(world);
+    }
+}
+
 TEST(each_system_has_its_own_window_and_misses_only_its_own_writes)
 {
     FOR_THREADS(threads) {
