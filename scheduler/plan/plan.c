@@ -83,7 +83,9 @@ static keel_status excuse_awaited(keel_plan *plan, const keel_state *state,
     return KEEL_OK;
 }
 
-static keel_status check_each_step(keel_plan *plan, const keel_state *state)
+/* Clears `*lasting` if the answer may change when a system that runs once has run, or is rolled
+ * back. */
+static keel_status check_each_step(keel_plan *plan, const keel_state *state, bool *lasting)
 {
     keel_bitset_clear(&plan->created);
     bool commands = false;
@@ -93,6 +95,8 @@ static keel_status check_each_step(keel_plan *plan, const keel_state *state)
             break; /* It may create any. */
         keel_actor *actors[2];
         size_t count = keel_step_actors(node, actors);
+        if (count && node->item->when.once)
+            *lasting = false;
         if (!count || keel_item_is_dormant(node->item))
             continue;
         if (keel_step_is_exclusive(node))
@@ -121,8 +125,9 @@ keel_status keel_plan_check_uniques(keel_plan *plan)
     }
     if (all_present || (plan->uniques_checked && plan->toggles == scheduler->toggles))
         return KEEL_OK;
-    KEEL_TRY(check_each_step(plan, scheduler->state));
-    plan->uniques_checked = true;
+    bool lasting = true;
+    KEEL_TRY(check_each_step(plan, scheduler->state, &lasting));
+    plan->uniques_checked = lasting;
     plan->toggles = scheduler->toggles;
     return KEEL_OK;
 }

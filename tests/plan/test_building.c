@@ -175,6 +175,16 @@ TEST(a_unique_that_may_come_in_time_or_is_awaited_is_not_missed)
     }
 }
 
+TEST(a_unique_is_missed_once_the_system_that_might_have_made_it_has_run_for_good)
+{
+    scene stage = scene_of(1);
+    ADD(stage.frame, "make", .uses = KEEL_USES(KEEL_EDITS(Score)), .when.once = true);
+    ADD(stage.frame, "show", .uses = KEEL_USES(KEEL_READS(Score)));
+    CHECK_OK(keel_workload_run(stage.frame));
+    CHECK_FAILS(keel_workload_run(stage.frame), KEEL_ERROR_MISSING, "show");
+    scene_end(stage);
+}
+
 static void emit_ping(keel_ctx *ctx)
 {
     KEEL_EMIT(ctx, Ping, 1);
