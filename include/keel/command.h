@@ -14,7 +14,8 @@ KEEL_BEGIN_C_
 /** Queues a spawn, and returns a **pending handle**, or the null entity.
  *
  * The handle works in this slice's later commands, as an address of its events, and in the entity
- * fields of both, where the flush replaces it with the real one. Anywhere else it is an error. */
+ * fields of both, where the flush replaces it with the real one. Anywhere else it is an error. A
+ * system that reads such an event before that flush gets it with the pending handle. */
 KEEL_API keel_entity keel_command_spawn(keel_ctx *ctx, const keel_value *values,
                                         size_t value_count);
 

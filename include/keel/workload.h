@@ -38,6 +38,7 @@ KEEL_API keel_world *keel_workload_world(const keel_workload *workload);
 
 /** @name Building
  * The first error of these calls **sticks**: the workload's run returns it, so they need no checks.
+ * KEEL_ERROR_BUSY, for a call inside a run, a loop or a callback, is only returned.
  * @{ */
 
 /** Appends a system, under a name that no other in the workload has. `desc` may be null. */
