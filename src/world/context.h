@@ -120,8 +120,7 @@ static inline keel_status keel_ctx_check_exclusive(keel_ctx *ctx, const char *ac
     if (KEEL_LIKELY_(ctx && ctx->power == KEEL_POWER_ALL))
         return KEEL_OK;
     KEEL_TRY(keel_ctx_check(ctx));
-    return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
-                       "cannot %s at once: queue a command, or declare .exclusive", action);
+    return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS, "cannot %s unless it declares .exclusive", action);
 }
 
 /* Refuses all but a world that is outside any run, loop or hook. */

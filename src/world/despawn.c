@@ -54,7 +54,7 @@ keel_status keel_entity_strip(keel_ctx *ctx, keel_entity entity)
 
 KEEL_OUT_OF_LINE static keel_status despawn_checked(keel_ctx *ctx, keel_entity entity)
 {
-    KEEL_TRY(strip(ctx, entity, "despawn"));
+    KEEL_TRY(strip(ctx, entity, KEEL_DESPAWNING));
     keel_entities_destroy(&ctx->state->entities, entity);
     return KEEL_OK;
 }

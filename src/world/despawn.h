@@ -4,6 +4,9 @@
 
 #include "world/state.h"
 
+/* The action, for keel_ctx_check_exclusive(). */
+#define KEEL_DESPAWNING "despawn at once, only queue a command,"
+
 /* Walks the storages that an entity's marks point to. Their order depends on the world's history,
  * so it must change no result. */
 typedef struct keel_holders {

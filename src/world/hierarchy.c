@@ -162,7 +162,7 @@ static keel_entity next_in_tree(const keel_ctx *ctx, keel_entity entity, keel_en
 
 keel_status keel_entity_despawn_tree(keel_ctx *ctx, keel_entity root)
 {
-    KEEL_TRY(keel_ctx_check_exclusive(ctx, "despawn"));
+    KEEL_TRY(keel_ctx_check_exclusive(ctx, KEEL_DESPAWNING));
     KEEL_TRY(keel_ctx_check_alive(ctx, root));
     if (!ctx->state->nodes || !keel_hierarchy_node(ctx->state->nodes, root))
         return keel_entity_despawn(ctx, root);
