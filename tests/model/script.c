@@ -1,6 +1,10 @@
 /* The interpreter of scripts. */
 #include "tests/model/script.h"
 
+enum {
+    BLOCK_ROWS = 64
+};
+
 typedef union number {
     uint64_t bits;
     double real;
@@ -205,11 +209,13 @@ void script_populate(call *self)
     /* Runs of like entities make storages line up, and later insertions break the runs. */
     uint64_t run = 1 + draw(self, source->population);
     bool scattered = draw(self, 2);
+    /* Joins work in blocks, and a run that ends just where a block does is a case of its own. */
+    bool in_blocks = source->population > 2 * BLOCK_ROWS && !draw(self, 3);
     bool linked = !source->flat && draw(self, 3);
     mask all = BITS(0, source->components);
     request spawn = {.kind = OP_SPAWN};
     for (size_t i = 0; i < source->population; i++) {
-        if (!i || !draw(self, scattered ? 1 : run)) {
+        if (in_blocks ? i % BLOCK_ROWS == 0 : !i || !draw(self, scattered ? 1 : run)) {
             spawn.others = (mask)draw(self, all + 1);
             spawn.others |= (mask)draw(self, all + 1);
             spawn.type = (int)draw(self, (uint64_t)source->components);
