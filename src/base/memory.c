@@ -7,6 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    LEAST_FORGOTTEN = 256 << 10
+};
+
 static void *default_allocate(void *user, size_t size, size_t align)
 {
     (void)user;
@@ -39,10 +43,17 @@ static void *move_block(const keel_allocator *allocator, void *block, size_t siz
 
 static void *default_resize(void *user, void *block, size_t size, size_t new_size, size_t align)
 {
-    (void)user;
     if (keel_pages_suit(size, align) && keel_pages_suit(new_size, align))
         return keel_pages_remap(block, size, new_size);
-    return move_block(&keel_default_allocator, block, size, new_size, align);
+    void *moved = default_allocate(user, new_size, align);
+    if (!moved)
+        return NULL;
+    memcpy(moved, block, size < new_size ? size : new_size);
+    /* Columns grow together, so none reuses what the others leave, and malloc would keep it all. */
+    if (size >= LEAST_FORGOTTEN && !keel_pages_suit(size, align))
+        keel_pages_forget(block, size);
+    default_release(user, block, size, align);
+    return moved;
 }
 
 const keel_allocator keel_default_allocator = {default_allocate, default_release, default_resize,

@@ -15,6 +15,7 @@
 #if defined(__linux__) && !defined(KEEL_PORTABLE) && !defined(SANITIZED)
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define HUGE_PAGE ((size_t)2 << 20)
 #define SMALL_PAGE ((size_t)4096)
@@ -60,7 +61,20 @@ void keel_pages_unmap(void *block, size_t size)
     munmap(block, keel_align_up(size, HUGE_PAGE));
 }
 
+void keel_pages_forget(void *block, size_t size)
+{
+    size_t head = keel_align_up((uintptr_t)block, SMALL_PAGE) - (uintptr_t)block;
+    if (size > head + SMALL_PAGE && sysconf(_SC_PAGESIZE) == (long)SMALL_PAGE)
+        madvise((char *)block + head, (size - head) & ~(SMALL_PAGE - 1), MADV_DONTNEED);
+}
+
 #else
+
+void keel_pages_forget(void *block, size_t size)
+{
+    (void)block;
+    (void)size;
+}
 
 bool keel_pages_suit(size_t size, size_t align)
 {

@@ -13,4 +13,7 @@ void *keel_pages_map(size_t size);
 void *keel_pages_remap(void *block, size_t size, size_t new_size);
 void keel_pages_unmap(void *block, size_t size);
 
+/* Gives the system the whole pages inside a block from malloc that is about to be freed. */
+void keel_pages_forget(void *block, size_t size);
+
 #endif
