@@ -4,6 +4,7 @@
  * takes a sample for each line of standard input, which is how the harness interleaves drivers. */
 #include "bench/scenes/driver.h"
 
+#include <dirent.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,8 +84,24 @@ static void run_hosted(void (*passes)(void))
         passes();
 }
 
+/* Linux adds a running thread's time to its process's only at a tick, or when asked for that
+ * thread's own clock. Otherwise a few milliseconds of the frames would be counted as idling. */
+static void settle_thread_times(void)
+{
+    DIR *threads = opendir("/proc/self/task");
+    if (!threads)
+        return;
+    for (const struct dirent *entry; (entry = readdir(threads));) {
+        unsigned id = (unsigned)strtoul(entry->d_name, NULL, 10);
+        struct timespec time;
+        clock_gettime((clockid_t)(~id << 3 | 6), &time); /* As pthread_getcpuclockid() makes it. */
+    }
+    closedir(threads);
+}
+
 static double idle_percent(void)
 {
+    settle_thread_times();
     double wall = now_ns(CLOCK_MONOTONIC);
     double used = now_ns(CLOCK_PROCESS_CPUTIME_ID);
     nanosleep(&(struct timespec){.tv_nsec = IDLE_NS}, NULL);
