@@ -116,7 +116,7 @@ typedef struct keel_counters {
     uint64_t rows;               /**< Rows that its loops yielded. */
     uint64_t chunks;             /**< Chunks that they came in. */
     uint64_t lookups;            /**< Components and views looked up by entity. */
-    uint64_t rows_flagged;       /**< Rows of tracked types that it flagged as modified. */
+    uint64_t rows_flagged;       /**< Rows of tracked or indexed types that it flagged. */
     uint64_t structural_changes; /**< Components inserted and removed, by its commands too. */
     uint64_t commands_skipped;   /**< Commands whose entity had died before they applied. */
     uint64_t commands_dropped;   /**< Commands lost to a failed run. */
