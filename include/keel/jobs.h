@@ -70,8 +70,9 @@ KEEL_API unsigned keel_default_threads(void);
 KEEL_API keel_pool *keel_pool_create(const keel_pool_desc *desc);
 
 /** Ends the workers, waits for every call that `lend` accepted to return, and frees the pool. Null
- * is ignored. Fails with KEEL_ERROR_BUSY while a batch, a ticket, a loop or a run uses the pool. No
- * other thread may begin to use the pool during or after this call. */
+ * is ignored. Fails with KEEL_ERROR_BUSY while a batch, a ticket, a loop or a run uses the pool, or
+ * a world that has run on it lives. No other thread may begin to use the pool during or after this
+ * call. */
 KEEL_API keel_status keel_pool_destroy(keel_pool *pool);
 
 /** Starts the workers now rather than at first use. If one cannot start, none is left running and

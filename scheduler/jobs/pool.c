@@ -236,6 +236,16 @@ static bool has_open_scope(const keel_pool *pool)
     return false;
 }
 
+void keel_pool_borrow(keel_pool *pool)
+{
+    atomic_fetch_add(&pool->borrowers, 1);
+}
+
+void keel_pool_return(keel_pool *pool)
+{
+    atomic_fetch_sub(&pool->borrowers, 1);
+}
+
 keel_status keel_pool_destroy(keel_pool *pool)
 {
     if (!pool)
@@ -244,6 +254,9 @@ keel_status keel_pool_destroy(keel_pool *pool)
         return KEEL_FAIL(KEEL_ERROR_BUSY,
                          "pool '%s' is in use: end its loops and runs, finish its tickets and "
                          "destroy its batches first",
+                         pool->name);
+    if (atomic_load(&pool->borrowers))
+        return KEEL_FAIL(KEEL_ERROR_BUSY, "pool '%s' is in use: destroy its worlds first",
                          pool->name);
     if (claim_start(pool) == KEEL_POOL_RUNNING)
         stop_workers(pool, own_threads(pool));

@@ -43,6 +43,7 @@ struct keel_pool {
     atomic_int parked_waiters;
     atomic_bool napping;
     atomic_int lent_calls;
+    atomic_long borrowers; /* See keel_pool_borrow(). */
 
     /* Workers that will look at every queue before they sleep. Never too high. */
     _Alignas(KEEL_CACHE_LINE) atomic_int searchers;

@@ -67,4 +67,8 @@ unsigned keel_pool_cores(const keel_pool *pool);
  * unless the others block, so a test that wants every thread to race passes the thread count. */
 void keel_pool_assume_cores(keel_pool *pool, unsigned cores);
 
+/* A pool refuses to be destroyed until each borrower has returned it. */
+void keel_pool_borrow(keel_pool *pool);
+void keel_pool_return(keel_pool *pool);
+
 #endif

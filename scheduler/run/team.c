@@ -19,6 +19,8 @@ enum {
 
 static void destroy_team(keel_team *team)
 {
+    if (team->pool)
+        keel_pool_return(team->pool);
     if (!team->state->options.pool)
         keel_pool_destroy(team->pool);
     KEEL_FREE(&team->state->allocator, keel_team, team, 1);
@@ -41,6 +43,7 @@ static keel_status find_pool(keel_team *team)
             keel_pool_assume_cores(pool, threads);
     }
     if (keel_pool_threads(pool) > 1) {
+        keel_pool_borrow(pool);
         team->pool = pool;
         team->cores = keel_pool_cores(pool);
     }

@@ -282,3 +282,19 @@ TEST(worlds_run_inside_jobs_of_the_pool_that_they_share)
 {
     on_each_pool(check_ensemble);
 }
+
+static void do_nothing(keel_ctx *ctx)
+{
+    (void)ctx;
+}
+
+TEST(a_pool_outlives_the_worlds_that_have_run_on_it)
+{
+    keel_pool *pool = keel_pool_create(KEEL_DESC(keel_pool_desc, .threads = 2));
+    keel_world *world = keel_world_create(KEEL_DESC(keel_world_desc, .pool = pool));
+    CHECK_OK(KEEL_RUN(world, do_nothing));
+    REQUIRE(CHECK_FAILS(keel_pool_destroy(pool), KEEL_ERROR_BUSY, "destroy its worlds first"));
+    CHECK_OK(KEEL_RUN(world, do_nothing));
+    CHECK_OK(keel_world_destroy(world));
+    CHECK_OK(keel_pool_destroy(pool));
+}
