@@ -86,6 +86,32 @@ static keel_status add_use(keel_actor *actor, const keel_use *use)
     }
 }
 
+static keel_status need_if_unique(keel_actor *actor, const keel_type *type)
+{
+    keel_state *state = actor->first.state;
+    keel_storage *storage = keel_state_find(state, type);
+    if (type->role != KEEL_ROLE_UNIQUE ||
+        keel_bitset_has_inline(&actor->rights.edits, storage->resource))
+        return KEEL_OK;
+    return KEEL_ARRAY_PUSH(&state->allocator, &actor->uniques, storage) ? KEEL_OK
+                                                                        : KEEL_ERROR_MEMORY;
+}
+
+static keel_status list_uniques(keel_actor *actor)
+{
+    actor->uniques.count = 0;
+    for (size_t i = 0; !actor->exclusive && i < actor->uses.count; i++) {
+        const keel_use *use = &actor->uses.items[i];
+        const keel_view_record *view = (const keel_view_record *)use->view;
+        if (use->kind == KEEL_USE_READ || use->kind == KEEL_USE_WRITE)
+            KEEL_TRY(need_if_unique(actor, use->type));
+        for (size_t k = 0; view && k < view->term_count; k++)
+            if (keel_term_needs_unique(&view->terms[k]))
+                KEEL_TRY(need_if_unique(actor, view->terms[k].type));
+    }
+    return KEEL_OK;
+}
+
 keel_status keel_actor_refresh(keel_actor *actor)
 {
     keel_access *access = &actor->access;
@@ -105,35 +131,21 @@ keel_status keel_actor_refresh(keel_actor *actor)
         bool writes = keel_bitset_has_inline(&access->writes, subscription->storage->resource);
         subscription->may_add = actor->exclusive || (writes && !keel_actor_is_split(actor));
     }
+    KEEL_TRY(list_uniques(actor));
     actor->plain = !keel_actor_is_split(actor) && !actor->exclusive && !actor->watched.count &&
-                   !actor->rights.subscriptions.count;
+                   !actor->uniques.count && !actor->rights.subscriptions.count;
     return KEEL_OK;
-}
-
-static keel_status check_unique(const keel_actor *actor, const keel_type *type,
-                                const keel_bitset *created)
-{
-    const keel_storage *storage = keel_state_find(actor->first.state, type);
-    if (type->role != KEEL_ROLE_UNIQUE || storage->count ||
-        keel_bitset_has_inline(&actor->rights.edits, storage->resource) ||
-        (created && keel_bitset_has_inline(created, storage->resource)))
-        return KEEL_OK;
-    return KEEL_FAIL(KEEL_ERROR_MISSING,
-                     "%s '%s' needs the unique '%s', which the world lacks: set it with "
-                     "KEEL_SET_UNIQUE",
-                     actor->rights.kind, actor->rights.name, type->name);
 }
 
 keel_status keel_actor_check_uniques(const keel_actor *actor, const keel_bitset *created)
 {
-    for (size_t i = 0; i < actor->uses.count; i++) {
-        const keel_use *use = &actor->uses.items[i];
-        const keel_view_record *view = (const keel_view_record *)use->view;
-        if (use->kind == KEEL_USE_READ || use->kind == KEEL_USE_WRITE)
-            KEEL_TRY(check_unique(actor, use->type, created));
-        for (size_t k = 0; view && k < view->term_count; k++)
-            if (keel_term_needs_unique(&view->terms[k]))
-                KEEL_TRY(check_unique(actor, view->terms[k].type, created));
+    for (size_t i = 0; i < actor->uniques.count; i++) {
+        const keel_storage *storage = actor->uniques.items[i];
+        if (!storage->count && !keel_bitset_has_inline(created, storage->resource))
+            return KEEL_FAIL(KEEL_ERROR_MISSING,
+                             "%s '%s' needs the unique '%s', which the world lacks: set it with "
+                             "KEEL_SET_UNIQUE",
+                             actor->rights.kind, actor->rights.name, storage->type->name);
     }
     return KEEL_OK;
 }

@@ -113,6 +113,7 @@ void keel_actor_destroy(keel_actor *actor)
             KEEL_FREE(allocator, keel_ctx, actor->contexts.items[i], 1);
     }
     KEEL_ARRAY_RELEASE(allocator, &actor->contexts);
+    KEEL_ARRAY_RELEASE(allocator, &actor->uniques);
     KEEL_ARRAY_RELEASE(allocator, &actor->watched);
     keel_depths_release(&actor->depths, allocator);
     keel_bitset_release(&actor->access.reads, allocator);

@@ -19,7 +19,7 @@ typedef struct keel_actor {
     keel_ctx first; /* The context of an unsplit actor, and of the first slice. */
     keel_rights rights;
     keel_system_fn run;
-    bool plain; /* Unsplit, with no subscription and nothing watched: the short path of a run. */
+    bool plain; /* Unsplit, with no unique, subscription or watcher: the short path of a run. */
     bool exclusive, read_only;
     const keel_error *failure; /* After a failed run, the first failure in slice order. */
 
@@ -34,6 +34,7 @@ typedef struct keel_actor {
 
     KEEL_ARRAY(keel_use) uses; /* As declared, with registered types, views and names. */
     keel_access access;
+    keel_storages uniques; /* Those that it needs and cannot set itself. */
     keel_storages watched; /* What it may write that has watchers. */
     const char *scope;     /* The workload's name, or "" for a cursor. Saved cursors go by both. */
     uint64_t phase; /* The scheduler's, for what the next run depends on. Snapshots hold it. */
@@ -55,8 +56,8 @@ void keel_actor_destroy(keel_actor *actor);
 /* Recomputes `access`. Creation does it; do it again when the state's `access_version` changes. */
 keel_status keel_actor_refresh(keel_actor *actor);
 
-/* KEEL_ERROR_MISSING if it reads or writes a unique that the world lacks. `created`, which may be
- * null, holds the resources of uniques that may be there by the time that it runs. */
+/* KEEL_ERROR_MISSING if it needs a unique that the world lacks. `created` holds the resources of
+ * uniques that may be there by the time that it runs. */
 keel_status keel_actor_check_uniques(const keel_actor *actor, const keel_bitset *created);
 
 /* Gives `actor` the window and the channel positions of the one that it replaces. */

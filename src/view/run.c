@@ -175,9 +175,20 @@ static keel_status run_waves(keel_actor *actor, uint64_t tick, const keel_parall
     return KEEL_OK;
 }
 
+/* A plan lets pass a unique that an earlier step might set, and an earlier step may delete one. */
+static keel_status check_uniques(keel_actor *actor)
+{
+    for (size_t i = 0; i < actor->uniques.count; i++)
+        if (!actor->uniques.items[i]->count)
+            return KEEL_REFUSE(&actor->first, KEEL_ERROR_MISSING,
+                               "it needs the unique '%s', which the world lacks at its turn",
+                               actor->uniques.items[i]->type->name);
+    return KEEL_OK;
+}
+
 keel_status keel_actor_run_fully(keel_actor *actor, uint64_t tick, const keel_parallel *parallel)
 {
-    if (keel_actor_open(actor, tick, parallel) == KEEL_OK) {
+    if (keel_actor_open(actor, tick, parallel) == KEEL_OK && check_uniques(actor) == KEEL_OK) {
         if (keel_actor_is_split(actor))
             run_waves(actor, tick, parallel);
         else

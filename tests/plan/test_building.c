@@ -167,7 +167,12 @@ TEST(a_unique_that_may_come_in_time_or_is_awaited_is_not_missed)
         keel_system_add(stage.frame, "make", idle, &makers[i]);
         keel_workload_add_flush(stage.frame);
         ADD(stage.frame, "show", .view = KEEL_VIEW_OF(Scored), .when = makers[i].when);
-        CHECK_OK(keel_workload_run(stage.frame));
+        CHECK_OK(keel_workload_prepare(stage.frame));
+        if (makers[i].when.not_empty)
+            CHECK_OK(keel_workload_run(stage.frame));
+        else /* The maker made nothing after all. */
+            CHECK_FAILS(keel_workload_run(stage.frame), KEEL_ERROR_MISSING,
+                        "system 'show': it needs the unique 'Score'");
         ADD(stage.frame, "early", .view = KEEL_VIEW_OF(Scored), .before = KEEL_LABELS("show"));
         CHECK_OK(keel_system_remove(stage.frame, "make"));
         CHECK_FAILS(keel_workload_prepare(stage.frame), KEEL_ERROR_MISSING, "early");
@@ -180,8 +185,29 @@ TEST(a_unique_is_missed_once_the_system_that_might_have_made_it_has_run_for_good
     scene stage = scene_of(1);
     ADD(stage.frame, "make", .uses = KEEL_USES(KEEL_EDITS(Score)), .when.once = true);
     ADD(stage.frame, "show", .uses = KEEL_USES(KEEL_READS(Score)));
+    CHECK_OK(keel_workload_prepare(stage.frame));
+    CHECK_FAILS(keel_workload_run(stage.frame), KEEL_ERROR_MISSING, "at its turn");
+    CHECK_FAILS(keel_workload_prepare(stage.frame), KEEL_ERROR_MISSING, "show");
+    scene_end(stage);
+}
+
+static void toggle_score(keel_ctx *ctx)
+{
+    if (KEEL_DELETE(ctx, KEEL_NO_ENTITY, Score) != KEEL_OK)
+        KEEL_SET_UNIQUE(ctx, Score, 1);
+}
+
+TEST(a_system_is_called_only_while_its_uniques_are_there)
+{
+    scene stage = scene_of(1);
+    atomic_int runs = 0;
+    KEEL_SYSTEM(stage.frame, toggle_score, .exclusive = true);
+    KEEL_SYSTEM(stage.frame, count_run, .user = &runs, .uses = KEEL_USES(KEEL_READS(Score)));
     CHECK_OK(keel_workload_run(stage.frame));
-    CHECK_FAILS(keel_workload_run(stage.frame), KEEL_ERROR_MISSING, "show");
+    CHECK_FAILS(keel_workload_run(stage.frame), KEEL_ERROR_MISSING, "'Score'");
+    CHECK_EQUAL(runs, 1);
+    CHECK_OK(keel_workload_run(stage.frame));
+    CHECK_EQUAL(runs, 2);
     scene_end(stage);
 }
 

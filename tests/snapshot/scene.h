@@ -181,7 +181,11 @@ static inline keel_entity scene_spawn(keel_ctx *ctx, uint64_t number)
 
 static inline void meddle(keel_ctx *ctx)
 {
-    Weather weather = *KEEL_GET_UNIQUE(ctx, Weather);
+    /* An exclusive system declares no uniques, so it runs in a loaded world that lacks this. */
+    const Weather *found = KEEL_GET_UNIQUE(ctx, Weather);
+    if (!found)
+        return;
+    Weather weather = *found;
     weather.frame++;
     for (int i = 0; i < 3; i++) {
         keel_entity born = scene_spawn(ctx, stir(&weather, 0));
