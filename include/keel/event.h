@@ -18,7 +18,7 @@ KEEL_BEGIN_C_
 /** Entries that a reader has not seen, oldest first. All zeros on an error. The pointers last until
  * the system returns, even if it adds to the same log; but a cap may then destroy the values. */
 typedef struct keel_log {
-    size_t count; /**< Entries. */
+    size_t count; /**< Entries. With none, both pointers are null. */
     /** Each event's address, or the entity that lost a component. An integer key is in `bits`. */
     const keel_entity *entities;
     const void *values; /**< Each event, or deleted value. */

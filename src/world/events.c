@@ -272,7 +272,7 @@ static keel_log read_log(keel_ctx *ctx, const keel_type *type, keel_use_kind kin
     uint64_t own = keel_channel_next(subscription->reader.channel) - subscription->until;
     if (kind == KEEL_USE_READ)
         log.count = own < log.count ? log.count - (size_t)own : 0;
-    return log;
+    return log.count ? log : (keel_log){.missed = log.missed};
 }
 
 keel_log keel_event_read(keel_ctx *ctx, const keel_type *type)

@@ -47,8 +47,8 @@ static inline keel_log keel_inbox_find(const keel_inbox *inbox, uint64_t key)
         run.count *= first == key;
     else
         run = keel_inbox_narrow(inbox, run, key);
-    return (keel_log){run.count, sorted->keys + run.first,
-                      sorted->size ? sorted->values + run.first * sorted->size : NULL,
+    return (keel_log){run.count, run.count ? sorted->keys + run.first : NULL,
+                      run.count && sorted->size ? sorted->values + run.first * sorted->size : NULL,
                       inbox->missed};
 }
 

@@ -220,7 +220,8 @@ TEST(an_integer_key_has_an_inbox_and_the_events_are_also_a_list)
             break;
     }
     CHECK_EQUAL(digits, 13212);
-    CHECK_EQUAL(keel_event_read_inbox_key(ctx, 5, KEEL_TYPE(Hit)).count, 0);
+    keel_log empty = keel_event_read_inbox_key(ctx, 5, KEEL_TYPE(Hit));
+    CHECK(!empty.count && !empty.entities && !empty.values);
     CHECK_OK(keel_cursor_close(cursor));
     fixture_close(world);
 }
