@@ -90,8 +90,11 @@ void keel_forecast_update(keel_plan *plan, unsigned cores)
     forecast->light = work < (double)count * LIGHT_STEP;
 
     double price = SAMPLE_RUN_PRICE + (double)count * SAMPLE_STEP_PRICE;
-    if (forecast->light)
-        price += forecast->alone - forecast->shared;
+    /* Timing each light step makes it look dearer, so a run on one thread is timed whole too. */
+    if (forecast->light && pays) {
+        forecast->rest += !forecast->rest;
+        price += 2 * (forecast->alone - forecast->shared);
+    }
     /* The first run is cold, so the second is timed too. */
     forecast->until_sample = forecast->measured ? SAMPLE_SPACING * price : 0;
     forecast->measured = true;
@@ -102,6 +105,8 @@ void keel_forecast_note_run(keel_forecast *forecast, double elapsed, bool shared
     forecast->until_sample -= elapsed;
     if (forecast->rest)
         forecast->rest = forecast->light ? forecast->rest - 1 : 0;
+    if (forecast->light && !shared && elapsed < forecast->alone)
+        forecast->alone = elapsed;
     if (!shared || !forecast->light)
         return;
     forecast->losses = elapsed > forecast->alone ? forecast->losses + 1 : 0;

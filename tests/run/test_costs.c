@@ -7,6 +7,7 @@
 
 static atomic_bool clock_is_ours, refuse_threads;
 static _Thread_local uint64_t our_ticks = 1;
+static _Thread_local uint64_t ticks_per_reading;
 static atomic_int threads_started, graphs_shared, loops_spread;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming) */
@@ -19,7 +20,7 @@ static _Thread_local bool is_spreading;
 
 uint64_t __wrap_keel_ticks_now(void)
 {
-    return clock_is_ours ? our_ticks : __real_keel_ticks_now();
+    return clock_is_ours ? our_ticks += ticks_per_reading : __real_keel_ticks_now();
 }
 
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
@@ -104,6 +105,17 @@ TEST(a_graph_is_shared_only_while_its_systems_are_dear)
         run_frames(self, 10, 100);
     run_frames(self, 100, 100);
     CHECK_EQUAL(graphs_shared, 0);
+    bench_end(self);
+}
+
+TEST(systems_that_only_look_dear_while_they_are_timed_are_not_shared)
+{
+    bench self = bench_of(400, (keel_system_desc){0});
+    ticks_per_reading = (uint64_t)(300 / keel_tick_nanoseconds());
+    run_frames(self, 10, 10);
+    run_frames(self, 100, 10);
+    CHECK_EQUAL(graphs_shared, 0);
+    ticks_per_reading = 0;
     bench_end(self);
 }
 
