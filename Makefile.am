@@ -91,6 +91,7 @@ include tests/mpi/local.mk
 include tests/examples/local.mk
 include tests/model/local.mk
 include tests/faults/local.mk
+include tests/released/local.mk
 include tests/docs/local.mk
 include tests/install/local.mk
 include tests/tools/local.mk

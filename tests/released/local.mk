@@ -1,0 +1,5 @@
+check_PROGRAMS += tests/released/check
+TESTS += tests/released/check
+tests_released_check_SOURCES = tests/released/test_rows.c tests/world/fixture.c
+tests_released_check_LDADD = $(TEST_LIBS)
+tests_released_check_LDFLAGS = $(TEST_LINK)
