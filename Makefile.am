@@ -57,14 +57,24 @@ print-cppflags:
 	    `echo ' $(MPI_CFLAGS)' | sed 's/ -I/ -isystem/g'`
 .PHONY: built-sources cannot-test print-cppflags
 
+include src/platform/local.mk
 include src/base/local.mk
+include src/random/local.mk
 include src/types/local.mk
 include src/storage/local.mk
+include src/serial/local.mk
 include src/world/local.mk
+include src/command/local.mk
+include src/event/local.mk
+include src/relation/local.mk
 include src/view/local.mk
+include src/system/local.mk
+include src/grouping/local.mk
 include src/property/local.mk
-include src/sim/local.mk
+include src/timer/local.mk
+include src/grid/local.mk
 include src/snapshot/local.mk
+include src/csv/local.mk
 include scheduler/jobs/local.mk
 include scheduler/plan/local.mk
 include scheduler/run/local.mk
@@ -72,16 +82,24 @@ include scheduler/report/local.mk
 include scheduler/loop/local.mk
 include examples/local.mk
 include bench/local.mk
-include mpi/local.mk
+include addons/mpi/local.mk
 include tests/support/local.mk
 include tests/base/local.mk
+include tests/random/local.mk
 include tests/types/local.mk
 include tests/storage/local.mk
 include tests/world/local.mk
+include tests/command/local.mk
+include tests/event/local.mk
+include tests/relation/local.mk
 include tests/view/local.mk
+include tests/system/local.mk
+include tests/grouping/local.mk
 include tests/property/local.mk
-include tests/sim/local.mk
+include tests/timer/local.mk
+include tests/grid/local.mk
 include tests/snapshot/local.mk
+include tests/csv/local.mk
 include tests/jobs/local.mk
 include tests/plan/local.mk
 include tests/run/local.mk

@@ -7,7 +7,7 @@ layers='src/base src/types src/storage src/world src/view src/property src/sim s
         scheduler/jobs scheduler/plan scheduler/run scheduler/report scheduler/loop'
 
 # shellcheck disable=SC2016 # An awk program.
-find include src scheduler mpi examples -name '*.[ch]' -o -name '*.[ch]pp' | LC_ALL=C sort |
+find include src scheduler addons examples -name '*.[ch]' -o -name '*.[ch]pp' | LC_ALL=C sort |
     xargs awk -v layers="$(echo "$layers" | tr '\n' ' ')" '
     # The layer of a path from the top of the tree, or "" if it is in none.
     function layer_of(path,    parts) {

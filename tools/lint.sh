@@ -15,7 +15,7 @@ export LINT_CPPFLAGS
 
 all_files() {
     # The largest go first, so that the last job is a short one.
-    find dev autogen.sh .ci tools include src scheduler mpi tests examples bench -type f \
+    find dev autogen.sh .ci tools include src scheduler addons tests examples bench -type f \
         ! -name '*~' ! -name '*.pyc' -exec ls -S {} +
 }
 

@@ -1,7 +1,7 @@
 /* Moving a world's clock through timers and fixed steps, in time order. */
 #include "base/check.h"
 #include "scheduler/plan/workload.h"
-#include "sim/timer.h"
+#include "timer/timer.h"
 
 #include <float.h>
 #include <keel/command.h>

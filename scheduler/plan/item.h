@@ -2,7 +2,7 @@
 #ifndef KEEL_SCHEDULER_PLAN_ITEM_H
 #define KEEL_SCHEDULER_PLAN_ITEM_H
 
-#include "view/actor.h"
+#include "system/system.h"
 
 #include <keel/workload.h>
 

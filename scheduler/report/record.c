@@ -4,7 +4,7 @@
 #include "base/check.h"
 #include "scheduler/jobs/ticks.h"
 #include "scheduler/report/perf.h"
-#include "scheduler/run/team.h"
+#include "scheduler/run/executor.h"
 
 enum {
     DEFAULT_RUNS = 64,

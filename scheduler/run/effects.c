@@ -2,11 +2,11 @@
  * effect, so that a difference is laid to the system that made it, and not to a later flush. */
 #include "scheduler/run/effects.h"
 
-#include "sim/timer.h"
+#include "command/queue.h"
 #include "snapshot/hash.h"
 #include "snapshot/image.h"
+#include "timer/timer.h"
 #include "types/fields.h"
-#include "world/commands.h"
 
 typedef struct listing {
     keel_state *state;

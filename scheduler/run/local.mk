@@ -7,5 +7,5 @@ libkeel_la_SOURCES += \
     scheduler/run/run.c scheduler/run/run.h \
     scheduler/run/share.c \
     scheduler/run/step.c \
-    scheduler/run/team.c scheduler/run/team.h \
+    scheduler/run/executor.c scheduler/run/executor.h \
     scheduler/run/verify.c

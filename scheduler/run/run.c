@@ -1,10 +1,10 @@
 /* A run from start to end: preparing, choosing how the steps go, and reporting a failure. */
 #include "scheduler/run/run.h"
 
+#include "grouping/automatic.h"
 #include "scheduler/jobs/ticks.h"
 #include "scheduler/run/cost.h"
-#include "view/frame.h"
-#include "view/ledger.h"
+#include "system/frame.h"
 
 #include <keel/command.h>
 

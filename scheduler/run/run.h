@@ -2,7 +2,7 @@
 #ifndef KEEL_SCHEDULER_RUN_RUN_H
 #define KEEL_SCHEDULER_RUN_RUN_H
 
-#include "scheduler/run/team.h"
+#include "scheduler/run/executor.h"
 
 /* Why a step cannot take the short path. */
 enum {

@@ -2,7 +2,7 @@
 #include "scheduler/jobs/ticks.h"
 #include "scheduler/run/cost.h"
 #include "scheduler/run/run.h"
-#include "view/frame.h"
+#include "system/frame.h"
 
 static void set_outcome(keel_plan_node *node, keel_outcome outcome)
 {

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/popcount.h"
+#include "platform/popcount.h"
 
 #include <stdio.h>
 #include <string.h>

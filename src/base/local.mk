@@ -8,8 +8,6 @@ libkeel_la_SOURCES += \
     src/base/file.c \
     src/base/map.c src/base/map.h \
     src/base/memory.c src/base/memory.h \
-    src/base/pages.c src/base/pages.h \
     src/base/parallel.h \
-    src/base/popcount.c src/base/popcount.h \
     src/base/sort.c src/base/sort.h \
     src/base/version.c

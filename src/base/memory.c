@@ -2,7 +2,7 @@
 #include "base/memory.h"
 
 #include "base/error.h"
-#include "base/pages.h"
+#include "platform/pages.h"
 
 #include <stdlib.h>
 #include <string.h>

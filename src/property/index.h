@@ -2,9 +2,9 @@
 #ifndef KEEL_SRC_PROPERTY_INDEX_H
 #define KEEL_SRC_PROPERTY_INDEX_H
 
-#include "property/follower.h"
 #include "property/key.h"
 #include "property/members.h"
+#include "property/observer.h"
 #include "property/table.h"
 
 typedef struct keel_index_entry {

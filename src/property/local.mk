@@ -1,16 +1,16 @@
 pkginclude_HEADERS += include/keel/change.h include/keel/kind.h include/keel/query.h
 libkeel_la_SOURCES += \
     src/property/clone.c src/property/clone.h \
-    src/property/follower.c src/property/follower.h \
     src/property/index.c src/property/index.h \
-    src/property/keeper.c \
     src/property/key.c src/property/key.h \
+    src/property/key_part.c \
     src/property/kind.c \
     src/property/members.c src/property/members.h \
-    src/property/part.c \
+    src/property/observer.c src/property/observer.h \
     src/property/query.c \
-    src/property/route.c \
     src/property/search.c src/property/search.h \
+    src/property/section.c \
+    src/property/selection.c \
     src/property/table.c src/property/table.h \
     src/property/tally.c \
     src/property/watch.c src/property/watch.h

@@ -3,8 +3,8 @@
 #ifndef KEEL_SRC_PROPERTY_WATCH_H
 #define KEEL_SRC_PROPERTY_WATCH_H
 
-#include "property/follower.h"
 #include "property/key.h"
+#include "property/observer.h"
 #include "property/table.h"
 
 #include <keel/change.h>

@@ -1,7 +1,7 @@
 /* Cloning a world: its bindings by hand, and the rest through a snapshot. */
 #include "snapshot/hash.h"
-#include "snapshot/keepers.h"
 #include "snapshot/restore.h"
+#include "snapshot/sections.h"
 
 static keel_status copy_bindings(keel_world *clone, const keel_state *state, keel_storage *storage)
 {

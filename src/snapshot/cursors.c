@@ -4,7 +4,7 @@
  * first actor created under that name, and until then it is saved again as it is. */
 #include "snapshot/hash.h"
 #include "snapshot/workspace.h"
-#include "view/actor.h"
+#include "system/system.h"
 #include "view/loop.h"
 
 enum {

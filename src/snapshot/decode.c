@@ -1,6 +1,6 @@
 /* Reading types and rows, matched by name with what this program has. Nothing here trusts a size.
  */
-#include "sim/saved_fields.h"
+#include "serial/saved_fields.h"
 #include "snapshot/hash.h"
 #include "snapshot/values.h"
 

@@ -1,6 +1,6 @@
 /* Finding the first difference between two worlds. */
 #include "snapshot/hash.h"
-#include "snapshot/keepers.h"
+#include "snapshot/sections.h"
 #include "types/fields.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* Writing types and rows. */
-#include "sim/saved_fields.h"
+#include "serial/saved_fields.h"
 #include "snapshot/hash.h"
 #include "snapshot/values.h"
 

@@ -4,7 +4,7 @@
  * added. Numbers are hashed by value, so the machine's byte order does not count either. */
 #include "snapshot/hash.h"
 
-#include "snapshot/keepers.h"
+#include "snapshot/sections.h"
 #include "types/fields.h"
 
 #include <keel/snapshot.h>

@@ -3,7 +3,7 @@
 #ifndef KEEL_SRC_SNAPSHOT_IMAGE_H
 #define KEEL_SRC_SNAPSHOT_IMAGE_H
 
-#include "snapshot/keepers.h"
+#include "snapshot/sections.h"
 
 #include <keel/snapshot.h>
 

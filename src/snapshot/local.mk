@@ -10,15 +10,13 @@ libkeel_la_SOURCES += \
     src/snapshot/format.h \
     src/snapshot/hash.c src/snapshot/hash.h \
     src/snapshot/image.c src/snapshot/image.h \
-    src/snapshot/keepers.c src/snapshot/keepers.h \
     src/snapshot/pack.c \
     src/snapshot/read.c \
     src/snapshot/regroup.c \
     src/snapshot/restore.c src/snapshot/restore.h \
-    src/snapshot/stream.c src/snapshot/stream.h \
+    src/snapshot/sections.c src/snapshot/sections.h \
     src/snapshot/take.c \
     src/snapshot/unpack.c \
     src/snapshot/values.h \
     src/snapshot/workspace.c src/snapshot/workspace.h \
-    src/snapshot/write.c \
-    src/world/keeper.h src/world/wire.c src/world/wire.h
+    src/snapshot/write.c

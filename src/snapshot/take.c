@@ -1,7 +1,7 @@
 /* Copying a world into a snapshot. All that can fail comes first, and leaves the snapshot whole. */
-#include "sim/timer_save.h"
 #include "snapshot/hash.h"
 #include "snapshot/workspace.h"
+#include "timer/save.h"
 
 static keel_status prepare_storage(keel_snapshot *image, keel_state *state, keel_storage *storage)
 {

@@ -2,7 +2,7 @@
 #ifndef KEEL_SRC_SNAPSHOT_VALUES_H
 #define KEEL_SRC_SNAPSHOT_VALUES_H
 
-#include "snapshot/stream.h"
+#include "serial/stream.h"
 #include "snapshot/workspace.h"
 
 typedef enum keel_encoding {

@@ -1,5 +1,5 @@
 /* Borrowing a view: checking that a context may use it, and finding or making its loop. */
-#include "view/actor.h"
+#include "system/system.h"
 #include "view/loop.h"
 
 static size_t loop_size(const keel_view_record *view)

@@ -1,5 +1,5 @@
 /* Asking a view about its rows without a loop. */
-#include "view/actor.h"
+#include "system/system.h"
 #include "view/properties.h"
 
 /* On a copy of the loop, which leaves its cached chunks as they are. */

@@ -5,8 +5,8 @@
  */
 #include "view/loop.h"
 
-#include "view/actor.h"
-#include "view/candidate.h"
+#include "grouping/proposal.h"
+#include "system/system.h"
 #include "view/properties.h"
 
 enum {

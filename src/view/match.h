@@ -3,7 +3,7 @@
 #ifndef KEEL_SRC_VIEW_MATCH_H
 #define KEEL_SRC_VIEW_MATCH_H
 
-#include "view/driver.h"
+#include "view/lead.h"
 
 enum {
     KEEL_BLOCK_ROWS = 64

@@ -7,8 +7,8 @@
 #include "base/bitset.h"
 #include "base/error.h"
 #include "base/parallel.h"
+#include "event/inbox.h"
 #include "storage/storage.h"
-#include "world/inbox.h"
 
 #include <keel/system.h>
 
@@ -54,7 +54,7 @@ typedef struct keel_hold {
     size_t count;
 } keel_hold;
 
-/* Commands that wait for a flush. The format is in world/commands.h. */
+/* Commands that wait for a flush. The format is in command/queue.h. */
 typedef struct keel_queue {
     keel_bytes bytes;
     uint32_t spawn_count;

@@ -1,9 +1,9 @@
 /* Stripping and despawning an entity. */
 #include "world/despawn.h"
 
+#include "relation/hierarchy.h"
 #include "storage/rows.h"
 #include "world/components.h"
-#include "world/hierarchy.h"
 
 keel_status keel_strip_prepare(keel_ctx *ctx, keel_entity entity, size_t count)
 {

@@ -2,8 +2,8 @@
 #include "world/state.h"
 
 #include "base/check.h"
+#include "command/queue.h"
 #include "storage/derived.h"
-#include "world/commands.h"
 
 #include <stdlib.h>
 

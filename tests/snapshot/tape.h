@@ -4,7 +4,7 @@
 #define KEEL_TESTS_SNAPSHOT_TAPE_H
 
 #include "base/array.h"
-#include "snapshot/stream.h"
+#include "serial/stream.h"
 
 #include <string.h>
 

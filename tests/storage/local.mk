@@ -1,9 +1,8 @@
 check_PROGRAMS += tests/storage/check
 TESTS += tests/storage/check
 tests_storage_check_SOURCES = \
-    tests/storage/test_components.c \
     tests/storage/test_groups.c \
     tests/storage/test_hooks.c \
-    tests/world/fixture.c tests/world/fixture.h
+    tests/world/fixture.c
 tests_storage_check_LDADD = $(TEST_LIBS)
 tests_storage_check_LDFLAGS = $(TEST_LINK)

@@ -1,14 +1,8 @@
 check_PROGRAMS += tests/view/check
 TESTS += tests/view/check
 tests_view_check_SOURCES = \
-    tests/view/drift.h \
-    tests/view/test_access.c \
-    tests/view/test_advice.c \
-    tests/view/test_auto_group.c \
-    tests/view/test_counters.c \
     tests/view/test_joins.c \
     tests/view/test_loops.c \
-    tests/view/test_slices.c \
     tests/view/test_terms.c \
     tests/view/test_tracking.c \
     tests/world/fixture.c

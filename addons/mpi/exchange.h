@@ -1,0 +1,42 @@
+/* What migrations, ghosts and reductions share: being a system, and walking a view. */
+#ifndef KEEL_ADDONS_MPI_EXCHANGE_H
+#define KEEL_ADDONS_MPI_EXCHANGE_H
+
+#include "addons/mpi/sync.h"
+
+/* The first member of each kind of exchange. */
+typedef struct keel_exchange {
+    keel_mpi *mpi;
+    keel_place place;
+    /* It returns the same on every rank. */
+    keel_status (*run)(keel_ctx *ctx, const struct keel_exchange *exchange);
+    /* Optional. Called as the system goes, or if it is refused. */
+    void (*end)(const struct keel_exchange *exchange);
+    size_t size;
+} keel_exchange;
+
+/* Checks that the workload is one of the link's world, and that the link is idle. */
+keel_status keel_exchange_check(const keel_mpi *mpi, const keel_workload *workload);
+
+/* Adds a system with a copy of the `size` bytes that start with `exchange`. `uses` has room for
+ * two more after its `use_count`. */
+keel_status keel_exchange_add(keel_workload *workload, const char *name,
+                              const keel_exchange *exchange, size_t size, keel_system_desc desc,
+                              keel_use *uses, size_t use_count);
+
+/* Fails with a message that starts with the exchange's name. */
+keel_status keel_exchange_fail(const keel_exchange *exchange, keel_status status,
+                               const char *format, ...) KEEL_PRINTF_(3, 4);
+
+/* The registered form of a type whose values mean the same on another rank, or null. */
+const keel_type *keel_exchange_plain_type(const keel_exchange *exchange, const keel_type *type);
+
+/* Empties every peer's chosen entities, and calls `choose` for each chunk of the view. */
+keel_status keel_exchange_walk(keel_ctx *ctx, const keel_exchange *exchange, const keel_view *view,
+                               keel_status (*choose)(const keel_exchange *exchange,
+                                                     const keel_chunk *chunk));
+
+/* Chooses an entity for a rank that the user named, unless it was the last one chosen for it. */
+keel_status keel_exchange_choose(const keel_exchange *exchange, keel_entity entity, int rank);
+
+#endif

@@ -1,0 +1,41 @@
+/* A world's threads, and the choice of whether some work is worth calling on them. */
+#ifndef KEEL_SCHEDULER_RUN_EXECUTOR_H
+#define KEEL_SCHEDULER_RUN_EXECUTOR_H
+
+#include "scheduler/plan/workload.h"
+#include "scheduler/run/hooks.h"
+
+typedef struct keel_team {
+    keel_state *state;
+    keel_pool *pool; /* Null for one thread. */
+    unsigned cores;  /* How many of its threads can run at once. */
+    double tick_nanoseconds;
+    keel_run_hooks hooks;
+
+    /* Until the pool has started there is only the caller, which alone writes these. */
+    bool started;
+    uint64_t runs, wanted_in; /* The runs so far, and the latest that wanted threads. */
+    unsigned wants;
+
+    /* What has been lost by leaving the workers asleep since the latest pause in the work. */
+    _Alignas(KEEL_CACHE_LINE) _Atomic uint64_t forgone_nanoseconds;
+    _Atomic uint64_t forgone_until; /* In ticks. */
+} keel_team;
+
+/* The world's team, made now if need be, with no thread started. Null if that fails. */
+keel_team *keel_team_of(keel_scheduler *scheduler);
+
+keel_status keel_team_start(keel_team *team);
+
+/* Whether to share work that takes `alone` nanoseconds on one thread, and `gain` less with workers
+ * that are awake. If so, the pool has started. `novel` says that the work has not been seen before,
+ * so there may be no second chance. Any thread of a run. */
+bool keel_team_enlist(keel_team *team, double alone, double gain, bool novel);
+
+static inline double keel_team_nanoseconds(const keel_team *team, uint64_t start, uint64_t end)
+{
+    int64_t ticks = (int64_t)(end - start);
+    return ticks > 0 ? (double)ticks * team->tick_nanoseconds : 0;
+}
+
+#endif

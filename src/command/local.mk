@@ -1,0 +1,4 @@
+pkginclude_HEADERS += include/keel/command.h
+libkeel_la_SOURCES += \
+    src/command/flush.c \
+    src/command/queue.c src/command/queue.h

@@ -1,0 +1,221 @@
+/* Queueing commands. */
+#include "command/queue.h"
+
+#include "world/spawn.h"
+
+#include <keel/command.h>
+#include <keel/hierarchy.h>
+
+_Static_assert(KEEL_MAX_TYPES <= UINT16_MAX, "a command holds a type's id in 16 bits");
+
+bool keel_entity_is_pending(keel_entity entity)
+{
+    return entity.bits & KEEL_PENDING_BIT;
+}
+
+KEEL_OUT_OF_LINE static bool grow(keel_ctx *ctx, size_t size)
+{
+    keel_bytes *bytes = &ctx->queue.bytes;
+    if (size > UINT32_MAX)
+        keel_error_set(KEEL_ERROR_LIMIT, "the values of one command pass the limit of 4 GiB");
+    else if (KEEL_ARRAY_RESERVE(&ctx->state->allocator, bytes,
+                                bytes->count + sizeof(keel_command) + size))
+        return true;
+    keel_ctx_record(ctx);
+    return false;
+}
+
+static bool has_room(const keel_ctx *ctx, size_t size)
+{
+    return ctx->queue.bytes.capacity - ctx->queue.bytes.count >= sizeof(keel_command) + size;
+}
+
+static inline keel_command *append(keel_ctx *ctx, keel_command_op op, uint32_t type,
+                                   keel_entity entity, size_t size)
+{
+    keel_bytes *bytes = &ctx->queue.bytes;
+    keel_command *command = (keel_command *)(bytes->items + bytes->count);
+    bytes->count += sizeof *command + size;
+    *command = (keel_command){(uint16_t)op, (uint16_t)type, (uint32_t)size, entity};
+    return command;
+}
+
+keel_command *keel_queue_add(keel_ctx *ctx, keel_command_op op, uint32_t type, keel_entity entity,
+                             size_t size)
+{
+    if ((size > UINT32_MAX || !has_room(ctx, size)) && !grow(ctx, size))
+        return NULL;
+    return append(ctx, op, type, entity, size);
+}
+
+keel_status keel_queue_check_handle(keel_ctx *ctx, keel_entity entity, bool *pending)
+{
+    if (!(entity.bits & KEEL_PENDING_BIT))
+        return KEEL_OK;
+    *pending = true;
+    if (keel_entity_generation(entity) == ctx->queue.tag &&
+        keel_entity_index(entity) < ctx->queue.spawn_count)
+        return KEEL_OK;
+    return keel_ctx_refuse_pending(ctx);
+}
+
+keel_status keel_queue_check_value(keel_ctx *ctx, const keel_type_record *record, const void *data,
+                                   bool *pending)
+{
+    for (size_t i = 0; data && i < record->entity_count; i++)
+        KEEL_TRY(keel_queue_check_handle(ctx, keel_value_entity(record, data, i), pending));
+    return KEEL_OK;
+}
+
+static bool may_queue(const keel_ctx *ctx)
+{
+    return ctx && ctx->power && (ctx->rights->commands || ctx->power == KEEL_POWER_ALL);
+}
+
+/* Checks the context, and a handle, which may be null. */
+static keel_status check_handle(keel_ctx *ctx, keel_entity entity)
+{
+    bool pending;
+    if (may_queue(ctx))
+        return keel_queue_check_handle(ctx, entity, &pending);
+    KEEL_TRY(keel_ctx_check(ctx));
+    return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS, "cannot queue a command: declare .commands");
+}
+
+/* Checks a command on one component of an entity, or on a unique. */
+static keel_status check(keel_ctx *ctx, keel_entity entity, keel_value value, keel_use_kind access,
+                         const keel_type_record **record)
+{
+    bool pending;
+    KEEL_TRY(check_handle(ctx, entity));
+    *record = keel_type_record_of(value.type);
+    if (!*record)
+        return keel_ctx_record(ctx);
+    const keel_type *type = &(*record)->type;
+    KEEL_TRY_IN(ctx, keel_type_check_use(type, access));
+    if (entity.bits && keel_type_is_single(type))
+        return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE,
+                           "'%s' is a unique, so it belongs to KEEL_NO_ENTITY and to no other",
+                           type->name);
+    return keel_queue_check_value(ctx, *record, value.data, &pending);
+}
+
+/* The type's record, if a command on it needs no further check. */
+static inline const keel_type_record *find_plain(const keel_ctx *ctx, keel_entity entity,
+                                                 const keel_type *type)
+{
+    const keel_type_record *record =
+        type && type->id <= KEEL_MAX_TYPES ? keel_type_records[type->id] : NULL;
+    return record && record->ordinary && may_queue(ctx) && !(entity.bits & KEEL_PENDING_BIT)
+               ? record
+               : NULL;
+}
+
+/* With slack, so that the value can be aligned in place for a destroy hook. */
+static size_t value_size(const keel_type *type, const void *data)
+{
+    size_t slack = type->align > sizeof(uint64_t) ? type->align : 0;
+    return data ? keel_align_up(type->size + slack, sizeof(uint64_t)) : 0;
+}
+
+KEEL_OUT_OF_LINE static keel_status add_checked(keel_ctx *ctx, keel_entity entity, keel_value value,
+                                                keel_command_op op)
+{
+    const keel_type_record *record = find_plain(ctx, entity, value.type);
+    if (!record)
+        KEEL_TRY(check(ctx, entity, value,
+                       op == KEEL_COMMAND_OP_SET ? KEEL_USE_WRITE : KEEL_USE_EDIT, &record));
+    const keel_type *type = &record->type;
+    keel_command *command = keel_queue_add(ctx, op, type->id, entity, value_size(type, value.data));
+    if (!command)
+        return keel_error_status();
+    if (value.data)
+        keel_value_copy((unsigned char *)(command + 1), value.data, type->size);
+    return KEEL_OK;
+}
+
+/* The short paths of these two call nothing, and so save no registers. */
+keel_status keel_command_set(keel_ctx *ctx, keel_entity entity, keel_value value)
+{
+    const keel_type_record *record = find_plain(ctx, entity, value.type);
+    if (!record || !value.data || record->type.size > KEEL_SMALL_VALUE ||
+        record->type.align > sizeof(uint64_t) || !has_room(ctx, KEEL_SMALL_VALUE))
+        return add_checked(ctx, entity, value, KEEL_COMMAND_OP_SET);
+    size_t size = record->type.size;
+    keel_command *command = append(ctx, KEEL_COMMAND_OP_SET, record->type.id, entity,
+                                   keel_align_up(size, sizeof(uint64_t)));
+    keel_value_copy((unsigned char *)(command + 1), value.data, size);
+    return KEEL_OK;
+}
+
+keel_status keel_command_delete(keel_ctx *ctx, keel_entity entity, const keel_type *type)
+{
+    if (!find_plain(ctx, entity, type) || !has_room(ctx, 0))
+        return add_checked(ctx, entity, (keel_value){type, NULL}, KEEL_COMMAND_OP_DELETE);
+    append(ctx, KEEL_COMMAND_OP_DELETE, type->id, entity, 0);
+    return KEEL_OK;
+}
+
+static keel_status add_for_entity(keel_ctx *ctx, keel_command_op op, keel_entity entity)
+{
+    KEEL_TRY(check_handle(ctx, entity));
+    return keel_queue_add(ctx, op, 0, entity, 0) ? KEEL_OK : keel_error_status();
+}
+
+keel_status keel_command_despawn(keel_ctx *ctx, keel_entity entity)
+{
+    return add_for_entity(ctx, KEEL_COMMAND_OP_DESPAWN, entity);
+}
+
+keel_status keel_command_despawn_tree(keel_ctx *ctx, keel_entity root)
+{
+    return add_for_entity(ctx, KEEL_COMMAND_OP_DESPAWN_TREE, root);
+}
+
+keel_status keel_command_attach(keel_ctx *ctx, keel_entity child, keel_entity parent)
+{
+    KEEL_TRY(check_handle(ctx, child));
+    KEEL_TRY(check_handle(ctx, parent));
+    keel_command *command = keel_queue_add(ctx, KEEL_COMMAND_OP_ATTACH, 0, child, sizeof parent);
+    if (!command)
+        return keel_error_status();
+    memcpy(command + 1, &parent, sizeof parent);
+    return KEEL_OK;
+}
+
+static keel_status add_spawn(keel_ctx *ctx, const keel_value *values, size_t count)
+{
+    KEEL_TRY(check_handle(ctx, KEEL_NO_ENTITY));
+    KEEL_TRY_IN(ctx, keel_spawn_check_values(values, count));
+    if (ctx->queue.spawn_count == KEEL_MAX_ENTITIES)
+        return KEEL_REFUSE(ctx, KEEL_ERROR_LIMIT, "queued spawns pass the limit of %d entities",
+                           KEEL_MAX_ENTITIES);
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        const keel_type_record *record = keel_type_record_of(values[i].type);
+        bool pending;
+        if (!record)
+            return keel_ctx_record(ctx);
+        KEEL_TRY(keel_queue_check_value(ctx, record, values[i].data, &pending));
+        size += sizeof(keel_command) + value_size(&record->type, values[i].data);
+    }
+    if (!keel_queue_add(ctx, KEEL_COMMAND_OP_SPAWN, 0, KEEL_NO_ENTITY, size))
+        return keel_error_status();
+    /* The values go into the room just made, so none of these can fail. */
+    ctx->queue.bytes.count -= size;
+    for (size_t i = 0; i < count; i++)
+        keel_command_set(ctx, KEEL_NO_ENTITY, values[i]);
+    return KEEL_OK;
+}
+
+keel_entity keel_command_spawn(keel_ctx *ctx, const keel_value *values, size_t value_count)
+{
+    if (add_spawn(ctx, values, value_count) != KEEL_OK)
+        return KEEL_NO_ENTITY;
+    keel_queue *queue = &ctx->queue;
+    /* Slices of one run differ for certain, and nearby runs too. No thread or address is in it. */
+    if (!queue->spawn_count)
+        queue->tag = (uint32_t)(KEEL_PENDING_BIT >> 32) |
+                     ((uint32_t)(ctx->tick * (KEEL_MAX_SLICES + 1)) + ctx->number);
+    return keel_entity_make(queue->spawn_count++, queue->tag);
+}

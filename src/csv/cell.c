@@ -1,0 +1,196 @@
+/* Reading one CSV cell into a field: exactly, or not at all. */
+#include "csv/cell.h"
+
+#include "base/error.h"
+#include "csv/number.h"
+#include "csv/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool is_one_of(const char *text, const char *const *words)
+{
+    while (*words && !keel_csv_same_word(text, *words))
+        words++;
+    return *words;
+}
+
+#define IS_ONE_OF(text, ...) is_one_of((text), (const char *const[]){__VA_ARGS__, NULL})
+
+static const char *mark_name(char mark)
+{
+    return mark == '.' ? "point" : "comma";
+}
+
+/* Spreadsheets put an apostrophe before what they are to keep as text. */
+static char *bare(char *text)
+{
+    return keel_csv_trim(text + (*text == '\''));
+}
+
+void keel_csv_learn_mark(keel_csv_mark *mark, const keel_csv_column *column, char *text,
+                         size_t line)
+{
+    if (mark->known || column->field->scalar < KEEL_SCALAR_I8 || !strpbrk(text, ".,"))
+        return;
+    keel_decimal number;
+    bool point = keel_decimal_read(bare(text), '.', &number);
+    if (point != keel_decimal_read(bare(text), ',', &number)) {
+        mark->known = point ? '.' : ',';
+        mark->line = line;
+    }
+}
+
+bool keel_csv_means_missing(const char *text)
+{
+    return IS_ONE_OF(text, "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", ".");
+}
+
+static keel_status refuse_word(const keel_csv_column *column, const char *text)
+{
+    if (keel_csv_means_missing(text))
+        return KEEL_FAIL(KEEL_ERROR_FORMAT, "is not a number: leave a missing value empty");
+    if (!column->labels && (strpbrk(text, "0123456789") || (*text & 0x80)))
+        return KEEL_FAIL(KEEL_ERROR_FORMAT, "is not a number: write it in the digits 0 to 9, with "
+                                            "any minus sign first, and no unit or brackets");
+    if (!column->labels)
+        return KEEL_FAIL(KEEL_ERROR_FORMAT, "is not a number");
+    char list[KEEL_MESSAGE_SIZE / 4] = "";
+    for (size_t i = 0, size = 0; i < column->labels->count && size < sizeof list; i++)
+        size += (size_t)snprintf(list + size, sizeof list - size, "%s%s", i ? ", " : "",
+                                 column->labels->names[i]);
+    return KEEL_FAIL(KEEL_ERROR_FORMAT, "is none of %s", list);
+}
+
+static keel_status read_number(const keel_csv_column *column, const keel_csv_mark *mark,
+                               const char *text, keel_decimal *number)
+{
+    char chosen = (char)(mark->known ? mark->known : '.');
+    char other = chosen == '.' ? ',' : '.';
+    if (!keel_decimal_read(text, chosen, number)) {
+        if (!keel_decimal_read(text, other, number))
+            return refuse_word(column, text);
+        if (!mark->line)
+            return KEEL_FAIL(KEEL_ERROR_FORMAT,
+                             "needs a decimal %s, but the file is read with a %s", mark_name(other),
+                             mark_name(chosen));
+        return KEEL_FAIL(KEEL_ERROR_FORMAT, "needs a decimal %s, but line %zu needs a %s",
+                         mark_name(other), mark->line, mark_name(chosen));
+    }
+    /* No number in the file shows the mark, so one that has either is like 1.234 or 1,234. Only
+     * where commas part the cells, or could, does the point go without saying. */
+    bool plain =
+        mark->delimiter == ',' || (!mark->delimiter && keel_scalar_is_real(column->field->scalar));
+    if (!mark->known && strpbrk(text, plain ? "," : ".,"))
+        return KEEL_FAIL(KEEL_ERROR_FORMAT,
+                         "may have decimals or a thousands separator, and no other number shows "
+                         "which: save it without separators, or state the decimal mark");
+    return KEEL_OK;
+}
+
+static keel_status read_real(const keel_csv_column *column, const keel_csv_mark *mark,
+                             const char *text, unsigned char *to)
+{
+    bool single = column->field->scalar == KEEL_SCALAR_F32;
+    const char *word = text + (*text == '-' || *text == '+');
+    double value = NAN;
+    if (IS_ONE_OF(word, "inf", "infinity")) {
+        value = *text == '-' ? -INFINITY : INFINITY;
+    } else if (!keel_csv_same_word(word, "nan")) {
+        keel_decimal number;
+        KEEL_TRY(read_number(column, mark, text, &number));
+        value = keel_decimal_to_real(&number, single);
+        if (isinf(value))
+            return KEEL_FAIL(KEEL_ERROR_FORMAT, "is too large for a %s",
+                             single ? "float" : "double");
+    }
+    if (single)
+        memcpy(to, &(float){(float)value}, sizeof(float));
+    else
+        memcpy(to, &value, sizeof value);
+    return KEEL_OK;
+}
+
+static keel_status store_integer(keel_scalar scalar, uint64_t magnitude, bool negative,
+                                 bool overflowed, unsigned char *to)
+{
+    size_t size = KEEL_SCALAR_SIZE(scalar);
+    bool is_signed = keel_scalar_is_signed(scalar);
+    uint64_t most = UINT64_MAX >> (64 - 8 * size + is_signed);
+    uint64_t least = is_signed ? most + 1 : 0;
+    if (overflowed || magnitude > (negative ? least : most))
+        return KEEL_FAIL(KEEL_ERROR_FORMAT, "is outside the range from %s%" PRIu64 " to %" PRIu64,
+                         is_signed ? "-" : "", least, most);
+    uint64_t bits = negative ? 0 - magnitude : magnitude;
+    if (size == 1)
+        *to = (unsigned char)bits;
+    else if (size == 2)
+        memcpy(to, &(uint16_t){(uint16_t)bits}, 2);
+    else if (size == 4)
+        memcpy(to, &(uint32_t){(uint32_t)bits}, 4);
+    else
+        memcpy(to, &bits, 8);
+    return KEEL_OK;
+}
+
+static keel_status read_integer(const keel_csv_column *column, const keel_csv_mark *mark,
+                                const char *text, unsigned char *to)
+{
+    keel_scalar scalar = column->field->scalar;
+    for (size_t i = 0; column->labels && i < column->labels->count; i++)
+        if (keel_csv_same_word(text, column->labels->names[i]))
+            return store_integer(scalar, i, false, false, to);
+    keel_decimal number;
+    KEEL_TRY(read_number(column, mark, text, &number));
+    if (number.exponent < 0)
+        return KEEL_FAIL(KEEL_ERROR_FORMAT, "is not a whole number");
+    if (number.rounded)
+        return KEEL_FAIL(KEEL_ERROR_FORMAT,
+                         "may have been rounded by a spreadsheet: write all its digits");
+    uint64_t magnitude = 0;
+    bool fits = keel_decimal_to_integer(&number, &magnitude);
+    return store_integer(scalar, magnitude, number.negative, !fits, to);
+}
+
+static keel_status read_bool(const char *text, unsigned char *to)
+{
+    /* Spreadsheets save truth in the user's language. */
+    bool yes = IS_ONE_OF(text, "1", "true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero");
+    if (!yes && !IS_ONE_OF(text, "0", "false", "f", "no", "n", "falsch", "faux", "falso"))
+        return KEEL_FAIL(KEEL_ERROR_FORMAT, "is neither true nor false");
+    memcpy(to, &yes, sizeof yes);
+    return KEEL_OK;
+}
+
+static keel_status read_text(const keel_field *field, const char *text, unsigned char *to)
+{
+    text += *text == '\'' && keel_csv_needs_guard(text + 1);
+    if (!keel_utf8_is_valid(text))
+        return KEEL_FAIL(KEEL_ERROR_FORMAT,
+                         "is not valid Unicode: save the file as UTF-8, or state its encoding");
+    size_t room = field->count - (field->count > 1);
+    if (strlen(text) > room)
+        return KEEL_FAIL(KEEL_ERROR_FORMAT, "has %zu bytes, but there is room for %zu",
+                         strlen(text), room);
+    strncpy((char *)to, text, field->count);
+    return KEEL_OK;
+}
+
+keel_status keel_csv_read_cell(const keel_csv_column *column, const keel_csv_mark *mark, char *text,
+                               unsigned char *value)
+{
+    unsigned char *to = value + keel_csv_offset(column);
+    switch (column->field->scalar) {
+    case KEEL_SCALAR_CHAR:
+        return read_text(column->field, text, to);
+    case KEEL_SCALAR_BOOL:
+        return read_bool(bare(text), to);
+    case KEEL_SCALAR_F32:
+    case KEEL_SCALAR_F64:
+        return read_real(column, mark, bare(text), to);
+    default:
+        return read_integer(column, mark, bare(text), to);
+    }
+}

@@ -1,0 +1,87 @@
+/* What a CSV column stands for, and reading one cell into it. */
+#ifndef KEEL_SRC_CSV_CELL_H
+#define KEEL_SRC_CSV_CELL_H
+
+#include <keel/csv.h>
+
+enum {
+    KEEL_CSV_NAME_SIZE = 2 * KEEL_MAX_NAME + 32,
+    KEEL_CSV_QUOTE_SIZE = 64
+};
+
+/* One scalar of a registered type, or one whole text. */
+typedef struct keel_csv_column {
+    const keel_type *type;
+    const keel_field *field;
+    size_t element;
+    const keel_csv_labels *labels; /* Null if it has none. */
+    size_t source;                 /* Which value of a row, or property of a kind, holds it. */
+} keel_csv_column;
+
+/* How many columns a field makes. */
+static inline size_t keel_csv_width(const keel_field *field)
+{
+    return field->scalar == KEEL_SCALAR_CHAR ? 1 : field->count;
+}
+
+static inline size_t keel_csv_offset(const keel_csv_column *column)
+{
+    return column->field->offset + column->element * KEEL_SCALAR_SIZE(column->field->scalar);
+}
+
+static inline bool keel_scalar_is_signed(keel_scalar scalar)
+{
+    return scalar >= KEEL_SCALAR_I8 && scalar <= KEEL_SCALAR_I64;
+}
+
+static inline bool keel_scalar_is_real(keel_scalar scalar)
+{
+    return scalar == KEEL_SCALAR_F32 || scalar == KEEL_SCALAR_F64;
+}
+
+/* `Type.field[element]`, with or without the type and the field. The element shows in arrays. */
+void keel_csv_column_name(const keel_csv_column *column, bool type, bool field,
+                          char name[KEEL_CSV_NAME_SIZE]);
+
+/* Checks what the descriptors of both directions share. */
+keel_status keel_csv_check_form(char delimiter, char decimal, const keel_csv_labels *labels,
+                                size_t label_count);
+
+/* The checked labels of a field, or null. */
+const keel_csv_labels *keel_csv_find_labels(const keel_csv_labels *labels, size_t label_count,
+                                            const keel_type *type, const keel_field *field);
+
+/* Whether a spreadsheet might run the text, so that it is written after an apostrophe. That holds
+ * too for what only looks guarded, so reading can always take the apostrophe off again. */
+bool keel_csv_needs_guard(const char *text);
+
+/* Copies the start of a file's text for a message, with `?` for what cannot be shown. */
+const char *keel_csv_quote(const char *text, char quote[KEEL_CSV_QUOTE_SIZE]);
+
+static inline char keel_csv_lower(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+/* Compares without regard to the case of ASCII letters, whatever the locale. */
+bool keel_csv_same_word(const char *a, const char *b);
+
+/* What is known of a file's decimal mark. */
+typedef struct keel_csv_mark {
+    char known;  /* Or 0. */
+    size_t line; /* Of the number that showed it, or 0 if the descriptor did. */
+    char delimiter;
+} keel_csv_mark;
+
+/* Sets an unknown mark if this cell is a number with only one of the two. */
+void keel_csv_learn_mark(keel_csv_mark *mark, const keel_csv_column *column, char *text,
+                         size_t line);
+
+/* Whether it is one of the usual ways to write that a value is not known, such as NA. */
+bool keel_csv_means_missing(const char *text);
+
+/* Stores a cell that is not empty in `value`, or fails with just the reason. */
+keel_status keel_csv_read_cell(const keel_csv_column *column, const keel_csv_mark *mark, char *text,
+                               unsigned char *value);
+
+#endif

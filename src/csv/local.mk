@@ -1,0 +1,12 @@
+pkginclude_HEADERS += include/keel/csv.h
+libkeel_la_SOURCES += \
+    src/csv/cell.c src/csv/cell.h \
+    src/csv/column.c \
+    src/csv/decode.c \
+    src/csv/header.c src/csv/header.h \
+    src/csv/load.c \
+    src/csv/number.c src/csv/number.h \
+    src/csv/row.c \
+    src/csv/text.h \
+    src/csv/view.c \
+    src/csv/write.c src/csv/write.h

@@ -1,0 +1,56 @@
+/* From a file's bytes to rows of cells. Nothing here knows what a cell means. */
+#ifndef KEEL_SRC_CSV_TEXT_H
+#define KEEL_SRC_CSV_TEXT_H
+
+#include "base/array.h"
+
+#include <keel/csv.h>
+#include <stdio.h>
+
+/* A place in UTF-8 text. */
+typedef struct keel_csv_place {
+    const char *at, *end;
+    size_t line;
+} keel_csv_place;
+
+/* fopen(), tried again after a signal: opening a named pipe waits for its other end. */
+FILE *keel_csv_open(const char *path, const char *mode);
+
+/* Reads the descriptor's file or bytes and gives their start as UTF-8, which `buffer` may hold.
+ * Text that claims no encoding is not checked. Broken UTF-16 or UTF-32 becomes broken UTF-8. */
+keel_status keel_csv_decode(const keel_csv_load_desc *desc, const keel_allocator *allocator,
+                            keel_bytes *buffer, keel_csv_place *start);
+
+/* The length of the UTF-8 character at `text`, which is terminated; 0 if there is none. */
+size_t keel_utf8_length(const char *text);
+bool keel_utf8_is_valid(const char *text);
+
+typedef struct keel_csv_cell {
+    size_t offset; /* Of its terminated text in the row's. */
+    size_t line;
+} keel_csv_cell;
+
+/* A zeroed one is empty. */
+typedef struct keel_csv_row {
+    KEEL_ARRAY(char) text;
+    KEEL_ARRAY(keel_csv_cell) cells;
+    size_t filled; /* Cells up to the last that is not empty. */
+    size_t line;
+} keel_csv_row;
+
+/* Reads one row, without quotes and without the spaces around its cells. A `delimiter` of 0 makes
+ * one cell. After KEEL_ERROR_FORMAT, the row's last cell is the one at fault. */
+keel_status keel_csv_read_row(keel_csv_place *place, char delimiter,
+                              const keel_allocator *allocator, keel_csv_row *row);
+void keel_csv_skip_line(keel_csv_place *place);
+void keel_csv_row_release(keel_csv_row *row, const keel_allocator *allocator);
+
+static inline char *keel_csv_cell_text(const keel_csv_row *row, size_t column)
+{
+    return row->text.items + row->cells.items[column].offset;
+}
+
+/* Cuts the spaces from both ends of terminated text. */
+char *keel_csv_trim(char *text);
+
+#endif

@@ -1,0 +1,49 @@
+/* The CSV writer, for the code that feeds it views. */
+#ifndef KEEL_SRC_CSV_WRITE_H
+#define KEEL_SRC_CSV_WRITE_H
+
+#include "base/array.h"
+#include "base/error.h"
+#include "csv/cell.h"
+
+#include <stdio.h>
+
+/* A row of a view, as it waits to be sorted. */
+typedef struct keel_csv_visit {
+    uint32_t index; /* Of its entity. */
+    uint32_t row;
+    size_t chunk; /* Its offset in `chunks`. */
+} keel_csv_visit;
+
+struct keel_csv_writer {
+    keel_csv_writer_desc desc; /* With its own path, and no zero left to mean a default. */
+    keel_allocator allocator;
+    FILE *file;
+    keel_bytes text;
+    KEEL_ARRAY(const keel_type *) types; /* Of the values in a row. */
+    KEEL_ARRAY(keel_csv_column) columns; /* Empty until the header is written. */
+    KEEL_ARRAY(keel_value) row;
+    keel_bytes chunks;
+    KEEL_ARRAY(keel_csv_visit) visits;
+    bool busy;
+    keel_error error;
+};
+
+/* Stands for the entity in a view's rows. */
+extern const keel_type keel_csv_entity_type;
+
+/* Each public write lies between these. The second makes a failure stick, and returns it. */
+keel_status keel_csv_writer_enter(keel_csv_writer *writer);
+keel_status keel_csv_writer_leave(keel_csv_writer *writer, keel_status status);
+
+/* Makes `row` the given values, with room for `more`. They need data if `filled`. */
+keel_status keel_csv_writer_take(keel_csv_writer *writer, const keel_value *values, size_t count,
+                                 size_t more, bool filled);
+
+/* Writes the header for the types of `row`, or checks that they are those of the header. */
+keel_status keel_csv_writer_settle(keel_csv_writer *writer);
+
+/* Writes `row`. A value with no data gives empty cells. */
+keel_status keel_csv_writer_put_row(keel_csv_writer *writer);
+
+#endif

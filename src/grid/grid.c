@@ -1,0 +1,325 @@
+/* Making a neighbour grid, and sorting points into it.
+ *
+ * The sort is a stable counting sort in two levels, so that every pass over the points is parallel:
+ * pieces of the input deal their points into bands of slots, and then each band sorts its own. */
+#include "grid/grid.h"
+
+#include "base/check.h"
+#include "base/error.h"
+#include "world/context.h"
+
+#include <string.h>
+
+enum {
+    LEAST_PIECE = 2048, /* Points. Fewer are not worth another thread. */
+    SLOTS_PER_POINT = 2,
+    /* Narrow cells along x shorten a search's spans without adding any. */
+    X_DIVISIONS = 4
+};
+
+#define LEFT_OUT UINT32_MAX
+
+typedef struct build {
+    keel_grid *grid;
+    keel_grid_points_desc points;
+    size_t pieces, slots, bands;
+    unsigned band_shift; /* A slot's band is its high bits. */
+    uint32_t band_starts[KEEL_GRID_PIECES + 1];
+} build;
+
+static bool is_length(double length)
+{
+    return length >= 1 / KEEL_MAX_GRID_LENGTH && length <= KEEL_MAX_GRID_LENGTH;
+}
+
+static keel_status check_space(const keel_grid_desc *desc)
+{
+    if (desc->dimensions != 2 && desc->dimensions != 3)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "a grid has 2 or 3 dimensions, not %u",
+                         desc->dimensions);
+    if (!is_length(desc->radius))
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "a grid needs a radius from 1e-100 to 1e100, not %g",
+                         desc->radius);
+    for (unsigned a = 0; a < 3; a++)
+        if (desc->period[a] != 0 && (a >= desc->dimensions || !is_length(desc->period[a])))
+            return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                             "a grid of %u dimensions cannot have period %g along %c: give 0, or "
+                             "1e-100 to 1e100 for an axis that it has",
+                             desc->dimensions, desc->period[a], "xyz"[a]);
+    return KEEL_OK;
+}
+
+keel_grid *keel_grid_create(const keel_grid_desc *desc)
+{
+    keel_grid_desc given;
+    keel_allocator allocator;
+    if (KEEL_DESC_READ(keel_grid_desc, allocator, &given, desc) != KEEL_OK ||
+        check_space(&given) != KEEL_OK ||
+        keel_allocator_choose(&allocator, given.allocator) != KEEL_OK)
+        return NULL;
+    keel_grid *grid = KEEL_NEW(&allocator, keel_grid, 1);
+    if (!grid)
+        return NULL;
+    grid->allocator = allocator;
+    grid->dimensions = given.dimensions;
+    grid->radius = given.radius;
+    for (unsigned a = 0; a < 3; a++)
+        grid->axes[a].period = given.period[a] > 0 ? given.period[a] : INFINITY;
+    return grid;
+}
+
+void keel_grid_destroy(keel_grid *grid)
+{
+    if (!grid)
+        return;
+    keel_allocator allocator = grid->allocator;
+    KEEL_ARRAY_RELEASE(&allocator, &grid->starts);
+    KEEL_ARRAY_RELEASE(&allocator, &grid->indexes);
+    for (unsigned a = 0; a < 3; a++)
+        KEEL_ARRAY_RELEASE(&allocator, &grid->coordinates[a]);
+    KEEL_ARRAY_RELEASE(&allocator, &grid->slots);
+    KEEL_ARRAY_RELEASE(&allocator, &grid->entries);
+    KEEL_ARRAY_RELEASE(&allocator, &grid->pieces);
+    KEEL_FREE(&allocator, keel_grid, grid, 1);
+}
+
+size_t keel_grid_count(const keel_grid *grid)
+{
+    return grid ? grid->count : 0;
+}
+
+/* Reads a point, wrapped. False if it is left out. */
+KEEL_INLINE_ bool read_point(const build *job, size_t index, double point[3])
+{
+    const keel_grid *grid = job->grid;
+    size_t offset = index * job->points.stride;
+    bool finite = true;
+    for (unsigned a = 0; a < 3; a++) {
+        double value = 0;
+        if (a < 2 || grid->dimensions == 3)
+            value = job->points.floats ? job->points.floats[offset / sizeof(float) + a]
+                                       : job->points.doubles[offset / sizeof(double) + a];
+        if (isfinite(value))
+            value = keel_grid_wrap(&grid->axes[a], value);
+        else
+            finite = false;
+        point[a] = value;
+    }
+    return finite;
+}
+
+static size_t piece_start(const build *job, size_t piece)
+{
+    return (size_t)((uint64_t)job->points.count * piece / job->pieces);
+}
+
+static void measure_piece(void *argument, size_t piece)
+{
+    const build *job = argument;
+    double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
+    for (size_t i = piece_start(job, piece), end = piece_start(job, piece + 1); i < end; i++) {
+        double point[3];
+        if (!read_point(job, i, point))
+            continue;
+        for (unsigned a = 0; a < 3; a++) {
+            low[a] = point[a] < low[a] ? point[a] : low[a];
+            high[a] = point[a] > high[a] ? point[a] : high[a];
+        }
+    }
+    memcpy(job->grid->pieces.items[piece].low, low, sizeof low);
+    memcpy(job->grid->pieces.items[piece].high, high, sizeof high);
+}
+
+static size_t slot_budget(size_t points)
+{
+    return SLOTS_PER_POINT * points + 1;
+}
+
+/* Gives each occupied cell a slot of its own if the budget allows, and otherwise folds the longest
+ * axis in half until it does. False if there is no point to place. */
+static bool lay_out(build *job)
+{
+    keel_grid *grid = job->grid;
+    double low[3], high[3], cells[3], slots[3], budget = (double)slot_budget(job->points.count);
+    for (unsigned a = 0; a < 3; a++) {
+        low[a] = INFINITY;
+        high[a] = -INFINITY;
+        for (size_t piece = 0; piece < job->pieces; piece++) {
+            low[a] = fmin(low[a], grid->pieces.items[piece].low[a]);
+            high[a] = fmax(high[a], grid->pieces.items[piece].high[a]);
+        }
+        if (low[a] > high[a])
+            return false;
+        cells[a] = fmin(fmax(floor(grid->axes[a].period / grid->radius), 1), 0x1p48);
+        slots[a] = fmin(ceil((high[a] - low[a]) / grid->radius) + 1, budget);
+        if (grid->axes[a].period < INFINITY && 4 * slots[a] > cells[a])
+            slots[a] = cells[a];
+    }
+    double divisions[3] = {1, 1, 1};
+    if (slots[0] * slots[1] * slots[2] * X_DIVISIONS <= budget)
+        divisions[0] = X_DIVISIONS;
+    while (slots[0] * slots[1] * slots[2] > budget) {
+        unsigned longest = slots[1] >= slots[0];
+        longest = slots[2] >= slots[longest] ? 2 : longest;
+        slots[longest] = ceil(slots[longest] / 2);
+    }
+
+    job->slots = 1;
+    for (unsigned a = 0; a < 3; a++) {
+        keel_grid_axis *axis = &grid->axes[a];
+        axis->slots = (uint32_t)(slots[a] * divisions[a]);
+        axis->scale = axis->period < INFINITY
+                          ? round(cells[a] / slots[a]) * axis->slots / axis->period
+                          : divisions[a] / grid->radius;
+        axis->first = keel_grid_cell(axis, low[a]);
+        axis->last = keel_grid_cell(axis, high[a]);
+        job->slots *= axis->slots;
+    }
+    while ((job->slots - 1) >> job->band_shift >= (job->pieces > 1 ? KEEL_GRID_PIECES : 1))
+        job->band_shift++;
+    job->bands = ((job->slots - 1) >> job->band_shift) + 1;
+    return true;
+}
+
+static void place_piece(void *argument, size_t piece)
+{
+    const build *job = argument;
+    keel_grid *grid = job->grid;
+    uint32_t in_band[KEEL_GRID_PIECES] = {0};
+    for (size_t i = piece_start(job, piece), end = piece_start(job, piece + 1); i < end; i++) {
+        double point[3];
+        uint32_t slot = LEFT_OUT;
+        if (read_point(job, i, point)) {
+            slot = 0;
+            for (unsigned a = grid->dimensions; a-- > 0;) {
+                const keel_grid_axis *axis = &grid->axes[a];
+                slot = slot * axis->slots + keel_grid_slot(axis, keel_grid_cell(axis, point[a]));
+            }
+            in_band[slot >> job->band_shift]++;
+        }
+        grid->slots.items[i] = slot;
+    }
+    memcpy(grid->pieces.items[piece].in_band, in_band, sizeof in_band);
+}
+
+/* Turns the counts into starting places, and returns their total. */
+static uint32_t divide_bands(build *job)
+{
+    uint32_t total = 0;
+    for (size_t band = 0; band < job->bands; band++) {
+        for (size_t piece = 0; piece < job->pieces; piece++) {
+            uint32_t *share = &job->grid->pieces.items[piece].in_band[band], count = *share;
+            *share = total;
+            total += count;
+        }
+        job->band_starts[band + 1] = total;
+    }
+    return total;
+}
+
+static void deal_piece(void *argument, size_t piece)
+{
+    const build *job = argument;
+    keel_grid *grid = job->grid;
+    uint32_t *next = grid->pieces.items[piece].in_band;
+    for (size_t i = piece_start(job, piece), end = piece_start(job, piece + 1); i < end; i++) {
+        uint32_t slot = grid->slots.items[i];
+        if (slot != LEFT_OUT)
+            grid->entries.items[next[slot >> job->band_shift]++] =
+                (keel_grid_entry){slot, (uint32_t)i};
+    }
+}
+
+/* Each slot's entry in `starts` is first its count, then its end, and at last its start. */
+static void sort_band(void *argument, size_t band)
+{
+    const build *job = argument;
+    keel_grid *grid = job->grid;
+    const keel_grid_entry *entries = grid->entries.items;
+    uint32_t *starts = grid->starts.items;
+    uint32_t begin = job->band_starts[band], end = job->band_starts[band + 1];
+    size_t first_slot = band << job->band_shift;
+    size_t end_slot = band + 1 < job->bands ? (band + 1) << job->band_shift : job->slots;
+
+    memset(starts + first_slot, 0, (end_slot - first_slot) * sizeof *starts);
+    for (uint32_t i = begin; i < end; i++)
+        starts[entries[i].slot]++;
+    uint32_t total = begin;
+    for (size_t slot = first_slot; slot < end_slot; slot++)
+        starts[slot] = total += starts[slot];
+    for (uint32_t i = end; i-- > begin;)
+        grid->indexes.items[--starts[entries[i].slot]] = entries[i].index;
+    for (uint32_t i = begin; i < end; i++) {
+        double point[3];
+        read_point(job, grid->indexes.items[i], point);
+        for (unsigned a = 0; a < 3; a++)
+            grid->coordinates[a].items[i] = point[a];
+    }
+}
+
+static keel_status check_points(const keel_grid *grid, keel_grid_points_desc *points)
+{
+    if (points->count > KEEL_MAX_GRID_POINTS)
+        return KEEL_FAIL(KEEL_ERROR_LIMIT, "a grid holds at most %d points, not %zu",
+                         KEEL_MAX_GRID_POINTS, points->count);
+    if (points->count > 0 && !points->floats == !points->doubles)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "a grid's points need either floats or doubles");
+    size_t scalar = points->floats ? sizeof(float) : sizeof(double);
+    if (points->stride == 0)
+        points->stride = scalar * grid->dimensions;
+    if (points->count > 0 && (points->stride < scalar * grid->dimensions ||
+                              points->stride % scalar || points->stride > SIZE_MAX / points->count))
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                         "a stride of %zu bytes does not suit points of %u %zu-byte coordinates",
+                         points->stride, grid->dimensions, scalar);
+    return KEEL_OK;
+}
+
+/* Growing keeps the contents, so a failure here leaves the grid as it was. */
+static bool reserve(keel_grid *grid, size_t count, size_t pieces)
+{
+    const keel_allocator *allocator = &grid->allocator;
+    for (unsigned a = 0; a < 3; a++)
+        if (!KEEL_ARRAY_RESERVE(allocator, &grid->coordinates[a], count + KEEL_GRID_LANES))
+            return false;
+    return KEEL_ARRAY_RESERVE(allocator, &grid->starts, slot_budget(count) + 1) &&
+           KEEL_ARRAY_RESERVE(allocator, &grid->indexes, count) &&
+           KEEL_ARRAY_RESERVE(allocator, &grid->slots, count) &&
+           KEEL_ARRAY_RESERVE(allocator, &grid->entries, count) &&
+           KEEL_ARRAY_RESERVE(allocator, &grid->pieces, pieces);
+}
+
+keel_status keel_grid_build_on(keel_grid *grid, const keel_grid_points_desc *points,
+                               const keel_parallel *parallel)
+{
+    if (!grid || !points)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "building a grid needs the grid and its points");
+    build job = {.grid = grid};
+    KEEL_TRY(KEEL_DESC_READ(keel_grid_points_desc, stride, &job.points, points));
+    KEEL_TRY(check_points(grid, &job.points));
+    job.pieces = job.points.count / LEAST_PIECE;
+    job.pieces = job.pieces < 1 ? 1 : job.pieces > KEEL_GRID_PIECES ? KEEL_GRID_PIECES : job.pieces;
+    if (!reserve(grid, job.points.count, job.pieces))
+        return KEEL_ERROR_MEMORY;
+
+    grid->count = 0;
+    keel_parallel_run(parallel, job.pieces, measure_piece, &job);
+    if (!lay_out(&job))
+        return KEEL_OK;
+    keel_parallel_run(parallel, job.pieces, place_piece, &job);
+    grid->count = grid->starts.items[job.slots] = divide_bands(&job);
+    keel_parallel_run(parallel, job.pieces, deal_piece, &job);
+    keel_parallel_run(parallel, job.bands, sort_band, &job);
+    for (unsigned a = 0; a < 3; a++)
+        memset(grid->coordinates[a].items + grid->count, 0, KEEL_GRID_LANES * sizeof(double));
+    return KEEL_OK;
+}
+
+keel_status keel_grid_build(keel_grid *grid, keel_ctx *ctx, const keel_grid_points_desc *points)
+{
+    if (!ctx)
+        return keel_grid_build_on(grid, points, NULL);
+    KEEL_TRY(keel_ctx_check(ctx));
+    KEEL_TRY_IN(ctx, keel_grid_build_on(grid, points, ctx->parallel));
+    return KEEL_OK;
+}

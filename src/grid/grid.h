@@ -1,0 +1,93 @@
+/* The neighbour grid's layout, shared by its build and its search.
+ *
+ * Space is cut into cells without end, and each axis's cell numbers are taken modulo a number of
+ * slots, so that the table of slots stays in proportion to the points. Cells that share a slot cost
+ * time but no accuracy, for a search measures every candidate. A periodic axis has a whole multiple
+ * of its slots in one period, so the images of a cell share its slot.
+ *
+ * Points are sorted by slot, x fastest, and then by index. A search therefore reads one or two
+ * contiguous spans for each row of slots along x. */
+#ifndef KEEL_SRC_GRID_GRID_H
+#define KEEL_SRC_GRID_GRID_H
+
+#include "base/array.h"
+#include "base/parallel.h"
+
+#include <keel/grid.h>
+#include <math.h>
+
+enum {
+    /* A search measures this many points at a time, and may read so far past the last. */
+    KEEL_GRID_LANES = 8,
+    /* The most pieces in one parallel pass of a build. */
+    KEEL_GRID_PIECES = 64
+};
+
+typedef struct keel_grid_axis {
+    double period;       /* Infinite if the axis is bounded. */
+    double scale;        /* Cells per unit of length. */
+    int64_t first, last; /* The lowest and highest occupied cells. `first` has slot 0. */
+    uint32_t slots;
+} keel_grid_axis;
+
+typedef struct keel_grid_entry {
+    uint32_t slot, index;
+} keel_grid_entry;
+
+/* What one piece of the input found. */
+typedef struct keel_grid_piece {
+    _Alignas(KEEL_CACHE_LINE) double low[3];
+    double high[3];
+    uint32_t in_band[KEEL_GRID_PIECES]; /* Its points in each band; then where the next one goes. */
+} keel_grid_piece;
+
+struct keel_grid {
+    keel_allocator allocator;
+    unsigned dimensions;
+    double radius;
+    keel_grid_axis axes[3]; /* In a plane, z is one slot and every z is 0. */
+    size_t count;
+    keel_numbers starts;               /* Each slot's first point, and then `count`. */
+    keel_numbers indexes;              /* Of the sorted points. */
+    KEEL_ARRAY(double) coordinates[3]; /* Of the sorted points, wrapped. */
+
+    /* Used only during a build. */
+    keel_numbers slots;
+    KEEL_ARRAY(keel_grid_entry) entries;
+    KEEL_ARRAY(keel_grid_piece) pieces;
+};
+
+/* The image of a coordinate from 0 to the period, if there is one. */
+static inline double keel_grid_wrap(const keel_grid_axis *axis, double coordinate)
+{
+    if (KEEL_LIKELY_(axis->period == INFINITY || (coordinate >= 0 && coordinate < axis->period)))
+        return coordinate;
+    double rest = fmod(coordinate, axis->period);
+    return rest < 0 ? rest + axis->period : rest;
+}
+
+/* Never decreases as the coordinate grows, which is all that exactness needs. The far ends of space
+ * share two cells, so differences between cell numbers cannot overflow. */
+static inline int64_t keel_grid_cell(const keel_grid_axis *axis, double coordinate)
+{
+    double scaled = coordinate * axis->scale;
+    scaled = scaled < 0x1p60 ? scaled : 0x1p60;
+    scaled = scaled > -0x1p60 ? scaled : -0x1p60;
+    int64_t cell = (int64_t)scaled;
+    return cell - ((double)cell > scaled);
+}
+
+static inline uint32_t keel_grid_slot(const keel_grid_axis *axis, int64_t cell)
+{
+    int64_t slot = cell - axis->first;
+    if ((uint64_t)slot < axis->slots)
+        return (uint32_t)slot;
+    slot %= axis->slots; /* NOLINT(clang-analyzer-core.DivideZero): an axis has at least one. */
+    return (uint32_t)(slot < 0 ? slot + axis->slots : slot);
+}
+
+/* keel_grid_build() on a parallel loop, which may be null. The loop never changes the result. */
+keel_status keel_grid_build_on(keel_grid *grid, const keel_grid_points_desc *points,
+                               const keel_parallel *parallel);
+
+#endif

@@ -1,0 +1,4 @@
+pkginclude_HEADERS += include/keel/grid.h
+libkeel_la_SOURCES += \
+    src/grid/grid.c src/grid/grid.h \
+    src/grid/search.c

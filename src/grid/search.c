@@ -1,0 +1,230 @@
+/* Searching a neighbour grid. */
+#include "grid/grid.h"
+
+#include "base/error.h"
+
+#include <float.h>
+#include <string.h>
+
+enum {
+    BATCH = 64, /* One bit of a word for each candidate. */
+    /* Batches that are measured before any bit is read. The loop over a word's bits ends at random,
+     * and that misprediction costs less when the word has long been ready. */
+    BACKLOG = 24
+};
+
+typedef struct search {
+    const keel_grid *grid;
+    double centre[3], radius_squared;
+    uint32_t skip;
+    uint32_t first[3], width[3]; /* The slots to look in. They may wrap round, but never repeat. */
+    bool wraps; /* Whether a neighbour's nearest image may not be the stored one. */
+} search;
+
+/* Takes a neighbour by its place among the sorted points. False ends the search. */
+typedef bool (*take_fn)(const search *query, size_t place, void *state);
+
+static keel_status check_search(const keel_grid *grid, const double *centre, double radius)
+{
+    if (!grid || !centre)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "searching a grid needs the grid and a centre");
+    if (!(radius >= 0 && radius <= KEEL_MAX_GRID_LENGTH))
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "a search needs a radius from 0 to 1e100, not %g",
+                         radius);
+    return KEEL_OK;
+}
+
+/* False if nothing can be found. */
+static inline bool aim(search *query, const keel_grid *grid, const double *centre, double radius,
+                       uint32_t skip)
+{
+    *query = (search){grid, {0}, radius * radius, skip, {0}, {1, 1, 1}, false};
+    for (unsigned a = 0; a < grid->dimensions; a++) {
+        const keel_grid_axis *axis = &grid->axes[a];
+        if (grid->count == 0 || !isfinite(centre[a]))
+            return false;
+        bool periodic = axis->period < INFINITY;
+        double at = query->centre[a] = keel_grid_wrap(axis, centre[a]);
+        /* The margin covers rounding in the distance and between images, and squares that
+         * underflow: the distance test alone decides who is a neighbour. */
+        double reach = radius + 8 * DBL_EPSILON * (radius + (periodic ? axis->period : 0)) + 1e-150;
+        int64_t low = keel_grid_cell(axis, at - reach), high = keel_grid_cell(axis, at + reach);
+        if (periodic && (at - reach <= 0 || at + reach >= axis->period)) {
+            query->wraps = true;
+        } else {
+            low = low > axis->first ? low : axis->first;
+            high = high < axis->last ? high : axis->last;
+            if (low > high)
+                return false;
+        }
+        query->first[a] = keel_grid_slot(axis, low);
+        query->width[a] = high - low < axis->slots ? (uint32_t)(high - low + 1) : axis->slots;
+    }
+    return true;
+}
+
+static inline double nearest_gap(double difference, double period)
+{
+    double direct = fabs(difference), around = period - direct;
+    return around < direct ? around : direct;
+}
+
+/* All ones if `square` is at most `limit`. Neither is negative, so their bits compare as they do,
+ * and this form vectorises even where there is no 64-bit comparison. */
+static inline uint64_t at_most(double square, double limit)
+{
+    uint64_t square_bits, limit_bits;
+    memcpy(&square_bits, &square, sizeof square);
+    memcpy(&limit_bits, &limit, sizeof limit);
+    return ((limit_bits - square_bits) >> 63) - 1;
+}
+
+#define BITS_4(n) 1ULL << (n), 2ULL << (n), 4ULL << (n), 8ULL << (n)
+#define BITS_16(n) BITS_4(n), BITS_4((n) + 4), BITS_4((n) + 8), BITS_4((n) + 12)
+
+/* A bit for each of `count` points, at most a batch, that is within the radius. Only a fifth or so
+ * are, at random, so a branch on each would be mispredicted. The loops take whole groups of lanes,
+ * and so vectorise with no remainder. */
+KEEL_INLINE_ uint64_t measure(const search *query, size_t begin, size_t count)
+{
+    static const _Alignas(KEEL_CACHE_LINE)
+        uint64_t bits[BATCH] = {BITS_16(0), BITS_16(16), BITS_16(32), BITS_16(48)};
+    const keel_grid *grid = query->grid;
+    const double *x = grid->coordinates[0].items + begin, *y = grid->coordinates[1].items + begin;
+    const double *z = grid->coordinates[2].items + begin, *centre = query->centre;
+    size_t padded = (count + KEEL_GRID_LANES - 1) / KEEL_GRID_LANES * KEEL_GRID_LANES;
+    uint64_t near = 0;
+    if (query->wraps)
+        for (size_t i = 0; i < padded; i++) {
+            double dx = nearest_gap(x[i] - centre[0], grid->axes[0].period);
+            double dy = nearest_gap(y[i] - centre[1], grid->axes[1].period);
+            double dz = nearest_gap(z[i] - centre[2], grid->axes[2].period);
+            near |= bits[i] & at_most(dx * dx + dy * dy + dz * dz, query->radius_squared);
+        }
+    else
+        for (size_t i = 0; i < padded; i++) {
+            double dx = x[i] - centre[0], dy = y[i] - centre[1], dz = z[i] - centre[2];
+            near |= bits[i] & at_most(dx * dx + dy * dy + dz * dz, query->radius_squared);
+        }
+    return near & UINT64_MAX >> (BATCH - count);
+}
+
+typedef struct backlog {
+    size_t count;
+    struct {
+        size_t begin;
+        uint64_t near;
+    } batches[BACKLOG];
+} backlog;
+
+KEEL_INLINE_ bool drain(const search *query, backlog *measured, take_fn take, void *state)
+{
+    for (size_t i = 0; i < measured->count; i++)
+        for (uint64_t near = measured->batches[i].near; near; near &= near - 1) {
+            size_t place = measured->batches[i].begin + (size_t)__builtin_ctzll(near);
+            if (query->grid->indexes.items[place] != query->skip && !take(query, place, state))
+                return false;
+        }
+    measured->count = 0;
+    return true;
+}
+
+KEEL_INLINE_ bool walk_span(const search *query, size_t begin, size_t end, backlog *measured,
+                            take_fn take, void *state)
+{
+    for (; begin < end; begin += BATCH) {
+        size_t count = end - begin < BATCH ? end - begin : BATCH;
+        measured->batches[measured->count].begin = begin;
+        measured->batches[measured->count].near = measure(query, begin, count);
+        if (++measured->count == BACKLOG && !drain(query, measured, take, state))
+            return false;
+    }
+    return true;
+}
+
+static inline size_t nth_slot(const search *query, unsigned a, uint32_t step)
+{
+    size_t slot = (size_t)query->first[a] + step, slots = query->grid->axes[a].slots;
+    return slot < slots ? slot : slot - slots;
+}
+
+KEEL_INLINE_ void walk(const search *query, take_fn take, void *state)
+{
+    const keel_grid *grid = query->grid;
+    size_t length = grid->axes[0].slots, begin = query->first[0], end = begin + query->width[0];
+    size_t wrapped = end > length ? end - length : 0;
+    backlog measured;
+    measured.count = 0;
+    for (uint32_t z = 0; z < query->width[2]; z++)
+        for (uint32_t y = 0; y < query->width[1]; y++) {
+            size_t row = nth_slot(query, 2, z) * grid->axes[1].slots + nth_slot(query, 1, y);
+            const uint32_t *starts = grid->starts.items + row * length;
+            if (!walk_span(query, starts[begin], starts[end - wrapped], &measured, take, state) ||
+                (wrapped && !walk_span(query, starts[0], starts[wrapped], &measured, take, state)))
+                return;
+        }
+    drain(query, &measured, take, state);
+}
+
+typedef struct listing {
+    uint32_t *found;
+    size_t capacity, count;
+} listing;
+
+KEEL_INLINE_ bool list_neighbour(const search *query, size_t place, void *state)
+{
+    listing *list = state;
+    if (list->count < list->capacity)
+        list->found[list->count] = query->grid->indexes.items[place];
+    list->count++;
+    return true;
+}
+
+keel_status keel_grid_find(const keel_grid *grid, const double *centre, double radius,
+                           uint32_t skip, uint32_t *found, size_t capacity, size_t *count)
+{
+    KEEL_TRY(check_search(grid, centre, radius));
+    if (!count || (!found && capacity > 0))
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "keel_grid_find needs places for its list and count");
+    search query;
+    listing list = {.capacity = capacity};
+    list.found = found;
+    if (aim(&query, grid, centre, radius, skip))
+        walk(&query, list_neighbour, &list);
+    *count = list.count;
+    return KEEL_OK;
+}
+
+typedef struct visitor {
+    keel_grid_visit_fn visit;
+    void *user;
+} visitor;
+
+KEEL_INLINE_ bool visit_neighbour(const search *query, size_t place, void *state)
+{
+    const visitor *caller = state;
+    const keel_grid *grid = query->grid;
+    keel_grid_neighbour neighbour = {grid->indexes.items[place], {0}, 0};
+    for (unsigned a = 0; a < grid->dimensions; a++) {
+        double offset = grid->coordinates[a].items[place] - query->centre[a];
+        double period = grid->axes[a].period;
+        if (period - fabs(offset) < fabs(offset))
+            offset -= copysign(period, offset);
+        neighbour.offset[a] = offset;
+        neighbour.distance_squared += offset * offset;
+    }
+    return caller->visit(caller->user, &neighbour);
+}
+
+keel_status keel_grid_visit(const keel_grid *grid, const double *centre, double radius,
+                            uint32_t skip, keel_grid_visit_fn visit, void *user)
+{
+    KEEL_TRY(check_search(grid, centre, radius));
+    if (!visit)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "keel_grid_visit needs a function to call");
+    search query;
+    visitor caller = {visit, user};
+    if (aim(&query, grid, centre, radius, skip))
+        walk(&query, visit_neighbour, &caller);
+    return KEEL_OK;
+}

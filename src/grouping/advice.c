@@ -1,0 +1,174 @@
+/* Advice for the user: the groups that would have paid, given what the loops have counted. */
+#include "grouping/automatic.h"
+#include "system/system.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* One context's share of a join's waste; after merging, all of a group's. */
+typedef struct finding {
+    keel_group group;
+    const char *system;
+    uint64_t waste;
+    size_t first, count; /* After merging: the findings that it stands for. */
+} finding;
+
+typedef KEEL_ARRAY(finding) findings;
+
+static keel_status find_in(const keel_ctx *ctx, findings *found)
+{
+    for (const keel_loop *loop = ctx->loops; loop; loop = loop->next) {
+        finding one = {.system = ctx->rights->name ? ctx->rights->name : "(outside systems)",
+                       .waste = loop->wasted};
+        if (!one.waste || !keel_candidate_of(loop, &one.group) || keel_candidate_find(&one.group) ||
+            keel_candidate_is_barred(&one.group))
+            continue;
+        if (!KEEL_ARRAY_PUSH(&ctx->state->allocator, found, one))
+            return KEEL_ERROR_MEMORY;
+    }
+    return KEEL_OK;
+}
+
+static int by_group_and_system(const void *a, const void *b)
+{
+    const finding *first = a;
+    const finding *second = b;
+    int order = keel_candidate_compare(&first->group, &second->group);
+    return order ? order : strcmp(first->system, second->system);
+}
+
+static uint64_t upkeep_of(const finding *merged)
+{
+    return keel_candidate_upkeep(&merged->group, keel_candidate_churn(&merged->group));
+}
+
+static int by_net_gain(const void *a, const void *b)
+{
+    uint64_t first = ((const finding *)a)->waste - upkeep_of(a);
+    uint64_t second = ((const finding *)b)->waste - upkeep_of(b);
+    return first != second ? (first < second) - (first > second) : by_group_and_system(a, b);
+}
+
+/* Sums the findings by group, and keeps those that pay, best first. */
+static keel_status merge(const keel_allocator *allocator, findings *found, findings *merged)
+{
+    if (found->count)
+        qsort(found->items, found->count, sizeof(finding), by_group_and_system);
+    for (size_t i = 0; i < found->count;) {
+        finding sum = {found->items[i].group, "", 0, i, 0};
+        for (; i < found->count && !keel_candidate_compare(&found->items[i].group, &sum.group);
+             i++) {
+            sum.waste += found->items[i].waste;
+            sum.count++;
+        }
+        if (sum.waste > upkeep_of(&sum) + KEEL_LEAST_GROUP_PRICE &&
+            !KEEL_ARRAY_PUSH(allocator, merged, sum))
+            return KEEL_ERROR_MEMORY;
+    }
+    if (merged->count)
+        qsort(merged->items, merged->count, sizeof(finding), by_net_gain);
+    return KEEL_OK;
+}
+
+static char *append(char *end, const char *text)
+{
+    size_t length = strlen(text);
+    memcpy(end, text, length + 1);
+    return end + length;
+}
+
+static char *append_names(char *end, const keel_type *const *types)
+{
+    for (size_t i = 0; types[i]; i++)
+        end = append(append(end, i ? ", " : ""), types[i]->name);
+    return end;
+}
+
+static void write_code(char *code, const keel_group_desc *group)
+{
+    char *end = append(code, "keel_group_create(world, ");
+    if (!group->excluded[0]) {
+        append(append_names(append(end, "KEEL_GROUP("), group->owned), "));");
+        return;
+    }
+    end =
+        append_names(append(end, "KEEL_DESC(keel_group_desc, .owned = KEEL_TYPES("), group->owned);
+    append(append_names(append(end, "), .excluded = KEEL_TYPES("), group->excluded), ")));");
+}
+
+static keel_status add_advice(keel_ledger *ledger, const keel_allocator *allocator,
+                              const finding *merged, const finding *parts)
+{
+    const keel_group *group = &merged->group;
+    keel_arena *arena = &ledger->advice_parts;
+    const keel_type **types =
+        keel_arena_take(arena, allocator, (group->type_count + 2) * sizeof(keel_type *));
+    const char **systems = keel_arena_take(arena, allocator, (merged->count + 1) * sizeof(char *));
+    char *code =
+        keel_arena_take(arena, allocator, (group->type_count + (size_t)1) * (KEEL_MAX_NAME + 2));
+    if (!types || !systems || !code)
+        return KEEL_ERROR_MEMORY;
+    for (size_t i = 0; i < group->type_count; i++)
+        types[i + (i >= group->owned_count)] = group->storages[i]->type;
+    types[group->owned_count] = types[group->type_count + 1] = NULL;
+    size_t named = 0;
+    for (size_t i = 0; i < merged->count; i++) {
+        if (named && strcmp(systems[named - 1], parts[i].system) == 0)
+            continue;
+        char *name = keel_arena_take(arena, allocator, strlen(parts[i].system) + 1);
+        if (!name)
+            return KEEL_ERROR_MEMORY;
+        append(name, parts[i].system);
+        systems[named++] = name;
+    }
+    systems[named] = NULL;
+    keel_advice advice = {{sizeof(keel_group_desc), types, types + group->owned_count + 1},
+                          systems,
+                          (double)merged->waste * 1e-9,
+                          (double)upkeep_of(merged) * 1e-9,
+                          code};
+    write_code(code, &advice.group);
+    return KEEL_ARRAY_PUSH(allocator, &ledger->advice, advice) ? KEEL_OK : KEEL_ERROR_MEMORY;
+}
+
+static keel_status advise(keel_state *state, keel_ledger *ledger, findings *found, findings *merged)
+{
+    ledger->advice.count = 0;
+    keel_arena_reset(&ledger->advice_parts);
+    KEEL_TRY(find_in(&state->root, found));
+    for (const keel_actor *actor = state->actors; actor; actor = actor->next)
+        for (size_t i = 0; i < actor->contexts.count; i++)
+            KEEL_TRY(find_in(actor->contexts.items[i], found));
+    KEEL_TRY(merge(&state->allocator, found, merged));
+    size_t kept = 0;
+    for (size_t i = 0; i < merged->count; i++) {
+        bool clashes = false;
+        for (size_t better = 0; better < kept; better++)
+            clashes |= keel_group_clashes(&merged->items[better].group, &merged->items[i].group);
+        if (clashes)
+            continue;
+        merged->items[kept++] = merged->items[i];
+        KEEL_TRY(add_advice(ledger, &state->allocator, &merged->items[i],
+                            found->items + merged->items[i].first));
+    }
+    return KEEL_OK;
+}
+
+keel_status keel_world_advise(keel_world *world, const keel_advice **advice, size_t *count)
+{
+    KEEL_TRY(keel_world_check_idle(world, "give advice"));
+    if (!advice || !count)
+        return KEEL_REFUSE(world, KEEL_ERROR_ARGUMENT, "the place for the advice is null");
+    keel_ledger *ledger = keel_ledger_of(world->state);
+    if (!ledger)
+        return keel_ctx_record(world);
+    findings found = {0};
+    findings merged = {0};
+    keel_status status = advise(world->state, ledger, &found, &merged);
+    KEEL_ARRAY_RELEASE(&world->state->allocator, &found);
+    KEEL_ARRAY_RELEASE(&world->state->allocator, &merged);
+    KEEL_TRY_IN(world, status);
+    *advice = ledger->advice.items;
+    *count = ledger->advice.count;
+    return KEEL_OK;
+}

@@ -1,0 +1,53 @@
+/* Automatic grouping: an account for each group that some join would gain from.
+ *
+ * A group is created once the waste that it would have saved, less twice its upkeep, has paid for
+ * building it. It is dropped once its upkeep has passed its gain by as much, and each drop doubles
+ * the price of building it again. The accounts are world state, and hold only counts. */
+#ifndef KEEL_SRC_GROUPING_AUTOMATIC_H
+#define KEEL_SRC_GROUPING_AUTOMATIC_H
+
+#include "grouping/proposal.h"
+
+#include <keel/advice.h>
+
+enum {
+    KEEL_MOST_DROPS = 16
+};
+
+typedef struct keel_account {
+    keel_group group;
+    uint64_t waste, rows; /* Of its joins, since the last review. */
+    uint64_t churn;       /* At the last review. */
+    uint64_t balance;     /* Towards creating it, or towards dropping it if it exists. */
+    uint64_t rate;        /* Waste per 256 rows when it last did not exist. */
+    uint64_t gain;        /* Between the last two reviews, less the upkeep. */
+    uint8_t drops;
+    bool reviewed; /* Otherwise `churn` is not set yet. */
+} keel_account;
+
+typedef KEEL_ARRAY(keel_account) keel_accounts;
+
+typedef struct keel_ledger {
+    uint64_t runs;
+    keel_accounts accounts; /* In the order of keel_candidate_compare(). */
+    keel_accounts incoming; /* Those of a restore that may yet be refused. */
+    /* What keel_world_advise() last returned. */
+    KEEL_ARRAY(keel_advice) advice;
+    keel_arena advice_parts;
+} keel_ledger;
+
+/* Creates it if need be. Null if memory runs out. */
+keel_ledger *keel_ledger_of(keel_state *state);
+
+/* Adds what one context's loops, or all of them, have counted since this was last done. Doing it
+ * early changes no decision. */
+keel_status keel_ledger_collect_from(keel_ctx *ctx);
+keel_status keel_ledger_collect(keel_state *state);
+
+/* Forgets what has been counted and not yet collected. */
+void keel_ledger_discard(keel_state *state);
+
+/* Counts a run, and now and then creates and drops groups. The world is idle. */
+keel_status keel_ledger_review(keel_state *state);
+
+#endif

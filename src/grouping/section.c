@@ -1,0 +1,105 @@
+/* The accounts of automatic groups in snapshots. Their bytes are in docs/snapshot-format.md. */
+#include "serial/section.h"
+#include "grouping/automatic.h"
+
+static keel_status save(keel_state *state, keel_writer *out)
+{
+    KEEL_TRY(keel_ledger_collect(state));
+    const keel_ledger *ledger = state->extensions[KEEL_EXTENSION_ADVICE].data;
+    if (!ledger || (!ledger->runs && !ledger->accounts.count))
+        return KEEL_OK;
+    keel_write_u64(out, ledger->runs);
+    for (size_t i = 0; i < ledger->accounts.count; i++) {
+        const keel_account *account = &ledger->accounts.items[i];
+        keel_write_u8(out, (uint8_t)account->group.owned_count);
+        keel_write_u8(out, (uint8_t)account->group.type_count);
+        for (size_t k = 0; k < account->group.type_count; k++)
+            keel_write_name(out, account->group.storages[k]->type->name);
+        const uint64_t counts[] = {account->waste,   account->rows, account->churn,
+                                   account->balance, account->rate, account->gain};
+        for (size_t k = 0; k < sizeof counts / sizeof *counts; k++)
+            keel_write_u64(out, counts[k]);
+        keel_write_u8(out, account->drops);
+        keel_write_u8(out, account->reviewed);
+    }
+    return KEEL_OK;
+}
+
+/* Sets `known` to false if this program lacks one of the components, so that no join can use it. */
+static keel_status parse_group(keel_state *state, keel_parser *in, keel_group *group, bool *known)
+{
+    uint8_t owned_count = keel_parse_u8(in);
+    uint8_t type_count = keel_parse_u8(in);
+    if (!owned_count || owned_count > type_count || type_count < 2 ||
+        type_count > KEEL_MAX_GROUP_TYPES)
+        return keel_parser_refuse(in, "an automatic group has an impossible number of types");
+    *group = (keel_group){.automatic = true};
+    for (size_t i = 0; i < type_count; i++) {
+        keel_name name;
+        keel_storage *storage = NULL;
+        keel_parse_name(in, &name);
+        KEEL_TRY(in->status);
+        const keel_type *type = keel_type_find(name.text);
+        *known &= type && type->role == KEEL_ROLE_COMPONENT && !(type->flags & KEEL_TYPE_LOCAL);
+        if (!*known)
+            continue;
+        KEEL_TRY(keel_state_storage(state, type, &storage));
+        if (keel_group_excludes(group, storage) ||
+            (i && i != owned_count && strcmp(group->storages[i - 1]->type->name, name.text) > 0))
+            return keel_parser_refuse(in, "an automatic group's types are out of order");
+        group->storages[group->type_count++] = storage;
+    }
+    group->owned_count = owned_count;
+    return KEEL_OK;
+}
+
+static keel_status prepare(keel_state *state, keel_kept *kept)
+{
+    keel_parser *in = &kept->in;
+    keel_ledger *ledger = state->extensions[KEEL_EXTENSION_ADVICE].data;
+    if (ledger)
+        ledger->incoming.count = 0;
+    if (!keel_parser_left(in))
+        return KEEL_OK;
+    ledger = keel_ledger_of(state);
+    if (!ledger)
+        return KEEL_ERROR_MEMORY;
+    keel_accounts *incoming = &ledger->incoming;
+    keel_parse_u64(in);
+    while (in->status == KEEL_OK && keel_parser_left(in)) {
+        keel_account account;
+        bool known = true;
+        KEEL_TRY(parse_group(state, in, &account.group, &known));
+        uint64_t *counts[] = {&account.waste,   &account.rows, &account.churn,
+                              &account.balance, &account.rate, &account.gain};
+        for (size_t k = 0; k < sizeof counts / sizeof *counts; k++)
+            *counts[k] = keel_parse_u64(in);
+        account.drops = keel_parse_u8(in);
+        account.reviewed = keel_parse_u8(in) != 0;
+        if (!known)
+            continue;
+        if (account.drops > KEEL_MOST_DROPS ||
+            (incoming->count && keel_candidate_compare(&incoming->items[incoming->count - 1].group,
+                                                       &account.group) >= 0))
+            return keel_parser_refuse(in, "the accounts of automatic groups are damaged");
+        if (!KEEL_ARRAY_PUSH(&state->allocator, incoming, account))
+            return KEEL_ERROR_MEMORY;
+    }
+    return KEEL_OK;
+}
+
+static void restore(keel_state *state, keel_kept *kept)
+{
+    keel_ledger *ledger = state->extensions[KEEL_EXTENSION_ADVICE].data;
+    if (state->options.auto_group)
+        keel_ledger_discard(state);
+    if (!ledger)
+        return;
+    keel_accounts replaced = ledger->accounts;
+    ledger->accounts = ledger->incoming;
+    ledger->incoming = replaced;
+    ledger->runs = keel_parser_left(&kept->in) ? keel_parse_u64(&kept->in) : 0;
+}
+
+const keel_keeper keel_ledger_keeper = {
+    .name = "automatic groups", .version = 1, .save = save, .prepare = prepare, .restore = restore};

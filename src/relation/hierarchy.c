@@ -1,0 +1,179 @@
+/* Parents and ordered children, as links in the keel_node component. Nothing here recurses. */
+#include "relation/hierarchy.h"
+
+#include "storage/rows.h"
+#include "world/components.h"
+#include "world/despawn.h"
+
+/* The links of an entity that is known to have some. */
+static const keel_node *links(const keel_ctx *ctx, keel_entity entity)
+{
+    const keel_storage *nodes = ctx->state->nodes;
+    return (const keel_node *)nodes->values + keel_storage_row_of_live(nodes, entity);
+}
+
+/* The same, flagged as modified. */
+static keel_node *change(keel_ctx *ctx, keel_entity entity)
+{
+    keel_storage *nodes = ctx->state->nodes;
+    uint32_t row = keel_storage_row_of_live(nodes, entity);
+    if (nodes->modified.rows)
+        keel_stamps_set(&nodes->modified, row, ctx->tick);
+    if (keel_ctx_counts_loans(ctx, nodes))
+        keel_storage_lend(nodes, entity);
+    ctx->state->tree_version++;
+    return (keel_node *)nodes->values + row;
+}
+
+static void detach(keel_ctx *ctx, keel_entity child)
+{
+    keel_node old = *links(ctx, child);
+    if (!old.parent.bits)
+        return;
+    if (old.previous_sibling.bits)
+        change(ctx, old.previous_sibling)->next_sibling = old.next_sibling;
+    else
+        change(ctx, old.parent)->first_child = old.next_sibling;
+    if (old.next_sibling.bits)
+        change(ctx, old.next_sibling)->previous_sibling = old.previous_sibling;
+    else
+        change(ctx, old.parent)->last_child = old.previous_sibling;
+    *change(ctx, child) = (keel_node){.first_child = old.first_child, .last_child = old.last_child};
+}
+
+/* Links a root in before `next`, or last if that is null. */
+static void link_child(keel_ctx *ctx, keel_entity child, keel_entity parent, keel_entity next)
+{
+    keel_entity *back =
+        next.bits ? &change(ctx, next)->previous_sibling : &change(ctx, parent)->last_child;
+    keel_node *node = change(ctx, child);
+    node->parent = parent;
+    node->previous_sibling = *back;
+    node->next_sibling = next;
+    if (back->bits)
+        change(ctx, *back)->next_sibling = child;
+    else
+        change(ctx, parent)->first_child = child;
+    *back = child;
+}
+
+void keel_hierarchy_forget(keel_ctx *ctx, keel_entity entity)
+{
+    const keel_node *node = keel_hierarchy_node(ctx->state->nodes, entity);
+    if (!node)
+        return;
+    detach(ctx, entity);
+    while (node->first_child.bits)
+        detach(ctx, node->first_child);
+}
+
+static keel_status check_no_cycle(keel_ctx *ctx, keel_entity child, keel_entity parent)
+{
+    const keel_storage *nodes = ctx->state->nodes;
+    const keel_node *own = keel_hierarchy_node(nodes, child);
+    keel_entity above = parent;
+    /* A leaf is nobody's ancestor, which keeps building a deep chain linear. */
+    if (own && own->first_child.bits && keel_hierarchy_node(nodes, parent))
+        while (above.bits && above.bits != child.bits)
+            above = links(ctx, above)->parent;
+    if (above.bits != child.bits)
+        return KEEL_OK;
+    return KEEL_REFUSE(ctx, KEEL_ERROR_CONFLICT,
+                       "entity %u cannot be a child of entity %u: that would make a cycle",
+                       keel_entity_index(child), keel_entity_index(parent));
+}
+
+/* Gives both entities a node, or neither. */
+static keel_status add_nodes(keel_ctx *ctx, keel_entity child, keel_entity parent)
+{
+    keel_storage *nodes = ctx->state->nodes;
+    const keel_entity both[] = {parent, child};
+    static const keel_node no_links;
+    if (keel_hierarchy_node(nodes, child) && keel_hierarchy_node(nodes, parent))
+        return KEEL_OK;
+    KEEL_TRY(keel_ctx_check_unheld(ctx, nodes));
+    KEEL_TRY_IN(ctx, keel_storage_grow(nodes, (size_t)nodes->count + 2));
+    for (size_t i = 0; i < 2; i++)
+        KEEL_TRY_IN(ctx, keel_storage_add_page(nodes, keel_entity_index(both[i])));
+    for (size_t i = 0; i < 2; i++)
+        if (!keel_hierarchy_node(nodes, both[i]))
+            KEEL_TRY(keel_component_insert(ctx, nodes, both[i], &no_links));
+    return KEEL_OK;
+}
+
+static keel_status check_attach(keel_ctx *ctx, keel_entity child)
+{
+    keel_storage *nodes;
+    KEEL_TRY(keel_ctx_check(ctx));
+    const keel_type_record *record = keel_type_record_of(KEEL_TYPE(keel_node));
+    if (!record)
+        return keel_ctx_record(ctx);
+    KEEL_TRY(keel_ctx_check_declared(ctx, &record->type, KEEL_USE_EDIT, &nodes));
+    return keel_ctx_check_alive(ctx, child);
+}
+
+static keel_status attach(keel_ctx *ctx, keel_entity child, keel_entity parent, keel_entity next)
+{
+    KEEL_TRY(check_no_cycle(ctx, child, parent));
+    KEEL_TRY(add_nodes(ctx, child, parent));
+    detach(ctx, child);
+    link_child(ctx, child, parent, next);
+    return KEEL_OK;
+}
+
+keel_status keel_entity_attach(keel_ctx *ctx, keel_entity child, keel_entity parent)
+{
+    KEEL_TRY(check_attach(ctx, child));
+    if (parent.bits) {
+        KEEL_TRY(keel_ctx_check_alive(ctx, parent));
+        return attach(ctx, child, parent, KEEL_NO_ENTITY);
+    }
+    if (keel_hierarchy_node(ctx->state->nodes, child))
+        detach(ctx, child);
+    return KEEL_OK;
+}
+
+keel_status keel_entity_attach_before(keel_ctx *ctx, keel_entity child, keel_entity sibling)
+{
+    KEEL_TRY(check_attach(ctx, child));
+    KEEL_TRY(keel_ctx_check_alive(ctx, sibling));
+    const keel_node *node = keel_hierarchy_node(ctx->state->nodes, sibling);
+    if (!node || !node->parent.bits)
+        return KEEL_FAIL(KEEL_ERROR_MISSING, "entity %u has no parent, so it has no siblings",
+                         keel_entity_index(sibling));
+    return child.bits == sibling.bits ? KEEL_OK : attach(ctx, child, node->parent, sibling);
+}
+
+static keel_entity first_leaf(const keel_ctx *ctx, keel_entity entity)
+{
+    while (links(ctx, entity)->first_child.bits)
+        entity = links(ctx, entity)->first_child;
+    return entity;
+}
+
+/* Children come before their parent. Null after the root. */
+static keel_entity next_in_tree(const keel_ctx *ctx, keel_entity entity, keel_entity root)
+{
+    const keel_node *node = links(ctx, entity);
+    if (entity.bits == root.bits)
+        return KEEL_NO_ENTITY;
+    return node->next_sibling.bits ? first_leaf(ctx, node->next_sibling) : node->parent;
+}
+
+keel_status keel_entity_despawn_tree(keel_ctx *ctx, keel_entity root)
+{
+    KEEL_TRY(keel_ctx_check_exclusive(ctx, KEEL_DESPAWNING));
+    KEEL_TRY(keel_ctx_check_alive(ctx, root));
+    if (!ctx->state->nodes || !keel_hierarchy_node(ctx->state->nodes, root))
+        return keel_entity_despawn(ctx, root);
+    size_t count = 0;
+    for (keel_entity at = first_leaf(ctx, root); at.bits; at = next_in_tree(ctx, at, root))
+        KEEL_TRY(keel_strip_prepare(ctx, at, ++count));
+    for (keel_entity at = first_leaf(ctx, root); at.bits;) {
+        keel_entity next = next_in_tree(ctx, at, root);
+        keel_strip_commit(ctx, at, 0);
+        keel_entities_destroy(&ctx->state->entities, at);
+        at = next;
+    }
+    return KEEL_OK;
+}

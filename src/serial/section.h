@@ -1,0 +1,53 @@
+/* How a layer keeps its part of a world in snapshots, clones and files.
+ *
+ * Define a keel_keeper, declare it at the end of this file, and list it in snapshot/sections.c. Its
+ * functions are called for every world, also while the layer's extension slot is unused, so a load
+ * into a fresh world reaches it. The world has no power meanwhile. Each function may be null. */
+#ifndef KEEL_SRC_SERIAL_SECTION_H
+#define KEEL_SRC_SERIAL_SECTION_H
+
+#include "serial/wire.h"
+#include "world/state.h"
+
+/* What a world is about to become. */
+typedef struct keel_kept {
+    /* What `save` wrote. Empty if it wrote nothing, which means "as in a new world". */
+    keel_parser in;
+    uint32_t version;  /* That of the keeper that wrote it: at most this one's. */
+    size_t slot_count; /* Above every entity index, and so above every storage's row count. */
+    uint64_t tick;     /* The clock. */
+} keel_kept;
+
+typedef struct keel_keeper {
+    const char *name; /* In files, for good. */
+    uint32_t version; /* From 1. Raise it when the bytes change, and go on reading the old ones. */
+
+    /* Appends the state, with names in place of ids, and no padding or pointer. The caller checks
+     * the writer's status. */
+    keel_status (*save)(keel_state *state, keel_writer *out);
+
+    /* Checks the bytes, which may come from a damaged file, and makes room for them. It may create
+     * the extension and storages, but changes nothing that a user can see, as the restore may yet
+     * be refused. The caller checks the parser's status. In steady state it allocates nothing. */
+    keel_status (*prepare)(keel_state *state, keel_kept *kept);
+
+    /* Takes the same bytes again, once entities, rows, groups, stamps and the clock are restored.
+     * Watchers were told nothing: rebuild here what follows from the rows. It cannot fail. */
+    void (*restore)(keel_state *state, keel_kept *kept);
+
+    /* Sets a new, idle world up like this one, before a clone is restored into it. */
+    keel_status (*clone)(const keel_state *state, keel_world *clone);
+
+    /* For state that belongs in keel_world_hash(). It is 0 for a new world. */
+    uint64_t (*hash)(const keel_state *state);
+
+    /* Refuses state that only a snapshot can hold: values whose type does not say how to read them.
+     * `job` completes "cannot be ...". */
+    keel_status (*require_readable)(const keel_state *state, const char *job);
+} keel_keeper;
+
+extern const keel_keeper keel_ledger_keeper;
+extern const keel_keeper keel_timer_keeper;
+extern const keel_keeper keel_property_keeper;
+
+#endif

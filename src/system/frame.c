@@ -1,0 +1,107 @@
+/* The steps of a run that are not systems: its start and end, deliveries and flushes. */
+#include "system/frame.h"
+
+#include "command/queue.h"
+#include "event/events.h"
+#include "storage/rows.h"
+
+#include <keel/command.h>
+
+keel_status keel_frame_begin(keel_state *state, size_t step_count, uint64_t *first_tick)
+{
+    keel_world *world = &state->root;
+    if (world->queue.bytes.count || state->attended.count)
+        KEEL_TRY(keel_world_flush(world));
+    else
+        KEEL_TRY(keel_world_check_idle(world, "start a run"));
+    keel_arena_reset(&world->scratch);
+    keel_ctx_suspend(world);
+    *first_tick = world->tick + 1;
+    world->tick += step_count + 1;
+    return KEEL_OK;
+}
+
+void keel_frame_end(keel_state *state)
+{
+    keel_state_reap_groups(state);
+    state->root.power = KEEL_POWER_ALL;
+}
+
+void keel_frame_reset_reduction(keel_storage *storage, uint64_t tick)
+{
+    if (storage->count)
+        keel_rows_overwrite(storage, 0, NULL, tick);
+}
+
+static keel_status deliver_slot(keel_actor *actor, size_t slot, uint64_t tick,
+                                const keel_parallel *parallel)
+{
+    if (keel_outboxes_deliver(actor->contexts.items, actor->contexts_used, slot, tick, parallel) ==
+        KEEL_OK)
+        return KEEL_OK;
+    return KEEL_FAIL(KEEL_ERROR_MEMORY, "%s '%s': out of memory for its events of '%s'",
+                     actor->rights.kind, actor->rights.name,
+                     actor->rights.emits.items[slot]->type->name);
+}
+
+keel_status keel_frame_deliver(keel_storage *storage, keel_actor *const *emitters, size_t count,
+                               uint64_t tick, const keel_parallel *parallel)
+{
+    keel_status status = KEEL_OK;
+    for (size_t i = 0; i < count; i++)
+        for (size_t slot = 0; slot < emitters[i]->rights.emits.count; slot++)
+            if (emitters[i]->rights.emits.items[slot] == storage &&
+                deliver_slot(emitters[i], slot, tick, parallel) != KEEL_OK)
+                status = KEEL_ERROR_MEMORY;
+    return status;
+}
+
+static keel_status deliver_all(keel_actor *const *actors, size_t count, uint64_t tick,
+                               const keel_parallel *parallel)
+{
+    keel_status status = KEEL_OK;
+    for (size_t i = 0; i < count; i++)
+        for (size_t slot = 0; slot < actors[i]->rights.emits.count; slot++)
+            if (deliver_slot(actors[i], slot, tick, parallel) != KEEL_OK)
+                status = KEEL_ERROR_MEMORY;
+    return status;
+}
+
+/* Applies the queues until memory runs out, and drops them from then on. */
+static keel_status empty_queues(keel_actor *const *actors, size_t count, uint64_t tick, bool drop)
+{
+    keel_error first;
+    first.status = KEEL_OK;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = 0; k < actors[i]->contexts_used; k++) {
+            keel_ctx *ctx = actors[i]->contexts.items[k];
+            if (!ctx->queue.bytes.count)
+                continue;
+            if (drop) {
+                keel_queue_drop(ctx);
+                continue;
+            }
+            keel_status status = keel_queue_apply(ctx, tick);
+            drop = status == KEEL_ERROR_MEMORY;
+            if (drop || (status != KEEL_OK && first.status == KEEL_OK))
+                keel_error_save(&first);
+        }
+    }
+    return first.status == KEEL_OK ? KEEL_OK : keel_error_raise(&first);
+}
+
+keel_status keel_frame_flush(keel_state *state, keel_actor *const *actors, size_t count,
+                             uint64_t tick, const keel_parallel *parallel)
+{
+    keel_status delivered = deliver_all(actors, count, tick, parallel);
+    KEEL_TRY(empty_queues(actors, count, tick, delivered != KEEL_OK));
+    KEEL_TRY(delivered);
+    return keel_state_tidy(state, tick);
+}
+
+void keel_frame_abandon(keel_state *state, keel_actor *const *actors, size_t count, uint64_t tick)
+{
+    deliver_all(actors, count, tick, NULL);
+    empty_queues(actors, count, tick, true);
+    keel_state_tidy(state, tick);
+}

@@ -1,0 +1,9 @@
+pkginclude_HEADERS += include/keel/system.h
+libkeel_la_SOURCES += \
+    src/system/access.c \
+    src/system/cursor.c \
+    src/system/declare.c src/system/declare.h \
+    src/system/depths.c src/system/depths.h \
+    src/system/frame.c src/system/frame.h \
+    src/system/run.c \
+    src/system/system.c src/system/system.h

@@ -1,0 +1,6 @@
+pkginclude_HEADERS += include/keel/timer.h
+libkeel_la_SOURCES += \
+    src/timer/queue.c src/timer/queue.h \
+    src/timer/save.c src/timer/save.h \
+    src/timer/store.c \
+    src/timer/timer.c src/timer/timer.h

@@ -1,0 +1,82 @@
+/* A priority queue for times that never go back: a radix heap with 64 buckets a level.
+ *
+ * An entry lies in the bucket of the highest digit in which its key differs from `base`. When the
+ * earliest bucket is reached, its entries are dealt out to lower levels. So an entry moves about
+ * log64(n) times, always in sequential memory, and equal keys, which share every bucket, stay in
+ * the order that they came. A zeroed queue is empty. */
+#ifndef KEEL_SRC_TIMER_QUEUE_H
+#define KEEL_SRC_TIMER_QUEUE_H
+
+#include "base/array.h"
+
+#include <string.h>
+
+enum {
+    KEEL_QUEUE_DIGIT_BITS = 6,
+    KEEL_QUEUE_DIGITS = 1 << KEEL_QUEUE_DIGIT_BITS,
+    KEEL_QUEUE_LEVELS = (64 + KEEL_QUEUE_DIGIT_BITS - 1) / KEEL_QUEUE_DIGIT_BITS
+};
+
+typedef struct keel_timer_entry {
+    uint64_t key;
+    uint32_t channel, slot;
+} keel_timer_entry;
+
+/* A chain of blocks of entries. The last entry of a block holds only the next block's place. */
+typedef struct keel_timer_bucket {
+    uint32_t head, tail; /* The places of its first entry, and after its last. */
+    uint64_t least;
+} keel_timer_bucket;
+
+typedef struct keel_timer_levels {
+    uint32_t used_levels;
+    uint64_t used[KEEL_QUEUE_LEVELS];
+    keel_timer_bucket buckets[KEEL_QUEUE_LEVELS][KEEL_QUEUE_DIGITS];
+} keel_timer_levels;
+
+typedef struct keel_timer_queue {
+    KEEL_ARRAY(keel_timer_entry) blocks;
+    size_t count, room;
+    uint64_t base;       /* No key is below it. */
+    uint32_t free_block; /* Its place plus one, or 0. */
+    /* Optional. Shown runs of entries that will soon be first, to fetch what they refer to. */
+    void (*preview)(void *user, const keel_timer_entry *entries, size_t count);
+    void *user;
+    keel_timer_levels levels;
+} keel_timer_queue;
+
+/* Times are not negative, so their bits sort as they do. */
+static inline uint64_t keel_timer_key(double time)
+{
+    uint64_t key;
+    memcpy(&key, &time, sizeof key);
+    return key & INT64_MAX;
+}
+
+static inline double keel_timer_time(uint64_t key)
+{
+    double time;
+    memcpy(&time, &key, sizeof time);
+    return time;
+}
+
+/* After this it can hold `total` entries, and nothing else here allocates. */
+keel_status keel_timer_queue_reserve(keel_timer_queue *queue, const keel_allocator *allocator,
+                                     size_t total);
+
+/* Needs room. A key below one already taken costs a pass over the queue. */
+void keel_timer_queue_push(keel_timer_queue *queue, keel_timer_entry entry);
+
+/* The earliest entry, until the next call; null if there is none with a key of at most `limit`. */
+const keel_timer_entry *keel_timer_queue_first(keel_timer_queue *queue, uint64_t limit);
+
+/* Drops the entry that keel_timer_queue_first() has just given. */
+void keel_timer_queue_drop_first(keel_timer_queue *queue);
+
+void keel_timer_queue_clear(keel_timer_queue *queue);
+
+/* Drops the entries for which `keep` is false. It sees those of one key in their order. */
+void keel_timer_queue_filter(keel_timer_queue *queue, bool (*keep)(void *user, keel_timer_entry),
+                             void *user);
+
+#endif

@@ -1,0 +1,394 @@
+/* The clock and the timers in snapshots, files and hashes.
+ *
+ * After the clock come the timers in firing order. Each names its event type by a number, and the
+ * first to use a number is followed by that type's name and fields. A snapshot in memory has the
+ * name alone and each event's own bytes, so that it keeps the members that are no fields. */
+#include "timer/save.h"
+
+#include "serial/saved_fields.h"
+#include "timer/timer.h"
+
+#include <math.h>
+
+/* The version of the form in memory. No file can claim it. */
+#define IN_MEMORY UINT32_MAX
+
+static bool is_kept(const keel_timer_channel *channel)
+{
+    return !(channel->type->flags & KEEL_TYPE_LOCAL);
+}
+
+static bool is_new(const keel_timers *timers)
+{
+    return !timers ||
+           (!timers->posts && !timers->count && !timers->swept_count && timers->clock.time == 0 &&
+            timers->clock.step_time == 0 && !timers->clock.firings);
+}
+
+static void write_beat(keel_writer *out, keel_beat beat)
+{
+    keel_write_f64(out, beat.origin);
+    keel_write_f64(out, beat.period);
+    keel_write_u64(out, beat.count);
+}
+
+/* Of a type with no fields. Unless it is plain, a file has only timers of it that cannot fire. */
+static size_t plain_size(const keel_type *type)
+{
+    return type->flags & KEEL_TYPE_PLAIN ? type->size : 0;
+}
+
+static void write_fields(keel_writer *out, const keel_type *type)
+{
+    keel_saved_fields_describe(out, type);
+    if (!type->field_count)
+        keel_write_u32(out, (uint32_t)plain_size(type));
+}
+
+static void write_event(keel_writer *out, const keel_type *type, const unsigned char *event,
+                        bool whole)
+{
+    if (whole || !type->field_count) {
+        keel_write_bytes(out, event, whole ? type->size : plain_size(type));
+        return;
+    }
+    unsigned char *room = keel_write_room(out, keel_saved_fields_size(type));
+    if (room)
+        keel_saved_fields_put(room, type, event);
+}
+
+/* Fills `sorted`, so that equal worlds give equal bytes whatever the queue's layout. */
+static keel_status sort(keel_state *state, keel_timers *timers)
+{
+    if (!KEEL_ARRAY_RESERVE(&state->allocator, &timers->sorted, timers->count))
+        return KEEL_ERROR_MEMORY;
+    keel_timers_sweep(state, false);
+    timers->sorted.count = 0;
+    for (const keel_timer_entry *entry;
+         (entry = keel_timer_queue_first(&timers->queue, UINT64_MAX)) != NULL;
+         keel_timer_queue_drop_first(&timers->queue))
+        timers->sorted.items[timers->sorted.count++] = *entry;
+    timers->queue.base = keel_timer_key(timers->clock.time);
+    for (size_t i = 0; i < timers->sorted.count; i++)
+        keel_timer_queue_push(&timers->queue, timers->sorted.items[i]);
+    return KEEL_OK;
+}
+
+static keel_status write_timers(keel_state *state, keel_writer *out, bool whole)
+{
+    keel_timers *timers = keel_timers_find(state);
+    if (is_new(timers))
+        return KEEL_OK;
+    KEEL_TRY(sort(state, timers));
+    keel_write_f64(out, timers->clock.time);
+    keel_write_f64(out, timers->clock.step_time);
+    keel_write_u64(out, timers->clock.steps);
+    keel_write_u64(out, timers->clock.firings);
+    write_beat(out, timers->steps);
+    keel_write_u64(out, timers->posts);
+    keel_write_u32(out, (uint32_t)timers->swept_count);
+    for (size_t i = 0; i < timers->channels.count; i++)
+        timers->channels.items[i]->file_number = 0;
+    uint32_t named = 0;
+    for (size_t i = 0; i < timers->sorted.count; i++) {
+        keel_timer_entry entry = timers->sorted.items[i];
+        keel_timer_channel *channel = timers->channels.items[entry.channel];
+        const keel_timer_record *timer = keel_timer_at(channel, entry.slot);
+        if (!is_kept(channel))
+            continue;
+        keel_write_u32(out, channel->file_number ? channel->file_number : named + 1);
+        if (!channel->file_number) {
+            channel->file_number = ++named;
+            keel_write_name(out, channel->type->name);
+            if (!whole)
+                write_fields(out, channel->type);
+        }
+        keel_write_u64(out, timer->handle.bits[0]);
+        keel_write_u64(out, timer->handle.bits[1]);
+        keel_write_u64(out, timer->entity.bits);
+        write_beat(out, timer->beat);
+        write_event(out, channel->type, keel_timer_event(channel, entry.slot), whole);
+    }
+    keel_write_u32(out, 0);
+    return KEEL_OK;
+}
+
+static keel_status save(keel_state *state, keel_writer *out)
+{
+    return write_timers(state, out, false);
+}
+
+static keel_status copy(keel_state *state, keel_writer *out)
+{
+    return write_timers(state, out, true);
+}
+
+static bool is_time(double time)
+{
+    return time >= 0 && isfinite(time);
+}
+
+static keel_beat parse_beat(keel_parser *in)
+{
+    keel_beat beat;
+    beat.origin = keel_parse_f64(in);
+    beat.period = keel_parse_f64(in);
+    beat.count = keel_parse_u64(in);
+    if (!(beat.origin >= 0) || !is_time(beat.period) || beat.count > INT64_MAX)
+        keel_parser_refuse(in, "a timer or step has an impossible time");
+    return beat;
+}
+
+static keel_status parse_field(keel_state *state, keel_parser *in, keel_timer_channel *channel)
+{
+    const keel_type *type = channel->type;
+    keel_name name;
+    keel_parse_name(in, &name);
+    unsigned scalar = keel_parse_u8(in);
+    uint32_t count = keel_parse_u32(in);
+    KEEL_TRY(in->status);
+    const keel_field *field = NULL;
+    for (size_t i = 0; i < type->field_count && !field; i++)
+        if (strcmp(type->fields[i].name, name.text) == 0)
+            field = &type->fields[i];
+    if (!field || field->scalar != scalar || field->count < count)
+        return KEEL_FAIL(KEEL_ERROR_TYPE,
+                         "saved timers of '%s' have a field '%s' that this program lacks or has in "
+                         "another form: keep the old field to read them",
+                         type->name, name.text);
+    if (!count || channel->file_fields.count == type->field_count)
+        return keel_parser_refuse(in, "timers of '%s' have an empty or repeated field", type->name);
+    return KEEL_ARRAY_PUSH(&state->allocator, &channel->file_fields,
+                           (keel_timer_field){field, count})
+               ? KEEL_OK
+               : KEEL_ERROR_MEMORY;
+}
+
+static keel_status parse_fields(keel_state *state, keel_parser *in, keel_timer_channel *channel)
+{
+    uint32_t count = keel_parse_u32(in);
+    channel->file_size = count ? 0 : keel_parse_u32(in);
+    if (channel->file_size && channel->file_size != plain_size(channel->type))
+        return KEEL_FAIL(KEEL_ERROR_TYPE,
+                         "timers of '%s' were saved as %zu plain bytes, which it no longer is",
+                         channel->type->name, channel->file_size);
+    while (count--)
+        KEEL_TRY(parse_field(state, in, channel));
+    return in->status;
+}
+
+static keel_status parse_type(keel_state *state, keel_timers *timers, keel_kept *kept)
+{
+    keel_parser *in = &kept->in;
+    keel_name name;
+    keel_parse_name(in, &name);
+    KEEL_TRY(in->status);
+    const keel_type *type = keel_type_find(name.text);
+    if (!type || type->role != KEEL_ROLE_EVENT || (type->flags & KEEL_TYPE_LOCAL))
+        return KEEL_FAIL(KEEL_ERROR_TYPE,
+                         "saved timers carry '%s': declare it as an event type that is not local",
+                         name.text);
+    keel_timer_channel *channel;
+    KEEL_TRY(keel_timers_channel(state, type, &channel));
+    if (channel->incoming)
+        return keel_parser_refuse(in, "timers of '%s' are described twice", type->name);
+    if (!KEEL_ARRAY_PUSH(&state->allocator, &timers->file_channels, channel))
+        return KEEL_ERROR_MEMORY;
+    channel->file_fields.count = 0;
+    channel->file_size = type->size;
+    return kept->version == IN_MEMORY ? KEEL_OK : parse_fields(state, in, channel);
+}
+
+/* Leaves the event in the channel's `firing`. */
+static void parse_event(const keel_state *state, keel_parser *in, keel_timer_channel *channel)
+{
+    const keel_type *type = channel->type;
+    const keel_storage *storage = keel_state_find(state, type);
+    const unsigned char *start = storage ? storage->defaults : NULL;
+    if (channel->file_size)
+        start = keel_parse_bytes(in, channel->file_size);
+    if (start)
+        memcpy(channel->firing, start, type->size);
+    else
+        memset(channel->firing, 0, type->size);
+    for (size_t i = 0; i < channel->file_fields.count; i++) {
+        keel_timer_field saved = channel->file_fields.items[i];
+        const unsigned char *bytes =
+            keel_parse_bytes(in, saved.count * KEEL_SCALAR_SIZE(saved.field->scalar));
+        if (bytes)
+            keel_saved_field_get(saved.field, channel->firing, bytes, saved.count);
+    }
+}
+
+/* Counts each channel's timers in `incoming`. If `adding`, it adds them too. */
+static keel_status parse_timers(keel_state *state, keel_kept *kept, double now, bool adding)
+{
+    keel_parser *in = &kept->in;
+    keel_timers *timers = keel_timers_find(state);
+    timers->file_channels.count = 0;
+    for (size_t i = 0; i < timers->channels.count; i++)
+        timers->channels.items[i]->incoming = 0;
+    for (uint32_t number; (number = keel_parse_u32(in)) != 0;) {
+        if (number == timers->file_channels.count + 1)
+            KEEL_TRY(parse_type(state, timers, kept));
+        if (number > timers->file_channels.count)
+            return keel_parser_refuse(in, "a timer has no event type");
+        keel_timer_channel *channel = timers->file_channels.items[number - 1];
+        keel_timer_record timer;
+        timer.handle.bits[0] = keel_parse_u64(in);
+        timer.handle.bits[1] = keel_parse_u64(in);
+        timer.entity.bits = keel_parse_u64(in);
+        timer.beat = parse_beat(in);
+        parse_event(state, in, channel);
+        if (!timer.handle.bits[0] || keel_beat_time(timer.beat) < now)
+            return keel_parser_refuse(in, "a timer has no handle, or is due in the past");
+        channel->incoming++;
+        if (adding)
+            KEEL_TRY(keel_timers_add(state, &timer, (keel_value){channel->type, channel->firing}));
+    }
+    return in->status;
+}
+
+typedef struct heading {
+    keel_clock clock;
+    keel_beat steps;
+    uint64_t posts;
+    size_t swept_count;
+} heading;
+
+static heading parse_heading(keel_parser *in)
+{
+    heading head;
+    head.clock.time = keel_parse_f64(in);
+    head.clock.step_time = keel_parse_f64(in);
+    head.clock.steps = keel_parse_u64(in);
+    head.clock.firings = keel_parse_u64(in);
+    head.steps = parse_beat(in);
+    head.posts = keel_parse_u64(in);
+    head.swept_count = keel_parse_u32(in);
+    if (!is_time(head.clock.time) || !is_time(head.clock.step_time) || !is_time(head.steps.origin))
+        keel_parser_refuse(in, "the clock has an impossible time");
+    return head;
+}
+
+static keel_status prepare(keel_state *state, keel_kept *kept)
+{
+    keel_timers *timers;
+    if (state->driven)
+        return KEEL_FAIL(KEEL_ERROR_BUSY,
+                         "cannot restore a world while it is driven: end the drive first");
+    if (!keel_parser_left(&kept->in))
+        return KEEL_OK;
+    KEEL_TRY(keel_timers_get(state, &timers));
+    KEEL_TRY(parse_timers(state, kept, parse_heading(&kept->in).clock.time, false));
+    size_t total = 0;
+    for (size_t i = 0; i < timers->file_channels.count; i++) {
+        keel_timer_channel *channel = timers->file_channels.items[i];
+        total += channel->incoming;
+        if (total > KEEL_MAX_TIMERS)
+            return keel_parser_refuse(&kept->in, "there are over %d timers", KEEL_MAX_TIMERS);
+        KEEL_TRY(keel_timer_channel_reserve(state, channel, channel->incoming));
+    }
+    return keel_timer_queue_reserve(&timers->queue, &state->allocator, total);
+}
+
+static void restore(keel_state *state, keel_kept *kept)
+{
+    keel_timers *timers = keel_timers_find(state);
+    if (!timers)
+        return;
+    for (size_t i = 0; i < timers->channels.count; i++)
+        timers->channels.items[i]->used = timers->channels.items[i]->free_slot = 0;
+    keel_timer_queue_clear(&timers->queue);
+    timers->count = 0;
+    timers->mapped = false;
+    heading head = {0};
+    if (keel_parser_left(&kept->in)) {
+        head = parse_heading(&kept->in);
+        timers->swept_count = KEEL_MAX_TIMERS; /* No sweep may drop what was saved. */
+        (void)parse_timers(state, kept, head.clock.time, true);
+    }
+    timers->clock = head.clock;
+    timers->steps = head.steps;
+    timers->posts = head.posts;
+    timers->swept_count = head.swept_count;
+}
+
+/* `width` is that of a number in `bytes`. */
+static uint64_t hash_numbers(uint64_t hash, const void *bytes, size_t size, size_t width)
+{
+    unsigned char little[sizeof(uint64_t)];
+    for (size_t at = 0; at < size; at += width) {
+        keel_copy_little(little, (const unsigned char *)bytes + at, 1, width);
+        hash = keel_hash_bytes(little, width, hash);
+    }
+    return hash;
+}
+
+static uint64_t hash_timer(const keel_timer_channel *channel, uint32_t slot)
+{
+    const keel_type *type = channel->type;
+    const keel_timer_record *timer = keel_timer_at(channel, slot);
+    const unsigned char *event = keel_timer_event(channel, slot);
+    uint64_t words[] = {timer->entity.bits, keel_timer_key(keel_beat_time(timer->beat)),
+                        keel_timer_key(timer->beat.period), keel_hash_text(type->name)};
+    if (!type->field_count && keel_type_is_described(type))
+        words[3] = keel_hash_bytes(event, type->size, words[3]);
+    for (size_t i = 0; i < type->field_count; i++) {
+        const keel_field *field = &type->fields[i];
+        words[3] += hash_numbers(keel_hash_text(field->name), event + field->offset,
+                                 keel_field_length(field, event), KEEL_SCALAR_SIZE(field->scalar));
+    }
+    return hash_numbers(0, words, sizeof words, sizeof *words);
+}
+
+static uint64_t hash(const keel_state *state)
+{
+    const keel_timers *timers = keel_timers_find(state);
+    if (!timers)
+        return 0;
+    uint64_t words[] = {keel_timer_key(timers->clock.time), timers->clock.steps};
+    uint64_t sum = words[0] || words[1] ? hash_numbers(0, words, sizeof words, sizeof *words) : 0;
+    for (size_t i = 0; i < timers->channels.count; i++) {
+        const keel_timer_channel *channel = timers->channels.items[i];
+        for (uint32_t slot = 0; is_kept(channel) && slot < channel->used; slot++)
+            if (keel_timer_is_live(state, keel_timer_at(channel, slot)))
+                sum += hash_timer(channel, slot);
+    }
+    return sum;
+}
+
+static bool has_live_timer(const keel_state *state, const keel_timer_channel *channel)
+{
+    for (uint32_t slot = 0; slot < channel->used; slot++)
+        if (keel_timer_is_live(state, keel_timer_at(channel, slot)))
+            return true;
+    return false;
+}
+
+/* It names the first type by name, as the order of the channels must reach no result. */
+static keel_status require_readable(const keel_state *state, const char *job)
+{
+    const keel_timers *timers = keel_timers_find(state);
+    const keel_type *first = NULL;
+    for (size_t i = 0; timers && i < timers->channels.count; i++) {
+        const keel_timer_channel *channel = timers->channels.items[i];
+        if (is_kept(channel) && !keel_type_is_described(channel->type) &&
+            (!first || strcmp(channel->type->name, first->name) < 0) &&
+            has_live_timer(state, channel))
+            first = channel->type;
+    }
+    return first ? keel_fields_require(first, job) : KEEL_OK;
+}
+
+const keel_keeper keel_timer_keeper = {
+    .name = "timers",
+    .version = 1,
+    .save = save,
+    .prepare = prepare,
+    .restore = restore,
+    .hash = hash,
+    .require_readable = require_readable,
+};
+
+const keel_keeper keel_timer_copier = {.version = IN_MEMORY, .save = copy};

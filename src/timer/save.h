@@ -1,0 +1,11 @@
+/* Timers in a snapshot that stays in memory. */
+#ifndef KEEL_SRC_TIMER_SAVE_H
+#define KEEL_SRC_TIMER_SAVE_H
+
+#include "serial/section.h"
+
+/* Saves in place of keel_timer_keeper, which reads what it wrote. It keeps whole events, where a
+ * file has only their fields. */
+extern const keel_keeper keel_timer_copier;
+
+#endif

@@ -1,0 +1,302 @@
+/* Keeping timers: a pool of records for each event type, and one queue that orders them all.
+ * A cancelled timer keeps its slot and its entry until it comes up, or a sweep drops it. */
+#include "timer/timer.h"
+
+#include <keel/event.h>
+#include <math.h>
+
+enum {
+    /* A sweep waits for this many more timers than it last left twice over, which pays for it. */
+    SWEEP_SLACK = 256
+};
+
+static void destroy_channel(keel_timer_channel *channel, const keel_allocator *allocator)
+{
+    keel_release(allocator, channel->records, channel->capacity, channel->stride, channel->align);
+    keel_release(allocator, channel->firing, 1, channel->type->size, channel->align);
+    keel_map_release(&channel->by_handle, allocator);
+    KEEL_ARRAY_RELEASE(allocator, &channel->file_fields);
+    KEEL_FREE(allocator, keel_timer_channel, channel, 1);
+}
+
+static void destroy(keel_state *state)
+{
+    keel_timers *timers = keel_timers_find(state);
+    const keel_allocator *allocator = &state->allocator;
+    for (size_t i = 0; i < timers->channels.count; i++)
+        destroy_channel(timers->channels.items[i], allocator);
+    KEEL_ARRAY_RELEASE(allocator, &timers->channels);
+    KEEL_ARRAY_RELEASE(allocator, &timers->by_type);
+    KEEL_ARRAY_RELEASE(allocator, &timers->file_channels);
+    KEEL_ARRAY_RELEASE(allocator, &timers->sorted);
+    KEEL_ARRAY_RELEASE(allocator, &timers->queue.blocks);
+    KEEL_FREE(allocator, keel_timers, timers, 1);
+    state->extensions[KEEL_EXTENSION_TIMERS] = (keel_extension){0};
+}
+
+/* Firing reads a record and then its entity's slot, each far from the last. Taken together, those
+ * cache misses overlap. */
+static void fetch_early(void *user, const keel_timer_entry *entries, size_t count)
+{
+    const keel_state *state = user;
+    keel_timer_channel *const *channels = keel_timers_find(state)->channels.items;
+    for (const keel_timer_entry *entry = entries; entry < entries + count; entry++) {
+        const keel_timer_channel *channel = channels[entry->channel];
+        uint32_t index = keel_entity_index(keel_timer_at(channel, entry->slot)->entity);
+        __builtin_prefetch(keel_timer_event(channel, entry->slot));
+        if (state->entities.recycles && index < state->entities.slots.count)
+            __builtin_prefetch(&state->entities.slots.items[index]);
+    }
+}
+
+keel_status keel_timers_get(keel_state *state, keel_timers **timers)
+{
+    *timers = keel_timers_find(state);
+    if (*timers)
+        return KEEL_OK;
+    *timers = KEEL_NEW(&state->allocator, keel_timers, 1);
+    if (!*timers)
+        return KEEL_ERROR_MEMORY;
+    (*timers)->queue.preview = fetch_early;
+    (*timers)->queue.user = state;
+    state->extensions[KEEL_EXTENSION_TIMERS] = (keel_extension){*timers, destroy};
+    return KEEL_OK;
+}
+
+static keel_status create_channel(keel_state *state, const keel_type *type,
+                                  keel_timer_channel **made)
+{
+    const keel_allocator *allocator = &state->allocator;
+    keel_timers *timers;
+    KEEL_TRY(keel_timers_get(state, &timers));
+    if (!KEEL_ARRAY_RESERVE(allocator, &timers->by_type, (size_t)type->id + 1) ||
+        !KEEL_ARRAY_RESERVE(allocator, &timers->channels, timers->channels.count + 1))
+        return KEEL_ERROR_MEMORY;
+    keel_timer_channel *channel = KEEL_NEW(allocator, keel_timer_channel, 1);
+    if (!channel)
+        return KEEL_ERROR_MEMORY;
+    size_t align =
+        type->align > _Alignof(keel_timer_record) ? type->align : _Alignof(keel_timer_record);
+    channel->type = type;
+    channel->number = (uint32_t)timers->channels.count;
+    channel->event_offset = keel_align_up(sizeof(keel_timer_record), align);
+    channel->stride = keel_align_up(channel->event_offset + type->size, align);
+    channel->align = align > KEEL_CACHE_LINE ? align : KEEL_CACHE_LINE;
+    channel->firing = keel_allocate(allocator, 1, type->size, channel->align);
+    if (!channel->firing) {
+        destroy_channel(channel, allocator);
+        return KEEL_ERROR_MEMORY;
+    }
+    while (timers->by_type.count <= type->id)
+        timers->by_type.items[timers->by_type.count++] = NULL;
+    *made = timers->by_type.items[type->id] = timers->channels.items[timers->channels.count++] =
+        channel;
+    return KEEL_OK;
+}
+
+keel_status keel_timers_channel(keel_state *state, const keel_type *type,
+                                keel_timer_channel **channel)
+{
+    const keel_timers *timers = keel_timers_find(state);
+    *channel = timers && type->id < timers->by_type.count ? timers->by_type.items[type->id] : NULL;
+    return *channel ? KEEL_OK : create_channel(state, type, channel);
+}
+
+keel_status keel_timer_channel_reserve(keel_state *state, keel_timer_channel *channel, size_t total)
+{
+    if (total <= channel->capacity)
+        return KEEL_OK;
+    size_t capacity = total > 2 * (size_t)channel->capacity ? total : 2 * (size_t)channel->capacity;
+    capacity = capacity < KEEL_MAX_TIMERS ? capacity : KEEL_MAX_TIMERS;
+    unsigned char *records = keel_resize(&state->allocator, channel->records, channel->capacity,
+                                         capacity, channel->stride, channel->align);
+    if (!records)
+        return KEEL_ERROR_MEMORY;
+    channel->records = records;
+    channel->capacity = (uint32_t)capacity;
+    return KEEL_OK;
+}
+
+static uint64_t hash_handle(keel_timer handle)
+{
+    return keel_hash_bytes(&handle, sizeof handle, 0);
+}
+
+/* Ends a timer, but leaves its slot taken. */
+static void retire(keel_timers *timers, keel_timer_channel *channel, uint32_t slot)
+{
+    keel_timer_record *timer = keel_timer_at(channel, slot);
+    if (!timer->handle.bits[0])
+        return;
+    if (timers->mapped)
+        keel_map_remove(&channel->by_handle, hash_handle(timer->handle), slot);
+    timer->handle.bits[0] = 0;
+    timers->count--;
+}
+
+static void release(keel_timers *timers, keel_timer_channel *channel, uint32_t slot)
+{
+    retire(timers, channel, slot);
+    keel_timer_at(channel, slot)->beat.count = channel->free_slot;
+    channel->free_slot = slot + 1;
+}
+
+typedef struct sweep {
+    keel_state *state;
+    bool dead_too;
+} sweep;
+
+static bool survives(void *user, keel_timer_entry entry)
+{
+    const sweep *rule = user;
+    keel_timers *timers = keel_timers_find(rule->state);
+    keel_timer_channel *channel = timers->channels.items[entry.channel];
+    const keel_timer_record *timer = keel_timer_at(channel, entry.slot);
+    if (rule->dead_too ? keel_timer_is_live(rule->state, timer) : timer->handle.bits[0] != 0)
+        return true;
+    release(timers, channel, entry.slot);
+    return false;
+}
+
+void keel_timers_sweep(keel_state *state, bool dead_too)
+{
+    keel_timers *timers = keel_timers_find(state);
+    keel_timer_queue_filter(&timers->queue, survives, &(sweep){state, dead_too});
+    if (dead_too)
+        timers->swept_count = timers->count;
+}
+
+keel_status keel_timers_add(keel_state *state, const keel_timer_record *timer, keel_value event)
+{
+    keel_timer_channel *channel;
+    KEEL_TRY(keel_timers_channel(state, event.type, &channel));
+    keel_timers *timers = keel_timers_find(state);
+    if (timers->queue.count >= timers->queue.room || !channel->free_slot) {
+        if (timers->queue.count >= KEEL_MAX_TIMERS)
+            return KEEL_FAIL(KEEL_ERROR_LIMIT, "a world holds %d timers at most", KEEL_MAX_TIMERS);
+        KEEL_TRY(
+            keel_timer_queue_reserve(&timers->queue, &state->allocator, timers->queue.count + 1));
+        KEEL_TRY(keel_timer_channel_reserve(state, channel,
+                                            (size_t)channel->used + !channel->free_slot));
+    }
+    uint32_t slot = channel->free_slot ? channel->free_slot - 1 : channel->used;
+    if (timers->mapped)
+        KEEL_TRY(
+            keel_map_add(&channel->by_handle, &state->allocator, hash_handle(timer->handle), slot));
+    if (channel->free_slot)
+        channel->free_slot = (uint32_t)keel_timer_at(channel, slot)->beat.count;
+    else
+        channel->used++;
+
+    *keel_timer_at(channel, slot) = *timer;
+    if (event.type->size) {
+        const keel_storage *storage = event.data ? NULL : keel_state_find(state, event.type);
+        const void *data = storage ? storage->defaults : event.data;
+        if (data)
+            keel_value_copy(keel_timer_event(channel, slot), data, event.type->size);
+        else
+            memset(keel_timer_event(channel, slot), 0, event.type->size);
+    }
+    uint64_t key = keel_timer_key(keel_beat_time(timer->beat));
+    keel_timer_queue_push(&timers->queue, (keel_timer_entry){key, channel->number, slot});
+    if (++timers->count > 2 * timers->swept_count + SWEEP_SLACK)
+        keel_timers_sweep(state, true);
+    return KEEL_OK;
+}
+
+static keel_status map_handles(keel_timers *timers, const keel_allocator *allocator)
+{
+    for (size_t i = 0; i < timers->channels.count; i++) {
+        keel_timer_channel *channel = timers->channels.items[i];
+        keel_map_clear(&channel->by_handle);
+        for (uint32_t slot = 0; slot < channel->used; slot++) {
+            keel_timer handle = keel_timer_at(channel, slot)->handle;
+            if (handle.bits[0])
+                KEEL_TRY(keel_map_add(&channel->by_handle, allocator, hash_handle(handle), slot));
+        }
+    }
+    timers->mapped = true;
+    return KEEL_OK;
+}
+
+keel_status keel_timers_look_up(keel_state *state, keel_timer handle, keel_timer_channel **channel,
+                                uint32_t *slot)
+{
+    keel_timers *timers = keel_timers_find(state);
+    *channel = NULL;
+    if (!timers || !handle.bits[0])
+        return KEEL_OK;
+    if (!timers->mapped)
+        KEEL_TRY(map_handles(timers, &state->allocator));
+    uint64_t hash = hash_handle(handle);
+    for (size_t i = 0; i < timers->channels.count; i++) {
+        keel_map_probe probe = keel_map_find(&timers->channels.items[i]->by_handle, hash);
+        while (keel_map_next(&probe, slot))
+            if (!memcmp(&keel_timer_at(timers->channels.items[i], *slot)->handle, &handle,
+                        sizeof handle)) {
+                *channel = timers->channels.items[i];
+                return KEEL_OK;
+            }
+    }
+    return KEEL_OK;
+}
+
+void keel_timers_cancel(keel_state *state, keel_timer_channel *channel, uint32_t slot)
+{
+    keel_timers *timers = keel_timers_find(state);
+    retire(timers, channel, slot);
+    /* It spares the dead, or the count would depend on cancelled timers, which no snapshot has. */
+    if (timers->queue.count > 2 * timers->count + SWEEP_SLACK)
+        keel_timers_sweep(state, false);
+}
+
+const keel_timer_entry *keel_timers_next(keel_state *state, double time)
+{
+    keel_timers *timers = keel_timers_find(state);
+    for (;;) {
+        const keel_timer_entry *entry =
+            keel_timer_queue_first(&timers->queue, keel_timer_key(time));
+        if (!entry)
+            return NULL;
+        keel_timer_channel *channel = timers->channels.items[entry->channel];
+        if (keel_timer_is_live(state, keel_timer_at(channel, entry->slot)))
+            return entry;
+        release(timers, channel, entry->slot);
+        keel_timer_queue_drop_first(&timers->queue);
+    }
+}
+
+static void repeat(keel_timers *timers, keel_timer_record *timer, keel_timer_entry entry)
+{
+    timer->beat.count++;
+    /* So late that the period is lost in rounding, it must still let time go on. */
+    if (keel_beat_time(timer->beat) <= timers->clock.time)
+        timer->beat = (keel_beat){nextafter(timers->clock.time, INFINITY), timer->beat.period, 0};
+    entry.key = keel_timer_key(keel_beat_time(timer->beat));
+    keel_timer_queue_push(&timers->queue, entry);
+}
+
+keel_status keel_timers_fire(keel_state *state, keel_timer_entry entry)
+{
+    keel_timers *timers = keel_timers_find(state);
+    keel_timer_channel *channel = timers->channels.items[entry.channel];
+    keel_timer_record *timer = keel_timer_at(channel, entry.slot);
+    keel_entity entity = timer->entity;
+    keel_value_copy(channel->firing, keel_timer_event(channel, entry.slot), channel->type->size);
+    const keel_storage *storage = keel_state_find(state, channel->type);
+    if (storage && storage->events.readers.count) {
+        KEEL_TRY(keel_timer_check_hooks(storage));
+        KEEL_TRY(keel_event_send_key(&state->root, entity.bits,
+                                     (keel_value){channel->type, channel->firing}));
+    }
+    keel_timer_queue_drop_first(&timers->queue);
+    timers->clock.time = keel_timer_time(entry.key);
+    timers->clock.firings++;
+    if (timer->beat.period > 0)
+        repeat(timers, timer, entry);
+    else
+        release(timers, channel, entry.slot);
+    if (channel->handler)
+        channel->handler(&state->root, entity, channel->firing, channel->user);
+    return KEEL_OK;
+}

@@ -1,0 +1,138 @@
+/* A world's clock and timers, as the driver and snapshots see them. */
+#ifndef KEEL_SRC_TIMER_TIMER_H
+#define KEEL_SRC_TIMER_TIMER_H
+
+#include "command/queue.h"
+#include "timer/queue.h"
+
+#include <keel/timer.h>
+
+/* The first word of a handle. Above this, it counts the tick of the system that queued the post. */
+enum {
+    KEEL_TIMER_POSTED_AT_ONCE = 1
+};
+
+/* The times `origin + count * period`. Each is computed afresh, so none drifts. */
+typedef struct keel_beat {
+    double origin, period;
+    uint64_t count;
+} keel_beat;
+
+static inline double keel_beat_time(keel_beat beat)
+{
+    return beat.origin + (double)beat.count * beat.period;
+}
+
+/* A timer, which its event follows in memory. */
+typedef struct keel_timer_record {
+    keel_timer handle; /* Null once it is cancelled, and in a free slot. */
+    keel_entity entity;
+    keel_beat beat; /* The period is 0 if it fires once. A free slot links on by the count. */
+} keel_timer_record;
+
+/* One of our fields, and how many of its elements a file has. */
+typedef struct keel_timer_field {
+    const keel_field *field;
+    size_t count;
+} keel_timer_field;
+
+/* The timers of one event type. */
+typedef struct keel_timer_channel {
+    const keel_type *type;
+    uint32_t number; /* Its place in `channels`, which reaches no order, hash or file. */
+    keel_timer_fn handler;
+    void *user;
+    unsigned char *records;
+    size_t stride, event_offset, align;
+    uint32_t used, capacity;
+    uint32_t free_slot;    /* Plus one. */
+    unsigned char *firing; /* The event being handled, which posts must not move. */
+    keel_map by_handle;
+    /* While the timers are saved or restored: */
+    uint32_t file_number; /* Plus one. */
+    size_t incoming;      /* How many timers the file has. */
+    size_t file_size;     /* Of an event that it holds whole, or 0. */
+    KEEL_ARRAY(keel_timer_field) file_fields;
+} keel_timer_channel;
+
+typedef struct keel_timers {
+    keel_clock clock;
+    keel_beat steps;    /* Of the latest step completed. */
+    uint64_t posts;     /* Those made at once. */
+    size_t count;       /* Timers, the cancelled aside. */
+    size_t swept_count; /* The count after the latest sweep for dead entities. */
+    /* Handles are mapped from the first cancellation on, so a model with none pays for no map. */
+    bool mapped;
+    KEEL_ARRAY(keel_timer_channel *) channels;
+    KEEL_ARRAY(keel_timer_channel *) by_type;       /* By type id, with nulls. */
+    KEEL_ARRAY(keel_timer_channel *) file_channels; /* By the number that a file gives them. */
+    KEEL_ARRAY(keel_timer_entry) sorted;            /* While the timers are saved. */
+    keel_timer_queue queue;
+} keel_timers;
+
+/* Null until the world needs them. */
+static inline keel_timers *keel_timers_find(const keel_state *state)
+{
+    return state->extensions[KEEL_EXTENSION_TIMERS].data;
+}
+
+static inline keel_timer_record *keel_timer_at(const keel_timer_channel *channel, uint32_t slot)
+{
+    return (keel_timer_record *)(void *)(channel->records + slot * channel->stride);
+}
+
+static inline unsigned char *keel_timer_event(const keel_timer_channel *channel, uint32_t slot)
+{
+    return channel->records + slot * channel->stride + channel->event_offset;
+}
+
+/* Whether it is neither cancelled nor on a dead entity. */
+static inline bool keel_timer_is_live(const keel_state *state, const keel_timer_record *timer)
+{
+    return timer->handle.bits[0] &&
+           (!timer->entity.bits || keel_entities_has(&state->entities, timer->entity));
+}
+
+/* Refuses events that own something, as timers copy and drop them by their bytes. */
+static inline keel_status keel_timer_check_hooks(const keel_storage *storage)
+{
+    if (!storage || !storage->hooks.destroy)
+        return KEEL_OK;
+    return KEEL_FAIL(KEEL_ERROR_TYPE,
+                     "a timer cannot carry '%s', which has a destroy hook: keep "
+                     "what it owns in a component",
+                     storage->type->name);
+}
+
+/* Each finds or creates. Nothing else may be running. The type is a registered event type. */
+keel_status keel_timers_get(keel_state *state, keel_timers **timers);
+keel_status keel_timers_channel(keel_state *state, const keel_type *type,
+                                keel_timer_channel **channel);
+
+/* Makes room for `total` slots in all. */
+keel_status keel_timer_channel_reserve(keel_state *state, keel_timer_channel *channel,
+                                       size_t total);
+
+/* Adds a timer, all or nothing. A null `event` is the type's default. */
+keel_status keel_timers_add(keel_state *state, const keel_timer_record *timer, keel_value event);
+
+/* The timer that a queued command posts or cancels, or null if it does neither. `event` is set to
+ * the value, or to null if it has none. */
+const keel_timer_record *keel_timer_of_command(const keel_command *command, const void **event);
+
+/* Finds a timer that is not cancelled, or sets `channel` to null. */
+keel_status keel_timers_look_up(keel_state *state, keel_timer handle, keel_timer_channel **channel,
+                                uint32_t *slot);
+void keel_timers_cancel(keel_state *state, keel_timer_channel *channel, uint32_t slot);
+
+/* Drops the cancelled timers from the queue, and those of dead entities if `dead_too`. */
+void keel_timers_sweep(keel_state *state, bool dead_too);
+
+/* The earliest timer that will fire, if that is by `time`. Dead ones before it are dropped. */
+const keel_timer_entry *keel_timers_next(keel_state *state, double time);
+
+/* Moves the clock to the timer that keel_timers_next() has just given, sends its event and calls
+ * its handler. If the event cannot be sent, nothing changes. */
+keel_status keel_timers_fire(keel_state *state, keel_timer_entry entry);
+
+#endif

@@ -1,0 +1,30 @@
+/* Which rows a join walks. The choice depends on the contents of storages and on groups alone. */
+#ifndef KEEL_SRC_VIEW_LEAD_H
+#define KEEL_SRC_VIEW_LEAD_H
+
+#include "view/registry.h"
+#include "world/state.h"
+
+/* A storage, the members of a group, an either-set's storages end to end, or a list. Its positions
+ * are what slices divide. */
+typedef struct keel_driver {
+    size_t count;            /* Positions. */
+    const keel_entity *list; /* If set, the rest is zero. */
+    size_t first, size;      /* Its terms; for a group, one that it owns. */
+    uint64_t aligned;        /* Terms whose storage has the entity, at the row of its position. */
+    uint64_t absent;         /* Terms whose storage is known to lack it. */
+    uint64_t filters;        /* Required tracking terms among the aligned. */
+} keel_driver;
+
+/* `storages` has one for each term. */
+keel_driver keel_driver_choose(const keel_view_record *view, keel_storage *const *storages);
+
+/* The position that yields an entity if any does, or SIZE_MAX. Not for lists. */
+size_t keel_driver_position(const keel_driver *driver, keel_storage *const *storages,
+                            keel_entity entity);
+
+/* The storages of a view's terms, which exist. */
+void keel_view_find_storages(const keel_view_record *view, const keel_state *state,
+                             keel_storage **storages);
+
+#endif

@@ -1,0 +1,6 @@
+check_PROGRAMS += tests/grid/check
+TESTS += tests/grid/check
+tests_grid_check_SOURCES = \
+    tests/grid/test_grid.c
+tests_grid_check_LDADD = $(TEST_LIBS)
+tests_grid_check_LDFLAGS = $(TEST_LINK)
