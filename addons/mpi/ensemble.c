@@ -262,7 +262,7 @@ static keel_status gather(crew *all, const keel_place *place)
     clear_results(all, (size_t)whole);
     KEEL_TRY(keel_mpi_overlay(mpi, all->results, (size_t)whole * all->desc.result_size));
     bool failed_here = all->failure.status != KEEL_OK && all->failed_run == (uint64_t)whole;
-    return keel_mpi_meet(mpi, place, failed_here ? keel_failure_raise(&all->failure) : KEEL_OK);
+    return keel_mpi_sync(mpi, place, failed_here ? keel_failure_raise(&all->failure) : KEEL_OK);
 }
 
 static keel_status run_all(crew *all, const keel_ensemble_desc *desc)
@@ -272,7 +272,7 @@ static keel_status run_all(crew *all, const keel_ensemble_desc *desc)
     keel_place_sign(&place, all->desc.runs);
     keel_place_sign(&place, all->desc.seed);
     keel_place_sign(&place, all->desc.result_size);
-    keel_status status = keel_mpi_meet(all->mpi, &place, started);
+    keel_status status = keel_mpi_sync(all->mpi, &place, started);
     if (status == KEEL_OK)
         status = all->mpi->rank == 0 ? deal_to_all(all) : relay(all);
     if (started == KEEL_OK)

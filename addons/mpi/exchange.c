@@ -154,9 +154,9 @@ keel_status keel_mpi_run(keel_mpi *mpi, keel_workload *workload)
         status = keel_workload_run(workload);
         mpi->activity = KEEL_ACTIVITY_NONE;
     }
-    /* That meeting was the last of the run on every rank, wherever each one was. */
+    /* That sync point was the last of the run on every rank, wherever each one was. */
     if (mpi->agreed.status != KEEL_OK)
         return keel_failure_raise(&mpi->agreed);
     keel_place end = keel_place_named("the end of the run", NULL);
-    return keel_mpi_meet(mpi, &end, status);
+    return keel_mpi_sync(mpi, &end, status);
 }

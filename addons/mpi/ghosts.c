@@ -132,7 +132,7 @@ static keel_status refresh(keel_ctx *ctx, const keel_exchange *exchange)
     /* A rank that has replaced its set since then expects other counts. */
     keel_place place = exchange->place;
     keel_place_sign(&place, self->set->rebuilt);
-    KEEL_TRY(keel_mpi_meet(exchange->mpi, &place, prepare_refresh(ctx, self)));
+    KEEL_TRY(keel_mpi_sync(exchange->mpi, &place, prepare_refresh(ctx, self)));
     for (size_t i = 0; i < self->set->column_count; i++)
         if (self->refreshes[i])
             KEEL_TRY(send_column(ctx, exchange->mpi, self->set, &self->set->columns[i]));
@@ -231,10 +231,10 @@ static keel_status settle(keel_ctx *ctx, const ghost_exchange *self)
     const keel_place *place = &self->exchange.place;
     keel_ghosts *shown = keel_component_get_mutable(ctx, KEEL_NO_ENTITY, self->set->unique);
     if (!shown)
-        return keel_mpi_meet(mpi, place, keel_error_status());
-    KEEL_TRY(keel_mpi_meet(mpi, place, list_sources(ctx, self)));
+        return keel_mpi_sync(mpi, place, keel_error_status());
+    KEEL_TRY(keel_mpi_sync(mpi, place, list_sources(ctx, self)));
     KEEL_TRY(keel_mpi_announce(mpi));
-    KEEL_TRY(keel_mpi_meet(mpi, place, make_room(mpi, self->set, shown)));
+    KEEL_TRY(keel_mpi_sync(mpi, place, make_room(mpi, self->set, shown)));
     commit(mpi, self->set, shown);
     return KEEL_OK;
 }

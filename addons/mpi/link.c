@@ -142,7 +142,7 @@ static keel_status join(keel_mpi *draft, const keel_mpi_desc *desc, keel_mpi **b
     KEEL_TRY(keel_mpi_called(MPI_Comm_rank(draft->communicator, &draft->rank)));
     KEEL_TRY(keel_mpi_called(MPI_Comm_size(draft->communicator, &draft->ranks)));
     keel_place place = keel_place_named("the creation of the link", NULL);
-    KEEL_TRY(keel_mpi_meet(draft, &place, configure(draft, desc, block)));
+    KEEL_TRY(keel_mpi_sync(draft, &place, configure(draft, desc, block)));
     int limit = (int)draft->message_limit;
     KEEL_TRY(keel_mpi_called_by_all(
         draft, MPI_Allreduce(MPI_IN_PLACE, &limit, 1, MPI_INT, MPI_MIN, draft->communicator)));

@@ -129,11 +129,11 @@ static void despawn_all(keel_ctx *ctx, const keel_buffer *list)
 static keel_status migrate(keel_ctx *ctx, const keel_exchange *exchange)
 {
     keel_mpi *mpi = exchange->mpi;
-    KEEL_TRY(keel_mpi_meet(mpi, &exchange->place, pack(ctx, (const migration *)exchange)));
+    KEEL_TRY(keel_mpi_sync(mpi, &exchange->place, pack(ctx, (const migration *)exchange)));
     KEEL_TRY(keel_mpi_announce(mpi));
-    KEEL_TRY(keel_mpi_meet(mpi, &exchange->place, make_room(ctx, mpi)));
+    KEEL_TRY(keel_mpi_sync(mpi, &exchange->place, make_room(ctx, mpi)));
     KEEL_TRY(keel_mpi_transfer(mpi));
-    keel_status status = keel_mpi_meet(mpi, &exchange->place, unpack(ctx, mpi));
+    keel_status status = keel_mpi_sync(mpi, &exchange->place, unpack(ctx, mpi));
     if (status != KEEL_OK)
         despawn_all(ctx, &mpi->arrivals);
     for (int rank = 0; status == KEEL_OK && rank < mpi->ranks; rank++)

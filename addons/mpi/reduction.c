@@ -77,8 +77,8 @@ static keel_status fold(const reduction *self, void *value, keel_status status)
 {
     keel_mpi *mpi = self->exchange.mpi;
     if (status != KEEL_OK)
-        return keel_mpi_meet(mpi, &self->exchange.place, status);
-    KEEL_TRY(keel_mpi_meet(mpi, &self->exchange.place, KEEL_OK));
+        return keel_mpi_sync(mpi, &self->exchange.place, status);
+    KEEL_TRY(keel_mpi_sync(mpi, &self->exchange.place, KEEL_OK));
     size_t size = self->desc.type->size;
     unsigned char *parts = mpi->parts.bytes;
     KEEL_TRY(keel_mpi_called_by_all(mpi, MPI_Allgather(value, (int)size, MPI_BYTE, parts, (int)size,
@@ -97,7 +97,7 @@ keel_status keel_mpi_reduce(keel_mpi *mpi, const keel_mpi_reduction_desc *desc, 
     KEEL_TRY(keel_mpi_check_idle(mpi, "reduce a value"));
     reduction self = {.exchange = {.mpi = mpi, keel_place_named("keel_mpi_reduce()", NULL)}};
     if (!value)
-        return keel_mpi_meet(
+        return keel_mpi_sync(
             mpi, &self.exchange.place,
             keel_exchange_fail(&self.exchange, KEEL_ERROR_ARGUMENT, "the value is null"));
     mpi->activity = KEEL_ACTIVITY_OTHER;
@@ -111,7 +111,7 @@ static keel_status reduce_in_place(keel_ctx *ctx, const keel_exchange *exchange)
     const reduction *self = (const reduction *)exchange;
     void *value = keel_component_get_mutable(ctx, KEEL_NO_ENTITY, self->desc.type);
     return value ? fold(self, value, KEEL_OK)
-                 : keel_mpi_meet(exchange->mpi, &exchange->place, keel_error_status());
+                 : keel_mpi_sync(exchange->mpi, &exchange->place, keel_error_status());
 }
 
 static keel_status add(keel_mpi *mpi, keel_workload *workload, const char *name,

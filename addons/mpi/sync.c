@@ -1,4 +1,5 @@
-/* Meetings. Nothing here allocates, so running out of memory can be reported like anything else. */
+/* Sync points. Nothing here allocates, so running out of memory can be reported like anything else.
+ */
 #include "addons/mpi/sync.h"
 
 #include <keel/snapshot.h>
@@ -9,7 +10,7 @@ enum {
     TYPES_AT_ONCE = 16
 };
 
-/* Each rank's say. A meeting finds the minimum of each. */
+/* Each rank's say. A sync point finds the minimum of each. */
 enum {
     LEAVING_RANK,
     STAYING_RANK,
@@ -169,7 +170,7 @@ static keel_status compare_places(keel_mpi *mpi, const keel_place *place)
     return share_verdict(mpi, status);
 }
 
-keel_status keel_mpi_meet(keel_mpi *mpi, const keel_place *place, keel_status status)
+keel_status keel_mpi_sync(keel_mpi *mpi, const keel_place *place, keel_status status)
 {
     int64_t signature = (int64_t)(place->signature >> 1);
     for (;;) {
@@ -207,5 +208,5 @@ keel_status keel_mpi_agree(keel_mpi *mpi, keel_status status)
 {
     KEEL_TRY(keel_mpi_check_idle(mpi, "agree with the other ranks"));
     keel_place place = keel_place_named("keel_mpi_agree()", NULL);
-    return keel_mpi_meet(mpi, &place, status);
+    return keel_mpi_sync(mpi, &place, status);
 }

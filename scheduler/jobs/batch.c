@@ -198,7 +198,7 @@ keel_status keel_batch_submit(keel_batch *batch, const keel_job_desc *desc, keel
             *job = (keel_job){batch, cursor + 1};
     }
     if (is_outside)
-        keel_scope_settle(scope, 1);
+        keel_scope_count_down(scope, 1);
     return status;
 }
 

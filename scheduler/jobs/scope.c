@@ -127,7 +127,7 @@ void keel_scope_close(keel_scope *scope)
     atomic_fetch_and(&scope->page->open, ~((uint64_t)1 << (scope - scope->page->scopes)));
 }
 
-void keel_scope_settle(keel_scope *scope, int64_t count)
+void keel_scope_count_down(keel_scope *scope, int64_t count)
 {
     /* The scope may be reused by the time of the wake. Its new waiter just looks again. */
     if (atomic_fetch_sub(&scope->pending, count) == count)

@@ -104,7 +104,7 @@ static inline void keel_scope_hold(keel_scope *scope, int64_t count)
     atomic_fetch_add(&scope->pending, count);
 }
 
-void keel_scope_settle(keel_scope *scope, int64_t count);
+void keel_scope_count_down(keel_scope *scope, int64_t count);
 
 /* Adds a task to an inbox or a pinned list. Any thread. */
 static inline void keel_tasks_prepend(_Atomic(keel_task *) *list, keel_task *task)

@@ -140,7 +140,7 @@ static void run_claim(const keel_seeker *seeker, const keel_claim *claim)
         run_units(&stay, claim->unit);
     innermost = stay.outer;
     keel_float_mode_set(&own_mode);
-    keel_scope_settle(claim->scope, stay.credit);
+    keel_scope_count_down(claim->scope, stay.credit);
 }
 
 /* ---- Waiting for work ---- */

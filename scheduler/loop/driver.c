@@ -32,7 +32,7 @@ static inline keel_status settle(drive *run)
     keel_arena_reset(&world->scratch);
     if (world->status != KEEL_OK)
         return keel_ctx_status(world);
-    if (world->queue.bytes.count || world->power != KEEL_POWER_ALL || world->holds)
+    if (world->queue.bytes.count || world->mode != KEEL_MODE_ALL || world->holds)
         return keel_world_flush(world);
     return KEEL_OK;
 }

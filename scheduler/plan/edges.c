@@ -86,11 +86,11 @@ static keel_status propose_for(edge_finder *finder, const keel_plan_node *node)
         if (node->storage->hook_resource)
             KEEL_TRY(use_resource(finder, node->storage->hook_resource, KEEL_USE_WRITE));
     }
-    keel_actor *actors[2];
-    for (size_t i = keel_step_actors(node, actors); i-- > 0;) {
-        KEEL_TRY(use_resources(finder, &actors[i]->access.writes, KEEL_USE_WRITE));
-        KEEL_TRY(use_resources(finder, &actors[i]->access.reads, KEEL_USE_READ));
-        KEEL_TRY(use_resources(finder, &actors[i]->access.emits, KEEL_USE_EMIT));
+    keel_system_state *systems[2];
+    for (size_t i = keel_step_systems(node, systems); i-- > 0;) {
+        KEEL_TRY(use_resources(finder, &systems[i]->access.writes, KEEL_USE_WRITE));
+        KEEL_TRY(use_resources(finder, &systems[i]->access.reads, KEEL_USE_READ));
+        KEEL_TRY(use_resources(finder, &systems[i]->access.emits, KEEL_USE_EMIT));
     }
     for (uint32_t i = 0; i < node->gates.count; i++)
         propose(finder, plan->gates.items[node->gates.first + i]);

@@ -53,7 +53,7 @@ keel_status keel_plan_get_step(const keel_plan *plan, size_t index, keel_step *s
     *step = (keel_step){.kind = node->kind,
                         .name = node->name,
                         .split = node->kind == KEEL_STEP_SYSTEM &&
-                                 keel_actor_is_split(node->item->actor),
+                                 keel_system_state_is_split(node->item->system),
                         .main_thread = node->main_thread,
                         .outcome = node->outcome,
                         .seconds = node->cost.elapsed * SECONDS_PER_NANOSECOND,
@@ -84,13 +84,13 @@ static keel_use_kind use_of(const keel_plan_node *node, size_t resource, bool *a
         (delivered->resource == resource || (resource && delivered->hook_resource == resource)))
         return KEEL_USE_WRITE;
     keel_use_kind use = KEEL_USE_END;
-    keel_actor *actors[2];
-    for (size_t i = keel_step_actors(node, actors); i-- > 0;) {
-        if (keel_bitset_has_inline(&actors[i]->access.writes, resource))
+    keel_system_state *systems[2];
+    for (size_t i = keel_step_systems(node, systems); i-- > 0;) {
+        if (keel_bitset_has_inline(&systems[i]->access.writes, resource))
             return KEEL_USE_WRITE;
-        if (keel_bitset_has_inline(&actors[i]->access.reads, resource))
+        if (keel_bitset_has_inline(&systems[i]->access.reads, resource))
             use = KEEL_USE_READ;
-        *also_emits |= keel_bitset_has_inline(&actors[i]->access.emits, resource);
+        *also_emits |= keel_bitset_has_inline(&systems[i]->access.emits, resource);
     }
     return use == KEEL_USE_END && *also_emits ? KEEL_USE_EMIT : use;
 }
@@ -140,14 +140,15 @@ static void refine_write(const keel_plan_node *node, const keel_storage *storage
 {
     if (*use != KEEL_USE_WRITE || !storage || node->kind != KEEL_STEP_SYSTEM)
         return;
-    const keel_actor *actor = node->item->actor;
-    if (keel_bitset_has_inline(&actor->rights.edits, storage->resource))
+    const keel_system_state *system = node->item->system;
+    if (keel_bitset_has_inline(&system->declared.edits, storage->resource))
         *use = KEEL_USE_EDIT;
-    if (keel_bitset_has_inline(&actor->rights.writes, storage->resource) || !storage->groups.count)
+    if (keel_bitset_has_inline(&system->declared.writes, storage->resource) ||
+        !storage->groups.count)
         return;
-    const keel_state *state = actor->first.state;
-    for (size_t i = 0; i < actor->uses.count && !*grouped_with; i++) {
-        const keel_use *declared = &actor->uses.items[i];
+    const keel_state *state = system->first.state;
+    for (size_t i = 0; i < system->uses.count && !*grouped_with; i++) {
+        const keel_use *declared = &system->uses.items[i];
         if (declared->kind == KEEL_USE_EDIT &&
             is_grouped_with(keel_state_find(state, declared->type), storage, &node->plan->created,
                             state))

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-/* Snapshots know an actor by its workload and name, so no system's name may end like these. */
+/* Snapshots know a system by its workload and name, so no system's name may end like these. */
 static const char condition_suffix[] = " (condition)";
 static const char set_suffix[] = " (set)";
 
@@ -63,12 +63,13 @@ static keel_status init_rules(keel_item *item, keel_state *state, const char *sc
     bool is_set = item->kind == KEEL_ITEM_SET;
     if (is_set ? !keel_condition_is_set(when) : !when->not_empty && !when->test)
         return KEEL_OK;
-    char asker_name[KEEL_MAX_NAME + sizeof condition_suffix];
-    snprintf(asker_name, sizeof asker_name, "%s%s", name, is_set ? set_suffix : condition_suffix);
+    char condition_name[KEEL_MAX_NAME + sizeof condition_suffix];
+    snprintf(condition_name, sizeof condition_name, "%s%s", name,
+             is_set ? set_suffix : condition_suffix);
     const keel_system_desc reads = {
         .user = rules->user, .view = item->when.not_empty, .uses = when->uses};
-    const keel_actor_desc asker = {scope, asker_name, NULL, &reads, true};
-    return keel_actor_create(state, &asker, &item->asker);
+    const keel_system_state_desc condition = {scope, condition_name, NULL, &reads, true};
+    return keel_system_state_create(state, &condition, &item->condition);
 }
 
 static bool ends_with(const char *text, const char *suffix)
@@ -96,8 +97,8 @@ keel_status keel_item_init_system(keel_item *item, keel_state *state, const char
                                  .main_thread = desc->main_thread};
     KEEL_TRY(init_rules(item, state, scope, name, &rules));
     KEEL_TRY(copy_names(&item->labels, &state->allocator, desc->labels, name));
-    const keel_actor_desc actor = {scope, name, run, desc, false};
-    KEEL_TRY(keel_actor_create(state, &actor, &item->actor));
+    const keel_system_state_desc system = {scope, name, run, desc, false};
+    KEEL_TRY(keel_system_state_create(state, &system, &item->system));
     item->user = desc->user;
     item->cleanup = desc->cleanup;
     return KEEL_OK;
@@ -115,18 +116,18 @@ keel_status keel_item_init_set(keel_item *item, keel_state *state, const char *s
 
 void keel_item_release(keel_item *item, keel_state *state)
 {
-    if (item->actor)
-        keel_actor_destroy(item->actor);
-    if (item->asker)
-        keel_actor_destroy(item->asker);
+    if (item->system)
+        keel_system_state_destroy(item->system);
+    if (item->condition)
+        keel_system_state_destroy(item->condition);
     release_names(&item->labels, &state->allocator);
     release_names(&item->before, &state->allocator);
     release_names(&item->after, &state->allocator);
     release_names(&item->needs, &state->allocator);
     keel_string_release(&state->allocator, item->name);
     if (item->cleanup) {
-        keel_power power = keel_ctx_suspend(&state->root);
+        keel_access_mode mode = keel_ctx_suspend(&state->root);
         item->cleanup(item->user);
-        state->root.power = power;
+        state->root.mode = mode;
     }
 }

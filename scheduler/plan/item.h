@@ -16,17 +16,17 @@ typedef enum keel_item_kind {
 
 typedef KEEL_ARRAY(const char *) keel_names;
 
-/* The `phase` of the actor that keeps an item's turns: this bit, and the turns left to skip. */
+/* The `phase` of the system that keeps an item's turns: this bit, and the turns left to skip. */
 #define KEEL_PHASE_DONE ((uint64_t)1 << 63)
 
 typedef struct keel_item {
     keel_item_kind kind;
     keel_outcome outcome;
     bool disabled, main_thread;
-    const char *name;  /* A set's is its label. */
-    keel_actor *actor; /* A system's. */
+    const char *name;          /* A set's is its label. */
+    keel_system_state *system; /* A system's. */
     /* Asks the condition. A system needs one only for a view or a test; a set, for any. */
-    keel_actor *asker;
+    keel_system_state *condition;
     keel_condition when;             /* With its view registered and no `uses`. */
     const keel_view_record *awaited; /* That view, or null. */
     const keel_error *failure;       /* If `outcome` says that it failed. */
@@ -55,8 +55,8 @@ static inline bool keel_condition_is_set(const keel_condition *when)
 /* Whether it will stay idle until the user steps in. */
 static inline bool keel_item_is_dormant(const keel_item *item)
 {
-    const keel_actor *keeper = item->actor ? item->actor : item->asker;
-    return item->disabled || (item->when.once && (keeper->phase & KEEL_PHASE_DONE));
+    const keel_system_state *section = item->system ? item->system : item->condition;
+    return item->disabled || (item->when.once && (section->phase & KEEL_PHASE_DONE));
 }
 
 #endif

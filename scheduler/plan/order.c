@@ -139,7 +139,7 @@ static keel_status resolve(const keel_order *order, const keel_item *item, const
     /* The first label is the name of the workload that is being planned. */
     return KEEL_FAIL(KEEL_ERROR_MISSING,
                      "%s '%s' %s '%s', but no system in workload '%s' has that name or label",
-                     item->actor ? "system" : "set", item->name, relation, name,
+                     item->system ? "system" : "set", item->name, relation, name,
                      order->labels.items[0].name);
 }
 

@@ -7,7 +7,7 @@ void keel_plan_release(keel_plan *plan, const keel_allocator *allocator)
     for (size_t i = 0; i < plan->nodes.count; i++)
         KEEL_ARRAY_RELEASE(allocator, &plan->nodes.items[i].pieces);
     KEEL_ARRAY_RELEASE(allocator, &plan->nodes);
-    KEEL_ARRAY_RELEASE(allocator, &plan->actors);
+    KEEL_ARRAY_RELEASE(allocator, &plan->systems);
     KEEL_ARRAY_RELEASE(allocator, &plan->errors);
     KEEL_ARRAY_RELEASE(allocator, &plan->reductions);
     KEEL_ARRAY_RELEASE(allocator, &plan->uniques);
@@ -37,9 +37,9 @@ bool keel_plan_is_current(keel_plan *plan)
 
 static keel_status refresh_item(const keel_item *item)
 {
-    if (item->actor)
-        KEEL_TRY(keel_actor_refresh(item->actor));
-    return item->asker ? keel_actor_refresh(item->asker) : KEEL_OK;
+    if (item->system)
+        KEEL_TRY(keel_system_state_refresh(item->system));
+    return item->condition ? keel_system_state_refresh(item->condition) : KEEL_OK;
 }
 
 static keel_status build(keel_plan *plan, keel_state *state)
@@ -93,19 +93,20 @@ static keel_status check_each_step(keel_plan *plan, const keel_state *state, boo
         const keel_plan_node *node = &plan->nodes.items[i];
         if (commands && node->kind == KEEL_STEP_FLUSH)
             break; /* It may create any. */
-        keel_actor *actors[2];
-        size_t count = keel_step_actors(node, actors);
+        keel_system_state *systems[2];
+        size_t count = keel_step_systems(node, systems);
         if (count && node->item->when.once)
             *lasting = false;
         if (!count || keel_item_is_dormant(node->item))
             continue;
         if (keel_step_is_exclusive(node))
             break; /* So may this. */
-        commands |= actors[0]->rights.commands;
+        commands |= systems[0]->declared.commands;
         KEEL_TRY(excuse_awaited(plan, state, node->item->awaited));
-        KEEL_TRY(keel_bitset_add_all(&plan->created, &state->allocator, &actors[0]->rights.edits));
+        KEEL_TRY(
+            keel_bitset_add_all(&plan->created, &state->allocator, &systems[0]->declared.edits));
         for (size_t k = 0; k < count; k++)
-            KEEL_TRY(keel_actor_check_uniques(actors[k], &plan->created));
+            KEEL_TRY(keel_system_state_check_uniques(systems[k], &plan->created));
     }
     return KEEL_OK;
 }

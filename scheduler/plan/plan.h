@@ -46,8 +46,9 @@ typedef struct keel_cost {
 /* A step. The fields are in cache lines by who touches them. */
 typedef struct keel_plan_node {
     /* Read by every run. */
-    _Alignas(KEEL_CACHE_LINE) keel_actor *plain; /* The system, if it has no condition or gate. */
-    keel_item *item;                             /* Of a system or a condition. */
+    _Alignas(KEEL_CACHE_LINE)
+        keel_system_state *plain; /* The system, if it has no condition or gate. */
+    keel_item *item;              /* Of a system or a condition. */
     keel_parallel parallel;
     keel_plan *plan;
     keel_extent later; /* In `successors`. */
@@ -66,7 +67,7 @@ typedef struct keel_plan_node {
     uint32_t first_earlier;          /* In `predecessors`. */
     uint32_t point;                  /* In the order, or KEEL_NONE. */
     keel_extent gates;               /* In `gates`: the conditions of a system's sets. */
-    keel_extent actors;              /* In `actors`: whose output a delivery or a flush takes. */
+    keel_extent systems;             /* In `systems`: whose output a delivery or a flush takes. */
     keel_storage *storage;           /* What a delivery delivers. */
     const keel_error *failure;       /* If `outcome` says that it failed. */
     keel_error *own_failure;         /* Room for that of a delivery or a flush. */
@@ -106,7 +107,7 @@ struct keel_plan {
     keel_numbers predecessors; /* Each node's ascend. */
     keel_numbers gates;
     keel_numbers conditions; /* The nodes of that kind. */
-    KEEL_ARRAY(keel_actor *) actors;
+    KEEL_ARRAY(keel_system_state *) systems;
     KEEL_ARRAY(keel_error) errors;
     keel_storages reductions; /* Those that it emits. */
     uint32_t chain_from;      /* From here on, each step waits for the one before. */
@@ -141,20 +142,20 @@ void keel_plan_release(keel_plan *plan, const keel_allocator *allocator);
 keel_status keel_plan_make_steps(keel_plan *plan, keel_state *state);
 keel_status keel_plan_make_edges(keel_plan *plan, const keel_state *state);
 
-/* Fills `actors` with the step's system and asker, where it has them, and returns how many. */
-static inline size_t keel_step_actors(const keel_plan_node *node, keel_actor *actors[2])
+/* Fills `systems` with the step's system and condition, where it has them, and returns how many. */
+static inline size_t keel_step_systems(const keel_plan_node *node, keel_system_state *systems[2])
 {
     size_t count = 0;
-    if (node->item && node->item->actor)
-        actors[count++] = node->item->actor;
-    if (node->item && node->item->asker)
-        actors[count++] = node->item->asker;
+    if (node->item && node->item->system)
+        systems[count++] = node->item->system;
+    if (node->item && node->item->condition)
+        systems[count++] = node->item->condition;
     return count;
 }
 
 static inline bool keel_step_is_exclusive(const keel_plan_node *node)
 {
-    return node->kind == KEEL_STEP_SYSTEM && node->item->actor->access.exclusive;
+    return node->kind == KEEL_STEP_SYSTEM && node->item->system->access.exclusive;
 }
 
 /* Whether it follows all earlier steps and precedes all later ones. */

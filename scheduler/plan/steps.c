@@ -35,19 +35,19 @@ static keel_status add_node(layout *lay, keel_step_kind kind, const char *name,
 
 /* Gives the newest node the systems from step `first` on that have output: for the resource of its
  * storage if it has one, or else of any kind. */
-static keel_status list_actors(layout *lay, keel_plan_node *node, uint32_t first)
+static keel_status list_systems(layout *lay, keel_plan_node *node, uint32_t first)
 {
     keel_plan *plan = lay->plan;
-    node->actors.first = (uint32_t)plan->actors.count;
+    node->systems.first = (uint32_t)plan->systems.count;
     for (const keel_plan_node *at = &plan->nodes.items[first]; at < node; at++) {
-        keel_actor *actor = at->kind == KEEL_STEP_SYSTEM ? at->item->actor : NULL;
-        if (!actor || !keel_actor_has_output(actor) ||
+        keel_system_state *system = at->kind == KEEL_STEP_SYSTEM ? at->item->system : NULL;
+        if (!system || !keel_system_state_has_output(system) ||
             (node->storage &&
-             !keel_bitset_has_inline(&actor->access.emits, node->storage->resource)))
+             !keel_bitset_has_inline(&system->access.emits, node->storage->resource)))
             continue;
-        if (!KEEL_ARRAY_PUSH(lay->allocator, &plan->actors, actor))
+        if (!KEEL_ARRAY_PUSH(lay->allocator, &plan->systems, system))
             return KEEL_ERROR_MEMORY;
-        node->actors.count++;
+        node->systems.count++;
     }
     return KEEL_OK;
 }
@@ -78,10 +78,10 @@ static keel_status collect_due(layout *lay, const keel_access *access)
 static keel_status add_deliveries_for(layout *lay, const keel_item *item)
 {
     lay->due.count = 0;
-    if (item->actor)
-        KEEL_TRY(collect_due(lay, &item->actor->access));
-    if (item->asker)
-        KEEL_TRY(collect_due(lay, &item->asker->access));
+    if (item->system)
+        KEEL_TRY(collect_due(lay, &item->system->access));
+    if (item->condition)
+        KEEL_TRY(collect_due(lay, &item->condition->access));
     if (lay->due.count > 1)
         qsort((void *)lay->due.items, lay->due.count, sizeof(keel_storage *), compare_names);
     for (size_t i = 0; i < lay->due.count; i++) {
@@ -89,15 +89,15 @@ static keel_status add_deliveries_for(layout *lay, const keel_item *item)
         keel_plan_node *node;
         KEEL_TRY(add_node(lay, KEEL_STEP_DELIVERY, storage->type->name, &node));
         node->storage = storage;
-        KEEL_TRY(list_actors(lay, node, lay->first_emitter[storage->resource]));
+        KEEL_TRY(list_systems(lay, node, lay->first_emitter[storage->resource]));
     }
     return KEEL_OK;
 }
 
-static keel_status note_emits(layout *lay, const keel_actor *actor)
+static keel_status note_emits(layout *lay, const keel_system_state *system)
 {
-    for (size_t i = 0; i < actor->rights.emits.count; i++) {
-        keel_storage *storage = actor->rights.emits.items[i];
+    for (size_t i = 0; i < system->declared.emits.count; i++) {
+        keel_storage *storage = system->declared.emits.items[i];
         if (!keel_bitset_has_inline(&lay->undelivered, storage->resource))
             lay->first_emitter[storage->resource] = (uint32_t)lay->plan->nodes.count - 1;
         KEEL_TRY(keel_bitset_add(&lay->undelivered, lay->allocator, storage->resource));
@@ -134,16 +134,17 @@ static keel_status note_uniques(layout *lay, const keel_access *access)
 static keel_status add_item(layout *lay, keel_item *item, uint32_t point, keel_plan_node **node)
 {
     KEEL_TRY(add_deliveries_for(lay, item));
-    KEEL_TRY(add_node(lay, item->actor ? KEEL_STEP_SYSTEM : KEEL_STEP_CONDITION, item->name, node));
+    KEEL_TRY(
+        add_node(lay, item->system ? KEEL_STEP_SYSTEM : KEEL_STEP_CONDITION, item->name, node));
     (*node)->item = item;
     (*node)->point = point;
     (*node)->main_thread = item->main_thread;
-    if (item->asker)
-        KEEL_TRY(note_uniques(lay, &item->asker->access));
-    if (!item->actor)
+    if (item->condition)
+        KEEL_TRY(note_uniques(lay, &item->condition->access));
+    if (!item->system)
         return KEEL_OK;
-    KEEL_TRY(note_uniques(lay, &item->actor->access));
-    return note_emits(lay, item->actor);
+    KEEL_TRY(note_uniques(lay, &item->system->access));
+    return note_emits(lay, item->system);
 }
 
 /* Makes the set's condition, if it has one, a gate of the system that is about to be added. */
@@ -151,7 +152,7 @@ static keel_status add_gate(layout *lay, uint32_t set_number)
 {
     keel_plan *plan = lay->plan;
     const keel_set *set = &plan->order.sets.items[set_number];
-    if (!set->item->asker)
+    if (!set->item->condition)
         return KEEL_OK;
     if (!lay->node_of_set[set_number]) {
         keel_plan_node *node;
@@ -185,7 +186,7 @@ static keel_status add_system(layout *lay, uint32_t point)
     node->main_thread |= main_thread;
     node->gates = (keel_extent){first_gate, (uint32_t)plan->gates.count - first_gate};
     if (!node->gates.count && !keel_condition_is_set(&entry->item->when))
-        node->plain = entry->item->actor;
+        node->plain = entry->item->system;
     return KEEL_OK;
 }
 
@@ -193,7 +194,7 @@ static keel_status add_flush(layout *lay)
 {
     keel_plan_node *node;
     KEEL_TRY(add_node(lay, KEEL_STEP_FLUSH, "flush", &node));
-    KEEL_TRY(list_actors(lay, node, lay->after_flush));
+    KEEL_TRY(list_systems(lay, node, lay->after_flush));
     lay->after_flush = (uint32_t)lay->plan->nodes.count;
     keel_bitset_clear(&lay->undelivered);
     return KEEL_OK;

@@ -46,8 +46,8 @@ static void free_workload(keel_workload *workload)
 static void destroy_scheduler(keel_state *state)
 {
     keel_scheduler *scheduler = state->extensions[KEEL_EXTENSION_SCHEDULER].data;
-    if (scheduler->team)
-        scheduler->destroy_team(scheduler->team);
+    if (scheduler->executor)
+        scheduler->destroy_executor(scheduler->executor);
     for (size_t i = 0; i < scheduler->workloads.count; i++)
         free_workload(scheduler->workloads.items[i]);
     KEEL_ARRAY_RELEASE(&state->allocator, &scheduler->workloads);
@@ -215,7 +215,7 @@ static keel_status append(keel_workload *workload, keel_item *item, keel_status 
                       workload->name, KEEL_MAX_SYSTEMS);
     if (status == KEEL_OK && item->name && find_item(workload, item->kind, item->name))
         status = KEEL_FAIL(KEEL_ERROR_CONFLICT, "workload '%s' already has a %s named '%s'",
-                           workload->name, item->actor ? "system" : "set", item->name);
+                           workload->name, item->system ? "system" : "set", item->name);
     if (status == KEEL_OK && !KEEL_ARRAY_RESERVE(allocator, &workload->items, count + 1))
         status = KEEL_ERROR_MEMORY;
     if (status == KEEL_OK && item->name)
@@ -241,10 +241,10 @@ keel_status keel_system_refuse(keel_world *world, const keel_system_desc *desc)
     keel_error_save(&refusal);
     keel_system_desc own;
     if (read_system(&own, desc) == KEEL_OK && own.cleanup) {
-        keel_power power = world ? keel_ctx_suspend(world) : KEEL_POWER_NONE;
+        keel_access_mode mode = world ? keel_ctx_suspend(world) : KEEL_MODE_NONE;
         own.cleanup(own.user);
         if (world)
-            world->power = power;
+            world->mode = mode;
     }
     return keel_error_raise(&refusal);
 }
@@ -364,12 +364,13 @@ keel_status keel_system_remove(keel_workload *workload, const char *name)
 
 static void inherit(keel_item *item, const keel_item *replaced)
 {
-    keel_actor_inherit(item->actor, replaced->actor);
-    if (item->asker)
-        keel_actor_inherit(item->asker, replaced->asker ? replaced->asker : replaced->actor);
+    keel_system_state_inherit(item->system, replaced->system);
+    if (item->condition)
+        keel_system_state_inherit(item->condition,
+                                  replaced->condition ? replaced->condition : replaced->system);
     bool same_turns =
         item->when.once == replaced->when.once && item->when.every == replaced->when.every;
-    item->actor->phase = same_turns ? replaced->actor->phase : 0;
+    item->system->phase = same_turns ? replaced->system->phase : 0;
     item->disabled = replaced->disabled;
 }
 
@@ -423,7 +424,7 @@ keel_status keel_system_get_counters(keel_workload *workload, const char *name,
     const keel_view_record *record = view ? keel_view_record_of(view) : NULL;
     if (view && !record)
         return keel_error_status();
-    *counters =
-        record ? keel_actor_view_counters(item->actor, record) : keel_actor_counters(item->actor);
+    *counters = record ? keel_system_state_view_counters(item->system, record)
+                       : keel_system_state_counters(item->system);
     return KEEL_OK;
 }

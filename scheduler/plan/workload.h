@@ -11,8 +11,8 @@ typedef struct keel_scheduler {
     uint64_t toggles; /* Rises when a system is enabled. */
     uint64_t walks;   /* Marks the workloads that one walk has met. */
     /* The executor's. */
-    struct keel_team *team;
-    void (*destroy_team)(struct keel_team *team);
+    struct keel_executor *executor;
+    void (*destroy_executor)(struct keel_executor *executor);
 } keel_scheduler;
 
 /* Keeps a workload's runs for reports. */

@@ -18,7 +18,7 @@ static const char *truth(bool value)
 
 static keel_number_text nanoseconds(double seconds)
 {
-    return keel_decimal(seconds / KEEL_NANOSECOND, 0);
+    return keel_csv_number(seconds / KEEL_NANOSECOND, 0);
 }
 
 /* `lead` is all that goes before the string. */
@@ -47,13 +47,13 @@ static void write_times(keel_output *out, const keel_step_report *step, bool per
 {
     keel_output_print(out, ",\"elapsed_ns\":%s,\"work_ns\":%s,\"path_ns\":%s,\"slices\":%s",
                       nanoseconds(step->seconds).text, nanoseconds(step->work_seconds).text,
-                      nanoseconds(step->path_seconds).text, keel_decimal(step->slices, 1).text);
+                      nanoseconds(step->path_seconds).text, keel_csv_number(step->slices, 1).text);
     keel_output_print(out, ",\"critical\":%s", truth(step->critical));
     if (!perf)
         return;
     for (size_t i = 0; i < KEEL_PERF_EVENTS; i++)
         keel_output_print(out, "%s\"%s\":%s", i ? "," : ",\"perf\":{", keel_perf_event_names[i],
-                          step->perf[i] < 0 ? "null" : keel_decimal(step->perf[i], 2).text);
+                          step->perf[i] < 0 ? "null" : keel_csv_number(step->perf[i], 2).text);
     keel_output_print(out, "}");
 }
 
@@ -74,7 +74,7 @@ static void write_steps(keel_output *out, const keel_summary *summary)
         if (summary->steps)
             write_times(out, &summary->steps[i], summary->takes.perf);
         if (step.kind == KEEL_STEP_SYSTEM)
-            write_counters(out, keel_actor_counters(plan->nodes.items[i].item->actor));
+            write_counters(out, keel_system_state_counters(plan->nodes.items[i].item->system));
         keel_output_print(out, "}");
     }
     keel_output_print(out, "]");
@@ -159,7 +159,7 @@ static void write_recording(keel_output *out, const keel_summary *summary)
     for (unsigned i = 0; i < KEEL_PREDICTIONS; i++)
         keel_output_print(out, "%s{\"cores\":%u,\"elapsed_ns\":%s,\"speedup\":%s}", separator(i),
                           1U << i, nanoseconds(summary->predictions[i].seconds).text,
-                          keel_decimal(summary->predictions[i].speedup, 3).text);
+                          keel_csv_number(summary->predictions[i].speedup, 3).text);
     keel_output_print(out, "]");
     write_timelines(out, takes);
 }

@@ -36,7 +36,7 @@ static keel_number_text with_unit(double value, int decimals, const char *unit)
     return number;
 }
 
-keel_number_text keel_decimal(double value, int decimals)
+keel_number_text keel_csv_number(double value, int decimals)
 {
     return with_unit(value, decimals, "");
 }
@@ -67,9 +67,9 @@ static void flush(keel_output *out)
     if (out->count && out->error.status == KEEL_OK) {
         keel_error_save(&out->error);
         keel_error_set(KEEL_ERROR_IO, "the report's write function failed");
-        keel_power power = keel_ctx_suspend(out->world);
+        keel_access_mode mode = keel_ctx_suspend(out->world);
         keel_status status = out->write(out->user, out->buffer, out->count);
-        out->world->power = power;
+        out->world->mode = mode;
         if (status == KEEL_OK)
             keel_error_raise(&out->error);
         out->error.status = KEEL_OK;

@@ -26,7 +26,7 @@ typedef struct keel_number_text {
 } keel_number_text;
 
 /* `value` is not negative, and `decimals` is at most 3. */
-keel_number_text keel_decimal(double value, int decimals);
+keel_number_text keel_csv_number(double value, int decimals);
 
 /* Three figures and a unit, such as "12.3 us". */
 keel_number_text keel_duration(double seconds);

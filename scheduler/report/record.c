@@ -26,7 +26,7 @@ typedef struct tally {
 typedef struct recording {
     keel_recorder recorder;
     keel_workload *workload;
-    keel_team *team;
+    keel_executor *executor;
     const keel_allocator *allocator;
     keel_run_hooks displaced; /* The world's own, during a run. */
     bool on, ready;
@@ -105,9 +105,10 @@ static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
 /* The clocks of two processors can differ a little, so each span is held within its parent. */
 static keel_span convert(const recording *self, keel_span span, keel_span parent)
 {
-    span.start = clamp((uint64_t)keel_team_nanoseconds(self->team, self->origin, span.start),
-                       parent.start, parent.end);
-    span.end = clamp((uint64_t)keel_team_nanoseconds(self->team, self->origin, span.end),
+    span.start =
+        clamp((uint64_t)keel_executor_nanoseconds(self->executor, self->origin, span.start),
+              parent.start, parent.end);
+    span.end = clamp((uint64_t)keel_executor_nanoseconds(self->executor, self->origin, span.end),
                      span.start, parent.end);
     return span;
 }
@@ -184,7 +185,7 @@ static void before_run(keel_recorder *recorder)
     recording *self = (recording *)recorder;
     if (!self->on)
         return;
-    keel_run_hooks *hooks = &self->team->hooks;
+    keel_run_hooks *hooks = &self->executor->hooks;
     self->displaced = *hooks;
     self->workload->plan.span = (keel_span){0};
     self->ready = !self->meters || clear_tallies(self);
@@ -201,7 +202,7 @@ static void after_run(keel_recorder *recorder)
     recording *self = (recording *)recorder;
     if (!self->on)
         return;
-    self->team->hooks = self->displaced;
+    self->executor->hooks = self->displaced;
     if (!self->workload->plan.span.end) /* The run never began. */
         return;
     keel_error latest;
@@ -233,9 +234,9 @@ static void destroy(keel_recorder *recorder)
     KEEL_FREE(self->allocator, recording, self, 1);
 }
 
-static unsigned threads_of(const keel_team *team)
+static unsigned threads_of(const keel_executor *executor)
 {
-    return team->pool ? keel_pool_threads(team->pool) : 1;
+    return executor->pool ? keel_pool_threads(executor->pool) : 1;
 }
 
 keel_status keel_report_start(keel_workload *workload, const keel_report_desc *desc)
@@ -246,21 +247,21 @@ keel_status keel_report_start(keel_workload *workload, const keel_report_desc *d
     if (options.runs > KEEL_MAX_REPORT_RUNS)
         return KEEL_FAIL(KEEL_ERROR_LIMIT, "a report keeps at most %d runs, not %zu",
                          KEEL_MAX_REPORT_RUNS, options.runs);
-    keel_team *team = keel_team_of(workload->scheduler);
-    if (!team)
+    keel_executor *executor = keel_executor_of(workload->scheduler);
+    if (!executor)
         return keel_error_status();
-    const keel_allocator *allocator = &team->state->allocator;
+    const keel_allocator *allocator = &executor->state->allocator;
     recording *self = KEEL_NEW(allocator, recording, 1);
     if (!self)
         return KEEL_ERROR_MEMORY;
     *self = (recording){.recorder = {before_run, after_run, destroy},
                         .workload = workload,
-                        .team = team,
+                        .executor = executor,
                         .allocator = allocator,
                         .on = true,
                         .origin = keel_ticks_now(),
                         .capacity = options.runs ? options.runs : DEFAULT_RUNS,
-                        .threads = threads_of(team)};
+                        .threads = threads_of(executor)};
     self->ring = KEEL_NEW(allocator, keel_take, self->capacity);
     self->meters = options.perf ? KEEL_NEW(allocator, meter, self->threads) : NULL;
     if (!self->ring || (options.perf && !self->meters)) {

@@ -47,7 +47,7 @@ static inline const keel_take *keel_take_at(const keel_takes *takes, size_t inde
 
 static inline bool keel_step_is_split(const keel_plan_node *node)
 {
-    return node->kind == KEEL_STEP_SYSTEM && keel_actor_is_split(node->item->actor);
+    return node->kind == KEEL_STEP_SYSTEM && keel_system_state_is_split(node->item->system);
 }
 
 static inline bool keel_part_is_slice(const keel_span *part)

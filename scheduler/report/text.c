@@ -48,7 +48,7 @@ static void write_times(keel_output *out, const keel_summary *summary)
         keel_output_print(out, "%9s %9s %9s %7s  %c ", keel_duration(step->seconds).text,
                           keel_duration(step->work_seconds).text,
                           keel_duration(step->path_seconds).text,
-                          keel_decimal(step->slices, 0).text, step->critical ? '*' : ' ');
+                          keel_csv_number(step->slices, 0).text, step->critical ? '*' : ' ');
         keel_output_step(out, &takes->plan->nodes.items[i]);
         keel_output_print(out, "\n");
     }
@@ -67,7 +67,8 @@ static void write_perf(keel_output *out, const keel_summary *summary)
     for (size_t i = 0; i < summary->takes.plan->nodes.count; i++) {
         for (size_t k = 0; k < KEEL_PERF_EVENTS; k++) {
             double count = summary->steps[i].perf[k];
-            keel_output_print(out, "%14s", count < 0 ? "unavailable" : keel_decimal(count, 1).text);
+            keel_output_print(out, "%14s",
+                              count < 0 ? "unavailable" : keel_csv_number(count, 1).text);
         }
         keel_output_print(out, "  ");
         keel_output_step(out, &summary->takes.plan->nodes.items[i]);
@@ -83,7 +84,7 @@ static void write_predictions(keel_output *out, const keel_summary *summary)
     for (unsigned i = 0; i < KEEL_PREDICTIONS; i++)
         keel_output_print(out, "%9u %9s %8sx\n", 1U << i,
                           keel_duration(summary->predictions[i].seconds).text,
-                          keel_decimal(summary->predictions[i].speedup, 2).text);
+                          keel_csv_number(summary->predictions[i].speedup, 2).text);
 }
 
 void keel_write_text(keel_output *out, const keel_summary *summary)

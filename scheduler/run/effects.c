@@ -85,9 +85,9 @@ static keel_status add_writes(const listing *list, const keel_bitset *writes)
     for (size_t i = 0; i < state->storages.count; i++)
         if (!writes || keel_bitset_has_inline(writes, state->storages.items[i]->resource))
             KEEL_TRY(add_storage(list, state->storages.items[i]));
-    for (const keel_keeper *const *keeper = keel_keepers; !writes && *keeper; keeper++)
-        if ((*keeper)->hash)
-            KEEL_TRY(add(list, (*keeper)->name, NULL, (*keeper)->hash(state)));
+    for (const keel_section *const *section = keel_sections; !writes && *section; section++)
+        if ((*section)->hash)
+            KEEL_TRY(add(list, (*section)->name, NULL, (*section)->hash(state)));
     return KEEL_OK;
 }
 
@@ -112,19 +112,19 @@ static keel_status chain_commands(const listing *list, const keel_bytes *queue, 
     return KEEL_OK;
 }
 
-static keel_status add_output(const listing *list, const keel_actor *actor)
+static keel_status add_output(const listing *list, const keel_system_state *system)
 {
-    for (size_t i = 0; i < actor->rights.emits.count; i++) {
-        const keel_storage *storage = actor->rights.emits.items[i];
+    for (size_t i = 0; i < system->declared.emits.count; i++) {
+        const keel_storage *storage = system->declared.emits.items[i];
         uint64_t hash = 0;
-        for (size_t k = 0; k < actor->contexts.count && !keel_storage_is_local(storage); k++)
+        for (size_t k = 0; k < system->contexts.count && !keel_storage_is_local(storage); k++)
             KEEL_TRY(chain_events(list, storage->type,
-                                  &actor->contexts.items[k]->outboxes[i].entries, &hash));
+                                  &system->contexts.items[k]->outboxes[i].entries, &hash));
         KEEL_TRY(add(list, "what it emitted of ", storage->type, hash));
     }
     uint64_t hash = 0;
-    for (size_t k = 0; k < actor->contexts.count; k++)
-        KEEL_TRY(chain_commands(list, &actor->contexts.items[k]->queue.bytes, &hash));
+    for (size_t k = 0; k < system->contexts.count; k++)
+        KEEL_TRY(chain_commands(list, &system->contexts.items[k]->queue.bytes, &hash));
     return add(list, "its commands", NULL, hash);
 }
 
@@ -141,7 +141,7 @@ keel_status keel_step_list_effects(const keel_plan_node *node, keel_state *state
         return add_writes(&list, NULL);
     if (node->kind != KEEL_STEP_SYSTEM)
         return KEEL_OK;
-    const keel_actor *actor = node->item->actor;
-    KEEL_TRY(add_writes(&list, actor->access.exclusive ? NULL : &actor->access.writes));
-    return add_output(&list, actor);
+    const keel_system_state *system = node->item->system;
+    KEEL_TRY(add_writes(&list, system->access.exclusive ? NULL : &system->access.writes));
+    return add_output(&list, system);
 }

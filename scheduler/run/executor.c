@@ -17,26 +17,26 @@ enum {
     RUNS_AFTER_FAILED_START = 1024
 };
 
-static void destroy_team(keel_team *team)
+static void destroy_executor(keel_executor *executor)
 {
-    if (team->pool)
-        keel_pool_return(team->pool);
-    if (!team->state->options.pool)
-        keel_pool_destroy(team->pool);
-    KEEL_FREE(&team->state->allocator, keel_team, team, 1);
+    if (executor->pool)
+        keel_pool_return(executor->pool);
+    if (!executor->state->options.pool)
+        keel_pool_destroy(executor->pool);
+    KEEL_FREE(&executor->state->allocator, keel_executor, executor, 1);
 }
 
-static keel_status find_pool(keel_team *team)
+static keel_status find_pool(keel_executor *executor)
 {
-    const keel_world_desc *options = &team->state->options;
-    team->cores = 1;
+    const keel_world_desc *options = &executor->state->options;
+    executor->cores = 1;
     keel_pool *pool = options->pool;
     if (!pool) {
         unsigned threads = options->threads ? options->threads : keel_default_threads();
         if (threads == 1)
             return KEEL_OK;
-        pool = keel_pool_create(
-            KEEL_DESC(keel_pool_desc, .threads = threads, .allocator = &team->state->allocator));
+        pool = keel_pool_create(KEEL_DESC(keel_pool_desc, .threads = threads,
+                                          .allocator = &executor->state->allocator));
         if (!pool)
             return keel_error_status();
         if (options->force_sharing)
@@ -44,28 +44,28 @@ static keel_status find_pool(keel_team *team)
     }
     if (keel_pool_threads(pool) > 1) {
         keel_pool_borrow(pool);
-        team->pool = pool;
-        team->cores = keel_pool_cores(pool);
+        executor->pool = pool;
+        executor->cores = keel_pool_cores(pool);
     }
     return KEEL_OK;
 }
 
-keel_team *keel_team_of(keel_scheduler *scheduler)
+keel_executor *keel_executor_of(keel_scheduler *scheduler)
 {
-    if (scheduler->team)
-        return scheduler->team;
-    keel_team *team = KEEL_NEW(&scheduler->state->allocator, keel_team, 1);
-    if (!team)
+    if (scheduler->executor)
+        return scheduler->executor;
+    keel_executor *executor = KEEL_NEW(&scheduler->state->allocator, keel_executor, 1);
+    if (!executor)
         return NULL;
-    team->state = scheduler->state;
-    team->tick_nanoseconds = keel_tick_nanoseconds();
-    if (find_pool(team) != KEEL_OK) {
-        destroy_team(team);
+    executor->state = scheduler->state;
+    executor->tick_nanoseconds = keel_tick_nanoseconds();
+    if (find_pool(executor) != KEEL_OK) {
+        destroy_executor(executor);
         return NULL;
     }
-    scheduler->team = team;
-    scheduler->destroy_team = destroy_team;
-    return team;
+    scheduler->executor = executor;
+    scheduler->destroy_executor = destroy_executor;
+    return executor;
 }
 
 keel_run_hooks *keel_world_run_hooks(keel_world *world)
@@ -73,59 +73,61 @@ keel_run_hooks *keel_world_run_hooks(keel_world *world)
     if (keel_world_check_idle(world, "change how a world's runs are watched") != KEEL_OK)
         return NULL;
     keel_scheduler *scheduler = keel_scheduler_of(world->state);
-    keel_team *team = scheduler ? keel_team_of(scheduler) : NULL;
-    return team ? &team->hooks : NULL;
+    keel_executor *executor = scheduler ? keel_executor_of(scheduler) : NULL;
+    return executor ? &executor->hooks : NULL;
 }
 
-keel_status keel_team_start(keel_team *team)
+keel_status keel_executor_start(keel_executor *executor)
 {
-    KEEL_TRY(keel_pool_start(team->pool));
-    team->started = true;
+    KEEL_TRY(keel_pool_start(executor->pool));
+    executor->started = true;
     return KEEL_OK;
 }
 
 /* Small gains add up while the work comes so thick that workers, once woken, would stay awake. */
-static bool is_worth_waking(keel_team *team, double alone, double gain)
+static bool is_worth_waking(keel_executor *executor, double alone, double gain)
 {
     if (gain >= WAKE_PRICE)
         return true;
     uint64_t now = keel_ticks_now();
     uint64_t forgone = (uint64_t)gain;
-    if (now < atomic_load_explicit(&team->forgone_until, memory_order_relaxed))
-        forgone += atomic_load_explicit(&team->forgone_nanoseconds, memory_order_relaxed);
+    if (now < atomic_load_explicit(&executor->forgone_until, memory_order_relaxed))
+        forgone += atomic_load_explicit(&executor->forgone_nanoseconds, memory_order_relaxed);
     bool worth = forgone >= WAKE_PRICE;
-    atomic_store_explicit(&team->forgone_nanoseconds, worth ? 0 : forgone, memory_order_relaxed);
-    atomic_store_explicit(&team->forgone_until,
-                          now + (uint64_t)((alone + BRIEF_PAUSE) / team->tick_nanoseconds),
+    atomic_store_explicit(&executor->forgone_nanoseconds, worth ? 0 : forgone,
+                          memory_order_relaxed);
+    atomic_store_explicit(&executor->forgone_until,
+                          now + (uint64_t)((alone + BRIEF_PAUSE) / executor->tick_nanoseconds),
                           memory_order_relaxed);
     return worth;
 }
 
-static bool is_worth_starting(keel_team *team, double gain, bool novel)
+static bool is_worth_starting(keel_executor *executor, double gain, bool novel)
 {
-    if (team->runs < team->wanted_in) /* A start has failed. */
+    if (executor->runs < executor->wanted_in) /* A start has failed. */
         return false;
-    if (team->runs != team->wanted_in) {
-        team->wants = team->runs - team->wanted_in <= CLOSE_RUNS ? team->wants + 1 : 1;
-        team->wanted_in = team->runs;
+    if (executor->runs != executor->wanted_in) {
+        executor->wants =
+            executor->runs - executor->wanted_in <= CLOSE_RUNS ? executor->wants + 1 : 1;
+        executor->wanted_in = executor->runs;
     }
-    return team->wants >= WANTS_TO_START ||
-           ((novel || team->runs <= FIRST_RUNS) && gain >= START_PRICE);
+    return executor->wants >= WANTS_TO_START ||
+           ((novel || executor->runs <= FIRST_RUNS) && gain >= START_PRICE);
 }
 
-bool keel_team_enlist(keel_team *team, double alone, double gain, bool novel)
+bool keel_executor_enlist(keel_executor *executor, double alone, double gain, bool novel)
 {
-    if (gain <= 0 || team->cores == 1)
+    if (gain <= 0 || executor->cores == 1)
         return false;
-    bool awake = keel_pool_awake(team->pool) > 0;
-    if (!awake && !is_worth_waking(team, alone, gain))
+    bool awake = keel_pool_awake(executor->pool) > 0;
+    if (!awake && !is_worth_waking(executor, alone, gain))
         return false;
-    if (team->started)
+    if (executor->started)
         return true;
-    if (!awake && !is_worth_starting(team, gain, novel))
+    if (!awake && !is_worth_starting(executor, gain, novel))
         return false;
     /* Without threads the result is the same, so this failure is not the run's. */
-    if (keel_team_start(team) != KEEL_OK)
-        team->wanted_in = team->runs + RUNS_AFTER_FAILED_START;
-    return team->started;
+    if (keel_executor_start(executor) != KEEL_OK)
+        executor->wanted_in = executor->runs + RUNS_AFTER_FAILED_START;
+    return executor->started;
 }

@@ -5,7 +5,7 @@
 #include "scheduler/plan/workload.h"
 #include "scheduler/run/hooks.h"
 
-typedef struct keel_team {
+typedef struct keel_executor {
     keel_state *state;
     keel_pool *pool; /* Null for one thread. */
     unsigned cores;  /* How many of its threads can run at once. */
@@ -20,22 +20,23 @@ typedef struct keel_team {
     /* What has been lost by leaving the workers asleep since the latest pause in the work. */
     _Alignas(KEEL_CACHE_LINE) _Atomic uint64_t forgone_nanoseconds;
     _Atomic uint64_t forgone_until; /* In ticks. */
-} keel_team;
+} keel_executor;
 
-/* The world's team, made now if need be, with no thread started. Null if that fails. */
-keel_team *keel_team_of(keel_scheduler *scheduler);
+/* The world's executor, made now if need be, with no thread started. Null if that fails. */
+keel_executor *keel_executor_of(keel_scheduler *scheduler);
 
-keel_status keel_team_start(keel_team *team);
+keel_status keel_executor_start(keel_executor *executor);
 
 /* Whether to share work that takes `alone` nanoseconds on one thread, and `gain` less with workers
  * that are awake. If so, the pool has started. `novel` says that the work has not been seen before,
  * so there may be no second chance. Any thread of a run. */
-bool keel_team_enlist(keel_team *team, double alone, double gain, bool novel);
+bool keel_executor_enlist(keel_executor *executor, double alone, double gain, bool novel);
 
-static inline double keel_team_nanoseconds(const keel_team *team, uint64_t start, uint64_t end)
+static inline double keel_executor_nanoseconds(const keel_executor *executor, uint64_t start,
+                                               uint64_t end)
 {
     int64_t ticks = (int64_t)(end - start);
-    return ticks > 0 ? (double)ticks * team->tick_nanoseconds : 0;
+    return ticks > 0 ? (double)ticks * executor->tick_nanoseconds : 0;
 }
 
 #endif

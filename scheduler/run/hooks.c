@@ -14,7 +14,7 @@ enum {
 uint64_t keel_run_random(const keel_run *run, const keel_plan_node *node, uint64_t salt)
 {
     const uint64_t words[] = {run->first_tick + keel_step_index(node), salt};
-    return keel_hash_bytes(words, sizeof words, run->team->hooks.seed);
+    return keel_hash_bytes(words, sizeof words, run->executor->hooks.seed);
 }
 
 /* Mostly nothing; else a spin, a yield or, rarely, a sleep. */
@@ -29,19 +29,20 @@ static void pause_at_random(const keel_run *run, const keel_plan_node *node, uin
         sched_yield();
     } else if (kind < PAUSE_KINDS / 4) {
         uint64_t start = keel_ticks_now();
-        while (keel_team_nanoseconds(run->team, start, keel_ticks_now()) < (double)nanoseconds)
+        while (keel_executor_nanoseconds(run->executor, start, keel_ticks_now()) <
+               (double)nanoseconds)
             continue;
     }
 }
 
 static unsigned worker_of(const keel_run *run)
 {
-    return run->team->pool ? keel_pool_worker(run->team->pool) : 0;
+    return run->executor->pool ? keel_pool_worker(run->executor->pool) : 0;
 }
 
 void keel_run_enter(const keel_run *run, const keel_plan_node *node, size_t piece, keel_span *span)
 {
-    const keel_run_hooks *hooks = &run->team->hooks;
+    const keel_run_hooks *hooks = &run->executor->hooks;
     if (hooks->mode == KEEL_RUN_PAUSED)
         pause_at_random(run, node, 2 * (uint64_t)piece);
     if (hooks->enter)
@@ -52,7 +53,7 @@ void keel_run_enter(const keel_run *run, const keel_plan_node *node, size_t piec
 
 void keel_run_leave(const keel_run *run, const keel_plan_node *node, size_t piece, keel_span *span)
 {
-    const keel_run_hooks *hooks = &run->team->hooks;
+    const keel_run_hooks *hooks = &run->executor->hooks;
     if (span)
         span->end = keel_ticks_now();
     if (hooks->leave)

@@ -18,7 +18,7 @@ typedef enum keel_run_mode {
     KEEL_RUN_SERIAL
 } keel_run_mode;
 
-/* Called on the thread that does the work, so from several at once, while the world has no power.
+/* Called on the thread that does the work, so from several at once, while the world is suspended.
  * A step's pieces fall inside it in time, but may be on other threads. */
 typedef void (*keel_step_hook)(void *user, const keel_plan_node *node, size_t piece,
                                unsigned worker);

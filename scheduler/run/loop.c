@@ -50,7 +50,7 @@ static void run_spread_piece(void *argument, size_t piece, unsigned worker)
 static double width_of(const loop *self)
 {
     size_t left = self->count - self->done;
-    return (double)(left < self->run->team->cores ? left : self->run->team->cores);
+    return (double)(left < self->run->executor->cores ? left : self->run->executor->cores);
 }
 
 /* What spreading the remaining pieces would gain. */
@@ -62,8 +62,8 @@ static double gain_of(const loop *self, double per_piece)
 
 static bool should_spread(const loop *self, double per_piece, bool novel)
 {
-    return keel_team_enlist(self->run->team, per_piece * (double)(self->count - self->done),
-                            gain_of(self, per_piece), novel);
+    return keel_executor_enlist(self->run->executor, per_piece * (double)(self->count - self->done),
+                                gain_of(self, per_piece), novel);
 }
 
 /* Runs pieces on this thread until the rest are worth spreading, and returns their time. */
@@ -75,7 +75,7 @@ static double run_while_cheap(loop *self, bool novel)
          look *= novel ? 2 : LOOKS_APART) {
         for (; self->done < self->count && self->done < look; self->done++)
             run_piece(self, self->done);
-        elapsed = keel_team_nanoseconds(self->run->team, start, keel_ticks_now());
+        elapsed = keel_executor_nanoseconds(self->run->executor, start, keel_ticks_now());
         if (self->done < self->count && should_spread(self, elapsed / (double)self->done, novel))
             break;
     }
@@ -94,11 +94,11 @@ static void run_as_it_pays(loop *self, double *per_piece, keel_cost *cost)
     double elapsed = work;
     if (self->done < self->count) {
         uint64_t start = run->sampling ? keel_ticks_now() : 0;
-        keel_pool_spread(run->team->pool, self->count - self->done, run_spread_piece, self);
+        keel_pool_spread(run->executor->pool, self->count - self->done, run_spread_piece, self);
         if (!run->sampling)
             return;
-        elapsed += keel_team_nanoseconds(run->team, start, keel_ticks_now());
-        work += keel_team_nanoseconds(run->team, 0, (uint64_t)atomic_load(&self->ticks));
+        elapsed += keel_executor_nanoseconds(run->executor, start, keel_ticks_now());
+        work += keel_executor_nanoseconds(run->executor, 0, (uint64_t)atomic_load(&self->ticks));
         *per_piece = work / (double)self->count;
     }
     if (cost && run->sampling) {
@@ -137,10 +137,10 @@ static void run_loop(loop *self, double *per_piece, keel_cost *cost)
 {
     const keel_run *run = self->run;
     const keel_plan_node *node = self->node;
-    bool pinned = node->main_thread && keel_actor_is_split(node->item->actor);
+    bool pinned = node->main_thread && keel_system_state_is_split(node->item->system);
     if (run->shuffled)
         run_shuffled(self);
-    else if (pinned || run->serial || !run->team->pool)
+    else if (pinned || run->serial || !run->executor->pool)
         for (size_t piece = 0; piece < self->count; piece++)
             run_piece(self, piece);
     else
@@ -162,7 +162,7 @@ static double *remembered_cost(keel_cost *cost, keel_piece_fn body)
 static keel_span *make_room_to_record(const keel_run *run, keel_plan_node *node, size_t count)
 {
     if (count > SIZE_MAX - node->pieces.count ||
-        !KEEL_ARRAY_RESERVE(&run->team->state->allocator, &node->pieces,
+        !KEEL_ARRAY_RESERVE(&run->executor->state->allocator, &node->pieces,
                             node->pieces.count + count)) {
         node->pieces_lost = true;
         return NULL;
@@ -184,7 +184,7 @@ void keel_step_loop(void *owner, size_t count, keel_piece_fn body, void *argumen
         return;
     }
     self.watched = run->hooked;
-    self.spans = run->team->hooks.record ? make_room_to_record(run, node, count) : NULL;
+    self.spans = run->executor->hooks.record ? make_room_to_record(run, node, count) : NULL;
     node->in_loop = true;
     run_loop(&self, remembered_cost(&node->cost, body), &node->cost);
     node->in_loop = false;

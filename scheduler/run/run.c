@@ -39,7 +39,7 @@ static keel_status prepare(keel_workload *workload)
     keel_plan *plan = &workload->plan;
     KEEL_TRY(keel_plan_update(workload));
     if (!plan->armed) {
-        if (!keel_team_of(workload->scheduler))
+        if (!keel_executor_of(workload->scheduler))
             return keel_error_status();
         KEEL_TRY(arm(plan, &workload->scheduler->state->allocator));
     }
@@ -69,7 +69,8 @@ static void run_unmeasured(keel_run *run)
     double spent = 0;
     uint32_t step = 0;
     for (; step < plan->chain_from; step++) {
-        if (keel_team_enlist(run->team, spent, spent / 2, true) && keel_steps_share(run, step))
+        if (keel_executor_enlist(run->executor, spent, spent / 2, true) &&
+            keel_steps_share(run, step))
             return;
         keel_step_run(run, &run->nodes[step]);
         spent += run->nodes[step].cost.next_work;
@@ -90,7 +91,7 @@ static bool run_steps(keel_run *run)
     } else {
         double gain = keel_forecast_gain(forecast);
         if ((run->forced ||
-             (gain > 0 && keel_team_enlist(run->team, forecast->alone, gain, false))) &&
+             (gain > 0 && keel_executor_enlist(run->executor, forecast->alone, gain, false))) &&
             keel_steps_share(run, 0))
             return true;
         run_in_order(run, 0);
@@ -109,17 +110,17 @@ static keel_status end_failed(const keel_run *run)
     while (flush < end && flush->kind != KEEL_STEP_FLUSH)
         flush++;
     if (flush < end)
-        keel_frame_abandon(run->team->state,
-                           flush->actors.count ? &run->plan->actors.items[flush->actors.first]
-                                               : NULL,
-                           flush->actors.count, run->first_tick + keel_step_index(flush));
+        keel_frame_abandon(run->executor->state,
+                           flush->systems.count ? &run->plan->systems.items[flush->systems.first]
+                                                : NULL,
+                           flush->systems.count, run->first_tick + keel_step_index(flush));
     return keel_error_raise(failed->failure);
 }
 
 static keel_status run_frame(keel_run *run)
 {
     keel_plan *plan = run->plan;
-    keel_team *team = run->team;
+    keel_executor *executor = run->executor;
     uint64_t start = keel_ticks_now();
     for (size_t i = 0; i < plan->reductions.count; i++)
         keel_frame_reset_reduction(plan->reductions.items[i], run->first_tick);
@@ -133,59 +134,59 @@ static keel_status run_frame(keel_run *run)
     keel_step_perform(run, &run->nodes[plan->nodes.count - 1]);
     uint64_t end = keel_ticks_now();
 
-    if (team->hooks.record)
+    if (executor->hooks.record)
         plan->span = (keel_span){start, end, run->nodes[plan->nodes.count - 1].span.worker, 0};
-    keel_forecast_note_run(&plan->forecast, keel_team_nanoseconds(team, start, end),
+    keel_forecast_note_run(&plan->forecast, keel_executor_nanoseconds(executor, start, end),
                            shared && !run->forced);
     if (run->sampling)
-        keel_forecast_update(plan, team->cores);
+        keel_forecast_update(plan, executor->cores);
     bool failed = atomic_load_explicit(&run->care, memory_order_relaxed) & KEEL_CARE_FAILURE;
     return failed ? end_failed(run) : KEEL_OK;
 }
 
-static keel_status run_prepared(keel_plan *plan, keel_team *team)
+static keel_status run_prepared(keel_plan *plan, keel_executor *executor)
 {
-    const keel_run_hooks *hooks = &team->hooks;
+    const keel_run_hooks *hooks = &executor->hooks;
     keel_run run = {.plan = plan,
-                    .team = team,
+                    .executor = executor,
                     .nodes = plan->nodes.items,
                     .sampling = keel_forecast_wants_sample(&plan->forecast),
                     .hooked = hooks->mode != KEEL_RUN_NORMAL || hooks->record || hooks->enter ||
                               hooks->leave,
                     .shuffled = hooks->mode == KEEL_RUN_SHUFFLED,
                     .serial = hooks->mode == KEEL_RUN_SERIAL};
-    run.forced = team->pool && !run.shuffled && !run.serial &&
-                 (team->state->options.force_sharing || hooks->mode == KEEL_RUN_PAUSED);
+    run.forced = executor->pool && !run.shuffled && !run.serial &&
+                 (executor->state->options.force_sharing || hooks->mode == KEEL_RUN_PAUSED);
     atomic_init(&run.care,
                 (run.sampling ? KEEL_CARE_SAMPLE : 0U) | (run.hooked ? KEEL_CARE_HOOKS : 0U));
     if (run.forced)
-        KEEL_TRY(keel_team_start(team));
-    KEEL_TRY(keel_frame_begin(team->state, plan->nodes.count, &run.first_tick));
-    team->runs++;
+        KEEL_TRY(keel_executor_start(executor));
+    KEEL_TRY(keel_frame_begin(executor->state, plan->nodes.count, &run.first_tick));
+    executor->runs++;
     plan->run = &run;
     keel_status status = run_frame(&run);
     plan->run = NULL;
-    keel_frame_end(team->state);
+    keel_frame_end(executor->state);
     return status;
 }
 
 /* What is due while the world is idle and before the plan is checked, since it may change it. */
-static keel_status settle_world(keel_state *state)
+static keel_status prepare_world(keel_state *state)
 {
     if (state->root.queue.bytes.count)
         KEEL_TRY(keel_world_flush(&state->root));
-    return state->options.auto_group ? keel_ledger_review(state) : KEEL_OK;
+    return state->options.auto_group ? keel_auto_groups_review(state) : KEEL_OK;
 }
 
 keel_status keel_workload_run(keel_workload *workload)
 {
     KEEL_TRY(keel_workload_check(workload, "run a workload"));
-    KEEL_TRY(settle_world(workload->scheduler->state));
+    KEEL_TRY(prepare_world(workload->scheduler->state));
     KEEL_TRY(prepare(workload));
     keel_recorder *recorder = workload->recorder;
     if (recorder)
         recorder->before(recorder);
-    keel_status status = run_prepared(&workload->plan, workload->scheduler->team);
+    keel_status status = run_prepared(&workload->plan, workload->scheduler->executor);
     if (recorder)
         recorder->after(recorder);
     return status;

@@ -7,13 +7,13 @@
 /* Why a step cannot take the short path. */
 enum {
     KEEL_CARE_SAMPLE = 1, /* Steps are timed. */
-    KEEL_CARE_HOOKS = 2,  /* The team's hooks are in use. */
+    KEEL_CARE_HOOKS = 2,  /* The executor's hooks are in use. */
     KEEL_CARE_FAILURE = 4 /* A step has failed. Those that depend on it see this set. */
 };
 
 typedef struct keel_run {
     _Alignas(KEEL_CACHE_LINE) keel_plan *plan;
-    keel_team *team;
+    keel_executor *executor;
     keel_plan_node *nodes;
     uint64_t first_tick;
     keel_scope *scope; /* While steps are shared. */
@@ -38,8 +38,8 @@ KEEL_INLINE_ void keel_step_run(keel_run *run, keel_plan_node *node)
     keel_item *item = node->item;
     if (!node->plain || item->disabled || atomic_load_explicit(&run->care, memory_order_relaxed)) {
         keel_step_perform(run, node);
-    } else if (keel_actor_run(node->plain, run->first_tick + (uint64_t)(node - run->nodes),
-                              &node->parallel) != KEEL_OK) {
+    } else if (keel_system_state_run(node->plain, run->first_tick + (uint64_t)(node - run->nodes),
+                                     &node->parallel) != KEEL_OK) {
         keel_step_fail(run, node, node->plain->failure);
     } else if (node->outcome != KEEL_OUTCOME_RAN || item->outcome != KEEL_OUTCOME_RAN) {
         /* Written only on a change, so that every core can keep its copy of these lines. */

@@ -55,7 +55,7 @@ static keel_task *seal(bundle *from)
 static void give_away(dealer *deal, bundle *from)
 {
     keel_task *task = seal(from);
-    if (++deal->pushed < deal->run->team->cores) {
+    if (++deal->pushed < deal->run->executor->cores) {
         keel_scope_push(deal->run->scope, task);
     } else {
         task->next = deal->held;
@@ -169,7 +169,7 @@ static void open_graph(keel_task *task, unsigned worker)
 
 bool keel_steps_share(keel_run *run, uint32_t first)
 {
-    if (keel_scope_open(run->team->pool, &run->scope) != KEEL_OK)
+    if (keel_scope_open(run->executor->pool, &run->scope) != KEEL_OK)
         return false;
     opening open = {{.run = open_graph}, run, first};
     run->lost = keel_scope_wait(run->scope, &open.task) != KEEL_OK;

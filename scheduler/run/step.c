@@ -49,16 +49,16 @@ static keel_plan_node *gate_of(const keel_run *run, const keel_plan_node *node, 
     return &run->nodes[run->plan->gates.items[node->gates.first + which]];
 }
 
-/* Whether `once` and `every` agree. `keeper` counts the turns. */
-static bool take_turn(const keel_item *item, keel_actor *keeper)
+/* Whether `once` and `every` agree. `counter` counts the turns. */
+static bool take_turn(const keel_item *item, keel_system_state *counter)
 {
     if (keel_item_is_dormant(item))
         return false;
     if (item->when.every <= 1)
         return true;
     /* A file may hold turns that were counted under another condition. */
-    bool due = keeper->phase == 0 || keeper->phase >= item->when.every;
-    keeper->phase = (due ? item->when.every : keeper->phase) - 1;
+    bool due = counter->phase == 0 || counter->phase >= item->when.every;
+    counter->phase = (due ? item->when.every : counter->phase) - 1;
     return due;
 }
 
@@ -72,22 +72,23 @@ static bool has_rows(keel_ctx *ctx, const keel_view_record *view)
     return !keel_view_is_empty(ctx, &view->view);
 }
 
-/* Asks the view and the test. If both agree the asker stays open, since its window may move only
- * when what it guards has run. */
+/* Asks the view and the test. If both agree the condition stays open, since its window may move
+ * only when what it guards has run. */
 static keel_outcome ask(keel_run *run, keel_plan_node *node, uint64_t tick)
 {
     const keel_condition *when = &node->item->when;
-    keel_actor *asker = node->item->asker;
-    keel_ctx *ctx = &asker->first;
-    bool holds = keel_actor_open(asker, tick, NULL) == KEEL_OK &&
+    keel_system_state *condition = node->item->condition;
+    keel_ctx *ctx = &condition->first;
+    bool holds = keel_system_state_open(condition, tick, NULL) == KEEL_OK &&
                  (!node->item->awaited || has_rows(ctx, node->item->awaited)) &&
                  (!when->test || when->test(ctx));
     if (holds && ctx->status == KEEL_OK) {
         keel_ctx_suspend(ctx);
         return KEEL_OUTCOME_RAN;
     }
-    return keel_actor_close(asker, false) == KEEL_OK ? KEEL_OUTCOME_SKIPPED
-                                                     : fail(run, node, asker->failure);
+    return keel_system_state_close(condition, false) == KEEL_OK
+               ? KEEL_OUTCOME_SKIPPED
+               : fail(run, node, condition->failure);
 }
 
 static keel_outcome run_system(keel_run *run, keel_plan_node *node, uint64_t tick)
@@ -97,28 +98,28 @@ static keel_outcome run_system(keel_run *run, keel_plan_node *node, uint64_t tic
     for (uint32_t i = 0; i < node->gates.count; i++)
         due &= gate_of(run, node, i)->outcome == KEEL_OUTCOME_RAN;
     keel_outcome outcome = KEEL_OUTCOME_SKIPPED;
-    if (due && take_turn(item, item->actor))
-        outcome = item->asker ? ask(run, node, tick) : KEEL_OUTCOME_RAN;
+    if (due && take_turn(item, item->system))
+        outcome = item->condition ? ask(run, node, tick) : KEEL_OUTCOME_RAN;
     if (outcome != KEEL_OUTCOME_RAN) {
-        item->actor->first.counters.skips += outcome == KEEL_OUTCOME_SKIPPED;
+        item->system->first.counters.skips += outcome == KEEL_OUTCOME_SKIPPED;
         return outcome;
     }
-    bool succeeded = keel_actor_run(item->actor, tick, &node->parallel) == KEEL_OK;
-    if (item->asker)
-        keel_actor_close(item->asker, succeeded);
+    bool succeeded = keel_system_state_run(item->system, tick, &node->parallel) == KEEL_OK;
+    if (item->condition)
+        keel_system_state_close(item->condition, succeeded);
     if (!succeeded)
-        return fail(run, node, item->actor->failure);
+        return fail(run, node, item->system->failure);
     if (item->when.once)
-        item->actor->phase = KEEL_PHASE_DONE;
+        item->system->phase = KEEL_PHASE_DONE;
     return KEEL_OUTCOME_RAN;
 }
 
 /* Its window ends where it was asked: what later steps removed is still news to it. */
-static void close_set(keel_actor *asker, bool ran)
+static void close_set(keel_system_state *condition, bool ran)
 {
-    keel_actor_close(asker, ran);
-    for (size_t i = 0; ran && i < asker->rights.subscriptions.count; i++) {
-        keel_subscription *subscription = asker->rights.subscriptions.items[i];
+    keel_system_state_close(condition, ran);
+    for (size_t i = 0; ran && i < condition->declared.subscriptions.count; i++) {
+        keel_subscription *subscription = condition->declared.subscriptions.items[i];
         subscription->reader.position = subscription->until;
     }
 }
@@ -139,9 +140,9 @@ void keel_sets_conclude(const keel_run *run)
         bool ran = node->member_ran && !node->member_stopped;
         node->member_ran = node->member_stopped = false;
         if (node->outcome == KEEL_OUTCOME_RAN)
-            close_set(node->item->asker, ran);
+            close_set(node->item->condition, ran);
         if (ran && node->item->when.once)
-            node->item->asker->phase = KEEL_PHASE_DONE;
+            node->item->condition->phase = KEEL_PHASE_DONE;
     }
 }
 
@@ -149,11 +150,13 @@ void keel_sets_conclude(const keel_run *run)
 
 static keel_outcome take_output(keel_run *run, keel_plan_node *node, uint64_t tick)
 {
-    size_t count = node->actors.count;
-    keel_actor *const *actors = count ? &run->plan->actors.items[node->actors.first] : NULL;
+    size_t count = node->systems.count;
+    keel_system_state *const *systems =
+        count ? &run->plan->systems.items[node->systems.first] : NULL;
     keel_status status =
-        node->storage ? keel_frame_deliver(node->storage, actors, count, tick, &node->parallel)
-                      : keel_frame_flush(run->team->state, actors, count, tick, &node->parallel);
+        node->storage
+            ? keel_frame_deliver(node->storage, systems, count, tick, &node->parallel)
+            : keel_frame_flush(run->executor->state, systems, count, tick, &node->parallel);
     if (status == KEEL_OK)
         return KEEL_OUTCOME_RAN;
     keel_error_save(node->own_failure);
@@ -168,8 +171,8 @@ static keel_outcome dispatch(keel_run *run, keel_plan_node *node)
     if (node->kind == KEEL_STEP_SYSTEM)
         return run_system(run, node, tick);
     if (node->kind == KEEL_STEP_CONDITION)
-        return take_turn(node->item, node->item->asker) ? ask(run, node, tick)
-                                                        : KEEL_OUTCOME_SKIPPED;
+        return take_turn(node->item, node->item->condition) ? ask(run, node, tick)
+                                                            : KEEL_OUTCOME_SKIPPED;
     return node->kind == KEEL_STEP_BARRIER ? KEEL_OUTCOME_RAN : take_output(run, node, tick);
 }
 
@@ -180,7 +183,7 @@ void keel_step_perform(keel_run *run, keel_plan_node *node)
         return;
     }
     keel_span *span = NULL;
-    if (run->team->hooks.record) {
+    if (run->executor->hooks.record) {
         span = &node->span;
         node->pieces.count = node->phase_count = 0;
         node->pieces_lost = false;
@@ -191,7 +194,7 @@ void keel_step_perform(keel_run *run, keel_plan_node *node)
     uint64_t start = keel_ticks_now();
     set_outcome(node, dispatch(run, node));
     if (run->sampling)
-        keel_cost_note(node, keel_team_nanoseconds(run->team, start, keel_ticks_now()));
+        keel_cost_note(node, keel_executor_nanoseconds(run->executor, start, keel_ticks_now()));
     if (run->hooked)
         keel_run_leave(run, node, KEEL_WHOLE_STEP, span);
 }

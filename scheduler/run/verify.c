@@ -120,7 +120,8 @@ static void say_suspects(const verifier *job, keel_finding *finding)
     }
     if (count > MOST_NAMES)
         say(finding, " and %zu more", count - MOST_NAMES);
-    if (job->culprit->kind == KEEL_STEP_SYSTEM && keel_actor_is_split(job->culprit->item->actor))
+    if (job->culprit->kind == KEEL_STEP_SYSTEM &&
+        keel_system_state_is_split(job->culprit->item->system))
         say(finding, ". Its slices were shuffled too");
 }
 
@@ -148,10 +149,10 @@ static keel_status rewind_world(const verifier *job)
 {
     keel_world *world = &job->state->root;
     KEEL_TRY(keel_snapshot_restore(job->start, world));
-    keel_power power = keel_ctx_suspend(world);
+    keel_access_mode mode = keel_ctx_suspend(world);
     if (job->options.reset)
         job->options.reset(job->options.user);
-    world->power = power;
+    world->mode = mode;
     return KEEL_OK;
 }
 

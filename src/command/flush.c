@@ -223,9 +223,10 @@ keel_status keel_queue_apply(keel_ctx *owner, uint64_t tick)
     keel_state *state = owner->state;
     keel_ctx *ctx = &state->flusher;
     /* Only the name, for messages: what binds the owner's slices does not bind its commands. */
-    const keel_rights rights = {.kind = owner->rights->kind, .name = owner->rights->name};
-    ctx->rights = &rights;
-    ctx->power = KEEL_POWER_ALL;
+    const keel_declared_access declared = {.kind = owner->declared->kind,
+                                           .name = owner->declared->name};
+    ctx->declared = &declared;
+    ctx->mode = KEEL_MODE_ALL;
     ctx->status = KEEL_OK;
     ctx->tick = tick;
     ctx->counters = (keel_counters){0};
@@ -251,42 +252,42 @@ keel_status keel_queue_apply(keel_ctx *owner, uint64_t tick)
         owner->counters.commands_dropped += status != KEEL_ERROR_ENTITY;
         destroy_values(state, command);
     }
-    ctx->power = KEEL_POWER_NONE;
-    ctx->rights = &state->no_rights;
+    ctx->mode = KEEL_MODE_NONE;
+    ctx->declared = &state->nothing_declared;
     drop_rest(owner, offset);
     owner->counters.structural_changes += ctx->counters.structural_changes;
     owner->counters.rows_flagged += ctx->counters.rows_flagged;
     return ctx->status == KEEL_OK ? KEEL_OK : keel_error_raise(&ctx->error);
 }
 
-keel_status keel_state_settle(keel_state *state, uint64_t tick)
+keel_status keel_state_sync_observers(keel_state *state, uint64_t tick)
 {
-    for (size_t i = 0; i < state->attended.count; i++)
-        KEEL_TRY(keel_rows_settle_watchers(state->attended.items[i], tick));
+    for (size_t i = 0; i < state->observed.count; i++)
+        KEEL_TRY(keel_rows_sync_observers(state->observed.items[i], tick));
     return KEEL_OK;
 }
 
 keel_status keel_state_tidy(keel_state *state, uint64_t tick)
 {
-    for (size_t i = 0; i < state->attended.count; i++) {
-        keel_storage *storage = state->attended.items[i];
+    for (size_t i = 0; i < state->observed.count; i++) {
+        keel_storage *storage = state->observed.items[i];
         keel_channel_trim(&storage->events, storage->allocator);
         keel_channel_trim(&storage->removed, storage->allocator);
         keel_channel_trim(&storage->deleted, storage->allocator);
     }
-    return keel_state_settle(state, tick);
+    return keel_state_sync_observers(state, tick);
 }
 
 keel_status keel_world_flush(keel_world *world)
 {
     KEEL_TRY(keel_world_check_idle(world, "flush"));
-    keel_power power = keel_ctx_suspend(world);
+    keel_access_mode mode = keel_ctx_suspend(world);
     keel_arena_reset(&world->scratch);
     /* A tick of its own, so that older pending handles cannot pass for newer ones. */
     keel_status status =
         world->queue.bytes.count ? keel_queue_apply(world, ++world->tick) : KEEL_OK;
     if (status == KEEL_OK)
         status = keel_state_tidy(world->state, world->tick);
-    world->power = power;
+    world->mode = mode;
     return status;
 }

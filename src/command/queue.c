@@ -69,7 +69,7 @@ keel_status keel_queue_check_value(keel_ctx *ctx, const keel_type_record *record
 
 static bool may_queue(const keel_ctx *ctx)
 {
-    return ctx && ctx->power && (ctx->rights->commands || ctx->power == KEEL_POWER_ALL);
+    return ctx && ctx->mode && (ctx->declared->commands || ctx->mode == KEEL_MODE_ALL);
 }
 
 /* Checks the context, and a handle, which may be null. */

@@ -49,10 +49,10 @@ keel_status keel_queue_check_value(keel_ctx *ctx, const keel_type_record *record
  * KEEL_ERROR_MEMORY the rest were dropped; after another failure they were applied. */
 keel_status keel_queue_apply(keel_ctx *owner, uint64_t tick);
 
-/* Destroys a context's commands unapplied, and counts them. No context has power. */
+/* Destroys a context's commands unapplied, and counts them. Every context is suspended. */
 void keel_queue_drop(keel_ctx *owner);
 
-/* What ends every flush: frees what all readers have seen, and settles the watchers. */
+/* What ends every flush: frees what all readers have seen, and syncs the observers. */
 keel_status keel_state_tidy(keel_state *state, uint64_t tick);
 
 #endif

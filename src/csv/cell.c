@@ -35,9 +35,9 @@ void keel_csv_learn_mark(keel_csv_mark *mark, const keel_csv_column *column, cha
 {
     if (mark->known || column->field->scalar < KEEL_SCALAR_I8 || !strpbrk(text, ".,"))
         return;
-    keel_decimal number;
-    bool point = keel_decimal_read(bare(text), '.', &number);
-    if (point != keel_decimal_read(bare(text), ',', &number)) {
+    keel_csv_number number;
+    bool point = keel_csv_number_read(bare(text), '.', &number);
+    if (point != keel_csv_number_read(bare(text), ',', &number)) {
         mark->known = point ? '.' : ',';
         mark->line = line;
     }
@@ -65,12 +65,12 @@ static keel_status refuse_word(const keel_csv_column *column, const char *text)
 }
 
 static keel_status read_number(const keel_csv_column *column, const keel_csv_mark *mark,
-                               const char *text, keel_decimal *number)
+                               const char *text, keel_csv_number *number)
 {
     char chosen = (char)(mark->known ? mark->known : '.');
     char other = chosen == '.' ? ',' : '.';
-    if (!keel_decimal_read(text, chosen, number)) {
-        if (!keel_decimal_read(text, other, number))
+    if (!keel_csv_number_read(text, chosen, number)) {
+        if (!keel_csv_number_read(text, other, number))
             return refuse_word(column, text);
         if (!mark->line)
             return KEEL_FAIL(KEEL_ERROR_FORMAT,
@@ -99,9 +99,9 @@ static keel_status read_real(const keel_csv_column *column, const keel_csv_mark 
     if (IS_ONE_OF(word, "inf", "infinity")) {
         value = *text == '-' ? -INFINITY : INFINITY;
     } else if (!keel_csv_same_word(word, "nan")) {
-        keel_decimal number;
+        keel_csv_number number;
         KEEL_TRY(read_number(column, mark, text, &number));
-        value = keel_decimal_to_real(&number, single);
+        value = keel_csv_number_to_real(&number, single);
         if (isinf(value))
             return KEEL_FAIL(KEEL_ERROR_FORMAT, "is too large for a %s",
                              single ? "float" : "double");
@@ -142,7 +142,7 @@ static keel_status read_integer(const keel_csv_column *column, const keel_csv_ma
     for (size_t i = 0; column->labels && i < column->labels->count; i++)
         if (keel_csv_same_word(text, column->labels->names[i]))
             return store_integer(scalar, i, false, false, to);
-    keel_decimal number;
+    keel_csv_number number;
     KEEL_TRY(read_number(column, mark, text, &number));
     if (number.exponent < 0)
         return KEEL_FAIL(KEEL_ERROR_FORMAT, "is not a whole number");
@@ -150,7 +150,7 @@ static keel_status read_integer(const keel_csv_column *column, const keel_csv_ma
         return KEEL_FAIL(KEEL_ERROR_FORMAT,
                          "may have been rounded by a spreadsheet: write all its digits");
     uint64_t magnitude = 0;
-    bool fits = keel_decimal_to_integer(&number, &magnitude);
+    bool fits = keel_csv_number_to_integer(&number, &magnitude);
     return store_integer(scalar, magnitude, number.negative, !fits, to);
 }
 

@@ -195,7 +195,7 @@ static keel_status parse(loader *load)
 {
     keel_bytes buffer = {0};
     keel_csv_place start;
-    keel_power power = keel_ctx_suspend(load->ctx);
+    keel_access_mode mode = keel_ctx_suspend(load->ctx);
     keel_status status = keel_csv_decode(load->table.desc, load->table.allocator, &buffer, &start);
     if (status == KEEL_OK)
         status = keel_csv_find_header(&load->table, start);
@@ -205,7 +205,7 @@ static keel_status parse(loader *load)
         status = make_columns(load);
     if (status == KEEL_OK)
         status = read_rows(load);
-    load->ctx->power = power;
+    load->ctx->mode = mode;
     KEEL_ARRAY_RELEASE(load->table.allocator, &buffer);
     if (status != KEEL_OK && load->table.desc->path)
         keel_error_set(status, "%.300s: %s", load->table.desc->path, keel_error_message());
@@ -264,7 +264,7 @@ keel_status keel_csv_load(keel_ctx *ctx, const keel_kind *kind, const keel_csv_l
     if (!kind)
         return keel_ctx_record(ctx);
     /* Entity fields are checked against the entity table, which only a creator may read here. */
-    if (ctx->power != KEEL_POWER_ALL && !ctx->rights->creates)
+    if (ctx->mode != KEEL_MODE_ALL && !ctx->declared->creates)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS, "cannot load CSV: declare `creates`");
 
     /* A copy, as `loaded` may do anything with the world. */

@@ -45,7 +45,7 @@ static size_t separator_length(const char *text, char mark)
 }
 
 /* Appends the digits at `*text`, and returns how many there were. */
-static size_t read_digits(const char **text, keel_decimal *number)
+static size_t read_digits(const char **text, keel_csv_number *number)
 {
     const char *start = *text;
     const char *at = start;
@@ -64,7 +64,7 @@ static size_t read_digits(const char **text, keel_decimal *number)
 }
 
 /* Reads what follows a first group of digits: threes, or India's twos and then a three. */
-static bool read_groups(const char **text, char mark, size_t first_size, keel_decimal *number)
+static bool read_groups(const char **text, char mark, size_t first_size, keel_csv_number *number)
 {
     const char *separator = *text;
     size_t length = separator_length(separator, mark);
@@ -85,7 +85,7 @@ static bool read_groups(const char **text, char mark, size_t first_size, keel_de
            *(separator - first_size) != '0';
 }
 
-bool keel_decimal_read(const char *text, char mark, keel_decimal *number)
+bool keel_csv_number_read(const char *text, char mark, keel_csv_number *number)
 {
     number->count = 0;
     number->exponent = 0;
@@ -120,7 +120,7 @@ bool keel_decimal_read(const char *text, char mark, keel_decimal *number)
     return !*text;
 }
 
-static uint64_t digits_value(const keel_decimal *number)
+static uint64_t digits_value(const keel_csv_number *number)
 {
     uint64_t value = 0;
     for (size_t i = 0; i < number->count; i++)
@@ -142,7 +142,7 @@ static double scale(double digits, long exponent, bool single)
     return single ? (float)value : value;
 }
 
-static double magnitude_of(const keel_decimal *number, bool single)
+static double magnitude_of(const keel_csv_number *number, bool single)
 {
     if (is_quick(number->count, number->exponent, single))
         return scale((double)digits_value(number), number->exponent, single);
@@ -171,7 +171,7 @@ static void restore_rounding(int mode)
         fesetround(mode);
 }
 
-double keel_decimal_to_real(const keel_decimal *number, bool single)
+double keel_csv_number_to_real(const keel_csv_number *number, bool single)
 {
     int mode = round_to_nearest();
     volatile double magnitude = magnitude_of(number, single); /* Computed before the mode ends. */
@@ -179,7 +179,7 @@ double keel_decimal_to_real(const keel_decimal *number, bool single)
     return number->negative ? -magnitude : magnitude;
 }
 
-bool keel_decimal_to_integer(const keel_decimal *number, uint64_t *magnitude)
+bool keel_csv_number_to_integer(const keel_csv_number *number, uint64_t *magnitude)
 {
     uint64_t value = 0;
     for (size_t i = 0; i < number->count + (size_t)number->exponent; i++) {
@@ -207,7 +207,7 @@ size_t keel_number_write_integer(uint64_t magnitude, bool negative, char *text)
 }
 
 /* Finds the digits of a positive value that has few, as counts and measurements do. */
-static bool find_short_digits(double value, bool single, keel_decimal *number)
+static bool find_short_digits(double value, bool single, keel_csv_number *number)
 {
     double limit = powers[single ? FLT_DIG : DBL_DIG];
     for (long places = 0; is_quick(1, places, single) && value * powers[places] < limit; places++) {
@@ -221,7 +221,7 @@ static bool find_short_digits(double value, bool single, keel_decimal *number)
     return false;
 }
 
-static void find_digits(double value, bool single, keel_decimal *number)
+static void find_digits(double value, bool single, keel_csv_number *number)
 {
     /* Up to this many digits always read back as themselves, so fewer show as trailing zeros. */
     int count = single ? FLT_DIG : DBL_DIG;
@@ -247,7 +247,7 @@ static char *append(char *end, const char *text, size_t size)
     return end + size;
 }
 
-static char *lay_out(const keel_decimal *number, char mark, char *end)
+static char *lay_out(const keel_csv_number *number, char mark, char *end)
 {
     static const char zeros[] = "0000000000000000";
     long point = (long)number->count + number->exponent;
@@ -274,7 +274,7 @@ size_t keel_number_write_real(double value, bool single, char mark, char *text)
     char *end = signbit(value) ? append(text, "-", 1) : text;
     if (isinf(value) || value == 0)
         return (size_t)((value == 0 ? append(end, "0", 1) : append(end, "inf", 3)) - text);
-    keel_decimal number;
+    keel_csv_number number;
     int mode = round_to_nearest();
     if (!find_short_digits(fabs(value), single, &number))
         find_digits(fabs(value), single, &number);

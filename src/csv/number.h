@@ -10,23 +10,23 @@ enum {
 };
 
 /* `digits` times ten to the `exponent`. */
-typedef struct keel_decimal {
+typedef struct keel_csv_number {
     bool negative;
     bool rounded; /* Written like 1.23457E+11: its last digits were left out. */
     long exponent;
     size_t count; /* Of digits, with no zero at either end. */
     char digits[KEEL_NUMBER_DIGITS];
-} keel_decimal;
+} keel_csv_number;
 
 /* Reads a whole cell as a number with this decimal mark. Thousands may be set apart by the other
  * mark, a space or an apostrophe. */
-bool keel_decimal_read(const char *text, char mark, keel_decimal *number);
+bool keel_csv_number_read(const char *text, char mark, keel_csv_number *number);
 
 /* The nearest double, or float if `single`. Infinite if it is too large. */
-double keel_decimal_to_real(const keel_decimal *number, bool single);
+double keel_csv_number_to_real(const keel_csv_number *number, bool single);
 
 /* The magnitude of a number whose exponent is not negative; false if it needs over 64 bits. */
-bool keel_decimal_to_integer(const keel_decimal *number, uint64_t *magnitude);
+bool keel_csv_number_to_integer(const keel_csv_number *number, uint64_t *magnitude);
 
 /* Each fills KEEL_NUMBER_TEXT bytes at most, and returns the length. There is no terminator. */
 size_t keel_number_write_integer(uint64_t magnitude, bool negative, char *text);

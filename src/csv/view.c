@@ -36,7 +36,7 @@ static void list_terms(const keel_view *view, term_list *list)
  * the very view that it declared. */
 static const keel_view_record *to_read(const keel_ctx *ctx, const keel_view_record *view)
 {
-    if (!view->writes || ctx->power != KEEL_POWER_ALL)
+    if (!view->writes || ctx->mode != KEEL_MODE_ALL)
         return view;
     term_list terms = {0};
     list_terms(&view->view, &terms);
@@ -147,12 +147,12 @@ static keel_status write_view(keel_csv_writer *writer, keel_ctx *ctx, const keel
     keel_value *values = writer->row.items + writer->row.count;
     for (size_t i = 0; i < from.count; i++)
         writer->row.items[writer->row.count++].type = from.columns[i].type;
-    KEEL_TRY(keel_csv_writer_settle(writer));
+    KEEL_TRY(keel_csv_writer_fix_columns(writer));
     KEEL_TRY(collect(writer, ctx, view));
     sort_visits(writer);
 
     /* The chunks point into the world, which the write function must leave as it is. */
-    keel_power power = keel_ctx_suspend(ctx);
+    keel_access_mode mode = keel_ctx_suspend(ctx);
     keel_status status = KEEL_OK;
     for (size_t i = 0; i < writer->visits.count && status == KEEL_OK; i++) {
         keel_csv_visit visit = writer->visits.items[i];
@@ -162,7 +162,7 @@ static keel_status write_view(keel_csv_writer *writer, keel_ctx *ctx, const keel
         point_at(ctx->state, &from, chunk, visit.row, values);
         status = keel_csv_writer_put_row(writer);
     }
-    ctx->power = power;
+    ctx->mode = mode;
     return status;
 }
 

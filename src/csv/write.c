@@ -187,7 +187,7 @@ static keel_status put_header(keel_csv_writer *writer)
     return KEEL_OK;
 }
 
-keel_status keel_csv_writer_settle(keel_csv_writer *writer)
+keel_status keel_csv_writer_fix_columns(keel_csv_writer *writer)
 {
     if (!writer->columns.count)
         return put_header(writer);
@@ -248,7 +248,7 @@ static keel_status write_rows(keel_csv_writer *writer, size_t count, const keel_
                               size_t column_count)
 {
     KEEL_TRY(keel_csv_writer_take(writer, columns, column_count, 0, count > 0));
-    KEEL_TRY(keel_csv_writer_settle(writer));
+    KEEL_TRY(keel_csv_writer_fix_columns(writer));
     for (size_t row = 0; row < count; row++) {
         KEEL_TRY(keel_csv_writer_put_row(writer));
         for (keel_value *value = writer->row.items; value < writer->row.items + column_count;

@@ -41,7 +41,7 @@ keel_status keel_csv_writer_take(keel_csv_writer *writer, const keel_value *valu
                                  size_t more, bool filled);
 
 /* Writes the header for the types of `row`, or checks that they are those of the header. */
-keel_status keel_csv_writer_settle(keel_csv_writer *writer);
+keel_status keel_csv_writer_fix_columns(keel_csv_writer *writer);
 
 /* Writes `row`. A value with no data gives empty cells. */
 keel_status keel_csv_writer_put_row(keel_csv_writer *writer);

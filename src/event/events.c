@@ -18,7 +18,7 @@ static keel_status find_typed(keel_ctx *ctx, const keel_type *type, const keel_t
 static keel_status refuse_undeclared(keel_ctx *ctx, const char *verb, const char *macro,
                                      const keel_type *type)
 {
-    if (!ctx->rights->name)
+    if (!ctx->declared->name)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
                            "the world itself cannot %s '%s': use a system or a cursor with "
                            "KEEL_%s(%s)",
@@ -36,7 +36,7 @@ KEEL_OUT_OF_LINE static keel_status find_target(keel_ctx *ctx, const keel_type *
     if (record->type.role != KEEL_ROLE_EVENT)
         return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE, "'%s' was not declared with KEEL_EVENT",
                            record->type.name);
-    if (ctx->power == KEEL_POWER_ALL) {
+    if (ctx->mode == KEEL_MODE_ALL) {
         KEEL_TRY_IN(ctx, keel_state_storage(ctx->state, &record->type, storage));
         *target = &(*storage)->events;
         return KEEL_OK;
@@ -77,18 +77,18 @@ KEEL_OUT_OF_LINE static keel_status emit_checked(keel_ctx *ctx, keel_entity key,
         return keel_error_status();
     append_event(storage, target, key, event.data);
     if (direct) {
-        keel_power power = keel_ctx_suspend(ctx);
+        keel_access_mode mode = keel_ctx_suspend(ctx);
         keel_channel_apply_cap(target);
         if (!target->readers.count)
             keel_channel_trim(target, storage->allocator);
-        ctx->power = power;
+        ctx->mode = mode;
     }
     return KEEL_OK;
 }
 
 static inline keel_status emit(keel_ctx *ctx, keel_entity key, bool is_entity, keel_value event)
 {
-    const keel_storage *storage = ctx && event.type && ctx->power == KEEL_POWER_DECLARED
+    const keel_storage *storage = ctx && event.type && ctx->mode == KEEL_MODE_DECLARED
                                       ? keel_state_find(ctx->state, event.type)
                                       : NULL;
     keel_outbox *outbox = storage ? keel_ctx_outbox(ctx, storage) : NULL;
@@ -125,7 +125,7 @@ static keel_status open_part(keel_ctx *ctx, const keel_type *type, keel_channel 
                            type->name);
     const keel_storage *storage = keel_state_find(ctx->state, type);
     keel_outbox *outbox = keel_ctx_outbox(ctx, storage);
-    if (!outbox && ctx->power == KEEL_POWER_ALL)
+    if (!outbox && ctx->mode == KEEL_MODE_ALL)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
                            "exclusive code has no part of '%s': change the total as a unique",
                            type->name);
@@ -189,7 +189,7 @@ static void move_outbox(void *argument, size_t number)
 keel_status keel_outboxes_deliver(keel_ctx *const *contexts, size_t count, size_t slot,
                                   uint64_t tick, const keel_parallel *parallel)
 {
-    keel_storage *storage = contexts[0]->rights->emits.items[slot];
+    keel_storage *storage = contexts[0]->declared->emits.items[slot];
     keel_channel *channel = &storage->events;
     size_t total = 0;
     for (size_t i = 0; i < count; i++) {
@@ -228,8 +228,8 @@ keel_status keel_outboxes_deliver(keel_ctx *const *contexts, size_t count, size_
 static const keel_subscription *find_subscription(const keel_ctx *ctx, uint32_t id,
                                                   keel_use_kind kind)
 {
-    for (size_t i = 0; i < ctx->rights->subscriptions.count; i++) {
-        const keel_subscription *subscription = ctx->rights->subscriptions.items[i];
+    for (size_t i = 0; i < ctx->declared->subscriptions.count; i++) {
+        const keel_subscription *subscription = ctx->declared->subscriptions.items[i];
         if (subscription->storage->type->id == id &&
             (subscription->kind == kind ||
              (kind == KEEL_USE_READ && subscription->kind == KEEL_USE_INBOX)))
@@ -293,7 +293,7 @@ keel_log keel_storage_read_deleted(keel_ctx *ctx, const keel_type *type)
 keel_log keel_event_read_inbox_key(keel_ctx *ctx, uint64_t key, const keel_type *type)
 {
     const keel_subscription *subscription =
-        ctx && type && ctx->power ? find_subscription(ctx, type->id, KEEL_USE_INBOX) : NULL;
+        ctx && type && ctx->mode ? find_subscription(ctx, type->id, KEEL_USE_INBOX) : NULL;
     if (!subscription)
         subscription = subscription_checked(ctx, type, KEEL_USE_INBOX);
     return subscription ? keel_inbox_find(&subscription->inbox, key) : (keel_log){0};

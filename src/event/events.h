@@ -7,8 +7,8 @@
 /* Null if the context did not declare the type, or is one that emits straight to the channel. */
 static inline keel_outbox *keel_ctx_outbox(const keel_ctx *ctx, const keel_storage *storage)
 {
-    for (size_t i = 0; ctx->outboxes && i < ctx->rights->emits.count; i++)
-        if (ctx->rights->emits.items[i] == storage)
+    for (size_t i = 0; ctx->outboxes && i < ctx->declared->emits.count; i++)
+        if (ctx->declared->emits.items[i] == storage)
             return &ctx->outboxes[i];
     return NULL;
 }

@@ -18,10 +18,10 @@ typedef KEEL_ARRAY(finding) findings;
 static keel_status find_in(const keel_ctx *ctx, findings *found)
 {
     for (const keel_loop *loop = ctx->loops; loop; loop = loop->next) {
-        finding one = {.system = ctx->rights->name ? ctx->rights->name : "(outside systems)",
+        finding one = {.system = ctx->declared->name ? ctx->declared->name : "(outside systems)",
                        .waste = loop->wasted};
-        if (!one.waste || !keel_candidate_of(loop, &one.group) || keel_candidate_find(&one.group) ||
-            keel_candidate_is_barred(&one.group))
+        if (!one.waste || !keel_proposal_of(loop, &one.group) || keel_proposal_find(&one.group) ||
+            keel_proposal_is_barred(&one.group))
             continue;
         if (!KEEL_ARRAY_PUSH(&ctx->state->allocator, found, one))
             return KEEL_ERROR_MEMORY;
@@ -33,13 +33,13 @@ static int by_group_and_system(const void *a, const void *b)
 {
     const finding *first = a;
     const finding *second = b;
-    int order = keel_candidate_compare(&first->group, &second->group);
+    int order = keel_proposal_compare(&first->group, &second->group);
     return order ? order : strcmp(first->system, second->system);
 }
 
 static uint64_t upkeep_of(const finding *merged)
 {
-    return keel_candidate_upkeep(&merged->group, keel_candidate_churn(&merged->group));
+    return keel_proposal_upkeep(&merged->group, keel_proposal_churn(&merged->group));
 }
 
 static int by_net_gain(const void *a, const void *b)
@@ -56,7 +56,7 @@ static keel_status merge(const keel_allocator *allocator, findings *found, findi
         qsort(found->items, found->count, sizeof(finding), by_group_and_system);
     for (size_t i = 0; i < found->count;) {
         finding sum = {found->items[i].group, "", 0, i, 0};
-        for (; i < found->count && !keel_candidate_compare(&found->items[i].group, &sum.group);
+        for (; i < found->count && !keel_proposal_compare(&found->items[i].group, &sum.group);
              i++) {
             sum.waste += found->items[i].waste;
             sum.count++;
@@ -96,11 +96,11 @@ static void write_code(char *code, const keel_group_desc *group)
     append(append_names(append(end, "), .excluded = KEEL_TYPES("), group->excluded), ")));");
 }
 
-static keel_status add_advice(keel_ledger *ledger, const keel_allocator *allocator,
+static keel_status add_advice(keel_auto_groups *groups, const keel_allocator *allocator,
                               const finding *merged, const finding *parts)
 {
     const keel_group *group = &merged->group;
-    keel_arena *arena = &ledger->advice_parts;
+    keel_arena *arena = &groups->advice_parts;
     const keel_type **types =
         keel_arena_take(arena, allocator, (group->type_count + 2) * sizeof(keel_type *));
     const char **systems = keel_arena_take(arena, allocator, (merged->count + 1) * sizeof(char *));
@@ -128,17 +128,18 @@ static keel_status add_advice(keel_ledger *ledger, const keel_allocator *allocat
                           (double)upkeep_of(merged) * 1e-9,
                           code};
     write_code(code, &advice.group);
-    return KEEL_ARRAY_PUSH(allocator, &ledger->advice, advice) ? KEEL_OK : KEEL_ERROR_MEMORY;
+    return KEEL_ARRAY_PUSH(allocator, &groups->advice, advice) ? KEEL_OK : KEEL_ERROR_MEMORY;
 }
 
-static keel_status advise(keel_state *state, keel_ledger *ledger, findings *found, findings *merged)
+static keel_status advise(keel_state *state, keel_auto_groups *groups, findings *found,
+                          findings *merged)
 {
-    ledger->advice.count = 0;
-    keel_arena_reset(&ledger->advice_parts);
+    groups->advice.count = 0;
+    keel_arena_reset(&groups->advice_parts);
     KEEL_TRY(find_in(&state->root, found));
-    for (const keel_actor *actor = state->actors; actor; actor = actor->next)
-        for (size_t i = 0; i < actor->contexts.count; i++)
-            KEEL_TRY(find_in(actor->contexts.items[i], found));
+    for (const keel_system_state *system = state->systems; system; system = system->next)
+        for (size_t i = 0; i < system->contexts.count; i++)
+            KEEL_TRY(find_in(system->contexts.items[i], found));
     KEEL_TRY(merge(&state->allocator, found, merged));
     size_t kept = 0;
     for (size_t i = 0; i < merged->count; i++) {
@@ -148,7 +149,7 @@ static keel_status advise(keel_state *state, keel_ledger *ledger, findings *foun
         if (clashes)
             continue;
         merged->items[kept++] = merged->items[i];
-        KEEL_TRY(add_advice(ledger, &state->allocator, &merged->items[i],
+        KEEL_TRY(add_advice(groups, &state->allocator, &merged->items[i],
                             found->items + merged->items[i].first));
     }
     return KEEL_OK;
@@ -159,16 +160,16 @@ keel_status keel_world_advise(keel_world *world, const keel_advice **advice, siz
     KEEL_TRY(keel_world_check_idle(world, "give advice"));
     if (!advice || !count)
         return KEEL_REFUSE(world, KEEL_ERROR_ARGUMENT, "the place for the advice is null");
-    keel_ledger *ledger = keel_ledger_of(world->state);
-    if (!ledger)
+    keel_auto_groups *groups = keel_auto_groups_of(world->state);
+    if (!groups)
         return keel_ctx_record(world);
     findings found = {0};
     findings merged = {0};
-    keel_status status = advise(world->state, ledger, &found, &merged);
+    keel_status status = advise(world->state, groups, &found, &merged);
     KEEL_ARRAY_RELEASE(&world->state->allocator, &found);
     KEEL_ARRAY_RELEASE(&world->state->allocator, &merged);
     KEEL_TRY_IN(world, status);
-    *advice = ledger->advice.items;
-    *count = ledger->advice.count;
+    *advice = groups->advice.items;
+    *count = groups->advice.count;
     return KEEL_OK;
 }

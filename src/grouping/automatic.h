@@ -14,7 +14,7 @@ enum {
     KEEL_MOST_DROPS = 16
 };
 
-typedef struct keel_account {
+typedef struct keel_group_statistics {
     keel_group group;
     uint64_t waste, rows; /* Of its joins, since the last review. */
     uint64_t churn;       /* At the last review. */
@@ -23,31 +23,31 @@ typedef struct keel_account {
     uint64_t gain;        /* Between the last two reviews, less the upkeep. */
     uint8_t drops;
     bool reviewed; /* Otherwise `churn` is not set yet. */
-} keel_account;
+} keel_group_statistics;
 
-typedef KEEL_ARRAY(keel_account) keel_accounts;
+typedef KEEL_ARRAY(keel_group_statistics) keel_group_statistics_list;
 
-typedef struct keel_ledger {
+typedef struct keel_auto_groups {
     uint64_t runs;
-    keel_accounts accounts; /* In the order of keel_candidate_compare(). */
-    keel_accounts incoming; /* Those of a restore that may yet be refused. */
+    keel_group_statistics_list accounts; /* In the order of keel_proposal_compare(). */
+    keel_group_statistics_list incoming; /* Those of a restore that may yet be refused. */
     /* What keel_world_advise() last returned. */
     KEEL_ARRAY(keel_advice) advice;
     keel_arena advice_parts;
-} keel_ledger;
+} keel_auto_groups;
 
 /* Creates it if need be. Null if memory runs out. */
-keel_ledger *keel_ledger_of(keel_state *state);
+keel_auto_groups *keel_auto_groups_of(keel_state *state);
 
 /* Adds what one context's loops, or all of them, have counted since this was last done. Doing it
  * early changes no decision. */
-keel_status keel_ledger_collect_from(keel_ctx *ctx);
-keel_status keel_ledger_collect(keel_state *state);
+keel_status keel_auto_groups_collect_from(keel_ctx *ctx);
+keel_status keel_auto_groups_collect(keel_state *state);
 
 /* Forgets what has been counted and not yet collected. */
-void keel_ledger_discard(keel_state *state);
+void keel_auto_groups_discard(keel_state *state);
 
 /* Counts a run, and now and then creates and drops groups. The world is idle. */
-keel_status keel_ledger_review(keel_state *state);
+keel_status keel_auto_groups_review(keel_state *state);
 
 #endif

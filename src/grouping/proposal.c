@@ -7,35 +7,35 @@ enum {
     SWAP_COST = 5         /* For each owned type, at each entry or exit. */
 };
 
-static bool add_terms(const keel_bound_view *bound, bool without, keel_group *candidate)
+static bool add_terms(const keel_bound_view *bound, bool without, keel_group *proposal)
 {
-    size_t first = candidate->type_count;
+    size_t first = proposal->type_count;
     for (size_t i = 0; i < bound->view->term_count; i++) {
         const keel_flat_term *term = &bound->view->terms[i];
         keel_storage *storage = bound->storages[i];
         if (term->single || term->presence != KEEL_PRESENCE_REQUIRED ||
-            (term->kind == KEEL_TERM_WITHOUT) != without || keel_group_owns(candidate, storage) ||
-            keel_group_excludes(candidate, storage))
+            (term->kind == KEEL_TERM_WITHOUT) != without || keel_group_owns(proposal, storage) ||
+            keel_group_excludes(proposal, storage))
             continue;
-        if (candidate->type_count == KEEL_MAX_GROUP_TYPES)
+        if (proposal->type_count == KEEL_MAX_GROUP_TYPES)
             return false;
-        candidate->storages[candidate->type_count++] = storage;
+        proposal->storages[proposal->type_count++] = storage;
     }
-    keel_storages_sort(candidate->storages + first, candidate->type_count - first);
+    keel_storages_sort(proposal->storages + first, proposal->type_count - first);
     return true;
 }
 
-bool keel_candidate_of(const keel_loop *loop, keel_group *candidate)
+bool keel_proposal_of(const keel_loop *loop, keel_group *proposal)
 {
     const keel_bound_view *bound = &loop->join.bound;
-    *candidate = (keel_group){.automatic = true};
-    if (!add_terms(bound, false, candidate))
+    *proposal = (keel_group){.automatic = true};
+    if (!add_terms(bound, false, proposal))
         return false;
-    candidate->owned_count = candidate->type_count;
-    return add_terms(bound, true, candidate) && candidate->owned_count && candidate->type_count > 1;
+    proposal->owned_count = proposal->type_count;
+    return add_terms(bound, true, proposal) && proposal->owned_count && proposal->type_count > 1;
 }
 
-int keel_candidate_compare(const keel_group *a, const keel_group *b)
+int keel_proposal_compare(const keel_group *a, const keel_group *b)
 {
     if (a->type_count != b->type_count)
         return a->type_count < b->type_count ? -1 : 1;
@@ -47,30 +47,30 @@ int keel_candidate_compare(const keel_group *a, const keel_group *b)
     return 0;
 }
 
-keel_group *keel_candidate_find(const keel_group *candidate)
+keel_group *keel_proposal_find(const keel_group *proposal)
 {
-    const keel_storage *first = candidate->storages[0];
+    const keel_storage *first = proposal->storages[0];
     for (size_t i = 0; i < first->groups.count; i++)
-        if (keel_candidate_compare(first->groups.items[i], candidate) == 0)
+        if (keel_proposal_compare(first->groups.items[i], proposal) == 0)
             return first->groups.items[i];
     return NULL;
 }
 
-bool keel_candidate_is_barred(const keel_group *candidate)
+bool keel_proposal_is_barred(const keel_group *proposal)
 {
-    for (size_t i = 0; i < candidate->type_count; i++) {
-        const keel_storage *storage = candidate->storages[i];
+    for (size_t i = 0; i < proposal->type_count; i++) {
+        const keel_storage *storage = proposal->storages[i];
         if (storage->keep_order)
             return true;
         for (size_t k = 0; k < storage->groups.count; k++)
             if (!storage->groups.items[k]->automatic &&
-                keel_group_clashes(storage->groups.items[k], candidate))
+                keel_group_clashes(storage->groups.items[k], proposal))
                 return true;
     }
     return false;
 }
 
-uint64_t keel_candidate_waste(const keel_loop *loop)
+uint64_t keel_proposal_waste(const keel_loop *loop)
 {
     uint64_t breaks = loop->pass_chunks - 1;
     uint64_t misses = loop->join.end - loop->begin - loop->pass_rows;
@@ -78,17 +78,17 @@ uint64_t keel_candidate_waste(const keel_loop *loop)
            (misses < breaks * MISSES_PER_BREAK ? misses : breaks * MISSES_PER_BREAK);
 }
 
-uint64_t keel_candidate_churn(const keel_group *candidate)
+uint64_t keel_proposal_churn(const keel_group *proposal)
 {
     uint64_t churn = 0;
-    for (size_t i = 0; i < candidate->type_count; i++) {
-        const keel_storage *storage = candidate->storages[i];
+    for (size_t i = 0; i < proposal->type_count; i++) {
+        const keel_storage *storage = proposal->storages[i];
         churn += storage->changes > storage->count ? storage->changes - storage->count : 0;
     }
     return churn;
 }
 
-uint64_t keel_candidate_upkeep(const keel_group *candidate, uint64_t entities)
+uint64_t keel_proposal_upkeep(const keel_group *proposal, uint64_t entities)
 {
-    return entities * SWAP_COST * candidate->owned_count;
+    return entities * SWAP_COST * proposal->owned_count;
 }

@@ -12,25 +12,25 @@ enum {
 
 /* The group of a loop's required and excluded components, in the order of their names. False if no
  * group would help it. */
-bool keel_candidate_of(const keel_loop *loop, keel_group *candidate);
+bool keel_proposal_of(const keel_loop *loop, keel_group *proposal);
 
 /* An order of groups by their types' names; 0 for the same types. */
-int keel_candidate_compare(const keel_group *a, const keel_group *b);
+int keel_proposal_compare(const keel_group *a, const keel_group *b);
 
 /* The world's group with just these types, or null. */
-keel_group *keel_candidate_find(const keel_group *candidate);
+keel_group *keel_proposal_find(const keel_group *proposal);
 
 /* Whether it would disturb a storage that the user sorted, or clash with one of the user's groups.
  */
-bool keel_candidate_is_barred(const keel_group *candidate);
+bool keel_proposal_is_barred(const keel_group *proposal);
 
 /* What a pass of several chunks, which is ending, spent because its storages did not line up. */
-uint64_t keel_candidate_waste(const keel_loop *loop);
+uint64_t keel_proposal_waste(const keel_loop *loop);
 
 /* Insertions and removals of its types so far, leaving out the growth that any world has once. */
-uint64_t keel_candidate_churn(const keel_group *candidate);
+uint64_t keel_proposal_churn(const keel_group *proposal);
 
 /* What moving this many entities in or out of it costs. */
-uint64_t keel_candidate_upkeep(const keel_group *candidate, uint64_t entities);
+uint64_t keel_proposal_upkeep(const keel_group *proposal, uint64_t entities);
 
 #endif

@@ -4,23 +4,23 @@
 
 static keel_status save(keel_state *state, keel_writer *out)
 {
-    KEEL_TRY(keel_ledger_collect(state));
-    const keel_ledger *ledger = state->extensions[KEEL_EXTENSION_ADVICE].data;
-    if (!ledger || (!ledger->runs && !ledger->accounts.count))
+    KEEL_TRY(keel_auto_groups_collect(state));
+    const keel_auto_groups *groups = state->extensions[KEEL_EXTENSION_ADVICE].data;
+    if (!groups || (!groups->runs && !groups->accounts.count))
         return KEEL_OK;
-    keel_write_u64(out, ledger->runs);
-    for (size_t i = 0; i < ledger->accounts.count; i++) {
-        const keel_account *account = &ledger->accounts.items[i];
-        keel_write_u8(out, (uint8_t)account->group.owned_count);
-        keel_write_u8(out, (uint8_t)account->group.type_count);
-        for (size_t k = 0; k < account->group.type_count; k++)
-            keel_write_name(out, account->group.storages[k]->type->name);
-        const uint64_t counts[] = {account->waste,   account->rows, account->churn,
-                                   account->balance, account->rate, account->gain};
+    keel_write_u64(out, groups->runs);
+    for (size_t i = 0; i < groups->accounts.count; i++) {
+        const keel_group_statistics *statistics = &groups->accounts.items[i];
+        keel_write_u8(out, (uint8_t)statistics->group.owned_count);
+        keel_write_u8(out, (uint8_t)statistics->group.type_count);
+        for (size_t k = 0; k < statistics->group.type_count; k++)
+            keel_write_name(out, statistics->group.storages[k]->type->name);
+        const uint64_t counts[] = {statistics->waste,   statistics->rows, statistics->churn,
+                                   statistics->balance, statistics->rate, statistics->gain};
         for (size_t k = 0; k < sizeof counts / sizeof *counts; k++)
             keel_write_u64(out, counts[k]);
-        keel_write_u8(out, account->drops);
-        keel_write_u8(out, account->reviewed);
+        keel_write_u8(out, statistics->drops);
+        keel_write_u8(out, statistics->reviewed);
     }
     return KEEL_OK;
 }
@@ -53,53 +53,53 @@ static keel_status parse_group(keel_state *state, keel_parser *in, keel_group *g
     return KEEL_OK;
 }
 
-static keel_status prepare(keel_state *state, keel_kept *kept)
+static keel_status prepare(keel_state *state, keel_saved_section *kept)
 {
     keel_parser *in = &kept->in;
-    keel_ledger *ledger = state->extensions[KEEL_EXTENSION_ADVICE].data;
-    if (ledger)
-        ledger->incoming.count = 0;
+    keel_auto_groups *groups = state->extensions[KEEL_EXTENSION_ADVICE].data;
+    if (groups)
+        groups->incoming.count = 0;
     if (!keel_parser_left(in))
         return KEEL_OK;
-    ledger = keel_ledger_of(state);
-    if (!ledger)
+    groups = keel_auto_groups_of(state);
+    if (!groups)
         return KEEL_ERROR_MEMORY;
-    keel_accounts *incoming = &ledger->incoming;
+    keel_group_statistics_list *incoming = &groups->incoming;
     keel_parse_u64(in);
     while (in->status == KEEL_OK && keel_parser_left(in)) {
-        keel_account account;
+        keel_group_statistics statistics;
         bool known = true;
-        KEEL_TRY(parse_group(state, in, &account.group, &known));
-        uint64_t *counts[] = {&account.waste,   &account.rows, &account.churn,
-                              &account.balance, &account.rate, &account.gain};
+        KEEL_TRY(parse_group(state, in, &statistics.group, &known));
+        uint64_t *counts[] = {&statistics.waste,   &statistics.rows, &statistics.churn,
+                              &statistics.balance, &statistics.rate, &statistics.gain};
         for (size_t k = 0; k < sizeof counts / sizeof *counts; k++)
             *counts[k] = keel_parse_u64(in);
-        account.drops = keel_parse_u8(in);
-        account.reviewed = keel_parse_u8(in) != 0;
+        statistics.drops = keel_parse_u8(in);
+        statistics.reviewed = keel_parse_u8(in) != 0;
         if (!known)
             continue;
-        if (account.drops > KEEL_MOST_DROPS ||
-            (incoming->count && keel_candidate_compare(&incoming->items[incoming->count - 1].group,
-                                                       &account.group) >= 0))
+        if (statistics.drops > KEEL_MOST_DROPS ||
+            (incoming->count && keel_proposal_compare(&incoming->items[incoming->count - 1].group,
+                                                      &statistics.group) >= 0))
             return keel_parser_refuse(in, "the accounts of automatic groups are damaged");
-        if (!KEEL_ARRAY_PUSH(&state->allocator, incoming, account))
+        if (!KEEL_ARRAY_PUSH(&state->allocator, incoming, statistics))
             return KEEL_ERROR_MEMORY;
     }
     return KEEL_OK;
 }
 
-static void restore(keel_state *state, keel_kept *kept)
+static void restore(keel_state *state, keel_saved_section *kept)
 {
-    keel_ledger *ledger = state->extensions[KEEL_EXTENSION_ADVICE].data;
+    keel_auto_groups *groups = state->extensions[KEEL_EXTENSION_ADVICE].data;
     if (state->options.auto_group)
-        keel_ledger_discard(state);
-    if (!ledger)
+        keel_auto_groups_discard(state);
+    if (!groups)
         return;
-    keel_accounts replaced = ledger->accounts;
-    ledger->accounts = ledger->incoming;
-    ledger->incoming = replaced;
-    ledger->runs = keel_parser_left(&kept->in) ? keel_parse_u64(&kept->in) : 0;
+    keel_group_statistics_list replaced = groups->accounts;
+    groups->accounts = groups->incoming;
+    groups->incoming = replaced;
+    groups->runs = keel_parser_left(&kept->in) ? keel_parse_u64(&kept->in) : 0;
 }
 
-const keel_keeper keel_ledger_keeper = {
+const keel_section keel_grouping_section = {
     .name = "automatic groups", .version = 1, .save = save, .prepare = prepare, .restore = restore};

@@ -3,7 +3,7 @@
 
 static const keel_allocator *allocator_of(const keel_index *index)
 {
-    return &index->follower.state->allocator;
+    return &index->observer.state->allocator;
 }
 
 static void leave_bucket(keel_index *index, uint32_t member)
@@ -49,9 +49,9 @@ static keel_status join_bucket(keel_index *index, keel_entity entity, const uint
     return KEEL_OK;
 }
 
-static void visit(keel_follower *follower, keel_entity entity)
+static void visit(keel_value_observer *observer, keel_entity entity)
 {
-    keel_index *index = (keel_index *)follower;
+    keel_index *index = (keel_index *)observer;
     if (index->broken)
         return;
     uint64_t key[KEEL_MAX_KEY_SCALARS];
@@ -66,26 +66,26 @@ static void visit(keel_follower *follower, keel_entity entity)
         index->broken = true;
 }
 
-static void rebuild(keel_follower *follower)
+static void rebuild(keel_value_observer *observer)
 {
-    keel_index *index = (keel_index *)follower;
+    keel_index *index = (keel_index *)observer;
     index->broken = false;
     index->entries.count = 0;
     keel_table_clear(&index->keys);
     keel_member_pool_clear(&index->pool);
-    keel_follower_visit_all(follower);
+    keel_value_observer_visit_all(observer);
 }
 
-static keel_status recover(keel_follower *follower)
+static keel_status recover(keel_value_observer *observer)
 {
-    if (((keel_index *)follower)->broken)
-        rebuild(follower);
+    if (((keel_index *)observer)->broken)
+        rebuild(observer);
     return KEEL_OK;
 }
 
-static void destroy(keel_follower *follower)
+static void destroy(keel_value_observer *observer)
 {
-    keel_index *index = (keel_index *)follower;
+    keel_index *index = (keel_index *)observer;
     const keel_allocator *allocator = allocator_of(index);
     keel_table_release(&index->keys, allocator);
     KEEL_ARRAY_RELEASE(allocator, &index->buckets);
@@ -94,13 +94,13 @@ static void destroy(keel_follower *follower)
     KEEL_FREE(allocator, keel_index, index, 1);
 }
 
-static const keel_follower_class index_class = {visit, rebuild, recover, destroy};
+static const keel_value_observer_class index_class = {visit, rebuild, recover, destroy};
 
 bool keel_index_is_ready(keel_index *index, const keel_ctx *ctx)
 {
-    if (index->broken && keel_follower_is_owned_by(&index->follower, ctx))
-        rebuild(&index->follower);
-    return keel_follower_catch_up(&index->follower, ctx) && !index->broken;
+    if (index->broken && keel_value_observer_is_owned_by(&index->observer, ctx))
+        rebuild(&index->observer);
+    return keel_value_observer_catch_up(&index->observer, ctx) && !index->broken;
 }
 
 static bool is_same_layout(const keel_layout *a, const keel_layout *b)
@@ -113,12 +113,12 @@ static bool is_same_layout(const keel_layout *a, const keel_layout *b)
     return same;
 }
 
-static keel_status fill(keel_index *index, keel_followers *list)
+static keel_status fill(keel_index *index, keel_value_observers *list)
 {
     for (size_t i = 0; i < index->layout.storage_count; i++)
-        KEEL_TRY(keel_follower_add_source(&index->follower, index->layout.storages[i]));
-    rebuild(&index->follower);
-    return index->broken ? KEEL_ERROR_MEMORY : keel_follower_start(&index->follower, list);
+        KEEL_TRY(keel_value_observer_add_source(&index->observer, index->layout.storages[i]));
+    rebuild(&index->observer);
+    return index->broken ? KEEL_ERROR_MEMORY : keel_value_observer_start(&index->observer, list);
 }
 
 keel_status keel_index_start(keel_state *state, const keel_layout *layout, keel_index_level level)
@@ -127,14 +127,14 @@ keel_status keel_index_start(keel_state *state, const keel_layout *layout, keel_
     keel_index *index = all ? KEEL_NEW(&state->allocator, keel_index, 1) : NULL;
     if (!index)
         return KEEL_ERROR_MEMORY;
-    keel_followers *list = &all->indexes;
-    index->follower = (keel_follower){.class = &index_class, .state = state};
+    keel_value_observers *list = &all->indexes;
+    index->observer = (keel_value_observer){.class = &index_class, .state = state};
     index->level = level;
     index->layout = *layout;
     index->keys.width = layout->part_count;
     keel_status status = fill(index, list);
     if (status != KEEL_OK)
-        keel_follower_end(&index->follower, list);
+        keel_value_observer_end(&index->observer, list);
     return status;
 }
 
@@ -158,6 +158,6 @@ keel_status keel_index_set(keel_world *world, keel_index_level level, const keel
     if (level != KEEL_INDEX_NONE)
         KEEL_TRY_IN(world, keel_index_start(world->state, &layout, level));
     if (old)
-        keel_follower_end(&old->follower, &all->indexes);
+        keel_value_observer_end(&old->observer, &all->indexes);
     return KEEL_OK;
 }

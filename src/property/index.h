@@ -13,7 +13,7 @@ typedef struct keel_index_entry {
 } keel_index_entry;
 
 typedef struct keel_index {
-    keel_follower follower;
+    keel_value_observer observer;
     keel_index_level level;
     /* An allocation failed. Queries scan until a rebuild succeeds, so they are still right. */
     bool broken;

@@ -171,7 +171,7 @@ static keel_status add_range(keel_filter *filter, part_walk *walk, const keel_cl
     keel_key_part part = next_part(walk);
     uint64_t first = 0;
     uint64_t last = 0;
-    filter->impossible |= !keel_part_bound(part, clause->low, clause->high, &first, &last);
+    filter->impossible |= !keel_key_part_bound(part, clause->low, clause->high, &first, &last);
     return narrow_part(filter, part, first, last);
 }
 
@@ -190,7 +190,7 @@ static keel_status add_clause(keel_filter *filter, uint32_t slot, const keel_cla
                          clause->field);
     while (walk.field < walk.end) {
         keel_key_part part = next_part(&walk);
-        uint64_t word = keel_part_read(part, clause->value);
+        uint64_t word = keel_key_part_read(part, clause->value);
         KEEL_TRY(narrow_part(filter, part, word, word));
     }
     return KEEL_OK;
@@ -242,7 +242,7 @@ bool keel_layout_read(const keel_layout *layout, keel_entity entity, uint64_t *w
             return false;
         for (size_t i = 0; i < layout->part_count; i++)
             if (layout->parts[i].slot == slot)
-                words[i] = keel_part_read(layout->parts[i], value);
+                words[i] = keel_key_part_read(layout->parts[i], value);
     }
     return true;
 }
@@ -258,7 +258,7 @@ bool keel_filter_accepts(const keel_filter *filter, keel_entity entity)
             return false;
         for (size_t i = 0; i < layout->part_count; i++)
             if (layout->parts[i].slot == slot &&
-                !keel_filter_allows(filter, i, keel_part_read(layout->parts[i], value)))
+                !keel_filter_allows(filter, i, keel_key_part_read(layout->parts[i], value)))
                 return false;
     }
     return true;

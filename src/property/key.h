@@ -48,11 +48,12 @@ size_t keel_layout_find_part(const keel_layout *layout, const keel_layout *other
 bool keel_layout_read(const keel_layout *layout, keel_entity entity, uint64_t *words);
 
 /* `value` is a whole value of the part's type. */
-uint64_t keel_part_read_text_or_real(keel_key_part part, const unsigned char *value);
-void keel_part_write(keel_key_part part, uint64_t word, unsigned char *value);
+uint64_t keel_key_part_read_text_or_real(keel_key_part part, const unsigned char *value);
+void keel_key_part_write(keel_key_part part, uint64_t word, unsigned char *value);
 
 /* The words of a number's range. False if it holds none. */
-bool keel_part_bound(keel_key_part part, double low, double high, uint64_t *first, uint64_t *last);
+bool keel_key_part_bound(keel_key_part part, double low, double high, uint64_t *first,
+                         uint64_t *last);
 
 /* Checks a query and the context's access, and records any failure on the context. */
 keel_status keel_filter_make(keel_ctx *ctx, const keel_query *query, keel_filter *filter);
@@ -68,20 +69,20 @@ static inline bool keel_filter_allows(const keel_filter *filter, size_t place, u
     return word >= filter->low[place] && word <= filter->high[place];
 }
 
-static inline bool keel_part_is_signed(keel_key_part part)
+static inline bool keel_key_part_is_signed(keel_key_part part)
 {
     return part.scalar >= KEEL_SCALAR_I8 && part.scalar <= KEEL_SCALAR_I64;
 }
 
-static inline bool keel_part_is_real(keel_key_part part)
+static inline bool keel_key_part_is_real(keel_key_part part)
 {
     return part.scalar == KEEL_SCALAR_F32 || part.scalar == KEEL_SCALAR_F64;
 }
 
 /* An integer's word is its bits with these flipped. */
-static inline uint64_t keel_part_bias(keel_key_part part)
+static inline uint64_t keel_key_part_bias(keel_key_part part)
 {
-    return keel_part_is_signed(part) ? (uint64_t)1 << (8 * part.size - 1) : 0;
+    return keel_key_part_is_signed(part) ? (uint64_t)1 << (8 * part.size - 1) : 0;
 }
 
 /* An unsigned integer of 1, 2, 4 or 8 bytes, at any address. */
@@ -101,11 +102,11 @@ static inline uint64_t keel_load_bits(const unsigned char *at, size_t size)
     return memcpy(&bits, at, 8), bits.eight;
 }
 
-static inline uint64_t keel_part_read(keel_key_part part, const unsigned char *value)
+static inline uint64_t keel_key_part_read(keel_key_part part, const unsigned char *value)
 {
-    if (part.scalar == KEEL_SCALAR_CHAR || keel_part_is_real(part))
-        return keel_part_read_text_or_real(part, value);
-    return keel_load_bits(value + part.offset, part.size) ^ keel_part_bias(part);
+    if (part.scalar == KEEL_SCALAR_CHAR || keel_key_part_is_real(part))
+        return keel_key_part_read_text_or_real(part, value);
+    return keel_load_bits(value + part.offset, part.size) ^ keel_key_part_bias(part);
 }
 
 #endif

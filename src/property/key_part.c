@@ -36,7 +36,7 @@ static uint64_t read_text(keel_key_part part, const unsigned char *at)
     return word;
 }
 
-uint64_t keel_part_read_text_or_real(keel_key_part part, const unsigned char *value)
+uint64_t keel_key_part_read_text_or_real(keel_key_part part, const unsigned char *value)
 {
     const unsigned char *at = value + part.offset;
     if (part.scalar == KEEL_SCALAR_CHAR)
@@ -48,10 +48,10 @@ uint64_t keel_part_read_text_or_real(keel_key_part part, const unsigned char *va
     return memcpy(&wide, at, sizeof wide), word_of_real(wide);
 }
 
-void keel_part_write(keel_key_part part, uint64_t word, unsigned char *value)
+void keel_key_part_write(keel_key_part part, uint64_t word, unsigned char *value)
 {
     unsigned char *at = value + part.offset;
-    uint64_t bits = word ^ keel_part_bias(part);
+    uint64_t bits = word ^ keel_key_part_bias(part);
     if (part.scalar == KEEL_SCALAR_CHAR)
         for (unsigned i = 0; i < part.size; i++)
             at[i] = (unsigned char)(word >> (56 - 8 * i));
@@ -72,13 +72,14 @@ void keel_part_write(keel_key_part part, uint64_t word, unsigned char *value)
 /* `whole` is an integer that the part can hold. */
 static uint64_t word_of_whole(keel_key_part part, double whole)
 {
-    return keel_part_is_signed(part) ? (uint64_t)(int64_t)whole + keel_part_bias(part)
-                                     : (uint64_t)whole;
+    return keel_key_part_is_signed(part) ? (uint64_t)(int64_t)whole + keel_key_part_bias(part)
+                                         : (uint64_t)whole;
 }
 
-bool keel_part_bound(keel_key_part part, double low, double high, uint64_t *first, uint64_t *last)
+bool keel_key_part_bound(keel_key_part part, double low, double high, uint64_t *first,
+                         uint64_t *last)
 {
-    if (keel_part_is_real(part)) {
+    if (keel_key_part_is_real(part)) {
         /* A float that was set to 0.1 is in a range that ends at 0.1. */
         bool narrow = part.scalar == KEEL_SCALAR_F32;
         *first = word_of_real(narrow && fabs(low) <= FLT_MAX ? (float)low : low);
@@ -86,7 +87,7 @@ bool keel_part_bound(keel_key_part part, double low, double high, uint64_t *firs
         return low <= high;
     }
     uint64_t greatest = UINT64_MAX >> (64 - 8 * part.size);
-    double least = -(double)keel_part_bias(part);
+    double least = -(double)keel_key_part_bias(part);
     double past = least + 2 * (double)((greatest >> 1) + 1);
     low = ceil(low);
     high = floor(high);

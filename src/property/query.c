@@ -166,6 +166,6 @@ keel_index_level keel_query_index_level(keel_ctx *ctx, const keel_query *query)
     keel_filter filter;
     if (keel_filter_make(ctx, query, &filter) != KEEL_OK)
         return KEEL_INDEX_NONE;
-    keel_route route = keel_route_choose(ctx, &filter, KEEL_INDEX_COUNT, true);
-    return route.exact ? route.index->level : KEEL_INDEX_NONE;
+    keel_index_selection selection = keel_index_select(ctx, &filter, KEEL_INDEX_COUNT, true);
+    return selection.exact ? selection.index->level : KEEL_INDEX_NONE;
 }

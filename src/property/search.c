@@ -75,9 +75,10 @@ static size_t skip_blocks(const keel_filter *filter, size_t place, size_t row)
 {
     keel_key_part part = filter->layout.parts[place];
     const keel_storage *storage = filter->layout.storages[part.slot];
-    if (storage->size != part.size || keel_part_is_real(part) || part.scalar == KEEL_SCALAR_CHAR)
+    if (storage->size != part.size || keel_key_part_is_real(part) ||
+        part.scalar == KEEL_SCALAR_CHAR)
         return row;
-    uint64_t low = filter->low[place] ^ keel_part_bias(part);
+    uint64_t low = filter->low[place] ^ keel_key_part_bias(part);
     uint64_t span = filter->high[place] - filter->low[place];
     for (; row + BLOCK_ROWS <= storage->count; row += BLOCK_ROWS) {
         const unsigned char *block = keel_storage_value(storage, row);
@@ -98,7 +99,7 @@ static void scan_column(const keel_filter *filter, size_t place, gathering *all)
         size_t end = row + BLOCK_ROWS < storage->count ? row + BLOCK_ROWS : storage->count;
         for (; row < end; row++)
             if (keel_filter_allows(filter, place,
-                                   keel_part_read(part, keel_storage_value(storage, row))) &&
+                                   keel_key_part_read(part, keel_storage_value(storage, row))) &&
                 keel_filter_accepts(filter, storage->entities[row]))
                 gather(all, storage->entities[row]);
     }
@@ -130,25 +131,26 @@ static void scan(const keel_filter *filter, gathering *all)
 }
 
 /* Copies the members of the route's buckets, and keeps the matches. */
-static keel_status sift(keel_ctx *ctx, const keel_filter *filter, keel_route route, gathering *all)
+static keel_status sift(keel_ctx *ctx, const keel_filter *filter, keel_index_selection selection,
+                        gathering *all)
 {
-    uint32_t *items = take_numbers(ctx, route.reached);
+    uint32_t *items = take_numbers(ctx, selection.reached);
     if (!items)
         return KEEL_ERROR_MEMORY;
-    if (route.bucket) {
-        keel_members_copy(&route.index->pool, route.bucket, items);
+    if (selection.bucket) {
+        keel_members_copy(&selection.index->pool, selection.bucket, items);
     } else {
         keel_bucket_walk walk;
-        keel_bucket_walk_start(&walk, route.index, filter);
+        keel_bucket_walk_start(&walk, selection.index, filter);
         uint32_t *next = items;
         for (const keel_members *bucket; (bucket = keel_bucket_walk_next(&walk));) {
-            keel_members_copy(&route.index->pool, bucket, next);
+            keel_members_copy(&selection.index->pool, bucket, next);
             next += bucket->count;
         }
     }
     all->items = items;
-    for (size_t i = 0; i < route.reached; i++)
-        if (route.exact || keel_filter_accepts(filter, member_at(route.index, items[i])))
+    for (size_t i = 0; i < selection.reached; i++)
+        if (selection.exact || keel_filter_accepts(filter, member_at(selection.index, items[i])))
             items[all->count++] = items[i];
     return KEEL_OK;
 }
@@ -223,11 +225,11 @@ size_t keel_search_count(keel_ctx *ctx, const keel_filter *filter)
         return 0;
     if (is_whole_kind(filter))
         return filter->layout.storages[0]->count;
-    keel_route route = keel_route_choose(ctx, filter, KEEL_INDEX_COUNT, false);
-    if (route.exact)
-        return route.reached;
+    keel_index_selection selection = keel_index_select(ctx, filter, KEEL_INDEX_COUNT, false);
+    if (selection.exact)
+        return selection.reached;
     gathering all = {0};
-    if (!route.index || sift(ctx, filter, route, &all) != KEEL_OK)
+    if (!selection.index || sift(ctx, filter, selection, &all) != KEEL_OK)
         scan(filter, &all);
     return all.count;
 }
@@ -243,18 +245,18 @@ keel_status keel_search_members(keel_ctx *ctx, const keel_filter *filter, keel_f
         found->count = kind->count;
         return KEEL_OK;
     }
-    keel_route route = keel_route_choose(ctx, filter, KEEL_INDEX_FULL, false);
-    found->index = route.index;
-    if (route.exact && route.bucket) {
-        found->bucket = route.bucket;
-        found->count = route.reached;
+    keel_index_selection selection = keel_index_select(ctx, filter, KEEL_INDEX_FULL, false);
+    found->index = selection.index;
+    if (selection.exact && selection.bucket) {
+        found->bucket = selection.bucket;
+        found->count = selection.reached;
         return KEEL_OK;
     }
     if (is_whole_kind(filter) && find_consecutive(kind, found))
         return KEEL_OK;
     gathering all = {.ctx = ctx};
-    if (route.index)
-        KEEL_TRY(sift(ctx, filter, route, &all));
+    if (selection.index)
+        KEEL_TRY(sift(ctx, filter, selection, &all));
     else
         scan(filter, &all);
     if (all.failed)
@@ -269,14 +271,14 @@ keel_entity keel_search_next(const keel_ctx *ctx, const keel_filter *filter, uin
 {
     if (filter->impossible || after == UINT32_MAX)
         return KEEL_NO_ENTITY;
-    keel_route route = keel_route_choose(ctx, filter, KEEL_INDEX_FULL, true);
-    if (route.index) {
-        const keel_member_pool *pool = &route.index->pool;
-        for (size_t rank = keel_members_rank(pool, route.bucket, after + 1); rank < route.reached;
-             rank++) {
+    keel_index_selection selection = keel_index_select(ctx, filter, KEEL_INDEX_FULL, true);
+    if (selection.index) {
+        const keel_member_pool *pool = &selection.index->pool;
+        for (size_t rank = keel_members_rank(pool, selection.bucket, after + 1);
+             rank < selection.reached; rank++) {
             keel_entity entity =
-                member_at(route.index, keel_members_select(pool, route.bucket, rank));
-            if (route.exact || keel_filter_accepts(filter, entity))
+                member_at(selection.index, keel_members_select(pool, selection.bucket, rank));
+            if (selection.exact || keel_filter_accepts(filter, entity))
                 return entity;
         }
         return KEEL_NO_ENTITY;

@@ -6,13 +6,13 @@
 #include "property/index.h"
 
 /* How an index serves a filter. */
-typedef struct keel_route {
+typedef struct keel_index_selection {
     const keel_index *index; /* Null for none. */
     /* The one bucket that holds every match; or null if several may. */
     const keel_members *bucket;
     bool exact;     /* The buckets that the filter allows hold nothing but matches. */
     size_t reached; /* How many entities they hold. */
-} keel_route;
+} keel_index_selection;
 
 /* Entity indices in ascending order, in one of three forms. */
 typedef struct keel_found {
@@ -25,8 +25,8 @@ typedef struct keel_found {
 } keel_found;
 
 /* The best index of at least `level`. `one_bucket` leaves out those that would use several. */
-keel_route keel_route_choose(const keel_ctx *ctx, const keel_filter *filter, keel_index_level level,
-                             bool one_bucket);
+keel_index_selection keel_index_select(const keel_ctx *ctx, const keel_filter *filter,
+                                       keel_index_level level, bool one_bucket);
 
 size_t keel_search_count(keel_ctx *ctx, const keel_filter *filter);
 keel_status keel_search_members(keel_ctx *ctx, const keel_filter *filter, keel_found *found);

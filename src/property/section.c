@@ -128,7 +128,7 @@ static keel_status make_room(keel_state *state, keel_parser *in)
     return KEEL_OK;
 }
 
-static keel_status prepare(keel_state *state, keel_kept *kept)
+static keel_status prepare(keel_state *state, keel_saved_section *kept)
 {
     KEEL_TRY(make_room(state, &kept->in));
     const keel_properties *all = keel_properties_of(state);
@@ -169,7 +169,7 @@ static void hand_out(keel_state *state, keel_parser *in)
 
 keel_status keel_tally_adopt(keel_tally *tally)
 {
-    keel_state *state = tally->watch->follower.state;
+    keel_state *state = tally->watch->observer.state;
     const keel_bytes *parked = &keel_properties_of(state)->parked;
     keel_parser in = keel_parser_of(parked->items, parked->count);
     KEEL_TRY(make_room(state, &in));
@@ -178,14 +178,14 @@ keel_status keel_tally_adopt(keel_tally *tally)
     return KEEL_OK;
 }
 
-static void restore(keel_state *state, keel_kept *kept)
+static void restore(keel_state *state, keel_saved_section *kept)
 {
     const keel_properties *all = keel_properties_of(state);
     for (size_t i = 0; all && i < all->indexes.count; i++)
-        keel_follower_reset(all->indexes.items[i]);
+        keel_value_observer_reset(all->indexes.items[i]);
     for (size_t i = 0; all && i < all->watches.count; i++) {
         keel_watch *watch = (keel_watch *)all->watches.items[i];
-        keel_follower_reset(&watch->follower);
+        keel_value_observer_reset(&watch->observer);
         for (size_t k = 0; k < watch->tallies.count; k++)
             keel_tally_reset(watch->tallies.items[k]);
     }
@@ -193,7 +193,7 @@ static void restore(keel_state *state, keel_kept *kept)
         hand_out(state, &kept->in);
 }
 
-const keel_keeper keel_property_keeper = {
+const keel_section keel_property_section = {
     .name = "properties",
     .version = 1,
     .save = save,

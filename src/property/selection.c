@@ -59,30 +59,31 @@ static fit compare(const keel_layout *indexed, const keel_filter *filter, uint64
     return result;
 }
 
-static keel_route route_to_key(const keel_index *index, const uint64_t *key, bool exact)
+static keel_index_selection select_by_key(const keel_index *index, const uint64_t *key, bool exact)
 {
     static const keel_members nobody;
     uint32_t number = keel_table_find(&index->keys, key);
     const keel_members *bucket = number == KEEL_NO_KEY ? &nobody : &index->buckets.items[number];
-    return (keel_route){index, bucket, exact, bucket->count};
+    return (keel_index_selection){index, bucket, exact, bucket->count};
 }
 
-static keel_route route_to_range(const keel_index *index, const keel_filter *filter, bool exact)
+static keel_index_selection select_by_range(const keel_index *index, const keel_filter *filter,
+                                            bool exact)
 {
-    keel_route route = {index, NULL, exact, 0};
+    keel_index_selection selection = {index, NULL, exact, 0};
     keel_bucket_walk walk;
     keel_bucket_walk_start(&walk, index, filter);
     for (const keel_members *bucket; (bucket = keel_bucket_walk_next(&walk));)
-        route.reached += bucket->count;
-    return route;
+        selection.reached += bucket->count;
+    return selection;
 }
 
 /* Considers either the indexes that the filter pins to one key, or the others. `cost` is that of
  * the best way so far, in rows scanned. */
 static void consider(const keel_ctx *ctx, const keel_filter *filter, keel_index_level level,
-                     bool pinned, keel_route *best, size_t *cost)
+                     bool pinned, keel_index_selection *best, size_t *cost)
 {
-    const keel_followers *indexes = &keel_properties_of(ctx->state)->indexes;
+    const keel_value_observers *indexes = &keel_properties_of(ctx->state)->indexes;
     for (size_t i = 0; i < indexes->count && *cost; i++) {
         keel_index *index = (keel_index *)indexes->items[i];
         uint64_t key[KEEL_MAX_KEY_SCALARS];
@@ -91,21 +92,21 @@ static void consider(const keel_ctx *ctx, const keel_filter *filter, keel_index_
             index->level < (how.exact ? level : KEEL_INDEX_FULL) ||
             !keel_index_is_ready(index, ctx) || (!pinned && index->keys.end >= *cost))
             continue;
-        keel_route route =
-            pinned ? route_to_key(index, key, how.exact) : route_to_range(index, filter, how.exact);
+        keel_index_selection selection = pinned ? select_by_key(index, key, how.exact)
+                                                : select_by_range(index, filter, how.exact);
         size_t price =
-            (pinned ? 0 : index->keys.end) + (how.exact ? 0 : 1 + route.reached * LOOKUP_COST);
+            (pinned ? 0 : index->keys.end) + (how.exact ? 0 : 1 + selection.reached * LOOKUP_COST);
         if (price < *cost) {
-            *best = route;
+            *best = selection;
             *cost = price;
         }
     }
 }
 
-keel_route keel_route_choose(const keel_ctx *ctx, const keel_filter *filter, keel_index_level level,
-                             bool one_bucket)
+keel_index_selection keel_index_select(const keel_ctx *ctx, const keel_filter *filter,
+                                       keel_index_level level, bool one_bucket)
 {
-    keel_route best = {0};
+    keel_index_selection best = {0};
     if (!keel_properties_of(ctx->state))
         return best;
     size_t cost = (size_t)filter->layout.storages[0]->count + 1;

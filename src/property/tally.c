@@ -6,7 +6,7 @@
 
 static const keel_allocator *allocator_of(const keel_tally *tally)
 {
-    return &tally->watch->follower.state->allocator;
+    return &tally->watch->observer.state->allocator;
 }
 
 keel_status keel_tally_reserve(keel_tally *tally, size_t total)
@@ -33,7 +33,7 @@ void keel_tally_record(keel_tally *tally, keel_entity entity, const unsigned cha
     if (!keel_layout_read(&tally->layout, entity, key))
         return;
     for (size_t i = 0; i < tally->counted_parts; i++)
-        if (keel_part_read(tally->layout.parts[i], before) != key[i]) {
+        if (keel_key_part_read(tally->layout.parts[i], before) != key[i]) {
             keel_tally_add(tally, key, 1);
             return;
         }
@@ -85,8 +85,8 @@ static keel_status describe(keel_world *world, keel_tally *tally, const keel_typ
 static keel_status add_reads(const keel_tally *tally)
 {
     for (size_t i = 0; i < tally->layout.storage_count; i++)
-        KEEL_TRY(keel_follower_add_read(&tally->watch->follower, tally->layout.storages[i]));
-    return keel_properties_widen(tally->watch->follower.state);
+        KEEL_TRY(keel_value_observer_add_read(&tally->watch->observer, tally->layout.storages[i]));
+    return keel_properties_widen(tally->watch->observer.state);
 }
 
 static keel_status check_new(keel_world *world, const char *name, const keel_key *keys,
@@ -106,7 +106,7 @@ keel_tally *keel_tally_start(keel_world *world, const keel_type *counted, const 
     if (keel_watch_need(world, counted, &watch) != KEEL_OK)
         return NULL;
     const keel_allocator *allocator = &world->state->allocator;
-    size_t read_count = watch->follower.reads.count;
+    size_t read_count = watch->observer.reads.count;
     keel_tally *tally = KEEL_NEW(allocator, keel_tally, 1);
     if (tally) {
         *tally = (keel_tally){.watch = watch,
@@ -124,7 +124,7 @@ keel_tally *keel_tally_start(keel_world *world, const keel_type *counted, const 
         }
         keel_tally_free(tally);
     }
-    watch->follower.reads.count = read_count;
+    watch->observer.reads.count = read_count;
     keel_watch_review(watch);
     return NULL;
 }
@@ -159,12 +159,12 @@ keel_tally *keel_tally_find(keel_world *world, const char *name)
 static keel_status open_tally(keel_ctx *ctx, keel_tally *tally)
 {
     KEEL_TRY(keel_ctx_check(ctx));
-    if (!tally || tally->watch->follower.state != ctx->state)
+    if (!tally || tally->watch->observer.state != ctx->state)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the tally is null, or of another world");
     keel_storage *storage;
     KEEL_TRY(keel_ctx_borrow(ctx, tally->watch->property->type, KEEL_USE_READ, &storage));
     if (ctx == &ctx->state->root)
-        KEEL_TRY_IN(ctx, keel_follower_settle(&tally->watch->follower, ctx->tick));
+        KEEL_TRY_IN(ctx, keel_value_observer_sync(&tally->watch->observer, ctx->tick));
     return KEEL_OK;
 }
 
@@ -244,7 +244,7 @@ static keel_status list_rows(keel_ctx *ctx, const keel_tally *tally, keel_tally_
     for (size_t row = 0; row < count; row++) {
         const uint64_t *key = keel_table_key(&tally->keys, order[row]);
         for (size_t i = 0; i < layout->part_count; i++)
-            keel_part_write(layout->parts[i], key[i], wholes[layout->parts[i].slot]);
+            keel_key_part_write(layout->parts[i], key[i], wholes[layout->parts[i].slot]);
         keel_error_mark before = keel_error_tell();
         KEEL_TRY(keel_callback_result(before, visit(user, values, tally->counts.items[order[row]]),
                                       "the function that lists a tally"));
@@ -258,9 +258,9 @@ keel_status keel_tally_list(keel_ctx *ctx, keel_tally *tally, keel_tally_fn visi
     if (!visit)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the function to list a tally with is null");
     keel_arena_mark mark = keel_arena_tell(&ctx->scratch);
-    keel_power power = keel_ctx_suspend(ctx);
+    keel_access_mode mode = keel_ctx_suspend(ctx);
     keel_status status = list_rows(ctx, tally, visit, user);
-    ctx->power = power;
+    ctx->mode = mode;
     keel_arena_rewind(&ctx->scratch, mark);
     return status == KEEL_OK ? KEEL_OK : keel_ctx_record(ctx);
 }

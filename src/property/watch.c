@@ -17,7 +17,7 @@ keel_status keel_watch_reserve(keel_watch *watch, size_t bound)
         return KEEL_OK;
     if (bound > SIZE_MAX / stride_of(watch))
         return KEEL_FAIL(KEEL_ERROR_MEMORY, "out of memory for %zu old values", bound);
-    if (!KEEL_ARRAY_RESERVE(&watch->follower.state->allocator, &watch->known, size))
+    if (!KEEL_ARRAY_RESERVE(&watch->observer.state->allocator, &watch->known, size))
         return KEEL_ERROR_MEMORY;
     memset(watch->known.items + watch->known.count, 0, size - watch->known.count);
     watch->known.count = size;
@@ -29,7 +29,7 @@ static void announce(keel_watch *watch, keel_entity entity, const unsigned char 
 {
     for (size_t i = 0; i < watch->tallies.count; i++)
         keel_tally_record(watch->tallies.items[i], entity, before);
-    keel_storage *events = watch->follower.events;
+    keel_storage *events = watch->observer.events;
     if (!events || !events->events.readers.count)
         return;
     if (keel_channel_reserve(&events->events, events->allocator, 1) != KEEL_OK) {
@@ -57,9 +57,9 @@ static bool is_same(const keel_type *type, const unsigned char *a, const unsigne
     return keel_fields_equal(type, a, b);
 }
 
-static void visit(keel_follower *follower, keel_entity entity)
+static void visit(keel_value_observer *observer, keel_entity entity)
 {
-    keel_watch *watch = (keel_watch *)follower;
+    keel_watch *watch = (keel_watch *)observer;
     keel_derived_value room;
     const unsigned char *value = keel_storage_read(watch->property, entity, &room);
     size_t index = keel_entity_index(entity);
@@ -79,28 +79,28 @@ static void visit(keel_follower *follower, keel_entity entity)
         keel_value_copy(known + 1, value, watch->property->size);
 }
 
-static void rebuild(keel_follower *follower)
+static void rebuild(keel_value_observer *observer)
 {
-    keel_watch *watch = (keel_watch *)follower;
+    keel_watch *watch = (keel_watch *)observer;
     watch->known.count = 0;
     watch->lost = false;
-    keel_follower_visit_all(follower);
+    keel_value_observer_visit_all(observer);
 }
 
-static keel_status recover(keel_follower *follower)
+static keel_status recover(keel_value_observer *observer)
 {
-    keel_watch *watch = (keel_watch *)follower;
+    keel_watch *watch = (keel_watch *)observer;
     if (!watch->lost)
         return KEEL_OK;
-    rebuild(follower);
+    rebuild(observer);
     return KEEL_FAIL(KEEL_ERROR_MEMORY, "out of memory: some changes of %s went unrecorded",
                      watch->property->type->name);
 }
 
-static void destroy(keel_follower *follower)
+static void destroy(keel_value_observer *observer)
 {
-    keel_watch *watch = (keel_watch *)follower;
-    const keel_allocator *allocator = &follower->state->allocator;
+    keel_watch *watch = (keel_watch *)observer;
+    const keel_allocator *allocator = &observer->state->allocator;
     for (size_t i = 0; i < watch->tallies.count; i++)
         keel_tally_free(watch->tallies.items[i]);
     KEEL_ARRAY_RELEASE(allocator, &watch->tallies);
@@ -109,7 +109,7 @@ static void destroy(keel_follower *follower)
     KEEL_FREE(allocator, keel_watch, watch, 1);
 }
 
-static const keel_follower_class watch_class = {visit, rebuild, recover, destroy};
+static const keel_value_observer_class watch_class = {visit, rebuild, recover, destroy};
 
 static keel_watch *find(const keel_state *state, const keel_type *property)
 {
@@ -128,15 +128,15 @@ static keel_status check_property(const keel_type *type)
     return keel_fields_require(type, "watched");
 }
 
-static keel_status fill(keel_watch *watch, keel_followers *list)
+static keel_status fill(keel_watch *watch, keel_value_observers *list)
 {
     watch->pair =
         KEEL_NEW(watch->property->allocator, unsigned char, 2 * (size_t)watch->property->size);
     if (!watch->pair)
         return KEEL_ERROR_MEMORY;
-    KEEL_TRY(keel_follower_add_source(&watch->follower, watch->property));
-    rebuild(&watch->follower);
-    return watch->lost ? KEEL_ERROR_MEMORY : keel_follower_start(&watch->follower, list);
+    KEEL_TRY(keel_value_observer_add_source(&watch->observer, watch->property));
+    rebuild(&watch->observer);
+    return watch->lost ? KEEL_ERROR_MEMORY : keel_value_observer_start(&watch->observer, list);
 }
 
 keel_status keel_watch_need(keel_world *world, const keel_type *property, keel_watch **watch)
@@ -147,26 +147,26 @@ keel_status keel_watch_need(keel_world *world, const keel_type *property, keel_w
     KEEL_TRY(check_property(storage->type));
     *watch = find(state, storage->type);
     if (*watch)
-        return keel_follower_settle(&(*watch)->follower, world->tick);
+        return keel_value_observer_sync(&(*watch)->observer, world->tick);
     keel_properties *all = keel_properties_need(state);
     *watch = all ? KEEL_NEW(&state->allocator, keel_watch, 1) : NULL;
     if (!*watch)
         return KEEL_ERROR_MEMORY;
-    (*watch)->follower = (keel_follower){.class = &watch_class, .state = state};
+    (*watch)->observer = (keel_value_observer){.class = &watch_class, .state = state};
     (*watch)->property = storage;
     keel_status status = fill(*watch, &all->watches);
     if (status != KEEL_OK)
-        keel_follower_end(&(*watch)->follower, &all->watches);
+        keel_value_observer_end(&(*watch)->observer, &all->watches);
     return status;
 }
 
 void keel_watch_review(keel_watch *watch)
 {
-    keel_state *state = watch->follower.state;
-    if (watch->follower.events || watch->tallies.count)
+    keel_state *state = watch->observer.state;
+    if (watch->observer.events || watch->tallies.count)
         keel_properties_widen(state);
     else
-        keel_follower_end(&watch->follower, &keel_properties_of(state)->watches);
+        keel_value_observer_end(&watch->observer, &keel_properties_of(state)->watches);
 }
 
 /* One more byte than a name may have, so that one that is too long is refused and not cut. */
@@ -219,10 +219,10 @@ keel_status keel_change_watch(keel_world *world, const keel_type *property)
     keel_watch *watch;
     KEEL_TRY_IN(world, keel_state_storage(world->state, type, &events));
     KEEL_TRY_IN(world, keel_watch_need(world, property, &watch));
-    watch->follower.events = events;
+    watch->observer.events = events;
     if (keel_properties_widen(world->state) == KEEL_OK)
         return KEEL_OK;
-    watch->follower.events = NULL;
+    watch->observer.events = NULL;
     keel_watch_review(watch);
     return keel_ctx_record(world);
 }
@@ -233,12 +233,12 @@ keel_log keel_change_read(keel_ctx *ctx, const keel_type *property)
         return (keel_log){0};
     const keel_type_record *record = keel_type_record_of(property);
     const keel_watch *watch = record ? find(ctx->state, &record->type) : NULL;
-    if (!watch || !watch->follower.events) {
+    if (!watch || !watch->observer.events) {
         if (record)
             keel_error_set(KEEL_ERROR_MISSING, "%s is not watched: call keel_change_watch() first",
                            record->type.name);
         keel_ctx_record(ctx);
         return (keel_log){0};
     }
-    return keel_event_read(ctx, watch->follower.events->type);
+    return keel_event_read(ctx, watch->observer.events->type);
 }

@@ -10,7 +10,7 @@
 #include <keel/change.h>
 
 typedef struct keel_watch {
-    keel_follower follower;
+    keel_value_observer observer;
     keel_storage *property;
     keel_bytes known;    /* By entity index: whether it has the property, in a byte; its value. */
     unsigned char *pair; /* Room for one event. */

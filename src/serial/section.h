@@ -1,8 +1,9 @@
 /* How a layer keeps its part of a world in snapshots, clones and files.
  *
- * Define a keel_keeper, declare it at the end of this file, and list it in snapshot/sections.c. Its
- * functions are called for every world, also while the layer's extension slot is unused, so a load
- * into a fresh world reaches it. The world has no power meanwhile. Each function may be null. */
+ * Define a keel_section, declare it at the end of this file, and list it in snapshot/sections.c.
+ * Its functions are called for every world, also while the layer's extension slot is unused, so a
+ * load into a fresh world reaches it. The world is suspended meanwhile. Each function may be null.
+ */
 #ifndef KEEL_SRC_SERIAL_SECTION_H
 #define KEEL_SRC_SERIAL_SECTION_H
 
@@ -10,15 +11,15 @@
 #include "world/state.h"
 
 /* What a world is about to become. */
-typedef struct keel_kept {
+typedef struct keel_saved_section {
     /* What `save` wrote. Empty if it wrote nothing, which means "as in a new world". */
     keel_parser in;
-    uint32_t version;  /* That of the keeper that wrote it: at most this one's. */
+    uint32_t version;  /* That of the section that wrote it: at most this one's. */
     size_t slot_count; /* Above every entity index, and so above every storage's row count. */
     uint64_t tick;     /* The clock. */
-} keel_kept;
+} keel_saved_section;
 
-typedef struct keel_keeper {
+typedef struct keel_section {
     const char *name; /* In files, for good. */
     uint32_t version; /* From 1. Raise it when the bytes change, and go on reading the old ones. */
 
@@ -29,11 +30,11 @@ typedef struct keel_keeper {
     /* Checks the bytes, which may come from a damaged file, and makes room for them. It may create
      * the extension and storages, but changes nothing that a user can see, as the restore may yet
      * be refused. The caller checks the parser's status. In steady state it allocates nothing. */
-    keel_status (*prepare)(keel_state *state, keel_kept *kept);
+    keel_status (*prepare)(keel_state *state, keel_saved_section *kept);
 
     /* Takes the same bytes again, once entities, rows, groups, stamps and the clock are restored.
-     * Watchers were told nothing: rebuild here what follows from the rows. It cannot fail. */
-    void (*restore)(keel_state *state, keel_kept *kept);
+     * Observers were told nothing: rebuild here what follows from the rows. It cannot fail. */
+    void (*restore)(keel_state *state, keel_saved_section *kept);
 
     /* Sets a new, idle world up like this one, before a clone is restored into it. */
     keel_status (*clone)(const keel_state *state, keel_world *clone);
@@ -44,10 +45,10 @@ typedef struct keel_keeper {
     /* Refuses state that only a snapshot can hold: values whose type does not say how to read them.
      * `job` completes "cannot be ...". */
     keel_status (*require_readable)(const keel_state *state, const char *job);
-} keel_keeper;
+} keel_section;
 
-extern const keel_keeper keel_ledger_keeper;
-extern const keel_keeper keel_timer_keeper;
-extern const keel_keeper keel_property_keeper;
+extern const keel_section keel_grouping_section;
+extern const keel_section keel_timer_section;
+extern const keel_section keel_property_section;
 
 #endif

@@ -19,7 +19,7 @@ static void make_header(unsigned char *header, keel_stream_kind kind, uint32_t v
     keel_copy_little(header + VERSION_AT, &version, 1, sizeof version);
 }
 
-static void send(keel_output *output, const void *bytes, size_t size)
+static void send(keel_stream_output *output, const void *bytes, size_t size)
 {
     if (output->out.status != KEEL_OK || !size)
         return;
@@ -28,7 +28,7 @@ static void send(keel_output *output, const void *bytes, size_t size)
                                               "the write callback");
 }
 
-static void send_block(keel_output *output, const unsigned char *bytes, uint32_t size)
+static void send_block(keel_stream_output *output, const unsigned char *bytes, uint32_t size)
 {
     unsigned char number[sizeof(uint64_t)];
     keel_copy_little(number, &size, 1, sizeof size);
@@ -39,7 +39,7 @@ static void send_block(keel_output *output, const unsigned char *bytes, uint32_t
     send(output, number, sizeof output->checksum);
 }
 
-static void send_gathered(keel_output *output)
+static void send_gathered(keel_stream_output *output)
 {
     keel_bytes *bytes = &output->out.bytes;
     for (size_t at = 0; at < bytes->count; at += KEEL_MAX_BLOCK_SIZE) {
@@ -50,24 +50,24 @@ static void send_gathered(keel_output *output)
     bytes->count = 0;
 }
 
-void keel_output_open(keel_output *output, keel_stream_kind kind, keel_write_fn write, void *user,
-                      const keel_allocator *allocator, const keel_bytes *buffer)
+void keel_stream_output_open(keel_stream_output *output, keel_stream_kind kind, keel_write_fn write,
+                             void *user, const keel_allocator *allocator, const keel_bytes *buffer)
 {
     unsigned char header[KEEL_STREAM_HEADER_SIZE];
     make_header(header, kind, KEEL_FORMAT_VERSION);
-    *output = (keel_output){
+    *output = (keel_stream_output){
         {*buffer, allocator, KEEL_OK}, write, user, keel_hash_bytes(header, sizeof header, 0)};
     output->out.bytes.count = 0;
     send(output, header, sizeof header);
 }
 
-void keel_output_spill(keel_output *output)
+void keel_stream_output_spill(keel_stream_output *output)
 {
     if (output->out.bytes.count >= KEEL_BLOCK_SIZE)
         send_gathered(output);
 }
 
-keel_status keel_output_close(keel_output *output, keel_bytes *buffer)
+keel_status keel_stream_output_close(keel_stream_output *output, keel_bytes *buffer)
 {
     if (output->out.status == KEEL_OK) {
         send_gathered(output);
@@ -77,7 +77,7 @@ keel_status keel_output_close(keel_output *output, keel_bytes *buffer)
     return output->out.status;
 }
 
-static keel_status receive(keel_input *input, unsigned char *bytes, size_t size)
+static keel_status receive(keel_stream_input *input, unsigned char *bytes, size_t size)
 {
     while (size) {
         size_t count = 0;
@@ -99,7 +99,7 @@ static keel_status receive(keel_input *input, unsigned char *bytes, size_t size)
 }
 
 /* Appends a block to the input's bytes. The end mark is one of size 0. */
-static keel_status receive_block(keel_input *input, uint32_t *size)
+static keel_status receive_block(keel_stream_input *input, uint32_t *size)
 {
     uint64_t start = input->offset;
     unsigned char number[sizeof(uint64_t)];
@@ -129,7 +129,7 @@ static keel_status receive_block(keel_input *input, uint32_t *size)
 /* The buffer grows only as blocks arrive, whatever size was claimed. */
 static keel_status refill(keel_parser *in, size_t size)
 {
-    keel_input *input = (keel_input *)in;
+    keel_stream_input *input = (keel_stream_input *)in;
     input->bytes.count = keel_parser_left(in);
     if (input->bytes.count)
         memmove(input->bytes.items, in->at, input->bytes.count);
@@ -145,7 +145,7 @@ static keel_status refill(keel_parser *in, size_t size)
     return KEEL_OK;
 }
 
-static keel_status receive_header(keel_input *input, keel_stream_kind kind)
+static keel_status receive_header(keel_stream_input *input, keel_stream_kind kind)
 {
     unsigned char header[KEEL_STREAM_HEADER_SIZE];
     unsigned char expected[KEEL_STREAM_HEADER_SIZE];
@@ -165,14 +165,14 @@ static keel_status receive_header(keel_input *input, keel_stream_kind kind)
     return KEEL_OK;
 }
 
-void keel_input_open(keel_input *input, keel_stream_kind kind, keel_read_fn read, void *user,
-                     const keel_allocator *allocator, const keel_bytes *buffer)
+void keel_stream_input_open(keel_stream_input *input, keel_stream_kind kind, keel_read_fn read,
+                            void *user, const keel_allocator *allocator, const keel_bytes *buffer)
 {
-    *input = (keel_input){{.refill = refill}, *buffer, allocator, read, user, 0, 0};
+    *input = (keel_stream_input){{.refill = refill}, *buffer, allocator, read, user, 0, 0};
     input->in.status = receive_header(input, kind);
 }
 
-keel_status keel_input_close(keel_input *input, keel_bytes *buffer)
+keel_status keel_stream_input_close(keel_stream_input *input, keel_bytes *buffer)
 {
     keel_parser *in = &input->in;
     uint32_t more = keel_parser_left(in) != 0;

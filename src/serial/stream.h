@@ -18,37 +18,37 @@ typedef enum keel_stream_kind {
     KEEL_STREAM_PACK = 'P'
 } keel_stream_kind;
 
-typedef struct keel_output {
+typedef struct keel_stream_output {
     keel_writer out; /* What has not gone into a block yet. */
     keel_write_fn write;
     void *user;
     uint64_t checksum;
-} keel_output;
+} keel_stream_output;
 
 /* Opening borrows `buffer`, and closing, which must follow, gives it back. */
-void keel_output_open(keel_output *output, keel_stream_kind kind, keel_write_fn write, void *user,
-                      const keel_allocator *allocator, const keel_bytes *buffer);
+void keel_stream_output_open(keel_stream_output *output, keel_stream_kind kind, keel_write_fn write,
+                             void *user, const keel_allocator *allocator, const keel_bytes *buffer);
 
 /* Sends blocks if enough has gathered. */
-void keel_output_spill(keel_output *output);
+void keel_stream_output_spill(keel_stream_output *output);
 
 /* Sends the rest and the end mark, unless something has failed. Returns the first failure. */
-keel_status keel_output_close(keel_output *output, keel_bytes *buffer);
+keel_status keel_stream_output_close(keel_stream_output *output, keel_bytes *buffer);
 
-typedef struct keel_input {
+typedef struct keel_stream_input {
     keel_parser in;
     keel_bytes bytes;
     const keel_allocator *allocator;
     keel_read_fn read;
     void *user;
     uint64_t checksum, offset;
-} keel_input;
+} keel_stream_input;
 
-void keel_input_open(keel_input *input, keel_stream_kind kind, keel_read_fn read, void *user,
-                     const keel_allocator *allocator, const keel_bytes *buffer);
+void keel_stream_input_open(keel_stream_input *input, keel_stream_kind kind, keel_read_fn read,
+                            void *user, const keel_allocator *allocator, const keel_bytes *buffer);
 
 /* Requires the end mark next. Returns the first failure. */
-keel_status keel_input_close(keel_input *input, keel_bytes *buffer);
+keel_status keel_stream_input_close(keel_stream_input *input, keel_bytes *buffer);
 
 /* Keeps the first failure of a writer or a parser. */
 static inline void keel_keep_first(keel_status *kept, keel_status status)

@@ -83,7 +83,7 @@ keel_status keel_check_forest(keel_list_view nodes, uint32_t *rows, size_t index
     return sound ? KEEL_OK : keel_parser_refuse(in, "the links of the hierarchy disagree");
 }
 
-static bool suits_role(const keel_image_part *part)
+static bool suits_role(const keel_image_storage *part)
 {
     const keel_type *type = &part->record->type;
     keel_list_view rows = keel_list_span(&part->lists[KEEL_LIST_ROWS]);
@@ -95,7 +95,7 @@ static bool suits_role(const keel_image_part *part)
     return !part->lists[KEEL_LIST_EVENTS].end;
 }
 
-static keel_status check_part(const keel_snapshot *image, const keel_image_part *part,
+static keel_status check_part(const keel_snapshot *image, const keel_image_storage *part,
                               uint32_t *seen, keel_parser *in)
 {
     const keel_type *type = &part->record->type;
@@ -150,7 +150,7 @@ keel_status keel_check_group_types(const keel_snapshot *image, const keel_group_
 
 static keel_list_view rows_of(const keel_snapshot *image, const keel_type *type)
 {
-    const keel_image_part *part = keel_image_find(image, type);
+    const keel_image_storage *part = keel_image_find(image, type);
     return part ? keel_list_span(&part->lists[KEEL_LIST_ROWS]) : (keel_list_view){0};
 }
 

@@ -25,14 +25,14 @@ static keel_status fill(keel_world *clone, keel_world *world, keel_snapshot *ima
     KEEL_TRY(keel_snapshot_take(image, world));
     for (size_t i = 0; i < state->storages.count; i++)
         KEEL_TRY(copy_bindings(clone, state, state->storages.items[i]));
-    for (const keel_keeper *const *keeper = keel_keepers; *keeper; keeper++)
-        if ((*keeper)->clone)
-            KEEL_TRY((*keeper)->clone(state, clone));
+    for (const keel_section *const *section = keel_sections; *section; section++)
+        if ((*section)->clone)
+            KEEL_TRY((*section)->clone(state, clone));
     if (!keel_workspace_open(clone->state))
         return KEEL_ERROR_MEMORY;
-    keel_power power = keel_ctx_suspend(clone);
+    keel_access_mode mode = keel_ctx_suspend(clone);
     keel_status status = keel_restore(image, clone->state, true);
-    clone->power = power;
+    clone->mode = mode;
     return status;
 }
 

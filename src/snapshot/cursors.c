@@ -1,7 +1,7 @@
-/* Keeping each actor's place: its tracking window, its positions in logs, its phase and counters.
+/* Keeping each system's place: its tracking window, its positions in logs, its phase and counters.
  *
- * Actors go by scope and name. An entry that no actor takes at a restore is parked: it goes to the
- * first actor created under that name, and until then it is saved again as it is. */
+ * Systems go by scope and name. An entry that no system takes at a restore is parked: it goes to
+ * the first system created under that name, and until then it is saved again as it is. */
 #include "snapshot/hash.h"
 #include "snapshot/workspace.h"
 #include "system/system.h"
@@ -47,22 +47,22 @@ static keel_list_kind log_of(const keel_subscription *subscription)
     return subscription->kind == KEEL_USE_DELETED ? KEEL_LIST_DELETED : KEEL_LIST_EVENTS;
 }
 
-static void write_actor(keel_writer *out, const keel_actor *actor)
+static void write_system(keel_writer *out, const keel_system_state *system)
 {
-    keel_write_name(out, actor->scope);
-    keel_write_name(out, actor->rights.name);
-    keel_write_u64(out, actor->rights.since);
-    keel_write_u64(out, actor->phase);
-    keel_counters counters = keel_actor_counters(actor);
+    keel_write_name(out, system->scope);
+    keel_write_name(out, system->declared.name);
+    keel_write_u64(out, system->declared.since);
+    keel_write_u64(out, system->phase);
+    keel_counters counters = keel_system_state_counters(system);
     for (size_t i = 0; i < COUNTER_COUNT; i++)
         keel_write_u64(out, *counter_at(&counters, i));
 
-    keel_subscription *const *subscriptions = actor->rights.subscriptions.items;
+    keel_subscription *const *subscriptions = system->declared.subscriptions.items;
     uint32_t count = 0;
-    for (size_t i = 0; i < actor->rights.subscriptions.count; i++)
+    for (size_t i = 0; i < system->declared.subscriptions.count; i++)
         count += !keel_storage_is_local(subscriptions[i]->storage);
     keel_write_u32(out, count);
-    for (size_t i = 0; i < actor->rights.subscriptions.count; i++) {
+    for (size_t i = 0; i < system->declared.subscriptions.count; i++) {
         if (keel_storage_is_local(subscriptions[i]->storage))
             continue;
         keel_write_name(out, subscriptions[i]->storage->type->name);
@@ -73,8 +73,8 @@ static void write_actor(keel_writer *out, const keel_actor *actor)
 
 static keel_status save(keel_state *state, keel_writer *out)
 {
-    for (const keel_actor *actor = state->actors; actor; actor = actor->next)
-        write_actor(out, actor);
+    for (const keel_system_state *system = state->systems; system; system = system->next)
+        write_system(out, system);
     const keel_parking *parking = &keel_workspace_of(state)->parking;
     for (size_t i = 0; i < parking->entries.count; i++) {
         keel_cursor_entry parked = parking->entries.items[i];
@@ -111,7 +111,7 @@ static void parse_whole_entry(keel_parser *in, entry *saved)
         parse_position(in, &unused);
 }
 
-static keel_status prepare(keel_state *state, keel_kept *kept)
+static keel_status prepare(keel_state *state, keel_saved_section *kept)
 {
     keel_parser *in = &kept->in;
     size_t size = keel_parser_left(in);
@@ -134,10 +134,10 @@ static uint64_t hash_names(const char *scope, const char *name)
 }
 
 /* A saved position past the end of its log can only come of damage, or of a dropped type. */
-static void set_position(keel_actor *actor, const position *saved)
+static void set_position(keel_system_state *system, const position *saved)
 {
-    for (size_t i = 0; i < actor->rights.subscriptions.count; i++) {
-        keel_subscription *subscription = actor->rights.subscriptions.items[i];
+    for (size_t i = 0; i < system->declared.subscriptions.count; i++) {
+        keel_subscription *subscription = system->declared.subscriptions.items[i];
         if (log_of(subscription) == saved->log && !keel_storage_is_local(subscription->storage) &&
             saved->next < subscription->reader.position &&
             strcmp(subscription->storage->type->name, saved->type.text) == 0)
@@ -145,45 +145,45 @@ static void set_position(keel_actor *actor, const position *saved)
     }
 }
 
-/* The actor is as a new one is. */
-static void adopt(keel_state *state, keel_actor *actor)
+/* The system is as a new one is. */
+static void adopt(keel_state *state, keel_system_state *system)
 {
     keel_parking *parking = &keel_workspace_of(state)->parking;
     keel_map_probe probe =
-        keel_map_find(&parking->by_name, hash_names(actor->scope, actor->rights.name));
+        keel_map_find(&parking->by_name, hash_names(system->scope, system->declared.name));
     for (uint32_t place; keel_map_next(&probe, &place);) {
         keel_cursor_entry *parked = &parking->entries.items[place];
         keel_parser in = keel_parser_of(parking->bytes.items + parked->start, parked->size);
         entry saved;
         parse_entry(&in, &saved);
-        if (parked->taken || strcmp(saved.scope.text, actor->scope) != 0 ||
-            strcmp(saved.name.text, actor->rights.name) != 0)
+        if (parked->taken || strcmp(saved.scope.text, system->scope) != 0 ||
+            strcmp(saved.name.text, system->declared.name) != 0)
             continue;
         parked->taken = true;
-        actor->rights.since = saved.since;
-        actor->phase = saved.phase;
-        actor->first.counters = saved.counters;
+        system->declared.since = saved.since;
+        system->phase = saved.phase;
+        system->first.counters = saved.counters;
         for (position next; saved.position_count; saved.position_count--) {
             parse_position(&in, &next);
-            set_position(actor, &next);
+            set_position(system, &next);
         }
         return;
     }
 }
 
 /* Makes it as a new one is, but for its places in the logs of local types. */
-static void reset(keel_actor *actor)
+static void reset(keel_system_state *system)
 {
-    actor->rights.since = 0;
-    actor->phase = 0;
-    for (size_t i = 0; i < actor->contexts.count; i++) {
-        keel_ctx *ctx = actor->contexts.items[i];
+    system->declared.since = 0;
+    system->phase = 0;
+    for (size_t i = 0; i < system->contexts.count; i++) {
+        keel_ctx *ctx = system->contexts.items[i];
         ctx->counters = (keel_counters){0};
         for (keel_loop *loop = ctx->loops; loop; loop = loop->next)
             loop->counts = (keel_loop_counts){0};
     }
-    for (size_t i = 0; i < actor->rights.subscriptions.count; i++) {
-        keel_subscription *subscription = actor->rights.subscriptions.items[i];
+    for (size_t i = 0; i < system->declared.subscriptions.count; i++) {
+        keel_subscription *subscription = system->declared.subscriptions.items[i];
         if (!keel_storage_is_local(subscription->storage))
             subscription->reader.position = keel_channel_next(subscription->reader.channel);
     }
@@ -198,7 +198,7 @@ static size_t count_matches(const keel_map *map, uint64_t hash)
     return count;
 }
 
-static void restore(keel_state *state, keel_kept *kept)
+static void restore(keel_state *state, keel_saved_section *kept)
 {
     keel_parser *in = &kept->in;
     keel_parking *parking = &keel_workspace_of(state)->parking;
@@ -217,12 +217,12 @@ static void restore(keel_state *state, keel_kept *kept)
         parking->entries.items[parking->entries.count++] =
             (keel_cursor_entry){start, size - keel_parser_left(in) - start, false};
     }
-    for (keel_actor *actor = state->actors; actor; actor = actor->next) {
-        reset(actor);
-        adopt(state, actor);
+    for (keel_system_state *system = state->systems; system; system = system->next) {
+        reset(system);
+        adopt(state, system);
     }
     state->adopt = adopt;
 }
 
-const keel_keeper keel_cursors_keeper = {
+const keel_section keel_cursors_section = {
     .name = "cursors", .version = 1, .save = save, .prepare = prepare, .restore = restore};

@@ -111,7 +111,7 @@ static keel_status read_fields(keel_decoder *decoder)
 static keel_status read_encoding(keel_decoder *decoder)
 {
     keel_parser *in = decoder->in;
-    const keel_image_part *part = decoder->part;
+    const keel_image_storage *part = decoder->part;
     const char *name = decoder->name.text;
     switch (decoder->encoding) {
     case KEEL_ENCODING_NONE:
@@ -142,7 +142,7 @@ static keel_status add_part(keel_decoder *decoder, const keel_type *type, unsign
         return KEEL_FAIL(KEEL_ERROR_TYPE,
                          "%s was saved in another role (component, unique, event or reduction)",
                          type->name);
-    keel_image_part *part = keel_image_add(decoder->image, keel_type_record_of(type));
+    keel_image_storage *part = keel_image_add(decoder->image, keel_type_record_of(type));
     if (!part)
         return KEEL_ERROR_MEMORY;
     const keel_storage *storage = keel_state_find(decoder->state, type);
@@ -193,7 +193,7 @@ static keel_status get_row(const keel_decoder *decoder, keel_channel *list, cons
     if (list->size && decoder->verbatim) {
         memcpy(list->values + list->end * list->size, saved, list->size);
     } else if (list->size) {
-        const keel_image_part *part = decoder->part;
+        const keel_image_storage *part = decoder->part;
         unsigned char *value = list->values + list->end * list->size;
         if (defaults)
             memcpy(value, defaults, list->size);

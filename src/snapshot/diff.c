@@ -182,13 +182,13 @@ static keel_status compare_worlds(keel_state *const states[2], keel_difference *
             if (pair[side] && !keel_storage_is_local(storage))
                 KEEL_TRY(compare_rows(pair, side, found));
         }
-        KEEL_TRY(keel_keepers_require_readable(states[side], "compared"));
+        KEEL_TRY(keel_sections_require_readable(states[side], "compared"));
     }
-    for (const keel_keeper *const *keeper = keel_keepers; *keeper && !found->kind; keeper++) {
-        if ((*keeper)->hash && (*keeper)->hash(states[0]) != (*keeper)->hash(states[1])) {
+    for (const keel_section *const *section = keel_sections; *section && !found->kind; section++) {
+        if ((*section)->hash && (*section)->hash(states[0]) != (*section)->hash(states[1])) {
             found->kind = KEEL_DIFFERENCE_OTHER;
             snprintf(found->text, sizeof found->text, "the worlds differ in their %s",
-                     (*keeper)->name);
+                     (*section)->name);
         }
     }
     return KEEL_OK;
@@ -201,11 +201,11 @@ keel_status keel_world_diff(keel_ctx *first, keel_ctx *second, keel_difference *
     if (!difference)
         return KEEL_REFUSE(first, KEEL_ERROR_ARGUMENT, "the place for the difference is null");
     keel_difference found = {.text = "the worlds are the same"};
-    keel_power first_power = keel_ctx_suspend(first);
-    keel_power second_power = keel_ctx_suspend(second);
+    keel_access_mode first_power = keel_ctx_suspend(first);
+    keel_access_mode second_power = keel_ctx_suspend(second);
     keel_status status = compare_worlds((keel_state *[]){first->state, second->state}, &found);
-    second->power = second_power;
-    first->power = first_power;
+    second->mode = second_power;
+    first->mode = first_power;
     KEEL_TRY_IN(first, status);
     *difference = found;
     return KEEL_OK;

@@ -93,7 +93,7 @@ static size_t write_batch(keel_writer *out, const keel_type *type, keel_list_vie
     return count;
 }
 
-void keel_write_rows(keel_output *output, const keel_storage *storage, keel_list_view rows)
+void keel_write_rows(keel_stream_output *output, const keel_storage *storage, keel_list_view rows)
 {
     for (size_t row = 0; row < rows.count && output->out.status == KEEL_OK;) {
         if (rows.size && storage->hooks.save) {
@@ -102,6 +102,6 @@ void keel_write_rows(keel_output *output, const keel_storage *storage, keel_list
         } else {
             row += write_batch(&output->out, storage->type, rows, row);
         }
-        keel_output_spill(output);
+        keel_stream_output_spill(output);
     }
 }

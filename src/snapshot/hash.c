@@ -161,11 +161,11 @@ static keel_status hash_world(const keel_state *state, uint64_t *hash)
     }
     if (unreadable)
         return keel_storage_require_readable(unreadable, "hashed");
-    KEEL_TRY(keel_keepers_require_readable(state, "hashed"));
-    for (const keel_keeper *const *keeper = keel_keepers; *keeper; keeper++) {
-        uint64_t part = (*keeper)->hash ? (*keeper)->hash(state) : 0;
+    KEEL_TRY(keel_sections_require_readable(state, "hashed"));
+    for (const keel_section *const *section = keel_sections; *section; section++) {
+        uint64_t part = (*section)->hash ? (*section)->hash(state) : 0;
         if (part)
-            sum += mix(part ^ keel_hash_text((*keeper)->name));
+            sum += mix(part ^ keel_hash_text((*section)->name));
     }
     *hash = mix(sum);
     return KEEL_OK;
@@ -180,8 +180,8 @@ static keel_status check_call(keel_ctx *ctx, const uint64_t *hash)
 keel_status keel_world_hash(keel_ctx *ctx, uint64_t *hash)
 {
     KEEL_TRY(check_call(ctx, hash));
-    keel_power power = keel_ctx_suspend(ctx);
-    return keel_ctx_resume(ctx, power, hash_world(ctx->state, hash));
+    keel_access_mode mode = keel_ctx_suspend(ctx);
+    return keel_ctx_resume(ctx, mode, hash_world(ctx->state, hash));
 }
 
 keel_status keel_storage_hash(keel_ctx *ctx, const keel_type *type, uint64_t *hash)
@@ -195,8 +195,8 @@ keel_status keel_storage_hash(keel_ctx *ctx, const keel_type *type, uint64_t *ha
         *hash = 0;
         return KEEL_OK;
     }
-    keel_power power = keel_ctx_suspend(ctx);
-    return keel_ctx_resume(ctx, power, keel_hash_rows(storage, hash));
+    keel_access_mode mode = keel_ctx_suspend(ctx);
+    return keel_ctx_resume(ctx, mode, keel_hash_rows(storage, hash));
 }
 
 keel_status keel_value_hash(keel_ctx *ctx, keel_value value, uint64_t *hash)
@@ -211,8 +211,8 @@ keel_status keel_value_hash(keel_ctx *ctx, keel_value value, uint64_t *hash)
     const keel_storage *storage = keel_state_find(ctx->state, type);
     KEEL_TRY_IN(ctx, storage ? keel_storage_require_readable(storage, "hashed")
                              : keel_fields_require(type, "hashed"));
-    keel_power power = keel_ctx_suspend(ctx);
-    return keel_ctx_resume(ctx, power,
+    keel_access_mode mode = keel_ctx_suspend(ctx);
+    return keel_ctx_resume(ctx, mode,
                            keel_hash_value(type, storage ? &storage->hooks : NULL,
                                            value.data ? value.data : "", hash));
 }

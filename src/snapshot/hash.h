@@ -16,7 +16,7 @@ keel_status keel_storage_require_readable(const keel_storage *storage, const cha
 /* One element of a field, as its bits. */
 uint64_t keel_field_bits(const keel_field *field, const unsigned char *value, size_t element);
 
-/* The hash of one value of a readable type. The caller has taken the context's power away. */
+/* The hash of one value of a readable type. The caller has suspended the context. */
 keel_status keel_hash_value(const keel_type *type, const keel_hooks_desc *hooks, const void *value,
                             uint64_t *hash);
 

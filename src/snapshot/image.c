@@ -20,12 +20,12 @@ void keel_snapshot_destroy(keel_snapshot *snapshot)
         return;
     keel_allocator allocator = snapshot->allocator;
     for (size_t i = 0; i < snapshot->parts.count; i++) {
-        keel_image_part *part = snapshot->parts.items[i];
+        keel_image_storage *part = snapshot->parts.items[i];
         for (int kind = 0; kind < KEEL_LIST_COUNT; kind++)
             keel_channel_release(&part->lists[kind], &allocator);
         KEEL_ARRAY_RELEASE(&allocator, &part->inserted);
         KEEL_ARRAY_RELEASE(&allocator, &part->modified);
-        KEEL_FREE(&allocator, keel_image_part, part, 1);
+        KEEL_FREE(&allocator, keel_image_storage, part, 1);
     }
     KEEL_ARRAY_RELEASE(&allocator, &snapshot->entities.slots);
     KEEL_ARRAY_RELEASE(&allocator, &snapshot->parts);
@@ -35,28 +35,28 @@ void keel_snapshot_destroy(keel_snapshot *snapshot)
     KEEL_FREE(&allocator, keel_snapshot, snapshot, 1);
 }
 
-static keel_image_part *part_of(const keel_snapshot *image, const keel_type *type)
+static keel_image_storage *part_of(const keel_snapshot *image, const keel_type *type)
 {
     uint32_t place = type->id < image->places.count ? image->places.items[type->id] : 0;
     return place ? image->parts.items[place - 1] : NULL;
 }
 
-keel_image_part *keel_image_find(const keel_snapshot *image, const keel_type *type)
+keel_image_storage *keel_image_find(const keel_snapshot *image, const keel_type *type)
 {
-    keel_image_part *part = part_of(image, type);
+    keel_image_storage *part = part_of(image, type);
     return part && part->present ? part : NULL;
 }
 
-keel_image_part *keel_image_add(keel_snapshot *image, const keel_type_record *record)
+keel_image_storage *keel_image_add(keel_snapshot *image, const keel_type_record *record)
 {
     const keel_type *type = &record->type;
-    keel_image_part *part = part_of(image, type);
+    keel_image_storage *part = part_of(image, type);
     if (part)
         return part;
     if (!KEEL_ARRAY_RESERVE(&image->allocator, &image->places, (size_t)type->id + 1) ||
         !KEEL_ARRAY_RESERVE(&image->allocator, &image->parts, image->parts.count + 1))
         return NULL;
-    part = KEEL_NEW(&image->allocator, keel_image_part, 1);
+    part = KEEL_NEW(&image->allocator, keel_image_storage, 1);
     if (!part)
         return NULL;
     part->record = record;
@@ -73,7 +73,7 @@ keel_image_part *keel_image_add(keel_snapshot *image, const keel_type_record *re
     return part;
 }
 
-void keel_part_empty(keel_image_part *part)
+void keel_image_storage_empty(keel_image_storage *part)
 {
     for (int kind = 0; kind < KEEL_LIST_COUNT; kind++) {
         keel_channel *list = &part->lists[kind];
@@ -87,10 +87,10 @@ void keel_part_empty(keel_image_part *part)
 void keel_image_empty(keel_snapshot *image, bool moved)
 {
     for (size_t i = 0; i < image->parts.count; i++) {
-        keel_image_part *part = image->parts.items[i];
+        keel_image_storage *part = image->parts.items[i];
         if (moved)
             part->hooks.destroy = NULL;
-        keel_part_empty(part);
+        keel_image_storage_empty(part);
         part->present = false;
         part->identity = 0;
     }

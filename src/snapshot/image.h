@@ -28,7 +28,7 @@ typedef struct keel_list_view {
 typedef KEEL_ARRAY(uint64_t) keel_stamp_list;
 
 /* One storage. */
-typedef struct keel_image_part {
+typedef struct keel_image_storage {
     const keel_type_record *record;
     bool present; /* Otherwise it is only memory, kept for reuse. */
     bool keep_order;
@@ -39,7 +39,7 @@ typedef struct keel_image_part {
     keel_hooks_desc hooks;
     keel_channel lists[KEEL_LIST_COUNT]; /* Each starts at 0, and has no readers. */
     keel_stamp_list inserted, modified;
-} keel_image_part;
+} keel_image_storage;
 
 typedef struct keel_group_image {
     uint32_t count, owned_count, type_count;
@@ -47,11 +47,11 @@ typedef struct keel_group_image {
     const keel_type *types[KEEL_MAX_GROUP_TYPES]; /* In the order of keel_group::storages. */
 } keel_group_image;
 
-/* Where one keeper's bytes are. */
-typedef struct keel_section {
+/* Where one section's bytes are. */
+typedef struct keel_section_span {
     size_t start, size;
     uint32_t version;
-} keel_section;
+} keel_section_span;
 
 struct keel_snapshot {
     keel_allocator allocator;
@@ -59,21 +59,21 @@ struct keel_snapshot {
     uint64_t tick;
     keel_entities entities;
     uint64_t identity; /* Of the entity table. */
-    KEEL_ARRAY(keel_image_part *) parts;
+    KEEL_ARRAY(keel_image_storage *) parts;
     keel_numbers places; /* By type id: its place in `parts`, plus one. */
     KEEL_ARRAY(keel_group_image) groups;
     keel_bytes kept;
-    keel_section sections[KEEL_MAX_KEEPERS];
+    keel_section_span sections[KEEL_MAX_SECTIONS];
 };
 
 /* Null unless the type is present. */
-keel_image_part *keel_image_find(const keel_snapshot *image, const keel_type *type);
+keel_image_storage *keel_image_find(const keel_snapshot *image, const keel_type *type);
 
 /* Finds or makes a type's part, without making it present. Null if memory runs out. */
-keel_image_part *keel_image_add(keel_snapshot *image, const keel_type_record *record);
+keel_image_storage *keel_image_add(keel_snapshot *image, const keel_type_record *record);
 
 /* Destroys the values that the part owns, and leaves its lists empty. */
-void keel_part_empty(keel_image_part *part);
+void keel_image_storage_empty(keel_image_storage *part);
 
 /* Leaves no part present. Values are destroyed unless they were `moved` elsewhere. */
 void keel_image_empty(keel_snapshot *image, bool moved);

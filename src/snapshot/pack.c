@@ -99,7 +99,8 @@ static keel_status relink(keel_state *state, const keel_storage *nodes)
     return KEEL_OK;
 }
 
-static void write_storage(keel_output *output, keel_state *state, const keel_storage *storage)
+static void write_storage(keel_stream_output *output, keel_state *state,
+                          const keel_storage *storage)
 {
     const keel_workspace *space = keel_workspace_of(state);
     bool is_node = keel_type_is_node(storage->type);
@@ -128,17 +129,18 @@ static keel_status write_pack(keel_state *state, const keel_pack_desc *pack, kee
     KEEL_TRY(list_entities(state, pack));
     KEEL_TRY(choose_storages(state, pack));
 
-    keel_output output;
-    keel_output_open(&output, KEEL_STREAM_PACK, write, user, &state->allocator, &space->buffer);
+    keel_stream_output output;
+    keel_stream_output_open(&output, KEEL_STREAM_PACK, write, user, &state->allocator,
+                            &space->buffer);
     keel_write_u32(&output.out, (uint32_t)space->packed.count);
     for (size_t i = 0; i < space->packed.count; i++) {
         keel_write_u64(&output.out, space->packed.items[i].bits);
-        keel_output_spill(&output);
+        keel_stream_output_spill(&output);
     }
     keel_write_u32(&output.out, (uint32_t)space->storages.count);
     for (size_t i = 0; i < space->storages.count; i++)
         write_storage(&output, state, space->storages.items[i]);
-    return keel_output_close(&output, &space->buffer);
+    return keel_stream_output_close(&output, &space->buffer);
 }
 
 keel_status keel_entity_pack(keel_ctx *ctx, const keel_pack_desc *desc, keel_write_fn write,
@@ -152,6 +154,6 @@ keel_status keel_entity_pack(keel_ctx *ctx, const keel_pack_desc *desc, keel_wri
                            "the descriptor, its entities or the write callback is null");
     for (size_t i = 0; i < pack.entity_count; i++)
         KEEL_TRY(keel_ctx_check_alive(ctx, pack.entities[i]));
-    keel_power power = keel_ctx_suspend(ctx);
-    return keel_ctx_resume(ctx, power, write_pack(ctx->state, &pack, write, user));
+    keel_access_mode mode = keel_ctx_suspend(ctx);
+    return keel_ctx_resume(ctx, mode, write_pack(ctx->state, &pack, write, user));
 }

@@ -78,7 +78,7 @@ static keel_status read_storage(keel_decoder *decoder)
 {
     keel_parser *in = decoder->in;
     KEEL_TRY(keel_read_type(decoder));
-    keel_image_part *part = decoder->part;
+    keel_image_storage *part = decoder->part;
     unsigned flags = keel_parse_u8(in);
     uint64_t changes = parse_count(in, "a count of changes");
     uint32_t count = keel_parse_u32(in);
@@ -137,31 +137,31 @@ static keel_status read_section(const keel_decoder *decoder, const char *name)
     uint64_t size = parse_count(in, "a section");
     KEEL_TRY(in->status);
     size_t i = 0;
-    while (keel_keepers[i] && strcmp(keel_keepers[i]->name, name) != 0)
+    while (keel_sections[i] && strcmp(keel_sections[i]->name, name) != 0)
         i++;
-    const keel_keeper *keeper = keel_keepers[i];
-    if (!keeper)
+    const keel_section *section = keel_sections[i];
+    if (!section)
         KEEL_TRY(keel_report_unknown(decoder, name, NULL));
     else if (!version || image->sections[i].version)
         return keel_parser_refuse(in, "the section '%s' is repeated or has no version", name);
-    else if (version > keeper->version)
+    else if (version > section->version)
         return KEEL_FAIL(KEEL_ERROR_FORMAT,
                          "the section '%s' is in version %u, newer than the %u that this Keel "
                          "reads: upgrade the library",
-                         name, version, keeper->version);
+                         name, version, section->version);
 
     keel_writer out = {image->kept, &image->allocator, KEEL_OK};
     size_t start = out.bytes.count;
     while (size && in->status == KEEL_OK && out.status == KEEL_OK) {
         size_t piece = size < KEEL_BLOCK_SIZE ? (size_t)size : KEEL_BLOCK_SIZE;
         const unsigned char *bytes = keel_parse_bytes(in, piece);
-        if (bytes && keeper)
+        if (bytes && section)
             keel_write_bytes(&out, bytes, piece);
         size -= piece;
     }
     image->kept = out.bytes;
-    if (keeper)
-        image->sections[i] = (keel_section){start, out.bytes.count - start, version};
+    if (section)
+        image->sections[i] = (keel_section_span){start, out.bytes.count - start, version};
     return in->status != KEEL_OK ? in->status : out.status;
 }
 
@@ -190,8 +190,8 @@ static keel_status read_world(keel_state *state, keel_snapshot *image, keel_read
                               void *user, const keel_load_desc *options)
 {
     keel_bytes *buffer = &keel_workspace_of(state)->buffer;
-    keel_input input;
-    keel_input_open(&input, KEEL_STREAM_WORLD, read, user, &state->allocator, buffer);
+    keel_stream_input input;
+    keel_stream_input_open(&input, KEEL_STREAM_WORLD, read, user, &state->allocator, buffer);
     keel_decoder decoder = {.in = &input.in,
                             .state = state,
                             .image = image,
@@ -199,7 +199,7 @@ static keel_status read_world(keel_state *state, keel_snapshot *image, keel_read
                             .user = options->user};
     keel_status status = read_image(&decoder);
     keel_keep_first(&input.in.status, status);
-    KEEL_TRY(keel_input_close(&input, buffer));
+    KEEL_TRY(keel_stream_input_close(&input, buffer));
     KEEL_TRY(keel_check_image(image, &input.in));
     return keel_restore(image, state, true);
 }
@@ -215,10 +215,10 @@ keel_status keel_world_read(keel_world *world, keel_read_fn read, void *user,
     keel_snapshot *image = keel_snapshot_create(&world->state->allocator);
     if (!image)
         return KEEL_ERROR_MEMORY;
-    keel_power power = keel_ctx_suspend(world);
+    keel_access_mode mode = keel_ctx_suspend(world);
     keel_status status = read_world(world->state, image, read, user, &options);
     keel_image_empty(image, status == KEEL_OK);
     keel_snapshot_destroy(image);
-    world->power = power;
+    world->mode = mode;
     return status;
 }

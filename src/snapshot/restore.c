@@ -17,11 +17,11 @@ typedef struct restoration {
 } restoration;
 
 /* What stands for a storage that the image lacks. */
-static const keel_image_part no_part;
+static const keel_image_storage no_part;
 
-static const keel_image_part *part_for(const restoration *job, const keel_storage *storage)
+static const keel_image_storage *part_for(const restoration *job, const keel_storage *storage)
 {
-    const keel_image_part *part = keel_image_find(job->image, storage->type);
+    const keel_image_storage *part = keel_image_find(job->image, storage->type);
     return part ? part : &no_part;
 }
 
@@ -37,15 +37,15 @@ static bool survives(const restoration *job, keel_entity entity)
     return !entity.bits || keel_entities_has(&job->image->entities, entity);
 }
 
-static keel_kept kept_for(const keel_snapshot *image, size_t keeper)
+static keel_saved_section kept_for(const keel_snapshot *image, size_t section)
 {
-    keel_section section = image->sections[keeper];
-    keel_kept kept = {.version = keel_keepers[keeper]->version,
-                      .slot_count = image->entities.slots.count,
-                      .tick = image->tick};
-    if (section.size) {
-        kept.in = keel_parser_of(image->kept.items + section.start, section.size);
-        kept.version = section.version;
+    keel_section_span span = image->sections[section];
+    keel_saved_section kept = {.version = keel_sections[section]->version,
+                               .slot_count = image->entities.slots.count,
+                               .tick = image->tick};
+    if (span.size) {
+        kept.in = keel_parser_of(image->kept.items + span.start, span.size);
+        kept.version = span.version;
     }
     return kept;
 }
@@ -64,7 +64,7 @@ static keel_status prepare_pages(keel_storage *storage, keel_list_view rows, siz
 static keel_status prepare_storage(const restoration *job, keel_storage *storage)
 {
     keel_state *state = job->state;
-    const keel_image_part *part = part_for(job, storage);
+    const keel_image_storage *part = part_for(job, storage);
     for (int kind = 0; kind < KEEL_LIST_COUNT; kind++) {
         keel_list_view span = keel_list_span(&part->lists[kind]);
         if (span.count && span.size && part->hooks.destroy && !storage->hooks.destroy)
@@ -128,10 +128,10 @@ static keel_status prepare(restoration *job)
 {
     const keel_snapshot *image = job->image;
     keel_state *state = job->state;
-    for (size_t i = 0; keel_keepers[i]; i++) {
-        keel_kept kept = kept_for(image, i);
-        if (keel_keepers[i]->prepare)
-            KEEL_TRY(keel_keepers[i]->prepare(state, &kept));
+    for (size_t i = 0; keel_sections[i]; i++) {
+        keel_saved_section kept = kept_for(image, i);
+        if (keel_sections[i]->prepare)
+            KEEL_TRY(keel_sections[i]->prepare(state, &kept));
         KEEL_TRY(kept.in.status);
     }
     for (size_t i = 0; i < image->parts.count; i++) {
@@ -252,7 +252,7 @@ static void restore_stamps(keel_stamps *stamps, const keel_stamp_list *ticks, si
 /* Returns whether the storage had these entities already. */
 static bool restore_storage(const restoration *job, keel_storage *storage)
 {
-    const keel_image_part *part = part_for(job, storage);
+    const keel_image_storage *part = part_for(job, storage);
     keel_list_view rows = span_for(job, storage, KEEL_LIST_ROWS);
     bool same = part->identity == keel_order_identity(job->state, storage) ||
                 (!rows.count && !storage->count);
@@ -323,10 +323,10 @@ static void commit(restoration *job)
     state->root.tick = image->tick;
     state->tree_version++;
 
-    for (size_t i = 0; keel_keepers[i]; i++) {
-        keel_kept kept = kept_for(image, i);
-        if (keel_keepers[i]->restore)
-            keel_keepers[i]->restore(state, &kept);
+    for (size_t i = 0; keel_sections[i]; i++) {
+        keel_saved_section kept = kept_for(image, i);
+        if (keel_sections[i]->restore)
+            keel_sections[i]->restore(state, &kept);
     }
     for (size_t i = 0; i < count; i++)
         if (!keel_storage_is_local(state->storages.items[i]))
@@ -352,8 +352,8 @@ keel_status keel_snapshot_restore(const keel_snapshot *snapshot, keel_world *wor
     if (!snapshot->filled)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
                          "the snapshot is empty: call keel_snapshot_take() first");
-    keel_power power = keel_ctx_suspend(world);
+    keel_access_mode mode = keel_ctx_suspend(world);
     keel_status status = keel_restore(snapshot, world->state, false);
-    world->power = power;
+    world->mode = mode;
     return status;
 }

@@ -4,7 +4,7 @@
 
 #include "snapshot/workspace.h"
 
-/* All or nothing. The world has a workspace and no power. With `move`, a success takes over the
+/* All or nothing. The world has a workspace and is suspended. With `move`, a success takes over the
  * image's values, and no copy hook is needed. */
 keel_status keel_restore(const keel_snapshot *image, keel_state *state, bool move);
 

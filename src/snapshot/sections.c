@@ -1,23 +1,27 @@
-/* The list of keepers. */
+/* The list of sections. */
 #include "snapshot/sections.h"
 
-const keel_keeper *const keel_keepers[KEEL_MAX_KEEPERS + 1] = {
-    &keel_ledger_keeper, &keel_cursors_keeper, &keel_timer_keeper, &keel_property_keeper, NULL,
+const keel_section *const keel_sections[KEEL_MAX_SECTIONS + 1] = {
+    &keel_grouping_section,
+    &keel_cursors_section,
+    &keel_timer_section,
+    &keel_property_section,
+    NULL,
 };
 
-void keel_keeper_save(const keel_keeper *keeper, keel_state *state, keel_writer *out)
+void keel_section_save(const keel_section *section, keel_state *state, keel_writer *out)
 {
-    if (!keeper->save || out->status != KEEL_OK)
+    if (!section->save || out->status != KEEL_OK)
         return;
-    keel_status status = keeper->save(state, out);
+    keel_status status = section->save(state, out);
     if (out->status == KEEL_OK)
         out->status = status;
 }
 
-keel_status keel_keepers_require_readable(const keel_state *state, const char *job)
+keel_status keel_sections_require_readable(const keel_state *state, const char *job)
 {
-    for (const keel_keeper *const *keeper = keel_keepers; *keeper; keeper++)
-        if ((*keeper)->require_readable)
-            KEEL_TRY((*keeper)->require_readable(state, job));
+    for (const keel_section *const *section = keel_sections; *section; section++)
+        if ((*section)->require_readable)
+            KEEL_TRY((*section)->require_readable(state, job));
     return KEEL_OK;
 }

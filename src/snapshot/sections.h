@@ -5,19 +5,19 @@
 #include "serial/section.h"
 
 enum {
-    KEEL_MAX_KEEPERS = 8
+    KEEL_MAX_SECTIONS = 8
 };
 
 /* In the order in which they are restored, and ended by null. */
-extern const keel_keeper *const keel_keepers[KEEL_MAX_KEEPERS + 1];
+extern const keel_section *const keel_sections[KEEL_MAX_SECTIONS + 1];
 
 /* Tracking windows, places in logs, phases and counters, by workload and system name. */
-extern const keel_keeper keel_cursors_keeper;
+extern const keel_section keel_cursors_section;
 
-/* Appends a keeper's bytes. Any failure is left in the writer. */
-void keel_keeper_save(const keel_keeper *keeper, keel_state *state, keel_writer *out);
+/* Appends a section's bytes. Any failure is left in the writer. */
+void keel_section_save(const keel_section *section, keel_state *state, keel_writer *out);
 
-/* Asks each keeper whether its state can be hashed, compared or saved, which `job` says. */
-keel_status keel_keepers_require_readable(const keel_state *state, const char *job);
+/* Asks each section whether its state can be hashed, compared or saved, which `job` says. */
+keel_status keel_sections_require_readable(const keel_state *state, const char *job);
 
 #endif

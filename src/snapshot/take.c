@@ -6,7 +6,7 @@
 static keel_status prepare_storage(keel_snapshot *image, keel_state *state, keel_storage *storage)
 {
     const keel_allocator *allocator = &image->allocator;
-    keel_image_part *part = keel_image_add(image, storage->record);
+    keel_image_storage *part = keel_image_add(image, storage->record);
     if (!part)
         return KEEL_ERROR_MEMORY;
     for (int kind = 0; kind < KEEL_LIST_COUNT; kind++) {
@@ -22,27 +22,27 @@ static keel_status prepare_storage(keel_snapshot *image, keel_state *state, keel
     return KEEL_OK;
 }
 
-/* Leaves the keepers' bytes in the workspace's buffer. */
-static keel_status save_keepers(keel_state *state, keel_section *sections)
+/* Leaves the sections' bytes in the workspace's buffer. */
+static keel_status save_sections(keel_state *state, keel_section_span *sections)
 {
     keel_workspace *space = keel_workspace_of(state);
     keel_writer out = {space->buffer, &state->allocator, KEEL_OK};
     out.bytes.count = 0;
-    for (size_t i = 0; keel_keepers[i] && out.status == KEEL_OK; i++) {
+    for (size_t i = 0; keel_sections[i] && out.status == KEEL_OK; i++) {
         size_t start = out.bytes.count;
-        const keel_keeper *keeper =
-            keel_keepers[i] == &keel_timer_keeper ? &keel_timer_copier : keel_keepers[i];
-        keel_keeper_save(keeper, state, &out);
-        sections[i] = (keel_section){start, out.bytes.count - start, keeper->version};
+        const keel_section *section =
+            keel_sections[i] == &keel_timer_section ? &keel_timer_memory_section : keel_sections[i];
+        keel_section_save(section, state, &out);
+        sections[i] = (keel_section_span){start, out.bytes.count - start, section->version};
     }
     space->buffer = out.bytes;
     return out.status;
 }
 
-static keel_status prepare(keel_snapshot *image, keel_state *state, keel_section *sections)
+static keel_status prepare(keel_snapshot *image, keel_state *state, keel_section_span *sections)
 {
     const keel_allocator *allocator = &image->allocator;
-    KEEL_TRY(save_keepers(state, sections));
+    KEEL_TRY(save_sections(state, sections));
     KEEL_TRY(keel_identities_reserve(state));
     if (!KEEL_ARRAY_RESERVE(allocator, &image->kept, keel_workspace_of(state)->buffer.count) ||
         !KEEL_ARRAY_RESERVE(allocator, &image->entities.slots, state->entities.slots.count) ||
@@ -61,11 +61,11 @@ static void copy_stamps(keel_stamp_list *ticks, const keel_stamps *stamps, size_
 }
 
 /* Returns whether the part had these entities already, under the same mark. */
-static bool copy_storage(keel_image_part *part, keel_state *state, keel_storage *storage)
+static bool copy_storage(keel_image_storage *part, keel_state *state, keel_storage *storage)
 {
     uint64_t identity = keel_order_identity(state, storage);
     bool same = part->identity == identity && part->mark == storage->mark;
-    keel_part_empty(part);
+    keel_image_storage_empty(part);
     for (int kind = 0; kind < KEEL_LIST_COUNT; kind++) {
         keel_channel *list = &part->lists[kind];
         keel_list_view span = keel_staged(state, storage, kind, keel_storage_span(storage, kind));
@@ -94,12 +94,12 @@ static void commit(keel_snapshot *image, keel_state *state)
     uint64_t identity = keel_table_identity(state);
     bool same = image->identity == identity;
     for (size_t i = 0; i < image->parts.count; i++) {
-        keel_image_part *part = image->parts.items[i];
+        keel_image_storage *part = image->parts.items[i];
         keel_storage *storage = keel_state_find(state, &part->record->type);
         if (storage) {
             same &= copy_storage(part, state, storage);
         } else {
-            keel_part_empty(part);
+            keel_image_storage_empty(part);
             part->present = false;
             part->identity = 0;
         }
@@ -126,9 +126,9 @@ keel_status keel_snapshot_take(keel_snapshot *snapshot, keel_world *world)
     KEEL_TRY(keel_workspace_enter(world, "take a snapshot"));
     if (!snapshot)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the snapshot is null");
-    keel_power power = keel_ctx_suspend(world);
-    keel_section sections[KEEL_MAX_KEEPERS] = {{0}};
-    keel_status status = keel_state_settle(world->state, world->tick);
+    keel_access_mode mode = keel_ctx_suspend(world);
+    keel_section_span sections[KEEL_MAX_SECTIONS] = {{0}};
+    keel_status status = keel_state_sync_observers(world->state, world->tick);
     if (status == KEEL_OK)
         status = prepare(snapshot, world->state, sections);
     if (status == KEEL_OK) {
@@ -136,6 +136,6 @@ keel_status keel_snapshot_take(keel_snapshot *snapshot, keel_world *world)
         memcpy(snapshot->sections, sections, sizeof sections);
     }
     keel_image_empty(keel_workspace_of(world->state)->staging, status == KEEL_OK);
-    world->power = power;
+    world->mode = mode;
     return status;
 }

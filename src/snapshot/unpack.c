@@ -50,7 +50,8 @@ static keel_status read_entities(keel_parser *in, keel_state *state)
     return in->status;
 }
 
-static keel_status replace_keys(keel_parser *in, const keel_handles *packed, keel_image_part *part)
+static keel_status replace_keys(keel_parser *in, const keel_handles *packed,
+                                keel_image_storage *part)
 {
     keel_channel *rows = &part->lists[KEEL_LIST_ROWS];
     uint32_t place = 0;
@@ -66,7 +67,7 @@ static keel_status replace_keys(keel_parser *in, const keel_handles *packed, kee
 }
 
 /* Works on a copy with stand-ins, as the part's links are replaced later, with all other fields. */
-static keel_status check_links(keel_parser *in, keel_state *state, const keel_image_part *part)
+static keel_status check_links(keel_parser *in, keel_state *state, const keel_image_storage *part)
 {
     keel_workspace *space = keel_workspace_of(state);
     keel_list_view nodes = keel_list_span(&part->lists[KEEL_LIST_ROWS]);
@@ -94,7 +95,7 @@ static keel_status read_storage(keel_decoder *decoder)
     keel_parser *in = decoder->in;
     const keel_handles *packed = &keel_workspace_of(decoder->state)->packed;
     KEEL_TRY(keel_read_type(decoder));
-    keel_image_part *part = decoder->part;
+    keel_image_storage *part = decoder->part;
     uint32_t count = keel_parse_u32(in);
     if (!count || count > packed->count || (part && part->record->type.role != KEEL_ROLE_COMPONENT))
         return keel_parser_refuse(in, "%s cannot have %u rows", decoder->name.text, count);
@@ -108,9 +109,9 @@ static keel_status read_storage(keel_decoder *decoder)
 static keel_status read_pack(unpacking *job)
 {
     keel_state *state = job->ctx->state;
-    keel_input input;
-    keel_input_open(&input, KEEL_STREAM_PACK, read_bytes, job, &state->allocator,
-                    &job->space->buffer);
+    keel_stream_input input;
+    keel_stream_input_open(&input, KEEL_STREAM_PACK, read_bytes, job, &state->allocator,
+                           &job->space->buffer);
     keel_decoder decoder = {.in = &input.in,
                             .state = state,
                             .image = job->space->staging,
@@ -121,7 +122,7 @@ static keel_status read_pack(unpacking *job)
     for (; count && status == KEEL_OK; count--)
         status = read_storage(&decoder);
     keel_keep_first(&input.in.status, status);
-    KEEL_TRY(keel_input_close(&input, &job->space->buffer));
+    KEEL_TRY(keel_stream_input_close(&input, &job->space->buffer));
     return job->size ? keel_parser_refuse(&input.in, "%zu bytes follow the pack", job->size)
                      : KEEL_OK;
 }
@@ -145,7 +146,7 @@ static keel_status foresee_handles(keel_state *state, keel_handles *handles, siz
     return KEEL_OK;
 }
 
-static keel_status remap_fields(const unpacking *job, const keel_image_part *part,
+static keel_status remap_fields(const unpacking *job, const keel_image_storage *part,
                                 unsigned char *value)
 {
     for (size_t i = 0; i < part->record->entity_count; i++) {
@@ -167,7 +168,8 @@ static keel_status remap_fields(const unpacking *job, const keel_image_part *par
     return KEEL_OK;
 }
 
-static keel_status prepare_part(const unpacking *job, keel_image_part *part, keel_storage **storage)
+static keel_status prepare_part(const unpacking *job, keel_image_storage *part,
+                                keel_storage **storage)
 {
     keel_channel *rows = &part->lists[KEEL_LIST_ROWS];
     KEEL_TRY(keel_state_storage(job->ctx->state, &part->record->type, storage));
@@ -242,8 +244,8 @@ keel_status keel_entity_unpack(keel_ctx *ctx, const void *bytes, size_t size,
     KEEL_TRY_IN(ctx, KEEL_DESC_READ(keel_unpack_desc, user, &job.options, desc));
     if (!bytes && size)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the bytes to unpack are null");
-    keel_power power = keel_ctx_suspend(ctx);
-    KEEL_TRY(keel_ctx_resume(ctx, power, unpack(&job)));
+    keel_access_mode mode = keel_ctx_suspend(ctx);
+    KEEL_TRY(keel_ctx_resume(ctx, mode, unpack(&job)));
     if (unpacked)
         *unpacked = (keel_unpacked){job.space->unpacked.count, job.space->unpacked.items};
     return KEEL_OK;

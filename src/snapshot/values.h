@@ -23,7 +23,7 @@ static inline bool keel_field_is_verbatim(const keel_field *field)
 void keel_write_type(keel_writer *out, const keel_storage *storage, bool has_values);
 
 /* Writes each key with its value. */
-void keel_write_rows(keel_output *output, const keel_storage *storage, keel_list_view rows);
+void keel_write_rows(keel_stream_output *output, const keel_storage *storage, keel_list_view rows);
 
 /* A saved field, and where it goes. */
 typedef struct keel_saved_field {
@@ -42,7 +42,7 @@ typedef struct keel_decoder {
 
     /* The latest type. Those of its fields that have a place are in the workspace. */
     keel_name name;
-    keel_image_part *part; /* Null if the program has no place for it. */
+    keel_image_storage *part; /* Null if the program has no place for it. */
     bool reported;
     keel_encoding encoding;
     size_t saved_size; /* Of a value, unless a hook wrote it. */

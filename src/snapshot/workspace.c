@@ -163,7 +163,7 @@ keel_status keel_stage(keel_state *state, const keel_storage *storage, keel_list
                          "declare the type KEEL_TYPE_LOCAL",
                          storage->type->name);
     keel_snapshot *staging = keel_workspace_of(state)->staging;
-    keel_image_part *part = keel_image_add(staging, storage->record);
+    keel_image_storage *part = keel_image_add(staging, storage->record);
     if (!part)
         return KEEL_ERROR_MEMORY;
     part->present = true;

@@ -14,13 +14,13 @@ typedef struct keel_identity {
     uint64_t version; /* The number holds while the owner's count of changes is this. */
 } keel_identity;
 
-/* Where one actor's entry is among saved cursors. */
+/* Where one system's entry is among saved cursors. */
 typedef struct keel_cursor_entry {
     size_t start, size;
     bool taken;
 } keel_cursor_entry;
 
-/* The cursors of the latest restore. Those not taken wait for an actor of their name. */
+/* The cursors of the latest restore. Those not taken wait for a system of their name. */
 typedef struct keel_parking {
     keel_bytes bytes;
     KEEL_ARRAY(keel_cursor_entry) entries;

@@ -20,29 +20,29 @@ static bool is_worth_saving(keel_storage *storage)
     return used && !keel_storage_is_local(storage);
 }
 
-static void write_table(keel_output *output, const keel_entities *table)
+static void write_table(keel_stream_output *output, const keel_entities *table)
 {
     keel_writer *out = &output->out;
     keel_write_u32(out, (uint32_t)table->slots.count - 1);
     for (size_t i = 1; i < table->slots.count && out->status == KEEL_OK; i++) {
         keel_write_u32(out, table->slots.items[i].generation);
-        keel_output_spill(output);
+        keel_stream_output_spill(output);
     }
     for (uint32_t i = table->first_free; i; i = keel_slot_link(&table->slots.items[i])) {
         keel_write_u32(out, i);
-        keel_output_spill(output);
+        keel_stream_output_spill(output);
     }
 }
 
-static void write_stamps(keel_output *output, const keel_stamps *stamps, size_t count)
+static void write_stamps(keel_stream_output *output, const keel_stamps *stamps, size_t count)
 {
     for (size_t row = 0; stamps->rows && row < count && output->out.status == KEEL_OK; row++) {
         keel_write_u64(&output->out, stamps->rows[row]);
-        keel_output_spill(output);
+        keel_stream_output_spill(output);
     }
 }
 
-static void write_storage(keel_output *output, keel_storage *storage)
+static void write_storage(keel_stream_output *output, keel_storage *storage)
 {
     keel_writer *out = &output->out;
     keel_write_type(out, storage, has_values(storage));
@@ -82,13 +82,13 @@ static void write_groups(keel_writer *out, const keel_state *state)
 
 static void write_sections(keel_writer *out, keel_state *state)
 {
-    for (const keel_keeper *const *keeper = keel_keepers; *keeper; keeper++) {
+    for (const keel_section *const *section = keel_sections; *section; section++) {
         size_t header = out->bytes.count;
-        keel_write_name(out, (*keeper)->name);
-        keel_write_u32(out, (*keeper)->version);
+        keel_write_name(out, (*section)->name);
+        keel_write_u32(out, (*section)->version);
         keel_write_u64(out, 0);
         size_t start = out->bytes.count;
-        keel_keeper_save(*keeper, state, out);
+        keel_section_save(*section, state, out);
         if (out->status != KEEL_OK)
             return;
         uint64_t size = out->bytes.count - start;
@@ -102,7 +102,7 @@ static void write_sections(keel_writer *out, keel_state *state)
 static keel_status write_world(keel_state *state, keel_write_fn write, void *user)
 {
     keel_workspace *space = keel_workspace_of(state);
-    KEEL_TRY(keel_state_settle(state, state->root.tick));
+    KEEL_TRY(keel_state_sync_observers(state, state->root.tick));
     KEEL_TRY(keel_list_storages(state));
     keel_storage **storages = space->storages.items;
     uint32_t count = 0;
@@ -113,10 +113,11 @@ static keel_status write_world(keel_state *state, keel_write_fn write, void *use
             KEEL_TRY(keel_storage_require_readable(storages[i], "saved"));
         storages[count++] = storages[i];
     }
-    KEEL_TRY(keel_keepers_require_readable(state, "saved"));
+    KEEL_TRY(keel_sections_require_readable(state, "saved"));
 
-    keel_output output;
-    keel_output_open(&output, KEEL_STREAM_WORLD, write, user, &state->allocator, &space->buffer);
+    keel_stream_output output;
+    keel_stream_output_open(&output, KEEL_STREAM_WORLD, write, user, &state->allocator,
+                            &space->buffer);
     keel_write_u64(&output.out, state->root.tick);
     write_table(&output, &state->entities);
     keel_write_u32(&output.out, count);
@@ -124,7 +125,7 @@ static keel_status write_world(keel_state *state, keel_write_fn write, void *use
         write_storage(&output, storages[i]);
     write_groups(&output.out, state);
     write_sections(&output.out, state);
-    return keel_output_close(&output, &space->buffer);
+    return keel_stream_output_close(&output, &space->buffer);
 }
 
 keel_status keel_world_write(keel_world *world, keel_write_fn write, void *user)
@@ -132,8 +133,8 @@ keel_status keel_world_write(keel_world *world, keel_write_fn write, void *user)
     KEEL_TRY(keel_workspace_enter(world, "save a world"));
     if (!write)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the write callback is null");
-    keel_power power = keel_ctx_suspend(world);
+    keel_access_mode mode = keel_ctx_suspend(world);
     keel_status status = write_world(world->state, write, user);
-    world->power = power;
+    world->mode = mode;
     return status;
 }

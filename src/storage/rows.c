@@ -6,7 +6,8 @@
 #include "storage/group.h"
 #include "storage/swap.h"
 
-keel_status keel_rows_reserve(keel_storage *storage, size_t rows, keel_part *parts, size_t count)
+keel_status keel_rows_reserve(keel_storage *storage, size_t rows, keel_new_component *parts,
+                              size_t count)
 {
     uintptr_t old = (uintptr_t)storage->values;
     KEEL_TRY(keel_storage_grow(storage, storage->count + rows));
@@ -18,8 +19,8 @@ keel_status keel_rows_reserve(keel_storage *storage, size_t rows, keel_part *par
     return KEEL_OK;
 }
 
-keel_status keel_rows_prepare_insert(keel_storage *storage, uint32_t index, keel_part *parts,
-                                     size_t count)
+keel_status keel_rows_prepare_insert(keel_storage *storage, uint32_t index,
+                                     keel_new_component *parts, size_t count)
 {
     if (keel_storage_has_room(storage, index))
         return KEEL_OK;
@@ -27,16 +28,16 @@ keel_status keel_rows_prepare_insert(keel_storage *storage, uint32_t index, keel
     return keel_rows_reserve(storage, 1, parts, count);
 }
 
-void keel_rows_tell_watchers(keel_storage *storage, keel_entity entity, uint64_t tick)
+void keel_rows_notify_observers(keel_storage *storage, keel_entity entity, uint64_t tick)
 {
-    for (size_t i = 0; i < storage->watchers.count; i++)
-        storage->watchers.items[i]->changed(storage->watchers.items[i], storage, entity, tick);
+    for (size_t i = 0; i < storage->observers.count; i++)
+        storage->observers.items[i]->changed(storage->observers.items[i], storage, entity, tick);
 }
 
-keel_status keel_rows_settle_watchers(keel_storage *storage, uint64_t tick)
+keel_status keel_rows_sync_observers(keel_storage *storage, uint64_t tick)
 {
-    for (size_t i = 0; i < storage->watchers.count; i++)
-        KEEL_TRY(storage->watchers.items[i]->settle(storage->watchers.items[i], storage, tick));
+    for (size_t i = 0; i < storage->observers.count; i++)
+        KEEL_TRY(storage->observers.items[i]->sync(storage->observers.items[i], storage, tick));
     return KEEL_OK;
 }
 
@@ -51,7 +52,7 @@ void keel_rows_announce(keel_storage *storage, keel_entity entity, uint64_t tick
         storage->hooks.on_insert(storage->hooks.user, entity, keel_storage_value(storage, row));
     if (storage->groups.count)
         keel_groups_after_insert(storage, entity);
-    keel_rows_tell_watchers(storage, entity, tick);
+    keel_rows_notify_observers(storage, entity, tick);
 }
 
 void keel_rows_insert(keel_storage *storage, keel_entity entity, const void *data, uint64_t tick)
@@ -106,7 +107,7 @@ void keel_rows_remove(keel_storage *storage, keel_entity entity, unsigned how, u
     keel_storage_pop(storage, entity, row);
     if (storage->excluding_groups && !(how & KEEL_ROWS_STRIPPING))
         keel_groups_after_remove(storage, entity);
-    keel_rows_tell_watchers(storage, entity, tick);
+    keel_rows_notify_observers(storage, entity, tick);
 }
 
 typedef struct row_order {

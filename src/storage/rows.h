@@ -1,4 +1,4 @@
-/* Changing a storage's rows with all that follows: stamps, logs, hooks, groups and watchers.
+/* Changing a storage's rows with all that follows: stamps, logs, hooks, groups and observers.
  * What can fail is apart from what changes, so that callers can make several changes as one. */
 #ifndef KEEL_SRC_STORAGE_ROWS_H
 #define KEEL_SRC_STORAGE_ROWS_H
@@ -6,27 +6,28 @@
 #include "storage/storage.h"
 
 /* A component to be. */
-typedef struct keel_part {
+typedef struct keel_new_component {
     keel_storage *storage;
     const void *data; /* Null for the default. */
-} keel_part;
+} keel_new_component;
 
 /* Makes room for `rows` more rows, or for one of this entity index. `parts` are what will be copied
  * into this storage or others: the data of any that lies in this one is kept pointing there. */
-keel_status keel_rows_reserve(keel_storage *storage, size_t rows, keel_part *parts, size_t count);
-keel_status keel_rows_prepare_insert(keel_storage *storage, uint32_t index, keel_part *parts,
-                                     size_t count);
+keel_status keel_rows_reserve(keel_storage *storage, size_t rows, keel_new_component *parts,
+                              size_t count);
+keel_status keel_rows_prepare_insert(keel_storage *storage, uint32_t index,
+                                     keel_new_component *parts, size_t count);
 void keel_rows_insert(keel_storage *storage, keel_entity entity, const void *data, uint64_t tick);
 
 /* What follows from the row of `entity` having been appended, for callers that append in bulk. */
 void keel_rows_announce(keel_storage *storage, keel_entity entity, uint64_t tick);
 
-/* Destroys the old value, and flags the row for users. It leaves telling the watchers to the
+/* Destroys the old value, and flags the row for users. It leaves telling the observers to the
  * caller. */
 void keel_rows_overwrite(keel_storage *storage, uint32_t row, const void *data, uint64_t tick);
-void keel_rows_tell_watchers(keel_storage *storage, keel_entity entity, uint64_t tick);
+void keel_rows_notify_observers(keel_storage *storage, keel_entity entity, uint64_t tick);
 
-keel_status keel_rows_settle_watchers(keel_storage *storage, uint64_t tick);
+keel_status keel_rows_sync_observers(keel_storage *storage, uint64_t tick);
 
 /* Makes room in the logs for `count` removals. */
 keel_status keel_rows_prepare_remove(keel_storage *storage, size_t count);

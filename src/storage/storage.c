@@ -41,7 +41,7 @@ void keel_storage_destroy(keel_storage *storage)
     KEEL_ARRAY_RELEASE(allocator, &storage->page_block);
     KEEL_ARRAY_RELEASE(allocator, &storage->pages);
     KEEL_ARRAY_RELEASE(allocator, &storage->groups);
-    KEEL_ARRAY_RELEASE(allocator, &storage->watchers);
+    KEEL_ARRAY_RELEASE(allocator, &storage->observers);
     KEEL_ARRAY_RELEASE(allocator, &storage->read_also_reads);
     KEEL_ARRAY_RELEASE(allocator, &storage->write_also_reads);
     KEEL_ARRAY_RELEASE(allocator, &storage->write_also_writes);
@@ -58,7 +58,7 @@ void keel_storage_review(keel_storage *storage)
 {
     const keel_hooks_desc *hooks = &storage->hooks;
     bool plain = storage->record->ordinary && !storage->inserted.rows && !storage->modified.rows &&
-                 !storage->excluding_groups && !storage->watchers.count &&
+                 !storage->excluding_groups && !storage->observers.count &&
                  !storage->removed.readers.count && !storage->deleted.readers.count &&
                  !hooks->destroy && !hooks->on_insert && !hooks->on_remove;
     storage->simple = plain && !storage->groups.count;

@@ -15,7 +15,7 @@
 enum {
     KEEL_PAGE_SHIFT = 10,
     KEEL_PAGE_ROWS = 1 << KEEL_PAGE_SHIFT,
-    KEEL_LISTED_LOANS = 8,
+    KEEL_LISTED_DIRTY_ROWS = 8,
     KEEL_SMALL_VALUE = 16
 };
 
@@ -27,25 +27,26 @@ typedef struct keel_storage keel_storage;
 typedef struct keel_group keel_group;
 
 /* Something kept in step with storages, such as an index. */
-typedef struct keel_watcher {
+typedef struct keel_storage_observer {
     /* The entity has just gained, lost or been given a new value of the type, by a direct call or a
      * command. It cannot fail, and is never called from a slice of a split system. */
-    void (*changed)(struct keel_watcher *watcher, keel_storage *storage, keel_entity entity,
-                    uint64_t tick);
+    void (*changed)(struct keel_storage_observer *observer, keel_storage *storage,
+                    keel_entity entity, uint64_t tick);
     /* Rows may have been written through pointers; the modified stamps say which. Called when a
      * system that may write the storage ends, and for all storages before a run and after a flush.
      */
-    keel_status (*settle)(struct keel_watcher *watcher, keel_storage *storage, uint64_t tick);
-} keel_watcher;
+    keel_status (*sync)(struct keel_storage_observer *observer, keel_storage *storage,
+                        uint64_t tick);
+} keel_storage_observer;
 
-/* Rows that were handed out to be written, so that watchers know where to look. A few are listed;
- * when there are more, the modified stamps say which. See keel_ctx_counts_loans(). */
-typedef struct keel_loans {
+/* Rows that were handed out to be written, so that observers know where to look. A few are listed;
+ * when there are more, the modified stamps say which. See keel_ctx_marks_dirty(). */
+typedef struct keel_dirty_rows {
     uint64_t count;
-    keel_entity latest[KEEL_LISTED_LOANS]; /* Loan n is at n modulo the size. */
-    bool listed_last;                      /* The latest loan was of one row. */
+    keel_entity latest[KEEL_LISTED_DIRTY_ROWS]; /* Dirty row n is at n modulo the size. */
+    bool listed_last;                           /* The latest dirty row was of one row. */
     int open_loops; /* They hold whole columns, whose rows are not flagged yet. */
-} keel_loans;
+} keel_dirty_rows;
 
 struct keel_storage {
     /* Each entry is a row plus one. Pages that no entity has needed are keel_empty_page. */
@@ -68,7 +69,7 @@ struct keel_storage {
     /* An ordinary component that uses nothing below; or nothing but groups that own it. */
     bool simple, simple_but_grouped;
     bool keep_order; /* The user sorted it, or edited it inside a loop: no automatic group. */
-    /* `modified` exists only for the watchers. Users do not see it, and setters skip it. */
+    /* `modified` exists only for the observers. Users do not see it, and setters skip it. */
     bool stamps_hidden;
     const keel_type *type;
     const keel_type_record *record;
@@ -79,7 +80,7 @@ struct keel_storage {
     keel_stamps inserted, modified;
     KEEL_ARRAY(keel_group *) groups; /* Those that own or exclude it, outermost first. */
     size_t excluding_groups;         /* How many of them exclude it. */
-    KEEL_ARRAY(keel_watcher *) watchers;
+    KEEL_ARRAY(keel_storage_observer *) observers;
     keel_channel events, removed, deleted;
     keel_hooks_desc hooks;   /* With `resource` null; see `hook_resource`. */
     uint32_t hook_resource;  /* 0 for none. */
@@ -87,7 +88,7 @@ struct keel_storage {
     /* Further resources that come with reading, and with writing or editing, this storage. */
     keel_numbers read_also_reads, write_also_reads, write_also_writes;
     struct keel_sources *sources; /* Null unless the type is derived. */
-    keel_loans loans;
+    keel_dirty_rows dirty;
 };
 
 extern const uint32_t keel_empty_page[KEEL_PAGE_ROWS];
@@ -182,17 +183,17 @@ static inline unsigned char *keel_storage_value(const keel_storage *storage, siz
     return storage->values + row * storage->size;
 }
 
-static inline void keel_storage_lend(keel_storage *storage, keel_entity entity)
+static inline void keel_storage_mark_dirty(keel_storage *storage, keel_entity entity)
 {
-    storage->loans.latest[storage->loans.count++ % KEEL_LISTED_LOANS] = entity;
-    storage->loans.listed_last = true;
+    storage->dirty.latest[storage->dirty.count++ % KEEL_LISTED_DIRTY_ROWS] = entity;
+    storage->dirty.listed_last = true;
 }
 
 /* Any of the flagged rows may have been written. */
-static inline void keel_storage_lend_many(keel_storage *storage)
+static inline void keel_storage_mark_many_dirty(keel_storage *storage)
 {
-    storage->loans.count += KEEL_LISTED_LOANS + 1;
-    storage->loans.listed_last = false;
+    storage->dirty.count += KEEL_LISTED_DIRTY_ROWS + 1;
+    storage->dirty.listed_last = false;
 }
 
 /* Four words that cover any size from 4 to 16 bytes, with no branch. Wider loads would stall on

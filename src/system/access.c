@@ -1,4 +1,4 @@
-/* An actor's access masks: what it declared, and all that follows from groups, hooks and indexes.
+/* A system's access masks: what it declared, and all that follows from groups, hooks and indexes.
  */
 #include "system/system.h"
 
@@ -10,58 +10,58 @@ static keel_status add_all(keel_bitset *mask, const keel_allocator *allocator,
     return KEEL_OK;
 }
 
-static keel_status add_read(keel_actor *actor, const keel_storage *storage)
+static keel_status add_read(keel_system_state *system, const keel_storage *storage)
 {
-    KEEL_TRY(keel_bitset_add(&actor->access.reads, storage->allocator, storage->resource));
-    return add_all(&actor->access.reads, storage->allocator, &storage->read_also_reads);
+    KEEL_TRY(keel_bitset_add(&system->access.reads, storage->allocator, storage->resource));
+    return add_all(&system->access.reads, storage->allocator, &storage->read_also_reads);
 }
 
-static keel_status add_write(keel_actor *actor, keel_storage *storage)
+static keel_status add_write(keel_system_state *system, keel_storage *storage)
 {
     const keel_allocator *allocator = storage->allocator;
-    keel_access *access = &actor->access;
-    KEEL_TRY(add_read(actor, storage));
+    keel_access *access = &system->access;
+    KEEL_TRY(add_read(system, storage));
     KEEL_TRY(keel_bitset_add(&access->writes, allocator, storage->resource));
     if (storage->hook_resource)
         KEEL_TRY(keel_bitset_add(&access->writes, allocator, storage->hook_resource));
     KEEL_TRY(add_all(&access->reads, allocator, &storage->write_also_reads));
     KEEL_TRY(add_all(&access->writes, allocator, &storage->write_also_writes));
-    for (size_t i = 0; i < actor->watched.count; i++)
-        if (actor->watched.items[i] == storage)
+    for (size_t i = 0; i < system->watched.count; i++)
+        if (system->watched.items[i] == storage)
             return KEEL_OK;
-    return !storage->watchers.count || KEEL_ARRAY_PUSH(allocator, &actor->watched, storage)
+    return !storage->observers.count || KEEL_ARRAY_PUSH(allocator, &system->watched, storage)
                ? KEEL_OK
                : KEEL_ERROR_MEMORY;
 }
 
-static keel_status add_edit(keel_actor *actor, keel_storage *storage)
+static keel_status add_edit(keel_system_state *system, keel_storage *storage)
 {
-    KEEL_TRY(add_write(actor, storage));
+    KEEL_TRY(add_write(system, storage));
     for (size_t i = 0; i < storage->groups.count; i++) {
         const keel_group *group = storage->groups.items[i];
         for (size_t k = 0; k < group->type_count; k++)
-            KEEL_TRY(keel_bitset_add(&actor->access.writes, storage->allocator,
+            KEEL_TRY(keel_bitset_add(&system->access.writes, storage->allocator,
                                      group->storages[k]->resource));
     }
     return KEEL_OK;
 }
 
-static keel_status add_view(keel_actor *actor, const keel_view_record *view)
+static keel_status add_view(keel_system_state *system, const keel_view_record *view)
 {
     for (size_t i = 0; i < view->term_count; i++) {
-        keel_storage *storage = keel_state_find(actor->first.state, view->terms[i].type);
-        bool writes = keel_term_writes(view->terms[i].kind) && !actor->read_only;
-        KEEL_TRY(writes ? add_write(actor, storage) : add_read(actor, storage));
+        keel_storage *storage = keel_state_find(system->first.state, view->terms[i].type);
+        bool writes = keel_term_writes(view->terms[i].kind) && !system->read_only;
+        KEEL_TRY(writes ? add_write(system, storage) : add_read(system, storage));
     }
     return KEEL_OK;
 }
 
-static keel_status add_use(keel_actor *actor, const keel_use *use)
+static keel_status add_use(keel_system_state *system, const keel_use *use)
 {
-    keel_state *state = actor->first.state;
-    keel_access *access = &actor->access;
+    keel_state *state = system->first.state;
+    keel_access *access = &system->access;
     if (use->view)
-        return add_view(actor, (const keel_view_record *)use->view);
+        return add_view(system, (const keel_view_record *)use->view);
     if (use->resource) {
         uint32_t resource;
         KEEL_TRY(keel_state_resource(state, use->resource, &resource));
@@ -74,78 +74,81 @@ static keel_status add_use(keel_actor *actor, const keel_use *use)
     keel_storage *storage = keel_state_find(state, use->type);
     switch (use->kind) {
     case KEEL_USE_WRITE:
-        return add_write(actor, storage);
+        return add_write(system, storage);
     case KEEL_USE_EDIT:
-        return add_edit(actor, storage);
+        return add_edit(system, storage);
     case KEEL_USE_EMIT:
-        return actor->exclusive
+        return system->exclusive
                    ? KEEL_OK
                    : keel_bitset_add(&access->emits, &state->allocator, storage->resource);
     default:
-        return add_read(actor, storage);
+        return add_read(system, storage);
     }
 }
 
-static keel_status need_if_unique(keel_actor *actor, const keel_type *type)
+static keel_status need_if_unique(keel_system_state *system, const keel_type *type)
 {
-    keel_state *state = actor->first.state;
+    keel_state *state = system->first.state;
     keel_storage *storage = keel_state_find(state, type);
     if (type->role != KEEL_ROLE_UNIQUE ||
-        keel_bitset_has_inline(&actor->rights.edits, storage->resource))
+        keel_bitset_has_inline(&system->declared.edits, storage->resource))
         return KEEL_OK;
-    return KEEL_ARRAY_PUSH(&state->allocator, &actor->uniques, storage) ? KEEL_OK
-                                                                        : KEEL_ERROR_MEMORY;
+    return KEEL_ARRAY_PUSH(&state->allocator, &system->uniques, storage) ? KEEL_OK
+                                                                         : KEEL_ERROR_MEMORY;
 }
 
-static keel_status list_uniques(keel_actor *actor)
+static keel_status list_uniques(keel_system_state *system)
 {
-    actor->uniques.count = 0;
-    for (size_t i = 0; !actor->exclusive && i < actor->uses.count; i++) {
-        const keel_use *use = &actor->uses.items[i];
+    system->uniques.count = 0;
+    for (size_t i = 0; !system->exclusive && i < system->uses.count; i++) {
+        const keel_use *use = &system->uses.items[i];
         const keel_view_record *view = (const keel_view_record *)use->view;
         if (use->kind == KEEL_USE_READ || use->kind == KEEL_USE_WRITE)
-            KEEL_TRY(need_if_unique(actor, use->type));
+            KEEL_TRY(need_if_unique(system, use->type));
         for (size_t k = 0; view && k < view->term_count; k++)
             if (keel_term_needs_unique(&view->terms[k]))
-                KEEL_TRY(need_if_unique(actor, view->terms[k].type));
+                KEEL_TRY(need_if_unique(system, view->terms[k].type));
     }
     return KEEL_OK;
 }
 
-keel_status keel_actor_refresh(keel_actor *actor)
+keel_status keel_system_state_refresh(keel_system_state *system)
 {
-    keel_access *access = &actor->access;
+    keel_access *access = &system->access;
     keel_bitset_clear(&access->reads);
     keel_bitset_clear(&access->writes);
     keel_bitset_clear(&access->emits);
-    access->exclusive = actor->exclusive;
-    actor->watched.count = 0;
-    for (size_t i = 0; i < actor->uses.count; i++)
-        KEEL_TRY(add_use(actor, &actor->uses.items[i]));
-    if (actor->rights.sees_entities)
-        KEEL_TRY(keel_bitset_add(actor->rights.creates ? &access->writes : &access->reads,
-                                 &actor->first.state->allocator, KEEL_RESOURCE_ENTITIES));
+    access->exclusive = system->exclusive;
+    system->watched.count = 0;
+    for (size_t i = 0; i < system->uses.count; i++)
+        KEEL_TRY(add_use(system, &system->uses.items[i]));
+    if (system->declared.sees_entities)
+        KEEL_TRY(keel_bitset_add(system->declared.creates ? &access->writes : &access->reads,
+                                 &system->first.state->allocator, KEEL_RESOURCE_ENTITIES));
     keel_bitset_subtract(&access->reads, &access->writes);
-    for (size_t i = 0; i < actor->rights.subscriptions.count; i++) {
-        keel_subscription *subscription = actor->rights.subscriptions.items[i];
+    for (size_t i = 0; i < system->declared.subscriptions.count; i++) {
+        keel_subscription *subscription = system->declared.subscriptions.items[i];
         bool writes = keel_bitset_has_inline(&access->writes, subscription->storage->resource);
-        subscription->may_add = actor->exclusive || (writes && !keel_actor_is_split(actor));
+        subscription->may_add =
+            system->exclusive || (writes && !keel_system_state_is_split(system));
     }
-    KEEL_TRY(list_uniques(actor));
-    actor->plain = !keel_actor_is_split(actor) && !actor->exclusive && !actor->watched.count &&
-                   !actor->uniques.count && !actor->rights.subscriptions.count;
+    KEEL_TRY(list_uniques(system));
+    system->plain = !keel_system_state_is_split(system) && !system->exclusive &&
+                    !system->watched.count && !system->uniques.count &&
+                    !system->declared.subscriptions.count;
     return KEEL_OK;
 }
 
-keel_status keel_actor_check_uniques(const keel_actor *actor, const keel_bitset *created)
+keel_status keel_system_state_check_uniques(const keel_system_state *system,
+                                            const keel_bitset *created)
 {
-    for (size_t i = 0; i < actor->uniques.count; i++) {
-        const keel_storage *storage = actor->uniques.items[i];
+    for (size_t i = 0; i < system->uniques.count; i++) {
+        const keel_storage *storage = system->uniques.items[i];
         if (!storage->count && !keel_bitset_has_inline(created, storage->resource))
             return KEEL_FAIL(KEEL_ERROR_MISSING,
                              "%s '%s' needs the unique '%s', which the world lacks: set it with "
                              "KEEL_SET_UNIQUE",
-                             actor->rights.kind, actor->rights.name, storage->type->name);
+                             system->declared.kind, system->declared.name, storage->type->name);
     }
     return KEEL_OK;
 }

@@ -1,9 +1,9 @@
-/* Cursors: actors whose code the user runs, each time as a frame of its own. */
+/* Cursors: systems whose code the user runs, each time as a frame of its own. */
 #include "base/check.h"
 #include "system/frame.h"
 
 struct keel_cursor {
-    keel_actor *actor;
+    keel_system_state *system;
     uint64_t access_version;
     bool open;
     struct keel_cursor *next;
@@ -15,7 +15,7 @@ enum {
 
 static void release_cursor(keel_state *state, keel_cursor *cursor)
 {
-    keel_actor_destroy(cursor->actor);
+    keel_system_state_destroy(cursor->system);
     KEEL_FREE(&state->allocator, keel_cursor, cursor, 1);
 }
 
@@ -33,14 +33,14 @@ static keel_status add_cursor(keel_state *state, const char *name, const keel_us
     keel_extension *cursors = &state->extensions[KEEL_EXTENSION_CURSORS];
     KEEL_TRY(keel_name_check(name, "cursor"));
     for (const keel_cursor *other = cursors->data; other; other = other->next)
-        if (strcmp(other->actor->rights.name, name) == 0)
+        if (strcmp(other->system->declared.name, name) == 0)
             return KEEL_FAIL(KEEL_ERROR_CONFLICT, "there is a cursor named '%s' already", name);
     keel_cursor *cursor = KEEL_NEW(&state->allocator, keel_cursor, 1);
     if (!cursor)
         return KEEL_ERROR_MEMORY;
-    keel_system_desc system = {.uses = uses, .commands = true};
-    keel_actor_desc desc = {.scope = "", .name = name, .system = &system};
-    keel_status status = keel_actor_create(state, &desc, &cursor->actor);
+    keel_system_desc declared = {.uses = uses, .commands = true};
+    keel_system_state_desc desc = {.scope = "", .name = name, .system = &declared};
+    keel_status status = keel_system_state_create(state, &desc, &cursor->system);
     if (status != KEEL_OK) {
         release_cursor(state, cursor);
         return status;
@@ -71,45 +71,46 @@ static keel_status open_cursor(keel_cursor *cursor)
 {
     if (!cursor)
         return refuse_null();
-    keel_actor *actor = cursor->actor;
-    keel_state *state = actor->first.state;
+    keel_system_state *system = cursor->system;
+    keel_state *state = system->first.state;
     uint64_t tick;
     KEEL_TRY(keel_world_check_idle(&state->root, "open a cursor"));
     if (cursor->access_version != state->access_version)
-        KEEL_TRY(keel_actor_refresh(actor));
+        KEEL_TRY(keel_system_state_refresh(system));
     cursor->access_version = state->access_version;
     KEEL_TRY(keel_frame_begin(state, CURSOR_STEPS, &tick));
-    for (size_t i = 0; i < actor->rights.emits.count; i++)
-        if (actor->rights.emits.items[i]->type->role == KEEL_ROLE_REDUCTION)
-            keel_frame_reset_reduction(actor->rights.emits.items[i], tick);
+    for (size_t i = 0; i < system->declared.emits.count; i++)
+        if (system->declared.emits.items[i]->type->role == KEEL_ROLE_REDUCTION)
+            keel_frame_reset_reduction(system->declared.emits.items[i], tick);
     cursor->open = true;
-    return keel_actor_open(actor, tick, NULL) == KEEL_OK ? KEEL_OK : keel_cursor_close(cursor);
+    return keel_system_state_open(system, tick, NULL) == KEEL_OK ? KEEL_OK
+                                                                 : keel_cursor_close(cursor);
 }
 
 keel_ctx *keel_cursor_open(keel_cursor *cursor)
 {
-    return open_cursor(cursor) == KEEL_OK ? &cursor->actor->first : NULL;
+    return open_cursor(cursor) == KEEL_OK ? &cursor->system->first : NULL;
 }
 
 keel_status keel_cursor_close(keel_cursor *cursor)
 {
     if (!cursor)
         return refuse_null();
-    keel_actor *actor = cursor->actor;
-    keel_state *state = actor->first.state;
+    keel_system_state *system = cursor->system;
+    keel_state *state = system->first.state;
     if (!cursor->open)
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "cursor '%s' is not open", actor->rights.name);
-    if (actor->first.power == KEEL_POWER_NONE || actor->first.holds)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "cursor '%s' is not open", system->declared.name);
+    if (system->first.mode == KEEL_MODE_NONE || system->first.holds)
         return KEEL_FAIL(KEEL_ERROR_BUSY, "cursor '%s' cannot close inside a loop or a callback",
-                         actor->rights.name);
+                         system->declared.name);
     cursor->open = false;
-    uint64_t tick = actor->first.tick + 1;
-    keel_status status = keel_actor_close(actor, true);
+    uint64_t tick = system->first.tick + 1;
+    keel_status status = keel_system_state_close(system, true);
     if (status == KEEL_OK) {
-        status = keel_frame_flush(state, &actor, 1, tick, NULL);
+        status = keel_frame_flush(state, &system, 1, tick, NULL);
     } else {
-        keel_frame_abandon(state, &actor, 1, tick);
-        keel_error_raise(actor->failure);
+        keel_frame_abandon(state, &system, 1, tick);
+        keel_error_raise(system->failure);
     }
     keel_frame_end(state);
     return status;
@@ -119,7 +120,7 @@ keel_status keel_cursor_destroy(keel_cursor *cursor)
 {
     if (!cursor)
         return KEEL_OK;
-    keel_state *state = cursor->actor->first.state;
+    keel_state *state = cursor->system->first.state;
     KEEL_TRY(keel_world_check_idle(&state->root, "destroy a cursor"));
     keel_extension *cursors = &state->extensions[KEEL_EXTENSION_CURSORS];
     if (cursors->data == cursor)

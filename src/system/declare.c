@@ -12,27 +12,27 @@ static keel_status refuse(const char *reason)
     return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "%s", reason);
 }
 
-static keel_status subscribe(keel_actor *actor, keel_storage *storage, keel_use_kind kind)
+static keel_status subscribe(keel_system_state *system, keel_storage *storage, keel_use_kind kind)
 {
-    keel_state *state = actor->first.state;
+    keel_state *state = system->first.state;
     keel_channel *channel = kind == KEEL_USE_REMOVED   ? &storage->removed
                             : kind == KEEL_USE_DELETED ? &storage->deleted
                                                        : &storage->events;
-    for (size_t i = 0; i < actor->rights.subscriptions.count; i++) {
-        keel_subscription *known = actor->rights.subscriptions.items[i];
+    for (size_t i = 0; i < system->declared.subscriptions.count; i++) {
+        keel_subscription *known = system->declared.subscriptions.items[i];
         if (known->reader.channel == channel) {
             known->kind = kind == KEEL_USE_READ ? known->kind : kind;
             return KEEL_OK;
         }
     }
-    KEEL_TRY(keel_state_attend(state, storage));
-    if (!KEEL_ARRAY_RESERVE(&state->allocator, &actor->rights.subscriptions,
-                            actor->rights.subscriptions.count + 1))
+    KEEL_TRY(keel_state_observe(state, storage));
+    if (!KEEL_ARRAY_RESERVE(&state->allocator, &system->declared.subscriptions,
+                            system->declared.subscriptions.count + 1))
         return KEEL_ERROR_MEMORY;
     keel_subscription *subscription = KEEL_NEW(&state->allocator, keel_subscription, 1);
     if (!subscription)
         return KEEL_ERROR_MEMORY;
-    actor->rights.subscriptions.items[actor->rights.subscriptions.count++] = subscription;
+    system->declared.subscriptions.items[system->declared.subscriptions.count++] = subscription;
     subscription->storage = storage;
     subscription->kind = kind;
     KEEL_TRY(keel_reader_join(&subscription->reader, channel, &state->allocator));
@@ -40,45 +40,47 @@ static keel_status subscribe(keel_actor *actor, keel_storage *storage, keel_use_
     return KEEL_OK;
 }
 
-static keel_status grant_emit(keel_actor *actor, keel_storage *storage)
+static keel_status grant_emit(keel_system_state *system, keel_storage *storage)
 {
     if (storage->type->role != KEEL_ROLE_EVENT && storage->type->role != KEEL_ROLE_REDUCTION)
         return KEEL_FAIL(KEEL_ERROR_TYPE,
                          "'%s' is neither an event nor a reduction, so it cannot be emitted",
                          storage->type->name);
-    if (actor->exclusive)
+    if (system->exclusive)
         return KEEL_OK;
-    for (size_t i = 0; i < actor->rights.emits.count; i++)
-        if (actor->rights.emits.items[i] == storage)
+    for (size_t i = 0; i < system->declared.emits.count; i++)
+        if (system->declared.emits.items[i] == storage)
             return KEEL_OK;
-    return KEEL_ARRAY_PUSH(storage->allocator, &actor->rights.emits, storage) ? KEEL_OK
-                                                                              : KEEL_ERROR_MEMORY;
+    return KEEL_ARRAY_PUSH(storage->allocator, &system->declared.emits, storage)
+               ? KEEL_OK
+               : KEEL_ERROR_MEMORY;
 }
 
-static keel_status grant_values(keel_actor *actor, keel_storage *storage, keel_use_kind kind)
+static keel_status grant_values(keel_system_state *system, keel_storage *storage,
+                                keel_use_kind kind)
 {
-    keel_rights *rights = &actor->rights;
+    keel_declared_access *declared = &system->declared;
     const keel_type *type = storage->type;
     /* An edit of a managed type is for its own functions, which go by `edits` alone. */
     bool managed_edit = kind == KEEL_USE_EDIT && (type->flags & KEEL_TYPE_MANAGED);
     KEEL_TRY(keel_type_check_use(type, managed_edit ? KEEL_USE_READ : kind));
-    if (kind != KEEL_USE_READ && keel_actor_is_split(actor)) {
-        if (kind == KEEL_USE_EDIT || !actor->split || keel_type_is_single(type))
+    if (kind != KEEL_USE_READ && keel_system_state_is_split(system)) {
+        if (kind == KEEL_USE_EDIT || !system->split || keel_type_is_single(type))
             return KEEL_FAIL(KEEL_ERROR_ACCESS,
                              "a split system writes only its slice's rows, so it cannot %s '%s': "
                              "use commands, events or a reduction",
                              kind == KEEL_USE_EDIT ? "edit" : "write", type->name);
-        return keel_bitset_add(&rights->shared, storage->allocator, storage->resource);
+        return keel_bitset_add(&declared->shared, storage->allocator, storage->resource);
     }
-    KEEL_TRY(keel_bitset_add(&rights->reads, storage->allocator, storage->resource));
+    KEEL_TRY(keel_bitset_add(&declared->reads, storage->allocator, storage->resource));
     for (size_t i = 0; storage->sources && i < keel_storage_stored_count(storage); i++)
-        KEEL_TRY(keel_bitset_add(&rights->reads, storage->allocator,
+        KEEL_TRY(keel_bitset_add(&declared->reads, storage->allocator,
                                  keel_storage_stored(storage, i)->resource));
     if (kind != KEEL_USE_READ)
-        KEEL_TRY(keel_bitset_add(&rights->writes, storage->allocator, storage->resource));
+        KEEL_TRY(keel_bitset_add(&declared->writes, storage->allocator, storage->resource));
     if (kind == KEEL_USE_EDIT) {
-        rights->sees_entities = true;
-        KEEL_TRY(keel_bitset_add(&rights->edits, storage->allocator, storage->resource));
+        declared->sees_entities = true;
+        KEEL_TRY(keel_bitset_add(&declared->edits, storage->allocator, storage->resource));
     }
     return KEEL_OK;
 }
@@ -91,46 +93,46 @@ static keel_status find_storage(keel_state *state, const keel_type *type, keel_s
     return KEEL_OK;
 }
 
-static keel_status grant_view(keel_actor *actor, keel_use *use)
+static keel_status grant_view(keel_system_state *system, keel_use *use)
 {
     const keel_view_record *view = keel_view_record_of(use->view);
     keel_storage *storages[KEEL_MAX_TERMS];
     if (!view)
         return keel_error_status();
     use->view = &view->view;
-    actor->rights.sees_stamps |= view->filtered;
+    system->declared.sees_stamps |= view->filtered;
     for (size_t i = 0; i < view->term_count; i++) {
-        bool writes = keel_term_writes(view->terms[i].kind) && !actor->read_only;
-        KEEL_TRY(find_storage(actor->first.state, view->terms[i].type, &storages[i]));
-        KEEL_TRY(grant_values(actor, storages[i], writes ? KEEL_USE_WRITE : KEEL_USE_READ));
+        bool writes = keel_term_writes(view->terms[i].kind) && !system->read_only;
+        KEEL_TRY(find_storage(system->first.state, view->terms[i].type, &storages[i]));
+        KEEL_TRY(grant_values(system, storages[i], writes ? KEEL_USE_WRITE : KEEL_USE_READ));
     }
     for (size_t i = 0; i < view->derived_count; i++) {
         keel_storage *derived;
-        KEEL_TRY(find_storage(actor->first.state, view->derived[i].type, &derived));
-        KEEL_TRY(grant_values(actor, derived, KEEL_USE_READ));
+        KEEL_TRY(find_storage(system->first.state, view->derived[i].type, &derived));
+        KEEL_TRY(grant_values(system, derived, KEEL_USE_READ));
     }
     return keel_view_check_tracking(view, storages);
 }
 
-static keel_status grant_type(keel_actor *actor, keel_use *use)
+static keel_status grant_type(keel_system_state *system, keel_use *use)
 {
     keel_storage *storage;
-    KEEL_TRY(find_storage(actor->first.state, use->type, &storage));
+    KEEL_TRY(find_storage(system->first.state, use->type, &storage));
     use->type = storage->type;
     bool is_event = storage->type->role == KEEL_ROLE_EVENT;
     if (use->kind == KEEL_USE_EMIT)
-        return grant_emit(actor, storage);
+        return grant_emit(system, storage);
     if (use->kind == KEEL_USE_INBOX && !is_event)
         return KEEL_FAIL(KEEL_ERROR_TYPE,
                          "'%s' was not declared with KEEL_EVENT, so it has no inbox",
                          storage->type->name);
     if (is_event && (use->kind == KEEL_USE_READ || use->kind == KEEL_USE_INBOX))
-        return subscribe(actor, storage, use->kind);
+        return subscribe(system, storage, use->kind);
     if (use->kind != KEEL_USE_REMOVED && use->kind != KEEL_USE_DELETED)
-        return grant_values(actor, storage, use->kind);
+        return grant_values(system, storage, use->kind);
     KEEL_TRY(keel_type_check_stored(storage->type));
-    KEEL_TRY(grant_values(actor, storage, KEEL_USE_READ));
-    return subscribe(actor, storage, use->kind);
+    KEEL_TRY(grant_values(system, storage, KEEL_USE_READ));
+    return subscribe(system, storage, use->kind);
 }
 
 static bool changes_something(keel_use_kind kind)
@@ -139,89 +141,89 @@ static bool changes_something(keel_use_kind kind)
            kind == KEEL_USE_WRITE_RESOURCE;
 }
 
-static keel_status grant(keel_actor *actor, keel_use given)
+static keel_status grant(keel_system_state *system, keel_use given)
 {
-    keel_state *state = actor->first.state;
+    keel_state *state = system->first.state;
     keel_use use = {.kind = given.kind};
     if ((unsigned)use.kind > KEEL_USE_WRITE_RESOURCE)
         return refuse("a use is of an unknown kind: does the list end with KEEL_USE_END?");
-    if (actor->read_only && changes_something(use.kind))
+    if (system->read_only && changes_something(use.kind))
         return KEEL_FAIL(KEEL_ERROR_ACCESS, "a condition may only read");
     if (use.kind == KEEL_USE_VIEW) {
         use.view = given.view;
-        KEEL_TRY(grant_view(actor, &use));
+        KEEL_TRY(grant_view(system, &use));
     } else if (use.kind == KEEL_USE_ENTITIES) {
-        actor->rights.sees_entities = true;
+        system->declared.sees_entities = true;
     } else if (use.kind >= KEEL_USE_READ_RESOURCE) {
         uint32_t resource;
         KEEL_TRY(keel_state_resource(state, given.resource, &resource));
         use.resource = state->resources.items[resource].name;
     } else {
         use.type = given.type;
-        KEEL_TRY(grant_type(actor, &use));
+        KEEL_TRY(grant_type(system, &use));
     }
-    return KEEL_ARRAY_PUSH(&state->allocator, &actor->uses, use) ? KEEL_OK : KEEL_ERROR_MEMORY;
+    return KEEL_ARRAY_PUSH(&state->allocator, &system->uses, use) ? KEEL_OK : KEEL_ERROR_MEMORY;
 }
 
-static keel_status read_shape(keel_actor *actor, const keel_system_desc *desc)
+static keel_status read_shape(keel_system_state *system, const keel_system_desc *desc)
 {
     if ((desc->split != NULL) + (desc->range != 0) + (desc->range_of != NULL) > 1)
         return refuse("give only one of split, range and range_of");
     if (desc->by_depth && !desc->split)
         return refuse("by_depth needs a view to split by");
-    actor->split = desc->split ? keel_view_record_of(desc->split) : NULL;
-    if (desc->split && !actor->split)
+    system->split = desc->split ? keel_view_record_of(desc->split) : NULL;
+    if (desc->split && !system->split)
         return keel_error_status();
-    if (actor->split && actor->split->single)
+    if (system->split && system->split->single)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "view '%s' has only uniques, so it cannot be split",
-                         actor->split->view.name);
-    actor->range = desc->range;
-    actor->range_of = desc->range_of;
-    actor->grain = desc->grain;
-    actor->by_depth = desc->by_depth;
-    actor->exclusive = desc->exclusive;
-    if (keel_actor_is_split(actor) && (desc->creates || desc->exclusive))
+                         system->split->view.name);
+    system->range = desc->range;
+    system->range_of = desc->range_of;
+    system->grain = desc->grain;
+    system->by_depth = desc->by_depth;
+    system->exclusive = desc->exclusive;
+    if (keel_system_state_is_split(system) && (desc->creates || desc->exclusive))
         return KEEL_FAIL(KEEL_ERROR_ACCESS,
                          "a split system cannot create entities or be exclusive: queue commands");
-    if (actor->read_only && (desc->creates || desc->exclusive || desc->commands))
+    if (system->read_only && (desc->creates || desc->exclusive || desc->commands))
         return KEEL_FAIL(KEEL_ERROR_ACCESS, "a condition may only read");
-    actor->rights.user = desc->user;
-    actor->rights.commands = desc->commands || desc->exclusive;
-    actor->rights.creates = actor->rights.sees_entities = desc->creates;
+    system->declared.user = desc->user;
+    system->declared.commands = desc->commands || desc->exclusive;
+    system->declared.creates = system->declared.sees_entities = desc->creates;
     return KEEL_OK;
 }
 
-keel_status keel_rights_grant(keel_actor *actor, const keel_system_desc *desc)
+keel_status keel_system_state_declare(keel_system_state *system, const keel_system_desc *desc)
 {
-    KEEL_TRY(read_shape(actor, desc));
+    KEEL_TRY(read_shape(system, desc));
     if (desc->split)
-        KEEL_TRY(grant(actor, (keel_use){.kind = KEEL_USE_VIEW, .view = desc->split}));
+        KEEL_TRY(grant(system, (keel_use){.kind = KEEL_USE_VIEW, .view = desc->split}));
     if (desc->view)
-        KEEL_TRY(grant(actor, (keel_use){.kind = KEEL_USE_VIEW, .view = desc->view}));
+        KEEL_TRY(grant(system, (keel_use){.kind = KEEL_USE_VIEW, .view = desc->view}));
     if (desc->by_depth)
-        KEEL_TRY(grant(actor, KEEL_READS(keel_node)));
+        KEEL_TRY(grant(system, KEEL_READS(keel_node)));
     for (const keel_use *use = desc->uses; use && use->kind != KEEL_USE_END; use++)
-        KEEL_TRY(grant(actor, *use));
-    keel_bitset_subtract(&actor->rights.reads, &actor->rights.shared);
+        KEEL_TRY(grant(system, *use));
+    keel_bitset_subtract(&system->declared.reads, &system->declared.shared);
     return KEEL_OK;
 }
 
-void keel_rights_release(keel_actor *actor)
+void keel_system_state_undeclare(keel_system_state *system)
 {
-    const keel_allocator *allocator = &actor->first.state->allocator;
-    keel_rights *rights = &actor->rights;
-    for (size_t i = 0; i < rights->subscriptions.count; i++) {
-        keel_subscription *subscription = rights->subscriptions.items[i];
+    const keel_allocator *allocator = &system->first.state->allocator;
+    keel_declared_access *declared = &system->declared;
+    for (size_t i = 0; i < declared->subscriptions.count; i++) {
+        keel_subscription *subscription = declared->subscriptions.items[i];
         keel_reader_leave(&subscription->reader);
         keel_storage_review(subscription->storage);
         keel_inbox_release(&subscription->inbox, allocator);
         KEEL_FREE(allocator, keel_subscription, subscription, 1);
     }
-    KEEL_ARRAY_RELEASE(allocator, &rights->subscriptions);
-    KEEL_ARRAY_RELEASE(allocator, &rights->emits);
-    KEEL_ARRAY_RELEASE(allocator, &actor->uses);
-    keel_bitset_release(&rights->reads, allocator);
-    keel_bitset_release(&rights->writes, allocator);
-    keel_bitset_release(&rights->edits, allocator);
-    keel_bitset_release(&rights->shared, allocator);
+    KEEL_ARRAY_RELEASE(allocator, &declared->subscriptions);
+    KEEL_ARRAY_RELEASE(allocator, &declared->emits);
+    KEEL_ARRAY_RELEASE(allocator, &system->uses);
+    keel_bitset_release(&declared->reads, allocator);
+    keel_bitset_release(&declared->writes, allocator);
+    keel_bitset_release(&declared->edits, allocator);
+    keel_bitset_release(&declared->shared, allocator);
 }

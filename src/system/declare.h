@@ -1,13 +1,14 @@
-/* From an actor's declarations to its rights. */
+/* From a system's declarations to its declared access. */
 #ifndef KEEL_SRC_SYSTEM_DECLARE_H
 #define KEEL_SRC_SYSTEM_DECLARE_H
 
 #include "system/system.h"
 
-/* Checks a descriptor, creates the storages that it names, and fills `uses` and `rights`. */
-keel_status keel_rights_grant(keel_actor *actor, const keel_system_desc *desc);
+/* Checks a descriptor, creates the storages that it names, and fills `uses` and `declared access`.
+ */
+keel_status keel_system_state_declare(keel_system_state *system, const keel_system_desc *desc);
 
 /* Also after a failed grant. */
-void keel_rights_release(keel_actor *actor);
+void keel_system_state_undeclare(keel_system_state *system);
 
 #endif

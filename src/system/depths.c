@@ -10,14 +10,14 @@ static void list(keel_depths *depths, keel_entity entity)
     depths->places.items[keel_entity_index(entity)] = (uint32_t)depths->entities.count;
 }
 
-/* Depth 0: the driver's entities that have no parent, and the roots of trees, which may be outside
- * the view and still have descendants in it. */
-static void list_roots(keel_depths *depths, const keel_storage *nodes, const keel_driver *driver,
+/* Depth 0: the lead term's entities that have no parent, and the roots of trees, which may be
+ * outside the view and still have descendants in it. */
+static void list_roots(keel_depths *depths, const keel_storage *nodes, const keel_lead *lead,
                        keel_storage *const *storages)
 {
-    for (size_t i = 0; i < driver->size; i++) {
-        const keel_storage *storage = storages[driver->first + i];
-        for (size_t row = 0; row < storage->count && row < driver->count; row++) {
+    for (size_t i = 0; i < lead->size; i++) {
+        const keel_storage *storage = storages[lead->first + i];
+        for (size_t row = 0; row < storage->count && row < lead->count; row++) {
             keel_entity entity = storage->entities[row];
             const keel_node *node = keel_hierarchy_node(nodes, entity);
             if (!(node && node->parent.bits) && !depths->places.items[keel_entity_index(entity)])
@@ -55,18 +55,18 @@ keel_status keel_depths_update(keel_depths *depths, keel_state *state, const kee
     if (version == depths->version)
         return KEEL_OK;
     depths->version = 0;
-    keel_driver driver = keel_driver_choose(view, storages);
+    keel_lead lead = keel_lead_choose(view, storages);
     /* By the pages, as the entity table may be growing under a system that creates. */
     size_t pages = nodes->pages.count;
-    for (size_t i = driver.first; i < driver.first + driver.size; i++)
+    for (size_t i = lead.first; i < lead.first + lead.size; i++)
         pages = storages[i]->pages.count > pages ? storages[i]->pages.count : pages;
-    if (!KEEL_ARRAY_RESERVE(allocator, &depths->entities, driver.count + nodes->count) ||
+    if (!KEEL_ARRAY_RESERVE(allocator, &depths->entities, lead.count + nodes->count) ||
         !KEEL_ARRAY_RESERVE(allocator, &depths->places, pages * KEEL_PAGE_ROWS + 1))
         return KEEL_ERROR_MEMORY;
     depths->places.count = pages * KEEL_PAGE_ROWS;
     memset(depths->places.items, 0, depths->places.count * sizeof(uint32_t));
     depths->entities.count = depths->ends.count = 0;
-    list_roots(depths, nodes, &driver, storages);
+    list_roots(depths, nodes, &lead, storages);
     for (size_t at = 0; at < depths->entities.count;) {
         size_t end = depths->entities.count;
         if (!KEEL_ARRAY_PUSH(allocator, &depths->ends, (uint32_t)end))

@@ -10,7 +10,7 @@
 keel_status keel_frame_begin(keel_state *state, size_t step_count, uint64_t *first_tick)
 {
     keel_world *world = &state->root;
-    if (world->queue.bytes.count || state->attended.count)
+    if (world->queue.bytes.count || state->observed.count)
         KEEL_TRY(keel_world_flush(world));
     else
         KEEL_TRY(keel_world_check_idle(world, "start a run"));
@@ -24,7 +24,7 @@ keel_status keel_frame_begin(keel_state *state, size_t step_count, uint64_t *fir
 void keel_frame_end(keel_state *state)
 {
     keel_state_reap_groups(state);
-    state->root.power = KEEL_POWER_ALL;
+    state->root.mode = KEEL_MODE_ALL;
 }
 
 void keel_frame_reset_reduction(keel_storage *storage, uint64_t tick)
@@ -33,48 +33,49 @@ void keel_frame_reset_reduction(keel_storage *storage, uint64_t tick)
         keel_rows_overwrite(storage, 0, NULL, tick);
 }
 
-static keel_status deliver_slot(keel_actor *actor, size_t slot, uint64_t tick,
+static keel_status deliver_slot(keel_system_state *system, size_t slot, uint64_t tick,
                                 const keel_parallel *parallel)
 {
-    if (keel_outboxes_deliver(actor->contexts.items, actor->contexts_used, slot, tick, parallel) ==
-        KEEL_OK)
+    if (keel_outboxes_deliver(system->contexts.items, system->contexts_used, slot, tick,
+                              parallel) == KEEL_OK)
         return KEEL_OK;
     return KEEL_FAIL(KEEL_ERROR_MEMORY, "%s '%s': out of memory for its events of '%s'",
-                     actor->rights.kind, actor->rights.name,
-                     actor->rights.emits.items[slot]->type->name);
+                     system->declared.kind, system->declared.name,
+                     system->declared.emits.items[slot]->type->name);
 }
 
-keel_status keel_frame_deliver(keel_storage *storage, keel_actor *const *emitters, size_t count,
-                               uint64_t tick, const keel_parallel *parallel)
+keel_status keel_frame_deliver(keel_storage *storage, keel_system_state *const *emitters,
+                               size_t count, uint64_t tick, const keel_parallel *parallel)
 {
     keel_status status = KEEL_OK;
     for (size_t i = 0; i < count; i++)
-        for (size_t slot = 0; slot < emitters[i]->rights.emits.count; slot++)
-            if (emitters[i]->rights.emits.items[slot] == storage &&
+        for (size_t slot = 0; slot < emitters[i]->declared.emits.count; slot++)
+            if (emitters[i]->declared.emits.items[slot] == storage &&
                 deliver_slot(emitters[i], slot, tick, parallel) != KEEL_OK)
                 status = KEEL_ERROR_MEMORY;
     return status;
 }
 
-static keel_status deliver_all(keel_actor *const *actors, size_t count, uint64_t tick,
+static keel_status deliver_all(keel_system_state *const *systems, size_t count, uint64_t tick,
                                const keel_parallel *parallel)
 {
     keel_status status = KEEL_OK;
     for (size_t i = 0; i < count; i++)
-        for (size_t slot = 0; slot < actors[i]->rights.emits.count; slot++)
-            if (deliver_slot(actors[i], slot, tick, parallel) != KEEL_OK)
+        for (size_t slot = 0; slot < systems[i]->declared.emits.count; slot++)
+            if (deliver_slot(systems[i], slot, tick, parallel) != KEEL_OK)
                 status = KEEL_ERROR_MEMORY;
     return status;
 }
 
 /* Applies the queues until memory runs out, and drops them from then on. */
-static keel_status empty_queues(keel_actor *const *actors, size_t count, uint64_t tick, bool drop)
+static keel_status empty_queues(keel_system_state *const *systems, size_t count, uint64_t tick,
+                                bool drop)
 {
     keel_error first;
     first.status = KEEL_OK;
     for (size_t i = 0; i < count; i++) {
-        for (size_t k = 0; k < actors[i]->contexts_used; k++) {
-            keel_ctx *ctx = actors[i]->contexts.items[k];
+        for (size_t k = 0; k < systems[i]->contexts_used; k++) {
+            keel_ctx *ctx = systems[i]->contexts.items[k];
             if (!ctx->queue.bytes.count)
                 continue;
             if (drop) {
@@ -90,18 +91,19 @@ static keel_status empty_queues(keel_actor *const *actors, size_t count, uint64_
     return first.status == KEEL_OK ? KEEL_OK : keel_error_raise(&first);
 }
 
-keel_status keel_frame_flush(keel_state *state, keel_actor *const *actors, size_t count,
+keel_status keel_frame_flush(keel_state *state, keel_system_state *const *systems, size_t count,
                              uint64_t tick, const keel_parallel *parallel)
 {
-    keel_status delivered = deliver_all(actors, count, tick, parallel);
-    KEEL_TRY(empty_queues(actors, count, tick, delivered != KEEL_OK));
+    keel_status delivered = deliver_all(systems, count, tick, parallel);
+    KEEL_TRY(empty_queues(systems, count, tick, delivered != KEEL_OK));
     KEEL_TRY(delivered);
     return keel_state_tidy(state, tick);
 }
 
-void keel_frame_abandon(keel_state *state, keel_actor *const *actors, size_t count, uint64_t tick)
+void keel_frame_abandon(keel_state *state, keel_system_state *const *systems, size_t count,
+                        uint64_t tick)
 {
-    deliver_all(actors, count, tick, NULL);
-    empty_queues(actors, count, tick, true);
+    deliver_all(systems, count, tick, NULL);
+    empty_queues(systems, count, tick, true);
     keel_state_tidy(state, tick);
 }

@@ -1,13 +1,13 @@
 /* What happens to a world around and between the systems of a run.
  *
  * A run is a list of steps: systems, deliveries and flushes. Step i has the tick `first_tick + i`,
- * whether or not it runs. Lists of actors here are in plan order. */
+ * whether or not it runs. Lists of systems here are in plan order. */
 #ifndef KEEL_SRC_SYSTEM_FRAME_H
 #define KEEL_SRC_SYSTEM_FRAME_H
 
 #include "system/system.h"
 
-/* Applies what was queued on the idle world, takes its power away, and sets `step_count` ticks
+/* Applies what was queued on the idle world, suspends it, and sets `step_count` ticks
  * aside. Unless it fails, keel_frame_end() must follow. */
 keel_status keel_frame_begin(keel_state *state, size_t step_count, uint64_t *first_tick);
 void keel_frame_end(keel_state *state);
@@ -17,18 +17,20 @@ void keel_frame_reset_reduction(keel_storage *storage, uint64_t tick);
 
 /* Moves the emitters' events of one type to its channel, or combines their parts of a reduction.
  * It writes the storage's resource and `hook_resource`. Put one after the emitters and before the
- * next step that reads or writes the type, or is exclusive. Actors that did not run, or were
+ * next step that reads or writes the type, or is exclusive. Systems that did not run, or were
  * delivered already, are harmless. On failure the events are destroyed. */
-keel_status keel_frame_deliver(keel_storage *storage, keel_actor *const *emitters, size_t count,
-                               uint64_t tick, const keel_parallel *parallel);
+keel_status keel_frame_deliver(keel_storage *storage, keel_system_state *const *emitters,
+                               size_t count, uint64_t tick, const keel_parallel *parallel);
 
-/* Delivers what the actors still hold, applies their commands, and trims the logs. It is exclusive.
- * The list needs only those since the last flush for which keel_actor_has_output() holds. */
-keel_status keel_frame_flush(keel_state *state, keel_actor *const *actors, size_t count,
+/* Delivers what the systems still hold, applies their commands, and trims the logs. It is
+ * exclusive. The list needs only those since the last flush for which
+ * keel_system_state_has_output() holds. */
+keel_status keel_frame_flush(keel_state *state, keel_system_state *const *systems, size_t count,
                              uint64_t tick, const keel_parallel *parallel);
 
 /* Takes the place of the flushes that a failed run did not reach: events are still delivered, but
  * commands are destroyed and counted. It may overwrite the thread's error message. */
-void keel_frame_abandon(keel_state *state, keel_actor *const *actors, size_t count, uint64_t tick);
+void keel_frame_abandon(keel_state *state, keel_system_state *const *systems, size_t count,
+                        uint64_t tick);
 
 #endif

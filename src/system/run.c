@@ -1,4 +1,4 @@
-/* Running an actor: cutting its work into slices, calling it, and moving its window on. */
+/* Running a system: cutting its work into slices, calling it, and moving its window on. */
 #include "storage/rows.h"
 #include "system/system.h"
 #include "view/loop.h"
@@ -8,9 +8,10 @@ enum {
     LEAST_ROWS = 1024
 };
 
-static void enter(keel_ctx *ctx, keel_power power, uint64_t tick, const keel_parallel *parallel)
+static void enter(keel_ctx *ctx, keel_access_mode mode, uint64_t tick,
+                  const keel_parallel *parallel)
 {
-    ctx->power = power;
+    ctx->mode = mode;
     ctx->tick = tick;
     ctx->parallel = parallel;
 }
@@ -20,17 +21,18 @@ static void leave(keel_ctx *ctx)
     if (ctx->holds)
         keel_ctx_end_loops(ctx);
     keel_arena_reset(&ctx->scratch);
-    ctx->power = KEEL_POWER_NONE;
+    ctx->mode = KEEL_MODE_NONE;
 }
 
-keel_status keel_actor_open(keel_actor *actor, uint64_t tick, const keel_parallel *parallel)
+keel_status keel_system_state_open(keel_system_state *system, uint64_t tick,
+                                   const keel_parallel *parallel)
 {
-    keel_ctx *ctx = &actor->first;
+    keel_ctx *ctx = &system->first;
     ctx->status = KEEL_OK;
-    actor->contexts_used = 1;
-    enter(ctx, actor->exclusive ? KEEL_POWER_ALL : KEEL_POWER_DECLARED, tick, parallel);
-    for (size_t i = 0; i < actor->rights.subscriptions.count; i++) {
-        keel_subscription *subscription = actor->rights.subscriptions.items[i];
+    system->contexts_used = 1;
+    enter(ctx, system->exclusive ? KEEL_MODE_ALL : KEEL_MODE_DECLARED, tick, parallel);
+    for (size_t i = 0; i < system->declared.subscriptions.count; i++) {
+        keel_subscription *subscription = system->declared.subscriptions.items[i];
         subscription->until = keel_channel_next(subscription->reader.channel);
         if (subscription->kind == KEEL_USE_INBOX)
             KEEL_TRY_IN(ctx, keel_inbox_build(&subscription->inbox, &subscription->reader,
@@ -39,37 +41,37 @@ keel_status keel_actor_open(keel_actor *actor, uint64_t tick, const keel_paralle
     return KEEL_OK;
 }
 
-static void settle(keel_actor *actor)
+static void sync(keel_system_state *system)
 {
-    keel_ctx *ctx = &actor->first;
-    const keel_storages *storages = actor->exclusive ? &ctx->state->attended : &actor->watched;
-    for (size_t i = 0; keel_actor_is_split(actor) && i < storages->count; i++)
-        keel_storage_lend_many(storages->items[i]);
+    keel_ctx *ctx = &system->first;
+    const keel_storages *storages = system->exclusive ? &ctx->state->observed : &system->watched;
+    for (size_t i = 0; keel_system_state_is_split(system) && i < storages->count; i++)
+        keel_storage_mark_many_dirty(storages->items[i]);
     for (size_t i = 0; i < storages->count; i++) {
-        if (keel_rows_settle_watchers(storages->items[i], ctx->tick) != KEEL_OK) {
-            ctx->power = KEEL_POWER_DECLARED;
+        if (keel_rows_sync_observers(storages->items[i], ctx->tick) != KEEL_OK) {
+            ctx->mode = KEEL_MODE_DECLARED;
             keel_ctx_record(ctx);
-            ctx->power = KEEL_POWER_NONE;
+            ctx->mode = KEEL_MODE_NONE;
         }
     }
 }
 
-keel_status keel_actor_close(keel_actor *actor, bool advance)
+keel_status keel_system_state_close(keel_system_state *system, bool advance)
 {
-    leave(&actor->first);
-    settle(actor);
-    actor->first.counters.runs++;
-    for (size_t i = 0; i < actor->contexts_used; i++) {
-        if (actor->contexts.items[i]->status != KEEL_OK) {
-            actor->failure = &actor->contexts.items[i]->error;
-            return actor->failure->status;
+    leave(&system->first);
+    sync(system);
+    system->first.counters.runs++;
+    for (size_t i = 0; i < system->contexts_used; i++) {
+        if (system->contexts.items[i]->status != KEEL_OK) {
+            system->failure = &system->contexts.items[i]->error;
+            return system->failure->status;
         }
     }
     if (!advance)
         return KEEL_OK;
-    actor->rights.since = actor->first.tick;
-    for (size_t i = 0; i < actor->rights.subscriptions.count; i++) {
-        keel_subscription *subscription = actor->rights.subscriptions.items[i];
+    system->declared.since = system->first.tick;
+    for (size_t i = 0; i < system->declared.subscriptions.count; i++) {
+        keel_subscription *subscription = system->declared.subscriptions.items[i];
         /* Its own removals are direct writes, which it does not see again. */
         bool events = subscription->reader.channel == &subscription->storage->events;
         subscription->reader.position =
@@ -80,7 +82,7 @@ keel_status keel_actor_close(keel_actor *actor, bool advance)
 
 /* Slices that may run at the same time: all of a system's, or those of one depth. */
 typedef struct wave {
-    keel_actor *actor;
+    keel_system_state *system;
     keel_ctx *const *contexts;
     uint64_t tick;
     const keel_parallel *parallel;
@@ -89,15 +91,15 @@ typedef struct wave {
 
 static void cut(wave *slices, size_t begin, size_t end)
 {
-    const keel_actor *actor = slices->actor;
+    const keel_system_state *system = slices->system;
     size_t size = end - begin;
-    size_t grain = actor->grain;
-    if (!grain && actor->split) {
+    size_t grain = system->grain;
+    if (!grain && system->split) {
         /* A power of two, so that slices keep their bounds while the row count drifts. */
         for (grain = LEAST_ROWS; size / USUAL_SLICES + (size % USUAL_SLICES != 0) > grain;)
             grain *= 2;
     }
-    size_t most = actor->grain ? KEEL_MAX_SLICES : USUAL_SLICES;
+    size_t most = system->grain ? KEEL_MAX_SLICES : USUAL_SLICES;
     size_t least = size / most + (size % most != 0);
     slices->grain = grain > least ? grain : least;
     slices->count = size ? (size - 1) / slices->grain + 1 : 0;
@@ -115,58 +117,59 @@ static void run_slice(void *argument, size_t index)
     /* The first goes on in the context of the depth before, or of the system's own start. */
     if (index)
         ctx->status = KEEL_OK;
-    enter(ctx, KEEL_POWER_DECLARED, slices->tick, slices->parallel);
-    slices->actor->run(ctx);
+    enter(ctx, KEEL_MODE_DECLARED, slices->tick, slices->parallel);
+    slices->system->run(ctx);
     leave(ctx);
 }
 
 /* Finds the waves' positions, and returns how many waves there are. */
-static keel_status measure(keel_actor *actor, size_t *size, size_t *wave_count)
+static keel_status measure(keel_system_state *system, size_t *size, size_t *wave_count)
 {
-    keel_ctx *ctx = &actor->first;
+    keel_ctx *ctx = &system->first;
     *wave_count = 1;
-    if (actor->by_depth) {
-        KEEL_TRY_IN(ctx, keel_depths_update(&actor->depths, ctx->state, actor->split));
-        actor->driver = (keel_driver){.count = actor->depths.entities.count,
-                                      .list = actor->depths.entities.items};
-        *wave_count = actor->depths.ends.count;
-    } else if (actor->split) {
+    if (system->by_depth) {
+        KEEL_TRY_IN(ctx, keel_depths_update(&system->depths, ctx->state, system->split));
+        system->lead = (keel_lead){.count = system->depths.entities.count,
+                                   .list = system->depths.entities.items};
+        *wave_count = system->depths.ends.count;
+    } else if (system->split) {
         keel_storage *storages[KEEL_MAX_TERMS];
-        keel_view_find_storages(actor->split, ctx->state, storages);
-        actor->driver = keel_driver_choose(actor->split, storages);
-        *size = actor->driver.count;
+        keel_view_find_storages(system->split, ctx->state, storages);
+        system->lead = keel_lead_choose(system->split, storages);
+        *size = system->lead.count;
     } else {
         ctx->slice = (keel_slice){.count = 1};
-        *size = actor->range_of ? actor->range_of(ctx) : actor->range;
+        *size = system->range_of ? system->range_of(ctx) : system->range;
     }
     return ctx->status;
 }
 
 static void cut_wave(wave *slices, size_t depth, size_t size)
 {
-    const uint32_t *ends = slices->actor->depths.ends.items;
+    const uint32_t *ends = slices->system->depths.ends.items;
     slices->depth = depth;
-    if (slices->actor->by_depth)
+    if (slices->system->by_depth)
         cut(slices, depth ? ends[depth - 1] : 0, ends[depth]);
     else
         cut(slices, 0, size);
 }
 
-static keel_status run_waves(keel_actor *actor, uint64_t tick, const keel_parallel *parallel)
+static keel_status run_waves(keel_system_state *system, uint64_t tick,
+                             const keel_parallel *parallel)
 {
-    wave slices = {.actor = actor, .tick = tick, .parallel = parallel};
+    wave slices = {.system = system, .tick = tick, .parallel = parallel};
     size_t size = 0;
     size_t wave_count;
-    KEEL_TRY(measure(actor, &size, &wave_count));
+    KEEL_TRY(measure(system, &size, &wave_count));
     size_t total = 1;
     for (size_t depth = 0; depth < wave_count; depth++) {
         cut_wave(&slices, depth, size);
         total += slices.count ? slices.count - 1 : 0;
     }
-    KEEL_TRY_IN(&actor->first, keel_actor_add_contexts(actor, total));
-    leave(&actor->first);
-    actor->contexts_used = total;
-    slices.contexts = actor->contexts.items;
+    KEEL_TRY_IN(&system->first, keel_system_state_add_contexts(system, total));
+    leave(&system->first);
+    system->contexts_used = total;
+    slices.contexts = system->contexts.items;
     for (size_t depth = 0; depth < wave_count; depth++) {
         cut_wave(&slices, depth, size);
         keel_parallel_run(parallel, slices.count, run_slice, &slices);
@@ -176,33 +179,35 @@ static keel_status run_waves(keel_actor *actor, uint64_t tick, const keel_parall
 }
 
 /* A plan lets pass a unique that an earlier step might set, and an earlier step may delete one. */
-static keel_status check_uniques(keel_actor *actor)
+static keel_status check_uniques(keel_system_state *system)
 {
-    for (size_t i = 0; i < actor->uniques.count; i++)
-        if (!actor->uniques.items[i]->count)
-            return KEEL_REFUSE(&actor->first, KEEL_ERROR_MISSING,
+    for (size_t i = 0; i < system->uniques.count; i++)
+        if (!system->uniques.items[i]->count)
+            return KEEL_REFUSE(&system->first, KEEL_ERROR_MISSING,
                                "it needs the unique '%s', which the world lacks at its turn",
-                               actor->uniques.items[i]->type->name);
+                               system->uniques.items[i]->type->name);
     return KEEL_OK;
 }
 
-keel_status keel_actor_run_fully(keel_actor *actor, uint64_t tick, const keel_parallel *parallel)
+keel_status keel_system_state_run_fully(keel_system_state *system, uint64_t tick,
+                                        const keel_parallel *parallel)
 {
-    if (keel_actor_open(actor, tick, parallel) == KEEL_OK && check_uniques(actor) == KEEL_OK) {
-        if (keel_actor_is_split(actor))
-            run_waves(actor, tick, parallel);
+    if (keel_system_state_open(system, tick, parallel) == KEEL_OK &&
+        check_uniques(system) == KEEL_OK) {
+        if (keel_system_state_is_split(system))
+            run_waves(system, tick, parallel);
         else
-            actor->run(&actor->first);
+            system->run(&system->first);
     }
-    return keel_actor_close(actor, true);
+    return keel_system_state_close(system, true);
 }
 
-bool keel_actor_reaches(const keel_ctx *ctx, keel_entity entity, bool to_write)
+bool keel_system_state_reaches(const keel_ctx *ctx, keel_entity entity, bool to_write)
 {
-    const keel_actor *actor = keel_actor_of(ctx);
+    const keel_system_state *system = keel_system_state_of(ctx);
     size_t position;
-    if (actor->by_depth) {
-        const keel_depths *depths = &actor->depths;
+    if (system->by_depth) {
+        const keel_depths *depths = &system->depths;
         size_t index = keel_entity_index(entity);
         position = (index < depths->places.count ? depths->places.items[index] : 0) - (size_t)1;
         size_t depth_begin = ctx->slice.depth ? depths->ends.items[ctx->slice.depth - 1] : 0;
@@ -210,9 +215,9 @@ bool keel_actor_reaches(const keel_ctx *ctx, keel_entity entity, bool to_write)
             return true;
     } else {
         keel_storage *storages[KEEL_MAX_TERMS];
-        for (size_t i = actor->driver.first; i < actor->driver.first + actor->driver.size; i++)
-            storages[i] = keel_state_find(ctx->state, actor->split->terms[i].type);
-        position = keel_driver_position(&actor->driver, storages, entity);
+        for (size_t i = system->lead.first; i < system->lead.first + system->lead.size; i++)
+            storages[i] = keel_state_find(ctx->state, system->split->terms[i].type);
+        position = keel_lead_position(&system->lead, storages, entity);
     }
     return position >= ctx->slice.begin && position < ctx->slice.end;
 }

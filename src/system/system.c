@@ -1,4 +1,4 @@
-/* An actor's life: creating it and its contexts, reading its counters, and destroying it. */
+/* A system's life: creating it and its contexts, reading its counters, and destroying it. */
 #include "system/system.h"
 
 #include "grouping/automatic.h"
@@ -6,14 +6,14 @@
 
 static keel_status add_outboxes(keel_ctx *ctx)
 {
-    size_t count = ctx->rights->emits.count;
+    size_t count = ctx->declared->emits.count;
     if (!count)
         return KEEL_OK;
     ctx->outboxes = KEEL_NEW(&ctx->state->allocator, keel_outbox, count);
     if (!ctx->outboxes)
         return KEEL_ERROR_MEMORY;
     for (size_t i = 0; i < count; i++) {
-        const keel_channel *events = &ctx->rights->emits.items[i]->events;
+        const keel_channel *events = &ctx->declared->emits.items[i]->events;
         ctx->outboxes[i].entries =
             (keel_channel){.size = events->size, .align = events->align, .hooks = events->hooks};
     }
@@ -24,115 +24,116 @@ static void release_context(keel_ctx *ctx)
 {
     const keel_allocator *allocator = &ctx->state->allocator;
     /* If this fails, a group is merely later than it might have been. */
-    if (ctx->state->root.power != KEEL_POWER_NONE)
-        keel_ledger_collect_from(ctx);
+    if (ctx->state->root.mode != KEEL_MODE_NONE)
+        keel_auto_groups_collect_from(ctx);
     keel_ctx_release_loops(ctx);
     keel_arena_release(&ctx->scratch, allocator);
     KEEL_ARRAY_RELEASE(allocator, &ctx->queue.bytes);
-    for (size_t i = 0; ctx->outboxes && i < ctx->rights->emits.count; i++)
+    for (size_t i = 0; ctx->outboxes && i < ctx->declared->emits.count; i++)
         keel_channel_release(&ctx->outboxes[i].entries, allocator);
-    KEEL_FREE(allocator, keel_outbox, ctx->outboxes, ctx->rights->emits.count);
+    KEEL_FREE(allocator, keel_outbox, ctx->outboxes, ctx->declared->emits.count);
 }
 
-keel_status keel_actor_add_contexts(keel_actor *actor, size_t total)
+keel_status keel_system_state_add_contexts(keel_system_state *system, size_t total)
 {
-    keel_state *state = actor->first.state;
-    if (!KEEL_ARRAY_RESERVE(&state->allocator, &actor->contexts, total))
+    keel_state *state = system->first.state;
+    if (!KEEL_ARRAY_RESERVE(&state->allocator, &system->contexts, total))
         return KEEL_ERROR_MEMORY;
-    while (actor->contexts.count < total) {
+    while (system->contexts.count < total) {
         keel_ctx *ctx =
-            actor->contexts.count ? KEEL_NEW(&state->allocator, keel_ctx, 1) : &actor->first;
+            system->contexts.count ? KEEL_NEW(&state->allocator, keel_ctx, 1) : &system->first;
         if (!ctx)
             return KEEL_ERROR_MEMORY;
         ctx->state = state;
-        ctx->rights = &actor->rights;
+        ctx->declared = &system->declared;
         ctx->slice.count = 1;
-        ctx->number = (uint32_t)actor->contexts.count;
+        ctx->number = (uint32_t)system->contexts.count;
         if (add_outboxes(ctx) != KEEL_OK) {
-            if (ctx != &actor->first)
+            if (ctx != &system->first)
                 KEEL_FREE(&state->allocator, keel_ctx, ctx, 1);
             return KEEL_ERROR_MEMORY;
         }
-        actor->contexts.items[actor->contexts.count++] = ctx;
+        system->contexts.items[system->contexts.count++] = ctx;
     }
     return KEEL_OK;
 }
 
-static keel_status set_up(keel_actor *actor, const keel_actor_desc *desc)
+static keel_status set_up(keel_system_state *system, const keel_system_state_desc *desc)
 {
-    const keel_allocator *allocator = &actor->first.state->allocator;
-    actor->rights.name = keel_string_copy(allocator, desc->name);
-    actor->scope = keel_string_copy(allocator, desc->scope);
-    if (!actor->rights.name || !actor->scope)
+    const keel_allocator *allocator = &system->first.state->allocator;
+    system->declared.name = keel_string_copy(allocator, desc->name);
+    system->scope = keel_string_copy(allocator, desc->scope);
+    if (!system->declared.name || !system->scope)
         return KEEL_ERROR_MEMORY;
-    KEEL_TRY(keel_rights_grant(actor, desc->system));
-    KEEL_TRY(keel_actor_add_contexts(actor, 1));
-    return keel_actor_refresh(actor);
+    KEEL_TRY(keel_system_state_declare(system, desc->system));
+    KEEL_TRY(keel_system_state_add_contexts(system, 1));
+    return keel_system_state_refresh(system);
 }
 
-keel_status keel_actor_create(keel_state *state, const keel_actor_desc *desc, keel_actor **actor)
+keel_status keel_system_state_create(keel_state *state, const keel_system_state_desc *desc,
+                                     keel_system_state **system)
 {
     const char *kind = desc->scope[0] ? "system" : "cursor";
-    keel_actor *created = KEEL_NEW(&state->allocator, keel_actor, 1);
+    keel_system_state *created = KEEL_NEW(&state->allocator, keel_system_state, 1);
     keel_status status = KEEL_ERROR_MEMORY;
     if (created) {
         created->first.state = state;
-        created->rights.kind = kind;
-        created->rights.reaches = keel_actor_reaches;
+        created->declared.kind = kind;
+        created->declared.reaches = keel_system_state_reaches;
         created->run = desc->run;
         created->read_only = desc->read_only;
         created->contexts_used = 1;
-        created->next = state->actors;
+        created->next = state->systems;
         if (created->next)
             created->next->previous = created;
-        state->actors = created;
+        state->systems = created;
         status = set_up(created, desc);
     }
     if (status != KEEL_OK) {
-        keel_actor_destroy(created);
+        keel_system_state_destroy(created);
         return keel_error_set(status, "%s '%s': %s", kind, desc->name, keel_error_message());
     }
     if (state->adopt)
         state->adopt(state, created);
-    *actor = created;
+    *system = created;
     return KEEL_OK;
 }
 
-void keel_actor_destroy(keel_actor *actor)
+void keel_system_state_destroy(keel_system_state *system)
 {
-    if (!actor)
+    if (!system)
         return;
-    keel_state *state = actor->first.state;
+    keel_state *state = system->first.state;
     const keel_allocator *allocator = &state->allocator;
-    *(actor->previous ? &actor->previous->next : &state->actors) = actor->next;
-    if (actor->next)
-        actor->next->previous = actor->previous;
-    for (size_t i = 0; i < actor->contexts.count; i++) {
-        release_context(actor->contexts.items[i]);
+    *(system->previous ? &system->previous->next : &state->systems) = system->next;
+    if (system->next)
+        system->next->previous = system->previous;
+    for (size_t i = 0; i < system->contexts.count; i++) {
+        release_context(system->contexts.items[i]);
         if (i)
-            KEEL_FREE(allocator, keel_ctx, actor->contexts.items[i], 1);
+            KEEL_FREE(allocator, keel_ctx, system->contexts.items[i], 1);
     }
-    KEEL_ARRAY_RELEASE(allocator, &actor->contexts);
-    KEEL_ARRAY_RELEASE(allocator, &actor->uniques);
-    KEEL_ARRAY_RELEASE(allocator, &actor->watched);
-    keel_depths_release(&actor->depths, allocator);
-    keel_bitset_release(&actor->access.reads, allocator);
-    keel_bitset_release(&actor->access.writes, allocator);
-    keel_bitset_release(&actor->access.emits, allocator);
-    keel_rights_release(actor);
-    keel_string_release(allocator, actor->rights.name);
-    keel_string_release(allocator, actor->scope);
-    KEEL_FREE(allocator, keel_actor, actor, 1);
+    KEEL_ARRAY_RELEASE(allocator, &system->contexts);
+    KEEL_ARRAY_RELEASE(allocator, &system->uniques);
+    KEEL_ARRAY_RELEASE(allocator, &system->watched);
+    keel_depths_release(&system->depths, allocator);
+    keel_bitset_release(&system->access.reads, allocator);
+    keel_bitset_release(&system->access.writes, allocator);
+    keel_bitset_release(&system->access.emits, allocator);
+    keel_system_state_undeclare(system);
+    keel_string_release(allocator, system->declared.name);
+    keel_string_release(allocator, system->scope);
+    KEEL_FREE(allocator, keel_system_state, system, 1);
 }
 
-void keel_actor_inherit(keel_actor *actor, const keel_actor *replaced)
+void keel_system_state_inherit(keel_system_state *system, const keel_system_state *replaced)
 {
-    actor->rights.since = replaced->rights.since;
-    for (size_t i = 0; i < actor->rights.subscriptions.count; i++) {
-        keel_reader *reader = &actor->rights.subscriptions.items[i]->reader;
-        for (size_t k = 0; k < replaced->rights.subscriptions.count; k++)
-            if (replaced->rights.subscriptions.items[k]->reader.channel == reader->channel)
-                reader->position = replaced->rights.subscriptions.items[k]->reader.position;
+    system->declared.since = replaced->declared.since;
+    for (size_t i = 0; i < system->declared.subscriptions.count; i++) {
+        keel_reader *reader = &system->declared.subscriptions.items[i]->reader;
+        for (size_t k = 0; k < replaced->declared.subscriptions.count; k++)
+            if (replaced->declared.subscriptions.items[k]->reader.channel == reader->channel)
+                reader->position = replaced->declared.subscriptions.items[k]->reader.position;
     }
 }
 
@@ -149,11 +150,11 @@ static void add_loop_counts(const keel_ctx *ctx, const keel_view_record *view, k
     }
 }
 
-keel_counters keel_actor_counters(const keel_actor *actor)
+keel_counters keel_system_state_counters(const keel_system_state *system)
 {
     keel_counters sum = {0};
-    for (size_t i = 0; i < actor->contexts.count; i++) {
-        const keel_counters *own = &actor->contexts.items[i]->counters;
+    for (size_t i = 0; i < system->contexts.count; i++) {
+        const keel_counters *own = &system->contexts.items[i]->counters;
         sum.runs += own->runs;
         sum.skips += own->skips;
         sum.rows += own->rows;
@@ -163,15 +164,17 @@ keel_counters keel_actor_counters(const keel_actor *actor)
         sum.structural_changes += own->structural_changes;
         sum.commands_skipped += own->commands_skipped;
         sum.commands_dropped += own->commands_dropped;
-        add_loop_counts(actor->contexts.items[i], NULL, &sum);
+        add_loop_counts(system->contexts.items[i], NULL, &sum);
     }
     return sum;
 }
 
-keel_counters keel_actor_view_counters(const keel_actor *actor, const keel_view_record *view)
+keel_counters keel_system_state_view_counters(const keel_system_state *system,
+                                              const keel_view_record *view)
 {
-    keel_counters sum = {.runs = actor->first.counters.runs, .skips = actor->first.counters.skips};
-    for (size_t i = 0; i < actor->contexts.count; i++)
-        add_loop_counts(actor->contexts.items[i], view, &sum);
+    keel_counters sum = {.runs = system->first.counters.runs,
+                         .skips = system->first.counters.skips};
+    for (size_t i = 0; i < system->contexts.count; i++)
+        add_loop_counts(system->contexts.items[i], view, &sum);
     return sum;
 }

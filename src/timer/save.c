@@ -177,7 +177,7 @@ static keel_status parse_fields(keel_state *state, keel_parser *in, keel_timer_c
     return in->status;
 }
 
-static keel_status parse_type(keel_state *state, keel_timers *timers, keel_kept *kept)
+static keel_status parse_type(keel_state *state, keel_timers *timers, keel_saved_section *kept)
 {
     keel_parser *in = &kept->in;
     keel_name name;
@@ -221,7 +221,8 @@ static void parse_event(const keel_state *state, keel_parser *in, keel_timer_cha
 }
 
 /* Counts each channel's timers in `incoming`. If `adding`, it adds them too. */
-static keel_status parse_timers(keel_state *state, keel_kept *kept, double now, bool adding)
+static keel_status parse_timers(keel_state *state, keel_saved_section *kept, double now,
+                                bool adding)
 {
     keel_parser *in = &kept->in;
     keel_timers *timers = keel_timers_find(state);
@@ -271,7 +272,7 @@ static heading parse_heading(keel_parser *in)
     return head;
 }
 
-static keel_status prepare(keel_state *state, keel_kept *kept)
+static keel_status prepare(keel_state *state, keel_saved_section *kept)
 {
     keel_timers *timers;
     if (state->driven)
@@ -292,7 +293,7 @@ static keel_status prepare(keel_state *state, keel_kept *kept)
     return keel_timer_queue_reserve(&timers->queue, &state->allocator, total);
 }
 
-static void restore(keel_state *state, keel_kept *kept)
+static void restore(keel_state *state, keel_saved_section *kept)
 {
     keel_timers *timers = keel_timers_find(state);
     if (!timers)
@@ -381,7 +382,7 @@ static keel_status require_readable(const keel_state *state, const char *job)
     return first ? keel_fields_require(first, job) : KEEL_OK;
 }
 
-const keel_keeper keel_timer_keeper = {
+const keel_section keel_timer_section = {
     .name = "timers",
     .version = 1,
     .save = save,
@@ -391,4 +392,4 @@ const keel_keeper keel_timer_keeper = {
     .require_readable = require_readable,
 };
 
-const keel_keeper keel_timer_copier = {.version = IN_MEMORY, .save = copy};
+const keel_section keel_timer_memory_section = {.version = IN_MEMORY, .save = copy};

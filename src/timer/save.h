@@ -4,8 +4,8 @@
 
 #include "serial/section.h"
 
-/* Saves in place of keel_timer_keeper, which reads what it wrote. It keeps whole events, where a
+/* Saves in place of keel_timer_section, which reads what it wrote. It keeps whole events, where a
  * file has only their fields. */
-extern const keel_keeper keel_timer_copier;
+extern const keel_section keel_timer_memory_section;
 
 #endif

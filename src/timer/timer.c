@@ -21,7 +21,7 @@ keel_clock keel_clock_read(keel_ctx *ctx)
 
 double keel_clock_time(keel_ctx *ctx)
 {
-    if (!(ctx && ctx->power) && keel_ctx_check(ctx) != KEEL_OK)
+    if (!(ctx && ctx->mode) && keel_ctx_check(ctx) != KEEL_OK)
         return 0;
     const keel_timers *timers = keel_timers_find(ctx->state);
     return timers ? timers->clock.time : 0;
@@ -29,10 +29,10 @@ double keel_clock_time(keel_ctx *ctx)
 
 static keel_status check_access(keel_ctx *ctx)
 {
-    if (KEEL_LIKELY_(ctx && ctx->power == KEEL_POWER_ALL))
+    if (KEEL_LIKELY_(ctx && ctx->mode == KEEL_MODE_ALL))
         return KEEL_OK;
     KEEL_TRY(keel_ctx_check(ctx));
-    if (ctx->rights->commands)
+    if (ctx->declared->commands)
         return KEEL_OK;
     return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS, "cannot post or cancel a timer: declare .commands");
 }
@@ -109,7 +109,7 @@ static keel_status post_later(keel_ctx *ctx, keel_timer_record *timer,
     bool pending;
     KEEL_TRY(keel_queue_check_handle(ctx, timer->entity, &pending));
     KEEL_TRY(keel_queue_check_value(ctx, record, event, &pending));
-    if (ctx->power != KEEL_POWER_ALL) {
+    if (ctx->mode != KEEL_MODE_ALL) {
         uint64_t place = ctx->queue.bytes.count / sizeof(queued);
         if (place > UINT32_MAX)
             return KEEL_REFUSE(ctx, KEEL_ERROR_LIMIT,
@@ -124,7 +124,7 @@ static keel_status post(keel_ctx *ctx, keel_timer_record *timer, keel_value even
 {
     const keel_type_record *record;
     KEEL_TRY_IN(ctx, check_type(ctx, event.type, &record));
-    if (ctx->power != KEEL_POWER_ALL)
+    if (ctx->mode != KEEL_MODE_ALL)
         return post_later(ctx, timer, record, event.data);
     keel_state *state = ctx->state;
     keel_timers *timers = keel_timers_find(state);
@@ -210,7 +210,7 @@ keel_status keel_timer_cancel(keel_ctx *ctx, keel_timer timer)
     KEEL_TRY(check_access(ctx));
     if (!timer.bits[0])
         return KEEL_OK;
-    if (ctx->power == KEEL_POWER_ALL) {
+    if (ctx->mode == KEEL_MODE_ALL) {
         keel_timer_channel *channel;
         uint32_t slot;
         KEEL_TRY_IN(ctx, keel_timers_look_up(ctx->state, timer, &channel, &slot));

@@ -43,11 +43,11 @@ keel_status keel_view_check_tracking(const keel_view_record *view, keel_storage 
 
 static keel_status check_declared(const keel_ctx *ctx, const keel_view_record *view)
 {
-    if (ctx->power == KEEL_POWER_ALL)
+    if (ctx->mode == KEEL_MODE_ALL)
         return KEEL_OK;
-    const keel_actor *actor = keel_actor_of(ctx);
-    for (size_t i = 0; i < actor->uses.count; i++)
-        if (actor->uses.items[i].view == &view->view)
+    const keel_system_state *system = keel_system_state_of(ctx);
+    for (size_t i = 0; i < system->uses.count; i++)
+        if (system->uses.items[i].view == &view->view)
             return KEEL_OK;
     return KEEL_FAIL(KEEL_ERROR_ACCESS,
                      "cannot use view '%s' (of '%s'%s): add KEEL_BORROWS(%s) to its uses",
@@ -79,11 +79,11 @@ static keel_status add_loop(keel_ctx *ctx, const keel_view_record *view)
         bound->storages[i] = storages[i];
         bound->flaggers[i] = (keel_flagger){loop, storages[i]};
         if (keel_term_reads_rows(&view->terms[i]))
-            loop->limited |= keel_bitset_has_inline(&ctx->rights->shared, storages[i]->resource);
+            loop->limited |= keel_bitset_has_inline(&ctx->declared->shared, storages[i]->resource);
     }
     loop->view_id = view->view.id;
     loop->ctx = ctx;
-    loop->sliced = ctx->rights->name && keel_actor_of(ctx)->split == view;
+    loop->sliced = ctx->declared->name && keel_system_state_of(ctx)->split == view;
     loop->hold = (keel_hold){NULL, bound->storages, view->term_count};
     loop->next = ctx->loops;
     ctx->loops = loop;
@@ -144,7 +144,7 @@ keel_status keel_loop_check_reach(const keel_loop *loop, keel_entity entity)
 keel_status keel_loop_check_writes(const keel_loop *loop)
 {
     const keel_view_record *view = loop->join.bound.view;
-    if (!view->writes || !loop->ctx->rights->name || !keel_actor_of(loop->ctx)->read_only)
+    if (!view->writes || !loop->ctx->declared->name || !keel_system_state_of(loop->ctx)->read_only)
         return KEEL_OK;
     return KEEL_REFUSE(loop->ctx, KEEL_ERROR_ACCESS,
                        "a condition may count view '%s', but not visit it, as it writes",
@@ -161,13 +161,12 @@ keel_status keel_loop_plan(keel_loop *loop)
                            "types: do that in another system",
                            join->bound.view->view.name);
     KEEL_TRY(keel_loop_check_uniques(loop));
-    join->bound.since = ctx->rights->since;
-    const keel_actor *actor = loop->sliced ? keel_actor_of(ctx) : NULL;
-    join->driver =
-        actor ? actor->driver : keel_driver_choose(join->bound.view, join->bound.storages);
+    join->bound.since = ctx->declared->since;
+    const keel_system_state *system = loop->sliced ? keel_system_state_of(ctx) : NULL;
+    join->lead = system ? system->lead : keel_lead_choose(join->bound.view, join->bound.storages);
     loop->cached = false;
-    loop->repeatable = !join->bound.view->filtered && !(actor && actor->by_depth);
-    loop->begin = actor ? ctx->slice.begin : 0;
-    keel_join_start(join, loop->begin, actor ? ctx->slice.end : join->driver.count);
+    loop->repeatable = !join->bound.view->filtered && !(system && system->by_depth);
+    loop->begin = system ? ctx->slice.begin : 0;
+    keel_join_start(join, loop->begin, system ? ctx->slice.end : join->lead.count);
     return KEEL_OK;
 }

@@ -1,12 +1,12 @@
-/* Walking a driver block by block, and gluing the blocks' chunks together. */
+/* Walking a lead term block by block, and gluing the blocks' chunks together. */
 #include "view/join.h"
 
-/* A search for the rows that the driver's first tracking term may hold for, if it has one. */
+/* A search for the rows that the lead term's first tracking term may hold for, if it has one. */
 static keel_stamp_search search_of(const keel_join *join)
 {
-    if (!join->driver.filters)
+    if (!join->lead.filters)
         return (keel_stamp_search){0};
-    size_t term = (size_t)__builtin_ctzll(join->driver.filters);
+    size_t term = (size_t)__builtin_ctzll(join->lead.filters);
     keel_term_kind kind = join->bound.view->terms[term].kind;
     const keel_storage *storage = join->bound.storages[term];
     return (keel_stamp_search){.stamps = kind == KEEL_TERM_INSERTED ? &storage->inserted
@@ -19,15 +19,15 @@ static keel_stamp_search search_of(const keel_join *join)
  * and not by what matches keeps each entity in one slice, whatever the other slices flag. */
 static void place_in_set(const keel_join *join, keel_block *block)
 {
-    keel_storage *const *storages = join->bound.storages + join->driver.first;
+    keel_storage *const *storages = join->bound.storages + join->lead.first;
     size_t part = 0;
     for (; block->first_row >= storages[part]->count; part++)
         block->first_row -= storages[part]->count;
     if (block->count > storages[part]->count - block->first_row)
         block->count = storages[part]->count - block->first_row;
     block->entities = storages[part]->entities + block->first_row;
-    block->aligned = (uint64_t)1 << (join->driver.first + part);
-    block->absent = keel_low_bits(part) << join->driver.first;
+    block->aligned = (uint64_t)1 << (join->lead.first + part);
+    block->absent = keel_low_bits(part) << join->lead.first;
     block->kept = keel_low_bits(block->count);
     for (size_t earlier = 0; earlier < part; earlier++)
         for (size_t i = 0; i < block->count; i++)
@@ -41,25 +41,25 @@ static void place_in_set(const keel_join *join, keel_block *block)
 /* Matches the next block. Returns whether it goes straight on from the block before. */
 static bool match_next(keel_join *join, keel_stamp_search *search, keel_block *block)
 {
-    const keel_driver *driver = &join->driver;
+    const keel_lead *lead = &join->lead;
     size_t expected = join->position;
-    if (driver->filters)
+    if (lead->filters)
         join->position = keel_stamp_search_next(search, join->position, join->end);
     size_t left = join->end - join->position;
     /* After a skip, a block ends where its line of summaries does. */
-    size_t most = KEEL_BLOCK_ROWS - (driver->filters ? join->position % KEEL_BLOCK_ROWS : 0);
+    size_t most = KEEL_BLOCK_ROWS - (lead->filters ? join->position % KEEL_BLOCK_ROWS : 0);
     block->count = left < most ? left : most;
     block->first_row = join->position;
-    block->aligned = driver->aligned;
-    block->absent = driver->absent;
-    block->unverified = driver->list != NULL;
+    block->aligned = lead->aligned;
+    block->absent = lead->absent;
+    block->unverified = lead->list != NULL;
     block->kept = keel_low_bits(block->count);
     if (!left)
         return false;
-    if (driver->list)
-        block->entities = driver->list + join->position;
-    else if (driver->size == 1)
-        block->entities = join->bound.storages[driver->first]->entities + join->position;
+    if (lead->list)
+        block->entities = lead->list + join->position;
+    else if (lead->size == 1)
+        block->entities = join->bound.storages[lead->first]->entities + join->position;
     else
         place_in_set(join, block);
     keel_block_match(block, &join->bound);

@@ -1,4 +1,4 @@
-/* A join walks a range of its driver's positions and makes the chunks of a view.
+/* A join walks a range of its lead term's positions and makes the chunks of a view.
  * Each chunk is as long as the storages allow, wherever blocks and batches happen to end. */
 #ifndef KEEL_SRC_VIEW_JOIN_H
 #define KEEL_SRC_VIEW_JOIN_H
@@ -11,10 +11,10 @@ typedef struct keel_join {
     size_t position, end;
     bool open; /* One more chunk follows the ready ones, and the next block may extend it. */
     keel_bound_view bound;
-    keel_driver driver;
+    keel_lead lead;
 } keel_join;
 
-/* Its view and driver are set. */
+/* Its view and lead term are set. */
 static inline void keel_join_start(keel_join *join, size_t begin, size_t end)
 {
     join->position = begin;

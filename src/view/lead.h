@@ -7,21 +7,20 @@
 
 /* A storage, the members of a group, an either-set's storages end to end, or a list. Its positions
  * are what slices divide. */
-typedef struct keel_driver {
+typedef struct keel_lead {
     size_t count;            /* Positions. */
     const keel_entity *list; /* If set, the rest is zero. */
     size_t first, size;      /* Its terms; for a group, one that it owns. */
     uint64_t aligned;        /* Terms whose storage has the entity, at the row of its position. */
     uint64_t absent;         /* Terms whose storage is known to lack it. */
     uint64_t filters;        /* Required tracking terms among the aligned. */
-} keel_driver;
+} keel_lead;
 
 /* `storages` has one for each term. */
-keel_driver keel_driver_choose(const keel_view_record *view, keel_storage *const *storages);
+keel_lead keel_lead_choose(const keel_view_record *view, keel_storage *const *storages);
 
 /* The position that yields an entity if any does, or SIZE_MAX. Not for lists. */
-size_t keel_driver_position(const keel_driver *driver, keel_storage *const *storages,
-                            keel_entity entity);
+size_t keel_lead_position(const keel_lead *lead, keel_storage *const *storages, keel_entity entity);
 
 /* The storages of a view's terms, which exist. */
 void keel_view_find_storages(const keel_view_record *view, const keel_state *state,

@@ -45,7 +45,7 @@ bool keel_view_lookup(keel_ctx *ctx, const keel_view *view, keel_entity entity, 
         return false;
     }
     keel_bound_view *bound = &loop->join.bound;
-    bound->since = ctx->rights->since;
+    bound->since = ctx->declared->since;
     loop->counts.lookups++;
     keel_block block;
     block.entities = stored_handle(bound, entity);
@@ -62,7 +62,7 @@ bool keel_view_lookup(keel_ctx *ctx, const keel_view *view, keel_entity entity, 
         return false;
     if (bound->view->writes) {
         keel_loop_flag(loop, chunk, 1);
-        keel_loop_lend_row(loop, entity);
+        keel_loop_mark_row_dirty(loop, entity);
     }
     return true;
 }

@@ -42,7 +42,7 @@ static keel_loop *open_loop(keel_loop *loop, keel_loop_phase phase)
     loop->hold.next = loop->ctx->holds;
     loop->ctx->holds = &loop->hold;
     if (loop->flags)
-        keel_loop_lend_columns(loop, true);
+        keel_loop_mark_columns_dirty(loop, true);
     return loop;
 }
 
@@ -54,7 +54,7 @@ static void close_loop(keel_loop *loop)
     *link = loop->hold.next;
     loop->phase = KEEL_LOOP_CLOSED;
     if (loop->flags)
-        keel_loop_lend_columns(loop, false);
+        keel_loop_mark_columns_dirty(loop, false);
     loop->counts.rows += loop->pass_rows;
     loop->counts.chunks += loop->pass_chunks;
     /* Lists and tracking terms pick scattered rows however the storages are ordered. */
@@ -62,7 +62,7 @@ static void close_loop(keel_loop *loop)
         return;
     loop->uncollected.rows += loop->pass_rows;
     if (loop->pass_chunks > 1) {
-        uint64_t waste = keel_candidate_waste(loop);
+        uint64_t waste = keel_proposal_waste(loop);
         loop->uncollected.waste += waste;
         loop->wasted += waste;
     }
@@ -94,7 +94,7 @@ KEEL_OUT_OF_LINE static keel_loop *begin_checked(keel_ctx *ctx, const keel_view 
 
 keel_loop *keel_loop_begin(keel_ctx *ctx, const keel_view *view)
 {
-    keel_loop *loop = ctx && view && ctx->power ? ctx->loops : NULL;
+    keel_loop *loop = ctx && view && ctx->mode ? ctx->loops : NULL;
     if (KEEL_LIKELY_(loop && loop->view_id == view->id && loop->phase == KEEL_LOOP_CLOSED &&
                      can_replay(loop)))
         return open_loop(loop, KEEL_LOOP_REPLAY);
@@ -116,8 +116,8 @@ keel_loop *keel_loop_begin_list(keel_ctx *ctx, const keel_view *view, const keel
         if ((loop->limited || (entities[i].bits & KEEL_PENDING_BIT)) &&
             keel_loop_check_reach(loop, entities[i]) != KEEL_OK)
             return NULL;
-    loop->join.driver = (keel_driver){.count = count, .list = entities};
-    loop->join.bound.since = ctx->rights->since;
+    loop->join.lead = (keel_lead){.count = count, .list = entities};
+    loop->join.bound.since = ctx->declared->since;
     loop->cached = false;
     loop->repeatable = false;
     loop->begin = 0;
@@ -157,8 +157,8 @@ size_t keel_flagger_flag(keel_flagger *flagger, const void *column, size_t row)
     if (at < storage->count) {
         keel_stamps_set(&storage->modified, at, flagger->loop->ctx->tick);
         flagger->loop->counts.rows_flagged++;
-        if (keel_ctx_counts_loans(flagger->loop->ctx, storage))
-            keel_storage_lend(storage, storage->entities[at]);
+        if (keel_ctx_marks_dirty(flagger->loop->ctx, storage))
+            keel_storage_mark_dirty(storage, storage->entities[at]);
     } else if (storage->size) {
         (void)KEEL_REFUSE(flagger->loop->ctx, KEEL_ERROR_ARGUMENT,
                           "cannot modify row %zu of a column of '%s': there is no such row", row,
@@ -197,7 +197,7 @@ static size_t first_batch_limit(const keel_loop *loop)
     if (loop->join.bound.view->derived_count)
         return STREAM_CHUNKS;
     bool seen =
-        loop->flags && (loop->ctx->rights->sees_stamps || loop->ctx->power == KEEL_POWER_ALL);
+        loop->flags && (loop->ctx->declared->sees_stamps || loop->ctx->mode == KEEL_MODE_ALL);
     return loop->fragmented && !seen ? STREAM_CHUNKS : most_kept(loop);
 }
 

@@ -26,7 +26,7 @@ typedef struct keel_block {
     const keel_entity *entities;
     size_t count;
     size_t first_row;         /* Of `entities` in their storage or list. */
-    uint64_t aligned, absent; /* As in keel_driver. */
+    uint64_t aligned, absent; /* As in keel_lead. */
     bool unverified;          /* The handles may be stale. */
     uint64_t kept;            /* In: the entities to try. Out: those that match. */
 

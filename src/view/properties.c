@@ -1,4 +1,4 @@
-/* Derived columns, and loans of written ones. */
+/* Derived columns, and dirty rows of written ones. */
 #include "view/properties.h"
 
 #include "storage/derived.h"
@@ -48,32 +48,32 @@ keel_status keel_loop_derive_row(keel_loop *loop, unsigned char *chunk)
     return KEEL_OK;
 }
 
-/* The storage of a term that writes a whole column, if its loans are counted; or null. */
-static keel_storage *lender_of(const keel_loop *loop, size_t term)
+/* The storage of a term that writes a whole column, if its dirty rows are counted; or null. */
+static keel_storage *dirty_storage_of(const keel_loop *loop, size_t term)
 {
     const keel_bound_view *bound = &loop->join.bound;
-    bool lends = bound->view->terms[term].kind == KEEL_TERM_WRITE &&
-                 keel_ctx_counts_loans(loop->ctx, bound->storages[term]);
-    return lends ? bound->storages[term] : NULL;
+    bool marks = bound->view->terms[term].kind == KEEL_TERM_WRITE &&
+                 keel_ctx_marks_dirty(loop->ctx, bound->storages[term]);
+    return marks ? bound->storages[term] : NULL;
 }
 
-void keel_loop_lend_columns(keel_loop *loop, bool begins)
+void keel_loop_mark_columns_dirty(keel_loop *loop, bool begins)
 {
     for (size_t i = 0; i < loop->hold.count; i++) {
-        keel_storage *storage = lender_of(loop, i);
+        keel_storage *storage = dirty_storage_of(loop, i);
         if (!storage)
             continue;
-        storage->loans.open_loops += begins ? 1 : -1;
-        keel_storage_lend_many(storage);
+        storage->dirty.open_loops += begins ? 1 : -1;
+        keel_storage_mark_many_dirty(storage);
     }
 }
 
-void keel_loop_lend_row(keel_loop *loop, keel_entity entity)
+void keel_loop_mark_row_dirty(keel_loop *loop, keel_entity entity)
 {
     for (size_t i = 0; i < loop->hold.count; i++) {
-        keel_storage *storage = lender_of(loop, i);
+        keel_storage *storage = dirty_storage_of(loop, i);
         if (storage)
-            keel_storage_lend(storage,
-                              keel_type_is_single(storage->type) ? KEEL_NO_ENTITY : entity);
+            keel_storage_mark_dirty(storage,
+                                    keel_type_is_single(storage->type) ? KEEL_NO_ENTITY : entity);
     }
 }

@@ -12,9 +12,9 @@ keel_status keel_loop_derive(keel_loop *loop);
 keel_status keel_loop_derive_row(keel_loop *loop, unsigned char *chunk);
 
 /* Notes that a loop begins, or ceases, to hand out whole columns to write. */
-void keel_loop_lend_columns(keel_loop *loop, bool begins);
+void keel_loop_mark_columns_dirty(keel_loop *loop, bool begins);
 
 /* Notes that one entity's rows of those columns were handed out. */
-void keel_loop_lend_row(keel_loop *loop, keel_entity entity);
+void keel_loop_mark_row_dirty(keel_loop *loop, keel_entity entity);
 
 #endif

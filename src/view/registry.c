@@ -152,7 +152,7 @@ static keel_status check_pair(const draft *view, const keel_flat_term *a, const 
     return KEEL_OK;
 }
 
-bool keel_view_set_can_drive(const keel_view_record *view, size_t first)
+bool keel_view_set_can_lead(const keel_view_record *view, size_t first)
 {
     for (size_t i = first, end = first + keel_view_set_size(view, first); i < end; i++)
         if (view->terms[i].single || view->terms[i].kind == KEEL_TERM_WITHOUT ||
@@ -177,9 +177,9 @@ static keel_status summarise(draft *view)
             term->presence == KEEL_PRESENCE_REQUIRED)
             record->first_column = (int)i;
     }
-    record->drivable = record->single;
+    record->has_lead = record->single;
     for (size_t i = 0; i < record->term_count; i += keel_view_set_size(record, i))
-        record->drivable |= keel_view_set_can_drive(record, i);
+        record->has_lead |= keel_view_set_can_lead(record, i);
     return KEEL_OK;
 }
 
@@ -287,10 +287,10 @@ static const keel_view_record *register_view(const keel_view *given, size_t dept
     return record;
 }
 
-/* One that cannot drive is in the registry all the same, to be nested in others. */
-static const keel_view_record *if_drivable(const keel_view_record *record)
+/* One that cannot lead is in the registry all the same, to be nested in others. */
+static const keel_view_record *if_it_has_a_lead(const keel_view_record *record)
 {
-    if (!record || record->drivable)
+    if (!record || record->has_lead)
         return record;
     keel_error_set(KEEL_ERROR_ARGUMENT,
                    "view '%s' has no term that can drive it: add a component that its entities "
@@ -302,12 +302,12 @@ static const keel_view_record *if_drivable(const keel_view_record *record)
 const keel_view_record *keel_view_record_of(const keel_view *view)
 {
     const keel_view_record *record = view ? record_by_id(view->id) : NULL;
-    return if_drivable(record ? record : register_view(view, 1));
+    return if_it_has_a_lead(record ? record : register_view(view, 1));
 }
 
 const keel_view *keel_view_register(const keel_view *view)
 {
-    const keel_view_record *record = if_drivable(register_view(view, 1));
+    const keel_view_record *record = if_it_has_a_lead(register_view(view, 1));
     return record ? &record->view : NULL;
 }
 

@@ -29,12 +29,12 @@ typedef struct keel_view_record {
     size_t header_count;
     size_t chunk_size;
     size_t depth;
-    /* The term whose storage `first_row` counts in, or -1 for the driver. */
+    /* The term whose storage `first_row` counts in, or -1 for the lead term. */
     int first_column;
     bool filtered; /* It has a tracking term. */
     bool single;   /* All its terms are. */
     bool writes;
-    bool drivable; /* Otherwise it is only good for nesting. */
+    bool has_lead; /* Otherwise it is only good for nesting. */
 } keel_view_record;
 
 /* A view's record, registering it if need be. Null, with the error set, if it is null or refused.
@@ -72,6 +72,6 @@ static inline size_t keel_view_set_size(const keel_view_record *view, size_t fir
 }
 
 /* Whether every entity that matches the set is in one of its storages. */
-bool keel_view_set_can_drive(const keel_view_record *view, size_t first);
+bool keel_view_set_can_lead(const keel_view_record *view, size_t first);
 
 #endif

@@ -48,11 +48,11 @@ keel_status keel_storage_shrink(keel_ctx *ctx, const keel_type *type)
 static keel_status delete_rows(keel_ctx *ctx, keel_storage *storage, keel_keep_fn keep, void *user)
 {
     KEEL_TRY_IN(ctx, keel_rows_prepare_remove(storage, storage->count));
-    keel_power power = keel_ctx_suspend(ctx);
+    keel_access_mode mode = keel_ctx_suspend(ctx);
     for (size_t row = storage->count; row-- > 0;)
         if (!keep || !keep(user, storage->entities[row], keel_storage_value(storage, row)))
             keel_component_take(ctx, storage, storage->entities[row], 0);
-    ctx->power = power;
+    ctx->mode = mode;
     return KEEL_OK;
 }
 
@@ -77,13 +77,13 @@ keel_status keel_storage_drain(keel_ctx *ctx, const keel_type *type, keel_take_f
     if (!take)
         return refuse_null_callback(ctx, storage);
     KEEL_TRY_IN(ctx, keel_rows_prepare_remove(storage, storage->count));
-    keel_power power = keel_ctx_suspend(ctx);
+    keel_access_mode mode = keel_ctx_suspend(ctx);
     while (storage->count) {
         /* Removing the last row moves none, so its bytes are still there afterwards. */
         keel_entity entity = storage->entities[storage->count - 1];
         keel_component_take(ctx, storage, entity, KEEL_ROWS_TAKEN);
         take(user, entity, keel_storage_value(storage, storage->count));
     }
-    ctx->power = power;
+    ctx->mode = mode;
     return KEEL_OK;
 }

@@ -27,7 +27,7 @@ static keel_status explain_absence(keel_ctx *ctx, const keel_storage *storage, k
     const char *name = storage->type->name;
     if (keel_type_is_single(storage->type))
         return KEEL_FAIL(KEEL_ERROR_MISSING, "the world has no unique '%s'", name);
-    if (ctx->power != KEEL_POWER_ALL && !ctx->rights->sees_entities)
+    if (ctx->mode != KEEL_MODE_ALL && !ctx->declared->sees_entities)
         return KEEL_FAIL(KEEL_ERROR_MISSING, "the entity is dead or has no '%s'", name);
     KEEL_TRY(keel_ctx_check_alive(ctx, entity));
     return KEEL_FAIL(KEEL_ERROR_MISSING, "entity %u has no '%s'", keel_entity_index(entity), name);
@@ -71,8 +71,8 @@ KEEL_OUT_OF_LINE static unsigned char *find_value(keel_ctx *ctx, keel_entity ent
     if (to_write && storage->modified.rows) {
         keel_stamps_set(&storage->modified, row, ctx->tick);
         ctx->counters.rows_flagged++;
-        if (keel_ctx_counts_loans(ctx, storage))
-            keel_storage_lend(storage, entity);
+        if (keel_ctx_marks_dirty(ctx, storage))
+            keel_storage_mark_dirty(storage, entity);
     }
     return keel_storage_value(storage, row);
 }
@@ -124,22 +124,22 @@ keel_status keel_component_insert(keel_ctx *ctx, keel_storage *storage, keel_ent
                                   const void *data)
 {
     KEEL_TRY(keel_ctx_check_unheld(ctx, storage));
-    keel_part part = {storage, data};
+    keel_new_component part = {storage, data};
     KEEL_TRY_IN(ctx, keel_rows_prepare_insert(storage, keel_entity_index(entity), &part, 1));
     if (entity.bits)
         keel_entities_mark(&ctx->state->entities, entity, storage->mark,
-                           ctx->power == KEEL_POWER_ALL);
+                           ctx->mode == KEEL_MODE_ALL);
     ctx->counters.structural_changes++;
-    keel_power power = keel_ctx_suspend(ctx);
+    keel_access_mode mode = keel_ctx_suspend(ctx);
     keel_rows_insert(storage, entity, part.data, ctx->tick);
-    ctx->power = power;
+    ctx->mode = mode;
     return KEEL_OK;
 }
 
 static keel_status overwrite(keel_ctx *ctx, keel_storage *storage, keel_entity entity, uint32_t row,
                              const void *data)
 {
-    bool in_slice = keel_bitset_has_inline(&ctx->rights->shared, storage->resource);
+    bool in_slice = keel_bitset_has_inline(&ctx->declared->shared, storage->resource);
     if (in_slice) {
         KEEL_TRY(keel_ctx_check_row(ctx, storage, entity, true));
         if (storage->hook_resource && storage->hooks.destroy)
@@ -149,13 +149,13 @@ static keel_status overwrite(keel_ctx *ctx, keel_storage *storage, keel_entity e
                                storage->type->name);
     }
     ctx->counters.rows_flagged += keel_storage_tracks_modified(storage);
-    keel_power power = keel_ctx_suspend(ctx);
+    keel_access_mode mode = keel_ctx_suspend(ctx);
     keel_rows_overwrite(storage, row, data, ctx->tick);
     if (!in_slice)
-        keel_rows_tell_watchers(storage, entity, ctx->tick);
+        keel_rows_notify_observers(storage, entity, ctx->tick);
     else if (storage->stamps_hidden)
         keel_stamps_set(&storage->modified, row, ctx->tick);
-    ctx->power = power;
+    ctx->mode = mode;
     return KEEL_OK;
 }
 
@@ -166,8 +166,8 @@ static keel_status set_located(keel_ctx *ctx, keel_storage *storage, keel_entity
     KEEL_TRY(keel_ctx_check_value(ctx, storage->record, data));
     if (row != KEEL_NO_ROW)
         return overwrite(ctx, storage, entity, row, data);
-    if (ctx->power != KEEL_POWER_ALL &&
-        !keel_bitset_has_inline(&ctx->rights->edits, storage->resource))
+    if (ctx->mode != KEEL_MODE_ALL &&
+        !keel_bitset_has_inline(&ctx->declared->edits, storage->resource))
         return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
                            "cannot insert '%s' (the entity lacks it, or is dead): queue a command, "
                            "or add KEEL_EDITS(%s) to its uses",
@@ -200,7 +200,7 @@ KEEL_INLINE_ unsigned char *place_simply(keel_ctx *ctx, keel_storage *storage, k
     unsigned char *value = keel_storage_value(storage, storage->count);
     keel_storage_adopt(storage, entity);
     ctx->counters.structural_changes++;
-    keel_entities_mark(&ctx->state->entities, entity, storage->mark, ctx->power == KEEL_POWER_ALL);
+    keel_entities_mark(&ctx->state->entities, entity, storage->mark, ctx->mode == KEEL_MODE_ALL);
     *inserted = true;
     return value;
 }
@@ -262,9 +262,9 @@ keel_status keel_component_set_if_different(keel_ctx *ctx, keel_entity entity, k
 void keel_component_take(keel_ctx *ctx, keel_storage *storage, keel_entity entity, unsigned how)
 {
     ctx->counters.structural_changes++;
-    keel_power power = keel_ctx_suspend(ctx);
+    keel_access_mode mode = keel_ctx_suspend(ctx);
     keel_rows_remove(storage, entity, how, ctx->tick);
-    ctx->power = power;
+    ctx->mode = mode;
 }
 
 KEEL_OUT_OF_LINE static keel_status remove_checked(keel_ctx *ctx, keel_entity entity,

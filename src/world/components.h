@@ -9,14 +9,15 @@
 static inline keel_storage *keel_ctx_find(const keel_ctx *ctx, const keel_type *type,
                                           size_t declared)
 {
-    keel_storage *storage = ctx && type && ctx->power ? keel_state_find(ctx->state, type) : NULL;
-    if (!storage || ctx->power == KEEL_POWER_ALL)
+    keel_storage *storage = ctx && type && ctx->mode ? keel_state_find(ctx->state, type) : NULL;
+    if (!storage || ctx->mode == KEEL_MODE_ALL)
         return storage;
-    const keel_bitset *mask = (const keel_bitset *)((const char *)ctx->rights + declared);
+    const keel_bitset *mask = (const keel_bitset *)((const char *)ctx->declared + declared);
     return keel_bitset_has_inline(mask, storage->resource) ? storage : NULL;
 }
 
-#define KEEL_FIND(ctx, type, access) keel_ctx_find((ctx), (type), offsetof(keel_rights, access))
+#define KEEL_FIND(ctx, type, access) \
+    keel_ctx_find((ctx), (type), offsetof(keel_declared_access, access))
 
 /* keel_rows_remove() with the context's bookkeeping. The logs have room. */
 void keel_component_take(keel_ctx *ctx, keel_storage *storage, keel_entity entity, unsigned how);

@@ -7,11 +7,11 @@
 keel_status keel_ctx_record(keel_ctx *ctx)
 {
     keel_status status = keel_error_status();
-    /* One with no power may be in other threads' hands, so it is only read. */
-    if (!ctx || ctx->power == KEEL_POWER_NONE)
+    /* A suspended one may be in other threads' hands, so it is only read. */
+    if (!ctx || ctx->mode == KEEL_MODE_NONE)
         return status;
-    if (ctx->rights->name)
-        keel_error_set(status, "%s '%s': %s", ctx->rights->kind, ctx->rights->name,
+    if (ctx->declared->name)
+        keel_error_set(status, "%s '%s': %s", ctx->declared->kind, ctx->declared->name,
                        keel_error_message());
     if (ctx->status == KEEL_OK) {
         ctx->status = status;
@@ -20,7 +20,7 @@ keel_status keel_ctx_record(keel_ctx *ctx)
     return status;
 }
 
-void keel_ctx_explain_powerless(const keel_ctx *ctx)
+void keel_ctx_explain_suspended(const keel_ctx *ctx)
 {
     if (ctx == &ctx->state->root)
         keel_error_set(KEEL_ERROR_BUSY, "the world is running or inside a callback: a system "
@@ -28,14 +28,14 @@ void keel_ctx_explain_powerless(const keel_ctx *ctx)
     else
         keel_error_set(KEEL_ERROR_BUSY,
                        "the context of %s '%s' was used after its end, or inside a callback",
-                       ctx->rights->kind, ctx->rights->name);
+                       ctx->declared->kind, ctx->declared->name);
 }
 
 keel_status keel_world_check_idle(keel_world *world, const char *action)
 {
     if (!world)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "cannot %s: the world is null", action);
-    if (world != &world->state->root || world->power == KEEL_POWER_NONE)
+    if (world != &world->state->root || world->mode == KEEL_MODE_NONE)
         return KEEL_REFUSE(world, KEEL_ERROR_BUSY,
                            "cannot %s while the world is running or inside a callback", action);
     if (world->holds)
@@ -43,27 +43,27 @@ keel_status keel_world_check_idle(keel_world *world, const char *action)
     return KEEL_OK;
 }
 
-static bool is_declared(const keel_rights *rights, const keel_storage *storage,
+static bool is_declared(const keel_declared_access *declared, const keel_storage *storage,
                         keel_use_kind access)
 {
     if (!storage)
         return false;
     if (access == KEEL_USE_EDIT)
-        return keel_bitset_has_inline(&rights->edits, storage->resource);
-    return keel_bitset_has_inline(access == KEEL_USE_READ ? &rights->reads : &rights->writes,
+        return keel_bitset_has_inline(&declared->edits, storage->resource);
+    return keel_bitset_has_inline(access == KEEL_USE_READ ? &declared->reads : &declared->writes,
                                   storage->resource) ||
-           keel_bitset_has_inline(&rights->shared, storage->resource);
+           keel_bitset_has_inline(&declared->shared, storage->resource);
 }
 
 keel_status keel_ctx_check_declared(keel_ctx *ctx, const keel_type *type, keel_use_kind access,
                                     keel_storage **storage)
 {
-    if (ctx->power == KEEL_POWER_ALL) {
+    if (ctx->mode == KEEL_MODE_ALL) {
         KEEL_TRY_IN(ctx, keel_state_storage(ctx->state, type, storage));
         return KEEL_OK;
     }
     *storage = keel_state_find(ctx->state, type);
-    if (is_declared(ctx->rights, *storage, access))
+    if (is_declared(ctx->declared, *storage, access))
         return KEEL_OK;
     if (access == KEEL_USE_EDIT)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
@@ -118,7 +118,7 @@ keel_status keel_ctx_borrow_whole(keel_ctx *ctx, const keel_type *type, keel_sto
     KEEL_TRY(keel_ctx_borrow(ctx, type, KEEL_USE_READ, storage));
     for (size_t i = 0; i < keel_storage_stored_count(*storage); i++) {
         const keel_storage *stored = keel_storage_stored(*storage, i);
-        if (keel_bitset_has_inline(&ctx->rights->shared, stored->resource))
+        if (keel_bitset_has_inline(&ctx->declared->shared, stored->resource))
             return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
                                "cannot read the whole column of '%s', as its slices write that "
                                "type",
@@ -130,8 +130,8 @@ keel_status keel_ctx_borrow_whole(keel_ctx *ctx, const keel_type *type, keel_sto
 keel_status keel_ctx_check_row(keel_ctx *ctx, const keel_storage *storage, keel_entity entity,
                                bool to_write)
 {
-    if (!keel_bitset_has_inline(&ctx->rights->shared, storage->resource) ||
-        ctx->rights->reaches(ctx, entity, to_write))
+    if (!keel_bitset_has_inline(&ctx->declared->shared, storage->resource) ||
+        ctx->declared->reaches(ctx, entity, to_write))
         return KEEL_OK;
     return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
                        "cannot %s '%s' of entity %u, which is outside this slice, as its slices "
@@ -223,7 +223,7 @@ keel_status keel_ctx_fail(keel_ctx *ctx, const char *format, ...)
 
 void *keel_ctx_user(keel_ctx *ctx)
 {
-    return ctx ? ctx->rights->user : NULL;
+    return ctx ? ctx->declared->user : NULL;
 }
 
 keel_slice keel_ctx_slice(keel_ctx *ctx)
@@ -256,8 +256,8 @@ keel_status keel_ctx_parallel_for(keel_ctx *ctx, size_t count,
     KEEL_TRY(keel_ctx_check(ctx));
     if (!body)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "a parallel loop needs a body");
-    keel_power power = keel_ctx_suspend(ctx);
+    keel_access_mode mode = keel_ctx_suspend(ctx);
     keel_parallel_run(ctx->parallel, count, body, user);
-    ctx->power = power;
+    ctx->mode = mode;
     return KEEL_OK;
 }

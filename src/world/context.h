@@ -14,11 +14,11 @@
 
 typedef struct keel_state keel_state;
 
-typedef enum keel_power {
-    KEEL_POWER_NONE,     /* A world that is running, a system that has returned, or a hook. */
-    KEEL_POWER_DECLARED, /* What its rights say. */
-    KEEL_POWER_ALL       /* Nothing else is running. */
-} keel_power;
+typedef enum keel_access_mode {
+    KEEL_MODE_NONE,     /* A world that is running, a system that has returned, or a hook. */
+    KEEL_MODE_DECLARED, /* What its declared access say. */
+    KEEL_MODE_ALL       /* Nothing else is running. */
+} keel_access_mode;
 
 /* A system's place in one channel. */
 typedef struct keel_subscription {
@@ -31,7 +31,7 @@ typedef struct keel_subscription {
 } keel_subscription;
 
 /* What a system declared. Its slices share it, and it is constant while they run. */
-typedef struct keel_rights {
+typedef struct keel_declared_access {
     uint64_t since; /* The tick of its last good run; it sees later stamps. */
     void *user;
     /* By storage resource, each a subset of the one before. */
@@ -45,7 +45,7 @@ typedef struct keel_rights {
     KEEL_ARRAY(keel_storage *) emits;
     const char *kind,
         *name; /* For messages: "system" or "cursor", and which. Null for the world. */
-} keel_rights;
+} keel_declared_access;
 
 /* Storages whose rows an open loop relies on. */
 typedef struct keel_hold {
@@ -69,8 +69,8 @@ typedef struct keel_outbox {
 
 struct keel_ctx {
     _Alignas(KEEL_CACHE_LINE) keel_state *state;
-    const keel_rights *rights;
-    keel_power power;
+    const keel_declared_access *declared;
+    keel_access_mode mode;
     keel_status status; /* Of the first failure. */
     uint64_t tick;      /* What its writes are stamped with. The world's is the clock. */
     keel_hold *holds;
@@ -81,7 +81,7 @@ struct keel_ctx {
     keel_slice slice;
     uint32_t number; /* Its place among its system's contexts. */
     keel_queue queue;
-    keel_outbox *outboxes; /* One for each of the rights' `emits`. */
+    keel_outbox *outboxes; /* One for each of the declared access' `emits`. */
     keel_error error;
 };
 
@@ -101,23 +101,23 @@ keel_status keel_ctx_record(keel_ctx *ctx);
             return keel_ctx_record(ctx), try_status_; \
     } while (0)
 
-void keel_ctx_explain_powerless(const keel_ctx *ctx);
+void keel_ctx_explain_suspended(const keel_ctx *ctx);
 
-/* Refuses a context that is null or has no power. */
+/* Refuses a context that is null or is suspended. */
 static inline keel_status keel_ctx_check(const keel_ctx *ctx)
 {
     if (!ctx)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the world or context is null");
-    if (ctx->power != KEEL_POWER_NONE)
+    if (ctx->mode != KEEL_MODE_NONE)
         return KEEL_OK;
-    keel_ctx_explain_powerless(ctx);
+    keel_ctx_explain_suspended(ctx);
     return KEEL_ERROR_BUSY;
 }
 
 /* Refuses all but the world and exclusive systems. `action` completes "cannot ...". */
 static inline keel_status keel_ctx_check_exclusive(keel_ctx *ctx, const char *action)
 {
-    if (KEEL_LIKELY_(ctx && ctx->power == KEEL_POWER_ALL))
+    if (KEEL_LIKELY_(ctx && ctx->mode == KEEL_MODE_ALL))
         return KEEL_OK;
     KEEL_TRY(keel_ctx_check(ctx));
     return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS, "cannot %s unless it declares .exclusive", action);
@@ -143,10 +143,10 @@ void *keel_ctx_take_value(keel_ctx *ctx, const keel_type *type);
 
 /* Whether to tell a storage of the rows that this context hands out to be written. Slices do not,
  * as they would race: their system does it for them when it ends. */
-static inline bool keel_ctx_counts_loans(const keel_ctx *ctx, const keel_storage *storage)
+static inline bool keel_ctx_marks_dirty(const keel_ctx *ctx, const keel_storage *storage)
 {
-    return storage->watchers.count &&
-           !keel_bitset_has_inline(&ctx->rights->shared, storage->resource);
+    return storage->observers.count &&
+           !keel_bitset_has_inline(&ctx->declared->shared, storage->resource);
 }
 
 /* The parts of keel_ctx_borrow(), for a registered type and a checked context. */
@@ -181,18 +181,18 @@ static inline keel_status keel_ctx_check_value(keel_ctx *ctx, const keel_type_re
     return keel_value_has_pending(record, data) ? keel_ctx_refuse_pending(ctx) : KEEL_OK;
 }
 
-/* Takes the context's power away while user code runs that may not use it, and gives it back. */
-static inline keel_power keel_ctx_suspend(keel_ctx *ctx)
+/* Suspends the context while user code runs that may not use it, and returns its mode. */
+static inline keel_access_mode keel_ctx_suspend(keel_ctx *ctx)
 {
-    keel_power power = ctx->power;
-    ctx->power = KEEL_POWER_NONE;
-    return power;
+    keel_access_mode mode = ctx->mode;
+    ctx->mode = KEEL_MODE_NONE;
+    return mode;
 }
 
-/* Gives the power back, and then records `status` if it is a failure. Returns it. */
-static inline keel_status keel_ctx_resume(keel_ctx *ctx, keel_power power, keel_status status)
+/* Resumes the context, and then records `status` if it is a failure. Returns it. */
+static inline keel_status keel_ctx_resume(keel_ctx *ctx, keel_access_mode mode, keel_status status)
 {
-    ctx->power = power;
+    ctx->mode = mode;
     return status == KEEL_OK ? KEEL_OK : keel_ctx_record(ctx);
 }
 

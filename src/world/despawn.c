@@ -7,7 +7,7 @@
 
 keel_status keel_strip_prepare(keel_ctx *ctx, keel_entity entity, size_t count)
 {
-    if (!ctx->holds && !ctx->state->attended.count)
+    if (!ctx->holds && !ctx->state->observed.count)
         return KEEL_OK;
     keel_holders walk = keel_holders_of(ctx->state, entity);
     for (keel_storage *storage; (storage = keel_holders_next(&walk));) {
@@ -61,10 +61,10 @@ KEEL_OUT_OF_LINE static keel_status despawn_checked(keel_ctx *ctx, keel_entity e
 
 keel_status keel_entity_despawn(keel_ctx *ctx, keel_entity entity)
 {
-    if (!ctx || ctx->power != KEEL_POWER_ALL)
+    if (!ctx || ctx->mode != KEEL_MODE_ALL)
         return despawn_checked(ctx, entity);
     keel_state *state = ctx->state;
-    if (ctx->holds || state->attended.count || state->nodes ||
+    if (ctx->holds || state->observed.count || state->nodes ||
         !keel_entities_has(&state->entities, entity))
         return despawn_checked(ctx, entity);
     /* Nothing can fail from here on, so the long path may take over half way. */

@@ -171,11 +171,11 @@ static keel_status sort(keel_ctx *ctx, keel_storage *by, const keel_group *withi
         if (!by->groups.items[i]->automatic && is_in_the_way(by->groups.items[i], by, within))
             return refuse_owned(ctx, by, by->groups.items[i], "so sort that group instead");
     KEEL_TRY(keel_ctx_check_unheld(ctx, by));
-    keel_power power = keel_ctx_suspend(ctx);
+    keel_access_mode mode = keel_ctx_suspend(ctx);
     keel_status status = within ? keel_rows_sort(by, within->storages, within->owned_count,
                                                  within->count, compare, user)
                                 : keel_rows_sort(by, &by, 1, by->count, compare, user);
-    ctx->power = power;
+    ctx->mode = mode;
     KEEL_TRY_IN(ctx, status);
     for (size_t i = by->groups.count; i-- > 0;)
         if (is_in_the_way(by->groups.items[i], by, within))

@@ -24,7 +24,7 @@ keel_status keel_storage_track(keel_world *world, const keel_type *type, keel_tr
     bool modified = (tracking & KEEL_TRACK_MODIFIED) && !storage->modified.rows;
     bool reveals = (tracking & KEEL_TRACK_MODIFIED) && storage->stamps_hidden;
     if (reveals)
-        KEEL_TRY_IN(world, keel_rows_settle_watchers(storage, world->tick));
+        KEEL_TRY_IN(world, keel_rows_sync_observers(storage, world->tick));
     if (inserted) {
         KEEL_TRY_IN(world, keel_stamps_resize(&storage->inserted, storage->allocator,
                                               storage->count, storage->capacity));
@@ -94,12 +94,12 @@ keel_status keel_storage_set_log_cap(keel_world *world, const keel_type *type, s
     keel_storage *storage;
     KEEL_TRY(find_idle(world, type, "cap a log", &storage));
     keel_channel *channels[] = {&storage->events, &storage->removed, &storage->deleted};
-    keel_power power = keel_ctx_suspend(world);
+    keel_access_mode mode = keel_ctx_suspend(world);
     for (size_t i = 0; i < 3; i++) {
         channels[i]->cap = cap;
         keel_channel_apply_cap(channels[i]);
     }
-    world->power = power;
+    world->mode = mode;
     return KEEL_OK;
 }
 

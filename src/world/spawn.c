@@ -33,7 +33,7 @@ keel_status keel_spawn_check_values(const keel_value *values, size_t count)
     return KEEL_OK;
 }
 
-keel_status keel_spawn_prepare(keel_ctx *ctx, keel_part *parts, size_t count)
+keel_status keel_spawn_prepare(keel_ctx *ctx, keel_new_component *parts, size_t count)
 {
     keel_entities *table = &ctx->state->entities;
     KEEL_TRY_IN(ctx, keel_entities_reserve(table, &ctx->state->allocator, 1));
@@ -47,7 +47,7 @@ keel_status keel_spawn_prepare(keel_ctx *ctx, keel_part *parts, size_t count)
     return KEEL_OK;
 }
 
-static uint32_t marks_of(const keel_part *parts, size_t count)
+static uint32_t marks_of(const keel_new_component *parts, size_t count)
 {
     uint32_t marks = 0;
     for (size_t i = 0; i < count; i++)
@@ -59,17 +59,17 @@ static uint32_t marks_of(const keel_part *parts, size_t count)
 static void adopt(keel_ctx *ctx, keel_storage *storage, const keel_entity *entities, size_t count)
 {
     ctx->counters.structural_changes += count;
-    keel_power power = keel_ctx_suspend(ctx);
+    keel_access_mode mode = keel_ctx_suspend(ctx);
     for (size_t i = 0; i < count; i++) {
         keel_entity entity = entities[i];
         keel_storage_adopt(storage, entity);
         if (!storage->simple)
             keel_rows_announce(storage, entity, ctx->tick);
     }
-    ctx->power = power;
+    ctx->mode = mode;
 }
 
-keel_entity keel_spawn_commit(keel_ctx *ctx, const keel_part *parts, size_t count)
+keel_entity keel_spawn_commit(keel_ctx *ctx, const keel_new_component *parts, size_t count)
 {
     keel_entity entity = keel_entities_create(&ctx->state->entities, marks_of(parts, count));
     for (size_t i = 0; i < count; i++)
@@ -79,10 +79,10 @@ keel_entity keel_spawn_commit(keel_ctx *ctx, const keel_part *parts, size_t coun
 
 /* Checks a spawn of `rows` entities, and finds its storages. */
 static keel_status find_parts(keel_ctx *ctx, const keel_value *values, size_t count, size_t rows,
-                              keel_part *parts)
+                              keel_new_component *parts)
 {
     KEEL_TRY(keel_ctx_check(ctx));
-    if (ctx->power != KEEL_POWER_ALL && !ctx->rights->creates)
+    if (ctx->mode != KEEL_MODE_ALL && !ctx->declared->creates)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
                            "cannot spawn at once: queue a command, or declare .creates");
     KEEL_TRY_IN(ctx, keel_spawn_check_values(values, count));
@@ -102,7 +102,7 @@ static keel_status find_parts(keel_ctx *ctx, const keel_value *values, size_t co
 KEEL_OUT_OF_LINE static keel_entity spawn_checked(keel_ctx *ctx, const keel_value *values,
                                                   size_t count)
 {
-    keel_part parts[KEEL_MAX_SPAWN_VALUES];
+    keel_new_component parts[KEEL_MAX_SPAWN_VALUES];
     if (find_parts(ctx, values, count, 1, parts) != KEEL_OK ||
         keel_spawn_prepare(ctx, parts, count) != KEEL_OK)
         return KEEL_NO_ENTITY;
@@ -111,13 +111,13 @@ KEEL_OUT_OF_LINE static keel_entity spawn_checked(keel_ctx *ctx, const keel_valu
 
 keel_entity keel_entity_spawn(keel_ctx *ctx, const keel_value *values, size_t value_count)
 {
-    if (!ctx || !values || value_count > FEW_PARTS || !ctx->power || ctx->holds ||
-        (ctx->power != KEEL_POWER_ALL && !ctx->rights->creates) ||
+    if (!ctx || !values || value_count > FEW_PARTS || !ctx->mode || ctx->holds ||
+        (ctx->mode != KEEL_MODE_ALL && !ctx->declared->creates) ||
         !keel_entities_has_room(&ctx->state->entities))
         return spawn_checked(ctx, values, value_count);
     keel_entities *table = &ctx->state->entities;
     uint32_t index = keel_entities_next_index(table);
-    keel_part parts[FEW_PARTS];
+    keel_new_component parts[FEW_PARTS];
     uint32_t marks = 0;
     bool simple = true;
     for (size_t i = 0; i < value_count; i++) {
@@ -157,8 +157,8 @@ static keel_status add_pages(const keel_entities *table, keel_storage *storage, 
     return KEEL_OK;
 }
 
-static keel_status prepare_column(keel_ctx *ctx, keel_part *parts, size_t part_count, size_t column,
-                                  size_t count)
+static keel_status prepare_column(keel_ctx *ctx, keel_new_component *parts, size_t part_count,
+                                  size_t column, size_t count)
 {
     keel_storage *storage = parts[column].storage;
     KEEL_TRY(keel_ctx_check_unheld(ctx, storage));
@@ -175,7 +175,7 @@ static keel_status prepare_column(keel_ctx *ctx, keel_part *parts, size_t part_c
 keel_status keel_entity_spawn_many(keel_ctx *ctx, size_t count, const keel_value *columns,
                                    size_t column_count, keel_entity *entities)
 {
-    keel_part parts[KEEL_MAX_SPAWN_VALUES];
+    keel_new_component parts[KEEL_MAX_SPAWN_VALUES];
     KEEL_TRY(find_parts(ctx, columns, column_count, count, parts));
     if (!count)
         return KEEL_OK;
@@ -201,7 +201,7 @@ keel_status keel_entity_spawn_many(keel_ctx *ctx, size_t count, const keel_value
 static keel_status check_sees_entities(keel_ctx *ctx)
 {
     KEEL_TRY(keel_ctx_check(ctx));
-    if (ctx->power == KEEL_POWER_ALL || ctx->rights->sees_entities)
+    if (ctx->mode == KEEL_MODE_ALL || ctx->declared->sees_entities)
         return KEEL_OK;
     return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
                        "cannot ask which entities are alive: add KEEL_READS_ENTITIES to its uses");

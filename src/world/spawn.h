@@ -7,8 +7,8 @@
 
 /* Makes room for the next entity and its parts, which are of different storages, and copies each
  * value to just past its storage's last row. Until the commit, that is all that has changed. */
-keel_status keel_spawn_prepare(keel_ctx *ctx, keel_part *parts, size_t count);
-keel_entity keel_spawn_commit(keel_ctx *ctx, const keel_part *parts, size_t count);
+keel_status keel_spawn_prepare(keel_ctx *ctx, keel_new_component *parts, size_t count);
+keel_entity keel_spawn_commit(keel_ctx *ctx, const keel_new_component *parts, size_t count);
 
 /* Refuses a list that is null, holds a type that is no plain component, or holds one twice. */
 keel_status keel_spawn_check_values(const keel_value *values, size_t count);

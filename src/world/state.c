@@ -26,8 +26,8 @@ keel_world *keel_world_create(const keel_world_desc *desc)
     state->options = options;
     state->options.allocator = &state->allocator;
     state->root.state = state->flusher.state = state;
-    state->root.rights = state->flusher.rights = &state->no_rights;
-    state->root.power = KEEL_POWER_ALL;
+    state->root.declared = state->flusher.declared = &state->nothing_declared;
+    state->root.mode = KEEL_MODE_ALL;
     state->root.tick = 1;
     state->root.slice.count = 1;
     if (keel_entities_init(&state->entities, &allocator) == KEEL_OK &&
@@ -67,7 +67,7 @@ keel_status keel_world_destroy(keel_world *world)
     KEEL_ARRAY_RELEASE(&allocator, &world->queue.bytes);
     KEEL_ARRAY_RELEASE(&allocator, &state->by_type);
     KEEL_ARRAY_RELEASE(&allocator, &state->storages);
-    KEEL_ARRAY_RELEASE(&allocator, &state->attended);
+    KEEL_ARRAY_RELEASE(&allocator, &state->observed);
     KEEL_ARRAY_RELEASE(&allocator, &state->groups);
     KEEL_ARRAY_RELEASE(&allocator, &state->resources);
     KEEL_ARRAY_RELEASE(&allocator, &state->spawned);
@@ -157,19 +157,19 @@ keel_status keel_state_resource(keel_state *state, const char *name, uint32_t *r
     return keel_map_add(&state->resources_by_name, allocator, hash, *resource);
 }
 
-keel_status keel_state_attend(keel_state *state, keel_storage *storage)
+keel_status keel_state_observe(keel_state *state, keel_storage *storage)
 {
     /* In the order of names, so that what a flush does to them does not depend on history. */
-    keel_storages *attended = &state->attended;
-    for (size_t i = 0; i < attended->count; i++)
-        if (attended->items[i] == storage)
+    keel_storages *observed = &state->observed;
+    for (size_t i = 0; i < observed->count; i++)
+        if (observed->items[i] == storage)
             return KEEL_OK;
-    if (!KEEL_ARRAY_PUSH(&state->allocator, attended, storage))
+    if (!KEEL_ARRAY_PUSH(&state->allocator, observed, storage))
         return KEEL_ERROR_MEMORY;
-    size_t at = attended->count - 1;
-    for (; at && strcmp(attended->items[at - 1]->type->name, storage->type->name) > 0; at--)
-        attended->items[at] = attended->items[at - 1];
-    attended->items[at] = storage;
+    size_t at = observed->count - 1;
+    for (; at && strcmp(observed->items[at - 1]->type->name, storage->type->name) > 0; at--)
+        observed->items[at] = observed->items[at - 1];
+    observed->items[at] = storage;
     return KEEL_OK;
 }
 

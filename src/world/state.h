@@ -41,7 +41,7 @@ typedef KEEL_ARRAY(keel_storage *) keel_storages;
 
 struct keel_state {
     keel_ctx root;         /* The keel_world that users hold. */
-    keel_ctx flusher;      /* Applies commands, while the root has no power. */
+    keel_ctx flusher;      /* Applies commands, while the root is suspended. */
     keel_storages by_type; /* By type id, with nulls. */
     keel_entities entities;
     keel_allocator allocator;
@@ -51,19 +51,19 @@ struct keel_state {
     keel_storages storages;
     keel_storage *nodes;             /* Of keel_node, once there is a hierarchy. */
     uint64_t tree_version;           /* Rises whenever a link changes. */
-    keel_storages attended;          /* Those that ever had a reader or a watcher. */
+    keel_storages observed;          /* Those that ever had a reader or an observer. */
     KEEL_ARRAY(keel_group *) groups; /* In order of creation, retired ones too. */
     KEEL_ARRAY(keel_resource) resources;
     keel_map resources_by_name; /* Outside resources only. */
     /* Rises, between runs, whenever declarations may come to mean other access masks. */
     uint64_t access_version;
-    struct keel_actor *actors;       /* A list, newest first. */
+    struct keel_system_state *systems; /* A list, newest first. */
     KEEL_ARRAY(keel_entity) spawned; /* During a flush, what one queue's pending handles became. */
-    /* If set, it is shown each new actor, to hand it a window that a snapshot held. */
-    void (*adopt)(keel_state *state, struct keel_actor *actor);
+    /* If set, it is shown each new system, to hand it a window that a snapshot held. */
+    void (*adopt)(keel_state *state, struct keel_system_state *system);
     bool driven;      /* A driver is under way, which hands the idle world to callbacks. */
     bool in_ensemble; /* Its ensemble destroys it, so the user may not. */
-    keel_rights no_rights;
+    keel_declared_access nothing_declared;
     keel_extension extensions[KEEL_EXTENSION_COUNT];
 };
 
@@ -79,12 +79,12 @@ keel_status keel_state_storage(keel_state *state, const keel_type *type, keel_st
 /* Finds or creates an outside resource. Nothing else may be running. */
 keel_status keel_state_resource(keel_state *state, const char *name, uint32_t *resource);
 
-/* Adds a storage to `attended`. Call it before giving the storage a reader or a watcher, and
+/* Adds a storage to `observed`. Call it before giving the storage a reader or an observer, and
  * keel_storage_review() afterwards. */
-keel_status keel_state_attend(keel_state *state, keel_storage *storage);
+keel_status keel_state_observe(keel_state *state, keel_storage *storage);
 
-/* Has every watcher take in what was written through pointers, which may send events. */
-keel_status keel_state_settle(keel_state *state, uint64_t tick);
+/* Has every observer take in what was written through pointers, which may send events. */
+keel_status keel_state_sync_observers(keel_state *state, uint64_t tick);
 
 void keel_storages_sort(keel_storage **storages, size_t count);
 

@@ -5,39 +5,39 @@
 
 #include <stdlib.h>
 
-typedef KEEL_ARRAY(keel_part) keel_parts;
+typedef KEEL_ARRAY(keel_new_component) keel_new_components;
 
 static int by_name(const void *a, const void *b)
 {
-    return strcmp(((const keel_part *)a)->storage->type->name,
-                  ((const keel_part *)b)->storage->type->name);
+    return strcmp(((const keel_new_component *)a)->storage->type->name,
+                  ((const keel_new_component *)b)->storage->type->name);
 }
 
 /* An entity's components but for its links, in an order that does not depend on history. */
-static keel_status list_parts(keel_ctx *ctx, keel_entity entity, keel_parts *parts)
+static keel_status list_parts(keel_ctx *ctx, keel_entity entity, keel_new_components *parts)
 {
     KEEL_TRY(keel_ctx_check_alive(ctx, entity));
     keel_holders walk = keel_holders_of(ctx->state, entity);
     for (keel_storage *storage; (storage = keel_holders_next(&walk));)
         if (storage != ctx->state->nodes &&
             !KEEL_ARRAY_PUSH(&ctx->state->allocator, parts,
-                             (keel_part){storage, keel_storage_value(storage, walk.row)}))
+                             (keel_new_component){storage, keel_storage_value(storage, walk.row)}))
             return keel_ctx_record(ctx);
     if (parts->count)
         qsort(parts->items, parts->count, sizeof *parts->items, by_name);
     return KEEL_OK;
 }
 
-static unsigned char *staged_value(const keel_part *part)
+static unsigned char *staged_value(const keel_new_component *part)
 {
     return keel_storage_value(part->storage, part->storage->count);
 }
 
 /* Makes each staged value independent. If one fails, those before it are destroyed. */
-static keel_status copy_parts(const keel_parts *parts)
+static keel_status copy_parts(const keel_new_components *parts)
 {
     for (size_t i = 0; i < parts->count; i++) {
-        const keel_part *part = &parts->items[i];
+        const keel_new_component *part = &parts->items[i];
         const keel_hooks_desc *hooks = &part->storage->hooks;
         if (!hooks->copy)
             continue;
@@ -55,7 +55,7 @@ static keel_status copy_parts(const keel_parts *parts)
     return KEEL_OK;
 }
 
-static keel_status prepare_clone(keel_ctx *ctx, keel_entity entity, keel_parts *parts)
+static keel_status prepare_clone(keel_ctx *ctx, keel_entity entity, keel_new_components *parts)
 {
     KEEL_TRY(list_parts(ctx, entity, parts));
     for (size_t i = 0; i < parts->count; i++) {
@@ -66,15 +66,15 @@ static keel_status prepare_clone(keel_ctx *ctx, keel_entity entity, keel_parts *
                                storage->type->name);
     }
     KEEL_TRY(keel_spawn_prepare(ctx, parts->items, parts->count));
-    keel_power power = keel_ctx_suspend(ctx);
+    keel_access_mode mode = keel_ctx_suspend(ctx);
     keel_status status = copy_parts(parts);
-    ctx->power = power;
+    ctx->mode = mode;
     return status == KEEL_OK ? KEEL_OK : keel_ctx_record(ctx);
 }
 
 keel_entity keel_entity_clone(keel_ctx *ctx, keel_entity entity)
 {
-    keel_parts parts = {0};
+    keel_new_components parts = {0};
     keel_entity clone = KEEL_NO_ENTITY;
     if (keel_ctx_check_exclusive(ctx, "clone an entity") != KEEL_OK)
         return clone;
@@ -85,7 +85,7 @@ keel_entity keel_entity_clone(keel_ctx *ctx, keel_entity entity)
 }
 
 static keel_status prepare_move(keel_ctx *ctx, keel_entity entity, keel_ctx *destination,
-                                keel_parts *parts)
+                                keel_new_components *parts)
 {
     if (destination->state == ctx->state)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "an entity can move only to another world");
@@ -115,7 +115,7 @@ static keel_status prepare_move(keel_ctx *ctx, keel_entity entity, keel_ctx *des
 
 keel_entity keel_entity_move(keel_ctx *ctx, keel_entity entity, keel_ctx *destination)
 {
-    keel_parts parts = {0};
+    keel_new_components parts = {0};
     keel_entity moved = KEEL_NO_ENTITY;
     if (keel_ctx_check_exclusive(ctx, "move an entity") != KEEL_OK)
         return moved;
@@ -125,13 +125,13 @@ keel_entity keel_entity_move(keel_ctx *ctx, keel_entity entity, keel_ctx *destin
     }
     if (prepare_move(ctx, entity, destination, &parts) == KEEL_OK) {
         /* Each world's hooks run while the other is halfway through the move. */
-        keel_power power = keel_ctx_suspend(destination);
+        keel_access_mode mode = keel_ctx_suspend(destination);
         keel_strip_commit(ctx, entity, KEEL_ROWS_TAKEN);
         keel_entities_destroy(&ctx->state->entities, entity);
-        destination->power = power;
-        power = keel_ctx_suspend(ctx);
+        destination->mode = mode;
+        mode = keel_ctx_suspend(ctx);
         moved = keel_spawn_commit(destination, parts.items, parts.count);
-        ctx->power = power;
+        ctx->mode = mode;
     }
     KEEL_ARRAY_RELEASE(&ctx->state->allocator, &parts);
     return moved;

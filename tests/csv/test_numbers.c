@@ -19,8 +19,9 @@ static const char *written(double value, bool single)
 /* NaN if it is refused. */
 static double parsed(const char *text, char mark, bool single)
 {
-    keel_decimal number;
-    return keel_decimal_read(text, mark, &number) ? keel_decimal_to_real(&number, single) : NAN;
+    keel_csv_number number;
+    return keel_csv_number_read(text, mark, &number) ? keel_csv_number_to_real(&number, single)
+                                                     : NAN;
 }
 
 TEST(reals_are_written_short_and_plain)

@@ -121,7 +121,7 @@ const char *village_audit(keel_world *world)
     if (!world)
         return NULL;
     const keel_state *state = world->state;
-    if (world->power != KEEL_POWER_ALL || world->holds || state->driven)
+    if (world->mode != KEEL_MODE_ALL || world->holds || state->driven)
         return "the world is still busy";
     for (size_t i = 0; i < state->storages.count; i++)
         if (!rows_are_sound(state, state->storages.items[i]))

@@ -92,10 +92,10 @@ static inline tape tape_seal(keel_stream_kind kind, const void *contents, size_t
 {
     tape sealed = {0};
     keel_bytes buffer = {0};
-    keel_output output;
-    keel_output_open(&output, kind, tape_write, &sealed, &keel_default_allocator, &buffer);
+    keel_stream_output output;
+    keel_stream_output_open(&output, kind, tape_write, &sealed, &keel_default_allocator, &buffer);
     keel_write_bytes(&output.out, contents, size);
-    keel_output_close(&output, &buffer);
+    keel_stream_output_close(&output, &buffer);
     KEEL_ARRAY_RELEASE(&keel_default_allocator, &buffer);
     return sealed;
 }

@@ -282,15 +282,16 @@ TEST(damaged_timers_are_refused_or_restored_whole)
     keel_world *world = make_world(&log, &driver);
     fill(world, &driver);
     keel_writer out = {.allocator = &keel_default_allocator};
-    CHECK_OK(keel_timer_keeper.save(world->state, &out));
+    CHECK_OK(keel_timer_section.save(world->state, &out));
     size_t refused = 0;
     for (size_t at = 0; at < out.bytes.count; at++) {
         uint64_t before = hash_of(world);
         out.bytes.items[at] ^= 0xC1;
-        keel_kept kept = {.in = keel_parser_of(out.bytes.items, out.bytes.count), .version = 1};
-        keel_kept same = kept;
-        if (keel_timer_keeper.prepare(world->state, &kept) == KEEL_OK) {
-            keel_timer_keeper.restore(world->state, &same);
+        keel_saved_section kept = {.in = keel_parser_of(out.bytes.items, out.bytes.count),
+                                   .version = 1};
+        keel_saved_section same = kept;
+        if (keel_timer_section.prepare(world->state, &kept) == KEEL_OK) {
+            keel_timer_section.restore(world->state, &same);
             REQUIRE(same.in.status == KEEL_OK);
         } else {
             refused++;
