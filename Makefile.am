@@ -15,6 +15,8 @@ libkeel_la_SOURCES =
 libkeel_la_LIBADD = $(KEEL_LIBS)
 libkeel_la_LDFLAGS = $(LIBRARY_LDFLAGS)
 pkginclude_HEADERS = include/keel/keel.h
+detaildir = $(pkgincludedir)/detail
+detail_HEADERS =
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = keel.pc

@@ -33,7 +33,11 @@ typedef struct keel_world_desc {
     unsigned threads;       /**< Threads that run systems, the caller included; 0 for all usable. */
     struct keel_pool *pool; /**< A pool to use in place of `threads`. It must outlive the world. */
     bool force_sharing;     /**< Hands even the cheapest work to other threads. For tests. */
-    bool auto_group;        /**< Creates and drops groups as the counters advise. */
+    /** Keel arranges the rows so that joins run at the speed of arrays. In return, any run or flush
+     * may move any component's rows. */
+    bool auto_group;
+    /** What would otherwise go wrong in silence, or only at some size, is an error. */
+    KEEL_ALIGNED_AS_POINTER_ bool strict;
 } keel_world_desc;
 
 /** Creates an empty world, or returns null. `desc` may be null. It starts no thread until a run
@@ -54,5 +58,13 @@ KEEL_API size_t keel_world_list_types(keel_ctx *ctx, const keel_type **types, si
 KEEL_API keel_status keel_ctx_status(keel_ctx *ctx);
 
 KEEL_END_C_
+
+/** `KEEL_WORLD()` or `KEEL_WORLD(.threads = 2)`: keel_world_create() with `auto_group`, `strict`
+ * and any other fields of keel_world_desc. No later release makes it set more. */
+#define KEEL_WORLD(...) keel_world_create(KEEL_WORLD_DESC(__VA_ARGS__))
+
+/** The descriptor that KEEL_WORLD() passes, for an ensemble or a clone. */
+#define KEEL_WORLD_DESC(...) \
+    KEEL_DESC_OR_NONE_(keel_world_desc, .auto_group = true, .strict = true, __VA_ARGS__)
 
 #endif

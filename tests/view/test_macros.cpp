@@ -65,6 +65,14 @@ KEEL_VIEW(Rich, KEEL_NESTED(Moving, moving), KEEL_OPTIONAL(KEEL_WRITE_SOME(Mass,
           KEEL_EITHER(KEEL_WITH(Mass), KEEL_READ(Body, body)));
 KEEL_VIEW(News, KEEL_CHANGED(Mass), KEEL_EITHER(KEEL_INSERTED(Mass), KEEL_MODIFIED(Mass)));
 
+TEST(a_world_is_made_with_or_without_more_fields)
+{
+    CHECK(KEEL_WORLD_DESC()->auto_group && KEEL_WORLD_DESC()->strict);
+    CHECK_EQUAL(KEEL_WORLD_DESC(.threads = 3, .force_sharing = true)->threads, 3);
+    CHECK_OK(keel_world_destroy(KEEL_WORLD()));
+    CHECK_OK(keel_world_destroy(KEEL_WORLD(.threads = 1)));
+}
+
 TEST(fields_are_described_as_in_c)
 {
     const keel_type *body = keel_type_find("Body");
