@@ -26,13 +26,13 @@ typedef struct drive {
 } drive;
 
 /* Applies the commands of user code that was handed the world, or reports its misuse. */
-static inline keel_status settle(drive *run)
+static inline keel_status after_callback(drive *run)
 {
     keel_world *world = run->world;
     keel_arena_reset(&world->scratch);
     if (world->status != KEEL_OK)
         return keel_ctx_status(world);
-    if (world->queue.bytes.count || world->mode != KEEL_MODE_ALL || world->holds)
+    if (keel_queue_size(world) || world->mode != KEEL_MODE_ALL || world->holds)
         return keel_world_flush(world);
     return KEEL_OK;
 }
@@ -42,7 +42,7 @@ static inline keel_status ask_done(drive *run)
     if (!run->desc.done || run->ended)
         return KEEL_OK;
     run->ended = run->desc.done(run->desc.user, run->world);
-    return settle(run);
+    return after_callback(run);
 }
 
 static keel_status report(drive *run)
@@ -57,14 +57,14 @@ static keel_status report(drive *run)
                     ? fmin((run->timers->clock.time - run->start) / (run->end - run->start), 1)
                     : 1;
     run->ended |= !run->desc.progress(run->desc.user, run->world, share);
-    return settle(run);
+    return after_callback(run);
 }
 
 static keel_status fire(drive *run, keel_timer_entry entry)
 {
     keel_status status = keel_timers_fire(run->world->state, entry);
     if (status == KEEL_OK)
-        status = settle(run);
+        status = after_callback(run);
     if (status == KEEL_OK)
         return KEEL_OK;
     return keel_error_set(status, "timer '%s' at time %g: %s",
@@ -135,7 +135,7 @@ static keel_status run_steps(drive *run)
 static keel_status advance(drive *run)
 {
     keel_clock *clock = &run->timers->clock;
-    KEEL_TRY(settle(run));
+    KEEL_TRY(after_callback(run));
     if (run->desc.step)
         choose_beat(run->timers, run->desc.step_time);
     KEEL_TRY(ask_done(run));
@@ -169,7 +169,7 @@ static keel_status prepare(drive *run, keel_world *world, const keel_driver_desc
     KEEL_TRY(check_workload(world, run->desc.step));
     KEEL_TRY(check_workload(world, run->desc.instant));
     KEEL_TRY(keel_timers_get(world->state, &run->timers));
-    if (world->state->driven)
+    if (run->timers->driven)
         return KEEL_FAIL(KEEL_ERROR_BUSY, "cannot drive a world that is being driven");
     if (run->desc.step_time == 0)
         run->desc.step_time = 1;
@@ -184,7 +184,7 @@ static keel_status prepare(drive *run, keel_world *world, const keel_driver_desc
 
 static void set_driven(const drive *run, bool driven)
 {
-    run->world->state->driven = driven;
+    run->timers->driven = driven;
     if (run->desc.step)
         run->desc.step->driven = driven;
     if (run->desc.instant)
@@ -198,9 +198,12 @@ static keel_status go(drive *run)
     if (earlier != KEEL_OK)
         run->earlier = world->error;
     world->status = KEEL_OK;
+    const char *refusal = world->state->destroy_refusal;
+    world->state->destroy_refusal = "while it is driven";
     set_driven(run, true);
     keel_status status = advance(run);
     set_driven(run, false);
+    world->state->destroy_refusal = refusal;
     if (earlier != KEEL_OK) {
         world->status = earlier;
         world->error = run->earlier;

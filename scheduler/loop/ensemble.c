@@ -44,9 +44,9 @@ static keel_status run_one(const ensemble *all, size_t place)
         member.result = all->results + place * all->desc.result_size;
     /* So that an older message of this thread cannot pass for this run's. */
     keel_error_set(KEEL_OK, "it gave no reason");
-    member.world->state->in_ensemble = true;
+    member.world->state->destroy_refusal = "of a run: its ensemble destroys it";
     keel_status status = all->desc.run(all->desc.user, &member);
-    member.world->state->in_ensemble = false;
+    member.world->state->destroy_refusal = NULL;
     if (status == KEEL_OK)
         status = keel_ctx_status(member.world);
     keel_error reason;

@@ -147,8 +147,8 @@ static void refine_write(const keel_plan_node *node, const keel_storage *storage
         !storage->groups.count)
         return;
     const keel_state *state = system->first.state;
-    for (size_t i = 0; i < system->uses.count && !*grouped_with; i++) {
-        const keel_use *declared = &system->uses.items[i];
+    for (size_t i = 0; i < system->declared.uses.count && !*grouped_with; i++) {
+        const keel_use *declared = &system->declared.uses.items[i];
         if (declared->kind == KEEL_USE_EDIT &&
             is_grouped_with(keel_state_find(state, declared->type), storage, &node->plan->created,
                             state))

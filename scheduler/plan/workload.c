@@ -62,7 +62,7 @@ keel_scheduler *keel_scheduler_of(keel_state *state)
     keel_scheduler *scheduler = KEEL_NEW(&state->allocator, keel_scheduler, 1);
     if (scheduler) {
         scheduler->state = state;
-        *extension = (keel_extension){scheduler, destroy_scheduler};
+        *extension = (keel_extension){.data = scheduler, .destroy = destroy_scheduler};
     }
     return scheduler;
 }

@@ -5,7 +5,6 @@
 #include "command/queue.h"
 #include "snapshot/hash.h"
 #include "snapshot/image.h"
-#include "timer/timer.h"
 #include "types/fields.h"
 
 typedef struct listing {
@@ -27,23 +26,23 @@ static keel_status add(const listing *list, const char *what, const keel_type *t
                : KEEL_ERROR_MEMORY;
 }
 
-static keel_status chain_value(const listing *list, const keel_type *type, const void *value,
+static keel_status chain_value(const keel_state *state, const keel_type *type, const void *value,
                                uint64_t *hash)
 {
-    const keel_storage *storage = keel_state_find(list->state, type);
+    const keel_storage *storage = keel_state_find(state, type);
     KEEL_TRY(storage ? keel_storage_require_readable(storage, "verified")
                      : keel_fields_require(type, "verified"));
     /* A queued value is aligned to 8 bytes only, which may be too little for a save hook. */
     void *aligned = NULL;
     if ((uintptr_t)value % type->align) {
-        aligned = keel_allocate(&list->state->allocator, 1, type->size, type->align);
+        aligned = keel_allocate(&state->allocator, 1, type->size, type->align);
         if (!aligned)
             return KEEL_ERROR_MEMORY;
         value = memcpy(aligned, value, type->size);
     }
     uint64_t own = 0;
     keel_status status = keel_hash_value(type, storage ? &storage->hooks : NULL, value, &own);
-    keel_release(&list->state->allocator, aligned, 1, type->size, type->align);
+    keel_release(&state->allocator, aligned, 1, type->size, type->align);
     *hash = chain(*hash, own);
     return status;
 }
@@ -55,7 +54,7 @@ static keel_status chain_events(const listing *list, const keel_type *type,
     for (size_t i = 0; i < events.count; i++) {
         *hash = chain(*hash, events.keys[i].bits);
         if (events.size)
-            KEEL_TRY(chain_value(list, type, events.values + i * events.size, hash));
+            KEEL_TRY(chain_value(list->state, type, events.values + i * events.size, hash));
     }
     return KEEL_OK;
 }
@@ -91,25 +90,10 @@ static keel_status add_writes(const listing *list, const keel_bitset *writes)
     return KEEL_OK;
 }
 
-static keel_status chain_commands(const listing *list, const keel_bytes *queue, uint64_t *hash)
+static keel_status chain_queued_value(const keel_state *state, keel_value value, uint64_t *hash)
 {
-    for (size_t at = 0; at < queue->count;) {
-        const keel_command *command = (const keel_command *)(queue->items + at);
-        /* A spawn's bytes are more records. */
-        at += sizeof *command + (command->op == KEEL_COMMAND_OP_SPAWN ? 0 : command->size);
-        const void *value =
-            command->op == KEEL_COMMAND_OP_SET && command->size ? command + 1 : NULL;
-        const keel_timer_record *timer = keel_timer_of_command(command, &value);
-        const keel_type *type = value ? &keel_type_records[command->type]->type : NULL;
-        *hash = keel_hash_bytes(command, sizeof *command, *hash);
-        if (timer)
-            *hash = keel_hash_bytes(timer, sizeof *timer, *hash);
-        if (command->op == KEEL_COMMAND_OP_ATTACH)
-            *hash = keel_hash_bytes(command + 1, sizeof(keel_entity), *hash);
-        if (type && !(type->flags & KEEL_TYPE_LOCAL))
-            KEEL_TRY(chain_value(list, type, value, hash));
-    }
-    return KEEL_OK;
+    return value.type->flags & KEEL_TYPE_LOCAL ? KEEL_OK
+                                               : chain_value(state, value.type, value.data, hash);
 }
 
 static keel_status add_output(const listing *list, const keel_system_state *system)
@@ -124,7 +108,7 @@ static keel_status add_output(const listing *list, const keel_system_state *syst
     }
     uint64_t hash = 0;
     for (size_t k = 0; k < system->contexts.count; k++)
-        KEEL_TRY(chain_commands(list, &system->contexts.items[k]->queue.bytes, &hash));
+        KEEL_TRY(keel_queue_hash(system->contexts.items[k], chain_queued_value, &hash));
     return add(list, "its commands", NULL, hash);
 }
 

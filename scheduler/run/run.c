@@ -1,6 +1,7 @@
 /* A run from start to end: preparing, choosing how the steps go, and reporting a failure. */
 #include "scheduler/run/run.h"
 
+#include "command/queue.h"
 #include "grouping/automatic.h"
 #include "scheduler/jobs/ticks.h"
 #include "scheduler/run/cost.h"
@@ -173,7 +174,7 @@ static keel_status run_prepared(keel_plan *plan, keel_executor *executor)
 /* What is due while the world is idle and before the plan is checked, since it may change it. */
 static keel_status prepare_world(keel_state *state)
 {
-    if (state->root.queue.bytes.count)
+    if (keel_queue_size(&state->root))
         KEEL_TRY(keel_world_flush(&state->root));
     return state->options.auto_group ? keel_auto_groups_review(state) : KEEL_OK;
 }

@@ -1,15 +1,36 @@
 /* Applying and dropping queued commands. */
-#include "command/queue.h"
-#include "event/events.h"
+#include "command/flusher.h"
 #include "storage/rows.h"
 #include "world/components.h"
 
 #include <keel/command.h>
-#include <keel/hierarchy.h>
 
-static keel_command *after(keel_command *command)
+static void destroy_flusher(keel_state *state)
 {
-    return (keel_command *)((unsigned char *)(command + 1) + command->size);
+    keel_flusher *flusher = keel_flusher_of(state);
+    keel_queue_drop(&state->root);
+    keel_queue_destroy(&state->root);
+    KEEL_ARRAY_RELEASE(&state->allocator, &flusher->spawned);
+    KEEL_FREE(&state->allocator, keel_flusher, flusher, 1);
+}
+
+static bool has_commands(const keel_state *state)
+{
+    return keel_queue_size(&state->root) != 0;
+}
+
+keel_status keel_flusher_create(keel_state *state)
+{
+    if (keel_flusher_of(state))
+        return KEEL_OK;
+    keel_flusher *flusher = KEEL_NEW(&state->allocator, keel_flusher, 1);
+    if (!flusher)
+        return KEEL_ERROR_MEMORY;
+    flusher->ctx.state = state;
+    flusher->ctx.declared = &state->nothing_declared;
+    state->extensions[KEEL_EXTENSION_COMMANDS] =
+        (keel_extension){flusher, destroy_flusher, has_commands};
+    return KEEL_OK;
 }
 
 keel_entity keel_queue_resolve(const keel_state *state, keel_entity entity)
@@ -17,7 +38,9 @@ keel_entity keel_queue_resolve(const keel_state *state, keel_entity entity)
     if (!(entity.bits & KEEL_PENDING_BIT))
         return entity;
     size_t number = keel_entity_index(entity);
-    return number < state->spawned.count ? state->spawned.items[number] : KEEL_NO_ENTITY;
+    return number < keel_flusher_of(state)->spawned.count
+               ? keel_flusher_of(state)->spawned.items[number]
+               : KEEL_NO_ENTITY;
 }
 
 void keel_queue_patch_value(const keel_state *state, const keel_type_record *record, void *value)
@@ -36,26 +59,13 @@ static keel_value patched_value(const keel_state *state, keel_command *command)
     return (keel_value){&record->type, command + 1};
 }
 
-static void patch_event(const keel_ctx *owner, const keel_command *command)
+/* Returns false, and does nothing, if the command is no patch. */
+static bool patch(const keel_ctx *owner, keel_command *command)
 {
-    const keel_state *state = owner->state;
-    keel_storage *storage = state->by_type.items[command->type];
-    keel_channel *channel = &storage->events;
-    const keel_outbox *outbox = keel_ctx_outbox(owner, storage);
-    if (outbox && outbox->delivered_at == UINT64_MAX)
-        return;
-    uint64_t age = (outbox ? outbox->delivered_at : 0) + command->entity.bits - channel->first;
-    if (age >= keel_channel_count(channel))
-        return;
-    size_t at = channel->head + (size_t)age;
-    keel_queue_patch_value(state, storage->record, channel->values + at * channel->size);
-    if (command->op == KEEL_COMMAND_OP_PATCH_ADDRESSED_EVENT)
-        channel->keys[at] = keel_queue_resolve(state, channel->keys[at]);
-}
-
-static bool is_patch(const keel_command *command)
-{
-    return command->op >= KEEL_COMMAND_OP_PATCH_EVENT;
+    if (command->op != KEEL_COMMAND_OP_CALL || !keel_command_class_of(command)->patch)
+        return false;
+    keel_command_class_of(command)->patch(owner, command);
+    return true;
 }
 
 static void destroy_value(const keel_state *state, keel_command *command)
@@ -73,7 +83,8 @@ static void destroy_values(const keel_state *state, keel_command *command)
     if (command->op == KEEL_COMMAND_OP_SET)
         destroy_value(state, command);
     if (command->op == KEEL_COMMAND_OP_SPAWN)
-        for (keel_command *part = command + 1; part != after(command); part = after(part))
+        for (keel_command *part = command + 1; part != keel_command_after(command);
+             part = keel_command_after(part))
             destroy_value(state, part);
 }
 
@@ -82,23 +93,15 @@ static keel_status apply_spawn(keel_ctx *ctx, keel_command *command)
     keel_state *state = ctx->state;
     keel_value values[KEEL_MAX_SPAWN_VALUES];
     size_t count = 0;
-    if (!KEEL_ARRAY_RESERVE(&state->allocator, &state->spawned, state->spawned.count + 1))
+    if (!KEEL_ARRAY_RESERVE(&state->allocator, &keel_flusher_of(state)->spawned,
+                            keel_flusher_of(state)->spawned.count + 1))
         return keel_ctx_record(ctx);
-    for (keel_command *part = command + 1; part != after(command); part = after(part))
+    for (keel_command *part = command + 1; part != keel_command_after(command);
+         part = keel_command_after(part))
         values[count++] = patched_value(state, part);
     keel_entity entity = keel_entity_spawn(ctx, count ? values : NULL, count);
-    state->spawned.items[state->spawned.count++] = entity;
+    keel_flusher_of(state)->spawned.items[keel_flusher_of(state)->spawned.count++] = entity;
     return entity.bits ? KEEL_OK : keel_error_status();
-}
-
-static keel_status apply_attach(keel_ctx *ctx, keel_entity child, const keel_command *command)
-{
-    keel_entity given;
-    memcpy(&given, command + 1, sizeof given);
-    keel_entity parent = keel_queue_resolve(ctx->state, given);
-    if (given.bits && !keel_entities_has(&ctx->state->entities, parent))
-        return KEEL_ERROR_ENTITY;
-    return keel_entity_attach(ctx, child, parent);
 }
 
 static keel_status apply_delete(keel_ctx *ctx, keel_entity entity, const keel_type *type)
@@ -114,15 +117,9 @@ static keel_status apply(keel_ctx *ctx, const keel_ctx *owner, keel_command *com
 {
     if (command->op == KEEL_COMMAND_OP_SPAWN)
         return apply_spawn(ctx, command);
-    if (command->op == KEEL_COMMAND_OP_CALL) {
-        keel_command_fn call;
-        memcpy(&call, command + 1, sizeof call);
-        return call(ctx, command);
-    }
-    if (is_patch(command)) {
-        patch_event(owner, command);
-        return KEEL_OK;
-    }
+    if (command->op == KEEL_COMMAND_OP_CALL)
+        return patch(owner, command) ? KEEL_OK
+                                     : keel_command_class_of(command)->apply(ctx, command);
     keel_entity entity = keel_queue_resolve(ctx->state, command->entity);
     const keel_type_record *record = keel_type_records[command->type];
     if (!keel_entities_has(&ctx->state->entities, entity) &&
@@ -133,12 +130,8 @@ static keel_status apply(keel_ctx *ctx, const keel_ctx *owner, keel_command *com
         return keel_component_set(ctx, entity, patched_value(ctx->state, command));
     case KEEL_COMMAND_OP_DELETE:
         return apply_delete(ctx, entity, &keel_type_records[command->type]->type);
-    case KEEL_COMMAND_OP_DESPAWN:
-        return keel_entity_despawn(ctx, entity);
-    case KEEL_COMMAND_OP_DESPAWN_TREE:
-        return keel_entity_despawn_tree(ctx, entity);
     default:
-        return apply_attach(ctx, entity, command);
+        return keel_entity_despawn(ctx, entity);
     }
 }
 
@@ -154,7 +147,7 @@ KEEL_OUT_OF_LINE static keel_command *insert_alike(keel_storage *restrict storag
                                                    keel_command *command, const keel_command *end)
 {
     const keel_command first = *command;
-    for (; command != end && is_alike(command, &first); command = after(command)) {
+    for (; command != end && is_alike(command, &first); command = keel_command_after(command)) {
         keel_entity entity = command->entity;
         const uint32_t *entry = keel_storage_entry(storage, keel_entity_index(entity));
         if (!entry || *entry || storage->count == storage->capacity ||
@@ -198,30 +191,28 @@ static keel_command *apply_alike(keel_ctx *ctx, keel_command *command, const kee
 /* Drops the commands from `offset` on, and empties the queue. */
 static void drop_rest(keel_ctx *owner, size_t offset)
 {
-    keel_bytes *bytes = &owner->queue.bytes;
+    keel_bytes *bytes = &owner->queue->bytes;
     while (offset < bytes->count) {
         keel_command *command = (keel_command *)(bytes->items + offset);
         offset += sizeof *command + command->size;
-        if (is_patch(command))
-            patch_event(owner, command);
-        else
-            owner->counters.commands_dropped++;
+        owner->counters.commands_dropped += !patch(owner, command);
         destroy_values(owner->state, command);
     }
     bytes->count = 0;
-    owner->queue.spawn_count = 0;
-    owner->state->spawned.count = 0;
+    owner->queue->spawn_count = 0;
+    keel_flusher_of(owner->state)->spawned.count = 0;
 }
 
 void keel_queue_drop(keel_ctx *owner)
 {
-    drop_rest(owner, 0);
+    if (owner->queue)
+        drop_rest(owner, 0);
 }
 
 keel_status keel_queue_apply(keel_ctx *owner, uint64_t tick)
 {
     keel_state *state = owner->state;
-    keel_ctx *ctx = &state->flusher;
+    keel_ctx *ctx = &keel_flusher_of(state)->ctx;
     /* Only the name, for messages: what binds the owner's slices does not bind its commands. */
     const keel_declared_access declared = {.kind = owner->declared->kind,
                                            .name = owner->declared->name};
@@ -230,9 +221,9 @@ keel_status keel_queue_apply(keel_ctx *owner, uint64_t tick)
     ctx->status = KEEL_OK;
     ctx->tick = tick;
     ctx->counters = (keel_counters){0};
-    unsigned char *bytes = owner->queue.bytes.items;
+    unsigned char *bytes = owner->queue->bytes.items;
     size_t offset = 0;
-    for (size_t end = owner->queue.bytes.count; offset < end;) {
+    for (size_t end = owner->queue->bytes.count; offset < end;) {
         keel_command *command = (keel_command *)(bytes + offset);
         const keel_command *next = apply_alike(ctx, command, (keel_command *)(bytes + end));
         if (next != command) {
@@ -260,32 +251,13 @@ keel_status keel_queue_apply(keel_ctx *owner, uint64_t tick)
     return ctx->status == KEEL_OK ? KEEL_OK : keel_error_raise(&ctx->error);
 }
 
-keel_status keel_state_sync_observers(keel_state *state, uint64_t tick)
-{
-    for (size_t i = 0; i < state->observed.count; i++)
-        KEEL_TRY(keel_rows_sync_observers(state->observed.items[i], tick));
-    return KEEL_OK;
-}
-
-keel_status keel_state_tidy(keel_state *state, uint64_t tick)
-{
-    for (size_t i = 0; i < state->observed.count; i++) {
-        keel_storage *storage = state->observed.items[i];
-        keel_channel_trim(&storage->events, storage->allocator);
-        keel_channel_trim(&storage->removed, storage->allocator);
-        keel_channel_trim(&storage->deleted, storage->allocator);
-    }
-    return keel_state_sync_observers(state, tick);
-}
-
 keel_status keel_world_flush(keel_world *world)
 {
     KEEL_TRY(keel_world_check_idle(world, "flush"));
     keel_access_mode mode = keel_ctx_suspend(world);
     keel_arena_reset(&world->scratch);
     /* A tick of its own, so that older pending handles cannot pass for newer ones. */
-    keel_status status =
-        world->queue.bytes.count ? keel_queue_apply(world, ++world->tick) : KEEL_OK;
+    keel_status status = keel_queue_size(world) ? keel_queue_apply(world, ++world->tick) : KEEL_OK;
     if (status == KEEL_OK)
         status = keel_state_tidy(world->state, world->tick);
     world->mode = mode;

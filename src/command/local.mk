@@ -1,4 +1,5 @@
 pkginclude_HEADERS += include/keel/command.h
 libkeel_la_SOURCES += \
     src/command/flush.c \
+    src/command/flusher.h \
     src/command/queue.c src/command/queue.h

@@ -1,10 +1,10 @@
 /* Queueing commands. */
 #include "command/queue.h"
 
+#include "command/flusher.h"
 #include "world/spawn.h"
 
 #include <keel/command.h>
-#include <keel/hierarchy.h>
 
 _Static_assert(KEEL_MAX_TYPES <= UINT16_MAX, "a command holds a type's id in 16 bits");
 
@@ -13,9 +13,24 @@ bool keel_entity_is_pending(keel_entity entity)
     return entity.bits & KEEL_PENDING_BIT;
 }
 
+keel_status keel_queue_create(keel_ctx *ctx)
+{
+    KEEL_TRY(keel_flusher_create(ctx->state));
+    ctx->queue = KEEL_NEW(&ctx->state->allocator, keel_queue, 1);
+    return ctx->queue ? KEEL_OK : KEEL_ERROR_MEMORY;
+}
+
+void keel_queue_destroy(keel_ctx *ctx)
+{
+    if (ctx->queue)
+        KEEL_ARRAY_RELEASE(&ctx->state->allocator, &ctx->queue->bytes);
+    KEEL_FREE(&ctx->state->allocator, keel_queue, ctx->queue, 1);
+    ctx->queue = NULL;
+}
+
 KEEL_OUT_OF_LINE static bool grow(keel_ctx *ctx, size_t size)
 {
-    keel_bytes *bytes = &ctx->queue.bytes;
+    keel_bytes *bytes = &ctx->queue->bytes;
     if (size > UINT32_MAX)
         keel_error_set(KEEL_ERROR_LIMIT, "the values of one command pass the limit of 4 GiB");
     else if (KEEL_ARRAY_RESERVE(&ctx->state->allocator, bytes,
@@ -27,21 +42,22 @@ KEEL_OUT_OF_LINE static bool grow(keel_ctx *ctx, size_t size)
 
 static bool has_room(const keel_ctx *ctx, size_t size)
 {
-    return ctx->queue.bytes.capacity - ctx->queue.bytes.count >= sizeof(keel_command) + size;
+    return ctx->queue->bytes.capacity - ctx->queue->bytes.count >= sizeof(keel_command) + size;
 }
 
 static inline keel_command *append(keel_ctx *ctx, keel_command_op op, uint32_t type,
                                    keel_entity entity, size_t size)
 {
-    keel_bytes *bytes = &ctx->queue.bytes;
+    keel_bytes *bytes = &ctx->queue->bytes;
     keel_command *command = (keel_command *)(bytes->items + bytes->count);
     bytes->count += sizeof *command + size;
     *command = (keel_command){(uint16_t)op, (uint16_t)type, (uint32_t)size, entity};
     return command;
 }
 
-keel_command *keel_queue_add(keel_ctx *ctx, keel_command_op op, uint32_t type, keel_entity entity,
-                             size_t size)
+/* Appends a record and returns it for its bytes to be filled, or fails the context. */
+static keel_command *add(keel_ctx *ctx, keel_command_op op, uint32_t type, keel_entity entity,
+                         size_t size)
 {
     if ((size > UINT32_MAX || !has_room(ctx, size)) && !grow(ctx, size))
         return NULL;
@@ -53,8 +69,8 @@ keel_status keel_queue_check_handle(keel_ctx *ctx, keel_entity entity, bool *pen
     if (!(entity.bits & KEEL_PENDING_BIT))
         return KEEL_OK;
     *pending = true;
-    if (keel_entity_generation(entity) == ctx->queue.tag &&
-        keel_entity_index(entity) < ctx->queue.spawn_count)
+    if (ctx->queue && keel_entity_generation(entity) == ctx->queue->tag &&
+        keel_entity_index(entity) < ctx->queue->spawn_count)
         return KEEL_OK;
     return keel_ctx_refuse_pending(ctx);
 }
@@ -69,17 +85,18 @@ keel_status keel_queue_check_value(keel_ctx *ctx, const keel_type_record *record
 
 static bool may_queue(const keel_ctx *ctx)
 {
-    return ctx && ctx->mode && (ctx->declared->commands || ctx->mode == KEEL_MODE_ALL);
+    return ctx && ctx->mode && ctx->queue;
 }
 
-/* Checks the context, and a handle, which may be null. */
-static keel_status check_handle(keel_ctx *ctx, keel_entity entity)
+keel_status keel_queue_check_target(keel_ctx *ctx, keel_entity entity)
 {
     bool pending;
-    if (may_queue(ctx))
-        return keel_queue_check_handle(ctx, entity, &pending);
     KEEL_TRY(keel_ctx_check(ctx));
-    return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS, "cannot queue a command: declare .commands");
+    if (!ctx->queue && ctx->mode != KEEL_MODE_ALL)
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS, "cannot queue a command: declare .commands");
+    if (!ctx->queue)
+        KEEL_TRY_IN(ctx, keel_queue_create(ctx));
+    return keel_queue_check_handle(ctx, entity, &pending);
 }
 
 /* Checks a command on one component of an entity, or on a unique. */
@@ -87,7 +104,7 @@ static keel_status check(keel_ctx *ctx, keel_entity entity, keel_value value, ke
                          const keel_type_record **record)
 {
     bool pending;
-    KEEL_TRY(check_handle(ctx, entity));
+    KEEL_TRY(keel_queue_check_target(ctx, entity));
     *record = keel_type_record_of(value.type);
     if (!*record)
         return keel_ctx_record(ctx);
@@ -126,7 +143,7 @@ KEEL_OUT_OF_LINE static keel_status add_checked(keel_ctx *ctx, keel_entity entit
         KEEL_TRY(check(ctx, entity, value,
                        op == KEEL_COMMAND_OP_SET ? KEEL_USE_WRITE : KEEL_USE_EDIT, &record));
     const keel_type *type = &record->type;
-    keel_command *command = keel_queue_add(ctx, op, type->id, entity, value_size(type, value.data));
+    keel_command *command = add(ctx, op, type->id, entity, value_size(type, value.data));
     if (!command)
         return keel_error_status();
     if (value.data)
@@ -156,38 +173,38 @@ keel_status keel_command_delete(keel_ctx *ctx, keel_entity entity, const keel_ty
     return KEEL_OK;
 }
 
-static keel_status add_for_entity(keel_ctx *ctx, keel_command_op op, keel_entity entity)
-{
-    KEEL_TRY(check_handle(ctx, entity));
-    return keel_queue_add(ctx, op, 0, entity, 0) ? KEEL_OK : keel_error_status();
-}
-
 keel_status keel_command_despawn(keel_ctx *ctx, keel_entity entity)
 {
-    return add_for_entity(ctx, KEEL_COMMAND_OP_DESPAWN, entity);
+    if (!may_queue(ctx) || (entity.bits & KEEL_PENDING_BIT))
+        KEEL_TRY(keel_queue_check_target(ctx, entity));
+    return add(ctx, KEEL_COMMAND_OP_DESPAWN, 0, entity, 0) ? KEEL_OK : keel_error_status();
 }
 
-keel_status keel_command_despawn_tree(keel_ctx *ctx, keel_entity root)
+keel_status keel_queue_call(keel_ctx *ctx, const keel_command_class *class, keel_entity entity,
+                            const void *head, keel_value value)
 {
-    return add_for_entity(ctx, KEEL_COMMAND_OP_DESPAWN_TREE, root);
-}
-
-keel_status keel_command_attach(keel_ctx *ctx, keel_entity child, keel_entity parent)
-{
-    KEEL_TRY(check_handle(ctx, child));
-    KEEL_TRY(check_handle(ctx, parent));
-    keel_command *command = keel_queue_add(ctx, KEEL_COMMAND_OP_ATTACH, 0, child, sizeof parent);
+    if (!ctx->queue)
+        KEEL_TRY_IN(ctx, keel_queue_create(ctx));
+    const keel_command_link link = {class};
+    size_t size = value.type && value.data ? value.type->size : 0;
+    keel_command *command =
+        add(ctx, KEEL_COMMAND_OP_CALL, value.type ? value.type->id : 0, entity,
+            keel_align_up(sizeof link + class->head_size + size, sizeof(uint64_t)));
     if (!command)
         return keel_error_status();
-    memcpy(command + 1, &parent, sizeof parent);
+    memcpy(command + 1, &link, sizeof link);
+    if (head)
+        memcpy(keel_command_head(command), head, class->head_size);
+    if (size)
+        memcpy(keel_command_head(command) + class->head_size, value.data, size);
     return KEEL_OK;
 }
 
 static keel_status add_spawn(keel_ctx *ctx, const keel_value *values, size_t count)
 {
-    KEEL_TRY(check_handle(ctx, KEEL_NO_ENTITY));
+    KEEL_TRY(keel_queue_check_target(ctx, KEEL_NO_ENTITY));
     KEEL_TRY_IN(ctx, keel_spawn_check_values(values, count));
-    if (ctx->queue.spawn_count == KEEL_MAX_ENTITIES)
+    if (ctx->queue->spawn_count == KEEL_MAX_ENTITIES)
         return KEEL_REFUSE(ctx, KEEL_ERROR_LIMIT, "queued spawns pass the limit of %d entities",
                            KEEL_MAX_ENTITIES);
     size_t size = 0;
@@ -199,10 +216,10 @@ static keel_status add_spawn(keel_ctx *ctx, const keel_value *values, size_t cou
         KEEL_TRY(keel_queue_check_value(ctx, record, values[i].data, &pending));
         size += sizeof(keel_command) + value_size(&record->type, values[i].data);
     }
-    if (!keel_queue_add(ctx, KEEL_COMMAND_OP_SPAWN, 0, KEEL_NO_ENTITY, size))
+    if (!add(ctx, KEEL_COMMAND_OP_SPAWN, 0, KEEL_NO_ENTITY, size))
         return keel_error_status();
     /* The values go into the room just made, so none of these can fail. */
-    ctx->queue.bytes.count -= size;
+    ctx->queue->bytes.count -= size;
     for (size_t i = 0; i < count; i++)
         keel_command_set(ctx, KEEL_NO_ENTITY, values[i]);
     return KEEL_OK;
@@ -212,10 +229,31 @@ keel_entity keel_command_spawn(keel_ctx *ctx, const keel_value *values, size_t v
 {
     if (add_spawn(ctx, values, value_count) != KEEL_OK)
         return KEEL_NO_ENTITY;
-    keel_queue *queue = &ctx->queue;
+    keel_queue *queue = ctx->queue;
     /* Slices of one run differ for certain, and nearby runs too. No thread or address is in it. */
     if (!queue->spawn_count)
         queue->tag = (uint32_t)(KEEL_PENDING_BIT >> 32) |
                      ((uint32_t)(ctx->tick * (KEEL_MAX_SLICES + 1)) + ctx->number);
     return keel_entity_make(queue->spawn_count++, queue->tag);
+}
+
+keel_status keel_queue_hash(const keel_ctx *ctx, keel_fold_fn fold, uint64_t *hash)
+{
+    for (size_t at = 0; at < keel_queue_size(ctx);) {
+        keel_command *command = (keel_command *)(ctx->queue->bytes.items + at);
+        /* A spawn's bytes are more records. */
+        at += sizeof *command + (command->op == KEEL_COMMAND_OP_SPAWN ? 0 : command->size);
+        *hash = keel_hash_bytes(command, sizeof *command, *hash);
+        const void *data = command->op == KEEL_COMMAND_OP_SET && command->size ? command + 1 : NULL;
+        if (command->op == KEEL_COMMAND_OP_CALL) {
+            const keel_command_class *class = keel_command_class_of(command);
+            *hash = keel_hash_bytes(keel_command_head(command), class->head_size,
+                                    *hash ^ keel_hash_text(class->name));
+            data = keel_command_call_value(command);
+        }
+        if (data)
+            KEEL_TRY(fold(ctx->state, (keel_value){&keel_type_records[command->type]->type, data},
+                          hash));
+    }
+    return KEEL_OK;
 }

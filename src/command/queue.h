@@ -1,6 +1,7 @@
-/* The format of a command queue, and applying one.
+/* Command queues: their format, and adding to, applying and dropping one.
  *
- * A queue is a run of records: a header, and then `size` bytes, a multiple of 8. */
+ * A queue is a run of records: a header, and then `size` bytes, a multiple of 8. Only this folder
+ * reads them. A higher layer adds commands of its own through a keel_command_class. */
 #ifndef KEEL_SRC_COMMAND_QUEUE_H
 #define KEEL_SRC_COMMAND_QUEUE_H
 
@@ -11,13 +12,7 @@ typedef enum keel_command_op {
     KEEL_COMMAND_OP_DELETE,
     KEEL_COMMAND_OP_SPAWN, /* The bytes are a SET record for each value. */
     KEEL_COMMAND_OP_DESPAWN,
-    KEEL_COMMAND_OP_DESPAWN_TREE,
-    KEEL_COMMAND_OP_ATTACH, /* The bytes are the parent. */
-    KEEL_COMMAND_OP_CALL,   /* The bytes start with a keel_command_fn, and own nothing. */
-    /* An event holds pending handles. `entity` is its place in the outbox of its type, or its
-     * sequence number if it went straight to the channel. The second patches its address too. */
-    KEEL_COMMAND_OP_PATCH_EVENT,
-    KEEL_COMMAND_OP_PATCH_ADDRESSED_EVENT
+    KEEL_COMMAND_OP_CALL /* The bytes are a pointer to its class, a head, and perhaps a value. */
 } keel_command_op;
 
 typedef struct keel_command {
@@ -27,23 +22,83 @@ typedef struct keel_command {
     keel_entity entity;
 } keel_command;
 
-/* Applies a command of a higher layer. It records a failure on `flusher`, or returns
- * KEEL_ERROR_ENTITY to count as skipped. */
-typedef keel_status (*keel_command_fn)(keel_ctx *flusher, keel_command *command);
+/* A kind of command that a higher layer defines. Its head and its value own nothing. */
+typedef struct keel_command_class {
+    const char *name;
+    size_t head_size;     /* A multiple of 8, with no padding or pointer in it. */
+    bool uses_components; /* It may read or change rows of types that are not managed. */
+    /* Records a failure on `flusher`, or returns KEEL_ERROR_ENTITY to count as skipped. */
+    keel_status (*apply)(keel_ctx *flusher, keel_command *command);
+    /* In place of `apply`, for what only replaces pending handles. It is called when the queue is
+     * dropped too, and is never counted. */
+    void (*patch)(const keel_ctx *owner, keel_command *command);
+} keel_command_class;
 
-/* While a queue is applied, these replace its pending handles. A spawn that did not happen gives
- * the null entity. */
-keel_entity keel_queue_resolve(const keel_state *state, keel_entity entity);
-void keel_queue_patch_value(const keel_state *state, const keel_type_record *record, void *value);
+/* A context's commands. A context has a queue once it may add to one. */
+typedef struct keel_queue {
+    _Alignas(KEEL_CACHE_LINE) keel_bytes bytes;
+    uint32_t spawn_count;
+    uint32_t tag; /* The upper half of this queue's pending handles. */
+} keel_queue;
 
-/* Appends a record and returns it for its bytes to be filled, or fails the context. */
-keel_command *keel_queue_add(keel_ctx *ctx, keel_command_op op, uint32_t type, keel_entity entity,
-                             size_t size);
+/* Gives a context its queue. Unless the world has had one before, nothing else may be running. */
+keel_status keel_queue_create(keel_ctx *ctx);
+void keel_queue_destroy(keel_ctx *ctx);
+
+/* The bytes of the commands that wait in a context. */
+static inline size_t keel_queue_size(const keel_ctx *ctx)
+{
+    return ctx->queue ? ctx->queue->bytes.count : 0;
+}
+
+static inline keel_command *keel_command_after(keel_command *command)
+{
+    return (keel_command *)((unsigned char *)(command + 1) + command->size);
+}
+
+/* The parts of a KEEL_COMMAND_OP_CALL. Its value is null if it was given none. */
+typedef union keel_command_link {
+    const keel_command_class *class;
+    uint64_t room;
+} keel_command_link;
+
+static inline const keel_command_class *keel_command_class_of(const keel_command *command)
+{
+    keel_command_link link;
+    memcpy(&link, command + 1, sizeof link);
+    return link.class;
+}
+
+static inline unsigned char *keel_command_head(keel_command *command)
+{
+    return (unsigned char *)(command + 1) + sizeof(keel_command_link);
+}
+
+static inline unsigned char *keel_command_call_value(keel_command *command)
+{
+    size_t head_size = keel_command_class_of(command)->head_size;
+    return command->size > sizeof(keel_command_link) + head_size
+               ? keel_command_head(command) + head_size
+               : NULL;
+}
+
+/* Appends a command of a class, or fails the context, which may queue. The type of `value` is
+ * registered or null. */
+keel_status keel_queue_call(keel_ctx *ctx, const keel_command_class *class, keel_entity entity,
+                            const void *head, keel_value value);
+
+/* Refuses a context that may not queue, and a pending handle that is not its own. */
+keel_status keel_queue_check_target(keel_ctx *ctx, keel_entity entity);
 
 /* Refuses a pending handle that is not this queue's. Sets `*pending` if it is one. */
 keel_status keel_queue_check_handle(keel_ctx *ctx, keel_entity entity, bool *pending);
 keel_status keel_queue_check_value(keel_ctx *ctx, const keel_type_record *record, const void *data,
                                    bool *pending);
+
+/* While a queue is applied, these replace its pending handles. A spawn that did not happen gives
+ * the null entity. */
+keel_entity keel_queue_resolve(const keel_state *state, keel_entity entity);
+void keel_queue_patch_value(const keel_state *state, const keel_type_record *record, void *value);
 
 /* Applies a context's commands and empties its queue. Nothing else is running. After
  * KEEL_ERROR_MEMORY the rest were dropped; after another failure they were applied. */
@@ -52,7 +107,10 @@ keel_status keel_queue_apply(keel_ctx *owner, uint64_t tick);
 /* Destroys a context's commands unapplied, and counts them. Every context is suspended. */
 void keel_queue_drop(keel_ctx *owner);
 
-/* What ends every flush: frees what all readers have seen, and syncs the observers. */
-keel_status keel_state_tidy(keel_state *state, uint64_t tick);
+/* Folds a value into a hash. */
+typedef keel_status (*keel_fold_fn)(const keel_state *state, keel_value value, uint64_t *hash);
+
+/* Folds a context's commands into a hash, with `fold` for their values. */
+keel_status keel_queue_hash(const keel_ctx *ctx, keel_fold_fn fold, uint64_t *hash);
 
 #endif

@@ -57,6 +57,28 @@ static inline void append_event(const keel_storage *storage, keel_channel *targe
     keel_storage_fill(storage, target->values + at * target->size, data);
 }
 
+/* Replaces the pending handles in an event. The command's entity is the event's place in its
+ * outbox, or its sequence number if it went straight to the channel. The command's head says
+ * whether the address is such a handle. */
+static void patch_event(const keel_ctx *owner, keel_command *command)
+{
+    const keel_state *state = owner->state;
+    keel_storage *storage = state->by_type.items[command->type];
+    keel_channel *channel = &storage->events;
+    const keel_outbox *outbox = keel_ctx_outbox(owner, storage);
+    if (outbox && outbox->delivered_at == UINT64_MAX)
+        return;
+    uint64_t age = (outbox ? outbox->delivered_at : 0) + command->entity.bits - channel->first;
+    if (age >= keel_channel_count(channel))
+        return;
+    size_t at = channel->head + (size_t)age;
+    keel_queue_patch_value(state, storage->record, channel->values + at * channel->size);
+    uint64_t addressed;
+    memcpy(&addressed, keel_command_head(command), sizeof addressed);
+    if (addressed)
+        channel->keys[at] = keel_queue_resolve(state, channel->keys[at]);
+}
+
 KEEL_OUT_OF_LINE static keel_status emit_checked(keel_ctx *ctx, keel_entity key, bool is_entity,
                                                  keel_value event)
 {
@@ -70,11 +92,13 @@ KEEL_OUT_OF_LINE static keel_status emit_checked(keel_ctx *ctx, keel_entity key,
     KEEL_TRY(keel_queue_check_value(ctx, storage->record, event.data, &pending_field));
     bool direct = target == &storage->events;
     KEEL_TRY_IN(ctx, keel_channel_reserve(target, storage->allocator, 1));
-    if ((pending_key || pending_field) &&
-        !keel_queue_add(
-            ctx, pending_key ? KEEL_COMMAND_OP_PATCH_ADDRESSED_EVENT : KEEL_COMMAND_OP_PATCH_EVENT,
-            storage->type->id, (keel_entity){direct ? keel_channel_next(target) : target->end}, 0))
-        return keel_error_status();
+    if (pending_key || pending_field) {
+        static const keel_command_class patch = {
+            .name = "patch an event", .head_size = sizeof(uint64_t), .patch = patch_event};
+        KEEL_TRY(keel_queue_call(ctx, &patch,
+                                 (keel_entity){direct ? keel_channel_next(target) : target->end},
+                                 &(uint64_t){pending_key}, (keel_value){storage->type, NULL}));
+    }
     append_event(storage, target, key, event.data);
     if (direct) {
         keel_access_mode mode = keel_ctx_suspend(ctx);

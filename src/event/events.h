@@ -2,7 +2,25 @@
 #ifndef KEEL_SRC_EVENT_EVENTS_H
 #define KEEL_SRC_EVENT_EVENTS_H
 
+#include "event/inbox.h"
 #include "world/state.h"
+
+/* A system's place in one channel. */
+typedef struct keel_subscription {
+    keel_storage *storage;
+    keel_use_kind kind; /* READ or INBOX for events; REMOVED; DELETED. */
+    bool may_add;       /* The system can add to the channel while it reads it. */
+    keel_reader reader;
+    uint64_t until; /* For events: the end of the channel when this run of the system began. */
+    keel_inbox inbox;
+} keel_subscription;
+
+/* One slice's events of one type, or its part of a reduction, until they are delivered. A
+ * context has one for each type that it declared that it emits. */
+typedef struct keel_outbox {
+    _Alignas(KEEL_CACHE_LINE) keel_channel entries;
+    uint64_t delivered_at; /* The sequence number that its first entry got, or UINT64_MAX. */
+} keel_outbox;
 
 /* Null if the context did not declare the type, or is one that emits straight to the channel. */
 static inline keel_outbox *keel_ctx_outbox(const keel_ctx *ctx, const keel_storage *storage)

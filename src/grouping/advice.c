@@ -137,7 +137,8 @@ static keel_status advise(keel_state *state, keel_auto_groups *groups, findings 
     groups->advice.count = 0;
     keel_arena_reset(&groups->advice_parts);
     KEEL_TRY(find_in(&state->root, found));
-    for (const keel_system_state *system = state->systems; system; system = system->next)
+    for (const keel_system_state *system = keel_systems_newest(state); system;
+         system = system->next)
         for (size_t i = 0; i < system->contexts.count; i++)
             KEEL_TRY(find_in(system->contexts.items[i], found));
     KEEL_TRY(merge(&state->allocator, found, merged));

@@ -86,7 +86,8 @@ static keel_status visit_loops(keel_ctx *ctx, bool collect)
 
 static keel_status visit_contexts(keel_state *state, bool collect)
 {
-    for (const keel_system_state *system = state->systems; system; system = system->next)
+    for (const keel_system_state *system = keel_systems_newest(state); system;
+         system = system->next)
         for (size_t i = 0; i < system->contexts.count; i++)
             KEEL_TRY(visit_loops(system->contexts.items[i], collect));
     return visit_loops(&state->root, collect);
@@ -211,8 +212,10 @@ static keel_status create_due_groups(keel_state *state, keel_auto_groups *groups
 keel_status keel_auto_groups_review(keel_state *state)
 {
     keel_auto_groups *groups = keel_auto_groups_of(state);
-    if (!groups)
+    keel_systems *systems = keel_systems_of(state);
+    if (!groups || !systems)
         return KEEL_ERROR_MEMORY;
+    systems->retire = keel_auto_groups_collect_from;
     uint64_t runs = groups->runs++;
     if (runs % REVIEW_PERIOD && (runs > REVIEW_PERIOD || (runs & (runs - 1))))
         return KEEL_OK;

@@ -7,6 +7,7 @@
 #define KEEL_SRC_GROUPING_AUTOMATIC_H
 
 #include "grouping/proposal.h"
+#include "serial/section.h"
 
 #include <keel/advice.h>
 
@@ -35,6 +36,8 @@ typedef struct keel_auto_groups {
     KEEL_ARRAY(keel_advice) advice;
     keel_arena advice_parts;
 } keel_auto_groups;
+
+extern const keel_section keel_grouping_section;
 
 /* Creates it if need be. Null if memory runs out. */
 keel_auto_groups *keel_auto_groups_of(keel_state *state);

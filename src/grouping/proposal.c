@@ -2,9 +2,7 @@
 #include "grouping/proposal.h"
 
 enum {
-    BREAK_COST = 3,       /* For each term, at each chunk after a pass's first. */
-    MISSES_PER_BREAK = 8, /* Longer gaps are in joins that are cached, where they cost nothing. */
-    SWAP_COST = 5         /* For each owned type, at each entry or exit. */
+    SWAP_COST = 5 /* For each owned type, at each entry or exit. */
 };
 
 static bool add_terms(const keel_bound_view *bound, bool without, keel_group *proposal)
@@ -68,14 +66,6 @@ bool keel_proposal_is_barred(const keel_group *proposal)
                 return true;
     }
     return false;
-}
-
-uint64_t keel_proposal_waste(const keel_loop *loop)
-{
-    uint64_t breaks = loop->pass_chunks - 1;
-    uint64_t misses = loop->join.end - loop->begin - loop->pass_rows;
-    return breaks * BREAK_COST * loop->hold.count +
-           (misses < breaks * MISSES_PER_BREAK ? misses : breaks * MISSES_PER_BREAK);
 }
 
 uint64_t keel_proposal_churn(const keel_group *proposal)

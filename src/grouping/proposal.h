@@ -24,9 +24,6 @@ keel_group *keel_proposal_find(const keel_group *proposal);
  */
 bool keel_proposal_is_barred(const keel_group *proposal);
 
-/* What a pass of several chunks, which is ending, spent because its storages did not line up. */
-uint64_t keel_proposal_waste(const keel_loop *loop);
-
 /* Insertions and removals of its types so far, leaving out the growth that any world has once. */
 uint64_t keel_proposal_churn(const keel_group *proposal);
 

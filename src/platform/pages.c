@@ -1,7 +1,7 @@
 /* Platform: large blocks through mmap and mremap on Linux; elsewhere none, so malloc serves. */
 #include "platform/pages.h"
 
-#include "base/memory.h"
+#include <stdint.h>
 
 /* Sanitizers know the bounds of malloc's blocks but not of mappings, and TSan misses mremap. */
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
@@ -20,6 +20,11 @@
 #define HUGE_PAGE ((size_t)2 << 20)
 #define SMALL_PAGE ((size_t)4096)
 
+static size_t round_up(size_t size, size_t page)
+{
+    return (size + page - 1) & ~(page - 1);
+}
+
 bool keel_pages_suit(size_t size, size_t align)
 {
     return size >= HUGE_PAGE && align <= SMALL_PAGE;
@@ -28,12 +33,12 @@ bool keel_pages_suit(size_t size, size_t align)
 /* A huge page needs an aligned address, which mmap does not promise: map more, and trim. */
 void *keel_pages_map(size_t size)
 {
-    size = keel_align_up(size, HUGE_PAGE);
+    size = round_up(size, HUGE_PAGE);
     char *wide =
         mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (wide == MAP_FAILED)
         return NULL;
-    size_t head = keel_align_up((uintptr_t)wide, HUGE_PAGE) - (uintptr_t)wide;
+    size_t head = round_up((uintptr_t)wide, HUGE_PAGE) - (uintptr_t)wide;
     if (head)
         munmap(wide, head);
     munmap(wide + head + size, HUGE_PAGE - head);
@@ -43,8 +48,8 @@ void *keel_pages_map(size_t size)
 
 void *keel_pages_remap(void *block, size_t size, size_t new_size)
 {
-    size = keel_align_up(size, HUGE_PAGE);
-    new_size = keel_align_up(new_size, HUGE_PAGE);
+    size = round_up(size, HUGE_PAGE);
+    new_size = round_up(new_size, HUGE_PAGE);
     if (mremap(block, size, new_size, 0) != MAP_FAILED)
         return block;
     void *target = keel_pages_map(new_size);
@@ -58,12 +63,12 @@ void *keel_pages_remap(void *block, size_t size, size_t new_size)
 
 void keel_pages_unmap(void *block, size_t size)
 {
-    munmap(block, keel_align_up(size, HUGE_PAGE));
+    munmap(block, round_up(size, HUGE_PAGE));
 }
 
 void keel_pages_forget(void *block, size_t size)
 {
-    size_t head = keel_align_up((uintptr_t)block, SMALL_PAGE) - (uintptr_t)block;
+    size_t head = round_up((uintptr_t)block, SMALL_PAGE) - (uintptr_t)block;
     if (size > head + SMALL_PAGE && sysconf(_SC_PAGESIZE) == (long)SMALL_PAGE)
         madvise((char *)block + head, (size - head) & ~(SMALL_PAGE - 1), MADV_DONTNEED);
 }

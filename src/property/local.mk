@@ -9,7 +9,7 @@ libkeel_la_SOURCES += \
     src/property/observer.c src/property/observer.h \
     src/property/query.c \
     src/property/search.c src/property/search.h \
-    src/property/section.c \
+    src/property/section.c src/property/section.h \
     src/property/selection.c \
     src/property/table.c src/property/table.h \
     src/property/tally.c \

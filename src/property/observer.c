@@ -43,11 +43,11 @@ static keel_status widen_sources(const keel_value_observer *observer)
         keel_storage *storage = observer->sources.items[i].storage;
         for (size_t k = 0; k < observer->reads.count; k++)
             if (observer->reads.items[k] != storage->resource)
-                KEEL_TRY(
-                    add_number(&storage->write_also_reads, allocator, observer->reads.items[k]));
+                KEEL_TRY(add_number(&keel_resource_of(observer->state, storage)->write_also_reads,
+                                    allocator, observer->reads.items[k]));
         if (observer->events)
-            KEEL_TRY(
-                add_number(&storage->write_also_writes, allocator, observer->events->resource));
+            KEEL_TRY(add_number(&keel_resource_of(observer->state, storage)->write_also_writes,
+                                allocator, observer->events->resource));
     }
     return KEEL_OK;
 }
@@ -57,8 +57,8 @@ keel_status keel_properties_widen(keel_state *state)
     const keel_properties *all = keel_properties_of(state);
     state->access_version++;
     for (size_t i = 0; i < state->observed.count; i++) {
-        state->observed.items[i]->write_also_reads.count = 0;
-        state->observed.items[i]->write_also_writes.count = 0;
+        keel_resource_of(state, state->observed.items[i])->write_also_reads.count = 0;
+        keel_resource_of(state, state->observed.items[i])->write_also_writes.count = 0;
     }
     for (size_t i = 0; i < all->indexes.count; i++)
         KEEL_TRY(widen_sources(all->indexes.items[i]));

@@ -2,7 +2,7 @@
  *
  * For each tally: its name, a u8 that says whether it lost changes, a u64 that identifies its keys,
  * a u32 of words in a key, a u32 of rows, and then each row as its words and its count, all u64. */
-#include "serial/section.h"
+#include "property/section.h"
 
 #include "base/sort.h"
 #include "property/clone.h"

@@ -1,27 +1,34 @@
 /* Parents and ordered children, as links in the keel_node component. Nothing here recurses. */
 #include "relation/hierarchy.h"
 
+#include "command/queue.h"
 #include "storage/rows.h"
 #include "world/components.h"
 #include "world/despawn.h"
 
+keel_storage *keel_hierarchy_storage(const keel_state *state)
+{
+    const keel_type_record *record = keel_type_record_of(KEEL_TYPE(keel_node));
+    return record ? keel_state_find(state, &record->type) : NULL;
+}
+
 /* The links of an entity that is known to have some. */
 static const keel_node *links(const keel_ctx *ctx, keel_entity entity)
 {
-    const keel_storage *nodes = ctx->state->nodes;
+    const keel_storage *nodes = keel_hierarchy_storage(ctx->state);
     return (const keel_node *)nodes->values + keel_storage_row_of_live(nodes, entity);
 }
 
 /* The same, flagged as modified. */
 static keel_node *change(keel_ctx *ctx, keel_entity entity)
 {
-    keel_storage *nodes = ctx->state->nodes;
+    keel_storage *nodes = keel_hierarchy_storage(ctx->state);
     uint32_t row = keel_storage_row_of_live(nodes, entity);
     if (nodes->modified.rows)
         keel_stamps_set(&nodes->modified, row, ctx->tick);
     if (keel_ctx_marks_dirty(ctx, nodes))
         keel_storage_mark_dirty(nodes, entity);
-    ctx->state->tree_version++;
+    nodes->revision++;
     return (keel_node *)nodes->values + row;
 }
 
@@ -57,9 +64,10 @@ static void link_child(keel_ctx *ctx, keel_entity child, keel_entity parent, kee
     *back = child;
 }
 
-void keel_hierarchy_forget(keel_ctx *ctx, keel_entity entity)
+/* Removes every link to a live entity, which makes its children roots. */
+static void forget(keel_ctx *ctx, keel_entity entity)
 {
-    const keel_node *node = keel_hierarchy_node(ctx->state->nodes, entity);
+    const keel_node *node = keel_hierarchy_node(keel_hierarchy_storage(ctx->state), entity);
     if (!node)
         return;
     detach(ctx, entity);
@@ -67,9 +75,15 @@ void keel_hierarchy_forget(keel_ctx *ctx, keel_entity entity)
         detach(ctx, node->first_child);
 }
 
+void keel_hierarchy_start(keel_state *state)
+{
+    if (keel_hierarchy_storage(state))
+        keel_state_observe_strips(state, forget);
+}
+
 static keel_status check_no_cycle(keel_ctx *ctx, keel_entity child, keel_entity parent)
 {
-    const keel_storage *nodes = ctx->state->nodes;
+    const keel_storage *nodes = keel_hierarchy_storage(ctx->state);
     const keel_node *own = keel_hierarchy_node(nodes, child);
     keel_entity above = parent;
     /* A leaf is nobody's ancestor, which keeps building a deep chain linear. */
@@ -86,12 +100,13 @@ static keel_status check_no_cycle(keel_ctx *ctx, keel_entity child, keel_entity 
 /* Gives both entities a node, or neither. */
 static keel_status add_nodes(keel_ctx *ctx, keel_entity child, keel_entity parent)
 {
-    keel_storage *nodes = ctx->state->nodes;
+    keel_storage *nodes = keel_hierarchy_storage(ctx->state);
     const keel_entity both[] = {parent, child};
     static const keel_node no_links;
     if (keel_hierarchy_node(nodes, child) && keel_hierarchy_node(nodes, parent))
         return KEEL_OK;
     KEEL_TRY(keel_ctx_check_unheld(ctx, nodes));
+    keel_hierarchy_start(ctx->state);
     KEEL_TRY_IN(ctx, keel_storage_grow(nodes, (size_t)nodes->count + 2));
     for (size_t i = 0; i < 2; i++)
         KEEL_TRY_IN(ctx, keel_storage_add_page(nodes, keel_entity_index(both[i])));
@@ -128,7 +143,7 @@ keel_status keel_entity_attach(keel_ctx *ctx, keel_entity child, keel_entity par
         KEEL_TRY(keel_ctx_check_alive(ctx, parent));
         return attach(ctx, child, parent, KEEL_NO_ENTITY);
     }
-    if (keel_hierarchy_node(ctx->state->nodes, child))
+    if (keel_hierarchy_node(keel_hierarchy_storage(ctx->state), child))
         detach(ctx, child);
     return KEEL_OK;
 }
@@ -137,7 +152,7 @@ keel_status keel_entity_attach_before(keel_ctx *ctx, keel_entity child, keel_ent
 {
     KEEL_TRY(check_attach(ctx, child));
     KEEL_TRY(keel_ctx_check_alive(ctx, sibling));
-    const keel_node *node = keel_hierarchy_node(ctx->state->nodes, sibling);
+    const keel_node *node = keel_hierarchy_node(keel_hierarchy_storage(ctx->state), sibling);
     if (!node || !node->parent.bits)
         return KEEL_FAIL(KEEL_ERROR_MISSING, "entity %u has no parent, so it has no siblings",
                          keel_entity_index(sibling));
@@ -164,7 +179,8 @@ keel_status keel_entity_despawn_tree(keel_ctx *ctx, keel_entity root)
 {
     KEEL_TRY(keel_ctx_check_exclusive(ctx, KEEL_DESPAWNING));
     KEEL_TRY(keel_ctx_check_alive(ctx, root));
-    if (!ctx->state->nodes || !keel_hierarchy_node(ctx->state->nodes, root))
+    if (!keel_hierarchy_storage(ctx->state) ||
+        !keel_hierarchy_node(keel_hierarchy_storage(ctx->state), root))
         return keel_entity_despawn(ctx, root);
     size_t count = 0;
     for (keel_entity at = first_leaf(ctx, root); at.bits; at = next_in_tree(ctx, at, root))
@@ -176,4 +192,44 @@ keel_status keel_entity_despawn_tree(keel_ctx *ctx, keel_entity root)
         at = next;
     }
     return KEEL_OK;
+}
+
+/* ---- Commands ---- */
+
+static keel_status apply_attach(keel_ctx *flusher, keel_command *command)
+{
+    const keel_state *state = flusher->state;
+    keel_entity given;
+    memcpy(&given, keel_command_head(command), sizeof given);
+    keel_entity child = keel_queue_resolve(state, command->entity);
+    keel_entity parent = keel_queue_resolve(state, given);
+    if (!keel_entities_has(&state->entities, child) ||
+        (given.bits && !keel_entities_has(&state->entities, parent)))
+        return KEEL_ERROR_ENTITY;
+    return keel_entity_attach(flusher, child, parent);
+}
+
+keel_status keel_command_attach(keel_ctx *ctx, keel_entity child, keel_entity parent)
+{
+    static const keel_command_class class = {
+        .name = "attach", .head_size = sizeof parent, .apply = apply_attach};
+    KEEL_TRY(keel_queue_check_target(ctx, child));
+    KEEL_TRY(keel_queue_check_target(ctx, parent));
+    return keel_queue_call(ctx, &class, child, &parent, (keel_value){0});
+}
+
+static keel_status apply_despawn_tree(keel_ctx *flusher, keel_command *command)
+{
+    keel_entity root = keel_queue_resolve(flusher->state, command->entity);
+    return keel_entities_has(&flusher->state->entities, root)
+               ? keel_entity_despawn_tree(flusher, root)
+               : KEEL_ERROR_ENTITY;
+}
+
+keel_status keel_command_despawn_tree(keel_ctx *ctx, keel_entity root)
+{
+    static const keel_command_class class = {
+        .name = "despawn a tree", .uses_components = true, .apply = apply_despawn_tree};
+    KEEL_TRY(keel_queue_check_target(ctx, root));
+    return keel_queue_call(ctx, &class, root, NULL, (keel_value){0});
 }

@@ -1,4 +1,4 @@
-/* The hierarchy's part in despawning. */
+/* The hierarchy's storage, for the layers that walk it or fill it. */
 #ifndef KEEL_SRC_RELATION_HIERARCHY_H
 #define KEEL_SRC_RELATION_HIERARCHY_H
 
@@ -13,7 +13,11 @@ static inline keel_node *keel_hierarchy_node(const keel_storage *nodes, keel_ent
     return row == KEEL_NO_ROW ? NULL : (keel_node *)nodes->values + row;
 }
 
-/* Removes every link to a live entity, which makes its children roots. */
-void keel_hierarchy_forget(keel_ctx *ctx, keel_entity entity);
+/* Null until the world has used the type. */
+keel_storage *keel_hierarchy_storage(const keel_state *state);
+
+/* Has despawns cut an entity's links from now on. Call it after giving a world rows of keel_node.
+ */
+void keel_hierarchy_start(keel_state *state);
 
 #endif

@@ -1,6 +1,6 @@
 /* How a layer keeps its part of a world in snapshots, clones and files.
  *
- * Define a keel_section, declare it at the end of this file, and list it in snapshot/sections.c.
+ * Define a keel_section, declare it in a header of its layer, and list it in snapshot/sections.c.
  * Its functions are called for every world, also while the layer's extension slot is unused, so a
  * load into a fresh world reaches it. The world is suspended meanwhile. Each function may be null.
  */
@@ -8,7 +8,10 @@
 #define KEEL_SRC_SERIAL_SECTION_H
 
 #include "serial/wire.h"
-#include "world/state.h"
+
+#include <keel/world.h>
+
+struct keel_state;
 
 /* What a world is about to become. */
 typedef struct keel_saved_section {
@@ -25,30 +28,26 @@ typedef struct keel_section {
 
     /* Appends the state, with names in place of ids, and no padding or pointer. The caller checks
      * the writer's status. */
-    keel_status (*save)(keel_state *state, keel_writer *out);
+    keel_status (*save)(struct keel_state *state, keel_writer *out);
 
     /* Checks the bytes, which may come from a damaged file, and makes room for them. It may create
      * the extension and storages, but changes nothing that a user can see, as the restore may yet
      * be refused. The caller checks the parser's status. In steady state it allocates nothing. */
-    keel_status (*prepare)(keel_state *state, keel_saved_section *kept);
+    keel_status (*prepare)(struct keel_state *state, keel_saved_section *kept);
 
     /* Takes the same bytes again, once entities, rows, groups, stamps and the clock are restored.
      * Observers were told nothing: rebuild here what follows from the rows. It cannot fail. */
-    void (*restore)(keel_state *state, keel_saved_section *kept);
+    void (*restore)(struct keel_state *state, keel_saved_section *kept);
 
     /* Sets a new, idle world up like this one, before a clone is restored into it. */
-    keel_status (*clone)(const keel_state *state, keel_world *clone);
+    keel_status (*clone)(const struct keel_state *state, keel_world *clone);
 
     /* For state that belongs in keel_world_hash(). It is 0 for a new world. */
-    uint64_t (*hash)(const keel_state *state);
+    uint64_t (*hash)(const struct keel_state *state);
 
     /* Refuses state that only a snapshot can hold: values whose type does not say how to read them.
      * `job` completes "cannot be ...". */
-    keel_status (*require_readable)(const keel_state *state, const char *job);
+    keel_status (*require_readable)(const struct keel_state *state, const char *job);
 } keel_section;
-
-extern const keel_section keel_grouping_section;
-extern const keel_section keel_timer_section;
-extern const keel_section keel_property_section;
 
 #endif

@@ -7,8 +7,9 @@ static keel_status copy_bindings(keel_world *clone, const keel_state *state, kee
 {
     keel_hooks_desc hooks = storage->hooks;
     hooks.struct_size = sizeof hooks;
-    if (storage->hook_resource)
-        hooks.resource = state->resources.items[storage->hook_resource].name;
+    uint32_t resource = storage->hook_resource;
+    if (resource)
+        hooks.resource = state->resources.items[resource].name;
     keel_storage *copy;
     KEEL_TRY(keel_state_storage(clone->state, storage->type, &copy));
     KEEL_TRY(keel_storage_set_hooks(clone, storage->type, &hooks));

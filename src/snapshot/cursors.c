@@ -73,7 +73,8 @@ static void write_system(keel_writer *out, const keel_system_state *system)
 
 static keel_status save(keel_state *state, keel_writer *out)
 {
-    for (const keel_system_state *system = state->systems; system; system = system->next)
+    for (const keel_system_state *system = keel_systems_newest(state); system;
+         system = system->next)
         write_system(out, system);
     const keel_parking *parking = &keel_workspace_of(state)->parking;
     for (size_t i = 0; i < parking->entries.count; i++) {
@@ -122,7 +123,7 @@ static keel_status prepare(keel_state *state, keel_saved_section *kept)
             return keel_parser_refuse(in, "'%s' last ran in the future", saved.name.text);
     }
     keel_parking *parking = &keel_workspace_of(state)->parking;
-    if (!KEEL_ARRAY_RESERVE(&state->allocator, &parking->bytes, size) ||
+    if (!keel_systems_of(state) || !KEEL_ARRAY_RESERVE(&state->allocator, &parking->bytes, size) ||
         !KEEL_ARRAY_RESERVE(&state->allocator, &parking->entries, count))
         return KEEL_ERROR_MEMORY;
     return keel_map_reserve(&parking->by_name, &state->allocator, count);
@@ -217,11 +218,11 @@ static void restore(keel_state *state, keel_saved_section *kept)
         parking->entries.items[parking->entries.count++] =
             (keel_cursor_entry){start, size - keel_parser_left(in) - start, false};
     }
-    for (keel_system_state *system = state->systems; system; system = system->next) {
+    for (keel_system_state *system = keel_systems_newest(state); system; system = system->next) {
         reset(system);
         adopt(state, system);
     }
-    state->adopt = adopt;
+    keel_systems_of(state)->adopt = adopt;
 }
 
 const keel_section keel_cursors_section = {

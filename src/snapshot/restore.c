@@ -2,6 +2,7 @@
  * the change, which cannot fail. */
 #include "snapshot/restore.h"
 
+#include "relation/hierarchy.h"
 #include "snapshot/hash.h"
 #include "storage/rows.h"
 
@@ -321,7 +322,7 @@ static void commit(restoration *job)
     keel_table_set_identity(state, image->identity);
     keel_regrouping_apply(&job->regrouping, image, state);
     state->root.tick = image->tick;
-    state->tree_version++;
+    keel_hierarchy_start(state);
 
     for (size_t i = 0; keel_sections[i]; i++) {
         keel_saved_section kept = kept_for(image, i);

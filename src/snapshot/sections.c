@@ -1,6 +1,10 @@
 /* The list of sections. */
 #include "snapshot/sections.h"
 
+#include "grouping/automatic.h"
+#include "property/section.h"
+#include "timer/save.h"
+
 const keel_section *const keel_sections[KEEL_MAX_SECTIONS + 1] = {
     &keel_grouping_section,
     &keel_cursors_section,

@@ -3,6 +3,7 @@
 #define KEEL_SRC_SNAPSHOT_SECTIONS_H
 
 #include "serial/section.h"
+#include "world/state.h"
 
 enum {
     KEEL_MAX_SECTIONS = 8

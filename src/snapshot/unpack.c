@@ -2,6 +2,7 @@
  *
  * In between, the entity at place p of the pack goes by the handle of index p + 1. */
 #include "base/check.h"
+#include "relation/hierarchy.h"
 #include "snapshot/format.h"
 #include "snapshot/hash.h"
 #include "snapshot/values.h"
@@ -218,8 +219,8 @@ static void commit(const unpacking *job)
             keel_rows_insert(storage, rows.keys[row], rows.values + row * rows.size, ctx->tick);
         }
         ctx->counters.structural_changes += rows.count;
-        state->tree_version += keel_type_is_node(storage->type);
     }
+    keel_hierarchy_start(state);
 }
 
 static keel_status unpack(unpacking *job)

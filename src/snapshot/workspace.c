@@ -1,6 +1,7 @@
 /* A world's workspace: its life, identities, and the staging of values that hooks copy. */
 #include "snapshot/workspace.h"
 
+#include "command/queue.h"
 #include "snapshot/hash.h"
 #include "snapshot/values.h"
 
@@ -40,14 +41,15 @@ keel_workspace *keel_workspace_open(keel_state *state)
         return NULL;
     }
     space->staging = staging;
-    state->extensions[KEEL_EXTENSION_SNAPSHOT] = (keel_extension){space, destroy};
+    state->extensions[KEEL_EXTENSION_SNAPSHOT] =
+        (keel_extension){.data = space, .destroy = destroy};
     return space;
 }
 
 keel_status keel_workspace_enter(keel_world *world, const char *action)
 {
     KEEL_TRY(keel_world_check_idle(world, action));
-    if (world->queue.bytes.count)
+    if (keel_queue_size(world))
         return KEEL_FAIL(KEEL_ERROR_BUSY,
                          "cannot %s while commands are queued on the world: call "
                          "keel_world_flush() first",

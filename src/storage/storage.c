@@ -42,9 +42,6 @@ void keel_storage_destroy(keel_storage *storage)
     KEEL_ARRAY_RELEASE(allocator, &storage->pages);
     KEEL_ARRAY_RELEASE(allocator, &storage->groups);
     KEEL_ARRAY_RELEASE(allocator, &storage->observers);
-    KEEL_ARRAY_RELEASE(allocator, &storage->read_also_reads);
-    KEEL_ARRAY_RELEASE(allocator, &storage->write_also_reads);
-    KEEL_ARRAY_RELEASE(allocator, &storage->write_also_writes);
     size_t align = keel_storage_align(storage);
     keel_release(allocator, storage->entities, storage->entity_capacity, sizeof(keel_entity),
                  KEEL_CACHE_LINE);

@@ -64,8 +64,9 @@ struct keel_storage {
     uint64_t streak_start;
     uint32_t streak;
 
-    uint64_t changes; /* Insertions and removals so far. */
-    uint32_t mark;    /* Two bits of 32, shared with few other storages. See keel_entity_slot. */
+    uint64_t revision; /* Of a managed type: rises whenever its own functions change a value. */
+    uint64_t changes;  /* Insertions and removals so far. */
+    uint32_t mark;     /* Two bits of 32, shared with few other storages. See keel_entity_slot. */
     /* An ordinary component that uses nothing below; or nothing but groups that own it. */
     bool simple, simple_but_grouped;
     bool keep_order; /* The user sorted it, or edited it inside a loop: no automatic group. */
@@ -82,11 +83,9 @@ struct keel_storage {
     size_t excluding_groups;         /* How many of them exclude it. */
     KEEL_ARRAY(keel_storage_observer *) observers;
     keel_channel events, removed, deleted;
-    keel_hooks_desc hooks;   /* With `resource` null; see `hook_resource`. */
-    uint32_t hook_resource;  /* 0 for none. */
-    unsigned char *defaults; /* One value, or null for zeros. */
-    /* Further resources that come with reading, and with writing or editing, this storage. */
-    keel_numbers read_also_reads, write_also_reads, write_also_writes;
+    keel_hooks_desc hooks;        /* With `resource` null; see `hook_resource`. */
+    uint32_t hook_resource;       /* The bit of what the hooks change; 0 for nothing. */
+    unsigned char *defaults;      /* One value, or null for zeros. */
     struct keel_sources *sources; /* Null unless the type is derived. */
     keel_dirty_rows dirty;
 };

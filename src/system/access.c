@@ -1,5 +1,6 @@
 /* A system's access masks: what it declared, and all that follows from groups, hooks and indexes.
  */
+#include "storage/derived.h"
 #include "system/system.h"
 
 static keel_status add_all(keel_bitset *mask, const keel_allocator *allocator,
@@ -12,20 +13,23 @@ static keel_status add_all(keel_bitset *mask, const keel_allocator *allocator,
 
 static keel_status add_read(keel_system_state *system, const keel_storage *storage)
 {
-    KEEL_TRY(keel_bitset_add(&system->access.reads, storage->allocator, storage->resource));
-    return add_all(&system->access.reads, storage->allocator, &storage->read_also_reads);
+    keel_bitset *reads = &system->access.reads;
+    for (size_t i = 0; storage->sources && i < keel_storage_stored_count(storage); i++)
+        KEEL_TRY(keel_bitset_add(reads, storage->allocator, storage->sources->stored[i]->resource));
+    return keel_bitset_add(reads, storage->allocator, storage->resource);
 }
 
 static keel_status add_write(keel_system_state *system, keel_storage *storage)
 {
     const keel_allocator *allocator = storage->allocator;
     keel_access *access = &system->access;
+    const keel_resource *resource = keel_resource_of(system->first.state, storage);
     KEEL_TRY(add_read(system, storage));
     KEEL_TRY(keel_bitset_add(&access->writes, allocator, storage->resource));
     if (storage->hook_resource)
         KEEL_TRY(keel_bitset_add(&access->writes, allocator, storage->hook_resource));
-    KEEL_TRY(add_all(&access->reads, allocator, &storage->write_also_reads));
-    KEEL_TRY(add_all(&access->writes, allocator, &storage->write_also_writes));
+    KEEL_TRY(add_all(&access->reads, allocator, &resource->write_also_reads));
+    KEEL_TRY(add_all(&access->writes, allocator, &resource->write_also_writes));
     for (size_t i = 0; i < system->watched.count; i++)
         if (system->watched.items[i] == storage)
             return KEEL_OK;
@@ -50,7 +54,7 @@ static keel_status add_view(keel_system_state *system, const keel_view_record *v
 {
     for (size_t i = 0; i < view->term_count; i++) {
         keel_storage *storage = keel_state_find(system->first.state, view->terms[i].type);
-        bool writes = keel_term_writes(view->terms[i].kind) && !system->read_only;
+        bool writes = keel_term_writes(view->terms[i].kind) && !system->declared.read_only;
         KEEL_TRY(writes ? add_write(system, storage) : add_read(system, storage));
     }
     return KEEL_OK;
@@ -100,8 +104,8 @@ static keel_status need_if_unique(keel_system_state *system, const keel_type *ty
 static keel_status list_uniques(keel_system_state *system)
 {
     system->uniques.count = 0;
-    for (size_t i = 0; !system->exclusive && i < system->uses.count; i++) {
-        const keel_use *use = &system->uses.items[i];
+    for (size_t i = 0; !system->exclusive && i < system->declared.uses.count; i++) {
+        const keel_use *use = &system->declared.uses.items[i];
         const keel_view_record *view = (const keel_view_record *)use->view;
         if (use->kind == KEEL_USE_READ || use->kind == KEEL_USE_WRITE)
             KEEL_TRY(need_if_unique(system, use->type));
@@ -120,8 +124,8 @@ keel_status keel_system_state_refresh(keel_system_state *system)
     keel_bitset_clear(&access->emits);
     access->exclusive = system->exclusive;
     system->watched.count = 0;
-    for (size_t i = 0; i < system->uses.count; i++)
-        KEEL_TRY(add_use(system, &system->uses.items[i]));
+    for (size_t i = 0; i < system->declared.uses.count; i++)
+        KEEL_TRY(add_use(system, &system->declared.uses.items[i]));
     if (system->declared.sees_entities)
         KEEL_TRY(keel_bitset_add(system->declared.creates ? &access->writes : &access->reads,
                                  &system->first.state->allocator, KEEL_RESOURCE_ENTITIES));

@@ -102,7 +102,7 @@ static keel_status grant_view(keel_system_state *system, keel_use *use)
     use->view = &view->view;
     system->declared.sees_stamps |= view->filtered;
     for (size_t i = 0; i < view->term_count; i++) {
-        bool writes = keel_term_writes(view->terms[i].kind) && !system->read_only;
+        bool writes = keel_term_writes(view->terms[i].kind) && !system->declared.read_only;
         KEEL_TRY(find_storage(system->first.state, view->terms[i].type, &storages[i]));
         KEEL_TRY(grant_values(system, storages[i], writes ? KEEL_USE_WRITE : KEEL_USE_READ));
     }
@@ -147,7 +147,7 @@ static keel_status grant(keel_system_state *system, keel_use given)
     keel_use use = {.kind = given.kind};
     if ((unsigned)use.kind > KEEL_USE_WRITE_RESOURCE)
         return refuse("a use is of an unknown kind: does the list end with KEEL_USE_END?");
-    if (system->read_only && changes_something(use.kind))
+    if (system->declared.read_only && changes_something(use.kind))
         return KEEL_FAIL(KEEL_ERROR_ACCESS, "a condition may only read");
     if (use.kind == KEEL_USE_VIEW) {
         use.view = given.view;
@@ -162,7 +162,8 @@ static keel_status grant(keel_system_state *system, keel_use given)
         use.type = given.type;
         KEEL_TRY(grant_type(system, &use));
     }
-    return KEEL_ARRAY_PUSH(&state->allocator, &system->uses, use) ? KEEL_OK : KEEL_ERROR_MEMORY;
+    return KEEL_ARRAY_PUSH(&state->allocator, &system->declared.uses, use) ? KEEL_OK
+                                                                           : KEEL_ERROR_MEMORY;
 }
 
 static keel_status read_shape(keel_system_state *system, const keel_system_desc *desc)
@@ -177,6 +178,8 @@ static keel_status read_shape(keel_system_state *system, const keel_system_desc 
     if (system->split && system->split->single)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "view '%s' has only uniques, so it cannot be split",
                          system->split->view.name);
+    system->declared.split = system->split ? &system->split->view : NULL;
+    system->declared.split_lead = &system->lead;
     system->range = desc->range;
     system->range_of = desc->range_of;
     system->grain = desc->grain;
@@ -185,7 +188,7 @@ static keel_status read_shape(keel_system_state *system, const keel_system_desc 
     if (keel_system_state_is_split(system) && (desc->creates || desc->exclusive))
         return KEEL_FAIL(KEEL_ERROR_ACCESS,
                          "a split system cannot create entities or be exclusive: queue commands");
-    if (system->read_only && (desc->creates || desc->exclusive || desc->commands))
+    if (system->declared.read_only && (desc->creates || desc->exclusive || desc->commands))
         return KEEL_FAIL(KEEL_ERROR_ACCESS, "a condition may only read");
     system->declared.user = desc->user;
     system->declared.commands = desc->commands || desc->exclusive;
@@ -221,7 +224,7 @@ void keel_system_state_undeclare(keel_system_state *system)
     }
     KEEL_ARRAY_RELEASE(allocator, &declared->subscriptions);
     KEEL_ARRAY_RELEASE(allocator, &declared->emits);
-    KEEL_ARRAY_RELEASE(allocator, &system->uses);
+    KEEL_ARRAY_RELEASE(allocator, &system->declared.uses);
     keel_bitset_release(&declared->reads, allocator);
     keel_bitset_release(&declared->writes, allocator);
     keel_bitset_release(&declared->edits, allocator);

@@ -46,10 +46,10 @@ static void list_children(keel_depths *depths, const keel_storage *nodes, keel_e
 keel_status keel_depths_update(keel_depths *depths, keel_state *state, const keel_view_record *view)
 {
     const keel_allocator *allocator = &state->allocator;
-    const keel_storage *nodes = state->nodes;
+    const keel_storage *nodes = keel_hierarchy_storage(state);
     keel_storage *storages[KEEL_MAX_TERMS];
     keel_view_find_storages(view, state, storages);
-    uint64_t version = state->tree_version + nodes->shape;
+    uint64_t version = nodes->revision + nodes->shape;
     for (size_t i = 0; i < view->term_count; i++)
         version += storages[i]->shape;
     if (version == depths->version)

@@ -10,7 +10,7 @@
 keel_status keel_frame_begin(keel_state *state, size_t step_count, uint64_t *first_tick)
 {
     keel_world *world = &state->root;
-    if (world->queue.bytes.count || state->observed.count)
+    if (keel_queue_size(world) || state->observed.count)
         KEEL_TRY(keel_world_flush(world));
     else
         KEEL_TRY(keel_world_check_idle(world, "start a run"));
@@ -76,7 +76,7 @@ static keel_status empty_queues(keel_system_state *const *systems, size_t count,
     for (size_t i = 0; i < count; i++) {
         for (size_t k = 0; k < systems[i]->contexts_used; k++) {
             keel_ctx *ctx = systems[i]->contexts.items[k];
-            if (!ctx->queue.bytes.count)
+            if (!keel_queue_size(ctx))
                 continue;
             if (drop) {
                 keel_queue_drop(ctx);

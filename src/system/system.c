@@ -1,8 +1,24 @@
 /* A system's life: creating it and its contexts, reading its counters, and destroying it. */
 #include "system/system.h"
 
-#include "grouping/automatic.h"
+#include "command/queue.h"
 #include "system/declare.h"
+#include "view/loop.h"
+
+static void destroy_systems(keel_state *state)
+{
+    KEEL_FREE(&state->allocator, keel_systems, state->extensions[KEEL_EXTENSION_SYSTEMS].data, 1);
+}
+
+keel_systems *keel_systems_of(keel_state *state)
+{
+    keel_extension *extension = &state->extensions[KEEL_EXTENSION_SYSTEMS];
+    if (!extension->data) {
+        extension->data = KEEL_NEW(&state->allocator, keel_systems, 1);
+        extension->destroy = destroy_systems;
+    }
+    return extension->data;
+}
 
 static keel_status add_outboxes(keel_ctx *ctx)
 {
@@ -24,11 +40,11 @@ static void release_context(keel_ctx *ctx)
 {
     const keel_allocator *allocator = &ctx->state->allocator;
     /* If this fails, a group is merely later than it might have been. */
-    if (ctx->state->root.mode != KEEL_MODE_NONE)
-        keel_auto_groups_collect_from(ctx);
+    if (ctx->state->root.mode != KEEL_MODE_NONE && keel_systems_of(ctx->state)->retire)
+        keel_systems_of(ctx->state)->retire(ctx);
     keel_ctx_release_loops(ctx);
     keel_arena_release(&ctx->scratch, allocator);
-    KEEL_ARRAY_RELEASE(allocator, &ctx->queue.bytes);
+    keel_queue_destroy(ctx);
     for (size_t i = 0; ctx->outboxes && i < ctx->declared->emits.count; i++)
         keel_channel_release(&ctx->outboxes[i].entries, allocator);
     KEEL_FREE(allocator, keel_outbox, ctx->outboxes, ctx->declared->emits.count);
@@ -48,7 +64,9 @@ keel_status keel_system_state_add_contexts(keel_system_state *system, size_t tot
         ctx->declared = &system->declared;
         ctx->slice.count = 1;
         ctx->number = (uint32_t)system->contexts.count;
-        if (add_outboxes(ctx) != KEEL_OK) {
+        if ((system->declared.commands && keel_queue_create(ctx) != KEEL_OK) ||
+            add_outboxes(ctx) != KEEL_OK) {
+            keel_queue_destroy(ctx);
             if (ctx != &system->first)
                 KEEL_FREE(&state->allocator, keel_ctx, ctx, 1);
             return KEEL_ERROR_MEMORY;
@@ -74,27 +92,28 @@ keel_status keel_system_state_create(keel_state *state, const keel_system_state_
                                      keel_system_state **system)
 {
     const char *kind = desc->scope[0] ? "system" : "cursor";
-    keel_system_state *created = KEEL_NEW(&state->allocator, keel_system_state, 1);
+    keel_systems *all = keel_systems_of(state);
+    keel_system_state *created = all ? KEEL_NEW(&state->allocator, keel_system_state, 1) : NULL;
     keel_status status = KEEL_ERROR_MEMORY;
     if (created) {
         created->first.state = state;
         created->declared.kind = kind;
         created->declared.reaches = keel_system_state_reaches;
         created->run = desc->run;
-        created->read_only = desc->read_only;
+        created->declared.read_only = desc->read_only;
         created->contexts_used = 1;
-        created->next = state->systems;
+        created->next = all->newest;
         if (created->next)
             created->next->previous = created;
-        state->systems = created;
+        all->newest = created;
         status = set_up(created, desc);
     }
     if (status != KEEL_OK) {
         keel_system_state_destroy(created);
         return keel_error_set(status, "%s '%s': %s", kind, desc->name, keel_error_message());
     }
-    if (state->adopt)
-        state->adopt(state, created);
+    if (all->adopt)
+        all->adopt(state, created);
     *system = created;
     return KEEL_OK;
 }
@@ -105,7 +124,7 @@ void keel_system_state_destroy(keel_system_state *system)
         return;
     keel_state *state = system->first.state;
     const keel_allocator *allocator = &state->allocator;
-    *(system->previous ? &system->previous->next : &state->systems) = system->next;
+    *(system->previous ? &system->previous->next : &keel_systems_of(state)->newest) = system->next;
     if (system->next)
         system->next->previous = system->previous;
     for (size_t i = 0; i < system->contexts.count; i++) {

@@ -3,6 +3,7 @@
 #ifndef KEEL_SRC_SYSTEM_SYSTEM_H
 #define KEEL_SRC_SYSTEM_SYSTEM_H
 
+#include "event/events.h"
 #include "system/depths.h"
 #include "view/lead.h"
 #include "world/state.h"
@@ -20,7 +21,7 @@ typedef struct keel_system_state {
     keel_declared_access declared;
     keel_system_fn run;
     bool plain; /* Unsplit, with no unique, subscription or observer: the short path of a run. */
-    bool exclusive, read_only;
+    bool exclusive;
     const keel_error *failure; /* After a failed run, the first failure in slice order. */
 
     const keel_view_record *split;
@@ -32,7 +33,6 @@ typedef struct keel_system_state {
     KEEL_ARRAY(keel_ctx *) contexts; /* `first` and then the rest. They never shrink. */
     size_t contexts_used;            /* By its latest run. */
 
-    KEEL_ARRAY(keel_use) uses; /* As declared, with registered types, views and names. */
     keel_access access;
     keel_storages uniques; /* Those that it needs and cannot set itself. */
     keel_storages watched; /* What it may write that has observers. */
@@ -40,6 +40,25 @@ typedef struct keel_system_state {
     uint64_t phase; /* The scheduler's, for what the next run depends on. Snapshots hold it. */
     struct keel_system_state *next, *previous;
 } keel_system_state;
+
+/* A world's systems, conditions and cursors. */
+typedef struct keel_systems {
+    keel_system_state *newest; /* The start of a list. */
+    /* If set, it is shown each new system, to hand it a window that a snapshot held. */
+    void (*adopt)(keel_state *state, keel_system_state *system);
+    /* If set, it is shown each context of a system that is being destroyed in an idle world. */
+    keel_status (*retire)(keel_ctx *ctx);
+} keel_systems;
+
+/* Finds or creates them. Null if memory runs out. */
+keel_systems *keel_systems_of(keel_state *state);
+
+/* Null if the world has none. */
+static inline keel_system_state *keel_systems_newest(const keel_state *state)
+{
+    const keel_systems *systems = state->extensions[KEEL_EXTENSION_SYSTEMS].data;
+    return systems ? systems->newest : NULL;
+}
 
 typedef struct keel_system_state_desc {
     const char *scope, *name; /* Copied, not checked. */

@@ -275,7 +275,7 @@ static heading parse_heading(keel_parser *in)
 static keel_status prepare(keel_state *state, keel_saved_section *kept)
 {
     keel_timers *timers;
-    if (state->driven)
+    if (keel_timers_find(state) && keel_timers_find(state)->driven)
         return KEEL_FAIL(KEEL_ERROR_BUSY,
                          "cannot restore a world while it is driven: end the drive first");
     if (!keel_parser_left(&kept->in))

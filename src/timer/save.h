@@ -1,8 +1,10 @@
-/* Timers in a snapshot that stays in memory. */
+/* Timers in snapshots and files. */
 #ifndef KEEL_SRC_TIMER_SAVE_H
 #define KEEL_SRC_TIMER_SAVE_H
 
 #include "serial/section.h"
+
+extern const keel_section keel_timer_section;
 
 /* Saves in place of keel_timer_section, which reads what it wrote. It keeps whole events, where a
  * file has only their fields. */

@@ -59,7 +59,8 @@ keel_status keel_timers_get(keel_state *state, keel_timers **timers)
         return KEEL_ERROR_MEMORY;
     (*timers)->queue.preview = fetch_early;
     (*timers)->queue.user = state;
-    state->extensions[KEEL_EXTENSION_TIMERS] = (keel_extension){*timers, destroy};
+    state->extensions[KEEL_EXTENSION_TIMERS] =
+        (keel_extension){.data = *timers, .destroy = destroy};
     return KEEL_OK;
 }
 

@@ -6,12 +6,6 @@
 
 #include <math.h>
 
-/* A command's bytes. Those of a post go on with the event, unless that is the default. */
-typedef struct queued {
-    keel_command_fn apply;
-    keel_timer_record timer;
-} queued;
-
 keel_clock keel_clock_read(keel_ctx *ctx)
 {
     const keel_timers *timers =
@@ -54,54 +48,34 @@ static keel_status apply_post(keel_ctx *flusher, keel_command *command)
 {
     keel_state *state = flusher->state;
     const keel_type_record *record = keel_type_records[command->type];
-    queued post;
-    memcpy(&post, command + 1, sizeof post);
-    post.timer.entity = keel_queue_resolve(state, command->entity);
-    if (command->entity.bits && !keel_entities_has(&state->entities, post.timer.entity))
+    keel_timer_record timer;
+    memcpy(&timer, keel_command_head(command), sizeof timer);
+    timer.entity = keel_queue_resolve(state, command->entity);
+    if (command->entity.bits && !keel_entities_has(&state->entities, timer.entity))
         return KEEL_ERROR_ENTITY;
-    unsigned char *event =
-        command->size > sizeof post ? (unsigned char *)(command + 1) + sizeof post : NULL;
+    unsigned char *event = keel_command_call_value(command);
     if (event)
         keel_queue_patch_value(state, record, event);
-    KEEL_TRY_IN(flusher, keel_timers_add(state, &post.timer, (keel_value){&record->type, event}));
+    KEEL_TRY_IN(flusher, keel_timers_add(state, &timer, (keel_value){&record->type, event}));
     return KEEL_OK;
 }
 
 static keel_status apply_cancel(keel_ctx *flusher, keel_command *command)
 {
-    queued cancel;
-    memcpy(&cancel, command + 1, sizeof cancel);
+    keel_timer handle;
+    memcpy(&handle, keel_command_head(command), sizeof handle);
     keel_timer_channel *channel;
     uint32_t slot;
-    KEEL_TRY_IN(flusher, keel_timers_look_up(flusher->state, cancel.timer.handle, &channel, &slot));
+    KEEL_TRY_IN(flusher, keel_timers_look_up(flusher->state, handle, &channel, &slot));
     if (channel)
         keel_timers_cancel(flusher->state, channel, slot);
     return KEEL_OK;
 }
 
-const keel_timer_record *keel_timer_of_command(const keel_command *command, const void **event)
-{
-    const queued *head = (const queued *)(command + 1);
-    if (command->op != KEEL_COMMAND_OP_CALL ||
-        (head->apply != apply_post && head->apply != apply_cancel))
-        return NULL;
-    *event = command->size > sizeof *head ? head + 1 : NULL;
-    return &head->timer;
-}
-
-static keel_status enqueue(keel_ctx *ctx, const queued *head, keel_value event)
-{
-    size_t size = event.type && event.data ? event.type->size : 0;
-    keel_command *command =
-        keel_queue_add(ctx, KEEL_COMMAND_OP_CALL, event.type ? event.type->id : 0,
-                       head->timer.entity, keel_align_up(sizeof *head + size, sizeof(uint64_t)));
-    if (!command)
-        return keel_error_status();
-    memcpy(command + 1, head, sizeof *head);
-    if (size)
-        memcpy((unsigned char *)(command + 1) + sizeof *head, event.data, size);
-    return KEEL_OK;
-}
+static const keel_command_class post_class = {
+    .name = "post a timer", .head_size = sizeof(keel_timer_record), .apply = apply_post};
+static const keel_command_class cancel_class = {
+    .name = "cancel a timer", .head_size = sizeof(keel_timer), .apply = apply_cancel};
 
 static keel_status post_later(keel_ctx *ctx, keel_timer_record *timer,
                               const keel_type_record *record, const void *event)
@@ -110,14 +84,15 @@ static keel_status post_later(keel_ctx *ctx, keel_timer_record *timer,
     KEEL_TRY(keel_queue_check_handle(ctx, timer->entity, &pending));
     KEEL_TRY(keel_queue_check_value(ctx, record, event, &pending));
     if (ctx->mode != KEEL_MODE_ALL) {
-        uint64_t place = ctx->queue.bytes.count / sizeof(queued);
+        uint64_t place = keel_queue_size(ctx) / (sizeof(keel_command_link) + sizeof *timer);
         if (place > UINT32_MAX)
             return KEEL_REFUSE(ctx, KEEL_ERROR_LIMIT,
                                "one slice has queued too much to post a timer");
         timer->handle = (keel_timer){
             {KEEL_TIMER_POSTED_AT_ONCE + 1 + ctx->tick, (uint64_t)ctx->number << 32 | place}};
     }
-    return enqueue(ctx, &(queued){apply_post, *timer}, (keel_value){&record->type, event});
+    return keel_queue_call(ctx, &post_class, timer->entity, timer,
+                           (keel_value){&record->type, event});
 }
 
 static keel_status post(keel_ctx *ctx, keel_timer_record *timer, keel_value event)
@@ -217,10 +192,10 @@ keel_status keel_timer_cancel(keel_ctx *ctx, keel_timer timer)
         if (channel)
             keel_timers_cancel(ctx->state, channel, slot);
         /* Its post may still wait in this context's queue, or in an earlier system's. */
-        if (channel || (ctx == &ctx->state->root && !ctx->queue.bytes.count))
+        if (channel || (ctx == &ctx->state->root && !keel_queue_size(ctx)))
             return KEEL_OK;
     }
-    return enqueue(ctx, &(queued){apply_cancel, {.handle = timer}}, (keel_value){0});
+    return keel_queue_call(ctx, &cancel_class, KEEL_NO_ENTITY, &timer, (keel_value){0});
 }
 
 keel_status keel_timer_due(keel_ctx *ctx, keel_timer timer, double *time)

@@ -63,6 +63,7 @@ typedef struct keel_timers {
     size_t swept_count; /* The count after the latest sweep for dead entities. */
     /* Handles are mapped from the first cancellation on, so a model with none pays for no map. */
     bool mapped;
+    bool driven; /* A driver is under way, which hands the idle world to callbacks. */
     KEEL_ARRAY(keel_timer_channel *) channels;
     KEEL_ARRAY(keel_timer_channel *) by_type;       /* By type id, with nulls. */
     KEEL_ARRAY(keel_timer_channel *) file_channels; /* By the number that a file gives them. */
@@ -115,10 +116,6 @@ keel_status keel_timer_channel_reserve(keel_state *state, keel_timer_channel *ch
 
 /* Adds a timer, all or nothing. A null `event` is the type's default. */
 keel_status keel_timers_add(keel_state *state, const keel_timer_record *timer, keel_value event);
-
-/* The timer that a queued command posts or cancels, or null if it does neither. `event` is set to
- * the value, or to null if it has none. */
-const keel_timer_record *keel_timer_of_command(const keel_command *command, const void **event);
 
 /* Finds a timer that is not cancelled, or sets `channel` to null. */
 keel_status keel_timers_look_up(keel_state *state, keel_timer handle, keel_timer_channel **channel,

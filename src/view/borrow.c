@@ -1,5 +1,4 @@
 /* Borrowing a view: checking that a context may use it, and finding or making its loop. */
-#include "system/system.h"
 #include "view/loop.h"
 
 static size_t loop_size(const keel_view_record *view)
@@ -45,9 +44,8 @@ static keel_status check_declared(const keel_ctx *ctx, const keel_view_record *v
 {
     if (ctx->mode == KEEL_MODE_ALL)
         return KEEL_OK;
-    const keel_system_state *system = keel_system_state_of(ctx);
-    for (size_t i = 0; i < system->uses.count; i++)
-        if (system->uses.items[i].view == &view->view)
+    for (size_t i = 0; i < ctx->declared->uses.count; i++)
+        if (ctx->declared->uses.items[i].view == &view->view)
             return KEEL_OK;
     return KEEL_FAIL(KEEL_ERROR_ACCESS,
                      "cannot use view '%s' (of '%s'%s): add KEEL_BORROWS(%s) to its uses",
@@ -83,7 +81,7 @@ static keel_status add_loop(keel_ctx *ctx, const keel_view_record *view)
     }
     loop->view_id = view->view.id;
     loop->ctx = ctx;
-    loop->sliced = ctx->declared->name && keel_system_state_of(ctx)->split == view;
+    loop->sliced = ctx->declared->split == &view->view;
     loop->hold = (keel_hold){NULL, bound->storages, view->term_count};
     loop->next = ctx->loops;
     ctx->loops = loop;
@@ -144,7 +142,7 @@ keel_status keel_loop_check_reach(const keel_loop *loop, keel_entity entity)
 keel_status keel_loop_check_writes(const keel_loop *loop)
 {
     const keel_view_record *view = loop->join.bound.view;
-    if (!view->writes || !loop->ctx->declared->name || !keel_system_state_of(loop->ctx)->read_only)
+    if (!view->writes || !loop->ctx->declared->read_only)
         return KEEL_OK;
     return KEEL_REFUSE(loop->ctx, KEEL_ERROR_ACCESS,
                        "a condition may count view '%s', but not visit it, as it writes",
@@ -162,11 +160,11 @@ keel_status keel_loop_plan(keel_loop *loop)
                            join->bound.view->view.name);
     KEEL_TRY(keel_loop_check_uniques(loop));
     join->bound.since = ctx->declared->since;
-    const keel_system_state *system = loop->sliced ? keel_system_state_of(ctx) : NULL;
-    join->lead = system ? system->lead : keel_lead_choose(join->bound.view, join->bound.storages);
+    join->lead = loop->sliced ? *ctx->declared->split_lead
+                              : keel_lead_choose(join->bound.view, join->bound.storages);
     loop->cached = false;
-    loop->repeatable = !join->bound.view->filtered && !(system && system->by_depth);
-    loop->begin = system ? ctx->slice.begin : 0;
-    keel_join_start(join, loop->begin, system ? ctx->slice.end : join->lead.count);
+    loop->repeatable = !join->bound.view->filtered && !(loop->sliced && join->lead.list);
+    loop->begin = loop->sliced ? ctx->slice.begin : 0;
+    keel_join_start(join, loop->begin, loop->sliced ? ctx->slice.end : join->lead.count);
     return KEEL_OK;
 }

@@ -1,5 +1,4 @@
 /* Asking a view about its rows without a loop. */
-#include "system/system.h"
 #include "view/properties.h"
 
 /* On a copy of the loop, which leaves its cached chunks as they are. */

@@ -5,11 +5,13 @@
  */
 #include "view/loop.h"
 
-#include "grouping/proposal.h"
-#include "system/system.h"
 #include "view/properties.h"
 
 enum {
+    /* In nominal nanoseconds. */
+    BREAK_COST = 3,       /* For each term, at each chunk after a pass's first. */
+    MISSES_PER_BREAK = 8, /* Longer gaps are in joins that are cached, where they cost nothing. */
+
     STREAM_CHUNKS = 128,
     ROWS_PER_KEPT_CHUNK = 8
 };
@@ -46,6 +48,15 @@ static keel_loop *open_loop(keel_loop *loop, keel_loop_phase phase)
     return loop;
 }
 
+/* What a pass of several chunks, which is ending, spent because its storages did not line up. */
+static uint64_t waste_of(const keel_loop *loop)
+{
+    uint64_t breaks = loop->pass_chunks - 1;
+    uint64_t misses = loop->join.end - loop->begin - loop->pass_rows;
+    return breaks * BREAK_COST * loop->hold.count +
+           (misses < breaks * MISSES_PER_BREAK ? misses : breaks * MISSES_PER_BREAK);
+}
+
 static void close_loop(keel_loop *loop)
 {
     keel_hold **link = &loop->ctx->holds;
@@ -62,7 +73,7 @@ static void close_loop(keel_loop *loop)
         return;
     loop->uncollected.rows += loop->pass_rows;
     if (loop->pass_chunks > 1) {
-        uint64_t waste = keel_proposal_waste(loop);
+        uint64_t waste = waste_of(loop);
         loop->uncollected.waste += waste;
         loop->wasted += waste;
     }

@@ -10,7 +10,7 @@ typedef struct keel_loop_counts {
     uint64_t lookups, rows_flagged;
 } keel_loop_counts;
 
-/* For automatic grouping: rows yielded, and what keel_proposal_waste() made of their passes. */
+/* For automatic grouping: rows yielded, and what their passes wasted. */
 typedef struct keel_loop_waste {
     uint64_t rows, waste;
 } keel_loop_waste;

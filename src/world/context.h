@@ -7,7 +7,6 @@
 #include "base/bitset.h"
 #include "base/error.h"
 #include "base/parallel.h"
-#include "event/inbox.h"
 #include "storage/storage.h"
 
 #include <keel/system.h>
@@ -20,16 +19,6 @@ typedef enum keel_access_mode {
     KEEL_MODE_ALL       /* Nothing else is running. */
 } keel_access_mode;
 
-/* A system's place in one channel. */
-typedef struct keel_subscription {
-    keel_storage *storage;
-    keel_use_kind kind; /* READ or INBOX for events; REMOVED; DELETED. */
-    bool may_add;       /* The system can add to the channel while it reads it. */
-    keel_reader reader;
-    uint64_t until; /* For events: the end of the channel when this run of the system began. */
-    keel_inbox inbox;
-} keel_subscription;
-
 /* What a system declared. Its slices share it, and it is constant while they run. */
 typedef struct keel_declared_access {
     uint64_t since; /* The tick of its last good run; it sees later stamps. */
@@ -40,8 +29,13 @@ typedef struct keel_declared_access {
     keel_bitset shared;
     bool (*reaches)(const keel_ctx *ctx, keel_entity entity, bool to_write);
     bool creates, commands, sees_entities;
-    bool sees_stamps; /* One of its views has a tracking term. */
-    KEEL_ARRAY(keel_subscription *) subscriptions;
+    bool read_only;            /* A condition: it may not visit a view that writes. */
+    bool sees_stamps;          /* One of its views has a tracking term. */
+    KEEL_ARRAY(keel_use) uses; /* With registered types, views and names. */
+    const keel_view *split;
+    const struct keel_lead
+        *split_lead; /* What the slices of `split` divide, in the run under way. */
+    KEEL_ARRAY(struct keel_subscription *) subscriptions;
     KEEL_ARRAY(keel_storage *) emits;
     const char *kind,
         *name; /* For messages: "system" or "cursor", and which. Null for the world. */
@@ -54,19 +48,6 @@ typedef struct keel_hold {
     size_t count;
 } keel_hold;
 
-/* Commands that wait for a flush. The format is in command/queue.h. */
-typedef struct keel_queue {
-    keel_bytes bytes;
-    uint32_t spawn_count;
-    uint32_t tag; /* The upper half of this queue's pending handles. */
-} keel_queue;
-
-/* One slice's events of one type, or its part of a reduction, until they are delivered. */
-typedef struct keel_outbox {
-    _Alignas(KEEL_CACHE_LINE) keel_channel entries;
-    uint64_t delivered_at; /* The sequence number that its first entry got, or UINT64_MAX. */
-} keel_outbox;
-
 struct keel_ctx {
     _Alignas(KEEL_CACHE_LINE) keel_state *state;
     const keel_declared_access *declared;
@@ -74,14 +55,16 @@ struct keel_ctx {
     keel_status status; /* Of the first failure. */
     uint64_t tick;      /* What its writes are stamped with. The world's is the clock. */
     keel_hold *holds;
-    keel_loop *loops; /* Every loop that it has had, kept for their cached joins. */
+    /* Each of these is null until a higher layer sets it. That layer defines it and frees it. */
+    keel_loop *loops;
+    struct keel_queue *queue;
+    struct keel_outbox *outboxes;
+
     const keel_parallel *parallel;
     keel_arena scratch;
-    keel_counters counters; /* Rows and chunks are counted by the loops. */
     keel_slice slice;
-    uint32_t number; /* Its place among its system's contexts. */
-    keel_queue queue;
-    keel_outbox *outboxes; /* One for each of the declared access' `emits`. */
+    keel_counters counters; /* Rows and chunks are counted by the loops. */
+    uint32_t number;        /* Its place among its system's contexts. */
     keel_error error;
 };
 

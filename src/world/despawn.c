@@ -1,7 +1,6 @@
 /* Stripping and despawning an entity. */
 #include "world/despawn.h"
 
-#include "relation/hierarchy.h"
 #include "storage/rows.h"
 #include "world/components.h"
 
@@ -22,8 +21,8 @@ keel_status keel_strip_prepare(keel_ctx *ctx, keel_entity entity, size_t count)
 void keel_strip_commit(keel_ctx *ctx, keel_entity entity, unsigned how)
 {
     keel_state *state = ctx->state;
-    if (state->nodes)
-        keel_hierarchy_forget(ctx, entity);
+    for (const keel_strip_observer *observer = state->strip_observers; *observer; observer++)
+        (*observer)(ctx, entity);
     keel_holders walk = keel_holders_of(state, entity);
     for (keel_storage *storage; (storage = keel_holders_next(&walk));) {
         if (storage->simple || storage->simple_but_grouped) {
@@ -64,7 +63,7 @@ keel_status keel_entity_despawn(keel_ctx *ctx, keel_entity entity)
     if (!ctx || ctx->mode != KEEL_MODE_ALL)
         return despawn_checked(ctx, entity);
     keel_state *state = ctx->state;
-    if (ctx->holds || state->observed.count || state->nodes ||
+    if (ctx->holds || state->observed.count || state->strip_observers[0] ||
         !keel_entities_has(&state->entities, entity))
         return despawn_checked(ctx, entity);
     /* Nothing can fail from here on, so the long path may take over half way. */

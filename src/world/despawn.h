@@ -54,7 +54,7 @@ static inline keel_storage *keel_holders_next(keel_holders *walk)
  * removals, or for all their rows if those are fewer. */
 keel_status keel_strip_prepare(keel_ctx *ctx, keel_entity entity, size_t count);
 
-/* Takes it out of the hierarchy and every storage. `how` is 0 or KEEL_ROWS_TAKEN. */
+/* Tells the observers, and takes it out of every storage. `how` is 0 or KEEL_ROWS_TAKEN. */
 void keel_strip_commit(keel_ctx *ctx, keel_entity entity, unsigned how);
 
 #endif

@@ -44,6 +44,14 @@ keel_status keel_storage_track(keel_world *world, const keel_type *type, keel_tr
     return KEEL_OK;
 }
 
+static bool extensions_own_values(const keel_state *state)
+{
+    for (size_t slot = 0; slot < KEEL_EXTENSION_COUNT; slot++)
+        if (state->extensions[slot].owns_values && state->extensions[slot].owns_values(state))
+            return true;
+    return false;
+}
+
 keel_status keel_storage_set_hooks(keel_world *world, const keel_type *type,
                                    const keel_hooks_desc *hooks)
 {
@@ -54,7 +62,7 @@ keel_status keel_storage_set_hooks(keel_world *world, const keel_type *type,
     KEEL_TRY_IN(world, KEEL_DESC_READ(keel_hooks_desc, resource, &ours, hooks));
     if (storage->hooks.destroy &&
         (storage->count || keel_channel_count(&storage->events) ||
-         keel_channel_count(&storage->deleted) || world->queue.bytes.count))
+         keel_channel_count(&storage->deleted) || extensions_own_values(world->state)))
         return KEEL_REFUSE(world, KEEL_ERROR_BUSY,
                            "the hooks of '%s' cannot change while the world holds values that the "
                            "present destroy hook must free",

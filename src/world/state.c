@@ -2,8 +2,8 @@
 #include "world/state.h"
 
 #include "base/check.h"
-#include "command/queue.h"
 #include "storage/derived.h"
+#include "storage/rows.h"
 
 #include <stdlib.h>
 
@@ -25,13 +25,13 @@ keel_world *keel_world_create(const keel_world_desc *desc)
     state->allocator = allocator;
     state->options = options;
     state->options.allocator = &state->allocator;
-    state->root.state = state->flusher.state = state;
-    state->root.declared = state->flusher.declared = &state->nothing_declared;
+    state->root.state = state;
+    state->root.declared = &state->nothing_declared;
     state->root.mode = KEEL_MODE_ALL;
     state->root.tick = 1;
     state->root.slice.count = 1;
     if (keel_entities_init(&state->entities, &allocator) == KEEL_OK &&
-        KEEL_ARRAY_PUSH(&allocator, &state->resources, (keel_resource){"entities", NULL}))
+        KEEL_ARRAY_PUSH(&allocator, &state->resources, (keel_resource){.name = "entities"}))
         return &state->root;
     keel_world_destroy(&state->root);
     return NULL;
@@ -42,19 +42,18 @@ keel_status keel_world_destroy(keel_world *world)
     if (!world)
         return KEEL_OK;
     KEEL_TRY(keel_world_check_idle(world, "destroy the world"));
-    if (world->state->driven)
-        return KEEL_REFUSE(world, KEEL_ERROR_BUSY, "cannot destroy the world while it is driven");
-    if (world->state->in_ensemble)
-        return KEEL_REFUSE(world, KEEL_ERROR_BUSY,
-                           "cannot destroy the world of a run: its ensemble destroys it");
+    if (world->state->destroy_refusal)
+        return KEEL_REFUSE(world, KEEL_ERROR_BUSY, "cannot destroy the world %s",
+                           world->state->destroy_refusal);
     keel_state *state = world->state;
     keel_allocator allocator = state->allocator;
     keel_ctx_suspend(world);
-    keel_queue_drop(world);
     for (size_t slot = 0; slot < KEEL_EXTENSION_COUNT; slot++)
         if (state->extensions[slot].destroy)
             state->extensions[slot].destroy(state);
     for (size_t i = 0; i < state->resources.count; i++) {
+        KEEL_ARRAY_RELEASE(&allocator, &state->resources.items[i].write_also_reads);
+        KEEL_ARRAY_RELEASE(&allocator, &state->resources.items[i].write_also_writes);
         if (state->resources.items[i].storage)
             keel_storage_destroy(state->resources.items[i].storage);
         else if (i != KEEL_RESOURCE_ENTITIES)
@@ -64,13 +63,11 @@ keel_status keel_world_destroy(keel_world *world)
         KEEL_FREE(&allocator, keel_group, state->groups.items[i], 1);
     keel_arena_release(&world->scratch, &allocator);
     keel_map_release(&state->resources_by_name, &allocator);
-    KEEL_ARRAY_RELEASE(&allocator, &world->queue.bytes);
     KEEL_ARRAY_RELEASE(&allocator, &state->by_type);
     KEEL_ARRAY_RELEASE(&allocator, &state->storages);
     KEEL_ARRAY_RELEASE(&allocator, &state->observed);
     KEEL_ARRAY_RELEASE(&allocator, &state->groups);
     KEEL_ARRAY_RELEASE(&allocator, &state->resources);
-    KEEL_ARRAY_RELEASE(&allocator, &state->spawned);
     KEEL_ARRAY_RELEASE(&allocator, &state->entities.slots);
     KEEL_FREE(&allocator, keel_state, state, 1);
     return KEEL_OK;
@@ -85,12 +82,8 @@ static keel_status link_sources(const keel_state *state, keel_storage *storage)
         return KEEL_ERROR_MEMORY;
     for (size_t i = 0; i < derivation->formula.source_count; i++)
         sources->direct[i] = keel_state_find(state, derivation->sources[i]);
-    for (size_t i = 0; i < derivation->stored_count; i++) {
+    for (size_t i = 0; i < derivation->stored_count; i++)
         sources->stored[i] = keel_state_find(state, derivation->stored[i]);
-        if (!KEEL_ARRAY_PUSH(storage->allocator, &storage->read_also_reads,
-                             sources->stored[i]->resource))
-            return KEEL_ERROR_MEMORY;
-    }
     return KEEL_OK;
 }
 
@@ -125,13 +118,12 @@ keel_status keel_state_storage(keel_state *state, const keel_type *type, keel_st
     created->mark = 1U << (place % KEEL_MARK_SIDE) |
                     1U << (KEEL_MARK_SIDE + place / KEEL_MARK_SIDE % KEEL_MARK_SIDE);
     created->resource = (uint32_t)state->resources.count;
-    state->resources.items[state->resources.count++] = (keel_resource){record->type.name, created};
+    state->resources.items[state->resources.count++] =
+        (keel_resource){.name = record->type.name, .storage = created};
     if (!formula)
         state->storages.items[state->storages.count++] = created;
     while (state->by_type.count <= id)
         state->by_type.items[state->by_type.count++] = NULL;
-    if (strcmp(record->type.name, "keel_node") == 0)
-        state->nodes = created;
     *storage = state->by_type.items[id] = created;
     return KEEL_OK;
 }
@@ -153,7 +145,7 @@ keel_status keel_state_resource(keel_state *state, const char *name, uint32_t *r
     if (!copy)
         return KEEL_ERROR_MEMORY;
     *resource = (uint32_t)state->resources.count;
-    state->resources.items[state->resources.count++] = (keel_resource){copy, NULL};
+    state->resources.items[state->resources.count++] = (keel_resource){.name = copy};
     return keel_map_add(&state->resources_by_name, allocator, hash, *resource);
 }
 
@@ -171,6 +163,32 @@ keel_status keel_state_observe(keel_state *state, keel_storage *storage)
         observed->items[at] = observed->items[at - 1];
     observed->items[at] = storage;
     return KEEL_OK;
+}
+
+keel_status keel_state_sync_observers(keel_state *state, uint64_t tick)
+{
+    for (size_t i = 0; i < state->observed.count; i++)
+        KEEL_TRY(keel_rows_sync_observers(state->observed.items[i], tick));
+    return KEEL_OK;
+}
+
+keel_status keel_state_tidy(keel_state *state, uint64_t tick)
+{
+    for (size_t i = 0; i < state->observed.count; i++) {
+        keel_storage *storage = state->observed.items[i];
+        keel_channel_trim(&storage->events, storage->allocator);
+        keel_channel_trim(&storage->removed, storage->allocator);
+        keel_channel_trim(&storage->deleted, storage->allocator);
+    }
+    return keel_state_sync_observers(state, tick);
+}
+
+void keel_state_observe_strips(keel_state *state, keel_strip_observer observer)
+{
+    size_t at = 0;
+    while (state->strip_observers[at] && state->strip_observers[at] != observer)
+        at++;
+    state->strip_observers[at] = observer;
 }
 
 static int by_name(const void *a, const void *b)

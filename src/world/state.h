@@ -17,13 +17,17 @@ enum {
 typedef struct keel_resource {
     const char *name;
     keel_storage *storage; /* Null for the entity table and outside resources. */
+    /* Further resources that the storage's observers use when it is written or edited. */
+    keel_numbers write_also_reads, write_also_writes;
 } keel_resource;
 
 /* The layers above keep their data here. A world destroys them in this order, before its storages.
  */
 typedef enum keel_extension_slot {
+    KEEL_EXTENSION_COMMANDS,
     KEEL_EXTENSION_SCHEDULER,
     KEEL_EXTENSION_CURSORS,
+    KEEL_EXTENSION_SYSTEMS,
     KEEL_EXTENSION_LOOPS,
     KEEL_EXTENSION_ADVICE,
     KEEL_EXTENSION_PROPERTIES,
@@ -35,13 +39,18 @@ typedef enum keel_extension_slot {
 typedef struct keel_extension {
     void *data;
     void (*destroy)(keel_state *state); /* Null while the slot is unused. */
+    /* Optional. Whether it owns values, of any type, that a destroy hook may have to free. */
+    bool (*owns_values)(const keel_state *state);
 } keel_extension;
+
+/* Called before a live entity loses all its components, by a strip, a despawn or a move. Nothing
+ * else is running. It cannot fail, and adds and removes no row. */
+typedef void (*keel_strip_observer)(keel_ctx *ctx, keel_entity entity);
 
 typedef KEEL_ARRAY(keel_storage *) keel_storages;
 
 struct keel_state {
     keel_ctx root;         /* The keel_world that users hold. */
-    keel_ctx flusher;      /* Applies commands, while the root is suspended. */
     keel_storages by_type; /* By type id, with nulls. */
     keel_entities entities;
     keel_allocator allocator;
@@ -49,23 +58,23 @@ struct keel_state {
     /* In order of creation, without derived types. Place p has the mark bits p % 16 and 16 + p / 16
      * % 16. */
     keel_storages storages;
-    keel_storage *nodes;             /* Of keel_node, once there is a hierarchy. */
-    uint64_t tree_version;           /* Rises whenever a link changes. */
     keel_storages observed;          /* Those that ever had a reader or an observer. */
     KEEL_ARRAY(keel_group *) groups; /* In order of creation, retired ones too. */
     KEEL_ARRAY(keel_resource) resources;
     keel_map resources_by_name; /* Outside resources only. */
     /* Rises, between runs, whenever declarations may come to mean other access masks. */
     uint64_t access_version;
-    struct keel_system_state *systems; /* A list, newest first. */
-    KEEL_ARRAY(keel_entity) spawned; /* During a flush, what one queue's pending handles became. */
-    /* If set, it is shown each new system, to hand it a window that a snapshot held. */
-    void (*adopt)(keel_state *state, struct keel_system_state *system);
-    bool driven;      /* A driver is under way, which hands the idle world to callbacks. */
-    bool in_ensemble; /* Its ensemble destroys it, so the user may not. */
+    keel_strip_observer strip_observers[KEEL_EXTENSION_COUNT]; /* Ended by null. */
+    /* Set while Keel hands the idle world to callbacks. It completes "cannot destroy the world". */
+    const char *destroy_refusal;
     keel_declared_access nothing_declared;
     keel_extension extensions[KEEL_EXTENSION_COUNT];
 };
+
+static inline keel_resource *keel_resource_of(const keel_state *state, const keel_storage *storage)
+{
+    return &state->resources.items[storage->resource];
+}
 
 /* Null if the type is unregistered, or has no storage yet. */
 static inline keel_storage *keel_state_find(const keel_state *state, const keel_type *type)
@@ -85,6 +94,12 @@ keel_status keel_state_observe(keel_state *state, keel_storage *storage);
 
 /* Has every observer take in what was written through pointers, which may send events. */
 keel_status keel_state_sync_observers(keel_state *state, uint64_t tick);
+
+/* What ends every flush: frees what all readers have seen, and syncs the observers. */
+keel_status keel_state_tidy(keel_state *state, uint64_t tick);
+
+/* Adds an observer unless it is there. Each layer has at most one. */
+void keel_state_observe_strips(keel_state *state, keel_strip_observer observer);
 
 void keel_storages_sort(keel_storage **storages, size_t count);
 

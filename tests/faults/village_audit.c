@@ -1,4 +1,6 @@
 /* Looking inside a world: whether its invariants hold, and whether anything in it has changed. */
+#include "command/queue.h"
+#include "relation/hierarchy.h"
 #include "tests/faults/village.h"
 
 #include "world/state.h"
@@ -32,7 +34,7 @@ uint64_t village_fingerprint(keel_world *world)
         if (!state->groups.items[i]->retired)
             digest +=
                 village_mix(state->groups.items[i]->type_count, state->groups.items[i]->count);
-    return digest + world->queue.bytes.count;
+    return digest + keel_queue_size(world);
 }
 
 static bool rows_are_sound(const keel_state *state, const keel_storage *storage)
@@ -84,7 +86,7 @@ static bool leads_back(keel_world *world, keel_entity entity, const keel_node *n
 
 static bool hierarchy_is_sound(keel_world *world)
 {
-    const keel_storage *nodes = world->state->nodes;
+    const keel_storage *nodes = keel_hierarchy_storage(world->state);
     for (uint32_t row = 0; nodes && row < nodes->count; row++) {
         const keel_node *node = (const keel_node *)nodes->values + row;
         if (!leads_back(world, nodes->entities[row], node, true) ||
@@ -121,7 +123,7 @@ const char *village_audit(keel_world *world)
     if (!world)
         return NULL;
     const keel_state *state = world->state;
-    if (world->mode != KEEL_MODE_ALL || world->holds || state->driven)
+    if (world->mode != KEEL_MODE_ALL || world->holds || state->destroy_refusal)
         return "the world is still busy";
     for (size_t i = 0; i < state->storages.count; i++)
         if (!rows_are_sound(state, state->storages.items[i]))

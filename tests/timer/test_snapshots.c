@@ -1,7 +1,8 @@
 /* The clock and the timers across snapshots, files and hashes. */
-#include "serial/section.h"
 #include "tests/loop/fixture.h"
 #include "tests/snapshot/tape.h"
+#include "timer/save.h"
+#include "world/state.h"
 
 #include <math.h>
 #include <string.h>

@@ -39,19 +39,32 @@ expect 'programs that did not run are counted' 0 '0 failed, 1 skipped' total_wit
 # layering_with FILE HEADER: checks a tree in which only that file includes anything.
 layering_with() (
     rm -rf tree
-    mkdir -p tree/include tree/src tree/scheduler/run tree/mpi tree/examples "tree/${1%/*}"
+    mkdir -p tree/include tree/src tree/scheduler/run tree/addons tree/examples "tree/${1%/*}"
     cd tree || exit
-    echo 'pkginclude_HEADERS += include/keel/run.h' >scheduler/run/local.mk
     echo "#include $2" >"$1"
     "$abs_srcdir/tools/layering.sh"
 )
 
 expect 'a layer may use an earlier one' 0 '' layering_with src/view/a.c '"base/map.h"'
 expect 'but not a later one' 1 'may not use src/view' layering_with src/types/a.c '"view/join.h"'
-expect 'data does not use the scheduler' 1 'scheduler/jobs' layering_with src/sim/a.c '"scheduler/jobs/pool.h"'
-expect 'nor its public headers' 1 'scheduler/run' layering_with src/sim/a.c '<keel/run.h>'
+expect 'data does not use the scheduler' 1 'scheduler/jobs' layering_with src/csv/a.c '"scheduler/jobs/pool.h"'
 expect 'jobs use no entities' 1 'entities' layering_with scheduler/jobs/a.c '"types/entity.h"'
 expect 'examples use no internals' 1 'only public' layering_with examples/a.c '"base/map.h"'
-expect 'nor does libkeel-mpi' 1 'only public' layering_with mpi/a.c '"src/base/map.h"'
+expect 'nor does libkeel-mpi' 1 'only public' layering_with addons/mpi/a.c '"src/base/map.h"'
+
+# symbols_with CALLER CALLEE: checks a build in which one layer calls a function of another.
+symbols_with() {
+    rm -rf objects
+    mkdir -p "objects/$1" "objects/$2" objects/src objects/scheduler
+    echo 'void keel_f(void); void keel_g(void) { keel_f(); }' | $CC -c -xc - -o "objects/$1/a.o"
+    echo 'void keel_f(void) {}' | $CC -c -xc - -o "objects/$2/b.o"
+    "$abs_srcdir/tools/layering.sh" objects
+}
+
+expect 'a layer may call an earlier one' 0 '' symbols_with src/view src/world
+expect 'but not a later one, even by a public header' 1 'keel_f, but src/world may not use src/view' \
+    symbols_with src/world src/view
+expect 'nor does data call the scheduler' 1 'scheduler/run' symbols_with src/csv scheduler/run
+expect "the library's symbols keep to the layers" 0 '' "$abs_srcdir/tools/layering.sh" "$abs_builddir"
 
 finish
