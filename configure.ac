@@ -10,6 +10,8 @@ AM_SILENT_RULES([yes])
 AC_SUBST([KEEL_ABI_VERSION], [0:0:0])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
+AC_ARG_ENABLE([checks],
+  [AS_HELP_STRING([--enable-checks], [assert Keel's own invariants, for work on Keel])])
 AC_ARG_ENABLE([fallbacks],
   [AS_HELP_STRING([--enable-fallbacks],
     [use the portable fallbacks in place of futexes, cgroups, perf and x86 instructions])])
@@ -31,7 +33,9 @@ KEEL_CHECK_C11
 KEEL_CHECK_CXX17
 
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([KEEL_WERROR], [-Werror])])
-AS_IF([test "$enable_fallbacks" = yes], [AC_SUBST([KEEL_CPPFLAGS], [-DKEEL_PORTABLE])])
+AS_IF([test "$enable_fallbacks" = yes], [KEEL_CPPFLAGS=-DKEEL_PORTABLE])
+AS_IF([test "$enable_checks" = yes], [KEEL_CPPFLAGS="$KEEL_CPPFLAGS -DKEEL_CHECKED"])
+AC_SUBST([KEEL_CPPFLAGS])
 
 # The shared library calls its own functions directly, and may inline them.
 AS_IF([test "$enable_shared" = yes], [

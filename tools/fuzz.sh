@@ -10,7 +10,7 @@ need_count "$seconds" SECONDS
 need_build_packages
 need_clang_sanitizers
 flags='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
-configure_build fuzz --disable-shared --without-mpi CC=clang CFLAGS="$flags -fsanitize=fuzzer-no-link"
+configure_build fuzz --disable-shared --enable-checks --without-mpi CC=clang CFLAGS="$flags -fsanitize=fuzzer-no-link"
 say "Building $build"
 quietly run_make built-sources
 quietly run_make libkeel.la

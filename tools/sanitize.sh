@@ -35,5 +35,5 @@ export ASAN_OPTIONS="detect_stack_use_after_return=1:${ASAN_OPTIONS:-}"
 export UBSAN_OPTIONS="print_stacktrace=1:${UBSAN_OPTIONS:-}"
 export TSAN_OPTIONS="second_deadlock_stack=1:${TSAN_OPTIONS:-}"
 flags="-O1 -g1 -fno-omit-frame-pointer -fsanitize=$sanitizers -fno-sanitize-recover=all"
-configure_build "$run" --disable-shared CFLAGS="$flags" CXXFLAGS="$flags" "$@"
+configure_build "$run" --disable-shared --enable-checks CFLAGS="$flags" CXXFLAGS="$flags" "$@"
 run_tests

@@ -6,7 +6,7 @@
 programs=${1:-100000}
 need_count "$programs" PROGRAMS
 need_build_packages libcunit1-dev
-configure_build soak --disable-shared --without-mpi
+configure_build soak --disable-shared --enable-checks --without-mpi
 say "Building $build"
 quietly run_make built-sources
 quietly run_make tests/faults/check tests/faults/far_limits

@@ -6,6 +6,7 @@ libkeel_la_SOURCES += \
     src/base/check.c src/base/check.h \
     src/base/error.c src/base/error.h \
     src/base/file.c \
+    src/base/invariant.h \
     src/base/map.c src/base/map.h \
     src/base/memory.c src/base/memory.h \
     src/base/parallel.h \
