@@ -11,12 +11,14 @@ INLINE := $(shell $(CC) -Werror --param inline-unit-growth=1000 -fsyntax-only -x
 COMMON = $(FLAGS) $(INLINE) -pthread -Wall -Wextra -pedantic -Wshadow -D_GNU_SOURCE -MMD -MP \
          -I$(ROOT) -I$(ROOT)/include
 
-SCENES = objects/scenes/scene.o objects/scenes/graph.o objects/scenes/driver.o
-KEEL = $(patsubst $(ROOT)/bench/%.c,objects/%.o,$(wildcard $(ROOT)/bench/drivers/keel/*.c))
+# $(call objects,FOLDER) names an object for each C file in a folder of bench/.
+objects = $(patsubst $(ROOT)/bench/%.c,objects/%.o,$(wildcard $(ROOT)/bench/$(1)/*.c))
+
+SCENES = $(call objects,scenes)
 FLECS = $(if $(FLECS_PREFIX),$(firstword $(wildcard \
         $(addprefix $(FLECS_PREFIX)/,lib*/libflecs_static.a lib*/libflecs.a lib*/libflecs.so))))
 
-PROGRAMS := arrays epidemic $(if $(KEEL),keel) $(if $(FLECS),flecs) \
+PROGRAMS := arrays epidemic keel $(if $(FLECS),flecs) \
             $(if $(call has,entt/entity/registry.hpp),entt) \
             $(if $(call has,taskflow/taskflow.hpp),taskflow) \
             $(if $(call has,oneapi/tbb/flow_graph.h),tbb)
@@ -33,7 +35,7 @@ objects/%.o: $(ROOT)/bench/%.cpp $(ROOT)/bench/drivers.mk
 	@mkdir -p $(@D)
 	$(CXX) -std=c++20 $(COMMON) -g1 -DNDEBUG -isystem $(PEERS)/include -c $< -o $@
 
-objects/drivers/flecs.o: PEER_FLAGS = -DNDEBUG -isystem $(FLECS_PREFIX)/include
+objects/drivers/flecs/%.o: PEER_FLAGS = -DNDEBUG -isystem $(FLECS_PREFIX)/include
 
 LINK = $(CC)
 drivers/entt drivers/taskflow drivers/tbb: LINK = $(CXX)
@@ -41,7 +43,11 @@ drivers/tbb: LIBS = -ltbb
 drivers/flecs: LIBS = $(FLECS) -Wl,-rpath,$(dir $(FLECS))
 drivers/keel: LIBS = $(shell . ./libkeel.la && echo $$dependency_libs)
 
-drivers/keel: $(KEEL) $(SCENES) .libs/libkeel.a
+drivers/arrays: $(call objects,drivers/arrays) $(SCENES)
+drivers/flecs: $(call objects,drivers/flecs) $(SCENES)
+drivers/keel: $(call objects,drivers/keel) $(SCENES) .libs/libkeel.a
+
+drivers/arrays drivers/flecs drivers/keel:
 	@mkdir -p $(@D)
 	$(LINK) $(FLAGS) -pthread $^ $(LIBS) -lm -o $@
 

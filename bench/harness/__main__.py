@@ -28,7 +28,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--list", action="store_true", help="list the rows")
     add("--tsv", action="store_true", help="print row, contender, median, minimum and unit")
     add("--rounds", type=int, default=3, metavar="N", help="fresh starts of each contender (3)")
-    add("--publish", action="store_true", help="then rewrite docs/benchmarks.md and its chart")
+    add("--publish", action="store_true", help="then rewrite the figures in the docs and README")
     add("--build-only", action="store_true", help="build, and measure nothing")
     add("--no-build", action="store_true", help="measure what was last built")
     add("--build-dir", type=Path, required=True, help=argparse.SUPPRESS)

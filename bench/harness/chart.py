@@ -27,7 +27,8 @@ def box(x: float, y: float, width: float, height: float, colour: str) -> str:
     return f'<rect x="{x:.1f}" y="{y}" width="{width:.1f}" height="{height}" fill="{colour}"/>'
 
 
-def chart(results: list[tuple[Row, Result]]) -> str:
+def chart(results: list[tuple[Row, Result]], scope: str = "") -> str:
+    """`scope` follows "Keel's time over each contender's" in the title."""
     bars: list[str] = []
     y = TOP
     for row, result in results:
@@ -46,7 +47,7 @@ def chart(results: list[tuple[Row, Result]]) -> str:
             y += LINE
         y += GAP if ratios else 0
 
-    title = "Keel's time over each contender's. A black mark is the target."
+    title = f"Keel's time over each contender's{scope}. A black mark is the target."
     frame = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y + 8}"'
         f' viewBox="0 0 {WIDTH} {y + 8}" font-family="sans-serif" font-size="12" role="img">',

@@ -64,25 +64,26 @@ class Server:
             )
         )
         stack.callback(self.process.kill)
-        self.unit = self.read()
+        self.unit = self.read()[-1]
 
-    def read(self) -> str:
+    def read(self) -> list[str]:
         assert self.process.stdout
         words = self.process.stdout.readline().decode().split()
         if not words:
             raise BenchError(f"{' '.join(self.command)} ended with status {self.process.wait()}")
-        return words[-1]
+        return words
 
-    def sample(self) -> float:
+    def sample(self) -> list[float]:
+        """The time of each frame, if the row has frames, and then the sample."""
         assert self.process.stdin
         time.sleep(SETTLE_SECONDS)
         self.process.stdin.write(b"\n")
-        return float(self.read())
+        return [float(word) for word in self.read()]
 
     def finish(self) -> str:
         assert self.process.stdin
         self.process.stdin.close()
-        return self.read()
+        return self.read()[-1]
 
 
 def why_missing(contender: Driver | Program, build: Path) -> str | None:
@@ -109,7 +110,10 @@ def measure_drivers(
             for turn in range(row.samples):
                 for server in in_turn(servers, round_number + turn):
                     result.unit = server.unit
-                    result.samples[server.driver.name].append(server.sample())
+                    *frames, sample = server.sample()
+                    result.samples[server.driver.name].append(sample)
+                    if frames:
+                        result.add_frames(server.driver.name, frames)
             checksums: dict[tuple[str, ...], dict[str, str]] = {}
             for server in servers:
                 checksums.setdefault(server.driver.size, {})[server.driver.name] = server.finish()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import statistics
 from dataclasses import dataclass, field
 
@@ -40,6 +41,7 @@ class Comparison:
     base: str | None
     target: float | None = None
     subject: str = "keel"
+    tail: bool = False  # with no base: the subject's 99th-percentile frame over its median one
 
     def is_against_peer(self) -> bool:
         """Whether this sets Keel against another library, and not against itself or plain code."""
@@ -74,6 +76,18 @@ class Result:
     unit: str = ""
     samples: dict[str, list[float]] = field(default_factory=dict)
     missing: dict[str, str] = field(default_factory=dict)  # contender: reason
+    frames: dict[str, list[float]] = field(default_factory=dict)  # each over its sample's median
+
+    def add_frames(self, name: str, times: list[float]) -> None:
+        """One sample's frames. The machine's speed changes between samples, so each sample's
+        frames are set against its own median."""
+        median = statistics.median(times)
+        self.frames.setdefault(name, []).extend(time / median for time in times)
+
+    def tail(self, name: str) -> float | None:
+        """The 99th percentile, by nearest rank."""
+        frames = sorted(self.frames.get(name, []))
+        return frames[math.ceil(len(frames) * 99 / 100) - 1] if frames else None
 
     def median(self, name: str) -> float:
         return statistics.median(self.samples[name])
@@ -82,6 +96,8 @@ class Result:
         """The median of the ratios of neighbouring samples, which ran under the same noise."""
         if comparison.subject not in self.samples:
             return None
+        if comparison.tail:
+            return self.tail(comparison.subject)
         if comparison.base is None:
             return self.median(comparison.subject)
         if comparison.base not in self.samples:

@@ -7,14 +7,14 @@ import os
 import platform
 import re
 import subprocess
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Iterable
 
 from . import report
 from .chart import chart
 from .model import BenchError, Result, Row
-from .rows import CORES, GROWTH, MAIN
+from .rows import CORES, GROWTH, HEADLINE, MAIN
 
 
 def store(build: Path, row: Row, result: Result) -> None:
@@ -54,6 +54,24 @@ def replace_section(page: str, name: str, lines: Iterable[str]) -> str:
     return "\n".join([before + begin, "", *lines, "", end + after])
 
 
+def headline_results(build: Path) -> list[tuple[Row, Result]]:
+    """The headline rows, with only the ratios to another contender that have a target."""
+    return [
+        (replace(row, comparisons=tuple(c for c in row.comparisons if c.base and c.target)), result)
+        for row, result in stored(build, HEADLINE)
+    ]
+
+
+def publish_headline(build: Path, docs: Path) -> None:
+    """Writes the lived-in chart, and the README's table if the README has a section for one."""
+    results = headline_results(build)
+    (docs / "lived-in.svg").write_text(chart(results, " in a lived-in world"))
+    readme = docs.parent / "README.md"
+    page = readme.read_text()
+    if "<!-- begin headline -->" in page:
+        readme.write_text(replace_section(page, "headline", report.headline(results)))
+
+
 def publish(build: Path, docs: Path, flags: str) -> None:
     main, growth = stored(build, MAIN), stored(build, GROWTH)
     page = (docs / "benchmarks.md").read_text()
@@ -62,3 +80,4 @@ def publish(build: Path, docs: Path, flags: str) -> None:
     page = replace_section(page, "growth", report.markdown(growth))
     (docs / "benchmarks.md").write_text(page)
     (docs / "benchmarks.svg").write_text(chart(main))
+    publish_headline(build, docs)

@@ -23,13 +23,19 @@ def figures(row: Row, result: Result) -> str:
     )
 
 
+def label_of(comparison: Comparison) -> str:
+    if comparison.tail:
+        return f"{comparison.subject} p99 / median"
+    return f"{comparison.subject} / {comparison.base}" if comparison.base else comparison.subject
+
+
 def cells(result: Result, comparison: Comparison) -> tuple[str, str, str, str]:
     """What is compared, its figure, its target and the verdict."""
     figure = result.figure(comparison)
-    unit = "" if comparison.base else f" {result.unit}"
+    unit = "" if comparison.base or comparison.tail else f" {result.unit}"
     target = comparison.target
     return (
-        f"{comparison.subject} / {comparison.base}" if comparison.base else comparison.subject,
+        label_of(comparison),
         "" if figure is None else number(figure) + unit,
         "" if target is None else f"{round(target, 3):,.10g}{unit}",
         result.verdict(comparison),
@@ -47,6 +53,9 @@ def terminal(row: Row, result: Result) -> Iterator[str]:
 def tsv(row: Row, result: Result) -> Iterator[str]:
     for name, samples in result.samples.items():
         yield f"{row.name}\t{name}\t{result.median(name):.6g}\t{min(samples):.6g}\t{result.unit}"
+    for name in result.frames:
+        tail = result.tail(name)
+        yield f"{row.name}\t{name}-p99\t{tail:.6g}\t{tail:.6g}\tmedians"
 
 
 def tally(results: list[tuple[Row, Result]]) -> str:
@@ -62,6 +71,16 @@ def tally(results: list[tuple[Row, Result]]) -> str:
     )
 
 
+def headline(results: list[tuple[Row, Result]]) -> Iterator[str]:
+    """A short table: each row's work, and its ratios in words."""
+    yield "| Work | Keel's time |"
+    yield "|---|---|"
+    for row, result in results:
+        ratios = ((c.base, result.figure(c)) for c in row.comparisons)
+        words = ", ".join(f"{ratio:.2f} of {base}" for base, ratio in ratios if ratio)
+        yield f"| {row.work} | {words or 'not measured'} |"
+
+
 def markdown(results: list[tuple[Row, Result]]) -> Iterator[str]:
     yield "| Row | Compared | Medians | Ratio | Target | Verdict |"
     yield "|---|---|---|--:|--:|---|"
@@ -71,7 +90,7 @@ def markdown(results: list[tuple[Row, Result]]) -> Iterator[str]:
             label, figure, target, verdict = cells(result, comparison)
             names = [comparison.subject, comparison.base or ""]
             medians = " / ".join(number(result.median(n)) for n in names if n in result.samples)
-            if verdict == "missing":
+            if verdict == "missing" or comparison.tail:
                 medians = ""
             elif comparison.base is None:
                 # A limit has no ratio, so the peers' own figures stand beside Keel's.

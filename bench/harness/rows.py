@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from .model import Answer, Comparison, Driver, Program, Row
@@ -13,13 +14,14 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 DRIVERS: dict[str, tuple[str, ...]] = {
     "keel": ("keel",),
     "keel-1t": ("keel", "--threads", "1"),
-    "keel-ungrouped": ("keel", "--groups", "off"),
+    "keel-plain": ("keel", "--variant", "plain"),
     "arrays": ("arrays",),
     "serial": ("arrays",),
     "entt": ("entt", "--groups", "off"),
     "entt-group": ("entt", "--groups", "on"),
     "flecs": ("flecs",),
     "flecs-1t": ("flecs", "--threads", "1"),
+    "flecs-tuned": ("flecs", "--variant", "tuned"),
     "tbb": ("tbb",),
     "taskflow": ("taskflow",),
 }
@@ -38,6 +40,13 @@ def versus(name: str, work: str, targets: dict[str, float | None], samples: int 
         tuple(Comparison(base, target) for base, target in targets.items()),
         samples,
     )
+
+
+def lived_in(name: str, work: str, targets: dict[str, float | None], samples: int = 7) -> Row:
+    """Also the slowest frames. Those of flecs show how much of that is the machine's noise."""
+    row = versus(name, work, targets, samples)
+    tails = (Comparison(None, 2, tail=True), Comparison(None, None, "flecs", tail=True))
+    return replace(row, comparisons=row.comparisons + tails)
 
 
 def limited(name: str, work: str, limit: float, peers: list[str]) -> Row:
@@ -68,69 +77,89 @@ LAMMPS_INPUT = str(Path(__file__).parent.parent / "drivers" / "melt.lammps")
 LAMMPS = Program("lammps", "lmp", ("-sf", "opt", "-log", "none", "-in", LAMMPS_INPUT), ranks=2)
 
 # fmt: off
+# Few of these rows have keel-plain, which must run as many frames as the rest and is far slower.
+HEADLINE = (
+    lived_in("lived-in", "a frame of 15 systems over 100,000 entities of 12 kinds, 0.1% replaced",
+             {"flecs": 1.0, "flecs-tuned": None, "arrays": None, "keel-plain": None}),
+    lived_in("lived-in-still", "that frame with no changes",
+             {"flecs": 0.9, "arrays": 1.3}),
+    lived_in("lived-in-hot", "that frame with 1% replaced",
+             {"flecs": 1.1, "flecs-tuned": None, "arrays": None}),
+    lived_in("lived-in-small", "that frame over 5,000 entities",
+             {"flecs": 1.0, "flecs-tuned": None, "arrays": None, "keel-plain": None}),
+    lived_in("lived-in-many", "that frame with seven more tags at random: 3,072 combinations",
+             {"flecs": 1.0, "flecs-tuned": None, "arrays": None}),
+    lived_in("lived-in-1m", "that frame over a million entities, two threads",
+             {"flecs": 0.85, "flecs-tuned": None}, 5),
+)
+
 MAIN = (
+    *HEADLINE,
     versus("iterate-10k", "move 10,000 entities; per entity",
-           {"arrays": 1.15, "entt": 0.25, "entt-group": None, "flecs": None}, 15),
+           {"arrays": 1.15, "entt": None, "entt-group": None, "flecs": None}, 15),
     versus("iterate-1m", "move a million; per entity",
-           {"arrays": 1.1, "entt": 0.3, "entt-group": None, "flecs": None}),
+           {"arrays": 1.1, "entt": None, "entt-group": None, "flecs": None}),
     versus("iterate-ids", "iterate-10k through a nested view, also summing the ids",
            {"arrays": 1.15, "entt": None, "flecs": None}, 15),
     versus("iterate-churn", "iterate-1m, with 0.1% replaced before each pass",
-           {"entt": 0.5, "flecs": None}),
+           {"flecs": 0.9, "entt": None}),
     versus("shuffled", "move a shuffled half of a million, no group; per match",
-           {"entt": 0.8, "flecs": None}, 5),
-    versus("shuffled-grouped", "the same, grouped automatically",
+           {"flecs": 1.0, "entt": None}, 5),
+    versus("shuffled-grouped", "the same, in an explicit group",
            {"arrays": 1.15, "entt-group": 0.4, "flecs": None}),
     versus("create", "a million, one by one, into reused memory; per entity",
-           {"entt": 0.8, "flecs": None}, 3),
+           {"entt": 0.9, "flecs": None}, 3),
     versus("create-bulk", "a new world and a million at once; per entity",
-           {"entt": 0.7, "flecs": None}, 3),
+           {"entt": 0.4, "flecs": None}, 3),
+    versus("create-queued",
+           "replace the lived-in scene's 100,000 entities by commands, two threads; per entity",
+           {"flecs": 0.4, "keel-1t": 0.7, "flecs-tuned": None}, 5),
     versus("destroy", "a million, in order; per entity",
            {"entt": 0.8, "flecs": None}, 3),
     versus("destroy-wide", "the same among 500 other types",
-           {"entt": 0.1, "flecs": None}, 1),
+           {"flecs": 0.9, "entt": None}, 3),
     versus("add-remove", "one type on and off 100,000 entities; per entity",
-           {"entt": 0.7, "flecs": None}, 5),
-    versus("add-remove-grouped", "the same, grouped with Position",
+           {"entt": 0.9, "flecs": None}, 5),
+    versus("add-remove-grouped", "the same, in an explicit group with Position",
            {"entt-group": 0.6, "flecs": None}, 5),
     versus("add-remove-queued", "add-remove through commands, flush included",
-           {"entt": 1.0, "flecs": None}, 5),
+           {"entt": 0.9, "flecs": None}, 5),
     versus("get", "look up a million in shuffled order; per entity",
-           {"entt": 1.0, "arrays": None, "flecs": None}, 3),
+           {"entt": 0.8, "arrays": None, "flecs": None}, 3),
     versus("changed", "find 100 modified rows among a million",
            {"arrays": 0.05}),
-    limited("memory", "resident memory of a million; per entity", 60, ["entt", "flecs"]),
+    limited("memory", "resident memory of a million; per entity", 62, ["entt", "flecs"]),
     versus("tiny-systems", "a frame of 100 systems over 1 to 10 entities, two threads",
            {"entt": 1.0, "keel-1t": 1.1, "flecs": None, "flecs-1t": None}),
     versus("graph-0us", "100 empty systems in ten layers, two threads",
-           {"taskflow": 0.4, "tbb": 0.2}, 11),
+           {"taskflow": 0.2, "tbb": 0.5}, 11),
     versus("graph-1us", "the same, about 1 us each",
-           {"tbb": 0.9, "taskflow": 0.9, "serial": None}, 11),
+           {"serial": 0.54, "tbb": None, "taskflow": None}, 11),
     versus("graph-10us", "the same, about 10 us each",
-           {"serial": 0.53, "tbb": None, "taskflow": None}, 9),
+           {"serial": 0.52, "tbb": None, "taskflow": None}, 9),
     versus("chain-1us", "100 dependent systems of about 1 us, two threads",
-           {"serial": 1.04, "tbb": None, "taskflow": None}, 9),
-    versus("mixed", "a frame of seven systems over a million, one group, two threads (EnTT: one)",
-           {"entt": 0.38, "flecs": 0.95, "entt-group": None, "keel-ungrouped": None,
+           {"serial": 1.03, "tbb": None, "taskflow": None}, 9),
+    versus("mixed", "a frame of seven systems over a million, no group, two threads (EnTT: one)",
+           {"flecs": 0.9, "entt": None, "entt-group": None, "keel-plain": None,
             "keel-1t": None}, 3),
     versus("rollback", "copy 100,000 entities out and back; per entity",
-           {"arrays": 2.5}),
+           {"arrays": 1.2}),
     versus("grouping-cost", "a frame with automatic grouping on, where no group pays",
-           {"keel-ungrouped": 1.1}),
+           {"keel-plain": 1.1}),
     limited("idle", "share of a core used in the 250 ms after a frame", 1, ["tbb", "taskflow"]),
     Row("epidemic", "one run of 100,000 people",
         (epidemic("keel", "examples", 100_000), epidemic("arrays", "drivers", 100_000)),
-        (Comparison("arrays", 3),), samples=4, answers=ATTACK),
+        (Comparison("arrays", 2),), samples=4, answers=ATTACK),
     Row("melt", "32,000 atoms for 100 steps, two threads (LAMMPS: two ranks)",
         (example("keel", "melt", 2), LAMMPS, example("keel-1t", "melt", 1)),
-        (Comparison("lammps", 0.55), Comparison("keel-1t", 0.58)), samples=5, answers=MELT),
+        (Comparison("lammps", 0.45), Comparison("keel-1t", 0.55)), samples=5, answers=MELT),
     Row("melt-mpi", "melt on two ranks, against two threads",
         (Program("keel-mpi", "examples/melt-mpi", ("--threads", "1"), ranks=2),
          example("keel", "melt", 2)),
         (Comparison("keel", 1.25, "keel-mpi"),), samples=5, answers=MELT),
-    Row("pasture", "the default run on two threads; the target is 1.7 times as fast as one",
+    Row("pasture", "the default run on two threads",
         (example("keel", "pasture", 2), example("keel-1t", "pasture", 1)),
-        (Comparison("keel-1t", 1 / 1.7),), samples=1),
+        (Comparison("keel-1t", 0.58),), samples=1),
 )
 # fmt: on
 

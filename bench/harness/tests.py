@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 from . import publish, report
 from .measure import measure
 from .model import Answer, BenchError, Comparison, Driver, Program, Result, Row
-from .rows import GROWTH, MAIN
+from .rows import GROWTH, HEADLINE, MAIN
 
 DRIVER = """
 [ "$1" != --rows ] || exec echo scene
@@ -33,7 +33,7 @@ class Harness(unittest.TestCase):
         path.write_text(f"#!/bin/sh\n{text}\n")
         path.chmod(0o755)
 
-    def driver(self, name: str, time: float, checksum: str = "abc") -> Driver:
+    def driver(self, name: str, time: float | str, checksum: str = "abc") -> Driver:
         self.script(name, DRIVER.format(name=name, time=time, checksum=checksum))
         return Driver(name, name, "scene")
 
@@ -83,20 +83,60 @@ class Harness(unittest.TestCase):
             with self.assertRaises(BenchError):
                 self.run_row(keel, self.program("peer", f"seconds=4 {line}"))
 
-    def test_the_published_page_shows_a_peer_that_wins(self) -> None:
+    def test_a_sample_may_list_its_frames_before_their_mean(self) -> None:
+        row, result = self.run_row(self.driver("keel", "1 1 4 2"), self.driver("peer", 4))
+        self.assertEqual(result.samples, {"keel": [2, 2], "peer": [4, 4]})
+        tail = Comparison(None, 2, tail=True)
+        self.assertEqual(report.cells(result, tail), ("keel p99 / median", "4.00", "2", "missed"))
+        self.assertEqual(result.verdict(Comparison(None, 2, "peer", tail=True)), "missing")
+        self.assertIn("row\tkeel-p99\t4\t4\tmedians", report.tsv(row, result))
+
+    def test_the_tail_leaves_out_the_slowest_hundredth(self) -> None:
+        for slow_frames, tail in ((2, 1), (3, 5)):
+            result = Result()
+            result.add_frames("keel", [10.0] * slow_frames + [2.0] * (200 - slow_frames))
+            self.assertEqual(result.tail("keel"), tail)
+
+    def test_a_change_of_speed_does_not_move_the_tail(self) -> None:
+        result = Result()
+        for speed in (1, 1, 2):
+            result.add_frames("keel", [2.0 * speed, 2.0 * speed, 3.0 * speed])
+        self.assertEqual(result.tail("keel"), 1.5)
+
+    def publish_with(self, readme: str) -> Path:
+        """Publishes results in which Keel takes twice as long as the rest. Returns the docs."""
         for row in (each for row in MAIN + GROWTH for each in (row, row.memory_row) if each):
             samples = {c.name: [2.0 if c.name == "keel" else 1.0] for c in row.contenders}
-            publish.store(self.build, row, Result("ns", samples))
+            publish.store(self.build, row, Result("ns", samples, frames={"keel": [1, 1, 1.5]}))
+        docs = self.build / "docs"
+        docs.mkdir()
         shutil.copyfile(
-            Path(__file__).parents[2] / "docs" / "benchmarks.md", self.build / "benchmarks.md"
+            Path(__file__).parents[2] / "docs" / "benchmarks.md", docs / "benchmarks.md"
         )
-        publish.publish(self.build, self.build, "-O3")
+        (self.build / "README.md").write_text(readme)
+        publish.publish(self.build, docs, "-O3")
+        return docs
+
+    def test_the_published_page_shows_a_peer_that_wins(self) -> None:
+        docs = self.publish_with("")
+        page = (docs / "benchmarks.md").read_text()
         self.assertIn(
-            "| keel / entt | 2.00 / 1.00 ns | 2.00 | 0.25 | **missed**; **entt is faster** |",
-            (self.build / "benchmarks.md").read_text(),
+            "| keel / entt | 2.00 / 1.00 ns | 2.00 | 0.9 | **missed**; **entt is faster** |", page
         )
-        chart = ElementTree.parse(self.build / "benchmarks.svg").getroot()
-        self.assertIn("missed", chart.itertext())
+        self.assertIn("| keel p99 / median |  | 1.50 | 2 | met |", page)
+        self.assertIn("missed", ElementTree.parse(docs / "benchmarks.svg").getroot().itertext())
+
+    def test_the_headline_starts_with_the_lived_in_row(self) -> None:
+        docs = self.publish_with("Keel\n<!-- begin headline -->\n<!-- end headline -->\n")
+        lines = (self.build / "README.md").read_text().splitlines()
+        self.assertEqual(lines[5], f"| {HEADLINE[0].work} | 2.00 of flecs |")
+        words = set(ElementTree.parse(docs / "lived-in.svg").getroot().itertext())
+        self.assertLessEqual({"lived-in", "flecs"}, words)
+        self.assertFalse({"keel-plain", "iterate-1m"} & words)
+
+    def test_a_readme_with_no_headline_section_is_left_alone(self) -> None:
+        self.publish_with("Keel\n")
+        self.assertEqual((self.build / "README.md").read_text(), "Keel\n")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 /* A driver's command line and its clock.
  *
  * A driver prints "ready UNIT", then one number per sample, then "checksum HEX". With --serve it
- * takes a sample for each line of standard input, which is how the harness interleaves drivers. */
+ * takes a sample for each line of standard input, which is how the harness interleaves drivers.
+ * In a row that measures frames, a served sample's line has the time of each frame before it. */
 #include "bench/scenes/driver.h"
 
 #include <dirent.h>
@@ -24,6 +25,7 @@ static const bench_case *chosen;
 static size_t step_count;
 static double resident_growth;
 static double elapsed_ns;
+static double *frame_ns; /* each pass of the latest sample, with BENCH_PER_FRAME */
 static uint64_t checksum;
 
 static double now_ns(clockid_t clock)
@@ -63,7 +65,21 @@ static double time_passes(size_t passes)
 static void timed_passes(void)
 {
     time_passes(bench.warm_up);
-    elapsed_ns = time_passes(bench.passes);
+    if (bench.measure != BENCH_PER_FRAME) {
+        elapsed_ns = time_passes(bench.passes);
+        return;
+    }
+    elapsed_ns = 0;
+    for (size_t pass = 0; pass < bench.passes; pass++) {
+        frame_ns[pass] = time_passes(1);
+        elapsed_ns += frame_ns[pass];
+    }
+}
+
+static void settling_passes(void)
+{
+    for (unsigned pass = 0; pass < bench.settling; pass++)
+        chosen->steps[0].run();
 }
 
 static void checked_pass(void)
@@ -116,7 +132,7 @@ static double take_sample(void)
     if (bench.measure == BENCH_IDLE)
         return idle_percent();
     double pass_ns = elapsed_ns / (double)bench.passes;
-    if (bench.measure == BENCH_PER_PASS)
+    if (bench.measure == BENCH_PER_PASS || bench.measure == BENCH_PER_FRAME)
         return pass_ns / 1e3;
     return pass_ns / (double)bench.size * (bench.measure == BENCH_PER_MATCH ? 2 : 1);
 }
@@ -147,6 +163,10 @@ static bool apply_option(const char *name, const char *text, size_t *samples)
         bench.grouped = strcmp(text, "on") == 0;
         return bench.grouped || strcmp(text, "off") == 0;
     }
+    if (strcmp(name, "--variant") == 0) {
+        bench.variant = strcmp(text, "plain") == 0 ? BENCH_PLAIN : BENCH_TUNED;
+        return bench.variant == BENCH_PLAIN || strcmp(text, "tuned") == 0;
+    }
     char *end;
     size_t value = strtoul(text, &end, 10);
     if (*end || value == 0 || value > LARGEST_OPTION)
@@ -168,7 +188,7 @@ static int usage(const char *program, const bench_driver *drivers, size_t driver
 {
     (void)fprintf(stderr,
                   "usage: %s ROW [--samples N | --serve] [--size N | --scale N] [--threads N]"
-                  " [--groups on|off]\n       %s --rows\nrows:",
+                  " [--groups on|off] [--variant plain|tuned]\n       %s --rows\nrows:",
                   program, program);
     for (size_t i = 0; i < driver_count; i++)
         for (size_t k = 0; k < drivers[i].case_count; k++)
@@ -179,23 +199,28 @@ static int usage(const char *program, const bench_driver *drivers, size_t driver
 
 static void run_row(bool serve, size_t samples)
 {
-    static const char *const units[] = {[BENCH_PER_ITEM] = "ns",
-                                        [BENCH_PER_MATCH] = "ns",
-                                        [BENCH_PER_PASS] = "us",
-                                        [BENCH_MEMORY] = "bytes",
-                                        [BENCH_IDLE] = "%"};
+    static const char *const units[] = {
+        [BENCH_PER_ITEM] = "ns",  [BENCH_PER_MATCH] = "ns", [BENCH_PER_PASS] = "us",
+        [BENCH_PER_FRAME] = "us", [BENCH_MEMORY] = "bytes", [BENCH_IDLE] = "%"};
     while (step_count < BENCH_MOST_STEPS && chosen->steps[step_count].run)
         step_count++;
     double before = bench.measure == BENCH_MEMORY ? resident_bytes() : 0;
     chosen->set_up();
     resident_growth = bench.measure == BENCH_MEMORY ? resident_bytes() - before : 0;
+    if (bench.measure == BENCH_PER_FRAME)
+        frame_ns = bench_allocate(bench.passes, sizeof *frame_ns);
+    run_hosted(settling_passes);
     run_hosted(checked_pass);
 
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     printf("ready %s\n", units[bench.measure]);
     char line[16];
-    for (size_t i = 0; serve ? fgets(line, sizeof line, stdin) != NULL : i < samples; i++)
-        printf("%.6g\n", take_sample());
+    for (size_t i = 0; serve ? fgets(line, sizeof line, stdin) != NULL : i < samples; i++) {
+        double sample = take_sample();
+        for (size_t pass = 0; serve && frame_ns && pass < bench.passes; pass++)
+            printf("%.6g ", frame_ns[pass] / 1e3);
+        printf("%.6g\n", sample);
+    }
     printf("checksum %016" PRIx64 "\n", bench_mix(checksum) + chosen->checksum());
 }
 

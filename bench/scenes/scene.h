@@ -16,9 +16,17 @@ typedef enum bench_measure {
     BENCH_PER_ITEM,  /* nanoseconds per entity or system */
     BENCH_PER_MATCH, /* nanoseconds per row of a join that half of the entities match */
     BENCH_PER_PASS,  /* microseconds per pass */
+    BENCH_PER_FRAME, /* the same, and each pass's own time for the percentiles */
     BENCH_MEMORY,    /* resident bytes that the set-up added, per entity */
     BENCH_IDLE       /* percent of one core used in the pause after some passes */
 } bench_measure;
+
+/* Another way to use a library than the one that the targets are set for. */
+typedef enum bench_variant {
+    BENCH_USUAL,
+    BENCH_PLAIN, /* Keel, in a world that arranges no rows */
+    BENCH_TUNED  /* flecs, with choices made by hand for the lived-in scene */
+} bench_variant;
 
 typedef struct bench_scene {
     const char *name;
@@ -26,9 +34,13 @@ typedef struct bench_scene {
     size_t passes;  /* timed in one sample; the same for all, so that checksums can agree */
     size_t warm_up; /* untimed passes first, since the other contenders emptied the caches */
     bench_measure measure;
-    unsigned threads; /* the caller included */
-    unsigned task_us; /* the work of one task of a graph */
-    bool grouped;
+    unsigned threads;  /* the caller included */
+    unsigned task_us;  /* the work of one task of a graph */
+    unsigned settling; /* untimed runs of the first step after the set-up, as in a running world */
+    unsigned changes_per_mille; /* lived-in: entities replaced in a frame, and as many toggled */
+    bool marked;                /* lived-in: entities have extra tags at random */
+    bool grouped;               /* with an explicit group */
+    bench_variant variant;
 } bench_scene;
 
 extern const bench_scene bench_scenes[];

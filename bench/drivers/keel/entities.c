@@ -24,7 +24,7 @@ static void set_up_wide(void)
 /* It keeps no handles, which would count as the world's memory. */
 static void set_up_memory(void)
 {
-    create_world(false);
+    create_world();
     for (size_t i = 0; i < bench.size; i++)
         spawn_pair(i);
 }
@@ -44,7 +44,7 @@ static void drop_world(void)
 
 static void create_bulk(void)
 {
-    create_world(false);
+    create_world();
     keel_value columns[] = {KEEL_VALUE_AT(Position, positions),
                             KEEL_VALUE_AT(Velocity, velocities)};
     must(keel_entity_spawn_many(world, bench.size, columns, BENCH_COUNT(columns), entities));
@@ -52,10 +52,7 @@ static void create_bulk(void)
 
 static void set_up_four(void)
 {
-    create_world(false);
-    entities = bench_allocate(bench.size, sizeof *entities);
-    if (bench.grouped)
-        must(keel_group_create(world, KEEL_GROUP(Position, Velocity)));
+    set_up_empty();
     for (size_t i = 0; i < bench.size; i++)
         entities[i] =
             KEEL_SPAWN(world, VALUE(Position, bench_position(i)), VALUE(Data, bench_data(i)),

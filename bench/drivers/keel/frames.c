@@ -47,7 +47,7 @@ static void add_tasks(void)
 static void set_up_graph(void)
 {
     set_up_tasks();
-    create_world(false);
+    create_world();
     add_tasks();
 }
 
@@ -76,7 +76,7 @@ BENCH_HOT static void nudge(keel_ctx *ctx)
 
 static void set_up_tiny(void)
 {
-    create_world(false);
+    create_world();
     for (size_t k = 0; k < BENCH_TINY_SYSTEMS; k++) {
         const keel_type *type = numbered_type(k, sizeof(Position));
         for (size_t i = 0; i < bench_tiny_entities(k); i++)
@@ -153,11 +153,7 @@ BENCH_HOT static void draw(keel_ctx *ctx)
 
 static void set_up_mixed(void)
 {
-    create_world(false);
-    /* The other entities then line up by themselves, as they are always moved alike. */
-    if (bench.grouped)
-        must(
-            keel_group_create(world, KEEL_GROUP(Position, Velocity, Data, Health, Damage, Sprite)));
+    create_world();
     for (size_t i = 0; i < bench.size; i++) {
         keel_value values[] = {
             VALUE(Position, bench_position(i)), VALUE(Velocity, bench_velocity(i)),

@@ -76,26 +76,6 @@ static void set_up_shuffled(void)
     KEEL_SYSTEM(frame, move, .view = KEEL_VIEW_OF(Moving));
 }
 
-/* The row measures the grouped join, so frames run until Keel has made the group. The positions
- * are then put back, to start where the other contenders do. */
-static void set_up_shuffled_grouped(void)
-{
-    enum {
-        MOST_FRAMES = 200
-    };
-    set_up_shuffled();
-    size_t count;
-    for (int frames = 0; bench.grouped &&
-                         keel_group_count(world, KEEL_GROUP(Position, Velocity), &count) != KEEL_OK;
-         frames++) {
-        if (frames == MOST_FRAMES)
-            bench_fail("Keel made no group of Position and Velocity");
-        run_frame();
-    }
-    for (size_t i = 0; i < bench.size; i++)
-        keel_component_set(world, entities[i], VALUE(Position, bench_position(i)));
-}
-
 /* Velocities last for one join, so a group's upkeep would cost more than it saves. */
 static void set_up_grouping_cost(void)
 {
@@ -133,7 +113,7 @@ static const bench_case cases[] = {
     {"iterate-ids", set_up_ids, checksum, {{BENCH_TIMED, run_frame}}},
     {"iterate-churn", set_up_churn, checksum, {{BENCH_TIMED, churn}, {BENCH_TIMED, run_frame}}},
     {"shuffled", set_up_shuffled, checksum, {{BENCH_TIMED, run_frame}}},
-    {"shuffled-grouped", set_up_shuffled_grouped, checksum, {{BENCH_TIMED, run_frame}}},
+    {"shuffled-grouped", set_up_shuffled, checksum, {{BENCH_TIMED, run_frame}}},
     {"grouping-cost", set_up_grouping_cost, checksum, {{BENCH_TIMED, run_frame}}},
     {"changed", set_up_changed, checksum, {{BENCH_UNTIMED, modify}, {BENCH_TIMED, run_frame}}},
 };

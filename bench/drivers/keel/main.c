@@ -14,10 +14,22 @@ void must(keel_status status)
         bench_fail(keel_error_message());
 }
 
-void create_world(bool auto_group)
+/* Every row's world comes from here, unless the contender is the plain one. */
+static keel_world *new_world(void)
 {
-    world = keel_world_create(
-        KEEL_DESC(keel_world_desc, .threads = bench.threads, .auto_group = auto_group));
+    return keel_world_create(
+        KEEL_DESC(keel_world_desc, .threads = bench.threads, .auto_group = true));
+}
+
+/* What keel_world_create(NULL) makes, but held to the row's threads. */
+static keel_world *new_plain_world(void)
+{
+    return keel_world_create(KEEL_DESC(keel_world_desc, .threads = bench.threads));
+}
+
+void create_world(void)
+{
+    world = bench.variant == BENCH_PLAIN ? new_plain_world() : new_world();
     frame = world ? keel_workload_create(world, "frame") : NULL;
     if (!frame)
         bench_fail(keel_error_message());
@@ -26,12 +38,14 @@ void create_world(bool auto_group)
 void replace_world(void)
 {
     must(keel_world_destroy(world));
-    create_world(false);
+    create_world();
 }
 
 void set_up_empty(void)
 {
-    create_world(bench.grouped);
+    create_world();
+    if (bench.grouped)
+        must(keel_group_create(world, KEEL_GROUP(Position, Velocity)));
     entities = bench_allocate(bench.size, sizeof *entities);
 }
 
@@ -84,6 +98,6 @@ uint64_t checksum(void)
 
 int main(int argc, char **argv)
 {
-    const bench_driver parts[] = {entity_rows, join_rows, frame_rows, snapshot_rows};
+    const bench_driver parts[] = {entity_rows, join_rows, frame_rows, lived_in_rows, snapshot_rows};
     return bench_main(argc, argv, parts, BENCH_COUNT(parts));
 }

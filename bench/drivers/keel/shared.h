@@ -23,16 +23,16 @@ extern keel_workload *frame;
 extern keel_entity *entities; /* the i-th entity of the scene */
 extern uint64_t total;        /* what passes have read; part of the checksum */
 
-extern const bench_driver entity_rows, join_rows, frame_rows, snapshot_rows;
+extern const bench_driver entity_rows, join_rows, frame_rows, lived_in_rows, snapshot_rows;
 
 /* Ends the program with Keel's message, unless the status is KEEL_OK. */
 void must(keel_status status);
 
 /* Makes `world` and `frame`. */
-void create_world(bool auto_group);
+void create_world(void);
 void replace_world(void);
 
-/* Also makes room in `entities`. */
+/* Also makes room in `entities`, and groups Position with Velocity if the row says so. */
 void set_up_empty(void);
 
 /* Also spawns the scene's entities, each with Position and Velocity. */

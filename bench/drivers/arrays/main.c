@@ -1,5 +1,5 @@
 /* The floor: each row on plain arrays, and each task graph as a serial loop. */
-#include "bench/scenes/driver.h"
+#include "bench/drivers/arrays/shared.h"
 
 static Position *positions, *saved_positions;
 static Velocity *velocities, *saved_velocities;
@@ -170,6 +170,6 @@ static const bench_case cases[] = {
 
 int main(int argc, char **argv)
 {
-    const bench_driver driver = {cases, BENCH_COUNT(cases), NULL};
-    return bench_main(argc, argv, &driver, 1);
+    const bench_driver parts[] = {{cases, BENCH_COUNT(cases), NULL}, lived_in_rows};
+    return bench_main(argc, argv, parts, BENCH_COUNT(parts));
 }

@@ -1,0 +1,9 @@
+/* What the parts of the driver for plain arrays share. */
+#ifndef KEEL_BENCH_ARRAYS_SHARED_H
+#define KEEL_BENCH_ARRAYS_SHARED_H
+
+#include "bench/scenes/driver.h"
+
+extern const bench_driver lived_in_rows;
+
+#endif
