@@ -1,9 +1,11 @@
 /* Applying and dropping queued commands. */
 #include "command/flusher.h"
-#include "storage/rows.h"
-#include "world/components.h"
 
 #include <keel/command.h>
+
+enum {
+    LOOKAHEAD = 8 /* Commands between fetching an entity's slot and using it. */
+};
 
 static void destroy_flusher(keel_state *state)
 {
@@ -11,6 +13,7 @@ static void destroy_flusher(keel_state *state)
     keel_queue_drop(&state->root);
     keel_queue_destroy(&state->root);
     KEEL_ARRAY_RELEASE(&state->allocator, &flusher->spawned);
+    keel_command_batch_release(&flusher->batch, &state->allocator);
     KEEL_FREE(&state->allocator, keel_flusher, flusher, 1);
 }
 
@@ -88,104 +91,47 @@ static void destroy_values(const keel_state *state, keel_command *command)
             destroy_value(state, part);
 }
 
-static keel_status apply_spawn(keel_ctx *ctx, keel_command *command)
+static keel_status apply_spawn(keel_flusher *flusher, keel_command *command)
 {
-    keel_state *state = ctx->state;
+    const keel_state *state = flusher->ctx.state;
     keel_value values[KEEL_MAX_SPAWN_VALUES];
     size_t count = 0;
-    if (!KEEL_ARRAY_RESERVE(&state->allocator, &keel_flusher_of(state)->spawned,
-                            keel_flusher_of(state)->spawned.count + 1))
-        return keel_ctx_record(ctx);
-    for (keel_command *part = command + 1; part != keel_command_after(command);
-         part = keel_command_after(part))
+    if (!KEEL_ARRAY_RESERVE(&state->allocator, &flusher->spawned, flusher->spawned.count + 1))
+        return keel_ctx_record(&flusher->ctx);
+    const keel_command *end = keel_command_after(command);
+    for (keel_command *part = command + 1; part != end; part = keel_command_after(part))
         values[count++] = patched_value(state, part);
-    keel_entity entity = keel_entity_spawn(ctx, count ? values : NULL, count);
-    keel_flusher_of(state)->spawned.items[keel_flusher_of(state)->spawned.count++] = entity;
+    keel_entity entity = keel_command_batch_spawn(&flusher->batch, values, count);
+    flusher->spawned.items[flusher->spawned.count++] = entity;
     return entity.bits ? KEEL_OK : keel_error_status();
 }
 
-static keel_status apply_delete(keel_ctx *ctx, keel_entity entity, const keel_type *type)
+static keel_status apply_call(keel_flusher *flusher, const keel_ctx *owner, keel_command *command)
 {
-    const keel_storage *storage = keel_state_find(ctx->state, type);
-    if (!storage || keel_storage_row(storage, entity) == KEEL_NO_ROW)
-        return KEEL_OK;
-    return keel_component_delete(ctx, entity, type);
+    const keel_command_class *class = keel_command_class_of(command);
+    if (class->uses_components)
+        keel_command_batch_apply(&flusher->batch);
+    return patch(owner, command) ? KEEL_OK : class->apply(&flusher->ctx, command);
 }
 
 /* KEEL_ERROR_ENTITY means skipped, and sets no message. */
-static keel_status apply(keel_ctx *ctx, const keel_ctx *owner, keel_command *command)
+static keel_status apply(keel_flusher *flusher, const keel_ctx *owner, keel_command *command)
 {
+    const keel_state *state = flusher->ctx.state;
     if (command->op == KEEL_COMMAND_OP_SPAWN)
-        return apply_spawn(ctx, command);
+        return apply_spawn(flusher, command);
     if (command->op == KEEL_COMMAND_OP_CALL)
-        return patch(owner, command) ? KEEL_OK
-                                     : keel_command_class_of(command)->apply(ctx, command);
-    keel_entity entity = keel_queue_resolve(ctx->state, command->entity);
+        return apply_call(flusher, owner, command);
+    keel_entity entity = keel_queue_resolve(state, command->entity);
     const keel_type_record *record = keel_type_records[command->type];
-    if (!keel_entities_has(&ctx->state->entities, entity) &&
+    if (!keel_entities_has(&state->entities, entity) &&
         !(record && keel_type_is_single(&record->type)))
         return KEEL_ERROR_ENTITY;
-    switch (command->op) {
-    case KEEL_COMMAND_OP_SET:
-        return keel_component_set(ctx, entity, patched_value(ctx->state, command));
-    case KEEL_COMMAND_OP_DELETE:
-        return apply_delete(ctx, entity, &keel_type_records[command->type]->type);
-    default:
-        return keel_entity_despawn(ctx, entity);
-    }
-}
-
-static bool is_alike(const keel_command *a, const keel_command *b)
-{
-    return memcmp(a, b, offsetof(keel_command, entity)) == 0;
-}
-
-/* These two apply the commands that are like the first, for as long as each is plain, and return
- * the first that they did not. The storage is simple, and nothing else is running. */
-KEEL_OUT_OF_LINE static keel_command *insert_alike(keel_storage *restrict storage,
-                                                   keel_entities *restrict table,
-                                                   keel_command *command, const keel_command *end)
-{
-    const keel_command first = *command;
-    for (; command != end && is_alike(command, &first); command = keel_command_after(command)) {
-        keel_entity entity = command->entity;
-        const uint32_t *entry = keel_storage_entry(storage, keel_entity_index(entity));
-        if (!entry || *entry || storage->count == storage->capacity ||
-            !keel_entities_has(table, entity))
-            break;
-        keel_storage_push(storage, entity, first.size ? command + 1 : NULL);
-        keel_entities_mark(table, entity, storage->mark, true);
-    }
-    return command;
-}
-
-KEEL_OUT_OF_LINE static keel_command *delete_alike(keel_storage *restrict storage,
-                                                   keel_command *command, const keel_command *end)
-{
-    const keel_command first = *command;
-    for (; command != end && is_alike(command, &first); command++) {
-        uint32_t row = keel_storage_row(storage, command->entity);
-        if (row == KEEL_NO_ROW)
-            break;
-        keel_storage_pop(storage, command->entity, row);
-    }
-    return command;
-}
-
-static keel_command *apply_alike(keel_ctx *ctx, keel_command *command, const keel_command *end)
-{
-    keel_state *state = ctx->state;
-    keel_storage *storage =
-        command->type < state->by_type.count ? state->by_type.items[command->type] : NULL;
-    if (!storage || !storage->simple)
-        return command;
-    uint64_t changes = storage->changes;
     if (command->op == KEEL_COMMAND_OP_SET)
-        command = insert_alike(storage, &state->entities, command, end);
-    else if (command->op == KEEL_COMMAND_OP_DELETE)
-        command = delete_alike(storage, command, end);
-    ctx->counters.structural_changes += storage->changes - changes;
-    return command;
+        return keel_command_batch_set(&flusher->batch, entity, patched_value(state, command));
+    if (command->op == KEEL_COMMAND_OP_DELETE)
+        return keel_command_batch_delete(&flusher->batch, entity, &keel_type_records[command->type]->type);
+    return keel_command_batch_despawn(&flusher->batch, entity);
 }
 
 /* Drops the commands from `offset` on, and empties the queue. */
@@ -209,28 +155,29 @@ void keel_queue_drop(keel_ctx *owner)
         drop_rest(owner, 0);
 }
 
-keel_status keel_queue_apply(keel_ctx *owner, uint64_t tick)
+/* Starts to fetch the slot of a command's entity, and returns where the next command is. */
+static size_t fetch_slot(const keel_entities *table, const keel_bytes *bytes, size_t offset)
 {
-    keel_state *state = owner->state;
-    keel_ctx *ctx = &keel_flusher_of(state)->ctx;
-    /* Only the name, for messages: what binds the owner's slices does not bind its commands. */
-    const keel_declared_access declared = {.kind = owner->declared->kind,
-                                           .name = owner->declared->name};
-    ctx->declared = &declared;
-    ctx->mode = KEEL_MODE_ALL;
-    ctx->status = KEEL_OK;
-    ctx->tick = tick;
-    ctx->counters = (keel_counters){0};
-    unsigned char *bytes = owner->queue->bytes.items;
-    size_t offset = 0;
-    for (size_t end = owner->queue->bytes.count; offset < end;) {
-        keel_command *command = (keel_command *)(bytes + offset);
-        const keel_command *next = apply_alike(ctx, command, (keel_command *)(bytes + end));
-        if (next != command) {
-            offset = (size_t)((const unsigned char *)next - bytes);
-            continue;
-        }
-        keel_status status = apply(ctx, owner, command);
+    if (offset == bytes->count)
+        return offset;
+    const keel_command *command = (const keel_command *)(bytes->items + offset);
+    if (keel_entity_index(command->entity) < table->slots.count)
+        __builtin_prefetch(&table->slots.items[keel_entity_index(command->entity)]);
+    return offset + sizeof *command + command->size;
+}
+
+/* Returns false if memory ran out. */
+static bool apply_queue(keel_flusher *flusher, keel_ctx *owner)
+{
+    keel_ctx *ctx = &flusher->ctx;
+    const keel_bytes bytes = owner->queue->bytes;
+    size_t offset = 0, ahead = 0;
+    for (size_t i = 0; i < LOOKAHEAD; i++)
+        ahead = fetch_slot(&ctx->state->entities, &bytes, ahead);
+    while (offset < bytes.count) {
+        ahead = fetch_slot(&ctx->state->entities, &bytes, ahead);
+        keel_command *command = (keel_command *)(bytes.items + offset);
+        keel_status status = apply(flusher, owner, command);
         if (status == KEEL_ERROR_MEMORY) {
             ctx->status = status;
             keel_error_save(&ctx->error);
@@ -241,11 +188,42 @@ keel_status keel_queue_apply(keel_ctx *owner, uint64_t tick)
             continue;
         owner->counters.commands_skipped += status == KEEL_ERROR_ENTITY;
         owner->counters.commands_dropped += status != KEEL_ERROR_ENTITY;
-        destroy_values(state, command);
+        destroy_values(ctx->state, command);
     }
-    ctx->mode = KEEL_MODE_NONE;
-    ctx->declared = &state->nothing_declared;
     drop_rest(owner, offset);
+    return offset == bytes.count;
+}
+
+keel_status keel_queues_apply(keel_ctx *const *owners, size_t count, uint64_t tick,
+                              const keel_parallel *parallel)
+{
+    size_t first = 0;
+    while (first < count && !keel_queue_size(owners[first]))
+        first++;
+    if (first == count)
+        return KEEL_OK;
+    keel_ctx *owner = owners[first];
+    keel_flusher *flusher = keel_flusher_of(owner->state);
+    keel_ctx *ctx = &flusher->ctx;
+    /* Only the name, for messages: what binds the owner's slices does not bind its commands. */
+    const keel_declared_access declared = {.kind = owner->declared->kind, .name = owner->declared->name};
+    ctx->declared = &declared;
+    ctx->mode = KEEL_MODE_ALL;
+    ctx->status = KEEL_OK;
+    ctx->tick = tick;
+    ctx->parallel = parallel;
+    ctx->counters = (keel_counters){0};
+    keel_command_batch_begin(&flusher->batch, ctx);
+    bool has_memory = true;
+    for (size_t i = first; i < count; i++) {
+        if (!has_memory)
+            keel_queue_drop(owners[i]);
+        else if (keel_queue_size(owners[i]))
+            has_memory = apply_queue(flusher, owners[i]);
+    }
+    keel_command_batch_apply(&flusher->batch);
+    ctx->mode = KEEL_MODE_NONE;
+    ctx->declared = &ctx->state->nothing_declared;
     owner->counters.structural_changes += ctx->counters.structural_changes;
     owner->counters.rows_flagged += ctx->counters.rows_flagged;
     return ctx->status == KEEL_OK ? KEEL_OK : keel_error_raise(&ctx->error);
@@ -257,7 +235,7 @@ keel_status keel_world_flush(keel_world *world)
     keel_access_mode mode = keel_ctx_suspend(world);
     keel_arena_reset(&world->scratch);
     /* A tick of its own, so that older pending handles cannot pass for newer ones. */
-    keel_status status = keel_queue_size(world) ? keel_queue_apply(world, ++world->tick) : KEEL_OK;
+    keel_status status = keel_queue_size(world) ? keel_queues_apply(&world, 1, ++world->tick, NULL) : KEEL_OK;
     if (status == KEEL_OK)
         status = keel_state_tidy(world->state, world->tick);
     world->mode = mode;

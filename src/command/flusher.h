@@ -2,11 +2,13 @@
 #ifndef KEEL_SRC_COMMAND_FLUSHER_H
 #define KEEL_SRC_COMMAND_FLUSHER_H
 
+#include "command/batch.h"
 #include "command/queue.h"
 
 typedef struct keel_flusher {
     keel_ctx ctx;                    /* Applies commands, while the world is suspended. */
     KEEL_ARRAY(keel_entity) spawned; /* What one queue's pending handles became. */
+    keel_command_batch batch;
 } keel_flusher;
 
 /* Null until some context of the world has had a queue. */

@@ -100,9 +100,11 @@ keel_status keel_queue_check_value(keel_ctx *ctx, const keel_type_record *record
 keel_entity keel_queue_resolve(const keel_state *state, keel_entity entity);
 void keel_queue_patch_value(const keel_state *state, const keel_type_record *record, void *value);
 
-/* Applies a context's commands and empties its queue. Nothing else is running. After
- * KEEL_ERROR_MEMORY the rest were dropped; after another failure they were applied. */
-keel_status keel_queue_apply(keel_ctx *owner, uint64_t tick);
+/* Applies the commands of one system's contexts, in order, and empties their queues. Nothing else is
+ * running. After KEEL_ERROR_MEMORY the rest were dropped; after another failure they were applied,
+ * and the first is returned. */
+keel_status keel_queues_apply(keel_ctx *const *owners, size_t count, uint64_t tick,
+                              const keel_parallel *parallel);
 
 /* Destroys a context's commands unapplied, and counts them. Every context is suspended. */
 void keel_queue_drop(keel_ctx *owner);

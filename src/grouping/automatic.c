@@ -10,7 +10,7 @@ enum {
 
 static void release_ledger(keel_state *state)
 {
-    keel_auto_groups *groups = state->extensions[KEEL_EXTENSION_ADVICE].data;
+    keel_auto_groups *groups = state->extensions[KEEL_EXTENSION_GROUPING].data;
     KEEL_ARRAY_RELEASE(&state->allocator, &groups->accounts);
     KEEL_ARRAY_RELEASE(&state->allocator, &groups->incoming);
     KEEL_ARRAY_RELEASE(&state->allocator, &groups->advice);
@@ -20,7 +20,7 @@ static void release_ledger(keel_state *state)
 
 keel_auto_groups *keel_auto_groups_of(keel_state *state)
 {
-    keel_extension *extension = &state->extensions[KEEL_EXTENSION_ADVICE];
+    keel_extension *extension = &state->extensions[KEEL_EXTENSION_GROUPING];
     if (!extension->data)
         extension->data = KEEL_NEW(&state->allocator, keel_auto_groups, 1);
     if (extension->data)

@@ -5,7 +5,7 @@
 static keel_status save(keel_state *state, keel_writer *out)
 {
     KEEL_TRY(keel_auto_groups_collect(state));
-    const keel_auto_groups *groups = state->extensions[KEEL_EXTENSION_ADVICE].data;
+    const keel_auto_groups *groups = state->extensions[KEEL_EXTENSION_GROUPING].data;
     if (!groups || (!groups->runs && !groups->accounts.count))
         return KEEL_OK;
     keel_write_u64(out, groups->runs);
@@ -56,7 +56,7 @@ static keel_status parse_group(keel_state *state, keel_parser *in, keel_group *g
 static keel_status prepare(keel_state *state, keel_saved_section *kept)
 {
     keel_parser *in = &kept->in;
-    keel_auto_groups *groups = state->extensions[KEEL_EXTENSION_ADVICE].data;
+    keel_auto_groups *groups = state->extensions[KEEL_EXTENSION_GROUPING].data;
     if (groups)
         groups->incoming.count = 0;
     if (!keel_parser_left(in))
@@ -90,7 +90,7 @@ static keel_status prepare(keel_state *state, keel_saved_section *kept)
 
 static void restore(keel_state *state, keel_saved_section *kept)
 {
-    keel_auto_groups *groups = state->extensions[KEEL_EXTENSION_ADVICE].data;
+    keel_auto_groups *groups = state->extensions[KEEL_EXTENSION_GROUPING].data;
     if (state->options.auto_group)
         keel_auto_groups_discard(state);
     if (!groups)

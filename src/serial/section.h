@@ -20,6 +20,7 @@ typedef struct keel_saved_section {
     uint32_t version;  /* That of the section that wrote it: at most this one's. */
     size_t slot_count; /* Above every entity index, and so above every storage's row count. */
     uint64_t tick;     /* The clock. */
+    bool trusted; /* The bytes have been only in a snapshot, with the rows that they describe. */
 } keel_saved_section;
 
 typedef struct keel_section {

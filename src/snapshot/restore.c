@@ -6,10 +6,6 @@
 #include "snapshot/hash.h"
 #include "storage/rows.h"
 
-enum {
-    COMPARED_ROWS = 16
-};
-
 typedef struct restoration {
     const keel_snapshot *image;
     keel_state *state;
@@ -43,7 +39,8 @@ static keel_saved_section kept_for(const keel_snapshot *image, size_t section)
     keel_section_span span = image->sections[section];
     keel_saved_section kept = {.version = keel_sections[section]->version,
                                .slot_count = image->entities.slots.count,
-                               .tick = image->tick};
+                               .tick = image->tick,
+ .trusted = image->filled};
     if (span.size) {
         kept.in = keel_parser_of(image->kept.items + span.start, span.size);
         kept.version = span.version;
@@ -168,8 +165,8 @@ static void prune_local(const restoration *job, keel_storage *storage)
     /* A removal moves only rows that are at or after its own, and those have been seen. */
     for (size_t row = storage->count; row-- > 0;)
         if (!survives(job, storage->entities[row]))
-            keel_rows_remove(storage, storage->entities[row], KEEL_ROWS_STRIPPING,
-                             job->image->tick);
+            keel_rows_remove(storage, storage->features, storage->entities[row], (uint32_t)row,
+ KEEL_ROWS_WHOLE_ENTITY, job->image->tick);
     rewind_stamps(&storage->inserted, storage->count, job->image->tick);
     rewind_stamps(&storage->modified, storage->count, job->image->tick);
 }
@@ -187,55 +184,6 @@ static void destroy_values(keel_storage *storage)
         keel_channel *log = keel_storage_log(storage, kind);
         keel_channel_drop(log, keel_channel_count(log));
     }
-}
-
-/* The entity may have been given an earlier row already. */
-static void vacate(keel_storage *storage, uint32_t row)
-{
-    if (keel_storage_row_of_live(storage, storage->entities[row]) == row)
-        keel_storage_set_row(storage, storage->entities[row], KEEL_NO_ROW);
-}
-
-static bool rows_agree(const keel_entity *a, const keel_entity *b)
-{
-    uint64_t bits = 0;
-    for (size_t i = 0; i < COMPARED_ROWS; i++)
-        bits |= a[i].bits ^ b[i].bits;
-    return !bits;
-}
-
-static void restore_keys(keel_storage *storage, const keel_entity *keys, uint32_t row, uint32_t end)
-{
-    for (; row < end; row++) {
-        if (storage->entities[row].bits == keys[row].bits)
-            continue;
-        keel_storage_cut_streak(storage, row);
-        vacate(storage, row);
-        storage->entities[row] = keys[row];
-        keel_storage_set_row(storage, keys[row], row);
-    }
-}
-
-/* After a few frames most rows still have their entity, so only the others touch the pages. */
-static void restore_order(keel_storage *storage, keel_list_view rows)
-{
-    keel_entity *entities = storage->entities;
-    uint32_t common = storage->count < rows.count ? storage->count : (uint32_t)rows.count;
-    keel_storage_cut_streak(storage, common);
-    for (uint32_t row = common; row < storage->count; row++)
-        vacate(storage, row);
-    uint32_t first = 0;
-    for (; common - first >= COMPARED_ROWS; first += COMPARED_ROWS)
-        if (!rows_agree(entities + first, rows.keys + first))
-            restore_keys(storage, rows.keys, first, first + COMPARED_ROWS);
-    restore_keys(storage, rows.keys, first, common);
-    for (uint32_t row = common; row < rows.count; row++) {
-        entities[row] = rows.keys[row];
-        keel_storage_set_row(storage, entities[row], row);
-    }
-    storage->count = (uint32_t)rows.count;
-    for (uint32_t row = storage->streak; row < rows.count && row == storage->streak; row++)
-        keel_storage_extend_streak(storage, row, storage->entities[row]);
 }
 
 /* Where the image has no stamps, the rows get `otherwise`. */
@@ -258,7 +206,7 @@ static bool restore_storage(const restoration *job, keel_storage *storage)
     bool same = part->identity == keel_order_identity(job->state, storage) ||
                 (!rows.count && !storage->count);
     if (!same)
-        restore_order(storage, rows);
+        keel_rows_replace(storage, rows.keys, rows.count);
     keel_copy(storage->values, rows.values, rows.count * rows.size);
     restore_stamps(&storage->inserted, &part->inserted, rows.count, job->image->tick);
     restore_stamps(&storage->modified, &part->modified, rows.count, 0);

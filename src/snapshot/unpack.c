@@ -214,10 +214,10 @@ static void commit(const unpacking *job)
         keel_storage *storage = job->space->storages.items[i];
         keel_list_view rows = keel_list_span(
             &keel_image_find(job->space->staging, storage->type)->lists[KEEL_LIST_ROWS]);
-        for (size_t row = 0; row < rows.count; row++) {
+        for (size_t row = 0; row < rows.count; row++)
             keel_entities_mark(&state->entities, rows.keys[row], storage->mark, true);
-            keel_rows_insert(storage, rows.keys[row], rows.values + row * rows.size, ctx->tick);
-        }
+        keel_copy(keel_rows_next_value(storage), rows.values, rows.count * rows.size);
+        keel_rows_add_many(storage, rows.keys, rows.count, ctx->tick);
         ctx->counters.structural_changes += rows.count;
     }
     keel_hierarchy_start(state);

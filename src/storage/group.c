@@ -1,6 +1,7 @@
 /* Keeping the members of groups at the front of their storages. */
 #include "storage/group.h"
 
+#include "storage/archetypes.h"
 #include "storage/swap.h"
 
 #include <stdio.h>
@@ -65,6 +66,8 @@ keel_status keel_group_link(keel_group *group)
             groups[at] = groups[at - 1];
         groups[at] = group;
         storage->excluding_groups += i >= group->owned_count;
+        if (i < group->owned_count)
+            keel_storage_give_up_placement(storage);
         keel_storage_review(storage);
     }
     return KEEL_OK;

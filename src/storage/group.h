@@ -10,7 +10,7 @@
 struct keel_group {
     uint32_t count; /* Members. */
     uint32_t owned_count, type_count;
-    bool automatic;
+    bool automatic; /* Release 0.1 made it by itself, and saved it. It gives way to anything. */
     bool retired; /* No storage knows it any more. Its world frees it between runs. */
     /* The owned storages, then the excluded ones; each part in the order of their names. */
     keel_storage *storages[KEEL_MAX_GROUP_TYPES];
@@ -36,6 +36,9 @@ void keel_group_gather(keel_group *group);
 
 /* Makes its storages forget it. It moves no row. */
 void keel_group_retire(keel_group *group);
+
+/* Checks that just its members stand at the front, in one order. */
+keel_status keel_group_validate(const keel_group *group);
 
 /* Keep the groups of `storage` right around the coming and going of an entity's row. */
 void keel_groups_after_insert(keel_storage *storage, keel_entity entity);

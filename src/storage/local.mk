@@ -1,9 +1,14 @@
 pkginclude_HEADERS += include/keel/group.h include/keel/storage.h
 libkeel_la_SOURCES += \
+    src/storage/archetypes.c src/storage/archetypes.h \
+    src/storage/arrange.c \
     src/storage/channel.c src/storage/channel.h \
     src/storage/derived.c src/storage/derived.h \
     src/storage/group.c src/storage/group.h \
+    src/storage/place.c src/storage/place.h \
+    src/storage/reorder.c \
     src/storage/rows.c src/storage/rows.h \
     src/storage/stamps.c src/storage/stamps.h \
     src/storage/storage.c src/storage/storage.h \
-    src/storage/swap.h
+    src/storage/swap.h \
+    src/storage/validate.c

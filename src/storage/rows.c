@@ -1,10 +1,9 @@
-/* Inserting, overwriting, removing and sorting rows, with all that follows. */
+/* Inserting, overwriting and removing rows, with all that follows. */
 #include "storage/rows.h"
 
-#include "base/error.h"
-#include "base/sort.h"
-#include "storage/group.h"
-#include "storage/swap.h"
+enum {
+    LOOKAHEAD = 8 /* Changes between two steps of fetching what a change needs. */
+};
 
 keel_status keel_rows_reserve(keel_storage *storage, size_t rows, keel_new_component *parts,
                               size_t count)
@@ -41,7 +40,7 @@ keel_status keel_rows_sync_observers(keel_storage *storage, uint64_t tick)
     return KEEL_OK;
 }
 
-void keel_rows_announce(keel_storage *storage, keel_entity entity, uint64_t tick)
+void keel_rows_finish_add(keel_storage *storage, keel_entity entity, uint64_t tick)
 {
     uint32_t row = storage->count - 1;
     if (storage->inserted.rows)
@@ -53,12 +52,6 @@ void keel_rows_announce(keel_storage *storage, keel_entity entity, uint64_t tick
     if (storage->groups.count)
         keel_groups_after_insert(storage, entity);
     keel_rows_notify_observers(storage, entity, tick);
-}
-
-void keel_rows_insert(keel_storage *storage, keel_entity entity, const void *data, uint64_t tick)
-{
-    keel_storage_push(storage, entity, data);
-    keel_rows_announce(storage, entity, tick);
 }
 
 void keel_rows_overwrite(keel_storage *storage, uint32_t row, const void *data, uint64_t tick)
@@ -82,12 +75,13 @@ keel_status keel_rows_prepare_remove(keel_storage *storage, size_t count)
     return KEEL_OK;
 }
 
-void keel_rows_remove(keel_storage *storage, keel_entity entity, unsigned how, uint64_t tick)
+uint32_t keel_rows_begin_remove(keel_storage *storage, keel_entity entity, uint32_t row, unsigned how)
 {
     const keel_hooks_desc *hooks = &storage->hooks;
-    uint32_t row = keel_storage_row_of_live(storage, entity);
     if (storage->groups.count)
         row = keel_groups_before_remove(storage, row);
+    if (storage->features == KEEL_FEATURE_GROUPS)
+        return row;
     unsigned char *value = keel_storage_value(storage, row);
     if (hooks->on_remove)
         hooks->on_remove(hooks->user, entity, value);
@@ -104,48 +98,80 @@ void keel_rows_remove(keel_storage *storage, keel_entity entity, unsigned how, u
         keel_stamps_set(&storage->inserted, row, storage->inserted.rows[last]);
     if (storage->modified.rows)
         keel_stamps_set(&storage->modified, row, storage->modified.rows[last]);
-    keel_storage_pop(storage, entity, row);
-    if (storage->excluding_groups && !(how & KEEL_ROWS_STRIPPING))
+    return row;
+}
+
+void keel_rows_finish_remove(keel_storage *storage, keel_entity entity, unsigned how, uint64_t tick)
+{
+    if (storage->excluding_groups && !(how & KEEL_ROWS_WHOLE_ENTITY))
         keel_groups_after_remove(storage, entity);
     keel_rows_notify_observers(storage, entity, tick);
 }
 
-typedef struct row_order {
-    const keel_storage *storage;
-    keel_compare_fn compare;
-    void *user;
-} row_order;
-
-static bool row_is_before(const void *user, uint32_t a, uint32_t b)
+static inline void fetch_entry(const keel_storage *storage, const keel_row_change *change)
 {
-    const row_order *order = user;
-    return order->compare(order->user, keel_storage_value(order->storage, a),
-                          keel_storage_value(order->storage, b)) < 0;
+    uint32_t index = keel_entity_index(change->entity);
+    if (index >> KEEL_PAGE_SHIFT < storage->pages.count)
+        __builtin_prefetch(keel_page_entry(storage->pages.items, index));
+    if (storage->placement && index < storage->placement->all->seats.count)
+        __builtin_prefetch(&storage->placement->all->seats.items[index]);
 }
 
-keel_status keel_rows_sort(keel_storage *by, keel_storage *const *storages, size_t storage_count,
-                           uint32_t count, keel_compare_fn compare, void *user)
+static inline void fetch_row(const keel_storage *storage, const keel_row_change *change)
 {
-    uint32_t *sources = KEEL_NEW(by->allocator, uint32_t, 2 * (size_t)count);
-    if (!sources)
-        return KEEL_ERROR_MEMORY;
-    for (uint32_t row = 0; row < count; row++)
-        sources[row] = row;
-    keel_sort(sources, sources + count, count, row_is_before, &(row_order){by, compare, user});
-    /* Walks each cycle of the permutation, carrying its first row along. */
-    for (uint32_t start = 0; start < count; start++) {
-        uint32_t row = start;
-        while (sources[row] != start && sources[row] != row) {
-            uint32_t source = sources[row];
-            for (size_t i = 0; i < storage_count; i++)
-                keel_storage_swap(storages[i], row, source);
-            sources[row] = row;
-            row = source;
+    uint32_t row = keel_storage_row_of_live(storage, change->entity);
+    if (row == KEEL_NO_ROW)
+        return;
+    __builtin_prefetch(&storage->entities[row], 1);
+    __builtin_prefetch(keel_storage_value(storage, row), 1);
+}
+
+KEEL_INLINE_ size_t apply(keel_storage *storage, unsigned features, const keel_row_change *changes,
+                          size_t count, uint64_t tick)
+{
+    size_t overwritten = 0;
+    for (size_t i = 0; i < count && i < 2 * LOOKAHEAD; i++)
+        fetch_entry(storage, &changes[i]);
+    for (const keel_row_change *change = changes; count; count--, change++) {
+        if (count > 2 * LOOKAHEAD)
+            fetch_entry(storage, change + 2 * LOOKAHEAD);
+        if (count > LOOKAHEAD)
+            fetch_row(storage, change + LOOKAHEAD);
+        keel_entity entity = change->entity;
+        keel_row_op op = change->op;
+        unsigned how = op == KEEL_ROW_SPAWN || op == KEEL_ROW_DESPAWN ? KEEL_ROWS_WHOLE_ENTITY : 0;
+        uint32_t row = keel_storage_row_of_live(storage, entity);
+        if (op >= KEEL_ROW_DELETE) {
+            if (row != KEEL_NO_ROW)
+                keel_rows_remove(storage, features, entity, row, how, tick);
+        } else if (row == KEEL_NO_ROW) {
+            keel_storage_fill(storage, keel_rows_next_value(storage), change->data);
+            keel_rows_add(storage, features, entity, how, tick);
+        } else {
+            keel_rows_overwrite(storage, row, change->data, tick);
+            keel_rows_notify_observers(storage, entity, tick);
+            overwritten++;
         }
-        sources[row] = row;
     }
-    for (size_t i = 0; i < storage_count; i++)
-        storages[i]->keep_order = true;
-    KEEL_FREE(by->allocator, uint32_t, sources, 2 * (size_t)count);
-    return KEEL_OK;
+    return overwritten;
+}
+
+size_t keel_rows_apply(keel_storage *storage, const keel_row_change *changes, size_t count,
+                       uint64_t tick)
+{
+    if (storage->features == KEEL_FEATURE_ARRANGED)
+        return apply(storage, KEEL_FEATURE_ARRANGED, changes, count, tick);
+    return storage->features ? apply(storage, storage->features, changes, count, tick)
+                             : apply(storage, 0, changes, count, tick);
+}
+
+void keel_rows_add_many(keel_storage *restrict storage, const keel_entity *restrict entities, size_t count,
+                        uint64_t tick)
+{
+    if (storage->features)
+        for (size_t i = 0; i < count; i++)
+            keel_rows_add(storage, storage->features, entities[i], KEEL_ROWS_WHOLE_ENTITY, tick);
+    else
+        for (size_t i = 0; i < count; i++)
+            keel_rows_add(storage, 0, entities[i], KEEL_ROWS_WHOLE_ENTITY, tick);
 }

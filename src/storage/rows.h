@@ -1,9 +1,16 @@
-/* Changing a storage's rows with all that follows: stamps, logs, hooks, groups and observers.
- * What can fail is apart from what changes, so that callers can make several changes as one. */
+/* The one path by which a storage gains and loses rows, with all that follows: stamps, logs, hooks,
+ * groups, archetypes and observers.
+ *
+ * What can fail is apart from what changes, so that callers can make several changes as one. Hooks
+ * and observers run inside the changes, so the caller's context must be suspended. */
 #ifndef KEEL_SRC_STORAGE_ROWS_H
 #define KEEL_SRC_STORAGE_ROWS_H
 
-#include "storage/storage.h"
+#include "base/invariant.h"
+#include "storage/archetypes.h"
+#include "storage/group.h"
+
+/* ---- Making room ---- */
 
 /* A component to be. */
 typedef struct keel_new_component {
@@ -17,10 +24,86 @@ keel_status keel_rows_reserve(keel_storage *storage, size_t rows, keel_new_compo
                               size_t count);
 keel_status keel_rows_prepare_insert(keel_storage *storage, uint32_t index,
                                      keel_new_component *parts, size_t count);
-void keel_rows_insert(keel_storage *storage, keel_entity entity, const void *data, uint64_t tick);
 
-/* What follows from the row of `entity` having been appended, for callers that append in bulk. */
-void keel_rows_announce(keel_storage *storage, keel_entity entity, uint64_t tick);
+/* Makes room in the logs for `count` removals. */
+keel_status keel_rows_prepare_remove(keel_storage *storage, size_t count);
+
+/* ---- One row ---- */
+
+/* Bits that say how a row comes or goes. */
+enum {
+    KEEL_ROWS_TAKEN = 1, /* The caller has the value now: it is neither destroyed nor logged. */
+    /* The entity is being spawned, or is losing every component. In the second case it enters no
+     * group on the way, so that row order does not depend on which component goes first. */
+    KEEL_ROWS_WHOLE_ENTITY = 2
+};
+
+/* With only these features, a row comes and goes without a call. */
+#define KEEL_FEATURES_INLINE (KEEL_FEATURE_ARRANGED | KEEL_FEATURE_UNUSUAL)
+
+/* The long paths of the two functions below. */
+void keel_rows_finish_add(keel_storage *storage, keel_entity entity, uint64_t tick);
+uint32_t keel_rows_begin_remove(keel_storage *storage, keel_entity entity, uint32_t row,
+                                unsigned how);
+void keel_rows_finish_remove(keel_storage *storage, keel_entity entity, unsigned how,
+                             uint64_t tick);
+
+KEEL_INLINE_ void keel_rows_count_change(keel_storage *storage, keel_entity entity,
+                                         unsigned features, unsigned how)
+{
+    storage->shape++;
+    storage->changes++;
+    if (!(how & KEEL_ROWS_WHOLE_ENTITY))
+        storage->toggles++;
+    if (features & KEEL_FEATURE_ARRANGED)
+        keel_placement_note(storage->placement, keel_entity_index(entity));
+}
+
+/* Where the value of the next row goes. The storage has room. */
+static inline unsigned char *keel_rows_next_value(const keel_storage *storage)
+{
+    return keel_storage_value(storage, storage->count);
+}
+
+/* Appends the row of an entity that has none, whose value is in place already. `features` are the
+ * storage's: a caller that knows them to be none gets a short path that saves no registers. */
+KEEL_INLINE_ void keel_rows_add(keel_storage *storage, unsigned features, keel_entity entity,
+                                unsigned how, uint64_t tick)
+{
+    KEEL_ASSERT(features == storage->features);
+    KEEL_ASSERT(keel_storage_has_room(storage, keel_entity_index(entity)));
+    KEEL_ASSERT(keel_storage_row_of_live(storage, entity) == KEEL_NO_ROW);
+    uint32_t row = storage->count;
+    keel_storage_set_row(storage, entity, row);
+    storage->entities[row] = entity;
+    keel_storage_extend_streak(storage, row, entity);
+    storage->count = row + 1;
+    keel_rows_count_change(storage, entity, features, how);
+    if (features & ~(unsigned)KEEL_FEATURES_INLINE)
+        keel_rows_finish_add(storage, entity, tick);
+}
+
+/* Removes an entity's row, which the last row fills. The logs have room. */
+KEEL_INLINE_ void keel_rows_remove(keel_storage *storage, unsigned features, keel_entity entity,
+                                   uint32_t row, unsigned how, uint64_t tick)
+{
+    KEEL_ASSERT(features == storage->features);
+    KEEL_ASSERT(row < storage->count && storage->entities[row].bits == entity.bits);
+    if (features & ~(unsigned)KEEL_FEATURES_INLINE)
+        row = keel_rows_begin_remove(storage, entity, row, how);
+    uint32_t last = storage->count - 1;
+    keel_value_copy(keel_storage_value(storage, row), keel_storage_value(storage, last),
+                    storage->size);
+    keel_entity moved = storage->entities[last];
+    storage->entities[row] = moved;
+    keel_storage_set_row(storage, moved, row);
+    keel_storage_set_row(storage, entity, KEEL_NO_ROW);
+    keel_storage_cut_streak(storage, row);
+    storage->count = last;
+    keel_rows_count_change(storage, entity, features, how);
+    if (features & (KEEL_FEATURE_GROUPS | KEEL_FEATURE_OBSERVERS))
+        keel_rows_finish_remove(storage, entity, how, tick);
+}
 
 /* Destroys the old value, and flags the row for users. It leaves telling the observers to the
  * caller. */
@@ -29,18 +112,33 @@ void keel_rows_notify_observers(keel_storage *storage, keel_entity entity, uint6
 
 keel_status keel_rows_sync_observers(keel_storage *storage, uint64_t tick);
 
-/* Makes room in the logs for `count` removals. */
-keel_status keel_rows_prepare_remove(keel_storage *storage, size_t count);
+/* ---- Many rows ---- */
 
-enum {
-    KEEL_ROWS_TAKEN = 1, /* The caller has the value now: it is neither destroyed nor logged. */
-    /* The entity is losing every component, so it enters no group on the way. Row order then does
-     * not depend on which goes first. */
-    KEEL_ROWS_STRIPPING = 2
-};
+typedef enum keel_row_op {
+    KEEL_ROW_SPAWN, /* The entity is new. */
+    KEEL_ROW_SET,   /* Inserts or overwrites. */
+    KEEL_ROW_DELETE,
+    KEEL_ROW_DESPAWN /* Like the one before, it does nothing if there is no row. */
+} keel_row_op;
 
-/* The entity has a row. `how` holds the bits above. */
-void keel_rows_remove(keel_storage *storage, keel_entity entity, unsigned how, uint64_t tick);
+typedef struct keel_row_change {
+    keel_entity entity; /* Alive at its turn. */
+    const void *data;   /* Null for the default. */
+    keel_row_op op;
+} keel_row_change;
+
+/* Applies changes in order. The storage and its logs have room for them. Returns how many
+ * overwrote a value. */
+size_t keel_rows_apply(keel_storage *storage, const keel_row_change *changes, size_t count,
+                       uint64_t tick);
+
+/* Appends the rows of new entities, whose values are in place already. */
+void keel_rows_add_many(keel_storage *storage, const keel_entity *entities, size_t count,
+                        uint64_t tick);
+
+/* Makes the rows those of `entities`, which have room and pages, and leaves their values to the
+ * caller. It is for a restore, which also replaces all that would follow. */
+void keel_rows_replace(keel_storage *storage, const keel_entity *entities, size_t count);
 
 /* Sorts the first `count` rows of `by`, and moves the rows of `storages`, which include it, alike.
  */

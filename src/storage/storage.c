@@ -51,15 +51,21 @@ void keel_storage_destroy(keel_storage *storage)
     KEEL_FREE(allocator, keel_storage, storage, 1);
 }
 
-void keel_storage_review(keel_storage *storage)
+unsigned keel_storage_features(const keel_storage *storage)
 {
     const keel_hooks_desc *hooks = &storage->hooks;
-    bool plain = storage->record->ordinary && !storage->inserted.rows && !storage->modified.rows &&
-                 !storage->excluding_groups && !storage->observers.count &&
-                 !storage->removed.readers.count && !storage->deleted.readers.count &&
-                 !hooks->destroy && !hooks->on_insert && !hooks->on_remove;
-    storage->simple = plain && !storage->groups.count;
-    storage->simple_but_grouped = plain && storage->groups.count;
+    bool logs = storage->removed.readers.count || storage->deleted.readers.count;
+    return (storage->inserted.rows || storage->modified.rows ? KEEL_FEATURE_STAMPS : 0U) |
+           (storage->placement ? KEEL_FEATURE_ARRANGED : 0U) |
+           (storage->groups.count ? KEEL_FEATURE_GROUPS : 0U) | (logs ? KEEL_FEATURE_LOGS : 0U) |
+           (hooks->destroy || hooks->on_insert || hooks->on_remove ? KEEL_FEATURE_HOOKS : 0U) |
+           (storage->observers.count ? KEEL_FEATURE_OBSERVERS : 0U) |
+           (storage->record->ordinary ? 0U : KEEL_FEATURE_UNUSUAL);
+}
+
+void keel_storage_review(keel_storage *storage)
+{
+    storage->features = keel_storage_features(storage);
     storage->shape++;
 }
 

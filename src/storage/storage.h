@@ -48,6 +48,19 @@ typedef struct keel_dirty_rows {
     int open_loops; /* They hold whole columns, whose rows are not flagged yet. */
 } keel_dirty_rows;
 
+/* What adding or removing a row must attend to. */
+enum {
+    KEEL_FEATURE_STAMPS = 1,
+    KEEL_FEATURE_ARRANGED = 2,
+    KEEL_FEATURE_GROUPS = 4,
+    KEEL_FEATURE_LOGS = 8, /* Of removals or deletions, with readers. */
+    KEEL_FEATURE_HOOKS = 16,
+    KEEL_FEATURE_OBSERVERS = 32,
+    KEEL_FEATURE_UNUSUAL = 64, /* Not keel_type_record::ordinary, so each value needs checks. */
+    /* With any of these, other code can tell when a row came or went. */
+    KEEL_FEATURES_VISIBLE = KEEL_FEATURE_LOGS | KEEL_FEATURE_HOOKS | KEEL_FEATURE_OBSERVERS
+};
+
 struct keel_storage {
     /* Each entry is a row plus one. Pages that no entity has needed are keel_empty_page. */
     _Alignas(KEEL_CACHE_LINE) KEEL_ARRAY(uint32_t *) pages;
@@ -64,12 +77,14 @@ struct keel_storage {
     uint64_t streak_start;
     uint32_t streak;
 
-    uint64_t revision; /* Of a managed type: rises whenever its own functions change a value. */
+    uint32_t features; /* With none, adding or removing a row calls nothing. */
     uint64_t changes;  /* Insertions and removals so far. */
+    uint64_t toggles;  /* Those of them that were no part of a spawn or a despawn. */
+    struct keel_placement *placement; /* Null unless it takes part in archetype order. */
     uint32_t mark;     /* Two bits of 32, shared with few other storages. See keel_entity_slot. */
-    /* An ordinary component that uses nothing below; or nothing but groups that own it. */
-    bool simple, simple_but_grouped;
-    bool keep_order; /* The user sorted it, or edited it inside a loop: no automatic group. */
+    uint64_t revision; /* Of a managed type: rises whenever its own functions change a value. */
+    keel_storage *next_in_strip; /* A list that lasts for one keel_strip_announce(). */
+    bool keep_order; /* The user has sorted it, so its order is not Keel's to choose. */
     /* `modified` exists only for the observers. Users do not see it, and setters skip it. */
     bool stamps_hidden;
     const keel_type *type;
@@ -97,8 +112,12 @@ keel_storage *keel_storage_create(const keel_type_record *record, const keel_all
 /* Destroys its values too, with their hooks. */
 void keel_storage_destroy(keel_storage *storage);
 
-/* Recomputes `simple` after a change of options, and voids cached joins. */
+/* Recomputes `features` after a change of options, and voids cached joins. */
 void keel_storage_review(keel_storage *storage);
+unsigned keel_storage_features(const keel_storage *storage);
+
+/* Checks its columns, pages, stamps and logs against each other. */
+keel_status keel_storage_validate(const keel_storage *storage);
 
 /* Sets the capacity to at least `rows`, doubling it; or to exactly `rows`, at least its count. */
 keel_status keel_storage_grow(keel_storage *storage, size_t rows);
@@ -125,19 +144,22 @@ static inline bool keel_storage_has_page(const keel_storage *storage, uint32_t i
     return page < storage->pages.count && storage->pages.items[page] != keel_empty_page;
 }
 
-/* Where the row of an entity index is kept, plus one; null if its page is not there yet. */
+/* Where the row of an entity index is kept, plus one. Its page is in the table. */
+static inline uint32_t *keel_page_entry(uint32_t *const *pages, uint32_t index)
+{
+    return &pages[index >> KEEL_PAGE_SHIFT][index & (KEEL_PAGE_ROWS - 1)];
+}
+
+/* The same, or null if its page is not there yet. */
 static inline uint32_t *keel_storage_entry(const keel_storage *storage, uint32_t index)
 {
-    return keel_storage_has_page(storage, index)
-               ? &storage->pages.items[index >> KEEL_PAGE_SHIFT][index & (KEEL_PAGE_ROWS - 1)]
-               : NULL;
+    return keel_storage_has_page(storage, index) ? keel_page_entry(storage->pages.items, index) : NULL;
 }
 
 /* The entity's page exists. KEEL_NO_ROW clears the entry. */
 static inline void keel_storage_set_row(keel_storage *storage, keel_entity entity, uint32_t row)
 {
-    uint32_t index = keel_entity_index(entity);
-    storage->pages.items[index >> KEEL_PAGE_SHIFT][index & (KEEL_PAGE_ROWS - 1)] = row + 1;
+    *keel_page_entry(storage->pages.items, keel_entity_index(entity)) = row + 1;
 }
 
 /* The row of an entity that is known to be alive, or KEEL_NO_ROW. */
@@ -257,42 +279,6 @@ static inline void keel_storage_fill(const keel_storage *storage, unsigned char 
 static inline bool keel_storage_has_room(const keel_storage *storage, uint32_t index)
 {
     return storage->count < storage->capacity && keel_storage_has_page(storage, index);
-}
-
-/* Appends a row whose value is in place already, and nothing more: no stamp, hook or group. */
-static inline void keel_storage_adopt(keel_storage *storage, keel_entity entity)
-{
-    uint32_t row = storage->count;
-    keel_storage_set_row(storage, entity, row);
-    storage->entities[row] = entity;
-    keel_storage_extend_streak(storage, row, entity);
-    storage->count = row + 1;
-    storage->shape++;
-    storage->changes++;
-}
-
-/* The same with a value. Needs room. */
-static inline void keel_storage_push(keel_storage *storage, keel_entity entity, const void *data)
-{
-    unsigned char *value = keel_storage_value(storage, storage->count);
-    keel_storage_adopt(storage, entity);
-    keel_storage_fill(storage, value, data);
-}
-
-/* Fills a row with the last one, and nothing more. */
-static inline void keel_storage_pop(keel_storage *storage, keel_entity entity, uint32_t row)
-{
-    uint32_t last = storage->count - 1;
-    keel_value_copy(keel_storage_value(storage, row), keel_storage_value(storage, last),
-                    storage->size);
-    keel_entity moved = storage->entities[last];
-    storage->entities[row] = moved;
-    keel_storage_set_row(storage, moved, row);
-    keel_storage_set_row(storage, entity, KEEL_NO_ROW);
-    keel_storage_cut_streak(storage, row);
-    storage->count = last;
-    storage->shape++;
-    storage->changes++;
 }
 
 #endif

@@ -4,8 +4,16 @@
 
 #include "storage/storage.h"
 
-static inline void keel_value_swap(unsigned char *left, unsigned char *right, size_t size)
+/* The two do not overlap. */
+KEEL_INLINE_ void keel_value_swap(unsigned char *left, unsigned char *right, size_t size)
 {
+    if (__builtin_constant_p(size) && size <= KEEL_SMALL_VALUE) {
+        unsigned char saved[KEEL_SMALL_VALUE];
+        memcpy(saved, left, size);
+        memcpy(left, right, size);
+        memcpy(right, saved, size);
+        return;
+    }
     if (KEEL_LIKELY_(keel_words_suit(size))) {
         keel_words words = keel_words_load(left, size);
         keel_words_store(left, keel_words_load(right, size), size);
@@ -32,6 +40,14 @@ static inline void keel_stamps_swap(keel_stamps *stamps, uint32_t a, uint32_t b)
     keel_stamps_set(stamps, b, tick);
 }
 
+static inline void keel_storage_swap_stamps(keel_storage *storage, uint32_t a, uint32_t b)
+{
+    if (storage->inserted.rows)
+        keel_stamps_swap(&storage->inserted, a, b);
+    if (storage->modified.rows)
+        keel_stamps_swap(&storage->modified, a, b);
+}
+
 /* Stamps move with their rows. */
 KEEL_INLINE_ void keel_storage_swap(keel_storage *storage, uint32_t a, uint32_t b)
 {
@@ -50,10 +66,8 @@ KEEL_INLINE_ void keel_storage_swap(keel_storage *storage, uint32_t a, uint32_t 
     keel_storage_set_row(storage, second, a);
     keel_storage_cut_streak(storage, a < b ? a : b);
     keel_value_swap(values + a * size, values + b * size, size);
-    if (storage->inserted.rows)
-        keel_stamps_swap(&storage->inserted, a, b);
-    if (storage->modified.rows)
-        keel_stamps_swap(&storage->modified, a, b);
+    if (storage->features & KEEL_FEATURE_STAMPS)
+        keel_storage_swap_stamps(storage, a, b);
 }
 
 #endif

@@ -69,24 +69,19 @@ static keel_status deliver_all(keel_system_state *const *systems, size_t count, 
 
 /* Applies the queues until memory runs out, and drops them from then on. */
 static keel_status empty_queues(keel_system_state *const *systems, size_t count, uint64_t tick,
-                                bool drop)
+                                const keel_parallel *parallel, bool drop)
 {
     keel_error first;
     first.status = KEEL_OK;
     for (size_t i = 0; i < count; i++) {
-        for (size_t k = 0; k < systems[i]->contexts_used; k++) {
-            keel_ctx *ctx = systems[i]->contexts.items[k];
-            if (!keel_queue_size(ctx))
-                continue;
-            if (drop) {
-                keel_queue_drop(ctx);
-                continue;
-            }
-            keel_status status = keel_queue_apply(ctx, tick);
-            drop = status == KEEL_ERROR_MEMORY;
-            if (drop || (status != KEEL_OK && first.status == KEEL_OK))
-                keel_error_save(&first);
-        }
+        keel_ctx *const *contexts = systems[i]->contexts.items;
+        size_t used = systems[i]->declared.commands ? systems[i]->contexts_used : 0;
+        for (size_t k = 0; drop && k < used; k++)
+            keel_queue_drop(contexts[k]);
+        keel_status status = keel_queues_apply(contexts, used, tick, parallel);
+        drop |= status == KEEL_ERROR_MEMORY;
+        if (status == KEEL_ERROR_MEMORY || (status != KEEL_OK && first.status == KEEL_OK))
+            keel_error_save(&first);
     }
     return first.status == KEEL_OK ? KEEL_OK : keel_error_raise(&first);
 }
@@ -95,7 +90,7 @@ keel_status keel_frame_flush(keel_state *state, keel_system_state *const *system
                              uint64_t tick, const keel_parallel *parallel)
 {
     keel_status delivered = deliver_all(systems, count, tick, parallel);
-    KEEL_TRY(empty_queues(systems, count, tick, delivered != KEEL_OK));
+    KEEL_TRY(empty_queues(systems, count, tick, parallel, delivered != KEEL_OK));
     KEEL_TRY(delivered);
     return keel_state_tidy(state, tick);
 }
@@ -104,6 +99,6 @@ void keel_frame_abandon(keel_state *state, keel_system_state *const *systems, si
                         uint64_t tick)
 {
     deliver_all(systems, count, tick, NULL);
-    empty_queues(systems, count, tick, true);
+    empty_queues(systems, count, tick, NULL, true);
     keel_state_tidy(state, tick);
 }

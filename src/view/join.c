@@ -1,4 +1,4 @@
-/* Walking a lead term block by block, and gluing the blocks' chunks together. */
+/* Walking a lead term window by window, and gluing the windows' chunks together. */
 #include "view/join.h"
 
 /* A search for the rows that the lead term's first tracking term may hold for, if it has one. */
@@ -17,59 +17,59 @@ static keel_stamp_search search_of(const keel_join *join)
 
 /* An entity of an either-set belongs to the first of its storages that has it. Going by membership
  * and not by what matches keeps each entity in one slice, whatever the other slices flag. */
-static void place_in_set(const keel_join *join, keel_block *block)
+static void place_in_set(const keel_join *join, keel_match *match)
 {
     keel_storage *const *storages = join->bound.storages + join->lead.first;
     size_t part = 0;
-    for (; block->first_row >= storages[part]->count; part++)
-        block->first_row -= storages[part]->count;
-    if (block->count > storages[part]->count - block->first_row)
-        block->count = storages[part]->count - block->first_row;
-    block->entities = storages[part]->entities + block->first_row;
-    block->aligned = (uint64_t)1 << (join->lead.first + part);
-    block->absent = keel_low_bits(part) << join->lead.first;
-    block->kept = keel_low_bits(block->count);
+    for (; match->first_row >= storages[part]->count; part++)
+        match->first_row -= storages[part]->count;
+    if (match->count > storages[part]->count - match->first_row)
+        match->count = storages[part]->count - match->first_row;
+    match->entities = storages[part]->entities + match->first_row;
+    match->aligned = (uint64_t)1 << (join->lead.first + part);
+    match->absent = keel_low_bits(part) << join->lead.first;
+    match->kept = keel_low_bits(match->count);
     for (size_t earlier = 0; earlier < part; earlier++)
-        for (size_t i = 0; i < block->count; i++)
-            if (keel_storage_row_of_live(storages[earlier], block->entities[i]) != KEEL_NO_ROW)
-                block->kept &= ~((uint64_t)1 << i);
-    /* Aligned stamps are read for the whole block, and another slice may be writing some. */
-    if (join->bound.view->filtered && block->kept != keel_low_bits(block->count))
-        block->aligned = 0;
+        for (size_t i = 0; i < match->count; i++)
+            if (keel_storage_row_of_live(storages[earlier], match->entities[i]) != KEEL_NO_ROW)
+                match->kept &= ~((uint64_t)1 << i);
+    /* Aligned stamps are read for the whole window, and another slice may be writing some. */
+    if (join->bound.view->filtered && match->kept != keel_low_bits(match->count))
+        match->aligned = 0;
 }
 
-/* Matches the next block. Returns whether it goes straight on from the block before. */
-static bool match_next(keel_join *join, keel_stamp_search *search, keel_block *block)
+/* Matches the next window. Returns whether it goes straight on from the window before. */
+static bool match_next(keel_join *join, keel_stamp_search *search, keel_match *match)
 {
     const keel_lead *lead = &join->lead;
     size_t expected = join->position;
     if (lead->filters)
         join->position = keel_stamp_search_next(search, join->position, join->end);
     size_t left = join->end - join->position;
-    /* After a skip, a block ends where its line of summaries does. */
-    size_t most = KEEL_BLOCK_ROWS - (lead->filters ? join->position % KEEL_BLOCK_ROWS : 0);
-    block->count = left < most ? left : most;
-    block->first_row = join->position;
-    block->aligned = lead->aligned;
-    block->absent = lead->absent;
-    block->unverified = lead->list != NULL;
-    block->kept = keel_low_bits(block->count);
+    /* After a skip, a window ends where its line of summaries does. */
+    size_t most = KEEL_MATCH_ROWS - (lead->filters ? join->position % KEEL_MATCH_ROWS : 0);
+    match->count = left < most ? left : most;
+    match->first_row = join->position;
+    match->aligned = lead->aligned;
+    match->absent = lead->absent;
+    match->unverified = lead->list != NULL;
+    match->kept = keel_low_bits(match->count);
     if (!left)
         return false;
     if (lead->list)
-        block->entities = lead->list + join->position;
+        match->entities = lead->list + join->position;
     else if (lead->size == 1)
-        block->entities = join->bound.storages[lead->first]->entities + join->position;
+        match->entities = join->bound.storages[lead->first]->entities + join->position;
     else
-        place_in_set(join, block);
-    keel_block_match(block, &join->bound);
-    join->position += block->count;
-    return join->position == expected + block->count && block->first_row;
+        place_in_set(join, match);
+    keel_match_terms(match, &join->bound);
+    join->position += match->count;
+    return join->position == expected + match->count && match->first_row;
 }
 
-/* Whether a block's first entity goes on from `chunk`, which ends just before it. */
+/* Whether a window's first entity goes on from `chunk`, which ends just before it. */
 static bool extends(const keel_bound_view *bound, const unsigned char *chunk,
-                    const keel_block *block)
+                    const keel_match *match)
 {
     const keel_view_record *view = bound->view;
     size_t count = keel_chunk_header(chunk).count;
@@ -78,7 +78,7 @@ static bool extends(const keel_bound_view *bound, const unsigned char *chunk,
             continue;
         const keel_storage *storage = bound->storages[i];
         const unsigned char *column = keel_chunk_word(chunk, view->terms[i].word);
-        uint32_t row = block->scattered >> i & 1 ? block->rows[i][0] : block->starts[i];
+        uint32_t row = match->scattered >> i & 1 ? match->rows[i][0] : match->starts[i];
         if (row == KEEL_NO_ROW
                 ? column != NULL
                 : !column || column + count * storage->size != keel_storage_value(storage, row))
@@ -87,15 +87,15 @@ static bool extends(const keel_bound_view *bound, const unsigned char *chunk,
     return true;
 }
 
-/* Moves the rows of the block's first chunk to the end of `chunk`. */
-static void extend(const keel_view_record *view, unsigned char *chunk, keel_block *block)
+/* Moves the rows of the window's first chunk to the end of `chunk`. */
+static void extend(const keel_view_record *view, unsigned char *chunk, keel_match *match)
 {
-    uint64_t stops = (~block->kept | block->breaks) & ~(uint64_t)1;
-    size_t rows = stops ? (size_t)__builtin_ctzll(stops) : KEEL_BLOCK_ROWS;
+    uint64_t stops = (~match->kept | match->breaks) & ~(uint64_t)1;
+    size_t rows = stops ? (size_t)__builtin_ctzll(stops) : KEEL_MATCH_ROWS;
     keel_chunk header = keel_chunk_header(chunk);
     header.count += rows;
     keel_chunk_set_header(chunk, view, header);
-    block->kept &= ~keel_low_bits(rows);
+    match->kept &= ~keel_low_bits(rows);
 }
 
 static size_t count_bits(uint64_t bits)
@@ -114,20 +114,20 @@ keel_status keel_join_fill(keel_join *join, const keel_allocator *allocator, siz
         rows = keel_chunk_header(join->chunks.items).count;
     }
     keel_stamp_search search = search_of(join);
-    keel_block block;
+    keel_match match;
     while (!keel_join_is_done(join) && count <= limit) {
-        bool adjoins = match_next(join, &search, &block) && join->open;
-        join->open = block.count && (block.kept >> (block.count - 1) & 1);
-        rows += count_bits(block.kept);
+        bool adjoins = match_next(join, &search, &match) && join->open;
+        join->open = match.count && (match.kept >> (match.count - 1) & 1);
+        rows += count_bits(match.kept);
         unsigned char *last = adjoins ? join->chunks.items + (count - 1) * size : NULL;
-        if (last && (block.kept & 1) && extends(&join->bound, last, &block))
-            extend(view, last, &block);
-        if (!block.kept)
+        if (last && (match.kept & 1) && extends(&join->bound, last, &match))
+            extend(view, last, &match);
+        if (!match.kept)
             continue;
-        size_t added = count_bits(keel_block_chunk_starts(&block));
+        size_t added = count_bits(keel_match_chunk_starts(&match));
         if (!KEEL_ARRAY_RESERVE(allocator, &join->chunks, (count + added) * size))
             return KEEL_ERROR_MEMORY;
-        keel_block_write_chunks(&block, &join->bound, join->chunks.items + count * size);
+        keel_match_write_chunks(&match, &join->bound, join->chunks.items + count * size);
         count += added;
     }
     join->open &= !keel_join_is_done(join);
@@ -142,10 +142,10 @@ size_t keel_join_count(keel_join *join, size_t enough)
 {
     size_t rows = 0;
     keel_stamp_search search = search_of(join);
-    keel_block block;
+    keel_match match;
     while (!keel_join_is_done(join) && rows < enough) {
-        match_next(join, &search, &block);
-        rows += count_bits(block.kept);
+        match_next(join, &search, &match);
+        rows += count_bits(match.kept);
     }
     return rows;
 }

@@ -1,5 +1,5 @@
 /* A join walks a range of its lead term's positions and makes the chunks of a view.
- * Each chunk is as long as the storages allow, wherever blocks and batches happen to end. */
+ * Each chunk is as long as the storages allow, wherever windows and batches happen to end. */
 #ifndef KEEL_SRC_VIEW_JOIN_H
 #define KEEL_SRC_VIEW_JOIN_H
 
@@ -9,7 +9,7 @@ typedef struct keel_join {
     keel_bytes chunks;
     size_t ready, ready_rows; /* Chunks that are complete, and their rows. */
     size_t position, end;
-    bool open; /* One more chunk follows the ready ones, and the next block may extend it. */
+    bool open; /* One more chunk follows the ready ones, and the next window may extend it. */
     keel_bound_view bound;
     keel_lead lead;
 } keel_join;

@@ -46,17 +46,17 @@ bool keel_view_lookup(keel_ctx *ctx, const keel_view *view, keel_entity entity, 
     keel_bound_view *bound = &loop->join.bound;
     bound->since = ctx->declared->since;
     loop->counts.lookups++;
-    keel_block block;
-    block.entities = stored_handle(bound, entity);
-    block.count = block.kept = 1;
-    block.first_row = block.aligned = block.absent = 0;
-    block.unverified = false;
-    if (!block.entities)
+    keel_match match;
+    match.entities = stored_handle(bound, entity);
+    match.count = match.kept = 1;
+    match.first_row = match.aligned = match.absent = 0;
+    match.unverified = false;
+    if (!match.entities)
         return false;
-    keel_block_match(&block, bound);
-    if (!block.kept)
+    keel_match_terms(&match, bound);
+    if (!match.kept)
         return false;
-    keel_block_write_chunks(&block, bound, chunk);
+    keel_match_write_chunks(&match, bound, chunk);
     if (bound->view->derived_count && keel_loop_derive_row(loop, chunk) != KEEL_OK)
         return false;
     if (bound->view->writes) {

@@ -1,4 +1,4 @@
-/* Matching a block of entities against a view. Each term is one tight loop, so that the processor
+/* Matching a window of entities against a view. Each term is one tight loop, so that the processor
  * has many lookups in flight at once; storages that line up need no lookup at all. */
 #include "view/match.h"
 
@@ -9,23 +9,23 @@ static size_t lowest(uint64_t bits)
     return (size_t)__builtin_ctzll(bits);
 }
 
-/* Whether the block's entities stand in the storage in the same order, and from which row. */
-static bool lines_up(const keel_block *block, const keel_storage *storage, uint32_t *start)
+/* Whether the window's entities stand in the storage in the same order, and from which row. */
+static bool lines_up(const keel_match *match, const keel_storage *storage, uint32_t *start)
 {
-    *start = keel_storage_row_of_live(storage, block->entities[0]);
-    return *start != KEEL_NO_ROW && block->count <= storage->count - *start &&
-           storage->entities[*start + block->count - 1].bits ==
-               block->entities[block->count - 1].bits &&
-           memcmp(storage->entities + *start, block->entities,
-                  block->count * sizeof(keel_entity)) == 0;
+    *start = keel_storage_row_of_live(storage, match->entities[0]);
+    return *start != KEEL_NO_ROW && match->count <= storage->count - *start &&
+           storage->entities[*start + match->count - 1].bits ==
+               match->entities[match->count - 1].bits &&
+           memcmp(storage->entities + *start, match->entities,
+                  match->count * sizeof(keel_entity)) == 0;
 }
 
 /* Bit i is flags[i], which is 0 or 1. */
-static uint64_t pack_flags(const uint8_t flags[KEEL_BLOCK_ROWS])
+static uint64_t pack_flags(const uint8_t flags[KEEL_MATCH_ROWS])
 {
     uint64_t bits = 0;
     KEEL_UNROLLED
-    for (size_t i = 0; i < KEEL_BLOCK_ROWS; i += 8) {
+    for (size_t i = 0; i < KEEL_MATCH_ROWS; i += 8) {
         const uint8_t *at = flags + i;
         uint64_t eight = (uint64_t)at[0] | (uint64_t)at[1] << 8 | (uint64_t)at[2] << 16 |
                          (uint64_t)at[3] << 24 | (uint64_t)at[4] << 32 | (uint64_t)at[5] << 40 |
@@ -35,23 +35,23 @@ static uint64_t pack_flags(const uint8_t flags[KEEL_BLOCK_ROWS])
     return bits;
 }
 
-/* The rows of a whole block. Nothing in the first loop waits for a lookup, so the processor keeps
+/* The rows of a whole window. Nothing in the first loop waits for a lookup, so the processor keeps
  * many in flight, and the compiler vectorises the second. */
 static uint64_t look_up_all(const keel_entity *entities, const keel_storage *storage,
                             uint32_t *restrict rows, uint64_t *follows)
 {
     uint32_t *const *pages = storage->pages.items;
     size_t page_count = storage->pages.count;
-    uint32_t entries[1 + KEEL_BLOCK_ROWS];
+    uint32_t entries[1 + KEEL_MATCH_ROWS];
     entries[0] = 0;
-    for (size_t i = 0; i < KEEL_BLOCK_ROWS; i++) {
+    for (size_t i = 0; i < KEEL_MATCH_ROWS; i++) {
         uint32_t index = keel_entity_index(entities[i]);
         size_t page = index >> KEEL_PAGE_SHIFT;
         entries[1 + i] = page < page_count ? pages[page][index & (KEEL_PAGE_ROWS - 1)] : 0;
     }
-    uint8_t is_present[KEEL_BLOCK_ROWS];
-    uint8_t does_follow[KEEL_BLOCK_ROWS];
-    for (size_t i = 0; i < KEEL_BLOCK_ROWS; i++) {
+    uint8_t is_present[KEEL_MATCH_ROWS];
+    uint8_t does_follow[KEEL_MATCH_ROWS];
+    for (size_t i = 0; i < KEEL_MATCH_ROWS; i++) {
         rows[i] = entries[1 + i] - 1;
         is_present[i] = entries[1 + i] != 0;
         does_follow[i] = rows[i] == entries[i];
@@ -60,15 +60,15 @@ static uint64_t look_up_all(const keel_entity *entities, const keel_storage *sto
     return pack_flags(is_present);
 }
 
-static uint64_t look_up_kept(const keel_block *block, const keel_storage *storage, uint32_t *rows,
+static uint64_t look_up_kept(const keel_match *match, const keel_storage *storage, uint32_t *rows,
                              uint64_t *follows)
 {
     uint64_t present = 0;
     uint64_t in_order = 0;
     uint32_t previous = KEEL_NO_ROW;
-    for (uint64_t left = block->kept; left; left &= left - 1) {
+    for (uint64_t left = match->kept; left; left &= left - 1) {
         size_t i = lowest(left);
-        uint32_t row = keel_storage_row_of_live(storage, block->entities[i]);
+        uint32_t row = keel_storage_row_of_live(storage, match->entities[i]);
         present |= (uint64_t)(row != KEEL_NO_ROW) << i;
         in_order |= (uint64_t)(row == previous + 1) << i;
         rows[i] = previous = row;
@@ -78,16 +78,16 @@ static uint64_t look_up_kept(const keel_block *block, const keel_storage *storag
 }
 
 /* Looks up each kept entity, and returns those that the storage has. */
-static uint64_t look_up(keel_block *block, const keel_flat_term *term, const keel_storage *storage,
+static uint64_t look_up(keel_match *match, const keel_flat_term *term, const keel_storage *storage,
                         uint32_t *rows)
 {
-    const keel_entity *entities = block->entities;
+    const keel_entity *entities = match->entities;
     uint64_t follows;
-    uint64_t present = block->kept == UINT64_MAX ? look_up_all(entities, storage, rows, &follows)
-                                                 : look_up_kept(block, storage, rows, &follows);
-    for (uint64_t left = block->unverified ? present : 0; left; left &= left - 1)
+    uint64_t present = match->kept == UINT64_MAX ? look_up_all(entities, storage, rows, &follows)
+                                                 : look_up_kept(match, storage, rows, &follows);
+    for (uint64_t left = match->unverified ? present : 0; left; left &= left - 1)
         __builtin_prefetch(&storage->entities[rows[lowest(left)]]);
-    for (uint64_t left = block->unverified ? present : 0; left; left &= left - 1) {
+    for (uint64_t left = match->unverified ? present : 0; left; left &= left - 1) {
         size_t i = lowest(left);
         if (storage->entities[rows[i]].bits != entities[i].bits) {
             present &= ~((uint64_t)1 << i);
@@ -96,18 +96,18 @@ static uint64_t look_up(keel_block *block, const keel_flat_term *term, const kee
     }
     /* A tag's column has no rows to keep in order, only a presence. */
     if (term->word)
-        block->breaks |= (present ^ present << 1) | (storage->size ? present & ~follows : 0);
+        match->breaks |= (present ^ present << 1) | (storage->size ? present & ~follows : 0);
     return present;
 }
 
-static uint64_t match_stamps(const keel_block *block, size_t term, const keel_stamps *stamps,
+static uint64_t match_stamps(const keel_match *match, size_t term, const keel_stamps *stamps,
                              uint64_t present, uint64_t since)
 {
-    if (!(block->scattered >> term & 1))
-        return keel_stamps_match(stamps, block->starts[term], block->count, since);
+    if (!(match->scattered >> term & 1))
+        return keel_stamps_match(stamps, match->starts[term], match->count, since);
     uint64_t stamped = 0;
     for (; present; present &= present - 1)
-        stamped |= (uint64_t)(stamps->rows[block->rows[term][lowest(present)]] > since)
+        stamped |= (uint64_t)(stamps->rows[match->rows[term][lowest(present)]] > since)
                    << lowest(present);
     return stamped;
 }
@@ -123,22 +123,22 @@ static uint64_t match_single(const keel_flat_term *term, const keel_storage *sto
 }
 
 /* Finds a term's rows, and returns the entities that it holds for. */
-static uint64_t match_term(keel_block *block, const keel_bound_view *bound, size_t number)
+static uint64_t match_term(keel_match *match, const keel_bound_view *bound, size_t number)
 {
     const keel_flat_term *term = &bound->view->terms[number];
     const keel_storage *storage = bound->storages[number];
-    uint32_t *start = &block->starts[number];
-    uint64_t present = block->kept;
+    uint32_t *start = &match->starts[number];
+    uint64_t present = match->kept;
     if (term->single)
         return match_single(term, storage, bound->since);
-    if (block->aligned >> number & 1) {
-        *start = (uint32_t)block->first_row;
-    } else if ((block->absent >> number & 1) || !storage->count) {
+    if (match->aligned >> number & 1) {
+        *start = (uint32_t)match->first_row;
+    } else if ((match->absent >> number & 1) || !storage->count) {
         *start = KEEL_NO_ROW;
         present = 0;
-    } else if (block->kept != keel_low_bits(block->count) || !lines_up(block, storage, start)) {
-        block->scattered |= (uint64_t)1 << number;
-        present = look_up(block, term, storage, block->rows[number]);
+    } else if (match->kept != keel_low_bits(match->count) || !lines_up(match, storage, start)) {
+        match->scattered |= (uint64_t)1 << number;
+        present = look_up(match, term, storage, match->rows[number]);
     }
     if (term->kind == KEEL_TERM_WITHOUT)
         return ~present;
@@ -146,77 +146,77 @@ static uint64_t match_term(keel_block *block, const keel_bound_view *bound, size
         return present;
     uint64_t stamped = 0;
     if (term->kind != KEEL_TERM_MODIFIED)
-        stamped |= match_stamps(block, number, &storage->inserted, present, bound->since);
+        stamped |= match_stamps(match, number, &storage->inserted, present, bound->since);
     if (term->kind != KEEL_TERM_INSERTED)
-        stamped |= match_stamps(block, number, &storage->modified, present, bound->since);
+        stamped |= match_stamps(match, number, &storage->modified, present, bound->since);
     return stamped;
 }
 
-void keel_block_match(keel_block *block, const keel_bound_view *bound)
+void keel_match_terms(keel_match *match, const keel_bound_view *bound)
 {
     const keel_view_record *view = bound->view;
-    block->breaks = block->scattered = 0;
+    match->breaks = match->scattered = 0;
     /* Aligned tracking terms go first, as they are cheap and leave few entities to look up. */
     uint64_t done = 0;
-    for (size_t i = 0; view->filtered && i < view->term_count && block->kept; i++) {
-        if ((block->aligned >> i & 1) && view->terms[i].presence == KEEL_PRESENCE_REQUIRED) {
-            block->kept &= match_term(block, bound, i);
+    for (size_t i = 0; view->filtered && i < view->term_count && match->kept; i++) {
+        if ((match->aligned >> i & 1) && view->terms[i].presence == KEEL_PRESENCE_REQUIRED) {
+            match->kept &= match_term(match, bound, i);
             done |= (uint64_t)1 << i;
         }
     }
-    for (size_t i = 0; i < view->term_count && block->kept; i++) {
+    for (size_t i = 0; i < view->term_count && match->kept; i++) {
         if (done >> i & 1)
             continue;
         bool optional = view->terms[i].presence == KEEL_PRESENCE_OPTIONAL;
-        uint64_t matches = match_term(block, bound, i);
+        uint64_t matches = match_term(match, bound, i);
         while (i + 1 < view->term_count && view->terms[i + 1].presence == KEEL_PRESENCE_OR)
-            matches |= match_term(block, bound, ++i);
+            matches |= match_term(match, bound, ++i);
         if (!optional)
-            block->kept &= matches;
+            match->kept &= matches;
     }
 }
 
-static void write_column(const keel_block *block, const keel_bound_view *bound, size_t number,
+static void write_column(const keel_match *match, const keel_bound_view *bound, size_t number,
                          unsigned char *chunk)
 {
     const keel_storage *storage = bound->storages[number];
     const unsigned char *values = storage->values;
     size_t size = storage->size;
     size_t stride = bound->view->chunk_size;
-    uint64_t starts = keel_block_chunk_starts(block);
-    if (block->scattered >> number & 1) {
-        const uint32_t *rows = block->rows[number];
+    uint64_t starts = keel_match_chunk_starts(match);
+    if (match->scattered >> number & 1) {
+        const uint32_t *rows = match->rows[number];
         for (; starts; starts &= starts - 1, chunk += stride) {
             uint32_t row = rows[lowest(starts)];
             const unsigned char *value = row == KEEL_NO_ROW ? NULL : values + row * size;
             __builtin_prefetch(value);
             keel_chunk_set_word(chunk, 0, value);
         }
-    } else if (bound->view->terms[number].single || block->starts[number] == KEEL_NO_ROW) {
+    } else if (bound->view->terms[number].single || match->starts[number] == KEEL_NO_ROW) {
         bool present = bound->view->terms[number].single && storage->count;
         for (; starts; starts &= starts - 1, chunk += stride)
             keel_chunk_set_word(chunk, 0, present ? values : NULL);
     } else {
-        values += block->starts[number] * size;
+        values += match->starts[number] * size;
         for (; starts; starts &= starts - 1, chunk += stride)
             keel_chunk_set_word(chunk, 0, values + lowest(starts) * size);
     }
 }
 
-static void write_headers(const keel_block *block, const keel_view_record *view,
+static void write_headers(const keel_match *match, const keel_view_record *view,
                           unsigned char *chunk)
 {
-    const keel_entity *entities = block->entities;
+    const keel_entity *entities = match->entities;
     size_t stride = view->chunk_size;
     const uint32_t *rows = NULL;
-    size_t first_row = block->first_row;
-    if (view->first_column >= 0 && (block->scattered >> view->first_column & 1))
-        rows = block->rows[view->first_column];
+    size_t first_row = match->first_row;
+    if (view->first_column >= 0 && (match->scattered >> view->first_column & 1))
+        rows = match->rows[view->first_column];
     else if (view->first_column >= 0)
-        first_row = block->starts[view->first_column];
-    uint64_t starts = keel_block_chunk_starts(block);
-    uint64_t lasts = block->kept & (~block->kept | starts) >> 1;
-    lasts |= block->kept & (uint64_t)1 << (KEEL_BLOCK_ROWS - 1);
+        first_row = match->starts[view->first_column];
+    uint64_t starts = keel_match_chunk_starts(match);
+    uint64_t lasts = match->kept & (~match->kept | starts) >> 1;
+    lasts |= match->kept & (uint64_t)1 << (KEEL_MATCH_ROWS - 1);
     for (; starts; starts &= starts - 1, lasts &= lasts - 1, chunk += stride) {
         size_t i = lowest(starts);
         keel_chunk header = {lowest(lasts) + 1 - i, entities + i, rows ? rows[i] : first_row + i};
@@ -224,19 +224,19 @@ static void write_headers(const keel_block *block, const keel_view_record *view,
     }
 }
 
-void keel_block_write_chunks(const keel_block *block, const keel_bound_view *bound,
+void keel_match_write_chunks(const keel_match *match, const keel_bound_view *bound,
                              unsigned char *chunks)
 {
     const keel_view_record *view = bound->view;
     for (size_t i = 0; i < view->header_count; i++)
-        write_headers(block, view, chunks + view->headers[i] * sizeof(void *));
+        write_headers(match, view, chunks + view->headers[i] * sizeof(void *));
     for (size_t i = 0; i < view->term_count; i++) {
         unsigned char *chunk = chunks + view->terms[i].word * sizeof(void *);
         if (view->terms[i].word)
-            write_column(block, bound, i, chunk);
+            write_column(match, bound, i, chunk);
         if (view->terms[i].kind != KEEL_TERM_WRITE_SOME)
             continue;
-        for (uint64_t left = keel_block_chunk_starts(block); left; left &= left - 1) {
+        for (uint64_t left = keel_match_chunk_starts(match); left; left &= left - 1) {
             keel_chunk_set_word(chunk, 1, &bound->flaggers[i]);
             chunk += view->chunk_size;
         }

@@ -1,12 +1,12 @@
 /* Matching up to 64 neighbouring entities against a view, one term at a time, and writing the
- * result as chunks. Entity i of a block is bit i of each mask. */
+ * result as chunks. Entity i of a window is bit i of each mask. */
 #ifndef KEEL_SRC_VIEW_MATCH_H
 #define KEEL_SRC_VIEW_MATCH_H
 
 #include "view/lead.h"
 
 enum {
-    KEEL_BLOCK_ROWS = 64
+    KEEL_MATCH_ROWS = 64
 };
 
 struct keel_flagger {
@@ -22,7 +22,7 @@ typedef struct keel_bound_view {
     uint64_t since;
 } keel_bound_view;
 
-typedef struct keel_block {
+typedef struct keel_match {
     const keel_entity *entities;
     size_t count;
     size_t first_row;         /* Of `entities` in their storage or list. */
@@ -33,24 +33,24 @@ typedef struct keel_block {
     uint64_t breaks;    /* Entities where some column does not go on from the entity before. */
     uint64_t scattered; /* Terms whose rows are in `rows`. The others' follow from `starts`. */
     uint32_t starts[KEEL_MAX_TERMS];
-    uint32_t rows[KEEL_MAX_TERMS][KEEL_BLOCK_ROWS];
-} keel_block;
+    uint32_t rows[KEEL_MAX_TERMS][KEEL_MATCH_ROWS];
+} keel_match;
 
 static inline uint64_t keel_low_bits(size_t count)
 {
-    return count < KEEL_BLOCK_ROWS ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
+    return count < KEEL_MATCH_ROWS ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
 }
 
-void keel_block_match(keel_block *block, const keel_bound_view *bound);
+void keel_match_terms(keel_match *match, const keel_bound_view *bound);
 
 /* The matching entities that start a chunk. */
-static inline uint64_t keel_block_chunk_starts(const keel_block *block)
+static inline uint64_t keel_match_chunk_starts(const keel_match *match)
 {
-    return block->kept & (~(block->kept << 1) | block->breaks);
+    return match->kept & (~(match->kept << 1) | match->breaks);
 }
 
 /* Writes a chunk for each of those. */
-void keel_block_write_chunks(const keel_block *block, const keel_bound_view *bound,
+void keel_match_write_chunks(const keel_match *match, const keel_bound_view *bound,
                              unsigned char *chunks);
 
 /* Chunks are read back as the user's struct, so they are touched only as bytes. */

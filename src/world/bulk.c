@@ -51,7 +51,7 @@ static keel_status delete_rows(keel_ctx *ctx, keel_storage *storage, keel_keep_f
     keel_access_mode mode = keel_ctx_suspend(ctx);
     for (size_t row = storage->count; row-- > 0;)
         if (!keep || !keep(user, storage->entities[row], keel_storage_value(storage, row)))
-            keel_component_take(ctx, storage, storage->entities[row], 0);
+            keel_component_take(ctx, storage, (uint32_t)row, 0);
     ctx->mode = mode;
     return KEEL_OK;
 }
@@ -81,7 +81,7 @@ keel_status keel_storage_drain(keel_ctx *ctx, const keel_type *type, keel_take_f
     while (storage->count) {
         /* Removing the last row moves none, so its bytes are still there afterwards. */
         keel_entity entity = storage->entities[storage->count - 1];
-        keel_component_take(ctx, storage, entity, KEEL_ROWS_TAKEN);
+        keel_component_take(ctx, storage, storage->count - 1, KEEL_ROWS_TAKEN);
         take(user, entity, keel_storage_value(storage, storage->count));
     }
     ctx->mode = mode;

@@ -99,7 +99,7 @@ const void *keel_component_get(keel_ctx *ctx, keel_entity entity, const keel_typ
 void *keel_component_get_mutable(keel_ctx *ctx, keel_entity entity, const keel_type *type)
 {
     const keel_storage *storage = KEEL_FIND(ctx, type, writes);
-    uint32_t row = storage && (storage->simple || storage->simple_but_grouped)
+    uint32_t row = storage && !(storage->features & (KEEL_FEATURE_STAMPS | KEEL_FEATURE_UNUSUAL))
                        ? keel_storage_row(storage, entity)
                        : KEEL_NO_ROW;
     if (row == KEEL_NO_ROW)
@@ -120,19 +120,25 @@ bool keel_component_has(keel_ctx *ctx, keel_entity entity, const keel_type *type
     return row != KEEL_NO_ROW || (storage->sources && has_sources(storage, entity));
 }
 
+/* The storage has room. */
+KEEL_INLINE_ void add_row(keel_ctx *ctx, keel_storage *storage, keel_entity entity, const void *data)
+{
+    if (entity.bits)
+        keel_entities_mark(&ctx->state->entities, entity, storage->mark, ctx->mode == KEEL_MODE_ALL);
+    ctx->counters.structural_changes++;
+    keel_storage_fill(storage, keel_rows_next_value(storage), data);
+    keel_access_mode mode = keel_ctx_suspend(ctx);
+    keel_rows_add(storage, storage->features, entity, 0, ctx->tick);
+    ctx->mode = mode;
+}
+
 keel_status keel_component_insert(keel_ctx *ctx, keel_storage *storage, keel_entity entity,
                                   const void *data)
 {
     KEEL_TRY(keel_ctx_check_unheld(ctx, storage));
     keel_new_component part = {storage, data};
     KEEL_TRY_IN(ctx, keel_rows_prepare_insert(storage, keel_entity_index(entity), &part, 1));
-    if (entity.bits)
-        keel_entities_mark(&ctx->state->entities, entity, storage->mark,
-                           ctx->mode == KEEL_MODE_ALL);
-    ctx->counters.structural_changes++;
-    keel_access_mode mode = keel_ctx_suspend(ctx);
-    keel_rows_insert(storage, entity, part.data, ctx->tick);
-    ctx->mode = mode;
+    add_row(ctx, storage, entity, part.data);
     return KEEL_OK;
 }
 
@@ -187,52 +193,42 @@ KEEL_OUT_OF_LINE static keel_status set_checked(keel_ctx *ctx, keel_entity entit
     return set_located(ctx, storage, entity, row, value.data);
 }
 
-/* Where the value of a live entity goes, in a storage that is simple but perhaps grouped. It makes
- * the row if there is none, and says so. Null if it takes more than this. */
-KEEL_INLINE_ unsigned char *place_simply(keel_ctx *ctx, keel_storage *storage, keel_entity entity,
-                                         bool *inserted)
-{
-    const uint32_t *entry = keel_storage_entry(storage, keel_entity_index(entity));
-    if (entry && *entry)
-        return keel_storage_value(storage, *entry - 1);
-    if (!entry || ctx->holds || storage->count == storage->capacity)
-        return NULL;
-    unsigned char *value = keel_storage_value(storage, storage->count);
-    keel_storage_adopt(storage, entity);
-    ctx->counters.structural_changes++;
-    keel_entities_mark(&ctx->state->entities, entity, storage->mark, ctx->mode == KEEL_MODE_ALL);
-    *inserted = true;
-    return value;
-}
-
 KEEL_OUT_OF_LINE static keel_status set_live(keel_ctx *ctx, keel_entity entity, keel_value value,
                                              keel_storage *storage)
 {
-    bool inserted = false;
-    unsigned char *place = storage->simple || storage->simple_but_grouped
-                               ? place_simply(ctx, storage, entity, &inserted)
-                               : NULL;
-    if (!place)
+    const uint32_t *entry = keel_storage_entry(storage, keel_entity_index(entity));
+    if (!entry || (storage->features & KEEL_FEATURE_UNUSUAL))
         return set_checked(ctx, entity, value);
-    keel_storage_fill(storage, place, value.data);
-    if (inserted && storage->simple_but_grouped)
-        keel_groups_after_insert(storage, entity);
+    if (*entry && !(storage->features & (KEEL_FEATURE_STAMPS | KEEL_FEATURES_VISIBLE)))
+        keel_storage_fill(storage, keel_storage_value(storage, *entry - 1), value.data);
+    else if (*entry)
+        return overwrite(ctx, storage, entity, *entry - 1, value.data);
+    else if (ctx->holds || storage->count == storage->capacity)
+        return set_checked(ctx, entity, value);
+    else
+        add_row(ctx, storage, entity, value.data);
     return KEEL_OK;
 }
 
+/* The short path calls nothing, and so saves no registers. */
 keel_status keel_component_set(keel_ctx *ctx, keel_entity entity, keel_value value)
 {
     keel_storage *storage = KEEL_FIND(ctx, value.type, edits);
     if (!storage || !keel_entities_has(&ctx->state->entities, entity))
         return set_checked(ctx, entity, value);
     size_t size = storage->size;
-    if (!storage->simple || !value.data || size > KEEL_SMALL_VALUE)
+    if (storage->features || !value.data || size > KEEL_SMALL_VALUE)
         return set_live(ctx, entity, value, storage);
-    bool inserted;
-    unsigned char *place = place_simply(ctx, storage, entity, &inserted);
-    if (!place)
+    const uint32_t *entry = keel_storage_entry(storage, keel_entity_index(entity));
+    if (!entry || (!*entry && (ctx->holds || storage->count == storage->capacity)))
         return set_checked(ctx, entity, value);
-    keel_value_copy(place, value.data, size);
+    bool inserts = !*entry;
+    keel_value_copy(keel_storage_value(storage, inserts ? storage->count : *entry - 1), value.data, size);
+    if (inserts) {
+        keel_rows_add(storage, 0, entity, 0, 0);
+        ctx->counters.structural_changes++;
+        keel_entities_mark(&ctx->state->entities, entity, storage->mark, ctx->mode == KEEL_MODE_ALL);
+    }
     return KEEL_OK;
 }
 
@@ -259,11 +255,11 @@ keel_status keel_component_set_if_different(keel_ctx *ctx, keel_entity entity, k
     return KEEL_OK;
 }
 
-void keel_component_take(keel_ctx *ctx, keel_storage *storage, keel_entity entity, unsigned how)
+void keel_component_take(keel_ctx *ctx, keel_storage *storage, uint32_t row, unsigned how)
 {
     ctx->counters.structural_changes++;
     keel_access_mode mode = keel_ctx_suspend(ctx);
-    keel_rows_remove(storage, entity, how, ctx->tick);
+    keel_rows_remove(storage, storage->features, storage->entities[row], row, how, ctx->tick);
     ctx->mode = mode;
 }
 
@@ -283,7 +279,7 @@ KEEL_OUT_OF_LINE static keel_status remove_checked(keel_ctx *ctx, keel_entity en
     KEEL_TRY_IN(ctx, keel_rows_prepare_remove(storage, 1));
     if (value)
         keel_value_copy(value, keel_storage_value(storage, row), storage->size);
-    keel_component_take(ctx, storage, entity, how);
+    keel_component_take(ctx, storage, row, how);
     return KEEL_OK;
 }
 
@@ -296,11 +292,9 @@ keel_status keel_component_remove(keel_ctx *ctx, keel_entity entity, const keel_
 KEEL_OUT_OF_LINE static keel_status delete_row(keel_ctx *ctx, keel_entity entity,
                                                keel_storage *storage, uint32_t row)
 {
-    if (!storage->simple && !storage->simple_but_grouped)
+    if (storage->features & (KEEL_FEATURE_LOGS | KEEL_FEATURE_UNUSUAL))
         return remove_checked(ctx, entity, storage->type, 0, NULL);
-    ctx->counters.structural_changes++;
-    keel_storage_pop(storage, entity,
-                     storage->simple ? row : keel_groups_before_remove(storage, row));
+    keel_component_take(ctx, storage, row, 0);
     return KEEL_OK;
 }
 
@@ -310,9 +304,9 @@ keel_status keel_component_delete(keel_ctx *ctx, keel_entity entity, const keel_
     uint32_t row = storage && !ctx->holds ? keel_storage_row(storage, entity) : KEEL_NO_ROW;
     if (row == KEEL_NO_ROW)
         return remove_checked(ctx, entity, type, 0, NULL);
-    if (!storage->simple || storage->size > KEEL_SMALL_VALUE)
+    if (storage->features || storage->size > KEEL_SMALL_VALUE)
         return delete_row(ctx, entity, storage, row);
-    keel_storage_pop(storage, entity, row);
+    keel_rows_remove(storage, 0, entity, row, 0, 0);
     ctx->counters.structural_changes++;
     return KEEL_OK;
 }

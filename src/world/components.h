@@ -2,6 +2,7 @@
 #ifndef KEEL_SRC_WORLD_COMPONENTS_H
 #define KEEL_SRC_WORLD_COMPONENTS_H
 
+#include "storage/rows.h"
 #include "world/state.h"
 
 /* The storage, if the context has the access in `declared` to all its rows. Otherwise null, and the
@@ -20,7 +21,7 @@ static inline keel_storage *keel_ctx_find(const keel_ctx *ctx, const keel_type *
     keel_ctx_find((ctx), (type), offsetof(keel_declared_access, access))
 
 /* keel_rows_remove() with the context's bookkeeping. The logs have room. */
-void keel_component_take(keel_ctx *ctx, keel_storage *storage, keel_entity entity, unsigned how);
+void keel_component_take(keel_ctx *ctx, keel_storage *storage, uint32_t row, unsigned how);
 
 /* Inserts the row of a unique or of a live entity that has none. The context may edit. */
 keel_status keel_component_insert(keel_ctx *ctx, keel_storage *storage, keel_entity entity,

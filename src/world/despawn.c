@@ -9,30 +9,44 @@ keel_status keel_strip_prepare(keel_ctx *ctx, keel_entity entity, size_t count)
     if (!ctx->holds && !ctx->state->observed.count)
         return KEEL_OK;
     keel_holders walk = keel_holders_of(ctx->state, entity);
-    for (keel_storage *storage; (storage = keel_holders_next(&walk));) {
+    for (keel_storage *storage; (storage = keel_holders_next_candidate(&walk));) {
+        if ((!ctx->holds && !(storage->features & KEEL_FEATURE_LOGS)) ||
+            keel_storage_row_of_live(storage, entity) == KEEL_NO_ROW)
+            continue;
         KEEL_TRY(keel_ctx_check_unheld(ctx, storage));
-        if (!storage->simple)
-            KEEL_TRY_IN(ctx, keel_rows_prepare_remove(
-                                 storage, count < storage->count ? count : storage->count));
+        KEEL_TRY_IN(ctx, keel_rows_prepare_remove(storage, count < storage->count ? count : storage->count));
     }
     return KEEL_OK;
 }
 
+void keel_strip_announce(keel_ctx *ctx, keel_entity entity, unsigned how)
+{
+    for (const keel_strip_observer *observer = ctx->state->strip_observers; *observer; observer++)
+        (*observer)(ctx, entity);
+    keel_storage *first = NULL;
+    keel_holders walk = keel_holders_of(ctx->state, entity);
+    for (keel_storage *storage; (storage = keel_holders_next_candidate(&walk));) {
+        if (!(storage->features & KEEL_FEATURES_VISIBLE) ||
+            keel_storage_row_of_live(storage, entity) == KEEL_NO_ROW)
+            continue;
+        keel_storage **link = &first;
+        while (*link && strcmp((*link)->type->name, storage->type->name) < 0)
+            link = &(*link)->next_in_strip;
+        storage->next_in_strip = *link;
+        *link = storage;
+    }
+    for (; first; first = first->next_in_strip)
+        keel_component_take(ctx, first, keel_storage_row_of_live(first, entity),
+                            how | KEEL_ROWS_WHOLE_ENTITY);
+}
+
 void keel_strip_commit(keel_ctx *ctx, keel_entity entity, unsigned how)
 {
-    keel_state *state = ctx->state;
-    for (const keel_strip_observer *observer = state->strip_observers; *observer; observer++)
-        (*observer)(ctx, entity);
-    keel_holders walk = keel_holders_of(state, entity);
+    keel_strip_announce(ctx, entity, how);
+    keel_holders walk = keel_holders_of(ctx->state, entity);
     for (keel_storage *storage; (storage = keel_holders_next(&walk));) {
-        if (storage->simple || storage->simple_but_grouped) {
-            ctx->counters.structural_changes++;
-            keel_storage_pop(storage, entity,
-                             storage->simple ? walk.row
-                                             : keel_groups_before_remove(storage, walk.row));
-        } else {
-            keel_component_take(ctx, storage, entity, how | KEEL_ROWS_STRIPPING);
-        }
+        keel_rows_remove(storage, storage->features, entity, walk.row, KEEL_ROWS_WHOLE_ENTITY, ctx->tick);
+        ctx->counters.structural_changes++;
     }
 }
 
@@ -69,9 +83,9 @@ keel_status keel_entity_despawn(keel_ctx *ctx, keel_entity entity)
     /* Nothing can fail from here on, so the long path may take over half way. */
     keel_holders walk = keel_holders_of(state, entity);
     for (keel_storage *storage; (storage = keel_holders_next(&walk));) {
-        if (!storage->simple || storage->size > KEEL_SMALL_VALUE)
+        if (storage->features || storage->size > KEEL_SMALL_VALUE)
             return despawn_checked(ctx, entity);
-        keel_storage_pop(storage, entity, walk.row);
+        keel_rows_remove(storage, 0, entity, walk.row, KEEL_ROWS_WHOLE_ENTITY, 0);
         ctx->counters.structural_changes++;
     }
     keel_entities_destroy(&state->entities, entity);

@@ -27,34 +27,45 @@ static inline keel_holders keel_holders_of(const keel_state *state, keel_entity 
                           state->storages.count, 0};
 }
 
+/* The next storage in which it may have a row, or null. */
+static inline keel_storage *keel_holders_next_candidate(keel_holders *walk)
+{
+    while (walk->place >= walk->storages->count) {
+        if (!walk->left) {
+            walk->rows_left &= walk->rows_left - 1;
+            walk->left = walk->columns;
+        }
+        if (!walk->rows_left)
+            return NULL;
+        walk->place = (size_t)__builtin_ctz(walk->rows_left) * KEEL_MARK_SIDE +
+                      (size_t)__builtin_ctz(walk->left);
+        walk->left &= walk->left - 1;
+    }
+    keel_storage *storage = walk->storages->items[walk->place];
+    walk->place += KEEL_MARK_CELLS;
+    return storage;
+}
+
 /* The next storage in which it has a row, or null. */
 static inline keel_storage *keel_holders_next(keel_holders *walk)
 {
-    for (;;) {
-        while (walk->place >= walk->storages->count) {
-            if (!walk->left) {
-                walk->rows_left &= walk->rows_left - 1;
-                walk->left = walk->columns;
-            }
-            if (!walk->rows_left)
-                return NULL;
-            walk->place = (size_t)__builtin_ctz(walk->rows_left) * KEEL_MARK_SIDE +
-                          (size_t)__builtin_ctz(walk->left);
-            walk->left &= walk->left - 1;
-        }
-        keel_storage *storage = walk->storages->items[walk->place];
-        walk->place += KEEL_MARK_CELLS;
+    for (keel_storage *storage; (storage = keel_holders_next_candidate(walk));) {
         walk->row = keel_storage_row_of_live(storage, walk->entity);
         if (walk->row != KEEL_NO_ROW)
             return storage;
     }
+    return NULL;
 }
 
 /* Checks that a live entity can lose its components, and makes room in their logs for `count`
  * removals, or for all their rows if those are fewer. */
 keel_status keel_strip_prepare(keel_ctx *ctx, keel_entity entity, size_t count);
 
-/* Tells the observers, and takes it out of every storage. `how` is 0 or KEEL_ROWS_TAKEN. */
+/* Tells the world's strip observers. Then takes it out of the storages in which other code can see
+ * that happen, in the order of their names. */
+void keel_strip_announce(keel_ctx *ctx, keel_entity entity, unsigned how);
+
+/* The same, and then takes it out of all others. `how` is 0 or KEEL_ROWS_TAKEN. */
 void keel_strip_commit(keel_ctx *ctx, keel_entity entity, unsigned how);
 
 #endif

@@ -8,4 +8,5 @@ libkeel_la_SOURCES += \
     src/world/options.c \
     src/world/spawn.c src/world/spawn.h \
     src/world/state.c src/world/state.h \
-    src/world/transfer.c
+    src/world/transfer.c \
+    src/world/validate.c

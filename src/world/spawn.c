@@ -42,7 +42,7 @@ keel_status keel_spawn_prepare(keel_ctx *ctx, keel_new_component *parts, size_t 
         KEEL_TRY(keel_ctx_check_unheld(ctx, storage));
         KEEL_TRY_IN(
             ctx, keel_rows_prepare_insert(storage, keel_entities_next_index(table), parts, count));
-        keel_storage_fill(storage, keel_storage_value(storage, storage->count), parts[i].data);
+        keel_storage_fill(storage, keel_rows_next_value(storage), parts[i].data);
     }
     return KEEL_OK;
 }
@@ -60,20 +60,19 @@ static void adopt(keel_ctx *ctx, keel_storage *storage, const keel_entity *entit
 {
     ctx->counters.structural_changes += count;
     keel_access_mode mode = keel_ctx_suspend(ctx);
-    for (size_t i = 0; i < count; i++) {
-        keel_entity entity = entities[i];
-        keel_storage_adopt(storage, entity);
-        if (!storage->simple)
-            keel_rows_announce(storage, entity, ctx->tick);
-    }
+    keel_rows_add_many(storage, entities, count, ctx->tick);
     ctx->mode = mode;
 }
 
 keel_entity keel_spawn_commit(keel_ctx *ctx, const keel_new_component *parts, size_t count)
 {
     keel_entity entity = keel_entities_create(&ctx->state->entities, marks_of(parts, count));
+    ctx->counters.structural_changes += count;
+    keel_access_mode mode = keel_ctx_suspend(ctx);
     for (size_t i = 0; i < count; i++)
-        adopt(ctx, parts[i].storage, &entity, 1);
+        keel_rows_add(parts[i].storage, parts[i].storage->features, entity, KEEL_ROWS_WHOLE_ENTITY,
+                      ctx->tick);
+    ctx->mode = mode;
     return entity;
 }
 
@@ -119,10 +118,10 @@ keel_entity keel_entity_spawn(keel_ctx *ctx, const keel_value *values, size_t va
     uint32_t index = keel_entities_next_index(table);
     keel_new_component parts[FEW_PARTS];
     uint32_t marks = 0;
-    bool simple = true;
+    unsigned features = 0;
     for (size_t i = 0; i < value_count; i++) {
         keel_storage *storage = KEEL_FIND(ctx, values[i].type, edits);
-        if (!storage || !(storage->simple || storage->record->ordinary) ||
+        if (!storage || (storage->features & KEEL_FEATURE_UNUSUAL) ||
             !keel_storage_has_room(storage, index))
             return spawn_checked(ctx, values, value_count);
         /* Only a storage whose mark is there already can be a repeat. */
@@ -131,15 +130,15 @@ keel_entity keel_entity_spawn(keel_ctx *ctx, const keel_value *values, size_t va
                 return spawn_checked(ctx, values, value_count);
         parts[i].storage = storage;
         marks |= storage->mark;
-        simple &= storage->simple;
-        keel_storage_fill(storage, keel_storage_value(storage, storage->count), values[i].data);
+        features |= storage->features;
+        keel_storage_fill(storage, keel_rows_next_value(storage), values[i].data);
     }
-    if (!simple)
+    if (features)
         return keel_spawn_commit(ctx, parts, value_count);
     keel_entity entity = keel_entities_create(table, marks);
     ctx->counters.structural_changes += value_count;
     for (size_t i = 0; i < value_count; i++)
-        keel_storage_adopt(parts[i].storage, entity);
+        keel_rows_add(parts[i].storage, 0, entity, KEEL_ROWS_WHOLE_ENTITY, 0);
     return entity;
 }
 
@@ -166,7 +165,7 @@ static keel_status prepare_column(keel_ctx *ctx, keel_new_component *parts, size
     KEEL_TRY_IN(ctx, keel_rows_reserve(storage, count, parts, part_count));
     const void *data = parts[column].data;
     if (data)
-        memcpy(keel_storage_value(storage, storage->count), data, count * storage->size);
+        memcpy(keel_rows_next_value(storage), data, count * storage->size);
     for (size_t i = 0; !data && storage->size && i < count; i++)
         keel_storage_fill(storage, keel_storage_value(storage, storage->count + i), NULL);
     return KEEL_OK;

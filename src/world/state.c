@@ -51,6 +51,7 @@ keel_status keel_world_destroy(keel_world *world)
     for (size_t slot = 0; slot < KEEL_EXTENSION_COUNT; slot++)
         if (state->extensions[slot].destroy)
             state->extensions[slot].destroy(state);
+    keel_archetypes_destroy(state->archetypes);
     for (size_t i = 0; i < state->resources.count; i++) {
         KEEL_ARRAY_RELEASE(&allocator, &state->resources.items[i].write_also_reads);
         KEEL_ARRAY_RELEASE(&allocator, &state->resources.items[i].write_also_writes);

@@ -3,6 +3,7 @@
 #define KEEL_SRC_WORLD_STATE_H
 
 #include "base/map.h"
+#include "storage/archetypes.h"
 #include "storage/group.h"
 #include "world/context.h"
 
@@ -29,7 +30,7 @@ typedef enum keel_extension_slot {
     KEEL_EXTENSION_CURSORS,
     KEEL_EXTENSION_SYSTEMS,
     KEEL_EXTENSION_LOOPS,
-    KEEL_EXTENSION_ADVICE,
+    KEEL_EXTENSION_GROUPING,
     KEEL_EXTENSION_PROPERTIES,
     KEEL_EXTENSION_TIMERS,
     KEEL_EXTENSION_SNAPSHOT,
@@ -60,6 +61,7 @@ struct keel_state {
     keel_storages storages;
     keel_storages observed;          /* Those that ever had a reader or an observer. */
     KEEL_ARRAY(keel_group *) groups; /* In order of creation, retired ones too. */
+    keel_archetypes *archetypes;     /* Null until some type has taken part in them. */
     KEEL_ARRAY(keel_resource) resources;
     keel_map resources_by_name; /* Outside resources only. */
     /* Rises, between runs, whenever declarations may come to mean other access masks. */
@@ -109,6 +111,9 @@ keel_status keel_state_sort_storages(const keel_state *state, keel_storages *sor
 /* Creates a group with the types and `automatic` of `wanted`, whose storages need not be in order.
  * Groups that clash with it are retired, so the caller sees to it that they are automatic. */
 keel_status keel_state_add_group(keel_state *state, const keel_group *wanted);
+
+/* Runs the validator of each storage, each group and the archetypes. */
+keel_status keel_state_validate(const keel_state *state);
 
 /* Frees the retired groups. Between runs only. */
 void keel_state_reap_groups(keel_state *state);

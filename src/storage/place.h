@@ -1,0 +1,27 @@
+/* Arranging, second half: one storage's part. It reads the shared tables and changes only that
+ * storage, so several can be placed at once. */
+#ifndef KEEL_SRC_STORAGE_PLACE_H
+#define KEEL_SRC_STORAGE_PLACE_H
+
+#include "storage/archetypes.h"
+
+/* Makes room in `order` and `breaks` for all of the storage's rows. */
+keel_status keel_placement_reserve(keel_placement *placement);
+
+/* Makes a full block stand at a place of `order`. It moves no row. */
+void keel_placement_set_full(keel_placement *placement, uint32_t place, uint32_t block);
+
+/* Lists the partial blocks after the full ones, and returns where their rows end. It moves no row.
+ */
+uint32_t keel_placement_list_partial(keel_placement *placement);
+
+/* Follows the seats that were given out, and the blocks that were sealed and unsealed. */
+void keel_placement_move_rows(keel_placement *placement);
+
+/* Counts one run's breaks, and says whether a pass of compacting is under way or now starts. */
+bool keel_placement_wants_compacting(keel_placement *placement);
+
+/* Does one run's share of such a pass. Every row is in its place. */
+void keel_placement_compact(keel_placement *placement);
+
+#endif
