@@ -2,7 +2,7 @@
 #include "scheduler/run/run.h"
 
 #include "command/queue.h"
-#include "grouping/automatic.h"
+#include "grouping/choice.h"
 #include "scheduler/jobs/ticks.h"
 #include "scheduler/run/cost.h"
 #include "system/frame.h"
@@ -176,7 +176,7 @@ static keel_status prepare_world(keel_state *state)
 {
     if (keel_queue_size(&state->root))
         KEEL_TRY(keel_world_flush(&state->root));
-    return state->options.auto_group ? keel_auto_groups_review(state) : KEEL_OK;
+    return state->options.auto_group ? keel_grouping_begin_run(state) : KEEL_OK;
 }
 
 keel_status keel_workload_run(keel_workload *workload)

@@ -1,5 +1,6 @@
 /* Advice for the user: the groups that would have paid, given what the loops have counted. */
-#include "grouping/automatic.h"
+#include "grouping/choice.h"
+#include "grouping/proposal.h"
 #include "system/system.h"
 
 #include <stdio.h>
@@ -96,11 +97,11 @@ static void write_code(char *code, const keel_group_desc *group)
     append(append_names(append(end, "), .excluded = KEEL_TYPES("), group->excluded), ")));");
 }
 
-static keel_status add_advice(keel_auto_groups *groups, const keel_allocator *allocator,
+static keel_status add_advice(keel_grouping *grouping, const keel_allocator *allocator,
                               const finding *merged, const finding *parts)
 {
     const keel_group *group = &merged->group;
-    keel_arena *arena = &groups->advice_parts;
+    keel_arena *arena = &grouping->advice_parts;
     const keel_type **types =
         keel_arena_take(arena, allocator, (group->type_count + 2) * sizeof(keel_type *));
     const char **systems = keel_arena_take(arena, allocator, (merged->count + 1) * sizeof(char *));
@@ -128,14 +129,14 @@ static keel_status add_advice(keel_auto_groups *groups, const keel_allocator *al
                           (double)upkeep_of(merged) * 1e-9,
                           code};
     write_code(code, &advice.group);
-    return KEEL_ARRAY_PUSH(allocator, &groups->advice, advice) ? KEEL_OK : KEEL_ERROR_MEMORY;
+    return KEEL_ARRAY_PUSH(allocator, &grouping->advice, advice) ? KEEL_OK : KEEL_ERROR_MEMORY;
 }
 
-static keel_status advise(keel_state *state, keel_auto_groups *groups, findings *found,
+static keel_status advise(keel_state *state, keel_grouping *grouping, findings *found,
                           findings *merged)
 {
-    groups->advice.count = 0;
-    keel_arena_reset(&groups->advice_parts);
+    grouping->advice.count = 0;
+    keel_arena_reset(&grouping->advice_parts);
     KEEL_TRY(find_in(&state->root, found));
     for (const keel_system_state *system = keel_systems_newest(state); system;
          system = system->next)
@@ -150,7 +151,7 @@ static keel_status advise(keel_state *state, keel_auto_groups *groups, findings 
         if (clashes)
             continue;
         merged->items[kept++] = merged->items[i];
-        KEEL_TRY(add_advice(groups, &state->allocator, &merged->items[i],
+        KEEL_TRY(add_advice(grouping, &state->allocator, &merged->items[i],
                             found->items + merged->items[i].first));
     }
     return KEEL_OK;
@@ -161,16 +162,16 @@ keel_status keel_world_advise(keel_world *world, const keel_advice **advice, siz
     KEEL_TRY(keel_world_check_idle(world, "give advice"));
     if (!advice || !count)
         return KEEL_REFUSE(world, KEEL_ERROR_ARGUMENT, "the place for the advice is null");
-    keel_auto_groups *groups = keel_auto_groups_of(world->state);
-    if (!groups)
+    keel_grouping *grouping = keel_grouping_of(world->state);
+    if (!grouping)
         return keel_ctx_record(world);
     findings found = {0};
     findings merged = {0};
-    keel_status status = advise(world->state, groups, &found, &merged);
+    keel_status status = advise(world->state, grouping, &found, &merged);
     KEEL_ARRAY_RELEASE(&world->state->allocator, &found);
     KEEL_ARRAY_RELEASE(&world->state->allocator, &merged);
     KEEL_TRY_IN(world, status);
-    *advice = groups->advice.items;
-    *count = groups->advice.count;
+    *advice = grouping->advice.items;
+    *count = grouping->advice.count;
     return KEEL_OK;
 }

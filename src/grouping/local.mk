@@ -1,6 +1,10 @@
 pkginclude_HEADERS += include/keel/advice.h
 libkeel_la_SOURCES += \
     src/grouping/advice.c \
-    src/grouping/automatic.c src/grouping/automatic.h \
+    src/grouping/arrangement.c \
+    src/grouping/choice.c src/grouping/choice.h \
     src/grouping/proposal.c src/grouping/proposal.h \
-    src/grouping/section.c
+    src/grouping/sample.c src/grouping/sample.h \
+    src/grouping/save_archetypes.c \
+    src/grouping/save_choices.c \
+    src/grouping/sections.h

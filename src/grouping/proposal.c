@@ -58,7 +58,7 @@ bool keel_proposal_is_barred(const keel_group *proposal)
 {
     for (size_t i = 0; i < proposal->type_count; i++) {
         const keel_storage *storage = proposal->storages[i];
-        if (storage->keep_order)
+        if (storage->keep_order || storage->placement)
             return true;
         for (size_t k = 0; k < storage->groups.count; k++)
             if (!storage->groups.items[k]->automatic &&

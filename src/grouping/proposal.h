@@ -20,7 +20,8 @@ int keel_proposal_compare(const keel_group *a, const keel_group *b);
 /* The world's group with just these types, or null. */
 keel_group *keel_proposal_find(const keel_group *proposal);
 
-/* Whether it would disturb a storage that the user sorted, or clash with one of the user's groups.
+/* Whether it would disturb a storage that is sorted or arranged, or clash with one of the user's
+ * groups.
  */
 bool keel_proposal_is_barred(const keel_group *proposal);
 

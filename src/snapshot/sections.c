@@ -1,12 +1,14 @@
 /* The list of sections. */
 #include "snapshot/sections.h"
 
-#include "grouping/automatic.h"
+#include "grouping/sections.h"
 #include "property/section.h"
 #include "timer/save.h"
 
 const keel_section *const keel_sections[KEEL_MAX_SECTIONS + 1] = {
-    &keel_grouping_section,
+    &keel_automatic_groups_section,
+    &keel_choices_section,
+    &keel_archetypes_section,
     &keel_cursors_section,
     &keel_timer_section,
     &keel_property_section,

@@ -53,10 +53,11 @@ static void detach(keel_placement *placement)
         storage->features &= ~(unsigned)KEEL_FEATURE_ARRANGED;
     }
     keel_bitset_clear(&placement->changed);
-    *placement = (keel_placement){.blocks = {placement->blocks.items, 0, placement->blocks.capacity},
-                                  .order = {placement->order.items, 0, placement->order.capacity},
-                                  .breaks = placement->breaks,
-                                  .changed = placement->changed};
+    *placement =
+        (keel_placement){.blocks = {placement->blocks.items, 0, placement->blocks.capacity},
+                         .order = {placement->order.items, 0, placement->order.capacity},
+                         .breaks = placement->breaks,
+                         .changed = placement->changed};
 }
 
 void keel_archetypes_clear(keel_archetypes *all)
@@ -71,8 +72,9 @@ void keel_archetypes_clear(keel_archetypes *all)
 
 bool keel_storage_may_be_arranged(const keel_storage *storage)
 {
-    return storage->type->role == KEEL_ROLE_COMPONENT && !(storage->type->flags & KEEL_TYPE_LOCAL) &&
-           !storage->keep_order && storage->groups.count == storage->excluding_groups;
+    return storage->type->role == KEEL_ROLE_COMPONENT &&
+           !(storage->type->flags & KEEL_TYPE_LOCAL) && !storage->keep_order &&
+           storage->groups.count == storage->excluding_groups;
 }
 
 static keel_status reserve_placement(keel_placement *placement, const keel_allocator *allocator,
@@ -104,19 +106,31 @@ keel_status keel_archetypes_reserve_blocks(keel_archetypes *all, size_t total)
     return KEEL_OK;
 }
 
-keel_status keel_archetypes_add_type(keel_archetypes *all, keel_storage *storage)
+keel_status keel_placement_open(keel_placement *placement, keel_archetypes *all,
+                                keel_storage *storage)
 {
-    KEEL_ASSERT(~all->types && !storage->placement && keel_storage_may_be_arranged(storage));
-    uint64_t unused = ~all->types;
-    keel_placement *placement = keel_placement_take(all, &unused);
     KEEL_TRY(keel_archetypes_reserve_blocks(all, all->blocks.count ? all->blocks.count : 1));
     KEEL_TRY(reserve_placement(placement, all->allocator, all->blocks.count));
     placement->all = all;
     placement->storage = storage;
     placement->bit = (uint64_t)1 << (placement - all->placements);
     all->types |= placement->bit;
-    storage->placement = placement;
-    storage->features |= KEEL_FEATURE_ARRANGED;
+    return KEEL_OK;
+}
+
+void keel_placement_attach(keel_placement *placement)
+{
+    placement->storage->placement = placement;
+    placement->storage->features |= KEEL_FEATURE_ARRANGED;
+}
+
+keel_status keel_archetypes_add_type(keel_archetypes *all, keel_storage *storage)
+{
+    KEEL_ASSERT(~all->types && !storage->placement && keel_storage_may_be_arranged(storage));
+    uint64_t unused = ~all->types;
+    keel_placement *placement = keel_placement_take(all, &unused);
+    KEEL_TRY(keel_placement_open(placement, all, storage));
+    keel_placement_attach(placement);
     return KEEL_OK;
 }
 
@@ -125,7 +139,7 @@ static uint64_t hash_types(uint64_t types)
     return ((types ^ types >> 32) * 0x9e3779b97f4a7c15U) >> 32;
 }
 
-static bool look_up(const keel_archetypes *all, uint64_t types, uint32_t *number)
+bool keel_archetypes_look_up(const keel_archetypes *all, uint64_t types, uint32_t *number)
 {
     keel_map_probe probe = keel_map_find(&all->by_types, hash_types(types));
     while (keel_map_next(&probe, number))
@@ -134,13 +148,13 @@ static bool look_up(const keel_archetypes *all, uint64_t types, uint32_t *number
     return false;
 }
 
-/* The map has room for every archetype. Of several with the same types, the first stays in use. */
-static void index_archetypes(keel_archetypes *all)
+void keel_archetypes_index(keel_archetypes *all)
 {
     keel_map_clear(&all->by_types);
     for (uint32_t i = 0, twin; i < all->list.count; i++) {
         keel_archetype *archetype = &all->list.items[i];
-        archetype->retired |= !archetype->types || look_up(all, archetype->types, &twin);
+        archetype->retired |=
+            !archetype->types || keel_archetypes_look_up(all, archetype->types, &twin);
         if (!archetype->retired)
             (void)keel_map_add(&all->by_types, all->allocator, hash_types(archetype->types), i);
     }
@@ -154,14 +168,14 @@ void keel_archetypes_remove_type(keel_archetypes *all, keel_storage *storage)
     for (size_t i = 0; i < all->list.count; i++)
         all->list.items[i].types &= ~bit;
     if (all->types)
-        index_archetypes(all);
+        keel_archetypes_index(all);
     else
         keel_archetypes_clear(all);
 }
 
 keel_status keel_archetypes_find(keel_archetypes *all, uint64_t types, uint32_t *number)
 {
-    if (look_up(all, types, number))
+    if (keel_archetypes_look_up(all, types, number))
         return KEEL_OK;
     *number = (uint32_t)all->list.count;
     KEEL_TRY(keel_map_reserve(&all->by_types, all->allocator, all->list.count + 1));
@@ -186,7 +200,7 @@ size_t keel_archetypes_sweep(keel_archetypes *all)
             all->list.items[kept++] = archetype;
     }
     all->list.count = kept;
-    index_archetypes(all);
+    keel_archetypes_index(all);
     return used;
 }
 

@@ -2,12 +2,13 @@
  * all of those types' storages. A join then matches whole runs of rows by mask.
  *
  * An archetype's members fill a chain of blocks, of which only the last may be partly filled. A
- * storage's column holds its full blocks in any order, then its partial blocks in the order of their
- * archetypes, then the rows of entities that are not placed yet.
+ * storage's column holds its full blocks in any order, then its partial blocks in the order of
+ * their archetypes, then the rows of entities that are not placed yet.
  *
- * Adding or removing a row touches one storage, as in any world, and only notes there what no longer
- * holds. So editing a type conflicts with no other type. keel_archetypes_arrange() repairs the order
- * later, while nothing else runs. The rows alone say what a join yields: this only says it faster. */
+ * Adding or removing a row touches one storage, as in any world, and only notes there what no
+ * longer holds. So editing a type conflicts with no other type. keel_archetypes_arrange() repairs
+ * the order later, while nothing else runs. The rows alone say what a join yields: this only says
+ * it faster. */
 #ifndef KEEL_SRC_STORAGE_ARCHETYPES_H
 #define KEEL_SRC_STORAGE_ARCHETYPES_H
 
@@ -118,8 +119,19 @@ bool keel_storage_may_be_arranged(const keel_storage *storage);
 /* Makes a storage take part, with none of its rows placed yet. A placement must be free. */
 keel_status keel_archetypes_add_type(keel_archetypes *all, keel_storage *storage);
 
+/* The two halves of that, for a restore. Until the second, the storage knows nothing of it. */
+keel_status keel_placement_open(keel_placement *placement, keel_archetypes *all,
+                                keel_storage *storage);
+void keel_placement_attach(keel_placement *placement);
+
 /* Lets a storage go. It moves no row. */
 void keel_archetypes_remove_type(keel_archetypes *all, keel_storage *storage);
+
+/* Fills `by_types`, which has room. Of several archetypes with the same types, all but the first
+ * retire. */
+void keel_archetypes_index(keel_archetypes *all);
+
+bool keel_archetypes_look_up(const keel_archetypes *all, uint64_t types, uint32_t *number);
 
 /* Finds or creates the archetype of some types, which are not none. */
 keel_status keel_archetypes_find(keel_archetypes *all, uint64_t types, uint32_t *number);
@@ -166,6 +178,13 @@ static inline bool keel_seat_exists(const keel_archetypes *all, uint32_t seat)
     return seat % KEEL_BLOCK_ROWS < all->blocks.items[seat >> KEEL_BLOCK_SHIFT].count;
 }
 
+static inline void keel_placement_mark(keel_placement *placement, uint32_t block, uint32_t members)
+{
+    placement->blocks.items[block].changed |= members;
+    placement->changed.words[block / KEEL_WORD_BITS] |= (uint64_t)1 << (block % KEEL_WORD_BITS);
+    placement->has_changed_members = true;
+}
+
 /* An entity index has just gained or lost its row. */
 static inline void keel_placement_note(keel_placement *placement, uint32_t index)
 {
@@ -174,12 +193,8 @@ static inline void keel_placement_note(keel_placement *placement, uint32_t index
     placement->pending += placement->pending != UINT32_MAX;
     if (placement->intact > placement->storage->count)
         placement->intact = placement->storage->count;
-    if (!seat)
-        return;
-    uint32_t block = seat >> KEEL_BLOCK_SHIFT;
-    placement->blocks.items[block].changed |= 1U << (seat % KEEL_BLOCK_ROWS);
-    placement->changed.words[block / KEEL_WORD_BITS] |= (uint64_t)1 << (block % KEEL_WORD_BITS);
-    placement->has_changed_members = true;
+    if (seat)
+        keel_placement_mark(placement, seat >> KEEL_BLOCK_SHIFT, 1U << (seat % KEEL_BLOCK_ROWS));
 }
 
 /* A storage's rows are about to be put in another order. The next arranging lets it go. */

@@ -26,7 +26,9 @@ static inline keel_move *move_of(keel_archetypes *all, uint32_t index)
         return &all->moves.items[seat & ~MOVING];
     all->seats.items[index] = MOVING | (uint32_t)all->moves.count;
     keel_move *move = &all->moves.items[all->moves.count++];
-    *move = (keel_move){.types = seat ? keel_block_types(all, seat >> KEEL_BLOCK_SHIFT) : 0, .index = index, .seat = seat};
+    *move = (keel_move){.types = seat ? keel_block_types(all, seat >> KEEL_BLOCK_SHIFT) : 0,
+                        .index = index,
+                        .seat = seat};
     return move;
 }
 
@@ -78,7 +80,8 @@ static keel_status gather_changed(keel_placement *placement)
             !reserve_moves(placement->all, 2 * KEEL_WORD_BITS * KEEL_BLOCK_ROWS))
             return KEEL_ERROR_MEMORY;
         for (uint64_t left = changed->words[word]; left; left &= left - 1)
-            gather_block(placement, (uint32_t)(word * KEEL_WORD_BITS) + (uint32_t)__builtin_ctzll(left));
+            gather_block(placement,
+                         (uint32_t)(word * KEEL_WORD_BITS) + (uint32_t)__builtin_ctzll(left));
     }
     return KEEL_OK;
 }
@@ -156,7 +159,8 @@ static keel_status gather_moves(keel_archetypes *all, keel_arranging what)
     while (incomplete) {
         const keel_placement *placement = keel_placement_take(all, &incomplete);
         for (size_t i = 0; i < all->moves.count; i++)
-            all->moves.items[i].types |= has_row(placement, all->moves.items[i].index) ? placement->bit : 0;
+            all->moves.items[i].types |=
+                has_row(placement, all->moves.items[i].index) ? placement->bit : 0;
     }
     return KEEL_OK;
 }
@@ -216,8 +220,10 @@ static keel_status prepare(keel_archetypes *all, keel_arranging what)
         !KEEL_ARRAY_RESERVE(all->allocator, &all->unsealed, blocks) ||
         !KEEL_ARRAY_RESERVE(all->allocator, &all->emptied, blocks))
         return KEEL_ERROR_MEMORY;
-    for (uint64_t left = all->types; left;)
-        KEEL_TRY(keel_placement_reserve(keel_placement_take(all, &left)));
+    for (uint64_t left = all->types; left;) {
+        keel_placement *placement = keel_placement_take(all, &left);
+        KEEL_TRY(keel_placement_reserve(placement, placement->storage->count / KEEL_BLOCK_ROWS));
+    }
     return KEEL_OK;
 }
 
@@ -284,7 +290,8 @@ static void reseat(keel_archetypes *all, uint32_t number)
                 give_seat(all, member, seat);
         }
     }
-    all->seatings.items[all->seatings.count++] = (keel_seating){archetype->types, all->seated.count};
+    all->seatings.items[all->seatings.count++] =
+        (keel_seating){archetype->types, all->seated.count};
 }
 
 typedef struct placing {
@@ -293,7 +300,7 @@ typedef struct placing {
     keel_arranging what;
 } placing;
 
-static void place(void *argument, size_t piece)
+static void place_storage(void *argument, size_t piece)
 {
     const placing *work = argument;
     keel_placement_move_rows(work->placements[piece]);
@@ -314,7 +321,7 @@ static void commit(keel_archetypes *all, keel_arranging what, const keel_paralle
     placing work = {.what = what};
     for (uint64_t left = all->types; left;)
         work.placements[work.count++] = keel_placement_take(all, &left);
-    keel_parallel_run(all->moves.count >= LEAST_SHARED_MOVES ? parallel : NULL, work.count, place,
+    keel_parallel_run(all->moves.count >= LEAST_SHARED_MOVES ? parallel : NULL, work.count, place_storage,
                       &work);
 
     /* Only now, as the storages had to find where these blocks were. */

@@ -102,11 +102,10 @@ static void want_block(batch *wrong, const keel_placement *placement, uint32_t b
         want(wrong, first + i, members[i]);
 }
 
-keel_status keel_placement_reserve(keel_placement *placement)
+keel_status keel_placement_reserve(keel_placement *placement, size_t full)
 {
     const keel_archetypes *all = placement->all;
-    size_t full = placement->storage->count / KEEL_BLOCK_ROWS + 1;
-    if (!KEEL_ARRAY_RESERVE(all->allocator, &placement->order, full + all->list.count))
+    if (!KEEL_ARRAY_RESERVE(all->allocator, &placement->order, full + all->list.count + 1))
         return KEEL_ERROR_MEMORY;
     return keel_bitset_reserve(&placement->breaks, all->allocator, placement->order.capacity);
 }
@@ -195,7 +194,8 @@ static uint32_t place_partial_blocks(keel_placement *placement, batch *wrong)
         uint32_t count = all->blocks.items[block].count % KEEL_BLOCK_ROWS;
         if (!(archetype->types & placement->bit) || !count)
             continue;
-        bool stays = placement->blocks.items[block].first == end && end + count <= placement->intact;
+        bool stays =
+            placement->blocks.items[block].first == end && end + count <= placement->intact;
         placement->order.items[placement->order.count++] = block;
         placement->blocks.items[block].first = end;
         end += count;

@@ -5,8 +5,8 @@
 
 #include "storage/archetypes.h"
 
-/* Makes room in `order` and `breaks` for all of the storage's rows. */
-keel_status keel_placement_reserve(keel_placement *placement);
+/* Makes room in `order` and `breaks` for this many full blocks, and all the partial ones. */
+keel_status keel_placement_reserve(keel_placement *placement, size_t full);
 
 /* Makes a full block stand at a place of `order`. It moves no row. */
 void keel_placement_set_full(keel_placement *placement, uint32_t place, uint32_t block);

@@ -39,7 +39,6 @@ static keel_status add_outboxes(keel_ctx *ctx)
 static void release_context(keel_ctx *ctx)
 {
     const keel_allocator *allocator = &ctx->state->allocator;
-    /* If this fails, a group is merely later than it might have been. */
     if (ctx->state->root.mode != KEEL_MODE_NONE && keel_systems_of(ctx->state)->retire)
         keel_systems_of(ctx->state)->retire(ctx);
     keel_ctx_release_loops(ctx);

@@ -47,7 +47,7 @@ typedef struct keel_systems {
     /* If set, it is shown each new system, to hand it a window that a snapshot held. */
     void (*adopt)(keel_state *state, keel_system_state *system);
     /* If set, it is shown each context of a system that is being destroyed in an idle world. */
-    keel_status (*retire)(keel_ctx *ctx);
+    void (*retire)(keel_ctx *ctx);
 } keel_systems;
 
 /* Finds or creates them. Null if memory runs out. */

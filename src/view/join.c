@@ -1,5 +1,7 @@
-/* Walking a lead term window by window, and gluing the windows' chunks together. */
+/* Walking a lead term a run or a window at a time, and gluing their chunks together. */
 #include "view/join.h"
+
+#include "view/runs.h"
 
 /* A search for the rows that the lead term's first tracking term may hold for, if it has one. */
 static keel_stamp_search search_of(const keel_join *join)
@@ -38,38 +40,63 @@ static void place_in_set(const keel_join *join, keel_match *match)
         match->aligned = 0;
 }
 
-/* Matches the next window. Returns whether it goes straight on from the window before. */
-static bool match_next(keel_join *join, keel_stamp_search *search, keel_match *match)
+/* A pass over some of a join's positions. */
+typedef struct walk {
+    keel_stamp_search search;
+    keel_run_finder finder; /* Only if the lead is one storage. */
+    bool adjoins;           /* The latest match goes straight on from the one before. */
+} walk;
+
+static bool is_led_by_one_storage(const keel_join *join)
+{
+    return !join->lead.list && join->lead.size == 1;
+}
+
+static void start_walk(walk *pass, const keel_join *join)
+{
+    pass->search = search_of(join);
+    if (is_led_by_one_storage(join))
+        keel_run_finder_start(&pass->finder, &join->bound, &join->lead);
+}
+
+/* Finds the next run. If that is undecided, its first window is matched entity by entity. */
+KEEL_INLINE_ keel_verdict match_next(keel_join *join, walk *pass, keel_match *match)
 {
     const keel_lead *lead = &join->lead;
     size_t expected = join->position;
     if (lead->filters)
-        join->position = keel_stamp_search_next(search, join->position, join->end);
-    size_t left = join->end - join->position;
+        join->position = keel_stamp_search_next(&pass->search, join->position, join->end);
+    match->count = join->end - join->position;
+    match->first_row = join->position;
+    if (!match->count)
+        return KEEL_RUN_FAILS;
     /* After a skip, a window ends where its line of summaries does. */
     size_t most = KEEL_MATCH_ROWS - (lead->filters ? join->position % KEEL_MATCH_ROWS : 0);
-    match->count = left < most ? left : most;
-    match->first_row = join->position;
-    match->aligned = lead->aligned;
-    match->absent = lead->absent;
-    match->unverified = lead->list != NULL;
-    match->kept = keel_low_bits(match->count);
-    if (!left)
-        return false;
-    if (lead->list)
-        match->entities = lead->list + join->position;
-    else if (lead->size == 1)
+    keel_verdict verdict = KEEL_RUN_UNDECIDED;
+    if (is_led_by_one_storage(join)) {
         match->entities = join->bound.storages[lead->first]->entities + join->position;
-    else
-        place_in_set(join, match);
-    keel_match_terms(match, &join->bound);
+        verdict = keel_run_find(&pass->finder, match);
+    }
+    if (verdict == KEEL_RUN_UNDECIDED) {
+        match->count = match->count < most ? match->count : most;
+        match->unverified = lead->list != NULL;
+        match->kept = keel_low_bits(match->count);
+        if (!is_led_by_one_storage(join))
+            match->aligned = match->absent = match->present = match->placed = 0;
+        if (lead->list)
+            match->entities = lead->list + join->position;
+        else if (lead->size != 1)
+            place_in_set(join, match);
+        keel_match_terms(match, &join->bound);
+    }
+    pass->adjoins = join->position == expected && match->first_row;
     join->position += match->count;
-    return join->position == expected + match->count && match->first_row;
+    return verdict;
 }
 
-/* Whether a window's first entity goes on from `chunk`, which ends just before it. */
+/* Whether a match's first entity goes on from `chunk`, which ends just before it. */
 static bool extends(const keel_bound_view *bound, const unsigned char *chunk,
-                    const keel_match *match)
+                    const keel_match *match, bool is_run)
 {
     const keel_view_record *view = bound->view;
     size_t count = keel_chunk_header(chunk).count;
@@ -78,7 +105,9 @@ static bool extends(const keel_bound_view *bound, const unsigned char *chunk,
             continue;
         const keel_storage *storage = bound->storages[i];
         const unsigned char *column = keel_chunk_word(chunk, view->terms[i].word);
-        uint32_t row = match->scattered >> i & 1 ? match->rows[i][0] : match->starts[i];
+        uint32_t row = is_run                      ? keel_match_run_start(match, i)
+                       : match->scattered >> i & 1 ? match->rows[i][0]
+                                                   : match->starts[i];
         if (row == KEEL_NO_ROW
                 ? column != NULL
                 : !column || column + count * storage->size != keel_storage_value(storage, row))
@@ -87,20 +116,51 @@ static bool extends(const keel_bound_view *bound, const unsigned char *chunk,
     return true;
 }
 
-/* Moves the rows of the window's first chunk to the end of `chunk`. */
-static void extend(const keel_view_record *view, unsigned char *chunk, keel_match *match)
+static void lengthen(const keel_view_record *view, unsigned char *chunk, size_t rows)
 {
-    uint64_t stops = (~match->kept | match->breaks) & ~(uint64_t)1;
-    size_t rows = stops ? (size_t)__builtin_ctzll(stops) : KEEL_MATCH_ROWS;
     keel_chunk header = keel_chunk_header(chunk);
     header.count += rows;
     keel_chunk_set_header(chunk, view, header);
-    match->kept &= ~keel_low_bits(rows);
 }
 
 static size_t count_bits(uint64_t bits)
 {
     return (size_t)__builtin_popcountll(bits);
+}
+
+/* These two add to the join's `*count` chunks. `last` is the one that they may extend, or null. */
+static keel_status add_run(keel_join *join, const keel_allocator *allocator,
+                           const keel_match *match, unsigned char *last, size_t *count)
+{
+    const keel_view_record *view = join->bound.view;
+    if (last && extends(&join->bound, last, match, true)) {
+        lengthen(view, last, match->count);
+        return KEEL_OK;
+    }
+    if (!KEEL_ARRAY_RESERVE(allocator, &join->chunks, (*count + 1) * view->chunk_size))
+        return KEEL_ERROR_MEMORY;
+    keel_match_write_run(match, &join->bound, join->chunks.items + (*count)++ * view->chunk_size);
+    return KEEL_OK;
+}
+
+static keel_status add_window(keel_join *join, const keel_allocator *allocator, keel_match *match,
+                              unsigned char *last, size_t *count)
+{
+    const keel_view_record *view = join->bound.view;
+    if (last && (match->kept & 1) && extends(&join->bound, last, match, false)) {
+        uint64_t stops = (~match->kept | match->breaks) & ~(uint64_t)1;
+        size_t rows = stops ? (size_t)__builtin_ctzll(stops) : KEEL_MATCH_ROWS;
+        lengthen(view, last, rows);
+        match->kept &= ~keel_low_bits(rows);
+    }
+    if (!match->kept)
+        return KEEL_OK;
+    size_t added = count_bits(keel_match_chunk_starts(match));
+    if (!KEEL_ARRAY_RESERVE(allocator, &join->chunks, (*count + added) * view->chunk_size))
+        return KEEL_ERROR_MEMORY;
+    keel_match_write_chunks(match, &join->bound, join->chunks.items + *count * view->chunk_size);
+    *count += added;
+    return KEEL_OK;
 }
 
 keel_status keel_join_fill(keel_join *join, const keel_allocator *allocator, size_t limit)
@@ -113,22 +173,26 @@ keel_status keel_join_fill(keel_join *join, const keel_allocator *allocator, siz
         memmove(join->chunks.items, join->chunks.items + join->ready * size, size);
         rows = keel_chunk_header(join->chunks.items).count;
     }
-    keel_stamp_search search = search_of(join);
+    walk pass;
     keel_match match;
+    start_walk(&pass, join);
     while (!keel_join_is_done(join) && count <= limit) {
-        bool adjoins = match_next(join, &search, &match) && join->open;
-        join->open = match.count && (match.kept >> (match.count - 1) & 1);
-        rows += count_bits(match.kept);
-        unsigned char *last = adjoins ? join->chunks.items + (count - 1) * size : NULL;
-        if (last && (match.kept & 1) && extends(&join->bound, last, &match))
-            extend(view, last, &match);
-        if (!match.kept)
+        keel_verdict verdict = match_next(join, &pass, &match);
+        if (verdict == KEEL_RUN_FAILS) {
+            join->open = false;
             continue;
-        size_t added = count_bits(keel_match_chunk_starts(&match));
-        if (!KEEL_ARRAY_RESERVE(allocator, &join->chunks, (count + added) * size))
-            return KEEL_ERROR_MEMORY;
-        keel_match_write_chunks(&match, &join->bound, join->chunks.items + count * size);
-        count += added;
+        }
+        unsigned char *last =
+            join->open && pass.adjoins ? join->chunks.items + (count - 1) * size : NULL;
+        if (verdict == KEEL_RUN_MATCHES) {
+            join->open = true;
+            rows += match.count;
+            KEEL_TRY(add_run(join, allocator, &match, last, &count));
+        } else {
+            join->open = match.kept >> (match.count - 1) & 1;
+            rows += count_bits(match.kept);
+            KEEL_TRY(add_window(join, allocator, &match, last, &count));
+        }
     }
     join->open &= !keel_join_is_done(join);
     join->ready = count - join->open;
@@ -141,11 +205,13 @@ keel_status keel_join_fill(keel_join *join, const keel_allocator *allocator, siz
 size_t keel_join_count(keel_join *join, size_t enough)
 {
     size_t rows = 0;
-    keel_stamp_search search = search_of(join);
+    walk pass;
     keel_match match;
+    start_walk(&pass, join);
     while (!keel_join_is_done(join) && rows < enough) {
-        match_next(join, &search, &match);
-        rows += count_bits(match.kept);
+        keel_verdict verdict = match_next(join, &pass, &match);
+        if (verdict != KEEL_RUN_FAILS)
+            rows += verdict == KEEL_RUN_MATCHES ? match.count : count_bits(match.kept);
     }
     return rows;
 }

@@ -49,7 +49,7 @@ bool keel_view_lookup(keel_ctx *ctx, const keel_view *view, keel_entity entity, 
     keel_match match;
     match.entities = stored_handle(bound, entity);
     match.count = match.kept = 1;
-    match.first_row = match.aligned = match.absent = 0;
+    match.first_row = match.aligned = match.absent = match.present = match.placed = 0;
     match.unverified = false;
     if (!match.entities)
         return false;

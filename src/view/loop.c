@@ -12,6 +12,7 @@ enum {
     BREAK_COST = 3,       /* For each term, at each chunk after a pass's first. */
     MISSES_PER_BREAK = 8, /* Longer gaps are in joins that are cached, where they cost nothing. */
 
+    LEAST_COUNTED = KEEL_BLOCK_ROWS, /* Positions. No order makes a shorter join much faster. */
     STREAM_CHUNKS = 128,
     ROWS_PER_KEPT_CHUNK = 8
 };
@@ -57,7 +58,7 @@ static uint64_t waste_of(const keel_loop *loop)
            (misses < breaks * MISSES_PER_BREAK ? misses : breaks * MISSES_PER_BREAK);
 }
 
-static void close_loop(keel_loop *loop)
+static void close_loop(keel_loop *loop, bool finished)
 {
     keel_hold **link = &loop->ctx->holds;
     while (*link != &loop->hold)
@@ -68,15 +69,16 @@ static void close_loop(keel_loop *loop)
         keel_loop_mark_columns_dirty(loop, false);
     loop->counts.rows += loop->pass_rows;
     loop->counts.chunks += loop->pass_chunks;
-    /* Lists and tracking terms pick scattered rows however the storages are ordered. */
-    if (!loop->repeatable)
-        return;
-    loop->uncollected.rows += loop->pass_rows;
-    if (loop->pass_chunks > 1) {
-        uint64_t waste = waste_of(loop);
-        loop->uncollected.waste += waste;
-        loop->wasted += waste;
+    if (loop->join.lead.count >= LEAST_COUNTED && !loop->join.lead.list) {
+        /* A search by stamps, or a pass that ends early, may never reach most positions. */
+        loop->usage.scanned +=
+            finished && loop->repeatable ? loop->join.end - loop->begin : loop->pass_rows;
+        loop->usage.rows += loop->pass_rows;
+        loop->usage.breaks += loop->pass_chunks - (loop->pass_chunks != 0);
     }
+    /* Lists and tracking terms pick scattered rows however the storages are ordered. */
+    if (loop->repeatable && loop->pass_chunks > 1)
+        loop->wasted += waste_of(loop);
 }
 
 static keel_loop *open_afresh(keel_loop *loop)
@@ -231,7 +233,7 @@ KEEL_OUT_OF_LINE static keel_chunk_list next_from_join(keel_loop *loop)
         }
     }
     loop->fragmented = loop->pass_chunks > most_kept(loop);
-    close_loop(loop);
+    close_loop(loop, true);
     return (keel_chunk_list){NULL, 0};
 }
 
@@ -252,7 +254,7 @@ keel_chunk_list keel_loop_next(keel_loop *loop)
     }
     if (!loop->cached)
         return next_from_join(loop);
-    close_loop(loop);
+    close_loop(loop, true);
     return (keel_chunk_list){NULL, 0};
 }
 
@@ -262,7 +264,7 @@ void keel_loop_end(keel_loop *loop, size_t chunks_left, size_t rows_used)
         return;
     if (loop->phase == KEEL_LOOP_RUNNING && chunks_left < loop->join.ready)
         account(loop, loop->join.ready - chunks_left, rows_used);
-    close_loop(loop);
+    close_loop(loop, false);
 }
 
 /* How far such a loop got is unknown, and how long its batch was depends on the cache, so all its

@@ -10,10 +10,12 @@ typedef struct keel_loop_counts {
     uint64_t lookups, rows_flagged;
 } keel_loop_counts;
 
-/* For automatic grouping: rows yielded, and what their passes wasted. */
-typedef struct keel_loop_waste {
-    uint64_t rows, waste;
-} keel_loop_waste;
+/* What passes have done since this was last collected, for choosing the types to arrange. */
+typedef struct keel_loop_usage {
+    uint64_t scanned; /* Positions of the lead term. */
+    uint64_t rows;    /* Yielded. */
+    uint64_t breaks;  /* Chunks after the first of their pass. */
+} keel_loop_usage;
 
 typedef enum keel_loop_phase {
     KEEL_LOOP_CLOSED,
@@ -37,10 +39,10 @@ struct keel_loop {
     keel_hold hold;
     keel_loop_counts counts;
     size_t pass_rows, pass_chunks; /* Used so far in this pass. */
-    keel_loop_waste uncollected;
+    keel_loop_usage usage;
     keel_join join;
     keel_arena derived; /* The derived columns of the ready chunks. */
-    uint64_t wasted;    /* In all passes. */
+    uint64_t wasted;    /* Nominal nanoseconds, in all passes: see waste_of(). */
     keel_loop *next;    /* Of the same context. */
 };
 

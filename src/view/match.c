@@ -133,6 +133,8 @@ static uint64_t match_term(keel_match *match, const keel_bound_view *bound, size
         return match_single(term, storage, bound->since);
     if (match->aligned >> number & 1) {
         *start = (uint32_t)match->first_row;
+    } else if ((match->placed | (match->present & ~bound->view->masks.rows)) >> number & 1) {
+        /* All is known. */
     } else if ((match->absent >> number & 1) || !storage->count) {
         *start = KEEL_NO_ROW;
         present = 0;
@@ -159,7 +161,8 @@ void keel_match_terms(keel_match *match, const keel_bound_view *bound)
     /* Aligned tracking terms go first, as they are cheap and leave few entities to look up. */
     uint64_t done = 0;
     for (size_t i = 0; view->filtered && i < view->term_count && match->kept; i++) {
-        if ((match->aligned >> i & 1) && view->terms[i].presence == KEEL_PRESENCE_REQUIRED) {
+        if (((match->aligned | match->placed) >> i & 1) &&
+            view->terms[i].presence == KEEL_PRESENCE_REQUIRED) {
             match->kept &= match_term(match, bound, i);
             done |= (uint64_t)1 << i;
         }
@@ -240,5 +243,26 @@ void keel_match_write_chunks(const keel_match *match, const keel_bound_view *bou
             keel_chunk_set_word(chunk, 1, &bound->flaggers[i]);
             chunk += view->chunk_size;
         }
+    }
+}
+
+void keel_match_write_run(const keel_match *match, const keel_bound_view *bound,
+                          unsigned char *chunk)
+{
+    const keel_view_record *view = bound->view;
+    size_t first_row = view->first_column < 0
+                           ? match->first_row
+                           : keel_match_run_start(match, (size_t)view->first_column);
+    keel_chunk_set_header(chunk, view, (keel_chunk){match->count, match->entities, first_row});
+    for (uint64_t left = view->masks.rows; left; left &= left - 1) {
+        size_t i = lowest(left);
+        const keel_flat_term *term = &view->terms[i];
+        const keel_storage *storage = bound->storages[i];
+        const unsigned char *column = NULL;
+        if (match->present >> i & 1)
+            column = keel_storage_value(storage, term->single ? 0 : keel_match_run_start(match, i));
+        keel_chunk_set_word(chunk, term->word, column);
+        if (term->kind == KEEL_TERM_WRITE_SOME)
+            keel_chunk_set_word(chunk, term->word + 1U, &bound->flaggers[i]);
     }
 }

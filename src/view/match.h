@@ -27,6 +27,8 @@ typedef struct keel_match {
     size_t count;
     size_t first_row;         /* Of `entities` in their storage or list. */
     uint64_t aligned, absent; /* As in keel_lead. */
+    uint64_t present;         /* Terms whose storage is known to have every entity. */
+    uint64_t placed;          /* Those of them whose rows go on from their entry in `starts`. */
     bool unverified;          /* The handles may be stale. */
     uint64_t kept;            /* In: the entities to try. Out: those that match. */
 
@@ -52,6 +54,19 @@ static inline uint64_t keel_match_chunk_starts(const keel_match *match)
 /* Writes a chunk for each of those. */
 void keel_match_write_chunks(const keel_match *match, const keel_bound_view *bound,
                              unsigned char *chunks);
+
+/* Writes one chunk for all `count` entities, however many. Each term is aligned, placed, absent or
+ * needs no row. */
+void keel_match_write_run(const keel_match *match, const keel_bound_view *bound,
+                          unsigned char *chunk);
+
+/* The row of a term's first entity in such a run. The term is no unique. */
+static inline uint32_t keel_match_run_start(const keel_match *match, size_t term)
+{
+    if (match->absent >> term & 1)
+        return KEEL_NO_ROW;
+    return match->aligned >> term & 1 ? (uint32_t)match->first_row : match->starts[term];
+}
 
 /* Chunks are read back as the user's struct, so they are touched only as bytes. */
 static inline void keel_chunk_set_word(unsigned char *chunk, size_t word, const void *pointer)

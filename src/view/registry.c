@@ -161,6 +161,15 @@ bool keel_view_set_can_lead(const keel_view_record *view, size_t first)
     return true;
 }
 
+static void add_to_masks(keel_term_masks *masks, const keel_flat_term *term, uint64_t bit)
+{
+    masks->all |= bit;
+    masks->required |= term->presence == KEEL_PRESENCE_REQUIRED ? bit : 0;
+    masks->without |= term->kind == KEEL_TERM_WITHOUT ? bit : 0;
+    masks->either |= term->presence == KEEL_PRESENCE_EITHER ? bit : 0;
+    masks->rows |= term->word || keel_term_is_filter(term->kind) ? bit : 0;
+}
+
 static keel_status summarise(draft *view)
 {
     keel_view_record *record = &view->record;
@@ -170,6 +179,7 @@ static keel_status summarise(draft *view)
         const keel_flat_term *term = &view->terms[i];
         for (size_t earlier = 0; earlier < i; earlier++)
             KEEL_TRY(check_pair(view, &view->terms[earlier], term));
+        add_to_masks(&record->masks, term, (uint64_t)1 << i);
         record->single &= term->single;
         record->filtered |= keel_term_is_filter(term->kind);
         record->writes |= keel_term_writes(term->kind);

@@ -19,10 +19,18 @@ typedef struct keel_derived_column {
     uint16_t word; /* As above. */
 } keel_derived_column;
 
+/* Sets of a view's flat terms. */
+typedef struct keel_term_masks {
+    uint64_t all, required, without;
+    uint64_t either; /* The first of each either-set. */
+    uint64_t rows;   /* Those that need an entity's row, for a column or a stamp. */
+} keel_term_masks;
+
 typedef struct keel_view_record {
     keel_view view; /* With registered types and views in its terms. */
     keel_flat_term *terms;
     size_t term_count;
+    keel_term_masks masks;
     keel_derived_column *derived;
     size_t derived_count;
     uint16_t *headers; /* Where each keel_chunk is in a chunk: 0, then those of nested views. */

@@ -2,6 +2,7 @@
 #include "tests/world/fixture.h"
 
 #include "scheduler/jobs/task.h"
+#include "world/state.h"
 
 test_allocator fixture_memory;
 static keel_pool *pool;
@@ -31,6 +32,7 @@ keel_world *fixture_open_grouping(unsigned threads)
 
 void fixture_close(keel_world *world)
 {
+    CHECK_OK(keel_state_validate(world->state));
     REQUIRE(keel_world_destroy(world) == KEEL_OK);
     keel_pool_destroy(pool);
     CHECK_EQUAL(fixture_memory.bytes, 0);

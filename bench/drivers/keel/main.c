@@ -17,8 +17,7 @@ void must(keel_status status)
 /* Every row's world comes from here, unless the contender is the plain one. */
 static keel_world *new_world(void)
 {
-    return keel_world_create(
-        KEEL_DESC(keel_world_desc, .threads = bench.threads, .auto_group = true));
+    return KEEL_WORLD(.threads = bench.threads);
 }
 
 /* What keel_world_create(NULL) makes, but held to the row's threads. */

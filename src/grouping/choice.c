@@ -1,0 +1,303 @@
+/* Keeping each type's statistics, and acting on them. */
+#include "grouping/choice.h"
+
+#include "base/sort.h"
+#include "grouping/sample.h"
+#include "system/system.h"
+
+enum {
+    REVIEW_PERIOD = 16, /* Runs; sooner at the start. */
+
+    /* What a join saves on a term that is arranged: for each position of its lead term, and for
+     * each row of a column. */
+    LOOKUP_COST = 3,
+    SCATTERED_ROW_COST = 8,
+    /* What arranging costs: for each row that comes or goes, and more if the entity stays, for it
+     * then moves in all its storages. */
+    CHANGE_COST = 10,
+    TOGGLE_COST = 150,
+    /* What it takes to let a type in for the first time; and to change that choice, for each row.
+     */
+    ENTRY_PRICE = 5000,
+    PRICE_PER_ROW = 50,
+
+    /* Below this many entities an archetype, archetypes cost more than the lookups that they save.
+     */
+    LEAST_MEAN_MEMBERS = 32,
+    FREE_ARCHETYPES = 32
+};
+
+static void release_grouping(keel_state *state)
+{
+    keel_grouping *grouping = keel_grouping_find(state);
+    const keel_allocator *allocator = &state->allocator;
+    KEEL_ARRAY_RELEASE(allocator, &grouping->types);
+    KEEL_ARRAY_RELEASE(allocator, &grouping->ranked);
+    KEEL_ARRAY_RELEASE(allocator, &grouping->incoming_types);
+    keel_archetypes_destroy(grouping->incoming_archetypes);
+    KEEL_ARRAY_RELEASE(allocator, &grouping->automatic_groups);
+    KEEL_ARRAY_RELEASE(allocator, &grouping->advice);
+    keel_arena_release(&grouping->advice_parts, allocator);
+    keel_arena_release(&grouping->arrangement, allocator);
+    KEEL_FREE(allocator, keel_grouping, grouping, 1);
+}
+
+keel_grouping *keel_grouping_of(keel_state *state)
+{
+    keel_extension *extension = &state->extensions[KEEL_EXTENSION_GROUPING];
+    if (!extension->data)
+        extension->data = KEEL_NEW(&state->allocator, keel_grouping, 1);
+    if (extension->data)
+        extension->destroy = release_grouping;
+    return extension->data;
+}
+
+keel_status keel_statistics_cover(keel_statistics_list *list, const keel_state *state)
+{
+    if (!KEEL_ARRAY_RESERVE(&state->allocator, list, state->resources.count))
+        return KEEL_ERROR_MEMORY;
+    while (list->count < state->resources.count)
+        list->items[list->count++] = (keel_type_statistics){0};
+    return KEEL_OK;
+}
+
+/* ---- Counting ---- */
+
+/* Only the systems of workloads count: looking at a world must change nothing in it. */
+static bool counts(const keel_system_state *system)
+{
+    return system->scope[0] != '\0';
+}
+
+/* Whether a term is the first on a component. */
+static bool is_joined(const keel_bound_view *bound, size_t term)
+{
+    for (size_t earlier = 0; earlier < term; earlier++)
+        if (bound->storages[earlier] == bound->storages[term])
+            return false;
+    return !bound->view->terms[term].single;
+}
+
+static void collect_loop(keel_statistics_list *types, const keel_loop *loop)
+{
+    const keel_bound_view *bound = &loop->join.bound;
+    uint64_t joined = 0;
+    for (size_t i = 0; i < bound->view->term_count; i++)
+        joined |= (uint64_t)is_joined(bound, i) << i;
+    if (!(joined & (joined - 1)))
+        return;
+    for (; joined; joined &= joined - 1) {
+        size_t term = (size_t)__builtin_ctzll(joined);
+        uint32_t resource = bound->storages[term]->resource;
+        if (resource >= types->count)
+            continue;
+        types->items[resource].gain += loop->usage.scanned * LOOKUP_COST;
+        if (keel_term_reads_rows(&bound->view->terms[term]))
+            types->items[resource].gain += loop->usage.rows * SCATTERED_ROW_COST;
+        types->items[resource].breaks += loop->usage.breaks;
+    }
+}
+
+/* `types` is null to discard the counts. */
+static void collect_context(keel_statistics_list *types, keel_ctx *ctx)
+{
+    for (keel_loop *loop = ctx->loops; loop; loop = loop->next) {
+        if (types && loop->usage.scanned)
+            collect_loop(types, loop);
+        loop->usage = (keel_loop_usage){0};
+    }
+}
+
+static void collect_systems(keel_statistics_list *types, const keel_state *state)
+{
+    for (const keel_system_state *system = keel_systems_newest(state); system;
+         system = system->next)
+        for (size_t i = 0; counts(system) && i < system->contexts.count; i++)
+            collect_context(types, system->contexts.items[i]);
+}
+
+/* Its run made room for the types that it declared. Without memory for more, those of an exclusive
+ * system only come in later than they might have. */
+static void collect_retired(keel_ctx *ctx)
+{
+    keel_statistics_list *types = &keel_grouping_find(ctx->state)->types;
+    if (!ctx->loops || !counts(keel_system_state_of(ctx)))
+        return;
+    (void)keel_statistics_cover(types, ctx->state);
+    collect_context(types, ctx);
+}
+
+keel_status keel_grouping_collect(keel_state *state)
+{
+    keel_grouping *grouping = keel_grouping_find(state);
+    if (!grouping || !state->options.auto_group)
+        return KEEL_OK;
+    KEEL_TRY(keel_statistics_cover(&grouping->types, state));
+    collect_systems(&grouping->types, state);
+    return KEEL_OK;
+}
+
+void keel_grouping_discard(keel_state *state)
+{
+    if (state->options.auto_group)
+        collect_systems(NULL, state);
+}
+
+/* ---- Choosing ---- */
+
+static uint64_t less(uint64_t amount, uint64_t cost)
+{
+    return amount > cost ? amount - cost : 0;
+}
+
+uint64_t keel_grouping_upkeep(uint64_t changes, uint64_t toggles)
+{
+    return changes * CHANGE_COST + toggles * TOGGLE_COST;
+}
+
+static void refuse(keel_state *state, keel_storage *storage, keel_order_reason reason)
+{
+    keel_type_statistics *known = &keel_grouping_find(state)->types.items[storage->resource];
+    if (storage->placement)
+        keel_archetypes_remove_type(state->archetypes, storage);
+    known->refusals += known->refusals < KEEL_MOST_REFUSALS;
+    known->reason = (uint8_t)reason;
+    known->balance = 0;
+}
+
+/* Books the runs since the last review. Lets the type go if it no longer pays, and returns whether
+ * it is due to come in. */
+static bool book(keel_state *state, keel_storage *storage, keel_type_statistics *known)
+{
+    uint64_t changes = less(storage->changes, known->changes);
+    uint64_t upkeep = keel_grouping_upkeep(changes, less(storage->toggles, known->toggles));
+    uint64_t price = ENTRY_PRICE + (uint64_t)storage->count * PRICE_PER_ROW;
+    if (storage->placement) {
+        known->balance = less(known->balance + upkeep, known->gain);
+        if (known->balance >= price)
+            refuse(state, storage, KEEL_ORDER_CHURNS);
+        return false;
+    }
+    /* Storages that line up and do not change have their joins cached. */
+    bool disordered = known->breaks || changes;
+    known->balance = less(known->balance + (disordered ? known->gain : 0), 2 * upkeep);
+    if (known->gain && 2 * upkeep >= known->gain)
+        known->reason = KEEL_ORDER_CHURNS;
+    else if (known->gain && !known->refusals)
+        known->reason = KEEL_ORDER_LITTLE_GAIN;
+    return known->balance >= (known->refusals ? price << known->refusals : ENTRY_PRICE);
+}
+
+/* Those that are in come first, then those that gain most. */
+static bool ranks_before(const keel_grouping *grouping, const keel_storage *a,
+                         const keel_storage *b)
+{
+    uint64_t first = grouping->types.items[a->resource].gain;
+    uint64_t second = grouping->types.items[b->resource].gain;
+    if (!a->placement != !b->placement)
+        return a->placement != NULL;
+    return first != second ? first > second : strcmp(a->type->name, b->type->name) < 0;
+}
+
+static bool resource_ranks_before(const void *user, uint32_t a, uint32_t b)
+{
+    const keel_state *state = user;
+    return ranks_before(keel_grouping_find(state), state->resources.items[a].storage,
+                        state->resources.items[b].storage);
+}
+
+/* Goes down the ranking, and takes each type that leaves the archetypes large enough. Those that
+ * are in stay, unless `shattered`. */
+static keel_status choose(keel_state *state, const keel_numbers *ranked, size_t most,
+                          bool shattered)
+{
+    keel_entity_sample sample;
+    keel_entity_sample_take(&sample, &state->entities);
+    size_t taken = 0;
+    for (size_t i = 0; i < ranked->count; i++) {
+        keel_storage *storage = state->resources.items[ranked->items[i]].storage;
+        size_t limit = storage->placement && !shattered ? SIZE_MAX : most;
+        if (taken == KEEL_MAX_ARRANGED_TYPES) {
+            refuse(state, storage, KEEL_ORDER_TOO_MANY);
+            continue;
+        }
+        if (!keel_entity_sample_divide(&sample, storage, limit)) {
+            refuse(state, storage, KEEL_ORDER_SHATTERS);
+            continue;
+        }
+        taken++;
+        if (storage->placement)
+            continue;
+        if (!state->archetypes)
+            state->archetypes = keel_archetypes_create(&state->allocator);
+        if (!state->archetypes)
+            return KEEL_ERROR_MEMORY;
+        KEEL_TRY(keel_archetypes_add_type(state->archetypes, storage));
+        keel_grouping_find(state)->types.items[storage->resource].balance = 0;
+    }
+    return KEEL_OK;
+}
+
+static keel_status review(keel_state *state, keel_grouping *grouping)
+{
+    keel_numbers *ranked = &grouping->ranked;
+    KEEL_TRY(keel_grouping_collect(state));
+    if (!KEEL_ARRAY_RESERVE(&state->allocator, ranked, 2 * state->storages.count))
+        return KEEL_ERROR_MEMORY;
+    ranked->count = 0;
+    bool some_due = false;
+    for (size_t i = 0; i < state->storages.count; i++) {
+        keel_storage *storage = state->storages.items[i];
+        if (!keel_storage_may_be_arranged(storage)) {
+            if (storage->placement)
+                keel_archetypes_remove_type(state->archetypes, storage);
+            continue;
+        }
+        bool due = book(state, storage, &grouping->types.items[storage->resource]);
+        if (due || storage->placement)
+            ranked->items[ranked->count++] = storage->resource;
+        some_due |= due;
+    }
+    size_t most = FREE_ARCHETYPES + state->entities.alive_count / LEAST_MEAN_MEMBERS;
+    bool shattered = state->archetypes && keel_archetypes_sweep(state->archetypes) > 2 * most;
+    keel_status status = KEEL_OK;
+    if (some_due || shattered) {
+        keel_sort(ranked->items, ranked->items + ranked->count, ranked->count,
+                  resource_ranks_before, state);
+        status = choose(state, ranked, most, shattered);
+    }
+    for (size_t i = 0; i < state->storages.count; i++) {
+        const keel_storage *storage = state->storages.items[i];
+        keel_type_statistics *known = &grouping->types.items[storage->resource];
+        known->gain = known->breaks = 0;
+        known->changes = storage->changes;
+        known->toggles = storage->toggles;
+    }
+    return status;
+}
+
+/* A file of release 0.1 may hold groups that were made in place of archetypes. */
+static void drop_automatic_groups(keel_state *state, keel_grouping *grouping)
+{
+    grouping->automatic_groups.count = 0;
+    for (size_t i = 0; i < state->groups.count; i++)
+        if (state->groups.items[i]->automatic && !state->groups.items[i]->retired)
+            keel_group_retire(state->groups.items[i]);
+    keel_state_reap_groups(state);
+}
+
+keel_status keel_grouping_begin_run(keel_state *state)
+{
+    keel_grouping *grouping = keel_grouping_of(state);
+    keel_systems *systems = keel_systems_of(state);
+    if (!grouping || !systems)
+        return KEEL_ERROR_MEMORY;
+    systems->retire = collect_retired;
+    uint64_t runs = grouping->runs;
+    if (!runs)
+        drop_automatic_groups(state, grouping);
+    if (!(runs % REVIEW_PERIOD) || (runs < REVIEW_PERIOD && !(runs & (runs - 1))))
+        KEEL_TRY(review(state, grouping));
+    grouping->runs++;
+    return keel_archetypes_arrange(state->archetypes, KEEL_ARRANGE_ALL, NULL);
+}

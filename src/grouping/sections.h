@@ -1,0 +1,18 @@
+/* The arrangement of rows in snapshots and files. The bytes are in docs/snapshot-format.md. */
+#ifndef KEEL_SRC_GROUPING_SECTIONS_H
+#define KEEL_SRC_GROUPING_SECTIONS_H
+
+#include "serial/section.h"
+#include "world/state.h"
+
+/* The statistics that choose the types; the archetypes; and what release 0.1 saved in their place.
+ */
+extern const keel_section keel_choices_section;
+extern const keel_section keel_archetypes_section;
+extern const keel_section keel_automatic_groups_section;
+
+/* Reads a type's name, and finds or creates its storage. That is null, with no failure, if this
+ * program has no component of that name which snapshots hold. */
+keel_status keel_parse_component(keel_state *state, keel_parser *in, keel_storage **storage);
+
+#endif

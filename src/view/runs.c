@@ -1,0 +1,170 @@
+/* Finding runs of rows that a view matches or fails as one. */
+#include "view/runs.h"
+
+static inline size_t take_term(uint64_t *terms)
+{
+    size_t term = (size_t)__builtin_ctzll(*terms);
+    *terms &= *terms - 1;
+    return term;
+}
+
+static inline size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+void keel_run_finder_start(keel_run_finder *finder, const keel_bound_view *bound,
+                           const keel_lead *lead)
+{
+    const keel_view_record *view = bound->view;
+    const keel_placement *placement = bound->storages[lead->first]->placement;
+    *finder = (keel_run_finder){
+        .bound = bound, .aligned = lead->aligned, .present = lead->aligned, .absent = lead->absent};
+    for (uint64_t left = view->masks.all & ~(lead->aligned | lead->absent); left;) {
+        size_t term = take_term(&left);
+        const keel_storage *storage = bound->storages[term];
+        uint64_t bit = (uint64_t)1 << term;
+        if (!storage->count) {
+            finder->absent |= bit;
+        } else if (view->terms[term].single) {
+            finder->present |= bit;
+        } else if (placement && storage->placement) {
+            finder->arranged |= bit;
+            finder->changed |= storage->placement->has_changed_members ? bit : 0;
+        }
+    }
+    if (!finder->arranged)
+        return;
+    finder->lead = placement;
+    finder->changed |= (uint64_t)placement->has_changed_members << lead->first;
+}
+
+static inline keel_verdict judge(const keel_view_record *view, uint64_t present, uint64_t absent)
+{
+    const keel_term_masks *masks = &view->masks;
+    uint64_t fails = (absent & ~masks->without) | (present & masks->without);
+    if (fails & masks->required)
+        return KEEL_RUN_FAILS;
+    if ((present | absent) != masks->all || view->filtered)
+        return KEEL_RUN_UNDECIDED;
+    for (uint64_t sets = masks->either; sets;) {
+        size_t first = take_term(&sets);
+        if (!(~fails >> first & keel_low_bits(keel_view_set_size(view, first))))
+            return KEEL_RUN_FAILS;
+    }
+    return KEEL_RUN_MATCHES;
+}
+
+/* The rows from `offset` in the full block at `place` to the next break, or at least `most`. */
+static inline size_t rows_to_break(const keel_placement *placement, size_t place, size_t offset,
+                                   size_t most)
+{
+    size_t stop = least(placement->full_count, place + (offset + most - 1) / KEEL_BLOCK_ROWS + 1);
+    size_t end = place + 1;
+    while (end < stop) {
+        uint64_t word = placement->breaks.words[end / KEEL_WORD_BITS] >> (end % KEEL_WORD_BITS);
+        if (word) {
+            end += (size_t)__builtin_ctzll(word);
+            break;
+        }
+        end = keel_align_up(end + 1, KEEL_WORD_BITS);
+    }
+    return (least(end, stop) - place) * KEEL_BLOCK_ROWS - offset;
+}
+
+static uint32_t find_partial(keel_run_finder *finder, size_t row)
+{
+    const keel_placement *lead = finder->lead;
+    const uint32_t *order = lead->order.items;
+    const keel_block_rows *blocks = lead->blocks.items;
+    uint32_t next = finder->partial + 1;
+    if (next > lead->full_count && next < lead->order.count && blocks[order[next]].first == row)
+        return finder->partial = next;
+    uint32_t place = lead->full_count;
+    for (size_t count = lead->order.count - place; count > 1; count -= count / 2)
+        place += blocks[order[place + count / 2]].first <= row ? (uint32_t)(count / 2) : 0;
+    return finder->partial = place;
+}
+
+/* Shortens a run to its unchanged members. If the first has changed, returns false, and shortens it
+ * to the changed ones. */
+KEEL_OUT_OF_LINE static bool stop_at_change(const keel_run_finder *finder, size_t place,
+                                            size_t offset, size_t *count)
+{
+    for (size_t seen = 0; seen < *count; seen += KEEL_BLOCK_ROWS - offset, offset = 0, place++) {
+        uint32_t block = finder->lead->order.items[place];
+        uint64_t changed = 0;
+        for (uint64_t left = finder->changed; left;)
+            changed |=
+                finder->bound->storages[take_term(&left)]->placement->blocks.items[block].changed;
+        changed >>= offset;
+        if (!changed)
+            continue;
+        bool starts_changed = !seen && (changed & 1);
+        *count = least(*count, seen + (size_t)__builtin_ctzll(starts_changed ? ~changed : changed));
+        return !starts_changed;
+    }
+    return true;
+}
+
+/* Finds the rows of the terms that need them, for a run that starts in `block`. */
+static inline void place_terms(const keel_run_finder *finder, keel_match *match, uint32_t block,
+                               size_t offset)
+{
+    const keel_bound_view *bound = finder->bound;
+    for (uint64_t left = match->present & finder->arranged & bound->view->masks.rows; left;) {
+        size_t term = take_term(&left);
+        const keel_placement *placement = bound->storages[term]->placement;
+        uint32_t first = placement->blocks.items[block].first;
+        if (first + offset >= placement->intact) {
+            match->count = least(match->count, KEEL_BLOCK_ROWS - offset);
+            continue;
+        }
+        match->placed |= (uint64_t)1 << term;
+        match->starts[term] = first + (uint32_t)offset;
+        match->count = least(match->count, placement->intact - match->starts[term]);
+        if (offset + match->count > KEEL_BLOCK_ROWS)
+            match->count = least(match->count, rows_to_break(placement, first / KEEL_BLOCK_ROWS,
+                                                             offset, match->count));
+    }
+}
+
+keel_verdict keel_run_find(keel_run_finder *finder, keel_match *match)
+{
+    const keel_placement *lead = finder->lead;
+    const keel_view_record *view = finder->bound->view;
+    size_t row = match->first_row;
+    match->aligned = finder->aligned;
+    match->present = finder->present;
+    match->absent = finder->absent;
+    match->placed = 0;
+    if (!lead || row >= lead->intact)
+        return judge(view, match->present, match->absent);
+
+    const keel_archetypes *all = lead->all;
+    bool full = row / KEEL_BLOCK_ROWS < lead->full_count;
+    size_t place = full ? row / KEEL_BLOCK_ROWS : find_partial(finder, row);
+    uint32_t block = lead->order.items[place];
+    size_t offset = full ? row % KEEL_BLOCK_ROWS : row - lead->blocks.items[block].first;
+    size_t count = least(match->count, lead->intact - row);
+    match->count = least(count, full ? rows_to_break(lead, place, offset, count)
+                                     : all->blocks.items[block].count - offset);
+    if (finder->changed && !stop_at_change(finder, place, offset, &match->count))
+        return judge(view, match->present, match->absent);
+
+    uint64_t types = keel_block_types(all, block);
+    for (uint64_t left = finder->arranged; left;) {
+        size_t term = take_term(&left);
+        const keel_placement *placement = finder->bound->storages[term]->placement;
+        bool has = types & placement->bit;
+        match->present |= (uint64_t)has << term;
+        match->absent |= (uint64_t)(!has && placement->complete) << term;
+    }
+    keel_verdict verdict = judge(view, match->present, match->absent);
+    if (verdict == KEEL_RUN_FAILS)
+        return verdict;
+    place_terms(finder, match, block, offset);
+    return match->present & finder->arranged & view->masks.rows & ~match->placed
+               ? KEEL_RUN_UNDECIDED
+               : verdict;
+}
