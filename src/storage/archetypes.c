@@ -20,6 +20,7 @@ static void release_placement(keel_placement *placement, const keel_allocator *a
 {
     KEEL_ARRAY_RELEASE(allocator, &placement->blocks);
     KEEL_ARRAY_RELEASE(allocator, &placement->order);
+    KEEL_ARRAY_RELEASE(allocator, &placement->spare);
     keel_bitset_release(&placement->breaks, allocator);
     keel_bitset_release(&placement->changed, allocator);
 }
@@ -56,6 +57,7 @@ static void detach(keel_placement *placement)
     *placement =
         (keel_placement){.blocks = {placement->blocks.items, 0, placement->blocks.capacity},
                          .order = {placement->order.items, 0, placement->order.capacity},
+                         .spare = placement->spare,
                          .breaks = placement->breaks,
                          .changed = placement->changed};
 }

@@ -65,6 +65,7 @@ typedef struct keel_placement {
     keel_bitset breaks;  /* By place in `order`: a full block that does not follow its previous. */
     keel_bitset changed; /* By block number: those with a changed member. */
     uint32_t partial_rows;
+    keel_bytes spare; /* Room for a copy of the partial blocks' rows. */
     /* Putting each archetype's blocks side by side: how far a pass has come, plus one, or 0; and
      * the breaks that runs have met since the last pass. */
     uint32_t compacted;
@@ -172,6 +173,11 @@ static inline uint64_t keel_block_types(const keel_archetypes *all, uint32_t blo
     return all->list.items[all->blocks.items[block].archetype].types;
 }
 
+static inline uint32_t keel_seat_of(const keel_archetypes *all, uint32_t index)
+{
+    return index < all->seats.count ? all->seats.items[index] : 0;
+}
+
 /* A seat of a block that is or was in use. */
 static inline bool keel_seat_exists(const keel_archetypes *all, uint32_t seat)
 {
@@ -188,8 +194,7 @@ static inline void keel_placement_mark(keel_placement *placement, uint32_t block
 /* An entity index has just gained or lost its row. */
 static inline void keel_placement_note(keel_placement *placement, uint32_t index)
 {
-    const keel_numbers *seats = &placement->all->seats;
-    uint32_t seat = index < seats->count ? seats->items[index] : 0;
+    uint32_t seat = keel_seat_of(placement->all, index);
     placement->pending += placement->pending != UINT32_MAX;
     if (placement->intact > placement->storage->count)
         placement->intact = placement->storage->count;

@@ -12,6 +12,7 @@ enum {
     MERGED_PER_RUN = 64, /* A run merges one member in this many of the retired archetypes. */
     LEAST_MERGED = 256,
     LEAST_SHARED_MOVES = 128,
+    FETCHED_BLOCKS = 32,
     LOOKAHEAD = 16
 };
 
@@ -55,35 +56,64 @@ static inline bool take_in(keel_placement *placement, uint32_t row)
     return !(seat & MOVING);
 }
 
-/* The changed members of a block; and whoever was moved into their rows, who may be new. */
-static void gather_block(keel_placement *placement, uint32_t block)
+/* The changed members of some blocks; and whoever was moved into their rows, who may be new. Each
+ * pass starts to fetch what the next one reads. */
+static keel_status gather_blocks(keel_placement *placement, const uint32_t *blocks, size_t count)
 {
     keel_archetypes *all = placement->all;
-    keel_block_rows rows = placement->blocks.items[block];
-    bool has_type = keel_block_types(all, block) & placement->bit;
-    for (uint32_t left = rows.changed; left; left &= left - 1) {
-        uint32_t member = (uint32_t)__builtin_ctz(left);
-        uint32_t index = all->members.items[block * KEEL_BLOCK_ROWS + member];
-        keel_move *move = move_of(all, index);
-        move->types &= ~placement->bit;
-        move->types |= has_row(placement, index) ? placement->bit : 0;
-        if (has_type && rows.first + member < placement->intact)
-            take_in(placement, rows.first + member);
+    const keel_storage *storage = placement->storage;
+    uint32_t indices[FETCHED_BLOCKS * KEEL_BLOCK_ROWS], gaps[FETCHED_BLOCKS * KEEL_BLOCK_ROWS];
+    size_t index_count = 0, gap_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        keel_block_rows rows = placement->blocks.items[blocks[i]];
+        bool has_type = keel_block_types(all, blocks[i]) & placement->bit;
+        for (uint32_t left = rows.changed; left; left &= left - 1) {
+            uint32_t member = (uint32_t)__builtin_ctz(left);
+            uint32_t index = indices[index_count++] =
+                all->members.items[blocks[i] * KEEL_BLOCK_ROWS + member];
+            __builtin_prefetch(&all->seats.items[index], 1);
+            if (index >> KEEL_PAGE_SHIFT < storage->pages.count)
+                __builtin_prefetch(keel_page_entry(storage->pages.items, index));
+            if (has_type && rows.first + member < placement->intact) {
+                gaps[gap_count++] = rows.first + member;
+                __builtin_prefetch(&storage->entities[rows.first + member]);
+            }
+        }
     }
+    if (!reserve_moves(all, index_count + gap_count))
+        return KEEL_ERROR_MEMORY;
+    for (size_t i = 0; i < gap_count; i++)
+        __builtin_prefetch(&all->seats.items[keel_entity_index(storage->entities[gaps[i]])]);
+    for (size_t i = 0; i < index_count; i++) {
+        keel_move *move = move_of(all, indices[i]);
+        move->types &= ~placement->bit;
+        move->types |= has_row(placement, indices[i]) ? placement->bit : 0;
+    }
+    for (size_t i = 0; i < gap_count; i++)
+        take_in(placement, gaps[i]);
+    return KEEL_OK;
 }
 
 static keel_status gather_changed(keel_placement *placement)
 {
+    const keel_archetypes *all = placement->all;
     const keel_bitset *changed = &placement->changed;
+    uint32_t blocks[FETCHED_BLOCKS];
+    size_t count = 0;
     for (size_t word = 0; placement->has_changed_members && word < changed->word_count; word++) {
-        if (changed->words[word] &&
-            !reserve_moves(placement->all, 2 * KEEL_WORD_BITS * KEEL_BLOCK_ROWS))
-            return KEEL_ERROR_MEMORY;
-        for (uint64_t left = changed->words[word]; left; left &= left - 1)
-            gather_block(placement,
-                         (uint32_t)(word * KEEL_WORD_BITS) + (uint32_t)__builtin_ctzll(left));
+        for (uint64_t left = changed->words[word]; left; left &= left - 1) {
+            size_t block = word * KEEL_WORD_BITS + (size_t)__builtin_ctzll(left);
+            __builtin_prefetch(&all->blocks.items[block]);
+            __builtin_prefetch(&placement->blocks.items[block]);
+            __builtin_prefetch(&all->members.items[block * KEEL_BLOCK_ROWS]);
+            __builtin_prefetch(&all->members.items[(block + 1) * KEEL_BLOCK_ROWS - 1]);
+            blocks[count++] = (uint32_t)block;
+            if (count == FETCHED_BLOCKS)
+                KEEL_TRY(gather_blocks(placement, blocks, count));
+            count %= FETCHED_BLOCKS;
+        }
     }
-    return KEEL_OK;
+    return gather_blocks(placement, blocks, count);
 }
 
 /* The rows past the intact ones. Unless the storage is complete, only `budget` of them. */
@@ -223,6 +253,7 @@ static keel_status prepare(keel_archetypes *all, keel_arranging what)
     for (uint64_t left = all->types; left;) {
         keel_placement *placement = keel_placement_take(all, &left);
         KEEL_TRY(keel_placement_reserve(placement, placement->storage->count / KEEL_BLOCK_ROWS));
+        KEEL_TRY(keel_placement_reserve_spare(placement));
     }
     return KEEL_OK;
 }
@@ -321,8 +352,8 @@ static void commit(keel_archetypes *all, keel_arranging what, const keel_paralle
     placing work = {.what = what};
     for (uint64_t left = all->types; left;)
         work.placements[work.count++] = keel_placement_take(all, &left);
-    keel_parallel_run(all->moves.count >= LEAST_SHARED_MOVES ? parallel : NULL, work.count, place_storage,
-                      &work);
+    keel_parallel_run(all->moves.count >= LEAST_SHARED_MOVES ? parallel : NULL, work.count,
+                      place_storage, &work);
 
     /* Only now, as the storages had to find where these blocks were. */
     for (size_t i = 0; i < all->emptied.count; i++) {

@@ -8,7 +8,8 @@
 #include "storage/swap.h"
 
 enum {
-    BATCH_ROWS = 128,
+    BATCH_ROWS = 64,
+    LARGEST_COPIED = 256, /* Bytes of a value. Larger ones are only ever exchanged. */
     /* A pass of compacting costs about as much as a run that meets this many breaks a block. */
     BREAKS_PER_PASS = 16,
     BLOCKS_PER_FREE_BREAK = 32, /* Runs that long gain too little from being longer. */
@@ -16,7 +17,7 @@ enum {
     LEAST_COMPACTED = 4
 };
 
-/* Rows that hold the wrong entity, gathered so that their cache misses overlap. */
+/* Rows that may hold the wrong entity, gathered so that their cache misses overlap. */
 typedef struct batch {
     keel_storage *storage;
     size_t count;
@@ -36,12 +37,13 @@ KEEL_INLINE_ void exchange_rows(const batch *wrong, size_t size)
         KEEL_ASSERT(from < storage->count);
         __builtin_prefetch(&entities[from], 1);
         __builtin_prefetch(values + from * size, 1);
+        __builtin_prefetch(keel_page_entry(pages, keel_entity_index(entities[wrong->rows[i]])), 1);
     }
     for (size_t i = 0; i < wrong->count; i++) {
         uint32_t *entry = keel_page_entry(pages, wrong->indices[i]);
         uint32_t to = wrong->rows[i];
         uint32_t from = *entry - 1;
-        if (from == to) /* An earlier exchange has put it right. */
+        if (from == to)
             continue;
         keel_entity displaced = entities[to];
         entities[to] = entities[from];
@@ -55,27 +57,22 @@ KEEL_INLINE_ void exchange_rows(const batch *wrong, size_t size)
         lowest = low < lowest ? low : lowest;
     }
     keel_storage_cut_streak(storage, lowest);
-    storage->shape++;
+    storage->shape += lowest != UINT32_MAX;
 }
+
+/* Calls an inline function with a constant for the commonest sizes, which makes a copy a few moves.
+ */
+#define WITH_SIZE(size, function, argument)  \
+    ((size) == 0    ? function(argument, 0)  \
+     : (size) == 4  ? function(argument, 4)  \
+     : (size) == 8  ? function(argument, 8)  \
+     : (size) == 12 ? function(argument, 12) \
+     : (size) == 16 ? function(argument, 16) \
+                    : function(argument, size))
 
 KEEL_OUT_OF_LINE static void exchange(batch *wrong)
 {
-    size_t size = wrong->storage->size;
-    if (!wrong->count)
-        return;
-    /* A constant size makes each swap a few moves. */
-    if (size == 0)
-        exchange_rows(wrong, 0);
-    else if (size == 4)
-        exchange_rows(wrong, 4);
-    else if (size == 8)
-        exchange_rows(wrong, 8);
-    else if (size == 12)
-        exchange_rows(wrong, 12);
-    else if (size == 16)
-        exchange_rows(wrong, 16);
-    else
-        exchange_rows(wrong, size);
+    WITH_SIZE(wrong->storage->size, exchange_rows, wrong);
     wrong->count = 0;
 }
 
@@ -83,8 +80,7 @@ static inline void want(batch *wrong, uint32_t row, uint32_t index)
 {
     const keel_storage *storage = wrong->storage;
     KEEL_ASSERT(row < storage->count);
-    if (keel_entity_index(storage->entities[row]) == index)
-        return;
+    __builtin_prefetch(&storage->entities[row], 1);
     __builtin_prefetch(keel_page_entry(storage->pages.items, index), 1);
     __builtin_prefetch(keel_storage_value(storage, row), 1);
     wrong->rows[wrong->count] = row;
@@ -108,6 +104,25 @@ keel_status keel_placement_reserve(keel_placement *placement, size_t full)
     if (!KEEL_ARRAY_RESERVE(all->allocator, &placement->order, full + all->list.count + 1))
         return KEEL_ERROR_MEMORY;
     return keel_bitset_reserve(&placement->breaks, all->allocator, placement->order.capacity);
+}
+
+static bool may_copy(const keel_storage *storage)
+{
+    return storage->size <= LARGEST_COPIED && !(storage->features & KEEL_FEATURE_STAMPS);
+}
+
+keel_status keel_placement_reserve_spare(keel_placement *placement)
+{
+    const keel_archetypes *all = placement->all;
+    const keel_storage *storage = placement->storage;
+    size_t rows = 0;
+    for (size_t i = 0; i < all->list.count; i++)
+        rows += all->list.items[i].types & placement->bit ? KEEL_BLOCK_ROWS : 0;
+    rows = rows < storage->count ? rows : storage->count;
+    return !may_copy(storage) || KEEL_ARRAY_RESERVE(all->allocator, &placement->spare,
+                                                    rows * (sizeof(keel_entity) + storage->size))
+               ? KEEL_OK
+               : KEEL_ERROR_MEMORY;
 }
 
 static void set_break(keel_placement *placement, uint32_t place)
@@ -182,49 +197,86 @@ static void place_full_blocks(keel_placement *placement, batch *wrong)
         want_block(wrong, placement, placement->order.items[place]);
 }
 
-/* `wrong` is null to move nothing. */
-static uint32_t place_partial_blocks(keel_placement *placement, batch *wrong)
+uint32_t keel_placement_list_partial(keel_placement *placement)
 {
     const keel_archetypes *all = placement->all;
     uint32_t end = placement->full_count * KEEL_BLOCK_ROWS;
+    uint32_t staying = placement->full_count;
     placement->order.count = placement->full_count;
     for (size_t i = 0; i < all->list.count; i++) {
         const keel_archetype *archetype = &all->list.items[i];
+        if (!(archetype->types & placement->bit))
+            continue;
         uint32_t block = archetype->last_block;
         uint32_t count = all->blocks.items[block].count % KEEL_BLOCK_ROWS;
-        if (!(archetype->types & placement->bit) || !count)
+        if (!count)
             continue;
-        bool stays =
-            placement->blocks.items[block].first == end && end + count <= placement->intact;
+        staying += staying == placement->order.count &&
+                   placement->blocks.items[block].first == end && end + count <= placement->intact;
         placement->order.items[placement->order.count++] = block;
         placement->blocks.items[block].first = end;
         end += count;
-        if (wrong && !stays)
-            want_block(wrong, placement, block);
     }
     placement->partial_rows = end - placement->full_count * KEEL_BLOCK_ROWS;
-    return end;
+    return staying;
 }
 
-uint32_t keel_placement_list_partial(keel_placement *placement)
-{
-    return place_partial_blocks(placement, NULL);
-}
-
-static void place_new_members(const keel_placement *placement, batch *wrong)
+/* Those whose rows are below `end`. */
+static void place_new_members(const keel_placement *placement, batch *wrong, uint32_t end)
 {
     const keel_archetypes *all = placement->all;
-    const uint32_t *seated = all->seated.items;
     for (size_t i = 0, at = 0; i < all->seatings.count; at = all->seatings.items[i++].end) {
-        size_t end = all->seatings.items[i].types & placement->bit ? all->seatings.items[i].end : 0;
-        for (; at < end; at++) {
-            uint32_t seat = seated[at];
-            if (keel_seat_exists(all, seat))
-                want(wrong,
-                     placement->blocks.items[seat >> KEEL_BLOCK_SHIFT].first +
-                         seat % KEEL_BLOCK_ROWS,
-                     all->members.items[seat]);
+        const keel_seating *seating = &all->seatings.items[i];
+        for (; (seating->types & placement->bit) && at < seating->end; at++) {
+            uint32_t seat = all->seated.items[at];
+            uint32_t row =
+                placement->blocks.items[seat >> KEEL_BLOCK_SHIFT].first + seat % KEEL_BLOCK_ROWS;
+            if (row < end && keel_seat_exists(all, seat))
+                want(wrong, row, all->members.items[seat]);
         }
+    }
+}
+
+/* The partial blocks from a place of `order` on, whose members have all the rows from theirs on. */
+typedef struct tail {
+    const keel_placement *placement;
+    uint32_t place, first_row;
+} tail;
+
+/* Most of these rows have to move, and picking them from a copy costs less than exchanging them. */
+KEEL_INLINE_ void copy_rows(const tail *rest, size_t size)
+{
+    const keel_placement *placement = rest->placement;
+    const keel_archetypes *all = placement->all;
+    keel_storage *storage = placement->storage;
+    uint32_t *const *pages = storage->pages.items;
+    uint32_t first = rest->first_row;
+    size_t count = storage->count - first;
+    keel_entity *entities = storage->entities + first;
+    unsigned char *values = storage->values + first * size;
+    const keel_entity *old_entities =
+        memcpy(placement->spare.items, entities, count * sizeof *entities);
+    const unsigned char *old_values =
+        memcpy(placement->spare.items + count * sizeof *entities, values, count * size);
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(keel_page_entry(pages, keel_entity_index(old_entities[i])), 1);
+    uint32_t to = 0, moved = 0;
+    for (uint32_t place = rest->place; place < placement->order.count; place++) {
+        uint32_t block = placement->order.items[place];
+        const uint32_t *member = all->members.items + block * KEEL_BLOCK_ROWS;
+        for (uint32_t end = to + all->blocks.items[block].count; to < end; to++) {
+            uint32_t *entry = keel_page_entry(pages, *member++);
+            uint32_t from = *entry - 1 - first;
+            KEEL_ASSERT(from < count);
+            *entry = first + to + 1;
+            moved |= from ^ to;
+            entities[to] = old_entities[from];
+            memcpy(values + to * size, old_values + from * size, size);
+        }
+    }
+    if (moved) {
+        keel_storage_cut_streak(storage, first);
+        storage->shape++;
     }
 }
 
@@ -245,10 +297,18 @@ void keel_placement_move_rows(keel_placement *placement)
     wrong.storage = placement->storage;
     wrong.count = 0;
     place_full_blocks(placement, &wrong);
-    uint32_t end = place_partial_blocks(placement, &wrong);
+    tail rest = {.placement = placement, .place = keel_placement_list_partial(placement)};
+    uint32_t end = placement->full_count * KEEL_BLOCK_ROWS + placement->partial_rows;
+    rest.first_row = rest.place < placement->order.count
+                         ? placement->blocks.items[placement->order.items[rest.place]].first
+                         : end;
+    place_new_members(placement, &wrong, rest.first_row);
+    bool copies = rest.first_row < end && end == wrong.storage->count && may_copy(wrong.storage);
+    for (uint32_t place = rest.place; !copies && place < placement->order.count; place++)
+        want_block(&wrong, placement, placement->order.items[place]);
     exchange(&wrong);
-    place_new_members(placement, &wrong);
-    exchange(&wrong);
+    if (copies)
+        WITH_SIZE(wrong.storage->size, copy_rows, &rest);
     forget_changes(placement);
     KEEL_ASSERT(end == placement->storage->count ||
                 (end < placement->storage->count && !placement->complete));

@@ -8,11 +8,14 @@
 /* Makes room in `order` and `breaks` for this many full blocks, and all the partial ones. */
 keel_status keel_placement_reserve(keel_placement *placement, size_t full);
 
+/* Makes room for what keel_placement_move_rows() copies. */
+keel_status keel_placement_reserve_spare(keel_placement *placement);
+
 /* Makes a full block stand at a place of `order`. It moves no row. */
 void keel_placement_set_full(keel_placement *placement, uint32_t place, uint32_t block);
 
-/* Lists the partial blocks after the full ones, and returns where their rows end. It moves no row.
- */
+/* Lists the partial blocks after the full ones, and returns the place of the first that may not
+ * be where it was. It moves no row. */
 uint32_t keel_placement_list_partial(keel_placement *placement);
 
 /* Follows the seats that were given out, and the blocks that were sealed and unsealed. */

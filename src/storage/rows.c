@@ -2,7 +2,7 @@
 #include "storage/rows.h"
 
 enum {
-    LOOKAHEAD = 8 /* Changes between two steps of fetching what a change needs. */
+    FETCHED_CHANGES = 32 /* Their cache misses overlap. */
 };
 
 keel_status keel_rows_reserve(keel_storage *storage, size_t rows, keel_new_component *parts,
@@ -75,7 +75,8 @@ keel_status keel_rows_prepare_remove(keel_storage *storage, size_t count)
     return KEEL_OK;
 }
 
-uint32_t keel_rows_begin_remove(keel_storage *storage, keel_entity entity, uint32_t row, unsigned how)
+uint32_t keel_rows_begin_remove(keel_storage *storage, keel_entity entity, uint32_t row,
+                                unsigned how)
 {
     const keel_hooks_desc *hooks = &storage->hooks;
     if (storage->groups.count)
@@ -108,35 +109,52 @@ void keel_rows_finish_remove(keel_storage *storage, keel_entity entity, unsigned
     keel_rows_notify_observers(storage, entity, tick);
 }
 
-static inline void fetch_entry(const keel_storage *storage, const keel_row_change *change)
+/* These three are always inlined, as gcc drops a call that only prefetches. */
+KEEL_INLINE_ void fetch_entry(const keel_storage *storage, keel_entity entity)
 {
-    uint32_t index = keel_entity_index(change->entity);
+    uint32_t index = keel_entity_index(entity);
     if (index >> KEEL_PAGE_SHIFT < storage->pages.count)
-        __builtin_prefetch(keel_page_entry(storage->pages.items, index));
-    if (storage->placement && index < storage->placement->all->seats.count)
-        __builtin_prefetch(&storage->placement->all->seats.items[index]);
+        __builtin_prefetch(keel_page_entry(storage->pages.items, index), 1);
 }
 
-static inline void fetch_row(const keel_storage *storage, const keel_row_change *change)
+KEEL_INLINE_ void fetch_entries(const keel_storage *storage, unsigned features,
+                                const keel_row_change *changes, size_t count)
 {
-    uint32_t row = keel_storage_row_of_live(storage, change->entity);
-    if (row == KEEL_NO_ROW)
-        return;
-    __builtin_prefetch(&storage->entities[row], 1);
-    __builtin_prefetch(keel_storage_value(storage, row), 1);
+    for (size_t i = 0; i < count; i++) {
+        fetch_entry(storage, changes[i].entity);
+        uint32_t index = keel_entity_index(changes[i].entity);
+        if ((features & KEEL_FEATURE_ARRANGED) && index < storage->placement->all->seats.count)
+            __builtin_prefetch(&storage->placement->all->seats.items[index]);
+    }
 }
 
-KEEL_INLINE_ size_t apply(keel_storage *storage, unsigned features, const keel_row_change *changes,
-                          size_t count, uint64_t tick)
+/* Also the entries of the last rows, which will fill the gaps. */
+KEEL_INLINE_ void fetch_rows(const keel_storage *storage, unsigned features,
+                             const keel_row_change *changes, size_t count)
+{
+    uint32_t last = storage->count;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t seat =
+            features & KEEL_FEATURE_ARRANGED
+                ? keel_seat_of(storage->placement->all, keel_entity_index(changes[i].entity))
+                : 0;
+        if (seat)
+            __builtin_prefetch(&storage->placement->blocks.items[seat >> KEEL_BLOCK_SHIFT], 1);
+        uint32_t row = keel_storage_row_of_live(storage, changes[i].entity);
+        if (row == KEEL_NO_ROW)
+            continue;
+        __builtin_prefetch(&storage->entities[row], 1);
+        __builtin_prefetch(keel_storage_value(storage, row), 1);
+        if (last && changes[i].op >= KEEL_ROW_DELETE)
+            fetch_entry(storage, storage->entities[--last]);
+    }
+}
+
+KEEL_INLINE_ size_t apply_fetched(keel_storage *storage, unsigned features,
+                                  const keel_row_change *changes, size_t count, uint64_t tick)
 {
     size_t overwritten = 0;
-    for (size_t i = 0; i < count && i < 2 * LOOKAHEAD; i++)
-        fetch_entry(storage, &changes[i]);
     for (const keel_row_change *change = changes; count; count--, change++) {
-        if (count > 2 * LOOKAHEAD)
-            fetch_entry(storage, change + 2 * LOOKAHEAD);
-        if (count > LOOKAHEAD)
-            fetch_row(storage, change + LOOKAHEAD);
         keel_entity entity = change->entity;
         keel_row_op op = change->op;
         unsigned how = op == KEEL_ROW_SPAWN || op == KEEL_ROW_DESPAWN ? KEEL_ROWS_WHOLE_ENTITY : 0;
@@ -156,6 +174,22 @@ KEEL_INLINE_ size_t apply(keel_storage *storage, unsigned features, const keel_r
     return overwritten;
 }
 
+KEEL_INLINE_ size_t apply(keel_storage *storage, unsigned features, const keel_row_change *changes,
+                          size_t count, uint64_t tick)
+{
+    size_t overwritten = 0;
+    size_t next = count < FETCHED_CHANGES ? count : FETCHED_CHANGES;
+    fetch_entries(storage, features, changes, next);
+    for (size_t step; (step = next) != 0; changes += step) {
+        count -= step;
+        next = count < FETCHED_CHANGES ? count : FETCHED_CHANGES;
+        fetch_rows(storage, features, changes, step);
+        fetch_entries(storage, features, changes + step, next);
+        overwritten += apply_fetched(storage, features, changes, step, tick);
+    }
+    return overwritten;
+}
+
 size_t keel_rows_apply(keel_storage *storage, const keel_row_change *changes, size_t count,
                        uint64_t tick)
 {
@@ -165,8 +199,8 @@ size_t keel_rows_apply(keel_storage *storage, const keel_row_change *changes, si
                              : apply(storage, 0, changes, count, tick);
 }
 
-void keel_rows_add_many(keel_storage *restrict storage, const keel_entity *restrict entities, size_t count,
-                        uint64_t tick)
+void keel_rows_add_many(keel_storage *restrict storage, const keel_entity *restrict entities,
+                        size_t count, uint64_t tick)
 {
     if (storage->features)
         for (size_t i = 0; i < count; i++)

@@ -107,6 +107,35 @@ static void cut(wave *slices, size_t begin, size_t end)
     slices->end = end;
 }
 
+KEEL_INLINE_ void fetch(const char *start, size_t size)
+{
+    for (size_t at = 0; at < size; at += KEEL_CACHE_LINE)
+        __builtin_prefetch(start + at, 1);
+}
+
+/* A frame's columns push the contexts out of the cache, and a light slice takes little longer than
+ * their misses would. */
+KEEL_INLINE_ void fetch_slice(const keel_system_state *system, const keel_ctx *ctx, size_t number)
+{
+    keel_slice_memory *memory = &system->slice_memory.items[number];
+    const char *loop = atomic_load_explicit(&memory->loop, memory_order_relaxed);
+    fetch((const char *)ctx, offsetof(keel_ctx, error));
+    if (!loop)
+        return;
+    fetch(loop, sizeof(keel_loop) + KEEL_CACHE_LINE);
+    __builtin_prefetch(atomic_load_explicit(&memory->chunks, memory_order_relaxed), 1);
+}
+
+static void note_slice(const keel_system_state *system, const keel_ctx *ctx)
+{
+    keel_slice_memory *memory = &system->slice_memory.items[ctx->number];
+    const char *chunks = (const char *)ctx->loops->join.chunks.items;
+    if (atomic_load_explicit(&memory->chunks, memory_order_relaxed) == chunks)
+        return;
+    atomic_store_explicit(&memory->loop, (const char *)ctx->loops, memory_order_relaxed);
+    atomic_store_explicit(&memory->chunks, chunks, memory_order_relaxed);
+}
+
 static void run_slice(void *argument, size_t index)
 {
     const wave *slices = argument;
@@ -118,7 +147,11 @@ static void run_slice(void *argument, size_t index)
     if (index)
         ctx->status = KEEL_OK;
     enter(ctx, KEEL_MODE_DECLARED, slices->tick, slices->parallel);
+    if (index + 1 < slices->count)
+        fetch_slice(slices->system, slices->contexts[index + 1], ctx->number + 1);
     slices->system->run(ctx);
+    if (index && ctx->loops)
+        note_slice(slices->system, ctx);
     leave(ctx);
 }
 
@@ -137,6 +170,9 @@ static keel_status measure(keel_system_state *system, size_t *size, size_t *wave
         keel_view_find_storages(system->split, ctx->state, storages);
         system->lead = keel_lead_choose(system->split, storages);
         *size = system->lead.count;
+        if (*size > (system->grain ? system->grain : LEAST_ROWS))
+            KEEL_TRY_IN(ctx, keel_whole_join_update(&system->whole, system->split, storages,
+                                                    &system->lead));
     } else {
         ctx->slice = (keel_slice){.count = 1};
         *size = system->range_of ? system->range_of(ctx) : system->range;

@@ -5,7 +5,7 @@
 
 #include "event/events.h"
 #include "system/depths.h"
-#include "view/lead.h"
+#include "view/whole.h"
 #include "world/state.h"
 
 /* What a system touches, by resource, once groups, hooks and indexes are counted. Two conflict if
@@ -15,6 +15,12 @@ typedef struct keel_access {
     keel_bitset reads, writes, emits;
     bool exclusive;
 } keel_access;
+
+/* Where a slice's loop was last time. The slice before it starts to fetch that, and may run on
+ * another thread, but nothing depends on what it reads. */
+typedef struct keel_slice_memory {
+    _Atomic(const char *) loop, chunks;
+} keel_slice_memory;
 
 typedef struct keel_system_state {
     keel_ctx first; /* The context of an unsplit system, and of the first slice. */
@@ -29,9 +35,11 @@ typedef struct keel_system_state {
     size_t (*range_of)(keel_ctx *ctx);
     bool by_depth;
     keel_lead lead; /* Of `split`, in the run under way. */
+    keel_whole_join whole;
     keel_depths depths;
-    KEEL_ARRAY(keel_ctx *) contexts; /* `first` and then the rest. They never shrink. */
-    size_t contexts_used;            /* By its latest run. */
+    KEEL_ARRAY(keel_slice_memory) slice_memory; /* By context. */
+    KEEL_ARRAY(keel_ctx *) contexts;            /* `first` and then the rest. They never shrink. */
+    size_t contexts_used;                       /* By its latest run. */
 
     keel_access access;
     keel_storages uniques; /* Those that it needs and cannot set itself. */

@@ -2,6 +2,7 @@
 #include "view/join.h"
 
 #include "view/runs.h"
+#include "view/whole.h"
 
 /* A search for the rows that the lead term's first tracking term may hold for, if it has one. */
 static keel_stamp_search search_of(const keel_join *join)
@@ -55,6 +56,7 @@ static bool is_led_by_one_storage(const keel_join *join)
 static void start_walk(walk *pass, const keel_join *join)
 {
     pass->search = search_of(join);
+    pass->finder.decides = false;
     if (is_led_by_one_storage(join))
         keel_run_finder_start(&pass->finder, &join->bound, &join->lead);
 }
@@ -116,87 +118,96 @@ static bool extends(const keel_bound_view *bound, const unsigned char *chunk,
     return true;
 }
 
-static void lengthen(const keel_view_record *view, unsigned char *chunk, size_t rows)
-{
-    keel_chunk header = keel_chunk_header(chunk);
-    header.count += rows;
-    keel_chunk_set_header(chunk, view, header);
-}
-
 static size_t count_bits(uint64_t bits)
 {
     return (size_t)__builtin_popcountll(bits);
 }
 
-/* These two add to the join's `*count` chunks. `last` is the one that they may extend, or null. */
+/* These two add to the join's chunks. `last` is the one that they may extend, or null. */
 static keel_status add_run(keel_join *join, const keel_allocator *allocator,
-                           const keel_match *match, unsigned char *last, size_t *count)
+                           const keel_match *match, unsigned char *last)
 {
     const keel_view_record *view = join->bound.view;
     if (last && extends(&join->bound, last, match, true)) {
-        lengthen(view, last, match->count);
+        keel_chunk_lengthen(last, view, match->count);
         return KEEL_OK;
     }
-    if (!KEEL_ARRAY_RESERVE(allocator, &join->chunks, (*count + 1) * view->chunk_size))
+    if (!KEEL_ARRAY_RESERVE(allocator, &join->chunks, (join->ready + 1) * view->chunk_size))
         return KEEL_ERROR_MEMORY;
-    keel_match_write_run(match, &join->bound, join->chunks.items + (*count)++ * view->chunk_size);
+    keel_match_write_run(match, &join->bound,
+                         join->chunks.items + join->ready++ * view->chunk_size);
     return KEEL_OK;
 }
 
 static keel_status add_window(keel_join *join, const keel_allocator *allocator, keel_match *match,
-                              unsigned char *last, size_t *count)
+                              unsigned char *last)
 {
     const keel_view_record *view = join->bound.view;
     if (last && (match->kept & 1) && extends(&join->bound, last, match, false)) {
         uint64_t stops = (~match->kept | match->breaks) & ~(uint64_t)1;
         size_t rows = stops ? (size_t)__builtin_ctzll(stops) : KEEL_MATCH_ROWS;
-        lengthen(view, last, rows);
+        keel_chunk_lengthen(last, view, rows);
         match->kept &= ~keel_low_bits(rows);
     }
     if (!match->kept)
         return KEEL_OK;
     size_t added = count_bits(keel_match_chunk_starts(match));
-    if (!KEEL_ARRAY_RESERVE(allocator, &join->chunks, (*count + added) * view->chunk_size))
+    if (!KEEL_ARRAY_RESERVE(allocator, &join->chunks, (join->ready + added) * view->chunk_size))
         return KEEL_ERROR_MEMORY;
-    keel_match_write_chunks(match, &join->bound, join->chunks.items + *count * view->chunk_size);
-    *count += added;
+    keel_match_write_chunks(match, &join->bound,
+                            join->chunks.items + join->ready * view->chunk_size);
+    join->ready += added;
     return KEEL_OK;
 }
 
+static keel_status add_next(keel_join *join, const keel_allocator *allocator, walk *pass)
+{
+    keel_match match;
+    keel_verdict verdict = match_next(join, pass, &match);
+    unsigned char *last =
+        verdict != KEEL_RUN_FAILS && join->open && pass->adjoins
+            ? join->chunks.items + (join->ready - 1) * join->bound.view->chunk_size
+            : NULL;
+    if (verdict == KEEL_RUN_UNDECIDED) {
+        join->open = match.kept >> (match.count - 1) & 1;
+        join->ready_rows += count_bits(match.kept);
+        return add_window(join, allocator, &match, last);
+    }
+    join->open = verdict == KEEL_RUN_MATCHES;
+    if (!join->open)
+        return KEEL_OK;
+    join->ready_rows += match.count;
+    return add_run(join, allocator, &match, last);
+}
+
+KEEL_OUT_OF_LINE static keel_status add_chunks(keel_join *join, const keel_allocator *allocator,
+                                               size_t limit)
+{
+    walk pass;
+    start_walk(&pass, join);
+    for (;;) {
+        if (pass.finder.decides)
+            KEEL_TRY(keel_runs_fill(&pass.finder, join, allocator, limit));
+        if (keel_join_is_done(join) || join->ready > limit)
+            return KEEL_OK;
+        KEEL_TRY(add_next(join, allocator, &pass));
+    }
+}
+
+/* Meanwhile `ready` counts the open chunk too. */
 keel_status keel_join_fill(keel_join *join, const keel_allocator *allocator, size_t limit)
 {
-    const keel_view_record *view = join->bound.view;
-    size_t size = view->chunk_size;
-    size_t count = join->open;
-    size_t rows = 0;
+    size_t size = join->bound.view->chunk_size;
+    join->ready_rows = 0;
     if (join->open) {
         memmove(join->chunks.items, join->chunks.items + join->ready * size, size);
-        rows = keel_chunk_header(join->chunks.items).count;
+        join->ready_rows = keel_chunk_header(join->chunks.items).count;
     }
-    walk pass;
-    keel_match match;
-    start_walk(&pass, join);
-    while (!keel_join_is_done(join) && count <= limit) {
-        keel_verdict verdict = match_next(join, &pass, &match);
-        if (verdict == KEEL_RUN_FAILS) {
-            join->open = false;
-            continue;
-        }
-        unsigned char *last =
-            join->open && pass.adjoins ? join->chunks.items + (count - 1) * size : NULL;
-        if (verdict == KEEL_RUN_MATCHES) {
-            join->open = true;
-            rows += match.count;
-            KEEL_TRY(add_run(join, allocator, &match, last, &count));
-        } else {
-            join->open = match.kept >> (match.count - 1) & 1;
-            rows += count_bits(match.kept);
-            KEEL_TRY(add_window(join, allocator, &match, last, &count));
-        }
-    }
+    join->ready = join->open;
+    KEEL_TRY(join->lead.whole ? keel_whole_join_copy(join->lead.whole, join, allocator, limit)
+                              : add_chunks(join, allocator, limit));
     join->open &= !keel_join_is_done(join);
-    join->ready = count - join->open;
-    join->ready_rows = rows;
+    join->ready -= join->open;
     if (join->open)
         join->ready_rows -= keel_chunk_header(join->chunks.items + join->ready * size).count;
     return KEEL_OK;

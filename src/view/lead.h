@@ -14,6 +14,7 @@ typedef struct keel_lead {
     uint64_t aligned;        /* Terms whose storage has the entity, at the row of its position. */
     uint64_t absent;         /* Terms whose storage is known to lack it. */
     uint64_t filters;        /* Required tracking terms among the aligned. */
+    const struct keel_whole_join *whole; /* If set, it has the chunks of all positions. */
 } keel_lead;
 
 /* `storages` has one for each term. */

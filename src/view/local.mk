@@ -8,4 +8,5 @@ libkeel_la_SOURCES += \
     src/view/match.c src/view/match.h \
     src/view/properties.c src/view/properties.h \
     src/view/registry.c src/view/registry.h \
-    src/view/runs.c src/view/runs.h
+    src/view/runs.c src/view/runs.h \
+    src/view/whole.c src/view/whole.h

@@ -96,4 +96,12 @@ static inline void keel_chunk_set_header(unsigned char *chunk, const keel_view_r
         memcpy(chunk + view->headers[i] * sizeof(void *), &header, sizeof header);
 }
 
+static inline void keel_chunk_lengthen(unsigned char *chunk, const keel_view_record *view,
+                                       size_t rows)
+{
+    keel_chunk header = keel_chunk_header(chunk);
+    header.count += rows;
+    keel_chunk_set_header(chunk, view, header);
+}
+
 #endif
