@@ -11,6 +11,7 @@ typedef struct keel_executor {
     unsigned cores;  /* How many of its threads can run at once. */
     double tick_nanoseconds;
     keel_run_hooks hooks;
+    bool will_retry; /* The run under way is a driver's step, which runs again if it fails. */
 
     /* Until the pool has started there is only the caller, which alone writes these. */
     bool started;

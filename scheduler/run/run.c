@@ -103,6 +103,8 @@ static bool run_steps(keel_run *run)
 /* Drops the commands that no flush will take, and raises the first failure in plan order. */
 static keel_status end_failed(const keel_run *run)
 {
+    if (run->executor->will_retry)
+        keel_turns_take_back(run);
     const keel_plan_node *failed = run->nodes;
     while (failed->outcome != KEEL_OUTCOME_FAILED)
         failed++;
@@ -190,6 +192,17 @@ keel_status keel_workload_run(keel_workload *workload)
     keel_status status = run_prepared(&workload->plan, workload->scheduler->executor);
     if (recorder)
         recorder->after(recorder);
+    return status;
+}
+
+keel_status keel_workload_run_step(keel_workload *workload)
+{
+    keel_executor *executor = keel_executor_of(workload->scheduler);
+    if (!executor)
+        return keel_error_status();
+    executor->will_retry = true;
+    keel_status status = keel_workload_run(workload);
+    executor->will_retry = false;
     return status;
 }
 

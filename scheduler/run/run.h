@@ -33,6 +33,12 @@ void keel_step_fail(keel_run *run, keel_plan_node *node, const keel_error *failu
 /* Ends the sets' conditions, once it is known what became of their systems. */
 void keel_sets_conclude(const keel_run *run);
 
+/* Takes back the turns that `every` counted in a run that has ended. */
+void keel_turns_take_back(const keel_run *run);
+
+/* keel_workload_run() for a driver's step. One that fails will run again, so it uses no turn. */
+keel_status keel_workload_run_step(keel_workload *workload);
+
 KEEL_INLINE_ void keel_step_run(keel_run *run, keel_plan_node *node)
 {
     keel_item *item = node->item;

@@ -62,6 +62,29 @@ static bool take_turn(const keel_item *item, keel_system_state *counter)
     return due;
 }
 
+static bool sets_allow(const keel_run *run, const keel_plan_node *node)
+{
+    bool allowed = true;
+    for (uint32_t i = 0; i < node->gates.count; i++)
+        allowed &= gate_of(run, node, i)->outcome == KEEL_OUTCOME_RAN;
+    return allowed;
+}
+
+void keel_turns_take_back(const keel_run *run)
+{
+    for (size_t i = 0; i < run->plan->nodes.count; i++) {
+        const keel_plan_node *node = &run->nodes[i];
+        const keel_item *item = node->item;
+        bool was_asked = node->kind == KEEL_STEP_CONDITION ||
+                         (node->kind == KEEL_STEP_SYSTEM && sets_allow(run, node));
+        if (!was_asked || node->outcome == KEEL_OUTCOME_BLOCKED || item->when.every <= 1 ||
+            keel_item_is_dormant(item))
+            continue;
+        keel_system_state *counter = item->system ? item->system : item->condition;
+        counter->phase = (counter->phase + 1) % item->when.every;
+    }
+}
+
 /* A view whose unique is missing counts as empty here, so that a system can wait for one. */
 static bool has_rows(keel_ctx *ctx, const keel_view_record *view)
 {
@@ -94,11 +117,8 @@ static keel_outcome ask(keel_run *run, keel_plan_node *node, uint64_t tick)
 static keel_outcome run_system(keel_run *run, keel_plan_node *node, uint64_t tick)
 {
     const keel_item *item = node->item;
-    bool due = true;
-    for (uint32_t i = 0; i < node->gates.count; i++)
-        due &= gate_of(run, node, i)->outcome == KEEL_OUTCOME_RAN;
     keel_outcome outcome = KEEL_OUTCOME_SKIPPED;
-    if (due && take_turn(item, item->system))
+    if (sets_allow(run, node) && take_turn(item, item->system))
         outcome = item->condition ? ask(run, node, tick) : KEEL_OUTCOME_RAN;
     if (outcome != KEEL_OUTCOME_RAN) {
         item->system->first.counters.skips += outcome == KEEL_OUTCOME_SKIPPED;

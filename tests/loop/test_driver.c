@@ -243,3 +243,46 @@ TEST(bad_drives_are_refused)
     keel_world_destroy(other);
     end(&test, "");
 }
+
+static void note_turn(keel_ctx *ctx)
+{
+    journal_add(keel_ctx_user(ctx), "%d ", (int)keel_clock_read(ctx).steps);
+}
+
+static void fail_first_try(keel_ctx *ctx)
+{
+    uint64_t *failing_step = keel_ctx_user(ctx);
+    if (keel_clock_read(ctx).steps == *failing_step) {
+        *failing_step = UINT64_MAX;
+        keel_ctx_fail(ctx, "flat tyre");
+    }
+}
+
+TEST(a_step_that_runs_again_has_the_same_systems_due)
+{
+    static journal before, after, in_set, alone;
+    for (uint64_t step = 0; step < 4; step++) {
+        uint64_t failing_step = step;
+        before = after = in_set = alone = (journal){0};
+        keel_world *world = keel_world_create(NULL);
+        keel_driver_desc driver = {.step = keel_workload_create(world, "step")};
+        keel_system_add(driver.step, "before", note_turn,
+                        KEEL_DESC(keel_system_desc, .user = &before, .when.every = 3));
+        keel_system_add(driver.step, "in set", note_turn,
+                        KEEL_DESC(keel_system_desc, .user = &in_set, .when.every = 2,
+                                  .labels = KEEL_LABELS("slow")));
+        KEEL_SYSTEM_SET(driver.step, "slow", .when.every = 2);
+        keel_system_add(driver.step, "alone", note_turn,
+                        KEEL_DESC(keel_system_desc, .user = &alone, .when.once = true));
+        KEEL_SYSTEM(driver.step, fail_first_try, .user = &failing_step, .exclusive = true);
+        keel_system_add(driver.step, "after", note_turn,
+                        KEEL_DESC(keel_system_desc, .user = &after, .when.every = 3));
+        CHECK_FAILS(keel_driver_run_until(world, &driver, 9), KEEL_ERROR_SYSTEM, "flat tyre");
+        CHECK_OK(keel_driver_run_until(world, &driver, 9));
+        CHECK_TEXT(before.text, step == 0 ? "0 0 3 6 " : step == 3 ? "0 3 3 6 " : "0 3 6 ");
+        CHECK_TEXT(in_set.text, step == 0 ? "0 0 4 8 " : "0 4 8 ");
+        CHECK_TEXT(after.text, "0 3 6 ");
+        CHECK_TEXT(alone.text, "0 ");
+        keel_world_destroy(world);
+    }
+}
