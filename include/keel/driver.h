@@ -39,6 +39,7 @@ KEEL_API keel_status keel_driver_run_steps(keel_world *world, const keel_driver_
                                            uint64_t steps);
 
 /** Runs the steps and timers that are due up to and at `time`, and leaves the clock there.
+ * Both hold to rounding: the third step or period of 0.1 is due by 0.3, and ends just after it.
  *
  * With INFINITY it goes on until a callback ends it or, without steps, until no timer is left; the
  * clock then stays at the last firing. */

@@ -4,7 +4,8 @@
  * A timer is a time, an entity and a value of an event type. When the driver (keel/driver.h) brings
  * the clock to that time, it sends the value to the entity as keel_event_send() would, and calls
  * the type's handler if it has one. Timers of one time fire in the order that they were posted. One
- * whose entity has been despawned is dropped; one for KEEL_NO_ENTITY always fires.
+ * whose entity has been despawned is dropped; one for KEEL_NO_ENTITY always fires. In a strict
+ * world, one that has neither a handler nor a reader stops the driver.
  *
  * **Access.** Anything may read the clock, which stands still while systems run. A world, a handler
  * and an exclusive system post and cancel at once. Any other system, split ones too, declares
@@ -46,7 +47,7 @@ typedef struct keel_timer {
 KEEL_API keel_timer keel_timer_post(keel_ctx *ctx, keel_entity entity, double delay,
                                     keel_value event);
 
-/** keel_timer_post() for a time on the clock, which may not be in the past. */
+/** keel_timer_post() for a time on the clock, which may not be in the past beyond rounding. */
 KEEL_API keel_timer keel_timer_post_at(keel_ctx *ctx, keel_entity entity, double time,
                                        keel_value event);
 

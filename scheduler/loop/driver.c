@@ -1,6 +1,6 @@
 /* Moving a world's clock through timers and fixed steps, in time order. */
 #include "base/check.h"
-#include "scheduler/plan/workload.h"
+#include "scheduler/run/run.h"
 #include "timer/timer.h"
 
 #include <float.h>
@@ -11,9 +11,6 @@
 enum {
     DEFAULT_CATCH_UP = 8
 };
-
-/* Three steps of 0.1 end just after 0.3, yet count as due by then. */
-static const double rounding = 4 * DBL_EPSILON;
 
 typedef struct drive {
     keel_world *world;
@@ -60,9 +57,9 @@ static keel_status report(drive *run)
     return after_callback(run);
 }
 
-static keel_status fire(drive *run, keel_timer_entry entry)
+static keel_status fire(drive *run, keel_timer_entry entry, double latest)
 {
-    keel_status status = keel_timers_fire(run->world->state, entry);
+    keel_status status = keel_timers_fire(run->world->state, entry, latest);
     if (status == KEEL_OK)
         status = after_callback(run);
     if (status == KEEL_OK)
@@ -72,18 +69,21 @@ static keel_status fire(drive *run, keel_timer_entry entry)
                           keel_timer_time(entry.key), keel_error_message());
 }
 
-/* Fires the timers that are due by `time`, unless a callback ends the drive first. */
-static keel_status fire_until(drive *run, double time)
+/* Fires the timers that are due by `time`, unless a callback ends the drive first. `step` is the
+ * time of the step that follows, or infinite. Timers that are at that time to rounding are one
+ * instant, and do not take the clock past it. */
+static keel_status fire_until(drive *run, double time, double step)
 {
     keel_state *state = run->world->state;
     const keel_clock *clock = &run->timers->clock;
     for (const keel_timer_entry *next;
          !run->ended && (next = keel_timers_next(state, time)) != NULL;) {
-        KEEL_TRY(fire(run, *next));
+        KEEL_TRY(fire(run, *next, step));
         if (clock->firings % KEEL_PROGRESS_FIRINGS == 0)
             KEEL_TRY(report(run));
         if (run->desc.instant) {
-            if (keel_timers_next(state, clock->time))
+            bool at_step = keel_time_with_rounding(clock->time) >= step;
+            if (keel_timers_next(state, at_step ? time : clock->time))
                 continue;
             KEEL_TRY(keel_workload_run(run->desc.instant));
         }
@@ -103,7 +103,8 @@ static double next_step_time(const keel_timers *timers)
  * one by. Then they start from now. */
 static void choose_beat(keel_timers *timers, double step_time)
 {
-    if (timers->steps.period != step_time || next_step_time(timers) < timers->clock.time)
+    if (timers->steps.period != step_time ||
+        keel_time_with_rounding(next_step_time(timers)) < timers->clock.time)
         timers->steps = (keel_beat){timers->clock.time, step_time, 0};
     timers->clock.step_time = step_time;
 }
@@ -113,16 +114,19 @@ static keel_status run_steps(drive *run)
     keel_timers *timers = run->timers;
     while (!run->ended && run->steps < run->steps_wanted) {
         double time = next_step_time(timers);
-        if (run->end < DBL_MAX && time - run->end > rounding * run->end)
+        if (run->end < DBL_MAX && time > keel_time_with_rounding(run->end))
             break;
         if (!isfinite(time) || time <= keel_beat_time(timers->steps))
             return KEEL_FAIL(KEEL_ERROR_LIMIT, "a step of %g cannot move the clock on from %g",
                              timers->steps.period, timers->clock.time);
-        KEEL_TRY(fire_until(run, time));
+        /* A drive without steps may have left the clock a rounding past this one. */
+        time = fmax(time, timers->clock.time);
+        double due = fmin(keel_time_with_rounding(time), time + timers->steps.period / 4);
+        KEEL_TRY(fire_until(run, due, time));
         if (run->ended)
             break;
         timers->clock.time = time;
-        KEEL_TRY(keel_workload_run(run->desc.step));
+        KEEL_TRY(keel_workload_run_step(run->desc.step));
         timers->steps.count++;
         timers->clock.steps++;
         run->steps++;
@@ -142,10 +146,11 @@ static keel_status advance(drive *run)
     if (run->desc.step)
         KEEL_TRY(run_steps(run));
     /* A count of steps ends with what the last one posted for its own time. */
-    double end = run->steps_wanted < UINT64_MAX ? clock->time : fmax(run->end, clock->time);
-    KEEL_TRY(fire_until(run, end));
-    if (!run->ended && end < DBL_MAX)
-        clock->time = end;
+    bool counted = run->steps_wanted < UINT64_MAX;
+    double due = counted ? clock->time : fmax(keel_time_with_rounding(run->end), clock->time);
+    KEEL_TRY(fire_until(run, due, INFINITY));
+    if (!run->ended && run->end < DBL_MAX)
+        clock->time = fmax(run->end, clock->time);
     return KEEL_OK;
 }
 
@@ -223,7 +228,7 @@ keel_status keel_driver_run_until(keel_world *world, const keel_driver_desc *des
 {
     drive run;
     KEEL_TRY(prepare(&run, world, desc, false));
-    if (!(time >= 0) || run.start - time > rounding * time)
+    if (!(time >= 0) || run.start > keel_time_with_rounding(time))
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "cannot drive until %g: the clock is at %g", time,
                          run.start);
     run.end = fmin(time, DBL_MAX);
@@ -244,7 +249,7 @@ keel_status keel_driver_feed(keel_world *world, const keel_driver_desc *desc, do
     if (!(elapsed >= 0) || isinf(owed))
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
                          "the elapsed time is %g, but must be finite and at least 0", elapsed);
-    double whole = floor(owed + rounding * owed);
+    double whole = floor(keel_time_with_rounding(owed));
     run.steps_wanted =
         (uint64_t)fmin(whole, run.desc.max_catch_up ? run.desc.max_catch_up : DEFAULT_CATCH_UP);
     keel_status status = run.steps_wanted ? go(&run) : KEEL_OK;

@@ -42,11 +42,16 @@ static inline void give_block(keel_timer_queue *queue, uint32_t place)
     queue->free_block = block + 1;
 }
 
+/* The level of the highest digit in which a key differs from the base. */
+static inline unsigned level_of(const keel_timer_queue *queue, uint64_t key)
+{
+    return (63U - (unsigned)__builtin_clzll((key ^ queue->base) | 1)) / KEEL_QUEUE_DIGIT_BITS;
+}
+
 static inline void put(keel_timer_queue *queue, keel_timer_entry entry)
 {
     keel_timer_levels *levels = &queue->levels;
-    unsigned top_bit = 63U - (unsigned)__builtin_clzll((entry.key ^ queue->base) | 1);
-    unsigned level = top_bit / KEEL_QUEUE_DIGIT_BITS;
+    unsigned level = level_of(queue, entry.key);
     unsigned digit = (entry.key >> (level * KEEL_QUEUE_DIGIT_BITS)) % KEEL_QUEUE_DIGITS;
     keel_timer_bucket *bucket = &levels->buckets[level][digit];
     uint32_t place = bucket->tail;
@@ -86,25 +91,26 @@ static inline void mark_empty(keel_timer_levels *levels, unsigned level)
     levels->used_levels &= ~((uint32_t)!levels->used[level] << level);
 }
 
-static void mark_all_empty(keel_timer_levels *levels)
+static void mark_lowest_empty(keel_timer_levels *levels, unsigned count)
 {
-    levels->used_levels = 0;
-    memset(levels->used, 0, sizeof levels->used);
+    levels->used_levels &= ~0U << count;
+    memset(levels->used, 0, count * sizeof *levels->used);
 }
 
 void keel_timer_queue_clear(keel_timer_queue *queue)
 {
-    mark_all_empty(&queue->levels);
+    mark_lowest_empty(&queue->levels, KEEL_QUEUE_LEVELS);
     queue->blocks.count = queue->count = 0;
     queue->base = queue->free_block = 0;
 }
 
-/* It also puts the entries where a lowered `base` wants them, for which `keep` may be null. */
-void keel_timer_queue_filter(keel_timer_queue *queue, bool (*keep)(void *user, keel_timer_entry),
-                             void *user)
+/* Puts the entries of the lowest `count` levels where `base` wants them. `keep` may be null. */
+static void deal_again(keel_timer_queue *queue, unsigned count,
+                       bool (*keep)(void *user, keel_timer_entry), void *user)
 {
     keel_timer_levels old = queue->levels;
-    mark_all_empty(&queue->levels);
+    old.used_levels &= (1U << count) - 1;
+    mark_lowest_empty(&queue->levels, count);
     while (old.used_levels) {
         unsigned level = (unsigned)__builtin_ctz(old.used_levels);
         keel_timer_bucket *bucket = &old.buckets[level][__builtin_ctzll(old.used[level])];
@@ -119,11 +125,19 @@ void keel_timer_queue_filter(keel_timer_queue *queue, bool (*keep)(void *user, k
     }
 }
 
+void keel_timer_queue_filter(keel_timer_queue *queue, bool (*keep)(void *user, keel_timer_entry),
+                             void *user)
+{
+    deal_again(queue, KEEL_QUEUE_LEVELS, keep, user);
+}
+
 void keel_timer_queue_push(keel_timer_queue *queue, keel_timer_entry entry)
 {
     if (entry.key < queue->base) {
-        queue->base = 0;
-        keel_timer_queue_filter(queue, NULL, NULL);
+        /* Above this level the old base and the new have the same digits. */
+        unsigned level = level_of(queue, entry.key);
+        queue->base = entry.key;
+        deal_again(queue, level + 1, NULL, NULL);
     }
     put(queue, entry);
     queue->count++;

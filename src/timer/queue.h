@@ -64,7 +64,8 @@ static inline double keel_timer_time(uint64_t key)
 keel_status keel_timer_queue_reserve(keel_timer_queue *queue, const keel_allocator *allocator,
                                      size_t total);
 
-/* Needs room. A key below one already taken costs a pass over the queue. */
+/* Needs room. A key below one already taken costs a pass over the entries that are about as near to
+ * that one. */
 void keel_timer_queue_push(keel_timer_queue *queue, keel_timer_entry entry);
 
 /* The earliest entry, until the next call; null if there is none with a key of at most `limit`. */

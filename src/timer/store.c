@@ -269,15 +269,17 @@ const keel_timer_entry *keel_timers_next(keel_state *state, double time)
 
 static void repeat(keel_timers *timers, keel_timer_record *timer, keel_timer_entry entry)
 {
+    double fired = keel_timer_time(entry.key);
     timer->beat.count++;
+    keel_timers_align(timers, &timer->beat);
     /* So late that the period is lost in rounding, it must still let time go on. */
-    if (keel_beat_time(timer->beat) <= timers->clock.time)
-        timer->beat = (keel_beat){nextafter(timers->clock.time, INFINITY), timer->beat.period, 0};
+    if (keel_beat_time(timer->beat) <= fired)
+        timer->beat = (keel_beat){nextafter(fired, INFINITY), timer->beat.period, 0};
     entry.key = keel_timer_key(keel_beat_time(timer->beat));
     keel_timer_queue_push(&timers->queue, entry);
 }
 
-keel_status keel_timers_fire(keel_state *state, keel_timer_entry entry)
+keel_status keel_timers_fire(keel_state *state, keel_timer_entry entry, double latest)
 {
     keel_timers *timers = keel_timers_find(state);
     keel_timer_channel *channel = timers->channels.items[entry.channel];
@@ -289,9 +291,14 @@ keel_status keel_timers_fire(keel_state *state, keel_timer_entry entry)
         KEEL_TRY(keel_timer_check_hooks(storage));
         KEEL_TRY(keel_event_send_key(&state->root, entity.bits,
                                      (keel_value){channel->type, channel->firing}));
+    } else if (!channel->handler && state->options.strict) {
+        return KEEL_FAIL(KEEL_ERROR_MISSING,
+                         "nothing would receive it: call keel_timer_set_handler() or add a system "
+                         "that reads the event, also in a world that was cloned or loaded");
     }
     keel_timer_queue_drop_first(&timers->queue);
-    timers->clock.time = keel_timer_time(entry.key);
+    double time = keel_timer_time(entry.key);
+    timers->clock.time = time < latest ? time : latest;
     timers->clock.firings++;
     if (timer->beat.period > 0)
         repeat(timers, timer, entry);

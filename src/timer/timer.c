@@ -120,6 +120,9 @@ static keel_status post(keel_ctx *ctx, keel_timer_record *timer, keel_value even
 static keel_timer post_beat(keel_ctx *ctx, keel_entity entity, keel_beat beat, keel_value event)
 {
     keel_timer_record timer = {.entity = entity, .beat = beat};
+    const keel_timers *timers = keel_timers_find(ctx->state);
+    if (timers)
+        keel_timers_align(timers, &timer.beat);
     return post(ctx, &timer, event) == KEEL_OK ? timer.handle : (keel_timer){{0}};
 }
 
@@ -142,7 +145,7 @@ keel_timer keel_timer_post(keel_ctx *ctx, keel_entity entity, double delay, keel
 static keel_status check_time(keel_ctx *ctx, double time)
 {
     KEEL_TRY(check_access(ctx));
-    if (time >= keel_clock_time(ctx))
+    if (time >= 0 && keel_time_with_rounding(time) >= keel_clock_time(ctx))
         return KEEL_OK;
     return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT,
                        "cannot post a timer for time %.17g: the clock is at %.17g", time,
@@ -153,7 +156,8 @@ keel_timer keel_timer_post_at(keel_ctx *ctx, keel_entity entity, double time, ke
 {
     if (check_time(ctx, time) != KEEL_OK)
         return (keel_timer){{0}};
-    return post_beat(ctx, entity, (keel_beat){time, 0, 0}, event);
+    double now = keel_clock_time(ctx);
+    return post_beat(ctx, entity, (keel_beat){time < now ? now : time, 0, 0}, event);
 }
 
 static keel_status check_period(keel_ctx *ctx, double delay, double period)

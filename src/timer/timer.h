@@ -5,7 +5,9 @@
 #include "command/queue.h"
 #include "timer/queue.h"
 
+#include <float.h>
 #include <keel/timer.h>
+#include <math.h>
 
 /* The first word of a handle. Above this, it counts the tick of the system that queued the post. */
 enum {
@@ -21,6 +23,17 @@ typedef struct keel_beat {
 static inline double keel_beat_time(keel_beat beat)
 {
     return beat.origin + (double)beat.count * beat.period;
+}
+
+/* How far apart, as a share of their size, two ways of computing one time can be. Three steps of
+ * 0.1 end just after 0.3. */
+#define KEEL_TIME_ROUNDING (4 * DBL_EPSILON)
+
+/* The latest time that is `time` to rounding. It is finite, as infinite timers never fire. */
+static inline double keel_time_with_rounding(double time)
+{
+    double latest = time + KEEL_TIME_ROUNDING * time;
+    return latest < DBL_MAX ? latest : DBL_MAX;
 }
 
 /* A timer, which its event follows in memory. */
@@ -77,6 +90,19 @@ static inline keel_timers *keel_timers_find(const keel_state *state)
     return state->extensions[KEEL_EXTENSION_TIMERS].data;
 }
 
+/* Moves a beat whose time is a coming step's, to rounding, exactly onto that step. The timers of
+ * one step then tie, and a chain of timers that post each other gathers no error. */
+static inline void keel_timers_align(const keel_timers *timers, keel_beat *beat)
+{
+    keel_beat steps = timers->steps;
+    if (steps.period == 0)
+        return;
+    double time = keel_beat_time(*beat);
+    double step = steps.origin + round((time - steps.origin) / steps.period) * steps.period;
+    if (step != time && step > timers->clock.time && fabs(step - time) <= KEEL_TIME_ROUNDING * time)
+        *beat = (keel_beat){step, beat->period, 0};
+}
+
 static inline keel_timer_record *keel_timer_at(const keel_timer_channel *channel, uint32_t slot)
 {
     return (keel_timer_record *)(void *)(channel->records + slot * channel->stride);
@@ -128,8 +154,8 @@ void keel_timers_sweep(keel_state *state, bool dead_too);
 /* The earliest timer that will fire, if that is by `time`. Dead ones before it are dropped. */
 const keel_timer_entry *keel_timers_next(keel_state *state, double time);
 
-/* Moves the clock to the timer that keel_timers_next() has just given, sends its event and calls
- * its handler. If the event cannot be sent, nothing changes. */
-keel_status keel_timers_fire(keel_state *state, keel_timer_entry entry);
+/* Moves the clock to the timer that keel_timers_next() has just given, but not past `latest`, sends
+ * its event and calls its handler. If the event cannot be sent, nothing changes. */
+keel_status keel_timers_fire(keel_state *state, keel_timer_entry entry, double latest);
 
 #endif

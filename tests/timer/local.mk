@@ -2,6 +2,7 @@ check_PROGRAMS += tests/timer/check
 TESTS += tests/timer/check
 tests_timer_check_SOURCES = \
     tests/timer/test_queue.c \
+    tests/timer/test_rounding.c \
     tests/timer/test_snapshots.c \
     tests/timer/test_systems.c \
     tests/timer/test_timers.c \

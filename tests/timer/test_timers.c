@@ -238,3 +238,30 @@ TEST(a_failed_allocation_loses_no_timer)
 {
     fail_each_allocation(with_timers);
 }
+
+static void count_ticks(keel_ctx *ctx)
+{
+    *(size_t *)keel_ctx_user(ctx) += keel_event_read(ctx, KEEL_TYPE(Tick)).count;
+}
+
+TEST(a_strict_world_keeps_a_timer_until_something_would_receive_it)
+{
+    for (int strict = 0; strict < 2; strict++) {
+        journal log = {0};
+        keel_world *world = noting_world(&log, KEEL_DESC(keel_world_desc, .strict = strict));
+        keel_driver_desc driver = {.step = keel_workload_create(world, "step")};
+        KEEL_AFTER(world, nobody, 0.25, Note, .number = 1);
+        KEEL_AFTER(world, nobody, 0.5, Tick);
+        if (strict)
+            CHECK_FAILS(keel_driver_run_steps(world, &driver, 1), KEEL_ERROR_MISSING,
+                        "timer 'Tick' at time 0.5: nothing would receive it");
+        else
+            CHECK_OK(keel_driver_run_steps(world, &driver, 1));
+        size_t ticks = 0;
+        KEEL_SYSTEM(driver.step, count_ticks, .user = &ticks, .uses = KEEL_USES(KEEL_READS(Tick)));
+        CHECK_OK(keel_driver_run_steps(world, &driver, 1));
+        CHECK_EQUAL(ticks, strict);
+        CHECK_TEXT(log.text, "1@0.25 ");
+        keel_world_destroy(world);
+    }
+}
