@@ -81,16 +81,36 @@ void keel_hierarchy_start(keel_state *state)
         keel_state_observe_strips(state, forget);
 }
 
-static keel_status check_no_cycle(keel_ctx *ctx, keel_entity child, keel_entity parent)
+/* Parents come before their children. Null after the last of the root's descendants. */
+static keel_entity next_downwards(const keel_ctx *ctx, keel_entity entity, keel_entity root)
+{
+    if (links(ctx, entity)->first_child.bits)
+        return links(ctx, entity)->first_child;
+    while (entity.bits != root.bits && !links(ctx, entity)->next_sibling.bits)
+        entity = links(ctx, entity)->parent;
+    return entity.bits == root.bits ? KEEL_NO_ENTITY : links(ctx, entity)->next_sibling;
+}
+
+/* A path down from `root` is no longer than its tree is large. So the climb from `entity` takes one
+ * step for each member of that tree, and costs the lesser of the depth and the size. */
+static bool is_in_tree(const keel_ctx *ctx, keel_entity entity, keel_entity root)
 {
     const keel_storage *nodes = keel_hierarchy_storage(ctx->state);
-    const keel_node *own = keel_hierarchy_node(nodes, child);
-    keel_entity above = parent;
-    /* A leaf is nobody's ancestor, which keeps building a deep chain linear. */
-    if (own && own->first_child.bits && keel_hierarchy_node(nodes, parent))
-        while (above.bits && above.bits != child.bits)
-            above = links(ctx, above)->parent;
-    if (above.bits != child.bits)
+    const keel_node *top = keel_hierarchy_node(nodes, root);
+    if (!top || !keel_hierarchy_node(nodes, entity) || top->parent.bits == entity.bits)
+        return entity.bits == root.bits;
+    for (keel_entity member = root; member.bits && entity.bits;
+         member = next_downwards(ctx, member, root)) {
+        if (entity.bits == root.bits)
+            return true;
+        entity = links(ctx, entity)->parent;
+    }
+    return false;
+}
+
+static keel_status check_no_cycle(keel_ctx *ctx, keel_entity child, keel_entity parent)
+{
+    if (!is_in_tree(ctx, parent, child))
         return KEEL_OK;
     return KEEL_REFUSE(ctx, KEEL_ERROR_CONFLICT,
                        "entity %u cannot be a child of entity %u: that would make a cycle",

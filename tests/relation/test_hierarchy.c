@@ -1,4 +1,5 @@
 /* The hierarchy: its links, its despawns, and systems that go depth by depth. */
+#include "relation/hierarchy.h"
 #include "tests/world/fixture.h"
 
 static keel_node node_of(keel_ctx *ctx, keel_entity entity)
@@ -231,4 +232,41 @@ TEST(a_move_that_adds_no_row_still_changes_the_depths)
         CHECK_EQUAL(VALUE_OF(world, e[2], Apple), parent + 1);
     }
     fixture_close(world);
+}
+
+TEST(attaching_a_small_tree_does_not_climb_a_deep_one)
+{
+    keel_world *world = keel_world_create(NULL);
+    keel_entity chain[20];
+    for (int i = 0; i < 20; i++) {
+        chain[i] = KEEL_SPAWN(world);
+        CHECK_OK(keel_entity_attach(world, chain[i], i ? chain[i - 1] : KEEL_NO_ENTITY));
+    }
+    keel_entity link = KEEL_SPAWN(world);
+    CHECK_OK(keel_entity_attach(world, KEEL_SPAWN(world), link));
+    /* A climb that got as far as this false link would report a cycle. */
+    keel_node *far = keel_hierarchy_node(keel_hierarchy_storage(world->state), chain[15]);
+    far->parent = link;
+    CHECK_OK(keel_entity_attach(world, link, chain[19]));
+    far->parent = chain[14];
+    keel_world_destroy(world);
+}
+
+TEST(random_moves_are_refused_exactly_when_they_would_make_a_cycle)
+{
+    keel_world *world = keel_world_create(NULL);
+    keel_entity all[12];
+    for (int i = 0; i < 12; i++)
+        all[i] = KEEL_SPAWN(world);
+    uint64_t seed = 1;
+    for (int move = 0; move < 3000; move++) {
+        keel_entity child = all[test_random(&seed) % 12];
+        keel_entity parent = all[test_random(&seed) % 12];
+        keel_entity above = parent;
+        while (above.bits && above.bits != child.bits)
+            above = node_of(world, above).parent;
+        REQUIRE(keel_entity_attach(world, child, parent) ==
+                (above.bits ? KEEL_ERROR_CONFLICT : KEEL_OK));
+    }
+    keel_world_destroy(world);
 }
