@@ -43,9 +43,11 @@ static void *move_block(const keel_allocator *allocator, void *block, size_t siz
 
 static void *default_resize(void *user, void *block, size_t size, size_t new_size, size_t align)
 {
-    if (keel_pages_suit(size, align) && keel_pages_suit(new_size, align))
-        return keel_pages_remap(block, size, new_size);
-    void *moved = default_allocate(user, new_size, align);
+    bool mapped = keel_pages_suit(size, align) && keel_pages_suit(new_size, align);
+    void *moved = mapped ? keel_pages_remap(block, size, new_size) : NULL;
+    if (moved)
+        return moved;
+    moved = default_allocate(user, new_size, align);
     if (!moved)
         return NULL;
     memcpy(moved, block, size < new_size ? size : new_size);

@@ -14,6 +14,7 @@
 
 #if defined(__linux__) && !defined(KEEL_PORTABLE) && !defined(SANITIZED)
 
+#include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -52,13 +53,15 @@ void *keel_pages_remap(void *block, size_t size, size_t new_size)
     new_size = round_up(new_size, HUGE_PAGE);
     if (mremap(block, size, new_size, 0) != MAP_FAILED)
         return block;
-    void *target = keel_pages_map(new_size);
+    /* Only ENOMEM says that the block lacks room where it is. A move would fail too for a range
+     * that mlock or madvise has split (EFAULT), or that may lock no more (EAGAIN). */
+    void *target = errno == ENOMEM ? keel_pages_map(new_size) : NULL;
     if (!target)
         return NULL;
-    if (mremap(block, size, new_size, MREMAP_MAYMOVE | MREMAP_FIXED, target) != MAP_FAILED)
-        return target;
-    munmap(target, new_size);
-    return NULL;
+    /* A move that fails may have unmapped the target, and another thread may have those addresses
+     * by now. So the target, which holds no page, is not unmapped here. */
+    void *moved = mremap(block, size, new_size, MREMAP_MAYMOVE | MREMAP_FIXED, target);
+    return moved == MAP_FAILED ? NULL : moved;
 }
 
 void keel_pages_unmap(void *block, size_t size)

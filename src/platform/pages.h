@@ -10,6 +10,7 @@
 bool keel_pages_suit(size_t size, size_t align);
 
 void *keel_pages_map(size_t size);
+/* Null if the kernel will not do it. The block is then as it was, and can still be copied. */
 void *keel_pages_remap(void *block, size_t size, size_t new_size);
 void keel_pages_unmap(void *block, size_t size);
 

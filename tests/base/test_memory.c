@@ -5,6 +5,7 @@
 #include "tests/support/test.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 static const keel_allocator *const standard = &keel_default_allocator;
 
@@ -41,6 +42,20 @@ TEST(resizing_keeps_the_contents_between_small_and_mapped_blocks)
         count = counts[step];
     }
     keel_release(standard, block, count, sizeof *block, KEEL_CACHE_LINE);
+}
+
+TEST(a_large_block_grows_after_the_host_has_locked_a_part)
+{
+    const size_t size = (size_t)4 << 20;
+    unsigned char *block = keel_allocate(standard, size, 1, KEEL_CACHE_LINE);
+    REQUIRE(block != NULL);
+    block[0] = block[size - 1] = 7;
+    REQUIRE(mlock(block, 1) == 0);
+    block = keel_resize(standard, block, size, 3 * size, 1, KEEL_CACHE_LINE);
+    REQUIRE(block != NULL);
+    block[3 * size - 1] = 7;
+    CHECK(block[0] == 7 && block[size - 1] == 7);
+    keel_release(standard, block, 3 * size, 1, KEEL_CACHE_LINE);
 }
 
 TEST(a_size_that_overflows_never_reaches_the_allocator)
