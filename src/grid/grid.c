@@ -14,7 +14,9 @@ enum {
     LEAST_PIECE = 2048, /* Points. Fewer are not worth another thread. */
     SLOTS_PER_POINT = 2,
     /* Narrow cells along x shorten a search's spans without adding any. */
-    X_DIVISIONS = 4
+    X_DIVISIONS = 4,
+    /* A grid in which folding would put more cells than this in a slot is hashed. */
+    MOST_FOLDS = 16
 };
 
 #define LEFT_OUT UINT32_MAX
@@ -22,7 +24,7 @@ enum {
 typedef struct build {
     keel_grid *grid;
     keel_grid_points_desc points;
-    size_t pieces, slots, bands;
+    size_t pieces, bands;
     unsigned band_shift; /* A slot's band is its high bits. */
     uint32_t band_starts[KEEL_GRID_PIECES + 1];
 } build;
@@ -135,12 +137,47 @@ static size_t slot_budget(size_t points)
     return SLOTS_PER_POINT * points + 1;
 }
 
-/* Gives each occupied cell a slot of its own if the budget allows, and otherwise folds the longest
- * axis in half until it does. False if there is no point to place. */
+/* Gives each cell of the box a slot of its own if the budget allows, and otherwise folds the
+ * longest axis in half until it does. `cells` are those of a period, and `slots` those wanted. */
+static void fold_axes(keel_grid *grid, const double cells[3], double slots[3], double budget)
+{
+    double divisions[3] = {1, 1, 1};
+    if (slots[0] * slots[1] * slots[2] * X_DIVISIONS <= budget)
+        divisions[0] = X_DIVISIONS;
+    while (slots[0] * slots[1] * slots[2] > budget) {
+        unsigned longest = slots[1] >= slots[0];
+        longest = slots[2] >= slots[longest] ? 2 : longest;
+        slots[longest] = ceil(slots[longest] / 2);
+    }
+    grid->slot_count = 1;
+    for (unsigned a = 0; a < 3; a++) {
+        keel_grid_axis *axis = &grid->axes[a];
+        axis->slots = (uint32_t)(slots[a] * divisions[a]);
+        axis->scale = axis->period < INFINITY
+                          ? round(cells[a] / slots[a]) * axis->slots / axis->period
+                          : divisions[a] / grid->radius;
+        grid->slot_count *= axis->slots;
+    }
+}
+
+static void hash_axes(keel_grid *grid, const double cells[3], double budget)
+{
+    grid->slot_count = (size_t)budget;
+    for (unsigned a = 0; a < 3; a++) {
+        keel_grid_axis *axis = &grid->axes[a];
+        bool periodic = axis->period < INFINITY;
+        axis->slots = (uint32_t)fmin(cells[a], UINT32_MAX);
+        axis->cells = periodic ? (int64_t)cells[a] : 0;
+        axis->scale = periodic ? cells[a] / axis->period : 1 / grid->radius;
+    }
+}
+
+/* False if there is no point to place. */
 static bool lay_out(build *job)
 {
     keel_grid *grid = job->grid;
     double low[3], high[3], cells[3], slots[3], budget = (double)slot_budget(job->points.count);
+    double box_cells = 1;
     for (unsigned a = 0; a < 3; a++) {
         low[a] = INFINITY;
         high[a] = -INFINITY;
@@ -150,35 +187,42 @@ static bool lay_out(build *job)
         }
         if (low[a] > high[a])
             return false;
+        double extent = ceil((high[a] - low[a]) / grid->radius) + 1;
         cells[a] = fmin(fmax(floor(grid->axes[a].period / grid->radius), 1), 0x1p48);
-        slots[a] = fmin(ceil((high[a] - low[a]) / grid->radius) + 1, budget);
+        slots[a] = fmin(extent, budget);
         if (grid->axes[a].period < INFINITY && 4 * slots[a] > cells[a])
             slots[a] = cells[a];
+        box_cells *= fmax(extent, slots[a]);
     }
-    double divisions[3] = {1, 1, 1};
-    if (slots[0] * slots[1] * slots[2] * X_DIVISIONS <= budget)
-        divisions[0] = X_DIVISIONS;
-    while (slots[0] * slots[1] * slots[2] > budget) {
-        unsigned longest = slots[1] >= slots[0];
-        longest = slots[2] >= slots[longest] ? 2 : longest;
-        slots[longest] = ceil(slots[longest] / 2);
-    }
-
-    job->slots = 1;
+    grid->hashed = box_cells > MOST_FOLDS * budget && budget > 4 * KEEL_GRID_BLOCK;
+    if (grid->hashed)
+        hash_axes(grid, cells, budget);
+    else
+        fold_axes(grid, cells, slots, budget);
     for (unsigned a = 0; a < 3; a++) {
-        keel_grid_axis *axis = &grid->axes[a];
-        axis->slots = (uint32_t)(slots[a] * divisions[a]);
-        axis->scale = axis->period < INFINITY
-                          ? round(cells[a] / slots[a]) * axis->slots / axis->period
-                          : divisions[a] / grid->radius;
-        axis->first = keel_grid_cell(axis, low[a]);
-        axis->last = keel_grid_cell(axis, high[a]);
-        job->slots *= axis->slots;
+        grid->axes[a].first = keel_grid_cell(&grid->axes[a], low[a]);
+        grid->axes[a].last = keel_grid_cell(&grid->axes[a], high[a]);
     }
-    while ((job->slots - 1) >> job->band_shift >= (job->pieces > 1 ? KEEL_GRID_PIECES : 1))
+    while ((grid->slot_count - 1) >> job->band_shift >= (job->pieces > 1 ? KEEL_GRID_PIECES : 1))
         job->band_shift++;
-    job->bands = ((job->slots - 1) >> job->band_shift) + 1;
+    job->bands = ((grid->slot_count - 1) >> job->band_shift) + 1;
     return true;
+}
+
+KEEL_INLINE_ uint32_t slot_of(const keel_grid *grid, const double point[3])
+{
+    if (grid->hashed) {
+        int64_t cell[3];
+        for (unsigned a = 0; a < 3; a++)
+            cell[a] = keel_grid_image_at(&grid->axes[a], point[a]);
+        return keel_grid_hashed_slot(grid, cell);
+    }
+    uint32_t slot = 0;
+    for (unsigned a = grid->dimensions; a-- > 0;) {
+        const keel_grid_axis *axis = &grid->axes[a];
+        slot = slot * axis->slots + keel_grid_slot(axis, keel_grid_cell(axis, point[a]));
+    }
+    return slot;
 }
 
 static void place_piece(void *argument, size_t piece)
@@ -190,11 +234,7 @@ static void place_piece(void *argument, size_t piece)
         double point[3];
         uint32_t slot = LEFT_OUT;
         if (read_point(job, i, point)) {
-            slot = 0;
-            for (unsigned a = grid->dimensions; a-- > 0;) {
-                const keel_grid_axis *axis = &grid->axes[a];
-                slot = slot * axis->slots + keel_grid_slot(axis, keel_grid_cell(axis, point[a]));
-            }
+            slot = slot_of(grid, point);
             in_band[slot >> job->band_shift]++;
         }
         grid->slots.items[i] = slot;
@@ -239,7 +279,7 @@ static void sort_band(void *argument, size_t band)
     uint32_t *starts = grid->starts.items;
     uint32_t begin = job->band_starts[band], end = job->band_starts[band + 1];
     size_t first_slot = band << job->band_shift;
-    size_t end_slot = band + 1 < job->bands ? (band + 1) << job->band_shift : job->slots;
+    size_t end_slot = band + 1 < job->bands ? (band + 1) << job->band_shift : grid->slot_count;
 
     memset(starts + first_slot, 0, (end_slot - first_slot) * sizeof *starts);
     for (uint32_t i = begin; i < end; i++)
@@ -307,7 +347,7 @@ keel_status keel_grid_build_on(keel_grid *grid, const keel_grid_points_desc *poi
     if (!lay_out(&job))
         return KEEL_OK;
     keel_parallel_run(parallel, job.pieces, place_piece, &job);
-    grid->count = grid->starts.items[job.slots] = divide_bands(&job);
+    grid->count = grid->starts.items[grid->slot_count] = divide_bands(&job);
     keel_parallel_run(parallel, job.pieces, deal_piece, &job);
     keel_parallel_run(parallel, job.bands, sort_band, &job);
     for (unsigned a = 0; a < 3; a++)

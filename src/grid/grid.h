@@ -6,7 +6,11 @@
  * of its slots in one period, so the images of a cell share its slot.
  *
  * Points are sorted by slot, x fastest, and then by index. A search therefore reads one or two
- * contiguous spans for each row of slots along x. */
+ * contiguous spans for each row of slots along x.
+ *
+ * Where the points fill little of their box, folding each axis by itself could crowd them into few
+ * slots, as it does a diagonal. Such a grid is hashed instead: each block of cells along x has
+ * consecutive slots, at a place that a hash of the block gives. */
 #ifndef KEEL_SRC_GRID_GRID_H
 #define KEEL_SRC_GRID_GRID_H
 
@@ -20,14 +24,17 @@ enum {
     /* A search measures this many points at a time, and may read so far past the last. */
     KEEL_GRID_LANES = 8,
     /* The most pieces in one parallel pass of a build. */
-    KEEL_GRID_PIECES = 64
+    KEEL_GRID_PIECES = 64,
+    /* Cells in a block of a hashed grid. */
+    KEEL_GRID_BLOCK = 16
 };
 
 typedef struct keel_grid_axis {
     double period;       /* Infinite if the axis is bounded. */
     double scale;        /* Cells per unit of length. */
     int64_t first, last; /* The lowest and highest occupied cells. `first` has slot 0. */
-    uint32_t slots;
+    uint32_t slots;      /* In a hashed grid, only a bound on the width of a search. */
+    int64_t cells;       /* In a hashed grid, those of one period; 0 if the axis is bounded. */
 } keel_grid_axis;
 
 typedef struct keel_grid_entry {
@@ -46,7 +53,8 @@ struct keel_grid {
     unsigned dimensions;
     double radius;
     keel_grid_axis axes[3]; /* In a plane, z is one slot and every z is 0. */
-    size_t count;
+    size_t count, slot_count;
+    bool hashed;
     keel_numbers starts;               /* Each slot's first point, and then `count`. */
     keel_numbers indexes;              /* Of the sorted points. */
     KEEL_ARRAY(double) coordinates[3]; /* Of the sorted points, wrapped. */
@@ -84,6 +92,32 @@ static inline uint32_t keel_grid_slot(const keel_grid_axis *axis, int64_t cell)
         return (uint32_t)slot;
     slot %= axis->slots; /* NOLINT(clang-analyzer-core.DivideZero): an axis has at least one. */
     return (uint32_t)(slot < 0 ? slot + axis->slots : slot);
+}
+
+/* The one number that a hashed grid gives to all images of a cell. */
+static inline int64_t keel_grid_image(const keel_grid_axis *axis, int64_t cell)
+{
+    if (!axis->cells || (cell >= 0 && cell < axis->cells))
+        return cell;
+    cell %= axis->cells;
+    return cell < 0 ? cell + axis->cells : cell;
+}
+
+static inline int64_t keel_grid_image_at(const keel_grid_axis *axis, double coordinate)
+{
+    return keel_grid_image(axis, keel_grid_cell(axis, coordinate));
+}
+
+/* The slot of a cell of a hashed grid, given by its images. */
+static inline uint32_t keel_grid_hashed_slot(const keel_grid *grid, const int64_t cell[3])
+{
+    uint64_t hash = (uint64_t)cell[0] / KEEL_GRID_BLOCK;
+    for (unsigned a = 1; a < 4; a++) {
+        hash *= 0x9e3779b97f4a7c15U;
+        hash = (hash ^ hash >> 32) + (a < 3 ? (uint64_t)cell[a] : 0);
+    }
+    uint64_t start = (hash >> 32) * (grid->slot_count - KEEL_GRID_BLOCK + 1) >> 32;
+    return (uint32_t)(start + (uint64_t)cell[0] % KEEL_GRID_BLOCK);
 }
 
 /* keel_grid_build() on a parallel loop, which may be null. The loop never changes the result. */

@@ -18,7 +18,8 @@ typedef struct search {
     double centre[3], radius_squared;
     uint32_t skip;
     uint32_t first[3], width[3]; /* The slots to look in. They may wrap round, but never repeat. */
-    bool wraps; /* Whether a neighbour's nearest image may not be the stored one. */
+    bool wraps;     /* Whether a neighbour's nearest image may not be the stored one. */
+    int64_t low[3]; /* The cell that `first` is the slot of. */
 } search;
 
 /* Takes a neighbour by its place among the sorted points. False ends the search. */
@@ -38,7 +39,7 @@ static keel_status check_search(const keel_grid *grid, const double *centre, dou
 static inline bool aim(search *query, const keel_grid *grid, const double *centre, double radius,
                        uint32_t skip)
 {
-    *query = (search){grid, {0}, radius * radius, skip, {0}, {1, 1, 1}, false};
+    *query = (search){grid, {0}, radius * radius, skip, {0}, {1, 1, 1}, false, {0}};
     for (unsigned a = 0; a < grid->dimensions; a++) {
         const keel_grid_axis *axis = &grid->axes[a];
         if (grid->count == 0 || !isfinite(centre[a]))
@@ -57,6 +58,7 @@ static inline bool aim(search *query, const keel_grid *grid, const double *centr
             if (low > high)
                 return false;
         }
+        query->low[a] = low;
         query->first[a] = keel_grid_slot(axis, low);
         query->width[a] = high - low < axis->slots ? (uint32_t)(high - low + 1) : axis->slots;
     }
@@ -148,9 +150,81 @@ static inline size_t nth_slot(const search *query, unsigned a, uint32_t step)
     return slot < slots ? slot : slot - slots;
 }
 
+/* Cells of one block of a hashed grid, from `cell` on along x. */
+typedef struct strip {
+    int64_t cell[3];
+    int64_t length;
+} strip;
+
+static bool is_in_strip(const keel_grid *grid, size_t place, const strip *cells)
+{
+    for (unsigned a = 0; a < grid->dimensions; a++) {
+        int64_t past =
+            keel_grid_image_at(&grid->axes[a], grid->coordinates[a].items[place]) - cells->cell[a];
+        if (past < 0 || past >= (a ? 1 : cells->length))
+            return false;
+    }
+    return true;
+}
+
+/* Two strips of one search may share slots, so each takes only its own points. Null takes all. */
+static bool walk_strip(const search *query, size_t begin, size_t end, const strip *cells,
+                       take_fn take, void *state)
+{
+    const keel_grid *grid = query->grid;
+    for (; begin < end; begin += BATCH)
+        for (uint64_t near = measure(query, begin, end - begin < BATCH ? end - begin : BATCH); near;
+             near &= near - 1) {
+            size_t place = begin + (size_t)__builtin_ctzll(near);
+            if (grid->indexes.items[place] != query->skip &&
+                (!cells || is_in_strip(grid, place, cells)) && !take(query, place, state))
+                return false;
+        }
+    return true;
+}
+
+static bool walk_hashed_row(const search *query, strip cells, take_fn take, void *state)
+{
+    const keel_grid *grid = query->grid;
+    const keel_grid_axis *axis = &grid->axes[0];
+    for (int64_t x = query->low[0], end = x + query->width[0]; x < end; x += cells.length) {
+        cells.cell[0] = keel_grid_image(axis, x);
+        cells.length = KEEL_GRID_BLOCK - (int64_t)((uint64_t)cells.cell[0] % KEEL_GRID_BLOCK);
+        if (cells.length > end - x)
+            cells.length = end - x;
+        if (axis->cells && cells.length > axis->cells - cells.cell[0])
+            cells.length = axis->cells - cells.cell[0];
+        const uint32_t *starts = grid->starts.items + keel_grid_hashed_slot(grid, cells.cell);
+        if (!walk_strip(query, starts[0], starts[cells.length], &cells, take, state))
+            return false;
+    }
+    return true;
+}
+
+KEEL_OUT_OF_LINE static void walk_hashed(search query, take_fn take, void *state)
+{
+    const keel_grid *grid = query.grid;
+    /* A search of more cells than there are slots is quicker over all the points. */
+    if ((double)query.width[0] * query.width[1] * query.width[2] > (double)grid->slot_count) {
+        walk_strip(&query, 0, grid->count, NULL, take, state);
+        return;
+    }
+    for (uint32_t z = 0; z < query.width[2]; z++)
+        for (uint32_t y = 0; y < query.width[1]; y++) {
+            strip row = {.cell = {0, keel_grid_image(&grid->axes[1], query.low[1] + y),
+                                  keel_grid_image(&grid->axes[2], query.low[2] + z)}};
+            if (!walk_hashed_row(&query, row, take, state))
+                return;
+        }
+}
+
 KEEL_INLINE_ void walk(const search *query, take_fn take, void *state)
 {
     const keel_grid *grid = query->grid;
+    if (grid->hashed) {
+        walk_hashed(*query, take, state);
+        return;
+    }
     size_t length = grid->axes[0].slots, begin = query->first[0], end = begin + query->width[0];
     size_t wrapped = end > length ? end - length : 0;
     backlog measured;

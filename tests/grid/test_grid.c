@@ -216,11 +216,54 @@ TEST(a_huge_sparse_box_takes_little_memory_and_crowds_no_slot)
                 shared.doubles[i][a] += 1e11;
         keel_grid *grid = grid_of(&shared, false);
         CHECK(counter.bytes < 64 * 4000);
-        size_t slots = (size_t)grid->axes[0].slots * grid->axes[1].slots * grid->axes[2].slots;
-        for (size_t slot = 0; slot < slots; slot++)
+        for (size_t slot = 0; slot < grid->slot_count; slot++)
             REQUIRE(grid->starts.items[slot + 1] - grid->starts.items[slot] < 20);
         for (uint32_t i = 0; i < 100; i++)
             CHECK(is_exact(&shared, grid, shared.doubles[i], 1, i));
+        keel_grid_destroy(grid);
+    }
+}
+
+TEST(no_shape_of_sparse_points_crowds_a_slot)
+{
+    /* Steps from one point to the next. The last is as many cells as the table has slots. */
+    static const double lines[][3] = {{1, 0, 0},  {0, 1, 0},   {0, 0, 1},           {1, 1, 1},
+                                      {1, -1, 0}, {0, 64, 64}, {2 * MOST + 1, 0, 0}};
+    for (size_t line = 0; line < sizeof lines / sizeof *lines; line++) {
+        shared.space = (keel_grid_desc){.dimensions = 3, .radius = 1};
+        shared.count = MOST;
+        for (size_t i = 0; i < MOST; i++)
+            for (unsigned a = 0; a < 3; a++)
+                shared.doubles[i][a] = i == 0 && line < 3 ? 1e9 : (double)i * lines[line][a];
+        keel_grid *grid = grid_of(&shared, false);
+        size_t pairs = 0;
+        for (size_t slot = 0; slot < grid->slot_count; slot++) {
+            size_t sharing = grid->starts.items[slot + 1] - grid->starts.items[slot];
+            pairs += sharing * sharing;
+        }
+        CHECK(pairs < (size_t)2 * MOST);
+        for (uint32_t i = 0; i < 20; i++)
+            CHECK(is_exact(&shared, grid, shared.doubles[i], 2, i));
+        keel_grid_destroy(grid);
+    }
+}
+
+TEST(searches_of_a_hashed_grid_are_exact_at_any_radius_and_across_periods)
+{
+    uint64_t seed = 9;
+    for (unsigned round = 0; round < 64; round++) {
+        shared.space = (keel_grid_desc){.dimensions = 2 + round % 2, .radius = 0.75};
+        static const double periods[] = {0, 0.5, 2.5, 21, 1e6};
+        for (unsigned a = 0; a < shared.space.dimensions; a++)
+            shared.space.period[a] = periods[test_random(&seed) % 5];
+        unsigned long_axis = round / 2 % shared.space.dimensions;
+        shared.space.period[long_axis] = round % 3 ? 1e6 : 0;
+        scatter(&shared, round, 150, -4, 4);
+        shared.doubles[0][long_axis] = 4e5;
+        keel_grid *grid = grid_of(&shared, false);
+        CHECK(grid->hashed);
+        for (uint32_t i = 0; i < 40; i++)
+            CHECK(is_exact(&shared, grid, shared.doubles[i], i ? eighths(&seed, 0, 4) : 1e7, i));
         keel_grid_destroy(grid);
     }
 }
