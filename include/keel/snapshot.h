@@ -110,7 +110,8 @@ KEEL_API keel_status keel_world_read(keel_world *world, keel_read_fn read, void 
                                      const keel_load_desc *desc);
 
 /** keel_world_write() to a file, atomically: whatever happens, `path` holds either the old file or
- * all of the new one. */
+ * all of the new one. Like a write, it needs permission for the old file, keeps its owner and mode,
+ * follows symbolic links, and writes into a device or a pipe. */
 KEEL_API keel_status keel_world_save(keel_world *world, const char *path);
 
 /** keel_world_read() from a file. */

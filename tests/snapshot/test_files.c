@@ -7,11 +7,17 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#if defined(__linux__) && !defined(KEEL_PORTABLE)
+#include <sys/xattr.h>
+#define HAS_ATTRIBUTES
+#endif
 
 typedef enum fault {
     FAULT_NONE,
@@ -244,6 +250,98 @@ TEST(a_save_keeps_the_permissions_and_follows_a_link)
     CHECK_EQUAL(hash_of_file(place.file), hash_of(run.world));
     keel_world_destroy(run.world);
     CHECK_EQUAL(remove_folder(&place), 2);
+}
+
+enum {
+    SOME_USER = 1234,
+    OTHER_USER = 1235
+};
+
+/* Saves to the folder's file in a child, which gives up root if it has it. */
+static keel_status save_as_user(const folder *place, bool strict)
+{
+    REQUIRE(chmod(place->path, 0777) == 0);
+    pid_t child = fork();
+    if (child == 0) {
+        if (chdir(place->path) || (!geteuid() && (setgid(SOME_USER) || setuid(SOME_USER))))
+            abort();
+        keel_world *world =
+            keel_world_create(KEEL_DESC(keel_world_desc, .threads = 1, .strict = strict));
+        _exit(keel_world_save(world, "world.keel"));
+    }
+    int result = wait_for(child);
+    REQUIRE(WIFEXITED(result));
+    return (keel_status)WEXITSTATUS(result);
+}
+
+TEST(a_save_does_not_replace_a_read_only_file)
+{
+    folder place = make_folder();
+    CHECK_OK(save_as_user(&place, false));
+    struct stat before, after;
+    REQUIRE(chmod(place.file, 0444) == 0 && stat(place.file, &before) == 0);
+    CHECK_EQUAL(save_as_user(&place, false), KEEL_ERROR_IO);
+    CHECK(stat(place.file, &after) == 0 && after.st_ino == before.st_ino);
+    CHECK_EQUAL(remove_folder(&place), 1);
+}
+
+TEST(a_save_keeps_the_owner_and_the_attributes)
+{
+    folder place = make_folder();
+    keel_world *world = keel_world_create(NULL);
+    CHECK_OK(keel_world_save(world, place.file));
+    /* Only root can give a file away. */
+    bool given = chown(place.file, OTHER_USER, OTHER_USER) == 0;
+#ifdef HAS_ATTRIBUTES
+    bool marked = setxattr(place.file, "user.level", "3", 1, 0) == 0;
+#endif
+    CHECK_OK(keel_world_save(world, place.file));
+#ifdef HAS_ATTRIBUTES
+    CHECK(!marked || getxattr(place.file, "user.level", NULL, 0) == 1);
+#endif
+    struct stat facts;
+    REQUIRE(stat(place.file, &facts) == 0);
+    CHECK_EQUAL(facts.st_uid, given ? OTHER_USER : geteuid());
+    if (given) {
+        CHECK_EQUAL(facts.st_gid, OTHER_USER);
+        REQUIRE(chmod(place.file, 0662) == 0);
+        CHECK_EQUAL(save_as_user(&place, true), KEEL_ERROR_IO);
+        CHECK_OK(save_as_user(&place, false));
+        CHECK(stat(place.file, &facts) == 0 && (facts.st_mode & 0777) == 0622);
+    }
+    keel_world_destroy(world);
+    CHECK_EQUAL(remove_folder(&place), 1);
+}
+
+TEST(a_save_keeps_a_link_that_leads_nowhere_yet_or_to_itself)
+{
+    folder place = make_folder();
+    char link[64], loop[64];
+    snprintf(link, sizeof link, "%s/link", place.path);
+    snprintf(loop, sizeof loop, "%s/loop", place.path);
+    REQUIRE(symlink("world.keel", link) == 0 && symlink("loop", loop) == 0);
+    keel_world *world = keel_world_create(NULL);
+    CHECK_OK(keel_world_save(world, link));
+    CHECK_OK(keel_world_load(world, place.file, NULL));
+    CHECK_FAILS(keel_world_save(world, loop), KEEL_ERROR_IO, "cannot write to it");
+    keel_world_destroy(world);
+    CHECK_EQUAL(remove_folder(&place), 3);
+}
+
+TEST(a_save_writes_into_a_pipe_that_has_a_reader)
+{
+    folder place = make_folder();
+    keel_world *world = keel_world_create(NULL);
+    REQUIRE(mkfifo(place.file, 0600) == 0);
+    CHECK_FAILS(keel_world_save(world, place.file), KEEL_ERROR_IO, "not a regular file");
+    int reader = open(place.file, O_RDONLY | O_NONBLOCK);
+    REQUIRE(reader >= 0);
+    CHECK_OK(keel_world_save(world, place.file));
+    char start[8];
+    CHECK_EQUAL(read(reader, start, sizeof start), sizeof start);
+    close(reader);
+    keel_world_destroy(world);
+    CHECK_EQUAL(remove_folder(&place), 1);
 }
 
 TEST(bad_paths_are_refused_with_the_path_and_the_reason)

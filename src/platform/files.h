@@ -1,0 +1,35 @@
+/* Platform: reading a file, and replacing one atomically. Each int returned is 0 or an errno value.
+ */
+#ifndef KEEL_SRC_PLATFORM_FILES_H
+#define KEEL_SRC_PLATFORM_FILES_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct keel_file {
+    int descriptor;
+} keel_file;
+
+int keel_file_open(const char *path, keel_file *file);
+int keel_file_receive(keel_file file, void *bytes, size_t size, size_t *count);
+int keel_file_send(keel_file file, const void *bytes, size_t size);
+void keel_file_close(keel_file file);
+
+/* New contents for a path. They go to a temporary file, which takes the place of the path's file
+ * when it is whole. A device or a pipe cannot be replaced, so it is written to directly. */
+typedef struct keel_replacement {
+    keel_file file;
+    bool changes_owner;    /* This user may not give the new file the old one's owner or group. */
+    const char *action;    /* After a failure, it completes "cannot ...". */
+    char target[PATH_MAX]; /* Where the path's symbolic links lead. */
+    char temporary[PATH_MAX]; /* Empty if there is none. */
+} keel_replacement;
+
+/* Refuses a path that could not be opened for writing. `path` is shorter than PATH_MAX. After a
+ * success, call one of the two that follow. */
+int keel_replacement_begin(keel_replacement *next, const char *path);
+int keel_replacement_commit(keel_replacement *next);
+void keel_replacement_abandon(keel_replacement *next);
+
+#endif
