@@ -2,8 +2,6 @@
  */
 #include "scheduler/plan/workload.h"
 
-#include <stdlib.h>
-
 typedef struct layout {
     keel_plan *plan;
     keel_state *state;
@@ -52,11 +50,6 @@ static keel_status list_systems(layout *lay, keel_plan_node *node, uint32_t firs
     return KEEL_OK;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp((*(keel_storage *const *)a)->type->name, (*(keel_storage *const *)b)->type->name);
-}
-
 static keel_status collect_due(layout *lay, const keel_access *access)
 {
     for (size_t word = 0; word < lay->undelivered.word_count; word++) {
@@ -82,8 +75,7 @@ static keel_status add_deliveries_for(layout *lay, const keel_item *item)
         KEEL_TRY(collect_due(lay, &item->system->access));
     if (item->condition)
         KEEL_TRY(collect_due(lay, &item->condition->access));
-    if (lay->due.count > 1)
-        qsort((void *)lay->due.items, lay->due.count, sizeof(keel_storage *), compare_names);
+    keel_storages_sort(lay->due.items, lay->due.count);
     for (size_t i = 0; i < lay->due.count; i++) {
         keel_storage *storage = lay->due.items[i];
         keel_plan_node *node;

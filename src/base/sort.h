@@ -1,4 +1,4 @@
-/* A stable sort of positions, by whatever they stand for. */
+/* Sorting. The library never calls qsort(), which may allocate behind the user's allocator. */
 #ifndef KEEL_SRC_BASE_SORT_H
 #define KEEL_SRC_BASE_SORT_H
 
@@ -7,9 +7,14 @@
 /* Whether position `a` must come before `b`. */
 typedef bool (*keel_before_fn)(const void *user, uint32_t a, uint32_t b);
 
-/* `spare` has room for `count` too. Sorted input takes one comparison an item, and an order that
- * contradicts itself still gives a permutation. */
+/* A stable sort of positions. `spare` has room for `count` too. Sorted input takes one comparison
+ * an item, and an order that contradicts itself still gives a permutation. */
 void keel_sort(uint32_t *items, uint32_t *spare, size_t count, keel_before_fn before,
                const void *user);
+
+/* qsort() with no allocation, for short arrays in which ties do not matter. Sorted input stays as
+ * it is. `items` may be null if `count` is 0. */
+void keel_sort_in_place(void *items, size_t count, size_t size,
+                        int (*compare)(const void *a, const void *b));
 
 #endif

@@ -1,10 +1,9 @@
 /* Writing a view as CSV, in the order of entity indices, which no sort or group changes. */
+#include "base/sort.h"
 #include "csv/write.h"
 #include "storage/derived.h"
 #include "view/match.h"
 #include "world/state.h"
-
-#include <stdlib.h>
 
 /* A view's terms as they were declared, with those of nested views in place. */
 typedef struct term_list {
@@ -96,21 +95,24 @@ static keel_status collect(keel_csv_writer *writer, keel_ctx *ctx, const keel_vi
     return ctx->status == earlier ? KEEL_OK : keel_error_raise(&ctx->error);
 }
 
-static int compare_visits(const void *a, const void *b)
+static bool is_visited_before(const void *user, uint32_t a, uint32_t b)
 {
-    uint32_t first = ((const keel_csv_visit *)a)->index;
-    uint32_t second = ((const keel_csv_visit *)b)->index;
-    return (first > second) - (first < second);
+    const keel_csv_visit *visits = user;
+    return visits[a].index < visits[b].index;
 }
 
-static void sort_visits(keel_csv_writer *writer)
+static keel_status sort_visits(keel_csv_writer *writer)
 {
-    keel_csv_visit *visits = writer->visits.items;
-    for (size_t i = 1; i < writer->visits.count; i++)
-        if (visits[i].index < visits[i - 1].index) {
-            qsort(visits, writer->visits.count, sizeof *visits, compare_visits);
-            return;
-        }
+    size_t count = writer->visits.count;
+    if (!count)
+        return KEEL_OK;
+    if (!KEEL_ARRAY_RESERVE(&writer->allocator, &writer->order, 2 * count))
+        return KEEL_ERROR_MEMORY;
+    uint32_t *order = writer->order.items;
+    for (size_t i = 0; i < count; i++)
+        order[i] = (uint32_t)i;
+    keel_sort(order, order + count, count, is_visited_before, writer->visits.items);
+    return KEEL_OK;
 }
 
 /* A chunk's derived columns last only until the loop's next batch, so they are computed again. */
@@ -149,13 +151,13 @@ static keel_status write_view(keel_csv_writer *writer, keel_ctx *ctx, const keel
         writer->row.items[writer->row.count++].type = from.columns[i].type;
     KEEL_TRY(keel_csv_writer_fix_columns(writer));
     KEEL_TRY(collect(writer, ctx, view));
-    sort_visits(writer);
+    KEEL_TRY(sort_visits(writer));
 
     /* The chunks point into the world, which the write function must leave as it is. */
     keel_access_mode mode = keel_ctx_suspend(ctx);
     keel_status status = KEEL_OK;
     for (size_t i = 0; i < writer->visits.count && status == KEEL_OK; i++) {
-        keel_csv_visit visit = writer->visits.items[i];
+        keel_csv_visit visit = writer->visits.items[writer->order.items[i]];
         const unsigned char *chunk = writer->chunks.items + visit.chunk;
         if (!view->single)
             writer->row.items[leading_count].data = &keel_chunk_header(chunk).entities[visit.row];

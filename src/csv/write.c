@@ -282,6 +282,7 @@ static void destroy(keel_csv_writer *writer)
     KEEL_ARRAY_RELEASE(&allocator, &writer->row);
     KEEL_ARRAY_RELEASE(&allocator, &writer->chunks);
     KEEL_ARRAY_RELEASE(&allocator, &writer->visits);
+    KEEL_ARRAY_RELEASE(&allocator, &writer->order);
     KEEL_FREE(&allocator, keel_csv_writer, writer, 1);
 }
 

@@ -25,6 +25,7 @@ struct keel_csv_writer {
     KEEL_ARRAY(keel_value) row;
     keel_bytes chunks;
     KEEL_ARRAY(keel_csv_visit) visits;
+    keel_numbers order; /* The visits' places, sorted, and then room for the sort. */
     bool busy;
     keel_error error;
 };

@@ -2,14 +2,13 @@
 #include <keel/kind.h>
 
 #include "base/check.h"
+#include "platform/locks.h"
 #include "types/fields.h"
 #include "world/state.h"
 
 #include <keel/command.h>
-#include <pthread.h>
 
 static KEEL_ARRAY(const keel_kind *) registered; /* In the order of their names. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* The place of the first kind whose name is not before `name`. */
 static size_t place_of(const char *name)
@@ -148,9 +147,9 @@ const keel_kind *keel_kind_register(const keel_kind *kind)
     if (KEEL_DESC_READ(keel_kind, property_count, &checked, kind) != KEEL_OK ||
         check_kind(&checked, properties) != KEEL_OK)
         return NULL;
-    pthread_mutex_lock(&lock);
+    keel_lock(KEEL_LOCK_KINDS);
     const keel_kind *copy = find_or_add(&checked);
-    pthread_mutex_unlock(&lock);
+    keel_unlock(KEEL_LOCK_KINDS);
     return copy;
 }
 
@@ -158,9 +157,9 @@ const keel_kind *keel_kind_find(const char *name)
 {
     if (keel_name_check(name, "kind") != KEEL_OK)
         return NULL;
-    pthread_mutex_lock(&lock);
+    keel_lock(KEEL_LOCK_KINDS);
     const keel_kind *kind = find(name);
-    pthread_mutex_unlock(&lock);
+    keel_unlock(KEEL_LOCK_KINDS);
     if (!kind)
         keel_error_set(KEEL_ERROR_MISSING, "no kind is named '%s'", name);
     return kind;
@@ -168,11 +167,11 @@ const keel_kind *keel_kind_find(const char *name)
 
 size_t keel_kind_list(const keel_kind **kinds, size_t capacity)
 {
-    pthread_mutex_lock(&lock);
+    keel_lock(KEEL_LOCK_KINDS);
     size_t count = registered.count;
     for (size_t i = 0; kinds && i < count && i < capacity; i++)
         kinds[i] = registered.items[i];
-    pthread_mutex_unlock(&lock);
+    keel_unlock(KEEL_LOCK_KINDS);
     return count;
 }
 

@@ -6,9 +6,9 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "base/sort.h"
+#include "platform/locks.h"
 
-#include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -19,7 +19,6 @@ enum {
 const keel_type_record *keel_type_records[KEEL_MAX_TYPES + 1];
 static uint32_t type_count;
 static keel_map by_name;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool is_scalar(keel_scalar scalar)
 {
@@ -70,7 +69,7 @@ static int by_offset(const void *a, const void *b)
 /* Also puts the fields in order. */
 static keel_status check_fields(const keel_type *type, keel_field *fields)
 {
-    qsort(fields, type->field_count, sizeof *fields, by_offset);
+    keel_sort_in_place(fields, type->field_count, sizeof *fields, by_offset);
     size_t end = 0;
     for (size_t i = 0; i < type->field_count; i++) {
         keel_field *field = &fields[i];
@@ -229,9 +228,9 @@ static const keel_type_record *register_type(const keel_type *given, const keel_
     type.struct_size = sizeof type;
     const keel_type_record *record = NULL;
     if (check_fields(&type, fields) == KEEL_OK) {
-        pthread_mutex_lock(&lock);
+        keel_lock(KEEL_LOCK_TYPES);
         record = find_or_add(&type, type.formula ? &derivation : NULL);
-        pthread_mutex_unlock(&lock);
+        keel_unlock(KEEL_LOCK_TYPES);
     }
     KEEL_FREE(&keel_default_allocator, keel_field, fields, type.field_count);
     return record;
@@ -260,9 +259,9 @@ const keel_type *keel_type_find(const char *name)
 {
     if (keel_name_check(name, "type") != KEEL_OK)
         return NULL;
-    pthread_mutex_lock(&lock);
+    keel_lock(KEEL_LOCK_TYPES);
     const keel_type_record *record = find(name);
-    pthread_mutex_unlock(&lock);
+    keel_unlock(KEEL_LOCK_TYPES);
     if (record)
         return &record->type;
     keel_error_set(KEEL_ERROR_MISSING, "no type is named '%s'", name);
@@ -273,7 +272,7 @@ size_t keel_type_list_dependents(const keel_type *type, const keel_type **types,
 {
     const keel_type_record *record = keel_type_record_of(type);
     size_t count = 0;
-    pthread_mutex_lock(&lock);
+    keel_lock(KEEL_LOCK_TYPES);
     for (uint32_t id = 1; record && id <= type_count; id++) {
         const keel_type *next = &keel_type_records[id]->type;
         if (!keel_type_depends_on(next, &record->type))
@@ -290,6 +289,6 @@ size_t keel_type_list_dependents(const keel_type *type, const keel_type **types,
         }
         count++;
     }
-    pthread_mutex_unlock(&lock);
+    keel_unlock(KEEL_LOCK_TYPES);
     return count;
 }

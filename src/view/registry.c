@@ -4,9 +4,8 @@
 #include "base/array.h"
 #include "base/check.h"
 #include "base/map.h"
+#include "platform/locks.h"
 #include "world/context.h"
-
-#include <pthread.h>
 
 enum {
     PAGE_VIEWS = 1024,
@@ -27,7 +26,6 @@ typedef struct draft {
 static const keel_view_record **pages[KEEL_MAX_VIEWS / PAGE_VIEWS + 1];
 static uint32_t view_count;
 static keel_map by_content;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static const keel_view_record *record_by_id(uint32_t id)
 {
@@ -289,11 +287,11 @@ static const keel_view_record *register_view(const keel_view *given, size_t dept
     draft view = {0};
     if (read_view(&view, given, depth) != KEEL_OK)
         return NULL;
-    pthread_mutex_lock(&lock);
+    keel_lock(KEEL_LOCK_VIEWS);
     const keel_view_record *record = find(&view);
     if (!record)
         record = add(&view);
-    pthread_mutex_unlock(&lock);
+    keel_unlock(KEEL_LOCK_VIEWS);
     return record;
 }
 

@@ -2,10 +2,9 @@
 #include "world/state.h"
 
 #include "base/check.h"
+#include "base/sort.h"
 #include "storage/derived.h"
 #include "storage/rows.h"
-
-#include <stdlib.h>
 
 keel_world *keel_world_create(const keel_world_desc *desc)
 {
@@ -199,8 +198,7 @@ static int by_name(const void *a, const void *b)
 
 void keel_storages_sort(keel_storage **storages, size_t count)
 {
-    if (count > 1)
-        qsort(storages, count, sizeof(keel_storage *), by_name);
+    keel_sort_in_place((void *)storages, count, sizeof(keel_storage *), by_name);
 }
 
 keel_status keel_state_sort_storages(const keel_state *state, keel_storages *sorted)

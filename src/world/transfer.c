@@ -1,9 +1,8 @@
 /* Cloning an entity, and moving one to another world. */
+#include "base/sort.h"
 #include "storage/rows.h"
 #include "world/despawn.h"
 #include "world/spawn.h"
-
-#include <stdlib.h>
 
 typedef KEEL_ARRAY(keel_new_component) keel_new_components;
 
@@ -23,8 +22,7 @@ static keel_status list_parts(keel_ctx *ctx, keel_entity entity, keel_new_compon
             !KEEL_ARRAY_PUSH(&ctx->state->allocator, parts,
                              (keel_new_component){storage, keel_storage_value(storage, walk.row)}))
             return keel_ctx_record(ctx);
-    if (parts->count)
-        qsort(parts->items, parts->count, sizeof *parts->items, by_name);
+    keel_sort_in_place(parts->items, parts->count, sizeof *parts->items, by_name);
     return KEEL_OK;
 }
 
