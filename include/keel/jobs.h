@@ -54,7 +54,9 @@ typedef struct keel_pool_desc {
     int spin_microseconds;
     /** Workers are named `name-1`, `name-2` and so on, cut to fit. Null means "keel". Copied. */
     const char *name;
-    size_t stack_size;               /**< Of each worker, in bytes. 0 means the system's default. */
+    /** Of each worker, in bytes. 0 means the system's default. Any size that the system accepts is
+     * raised to at least 512 KiB. */
+    size_t stack_size;
     const keel_allocator *allocator; /**< Null means the default. Copied. */
     keel_lend_fn lend; /**< If set, the pool starts no thread and borrows the host's instead. */
     void *lend_user;   /**< Passed to `lend`. */
@@ -82,6 +84,10 @@ KEEL_API keel_status keel_pool_start(keel_pool *pool);
 
 /** The pool's thread count, or 0 if `pool` is null. Any thread. */
 KEEL_API unsigned keel_pool_threads(const keel_pool *pool);
+
+/** The stack size of the pool's workers in bytes, or 0 if `pool` is null. Give as much to other
+ * threads that do its work, by waiting for it or by being lent. Any thread. */
+KEEL_API size_t keel_pool_stack_size(const keel_pool *pool);
 
 /** The calling thread's index, below keel_pool_threads(): from 1 for the pool's workers, and 0 for
  * any other thread. Two calls of one loop, or two jobs of one batch, never run at the same time

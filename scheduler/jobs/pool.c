@@ -71,7 +71,7 @@ keel_pool *keel_pool_create(const keel_pool_desc *desc)
     pool->allocator = allocator;
     pool->threads = own.threads;
     pool->spin_microseconds = own.spin_microseconds;
-    pool->stack_size = own.stack_size;
+    pool->stack_size = keel_thread_stack_size(own.stack_size);
     pool->lend = own.lend;
     pool->lend_user = own.lend_user;
     snprintf(pool->name, sizeof pool->name, "%s", own.name);
@@ -89,6 +89,11 @@ void keel_pool_assume_cores(keel_pool *pool, unsigned cores)
 unsigned keel_pool_threads(const keel_pool *pool)
 {
     return pool ? pool->threads : 0;
+}
+
+size_t keel_pool_stack_size(const keel_pool *pool)
+{
+    return pool ? pool->stack_size : 0;
 }
 
 unsigned keel_pool_cores(const keel_pool *pool)

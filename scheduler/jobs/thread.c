@@ -7,6 +7,11 @@
 #include <stdio.h>
 #include <string.h>
 
+enum {
+    /* Several times what Keel's deepest calls take, also nested and under a sanitizer. */
+    LEAST_STACK = 512 << 10
+};
+
 atomic_uint keel_forks;
 
 static void count_fork(void)
@@ -41,6 +46,19 @@ static int create_masked(pthread_t *thread, const pthread_attr_t *attributes,
     int error = pthread_create(thread, attributes, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error;
+}
+
+size_t keel_thread_stack_size(size_t wanted)
+{
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0)
+        return wanted;
+    size_t size = wanted;
+    bool accepted =
+        wanted >= LEAST_STACK || (wanted ? pthread_attr_setstacksize(&attributes, wanted)
+                                         : pthread_attr_getstacksize(&attributes, &size)) == 0;
+    pthread_attr_destroy(&attributes);
+    return accepted && size < LEAST_STACK ? LEAST_STACK : size;
 }
 
 keel_status keel_thread_start(pthread_t *thread, size_t stack_size, void *(*run)(void *argument),

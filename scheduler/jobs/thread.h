@@ -16,6 +16,10 @@ extern atomic_uint keel_forks;
 
 keel_status keel_forks_watch(void);
 
+/* The size to start threads with: `wanted`, or the system's default for 0, raised to what Keel's
+ * own calls need. One that the system refuses stays as it is, to be reported at the start. */
+size_t keel_thread_stack_size(size_t wanted);
+
 /* The thread blocks every signal but those that its own faults raise. */
 keel_status keel_thread_start(pthread_t *thread, size_t stack_size, void *(*run)(void *argument),
                               void *argument);

@@ -109,6 +109,7 @@ CALL_AS(NO_WORLD, keel_pool_create,
                  .allocator = ALLOCATOR)))));
 CALL(NO_WORLD, keel_pool_destroy, OR(NULL, s->pool, ERROR_BUSY));
 CALL(NO_WORLD, keel_pool_start, POOL);
+CALL_FOR(> 0, NO_WORLD, keel_pool_stack_size, OPTIONAL(s->pool));
 CALL_FOR(== 1, NO_WORLD, keel_pool_threads, OPTIONAL(s->pool));
 CALL_FOR(== 0, NO_WORLD, keel_pool_worker, OPTIONAL(s->pool));
 CALL(NO_WORLD, keel_pool_for, POOL, OR(9, SIZE_MAX, OK), OR(0, SIZE_MAX, OK), NEEDED(skip_range),

@@ -118,6 +118,16 @@ static void read_facts(void *user, unsigned worker)
     pthread_attr_destroy(&attributes);
 }
 
+TEST(a_small_stack_is_raised_to_what_keel_needs)
+{
+    thread_facts facts[2];
+    keel_pool *pool = pool_from((keel_pool_desc){.threads = 2, .stack_size = (size_t)128 << 10});
+    CHECK_EQUAL(keel_pool_stack_size(pool), 512 << 10);
+    CHECK_OK(on_every_thread(pool, read_facts, facts));
+    CHECK(facts[1].stack_size >= keel_pool_stack_size(pool));
+    CHECK_OK(keel_pool_destroy(pool));
+}
+
 TEST(workers_have_the_name_and_stack_that_were_asked_for)
 {
     const size_t stack_size = (size_t)20 << 20;
