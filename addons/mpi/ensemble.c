@@ -8,6 +8,7 @@
 
 #include <keel/jobs.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <time.h>
 
@@ -235,6 +236,27 @@ static void clear_results(const crew *all, size_t first)
         memset(all->results + first * size, 0, (all->desc.runs - first) * size);
 }
 
+/* The stand-in does runs as a worker does, so it gets a worker's stack and signal mask. It inherits
+ * the mask, and so is never open to the host's signals. */
+static bool start_stand_in(crew *all)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0)
+        return false;
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    bool started =
+        pthread_attr_setstacksize(&attributes, keel_pool_stack_size(all->world.pool)) == 0 &&
+        pthread_create(&all->stand_in, &attributes, run_lanes, all) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
 static keel_status start(crew *all, const keel_ensemble_desc *desc)
 {
     KEEL_TRY(read_desc(all, desc));
@@ -247,7 +269,7 @@ static keel_status start(crew *all, const keel_ensemble_desc *desc)
             return keel_error_status();
     }
     KEEL_TRY(keel_pool_start(all->world.pool));
-    if (pthread_create(&all->stand_in, NULL, run_lanes, all) != 0)
+    if (!start_stand_in(all))
         return keel_error_set(KEEL_ERROR_THREAD, "cannot start a thread for the ensemble");
     return KEEL_OK;
 }

@@ -122,6 +122,12 @@ static keel_status configure(keel_mpi *draft, const keel_mpi_desc *desc, keel_mp
 {
     keel_mpi_desc own;
     KEEL_TRY(KEEL_MPI_READ_DESC(keel_mpi_desc, message_limit, &own, desc));
+    int level;
+    KEEL_TRY(keel_mpi_called(MPI_Query_thread(&level)));
+    if (level < MPI_THREAD_FUNNELED)
+        return keel_error_set(KEEL_ERROR_THREAD,
+                              "MPI was initialised for a process with one thread, but Keel starts "
+                              "more: call MPI_Init_thread() with MPI_THREAD_FUNNELED");
     if (draft->ranks > KEEL_MAX_RANKS)
         return keel_error_set(KEEL_ERROR_LIMIT, "a link joins at most %d ranks", KEEL_MAX_RANKS);
     if (own.message_limit > KEEL_MAX_MESSAGE)

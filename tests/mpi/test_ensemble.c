@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <unistd.h>
 
 enum {
@@ -182,5 +183,36 @@ TEST(a_descriptor_may_end_with_the_last_field_of_the_first_release)
                                .world = &world};
     CHECK_OK(keel_mpi_ensemble_run(s.mpi, &desc, results));
     CHECK_EQUAL(count_whole(results), RUNS);
+    scene_close(&s);
+}
+
+static keel_status check_thread(void *pool, const keel_ensemble_member *member)
+{
+    (void)member;
+    sigset_t mask;
+    pthread_sigmask(SIG_BLOCK, NULL, &mask);
+    if (!sigismember(&mask, SIGINT) || sigismember(&mask, SIGSEGV))
+        return keel_error_set(KEEL_ERROR_THREAD, "it has the wrong signal mask");
+    size_t size = keel_pool_stack_size(pool);
+#ifdef __linux__
+    pthread_attr_t attributes;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstacksize(&attributes, &size);
+    pthread_attr_destroy(&attributes);
+#endif
+    return size < keel_pool_stack_size(pool) ? keel_error_set(KEEL_ERROR_THREAD, "a small stack")
+                                             : KEEL_OK;
+}
+
+TEST(every_run_has_the_stack_and_the_signal_mask_of_a_worker)
+{
+    scene s;
+    scene_open(&s, 1, 0);
+    keel_pool *pool =
+        keel_pool_create(&(keel_pool_desc){.threads = 1, .stack_size = (size_t)40 << 20});
+    keel_ensemble_desc desc = {
+        .runs = RUNS, .run = check_thread, .user = pool, .world = &(keel_world_desc){.pool = pool}};
+    CHECK_OK(keel_mpi_ensemble_run(s.mpi, &desc, NULL));
+    CHECK_OK(keel_pool_destroy(pool));
     scene_close(&s);
 }

@@ -147,3 +147,22 @@ TEST(a_rank_that_leaves_early_fails_the_others_calls)
     }
     scene_close(&s);
 }
+
+static bool claims_single;
+
+/* MPI's profiling interface lets a program stand between a library and any MPI function. */
+int MPI_Query_thread(int *provided) /* NOLINT(readability-identifier-naming) */
+{
+    int code = PMPI_Query_thread(provided);
+    if (claims_single)
+        *provided = MPI_THREAD_SINGLE;
+    return code;
+}
+
+TEST(no_rank_gets_a_link_if_one_may_have_no_threads)
+{
+    claims_single = rank == 1;
+    CHECK_NULL_FAILS(keel_mpi_create(MPI_COMM_WORLD, NULL), KEEL_ERROR_THREAD,
+                     "MPI_THREAD_FUNNELED");
+    claims_single = false;
+}
