@@ -12,8 +12,9 @@
  *
  * Both types are plain values with no pointers or padding. Any thread may call these functions,
  * one at a time for each keel_random. A bad argument takes no draw, sets keel_error_message(), and
- * gives the value that the function states. The generator is Philox4x32-10: it is not for secrets.
- */
+ * gives the value that the function states. In a strict world it also fails the system, condition
+ * or timer handler that drew, and so does a negative probability. The generator is Philox4x32-10:
+ * it is not for secrets. */
 #ifndef KEEL_RANDOM_H
 #define KEEL_RANDOM_H
 

@@ -134,10 +134,13 @@ static void run_claim(const keel_seeker *seeker, const keel_claim *claim)
     keel_float_mode own_mode;
     keel_float_mode_swap(&claim->scope->float_mode, &own_mode);
     innermost = &stay;
+    /* Timing decides which jobs a waiter runs, so their mistakes must not count as the waiter's. */
+    const char *mistake = keel_mistakes_begin();
     if (claim->task)
         run_tasks(&stay, claim->task);
     else
         run_units(&stay, claim->unit);
+    keel_mistakes_end(mistake);
     innermost = stay.outer;
     keel_float_mode_set(&own_mode);
     keel_scope_count_down(claim->scope, stay.credit);

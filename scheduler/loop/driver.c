@@ -59,7 +59,9 @@ static keel_status report(drive *run)
 
 static keel_status fire(drive *run, keel_timer_entry entry, double latest)
 {
+    const char *outer = keel_mistakes_begin();
     keel_status status = keel_timers_fire(run->world->state, entry, latest);
+    keel_ctx_end_mistakes(run->world, outer);
     if (status == KEEL_OK)
         status = after_callback(run);
     if (status == KEEL_OK)

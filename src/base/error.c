@@ -6,6 +6,7 @@
 
 static _Thread_local keel_error latest;
 static _Thread_local uint64_t failures;
+_Thread_local const char *keel_first_mistake;
 
 const char *keel_error_message(void)
 {

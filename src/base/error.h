@@ -50,6 +50,33 @@ keel_status keel_callback_result(keel_error_mark before, keel_status status, con
 keel_status keel_hook_failure(keel_error_mark before, keel_status status, const char *hook,
                               const char *type);
 
+/* The first mistake that this thread has made in a call that takes no context, such as a draw, as
+ * static text; or null. Whoever calls user code can watch it, and valid calls never touch it. */
+extern _Thread_local const char *keel_first_mistake;
+
+static inline void keel_mistake_note(const char *text)
+{
+    if (!keel_first_mistake)
+        keel_first_mistake = text;
+}
+
+/* Starts a watch, and returns what keel_mistakes_end() needs. Watches nest, and an outer one sees
+ * nothing of an inner one. */
+static inline const char *keel_mistakes_begin(void)
+{
+    const char *outer = keel_first_mistake;
+    keel_first_mistake = NULL;
+    return outer;
+}
+
+/* Returns the watch's first mistake, or null. */
+static inline const char *keel_mistakes_end(const char *outer)
+{
+    const char *mistake = keel_first_mistake;
+    keel_first_mistake = outer;
+    return mistake;
+}
+
 typedef struct keel_cause {
     char text[128];
 } keel_cause;

@@ -66,14 +66,22 @@ static inline uint64_t next_below(keel_random *random, uint64_t bound)
 }
 
 static inline bool arguments_hold(const keel_random *random, bool valid, const char *function,
-                                  const char *need)
+                                  const char *complaint)
 {
     if (KEEL_LIKELY_(random && valid))
         return true;
-    keel_error_set(KEEL_ERROR_ARGUMENT, "%s needs %s", function,
-                   random ? need : "a generator from keel_random_make, not null");
+    keel_mistake_note(random ? complaint : "a draw needs a generator, not null");
+    if (random)
+        keel_error_set(KEEL_ERROR_ARGUMENT, "%s", complaint);
+    else
+        keel_error_set(KEEL_ERROR_ARGUMENT, "%s needs a generator from keel_random_make, not null",
+                       function);
     return false;
 }
+
+/* The complaint is one literal, as a noted mistake must outlive the call. */
+#define HOLDS(function, random, valid, need) \
+    arguments_hold((random), (valid), #function, #function " needs " need)
 
 keel_random_stream keel_random_stream_make(uint64_t seed, const char *name, uint64_t step)
 {
@@ -83,24 +91,25 @@ keel_random_stream keel_random_stream_make(uint64_t seed, const char *name, uint
 
 uint64_t keel_random_bits(keel_random *random)
 {
-    return arguments_hold(random, true, __func__, "") ? next_word(random) : 0;
+    return HOLDS(keel_random_bits, random, true, "") ? next_word(random) : 0;
 }
 
 double keel_random_uniform(keel_random *random)
 {
-    return arguments_hold(random, true, __func__, "") ? next_uniform(random) : NAN;
+    return HOLDS(keel_random_uniform, random, true, "") ? next_uniform(random) : NAN;
 }
 
 uint64_t keel_random_below(keel_random *random, uint64_t bound)
 {
-    return arguments_hold(random, bound > 0, __func__, "a bound above 0")
+    return HOLDS(keel_random_below, random, bound > 0, "a bound above 0")
                ? next_below(random, bound)
                : 0;
 }
 
 int64_t keel_random_between(keel_random *random, int64_t low, int64_t high)
 {
-    if (!arguments_hold(random, low <= high, __func__, "a low end that is not above the high end"))
+    if (!HOLDS(keel_random_between, random, low <= high,
+               "a low end that is not above the high end"))
         return low;
     uint64_t span = (uint64_t)high - (uint64_t)low + 1; /* 0 is all 2^64 values. */
     return (int64_t)((uint64_t)low + (span ? next_below(random, span) : next_word(random)));
@@ -108,13 +117,18 @@ int64_t keel_random_between(keel_random *random, int64_t low, int64_t high)
 
 bool keel_random_chance(keel_random *random, double probability)
 {
-    return arguments_hold(random, !isnan(probability), __func__, "a probability, not NaN") &&
+    if (KEEL_LIKELY_(random && probability >= 0))
+        return next_uniform(random) < probability;
+    /* Outside a strict world a negative probability is valid, and takes its draw. */
+    if (probability < 0)
+        keel_mistake_note("keel_random_chance needs a probability of 0 or more");
+    return HOLDS(keel_random_chance, random, !isnan(probability), "a probability, not NaN") &&
            next_uniform(random) < probability;
 }
 
 double keel_random_exponential(keel_random *random, double mean)
 {
-    if (!arguments_hold(random, mean >= 0, __func__, "a mean of 0 or more"))
+    if (!HOLDS(keel_random_exponential, random, mean >= 0, "a mean of 0 or more"))
         return NAN;
     return -log(next_open_uniform(random)) * mean;
 }
@@ -122,8 +136,8 @@ double keel_random_exponential(keel_random *random, double mean)
 /* Box and Muller's transform. Its second value is dropped, so each call takes just two words. */
 double keel_random_normal(keel_random *random, double mean, double deviation)
 {
-    if (!arguments_hold(random, isfinite(mean) && isfinite(deviation) && deviation >= 0, __func__,
-                        "a finite mean, and a finite deviation of 0 or more"))
+    if (!HOLDS(keel_random_normal, random, isfinite(mean) && isfinite(deviation) && deviation >= 0,
+               "a finite mean, and a finite deviation of 0 or more"))
         return NAN;
     double radius = sqrt(-2 * log(next_open_uniform(random)));
     return mean + deviation * (radius * cos(TWO_PI * next_uniform(random)));
@@ -177,8 +191,8 @@ static int64_t poisson_by_rejection(keel_random *random, double mean)
 
 int64_t keel_random_poisson(keel_random *random, double mean)
 {
-    if (!arguments_hold(random, mean >= 0 && mean <= KEEL_MAX_POISSON_MEAN, __func__,
-                        "a mean from 0 to 1e15"))
+    if (!HOLDS(keel_random_poisson, random, mean >= 0 && mean <= KEEL_MAX_POISSON_MEAN,
+               "a mean from 0 to 1e15"))
         return -1;
     return mean < 10 ? poisson_by_inversion(random, mean) : poisson_by_rejection(random, mean);
 }
@@ -186,20 +200,22 @@ int64_t keel_random_poisson(keel_random *random, double mean)
 keel_status keel_random_choose(keel_random *random, const double *weights, size_t count,
                                size_t *chosen)
 {
-    if (!arguments_hold(random, weights && chosen, __func__, "weights and a place for the choice"))
+    if (!HOLDS(keel_random_choose, random, weights && chosen, "weights and a place for the choice"))
         return KEEL_ERROR_ARGUMENT;
     double total = 0;
     size_t last = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!(weights[i] >= 0))
+        if (!(weights[i] >= 0)) {
+            keel_mistake_note("keel_random_choose needs weights of 0 or more");
             return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "%s needs weights of 0 or more: weight %zu is %g",
                              __func__, i, weights[i]);
+        }
         total += weights[i];
         last = weights[i] > 0 ? i : last;
     }
-    if (!arguments_hold(random, total > 0 && isfinite(total), __func__,
-                        "a finite sum of weights above 0"))
-        return KEEL_ERROR_ARGUMENT;
+    /* Having nothing to choose from is an answer that a system may expect, so it is not noted. */
+    if (!(total > 0 && isfinite(total)))
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "%s needs a finite sum of weights above 0", __func__);
     double target = next_uniform(random) * total, sum = weights[0];
     size_t index = 0;
     while (index < last && target >= sum)
@@ -221,8 +237,9 @@ static void swap_items(unsigned char *a, unsigned char *b, size_t size)
 
 keel_status keel_random_shuffle(keel_random *random, void *items, size_t count, size_t size)
 {
-    if (!arguments_hold(random, size > 0 && count <= PTRDIFF_MAX / size && (items || !count),
-                        __func__, "an array of items of 1 byte or more"))
+    if (!HOLDS(keel_random_shuffle, random,
+               size > 0 && count <= PTRDIFF_MAX / size && (items || !count),
+               "an array of items of 1 byte or more"))
         return KEEL_ERROR_ARGUMENT;
     unsigned char *bytes = items;
     for (size_t left = count; left > 1; left--) {

@@ -107,35 +107,6 @@ static void cut(wave *slices, size_t begin, size_t end)
     slices->end = end;
 }
 
-KEEL_INLINE_ void fetch(const char *start, size_t size)
-{
-    for (size_t at = 0; at < size; at += KEEL_CACHE_LINE)
-        __builtin_prefetch(start + at, 1);
-}
-
-/* A frame's columns push the contexts out of the cache, and a light slice takes little longer than
- * their misses would. */
-KEEL_INLINE_ void fetch_slice(const keel_system_state *system, const keel_ctx *ctx, size_t number)
-{
-    keel_slice_memory *memory = &system->slice_memory.items[number];
-    const char *loop = atomic_load_explicit(&memory->loop, memory_order_relaxed);
-    fetch((const char *)ctx, offsetof(keel_ctx, error));
-    if (!loop)
-        return;
-    fetch(loop, sizeof(keel_loop) + KEEL_CACHE_LINE);
-    __builtin_prefetch(atomic_load_explicit(&memory->chunks, memory_order_relaxed), 1);
-}
-
-static void note_slice(const keel_system_state *system, const keel_ctx *ctx)
-{
-    keel_slice_memory *memory = &system->slice_memory.items[ctx->number];
-    const char *chunks = (const char *)ctx->loops->join.chunks.items;
-    if (atomic_load_explicit(&memory->chunks, memory_order_relaxed) == chunks)
-        return;
-    atomic_store_explicit(&memory->loop, (const char *)ctx->loops, memory_order_relaxed);
-    atomic_store_explicit(&memory->chunks, chunks, memory_order_relaxed);
-}
-
 static void run_slice(void *argument, size_t index)
 {
     const wave *slices = argument;
@@ -147,11 +118,7 @@ static void run_slice(void *argument, size_t index)
     if (index)
         ctx->status = KEEL_OK;
     enter(ctx, KEEL_MODE_DECLARED, slices->tick, slices->parallel);
-    if (index + 1 < slices->count)
-        fetch_slice(slices->system, slices->contexts[index + 1], ctx->number + 1);
-    slices->system->run(ctx);
-    if (index && ctx->loops)
-        note_slice(slices->system, ctx);
+    keel_system_call(slices->system, ctx);
     leave(ctx);
 }
 
@@ -175,7 +142,9 @@ static keel_status measure(keel_system_state *system, size_t *size, size_t *wave
                                                     &system->lead));
     } else {
         ctx->slice = (keel_slice){.count = 1};
+        const char *outer = keel_mistakes_begin();
         *size = system->range_of ? system->range_of(ctx) : system->range;
+        keel_ctx_end_mistakes(ctx, outer);
     }
     return ctx->status;
 }
@@ -233,7 +202,7 @@ keel_status keel_system_state_run_fully(keel_system_state *system, uint64_t tick
         if (keel_system_state_is_split(system))
             run_waves(system, tick, parallel);
         else
-            system->run(&system->first);
+            keel_system_call(system, &system->first);
     }
     return keel_system_state_close(system, true);
 }

@@ -98,6 +98,22 @@ keel_status keel_system_state_open(keel_system_state *system, uint64_t tick,
                                    const keel_parallel *parallel);
 keel_status keel_system_state_close(keel_system_state *system, bool advance);
 
+/* Ends a watch from keel_mistakes_begin() around user code. In a strict world, a mistake fails the
+ * context. */
+static inline void keel_ctx_end_mistakes(keel_ctx *ctx, const char *outer)
+{
+    const char *mistake = keel_mistakes_end(outer);
+    if (mistake && ctx->state->options.strict)
+        (void)KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "%s", mistake);
+}
+
+static inline void keel_system_call(const keel_system_state *system, keel_ctx *ctx)
+{
+    const char *outer = keel_mistakes_begin();
+    system->run(ctx);
+    keel_ctx_end_mistakes(ctx, outer);
+}
+
 /* The long path of keel_system_state_run(). */
 keel_status keel_system_state_run_fully(keel_system_state *system, uint64_t tick,
                                         const keel_parallel *parallel);
@@ -115,7 +131,7 @@ static inline keel_status keel_system_state_run(keel_system_state *system, uint6
     ctx->status = KEEL_OK;
     ctx->tick = tick;
     ctx->parallel = parallel;
-    system->run(ctx);
+    keel_system_call(system, ctx);
     if (ctx->status != KEEL_OK || ctx->holds)
         return keel_system_state_close(system, true);
     keel_arena_reset(&ctx->scratch);
