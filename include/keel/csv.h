@@ -72,6 +72,12 @@ typedef enum keel_csv_extras {
     KEEL_CSV_REFUSE_EXTRAS = 2 /**< Refuses the file. */
 } keel_csv_extras;
 
+/** The column that a property or a field is read from, whatever other columns are called. */
+typedef struct keel_csv_source {
+    const char *property; /**< As a header could name it: `Age`, `x` or `Position.x`. */
+    const char *column;   /**< A name that the file's header must have. */
+} keel_csv_source;
+
 /** A table to load. Set `path` or `bytes`. */
 typedef struct keel_csv_load_desc {
     size_t struct_size; /**< As in every descriptor. */
@@ -90,7 +96,15 @@ typedef struct keel_csv_load_desc {
     keel_status (*check)(void *user, keel_value value);
     /** Optional. Receives the new entities in the file's order. The pointer lasts for the call. */
     void (*loaded)(void *user, const keel_entity *entities, size_t count);
-    void *user; /**< Passed to both callbacks. */
+    void *user; /**< Passed to the callbacks. */
+    /** Optional. Words that count as an empty cell, such as R's `NA`, and then null. Case counts.
+     */
+    const char *const *missing;
+    const keel_csv_source *sources; /**< Columns that are not called after their properties. */
+    size_t source_count;            /**< How many. */
+    /** Optional. Told each name in the header, in order, and what that column fills; null if it is
+     * skipped. Both last for the call. It may not use the world. */
+    void (*matched)(void *user, const char *column, const char *property);
 } keel_csv_load_desc;
 
 /** How a load ended. */

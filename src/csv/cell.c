@@ -51,7 +51,8 @@ bool keel_csv_means_missing(const char *text)
 static keel_status refuse_word(const keel_csv_column *column, const char *text)
 {
     if (keel_csv_means_missing(text))
-        return KEEL_FAIL(KEEL_ERROR_FORMAT, "is not a number: leave a missing value empty");
+        return KEEL_FAIL(KEEL_ERROR_FORMAT,
+                         "is not a number: leave a missing value empty, or state the word for one");
     if (!column->labels && (strpbrk(text, "0123456789") || (*text & 0x80)))
         return KEEL_FAIL(KEEL_ERROR_FORMAT, "is not a number: write it in the digits 0 to 9, with "
                                             "any minus sign first, and no unit or brackets");

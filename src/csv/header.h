@@ -16,13 +16,35 @@ typedef struct keel_csv_table {
     keel_csv_outcome outcome;
 
     KEEL_ARRAY(keel_csv_column) targets; /* All that the kind's columns could fill. */
-    keel_map names;                      /* See csv_header.c. */
+    keel_map names;                      /* See names.c. */
+    KEEL_ARRAY(const keel_csv_column *)
+        sourced; /* The target of each of the descriptor's sources. */
     keel_csv_row header;
     /* For each cell of the header up to its last name: its target, or null. */
     KEEL_ARRAY(const keel_csv_column *) columns;
     keel_csv_mark mark;
     keel_csv_place body;
 } keel_csv_table;
+
+/* Fills `targets`, `names` and `sourced`. */
+keel_status keel_csv_list_targets(keel_csv_table *table);
+
+/* The target that a cell of a header names, or null. `rival` gets another that it names as well, or
+ * null. */
+const keel_csv_column *keel_csv_find_target(const keel_csv_table *table, const char *text,
+                                            const keel_csv_column **rival);
+
+/* The column that the descriptor gives a target, or null. */
+const char *keel_csv_source_of(const keel_csv_table *table, const keel_csv_column *target);
+
+/* Fills and returns `name`. */
+const char *keel_csv_target_name(const keel_csv_column *target, char name[KEEL_CSV_NAME_SIZE]);
+
+/* As `houshold` and `Household ID` resemble `Household`. */
+bool keel_csv_resembles(const char *text, const keel_csv_column *target);
+
+/* Whether a cell is empty, or one of the descriptor's words for that. */
+bool keel_csv_is_empty(const keel_csv_table *table, const char *text);
 
 /* Fills the table from its first three fields. */
 keel_status keel_csv_find_header(keel_csv_table *table, keel_csv_place start);

@@ -57,7 +57,8 @@ static keel_status survey(loader *load)
         if (!found)
             return status == KEEL_ERROR_FORMAT ? KEEL_OK : status;
         for (size_t i = 0; i < table->columns.count && i < load->row.filled; i++)
-            if (table->columns.items[i])
+            if (table->columns.items[i] &&
+                !keel_csv_is_empty(table, keel_csv_cell_text(&load->row, i)))
                 keel_csv_learn_mark(&table->mark, table->columns.items[i],
                                     keel_csv_cell_text(&load->row, i), load->row.line);
     }
@@ -103,6 +104,21 @@ static keel_status refuse_width(const keel_csv_row *row, size_t width)
                      row->cells.count, width);
 }
 
+/* As when files were joined. Columns of text would take it, and the rows below it, in silence. */
+static bool is_other_header(const keel_csv_table *table, const keel_csv_row *row)
+{
+    for (size_t i = 0; i < row->filled; i++) {
+        const char *text = keel_csv_cell_text(row, i);
+        size_t same = 0;
+        while (same < table->header.filled &&
+               !keel_csv_same_word(text, keel_csv_cell_text(&table->header, same)))
+            same++;
+        if (same == table->header.filled || (!*text && same != i))
+            return false;
+    }
+    return row->filled > 1 && row->filled == table->header.filled;
+}
+
 static keel_status check_shape(loader *load, bool last)
 {
     keel_csv_table *table = &load->table;
@@ -111,6 +127,13 @@ static keel_status check_shape(loader *load, bool last)
     if (row->filled > width || row->cells.count < width)
         return keel_csv_blame(table, refuse_width(row, width), row->line,
                               (row->filled > width ? width : row->cells.count) + 1);
+    if (is_other_header(table, row))
+        return keel_csv_blame(table,
+                              KEEL_FAIL(KEEL_ERROR_FORMAT,
+                                        "it looks like a header, but differs from that on line "
+                                        "%zu: give all rows one header",
+                                        table->header.line),
+                              row->line, 0);
     const char *first = keel_csv_cell_text(row, 0);
     if (last && (keel_csv_same_word(first, "total") || keel_csv_same_word(first, "totals") ||
                  keel_csv_same_word(first, "sum") || keel_csv_same_word(first, "grand total")))
@@ -123,10 +146,15 @@ static keel_status check_shape(loader *load, bool last)
 static keel_status read_cell(loader *load, const keel_csv_column *column, char *text, size_t number)
 {
     const keel_kind *kind = load->table.kind;
-    if (!*text && kind->properties[column->source].required)
+    bool empty = keel_csv_is_empty(&load->table, text);
+    if (empty && *text && kind->properties[column->source].required)
+        return KEEL_FAIL(KEEL_ERROR_FORMAT,
+                         "'%s' stands for a missing value, but every '%s' needs one", text,
+                         kind->type->name);
+    if (empty && kind->properties[column->source].required)
         return KEEL_FAIL(KEEL_ERROR_FORMAT, "it is empty, but every '%s' needs it",
                          kind->type->name);
-    if (!*text)
+    if (empty)
         return KEEL_OK;
     unsigned char *value = load->properties[column->source].values + number * column->type->size;
     keel_status status = keel_csv_read_cell(column, &load->table.mark, text, value);
@@ -249,6 +277,9 @@ static keel_status read_desc(keel_csv_load_desc *ours, const keel_csv_load_desc 
         (unsigned)ours->extras > KEEL_CSV_REFUSE_EXTRAS)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
                          "keel_csv_load_desc has an unknown encoding or extras");
+    for (size_t i = 0; i < ours->source_count; i++)
+        if (!ours->sources || !ours->sources[i].property || !ours->sources[i].column)
+            return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "source %zu needs a property and a column", i);
     return keel_csv_check_form(ours->delimiter, ours->decimal, ours->labels, ours->label_count);
 }
 

@@ -5,6 +5,7 @@ libkeel_la_SOURCES += \
     src/csv/decode.c \
     src/csv/header.c src/csv/header.h \
     src/csv/load.c \
+    src/csv/names.c \
     src/csv/number.c src/csv/number.h \
     src/csv/row.c \
     src/csv/text.h \

@@ -11,6 +11,7 @@
 
 enum {
     LARGEST_EXPONENT = 1000000000,
+    PRINTF_DIGITS = 6,
     EXACT_POWERS = 22,
     EXACT_FLOAT_POWERS = 10
 };
@@ -90,6 +91,7 @@ bool keel_csv_number_read(const char *text, char mark, keel_csv_number *number)
     number->count = 0;
     number->exponent = 0;
     text = read_sign(text, &number->negative);
+    const char *start = text;
     size_t whole = read_digits(&text, number);
     if (!read_groups(&text, mark, whole, number))
         return false;
@@ -101,7 +103,8 @@ bool keel_csv_number_read(const char *text, char mark, keel_csv_number *number)
     if (whole + fraction == 0 || whole + fraction > LARGEST_EXPONENT)
         return false;
     number->exponent -= (long)fraction;
-    if (*text == 'e' || *text == 'E') {
+    bool lower_case = *text == 'e';
+    if (lower_case || *text == 'E') {
         bool negative;
         text = read_sign(text + 1, &negative);
         if (!is_digit(*text))
@@ -112,7 +115,11 @@ bool keel_csv_number_read(const char *text, char mark, keel_csv_number *number)
                 exponent < LARGEST_EXPONENT / 10 ? exponent * 10 + (*text - '0') : LARGEST_EXPONENT;
         number->exponent += negative ? -exponent : exponent;
     }
-    number->rounded = fraction && number->count && number->exponent > 0;
+    /* R writes an exact 1.2e+07 where that is shorter than the digits. A spreadsheet's rounding has
+     * a capital E, and printf's has six digits. */
+    bool as_r_writes = lower_case && number->count < PRINTF_DIGITS &&
+                       text - start < (long)number->count + number->exponent;
+    number->rounded = fraction && number->count && number->exponent > 0 && !as_r_writes;
     for (; number->count && number->digits[number->count - 1] == '0'; number->count--)
         number->exponent++;
     if (!number->count)

@@ -6,5 +6,5 @@ tests_csv_check_SOURCES = \
     tests/csv/test_write.c \
     tests/loop/fixture.c
 tests_csv_check_LDADD = $(TEST_LIBS)
-tests_csv_check_LDFLAGS = $(TEST_LINK)
+tests_csv_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=qsort
 EXTRA_DIST += tests/csv/fuzz_csv.c tests/csv/fuzz_csv.seeds

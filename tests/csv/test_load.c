@@ -45,6 +45,7 @@ static const char *load_with(keel_csv_load_desc desc)
     static journal log;
     log.size = 0;
     journal_add(&log, "%s", "");
+    desc.struct_size = sizeof desc;
     desc.size = desc.size || !desc.bytes ? desc.size : strlen(desc.bytes);
     keel_world *world = keel_world_create(NULL);
     keel_csv_outcome outcome;
@@ -303,4 +304,57 @@ static keel_status with_load(const keel_allocator *allocator)
 TEST(a_load_that_runs_out_of_memory_loads_nothing)
 {
     fail_each_allocation(with_load);
+}
+
+TEST(no_row_above_the_header_or_below_another_is_lost)
+{
+    static const char *const cases[][2] = {
+        {"name,age\nAnn,3\nname,age,household\nCy,5,1", "line 2: it looks like data"},
+        {"id;age\n\na;3\nid,age,household\nb,5,1", "the header is on line 4"},
+        {"age\n3\nage,note\n5,x", "line 2: it looks like data"},
+        {"name\nAnn\nname,age\nCy,5", "line 2: it looks like data"},
+        {"3,Ann\n5,Cy\nage,name", "line 1: it looks like data"},
+        {"age,name,town\n3,Ann,Ely\nage,town,name\n5,Rye,Cy", "line 3: it looks like a header"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        CHECK_CONTAINS(LOAD(cases[i][0]), cases[i][1]);
+    CHECK_TEXT(LOAD("2020,\nName,Census\nDate,May\nage,name\n3,Ann"), "3/-1/70/Ann ");
+    CHECK_TEXT(LOAD("Year,2020\nname,age\nAnn,3"), "3/-1/70/Ann ");
+}
+
+TEST(whole_numbers_load_as_r_writes_them)
+{
+    CHECK_TEXT(LOAD("age,household\n1,1.2e+07\n2,1e+05"), "1/12000000/70/? 2/100000/70/? ");
+    CHECK_TEXT(LOAD("age;household\n1;-1,25e+09"), "1/-1250000000/70/? ");
+    CHECK_CONTAINS(LOAD("age,household\n1,1.2E+07"), "may have been rounded");
+    CHECK_CONTAINS(LOAD("age,household\n1,1.2346e+07"), "may have been rounded");
+    CHECK_CONTAINS(LOAD("age,household\n1,1.23457e+15"), "may have been rounded");
+}
+
+TEST(the_callers_words_count_as_empty_cells)
+{
+    const char *const words[] = {"NA", "-9.9", NULL};
+    CHECK_TEXT(LOAD("age;household;weight;name\n1;NA;-9.9;NA\n2;3;0,5;Na", .missing = words),
+               "1/-1/70/? 2/3/0.5/Na ");
+    CHECK_CONTAINS(LOAD("age\n-9.9", .missing = words), "'-9.9' stands for a missing value");
+}
+
+static void note_column(void *log, const char *column, const char *property)
+{
+    journal_add(log, "%s>%s ", column, property ? property : "");
+}
+
+TEST(the_caller_names_columns_and_hears_which_were_used)
+{
+    static journal log;
+    const keel_csv_source sources[] = {{"Household", "homeId"}, {"age", "years"}, {"Age", "x"}};
+    CHECK_TEXT(LOAD("household,Home ID,years,weight\n1,2,3,4", .sources = sources,
+                    .source_count = 2, .matched = note_column, .user = &log),
+               "3/2/4/? ");
+    CHECK_TEXT(log.text, "household> Home ID>Household years>Age weight>Body.weight ");
+    CHECK_CONTAINS(LOAD("age,household\n1,2", .sources = sources, .source_count = 1),
+                   "the header lacks 'homeId', the column for 'Household'");
+    CHECK_CONTAINS(LOAD("years\n1", .sources = sources, .source_count = 3), "named twice");
+    CHECK_CONTAINS(LOAD("age\n1", .sources = &(keel_csv_source){"Hat", "age"}, .source_count = 1),
+                   "'Hat' does not name one field of kind 'Person'");
+    CHECK_CONTAINS(LOAD("age\n1", .source_count = 1), "needs a property and a column");
 }

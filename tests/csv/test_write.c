@@ -113,6 +113,34 @@ static void write_placed(keel_ctx *ctx)
     keel_csv_write_view(keel_ctx_user(ctx), ctx, KEEL_VIEW_OF(Placed), &KEEL_VALUE(Day, 2), 1);
 }
 
+static int library_sorts;
+
+/* The program is linked with --wrap, so the library's calls of qsort() would come here. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+ */
+void __real_qsort(void *items, size_t count, size_t size, int (*order)(const void *, const void *));
+void __wrap_qsort(void *items, size_t count, size_t size, int (*order)(const void *, const void *));
+
+void __wrap_qsort(void *items, size_t count, size_t size, int (*order)(const void *, const void *))
+{
+    library_sorts++;
+    __real_qsort(items, count, size, order);
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+ */
+
+TEST(a_disordered_view_is_sorted_without_qsort_which_may_allocate)
+{
+    journal log = {0};
+    keel_world *world = keel_world_create(NULL);
+    CHECK_OK(scatter(world));
+    keel_csv_writer *writer = open_on(&log, (keel_csv_writer_desc){0});
+    CHECK_OK(keel_csv_write_view(writer, world, KEEL_VIEW_OF(Placed), NULL, 0));
+    CHECK_OK(keel_csv_writer_close(writer));
+    CHECK_EQUAL(library_sorts, 0);
+    keel_world_destroy(world);
+}
+
 TEST(a_view_is_written_in_the_order_of_entities_and_flags_nothing)
 {
     journal log = {0};
