@@ -16,7 +16,7 @@ static bool show_progress(void *user, size_t finished, size_t total)
 
 int main(int argc, char **argv)
 {
-    sir_study study = sir_study_parse(argc, argv);
+    sir_study study = sir_study_parse(argc, argv, false);
     study.model.shows_progress = study.runs == 1;
     keel_csv_writer *table = study.csv ? sir_table_open(study.csv) : NULL;
     sir_result *results = calloc(study.runs, sizeof *results);

@@ -53,7 +53,7 @@ static sir_result collect(const outcome *made)
 int main(int argc, char **argv)
 {
     rank = example_ranks_start(&argc, &argv);
-    sir_study study = sir_study_parse(argc, argv);
+    sir_study study = sir_study_parse(argc, argv, rank != 0);
     keel_csv_writer *table = study.csv && rank == 0 ? sir_table_open(study.csv) : NULL;
     example_ranks_admit();
     outcome *outcomes = calloc(study.runs, sizeof *outcomes);

@@ -14,7 +14,7 @@ typedef struct NewCases {
 } NewCases;
 KEEL_EVENT(NewCases, run, day, age_group, cases);
 
-sir_study sir_study_parse(int argc, char **argv)
+sir_study sir_study_parse(int argc, char **argv, bool quiet)
 {
     sir_study study = {.model = {.r0 = 1.5, .period = 3, .until = INFINITY}};
     sir_model *model = &study.model;
@@ -22,12 +22,15 @@ sir_study sir_study_parse(int argc, char **argv)
     int64_t infected = 100;
     int64_t seed = 1;
     int64_t runs = 1;
-    const char *population = NULL;
+    sir_population population = {.quiet = quiet};
     bool no_index = false;
     const example_option options[] = {
         {"--people", "N", "how many people", .integer = &people, .least = 1, .most = 1e9},
         {"--population", "FILE", "a CSV file of people, with columns age and, if wanted, household",
-         .text = &population},
+         .text = &population.path},
+        {"--age-column", "NAME", "the population's column of ages", .text = &population.age_column},
+        {"--household-column", "NAME", "the population's column of households",
+         .text = &population.household_column},
         {"--infected", "N", "first cases", .integer = &infected, .most = 1e9},
         {"--r0", "R", "contacts that a case makes, on average", .real = &model->r0, .most = 1e3},
         {"--period", "DAYS", "mean time to recovery", .real = &model->period, .least = 1e-6,
@@ -42,12 +45,14 @@ sir_study sir_study_parse(int argc, char **argv)
         {"--csv", "FILE", "write new cases by day and age group", .text = &study.csv},
         {0}};
     study.threads = example_parse(argc, argv, "An SIR epidemic in continuous time.", options);
-    if (population && example_is_given(argc, argv, "--people"))
+    if (!population.path && (population.age_column || population.household_column))
+        example_refuse("--age-column and --household-column need --population");
+    if (population.path && example_is_given(argc, argv, "--people"))
         example_refuse("give --people or --population, not both");
-    example_protect(population, study.csv);
+    example_protect(population.path, study.csv);
     model->people = (size_t)people;
-    if (population)
-        sir_population_load(model, population);
+    if (population.path)
+        sir_population_load(model, &population);
     model->infected = (size_t)infected;
     if (model->infected > model->people)
         example_refuse("--infected is %zu, but there are only %zu people", model->infected,

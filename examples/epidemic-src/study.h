@@ -13,8 +13,9 @@ typedef struct sir_study {
     const char *csv; /* Where the daily cases go, or null. */
 } sir_study;
 
-/* Reads the options, and the population file if they name one. */
-sir_study sir_study_parse(int argc, char **argv);
+/* Reads the options, and the population file if they name one. Unless `quiet`, it says on standard
+ * error what it made of that file's columns. */
+sir_study sir_study_parse(int argc, char **argv, bool quiet);
 
 /* Opens the table of daily cases. Do it before the runs, so that a bad path wastes none. */
 keel_csv_writer *sir_table_open(const char *path);
@@ -27,7 +28,13 @@ void sir_study_print(const sir_study *study, const sir_result *results, double s
 /* Frees the population. */
 void sir_study_release(sir_study *study);
 
+typedef struct sir_population {
+    const char *path;
+    const char *age_column, *household_column; /* Null for the usual names. */
+    bool quiet;
+} sir_population;
+
 /* Sets the model's people, ages and homes from a CSV file. */
-void sir_population_load(sir_model *model, const char *path);
+void sir_population_load(sir_model *model, const sir_population *file);
 
 #endif

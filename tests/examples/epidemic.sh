@@ -46,7 +46,7 @@ table_counts_every_case() {
 check "the table counts every case" table_counts_every_case
 
 from() {
-    result "$epidemic" --population "$1" --infected 5 --r0 4 --households 0.5
+    result "$epidemic" --infected 5 --r0 4 --households 0.5 --population "$@"
 }
 awk 'BEGIN { print "age,household"; for (i = 0; i < 200; i++) print i % 90 "," int(i / 4) }' >plain.csv
 {
@@ -63,6 +63,23 @@ sed '2,41s/,.*/,NA/' plain.csv >unknown.csv
 check "NA is no household" same "$(from blank.csv)" "$(from unknown.csv)"
 sed "2,\$s/,/,Flat /; 2,9s/ /$(printf '\302\240')/; 3s/,.*/,Flat 0/" plain.csv >pasted.csv
 check "a no-break space splits no household" same "$(from plain.csv)" "$(from pasted.csv)"
+sed '1s/household/household_id/' plain.csv >id.csv
+check "household_id is the household" same "$(from plain.csv)" "$(from id.csv)"
+sed '1s/.*/years,homeId/' plain.csv >other.csv
+check "the user names the columns" same "$(from plain.csv)" \
+    "$(from other.csv --age-column years --household-column homeId)"
+check "a named column must be there" \
+    exits 1 "lacks 'flat'" "$epidemic" --population plain.csv --household-column flat
+tells_columns() {
+    from other.csv --age-column years 2>notes && grep -F "'years' is the age" notes &&
+        grep -F "'homeId' is skipped" notes && grep -F "no column is the household" notes
+}
+check "it says which columns it used and skipped" tells_columns
+sed '1s/household/name/' plain.csv >names.csv
+check "a name is no household" same "$(from ages.csv)" "$(from names.csv)"
+sed '2,$s/,.*/,/' plain.csv >alone.csv
+awk -F , '{ print $1 "," (NR > 1 ? NR : $2) }' plain.csv >singles.csv
+check "people with no household live alone" same "$(from singles.csv)" "$(from alone.csv)"
 printf 'age\n30\nold\n' >bad.csv
 check "a bad cell is named" exits 1 "line 3" "$epidemic" --population bad.csv --infected 1
 check "a missing file is named" exits 1 absent.csv "$epidemic" --population absent.csv
