@@ -17,8 +17,8 @@ typedef struct keel_csv_table {
 
     KEEL_ARRAY(keel_csv_column) targets; /* All that the kind's columns could fill. */
     keel_map names;                      /* See names.c. */
-    KEEL_ARRAY(const keel_csv_column *)
-        sourced; /* The target of each of the descriptor's sources. */
+    /* The target of each of the descriptor's sources. */
+    KEEL_ARRAY(const keel_csv_column *) sourced;
     keel_csv_row header;
     /* For each cell of the header up to its last name: its target, or null. */
     KEEL_ARRAY(const keel_csv_column *) columns;

@@ -5,7 +5,8 @@
 
 static pthread_mutex_t locks[] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
                                   PTHREAD_MUTEX_INITIALIZER};
-_Static_assert(sizeof locks / sizeof *locks == KEEL_LOCK_COUNT, "each lock needs an initialiser");
+_Static_assert(sizeof locks == KEEL_LOCK_COUNT * sizeof(pthread_mutex_t),
+               "each lock needs an initialiser");
 
 void keel_lock(keel_global_lock lock)
 {
