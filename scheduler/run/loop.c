@@ -7,7 +7,8 @@
 
 enum {
     SPREAD_PRICE = 1200, /* In nanoseconds, with the workers awake. */
-    LOOKS_APART = 4      /* For a loop that is known to be cheap. */
+    PIECES_PER_CORE = 16,
+    LOOKS_APART = 4 /* For a loop that is known to be cheap. */
 };
 
 typedef struct loop {
@@ -169,6 +170,17 @@ static keel_span *make_room_to_record(const keel_run *run, keel_plan_node *node,
     }
     node->pieces.count += count;
     return &node->pieces.items[node->pieces.count - count];
+}
+
+size_t keel_step_pieces_wanted(void *owner)
+{
+    const keel_plan_node *node = owner;
+    const keel_run *run = node->plan->run;
+    if (run->hooked) /* They see, time or shuffle each slice. */
+        return SIZE_MAX;
+    if (run->forced)
+        return run->executor->cores;
+    return run->executor->pool ? (size_t)run->executor->cores * PIECES_PER_CORE : 1;
 }
 
 void keel_step_loop(void *owner, size_t count, keel_piece_fn body, void *argument)

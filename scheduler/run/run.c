@@ -24,7 +24,7 @@ static keel_status arm(keel_plan *plan, const keel_allocator *allocator)
         keel_plan_node *node = &nodes[i];
         node->later.first = (uint32_t)plan->successors.count;
         plan->successors.count += node->later.count;
-        node->parallel = (keel_parallel){keel_step_loop, node};
+        node->parallel = (keel_parallel){keel_step_loop, keel_step_pieces_wanted, node};
         node->task.run = keel_steps_run_task;
         node->weight = KEEL_TASK_GRAIN;
         atomic_init(&node->waiting, node->earlier_count);

@@ -75,7 +75,8 @@ void keel_steps_run_task(keel_task *task, unsigned worker);
 /* Runs all steps but the last flush on the caller, in a random order that the edges allow. */
 void keel_steps_shuffle(keel_run *run);
 
-/* The `run` of each node's keel_parallel. */
+/* The functions of each node's keel_parallel. */
+size_t keel_step_pieces_wanted(void *owner);
 void keel_step_loop(void *owner, size_t count, keel_piece_fn body, void *argument);
 
 /* A number that depends on the hooks' seed, the run, the step and `salt` alone. */

@@ -10,6 +10,8 @@ typedef struct keel_parallel {
     /* Calls `body` once for each piece below `count`, on any threads, and returns when all have
      * ended. It cannot fail. Null means a plain loop. */
     void (*run)(void *owner, size_t count, keel_piece_fn body, void *argument);
+    /* How many pieces of equal work keep the threads busy. No result may depend on it. */
+    size_t (*pieces_wanted)(void *owner);
     void *owner;
 } keel_parallel;
 

@@ -1,4 +1,5 @@
 /* Running a system: cutting its work into slices, calling it, and moving its window on. */
+#include "command/queue.h"
 #include "storage/rows.h"
 #include "system/system.h"
 #include "view/loop.h"
@@ -29,6 +30,10 @@ keel_status keel_system_state_open(keel_system_state *system, uint64_t tick,
 {
     keel_ctx *ctx = &system->first;
     ctx->status = KEEL_OK;
+    ctx->number = 0;
+    for (size_t i = 0; system->slice_failed && i < system->contexts_used; i++)
+        system->contexts.items[i]->status = KEEL_OK;
+    atomic_store_explicit(&system->slice_failed, false, memory_order_relaxed);
     system->contexts_used = 1;
     enter(ctx, system->exclusive ? KEEL_MODE_ALL : KEEL_MODE_DECLARED, tick, parallel);
     for (size_t i = 0; i < system->declared.subscriptions.count; i++) {
@@ -61,7 +66,8 @@ keel_status keel_system_state_close(keel_system_state *system, bool advance)
     leave(&system->first);
     sync(system);
     system->first.counters.runs++;
-    for (size_t i = 0; i < system->contexts_used; i++) {
+    size_t suspects = system->slice_failed ? system->contexts_used : 1;
+    for (size_t i = 0; i < suspects; i++) {
         if (system->contexts.items[i]->status != KEEL_OK) {
             system->failure = &system->contexts.items[i]->error;
             return system->failure->status;
@@ -87,6 +93,8 @@ typedef struct wave {
     uint64_t tick;
     const keel_parallel *parallel;
     size_t begin, end, grain, count, depth;
+    size_t first_number; /* Of its first slice, among those of the run. */
+    size_t bundles;      /* Each is neighbouring slices, which one thread runs in turn. */
 } wave;
 
 static void cut(wave *slices, size_t begin, size_t end)
@@ -107,19 +115,50 @@ static void cut(wave *slices, size_t begin, size_t end)
     slices->end = end;
 }
 
-static void run_slice(void *argument, size_t index)
+static void run_slice(const wave *slices, keel_ctx *ctx, size_t index)
 {
-    const wave *slices = argument;
-    keel_ctx *ctx = slices->contexts[index];
     size_t begin = slices->begin + index * slices->grain;
     size_t end = slices->end - begin > slices->grain ? begin + slices->grain : slices->end;
     ctx->slice = (keel_slice){index, slices->count, begin, end, slices->depth};
-    /* The first goes on in the context of the depth before, or of the system's own start. */
-    if (index)
-        ctx->status = KEEL_OK;
+    ctx->number = (uint32_t)(slices->first_number + index);
     enter(ctx, KEEL_MODE_DECLARED, slices->tick, slices->parallel);
     keel_system_call(slices->system, ctx);
     leave(ctx);
+    /* The end of the parallel loop publishes this. */
+    if (ctx->status != KEEL_OK)
+        atomic_store_explicit(&slices->system->slice_failed, true, memory_order_relaxed);
+}
+
+static bool has_produced(const keel_ctx *ctx)
+{
+    for (size_t i = 0; i < ctx->declared->emits.count; i++)
+        if (ctx->outboxes[i].entries.end)
+            return true;
+    return ctx->status != KEEL_OK || keel_queue_size(ctx);
+}
+
+/* A frame's columns push the contexts out of the cache, and fetching one takes as long as a light
+ * slice. So a slice goes on in the context of the one before, if that left nothing in it. The first
+ * of a wave goes on in the context of the depth before, or of the system's own start. */
+static void run_bundle(void *argument, size_t bundle)
+{
+    const wave *slices = argument;
+    size_t index = (size_t)((uint64_t)bundle * slices->count / slices->bundles);
+    size_t end = (size_t)((uint64_t)(bundle + 1) * slices->count / slices->bundles);
+    for (keel_ctx *const *ctx = slices->contexts + index;; ctx += has_produced(*ctx)) {
+        run_slice(slices, *ctx, index);
+        if (++index == end)
+            break;
+    }
+}
+
+/* Otherwise each slice has a join of its own, cached in its own context. */
+static size_t count_bundles(const wave *slices)
+{
+    const keel_parallel *parallel = slices->parallel;
+    size_t most = slices->system->lead.whole && parallel ? parallel->pieces_wanted(parallel->owner)
+                                                         : SIZE_MAX;
+    return slices->count < most ? slices->count : most;
 }
 
 /* Finds the waves' positions, and returns how many waves there are. */
@@ -177,8 +216,10 @@ static keel_status run_waves(keel_system_state *system, uint64_t tick,
     slices.contexts = system->contexts.items;
     for (size_t depth = 0; depth < wave_count; depth++) {
         cut_wave(&slices, depth, size);
-        keel_parallel_run(parallel, slices.count, run_slice, &slices);
-        slices.contexts += slices.count ? slices.count - 1 : 0;
+        slices.bundles = count_bundles(&slices);
+        keel_parallel_run(parallel, slices.bundles, run_bundle, &slices);
+        slices.first_number += slices.count ? slices.count - 1 : 0;
+        slices.contexts = system->contexts.items + slices.first_number;
     }
     return KEEL_OK;
 }

@@ -54,10 +54,6 @@ keel_status keel_system_state_add_contexts(keel_system_state *system, size_t tot
     keel_state *state = system->first.state;
     if (!KEEL_ARRAY_RESERVE(&state->allocator, &system->contexts, total))
         return KEEL_ERROR_MEMORY;
-    if (total > 1 && !KEEL_ARRAY_RESERVE(&state->allocator, &system->slice_memory, total))
-        return KEEL_ERROR_MEMORY;
-    while (total > 1 && system->slice_memory.count < total)
-        system->slice_memory.items[system->slice_memory.count++] = (keel_slice_memory){NULL, NULL};
     while (system->contexts.count < total) {
         keel_ctx *ctx =
             system->contexts.count ? KEEL_NEW(&state->allocator, keel_ctx, 1) : &system->first;
@@ -66,7 +62,6 @@ keel_status keel_system_state_add_contexts(keel_system_state *system, size_t tot
         ctx->state = state;
         ctx->declared = &system->declared;
         ctx->slice.count = 1;
-        ctx->number = (uint32_t)system->contexts.count;
         if ((system->declared.commands && keel_queue_create(ctx) != KEEL_OK) ||
             add_outboxes(ctx) != KEEL_OK) {
             keel_queue_destroy(ctx);
@@ -138,7 +133,6 @@ void keel_system_state_destroy(keel_system_state *system)
     KEEL_ARRAY_RELEASE(allocator, &system->contexts);
     KEEL_ARRAY_RELEASE(allocator, &system->uniques);
     KEEL_ARRAY_RELEASE(allocator, &system->watched);
-    KEEL_ARRAY_RELEASE(allocator, &system->slice_memory);
     keel_whole_join_release(&system->whole, allocator);
     keel_depths_release(&system->depths, allocator);
     keel_bitset_release(&system->access.reads, allocator);

@@ -16,18 +16,13 @@ typedef struct keel_access {
     bool exclusive;
 } keel_access;
 
-/* Where a slice's loop was last time. The slice before it starts to fetch that, and may run on
- * another thread, but nothing depends on what it reads. */
-typedef struct keel_slice_memory {
-    _Atomic(const char *) loop, chunks;
-} keel_slice_memory;
-
 typedef struct keel_system_state {
     keel_ctx first; /* The context of an unsplit system, and of the first slice. */
     keel_declared_access declared;
     keel_system_fn run;
     bool plain; /* Unsplit, with no unique, subscription or observer: the short path of a run. */
     bool exclusive;
+    atomic_bool slice_failed;  /* Otherwise no context but `first` holds a failure. */
     const keel_error *failure; /* After a failed run, the first failure in slice order. */
 
     const keel_view_record *split;
@@ -37,9 +32,8 @@ typedef struct keel_system_state {
     keel_lead lead; /* Of `split`, in the run under way. */
     keel_whole_join whole;
     keel_depths depths;
-    KEEL_ARRAY(keel_slice_memory) slice_memory; /* By context. */
-    KEEL_ARRAY(keel_ctx *) contexts;            /* `first` and then the rest. They never shrink. */
-    size_t contexts_used;                       /* By its latest run. */
+    KEEL_ARRAY(keel_ctx *) contexts; /* `first` and then the rest. They never shrink. */
+    size_t contexts_used;            /* By its latest run. */
 
     keel_access access;
     keel_storages uniques; /* Those that it needs and cannot set itself. */

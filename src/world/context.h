@@ -64,7 +64,7 @@ struct keel_ctx {
     keel_arena scratch;
     keel_slice slice;
     keel_counters counters; /* Rows and chunks are counted by the loops. */
-    uint32_t number;        /* Its place among its system's contexts. */
+    uint32_t number;        /* Its slice's place among those of the system's run. */
     keel_error error;
 };
 

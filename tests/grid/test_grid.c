@@ -348,7 +348,7 @@ TEST(threads_change_neither_a_build_nor_a_search)
     keel_grid *serial = grid_of(&shared, false), *threaded = keel_grid_create(&shared.space);
     keel_grid_points_desc points = points_of(&shared, false);
     int loops = 0;
-    keel_parallel parallel = {run_on_three_threads, &loops};
+    keel_parallel parallel = {.run = run_on_three_threads, .owner = &loops};
     CHECK_OK(keel_grid_build_on(threaded, &points, &parallel));
     CHECK_EQUAL(loops, 4);
     CHECK(memcmp(serial->indexes.items, threaded->indexes.items, MOST * sizeof(uint32_t)) == 0);
