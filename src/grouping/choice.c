@@ -6,7 +6,7 @@
 #include "system/system.h"
 
 enum {
-    REVIEW_PERIOD = 16, /* Runs; sooner at the start. */
+    REVIEW_PERIOD = 32, /* Runs; sooner at the start. */
 
     /* What a join saves on a term that is arranged: for each position of its lead term, and for
      * each row of a column. */

@@ -9,6 +9,7 @@ typedef struct keel_join {
     keel_bytes chunks;
     size_t ready, ready_rows; /* Chunks that are complete, and their rows. */
     size_t position, end;
+    size_t whole_place; /* Where it last was among the chunks of its lead's `whole`. */
     bool open; /* One more chunk follows the ready ones, and the next window may extend it. */
     keel_bound_view bound;
     keel_lead lead;

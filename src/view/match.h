@@ -81,19 +81,33 @@ static inline const unsigned char *keel_chunk_word(const unsigned char *chunk, s
     return pointer;
 }
 
+/* Headers go field by field: a copy of the whole struct would stall on fields just stored. */
 static inline keel_chunk keel_chunk_header(const unsigned char *chunk)
 {
-    keel_chunk header;
-    memcpy(&header, chunk, sizeof header);
-    return header;
+    size_t count, first_row;
+    const keel_entity *entities;
+    memcpy(&count, chunk + offsetof(keel_chunk, count), sizeof count);
+    memcpy(&entities, chunk + offsetof(keel_chunk, entities), sizeof(const keel_entity *));
+    memcpy(&first_row, chunk + offsetof(keel_chunk, first_row), sizeof first_row);
+    return (keel_chunk){count, entities, first_row};
+}
+
+static inline void keel_chunk_write_header(unsigned char *at, size_t count,
+                                           const keel_entity *entities, size_t first_row)
+{
+    memcpy(at + offsetof(keel_chunk, count), &count, sizeof count);
+    memcpy(at + offsetof(keel_chunk, entities), &entities, sizeof(const keel_entity *));
+    memcpy(at + offsetof(keel_chunk, first_row), &first_row, sizeof first_row);
 }
 
 /* Sets it in the nested views' chunks too. */
-static inline void keel_chunk_set_header(unsigned char *chunk, const keel_view_record *view,
-                                         keel_chunk header)
+KEEL_INLINE_ void keel_chunk_set_header(unsigned char *chunk, const keel_view_record *view,
+                                        keel_chunk header)
 {
-    for (size_t i = 0; i < view->header_count; i++)
-        memcpy(chunk + view->headers[i] * sizeof(void *), &header, sizeof header);
+    keel_chunk_write_header(chunk, header.count, header.entities, header.first_row);
+    for (size_t i = 1; i < view->header_count; i++)
+        keel_chunk_write_header(chunk + view->headers[i] * sizeof(void *), header.count,
+                                header.entities, header.first_row);
 }
 
 static inline void keel_chunk_lengthen(unsigned char *chunk, const keel_view_record *view,

@@ -1,7 +1,7 @@
 /* Finding runs of rows that a view matches or fails as one. */
 #include "view/runs.h"
 
-static inline size_t take_term(uint64_t *terms)
+static inline size_t take_lowest(uint64_t *terms)
 {
     size_t term = (size_t)__builtin_ctzll(*terms);
     *terms &= *terms - 1;
@@ -22,7 +22,7 @@ static inline keel_verdict judge(const keel_view_record *view, uint64_t present,
     if ((present | absent) != masks->all || view->filtered)
         return KEEL_RUN_UNDECIDED;
     for (uint64_t sets = masks->either; sets;) {
-        size_t first = take_term(&sets);
+        size_t first = take_lowest(&sets);
         if (!(~fails >> first & keel_low_bits(keel_view_set_size(view, first))))
             return KEEL_RUN_FAILS;
     }
@@ -36,7 +36,7 @@ static void list_columns(keel_run_finder *finder)
     finder->column_count = 0;
     finder->first_column = SIZE_MAX;
     for (uint64_t left = view->masks.rows; left;) {
-        size_t term = take_term(&left);
+        size_t term = take_lowest(&left);
         const keel_storage *storage = bound->storages[term];
         bool varies = (finder->arranged | finder->aligned) >> term & 1;
         if ((int)term == view->first_column)
@@ -60,7 +60,7 @@ static void prepare_short_path(keel_run_finder *finder)
         return;
     finder->tested = finder->wanted = 0;
     for (uint64_t left = finder->arranged; left;) {
-        size_t term = take_term(&left);
+        size_t term = take_lowest(&left);
         const keel_placement *placement = finder->bound->storages[term]->placement;
         if (!placement->complete)
             return;
@@ -85,7 +85,7 @@ void keel_run_finder_start(keel_run_finder *finder, const keel_bound_view *bound
     finder->partial = 0;
     finder->decides = false;
     for (uint64_t left = view->masks.all & ~(lead->aligned | lead->absent); left;) {
-        size_t term = take_term(&left);
+        size_t term = take_lowest(&left);
         const keel_storage *storage = bound->storages[term];
         uint64_t bit = (uint64_t)1 << term;
         if (!storage->count) {
@@ -145,7 +145,7 @@ KEEL_OUT_OF_LINE static bool stop_at_change(const keel_run_finder *finder, size_
         uint64_t changed = 0;
         for (uint64_t left = finder->changed; left;)
             changed |=
-                finder->bound->storages[take_term(&left)]->placement->blocks.items[block].changed;
+                finder->bound->storages[take_lowest(&left)]->placement->blocks.items[block].changed;
         changed >>= offset;
         if (!changed)
             continue;
@@ -162,7 +162,7 @@ static inline void place_terms(const keel_run_finder *finder, keel_match *match,
 {
     const keel_bound_view *bound = finder->bound;
     for (uint64_t left = match->present & finder->arranged & bound->view->masks.rows; left;) {
-        size_t term = take_term(&left);
+        size_t term = take_lowest(&left);
         const keel_placement *placement = bound->storages[term]->placement;
         uint32_t first = placement->blocks.items[block].first;
         if (first + offset >= placement->intact) {
@@ -225,7 +225,7 @@ keel_verdict keel_run_find(keel_run_finder *finder, keel_match *match)
 
     uint64_t types = keel_block_types(finder->lead->all, found.block);
     for (uint64_t left = finder->arranged; left;) {
-        size_t term = take_term(&left);
+        size_t term = take_lowest(&left);
         const keel_placement *placement = finder->bound->storages[term]->placement;
         bool has = types & placement->bit;
         match->present |= (uint64_t)has << term;
@@ -280,6 +280,25 @@ static inline bool goes_on(const keel_run_finder *finder, const unsigned char *l
     return true;
 }
 
+/* Starts to fetch what the runs among the lead's full blocks will read, in two rounds. */
+KEEL_INLINE_ void fetch_runs(const keel_run_finder *finder, size_t begin, size_t end)
+{
+    const keel_placement *lead = finder->lead;
+    size_t stop = least(lead->full_count, end / KEEL_BLOCK_ROWS) / KEEL_WORD_BITS;
+    for (int round = 0; round < 2; round++) {
+        for (size_t word = begin / KEEL_BLOCK_ROWS / KEEL_WORD_BITS; word < stop; word++) {
+            for (uint64_t left = lead->breaks.words[word]; left;) {
+                const uint32_t *block =
+                    &lead->order.items[word * KEEL_WORD_BITS + take_lowest(&left)];
+                __builtin_prefetch(round ? (const void *)&lead->all->blocks.items[*block] : block);
+                for (size_t i = 0; round && i < finder->column_count; i++)
+                    if (finder->columns[i].placement)
+                        __builtin_prefetch(&finder->columns[i].placement->blocks.items[*block]);
+            }
+        }
+    }
+}
+
 keel_status keel_runs_fill(keel_run_finder *finder, keel_join *join,
                            const keel_allocator *allocator, size_t limit)
 {
@@ -287,6 +306,8 @@ keel_status keel_runs_fill(keel_run_finder *finder, keel_join *join,
     const keel_archetypes *all = finder->lead->all;
     const keel_entity *entities = finder->lead->storage->entities;
     size_t size = view->chunk_size;
+    if (!finder->changed)
+        fetch_runs(finder, join->position, join->end);
     while (!keel_join_is_done(join) && join->ready <= limit) {
         run found = {.count = join->end - join->position};
         if (!find_run(finder, join->position, &found))

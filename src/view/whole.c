@@ -3,7 +3,8 @@
 
 enum {
     /* Changed rows are looked up, and here on one thread. At most one row in this many may be. */
-    ROWS_PER_CHANGE = 32
+    ROWS_PER_CHANGE = 32,
+    FETCHED_LINES = 3
 };
 
 static bool pays(const keel_view_record *view, keel_storage *const *storages, const keel_lead *lead)
@@ -59,15 +60,22 @@ static inline size_t position_of(const keel_whole_join *whole, const unsigned ch
     return (size_t)(keel_chunk_header(chunk).entities - whole->entities);
 }
 
-/* The first chunk that ends after a position. */
-static size_t find(const keel_whole_join *whole, size_t size, size_t position)
+static inline size_t end_of(const keel_whole_join *whole, const unsigned char *chunk)
 {
+    return position_of(whole, chunk) + keel_chunk_header(chunk).count;
+}
+
+/* The first chunk that ends after a position. `guess` may be any number. */
+static size_t find(const keel_whole_join *whole, size_t size, size_t position, size_t guess)
+{
+    const unsigned char *chunks = whole->join.chunks.items;
+    if (guess <= whole->join.ready &&
+        (!guess || end_of(whole, chunks + (guess - 1) * size) <= position) &&
+        (guess == whole->join.ready || end_of(whole, chunks + guess * size) > position))
+        return guess;
     size_t first = 0;
-    for (size_t count = whole->join.ready + 1; count > 1; count -= count / 2) {
-        const unsigned char *chunk = whole->join.chunks.items + (first + count / 2 - 1) * size;
-        first +=
-            position_of(whole, chunk) + keel_chunk_header(chunk).count <= position ? count / 2 : 0;
-    }
+    for (size_t count = whole->join.ready + 1; count > 1; count -= count / 2)
+        first += end_of(whole, chunks + (first + count / 2 - 1) * size) <= position ? count / 2 : 0;
     return first;
 }
 
@@ -91,26 +99,44 @@ static inline void copy_rows(const keel_bound_view *bound, unsigned char *to,
     }
 }
 
+/* The processor fetches ahead within a chunk by itself, but cannot know where the next one starts.
+ */
+KEEL_INLINE_ void fetch_start(const keel_view_record *view, const unsigned char *chunk)
+{
+    for (uint64_t left = view->masks.rows; left; left &= left - 1) {
+        const unsigned char *column =
+            keel_chunk_word(chunk, view->terms[__builtin_ctzll(left)].word);
+        for (uintptr_t line = 0; column && line < FETCHED_LINES; line++)
+            __builtin_prefetch((const void *)((uintptr_t)column + line * KEEL_CACHE_LINE));
+    }
+}
+
 keel_status keel_whole_join_copy(const keel_whole_join *whole, keel_join *join,
                                  const keel_allocator *allocator, size_t limit)
 {
     size_t size = join->bound.view->chunk_size;
-    for (size_t at = find(whole, size, join->position); at < whole->join.ready; at++) {
+    size_t at = find(whole, size, join->position, join->whole_place);
+    for (; at < whole->join.ready && join->ready <= limit; at++) {
         const unsigned char *chunk = whole->join.chunks.items + at * size;
         size_t first = position_of(whole, chunk);
-        size_t end = first + keel_chunk_header(chunk).count;
         size_t begin = first > join->position ? first : join->position;
         if (begin >= join->end)
             break;
-        if (join->ready > limit)
-            return KEEL_OK;
+        size_t end = end_of(whole, chunk);
         join->position = end < join->end ? end : join->end;
         if (!KEEL_ARRAY_RESERVE(allocator, &join->chunks, (join->ready + 1) * size))
             return KEEL_ERROR_MEMORY;
         copy_rows(&join->bound, join->chunks.items + join->ready++ * size, chunk, begin - first,
                   join->position - begin);
         join->ready_rows += join->position - begin;
+        if (end > join->end)
+            break;
+        if (at + 1 < whole->join.ready)
+            fetch_start(join->bound.view, chunk + size);
     }
-    join->position = join->end;
+    join->whole_place = at;
+    if (at == whole->join.ready ||
+        position_of(whole, whole->join.chunks.items + at * size) >= join->end)
+        join->position = join->end;
     return KEEL_OK;
 }
