@@ -2,33 +2,40 @@
 #include <keel/kind.h>
 
 #include "base/check.h"
+#include "base/sort.h"
 #include "platform/locks.h"
 #include "types/fields.h"
 #include "world/state.h"
 
 #include <keel/command.h>
 
-static KEEL_ARRAY(const keel_kind *) registered; /* In the order of their names. */
-
-/* The place of the first kind whose name is not before `name`. */
-static size_t place_of(const char *name)
-{
-    size_t low = 0;
-    for (size_t high = registered.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (strcmp(registered.items[middle]->type->name, name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
+static KEEL_ARRAY(const keel_kind *) registered;
+static keel_map by_name;
+/* The places of its first `count` kinds in the order of their names, with room to sort all. */
+static keel_numbers order;
 
 static const keel_kind *find(const char *name)
 {
-    size_t place = place_of(name);
-    bool there = place < registered.count && !strcmp(registered.items[place]->type->name, name);
-    return there ? registered.items[place] : NULL;
+    keel_map_probe probe = keel_map_find(&by_name, keel_hash_text(name));
+    for (uint32_t place; keel_map_next(&probe, &place);)
+        if (strcmp(registered.items[place]->type->name, name) == 0)
+            return registered.items[place];
+    return NULL;
+}
+
+static bool is_named_before(const void *unused, uint32_t a, uint32_t b)
+{
+    (void)unused;
+    return strcmp(registered.items[a]->type->name, registered.items[b]->type->name) < 0;
+}
+
+static void put_in_order(void)
+{
+    if (order.count == registered.count)
+        return;
+    for (; order.count < registered.count; order.count++)
+        order.items[order.count] = (uint32_t)order.count;
+    keel_sort(order.items, order.items + order.count, order.count, is_named_before, NULL);
 }
 
 /* Puts registered types in `kind`, with its properties in `properties`. */
@@ -125,15 +132,16 @@ static const keel_kind *find_or_add(const keel_kind *kind)
     const keel_kind *known = find(kind->type->name);
     if (known)
         return check_same(known, kind);
-    if (!KEEL_ARRAY_RESERVE(&keel_default_allocator, &registered, registered.count + 1))
+    size_t total = registered.count + 1;
+    if (!KEEL_ARRAY_RESERVE(&keel_default_allocator, &registered, total) ||
+        !KEEL_ARRAY_RESERVE(&keel_default_allocator, &order, 2 * total) ||
+        keel_map_reserve(&by_name, &keel_default_allocator, total) != KEEL_OK)
         return NULL;
     const keel_kind *copy = copy_kind(kind);
     if (!copy)
         return NULL;
-    size_t place = place_of(kind->type->name);
-    for (size_t i = registered.count++; i > place; i--)
-        registered.items[i] = registered.items[i - 1];
-    return registered.items[place] = copy;
+    keel_map_add(&by_name, NULL, keel_hash_text(kind->type->name), (uint32_t)registered.count);
+    return registered.items[registered.count++] = copy;
 }
 
 const keel_kind *keel_kind_register(const keel_kind *kind)
@@ -169,8 +177,10 @@ size_t keel_kind_list(const keel_kind **kinds, size_t capacity)
 {
     keel_lock(KEEL_LOCK_KINDS);
     size_t count = registered.count;
+    if (kinds)
+        put_in_order();
     for (size_t i = 0; kinds && i < count && i < capacity; i++)
-        kinds[i] = registered.items[i];
+        kinds[i] = registered.items[order.items[i]];
     keel_unlock(KEEL_LOCK_KINDS);
     return count;
 }
