@@ -9,7 +9,8 @@
  *
  * **Access.** A query reads each type that it names. A split system cannot query a type that it
  * writes. A query sees the caller's own earlier writes, by any route; but after a query, get a
- * pointer from KEEL_GET_MUTABLE() or KEEL_LOOKUP() anew before writing through it. */
+ * pointer from KEEL_GET_MUTABLE() or KEEL_LOOKUP() anew before writing through it. Outside a run,
+ * the latest 32 pointers to each type are exempt. */
 #ifndef KEEL_QUERY_H
 #define KEEL_QUERY_H
 
@@ -26,8 +27,9 @@ KEEL_BEGIN_C_
 
 /** What a clause asks. */
 typedef enum keel_test {
-    KEEL_TEST_EQUAL = 0,  /**< Each field is equal. Zero equals minus zero, and NaN equals NaN. */
-    KEEL_TEST_BETWEEN = 1 /**< A number is in a range, ends included. NaN is in none. */
+    KEEL_TEST_EQUAL = 0,   /**< Each field is equal. Zero equals minus zero, and NaN equals NaN. */
+    KEEL_TEST_BETWEEN = 1, /**< A number is in a range, ends included. NaN is in none. */
+    KEEL_TEST_TEXT = 2     /**< An array of `char` holds a text. None holds one that is too long. */
 } keel_test;
 
 /** A clause on one property, stored or derived. An entity that lacks it does not match. */
@@ -35,9 +37,11 @@ typedef struct keel_clause {
     keel_test test;        /**< What it asks. */
     const keel_type *type; /**< The property. */
     const char *field;     /**< One of its fields, or null for the whole value. */
-    const void *value;     /**< To be equal to: a whole value of the type, even with a `field`. */
-    double low;            /**< The least of a range; it may be infinite. */
-    double high;           /**< The greatest. */
+    /** To be equal to: a whole value of the type, even with a `field`. For KEEL_TEST_TEXT it is
+     * the text, which ends at a zero byte. */
+    const void *value;
+    double low;  /**< The least of a range; it may be infinite. */
+    double high; /**< The greatest. */
 } keel_clause;
 
 /** The entities of a kind that meet all of some clauses. No function keeps it. */
@@ -64,7 +68,8 @@ KEEL_API keel_entity keel_query_next(keel_ctx *ctx, const keel_query *query, kee
  * they last until the system returns or, on a world, until the next run or flush. */
 KEEL_API keel_matches keel_query_collect(keel_ctx *ctx, const keel_query *query);
 
-/** A match drawn uniformly. With none, or on an error, it is the null entity and takes no draw. */
+/** A match drawn uniformly. With none, or on an error, it is the null entity and takes no draw.
+ * A query with no clause takes logarithmic time without an index, after its first sample. */
 KEEL_API keel_entity keel_query_sample(keel_ctx *ctx, const keel_query *query, keel_random *random);
 
 /** keel_query_sample() among the matches other than `entity`, which need not be one. */
@@ -110,9 +115,9 @@ KEEL_END_C_
  * the entity has it. */
 #define KEEL_IS(...) KEEL_BY_COUNT_(KEEL_IS_, __VA_ARGS__)
 
-/** `KEEL_FIELD_IS(Address, city, 7)`: a clause that one field equals a value. */
-#define KEEL_FIELD_IS(Type, field, value) \
-    KEEL_CLAUSE_(EQUAL, Type, #field, KEEL_WITH_FIELD_(Type, field, value), 0, 0)
+/** `KEEL_FIELD_IS(Address, city, 7)`: a clause that one field equals a value. For an array of
+ * `char` the value is any `const char *`, which must last as long as the clause is used. */
+#define KEEL_FIELD_IS(Type, field, value) KEEL_FIELD_IS_(Type, field, #field, value)
 
 /** `KEEL_BETWEEN(Age, 18, 64)`: a clause that a property of one number is in a range. */
 #define KEEL_BETWEEN(Type, low, high) KEEL_CLAUSE_(BETWEEN, Type, KEEL_NULL_, KEEL_NULL_, low, high)
@@ -156,25 +161,49 @@ KEEL_END_C_
 
 #ifdef __cplusplus
 extern "C++" {
-template <class T, class U> void keel_assign_field_(T &field, const U &value)
-{
-    field = static_cast<T>(value);
+/* A temporary that holds what a clause compares with. */
+template <class T> struct keel_field_value_ {
+    template <class F, class U> keel_clause is(keel_clause clause, F &field, const U &value)
+    {
+        field = static_cast<F>(value);
+        clause.value = &whole;
+        return clause;
+    }
+    template <size_t N> keel_clause is(keel_clause clause, char (&)[N], const char *text)
+    {
+        clause.test = KEEL_TEST_TEXT;
+        clause.value = text;
+        return clause;
+    }
+    T whole;
+};
 }
-
-template <size_t N> void keel_assign_field_(char (&field)[N], const char *text)
-{
-    for (size_t i = 0; i < N && text[i]; i++)
-        field[i] = text[i];
-}
-}
-#define KEEL_WITH_FIELD_(Type, field, value)          \
-    keel_address_([&] {                               \
-        Type keel_whole_{};                           \
-        keel_assign_field_(keel_whole_.field, value); \
-        return keel_whole_;                           \
-    }())
+#define KEEL_FIELD_IS_(Type, field, name, value)                                \
+    [](keel_field_value_<Type> &&keel_held_, const auto &keel_given_) {         \
+        return keel_held_.is(KEEL_CLAUSE_(EQUAL, Type, name, KEEL_NULL_, 0, 0), \
+                             keel_held_.whole.field, keel_given_);              \
+    }({}, value)
 #else
-#define KEEL_WITH_FIELD_(Type, field, value) KEEL_TEMPORARY_(Type, .field = value)
+/* clang-format off */
+#define KEEL_IF_TEXT_(Type, field, text, other) \
+    _Generic(&((Type *)0)->field, char (*)[sizeof ((Type *)0)->field]: text, default: other)
+/* Both choices of a _Generic must compile, and only one of them could take the value as the
+ * field's initialiser. So the value goes to a member of a chosen type: the field, at its place in a
+ * whole value, or else a pointer to text. */
+#define KEEL_FIELD_HOLDER_(Type, field, value) \
+    (union { \
+        Type whole; \
+        struct __attribute__((packed)) { \
+            char before[KEEL_IF_TEXT_(Type, field, 0, offsetof(Type, field))]; \
+            __typeof__(*KEEL_IF_TEXT_(Type, field, (const char **)0, &((Type *)0)->field)) held; \
+        } part; \
+    }){.part = {.held = value}}
+#define KEEL_FIELD_IS_(Type, field, name, value) \
+    (__extension__(keel_clause){ \
+        KEEL_IF_TEXT_(Type, field, KEEL_TEST_TEXT, KEEL_TEST_EQUAL), KEEL_TYPE(Type), name, \
+        KEEL_IF_TEXT_(Type, field, KEEL_FIELD_HOLDER_(Type, field, value).part.held, \
+                      &KEEL_FIELD_HOLDER_(Type, field, value)), 0, 0})
+/* clang-format on */
 #endif
 /* NOLINTEND(bugprone-macro-parentheses) */
 /** @endcond */

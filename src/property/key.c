@@ -175,9 +175,29 @@ static keel_status add_range(keel_filter *filter, part_walk *walk, const keel_cl
     return narrow_part(filter, part, first, last);
 }
 
+static keel_status add_text(keel_filter *filter, part_walk *walk, const keel_clause *clause)
+{
+    const char *name = filter->layout.storages[walk->slot]->type->name;
+    const keel_field *field = walk->field;
+    if (walk->end - field != 1 || field->scalar != KEEL_SCALAR_CHAR)
+        return KEEL_FAIL(KEEL_ERROR_TYPE, "comparing %s with text needs a field that is text",
+                         name);
+    const char *text = clause->value;
+    if (!text)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the text to compare %s with is null", name);
+    size_t length = strnlen(text, field->count + 1);
+    filter->impossible |= length > field->count;
+    while (walk->field < walk->end) {
+        keel_key_part part = next_part(walk);
+        uint64_t word = part.lead < length ? keel_key_word_of_text(text + part.lead, part.size) : 0;
+        KEEL_TRY(narrow_part(filter, part, word, word));
+    }
+    return KEEL_OK;
+}
+
 static keel_status add_clause(keel_filter *filter, uint32_t slot, const keel_clause *clause)
 {
-    if (clause->test != KEEL_TEST_EQUAL && clause->test != KEEL_TEST_BETWEEN)
+    if ((unsigned)clause->test > KEEL_TEST_TEXT)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "a clause has the unknown test %d", clause->test);
     if (clause->test == KEEL_TEST_EQUAL && !clause->value && !clause->field)
         return KEEL_OK;
@@ -185,6 +205,8 @@ static keel_status add_clause(keel_filter *filter, uint32_t slot, const keel_cla
     KEEL_TRY(start_walk(&walk, &filter->layout, slot, clause->field));
     if (clause->test == KEEL_TEST_BETWEEN)
         return add_range(filter, &walk, clause);
+    if (clause->test == KEEL_TEST_TEXT)
+        return add_text(filter, &walk, clause);
     if (!clause->value)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the clause on field '%s' has no value",
                          clause->field);

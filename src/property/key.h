@@ -47,6 +47,9 @@ size_t keel_layout_find_part(const keel_layout *layout, const keel_layout *other
 /* Reads an entity's words. False if it lacks one of the types. */
 bool keel_layout_read(const keel_layout *layout, keel_entity entity, uint64_t *words);
 
+/* The word of up to `size` characters, which are at most eight. */
+uint64_t keel_key_word_of_text(const char *text, size_t size);
+
 /* `value` is a whole value of the part's type. */
 uint64_t keel_key_part_read_text_or_real(keel_key_part part, const unsigned char *value);
 void keel_key_part_write(keel_key_part part, uint64_t word, unsigned char *value);

@@ -27,12 +27,11 @@ static double real_of_word(uint64_t word)
 }
 
 /* The first character is the highest byte, so that words sort as their texts do. */
-static uint64_t read_text(keel_key_part part, const unsigned char *at)
+uint64_t keel_key_word_of_text(const char *text, size_t size)
 {
     uint64_t word = 0;
-    if (!memchr(at - part.lead, 0, part.lead))
-        for (unsigned i = 0; i < part.size && at[i]; i++)
-            word |= (uint64_t)at[i] << (56 - 8 * i);
+    for (unsigned i = 0; i < size && text[i]; i++)
+        word |= (uint64_t)(unsigned char)text[i] << (56 - 8 * i);
     return word;
 }
 
@@ -40,7 +39,9 @@ uint64_t keel_key_part_read_text_or_real(keel_key_part part, const unsigned char
 {
     const unsigned char *at = value + part.offset;
     if (part.scalar == KEEL_SCALAR_CHAR)
-        return read_text(part, at);
+        return memchr(at - part.lead, 0, part.lead)
+                   ? 0
+                   : keel_key_word_of_text((const char *)at, part.size);
     float narrow;
     double wide;
     if (part.scalar == KEEL_SCALAR_F32)

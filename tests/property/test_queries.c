@@ -226,3 +226,25 @@ TEST(malformed_queries_and_indexes_are_refused)
                 KEEL_ERROR_ARGUMENT, "keys");
     keel_world_destroy(world);
 }
+
+TEST(a_field_of_text_is_compared_with_text_that_is_known_only_at_run_time)
+{
+    FOR_EACH_LEVEL(level)
+    {
+        keel_world *world = make_world(1, NULL);
+        CHECK_OK(KEEL_INDEX(world, level, Person, KEEL_FIELD_KEY(Address, street)));
+        const char *streets[] = {"", "Elm", "Elm Road", "Elm Road Sou"};
+        for (size_t i = 0; i < 4; i++) {
+            Address address = {0};
+            memcpy(address.street, streets[i], strlen(streets[i]));
+            keel_component_set(world, spawn_aged(world, 1), KEEL_VALUE_AT(Address, &address));
+        }
+        for (size_t i = 0; i < 4;)
+            CHECK_EQUAL(COUNT(KEEL_FIELD_IS(Address, street, streets[i++])), 1);
+        CHECK_EQUAL(COUNT(KEEL_FIELD_IS(Address, street, "Elm Road South")), 0);
+        CHECK_NULL_FAILS(COUNT(KEEL_FIELD_IS(Address, street, NULL)), KEEL_ERROR_ARGUMENT, "null");
+        keel_clause number = {KEEL_TEST_TEXT, KEEL_TYPE(Address), "city", "7", 0, 0};
+        CHECK_NULL_FAILS(COUNT(number), KEEL_ERROR_TYPE, "text");
+        keel_world_destroy(world);
+    }
+}
