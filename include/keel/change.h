@@ -3,10 +3,11 @@
  * tallies by new value and stratum.
  *
  * A change is an entity's property going from one value to a different one. Gaining or losing the
- * property is none. Each setter or command makes its change at once. Writes through columns and
- * pointers make one net change when the system ends; outside systems, before the next run or when a
- * tally is read. If there is no memory to record a change, the write still stands, and the next run
- * or flush fails with KEEL_ERROR_MEMORY. */
+ * property is none. Each setter or command makes its own change. Writes through columns and
+ * pointers make one net change when the system or the driver's callback ends; elsewhere, at the
+ * next run, flush or drive. Until then tally reads count that change and snapshots hold it, and
+ * neither makes it. If there is no memory to record a change, the write still stands, and the next
+ * run or flush fails with KEEL_ERROR_MEMORY. */
 #ifndef KEEL_CHANGE_H
 #define KEEL_CHANGE_H
 
@@ -16,7 +17,8 @@
 
 KEEL_BEGIN_C_
 
-/** From now on, each change of a property sends an event to its entity. Between runs. */
+/** From now on, each change of a property sends an event to its entity. While the events
+ * have readers, a value's destroy hook waits until no unread event can show it. Between runs. */
 KEEL_API keel_status keel_change_watch(keel_world *world, const keel_type *property);
 
 /** The event type of a property's changes, or null. Its value is two of the property: before, then

@@ -28,11 +28,14 @@ void keel_command_batch_begin(keel_command_batch *batch, keel_ctx *ctx)
     batch->checked = batch->lists.count;
     for (size_t i = 0; i < batch->lists.count; i++)
         batch->lists.items[i].read_by_observers = false;
-    for (size_t i = 0; i < total; i++) {
-        const keel_numbers *reads = &state->resources.items[i].write_also_reads;
-        for (size_t k = 0; k < reads->count; k++)
-            if (reads->items[k] < batch->lists.count)
-                batch->lists.items[reads->items[k]].read_by_observers = true;
+    for (size_t i = 0; i < state->observed.count; i++) {
+        const keel_storage *storage = state->observed.items[i];
+        for (size_t k = 0; k < storage->observers.count; k++) {
+            const keel_numbers *reads = &storage->observers.items[k]->access->reads;
+            for (size_t n = 0; n < reads->count; n++)
+                if (reads->items[n] < batch->lists.count)
+                    batch->lists.items[reads->items[n]].read_by_observers = true;
+        }
     }
 }
 

@@ -13,7 +13,7 @@ static keel_status translate(keel_layout *layout, keel_state *state)
 
 static keel_status clone_watch(const keel_watch *watch, keel_world *clone)
 {
-    if (watch->observer.events)
+    if (watch->observer.access.events)
         KEEL_TRY(keel_change_watch(clone, watch->property->type));
     for (size_t i = 0; i < watch->tallies.count; i++) {
         keel_tally pattern = *watch->tallies.items[i];

@@ -6,17 +6,15 @@ static const keel_allocator *allocator_of(const keel_index *index)
     return &index->observer.state->allocator;
 }
 
-static void leave_bucket(keel_index *index, uint32_t member)
+static void leave_bucket(keel_index *index, uint32_t member, uint32_t number)
 {
-    keel_index_entry *entry = &index->entries.items[member];
-    keel_members *bucket = &index->buckets.items[entry->bucket - 1];
+    keel_members *bucket = &index->buckets.items[number];
     if (index->level == KEEL_INDEX_FULL)
         keel_members_remove(&index->pool, bucket, member);
     else
         bucket->count--;
     if (!bucket->count)
-        keel_table_remove(&index->keys, entry->bucket - 1);
-    entry->bucket = 0;
+        keel_table_remove(&index->keys, number);
 }
 
 static keel_status add_bucket(keel_index *index, const uint64_t *key, uint32_t *number)
@@ -30,13 +28,14 @@ static keel_status add_bucket(keel_index *index, const uint64_t *key, uint32_t *
     return KEEL_OK;
 }
 
-static keel_status join_bucket(keel_index *index, keel_entity entity, const uint64_t *key)
+static keel_status join_bucket(keel_index *index, keel_entity entity, keel_index_entry *entry,
+                               const uint64_t *key)
 {
     uint32_t member = keel_entity_index(entity);
-    if (!KEEL_ARRAY_RESERVE(allocator_of(index), &index->entries, (size_t)member + 1))
+    if (!entry)
+        entry = (keel_index_entry *)keel_entries_add(&index->entries, allocator_of(index), member);
+    if (!entry)
         return KEEL_ERROR_MEMORY;
-    while (index->entries.count <= member)
-        index->entries.items[index->entries.count++] = (keel_index_entry){0};
     uint32_t number = keel_table_find(&index->keys, key);
     if (number == KEEL_NO_KEY)
         KEEL_TRY(add_bucket(index, key, &number));
@@ -45,7 +44,7 @@ static keel_status join_bucket(keel_index *index, keel_entity entity, const uint
         KEEL_TRY(keel_members_add(&index->pool, allocator_of(index), bucket, member));
     else
         bucket->count++;
-    index->entries.items[member] = (keel_index_entry){number + 1, keel_entity_generation(entity)};
+    *entry = (keel_index_entry){number, keel_entity_generation(entity)};
     return KEEL_OK;
 }
 
@@ -57,23 +56,26 @@ static void visit(keel_value_observer *observer, keel_entity entity)
     uint64_t key[KEEL_MAX_KEY_SCALARS];
     bool belongs = keel_layout_read(&index->layout, entity, key);
     uint32_t member = keel_entity_index(entity);
-    uint32_t bucket = member < index->entries.count ? index->entries.items[member].bucket : 0;
-    if (bucket && belongs && keel_table_holds(&index->keys, bucket - 1, key))
+    keel_index_entry *entry = keel_index_entry_of(index, member);
+    if (entry && belongs && keel_table_holds(&index->keys, entry->bucket, key))
         return;
-    if (bucket)
-        leave_bucket(index, member);
-    if (belongs && join_bucket(index, entity, key) != KEEL_OK)
-        index->broken = true;
+    if (entry)
+        leave_bucket(index, member, entry->bucket);
+    if (belongs)
+        index->broken = join_bucket(index, entity, entry, key) != KEEL_OK;
+    else if (entry)
+        keel_entries_remove(&index->entries, member);
 }
 
 static void rebuild(keel_value_observer *observer)
 {
     keel_index *index = (keel_index *)observer;
     index->broken = false;
-    index->entries.count = 0;
+    keel_entries_clear(&index->entries);
     keel_table_clear(&index->keys);
     keel_member_pool_clear(&index->pool);
-    keel_value_observer_visit_all(observer);
+    keel_value_observer_forget_hashes(observer);
+    keel_value_observer_visit_all(observer, visit);
 }
 
 static keel_status recover(keel_value_observer *observer)
@@ -83,18 +85,49 @@ static keel_status recover(keel_value_observer *observer)
     return KEEL_OK;
 }
 
-static void destroy(keel_value_observer *observer)
+static void release_contents(keel_index *index)
 {
-    keel_index *index = (keel_index *)observer;
     const keel_allocator *allocator = allocator_of(index);
     keel_table_release(&index->keys, allocator);
     KEEL_ARRAY_RELEASE(allocator, &index->buckets);
-    KEEL_ARRAY_RELEASE(allocator, &index->entries);
+    keel_entries_release(&index->entries, allocator);
     keel_member_pool_release(&index->pool, allocator);
-    KEEL_FREE(allocator, keel_index, index, 1);
 }
 
-static const keel_value_observer_class index_class = {visit, rebuild, recover, destroy};
+/* Free keys and nodes lie among those in use, so only a new index is tight. */
+static keel_status trim(keel_value_observer *observer)
+{
+    keel_index *index = (keel_index *)observer;
+    release_contents(index);
+    rebuild(observer);
+    return index->broken ? KEEL_ERROR_MEMORY
+                         : keel_entries_trim(&index->entries, allocator_of(index));
+}
+
+static void destroy(keel_value_observer *observer)
+{
+    keel_index *index = (keel_index *)observer;
+    release_contents(index);
+    KEEL_FREE(allocator_of(index), keel_index, index, 1);
+}
+
+static const keel_value_observer_class index_class = {
+    .visit = visit, .rebuild = rebuild, .recover = recover, .trim = trim, .destroy = destroy};
+
+keel_index *keel_index_walk_next(keel_index_walk *walk)
+{
+    for (;;) {
+        for (uint32_t place; walk->slots_begun && keel_map_next(&walk->probe, &place);) {
+            keel_index *index = (keel_index *)walk->all->indexes.items[place];
+            if (index->anchor == walk->layout->storages[walk->slots_begun - 1])
+                return index;
+        }
+        if (walk->slots_begun == walk->layout->storage_count)
+            return NULL;
+        walk->probe = keel_map_find(&walk->all->indexes_by_anchor,
+                                    keel_storage_key(walk->layout->storages[walk->slots_begun++]));
+    }
+}
 
 bool keel_index_is_ready(keel_index *index, const keel_ctx *ctx)
 {
@@ -113,12 +146,40 @@ static bool is_same_layout(const keel_layout *a, const keel_layout *b)
     return same;
 }
 
-static keel_status fill(keel_index *index, keel_value_observers *list)
+static keel_status fill(keel_index *index, keel_properties *all)
 {
-    for (size_t i = 0; i < index->layout.storage_count; i++)
-        KEEL_TRY(keel_value_observer_add_source(&index->observer, index->layout.storages[i]));
+    /* The least observed storage keeps the lists short, also where all indexes share a kind. */
+    index->anchor = index->layout.storages[0];
+    for (size_t i = 0; i < index->layout.storage_count; i++) {
+        keel_storage *storage = index->layout.storages[i];
+        if (storage->dirty.followers <= index->anchor->dirty.followers)
+            index->anchor = storage;
+        KEEL_TRY(keel_value_observer_add_source(&index->observer, storage));
+    }
     rebuild(&index->observer);
-    return index->broken ? KEEL_ERROR_MEMORY : keel_value_observer_start(&index->observer, list);
+    if (index->broken ||
+        !KEEL_ARRAY_RESERVE(allocator_of(index), &all->indexes, all->indexes.count + 1))
+        return KEEL_ERROR_MEMORY;
+    KEEL_TRY(keel_value_observer_start(&index->observer));
+    index->place = (uint32_t)all->indexes.count;
+    KEEL_TRY(keel_map_add(&all->indexes_by_anchor, allocator_of(index),
+                          keel_storage_key(index->anchor), index->place));
+    all->indexes.items[all->indexes.count++] = &index->observer;
+    return KEEL_OK;
+}
+
+static void drop(keel_index *index, keel_properties *all)
+{
+    keel_map *map = &all->indexes_by_anchor;
+    keel_index *last = (keel_index *)all->indexes.items[--all->indexes.count];
+    keel_map_remove(map, keel_storage_key(index->anchor), index->place);
+    if (last != index) {
+        keel_map_remove(map, keel_storage_key(last->anchor), last->place);
+        last->place = index->place;
+        keel_map_add(map, allocator_of(index), keel_storage_key(last->anchor), last->place);
+        all->indexes.items[last->place] = &last->observer;
+    }
+    keel_value_observer_end(&index->observer);
 }
 
 keel_status keel_index_start(keel_state *state, const keel_layout *layout, keel_index_level level)
@@ -127,14 +188,14 @@ keel_status keel_index_start(keel_state *state, const keel_layout *layout, keel_
     keel_index *index = all ? KEEL_NEW(&state->allocator, keel_index, 1) : NULL;
     if (!index)
         return KEEL_ERROR_MEMORY;
-    keel_value_observers *list = &all->indexes;
     index->observer = (keel_value_observer){.class = &index_class, .state = state};
     index->level = level;
     index->layout = *layout;
     index->keys.width = layout->part_count;
-    keel_status status = fill(index, list);
+    index->entries.size = sizeof(keel_index_entry);
+    keel_status status = fill(index, all);
     if (status != KEEL_OK)
-        keel_value_observer_end(&index->observer, list);
+        keel_value_observer_end(&index->observer);
     return status;
 }
 
@@ -149,15 +210,15 @@ keel_status keel_index_set(keel_world *world, keel_index_level level, const keel
     keel_properties *all = keel_properties_need(world->state);
     if (!all)
         return keel_ctx_record(world);
-    keel_index *old = NULL;
-    for (size_t i = 0; i < all->indexes.count; i++)
-        if (is_same_layout(&((keel_index *)all->indexes.items[i])->layout, &layout))
-            old = (keel_index *)all->indexes.items[i];
+    keel_index_walk walk = {.all = all, .layout = &layout};
+    keel_index *old = keel_index_walk_next(&walk);
+    while (old && !is_same_layout(&old->layout, &layout))
+        old = keel_index_walk_next(&walk);
     if (old && old->level == level)
         return KEEL_OK;
     if (level != KEEL_INDEX_NONE)
         KEEL_TRY_IN(world, keel_index_start(world->state, &layout, level));
     if (old)
-        keel_value_observer_end(&old->observer, &all->indexes);
+        drop(old, all);
     return KEEL_OK;
 }

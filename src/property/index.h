@@ -2,13 +2,14 @@
 #ifndef KEEL_SRC_PROPERTY_INDEX_H
 #define KEEL_SRC_PROPERTY_INDEX_H
 
+#include "property/entries.h"
 #include "property/key.h"
 #include "property/members.h"
 #include "property/observer.h"
 #include "property/table.h"
 
 typedef struct keel_index_entry {
-    uint32_t bucket; /* Plus one; 0 for an entity that is in none. */
+    uint32_t bucket;
     uint32_t generation;
 } keel_index_entry;
 
@@ -18,11 +19,32 @@ typedef struct keel_index {
     /* An allocation failed. Queries scan until a rebuild succeeds, so they are still right. */
     bool broken;
     keel_table keys;
-    KEEL_ARRAY(keel_members) buckets;     /* By key number. A count index uses their counts. */
-    KEEL_ARRAY(keel_index_entry) entries; /* By entity index. */
+    KEEL_ARRAY(keel_members) buckets; /* By key number. A count index uses their counts. */
+    keel_entries entries;             /* A keel_index_entry for each member. */
     keel_member_pool pool;
+    /* One of the layout's storages, under which the world lists it. A query has no use for an index
+     * whose anchor it does not name. */
+    const keel_storage *anchor;
+    uint32_t place; /* In the world's list. */
     keel_layout layout;
 } keel_index;
+
+/* Goes through the indexes whose anchor is in a layout. Set the first two members. */
+typedef struct keel_index_walk {
+    const keel_properties *all;
+    const keel_layout *layout;
+    size_t slots_begun;
+    keel_map_probe probe;
+} keel_index_walk;
+
+/* The next of them, or null. */
+keel_index *keel_index_walk_next(keel_index_walk *walk);
+
+/* Null for an entity index that is in no bucket. */
+static inline keel_index_entry *keel_index_entry_of(const keel_index *index, uint32_t member)
+{
+    return (keel_index_entry *)keel_entries_find(&index->entries, member);
+}
 
 /* Adds an index of a layout that has none. The world is idle. */
 keel_status keel_index_start(keel_state *state, const keel_layout *layout, keel_index_level level);

@@ -1,16 +1,23 @@
 pkginclude_HEADERS += include/keel/change.h include/keel/kind.h include/keel/query.h
 libkeel_la_SOURCES += \
+    src/property/change.c \
     src/property/clone.c src/property/clone.h \
+    src/property/entries.c src/property/entries.h \
     src/property/index.c src/property/index.h \
     src/property/key.c src/property/key.h \
     src/property/key_part.c \
     src/property/kind.c \
     src/property/members.c src/property/members.h \
     src/property/observer.c src/property/observer.h \
+    src/property/pending.c \
     src/property/query.c \
+    src/property/retired.c src/property/retired.h \
     src/property/search.c src/property/search.h \
     src/property/section.c src/property/section.h \
     src/property/selection.c \
     src/property/table.c src/property/table.h \
     src/property/tally.c \
+    src/property/tally_read.c \
+    src/property/trim.c src/property/trim.h \
+    src/property/visit.c \
     src/property/watch.c src/property/watch.h

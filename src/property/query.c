@@ -12,12 +12,12 @@ typedef struct answer {
 } answer;
 
 /* Unless it fails, rewind the scratch memory afterwards. */
-static keel_status ask(keel_ctx *ctx, const keel_query *query, answer *result)
+static keel_status ask(keel_ctx *ctx, const keel_query *query, bool to_sample, answer *result)
 {
     keel_filter filter;
     KEEL_TRY(keel_filter_make(ctx, query, &filter));
     result->mark = keel_arena_tell(&ctx->scratch);
-    if (keel_search_members(ctx, &filter, &result->found) == KEEL_OK)
+    if (keel_search_members(ctx, &filter, to_sample, &result->found) == KEEL_OK)
         return KEEL_OK;
     keel_arena_rewind(&ctx->scratch, result->mark);
     keel_ctx_record(ctx);
@@ -28,7 +28,7 @@ static keel_status ask_to_sample(keel_ctx *ctx, const keel_query *query, const k
                                  answer *result)
 {
     if (random)
-        return ask(ctx, query, result);
+        return ask(ctx, query, true, result);
     KEEL_TRY(keel_ctx_check(ctx));
     return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the generator to sample with is null");
 }
@@ -59,7 +59,7 @@ keel_entity keel_query_next(keel_ctx *ctx, const keel_query *query, keel_entity 
 keel_matches keel_query_collect(keel_ctx *ctx, const keel_query *query)
 {
     answer all;
-    if (ask(ctx, query, &all) != KEEL_OK)
+    if (ask(ctx, query, false, &all) != KEEL_OK)
         return (keel_matches){0};
     size_t count = all.found.count;
     keel_entity *entities = count ? keel_ctx_scratch(ctx, count * sizeof *entities) : NULL;

@@ -48,7 +48,7 @@ static keel_entity entity_at(const keel_storage *storage, uint32_t index)
 
 static keel_entity member_at(const keel_index *index, uint32_t member)
 {
-    return keel_entity_make(member, index->entries.items[member].generation);
+    return keel_entity_make(member, keel_index_entry_of(index, member)->generation);
 }
 
 /* Whether a block of packed integers has one that is at most `span` above `low`, with wrapping. The
@@ -234,9 +234,10 @@ size_t keel_search_count(keel_ctx *ctx, const keel_filter *filter)
     return all.count;
 }
 
-keel_status keel_search_members(keel_ctx *ctx, const keel_filter *filter, keel_found *found)
+keel_status keel_search_members(keel_ctx *ctx, const keel_filter *filter, bool to_sample,
+                                keel_found *found)
 {
-    const keel_storage *kind = filter->layout.storages[0];
+    keel_storage *kind = filter->layout.storages[0];
     *found = (keel_found){.kind = kind};
     if (filter->impossible)
         return KEEL_OK;
@@ -250,6 +251,12 @@ keel_status keel_search_members(keel_ctx *ctx, const keel_filter *filter, keel_f
     if (selection.exact && selection.bucket) {
         found->bucket = selection.bucket;
         found->count = selection.reached;
+        return KEEL_OK;
+    }
+    if (is_whole_kind(filter) && to_sample && kind->count > BLOCK_ROWS)
+        found->ranks = keel_storage_ranks(kind);
+    if (found->ranks) {
+        found->count = kind->count;
         return KEEL_OK;
     }
     if (is_whole_kind(filter) && find_consecutive(kind, found))
@@ -292,7 +299,8 @@ keel_entity keel_search_next(const keel_ctx *ctx, const keel_filter *filter, uin
 
 keel_entity keel_found_select(const keel_found *found, size_t rank)
 {
-    uint32_t member = found->bucket ? keel_members_select(&found->index->pool, found->bucket, rank)
+    uint32_t member = found->bucket  ? keel_members_select(&found->index->pool, found->bucket, rank)
+                      : found->ranks ? keel_ranks_select(found->ranks, rank)
                       : found->listed ? found->listed[rank]
                                       : found->first + (uint32_t)rank;
     bool in_streak = member - (uint32_t)found->kind->streak_start < found->kind->streak;
@@ -304,6 +312,7 @@ size_t keel_found_rank(const keel_found *found, keel_entity entity)
 {
     uint32_t member = keel_entity_index(entity);
     size_t rank = found->bucket   ? keel_members_rank(&found->index->pool, found->bucket, member)
+                  : found->ranks  ? keel_ranks_count_below(found->ranks, member)
                   : found->listed ? keel_count_below(found->listed, found->count, member)
                                   : member - found->first;
     bool there = rank < found->count && keel_found_select(found, rank).bits == entity.bits;

@@ -14,11 +14,12 @@ typedef struct keel_index_selection {
     size_t reached; /* How many entities they hold. */
 } keel_index_selection;
 
-/* Entity indices in ascending order, in one of three forms. */
+/* Entity indices in ascending order, in one of four forms. */
 typedef struct keel_found {
     size_t count;
     const keel_index *index;
     const keel_members *bucket; /* Of `index`; or else */
+    const keel_ranks *ranks;    /* those of `kind`; or else */
     const uint32_t *listed;     /* in the context's scratch memory; or else */
     uint32_t first;             /* all from this one on. */
     const keel_storage *kind;
@@ -29,7 +30,10 @@ keel_index_selection keel_index_select(const keel_ctx *ctx, const keel_filter *f
                                        keel_index_level level, bool one_bucket);
 
 size_t keel_search_count(keel_ctx *ctx, const keel_filter *filter);
-keel_status keel_search_members(keel_ctx *ctx, const keel_filter *filter, keel_found *found);
+
+/* `to_sample` says that few of them will be asked for, which makes a kind's ranks worth keeping. */
+keel_status keel_search_members(keel_ctx *ctx, const keel_filter *filter, bool to_sample,
+                                keel_found *found);
 
 /* The first match whose index is above `after`, or the null entity. */
 keel_entity keel_search_next(const keel_ctx *ctx, const keel_filter *filter, uint32_t after);

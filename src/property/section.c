@@ -77,120 +77,184 @@ static keel_status save(keel_state *state, keel_writer *out)
         for (size_t k = 0; k < watch->tallies.count; k++)
             save_tally(watch->tallies.items[k], out);
     }
-    if (all)
-        keel_write_bytes(out, all->parked.items, all->parked.count);
+    for (size_t i = 0; all && i < all->parked_tallies.count; i++) {
+        keel_parked_tally parked = all->parked_tallies.items[i];
+        keel_write_bytes(out, all->parked.items + parked.start, parked.size);
+    }
     return KEEL_OK;
 }
 
 typedef struct saved_tally {
-    keel_tally *tally; /* Null if the world has none of that name. */
-    saved_keys keys;   /* Those of `tally`. */
+    keel_name name;
     bool lost;
-    size_t row_count;
+    uint64_t hash;
+    size_t width, row_count;
     keel_parser rows;
 } saved_tally;
 
-static keel_status parse_tally(const keel_state *state, keel_parser *in, saved_tally *saved)
+static keel_status parse_tally(keel_parser *in, saved_tally *saved)
 {
-    keel_name name;
-    keel_parse_name(in, &name);
+    keel_parse_name(in, &saved->name);
     saved->lost = keel_parse_u8(in);
-    uint64_t hash = keel_parse_u64(in);
-    size_t width = keel_parse_u32(in);
+    saved->hash = keel_parse_u64(in);
+    saved->width = keel_parse_u32(in);
     saved->row_count = keel_parse_u32(in);
-    size_t row_size = (width + 1) * sizeof(uint64_t);
-    if (width > KEEL_MAX_KEY_SCALARS || saved->row_count > keel_parser_left(in) / row_size)
-        keel_parser_refuse(in, "tally '%s' has more rows or keys than bytes", name.text);
+    size_t row_size = (saved->width + 1) * sizeof(uint64_t);
+    if (saved->width > KEEL_MAX_KEY_SCALARS || saved->row_count > keel_parser_left(in) / row_size)
+        keel_parser_refuse(in, "tally '%s' has more rows or keys than bytes", saved->name.text);
     const unsigned char *rows = keel_parse_bytes(in, saved->row_count * row_size);
     KEEL_TRY(in->status);
     saved->rows = keel_parser_of(rows, saved->row_count * row_size);
-    saved->tally = keel_tally_named(state, name.text);
-    if (!saved->tally)
-        return KEEL_OK;
-    describe_keys(saved->tally, &saved->keys);
-    if (width != saved->tally->keys.width || hash != saved->keys.hash)
-        return KEEL_FAIL(KEEL_ERROR_CONFLICT, "tally '%s' was saved with other keys: rename it",
-                         name.text);
     return KEEL_OK;
 }
 
-static keel_status make_room(keel_state *state, keel_parser *in)
+static keel_status prepare_tally(keel_tally *tally, const saved_tally *saved)
+{
+    saved_keys keys;
+    describe_keys(tally, &keys);
+    if (saved->width != tally->keys.width || saved->hash != keys.hash)
+        return KEEL_FAIL(KEEL_ERROR_CONFLICT, "tally '%s' was saved with other keys: rename it",
+                         tally->name);
+    return keel_tally_reserve(tally, saved->row_count);
+}
+
+static keel_status prepare_tallies(keel_state *state, keel_parser *in)
 {
     size_t size = keel_parser_left(in);
+    size_t homeless = 0;
     for (saved_tally saved; keel_parser_left(in);) {
-        KEEL_TRY(parse_tally(state, in, &saved));
-        if (saved.tally)
-            KEEL_TRY(keel_tally_reserve(saved.tally, saved.row_count));
-        else if (!keel_properties_need(state) ||
-                 !KEEL_ARRAY_RESERVE(&state->allocator, &keel_properties_of(state)->parked, size))
-            return KEEL_ERROR_MEMORY;
+        KEEL_TRY(parse_tally(in, &saved));
+        keel_tally *tally = keel_tally_named(state, saved.name.text);
+        if (tally)
+            KEEL_TRY(prepare_tally(tally, &saved));
+        homeless += !tally;
     }
-    return KEEL_OK;
+    if (!homeless)
+        return KEEL_OK;
+    keel_properties *all = keel_properties_need(state);
+    if (!all || !KEEL_ARRAY_RESERVE(&state->allocator, &all->parked, size) ||
+        !KEEL_ARRAY_RESERVE(&state->allocator, &all->parked_tallies, homeless))
+        return KEEL_ERROR_MEMORY;
+    return keel_map_reserve(&all->parked_by_name, &state->allocator, homeless);
+}
+
+/* No more entities than this will have a watch's property. */
+static size_t most_holders(const keel_watch *watch, const keel_saved_section *kept)
+{
+    size_t most = kept->slot_count;
+    for (size_t i = 0; i < watch->observer.sources.count; i++) {
+        const keel_storage *source = watch->observer.sources.items[i].storage;
+        size_t rows = source->type->flags & KEEL_TYPE_LOCAL
+                          ? source->count
+                          : kept->row_count(kept->image, source->type);
+        if (!keel_type_is_single(source->type) && rows < most)
+            most = rows;
+    }
+    return most;
 }
 
 static keel_status prepare(keel_state *state, keel_saved_section *kept)
 {
-    KEEL_TRY(make_room(state, &kept->in));
+    KEEL_TRY(prepare_tallies(state, &kept->in));
     const keel_properties *all = keel_properties_of(state);
-    for (size_t i = 0; all && i < all->watches.count; i++)
-        KEEL_TRY(keel_watch_reserve((keel_watch *)all->watches.items[i], kept->slot_count));
+    for (size_t i = 0; all && i < all->watches.count; i++) {
+        keel_watch *watch = (keel_watch *)all->watches.items[i];
+        KEEL_TRY(keel_entries_reserve(&watch->known, &state->allocator, most_holders(watch, kept),
+                                      kept->slot_count));
+    }
     return KEEL_OK;
 }
 
-static void restore_tally(saved_tally *saved)
+static void restore_tally(keel_tally *tally, saved_tally *saved)
 {
-    keel_tally_reset(saved->tally);
-    saved->tally->lost = saved->lost;
+    saved_keys keys;
+    describe_keys(tally, &keys);
+    keel_tally_reset(tally);
+    tally->lost = saved->lost;
     for (size_t row = 0; row < saved->row_count; row++) {
         uint64_t key[KEEL_MAX_KEY_SCALARS];
-        for (size_t i = 0; i < saved->tally->keys.width; i++)
-            key[saved->keys.places[i]] = keel_parse_u64(&saved->rows);
-        keel_tally_add(saved->tally, key, keel_parse_u64(&saved->rows));
+        for (size_t i = 0; i < tally->keys.width; i++)
+            key[keys.places[i]] = keel_parse_u64(&saved->rows);
+        keel_tally_add(tally, key, keel_parse_u64(&saved->rows));
     }
 }
 
-/* Restores the tallies that the world has, and parks the rest. `in` may be over the parked bytes.
- */
+static bool find_parked(const keel_properties *all, const char *name, uint32_t *place,
+                        saved_tally *saved)
+{
+    keel_map_probe probe = keel_map_find(&all->parked_by_name, keel_hash_text(name));
+    while (keel_map_next(&probe, place)) {
+        keel_parked_tally parked = all->parked_tallies.items[*place];
+        keel_parser in = keel_parser_of(all->parked.items + parked.start, parked.size);
+        if (parse_tally(&in, saved) == KEEL_OK && strcmp(saved->name.text, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Only damage repeats a name. */
+static void park(keel_properties *all, const char *name, const unsigned char *bytes, size_t size)
+{
+    uint32_t place;
+    saved_tally earlier;
+    if (find_parked(all, name, &place, &earlier))
+        return;
+    keel_map_add(&all->parked_by_name, NULL, keel_hash_text(name),
+                 (uint32_t)all->parked_tallies.count);
+    all->parked_tallies.items[all->parked_tallies.count++] =
+        (keel_parked_tally){all->parked.count, size};
+    memcpy(all->parked.items + all->parked.count, bytes, size);
+    all->parked.count += size;
+}
+
+/* Restores the tallies that the world has, and parks the rest. */
 static void hand_out(keel_state *state, keel_parser *in)
 {
-    keel_bytes *parked = &keel_properties_of(state)->parked;
-    parked->count = 0;
+    keel_properties *all = keel_properties_of(state);
+    all->parked.count = all->parked_tallies.count = 0;
+    keel_map_clear(&all->parked_by_name);
     saved_tally saved;
     for (const unsigned char *start = in->at;
-         keel_parser_left(in) && parse_tally(state, in, &saved) == KEEL_OK; start = in->at) {
-        if (saved.tally) {
-            restore_tally(&saved);
-        } else {
-            memmove(parked->items + parked->count, start, (size_t)(in->at - start));
-            parked->count += (size_t)(in->at - start);
-        }
+         keel_parser_left(in) && parse_tally(in, &saved) == KEEL_OK; start = in->at) {
+        keel_tally *tally = keel_tally_named(state, saved.name.text);
+        if (tally)
+            restore_tally(tally, &saved);
+        else
+            park(all, saved.name.text, start, (size_t)(in->at - start));
     }
 }
 
 keel_status keel_tally_adopt(keel_tally *tally)
 {
-    keel_state *state = tally->watch->observer.state;
-    const keel_bytes *parked = &keel_properties_of(state)->parked;
-    keel_parser in = keel_parser_of(parked->items, parked->count);
-    KEEL_TRY(make_room(state, &in));
-    in = keel_parser_of(parked->items, parked->count);
-    hand_out(state, &in);
+    keel_properties *all = keel_properties_of(tally->watch->observer.state);
+    uint32_t place;
+    saved_tally saved;
+    if (!find_parked(all, tally->name, &place, &saved))
+        return KEEL_OK;
+    KEEL_TRY(prepare_tally(tally, &saved));
+    restore_tally(tally, &saved);
+    keel_map_remove(&all->parked_by_name, keel_hash_text(tally->name), place);
+    all->parked_tallies.items[place].size = 0;
     return KEEL_OK;
 }
 
 static void restore(keel_state *state, keel_saved_section *kept)
 {
+    for (size_t i = 0; i < state->storages.count; i++)
+        keel_storage_void_ranks(state->storages.items[i]);
     const keel_properties *all = keel_properties_of(state);
-    for (size_t i = 0; all && i < all->indexes.count; i++)
+    if (!all)
+        return;
+    for (size_t i = 0; i < all->indexes.count; i++)
         keel_value_observer_reset(all->indexes.items[i]);
-    for (size_t i = 0; all && i < all->watches.count; i++) {
+    for (size_t i = 0; i < all->watches.count; i++) {
         keel_watch *watch = (keel_watch *)all->watches.items[i];
         keel_value_observer_reset(&watch->observer);
-        for (size_t k = 0; k < watch->tallies.count; k++)
-            keel_tally_reset(watch->tallies.items[k]);
+        keel_retired_restore(&watch->retired);
     }
-    if (all)
-        hand_out(state, &kept->in);
+    for (size_t i = 0; i < all->tallies.count; i++)
+        keel_tally_reset(all->tallies.items[i]);
+    hand_out(state, &kept->in);
 }
 
 const keel_section keel_property_section = {

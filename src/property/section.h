@@ -6,4 +6,7 @@
 
 extern const keel_section keel_property_section;
 
+/* It is restored after the one above, which rebuilds the watches. */
+extern const keel_section keel_pending_section;
+
 #endif

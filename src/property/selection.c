@@ -83,9 +83,8 @@ static keel_index_selection select_by_range(const keel_index *index, const keel_
 static void consider(const keel_ctx *ctx, const keel_filter *filter, keel_index_level level,
                      bool pinned, keel_index_selection *best, size_t *cost)
 {
-    const keel_value_observers *indexes = &keel_properties_of(ctx->state)->indexes;
-    for (size_t i = 0; i < indexes->count && *cost; i++) {
-        keel_index *index = (keel_index *)indexes->items[i];
+    keel_index_walk walk = {.all = keel_properties_of(ctx->state), .layout = &filter->layout};
+    for (keel_index *index; *cost && (index = keel_index_walk_next(&walk));) {
         uint64_t key[KEEL_MAX_KEY_SCALARS];
         fit how = compare(&index->layout, filter, key);
         if (!how.usable || how.pinned != pinned || !(how.exact || how.shared_parts) ||

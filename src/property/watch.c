@@ -1,53 +1,8 @@
-/* Noticing the changes of a property, and sending them as events. */
+/* Noticing the changes of a property, and handing them to its events and tallies. */
 #include "property/watch.h"
 
+#include "base/invariant.h"
 #include "types/fields.h"
-
-#include <stdio.h>
-
-static size_t stride_of(const keel_watch *watch)
-{
-    return 1 + (size_t)watch->property->size;
-}
-
-keel_status keel_watch_reserve(keel_watch *watch, size_t bound)
-{
-    size_t size = bound * stride_of(watch);
-    if (size <= watch->known.count)
-        return KEEL_OK;
-    if (bound > SIZE_MAX / stride_of(watch))
-        return KEEL_FAIL(KEEL_ERROR_MEMORY, "out of memory for %zu old values", bound);
-    if (!KEEL_ARRAY_RESERVE(&watch->observer.state->allocator, &watch->known, size))
-        return KEEL_ERROR_MEMORY;
-    memset(watch->known.items + watch->known.count, 0, size - watch->known.count);
-    watch->known.count = size;
-    return KEEL_OK;
-}
-
-static void announce(keel_watch *watch, keel_entity entity, const unsigned char *before,
-                     const unsigned char *after)
-{
-    for (size_t i = 0; i < watch->tallies.count; i++)
-        keel_tally_record(watch->tallies.items[i], entity, before);
-    keel_storage *events = watch->observer.events;
-    if (!events || !events->events.readers.count)
-        return;
-    if (keel_channel_reserve(&events->events, events->allocator, 1) != KEEL_OK) {
-        watch->lost = true;
-        return;
-    }
-    memcpy(watch->pair, before, watch->property->size);
-    memcpy(watch->pair + watch->property->size, after, watch->property->size);
-    keel_channel_append(&events->events, &entity, watch->pair, 1);
-}
-
-/* The entity's next change will pass for a gain, so no count can be trusted. */
-static void lose_track(keel_watch *watch)
-{
-    watch->lost = true;
-    for (size_t i = 0; i < watch->tallies.count; i++)
-        watch->tallies.items[i]->lost = true;
-}
 
 static bool is_same(const keel_type *type, const unsigned char *a, const unsigned char *b)
 {
@@ -57,44 +12,198 @@ static bool is_same(const keel_type *type, const unsigned char *a, const unsigne
     return keel_fields_equal(type, a, b);
 }
 
+static bool has_readers(const keel_watch *watch)
+{
+    const keel_storage *events = watch->observer.access.events;
+    return events && events->events.readers.count;
+}
+
+/* `pair` is the value before, and then the value after. */
+static void send(keel_watch *watch, keel_entity entity, const unsigned char *pair)
+{
+    keel_storage *events = watch->observer.access.events;
+    if (keel_channel_reserve(&events->events, events->allocator, 1) == KEEL_OK)
+        keel_channel_append(&events->events, &entity, pair, 1);
+    else
+        watch->lost = true;
+}
+
+static void announce(keel_watch *watch, keel_entity entity, const unsigned char *before,
+                     const unsigned char *after)
+{
+    uint64_t key[KEEL_MAX_KEY_SCALARS];
+    for (size_t i = 0; i < watch->tallies.count; i++)
+        if (keel_tally_key_of(watch->tallies.items[i], entity, before, key))
+            keel_tally_add(watch->tallies.items[i], key, 1);
+    if (!has_readers(watch))
+        return;
+    memcpy(watch->pair, before, watch->property->size);
+    memcpy(watch->pair + watch->property->size, after, watch->property->size);
+    send(watch, entity, watch->pair);
+}
+
+/* A change has passed for none, or will, so no count can be trusted. */
+static void lose_track(keel_watch *watch)
+{
+    watch->lost = true;
+    for (size_t i = 0; i < watch->tallies.count; i++)
+        watch->tallies.items[i]->lost = true;
+}
+
 static void visit(keel_value_observer *observer, keel_entity entity)
 {
     keel_watch *watch = (keel_watch *)observer;
     keel_derived_value room;
     const unsigned char *value = keel_storage_read(watch->property, entity, &room);
-    size_t index = keel_entity_index(entity);
-    if (index * stride_of(watch) >= watch->known.count) {
-        if (!value)
-            return;
-        if (keel_watch_reserve(watch, index + 1) != KEEL_OK) {
-            lose_track(watch);
-            return;
-        }
+    uint32_t index = keel_entity_index(entity);
+    unsigned char *known = keel_entries_find(&watch->known, index);
+    if (!value) {
+        if (known)
+            keel_entries_remove(&watch->known, index);
+        return;
     }
-    unsigned char *known = watch->known.items + index * stride_of(watch);
-    if (value && known[0] && !is_same(watch->property->type, known + 1, value))
-        announce(watch, entity, known + 1, value);
-    known[0] = value != NULL;
-    if (value)
-        keel_value_copy(known + 1, value, watch->property->size);
+    if (!known)
+        known = keel_entries_add(&watch->known, &observer->state->allocator, index);
+    else if (!is_same(watch->property->type, known, value))
+        announce(watch, entity, known, value);
+    if (known)
+        keel_value_copy(known, value, watch->property->size);
+    else
+        lose_track(watch);
+}
+
+/* A slice's note of a change is the entity, the pair of values if anyone reads the events, and for
+ * each tally a byte that says whether it counts the change, and its key. */
+static size_t pair_size(const keel_watch *watch)
+{
+    return has_readers(watch) ? 2 * (size_t)watch->property->size : 0;
+}
+
+static size_t key_size(const keel_tally *tally)
+{
+    return tally->keys.width * sizeof(uint64_t);
+}
+
+static bool write_note(keel_storage_observer *source, keel_journal *journal, keel_entity entity,
+                       const unsigned char *before, const unsigned char *after)
+{
+    const keel_watch *watch = (keel_watch *)keel_source_owner(source);
+    size_t size = sizeof entity + pair_size(watch);
+    for (size_t i = 0; i < watch->tallies.count; i++)
+        size += 1 + key_size(watch->tallies.items[i]);
+    unsigned char *note = keel_journal_add(journal, watch->property->allocator, source, size);
+    if (!note)
+        return false;
+    memcpy(note, &entity, sizeof entity);
+    note += sizeof entity;
+    memcpy(note, before, pair_size(watch) / 2);
+    memcpy(note + pair_size(watch) / 2, after, pair_size(watch) / 2);
+    note += pair_size(watch);
+    for (size_t i = 0; i < watch->tallies.count; i++) {
+        const keel_tally *tally = watch->tallies.items[i];
+        uint64_t key[KEEL_MAX_KEY_SCALARS];
+        *note = keel_tally_key_of(tally, entity, before, key);
+        if (*note)
+            memcpy(note + 1, key, key_size(tally));
+        note += 1 + key_size(tally);
+    }
+    return true;
+}
+
+/* A slice adds and removes no row, so it may use its own entities' entries. */
+static void visit_in_slice(keel_storage_observer *source, keel_entity entity, keel_journal *journal)
+{
+    keel_watch *watch = (keel_watch *)keel_source_owner(source);
+    keel_derived_value room;
+    unsigned char *known = keel_entries_find(&watch->known, keel_entity_index(entity));
+    const unsigned char *value = known ? keel_storage_read(watch->property, entity, &room) : NULL;
+    if (!value)
+        return;
+    if (!is_same(watch->property->type, known, value) &&
+        !write_note(source, journal, entity, known, value))
+        watch->lost_in_slice = true;
+    keel_value_copy(known, value, watch->property->size);
+}
+
+static void replay(keel_storage_observer *source, const unsigned char *note)
+{
+    keel_watch *watch = (keel_watch *)keel_source_owner(source);
+    keel_entity entity;
+    memcpy(&entity, note, sizeof entity);
+    if (has_readers(watch))
+        send(watch, entity, note + sizeof entity);
+    note += sizeof entity + pair_size(watch);
+    for (size_t i = 0; i < watch->tallies.count; i++) {
+        keel_tally *tally = watch->tallies.items[i];
+        uint64_t key[KEEL_MAX_KEY_SCALARS];
+        if (*note)
+            keel_tally_add(tally, memcpy(key, note + 1, key_size(tally)), 1);
+        note += 1 + key_size(tally);
+    }
+}
+
+static void list_once(keel_value_observer *observer, keel_entity entity)
+{
+    keel_watch *watch = (keel_watch *)observer;
+    keel_derived_value room;
+    unsigned char *known = keel_entries_find(&watch->known, keel_entity_index(entity));
+    if (!known || known[watch->property->size])
+        return;
+    const unsigned char *value = keel_storage_read(watch->property, entity, &room);
+    if (!value || is_same(watch->property->type, known, value))
+        return;
+    known[watch->property->size] = true;
+    watch->list(watch->list_user, entity, known);
+}
+
+static void unlist(keel_value_observer *observer, keel_entity entity)
+{
+    keel_watch *watch = (keel_watch *)observer;
+    unsigned char *known = keel_entries_find(&watch->known, keel_entity_index(entity));
+    if (known)
+        known[watch->property->size] = false;
+}
+
+void keel_watch_list_pending(keel_watch *watch, keel_pending_fn list, void *user)
+{
+    watch->list = list;
+    watch->list_user = user;
+    keel_value_observer_visit_dirty(&watch->observer, list_once);
+    keel_value_observer_visit_dirty(&watch->observer, unlist);
 }
 
 static void rebuild(keel_value_observer *observer)
 {
     keel_watch *watch = (keel_watch *)observer;
-    watch->known.count = 0;
-    watch->lost = false;
-    keel_value_observer_visit_all(observer);
+    keel_entries_clear(&watch->known);
+    watch->lost = watch->adopted = false;
+    keel_value_observer_visit_all(observer, visit);
 }
 
 static keel_status recover(keel_value_observer *observer)
 {
     keel_watch *watch = (keel_watch *)observer;
+    watch->adopted = false;
+    if (watch->lost_in_slice) {
+        watch->lost_in_slice = false;
+        lose_track(watch);
+    }
+    if (!keel_retired_collect(&watch->retired))
+        watch->lost = true;
     if (!watch->lost)
         return KEEL_OK;
     rebuild(observer);
     return KEEL_FAIL(KEEL_ERROR_MEMORY, "out of memory: some changes of %s went unrecorded",
                      watch->property->type->name);
+}
+
+static keel_status trim(keel_value_observer *observer)
+{
+    keel_watch *watch = (keel_watch *)observer;
+    keel_retired_trim(&watch->retired);
+    for (size_t i = 0; i < watch->tallies.count; i++)
+        KEEL_TRY(keel_tally_trim(watch->tallies.items[i]));
+    return keel_entries_trim(&watch->known, &observer->state->allocator);
 }
 
 static void destroy(keel_value_observer *observer)
@@ -103,24 +212,45 @@ static void destroy(keel_value_observer *observer)
     const keel_allocator *allocator = &observer->state->allocator;
     for (size_t i = 0; i < watch->tallies.count; i++)
         keel_tally_free(watch->tallies.items[i]);
+    keel_retired_end(&watch->retired);
     KEEL_ARRAY_RELEASE(allocator, &watch->tallies);
-    KEEL_ARRAY_RELEASE(allocator, &watch->known);
+    keel_entries_release(&watch->known, allocator);
     KEEL_FREE(allocator, unsigned char, watch->pair, 2 * (size_t)watch->property->size);
     KEEL_FREE(allocator, keel_watch, watch, 1);
 }
 
-static const keel_value_observer_class watch_class = {visit, rebuild, recover, destroy};
+static const keel_value_observer_class watch_class = {.visit = visit,
+                                                      .visit_in_slice = visit_in_slice,
+                                                      .replay = replay,
+                                                      .rebuild = rebuild,
+                                                      .recover = recover,
+                                                      .trim = trim,
+                                                      .destroy = destroy,
+                                                      .ordered = true};
 
-static keel_watch *find(const keel_state *state, const keel_type *property)
+keel_watch *keel_watch_find(const keel_state *state, const keel_type *property)
 {
     const keel_properties *all = keel_properties_of(state);
-    for (size_t i = 0; all && i < all->watches.count; i++)
-        if (((keel_watch *)all->watches.items[i])->property->type == property)
-            return (keel_watch *)all->watches.items[i];
+    const keel_storage *storage = keel_state_find(state, property);
+    if (!all || !storage)
+        return NULL;
+    keel_map_probe probe = keel_map_find(&all->watches_by_property, keel_storage_key(storage));
+    for (uint32_t place; keel_map_next(&probe, &place);)
+        if (((keel_watch *)all->watches.items[place])->property == storage)
+            return (keel_watch *)all->watches.items[place];
     return NULL;
 }
 
-static keel_status check_property(const keel_type *type)
+bool keel_watches_own_values(const keel_state *state)
+{
+    const keel_value_observers *watches = &keel_properties_of(state)->watches;
+    for (size_t i = 0; i < watches->count; i++)
+        if (keel_channel_count(&((keel_watch *)watches->items[i])->retired.values))
+            return true;
+    return false;
+}
+
+keel_status keel_watch_check_property(const keel_type *type)
 {
     if (!type->size || (type->role != KEEL_ROLE_COMPONENT && type->role != KEEL_ROLE_DERIVED))
         return KEEL_FAIL(KEEL_ERROR_TYPE, "%s has no changes: it is not a property with a value",
@@ -128,15 +258,22 @@ static keel_status check_property(const keel_type *type)
     return keel_fields_require(type, "watched");
 }
 
-static keel_status fill(keel_watch *watch, keel_value_observers *list)
+static keel_status fill(keel_watch *watch, keel_properties *all)
 {
-    watch->pair =
-        KEEL_NEW(watch->property->allocator, unsigned char, 2 * (size_t)watch->property->size);
-    if (!watch->pair)
+    const keel_allocator *allocator = watch->property->allocator;
+    watch->pair = KEEL_NEW(allocator, unsigned char, 2 * (size_t)watch->property->size);
+    if (!watch->pair || !KEEL_ARRAY_RESERVE(allocator, &all->watches, all->watches.count + 1))
         return KEEL_ERROR_MEMORY;
     KEEL_TRY(keel_value_observer_add_source(&watch->observer, watch->property));
     rebuild(&watch->observer);
-    return watch->lost ? KEEL_ERROR_MEMORY : keel_value_observer_start(&watch->observer, list);
+    if (watch->lost)
+        return KEEL_ERROR_MEMORY;
+    KEEL_TRY(keel_value_observer_start(&watch->observer));
+    KEEL_TRY(keel_map_add(&all->watches_by_property, allocator, keel_storage_key(watch->property),
+                          (uint32_t)all->watches.count));
+    all->watches.items[all->watches.count++] = &watch->observer;
+    keel_watch_adopt_pending(watch);
+    return KEEL_OK;
 }
 
 keel_status keel_watch_need(keel_world *world, const keel_type *property, keel_watch **watch)
@@ -144,101 +281,34 @@ keel_status keel_watch_need(keel_world *world, const keel_type *property, keel_w
     keel_state *state = world->state;
     keel_storage *storage;
     KEEL_TRY(keel_state_storage(state, property, &storage));
-    KEEL_TRY(check_property(storage->type));
-    *watch = find(state, storage->type);
-    if (*watch)
-        return keel_value_observer_sync(&(*watch)->observer, world->tick);
+    KEEL_TRY(keel_watch_check_property(storage->type));
+    *watch = keel_watch_find(state, storage->type);
+    if (*watch) {
+        /* After a load, the program is still setting up what the saved changes are due to. */
+        if (!(*watch)->adopted)
+            keel_value_observer_visit_dirty(&(*watch)->observer, visit);
+        return KEEL_OK;
+    }
     keel_properties *all = keel_properties_need(state);
     *watch = all ? KEEL_NEW(&state->allocator, keel_watch, 1) : NULL;
     if (!*watch)
         return KEEL_ERROR_MEMORY;
     (*watch)->observer = (keel_value_observer){.class = &watch_class, .state = state};
     (*watch)->property = storage;
-    keel_status status = fill(*watch, &all->watches);
+    (*watch)->known.size = (size_t)storage->size + 1;
+    keel_status status = fill(*watch, all);
     if (status != KEEL_OK)
-        keel_value_observer_end(&(*watch)->observer, &all->watches);
+        keel_value_observer_end(&(*watch)->observer);
     return status;
 }
 
 void keel_watch_review(keel_watch *watch)
 {
-    keel_state *state = watch->observer.state;
-    if (watch->observer.events || watch->tallies.count)
-        keel_properties_widen(state);
-    else
-        keel_value_observer_end(&watch->observer, &keel_properties_of(state)->watches);
-}
-
-/* One more byte than a name may have, so that one that is too long is refused and not cut. */
-typedef struct long_name {
-    char text[KEEL_MAX_NAME + 2];
-} long_name;
-
-static const keel_type *register_pair(const keel_type *type, keel_field *fields, long_name *names)
-{
-    size_t count = 2 * type->field_count;
-    for (size_t i = 0; i < count; i++) {
-        bool after = i >= type->field_count;
-        fields[i] = type->fields[after ? i - type->field_count : i];
-        snprintf(names[i].text, sizeof names[i].text, "%s.%s", after ? "after" : "before",
-                 fields[i].name);
-        fields[i].name = names[i].text;
-        fields[i].offset += after ? type->size : 0;
-    }
-    snprintf(names[count].text, sizeof names[count].text, "change of %s", type->name);
-    return keel_type_register(&(keel_type){.role = KEEL_ROLE_EVENT,
-                                           .name = names[count].text,
-                                           .size = 2 * type->size,
-                                           .align = type->align,
-                                           .flags = type->flags | KEEL_TYPE_MANAGED,
-                                           .fields = fields,
-                                           .field_count = count});
-}
-
-const keel_type *keel_change_type(const keel_type *property)
-{
-    const keel_type_record *record = keel_type_record_of(property);
-    if (!record || check_property(&record->type) != KEEL_OK)
-        return NULL;
-    size_t count = 2 * record->type.field_count;
-    keel_field *fields = KEEL_NEW(&keel_default_allocator, keel_field, count);
-    long_name *names = KEEL_NEW(&keel_default_allocator, long_name, count + 1);
-    const keel_type *type = fields && names ? register_pair(&record->type, fields, names) : NULL;
-    KEEL_FREE(&keel_default_allocator, keel_field, fields, count);
-    KEEL_FREE(&keel_default_allocator, long_name, names, count + 1);
-    return type;
-}
-
-keel_status keel_change_watch(keel_world *world, const keel_type *property)
-{
-    KEEL_TRY(keel_world_check_idle(world, "watch a property"));
-    const keel_type *type = keel_change_type(property);
-    if (!type)
-        return keel_ctx_record(world);
-    keel_storage *events;
-    keel_watch *watch;
-    KEEL_TRY_IN(world, keel_state_storage(world->state, type, &events));
-    KEEL_TRY_IN(world, keel_watch_need(world, property, &watch));
-    watch->observer.events = events;
-    if (keel_properties_widen(world->state) == KEEL_OK)
-        return KEEL_OK;
-    watch->observer.events = NULL;
-    keel_watch_review(watch);
-    return keel_ctx_record(world);
-}
-
-keel_log keel_change_read(keel_ctx *ctx, const keel_type *property)
-{
-    if (keel_ctx_check(ctx) != KEEL_OK)
-        return (keel_log){0};
-    const keel_type_record *record = keel_type_record_of(property);
-    const keel_watch *watch = record ? find(ctx->state, &record->type) : NULL;
-    if (!watch || !watch->observer.events) {
-        if (record)
-            keel_error_set(KEEL_ERROR_MISSING, "%s is not watched: call keel_change_watch() first",
-                           record->type.name);
-        keel_ctx_record(ctx);
-        return (keel_log){0};
-    }
-    return keel_event_read(ctx, watch->observer.events->type);
+    if (watch->observer.access.events || watch->tallies.count)
+        return;
+    keel_properties *all = keel_properties_of(watch->observer.state);
+    KEEL_ASSERT(all->watches.items[all->watches.count - 1] == &watch->observer);
+    keel_map_remove(&all->watches_by_property, keel_storage_key(watch->property),
+                    (uint32_t)--all->watches.count);
+    keel_value_observer_end(&watch->observer);
 }

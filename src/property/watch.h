@@ -1,21 +1,31 @@
 /* A watch remembers each entity's value of one property, so that it can tell what a change was
- * from. It sends the change events, and feeds the property's tallies. */
+ * from. It sends the change events, and feeds the property's tallies.
+ *
+ * A write through a pointer is a pending change until the next sync. Whatever only looks at the
+ * world takes pending changes into account, and leaves them pending. */
 #ifndef KEEL_SRC_PROPERTY_WATCH_H
 #define KEEL_SRC_PROPERTY_WATCH_H
 
+#include "property/entries.h"
 #include "property/key.h"
 #include "property/observer.h"
+#include "property/retired.h"
 #include "property/table.h"
 
-#include <keel/change.h>
+typedef void (*keel_pending_fn)(void *user, keel_entity entity, const unsigned char *before);
 
 typedef struct keel_watch {
     keel_value_observer observer;
     keel_storage *property;
-    keel_bytes known;    /* By entity index: whether it has the property, in a byte; its value. */
+    keel_entries known;  /* Each value, and then a byte that keel_watch_list_pending() uses. */
     unsigned char *pair; /* Room for one event. */
     bool lost;           /* A change was missed for lack of memory, and no run has said so yet. */
+    atomic_bool lost_in_slice;
+    bool adopted; /* Its pending changes were restored before it existed. */
     KEEL_ARRAY(keel_tally *) tallies;
+    keel_retired retired;
+    keel_pending_fn list; /* These two are the arguments of keel_watch_list_pending(). */
+    void *list_user;
 } keel_watch;
 
 struct keel_tally {
@@ -30,21 +40,36 @@ struct keel_tally {
     keel_layout layout;
 };
 
-/* Finds or creates the watch of a property, up to date. The world is idle. */
+/* Refuses a registered type that cannot be watched. */
+keel_status keel_watch_check_property(const keel_type *type);
+
+/* The watch of a registered type, or null. */
+keel_watch *keel_watch_find(const keel_state *state, const keel_type *property);
+
+/* Finds or creates the watch of a property, with no change pending that was made before now. The
+ * world is idle. */
 keel_status keel_watch_need(keel_world *world, const keel_type *property, keel_watch **watch);
 
-/* Ends a watch that has neither events nor tallies. Otherwise it recomputes the access masks. */
+/* Ends the newest watch if it has neither events nor tallies. */
 void keel_watch_review(keel_watch *watch);
 
-/* Makes room to remember every entity index below `bound`. */
-keel_status keel_watch_reserve(keel_watch *watch, size_t bound);
+/* Calls `list` once for each pending change, in the order that a sync would make them. */
+void keel_watch_list_pending(keel_watch *watch, keel_pending_fn list, void *user);
+
+/* Gives a new watch the pending changes that were restored for its property. */
+void keel_watch_adopt_pending(keel_watch *watch);
+
+/* Whether any watch keeps a value from its destroy hook. */
+bool keel_watches_own_values(const keel_state *state);
 
 /* Adds an empty tally with the name, keys and layout of `pattern`, or returns null. */
 keel_tally *keel_tally_start(keel_world *world, const keel_type *counted,
                              const keel_tally *pattern);
 
-/* Counts a change of the watched property, which the entity has already. */
-void keel_tally_record(keel_tally *tally, keel_entity entity, const unsigned char *before);
+/* The key under which a tally counts a change that the entity has made already. False if it does
+ * not count it. */
+bool keel_tally_key_of(const keel_tally *tally, keel_entity entity, const unsigned char *before,
+                       uint64_t *key);
 
 /* After this, `total` rows fit. */
 keel_status keel_tally_reserve(keel_tally *tally, size_t total);
@@ -52,9 +77,10 @@ keel_status keel_tally_reserve(keel_tally *tally, size_t total);
 /* Adds to the count of a key, and marks the tally as lost if memory runs out. */
 void keel_tally_add(keel_tally *tally, const uint64_t *key, uint64_t count);
 void keel_tally_reset(keel_tally *tally);
+keel_status keel_tally_trim(keel_tally *tally);
 void keel_tally_free(keel_tally *tally);
 
-/* Gives a tally that its watch has just listed the counts that were restored under its name. */
+/* Gives a new tally the counts that were restored under its name. */
 keel_status keel_tally_adopt(keel_tally *tally);
 
 /* The tally of a name, or null. */

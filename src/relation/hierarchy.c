@@ -26,8 +26,7 @@ static keel_node *change(keel_ctx *ctx, keel_entity entity)
     uint32_t row = keel_storage_row_of_live(nodes, entity);
     if (nodes->modified.rows)
         keel_stamps_set(&nodes->modified, row, ctx->tick);
-    if (keel_ctx_marks_dirty(ctx, nodes))
-        keel_storage_mark_dirty(nodes, entity);
+    keel_ctx_mark_dirty(ctx, nodes, entity);
     nodes->revision++;
     return (keel_node *)nodes->values + row;
 }

@@ -11,6 +11,7 @@
 
 #include <keel/world.h>
 
+struct keel_snapshot;
 struct keel_state;
 
 /* What a world is about to become. */
@@ -21,6 +22,9 @@ typedef struct keel_saved_section {
     size_t slot_count; /* Above every entity index, and so above every storage's row count. */
     uint64_t tick;     /* The clock. */
     bool trusted; /* The bytes have been only in a snapshot, with the rows that they describe. */
+    /* How many rows a type that is not local will have. */
+    size_t (*row_count)(const struct keel_snapshot *image, const keel_type *type);
+    const struct keel_snapshot *image;
 } keel_saved_section;
 
 typedef struct keel_section {

@@ -34,13 +34,21 @@ static bool survives(const restoration *job, keel_entity entity)
     return !entity.bits || keel_entities_has(&job->image->entities, entity);
 }
 
+static size_t row_count(const keel_snapshot *image, const keel_type *type)
+{
+    const keel_image_storage *part = keel_image_find(image, type);
+    return part ? keel_list_span(&part->lists[KEEL_LIST_ROWS]).count : 0;
+}
+
 static keel_saved_section kept_for(const keel_snapshot *image, size_t section)
 {
     keel_section_span span = image->sections[section];
     keel_saved_section kept = {.version = keel_sections[section]->version,
                                .slot_count = image->entities.slots.count,
                                .tick = image->tick,
- .trusted = image->filled};
+                               .trusted = image->filled,
+                               .row_count = row_count,
+                               .image = image};
     if (span.size) {
         kept.in = keel_parser_of(image->kept.items + span.start, span.size);
         kept.version = span.version;

@@ -12,6 +12,7 @@ const keel_section *const keel_sections[KEEL_MAX_SECTIONS + 1] = {
     &keel_cursors_section,
     &keel_timer_section,
     &keel_property_section,
+    &keel_pending_section,
     NULL,
 };
 

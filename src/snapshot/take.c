@@ -128,9 +128,7 @@ keel_status keel_snapshot_take(keel_snapshot *snapshot, keel_world *world)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the snapshot is null");
     keel_access_mode mode = keel_ctx_suspend(world);
     keel_section_span sections[KEEL_MAX_SECTIONS] = {{0}};
-    keel_status status = keel_state_sync_observers(world->state, world->tick);
-    if (status == KEEL_OK)
-        status = prepare(snapshot, world->state, sections);
+    keel_status status = prepare(snapshot, world->state, sections);
     if (status == KEEL_OK) {
         commit(snapshot, world->state);
         memcpy(snapshot->sections, sections, sizeof sections);

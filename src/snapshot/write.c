@@ -102,7 +102,6 @@ static void write_sections(keel_writer *out, keel_state *state)
 static keel_status write_world(keel_state *state, keel_write_fn write, void *user)
 {
     keel_workspace *space = keel_workspace_of(state);
-    KEEL_TRY(keel_state_sync_observers(state, state->root.tick));
     KEEL_TRY(keel_list_storages(state));
     keel_storage **storages = space->storages.items;
     uint32_t count = 0;

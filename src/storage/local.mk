@@ -4,8 +4,11 @@ libkeel_la_SOURCES += \
     src/storage/arrange.c \
     src/storage/channel.c src/storage/channel.h \
     src/storage/derived.c src/storage/derived.h \
+    src/storage/dirty.c src/storage/dirty.h \
     src/storage/group.c src/storage/group.h \
+    src/storage/observer.c src/storage/observer.h \
     src/storage/place.c src/storage/place.h \
+    src/storage/ranks.c src/storage/ranks.h \
     src/storage/reorder.c \
     src/storage/rows.c src/storage/rows.h \
     src/storage/stamps.c src/storage/stamps.h \

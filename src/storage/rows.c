@@ -35,6 +35,7 @@ void keel_rows_notify_observers(keel_storage *storage, keel_entity entity, uint6
 
 keel_status keel_rows_sync_observers(keel_storage *storage, uint64_t tick)
 {
+    storage->dirty.synced = storage->dirty.count;
     for (size_t i = 0; i < storage->observers.count; i++)
         KEEL_TRY(storage->observers.items[i]->sync(storage->observers.items[i], storage, tick));
     return KEEL_OK;
@@ -51,6 +52,8 @@ void keel_rows_finish_add(keel_storage *storage, keel_entity entity, uint64_t ti
         storage->hooks.on_insert(storage->hooks.user, entity, keel_storage_value(storage, row));
     if (storage->groups.count)
         keel_groups_after_insert(storage, entity);
+    if (storage->features & KEEL_FEATURE_RANKS)
+        keel_storage_update_ranks(storage, entity);
     keel_rows_notify_observers(storage, entity, tick);
 }
 
@@ -59,7 +62,7 @@ void keel_rows_overwrite(keel_storage *storage, uint32_t row, const void *data, 
     unsigned char *value = keel_storage_value(storage, row);
     if (data != value) {
         if (storage->hooks.destroy)
-            storage->hooks.destroy(storage->hooks.user, value);
+            storage->disposal->destroy(storage->disposal->user, value);
         keel_storage_fill(storage, value, data);
     }
     if (keel_storage_tracks_modified(storage))
@@ -92,7 +95,7 @@ uint32_t keel_rows_begin_remove(keel_storage *storage, keel_entity entity, uint3
         if (storage->deleted.readers.count)
             keel_channel_append(&storage->deleted, &entity, value, 1);
         else if (hooks->destroy)
-            hooks->destroy(hooks->user, value);
+            storage->disposal->destroy(storage->disposal->user, value);
     }
     uint32_t last = storage->count - 1;
     if (storage->inserted.rows)
@@ -106,6 +109,8 @@ void keel_rows_finish_remove(keel_storage *storage, keel_entity entity, unsigned
 {
     if (storage->excluding_groups && !(how & KEEL_ROWS_WHOLE_ENTITY))
         keel_groups_after_remove(storage, entity);
+    if (storage->features & KEEL_FEATURE_RANKS)
+        keel_storage_update_ranks(storage, entity);
     keel_rows_notify_observers(storage, entity, tick);
 }
 

@@ -101,7 +101,7 @@ KEEL_INLINE_ void keel_rows_remove(keel_storage *storage, unsigned features, kee
     keel_storage_cut_streak(storage, row);
     storage->count = last;
     keel_rows_count_change(storage, entity, features, how);
-    if (features & (KEEL_FEATURE_GROUPS | KEEL_FEATURE_OBSERVERS))
+    if (features & (KEEL_FEATURE_GROUPS | KEEL_FEATURE_OBSERVERS | KEEL_FEATURE_RANKS))
         keel_rows_finish_remove(storage, entity, how, tick);
 }
 

@@ -18,6 +18,7 @@ keel_storage *keel_storage_create(const keel_type_record *record, const keel_all
     storage->events = (keel_channel){
         .size = storage->size, .align = keel_storage_align(storage), .hooks = &storage->hooks};
     storage->deleted = storage->events;
+    storage->disposal = &storage->hooks;
     storage->removed.align = KEEL_CACHE_LINE;
     keel_storage_review(storage);
     return storage;
@@ -41,6 +42,7 @@ void keel_storage_destroy(keel_storage *storage)
     KEEL_ARRAY_RELEASE(allocator, &storage->page_block);
     KEEL_ARRAY_RELEASE(allocator, &storage->pages);
     KEEL_ARRAY_RELEASE(allocator, &storage->groups);
+    keel_storage_release_ranks(storage);
     KEEL_ARRAY_RELEASE(allocator, &storage->observers);
     size_t align = keel_storage_align(storage);
     keel_release(allocator, storage->entities, storage->entity_capacity, sizeof(keel_entity),
@@ -60,6 +62,7 @@ unsigned keel_storage_features(const keel_storage *storage)
            (storage->groups.count ? KEEL_FEATURE_GROUPS : 0U) | (logs ? KEEL_FEATURE_LOGS : 0U) |
            (hooks->destroy || hooks->on_insert || hooks->on_remove ? KEEL_FEATURE_HOOKS : 0U) |
            (storage->observers.count ? KEEL_FEATURE_OBSERVERS : 0U) |
+           (storage->ranks.ranks ? KEEL_FEATURE_RANKS : 0U) |
            (storage->record->ordinary ? 0U : KEEL_FEATURE_UNUSUAL);
 }
 

@@ -4,6 +4,8 @@
 #define KEEL_SRC_STORAGE_STORAGE_H
 
 #include "storage/channel.h"
+#include "storage/dirty.h"
+#include "storage/ranks.h"
 #include "storage/stamps.h"
 #include "types/entities.h"
 #include "types/registry.h"
@@ -15,7 +17,6 @@
 enum {
     KEEL_PAGE_SHIFT = 10,
     KEEL_PAGE_ROWS = 1 << KEEL_PAGE_SHIFT,
-    KEEL_LISTED_DIRTY_ROWS = 8,
     KEEL_SMALL_VALUE = 16
 };
 
@@ -23,30 +24,7 @@ typedef struct keel_page {
     uint32_t rows[KEEL_PAGE_ROWS];
 } keel_page;
 
-typedef struct keel_storage keel_storage;
 typedef struct keel_group keel_group;
-
-/* Something kept in step with storages, such as an index. */
-typedef struct keel_storage_observer {
-    /* The entity has just gained, lost or been given a new value of the type, by a direct call or a
-     * command. It cannot fail, and is never called from a slice of a split system. */
-    void (*changed)(struct keel_storage_observer *observer, keel_storage *storage,
-                    keel_entity entity, uint64_t tick);
-    /* Rows may have been written through pointers; the modified stamps say which. Called when a
-     * system that may write the storage ends, and for all storages before a run and after a flush.
-     */
-    keel_status (*sync)(struct keel_storage_observer *observer, keel_storage *storage,
-                        uint64_t tick);
-} keel_storage_observer;
-
-/* Rows that were handed out to be written, so that observers know where to look. A few are listed;
- * when there are more, the modified stamps say which. See keel_ctx_marks_dirty(). */
-typedef struct keel_dirty_rows {
-    uint64_t count;
-    keel_entity latest[KEEL_LISTED_DIRTY_ROWS]; /* Dirty row n is at n modulo the size. */
-    bool listed_last;                           /* The latest dirty row was of one row. */
-    int open_loops; /* They hold whole columns, whose rows are not flagged yet. */
-} keel_dirty_rows;
 
 /* What adding or removing a row must attend to. */
 enum {
@@ -57,6 +35,7 @@ enum {
     KEEL_FEATURE_HOOKS = 16,
     KEEL_FEATURE_OBSERVERS = 32,
     KEEL_FEATURE_UNUSUAL = 64, /* Not keel_type_record::ordinary, so each value needs checks. */
+    KEEL_FEATURE_RANKS = 128,
     /* With any of these, other code can tell when a row came or went. */
     KEEL_FEATURES_VISIBLE = KEEL_FEATURE_LOGS | KEEL_FEATURE_HOOKS | KEEL_FEATURE_OBSERVERS
 };
@@ -103,6 +82,10 @@ struct keel_storage {
     unsigned char *defaults;      /* One value, or null for zeros. */
     struct keel_sources *sources; /* Null unless the type is derived. */
     keel_dirty_rows dirty;
+    keel_lazy_ranks ranks;
+    /* Its `destroy` takes each value that leaves a row for good. It is `hooks`, unless change
+     * events may still show the value. `deleted` has the same. */
+    const keel_hooks_desc *disposal;
 };
 
 extern const uint32_t keel_empty_page[KEEL_PAGE_ROWS];
@@ -202,19 +185,6 @@ static inline uint32_t keel_storage_row(const keel_storage *storage, keel_entity
 static inline unsigned char *keel_storage_value(const keel_storage *storage, size_t row)
 {
     return storage->values + row * storage->size;
-}
-
-static inline void keel_storage_mark_dirty(keel_storage *storage, keel_entity entity)
-{
-    storage->dirty.latest[storage->dirty.count++ % KEEL_LISTED_DIRTY_ROWS] = entity;
-    storage->dirty.listed_last = true;
-}
-
-/* Any of the flagged rows may have been written. */
-static inline void keel_storage_mark_many_dirty(keel_storage *storage)
-{
-    storage->dirty.count += KEEL_LISTED_DIRTY_ROWS + 1;
-    storage->dirty.listed_last = false;
 }
 
 /* Four words that cover any size from 4 to 16 bytes, with no branch. Wider loads would stall on

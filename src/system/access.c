@@ -23,13 +23,16 @@ static keel_status add_write(keel_system_state *system, keel_storage *storage)
 {
     const keel_allocator *allocator = storage->allocator;
     keel_access *access = &system->access;
-    const keel_resource *resource = keel_resource_of(system->first.state, storage);
     KEEL_TRY(add_read(system, storage));
     KEEL_TRY(keel_bitset_add(&access->writes, allocator, storage->resource));
     if (storage->hook_resource)
         KEEL_TRY(keel_bitset_add(&access->writes, allocator, storage->hook_resource));
-    KEEL_TRY(add_all(&access->reads, allocator, &resource->write_also_reads));
-    KEEL_TRY(add_all(&access->writes, allocator, &resource->write_also_writes));
+    for (size_t i = 0; i < storage->observers.count; i++) {
+        const keel_observer_access *used = storage->observers.items[i]->access;
+        KEEL_TRY(add_all(&access->reads, allocator, &used->reads));
+        if (used->events)
+            KEEL_TRY(keel_bitset_add(&access->writes, allocator, used->events->resource));
+    }
     for (size_t i = 0; i < system->watched.count; i++)
         if (system->watched.items[i] == storage)
             return KEEL_OK;

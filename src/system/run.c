@@ -50,6 +50,8 @@ static void sync(keel_system_state *system)
 {
     keel_ctx *ctx = &system->first;
     const keel_storages *storages = system->exclusive ? &ctx->state->observed : &system->watched;
+    for (size_t i = 0; storages->count && i < system->contexts_used; i++)
+        keel_journal_replay(&system->contexts.items[i]->journal);
     for (size_t i = 0; keel_system_state_is_split(system) && i < storages->count; i++)
         keel_storage_mark_many_dirty(storages->items[i]);
     for (size_t i = 0; i < storages->count; i++) {

@@ -43,6 +43,7 @@ static void release_context(keel_ctx *ctx)
         keel_systems_of(ctx->state)->retire(ctx);
     keel_ctx_release_loops(ctx);
     keel_arena_release(&ctx->scratch, allocator);
+    KEEL_ARRAY_RELEASE(allocator, &ctx->journal.notes);
     keel_queue_destroy(ctx);
     for (size_t i = 0; ctx->outboxes && i < ctx->declared->emits.count; i++)
         keel_channel_release(&ctx->outboxes[i].entries, allocator);

@@ -170,8 +170,7 @@ size_t keel_flagger_flag(keel_flagger *flagger, const void *column, size_t row)
     if (at < storage->count) {
         keel_stamps_set(&storage->modified, at, flagger->loop->ctx->tick);
         flagger->loop->counts.rows_flagged++;
-        if (keel_ctx_marks_dirty(flagger->loop->ctx, storage))
-            keel_storage_mark_dirty(storage, storage->entities[at]);
+        keel_ctx_mark_dirty(flagger->loop->ctx, storage, storage->entities[at]);
     } else if (storage->size) {
         (void)KEEL_REFUSE(flagger->loop->ctx, KEEL_ERROR_ARGUMENT,
                           "cannot modify row %zu of a column of '%s': there is no such row", row,
@@ -189,8 +188,10 @@ KEEL_OUT_OF_LINE static void account(keel_loop *loop, size_t used, size_t last_r
         if (i + 1 == used && last_rows && last_rows < rows)
             rows = last_rows;
         loop->pass_rows += rows;
-        if (loop->flags)
+        if (loop->flags) {
             keel_loop_flag(loop, chunk, rows);
+            keel_loop_mark_chunk_dirty(loop, chunk, rows);
+        }
     }
     loop->pass_chunks += used;
 }

@@ -33,6 +33,7 @@ struct keel_loop {
     bool repeatable; /* This pass has no list or tracking term, so the shapes decide its chunks. */
     bool sliced;     /* Its system is split by this view. */
     bool limited;    /* It touches what its system's slices write, so only some rows are allowed. */
+    bool marks_dirty; /* It `flags` a column that an index or a watch follows. */
     keel_ctx *ctx;
     uint64_t shape; /* The sum of its storages' shapes, which only rise. */
     size_t begin;

@@ -59,12 +59,30 @@ static keel_storage *dirty_storage_of(const keel_loop *loop, size_t term)
 
 void keel_loop_mark_columns_dirty(keel_loop *loop, bool begins)
 {
+    loop->marks_dirty = false;
     for (size_t i = 0; i < loop->hold.count; i++) {
         keel_storage *storage = dirty_storage_of(loop, i);
         if (!storage)
             continue;
         storage->dirty.open_loops += begins ? 1 : -1;
-        keel_storage_mark_many_dirty(storage);
+        loop->marks_dirty = loop->ctx->has_dirty_rows = true;
+    }
+}
+
+void keel_loop_mark_chunk_dirty(keel_loop *loop, const unsigned char *chunk, size_t rows)
+{
+    for (size_t i = 0; loop->marks_dirty && i < loop->hold.count; i++) {
+        keel_storage *storage = dirty_storage_of(loop, i);
+        if (!storage)
+            continue;
+        if (keel_type_is_single(storage->type) ||
+            loop->pass_rows > keel_storage_few_dirty(storage)) {
+            keel_storage_mark_many_dirty(storage);
+            continue;
+        }
+        for (size_t row = 0; row < rows; row++)
+            keel_storage_mark_dirty(storage, keel_chunk_header(chunk).entities[row]);
+        storage->dirty.loops_until = storage->dirty.count;
     }
 }
 
@@ -73,7 +91,35 @@ void keel_loop_mark_row_dirty(keel_loop *loop, keel_entity entity)
     for (size_t i = 0; i < loop->hold.count; i++) {
         keel_storage *storage = dirty_storage_of(loop, i);
         if (storage)
-            keel_storage_mark_dirty(storage,
-                                    keel_type_is_single(storage->type) ? KEEL_NO_ENTITY : entity);
+            keel_ctx_mark_dirty(loop->ctx, storage,
+                                keel_type_is_single(storage->type) ? KEEL_NO_ENTITY : entity);
     }
+}
+
+static bool is_writing(const keel_loop *loop, const keel_storage *storage)
+{
+    for (size_t i = 0; loop->phase == KEEL_LOOP_RUNNING && i < loop->hold.count; i++)
+        if (dirty_storage_of(loop, i) == storage)
+            return true;
+    return false;
+}
+
+bool keel_ctx_visit_open_rows(const keel_ctx *ctx, const keel_storage *storage,
+                              void (*visit)(void *user, keel_entity entity), void *user)
+{
+    for (const keel_loop *loop = ctx->loops; loop; loop = loop->next) {
+        if (!is_writing(loop, storage))
+            continue;
+        const keel_join *join = &loop->join;
+        if (keel_type_is_single(storage->type) ||
+            join->ready_rows > keel_storage_few_dirty(storage))
+            return false;
+        for (size_t i = 0; i < join->ready; i++) {
+            keel_chunk chunk =
+                keel_chunk_header(join->chunks.items + i * join->bound.view->chunk_size);
+            for (size_t row = 0; row < chunk.count; row++)
+                visit(user, chunk.entities[row]);
+        }
+    }
+    return true;
 }

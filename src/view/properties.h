@@ -14,6 +14,14 @@ keel_status keel_loop_derive_row(keel_loop *loop, unsigned char *chunk);
 /* Notes that a loop begins, or ceases, to hand out whole columns to write. */
 void keel_loop_mark_columns_dirty(keel_loop *loop, bool begins);
 
+/* Notes that the first `rows` rows of a chunk were handed out. The pass has counted them. */
+void keel_loop_mark_chunk_dirty(keel_loop *loop, const unsigned char *chunk, size_t rows);
+
+/* Visits the entities whose rows of a storage the context's open loops hold to write, and have not
+ * marked yet. False if there are too many to be worth it. */
+bool keel_ctx_visit_open_rows(const keel_ctx *ctx, const keel_storage *storage,
+                              void (*visit)(void *user, keel_entity entity), void *user);
+
 /* Notes that one entity's rows of those columns were handed out. */
 void keel_loop_mark_row_dirty(keel_loop *loop, keel_entity entity);
 

@@ -71,8 +71,7 @@ KEEL_OUT_OF_LINE static unsigned char *find_value(keel_ctx *ctx, keel_entity ent
     if (to_write && storage->modified.rows) {
         keel_stamps_set(&storage->modified, row, ctx->tick);
         ctx->counters.rows_flagged++;
-        if (keel_ctx_marks_dirty(ctx, storage))
-            keel_storage_mark_dirty(storage, entity);
+        keel_ctx_mark_dirty(ctx, storage, entity);
     }
     return keel_storage_value(storage, row);
 }
@@ -157,10 +156,12 @@ static keel_status overwrite(keel_ctx *ctx, keel_storage *storage, keel_entity e
     ctx->counters.rows_flagged += keel_storage_tracks_modified(storage);
     keel_access_mode mode = keel_ctx_suspend(ctx);
     keel_rows_overwrite(storage, row, data, ctx->tick);
-    if (!in_slice)
+    if (!in_slice) {
         keel_rows_notify_observers(storage, entity, ctx->tick);
-    else if (storage->stamps_hidden)
+    } else if (storage->dirty.ring) {
         keel_stamps_set(&storage->modified, row, ctx->tick);
+        keel_storage_notify_from_slice(storage, entity, &ctx->journal);
+    }
     ctx->mode = mode;
     return KEEL_OK;
 }

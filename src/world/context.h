@@ -62,6 +62,8 @@ struct keel_ctx {
 
     const keel_parallel *parallel;
     keel_arena scratch;
+    keel_journal journal; /* Of a slice. */
+    bool has_dirty_rows;  /* Of the world: it has handed some out since the observers' last sync. */
     keel_slice slice;
     keel_counters counters; /* Rows and chunks are counted by the loops. */
     uint32_t number;        /* Its slice's place among those of the system's run. */
@@ -128,8 +130,16 @@ void *keel_ctx_take_value(keel_ctx *ctx, const keel_type *type);
  * as they would race: their system does it for them when it ends. */
 static inline bool keel_ctx_marks_dirty(const keel_ctx *ctx, const keel_storage *storage)
 {
-    return storage->observers.count &&
+    return storage->dirty.ring &&
            !keel_bitset_has_inline(&ctx->declared->shared, storage->resource);
+}
+
+static inline void keel_ctx_mark_dirty(keel_ctx *ctx, keel_storage *storage, keel_entity entity)
+{
+    if (!keel_ctx_marks_dirty(ctx, storage))
+        return;
+    ctx->has_dirty_rows = true;
+    keel_storage_mark_dirty(storage, entity);
 }
 
 /* The parts of keel_ctx_borrow(), for a registered type and a checked context. */

@@ -24,7 +24,7 @@ keel_status keel_storage_track(keel_world *world, const keel_type *type, keel_tr
     bool modified = (tracking & KEEL_TRACK_MODIFIED) && !storage->modified.rows;
     bool reveals = (tracking & KEEL_TRACK_MODIFIED) && storage->stamps_hidden;
     if (reveals)
-        KEEL_TRY_IN(world, keel_rows_sync_observers(storage, world->tick));
+        KEEL_TRY_IN(world, keel_world_sync_observers(world));
     if (inserted) {
         KEEL_TRY_IN(world, keel_stamps_resize(&storage->inserted, storage->allocator,
                                               storage->count, storage->capacity));

@@ -52,8 +52,6 @@ keel_status keel_world_destroy(keel_world *world)
             state->extensions[slot].destroy(state);
     keel_archetypes_destroy(state->archetypes);
     for (size_t i = 0; i < state->resources.count; i++) {
-        KEEL_ARRAY_RELEASE(&allocator, &state->resources.items[i].write_also_reads);
-        KEEL_ARRAY_RELEASE(&allocator, &state->resources.items[i].write_also_writes);
         if (state->resources.items[i].storage)
             keel_storage_destroy(state->resources.items[i].storage);
         else if (i != KEEL_RESOURCE_ENTITIES)
@@ -153,14 +151,20 @@ keel_status keel_state_observe(keel_state *state, keel_storage *storage)
 {
     /* In the order of names, so that what a flush does to them does not depend on history. */
     keel_storages *observed = &state->observed;
-    for (size_t i = 0; i < observed->count; i++)
-        if (observed->items[i] == storage)
-            return KEEL_OK;
-    if (!KEEL_ARRAY_PUSH(&state->allocator, observed, storage))
+    size_t at = 0;
+    for (size_t end = observed->count; at < end;) {
+        size_t middle = (at + end) / 2;
+        if (strcmp(observed->items[middle]->type->name, storage->type->name) < 0)
+            at = middle + 1;
+        else
+            end = middle;
+    }
+    if (at < observed->count && observed->items[at] == storage)
+        return KEEL_OK;
+    if (!KEEL_ARRAY_RESERVE(&state->allocator, observed, observed->count + 1))
         return KEEL_ERROR_MEMORY;
-    size_t at = observed->count - 1;
-    for (; at && strcmp(observed->items[at - 1]->type->name, storage->type->name) > 0; at--)
-        observed->items[at] = observed->items[at - 1];
+    memmove((void *)(observed->items + at + 1), (void *)(observed->items + at),
+            (observed->count++ - at) * sizeof(keel_storage *));
     observed->items[at] = storage;
     return KEEL_OK;
 }
@@ -169,7 +173,16 @@ keel_status keel_state_sync_observers(keel_state *state, uint64_t tick)
 {
     for (size_t i = 0; i < state->observed.count; i++)
         KEEL_TRY(keel_rows_sync_observers(state->observed.items[i], tick));
+    state->root.has_dirty_rows = false;
     return KEEL_OK;
+}
+
+keel_status keel_world_sync_observers(keel_world *world)
+{
+    keel_access_mode mode = keel_ctx_suspend(world);
+    keel_status status = keel_state_sync_observers(world->state, world->tick);
+    world->mode = mode;
+    return status;
 }
 
 keel_status keel_state_tidy(keel_state *state, uint64_t tick)

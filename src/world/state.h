@@ -18,8 +18,6 @@ enum {
 typedef struct keel_resource {
     const char *name;
     keel_storage *storage; /* Null for the entity table and outside resources. */
-    /* Further resources that the storage's observers use when it is written or edited. */
-    keel_numbers write_also_reads, write_also_writes;
 } keel_resource;
 
 /* The layers above keep their data here. A world destroys them in this order, before its storages.
@@ -73,11 +71,6 @@ struct keel_state {
     keel_extension extensions[KEEL_EXTENSION_COUNT];
 };
 
-static inline keel_resource *keel_resource_of(const keel_state *state, const keel_storage *storage)
-{
-    return &state->resources.items[storage->resource];
-}
-
 /* Null if the type is unregistered, or has no storage yet. */
 static inline keel_storage *keel_state_find(const keel_state *state, const keel_type *type)
 {
@@ -96,6 +89,9 @@ keel_status keel_state_observe(keel_state *state, keel_storage *storage);
 
 /* Has every observer take in what was written through pointers, which may send events. */
 keel_status keel_state_sync_observers(keel_state *state, uint64_t tick);
+
+/* The same on an idle world, which it suspends meanwhile. */
+keel_status keel_world_sync_observers(keel_world *world);
 
 /* What ends every flush: frees what all readers have seen, and syncs the observers. */
 keel_status keel_state_tidy(keel_state *state, uint64_t tick);

@@ -1,0 +1,56 @@
+/* How something is kept in step with a storage, as an index is. */
+#ifndef KEEL_SRC_STORAGE_OBSERVER_H
+#define KEEL_SRC_STORAGE_OBSERVER_H
+
+#include "base/array.h"
+
+#include <keel/world.h>
+
+typedef struct keel_storage keel_storage;
+typedef struct keel_storage_observer keel_storage_observer;
+
+/* What one slice's setters left for observers, which the slices may not change at the same time.
+ * Each note is an observer's address, a size, and that many bytes of the observer's own. */
+typedef struct keel_journal {
+    keel_bytes notes;
+} keel_journal;
+
+/* What an observer uses when it is told of a change, and so whoever writes its storage too. */
+typedef struct keel_observer_access {
+    keel_numbers reads;   /* Resources. They may repeat. */
+    keel_storage *events; /* What it appends to, or null. */
+} keel_observer_access;
+
+struct keel_storage_observer {
+    /* The entity has just gained, lost or been given a new value of the type, by a direct call or a
+     * command. It cannot fail, and is never called from a slice of a split system. */
+    void (*changed)(keel_storage_observer *observer, keel_storage *storage, keel_entity entity,
+                    uint64_t tick);
+    /* Rows may have been written through pointers; the storage's dirty rows say which. Called when
+     * a system that may write the storage ends, and for all storages before a run, after a flush
+     * and after a driver's callback. Nothing that only looks at the world calls it. */
+    keel_status (*sync)(keel_storage_observer *observer, keel_storage *storage, uint64_t tick);
+    /* Optional, as a pair. A slice has given one of its own entities a new value, while other
+     * slices run. `replay` gets each note in slice order, before the system's sync. */
+    void (*changed_in_slice)(keel_storage_observer *observer, keel_entity entity,
+                             keel_journal *journal);
+    void (*replay)(keel_storage_observer *observer, const unsigned char *note);
+    const keel_observer_access *access;
+    size_t place; /* In the storage's list, whose order changes no result. */
+};
+
+/* Both leave keel_storage_review() to the caller. Removing one that is not there does nothing. */
+keel_status keel_storage_add_observer(keel_storage *storage, keel_storage_observer *observer);
+void keel_storage_remove_observer(keel_storage *storage, keel_storage_observer *observer);
+
+void keel_storage_notify_from_slice(keel_storage *storage, keel_entity entity,
+                                    keel_journal *journal);
+
+/* Room for a note, at any alignment; or null. */
+unsigned char *keel_journal_add(keel_journal *journal, const keel_allocator *allocator,
+                                keel_storage_observer *observer, size_t size);
+
+/* Hands each note to its observer, and empties the journal. */
+void keel_journal_replay(keel_journal *journal);
+
+#endif

@@ -1,0 +1,44 @@
+/* The entities of a storage in the order of their indices, whatever the order of its rows: the k-th
+ * of them, and how many lie below one, in logarithmic time.
+ *
+ * A storage has no ranks until a reader asks for them. They are no observer, so that a flush
+ * treats a sampled storage as any other. */
+#ifndef KEEL_SRC_STORAGE_RANKS_H
+#define KEEL_SRC_STORAGE_RANKS_H
+
+#include "storage/observer.h"
+
+#include <stdatomic.h>
+
+typedef struct keel_ranks keel_ranks;
+
+typedef enum keel_ranks_phase {
+    KEEL_RANKS_STALE,
+    KEEL_RANKS_BUILDING,
+    KEEL_RANKS_READY
+} keel_ranks_phase;
+
+/* A storage's hold on its ranks. Readers may use `ranks` only once they have seen them ready. */
+typedef struct keel_lazy_ranks {
+    _Atomic keel_ranks_phase phase;
+    keel_ranks *ranks;
+} keel_lazy_ranks;
+
+/* Builds the ranks if need be. Any number of the storage's readers may call it at once. Null if
+ * another reader is building them, or if memory runs out. */
+const keel_ranks *keel_storage_ranks(keel_storage *storage);
+
+/* The entity has just gained or lost its row. */
+void keel_storage_update_ranks(keel_storage *storage, keel_entity entity);
+
+/* For after the rows were replaced unannounced. */
+void keel_storage_void_ranks(keel_storage *storage);
+
+void keel_storage_release_ranks(keel_storage *storage);
+
+/* The entity index with `rank` below it, which is less than the storage's count. */
+uint32_t keel_ranks_select(const keel_ranks *ranks, size_t rank);
+
+size_t keel_ranks_count_below(const keel_ranks *ranks, uint32_t index);
+
+#endif
