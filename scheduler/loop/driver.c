@@ -31,7 +31,8 @@ static inline keel_status after_callback(drive *run)
         return keel_ctx_status(world);
     if (keel_queue_size(world) || world->mode != KEEL_MODE_ALL || world->holds)
         return keel_world_flush(world);
-    return KEEL_OK;
+    /* As a system's do, a callback's writes through pointers make their changes when it ends. */
+    return world->has_dirty_rows ? keel_world_sync_observers(world) : KEEL_OK;
 }
 
 static inline keel_status ask_done(drive *run)
