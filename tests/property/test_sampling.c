@@ -28,9 +28,8 @@ static keel_entity draw_both_ways(keel_ctx *ctx, uint64_t seed, keel_entity othe
     return drawn;
 }
 
-TEST(a_kind_gives_the_sample_of_a_scan_through_deaths_births_restores_and_trims)
+static void check_against_scans(keel_world *world)
 {
-    keel_world *world = make_world(1, NULL);
     keel_snapshot *snapshot = keel_snapshot_create(NULL);
     populate(world);
     CHECK_OK(keel_snapshot_take(snapshot, world));
@@ -56,6 +55,12 @@ TEST(a_kind_gives_the_sample_of_a_scan_through_deaths_births_restores_and_trims)
     keel_world_destroy(world);
 }
 
+TEST(a_kind_gives_the_sample_of_a_scan_through_deaths_births_restores_and_trims)
+{
+    check_against_scans(make_world(1, NULL));
+    check_against_scans(KEEL_WORLD(.threads = 2));
+}
+
 TEST(only_a_sampled_kind_leaves_the_short_path_and_its_draws_gather_nothing)
 {
     test_allocator counter;
@@ -64,7 +69,7 @@ TEST(only_a_sampled_kind_leaves_the_short_path_and_its_draws_gather_nothing)
     const keel_storage *people = keel_state_find(world->state, KEEL_TYPE(Person));
     uint64_t shape = people->shape;
     CHECK_EQUAL(keel_query_count(world, KEEL_QUERY(Person)), CROWD);
-    CHECK(people->simple);
+    CHECK_EQUAL(people->features, 0);
     long before = counter.bytes;
     keel_random random = make_random(1);
     keel_query_sample(world, KEEL_QUERY(Person), &random);
@@ -73,7 +78,7 @@ TEST(only_a_sampled_kind_leaves_the_short_path_and_its_draws_gather_nothing)
         CHECK_OK(keel_entity_despawn(world, keel_query_sample(world, KEEL_QUERY(Person), &random)));
     CHECK(counter.bytes - before < CROWD);
     CHECK_OK(keel_properties_trim(world->state));
-    CHECK(people->simple);
+    CHECK_EQUAL(people->features, 0);
     CHECK_EQUAL(counter.bytes, before);
     keel_world_destroy(world);
 }
