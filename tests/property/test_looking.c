@@ -230,6 +230,7 @@ TEST(a_file_whose_pending_changes_are_damaged_is_refused_or_harmless)
     *KEEL_GET_MUTABLE(tale.world, spawn_aged(tale.world, 1), Status) = 1;
     tape saved = tape_of(tale.world);
     tape contents = tape_open(&saved);
+    REQUIRE(contents.bytes.items && contents.bytes.count > 60);
     size_t refused = 0;
     for (size_t back = 1; back < 60; back++) {
         contents.bytes.items[contents.bytes.count - back] ^= 0x81;
