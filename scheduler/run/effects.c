@@ -81,9 +81,10 @@ static keel_status add_writes(const listing *list, const keel_bitset *writes)
     const keel_state *state = list->state;
     if (!writes || keel_bitset_has_inline(writes, KEEL_RESOURCE_ENTITIES))
         KEEL_TRY(add(list, "the entities alive", NULL, keel_hash_entities(&state->entities)));
-    for (size_t i = 0; i < state->storages.count; i++)
-        if (!writes || keel_bitset_has_inline(writes, state->storages.items[i]->resource))
-            KEEL_TRY(add_storage(list, state->storages.items[i]));
+    const keel_storages *storages = keel_state_ordered(list->state);
+    for (size_t i = 0; i < storages->count; i++)
+        if (!writes || keel_bitset_has_inline(writes, storages->items[i]->resource))
+            KEEL_TRY(add_storage(list, storages->items[i]));
     for (const keel_section *const *section = keel_sections; !writes && *section; section++)
         if ((*section)->hash)
             KEEL_TRY(add(list, (*section)->name, NULL, (*section)->hash(state)));

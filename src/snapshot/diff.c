@@ -175,8 +175,9 @@ static keel_status compare_worlds(keel_state *const states[2], keel_difference *
 {
     compare_entities(&states[0]->entities, &states[1]->entities, found);
     for (int side = 0; side < 2; side++) {
-        for (size_t i = 0; i < states[side]->storages.count; i++) {
-            const keel_storage *storage = states[side]->storages.items[i];
+        const keel_storages *storages = keel_state_ordered(states[side]);
+        for (size_t i = 0; i < storages->count; i++) {
+            const keel_storage *storage = storages->items[i];
             keel_storage *pair[2] = {keel_state_find(states[0], storage->type),
                                      keel_state_find(states[1], storage->type)};
             if (pair[side] && !keel_storage_is_local(storage))

@@ -143,24 +143,16 @@ uint64_t keel_hash_entities(const keel_entities *table)
     return sum;
 }
 
-static keel_status hash_world(const keel_state *state, uint64_t *hash)
+static keel_status hash_world(keel_state *state, uint64_t *hash)
 {
     uint64_t sum = keel_hash_entities(&state->entities);
-    const keel_storage *unreadable = NULL;
-    for (size_t i = 0; i < state->storages.count; i++) {
-        const keel_storage *storage = state->storages.items[i];
-        if (keel_storage_is_local(storage) || !storage->count)
-            continue;
-        if (storage->hooks.save || keel_type_is_described(storage->type)) {
-            uint64_t part;
-            KEEL_TRY(keel_hash_rows(storage, &part));
-            sum += part;
-        } else if (!unreadable || strcmp(storage->type->name, unreadable->type->name) < 0) {
-            unreadable = storage;
-        }
+    const keel_storages *storages = keel_state_ordered(state);
+    for (size_t i = 0; i < storages->count; i++) {
+        uint64_t part = 0;
+        if (!keel_storage_is_local(storages->items[i]))
+            KEEL_TRY(keel_hash_rows(storages->items[i], &part));
+        sum += part;
     }
-    if (unreadable)
-        return keel_storage_require_readable(unreadable, "hashed");
     KEEL_TRY(keel_sections_require_readable(state, "hashed"));
     for (const keel_section *const *section = keel_sections; *section; section++) {
         uint64_t part = (*section)->hash ? (*section)->hash(state) : 0;

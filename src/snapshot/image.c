@@ -3,6 +3,8 @@
 
 #include "snapshot/hash.h"
 
+#include <stdlib.h>
+
 keel_snapshot *keel_snapshot_create(const keel_allocator *allocator)
 {
     keel_allocator chosen;
@@ -19,6 +21,7 @@ void keel_snapshot_destroy(keel_snapshot *snapshot)
     if (!snapshot)
         return;
     keel_allocator allocator = snapshot->allocator;
+    keel_image_sort(snapshot);
     for (size_t i = 0; i < snapshot->parts.count; i++) {
         keel_image_storage *part = snapshot->parts.items[i];
         for (int kind = 0; kind < KEEL_LIST_COUNT; kind++)
@@ -70,7 +73,24 @@ keel_image_storage *keel_image_add(keel_snapshot *image, const keel_type_record 
         image->places.items[image->places.count++] = 0;
     image->parts.items[image->parts.count++] = part;
     image->places.items[type->id] = (uint32_t)image->parts.count;
+    image->unsorted = true;
     return part;
+}
+
+static int by_hook_order(const void *a, const void *b)
+{
+    return keel_types_compare_for_hooks(&(*(keel_image_storage *const *)a)->record->type,
+                                        &(*(keel_image_storage *const *)b)->record->type);
+}
+
+void keel_image_sort(keel_snapshot *image)
+{
+    if (!image->unsorted)
+        return;
+    qsort(image->parts.items, image->parts.count, sizeof(keel_image_storage *), by_hook_order);
+    for (size_t i = 0; i < image->parts.count; i++)
+        image->places.items[image->parts.items[i]->record->type.id] = (uint32_t)i + 1;
+    image->unsorted = false;
 }
 
 void keel_image_storage_empty(keel_image_storage *part)
@@ -86,6 +106,7 @@ void keel_image_storage_empty(keel_image_storage *part)
 
 void keel_image_empty(keel_snapshot *image, bool moved)
 {
+    keel_image_sort(image);
     for (size_t i = 0; i < image->parts.count; i++) {
         keel_image_storage *part = image->parts.items[i];
         if (moved)

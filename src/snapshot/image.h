@@ -61,6 +61,7 @@ struct keel_snapshot {
     uint64_t identity; /* Of the entity table. */
     KEEL_ARRAY(keel_image_storage *) parts;
     keel_numbers places; /* By type id: its place in `parts`, plus one. */
+    bool unsorted;       /* A part was added since keel_image_sort(). */
     KEEL_ARRAY(keel_group_image) groups;
     keel_bytes kept;
     keel_section_span sections[KEEL_MAX_SECTIONS];
@@ -71,6 +72,9 @@ keel_image_storage *keel_image_find(const keel_snapshot *image, const keel_type 
 
 /* Finds or makes a type's part, without making it present. Null if memory runs out. */
 keel_image_storage *keel_image_add(keel_snapshot *image, const keel_type_record *record);
+
+/* Puts the parts in the order of keel_types_compare_for_hooks(). */
+void keel_image_sort(keel_snapshot *image);
 
 /* Destroys the values that the part owns, and leaves its lists empty. */
 void keel_image_storage_empty(keel_image_storage *part);

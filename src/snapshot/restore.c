@@ -141,8 +141,9 @@ static keel_status prepare(restoration *job)
     KEEL_TRY(keel_identities_reserve(state));
     if (!KEEL_ARRAY_RESERVE(&state->allocator, &state->entities.slots, image->entities.slots.count))
         return KEEL_ERROR_MEMORY;
-    for (size_t i = 0; i < state->storages.count; i++) {
-        keel_storage *storage = state->storages.items[i];
+    const keel_storages *storages = keel_state_ordered(state);
+    for (size_t i = storages->count; i-- > 0;) {
+        keel_storage *storage = storages->items[i];
         KEEL_TRY(keel_storage_is_local(storage) ? prepare_local(job, storage)
                                                 : prepare_storage(job, storage));
     }
@@ -251,7 +252,7 @@ static void commit(restoration *job)
 {
     const keel_snapshot *image = job->image;
     keel_state *state = job->state;
-    keel_storage *const *storages = state->storages.items;
+    keel_storage *const *storages = keel_state_ordered(state)->items;
     size_t count = state->storages.count;
 
     /* Pruning keeps groups right, so it needs all the old rows still in place. */
@@ -277,9 +278,11 @@ static void commit(restoration *job)
         if (keel_sections[i]->restore)
             keel_sections[i]->restore(state, &kept);
     }
-    for (size_t i = 0; i < count; i++)
-        if (!keel_storage_is_local(state->storages.items[i]))
-            announce(state->storages.items[i]);
+    /* Values begin in the opposite order to that in which they end. */
+    const keel_storages *ordered = keel_state_ordered(state);
+    for (size_t i = ordered->count; i-- > 0;)
+        if (!keel_storage_is_local(ordered->items[i]))
+            announce(ordered->items[i]);
 }
 
 keel_status keel_restore(const keel_snapshot *image, keel_state *state, bool move)

@@ -48,9 +48,10 @@ static keel_status prepare(keel_snapshot *image, keel_state *state, keel_section
         !KEEL_ARRAY_RESERVE(allocator, &image->entities.slots, state->entities.slots.count) ||
         !KEEL_ARRAY_RESERVE(allocator, &image->groups, state->groups.count))
         return KEEL_ERROR_MEMORY;
-    for (size_t i = 0; i < state->storages.count; i++)
-        if (!keel_storage_is_local(state->storages.items[i]))
-            KEEL_TRY(prepare_storage(image, state, state->storages.items[i]));
+    const keel_storages *storages = keel_state_ordered(state);
+    for (size_t i = storages->count; i-- > 0;)
+        if (!keel_storage_is_local(storages->items[i]))
+            KEEL_TRY(prepare_storage(image, state, storages->items[i]));
     return KEEL_OK;
 }
 
@@ -93,6 +94,7 @@ static void commit(keel_snapshot *image, keel_state *state)
     /* The slots hold marks, which change with the rows. */
     uint64_t identity = keel_table_identity(state);
     bool same = image->identity == identity;
+    keel_image_sort(image);
     for (size_t i = 0; i < image->parts.count; i++) {
         keel_image_storage *part = image->parts.items[i];
         keel_storage *storage = keel_state_find(state, &part->record->type);

@@ -191,7 +191,8 @@ static keel_status prepare(const unpacking *job)
 {
     keel_state *state = job->ctx->state;
     keel_workspace *space = job->space;
-    const keel_snapshot *staging = space->staging;
+    keel_snapshot *staging = space->staging;
+    keel_image_sort(staging);
     KEEL_TRY(foresee_handles(state, &space->unpacked, space->packed.count));
     if (!KEEL_ARRAY_RESERVE(&state->allocator, &space->storages, staging->parts.count))
         return KEEL_ERROR_MEMORY;
@@ -200,7 +201,6 @@ static keel_status prepare(const unpacking *job)
         if (staging->parts.items[i]->present)
             KEEL_TRY(prepare_part(job, staging->parts.items[i],
                                   &space->storages.items[space->storages.count++]));
-    keel_storages_sort(space->storages.items, space->storages.count);
     return KEEL_OK;
 }
 

@@ -52,19 +52,24 @@ keel_status keel_world_destroy(keel_world *world)
             state->extensions[slot].destroy(state);
     keel_archetypes_destroy(state->archetypes);
     for (size_t i = 0; i < state->resources.count; i++) {
-        KEEL_ARRAY_RELEASE(&allocator, &state->resources.items[i].write_also_reads);
-        KEEL_ARRAY_RELEASE(&allocator, &state->resources.items[i].write_also_writes);
-        if (state->resources.items[i].storage)
-            keel_storage_destroy(state->resources.items[i].storage);
-        else if (i != KEEL_RESOURCE_ENTITIES)
-            keel_string_release(&allocator, state->resources.items[i].name);
+        keel_resource *resource = &state->resources.items[i];
+        KEEL_ARRAY_RELEASE(&allocator, &resource->write_also_reads);
+        KEEL_ARRAY_RELEASE(&allocator, &resource->write_also_writes);
+        if (resource->storage && resource->storage->sources)
+            keel_storage_destroy(resource->storage);
+        else if (!resource->storage && i != KEEL_RESOURCE_ENTITIES)
+            keel_string_release(&allocator, resource->name);
     }
+    const keel_storages *ordered = keel_state_ordered(state);
+    for (size_t i = 0; i < ordered->count; i++)
+        keel_storage_destroy(ordered->items[i]);
     for (size_t i = 0; i < state->groups.count; i++)
         KEEL_FREE(&allocator, keel_group, state->groups.items[i], 1);
     keel_arena_release(&world->scratch, &allocator);
     keel_map_release(&state->resources_by_name, &allocator);
     KEEL_ARRAY_RELEASE(&allocator, &state->by_type);
     KEEL_ARRAY_RELEASE(&allocator, &state->storages);
+    KEEL_ARRAY_RELEASE(&allocator, &state->ordered);
     KEEL_ARRAY_RELEASE(&allocator, &state->observed);
     KEEL_ARRAY_RELEASE(&allocator, &state->groups);
     KEEL_ARRAY_RELEASE(&allocator, &state->resources);
@@ -105,6 +110,7 @@ keel_status keel_state_storage(keel_state *state, const keel_type *type, keel_st
     size_t id = record->type.id;
     if (!KEEL_ARRAY_RESERVE(allocator, &state->by_type, id + 1) ||
         !KEEL_ARRAY_RESERVE(allocator, &state->storages, state->storages.count + 1) ||
+        !KEEL_ARRAY_RESERVE(allocator, &state->ordered, state->storages.count + 1) ||
         !KEEL_ARRAY_RESERVE(allocator, &state->resources, state->resources.count + 1))
         return KEEL_ERROR_MEMORY;
     keel_storage *created = keel_storage_create(record, allocator);
@@ -199,6 +205,34 @@ static int by_name(const void *a, const void *b)
 void keel_storages_sort(keel_storage **storages, size_t count)
 {
     keel_sort_in_place((void *)storages, count, sizeof(keel_storage *), by_name);
+}
+
+static int hook_rank(const keel_type *type)
+{
+    return keel_type_is_single(type) ? 2 : type->role == KEEL_ROLE_EVENT;
+}
+
+int keel_types_compare_for_hooks(const keel_type *a, const keel_type *b)
+{
+    int ranks = hook_rank(a) - hook_rank(b);
+    return ranks ? ranks : strcmp(a->name, b->name);
+}
+
+static int by_hook_order(const void *a, const void *b)
+{
+    return keel_types_compare_for_hooks((*(keel_storage *const *)a)->type,
+                                        (*(keel_storage *const *)b)->type);
+}
+
+const keel_storages *keel_state_ordered(keel_state *state)
+{
+    keel_storages *ordered = &state->ordered;
+    if (ordered->count == state->storages.count)
+        return ordered;
+    for (; ordered->count < state->storages.count; ordered->count++)
+        ordered->items[ordered->count] = state->storages.items[ordered->count];
+    qsort(ordered->items, ordered->count, sizeof(keel_storage *), by_hook_order);
+    return ordered;
 }
 
 keel_status keel_state_sort_storages(const keel_state *state, keel_storages *sorted)

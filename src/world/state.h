@@ -59,6 +59,7 @@ struct keel_state {
     /* In order of creation, without derived types. Place p has the mark bits p % 16 and 16 + p / 16
      * % 16. */
     keel_storages storages;
+    keel_storages ordered;           /* See keel_state_ordered(). It has room for them all. */
     keel_storages observed;          /* Those that ever had a reader or an observer. */
     KEEL_ARRAY(keel_group *) groups; /* In order of creation, retired ones too. */
     keel_archetypes *archetypes;     /* Null until some type has taken part in them. */
@@ -104,6 +105,14 @@ keel_status keel_state_tidy(keel_state *state, uint64_t tick);
 void keel_state_observe_strips(keel_state *state, keel_strip_observer observer);
 
 void keel_storages_sort(keel_storage **storages, size_t count);
+
+/* The order in which hooks see a whole world's values end: components, events, and then the uniques
+ * that those may depend on; each by name. Returns what strcmp() would. */
+int keel_types_compare_for_hooks(const keel_type *a, const keel_type *b);
+
+/* The stored types in that order, until the next storage is created. Nothing else may be running.
+ */
+const keel_storages *keel_state_ordered(keel_state *state);
 
 /* The storages in the order of their names, in an array that the caller releases. */
 keel_status keel_state_sort_storages(const keel_state *state, keel_storages *sorted);
