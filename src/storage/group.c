@@ -114,11 +114,19 @@ static inline void leave(keel_group *group, uint32_t row, const keel_storage *ex
             keel_storage_swap(group->storages[i], row, end);
 }
 
+/* Members keep the order of the lead, so a type that snapshots hold leads if the group owns one. */
+static bool is_better_lead(const keel_storage *storage, const keel_storage *lead)
+{
+    bool local = storage->type->flags & KEEL_TYPE_LOCAL;
+    bool lead_is_local = lead->type->flags & KEEL_TYPE_LOCAL;
+    return local == lead_is_local ? storage->count < lead->count : lead_is_local;
+}
+
 void keel_group_gather(keel_group *group)
 {
     const keel_storage *least = group->storages[0];
     for (size_t i = 1; i < group->owned_count; i++)
-        if (group->storages[i]->count < least->count)
+        if (is_better_lead(group->storages[i], least))
             least = group->storages[i];
     group->count = 0;
     for (uint32_t row = 0; row < least->count; row++)
