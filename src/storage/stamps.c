@@ -92,7 +92,8 @@ static unsigned scan_line(const _Atomic uint64_t *summaries, size_t at, uint64_t
     unsigned above = 0;
     KEEL_UNROLLED
     for (int i = KEEL_STAMP_LINE - 1; i >= 0; i--)
-        above = 2 * above + (atomic_load_explicit(&line[i], memory_order_relaxed) > since);
+        above = 2 * above +
+                keel_stamp_is_after(atomic_load_explicit(&line[i], memory_order_relaxed), since);
     return above >> (at & (KEEL_STAMP_LINE - 1));
 }
 
@@ -132,6 +133,8 @@ static void advance(keel_stamp_search *search, size_t row, size_t end)
 
 size_t keel_stamp_search_next(keel_stamp_search *search, size_t row, size_t end)
 {
+    if (search->since == KEEL_SINCE_EVER)
+        return row < end ? row : end;
     for (; row < end; row = search->window_end) {
         if (row >= search->window_end)
             advance(search, row, end);
@@ -154,7 +157,7 @@ static inline uint64_t scan_rows(const uint64_t *rows, size_t count, uint64_t si
     uint64_t above = 0;
     KEEL_UNROLLED
     for (size_t i = count; i-- > 0;)
-        above = 2 * above + (rows[i] > since);
+        above = 2 * above + keel_stamp_is_after(rows[i], since);
     return above;
 }
 

@@ -14,6 +14,15 @@ enum {
     KEEL_STAMP_BLOCK = KEEL_STAMP_LINE * KEEL_STAMP_LINE
 };
 
+/* A window that takes in every row, also those that were never stamped. */
+#define KEEL_SINCE_EVER UINT64_MAX
+
+/* For KEEL_SINCE_EVER the sum wraps to 0. */
+static inline bool keel_stamp_is_after(uint64_t stamp, uint64_t since)
+{
+    return stamp >= since + 1;
+}
+
 typedef struct keel_stamps {
     uint64_t *rows; /* Null if this kind is not tracked. 0 is "never". */
     /* At least the latest stamp below. The slices of one system share these and store the same

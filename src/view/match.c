@@ -107,8 +107,9 @@ static uint64_t match_stamps(const keel_match *match, size_t term, const keel_st
         return keel_stamps_match(stamps, match->starts[term], match->count, since);
     uint64_t stamped = 0;
     for (; present; present &= present - 1)
-        stamped |= (uint64_t)(stamps->rows[match->rows[term][lowest(present)]] > since)
-                   << lowest(present);
+        stamped |=
+            (uint64_t)keel_stamp_is_after(stamps->rows[match->rows[term][lowest(present)]], since)
+            << lowest(present);
     return stamped;
 }
 
@@ -117,8 +118,10 @@ static uint64_t match_single(const keel_flat_term *term, const keel_storage *sto
 {
     bool matches = (storage->count != 0) != (term->kind == KEEL_TERM_WITHOUT);
     if (matches && keel_term_is_filter(term->kind))
-        matches = (term->kind != KEEL_TERM_MODIFIED && storage->inserted.rows[0] > since) ||
-                  (term->kind != KEEL_TERM_INSERTED && storage->modified.rows[0] > since);
+        matches = (term->kind != KEEL_TERM_MODIFIED &&
+                   keel_stamp_is_after(storage->inserted.rows[0], since)) ||
+                  (term->kind != KEEL_TERM_INSERTED &&
+                   keel_stamp_is_after(storage->modified.rows[0], since));
     return matches ? UINT64_MAX : 0;
 }
 
