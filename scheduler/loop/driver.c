@@ -28,7 +28,7 @@ static inline keel_status after_callback(drive *run)
     keel_world *world = run->world;
     keel_arena_reset(&world->scratch);
     if (world->status != KEEL_OK)
-        return keel_ctx_status(world);
+        return keel_world_take_failure(world);
     if (keel_queue_size(world) || world->mode != KEEL_MODE_ALL || world->holds)
         return keel_world_flush(world);
     return KEEL_OK;

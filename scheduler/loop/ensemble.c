@@ -48,7 +48,7 @@ static keel_status run_one(const ensemble *all, size_t place)
     keel_status status = all->desc.run(all->desc.user, &member);
     member.world->state->destroy_refusal = NULL;
     if (status == KEEL_OK)
-        status = keel_ctx_status(member.world);
+        status = keel_world_take_failure(member.world);
     keel_error reason;
     keel_error_save(&reason);
     keel_status destroyed = keel_world_destroy(member.world);

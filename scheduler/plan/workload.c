@@ -76,38 +76,46 @@ static size_t position_of(const keel_scheduler *scheduler, const char *name)
     return i;
 }
 
-static keel_scheduler *scheduler_for(keel_world *world, const char *name, const char *action)
+static keel_status find_scheduler(keel_world *world, const char *name, const char *action,
+                                  keel_scheduler **scheduler)
 {
-    if (keel_world_check_idle(world, action) != KEEL_OK ||
-        keel_name_check(name, "workload") != KEEL_OK)
-        return NULL;
-    return keel_scheduler_of(world->state);
+    KEEL_TRY(keel_world_check_idle(world, action));
+    KEEL_TRY(keel_name_check(name, "workload"));
+    *scheduler = keel_scheduler_of(world->state);
+    return *scheduler ? KEEL_OK : KEEL_ERROR_MEMORY;
+}
+
+static keel_status create(keel_world *world, const char *name, keel_workload **created)
+{
+    keel_scheduler *scheduler;
+    KEEL_TRY(find_scheduler(world, name, "create a workload", &scheduler));
+    if (position_of(scheduler, name) < scheduler->workloads.count)
+        return KEEL_FAIL(KEEL_ERROR_CONFLICT, "the world already has a workload named '%s'", name);
+    const keel_allocator *allocator = &world->state->allocator;
+    keel_workload *workload = KEEL_NEW(allocator, keel_workload, 1);
+    if (!workload)
+        return KEEL_ERROR_MEMORY;
+    workload->scheduler = scheduler;
+    workload->name = keel_string_copy(allocator, name);
+    if (!workload->name || !KEEL_ARRAY_PUSH(allocator, &scheduler->workloads, workload)) {
+        free_workload(workload);
+        return KEEL_ERROR_MEMORY;
+    }
+    *created = workload;
+    return KEEL_OK;
 }
 
 keel_workload *keel_workload_create(keel_world *world, const char *name)
 {
-    keel_scheduler *scheduler = scheduler_for(world, name, "create a workload");
-    if (!scheduler)
-        return NULL;
-    if (position_of(scheduler, name) < scheduler->workloads.count) {
-        keel_error_set(KEEL_ERROR_CONFLICT, "the world already has a workload named '%s'", name);
-        return NULL;
-    }
-    const keel_allocator *allocator = &world->state->allocator;
-    keel_workload *workload = KEEL_NEW(allocator, keel_workload, 1);
-    if (!workload)
-        return NULL;
-    workload->scheduler = scheduler;
-    workload->name = keel_string_copy(allocator, name);
-    if (workload->name && KEEL_ARRAY_PUSH(allocator, &scheduler->workloads, workload))
-        return workload;
-    free_workload(workload);
-    return NULL;
+    keel_workload *workload = NULL;
+    keel_world_keep(world, create(world, name, &workload));
+    return workload;
 }
 
 keel_workload *keel_workload_find(keel_world *world, const char *name)
 {
-    const keel_scheduler *scheduler = scheduler_for(world, name, "find a workload");
+    keel_scheduler *scheduler = NULL;
+    keel_world_keep(world, find_scheduler(world, name, "find a workload", &scheduler));
     if (!scheduler)
         return NULL;
     size_t position = position_of(scheduler, name);

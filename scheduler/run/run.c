@@ -169,8 +169,7 @@ static keel_status run_prepared(keel_plan *plan, keel_executor *executor)
     plan->run = &run;
     keel_status status = run_frame(&run);
     plan->run = NULL;
-    keel_frame_end(executor->state);
-    return status;
+    return keel_frame_end(executor->state, status);
 }
 
 /* What is due while the world is idle and before the plan is checked, since it may change it. */
@@ -213,8 +212,8 @@ keel_status keel_system_run(keel_world *world, const char *name, keel_system_fn 
         return keel_system_refuse(NULL, desc);
     keel_workload workload = {.scheduler = keel_scheduler_of(world->state), .name = "one system"};
     if (!workload.scheduler)
-        return keel_system_refuse(world, desc);
-    keel_status status = keel_system_add(&workload, name, run, desc);
+        return keel_world_keep(world, keel_system_refuse(world, desc));
+    keel_status status = keel_world_keep(world, keel_system_add(&workload, name, run, desc));
     if (status == KEEL_OK)
         status = keel_workload_run(&workload);
     keel_error_save(&workload.error); /* The clean-up may fail at something of its own. */

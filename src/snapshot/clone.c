@@ -44,8 +44,10 @@ keel_world *keel_world_clone(keel_world *world, const keel_world_desc *desc)
     keel_world_desc options = world->state->options;
     options.struct_size = sizeof options;
     keel_world *clone = keel_world_create(desc ? desc : &options);
-    if (!clone)
+    if (!clone) {
+        keel_world_keep(world, keel_error_status());
         return NULL;
+    }
     keel_snapshot *image = keel_snapshot_create(&clone->state->allocator);
     keel_status status = image ? fill(clone, world, image) : KEEL_ERROR_MEMORY;
     if (image)
@@ -53,6 +55,7 @@ keel_world *keel_world_clone(keel_world *world, const keel_world_desc *desc)
     keel_snapshot_destroy(image);
     if (status == KEEL_OK)
         return clone;
+    keel_world_keep(world, status);
     keel_world_destroy(clone);
     return NULL;
 }

@@ -204,8 +204,8 @@ static keel_status read_world(keel_state *state, keel_snapshot *image, keel_read
     return keel_restore(image, state, true);
 }
 
-keel_status keel_world_read(keel_world *world, keel_read_fn read, void *user,
-                            const keel_load_desc *desc)
+static keel_status read_checked(keel_world *world, keel_read_fn read, void *user,
+                                const keel_load_desc *desc)
 {
     KEEL_TRY(keel_workspace_enter(world, "load a world"));
     if (!read)
@@ -221,4 +221,10 @@ keel_status keel_world_read(keel_world *world, keel_read_fn read, void *user,
     keel_snapshot_destroy(image);
     world->mode = mode;
     return status;
+}
+
+keel_status keel_world_read(keel_world *world, keel_read_fn read, void *user,
+                            const keel_load_desc *desc)
+{
+    return keel_world_keep(world, read_checked(world, read, user, desc));
 }

@@ -296,7 +296,7 @@ keel_status keel_restore(const keel_snapshot *image, keel_state *state, bool mov
     return status;
 }
 
-keel_status keel_snapshot_restore(const keel_snapshot *snapshot, keel_world *world)
+static keel_status restore_checked(const keel_snapshot *snapshot, keel_world *world)
 {
     KEEL_TRY(keel_workspace_enter(world, "restore a snapshot"));
     if (!snapshot)
@@ -308,4 +308,9 @@ keel_status keel_snapshot_restore(const keel_snapshot *snapshot, keel_world *wor
     keel_status status = keel_restore(snapshot, world->state, false);
     world->mode = mode;
     return status;
+}
+
+keel_status keel_snapshot_restore(const keel_snapshot *snapshot, keel_world *world)
+{
+    return keel_world_keep(world, restore_checked(snapshot, world));
 }

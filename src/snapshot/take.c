@@ -123,7 +123,7 @@ static void commit(keel_snapshot *image, keel_state *state)
     image->filled = true;
 }
 
-keel_status keel_snapshot_take(keel_snapshot *snapshot, keel_world *world)
+static keel_status take(keel_snapshot *snapshot, keel_world *world)
 {
     KEEL_TRY(keel_workspace_enter(world, "take a snapshot"));
     if (!snapshot)
@@ -140,4 +140,9 @@ keel_status keel_snapshot_take(keel_snapshot *snapshot, keel_world *world)
     keel_image_empty(keel_workspace_of(world->state)->staging, status == KEEL_OK);
     world->mode = mode;
     return status;
+}
+
+keel_status keel_snapshot_take(keel_snapshot *snapshot, keel_world *world)
+{
+    return keel_world_keep(world, take(snapshot, world));
 }

@@ -50,11 +50,12 @@ keel_status keel_workspace_enter(keel_world *world, const char *action)
 {
     KEEL_TRY(keel_world_check_idle(world, action));
     if (keel_queue_size(world))
-        return KEEL_FAIL(KEEL_ERROR_BUSY,
-                         "cannot %s while commands are queued on the world: call "
-                         "keel_world_flush() first",
-                         action);
-    return keel_workspace_open(world->state) ? KEEL_OK : KEEL_ERROR_MEMORY;
+        return keel_world_keep(world,
+                               KEEL_FAIL(KEEL_ERROR_BUSY,
+                                         "cannot %s while commands are queued on the world: call "
+                                         "keel_world_flush() first",
+                                         action));
+    return keel_workspace_open(world->state) ? KEEL_OK : keel_world_keep(world, KEEL_ERROR_MEMORY);
 }
 
 keel_status keel_list_storages(keel_state *state)

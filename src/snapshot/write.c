@@ -128,7 +128,7 @@ static keel_status write_world(keel_state *state, keel_write_fn write, void *use
     return keel_stream_output_close(&output, &space->buffer);
 }
 
-keel_status keel_world_write(keel_world *world, keel_write_fn write, void *user)
+static keel_status write_checked(keel_world *world, keel_write_fn write, void *user)
 {
     KEEL_TRY(keel_workspace_enter(world, "save a world"));
     if (!write)
@@ -137,4 +137,9 @@ keel_status keel_world_write(keel_world *world, keel_write_fn write, void *user)
     keel_status status = write_world(world->state, write, user);
     world->mode = mode;
     return status;
+}
+
+keel_status keel_world_write(keel_world *world, keel_write_fn write, void *user)
+{
+    return keel_world_keep(world, write_checked(world, write, user));
 }

@@ -104,6 +104,10 @@ keel_status keel_cursor_close(keel_cursor *cursor)
         return KEEL_FAIL(KEEL_ERROR_BUSY, "cursor '%s' cannot close inside a loop or a callback",
                          system->declared.name);
     cursor->open = false;
+    if (state->options.strict && keel_state_was_used_suspended(state)) {
+        keel_state_raise_suspended_use(state);
+        keel_ctx_record(&system->first);
+    }
     uint64_t tick = system->first.tick + 1;
     keel_status status = keel_system_state_close(system, true);
     if (status == KEEL_OK) {
@@ -112,8 +116,7 @@ keel_status keel_cursor_close(keel_cursor *cursor)
         keel_frame_abandon(state, &system, 1, tick);
         keel_error_raise(system->failure);
     }
-    keel_frame_end(state);
-    return status;
+    return keel_frame_end(state, status);
 }
 
 keel_status keel_cursor_destroy(keel_cursor *cursor)

@@ -15,16 +15,21 @@ keel_status keel_frame_begin(keel_state *state, size_t step_count, uint64_t *fir
     else
         KEEL_TRY(keel_world_check_idle(world, "start a run"));
     keel_arena_reset(&world->scratch);
+    if (keel_state_was_used_suspended(state))
+        keel_state_note_suspended_use(state);
     keel_ctx_suspend(world);
     *first_tick = world->tick + 1;
     world->tick += step_count + 1;
     return KEEL_OK;
 }
 
-void keel_frame_end(keel_state *state)
+keel_status keel_frame_end(keel_state *state, keel_status status)
 {
     keel_state_reap_groups(state);
     state->root.mode = KEEL_MODE_ALL;
+    if (keel_state_was_used_suspended(state) && state->options.strict && status == KEEL_OK)
+        return keel_state_raise_suspended_use(state);
+    return status;
 }
 
 void keel_frame_reset_reduction(keel_storage *storage, uint64_t tick)

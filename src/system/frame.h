@@ -10,7 +10,9 @@
 /* Applies what was queued on the idle world, suspends it, and sets `step_count` ticks
  * aside. Unless it fails, keel_frame_end() must follow. */
 keel_status keel_frame_begin(keel_state *state, size_t step_count, uint64_t *first_tick);
-void keel_frame_end(keel_state *state);
+
+/* Returns `status`; or, in place of a success in a strict world, that the run used the world. */
+keel_status keel_frame_end(keel_state *state, keel_status status);
 
 /* Sets a reduction to its default. Do it before any step, for each one that the run emits. */
 void keel_frame_reset_reduction(keel_storage *storage, uint64_t tick);

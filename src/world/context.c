@@ -4,12 +4,61 @@
 #include "storage/derived.h"
 #include "world/state.h"
 
+static const char suspended_use[] = "the world is running or inside a callback: a system uses its "
+                                    "own context, and a hook uses none";
+
+keel_status keel_state_raise_suspended_use(keel_state *state)
+{
+    atomic_store_explicit(&state->used_suspended, false, memory_order_relaxed);
+    return KEEL_FAIL(KEEL_ERROR_BUSY, "%s", suspended_use);
+}
+
+static bool has_no_failure(const keel_state *state)
+{
+    return state->root.status == KEEL_OK && state->noted.status == KEEL_OK;
+}
+
+void keel_state_note_suspended_use(keel_state *state)
+{
+    if (!keel_state_was_used_suspended(state))
+        return;
+    atomic_store_explicit(&state->used_suspended, false, memory_order_relaxed);
+    if (has_no_failure(state)) {
+        state->noted.status = KEEL_ERROR_BUSY;
+        memcpy(state->noted.message, suspended_use, sizeof suspended_use);
+    }
+}
+
+keel_status keel_world_keep(keel_world *world, keel_status status)
+{
+    if (status == KEEL_OK || !world || world->mode == KEEL_MODE_NONE ||
+        world != &world->state->root)
+        return status;
+    keel_state *state = world->state;
+    keel_state_note_suspended_use(state);
+    if (state->options.strict)
+        keel_ctx_record(world);
+    else if (has_no_failure(state))
+        keel_error_save(&state->noted);
+    return status;
+}
+
+keel_status keel_world_take_failure(keel_world *world)
+{
+    if (world->status == KEEL_OK)
+        return KEEL_OK;
+    world->status = KEEL_OK;
+    return keel_error_raise(&world->error);
+}
+
 keel_status keel_ctx_record(keel_ctx *ctx)
 {
     keel_status status = keel_error_status();
     /* A suspended one may be in other threads' hands, so it is only read. */
     if (!ctx || ctx->mode == KEEL_MODE_NONE)
         return status;
+    if (ctx == &ctx->state->root)
+        keel_state_note_suspended_use(ctx->state);
     if (ctx->declared->name)
         keel_error_set(status, "%s '%s': %s", ctx->declared->kind, ctx->declared->name,
                        keel_error_message());
@@ -22,19 +71,22 @@ keel_status keel_ctx_record(keel_ctx *ctx)
 
 void keel_ctx_explain_suspended(const keel_ctx *ctx)
 {
-    if (ctx == &ctx->state->root)
-        keel_error_set(KEEL_ERROR_BUSY, "the world is running or inside a callback: a system "
-                                        "uses its own context, and a hook uses none");
-    else
+    if (ctx == &ctx->state->root) {
+        atomic_store_explicit(&ctx->state->used_suspended, true, memory_order_relaxed);
+        keel_error_set(KEEL_ERROR_BUSY, "%s", suspended_use);
+    } else {
         keel_error_set(KEEL_ERROR_BUSY,
                        "the context of %s '%s' was used after its end, or inside a callback",
                        ctx->declared->kind, ctx->declared->name);
+    }
 }
 
 keel_status keel_world_check_idle(keel_world *world, const char *action)
 {
     if (!world)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "cannot %s: the world is null", action);
+    if (world == &world->state->root && world->mode == KEEL_MODE_NONE)
+        atomic_store_explicit(&world->state->used_suspended, true, memory_order_relaxed);
     if (world != &world->state->root || world->mode == KEEL_MODE_NONE)
         return KEEL_REFUSE(world, KEEL_ERROR_BUSY,
                            "cannot %s while the world is running or inside a callback", action);
@@ -204,11 +256,16 @@ keel_status keel_ctx_check_alive(keel_ctx *ctx, keel_entity entity)
 keel_status keel_ctx_status(keel_ctx *ctx)
 {
     KEEL_TRY(keel_ctx_check(ctx));
-    if (ctx->status == KEEL_OK)
-        return KEEL_OK;
-    if (ctx == &ctx->state->root)
-        ctx->status = KEEL_OK;
-    return keel_error_raise(&ctx->error);
+    keel_state *state = ctx->state;
+    if (ctx != &state->root)
+        return ctx->status == KEEL_OK ? KEEL_OK : keel_error_raise(&ctx->error);
+    keel_state_note_suspended_use(state);
+    keel_status status = keel_world_take_failure(ctx);
+    /* A failure is noted only while there is no other, so it came first. */
+    if (state->noted.status != KEEL_OK)
+        status = keel_error_raise(&state->noted);
+    state->noted.status = KEEL_OK;
+    return status;
 }
 
 keel_status keel_ctx_fail(keel_ctx *ctx, const char *format, ...)

@@ -72,6 +72,14 @@ struct keel_ctx {
  * its status. Use it for misuse and lost memory, which fail a system. */
 keel_status keel_ctx_record(keel_ctx *ctx);
 
+/* Keeps the failure, if `status` is one, of a call on a world that a program may try and then do
+ * without, such as a load. It ends a drive or an ensemble's run only in a strict world. Returns
+ * `status`. `world` may be null or busy. */
+keel_status keel_world_keep(keel_world *world, keel_status status);
+
+/* Returns and clears the world's first failure of those that end a drive or an ensemble's run. */
+keel_status keel_world_take_failure(keel_world *world);
+
 /* Sets a failure and records it. */
 #define KEEL_REFUSE(ctx, status, ...) \
     (keel_error_set((status), __VA_ARGS__), keel_ctx_record(ctx), (status))

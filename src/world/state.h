@@ -70,9 +70,25 @@ struct keel_state {
     keel_strip_observer strip_observers[KEEL_EXTENSION_COUNT]; /* Ended by null. */
     /* Set while Keel hands the idle world to callbacks. It completes "cannot destroy the world". */
     const char *destroy_refusal;
+    /* A failure that keel_ctx_status() reports, but that ends no drive or ensemble run. */
+    keel_error noted;
+    /* The world was used while suspended. Any thread of a run may set it, and the run's end orders
+     * that before the reading. */
+    atomic_bool used_suspended;
     keel_declared_access nothing_declared;
     keel_extension extensions[KEEL_EXTENSION_COUNT];
 };
+
+static inline bool keel_state_was_used_suspended(const keel_state *state)
+{
+    return atomic_load_explicit(&state->used_suspended, memory_order_relaxed);
+}
+
+/* Clears `used_suspended`, and sets the calling thread's failure to say so. */
+keel_status keel_state_raise_suspended_use(keel_state *state);
+
+/* Moves `used_suspended`, if it is set, to `noted`. */
+void keel_state_note_suspended_use(keel_state *state);
 
 static inline keel_resource *keel_resource_of(const keel_state *state, const keel_storage *storage)
 {

@@ -20,7 +20,8 @@ typedef enum misuse_need {
 /* A village that has run, and something of every kind to pass. */
 typedef struct misuse_stage {
     village village;
-    keel_ctx *ctx; /* What the calls use: the world, unless a test says otherwise. */
+    keel_ctx *ctx;   /* What the calls use: the world, unless a test says otherwise. */
+    bool ctx_passed; /* A call has been given it. */
     keel_entity dead, pending;
     const keel_plan *plan;
     keel_edge edge;
@@ -43,6 +44,12 @@ typedef struct misuse_stage {
 
 void misuse_open(misuse_stage *stage);
 void misuse_close(misuse_stage *stage);
+
+static inline keel_ctx *misuse_context(misuse_stage *stage)
+{
+    stage->ctx_passed = true;
+    return stage->ctx;
+}
 
 typedef struct misuse_call {
     const char *function;
@@ -99,7 +106,7 @@ bool misuse_now(const char *what, keel_status expected);
 #define OPTIONAL(pointer) OR(pointer, NULL, OK)
 #define OUT(Type) NEEDED(&(Type){0})
 #define CHOICE(Type, good) OR(OR(good, (Type)99, ERROR_ARGUMENT), (Type)(-1), ERROR_ARGUMENT)
-#define CTX NEEDED(s->ctx)
+#define CTX NEEDED(misuse_context(s))
 #define FRAME NEEDED(s->village.frame)
 #define ELDER(number) (s->village.elders[number])
 

@@ -19,6 +19,22 @@ static void check_unchanged(const misuse_call *call, const char *what, uint64_t 
     misuse_expect(call, what, same ? KEEL_OK : KEEL_ERROR_SYSTEM, KEEL_OK);
 }
 
+static void forget_failures(void)
+{
+    keel_ctx_status(stage.ctx);
+    stage.ctx_passed = false;
+}
+
+/* A dead entity and a missing thing are answers, and a failure inside a run is the run's. */
+static void check_kept(const misuse_call *call, keel_status status, bool may_have_run)
+{
+    bool runs = !strncmp(call->function, "keel_driver_", strlen("keel_driver_")) ||
+                !strcmp(call->function, "keel_system_run");
+    if (stage.ctx_passed && status != KEEL_OK && status != KEEL_ERROR_ENTITY &&
+        status != KEEL_ERROR_MISSING && !(runs && may_have_run))
+        misuse_expect(call, "as the world keeps it", keel_ctx_status(stage.ctx), status);
+}
+
 /* A refused call leaves the stage as it was, so only one that works needs a new stage. The last
  * call has no fault, and must work after all the others. */
 static long spoil_in_turn(const misuse_call *call)
@@ -27,10 +43,13 @@ static long spoil_in_turn(const misuse_call *call)
     uint64_t before = village_fingerprint(stage.ctx);
     for (long number = 0;; number++) {
         misuse_chosen = (misuse_choice){.skip = number};
+        forget_failures();
         keel_status status = misuse_make(call, &stage);
         misuse_choice made = misuse_chosen;
         misuse_chosen = (misuse_choice){.skip = -1};
         misuse_expect(call, made.what ? made.what : "with no fault", status, made.expected);
+        if (made.what && !strstr(made.what, "misuse_context") && !strstr(made.what, "s->ctx"))
+            check_kept(call, status, false);
         if (status != KEEL_OK)
             check_unchanged(call, made.what ? made.what : "with no fault", before);
         if (status == KEEL_OK || !made.what) {
@@ -66,6 +85,7 @@ TEST(each_call_may_run_out_of_memory_at_each_allocation)
     for (const misuse_call *call = misuse_calls; call; call = call->next)
         for (long successes = 0, refused = 1; refused; successes++) {
             misuse_open(&stage);
+            forget_failures();
             test_allocator_fail(memory, successes, true);
             keel_error_set(KEEL_OK, "%s", "");
             bool succeeded = call->make(&stage);
@@ -74,6 +94,8 @@ TEST(each_call_may_run_out_of_memory_at_each_allocation)
             /* The village's systems pass on their own failures as KEEL_ERROR_SYSTEM. */
             if (!succeeded && !strstr(keel_error_message(), "out of memory"))
                 misuse_expect(call, "without memory", keel_error_status(), KEEL_ERROR_MEMORY);
+            if (!succeeded)
+                check_kept(call, keel_error_status(), true);
             check_sound(call, "without memory");
             misuse_close(&stage);
         }
