@@ -56,16 +56,17 @@ static keel_status check_path(const char *path)
 keel_status keel_world_save(keel_world *world, const char *path)
 {
     KEEL_TRY(keel_workspace_enter(world, "save a world"));
-    KEEL_TRY(check_path(path));
-    return name_file(path, save(world, path));
+    KEEL_TRY(keel_world_keep(world, check_path(path)));
+    return keel_world_keep(world, name_file(path, save(world, path)));
 }
 
 keel_status keel_world_load(keel_world *world, const char *path, const keel_load_desc *desc)
 {
     KEEL_TRY(keel_workspace_enter(world, "load a world"));
-    KEEL_TRY(check_path(path));
+    KEEL_TRY(keel_world_keep(world, check_path(path)));
     keel_file file;
-    KEEL_TRY(name_file(path, io_result(keel_file_open(path, &file), "open")));
+    KEEL_TRY(
+        keel_world_keep(world, name_file(path, io_result(keel_file_open(path, &file), "open"))));
     keel_status status = keel_world_read(world, read_file, &file, desc);
     keel_file_close(file);
     return name_file(path, status);
