@@ -129,6 +129,13 @@ typedef struct keel_cursor keel_cursor;
  * It lasts until it or its world is destroyed. */
 KEEL_API keel_cursor *keel_cursor_create(keel_world *world, const char *name, const keel_use *uses);
 
+/** The same for a **local** cursor, such as a renderer's. It changes only types that are
+ * KEEL_TYPE_LOCAL, and a world computes and saves the same with it as without. Snapshots leave it
+ * out: after a restore or a load, its tracking terms match every row once, and its logs of removals
+ * and deletions have the rows that went. */
+KEEL_API keel_cursor *keel_cursor_create_local(keel_world *world, const char *name,
+                                               const keel_use *uses);
+
 /** Returns a context that sees what has happened since the cursor was last closed, or null. Until
  * keel_cursor_close(), the world counts as running. */
 KEEL_API keel_ctx *keel_cursor_open(keel_cursor *cursor);

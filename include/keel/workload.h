@@ -26,6 +26,10 @@ typedef struct keel_workload keel_workload;
  * world is destroyed. */
 KEEL_API keel_workload *keel_workload_create(keel_world *world, const char *name);
 
+/** The same for a **local** workload, whose systems are as keel_cursor_create_local() describes.
+ * None may be exclusive or create entities. It can include, and be included in, only local ones. */
+KEEL_API keel_workload *keel_workload_create_local(keel_world *world, const char *name);
+
 /** Destroys a workload and its systems. Null is allowed. It is refused while another includes it.
  */
 KEEL_API keel_status keel_workload_destroy(keel_workload *workload);

@@ -2,6 +2,7 @@
 #include "scheduler/plan/item.h"
 
 #include "base/check.h"
+#include "scheduler/plan/workload.h"
 
 #include <stdio.h>
 
@@ -36,9 +37,10 @@ static void release_names(keel_names *names, const keel_allocator *allocator)
 }
 
 /* Takes what systems and sets have in common. */
-static keel_status init_rules(keel_item *item, keel_state *state, const char *scope,
-                              const char *name, const keel_set_desc *rules)
+static keel_status init_rules(keel_item *item, const keel_workload *owner, const char *name,
+                              const keel_set_desc *rules)
 {
+    keel_state *state = owner->scheduler->state;
     const keel_allocator *allocator = &state->allocator;
     item->name = keel_string_copy(allocator, name);
     if (!item->name)
@@ -68,7 +70,8 @@ static keel_status init_rules(keel_item *item, keel_state *state, const char *sc
              is_set ? set_suffix : condition_suffix);
     const keel_system_desc reads = {
         .user = rules->user, .view = item->when.not_empty, .uses = when->uses};
-    const keel_system_state_desc condition = {scope, condition_name, NULL, &reads, true};
+    const keel_system_state_desc condition = {owner->name, condition_name, NULL,
+                                              &reads,      true,           owner->local};
     return keel_system_state_create(state, &condition, &item->condition);
 }
 
@@ -78,10 +81,10 @@ static bool ends_with(const char *text, const char *suffix)
     return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
 }
 
-keel_status keel_item_init_system(keel_item *item, keel_state *state, const char *scope,
-                                  const char *name, keel_system_fn run,
-                                  const keel_system_desc *desc)
+keel_status keel_item_init_system(keel_item *item, const keel_workload *owner, const char *name,
+                                  keel_system_fn run, const keel_system_desc *desc)
 {
+    keel_state *state = owner->scheduler->state;
     item->kind = KEEL_ITEM_SYSTEM;
     KEEL_TRY(keel_name_check(name, "system"));
     if (ends_with(name, condition_suffix) || ends_with(name, set_suffix))
@@ -95,23 +98,23 @@ keel_status keel_item_init_system(keel_item *item, keel_state *state, const char
                                  .needs = desc->needs,
                                  .when = desc->when,
                                  .main_thread = desc->main_thread};
-    KEEL_TRY(init_rules(item, state, scope, name, &rules));
+    KEEL_TRY(init_rules(item, owner, name, &rules));
     KEEL_TRY(copy_names(&item->labels, &state->allocator, desc->labels, name));
-    const keel_system_state_desc system = {scope, name, run, desc, false};
+    const keel_system_state_desc system = {owner->name, name, run, desc, false, owner->local};
     KEEL_TRY(keel_system_state_create(state, &system, &item->system));
     item->user = desc->user;
     item->cleanup = desc->cleanup;
     return KEEL_OK;
 }
 
-keel_status keel_item_init_set(keel_item *item, keel_state *state, const char *scope,
-                               const char *label, const keel_set_desc *desc)
+keel_status keel_item_init_set(keel_item *item, const keel_workload *owner, const char *label,
+                               const keel_set_desc *desc)
 {
     item->kind = KEEL_ITEM_SET;
     KEEL_TRY(keel_name_check(label, "set"));
     keel_set_desc rules;
     KEEL_TRY(KEEL_DESC_READ(keel_set_desc, main_thread, &rules, desc));
-    return init_rules(item, state, scope, label, &rules);
+    return init_rules(item, owner, label, &rules);
 }
 
 void keel_item_release(keel_item *item, keel_state *state)

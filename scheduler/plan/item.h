@@ -37,12 +37,11 @@ typedef struct keel_item {
 } keel_item;
 
 /* Each checks what it is given, and leaves the item for keel_item_release() if it fails. The item
- * starts as zeros. `scope` is the workload's name. */
-keel_status keel_item_init_system(keel_item *item, keel_state *state, const char *scope,
-                                  const char *name, keel_system_fn run,
-                                  const keel_system_desc *desc);
-keel_status keel_item_init_set(keel_item *item, keel_state *state, const char *scope,
-                               const char *label, const keel_set_desc *desc);
+ * starts as zeros. */
+keel_status keel_item_init_system(keel_item *item, const keel_workload *owner, const char *name,
+                                  keel_system_fn run, const keel_system_desc *desc);
+keel_status keel_item_init_set(keel_item *item, const keel_workload *owner, const char *label,
+                               const keel_set_desc *desc);
 
 /* Frees what it owns and calls its clean-up. */
 void keel_item_release(keel_item *item, keel_state *state);

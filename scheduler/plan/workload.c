@@ -85,7 +85,7 @@ static keel_status find_scheduler(keel_world *world, const char *name, const cha
     return *scheduler ? KEEL_OK : KEEL_ERROR_MEMORY;
 }
 
-static keel_status create(keel_world *world, const char *name, keel_workload **created)
+static keel_status create(keel_world *world, const char *name, bool local, keel_workload **created)
 {
     keel_scheduler *scheduler;
     KEEL_TRY(find_scheduler(world, name, "create a workload", &scheduler));
@@ -96,6 +96,7 @@ static keel_status create(keel_world *world, const char *name, keel_workload **c
     if (!workload)
         return KEEL_ERROR_MEMORY;
     workload->scheduler = scheduler;
+    workload->local = local;
     workload->name = keel_string_copy(allocator, name);
     if (!workload->name || !KEEL_ARRAY_PUSH(allocator, &scheduler->workloads, workload)) {
         free_workload(workload);
@@ -108,7 +109,14 @@ static keel_status create(keel_world *world, const char *name, keel_workload **c
 keel_workload *keel_workload_create(keel_world *world, const char *name)
 {
     keel_workload *workload = NULL;
-    keel_world_keep(world, create(world, name, &workload));
+    keel_world_keep(world, create(world, name, false, &workload));
+    return workload;
+}
+
+keel_workload *keel_workload_create_local(keel_world *world, const char *name)
+{
+    keel_workload *workload = NULL;
+    keel_world_keep(world, create(world, name, true, &workload));
     return workload;
 }
 
@@ -262,7 +270,7 @@ static keel_status init_system(keel_item *item, const keel_workload *workload, c
 {
     keel_system_desc own;
     KEEL_TRY(read_system(&own, desc));
-    return keel_item_init_system(item, state_of(workload), workload->name, name, run, &own);
+    return keel_item_init_system(item, workload, name, run, &own);
 }
 
 keel_status keel_system_add(keel_workload *workload, const char *name, keel_system_fn run,
@@ -281,8 +289,7 @@ keel_status keel_workload_add_set(keel_workload *workload, const char *label,
 {
     KEEL_TRY(keel_workload_check(workload, "add a set"));
     keel_item item = {0};
-    return append(workload, &item,
-                  keel_item_init_set(&item, state_of(workload), workload->name, label, desc));
+    return append(workload, &item, keel_item_init_set(&item, workload, label, desc));
 }
 
 keel_status keel_workload_add_flush(keel_workload *workload)
@@ -302,6 +309,11 @@ static keel_status ready_to_include(keel_workload *workload, keel_workload *incl
     if (!included || included->scheduler != workload->scheduler)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "workload '%s' cannot include one that is %s",
                          workload->name, included ? "of another world" : "null");
+    if (included->local != workload->local)
+        return KEEL_FAIL(KEEL_ERROR_CONFLICT,
+                         "workload '%s' cannot include '%s', as only one of them is local: run "
+                         "them one after the other",
+                         workload->name, included->name);
     keel_workload_reach(included);
     if (workload->walk == included->walk)
         return KEEL_FAIL(KEEL_ERROR_CONFLICT, "including '%s' would make '%s' include itself",

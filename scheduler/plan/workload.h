@@ -30,6 +30,7 @@ struct keel_workload {
     keel_map named;              /* The systems and sets. */
     KEEL_ARRAY(keel_workload *) includes;
     size_t includers;
+    bool local;
     bool driven;      /* A driver holds it, also between its runs. */
     uint64_t changed; /* The scheduler's version at its latest change. */
     uint64_t walk;

@@ -164,7 +164,8 @@ static keel_status run_prepared(keel_plan *plan, keel_executor *executor)
                 (run.sampling ? KEEL_CARE_SAMPLE : 0U) | (run.hooked ? KEEL_CARE_HOOKS : 0U));
     if (run.forced)
         KEEL_TRY(keel_executor_start(executor));
-    KEEL_TRY(keel_frame_begin(executor->state, plan->nodes.count, &run.first_tick));
+    KEEL_TRY(keel_frame_begin(executor->state, plan->nodes.count, plan->workload->local,
+                              &run.first_tick));
     executor->runs++;
     plan->run = &run;
     keel_status status = run_frame(&run);
@@ -183,7 +184,8 @@ static keel_status prepare_world(keel_state *state)
 keel_status keel_workload_run(keel_workload *workload)
 {
     KEEL_TRY(keel_workload_check(workload, "run a workload"));
-    KEEL_TRY(prepare_world(workload->scheduler->state));
+    if (!workload->local)
+        KEEL_TRY(prepare_world(workload->scheduler->state));
     KEEL_TRY(prepare(workload));
     keel_recorder *recorder = workload->recorder;
     if (recorder)

@@ -6,8 +6,8 @@
 #include "scheduler/plan/workload.h"
 #include "scheduler/run/effects.h"
 #include "scheduler/run/hooks.h"
+#include "snapshot/checkpoint.h"
 
-#include <keel/snapshot.h>
 #include <keel/verify.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -25,7 +25,7 @@ typedef struct verifier {
     keel_state *state;
     keel_verify_desc options;
     keel_run_hooks *hooks;
-    keel_snapshot *start;
+    keel_checkpoint start;
     uint64_t trial;
     keel_error error; /* Of listing effects, which has no way to fail a run. */
 
@@ -148,7 +148,7 @@ static void report(const verifier *job, unsigned run, keel_finding *finding)
 static keel_status rewind_world(const verifier *job)
 {
     keel_world *world = &job->state->root;
-    KEEL_TRY(keel_snapshot_restore(job->start, world));
+    KEEL_TRY(keel_checkpoint_rewind(&job->start));
     keel_access_mode mode = keel_ctx_suspend(world);
     if (job->options.reset)
         job->options.reset(job->options.user);
@@ -183,7 +183,7 @@ static keel_status run_trial(verifier *job, keel_finding *finding)
 
 static keel_status verify(verifier *job, keel_finding *finding)
 {
-    KEEL_TRY(keel_snapshot_take(job->start, &job->state->root));
+    KEEL_TRY(keel_checkpoint_open(&job->start, job->state));
     keel_run_hooks hooks = *job->hooks;
     keel_status status = KEEL_OK;
     uint64_t last = (uint64_t)TRIAL_REPEAT + job->options.shuffles;
@@ -208,15 +208,14 @@ keel_status keel_workload_verify(keel_workload *workload, const keel_verify_desc
     job.options.shuffles = job.options.shuffles ? job.options.shuffles : DEFAULT_SHUFFLES;
     const keel_allocator *allocator = &job.state->allocator;
     job.hooks = keel_world_run_hooks(&job.state->root);
-    job.start = job.hooks ? keel_snapshot_create(allocator) : NULL;
-    if (!job.start)
+    if (!job.hooks)
         return keel_error_status();
 
     keel_finding found = {.text = "every order gave the same result"};
     keel_status status = verify(&job, &found);
     if (status == KEEL_OK)
         *finding = found;
-    keel_snapshot_destroy(job.start);
+    keel_checkpoint_close(&job.start);
     KEEL_ARRAY_RELEASE(allocator, &job.expected);
     KEEL_ARRAY_RELEASE(allocator, &job.ends);
     KEEL_ARRAY_RELEASE(allocator, &job.order);

@@ -32,7 +32,7 @@ static keel_status fill(keel_world *clone, keel_world *world, keel_snapshot *ima
     if (!keel_workspace_open(clone->state))
         return KEEL_ERROR_MEMORY;
     keel_access_mode mode = keel_ctx_suspend(clone);
-    keel_status status = keel_restore(image, clone->state, true);
+    keel_status status = keel_restore(image, clone->state, KEEL_RESTORE_MOVE);
     clone->mode = mode;
     return status;
 }

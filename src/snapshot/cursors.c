@@ -1,9 +1,10 @@
 /* Keeping each system's place: its tracking window, its positions in logs, its phase and counters.
  *
  * Systems go by scope and name. An entry that no system takes at a restore is parked: it goes to
- * the first system created under that name, and until then it is saved again as it is. */
+ * the first system created under that name, and until then it is saved again as it is, and the logs
+ * keep what it has not read. Local systems have no entry, but in a whole image. */
 #include "snapshot/hash.h"
-#include "snapshot/workspace.h"
+#include "snapshot/values.h"
 #include "system/system.h"
 #include "view/loop.h"
 
@@ -47,11 +48,29 @@ static keel_list_kind log_of(const keel_subscription *subscription)
     return subscription->kind == KEEL_USE_DELETED ? KEEL_LIST_DELETED : KEEL_LIST_EVENTS;
 }
 
+static bool is_whole(const keel_system_state *system)
+{
+    return keel_workspace_of(system->first.state)->whole;
+}
+
+static bool is_kept(const keel_system_state *system, const keel_subscription *subscription)
+{
+    return is_whole(system) || !keel_storage_is_local(subscription->storage);
+}
+
+/* What to take from a reader's position to save it. */
+static uint64_t offset_of(const keel_reader *reader)
+{
+    return reader->local ? 0 : reader->channel->shared.offset;
+}
+
 static void write_system(keel_writer *out, const keel_system_state *system)
 {
+    uint64_t since = system->declared.since;
     keel_write_name(out, system->scope);
     keel_write_name(out, system->declared.name);
-    keel_write_u64(out, system->declared.since);
+    keel_write_u64(out,
+                   is_whole(system) ? since : keel_tick_shared(&system->first.state->gaps, since));
     keel_write_u64(out, system->phase);
     keel_counters counters = keel_system_state_counters(system);
     for (size_t i = 0; i < COUNTER_COUNT; i++)
@@ -60,14 +79,15 @@ static void write_system(keel_writer *out, const keel_system_state *system)
     keel_subscription *const *subscriptions = system->declared.subscriptions.items;
     uint32_t count = 0;
     for (size_t i = 0; i < system->declared.subscriptions.count; i++)
-        count += !keel_storage_is_local(subscriptions[i]->storage);
+        count += is_kept(system, subscriptions[i]);
     keel_write_u32(out, count);
     for (size_t i = 0; i < system->declared.subscriptions.count; i++) {
-        if (keel_storage_is_local(subscriptions[i]->storage))
+        if (!is_kept(system, subscriptions[i]))
             continue;
         keel_write_name(out, subscriptions[i]->storage->type->name);
         keel_write_u8(out, (uint8_t)log_of(subscriptions[i]));
-        keel_write_u64(out, subscriptions[i]->reader.position);
+        keel_write_u64(out,
+                       subscriptions[i]->reader.position - offset_of(&subscriptions[i]->reader));
     }
 }
 
@@ -75,7 +95,8 @@ static keel_status save(keel_state *state, keel_writer *out)
 {
     for (const keel_system_state *system = keel_systems_newest(state); system;
          system = system->next)
-        write_system(out, system);
+        if (!system->declared.local || is_whole(system))
+            write_system(out, system);
     const keel_parking *parking = &keel_workspace_of(state)->parking;
     for (size_t i = 0; i < parking->entries.count; i++) {
         keel_cursor_entry parked = parking->entries.items[i];
@@ -112,19 +133,55 @@ static void parse_whole_entry(keel_parser *in, entry *saved)
         parse_position(in, &unused);
 }
 
+/* The type of a saved position, or null if the program has no such log. */
+static const keel_type *type_of(const position *saved)
+{
+    const keel_type *type = keel_find_saved_type(saved->type.text);
+    if (!type || type->role == KEEL_ROLE_DERIVED)
+        return NULL;
+    bool has_log = type->role == KEEL_ROLE_EVENT
+                       ? saved->log == KEEL_LIST_EVENTS
+                       : saved->log == KEEL_LIST_REMOVED || saved->log == KEEL_LIST_DELETED;
+    return has_log ? type : NULL;
+}
+
+/* Makes room for the log to wait for the position's system. */
+static keel_status prepare_position(keel_state *state, const position *saved)
+{
+    const keel_type *type = type_of(saved);
+    if (!type)
+        return KEEL_OK;
+    keel_storage *storage;
+    KEEL_TRY(keel_state_storage(state, type, &storage));
+    keel_channel *log = keel_storage_log(storage, saved->log);
+    return KEEL_ARRAY_RESERVE(&state->allocator, &log->readers, log->readers.count + 1) &&
+                   KEEL_ARRAY_RESERVE(&state->allocator, &state->observed, state->storages.count)
+               ? KEEL_OK
+               : KEEL_ERROR_MEMORY;
+}
+
 static keel_status prepare(keel_state *state, keel_saved_section *kept)
 {
     keel_parser *in = &kept->in;
+    keel_workspace *space = keel_workspace_of(state);
     size_t size = keel_parser_left(in);
     size_t count = 0;
+    size_t position_count = 0;
     for (entry saved; keel_parser_left(in); count++) {
-        parse_whole_entry(in, &saved);
-        if (in->status != KEEL_OK || saved.since > kept->tick)
+        parse_entry(in, &saved);
+        for (uint32_t i = 0; i < saved.position_count && in->status == KEEL_OK; i++) {
+            position next;
+            parse_position(in, &next);
+            KEEL_TRY(in->status == KEEL_OK ? prepare_position(state, &next) : KEEL_OK);
+            position_count++;
+        }
+        if (in->status != KEEL_OK || (saved.since > kept->tick && !space->whole))
             return keel_parser_refuse(in, "'%s' last ran in the future", saved.name.text);
     }
-    keel_parking *parking = &keel_workspace_of(state)->parking;
+    keel_parking *parking = &space->parking;
     if (!keel_systems_of(state) || !KEEL_ARRAY_RESERVE(&state->allocator, &parking->bytes, size) ||
-        !KEEL_ARRAY_RESERVE(&state->allocator, &parking->entries, count))
+        !KEEL_ARRAY_RESERVE(&state->allocator, &parking->entries, count) ||
+        !KEEL_ARRAY_RESERVE(&state->allocator, &parking->positions, position_count))
         return KEEL_ERROR_MEMORY;
     return keel_map_reserve(&parking->by_name, &state->allocator, count);
 }
@@ -139,15 +196,18 @@ static void set_position(keel_system_state *system, const position *saved)
 {
     for (size_t i = 0; i < system->declared.subscriptions.count; i++) {
         keel_subscription *subscription = system->declared.subscriptions.items[i];
-        if (log_of(subscription) == saved->log && !keel_storage_is_local(subscription->storage) &&
-            saved->next < subscription->reader.position &&
+        keel_reader *reader = &subscription->reader;
+        if (log_of(subscription) == saved->log && is_kept(system, subscription) &&
+            saved->next < reader->position - offset_of(reader) &&
             strcmp(subscription->storage->type->name, saved->type.text) == 0)
-            subscription->reader.position = saved->next;
+            reader->position = saved->next + offset_of(reader);
     }
 }
 
-/* The system is as a new one is. */
-static void adopt(keel_state *state, keel_system_state *system)
+/* Gives the system, which is as a new one is, its entry. Returns that entry's place, or
+ * KEEL_NO_ROW.
+ */
+static uint32_t take_entry(keel_state *state, keel_system_state *system)
 {
     keel_parking *parking = &keel_workspace_of(state)->parking;
     keel_map_probe probe =
@@ -168,7 +228,62 @@ static void adopt(keel_state *state, keel_system_state *system)
             parse_position(&in, &next);
             set_position(system, &next);
         }
+        return place;
+    }
+    return KEEL_NO_ROW;
+}
+
+/* Has a log wait for the slowest of the systems that are still to come, if there is one. */
+static void review_awaited(const keel_parking *parking, const keel_parked_position *taken)
+{
+    keel_channel *log = keel_storage_log(taken->storage, taken->log);
+    if (!log->awaited.channel)
         return;
+    const keel_parked_position *slowest = NULL;
+    for (size_t i = 0; i < parking->positions.count; i++) {
+        const keel_parked_position *other = &parking->positions.items[i];
+        if (other->storage == taken->storage && other->log == taken->log &&
+            !parking->entries.items[other->entry].taken &&
+            (!slowest || other->next < slowest->next))
+            slowest = other;
+    }
+    if (slowest)
+        keel_channel_await(log, slowest->next);
+    else
+        keel_reader_leave(&log->awaited);
+    keel_storage_review(taken->storage);
+}
+
+static void adopt(keel_state *state, keel_system_state *system)
+{
+    const keel_parking *parking = &keel_workspace_of(state)->parking;
+    uint32_t place = system->declared.local ? KEEL_NO_ROW : take_entry(state, system);
+    for (size_t i = 0; place != KEEL_NO_ROW && i < parking->positions.count; i++)
+        if (parking->positions.items[i].entry == place)
+            review_awaited(parking, &parking->positions.items[i]);
+}
+
+/* Has the logs keep what an entry that no system took has not read. */
+static void await_entry(keel_state *state, uint32_t place)
+{
+    keel_parking *parking = &keel_workspace_of(state)->parking;
+    const keel_cursor_entry *parked = &parking->entries.items[place];
+    keel_parser in = keel_parser_of(parking->bytes.items + parked->start, parked->size);
+    entry saved;
+    parse_entry(&in, &saved);
+    for (position next; saved.position_count; saved.position_count--) {
+        parse_position(&in, &next);
+        const keel_type *type = type_of(&next);
+        keel_storage *storage = type ? keel_state_find(state, type) : NULL;
+        if (!storage)
+            continue;
+        parking->positions.items[parking->positions.count++] =
+            (keel_parked_position){storage, next.log, place, next.next};
+        keel_channel *log = keel_storage_log(storage, next.log);
+        if (!log->awaited.channel || next.next < log->awaited.position - log->shared.offset)
+            keel_channel_await(log, next.next);
+        (void)keel_state_observe(state, storage);
+        keel_storage_review(storage);
     }
 }
 
@@ -185,7 +300,7 @@ static void reset(keel_system_state *system)
     }
     for (size_t i = 0; i < system->declared.subscriptions.count; i++) {
         keel_subscription *subscription = system->declared.subscriptions.items[i];
-        if (!keel_storage_is_local(subscription->storage))
+        if (is_kept(system, subscription))
             subscription->reader.position = keel_channel_next(subscription->reader.channel);
     }
 }
@@ -205,7 +320,7 @@ static void restore(keel_state *state, keel_saved_section *kept)
     keel_parking *parking = &keel_workspace_of(state)->parking;
     size_t size = parking->bytes.count = keel_parser_left(in);
     keel_copy(parking->bytes.items, in->at, size);
-    parking->entries.count = 0;
+    parking->entries.count = parking->positions.count = 0;
     keel_map_clear(&parking->by_name);
     for (entry saved; keel_parser_left(in);) {
         size_t start = size - keel_parser_left(in);
@@ -219,9 +334,16 @@ static void restore(keel_state *state, keel_saved_section *kept)
             (keel_cursor_entry){start, size - keel_parser_left(in) - start, false};
     }
     for (keel_system_state *system = keel_systems_newest(state); system; system = system->next) {
-        reset(system);
-        adopt(state, system);
+        if (system->declared.local && !is_whole(system)) {
+            system->declared.since = KEEL_SINCE_EVER;
+        } else {
+            reset(system);
+            take_entry(state, system);
+        }
     }
+    for (uint32_t place = 0; place < parking->entries.count; place++)
+        if (!parking->entries.items[place].taken)
+            await_entry(state, place);
     keel_systems_of(state)->adopt = adopt;
 }
 

@@ -4,11 +4,6 @@
 
 #include "world/state.h"
 
-static inline bool keel_storage_is_local(const keel_storage *storage)
-{
-    return storage->type->flags & KEEL_TYPE_LOCAL;
-}
-
 /* Refuses a type that neither a save hook, fields nor the plain flag make readable. `job` completes
  * "cannot be ...". */
 keel_status keel_storage_require_readable(const keel_storage *storage, const char *job);

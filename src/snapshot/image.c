@@ -164,7 +164,16 @@ keel_list_view keel_storage_span(keel_storage *storage, keel_list_kind kind)
     if (kind == KEEL_LIST_ROWS)
         return (keel_list_view){storage->entities, storage->values, storage->count, storage->size,
                                 0};
-    return keel_list_span(keel_storage_log(storage, kind));
+    const keel_channel *log = keel_storage_log(storage, kind);
+    keel_list_view span = keel_list_span(log);
+    size_t seen = (size_t)(keel_channel_first_unseen(log, false) - log->first);
+    if (seen) {
+        span.keys += seen;
+        span.values += seen * span.size;
+        span.count -= seen;
+    }
+    span.first = keel_channel_shared_next(log) - span.count;
+    return span;
 }
 
 unsigned keel_storage_tracking(const keel_storage *storage)
@@ -179,6 +188,11 @@ bool keel_group_is_kept(const keel_group *group)
         if (keel_storage_is_local(group->storages[i]))
             return false;
     return !group->retired;
+}
+
+bool keel_image_holds_group(const keel_snapshot *image, const keel_group *group)
+{
+    return image->whole ? !group->retired : keel_group_is_kept(group);
 }
 
 keel_group_image keel_group_image_of(const keel_group *group)

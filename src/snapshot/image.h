@@ -4,6 +4,7 @@
 #define KEEL_SRC_SNAPSHOT_IMAGE_H
 
 #include "snapshot/sections.h"
+#include "world/state.h"
 
 #include <keel/snapshot.h>
 
@@ -37,7 +38,8 @@ typedef struct keel_image_storage {
     uint64_t changes;
     uint64_t identity; /* Of its entities and their order: see keel_workspace. 0 for none. */
     keel_hooks_desc hooks;
-    keel_channel lists[KEEL_LIST_COUNT]; /* Each starts at 0, and has no readers. */
+    keel_channel lists[KEEL_LIST_COUNT];     /* Each starts at 0, and has no readers. */
+    keel_shared_log shared[KEEL_LIST_COUNT]; /* Of the logs, in a whole image. */
     keel_stamp_list inserted, modified;
 } keel_image_storage;
 
@@ -56,6 +58,9 @@ typedef struct keel_section_span {
 struct keel_snapshot {
     keel_allocator allocator;
     bool filled;
+    /* It holds what is local too, and ticks and logs as they are. It is for one world, whose
+     * systems stay as they are meanwhile: see checkpoint.h. */
+    bool whole;
     uint64_t tick;
     keel_entities entities;
     uint64_t identity; /* Of the entity table. */
@@ -66,6 +71,11 @@ struct keel_snapshot {
     keel_bytes kept;
     keel_section_span sections[KEEL_MAX_SECTIONS];
 };
+
+static inline bool keel_image_holds(const keel_snapshot *image, const keel_storage *storage)
+{
+    return image->whole || !keel_storage_is_local(storage);
+}
 
 /* Null unless the type is present. */
 keel_image_storage *keel_image_find(const keel_snapshot *image, const keel_type *type);
@@ -95,11 +105,15 @@ void keel_table_copy(keel_entities *to, const keel_entities *from);
 keel_channel *keel_storage_log(keel_storage *storage, keel_list_kind kind);
 
 keel_list_view keel_list_span(const keel_channel *list);
+
+/* The rows, or a log as it would be with no local reader. */
 keel_list_view keel_storage_span(keel_storage *storage, keel_list_kind kind);
 unsigned keel_storage_tracking(const keel_storage *storage);
 
 /* Whether a snapshot holds this group: it is in use, and has no local type. */
 bool keel_group_is_kept(const keel_group *group);
+
+bool keel_image_holds_group(const keel_snapshot *image, const keel_group *group);
 keel_group_image keel_group_image_of(const keel_group *group);
 
 /* memcpy that allows null with a size of 0. */

@@ -1,6 +1,7 @@
 pkginclude_HEADERS += include/keel/snapshot.h
 libkeel_la_SOURCES += \
     src/snapshot/check.c \
+    src/snapshot/checkpoint.c src/snapshot/checkpoint.h \
     src/snapshot/clone.c \
     src/snapshot/cursors.c \
     src/snapshot/decode.c \
@@ -10,6 +11,7 @@ libkeel_la_SOURCES += \
     src/snapshot/format.h \
     src/snapshot/hash.c src/snapshot/hash.h \
     src/snapshot/image.c src/snapshot/image.h \
+    src/snapshot/logs.c src/snapshot/logs.h \
     src/snapshot/pack.c \
     src/snapshot/read.c \
     src/snapshot/regroup.c \

@@ -201,7 +201,9 @@ static keel_status read_world(keel_state *state, keel_snapshot *image, keel_read
     keel_keep_first(&input.in.status, status);
     KEEL_TRY(keel_stream_input_close(&input, buffer));
     KEEL_TRY(keel_check_image(image, &input.in));
-    return keel_restore(image, state, true);
+    /* A file's handles may be the world's own by chance, for other entities. */
+    return keel_restore(image, state,
+                        KEEL_RESTORE_MOVE | (state->options.strict ? KEEL_RESTORE_DROP_LOCAL : 0));
 }
 
 static keel_status read_checked(keel_world *world, keel_read_fn read, void *user,

@@ -2,9 +2,9 @@
  * with a local type is in no image: it stays if it can, and gathers its members anew. */
 #include "snapshot/restore.h"
 
-static bool is_local(const keel_group *group)
+static bool is_local(const keel_snapshot *image, const keel_group *group)
 {
-    return !group->retired && !keel_group_is_kept(group);
+    return !group->retired && !keel_image_holds_group(image, group);
 }
 
 static bool is_same(const keel_group *group, const keel_group_image *saved)
@@ -23,7 +23,7 @@ static bool has_groups(const keel_state *state, const keel_snapshot *image)
     size_t next = 0;
     for (size_t i = 0; i < state->groups.count; i++) {
         const keel_group *group = state->groups.items[i];
-        if (keel_group_is_kept(group) &&
+        if (keel_image_holds_group(image, group) &&
             (next == image->groups.count || !is_same(group, &image->groups.items[next++])))
             return false;
     }
@@ -87,11 +87,11 @@ static bool is_in_the_way(const keel_group *group, const keel_regrouping *plan)
     return false;
 }
 
-static void replace_groups(keel_regrouping *plan, keel_state *state)
+static void replace_groups(keel_regrouping *plan, const keel_snapshot *image, keel_state *state)
 {
     for (size_t i = 0; i < state->groups.count; i++) {
         keel_group *group = state->groups.items[i];
-        if (!group->retired && (!is_local(group) || is_in_the_way(group, plan)))
+        if (!group->retired && (!is_local(image, group) || is_in_the_way(group, plan)))
             keel_group_retire(group);
     }
     keel_state_reap_groups(state);
@@ -104,31 +104,32 @@ static void replace_groups(keel_regrouping *plan, keel_state *state)
 }
 
 /* Outer groups first. A local group is inside every kept group that it shares a storage with. */
-static void gather_local_groups(keel_state *state)
+static void gather_local_groups(const keel_snapshot *image, keel_state *state)
 {
     uint32_t most_types = 0;
     for (size_t i = 0; i < state->groups.count; i++) {
         keel_group *group = state->groups.items[i];
-        if (is_local(group)) {
+        if (is_local(image, group)) {
             group->count = 0;
             most_types = group->type_count > most_types ? group->type_count : most_types;
         }
     }
     for (uint32_t types = 1; types <= most_types; types++)
         for (size_t i = 0; i < state->groups.count; i++)
-            if (state->groups.items[i]->type_count == types && is_local(state->groups.items[i]))
+            if (state->groups.items[i]->type_count == types &&
+                is_local(image, state->groups.items[i]))
                 keel_group_gather(state->groups.items[i]);
 }
 
 void keel_regrouping_apply(keel_regrouping *plan, const keel_snapshot *image, keel_state *state)
 {
     if (plan->needed)
-        replace_groups(plan, state);
+        replace_groups(plan, image, state);
     size_t next = 0;
     for (size_t i = 0; i < state->groups.count; i++)
-        if (keel_group_is_kept(state->groups.items[i]))
+        if (keel_image_holds_group(image, state->groups.items[i]))
             state->groups.items[i]->count = image->groups.items[next++].count;
-    gather_local_groups(state);
+    gather_local_groups(image, state);
 }
 
 void keel_regrouping_release(keel_regrouping *plan, const keel_allocator *allocator)

@@ -4,12 +4,14 @@
 
 #include "relation/hierarchy.h"
 #include "snapshot/hash.h"
+#include "snapshot/logs.h"
 #include "storage/rows.h"
+#include "system/system.h"
 
 typedef struct restoration {
     const keel_snapshot *image;
     keel_state *state;
-    bool move;
+    bool move, drop_local;
     keel_regrouping regrouping;
 } restoration;
 
@@ -31,7 +33,7 @@ static keel_list_view span_for(const restoration *job, const keel_storage *stora
 
 static bool survives(const restoration *job, keel_entity entity)
 {
-    return !entity.bits || keel_entities_has(&job->image->entities, entity);
+    return !entity.bits || (!job->drop_local && keel_entities_has(&job->image->entities, entity));
 }
 
 static keel_saved_section kept_for(const keel_snapshot *image, size_t section)
@@ -72,10 +74,8 @@ static keel_status prepare_storage(const restoration *job, keel_storage *storage
                              storage->type->name);
         if (!job->move)
             KEEL_TRY(keel_stage(state, storage, kind, span));
-        if (kind != KEEL_LIST_ROWS)
-            KEEL_TRY(
-                keel_list_reserve(keel_storage_log(storage, kind), &state->allocator, span.count));
     }
+    KEEL_TRY(keel_logs_prepare(state, storage, part));
     keel_list_view rows = keel_list_span(&part->lists[KEEL_LIST_ROWS]);
     if (rows.count > storage->capacity)
         KEEL_TRY(keel_storage_grow(storage, rows.count));
@@ -144,8 +144,8 @@ static keel_status prepare(restoration *job)
     const keel_storages *storages = keel_state_ordered(state);
     for (size_t i = storages->count; i-- > 0;) {
         keel_storage *storage = storages->items[i];
-        KEEL_TRY(keel_storage_is_local(storage) ? prepare_local(job, storage)
-                                                : prepare_storage(job, storage));
+        KEEL_TRY(keel_image_holds(image, storage) ? prepare_storage(job, storage)
+                                                  : prepare_local(job, storage));
     }
     return start_tracking(job);
 }
@@ -163,6 +163,7 @@ static void rewind_stamps(keel_stamps *stamps, size_t count, uint64_t tick)
 
 static void prune_local(const restoration *job, keel_storage *storage)
 {
+    keel_tick_share_stamps(&job->state->gaps, storage, UINT64_MAX);
     /* A removal moves only rows that are at or after its own, and those have been seen. */
     for (size_t row = storage->count; row-- > 0;)
         if (!survives(job, storage->entities[row]))
@@ -170,21 +171,6 @@ static void prune_local(const restoration *job, keel_storage *storage)
  KEEL_ROWS_WHOLE_ENTITY, job->image->tick);
     rewind_stamps(&storage->inserted, storage->count, job->image->tick);
     rewind_stamps(&storage->modified, storage->count, job->image->tick);
-}
-
-static void destroy_values(keel_storage *storage)
-{
-    const keel_hooks_desc *hooks = &storage->hooks;
-    for (size_t row = 0; (hooks->on_remove || hooks->destroy) && row < storage->count; row++) {
-        if (hooks->on_remove)
-            hooks->on_remove(hooks->user, storage->entities[row], keel_storage_value(storage, row));
-        if (hooks->destroy)
-            hooks->destroy(hooks->user, keel_storage_value(storage, row));
-    }
-    for (int kind = KEEL_LIST_EVENTS; kind < KEEL_LIST_COUNT; kind++) {
-        keel_channel *log = keel_storage_log(storage, kind);
-        keel_channel_drop(log, keel_channel_count(log));
-    }
 }
 
 /* Where the image has no stamps, the rows get `otherwise`. */
@@ -212,7 +198,7 @@ static bool restore_storage(const restoration *job, keel_storage *storage)
     restore_stamps(&storage->inserted, &part->inserted, rows.count, job->image->tick);
     restore_stamps(&storage->modified, &part->modified, rows.count, 0);
     for (int kind = KEEL_LIST_EVENTS; kind < KEEL_LIST_COUNT; kind++)
-        keel_list_fill(keel_storage_log(storage, kind), span_for(job, storage, kind));
+        keel_logs_restore(job->state, storage, part, kind, span_for(job, storage, kind));
     storage->stamps_hidden &= !(part->tracking & KEEL_TRACK_MODIFIED);
     storage->keep_order = part->keep_order;
     storage->changes = part->changes;
@@ -248,6 +234,18 @@ static void announce(const keel_storage *storage)
         hooks->on_insert(hooks->user, storage->entities[row], keel_storage_value(storage, row));
 }
 
+/* A reduction has its row from when a system first declares it, which an image may predate. Adding
+ * the system made room for the row, and nothing can shrink a reduction. */
+static void start_missing_reduction(const keel_state *state, keel_storage *storage)
+{
+    if (storage->type->role != KEEL_ROLE_REDUCTION || storage->count)
+        return;
+    for (const keel_system_state *system = keel_systems_newest(state); system && !storage->count;
+         system = system->next)
+        if (!system->declared.local && keel_system_state_declares(system, storage))
+            keel_rows_insert(storage, KEEL_NO_ENTITY, NULL, state->root.tick);
+}
+
 static void commit(restoration *job)
 {
     const keel_snapshot *image = job->image;
@@ -257,12 +255,12 @@ static void commit(restoration *job)
 
     /* Pruning keeps groups right, so it needs all the old rows still in place. */
     for (size_t i = 0; i < count; i++)
-        if (keel_storage_is_local(storages[i]))
+        if (!keel_image_holds(image, storages[i]))
             prune_local(job, storages[i]);
     bool same = image->identity == keel_table_identity(state);
     for (size_t i = 0; i < count; i++) {
-        if (!keel_storage_is_local(storages[i])) {
-            destroy_values(storages[i]);
+        if (keel_image_holds(image, storages[i])) {
+            keel_logs_end_values(state, storages[i], part_for(job, storages[i]));
             same &= restore_storage(job, storages[i]);
         }
     }
@@ -271,6 +269,7 @@ static void commit(restoration *job)
     keel_table_set_identity(state, image->identity);
     keel_regrouping_apply(&job->regrouping, image, state);
     state->root.tick = image->tick;
+    state->gaps.count = 0;
     keel_hierarchy_start(state);
 
     for (size_t i = 0; keel_sections[i]; i++) {
@@ -280,17 +279,25 @@ static void commit(restoration *job)
     }
     /* Values begin in the opposite order to that in which they end. */
     const keel_storages *ordered = keel_state_ordered(state);
-    for (size_t i = ordered->count; i-- > 0;)
-        if (!keel_storage_is_local(ordered->items[i]))
+    for (size_t i = ordered->count; i-- > 0;) {
+        if (keel_image_holds(image, ordered->items[i]))
             announce(ordered->items[i]);
+        start_missing_reduction(state, ordered->items[i]);
+    }
+    keel_state_review_observed(state);
 }
 
-keel_status keel_restore(const keel_snapshot *image, keel_state *state, bool move)
+keel_status keel_restore(const keel_snapshot *image, keel_state *state, unsigned how)
 {
-    restoration job = {.image = image, .state = state, .move = move};
+    restoration job = {.image = image,
+                       .state = state,
+                       .move = how & KEEL_RESTORE_MOVE,
+                       .drop_local = how & KEEL_RESTORE_DROP_LOCAL};
+    keel_workspace_of(state)->whole = image->whole;
     keel_status status = prepare(&job);
     if (status == KEEL_OK)
         commit(&job);
+    keel_workspace_of(state)->whole = false;
     keel_regrouping_release(&job.regrouping, &state->allocator);
     keel_image_empty(keel_workspace_of(state)->staging, status == KEEL_OK);
     return status;
@@ -305,7 +312,7 @@ static keel_status restore_checked(const keel_snapshot *snapshot, keel_world *wo
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
                          "the snapshot is empty: call keel_snapshot_take() first");
     keel_access_mode mode = keel_ctx_suspend(world);
-    keel_status status = keel_restore(snapshot, world->state, false);
+    keel_status status = keel_restore(snapshot, world->state, 0);
     world->mode = mode;
     return status;
 }

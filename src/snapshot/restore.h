@@ -4,9 +4,13 @@
 
 #include "snapshot/workspace.h"
 
-/* All or nothing. The world has a workspace and is suspended. With `move`, a success takes over the
- * image's values, and no copy hook is needed. */
-keel_status keel_restore(const keel_snapshot *image, keel_state *state, bool move);
+enum {
+    KEEL_RESTORE_MOVE = 1,      /* A success takes over the image's values, with no copy hook. */
+    KEEL_RESTORE_DROP_LOCAL = 2 /* No entity keeps its local components. */
+};
+
+/* All or nothing. The world has a workspace and is suspended. `how` holds the bits above. */
+keel_status keel_restore(const keel_snapshot *image, keel_state *state, unsigned how);
 
 /* The groups that a restore will put in place of the world's. */
 typedef struct keel_regrouping {

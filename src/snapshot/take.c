@@ -3,6 +3,13 @@
 #include "snapshot/workspace.h"
 #include "timer/save.h"
 
+static keel_list_view span_to_take(const keel_snapshot *image, keel_storage *storage,
+                                   keel_list_kind kind)
+{
+    return image->whole && kind != KEEL_LIST_ROWS ? keel_list_span(keel_storage_log(storage, kind))
+                                                  : keel_storage_span(storage, kind);
+}
+
 static keel_status prepare_storage(keel_snapshot *image, keel_state *state, keel_storage *storage)
 {
     const keel_allocator *allocator = &image->allocator;
@@ -10,7 +17,7 @@ static keel_status prepare_storage(keel_snapshot *image, keel_state *state, keel
     if (!part)
         return KEEL_ERROR_MEMORY;
     for (int kind = 0; kind < KEEL_LIST_COUNT; kind++) {
-        keel_list_view span = keel_storage_span(storage, kind);
+        keel_list_view span = span_to_take(image, storage, kind);
         KEEL_TRY(keel_list_reserve(&part->lists[kind], allocator, span.count));
         KEEL_TRY(keel_stage(state, storage, kind, span));
     }
@@ -42,7 +49,10 @@ static keel_status save_sections(keel_state *state, keel_section_span *sections)
 static keel_status prepare(keel_snapshot *image, keel_state *state, keel_section_span *sections)
 {
     const keel_allocator *allocator = &image->allocator;
-    KEEL_TRY(save_sections(state, sections));
+    keel_workspace_of(state)->whole = image->whole;
+    keel_status saved = save_sections(state, sections);
+    keel_workspace_of(state)->whole = false;
+    KEEL_TRY(saved);
     KEEL_TRY(keel_identities_reserve(state));
     if (!KEEL_ARRAY_RESERVE(allocator, &image->kept, keel_workspace_of(state)->buffer.count) ||
         !KEEL_ARRAY_RESERVE(allocator, &image->entities.slots, state->entities.slots.count) ||
@@ -50,26 +60,44 @@ static keel_status prepare(keel_snapshot *image, keel_state *state, keel_section
         return KEEL_ERROR_MEMORY;
     const keel_storages *storages = keel_state_ordered(state);
     for (size_t i = storages->count; i-- > 0;)
-        if (!keel_storage_is_local(storages->items[i]))
+        if (keel_image_holds(image, storages->items[i]))
             KEEL_TRY(prepare_storage(image, state, storages->items[i]));
     return KEEL_OK;
 }
 
-static void copy_stamps(keel_stamp_list *ticks, const keel_stamps *stamps, size_t count)
+static void copy_stamps(keel_stamp_list *ticks, const keel_stamps *stamps, size_t count,
+                        const keel_tick_gaps *gaps)
 {
     ticks->count = stamps->rows ? count : 0;
     keel_copy(ticks->items, stamps->rows, ticks->count * sizeof *ticks->items);
+    for (size_t row = 0; gaps->count && row < ticks->count; row++)
+        ticks->items[row] = keel_tick_shared(gaps, ticks->items[row]);
+}
+
+/* What to leave out of the image's ticks. */
+static const keel_tick_gaps *gaps_for(const keel_snapshot *image, const keel_state *state)
+{
+    static const keel_tick_gaps none;
+    return image->whole ? &none : &state->gaps;
+}
+
+static keel_shared_log shared_log_of(const keel_channel *log)
+{
+    return (keel_shared_log){log->shared.from, log->shared.offset, keel_channel_shared_next(log)};
 }
 
 /* Returns whether the part had these entities already, under the same mark. */
-static bool copy_storage(keel_image_storage *part, keel_state *state, keel_storage *storage)
+static bool copy_storage(const keel_snapshot *image, keel_image_storage *part, keel_state *state,
+                         keel_storage *storage)
 {
     uint64_t identity = keel_order_identity(state, storage);
     bool same = part->identity == identity && part->mark == storage->mark;
     keel_image_storage_empty(part);
     for (int kind = 0; kind < KEEL_LIST_COUNT; kind++) {
         keel_channel *list = &part->lists[kind];
-        keel_list_view span = keel_staged(state, storage, kind, keel_storage_span(storage, kind));
+        keel_list_view span = keel_staged(state, storage, kind, span_to_take(image, storage, kind));
+        if (kind != KEEL_LIST_ROWS)
+            part->shared[kind] = shared_log_of(keel_storage_log(storage, kind));
         if (same && kind == KEEL_LIST_ROWS) {
             keel_copy(list->values, span.values, span.count * span.size);
             list->end = span.count;
@@ -77,8 +105,9 @@ static bool copy_storage(keel_image_storage *part, keel_state *state, keel_stora
             keel_list_fill(list, span);
         }
     }
-    copy_stamps(&part->inserted, &storage->inserted, storage->count);
-    copy_stamps(&part->modified, &storage->modified, storage->stamps_hidden ? 0 : storage->count);
+    copy_stamps(&part->inserted, &storage->inserted, storage->count, gaps_for(image, state));
+    copy_stamps(&part->modified, &storage->modified, storage->stamps_hidden ? 0 : storage->count,
+                gaps_for(image, state));
     part->present = true;
     part->keep_order = storage->keep_order;
     part->tracking = keel_storage_tracking(storage);
@@ -99,7 +128,7 @@ static void commit(keel_snapshot *image, keel_state *state)
         keel_image_storage *part = image->parts.items[i];
         keel_storage *storage = keel_state_find(state, &part->record->type);
         if (storage) {
-            same &= copy_storage(part, state, storage);
+            same &= copy_storage(image, part, state, storage);
         } else {
             keel_image_storage_empty(part);
             part->present = false;
@@ -112,14 +141,14 @@ static void commit(keel_snapshot *image, keel_state *state)
 
     image->groups.count = 0;
     for (size_t i = 0; i < state->groups.count; i++)
-        if (keel_group_is_kept(state->groups.items[i]))
+        if (keel_image_holds_group(image, state->groups.items[i]))
             image->groups.items[image->groups.count++] =
                 keel_group_image_of(state->groups.items[i]);
 
     const keel_bytes *kept = &keel_workspace_of(state)->buffer;
     keel_copy(image->kept.items, kept->items, kept->count);
     image->kept.count = kept->count;
-    image->tick = state->root.tick;
+    image->tick = keel_tick_shared(gaps_for(image, state), state->root.tick);
     image->filled = true;
 }
 

@@ -16,6 +16,7 @@ static void destroy(keel_state *state)
     KEEL_ARRAY_RELEASE(allocator, &space->orders);
     KEEL_ARRAY_RELEASE(allocator, &space->parking.bytes);
     KEEL_ARRAY_RELEASE(allocator, &space->parking.entries);
+    KEEL_ARRAY_RELEASE(allocator, &space->parking.positions);
     keel_map_release(&space->parking.by_name, allocator);
     KEEL_ARRAY_RELEASE(allocator, &space->unpacked);
     keel_snapshot_destroy(space->staging);

@@ -20,10 +20,19 @@ typedef struct keel_cursor_entry {
     bool taken;
 } keel_cursor_entry;
 
+/* Where a saved system was in one log. */
+typedef struct keel_parked_position {
+    keel_storage *storage;
+    keel_list_kind log;
+    uint32_t entry;
+    uint64_t next; /* A shared sequence number. */
+} keel_parked_position;
+
 /* The cursors of the latest restore. Those not taken wait for a system of their name. */
 typedef struct keel_parking {
     keel_bytes bytes;
     KEEL_ARRAY(keel_cursor_entry) entries;
+    KEEL_ARRAY(keel_parked_position) positions; /* Of the entries that the restore left waiting. */
     keel_map by_name;
 } keel_parking;
 
@@ -36,6 +45,7 @@ typedef struct keel_workspace {
     keel_handles unpacked;
 
     /* The rest mean nothing between calls. */
+    bool whole;             /* The image that is being taken or restored is. */
     keel_snapshot *staging; /* Values on their way, until nothing more can fail. */
     keel_bytes buffer;
     keel_storages storages;

@@ -5,8 +5,8 @@
 
 static bool has_values(keel_storage *storage)
 {
-    return storage->count || keel_channel_count(&storage->events) ||
-           keel_channel_count(&storage->deleted);
+    return storage->count || keel_storage_span(storage, KEEL_LIST_EVENTS).count ||
+           keel_storage_span(storage, KEEL_LIST_DELETED).count;
 }
 
 /* Whether it differs from a storage that does not exist. */
@@ -34,15 +34,17 @@ static void write_table(keel_stream_output *output, const keel_entities *table)
     }
 }
 
-static void write_stamps(keel_stream_output *output, const keel_stamps *stamps, size_t count)
+static void write_stamps(keel_stream_output *output, const keel_state *state,
+                         const keel_stamps *stamps, size_t count)
 {
     for (size_t row = 0; stamps->rows && row < count && output->out.status == KEEL_OK; row++) {
-        keel_write_u64(&output->out, stamps->rows[row]);
+        keel_write_u64(&output->out, keel_tick_shared(&state->gaps, stamps->rows[row]));
         keel_stream_output_spill(output);
     }
 }
 
-static void write_storage(keel_stream_output *output, keel_storage *storage)
+static void write_storage(keel_stream_output *output, const keel_state *state,
+                          keel_storage *storage)
 {
     keel_writer *out = &output->out;
     keel_write_type(out, storage, has_values(storage));
@@ -51,8 +53,8 @@ static void write_storage(keel_stream_output *output, keel_storage *storage)
     keel_write_u64(out, storage->changes);
     keel_write_u32(out, storage->count);
     keel_write_rows(output, storage, keel_storage_span(storage, KEEL_LIST_ROWS));
-    write_stamps(output, &storage->inserted, storage->count);
-    write_stamps(output, &storage->modified, storage->stamps_hidden ? 0 : storage->count);
+    write_stamps(output, state, &storage->inserted, storage->count);
+    write_stamps(output, state, &storage->modified, storage->stamps_hidden ? 0 : storage->count);
     for (int kind = KEEL_LIST_EVENTS; kind < KEEL_LIST_COUNT; kind++) {
         keel_list_view log = keel_storage_span(storage, kind);
         keel_write_u64(out, log.first);
@@ -118,11 +120,11 @@ static keel_status write_world(keel_state *state, keel_write_fn write, void *use
     keel_stream_output output;
     keel_stream_output_open(&output, KEEL_STREAM_WORLD, write, user, &state->allocator,
                             &space->buffer);
-    keel_write_u64(&output.out, state->root.tick);
+    keel_write_u64(&output.out, keel_tick_shared(&state->gaps, state->root.tick));
     write_table(&output, &state->entities);
     keel_write_u32(&output.out, count);
     for (uint32_t i = 0; i < count; i++)
-        write_storage(&output, storages[i]);
+        write_storage(&output, state, storages[i]);
     write_groups(&output.out, state);
     write_sections(&output.out, state);
     return keel_stream_output_close(&output, &space->buffer);

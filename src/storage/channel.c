@@ -1,4 +1,4 @@
-/* Logs of keyed values, and their readers. */
+/* Logs of keyed values: their memory, and adding and dropping entries. */
 #include "storage/channel.h"
 
 #include "base/error.h"
@@ -152,40 +152,4 @@ void keel_channel_release(keel_channel *channel, const keel_allocator *allocator
     channel->values = NULL;
     channel->capacity = 0;
     KEEL_ARRAY_RELEASE(allocator, &channel->readers);
-}
-
-keel_status keel_reader_join(keel_reader *reader, keel_channel *channel,
-                             const keel_allocator *allocator)
-{
-    if (!KEEL_ARRAY_PUSH(allocator, &channel->readers, reader))
-        return KEEL_ERROR_MEMORY;
-    *reader = (keel_reader){channel, keel_channel_next(channel)};
-    return KEEL_OK;
-}
-
-void keel_reader_leave(keel_reader *reader)
-{
-    keel_channel *channel = reader->channel;
-    for (size_t i = 0; channel && i < channel->readers.count; i++)
-        if (channel->readers.items[i] == reader)
-            channel->readers.items[i] = channel->readers.items[--channel->readers.count];
-    reader->channel = NULL;
-}
-
-keel_log keel_reader_unseen(const keel_reader *reader)
-{
-    const keel_channel *channel = reader->channel;
-    keel_log log = {0};
-    uint64_t from = reader->position;
-    if (from < channel->first) {
-        log.missed = channel->first - from;
-        from = channel->first;
-    }
-    if (from < keel_channel_next(channel)) {
-        size_t at = channel->head + (size_t)(from - channel->first);
-        log.count = channel->end - at;
-        log.entities = channel->keys + at;
-        log.values = channel->size ? channel->values + at * channel->size : NULL;
-    }
-    return log;
 }

@@ -10,7 +10,16 @@
 typedef struct keel_reader {
     struct keel_channel *channel;
     uint64_t position; /* The sequence number of the first entry that it has not seen. */
+    bool local; /* It is a local system's, so snapshots and other readers know nothing of it. */
 } keel_reader;
+
+/* The log as it would be with no local reader, which is what snapshots hold. Only entries that were
+ * added while it had a shared reader, one that is not local, have a shared sequence number. */
+typedef struct keel_shared_log {
+    uint64_t from;   /* Entries before this sequence number are for local readers alone. */
+    uint64_t offset; /* With a shared reader: a sequence number less its shared one. */
+    uint64_t next;   /* Without one: the next shared sequence number. */
+} keel_shared_log;
 
 typedef struct keel_channel {
     keel_entity *keys;
@@ -21,6 +30,10 @@ typedef struct keel_channel {
     size_t cap;                   /* Most entries kept; 0 for no cap. */
     const keel_hooks_desc *hooks; /* Null if the values own nothing. */
     KEEL_ARRAY(keel_reader *) readers;
+    size_t shared_readers;
+    keel_shared_log shared;
+    keel_reader awaited; /* See keel_channel_await(). */
+    uint64_t awaited_until;
     bool lent;                            /* See keel_channel_lend(). */
     struct keel_outgrown_block *outgrown; /* A list of those that were lent. */
 } keel_channel;
@@ -60,9 +73,33 @@ void keel_channel_trim(keel_channel *channel, const keel_allocator *allocator);
 void keel_channel_release(keel_channel *channel, const keel_allocator *allocator);
 
 /* A reader starts at the end. It must stay at its address until it leaves. */
-keel_status keel_reader_join(keel_reader *reader, keel_channel *channel,
+keel_status keel_reader_join(keel_reader *reader, keel_channel *channel, bool local,
                              const keel_allocator *allocator);
 void keel_reader_leave(keel_reader *reader);
 keel_log keel_reader_unseen(const keel_reader *reader);
+
+/* The sequence number of the first entry that a local reader, or else a shared one, has yet to see;
+ * or that of the next entry. */
+uint64_t keel_channel_first_unseen(const keel_channel *channel, bool local);
+
+/* The shared sequence number of the next entry. */
+static inline uint64_t keel_channel_shared_next(const keel_channel *channel)
+{
+    return channel->shared_readers ? keel_channel_next(channel) - channel->shared.offset
+                                   : channel->shared.next;
+}
+
+/* Keeps the entries from a shared sequence number on, for shared readers that do not exist yet.
+ * They may never come, so keel_channel_stop_awaiting_if_late() gives them up. Needs room for a
+ * reader.
+ */
+void keel_channel_await(keel_channel *channel, uint64_t shared_position);
+
+/* Returns whether it gave up, as KEEL_AWAITED_ENTRIES have been added since it began to wait. */
+bool keel_channel_stop_awaiting_if_late(keel_channel *channel);
+
+enum {
+    KEEL_AWAITED_ENTRIES = 65536
+};
 
 #endif

@@ -6,6 +6,7 @@ libkeel_la_SOURCES += \
     src/storage/derived.c src/storage/derived.h \
     src/storage/group.c src/storage/group.h \
     src/storage/place.c src/storage/place.h \
+    src/storage/reader.c \
     src/storage/reorder.c \
     src/storage/rows.c src/storage/rows.h \
     src/storage/stamps.c src/storage/stamps.h \

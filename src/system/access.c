@@ -1,5 +1,6 @@
 /* A system's access masks: what it declared, and all that follows from groups, hooks and indexes.
  */
+#include "command/local.h"
 #include "storage/derived.h"
 #include "system/system.h"
 
@@ -40,6 +41,8 @@ static keel_status add_write(keel_system_state *system, keel_storage *storage)
 
 static keel_status add_edit(keel_system_state *system, keel_storage *storage)
 {
+    if (system->declared.local)
+        KEEL_TRY(keel_local_check_rows(storage));
     KEEL_TRY(add_write(system, storage));
     for (size_t i = 0; i < storage->groups.count; i++) {
         const keel_group *group = storage->groups.items[i];
@@ -139,7 +142,8 @@ keel_status keel_system_state_refresh(keel_system_state *system)
     KEEL_TRY(list_uniques(system));
     system->plain = !keel_system_state_is_split(system) && !system->exclusive &&
                     !system->watched.count && !system->uniques.count &&
-                    !system->declared.subscriptions.count;
+                    !system->declared.subscriptions.count &&
+                    !(system->declared.local && system->declared.commands);
     return KEEL_OK;
 }
 

@@ -28,7 +28,7 @@ static void release_cursors(keel_state *state)
     }
 }
 
-static keel_status add_cursor(keel_state *state, const char *name, const keel_use *uses)
+static keel_status add_cursor(keel_state *state, const char *name, const keel_use *uses, bool local)
 {
     keel_extension *cursors = &state->extensions[KEEL_EXTENSION_CURSORS];
     KEEL_TRY(keel_name_check(name, "cursor"));
@@ -39,7 +39,7 @@ static keel_status add_cursor(keel_state *state, const char *name, const keel_us
     if (!cursor)
         return KEEL_ERROR_MEMORY;
     keel_system_desc declared = {.uses = uses, .commands = true};
-    keel_system_state_desc desc = {.scope = "", .name = name, .system = &declared};
+    keel_system_state_desc desc = {.scope = "", .name = name, .system = &declared, .local = local};
     keel_status status = keel_system_state_create(state, &desc, &cursor->system);
     if (status != KEEL_OK) {
         release_cursor(state, cursor);
@@ -52,14 +52,24 @@ static keel_status add_cursor(keel_state *state, const char *name, const keel_us
     return KEEL_OK;
 }
 
-keel_cursor *keel_cursor_create(keel_world *world, const char *name, const keel_use *uses)
+static keel_cursor *create(keel_world *world, const char *name, const keel_use *uses, bool local)
 {
     if (keel_world_check_idle(world, "create a cursor") != KEEL_OK)
         return NULL;
-    if (add_cursor(world->state, name, uses) == KEEL_OK)
+    if (add_cursor(world->state, name, uses, local) == KEEL_OK)
         return world->state->extensions[KEEL_EXTENSION_CURSORS].data;
     keel_ctx_record(world);
     return NULL;
+}
+
+keel_cursor *keel_cursor_create(keel_world *world, const char *name, const keel_use *uses)
+{
+    return create(world, name, uses, false);
+}
+
+keel_cursor *keel_cursor_create_local(keel_world *world, const char *name, const keel_use *uses)
+{
+    return create(world, name, uses, true);
 }
 
 static keel_status refuse_null(void)
@@ -78,7 +88,7 @@ static keel_status open_cursor(keel_cursor *cursor)
     if (cursor->access_version != state->access_version)
         KEEL_TRY(keel_system_state_refresh(system));
     cursor->access_version = state->access_version;
-    KEEL_TRY(keel_frame_begin(state, CURSOR_STEPS, &tick));
+    KEEL_TRY(keel_frame_begin(state, CURSOR_STEPS, system->declared.local, &tick));
     for (size_t i = 0; i < system->declared.emits.count; i++)
         if (system->declared.emits.items[i]->type->role == KEEL_ROLE_REDUCTION)
             keel_frame_reset_reduction(system->declared.emits.items[i], tick);

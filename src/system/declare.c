@@ -1,6 +1,7 @@
 /* Checking what a system declares, and turning it into what its contexts may do. */
 #include "system/declare.h"
 
+#include "command/local.h"
 #include "storage/derived.h"
 #include "view/loop.h"
 #include "world/components.h"
@@ -35,13 +36,20 @@ static keel_status subscribe(keel_system_state *system, keel_storage *storage, k
     system->declared.subscriptions.items[system->declared.subscriptions.count++] = subscription;
     subscription->storage = storage;
     subscription->kind = kind;
-    KEEL_TRY(keel_reader_join(&subscription->reader, channel, &state->allocator));
+    KEEL_TRY(keel_reader_join(&subscription->reader, channel, system->declared.local,
+                              &state->allocator));
     keel_storage_review(storage);
     return KEEL_OK;
 }
 
+static keel_status check_change(const keel_system_state *system, const keel_storage *storage)
+{
+    return system->declared.local ? keel_local_check_type(storage->type) : KEEL_OK;
+}
+
 static keel_status grant_emit(keel_system_state *system, keel_storage *storage)
 {
+    KEEL_TRY(check_change(system, storage));
     if (storage->type->role != KEEL_ROLE_EVENT && storage->type->role != KEEL_ROLE_REDUCTION)
         return KEEL_FAIL(KEEL_ERROR_TYPE,
                          "'%s' is neither an event nor a reduction, so it cannot be emitted",
@@ -64,6 +72,8 @@ static keel_status grant_values(keel_system_state *system, keel_storage *storage
     /* An edit of a managed type is for its own functions, which go by `edits` alone. */
     bool managed_edit = kind == KEEL_USE_EDIT && (type->flags & KEEL_TYPE_MANAGED);
     KEEL_TRY(keel_type_check_use(type, managed_edit ? KEEL_USE_READ : kind));
+    if (kind != KEEL_USE_READ)
+        KEEL_TRY(check_change(system, storage));
     if (kind != KEEL_USE_READ && keel_system_state_is_split(system)) {
         if (kind == KEEL_USE_EDIT || !system->split || keel_type_is_single(type))
             return KEEL_FAIL(KEEL_ERROR_ACCESS,
@@ -85,10 +95,13 @@ static keel_status grant_values(keel_system_state *system, keel_storage *storage
     return KEEL_OK;
 }
 
-static keel_status find_storage(keel_state *state, const keel_type *type, keel_storage **storage)
+static keel_status find_storage(const keel_system_state *system, const keel_type *type,
+                                keel_storage **storage)
 {
+    keel_state *state = system->first.state;
     KEEL_TRY(keel_state_storage(state, type, storage));
-    if ((*storage)->type->role == KEEL_ROLE_REDUCTION && !(*storage)->count)
+    if ((*storage)->type->role == KEEL_ROLE_REDUCTION && !(*storage)->count &&
+        (!system->declared.local || keel_storage_is_local(*storage)))
         KEEL_TRY(keel_component_insert(&state->root, *storage, KEEL_NO_ENTITY, NULL));
     return KEEL_OK;
 }
@@ -103,12 +116,12 @@ static keel_status grant_view(keel_system_state *system, keel_use *use)
     system->declared.sees_stamps |= view->filtered;
     for (size_t i = 0; i < view->term_count; i++) {
         bool writes = keel_term_writes(view->terms[i].kind) && !system->declared.read_only;
-        KEEL_TRY(find_storage(system->first.state, view->terms[i].type, &storages[i]));
+        KEEL_TRY(find_storage(system, view->terms[i].type, &storages[i]));
         KEEL_TRY(grant_values(system, storages[i], writes ? KEEL_USE_WRITE : KEEL_USE_READ));
     }
     for (size_t i = 0; i < view->derived_count; i++) {
         keel_storage *derived;
-        KEEL_TRY(find_storage(system->first.state, view->derived[i].type, &derived));
+        KEEL_TRY(find_storage(system, view->derived[i].type, &derived));
         KEEL_TRY(grant_values(system, derived, KEEL_USE_READ));
     }
     return keel_view_check_tracking(view, storages);
@@ -117,7 +130,7 @@ static keel_status grant_view(keel_system_state *system, keel_use *use)
 static keel_status grant_type(keel_system_state *system, keel_use *use)
 {
     keel_storage *storage;
-    KEEL_TRY(find_storage(system->first.state, use->type, &storage));
+    KEEL_TRY(find_storage(system, use->type, &storage));
     use->type = storage->type;
     bool is_event = storage->type->role == KEEL_ROLE_EVENT;
     if (use->kind == KEEL_USE_EMIT)
@@ -190,6 +203,9 @@ static keel_status read_shape(keel_system_state *system, const keel_system_desc 
                          "a split system cannot create entities or be exclusive: queue commands");
     if (system->declared.read_only && (desc->creates || desc->exclusive || desc->commands))
         return KEEL_FAIL(KEEL_ERROR_ACCESS, "a condition may only read");
+    if (system->declared.local && (desc->creates || desc->exclusive))
+        return KEEL_FAIL(KEEL_ERROR_ACCESS,
+                         "a local system cannot create entities or be exclusive");
     system->declared.user = desc->user;
     system->declared.commands = desc->commands || desc->exclusive;
     system->declared.creates = system->declared.sees_entities = desc->creates;
@@ -211,14 +227,27 @@ keel_status keel_system_state_declare(keel_system_state *system, const keel_syst
     return KEEL_OK;
 }
 
+/* A world that is ending is suspended, and destroys the entries with their storage. */
+static void unsubscribe(keel_state *state, keel_subscription *subscription)
+{
+    keel_channel *channel = subscription->reader.channel;
+    keel_reader_leave(&subscription->reader);
+    keel_storage_review(subscription->storage);
+    if (!channel || channel->readers.count || state->root.mode == KEEL_MODE_NONE)
+        return;
+    keel_access_mode mode = keel_ctx_suspend(&state->root);
+    keel_channel_trim(channel, &state->allocator);
+    state->root.mode = mode;
+    keel_state_review_observed(state);
+}
+
 void keel_system_state_undeclare(keel_system_state *system)
 {
     const keel_allocator *allocator = &system->first.state->allocator;
     keel_declared_access *declared = &system->declared;
     for (size_t i = 0; i < declared->subscriptions.count; i++) {
         keel_subscription *subscription = declared->subscriptions.items[i];
-        keel_reader_leave(&subscription->reader);
-        keel_storage_review(subscription->storage);
+        unsubscribe(system->first.state, subscription);
         keel_inbox_release(&subscription->inbox, allocator);
         KEEL_FREE(allocator, keel_subscription, subscription, 1);
     }

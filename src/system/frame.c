@@ -7,10 +7,48 @@
 
 #include <keel/command.h>
 
-keel_status keel_frame_begin(keel_state *state, size_t step_count, uint64_t *first_tick)
+/* Makes room by turning the ticks in the older half of the gaps into shared ones. Those no longer
+ * tell one local step from the next, so a local window that old opens a tick earlier. */
+static void forget_old_gaps(keel_state *state)
+{
+    keel_tick_gaps *gaps = &state->gaps;
+    size_t old = gaps->count / 2;
+    uint64_t end = gaps->items[old].first;
+    for (size_t i = 0; i < state->storages.count; i++)
+        keel_tick_share_stamps(gaps, state->storages.items[i], end);
+    for (keel_system_state *system = keel_systems_newest(state); system; system = system->next) {
+        keel_declared_access *declared = &system->declared;
+        if (declared->since > gaps->items[0].first && declared->since < end)
+            declared->since = keel_tick_shared(gaps, declared->since) - declared->local;
+    }
+    gaps->count -= old;
+    memmove(gaps->items, gaps->items + old, gaps->count * sizeof *gaps->items);
+}
+
+static keel_status begin_local(keel_state *state, size_t step_count)
 {
     keel_world *world = &state->root;
-    if (keel_queue_size(world) || state->observed.count)
+    KEEL_TRY(keel_world_check_idle(world, "start a run"));
+    if (!KEEL_ARRAY_RESERVE(&state->allocator, &state->gaps, KEEL_MOST_TICK_GAPS))
+        return KEEL_ERROR_MEMORY;
+    state->in_local_run = true;
+    keel_access_mode mode = keel_ctx_suspend(world);
+    keel_status status = keel_state_sync_observers(state, world->tick);
+    world->mode = mode;
+    state->in_local_run = status == KEEL_OK;
+    KEEL_TRY(status);
+    if (state->gaps.count == KEEL_MOST_TICK_GAPS)
+        forget_old_gaps(state);
+    keel_tick_gaps_add(&state->gaps, world->tick, world->tick + step_count + 1);
+    return KEEL_OK;
+}
+
+keel_status keel_frame_begin(keel_state *state, size_t step_count, bool local, uint64_t *first_tick)
+{
+    keel_world *world = &state->root;
+    if (local)
+        KEEL_TRY(begin_local(state, step_count));
+    else if (keel_queue_size(world) || state->observed.count)
         KEEL_TRY(keel_world_flush(world));
     else
         KEEL_TRY(keel_world_check_idle(world, "start a run"));
@@ -27,6 +65,7 @@ keel_status keel_frame_end(keel_state *state, keel_status status)
 {
     keel_state_reap_groups(state);
     state->root.mode = KEEL_MODE_ALL;
+    state->in_local_run = false;
     if (keel_state_was_used_suspended(state) && state->options.strict && status == KEEL_OK)
         return keel_state_raise_suspended_use(state);
     return status;

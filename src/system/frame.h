@@ -8,8 +8,9 @@
 #include "system/system.h"
 
 /* Applies what was queued on the idle world, suspends it, and sets `step_count` ticks
- * aside. Unless it fails, keel_frame_end() must follow. */
-keel_status keel_frame_begin(keel_state *state, size_t step_count, uint64_t *first_tick);
+ * aside. A local run leaves the queue as it is. Unless it fails, keel_frame_end() must follow. */
+keel_status keel_frame_begin(keel_state *state, size_t step_count, bool local,
+                             uint64_t *first_tick);
 
 /* Returns `status`; or, in place of a success in a strict world, that the run used the world. */
 keel_status keel_frame_end(keel_state *state, keel_status status);

@@ -1,4 +1,5 @@
 /* Running a system: cutting its work into slices, calling it, and moving its window on. */
+#include "command/local.h"
 #include "command/queue.h"
 #include "storage/rows.h"
 #include "system/system.h"
@@ -46,19 +47,23 @@ keel_status keel_system_state_open(keel_system_state *system, uint64_t tick,
     return KEEL_OK;
 }
 
+/* Fails a context that has ended, with the calling thread's latest failure. */
+static void fail_ended(keel_ctx *ctx)
+{
+    ctx->mode = KEEL_MODE_DECLARED;
+    keel_ctx_record(ctx);
+    ctx->mode = KEEL_MODE_NONE;
+}
+
 static void sync(keel_system_state *system)
 {
     keel_ctx *ctx = &system->first;
     const keel_storages *storages = system->exclusive ? &ctx->state->observed : &system->watched;
     for (size_t i = 0; keel_system_state_is_split(system) && i < storages->count; i++)
         keel_storage_mark_many_dirty(storages->items[i]);
-    for (size_t i = 0; i < storages->count; i++) {
-        if (keel_rows_sync_observers(storages->items[i], ctx->tick) != KEEL_OK) {
-            ctx->mode = KEEL_MODE_DECLARED;
-            keel_ctx_record(ctx);
-            ctx->mode = KEEL_MODE_NONE;
-        }
-    }
+    for (size_t i = 0; i < storages->count; i++)
+        if (keel_rows_sync_observers(storages->items[i], ctx->tick) != KEEL_OK)
+            fail_ended(ctx);
 }
 
 keel_status keel_system_state_close(keel_system_state *system, bool advance)
@@ -66,10 +71,13 @@ keel_status keel_system_state_close(keel_system_state *system, bool advance)
     leave(&system->first);
     sync(system);
     system->first.counters.runs++;
-    size_t suspects = system->slice_failed ? system->contexts_used : 1;
+    size_t suspects = system->slice_failed || system->declared.local ? system->contexts_used : 1;
     for (size_t i = 0; i < suspects; i++) {
-        if (system->contexts.items[i]->status != KEEL_OK) {
-            system->failure = &system->contexts.items[i]->error;
+        keel_ctx *ctx = system->contexts.items[i];
+        if (system->declared.local && keel_local_check_commands(ctx) != KEEL_OK)
+            fail_ended(ctx);
+        if (ctx->status != KEEL_OK) {
+            system->failure = &ctx->error;
             return system->failure->status;
         }
     }

@@ -39,7 +39,8 @@ static keel_status add_outboxes(keel_ctx *ctx)
 static void release_context(keel_ctx *ctx)
 {
     const keel_allocator *allocator = &ctx->state->allocator;
-    if (ctx->state->root.mode != KEEL_MODE_NONE && keel_systems_of(ctx->state)->retire)
+    if (ctx->state->root.mode != KEEL_MODE_NONE && !ctx->declared->local &&
+        keel_systems_of(ctx->state)->retire)
         keel_systems_of(ctx->state)->retire(ctx);
     keel_ctx_release_loops(ctx);
     keel_arena_release(&ctx->scratch, allocator);
@@ -99,6 +100,7 @@ keel_status keel_system_state_create(keel_state *state, const keel_system_state_
         created->declared.reaches = keel_system_state_reaches;
         created->run = desc->run;
         created->declared.read_only = desc->read_only;
+        created->declared.local = desc->local;
         created->contexts_used = 1;
         created->next = all->newest;
         if (created->next)
@@ -142,6 +144,14 @@ void keel_system_state_destroy(keel_system_state *system)
     keel_string_release(allocator, system->declared.name);
     keel_string_release(allocator, system->scope);
     KEEL_FREE(allocator, keel_system_state, system, 1);
+}
+
+bool keel_system_state_declares(const keel_system_state *system, const keel_storage *storage)
+{
+    for (size_t i = 0; i < system->declared.uses.count; i++)
+        if (system->declared.uses.items[i].type == storage->type)
+            return true;
+    return keel_bitset_has_inline(&system->declared.reads, storage->resource);
 }
 
 void keel_system_state_inherit(keel_system_state *system, const keel_system_state *replaced)

@@ -20,7 +20,7 @@ typedef struct keel_system_state {
     keel_ctx first; /* The context of an unsplit system, and of the first slice. */
     keel_declared_access declared;
     keel_system_fn run;
-    bool plain; /* Unsplit, with no unique, subscription or observer: the short path of a run. */
+    bool plain; /* Unsplit, with no unique, subscription, observer or local command: a short run. */
     bool exclusive;
     atomic_bool slice_failed;  /* Otherwise no context but `first` holds a failure. */
     const keel_error *failure; /* After a failed run, the first failure in slice order. */
@@ -68,6 +68,7 @@ typedef struct keel_system_state_desc {
     /* A whole one, from KEEL_DESC_READ(). Its clean-up and its scheduling fields are not used. */
     const keel_system_desc *system;
     bool read_only; /* For conditions: views are only read, and any other change is refused. */
+    bool local;
 } keel_system_state_desc;
 
 /* Checks the declarations and creates their storages. Both are for between runs. */
@@ -82,6 +83,9 @@ keel_status keel_system_state_refresh(keel_system_state *system);
  * uniques that may be there by the time that it runs. */
 keel_status keel_system_state_check_uniques(const keel_system_state *system,
                                             const keel_bitset *created);
+
+/* Whether its uses name the storage's type, in any way. */
+bool keel_system_state_declares(const keel_system_state *system, const keel_storage *storage);
 
 /* Gives `system` the window and the channel positions of the one that it replaces. */
 void keel_system_state_inherit(keel_system_state *system, const keel_system_state *replaced);

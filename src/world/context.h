@@ -29,8 +29,9 @@ typedef struct keel_declared_access {
     keel_bitset shared;
     bool (*reaches)(const keel_ctx *ctx, keel_entity entity, bool to_write);
     bool creates, commands, sees_entities;
-    bool read_only;            /* A condition: it may not visit a view that writes. */
-    bool sees_stamps;          /* One of its views has a tracking term. */
+    bool read_only;   /* A condition: it may not visit a view that writes. */
+    bool local;       /* It changes only local types, and its counters may decide nothing. */
+    bool sees_stamps; /* One of its views has a tracking term. */
     KEEL_ARRAY(keel_use) uses; /* With registered types, views and names. */
     const keel_view *split;
     const struct keel_lead

@@ -8,5 +8,6 @@ libkeel_la_SOURCES += \
     src/world/options.c \
     src/world/spawn.c src/world/spawn.h \
     src/world/state.c src/world/state.h \
+    src/world/ticks.c src/world/ticks.h \
     src/world/transfer.c \
     src/world/validate.c

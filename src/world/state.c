@@ -72,6 +72,7 @@ keel_status keel_world_destroy(keel_world *world)
     KEEL_ARRAY_RELEASE(&allocator, &state->ordered);
     KEEL_ARRAY_RELEASE(&allocator, &state->observed);
     KEEL_ARRAY_RELEASE(&allocator, &state->groups);
+    KEEL_ARRAY_RELEASE(&allocator, &state->gaps);
     KEEL_ARRAY_RELEASE(&allocator, &state->resources);
     KEEL_ARRAY_RELEASE(&allocator, &state->entities.slots);
     KEEL_FREE(&allocator, keel_state, state, 1);
@@ -171,21 +172,56 @@ keel_status keel_state_observe(keel_state *state, keel_storage *storage)
     return KEEL_OK;
 }
 
+static bool is_in_use(const keel_channel *log)
+{
+    return log->readers.count || keel_channel_count(log) || log->outgrown;
+}
+
+static bool needs_observing(const keel_storage *storage)
+{
+    return storage->observers.count || is_in_use(&storage->events) ||
+           is_in_use(&storage->removed) || is_in_use(&storage->deleted);
+}
+
+void keel_state_review_observed(keel_state *state)
+{
+    keel_storages *observed = &state->observed;
+    size_t kept = 0;
+    for (size_t i = 0; i < observed->count; i++)
+        if (needs_observing(observed->items[i]))
+            observed->items[kept++] = observed->items[i];
+    observed->count = kept;
+}
+
 keel_status keel_state_sync_observers(keel_state *state, uint64_t tick)
 {
-    for (size_t i = 0; i < state->observed.count; i++)
-        KEEL_TRY(keel_rows_sync_observers(state->observed.items[i], tick));
+    for (size_t i = 0; i < state->observed.count; i++) {
+        keel_storage *storage = state->observed.items[i];
+        if (!state->in_local_run || keel_storage_is_local(storage))
+            KEEL_TRY(keel_rows_sync_observers(storage, tick));
+    }
     return KEEL_OK;
+}
+
+static void tidy_log(const keel_state *state, keel_storage *storage, keel_channel *log)
+{
+    if (log->awaited.channel && !state->in_local_run && keel_channel_stop_awaiting_if_late(log))
+        keel_storage_review(storage);
+    keel_channel_trim(log, storage->allocator);
 }
 
 keel_status keel_state_tidy(keel_state *state, uint64_t tick)
 {
+    bool all_needed = true;
     for (size_t i = 0; i < state->observed.count; i++) {
         keel_storage *storage = state->observed.items[i];
-        keel_channel_trim(&storage->events, storage->allocator);
-        keel_channel_trim(&storage->removed, storage->allocator);
-        keel_channel_trim(&storage->deleted, storage->allocator);
+        tidy_log(state, storage, &storage->events);
+        tidy_log(state, storage, &storage->removed);
+        tidy_log(state, storage, &storage->deleted);
+        all_needed &= needs_observing(storage);
     }
+    if (!all_needed)
+        keel_state_review_observed(state);
     return keel_state_sync_observers(state, tick);
 }
 

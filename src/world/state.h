@@ -6,6 +6,7 @@
 #include "storage/archetypes.h"
 #include "storage/group.h"
 #include "world/context.h"
+#include "world/ticks.h"
 
 enum {
     KEEL_RESOURCE_ENTITIES = 0, /* Creating writes it; editing and liveness tests read it. */
@@ -60,7 +61,7 @@ struct keel_state {
      * % 16. */
     keel_storages storages;
     keel_storages ordered;           /* See keel_state_ordered(). It has room for them all. */
-    keel_storages observed;          /* Those that ever had a reader or an observer. */
+    keel_storages observed;          /* Those with a reader, an observer or a log to trim. */
     KEEL_ARRAY(keel_group *) groups; /* In order of creation, retired ones too. */
     keel_archetypes *archetypes;     /* Null until some type has taken part in them. */
     KEEL_ARRAY(keel_resource) resources;
@@ -75,9 +76,16 @@ struct keel_state {
     /* The world was used while suspended. Any thread of a run may set it, and the run's end orders
      * that before the reading. */
     atomic_bool used_suspended;
+    keel_tick_gaps gaps; /* With room for KEEL_MOST_TICK_GAPS once there has been a local run. */
+    bool in_local_run;
     keel_declared_access nothing_declared;
     keel_extension extensions[KEEL_EXTENSION_COUNT];
 };
+
+static inline bool keel_storage_is_local(const keel_storage *storage)
+{
+    return storage->type->flags & KEEL_TYPE_LOCAL;
+}
 
 static inline bool keel_state_was_used_suspended(const keel_state *state)
 {
@@ -111,10 +119,14 @@ keel_status keel_state_resource(keel_state *state, const char *name, uint32_t *r
  * keel_storage_review() afterwards. */
 keel_status keel_state_observe(keel_state *state, keel_storage *storage);
 
+/* Takes the storages that no longer belong there out of `observed`. */
+void keel_state_review_observed(keel_state *state);
+
 /* Has every observer take in what was written through pointers, which may send events. */
 keel_status keel_state_sync_observers(keel_state *state, uint64_t tick);
 
-/* What ends every flush: frees what all readers have seen, and syncs the observers. */
+/* What ends every flush: frees what all readers have seen, and syncs the observers. In a local run
+ * it syncs only those of local types. */
 keel_status keel_state_tidy(keel_state *state, uint64_t tick);
 
 /* Adds an observer unless it is there. Each layer has at most one. */

@@ -22,6 +22,8 @@
 #define TIME(good) OR(OR(good, NAN, ERROR_ARGUMENT), -1, ERROR_ARGUMENT)
 
 CALL_FOR(!= NULL, IDLE_WORLD, keel_workload_create, CTX, OR(NAME("new"), "frame", ERROR_CONFLICT));
+CALL_FOR(!= NULL, IDLE_WORLD, keel_workload_create_local, CTX,
+         OR(NAME("new"), "frame", ERROR_CONFLICT));
 CALL(IDLE_WORLD, keel_workload_destroy, OR(OPTIONAL(s->spare), s->village.motion, ERROR_CONFLICT));
 CALL_FOR(!= NULL, IDLE_WORLD, keel_workload_find, CTX, OR(NAME("frame"), "foreign", ERROR_MISSING));
 CALL_FOR(!= NULL, NO_WORLD, keel_workload_world, OPTIONAL(s->spare));
@@ -78,6 +80,9 @@ static bool leave(misuse_stage *s)
 
 CALL_FOR(!= NULL, IDLE_WORLD, keel_cursor_create, CTX, OR(NAME("new"), "visitor", ERROR_CONFLICT),
          OPTIONAL(USES));
+CALL_FOR(!= NULL, IDLE_WORLD, keel_cursor_create_local, CTX,
+         OR(NAME("new"), "visitor", ERROR_CONFLICT),
+         OR(KEEL_USES(KEEL_READS_REMOVED(Age)), KEEL_USES(KEEL_WRITES(Age)), ERROR_ACCESS));
 CALL_AS(IDLE_WORLD, keel_cursor_open, visit(s));
 CALL_AS(NO_WORLD, keel_cursor_close, leave(s));
 CALL(IDLE_WORLD, keel_cursor_destroy, OPTIONAL(s->village.cursor));
