@@ -232,8 +232,10 @@ keel_entity keel_command_spawn(keel_ctx *ctx, const keel_value *values, size_t v
     keel_queue *queue = ctx->queue;
     /* Slices of one run differ for certain, and nearby runs too. No thread or address is in it. */
     if (!queue->spawn_count)
-        queue->tag = (uint32_t)(KEEL_PENDING_BIT >> 32) |
-                     ((uint32_t)(ctx->tick * (KEEL_MAX_SLICES + 1)) + ctx->number);
+        queue->tag =
+            (uint32_t)(KEEL_PENDING_BIT >> 32) |
+            ((uint32_t)(keel_tick_shared(&ctx->state->gaps, ctx->tick) * (KEEL_MAX_SLICES + 1)) +
+             ctx->number);
     return keel_entity_make(queue->spawn_count++, queue->tag);
 }
 

@@ -89,7 +89,8 @@ static keel_status post_later(keel_ctx *ctx, keel_timer_record *timer,
             return KEEL_REFUSE(ctx, KEEL_ERROR_LIMIT,
                                "one slice has queued too much to post a timer");
         timer->handle = (keel_timer){
-            {KEEL_TIMER_POSTED_AT_ONCE + 1 + ctx->tick, (uint64_t)ctx->number << 32 | place}};
+            {KEEL_TIMER_POSTED_AT_ONCE + 1 + keel_tick_shared(&ctx->state->gaps, ctx->tick),
+             (uint64_t)ctx->number << 32 | place}};
     }
     return keel_queue_call(ctx, &post_class, timer->entity, timer,
                            (keel_value){&record->type, event});
