@@ -252,4 +252,5 @@ void keel_value_observer_end(keel_value_observer *observer, keel_value_observers
     KEEL_ARRAY_RELEASE(&state->allocator, &observer->reads);
     observer->class->destroy(observer);
     keel_properties_widen(state);
+    keel_state_review_observed(state);
 }
