@@ -221,7 +221,7 @@ static keel_status go(drive *run)
 keel_status keel_driver_run_steps(keel_world *world, const keel_driver_desc *desc, uint64_t steps)
 {
     drive run;
-    KEEL_TRY(prepare(&run, world, desc, true));
+    KEEL_TRY(keel_world_keep(world, prepare(&run, world, desc, true)));
     run.steps_wanted = steps;
     return steps ? go(&run) : KEEL_OK;
 }
@@ -229,14 +229,16 @@ keel_status keel_driver_run_steps(keel_world *world, const keel_driver_desc *des
 keel_status keel_driver_run_until(keel_world *world, const keel_driver_desc *desc, double time)
 {
     drive run;
-    KEEL_TRY(prepare(&run, world, desc, false));
+    KEEL_TRY(keel_world_keep(world, prepare(&run, world, desc, false)));
     if (!(time >= 0) || run.start > keel_time_with_rounding(time))
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "cannot drive until %g: the clock is at %g", time,
-                         run.start);
+        return keel_world_keep(world, KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                                                "cannot drive until %g: the clock is at %g", time,
+                                                run.start));
     run.end = fmin(time, DBL_MAX);
     if (run.end == DBL_MAX && run.desc.step && !run.desc.done && !run.desc.progress)
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
-                         "steps with no end in time need `done` or `progress`");
+        return keel_world_keep(
+            world,
+            KEEL_FAIL(KEEL_ERROR_ARGUMENT, "steps with no end in time need `done` or `progress`"));
     return go(&run);
 }
 
@@ -244,13 +246,15 @@ keel_status keel_driver_feed(keel_world *world, const keel_driver_desc *desc, do
                              keel_pace *pace)
 {
     drive run;
-    KEEL_TRY(prepare(&run, world, desc, true));
+    KEEL_TRY(keel_world_keep(world, prepare(&run, world, desc, true)));
     if (!pace || !(pace->fraction >= 0 && pace->fraction < 1))
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the pace is null, or did not start as zeros");
+        return keel_world_keep(
+            world, KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the pace is null, or did not start as zeros"));
     double owed = pace->fraction + elapsed / run.desc.step_time;
     if (!(elapsed >= 0) || isinf(owed))
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
-                         "the elapsed time is %g, but must be finite and at least 0", elapsed);
+        return keel_world_keep(
+            world, KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                             "the elapsed time is %g, but must be finite and at least 0", elapsed));
     double whole = floor(keel_time_with_rounding(owed));
     run.steps_wanted =
         (uint64_t)fmin(whole, run.desc.max_catch_up ? run.desc.max_catch_up : DEFAULT_CATCH_UP);

@@ -147,7 +147,7 @@ keel_tally *keel_tally_create(keel_world *world, const char *name, const keel_ty
 keel_tally *keel_tally_find(keel_world *world, const char *name)
 {
     if (keel_world_check_idle(world, "find a tally") != KEEL_OK ||
-        keel_name_check(name, "tally") != KEEL_OK)
+        keel_world_keep(world, keel_name_check(name, "tally")) != KEEL_OK)
         return NULL;
     keel_tally *tally = keel_tally_named(world->state, name);
     if (!tally)

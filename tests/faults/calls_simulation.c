@@ -119,7 +119,7 @@ CALL(EXCLUSIVE, keel_storage_hash, CTX, ANY_TYPE(Age), OUT(uint64_t));
 CALL(EXCLUSIVE, keel_value_hash, CTX, VALUE(ANY_TYPE(Age)), OUT(uint64_t));
 CALL(NO_WORLD, keel_type_hash, ANY_TYPE(Age), OUT(uint64_t));
 CALL(EXCLUSIVE, keel_world_diff, CTX, OR(NEEDED(s->other), s->ctx, OK), OUT(keel_difference));
-CALL(EXCLUSIVE, keel_world_diff, s->other, CTX, OUT(keel_difference));
+CALL(EXCLUSIVE, keel_world_diff, s->other, NEEDED(s->ctx), OUT(keel_difference));
 
 static bool destroy_snapshot(keel_snapshot *snapshot)
 {

@@ -25,13 +25,15 @@ static void forget_failures(void)
     stage.ctx_passed = false;
 }
 
-/* A dead entity and a missing thing are answers, and a failure inside a run is the run's. */
+/* A dead entity and a missing thing are answers, a failure inside a run is the run's, and a CSV
+ * writer keeps its own. */
 static void check_kept(const misuse_call *call, keel_status status, bool may_have_run)
 {
     bool runs = !strncmp(call->function, "keel_driver_", strlen("keel_driver_")) ||
                 !strcmp(call->function, "keel_system_run");
-    if (stage.ctx_passed && status != KEEL_OK && status != KEEL_ERROR_ENTITY &&
-        status != KEEL_ERROR_MISSING && !(runs && may_have_run))
+    if (stage.ctx_passed && strcmp(call->function, "keel_csv_write_view") != 0 &&
+        status != KEEL_OK && status != KEEL_ERROR_ENTITY && status != KEEL_ERROR_MISSING &&
+        !(runs && may_have_run))
         misuse_expect(call, "as the world keeps it", keel_ctx_status(stage.ctx), status);
 }
 
@@ -48,8 +50,7 @@ static long spoil_in_turn(const misuse_call *call)
         misuse_choice made = misuse_chosen;
         misuse_chosen = (misuse_choice){.skip = -1};
         misuse_expect(call, made.what ? made.what : "with no fault", status, made.expected);
-        if (made.what && !strstr(made.what, "misuse_context") && !strstr(made.what, "s->ctx"))
-            check_kept(call, status, false);
+        check_kept(call, status, false);
         if (status != KEEL_OK)
             check_unchanged(call, made.what ? made.what : "with no fault", before);
         if (status == KEEL_OK || !made.what) {
