@@ -68,7 +68,10 @@ typedef enum keel_type_flag {
     /** It belongs to this process (a camera, a GPU handle): hashes and snapshots leave it out. */
     KEEL_TYPE_LOCAL = 2,
     /** Only Keel's own functions change it, as with keel_node. */
-    KEEL_TYPE_MANAGED = 4
+    KEEL_TYPE_MANAGED = 4,
+    /** Its members that are not fields, such as a cache, are left out of hashes, files and packs on
+     * purpose. Without this, a strict world refuses to lose them. */
+    KEEL_TYPE_PARTIAL = 16
 } keel_type_flag;
 
 /** Describes a type. The macros below make one; so can a program, at run time. */

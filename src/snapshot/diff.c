@@ -129,8 +129,6 @@ static keel_status compare_rows(keel_storage *const pair[2], int side, keel_diff
 {
     const keel_storage *storage = pair[side];
     const keel_storage *other = pair[!side];
-    if (storage->count)
-        KEEL_TRY(keel_storage_require_readable(storage, "compared"));
     for (size_t row = 0; row < storage->count; row++) {
         keel_entity entity = storage->entities[row];
         if (!comes_first(found, entity, storage->type))
@@ -180,8 +178,10 @@ static keel_status compare_worlds(keel_state *const states[2], keel_difference *
             const keel_storage *storage = storages->items[i];
             keel_storage *pair[2] = {keel_state_find(states[0], storage->type),
                                      keel_state_find(states[1], storage->type)};
-            if (pair[side] && !keel_storage_is_local(storage))
-                KEEL_TRY(compare_rows(pair, side, found));
+            if (!storage->count || keel_storage_is_local(storage))
+                continue;
+            KEEL_TRY(keel_storage_require_whole(states[side], storage, "compared"));
+            KEEL_TRY(compare_rows(pair, side, found));
         }
         KEEL_TRY(keel_sections_require_readable(states[side], "compared"));
     }

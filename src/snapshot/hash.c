@@ -27,6 +27,34 @@ keel_status keel_storage_require_readable(const keel_storage *storage, const cha
     return storage->hooks.save ? KEEL_OK : keel_fields_require(storage->type, job);
 }
 
+static keel_status require_whole(const keel_state *state, const keel_type *type, const char *job)
+{
+    const keel_storage *storage = keel_state_find(state, type);
+    if (storage && storage->hooks.save)
+        return KEEL_OK;
+    KEEL_TRY(keel_fields_require(type, job));
+    return state->options.strict ? keel_fields_require_complete(type, job) : KEEL_OK;
+}
+
+keel_status keel_storage_require_whole(const keel_state *state, const keel_storage *storage,
+                                       const char *job)
+{
+    return require_whole(state, storage->type, job);
+}
+
+keel_status keel_storage_require_writable(const keel_state *state, const keel_storage *storage,
+                                          const char *job)
+{
+    if (state->options.strict && storage->size && storage->hooks.destroy && !storage->hooks.save)
+        return KEEL_FAIL(
+            KEEL_ERROR_TYPE,
+            "type '%s' cannot be %s: it has a destroy hook, so each copy would destroy "
+            "the same thing. Bind save and load hooks, or declare it with "
+            "KEEL_TYPE_LOCAL",
+            storage->type->name, job);
+    return require_whole(state, storage->type, job);
+}
+
 uint64_t keel_field_bits(const keel_field *field, const unsigned char *value, size_t element)
 {
     size_t width = KEEL_SCALAR_SIZE(field->scalar);
@@ -143,6 +171,14 @@ uint64_t keel_hash_entities(const keel_entities *table)
     return sum;
 }
 
+static keel_status hash_storage(const keel_state *state, const keel_storage *storage,
+                                uint64_t *hash)
+{
+    if (storage->count)
+        KEEL_TRY(require_whole(state, storage->type, "hashed"));
+    return keel_hash_rows(storage, hash);
+}
+
 static keel_status hash_world(keel_state *state, uint64_t *hash)
 {
     uint64_t sum = keel_hash_entities(&state->entities);
@@ -150,7 +186,7 @@ static keel_status hash_world(keel_state *state, uint64_t *hash)
     for (size_t i = 0; i < storages->count; i++) {
         uint64_t part = 0;
         if (!keel_storage_is_local(storages->items[i]))
-            KEEL_TRY(keel_hash_rows(storages->items[i], &part));
+            KEEL_TRY(hash_storage(state, storages->items[i], &part));
         sum += part;
     }
     KEEL_TRY(keel_sections_require_readable(state, "hashed"));
@@ -188,7 +224,7 @@ keel_status keel_storage_hash(keel_ctx *ctx, const keel_type *type, uint64_t *ha
         return KEEL_OK;
     }
     keel_access_mode mode = keel_ctx_suspend(ctx);
-    return keel_ctx_resume(ctx, mode, keel_hash_rows(storage, hash));
+    return keel_ctx_resume(ctx, mode, hash_storage(ctx->state, storage, hash));
 }
 
 keel_status keel_value_hash(keel_ctx *ctx, keel_value value, uint64_t *hash)
@@ -201,8 +237,7 @@ keel_status keel_value_hash(keel_ctx *ctx, keel_value value, uint64_t *hash)
     if (!value.data && type->size)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the %s to hash is null", type->name);
     const keel_storage *storage = keel_state_find(ctx->state, type);
-    KEEL_TRY_IN(ctx, storage ? keel_storage_require_readable(storage, "hashed")
-                             : keel_fields_require(type, "hashed"));
+    KEEL_TRY_IN(ctx, require_whole(ctx->state, type, "hashed"));
     keel_access_mode mode = keel_ctx_suspend(ctx);
     return keel_ctx_resume(ctx, mode,
                            keel_hash_value(type, storage ? &storage->hooks : NULL,

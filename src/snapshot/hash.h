@@ -8,6 +8,15 @@
  * "cannot be ...". */
 keel_status keel_storage_require_readable(const keel_storage *storage, const char *job);
 
+/* The same, and in a strict world a type whose fields leave members out. */
+keel_status keel_storage_require_whole(const keel_state *state, const keel_storage *storage,
+                                       const char *job);
+
+/* The same, and in a strict world a type whose values own something that its bytes only point to.
+ */
+keel_status keel_storage_require_writable(const keel_state *state, const keel_storage *storage,
+                                          const char *job);
+
 /* One element of a field, as its bits. */
 uint64_t keel_field_bits(const keel_field *field, const unsigned char *value, size_t element);
 

@@ -61,7 +61,7 @@ static keel_status choose_storages(keel_state *state, const keel_pack_desc *pack
         keel_storage *storage = space->storages.items[i];
         if (!is_chosen(pack, storage) || !count_rows(storage, &space->packed))
             continue;
-        KEEL_TRY(keel_storage_require_readable(storage, "packed"));
+        KEEL_TRY(keel_storage_require_writable(state, storage, "packed"));
         space->storages.items[count++] = storage;
     }
     space->storages.count = count;

@@ -112,7 +112,7 @@ static keel_status write_world(keel_state *state, keel_write_fn write, void *use
         if (!is_worth_saving(storages[i]))
             continue;
         if (has_values(storages[i]))
-            KEEL_TRY(keel_storage_require_readable(storages[i], "saved"));
+            KEEL_TRY(keel_storage_require_writable(state, storages[i], "saved"));
         storages[count++] = storages[i];
     }
     KEEL_TRY(keel_sections_require_readable(state, "saved"));

@@ -2,6 +2,7 @@
 #include "types/fields.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "types/registry.h"
 
 #include <string.h>
@@ -14,6 +15,37 @@ keel_status keel_fields_require(const keel_type *type, const char *job)
                      "type '%s' cannot be %s: list its fields where it is declared, or declare it "
                      "with KEEL_TYPE_PLAIN",
                      type->name, job);
+}
+
+/* Where a field ends the padding after the one before it at the latest. The edge of a nested
+ * struct, or a member with an alignment of its own, may be aligned as the whole type is. */
+static size_t padded_end(const keel_type *type, size_t field, size_t end)
+{
+    const keel_field *fields = type->fields;
+    bool wide = field == type->field_count || type->align > sizeof(uint64_t) ||
+                strchr(fields[field].name, '.') || (field && strchr(fields[field - 1].name, '.'));
+    size_t scalar = field < type->field_count ? KEEL_SCALAR_SIZE(fields[field].scalar) : 1;
+    return keel_align_up(end, wide || scalar > type->align ? type->align : scalar);
+}
+
+keel_status keel_fields_require_complete(const keel_type *type, const char *job)
+{
+    if (!type->field_count || (type->flags & KEEL_TYPE_PARTIAL))
+        return KEEL_OK;
+    size_t end = 0;
+    for (size_t i = 0; i <= type->field_count; i++) {
+        const keel_field *field = i < type->field_count ? &type->fields[i] : NULL;
+        if ((field ? field->offset : type->size) > padded_end(type, i, end))
+            return KEEL_FAIL(KEEL_ERROR_TYPE,
+                             "type '%s' cannot be %s whole, as a member %s '%s' is not among its "
+                             "fields: list it, give the type a save hook, or declare it with "
+                             "KEEL_TYPE_PARTIAL if that is meant",
+                             type->name, job, i ? "after" : "before",
+                             type->fields[i ? i - 1 : 0].name);
+        if (field)
+            end = field->offset + field->count * KEEL_SCALAR_SIZE(field->scalar);
+    }
+    return KEEL_OK;
 }
 
 size_t keel_field_length(const keel_field *field, const void *value)

@@ -7,6 +7,11 @@
 /* Refuses a type that is neither described nor plain. `job` completes "cannot be ...". */
 keel_status keel_fields_require(const keel_type *type, const char *job);
 
+/* Refuses a type with bytes that are neither in a field nor padding, unless it is
+ * KEEL_TYPE_PARTIAL.
+ */
+keel_status keel_fields_require_complete(const keel_type *type, const char *job);
+
 /* The bytes of a field that matter: all of them, or text up to its zero byte. */
 size_t keel_field_length(const keel_field *field, const void *value);
 
