@@ -21,8 +21,8 @@ typedef struct keel_verify_desc {
 
 /** What verifying found. */
 typedef struct keel_finding {
-    /** The name of the first step, in plan order, whose output differed; or null if none did. It
-     * lasts until a workload is changed. */
+    /** The name of the first step, in plan order, whose output differed or that a strict world
+     * refuses; or null. It lasts until a workload is changed. */
     const char *step;
     const keel_type *type; /**< The type that differed, or null if it was something else. */
     unsigned run;          /**< In which run of the trial, from 0. */
@@ -33,10 +33,12 @@ typedef struct keel_finding {
 /** Runs a workload from the world's present state: twice in plan order, and then with its systems
  * and slices in shuffled orders that their declarations allow, all on the calling thread. After
  * each step it compares what that step wrote, emitted and queued. Finding a difference is no error,
- * but a failure in plan order is.
+ * but a failure in plan order is. In any world, a mistake of a system that only strict worlds
+ * refuse is a finding too.
  *
- * The world is restored afterwards, so its types need what keel_snapshot_take() and
- * keel_world_hash() need. `desc` may be null. For the thread that has the world, between runs. */
+ * The world is restored afterwards, with its local types and cursors, so its types need what
+ * keel_snapshot_take() and keel_world_hash() need. `desc` may be null. For the thread that has the
+ * world, between runs. */
 KEEL_API keel_status keel_workload_verify(keel_workload *workload, const keel_verify_desc *desc,
                                           keel_finding *finding);
 

@@ -1,7 +1,9 @@
 /* Verifying a workload: trials from one snapshot, each compared step by step with the first.
  *
  * Plan order is topological, so all that the first step to differ declared that it reads was the
- * same in both trials. It must have read something else. */
+ * same in both trials. It must have read something else.
+ *
+ * Trials are strict. A failure that a trial has only when it is strict is a finding too. */
 #include "base/check.h"
 #include "scheduler/plan/workload.h"
 #include "scheduler/run/effects.h"
@@ -38,6 +40,8 @@ typedef struct verifier {
     keel_effects effects; /* Of the latest. */
     const keel_plan_node *culprit;
     keel_effect difference;
+    unsigned run;
+    const keel_plan_node *world_user; /* The first step after which the world had been used. */
 } verifier;
 
 /* The first of `effects` that is not among `others`, or null. */
@@ -93,6 +97,8 @@ static void leave(void *user, const keel_plan_node *node, size_t piece, unsigned
 {
     (void)worker;
     verifier *job = user;
+    if (piece == KEEL_WHOLE_STEP && !job->world_user && keel_state_was_used_suspended(job->state))
+        job->world_user = node;
     if (piece == KEEL_WHOLE_STEP && job->error.status == KEEL_OK && observe(job, node) != KEEL_OK)
         keel_error_save(&job->error);
 }
@@ -165,14 +171,18 @@ static keel_status run_trial(verifier *job, keel_finding *finding)
                          .leave = leave,
                          .user = job};
     job->first_step = 0;
-    for (unsigned run = 0; run < job->options.runs; run++) {
+    if (job->trial == TRIAL_REFERENCE)
+        job->expected.count = job->ends.count = 0;
+    for (job->run = 0; job->run < job->options.runs; job->run++) {
         job->order.count = 0;
+        job->world_user = NULL;
+        keel_state_note_suspended_use(job->state); /* That was `reset`, and no step. */
         keel_status status = keel_workload_run(job->workload);
         if (job->error.status != KEEL_OK)
             return keel_error_raise(&job->error);
         /* Memory that ran out says nothing of the order. */
         if (job->culprit && status != KEEL_ERROR_MEMORY) {
-            report(job, run, finding);
+            report(job, job->run, finding);
             return KEEL_OK;
         }
         KEEL_TRY(status);
@@ -181,15 +191,61 @@ static keel_status run_trial(verifier *job, keel_finding *finding)
     return KEEL_OK;
 }
 
+/* The step whose failure the latest run returned, or null if it was no step's. */
+static const keel_plan_node *find_failed(const verifier *job)
+{
+    const keel_plan *plan = &job->workload->plan;
+    for (size_t i = 0; job->order.count && i < plan->nodes.count; i++)
+        if (plan->nodes.items[i].outcome == KEEL_OUTCOME_FAILED)
+            return &plan->nodes.items[i];
+    return job->world_user;
+}
+
+/* If the first trial fails, passes when it is not strict, and fails again when it is, then it was
+ * refused for a mistake that only strict worlds refuse. */
+static keel_status run_reference(verifier *job, keel_finding *finding)
+{
+    keel_status status = run_trial(job, finding);
+    if (status == KEEL_OK || status == KEEL_ERROR_MEMORY || job->error.status != KEEL_OK ||
+        !find_failed(job))
+        return status;
+    keel_error first;
+    keel_error_save(&first);
+    job->state->options.strict = false;
+    status = run_trial(job, finding);
+    job->state->options.strict = true;
+    KEEL_TRY(status);
+    status = run_trial(job, finding);
+    if (status == KEEL_ERROR_MEMORY)
+        return status;
+    const keel_plan_node *failed = status == first.status ? find_failed(job) : NULL;
+    if (!failed)
+        return keel_error_raise(&first);
+    *finding = (keel_finding){failed->name, NULL, job->run, false, ""};
+    say(finding, "in run %u, '%s' made a mistake that strict worlds refuse: %s", job->run,
+        failed->name, keel_error_message());
+    return KEEL_OK;
+}
+
 static keel_status verify(verifier *job, keel_finding *finding)
 {
-    KEEL_TRY(keel_checkpoint_open(&job->start, job->state));
+    keel_state *state = job->state;
+    KEEL_TRY(keel_checkpoint_open(&job->start, state));
     keel_run_hooks hooks = *job->hooks;
+    bool strict = state->options.strict;
+    keel_state_note_suspended_use(state);
+    keel_status noted = state->noted.status;
+    state->options.strict = state->verifying = true;
     keel_status status = KEEL_OK;
     uint64_t last = (uint64_t)TRIAL_REPEAT + job->options.shuffles;
     for (; job->trial <= last && status == KEEL_OK && !finding->step; job->trial++)
-        status = run_trial(job, finding);
+        status =
+            job->trial == TRIAL_REFERENCE ? run_reference(job, finding) : run_trial(job, finding);
     *job->hooks = hooks;
+    state->options.strict = strict;
+    state->verifying = false;
+    keel_state_note_suspended_use(state);
+    state->noted.status = noted;
     if (status != KEEL_OK)
         keel_error_save(&job->error);
     KEEL_TRY(rewind_world(job));

@@ -7,7 +7,8 @@
 
 enum {
     USUAL_SLICES = 128,
-    LEAST_ROWS = 1024
+    LEAST_ROWS = 1024,
+    RUNS_PER_STEPPED_RUN = 16
 };
 
 static void enter(keel_ctx *ctx, keel_access_mode mode, uint64_t tick,
@@ -103,6 +104,7 @@ typedef struct wave {
     size_t begin, end, grain, count, depth;
     size_t first_number; /* Of its first slice, among those of the run. */
     size_t bundles;      /* Each is neighbouring slices, which one thread runs in turn. */
+    bool stepping;
 } wave;
 
 static void cut(wave *slices, size_t begin, size_t end)
@@ -123,12 +125,33 @@ static void cut(wave *slices, size_t begin, size_t end)
     slices->end = end;
 }
 
+/* With one slice, no lookup can leave it, so a strict world steps through the rows to see whether
+ * one would. That is slow, so it does so until the system has had a row; and then, if the system
+ * looks anything up, in its first runs and now and then. Snapshots hold these counters. */
+static bool should_step(const keel_system_state *system, size_t slice_contexts)
+{
+    const keel_state *state = system->first.state;
+    if (!system->split || !state->options.strict)
+        return false;
+    if (state->verifying)
+        return true;
+    if (slice_contexts != 1 || system->lead.count > LEAST_ROWS || !system->declared.shared.size)
+        return false;
+    keel_counters done = keel_system_state_counters(system);
+    return !done.rows || (done.lookups && (done.runs < RUNS_PER_STEPPED_RUN ||
+                                           done.runs % RUNS_PER_STEPPED_RUN == 0));
+}
+
 static void run_slice(const wave *slices, keel_ctx *ctx, size_t index)
 {
     size_t begin = slices->begin + index * slices->grain;
     size_t end = slices->end - begin > slices->grain ? begin + slices->grain : slices->end;
     ctx->slice = (keel_slice){index, slices->count, begin, end, slices->depth};
     ctx->number = (uint32_t)(slices->first_number + index);
+    ctx->stepping = slices->stepping;
+    ctx->reached = begin;
+    for (keel_loop *loop = ctx->loops; slices->stepping && loop; loop = loop->next)
+        loop->cached = false;
     enter(ctx, KEEL_MODE_DECLARED, slices->tick, slices->parallel);
     keel_system_call(slices->system, ctx);
     leave(ctx);
@@ -222,6 +245,7 @@ static keel_status run_waves(keel_system_state *system, uint64_t tick,
     leave(&system->first);
     system->contexts_used = total;
     slices.contexts = system->contexts.items;
+    slices.stepping = should_step(system, total);
     for (size_t depth = 0; depth < wave_count; depth++) {
         cut_wave(&slices, depth, size);
         slices.bundles = count_bundles(&slices);
@@ -256,6 +280,14 @@ keel_status keel_system_state_run_fully(keel_system_state *system, uint64_t tick
     return keel_system_state_close(system, true);
 }
 
+static bool is_inside_stepping_loop(const keel_ctx *ctx)
+{
+    for (const keel_loop *loop = ctx->loops; loop; loop = loop->next)
+        if (loop->stepping && loop->phase == KEEL_LOOP_RUNNING)
+            return true;
+    return false;
+}
+
 bool keel_system_state_reaches(const keel_ctx *ctx, keel_entity entity, bool to_write)
 {
     const keel_system_state *system = keel_system_state_of(ctx);
@@ -273,5 +305,9 @@ bool keel_system_state_reaches(const keel_ctx *ctx, keel_entity entity, bool to_
             storages[i] = keel_state_find(ctx->state, system->split->terms[i].type);
         position = keel_lead_position(&system->lead, storages, entity);
     }
-    return position >= ctx->slice.begin && position < ctx->slice.end;
+    if (!ctx->stepping)
+        return position >= ctx->slice.begin && position < ctx->slice.end;
+    /* After its loop, a slice may go back to the rows that it was given. */
+    return position < ctx->reached &&
+           position >= (is_inside_stepping_loop(ctx) ? ctx->reached - 1 : ctx->slice.begin);
 }

@@ -53,7 +53,7 @@ static keel_status check_declared(const keel_ctx *ctx, const keel_view_record *v
                      view->term_count > 1 ? " and more" : "", view->view.name);
 }
 
-static keel_status add_loop(keel_ctx *ctx, const keel_view_record *view)
+static keel_status add_loop(keel_ctx *ctx, const keel_view_record *view, keel_loop **added)
 {
     keel_storage *storages[KEEL_MAX_TERMS];
     KEEL_TRY(check_declared(ctx, view));
@@ -83,8 +83,13 @@ static keel_status add_loop(keel_ctx *ctx, const keel_view_record *view)
     loop->ctx = ctx;
     loop->sliced = ctx->declared->split == &view->view;
     loop->hold = (keel_hold){NULL, bound->storages, view->term_count};
-    loop->next = ctx->loops;
-    ctx->loops = loop;
+    keel_loop **link = &ctx->loops;
+    for (keel_loop *other = ctx->loops; loop->sliced && other; other = other->next)
+        if (other->sliced)
+            link = &other->next;
+    loop->inner = link != &ctx->loops;
+    loop->next = *link;
+    *added = *link = loop;
     if (ctx == &ctx->state->root)
         ctx->state->extensions[KEEL_EXTENSION_LOOPS].destroy = release_world_loops;
     return KEEL_OK;
@@ -98,16 +103,18 @@ keel_loop *keel_loop_find(keel_ctx *ctx, const keel_view *view)
     for (keel_loop **link = &ctx->loops; record && *link; link = &(*link)->next) {
         keel_loop *loop = *link;
         if (loop->view_id == record->view.id && loop->phase == KEEL_LOOP_CLOSED) {
+            if (loop->inner)
+                return loop;
             /* To the front, where the next search starts. */
             *link = loop->next;
             loop->next = ctx->loops;
             return ctx->loops = loop;
         }
     }
-    if (record && add_loop(ctx, record) == KEEL_OK)
-        return ctx->loops;
-    keel_ctx_record(ctx);
-    return NULL;
+    keel_loop *added = NULL;
+    if (!record || add_loop(ctx, record, &added) != KEEL_OK)
+        keel_ctx_record(ctx);
+    return added;
 }
 
 keel_status keel_loop_check_uniques(const keel_loop *loop)
@@ -158,13 +165,35 @@ keel_status keel_loop_plan(keel_loop *loop)
                            "cannot go over all of view '%s', as its slices write one of those "
                            "types: do that in another system",
                            join->bound.view->view.name);
+    if (loop->inner && ctx->state->options.strict)
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
+                           "cannot go over view '%s' inside its own loop, as it is split by that "
+                           "view and would see only one slice: read all rows through a second "
+                           "view of types that it does not write, or do not split it",
+                           join->bound.view->view.name);
     KEEL_TRY(keel_loop_check_uniques(loop));
     join->bound.since = ctx->declared->since;
     join->lead = loop->sliced ? *ctx->declared->split_lead
                               : keel_lead_choose(join->bound.view, join->bound.storages);
     loop->cached = false;
-    loop->repeatable = !join->bound.view->filtered && !(loop->sliced && join->lead.list);
+    loop->stepping = ctx->stepping && loop->sliced && ctx->declared->shared.size;
+    loop->repeatable =
+        !join->bound.view->filtered && !(loop->sliced && join->lead.list) && !loop->stepping;
     loop->begin = loop->sliced ? ctx->slice.begin : 0;
     keel_join_start(join, loop->begin, loop->sliced ? ctx->slice.end : join->lead.count);
     return KEEL_OK;
+}
+
+void keel_loop_step(keel_loop *loop, bool first)
+{
+    keel_join *join = &loop->join;
+    keel_ctx *ctx = loop->ctx;
+    for (size_t at = first ? loop->begin : join->end; at < ctx->slice.end; at++) {
+        keel_join_start(join, at, at + 1);
+        if (keel_join_count(join, 1)) {
+            keel_join_start(join, at, at + 1);
+            ctx->reached = at + 1;
+            return;
+        }
+    }
 }

@@ -33,6 +33,10 @@ struct keel_loop {
     bool repeatable; /* This pass has no list or tracking term, so the shapes decide its chunks. */
     bool sliced;     /* Its system is split by this view. */
     bool limited;    /* It touches what its system's slices write, so only some rows are allowed. */
+    /* It is sliced, and was made while another for its view was open. It stays behind that one in
+     * the context's list, so it is used only inside that one. */
+    bool inner;
+    bool stepping; /* This pass yields one row at a time: see keel_ctx::stepping. */
     keel_ctx *ctx;
     uint64_t shape; /* The sum of its storages' shapes, which only rise. */
     size_t begin;
@@ -52,6 +56,9 @@ keel_loop *keel_loop_find(keel_ctx *ctx, const keel_view *view);
 
 /* Sets up the join for the rows that a loop over the whole view may see. */
 keel_status keel_loop_plan(keel_loop *loop);
+
+/* Narrows a stepping loop's join to the next row of its slice that matches, if there is one. */
+void keel_loop_step(keel_loop *loop, bool first);
 
 /* Refuses a required unique that the world lacks. */
 keel_status keel_loop_check_uniques(const keel_loop *loop);

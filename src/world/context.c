@@ -186,9 +186,10 @@ keel_status keel_ctx_check_row(keel_ctx *ctx, const keel_storage *storage, keel_
         ctx->declared->reaches(ctx, entity, to_write))
         return KEEL_OK;
     return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
-                       "cannot %s '%s' of entity %u, which is outside this slice, as its slices "
+                       "cannot %s '%s' of entity %u, which is outside this slice%s, as its slices "
                        "write that type: %s",
                        to_write ? "write" : "read", storage->type->name, keel_entity_index(entity),
+                       ctx->stepping ? " or would be with more rows" : "",
                        to_write ? "send an event or queue a command" : "read it in another system");
 }
 

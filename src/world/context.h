@@ -66,6 +66,10 @@ struct keel_ctx {
     keel_slice slice;
     keel_counters counters; /* Rows and chunks are counted by the loops. */
     uint32_t number;        /* Its slice's place among those of the system's run. */
+    /* Its loop over the split view yields one row at a time, so that a lookup can be told to be of
+     * another entity. `reached` is then the position after the latest of those rows. */
+    bool stepping;
+    size_t reached;
     keel_error error;
 };
 
@@ -146,7 +150,7 @@ keel_status keel_type_check_use(const keel_type *type, keel_use_kind access);
 keel_status keel_ctx_check_declared(keel_ctx *ctx, const keel_type *type, keel_use_kind access,
                                     keel_storage **storage);
 
-/* Refuses a row that another slice may be writing. */
+/* Refuses a row that another slice may be writing, or could be if there were more rows. */
 keel_status keel_ctx_check_row(keel_ctx *ctx, const keel_storage *storage, keel_entity entity,
                                bool to_write);
 

@@ -78,6 +78,7 @@ struct keel_state {
     atomic_bool used_suspended;
     keel_tick_gaps gaps; /* With room for KEEL_MOST_TICK_GAPS once there has been a local run. */
     bool in_local_run;
+    bool verifying; /* Every slice steps: see keel_ctx::stepping. */
     keel_declared_access nothing_declared;
     keel_extension extensions[KEEL_EXTENSION_COUNT];
 };
