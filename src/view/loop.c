@@ -132,7 +132,7 @@ keel_loop *keel_loop_begin_list(keel_ctx *ctx, const keel_view *view, const keel
     loop->join.lead = (keel_lead){.count = count, .list = entities};
     loop->join.bound.since = ctx->declared->since;
     loop->cached = false;
-    loop->repeatable = false;
+    loop->repeatable = loop->stepping = false;
     loop->begin = 0;
     keel_join_start(&loop->join, 0, count);
     return open_afresh(loop);
@@ -219,6 +219,8 @@ KEEL_OUT_OF_LINE static keel_chunk_list next_from_join(keel_loop *loop)
     keel_join *join = &loop->join;
     bool first = loop->phase == KEEL_LOOP_FIRST;
     loop->phase = KEEL_LOOP_RUNNING;
+    if (loop->stepping)
+        keel_loop_step(loop, first);
     if (first || !keel_join_is_done(join)) {
         bool derives = join->bound.view->derived_count;
         size_t limit = first ? first_batch_limit(loop) : STREAM_CHUNKS;
