@@ -367,6 +367,12 @@ static bool has_live_timer(const keel_state *state, const keel_timer_channel *ch
     return false;
 }
 
+static keel_status require_whole(const keel_state *state, const keel_type *type, const char *job)
+{
+    KEEL_TRY(keel_fields_require(type, job));
+    return state->options.strict ? keel_fields_require_complete(type, job) : KEEL_OK;
+}
+
 /* It names the first type by name, as the order of the channels must reach no result. */
 static keel_status require_readable(const keel_state *state, const char *job)
 {
@@ -374,12 +380,11 @@ static keel_status require_readable(const keel_state *state, const char *job)
     const keel_type *first = NULL;
     for (size_t i = 0; timers && i < timers->channels.count; i++) {
         const keel_timer_channel *channel = timers->channels.items[i];
-        if (is_kept(channel) && !keel_type_is_described(channel->type) &&
-            (!first || strcmp(channel->type->name, first->name) < 0) &&
-            has_live_timer(state, channel))
+        if (is_kept(channel) && (!first || strcmp(channel->type->name, first->name) < 0) &&
+            has_live_timer(state, channel) && require_whole(state, channel->type, job) != KEEL_OK)
             first = channel->type;
     }
-    return first ? keel_fields_require(first, job) : KEEL_OK;
+    return first ? require_whole(state, first, job) : KEEL_OK;
 }
 
 const keel_section keel_timer_section = {
