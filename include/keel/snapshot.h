@@ -104,8 +104,8 @@ typedef struct keel_load_desc {
 KEEL_API keel_status keel_world_write(keel_world *world, keel_write_fn write, void *user);
 
 /** Reads what keel_world_write() wrote, and no further, and restores it as keel_snapshot_restore()
- * does. Types and fields are matched by name, and a new field takes its default. Bind hooks and
- * defaults first. `desc` may be null. */
+ * does, except that a strict world drops all local components. Types and fields are matched by
+ * name, and a new field takes its default. Bind hooks and defaults first. `desc` may be null. */
 KEEL_API keel_status keel_world_read(keel_world *world, keel_read_fn read, void *user,
                                      const keel_load_desc *desc);
 

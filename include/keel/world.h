@@ -44,8 +44,9 @@ typedef struct keel_world_desc {
  * wants one. Any thread. */
 KEEL_API keel_world *keel_world_create(const keel_world_desc *desc);
 
-/** Destroys a world with its values, workloads and cursors. Null is allowed. It is refused during
- * a run or a loop. */
+/** Destroys a world: its workloads and cursors, then its components, its events and last its
+ * uniques, each in the order of their names. Null is allowed. It is refused during a run or a loop.
+ */
 KEEL_API keel_status keel_world_destroy(keel_world *world);
 
 /** Fills `types` with up to `capacity` of the types that the world has a storage for, in the order
