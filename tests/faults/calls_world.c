@@ -193,6 +193,7 @@ CALL_AS(DECLARED, keel_loop_end, end_early(s));
 /* These need a context that has declared something, which no world has: they make their own. */
 static bool as_reader(misuse_stage *s, bool (*read)(misuse_stage *s, keel_ctx *ctx))
 {
+    keel_ctx_status(s->other); /* It keeps the misuse of an earlier call. */
     keel_cursor *cursor = keel_cursor_create(
         s->other, "reader",
         KEEL_USES(KEEL_READS_INBOX(Visit), KEEL_READS_REMOVED(Age), KEEL_READS_DELETED(Age),

@@ -7,10 +7,13 @@ tests_snapshot_check_SOURCES = \
     tests/snapshot/test_format.c \
     tests/snapshot/test_hash.c \
     tests/snapshot/test_leftovers.c \
+    tests/snapshot/test_local.c \
     tests/snapshot/test_memory.c \
     tests/snapshot/test_pack.c \
     tests/snapshot/test_rollback.c \
+    tests/snapshot/test_sameness.c \
     tests/snapshot/test_schedule.c \
+    tests/snapshot/test_strict.c \
     tests/snapshot/test_verify.c \
     tests/snapshot/test_version_1.c \
     tests/snapshot/version_1.h

@@ -1,0 +1,185 @@
+/* The mistakes of systems that strict worlds refuse, and that verifying finds in any world. */
+#include "tests/support/test.h"
+
+#include <keel/keel.h>
+
+typedef int32_t Warmth;
+typedef keel_entity Friend;
+KEEL_COMPONENT(Warmth);
+KEEL_COMPONENT(Friend);
+KEEL_VIEW(Huddling, KEEL_WRITE(Warmth, warmth), KEEL_READ(Friend, other));
+KEEL_VIEW(Friendly, KEEL_READ(Friend, other));
+
+enum {
+    HERD = 20
+};
+
+static keel_world *world;
+static keel_entity herd[HERD];
+
+/* Each is its own friend. */
+static keel_workload *gather(bool strict)
+{
+    world = keel_world_create(KEEL_DESC(keel_world_desc, .threads = 1, .strict = strict));
+    for (int i = 0; i < HERD; i++) {
+        herd[i] = KEEL_SPAWN(world, KEEL_VALUE(Warmth, 1));
+        CHECK_OK(keel_component_set(world, herd[i], KEEL_VALUE_AT(Friend, &herd[i])));
+        keel_entity_despawn(world, KEEL_SPAWN(world));
+    }
+    KEEL_SPAWN(world, KEEL_VALUE(Warmth, 1));
+    return keel_workload_create(world, "frame");
+}
+
+static void befriend(int who, int whom)
+{
+    CHECK_OK(keel_component_set(world, herd[who], KEEL_VALUE_AT(Friend, &herd[whom])));
+}
+
+/* Verifying names the system in either world, and only a strict one fails to run. */
+static void check_mistake(keel_workload *frame, bool strict, const char *name, keel_status status,
+                          const char *cure)
+{
+    keel_finding finding;
+    CHECK_OK(keel_workload_verify(frame, NULL, &finding));
+    CHECK_TEXT(finding.step ? finding.step : "", name);
+    CHECK_CONTAINS(finding.text, cure);
+    CHECK_OK(keel_ctx_status(world));
+    CHECK_FAILS(keel_workload_run(frame), strict ? status : KEEL_OK, strict ? cure : "");
+}
+
+static void huddle(keel_ctx *ctx)
+{
+    KEEL_EACH_ROW(ctx, Huddling, h, i) {
+        const Warmth *theirs = KEEL_GET(ctx, h.other[i], Warmth);
+        h.warmth[i] += theirs && *theirs;
+    }
+}
+
+TEST(a_slice_may_not_look_up_what_it_writes_in_another_entity)
+{
+    for (int strict = 0; strict < 2; strict++) {
+        for (int whom = 6; whom <= 8; whom += 2) {
+            keel_workload *frame = gather(strict);
+            befriend(7, whom);
+            KEEL_SYSTEM(frame, huddle, .split = KEEL_VIEW_OF(Huddling));
+            check_mistake(frame, strict, "huddle", KEEL_ERROR_ACCESS, "read it in another system");
+            keel_world_destroy(world);
+        }
+    }
+}
+
+TEST(a_slice_may_look_up_its_own_row_and_is_caught_when_it_strays_later)
+{
+    keel_workload *frame = gather(true);
+    KEEL_SYSTEM(frame, huddle, .split = KEEL_VIEW_OF(Huddling));
+    keel_finding finding;
+    CHECK_OK(keel_workload_verify(frame, NULL, &finding));
+    CHECK(!finding.step);
+    for (int i = 0; i < 40; i++)
+        CHECK_OK(keel_workload_run(frame));
+    for (int i = 0; i < HERD; i++)
+        CHECK_EQUAL(*KEEL_GET(world, herd[i], Warmth), 41);
+    befriend(3, 4);
+    keel_status status = KEEL_OK;
+    for (int i = 0; i < 16 && status == KEEL_OK; i++)
+        status = keel_workload_run(frame);
+    CHECK_EQUAL(status, KEEL_ERROR_ACCESS);
+    keel_world_destroy(world);
+}
+
+static void envy_the_leader(keel_ctx *ctx)
+{
+    KEEL_GET(ctx, herd[0], Warmth);
+}
+
+static void warm_afterwards(keel_ctx *ctx)
+{
+    keel_entity first = KEEL_NO_ENTITY;
+    KEEL_EACH_ROW(ctx, Huddling, h, i)
+        first = first.bits ? first : h.entities[i];
+    KEEL_SET(ctx, first, Warmth, 5);
+}
+
+TEST(outside_its_loop_a_slice_reaches_only_rows_that_it_was_given)
+{
+    gather(true);
+    CHECK_FAILS(KEEL_RUN(world, envy_the_leader, .split = KEEL_VIEW_OF(Huddling)),
+                KEEL_ERROR_ACCESS, "would be with more rows");
+    CHECK_OK(KEEL_RUN(world, warm_afterwards, .split = KEEL_VIEW_OF(Huddling)));
+    keel_world_destroy(world);
+}
+
+static void pair_up(keel_ctx *ctx)
+{
+    KEEL_EACH_ROW(ctx, Friendly, a, i) {
+        Friendly found;
+        keel_view_lookup(ctx, KEEL_VIEW_OF(Friendly), a.other[i], &found);
+        if (*(bool *)keel_ctx_user(ctx))
+            KEEL_EACH(ctx, Friendly, b)
+                continue;
+    }
+}
+
+TEST(a_slice_may_not_open_its_own_view_inside_its_loop)
+{
+    for (int strict = 0; strict < 2; strict++) {
+        keel_workload *frame = gather(strict);
+        bool nests = false;
+        KEEL_SYSTEM(frame, pair_up, .split = KEEL_VIEW_OF(Friendly), .user = &nests);
+        /* Cached chunks must not let it pass. */
+        for (int i = 0; i < 3; i++) {
+            nests = !strict;
+            CHECK_OK(keel_workload_run(frame));
+        }
+        nests = true;
+        check_mistake(frame, strict, "pair_up", KEEL_ERROR_ACCESS, "inside its own loop");
+        keel_world_destroy(world);
+    }
+}
+
+static void rest(keel_ctx *ctx)
+{
+    (void)ctx;
+}
+
+static void slip(keel_ctx *ctx)
+{
+    (void)ctx;
+    KEEL_EACH_ROW(world, Huddling, h, i)
+        h.warmth[i]++;
+}
+
+TEST(using_the_world_in_a_system_fails_a_strict_run_and_is_kept_by_any_other_world)
+{
+    for (int strict = 0; strict < 2; strict++) {
+        keel_workload *frame = gather(strict);
+        KEEL_SYSTEM(frame, rest);
+        KEEL_SYSTEM(frame, slip, .view = KEEL_VIEW_OF(Huddling));
+        check_mistake(frame, strict, "slip", KEEL_ERROR_BUSY, "uses its own context");
+        CHECK_EQUAL(keel_ctx_status(world), strict ? KEEL_OK : KEEL_ERROR_BUSY);
+        CHECK_OK(keel_ctx_status(world));
+        keel_cursor *cursor = keel_cursor_create(world, "cursor", NULL);
+        slip(keel_cursor_open(cursor));
+        CHECK_EQUAL(keel_cursor_close(cursor), strict ? KEEL_ERROR_BUSY : KEEL_OK);
+        keel_world_destroy(world);
+    }
+}
+
+static bool fail_to_save(void *user, keel_world *driven)
+{
+    (void)user;
+    keel_world_save(driven, "");
+    return false;
+}
+
+TEST(a_failed_save_in_a_callback_is_kept_but_ends_only_a_strict_drive)
+{
+    for (int strict = 0; strict < 2; strict++) {
+        keel_workload *frame = gather(strict);
+        CHECK_EQUAL(keel_driver_run_steps(
+                        world, KEEL_DESC(keel_driver_desc, .step = frame, .done = fail_to_save), 3),
+                    strict ? KEEL_ERROR_ARGUMENT : KEEL_OK);
+        CHECK_EQUAL(keel_ctx_status(world), strict ? KEEL_OK : KEEL_ERROR_ARGUMENT);
+        keel_world_destroy(world);
+    }
+}
