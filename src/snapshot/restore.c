@@ -42,7 +42,7 @@ static keel_saved_section kept_for(const keel_snapshot *image, size_t section)
     keel_saved_section kept = {.version = keel_sections[section]->version,
                                .slot_count = image->entities.slots.count,
                                .tick = image->tick,
- .trusted = image->filled};
+                               .trusted = image->filled};
     if (span.size) {
         kept.in = keel_parser_of(image->kept.items + span.start, span.size);
         kept.version = span.version;
@@ -168,7 +168,7 @@ static void prune_local(const restoration *job, keel_storage *storage)
     for (size_t row = storage->count; row-- > 0;)
         if (!survives(job, storage->entities[row]))
             keel_rows_remove(storage, storage->features, storage->entities[row], (uint32_t)row,
- KEEL_ROWS_WHOLE_ENTITY, job->image->tick);
+                             KEEL_ROWS_WHOLE_ENTITY, job->image->tick);
     rewind_stamps(&storage->inserted, storage->count, job->image->tick);
     rewind_stamps(&storage->modified, storage->count, job->image->tick);
 }
@@ -242,8 +242,10 @@ static void start_missing_reduction(const keel_state *state, keel_storage *stora
         return;
     for (const keel_system_state *system = keel_systems_newest(state); system && !storage->count;
          system = system->next)
-        if (!system->declared.local && keel_system_state_declares(system, storage))
-            keel_rows_insert(storage, KEEL_NO_ENTITY, NULL, state->root.tick);
+        if (!system->declared.local && keel_system_state_declares(system, storage)) {
+            keel_storage_fill(storage, keel_rows_next_value(storage), NULL);
+            keel_rows_add(storage, storage->features, KEEL_NO_ENTITY, 0, state->root.tick);
+        }
 }
 
 static void commit(restoration *job)
