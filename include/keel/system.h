@@ -111,15 +111,17 @@ KEEL_API keel_status keel_ctx_parallel_for(keel_ctx *ctx, size_t count,
 
 /** What a system has done so far. No count depends on threads or timing. */
 typedef struct keel_counters {
-    uint64_t runs;               /**< Times that it ran. */
-    uint64_t skips;              /**< Times that a condition, or being disabled, held it back. */
-    uint64_t rows;               /**< Rows that its loops yielded. */
-    uint64_t chunks;             /**< Chunks that they came in. */
-    uint64_t lookups;            /**< Components and views looked up by entity. */
-    uint64_t rows_flagged;       /**< Rows of tracked or indexed types that it flagged. */
-    uint64_t structural_changes; /**< Components inserted and removed, by its commands too. */
-    uint64_t commands_skipped;   /**< Commands whose entity had died before they applied. */
-    uint64_t commands_dropped;   /**< Commands lost to a failed run. */
+    uint64_t runs;         /**< Times that it ran. */
+    uint64_t skips;        /**< Times that a condition, or being disabled, held it back. */
+    uint64_t rows;         /**< Rows that its loops yielded. */
+    uint64_t chunks;       /**< Chunks that they came in. */
+    uint64_t lookups;      /**< Components and views looked up by entity. */
+    uint64_t rows_flagged; /**< Rows of tracked or indexed types that it flagged. */
+    /** Components inserted and removed, by its commands too; but not the local ones that a despawn
+     * or a strip takes along. */
+    uint64_t structural_changes;
+    uint64_t commands_skipped; /**< Commands whose entity had died before they applied. */
+    uint64_t commands_dropped; /**< Commands lost to a failed run. */
 } keel_counters;
 
 /** Lets code outside systems see each change and event once, as a system does. */

@@ -50,8 +50,12 @@ static void apply_changes(keel_change_list *list, const keel_row_change *changes
 {
     keel_storage *storage = list->storage;
     uint64_t before = storage->changes;
+    uint64_t toggles = storage->toggles;
     size_t overwritten = keel_rows_apply(storage, changes, count, tick);
-    list->made += storage->changes - before;
+    bool local = keel_storage_is_local(storage); /* Its part in a despawn does not count. */
+    list->made += local ? storage->toggles - toggles : storage->changes - before;
+    for (size_t i = 0; local && i < count; i++)
+        list->made += changes[i].op == KEEL_ROW_SPAWN;
     list->flagged += keel_storage_tracks_modified(storage) ? overwritten : 0;
 }
 

@@ -257,7 +257,8 @@ keel_status keel_component_set_if_different(keel_ctx *ctx, keel_entity entity, k
 
 void keel_component_take(keel_ctx *ctx, keel_storage *storage, uint32_t row, unsigned how)
 {
-    ctx->counters.structural_changes++;
+    ctx->counters.structural_changes +=
+        !(how & KEEL_ROWS_WHOLE_ENTITY) || !keel_storage_is_local(storage);
     keel_access_mode mode = keel_ctx_suspend(ctx);
     keel_rows_remove(storage, storage->features, storage->entities[row], row, how, ctx->tick);
     ctx->mode = mode;

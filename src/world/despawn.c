@@ -46,7 +46,7 @@ void keel_strip_commit(keel_ctx *ctx, keel_entity entity, unsigned how)
     keel_holders walk = keel_holders_of(ctx->state, entity);
     for (keel_storage *storage; (storage = keel_holders_next(&walk));) {
         keel_rows_remove(storage, storage->features, entity, walk.row, KEEL_ROWS_WHOLE_ENTITY, ctx->tick);
-        ctx->counters.structural_changes++;
+        ctx->counters.structural_changes += !keel_storage_is_local(storage);
     }
 }
 
@@ -86,7 +86,7 @@ keel_status keel_entity_despawn(keel_ctx *ctx, keel_entity entity)
         if (storage->features || storage->size > KEEL_SMALL_VALUE)
             return despawn_checked(ctx, entity);
         keel_rows_remove(storage, 0, entity, walk.row, KEEL_ROWS_WHOLE_ENTITY, 0);
-        ctx->counters.structural_changes++;
+        ctx->counters.structural_changes += !keel_storage_is_local(storage);
     }
     keel_entities_destroy(&state->entities, entity);
     return KEEL_OK;
