@@ -235,7 +235,7 @@ static keel_status verify(verifier *job, keel_finding *finding)
     bool strict = state->options.strict;
     keel_state_note_suspended_use(state);
     keel_status noted = state->noted.status;
-    state->options.strict = state->verifying = true;
+    state->options.strict = true;
     keel_status status = KEEL_OK;
     uint64_t last = (uint64_t)TRIAL_REPEAT + job->options.shuffles;
     for (; job->trial <= last && status == KEEL_OK && !finding->step; job->trial++)
@@ -243,7 +243,6 @@ static keel_status verify(verifier *job, keel_finding *finding)
             job->trial == TRIAL_REFERENCE ? run_reference(job, finding) : run_trial(job, finding);
     *job->hooks = hooks;
     state->options.strict = strict;
-    state->verifying = false;
     keel_state_note_suspended_use(state);
     state->noted.status = noted;
     if (status != KEEL_OK)

@@ -34,7 +34,7 @@ keel_status keel_checkpoint_open(keel_checkpoint *checkpoint, keel_state *state)
         return KEEL_ERROR_MEMORY;
     copy_gaps(&checkpoint->gaps, &state->gaps);
     KEEL_TRY(mute_local_hooks(checkpoint));
-    checkpoint->image->whole = true;
+    checkpoint->image->whole = state->verifying = true;
     return keel_snapshot_take(checkpoint->image, &state->root);
 }
 
@@ -47,6 +47,7 @@ keel_status keel_checkpoint_rewind(const keel_checkpoint *checkpoint)
 
 void keel_checkpoint_close(keel_checkpoint *checkpoint)
 {
+    checkpoint->state->verifying = false;
     keel_snapshot_destroy(checkpoint->image);
     for (size_t i = 0; i < checkpoint->muted.count; i++) {
         const keel_muted_hooks *muted = &checkpoint->muted.items[i];

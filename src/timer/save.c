@@ -94,7 +94,7 @@ static keel_status write_timers(keel_state *state, keel_writer *out, bool whole)
         keel_timer_entry entry = timers->sorted.items[i];
         keel_timer_channel *channel = timers->channels.items[entry.channel];
         const keel_timer_record *timer = keel_timer_at(channel, entry.slot);
-        if (!is_kept(channel))
+        if (!is_kept(channel) && !(whole && state->verifying))
             continue;
         keel_write_u32(out, channel->file_number ? channel->file_number : named + 1);
         if (!channel->file_number) {
@@ -184,7 +184,8 @@ static keel_status parse_type(keel_state *state, keel_timers *timers, keel_saved
     keel_parse_name(in, &name);
     KEEL_TRY(in->status);
     const keel_type *type = keel_type_find(name.text);
-    if (!type || type->role != KEEL_ROLE_EVENT || (type->flags & KEEL_TYPE_LOCAL))
+    if (!type || type->role != KEEL_ROLE_EVENT ||
+        ((type->flags & KEEL_TYPE_LOCAL) && kept->version != IN_MEMORY))
         return KEEL_FAIL(KEEL_ERROR_TYPE,
                          "saved timers carry '%s': declare it as an event type that is not local",
                          name.text);

@@ -78,7 +78,8 @@ struct keel_state {
     atomic_bool used_suspended;
     keel_tick_gaps gaps; /* With room for KEEL_MOST_TICK_GAPS once there has been a local run. */
     bool in_local_run;
-    bool verifying; /* Every slice steps: see keel_ctx::stepping. */
+    bool verifying; /* Every slice steps (see keel_ctx::stepping), and a snapshot holds local
+                       timers. */
     keel_declared_access nothing_declared;
     keel_extension extensions[KEEL_EXTENSION_COUNT];
 };

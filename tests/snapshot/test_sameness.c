@@ -13,6 +13,8 @@ KEEL_UNIQUE(Depot);
 KEEL_EVENT(Parcel);
 KEEL_REDUCTION(Freight);
 KEEL_TAG(Sealed);
+typedef int32_t Blink;
+KEEL_DECLARE(KEEL_ROLE_EVENT, KEEL_TYPE_LOCAL, Blink);
 KEEL_DECLARE(KEEL_ROLE_COMPONENT, KEEL_TYPE_LOCAL, Sticker);
 KEEL_VIEW(Crates, KEEL_READ(Crate, crate));
 
@@ -227,7 +229,9 @@ TEST(verifying_puts_local_components_back_and_ends_none_that_it_cannot_copy)
     keel_entity bare = KEEL_SPAWN(world, KEEL_VALUE(Crate, 1));
     keel_workload *frame = keel_workload_create(world, "frame");
     KEEL_SYSTEM(frame, scrap, .view = KEEL_VIEW_OF(Crates), .commands = true);
+    keel_timer blink = KEEL_AFTER(world, doomed, 5, Blink, 1);
     CHECK_OK(keel_workload_verify(frame, NULL, &(keel_finding){0}));
+    CHECK_OK(keel_timer_due(world, blink, NULL));
     check_calls("");
     REQUIRE(KEEL_HAS(world, doomed, Sticker));
     CHECK_EQUAL(*KEEL_GET(world, doomed, Sticker), 7);
