@@ -350,7 +350,7 @@ keel_status keel_workload_clear_error(keel_workload *workload)
     return KEEL_OK;
 }
 
-/* ---- Changing and inspecting systems ---- */
+/* ---- Changing systems ---- */
 
 keel_status keel_system_set_enabled(keel_workload *workload, const char *name, bool enabled)
 {
@@ -413,38 +413,5 @@ keel_status keel_system_replace(keel_workload *workload, const char *name, keel_
     *place = item;
     touch(owner);
     keel_item_release(&replaced, state);
-    return KEEL_OK;
-}
-
-static keel_status inspect(keel_workload *workload, const char *name, const void *output,
-                           keel_item **item)
-{
-    KEEL_TRY(keel_workload_check(workload, "inspect a system"));
-    if (!output)
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "cannot inspect a system: the output is null");
-    return keel_workload_find_system(workload, name, item, NULL);
-}
-
-keel_status keel_system_get_result(keel_workload *workload, const char *name,
-                                   keel_system_result *result)
-{
-    keel_item *item;
-    KEEL_TRY(inspect(workload, name, result, &item));
-    bool failed = item->outcome == KEEL_OUTCOME_FAILED;
-    *result = (keel_system_result){item->outcome, failed ? item->failure->status : KEEL_OK,
-                                   failed ? item->failure->message : ""};
-    return KEEL_OK;
-}
-
-keel_status keel_system_get_counters(keel_workload *workload, const char *name,
-                                     const keel_view *view, keel_counters *counters)
-{
-    keel_item *item;
-    KEEL_TRY(inspect(workload, name, counters, &item));
-    const keel_view_record *record = view ? keel_view_record_of(view) : NULL;
-    if (view && !record)
-        return keel_error_status();
-    *counters = record ? keel_system_state_view_counters(item->system, record)
-                       : keel_system_state_counters(item->system);
     return KEEL_OK;
 }
