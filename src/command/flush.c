@@ -130,7 +130,8 @@ static keel_status apply(keel_flusher *flusher, const keel_ctx *owner, keel_comm
     if (command->op == KEEL_COMMAND_OP_SET)
         return keel_command_batch_set(&flusher->batch, entity, patched_value(state, command));
     if (command->op == KEEL_COMMAND_OP_DELETE)
-        return keel_command_batch_delete(&flusher->batch, entity, &keel_type_records[command->type]->type);
+        return keel_command_batch_delete(&flusher->batch, entity,
+                                         &keel_type_records[command->type]->type);
     return keel_command_batch_despawn(&flusher->batch, entity);
 }
 
@@ -206,7 +207,8 @@ keel_status keel_queues_apply(keel_ctx *const *owners, size_t count, uint64_t ti
     keel_flusher *flusher = keel_flusher_of(owner->state);
     keel_ctx *ctx = &flusher->ctx;
     /* Only the name, for messages: what binds the owner's slices does not bind its commands. */
-    const keel_declared_access declared = {.kind = owner->declared->kind, .name = owner->declared->name};
+    const keel_declared_access declared = {.kind = owner->declared->kind,
+                                           .name = owner->declared->name};
     ctx->declared = &declared;
     ctx->mode = KEEL_MODE_ALL;
     ctx->status = KEEL_OK;
@@ -235,9 +237,10 @@ keel_status keel_world_flush(keel_world *world)
     keel_access_mode mode = keel_ctx_suspend(world);
     keel_arena_reset(&world->scratch);
     /* A tick of its own, so that older pending handles cannot pass for newer ones. */
-    keel_status status = keel_queue_size(world) ? keel_queues_apply(&world, 1, ++world->tick, NULL) : KEEL_OK;
+    keel_status status =
+        keel_queue_size(world) ? keel_queues_apply(&world, 1, ++world->tick, NULL) : KEEL_OK;
     if (status == KEEL_OK)
         status = keel_state_tidy(world->state, world->tick);
     world->mode = mode;
-    return status;
+    return keel_world_keep(world, status);
 }

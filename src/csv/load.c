@@ -239,7 +239,7 @@ static keel_status parse(loader *load)
         keel_error_set(status, "%.300s: %s", load->table.desc->path, keel_error_message());
     if (status == KEEL_ERROR_MEMORY || status == KEEL_ERROR_TYPE || status == KEEL_ERROR_LIMIT)
         keel_ctx_record(load->ctx);
-    return status;
+    return keel_world_keep(load->ctx, status);
 }
 
 static keel_status spawn(loader *load)

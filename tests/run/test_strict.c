@@ -183,3 +183,21 @@ TEST(a_failed_save_in_a_callback_is_kept_but_ends_only_a_strict_drive)
         keel_world_destroy(world);
     }
 }
+
+KEEL_KIND(Animal, KEEL_REQUIRED(Warmth));
+
+TEST(a_world_keeps_the_failure_of_a_flush_or_of_a_file)
+{
+    gather(false);
+    CHECK(keel_csv_load(world, KEEL_KIND_OF(Animal),
+                        KEEL_DESC(keel_csv_load_desc, .path = "no/such/file"), NULL) != KEEL_OK);
+    CHECK_FAILS(keel_ctx_status(world), KEEL_ERROR_IO, "no/such/file");
+    CHECK(keel_world_load(world, "no/such/file", NULL) != KEEL_OK);
+    CHECK(keel_world_hash(world, NULL) != KEEL_OK);
+    CHECK_FAILS(keel_ctx_status(world), KEEL_ERROR_IO, "no/such/file");
+    CHECK_OK(keel_command_attach(world, herd[0], herd[1]));
+    CHECK_OK(keel_command_attach(world, herd[1], herd[0]));
+    CHECK(keel_world_flush(world) != KEEL_OK);
+    CHECK_EQUAL(keel_ctx_status(world), KEEL_ERROR_CONFLICT);
+    keel_world_destroy(world);
+}
