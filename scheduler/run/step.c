@@ -179,7 +179,7 @@ static keel_outcome take_output(keel_run *run, keel_plan_node *node, uint64_t ti
         node->storage
             ? keel_frame_deliver(node->storage, systems, count, tick, &node->parallel)
             : keel_frame_flush(run->executor->state, systems, count, tick, &node->parallel);
-    if (status == KEEL_OK && !node->storage)
+    if (status == KEEL_OK && !node->storage && !run->plan->workload->local)
         status = keel_archetypes_arrange(run->executor->state->archetypes, KEEL_ARRANGE_CHANGES,
                                          &node->parallel);
     if (status == KEEL_OK)

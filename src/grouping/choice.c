@@ -66,7 +66,7 @@ keel_status keel_statistics_cover(keel_statistics_list *list, const keel_state *
 /* Only the systems of workloads count: looking at a world must change nothing in it. */
 static bool counts(const keel_system_state *system)
 {
-    return system->scope[0] != '\0';
+    return system->scope[0] != '\0' && !system->declared.local;
 }
 
 /* Whether a term is the first on a component. */

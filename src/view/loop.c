@@ -69,7 +69,7 @@ static void close_loop(keel_loop *loop, bool finished)
         keel_loop_mark_columns_dirty(loop, false);
     loop->counts.rows += loop->pass_rows;
     loop->counts.chunks += loop->pass_chunks;
-    if (loop->join.lead.count >= LEAST_COUNTED && !loop->join.lead.list) {
+    if (loop->join.lead.count >= LEAST_COUNTED && !loop->join.lead.list && !loop->stepping) {
         /* A search by stamps, or a pass that ends early, may never reach most positions. */
         loop->usage.scanned +=
             finished && loop->repeatable ? loop->join.end - loop->begin : loop->pass_rows;

@@ -329,3 +329,43 @@ TEST(what_is_local_may_change_nothing_else)
     CHECK(keel_entity_count(world) == 1 && keel_timer_count(world) == 0);
     keel_world_destroy(world);
 }
+
+typedef int32_t Girth;
+KEEL_COMPONENT(Girth);
+KEEL_VIEW(Trunks, KEEL_READ(Height, height), KEEL_READ(Girth, girth));
+
+static void measure(keel_ctx *ctx)
+{
+    KEEL_EACH(ctx, Trunks, t)
+        continue;
+}
+
+TEST(a_local_workload_has_no_say_in_how_rows_are_arranged)
+{
+    for (int joins = 0; joins < 2; joins++) {
+        tape saved[2];
+        for (int draws = 0; draws < 2; draws++) {
+            keel_world *world = KEEL_WORLD(.threads = 1);
+            keel_workload *frame = keel_workload_create(world, "frame");
+            keel_workload *draw = keel_workload_create_local(world, "draw");
+            keel_system_add(frame, "tend", joins ? measure : rest,
+                            KEEL_DESC(keel_system_desc, .view = KEEL_VIEW_OF(Trunks)));
+            KEEL_SYSTEM(draw, measure, .view = KEEL_VIEW_OF(Trunks));
+            for (int turn = 0; turn < 80; turn++) {
+                for (int i = 0; i < 100; i++) {
+                    keel_entity tree = KEEL_SPAWN(world, KEEL_VALUE(Height, i));
+                    if (i % 3)
+                        CHECK_OK(KEEL_SET(world, tree, Girth, i));
+                    if (draws && i % 40 == 0)
+                        CHECK_OK(keel_workload_run(draw));
+                }
+                CHECK_OK(keel_workload_run(frame));
+            }
+            saved[draws] = tape_of(world);
+            keel_world_destroy(world);
+        }
+        CHECK(tape_equals(&saved[0], &saved[1]));
+        tape_release(&saved[0]);
+        tape_release(&saved[1]);
+    }
+}
