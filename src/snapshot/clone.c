@@ -45,7 +45,7 @@ keel_world *keel_world_clone(keel_world *world, const keel_world_desc *desc)
     options.struct_size = sizeof options;
     keel_world *clone = keel_world_create(desc ? desc : &options);
     if (!clone) {
-        keel_world_keep(world, keel_error_status());
+        keel_world_keep_latest(world);
         return NULL;
     }
     keel_snapshot *image = keel_snapshot_create(&clone->state->allocator);

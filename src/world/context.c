@@ -29,18 +29,16 @@ void keel_state_note_suspended_use(keel_state *state)
     }
 }
 
-keel_status keel_world_keep(keel_world *world, keel_status status)
+void keel_world_keep_latest(keel_world *world)
 {
-    if (status == KEEL_OK || !world || world->mode == KEEL_MODE_NONE ||
-        world != &world->state->root)
-        return status;
+    if (!world || world->mode == KEEL_MODE_NONE || world != &world->state->root)
+        return;
     keel_state *state = world->state;
     keel_state_note_suspended_use(state);
     if (state->options.strict)
         keel_ctx_record(world);
     else if (has_no_failure(state))
         keel_error_save(&state->noted);
-    return status;
 }
 
 keel_status keel_world_take_failure(keel_world *world)

@@ -77,10 +77,18 @@ struct keel_ctx {
  * its status. Use it for misuse and lost memory, which fail a system. */
 keel_status keel_ctx_record(keel_ctx *ctx);
 
+/* The long path of keel_world_keep(). */
+void keel_world_keep_latest(keel_world *world);
+
 /* Keeps the failure, if `status` is one, of a call on a world that a program may try and then do
  * without, such as a load. It ends a drive or an ensemble's run only in a strict world. Returns
  * `status`. `world` may be null or busy. */
-keel_status keel_world_keep(keel_world *world, keel_status status);
+static inline keel_status keel_world_keep(keel_world *world, keel_status status)
+{
+    if (status != KEEL_OK)
+        keel_world_keep_latest(world);
+    return status;
+}
 
 /* Returns and clears the world's first failure of those that end a drive or an ensemble's run. */
 keel_status keel_world_take_failure(keel_world *world);
