@@ -178,7 +178,7 @@ static keel_status compare_worlds(keel_state *const states[2], keel_difference *
             const keel_storage *storage = storages->items[i];
             keel_storage *pair[2] = {keel_state_find(states[0], storage->type),
                                      keel_state_find(states[1], storage->type)};
-            if (!storage->count || keel_storage_is_local(storage))
+            if (!pair[side] || !storage->count || keel_storage_is_local(storage))
                 continue;
             KEEL_TRY(keel_storage_require_whole(states[side], storage, "compared"));
             KEEL_TRY(compare_rows(pair, side, found));

@@ -34,15 +34,16 @@ keel_status keel_fields_require_complete(const keel_type *type, const char *job)
         return KEEL_OK;
     size_t end = 0;
     for (size_t i = 0; i <= type->field_count; i++) {
-        const keel_field *field = i < type->field_count ? &type->fields[i] : NULL;
-        if ((field ? field->offset : type->size) > padded_end(type, i, end))
+        const keel_field *field = &type->fields[i];
+        bool past_last = i == type->field_count;
+        if ((past_last ? type->size : field->offset) > padded_end(type, i, end))
             return KEEL_FAIL(KEEL_ERROR_TYPE,
                              "type '%s' cannot be %s whole, as a member %s '%s' is not among its "
                              "fields: list it, give the type a save hook, or declare it with "
                              "KEEL_TYPE_PARTIAL if that is meant",
                              type->name, job, i ? "after" : "before",
                              type->fields[i ? i - 1 : 0].name);
-        if (field)
+        if (!past_last)
             end = field->offset + field->count * KEEL_SCALAR_SIZE(field->scalar);
     }
     return KEEL_OK;
