@@ -1,9 +1,8 @@
 /* The memory of a snapshot, and the view of a storage as four lists. */
 #include "snapshot/image.h"
 
+#include "base/sort.h"
 #include "snapshot/hash.h"
-
-#include <stdlib.h>
 
 keel_snapshot *keel_snapshot_create(const keel_allocator *allocator)
 {
@@ -87,7 +86,8 @@ void keel_image_sort(keel_snapshot *image)
 {
     if (!image->unsorted)
         return;
-    qsort(image->parts.items, image->parts.count, sizeof(keel_image_storage *), by_hook_order);
+    keel_sort_in_place(image->parts.items, image->parts.count, sizeof(keel_image_storage *),
+                       by_hook_order);
     for (size_t i = 0; i < image->parts.count; i++)
         image->places.items[image->parts.items[i]->record->type.id] = (uint32_t)i + 1;
     image->unsorted = false;

@@ -267,7 +267,7 @@ const keel_storages *keel_state_ordered(keel_state *state)
         return ordered;
     for (; ordered->count < state->storages.count; ordered->count++)
         ordered->items[ordered->count] = state->storages.items[ordered->count];
-    qsort(ordered->items, ordered->count, sizeof(keel_storage *), by_hook_order);
+    keel_sort_in_place(ordered->items, ordered->count, sizeof(keel_storage *), by_hook_order);
     return ordered;
 }
 
