@@ -76,38 +76,54 @@ static size_t position_of(const keel_scheduler *scheduler, const char *name)
     return i;
 }
 
-static keel_scheduler *scheduler_for(keel_world *world, const char *name, const char *action)
+static keel_status find_scheduler(keel_world *world, const char *name, const char *action,
+                                  keel_scheduler **scheduler)
 {
-    if (keel_world_check_idle(world, action) != KEEL_OK ||
-        keel_name_check(name, "workload") != KEEL_OK)
-        return NULL;
-    return keel_scheduler_of(world->state);
+    KEEL_TRY(keel_world_check_idle(world, action));
+    KEEL_TRY(keel_name_check(name, "workload"));
+    *scheduler = keel_scheduler_of(world->state);
+    return *scheduler ? KEEL_OK : KEEL_ERROR_MEMORY;
+}
+
+static keel_status create(keel_world *world, const char *name, bool local, keel_workload **created)
+{
+    keel_scheduler *scheduler;
+    KEEL_TRY(find_scheduler(world, name, "create a workload", &scheduler));
+    if (position_of(scheduler, name) < scheduler->workloads.count)
+        return KEEL_FAIL(KEEL_ERROR_CONFLICT, "the world already has a workload named '%s'", name);
+    const keel_allocator *allocator = &world->state->allocator;
+    keel_workload *workload = KEEL_NEW(allocator, keel_workload, 1);
+    if (!workload)
+        return KEEL_ERROR_MEMORY;
+    workload->scheduler = scheduler;
+    workload->local = local;
+    workload->name = keel_string_copy(allocator, name);
+    if (!workload->name || !KEEL_ARRAY_PUSH(allocator, &scheduler->workloads, workload)) {
+        free_workload(workload);
+        return KEEL_ERROR_MEMORY;
+    }
+    *created = workload;
+    return KEEL_OK;
 }
 
 keel_workload *keel_workload_create(keel_world *world, const char *name)
 {
-    keel_scheduler *scheduler = scheduler_for(world, name, "create a workload");
-    if (!scheduler)
-        return NULL;
-    if (position_of(scheduler, name) < scheduler->workloads.count) {
-        keel_error_set(KEEL_ERROR_CONFLICT, "the world already has a workload named '%s'", name);
-        return NULL;
-    }
-    const keel_allocator *allocator = &world->state->allocator;
-    keel_workload *workload = KEEL_NEW(allocator, keel_workload, 1);
-    if (!workload)
-        return NULL;
-    workload->scheduler = scheduler;
-    workload->name = keel_string_copy(allocator, name);
-    if (workload->name && KEEL_ARRAY_PUSH(allocator, &scheduler->workloads, workload))
-        return workload;
-    free_workload(workload);
-    return NULL;
+    keel_workload *workload = NULL;
+    keel_world_keep(world, create(world, name, false, &workload));
+    return workload;
+}
+
+keel_workload *keel_workload_create_local(keel_world *world, const char *name)
+{
+    keel_workload *workload = NULL;
+    keel_world_keep(world, create(world, name, true, &workload));
+    return workload;
 }
 
 keel_workload *keel_workload_find(keel_world *world, const char *name)
 {
-    const keel_scheduler *scheduler = scheduler_for(world, name, "find a workload");
+    keel_scheduler *scheduler = NULL;
+    keel_world_keep(world, find_scheduler(world, name, "find a workload", &scheduler));
     if (!scheduler)
         return NULL;
     size_t position = position_of(scheduler, name);
@@ -254,7 +270,7 @@ static keel_status init_system(keel_item *item, const keel_workload *workload, c
 {
     keel_system_desc own;
     KEEL_TRY(read_system(&own, desc));
-    return keel_item_init_system(item, state_of(workload), workload->name, name, run, &own);
+    return keel_item_init_system(item, workload, name, run, &own);
 }
 
 keel_status keel_system_add(keel_workload *workload, const char *name, keel_system_fn run,
@@ -273,8 +289,7 @@ keel_status keel_workload_add_set(keel_workload *workload, const char *label,
 {
     KEEL_TRY(keel_workload_check(workload, "add a set"));
     keel_item item = {0};
-    return append(workload, &item,
-                  keel_item_init_set(&item, state_of(workload), workload->name, label, desc));
+    return append(workload, &item, keel_item_init_set(&item, workload, label, desc));
 }
 
 keel_status keel_workload_add_flush(keel_workload *workload)
@@ -294,6 +309,11 @@ static keel_status ready_to_include(keel_workload *workload, keel_workload *incl
     if (!included || included->scheduler != workload->scheduler)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "workload '%s' cannot include one that is %s",
                          workload->name, included ? "of another world" : "null");
+    if (included->local != workload->local)
+        return KEEL_FAIL(KEEL_ERROR_CONFLICT,
+                         "workload '%s' cannot include '%s', as only one of them is local: run "
+                         "them one after the other",
+                         workload->name, included->name);
     keel_workload_reach(included);
     if (workload->walk == included->walk)
         return KEEL_FAIL(KEEL_ERROR_CONFLICT, "including '%s' would make '%s' include itself",
@@ -330,7 +350,7 @@ keel_status keel_workload_clear_error(keel_workload *workload)
     return KEEL_OK;
 }
 
-/* ---- Changing and inspecting systems ---- */
+/* ---- Changing systems ---- */
 
 keel_status keel_system_set_enabled(keel_workload *workload, const char *name, bool enabled)
 {
@@ -393,38 +413,5 @@ keel_status keel_system_replace(keel_workload *workload, const char *name, keel_
     *place = item;
     touch(owner);
     keel_item_release(&replaced, state);
-    return KEEL_OK;
-}
-
-static keel_status inspect(keel_workload *workload, const char *name, const void *output,
-                           keel_item **item)
-{
-    KEEL_TRY(keel_workload_check(workload, "inspect a system"));
-    if (!output)
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "cannot inspect a system: the output is null");
-    return keel_workload_find_system(workload, name, item, NULL);
-}
-
-keel_status keel_system_get_result(keel_workload *workload, const char *name,
-                                   keel_system_result *result)
-{
-    keel_item *item;
-    KEEL_TRY(inspect(workload, name, result, &item));
-    bool failed = item->outcome == KEEL_OUTCOME_FAILED;
-    *result = (keel_system_result){item->outcome, failed ? item->failure->status : KEEL_OK,
-                                   failed ? item->failure->message : ""};
-    return KEEL_OK;
-}
-
-keel_status keel_system_get_counters(keel_workload *workload, const char *name,
-                                     const keel_view *view, keel_counters *counters)
-{
-    keel_item *item;
-    KEEL_TRY(inspect(workload, name, counters, &item));
-    const keel_view_record *record = view ? keel_view_record_of(view) : NULL;
-    if (view && !record)
-        return keel_error_status();
-    *counters = record ? keel_system_state_view_counters(item->system, record)
-                       : keel_system_state_counters(item->system);
     return KEEL_OK;
 }

@@ -164,13 +164,13 @@ static keel_status run_prepared(keel_plan *plan, keel_executor *executor)
                 (run.sampling ? KEEL_CARE_SAMPLE : 0U) | (run.hooked ? KEEL_CARE_HOOKS : 0U));
     if (run.forced)
         KEEL_TRY(keel_executor_start(executor));
-    KEEL_TRY(keel_frame_begin(executor->state, plan->nodes.count, &run.first_tick));
+    KEEL_TRY(keel_frame_begin(executor->state, plan->nodes.count, plan->workload->local,
+                              &run.first_tick));
     executor->runs++;
     plan->run = &run;
     keel_status status = run_frame(&run);
     plan->run = NULL;
-    keel_frame_end(executor->state);
-    return status;
+    return keel_frame_end(executor->state, status);
 }
 
 /* What is due while the world is idle and before the plan is checked, since it may change it. */
@@ -184,7 +184,8 @@ static keel_status prepare_world(keel_state *state)
 keel_status keel_workload_run(keel_workload *workload)
 {
     KEEL_TRY(keel_workload_check(workload, "run a workload"));
-    KEEL_TRY(prepare_world(workload->scheduler->state));
+    if (!workload->local)
+        KEEL_TRY(prepare_world(workload->scheduler->state));
     KEEL_TRY(prepare(workload));
     keel_recorder *recorder = workload->recorder;
     if (recorder)
@@ -213,8 +214,8 @@ keel_status keel_system_run(keel_world *world, const char *name, keel_system_fn 
         return keel_system_refuse(NULL, desc);
     keel_workload workload = {.scheduler = keel_scheduler_of(world->state), .name = "one system"};
     if (!workload.scheduler)
-        return keel_system_refuse(world, desc);
-    keel_status status = keel_system_add(&workload, name, run, desc);
+        return keel_world_keep(world, keel_system_refuse(world, desc));
+    keel_status status = keel_world_keep(world, keel_system_add(&workload, name, run, desc));
     if (status == KEEL_OK)
         status = keel_workload_run(&workload);
     keel_error_save(&workload.error); /* The clean-up may fail at something of its own. */

@@ -53,8 +53,12 @@ static void apply_changes(keel_change_list *list, const keel_row_change *changes
 {
     keel_storage *storage = list->storage;
     uint64_t before = storage->changes;
+    uint64_t toggles = storage->toggles;
     size_t overwritten = keel_rows_apply(storage, changes, count, tick);
-    list->made += storage->changes - before;
+    bool local = keel_storage_is_local(storage); /* Its part in a despawn does not count. */
+    list->made += local ? storage->toggles - toggles : storage->changes - before;
+    for (size_t i = 0; local && i < count; i++)
+        list->made += changes[i].op == KEEL_ROW_SPAWN;
     list->flagged += keel_storage_tracks_modified(storage) ? overwritten : 0;
 }
 
@@ -87,7 +91,8 @@ void keel_command_batch_apply(keel_command_batch *batch)
 }
 
 /* Null if the storage's changes cannot wait. */
-static inline keel_change_list *list_of(const keel_command_batch *batch, const keel_storage *storage)
+static inline keel_change_list *list_of(const keel_command_batch *batch,
+                                        const keel_storage *storage)
 {
     if ((storage->features & (KEEL_FEATURES_VISIBLE | KEEL_FEATURE_GROUPS)) ||
         storage->resource >= batch->lists.count)
@@ -131,7 +136,8 @@ static inline void apply_if_full(keel_command_batch *batch)
 static inline bool has_room(const keel_change_list *list, uint32_t index)
 {
     const keel_storage *storage = list->storage;
-    return list->insertions < storage->capacity - storage->count && keel_storage_has_page(storage, index);
+    return list->insertions < storage->capacity - storage->count &&
+           keel_storage_has_page(storage, index);
 }
 
 /* Removals that wait may free some rows, so a storage grows only if it would have in its turn. */
@@ -145,7 +151,8 @@ KEEL_OUT_OF_LINE static keel_status make_room(keel_command_batch *batch, keel_ch
     return keel_storage_grow(storage, (size_t)storage->count + list->insertions + 1);
 }
 
-keel_entity keel_command_batch_spawn(keel_command_batch *batch, const keel_value *values, size_t count)
+keel_entity keel_command_batch_spawn(keel_command_batch *batch, const keel_value *values,
+                                     size_t count)
 {
     keel_ctx *ctx = batch->ctx;
     keel_state *state = ctx->state;

@@ -1,10 +1,10 @@
 /* Advice for the user: the groups that would have paid, given what the loops have counted. */
+#include "base/sort.h"
 #include "grouping/choice.h"
 #include "grouping/proposal.h"
 #include "system/system.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 /* One context's share of a join's waste; after merging, all of a group's. */
 typedef struct finding {
@@ -54,7 +54,7 @@ static int by_net_gain(const void *a, const void *b)
 static keel_status merge(const keel_allocator *allocator, findings *found, findings *merged)
 {
     if (found->count)
-        qsort(found->items, found->count, sizeof(finding), by_group_and_system);
+        keel_sort_in_place(found->items, found->count, sizeof(finding), by_group_and_system);
     for (size_t i = 0; i < found->count;) {
         finding sum = {found->items[i].group, "", 0, i, 0};
         for (; i < found->count && !keel_proposal_compare(&found->items[i].group, &sum.group);
@@ -67,7 +67,7 @@ static keel_status merge(const keel_allocator *allocator, findings *found, findi
             return KEEL_ERROR_MEMORY;
     }
     if (merged->count)
-        qsort(merged->items, merged->count, sizeof(finding), by_net_gain);
+        keel_sort_in_place(merged->items, merged->count, sizeof(finding), by_net_gain);
     return KEEL_OK;
 }
 

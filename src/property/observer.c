@@ -133,4 +133,5 @@ void keel_value_observer_end(keel_value_observer *observer)
     KEEL_ARRAY_RELEASE(&state->allocator, &observer->order);
     observer->class->destroy(observer);
     state->access_version++;
+    keel_state_review_observed(state);
 }

@@ -1,6 +1,7 @@
 /* The memory of a snapshot, and the view of a storage as four lists. */
 #include "snapshot/image.h"
 
+#include "base/sort.h"
 #include "snapshot/hash.h"
 
 keel_snapshot *keel_snapshot_create(const keel_allocator *allocator)
@@ -19,6 +20,7 @@ void keel_snapshot_destroy(keel_snapshot *snapshot)
     if (!snapshot)
         return;
     keel_allocator allocator = snapshot->allocator;
+    keel_image_sort(snapshot);
     for (size_t i = 0; i < snapshot->parts.count; i++) {
         keel_image_storage *part = snapshot->parts.items[i];
         for (int kind = 0; kind < KEEL_LIST_COUNT; kind++)
@@ -70,7 +72,25 @@ keel_image_storage *keel_image_add(keel_snapshot *image, const keel_type_record 
         image->places.items[image->places.count++] = 0;
     image->parts.items[image->parts.count++] = part;
     image->places.items[type->id] = (uint32_t)image->parts.count;
+    image->unsorted = true;
     return part;
+}
+
+static int by_hook_order(const void *a, const void *b)
+{
+    return keel_types_compare_for_hooks(&(*(keel_image_storage *const *)a)->record->type,
+                                        &(*(keel_image_storage *const *)b)->record->type);
+}
+
+void keel_image_sort(keel_snapshot *image)
+{
+    if (!image->unsorted)
+        return;
+    keel_sort_in_place(image->parts.items, image->parts.count, sizeof(keel_image_storage *),
+                       by_hook_order);
+    for (size_t i = 0; i < image->parts.count; i++)
+        image->places.items[image->parts.items[i]->record->type.id] = (uint32_t)i + 1;
+    image->unsorted = false;
 }
 
 void keel_image_storage_empty(keel_image_storage *part)
@@ -86,6 +106,7 @@ void keel_image_storage_empty(keel_image_storage *part)
 
 void keel_image_empty(keel_snapshot *image, bool moved)
 {
+    keel_image_sort(image);
     for (size_t i = 0; i < image->parts.count; i++) {
         keel_image_storage *part = image->parts.items[i];
         if (moved)
@@ -143,7 +164,16 @@ keel_list_view keel_storage_span(keel_storage *storage, keel_list_kind kind)
     if (kind == KEEL_LIST_ROWS)
         return (keel_list_view){storage->entities, storage->values, storage->count, storage->size,
                                 0};
-    return keel_list_span(keel_storage_log(storage, kind));
+    const keel_channel *log = keel_storage_log(storage, kind);
+    keel_list_view span = keel_list_span(log);
+    size_t seen = (size_t)(keel_channel_first_unseen(log, false) - log->first);
+    if (seen) {
+        span.keys += seen;
+        span.values += seen * span.size;
+        span.count -= seen;
+    }
+    span.first = keel_channel_shared_next(log) - span.count;
+    return span;
 }
 
 unsigned keel_storage_tracking(const keel_storage *storage)
@@ -158,6 +188,11 @@ bool keel_group_is_kept(const keel_group *group)
         if (keel_storage_is_local(group->storages[i]))
             return false;
     return !group->retired;
+}
+
+bool keel_image_holds_group(const keel_snapshot *image, const keel_group *group)
+{
+    return image->whole ? !group->retired : keel_group_is_kept(group);
 }
 
 keel_group_image keel_group_image_of(const keel_group *group)

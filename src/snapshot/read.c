@@ -201,11 +201,13 @@ static keel_status read_world(keel_state *state, keel_snapshot *image, keel_read
     keel_keep_first(&input.in.status, status);
     KEEL_TRY(keel_stream_input_close(&input, buffer));
     KEEL_TRY(keel_check_image(image, &input.in));
-    return keel_restore(image, state, true);
+    /* A file's handles may be the world's own by chance, for other entities. */
+    return keel_restore(image, state,
+                        KEEL_RESTORE_MOVE | (state->options.strict ? KEEL_RESTORE_DROP_LOCAL : 0));
 }
 
-keel_status keel_world_read(keel_world *world, keel_read_fn read, void *user,
-                            const keel_load_desc *desc)
+static keel_status read_checked(keel_world *world, keel_read_fn read, void *user,
+                                const keel_load_desc *desc)
 {
     KEEL_TRY(keel_workspace_enter(world, "load a world"));
     if (!read)
@@ -221,4 +223,10 @@ keel_status keel_world_read(keel_world *world, keel_read_fn read, void *user,
     keel_snapshot_destroy(image);
     world->mode = mode;
     return status;
+}
+
+keel_status keel_world_read(keel_world *world, keel_read_fn read, void *user,
+                            const keel_load_desc *desc)
+{
+    return keel_world_keep(world, read_checked(world, read, user, desc));
 }

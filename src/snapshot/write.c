@@ -5,8 +5,8 @@
 
 static bool has_values(keel_storage *storage)
 {
-    return storage->count || keel_channel_count(&storage->events) ||
-           keel_channel_count(&storage->deleted);
+    return storage->count || keel_storage_span(storage, KEEL_LIST_EVENTS).count ||
+           keel_storage_span(storage, KEEL_LIST_DELETED).count;
 }
 
 /* Whether it differs from a storage that does not exist. */
@@ -34,15 +34,17 @@ static void write_table(keel_stream_output *output, const keel_entities *table)
     }
 }
 
-static void write_stamps(keel_stream_output *output, const keel_stamps *stamps, size_t count)
+static void write_stamps(keel_stream_output *output, const keel_state *state,
+                         const keel_stamps *stamps, size_t count)
 {
     for (size_t row = 0; stamps->rows && row < count && output->out.status == KEEL_OK; row++) {
-        keel_write_u64(&output->out, stamps->rows[row]);
+        keel_write_u64(&output->out, keel_tick_shared(&state->gaps, stamps->rows[row]));
         keel_stream_output_spill(output);
     }
 }
 
-static void write_storage(keel_stream_output *output, keel_storage *storage)
+static void write_storage(keel_stream_output *output, const keel_state *state,
+                          keel_storage *storage)
 {
     keel_writer *out = &output->out;
     keel_write_type(out, storage, has_values(storage));
@@ -51,8 +53,8 @@ static void write_storage(keel_stream_output *output, keel_storage *storage)
     keel_write_u64(out, storage->changes);
     keel_write_u32(out, storage->count);
     keel_write_rows(output, storage, keel_storage_span(storage, KEEL_LIST_ROWS));
-    write_stamps(output, &storage->inserted, storage->count);
-    write_stamps(output, &storage->modified, storage->stamps_hidden ? 0 : storage->count);
+    write_stamps(output, state, &storage->inserted, storage->count);
+    write_stamps(output, state, &storage->modified, storage->stamps_hidden ? 0 : storage->count);
     for (int kind = KEEL_LIST_EVENTS; kind < KEEL_LIST_COUNT; kind++) {
         keel_list_view log = keel_storage_span(storage, kind);
         keel_write_u64(out, log.first);
@@ -109,7 +111,7 @@ static keel_status write_world(keel_state *state, keel_write_fn write, void *use
         if (!is_worth_saving(storages[i]))
             continue;
         if (has_values(storages[i]))
-            KEEL_TRY(keel_storage_require_readable(storages[i], "saved"));
+            KEEL_TRY(keel_storage_require_writable(state, storages[i], "saved"));
         storages[count++] = storages[i];
     }
     KEEL_TRY(keel_sections_require_readable(state, "saved"));
@@ -117,17 +119,17 @@ static keel_status write_world(keel_state *state, keel_write_fn write, void *use
     keel_stream_output output;
     keel_stream_output_open(&output, KEEL_STREAM_WORLD, write, user, &state->allocator,
                             &space->buffer);
-    keel_write_u64(&output.out, state->root.tick);
+    keel_write_u64(&output.out, keel_tick_shared(&state->gaps, state->root.tick));
     write_table(&output, &state->entities);
     keel_write_u32(&output.out, count);
     for (uint32_t i = 0; i < count; i++)
-        write_storage(&output, storages[i]);
+        write_storage(&output, state, storages[i]);
     write_groups(&output.out, state);
     write_sections(&output.out, state);
     return keel_stream_output_close(&output, &space->buffer);
 }
 
-keel_status keel_world_write(keel_world *world, keel_write_fn write, void *user)
+static keel_status write_checked(keel_world *world, keel_write_fn write, void *user)
 {
     KEEL_TRY(keel_workspace_enter(world, "save a world"));
     if (!write)
@@ -136,4 +138,9 @@ keel_status keel_world_write(keel_world *world, keel_write_fn write, void *user)
     keel_status status = write_world(world->state, write, user);
     world->mode = mode;
     return status;
+}
+
+keel_status keel_world_write(keel_world *world, keel_write_fn write, void *user)
+{
+    return keel_world_keep(world, write_checked(world, write, user));
 }

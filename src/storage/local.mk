@@ -9,6 +9,7 @@ libkeel_la_SOURCES += \
     src/storage/observer.c src/storage/observer.h \
     src/storage/place.c src/storage/place.h \
     src/storage/ranks.c src/storage/ranks.h \
+    src/storage/reader.c \
     src/storage/reorder.c \
     src/storage/rows.c src/storage/rows.h \
     src/storage/stamps.c src/storage/stamps.h \

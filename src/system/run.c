@@ -1,4 +1,5 @@
 /* Running a system: cutting its work into slices, calling it, and moving its window on. */
+#include "command/local.h"
 #include "command/queue.h"
 #include "storage/rows.h"
 #include "system/system.h"
@@ -6,7 +7,8 @@
 
 enum {
     USUAL_SLICES = 128,
-    LEAST_ROWS = 1024
+    LEAST_ROWS = 1024,
+    RUNS_PER_STEPPED_RUN = 16
 };
 
 static void enter(keel_ctx *ctx, keel_access_mode mode, uint64_t tick,
@@ -46,6 +48,14 @@ keel_status keel_system_state_open(keel_system_state *system, uint64_t tick,
     return KEEL_OK;
 }
 
+/* Fails a context that has ended, with the calling thread's latest failure. */
+static void fail_ended(keel_ctx *ctx)
+{
+    ctx->mode = KEEL_MODE_DECLARED;
+    keel_ctx_record(ctx);
+    ctx->mode = KEEL_MODE_NONE;
+}
+
 static void sync(keel_system_state *system)
 {
     keel_ctx *ctx = &system->first;
@@ -54,13 +64,9 @@ static void sync(keel_system_state *system)
         keel_journal_replay(&system->contexts.items[i]->journal);
     for (size_t i = 0; keel_system_state_is_split(system) && i < storages->count; i++)
         keel_storage_mark_many_dirty(storages->items[i]);
-    for (size_t i = 0; i < storages->count; i++) {
-        if (keel_rows_sync_observers(storages->items[i], ctx->tick) != KEEL_OK) {
-            ctx->mode = KEEL_MODE_DECLARED;
-            keel_ctx_record(ctx);
-            ctx->mode = KEEL_MODE_NONE;
-        }
-    }
+    for (size_t i = 0; i < storages->count; i++)
+        if (keel_rows_sync_observers(storages->items[i], ctx->tick) != KEEL_OK)
+            fail_ended(ctx);
 }
 
 keel_status keel_system_state_close(keel_system_state *system, bool advance)
@@ -68,10 +74,13 @@ keel_status keel_system_state_close(keel_system_state *system, bool advance)
     leave(&system->first);
     sync(system);
     system->first.counters.runs++;
-    size_t suspects = system->slice_failed ? system->contexts_used : 1;
+    size_t suspects = system->slice_failed || system->declared.local ? system->contexts_used : 1;
     for (size_t i = 0; i < suspects; i++) {
-        if (system->contexts.items[i]->status != KEEL_OK) {
-            system->failure = &system->contexts.items[i]->error;
+        keel_ctx *ctx = system->contexts.items[i];
+        if (system->declared.local && keel_local_check_commands(ctx) != KEEL_OK)
+            fail_ended(ctx);
+        if (ctx->status != KEEL_OK) {
+            system->failure = &ctx->error;
             return system->failure->status;
         }
     }
@@ -97,6 +106,7 @@ typedef struct wave {
     size_t begin, end, grain, count, depth;
     size_t first_number; /* Of its first slice, among those of the run. */
     size_t bundles;      /* Each is neighbouring slices, which one thread runs in turn. */
+    bool stepping;
 } wave;
 
 static void cut(wave *slices, size_t begin, size_t end)
@@ -117,12 +127,33 @@ static void cut(wave *slices, size_t begin, size_t end)
     slices->end = end;
 }
 
+/* With one slice, no lookup can leave it, so a strict world steps through the rows to see whether
+ * one would. That is slow, so it does so until the system has had a row; and then, if the system
+ * looks anything up, in its first runs and now and then. Snapshots hold these counters. */
+static bool should_step(const keel_system_state *system, size_t slice_contexts)
+{
+    const keel_state *state = system->first.state;
+    if (!system->split || !state->options.strict)
+        return false;
+    if (state->verifying)
+        return true;
+    if (slice_contexts != 1 || system->lead.count > LEAST_ROWS || !system->declared.shared.size)
+        return false;
+    keel_counters done = keel_system_state_counters(system);
+    return !done.rows || (done.lookups && (done.runs < RUNS_PER_STEPPED_RUN ||
+                                           done.runs % RUNS_PER_STEPPED_RUN == 0));
+}
+
 static void run_slice(const wave *slices, keel_ctx *ctx, size_t index)
 {
     size_t begin = slices->begin + index * slices->grain;
     size_t end = slices->end - begin > slices->grain ? begin + slices->grain : slices->end;
     ctx->slice = (keel_slice){index, slices->count, begin, end, slices->depth};
     ctx->number = (uint32_t)(slices->first_number + index);
+    ctx->stepping = slices->stepping;
+    ctx->reached = begin;
+    for (keel_loop *loop = ctx->loops; slices->stepping && loop; loop = loop->next)
+        loop->cached = false;
     enter(ctx, KEEL_MODE_DECLARED, slices->tick, slices->parallel);
     keel_system_call(slices->system, ctx);
     leave(ctx);
@@ -216,6 +247,7 @@ static keel_status run_waves(keel_system_state *system, uint64_t tick,
     leave(&system->first);
     system->contexts_used = total;
     slices.contexts = system->contexts.items;
+    slices.stepping = should_step(system, total);
     for (size_t depth = 0; depth < wave_count; depth++) {
         cut_wave(&slices, depth, size);
         slices.bundles = count_bundles(&slices);
@@ -250,6 +282,14 @@ keel_status keel_system_state_run_fully(keel_system_state *system, uint64_t tick
     return keel_system_state_close(system, true);
 }
 
+static bool is_inside_stepping_loop(const keel_ctx *ctx)
+{
+    for (const keel_loop *loop = ctx->loops; loop; loop = loop->next)
+        if (loop->stepping && loop->phase == KEEL_LOOP_RUNNING)
+            return true;
+    return false;
+}
+
 bool keel_system_state_reaches(const keel_ctx *ctx, keel_entity entity, bool to_write)
 {
     const keel_system_state *system = keel_system_state_of(ctx);
@@ -267,5 +307,9 @@ bool keel_system_state_reaches(const keel_ctx *ctx, keel_entity entity, bool to_
             storages[i] = keel_state_find(ctx->state, system->split->terms[i].type);
         position = keel_lead_position(&system->lead, storages, entity);
     }
-    return position >= ctx->slice.begin && position < ctx->slice.end;
+    if (!ctx->stepping)
+        return position >= ctx->slice.begin && position < ctx->slice.end;
+    /* After its loop, a slice may go back to the rows that it was given. */
+    return position < ctx->reached &&
+           position >= (is_inside_stepping_loop(ctx) ? ctx->reached - 1 : ctx->slice.begin);
 }

@@ -94,7 +94,7 @@ static keel_status write_timers(keel_state *state, keel_writer *out, bool whole)
         keel_timer_entry entry = timers->sorted.items[i];
         keel_timer_channel *channel = timers->channels.items[entry.channel];
         const keel_timer_record *timer = keel_timer_at(channel, entry.slot);
-        if (!is_kept(channel))
+        if (!is_kept(channel) && !(whole && state->verifying))
             continue;
         keel_write_u32(out, channel->file_number ? channel->file_number : named + 1);
         if (!channel->file_number) {
@@ -184,7 +184,8 @@ static keel_status parse_type(keel_state *state, keel_timers *timers, keel_saved
     keel_parse_name(in, &name);
     KEEL_TRY(in->status);
     const keel_type *type = keel_type_find(name.text);
-    if (!type || type->role != KEEL_ROLE_EVENT || (type->flags & KEEL_TYPE_LOCAL))
+    if (!type || type->role != KEEL_ROLE_EVENT ||
+        ((type->flags & KEEL_TYPE_LOCAL) && kept->version != IN_MEMORY))
         return KEEL_FAIL(KEEL_ERROR_TYPE,
                          "saved timers carry '%s': declare it as an event type that is not local",
                          name.text);
@@ -367,6 +368,12 @@ static bool has_live_timer(const keel_state *state, const keel_timer_channel *ch
     return false;
 }
 
+static keel_status require_whole(const keel_state *state, const keel_type *type, const char *job)
+{
+    KEEL_TRY(keel_fields_require(type, job));
+    return state->options.strict ? keel_fields_require_complete(type, job) : KEEL_OK;
+}
+
 /* It names the first type by name, as the order of the channels must reach no result. */
 static keel_status require_readable(const keel_state *state, const char *job)
 {
@@ -374,12 +381,11 @@ static keel_status require_readable(const keel_state *state, const char *job)
     const keel_type *first = NULL;
     for (size_t i = 0; timers && i < timers->channels.count; i++) {
         const keel_timer_channel *channel = timers->channels.items[i];
-        if (is_kept(channel) && !keel_type_is_described(channel->type) &&
-            (!first || strcmp(channel->type->name, first->name) < 0) &&
-            has_live_timer(state, channel))
+        if (is_kept(channel) && (!first || strcmp(channel->type->name, first->name) < 0) &&
+            has_live_timer(state, channel) && require_whole(state, channel->type, job) != KEEL_OK)
             first = channel->type;
     }
-    return first ? keel_fields_require(first, job) : KEEL_OK;
+    return first ? require_whole(state, first, job) : KEEL_OK;
 }
 
 const keel_section keel_timer_section = {

@@ -120,10 +120,12 @@ bool keel_component_has(keel_ctx *ctx, keel_entity entity, const keel_type *type
 }
 
 /* The storage has room. */
-KEEL_INLINE_ void add_row(keel_ctx *ctx, keel_storage *storage, keel_entity entity, const void *data)
+KEEL_INLINE_ void add_row(keel_ctx *ctx, keel_storage *storage, keel_entity entity,
+                          const void *data)
 {
     if (entity.bits)
-        keel_entities_mark(&ctx->state->entities, entity, storage->mark, ctx->mode == KEEL_MODE_ALL);
+        keel_entities_mark(&ctx->state->entities, entity, storage->mark,
+                           ctx->mode == KEEL_MODE_ALL);
     ctx->counters.structural_changes++;
     keel_storage_fill(storage, keel_rows_next_value(storage), data);
     keel_access_mode mode = keel_ctx_suspend(ctx);
@@ -224,11 +226,13 @@ keel_status keel_component_set(keel_ctx *ctx, keel_entity entity, keel_value val
     if (!entry || (!*entry && (ctx->holds || storage->count == storage->capacity)))
         return set_checked(ctx, entity, value);
     bool inserts = !*entry;
-    keel_value_copy(keel_storage_value(storage, inserts ? storage->count : *entry - 1), value.data, size);
+    keel_value_copy(keel_storage_value(storage, inserts ? storage->count : *entry - 1), value.data,
+                    size);
     if (inserts) {
         keel_rows_add(storage, 0, entity, 0, 0);
         ctx->counters.structural_changes++;
-        keel_entities_mark(&ctx->state->entities, entity, storage->mark, ctx->mode == KEEL_MODE_ALL);
+        keel_entities_mark(&ctx->state->entities, entity, storage->mark,
+                           ctx->mode == KEEL_MODE_ALL);
     }
     return KEEL_OK;
 }
@@ -258,7 +262,8 @@ keel_status keel_component_set_if_different(keel_ctx *ctx, keel_entity entity, k
 
 void keel_component_take(keel_ctx *ctx, keel_storage *storage, uint32_t row, unsigned how)
 {
-    ctx->counters.structural_changes++;
+    ctx->counters.structural_changes +=
+        !(how & KEEL_ROWS_WHOLE_ENTITY) || !keel_storage_is_local(storage);
     keel_access_mode mode = keel_ctx_suspend(ctx);
     keel_rows_remove(storage, storage->features, storage->entities[row], row, how, ctx->tick);
     ctx->mode = mode;

@@ -29,8 +29,9 @@ typedef struct keel_declared_access {
     keel_bitset shared;
     bool (*reaches)(const keel_ctx *ctx, keel_entity entity, bool to_write);
     bool creates, commands, sees_entities;
-    bool read_only;            /* A condition: it may not visit a view that writes. */
-    bool sees_stamps;          /* One of its views has a tracking term. */
+    bool read_only;   /* A condition: it may not visit a view that writes. */
+    bool local;       /* It changes only local types, and its counters may decide nothing. */
+    bool sees_stamps; /* One of its views has a tracking term. */
     KEEL_ARRAY(keel_use) uses; /* With registered types, views and names. */
     const keel_view *split;
     const struct keel_lead
@@ -67,12 +68,32 @@ struct keel_ctx {
     keel_slice slice;
     keel_counters counters; /* Rows and chunks are counted by the loops. */
     uint32_t number;        /* Its slice's place among those of the system's run. */
+    /* Its loop over the split view yields one row at a time, so that a lookup can be told to be of
+     * another entity. `reached` is then the position after the latest of those rows. */
+    bool stepping;
+    size_t reached;
     keel_error error;
 };
 
 /* Records the calling thread's latest failure on the context, under the system's name, and returns
  * its status. Use it for misuse and lost memory, which fail a system. */
 keel_status keel_ctx_record(keel_ctx *ctx);
+
+/* The long path of keel_world_keep(). */
+void keel_world_keep_latest(keel_world *world);
+
+/* Keeps the failure, if `status` is one, of a call on a world that a program may try and then do
+ * without, such as a load. It ends a drive or an ensemble's run only in a strict world. Returns
+ * `status`. `world` may be null or busy. */
+static inline keel_status keel_world_keep(keel_world *world, keel_status status)
+{
+    if (status != KEEL_OK)
+        keel_world_keep_latest(world);
+    return status;
+}
+
+/* Returns and clears the world's first failure of those that end a drive or an ensemble's run. */
+keel_status keel_world_take_failure(keel_world *world);
 
 /* Sets a failure and records it. */
 #define KEEL_REFUSE(ctx, status, ...) \
@@ -147,7 +168,7 @@ keel_status keel_type_check_use(const keel_type *type, keel_use_kind access);
 keel_status keel_ctx_check_declared(keel_ctx *ctx, const keel_type *type, keel_use_kind access,
                                     keel_storage **storage);
 
-/* Refuses a row that another slice may be writing. */
+/* Refuses a row that another slice may be writing, or could be if there were more rows. */
 keel_status keel_ctx_check_row(keel_ctx *ctx, const keel_storage *storage, keel_entity entity,
                                bool to_write);
 

@@ -52,19 +52,25 @@ keel_status keel_world_destroy(keel_world *world)
             state->extensions[slot].destroy(state);
     keel_archetypes_destroy(state->archetypes);
     for (size_t i = 0; i < state->resources.count; i++) {
-        if (state->resources.items[i].storage)
-            keel_storage_destroy(state->resources.items[i].storage);
-        else if (i != KEEL_RESOURCE_ENTITIES)
-            keel_string_release(&allocator, state->resources.items[i].name);
+        keel_resource *resource = &state->resources.items[i];
+        if (resource->storage && resource->storage->sources)
+            keel_storage_destroy(resource->storage);
+        else if (!resource->storage && i != KEEL_RESOURCE_ENTITIES)
+            keel_string_release(&allocator, resource->name);
     }
+    const keel_storages *ordered = keel_state_ordered(state);
+    for (size_t i = 0; i < ordered->count; i++)
+        keel_storage_destroy(ordered->items[i]);
     for (size_t i = 0; i < state->groups.count; i++)
         KEEL_FREE(&allocator, keel_group, state->groups.items[i], 1);
     keel_arena_release(&world->scratch, &allocator);
     keel_map_release(&state->resources_by_name, &allocator);
     KEEL_ARRAY_RELEASE(&allocator, &state->by_type);
     KEEL_ARRAY_RELEASE(&allocator, &state->storages);
+    KEEL_ARRAY_RELEASE(&allocator, &state->ordered);
     KEEL_ARRAY_RELEASE(&allocator, &state->observed);
     KEEL_ARRAY_RELEASE(&allocator, &state->groups);
+    KEEL_ARRAY_RELEASE(&allocator, &state->gaps);
     KEEL_ARRAY_RELEASE(&allocator, &state->resources);
     KEEL_ARRAY_RELEASE(&allocator, &state->entities.slots);
     KEEL_FREE(&allocator, keel_state, state, 1);
@@ -103,6 +109,7 @@ keel_status keel_state_storage(keel_state *state, const keel_type *type, keel_st
     size_t id = record->type.id;
     if (!KEEL_ARRAY_RESERVE(allocator, &state->by_type, id + 1) ||
         !KEEL_ARRAY_RESERVE(allocator, &state->storages, state->storages.count + 1) ||
+        !KEEL_ARRAY_RESERVE(allocator, &state->ordered, state->storages.count + 1) ||
         !KEEL_ARRAY_RESERVE(allocator, &state->resources, state->resources.count + 1))
         return KEEL_ERROR_MEMORY;
     keel_storage *created = keel_storage_create(record, allocator);
@@ -169,11 +176,35 @@ keel_status keel_state_observe(keel_state *state, keel_storage *storage)
     return KEEL_OK;
 }
 
+static bool is_in_use(const keel_channel *log)
+{
+    return log->readers.count || keel_channel_count(log) || log->outgrown;
+}
+
+static bool needs_observing(const keel_storage *storage)
+{
+    return storage->observers.count || is_in_use(&storage->events) ||
+           is_in_use(&storage->removed) || is_in_use(&storage->deleted);
+}
+
+void keel_state_review_observed(keel_state *state)
+{
+    keel_storages *observed = &state->observed;
+    size_t kept = 0;
+    for (size_t i = 0; i < observed->count; i++)
+        if (needs_observing(observed->items[i]))
+            observed->items[kept++] = observed->items[i];
+    observed->count = kept;
+}
+
 keel_status keel_state_sync_observers(keel_state *state, uint64_t tick)
 {
-    for (size_t i = 0; i < state->observed.count; i++)
-        KEEL_TRY(keel_rows_sync_observers(state->observed.items[i], tick));
-    state->root.has_dirty_rows = false;
+    for (size_t i = 0; i < state->observed.count; i++) {
+        keel_storage *storage = state->observed.items[i];
+        if (!state->in_local_run || keel_storage_is_local(storage))
+            KEEL_TRY(keel_rows_sync_observers(storage, tick));
+    }
+    state->root.has_dirty_rows &= state->in_local_run;
     return KEEL_OK;
 }
 
@@ -185,14 +216,25 @@ keel_status keel_world_sync_observers(keel_world *world)
     return status;
 }
 
+static void tidy_log(const keel_state *state, keel_storage *storage, keel_channel *log)
+{
+    if (log->awaited.channel && !state->in_local_run && keel_channel_stop_awaiting_if_late(log))
+        keel_storage_review(storage);
+    keel_channel_trim(log, storage->allocator);
+}
+
 keel_status keel_state_tidy(keel_state *state, uint64_t tick)
 {
+    bool all_needed = true;
     for (size_t i = 0; i < state->observed.count; i++) {
         keel_storage *storage = state->observed.items[i];
-        keel_channel_trim(&storage->events, storage->allocator);
-        keel_channel_trim(&storage->removed, storage->allocator);
-        keel_channel_trim(&storage->deleted, storage->allocator);
+        tidy_log(state, storage, &storage->events);
+        tidy_log(state, storage, &storage->removed);
+        tidy_log(state, storage, &storage->deleted);
+        all_needed &= needs_observing(storage);
     }
+    if (!all_needed)
+        keel_state_review_observed(state);
     return keel_state_sync_observers(state, tick);
 }
 
@@ -212,6 +254,34 @@ static int by_name(const void *a, const void *b)
 void keel_storages_sort(keel_storage **storages, size_t count)
 {
     keel_sort_in_place((void *)storages, count, sizeof(keel_storage *), by_name);
+}
+
+static int hook_rank(const keel_type *type)
+{
+    return keel_type_is_single(type) ? 2 : type->role == KEEL_ROLE_EVENT;
+}
+
+int keel_types_compare_for_hooks(const keel_type *a, const keel_type *b)
+{
+    int ranks = hook_rank(a) - hook_rank(b);
+    return ranks ? ranks : strcmp(a->name, b->name);
+}
+
+static int by_hook_order(const void *a, const void *b)
+{
+    return keel_types_compare_for_hooks((*(keel_storage *const *)a)->type,
+                                        (*(keel_storage *const *)b)->type);
+}
+
+const keel_storages *keel_state_ordered(keel_state *state)
+{
+    keel_storages *ordered = &state->ordered;
+    if (ordered->count == state->storages.count)
+        return ordered;
+    for (; ordered->count < state->storages.count; ordered->count++)
+        ordered->items[ordered->count] = state->storages.items[ordered->count];
+    keel_sort_in_place(ordered->items, ordered->count, sizeof(keel_storage *), by_hook_order);
+    return ordered;
 }
 
 keel_status keel_state_sort_storages(const keel_state *state, keel_storages *sorted)

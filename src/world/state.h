@@ -6,6 +6,7 @@
 #include "storage/archetypes.h"
 #include "storage/group.h"
 #include "world/context.h"
+#include "world/ticks.h"
 
 enum {
     KEEL_RESOURCE_ENTITIES = 0, /* Creating writes it; editing and liveness tests read it. */
@@ -57,7 +58,8 @@ struct keel_state {
     /* In order of creation, without derived types. Place p has the mark bits p % 16 and 16 + p / 16
      * % 16. */
     keel_storages storages;
-    keel_storages observed;          /* Those that ever had a reader or an observer. */
+    keel_storages ordered;           /* See keel_state_ordered(). It has room for them all. */
+    keel_storages observed;          /* Those with a reader, an observer or a log to trim. */
     KEEL_ARRAY(keel_group *) groups; /* In order of creation, retired ones too. */
     keel_archetypes *archetypes;     /* Null until some type has taken part in them. */
     KEEL_ARRAY(keel_resource) resources;
@@ -67,9 +69,34 @@ struct keel_state {
     keel_strip_observer strip_observers[KEEL_EXTENSION_COUNT]; /* Ended by null. */
     /* Set while Keel hands the idle world to callbacks. It completes "cannot destroy the world". */
     const char *destroy_refusal;
+    /* A failure that keel_ctx_status() reports, but that ends no drive or ensemble run. */
+    keel_error noted;
+    /* The world was used while suspended. Any thread of a run may set it, and the run's end orders
+     * that before the reading. */
+    atomic_bool used_suspended;
+    keel_tick_gaps gaps; /* With room for KEEL_MOST_TICK_GAPS once there has been a local run. */
+    bool in_local_run;
+    bool verifying; /* Every slice steps (see keel_ctx::stepping), and a snapshot holds local
+                       timers. */
     keel_declared_access nothing_declared;
     keel_extension extensions[KEEL_EXTENSION_COUNT];
 };
+
+static inline bool keel_storage_is_local(const keel_storage *storage)
+{
+    return storage->type->flags & KEEL_TYPE_LOCAL;
+}
+
+static inline bool keel_state_was_used_suspended(const keel_state *state)
+{
+    return atomic_load_explicit(&state->used_suspended, memory_order_relaxed);
+}
+
+/* Clears `used_suspended`, and sets the calling thread's failure to say so. */
+keel_status keel_state_raise_suspended_use(keel_state *state);
+
+/* Moves `used_suspended`, if it is set, to `noted`. */
+void keel_state_note_suspended_use(keel_state *state);
 
 /* Null if the type is unregistered, or has no storage yet. */
 static inline keel_storage *keel_state_find(const keel_state *state, const keel_type *type)
@@ -87,19 +114,31 @@ keel_status keel_state_resource(keel_state *state, const char *name, uint32_t *r
  * keel_storage_review() afterwards. */
 keel_status keel_state_observe(keel_state *state, keel_storage *storage);
 
+/* Takes the storages that no longer belong there out of `observed`. */
+void keel_state_review_observed(keel_state *state);
+
 /* Has every observer take in what was written through pointers, which may send events. */
 keel_status keel_state_sync_observers(keel_state *state, uint64_t tick);
 
 /* The same on an idle world, which it suspends meanwhile. */
 keel_status keel_world_sync_observers(keel_world *world);
 
-/* What ends every flush: frees what all readers have seen, and syncs the observers. */
+/* What ends every flush: frees what all readers have seen, and syncs the observers. In a local run
+ * it syncs only those of local types. */
 keel_status keel_state_tidy(keel_state *state, uint64_t tick);
 
 /* Adds an observer unless it is there. Each layer has at most one. */
 void keel_state_observe_strips(keel_state *state, keel_strip_observer observer);
 
 void keel_storages_sort(keel_storage **storages, size_t count);
+
+/* The order in which hooks see a whole world's values end: components, events, and then the uniques
+ * that those may depend on; each by name. Returns what strcmp() would. */
+int keel_types_compare_for_hooks(const keel_type *a, const keel_type *b);
+
+/* The stored types in that order, until the next storage is created. Nothing else may be running.
+ */
+const keel_storages *keel_state_ordered(keel_state *state);
 
 /* The storages in the order of their names, in an array that the caller releases. */
 keel_status keel_state_sort_storages(const keel_state *state, keel_storages *sorted);

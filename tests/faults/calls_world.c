@@ -46,6 +46,7 @@ CALL_AS(IDLE_WORLD, keel_world_destroy, destroy_village(s));
 CALL_FOR(> 0, EXCLUSIVE, keel_world_list_types, CTX, OPTIONAL((const keel_type *[1]){0}), 1);
 CALL(IDLE_WORLD, keel_world_flush, CTX);
 CALL(IDLE_WORLD, keel_world_advise, CTX, OUT(const keel_advice *), OUT(size_t));
+CALL_FOR(!= NULL, IDLE_WORLD, keel_world_get_arrangement, CTX);
 
 CALL(ANY_CONTEXT, keel_ctx_status, CTX);
 CALL_FOR(.count > 0, ANY_CONTEXT, keel_ctx_slice, CTX);
@@ -193,6 +194,7 @@ CALL_AS(DECLARED, keel_loop_end, end_early(s));
 /* These need a context that has declared something, which no world has: they make their own. */
 static bool as_reader(misuse_stage *s, bool (*read)(misuse_stage *s, keel_ctx *ctx))
 {
+    keel_ctx_status(s->other); /* It keeps the misuse of an earlier call. */
     keel_cursor *cursor = keel_cursor_create(
         s->other, "reader",
         KEEL_USES(KEEL_READS_INBOX(Visit), KEEL_READS_REMOVED(Age), KEEL_READS_DELETED(Age),
