@@ -173,6 +173,28 @@ static inline uint64_t keel_block_types(const keel_archetypes *all, uint32_t blo
     return all->list.items[all->blocks.items[block].archetype].types;
 }
 
+/* The place of the first break after `place`, or `stop` if that is earlier. The blocks before
+ * `stop` are full. */
+static inline size_t keel_placement_next_break(const keel_placement *placement, size_t place,
+                                               size_t stop)
+{
+    for (size_t at = place + 1; at < stop; at = (at | (KEEL_WORD_BITS - 1)) + 1) {
+        uint64_t word = placement->breaks.words[at / KEEL_WORD_BITS] >> (at % KEEL_WORD_BITS);
+        if (word) {
+            at += (size_t)__builtin_ctzll(word);
+            return at < stop ? at : stop;
+        }
+    }
+    return stop;
+}
+
+/* Whether every row that was placed is still there, and no placed entity has changed. */
+static inline bool keel_placement_is_undisturbed(const keel_placement *placement)
+{
+    return placement->complete && !placement->has_changed_members &&
+           placement->intact == placement->full_count * KEEL_BLOCK_ROWS + placement->partial_rows;
+}
+
 static inline uint32_t keel_seat_of(const keel_archetypes *all, uint32_t index)
 {
     return index < all->seats.count ? all->seats.items[index] : 0;

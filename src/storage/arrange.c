@@ -6,7 +6,7 @@
 enum {
     /* Each arranging moves most rows of the partial blocks. It waits until the changes that joins
      * have had to step around cost as much: one of those for this many rows. */
-    PARTIAL_ROWS_PER_CHANGE = 64,
+    PARTIAL_ROWS_PER_CHANGE = 256,
     /* A run places half of the rows that wait, but at least this many. */
     LEAST_PLACED = 4096,
     MERGED_PER_RUN = 64, /* A run merges one member in this many of the retired archetypes. */

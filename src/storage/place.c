@@ -11,8 +11,8 @@ enum {
     BATCH_ROWS = 64,
     LARGEST_COPIED = 256, /* Bytes of a value. Larger ones are only ever exchanged. */
     /* A pass of compacting costs about as much as a run that meets this many breaks a block. */
-    BREAKS_PER_PASS = 16,
-    BLOCKS_PER_FREE_BREAK = 32, /* Runs that long gain too little from being longer. */
+    BREAKS_PER_PASS = 8,
+    BLOCKS_PER_FREE_BREAK = 256, /* Runs that long gain too little from being longer. */
     RUNS_PER_PASS = 64,
     LEAST_COMPACTED = 4
 };
@@ -313,6 +313,9 @@ void keel_placement_move_rows(keel_placement *placement)
     KEEL_ASSERT(end == placement->storage->count ||
                 (end < placement->storage->count && !placement->complete));
     placement->intact = end;
+    /* Placing a share each run has left each archetype in as many pieces. */
+    if (!placement->complete)
+        placement->breaks_met = (uint64_t)BREAKS_PER_PASS * 2 * placement->full_count;
     placement->complete = end == placement->storage->count;
 }
 
@@ -329,8 +332,10 @@ bool keel_placement_wants_compacting(keel_placement *placement)
     }
     /* The partial blocks are about as many as the archetypes, each of which starts with a break. */
     size_t free_breaks = 2 * (placement->order.count - full) + full / BLOCKS_PER_FREE_BREAK;
-    if (breaks <= free_breaks)
+    if (breaks <= free_breaks) {
+        placement->breaks_met /= 2;
         return false;
+    }
     placement->breaks_met += breaks - free_breaks;
     if (placement->breaks_met < (uint64_t)BREAKS_PER_PASS * full)
         return false;

@@ -2,7 +2,7 @@
 #include "storage/rows.h"
 
 enum {
-    FETCHED_CHANGES = 32 /* Their cache misses overlap. */
+    LOOKAHEAD = 8 /* Changes between fetching an entry, fetching its row, and using them. */
 };
 
 keel_status keel_rows_reserve(keel_storage *storage, size_t rows, keel_new_component *parts,
@@ -114,7 +114,7 @@ void keel_rows_finish_remove(keel_storage *storage, keel_entity entity, unsigned
     keel_rows_notify_observers(storage, entity, tick);
 }
 
-/* These three are always inlined, as gcc drops a call that only prefetches. */
+/* These are always inlined, as gcc drops a call that only prefetches. */
 KEEL_INLINE_ void fetch_entry(const keel_storage *storage, keel_entity entity)
 {
     uint32_t index = keel_entity_index(entity);
@@ -122,86 +122,84 @@ KEEL_INLINE_ void fetch_entry(const keel_storage *storage, keel_entity entity)
         __builtin_prefetch(keel_page_entry(storage->pages.items, index), 1);
 }
 
-KEEL_INLINE_ void fetch_entries(const keel_storage *storage, unsigned features,
-                                const keel_row_change *changes, size_t count)
+KEEL_INLINE_ void fetch_row(const keel_storage *storage, unsigned features, keel_entity entity)
 {
-    for (size_t i = 0; i < count; i++) {
-        fetch_entry(storage, changes[i].entity);
-        uint32_t index = keel_entity_index(changes[i].entity);
-        if ((features & KEEL_FEATURE_ARRANGED) && index < storage->placement->all->seats.count)
-            __builtin_prefetch(&storage->placement->all->seats.items[index]);
-    }
+    uint32_t row = keel_storage_row_of_live(storage, entity);
+    if (row == KEEL_NO_ROW)
+        return;
+    __builtin_prefetch(&storage->entities[row], 1);
+    __builtin_prefetch(keel_storage_value(storage, row), 1);
+    if (features & KEEL_FEATURE_ARRANGED)
+        __builtin_prefetch(
+            &storage->placement->blocks
+                 .items[keel_seat_of(storage->placement->all, keel_entity_index(entity)) >>
+                        KEEL_BLOCK_SHIFT],
+            1);
 }
 
-/* Also the entries of the last rows, which will fill the gaps. */
-KEEL_INLINE_ void fetch_rows(const keel_storage *storage, unsigned features,
-                             const keel_row_change *changes, size_t count)
+/* Applies changes until one would overwrite, and returns how many that was. */
+KEEL_INLINE_ size_t add_and_remove(keel_storage *storage, unsigned features,
+                                   const keel_row_change *changes, size_t count, uint64_t tick)
 {
-    uint32_t last = storage->count;
     for (size_t i = 0; i < count; i++) {
-        uint32_t seat =
-            features & KEEL_FEATURE_ARRANGED
-                ? keel_seat_of(storage->placement->all, keel_entity_index(changes[i].entity))
-                : 0;
-        if (seat)
-            __builtin_prefetch(&storage->placement->blocks.items[seat >> KEEL_BLOCK_SHIFT], 1);
-        uint32_t row = keel_storage_row_of_live(storage, changes[i].entity);
-        if (row == KEEL_NO_ROW)
-            continue;
-        __builtin_prefetch(&storage->entities[row], 1);
-        __builtin_prefetch(keel_storage_value(storage, row), 1);
-        if (last && changes[i].op >= KEEL_ROW_DELETE)
-            fetch_entry(storage, storage->entities[--last]);
-    }
-}
-
-KEEL_INLINE_ size_t apply_fetched(keel_storage *storage, unsigned features,
-                                  const keel_row_change *changes, size_t count, uint64_t tick)
-{
-    size_t overwritten = 0;
-    for (const keel_row_change *change = changes; count; count--, change++) {
-        keel_entity entity = change->entity;
-        keel_row_op op = change->op;
+        if (i + 2 * LOOKAHEAD < count)
+            fetch_entry(storage, changes[i + 2 * LOOKAHEAD].entity);
+        if (i + LOOKAHEAD < count && changes[i + LOOKAHEAD].op != KEEL_ROW_SPAWN)
+            fetch_row(storage, features, changes[i + LOOKAHEAD].entity);
+        keel_entity entity = changes[i].entity;
+        keel_row_op op = changes[i].op;
         unsigned how = op == KEEL_ROW_SPAWN || op == KEEL_ROW_DESPAWN ? KEEL_ROWS_WHOLE_ENTITY : 0;
-        uint32_t row = keel_storage_row_of_live(storage, entity);
+        uint32_t row =
+            op == KEEL_ROW_SPAWN ? KEEL_NO_ROW : keel_storage_row_of_live(storage, entity);
         if (op >= KEEL_ROW_DELETE) {
             if (row != KEEL_NO_ROW)
                 keel_rows_remove(storage, features, entity, row, how, tick);
         } else if (row == KEEL_NO_ROW) {
-            keel_storage_fill(storage, keel_rows_next_value(storage), change->data);
+            keel_storage_fill(storage, keel_rows_next_value(storage), changes[i].data);
             keel_rows_add(storage, features, entity, how, tick);
         } else {
-            keel_rows_overwrite(storage, row, change->data, tick);
-            keel_rows_notify_observers(storage, entity, tick);
-            overwritten++;
+            return i;
         }
     }
-    return overwritten;
+    return count;
 }
 
-KEEL_INLINE_ size_t apply(keel_storage *storage, unsigned features, const keel_row_change *changes,
-                          size_t count, uint64_t tick)
+KEEL_OUT_OF_LINE static size_t add_and_remove_plain(keel_storage *restrict storage,
+                                                    const keel_row_change *restrict changes,
+                                                    size_t count)
 {
-    size_t overwritten = 0;
-    size_t next = count < FETCHED_CHANGES ? count : FETCHED_CHANGES;
-    fetch_entries(storage, features, changes, next);
-    for (size_t step; (step = next) != 0; changes += step) {
-        count -= step;
-        next = count < FETCHED_CHANGES ? count : FETCHED_CHANGES;
-        fetch_rows(storage, features, changes, step);
-        fetch_entries(storage, features, changes + step, next);
-        overwritten += apply_fetched(storage, features, changes, step, tick);
-    }
-    return overwritten;
+    return add_and_remove(storage, 0, changes, count, 0);
+}
+
+KEEL_OUT_OF_LINE static size_t add_and_remove_arranged(keel_storage *storage,
+                                                       const keel_row_change *restrict changes,
+                                                       size_t count)
+{
+    return add_and_remove(storage, KEEL_FEATURE_ARRANGED, changes, count, 0);
 }
 
 size_t keel_rows_apply(keel_storage *storage, const keel_row_change *changes, size_t count,
                        uint64_t tick)
 {
-    if (storage->features == KEEL_FEATURE_ARRANGED)
-        return apply(storage, KEEL_FEATURE_ARRANGED, changes, count, tick);
-    return storage->features ? apply(storage, storage->features, changes, count, tick)
-                             : apply(storage, 0, changes, count, tick);
+    size_t overwritten = 0;
+    for (size_t i = 0; i < count && i < 2 * LOOKAHEAD; i++)
+        fetch_entry(storage, changes[i].entity);
+    for (size_t i = 0; i < count && i < LOOKAHEAD; i++)
+        fetch_row(storage, storage->features, changes[i].entity);
+    for (size_t i = 0; i < count; i++, overwritten++) {
+        if (!storage->features)
+            i += add_and_remove_plain(storage, changes + i, count - i);
+        else if (storage->features == KEEL_FEATURE_ARRANGED)
+            i += add_and_remove_arranged(storage, changes + i, count - i);
+        else
+            i += add_and_remove(storage, storage->features, changes + i, count - i, tick);
+        if (i == count)
+            break;
+        keel_rows_overwrite(storage, keel_storage_row_of_live(storage, changes[i].entity),
+                            changes[i].data, tick);
+        keel_rows_notify_observers(storage, changes[i].entity, tick);
+    }
+    return overwritten;
 }
 
 void keel_rows_add_many(keel_storage *restrict storage, const keel_entity *restrict entities,

@@ -209,9 +209,6 @@ static keel_status measure(keel_system_state *system, size_t *size, size_t *wave
         keel_view_find_storages(system->split, ctx->state, storages);
         system->lead = keel_lead_choose(system->split, storages);
         *size = system->lead.count;
-        if (*size > (system->grain ? system->grain : LEAST_ROWS))
-            KEEL_TRY_IN(ctx, keel_whole_join_update(&system->whole, system->split, storages,
-                                                    &system->lead));
     } else {
         ctx->slice = (keel_slice){.count = 1};
         const char *outer = keel_mistakes_begin();
@@ -231,6 +228,17 @@ static void cut_wave(wave *slices, size_t depth, size_t size)
         cut(slices, 0, size);
 }
 
+static keel_status find_all_chunks(const wave *slices)
+{
+    keel_system_state *system = slices->system;
+    if (!system->split || system->by_depth || slices->count < 2 || slices->stepping)
+        return KEEL_OK;
+    keel_storage *storages[KEEL_MAX_TERMS];
+    keel_view_find_storages(system->split, system->first.state, storages);
+    return keel_whole_join_update(&system->whole, system->split, storages, &system->lead,
+                                  slices->grain);
+}
+
 static keel_status run_waves(keel_system_state *system, uint64_t tick,
                              const keel_parallel *parallel)
 {
@@ -244,10 +252,11 @@ static keel_status run_waves(keel_system_state *system, uint64_t tick,
         total += slices.count ? slices.count - 1 : 0;
     }
     KEEL_TRY_IN(&system->first, keel_system_state_add_contexts(system, total));
+    slices.stepping = should_step(system, total);
+    KEEL_TRY_IN(&system->first, find_all_chunks(&slices));
     leave(&system->first);
     system->contexts_used = total;
     slices.contexts = system->contexts.items;
-    slices.stepping = should_step(system, total);
     for (size_t depth = 0; depth < wave_count; depth++) {
         cut_wave(&slices, depth, size);
         slices.bundles = count_bundles(&slices);

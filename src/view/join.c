@@ -1,8 +1,7 @@
 /* Walking a lead term a run or a window at a time, and gluing their chunks together. */
 #include "view/join.h"
 
-#include "view/runs.h"
-#include "view/whole.h"
+#include "view/direct.h"
 
 /* A search for the rows that the lead term's first tracking term may hold for, if it has one. */
 static keel_stamp_search search_of(const keel_join *join)
@@ -56,7 +55,6 @@ static bool is_led_by_one_storage(const keel_join *join)
 static void start_walk(walk *pass, const keel_join *join)
 {
     pass->search = search_of(join);
-    pass->finder.decides = false;
     if (is_led_by_one_storage(join))
         keel_run_finder_start(&pass->finder, &join->bound, &join->lead);
 }
@@ -180,20 +178,6 @@ static keel_status add_next(keel_join *join, const keel_allocator *allocator, wa
     return add_run(join, allocator, &match, last);
 }
 
-KEEL_OUT_OF_LINE static keel_status add_chunks(keel_join *join, const keel_allocator *allocator,
-                                               size_t limit)
-{
-    walk pass;
-    start_walk(&pass, join);
-    for (;;) {
-        if (pass.finder.decides)
-            KEEL_TRY(keel_runs_fill(&pass.finder, join, allocator, limit));
-        if (keel_join_is_done(join) || join->ready > limit)
-            return KEEL_OK;
-        KEEL_TRY(add_next(join, allocator, &pass));
-    }
-}
-
 /* Meanwhile `ready` counts the open chunk too. */
 keel_status keel_join_fill(keel_join *join, const keel_allocator *allocator, size_t limit)
 {
@@ -204,8 +188,12 @@ keel_status keel_join_fill(keel_join *join, const keel_allocator *allocator, siz
         join->ready_rows = keel_chunk_header(join->chunks.items).count;
     }
     join->ready = join->open;
-    KEEL_TRY(join->lead.whole ? keel_whole_join_copy(join->lead.whole, join, allocator, limit)
-                              : add_chunks(join, allocator, limit));
+    walk pass;
+    start_walk(&pass, join);
+    if (is_led_by_one_storage(join) && !join->bound.view->derived_count)
+        KEEL_TRY(keel_join_fill_directly(join, &pass.finder, allocator));
+    while (!keel_join_is_done(join) && join->ready <= limit)
+        KEEL_TRY(add_next(join, allocator, &pass));
     join->open &= !keel_join_is_done(join);
     join->ready -= join->open;
     if (join->open)

@@ -9,7 +9,6 @@ typedef struct keel_join {
     keel_bytes chunks;
     size_t ready, ready_rows; /* Chunks that are complete, and their rows. */
     size_t position, end;
-    size_t whole_place; /* Where it last was among the chunks of its lead's `whole`. */
     bool open; /* One more chunk follows the ready ones, and the next window may extend it. */
     keel_bound_view bound;
     keel_lead lead;
@@ -29,7 +28,8 @@ static inline bool keel_join_is_done(const keel_join *join)
     return join->position >= join->end;
 }
 
-/* Replaces the ready chunks with the next ones: about `limit`, or all that are left. */
+/* Replaces the ready chunks with the next ones: about `limit`, or all that are left. It may make
+ * more where that takes no lookup. */
 keel_status keel_join_fill(keel_join *join, const keel_allocator *allocator, size_t limit);
 
 /* Counts the rows that are left, but stops once it has `enough`. */

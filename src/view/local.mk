@@ -1,6 +1,7 @@
 pkginclude_HEADERS += include/keel/view.h
 libkeel_la_SOURCES += \
     src/view/borrow.c \
+    src/view/direct.c src/view/direct.h \
     src/view/join.c src/view/join.h \
     src/view/lead.c src/view/lead.h \
     src/view/lookup.c \

@@ -6,6 +6,7 @@
 #include "view/loop.h"
 
 #include "view/properties.h"
+#include "view/whole.h"
 
 enum {
     /* In nominal nanoseconds. */
@@ -85,33 +86,84 @@ static keel_loop *open_afresh(keel_loop *loop)
 {
     loop->shape = shape_of(&loop->hold);
     loop->flags = flags_columns(&loop->join.bound);
+    loop->borrows = false;
     return open_loop(loop, KEEL_LOOP_FIRST);
 }
 
 static bool can_replay(const keel_loop *loop)
 {
     const keel_slice *slice = &loop->ctx->slice;
-    return loop->cached && loop->shape == shape_of(&loop->hold) &&
+    return loop->cached && !loop->borrows && loop->shape == shape_of(&loop->hold) &&
            (!loop->sliced || (loop->begin == slice->begin && loop->join.end == slice->end));
+}
+
+/* Each chunk points to its loop's flaggers, so a view with those needs a copy. */
+KEEL_OUT_OF_LINE static bool copy_chunks(keel_loop *loop)
+{
+    keel_join *join = &loop->join;
+    const keel_view_record *view = join->bound.view;
+    if (!KEEL_ARRAY_RESERVE(&loop->ctx->state->allocator, &join->chunks,
+                            join->ready * view->chunk_size)) {
+        keel_ctx_record(loop->ctx);
+        return false;
+    }
+    loop->chunks = memcpy(join->chunks.items, loop->chunks, join->ready * view->chunk_size);
+    for (uint64_t left = view->masks.flagged; left; left &= left - 1) {
+        int term = __builtin_ctzll(left);
+        for (size_t i = 0; i < join->ready; i++)
+            keel_chunk_set_word(join->chunks.items + i * view->chunk_size,
+                                view->terms[term].word + 1U, &join->bound.flaggers[term]);
+    }
+    return true;
+}
+
+/* The loop has been planned for the present shapes. */
+KEEL_INLINE_ keel_loop *open_borrowed(keel_loop *loop, const keel_whole_join *whole)
+{
+    const keel_slice *slice = &loop->ctx->slice;
+    keel_slice_chunks own = whole->slices.items[slice->index];
+    loop->begin = slice->begin;
+    loop->join.end = slice->end;
+    loop->join.ready = own.count;
+    loop->join.ready_rows = own.rows;
+    loop->chunks = whole->chunks.items + own.offset;
+    if (loop->join.bound.view->masks.flagged && own.count && !copy_chunks(loop))
+        return NULL;
+    return open_loop(loop, KEEL_LOOP_REPLAY);
+}
+
+/* Null unless the loop is a slice's, and its system has found the chunks of all slices. */
+static inline const keel_whole_join *whole_of(const keel_loop *loop)
+{
+    return loop->sliced ? loop->ctx->declared->split_lead->whole : NULL;
 }
 
 KEEL_OUT_OF_LINE static keel_loop *begin_checked(keel_ctx *ctx, const keel_view *view)
 {
     keel_loop *loop = keel_loop_find(ctx, view);
-    if (loop && can_replay(loop))
+    const keel_whole_join *whole = loop ? whole_of(loop) : NULL;
+    if (loop && !whole && can_replay(loop))
         return open_loop(loop, KEEL_LOOP_REPLAY);
     if (!loop || keel_loop_check_writes(loop) != KEEL_OK || keel_loop_plan(loop) != KEEL_OK)
         return NULL;
-    return open_afresh(loop);
+    if (!whole)
+        return open_afresh(loop);
+    loop->shape = whole->shape;
+    loop->flags = flags_columns(&loop->join.bound);
+    loop->borrows = loop->cached = true;
+    return open_borrowed(loop, whole);
 }
 
 keel_loop *keel_loop_begin(keel_ctx *ctx, const keel_view *view)
 {
     keel_loop *loop = ctx && view && ctx->mode ? ctx->loops : NULL;
-    if (KEEL_LIKELY_(loop && loop->view_id == view->id && loop->phase == KEEL_LOOP_CLOSED &&
-                     can_replay(loop)))
-        return open_loop(loop, KEEL_LOOP_REPLAY);
-    return begin_checked(ctx, view);
+    if (!loop || loop->view_id != view->id || loop->phase != KEEL_LOOP_CLOSED)
+        return begin_checked(ctx, view);
+    const keel_whole_join *whole = whole_of(loop);
+    if (whole && loop->borrows && loop->shape == whole->shape)
+        return open_borrowed(loop, whole);
+    return !whole && can_replay(loop) ? open_loop(loop, KEEL_LOOP_REPLAY)
+                                      : begin_checked(ctx, view);
 }
 
 keel_loop *keel_loop_begin_list(keel_ctx *ctx, const keel_view *view, const keel_entity *entities,
@@ -182,7 +234,7 @@ size_t keel_flagger_flag(keel_flagger *flagger, const void *column, size_t row)
 /* Counts and flags the first `used` of the ready chunks; of the last, `last_rows` rows if not 0. */
 KEEL_OUT_OF_LINE static void account(keel_loop *loop, size_t used, size_t last_rows)
 {
-    const unsigned char *chunk = loop->join.chunks.items;
+    const unsigned char *chunk = loop->chunks;
     for (size_t i = 0; i < used; i++, chunk += loop->join.bound.view->chunk_size) {
         size_t rows = keel_chunk_header(chunk).count;
         if (i + 1 == used && last_rows && last_rows < rows)
@@ -231,8 +283,9 @@ KEEL_OUT_OF_LINE static keel_chunk_list next_from_join(keel_loop *loop)
         } else {
             loop->cached = first && keel_join_is_done(join) && loop->repeatable && !derives;
             loop->fragmented = !loop->cached;
+            loop->chunks = join->chunks.items;
             if (join->ready)
-                return (keel_chunk_list){join->chunks.items, join->ready};
+                return (keel_chunk_list){loop->chunks, join->ready};
         }
     }
     loop->fragmented = loop->pass_chunks > most_kept(loop);
@@ -247,7 +300,7 @@ keel_chunk_list keel_loop_next(keel_loop *loop)
     keel_join *join = &loop->join;
     if (loop->phase == KEEL_LOOP_REPLAY && join->ready) {
         loop->phase = KEEL_LOOP_RUNNING;
-        return (keel_chunk_list){join->chunks.items, join->ready};
+        return (keel_chunk_list){loop->chunks, join->ready};
     }
     if (loop->phase == KEEL_LOOP_RUNNING && loop->flags) {
         account(loop, join->ready, 0);

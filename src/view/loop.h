@@ -38,8 +38,10 @@ struct keel_loop {
      * the context's list, so it is used only inside that one. */
     bool inner;
     bool stepping; /* This pass yields one row at a time: see keel_ctx::stepping. */
+    bool borrows;  /* Its chunks are a slice's of the lead's `whole`, as of `shape`. */
     keel_ctx *ctx;
-    uint64_t shape; /* The sum of its storages' shapes, which only rise. */
+    const unsigned char *chunks; /* The ready ones. */
+    uint64_t shape;              /* The sum of its storages' shapes, which only rise. */
     size_t begin;
     keel_hold hold;
     keel_loop_counts counts;

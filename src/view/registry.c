@@ -164,6 +164,7 @@ static void add_to_masks(keel_term_masks *masks, const keel_flat_term *term, uin
     masks->all |= bit;
     masks->required |= term->presence == KEEL_PRESENCE_REQUIRED ? bit : 0;
     masks->without |= term->kind == KEEL_TERM_WITHOUT ? bit : 0;
+    masks->flagged |= term->kind == KEEL_TERM_WRITE_SOME ? bit : 0;
     masks->either |= term->presence == KEEL_PRESENCE_EITHER ? bit : 0;
     masks->rows |= term->word || keel_term_is_filter(term->kind) ? bit : 0;
 }

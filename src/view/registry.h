@@ -22,8 +22,9 @@ typedef struct keel_derived_column {
 /* Sets of a view's flat terms. */
 typedef struct keel_term_masks {
     uint64_t all, required, without;
-    uint64_t either; /* The first of each either-set. */
-    uint64_t rows;   /* Those that need an entity's row, for a column or a stamp. */
+    uint64_t flagged; /* KEEL_TERM_WRITE_SOME */
+    uint64_t either;  /* The first of each either-set. */
+    uint64_t rows;    /* Those that need an entity's row, for a column or a stamp. */
 } keel_term_masks;
 
 typedef struct keel_view_record {
