@@ -96,6 +96,7 @@ static keel_status apply_spawn(keel_flusher *flusher, keel_command *command)
     const keel_state *state = flusher->ctx.state;
     keel_value values[KEEL_MAX_SPAWN_VALUES];
     size_t count = 0;
+    flusher->spawned.count = command->entity.bits; /* Each slice numbers its spawns from 0. */
     if (!KEEL_ARRAY_RESERVE(&state->allocator, &flusher->spawned, flusher->spawned.count + 1))
         return keel_ctx_record(&flusher->ctx);
     const keel_command *end = keel_command_after(command);
@@ -139,15 +140,18 @@ static keel_status apply(keel_flusher *flusher, const keel_ctx *owner, keel_comm
 static void drop_rest(keel_ctx *owner, size_t offset)
 {
     keel_bytes *bytes = &owner->queue->bytes;
+    keel_flusher *flusher = keel_flusher_of(owner->state);
     while (offset < bytes->count) {
         keel_command *command = (keel_command *)(bytes->items + offset);
         offset += sizeof *command + command->size;
+        if (command->op == KEEL_COMMAND_OP_SPAWN && command->entity.bits < flusher->spawned.count)
+            flusher->spawned.count = command->entity.bits;
         owner->counters.commands_dropped += !patch(owner, command);
         destroy_values(owner->state, command);
     }
     bytes->count = 0;
-    owner->queue->spawn_count = 0;
-    keel_flusher_of(owner->state)->spawned.count = 0;
+    keel_queue_next_slice(owner);
+    flusher->spawned.count = 0;
 }
 
 void keel_queue_drop(keel_ctx *owner)

@@ -7,7 +7,7 @@
 
 typedef struct keel_flusher {
     keel_ctx ctx;                    /* Applies commands, while the world is suspended. */
-    KEEL_ARRAY(keel_entity) spawned; /* What one queue's pending handles became. */
+    KEEL_ARRAY(keel_entity) spawned; /* What one slice's pending handles became. */
     keel_command_batch batch;
 } keel_flusher;
 

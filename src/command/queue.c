@@ -117,15 +117,18 @@ static keel_status check(keel_ctx *ctx, keel_entity entity, keel_value value, ke
     return keel_queue_check_value(ctx, *record, value.data, &pending);
 }
 
+static inline const keel_type_record *find_ordinary(const keel_type *type)
+{
+    const keel_type_record *record =
+        type && type->id <= KEEL_MAX_TYPES ? keel_type_records[type->id] : NULL;
+    return record && record->ordinary ? record : NULL;
+}
+
 /* The type's record, if a command on it needs no further check. */
 static inline const keel_type_record *find_plain(const keel_ctx *ctx, keel_entity entity,
                                                  const keel_type *type)
 {
-    const keel_type_record *record =
-        type && type->id <= KEEL_MAX_TYPES ? keel_type_records[type->id] : NULL;
-    return record && record->ordinary && may_queue(ctx) && !(entity.bits & KEEL_PENDING_BIT)
-               ? record
-               : NULL;
+    return may_queue(ctx) && !(entity.bits & KEEL_PENDING_BIT) ? find_ordinary(type) : NULL;
 }
 
 /* With slack, so that the value can be aligned in place for a destroy hook. */
@@ -200,7 +203,7 @@ keel_status keel_queue_call(keel_ctx *ctx, const keel_command_class *class, keel
     return KEEL_OK;
 }
 
-static keel_status add_spawn(keel_ctx *ctx, const keel_value *values, size_t count)
+KEEL_OUT_OF_LINE static keel_status add_spawn(keel_ctx *ctx, const keel_value *values, size_t count)
 {
     KEEL_TRY(keel_queue_check_target(ctx, KEEL_NO_ENTITY));
     KEEL_TRY_IN(ctx, keel_spawn_check_values(values, count));
@@ -216,7 +219,7 @@ static keel_status add_spawn(keel_ctx *ctx, const keel_value *values, size_t cou
         KEEL_TRY(keel_queue_check_value(ctx, record, values[i].data, &pending));
         size += sizeof(keel_command) + value_size(&record->type, values[i].data);
     }
-    if (!add(ctx, KEEL_COMMAND_OP_SPAWN, 0, KEEL_NO_ENTITY, size))
+    if (!add(ctx, KEEL_COMMAND_OP_SPAWN, 0, (keel_entity){ctx->queue->spawn_count}, size))
         return keel_error_status();
     /* The values go into the room just made, so none of these can fail. */
     ctx->queue->bytes.count -= size;
@@ -225,9 +228,42 @@ static keel_status add_spawn(keel_ctx *ctx, const keel_value *values, size_t cou
     return KEEL_OK;
 }
 
+/* One pass, for ordinary types where the queue has room. Returns false, having added nothing, for
+ * any other spawn, and for one that might name a type twice. */
+static bool add_plain_spawn(keel_ctx *ctx, const keel_value *values, size_t count)
+{
+    if (!may_queue(ctx) || !values || count > KEEL_MAX_SPAWN_VALUES ||
+        ctx->queue->spawn_count == KEEL_MAX_ENTITIES || !has_room(ctx, 0))
+        return false;
+    keel_queue *queue = ctx->queue;
+    unsigned char *parts = queue->bytes.items + queue->bytes.count + sizeof(keel_command);
+    size_t room = queue->bytes.capacity - queue->bytes.count - sizeof(keel_command);
+    size_t used = 0;
+    uint64_t seen = 0;
+    room = room < UINT32_MAX ? room : UINT32_MAX;
+    for (size_t i = 0; i < count; i++) {
+        const keel_type_record *record = find_ordinary(values[i].type);
+        if (!record || (seen >> record->type.id % 64 & 1))
+            return false;
+        seen |= (uint64_t)1 << record->type.id % 64;
+        size_t size = value_size(&record->type, values[i].data);
+        keel_command *part = (keel_command *)(parts + used);
+        used += sizeof *part + size;
+        if (used > room)
+            return false;
+        *part = (keel_command){KEEL_COMMAND_OP_SET, (uint16_t)record->type.id, (uint32_t)size,
+                               KEEL_NO_ENTITY};
+        if (size)
+            keel_value_copy((unsigned char *)(part + 1), values[i].data, record->type.size);
+    }
+    append(ctx, KEEL_COMMAND_OP_SPAWN, 0, (keel_entity){queue->spawn_count}, used);
+    return true;
+}
+
 keel_entity keel_command_spawn(keel_ctx *ctx, const keel_value *values, size_t value_count)
 {
-    if (add_spawn(ctx, values, value_count) != KEEL_OK)
+    if (!add_plain_spawn(ctx, values, value_count) &&
+        add_spawn(ctx, values, value_count) != KEEL_OK)
         return KEEL_NO_ENTITY;
     keel_queue *queue = ctx->queue;
     /* Slices of one run differ for certain, and nearby runs too. No thread or address is in it. */
@@ -245,7 +281,10 @@ keel_status keel_queue_hash(const keel_ctx *ctx, keel_fold_fn fold, uint64_t *ha
         keel_command *command = (keel_command *)(ctx->queue->bytes.items + at);
         /* A spawn's bytes are more records. */
         at += sizeof *command + (command->op == KEEL_COMMAND_OP_SPAWN ? 0 : command->size);
-        *hash = keel_hash_bytes(command, sizeof *command, *hash);
+        keel_command header = *command;
+        if (command->op == KEEL_COMMAND_OP_SPAWN)
+            header.entity = KEEL_NO_ENTITY; /* Its number depends on where slices begin. */
+        *hash = keel_hash_bytes(&header, sizeof header, *hash);
         const void *data = command->op == KEEL_COMMAND_OP_SET && command->size ? command + 1 : NULL;
         if (command->op == KEEL_COMMAND_OP_CALL) {
             const keel_command_class *class = keel_command_class_of(command);

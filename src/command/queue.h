@@ -10,7 +10,7 @@
 typedef enum keel_command_op {
     KEEL_COMMAND_OP_SET, /* The bytes are the value; none means the default. */
     KEEL_COMMAND_OP_DELETE,
-    KEEL_COMMAND_OP_SPAWN, /* The bytes are a SET record for each value. */
+    KEEL_COMMAND_OP_SPAWN, /* The bytes are a SET record for each value. The entity is its number. */
     KEEL_COMMAND_OP_DESPAWN,
     KEEL_COMMAND_OP_CALL /* The bytes are a pointer to its class, a head, and perhaps a value. */
 } keel_command_op;
@@ -37,8 +37,9 @@ typedef struct keel_command_class {
 /* A context's commands. A context has a queue once it may add to one. */
 typedef struct keel_queue {
     _Alignas(KEEL_CACHE_LINE) keel_bytes bytes;
-    uint32_t spawn_count;
-    uint32_t tag; /* The upper half of this queue's pending handles. */
+    size_t slice_start;   /* Where the commands of the latest slice begin. */
+    uint32_t spawn_count; /* Of the latest slice. */
+    uint32_t tag; /* The upper half of its pending handles. */
 } keel_queue;
 
 /* Gives a context its queue. Unless the world has had one before, nothing else may be running. */
@@ -49,6 +50,20 @@ void keel_queue_destroy(keel_ctx *ctx);
 static inline size_t keel_queue_size(const keel_ctx *ctx)
 {
     return ctx->queue ? ctx->queue->bytes.count : 0;
+}
+
+/* What a slice is handed must not depend on which slices shared its queue before it. */
+static inline void keel_queue_next_slice(keel_ctx *ctx)
+{
+    if (!ctx->queue)
+        return;
+    ctx->queue->slice_start = ctx->queue->bytes.count;
+    ctx->queue->spawn_count = 0;
+}
+
+static inline size_t keel_queue_slice_size(const keel_ctx *ctx)
+{
+    return ctx->queue ? ctx->queue->bytes.count - ctx->queue->slice_start : 0;
 }
 
 static inline keel_command *keel_command_after(keel_command *command)

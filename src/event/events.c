@@ -156,9 +156,9 @@ static keel_status open_part(keel_ctx *ctx, const keel_type *type, keel_channel 
     if (!outbox)
         return refuse_undeclared(ctx, "add to", "EMITS", type);
     *part = &outbox->entries;
-    /* Slices of different depths can share a context, so each part is keyed by its depth. */
-    keel_entity depth = {ctx->slice.depth};
-    if ((*part)->end && (*part)->keys[(*part)->end - 1].bits == depth.bits)
+    /* Slices can share a context, and each has a part of its own. */
+    keel_entity key = {(uint64_t)ctx->slice.depth << 32 | ctx->slice.index};
+    if ((*part)->end && (*part)->keys[(*part)->end - 1].bits == key.bits)
         return KEEL_OK;
     if (!storage->hooks.combine && !keel_fields_are_numbers(type))
         return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE,
@@ -166,7 +166,7 @@ static keel_status open_part(keel_ctx *ctx, const keel_type *type, keel_channel 
                            "declared, or give it a combine hook",
                            type->name);
     KEEL_TRY_IN(ctx, keel_channel_reserve(*part, storage->allocator, 1));
-    append_event(storage, *part, depth, NULL);
+    append_event(storage, *part, key, NULL);
     return KEEL_OK;
 }
 

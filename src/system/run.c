@@ -162,26 +162,19 @@ static void run_slice(const wave *slices, keel_ctx *ctx, size_t index)
         atomic_store_explicit(&slices->system->slice_failed, true, memory_order_relaxed);
 }
 
-static bool has_produced(const keel_ctx *ctx)
-{
-    for (size_t i = 0; i < ctx->declared->emits.count; i++)
-        if (ctx->outboxes[i].entries.end)
-            return true;
-    return ctx->status != KEEL_OK || keel_queue_size(ctx);
-}
-
 /* A frame's columns push the contexts out of the cache, and fetching one takes as long as a light
- * slice. So a slice goes on in the context of the one before, if that left nothing in it. The first
- * of a wave goes on in the context of the depth before, or of the system's own start. */
+ * slice. So a slice goes on in the context of the one before, unless that failed. The first of a
+ * wave goes on in the context of the depth before, or of the system's own start. */
 static void run_bundle(void *argument, size_t bundle)
 {
     const wave *slices = argument;
     size_t index = (size_t)((uint64_t)bundle * slices->count / slices->bundles);
     size_t end = (size_t)((uint64_t)(bundle + 1) * slices->count / slices->bundles);
-    for (keel_ctx *const *ctx = slices->contexts + index;; ctx += has_produced(*ctx)) {
+    for (keel_ctx *const *ctx = slices->contexts + index;; ctx += (*ctx)->status != KEEL_OK) {
         run_slice(slices, *ctx, index);
         if (++index == end)
             break;
+        keel_queue_next_slice(*ctx);
     }
 }
 
@@ -264,6 +257,8 @@ static keel_status run_waves(keel_system_state *system, uint64_t tick,
         slices.first_number += slices.count ? slices.count - 1 : 0;
         slices.contexts = system->contexts.items + slices.first_number;
     }
+    if (wave_count == 1 && slices.bundles == 1 && !system->slice_failed)
+        system->contexts_used = 1;
     return KEEL_OK;
 }
 

@@ -84,7 +84,7 @@ static keel_status post_later(keel_ctx *ctx, keel_timer_record *timer,
     KEEL_TRY(keel_queue_check_handle(ctx, timer->entity, &pending));
     KEEL_TRY(keel_queue_check_value(ctx, record, event, &pending));
     if (ctx->mode != KEEL_MODE_ALL) {
-        uint64_t place = keel_queue_size(ctx) / (sizeof(keel_command_link) + sizeof *timer);
+        uint64_t place = keel_queue_slice_size(ctx) / (sizeof(keel_command_link) + sizeof *timer);
         if (place > UINT32_MAX)
             return KEEL_REFUSE(ctx, KEEL_ERROR_LIMIT,
                                "one slice has queued too much to post a timer");

@@ -23,22 +23,20 @@ static bool pays(const keel_view_record *view, keel_storage *const *storages, co
     return changes <= lead->count / ROWS_PER_CHANGE;
 }
 
-/* Makes a chunk `count` rows of another, from row `skipped` on. */
-static inline void copy_rows(const keel_bound_view *bound, unsigned char *to,
-                             const unsigned char *from, size_t skipped, size_t count)
+/* Where a chunk points to its rows, and how far that moves for each row. */
+typedef struct column {
+    size_t word, stride;
+} column;
+
+static size_t list_columns(const keel_bound_view *bound, column *columns)
 {
-    const keel_view_record *view = bound->view;
-    keel_chunk header = keel_chunk_header(from);
-    keel_chunk_set_header(
-        to, view, (keel_chunk){count, header.entities + skipped, header.first_row + skipped});
-    for (uint64_t left = view->masks.rows; left; left &= left - 1) {
+    size_t count = 0;
+    for (uint64_t left = bound->view->masks.rows; left; left &= left - 1) {
         size_t i = (size_t)__builtin_ctzll(left);
-        const keel_flat_term *term = &view->terms[i];
-        const unsigned char *column = keel_chunk_word(from, term->word);
-        keel_chunk_set_word(to, term->word,
-                            column && !term->single ? column + skipped * bound->storages[i]->size
-                                                    : column);
+        const keel_flat_term *term = &bound->view->terms[i];
+        columns[count++] = (column){term->word, term->single ? 0 : bound->storages[i]->size};
     }
+    return count;
 }
 
 static keel_status cut(keel_whole_join *whole, const keel_allocator *allocator)
@@ -51,17 +49,28 @@ static keel_status cut(keel_whole_join *whole, const keel_allocator *allocator)
         !KEEL_ARRAY_RESERVE(allocator, &whole->chunks, (join->ready + slice_count) * size))
         return KEEL_ERROR_MEMORY;
     keel_slice_chunks *slice = memset(whole->slices.items, 0, slice_count * sizeof *slice);
-    size_t slice_end = whole->grain;
-    size_t offset = 0;
+    column columns[KEEL_MAX_TERMS];
+    const size_t column_count = list_columns(&join->bound, columns);
+    const size_t grain = whole->grain;
+    unsigned char *const pieces = whole->chunks.items;
+    unsigned char *piece = pieces;
+    size_t slice_end = grain;
     for (size_t i = 0; i < join->ready; i++) {
         const unsigned char *chunk = join->chunks.items + i * size;
-        size_t first = (size_t)(keel_chunk_header(chunk).entities - entities);
-        size_t end = first + keel_chunk_header(chunk).count;
-        for (size_t row = first, count; row < end; row += count, offset += size) {
-            for (; row >= slice_end; slice_end += whole->grain)
-                (++slice)->offset = offset;
+        const keel_chunk header = keel_chunk_header(chunk);
+        size_t first = (size_t)(header.entities - entities);
+        size_t end = first + header.count;
+        for (size_t row = first, count; row < end; row += count, piece += size) {
+            for (; row >= slice_end; slice_end += grain)
+                (++slice)->offset = (size_t)(piece - pieces);
             count = (end < slice_end ? end : slice_end) - row;
-            copy_rows(&join->bound, whole->chunks.items + offset, chunk, row - first, count);
+            size_t skipped = row - first;
+            keel_chunk_set_header(piece, join->bound.view,
+                                  (keel_chunk){count, entities + row, header.first_row + skipped});
+            for (const column *at = columns; at != columns + column_count; at++) {
+                const unsigned char *values = keel_chunk_word(chunk, at->word);
+                keel_chunk_set_word(piece, at->word, values ? values + skipped * at->stride : NULL);
+            }
             slice->count++;
             slice->rows += (uint32_t)count;
         }
