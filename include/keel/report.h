@@ -30,15 +30,16 @@ KEEL_API keel_status keel_report_stop(keel_workload *workload);
 
 /** The forms of a report. With no recorded run, each leaves out the times. */
 typedef enum keel_report_format {
-    KEEL_REPORT_TEXT = 0,  /**< The plan with its reasons, times and predictions, for a terminal. */
+    KEEL_REPORT_TEXT = 0,  /**< The plan, times, predictions and archetypes, for a terminal. */
     KEEL_REPORT_DOT = 1,   /**< The plan as a Graphviz graph, with its critical path. */
     KEEL_REPORT_JSON = 2,  /**< All that the HTML page shows, for programs. */
     KEEL_REPORT_TRACE = 3, /**< Each kept run in Chrome's trace-event format, for Perfetto. */
     KEEL_REPORT_HTML = 4   /**< One page that needs no other file and no network. */
 } keel_report_format;
 
-/** Writes a report in UTF-8, whatever the locale. JSON and HTML call keel_world_advise(). If
- * `write` uses the world, it gets KEEL_ERROR_BUSY. */
+/** Writes a report in UTF-8, whatever the locale. JSON and HTML call keel_world_advise(), and they
+ * and the text call keel_world_get_arrangement(). If `write` uses the world, it gets
+ * KEEL_ERROR_BUSY. */
 KEEL_API keel_status keel_report_write(keel_workload *workload, keel_report_format format,
                                        keel_write_fn write, void *user);
 

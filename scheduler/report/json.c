@@ -21,14 +21,6 @@ static keel_number_text nanoseconds(double seconds)
     return keel_csv_number(seconds / KEEL_NANOSECOND, 0);
 }
 
-/* `lead` is all that goes before the string. */
-static void write_string(keel_output *out, const char *lead, const char *text)
-{
-    keel_output_print(out, "%s\"", lead);
-    keel_output_name(out, text);
-    keel_output_print(out, "\"");
-}
-
 /* ---- The plan ---- */
 
 static void write_counters(keel_output *out, keel_counters counters)
@@ -66,7 +58,7 @@ static void write_steps(keel_output *out, const keel_summary *summary)
         if (!keel_output_check(out, keel_plan_get_step(plan, i, &step)))
             return;
         keel_output_print(out, "%s", separator(i));
-        write_string(out, "{\"name\":", step.name);
+        keel_output_string(out, "{\"name\":", step.name);
         keel_output_print(out,
                           ",\"kind\":\"%s\",\"split\":%s,\"main_thread\":%s,\"outcome\":\"%s\"",
                           keel_step_kind_names[step.kind], truth(step.split),
@@ -92,7 +84,7 @@ static void write_edges(keel_output *out, const keel_summary *summary)
             return;
         keel_output_print(out, "%s{\"from\":%zu,\"to\":%zu,\"reason\":\"%s\"", separator(i),
                           edge.from, edge.to, reasons[edge.reason]);
-        write_string(out, ",\"subject\":", edge.subject);
+        keel_output_string(out, ",\"subject\":", edge.subject);
         if (edge.reason == KEEL_REASON_ACCESS)
             keel_output_print(out, ",\"from_use\":\"%s\",\"to_use\":\"%s\"",
                               keel_use_name(edge.from_use), keel_use_name(edge.to_use));
@@ -189,7 +181,7 @@ static void write_storages(keel_output *out)
     keel_output_print(out, "},\n\"storages\":[");
     for (size_t i = 0; i < sorted.count; i++) {
         keel_output_print(out, "%s", separator(i));
-        write_string(out, "{\"type\":", sorted.items[i]->type->name);
+        keel_output_string(out, "{\"type\":", sorted.items[i]->type->name);
         keel_output_print(out, ",\"rows\":%zu,", (size_t)sorted.items[i]->count);
         write_memory(out, sorted.items[i]->type);
         keel_output_print(out, "}");
@@ -207,12 +199,12 @@ static void write_advice(keel_output *out)
     keel_output_print(out, ",\n\"advice\":[");
     for (size_t i = 0; i < count; i++) {
         keel_output_print(out, "%s", separator(i));
-        write_string(out, "{\"code\":", advice[i].code);
+        keel_output_string(out, "{\"code\":", advice[i].code);
         keel_output_print(out, ",\"gain_ns\":%s,\"upkeep_ns\":%s,\"systems\":[",
                           nanoseconds(advice[i].gain_seconds).text,
                           nanoseconds(advice[i].upkeep_seconds).text);
         for (size_t k = 0; advice[i].systems[k]; k++)
-            write_string(out, k ? "," : "", advice[i].systems[k]);
+            keel_output_string(out, k ? "," : "", advice[i].systems[k]);
         keel_output_print(out, "]}");
     }
     keel_output_print(out, "]");
@@ -220,11 +212,12 @@ static void write_advice(keel_output *out)
 
 void keel_write_json(keel_output *out, const keel_summary *summary)
 {
-    write_string(out, "{\"workload\":", summary->takes.plan->workload->name);
+    keel_output_string(out, "{\"workload\":", summary->takes.plan->workload->name);
     write_recording(out, summary);
     write_steps(out, summary);
     write_edges(out, summary);
     write_storages(out);
+    keel_write_arrangement_json(out);
     write_advice(out);
     keel_output_print(out, "}\n");
 }

@@ -166,6 +166,13 @@ void keel_output_name(keel_output *out, const char *name)
     write_escaped(out, name, strlen(name));
 }
 
+void keel_output_string(keel_output *out, const char *lead, const char *text)
+{
+    keel_output_print(out, "%s\"", lead);
+    keel_output_name(out, text);
+    keel_output_print(out, "\"");
+}
+
 void keel_output_reason(keel_output *out, const keel_plan *plan, const keel_edge *edge)
 {
     keel_output_check(out, keel_plan_describe_edge(plan, edge, write_escaped, out));

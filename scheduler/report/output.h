@@ -39,6 +39,9 @@ void keel_output_print(keel_output *out, const char *format, ...) KEEL_PRINTF_(2
 /* A user's text, escaped to stand between the format's quotes. Bad UTF-8 becomes U+FFFD. */
 void keel_output_name(keel_output *out, const char *name);
 
+/* The same with its quotes, after `lead`. */
+void keel_output_string(keel_output *out, const char *lead, const char *text);
+
 /* The edge's sentence, escaped likewise. */
 void keel_output_reason(keel_output *out, const keel_plan *plan, const keel_edge *edge);
 
@@ -62,6 +65,10 @@ void keel_write_text(keel_output *out, const keel_summary *summary);
 void keel_write_dot(keel_output *out, const keel_summary *summary);
 void keel_write_json(keel_output *out, const keel_summary *summary);
 void keel_write_trace(keel_output *out, const keel_summary *summary);
+
+/* Their parts on the order of rows. The second is one key of an object, after others. */
+void keel_write_arrangement_text(keel_output *out);
+void keel_write_arrangement_json(keel_output *out);
 
 /* The HTML page, which embed.sh makes from page.html. */
 extern const unsigned char keel_report_page[];

@@ -99,4 +99,5 @@ void keel_write_text(keel_output *out, const keel_summary *summary)
     if (summary->takes.lost)
         keel_output_print(out, "\nRuns not recorded for lack of memory: %" PRIu64 "\n",
                           summary->takes.lost);
+    keel_write_arrangement_text(out);
 }

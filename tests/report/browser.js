@@ -105,7 +105,7 @@ function aPlanWithNoRunShowsNoTimes() {
 const failures = [];
 addEventListener("load", () => {
   for (const test of [namesStayText, theTimelineZoomsAndNames, aLargeGraphIsUsable,
-    theTableSortsAndFilters, aPlanWithNoRunShowsNoTimes]) {
+    theTableSortsAndFilters, aPlanWithNoRunShowsNoTimes, ...arrangementTests]) {
     try {
       test();
     } catch (error) {

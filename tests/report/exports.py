@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-STEMS = ["names", "large", "unrun"]
+STEMS = ["names", "large", "unrun", "arranged"]
 WORKLOAD = '</title><s>"\\'
 NAMES = [
     '</script><b>"x',
@@ -36,6 +36,10 @@ def visible(name: str) -> str:
 def check_text() -> None:
     for name in NAMES + [WORKLOAD]:
         assert visible(name) in read("names.txt"), name
+    text = read("arranged.txt")
+    assert "Archetypes: 2048\n" in text and f"{2028 * 64}  in 2028 more\n" in text
+    assert "</script><u>" in text and '    <i>"T\n' in text
+    assert len(re.findall(r"^ +64  .*Left", text, re.MULTILINE)) == 20
 
 
 def check_json() -> None:
@@ -51,6 +55,16 @@ def check_json() -> None:
     assert report["advice"][0]["systems"] == NAMES[:1]
     assert {4, 16, 64} <= {prediction["cores"] for prediction in report["predictions"]}
     assert load("unrun.json")["runs"] == 0 and "predictions" not in load("unrun.json")
+    assert report["arrangement"]["saving_ns"] > 0 and not report["arrangement"]["auto_group"]
+    arrangement = load("arranged.json")["arrangement"]
+    assert len({tuple(archetype["types"]) for archetype in arrangement["archetypes"]}) == 2048
+    assert {archetype["entities"] for archetype in arrangement["archetypes"]} == {64}
+    reasons = {order["type"]: order["reason"] for order in arrangement["types"]}
+    assert [reasons[name] for name in ["</script><u>", "Right", '<i>"T']] == [
+        "arranged",
+        "sorted",
+        "not_joined",
+    ]
 
 
 def check_trace() -> None:
@@ -88,7 +102,7 @@ def check_dot() -> None:
 
 
 def check_page() -> None:
-    """One page holds the three reports in frames, and browser.js uses them as a reader would."""
+    """One page holds the reports in frames, and browser.js uses them as a reader would."""
     for stem in STEMS:
         assert not re.search(r"https?:|url\(|@import|@include|href=", read(f"{stem}.html"))
     frames = "".join(
@@ -96,7 +110,9 @@ def check_page() -> None:
         "</iframe>"
         for stem in STEMS
     )
-    script = Path(__file__).with_name("browser.js").read_text(encoding="utf-8")
+    scripts = [Path(__file__).with_name(name) for name in ["browser.js", "arrangement.js"]]
+    script = "".join(path.read_text(encoding="utf-8") for path in scripts)
+    script = script.replace("</script", "<\\/script")
     given = html.escape(json.dumps({"names": NAMES, "workload": WORKLOAD}))
     page = Path("frames.html").resolve()
     page.write_text(

@@ -1,6 +1,6 @@
 /* Writes reports in every format into the current folder, for exports.py:
- * "names" has hostile names and every kind of step, "large" has 500 systems, and "unrun" has none.
- */
+ * "names" has hostile names and every kind of step, "large" has 500 systems, "unrun" has none, and
+ * "arranged" has thousands of archetypes. */
 #include "examples/support/example.h"
 
 #include <keel/keel.h>
@@ -65,6 +65,55 @@ static void add_large(keel_workload *frame)
     }
 }
 
+enum {
+    TRAITS = 11,
+    ENTITIES = 64 << TRAITS
+};
+
+static void walk(keel_ctx *ctx)
+{
+    keel_loop *loop = keel_loop_begin(ctx, keel_ctx_user(ctx));
+    while (keel_loop_next(loop).count)
+        continue;
+}
+
+static int keep_order(void *user, const void *a, const void *b)
+{
+    (void)user, (void)a, (void)b;
+    return 0;
+}
+
+/* An archetype of 64 entities for every combination of the traits, spawned in no order. */
+static void add_arranged(keel_world *world, keel_workload *frame)
+{
+    const keel_type *traits[TRAITS];
+    for (int i = 0; i < TRAITS; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "Trait%d", i);
+        traits[i] =
+            keel_type_register(&(keel_type){.name = i < 10 ? name : "</script><u>", .size = 8});
+        const keel_term terms[] = {{.type = KEEL_TYPE(Left)}, {.type = traits[i]}};
+        const keel_view *view =
+            keel_view_register(&(keel_view){.name = name, .terms = terms, .term_count = 2});
+        keel_system_add(frame, name, walk,
+                        KEEL_DESC(keel_system_desc, .view = view, .user = (void *)view));
+    }
+    static unsigned combinations[ENTITIES];
+    for (unsigned i = 0; i < ENTITIES; i++)
+        combinations[i] = i;
+    keel_random random = keel_random_make(keel_random_stream_make(1, "traits", 0), 0);
+    example_check(keel_random_shuffle(&random, combinations, ENTITIES, sizeof *combinations));
+    for (unsigned i = 0; i < ENTITIES; i++) {
+        keel_entity entity = KEEL_SPAWN(world, KEEL_VALUE(Left));
+        for (unsigned k = 0; k < TRAITS; k++)
+            if (combinations[i] >> k & 1)
+                keel_component_set(world, entity, (keel_value){traits[k], NULL});
+    }
+    keel_storage_sort(world, KEEL_TYPE(Right), keep_order, NULL);
+    keel_storage_reserve(world, &(keel_type){.name = "<i>\"T", .size = 8}, 1);
+    example_check(keel_ctx_status(world));
+}
+
 static void write_all(keel_workload *frame, const char *stem, int runs)
 {
     static const char *const endings[] = {"txt", "dot", "json", "trace", "html"};
@@ -91,6 +140,12 @@ int main(void)
     keel_workload *large = keel_workload_create(world, "large");
     add_large(large);
     write_all(large, "large", 3);
+    example_check(keel_world_destroy(world));
+
+    world = KEEL_WORLD(.threads = 1);
+    keel_workload *arranged = keel_workload_create(world, "arranged");
+    add_arranged(world, arranged);
+    write_all(arranged, "arranged", 60);
     example_check(keel_world_destroy(world));
     return 0;
 }

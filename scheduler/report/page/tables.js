@@ -94,5 +94,6 @@ function showAdvice() {
 }
 
 showSteps();
+showArrangement(report.arrangement, { byId, html, count, counted, duration });
 showMemory();
 showAdvice();
