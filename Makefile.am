@@ -34,8 +34,8 @@ dist_check_SCRIPTS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = .clang-format .clang-tidy CONTRIBUTING.md Doxyfile LICENSE README.md \
-    autogen.sh dev docs tools
+EXTRA_DIST = .clang-format .clang-tidy .eslintrc.json CONTRIBUTING.md Doxyfile LICENSE \
+    README.md autogen.sh dev docs tools
 
 # What test scripts are told. KEEL_SANITIZER is "address", "thread" or empty.
 AM_TESTS_ENVIRONMENT = export srcdir='$(srcdir)' builddir='$(builddir)' \

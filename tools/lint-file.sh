@@ -55,6 +55,20 @@ lint_source() {
         -Xclang -analyzer-config -Xclang max-nodes="$steps"
 }
 
+lint_script() {
+    case $file in
+    # These are exempt. Every other script is checked.
+    scheduler/report/page/common.js | scheduler/report/page/graph.js | \
+        scheduler/report/page/overview.js | scheduler/report/page/tables.js | \
+        scheduler/report/page/timeline.js | tests/report/browser.js) return ;;
+    esac
+    # Only Debian's own build of Node looks for Debian's modules by itself.
+    export NODE_PATH="/usr/share/nodejs${NODE_PATH:+:$NODE_PATH}"
+    check eslint --format unix --max-warnings 0 "$file"
+    [ "${file%%/*}" = tests ] ||
+        check tsc --allowJs --checkJs --noEmit --strict --target es2020 --skipLibCheck "$file"
+}
+
 lint() {
     case $file in
     *.[ch] | *.[ch]pp) check clang-format --dry-run --Werror "$file" ;;
@@ -64,6 +78,7 @@ lint() {
     *.c) lint_source c -std=c11 $c_warnings ;;
     bench/*.cpp) lint_source c++ -std=c++20 $warnings ;;
     *.cpp) lint_source c++ -std=c++17 $warnings ;;
+    *.js) lint_script ;;
     *.py) check mypy --strict --follow-imports=silent --no-error-summary --cache-dir=build/lint/mypy "$file" ;;
     *.sh) check shellcheck -x -f gcc "$file" ;;
     *) ! head -n 1 "$file" | grep -aqE '^#!.*[/ ](ba)?sh$' || check shellcheck -x -f gcc "$file" ;;

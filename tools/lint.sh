@@ -6,7 +6,7 @@ for file; do
     [ -f "$file" ] || die "There is no file $file. Give paths from the top of the tree."
 done
 need_build_packages g++ libcunit1-dev libopenmpi-dev clang clang-format clang-tidy \
-    shellcheck mypy doxygen
+    shellcheck mypy eslint node-typescript doxygen
 configure_build lint --disable-shared
 quietly run_make built-sources
 # The build's own flags, with their paths as seen from the top of the tree.

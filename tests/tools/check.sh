@@ -1,8 +1,9 @@
 #!/bin/sh
-# The scripts that judge everything else must be able to fail: the total and the layering check.
+# The scripts that judge everything else must be able to fail: the total, the layering check and
+# the lint of JavaScript.
 # shellcheck disable=SC2317 # The cases are called through expect().
 set -u
-: "${abs_srcdir:?}"
+: "${abs_srcdir:?}" "${abs_builddir:?}"
 
 # shellcheck source=tools/tally.sh
 . "$abs_srcdir/tools/tally.sh"
@@ -66,5 +67,22 @@ expect 'but not a later one, even by a public header' 1 'keel_f, but src/world m
     symbols_with src/world src/view
 expect 'nor does data call the scheduler' 1 'scheduler/run' symbols_with src/csv scheduler/run
 expect "the library's symbols keep to the layers" 0 '' "$abs_srcdir/tools/layering.sh" "$abs_builddir"
+
+# lint_with FILE TEXT
+lint_with() {
+    mkdir -p "${1%/*}"
+    cp -f "$abs_srcdir/.eslintrc.json" .
+    echo "$2" >"$1"
+    "$abs_srcdir/tools/lint-file.sh" "$1"
+}
+
+if command -v eslint >/dev/null && command -v tsc >/dev/null; then
+    expect 'a clean script passes' 0 '' lint_with page/a.js 'document.title = "a";'
+    expect 'a script is checked for types' 1 'not assignable' lint_with page/a.js 'document.title = 1;'
+    expect 'a test script is linted' 1 '1 problem' lint_with tests/a.js 'document.body.innerHTML = "";'
+    expect 'a listed script is exempt' 0 '' lint_with tests/report/browser.js 'var unused'
+else
+    skip 'the lint of JavaScript (it needs eslint and tsc)'
+fi
 
 finish
