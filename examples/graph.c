@@ -58,7 +58,7 @@ int main(int argc, char **argv)
         (example_option[]){
             {"--explain", NULL, "also print the plan and its times", .flag = &explain}, {0}});
 
-    keel_world *world = keel_world_create(KEEL_DESC(keel_world_desc, .threads = threads));
+    keel_world *world = KEEL_WORLD(.threads = threads);
     keel_workload *graph = world ? keel_workload_create(world, "statistics") : NULL;
     if (!graph)
         example_fail("%s", keel_error_message());

@@ -48,7 +48,7 @@ int main(int argc, char **argv)
         {0}};
     unsigned threads = example_parse(argc, argv, "Transforms, from parents to children.", options);
 
-    keel_world *world = keel_world_create(KEEL_DESC(keel_world_desc, .threads = threads));
+    keel_world *world = KEEL_WORLD(.threads = threads);
     if (!world)
         example_check(keel_error_status());
     keel_entity planet = KEEL_NO_ENTITY;

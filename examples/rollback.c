@@ -108,7 +108,7 @@ int main(int argc, char **argv)
     unsigned threads = example_parse(
         argc, argv, "A duel that rolls back when late input proves a guess wrong.", options);
 
-    keel_world *world = keel_world_create(&(keel_world_desc){.threads = threads});
+    keel_world *world = KEEL_WORLD(.threads = threads);
     if (!world)
         example_check(keel_error_status());
     keel_entity first = KEEL_SPAWN(world, KEEL_VALUE(Ship, 0, 0, 0));

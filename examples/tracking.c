@@ -64,7 +64,7 @@ int main(int argc, char **argv)
     unsigned threads =
         example_parse(argc, argv, "A display that redraws only what changed.", options);
 
-    keel_world *world = keel_world_create(KEEL_DESC(keel_world_desc, .threads = threads));
+    keel_world *world = KEEL_WORLD(.threads = threads);
     if (!world)
         example_check(keel_error_status());
     keel_storage_track(world, KEEL_TYPE(Candle), KEEL_TRACK_CHANGED);

@@ -62,7 +62,7 @@ int main(int argc, char **argv)
         {"--horses", "N", "how many horses", .integer = &horses, .most = 1e8}, {0}};
     unsigned threads = example_parse(argc, argv, "Views that nest in other views.", options);
 
-    keel_world *world = keel_world_create(KEEL_DESC(keel_world_desc, .threads = threads));
+    keel_world *world = KEEL_WORLD(.threads = threads);
     if (!world)
         example_check(keel_error_status());
     breed(world, horses);

@@ -27,7 +27,7 @@ int main(int argc, char **argv)
     example_check(keel_ensemble_run(
         KEEL_DESC(keel_ensemble_desc, .runs = study.runs, .seed = study.seed, .run = sir_run,
                   .result_size = sizeof *results, .user = &study.model, .progress = show_progress,
-                  .world = KEEL_DESC(keel_world_desc, .threads = study.threads)),
+                  .world = KEEL_WORLD_DESC(.threads = study.threads)),
         results));
     double seconds = example_progress_end(&progress);
 

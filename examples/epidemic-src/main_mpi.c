@@ -68,7 +68,7 @@ int main(int argc, char **argv)
         mpi,
         KEEL_DESC(keel_ensemble_desc, .runs = study.runs, .seed = study.seed, .run = run_here,
                   .result_size = sizeof *outcomes, .user = &study.model, .progress = show_progress,
-                  .world = KEEL_DESC(keel_world_desc, .threads = study.threads)),
+                  .world = KEEL_WORLD_DESC(.threads = study.threads)),
         outcomes));
     double seconds = example_progress_end(&progress);
     for (size_t run = 0; run < study.runs; run++)

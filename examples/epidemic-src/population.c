@@ -103,7 +103,7 @@ static bool load(keel_world *world, const sir_population *file, keel_csv_outcome
 
 void sir_population_load(sir_model *model, const sir_population *file)
 {
-    keel_world *world = keel_world_create(NULL);
+    keel_world *world = KEEL_WORLD();
     keel_csv_outcome outcome = {0};
     bool has_households = load(world, file, &outcome);
     if (!outcome.rows)

@@ -8,11 +8,13 @@
 typedef melt_vector Anchor;
 KEEL_COMPONENT(Anchor, x, y, z);
 
-/* An atom's stretch of melt_liquid::lists, which holds rows of melt_liquid::felt. */
+/* An atom's stretch of melt_liquid::lists, which holds rows of melt_liquid::felt, and its own row
+ * there. A rank's halo keeps its order while Keel moves the rows of Position. */
 typedef struct Neighbours {
-    uint64_t first, count;
+    uint64_t first;
+    uint32_t count, row;
 } Neighbours;
-KEEL_COMPONENT(Neighbours, first, count);
+KEEL_COMPONENT(Neighbours, first, count, row);
 
 enum {
     /* Places in the lists per atom: twice what this density needs, and whole lanes. */
@@ -45,6 +47,13 @@ bool melt_lists_are_stale(keel_ctx *ctx)
     return *KEEL_GET_UNIQUE(ctx, Strays) > 0;
 }
 
+/* The lists hold row numbers, which a change of shape makes void. */
+static bool needs_lists(keel_ctx *ctx)
+{
+    const melt_liquid *liquid = keel_ctx_user(ctx);
+    return melt_lists_are_stale(ctx) || liquid->felt(ctx).shape != liquid->listed_shape;
+}
+
 KEEL_VIEW(Wrapping, KEEL_WRITE(Position, position), KEEL_WRITE(Anchor, anchor));
 
 static void wrap_and_anchor(keel_ctx *ctx)
@@ -59,8 +68,9 @@ static void wrap_and_anchor(keel_ctx *ctx)
 /* One call, whose passes over the atoms use the run's threads. */
 static void build_grid(keel_ctx *ctx)
 {
-    const melt_liquid *liquid = keel_ctx_user(ctx);
+    melt_liquid *liquid = keel_ctx_user(ctx);
     keel_column positions = liquid->felt(ctx);
+    liquid->listed_shape = positions.shape;
     keel_grid_points_desc points = {
         .doubles = positions.values, .count = positions.count, .stride = sizeof(Position)};
     keel_grid_build(liquid->grid, ctx, &points);
@@ -84,7 +94,7 @@ static void list_neighbours(keel_ctx *ctx)
                 keel_ctx_fail(ctx, "the atoms have crowded together beyond the lists' room");
                 return;
             }
-            atoms.neighbours[i] = (Neighbours){next, melt_pad(list, count, row)};
+            atoms.neighbours[i] = (Neighbours){next, (uint32_t)melt_pad(list, count, row), row};
             next += atoms.neighbours[i].count;
         }
     }
@@ -97,8 +107,7 @@ static melt_pairs pairs_of(const melt_liquid *liquid, const Position *all, const
                            size_t i)
 {
     const Neighbours *list = &atoms->neighbours[i];
-    return (melt_pairs){all, liquid->side, atoms->first_row + i, &liquid->lists[list->first],
-                        list->count};
+    return (melt_pairs){all, liquid->side, list->row, &liquid->lists[list->first], list->count};
 }
 
 static void sum_forces(keel_ctx *ctx)
@@ -202,8 +211,9 @@ keel_status melt_liquid_add_systems(melt_liquid *liquid)
     keel_workload_include(step, forces);
     KEEL_SYSTEM(step, kick, .split = KEEL_VIEW_OF(Kicked));
     keel_workload_include(step, measure);
-    KEEL_SYSTEM_SET(step, "lists", .when.test = melt_lists_are_stale,
-                    .when.uses = KEEL_USES(KEEL_READS(Strays)));
+    KEEL_SYSTEM_SET(step, "lists", .user = liquid, .when.test = needs_lists,
+                    .when.uses = KEEL_USES(KEEL_READS(Strays), liquid->reads_felt,
+                                           KEEL_READS_RESOURCE("grid")));
     KEEL_SYSTEM_SET(step, "measure", .when.test = is_measuring,
                     .when.uses = KEEL_USES(KEEL_READS(Measuring)));
     return keel_workload_prepare(step);
@@ -218,7 +228,7 @@ melt_liquid melt_liquid_make(const melt_lattice *lattice, unsigned threads)
 {
     double side = lattice->side;
     return (melt_liquid){
-        .world = keel_world_create(KEEL_DESC(keel_world_desc, .threads = threads)),
+        .world = KEEL_WORLD(.threads = threads),
         .side = side,
         .felt = own_positions,
         .reads_felt = KEEL_READS(Position),

@@ -40,6 +40,7 @@ typedef struct melt_liquid {
 
     /* Outside the world, so systems name them as resources. */
     keel_grid *grid;
+    uint64_t listed_shape; /* That of `felt` when the grid was built. */
     uint32_t *lists;
     size_t room; /* How many atoms the lists are for. */
 } melt_liquid;

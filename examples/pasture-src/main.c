@@ -95,7 +95,7 @@ static void print_result(keel_world *world, double seconds)
 int main(int argc, char **argv)
 {
     options o = parse(argc, argv);
-    keel_world *world = keel_world_create(KEEL_DESC(keel_world_desc, .threads = o.threads));
+    keel_world *world = KEEL_WORLD(.threads = o.threads);
     keel_workload *step = pasture_workload_create(world);
     if (o.load)
         load(world, o.load);

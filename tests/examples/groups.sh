@@ -4,19 +4,19 @@
 . "${abs_srcdir:?}/tests/examples/common.sh"
 groups=$examples/groups
 
-# says TEXT [OPTION...]
-says() {
-    says_text=$1
-    shift
-    exits 0 "$says_text" "$groups" --bodies 8192 "$@"
+ends_with_few_chunks() {
+    "$groups" | tee shown && grep -Eq '^After:  25000 rows in [1-9] chunks?$' shown
+}
+says_the_same_on_any_threads() {
+    "$groups" --threads 1 >one && "$groups" --threads 8 >eight && cmp one eight
 }
 
-check "the shuffled join has a chunk for each row" says "Before: 4096 rows in 4096 chunks"
-check "the advice has its line" says "keel_group_create(world, KEEL_GROUP(Position, Velocity));"
-for threads in 1 8; do
-    check "the group leaves a chunk for each slice, with --threads $threads" \
-        says "After:  4096 rows in 4 chunks" --threads "$threads"
+check "the shuffled join has a chunk for each row" \
+    exits 0 "Before: 25000 rows in 25000 chunks" "$groups"
+check "running it leaves fewer than ten chunks" ends_with_few_chunks
+for text in "75000 entities have Position." "25000 entities have Position Velocity." \
+    "Mass: no system joins it"; do
+    check "the arrangement shows '$text'" grep -F "$text" shown
 done
-check "a tiny join gets no advice" exits 0 "Advice: none" "$groups" --bodies 10
-check "too few bodies are refused" exits 2 "--bodies takes" "$groups" --bodies 1
+check "threads change nothing" says_the_same_on_any_threads
 finish
