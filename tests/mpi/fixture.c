@@ -35,18 +35,25 @@ __attribute__((constructor)) static void start_mpi(void)
     }
 }
 
-void scene_open(scene *s, unsigned threads, size_t message_limit)
+void scene_open_empty(scene *s, const keel_world_desc *options, size_t message_limit)
 {
     alarm(WATCHDOG_SECONDS);
     test_allocator_init(&s->memory);
     const keel_allocator *allocator = &s->memory.allocator;
-    s->world = keel_world_create(
-        &(keel_world_desc){.allocator = allocator, .threads = threads, .force_sharing = true});
+    keel_world_desc desc = *options;
+    desc.allocator = allocator;
+    desc.force_sharing = true;
+    s->world = keel_world_create(&desc);
     s->mpi = keel_mpi_create(MPI_COMM_WORLD, &(keel_mpi_desc){.world = s->world,
                                                               .allocator = allocator,
                                                               .message_limit = message_limit});
     s->step = keel_workload_create(s->world, "step");
     REQUIRE(s->mpi && s->step);
+}
+
+void scene_open(scene *s, unsigned threads, size_t message_limit)
+{
+    scene_open_empty(s, &(keel_world_desc){.threads = threads}, message_limit);
     for (int i = 0; i < EACH; i++) {
         int number = rank * EACH + i;
         s->entities[i] = KEEL_SPAWN(s->world, KEEL_VALUE(Number, number), KEEL_VALUE(Home, rank),

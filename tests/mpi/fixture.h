@@ -45,6 +45,9 @@ typedef struct scene {
  * It also restarts the watchdog, which ends a rank that hangs. */
 void scene_open(scene *s, unsigned threads, size_t message_limit);
 
+/* The same with no entities, in a world that has these options too. */
+void scene_open_empty(scene *s, const keel_world_desc *options, size_t message_limit);
+
 /* Checks that no memory is left. */
 void scene_close(scene *s);
 

@@ -7,6 +7,7 @@ TESTS += tests/mpi/ranks.sh
 dist_check_SCRIPTS += tests/mpi/ranks.sh
 tests_mpi_check_SOURCES = \
     tests/mpi/fixture.c tests/mpi/fixture.h \
+    tests/mpi/test_arranged.c \
     tests/mpi/test_ensemble.c \
     tests/mpi/test_failures.c \
     tests/mpi/test_ghosts.c \
