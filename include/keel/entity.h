@@ -3,7 +3,8 @@
  *
  * A world takes a value by copying its bytes, and from then on owns what it points to; a call that
  * fails takes nothing. A pointer to a value lasts until its storage, or one grouped with it, next
- * gains, loses or reorders a row. A unique is a component of KEEL_NO_ENTITY. */
+ * gains, loses or reorders a row. In a world with keel_world_desc::auto_group, any run or flush may
+ * also move the value. A unique is a component of KEEL_NO_ENTITY. */
 #ifndef KEEL_ENTITY_H
 #define KEEL_ENTITY_H
 

@@ -3,7 +3,10 @@
  *
  * A group keeps the entities that have all of its owned types, and none of its excluded ones, at
  * the front of each owned storage. A view whose terms cover a group uses it without being told. In
- * return, inserting or removing one of its types swaps rows in all the owned storages. */
+ * return, inserting or removing one of its types swaps rows in all the owned storages.
+ *
+ * A world with keel_world_desc::auto_group needs no group for fast joins. There, a type that a
+ * group owns keeps the group's order, and is left out of the archetypes. */
 #ifndef KEEL_GROUP_H
 #define KEEL_GROUP_H
 
@@ -22,8 +25,7 @@ typedef struct keel_group_desc {
 } keel_group_desc;
 
 /** Creates a group, also in a full world; if it exists, nothing happens. Groups that own the same
- * type must nest: one has all the owned and excluded types of the other. Automatic groups that are
- * in the way are dropped. */
+ * type must nest: one has all the owned and excluded types of the other. */
 KEEL_API keel_status keel_group_create(keel_world *world, const keel_group_desc *group);
 
 /** Drops a group. The rows stay where they are. */

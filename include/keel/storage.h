@@ -62,7 +62,8 @@ typedef struct keel_column {
     const keel_entity *entities; /**< The entity of each row. */
     const void *values;          /**< The value of each row. */
     /** Changes whenever rows are added, removed or moved. While it is the same, these pointers and
-     * any row numbers that you kept still hold. */
+     * any row numbers that you kept still hold. With keel_world_desc::auto_group, any run or flush
+     * may change it. */
     uint64_t shape;
 } keel_column;
 
@@ -96,8 +97,9 @@ KEEL_API keel_status keel_storage_drain(keel_ctx *ctx, const keel_type *type, ke
 /** Negative if value `a` goes before `b`, positive if after, and 0 to keep their order. */
 typedef int (*keel_compare_fn)(void *user, const void *a, const void *b);
 
-/** Sorts the rows, stably. Moving a row is no modification. A storage that one of your groups owns
- * is sorted with keel_group_sort() instead. Access: edit. */
+/** Sorts the rows, stably. Moving a row is no modification. Keel no longer arranges a storage that
+ * you have sorted. A storage that one of your groups owns is sorted with keel_group_sort() instead.
+ * Access: edit. */
 KEEL_API keel_status keel_storage_sort(keel_ctx *ctx, const keel_type *type,
                                        keel_compare_fn compare, void *user);
 

@@ -14,7 +14,9 @@
  *     } Moving;
  *
  * A term on a unique or a reduction points to its one value. A view of uniques alone has one row.
- */
+ *
+ * In a world with keel_world_desc::auto_group, any run or flush may change the order of a view's
+ * rows and where its chunks start. */
 #ifndef KEEL_VIEW_H
 #define KEEL_VIEW_H
 
