@@ -279,6 +279,14 @@ static void repeat(keel_timers *timers, keel_timer_record *timer, keel_timer_ent
     keel_timer_queue_push(&timers->queue, entry);
 }
 
+/* Local readers do not count, or a client would pass where its server fails. For the same reason a
+ * local event, which is meant for them, needs none. */
+static bool lacks_receiver(const keel_timer_channel *channel, const keel_storage *storage)
+{
+    return !channel->handler && !(channel->type->flags & KEEL_TYPE_LOCAL) &&
+           !(storage && storage->events.shared_readers);
+}
+
 keel_status keel_timers_fire(keel_state *state, keel_timer_entry entry, double latest)
 {
     keel_timers *timers = keel_timers_find(state);
@@ -287,14 +295,15 @@ keel_status keel_timers_fire(keel_state *state, keel_timer_entry entry, double l
     keel_entity entity = timer->entity;
     keel_value_copy(channel->firing, keel_timer_event(channel, entry.slot), channel->type->size);
     const keel_storage *storage = keel_state_find(state, channel->type);
+    if (state->options.strict && lacks_receiver(channel, storage))
+        return KEEL_FAIL(KEEL_ERROR_MISSING,
+                         "nothing would receive it: call keel_timer_set_handler() or add a system "
+                         "that reads the event and is not local, also in a world that was cloned "
+                         "or loaded");
     if (storage && storage->events.readers.count) {
         KEEL_TRY(keel_timer_check_hooks(storage));
         KEEL_TRY(keel_event_send_key(&state->root, entity.bits,
                                      (keel_value){channel->type, channel->firing}));
-    } else if (!channel->handler && state->options.strict) {
-        return KEEL_FAIL(KEEL_ERROR_MISSING,
-                         "nothing would receive it: call keel_timer_set_handler() or add a system "
-                         "that reads the event, also in a world that was cloned or loaded");
     }
     keel_timer_queue_drop_first(&timers->queue);
     double time = keel_timer_time(entry.key);

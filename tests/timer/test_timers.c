@@ -5,6 +5,8 @@
 #include <math.h>
 
 KEEL_SIGNAL(Tick);
+typedef int Flash;
+KEEL_DECLARE(KEEL_ROLE_EVENT, KEEL_TYPE_LOCAL, Flash);
 typedef int Stored;
 KEEL_COMPONENT(Stored);
 typedef struct Wide {
@@ -262,6 +264,27 @@ TEST(a_strict_world_keeps_a_timer_until_something_would_receive_it)
         CHECK_OK(keel_driver_run_steps(world, &driver, 1));
         CHECK_EQUAL(ticks, strict);
         CHECK_TEXT(log.text, "1@0.25 ");
+        keel_world_destroy(world);
+    }
+}
+
+TEST(a_local_reader_does_not_decide_whether_a_strict_timer_fires)
+{
+    for (int client = 0; client < 2; client++) {
+        keel_world *world = KEEL_WORLD();
+        const keel_use *uses = KEEL_USES(KEEL_READS(Tick), KEEL_READS(Flash));
+        keel_cursor *screen = client ? keel_cursor_create_local(world, "screen", uses) : NULL;
+        KEEL_AFTER(world, nobody, 1, Flash, 7);
+        KEEL_AFTER(world, nobody, 2, Tick);
+        CHECK_FAILS(keel_driver_run_until(world, NULL, 2), KEEL_ERROR_MISSING,
+                    "timer 'Tick' at time 2: nothing would receive it");
+        CHECK_EQUAL(keel_clock_read(world).firings, 1);
+        if (client) {
+            keel_ctx *ctx = keel_cursor_open(screen);
+            CHECK_EQUAL(keel_event_read(ctx, KEEL_TYPE(Flash)).count, 1);
+            CHECK_EQUAL(keel_event_read(ctx, KEEL_TYPE(Tick)).count, 0);
+            CHECK_OK(keel_cursor_close(screen));
+        }
         keel_world_destroy(world);
     }
 }
