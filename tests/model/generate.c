@@ -176,6 +176,15 @@ static void make_workload(maker *make)
     }
 }
 
+static void steer_order(maker *make, frame_spec *frame, int number)
+{
+    mask types = make->usable & BITS(0, DERIVED);
+    bool all = number ? one_in(make, 6) : !one_in(make, 3);
+    frame->released = one_in(make, 4) ? some_of(make, types, 2) : 0;
+    frame->admitted = all ? types : some_of(make, types, 2);
+    frame->compacted = one_in(make, 2) ? some_of(make, types, 4) : 0;
+}
+
 static void make_frames(maker *make)
 {
     program *made = make->made;
@@ -189,7 +198,8 @@ static void make_frames(maker *make)
             *level = (int)below(make, 3);
         }
         frame.disabled = one_in(make, 4) ? some_of(make, BITS(0, made->system_count), 2) : 0;
-        frame.browsed = made->auto_group && !one_in(make, 4) ? (int)below(make, VIEWS) : NONE;
+        if (made->auto_group)
+            steer_order(make, &frame, i);
         frame.outside = !one_in(make, 3);
         frame.cursor = one_in(make, 2);
         made->frames[i] = frame;
@@ -209,7 +219,10 @@ static void choose_features(maker *make)
         weights[kind] = kind != OP_GET && one_in(make, 3) ? 0 : op_rules[kind].weight;
     if (made->calm)
         weights[OP_MUTATE] = weights[OP_DELETE] = weights[OP_QUEUE_DESPAWN] = 10;
-    if (make->large && !made->calm) {
+    if (made->busy) {
+        weights[OP_QUEUE_SPAWN] = weights[OP_QUEUE_SET] = weights[OP_QUEUE_DESPAWN] = 40;
+        weights[OP_QUEUE_DELETE] = 20;
+    } else if (make->large && !made->calm) {
         /* Only thousands of events are delivered and sorted in parallel. */
         weights[OP_SEND] = weights[OP_READ_INBOX] = 60;
         make->usable &= ~BIT(FIRST_EVENT);
@@ -222,21 +235,32 @@ static void choose_features(maker *make)
         weights[kind] = 0;
 }
 
+/* A block of an archetype has 32 rows, and a run places 4,096. */
+static size_t choose_population(maker *make)
+{
+    if (make->made->busy)
+        return 600 + below(make, 900);
+    if (make->large)
+        return make->made->auto_group ? 5000 + below(make, 5000) : 1000 + below(make, 9000);
+    if (make->made->calm || (make->made->auto_group && one_in(make, 3)))
+        return 100 + below(make, 100);
+    return 4 + below(make, one_in(make, 10) ? 300 : 40);
+}
+
 void program_generate(program *made, uint64_t seed)
 {
     memset(made, 0, sizeof *made);
     made->seed = seed;
     maker make = {.made = made};
-    make.large = one_in(&make, 100);
+    made->busy = one_in(&make, 50);
+    make.large = made->busy || one_in(&make, 100);
     made->faulty = one_in(&make, 3);
-    made->auto_group = one_in(&make, make.large ? 2 : 4);
-    made->bare = one_in(&make, 5);
-    made->calm = !made->bare && one_in(&make, make.large ? 2 : 8);
+    made->auto_group = one_in(&make, 2);
+    made->bare = one_in(&make, made->busy ? 2 : 5);
+    made->calm = !made->bare && !made->busy && one_in(&make, make.large ? 2 : 8);
     made->flat = made->bare != one_in(&make, 4);
     made->late_setup = one_in(&make, 3);
-    made->population = make.large   ? 1000 + below(&make, 9000)
-                       : made->calm ? 100 + below(&make, 100)
-                                    : 4 + below(&make, one_in(&make, 10) ? 300 : 40);
+    made->population = choose_population(&make);
     made->components = 2 + (int)below(&make, COMPONENTS - 1);
     choose_features(&make);
     for (int actor = 0; actor < ACTORS; actor++)
@@ -249,7 +273,9 @@ void program_generate(program *made, uint64_t seed)
     made->watched = pick(&make, keyed_components(&make) | (make.usable & BIT(DERIVED)));
     if (made->bare || made->types[made->watched].owns || !one_in(&make, 4))
         made->watched = NONE;
-    for (unsigned tries = below(&make, 6); tries && made->group_count < GROUPS; tries--)
+    /* A flush shares out only the storages that no group has. */
+    for (unsigned tries = below(&make, made->busy ? 2 : 6); tries && made->group_count < GROUPS;
+         tries--)
         try_group(&make);
     for (unsigned tries = made->bare ? 0 : below(&make, INDEXES + 1); tries; tries--)
         try_index(&make);

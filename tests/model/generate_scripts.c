@@ -103,11 +103,11 @@ static op_kind pick_op(maker *make)
     return (op_kind)kind;
 }
 
-/* Only a group with no other inside it can be sorted. Sorting an automatic one would adopt it. */
+/* Only a group with no other inside it can be sorted. */
 static bool choose_group(maker *make, op_spec *op)
 {
     const program *made = make->made;
-    if (!made->group_count || made->auto_group)
+    if (!made->group_count)
         return false;
     op->group = (int)below(make, (unsigned)made->group_count);
     group_spec group = made->groups[op->group];
@@ -126,7 +126,7 @@ static void try_op(maker *make, int actor)
     op_spec op = {.kind = pick_op(make)};
     const op_rule *rule = &op_rules[op.kind];
     bool loops = body->view != NONE || body->range;
-    op.phase = loops && HAS(rule->phases, IN_LOOP) && one_in(make, 2)
+    op.phase = loops && HAS(rule->phases, IN_LOOP) && (made->busy || one_in(make, 2))
                    ? IN_LOOP
                    : (phase)pick(make, rule->phases & ~(loops ? 0 : BIT(IN_LOOP)));
     op.target = one_in(make, 2) ? TARGET_SELF : (target)below(make, TARGETS);
@@ -152,6 +152,8 @@ static void try_op(maker *make, int actor)
     op.rarity = rule->rarity * (1 + below(make, 2));
     if (op.phase == BEFORE_LOOP)
         op.rarity = rule->need == NEED_NOTHING || op.kind == OP_DRAIN ? 4 : 1 + below(make, 2);
+    else if (made->busy && rule->need == NEED_COMMANDS)
+        op.rarity = (op.rarity + 3) / 4;
     else if (op.phase == IN_LOOP && (made->calm || (make->large && is_dear(op.kind))))
         op.rarity *= make->large ? 128 : 16;
     body->ops[body->op_count++] = op;

@@ -29,6 +29,8 @@ static int find_step(monitor *watch, const keel_plan_node *node)
 static void check_piece(monitor *watch, int at)
 {
     int step = watch->plan.steps[at];
+    if (step == FLUSH)
+        atomic_store_explicit(&watch->shared_flush, true, memory_order_relaxed);
     if (!HAS(LOAD(&watch->entered) & ~LOAD(&watch->left), at))
         complain(watch, at, "has a piece outside it", NONE);
     if (step < SYSTEMS && watch->source->systems[step].main_thread &&
@@ -100,5 +102,7 @@ void monitor_end(monitor *watch, int frame, trace *record)
         complain(watch, __builtin_ctz(missed), "never ended", NONE);
     if (watch->complained)
         trace_fault(record, "frame %d: %s", frame, watch->complaint);
+    record->features[watch->source->auto_group ? FEATURE_SHARED_ARRANGING : FEATURE_SHARED_FLUSH] +=
+        watch->shared_flush;
     record->blocked[frame] = watch->blocked;
 }

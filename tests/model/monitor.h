@@ -16,6 +16,7 @@ typedef struct monitor {
     pthread_t caller;
     atomic_uint entered, left; /* Masks of steps. */
     atomic_uint blocked;       /* A mask of actors. */
+    atomic_bool shared_flush;  /* A flush has had pieces. */
     atomic_bool complained;
     char complaint[128];
 } monitor;

@@ -35,6 +35,10 @@ struct subject {
     performer performers[ACTORS];
     frame_spec applied; /* The groups and indexes that the world has. */
     monitor watch;
+    struct {
+        bool arranged;
+        uint32_t full_blocks;
+    } orders[DERIVED]; /* Of each type, at the last survey. */
 };
 
 /* Records a fault unless a call succeeds. */
@@ -49,6 +53,7 @@ static inline void subject_expect(subject *self, keel_status result, const char 
 static inline subject_call subject_begin_call(subject *self, int actor, keel_ctx *ctx)
 {
     return (subject_call){{.ecs = &subject_ecs, .stage = &self->stage, .actor = actor},
+                          self->record,
                           &self->known,
                           self->accounts,
                           ctx,
@@ -65,8 +70,16 @@ void subject_track(subject *self);
 void subject_set_indexes(subject *self, const frame_spec *frame);
 void subject_set_groups(subject *self, mask groups);
 
-/* Walks a view until it has earned an automatic group, and changes nothing else. */
-void subject_browse(subject *self, const view_spec *view);
+/* ---- subject_order.c ---- */
+
+/* Lets types go, brings them in and starts compactions, as a frame says. */
+void subject_steer_order(subject *self, const frame_spec *frame);
+
+/* Counts what has become of the arranged types since the last call, as features. */
+void subject_survey_order(subject *self);
+
+/* Counts the features of a split system's run that had several slices. */
+void subject_survey_slices(subject *self, const script *body);
 
 /* ---- subject_systems.c ---- */
 

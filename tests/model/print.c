@@ -47,7 +47,7 @@ static void print_label(const program *source, int label)
 void program_print(const program *source)
 {
     printf("%zu entities, watching type %d%s%s%s\n", source->population, source->watched,
-           source->calm ? ", calm" : "", source->auto_group ? ", automatic groups" : "",
+           source->calm ? ", calm" : "", source->auto_group ? ", archetype order" : "",
            source->late_setup ? ", set up late" : "");
     printf("type %d is derived from 0 and %d\n", DERIVED, source->addend);
     for (int i = 0; i < TYPES; i++) {
@@ -78,8 +78,10 @@ void program_print(const program *source)
     print_script(source, OUTSIDE);
     for (int i = 0; i < source->frame_count; i++) {
         const frame_spec *frame = &source->frames[i];
-        printf("frame %d: groups %x, index levels %d %d, disabled %x, browses %d%s%s\n", i,
-               frame->groups, frame->index_levels[0], frame->index_levels[1], frame->disabled,
-               frame->browsed, frame->outside ? ", outside" : "", frame->cursor ? ", cursor" : "");
+        printf("frame %d: groups %x, index levels %d %d, disabled %x, releases %x, admits %x, "
+               "compacts %x%s%s\n",
+               i, frame->groups, frame->index_levels[0], frame->index_levels[1], frame->disabled,
+               frame->released, frame->admitted, frame->compacted,
+               frame->outside ? ", outside" : "", frame->cursor ? ", cursor" : "");
     }
 }

@@ -259,8 +259,10 @@ enum {
 typedef struct frame_spec {
     mask disabled, groups;
     int index_levels[INDEXES]; /* 0 for none, 1 for counts, 2 for all. */
-    int browsed;               /* A view that is walked until it earns a group, or NONE. */
-    bool outside, cursor;      /* Whether those scripts run, before and after the workload. */
+    /* Small worlds seldom earn archetype order, so these types are let go, brought in and compacted
+     * without waiting for Keel to choose so. */
+    mask released, admitted, compacted;
+    bool outside, cursor; /* Whether those scripts run, before and after the workload. */
 } frame_spec;
 
 typedef struct program {
@@ -269,6 +271,7 @@ typedef struct program {
     bool flat;   /* It has no hierarchy. */
     bool bare;   /* It has no tracking, hooks, indexes or readers, so it takes the short paths. */
     bool calm;   /* It tracks everything and changes few rows, so searches skip blocks. */
+    bool busy;   /* It queues commands for most rows, so flushes are large. */
     bool auto_group;
     bool late_setup; /* Tracking, groups and indexes start in a full world. */
     size_t population;

@@ -92,7 +92,7 @@ static access access_of(const program *source, const frame_spec *frame, int step
     const script *body = &source->scripts[step];
     mask edits = body->needs[NEED_EDIT];
     access uses = {script_reads(source, body), script_writes(source, body), body->needs[NEED_EMIT],
-                   body->needs[NEED_EXCLUSIVE] != 0, edits && source->auto_group};
+                   body->needs[NEED_EXCLUSIVE] != 0, false};
     if (step < SYSTEMS)
         uses.reads |= script_reads(source, &source->scripts[FIRST_CONDITION + step]);
     for (int i = 0; i < source->index_count; i++) {

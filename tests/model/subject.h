@@ -28,8 +28,7 @@ typedef struct pools {
 
 void pools_release(pools *shared);
 
-/* Returns whether Keel made a group by itself. */
-bool subject_run(const program *source, mode how, pools *shared, trace *record);
+void subject_run(const program *source, mode how, pools *shared, trace *record);
 
 /* ---- subject_types.c ---- */
 
@@ -95,6 +94,7 @@ keel_status account_bind(account *book, keel_world *world);
 
 typedef struct subject_call {
     call call;
+    trace *record;
     const names *known;
     account *accounts; /* One for each type. */
     keel_ctx *ctx;
@@ -105,5 +105,17 @@ extern const ecs subject_ecs;
 
 /* A result as the model has it: a status, below the number in the message of OP_FAIL. */
 uint64_t result_of(keel_status result);
+
+/* ---- subject_chunks.c ---- */
+
+/* Where the chunk before would have gone on. It starts as zeros. */
+typedef struct chunk_end {
+    const keel_entity *entities;
+    const unsigned char *columns[TERMS];
+} chunk_end;
+
+/* Records a fault unless a chunk's columns and `first_row` are those of its entities, and it could
+ * not have been part of the chunk before. */
+void subject_check_chunk(const subject_call *self, int view, void *const *chunk, chunk_end *before);
 
 #endif

@@ -111,12 +111,14 @@ static void loop(call *base)
         list[i].bits = base->stage->roster[i];
     keel_loop *walk = body->by_roster ? keel_loop_begin_list(self->ctx, view, list, ROSTER)
                                       : keel_loop_begin(self->ctx, view);
+    chunk_end before = {0};
     for (keel_chunk_list batch; (batch = keel_loop_next(walk)).count != 0;) {
         for (size_t i = 0; i < batch.count; i++) {
             void *chunk[CHUNK_WORDS];
             keel_chunk header;
             memcpy((void *)chunk, (const char *)batch.chunks + i * size, size);
             memcpy(&header, (void *)chunk, sizeof header);
+            subject_check_chunk(self, body->view, chunk, &before);
             take_note(base, NOTE_CHUNK, (uint64_t)header.first_row << 32 | header.count);
             for (size_t index = 0; index < header.count; index++) {
                 row at = read_row(self, body->view, (void *)chunk, index);
@@ -134,6 +136,7 @@ static answer look_up(subject_call *self, int view, keel_entity entity)
     void *chunk[CHUNK_WORDS];
     if (!keel_view_lookup(self->ctx, self->known->views[view], entity, (void *)chunk))
         return (answer){0};
+    subject_check_chunk(self, view, chunk, &(chunk_end){0});
     row at = read_row(self, view, (void *)chunk, 0);
     return (answer){.number = script_use_columns(&self->call, &at)};
 }

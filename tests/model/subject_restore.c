@@ -106,4 +106,5 @@ void subject_disturb(subject *self, uint64_t choice)
     default:
         break;
     }
+    EXPECT(self, keel_state_validate(self->world->state));
 }

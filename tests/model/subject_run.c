@@ -104,11 +104,11 @@ void subject_run_frame(subject *self, int number)
     self->stage.frame = number;
     subject_set_groups(self, frame->groups);
     subject_set_indexes(self, frame);
-    if (frame->browsed != NONE)
-        subject_browse(self, &self->stage.source->views[frame->browsed]);
+    subject_steer_order(self, frame);
     subject_call outside = subject_begin_call(self, OUTSIDE, self->world);
     if (frame->outside)
         script_run(&outside.call);
+    subject_survey_order(self);
     run_workload(self, frame);
     if (frame->cursor) {
         subject_call reader = subject_begin_call(self, CURSOR, keel_cursor_open(self->cursor));
@@ -119,6 +119,8 @@ void subject_run_frame(subject *self, int number)
         note_changes(self, self->stage.source->watched);
     subject_call census = subject_begin_call(self, OUTSIDE, self->world);
     script_census(&census.call);
+    subject_survey_order(self);
+    EXPECT(self, keel_state_validate(self->world->state));
 }
 
 /* ---- Modes ---- */
@@ -155,14 +157,7 @@ static void set_hooks(subject *self, mode how, uint64_t choice)
     monitor_attach(&self->watch, self->stage.source, hooks);
 }
 
-/* Whether it has a group that the program did not ask for. */
-static bool has_grouped_itself(subject *self)
-{
-    const keel_state *state = self->world->state;
-    return state->groups.count > (size_t)__builtin_popcount(self->applied.groups);
-}
-
-bool subject_run(const program *source, mode how, pools *shared, trace *record)
+void subject_run(const program *source, mode how, pools *shared, trace *record)
 {
     static const unsigned threads[MODES] = {1, 1, 2, 3, 8, 3, 1};
     uint64_t choice = mix(source->seed, how);
@@ -170,7 +165,7 @@ bool subject_run(const program *source, mode how, pools *shared, trace *record)
     trace_clear(record);
     if (!names_register(&self.known, source)) {
         trace_fault(record, "%s", keel_error_message());
-        return false;
+        return;
     }
     for (int actor = 0; actor < ACTORS; actor++)
         self.performers[actor] = (performer){.owner = &self, .actor = actor};
@@ -183,12 +178,10 @@ bool subject_run(const program *source, mode how, pools *shared, trace *record)
                           .pool = threads[how] > 1 ? pool_of(shared, threads[how]) : NULL,
                           .force_sharing = how != MODE_TWO_THREADS || choice % 2,
                           .auto_group = source->auto_group};
-    bool grouped_itself = false;
     set_up(&self);
     set_hooks(&self, how, choice);
     for (int frame = 0; frame < source->frame_count && !record->fault[0]; frame++) {
         subject_run_frame(&self, frame);
-        grouped_itself |= has_grouped_itself(&self);
         if (how == MODE_RESTORED)
             subject_disturb(&self, mix(choice, (uint64_t)frame));
     }
@@ -202,5 +195,4 @@ bool subject_run(const program *source, mode how, pools *shared, trace *record)
         if (self.accounts[type].owned || self.accounts[type].members)
             trace_fault(record, "the hooks of type %d do not balance: %ld values are left", type,
                         (long)self.accounts[type].owned);
-    return grouped_itself;
 }

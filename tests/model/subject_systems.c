@@ -48,6 +48,8 @@ void subject_gather_slices(subject *self, int system)
         PUSH(&all, at->notes);
         free(at);
     }
+    if (all.count > 1)
+        subject_survey_slices(self, &self->stage.source->scripts[system]);
     if (all.count)
         qsort(all.items, all.count, sizeof *all.items, compare_slices);
     for (size_t i = 0; i < all.count; i++) {

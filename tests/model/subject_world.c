@@ -1,10 +1,6 @@
 /* A program's world in Keel: its defaults, tracking, indexes and groups. */
 #include "tests/model/playback.h"
 
-enum {
-    BROWSED_ROWS = 30000
-};
-
 void subject_create_world(subject *self)
 {
     const program *source = self->stage.source;
@@ -68,27 +64,4 @@ void subject_set_groups(subject *self, mask groups)
             EXPECT(self, keel_group_drop(self->world, desc));
     }
     self->applied.groups = groups;
-}
-
-void subject_browse(subject *self, const view_spec *view)
-{
-    keel_term terms[TERMS];
-    keel_view twin = {.name = "browsed", .terms = terms};
-    mask seen = 0;
-    for (const term_spec *term = view->terms; term < view->terms + view->count; term++) {
-        if (term->presence != REQUIRED || term->type > NODE || HAS(seen, term->type))
-            continue;
-        seen |= BIT(term->type);
-        terms[twin.term_count++] =
-            (keel_term){.kind = term->kind == TERM_WITHOUT ? KEEL_TERM_WITHOUT : KEEL_TERM_READ,
-                        .type = self->known.types[term->type]};
-    }
-    if (twin.term_count < 2 || view->terms[0].presence != REQUIRED)
-        return;
-    const keel_view *registered = keel_view_register(&twin);
-    for (size_t rows = 0; rows < BROWSED_ROWS; rows += self->stage.source->population) {
-        keel_loop *walk = keel_loop_begin(self->world, registered);
-        while (keel_loop_next(walk).count)
-            continue;
-    }
 }

@@ -24,7 +24,7 @@ typedef struct progress {
     bool replaying;
     uint64_t notes[NOTE_KINDS];
     uint64_t outcomes[OUTCOME_BLOCKED + 1];
-    uint64_t automatic_groups;
+    uint64_t features[FEATURES]; /* The programs that had each. */
 } progress;
 
 static void count_notes(progress *so_far, const trace *serial)
@@ -39,21 +39,33 @@ static void count_notes(progress *so_far, const trace *serial)
     }
 }
 
+static mask features_of(const trace *run)
+{
+    mask features = 0;
+    for (int kind = 0; kind < FEATURES; kind++)
+        features |= run->features[kind] ? BIT(kind) : 0;
+    return features;
+}
+
 static bool check_program(progress *so_far, pools *shared, trace *serial, trace *other)
 {
     program source;
     so_far->how = MODE_SERIAL;
     program_generate(&source, so_far->seed);
-    so_far->automatic_groups += subject_run(&source, MODE_SERIAL, shared, serial);
+    subject_run(&source, MODE_SERIAL, shared, serial);
     if (!serial->fault[0])
         model_check(&source, serial);
     count_notes(so_far, serial);
+    mask features = features_of(serial);
     const char *fault = serial->fault;
     while (!fault[0] && so_far->how + 1 < MODES) {
         subject_run(&source, ++so_far->how, shared, other);
         trace_compare(other, serial);
         fault = other->fault;
+        features |= features_of(other);
     }
+    for (int kind = 0; kind < FEATURES; kind++)
+        so_far->features[kind] += HAS(features, kind);
     if (fault[0])
         printf("\n%s\n", fault);
     return !fault[0];
@@ -103,7 +115,10 @@ static void check_variety(const progress *so_far)
     for (int kind = OUTCOME_RAN; kind <= OUTCOME_BLOCKED; kind++)
         CHECK(so_far->outcomes[kind] > 0);
     CHECK(so_far->outcomes[OUTCOME_RAN] > 2 * so_far->outcomes[OUTCOME_BLOCKED]);
-    CHECK(so_far->automatic_groups > 0);
+    for (int kind = 0; kind < FEATURES; kind++)
+        CHECK(so_far->features[kind] > 0);
+    CHECK(so_far->features[FEATURE_ARRANGED] > QUICK_PROGRAMS / 3);
+    CHECK(so_far->features[FEATURE_FULL_AND_PARTIAL_BLOCKS] > QUICK_PROGRAMS / 10);
 }
 
 static void summarise(const progress *so_far, uint64_t count)
@@ -112,12 +127,13 @@ static void summarise(const progress *so_far, uint64_t count)
     for (int kind = 0; kind < NOTE_KINDS; kind++)
         total += so_far->notes[kind];
     printf("\n%llu programs in %d modes: %llu observations; systems ran %llu times, failed %llu "
-           "and were blocked %llu; %llu programs got automatic groups\n",
+           "and were blocked %llu\n",
            (unsigned long long)count, MODES, (unsigned long long)total,
            (unsigned long long)so_far->outcomes[OUTCOME_RAN],
            (unsigned long long)so_far->outcomes[OUTCOME_FAILED],
-           (unsigned long long)so_far->outcomes[OUTCOME_BLOCKED],
-           (unsigned long long)so_far->automatic_groups);
+           (unsigned long long)so_far->outcomes[OUTCOME_BLOCKED]);
+    for (int kind = 0; kind < FEATURES; kind++)
+        printf("%8llu had %s\n", (unsigned long long)so_far->features[kind], feature_names[kind]);
 }
 
 TEST(generated_programs_agree_with_the_model_and_in_every_mode)

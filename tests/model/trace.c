@@ -6,6 +6,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+const char *const feature_names[FEATURES] = {
+    [FEATURE_ARRANGED] = "arranged types",
+    [FEATURE_FULL_AND_PARTIAL_BLOCKS] = "full and partial blocks",
+    [FEATURE_SEALING] = "sealing",
+    [FEATURE_UNSEALING] = "unsealing",
+    [FEATURE_GRADUAL_PLACING] = "gradual placing",
+    [FEATURE_TYPE_CHOSEN] = "a type that Keel brought in",
+    [FEATURE_TYPE_LET_GO] = "a type that Keel let go",
+    [FEATURE_COMPACTING] = "compacting",
+    [FEATURE_UNREPAIRED_EDITS] = "edits between arrangings",
+    [FEATURE_ARRANGED_SLICES] = "slices of an arranged join",
+    [FEATURE_SHARED_FLUSH] = "a shared flush",
+    [FEATURE_SHARED_ARRANGING] = "a shared flush or arranging of arranged types"};
+
 void *make_room(void *items, size_t count, size_t *capacity, size_t size)
 {
     if (count < *capacity)
@@ -22,6 +36,7 @@ void trace_clear(trace *record)
     for (int actor = 0; actor < ACTORS; actor++)
         record->of[actor].count = 0;
     memset(record->blocked, 0, sizeof record->blocked);
+    memset(record->features, 0, sizeof record->features);
     record->fault[0] = 0;
 }
 

@@ -23,6 +23,25 @@ enum {
     NOTE_KINDS
 };
 
+/* Cases that the generator must go on reaching, and that no note shows. */
+typedef enum feature {
+    FEATURE_ARRANGED,
+    FEATURE_FULL_AND_PARTIAL_BLOCKS,
+    FEATURE_SEALING,
+    FEATURE_UNSEALING,
+    FEATURE_GRADUAL_PLACING,
+    FEATURE_TYPE_CHOSEN, /* By Keel itself, as is the next. */
+    FEATURE_TYPE_LET_GO,
+    FEATURE_COMPACTING,
+    FEATURE_UNREPAIRED_EDITS,
+    FEATURE_ARRANGED_SLICES,
+    FEATURE_SHARED_FLUSH,
+    FEATURE_SHARED_ARRANGING, /* Or a shared flush in an arranged world. */
+    FEATURES
+} feature;
+
+extern const char *const feature_names[FEATURES];
+
 typedef struct note {
     uint32_t kind, frame;
     uint64_t seen;
@@ -36,8 +55,9 @@ typedef struct notes {
 typedef struct trace {
     notes of[ACTORS];
     mask blocked[FRAMES]; /* Systems and sets that a failure held back; known with a monitor. */
-    bool verbose;         /* Keel's errors are printed. */
-    char fault[256];      /* The first thing that went wrong, or "". */
+    uint64_t features[FEATURES];
+    bool verbose;    /* Keel's errors are printed. */
+    char fault[256]; /* The first thing that went wrong, or "". */
 } trace;
 
 /* Makes room for one more item in an array. It aborts if memory runs out. */
