@@ -4,7 +4,7 @@
 #include "system/system.h"
 
 static const char *const explanations[] = {
-    [KEEL_ORDER_NOT_JOINED] = "no system joins it with another type",
+    [KEEL_ORDER_NOT_JOINED] = "no system joins many of its rows with another type",
     [KEEL_ORDER_LITTLE_GAIN] = "its joins are short, or line up as they are",
     [KEEL_ORDER_CHURNS] = "it comes and goes more than it is joined",
     [KEEL_ORDER_SHATTERS] = "it would make the archetypes too small",

@@ -79,15 +79,18 @@ keel_status keel_entity_despawn(keel_ctx *ctx, keel_entity entity)
     if (!ctx || ctx->mode != KEEL_MODE_ALL)
         return despawn_checked(ctx, entity);
     keel_state *state = ctx->state;
+    if (state->archetypes && keel_entity_index(entity) < state->archetypes->seats.count)
+        __builtin_prefetch(&state->archetypes->seats.items[keel_entity_index(entity)]);
     if (ctx->holds || state->observed.count || state->strip_observers[0] ||
         !keel_entities_has(&state->entities, entity))
         return despawn_checked(ctx, entity);
     /* Nothing can fail from here on, so the long path may take over half way. */
     keel_holders walk = keel_holders_of(state, entity);
     for (keel_storage *storage; (storage = keel_holders_next(&walk));) {
-        if (storage->features || storage->size > KEEL_SMALL_VALUE)
+        if ((storage->features & ~(unsigned)KEEL_FEATURES_INLINE) ||
+            storage->size > KEEL_SMALL_VALUE)
             return despawn_checked(ctx, entity);
-        keel_rows_remove(storage, 0, entity, walk.row, KEEL_ROWS_WHOLE_ENTITY, 0);
+        keel_rows_remove(storage, storage->features, entity, walk.row, KEEL_ROWS_WHOLE_ENTITY, 0);
         ctx->counters.structural_changes += !keel_storage_is_local(storage);
     }
     keel_entities_destroy(&state->entities, entity);

@@ -50,15 +50,43 @@ static keel_status look_up(keel_ctx *ctx, const keel_group_desc *desc, keel_grou
     return KEEL_OK;
 }
 
-static keel_status find_existing(keel_ctx *ctx, const keel_group_desc *desc, keel_group **found)
+/* Programs for release 0.1, which has no `strict`, may use the groups that `auto_group` made. Those
+ * of arranged types therefore count as existing. */
+static bool is_implied(const keel_state *state, const keel_group *wanted)
 {
-    keel_group wanted;
+    for (size_t i = 0; i < wanted->owned_count; i++)
+        if (!wanted->storages[i]->placement || !keel_storage_may_be_arranged(wanted->storages[i]))
+            return false;
+    return !state->options.strict;
+}
+
+static keel_status refuse_missing(const keel_group *wanted)
+{
     char text[DESCRIPTION_SIZE];
-    KEEL_TRY(look_up(ctx, desc, &wanted, found));
-    if (*found)
-        return KEEL_OK;
-    keel_group_describe(&wanted, text, sizeof text);
+    keel_group_describe(wanted, text, sizeof text);
     return KEEL_FAIL(KEEL_ERROR_MISSING, "there is no group %s", text);
+}
+
+/* Gives null for a group that is only implied. */
+static keel_status find_existing(keel_ctx *ctx, const keel_group_desc *desc, keel_group *wanted,
+                                 keel_group **found)
+{
+    KEEL_TRY(look_up(ctx, desc, wanted, found));
+    return *found || is_implied(ctx->state, wanted) ? KEEL_OK : refuse_missing(wanted);
+}
+
+static size_t count_members(const keel_group *wanted)
+{
+    const keel_storage *first = wanted->storages[0];
+    size_t count = 0;
+    for (uint32_t row = 0; row < first->count; row++) {
+        bool member = true;
+        for (size_t i = 1; member && i < wanted->type_count; i++)
+            member = (keel_storage_row_of_live(wanted->storages[i], first->entities[row]) !=
+                      KEEL_NO_ROW) == (i < wanted->owned_count);
+        count += member;
+    }
+    return count;
 }
 
 void keel_state_reap_groups(keel_state *state)
@@ -137,21 +165,24 @@ keel_status keel_group_create(keel_world *world, const keel_group_desc *group)
 
 keel_status keel_group_drop(keel_world *world, const keel_group_desc *group)
 {
+    keel_group wanted;
     keel_group *found;
     KEEL_TRY(keel_world_check_idle(world, "drop a group"));
-    KEEL_TRY(find_existing(world, group, &found));
-    keel_group_retire(found);
+    KEEL_TRY(find_existing(world, group, &wanted, &found));
+    if (found)
+        keel_group_retire(found);
     keel_state_reap_groups(world->state);
     return KEEL_OK;
 }
 
 keel_status keel_group_count(keel_ctx *ctx, const keel_group_desc *group, size_t *count)
 {
+    keel_group wanted;
     keel_group *found;
-    KEEL_TRY(find_existing(ctx, group, &found));
+    KEEL_TRY(find_existing(ctx, group, &wanted, &found));
     if (!count)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the place for the count is null");
-    *count = found->count;
+    *count = found ? found->count : count_members(&wanted);
     return KEEL_OK;
 }
 
@@ -161,12 +192,16 @@ static bool is_in_the_way(const keel_group *other, const keel_storage *by, const
     return keel_group_owns(other, by) && (!within || other->type_count > within->type_count);
 }
 
+static keel_status refuse_comparison(keel_ctx *ctx, const keel_storage *by)
+{
+    return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "sorting '%s' needs a comparison", by->type->name);
+}
+
 static keel_status sort(keel_ctx *ctx, keel_storage *by, const keel_group *within,
                         keel_compare_fn compare, void *user)
 {
     if (!compare)
-        return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "sorting '%s' needs a comparison",
-                           by->type->name);
+        return refuse_comparison(ctx, by);
     for (size_t i = 0; i < by->groups.count; i++)
         if (!by->groups.items[i]->automatic && is_in_the_way(by->groups.items[i], by, within))
             return refuse_owned(ctx, by, by->groups.items[i], "so sort that group instead");
@@ -194,14 +229,24 @@ keel_status keel_storage_sort(keel_ctx *ctx, const keel_type *type, keel_compare
 keel_status keel_group_sort(keel_ctx *ctx, const keel_group_desc *group, const keel_type *type,
                             keel_compare_fn compare, void *user)
 {
+    keel_group wanted;
     keel_group *found;
     keel_storage *storage;
-    KEEL_TRY(find_existing(ctx, group, &found));
+    KEEL_TRY(find_existing(ctx, group, &wanted, &found));
     KEEL_TRY(keel_ctx_borrow(ctx, type, KEEL_USE_EDIT, &storage));
-    if (!keel_group_owns(found, storage))
+    if (!keel_group_owns(&wanted, storage))
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT,
                            "a group cannot be sorted by '%s', which it does not own",
                            storage->type->name);
+    /* A new group changes what systems conflict, so none comes about during a run. */
+    if (!found && (ctx != &ctx->state->root || ctx->holds))
+        return refuse_missing(&wanted);
+    if (!found && compare) {
+        KEEL_TRY(keel_group_create(ctx, group));
+        KEEL_TRY(look_up(ctx, group, &wanted, &found));
+    }
+    if (!found)
+        return refuse_comparison(ctx, storage);
     bool automatic = found->automatic;
     found->automatic = false; /* A sorted group is the user's. */
     keel_status status = sort(ctx, storage, found, compare, user);

@@ -15,7 +15,7 @@ check "the shuffled join has a chunk for each row" \
     exits 0 "Before: 25000 rows in 25000 chunks" "$groups"
 check "running it leaves fewer than ten chunks" ends_with_few_chunks
 for text in "75000 entities have Position." "25000 entities have Position Velocity." \
-    "Mass: no system joins it"; do
+    "Mass: no system joins many"; do
     check "the arrangement shows '$text'" grep -F "$text" shown
 done
 check "threads change nothing" says_the_same_on_any_threads

@@ -76,6 +76,26 @@ static inline void drift_run(keel_workload *frame, int runs)
         REQUIRE(keel_workload_run(frame) == KEEL_OK);
 }
 
+static inline keel_order_reason drift_reason(keel_world *world, const keel_type *type)
+{
+    const keel_arrangement *arrangement = keel_world_get_arrangement(world);
+    REQUIRE(arrangement);
+    size_t at = 0;
+    while (at < arrangement->type_count && arrangement->types[at].type->id != type->id)
+        at++;
+    REQUIRE(at < arrangement->type_count);
+    return arrangement->types[at].reason;
+}
+
+static inline size_t drift_chunks(keel_world *world, const keel_view *view)
+{
+    size_t chunks = 0;
+    keel_loop *loop = keel_loop_begin(world, view);
+    for (size_t count; (count = keel_loop_next(loop).count) != 0;)
+        chunks += count;
+    return chunks;
+}
+
 static inline bool drift_has_group(keel_world *world, const keel_group_desc *group)
 {
     size_t count;

@@ -36,7 +36,7 @@ TEST(a_report_lists_the_archetypes_and_the_types_left_out)
                          "  entities  types\n"
                          "      2000  Apples\n"
                          "      1000  Apples, Pears\n\n"
-                         "Left out, as no system joins it with another type:\n"
+                         "Left out, as no system joins many of its rows with another type:\n"
                          "    Plums\n");
     CHECK(!strstr(text, "KEEL_WORLD") && !strstr(text, "archetype order"));
     const char *json = report_of(stage.frame, KEEL_REPORT_JSON);

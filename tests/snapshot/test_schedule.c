@@ -1,4 +1,4 @@
-/* What decides the next run without being a value: conditions, windows, and automatic groups. Each
+/* What decides the next run without being a value: conditions, windows, and archetype order. Each
  * test goes on from every frame in every way, and must match a run that was never broken. */
 #include "tests/snapshot/scene.h"
 #include "tests/snapshot/tape.h"
@@ -134,22 +134,21 @@ static keel_workload *build_join(keel_world *world)
     return frame;
 }
 
-static bool has_group(keel_world *world)
+static bool is_arranged(keel_world *world, const keel_type *type)
 {
-    size_t members;
-    return keel_group_count(world, KEEL_GROUP(Place, Motion), &members) == KEEL_OK;
+    return keel_state_find(world->state, type)->placement;
 }
 
 static const keel_world_desc grouping = {.threads = 1, .auto_group = true};
 
-TEST(an_automatic_group_comes_in_the_same_frame)
+TEST(types_are_arranged_in_the_same_frame)
 {
     scene run = start(&grouping, build_join, 300);
-    CHECK_OK(scene_run(run, 2));
-    CHECK(!has_group(run.world));
+    CHECK_OK(scene_run(run, 1));
+    CHECK(!is_arranged(run.world, KEEL_TYPE(Place)));
     keel_world_destroy(run.world);
     run = check_resuming(&grouping, build_join, 300, 70);
-    CHECK(has_group(run.world));
+    CHECK(is_arranged(run.world, KEEL_TYPE(Place)));
     keel_world_destroy(run.world);
 }
 
@@ -160,14 +159,14 @@ static int by_x(void *user, const void *a, const void *b)
            (((const Place *)a)->x < ((const Place *)b)->x);
 }
 
-TEST(a_sorted_storage_stays_out_of_automatic_groups)
+TEST(a_sorted_storage_stays_out_of_archetype_order)
 {
     for (way how = 0; how < WAY_COUNT; how++) {
         scene run = start(&grouping, build_join, 300);
         CHECK_OK(keel_storage_sort(run.world, KEEL_TYPE(Place), by_x, NULL));
         run = resume(run, &grouping, build_join, how);
         CHECK_OK(scene_run(run, 70));
-        CHECK(!has_group(run.world));
+        CHECK(!is_arranged(run.world, KEEL_TYPE(Place)));
         keel_world_destroy(run.world);
     }
 }
