@@ -165,12 +165,17 @@ static void refuse(keel_state *state, keel_storage *storage, keel_order_reason r
     known->balance = 0;
 }
 
+static uint64_t upkeep_since_review(const keel_storage *storage, const keel_type_statistics *known)
+{
+    return keel_grouping_upkeep(less(storage->changes, known->changes),
+                                less(storage->toggles, known->toggles));
+}
+
 /* Books the runs since the last review. Lets the type go if it no longer pays, and returns whether
  * it is due to come in. */
 static bool book(keel_state *state, keel_storage *storage, keel_type_statistics *known)
 {
-    uint64_t changes = less(storage->changes, known->changes);
-    uint64_t upkeep = keel_grouping_upkeep(changes, less(storage->toggles, known->toggles));
+    uint64_t upkeep = upkeep_since_review(storage, known);
     uint64_t price = ENTRY_PRICE + (uint64_t)storage->count * PRICE_PER_ROW;
     if (storage->placement) {
         known->balance = less(known->balance + upkeep, known->gain);
@@ -179,13 +184,20 @@ static bool book(keel_state *state, keel_storage *storage, keel_type_statistics 
         return false;
     }
     /* Storages that line up and do not change have their joins cached. */
-    bool disordered = known->breaks || changes;
+    bool disordered = known->breaks || upkeep;
     known->balance = less(known->balance + (disordered ? known->gain : 0), 2 * upkeep);
     if (known->gain && 2 * upkeep >= known->gain)
         known->reason = KEEL_ORDER_CHURNS;
     else if (known->gain && !known->refusals)
         known->reason = KEEL_ORDER_LITTLE_GAIN;
     return known->balance >= (known->refusals ? price << known->refusals : ENTRY_PRICE);
+}
+
+/* Arranging a type puts it out of line with its partners. Were they to follow at later reviews,
+ * every entity would move each time. So types that only line up for now come in along with it. */
+static bool would_follow(const keel_storage *storage, const keel_type_statistics *known)
+{
+    return !known->refusals && known->gain >= 2 * upkeep_since_review(storage, known) + ENTRY_PRICE;
 }
 
 /* Those that are in come first, then those that gain most. */
@@ -253,8 +265,9 @@ static keel_status review(keel_state *state, keel_grouping *grouping)
                 keel_archetypes_remove_type(state->archetypes, storage);
             continue;
         }
-        bool due = book(state, storage, &grouping->types.items[storage->resource]);
-        if (due || storage->placement)
+        keel_type_statistics *known = &grouping->types.items[storage->resource];
+        bool due = book(state, storage, known);
+        if (due || storage->placement || would_follow(storage, known))
             ranked->items[ranked->count++] = storage->resource;
         some_due |= due;
     }

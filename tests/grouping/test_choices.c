@@ -66,6 +66,28 @@ TEST(storages_that_line_up_and_keep_still_are_left_as_they_are)
     fixture_close(world);
 }
 
+TEST(a_partner_that_lines_up_comes_in_at_the_same_review)
+{
+    keel_world *world = fixture_open_grouping(1);
+    for (int32_t i = 0; i < DRIFT_ROWS; i++) {
+        keel_entity entity = KEEL_SPAWN(world, KEEL_VALUE(Apple, i), KEEL_VALUE(Berry, i));
+        if (i % 2)
+            KEEL_SET(world, entity, Cherry, i);
+    }
+    keel_workload *frame = keel_workload_create(world, "frame");
+    drift_load pairs = {.view = KEEL_VIEW_OF(Pairs), .passes = 1};
+    drift_load tarts = {.view = KEEL_VIEW_OF(Tarts), .passes = 1};
+    drift_add_join(frame, "pairs", &pairs);
+    drift_add_join(frame, "tarts", &tarts);
+    for (int run = 0; run < 10; run++) {
+        drift_run(frame, 1);
+        CHECK_EQUAL(REASON(world, Berry) == KEEL_ORDER_ARRANGED,
+                    REASON(world, Apple) == KEEL_ORDER_ARRANGED);
+    }
+    CHECK_EQUAL(REASON(world, Berry), KEEL_ORDER_ARRANGED);
+    fixture_close(world);
+}
+
 TEST(a_type_leaves_when_its_upkeep_outweighs_it_and_comes_back_when_that_ends)
 {
     keel_world *world = fixture_open_grouping(1);
