@@ -117,8 +117,8 @@ typedef struct keel_counters {
     uint64_t chunks;       /**< Chunks that they came in. */
     uint64_t lookups;      /**< Components and views looked up by entity. */
     uint64_t rows_flagged; /**< Rows of tracked or indexed types that it flagged. */
-    /** Components inserted and removed, by its commands too; but not the local ones that a despawn
-     * or a strip takes along. */
+    /** Components inserted and removed, by its commands too; but not the local ones that a despawn,
+     * a strip, a clone or a move takes along. */
     uint64_t structural_changes;
     uint64_t commands_skipped; /**< Commands whose entity had died before they applied. */
     uint64_t commands_dropped; /**< Commands lost to a failed run. */

@@ -70,6 +70,15 @@ static keel_status prepare_clone(keel_ctx *ctx, keel_entity entity, keel_new_com
     return status == KEEL_OK ? KEEL_OK : keel_ctx_record(ctx);
 }
 
+/* Counters are saved, so they leave out the local components that only some processes have. */
+static keel_entity commit_copy(keel_ctx *ctx, const keel_new_components *parts)
+{
+    keel_entity copy = keel_spawn_commit(ctx, parts->items, parts->count);
+    for (size_t i = 0; i < parts->count; i++)
+        ctx->counters.structural_changes -= keel_storage_is_local(parts->items[i].storage);
+    return copy;
+}
+
 keel_entity keel_entity_clone(keel_ctx *ctx, keel_entity entity)
 {
     keel_new_components parts = {0};
@@ -77,7 +86,7 @@ keel_entity keel_entity_clone(keel_ctx *ctx, keel_entity entity)
     if (keel_ctx_check_exclusive(ctx, "clone an entity") != KEEL_OK)
         return clone;
     if (prepare_clone(ctx, entity, &parts) == KEEL_OK)
-        clone = keel_spawn_commit(ctx, parts.items, parts.count);
+        clone = commit_copy(ctx, &parts);
     KEEL_ARRAY_RELEASE(&ctx->state->allocator, &parts);
     return clone;
 }
@@ -128,7 +137,7 @@ keel_entity keel_entity_move(keel_ctx *ctx, keel_entity entity, keel_ctx *destin
         keel_entities_destroy(&ctx->state->entities, entity);
         destination->mode = mode;
         mode = keel_ctx_suspend(ctx);
-        moved = keel_spawn_commit(destination, parts.items, parts.count);
+        moved = commit_copy(destination, &parts);
         ctx->mode = mode;
     }
     KEEL_ARRAY_RELEASE(&ctx->state->allocator, &parts);

@@ -369,3 +369,28 @@ TEST(a_local_workload_has_no_say_in_how_rows_are_arranged)
         tape_release(&saved[1]);
     }
 }
+
+static void take_cutting(keel_ctx *ctx)
+{
+    CHECK(keel_entity_clone(ctx, *(const keel_entity *)keel_ctx_user(ctx)).bits);
+}
+
+TEST(cloning_an_entity_with_a_local_component_saves_the_same_bytes)
+{
+    tape saved[2];
+    for (int client = 0; client < 2; client++) {
+        keel_world *world = create_forest(NULL);
+        keel_entity tree = KEEL_SPAWN(world, KEEL_VALUE(Height, 1));
+        if (client)
+            CHECK_OK(KEEL_SET(world, tree, Icon, 2));
+        keel_workload *frame = keel_workload_create(world, "frame");
+        KEEL_SYSTEM(frame, take_cutting, .exclusive = true, .user = &tree);
+        CHECK_OK(keel_workload_run(frame));
+        CHECK_EQUAL(keel_storage_column(world, KEEL_TYPE(Icon)).count, 2 * client);
+        saved[client] = tape_of(world);
+        keel_world_destroy(world);
+    }
+    CHECK(tape_equals(&saved[0], &saved[1]));
+    tape_release(&saved[0]);
+    tape_release(&saved[1]);
+}
