@@ -10,6 +10,7 @@ tests_model_check_SOURCES = \
     tests/model/script.c tests/model/script.h \
     tests/model/playback.h tests/model/subject.h tests/model/subject_hooks.c \
     tests/model/subject_chunks.c tests/model/subject_order.c \
+    tests/model/subject_local.c tests/model/subject_look.c \
     tests/model/subject_ops.c tests/model/subject_restore.c tests/model/subject_run.c \
     tests/model/subject_systems.c tests/model/subject_types.c tests/model/subject_world.c \
     tests/model/test_programs.c \

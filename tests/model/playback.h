@@ -32,9 +32,12 @@ struct subject {
     keel_workload *workload;
     keel_cursor *cursor;
     keel_cursor *witness; /* It reads the changes of the watched type. */
+    keel_cursor *screen;  /* It and the next are local, and may be null. */
+    keel_workload *render;
     performer performers[ACTORS];
     frame_spec applied; /* The groups and indexes that the world has. */
     monitor watch;
+    uint64_t look_draws; /* 0 unless the world is to be looked at. */
     struct {
         bool arranged;
         uint32_t full_blocks;
@@ -53,6 +56,7 @@ static inline void subject_expect(subject *self, keel_status result, const char 
 static inline subject_call subject_begin_call(subject *self, int actor, keel_ctx *ctx)
 {
     return (subject_call){{.ecs = &subject_ecs, .stage = &self->stage, .actor = actor},
+                          self,
                           self->record,
                           &self->known,
                           self->accounts,
@@ -95,6 +99,32 @@ void subject_gather_slices(subject *self, int system);
 /* ---- subject_run.c ---- */
 
 void subject_run_frame(subject *self, int number);
+
+/* What scripts change outside the world, to be put back after frames that must leave no mark. */
+typedef struct bookmark {
+    stage stage;
+    size_t note_counts[ACTORS];
+} bookmark;
+
+bookmark subject_bookmark(const subject *self);
+void subject_go_back(subject *self, const bookmark *place);
+
+/* ---- subject_look.c ---- */
+
+/* Perhaps makes some read-only calls on the world, which may have a loop open. */
+void subject_look(subject *self);
+
+/* The same as subject_ecs, with a look after each op. */
+extern const ecs looking_ecs;
+
+/* A hash of the bytes that the world saves. */
+uint64_t subject_hash_file(subject *self);
+
+/* ---- subject_local.c ---- */
+
+/* Each creates its reader if the world lacks it, reads all that it can, and may destroy it. */
+keel_status subject_use_local_cursor(subject *self, uint64_t choice);
+keel_status subject_run_local_workload(subject *self, uint64_t choice);
 
 /* ---- subject_restore.c ---- */
 

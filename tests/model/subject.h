@@ -15,7 +15,8 @@ typedef enum mode {
     MODE_THREE_THREADS,
     MODE_EIGHT_THREADS,
     MODE_PAUSED,
-    MODE_RESTORED, /* See subject_restore.c. */
+    MODE_RESTORED,  /* See subject_restore.c. */
+    MODE_LOOKED_AT, /* See subject_look.c. */
     MODES
 } mode;
 
@@ -37,12 +38,14 @@ typedef struct names {
     const program *source;
     const keel_type *types[TYPES];
     const keel_view *views[VIEWS];
+    const keel_view *read_only[VIEWS]; /* The same with no term that writes. */
     size_t chunk_sizes[VIEWS];
     size_t words[VIEWS][TERMS]; /* Where each column is in a chunk, in pointers. */
 } names;
 
 enum {
-    WIDEST = 96
+    WIDEST = 96,
+    CHUNK_WORDS = 2 * sizeof(keel_chunk) / sizeof(void *) + 2 * TERMS
 };
 
 typedef struct bytes {
@@ -62,6 +65,15 @@ typedef struct group_lists {
 } group_lists;
 
 const keel_group_desc *group_describe(const names *known, group_spec group, group_lists *lists);
+
+/* The lists that a keel_query points to. */
+typedef struct query_lists {
+    bytes values[DERIVED + 1];
+    keel_clause clauses[DERIVED + 1];
+    keel_query query;
+} query_lists;
+
+const keel_query *query_describe(const names *known, const request *asked, query_lists *lists);
 
 enum {
     MOST_USES = 8 * TYPES
@@ -94,6 +106,7 @@ keel_status account_bind(account *book, keel_world *world);
 
 typedef struct subject_call {
     call call;
+    struct subject *owner;
     trace *record;
     const names *known;
     account *accounts; /* One for each type. */

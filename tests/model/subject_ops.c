@@ -6,10 +6,6 @@
 
 #define TOKEN "token "
 
-enum {
-    CHUNK_WORDS = 2 * sizeof(keel_chunk) / sizeof(void *) + 2 * TERMS
-};
-
 static void take_note(call *self, unsigned kind, uint64_t seen)
 {
     PUSH(((subject_call *)self)->notes, (note){kind, (uint32_t)self->stage->frame, seen});
@@ -186,28 +182,15 @@ static answer read_column(subject_call *self, const request *asked, size_t sorte
 
 static answer query(const subject_call *self, const request *asked)
 {
-    keel_clause clauses[DERIVED + 1];
-    bytes values[DERIVED + 1];
-    keel_query wanted = {self->known->types[asked->type], clauses, 0};
-    for (int type = 0; type <= DERIVED; type++) {
-        if (!HAS(asked->others, type))
-            continue;
-        value_encode(self->known, type, asked->value, &values[type]);
-        clauses[wanted.clause_count++] =
-            (keel_clause){asked->between ? KEEL_TEST_BETWEEN : KEEL_TEST_EQUAL,
-                          self->known->types[type],
-                          "key",
-                          asked->between ? NULL : &values[type],
-                          asked->value.key,
-                          KEYS};
-    }
+    query_lists lists;
+    const keel_query *wanted = query_describe(self->known, asked, &lists);
     answer given = {0};
     if (asked->kind == OP_QUERY_COUNT) {
-        given.number = keel_query_count(self->ctx, &wanted);
+        given.number = keel_query_count(self->ctx, wanted);
     } else if (asked->kind == OP_QUERY_NEXT) {
-        given.value.link = keel_query_next(self->ctx, &wanted, (keel_entity){asked->entity}).bits;
+        given.value.link = keel_query_next(self->ctx, wanted, (keel_entity){asked->entity}).bits;
     } else {
-        keel_matches matches = keel_query_collect(self->ctx, &wanted);
+        keel_matches matches = keel_query_collect(self->ctx, wanted);
         for (size_t i = 0; i < matches.count; i++)
             given.number = mix(given.number, matches.entities[i].bits);
     }

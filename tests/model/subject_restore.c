@@ -10,18 +10,13 @@ static void take_detour(subject *self)
 {
     keel_snapshot *snapshot = keel_snapshot_create(&self->memory.allocator);
     EXPECT(self, keel_snapshot_take(snapshot, self->world));
-    stage saved = self->stage;
+    bookmark place = subject_bookmark(self);
     mask groups = self->applied.groups;
-    size_t counts[ACTORS];
-    for (int actor = 0; actor < ACTORS; actor++)
-        counts[actor] = self->record->of[actor].count;
-    subject_run_frame(self, saved.source->frame_count - 1);
+    subject_run_frame(self, self->stage.source->frame_count - 1);
     subject_run_frame(self, 0);
-    for (int actor = 0; actor < ACTORS; actor++)
-        self->record->of[actor].count = counts[actor];
     EXPECT(self, keel_snapshot_restore(snapshot, self->world));
     keel_snapshot_destroy(snapshot);
-    self->stage = saved;
+    subject_go_back(self, &place);
     self->applied.groups = groups;
 }
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 const char *const mode_names[MODES] = {"1 thread",  "shuffled", "2 threads", "3 threads",
-                                       "8 threads", "paused",   "restored"};
+                                       "8 threads", "paused",   "restored",  "looked at"};
 
 static void take_note(subject *self, int actor, unsigned kind, uint64_t seen)
 {
@@ -23,6 +23,9 @@ static void set_up(subject *self)
     subject_call outside = subject_begin_call(self, OUTSIDE, self->world);
     script_populate(&outside.call);
     subject_track(self);
+    /* No type is arranged before a world's first run, and snapshots rely on that. */
+    if (source->frames[0].admitted)
+        EXPECT(self, keel_workload_run(keel_workload_create(self->world, "empty")));
     subject_build_workload(self);
 }
 
@@ -98,6 +101,15 @@ static void note_changes(subject *self, int type)
     EXPECT(self, keel_cursor_close(self->witness));
 }
 
+static subject_call begin_outside(subject *self)
+{
+    subject_call outside = subject_begin_call(self, OUTSIDE, self->world);
+    if (self->look_draws)
+        outside.call.ecs = &looking_ecs;
+    subject_look(self);
+    return outside;
+}
+
 void subject_run_frame(subject *self, int number)
 {
     const frame_spec *frame = &self->stage.source->frames[number];
@@ -105,11 +117,12 @@ void subject_run_frame(subject *self, int number)
     subject_set_groups(self, frame->groups);
     subject_set_indexes(self, frame);
     subject_steer_order(self, frame);
-    subject_call outside = subject_begin_call(self, OUTSIDE, self->world);
+    subject_call outside = begin_outside(self);
     if (frame->outside)
         script_run(&outside.call);
     subject_survey_order(self);
     run_workload(self, frame);
+    subject_look(self);
     if (frame->cursor) {
         subject_call reader = subject_begin_call(self, CURSOR, keel_cursor_open(self->cursor));
         script_run(&reader.call);
@@ -117,10 +130,27 @@ void subject_run_frame(subject *self, int number)
     }
     if (self->witness)
         note_changes(self, self->stage.source->watched);
-    subject_call census = subject_begin_call(self, OUTSIDE, self->world);
+    subject_call census = begin_outside(self);
     script_census(&census.call);
     subject_survey_order(self);
     EXPECT(self, keel_state_validate(self->world->state));
+}
+
+bookmark subject_bookmark(const subject *self)
+{
+    bookmark place = {.stage = self->stage};
+    for (int actor = 0; actor < ACTORS; actor++)
+        place.note_counts[actor] = self->record->of[actor].count;
+    return place;
+}
+
+void subject_go_back(subject *self, const bookmark *place)
+{
+    for (int system = 0; system < SYSTEMS; system++)
+        subject_gather_slices(self, system);
+    for (int actor = 0; actor < ACTORS; actor++)
+        self->record->of[actor].count = place->note_counts[actor];
+    self->stage = place->stage;
 }
 
 /* ---- Modes ---- */
@@ -145,7 +175,7 @@ void pools_release(pools *shared)
 /* Hooks take a run off its fast paths, so some modes go without them. */
 static void set_hooks(subject *self, mode how, uint64_t choice)
 {
-    if (how == MODE_RESTORED || how == MODE_TWO_THREADS ||
+    if (how >= MODE_RESTORED || how == MODE_TWO_THREADS ||
         (how == MODE_EIGHT_THREADS && choice % 2))
         return;
     keel_run_hooks *hooks = keel_world_run_hooks(self->world);
@@ -159,7 +189,7 @@ static void set_hooks(subject *self, mode how, uint64_t choice)
 
 void subject_run(const program *source, mode how, pools *shared, trace *record)
 {
-    static const unsigned threads[MODES] = {1, 1, 2, 3, 8, 3, 1};
+    static const unsigned threads[MODES] = {1, 1, 2, 3, 8, 3, 1, 1};
     uint64_t choice = mix(source->seed, how);
     subject self = {.stage.source = source, .record = record};
     trace_clear(record);
@@ -180,6 +210,7 @@ void subject_run(const program *source, mode how, pools *shared, trace *record)
                           .auto_group = source->auto_group};
     set_up(&self);
     set_hooks(&self, how, choice);
+    self.look_draws = how == MODE_LOOKED_AT ? choice | 1 : 0;
     for (int frame = 0; frame < source->frame_count && !record->fault[0]; frame++) {
         subject_run_frame(&self, frame);
         if (how == MODE_RESTORED)
@@ -188,6 +219,7 @@ void subject_run(const program *source, mode how, pools *shared, trace *record)
     uint64_t hash = 0;
     EXPECT(&self, keel_world_hash(self.world, &hash));
     take_note(&self, OUTSIDE, NOTE_HASH, hash);
+    record->file_hash = subject_hash_file(&self);
     EXPECT(&self, keel_world_destroy(self.world));
     if (self.memory.bytes)
         trace_fault(record, "%ld bytes leaked", (long)self.memory.bytes);

@@ -152,7 +152,7 @@ static const keel_type *register_type(const names *known, int type)
                                            .field_count = form.field_count});
 }
 
-static const keel_view *register_view(names *known, int number)
+static const keel_view *register_view(names *known, int number, bool read_only)
 {
     static const keel_term_kind kinds[] = {
         KEEL_TERM_READ,    KEEL_TERM_WRITE,    KEEL_TERM_WRITE_SOME, KEEL_TERM_WITH,
@@ -166,6 +166,8 @@ static const keel_view *register_view(names *known, int number)
     size_t word = header;
     for (int i = 0; i < view->count; i++) {
         term_spec term = view->terms[i];
+        if (read_only && term.kind <= TERM_WRITE_SOME)
+            term.kind = TERM_READ;
         outer[i] = terms[i] =
             (keel_term){kinds[term.kind], presences[term.presence], known->types[term.type], NULL};
         word += i == view->nested_from ? header : 0;
@@ -197,8 +199,10 @@ bool names_register(names *known, const program *source)
     if (!known->types[DERIVED])
         return false;
     for (int view = 0; view < VIEWS; view++) {
-        known->views[view] = register_view(known, view);
-        if (!known->views[view])
+        /* The second call leaves its layout in `known`. */
+        known->read_only[view] = register_view(known, view, true);
+        known->views[view] = register_view(known, view, false);
+        if (!known->read_only[view] || !known->views[view])
             return false;
     }
     return true;
@@ -218,6 +222,20 @@ const keel_group_desc *group_describe(const names *known, group_spec group, grou
     list_types(known, group.excluded, lists->excluded);
     lists->desc = (keel_group_desc){.owned = lists->owned, .excluded = lists->excluded};
     return &lists->desc;
+}
+
+const keel_query *query_describe(const names *known, const request *asked, query_lists *lists)
+{
+    lists->query = (keel_query){known->types[asked->type], lists->clauses, 0};
+    for (int type = 0; type <= DERIVED; type++) {
+        if (!HAS(asked->others, type))
+            continue;
+        value_encode(known, type, asked->value, &lists->values[type]);
+        lists->clauses[lists->query.clause_count++] = (keel_clause){
+            asked->between ? KEEL_TEST_BETWEEN : KEEL_TEST_EQUAL, known->types[type], "key",
+            asked->between ? NULL : &lists->values[type],         asked->value.key,   KEYS};
+    }
+    return &lists->query;
 }
 
 const keel_use *uses_describe(const names *known, const script *body, keel_use *uses)

@@ -59,8 +59,12 @@ static bool check_program(progress *so_far, pools *shared, trace *serial, trace 
     mask features = features_of(serial);
     const char *fault = serial->fault;
     while (!fault[0] && so_far->how + 1 < MODES) {
+        other->verbose = so_far->replaying && so_far->how + 1 == MODE_LOOKED_AT;
         subject_run(&source, ++so_far->how, shared, other);
         trace_compare(other, serial);
+        /* A replaced system's counters start again, and files hold them. */
+        if (so_far->how != MODE_RESTORED && other->file_hash != serial->file_hash)
+            trace_fault(other, "the saved bytes differ");
         fault = other->fault;
         features |= features_of(other);
     }

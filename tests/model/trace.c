@@ -17,6 +17,8 @@ const char *const feature_names[FEATURES] = {
     [FEATURE_COMPACTING] = "compacting",
     [FEATURE_UNREPAIRED_EDITS] = "edits between arrangings",
     [FEATURE_ARRANGED_SLICES] = "slices of an arranged join",
+    [FEATURE_VERIFIED] = "a workload verified",
+    [FEATURE_LOOK_IN_LOOP] = "a look inside a loop",
     [FEATURE_SHARED_FLUSH] = "a shared flush",
     [FEATURE_SHARED_ARRANGING] = "a shared flush or arranging of arranged types"};
 

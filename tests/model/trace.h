@@ -37,6 +37,8 @@ typedef enum feature {
     FEATURE_ARRANGED_SLICES,
     FEATURE_SHARED_FLUSH,
     FEATURE_SHARED_ARRANGING, /* Or a shared flush in an arranged world. */
+    FEATURE_VERIFIED,
+    FEATURE_LOOK_IN_LOOP,
     FEATURES
 } feature;
 
@@ -56,8 +58,9 @@ typedef struct trace {
     notes of[ACTORS];
     mask blocked[FRAMES]; /* Systems and sets that a failure held back; known with a monitor. */
     uint64_t features[FEATURES];
-    bool verbose;    /* Keel's errors are printed. */
-    char fault[256]; /* The first thing that went wrong, or "". */
+    uint64_t file_hash; /* Of what the world saves in the end. */
+    bool verbose;       /* Keel's errors are printed, and the looks. */
+    char fault[256];    /* The first thing that went wrong, or "". */
 } trace;
 
 /* Makes room for one more item in an array. It aborts if memory runs out. */
