@@ -30,6 +30,8 @@ static void make_types(maker *make)
         spec->owns = !plain && type != NODE && type < FLOAT_SUM && spec->shape != SHAPE_TAG &&
                      one_in(make, 6);
         spec->tells = !plain && type < COMPONENTS && one_in(make, 8);
+        /* A strict world stops at a timer that nothing receives. */
+        spec->handled = make->made->strict || one_in(make, 2);
         if (type >= FLOAT_SUM)
             spec->shape = SHAPE_DATA;
     }
@@ -143,7 +145,7 @@ static void try_constraint(maker *make, mask labels)
     mask old = *list;
     *list |= BIT(pick(make, labels));
     schedule plan;
-    if (!schedule_order(&plan, make->made))
+    if (!schedule_order(&plan, make->made, 0))
         *list = old;
 }
 
@@ -176,6 +178,34 @@ static void make_workload(maker *make)
     }
 }
 
+/* It comes last and no constraint names it, so the others keep their order without it. */
+static void add_visitor(maker *make)
+{
+    program *made = make->made;
+    made->visitor = made->system_count++;
+    make_script(make, made->visitor);
+    if (one_in(make, 3))
+        make_condition(make, FIRST_CONDITION + made->visitor);
+    made->items[made->item_count++] = made->visitor;
+}
+
+static void choose_watch(maker *make)
+{
+    program *made = make->made;
+    made->watched = pick(make, keyed_components(make) | (make->usable & BIT(DERIVED)));
+    if (made->bare || made->types[made->watched].owns || one_in(make, 2))
+        made->watched = NONE;
+    made->tally_kind = made->stratum = NONE;
+    if (made->watched == NONE || one_in(make, 4)) {
+        make->weights[OP_TALLY] = 0;
+        return;
+    }
+    made->tally_kind = pick(make, components(make));
+    mask strata = keyed_components(make) & ~BIT(made->watched);
+    if (strata && !one_in(make, 3))
+        made->stratum = pick(make, strata);
+}
+
 static void steer_order(maker *make, frame_spec *frame, int number)
 {
     mask types = make->usable & BITS(0, DERIVED);
@@ -200,6 +230,8 @@ static void make_frames(maker *make)
         frame.disabled = one_in(make, 4) ? some_of(make, BITS(0, made->system_count), 2) : 0;
         if (made->auto_group)
             steer_order(make, &frame, i);
+        if (made->visitor != NONE && (!i || one_in(make, 2)))
+            frame.absent ^= BIT(made->visitor);
         frame.outside = !one_in(make, 3);
         frame.cursor = one_in(make, 2);
         made->frames[i] = frame;
@@ -227,6 +259,8 @@ static void choose_features(maker *make)
         weights[OP_SEND] = weights[OP_READ_INBOX] = 60;
         make->usable &= ~BIT(FIRST_EVENT);
     }
+    if (made->step_time == 0)
+        weights[OP_POST] = weights[OP_CANCEL] = 0;
     if (!made->faulty)
         weights[OP_FAIL] = weights[OP_TRESPASS] = 0;
     if (made->flat)
@@ -259,6 +293,9 @@ void program_generate(program *made, uint64_t seed)
     made->bare = one_in(&make, made->busy ? 2 : 5);
     made->calm = !made->bare && !made->busy && one_in(&make, make.large ? 2 : 8);
     made->flat = made->bare != one_in(&make, 4);
+    made->strict = one_in(&make, 3);
+    static const double step_times[] = {1, 0.25, 0.1, 1.0 / 60};
+    made->step_time = one_in(&make, 3) ? step_times[below(&make, 4)] : 0;
     made->late_setup = one_in(&make, 3);
     made->population = choose_population(&make);
     made->components = 2 + (int)below(&make, COMPONENTS - 1);
@@ -270,9 +307,11 @@ void program_generate(program *made, uint64_t seed)
 
     make_types(&make);
     made->addend = pick(&make, (keyed_components(&make) & ~BIT(0)) | BIT(FIRST_UNIQUE));
-    made->watched = pick(&make, keyed_components(&make) | (make.usable & BIT(DERIVED)));
-    if (made->bare || made->types[made->watched].owns || !one_in(&make, 4))
-        made->watched = NONE;
+    if (one_in(&make, 6)) {
+        made->types[pick(&make, components(&make) & ~BIT(0))].local = true;
+        made->local_cursor = one_in(&make, 2);
+    }
+    choose_watch(&make);
     /* A flush shares out only the storages that no group has. */
     for (unsigned tries = below(&make, made->busy ? 2 : 6); tries && made->group_count < GROUPS;
          tries--)
@@ -282,6 +321,9 @@ void program_generate(program *made, uint64_t seed)
     for (int view = 0; view < VIEWS; view++)
         make_view(&make, &made->views[view]);
     make_workload(&make);
+    made->visitor = NONE;
+    if (made->system_count < SYSTEMS && one_in(&make, 3))
+        add_visitor(&make);
     make_script(&make, CURSOR);
     make_script(&make, OUTSIDE);
     make_frames(&make);

@@ -35,7 +35,8 @@ static bool suits_slices(const program *made, const script *body, const op_spec 
     if ((needed != NEED_READ && needed != NEED_WRITE) ||
         !(with_sources(made, BIT(op->type) | op->others) & written))
         return true;
-    if (op->kind == OP_COLUMN || is_query(op->kind) || op->phase == BEFORE_LOOP)
+    if (op->kind == OP_COLUMN || op->kind == OP_TALLY || is_query(op->kind) ||
+        op->phase == BEFORE_LOOP)
         return false;
     return op->target == TARGET_SELF ||
            (op->kind == OP_GET && op->target == TARGET_PARENT && body->by_depth);
@@ -59,6 +60,20 @@ static bool suits_loop(const program *made, const view_spec *view, const op_spec
            (op->target == TARGET_SELF && !is_single(op->type));
 }
 
+/* It changes only local types, and moves the rows of no other. */
+static bool suits_local_cursor(const program *made, const op_spec *op)
+{
+    need needed = op_rules[op->kind].need;
+    mask local = local_types(made);
+    if (needed == NEED_VIEW)
+        return !(made->views[op->type].writes & ~local);
+    if (needed == NEED_WRITE)
+        return op->kind == OP_WRITE_RESOURCE || HAS(local, op->type);
+    if (needed != NEED_EDIT && op->kind != OP_QUEUE_SET && op->kind != OP_QUEUE_DELETE)
+        return needed < NEED_CREATE && needed != NEED_EMIT;
+    return HAS(local, op->type) && !op->others && !moved_with(made, op->type);
+}
+
 static bool suits_actor(const program *made, int actor, const op_spec *op)
 {
     const script *body = &made->scripts[actor];
@@ -66,15 +81,18 @@ static bool suits_actor(const program *made, int actor, const op_spec *op)
     if (op->kind == OP_TRESPASS)
         return actor < SYSTEMS && !body->needs[NEED_EXCLUSIVE] &&
                !HAS(script_reads(made, body) | BIT(NODE), op->type);
+    if (actor == CURSOR && made->local_cursor && !suits_local_cursor(made, op))
+        return false;
     if (actor == OUTSIDE)
-        return (op->kind < OP_READ_EVENTS || op->kind > OP_TRESPASS) && op->kind != OP_ADD &&
-               op->kind != OP_QUEUE_ATTACH &&
+        return (op->kind < OP_READ_EVENTS || op->kind > OP_TRESPASS || op->kind == OP_TALLY) &&
+               op->kind != OP_ADD && op->kind != OP_QUEUE_ATTACH &&
                (needed != NEED_VIEW || !made->views[op->type].filters);
     if (actor == CURSOR)
         return needed != NEED_CREATE && needed != NEED_EXCLUSIVE && op->kind != OP_ADD;
     if (actor >= FIRST_SET)
         return op->kind < OP_TRESPASS && (needed != NEED_VIEW || !made->views[op->type].writes);
-    return op->kind != OP_ADD || !body->needs[NEED_EXCLUSIVE];
+    /* Whether an exclusive system's cancellation is queued depends on when dead timers go. */
+    return (op->kind != OP_ADD && op->kind != OP_CANCEL) || !body->needs[NEED_EXCLUSIVE];
 }
 
 static bool script_is_legal(const program *made, int actor)
@@ -147,7 +165,10 @@ static void try_op(maker *make, int actor)
         op.type = keys.kind;
         op.others = keys.keys | (one_in(make, 6) ? some_of(make, keyed_components(make), 1) : 0);
     }
-    if (op.kind == OP_SORT_GROUP && !choose_group(make, &op))
+    if (op.kind == OP_TALLY)
+        op.type = made->watched;
+    if ((op.kind == OP_SORT_GROUP && !choose_group(make, &op)) ||
+        (op.kind == OP_POST && made->types[op.type].owns))
         return;
     op.rarity = rule->rarity * (1 + below(make, 2));
     if (op.phase == BEFORE_LOOP)
@@ -172,7 +193,7 @@ static void choose_loop(maker *make, int actor)
     unsigned form = below(make, actor < SYSTEMS ? 12 : 6);
     if (form == 6)
         body->range = 1 + below(make, make->large ? 5000 : 24);
-    else if (form && (actor != OUTSIDE || !made->views[view].filters))
+    else if (form && suits_actor(made, actor, &(op_spec){.kind = OP_COUNT, .type = view}))
         body->view = view;
     body->split = form > 6 && !(made->views[view].writes & ~components(make));
     body->by_depth = body->split && form == 7 && !made->flat;

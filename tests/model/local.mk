@@ -5,6 +5,7 @@ tests_model_check_SOURCES = \
     tests/model/print.c tests/model/program.h tests/model/rules.c \
     tests/model/model.h tests/model/model_flush.c tests/model/model_ops.c \
     tests/model/model_run.c tests/model/model_world.c \
+    tests/model/model_timers.c tests/model/model_watch.c tests/model/subject_timers.c \
     tests/model/monitor.c tests/model/monitor.h \
     tests/model/schedule.c tests/model/schedule.h \
     tests/model/script.c tests/model/script.h \

@@ -27,6 +27,7 @@ typedef struct record {
     bool due; /* The loop under way has yet to visit it. */
     handle parent;
     cell cells[TYPES];
+    cell known; /* The watched property, as it was last noticed. */
 } record;
 
 typedef enum log_kind {
@@ -49,7 +50,15 @@ typedef struct command {
     request asked;
     int actor;
     size_t sender;
+    uint64_t time; /* When it was queued. */
 } command;
+
+/* Times are in half steps. */
+typedef struct timer {
+    uint64_t name; /* 0 once it has ended. */
+    uint64_t time, period;
+    entry event;
+} timer;
 
 /* What an actor has seen. */
 typedef struct window {
@@ -65,6 +74,10 @@ typedef struct model {
     entries logs[LOG_KINDS][TYPES];
     entries outbox; /* The events and the parts of reductions of the running system. */
     LIST(command) commands;
+    LIST(timer) timers; /* In the order of posting. */
+    uint64_t time, steps, firings, posts;
+    uint64_t change_sum;        /* Of those that the witness has not read. */
+    uint64_t tally[KEYS][KEYS]; /* By new key, then stratum. */
     mask groups;
     uint64_t clock;
     size_t calls;
@@ -105,6 +118,10 @@ value model_fit(const model *world, int type, value item);
 
 handle model_spawn(model *world);
 void model_set(model *world, handle entity, int type, value item);
+
+/* The same through a pointer, which a watch notices only later. */
+void model_write(model *world, handle entity, int type, value item);
+
 void model_remove(model *world, handle entity, int type, bool deleted);
 void model_strip(model *world, handle entity);
 void model_despawn(model *world, handle entity);
@@ -134,6 +151,24 @@ value model_value_of(const model *world, const request *asked, int type);
 
 /* Spawns an entity with a request's components. */
 handle model_spawn_with(model *world, const request *asked);
+
+/* ---- model_watch.c ---- */
+
+/* A setter has given an entity a type or a new value of it, or taken it away. */
+void model_notice(model *world, handle entity, int type);
+
+/* Notices what was written through pointers and columns. */
+void model_notice_all(model *world);
+
+uint64_t model_count_tally(model *world, const request *asked, bool with_pending);
+
+/* ---- model_timers.c ---- */
+
+answer model_post(model_call *self, const request *asked);
+void model_add_timer(model *world, const request *asked, uint64_t now);
+void model_cancel(model *world, timer_name name);
+answer model_read_clock(model *world, timer_name name);
+void model_fire_until(model *world, stage *scene, uint64_t time);
 
 /* ---- model_flush.c ---- */
 

@@ -12,14 +12,25 @@ static handle resolve(const handles *spawned, handle entity)
     return (uint32_t)entity < spawned->count ? spawned->items[(uint32_t)entity] : 0;
 }
 
-static status apply_command(model *world, request asked, handles *spawned)
+static status apply_command(model *world, const command *queued, handles *spawned)
 {
+    request asked = queued->asked;
     asked.entity = resolve(spawned, asked.entity);
     asked.other = resolve(spawned, asked.other);
     asked.value.link = resolve(spawned, asked.value.link);
     if (asked.kind == OP_QUEUE_SPAWN) {
         handle entity = model_spawn_with(world, &asked);
         PUSH(spawned, entity);
+        return OK;
+    }
+    if (asked.kind == OP_CANCEL) {
+        model_cancel(world, asked.timer);
+        return OK;
+    }
+    if (asked.kind == OP_POST) {
+        if (queued->asked.entity && !model_find(world, asked.entity))
+            return DEAD;
+        model_add_timer(world, &asked, queued->time);
         return OK;
     }
     if (!is_single(asked.type) && !model_find(world, asked.entity))
@@ -58,7 +69,7 @@ status model_flush(model *world, bool apply)
     world->clock++;
     for (size_t i = 0; i < world->commands.count; i++) {
         const command *next = &world->commands.items[i];
-        status result = apply ? apply_command(world, next->asked, &spawned) : OK;
+        status result = apply ? apply_command(world, next, &spawned) : OK;
         world->skipped[next->actor] += result == DEAD;
         world->dropped[next->actor] += !apply || result > DEAD;
         if (result > DEAD && first == OK)
@@ -70,5 +81,6 @@ status model_flush(model *world, bool apply)
     }
     world->commands.count = 0;
     free(spawned.items);
+    model_notice_all(world);
     return first;
 }

@@ -80,7 +80,7 @@ static row yield_row(model *world, const view_spec *view, handle entity)
 
 static void store(call *self, const row *at, int term, value item)
 {
-    model_set(world_of(self), at->entity, at->view->terms[term].type, item);
+    model_write(world_of(self), at->entity, at->view->terms[term].type, item);
 }
 
 /* Takes Keel's choice of the next row, if it is a legal one. */
@@ -352,7 +352,7 @@ static answer answer_for(model_call *self, const request *asked)
             return (answer){.status = MISSING};
         given.value = model_read(world, asked->entity, asked->type);
         if (asked->kind == OP_MUTATE)
-            model_set(world, asked->entity, asked->type, asked->value);
+            model_write(world, asked->entity, asked->type, asked->value);
         return given;
     case OP_COUNT:
         return (answer){.number = model_count(world, view, world->windows[actor].since)};
@@ -378,6 +378,18 @@ static answer answer_for(model_call *self, const request *asked)
         return read_log(world, actor, LOG_REMOVED, asked);
     case OP_READ_DELETED:
         return read_log(world, actor, LOG_DELETED, asked);
+    case OP_TALLY:
+        return (answer){.number = model_count_tally(world, asked, actor == OUTSIDE)};
+    case OP_CLOCK:
+        return model_read_clock(world, asked->timer);
+    case OP_POST:
+        return model_post(self, asked);
+    case OP_CANCEL:
+        if (actor == OUTSIDE)
+            model_cancel(world, asked->timer);
+        if (asked->timer.bits[0])
+            break;
+        return given;
     case OP_FAIL:
         return (answer){.status = FAILED, .number = (uint32_t)asked->value.data};
     case OP_TRESPASS:
@@ -406,7 +418,7 @@ static answer answer_for(model_call *self, const request *asked)
         break;
     }
     if (op_rules[asked->kind].need == NEED_COMMANDS) {
-        PUSH(&world->commands, (command){*asked, actor, self->number});
+        PUSH(&world->commands, (command){*asked, actor, self->number, world->time});
         given.value.link = asked->kind == OP_QUEUE_SPAWN ? PENDING | self->spawns++ : 0;
         return given;
     }

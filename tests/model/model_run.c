@@ -124,6 +124,7 @@ static bool run_script(player *play, int actor)
         script_run(&self.call);
         fine = succeeded(play, self.failure);
     }
+    model_notice_all(world);
     deliver(world);
     if (fine)
         advance(world, actor);
@@ -215,8 +216,10 @@ static void run_workload(player *play)
 {
     model *world = &play->world;
     const program *source = world->source;
-    model_flush(world, true);
+    const frame_spec *frame = &source->frames[play->stage.frame];
     for (int system = 0; system < source->system_count; system++) {
+        if (HAS(frame->absent, system))
+            continue;
         world->skipped[system] = world->dropped[system] = 0;
         for (int type = FLOAT_SUM; type < TYPES; type++)
             if (HAS(source->scripts[system].needs[NEED_EMIT], type))
@@ -225,12 +228,41 @@ static void run_workload(player *play)
     play->failure = (answer){0};
     for (int set = FIRST_SET; set < FIRST_CONDITION; set++)
         play->outcomes[set] = OUTCOME_RAN;
-    schedule_link(&play->plan, source, &source->frames[play->stage.frame]);
+    schedule_link(&play->plan, source, frame);
     run_steps(play);
     for (int set = FIRST_SET; set < FIRST_CONDITION; set++)
         conclude_set(play, set);
+}
+
+/* A step that fails is not counted, and uses up no turn. */
+static void run_fixed_step(player *play)
+{
+    model *world = &play->world;
+    unsigned turns[ACTORS];
+    memcpy(turns, play->turns, sizeof turns);
+    model_fire_until(world, &play->stage, 2 * (world->steps + 1));
+    run_workload(play);
+    if (play->failure.status != OK) {
+        memcpy(play->turns, turns, sizeof turns);
+        return;
+    }
+    world->steps++;
+    model_fire_until(world, &play->stage, world->time);
+}
+
+static void run_frame(player *play)
+{
+    model *world = &play->world;
+    const program *source = world->source;
+    model_flush(world, true);
+    if (source->step_time != 0)
+        run_fixed_step(play);
+    else
+        run_workload(play);
     take_note(play, OUTSIDE, NOTE_RESULT, play->failure.number << 4 | play->failure.status);
     for (int system = 0; system < source->system_count; system++) {
+        if (HAS(source->frames[play->stage.frame].absent, system))
+            continue;
         take_note(play, system, NOTE_OUTCOME, play->outcomes[system]);
         take_note(play, system, NOTE_COMMANDS,
                   world->skipped[system] << 32 | world->dropped[system]);
@@ -246,19 +278,40 @@ static void run_cursor(player *play)
     take_note(play, CURSOR, NOTE_RESULT, play->failure.number << 4 | play->failure.status);
 }
 
+/* A reduction has a value from when something that is not local declares it. */
+static void start_reductions(model *world, int actor)
+{
+    const script *body = &world->source->scripts[actor];
+    for (int type = FLOAT_SUM; type < TYPES; type++)
+        if (HAS(body->needs[NEED_READ] | body->needs[NEED_EMIT], type) &&
+            !model_cell(world, 0, type))
+            model_set(world, 0, type, (value){0});
+}
+
+/* It has no past, even if it was there before. */
+static void add_visitor(player *play)
+{
+    model *world = &play->world;
+    for (int actor = world->source->visitor; actor < CURSOR; actor += FIRST_CONDITION) {
+        world->windows[actor] = present(world);
+        world->windows[actor].since = 0;
+        play->turns[actor] = 0;
+        play->done[actor] = false;
+        start_reductions(world, actor);
+    }
+}
+
 static void set_up(player *play)
 {
     model *world = &play->world;
     const program *source = world->source;
     model_call self = begin_call(play, OUTSIDE);
     script_populate(&self.call);
-    for (int actor = 0; actor < OUTSIDE; actor++) {
-        const script *body = &source->scripts[actor];
-        for (int type = FLOAT_SUM; type < TYPES; type++)
-            if (HAS(body->needs[NEED_READ] | body->needs[NEED_EMIT], type))
-                model_set(world, 0, type, (value){0});
-    }
-    schedule_order(&play->plan, source);
+    mask absent = source->frames[0].absent;
+    absent |= absent << FIRST_CONDITION | (source->local_cursor ? BIT(CURSOR) : 0);
+    for (int actor = 0; actor < OUTSIDE; actor++)
+        if (!HAS(absent, actor))
+            start_reductions(world, actor);
 }
 
 void model_check(const program *source, trace *keel)
@@ -271,12 +324,18 @@ void model_check(const program *source, trace *keel)
         play.stage.frame = frame;
         world->groups = source->frames[frame].groups;
         world->clock++;
+        if (source->visitor != NONE && frame &&
+            (source->frames[frame - 1].absent & ~source->frames[frame].absent))
+            add_visitor(&play);
         model_call outside = begin_call(&play, OUTSIDE);
         if (source->frames[frame].outside)
             script_run(&outside.call);
-        run_workload(&play);
+        run_frame(&play);
         if (source->frames[frame].cursor)
             run_cursor(&play);
+        if (source->watched != NONE)
+            take_note(&play, OUTSIDE, NOTE_CHANGE_SUM, world->change_sum);
+        world->change_sum = 0;
         model_call census = begin_call(&play, OUTSIDE);
         script_census(&census.call);
     }

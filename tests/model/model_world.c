@@ -15,6 +15,7 @@ void model_close(model *world)
     free(world->records.items);
     free(world->dead.items);
     free(world->children.items);
+    free(world->timers.items);
     free(world->outbox.items);
     free(world->commands.items);
     for (int kind = 0; kind < LOG_KINDS; kind++)
@@ -98,7 +99,7 @@ handle model_spawn(model *world)
     return entity;
 }
 
-void model_set(model *world, handle entity, int type, value item)
+void model_write(model *world, handle entity, int type, value item)
 {
     cell *place = &record_of(world, is_single(type) ? 0 : entity)->cells[type];
     if (place->present)
@@ -108,6 +109,12 @@ void model_set(model *world, handle entity, int type, value item)
     place->value = model_fit(world, type, item);
 }
 
+void model_set(model *world, handle entity, int type, value item)
+{
+    model_write(world, entity, type, item);
+    model_notice(world, entity, type);
+}
+
 void model_remove(model *world, handle entity, int type, bool deleted)
 {
     cell *place = model_cell(world, entity, type);
@@ -115,6 +122,7 @@ void model_remove(model *world, handle entity, int type, bool deleted)
     if (deleted)
         PUSH(&world->logs[LOG_DELETED][type], (entry){.entity = entity, .value = place->value});
     place->present = false;
+    model_notice(world, entity, type);
 }
 
 static size_t place_of(const model *world, handle child)

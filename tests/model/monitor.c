@@ -83,7 +83,6 @@ void monitor_attach(monitor *watch, const program *source, keel_run_hooks *hooks
 {
     watch->source = source;
     watch->caller = pthread_self();
-    schedule_order(&watch->plan, source);
     hooks->enter = enter;
     hooks->leave = leave;
     hooks->user = watch;

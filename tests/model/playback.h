@@ -34,6 +34,10 @@ struct subject {
     keel_cursor *witness; /* It reads the changes of the watched type. */
     keel_cursor *screen;  /* It and the next are local, and may be null. */
     keel_workload *render;
+    keel_tally *tally;
+    bool has_visitor;
+    bool restored;         /* At some time. */
+    uint64_t disturbances; /* 0 unless the world is to be disturbed. */
     performer performers[ACTORS];
     frame_spec applied; /* The groups and indexes that the world has. */
     monitor watch;
@@ -58,6 +62,7 @@ static inline subject_call subject_begin_call(subject *self, int actor, keel_ctx
     return (subject_call){{.ecs = &subject_ecs, .stage = &self->stage, .actor = actor},
                           self,
                           self->record,
+                          self->tally,
                           &self->known,
                           self->accounts,
                           ctx,
@@ -68,7 +73,7 @@ static inline subject_call subject_begin_call(subject *self, int actor, keel_ctx
 
 void subject_create_world(subject *self);
 
-/* Turns on tracking and the watch. It may be repeated. */
+/* Turns on tracking, the watch and the tally. It may be repeated. */
 void subject_track(subject *self);
 
 void subject_set_indexes(subject *self, const frame_spec *frame);
@@ -89,6 +94,9 @@ void subject_survey_slices(subject *self, const script *body);
 
 /* Makes the workload and the cursors. */
 void subject_build_workload(subject *self);
+
+/* Adds or removes the visitor, if the program has one. */
+void subject_set_visitor(subject *self, bool wanted);
 
 /* Replaces a system with its like. */
 void subject_replace_system(subject *self, int system);
@@ -128,7 +136,7 @@ keel_status subject_run_local_workload(subject *self, uint64_t choice);
 
 /* ---- subject_restore.c ---- */
 
-/* Between frames, does something that must leave no mark, or nothing. */
-void subject_disturb(subject *self, uint64_t choice);
+/* Between runs, perhaps does something that must leave no mark. */
+void subject_disturb(subject *self);
 
 #endif

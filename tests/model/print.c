@@ -49,13 +49,17 @@ void program_print(const program *source)
     printf("%zu entities, watching type %d%s%s%s\n", source->population, source->watched,
            source->calm ? ", calm" : "", source->auto_group ? ", archetype order" : "",
            source->late_setup ? ", set up late" : "");
+    printf("steps of %g, tally of kind %d by %d, visitor %d%s%s\n", source->step_time,
+           source->tally_kind, source->stratum, source->visitor, source->strict ? ", strict" : "",
+           source->local_cursor ? ", local cursor" : "");
     printf("type %d is derived from 0 and %d\n", DERIVED, source->addend);
     for (int i = 0; i < TYPES; i++) {
         const type_spec *type = &source->types[i];
-        printf("type %d: shape %d, %u echoes, log cap %zu%s%s%s%s\n", i, (int)type->shape,
+        printf("type %d: shape %d, %u echoes, log cap %zu%s%s%s%s%s%s\n", i, (int)type->shape,
                type->echoes, type->cap, type->tracks_inserted ? ", tracks insertion" : "",
                type->tracks_modified ? ", tracks modification" : "", type->owns ? ", owns" : "",
-               type->tells ? ", tells" : "");
+               type->tells ? ", tells" : "", type->local ? ", local" : "",
+               type->handled ? ", handled" : "");
     }
     for (int i = 0; i < VIEWS; i++)
         print_view(&source->views[i], i);
@@ -78,10 +82,11 @@ void program_print(const program *source)
     print_script(source, OUTSIDE);
     for (int i = 0; i < source->frame_count; i++) {
         const frame_spec *frame = &source->frames[i];
-        printf("frame %d: groups %x, index levels %d %d, disabled %x, releases %x, admits %x, "
+        printf("frame %d: groups %x, index levels %d %d, absent %x, disabled %x, releases %x, "
+               "admits %x, "
                "compacts %x%s%s\n",
-               i, frame->groups, frame->index_levels[0], frame->index_levels[1], frame->disabled,
-               frame->released, frame->admitted, frame->compacted,
+               i, frame->groups, frame->index_levels[0], frame->index_levels[1], frame->absent,
+               frame->disabled, frame->released, frame->admitted, frame->compacted,
                frame->outside ? ", outside" : "", frame->cursor ? ", cursor" : "");
     }
 }

@@ -73,8 +73,10 @@ typedef struct type_spec {
     shape shape;
     unsigned echoes; /* With SHAPE_KEY: bytes that repeat the key, to make odd sizes. */
     bool tracks_inserted, tracks_modified;
-    bool owns;     /* It has hooks that destroy, copy, save and load. */
-    bool tells;    /* It has hooks for insertion and removal. */
+    bool owns;  /* It has hooks that destroy, copy, save and load. */
+    bool tells; /* It has hooks for insertion and removal. */
+    bool local;
+    bool handled;  /* Its timers have a handler. */
     value initial; /* The default. */
     size_t cap;    /* Of its logs, or 0. */
 } type_spec;
@@ -136,6 +138,7 @@ typedef enum op_kind {
     OP_READ_REMOVED,
     OP_READ_DELETED,
     OP_READ_RESOURCE,
+    OP_TALLY,
     OP_FAIL,
     OP_TRESPASS, /* Reads a type that is not declared. Conditions use no op after this one. */
     OP_WRITE_RESOURCE,
@@ -167,7 +170,10 @@ typedef enum op_kind {
     OP_QUEUE_DESPAWN,
     OP_QUEUE_DESPAWN_TREE,
     OP_QUEUE_ATTACH,
-    OP_GROUP_COUNT, /* Only in the census. */
+    OP_POST,
+    OP_CANCEL,
+    OP_GROUP_COUNT, /* These two are only in the census. */
+    OP_CLOCK,
     OP_KINDS
 } op_kind;
 
@@ -262,6 +268,7 @@ typedef struct frame_spec {
     /* Small worlds seldom earn archetype order, so these types are let go, brought in and compacted
      * without waiting for Keel to choose so. */
     mask released, admitted, compacted;
+    mask absent;          /* Systems that the workload lacks in this frame. */
     bool outside, cursor; /* Whether those scripts run, before and after the workload. */
 } frame_spec;
 
@@ -272,12 +279,17 @@ typedef struct program {
     bool bare;   /* It has no tracking, hooks, indexes or readers, so it takes the short paths. */
     bool calm;   /* It tracks everything and changes few rows, so searches skip blocks. */
     bool busy;   /* It queues commands for most rows, so flushes are large. */
-    bool auto_group;
-    bool late_setup; /* Tracking, groups and indexes start in a full world. */
+    bool auto_group, strict;
+    bool local_cursor;
+    double step_time; /* If not 0, each frame is a fixed step of the driver. */
+    bool late_setup;  /* Tracking, groups and indexes start in a full world. */
     size_t population;
     int components; /* How many it uses. */
     int addend;     /* The second source of DERIVED: a component or a unique. */
     int watched;    /* The property whose changes become events, or NONE. */
+    /* The changes of its key are tallied among the entities of a kind, by the key of a stratum. */
+    int tally_kind, stratum; /* Either may be NONE. */
+    int visitor;             /* A system that is added and removed between frames, or NONE. */
     type_spec types[TYPES];
     view_spec views[VIEWS];
     group_spec groups[GROUPS];
@@ -316,6 +328,20 @@ static inline bool script_is_condition(const script *body)
 static inline mask with_sources(const program *source, mask types)
 {
     return HAS(types, DERIVED) ? types | BIT(0) | BIT(source->addend) : types;
+}
+
+static inline mask local_types(const program *source)
+{
+    mask types = 0;
+    for (int type = 0; type < TYPES; type++)
+        types |= source->types[type].local ? BIT(type) : 0;
+    return types;
+}
+
+/* Times are counted in half steps. Only sums of these two lengths' halves are exact. */
+static inline bool has_half_steps(const program *source)
+{
+    return source->step_time == 1 || source->step_time == 0.25;
 }
 
 static inline bool is_single(int type)

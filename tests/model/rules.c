@@ -27,6 +27,7 @@ const op_rule op_rules[OP_KINDS] = {
     [OP_READ_REMOVED] = {"read removed", NEED_REMOVED, COMPONENT, OUTSIDE_LOOP, 2, 8},
     [OP_READ_DELETED] = {"read deleted", NEED_DELETED, COMPONENT, OUTSIDE_LOOP, 2, 8},
     [OP_READ_RESOURCE] = {"read resource", NEED_READ, RESOURCE, ANYWHERE, 1, 1},
+    [OP_TALLY] = {"tally", NEED_READ, 0, OUTSIDE_LOOP, 3, 1},
     [OP_FAIL] = {"fail", NEED_NOTHING, 0, ANYWHERE, 6, 12},
     [OP_TRESPASS] = {"trespass", NEED_NOTHING, COMPONENT, ANYWHERE, 1, 12},
     [OP_WRITE_RESOURCE] = {"write resource", NEED_WRITE, RESOURCE, ANYWHERE, 2, 1},
@@ -58,7 +59,10 @@ const op_rule op_rules[OP_KINDS] = {
     [OP_QUEUE_DESPAWN] = {"queue despawn", NEED_COMMANDS, 0, ANYWHERE, 3, 8},
     [OP_QUEUE_DESPAWN_TREE] = {"queue despawn tree", NEED_COMMANDS, 0, ANYWHERE, 1, 24},
     [OP_QUEUE_ATTACH] = {"queue attach", NEED_COMMANDS, 0, ANYWHERE, 2, 4},
-    [OP_GROUP_COUNT] = {"group count", NEED_NOTHING, 0, 0, 0, 1}};
+    [OP_POST] = {"post", NEED_COMMANDS, EVENT, ANYWHERE, 10, 2},
+    [OP_CANCEL] = {"cancel", NEED_COMMANDS, 0, ANYWHERE, 4, 4},
+    [OP_GROUP_COUNT] = {"group count", NEED_NOTHING, 0, 0, 0, 1},
+    [OP_CLOCK] = {"clock", NEED_NOTHING, 0, 0, 0, 1}};
 
 void script_declare(script *body)
 {

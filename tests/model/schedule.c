@@ -49,7 +49,7 @@ static void find_wishes(const program *source, int *wishes)
     }
 }
 
-bool schedule_order(schedule *plan, const program *source)
+bool schedule_order(schedule *plan, const program *source, mask absent)
 {
     int wishes[ITEMS];
     mask blockers[ITEMS] = {0};
@@ -73,7 +73,8 @@ bool schedule_order(schedule *plan, const program *source)
             asked |= BIT(set);
             plan->steps[plan->count++] = set;
         }
-        plan->steps[plan->count++] = item;
+        if (!HAS(absent, item))
+            plan->steps[plan->count++] = item;
     }
     plan->steps[plan->count++] = FLUSH;
     return true;
@@ -102,8 +103,11 @@ static access access_of(const program *source, const frame_spec *frame, int step
             uses.widened = true;
         }
     }
-    if (source->watched == DERIVED && (uses.writes & with_sources(source, BIT(DERIVED))))
-        uses.reads |= with_sources(source, BIT(DERIVED));
+    if (source->watched != NONE && (uses.writes & with_sources(source, BIT(source->watched)))) {
+        uses.reads |= with_sources(source, BIT(source->watched));
+        uses.reads |= source->tally_kind == NONE ? 0 : BIT(source->tally_kind);
+        uses.reads |= source->stratum == NONE ? 0 : BIT(source->stratum);
+    }
     for (int i = 0; i < source->group_count; i++) {
         const group_spec *group = &source->groups[i];
         if (HAS(frame->groups, i) && (edits & (group->owned | group->excluded))) {
@@ -123,6 +127,7 @@ static bool disturbs(const access *one, const access *other)
 void schedule_link(schedule *plan, const program *source, const frame_spec *frame)
 {
     access uses[STEPS];
+    schedule_order(plan, source, frame->absent);
     for (int i = 0; i < plan->count; i++) {
         uses[i] = access_of(source, frame, plan->steps[i]);
         plan->must_follow[i] = plan->may_follow[i] = 0;

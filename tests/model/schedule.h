@@ -16,10 +16,10 @@ typedef struct schedule {
     mask must_follow[STEPS], may_follow[STEPS];
 } schedule;
 
-/* Fills `steps`. Returns false if the constraints form a cycle. */
-bool schedule_order(schedule *plan, const program *source);
+/* Fills `steps`, without the absent systems. Returns false if the constraints form a cycle. */
+bool schedule_order(schedule *plan, const program *source, mask absent);
 
-/* Fills the rest, for the groups and indexes of one frame. */
+/* Fills all of it, for the systems, groups and indexes of one frame. */
 void schedule_link(schedule *plan, const program *source, const frame_spec *frame);
 
 #endif

@@ -90,6 +90,14 @@ static void choose_parent(call *self, request *asked)
         asked->other = 0;
 }
 
+static void choose_timer(call *self, request *asked)
+{
+    unsigned unit = has_half_steps(self->stage->source) ? 1 : 2;
+    asked->delay = unit * (unsigned)draw(self, 6 / unit + 1);
+    asked->period = draw(self, 4) ? 0 : unit * (1 + (unsigned)draw(self, 4 / unit));
+    asked->timer = draw(self, 2) ? self->timer : self->stage->timers[draw(self, KEPT_TIMERS)];
+}
+
 static bool makes_entities(op_kind kind)
 {
     return op_rules[kind].need == NEED_CREATE || kind == OP_CLONE || kind == OP_QUEUE_SPAWN;
@@ -129,9 +137,15 @@ static void perform(call *self, const op_spec *op, handle subject)
         if (asked.between)
             asked.value = old.value;
     }
-    handle made = ask(self, &asked).value.link;
+    if (op->kind == OP_POST || op->kind == OP_CANCEL)
+        choose_timer(self, &asked);
+    answer given = ask(self, &asked);
     if (op->kind == OP_QUEUE_SPAWN)
-        self->pending = made;
+        self->pending = given.value.link;
+    if (op->kind == OP_POST)
+        self->timer = given.timer;
+    if (op->kind == OP_POST && self->actor == OUTSIDE)
+        self->stage->timers[draw(self, KEPT_TIMERS)] = given.timer;
 }
 
 static void perform_phase(call *self, phase now, handle subject)
@@ -199,6 +213,15 @@ bool script_run(call *self)
     return draw(self, 4) != 0;
 }
 
+void script_handle_timer(call *self, handle entity, value item, uint64_t time)
+{
+    static const op_kind kinds[] = {OP_MUTATE, OP_MUTATE, OP_SET, OP_QUEUE_SET, OP_QUEUE_DESPAWN};
+    observe(self, NOTE_FIRING, mix_value(mix(entity, time), item));
+    uint64_t choice = draw(self, 2 * sizeof kinds / sizeof *kinds);
+    if (choice % 2 && entity)
+        perform(self, &(op_spec){.kind = kinds[choice / 2], .rarity = 1}, entity);
+}
+
 void script_populate(call *self)
 {
     const program *source = self->stage->source;
@@ -249,6 +272,10 @@ void script_census(call *self)
                              .type = source->indexes[index].kind,
                              .others = source->indexes[index].keys,
                              .value = make_value(self, false)});
+    for (uint32_t key = 0; source->tally_kind != NONE && key < KEYS; key++)
+        ask(self, &(request){.kind = OP_TALLY, .between = key % 2, .value = {key, self->word, 0}});
+    for (int i = 0; source->step_time != 0 && i < KEPT_TIMERS; i++)
+        ask(self, &(request){.kind = OP_CLOCK, .timer = self->stage->timers[i]});
     uint64_t population = ask(self, &(request){.kind = OP_POPULATION}).number;
     self->stage->crowded = population > source->population * 3 / 2 + 20;
 }

@@ -10,7 +10,8 @@
 enum {
     ROSTER = 32,
     REMEMBERED = 8,
-    MOST_AT_ONCE = 16
+    MOST_AT_ONCE = 16,
+    KEPT_TIMERS = 4
 };
 
 typedef enum status {
@@ -31,6 +32,11 @@ typedef enum outcome {
     OUTCOME_BLOCKED
 } outcome;
 
+/* Each ECS names timers in its own way, so no script looks inside. Zeros are none. */
+typedef struct timer_name {
+    uint64_t bits[2];
+} timer_name;
+
 typedef struct request {
     op_kind kind;
     int type;
@@ -41,12 +47,21 @@ typedef struct request {
     bool between;   /* A query is for keys from `value.key` up, and not for that key alone. */
     size_t count;   /* Of a bulk spawn. */
     int group;
+    unsigned delay, period; /* In half steps. */
+    timer_name timer;
 } request;
+
+/* OP_TALLY asks for changes to `value.key`; with `between`, only in this stratum. */
+static inline uint32_t stratum_of(const request *asked)
+{
+    return (uint32_t)(asked->value.data >> 40) % KEYS;
+}
 
 typedef struct answer {
     status status;
     uint64_t number;
     value value; /* Its link is the entity that an op made or found. */
+    timer_name timer;
 } answer;
 
 /* One row of a view. */
@@ -65,7 +80,8 @@ typedef struct stage {
     int frame;
     handle roster[ROSTER];
     uint64_t resources[ENTITY_TABLE - FIRST_RESOURCE];
-    bool crowded; /* Nothing more is spawned. */
+    timer_name timers[KEPT_TIMERS]; /* Posted outside systems. */
+    bool crowded;                   /* Nothing more is spawned. */
 } stage;
 
 typedef struct call call;
@@ -86,6 +102,7 @@ struct call {
     size_t begin, end; /* Of a slice of a range. */
     uint64_t word;
     handle link, pending;
+    timer_name timer; /* Its latest. */
     handle remembered[REMEMBERED];
     size_t rows;
 };
@@ -106,6 +123,14 @@ bool script_visit(call *self, row *at);
 
 /* Notes a row of a lookup, writes its columns, and returns true. */
 bool script_use_columns(call *self, const row *at);
+
+/* The handler of timers. `time` is in half steps. */
+void script_handle_timer(call *self, handle entity, value item, uint64_t time);
+
+static inline uint64_t hash_change(handle entity, value before, value after)
+{
+    return mix_value(mix_value(entity, before), after);
+}
 
 /* The code outside systems: filling the world, and looking at all of it. */
 void script_populate(call *self);

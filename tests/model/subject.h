@@ -108,6 +108,7 @@ typedef struct subject_call {
     call call;
     struct subject *owner;
     trace *record;
+    keel_tally *tally;
     const names *known;
     account *accounts; /* One for each type. */
     keel_ctx *ctx;
@@ -116,8 +117,18 @@ typedef struct subject_call {
 
 extern const ecs subject_ecs;
 
+status status_of(keel_status result);
+
 /* A result as the model has it: a status, below the number in the message of OP_FAIL. */
 uint64_t result_of(keel_status result);
+
+/* ---- subject_timers.c ---- */
+
+answer subject_post(const subject_call *self, const request *asked, keel_value event);
+answer subject_read_clock(subject_call *self, timer_name name);
+
+/* Gives a world its handler for the timers of one event type. */
+keel_status subject_set_handler(struct subject *self, int type);
 
 /* ---- subject_chunks.c ---- */
 

@@ -103,6 +103,32 @@ static keel_status look_by_query(subject *self)
     return agree ? KEEL_OK : keel_error_set(KEEL_ERROR_CONFLICT, "the answers to a query disagree");
 }
 
+static keel_status add_row(void *user, const keel_value *values, uint64_t count)
+{
+    (void)values;
+    *(uint64_t *)user += count;
+    return KEEL_OK;
+}
+
+static keel_status look_at_tally(subject *self)
+{
+    uint64_t sum = 0;
+    if (!self->tally)
+        return KEEL_OK;
+    KEEL_TRY(keel_tally_list(self->world, self->tally, add_row, &sum));
+    if (sum != keel_tally_count(self->world, self->tally, NULL, 0))
+        return keel_error_set(KEEL_ERROR_CONFLICT, "a tally's rows do not add up to its count");
+    return KEEL_OK;
+}
+
+static keel_status look_at_timers(subject *self)
+{
+    timer_name name = self->stage.timers[draw(self, KEPT_TIMERS)];
+    keel_timer_count(self->world);
+    keel_timer_due(self->world, (keel_timer){{name.bits[0], name.bits[1]}}, NULL);
+    return KEEL_OK;
+}
+
 static keel_status look_at_csv(subject *self)
 {
     keel_csv_writer *writer = keel_csv_writer_open(&(keel_csv_writer_desc){.write = discard});
@@ -235,6 +261,8 @@ static const struct look {
              {"count", look_by_count, NEVER_REFUSED, 1},
              {"lookup", look_by_lookup, NEVER_REFUSED, 1},
              {"query", look_by_query, NEVER_REFUSED, 1},
+             {"tally", look_at_tally, NEVER_REFUSED, 1},
+             {"timers", look_at_timers, NEVER_REFUSED, 2},
              {"CSV", look_at_csv, NEVER_REFUSED, 2},
              {"hash", look_at_hashes, NEVER_REFUSED, 2},
              {"pack", look_at_pack, NEVER_REFUSED, 1},

@@ -11,7 +11,7 @@ static void take_note(call *self, unsigned kind, uint64_t seen)
     PUSH(((subject_call *)self)->notes, (note){kind, (uint32_t)self->stage->frame, seen});
 }
 
-static status status_of(keel_status result)
+status status_of(keel_status result)
 {
     switch (result) {
     case KEEL_OK:
@@ -197,6 +197,19 @@ static answer query(const subject_call *self, const request *asked)
     return given;
 }
 
+static answer count_tally(const subject_call *self, const request *asked)
+{
+    const program *source = self->known->source;
+    const int types[] = {source->watched, source->stratum};
+    const uint32_t keys[] = {asked->value.key, stratum_of(asked)};
+    size_t count = asked->between && source->stratum != NONE ? 2 : 1;
+    keel_clause clauses[2];
+    for (size_t i = 0; i < count; i++)
+        clauses[i] = (keel_clause){
+            KEEL_TEST_BETWEEN, self->known->types[types[i]], "key", NULL, keys[i], keys[i]};
+    return (answer){.number = keel_tally_count(self->ctx, self->tally, clauses, count)};
+}
+
 static answer count_group(const subject_call *self, int group)
 {
     group_lists lists;
@@ -368,7 +381,8 @@ static answer perform(call *base, const request *asked)
         const void *data = keel_component_get(ctx, entity, type);
         if (!data != !keel_component_has(ctx, entity, type))
             return (answer){.status = UNFORESEEN};
-        return (answer){data ? OK : MISSING, 0, value_at(self, asked->type, data, 0)};
+        return (answer){.status = data ? OK : MISSING,
+                        .value = value_at(self, asked->type, data, 0)};
     }
     case OP_COLUMN:
         return read_column(self, asked, 0);
@@ -394,6 +408,18 @@ static answer perform(call *base, const request *asked)
         return read_log(self, asked->type, keel_storage_read_removed(ctx, type));
     case OP_READ_DELETED:
         return read_log(self, asked->type, keel_storage_read_deleted(ctx, type));
+    case OP_TALLY:
+        return count_tally(self, asked);
+    case OP_CLOCK:
+        return subject_read_clock(self, asked->timer);
+    case OP_POST: {
+        bytes data;
+        return subject_post(self, asked,
+                            (keel_value){type, encode(self, asked, asked->type, &data)});
+    }
+    case OP_CANCEL:
+        return just(
+            keel_timer_cancel(ctx, (keel_timer){{asked->timer.bits[0], asked->timer.bits[1]}}));
     case OP_FAIL: {
         uint64_t result = result_of(keel_ctx_fail(ctx, TOKEN "%u", (unsigned)asked->value.data));
         return (answer){.status = (status)(result & 15), .number = result >> 4};

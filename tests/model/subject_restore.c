@@ -1,4 +1,4 @@
-/* What happens between frames in the restored mode: going back to a snapshot after a detour, moving
+/* What happens between runs in the restored mode: going back to a snapshot after a detour, moving
  * to a new world by a file or a clone, and replacing a system. */
 #include "tests/model/playback.h"
 
@@ -6,18 +6,22 @@
 #include <string.h>
 
 /* Runs frames that must leave no mark. */
-static void take_detour(subject *self)
+static void take_detour(subject *self, bool visitor_first)
 {
     keel_snapshot *snapshot = keel_snapshot_create(&self->memory.allocator);
     EXPECT(self, keel_snapshot_take(snapshot, self->world));
     bookmark place = subject_bookmark(self);
     mask groups = self->applied.groups;
+    bool had_visitor = self->has_visitor;
     subject_run_frame(self, self->stage.source->frame_count - 1);
     subject_run_frame(self, 0);
+    subject_set_visitor(self, had_visitor && visitor_first);
     EXPECT(self, keel_snapshot_restore(snapshot, self->world));
     keel_snapshot_destroy(snapshot);
     subject_go_back(self, &place);
     self->applied.groups = groups;
+    self->restored = true;
+    subject_set_visitor(self, had_visitor);
 }
 
 typedef struct file {
@@ -74,32 +78,51 @@ static void move_to_clone(subject *self)
     }
     EXPECT(self, keel_world_destroy(self->world));
     self->world = clone;
+    subject_track(self);
     subject_build_workload(self);
 }
 
-void subject_disturb(subject *self, uint64_t choice)
+/* Local components stay on the entities that are alive, and so survive this. */
+static void restore_in_place(subject *self)
+{
+    keel_snapshot *snapshot = keel_snapshot_create(&self->memory.allocator);
+    EXPECT(self, keel_snapshot_take(snapshot, self->world));
+    EXPECT(self, keel_snapshot_restore(snapshot, self->world));
+    keel_snapshot_destroy(snapshot);
+}
+
+static void restore_somehow(subject *self, uint64_t choice)
 {
     const program *source = self->stage.source;
-    int system = (int)((choice >> 8) % (uint64_t)source->system_count);
-    switch (choice % 10) {
-    case 0:
-    case 1:
-        take_detour(self);
-        break;
-    case 2:
-    case 3:
+    if (source->local_cursor)
+        return; /* A restore makes it see every row again. */
+    if (local_types(source))
+        restore_in_place(self);
+    else if (choice < 2)
+        take_detour(self, choice);
+    else if (choice < 4)
         move_by_file(self, choice % 2);
-        break;
-    case 4:
+    else
         move_to_clone(self);
-        break;
-    case 5:
-        /* A new condition starts afresh. */
-        if (!script_is_condition(&source->scripts[FIRST_CONDITION + system]))
-            subject_replace_system(self, system);
-        break;
-    default:
-        break;
-    }
+    self->restored = true;
+    subject_set_indexes(self, &source->frames[self->stage.frame]);
     EXPECT(self, keel_state_validate(self->world->state));
+}
+
+void subject_disturb(subject *self)
+{
+    if (!self->disturbances)
+        return;
+    const program *source = self->stage.source;
+    uint64_t next = mix(self->disturbances, 1) | 1;
+    uint64_t choice = (next >> 1) % 14;
+    int system = (int)((next >> 16) % (uint64_t)source->system_count);
+    self->disturbances = 0; /* A detour has none of its own. */
+    if (choice < 5)
+        restore_somehow(self, choice);
+    /* A new condition would start afresh. */
+    else if (choice == 5 && !script_is_condition(&source->scripts[FIRST_CONDITION + system]) &&
+             (system != source->visitor || self->has_visitor))
+        subject_replace_system(self, system);
+    self->disturbances = next;
 }

@@ -1,4 +1,6 @@
 /* Running a program's frames on Keel, in one mode. */
+#include "command/queue.h"
+
 #include "tests/model/playback.h"
 
 #include <stdio.h>
@@ -77,16 +79,22 @@ static void run_workload(subject *self, const frame_spec *frame)
     keel_counters before[SYSTEMS] = {0};
     for (int system = 0; system < count; system++) {
         const char *name = actor_name(system);
+        if (HAS(frame->absent, system))
+            continue;
         EXPECT(self, keel_system_set_enabled(self->workload, name, !HAS(frame->disabled, system)));
         EXPECT(self, keel_system_get_counters(self->workload, name, NULL, &before[system]));
     }
     if (self->watch.source)
         monitor_begin(&self->watch, self->stage.frame);
-    note_result(self, OUTSIDE, keel_workload_run(self->workload));
+    keel_driver_desc driver = {.step = self->workload, .step_time = self->stage.source->step_time};
+    note_result(self, OUTSIDE,
+                driver.step_time != 0 ? keel_driver_run_steps(self->world, &driver, 1)
+                                      : keel_workload_run(self->workload));
     if (self->watch.source)
         monitor_end(&self->watch, self->stage.frame, self->record);
     for (int system = 0; system < count; system++)
-        note_system(self, system, &before[system]);
+        if (!HAS(frame->absent, system))
+            note_system(self, system, &before[system]);
 }
 
 static void note_changes(subject *self, int type)
@@ -94,9 +102,16 @@ static void note_changes(subject *self, int type)
     size_t size = self->known.types[type]->size;
     keel_log log = keel_change_read(keel_cursor_open(self->witness), self->known.types[type]);
     uint64_t seen = 0;
-    for (size_t i = 0; i < 2 * log.count; i++)
-        seen = mix_value(mix(seen, log.entities[i / 2].bits),
-                         value_decode(&self->known, type, (const char *)log.values + i * size));
+    uint64_t sum = 0;
+    for (size_t i = 0; i < log.count; i++) {
+        const char *pair = (const char *)log.values + 2 * i * size;
+        uint64_t change = hash_change(log.entities[i].bits, value_decode(&self->known, type, pair),
+                                      value_decode(&self->known, type, pair + size));
+        seen = mix(seen, change);
+        sum += change;
+    }
+    self->record->features[FEATURE_CHANGES] += log.count;
+    take_note(self, OUTSIDE, NOTE_CHANGE_SUM, sum);
     take_note(self, OUTSIDE, NOTE_CHANGES, seen);
     EXPECT(self, keel_cursor_close(self->witness));
 }
@@ -116,10 +131,15 @@ void subject_run_frame(subject *self, int number)
     self->stage.frame = number;
     subject_set_groups(self, frame->groups);
     subject_set_indexes(self, frame);
+    subject_set_visitor(self, !frame->absent);
     subject_steer_order(self, frame);
     subject_call outside = begin_outside(self);
     if (frame->outside)
         script_run(&outside.call);
+    if (frame->outside && !keel_queue_size(self->world)) {
+        self->record->features[FEATURE_RESTORE_BEFORE_RUN] += self->disturbances != 0;
+        subject_disturb(self);
+    }
     subject_survey_order(self);
     run_workload(self, frame);
     subject_look(self);
@@ -207,14 +227,15 @@ void subject_run(const program *source, mode how, pools *shared, trace *record)
                           .threads = threads[how] > 1 ? 0 : 1,
                           .pool = threads[how] > 1 ? pool_of(shared, threads[how]) : NULL,
                           .force_sharing = how != MODE_TWO_THREADS || choice % 2,
-                          .auto_group = source->auto_group};
+                          .auto_group = source->auto_group,
+                          .strict = source->strict};
     set_up(&self);
     set_hooks(&self, how, choice);
+    self.disturbances = how == MODE_RESTORED ? choice | 1 : 0;
     self.look_draws = how == MODE_LOOKED_AT ? choice | 1 : 0;
     for (int frame = 0; frame < source->frame_count && !record->fault[0]; frame++) {
         subject_run_frame(&self, frame);
-        if (how == MODE_RESTORED)
-            subject_disturb(&self, mix(choice, (uint64_t)frame));
+        subject_disturb(&self);
     }
     uint64_t hash = 0;
     EXPECT(&self, keel_world_hash(self.world, &hash));

@@ -127,6 +127,19 @@ void subject_replace_system(subject *self, int system)
     place_system(self, self->workload, system, keel_system_replace);
 }
 
+void subject_set_visitor(subject *self, bool wanted)
+{
+    int visitor = self->stage.source->visitor;
+    if (visitor == NONE || wanted == self->has_visitor)
+        return;
+    if (wanted)
+        place_system(self, self->workload, visitor, keel_system_add);
+    else
+        EXPECT(self, keel_system_remove(self->workload, actor_name(visitor)));
+    self->has_visitor = wanted;
+    self->record->features[FEATURE_ADDED_AFTER_RESTORE] += wanted && self->restored;
+}
+
 static void add_set(subject *self, int set)
 {
     const system_spec *spec = &self->stage.source->systems[set];
@@ -155,7 +168,7 @@ void subject_build_workload(subject *self)
             EXPECT(self, keel_workload_add_flush(workload));
         else if (item == BARRIER)
             EXPECT(self, keel_workload_add_barrier(workload));
-        else
+        else if (item != source->visitor || self->has_visitor)
             place_system(self, workload, item, keel_system_add);
         if (item < SYSTEMS && source->systems[item].set != NONE)
             sets |= BIT(source->systems[item].set);
@@ -164,8 +177,11 @@ void subject_build_workload(subject *self)
         if (HAS(sets, set))
             add_set(self, set);
     keel_use uses[MOST_USES];
-    self->cursor = keel_cursor_create(self->world, "cursor",
-                                      uses_describe(&self->known, &source->scripts[CURSOR], uses));
+    for (int type = FIRST_EVENT; source->step_time != 0 && type < FLOAT_SUM; type++)
+        if (source->types[type].handled && !source->types[type].owns)
+            EXPECT(self, subject_set_handler(self, type));
+    self->cursor = (source->local_cursor ? keel_cursor_create_local : keel_cursor_create)(
+        self->world, "cursor", uses_describe(&self->known, &source->scripts[CURSOR], uses));
     if (source->watched != NONE) {
         uses[0] = (keel_use){.kind = KEEL_USE_READ,
                              .type = keel_change_type(self->known.types[source->watched])};

@@ -140,16 +140,19 @@ static const keel_type *register_type(const names *known, int type)
         form.size += spec->echoes;
     }
     char name[48];
-    snprintf(name, sizeof name, "type%d_shape%d_%u", type, (int)spec->shape, spec->echoes);
-    return keel_type_register(&(keel_type){.role = type < FIRST_UNIQUE  ? KEEL_ROLE_COMPONENT
-                                                   : type < FIRST_EVENT ? KEEL_ROLE_UNIQUE
-                                                   : type < FLOAT_SUM   ? KEEL_ROLE_EVENT
-                                                                        : KEEL_ROLE_REDUCTION,
-                                           .name = name,
-                                           .size = form.size,
-                                           .align = form.align,
-                                           .fields = form.fields,
-                                           .field_count = form.field_count});
+    snprintf(name, sizeof name, "type%d_shape%d_%u%s", type, (int)spec->shape, spec->echoes,
+             spec->local ? "_local" : "");
+    return keel_type_register(
+        &(keel_type){.role = type < FIRST_UNIQUE  ? KEEL_ROLE_COMPONENT
+                             : type < FIRST_EVENT ? KEEL_ROLE_UNIQUE
+                             : type < FLOAT_SUM   ? KEEL_ROLE_EVENT
+                                                  : KEEL_ROLE_REDUCTION,
+                     .flags = KEEL_TYPE_PARTIAL | (spec->local ? KEEL_TYPE_LOCAL : 0),
+                     .name = name,
+                     .size = form.size,
+                     .align = form.align,
+                     .fields = form.fields,
+                     .field_count = form.field_count});
 }
 
 static const keel_view *register_view(names *known, int number, bool read_only)

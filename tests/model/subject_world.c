@@ -20,6 +20,19 @@ void subject_create_world(subject *self)
         EXPECT(self, account_bind(&self->accounts[type], self->world));
 }
 
+static void find_tally(subject *self)
+{
+    const program *source = self->stage.source;
+    const keel_type *const *types = self->known.types;
+    keel_key keys[] = {{types[source->watched], "key"},
+                       {source->stratum == NONE ? NULL : types[source->stratum], "key"}};
+    self->tally = keel_tally_find(self->world, "tally");
+    if (!self->tally)
+        self->tally = keel_tally_create(self->world, "tally", types[source->tally_kind], keys,
+                                        source->stratum == NONE ? 1 : 2);
+    EXPECT(self, self->tally ? KEEL_OK : keel_error_status());
+}
+
 void subject_track(subject *self)
 {
     for (int type = 0; type < TYPES; type++) {
@@ -33,6 +46,8 @@ void subject_track(subject *self)
     if (self->stage.source->watched != NONE)
         EXPECT(self,
                keel_change_watch(self->world, self->known.types[self->stage.source->watched]));
+    if (self->stage.source->tally_kind != NONE)
+        find_tally(self);
 }
 
 void subject_set_indexes(subject *self, const frame_spec *frame)

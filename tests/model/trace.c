@@ -17,6 +17,9 @@ const char *const feature_names[FEATURES] = {
     [FEATURE_COMPACTING] = "compacting",
     [FEATURE_UNREPAIRED_EDITS] = "edits between arrangings",
     [FEATURE_ARRANGED_SLICES] = "slices of an arranged join",
+    [FEATURE_ADDED_AFTER_RESTORE] = "a system added after a restore",
+    [FEATURE_RESTORE_BEFORE_RUN] = "a restore between outside writes and their run",
+    [FEATURE_CHANGES] = "changes of a watched property",
     [FEATURE_VERIFIED] = "a workload verified",
     [FEATURE_LOOK_IN_LOOP] = "a look inside a loop",
     [FEATURE_SHARED_FLUSH] = "a shared flush",
@@ -72,8 +75,9 @@ const char *actor_name(int actor)
 static const char *note_name(const note *item)
 {
     static const char *const names[NOTE_KINDS - OP_KINDS] = {
-        "slice", "end",       "row",      "columns", "outcome", "result", "commands",
-        "chunk", "row order", "counters", "message", "changes", "hash"};
+        "slice",          "end",      "row",   "columns",   "outcome",  "result",  "firing",
+        "sum of changes", "commands", "chunk", "row order", "counters", "message", "changes",
+        "timer count",    "hash"};
     if (!item)
         return "nothing";
     return item->kind < OP_KINDS ? op_rules[item->kind].name : names[item->kind - OP_KINDS];

@@ -12,13 +12,16 @@ enum {
     NOTE_COLUMNS,
     NOTE_OUTCOME,
     NOTE_RESULT,
-    NOTE_COMMANDS, /* How many were skipped and dropped. */
+    NOTE_FIRING,
+    NOTE_CHANGE_SUM, /* Over the changes of the watched property, in any order. */
+    NOTE_COMMANDS,   /* How many were skipped and dropped. */
     /* From here on, the model has no opinion, but Keel must agree with itself. */
     NOTE_CHUNK,
     NOTE_ROW_ORDER,
     NOTE_COUNTERS,
     NOTE_MESSAGE,
     NOTE_CHANGES,
+    NOTE_TIMER_COUNT,
     NOTE_HASH,
     NOTE_KINDS
 };
@@ -37,6 +40,9 @@ typedef enum feature {
     FEATURE_ARRANGED_SLICES,
     FEATURE_SHARED_FLUSH,
     FEATURE_SHARED_ARRANGING, /* Or a shared flush in an arranged world. */
+    FEATURE_ADDED_AFTER_RESTORE,
+    FEATURE_RESTORE_BEFORE_RUN,
+    FEATURE_CHANGES,
     FEATURE_VERIFIED,
     FEATURE_LOOK_IN_LOOP,
     FEATURES

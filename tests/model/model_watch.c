@@ -1,0 +1,63 @@
+/* The model's watch and tally. A change is a difference from the value that was last noticed. */
+#include "tests/model/model.h"
+
+static bool is_same(value a, value b)
+{
+    return a.key == b.key && a.data == b.data && a.link == b.link;
+}
+
+/* The count that an entity's unnoticed change would add to, or null. */
+static uint64_t *count_for(model *world, const record *owner)
+{
+    const program *source = world->source;
+    const cell *now = model_cell(world, owner->entity, source->watched);
+    if (!now || !owner->known.present || now->value.key == owner->known.value.key ||
+        source->tally_kind == NONE || !model_cell(world, owner->entity, source->tally_kind))
+        return NULL;
+    if (source->stratum == NONE)
+        return &world->tally[now->value.key][0];
+    const cell *stratum = model_cell(world, owner->entity, source->stratum);
+    return stratum ? &world->tally[now->value.key][stratum->value.key] : NULL;
+}
+
+static void notice(model *world, record *owner)
+{
+    const cell *now = model_cell(world, owner->entity, world->source->watched);
+    uint64_t *count = count_for(world, owner);
+    if (count)
+        ++*count;
+    if (now && owner->known.present && !is_same(now->value, owner->known.value))
+        world->change_sum += hash_change(owner->entity, owner->known.value, now->value);
+    owner->known = now ? *now : (cell){0};
+}
+
+void model_notice_all(model *world)
+{
+    for (size_t i = 1; world->source->watched != NONE && i < world->records.count; i++)
+        notice(world, &world->records.items[i]);
+}
+
+void model_notice(model *world, handle entity, int type)
+{
+    const program *source = world->source;
+    if (source->watched == NONE || !HAS(with_sources(source, BIT(source->watched)), type))
+        return;
+    if (is_single(type))
+        model_notice_all(world);
+    else
+        notice(world, model_find(world, entity));
+}
+
+uint64_t model_count_tally(model *world, const request *asked, bool with_pending)
+{
+    uint64_t sum = 0;
+    for (uint32_t stratum = 0; stratum < KEYS; stratum++) {
+        const uint64_t *count = &world->tally[asked->value.key][stratum];
+        if (asked->between && world->source->stratum != NONE && stratum != stratum_of(asked))
+            continue;
+        sum += *count;
+        for (size_t i = 1; with_pending && i < world->records.count; i++)
+            sum += count_for(world, &world->records.items[i]) == count;
+    }
+    return sum;
+}
