@@ -58,12 +58,13 @@ static bool has_dirty_rows(const keel_watch *watch)
     return false;
 }
 
-static bool is_local(const keel_watch *watch)
+/* Verifying puts local types back too, and so their pending changes. */
+static bool is_left_out(const keel_watch *watch)
 {
     uint32_t flags = watch->property->type->flags;
     for (size_t i = 0; i < watch->observer.sources.count; i++)
         flags |= watch->observer.sources.items[i].storage->type->flags;
-    return flags & KEEL_TYPE_LOCAL;
+    return (flags & KEEL_TYPE_LOCAL) && !watch->observer.state->verifying;
 }
 
 static void save_watch(keel_watch *watch, keel_writer *out)
@@ -118,7 +119,7 @@ static keel_watch *watch_named(const keel_state *state, const char *name)
 {
     const keel_type *type = keel_type_find(name);
     keel_watch *watch = type ? keel_watch_find(state, type) : NULL;
-    return watch && !is_local(watch) ? watch : NULL;
+    return watch && !is_left_out(watch) ? watch : NULL;
 }
 
 static keel_status save(keel_state *state, keel_writer *out)
@@ -132,7 +133,7 @@ static keel_status save(keel_state *state, keel_writer *out)
             return KEEL_FAIL(KEEL_ERROR_MEMORY,
                              "out of memory: some changes of %s went unrecorded: flush to go on",
                              watch->property->type->name);
-        if (has_dirty_rows(watch) && !is_local(watch))
+        if (has_dirty_rows(watch) && !is_left_out(watch))
             save_watch(watch, out);
     }
     for (keel_parser in = parked_of(state); keel_parser_left(&in);) {
@@ -264,7 +265,7 @@ static void restore(keel_state *state, keel_saved_section *kept)
 void keel_watch_adopt_pending(keel_watch *watch)
 {
     keel_parser parked = parked_of(watch->observer.state);
-    for (keel_name name; !is_local(watch) && keel_parser_left(&parked);) {
+    for (keel_name name; !is_left_out(watch) && keel_parser_left(&parked);) {
         keel_parser in = parse_watch(&parked, &name);
         if (strcmp(name.text, watch->property->type->name) == 0)
             watch->adopted = restore_watch(&in, watch) == KEEL_OK;

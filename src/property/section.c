@@ -238,6 +238,16 @@ keel_status keel_tally_adopt(keel_tally *tally)
     return KEEL_OK;
 }
 
+/* A restore leaves local values as they are, so their pending changes are still to be made. */
+static bool keeps_its_values(const keel_watch *watch)
+{
+    const keel_value_observer *observer = &watch->observer;
+    for (size_t i = 0; i < observer->sources.count; i++)
+        if (!keel_storage_is_local(observer->sources.items[i].storage))
+            return false;
+    return !observer->state->verifying;
+}
+
 static void restore(keel_state *state, keel_saved_section *kept)
 {
     for (size_t i = 0; i < state->storages.count; i++)
@@ -249,7 +259,10 @@ static void restore(keel_state *state, keel_saved_section *kept)
         keel_value_observer_reset(all->indexes.items[i]);
     for (size_t i = 0; i < all->watches.count; i++) {
         keel_watch *watch = (keel_watch *)all->watches.items[i];
-        keel_value_observer_reset(&watch->observer);
+        if (keeps_its_values(watch))
+            watch->observer.since = 0; /* The stamps of its dirty rows have been wound back. */
+        else
+            keel_value_observer_reset(&watch->observer);
         keel_retired_restore(&watch->retired);
     }
     for (size_t i = 0; i < all->tallies.count; i++)

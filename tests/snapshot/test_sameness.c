@@ -17,6 +17,7 @@ typedef int32_t Blink;
 KEEL_DECLARE(KEEL_ROLE_EVENT, KEEL_TYPE_LOCAL, Blink);
 KEEL_DECLARE(KEEL_ROLE_COMPONENT, KEEL_TYPE_LOCAL, Sticker);
 KEEL_VIEW(Crates, KEEL_READ(Crate, crate));
+KEEL_VIEW(Stickers, KEEL_WRITE(Sticker, sticker));
 
 static void weigh(keel_ctx *ctx)
 {
@@ -254,6 +255,34 @@ TEST(only_a_strict_world_drops_local_components_when_it_loads)
         CHECK_OK(tape_load(&saved, world, NULL));
         CHECK_EQUAL(KEEL_HAS(world, crate, Sticker), !strict);
         tape_release(&saved);
+        keel_snapshot_destroy(snapshot);
+        keel_world_destroy(world);
+    }
+}
+
+TEST(a_pending_change_of_a_local_property_outlasts_a_rollback_and_verifying)
+{
+    for (int verifies = 0; verifies < 2; verifies++) {
+        keel_world *world = keel_world_create(NULL);
+        keel_workload *frame = keel_workload_create(world, "frame");
+        CHECK_OK(keel_change_watch(world, KEEL_TYPE(Sticker)));
+        keel_cursor *eye =
+            keel_cursor_create_local(world, "eye", KEEL_USES(KEEL_READS_CHANGES(Sticker)));
+        KEEL_SPAWN(world, KEEL_VALUE(Sticker, 7));
+        keel_snapshot *snapshot = keel_snapshot_create(NULL);
+        CHECK_OK(keel_snapshot_take(snapshot, world));
+        for (int i = 0; i < 3; i++)
+            CHECK_OK(keel_workload_run(frame));
+        KEEL_EACH_ROW(world, Stickers, s, i)
+            s.sticker[i]++;
+        CHECK_OK(verifies ? keel_workload_verify(frame, NULL, &(keel_finding){0})
+                          : keel_snapshot_restore(snapshot, world));
+        CHECK_OK(keel_workload_run(frame));
+        keel_log log = keel_change_read(keel_cursor_open(eye), KEEL_TYPE(Sticker));
+        REQUIRE(log.count == 1);
+        CHECK_EQUAL(((const Sticker *)log.values)[0], 7);
+        CHECK_EQUAL(((const Sticker *)log.values)[1], 8);
+        CHECK_OK(keel_cursor_close(eye));
         keel_snapshot_destroy(snapshot);
         keel_world_destroy(world);
     }
