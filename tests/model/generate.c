@@ -193,6 +193,8 @@ static void choose_watch(maker *make)
 {
     program *made = make->made;
     made->watched = pick(make, keyed_components(make) | (make->usable & BIT(DERIVED)));
+    if ((local_types(made) & keyed_components(make)) && one_in(make, 2))
+        made->watched = pick(make, local_types(made));
     if (made->bare || made->types[made->watched].owns || one_in(make, 2))
         made->watched = NONE;
     made->tally_kind = made->stratum = NONE;
@@ -200,6 +202,7 @@ static void choose_watch(maker *make)
         make->weights[OP_TALLY] = 0;
         return;
     }
+    make->weights[OP_OVERWRITE] = 12; /* Only its changes are tallied from inside slices. */
     made->tally_kind = pick(make, components(make));
     mask strata = keyed_components(make) & ~BIT(made->watched);
     if (strata && !one_in(make, 3))

@@ -156,6 +156,8 @@ static void try_op(maker *make, int actor)
         op.target = TARGET_LINK;
     if (rule->types)
         op.type = pick(make, rule->types & (rule->need == NEED_VIEW ? ~0U : make->usable));
+    if (made->watched != NONE && HAS(rule->types, 0) && rule->need != NEED_VIEW && one_in(make, 3))
+        op.type = made->watched == DERIVED ? 0 : made->watched;
     if (rule->need == NEED_CREATE || op.kind == OP_QUEUE_SPAWN)
         op.others = some_of(make, components(make), 4);
     if (is_query(op.kind)) {

@@ -94,8 +94,10 @@ static void restore_in_place(subject *self)
 static void restore_somehow(subject *self, uint64_t choice)
 {
     const program *source = self->stage.source;
-    if (source->local_cursor)
-        return; /* A restore makes it see every row again. */
+    /* After a restore a local cursor sees every row again, and the watch of a property with both
+     * local and shared sources starts afresh. */
+    if (source->local_cursor || (source->watched == DERIVED && source->types[source->addend].local))
+        return;
     if (local_types(source))
         restore_in_place(self);
     else if (choice < 2)
