@@ -276,7 +276,7 @@ static void choose_features(maker *make)
 static size_t choose_population(maker *make)
 {
     if (make->made->busy)
-        return 600 + below(make, 900);
+        return 600 + below(make, 600);
     if (make->large)
         return make->made->auto_group ? 5000 + below(make, 5000) : 1000 + below(make, 9000);
     if (make->made->calm || (make->made->auto_group && one_in(make, 3)))
@@ -289,7 +289,7 @@ void program_generate(program *made, uint64_t seed)
     memset(made, 0, sizeof *made);
     made->seed = seed;
     maker make = {.made = made};
-    made->busy = one_in(&make, 50);
+    made->busy = one_in(&make, 64);
     make.large = made->busy || one_in(&make, 100);
     made->faulty = one_in(&make, 3);
     made->auto_group = one_in(&make, 2);

@@ -215,6 +215,11 @@ void make_script(maker *make, int actor)
         *body = body[-1];
         body->op_count = 0;
         most_tries = 2;
+    } else if (!actor && make->made->busy) {
+        /* Enough rows for a flush to be shared, whatever the views match. */
+        body->range = make->made->population;
+        body->ops[body->op_count++] = (op_spec){
+            .kind = OP_QUEUE_SPAWN, .phase = IN_LOOP, .others = components(make), .rarity = 2};
     } else {
         choose_loop(make, actor);
     }
