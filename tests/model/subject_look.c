@@ -181,13 +181,24 @@ static keel_status look_at_report(subject *self)
                              discard, NULL);
 }
 
+/* To the watch of a local property, a local run is a run and no mere look. */
+static bool watches_local_type(const program *source)
+{
+    return source->watched != NONE &&
+           (with_sources(source, BIT(source->watched)) & local_types(source));
+}
+
 static keel_status look_by_cursor(subject *self)
 {
+    if (watches_local_type(self->stage.source))
+        return KEEL_OK;
     return subject_use_local_cursor(self, draw(self, UINT32_MAX));
 }
 
 static keel_status look_by_workload(subject *self)
 {
+    if (watches_local_type(self->stage.source))
+        return KEEL_OK;
     return subject_run_local_workload(self, draw(self, UINT32_MAX));
 }
 
@@ -241,7 +252,8 @@ static keel_status look_by_verifying(subject *self)
     self->record->features[FEATURE_VERIFIED] += result == KEEL_OK;
     if (result == KEEL_OK && finding.step)
         return keel_error_set(KEEL_ERROR_CONFLICT, "%s", finding.text);
-    return self->stage.source->faulty ? KEEL_OK : result;
+    /* Commands that attach pending entities can make a cycle in any program. */
+    return self->stage.source->faulty || result == KEEL_ERROR_CONFLICT ? KEEL_OK : result;
 }
 
 /* ---- Choosing ---- */
