@@ -32,9 +32,16 @@ struct subject {
     keel_workload *workload;
     keel_cursor *cursor;
     keel_cursor *witness; /* It reads the changes of the watched type. */
+    keel_cursor *screen;  /* It and the next are local, and may be null. */
+    keel_workload *render;
+    keel_tally *tally;
+    bool has_visitor;
+    bool restored;         /* At some time. */
+    uint64_t disturbances; /* 0 unless the world is to be disturbed. */
     performer performers[ACTORS];
     frame_spec applied; /* The groups and indexes that the world has. */
     monitor watch;
+    uint64_t look_draws; /* 0 unless the world is to be looked at. */
     struct {
         bool arranged;
         uint32_t full_blocks;
@@ -53,7 +60,9 @@ static inline void subject_expect(subject *self, keel_status result, const char 
 static inline subject_call subject_begin_call(subject *self, int actor, keel_ctx *ctx)
 {
     return (subject_call){{.ecs = &subject_ecs, .stage = &self->stage, .actor = actor},
+                          self,
                           self->record,
+                          self->tally,
                           &self->known,
                           self->accounts,
                           ctx,
@@ -64,7 +73,7 @@ static inline subject_call subject_begin_call(subject *self, int actor, keel_ctx
 
 void subject_create_world(subject *self);
 
-/* Turns on tracking and the watch. It may be repeated. */
+/* Turns on tracking, the watch and the tally. It may be repeated. */
 void subject_track(subject *self);
 
 void subject_set_indexes(subject *self, const frame_spec *frame);
@@ -86,6 +95,9 @@ void subject_survey_slices(subject *self, const script *body);
 /* Makes the workload and the cursors. */
 void subject_build_workload(subject *self);
 
+/* Adds or removes the visitor, if the program has one. */
+void subject_set_visitor(subject *self, bool wanted);
+
 /* Replaces a system with its like. */
 void subject_replace_system(subject *self, int system);
 
@@ -96,9 +108,35 @@ void subject_gather_slices(subject *self, int system);
 
 void subject_run_frame(subject *self, int number);
 
+/* What scripts change outside the world, to be put back after frames that must leave no mark. */
+typedef struct bookmark {
+    stage stage;
+    size_t note_counts[ACTORS];
+} bookmark;
+
+bookmark subject_bookmark(const subject *self);
+void subject_go_back(subject *self, const bookmark *place);
+
+/* ---- subject_look.c ---- */
+
+/* Perhaps makes some read-only calls on the world, which may have a loop open. */
+void subject_look(subject *self);
+
+/* The same as subject_ecs, with a look after each op. */
+extern const ecs looking_ecs;
+
+/* A hash of the bytes that the world saves. */
+uint64_t subject_hash_file(subject *self);
+
+/* ---- subject_local.c ---- */
+
+/* Each creates its reader if the world lacks it, reads all that it can, and may destroy it. */
+keel_status subject_use_local_cursor(subject *self, uint64_t choice);
+keel_status subject_run_local_workload(subject *self, uint64_t choice);
+
 /* ---- subject_restore.c ---- */
 
-/* Between frames, does something that must leave no mark, or nothing. */
-void subject_disturb(subject *self, uint64_t choice);
+/* Between runs, perhaps does something that must leave no mark. */
+void subject_disturb(subject *self);
 
 #endif

@@ -6,16 +6,12 @@
 
 #define TOKEN "token "
 
-enum {
-    CHUNK_WORDS = 2 * sizeof(keel_chunk) / sizeof(void *) + 2 * TERMS
-};
-
 static void take_note(call *self, unsigned kind, uint64_t seen)
 {
     PUSH(((subject_call *)self)->notes, (note){kind, (uint32_t)self->stage->frame, seen});
 }
 
-static status status_of(keel_status result)
+status status_of(keel_status result)
 {
     switch (result) {
     case KEEL_OK:
@@ -186,32 +182,32 @@ static answer read_column(subject_call *self, const request *asked, size_t sorte
 
 static answer query(const subject_call *self, const request *asked)
 {
-    keel_clause clauses[DERIVED + 1];
-    bytes values[DERIVED + 1];
-    keel_query wanted = {self->known->types[asked->type], clauses, 0};
-    for (int type = 0; type <= DERIVED; type++) {
-        if (!HAS(asked->others, type))
-            continue;
-        value_encode(self->known, type, asked->value, &values[type]);
-        clauses[wanted.clause_count++] =
-            (keel_clause){asked->between ? KEEL_TEST_BETWEEN : KEEL_TEST_EQUAL,
-                          self->known->types[type],
-                          "key",
-                          asked->between ? NULL : &values[type],
-                          asked->value.key,
-                          KEYS};
-    }
+    query_lists lists;
+    const keel_query *wanted = query_describe(self->known, asked, &lists);
     answer given = {0};
     if (asked->kind == OP_QUERY_COUNT) {
-        given.number = keel_query_count(self->ctx, &wanted);
+        given.number = keel_query_count(self->ctx, wanted);
     } else if (asked->kind == OP_QUERY_NEXT) {
-        given.value.link = keel_query_next(self->ctx, &wanted, (keel_entity){asked->entity}).bits;
+        given.value.link = keel_query_next(self->ctx, wanted, (keel_entity){asked->entity}).bits;
     } else {
-        keel_matches matches = keel_query_collect(self->ctx, &wanted);
+        keel_matches matches = keel_query_collect(self->ctx, wanted);
         for (size_t i = 0; i < matches.count; i++)
             given.number = mix(given.number, matches.entities[i].bits);
     }
     return given;
+}
+
+static answer count_tally(const subject_call *self, const request *asked)
+{
+    const program *source = self->known->source;
+    const int types[] = {source->watched, source->stratum};
+    const uint32_t keys[] = {asked->value.key, stratum_of(asked)};
+    size_t count = asked->between && source->stratum != NONE ? 2 : 1;
+    keel_clause clauses[2];
+    for (size_t i = 0; i < count; i++)
+        clauses[i] = (keel_clause){
+            KEEL_TEST_BETWEEN, self->known->types[types[i]], "key", NULL, keys[i], keys[i]};
+    return (answer){.number = keel_tally_count(self->ctx, self->tally, clauses, count)};
 }
 
 static answer count_group(const subject_call *self, int group)
@@ -385,7 +381,8 @@ static answer perform(call *base, const request *asked)
         const void *data = keel_component_get(ctx, entity, type);
         if (!data != !keel_component_has(ctx, entity, type))
             return (answer){.status = UNFORESEEN};
-        return (answer){data ? OK : MISSING, 0, value_at(self, asked->type, data, 0)};
+        return (answer){.status = data ? OK : MISSING,
+                        .value = value_at(self, asked->type, data, 0)};
     }
     case OP_COLUMN:
         return read_column(self, asked, 0);
@@ -411,6 +408,18 @@ static answer perform(call *base, const request *asked)
         return read_log(self, asked->type, keel_storage_read_removed(ctx, type));
     case OP_READ_DELETED:
         return read_log(self, asked->type, keel_storage_read_deleted(ctx, type));
+    case OP_TALLY:
+        return count_tally(self, asked);
+    case OP_CLOCK:
+        return subject_read_clock(self, asked->timer);
+    case OP_POST: {
+        bytes data;
+        return subject_post(self, asked,
+                            (keel_value){type, encode(self, asked, asked->type, &data)});
+    }
+    case OP_CANCEL:
+        return just(
+            keel_timer_cancel(ctx, (keel_timer){{asked->timer.bits[0], asked->timer.bits[1]}}));
     case OP_FAIL: {
         uint64_t result = result_of(keel_ctx_fail(ctx, TOKEN "%u", (unsigned)asked->value.data));
         return (answer){.status = (status)(result & 15), .number = result >> 4};

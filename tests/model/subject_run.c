@@ -1,10 +1,12 @@
 /* Running a program's frames on Keel, in one mode. */
+#include "command/queue.h"
+
 #include "tests/model/playback.h"
 
 #include <stdio.h>
 
 const char *const mode_names[MODES] = {"1 thread",  "shuffled", "2 threads", "3 threads",
-                                       "8 threads", "paused",   "restored"};
+                                       "8 threads", "paused",   "restored",  "looked at"};
 
 static void take_note(subject *self, int actor, unsigned kind, uint64_t seen)
 {
@@ -23,6 +25,9 @@ static void set_up(subject *self)
     subject_call outside = subject_begin_call(self, OUTSIDE, self->world);
     script_populate(&outside.call);
     subject_track(self);
+    /* No type is arranged before a world's first run, and snapshots rely on that. */
+    if (source->frames[0].admitted)
+        EXPECT(self, keel_workload_run(keel_workload_create(self->world, "empty")));
     subject_build_workload(self);
 }
 
@@ -74,16 +79,22 @@ static void run_workload(subject *self, const frame_spec *frame)
     keel_counters before[SYSTEMS] = {0};
     for (int system = 0; system < count; system++) {
         const char *name = actor_name(system);
+        if (HAS(frame->absent, system))
+            continue;
         EXPECT(self, keel_system_set_enabled(self->workload, name, !HAS(frame->disabled, system)));
         EXPECT(self, keel_system_get_counters(self->workload, name, NULL, &before[system]));
     }
     if (self->watch.source)
         monitor_begin(&self->watch, self->stage.frame);
-    note_result(self, OUTSIDE, keel_workload_run(self->workload));
+    keel_driver_desc driver = {.step = self->workload, .step_time = self->stage.source->step_time};
+    note_result(self, OUTSIDE,
+                driver.step_time != 0 ? keel_driver_run_steps(self->world, &driver, 1)
+                                      : keel_workload_run(self->workload));
     if (self->watch.source)
         monitor_end(&self->watch, self->stage.frame, self->record);
     for (int system = 0; system < count; system++)
-        note_system(self, system, &before[system]);
+        if (!HAS(frame->absent, system))
+            note_system(self, system, &before[system]);
 }
 
 static void note_changes(subject *self, int type)
@@ -91,11 +102,27 @@ static void note_changes(subject *self, int type)
     size_t size = self->known.types[type]->size;
     keel_log log = keel_change_read(keel_cursor_open(self->witness), self->known.types[type]);
     uint64_t seen = 0;
-    for (size_t i = 0; i < 2 * log.count; i++)
-        seen = mix_value(mix(seen, log.entities[i / 2].bits),
-                         value_decode(&self->known, type, (const char *)log.values + i * size));
+    uint64_t sum = 0;
+    for (size_t i = 0; i < log.count; i++) {
+        const char *pair = (const char *)log.values + 2 * i * size;
+        uint64_t change = hash_change(log.entities[i].bits, value_decode(&self->known, type, pair),
+                                      value_decode(&self->known, type, pair + size));
+        seen = mix(seen, change);
+        sum += change;
+    }
+    self->record->features[FEATURE_CHANGES] += log.count;
+    take_note(self, OUTSIDE, NOTE_CHANGE_SUM, sum);
     take_note(self, OUTSIDE, NOTE_CHANGES, seen);
     EXPECT(self, keel_cursor_close(self->witness));
+}
+
+static subject_call begin_outside(subject *self)
+{
+    subject_call outside = subject_begin_call(self, OUTSIDE, self->world);
+    if (self->look_draws)
+        outside.call.ecs = &looking_ecs;
+    subject_look(self);
+    return outside;
 }
 
 void subject_run_frame(subject *self, int number)
@@ -104,12 +131,18 @@ void subject_run_frame(subject *self, int number)
     self->stage.frame = number;
     subject_set_groups(self, frame->groups);
     subject_set_indexes(self, frame);
+    subject_set_visitor(self, !frame->absent);
     subject_steer_order(self, frame);
-    subject_call outside = subject_begin_call(self, OUTSIDE, self->world);
+    subject_call outside = begin_outside(self);
     if (frame->outside)
         script_run(&outside.call);
+    if (frame->outside && !keel_queue_size(self->world)) {
+        self->record->features[FEATURE_RESTORE_BEFORE_RUN] += self->disturbances != 0;
+        subject_disturb(self);
+    }
     subject_survey_order(self);
     run_workload(self, frame);
+    subject_look(self);
     if (frame->cursor) {
         subject_call reader = subject_begin_call(self, CURSOR, keel_cursor_open(self->cursor));
         script_run(&reader.call);
@@ -117,10 +150,27 @@ void subject_run_frame(subject *self, int number)
     }
     if (self->witness)
         note_changes(self, self->stage.source->watched);
-    subject_call census = subject_begin_call(self, OUTSIDE, self->world);
+    subject_call census = begin_outside(self);
     script_census(&census.call);
     subject_survey_order(self);
     EXPECT(self, keel_state_validate(self->world->state));
+}
+
+bookmark subject_bookmark(const subject *self)
+{
+    bookmark place = {.stage = self->stage};
+    for (int actor = 0; actor < ACTORS; actor++)
+        place.note_counts[actor] = self->record->of[actor].count;
+    return place;
+}
+
+void subject_go_back(subject *self, const bookmark *place)
+{
+    for (int system = 0; system < SYSTEMS; system++)
+        subject_gather_slices(self, system);
+    for (int actor = 0; actor < ACTORS; actor++)
+        self->record->of[actor].count = place->note_counts[actor];
+    self->stage = place->stage;
 }
 
 /* ---- Modes ---- */
@@ -145,7 +195,7 @@ void pools_release(pools *shared)
 /* Hooks take a run off its fast paths, so some modes go without them. */
 static void set_hooks(subject *self, mode how, uint64_t choice)
 {
-    if (how == MODE_RESTORED || how == MODE_TWO_THREADS ||
+    if (how >= MODE_RESTORED || how == MODE_TWO_THREADS ||
         (how == MODE_EIGHT_THREADS && choice % 2))
         return;
     keel_run_hooks *hooks = keel_world_run_hooks(self->world);
@@ -159,7 +209,7 @@ static void set_hooks(subject *self, mode how, uint64_t choice)
 
 void subject_run(const program *source, mode how, pools *shared, trace *record)
 {
-    static const unsigned threads[MODES] = {1, 1, 2, 3, 8, 3, 1};
+    static const unsigned threads[MODES] = {1, 1, 2, 3, 8, 3, 1, 1};
     uint64_t choice = mix(source->seed, how);
     subject self = {.stage.source = source, .record = record};
     trace_clear(record);
@@ -177,17 +227,20 @@ void subject_run(const program *source, mode how, pools *shared, trace *record)
                           .threads = threads[how] > 1 ? 0 : 1,
                           .pool = threads[how] > 1 ? pool_of(shared, threads[how]) : NULL,
                           .force_sharing = how != MODE_TWO_THREADS || choice % 2,
-                          .auto_group = source->auto_group};
+                          .auto_group = source->auto_group,
+                          .strict = source->strict};
     set_up(&self);
     set_hooks(&self, how, choice);
+    self.disturbances = how == MODE_RESTORED ? choice | 1 : 0;
+    self.look_draws = how == MODE_LOOKED_AT ? choice | 1 : 0;
     for (int frame = 0; frame < source->frame_count && !record->fault[0]; frame++) {
         subject_run_frame(&self, frame);
-        if (how == MODE_RESTORED)
-            subject_disturb(&self, mix(choice, (uint64_t)frame));
+        subject_disturb(&self);
     }
     uint64_t hash = 0;
     EXPECT(&self, keel_world_hash(self.world, &hash));
     take_note(&self, OUTSIDE, NOTE_HASH, hash);
+    record->file_hash = subject_hash_file(&self);
     EXPECT(&self, keel_world_destroy(self.world));
     if (self.memory.bytes)
         trace_fault(record, "%ld bytes leaked", (long)self.memory.bytes);
