@@ -144,7 +144,7 @@ MAIN = (
             "keel-1t": None}, 3),
     versus("rollback", "copy 100,000 entities out and back; per entity",
            {"arrays": 1.2}),
-    versus("grouping-cost", "a frame with automatic grouping on, where no group pays",
+    versus("grouping-cost", "a frame with `auto_group`, where arranging does not pay",
            {"keel-plain": 1.1}),
     limited("idle", "share of a core used in the 250 ms after a frame", 1, ["tbb", "taskflow"]),
     Row("epidemic", "one run of 100,000 people",
