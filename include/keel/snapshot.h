@@ -145,7 +145,7 @@ typedef struct keel_unpack_desc {
 typedef struct keel_unpacked {
     size_t count; /**< How many. */
     /** Their handles, in the order in which they were packed. They last until the world's next
-     * unpack. */
+     * unpack or keel_world_trim(). */
     const keel_entity *entities;
 } keel_unpacked;
 

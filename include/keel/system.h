@@ -101,7 +101,7 @@ KEEL_API void *keel_ctx_user(keel_ctx *ctx);
 KEEL_API keel_status keel_ctx_fail(keel_ctx *ctx, const char *format, ...) KEEL_PRINTF_(2, 3);
 
 /** Uninitialised memory, aligned to 64 bytes, or null. It lasts until this call of the system
- * returns; on a world, until the next run or flush. A steady frame reuses it. */
+ * returns; on a world, until the next run, flush or trim. A steady frame reuses it. */
 KEEL_API void *keel_ctx_scratch(keel_ctx *ctx, size_t size);
 
 /** Calls `body` once for each piece below `count`, on the threads of this run, and returns when all

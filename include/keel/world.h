@@ -53,6 +53,32 @@ KEEL_API keel_status keel_world_destroy(keel_world *world);
  * of their names, and returns how many there are. Access: exclusive. */
 KEEL_API size_t keel_world_list_types(keel_ctx *ctx, const keel_type **types, size_t capacity);
 
+/** Gives back to the allocator all that holds nothing: the room that no row, event, command or
+ * timer uses, and what is kept only to save work. It changes no later result. It may move values,
+ * so it ends every pointer to one, and to the world's scratch memory. Shrinking can need memory:
+ * after KEEL_ERROR_MEMORY the world is whole, and partly trimmed. */
+KEEL_API keel_status keel_world_trim(keel_world *world);
+
+/** What a world's memory is for. The others add up to the first. */
+typedef enum keel_memory_part {
+    KEEL_MEMORY_ALL = 0,    /**< Exactly what its allocator has given it and not had back. */
+    KEEL_MEMORY_STORAGES,   /**< All that keel_storage_memory() shows as reserved. */
+    KEEL_MEMORY_ARCHETYPES, /**< The tables by which rows are arranged. */
+    KEEL_MEMORY_COMMANDS,   /**< Queues, and the lists of a flush. */
+    KEEL_MEMORY_EVENTS,     /**< Events on their way to a log, and inboxes. */
+    KEEL_MEMORY_SCRATCH,    /**< For keel_ctx_scratch() and queries. */
+    KEEL_MEMORY_VIEWS,      /**< Loops and the chunks that they keep. */
+    KEEL_MEMORY_SYSTEMS,    /**< Systems and cursors, with a context for each slice. */
+    KEEL_MEMORY_PROPERTIES, /**< Indexes, watches and tallies. */
+    KEEL_MEMORY_TIMERS,     /**< Timers and their queue. */
+    KEEL_MEMORY_SNAPSHOTS,  /**< Room for loading, saving and packing; not a keel_snapshot's own. */
+    KEEL_MEMORY_OTHER       /**< The rest, such as plans, reports, names and its own pool. */
+} keel_memory_part;
+
+/** Measures one part of a world's memory, in bytes as they were asked of its allocator.
+ * Access: exclusive. */
+KEEL_API keel_status keel_world_memory(keel_ctx *ctx, keel_memory_part part, size_t *bytes);
+
 /** The first misuse or failure on this context, with its message, or KEEL_OK. It catches what a
  * loop or a run of unchecked calls could not return, but not a dead entity or a missing component.
  * Asking a world clears it. */

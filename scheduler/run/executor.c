@@ -45,6 +45,7 @@ static keel_status find_pool(keel_executor *executor)
     if (keel_pool_threads(pool) > 1) {
         keel_pool_borrow(pool);
         executor->pool = pool;
+        executor->state->scratch.threads = keel_pool_threads(pool);
         executor->cores = keel_pool_cores(pool);
     }
     return KEEL_OK;

@@ -1,4 +1,4 @@
-/* Scratch memory as a chain of blocks, which a reset keeps. */
+/* Scratch memory as a chain of blocks, which a reset keeps or gives back to a pool. */
 #include "base/arena.h"
 
 #include "base/error.h"
@@ -7,11 +7,6 @@
 enum {
     FIRST_BLOCK = 4096
 };
-
-typedef struct keel_arena_block {
-    _Alignas(KEEL_CACHE_LINE) struct keel_arena_block *next;
-    size_t used, size; /* Both count this header. */
-} keel_arena_block;
 
 static void release_chain(keel_arena_block *block, const keel_allocator *allocator)
 {
@@ -22,25 +17,46 @@ static void release_chain(keel_arena_block *block, const keel_allocator *allocat
     }
 }
 
+static keel_arena_block *make_block(const keel_allocator *allocator, size_t size)
+{
+    keel_arena_block *block = keel_allocate(allocator, size, 1, KEEL_CACHE_LINE);
+    if (block)
+        *block = (keel_arena_block){.size = size};
+    return block;
+}
+
+static keel_arena_block *enter(keel_arena *arena, keel_arena_block *block)
+{
+    block->used = sizeof *block;
+    return arena->current = block;
+}
+
 /* Moves on to the next block, or puts a larger one in its place. */
 static keel_arena_block *advance(keel_arena *arena, const keel_allocator *allocator, size_t size)
 {
-    keel_arena_block **link = arena->current ? &arena->current->next : &arena->first;
     size_t needed = size + sizeof(keel_arena_block);
-    if (!*link || (*link)->size < needed) {
-        size_t grown = *link            ? (*link)->size
-                       : arena->current ? arena->current->size
-                                        : FIRST_BLOCK / 2;
-        grown = grown * 2 > needed ? grown * 2 : needed;
-        keel_arena_block *block = keel_allocate(allocator, grown, 1, KEEL_CACHE_LINE);
-        if (!block)
+    if (arena->pool && !arena->current) {
+        if (!arena->first && !(arena->first = make_block(allocator, FIRST_BLOCK)))
             return NULL;
-        release_chain(*link, allocator);
-        *block = (keel_arena_block){.size = grown};
-        *link = block;
+        if (enter(arena, arena->first)->size >= needed)
+            return arena->first;
     }
-    (*link)->used = sizeof(keel_arena_block);
-    return arena->current = *link;
+    keel_arena_block **link = arena->current ? &arena->current->next : &arena->first;
+    if (*link && (*link)->size >= needed)
+        return enter(arena, *link);
+    size_t last = *link ? (*link)->size : arena->current ? arena->current->size : FIRST_BLOCK / 2;
+    keel_arena_block *block = arena->pool
+                                  ? keel_arena_pool_take(arena->pool, allocator,
+                                                         size > last ? size : last, arena->in_runs)
+                                  : make_block(allocator, 2 * last > needed ? 2 * last : needed);
+    if (!block)
+        return NULL;
+    if (!arena->pool)
+        release_chain(*link, allocator);
+    else if (*link)
+        keel_arena_pool_give_back(arena->pool, *link);
+    *link = block;
+    return enter(arena, block);
 }
 
 static size_t padding(const keel_arena_block *block, size_t align)
@@ -78,13 +94,35 @@ keel_arena_mark keel_arena_tell(const keel_arena *arena)
 
 void keel_arena_rewind(keel_arena *arena, keel_arena_mark mark)
 {
-    arena->current = mark.block;
-    if (mark.block)
+    if (mark.block) {
+        arena->current = mark.block;
         mark.block->used = mark.used;
+    } else if (arena->current) {
+        enter(arena, arena->first);
+    }
+}
+
+void keel_arena_take_back(keel_arena *arena)
+{
+    arena->current = NULL;
+    if (arena->pool && arena->first->next) {
+        keel_arena_pool_give_back(arena->pool, arena->first->next);
+        arena->first->next = NULL;
+    }
 }
 
 void keel_arena_release(keel_arena *arena, const keel_allocator *allocator)
 {
+    keel_arena_reset(arena);
     release_chain(arena->first, allocator);
-    *arena = (keel_arena){0};
+    arena->first = NULL;
+}
+
+void keel_arena_survey(keel_arena *arena, keel_survey *survey)
+{
+    /* The pool counts what it has lent. */
+    for (keel_arena_block *block = arena->first; block; block = arena->pool ? NULL : block->next)
+        keel_survey_count(survey, block->size);
+    if (survey->purpose == KEEL_SURVEY_TRIM)
+        keel_arena_release(arena, survey->allocator);
 }

@@ -3,11 +3,14 @@
 #ifndef KEEL_SRC_BASE_ARENA_H
 #define KEEL_SRC_BASE_ARENA_H
 
-#include <keel/base.h>
+#include "base/arena_pool.h"
 
 typedef struct keel_arena {
-    struct keel_arena_block *current; /* Null while nothing is handed out. */
-    struct keel_arena_block *first;
+    keel_arena_block *current; /* Null until something is handed out after a reset. */
+    keel_arena_block *first;
+    /* If set, it keeps only a small first block, and borrows the others until the next reset. */
+    keel_arena_pool *pool;
+    bool in_runs; /* It is used while other arenas of its pool may be. */
 } keel_arena;
 
 /* Aligned to a cache line. The same requests after a reset allocate nothing. */
@@ -19,7 +22,7 @@ void *keel_arena_take_aligned(keel_arena *arena, const keel_allocator *allocator
 
 /* Rewinding to a mark takes back all that was handed out after it. */
 typedef struct keel_arena_mark {
-    struct keel_arena_block *block;
+    keel_arena_block *block;
     size_t used;
 } keel_arena_mark;
 
@@ -27,9 +30,16 @@ keel_arena_mark keel_arena_tell(const keel_arena *arena);
 void keel_arena_rewind(keel_arena *arena, keel_arena_mark mark);
 void keel_arena_release(keel_arena *arena, const keel_allocator *allocator);
 
+/* Trimming frees it, so nothing of it may then be in use. */
+void keel_arena_survey(keel_arena *arena, keel_survey *survey);
+
+/* The long path of keel_arena_reset(). */
+void keel_arena_take_back(keel_arena *arena);
+
 static inline void keel_arena_reset(keel_arena *arena)
 {
-    arena->current = NULL;
+    if (arena->current)
+        keel_arena_take_back(arena);
 }
 
 #endif

@@ -38,6 +38,11 @@ void keel_map_remove(keel_map *map, uint64_t hash, uint32_t position);
 void keel_map_clear(keel_map *map);
 void keel_map_release(keel_map *map, const keel_allocator *allocator);
 
+static inline size_t keel_map_bytes(const keel_map *map)
+{
+    return map->capacity * sizeof *map->slots;
+}
+
 static inline keel_map_probe keel_map_find(const keel_map *map, uint64_t hash)
 {
     return (keel_map_probe){map, (uint32_t)hash, (uint32_t)hash};

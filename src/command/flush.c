@@ -1,5 +1,6 @@
 /* Applying and dropping queued commands. */
 #include "command/flusher.h"
+#include "world/memory.h"
 
 #include <keel/command.h>
 
@@ -22,6 +23,23 @@ static bool has_commands(const keel_state *state)
     return keel_queue_size(&state->root) != 0;
 }
 
+static void survey_flusher(keel_state *state, keel_survey *survey)
+{
+    keel_flusher *flusher = keel_flusher_of(state);
+    keel_command_batch *batch = &flusher->batch;
+    survey->part = KEEL_MEMORY_COMMANDS;
+    keel_queue_survey(&state->root, survey);
+    KEEL_SURVEY_ARRAY(survey, &flusher->spawned_demand, &flusher->spawned);
+    keel_survey_count(survey, sizeof *flusher + KEEL_ARRAY_BYTES(&batch->lists) +
+                                  KEEL_ARRAY_BYTES(&batch->active));
+    size_t capacity = 0;
+    for (size_t i = 0; i < batch->lists.count; i++)
+        capacity += batch->lists.items[i].changes.capacity;
+    if (keel_survey_buffer(survey, &flusher->batch_demand, 0, capacity, sizeof(keel_row_change)) ||
+        survey->purpose == KEEL_SURVEY_TRIM)
+        keel_command_batch_release(batch, survey->allocator);
+}
+
 keel_status keel_flusher_create(keel_state *state)
 {
     if (keel_flusher_of(state))
@@ -32,7 +50,7 @@ keel_status keel_flusher_create(keel_state *state)
     flusher->ctx.state = state;
     flusher->ctx.declared = &state->nothing_declared;
     state->extensions[KEEL_EXTENSION_COMMANDS] =
-        (keel_extension){flusher, destroy_flusher, has_commands};
+        (keel_extension){flusher, destroy_flusher, has_commands, survey_flusher};
     return KEEL_OK;
 }
 
@@ -149,6 +167,10 @@ static void drop_rest(keel_ctx *owner, size_t offset)
         owner->counters.commands_dropped += !patch(owner, command);
         destroy_values(owner->state, command);
     }
+    size_t most_commands = bytes->count / sizeof(keel_command);
+    keel_demand_note(&owner->queue->demand, bytes->count);
+    keel_demand_note(&flusher->spawned_demand, most_commands);
+    flusher->batch_demand.peak += most_commands;
     bytes->count = 0;
     keel_queue_next_slice(owner);
     flusher->spawned.count = 0;
@@ -230,12 +252,13 @@ keel_status keel_queues_apply(keel_ctx *const *owners, size_t count, uint64_t ti
     keel_command_batch_apply(&flusher->batch);
     ctx->mode = KEEL_MODE_NONE;
     ctx->declared = &ctx->state->nothing_declared;
+    flusher->batch_demand.peak += (size_t)ctx->counters.structural_changes;
     owner->counters.structural_changes += ctx->counters.structural_changes;
     owner->counters.rows_flagged += ctx->counters.rows_flagged;
     return ctx->status == KEEL_OK ? KEEL_OK : keel_error_raise(&ctx->error);
 }
 
-keel_status keel_world_flush(keel_world *world)
+keel_status keel_queue_flush_world(keel_world *world)
 {
     KEEL_TRY(keel_world_check_idle(world, "flush"));
     keel_access_mode mode = keel_ctx_suspend(world);
@@ -247,4 +270,11 @@ keel_status keel_world_flush(keel_world *world)
         status = keel_state_tidy(world->state, world->tick);
     world->mode = mode;
     return keel_world_keep(world, status);
+}
+
+keel_status keel_world_flush(keel_world *world)
+{
+    KEEL_TRY(keel_queue_flush_world(world));
+    keel_state_count_run(world->state);
+    return KEEL_OK;
 }

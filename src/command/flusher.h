@@ -9,6 +9,8 @@ typedef struct keel_flusher {
     keel_ctx ctx;                    /* Applies commands, while the world is suspended. */
     KEEL_ARRAY(keel_entity) spawned; /* What one slice's pending handles became. */
     keel_command_batch batch;
+    keel_demand spawned_demand;
+    keel_demand batch_demand; /* Flushes fill different lists, so their changes are summed. */
 } keel_flusher;
 
 /* Null until some context of the world has had a queue. */

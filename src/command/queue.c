@@ -28,6 +28,14 @@ void keel_queue_destroy(keel_ctx *ctx)
     ctx->queue = NULL;
 }
 
+void keel_queue_survey(keel_ctx *ctx, keel_survey *survey)
+{
+    if (!ctx->queue)
+        return;
+    keel_survey_count(survey, sizeof *ctx->queue);
+    KEEL_SURVEY_ARRAY(survey, &ctx->queue->demand, &ctx->queue->bytes);
+}
+
 KEEL_OUT_OF_LINE static bool grow(keel_ctx *ctx, size_t size)
 {
     keel_bytes *bytes = &ctx->queue->bytes;

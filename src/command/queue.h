@@ -40,11 +40,13 @@ typedef struct keel_queue {
     size_t slice_start;   /* Where the commands of the latest slice begin. */
     uint32_t spawn_count; /* Of the latest slice. */
     uint32_t tag; /* The upper half of its pending handles. */
+    keel_demand demand;
 } keel_queue;
 
 /* Gives a context its queue. Unless the world has had one before, nothing else may be running. */
 keel_status keel_queue_create(keel_ctx *ctx);
 void keel_queue_destroy(keel_ctx *ctx);
+void keel_queue_survey(keel_ctx *ctx, keel_survey *survey);
 
 /* The bytes of the commands that wait in a context. */
 static inline size_t keel_queue_size(const keel_ctx *ctx)
@@ -115,11 +117,14 @@ keel_status keel_queue_check_value(keel_ctx *ctx, const keel_type_record *record
 keel_entity keel_queue_resolve(const keel_state *state, keel_entity entity);
 void keel_queue_patch_value(const keel_state *state, const keel_type_record *record, void *value);
 
-/* Applies the commands of one system's contexts, in order, and empties their queues. Nothing else is
- * running. After KEEL_ERROR_MEMORY the rest were dropped; after another failure they were applied,
- * and the first is returned. */
+/* Applies the commands of one system's contexts, in order, and empties their queues. Nothing else
+ * is running. After KEEL_ERROR_MEMORY the rest were dropped; after another failure they were
+ * applied, and the first is returned. */
 keel_status keel_queues_apply(keel_ctx *const *owners, size_t count, uint64_t tick,
                               const keel_parallel *parallel);
+
+/* keel_world_flush() as the start of a run, with which it is counted. */
+keel_status keel_queue_flush_world(keel_world *world);
 
 /* Destroys a context's commands unapplied, and counts them. Every context is suspended. */
 void keel_queue_drop(keel_ctx *owner);

@@ -207,6 +207,7 @@ static void move_outbox(void *argument, size_t number)
     size_t at = channel->head + (size_t)(outbox->delivered_at - channel->first);
     memcpy(channel->keys + at, entries->keys, entries->end * sizeof *entries->keys);
     memcpy(channel->values + at * channel->size, entries->values, entries->end * channel->size);
+    keel_demand_note(&entries->demand, entries->end);
     entries->end = 0;
 }
 

@@ -120,6 +120,7 @@ keel_status keel_inbox_build(keel_inbox *inbox, const keel_reader *reader,
     inbox->sorted.end = 0;
     if (!count)
         return KEEL_OK;
+    keel_demand_note(&inbox->demand, count);
     for (inbox->bucket_bits = 1; (size_t)1 << inbox->bucket_bits < BUCKETS_PER_EVENT * count;)
         inbox->bucket_bits++;
     work.pieces = (count + PIECE_EVENTS - 1) / PIECE_EVENTS;
@@ -180,4 +181,13 @@ void keel_inbox_release(keel_inbox *inbox, const keel_allocator *allocator)
     KEEL_ARRAY_RELEASE(allocator, &inbox->starts);
     KEEL_ARRAY_RELEASE(allocator, &inbox->work);
     keel_channel_release(&inbox->dealt, allocator);
+}
+
+void keel_inbox_survey(keel_inbox *inbox, keel_survey *survey)
+{
+    size_t entry = inbox->dealt.size + sizeof(keel_entity);
+    keel_survey_count(survey, inbox->dealt.capacity * entry + KEEL_ARRAY_BYTES(&inbox->starts) +
+                                  KEEL_ARRAY_BYTES(&inbox->work));
+    if (keel_survey_buffer(survey, &inbox->demand, 0, inbox->sorted.capacity, entry))
+        keel_inbox_release(inbox, survey->allocator);
 }

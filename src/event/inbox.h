@@ -12,11 +12,15 @@ typedef struct keel_inbox {
     keel_channel dealt; /* Copies too, by partition, on their way to `sorted`. */
     unsigned bucket_bits;
     uint64_t missed;
+    keel_demand demand; /* In events, for all four buffers. */
 } keel_inbox;
 
 keel_status keel_inbox_build(keel_inbox *inbox, const keel_reader *reader,
                              const keel_allocator *allocator, const keel_parallel *parallel);
 void keel_inbox_release(keel_inbox *inbox, const keel_allocator *allocator);
+
+/* Its reader is not running. */
+void keel_inbox_survey(keel_inbox *inbox, keel_survey *survey);
 
 /* Each run of 256 keys is hashed to a place, and keeps its order there. So a loop over
  * neighbouring cells or entities reads neighbouring buckets. */

@@ -305,6 +305,11 @@ void keel_members_copy(const keel_member_pool *pool, const keel_members *set, ui
         memcpy(members, set->few, set->count * sizeof *members);
 }
 
+size_t keel_member_pool_bytes(const keel_member_pool *pool)
+{
+    return pool->nodes.capacity * sizeof *pool->nodes.items;
+}
+
 void keel_member_pool_clear(keel_member_pool *pool)
 {
     pool->nodes.count = pool->first_free = pool->free_count = 0;

@@ -45,6 +45,7 @@ size_t keel_members_rank(const keel_member_pool *pool, const keel_members *set, 
 void keel_members_copy(const keel_member_pool *pool, const keel_members *set, uint32_t *members);
 
 /* Both void every set. Clearing keeps the memory. */
+size_t keel_member_pool_bytes(const keel_member_pool *pool);
 void keel_member_pool_clear(keel_member_pool *pool);
 void keel_member_pool_release(keel_member_pool *pool, const keel_allocator *allocator);
 

@@ -1,6 +1,7 @@
 /* Attaching value observers to their storages, and the world's extension that holds them. */
 #include "property/observer.h"
 
+#include "property/trim.h"
 #include "property/watch.h"
 #include "storage/derived.h"
 
@@ -33,8 +34,8 @@ keel_properties *keel_properties_need(keel_state *state)
         return slot->data;
     keel_properties *all = KEEL_NEW(&state->allocator, keel_properties, 1);
     if (all)
-        *slot = (keel_extension){
-            .data = all, .destroy = destroy_properties, .owns_values = keel_watches_own_values};
+        *slot = (keel_extension){all, destroy_properties, keel_watches_own_values,
+                                 keel_properties_survey};
     return all;
 }
 

@@ -1,8 +1,8 @@
-/* Trimming all that properties keep in a world. */
+/* Measuring and trimming all that properties keep in a world. */
 #include "property/trim.h"
 
 #include "property/index.h"
-#include "system/system.h"
+#include "property/watch.h"
 
 static keel_status trim_observers(const keel_value_observers *observers)
 {
@@ -46,24 +46,53 @@ static void release_parked(keel_state *state, keel_properties *all)
     keel_map_release(&all->parked_by_name, &state->allocator);
 }
 
-keel_status keel_properties_trim(keel_state *state)
+static keel_status trim(keel_state *state, keel_properties *all)
 {
-    for (size_t i = 0; i < state->storages.count; i++) {
-        keel_storage *storage = state->storages.items[i];
-        /* The next sample builds them again. */
-        keel_storage_release_ranks(storage);
-        if (!storage->observers.count)
-            KEEL_ARRAY_RELEASE(&state->allocator, &storage->observers);
-        KEEL_TRY(keel_storage_trim_dirty(storage));
-    }
-    for (keel_system_state *system = keel_systems_newest(state); system; system = system->next)
-        for (size_t i = 0; i < system->contexts.count; i++)
-            KEEL_ARRAY_RELEASE(&state->allocator, &system->contexts.items[i]->journal.notes);
-    keel_properties *all = keel_properties_of(state);
-    if (!all)
-        return KEEL_OK;
     release_parked(state, all);
     KEEL_TRY(trim_observers(&all->indexes));
     KEEL_TRY(trim_observers(&all->watches));
     return trim_index_list(all, &state->allocator);
+}
+
+static size_t table_bytes(const keel_table *table)
+{
+    return KEEL_ARRAY_BYTES(&table->words) + keel_map_bytes(&table->map);
+}
+
+static size_t entries_bytes(const keel_entries *entries)
+{
+    return entries->capacity * (sizeof(uint32_t) + entries->size) +
+           keel_map_bytes(&entries->places);
+}
+
+static size_t index_bytes(const keel_index *index)
+{
+    return sizeof *index + KEEL_ARRAY_BYTES(&index->observer.order) + table_bytes(&index->keys) +
+           KEEL_ARRAY_BYTES(&index->buckets) + entries_bytes(&index->entries) +
+           keel_member_pool_bytes(&index->pool);
+}
+
+static size_t watch_bytes(const keel_watch *watch)
+{
+    size_t bytes =
+        sizeof *watch + KEEL_ARRAY_BYTES(&watch->observer.order) + entries_bytes(&watch->known);
+    for (size_t i = 0; i < watch->tallies.count; i++) {
+        const keel_tally *tally = watch->tallies.items[i];
+        bytes += sizeof *tally + table_bytes(&tally->keys) + KEEL_ARRAY_BYTES(&tally->counts);
+    }
+    return bytes;
+}
+
+void keel_properties_survey(keel_state *state, keel_survey *survey)
+{
+    keel_properties *all = keel_properties_of(state);
+    survey->part = KEEL_MEMORY_PROPERTIES;
+    if (survey->purpose == KEEL_SURVEY_TRIM)
+        keel_survey_keep_failure(survey, trim(state, all));
+    if (survey->purpose != KEEL_SURVEY_MEASURE)
+        return;
+    for (size_t i = 0; i < all->indexes.count; i++)
+        keel_survey_count(survey, index_bytes((const keel_index *)all->indexes.items[i]));
+    for (size_t i = 0; i < all->watches.count; i++)
+        keel_survey_count(survey, watch_bytes((const keel_watch *)all->watches.items[i]));
 }

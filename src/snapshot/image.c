@@ -15,10 +15,23 @@ keel_snapshot *keel_snapshot_create(const keel_allocator *allocator)
     return image;
 }
 
-void keel_snapshot_destroy(keel_snapshot *snapshot)
+size_t keel_image_bytes(const keel_snapshot *image)
 {
-    if (!snapshot)
-        return;
+    size_t bytes = KEEL_ARRAY_BYTES(&image->entities.slots) + KEEL_ARRAY_BYTES(&image->parts) +
+                   KEEL_ARRAY_BYTES(&image->places) + KEEL_ARRAY_BYTES(&image->groups) +
+                   KEEL_ARRAY_BYTES(&image->kept);
+    for (size_t i = 0; i < image->parts.count; i++) {
+        const keel_image_storage *part = image->parts.items[i];
+        bytes +=
+            sizeof *part + KEEL_ARRAY_BYTES(&part->inserted) + KEEL_ARRAY_BYTES(&part->modified);
+        for (int kind = 0; kind < KEEL_LIST_COUNT; kind++)
+            bytes += part->lists[kind].capacity * (part->lists[kind].size + sizeof(keel_entity));
+    }
+    return bytes;
+}
+
+void keel_image_release(keel_snapshot *snapshot)
+{
     keel_allocator allocator = snapshot->allocator;
     keel_image_sort(snapshot);
     for (size_t i = 0; i < snapshot->parts.count; i++) {
@@ -34,6 +47,15 @@ void keel_snapshot_destroy(keel_snapshot *snapshot)
     KEEL_ARRAY_RELEASE(&allocator, &snapshot->places);
     KEEL_ARRAY_RELEASE(&allocator, &snapshot->groups);
     KEEL_ARRAY_RELEASE(&allocator, &snapshot->kept);
+    *snapshot = (keel_snapshot){.allocator = allocator};
+}
+
+void keel_snapshot_destroy(keel_snapshot *snapshot)
+{
+    if (!snapshot)
+        return;
+    keel_allocator allocator = snapshot->allocator;
+    keel_image_release(snapshot);
     KEEL_FREE(&allocator, keel_snapshot, snapshot, 1);
 }
 

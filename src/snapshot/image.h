@@ -77,6 +77,10 @@ static inline bool keel_image_holds(const keel_snapshot *image, const keel_stora
     return image->whole || !keel_storage_is_local(storage);
 }
 
+/* What its lists take, and freeing that, which leaves it as it was created. */
+size_t keel_image_bytes(const keel_snapshot *image);
+void keel_image_release(keel_snapshot *snapshot);
+
 /* Null unless the type is present. */
 keel_image_storage *keel_image_find(const keel_snapshot *image, const keel_type *type);
 

@@ -9,6 +9,39 @@ enum {
     SPARSE_MAP_RATIO = 64
 };
 
+static size_t spare_bytes(const keel_workspace *space)
+{
+    return keel_image_bytes(space->staging) + KEEL_ARRAY_BYTES(&space->buffer) +
+           KEEL_ARRAY_BYTES(&space->storages) + KEEL_ARRAY_BYTES(&space->numbers) +
+           KEEL_ARRAY_BYTES(&space->packed) + keel_map_bytes(&space->places) +
+           KEEL_ARRAY_BYTES(&space->nodes) + KEEL_ARRAY_BYTES(&space->fields);
+}
+
+static void release_spare(keel_workspace *space, const keel_allocator *allocator)
+{
+    keel_image_release(space->staging);
+    KEEL_ARRAY_RELEASE(allocator, &space->buffer);
+    KEEL_ARRAY_RELEASE(allocator, &space->storages);
+    KEEL_ARRAY_RELEASE(allocator, &space->numbers);
+    KEEL_ARRAY_RELEASE(allocator, &space->packed);
+    keel_map_release(&space->places, allocator);
+    KEEL_ARRAY_RELEASE(allocator, &space->nodes);
+    KEEL_ARRAY_RELEASE(allocator, &space->fields);
+}
+
+static void survey_workspace(keel_state *state, keel_survey *survey)
+{
+    keel_workspace *space = keel_workspace_of(state);
+    survey->part = KEEL_MEMORY_SNAPSHOTS;
+    keel_survey_count(survey, KEEL_ARRAY_BYTES(&space->orders) +
+                                  KEEL_ARRAY_BYTES(&space->unpacked) +
+                                  KEEL_ARRAY_BYTES(&space->parking.bytes));
+    if (keel_survey_buffer(survey, &space->demand, 0, spare_bytes(space), 1))
+        release_spare(space, survey->allocator);
+    if (survey->purpose == KEEL_SURVEY_TRIM)
+        KEEL_ARRAY_RELEASE(survey->allocator, &space->unpacked);
+}
+
 static void destroy(keel_state *state)
 {
     keel_workspace *space = keel_workspace_of(state);
@@ -19,22 +52,18 @@ static void destroy(keel_state *state)
     KEEL_ARRAY_RELEASE(allocator, &space->parking.positions);
     keel_map_release(&space->parking.by_name, allocator);
     KEEL_ARRAY_RELEASE(allocator, &space->unpacked);
+    release_spare(space, allocator);
     keel_snapshot_destroy(space->staging);
-    KEEL_ARRAY_RELEASE(allocator, &space->buffer);
-    KEEL_ARRAY_RELEASE(allocator, &space->storages);
-    KEEL_ARRAY_RELEASE(allocator, &space->numbers);
-    KEEL_ARRAY_RELEASE(allocator, &space->packed);
-    keel_map_release(&space->places, allocator);
-    KEEL_ARRAY_RELEASE(allocator, &space->nodes);
-    KEEL_ARRAY_RELEASE(allocator, &space->fields);
     KEEL_FREE(allocator, keel_workspace, space, 1);
 }
 
 keel_workspace *keel_workspace_open(keel_state *state)
 {
     keel_workspace *space = keel_workspace_of(state);
-    if (space)
+    if (space) {
+        keel_demand_note(&space->demand, SIZE_MAX);
         return space;
+    }
     keel_snapshot *staging = keel_snapshot_create(&state->allocator);
     space = staging ? KEEL_NEW(&state->allocator, keel_workspace, 1) : NULL;
     if (!space) {
@@ -42,8 +71,9 @@ keel_workspace *keel_workspace_open(keel_state *state)
         return NULL;
     }
     space->staging = staging;
+    keel_demand_note(&space->demand, SIZE_MAX);
     state->extensions[KEEL_EXTENSION_SNAPSHOT] =
-        (keel_extension){.data = space, .destroy = destroy};
+        (keel_extension){.data = space, .destroy = destroy, .survey = survey_workspace};
     return space;
 }
 

@@ -43,6 +43,7 @@ typedef struct keel_workspace {
     KEEL_ARRAY(keel_identity) orders; /* By type id. */
     keel_parking parking;
     keel_handles unpacked;
+    keel_demand demand; /* Any use of the workspace counts as a need for all that follows. */
 
     /* The rest mean nothing between calls. */
     bool whole;             /* The image that is being taken or restored is. */

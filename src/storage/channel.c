@@ -63,22 +63,10 @@ void keel_channel_lend(keel_channel *channel)
     channel->lent = keel_channel_count(channel) != 0;
 }
 
-keel_status keel_channel_reserve(keel_channel *channel, const keel_allocator *allocator,
-                                 size_t count)
+/* Moves the entries to a new block. */
+static keel_status set_capacity(keel_channel *channel, const keel_allocator *allocator,
+                                size_t capacity)
 {
-    if (count <= channel->capacity - channel->end)
-        return KEEL_OK;
-    size_t kept = keel_channel_count(channel);
-    if (count > KEEL_MAX_LOG_ENTRIES - kept)
-        return KEEL_FAIL(KEEL_ERROR_LIMIT, "a log would pass the limit of %d unread entries",
-                         KEEL_MAX_LOG_ENTRIES);
-    if (may_close_gap(channel) && kept + count <= channel->capacity) {
-        move_entries(channel, channel->keys, channel->values);
-        return KEEL_OK;
-    }
-    size_t capacity = channel->capacity * 2 > kept + count ? channel->capacity * 2 : kept + count;
-    if (capacity > SIZE_MAX / 2 / (channel->size + sizeof(keel_entity)))
-        return KEEL_FAIL(KEEL_ERROR_MEMORY, "out of memory for a log of %zu entries", capacity);
     keel_entity *keys = keel_allocate(allocator, block_size(channel, capacity), 1, channel->align);
     if (!keys)
         return KEEL_ERROR_MEMORY;
@@ -100,6 +88,26 @@ keel_status keel_channel_reserve(keel_channel *channel, const keel_allocator *al
     channel->values = values;
     channel->capacity = capacity;
     return KEEL_OK;
+}
+
+keel_status keel_channel_reserve(keel_channel *channel, const keel_allocator *allocator,
+                                 size_t count)
+{
+    if (count <= channel->capacity - channel->end)
+        return KEEL_OK;
+    size_t kept = keel_channel_count(channel);
+    if (count > KEEL_MAX_LOG_ENTRIES - kept)
+        return KEEL_FAIL(KEEL_ERROR_LIMIT, "a log would pass the limit of %d unread entries",
+                         KEEL_MAX_LOG_ENTRIES);
+    if (may_close_gap(channel) && kept + count <= channel->capacity) {
+        move_entries(channel, channel->keys, channel->values);
+        return KEEL_OK;
+    }
+    size_t capacity = channel->capacity * 2 > kept + count ? channel->capacity * 2 : kept + count;
+    if (capacity > SIZE_MAX / 2 / (channel->size + sizeof(keel_entity)))
+        return KEEL_FAIL(KEEL_ERROR_MEMORY, "out of memory for a log of %zu entries", capacity);
+    keel_demand_note(&channel->demand, kept + count);
+    return set_capacity(channel, allocator, capacity);
 }
 
 void keel_channel_append(keel_channel *channel, const keel_entity *keys, const void *values,
@@ -124,6 +132,7 @@ void keel_channel_drop(keel_channel *channel, size_t count)
     const keel_hooks_desc *hooks = channel->hooks;
     for (size_t i = 0; hooks && hooks->destroy && i < count; i++)
         hooks->destroy(hooks->user, channel->values + (channel->head + i) * channel->size);
+    keel_demand_note(&channel->demand, keel_channel_count(channel));
     channel->head += count;
     channel->first += count;
     if (channel->head == channel->end)
@@ -143,13 +152,31 @@ void keel_channel_trim(keel_channel *channel, const keel_allocator *allocator)
         keel_channel_drop(channel, (size_t)(slowest - channel->first));
 }
 
+static void release_entries(keel_channel *channel, const keel_allocator *allocator)
+{
+    release_block(channel, allocator, channel->keys, channel->capacity);
+    channel->keys = NULL;
+    channel->values = NULL;
+    channel->head = channel->end = channel->capacity = 0;
+}
+
+void keel_channel_survey(keel_channel *channel, keel_survey *survey)
+{
+    size_t count = keel_channel_count(channel);
+    if (!keel_survey_buffer(survey, &channel->demand, count, channel->capacity,
+                            channel->size + sizeof(keel_entity)))
+        return;
+    take_back(channel, survey->allocator);
+    if (count)
+        keel_survey_keep_failure(survey, set_capacity(channel, survey->allocator, count));
+    else
+        release_entries(channel, survey->allocator);
+}
+
 void keel_channel_release(keel_channel *channel, const keel_allocator *allocator)
 {
     keel_channel_drop(channel, keel_channel_count(channel));
     take_back(channel, allocator);
-    release_block(channel, allocator, channel->keys, channel->capacity);
-    channel->keys = NULL;
-    channel->values = NULL;
-    channel->capacity = 0;
+    release_entries(channel, allocator);
     KEEL_ARRAY_RELEASE(allocator, &channel->readers);
 }

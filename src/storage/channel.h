@@ -2,7 +2,7 @@
 #ifndef KEEL_SRC_STORAGE_CHANNEL_H
 #define KEEL_SRC_STORAGE_CHANNEL_H
 
-#include "base/array.h"
+#include "base/survey.h"
 
 #include <keel/event.h>
 #include <keel/storage.h>
@@ -36,6 +36,7 @@ typedef struct keel_channel {
     uint64_t awaited_until;
     bool lent;                            /* See keel_channel_lend(). */
     struct keel_outgrown_block *outgrown; /* A list of those that were lent. */
+    keel_demand demand;
 } keel_channel;
 
 static inline size_t keel_channel_count(const keel_channel *channel)
@@ -68,6 +69,9 @@ void keel_channel_lend(keel_channel *channel);
 
 /* Destroys what every reader has seen, and takes back what was lent. */
 void keel_channel_trim(keel_channel *channel, const keel_allocator *allocator);
+
+/* It may move the entries, so no reader is running. */
+void keel_channel_survey(keel_channel *channel, keel_survey *survey);
 
 /* Destroys the entries and frees the memory. */
 void keel_channel_release(keel_channel *channel, const keel_allocator *allocator);

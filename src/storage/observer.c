@@ -51,5 +51,6 @@ void keel_journal_replay(keel_journal *journal)
         memcpy(&header, journal->notes.items + at, sizeof header);
         header.observer->replay(header.observer, journal->notes.items + at + sizeof header);
     }
+    keel_demand_note(&journal->demand, journal->notes.count);
     journal->notes.count = 0;
 }

@@ -2,7 +2,7 @@
 #ifndef KEEL_SRC_STORAGE_OBSERVER_H
 #define KEEL_SRC_STORAGE_OBSERVER_H
 
-#include "base/array.h"
+#include "base/survey.h"
 
 #include <keel/world.h>
 
@@ -13,6 +13,7 @@ typedef struct keel_storage_observer keel_storage_observer;
  * Each note is an observer's address, a size, and that many bytes of the observer's own. */
 typedef struct keel_journal {
     keel_bytes notes;
+    keel_demand demand;
 } keel_journal;
 
 /* What an observer uses when it is told of a change, and so whoever writes its storage too. */

@@ -83,4 +83,5 @@ void keel_depths_release(keel_depths *depths, const keel_allocator *allocator)
     KEEL_ARRAY_RELEASE(allocator, &depths->entities);
     KEEL_ARRAY_RELEASE(allocator, &depths->ends);
     KEEL_ARRAY_RELEASE(allocator, &depths->places);
+    depths->version = 0;
 }

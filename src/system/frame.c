@@ -4,8 +4,7 @@
 #include "command/queue.h"
 #include "event/events.h"
 #include "storage/rows.h"
-
-#include <keel/command.h>
+#include "world/memory.h"
 
 /* Makes room by turning the ticks in the older half of the gaps into shared ones. Those no longer
  * tell one local step from the next, so a local window that old opens a tick earlier. */
@@ -49,7 +48,7 @@ keel_status keel_frame_begin(keel_state *state, size_t step_count, bool local, u
     if (local)
         KEEL_TRY(begin_local(state, step_count));
     else if (keel_queue_size(world) || state->observed.count)
-        KEEL_TRY(keel_world_flush(world));
+        KEEL_TRY(keel_queue_flush_world(world));
     else
         KEEL_TRY(keel_world_check_idle(world, "start a run"));
     keel_arena_reset(&world->scratch);
@@ -63,7 +62,9 @@ keel_status keel_frame_begin(keel_state *state, size_t step_count, bool local, u
 
 keel_status keel_frame_end(keel_state *state, keel_status status)
 {
-    keel_state_reap_groups(state);
+    if (state->groups.count)
+        keel_state_reap_groups(state);
+    keel_state_count_run(state);
     state->root.mode = KEEL_MODE_ALL;
     state->in_local_run = false;
     if (keel_state_was_used_suspended(state) && state->options.strict && status == KEEL_OK)

@@ -5,5 +5,6 @@ libkeel_la_SOURCES += \
     src/system/declare.c src/system/declare.h \
     src/system/depths.c src/system/depths.h \
     src/system/frame.c src/system/frame.h \
+    src/system/memory.c \
     src/system/run.c \
     src/system/system.c src/system/system.h

@@ -16,6 +16,7 @@ keel_systems *keel_systems_of(keel_state *state)
     if (!extension->data) {
         extension->data = KEEL_NEW(&state->allocator, keel_systems, 1);
         extension->destroy = destroy_systems;
+        extension->survey = keel_systems_survey;
     }
     return extension->data;
 }
@@ -39,9 +40,6 @@ static keel_status add_outboxes(keel_ctx *ctx)
 static void release_context(keel_ctx *ctx)
 {
     const keel_allocator *allocator = &ctx->state->allocator;
-    if (ctx->state->root.mode != KEEL_MODE_NONE && !ctx->declared->local &&
-        keel_systems_of(ctx->state)->retire)
-        keel_systems_of(ctx->state)->retire(ctx);
     keel_ctx_release_loops(ctx);
     keel_arena_release(&ctx->scratch, allocator);
     KEEL_ARRAY_RELEASE(allocator, &ctx->journal.notes);
@@ -54,6 +52,7 @@ static void release_context(keel_ctx *ctx)
 keel_status keel_system_state_add_contexts(keel_system_state *system, size_t total)
 {
     keel_state *state = system->first.state;
+    keel_demand_note(&system->context_demand, total);
     if (!KEEL_ARRAY_RESERVE(&state->allocator, &system->contexts, total))
         return KEEL_ERROR_MEMORY;
     while (system->contexts.count < total) {
@@ -63,6 +62,7 @@ keel_status keel_system_state_add_contexts(keel_system_state *system, size_t tot
             return KEEL_ERROR_MEMORY;
         ctx->state = state;
         ctx->declared = &system->declared;
+        ctx->scratch = (keel_arena){.pool = &state->scratch, .in_runs = true};
         ctx->slice.count = 1;
         if ((system->declared.commands && keel_queue_create(ctx) != KEEL_OK) ||
             add_outboxes(ctx) != KEEL_OK) {
@@ -74,6 +74,32 @@ keel_status keel_system_state_add_contexts(keel_system_state *system, size_t tot
         system->contexts.items[system->contexts.count++] = ctx;
     }
     return KEEL_OK;
+}
+
+static void add_counters(keel_counters *sum, const keel_counters *own)
+{
+    sum->runs += own->runs;
+    sum->skips += own->skips;
+    sum->rows += own->rows;
+    sum->chunks += own->chunks;
+    sum->lookups += own->lookups;
+    sum->rows_flagged += own->rows_flagged;
+    sum->structural_changes += own->structural_changes;
+    sum->commands_skipped += own->commands_skipped;
+    sum->commands_dropped += own->commands_dropped;
+}
+
+void keel_system_state_drop_contexts(keel_system_state *system, size_t kept)
+{
+    while (system->contexts.count > kept) {
+        keel_ctx *ctx = system->contexts.items[--system->contexts.count];
+        add_counters(&system->first.counters, &ctx->counters);
+        keel_ctx_inherit_loops(&system->first, ctx);
+        release_context(ctx);
+        KEEL_FREE(&system->first.state->allocator, keel_ctx, ctx, 1);
+    }
+    if (system->contexts_used > kept)
+        system->contexts_used = kept;
 }
 
 static keel_status set_up(keel_system_state *system, const keel_system_state_desc *desc)
@@ -128,7 +154,10 @@ void keel_system_state_destroy(keel_system_state *system)
     *(system->previous ? &system->previous->next : &keel_systems_of(state)->newest) = system->next;
     if (system->next)
         system->next->previous = system->previous;
+    void (*retire)(keel_ctx * ctx) = keel_systems_of(state)->retire;
     for (size_t i = 0; i < system->contexts.count; i++) {
+        if (retire && state->root.mode != KEEL_MODE_NONE && !system->declared.local)
+            retire(system->contexts.items[i]);
         release_context(system->contexts.items[i]);
         if (i)
             KEEL_FREE(allocator, keel_ctx, system->contexts.items[i], 1);
@@ -183,16 +212,7 @@ keel_counters keel_system_state_counters(const keel_system_state *system)
 {
     keel_counters sum = {0};
     for (size_t i = 0; i < system->contexts.count; i++) {
-        const keel_counters *own = &system->contexts.items[i]->counters;
-        sum.runs += own->runs;
-        sum.skips += own->skips;
-        sum.rows += own->rows;
-        sum.chunks += own->chunks;
-        sum.lookups += own->lookups;
-        sum.rows_flagged += own->rows_flagged;
-        sum.structural_changes += own->structural_changes;
-        sum.commands_skipped += own->commands_skipped;
-        sum.commands_dropped += own->commands_dropped;
+        add_counters(&sum, &system->contexts.items[i]->counters);
         add_loop_counts(system->contexts.items[i], NULL, &sum);
     }
     return sum;

@@ -32,8 +32,9 @@ typedef struct keel_system_state {
     keel_lead lead; /* Of `split`, in the run under way. */
     keel_whole_join whole;
     keel_depths depths;
-    KEEL_ARRAY(keel_ctx *) contexts; /* `first` and then the rest. They never shrink. */
+    KEEL_ARRAY(keel_ctx *) contexts; /* `first` and then the rest. */
     size_t contexts_used;            /* By its latest run. */
+    keel_demand context_demand;
 
     keel_access access;
     keel_storages uniques; /* Those that it needs and cannot set itself. */
@@ -141,6 +142,11 @@ static inline keel_status keel_system_state_run(keel_system_state *system, uint6
 
 /* Makes sure that it has `total` contexts. */
 keel_status keel_system_state_add_contexts(keel_system_state *system, size_t total);
+
+/* Frees all but `kept` contexts, whose counters go to the first. The system is not running. */
+void keel_system_state_drop_contexts(keel_system_state *system, size_t kept);
+
+void keel_systems_survey(keel_state *state, keel_survey *survey);
 
 /* Whether a slice may touch this entity's rows of the types that the slices write. */
 bool keel_system_state_reaches(const keel_ctx *ctx, keel_entity entity, bool to_write);

@@ -3,4 +3,5 @@ libkeel_la_SOURCES += \
     src/timer/queue.c src/timer/queue.h \
     src/timer/save.c src/timer/save.h \
     src/timer/store.c \
-    src/timer/timer.c src/timer/timer.h
+    src/timer/timer.c src/timer/timer.h \
+    src/timer/trim.c

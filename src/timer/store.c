@@ -60,7 +60,7 @@ keel_status keel_timers_get(keel_state *state, keel_timers **timers)
     (*timers)->queue.preview = fetch_early;
     (*timers)->queue.user = state;
     state->extensions[KEEL_EXTENSION_TIMERS] =
-        (keel_extension){.data = *timers, .destroy = destroy};
+        (keel_extension){.data = *timers, .destroy = destroy, .survey = keel_timers_survey};
     return KEEL_OK;
 }
 

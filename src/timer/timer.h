@@ -158,4 +158,6 @@ const keel_timer_entry *keel_timers_next(keel_state *state, double time);
  * its event and calls its handler. If the event cannot be sent, nothing changes. */
 keel_status keel_timers_fire(keel_state *state, keel_timer_entry entry, double latest);
 
+void keel_timers_survey(keel_state *state, keel_survey *survey);
+
 #endif

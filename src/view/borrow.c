@@ -18,6 +18,55 @@ void keel_ctx_release_loops(keel_ctx *ctx)
     }
 }
 
+void keel_ctx_survey_loops(keel_ctx *ctx, keel_survey *survey)
+{
+    survey->part = KEEL_MEMORY_VIEWS;
+    for (keel_loop *loop = ctx->loops; loop && survey->purpose != KEEL_SURVEY_DECAY;
+         loop = loop->next) {
+        keel_survey_count(survey, loop_size(loop->join.bound.view));
+        KEEL_SURVEY_SPARE(survey, &loop->join.chunks);
+        keel_arena_survey(&loop->derived, survey);
+        if (survey->purpose == KEEL_SURVEY_TRIM)
+            loop->cached = loop->borrows = false;
+    }
+}
+
+static void add_counts(keel_loop *sum, const keel_loop *loop)
+{
+    sum->counts.rows += loop->counts.rows;
+    sum->counts.chunks += loop->counts.chunks;
+    sum->counts.lookups += loop->counts.lookups;
+    sum->counts.rows_flagged += loop->counts.rows_flagged;
+    sum->usage.scanned += loop->usage.scanned;
+    sum->usage.rows += loop->usage.rows;
+    sum->usage.breaks += loop->usage.breaks;
+    sum->wasted += loop->wasted;
+}
+
+void keel_ctx_inherit_loops(keel_ctx *heir, keel_ctx *ctx)
+{
+    for (keel_loop **link = &ctx->loops, *loop; (loop = *link);) {
+        keel_loop **twin = &heir->loops;
+        while (*twin && (*twin)->view_id != loop->view_id)
+            twin = &(*twin)->next;
+        if (*twin) {
+            add_counts(*twin, loop);
+            link = &loop->next;
+            continue;
+        }
+        *link = loop->next;
+        *twin = loop;
+        loop->next = NULL;
+        loop->ctx = heir;
+        loop->cached = loop->borrows = false;
+    }
+}
+
+static void survey_world_loops(keel_state *state, keel_survey *survey)
+{
+    keel_ctx_survey_loops(&state->root, survey);
+}
+
 static void release_world_loops(keel_state *state)
 {
     keel_ctx_release_loops(&state->root);
@@ -91,7 +140,8 @@ static keel_status add_loop(keel_ctx *ctx, const keel_view_record *view, keel_lo
     loop->next = *link;
     *added = *link = loop;
     if (ctx == &ctx->state->root)
-        ctx->state->extensions[KEEL_EXTENSION_LOOPS].destroy = release_world_loops;
+        ctx->state->extensions[KEEL_EXTENSION_LOOPS] =
+            (keel_extension){.destroy = release_world_loops, .survey = survey_world_loops};
     return KEEL_OK;
 }
 

@@ -63,8 +63,7 @@ struct keel_ctx {
 
     const keel_parallel *parallel;
     keel_arena scratch;
-    keel_journal journal; /* Of a slice. */
-    bool has_dirty_rows;  /* Of the world: it has handed some out since the observers' last sync. */
+    bool has_dirty_rows; /* Of the world: it has handed some out since the observers' last sync. */
     keel_slice slice;
     keel_counters counters; /* Rows and chunks are counted by the loops. */
     uint32_t number;        /* Its slice's place among those of the system's run. */
@@ -72,6 +71,7 @@ struct keel_ctx {
      * another entity. `reached` is then the position after the latest of those rows. */
     bool stepping;
     size_t reached;
+    keel_journal journal; /* Of a slice. */
     keel_error error;
 };
 

@@ -5,6 +5,7 @@ libkeel_la_SOURCES += \
     src/world/context.c src/world/context.h \
     src/world/despawn.c src/world/despawn.h \
     src/world/groups.c \
+    src/world/memory.c src/world/memory.h \
     src/world/options.c \
     src/world/spawn.c src/world/spawn.h \
     src/world/state.c src/world/state.h \

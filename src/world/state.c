@@ -21,16 +21,24 @@ keel_world *keel_world_create(const keel_world_desc *desc)
     keel_state *state = KEEL_NEW(&allocator, keel_state, 1);
     if (!state)
         return NULL;
-    state->allocator = allocator;
+    if (keel_arena_pool_init(&state->scratch) != KEEL_OK) {
+        KEEL_FREE(&allocator, keel_state, state, 1);
+        return NULL;
+    }
+    state->meter.source = allocator;
+    atomic_init(&state->meter.given, sizeof *state);
+    state->allocator = keel_meter_allocator(&state->meter);
+    state->decay.due = 1;
     state->options = options;
     state->options.allocator = &state->allocator;
     state->root.state = state;
     state->root.declared = &state->nothing_declared;
     state->root.mode = KEEL_MODE_ALL;
+    state->root.scratch.pool = &state->scratch;
     state->root.tick = 1;
     state->root.slice.count = 1;
-    if (keel_entities_init(&state->entities, &allocator) == KEEL_OK &&
-        KEEL_ARRAY_PUSH(&allocator, &state->resources, (keel_resource){.name = "entities"}))
+    if (keel_entities_init(&state->entities, &state->allocator) == KEEL_OK &&
+        KEEL_ARRAY_PUSH(&state->allocator, &state->resources, (keel_resource){.name = "entities"}))
         return &state->root;
     keel_world_destroy(&state->root);
     return NULL;
@@ -64,6 +72,7 @@ keel_status keel_world_destroy(keel_world *world)
     for (size_t i = 0; i < state->groups.count; i++)
         KEEL_FREE(&allocator, keel_group, state->groups.items[i], 1);
     keel_arena_release(&world->scratch, &allocator);
+    keel_arena_pool_release(&state->scratch, &allocator);
     keel_map_release(&state->resources_by_name, &allocator);
     KEEL_ARRAY_RELEASE(&allocator, &state->by_type);
     KEEL_ARRAY_RELEASE(&allocator, &state->storages);
@@ -73,6 +82,8 @@ keel_status keel_world_destroy(keel_world *world)
     KEEL_ARRAY_RELEASE(&allocator, &state->gaps);
     KEEL_ARRAY_RELEASE(&allocator, &state->resources);
     KEEL_ARRAY_RELEASE(&allocator, &state->entities.slots);
+    KEEL_ASSERT(keel_meter_held(&state->meter) == sizeof *state);
+    allocator = state->meter.source;
     KEEL_FREE(&allocator, keel_state, state, 1);
     return KEEL_OK;
 }

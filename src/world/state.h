@@ -3,6 +3,7 @@
 #define KEEL_SRC_WORLD_STATE_H
 
 #include "base/map.h"
+#include "base/meter.h"
 #include "storage/archetypes.h"
 #include "storage/group.h"
 #include "world/context.h"
@@ -41,7 +42,18 @@ typedef struct keel_extension {
     void (*destroy)(keel_state *state); /* Null while the slot is unused. */
     /* Optional. Whether it owns values, of any type, that a destroy hook may have to free. */
     bool (*owns_values)(const keel_state *state);
+    /* Optional. Shows the survey its buffers, under their keel_memory_part. It changes no result,
+     * and unless the survey only measures, nothing is running. */
+    void (*survey)(keel_state *state, keel_survey *survey);
 } keel_extension;
+
+/* When to look for buffers that a burst has left too large. */
+typedef struct keel_decay {
+    uint32_t runs, due; /* Both wrap. */
+    /* As of the last survey. Without either a large buffer or an allocation, none is needed. */
+    bool may_decay;
+    size_t given;
+} keel_decay;
 
 /* Called before a live entity loses all its components, by a strip, a despawn or a move. Nothing
  * else is running. It cannot fail, and adds and removes no row. */
@@ -53,8 +65,8 @@ struct keel_state {
     keel_ctx root;         /* The keel_world that users hold. */
     keel_storages by_type; /* By type id, with nulls. */
     keel_entities entities;
-    keel_allocator allocator;
-    keel_world_desc options; /* With `allocator` pointing to the field above. */
+    keel_allocator allocator; /* The user's, through `meter`. */
+    keel_world_desc options;  /* With `allocator` pointing to the field above. */
     /* In order of creation, without derived types. Place p has the mark bits p % 16 and 16 + p / 16
      * % 16. */
     keel_storages storages;
@@ -80,6 +92,9 @@ struct keel_state {
                        timers. */
     keel_declared_access nothing_declared;
     keel_extension extensions[KEEL_EXTENSION_COUNT];
+    keel_meter meter;
+    keel_decay decay;
+    keel_arena_pool scratch; /* For the arenas of its contexts. */
 };
 
 static inline bool keel_storage_is_local(const keel_storage *storage)

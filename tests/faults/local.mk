@@ -11,6 +11,7 @@ tests_faults_check_SOURCES = \
     tests/faults/test_callbacks.c \
     tests/faults/test_endurance.c \
     tests/faults/test_limits.c \
+    tests/faults/test_memory.c \
     tests/faults/test_moments.c \
     tests/faults/test_no_memory.c \
     tests/faults/test_system_calls.c \

@@ -1,7 +1,7 @@
 /* Work and memory follow what is live. */
 #include "property/index.h"
-#include "property/trim.h"
 #include "tests/property/people.h"
+#include "world/state.h"
 
 #include <stdio.h>
 
@@ -153,7 +153,7 @@ static long bytes_after_burst(int burst, long successes)
     KEEL_SET(world, first, Status, 4);
     *KEEL_GET_MUTABLE(world, first, Status) = 5;
     test_allocator_fail(&counter, successes, true);
-    keel_status status = keel_properties_trim(world->state);
+    keel_status status = keel_world_trim(world);
     CHECK_EQUAL(status, counter.refused ? KEEL_ERROR_MEMORY : KEEL_OK);
     test_allocator_fail(&counter, -1, false);
     keel_memory memory;

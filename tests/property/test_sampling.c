@@ -1,6 +1,6 @@
 /* Sampling a whole kind that has no index. */
-#include "property/trim.h"
 #include "tests/property/people.h"
+#include "world/state.h"
 
 enum {
     CROWD = 5000,
@@ -49,7 +49,7 @@ static void check_against_scans(keel_world *world)
         if (step % 170 == 169)
             CHECK_OK(keel_snapshot_restore(snapshot, world));
         if (step % 250 == 249)
-            CHECK_OK(keel_properties_trim(world->state));
+            CHECK_OK(keel_world_trim(world));
     }
     keel_snapshot_destroy(snapshot);
     keel_world_destroy(world);
@@ -77,7 +77,7 @@ TEST(only_a_sampled_kind_leaves_the_short_path_and_its_draws_gather_nothing)
     for (int i = 0; i < 100; i++)
         CHECK_OK(keel_entity_despawn(world, keel_query_sample(world, KEEL_QUERY(Person), &random)));
     CHECK(counter.bytes - before < CROWD);
-    CHECK_OK(keel_properties_trim(world->state));
+    CHECK_OK(keel_world_trim(world));
     CHECK_EQUAL(people->features, 0);
     CHECK_EQUAL(counter.bytes, before);
     keel_world_destroy(world);
@@ -102,7 +102,7 @@ TEST(slices_may_be_the_first_to_sample_a_kind)
     for (int i = 0; i < 20; i++) {
         CHECK_OK(keel_workload_run(frame));
         if (i % 2)
-            CHECK_OK(keel_properties_trim(world->state));
+            CHECK_OK(keel_world_trim(world));
     }
     CHECK(keel_query_count(world, KEEL_QUERY(Person)) < CROWD - 100);
     keel_world_destroy(world);

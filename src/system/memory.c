@@ -1,0 +1,53 @@
+/* The memory of systems: their contexts, and the buffers of each. */
+#include "command/queue.h"
+#include "system/system.h"
+#include "view/loop.h"
+
+static void survey_context(keel_ctx *ctx, keel_survey *survey)
+{
+    survey->part = KEEL_MEMORY_COMMANDS;
+    keel_queue_survey(ctx, survey);
+    survey->part = KEEL_MEMORY_EVENTS;
+    for (size_t i = 0; ctx->outboxes && i < ctx->declared->emits.count; i++) {
+        keel_survey_count(survey, sizeof(keel_outbox));
+        keel_channel_survey(&ctx->outboxes[i].entries, survey);
+    }
+    survey->part = KEEL_MEMORY_SCRATCH;
+    keel_arena_survey(&ctx->scratch, survey);
+    survey->part = KEEL_MEMORY_PROPERTIES;
+    KEEL_SURVEY_ARRAY(survey, &ctx->journal.demand, &ctx->journal.notes);
+    keel_ctx_survey_loops(ctx, survey);
+}
+
+static void survey_system(keel_system_state *system, keel_survey *survey)
+{
+    /* A workload reports a failure from the context that holds it. */
+    size_t needed =
+        system->slice_failed || survey->purpose != KEEL_SURVEY_TRIM ? system->contexts_used : 1;
+    survey->part = KEEL_MEMORY_SYSTEMS;
+    keel_survey_count(survey, sizeof *system - sizeof system->first);
+    if (keel_survey_buffer(survey, &system->context_demand, needed, system->contexts.count,
+                           sizeof(keel_ctx)))
+        keel_system_state_drop_contexts(system, needed);
+    KEEL_SURVEY_ARRAY(survey, NULL, &system->contexts);
+    for (size_t i = 0; i < system->contexts.count; i++)
+        survey_context(system->contexts.items[i], survey);
+    survey->part = KEEL_MEMORY_EVENTS;
+    for (size_t i = 0; i < system->declared.subscriptions.count; i++)
+        keel_inbox_survey(&system->declared.subscriptions.items[i]->inbox, survey);
+    survey->part = KEEL_MEMORY_VIEWS;
+    keel_depths *depths = &system->depths;
+    keel_survey_count(survey,
+                      system->whole.join.chunks.capacity + KEEL_ARRAY_BYTES(&depths->entities) +
+                          KEEL_ARRAY_BYTES(&depths->ends) + KEEL_ARRAY_BYTES(&depths->places));
+    if (survey->purpose == KEEL_SURVEY_TRIM) {
+        keel_whole_join_release(&system->whole, survey->allocator);
+        keel_depths_release(depths, survey->allocator);
+    }
+}
+
+void keel_systems_survey(keel_state *state, keel_survey *survey)
+{
+    for (keel_system_state *system = keel_systems_newest(state); system; system = system->next)
+        survey_system(system, survey);
+}
