@@ -42,13 +42,26 @@ static void release_grouping(keel_state *state)
     KEEL_FREE(allocator, keel_grouping, grouping, 1);
 }
 
+static void survey_grouping(keel_state *state, keel_survey *survey)
+{
+    keel_grouping *grouping = keel_grouping_find(state);
+    survey->part = KEEL_MEMORY_ARCHETYPES;
+    KEEL_SURVEY_SPARE(survey, &grouping->incoming_types);
+    keel_archetypes_survey(grouping->incoming_archetypes, survey);
+    if (survey->purpose == KEEL_SURVEY_TRIM) {
+        keel_archetypes_destroy(grouping->incoming_archetypes);
+        grouping->incoming_archetypes = NULL;
+    }
+}
+
 keel_grouping *keel_grouping_of(keel_state *state)
 {
     keel_extension *extension = &state->extensions[KEEL_EXTENSION_GROUPING];
     if (!extension->data)
         extension->data = KEEL_NEW(&state->allocator, keel_grouping, 1);
     if (extension->data)
-        extension->destroy = release_grouping;
+        *extension = (keel_extension){
+            .data = extension->data, .destroy = release_grouping, .survey = survey_grouping};
     return extension->data;
 }
 

@@ -45,6 +45,35 @@ void keel_archetypes_destroy(keel_archetypes *all)
     KEEL_FREE(allocator, keel_archetypes, all, 1);
 }
 
+static void survey_placement(keel_placement *placement, keel_survey *survey)
+{
+    if (survey->purpose == KEEL_SURVEY_TRIM && !placement->storage)
+        release_placement(placement, survey->allocator);
+    KEEL_SURVEY_SPARE(survey, &placement->spare);
+    keel_survey_count(survey, KEEL_ARRAY_BYTES(&placement->blocks) +
+                                  KEEL_ARRAY_BYTES(&placement->order) +
+                                  (placement->breaks.word_count + placement->changed.word_count) *
+                                      sizeof(uint64_t));
+}
+
+void keel_archetypes_survey(keel_archetypes *all, keel_survey *survey)
+{
+    if (!all || survey->purpose == KEEL_SURVEY_DECAY)
+        return;
+    for (size_t i = 0; i < KEEL_MAX_ARRANGED_TYPES; i++)
+        survey_placement(&all->placements[i], survey);
+    keel_numbers *spare[] = {&all->touched, &all->seated, &all->sealed, &all->unsealed,
+                             &all->emptied};
+    for (size_t i = 0; i < sizeof spare / sizeof(keel_numbers *); i++)
+        KEEL_SURVEY_SPARE(survey, spare[i]);
+    KEEL_SURVEY_SPARE(survey, &all->moves);
+    KEEL_SURVEY_SPARE(survey, &all->seatings);
+    KEEL_SURVEY_ARRAY(survey, NULL, &all->seats);
+    keel_survey_count(survey, sizeof *all + KEEL_ARRAY_BYTES(&all->members) +
+                                  KEEL_ARRAY_BYTES(&all->blocks) + KEEL_ARRAY_BYTES(&all->list) +
+                                  keel_map_bytes(&all->by_types));
+}
+
 /* Leaves an unused placement, with its memory. */
 static void detach(keel_placement *placement)
 {

@@ -111,6 +111,9 @@ keel_archetypes *keel_archetypes_create(const keel_allocator *allocator);
 /* Null is allowed. Its storages must still exist. */
 void keel_archetypes_destroy(keel_archetypes *all);
 
+/* Null is allowed. Trimming keeps the blocks, whose numbers decide the order of later rows. */
+void keel_archetypes_survey(keel_archetypes *all, keel_survey *survey);
+
 /* Lets every type go and forgets every archetype. It keeps its memory, and moves no row. */
 void keel_archetypes_clear(keel_archetypes *all);
 

@@ -81,5 +81,9 @@ keel_status keel_view_check_tracking(const keel_view_record *view, keel_storage 
 /* Ends the loops that a system left open. */
 void keel_ctx_end_loops(keel_ctx *ctx);
 void keel_ctx_release_loops(keel_ctx *ctx);
+void keel_ctx_survey_loops(keel_ctx *ctx, keel_survey *survey);
+
+/* Gives `heir` all that the loops of another context of its system have counted. */
+void keel_ctx_inherit_loops(keel_ctx *heir, keel_ctx *ctx);
 
 #endif
