@@ -113,7 +113,7 @@ typedef struct keel_usage {
 typedef struct keel_memory {
     keel_usage values; /**< The column of values. */
     keel_usage ids;    /**< The entity of each row. */
-    keel_usage sparse; /**< The pages that map an entity to its row. */
+    keel_usage sparse; /**< The pages or the table that map an entity to its row. */
     keel_usage stamps; /**< Tracking. */
     keel_usage logs;   /**< Events, removals and deletions that wait for readers. */
     keel_usage total;  /**< All of the above. */

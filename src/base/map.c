@@ -1,7 +1,7 @@
 /* The hash map: linear probing, at most half full, with no tombstones. */
 #include "base/map.h"
 
-#include "base/error.h"
+#include "base/invariant.h"
 #include "base/memory.h"
 
 #include <string.h>
@@ -56,15 +56,9 @@ keel_status keel_map_add(keel_map *map, const keel_allocator *allocator, uint64_
     return KEEL_OK;
 }
 
-void keel_map_remove(keel_map *map, uint64_t hash, uint32_t position)
+static void remove_at(keel_map *map, size_t hole)
 {
-    if (!map->count)
-        return;
     size_t mask = map->capacity - 1;
-    size_t hole = (uint32_t)hash & mask;
-    for (; map->slots[hole].position != position + 1; hole = (hole + 1) & mask)
-        if (!map->slots[hole].position)
-            return;
     /* Later entries of the cluster move back, unless that would put them before their home. */
     for (size_t at = (hole + 1) & mask; map->slots[at].position; at = (at + 1) & mask) {
         if (((at - map->slots[at].hash) & mask) >= ((at - hole) & mask)) {
@@ -74,6 +68,33 @@ void keel_map_remove(keel_map *map, uint64_t hash, uint32_t position)
     }
     map->slots[hole] = (keel_map_slot){0, 0};
     map->count--;
+}
+
+void keel_map_remove(keel_map *map, uint64_t hash, uint32_t position)
+{
+    if (!map->count)
+        return;
+    size_t mask = map->capacity - 1;
+    size_t hole = (uint32_t)hash & mask;
+    for (; map->slots[hole].position != position + 1; hole = (hole + 1) & mask)
+        if (!map->slots[hole].position)
+            return;
+    remove_at(map, hole);
+}
+
+void keel_map_put(keel_map *map, uint32_t hash, uint32_t position)
+{
+    size_t mask = map->capacity - 1;
+    size_t at = hash & mask;
+    while (map->slots[at].position && map->slots[at].hash != hash)
+        at = (at + 1) & mask;
+    if (position != UINT32_MAX) {
+        map->count += !map->slots[at].position;
+        map->slots[at] = (keel_map_slot){hash, position + 1};
+    } else if (map->slots[at].position) {
+        remove_at(map, at);
+    }
+    KEEL_ASSERT(map->count <= map->capacity / 2);
 }
 
 void keel_map_clear(keel_map *map)

@@ -30,11 +30,23 @@ typedef struct keel_map_probe {
 uint64_t keel_hash_bytes(const void *bytes, size_t size, uint64_t seed);
 uint64_t keel_hash_text(const char *text);
 
+/* No two numbers have the same hash, so a map of them needs no keys. */
+static inline uint32_t keel_hash_number(uint32_t number)
+{
+    number *= 0x9e3779b1U;
+    return number ^ number >> 16;
+}
+
 /* After this, adding up to `total` entries in all cannot fail. */
 keel_status keel_map_reserve(keel_map *map, const keel_allocator *allocator, size_t total);
 keel_status keel_map_add(keel_map *map, const keel_allocator *allocator, uint64_t hash,
                          uint32_t position);
 void keel_map_remove(keel_map *map, uint64_t hash, uint32_t position);
+
+/* For hashes that are unique: adds an entry, which needs room, or changes its position, or with
+ * UINT32_MAX removes it. */
+void keel_map_put(keel_map *map, uint32_t hash, uint32_t position);
+
 void keel_map_clear(keel_map *map);
 void keel_map_release(keel_map *map, const keel_allocator *allocator);
 

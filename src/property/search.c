@@ -187,22 +187,6 @@ static keel_status put_in_order(keel_ctx *ctx, uint32_t *items, size_t count, si
     return KEEL_OK;
 }
 
-/* The lowest index from `index` on that has a row, or 0. */
-static uint32_t next_with_row(const keel_storage *storage, size_t index)
-{
-    for (size_t page = index >> KEEL_PAGE_SHIFT; page < storage->pages.count; page++) {
-        const uint32_t *rows = storage->pages.items[page];
-        size_t at = page == index >> KEEL_PAGE_SHIFT ? index % KEEL_PAGE_ROWS : 0;
-        if (rows == keel_empty_page || (!rows[at] && !memcmp(rows + at, keel_empty_page,
-                                                             (KEEL_PAGE_ROWS - at) * sizeof *rows)))
-            continue;
-        while (!rows[at])
-            at++;
-        return (uint32_t)(page * KEEL_PAGE_ROWS + at);
-    }
-    return 0;
-}
-
 static bool is_whole_kind(const keel_filter *filter)
 {
     return filter->layout.storage_count == 1 && !filter->layout.part_count;
@@ -211,8 +195,8 @@ static bool is_whole_kind(const keel_filter *filter)
 /* Consecutive indices need no list, whatever the order of their rows. */
 static bool find_consecutive(const keel_storage *kind, keel_found *found)
 {
-    uint32_t first = kind->count ? next_with_row(kind, 1) : 0;
-    if (kind->count && next_with_row(kind, (size_t)first + kind->count))
+    uint32_t first = kind->count ? keel_storage_next_index(kind, 1) : 0;
+    if (kind->count && keel_storage_next_index(kind, (size_t)first + kind->count))
         return false;
     found->first = first;
     found->count = kind->count;
@@ -268,7 +252,7 @@ keel_status keel_search_members(keel_ctx *ctx, const keel_filter *filter, bool t
         scan(filter, &all);
     if (all.failed)
         return KEEL_ERROR_MEMORY;
-    KEEL_TRY(put_in_order(ctx, all.items, all.count, kind->pages.count * KEEL_PAGE_ROWS));
+    KEEL_TRY(put_in_order(ctx, all.items, all.count, keel_storage_index_bound(kind)));
     found->listed = all.items;
     found->count = all.count;
     return KEEL_OK;
@@ -291,7 +275,7 @@ keel_entity keel_search_next(const keel_ctx *ctx, const keel_filter *filter, uin
         return KEEL_NO_ENTITY;
     }
     const keel_storage *kind = filter->layout.storages[0];
-    while ((after = next_with_row(kind, (size_t)after + 1)))
+    while ((after = keel_storage_next_index(kind, (size_t)after + 1)))
         if (keel_filter_accepts(filter, entity_at(kind, after)))
             return entity_at(kind, after);
     return KEEL_NO_ENTITY;

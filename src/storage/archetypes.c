@@ -140,6 +140,7 @@ keel_status keel_archetypes_reserve_blocks(keel_archetypes *all, size_t total)
 keel_status keel_placement_open(keel_placement *placement, keel_archetypes *all,
                                 keel_storage *storage)
 {
+    KEEL_TRY(keel_storage_require_pages(storage));
     KEEL_TRY(keel_archetypes_reserve_blocks(all, all->blocks.count ? all->blocks.count : 1));
     KEEL_TRY(reserve_placement(placement, all->allocator, all->blocks.count));
     placement->all = all;

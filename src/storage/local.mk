@@ -12,6 +12,7 @@ libkeel_la_SOURCES += \
     src/storage/reader.c \
     src/storage/reorder.c \
     src/storage/rows.c src/storage/rows.h \
+    src/storage/sparse.c \
     src/storage/stamps.c src/storage/stamps.h \
     src/storage/storage.c src/storage/storage.h \
     src/storage/swap.h \

@@ -44,6 +44,7 @@ keel_status keel_rows_sync_observers(keel_storage *storage, uint64_t tick)
 void keel_rows_finish_add(keel_storage *storage, keel_entity entity, uint64_t tick)
 {
     uint32_t row = storage->count - 1;
+    keel_storage_set_row(storage, entity, row);
     if (storage->inserted.rows)
         keel_stamps_set(&storage->inserted, row, tick);
     if (storage->modified.rows)
@@ -112,6 +113,14 @@ void keel_rows_finish_remove(keel_storage *storage, keel_entity entity, unsigned
     if (storage->features & KEEL_FEATURE_RANKS)
         keel_storage_update_ranks(storage, entity);
     keel_rows_notify_observers(storage, entity, tick);
+}
+
+void keel_rows_remove_hashed(keel_storage *storage, keel_entity entity, uint32_t row, unsigned how,
+                             uint64_t tick)
+{
+    row = keel_rows_begin_remove(storage, entity, row, how);
+    keel_rows_fill_gap(storage, 0, true, entity, row, how);
+    keel_rows_finish_remove(storage, entity, how, tick);
 }
 
 /* These are always inlined, as gcc drops a call that only prefetches. */

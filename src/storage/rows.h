@@ -45,6 +45,8 @@ enum {
 void keel_rows_finish_add(keel_storage *storage, keel_entity entity, uint64_t tick);
 uint32_t keel_rows_begin_remove(keel_storage *storage, keel_entity entity, uint32_t row,
                                 unsigned how);
+void keel_rows_remove_hashed(keel_storage *storage, keel_entity entity, uint32_t row, unsigned how,
+                             uint64_t tick);
 void keel_rows_finish_remove(keel_storage *storage, keel_entity entity, unsigned how,
                              uint64_t tick);
 
@@ -71,10 +73,13 @@ KEEL_INLINE_ void keel_rows_add(keel_storage *storage, unsigned features, keel_e
                                 unsigned how, uint64_t tick)
 {
     KEEL_ASSERT(features == storage->features);
-    KEEL_ASSERT(keel_storage_has_room(storage, keel_entity_index(entity)));
+    KEEL_ASSERT(storage->count < storage->capacity);
+    KEEL_ASSERT(keel_storage_is_hashed(storage) ||
+                keel_storage_has_page(storage, keel_entity_index(entity)));
     KEEL_ASSERT(keel_storage_row_of_live(storage, entity) == KEEL_NO_ROW);
     uint32_t row = storage->count;
-    keel_storage_set_row(storage, entity, row);
+    if (!(features & ~(unsigned)KEEL_FEATURES_INLINE))
+        keel_storage_set_paged_row(storage, entity, row);
     storage->entities[row] = entity;
     keel_storage_extend_streak(storage, row, entity);
     storage->count = row + 1;
@@ -83,24 +88,41 @@ KEEL_INLINE_ void keel_rows_add(keel_storage *storage, unsigned features, keel_e
         keel_rows_finish_add(storage, entity, tick);
 }
 
+/* Moves the last row into that of an entity which is leaving. */
+KEEL_INLINE_ void keel_rows_fill_gap(keel_storage *storage, unsigned features, bool hashed,
+                                     keel_entity entity, uint32_t row, unsigned how)
+{
+    uint32_t last = storage->count - 1;
+    keel_value_copy(keel_storage_value(storage, row), keel_storage_value(storage, last),
+                    storage->size);
+    keel_entity moved = storage->entities[last];
+    storage->entities[row] = moved;
+    if (hashed) {
+        keel_storage_set_hashed_row(storage, moved, row);
+        keel_storage_set_hashed_row(storage, entity, KEEL_NO_ROW);
+    } else {
+        keel_storage_set_paged_row(storage, moved, row);
+        keel_storage_set_paged_row(storage, entity, KEEL_NO_ROW);
+    }
+    keel_storage_cut_streak(storage, row);
+    storage->count = last;
+    keel_rows_count_change(storage, entity, features, how);
+}
+
 /* Removes an entity's row, which the last row fills. The logs have room. */
 KEEL_INLINE_ void keel_rows_remove(keel_storage *storage, unsigned features, keel_entity entity,
                                    uint32_t row, unsigned how, uint64_t tick)
 {
     KEEL_ASSERT(features == storage->features);
     KEEL_ASSERT(row < storage->count && storage->entities[row].bits == entity.bits);
-    if (features & ~(unsigned)KEEL_FEATURES_INLINE)
+    if (features & ~(unsigned)KEEL_FEATURES_INLINE) {
+        if (features & KEEL_FEATURE_HASHED) {
+            keel_rows_remove_hashed(storage, entity, row, how, tick);
+            return;
+        }
         row = keel_rows_begin_remove(storage, entity, row, how);
-    uint32_t last = storage->count - 1;
-    keel_value_copy(keel_storage_value(storage, row), keel_storage_value(storage, last),
-                    storage->size);
-    keel_entity moved = storage->entities[last];
-    storage->entities[row] = moved;
-    keel_storage_set_row(storage, moved, row);
-    keel_storage_set_row(storage, entity, KEEL_NO_ROW);
-    keel_storage_cut_streak(storage, row);
-    storage->count = last;
-    keel_rows_count_change(storage, entity, features, how);
+    }
+    keel_rows_fill_gap(storage, features, false, entity, row, how);
     if (features & (KEEL_FEATURE_GROUPS | KEEL_FEATURE_OBSERVERS | KEEL_FEATURE_RANKS))
         keel_rows_finish_remove(storage, entity, how, tick);
 }

@@ -1,10 +1,8 @@
-/* A storage's memory: its columns and pages. */
+/* A storage's memory: its life and its columns. */
 #include "storage/storage.h"
 
 #include "base/error.h"
 #include "storage/derived.h"
-
-const uint32_t keel_empty_page[KEEL_PAGE_ROWS] = {0};
 
 keel_storage *keel_storage_create(const keel_type_record *record, const keel_allocator *allocator)
 {
@@ -15,6 +13,7 @@ keel_storage *keel_storage_create(const keel_type_record *record, const keel_all
     storage->type = &record->type;
     storage->size = (uint32_t)record->type.size;
     storage->allocator = allocator;
+    storage->is_paged_component = record->type.role == KEEL_ROLE_COMPONENT;
     storage->events = (keel_channel){
         .size = storage->size, .align = keel_storage_align(storage), .hooks = &storage->hooks};
     storage->deleted = storage->events;
@@ -39,8 +38,7 @@ void keel_storage_destroy(keel_storage *storage)
     keel_channel_release(&storage->deleted, allocator);
     keel_stamps_release(&storage->inserted, allocator);
     keel_stamps_release(&storage->modified, allocator);
-    KEEL_ARRAY_RELEASE(allocator, &storage->page_block);
-    KEEL_ARRAY_RELEASE(allocator, &storage->pages);
+    keel_storage_release_sparse(storage);
     KEEL_ARRAY_RELEASE(allocator, &storage->groups);
     keel_storage_release_ranks(storage);
     KEEL_ARRAY_RELEASE(allocator, &storage->observers);
@@ -63,6 +61,7 @@ unsigned keel_storage_features(const keel_storage *storage)
            (hooks->destroy || hooks->on_insert || hooks->on_remove ? KEEL_FEATURE_HOOKS : 0U) |
            (storage->observers.count ? KEEL_FEATURE_OBSERVERS : 0U) |
            (storage->ranks.ranks ? KEEL_FEATURE_RANKS : 0U) |
+           (keel_storage_is_hashed(storage) ? KEEL_FEATURE_HASHED : 0U) |
            (storage->record->ordinary ? 0U : KEEL_FEATURE_UNUSUAL);
 }
 
@@ -80,6 +79,7 @@ keel_status keel_storage_set_capacity(keel_storage *storage, size_t rows)
     if (rows > KEEL_MAX_ENTITIES)
         return KEEL_FAIL(KEEL_ERROR_LIMIT, "%zu rows of '%s' would pass the limit of %d", rows,
                          storage->type->name, KEEL_MAX_ENTITIES);
+    KEEL_TRY(keel_storage_reserve_sparse(storage, rows));
     storage->shape++;
     if (rows < storage->capacity)
         storage->capacity = (uint32_t)rows;
@@ -115,66 +115,4 @@ keel_status keel_storage_grow(keel_storage *storage, size_t rows)
     if (grown > KEEL_MAX_ENTITIES)
         grown = KEEL_MAX_ENTITIES;
     return keel_storage_set_capacity(storage, grown > rows ? grown : rows);
-}
-
-static keel_status grow_page_block(keel_storage *storage)
-{
-    uintptr_t old = (uintptr_t)storage->page_block.items;
-    size_t capacity = storage->page_block.capacity ? 2 * storage->page_block.capacity : 1;
-    keel_page *block =
-        keel_resize(storage->allocator, storage->page_block.items, storage->page_block.capacity,
-                    capacity, sizeof *block, KEEL_CACHE_LINE);
-    if (!block)
-        return KEEL_ERROR_MEMORY;
-    storage->page_block.items = block;
-    storage->page_block.capacity = capacity;
-    uint32_t **pages = storage->pages.items;
-    for (size_t page = 0; page < storage->pages.count; page++)
-        if (pages[page] != keel_empty_page)
-            pages[page] = block[((uintptr_t)pages[page] - old) / sizeof *block].rows;
-    return KEEL_OK;
-}
-
-keel_status keel_storage_add_page(keel_storage *storage, uint32_t index)
-{
-    size_t page = index >> KEEL_PAGE_SHIFT;
-    if (!KEEL_ARRAY_RESERVE(storage->allocator, &storage->pages, page + 1))
-        return KEEL_ERROR_MEMORY;
-    while (storage->pages.count <= page)
-        storage->pages.items[storage->pages.count++] = (uint32_t *)keel_empty_page;
-    if (storage->pages.items[page] != keel_empty_page)
-        return KEEL_OK;
-    if (storage->page_block.count == storage->page_block.capacity)
-        KEEL_TRY(grow_page_block(storage));
-    storage->pages.items[page] =
-        memset(&storage->page_block.items[storage->page_block.count++], 0, sizeof(keel_page));
-    return KEEL_OK;
-}
-
-static bool is_used(const uint32_t *page)
-{
-    return page != keel_empty_page && memcmp(page, keel_empty_page, sizeof keel_empty_page) != 0;
-}
-
-keel_status keel_storage_release_unused_pages(keel_storage *storage)
-{
-    if (!storage->count) {
-        KEEL_ARRAY_RELEASE(storage->allocator, &storage->page_block);
-        KEEL_ARRAY_RELEASE(storage->allocator, &storage->pages);
-        return KEEL_OK;
-    }
-    uint32_t **pages = storage->pages.items;
-    size_t used = 0;
-    for (size_t page = 0; page < storage->pages.count; page++)
-        used += is_used(pages[page]);
-    keel_page *block = keel_allocate(storage->allocator, used, sizeof *block, KEEL_CACHE_LINE);
-    if (!block)
-        return KEEL_ERROR_MEMORY;
-    for (size_t page = 0, next = 0; page < storage->pages.count; page++)
-        pages[page] = is_used(pages[page]) ? memcpy(&block[next++], pages[page], sizeof *block)
-                                           : (uint32_t *)keel_empty_page;
-    KEEL_ARRAY_RELEASE(storage->allocator, &storage->page_block);
-    storage->page_block.items = block;
-    storage->page_block.count = storage->page_block.capacity = used;
-    return KEEL_OK;
 }

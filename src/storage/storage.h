@@ -3,6 +3,8 @@
 #ifndef KEEL_SRC_STORAGE_STORAGE_H
 #define KEEL_SRC_STORAGE_STORAGE_H
 
+#include "base/bitset.h"
+#include "base/map.h"
 #include "storage/channel.h"
 #include "storage/dirty.h"
 #include "storage/ranks.h"
@@ -24,6 +26,13 @@ typedef struct keel_page {
     uint32_t rows[KEEL_PAGE_ROWS];
 } keel_page;
 
+/* What stands in for the pages of a storage whose rows are thinly spread. */
+typedef struct keel_hashed_rows {
+    keel_map rows;     /* From keel_hash_number() of an index. It has room for the capacity. */
+    keel_bitset pages; /* Those that the storage would have otherwise. */
+    size_t page_count;
+} keel_hashed_rows;
+
 typedef struct keel_group keel_group;
 
 /* What adding or removing a row must attend to. */
@@ -36,12 +45,14 @@ enum {
     KEEL_FEATURE_OBSERVERS = 32,
     KEEL_FEATURE_UNUSUAL = 64, /* Not keel_type_record::ordinary, so each value needs checks. */
     KEEL_FEATURE_RANKS = 128,
+    KEEL_FEATURE_HASHED = 256,
     /* With any of these, other code can tell when a row came or went. */
     KEEL_FEATURES_VISIBLE = KEEL_FEATURE_LOGS | KEEL_FEATURE_HOOKS | KEEL_FEATURE_OBSERVERS
 };
 
 struct keel_storage {
-    /* Each entry is a row plus one. Pages that no entity has needed are keel_empty_page. */
+    /* Each entry is a row plus one. Pages that no entity has needed are keel_empty_page. A hashed
+     * storage has none, so each lookup in it falls past the end. */
     _Alignas(KEEL_CACHE_LINE) KEEL_ARRAY(uint32_t *) pages;
     keel_entity *entities;
     unsigned char *values; /* Not null once there is a row, even for a tag. */
@@ -56,16 +67,18 @@ struct keel_storage {
     uint64_t streak_start;
     uint32_t streak;
 
-    uint32_t features; /* With none, adding or removing a row calls nothing. */
-    uint64_t changes;  /* Insertions and removals so far. */
-    uint64_t toggles;  /* Those of them that were no part of a spawn or a despawn. */
+    uint32_t features;                /* With none, adding or removing a row calls nothing. */
+    uint64_t changes;                 /* Insertions and removals so far. */
+    uint64_t toggles;                 /* Those of them that were no part of a spawn or a despawn. */
     struct keel_placement *placement; /* Null unless it takes part in archetype order. */
     uint32_t mark;     /* Two bits of 32, shared with few other storages. See keel_entity_slot. */
     uint64_t revision; /* Of a managed type: rises whenever its own functions change a value. */
     keel_storage *next_in_strip; /* A list that lasts for one keel_strip_announce(). */
-    bool keep_order; /* The user has sorted it, so its order is not Keel's to choose. */
+    bool keep_order;             /* The user has sorted it, so its order is not Keel's to choose. */
     /* `modified` exists only for the observers. Users do not see it, and setters skip it. */
     bool stamps_hidden;
+    bool is_paged_component; /* So an entity that its pages lack has no such component. */
+    bool needs_pages;        /* It is arranged, or is about to be. */
     const keel_type *type;
     const keel_type_record *record;
     const keel_allocator *allocator;
@@ -86,6 +99,7 @@ struct keel_storage {
     /* Its `destroy` takes each value that leaves a row for good. It is `hooks`, unless change
      * events may still show the value. `deleted` has the same. */
     const keel_hooks_desc *disposal;
+    keel_hashed_rows hashed;
 };
 
 extern const uint32_t keel_empty_page[KEEL_PAGE_ROWS];
@@ -106,9 +120,30 @@ keel_status keel_storage_validate(const keel_storage *storage);
 keel_status keel_storage_grow(keel_storage *storage, size_t rows);
 keel_status keel_storage_set_capacity(keel_storage *storage, size_t rows);
 
-/* Makes the page of an entity index writable. */
+/* Makes the row of an entity index writable, until unused pages are released. */
 keel_status keel_storage_add_page(keel_storage *storage, uint32_t index);
 keel_status keel_storage_release_unused_pages(keel_storage *storage);
+
+/* Makes a storage use pages, whatever they cost. */
+keel_status keel_storage_require_pages(keel_storage *storage);
+
+/* The parts of setting the capacity and of destroying it that concern either form. */
+keel_status keel_storage_reserve_sparse(keel_storage *storage, size_t rows);
+void keel_storage_release_sparse(keel_storage *storage);
+
+/* The lowest entity index, from `from` on, that has a row; or 0. */
+uint32_t keel_storage_next_index(const keel_storage *storage, size_t from);
+
+static inline bool keel_storage_is_hashed(const keel_storage *storage)
+{
+    return storage->hashed.rows.slots != NULL;
+}
+
+/* Above the index of each of its entities. */
+static inline size_t keel_storage_index_bound(const keel_storage *storage)
+{
+    return (storage->pages.count + storage->hashed.pages.size) * KEEL_PAGE_ROWS;
+}
 
 /* Whether the user has turned the tracking of modifications on. */
 static inline bool keel_storage_tracks_modified(const keel_storage *storage)
@@ -121,6 +156,7 @@ static inline size_t keel_storage_align(const keel_storage *storage)
     return storage->type->align > KEEL_CACHE_LINE ? storage->type->align : KEEL_CACHE_LINE;
 }
 
+/* False in a hashed storage, which so keeps off every short path. */
 static inline bool keel_storage_has_page(const keel_storage *storage, uint32_t index)
 {
     size_t page = index >> KEEL_PAGE_SHIFT;
@@ -136,13 +172,41 @@ static inline uint32_t *keel_page_entry(uint32_t *const *pages, uint32_t index)
 /* The same, or null if its page is not there yet. */
 static inline uint32_t *keel_storage_entry(const keel_storage *storage, uint32_t index)
 {
-    return keel_storage_has_page(storage, index) ? keel_page_entry(storage->pages.items, index) : NULL;
+    return keel_storage_has_page(storage, index) ? keel_page_entry(storage->pages.items, index)
+                                                 : NULL;
 }
 
-/* The entity's page exists. KEEL_NO_ROW clears the entry. */
-static inline void keel_storage_set_row(keel_storage *storage, keel_entity entity, uint32_t row)
+/* For an index that keel_storage_add_page() has been given, in a storage of one form or of either.
+ * KEEL_NO_ROW clears the entry. */
+static inline void keel_storage_set_paged_row(keel_storage *storage, keel_entity entity,
+                                              uint32_t row)
 {
     *keel_page_entry(storage->pages.items, keel_entity_index(entity)) = row + 1;
+}
+
+void keel_storage_set_hashed_row(keel_storage *storage, keel_entity entity, uint32_t row);
+
+static inline void keel_storage_set_row(keel_storage *storage, keel_entity entity, uint32_t row)
+{
+    if (KEEL_LIKELY_(!keel_storage_is_hashed(storage)))
+        keel_storage_set_paged_row(storage, entity, row);
+    else
+        keel_storage_set_hashed_row(storage, entity, row);
+}
+
+/* The row of an index that lies past the pages. It is inline, as a call would make the short paths
+ * save registers. */
+static inline uint32_t keel_storage_hashed_row(const keel_storage *storage, uint32_t index)
+{
+    const keel_map *map = &storage->hashed.rows;
+    if (KEEL_LIKELY_(!map->slots))
+        return KEEL_NO_ROW;
+    uint32_t hash = keel_hash_number(index);
+    for (size_t at = hash;; at++) {
+        const keel_map_slot *slot = &map->slots[at & (map->capacity - 1)];
+        if (!slot->position || slot->hash == hash)
+            return slot->position - 1;
+    }
 }
 
 /* The row of an entity that is known to be alive, or KEEL_NO_ROW. */
@@ -150,9 +214,9 @@ static inline uint32_t keel_storage_row_of_live(const keel_storage *storage, kee
 {
     uint32_t index = keel_entity_index(entity);
     size_t page = index >> KEEL_PAGE_SHIFT;
-    if (page >= storage->pages.count)
-        return KEEL_NO_ROW;
-    return storage->pages.items[page][index & (KEEL_PAGE_ROWS - 1)] - 1;
+    if (KEEL_LIKELY_(page < storage->pages.count))
+        return storage->pages.items[page][index & (KEEL_PAGE_ROWS - 1)] - 1;
+    return keel_storage_hashed_row(storage, index);
 }
 
 /* `entity` has come to stand in `row`. */
@@ -179,6 +243,19 @@ static inline uint32_t keel_storage_row(const keel_storage *storage, keel_entity
     if (entity.bits - storage->streak_start < storage->streak)
         return (uint32_t)(entity.bits - storage->streak_start);
     uint32_t row = keel_storage_row_of_live(storage, entity);
+    return row != KEEL_NO_ROW && storage->entities[row].bits == entity.bits ? row : KEEL_NO_ROW;
+}
+
+/* The same for the shortest paths, which have no register to spare. A hashed storage may give
+ * KEEL_NO_ROW for a row that it has. */
+static inline uint32_t keel_storage_paged_row(const keel_storage *storage, keel_entity entity)
+{
+    if (entity.bits - storage->streak_start < storage->streak)
+        return (uint32_t)(entity.bits - storage->streak_start);
+    uint32_t index = keel_entity_index(entity);
+    if (index >> KEEL_PAGE_SHIFT >= storage->pages.count)
+        return KEEL_NO_ROW;
+    uint32_t row = *keel_page_entry(storage->pages.items, index) - 1;
     return row != KEEL_NO_ROW && storage->entities[row].bits == entity.bits ? row : KEEL_NO_ROW;
 }
 

@@ -62,12 +62,16 @@ KEEL_INLINE_ void keel_storage_swap(keel_storage *storage, uint32_t a, uint32_t 
     keel_entity second = entities[b];
     entities[a] = second;
     entities[b] = first;
-    keel_storage_set_row(storage, first, b);
-    keel_storage_set_row(storage, second, a);
+    if (storage->features & (KEEL_FEATURE_STAMPS | KEEL_FEATURE_HASHED)) {
+        keel_storage_set_row(storage, first, b);
+        keel_storage_set_row(storage, second, a);
+        keel_storage_swap_stamps(storage, a, b);
+    } else {
+        keel_storage_set_paged_row(storage, first, b);
+        keel_storage_set_paged_row(storage, second, a);
+    }
     keel_storage_cut_streak(storage, a < b ? a : b);
     keel_value_swap(values + a * size, values + b * size, size);
-    if (storage->features & KEEL_FEATURE_STAMPS)
-        keel_storage_swap_stamps(storage, a, b);
 }
 
 #endif

@@ -35,7 +35,10 @@ keel_status keel_storage_validate(const keel_storage *storage)
         KEEL_VALIDATE(keel_storage_row_of_live(storage, entity) == row);
         KEEL_VALIDATE(row >= storage->streak || entity.bits == storage->streak_start + row);
     }
-    size_t entries = 0;
+    KEEL_VALIDATE(!keel_storage_is_hashed(storage) ||
+                  (!storage->placement && !storage->pages.count &&
+                   storage->capacity <= storage->hashed.rows.capacity / 2));
+    size_t entries = storage->hashed.rows.count;
     for (size_t page = 0; page < storage->page_block.count; page++)
         for (size_t i = 0; i < KEEL_PAGE_ROWS; i++)
             entries += storage->page_block.items[page].rows[i] != 0;
@@ -117,8 +120,9 @@ static keel_status validate_placement(const keel_placement *placement)
         KEEL_VALIDATE(block->count && (keel_block_types(all, number) & placement->bit));
         KEEL_VALIDATE(placement->blocks.items[number].first == end);
         KEEL_VALIDATE(full == (block->count == KEEL_BLOCK_ROWS));
-        KEEL_VALIDATE(!full || keel_bitset_has_inline(&placement->breaks, place) ==
-                                   (!place || block->previous != placement->order.items[place - 1]));
+        KEEL_VALIDATE(!full ||
+                      keel_bitset_has_inline(&placement->breaks, place) ==
+                          (!place || block->previous != placement->order.items[place - 1]));
         end += block->count;
     }
     KEEL_VALIDATE(placement->intact <= end && placement->intact <= placement->storage->count);

@@ -57,13 +57,14 @@ keel_status keel_depths_update(keel_depths *depths, keel_state *state, const kee
     depths->version = 0;
     keel_lead lead = keel_lead_choose(view, storages);
     /* By the pages, as the entity table may be growing under a system that creates. */
-    size_t pages = nodes->pages.count;
+    size_t bound = keel_storage_index_bound(nodes);
     for (size_t i = lead.first; i < lead.first + lead.size; i++)
-        pages = storages[i]->pages.count > pages ? storages[i]->pages.count : pages;
+        if (keel_storage_index_bound(storages[i]) > bound)
+            bound = keel_storage_index_bound(storages[i]);
     if (!KEEL_ARRAY_RESERVE(allocator, &depths->entities, lead.count + nodes->count) ||
-        !KEEL_ARRAY_RESERVE(allocator, &depths->places, pages * KEEL_PAGE_ROWS + 1))
+        !KEEL_ARRAY_RESERVE(allocator, &depths->places, bound + 1))
         return KEEL_ERROR_MEMORY;
-    depths->places.count = pages * KEEL_PAGE_ROWS;
+    depths->places.count = bound;
     memset(depths->places.items, 0, depths->places.count * sizeof(uint32_t));
     depths->entities.count = depths->ends.count = 0;
     list_roots(depths, nodes, &lead, storages);

@@ -47,7 +47,9 @@ static uint64_t look_up_all(const keel_entity *entities, const keel_storage *sto
     for (size_t i = 0; i < KEEL_MATCH_ROWS; i++) {
         uint32_t index = keel_entity_index(entities[i]);
         size_t page = index >> KEEL_PAGE_SHIFT;
-        entries[1 + i] = page < page_count ? pages[page][index & (KEEL_PAGE_ROWS - 1)] : 0;
+        entries[1 + i] = KEEL_LIKELY_(page < page_count)
+                             ? pages[page][index & (KEEL_PAGE_ROWS - 1)]
+                             : keel_storage_hashed_row(storage, index) + 1;
     }
     uint8_t is_present[KEEL_MATCH_ROWS];
     uint8_t does_follow[KEEL_MATCH_ROWS];

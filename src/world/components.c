@@ -76,17 +76,17 @@ KEEL_OUT_OF_LINE static unsigned char *find_value(keel_ctx *ctx, keel_entity ent
     return keel_storage_value(storage, row);
 }
 
-/* Whether no row is the whole answer, and not a sign of misuse. */
+/* Whether no row in the pages is the whole answer, and not a sign of misuse. */
 static bool is_plain_absence(const keel_storage *storage, keel_entity entity)
 {
-    return !(entity.bits & KEEL_PENDING_BIT) && storage->type->role == KEEL_ROLE_COMPONENT;
+    return !(entity.bits & KEEL_PENDING_BIT) && storage->is_paged_component;
 }
 
 const void *keel_component_get(keel_ctx *ctx, keel_entity entity, const keel_type *type)
 {
     const keel_storage *storage = KEEL_FIND(ctx, type, reads);
     if (KEEL_LIKELY_(storage)) {
-        uint32_t row = keel_storage_row(storage, entity);
+        uint32_t row = keel_storage_paged_row(storage, entity);
         if (KEEL_LIKELY_(row != KEEL_NO_ROW) || is_plain_absence(storage, entity)) {
             ctx->counters.lookups++;
             return row != KEEL_NO_ROW ? keel_storage_value(storage, row) : NULL;
@@ -99,7 +99,7 @@ void *keel_component_get_mutable(keel_ctx *ctx, keel_entity entity, const keel_t
 {
     const keel_storage *storage = KEEL_FIND(ctx, type, writes);
     uint32_t row = storage && !(storage->features & (KEEL_FEATURE_STAMPS | KEEL_FEATURE_UNUSUAL))
-                       ? keel_storage_row(storage, entity)
+                       ? keel_storage_paged_row(storage, entity)
                        : KEEL_NO_ROW;
     if (row == KEEL_NO_ROW)
         return find_value(ctx, entity, type, KEEL_USE_WRITE);
@@ -112,7 +112,7 @@ bool keel_component_has(keel_ctx *ctx, keel_entity entity, const keel_type *type
     keel_storage *storage = KEEL_FIND(ctx, type, reads);
     uint32_t row;
     if (storage && is_plain_absence(storage, entity))
-        row = keel_storage_row(storage, entity);
+        row = keel_storage_paged_row(storage, entity);
     else if (locate(ctx, entity, type, KEEL_USE_READ, &storage, &row) != KEEL_OK)
         return false;
     ctx->counters.lookups++;
@@ -307,7 +307,7 @@ KEEL_OUT_OF_LINE static keel_status delete_row(keel_ctx *ctx, keel_entity entity
 keel_status keel_component_delete(keel_ctx *ctx, keel_entity entity, const keel_type *type)
 {
     keel_storage *storage = KEEL_FIND(ctx, type, edits);
-    uint32_t row = storage && !ctx->holds ? keel_storage_row(storage, entity) : KEEL_NO_ROW;
+    uint32_t row = storage && !ctx->holds ? keel_storage_paged_row(storage, entity) : KEEL_NO_ROW;
     if (row == KEEL_NO_ROW)
         return remove_checked(ctx, entity, type, 0, NULL);
     if (storage->features || storage->size > KEEL_SMALL_VALUE)

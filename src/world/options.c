@@ -127,7 +127,9 @@ static void measure(const keel_storage *storage, keel_memory *memory)
     add_usage(memory, &memory->ids, rows * sizeof(keel_entity),
               storage->entity_capacity * sizeof(keel_entity));
     size_t sparse = storage->pages.capacity * sizeof(uint32_t *) +
-                    storage->page_block.capacity * sizeof(keel_page);
+                    storage->page_block.capacity * sizeof(keel_page) +
+                    keel_map_bytes(&storage->hashed.rows) +
+                    storage->hashed.pages.word_count * sizeof(uint64_t);
     add_usage(memory, &memory->sparse, rows * sizeof(uint32_t), sparse);
     const keel_stamps *stamps[] = {&storage->inserted, &storage->modified};
     for (size_t i = 0; i < 2; i++)

@@ -79,6 +79,10 @@ TEST(only_a_sampled_kind_leaves_the_short_path_and_its_draws_gather_nothing)
     CHECK(counter.bytes - before < CROWD);
     CHECK_OK(keel_world_trim(world));
     CHECK_EQUAL(people->features, 0);
+    before = counter.bytes;
+    keel_query_sample(world, KEEL_QUERY(Person), &random);
+    CHECK(counter.bytes > before);
+    CHECK_OK(keel_world_trim(world));
     CHECK_EQUAL(counter.bytes, before);
     keel_world_destroy(world);
 }

@@ -3,6 +3,7 @@ TESTS += tests/storage/check
 tests_storage_check_SOURCES = \
     tests/storage/test_groups.c \
     tests/storage/test_hooks.c \
+    tests/storage/test_sparse.c \
     tests/world/fixture.c
 tests_storage_check_LDADD = $(TEST_LIBS)
 tests_storage_check_LDFLAGS = $(TEST_LINK)
