@@ -119,7 +119,10 @@ keel_status keel_state_add_group(keel_state *state, const keel_group *wanted)
         KEEL_FREE(&state->allocator, keel_group, group, 1);
         return KEEL_ERROR_MEMORY;
     }
-    for (size_t i = 0; i < state->groups.count; i++)
+    bool overlaps = false;
+    for (size_t i = 0; i < group->type_count; i++)
+        overlaps |= group->storages[i]->groups.count > 1;
+    for (size_t i = 0; overlaps && i < state->groups.count; i++)
         if (!state->groups.items[i]->retired && keel_group_clashes(state->groups.items[i], group))
             keel_group_retire(state->groups.items[i]);
     state->groups.items[state->groups.count++] = group;
