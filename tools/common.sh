@@ -34,7 +34,7 @@ need_test_packages() {
     if ! command -v chromium >/dev/null && ! grep -qsE '^ID(_LIKE)?=.*ubuntu' /etc/os-release; then
         set -- "$@" chromium
     fi
-    need_build_packages g++ libcunit1-dev libopenmpi-dev openmpi-bin spin graphviz python3 \
+    need_build_packages g++ libcunit1-dev libopenmpi-dev openmpi-bin spin valgrind graphviz python3 \
         pkg-config cmake eslint node-typescript "$@"
 }
 

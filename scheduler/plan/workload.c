@@ -49,7 +49,9 @@ static void destroy_scheduler(keel_state *state)
     if (scheduler->executor)
         scheduler->destroy_executor(scheduler->executor);
     for (size_t i = 0; i < scheduler->workloads.count; i++)
-        free_workload(scheduler->workloads.items[i]);
+        if (scheduler->workloads.items[i])
+            free_workload(scheduler->workloads.items[i]);
+    keel_map_release(&scheduler->by_name, &state->allocator);
     KEEL_ARRAY_RELEASE(&state->allocator, &scheduler->workloads);
     KEEL_FREE(&state->allocator, keel_scheduler, scheduler, 1);
 }
@@ -70,10 +72,37 @@ keel_scheduler *keel_scheduler_of(keel_state *state)
 /* The position of the workload of this name, or the count. */
 static size_t position_of(const keel_scheduler *scheduler, const char *name)
 {
-    size_t i = 0;
-    while (i < scheduler->workloads.count && strcmp(scheduler->workloads.items[i]->name, name) != 0)
-        i++;
-    return i;
+    keel_map_probe probe = keel_map_find(&scheduler->by_name, keel_hash_text(name));
+    for (uint32_t i; keel_map_next(&probe, &i);)
+        if (strcmp(scheduler->workloads.items[i]->name, name) == 0)
+            return i;
+    return scheduler->workloads.count;
+}
+
+/* The list and the map have room. */
+static void list_last(keel_scheduler *scheduler, keel_workload *workload)
+{
+    (void)keel_map_add(&scheduler->by_name, &scheduler->state->allocator,
+                       keel_hash_text(workload->name), (uint32_t)scheduler->workloads.count);
+    scheduler->workloads.items[scheduler->workloads.count++] = workload;
+}
+
+static void unlist(keel_scheduler *scheduler, const keel_workload *workload)
+{
+    size_t position = position_of(scheduler, workload->name);
+    keel_map_remove(&scheduler->by_name, keel_hash_text(workload->name), (uint32_t)position);
+    scheduler->workloads.items[position] = NULL;
+    size_t end = scheduler->workloads.count;
+    if (end <= 2 * scheduler->by_name.count)
+        return;
+    scheduler->workloads.count = 0;
+    for (uint32_t i = 0; i < end; i++) {
+        keel_workload *kept = scheduler->workloads.items[i];
+        if (!kept)
+            continue;
+        keel_map_remove(&scheduler->by_name, keel_hash_text(kept->name), i);
+        list_last(scheduler, kept);
+    }
 }
 
 static keel_status find_scheduler(keel_world *world, const char *name, const char *action,
@@ -98,10 +127,13 @@ static keel_status create(keel_world *world, const char *name, bool local, keel_
     workload->scheduler = scheduler;
     workload->local = local;
     workload->name = keel_string_copy(allocator, name);
-    if (!workload->name || !KEEL_ARRAY_PUSH(allocator, &scheduler->workloads, workload)) {
+    if (!workload->name ||
+        !KEEL_ARRAY_RESERVE(allocator, &scheduler->workloads, scheduler->workloads.count + 1) ||
+        keel_map_reserve(&scheduler->by_name, allocator, scheduler->by_name.count + 1) != KEEL_OK) {
         free_workload(workload);
         return KEEL_ERROR_MEMORY;
     }
+    list_last(scheduler, workload);
     *created = workload;
     return KEEL_OK;
 }
@@ -152,10 +184,7 @@ keel_status keel_workload_destroy(keel_workload *workload)
                          workload->name);
     for (size_t i = 0; i < workload->includes.count; i++)
         workload->includes.items[i]->includers--;
-    keel_scheduler *scheduler = workload->scheduler;
-    scheduler->workloads.count--;
-    for (size_t i = position_of(scheduler, workload->name); i < scheduler->workloads.count; i++)
-        scheduler->workloads.items[i] = scheduler->workloads.items[i + 1];
+    unlist(workload->scheduler, workload);
     free_workload(workload);
     return KEEL_OK;
 }
@@ -372,11 +401,10 @@ keel_status keel_system_remove(keel_workload *workload, const char *name)
     keel_item removed = *item;
     const keel_item *end = owner->items.items + --owner->items.count;
     memmove(item, item + 1, (size_t)(end - item) * sizeof *item);
-    keel_map_clear(&owner->named);
-    for (uint32_t i = 0; i < owner->items.count; i++)
-        if (owner->items.items[i].name) /* The map has had room for more. */
-            keel_map_add(&owner->named, &state_of(owner)->allocator,
-                         keel_hash_text(owner->items.items[i].name), i);
+    uint32_t position = (uint32_t)(item - owner->items.items);
+    keel_map_remove(&owner->named, keel_hash_text(removed.name), position);
+    for (size_t i = 0; i < owner->named.capacity; i++)
+        owner->named.slots[i].position -= owner->named.slots[i].position > position;
     touch(owner);
     keel_item_release(&removed, state_of(owner));
     return KEEL_OK;

@@ -6,7 +6,8 @@
 
 typedef struct keel_scheduler {
     keel_state *state;
-    KEEL_ARRAY(keel_workload *) workloads;
+    KEEL_ARRAY(keel_workload *) workloads; /* Oldest first. Up to half are null. */
+    keel_map by_name;
     uint64_t version; /* Rises with each change to any workload that needs a new plan. */
     uint64_t toggles; /* Rises when a system is enabled. */
     uint64_t walks;   /* Marks the workloads that one walk has met. */

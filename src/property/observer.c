@@ -128,11 +128,11 @@ void keel_value_observer_end(keel_value_observer *observer)
         keel_storage_remove_observer(source->storage, &source->observer);
         keel_storage_unfollow_dirty(source->storage);
         keel_storage_review(source->storage);
+        keel_state_unobserve(state, source->storage);
     }
     KEEL_ARRAY_RELEASE(&state->allocator, &observer->sources);
     KEEL_ARRAY_RELEASE(&state->allocator, &observer->access.reads);
     KEEL_ARRAY_RELEASE(&state->allocator, &observer->order);
     observer->class->destroy(observer);
     state->access_version++;
-    keel_state_review_observed(state);
 }

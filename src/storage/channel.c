@@ -145,11 +145,19 @@ void keel_channel_trim(keel_channel *channel, const keel_allocator *allocator)
     if (!keel_channel_count(channel))
         return;
     uint64_t slowest = keel_channel_next(channel);
-    for (size_t i = 0; i < channel->readers.count; i++)
-        if (channel->readers.items[i]->position < slowest)
-            slowest = channel->readers.items[i]->position;
-    if (slowest > channel->first)
-        keel_channel_drop(channel, (size_t)(slowest - channel->first));
+    /* Going on from the last laggard makes a round of many readers cost one pass, and not one each.
+     */
+    size_t count = channel->readers.count;
+    for (size_t asked = 0, at = channel->laggard; asked < count; asked++, at++) {
+        at = at < count ? at : 0;
+        uint64_t position = channel->readers.items[at]->position;
+        if (position <= channel->first) {
+            channel->laggard = at;
+            return;
+        }
+        slowest = position < slowest ? position : slowest;
+    }
+    keel_channel_drop(channel, (size_t)(slowest - channel->first));
 }
 
 static void release_entries(keel_channel *channel, const keel_allocator *allocator)

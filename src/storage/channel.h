@@ -10,7 +10,8 @@
 typedef struct keel_reader {
     struct keel_channel *channel;
     uint64_t position; /* The sequence number of the first entry that it has not seen. */
-    bool local; /* It is a local system's, so snapshots and other readers know nothing of it. */
+    bool local;   /* It is a local system's, so snapshots and other readers know nothing of it. */
+    size_t place; /* In the channel's list, whose order changes no result. */
 } keel_reader;
 
 /* The log as it would be with no local reader, which is what snapshots hold. Only entries that were
@@ -30,6 +31,7 @@ typedef struct keel_channel {
     size_t cap;                   /* Most entries kept; 0 for no cap. */
     const keel_hooks_desc *hooks; /* Null if the values own nothing. */
     KEEL_ARRAY(keel_reader *) readers;
+    size_t laggard; /* The place of the reader that last held the oldest entry. Only a hint. */
     size_t shared_readers;
     keel_shared_log shared;
     keel_reader awaited; /* See keel_channel_await(). */

@@ -9,7 +9,7 @@ keel_status keel_reader_join(keel_reader *reader, keel_channel *channel, bool lo
     if (!KEEL_ARRAY_PUSH(allocator, &channel->readers, reader))
         return KEEL_ERROR_MEMORY;
     uint64_t next = keel_channel_next(channel);
-    *reader = (keel_reader){channel, next, local};
+    *reader = (keel_reader){channel, next, local, channel->readers.count - 1};
     if (!local && !channel->shared_readers++) {
         channel->shared.from = next;
         channel->shared.offset = next - channel->shared.next;
@@ -22,9 +22,10 @@ void keel_reader_leave(keel_reader *reader)
     keel_channel *channel = reader->channel;
     if (!channel)
         return;
-    for (size_t i = 0; i < channel->readers.count; i++)
-        if (channel->readers.items[i] == reader)
-            channel->readers.items[i] = channel->readers.items[--channel->readers.count];
+    keel_reader **readers = channel->readers.items;
+    KEEL_ASSERT(readers[reader->place] == reader);
+    readers[reader->place] = readers[--channel->readers.count];
+    readers[reader->place]->place = reader->place;
     if (!reader->local && !--channel->shared_readers) {
         channel->shared.next = keel_channel_next(channel) - channel->shared.offset;
         channel->shared.from = UINT64_MAX;
@@ -79,6 +80,7 @@ void keel_channel_await(keel_channel *channel, uint64_t shared_position)
         if (shared_position < shared_next && first_visible(channel, false) >= next)
             return;
         KEEL_ASSERT(channel->readers.count < channel->readers.capacity);
+        awaited->place = channel->readers.count;
         channel->readers.items[channel->readers.count++] = awaited;
         channel->shared_readers++;
         channel->shared.offset = next - shared_next;

@@ -6,8 +6,13 @@ struct keel_cursor {
     keel_system_state *system;
     uint64_t access_version;
     bool open;
-    struct keel_cursor *next;
+    uint32_t place; /* In the world's list, whose order changes no result. */
 };
+
+typedef struct keel_cursors {
+    KEEL_ARRAY(keel_cursor *) list;
+    keel_map by_name;
+} keel_cursors;
 
 enum {
     CURSOR_STEPS = 2 /* The user's code, and its flush. */
@@ -19,22 +24,56 @@ static void release_cursor(keel_state *state, keel_cursor *cursor)
     KEEL_FREE(&state->allocator, keel_cursor, cursor, 1);
 }
 
+static keel_cursors *cursors_of(const keel_state *state)
+{
+    return state->extensions[KEEL_EXTENSION_CURSORS].data;
+}
+
+static uint64_t hash_name(const keel_cursor *cursor)
+{
+    return keel_hash_text(cursor->system->declared.name);
+}
+
 static void release_cursors(keel_state *state)
 {
-    for (keel_cursor *cursor = state->extensions[KEEL_EXTENSION_CURSORS].data; cursor;) {
-        keel_cursor *next = cursor->next;
-        release_cursor(state, cursor);
-        cursor = next;
-    }
+    keel_cursors *all = cursors_of(state);
+    while (all->list.count)
+        release_cursor(state, all->list.items[--all->list.count]);
+    KEEL_ARRAY_RELEASE(&state->allocator, &all->list);
+    keel_map_release(&all->by_name, &state->allocator);
+    KEEL_FREE(&state->allocator, keel_cursors, all, 1);
+}
+
+/* Makes room for a cursor of a name that no other has. */
+static keel_status prepare_name(keel_state *state, const char *name)
+{
+    KEEL_TRY(keel_name_check(name, "cursor"));
+    keel_cursors *all = cursors_of(state);
+    if (!all && !(all = KEEL_NEW(&state->allocator, keel_cursors, 1)))
+        return KEEL_ERROR_MEMORY;
+    state->extensions[KEEL_EXTENSION_CURSORS] =
+        (keel_extension){.data = all, .destroy = release_cursors};
+    keel_map_probe probe = keel_map_find(&all->by_name, keel_hash_text(name));
+    for (uint32_t place; keel_map_next(&probe, &place);)
+        if (strcmp(all->list.items[place]->system->declared.name, name) == 0)
+            return KEEL_FAIL(KEEL_ERROR_CONFLICT, "there is a cursor named '%s' already", name);
+    if (!KEEL_ARRAY_RESERVE(&state->allocator, &all->list, all->list.count + 1))
+        return KEEL_ERROR_MEMORY;
+    return keel_map_reserve(&all->by_name, &state->allocator, all->list.count + 1);
+}
+
+/* The list and the map have room. */
+static void put(keel_state *state, keel_cursor *cursor, size_t place)
+{
+    cursor->place = (uint32_t)place;
+    cursors_of(state)->list.items[place] = cursor;
+    (void)keel_map_add(&cursors_of(state)->by_name, &state->allocator, hash_name(cursor),
+                       cursor->place);
 }
 
 static keel_status add_cursor(keel_state *state, const char *name, const keel_use *uses, bool local)
 {
-    keel_extension *cursors = &state->extensions[KEEL_EXTENSION_CURSORS];
-    KEEL_TRY(keel_name_check(name, "cursor"));
-    for (const keel_cursor *other = cursors->data; other; other = other->next)
-        if (strcmp(other->system->declared.name, name) == 0)
-            return KEEL_FAIL(KEEL_ERROR_CONFLICT, "there is a cursor named '%s' already", name);
+    KEEL_TRY(prepare_name(state, name));
     keel_cursor *cursor = KEEL_NEW(&state->allocator, keel_cursor, 1);
     if (!cursor)
         return KEEL_ERROR_MEMORY;
@@ -46,9 +85,7 @@ static keel_status add_cursor(keel_state *state, const char *name, const keel_us
         return status;
     }
     cursor->access_version = state->access_version;
-    cursor->next = cursors->data;
-    cursors->data = cursor;
-    cursors->destroy = release_cursors;
+    put(state, cursor, cursors_of(state)->list.count++);
     return KEEL_OK;
 }
 
@@ -57,7 +94,7 @@ static keel_cursor *create(keel_world *world, const char *name, const keel_use *
     if (keel_world_check_idle(world, "create a cursor") != KEEL_OK)
         return NULL;
     if (add_cursor(world->state, name, uses, local) == KEEL_OK)
-        return world->state->extensions[KEEL_EXTENSION_CURSORS].data;
+        return cursors_of(world->state)->list.items[cursors_of(world->state)->list.count - 1];
     keel_ctx_record(world);
     return NULL;
 }
@@ -135,12 +172,13 @@ keel_status keel_cursor_destroy(keel_cursor *cursor)
         return KEEL_OK;
     keel_state *state = cursor->system->first.state;
     KEEL_TRY(keel_world_check_idle(&state->root, "destroy a cursor"));
-    keel_extension *cursors = &state->extensions[KEEL_EXTENSION_CURSORS];
-    if (cursors->data == cursor)
-        cursors->data = cursor->next;
-    for (keel_cursor *other = cursors->data; other; other = other->next)
-        if (other->next == cursor)
-            other->next = cursor->next;
+    keel_cursors *all = cursors_of(state);
+    keel_cursor *last = all->list.items[--all->list.count];
+    keel_map_remove(&all->by_name, hash_name(cursor), cursor->place);
+    if (last != cursor) {
+        keel_map_remove(&all->by_name, hash_name(last), last->place);
+        put(state, last, cursor->place);
+    }
     release_cursor(state, cursor);
     return KEEL_OK;
 }

@@ -238,7 +238,7 @@ static void unsubscribe(keel_state *state, keel_subscription *subscription)
     keel_access_mode mode = keel_ctx_suspend(&state->root);
     keel_channel_trim(channel, &state->allocator);
     state->root.mode = mode;
-    keel_state_review_observed(state);
+    keel_state_unobserve(state, subscription->storage);
 }
 
 void keel_system_state_undeclare(keel_system_state *system)

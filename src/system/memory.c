@@ -37,9 +37,10 @@ static void survey_system(keel_system_state *system, keel_survey *survey)
         keel_inbox_survey(&system->declared.subscriptions.items[i]->inbox, survey);
     survey->part = KEEL_MEMORY_VIEWS;
     keel_depths *depths = &system->depths;
-    keel_survey_count(survey,
-                      system->whole.join.chunks.capacity + KEEL_ARRAY_BYTES(&depths->entities) +
-                          KEEL_ARRAY_BYTES(&depths->ends) + KEEL_ARRAY_BYTES(&depths->places));
+    keel_survey_count(
+        survey, system->whole.join.chunks.capacity + system->whole.chunks.capacity +
+                    KEEL_ARRAY_BYTES(&system->whole.slices) + KEEL_ARRAY_BYTES(&depths->entities) +
+                    KEEL_ARRAY_BYTES(&depths->ends) + KEEL_ARRAY_BYTES(&depths->places));
     if (survey->purpose == KEEL_SURVEY_TRIM) {
         keel_whole_join_release(&system->whole, survey->allocator);
         keel_depths_release(depths, survey->allocator);

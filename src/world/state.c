@@ -165,10 +165,9 @@ keel_status keel_state_resource(keel_state *state, const char *name, uint32_t *r
     return keel_map_add(&state->resources_by_name, allocator, hash, *resource);
 }
 
-keel_status keel_state_observe(keel_state *state, keel_storage *storage)
+/* They are in the order of names, so that what a flush does to them does not depend on history. */
+static size_t place_among(const keel_storages *observed, const keel_storage *storage)
 {
-    /* In the order of names, so that what a flush does to them does not depend on history. */
-    keel_storages *observed = &state->observed;
     size_t at = 0;
     for (size_t end = observed->count; at < end;) {
         size_t middle = (at + end) / 2;
@@ -177,6 +176,13 @@ keel_status keel_state_observe(keel_state *state, keel_storage *storage)
         else
             end = middle;
     }
+    return at;
+}
+
+keel_status keel_state_observe(keel_state *state, keel_storage *storage)
+{
+    keel_storages *observed = &state->observed;
+    size_t at = place_among(observed, storage);
     if (at < observed->count && observed->items[at] == storage)
         return KEEL_OK;
     if (!KEEL_ARRAY_RESERVE(&state->allocator, observed, observed->count + 1))
@@ -196,6 +202,15 @@ static bool needs_observing(const keel_storage *storage)
 {
     return storage->observers.count || is_in_use(&storage->events) ||
            is_in_use(&storage->removed) || is_in_use(&storage->deleted);
+}
+
+void keel_state_unobserve(keel_state *state, const keel_storage *storage)
+{
+    keel_storages *observed = &state->observed;
+    size_t at = needs_observing(storage) ? observed->count : place_among(observed, storage);
+    if (at < observed->count && observed->items[at] == storage)
+        memmove((void *)(observed->items + at), (void *)(observed->items + at + 1),
+                (--observed->count - at) * sizeof(keel_storage *));
 }
 
 void keel_state_review_observed(keel_state *state)

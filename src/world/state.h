@@ -129,7 +129,8 @@ keel_status keel_state_resource(keel_state *state, const char *name, uint32_t *r
  * keel_storage_review() afterwards. */
 keel_status keel_state_observe(keel_state *state, keel_storage *storage);
 
-/* Takes the storages that no longer belong there out of `observed`. */
+/* Take one storage out of `observed`, or all of them, if they no longer belong there. */
+void keel_state_unobserve(keel_state *state, const keel_storage *storage);
 void keel_state_review_observed(keel_state *state);
 
 /* Has every observer take in what was written through pointers, which may send events. */

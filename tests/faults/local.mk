@@ -26,3 +26,10 @@ check_PROGRAMS += tests/faults/far_limits
 tests_faults_far_limits_SOURCES = tests/faults/test_far_limits.c
 tests_faults_far_limits_LDADD = $(TEST_LIBS)
 tests_faults_far_limits_LDFLAGS = $(TEST_LINK)
+
+check_PROGRAMS += tests/faults/growth
+tests_faults_growth_SOURCES = tests/faults/growth.c
+tests_faults_growth_LDADD = $(TEST_LIBS)
+tests_faults_growth_LDFLAGS = $(TEST_LINK)
+TESTS += tests/faults/growth.sh
+dist_check_SCRIPTS += tests/faults/growth.sh
