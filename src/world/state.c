@@ -30,7 +30,7 @@ keel_world *keel_world_create(const keel_world_desc *desc)
     state->allocator = keel_meter_allocator(&state->meter);
     state->decay.due = 1;
     state->options = options;
-    state->options.allocator = &state->allocator;
+    state->options.allocator = &state->meter.source;
     state->root.state = state;
     state->root.declared = &state->nothing_declared;
     state->root.mode = KEEL_MODE_ALL;

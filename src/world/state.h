@@ -66,7 +66,7 @@ struct keel_state {
     keel_storages by_type; /* By type id, with nulls. */
     keel_entities entities;
     keel_allocator allocator; /* The user's, through `meter`. */
-    keel_world_desc options;  /* With `allocator` pointing to the field above. */
+    keel_world_desc options;  /* With `allocator` pointing to the meter's source, for clones. */
     /* In order of creation, without derived types. Place p has the mark bits p % 16 and 16 + p / 16
      * % 16. */
     keel_storages storages;
