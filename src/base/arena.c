@@ -105,7 +105,7 @@ void keel_arena_rewind(keel_arena *arena, keel_arena_mark mark)
 void keel_arena_take_back(keel_arena *arena)
 {
     arena->current = NULL;
-    if (arena->pool && arena->first->next) {
+    if (arena->pool && arena->first && arena->first->next) {
         keel_arena_pool_give_back(arena->pool, arena->first->next);
         arena->first->next = NULL;
     }
