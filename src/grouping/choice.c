@@ -302,14 +302,25 @@ static keel_status review(keel_state *state, keel_grouping *grouping)
     return status;
 }
 
-/* A file of release 0.1 may hold groups that were made in place of archetypes. */
-static void drop_automatic_groups(keel_state *state, keel_grouping *grouping)
+/* A file of release 0.1 may hold groups that were made in place of archetypes. Their types line up
+ * and so show no gain, but have paid already. */
+static keel_status replace_automatic_groups(keel_state *state, keel_grouping *grouping)
 {
+    KEEL_TRY(keel_statistics_cover(&grouping->types, state));
     grouping->automatic_groups.count = 0;
-    for (size_t i = 0; i < state->groups.count; i++)
-        if (state->groups.items[i]->automatic && !state->groups.items[i]->retired)
-            keel_group_retire(state->groups.items[i]);
+    for (size_t i = 0; i < state->groups.count; i++) {
+        keel_group *group = state->groups.items[i];
+        if (!group->automatic || group->retired)
+            continue;
+        for (size_t k = 0; k < group->owned_count; k++) {
+            const keel_storage *storage = group->storages[k];
+            grouping->types.items[storage->resource] = (keel_type_statistics){
+                .changes = storage->changes, .toggles = storage->toggles, .balance = ENTRY_PRICE};
+        }
+        keel_group_retire(group);
+    }
     keel_state_reap_groups(state);
+    return KEEL_OK;
 }
 
 keel_status keel_grouping_begin_run(keel_state *state)
@@ -321,7 +332,7 @@ keel_status keel_grouping_begin_run(keel_state *state)
     systems->retire = collect_retired;
     uint64_t runs = grouping->runs;
     if (!runs)
-        drop_automatic_groups(state, grouping);
+        KEEL_TRY(replace_automatic_groups(state, grouping));
     if (!(runs % REVIEW_PERIOD) || (runs < REVIEW_PERIOD && !(runs & (runs - 1))))
         KEEL_TRY(review(state, grouping));
     grouping->runs++;

@@ -82,7 +82,8 @@ keel_status keel_world_destroy(keel_world *world)
     KEEL_ARRAY_RELEASE(&allocator, &state->gaps);
     KEEL_ARRAY_RELEASE(&allocator, &state->resources);
     KEEL_ARRAY_RELEASE(&allocator, &state->entities.slots);
-    KEEL_ASSERT(keel_meter_held(&state->meter) == sizeof *state);
+    const size_t own_size = sizeof *state;
+    KEEL_ASSERT(keel_meter_held(&state->meter) == own_size);
     allocator = state->meter.source;
     KEEL_FREE(&allocator, keel_state, state, 1);
     return KEEL_OK;

@@ -272,6 +272,7 @@ TEST(damaged_archetypes_in_a_file_are_refused_or_dropped)
     drift_run(frame, 12);
     tape sealed = tape_of(world);
     tape contents = tape_open(&sealed);
+    REQUIRE(contents.bytes.items);
     const unsigned char *section =
         memmem(contents.bytes.items, contents.bytes.count, "archetypes", strlen("archetypes"));
     REQUIRE(section);

@@ -1,5 +1,6 @@
 /* Which types are put in archetype order, and what is left alone. */
 #include "tests/grouping/drift.h"
+#include "world/state.h"
 
 #include <stdio.h>
 
@@ -224,6 +225,21 @@ TEST(a_program_for_0_1_can_count_drop_and_sort_the_groups_of_arranged_types)
         previous = pairs.berry[i];
     }
     CHECK_EQUAL(ordered, DRIFT_ROWS - 1);
+    fixture_close(world);
+}
+
+TEST(archetype_order_takes_over_from_an_automatic_group_of_0_1_with_no_gap)
+{
+    keel_world *world = fixture_open_grouping(1);
+    drift_load load;
+    keel_workload *frame = join_and_churn(world, &load);
+    CHECK_OK(keel_group_create(world, PAIR));
+    world->state->groups.items[0]->automatic = true; /* As a load of such a file leaves it. */
+    for (int run = 0; run < 40; run++) {
+        drift_run(frame, 1);
+        CHECK_EQUAL(REASON(world, Berry), KEEL_ORDER_ARRANGED);
+        CHECK(drift_has_group(world, PAIR));
+    }
     fixture_close(world);
 }
 
