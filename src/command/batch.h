@@ -1,8 +1,8 @@
 /* A flush's changes to rows, gathered by storage and then applied a storage at a time, on several
  * threads if they are many.
  *
- * The flush goes through the commands in order, on one thread. It gives out the handles, makes room,
- * and at once makes each change that other code can see happen: one that calls a hook or an
+ * The flush goes through the commands in order, on one thread. It gives out the handles, makes
+ * room, and at once makes each change that other code can see happen: one that calls a hook or an
  * observer, fills a log or moves a group. The rest wait here. Each storage gets its changes in the
  * order of the commands, so the rows end as if every command had been applied in its turn. */
 #ifndef KEEL_SRC_COMMAND_BATCH_H
@@ -41,7 +41,8 @@ void keel_command_batch_release(keel_command_batch *batch, const keel_allocator 
 
 /* Each is the public call of its name, on checked values and live entities. The values must stay
  * where they are until the batch is applied. */
-keel_entity keel_command_batch_spawn(keel_command_batch *batch, const keel_value *values, size_t count);
+keel_entity keel_command_batch_spawn(keel_command_batch *batch, const keel_value *values,
+                                     size_t count);
 keel_status keel_command_batch_despawn(keel_command_batch *batch, keel_entity entity);
 keel_status keel_command_batch_set(keel_command_batch *batch, keel_entity entity, keel_value value);
 

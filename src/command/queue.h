@@ -10,7 +10,7 @@
 typedef enum keel_command_op {
     KEEL_COMMAND_OP_SET, /* The bytes are the value; none means the default. */
     KEEL_COMMAND_OP_DELETE,
-    KEEL_COMMAND_OP_SPAWN, /* The bytes are a SET record for each value. The entity is its number. */
+    KEEL_COMMAND_OP_SPAWN, /* The entity is its number, and the bytes a SET for each value. */
     KEEL_COMMAND_OP_DESPAWN,
     KEEL_COMMAND_OP_CALL /* The bytes are a pointer to its class, a head, and perhaps a value. */
 } keel_command_op;
@@ -39,7 +39,7 @@ typedef struct keel_queue {
     _Alignas(KEEL_CACHE_LINE) keel_bytes bytes;
     size_t slice_start;   /* Where the commands of the latest slice begin. */
     uint32_t spawn_count; /* Of the latest slice. */
-    uint32_t tag; /* The upper half of its pending handles. */
+    uint32_t tag;         /* The upper half of its pending handles. */
     keel_demand demand;
 } keel_queue;
 

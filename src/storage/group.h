@@ -11,7 +11,7 @@ struct keel_group {
     uint32_t count; /* Members. */
     uint32_t owned_count, type_count;
     bool automatic; /* Release 0.1 made it by itself, and saved it. It gives way to anything. */
-    bool retired; /* No storage knows it any more. Its world frees it between runs. */
+    bool retired;   /* No storage knows it any more. Its world frees it between runs. */
     /* The owned storages, then the excluded ones; each part in the order of their names. */
     keel_storage *storages[KEEL_MAX_GROUP_TYPES];
 };

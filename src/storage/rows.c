@@ -123,38 +123,15 @@ void keel_rows_remove_hashed(keel_storage *storage, keel_entity entity, uint32_t
     keel_rows_finish_remove(storage, entity, how, tick);
 }
 
-/* These are always inlined, as gcc drops a call that only prefetches. */
-KEEL_INLINE_ void fetch_entry(const keel_storage *storage, keel_entity entity)
-{
-    uint32_t index = keel_entity_index(entity);
-    if (index >> KEEL_PAGE_SHIFT < storage->pages.count)
-        __builtin_prefetch(keel_page_entry(storage->pages.items, index), 1);
-}
-
-KEEL_INLINE_ void fetch_row(const keel_storage *storage, unsigned features, keel_entity entity)
-{
-    uint32_t row = keel_storage_row_of_live(storage, entity);
-    if (row == KEEL_NO_ROW)
-        return;
-    __builtin_prefetch(&storage->entities[row], 1);
-    __builtin_prefetch(keel_storage_value(storage, row), 1);
-    if (features & KEEL_FEATURE_ARRANGED)
-        __builtin_prefetch(
-            &storage->placement->blocks
-                 .items[keel_seat_of(storage->placement->all, keel_entity_index(entity)) >>
-                        KEEL_BLOCK_SHIFT],
-            1);
-}
-
 /* Applies changes until one would overwrite, and returns how many that was. */
 KEEL_INLINE_ size_t add_and_remove(keel_storage *storage, unsigned features,
                                    const keel_row_change *changes, size_t count, uint64_t tick)
 {
     for (size_t i = 0; i < count; i++) {
         if (i + 2 * LOOKAHEAD < count)
-            fetch_entry(storage, changes[i + 2 * LOOKAHEAD].entity);
+            keel_rows_fetch_entry(storage, changes[i + 2 * LOOKAHEAD].entity);
         if (i + LOOKAHEAD < count && changes[i + LOOKAHEAD].op != KEEL_ROW_SPAWN)
-            fetch_row(storage, features, changes[i + LOOKAHEAD].entity);
+            keel_rows_fetch_row(storage, features, changes[i + LOOKAHEAD].entity);
         keel_entity entity = changes[i].entity;
         keel_row_op op = changes[i].op;
         unsigned how = op == KEEL_ROW_SPAWN || op == KEEL_ROW_DESPAWN ? KEEL_ROWS_WHOLE_ENTITY : 0;
@@ -192,9 +169,9 @@ size_t keel_rows_apply(keel_storage *storage, const keel_row_change *changes, si
 {
     size_t overwritten = 0;
     for (size_t i = 0; i < count && i < 2 * LOOKAHEAD; i++)
-        fetch_entry(storage, changes[i].entity);
+        keel_rows_fetch_entry(storage, changes[i].entity);
     for (size_t i = 0; i < count && i < LOOKAHEAD; i++)
-        fetch_row(storage, storage->features, changes[i].entity);
+        keel_rows_fetch_row(storage, storage->features, changes[i].entity);
     for (size_t i = 0; i < count; i++, overwritten++) {
         if (!storage->features)
             i += add_and_remove_plain(storage, changes + i, count - i);

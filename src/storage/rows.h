@@ -61,6 +61,33 @@ KEEL_INLINE_ void keel_rows_count_change(keel_storage *storage, keel_entity enti
         keel_placement_note(storage->placement, keel_entity_index(entity));
 }
 
+/* These start to fetch what a change will touch; the second reads what the first fetches. They are
+ * always inlined, as gcc drops a call that only prefetches. */
+KEEL_INLINE_ void keel_rows_fetch_entry(const keel_storage *storage, keel_entity entity)
+{
+    uint32_t index = keel_entity_index(entity);
+    if (index >> KEEL_PAGE_SHIFT < storage->pages.count)
+        __builtin_prefetch(keel_page_entry(storage->pages.items, index), 1);
+}
+
+/* Returns the row of a live entity, or KEEL_NO_ROW. */
+KEEL_INLINE_ uint32_t keel_rows_fetch_row(const keel_storage *storage, unsigned features,
+                                          keel_entity entity)
+{
+    uint32_t row = keel_storage_row_of_live(storage, entity);
+    if (row == KEEL_NO_ROW)
+        return row;
+    __builtin_prefetch(&storage->entities[row], 1);
+    __builtin_prefetch(keel_storage_value(storage, row), 1);
+    if (features & KEEL_FEATURE_ARRANGED)
+        __builtin_prefetch(
+            &storage->placement->blocks
+                 .items[keel_seat_of(storage->placement->all, keel_entity_index(entity)) >>
+                        KEEL_BLOCK_SHIFT],
+            1);
+    return row;
+}
+
 /* Where the value of the next row goes. The storage has room. */
 static inline unsigned char *keel_rows_next_value(const keel_storage *storage)
 {

@@ -4,6 +4,10 @@
 #include "storage/rows.h"
 #include "world/components.h"
 
+enum {
+    FEW_HOLDERS = 32
+};
+
 keel_status keel_strip_prepare(keel_ctx *ctx, keel_entity entity, size_t count)
 {
     if (!ctx->holds && !ctx->state->observed.count)
@@ -74,23 +78,57 @@ KEEL_OUT_OF_LINE static keel_status despawn_checked(keel_ctx *ctx, keel_entity e
     return KEEL_OK;
 }
 
+/* In a world that has aged, each storage misses the cache twice. Fetching for all of them first
+ * lets those misses overlap. */
+KEEL_OUT_OF_LINE static keel_status despawn_arranged(keel_ctx *ctx, keel_entity entity)
+{
+    keel_state *state = ctx->state;
+    const keel_numbers *seats = &state->archetypes->seats;
+    if (keel_entity_index(entity) < seats->count)
+        __builtin_prefetch(&seats->items[keel_entity_index(entity)]);
+    if (ctx->holds || state->observed.count || state->strip_observers[0] ||
+        !keel_entities_has(&state->entities, entity))
+        return despawn_checked(ctx, entity);
+    keel_storage *holders[FEW_HOLDERS];
+    uint32_t rows[FEW_HOLDERS];
+    size_t count = 0;
+    keel_holders walk = keel_holders_of(state, entity);
+    for (keel_storage *storage; (storage = keel_holders_next_candidate(&walk));) {
+        if (count == FEW_HOLDERS ||
+            (storage->features & (KEEL_FEATURES_VISIBLE | KEEL_FEATURE_GROUPS)))
+            return despawn_checked(ctx, entity);
+        keel_rows_fetch_entry(storage, entity);
+        holders[count++] = storage;
+    }
+    for (size_t i = 0; i < count; i++)
+        rows[i] = keel_rows_fetch_row(holders[i], holders[i]->features, entity);
+    for (size_t i = 0; i < count; i++) {
+        if (rows[i] == KEEL_NO_ROW)
+            continue;
+        keel_rows_remove(holders[i], holders[i]->features, entity, rows[i], KEEL_ROWS_WHOLE_ENTITY,
+                         ctx->tick);
+        ctx->counters.structural_changes += !keel_storage_is_local(holders[i]);
+    }
+    keel_entities_destroy(&state->entities, entity);
+    return KEEL_OK;
+}
+
 keel_status keel_entity_despawn(keel_ctx *ctx, keel_entity entity)
 {
     if (!ctx || ctx->mode != KEEL_MODE_ALL)
         return despawn_checked(ctx, entity);
     keel_state *state = ctx->state;
-    if (state->archetypes && keel_entity_index(entity) < state->archetypes->seats.count)
-        __builtin_prefetch(&state->archetypes->seats.items[keel_entity_index(entity)]);
+    if (state->archetypes)
+        return despawn_arranged(ctx, entity);
     if (ctx->holds || state->observed.count || state->strip_observers[0] ||
         !keel_entities_has(&state->entities, entity))
         return despawn_checked(ctx, entity);
     /* Nothing can fail from here on, so the long path may take over half way. */
     keel_holders walk = keel_holders_of(state, entity);
     for (keel_storage *storage; (storage = keel_holders_next(&walk));) {
-        if ((storage->features & ~(unsigned)KEEL_FEATURES_INLINE) ||
-            storage->size > KEEL_SMALL_VALUE)
+        if (storage->features || storage->size > KEEL_SMALL_VALUE)
             return despawn_checked(ctx, entity);
-        keel_rows_remove(storage, storage->features, entity, walk.row, KEEL_ROWS_WHOLE_ENTITY, 0);
+        keel_rows_remove(storage, 0, entity, walk.row, KEEL_ROWS_WHOLE_ENTITY, 0);
         ctx->counters.structural_changes += !keel_storage_is_local(storage);
     }
     keel_entities_destroy(&state->entities, entity);

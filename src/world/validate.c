@@ -16,10 +16,12 @@ static keel_status validate_entities(const keel_entities *table)
 /* A despawn finds an entity's rows by its marks. */
 static keel_status validate_marks(const keel_entities *table, const keel_storage *storage)
 {
-    for (uint32_t row = 0; storage->type->role == KEEL_ROLE_COMPONENT && row < storage->count; row++) {
+    for (uint32_t row = 0; storage->type->role == KEEL_ROLE_COMPONENT && row < storage->count;
+         row++) {
         keel_entity entity = storage->entities[row];
         KEEL_VALIDATE(keel_entities_has(table, entity));
-        KEEL_VALIDATE(!(storage->mark & ~keel_slot_link(&table->slots.items[keel_entity_index(entity)])));
+        KEEL_VALIDATE(
+            !(storage->mark & ~keel_slot_link(&table->slots.items[keel_entity_index(entity)])));
     }
     return KEEL_OK;
 }
