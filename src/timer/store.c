@@ -280,11 +280,13 @@ static void repeat(keel_timers *timers, keel_timer_record *timer, keel_timer_ent
 }
 
 /* Local readers do not count, or a client would pass where its server fails. For the same reason a
- * local event, which is meant for them, needs none. */
+ * local event, which is meant for them, needs none. Nor does a reader count that a restored log
+ * only waits for, as it may never come. */
 static bool lacks_receiver(const keel_timer_channel *channel, const keel_storage *storage)
 {
     return !channel->handler && !(channel->type->flags & KEEL_TYPE_LOCAL) &&
-           !(storage && storage->events.shared_readers);
+           !(storage &&
+             storage->events.shared_readers > (storage->events.awaited.channel ? 1U : 0U));
 }
 
 keel_status keel_timers_fire(keel_state *state, keel_timer_entry entry, double latest)

@@ -268,6 +268,24 @@ TEST(a_strict_world_keeps_a_timer_until_something_would_receive_it)
     }
 }
 
+TEST(a_strict_clone_keeps_a_timer_until_its_reader_is_added_again)
+{
+    keel_world *world = KEEL_WORLD();
+    size_t ticks = 0;
+    KEEL_SYSTEM(keel_workload_create(world, "step"), count_ticks, .user = &ticks,
+                .uses = KEEL_USES(KEEL_READS(Tick)));
+    KEEL_AFTER(world, nobody, 0.5, Tick);
+    keel_world *clone = keel_world_clone(world, NULL);
+    keel_driver_desc driver = {.step = keel_workload_create(clone, "step")};
+    CHECK_FAILS(keel_driver_run_steps(clone, &driver, 1), KEEL_ERROR_MISSING,
+                "call keel_timer_set_handler() or add a system");
+    KEEL_SYSTEM(driver.step, count_ticks, .user = &ticks, .uses = KEEL_USES(KEEL_READS(Tick)));
+    CHECK_OK(keel_driver_run_steps(clone, &driver, 1));
+    CHECK_EQUAL(ticks, 1);
+    keel_world_destroy(clone);
+    keel_world_destroy(world);
+}
+
 TEST(a_local_reader_does_not_decide_whether_a_strict_timer_fires)
 {
     for (int client = 0; client < 2; client++) {
