@@ -84,6 +84,19 @@ static void sweep_entities(void)
     depopulate();
 }
 
+/* With no index, and with strangers between the members. */
+static void sweep_samples(void)
+{
+    for (size_t i = 0; i < count; i++) {
+        NEED(KEEL_SPAWN(world).bits);
+        NEED(KEEL_SPAWN_KIND(world, Person, KEEL_VALUE(Age, 1)).bits);
+    }
+    end("make");
+    keel_random random = keel_random_make(keel_random_stream_make(1, "deaths", 0), 0);
+    for (size_t i = 0; i < count; i++)
+        TRY(keel_entity_despawn(world, keel_query_sample(world, KEEL_QUERY(Person), &random)));
+}
+
 static void sweep_types(void)
 {
     give_each_a_type();
@@ -368,6 +381,7 @@ int main(void)
                  keel_type, .name = names[i], .size = sizeof(int32_t), .scalar = KEEL_SCALAR_I32)));
     }
     measure("entities", sweep_entities);
+    measure("samples", sweep_samples);
     measure("types", sweep_types);
     measure("views", sweep_views);
     measure("systems", sweep_systems);

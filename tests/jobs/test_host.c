@@ -3,6 +3,7 @@
 
 #include <fenv.h>
 #include <float.h>
+#include <keel/keel.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -125,6 +126,36 @@ TEST(a_small_stack_is_raised_to_what_keel_needs)
     CHECK_EQUAL(keel_pool_stack_size(pool), 512 << 10);
     CHECK_OK(on_every_thread(pool, read_facts, facts));
     CHECK(facts[1].stack_size >= keel_pool_stack_size(pool));
+    CHECK_OK(keel_pool_destroy(pool));
+}
+
+typedef float Age;
+KEEL_COMPONENT(Age);
+KEEL_KIND(Person, KEEL_DEFAULT(Age, 1));
+
+static void breed(keel_ctx *ctx)
+{
+    KEEL_COMMAND_SPAWN_KIND(ctx, Person);
+    KEEL_SPAWN_KIND(ctx, Person);
+}
+
+static void count_births(void *births, unsigned worker)
+{
+    keel_world *world = KEEL_WORLD(.threads = 1);
+    KEEL_RUN(world, breed, .exclusive = true);
+    keel_world *clone = keel_world_clone(world, NULL);
+    ((size_t *)births)[worker] = keel_entity_count(clone);
+    keel_world_destroy(clone);
+    keel_world_destroy(world);
+}
+
+TEST(keels_own_calls_run_on_a_worker_that_asked_for_the_smallest_stack)
+{
+    size_t births[2] = {0};
+    keel_pool *pool = pool_from(
+        (keel_pool_desc){.threads = 2, .stack_size = (size_t)sysconf(_SC_THREAD_STACK_MIN)});
+    CHECK_OK(on_every_thread(pool, count_births, births));
+    CHECK_EQUAL(births[1], 2);
     CHECK_OK(keel_pool_destroy(pool));
 }
 

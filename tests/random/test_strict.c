@@ -73,6 +73,24 @@ TEST(the_failure_names_the_system_and_its_first_bad_draw)
     keel_world_destroy(world);
 }
 
+TEST(verifying_names_a_system_that_draws_badly_in_any_world)
+{
+    double probabilities[] = {NAN, -0.5, 0.5};
+    for (int i = 0; i < 6; i++) {
+        double *probability = &probabilities[i / 2];
+        keel_world *world = world_of(i % 2);
+        keel_workload *frame = keel_workload_create(world, "frame");
+        KEEL_SYSTEM(frame, idle);
+        KEEL_SYSTEM(frame, draw, .user = probability);
+        keel_finding finding;
+        CHECK_OK(keel_workload_verify(frame, NULL, &finding));
+        CHECK_TEXT(finding.step ? finding.step : "", *probability >= 0 ? "" : "draw");
+        if (finding.step)
+            CHECK_CONTAINS(finding.text, "keel_random_chance needs a probability");
+        keel_world_destroy(world);
+    }
+}
+
 static void toss_badly(void *user, size_t begin, size_t end, unsigned worker)
 {
     (void)user, (void)begin, (void)end, (void)worker;

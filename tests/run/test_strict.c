@@ -137,6 +137,23 @@ TEST(a_slice_may_not_open_its_own_view_inside_its_loop)
     }
 }
 
+TEST(a_strict_world_refuses_alike_on_both_sides_of_the_second_slice)
+{
+    for (int strict = 0; strict < 2; strict++) {
+        for (int rows = 1024; rows <= 1025; rows++) {
+            gather(strict);
+            for (int i = HERD; i < rows; i++)
+                KEEL_SPAWN(world, KEEL_VALUE(Warmth, 1), KEEL_VALUE_AT(Friend, &herd[0]));
+            CHECK_EQUAL(KEEL_RUN(world, huddle, .split = KEEL_VIEW_OF(Huddling)),
+                        strict || rows > 1024 ? KEEL_ERROR_ACCESS : KEEL_OK);
+            bool nests = true;
+            CHECK_FAILS(KEEL_RUN(world, pair_up, .split = KEEL_VIEW_OF(Friendly), .user = &nests),
+                        strict ? KEEL_ERROR_ACCESS : KEEL_OK, strict ? "inside its own loop" : "");
+            keel_world_destroy(world);
+        }
+    }
+}
+
 static void rest(keel_ctx *ctx)
 {
     (void)ctx;

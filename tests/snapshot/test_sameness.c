@@ -53,6 +53,24 @@ TEST(a_reduction_that_the_file_predates_is_as_if_its_system_came_after_the_load)
     keel_world_destroy(old);
 }
 
+TEST(a_reduction_still_sums_after_restoring_a_snapshot_that_predates_it)
+{
+    keel_world *world = keel_world_create(NULL);
+    KEEL_SPAWN(world, KEEL_VALUE(Crate, 7));
+    keel_snapshot *snapshot = keel_snapshot_create(NULL);
+    CHECK_OK(keel_snapshot_take(snapshot, world));
+    keel_workload *frame = keel_workload_create(world, "frame");
+    KEEL_SYSTEM(frame, weigh, .split = KEEL_VIEW_OF(Crates),
+                .uses = KEEL_USES(KEEL_EMITS(Freight)));
+    CHECK_OK(keel_workload_run(frame));
+    CHECK_OK(keel_snapshot_restore(snapshot, world));
+    CHECK_OK(keel_workload_run(frame));
+    const Freight *total = KEEL_GET_UNIQUE(world, Freight);
+    CHECK(total && *total == 7);
+    keel_snapshot_destroy(snapshot);
+    keel_world_destroy(world);
+}
+
 static keel_cursor *add_clerk(keel_world *world, const char *name)
 {
     return keel_cursor_create(world, name,
