@@ -10,12 +10,8 @@ enum {
     ROWS = 6000
 };
 
-static const keel_type *const *all_types(void)
-{
-    static const keel_type *types[6];
-    memcpy(types, KEEL_TYPES(Apple, Berry, Cherry, Date, Frozen), sizeof types);
-    return types;
-}
+static const keel_type *const all_types[] = {KEEL_TYPE(Apple), KEEL_TYPE(Berry),  KEEL_TYPE(Cherry),
+                                             KEEL_TYPE(Date),  KEEL_TYPE(Frozen), NULL};
 
 /* An Apple and any of the other types, all with the value `number`. Returns how many. */
 static size_t pick_values(const int32_t *number, keel_value *values)
@@ -23,7 +19,7 @@ static size_t pick_values(const int32_t *number, keel_value *values)
     uint64_t seed = (uint64_t)*number;
     uint64_t kind = test_random(&seed) | 1;
     size_t count = 0;
-    for (const keel_type *const *type = all_types(); *type; type++, kind >>= 1)
+    for (const keel_type *const *type = all_types; *type; type++, kind >>= 1)
         if (kind & 1)
             values[count++] = (keel_value){*type, (*type)->size ? number : NULL};
     return count;
@@ -73,7 +69,7 @@ static keel_workload *add_systems(keel_world *world)
 static uint64_t order_of(keel_world *world)
 {
     uint64_t order = 0;
-    for (const keel_type *const *type = all_types(); *type; type++)
+    for (const keel_type *const *type = all_types; *type; type++)
         order = fixture_mix(order, fixture_digest(world, *type));
     return order;
 }
