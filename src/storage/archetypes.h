@@ -93,8 +93,9 @@ typedef struct keel_archetypes {
     KEEL_ARRAY(keel_block) blocks;
     uint32_t free_block, free_count;
     KEEL_ARRAY(keel_archetype) list;
-    keel_map by_types; /* Those that are not retired. */
-    uint64_t waited;   /* Pending changes, summed over the times that arranging was put off. */
+    keel_map by_types;     /* Those that are not retired. */
+    uint64_t waited;       /* Pending changes, summed over the times that arranging was put off. */
+    uint64_t pending_seen; /* Those of the last such time. Each run sets it as it starts. */
 
     /* These mean nothing between calls. */
     KEEL_ARRAY(keel_move) moves;

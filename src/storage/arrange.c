@@ -374,7 +374,7 @@ static bool has_retired_members(const keel_archetypes *all)
 
 static bool is_due(keel_archetypes *all, keel_arranging what)
 {
-    uint64_t partial_rows = 0;
+    uint64_t partial_rows = 0, pending = 0;
     bool has_long_job = false;
     for (uint64_t left = all->types; left;) {
         keel_placement *placement = keel_placement_take(all, &left);
@@ -382,11 +382,16 @@ static bool is_due(keel_archetypes *all, keel_arranging what)
             keel_archetypes_remove_type(all, placement->storage);
             continue;
         }
-        all->waited += placement->pending;
+        pending += placement->pending;
         partial_rows += placement->partial_rows;
         if (what == KEEL_ARRANGE_ALL)
             has_long_job |= keel_placement_wants_compacting(placement) || !placement->complete;
     }
+    /* As in release 0.1, a run that inserts and removes nothing moves rows only at its start. */
+    if (what == KEEL_ARRANGE_CHANGES && pending == all->pending_seen)
+        return false;
+    all->pending_seen = pending;
+    all->waited += pending;
     return has_long_job || (what == KEEL_ARRANGE_ALL && has_retired_members(all)) ||
            all->waited * PARTIAL_ROWS_PER_CHANGE > partial_rows;
 }
@@ -398,8 +403,10 @@ keel_status keel_archetypes_arrange(keel_archetypes *all, keel_arranging what,
         return KEEL_OK;
     all->moves.count = all->touched.count = 0;
     keel_status status = prepare(all, what);
-    if (status == KEEL_OK)
+    if (status == KEEL_OK) {
         commit(all, what, parallel);
+        all->pending_seen = 0;
+    }
     for (size_t i = 0; status != KEEL_OK && i < all->moves.count; i++)
         all->seats.items[all->moves.items[i].index] = all->moves.items[i].seat;
     for (size_t i = 0; i < all->touched.count; i++) {

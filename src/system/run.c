@@ -69,20 +69,33 @@ static void sync(keel_system_state *system)
             fail_ended(ctx);
 }
 
+/* A slice's own failure comes before any refused command, whichever slices shared a context. */
+static keel_ctx *find_failed(keel_system_state *system)
+{
+    keel_ctx *const *contexts = system->contexts.items;
+    size_t suspects = system->slice_failed ? system->contexts_used : 1;
+    for (size_t i = 0; i < suspects; i++)
+        if (contexts[i]->status != KEEL_OK)
+            return contexts[i];
+    for (size_t i = 0; system->declared.local && i < system->contexts_used; i++) {
+        if (keel_local_check_commands(contexts[i]) != KEEL_OK) {
+            fail_ended(contexts[i]);
+            atomic_store_explicit(&system->slice_failed, true, memory_order_relaxed);
+            return contexts[i];
+        }
+    }
+    return NULL;
+}
+
 keel_status keel_system_state_close(keel_system_state *system, bool advance)
 {
     leave(&system->first);
     sync(system);
     system->first.counters.runs++;
-    size_t suspects = system->slice_failed || system->declared.local ? system->contexts_used : 1;
-    for (size_t i = 0; i < suspects; i++) {
-        keel_ctx *ctx = system->contexts.items[i];
-        if (system->declared.local && keel_local_check_commands(ctx) != KEEL_OK)
-            fail_ended(ctx);
-        if (ctx->status != KEEL_OK) {
-            system->failure = &ctx->error;
-            return system->failure->status;
-        }
+    keel_ctx *failed = find_failed(system);
+    if (failed) {
+        system->failure = &failed->error;
+        return system->failure->status;
     }
     if (!advance)
         return KEEL_OK;

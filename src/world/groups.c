@@ -51,13 +51,14 @@ static keel_status look_up(keel_ctx *ctx, const keel_group_desc *desc, keel_grou
 }
 
 /* Programs for release 0.1, which has no `strict`, may use the groups that `auto_group` made. Those
- * of arranged types therefore count as existing. */
-static bool is_implied(const keel_state *state, const keel_group *wanted)
+ * of arranged types therefore count as existing. Not during a run: sorting one creates it, and that
+ * changes which systems conflict. */
+static bool is_implied(const keel_ctx *ctx, const keel_group *wanted)
 {
     for (size_t i = 0; i < wanted->owned_count; i++)
         if (!wanted->storages[i]->placement || !keel_storage_may_be_arranged(wanted->storages[i]))
             return false;
-    return !state->options.strict;
+    return !ctx->state->options.strict && ctx == &ctx->state->root && !ctx->holds;
 }
 
 static keel_status refuse_missing(const keel_group *wanted)
@@ -72,21 +73,27 @@ static keel_status find_existing(keel_ctx *ctx, const keel_group_desc *desc, kee
                                  keel_group **found)
 {
     KEEL_TRY(look_up(ctx, desc, wanted, found));
-    return *found || is_implied(ctx->state, wanted) ? KEEL_OK : refuse_missing(wanted);
+    return *found || is_implied(ctx, wanted) ? KEEL_OK : refuse_missing(wanted);
 }
 
-static size_t count_members(const keel_group *wanted)
+/* A count promises that the members are the first rows of each owned storage, in one order. Returns
+ * false if those of an implied group are not. */
+static bool count_members(const keel_group *wanted, size_t *count)
 {
     const keel_storage *first = wanted->storages[0];
-    size_t count = 0;
+    *count = 0;
     for (uint32_t row = 0; row < first->count; row++) {
-        bool member = true;
-        for (size_t i = 1; member && i < wanted->type_count; i++)
-            member = (keel_storage_row_of_live(wanted->storages[i], first->entities[row]) !=
-                      KEEL_NO_ROW) == (i < wanted->owned_count);
-        count += member;
+        bool member = true, in_line = row == *count;
+        for (size_t i = 1; member && i < wanted->type_count; i++) {
+            uint32_t found = keel_storage_row_of_live(wanted->storages[i], first->entities[row]);
+            member = (found != KEEL_NO_ROW) == (i < wanted->owned_count);
+            in_line &= i >= wanted->owned_count || found == row;
+        }
+        if (member && !in_line)
+            return false;
+        *count += member;
     }
-    return count;
+    return true;
 }
 
 void keel_state_reap_groups(keel_state *state)
@@ -185,7 +192,10 @@ keel_status keel_group_count(keel_ctx *ctx, const keel_group_desc *group, size_t
     KEEL_TRY(find_existing(ctx, group, &wanted, &found));
     if (!count)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the place for the count is null");
-    *count = found ? found->count : count_members(&wanted);
+    size_t members = found ? found->count : 0;
+    if (!found && !count_members(&wanted, &members))
+        return refuse_missing(&wanted);
+    *count = members;
     return KEEL_OK;
 }
 
@@ -241,9 +251,6 @@ keel_status keel_group_sort(keel_ctx *ctx, const keel_group_desc *group, const k
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT,
                            "a group cannot be sorted by '%s', which it does not own",
                            storage->type->name);
-    /* A new group changes what systems conflict, so none comes about during a run. */
-    if (!found && (ctx != &ctx->state->root || ctx->holds))
-        return refuse_missing(&wanted);
     if (!found && compare) {
         KEEL_TRY(keel_group_create(ctx, group));
         KEEL_TRY(look_up(ctx, group, &wanted, &found));

@@ -134,3 +134,46 @@ TEST(slices_that_share_a_queue_keep_their_own_pending_handles_and_parts)
         fixture_close(world);
     }
 }
+
+typedef struct mischief {
+    bool queues, fails;
+} mischief;
+
+static void misbehave(keel_ctx *ctx)
+{
+    const mischief *plan = keel_ctx_user(ctx);
+    KEEL_EACH(ctx, Pairs, pairs)
+        if (plan->queues && keel_ctx_slice(ctx).index % 2)
+            keel_command_despawn(ctx, pairs.entities[0]);
+    if (plan->fails && keel_ctx_slice(ctx).index == 2)
+        keel_ctx_fail(ctx, "the third slice");
+}
+
+static void join(keel_ctx *ctx)
+{
+    KEEL_EACH(ctx, Pairs, pairs)
+        continue;
+}
+
+TEST(a_local_split_system_fails_alike_on_any_threads_and_only_in_that_run)
+{
+    FOR_THREADS(threads) {
+        keel_world *world = fixture_open_grouping(threads);
+        for (int32_t i = 0; i < ROWS / 10; i++)
+            keel_entity_spawn(world, (keel_value[]){KEEL_VALUE(Apple, i), KEEL_VALUE(Berry, i)},
+                              i % 3 ? 2 : 1);
+        mischief plan = {.queues = true};
+        keel_workload *screen = keel_workload_create_local(world, "screen");
+        KEEL_SYSTEM(screen, misbehave, .split = KEEL_VIEW_OF(Pairs), .grain = 100, .commands = true,
+                    .user = &plan);
+        CHECK_FAILS(keel_workload_run(screen), KEEL_ERROR_ACCESS, "it is local");
+        for (int run = 0; run < 8; run++)
+            CHECK_OK(KEEL_RUN(world, join, .view = KEEL_VIEW_OF(Pairs)));
+        plan.queues = false;
+        CHECK_OK(keel_workload_run(screen));
+        plan = (mischief){true, true};
+        CHECK(keel_workload_run(screen) != KEEL_OK);
+        CHECK_CONTAINS(keel_error_message(), "the third slice");
+        fixture_close(world);
+    }
+}

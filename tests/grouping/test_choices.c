@@ -204,17 +204,15 @@ TEST(a_program_for_0_1_can_count_drop_and_sort_the_groups_of_arranged_types)
     CHECK(!drift_has_group(world, PAIR));
     drift_run(frame, 20);
     CHECK(!drift_has_group(world, KEEL_GROUP(Apple, Date)));
-    const keel_entity *entities = keel_storage_column(world, KEEL_TYPE(Apple)).entities;
-    KEEL_DELETE(world, entities[0], Berry);
-    KEEL_DELETE(world, entities[1], Date);
     size_t count = 0;
     CHECK_OK(keel_group_count(world, PAIR, &count));
-    CHECK_EQUAL(count, DRIFT_ROWS - 1);
-    CHECK_OK(keel_group_count(
-        world,
-        KEEL_DESC(keel_group_desc, .owned = KEEL_TYPES(Apple, Berry), .excluded = KEEL_TYPES(Date)),
-        &count));
-    CHECK_EQUAL(count, 1);
+    CHECK_EQUAL(count, DRIFT_ROWS);
+    const keel_entity *entities = keel_storage_column(world, KEEL_TYPE(Apple)).entities;
+    KEEL_DELETE(world, entities[DRIFT_ROWS - 1], Date);
+    CHECK(!drift_has_group(world, KEEL_DESC(keel_group_desc, .owned = KEEL_TYPES(Apple, Berry),
+                                            .excluded = KEEL_TYPES(Date))));
+    KEEL_DELETE(world, entities[0], Berry);
+    CHECK(!drift_has_group(world, PAIR)); /* Its members are no longer the first Apples. */
     CHECK_OK(keel_group_drop(world, PAIR));
     CHECK_OK(keel_group_sort(world, PAIR, KEEL_TYPE(Berry), descending, NULL));
     drift_run(frame, 40);
