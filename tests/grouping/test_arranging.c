@@ -204,8 +204,8 @@ TEST(a_direct_edit_moves_no_row_of_another_type_and_joins_see_it_at_once)
 static void note_order(keel_ctx *ctx)
 {
     uint64_t *orders = keel_ctx_user(ctx);
-    orders[0] = orders[1];
     orders[1] = fixture_digest(ctx, KEEL_TYPE(Apple));
+    orders[0] = orders[0] ? orders[0] : orders[1];
 }
 
 TEST(a_flush_moves_no_row_in_a_run_that_has_inserted_and_removed_none)
@@ -217,13 +217,15 @@ TEST(a_flush_moves_no_row_in_a_run_that_has_inserted_and_removed_none)
     keel_workload *quiet = keel_workload_create(world, "quiet");
     const keel_system_desc *desc =
         KEEL_DESC(keel_system_desc, .user = orders, .view = KEEL_VIEW_OF(Apples), .commands = true);
-    keel_system_add(quiet, "before", note_order, desc);
-    keel_workload_add_flush(quiet);
-    keel_system_add(quiet, "after", note_order, desc);
+    for (char name[] = "a"; name[0] < 'g'; name[0]++) {
+        keel_system_add(quiet, name, note_order, desc);
+        keel_workload_add_flush(quiet);
+    }
     for (size_t run = 0; run < 20; run++) {
         if (run % 4 == 0)
             KEEL_SET(world, keel_storage_column(world, KEEL_TYPE(Apple)).entities[run * 99],
                      Frozen);
+        orders[0] = 0;
         drift_run(quiet, 1);
         CHECK_EQUAL(orders[1], orders[0]);
     }
