@@ -9,6 +9,8 @@ if [ -n "${KEEL_SANITIZER:-}" ] || ! command -v valgrind >/dev/null; then
     echo "counting instructions needs Valgrind, and a build without a sanitizer"
     exit 77
 fi
+# Otherwise glibc puts off merging small freed blocks, and a later phase pays for it.
+export GLIBC_TUNABLES=glibc.malloc.mxfast=0
 valgrind -q --tool=callgrind --dump-before=growth_mark --callgrind-out-file=counts "$growth" \
     >phases 2>output
 status=$?
