@@ -100,6 +100,21 @@ keel_few_dirty keel_source_few_dirty(const keel_source *source)
     return few;
 }
 
+static bool is_dirty(const keel_source *source)
+{
+    return source->synced != source->storage->dirty.count || source->restored.count;
+}
+
+/* A restored world visits all the rows of a source with many dirty ones, and there meets the
+ * changes of later sources too. To give the same order, every world then does so. */
+static bool has_later_dirty(const keel_value_observer *observer, const keel_source *source)
+{
+    while (++source != observer->sources.items + observer->sources.count)
+        if (is_dirty(source))
+            return true;
+    return false;
+}
+
 static void visit_in_order(keel_value_observer *observer, const keel_source *source,
                            keel_visit_fn visit)
 {
@@ -107,7 +122,7 @@ static void visit_in_order(keel_value_observer *observer, const keel_source *sou
     if (few.count <= KEEL_FEW_POINTERS)
         for (size_t i = 0; i < few.count; i++)
             visit_row(observer, source->storage, few.entities[i], visit);
-    else if (!source->restored.count)
+    else if (!source->restored.count && !has_later_dirty(observer, source))
         visit_in_row_order(observer, source, visit);
     else if (keel_type_is_single(source->storage->type))
         keel_value_observer_visit_all(observer, visit);
@@ -119,7 +134,7 @@ void keel_value_observer_visit_dirty(keel_value_observer *observer, keel_visit_f
 {
     for (size_t i = 0; i < observer->sources.count; i++) {
         const keel_source *source = &observer->sources.items[i];
-        if (source->synced == source->storage->dirty.count && !source->restored.count)
+        if (!is_dirty(source))
             continue;
         if (observer->class->ordered)
             visit_in_order(observer, source, visit);

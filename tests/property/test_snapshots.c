@@ -307,3 +307,45 @@ TEST(a_restore_brings_its_tracking_to_a_type_that_was_only_indexed)
     keel_world_destroy(tracked);
     keel_world_destroy(indexed);
 }
+
+typedef int32_t Cargo, Fuel, Load;
+KEEL_COMPONENT(Cargo);
+KEEL_COMPONENT(Fuel);
+
+static Load load_of(const Cargo *cargo, const Fuel *fuel)
+{
+    return *cargo + *fuel;
+}
+KEEL_DERIVED(Load, load_of, Cargo, Fuel);
+
+/* Flushes, and gives the entity of the first of the eleven changes that this makes. */
+static uint64_t first_to_change(keel_world *world, keel_cursor *cursor)
+{
+    CHECK_OK(keel_world_flush(world));
+    keel_log log = keel_change_read(keel_cursor_open(cursor), KEEL_TYPE(Load));
+    REQUIRE(log.count == 11);
+    uint64_t first = log.entities[0].bits;
+    CHECK_OK(keel_cursor_close(cursor));
+    return first;
+}
+
+TEST(pending_changes_from_two_sources_come_in_the_same_order_after_a_restore)
+{
+    keel_world *world = KEEL_WORLD(.threads = 1);
+    keel_entity ships[20];
+    for (size_t i = 0; i < 20; i++)
+        ships[i] = KEEL_SPAWN(world, KEEL_VALUE(Cargo, 1), KEEL_VALUE(Fuel, 1));
+    CHECK_OK(keel_change_watch(world, KEEL_TYPE(Load)));
+    keel_cursor *cursor = keel_cursor_create(world, "loads", KEEL_USES(KEEL_READS_CHANGES(Load)));
+    CHECK_OK(keel_world_flush(world));
+    for (size_t i = 10; i < 20; i++)
+        ++*KEEL_GET_MUTABLE(world, ships[i], Cargo);
+    ++*KEEL_GET_MUTABLE(world, ships[0], Fuel);
+    keel_snapshot *snapshot = keel_snapshot_create(NULL);
+    CHECK_OK(keel_snapshot_take(snapshot, world));
+    uint64_t first = first_to_change(world, cursor);
+    CHECK_OK(keel_snapshot_restore(snapshot, world));
+    CHECK_EQUAL(first_to_change(world, cursor), first);
+    keel_snapshot_destroy(snapshot);
+    keel_world_destroy(world);
+}
