@@ -38,7 +38,8 @@ function typesLeftOutHaveTheirReasonsAndStayText() {
   const shown = all("#left-out tbody tr")
     .map(row => `${row.cells[0].textContent}: ${namesIn(row)}`);
   expect(shown.sort().join("; ") ===
-    'it was sorted: Right; no system joins many of its rows with another type: <i>"T', "each has its reason");
+    'it was sorted: Right; no system joins many of its rows with another type: <i>"T',
+  "each has its reason");
   expect(one("#left-out").offsetParent && one("#archetypes").offsetParent, "both tables are seen");
   expect(texts("#archetypes .names span").includes("</script><u>"), "an archetype has the name");
   expect(all("script").length === 2 && !one("u, td i"), "no name became an element");
