@@ -86,6 +86,33 @@ KEEL_API keel_status keel_random_choose(keel_random *random, const double *weigh
 KEEL_API keel_status keel_random_shuffle(keel_random *random, void *items, size_t count,
                                          size_t size);
 
+/** @name Draws for many keys at once
+ * Each function gives result `i` the value of the first draw from `keel_random_make(stream,
+ * keys[i])`, but several times faster, in the widest vector instructions that the processor has.
+ * The arrays have `count` items and must not overlap. After a bad argument, nothing is written.
+ *
+ *     KEEL_EACH(ctx, Walkers, w) {
+ *         uint32_t *ways = keel_ctx_scratch(ctx, w.count * sizeof *ways);
+ *         if (keel_random_below_many(stream, &w.entities->bits, w.count, 4, ways) != KEEL_OK)
+ *             return;
+ *         ...
+ *     }
+ * @{ */
+
+/** keel_random_bits() for each key. */
+KEEL_API keel_status keel_random_bits_many(keel_random_stream stream, const uint64_t *keys,
+                                           size_t count, uint64_t *results);
+
+/** keel_random_below() for each key. `bound` is above 0. */
+KEEL_API keel_status keel_random_below_many(keel_random_stream stream, const uint64_t *keys,
+                                            size_t count, uint32_t bound, uint32_t *results);
+
+/** keel_random_chance() for each key. `probability` is not NaN. */
+KEEL_API keel_status keel_random_chance_many(keel_random_stream stream, const uint64_t *keys,
+                                             size_t count, double probability, bool *results);
+
+/** @} */
+
 KEEL_END_C_
 
 #endif

@@ -1,3 +1,9 @@
 pkginclude_HEADERS += include/keel/random.h
 libkeel_la_SOURCES += \
-    src/random/random.c
+    src/random/kernel.h \
+    src/random/kernel_body.h \
+    src/random/kernel_portable.c \
+    src/random/kernel_x86.c \
+    src/random/many.c \
+    src/random/random.c \
+    src/random/words.h
