@@ -182,5 +182,9 @@ CALL_FOR(> 0, NO_WORLD, keel_random_normal, RANDOM, OR(99, INFINITY, ERROR_ARGUM
 CALL_FOR(>= 0, NO_WORLD, keel_random_poisson, RANDOM, OR(LENGTH(1), INFINITY, ERROR_ARGUMENT));
 CALL(NO_WORLD, keel_random_choose, RANDOM, NEEDED((double[]){OR(LENGTH(1), 0, ERROR_ARGUMENT)}),
      OR(1, 0, ERROR_ARGUMENT), OUT(size_t));
+#define KEYS (keel_random_stream){1}, NEEDED((uint64_t[1]){0}), 1
+CALL(NO_WORLD, keel_random_bits_many, KEYS, NEEDED((uint64_t[1]){0}));
+CALL(NO_WORLD, keel_random_below_many, KEYS, OR(9, 0, ERROR_ARGUMENT), NEEDED((uint32_t[1]){0}));
+CALL(NO_WORLD, keel_random_chance_many, KEYS, OR(1, NAN, ERROR_ARGUMENT), NEEDED((bool[1]){0}));
 CALL(NO_WORLD, keel_random_shuffle, RANDOM, NEEDED((int[2]){0}), OR(2, SIZE_MAX, ERROR_ARGUMENT),
      sizeof(int));
