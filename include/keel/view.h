@@ -20,6 +20,7 @@
 #ifndef KEEL_VIEW_H
 #define KEEL_VIEW_H
 
+#include <keel/detail/flag.h>
 #include <keel/world.h>
 
 KEEL_BEGIN_C_
@@ -94,7 +95,8 @@ KEEL_API bool keel_view_lookup(keel_ctx *ctx, const keel_view *view, keel_entity
 /** What flags the rows of a KEEL_TERM_WRITE_SOME column. It lasts as long as its chunk. */
 typedef struct keel_flagger keel_flagger;
 
-/** Flags row `row` of a chunk's `column` as modified, which allows writing it. Returns `row`. */
+/** Flags row `row` of a chunk's `column` as modified, which allows writing it. Returns `row`.
+ * KEEL_MODIFY() does the same, mostly without a call. */
 KEEL_API size_t keel_flagger_flag(keel_flagger *flagger, const void *column, size_t row);
 
 /** A loop under way. It borrows its view until it is exhausted or ended, or its system returns.
@@ -169,7 +171,8 @@ KEEL_END_C_
 
 /** `KEEL_MODIFY(chunk, health, i)->points -= 1`: flags one row, and points to it for writing. */
 #define KEEL_MODIFY(chunk, name, row) \
-    ((chunk).name##_mutable_ + keel_flagger_flag((chunk).name##_flagger_, (chunk).name, (row)))
+    ((chunk).name##_mutable_ +        \
+     keel_flag_((chunk).name##_flagger_, (chunk).name, sizeof *(chunk).name, (row)))
 
 /** A term: the entity has `Type`. */
 #define KEEL_WITH(Type) (KEEL_PRESENCE_REQUIRED, KEEL_TERM_WITH, KEEL_TYPE(Type), KEEL_NULL_, )
@@ -266,6 +269,13 @@ KEEL_INLINE_ bool keel_each_next_(keel_each_ *each)
     }
     each->chunks_left--;
     return true;
+}
+
+KEEL_INLINE_ size_t keel_flag_(keel_flagger *flagger, const void *column, size_t size, size_t row)
+{
+    if (!keel_flag_in_window_(flagger, column, size, row))
+        keel_flagger_flag(flagger, column, row);
+    return row;
 }
 
 KEEL_INLINE_ void keel_each_end_(keel_each_ *each)

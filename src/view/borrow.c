@@ -3,7 +3,8 @@
 
 static size_t loop_size(const keel_view_record *view)
 {
-    return sizeof(keel_loop) + view->term_count * (sizeof(keel_storage *) + sizeof(keel_flagger));
+    return sizeof(keel_loop) + view->term_count * sizeof(keel_storage *) +
+           (view->masks.flagged ? view->term_count * sizeof(keel_flagger) : 0);
 }
 
 void keel_ctx_release_loops(keel_ctx *ctx)
@@ -120,11 +121,13 @@ static keel_status add_loop(keel_ctx *ctx, const keel_view_record *view, keel_lo
         return KEEL_ERROR_MEMORY;
     keel_bound_view *bound = &loop->join.bound;
     bound->view = view;
-    bound->storages = (keel_storage **)(loop + 1);
-    bound->flaggers = (keel_flagger *)(bound->storages + view->term_count);
+    bound->flaggers = (keel_flagger *)(loop + 1);
+    bound->storages =
+        (keel_storage **)(bound->flaggers + (view->masks.flagged ? view->term_count : 0));
     for (size_t i = 0; i < view->term_count; i++) {
         bound->storages[i] = storages[i];
-        bound->flaggers[i] = (keel_flagger){loop, storages[i]};
+        if (view->masks.flagged)
+            bound->flaggers[i] = (keel_flagger){.loop = loop, .storage = storages[i]};
         if (keel_term_reads_rows(&view->terms[i]))
             loop->limited |= keel_bitset_has_inline(&ctx->declared->shared, storages[i]->resource);
     }

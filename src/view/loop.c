@@ -68,6 +68,8 @@ static void close_loop(keel_loop *loop, bool finished)
     loop->phase = KEEL_LOOP_CLOSED;
     if (loop->flags)
         keel_loop_mark_columns_dirty(loop, false);
+    if (loop->has_windows)
+        keel_loop_shut_windows(loop);
     loop->counts.rows += loop->pass_rows;
     loop->counts.chunks += loop->pass_chunks;
     if (loop->join.lead.count >= LEAST_COUNTED && !loop->join.lead.list && !loop->stepping) {
@@ -190,12 +192,6 @@ keel_loop *keel_loop_begin_list(keel_ctx *ctx, const keel_view *view, const keel
     return open_afresh(loop);
 }
 
-static size_t row_in(const keel_storage *storage, const void *value)
-{
-    size_t offset = (uintptr_t)value - (uintptr_t)storage->values;
-    return storage->size ? offset / storage->size : SIZE_MAX / 2;
-}
-
 void keel_loop_flag(keel_loop *loop, const unsigned char *chunk, size_t rows)
 {
     const keel_bound_view *bound = &loop->join.bound;
@@ -207,28 +203,10 @@ void keel_loop_flag(keel_loop *loop, const unsigned char *chunk, size_t rows)
             continue;
         size_t count = term->single ? 1 : rows;
         keel_stamps_set_range(&storage->modified,
-                              row_in(storage, keel_chunk_word(chunk, term->word)), count,
-                              loop->ctx->tick);
+                              keel_storage_row_at(storage, keel_chunk_word(chunk, term->word)),
+                              count, loop->ctx->tick);
         loop->counts.rows_flagged += count;
     }
-}
-
-size_t keel_flagger_flag(keel_flagger *flagger, const void *column, size_t row)
-{
-    if (!flagger || !flagger->storage->modified.rows)
-        return row;
-    keel_storage *storage = flagger->storage;
-    size_t at = row_in(storage, column) + row;
-    if (at < storage->count) {
-        keel_stamps_set(&storage->modified, at, flagger->loop->ctx->tick);
-        flagger->loop->counts.rows_flagged++;
-        keel_ctx_mark_dirty(flagger->loop->ctx, storage, storage->entities[at]);
-    } else if (storage->size) {
-        (void)KEEL_REFUSE(flagger->loop->ctx, KEEL_ERROR_ARGUMENT,
-                          "cannot modify row %zu of a column of '%s': there is no such row", row,
-                          storage->type->name);
-    }
-    return row;
 }
 
 /* Counts and flags the first `used` of the ready chunks; of the last, `last_rows` rows if not 0. */

@@ -37,8 +37,9 @@ struct keel_loop {
     /* It is sliced, and was made while another for its view was open. It stays behind that one in
      * the context's list, so it is used only inside that one. */
     bool inner;
-    bool stepping; /* This pass yields one row at a time: see keel_ctx::stepping. */
-    bool borrows;  /* Its chunks are a slice's of the lead's `whole`, as of `shape`. */
+    bool stepping;    /* This pass yields one row at a time: see keel_ctx::stepping. */
+    bool borrows;     /* Its chunks are a slice's of the lead's `whole`, as of `shape`. */
+    bool has_windows; /* Some flagger's is open. */
     keel_ctx *ctx;
     const unsigned char *chunks; /* The ready ones. */
     uint64_t shape;              /* The sum of its storages' shapes, which only rise. */

@@ -3,22 +3,18 @@
 #ifndef KEEL_SRC_VIEW_MATCH_H
 #define KEEL_SRC_VIEW_MATCH_H
 
+#include "view/flagger.h"
 #include "view/lead.h"
 
 enum {
     KEEL_MATCH_ROWS = 64
 };
 
-struct keel_flagger {
-    keel_loop *loop;
-    keel_storage *storage;
-};
-
 /* A view in one context. */
 typedef struct keel_bound_view {
     const keel_view_record *view;
     keel_storage **storages; /* For each term. */
-    keel_flagger *flaggers;  /* For each term. */
+    keel_flagger *flaggers;  /* For each term, if any is KEEL_TERM_WRITE_SOME. */
     uint64_t since;
 } keel_bound_view;
 

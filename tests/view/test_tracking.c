@@ -78,6 +78,69 @@ TEST(every_route_that_writes_flags_and_no_other_does)
     fixture_close(world);
 }
 
+static void negate_each_seventh(keel_ctx *ctx)
+{
+    KEEL_EACH_ROW(ctx, Picky, picky, i)
+        if (picky.apple[i] % 7 == 0)
+            *KEEL_MODIFY(picky, apple, i) *= -1;
+}
+
+TEST(rows_flagged_inline_are_found_and_counted_in_each_run_and_after_the_column_moves)
+{
+    static keel_entity entities[9000];
+    keel_cursor *cursor;
+    keel_world *world = open_tracked(3, &cursor);
+    keel_workload *frame = keel_workload_create(world, "frame");
+    fixture_spawn_apples(world, 9000, entities);
+    CHECK_SEEN(cursor, 9000, 0, 9000);
+    keel_counters counters;
+    KEEL_SYSTEM(frame, negate_each_seventh, .split = KEEL_VIEW_OF(Picky), .grain = 300);
+    for (size_t run = 1; run <= 4; run++) {
+        if (run == 3)
+            CHECK_OK(keel_storage_reserve(world, KEEL_TYPE(Apple), 50000));
+        CHECK_OK(keel_workload_run(frame));
+        CHECK_SEEN(cursor, 0, 1286, 1286);
+        CHECK_OK(keel_system_get_counters(frame, "negate_each_seventh", NULL, &counters));
+        CHECK_EQUAL(counters.rows_flagged, run * 1286);
+    }
+    fixture_close(world);
+}
+
+TEST(a_row_past_the_end_is_refused_just_after_the_last_one_was_modified)
+{
+    for (unsigned variant = 0; variant < 4; variant++) {
+        keel_world *world = variant & 1 ? KEEL_WORLD() : keel_world_create(NULL);
+        if (variant & 2)
+            CHECK_OK(keel_storage_track(world, KEEL_TYPE(Apple), KEEL_TRACK_MODIFIED));
+        CHECK_OK(keel_entity_spawn_many(world, 10, &KEEL_VALUE(Apple), 1, NULL));
+        KEEL_EACH(world, Picky, all) {
+            *KEEL_MODIFY(all, apple, 8) = *KEEL_MODIFY(all, apple, 9) = 1;
+            CHECK_OK(keel_ctx_status(world));
+            CHECK(KEEL_MODIFY(all, apple, 10) == all.apple + 10);
+        }
+        CHECK_EQUAL(keel_ctx_status(world), variant ? KEEL_ERROR_ARGUMENT : KEEL_OK);
+        keel_world_destroy(world);
+    }
+}
+
+TEST(tracking_that_starts_between_two_loops_or_after_a_lookup_sees_the_later_rows)
+{
+    keel_entity entities[4];
+    Picky one;
+    keel_world *world = fixture_open(1);
+    fixture_spawn_apples(world, 4, entities);
+    KEEL_EACH_ROW(world, Picky, all, i)
+        *KEEL_MODIFY(all, apple, i) = 1;
+    REQUIRE(KEEL_LOOKUP(world, Picky, entities[3], &one));
+    *KEEL_MODIFY(one, apple, 0) = 2;
+    CHECK_OK(keel_storage_track(world, KEEL_TYPE(Apple), KEEL_TRACK_MODIFIED));
+    *KEEL_MODIFY(one, apple, 0) = 3;
+    KEEL_EACH(world, Picky, all)
+        *KEEL_MODIFY(all, apple, 0) = 4;
+    CHECK_EQUAL(keel_view_count(world, KEEL_VIEW_OF(Modified)), 2);
+    fixture_close(world);
+}
+
 static void negate_even(keel_ctx *ctx)
 {
     KEEL_EACH_ROW(ctx, Picky, picky, i)

@@ -150,6 +150,7 @@ template <class T> struct keel_draft_ {
 #define KEEL_NULL_ nullptr
 #define KEEL_ALIGNOF_(Type) alignof(Type)
 #define KEEL_CAST_(Type, pointer) static_cast<Type>(pointer)
+#define KEEL_ADDRESS_(pointer) reinterpret_cast<uintptr_t>(pointer)
 #define KEEL_MAKE_(Type, ...) (Type{__VA_ARGS__})
 #define KEEL_TEMPORARY_(Type, ...) keel_address_(Type{__VA_ARGS__})
 #define KEEL_LIST_(Type, ...) (keel_list_<Type>({__VA_ARGS__}))
@@ -168,6 +169,7 @@ template <class T> struct keel_draft_ {
 #define KEEL_NULL_ NULL
 #define KEEL_ALIGNOF_(Type) _Alignof(Type)
 #define KEEL_CAST_(Type, pointer) ((Type)(pointer))
+#define KEEL_ADDRESS_(pointer) ((uintptr_t)(pointer))
 #define KEEL_MAKE_(Type, ...) ((Type){__VA_ARGS__})
 #define KEEL_TEMPORARY_(Type, ...) (&(const Type){__VA_ARGS__})
 #define KEEL_LIST_(Type, ...) ((Type const[]){__VA_ARGS__})

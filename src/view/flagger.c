@@ -1,0 +1,79 @@
+/* The long path of KEEL_MODIFY(): it checks and flags one row, and opens the window through which
+ * the program flags that row's neighbours by itself. */
+#include "view/loop.h"
+
+enum {
+    /* The rows under one summary of the lowest level that a window does not store to. */
+    WINDOW_LEVEL = 2,
+    WINDOW_ROWS = KEEL_STAMP_BLOCK * KEEL_STAMP_LINE
+};
+
+static void open_over(keel_flagger *flagger, size_t first, size_t count)
+{
+    flagger->window.first = (uintptr_t)keel_storage_value(flagger->storage, first);
+    flagger->window.bytes = count * flagger->storage->size;
+    flagger->loop->has_windows = true;
+}
+
+/* `row` has just been stamped, so the summaries from WINDOW_LEVEL up cover its neighbours too. */
+static void open_around(keel_flagger *flagger, size_t row)
+{
+    const keel_stamps *stamps = &flagger->storage->modified;
+    keel_flag_window_ *window = &flagger->window;
+    uint64_t tick = flagger->loop->ctx->tick;
+    /* A window stores its tick without comparing, which must lower no summary. */
+    if (atomic_load_explicit(&stamps->summaries[WINDOW_LEVEL][row / WINDOW_ROWS],
+                             memory_order_relaxed) != tick)
+        return;
+    size_t first = row - row % WINDOW_ROWS;
+    size_t left = flagger->storage->count - first;
+    open_over(flagger, first, left < WINDOW_ROWS ? left : WINDOW_ROWS);
+    window->stamps = stamps->rows + first;
+    window->lines = (uint64_t *)(stamps->summaries[0] + first / KEEL_STAMP_LINE);
+    window->blocks = (uint64_t *)(stamps->summaries[1] + first / KEEL_STAMP_BLOCK);
+    window->tick = tick;
+}
+
+KEEL_OUT_OF_LINE static void flag_checked(keel_flagger *flagger, const void *column, size_t row)
+{
+    keel_storage *storage = flagger->storage;
+    keel_loop *loop = flagger->loop;
+    if (!storage->size)
+        return;
+    size_t at = keel_storage_row_at(storage, column) + row;
+    /* A lookup's chunk comes from a closed loop, and may outlast any change. */
+    bool may_open = loop->phase != KEEL_LOOP_CLOSED;
+    if (at >= storage->count) {
+        if (storage->modified.rows || loop->ctx->state->options.strict)
+            (void)KEEL_REFUSE(loop->ctx, KEEL_ERROR_ARGUMENT,
+                              "cannot modify row %zu of a column of '%s': there is no such row",
+                              row, storage->type->name);
+    } else if (storage->modified.rows) {
+        keel_stamps_set(&storage->modified, at, loop->ctx->tick);
+        loop->counts.rows_flagged++;
+        if (keel_ctx_marks_dirty(loop->ctx, storage))
+            keel_ctx_mark_dirty(loop->ctx, storage, storage->entities[at]);
+        else if (may_open)
+            open_around(flagger, at);
+    } else if (may_open) {
+        open_over(flagger, 0, storage->count);
+    }
+}
+
+size_t keel_flagger_flag(keel_flagger *flagger, const void *column, size_t row)
+{
+    if (flagger && !keel_flag_in_window_(flagger, column, flagger->storage->size, row))
+        flag_checked(flagger, column, row);
+    return row;
+}
+
+void keel_loop_shut_windows(keel_loop *loop)
+{
+    const keel_bound_view *bound = &loop->join.bound;
+    for (uint64_t left = bound->view->masks.flagged; left; left &= left - 1) {
+        keel_flag_window_ *window = &bound->flaggers[__builtin_ctzll(left)].window;
+        loop->counts.rows_flagged += window->flagged;
+        *window = (keel_flag_window_){0};
+    }
+    loop->has_windows = false;
+}
