@@ -1,7 +1,7 @@
 /* Moving a world's clock through timers and fixed steps, in time order. */
 #include "base/check.h"
 #include "scheduler/run/run.h"
-#include "timer/timer.h"
+#include "timer/fire.h"
 
 #include <float.h>
 #include <keel/command.h>
@@ -58,10 +58,10 @@ static keel_status report(drive *run)
     return after_callback(run);
 }
 
-static keel_status fire(drive *run, keel_timer_entry entry, double latest)
+static inline keel_status fire(drive *run, keel_timer_entry entry, double latest)
 {
     const char *outer = keel_mistakes_begin();
-    keel_status status = keel_timers_fire(run->world->state, entry, latest);
+    keel_status status = keel_timers_fire(run->world->state, run->timers, entry, latest);
     keel_ctx_end_mistakes(run->world, outer);
     if (status == KEEL_OK)
         status = after_callback(run);
@@ -80,13 +80,13 @@ static keel_status fire_until(drive *run, double time, double step)
     keel_state *state = run->world->state;
     const keel_clock *clock = &run->timers->clock;
     for (const keel_timer_entry *next;
-         !run->ended && (next = keel_timers_next(state, time)) != NULL;) {
+         !run->ended && (next = keel_timers_next(state, run->timers, time)) != NULL;) {
         KEEL_TRY(fire(run, *next, step));
         if (clock->firings % KEEL_PROGRESS_FIRINGS == 0)
             KEEL_TRY(report(run));
         if (run->desc.instant) {
             bool at_step = keel_time_with_rounding(clock->time) >= step;
-            if (keel_timers_next(state, at_step ? time : clock->time))
+            if (keel_timers_next(state, run->timers, at_step ? time : clock->time))
                 continue;
             KEEL_TRY(keel_workload_run(run->desc.instant));
         }

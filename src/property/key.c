@@ -2,6 +2,7 @@
 #include "property/key.h"
 
 #include "types/fields.h"
+#include "world/components.h"
 
 #include <math.h>
 
@@ -35,8 +36,9 @@ size_t keel_layout_find_part(const keel_layout *layout, const keel_layout *other
 static keel_status add_type(keel_ctx *ctx, keel_layout *layout, const keel_type *type,
                             uint32_t *slot)
 {
-    keel_storage *storage;
-    KEEL_TRY(keel_ctx_borrow_whole(ctx, type, &storage));
+    keel_storage *storage = KEEL_FIND(ctx, type, reads);
+    if (!storage || !storage->is_paged_component)
+        KEEL_TRY(keel_ctx_borrow_whole(ctx, type, &storage));
     if (keel_type_is_single(storage->type))
         return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE, "%s is not a property: no entity has it",
                            storage->type->name);
@@ -253,20 +255,6 @@ keel_status keel_filter_narrow(keel_filter *filter, const keel_state *state,
                              record->type.name);
     }
     return KEEL_OK;
-}
-
-bool keel_layout_read(const keel_layout *layout, keel_entity entity, uint64_t *words)
-{
-    for (size_t slot = 0; slot < layout->storage_count; slot++) {
-        keel_derived_value room;
-        const unsigned char *value = keel_storage_read(layout->storages[slot], entity, &room);
-        if (!value)
-            return false;
-        for (size_t i = 0; i < layout->part_count; i++)
-            if (layout->parts[i].slot == slot)
-                words[i] = keel_key_part_read(layout->parts[i], value);
-    }
-    return true;
 }
 
 bool keel_filter_accepts(const keel_filter *filter, keel_entity entity)

@@ -44,9 +44,6 @@ size_t keel_layout_find_storage(const keel_layout *layout, const keel_storage *s
 /* The place in `layout` of part `place` of `other`, or `part_count`. */
 size_t keel_layout_find_part(const keel_layout *layout, const keel_layout *other, size_t place);
 
-/* Reads an entity's words. False if it lacks one of the types. */
-bool keel_layout_read(const keel_layout *layout, keel_entity entity, uint64_t *words);
-
 /* The word of up to `size` characters, which are at most eight. */
 uint64_t keel_key_word_of_text(const char *text, size_t size);
 
@@ -107,9 +104,26 @@ static inline uint64_t keel_load_bits(const unsigned char *at, size_t size)
 
 static inline uint64_t keel_key_part_read(keel_key_part part, const unsigned char *value)
 {
+    if (part.scalar >= KEEL_SCALAR_U8 && part.scalar <= KEEL_SCALAR_U64)
+        return keel_load_bits(value + part.offset, part.size);
     if (part.scalar == KEEL_SCALAR_CHAR || keel_key_part_is_real(part))
         return keel_key_part_read_text_or_real(part, value);
     return keel_load_bits(value + part.offset, part.size) ^ keel_key_part_bias(part);
+}
+
+/* Reads an entity's words. False if it lacks one of the types. */
+KEEL_INLINE_ bool keel_layout_read(const keel_layout *layout, keel_entity entity, uint64_t *words)
+{
+    const unsigned char *values[KEEL_MAX_KEY_TYPES];
+    keel_derived_value rooms[KEEL_MAX_KEY_TYPES];
+    for (size_t slot = 0; slot < layout->storage_count; slot++) {
+        values[slot] = keel_storage_read(layout->storages[slot], entity, &rooms[slot]);
+        if (!values[slot])
+            return false;
+    }
+    for (size_t i = 0, count = layout->part_count; i < count; i++)
+        words[i] = keel_key_part_read(layout->parts[i], values[layout->parts[i].slot]);
+    return true;
 }
 
 #endif

@@ -1,6 +1,8 @@
 /* The public queries: counting, listing and sampling matches. */
 #include "property/search.h"
 
+#include "world/components.h"
+
 enum {
     FEW_DRAWS = 64
 };
@@ -72,8 +74,8 @@ keel_matches keel_query_collect(keel_ctx *ctx, const keel_query *query)
     return (keel_matches){count, entities};
 }
 
-keel_entity keel_query_sample_other(keel_ctx *ctx, const keel_query *query, keel_random *random,
-                                    keel_entity entity)
+KEEL_OUT_OF_LINE static keel_entity sample_matches(keel_ctx *ctx, const keel_query *query,
+                                                   keel_random *random, keel_entity entity)
 {
     answer all;
     if (ask_to_sample(ctx, query, random, &all) != KEEL_OK)
@@ -90,6 +92,20 @@ keel_entity keel_query_sample_other(keel_ctx *ctx, const keel_query *query, keel
     }
     keel_arena_rewind(&ctx->scratch, all.mark);
     return chosen;
+}
+
+keel_entity keel_query_sample_other(keel_ctx *ctx, const keel_query *query, keel_random *random,
+                                    keel_entity entity)
+{
+    /* A whole kind with consecutive handles needs no search: a rank is an offset from the first. */
+    const keel_storage *kind =
+        query && !query->clause_count ? KEEL_FIND(ctx, query->kind, reads) : NULL;
+    if (!kind || !kind->is_paged_component || kind->streak != kind->count || kind->count < 2 ||
+        !random || (entity.bits & KEEL_PENDING_BIT))
+        return sample_matches(ctx, query, random, entity);
+    uint64_t first = kind->streak_start, skipped = entity.bits - first;
+    uint64_t rank = keel_random_below(random, kind->count - (skipped < kind->count));
+    return (keel_entity){first + rank + (rank >= skipped)};
 }
 
 keel_entity keel_query_sample(keel_ctx *ctx, const keel_query *query, keel_random *random)

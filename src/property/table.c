@@ -3,20 +3,6 @@
 
 #include <string.h>
 
-static uint64_t hash_key(const keel_table *table, const uint64_t *key)
-{
-    return table->width ? keel_hash_bytes(key, table->width * sizeof *key, 0) : 0;
-}
-
-uint32_t keel_table_find(const keel_table *table, const uint64_t *key)
-{
-    keel_map_probe probe = keel_map_find(&table->map, hash_key(table, key));
-    for (uint32_t number; keel_map_next(&probe, &number);)
-        if (keel_table_holds(table, number, key))
-            return number;
-    return KEEL_NO_KEY;
-}
-
 keel_status keel_table_reserve(keel_table *table, const keel_allocator *allocator, size_t total)
 {
     if (!KEEL_ARRAY_RESERVE(allocator, &table->words, total * (table->width + !table->width)))
@@ -31,14 +17,14 @@ uint32_t keel_table_add(keel_table *table, const uint64_t *key)
     if (table->first_free)
         table->first_free = (uint32_t)*held;
     memcpy(held, key, table->width * sizeof *key);
-    keel_map_add(&table->map, NULL, hash_key(table, key), number);
+    keel_map_add(&table->map, NULL, keel_table_hash(table, key), number);
     return number;
 }
 
 void keel_table_remove(keel_table *table, uint32_t number)
 {
     uint64_t *held = keel_table_key(table, number);
-    keel_map_remove(&table->map, hash_key(table, held), number);
+    keel_map_remove(&table->map, keel_table_hash(table, held), number);
     *held = table->first_free;
     table->first_free = number + 1;
 }

@@ -15,9 +15,6 @@ typedef struct keel_table {
     uint32_t first_free; /* Plus one. A free number's first word is the next. */
 } keel_table;
 
-/* The number of a key, or KEEL_NO_KEY. */
-uint32_t keel_table_find(const keel_table *table, const uint64_t *key);
-
 /* After this, adding keys cannot fail while `end` is at most `total`. */
 keel_status keel_table_reserve(keel_table *table, const keel_allocator *allocator, size_t total);
 
@@ -39,6 +36,28 @@ static inline bool keel_table_holds(const keel_table *table, size_t number, cons
         if (held[i] != key[i])
             return false;
     return true;
+}
+
+/* It reaches no order and no file. Each step folds a product's high half, where the bits are best
+ * mixed, onto the low half that the map uses. */
+static inline uint64_t keel_table_hash(const keel_table *table, const uint64_t *key)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < table->width; i++) {
+        hash = (hash ^ key[i]) * 0x9e3779b97f4a7c15U;
+        hash ^= hash >> 32;
+    }
+    return hash * 0xd6e8feb86659fd93U >> 32;
+}
+
+/* The number of a key, or KEEL_NO_KEY. */
+KEEL_INLINE_ uint32_t keel_table_find(const keel_table *table, const uint64_t *key)
+{
+    keel_map_probe probe = keel_map_find(&table->map, keel_table_hash(table, key));
+    for (uint32_t number; keel_map_next(&probe, &number);)
+        if (keel_table_holds(table, number, key))
+            return number;
+    return KEEL_NO_KEY;
 }
 
 /* What `end` will be after one more key. */

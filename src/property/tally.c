@@ -15,19 +15,25 @@ keel_status keel_tally_reserve(keel_tally *tally, size_t total)
                                                                           : KEEL_ERROR_MEMORY;
 }
 
-void keel_tally_add(keel_tally *tally, const uint64_t *key, uint64_t count)
+KEEL_OUT_OF_LINE static void add_row(keel_tally *tally, const uint64_t *key, uint64_t count)
 {
-    uint32_t number = keel_table_find(&tally->keys, key);
-    if (number != KEEL_NO_KEY)
-        tally->counts.items[number] += count;
-    else if (keel_tally_reserve(tally, tally->keys.end + 1) == KEEL_OK)
+    if (keel_tally_reserve(tally, tally->keys.end + 1) == KEEL_OK)
         tally->counts.items[keel_table_add(&tally->keys, key)] = count;
     else
         tally->lost = tally->watch->lost = true;
 }
 
-bool keel_tally_key_of(const keel_tally *tally, keel_entity entity, const unsigned char *before,
-                       uint64_t *key)
+KEEL_INLINE_ void add(keel_tally *tally, const uint64_t *key, uint64_t count)
+{
+    uint32_t number = keel_table_find(&tally->keys, key);
+    if (KEEL_LIKELY_(number != KEEL_NO_KEY))
+        tally->counts.items[number] += count;
+    else
+        add_row(tally, key, count);
+}
+
+KEEL_INLINE_ bool key_of(const keel_tally *tally, keel_entity entity, const unsigned char *before,
+                         uint64_t *key)
 {
     if (!keel_layout_read(&tally->layout, entity, key))
         return false;
@@ -35,6 +41,24 @@ bool keel_tally_key_of(const keel_tally *tally, keel_entity entity, const unsign
         if (keel_key_part_read(tally->layout.parts[i], before) != key[i])
             return true;
     return false;
+}
+
+void keel_tally_add(keel_tally *tally, const uint64_t *key, uint64_t count)
+{
+    add(tally, key, count);
+}
+
+bool keel_tally_key_of(const keel_tally *tally, keel_entity entity, const unsigned char *before,
+                       uint64_t *key)
+{
+    return key_of(tally, entity, before, key);
+}
+
+void keel_tally_take_change(keel_tally *tally, keel_entity entity, const unsigned char *before)
+{
+    uint64_t key[KEEL_MAX_KEY_SCALARS];
+    if (key_of(tally, entity, before, key))
+        add(tally, key, 1);
 }
 
 static void release_rows(keel_tally *tally)

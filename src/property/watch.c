@@ -4,12 +4,12 @@
 #include "base/invariant.h"
 #include "types/fields.h"
 
-static bool is_same(const keel_type *type, const unsigned char *a, const unsigned char *b)
+static inline bool is_same(const keel_watch *watch, const unsigned char *a, const unsigned char *b)
 {
     /* Most properties are one number, for which the general way costs more than all the rest. */
-    if (type->field_count == 1 && KEEL_SCALAR_SIZE(type->fields->scalar) == type->size)
-        return keel_load_bits(a, type->size) == keel_load_bits(b, type->size);
-    return keel_fields_equal(type, a, b);
+    size_t size = watch->property->size;
+    return watch->is_scalar ? keel_load_bits(a, size) == keel_load_bits(b, size)
+                            : keel_fields_equal(watch->property->type, a, b);
 }
 
 static bool has_readers(const keel_watch *watch)
@@ -28,13 +28,11 @@ static void send(keel_watch *watch, keel_entity entity, const unsigned char *pai
         watch->lost = true;
 }
 
-static void announce(keel_watch *watch, keel_entity entity, const unsigned char *before,
-                     const unsigned char *after)
+static inline void announce(keel_watch *watch, keel_entity entity, const unsigned char *before,
+                            const unsigned char *after)
 {
-    uint64_t key[KEEL_MAX_KEY_SCALARS];
     for (size_t i = 0; i < watch->tallies.count; i++)
-        if (keel_tally_key_of(watch->tallies.items[i], entity, before, key))
-            keel_tally_add(watch->tallies.items[i], key, 1);
+        keel_tally_take_change(watch->tallies.items[i], entity, before);
     if (!has_readers(watch))
         return;
     memcpy(watch->pair, before, watch->property->size);
@@ -64,7 +62,7 @@ static void visit(keel_value_observer *observer, keel_entity entity)
     }
     if (!known)
         known = keel_entries_add(&watch->known, &observer->state->allocator, index);
-    else if (!is_same(watch->property->type, known, value))
+    else if (!is_same(watch, known, value))
         announce(watch, entity, known, value);
     if (known)
         keel_value_copy(known, value, watch->property->size);
@@ -119,8 +117,7 @@ static void visit_in_slice(keel_storage_observer *source, keel_entity entity, ke
     const unsigned char *value = known ? keel_storage_read(watch->property, entity, &room) : NULL;
     if (!value)
         return;
-    if (!is_same(watch->property->type, known, value) &&
-        !write_note(source, journal, entity, known, value))
+    if (!is_same(watch, known, value) && !write_note(source, journal, entity, known, value))
         watch->lost_in_slice = true;
     keel_value_copy(known, value, watch->property->size);
 }
@@ -150,7 +147,7 @@ static void list_once(keel_value_observer *observer, keel_entity entity)
     if (!known || known[watch->property->size])
         return;
     const unsigned char *value = keel_storage_read(watch->property, entity, &room);
-    if (!value || is_same(watch->property->type, known, value))
+    if (!value || is_same(watch, known, value))
         return;
     known[watch->property->size] = true;
     watch->list(watch->list_user, entity, known);
@@ -295,6 +292,8 @@ keel_status keel_watch_need(keel_world *world, const keel_type *property, keel_w
         return KEEL_ERROR_MEMORY;
     (*watch)->observer = (keel_value_observer){.class = &watch_class, .state = state};
     (*watch)->property = storage;
+    (*watch)->is_scalar = storage->type->field_count == 1 &&
+                          KEEL_SCALAR_SIZE(storage->type->fields->scalar) == storage->size;
     (*watch)->known.size = (size_t)storage->size + 1;
     keel_status status = fill(*watch, all);
     if (status != KEEL_OK)

@@ -17,6 +17,7 @@ typedef void (*keel_pending_fn)(void *user, keel_entity entity, const unsigned c
 typedef struct keel_watch {
     keel_value_observer observer;
     keel_storage *property;
+    bool is_scalar;      /* Its value is one scalar, with no padding. */
     keel_entries known;  /* Each value, and then a byte that keel_watch_list_pending() uses. */
     unsigned char *pair; /* Room for one event. */
     bool lost;           /* A change was missed for lack of memory, and no run has said so yet. */
@@ -76,6 +77,10 @@ keel_status keel_tally_reserve(keel_tally *tally, size_t total);
 
 /* Adds to the count of a key, and marks the tally as lost if memory runs out. */
 void keel_tally_add(keel_tally *tally, const uint64_t *key, uint64_t count);
+
+/* Counts a change under its key, if the tally counts it. */
+void keel_tally_take_change(keel_tally *tally, keel_entity entity, const unsigned char *before);
+
 void keel_tally_reset(keel_tally *tally);
 keel_status keel_tally_trim(keel_tally *tally);
 void keel_tally_free(keel_tally *tally);

@@ -1,11 +1,17 @@
 /* The radix heap that orders timers. */
 #include "timer/queue.h"
 
+#include "base/error.h"
+#include "serial/wire.h"
+
 enum {
     BLOCK = 16,
     LINK = BLOCK - 1,
     BUCKETS = KEEL_QUEUE_LEVELS * KEEL_QUEUE_DIGITS,
-    PREVIEW_BLOCKS = 32 /* What more entries refer to might not stay in the cache. */
+    /* The most that are sorted at once. They leave the front room for entries that come later. */
+    SORTED_BLOCKS = 14,
+    MOST_SORTED = SORTED_BLOCKS * LINK,
+    MOST_BINS = 512
 };
 
 keel_status keel_timer_queue_reserve(keel_timer_queue *queue, const keel_allocator *allocator,
@@ -48,7 +54,7 @@ static inline unsigned level_of(const keel_timer_queue *queue, uint64_t key)
     return (63U - (unsigned)__builtin_clzll((key ^ queue->base) | 1)) / KEEL_QUEUE_DIGIT_BITS;
 }
 
-static inline void put(keel_timer_queue *queue, keel_timer_entry entry)
+KEEL_INLINE_ void put(keel_timer_queue *queue, keel_timer_entry entry)
 {
     keel_timer_levels *levels = &queue->levels;
     unsigned level = level_of(queue, entry.key);
@@ -100,7 +106,7 @@ static void mark_lowest_empty(keel_timer_levels *levels, unsigned count)
 void keel_timer_queue_clear(keel_timer_queue *queue)
 {
     mark_lowest_empty(&queue->levels, KEEL_QUEUE_LEVELS);
-    queue->blocks.count = queue->count = 0;
+    queue->blocks.count = queue->count = queue->first = queue->end = 0;
     queue->base = queue->free_block = 0;
 }
 
@@ -125,13 +131,7 @@ static void deal_again(keel_timer_queue *queue, unsigned count,
     }
 }
 
-void keel_timer_queue_filter(keel_timer_queue *queue, bool (*keep)(void *user, keel_timer_entry),
-                             void *user)
-{
-    deal_again(queue, KEEL_QUEUE_LEVELS, keep, user);
-}
-
-void keel_timer_queue_push(keel_timer_queue *queue, keel_timer_entry entry)
+static void put_anywhere(keel_timer_queue *queue, keel_timer_entry entry)
 {
     if (entry.key < queue->base) {
         /* Above this level the old base and the new have the same digits. */
@@ -140,23 +140,114 @@ void keel_timer_queue_push(keel_timer_queue *queue, keel_timer_entry entry)
         deal_again(queue, level + 1, NULL, NULL);
     }
     put(queue, entry);
-    queue->count++;
 }
 
-/* Previews the earliest bucket, if it is small. It is above the lowest level, so it is whole. */
-static void preview(keel_timer_queue *queue, keel_timer_bucket bucket)
+static void empty_front(keel_timer_queue *queue)
+{
+    while (queue->first < queue->end)
+        put_anywhere(queue, queue->front[queue->first++]);
+}
+
+void keel_timer_queue_filter(keel_timer_queue *queue, bool (*keep)(void *user, keel_timer_entry),
+                             void *user)
+{
+    empty_front(queue);
+    deal_again(queue, KEEL_QUEUE_LEVELS, keep, user);
+}
+
+/* Adds an entry to the sorted ones from `first` up to `end`, after those of its key. */
+static inline void insert(const keel_timer_entry *first, keel_timer_entry *end,
+                          keel_timer_entry entry)
+{
+    for (; end > first && entry.key < end[-1].key; end--)
+        *end = end[-1];
+    *end = entry;
+}
+
+static inline bool belongs_in_front(const keel_timer_queue *queue, uint64_t key)
+{
+    return queue->first < queue->end && key <= queue->front[queue->end - 1].key;
+}
+
+KEEL_OUT_OF_LINE static void put_early(keel_timer_queue *queue, keel_timer_entry entry)
+{
+    keel_timer_entry *front = queue->front;
+    if (!belongs_in_front(queue, entry.key) || queue->end == KEEL_QUEUE_FRONT) {
+        empty_front(queue);
+        put_anywhere(queue, entry);
+    } else if (queue->first && entry.key < front[(queue->first + queue->end) / 2].key) {
+        size_t place = --queue->first;
+        for (; front[place + 1].key <= entry.key; place++)
+            front[place] = front[place + 1];
+        front[place] = entry;
+    } else {
+        insert(front + queue->first, front + queue->end++, entry);
+    }
+}
+
+void keel_timer_queue_push(keel_timer_queue *queue, keel_timer_entry entry)
+{
+    queue->count++;
+    if (KEEL_LIKELY_(entry.key >= queue->base && !belongs_in_front(queue, entry.key)))
+        put(queue, entry);
+    else
+        put_early(queue, entry);
+}
+
+/* Takes all the entries of a bucket and returns their count, or returns 0 if they are too many.
+ * The bucket is above the lowest level, so it starts at the start of a block. */
+static size_t take_few(keel_timer_queue *queue, keel_timer_bucket bucket, keel_timer_entry *taken)
 {
     const keel_timer_entry *entries = queue->blocks.items;
     uint32_t last = bucket.tail / BLOCK * BLOCK;
     for (uint32_t block = bucket.head, seen = 0; block != last; block = entries[block + LINK].slot)
-        if (++seen == PREVIEW_BLOCKS)
-            return;
-    for (uint32_t block = bucket.head; block != last; block = entries[block + LINK].slot)
-        queue->preview(queue->user, entries + block, LINK);
-    queue->preview(queue->user, entries + last, bucket.tail - last);
+        if (++seen == SORTED_BLOCKS)
+            return 0;
+    size_t count = 0;
+    for (uint32_t block = bucket.head; block != last; count += LINK) {
+        memcpy(taken + count, entries + block, LINK * sizeof *taken);
+        give_block(queue, block);
+        block = entries[block + LINK].slot;
+    }
+    memcpy(taken + count, entries + last, (bucket.tail - last) * sizeof *taken);
+    give_block(queue, last);
+    return count + (bucket.tail - last);
 }
 
-const keel_timer_entry *keel_timer_queue_first(keel_timer_queue *queue, uint64_t limit)
+/* A counting sort into more bins than entries leaves few of them out of order, and so spares the
+ * insertion sort most of its mispredicted branches. The least key is the base. */
+static void fill_front(keel_timer_queue *queue, const keel_timer_entry *taken, size_t count)
+{
+    uint64_t least = queue->base, spread = 0;
+    for (size_t i = 0; i < count; i++)
+        spread |= taken[i].key - least;
+    int bin_bits = 65 - __builtin_clzll(count), key_bits = 64 - __builtin_clzll(spread | 1);
+    int shift = key_bits > bin_bits ? key_bits - bin_bits : 0;
+    /* Counts are bytes, so one multiplication sums eight of them. */
+    _Static_assert(MOST_SORTED <= UINT8_MAX && 2 * (UINT8_MAX + 1) <= MOST_BINS, "bins suffice");
+    uint8_t ends[MOST_BINS];
+    size_t bins = (size_t)1 << bin_bits;
+    memset(ends, 0, bins);
+    for (size_t i = 0; i < count; i++)
+        ends[(taken[i].key - least) >> shift]++;
+    for (uint64_t bin = 0, before = 0; bin < bins; bin += sizeof(uint64_t)) {
+        uint64_t sums;
+        keel_copy_little(&sums, ends + bin, 1, sizeof sums);
+        sums = (sums + before) * 0x0101010101010101;
+        keel_copy_little(ends + bin, &sums, 1, sizeof sums);
+        before = sums >> 56;
+    }
+    keel_timer_entry *front = queue->front;
+    for (size_t i = count; i-- > 0;)
+        front[--ends[(taken[i].key - least) >> shift]] = taken[i];
+    for (size_t i = 1; i < count; i++)
+        if (front[i].key < front[i - 1].key)
+            insert(front, front + i, front[i]);
+    queue->first = 0;
+    queue->end = count;
+}
+
+const keel_timer_entry *keel_timer_queue_refill(keel_timer_queue *queue, uint64_t limit)
 {
     keel_timer_levels *levels = &queue->levels;
     while (levels->used_levels) {
@@ -167,17 +258,23 @@ const keel_timer_entry *keel_timer_queue_first(keel_timer_queue *queue, uint64_t
         /* The keys in a bucket of the lowest level are all equal. */
         if (level == 0 || rest.head + 1 == rest.tail)
             return &queue->blocks.items[rest.head];
-        if (queue->preview)
-            preview(queue, rest);
         queue->base = rest.least;
         mark_empty(levels, level);
+        keel_timer_entry taken[MOST_SORTED];
+        size_t count = take_few(queue, rest, taken);
+        if (count) {
+            if (queue->preview)
+                queue->preview(queue->user, taken, count);
+            fill_front(queue, taken, count);
+            return queue->front;
+        }
         while (rest.head != rest.tail)
             put(queue, take(queue, &rest));
     }
     return NULL;
 }
 
-void keel_timer_queue_drop_first(keel_timer_queue *queue)
+void keel_timer_queue_drop_from_bucket(keel_timer_queue *queue)
 {
     keel_timer_levels *levels = &queue->levels;
     unsigned level = (unsigned)__builtin_ctz(levels->used_levels);
@@ -185,5 +282,4 @@ void keel_timer_queue_drop_first(keel_timer_queue *queue)
     queue->base = take(queue, first).key;
     if (first->head == first->tail)
         mark_empty(levels, level);
-    queue->count--;
 }

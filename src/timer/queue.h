@@ -1,9 +1,9 @@
 /* A priority queue for times that never go back: a radix heap with 64 buckets a level.
  *
  * An entry lies in the bucket of the highest digit in which its key differs from `base`. When the
- * earliest bucket is reached, its entries are dealt out to lower levels. So an entry moves about
- * log64(n) times, always in sequential memory, and equal keys, which share every bucket, stay in
- * the order that they came. A zeroed queue is empty. */
+ * earliest bucket is reached, its entries are dealt out to lower levels, or sorted into the front
+ * if they are few. So an entry moves about log64(n) times, always in sequential memory, and equal
+ * keys, which share every bucket, stay in the order that they came. A zeroed queue is empty. */
 #ifndef KEEL_SRC_TIMER_QUEUE_H
 #define KEEL_SRC_TIMER_QUEUE_H
 
@@ -14,7 +14,8 @@
 enum {
     KEEL_QUEUE_DIGIT_BITS = 6,
     KEEL_QUEUE_DIGITS = 1 << KEEL_QUEUE_DIGIT_BITS,
-    KEEL_QUEUE_LEVELS = (64 + KEEL_QUEUE_DIGIT_BITS - 1) / KEEL_QUEUE_DIGIT_BITS
+    KEEL_QUEUE_LEVELS = (64 + KEEL_QUEUE_DIGIT_BITS - 1) / KEEL_QUEUE_DIGIT_BITS,
+    KEEL_QUEUE_FRONT = 256
 };
 
 typedef struct keel_timer_entry {
@@ -37,11 +38,14 @@ typedef struct keel_timer_levels {
 typedef struct keel_timer_queue {
     KEEL_ARRAY(keel_timer_entry) blocks;
     size_t count, room;
-    uint64_t base;       /* No key is below it. */
+    uint64_t base;       /* No key in a bucket is below it. */
     uint32_t free_block; /* Its place plus one, or 0. */
     /* Optional. Shown runs of entries that will soon be first, to fetch what they refer to. */
     void (*preview)(void *user, const keel_timer_entry *entries, size_t count);
     void *user;
+    /* The earliest entries, in order, from `first` up to `end`. Buckets hold only higher keys. */
+    size_t first, end;
+    keel_timer_entry front[KEEL_QUEUE_FRONT];
     keel_timer_levels levels;
 } keel_timer_queue;
 
@@ -68,11 +72,28 @@ keel_status keel_timer_queue_reserve(keel_timer_queue *queue, const keel_allocat
  * that one. */
 void keel_timer_queue_push(keel_timer_queue *queue, keel_timer_entry entry);
 
+/* The two functions below, for an empty front. */
+const keel_timer_entry *keel_timer_queue_refill(keel_timer_queue *queue, uint64_t limit);
+void keel_timer_queue_drop_from_bucket(keel_timer_queue *queue);
+
 /* The earliest entry, until the next call; null if there is none with a key of at most `limit`. */
-const keel_timer_entry *keel_timer_queue_first(keel_timer_queue *queue, uint64_t limit);
+static inline const keel_timer_entry *keel_timer_queue_first(keel_timer_queue *queue,
+                                                             uint64_t limit)
+{
+    if (queue->first == queue->end)
+        return keel_timer_queue_refill(queue, limit);
+    return queue->front[queue->first].key <= limit ? &queue->front[queue->first] : NULL;
+}
 
 /* Drops the entry that keel_timer_queue_first() has just given. */
-void keel_timer_queue_drop_first(keel_timer_queue *queue);
+static inline void keel_timer_queue_drop_first(keel_timer_queue *queue)
+{
+    if (queue->first == queue->end)
+        keel_timer_queue_drop_from_bucket(queue);
+    else
+        queue->first++;
+    queue->count--;
+}
 
 void keel_timer_queue_clear(keel_timer_queue *queue);
 

@@ -2,13 +2,7 @@
  * A cancelled timer keeps its slot and its entry until it comes up, or a sweep drops it. */
 #include "timer/timer.h"
 
-#include <keel/event.h>
 #include <math.h>
-
-enum {
-    /* A sweep waits for this many more timers than it last left twice over, which pays for it. */
-    SWEEP_SLACK = 256
-};
 
 static void destroy_channel(keel_timer_channel *channel, const keel_allocator *allocator)
 {
@@ -42,10 +36,12 @@ static void fetch_early(void *user, const keel_timer_entry *entries, size_t coun
     keel_timer_channel *const *channels = keel_timers_find(state)->channels.items;
     for (const keel_timer_entry *entry = entries; entry < entries + count; entry++) {
         const keel_timer_channel *channel = channels[entry->channel];
-        uint32_t index = keel_entity_index(keel_timer_at(channel, entry->slot)->entity);
-        __builtin_prefetch(keel_timer_event(channel, entry->slot));
-        if (state->entities.recycles && index < state->entities.slots.count)
-            __builtin_prefetch(&state->entities.slots.items[index]);
+        const keel_timer_record *timer = keel_timer_at(channel, entry->slot);
+        __builtin_prefetch(timer);
+        __builtin_prefetch((const unsigned char *)timer + channel->stride - 1);
+        if (state->entities.recycles &&
+            keel_entity_index(timer->entity) < state->entities.slots.count)
+            __builtin_prefetch(&state->entities.slots.items[keel_entity_index(timer->entity)]);
     }
 }
 
@@ -79,6 +75,7 @@ static keel_status create_channel(keel_state *state, const keel_type *type,
     size_t align =
         type->align > _Alignof(keel_timer_record) ? type->align : _Alignof(keel_timer_record);
     channel->type = type;
+    channel->holds_entities = keel_type_records[type->id]->entity_count > 0;
     channel->number = (uint32_t)timers->channels.count;
     channel->event_offset = keel_align_up(sizeof(keel_timer_record), align);
     channel->stride = keel_align_up(channel->event_offset + type->size, align);
@@ -98,8 +95,7 @@ static keel_status create_channel(keel_state *state, const keel_type *type,
 keel_status keel_timers_channel(keel_state *state, const keel_type *type,
                                 keel_timer_channel **channel)
 {
-    const keel_timers *timers = keel_timers_find(state);
-    *channel = timers && type->id < timers->by_type.count ? timers->by_type.items[type->id] : NULL;
+    *channel = keel_timers_find_channel(keel_timers_find(state), type);
     return *channel ? KEEL_OK : create_channel(state, type, channel);
 }
 
@@ -123,23 +119,9 @@ static uint64_t hash_handle(keel_timer handle)
     return keel_hash_bytes(&handle, sizeof handle, 0);
 }
 
-/* Ends a timer, but leaves its slot taken. */
-static void retire(keel_timers *timers, keel_timer_channel *channel, uint32_t slot)
+void keel_timer_channel_unmap(keel_timer_channel *channel, uint32_t slot)
 {
-    keel_timer_record *timer = keel_timer_at(channel, slot);
-    if (!timer->handle.bits[0])
-        return;
-    if (timers->mapped)
-        keel_map_remove(&channel->by_handle, hash_handle(timer->handle), slot);
-    timer->handle.bits[0] = 0;
-    timers->count--;
-}
-
-static void release(keel_timers *timers, keel_timer_channel *channel, uint32_t slot)
-{
-    retire(timers, channel, slot);
-    keel_timer_at(channel, slot)->beat.count = channel->free_slot;
-    channel->free_slot = slot + 1;
+    keel_map_remove(&channel->by_handle, hash_handle(keel_timer_at(channel, slot)->handle), slot);
 }
 
 typedef struct sweep {
@@ -155,7 +137,7 @@ static bool survives(void *user, keel_timer_entry entry)
     const keel_timer_record *timer = keel_timer_at(channel, entry.slot);
     if (rule->dead_too ? keel_timer_is_live(rule->state, timer) : timer->handle.bits[0] != 0)
         return true;
-    release(timers, channel, entry.slot);
+    keel_timers_release(timers, channel, entry.slot);
     return false;
 }
 
@@ -180,15 +162,12 @@ keel_status keel_timers_add(keel_state *state, const keel_timer_record *timer, k
         KEEL_TRY(keel_timer_channel_reserve(state, channel,
                                             (size_t)channel->used + !channel->free_slot));
     }
-    uint32_t slot = channel->free_slot ? channel->free_slot - 1 : channel->used;
     if (timers->mapped)
         KEEL_TRY(
-            keel_map_add(&channel->by_handle, &state->allocator, hash_handle(timer->handle), slot));
-    if (channel->free_slot)
-        channel->free_slot = (uint32_t)keel_timer_at(channel, slot)->beat.count;
-    else
-        channel->used++;
-
+            keel_map_reserve(&channel->by_handle, &state->allocator, channel->by_handle.count + 1));
+    uint32_t slot = keel_timer_channel_take_slot(channel);
+    if (timers->mapped)
+        keel_map_add(&channel->by_handle, NULL, hash_handle(timer->handle), slot);
     *keel_timer_at(channel, slot) = *timer;
     if (event.type->size) {
         const keel_storage *storage = event.data ? NULL : keel_state_find(state, event.type);
@@ -199,9 +178,7 @@ keel_status keel_timers_add(keel_state *state, const keel_timer_record *timer, k
             memset(keel_timer_event(channel, slot), 0, event.type->size);
     }
     uint64_t key = keel_timer_key(keel_beat_time(timer->beat));
-    keel_timer_queue_push(&timers->queue, (keel_timer_entry){key, channel->number, slot});
-    if (++timers->count > 2 * timers->swept_count + SWEEP_SLACK)
-        keel_timers_sweep(state, true);
+    keel_timers_enqueue(state, timers, (keel_timer_entry){key, channel->number, slot});
     return KEEL_OK;
 }
 
@@ -245,29 +222,13 @@ keel_status keel_timers_look_up(keel_state *state, keel_timer handle, keel_timer
 void keel_timers_cancel(keel_state *state, keel_timer_channel *channel, uint32_t slot)
 {
     keel_timers *timers = keel_timers_find(state);
-    retire(timers, channel, slot);
+    keel_timers_retire(timers, channel, slot);
     /* It spares the dead, or the count would depend on cancelled timers, which no snapshot has. */
-    if (timers->queue.count > 2 * timers->count + SWEEP_SLACK)
+    if (timers->queue.count > 2 * timers->count + KEEL_TIMER_SWEEP_SLACK)
         keel_timers_sweep(state, false);
 }
 
-const keel_timer_entry *keel_timers_next(keel_state *state, double time)
-{
-    keel_timers *timers = keel_timers_find(state);
-    for (;;) {
-        const keel_timer_entry *entry =
-            keel_timer_queue_first(&timers->queue, keel_timer_key(time));
-        if (!entry)
-            return NULL;
-        keel_timer_channel *channel = timers->channels.items[entry->channel];
-        if (keel_timer_is_live(state, keel_timer_at(channel, entry->slot)))
-            return entry;
-        release(timers, channel, entry->slot);
-        keel_timer_queue_drop_first(&timers->queue);
-    }
-}
-
-static void repeat(keel_timers *timers, keel_timer_record *timer, keel_timer_entry entry)
+void keel_timers_repeat(keel_timers *timers, keel_timer_record *timer, keel_timer_entry entry)
 {
     double fired = keel_timer_time(entry.key);
     timer->beat.count++;
@@ -277,45 +238,4 @@ static void repeat(keel_timers *timers, keel_timer_record *timer, keel_timer_ent
         timer->beat = (keel_beat){nextafter(fired, INFINITY), timer->beat.period, 0};
     entry.key = keel_timer_key(keel_beat_time(timer->beat));
     keel_timer_queue_push(&timers->queue, entry);
-}
-
-/* Local readers do not count, or a client would pass where its server fails. For the same reason a
- * local event, which is meant for them, needs none. Nor does a reader count that a restored log
- * only waits for, as it may never come. */
-static bool lacks_receiver(const keel_timer_channel *channel, const keel_storage *storage)
-{
-    return !channel->handler && !(channel->type->flags & KEEL_TYPE_LOCAL) &&
-           !(storage &&
-             storage->events.shared_readers > (storage->events.awaited.channel ? 1U : 0U));
-}
-
-keel_status keel_timers_fire(keel_state *state, keel_timer_entry entry, double latest)
-{
-    keel_timers *timers = keel_timers_find(state);
-    keel_timer_channel *channel = timers->channels.items[entry.channel];
-    keel_timer_record *timer = keel_timer_at(channel, entry.slot);
-    keel_entity entity = timer->entity;
-    keel_value_copy(channel->firing, keel_timer_event(channel, entry.slot), channel->type->size);
-    const keel_storage *storage = keel_state_find(state, channel->type);
-    if (state->options.strict && lacks_receiver(channel, storage))
-        return KEEL_FAIL(KEEL_ERROR_MISSING,
-                         "nothing would receive it: call keel_timer_set_handler() or add a system "
-                         "that reads the event and is not local, also in a world that was cloned "
-                         "or loaded");
-    if (storage && storage->events.readers.count) {
-        KEEL_TRY(keel_timer_check_hooks(storage));
-        KEEL_TRY(keel_event_send_key(&state->root, entity.bits,
-                                     (keel_value){channel->type, channel->firing}));
-    }
-    keel_timer_queue_drop_first(&timers->queue);
-    double time = keel_timer_time(entry.key);
-    timers->clock.time = time < latest ? time : latest;
-    timers->clock.firings++;
-    if (timer->beat.period > 0)
-        repeat(timers, timer, entry);
-    else
-        release(timers, channel, entry.slot);
-    if (channel->handler)
-        channel->handler(&state->root, entity, channel->firing, channel->user);
-    return KEEL_OK;
 }

@@ -127,6 +127,43 @@ static keel_timer post_beat(keel_ctx *ctx, keel_entity entity, keel_beat beat, k
     return post(ctx, &timer, event) == KEEL_OK ? timer.handle : (keel_timer){{0}};
 }
 
+/* The channel, if a timer that fires once can go straight into it: nothing needs to grow, be
+ * mapped, be deferred or be refused. Otherwise null. */
+KEEL_INLINE_ keel_timer_channel *open_channel(const keel_ctx *ctx, keel_entity entity,
+                                              keel_value event)
+{
+    if (!ctx || ctx->mode != KEEL_MODE_ALL || !event.type)
+        return NULL;
+    const keel_state *state = ctx->state;
+    const keel_timers *timers = keel_timers_find(state);
+    keel_timer_channel *channel = keel_timers_find_channel(timers, event.type);
+    if (!channel || channel->holds_entities || timers->mapped ||
+        timers->queue.count >= timers->queue.room || timers->queue.count >= KEEL_MAX_TIMERS ||
+        (!channel->free_slot && channel->used == channel->capacity) ||
+        (!event.data && channel->type->size) ||
+        (entity.bits && !keel_entities_has(&state->entities, entity)))
+        return NULL;
+    const keel_storage *storage = keel_state_find(state, event.type);
+    return storage && storage->hooks.destroy ? NULL : channel;
+}
+
+/* The short form of post_beat(), for a time that is not in the past. */
+KEEL_INLINE_ keel_timer post_into(keel_state *state, keel_timer_channel *channel,
+                                  keel_entity entity, double time, const void *event)
+{
+    keel_timers *timers = keel_timers_find(state);
+    keel_beat beat = {time, 0, 0};
+    keel_timers_align(timers, &beat);
+    keel_timer handle = {{KEEL_TIMER_POSTED_AT_ONCE, timers->posts++}};
+    uint32_t slot = keel_timer_channel_take_slot(channel);
+    *keel_timer_at(channel, slot) = (keel_timer_record){handle, entity, beat};
+    if (event)
+        keel_value_copy(keel_timer_event(channel, slot), event, channel->type->size);
+    keel_timers_enqueue(state, timers,
+                        (keel_timer_entry){keel_timer_key(beat.origin), channel->number, slot});
+    return handle;
+}
+
 static keel_status check_delay(keel_ctx *ctx, double delay)
 {
     KEEL_TRY(check_access(ctx));
@@ -136,11 +173,21 @@ static keel_status check_delay(keel_ctx *ctx, double delay)
                        delay);
 }
 
-keel_timer keel_timer_post(keel_ctx *ctx, keel_entity entity, double delay, keel_value event)
+KEEL_OUT_OF_LINE static keel_timer post_checked(keel_ctx *ctx, keel_entity entity, double delay,
+                                                keel_value event)
 {
     if (check_delay(ctx, delay) != KEEL_OK)
         return (keel_timer){{0}};
     return post_beat(ctx, entity, (keel_beat){keel_clock_time(ctx) + delay, 0, 0}, event);
+}
+
+keel_timer keel_timer_post(keel_ctx *ctx, keel_entity entity, double delay, keel_value event)
+{
+    keel_timer_channel *channel = open_channel(ctx, entity, event);
+    if (!channel || !(delay >= 0))
+        return post_checked(ctx, entity, delay, event);
+    double now = keel_timers_find(ctx->state)->clock.time;
+    return post_into(ctx->state, channel, entity, now + delay, event.data);
 }
 
 static keel_status check_time(keel_ctx *ctx, double time)
@@ -153,12 +200,21 @@ static keel_status check_time(keel_ctx *ctx, double time)
                        keel_clock_time(ctx));
 }
 
-keel_timer keel_timer_post_at(keel_ctx *ctx, keel_entity entity, double time, keel_value event)
+KEEL_OUT_OF_LINE static keel_timer post_at_checked(keel_ctx *ctx, keel_entity entity, double time,
+                                                   keel_value event)
 {
     if (check_time(ctx, time) != KEEL_OK)
         return (keel_timer){{0}};
     double now = keel_clock_time(ctx);
     return post_beat(ctx, entity, (keel_beat){time < now ? now : time, 0, 0}, event);
+}
+
+keel_timer keel_timer_post_at(keel_ctx *ctx, keel_entity entity, double time, keel_value event)
+{
+    keel_timer_channel *channel = open_channel(ctx, entity, event);
+    if (!channel || !(time >= keel_timers_find(ctx->state)->clock.time))
+        return post_at_checked(ctx, entity, time, event);
+    return post_into(ctx->state, channel, entity, time, event.data);
 }
 
 static keel_status check_period(keel_ctx *ctx, double delay, double period)

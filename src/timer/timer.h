@@ -14,6 +14,11 @@ enum {
     KEEL_TIMER_POSTED_AT_ONCE = 1
 };
 
+/* A sweep waits for this many more timers than it last left twice over, which pays for it. */
+enum {
+    KEEL_TIMER_SWEEP_SLACK = 256
+};
+
 /* The times `origin + count * period`. Each is computed afresh, so none drifts. */
 typedef struct keel_beat {
     double origin, period;
@@ -52,7 +57,8 @@ typedef struct keel_timer_field {
 /* The timers of one event type. */
 typedef struct keel_timer_channel {
     const keel_type *type;
-    uint32_t number; /* Its place in `channels`, which reaches no order, hash or file. */
+    bool holds_entities; /* Its events have fields that may be pending handles. */
+    uint32_t number;     /* Its place in `channels`, which reaches no order, hash or file. */
     keel_timer_fn handler;
     void *user;
     unsigned char *records;
@@ -151,12 +157,59 @@ void keel_timers_cancel(keel_state *state, keel_timer_channel *channel, uint32_t
 /* Drops the cancelled timers from the queue, and those of dead entities if `dead_too`. */
 void keel_timers_sweep(keel_state *state, bool dead_too);
 
-/* The earliest timer that will fire, if that is by `time`. Dead ones before it are dropped. */
-const keel_timer_entry *keel_timers_next(keel_state *state, double time);
+/* The channel of an event type, or null. */
+static inline keel_timer_channel *keel_timers_find_channel(const keel_timers *timers,
+                                                           const keel_type *type)
+{
+    return timers && type->id < timers->by_type.count ? timers->by_type.items[type->id] : NULL;
+}
 
-/* Moves the clock to the timer that keel_timers_next() has just given, but not past `latest`, sends
- * its event and calls its handler. If the event cannot be sent, nothing changes. */
-keel_status keel_timers_fire(keel_state *state, keel_timer_entry entry, double latest);
+/* Needs room. */
+static inline uint32_t keel_timer_channel_take_slot(keel_timer_channel *channel)
+{
+    if (!channel->free_slot)
+        return channel->used++;
+    uint32_t slot = channel->free_slot - 1;
+    channel->free_slot = (uint32_t)keel_timer_at(channel, slot)->beat.count;
+    return slot;
+}
+
+/* Queues a timer whose record and event are in their slot. Needs room. */
+static inline void keel_timers_enqueue(keel_state *state, keel_timers *timers,
+                                       keel_timer_entry entry)
+{
+    keel_timer_queue_push(&timers->queue, entry);
+    if (++timers->count > 2 * timers->swept_count + KEEL_TIMER_SWEEP_SLACK)
+        keel_timers_sweep(state, true);
+}
+
+void keel_timer_channel_unmap(keel_timer_channel *channel, uint32_t slot);
+
+/* Ends a timer, but leaves its slot taken. */
+static inline void keel_timers_retire(keel_timers *timers, keel_timer_channel *channel,
+                                      uint32_t slot)
+{
+    keel_timer_record *timer = keel_timer_at(channel, slot);
+    if (!timer->handle.bits[0])
+        return;
+    if (timers->mapped)
+        keel_timer_channel_unmap(channel, slot);
+    timer->handle.bits[0] = 0;
+    timers->count--;
+}
+
+/* Ends a timer and frees its slot. The caller drops its entry. */
+static inline void keel_timers_release(keel_timers *timers, keel_timer_channel *channel,
+                                       uint32_t slot)
+{
+    keel_timer_record *timer = keel_timer_at(channel, slot);
+    keel_timers_retire(timers, channel, slot);
+    timer->beat.count = channel->free_slot;
+    channel->free_slot = slot + 1;
+}
+
+/* Queues the next firing of a periodic timer, whose entry has just been dropped. */
+void keel_timers_repeat(keel_timers *timers, keel_timer_record *timer, keel_timer_entry entry);
 
 void keel_timers_survey(keel_state *state, keel_survey *survey);
 

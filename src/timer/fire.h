@@ -1,0 +1,70 @@
+/* Finding the next timer and firing it. These are inline, as they are the driver's whole loop. */
+#ifndef KEEL_SRC_TIMER_FIRE_H
+#define KEEL_SRC_TIMER_FIRE_H
+
+#include "timer/timer.h"
+
+#include <keel/event.h>
+
+/* The earliest timer that will fire, if that is by `time`. Dead ones before it are dropped. */
+KEEL_INLINE_ const keel_timer_entry *keel_timers_next(keel_state *state, keel_timers *timers,
+                                                      double time)
+{
+    for (;;) {
+        const keel_timer_entry *entry =
+            keel_timer_queue_first(&timers->queue, keel_timer_key(time));
+        if (!entry)
+            return NULL;
+        keel_timer_channel *channel = timers->channels.items[entry->channel];
+        if (KEEL_LIKELY_(keel_timer_is_live(state, keel_timer_at(channel, entry->slot))))
+            return entry;
+        keel_timers_release(timers, channel, entry->slot);
+        keel_timer_queue_drop_first(&timers->queue);
+    }
+}
+
+/* Local readers do not count, or a client would pass where its server fails. For the same reason a
+ * local event, which is meant for them, needs none. Nor does a reader count that a restored log
+ * only waits for, as it may never come. */
+static inline bool keel_timer_lacks_receiver(const keel_timer_channel *channel,
+                                             const keel_storage *storage)
+{
+    return !channel->handler && !(channel->type->flags & KEEL_TYPE_LOCAL) &&
+           !(storage &&
+             storage->events.shared_readers > (storage->events.awaited.channel ? 1U : 0U));
+}
+
+/* Moves the clock to the timer that keel_timers_next() has just given, but not past `latest`, sends
+ * its event and calls its handler. If the event cannot be sent, nothing changes. */
+KEEL_INLINE_ keel_status keel_timers_fire(keel_state *state, keel_timers *timers,
+                                          keel_timer_entry entry, double latest)
+{
+    keel_timer_channel *channel = timers->channels.items[entry.channel];
+    keel_timer_record *timer = keel_timer_at(channel, entry.slot);
+    keel_entity entity = timer->entity;
+    const keel_storage *storage = keel_state_find(state, channel->type);
+    if (keel_timer_lacks_receiver(channel, storage) && state->options.strict)
+        return KEEL_FAIL(KEEL_ERROR_MISSING,
+                         "nothing would receive it: call keel_timer_set_handler() or add a system "
+                         "that reads the event and is not local, also in a world that was cloned "
+                         "or loaded");
+    keel_value_copy(channel->firing, keel_timer_event(channel, entry.slot), channel->type->size);
+    if (storage && storage->events.readers.count) {
+        KEEL_TRY(keel_timer_check_hooks(storage));
+        KEEL_TRY(keel_event_send_key(&state->root, entity.bits,
+                                     (keel_value){channel->type, channel->firing}));
+    }
+    keel_timer_queue_drop_first(&timers->queue);
+    double time = keel_timer_time(entry.key);
+    timers->clock.time = time < latest ? time : latest;
+    timers->clock.firings++;
+    if (timer->beat.period > 0)
+        keel_timers_repeat(timers, timer, entry);
+    else
+        keel_timers_release(timers, channel, entry.slot);
+    if (channel->handler)
+        channel->handler(&state->root, entity, channel->firing, channel->user);
+    return KEEL_OK;
+}
+
+#endif
