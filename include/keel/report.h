@@ -82,6 +82,38 @@ typedef struct keel_step_report {
 KEEL_API keel_status keel_report_get_steps(keel_workload *workload, keel_step_report *steps,
                                            size_t count);
 
+/** The keel_zone::slice of a step as a whole. */
+#define KEEL_NO_SLICE SIZE_MAX
+
+/** A stretch of one thread's time: a step of a plan, or one of its slices. Keel makes it, and it
+ * lasts for the call that it is passed to. */
+typedef struct keel_zone {
+    const char *name; /**< The step's, as in keel_step. It lasts until the workload changes. */
+    size_t step;      /**< The step's index in its plan. */
+    /** Which of the slices that run together, or which piece of another parallel loop of the step;
+     * or KEEL_NO_SLICE. A lone slice has no zone but its step's. */
+    size_t slice;
+    keel_step_kind kind; /**< What the step is. */
+    unsigned worker;     /**< As keel_pool_worker() gives it. */
+} keel_zone;
+
+/** Called on the thread that does the zone's work, so from several at once. It must not use the
+ * world. */
+typedef void (*keel_zone_fn)(void *user, const keel_zone *zone);
+
+/** Hooks for a profiler. On each thread, zones end in the reverse of the order that they began. */
+typedef struct keel_profiler_desc {
+    size_t struct_size; /**< As in every descriptor. */
+    keel_zone_fn
+        begin;        /**< Before each step, also one that is skipped, and each slice. Optional. */
+    keel_zone_fn end; /**< After it, also if it failed. Optional. */
+    void *user;       /**< Passed to both. */
+} keel_profiler_desc;
+
+/** Calls these hooks in all the world's runs from now on, in place of any earlier ones. A null
+ * `desc` removes them. They change no result. */
+KEEL_API keel_status keel_world_set_profiler(keel_world *world, const keel_profiler_desc *desc);
+
 KEEL_END_C_
 
 #endif

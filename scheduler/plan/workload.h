@@ -22,6 +22,7 @@ typedef struct keel_recorder {
     void (*before)(struct keel_recorder *recorder);
     void (*after)(struct keel_recorder *recorder);
     void (*destroy)(struct keel_recorder *recorder);
+    uint64_t lead_in; /* Ticks spent flushing and arranging the world for the run that is next. */
 } keel_recorder;
 
 struct keel_workload {

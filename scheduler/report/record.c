@@ -254,7 +254,7 @@ keel_status keel_report_start(keel_workload *workload, const keel_report_desc *d
     recording *self = KEEL_NEW(allocator, recording, 1);
     if (!self)
         return KEEL_ERROR_MEMORY;
-    *self = (recording){.recorder = {before_run, after_run, destroy},
+    *self = (recording){.recorder = {.before = before_run, .after = after_run, .destroy = destroy},
                         .workload = workload,
                         .executor = executor,
                         .allocator = allocator,

@@ -5,12 +5,15 @@
 #include "scheduler/plan/workload.h"
 #include "scheduler/run/hooks.h"
 
+#include <keel/report.h>
+
 typedef struct keel_executor {
     keel_state *state;
     keel_pool *pool; /* Null for one thread. */
     unsigned cores;  /* How many of its threads can run at once. */
     double tick_nanoseconds;
     keel_run_hooks hooks;
+    keel_profiler_desc profiler;
     bool will_retry; /* The run under way is a driver's step, which runs again if it fails. */
 
     /* Until the pool has started there is only the caller, which alone writes these. */

@@ -4,6 +4,7 @@ libkeel_la_SOURCES += \
     scheduler/run/effects.c scheduler/run/effects.h \
     scheduler/run/hooks.c scheduler/run/hooks.h \
     scheduler/run/loop.c \
+    scheduler/run/profiler.c \
     scheduler/run/run.c scheduler/run/run.h \
     scheduler/run/share.c \
     scheduler/run/step.c \

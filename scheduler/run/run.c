@@ -184,10 +184,13 @@ static keel_status prepare_world(keel_state *state)
 keel_status keel_workload_run(keel_workload *workload)
 {
     KEEL_TRY(keel_workload_check(workload, "run a workload"));
+    keel_recorder *recorder = workload->recorder;
+    uint64_t called = recorder ? keel_ticks_now() : 0;
     if (!workload->local)
         KEEL_TRY(prepare_world(workload->scheduler->state));
+    if (recorder)
+        recorder->lead_in = keel_ticks_now() - called;
     KEEL_TRY(prepare(workload));
-    keel_recorder *recorder = workload->recorder;
     if (recorder)
         recorder->before(recorder);
     keel_status status = run_prepared(&workload->plan, workload->scheduler->executor);

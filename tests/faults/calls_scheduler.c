@@ -101,6 +101,7 @@ CALL(IDLE_WORLD, keel_plan_describe_edge, PLAN,
 CALL(IDLE_WORLD, keel_report_start, FRAME,
      OPTIONAL(DESC(keel_report_desc, .runs = OR(2, KEEL_MAX_REPORT_RUNS + 1, ERROR_LIMIT))));
 CALL(IDLE_WORLD, keel_report_stop, FRAME);
+CALL(IDLE_WORLD, keel_world_set_profiler, CTX, OPTIONAL(DESC(keel_profiler_desc, .user = s)));
 CALL(IDLE_WORLD, keel_report_write, FRAME, CHOICE(keel_report_format, KEEL_REPORT_JSON),
      NEEDED(tape_write), NULL);
 CALL(IDLE_WORLD, keel_report_predict, OR(FRAME, s->spare, ERROR_MISSING),

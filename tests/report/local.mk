@@ -7,6 +7,7 @@ tests_report_check_SOURCES = \
     tests/report/test_formats.c \
     tests/report/test_perf.c \
     tests/report/test_predictions.c \
+    tests/report/test_profiler.c \
     tests/report/test_recording.c
 tests_report_check_LDADD = $(TEST_LIBS)
 tests_report_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=keel_ticks_now,--wrap=keel_tick_nanoseconds
