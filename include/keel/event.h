@@ -8,6 +8,7 @@
 #ifndef KEEL_EVENT_H
 #define KEEL_EVENT_H
 
+#include <keel/detail/outbox.h>
 #include <keel/world.h>
 
 KEEL_BEGIN_C_
@@ -54,18 +55,35 @@ KEEL_API keel_log keel_storage_read_deleted(keel_ctx *ctx, const keel_type *type
  * systems read the total as a unique. Access: emit, in a system that is not exclusive. */
 KEEL_API void *keel_reduction_part(keel_ctx *ctx, const keel_type *type);
 
+/** @cond INTERNAL */
+KEEL_INLINE_ keel_status keel_send_(keel_ctx *ctx, keel_entity entity, keel_value event,
+                                    size_t size)
+{
+    return keel_outbox_add_(ctx, KEEL_FOR_EVENTS_, entity.bits, entity, event, size)
+               ? KEEL_OK
+               : keel_event_send(ctx, entity, event);
+}
+
+KEEL_INLINE_ keel_status keel_send_key_(keel_ctx *ctx, uint64_t key, keel_value event, size_t size)
+{
+    return keel_outbox_add_(ctx, KEEL_FOR_EVENTS_, key, KEEL_NO_ENTITY, event, size)
+               ? KEEL_OK
+               : keel_event_send_key(ctx, key, event);
+}
+/** @endcond */
+
 KEEL_END_C_
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 
-/** `KEEL_EMIT(ctx, Hit, 10)`: keel_event_emit() with a KEEL_VALUE(). */
-#define KEEL_EMIT(ctx, ...) keel_event_emit((ctx), KEEL_VALUE(__VA_ARGS__))
+/** `KEEL_EMIT(ctx, Hit, 10)`: keel_event_emit() with a KEEL_VALUE(), inlined. */
+#define KEEL_EMIT(ctx, ...) keel_send_key_((ctx), 0, KEEL_SIZED_VALUE_(__VA_ARGS__))
 
-/** `KEEL_SEND(ctx, target, Hit, 10)`: keel_event_send() with a KEEL_VALUE(). */
-#define KEEL_SEND(ctx, entity, ...) keel_event_send((ctx), (entity), KEEL_VALUE(__VA_ARGS__))
+/** `KEEL_SEND(ctx, target, Hit, 10)`: keel_event_send() with a KEEL_VALUE(), inlined. */
+#define KEEL_SEND(ctx, entity, ...) keel_send_((ctx), (entity), KEEL_SIZED_VALUE_(__VA_ARGS__))
 
-/** keel_event_send_key() with a KEEL_VALUE(). */
-#define KEEL_SEND_KEY(ctx, key, ...) keel_event_send_key((ctx), (key), KEEL_VALUE(__VA_ARGS__))
+/** keel_event_send_key() with a KEEL_VALUE(), inlined. */
+#define KEEL_SEND_KEY(ctx, key, ...) keel_send_key_((ctx), (key), KEEL_SIZED_VALUE_(__VA_ARGS__))
 
 /** Runs the statement that follows for each unseen event, as `const Type *event`. */
 #define KEEL_EACH_EVENT(ctx, Type, event) \

@@ -12,18 +12,21 @@ KEEL_BEGIN_C_
 
 /** A kind of access. */
 typedef enum keel_use_kind {
-    KEEL_USE_END = 0,            /**< Ends a list. */
-    KEEL_USE_VIEW = 1,           /**< Loops over a view, with the access that its terms need. */
-    KEEL_USE_READ = 2,           /**< Reads a type's values, or its events. */
-    KEEL_USE_WRITE = 3,          /**< Also changes values. */
-    KEEL_USE_EDIT = 4,           /**< Also inserts and removes them at once. */
-    KEEL_USE_EMIT = 5,           /**< Sends events, or adds to a reduction. */
-    KEEL_USE_INBOX = 6,          /**< Reads events, also by their address. */
-    KEEL_USE_REMOVED = 7,        /**< Reads a type, and which entities have lost it. */
-    KEEL_USE_DELETED = 8,        /**< Reads a type, and the values that were deleted. */
-    KEEL_USE_ENTITIES = 9,       /**< Asks whether entities are alive. */
-    KEEL_USE_READ_RESOURCE = 10, /**< Reads something outside the world, known by a name. */
-    KEEL_USE_WRITE_RESOURCE = 11 /**< Changes it. */
+    KEEL_USE_END = 0,             /**< Ends a list. */
+    KEEL_USE_VIEW = 1,            /**< Loops over a view, with the access that its terms need. */
+    KEEL_USE_READ = 2,            /**< Reads a type's values, or its events. */
+    KEEL_USE_WRITE = 3,           /**< Also changes values. */
+    KEEL_USE_EDIT = 4,            /**< Also inserts and removes them at once. */
+    KEEL_USE_EMIT = 5,            /**< Sends events, or adds to a reduction. */
+    KEEL_USE_INBOX = 6,           /**< Reads events, also by their address. */
+    KEEL_USE_REMOVED = 7,         /**< Reads a type, and which entities have lost it. */
+    KEEL_USE_DELETED = 8,         /**< Reads a type, and the values that were deleted. */
+    KEEL_USE_ENTITIES = 9,        /**< Asks whether entities are alive. */
+    KEEL_USE_READ_RESOURCE = 10,  /**< Reads something outside the world, known by a name. */
+    KEEL_USE_WRITE_RESOURCE = 11, /**< Changes it. */
+    KEEL_USE_SUM = 12, /**< Adds to any entity's value, or to a resource's: see accumulate.h. */
+    KEEL_USE_MIN = 13, /**< Lowers it. */
+    KEEL_USE_MAX = 14  /**< Raises it. */
 } keel_use_kind;
 
 /** One thing that a system uses. KEEL_USES() makes a list of them. */
@@ -51,7 +54,8 @@ typedef struct keel_condition {
  *
  * A **split** system is called once per slice of a view or of a range of indices, on any threads.
  * It writes only its slice's rows, or its slice's part of a resource, and reaches everything else
- * through commands, events and reductions. It cannot edit, create or be exclusive. */
+ * through commands, events, accumulations and reductions. It cannot edit, create or be exclusive.
+ */
 typedef struct keel_system_desc {
     size_t struct_size;          /**< As in every descriptor. */
     void *user;                  /**< What keel_ctx_user() returns. */

@@ -1,58 +1,72 @@
-/* Building an inbox: a stable sort by the hash of the key, in two passes that both run in parallel.
- * The first deals the events into partitions; the second sorts each partition while it is in cache.
- */
+/* Building an inbox: a stable counting sort by bucket. Many events are first dealt into partitions,
+ * so that the sort runs in parallel and in cache. */
 #include "event/inbox.h"
 
 #include "base/error.h"
 #include "base/sort.h"
-#include "storage/storage.h"
 
 enum {
-    BUCKETS_PER_EVENT = 2,
-    PIECE_EVENTS = 4096,
-    MOST_PIECES = 64,
-    MOST_PARTITION_BITS = 6
+    HASHED_BUCKETS_PER_EVENT = 2,
+    MOST_BUCKETS_PER_EVENT = 8,  /* Past this, an empty bucket costs more than hashing saves. */
+    MOST_EVENTS_PER_BUCKET = 16, /* Where dense buckets may hold several keys. */
+    PIECE_EVENTS = 8192,
+    MOST_PIECES = 64
 };
+
+/* What some keys span. */
+typedef struct extent {
+    uint32_t lowest, highest; /* Of their low halves. */
+    uint64_t differences;     /* Bits in which one differs from the first event's. */
+} extent;
 
 typedef struct build {
     keel_inbox *inbox;
-    keel_log log;
-    size_t pieces, partitions;
-    unsigned partition_shift; /* From a bucket to its partition. */
-    uint32_t *order, *spare;  /* The dealt events in their final order, and room to sort that. */
-    uint32_t *places;         /* [piece][partition]: a count, then where the next one goes. */
+    uint64_t first_key;
+    unsigned shift; /* From a bucket to its partition. */
+    extent extents[MOST_PIECES];
 } build;
 
-static size_t piece_start(const build *work, size_t piece)
+static void measure_piece(void *argument, size_t number)
 {
-    return (size_t)((uint64_t)work->log.count * piece / work->pieces);
-}
-
-static void count_piece(void *argument, size_t piece)
-{
-    const build *work = argument;
-    uint32_t counts[1 << MOST_PARTITION_BITS] = {0};
-    for (size_t i = piece_start(work, piece), end = piece_start(work, piece + 1); i < end; i++)
-        counts[keel_inbox_bucket(work->inbox, work->log.entities[i].bits) >>
-               work->partition_shift]++;
-    memcpy(work->places + piece * work->partitions, counts, work->partitions * sizeof *counts);
-}
-
-static void deal_piece(void *argument, size_t piece)
-{
-    const build *work = argument;
-    uint32_t places[1 << MOST_PARTITION_BITS];
-    memcpy(places, work->places + piece * work->partitions, work->partitions * sizeof *places);
-    const keel_inbox inbox = *work->inbox; /* A copy, which no store below can alias. */
-    const unsigned char *values = work->log.values;
-    size_t size = inbox.dealt.size;
-    for (size_t i = piece_start(work, piece), end = piece_start(work, piece + 1); i < end; i++) {
-        keel_entity key = work->log.entities[i];
-        size_t place = places[keel_inbox_bucket(&inbox, key.bits) >> work->partition_shift]++;
-        inbox.dealt.keys[place] = key;
-        if (values)
-            keel_value_copy(inbox.dealt.values + place * size, values + i * size, size);
+    build *work = argument;
+    const keel_piece *piece = &work->inbox->deal.pieces.items[number];
+    extent own = {UINT32_MAX, 0, 0};
+    for (size_t i = 0; i < piece->count; i++) {
+        uint64_t key = piece->keys[i].bits;
+        own.lowest = (uint32_t)key < own.lowest ? (uint32_t)key : own.lowest;
+        own.highest = (uint32_t)key > own.highest ? (uint32_t)key : own.highest;
+        own.differences |= key ^ work->first_key;
     }
+    work->extents[number] = own;
+}
+
+/* Returns whether each bucket has one key at most. */
+static bool choose_buckets(build *work, size_t count, const keel_parallel *parallel)
+{
+    keel_inbox *inbox = work->inbox;
+    keel_parallel_run(parallel, inbox->deal.pieces.count, measure_piece, work);
+    extent all = work->extents[0];
+    for (size_t i = 1; i < inbox->deal.pieces.count; i++) {
+        const extent *own = &work->extents[i];
+        all.lowest = own->lowest < all.lowest ? own->lowest : all.lowest;
+        all.highest = own->highest > all.highest ? own->highest : all.highest;
+        all.differences |= own->differences;
+    }
+    uint64_t span = (uint64_t)all.highest - all.lowest + 1;
+    bool one_key_each = !(all.differences >> 32);
+    if (span <= (uint64_t)count * MOST_BUCKETS_PER_EVENT && span <= INT32_MAX &&
+        (one_key_each || span >= count / MOST_EVENTS_PER_BUCKET)) {
+        inbox->buckets = (keel_buckets){.base = all.lowest};
+        inbox->bucket_count = (size_t)span;
+        inbox->first_key = work->first_key >> 32 << 32 | all.lowest;
+        return one_key_each;
+    }
+    unsigned bits = 1;
+    while (bits < 31 && (uint64_t)1 << bits < (uint64_t)count * HASHED_BUCKETS_PER_EVENT)
+        bits++;
+    inbox->buckets = (keel_buckets){.hash_bits = bits};
+    inbox->bucket_count = (size_t)1 << bits;
+    return false;
 }
 
 static bool key_is_before(const void *user, uint32_t a, uint32_t b)
@@ -61,94 +75,144 @@ static bool key_is_before(const void *user, uint32_t a, uint32_t b)
     return keys[a].bits < keys[b].bits;
 }
 
-/* Sorts the few buckets in [begin, end) whose keys are out of order. */
-static void sort_buckets(const build *work, size_t begin, size_t end)
+/* The same places of `dealt` are free by now. */
+static void sort_bucket(const keel_inbox *inbox, size_t first, size_t count)
 {
-    const keel_inbox *inbox = work->inbox;
-    keel_entity *keys = inbox->sorted.keys;
-    size_t previous = SIZE_MAX;
-    for (size_t i = begin, first = begin; i < end; i++) {
-        size_t bucket = keel_inbox_bucket(inbox, keys[i].bits);
-        first = bucket == previous ? first : i;
-        previous = bucket;
-        if (KEEL_LIKELY_(keys[i].bits >= keys[i - (i != first)].bits))
-            continue;
-        while (i + 1 < end && keel_inbox_bucket(inbox, keys[i + 1].bits) == bucket)
-            i++;
-        keel_sort(work->order + first, work->spare + first, i + 1 - first, key_is_before,
-                  inbox->dealt.keys);
-        for (size_t k = first; k <= i; k++)
-            keys[k] = inbox->dealt.keys[work->order[k]];
+    size_t size = inbox->sorted.size;
+    keel_entity *keys = inbox->sorted.keys + first;
+    unsigned char *values = inbox->sorted.values + first * size;
+    const keel_entity *old_keys =
+        memcpy(inbox->deal.dealt.keys + first, keys, count * sizeof *keys);
+    const unsigned char *old_values =
+        memcpy(inbox->deal.dealt.values + first * size, values, count * size);
+    uint32_t *order = inbox->order.items + 2 * first;
+    for (size_t i = 0; i < count; i++)
+        order[i] = (uint32_t)i;
+    keel_sort(order, order + count, count, key_is_before, old_keys);
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = old_keys[order[i]];
+        keel_value_copy(values + i * size, old_values + order[i] * size, size);
     }
+}
+
+/* Sorts the few buckets in [begin, end) whose keys are out of order. */
+static void sort_buckets(const keel_inbox *inbox, size_t begin, size_t end)
+{
+    const keel_entity *keys = inbox->sorted.keys;
+    keel_buckets buckets = inbox->buckets;
+    size_t previous = SIZE_MAX;
+    for (size_t i = begin; i < end; i++) {
+        size_t bucket = keel_bucket_of(buckets, keys[i].bits);
+        bool in_order = keys[i].bits >= keys[i - (bucket == previous)].bits;
+        previous = bucket;
+        if (KEEL_LIKELY_(in_order))
+            continue;
+        while (i + 1 < end && keel_bucket_of(buckets, keys[i + 1].bits) == bucket)
+            i++;
+        sort_bucket(inbox, inbox->starts.items[bucket], i + 1 - inbox->starts.items[bucket]);
+    }
+}
+
+/* Each bucket's end is counted back down to its start. */
+KEEL_INLINE_ void place_events(const keel_inbox *inbox, keel_log events, size_t size)
+{
+    keel_buckets buckets = inbox->buckets;
+    uint32_t *starts = inbox->starts.items;
+    keel_entity *keys = inbox->sorted.keys;
+    unsigned char *values = inbox->sorted.values;
+    for (size_t i = events.count; i--;) {
+        keel_entity key = events.entities[i];
+        size_t place = --starts[keel_bucket_of(buckets, key.bits)];
+        keys[place] = key;
+        keel_entry_copy(values + place * size, (const unsigned char *)events.values + i * size,
+                        size);
+    }
+}
+
+/* Sorts all the events of some buckets, into `sorted` from `begin` on. */
+static void sort_events(const keel_inbox *inbox, keel_log events, size_t begin, size_t first_bucket,
+                        size_t end_bucket)
+{
+    keel_buckets buckets = inbox->buckets;
+    uint32_t *starts = inbox->starts.items;
+    memset(starts + first_bucket, 0, (end_bucket - first_bucket) * sizeof *starts);
+    for (size_t i = 0; i < events.count; i++)
+        starts[keel_bucket_of(buckets, events.entities[i].bits)]++;
+    uint32_t total = (uint32_t)begin;
+    KEEL_UNROLLED
+    for (size_t bucket = first_bucket; bucket < end_bucket; bucket++)
+        starts[bucket] = total += starts[bucket];
+    KEEL_WITH_SIZE(inbox->sorted.size, place_events, inbox, events);
+    if (!inbox->direct)
+        sort_buckets(inbox, begin, begin + events.count);
 }
 
 static void sort_partition(void *argument, size_t partition)
 {
     const build *work = argument;
-    const keel_inbox inbox = *work->inbox;
-    size_t begin = work->places[partition];
-    size_t end = partition + 1 < work->partitions ? work->places[partition + 1] : work->log.count;
-    size_t bucket_count = (size_t)1 << work->partition_shift;
-    uint32_t *starts = inbox.starts.items + partition * bucket_count;
-    memset(starts, 0, bucket_count * sizeof *starts);
-    for (size_t i = begin; i < end; i++)
-        inbox.starts.items[keel_inbox_bucket(&inbox, inbox.dealt.keys[i].bits)]++;
-    /* Each becomes its bucket's end, and is counted back down to its start. */
-    uint32_t total = (uint32_t)begin;
-    for (size_t bucket = 0; bucket < bucket_count; bucket++)
-        starts[bucket] = total += starts[bucket];
-    for (size_t i = end; i-- > begin;) {
-        uint32_t place = --inbox.starts.items[keel_inbox_bucket(&inbox, inbox.dealt.keys[i].bits)];
-        work->order[place] = (uint32_t)i;
-        inbox.sorted.keys[place] = inbox.dealt.keys[i];
-    }
-    sort_buckets(work, begin, end);
-    size_t size = inbox.sorted.size;
-    for (size_t i = begin; size && i < end; i++)
-        keel_value_copy(inbox.sorted.values + i * size, inbox.dealt.values + work->order[i] * size,
-                        size);
+    const keel_inbox *inbox = work->inbox;
+    const keel_channel *dealt = &inbox->deal.dealt;
+    size_t begin = inbox->deal.starts[partition];
+    keel_log events = {inbox->deal.starts[partition + 1] - begin, dealt->keys + begin,
+                       dealt->values + begin * dealt->size, 0};
+    size_t end_bucket = (partition + 1) << work->shift;
+    sort_events(inbox, events, begin, partition << work->shift,
+                end_bucket < inbox->bucket_count ? end_bucket : inbox->bucket_count);
 }
 
-keel_status keel_inbox_build(keel_inbox *inbox, const keel_reader *reader,
+static keel_status cut_pieces(keel_deal *deal, keel_log events, const keel_allocator *allocator)
+{
+    size_t count = (events.count + PIECE_EVENTS - 1) / PIECE_EVENTS;
+    count = count < MOST_PIECES ? count : MOST_PIECES;
+    if (!KEEL_ARRAY_RESERVE(allocator, &deal->pieces, count))
+        return KEEL_ERROR_MEMORY;
+    deal->pieces.count = count;
+    for (size_t i = 0; i < count; i++) {
+        size_t begin = (size_t)((uint64_t)events.count * i / count);
+        keel_piece *piece = &deal->pieces.items[i];
+        piece->keys = events.entities + begin;
+        piece->values = (const unsigned char *)events.values + begin * deal->dealt.size;
+        piece->count = (size_t)((uint64_t)events.count * (i + 1) / count) - begin;
+    }
+    return KEEL_OK;
+}
+
+keel_status keel_inbox_build(keel_inbox *inbox, const keel_channel *channel, keel_log events,
                              const keel_allocator *allocator, const keel_parallel *parallel)
 {
-    build work = {.inbox = inbox, .log = keel_reader_unseen(reader)};
-    size_t count = work.log.count;
-    inbox->missed = work.log.missed;
-    inbox->dealt.size = inbox->sorted.size = reader->channel->size;
-    inbox->dealt.align = inbox->sorted.align = reader->channel->align;
+    keel_deal *deal = &inbox->deal;
+    deal->dealt.size = inbox->sorted.size = channel->size;
+    deal->dealt.align = inbox->sorted.align = channel->align;
     inbox->sorted.end = 0;
+    inbox->direct = false;
+    size_t count = events.count;
     if (!count)
         return KEEL_OK;
+    if (!events.values)
+        events.values = channel->values;
     keel_demand_note(&inbox->demand, count);
-    for (inbox->bucket_bits = 1; (size_t)1 << inbox->bucket_bits < BUCKETS_PER_EVENT * count;)
-        inbox->bucket_bits++;
-    work.pieces = (count + PIECE_EVENTS - 1) / PIECE_EVENTS;
-    work.pieces = work.pieces < MOST_PIECES ? work.pieces : MOST_PIECES;
-    work.partition_shift = inbox->bucket_bits;
-    for (work.partitions = 1; work.partitions < work.pieces; work.partitions *= 2)
-        work.partition_shift--;
-    size_t buckets = (size_t)1 << inbox->bucket_bits;
+    KEEL_TRY(cut_pieces(deal, events, allocator));
+    build work;
+    work.inbox = inbox;
+    work.first_key = events.entities[0].bits;
+    bool direct = choose_buckets(&work, count, parallel);
     KEEL_TRY(keel_channel_reserve(&inbox->sorted, allocator, count + 1));
-    KEEL_TRY(keel_channel_reserve(&inbox->dealt, allocator, count));
-    if (!KEEL_ARRAY_RESERVE(allocator, &inbox->starts, buckets + 1) ||
-        !KEEL_ARRAY_RESERVE(allocator, &inbox->work, 2 * count + work.pieces * work.partitions))
+    KEEL_TRY(keel_channel_reserve(&deal->dealt, allocator, count));
+    if (!KEEL_ARRAY_RESERVE(allocator, &inbox->starts, inbox->bucket_count + 2) ||
+        !KEEL_ARRAY_RESERVE(allocator, &inbox->order, direct ? 0 : 2 * count))
         return KEEL_ERROR_MEMORY;
-    work.spare = inbox->work.items;
-    work.order = work.spare + count;
-    work.places = work.order + count;
-    keel_parallel_run(parallel, work.pieces, count_piece, &work);
-    uint32_t total = 0;
-    for (size_t partition = 0; partition < work.partitions; partition++) {
-        for (size_t piece = 0; piece < work.pieces; piece++) {
-            uint32_t *place = &work.places[piece * work.partitions + partition];
-            total += *place;
-            *place = total - *place;
-        }
+    inbox->direct = direct;
+    if (deal->pieces.count == 1) {
+        sort_events(inbox, events, 0, 0, inbox->bucket_count);
+    } else {
+        for (work.shift = 0; (inbox->bucket_count - 1) >> work.shift >= deal->pieces.count;)
+            work.shift++;
+        keel_deal_run(deal, inbox->buckets, work.shift, parallel);
+        keel_parallel_run(parallel, ((inbox->bucket_count - 1) >> work.shift) + 1, sort_partition,
+                          &work);
     }
-    keel_parallel_run(parallel, work.pieces, deal_piece, &work);
-    keel_parallel_run(parallel, work.partitions, sort_partition, &work);
-    inbox->starts.items[buckets] = (uint32_t)count;
+    uint32_t *end = inbox->starts.items + inbox->bucket_count;
+    end[0] = end[1] = (uint32_t)count;
     inbox->sorted.keys[count] = KEEL_NO_ENTITY; /* Read for the empty buckets at the end. */
     inbox->sorted.end = count;
     return KEEL_OK;
@@ -179,15 +243,15 @@ void keel_inbox_release(keel_inbox *inbox, const keel_allocator *allocator)
 {
     keel_channel_release(&inbox->sorted, allocator);
     KEEL_ARRAY_RELEASE(allocator, &inbox->starts);
-    KEEL_ARRAY_RELEASE(allocator, &inbox->work);
-    keel_channel_release(&inbox->dealt, allocator);
+    KEEL_ARRAY_RELEASE(allocator, &inbox->order);
+    keel_deal_release(&inbox->deal, allocator);
 }
 
 void keel_inbox_survey(keel_inbox *inbox, keel_survey *survey)
 {
-    size_t entry = inbox->dealt.size + sizeof(keel_entity);
-    keel_survey_count(survey, inbox->dealt.capacity * entry + KEEL_ARRAY_BYTES(&inbox->starts) +
-                                  KEEL_ARRAY_BYTES(&inbox->work));
-    if (keel_survey_buffer(survey, &inbox->demand, 0, inbox->sorted.capacity, entry))
+    keel_survey_count(survey, keel_deal_bytes(&inbox->deal) + KEEL_ARRAY_BYTES(&inbox->starts) +
+                                  KEEL_ARRAY_BYTES(&inbox->order));
+    if (keel_survey_buffer(survey, &inbox->demand, 0, inbox->sorted.capacity,
+                           inbox->sorted.size + sizeof(keel_entity)))
         keel_inbox_release(inbox, survey->allocator);
 }

@@ -1,34 +1,30 @@
-/* One reader's unseen events, arranged so that those of one address lie together, in order. */
+/* Events arranged so that those of one address lie together, in order. */
 #ifndef KEEL_SRC_EVENT_INBOX_H
 #define KEEL_SRC_EVENT_INBOX_H
 
-#include "base/parallel.h"
-#include "storage/channel.h"
+#include "event/deal.h"
 
 typedef struct keel_inbox {
     keel_channel sorted; /* Borrowed copies of the events, by bucket, then by key. */
-    keel_numbers starts; /* Where each bucket starts in `sorted`, and where the last ends. */
-    keel_numbers work;
-    keel_channel dealt; /* Copies too, by partition, on their way to `sorted`. */
-    unsigned bucket_bits;
-    uint64_t missed;
-    keel_demand demand; /* In events, for all four buffers. */
+    keel_numbers starts; /* Where each bucket starts in `sorted`. Two more mark the end. */
+    keel_buckets buckets;
+    size_t bucket_count;
+    /* The keys are dense and differ only in their low half, so each has a bucket to itself. The
+     * first bucket's key is then `first_key`. */
+    bool direct;
+    uint64_t first_key;
+    keel_deal deal;
+    keel_numbers order; /* Room to sort the buckets that have several keys. */
+    keel_demand demand; /* In events, for all the buffers. */
 } keel_inbox;
 
-keel_status keel_inbox_build(keel_inbox *inbox, const keel_reader *reader,
+/* `events` are entries of `channel`. If it fails, the inbox is empty. */
+keel_status keel_inbox_build(keel_inbox *inbox, const keel_channel *channel, keel_log events,
                              const keel_allocator *allocator, const keel_parallel *parallel);
 void keel_inbox_release(keel_inbox *inbox, const keel_allocator *allocator);
 
-/* Its reader is not running. */
+/* No reader is running. */
 void keel_inbox_survey(keel_inbox *inbox, keel_survey *survey);
-
-/* Each run of 256 keys is hashed to a place, and keeps its order there. So a loop over
- * neighbouring cells or entities reads neighbouring buckets. */
-static inline size_t keel_inbox_bucket(const keel_inbox *inbox, uint64_t key)
-{
-    uint64_t place = ((key >> 8) * 0x9e3779b97f4a7c15U) >> (64 - inbox->bucket_bits);
-    return (size_t)((place + (key & 255)) & (((uint64_t)1 << inbox->bucket_bits) - 1));
-}
 
 /* Events of `sorted`. */
 typedef struct keel_inbox_run {
@@ -38,22 +34,27 @@ typedef struct keel_inbox_run {
 /* The part of a bucket with several keys that has this one. */
 keel_inbox_run keel_inbox_narrow(const keel_inbox *inbox, keel_inbox_run bucket, uint64_t key);
 
-static inline keel_log keel_inbox_find(const keel_inbox *inbox, uint64_t key)
+/* Any bucket past the last is empty. */
+static inline keel_inbox_run keel_inbox_bucket(const keel_inbox *inbox, uint64_t bucket)
 {
-    const keel_channel *sorted = &inbox->sorted;
-    if (!sorted->end)
-        return (keel_log){.missed = inbox->missed};
-    const uint32_t *starts = inbox->starts.items + keel_inbox_bucket(inbox, key);
-    keel_inbox_run run = {starts[0], starts[1] - starts[0]};
+    const uint32_t *starts =
+        inbox->starts.items + (bucket < inbox->bucket_count ? bucket : inbox->bucket_count);
+    return (keel_inbox_run){starts[0], starts[1] - starts[0]};
+}
+
+static inline keel_inbox_run keel_inbox_find(const keel_inbox *inbox, uint64_t key)
+{
+    if (inbox->direct)
+        return keel_inbox_bucket(inbox, key - inbox->first_key);
+    if (!inbox->sorted.end)
+        return (keel_inbox_run){0, 0};
+    keel_inbox_run run = keel_inbox_bucket(inbox, keel_bucket_of(inbox->buckets, key));
     /* Most buckets hold one key or none. No branch tells those apart, as none could foresee it. */
-    uint64_t first = sorted->keys[run.first].bits;
-    if (KEEL_LIKELY_(first == sorted->keys[starts[1] - (run.count != 0)].bits))
-        run.count *= first == key;
-    else
-        run = keel_inbox_narrow(inbox, run, key);
-    return (keel_log){run.count, run.count ? sorted->keys + run.first : NULL,
-                      run.count && sorted->size ? sorted->values + run.first * sorted->size : NULL,
-                      inbox->missed};
+    const keel_entity *keys = inbox->sorted.keys + run.first;
+    if (!KEEL_LIKELY_(keys[0].bits == keys[run.count - (run.count != 0)].bits))
+        return keel_inbox_narrow(inbox, run, key);
+    run.count *= keys[0].bits == key;
+    return run;
 }
 
 #endif

@@ -121,6 +121,20 @@ void keel_channel_append(keel_channel *channel, const keel_entity *keys, const v
     keel_channel_apply_cap(channel);
 }
 
+bool keel_channel_take_block(keel_channel *channel, keel_channel *outbox)
+{
+    /* Neither of the two must have to grow again. */
+    if (channel->end || channel->lent || channel->capacity < outbox->end ||
+        outbox->capacity < channel->demand.peak)
+        return false;
+    keel_demand_note(&outbox->demand, outbox->end);
+    keel_entries_ empty = channel->inlined;
+    channel->inlined = outbox->inlined;
+    outbox->inlined = empty;
+    keel_channel_apply_cap(channel);
+    return true;
+}
+
 void keel_channel_apply_cap(keel_channel *channel)
 {
     if (channel->cap && keel_channel_count(channel) > channel->cap)
@@ -133,6 +147,8 @@ void keel_channel_drop(keel_channel *channel, size_t count)
     for (size_t i = 0; hooks && hooks->destroy && i < count; i++)
         hooks->destroy(hooks->user, channel->values + (channel->head + i) * channel->size);
     keel_demand_note(&channel->demand, keel_channel_count(channel));
+    if (count)
+        channel->sorted.inbox = NULL;
     channel->head += count;
     channel->first += count;
     if (channel->head == channel->end)

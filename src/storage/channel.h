@@ -22,10 +22,23 @@ typedef struct keel_shared_log {
     uint64_t next;   /* Without one: the next shared sequence number. */
 } keel_shared_log;
 
+/* The entries with sequence numbers in [from, until), as an inbox for all who have yet to see just
+ * those. It is forgotten when an entry is dropped or changed, or a reader leaves. */
+typedef struct keel_sorted_entries {
+    const struct keel_inbox *inbox; /* Null if there is none. */
+    uint64_t from, until;
+} keel_sorted_entries;
+
 typedef struct keel_channel {
-    keel_entity *keys;
-    unsigned char *values;
-    size_t head, end, capacity;   /* Entries are at [head, end). */
+    union {
+        keel_entries_ inlined; /* As programs see an outbox. */
+        struct {
+            keel_entity *keys;
+            unsigned char *values;
+            size_t end, capacity;
+        };
+    };
+    size_t head;                  /* Entries are at [head, end). */
     uint64_t first;               /* The sequence number of the entry at `head`. */
     size_t size, align;           /* Of a value. */
     size_t cap;                   /* Most entries kept; 0 for no cap. */
@@ -39,6 +52,7 @@ typedef struct keel_channel {
     bool lent;                            /* See keel_channel_lend(). */
     struct keel_outgrown_block *outgrown; /* A list of those that were lent. */
     keel_demand demand;
+    keel_sorted_entries sorted;
 } keel_channel;
 
 static inline size_t keel_channel_count(const keel_channel *channel)
@@ -59,6 +73,10 @@ keel_status keel_channel_reserve(keel_channel *channel, const keel_allocator *al
 /* Appends entries, which it then owns, and applies the cap. Needs room. */
 void keel_channel_append(keel_channel *channel, const keel_entity *keys, const void *values,
                          size_t count);
+
+/* Takes all of an outbox's entries by exchanging blocks with it, and applies the cap. Returns false
+ * if the channel's own block is in use, or either is too small. */
+bool keel_channel_take_block(keel_channel *channel, keel_channel *outbox);
 
 void keel_channel_apply_cap(keel_channel *channel);
 

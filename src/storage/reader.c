@@ -22,6 +22,7 @@ void keel_reader_leave(keel_reader *reader)
     keel_channel *channel = reader->channel;
     if (!channel)
         return;
+    channel->sorted.inbox = NULL;
     keel_reader **readers = channel->readers.items;
     KEEL_ASSERT(readers[reader->place] == reader);
     readers[reader->place] = readers[--channel->readers.count];

@@ -75,8 +75,8 @@ static keel_status add_use(keel_system_state *system, const keel_use *use)
     if (use->resource) {
         uint32_t resource;
         KEEL_TRY(keel_state_resource(state, use->resource, &resource));
-        return keel_bitset_add(use->kind == KEEL_USE_WRITE_RESOURCE ? &access->writes
-                                                                    : &access->reads,
+        return keel_bitset_add(use->kind == KEEL_USE_READ_RESOURCE ? &access->reads
+                                                                   : &access->writes,
                                &state->allocator, resource);
     }
     if (!use->type)
@@ -84,6 +84,9 @@ static keel_status add_use(keel_system_state *system, const keel_use *use)
     keel_storage *storage = keel_state_find(state, use->type);
     switch (use->kind) {
     case KEEL_USE_WRITE:
+    case KEEL_USE_SUM:
+    case KEEL_USE_MIN:
+    case KEEL_USE_MAX:
         return add_write(system, storage);
     case KEEL_USE_EDIT:
         return add_edit(system, storage);
@@ -146,6 +149,7 @@ keel_status keel_system_state_refresh(keel_system_state *system)
     system->plain = !keel_system_state_is_split(system) && !system->exclusive &&
                     !system->watched.count && !system->uniques.count &&
                     !system->declared.subscriptions.count &&
+                    !system->declared.accumulations.count &&
                     !(system->declared.local && system->declared.commands);
     return KEEL_OK;
 }

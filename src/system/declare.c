@@ -2,6 +2,7 @@
 #include "system/declare.h"
 
 #include "command/local.h"
+#include "event/accumulate.h"
 #include "storage/derived.h"
 #include "view/loop.h"
 #include "world/components.h"
@@ -78,7 +79,7 @@ static keel_status grant_values(keel_system_state *system, keel_storage *storage
         if (kind == KEEL_USE_EDIT || !system->split || keel_type_is_single(type))
             return KEEL_FAIL(KEEL_ERROR_ACCESS,
                              "a split system writes only its slice's rows, so it cannot %s '%s': "
-                             "use commands, events or a reduction",
+                             "use commands, events, an accumulation or a reduction",
                              kind == KEEL_USE_EDIT ? "edit" : "write", type->name);
         return keel_bitset_add(&declared->shared, storage->allocator, storage->resource);
     }
@@ -148,17 +149,35 @@ static keel_status grant_type(keel_system_state *system, keel_use *use)
     return subscribe(system, storage, use->kind);
 }
 
+static keel_status grant_resource(keel_state *state, keel_use *use, const char *name)
+{
+    uint32_t resource;
+    KEEL_TRY(keel_state_resource(state, name, &resource));
+    use->resource = state->resources.items[resource].name;
+    return KEEL_OK;
+}
+
+static keel_status grant_accumulation(keel_system_state *system, keel_use *use, keel_use given)
+{
+    keel_storage *storage;
+    KEEL_TRY(keel_state_storage(system->first.state, given.type, &storage));
+    use->type = storage->type;
+    KEEL_TRY(given.resource ? grant_resource(system->first.state, use, given.resource)
+                            : check_change(system, storage));
+    return keel_accumulation_declare(&system->declared, storage, *use);
+}
+
 static bool changes_something(keel_use_kind kind)
 {
     return kind == KEEL_USE_WRITE || kind == KEEL_USE_EDIT || kind == KEEL_USE_EMIT ||
-           kind == KEEL_USE_WRITE_RESOURCE;
+           kind == KEEL_USE_WRITE_RESOURCE || keel_use_accumulates(kind);
 }
 
 static keel_status grant(keel_system_state *system, keel_use given)
 {
     keel_state *state = system->first.state;
     keel_use use = {.kind = given.kind};
-    if ((unsigned)use.kind > KEEL_USE_WRITE_RESOURCE)
+    if ((unsigned)use.kind > KEEL_USE_MAX)
         return refuse("a use is of an unknown kind: does the list end with KEEL_USE_END?");
     if (system->declared.read_only && changes_something(use.kind))
         return KEEL_FAIL(KEEL_ERROR_ACCESS, "a condition may only read");
@@ -167,10 +186,10 @@ static keel_status grant(keel_system_state *system, keel_use given)
         KEEL_TRY(grant_view(system, &use));
     } else if (use.kind == KEEL_USE_ENTITIES) {
         system->declared.sees_entities = true;
+    } else if (keel_use_accumulates(use.kind)) {
+        KEEL_TRY(grant_accumulation(system, &use, given));
     } else if (use.kind >= KEEL_USE_READ_RESOURCE) {
-        uint32_t resource;
-        KEEL_TRY(keel_state_resource(state, given.resource, &resource));
-        use.resource = state->resources.items[resource].name;
+        KEEL_TRY(grant_resource(state, &use, given.resource));
     } else {
         use.type = given.type;
         KEEL_TRY(grant_type(system, &use));
@@ -248,11 +267,12 @@ void keel_system_state_undeclare(keel_system_state *system)
     for (size_t i = 0; i < declared->subscriptions.count; i++) {
         keel_subscription *subscription = declared->subscriptions.items[i];
         unsubscribe(system->first.state, subscription);
-        keel_inbox_release(&subscription->inbox, allocator);
+        keel_inbox_release(&subscription->own_inbox, allocator);
         KEEL_FREE(allocator, keel_subscription, subscription, 1);
     }
     KEEL_ARRAY_RELEASE(allocator, &declared->subscriptions);
     KEEL_ARRAY_RELEASE(allocator, &declared->emits);
+    keel_accumulations_release(declared, allocator);
     KEEL_ARRAY_RELEASE(allocator, &system->declared.uses);
     keel_bitset_release(&declared->reads, allocator);
     keel_bitset_release(&declared->writes, allocator);

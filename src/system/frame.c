@@ -2,7 +2,6 @@
 #include "system/frame.h"
 
 #include "command/queue.h"
-#include "event/events.h"
 #include "storage/rows.h"
 #include "world/memory.h"
 
@@ -98,6 +97,8 @@ keel_status keel_frame_deliver(keel_storage *storage, keel_system_state *const *
             if (emitters[i]->declared.emits.items[slot] == storage &&
                 deliver_slot(emitters[i], slot, tick, parallel) != KEEL_OK)
                 status = KEEL_ERROR_MEMORY;
+    if (status == KEEL_OK)
+        keel_subscriptions_share_inbox(storage, parallel);
     return status;
 }
 
@@ -137,7 +138,11 @@ keel_status keel_frame_flush(keel_state *state, keel_system_state *const *system
     keel_status delivered = deliver_all(systems, count, tick, parallel);
     KEEL_TRY(empty_queues(systems, count, tick, parallel, delivered != KEEL_OK));
     KEEL_TRY(delivered);
-    return keel_state_tidy(state, tick);
+    KEEL_TRY(keel_state_tidy(state, tick));
+    for (size_t i = 0; i < count; i++)
+        for (size_t slot = 0; slot < systems[i]->declared.emits.count; slot++)
+            keel_subscriptions_share_inbox(systems[i]->declared.emits.items[slot], parallel);
+    return KEEL_OK;
 }
 
 void keel_frame_abandon(keel_state *state, keel_system_state *const *systems, size_t count,

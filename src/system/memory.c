@@ -1,5 +1,6 @@
 /* The memory of systems: their contexts, and the buffers of each. */
 #include "command/queue.h"
+#include "event/accumulate.h"
 #include "system/system.h"
 #include "view/loop.h"
 
@@ -8,10 +9,7 @@ static void survey_context(keel_ctx *ctx, keel_survey *survey)
     survey->part = KEEL_MEMORY_COMMANDS;
     keel_queue_survey(ctx, survey);
     survey->part = KEEL_MEMORY_EVENTS;
-    for (size_t i = 0; ctx->outboxes && i < ctx->declared->emits.count; i++) {
-        keel_survey_count(survey, sizeof(keel_outbox));
-        keel_channel_survey(&ctx->outboxes[i].entries, survey);
-    }
+    keel_ctx_survey_outboxes(ctx, survey);
     survey->part = KEEL_MEMORY_SCRATCH;
     keel_arena_survey(&ctx->scratch, survey);
     survey->part = KEEL_MEMORY_PROPERTIES;
@@ -34,7 +32,8 @@ static void survey_system(keel_system_state *system, keel_survey *survey)
         survey_context(system->contexts.items[i], survey);
     survey->part = KEEL_MEMORY_EVENTS;
     for (size_t i = 0; i < system->declared.subscriptions.count; i++)
-        keel_inbox_survey(&system->declared.subscriptions.items[i]->inbox, survey);
+        keel_subscription_survey(system->declared.subscriptions.items[i], survey);
+    keel_accumulations_survey(&system->declared, survey);
     survey->part = KEEL_MEMORY_VIEWS;
     keel_depths *depths = &system->depths;
     keel_survey_count(

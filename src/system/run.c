@@ -1,6 +1,7 @@
 /* Running a system: cutting its work into slices, calling it, and moving its window on. */
 #include "command/local.h"
 #include "command/queue.h"
+#include "event/accumulate.h"
 #include "storage/rows.h"
 #include "system/system.h"
 #include "view/loop.h"
@@ -38,13 +39,8 @@ keel_status keel_system_state_open(keel_system_state *system, uint64_t tick,
     atomic_store_explicit(&system->slice_failed, false, memory_order_relaxed);
     system->contexts_used = 1;
     enter(ctx, system->exclusive ? KEEL_MODE_ALL : KEEL_MODE_DECLARED, tick, parallel);
-    for (size_t i = 0; i < system->declared.subscriptions.count; i++) {
-        keel_subscription *subscription = system->declared.subscriptions.items[i];
-        subscription->until = keel_channel_next(subscription->reader.channel);
-        if (subscription->kind == KEEL_USE_INBOX)
-            KEEL_TRY_IN(ctx, keel_inbox_build(&subscription->inbox, &subscription->reader,
-                                              &ctx->state->allocator, parallel));
-    }
+    for (size_t i = 0; i < system->declared.subscriptions.count; i++)
+        KEEL_TRY_IN(ctx, keel_subscription_open(system->declared.subscriptions.items[i], parallel));
     return KEEL_OK;
 }
 
@@ -62,6 +58,8 @@ static void sync(keel_system_state *system)
     const keel_storages *storages = system->exclusive ? &ctx->state->observed : &system->watched;
     for (size_t i = 0; storages->count && i < system->contexts_used; i++)
         keel_journal_replay(&system->contexts.items[i]->journal);
+    if (system->declared.accumulations.count)
+        keel_accumulations_apply(system->contexts.items, system->contexts_used, ctx->parallel);
     for (size_t i = 0; keel_system_state_is_split(system) && i < storages->count; i++)
         keel_storage_mark_many_dirty(storages->items[i]);
     for (size_t i = 0; i < storages->count; i++)

@@ -21,22 +21,6 @@ keel_systems *keel_systems_of(keel_state *state)
     return extension->data;
 }
 
-static keel_status add_outboxes(keel_ctx *ctx)
-{
-    size_t count = ctx->declared->emits.count;
-    if (!count)
-        return KEEL_OK;
-    ctx->outboxes = KEEL_NEW(&ctx->state->allocator, keel_outbox, count);
-    if (!ctx->outboxes)
-        return KEEL_ERROR_MEMORY;
-    for (size_t i = 0; i < count; i++) {
-        const keel_channel *events = &ctx->declared->emits.items[i]->events;
-        ctx->outboxes[i].entries =
-            (keel_channel){.size = events->size, .align = events->align, .hooks = events->hooks};
-    }
-    return KEEL_OK;
-}
-
 static void release_context(keel_ctx *ctx)
 {
     const keel_allocator *allocator = &ctx->state->allocator;
@@ -44,9 +28,7 @@ static void release_context(keel_ctx *ctx)
     keel_arena_release(&ctx->scratch, allocator);
     KEEL_ARRAY_RELEASE(allocator, &ctx->journal.notes);
     keel_queue_destroy(ctx);
-    for (size_t i = 0; ctx->outboxes && i < ctx->declared->emits.count; i++)
-        keel_channel_release(&ctx->outboxes[i].entries, allocator);
-    KEEL_FREE(allocator, keel_outbox, ctx->outboxes, ctx->declared->emits.count);
+    keel_ctx_release_outboxes(ctx);
 }
 
 keel_status keel_system_state_add_contexts(keel_system_state *system, size_t total)
@@ -65,7 +47,7 @@ keel_status keel_system_state_add_contexts(keel_system_state *system, size_t tot
         ctx->scratch = (keel_arena){.pool = &state->scratch, .in_runs = true};
         ctx->slice.count = 1;
         if ((system->declared.commands && keel_queue_create(ctx) != KEEL_OK) ||
-            add_outboxes(ctx) != KEEL_OK) {
+            keel_ctx_add_outboxes(ctx) != KEEL_OK) {
             keel_queue_destroy(ctx);
             if (ctx != &system->first)
                 KEEL_FREE(&state->allocator, keel_ctx, ctx, 1);

@@ -3,7 +3,8 @@
 #ifndef KEEL_SRC_SYSTEM_SYSTEM_H
 #define KEEL_SRC_SYSTEM_SYSTEM_H
 
-#include "event/events.h"
+#include "event/outbox.h"
+#include "event/subscription.h"
 #include "system/depths.h"
 #include "view/whole.h"
 #include "world/state.h"

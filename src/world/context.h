@@ -9,6 +9,7 @@
 #include "base/parallel.h"
 #include "storage/storage.h"
 
+#include <keel/detail/outbox.h>
 #include <keel/system.h>
 
 typedef struct keel_state keel_state;
@@ -18,6 +19,14 @@ typedef enum keel_access_mode {
     KEEL_MODE_DECLARED, /* What its declared access say. */
     KEEL_MODE_ALL       /* Nothing else is running. */
 } keel_access_mode;
+
+/* A type whose values a system accumulates. */
+typedef struct keel_accumulation {
+    keel_storage *storage;
+    keel_use_kind kind; /* SUM, MIN or MAX. */
+    bool in_arrays;
+    struct keel_accumulation_buffers *buffers; /* Null until many threads apply it. */
+} keel_accumulation;
 
 /* What a system declared. Its slices share it, and it is constant while they run. */
 typedef struct keel_declared_access {
@@ -38,6 +47,7 @@ typedef struct keel_declared_access {
         *split_lead; /* What the slices of `split` divide, in the run under way. */
     KEEL_ARRAY(struct keel_subscription *) subscriptions;
     KEEL_ARRAY(keel_storage *) emits;
+    KEEL_ARRAY(keel_accumulation) accumulations;
     const char *kind,
         *name; /* For messages: "system" or "cursor", and which. Null for the world. */
 } keel_declared_access;
@@ -50,16 +60,21 @@ typedef struct keel_hold {
 } keel_hold;
 
 struct keel_ctx {
-    _Alignas(KEEL_CACHE_LINE) keel_state *state;
+    _Alignas(KEEL_CACHE_LINE) union {
+        keel_ctx_head_ inlined; /* As programs see it. */
+        struct {
+            struct keel_outbox *outboxes; /* Null unless its system sends something. */
+            keel_access_mode mode;
+            keel_status status; /* Of the first failure. */
+        };
+    };
+    keel_state *state;
     const keel_declared_access *declared;
-    keel_access_mode mode;
-    keel_status status; /* Of the first failure. */
-    uint64_t tick;      /* What its writes are stamped with. The world's is the clock. */
+    uint64_t tick; /* What its writes are stamped with. The world's is the clock. */
     keel_hold *holds;
     /* Each of these is null until a higher layer sets it. That layer defines it and frees it. */
     keel_loop *loops;
     struct keel_queue *queue;
-    struct keel_outbox *outboxes;
 
     const keel_parallel *parallel;
     keel_arena scratch;

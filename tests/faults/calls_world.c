@@ -201,7 +201,8 @@ static bool as_reader(misuse_stage *s, bool (*read)(misuse_stage *s, keel_ctx *c
     keel_cursor *cursor = keel_cursor_create(
         s->other, "reader",
         KEEL_USES(KEEL_READS_INBOX(Visit), KEEL_READS_REMOVED(Age), KEEL_READS_DELETED(Age),
-                  KEEL_EMITS(Total), KEEL_READS_CHANGES(Status)));
+                  KEEL_EMITS(Total), KEEL_READS_CHANGES(Status), KEEL_ACCUMULATES(Depth, SUM),
+                  KEEL_ACCUMULATES_IN("depths", Depth, MAX)));
     if (!cursor)
         return false;
     keel_entity passer = KEEL_SPAWN(s->other, KEEL_VALUE(Age), KEEL_VALUE(Status, 1));
@@ -231,4 +232,9 @@ READER_CALL(.count > 0, keel_event_read_inbox, ASKED(ELDER(0)), UNDECLARED(EVENT
 READER_CALL(.count > 0, keel_storage_read_removed, UNDECLARED(ANY_TYPE(Age), Speed));
 READER_CALL(.count > 0, keel_storage_read_deleted, UNDECLARED(ANY_TYPE(Age), Speed));
 READER_CALL(.count > 0, keel_change_read, OR(ANY_TYPE(Status), KEEL_TYPE(Age), ERROR_MISSING));
+READER_CALL(== KEEL_OK, keel_component_accumulate, ASKED(ELDER(0)),
+            VALUE(UNDECLARED(ANY_TYPE(Depth), Speed)));
+static Depth depths[2];
+READER_CALL(== KEEL_OK, keel_array_accumulate, NEEDED(depths), 2, OR(1, 2, ERROR_ARGUMENT),
+            VALUE(UNDECLARED(ANY_TYPE(Depth), Speed)));
 READER_CALL(!= NULL, keel_reduction_part, OR(ANY_TYPE(Total), KEEL_TYPE(Age), ERROR_TYPE));

@@ -174,7 +174,9 @@ TEST(impossible_declarations_are_refused_before_the_system_runs)
         {{.uses = KEEL_USES(KEEL_EDITS(Total))}, KEEL_ERROR_TYPE, "'Total'"},
         {{.uses = KEEL_USES(KEEL_WRITES(keel_node))}, KEEL_ERROR_TYPE, "'keel_node'"},
         {{.uses = KEEL_USES(KEEL_READS_RESOURCE(NULL))}, KEEL_ERROR_ARGUMENT, "resource"},
-        {{.uses = KEEL_USES({.kind = (keel_use_kind)12})}, KEEL_ERROR_ARGUMENT, "unknown"}};
+        {{.uses = KEEL_USES({.kind = (keel_use_kind)(KEEL_USE_MAX + 1)})},
+         KEEL_ERROR_ARGUMENT,
+         "unknown"}};
     keel_world *world = open_scene();
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         CHECK_REFUSED(keel_system_run(world, "misfit", trespass, &cases[i].desc), cases[i].status,

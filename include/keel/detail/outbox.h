@@ -1,0 +1,87 @@
+/* The inlined part of sending. Nothing here is for direct use.
+ *
+ * Programs are compiled against these structs, so their layout is part of the ABI. All else about
+ * a context is free to change, and a library that lists no outbox is called for every send. */
+#ifndef KEEL_DETAIL_OUTBOX_H
+#define KEEL_DETAIL_OUTBOX_H
+
+#include <keel/world.h>
+#include <string.h>
+
+/** @cond INTERNAL */
+KEEL_BEGIN_C_
+
+enum {
+    KEEL_FOR_EVENTS_,
+    KEEL_FOR_COMPONENTS_,
+    KEEL_FOR_ARRAYS_,
+    KEEL_OUTBOX_USES_,
+    KEEL_CHECKED_WORDS_ = 4
+};
+
+typedef struct keel_outbox_label_ {
+    struct keel_outbox_ *next;
+    uint32_t types[KEEL_OUTBOX_USES_]; /* The id of the type that it takes, or UINT32_MAX. */
+    /* Bits of the target, and of the value's first words, that leave a send to the library. */
+    uint64_t refused_target, refused[KEEL_CHECKED_WORDS_];
+} keel_outbox_label_;
+
+typedef struct keel_entries_ {
+    keel_entity *keys;
+    unsigned char *values;
+    size_t end, capacity;
+} keel_entries_;
+
+typedef struct keel_outbox_ {
+    keel_outbox_label_ label;
+    keel_entries_ entries;
+} keel_outbox_;
+
+/* How every context starts. */
+typedef struct keel_ctx_head_ {
+    keel_outbox_ *outboxes;
+    unsigned usable;
+} keel_ctx_head_;
+
+/* Appends a value of `size` bytes, or returns false. `target` is null if the key is no entity. */
+KEEL_INLINE_ bool keel_outbox_add_(keel_ctx *ctx, int use, uint64_t key, keel_entity target,
+                                   keel_value value, size_t size)
+{
+    const keel_ctx_head_ *head = KEEL_CAST_(const keel_ctx_head_ *, KEEL_CAST_(void *, ctx));
+    if (!size || !KEEL_LIKELY_(head && head->usable))
+        return false;
+    keel_outbox_ *outbox = head->outboxes;
+    while (!KEEL_LIKELY_(!outbox || outbox->label.types[use] == value.type->id))
+        outbox = outbox->label.next;
+    if (!KEEL_LIKELY_(outbox))
+        return false;
+    uint64_t refused = target.bits & outbox->label.refused_target;
+    for (size_t i = 0; i < KEEL_CHECKED_WORDS_ && i < size / sizeof(uint64_t); i++) {
+        uint64_t word;
+        memcpy(&word, KEEL_CAST_(const char *, value.data) + i * sizeof word, sizeof word);
+        refused |= word & outbox->label.refused[i];
+    }
+    keel_entries_ entries = outbox->entries;
+    if (!KEEL_LIKELY_(!refused && entries.end != entries.capacity))
+        return false;
+    outbox->entries.end = entries.end + 1;
+    entries.keys[entries.end].bits = key;
+    memcpy(entries.values + entries.end * size, value.data, size);
+    return true;
+}
+
+KEEL_END_C_
+
+#ifdef __cplusplus
+#define KEEL_ADDRESS_(pointer) reinterpret_cast<uintptr_t>(pointer)
+#else
+#define KEEL_ADDRESS_(pointer) ((uintptr_t)(pointer))
+#endif
+
+/* A KEEL_VALUE() and its size, which is 0 if it has no data. */
+#define KEEL_SIZED_VALUE_(...) KEEL_VALUE(__VA_ARGS__), KEEL_BY_COUNT_(KEEL_SIZE_, __VA_ARGS__)
+#define KEEL_SIZE_0_(Type) 0
+#define KEEL_SIZE_1_(Type, ...) sizeof(Type)
+/** @endcond */
+
+#endif

@@ -1,0 +1,224 @@
+/* Declaring accumulations, collecting their values, and deciding who applies them. */
+#include "event/accumulate.h"
+
+#include "event/combine.h"
+#include "event/events.h"
+#include "event/outbox.h"
+#include "types/fields.h"
+
+#include <keel/accumulate.h>
+
+enum {
+    /* Dealing takes about as long as applying, so it pays only with many values and threads. */
+    LEAST_DEALT_VALUES = 16384,
+    LEAST_DEALT_PIECES = 16,
+    ROWS_TOGETHER_BITS = 10,
+    BYTES_TOGETHER_BITS = 12
+};
+
+typedef struct keel_accumulation_buffers {
+    keel_deal deal;
+    keel_demand demand;
+} keel_accumulation_buffers;
+
+static size_t find(const keel_declared_access *declared, const keel_type *type, bool in_arrays)
+{
+    size_t i = 0;
+    for (const keel_accumulation *all = declared->accumulations.items;
+         i < declared->accumulations.count; i++)
+        if (all[i].storage->type == type && all[i].in_arrays == in_arrays)
+            break;
+    return i;
+}
+
+keel_status keel_accumulation_declare(keel_declared_access *declared, keel_storage *storage,
+                                      keel_use use)
+{
+    const keel_type *type = storage->type;
+    bool in_arrays = use.resource != NULL;
+    if (!keel_fields_are_numbers(type))
+        return KEEL_FAIL(KEEL_ERROR_TYPE,
+                         "'%s' cannot be accumulated: list its fields where it is declared, all "
+                         "of them numbers, or send it as an event",
+                         type->name);
+    if (!in_arrays && type->role != KEEL_ROLE_COMPONENT)
+        return KEEL_FAIL(KEEL_ERROR_TYPE,
+                         "'%s' is no component, so entities cannot accumulate it: for one total, "
+                         "use a reduction",
+                         type->name);
+    if (!in_arrays)
+        KEEL_TRY(keel_type_check_use(type, KEEL_USE_WRITE));
+    size_t known = find(declared, type, in_arrays);
+    if (known < declared->accumulations.count)
+        return declared->accumulations.items[known].kind == use.kind
+                   ? KEEL_OK
+                   : KEEL_FAIL(KEEL_ERROR_CONFLICT,
+                               "it accumulates '%s' in two ways: use a system for each",
+                               type->name);
+    keel_accumulation added = {storage, use.kind, in_arrays, NULL};
+    return KEEL_ARRAY_PUSH(storage->allocator, &declared->accumulations, added) ? KEEL_OK
+                                                                                : KEEL_ERROR_MEMORY;
+}
+
+/* ---- Collecting ---- */
+
+static keel_status collect(keel_ctx *ctx, const keel_type *type, bool in_arrays, keel_entity key,
+                           const void *data)
+{
+    const keel_declared_access *declared = ctx->declared;
+    size_t slot = find(declared, type, in_arrays);
+    if (slot == declared->accumulations.count)
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
+                           "cannot accumulate '%s': %s KEEL_ACCUMULATES%s%s, SUM), or MIN or MAX",
+                           type->name,
+                           declared->name ? "its uses need" : "use a system or a cursor with",
+                           in_arrays ? "_IN(name, " : "(", type->name);
+    const keel_storage *storage = declared->accumulations.items[slot].storage;
+    keel_channel *entries = &ctx->outboxes[declared->emits.count + slot].entries;
+    KEEL_TRY_IN(ctx, keel_channel_reserve(entries, storage->allocator, 1));
+    keel_entries_add(entries, storage, key, data);
+    return KEEL_OK;
+}
+
+keel_status keel_component_accumulate(keel_ctx *ctx, keel_entity entity, keel_value value)
+{
+    const keel_type_record *record;
+    KEEL_TRY(keel_ctx_find_type(ctx, value.type, &record));
+    if (entity.bits & KEEL_PENDING_BIT)
+        return keel_ctx_refuse_pending(ctx);
+    return collect(ctx, &record->type, false, entity, value.data);
+}
+
+keel_status keel_array_accumulate(keel_ctx *ctx, void *array, size_t count, size_t key,
+                                  keel_value value)
+{
+    const keel_type_record *record;
+    KEEL_TRY(keel_ctx_find_type(ctx, value.type, &record));
+    if (!array || key >= count)
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT,
+                           "cannot accumulate '%s' at key %zu of an array of %zu",
+                           record->type.name, key, array ? count : 0);
+    keel_entity address = {(uintptr_t)array + key * record->type.size};
+    return collect(ctx, &record->type, true, address, value.data);
+}
+
+/* ---- Applying ---- */
+
+typedef struct application {
+    const keel_accumulation *accumulation;
+    uint64_t tick;
+    const keel_deal *deal;
+    size_t missing[KEEL_MOST_PARTITIONS];
+} application;
+
+static void apply_partition(void *argument, size_t partition)
+{
+    application *work = argument;
+    const keel_channel *dealt = &work->deal->dealt;
+    size_t begin = work->deal->starts[partition];
+    work->missing[partition] = keel_combine(work->accumulation, work->tick, dealt->keys + begin,
+                                            dealt->values + begin * dealt->size,
+                                            work->deal->starts[partition + 1] - begin);
+}
+
+/* Lists the outboxes as pieces. Null if memory runs out, and one thread must do without. */
+static keel_deal *prepare_deal(keel_accumulation *accumulation, keel_ctx *const *contexts,
+                               size_t count, size_t slot, size_t total)
+{
+    const keel_storage *storage = accumulation->storage;
+    if (!accumulation->buffers)
+        accumulation->buffers = KEEL_NEW(storage->allocator, keel_accumulation_buffers, 1);
+    if (!accumulation->buffers)
+        return NULL;
+    keel_deal *deal = &accumulation->buffers->deal;
+    keel_demand_note(&accumulation->buffers->demand, total);
+    deal->dealt.size = storage->events.size;
+    deal->dealt.align = storage->events.align;
+    if (keel_channel_reserve(&deal->dealt, storage->allocator, total) != KEEL_OK ||
+        !KEEL_ARRAY_RESERVE(storage->allocator, &deal->pieces, count))
+        return NULL;
+    deal->pieces.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const keel_channel *entries = &contexts[i]->outboxes[slot].entries;
+        if (entries->end)
+            deal->pieces.items[deal->pieces.count++] =
+                (keel_piece){entries->keys, entries->values, entries->end, {0}};
+    }
+    return deal;
+}
+
+static void apply(keel_accumulation *accumulation, keel_ctx *const *contexts, size_t count,
+                  size_t slot, const keel_parallel *parallel)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += contexts[i]->outboxes[slot].entries.end;
+    if (!total)
+        return;
+    uint64_t tick = contexts[0]->tick;
+    bool shared = total >= LEAST_DEALT_VALUES && parallel &&
+                  parallel->pieces_wanted(parallel->owner) >= LEAST_DEALT_PIECES;
+    keel_deal *deal = shared ? prepare_deal(accumulation, contexts, count, slot, total) : NULL;
+    size_t missing = 0;
+    if (deal) {
+        application work = {accumulation, tick, deal, {0}};
+        keel_deal_run(deal, (keel_buckets){0},
+                      accumulation->in_arrays ? BYTES_TOGETHER_BITS : ROWS_TOGETHER_BITS, parallel);
+        keel_parallel_run(parallel, KEEL_MOST_PARTITIONS, apply_partition, &work);
+        for (size_t i = 0; i < KEEL_MOST_PARTITIONS; i++)
+            missing += work.missing[i];
+    }
+    for (size_t i = 0; i < count; i++) {
+        keel_channel *entries = &contexts[i]->outboxes[slot].entries;
+        if (!deal && entries->end)
+            missing +=
+                keel_combine(accumulation, tick, entries->keys, entries->values, entries->end);
+        keel_channel_drop(entries, entries->end);
+    }
+    keel_storage *storage = accumulation->storage;
+    contexts[0]->counters.commands_skipped += missing;
+    if (accumulation->in_arrays || !storage->modified.rows)
+        return;
+    contexts[0]->counters.rows_flagged += total - missing;
+    if (storage->dirty.ring)
+        keel_storage_mark_many_dirty(storage);
+}
+
+void keel_accumulations_apply(keel_ctx *const *contexts, size_t count,
+                              const keel_parallel *parallel)
+{
+    const keel_declared_access *declared = contexts[0]->declared;
+    for (size_t i = 0; i < declared->accumulations.count; i++)
+        apply(&declared->accumulations.items[i], contexts, count, declared->emits.count + i,
+              parallel);
+}
+
+static void release_buffers(keel_accumulation *accumulation, const keel_allocator *allocator)
+{
+    if (!accumulation->buffers)
+        return;
+    keel_deal_release(&accumulation->buffers->deal, allocator);
+    KEEL_FREE(allocator, keel_accumulation_buffers, accumulation->buffers, 1);
+    accumulation->buffers = NULL;
+}
+
+void keel_accumulations_release(keel_declared_access *declared, const keel_allocator *allocator)
+{
+    for (size_t i = 0; i < declared->accumulations.count; i++)
+        release_buffers(&declared->accumulations.items[i], allocator);
+    KEEL_ARRAY_RELEASE(allocator, &declared->accumulations);
+}
+
+void keel_accumulations_survey(keel_declared_access *declared, keel_survey *survey)
+{
+    for (size_t i = 0; i < declared->accumulations.count; i++) {
+        keel_accumulation_buffers *buffers = declared->accumulations.items[i].buffers;
+        if (!buffers)
+            continue;
+        const keel_channel *dealt = &buffers->deal.dealt;
+        keel_survey_count(survey, sizeof *buffers + KEEL_ARRAY_BYTES(&buffers->deal.pieces));
+        if (keel_survey_buffer(survey, &buffers->demand, 0, dealt->capacity,
+                               dealt->size + sizeof(keel_entity)))
+            release_buffers(&declared->accumulations.items[i], survey->allocator);
+    }
+}
