@@ -9,9 +9,24 @@ enum {
     SPREAD_ALLOWANCE = 2 /* How many times more memory the faster form may take. */
 };
 
-static size_t cell_size(const keel_entries *entries)
+static unsigned char *cell_at(const keel_entries *entries, size_t place)
 {
-    return sizeof(uint32_t) + entries->size;
+    return entries->cells + place * keel_entries_cell_size(entries);
+}
+
+static unsigned char *entry_at(const keel_entries *entries, size_t place)
+{
+    return cell_at(entries, place + 1) - entries->size;
+}
+
+/* 0 for a free cell. */
+static uint32_t index_at(const keel_entries *entries, size_t place)
+{
+    if (!entries->packed)
+        return *cell_at(entries, place) ? (uint32_t)place : 0;
+    uint32_t index;
+    memcpy(&index, cell_at(entries, place), sizeof index);
+    return index;
 }
 
 static uint64_t hash_index(uint32_t index)
@@ -29,8 +44,8 @@ unsigned char *keel_entries_find_packed(const keel_entries *entries, uint32_t in
 {
     keel_map_probe probe = keel_map_find(&entries->places, hash_index(index));
     for (uint32_t place; keel_map_next(&probe, &place);)
-        if (keel_entries_index_at(entries, place) == index)
-            return keel_entries_at(entries, place);
+        if (index_at(entries, place) == index)
+            return entry_at(entries, place);
     return NULL;
 }
 
@@ -39,14 +54,17 @@ static unsigned char *put(keel_entries *entries, uint32_t index)
     size_t place = entries->packed ? entries->count : index;
     KEEL_ASSERT(index && place < entries->capacity);
     size_t first_new = end_of(entries) < place ? end_of(entries) : place;
-    memset(entries->cells + first_new * cell_size(entries), 0,
-           (place + 1 - first_new) * cell_size(entries));
-    memcpy(entries->cells + place * cell_size(entries), &index, sizeof index);
-    if (entries->packed)
+    memset(cell_at(entries, first_new), 0,
+           (place + 1 - first_new) * keel_entries_cell_size(entries));
+    if (entries->packed) {
+        memcpy(cell_at(entries, place), &index, sizeof index);
         keel_map_add(&entries->places, NULL, hash_index(index), (uint32_t)place);
+    } else {
+        *cell_at(entries, place) = 1;
+    }
     entries->count++;
     entries->bound = index < entries->bound ? entries->bound : (size_t)index + 1;
-    return keel_entries_at(entries, place);
+    return entry_at(entries, place);
 }
 
 /* Moves the entries to the form that suits `total` of them below `bound`. With `slack` it leaves
@@ -54,11 +72,12 @@ static unsigned char *put(keel_entries *entries, uint32_t index)
 static keel_status reform(keel_entries *entries, const keel_allocator *allocator, size_t total,
                           size_t bound, bool slack)
 {
-    uint64_t cell = cell_size(entries);
+    uint64_t cell = sizeof(uint32_t) + entries->size;
     keel_entries next = {.size = entries->size,
                          .packed = bound * cell > total * (cell + MAP_BYTES) * SPREAD_ALLOWANCE};
     next.capacity = (next.packed ? total : bound) << slack;
-    next.cells = keel_allocate(allocator, next.capacity, cell_size(entries), sizeof(uint32_t));
+    next.cells =
+        keel_allocate(allocator, next.capacity, keel_entries_cell_size(&next), sizeof(uint32_t));
     if (!next.cells)
         return KEEL_ERROR_MEMORY;
     if (next.packed && keel_map_reserve(&next.places, allocator, next.capacity) != KEEL_OK) {
@@ -68,12 +87,12 @@ static keel_status reform(keel_entries *entries, const keel_allocator *allocator
     if (!next.packed && !entries->packed && entries->count) {
         next.count = entries->count;
         next.bound = entries->bound < bound ? entries->bound : bound;
-        memcpy(next.cells, entries->cells, next.bound * cell_size(entries));
+        memcpy(next.cells, entries->cells, next.bound * keel_entries_cell_size(entries));
     } else {
         for (size_t place = 0; place < end_of(entries); place++)
-            if (keel_entries_index_at(entries, place))
-                memcpy(put(&next, keel_entries_index_at(entries, place)),
-                       keel_entries_at(entries, place), entries->size);
+            if (index_at(entries, place))
+                memcpy(put(&next, index_at(entries, place)), entry_at(entries, place),
+                       entries->size);
     }
     keel_entries_release(entries, allocator);
     *entries = next;
@@ -100,18 +119,18 @@ unsigned char *keel_entries_add(keel_entries *entries, const keel_allocator *all
 
 void keel_entries_remove(keel_entries *entries, uint32_t index)
 {
-    unsigned char *cell = keel_entries_find(entries, index) - sizeof index;
     uint32_t last = (uint32_t)--entries->count;
     if (!entries->packed) {
-        memset(cell, 0, sizeof index);
+        *cell_at(entries, index) = 0;
         return;
     }
-    uint32_t place = (uint32_t)((size_t)(cell - entries->cells) / cell_size(entries));
+    unsigned char *cell = keel_entries_find_packed(entries, index) - sizeof index;
+    uint32_t place = (uint32_t)((size_t)(cell - entries->cells) / keel_entries_cell_size(entries));
     keel_map_remove(&entries->places, hash_index(index), place);
     if (place == last)
         return;
-    uint64_t moved = hash_index(keel_entries_index_at(entries, last));
-    memcpy(cell, entries->cells + last * cell_size(entries), cell_size(entries));
+    uint64_t moved = hash_index(index_at(entries, last));
+    memcpy(cell, cell_at(entries, last), keel_entries_cell_size(entries));
     keel_map_remove(&entries->places, moved, last);
     keel_map_add(&entries->places, NULL, moved, place);
 }
@@ -126,8 +145,8 @@ keel_status keel_entries_trim(keel_entries *entries, const keel_allocator *alloc
 {
     size_t bound = 0;
     for (size_t place = 0; place < end_of(entries); place++)
-        if (keel_entries_index_at(entries, place) >= bound && keel_entries_index_at(entries, place))
-            bound = (size_t)keel_entries_index_at(entries, place) + 1;
+        if (index_at(entries, place) >= bound && index_at(entries, place))
+            bound = (size_t)index_at(entries, place) + 1;
     if (bound)
         return reform(entries, allocator, entries->count, bound, false);
     keel_entries_release(entries, allocator);
@@ -136,7 +155,7 @@ keel_status keel_entries_trim(keel_entries *entries, const keel_allocator *alloc
 
 void keel_entries_release(keel_entries *entries, const keel_allocator *allocator)
 {
-    keel_release(allocator, entries->cells, entries->capacity, cell_size(entries),
+    keel_release(allocator, entries->cells, entries->capacity, keel_entries_cell_size(entries),
                  sizeof(uint32_t));
     keel_map_release(&entries->places, allocator);
     *entries = (keel_entries){.size = entries->size};

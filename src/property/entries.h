@@ -13,7 +13,7 @@
 /* Set `size`, and zero the rest. */
 typedef struct keel_entries {
     size_t size;          /* Of an entry. If it is a multiple of four, entries are aligned so. */
-    unsigned char *cells; /* Each is a uint32_t index, which is 0 in a free cell, and its entry. */
+    unsigned char *cells; /* Each is a head and an entry. */
     size_t count, capacity;
     size_t bound; /* Above every index. */
     bool packed;
@@ -34,26 +34,34 @@ void keel_entries_release(keel_entries *entries, const keel_allocator *allocator
 
 unsigned char *keel_entries_find_packed(const keel_entries *entries, uint32_t index);
 
-static inline unsigned char *keel_entries_at(const keel_entries *entries, size_t place)
+/* A packed cell's head is its uint32_t index. A spread cell's needs only a byte that is 0 if the
+ * cell is free, and small cells keep more of a population in the cache. */
+static inline size_t keel_entries_head_size(size_t size, bool packed)
 {
-    return entries->cells + place * (sizeof(uint32_t) + entries->size) + sizeof(uint32_t);
+    return packed || size % sizeof(uint32_t) == 0 ? sizeof(uint32_t) : 1;
 }
 
-static inline uint32_t keel_entries_index_at(const keel_entries *entries, size_t place)
+/* keel_entries_find() for entries that are spread out and have this size. */
+static inline unsigned char *keel_entries_find_spread(const keel_entries *entries, uint32_t index,
+                                                      size_t size)
 {
-    uint32_t index;
-    memcpy(&index, keel_entries_at(entries, place) - sizeof index, sizeof index);
-    return index;
+    size_t head = keel_entries_head_size(size, false);
+    if (index >= entries->bound)
+        return NULL;
+    unsigned char *cell = entries->cells + index * (head + size);
+    return *cell ? cell + head : NULL;
 }
 
 /* The entry of an index, or null. */
 static inline unsigned char *keel_entries_find(const keel_entries *entries, uint32_t index)
 {
-    if (entries->packed)
-        return keel_entries_find_packed(entries, index);
-    return index < entries->bound && keel_entries_index_at(entries, index)
-               ? keel_entries_at(entries, index)
-               : NULL;
+    return entries->packed ? keel_entries_find_packed(entries, index)
+                           : keel_entries_find_spread(entries, index, entries->size);
+}
+
+static inline size_t keel_entries_cell_size(const keel_entries *entries)
+{
+    return keel_entries_head_size(entries->size, entries->packed) + entries->size;
 }
 
 #endif

@@ -17,14 +17,14 @@ uint32_t keel_table_add(keel_table *table, const uint64_t *key)
     if (table->first_free)
         table->first_free = (uint32_t)*held;
     memcpy(held, key, table->width * sizeof *key);
-    keel_map_add(&table->map, NULL, keel_table_hash(table, key), number);
+    keel_map_add(&table->map, NULL, keel_table_hash(key, table->width), number);
     return number;
 }
 
 void keel_table_remove(keel_table *table, uint32_t number)
 {
     uint64_t *held = keel_table_key(table, number);
-    keel_map_remove(&table->map, keel_table_hash(table, held), number);
+    keel_map_remove(&table->map, keel_table_hash(held, table->width), number);
     *held = table->first_free;
     table->first_free = number + 1;
 }

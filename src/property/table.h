@@ -40,24 +40,35 @@ static inline bool keel_table_holds(const keel_table *table, size_t number, cons
 
 /* It reaches no order and no file. Each step folds a product's high half, where the bits are best
  * mixed, onto the low half that the map uses. */
-static inline uint64_t keel_table_hash(const keel_table *table, const uint64_t *key)
+static inline uint64_t keel_table_hash(const uint64_t *key, size_t width)
 {
     uint64_t hash = 0;
-    for (size_t i = 0; i < table->width; i++) {
+    for (size_t i = 0; i < width; i++) {
         hash = (hash ^ key[i]) * 0x9e3779b97f4a7c15U;
         hash ^= hash >> 32;
     }
     return hash * 0xd6e8feb86659fd93U >> 32;
 }
 
-/* The number of a key, or KEEL_NO_KEY. */
-KEEL_INLINE_ uint32_t keel_table_find(const keel_table *table, const uint64_t *key)
+/* keel_table_find() for a caller to whom the table's width is a constant. */
+KEEL_INLINE_ uint32_t keel_table_find_sized(const keel_table *table, const uint64_t *key,
+                                            size_t width)
 {
-    keel_map_probe probe = keel_map_find(&table->map, keel_table_hash(table, key));
-    for (uint32_t number; keel_map_next(&probe, &number);)
-        if (keel_table_holds(table, number, key))
+    keel_map_probe probe = keel_map_find(&table->map, keel_table_hash(key, width));
+    for (uint32_t number; keel_map_next(&probe, &number);) {
+        size_t same = 0;
+        while (same < width && table->words.items[number * width + same] == key[same])
+            same++;
+        if (same == width)
             return number;
+    }
     return KEEL_NO_KEY;
+}
+
+/* The number of a key, or KEEL_NO_KEY. */
+static inline uint32_t keel_table_find(const keel_table *table, const uint64_t *key)
+{
+    return keel_table_find_sized(table, key, table->width);
 }
 
 /* What `end` will be after one more key. */

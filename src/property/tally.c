@@ -3,6 +3,10 @@
 
 #include "base/check.h"
 
+enum {
+    PLAIN_WIDTH = 3 /* The widest key with a short path. */
+};
+
 static const keel_allocator *allocator_of(const keel_tally *tally)
 {
     return &tally->watch->observer.state->allocator;
@@ -23,17 +27,22 @@ KEEL_OUT_OF_LINE static void add_row(keel_tally *tally, const uint64_t *key, uin
         tally->lost = tally->watch->lost = true;
 }
 
-KEEL_INLINE_ void add(keel_tally *tally, const uint64_t *key, uint64_t count)
+KEEL_INLINE_ void add(keel_tally *tally, const uint64_t *key, size_t width, uint64_t count)
 {
-    uint32_t number = keel_table_find(&tally->keys, key);
+    uint32_t number = keel_table_find_sized(&tally->keys, key, width);
     if (KEEL_LIKELY_(number != KEEL_NO_KEY))
         tally->counts.items[number] += count;
     else
         add_row(tally, key, count);
 }
 
-KEEL_INLINE_ bool key_of(const keel_tally *tally, keel_entity entity, const unsigned char *before,
-                         uint64_t *key)
+void keel_tally_add(keel_tally *tally, const uint64_t *key, uint64_t count)
+{
+    add(tally, key, tally->keys.width, count);
+}
+
+bool keel_tally_key_of(const keel_tally *tally, keel_entity entity, const unsigned char *before,
+                       uint64_t *key)
 {
     if (!keel_layout_read(&tally->layout, entity, key))
         return false;
@@ -43,22 +52,61 @@ KEEL_INLINE_ bool key_of(const keel_tally *tally, keel_entity entity, const unsi
     return false;
 }
 
-void keel_tally_add(keel_tally *tally, const uint64_t *key, uint64_t count)
+static void take_any(keel_tally *tally, keel_entity entity, const unsigned char *before,
+                     const unsigned char *after)
 {
-    add(tally, key, count);
-}
-
-bool keel_tally_key_of(const keel_tally *tally, keel_entity entity, const unsigned char *before,
-                       uint64_t *key)
-{
-    return key_of(tally, entity, before, key);
-}
-
-void keel_tally_take_change(keel_tally *tally, keel_entity entity, const unsigned char *before)
-{
+    (void)after;
     uint64_t key[KEEL_MAX_KEY_SCALARS];
-    if (key_of(tally, entity, before, key))
-        add(tally, key, 1);
+    if (keel_tally_key_of(tally, entity, before, key))
+        keel_tally_add(tally, key, 1);
+}
+
+/* Whether each key is one unsigned scalar of a type of its own, and the first is the whole of the
+ * watched value. Every change then counts, and a word is just the scalar. */
+static bool is_plain(const keel_tally *tally)
+{
+    const keel_layout *layout = &tally->layout;
+    bool plain = tally->watch->is_scalar && layout->storage_count == layout->part_count + 1;
+    for (size_t i = 0; plain && i < layout->part_count; i++)
+        plain = layout->parts[i].slot == i + 1 && keel_key_part_is_own_word(layout->parts[i]);
+    return plain && layout->part_count && layout->storages[1] == tally->watch->property;
+}
+
+KEEL_INLINE_ void take_plain(keel_tally *tally, keel_entity entity, const unsigned char *after,
+                             size_t width)
+{
+    const keel_layout *layout = &tally->layout;
+    uint64_t key[PLAIN_WIDTH];
+    if (keel_storage_row(layout->storages[0], entity) == KEEL_NO_ROW)
+        return;
+    key[0] = keel_load_bits(after, layout->parts[0].size);
+    for (size_t i = 1; i < width; i++) {
+        keel_derived_value room;
+        const unsigned char *value = keel_storage_read(layout->storages[i + 1], entity, &room);
+        if (!value)
+            return;
+        key[i] = keel_load_bits(value + layout->parts[i].offset, layout->parts[i].size);
+    }
+    add(tally, key, width, 1);
+}
+
+#define DEFINE_TAKE(width)                                                                       \
+    static void take_##width(keel_tally *tally, keel_entity entity, const unsigned char *before, \
+                             const unsigned char *after)                                         \
+    {                                                                                            \
+        (void)before;                                                                            \
+        take_plain(tally, entity, after, width);                                                 \
+    }
+
+DEFINE_TAKE(1)
+DEFINE_TAKE(2)
+DEFINE_TAKE(3)
+
+static keel_tally_take_fn choose_take(const keel_tally *tally)
+{
+    static const keel_tally_take_fn plain[PLAIN_WIDTH] = {take_1, take_2, take_3};
+    size_t width = tally->keys.width;
+    return width <= PLAIN_WIDTH && is_plain(tally) ? plain[width - 1] : take_any;
 }
 
 static void release_rows(keel_tally *tally)
@@ -170,6 +218,7 @@ keel_tally *keel_tally_start(keel_world *world, const keel_type *counted, const 
                               .key_count = pattern->key_count,
                               .layout = pattern->layout};
         memcpy(tally->slots, pattern->slots, sizeof tally->slots);
+        tally->take = choose_take(tally);
         if (tally->name && enrol(tally) == KEEL_OK)
             return tally;
         keel_tally_free(tally);

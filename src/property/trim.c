@@ -61,8 +61,7 @@ static size_t table_bytes(const keel_table *table)
 
 static size_t entries_bytes(const keel_entries *entries)
 {
-    return entries->capacity * (sizeof(uint32_t) + entries->size) +
-           keel_map_bytes(&entries->places);
+    return entries->capacity * keel_entries_cell_size(entries) + keel_map_bytes(&entries->places);
 }
 
 static size_t index_bytes(const keel_index *index)

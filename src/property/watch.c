@@ -32,7 +32,7 @@ static inline void announce(keel_watch *watch, keel_entity entity, const unsigne
                             const unsigned char *after)
 {
     for (size_t i = 0; i < watch->tallies.count; i++)
-        keel_tally_take_change(watch->tallies.items[i], entity, before);
+        watch->tallies.items[i]->take(watch->tallies.items[i], entity, before, after);
     if (!has_readers(watch))
         return;
     memcpy(watch->pair, before, watch->property->size);
@@ -68,6 +68,52 @@ static void visit(keel_value_observer *observer, keel_entity entity)
         keel_value_copy(known, value, watch->property->size);
     else
         lose_track(watch);
+}
+
+/* visit() for a stored scalar of this size, which an entity that the watch knows has been given. */
+KEEL_INLINE_ void visit_scalar(keel_watch *watch, keel_entity entity, size_t size)
+{
+    const keel_storage *storage = watch->property;
+    uint32_t row = keel_storage_paged_row(storage, entity);
+    unsigned char *known =
+        row == KEEL_NO_ROW || watch->known.packed
+            ? NULL
+            : keel_entries_find_spread(&watch->known, keel_entity_index(entity), size + 1);
+    if (!known) {
+        keel_value_observer_notify(&watch->observer, entity);
+        return;
+    }
+    unsigned char before[sizeof(uint64_t)];
+    const unsigned char *after = storage->values + row * size;
+    memcpy(before, known, size);
+    memcpy(known, after, size);
+    if (memcmp(before, after, size) != 0)
+        announce(watch, entity, before, after);
+}
+
+#define DEFINE_CHANGED(size)                                                         \
+    static void changed_##size(keel_storage_observer *source, keel_storage *storage, \
+                               keel_entity entity, uint64_t tick)                    \
+    {                                                                                \
+        (void)storage, (void)tick;                                                   \
+        visit_scalar((keel_watch *)keel_source_owner(source), entity, size);         \
+    }
+
+DEFINE_CHANGED(1)
+DEFINE_CHANGED(2)
+DEFINE_CHANGED(4)
+DEFINE_CHANGED(8)
+
+/* Has a stored scalar's storage call the watch directly. No query looks through a watch's
+ * pointers, so its source has no hashes to spoil. */
+static void shorten_path(keel_watch *watch)
+{
+    size_t size = watch->property->size;
+    if (watch->is_scalar && !watch->property->sources)
+        watch->observer.sources.items[0].observer.changed = size == 1   ? changed_1
+                                                            : size == 2 ? changed_2
+                                                            : size == 4 ? changed_4
+                                                                        : changed_8;
 }
 
 /* A slice's note of a change is the entity, the pair of values if anyone reads the events, and for
@@ -266,6 +312,7 @@ static keel_status fill(keel_watch *watch, keel_properties *all)
     if (watch->lost)
         return KEEL_ERROR_MEMORY;
     KEEL_TRY(keel_value_observer_start(&watch->observer));
+    shorten_path(watch);
     KEEL_TRY(keel_map_add(&all->watches_by_property, allocator, keel_storage_key(watch->property),
                           (uint32_t)all->watches.count));
     all->watches.items[all->watches.count++] = &watch->observer;

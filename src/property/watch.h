@@ -29,7 +29,12 @@ typedef struct keel_watch {
     void *list_user;
 } keel_watch;
 
+/* Counts a change that the entity has made, if the tally counts it. */
+typedef void (*keel_tally_take_fn)(keel_tally *tally, keel_entity entity,
+                                   const unsigned char *before, const unsigned char *after);
+
 struct keel_tally {
+    keel_tally_take_fn take;
     keel_watch *watch;
     const char *name;
     bool lost;
@@ -77,10 +82,6 @@ keel_status keel_tally_reserve(keel_tally *tally, size_t total);
 
 /* Adds to the count of a key, and marks the tally as lost if memory runs out. */
 void keel_tally_add(keel_tally *tally, const uint64_t *key, uint64_t count);
-
-/* Counts a change under its key, if the tally counts it. */
-void keel_tally_take_change(keel_tally *tally, keel_entity entity, const unsigned char *before);
-
 void keel_tally_reset(keel_tally *tally);
 keel_status keel_tally_trim(keel_tally *tally);
 void keel_tally_free(keel_tally *tally);

@@ -1,5 +1,6 @@
 pkginclude_HEADERS += include/keel/random.h
 libkeel_la_SOURCES += \
+    src/random/block.h \
     src/random/kernel.h \
     src/random/kernel_body.h \
     src/random/kernel_portable.c \

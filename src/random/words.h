@@ -4,18 +4,7 @@
 
 #include <keel/random.h>
 
-#include <Random123/philox.h>
-
-/* Returns the first half of the block that `key` gives for the counter (`low`, `high`). */
-static inline uint64_t philox_block(uint64_t key, uint64_t low, uint64_t high, uint64_t *second)
-{
-    philox4x32_key_t words = {{(uint32_t)key, (uint32_t)(key >> 32)}};
-    philox4x32_ctr_t counter = {
-        {(uint32_t)low, (uint32_t)(low >> 32), (uint32_t)high, (uint32_t)(high >> 32)}};
-    philox4x32_ctr_t block = philox4x32_R(10, counter, words);
-    *second = block.v[2] | (uint64_t)block.v[3] << 32;
-    return block.v[0] | (uint64_t)block.v[1] << 32;
-}
+#include "random/block.h"
 
 static inline uint64_t next_word(keel_random *random)
 {

@@ -1,8 +1,11 @@
 /* Computing derived values. */
 #include "storage/derived.h"
 
+#include "base/error.h"
+
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as KEEL_MAX_FORMULAS at most. */
-bool keel_storage_derive(const keel_storage *storage, keel_entity entity, void *value)
+KEEL_OUT_OF_LINE static bool derive_any(const keel_storage *storage, keel_entity entity,
+                                        void *value)
 {
     const keel_formula *formula = storage->type->formula;
     const void *sources[KEEL_MAX_SOURCES];
@@ -15,5 +18,18 @@ bool keel_storage_derive(const keel_storage *storage, keel_entity entity, void *
             return false;
     }
     formula->compute(value, sources);
+    return true;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as above. */
+bool keel_storage_derive(const keel_storage *storage, keel_entity entity, void *value)
+{
+    /* Most formulas read one component. A derived source has no rows, so it is never found here. */
+    const keel_formula *formula = storage->type->formula;
+    const keel_storage *source = storage->sources->direct[0];
+    uint32_t row = keel_storage_paged_row(source, entity);
+    if (formula->source_count > 1 || row == KEEL_NO_ROW)
+        return derive_any(storage, entity, value);
+    formula->compute(value, &(const void *){keel_storage_value(source, row)});
     return true;
 }
