@@ -218,6 +218,34 @@ BENCH_HOT void take_off()
         vel.erase(entity);
 }
 
+BENCH_HOT void add_by_type()
+{
+    for (size_t i = 0; i < bench.size; i++)
+        world->emplace<Velocity>(entities[i], bench_velocity(i));
+}
+
+BENCH_HOT void take_off_by_type()
+{
+    for (entt::entity entity : entities)
+        world->erase<Velocity>(entity);
+}
+
+void set_up_bulk()
+{
+    set_up_four();
+    velocities = bench_velocities(bench.size);
+}
+
+BENCH_HOT void add_bulk()
+{
+    world->storage<Velocity>().insert(entities.begin(), entities.end(), velocities);
+}
+
+BENCH_HOT void take_off_bulk()
+{
+    world->storage<Velocity>().erase(entities.begin(), entities.end());
+}
+
 BENCH_HOT void add_queued()
 {
     for (size_t i = 0; i < bench.size; i++)
@@ -363,6 +391,14 @@ const bench_case cases[] = {
     {"destroy", set_up_empty, checksum, {{BENCH_UNTIMED, create}, {BENCH_TIMED, destroy}}},
     {"destroy-wide", set_up_wide, checksum, {{BENCH_UNTIMED, create}, {BENCH_TIMED, destroy}}},
     {"add-remove", set_up_four, checksum, {{BENCH_TIMED, add}, {BENCH_TIMED, take_off}}},
+    {"add-remove-typed",
+     set_up_four,
+     checksum,
+     {{BENCH_TIMED, add_by_type}, {BENCH_TIMED, take_off_by_type}}},
+    {"add-remove-bulk",
+     set_up_bulk,
+     checksum,
+     {{BENCH_TIMED, add_bulk}, {BENCH_TIMED, take_off_bulk}}},
     {"add-remove-grouped", set_up_four, checksum, {{BENCH_TIMED, add}, {BENCH_TIMED, take_off}}},
     {"add-remove-queued",
      set_up_four,

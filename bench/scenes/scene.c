@@ -42,6 +42,8 @@ const bench_scene bench_scenes[] = {
     {"destroy", MILLION, 1, 0, BENCH_PER_ITEM, .threads = 1},
     {"destroy-wide", MILLION, 1, 0, BENCH_PER_ITEM, .threads = 1},
     {"add-remove", 100000, 2, 1, BENCH_PER_ITEM, .threads = 1},
+    {"add-remove-typed", 100000, 2, 1, BENCH_PER_ITEM, .threads = 1},
+    {"add-remove-bulk", 100000, 2, 1, BENCH_PER_ITEM, .threads = 1},
     {"add-remove-grouped", 100000, 2, 1, BENCH_PER_ITEM, .threads = 1, .grouped = true},
     {"add-remove-queued", 100000, 2, 1, BENCH_PER_ITEM, .threads = 1},
     {"get", MILLION, 1, 1, BENCH_PER_ITEM, .threads = 1},

@@ -1,5 +1,5 @@
 /** @file
- * Entities, their components, and uniques, one at a time.
+ * Entities, their components, and uniques, one at a time or by a list.
  *
  * A world takes a value by copying its bytes, and from then on owns what it points to; a call that
  * fails takes nothing. A pointer to a value lasts until its storage, or one grouped with it, next
@@ -31,6 +31,11 @@ KEEL_API keel_status keel_entity_spawn_many(keel_ctx *ctx, size_t count, const k
  * KEEL_ERROR_ENTITY and no harm. Access: exclusive; other systems queue it. */
 KEEL_API keel_status keel_entity_despawn(keel_ctx *ctx, keel_entity entity);
 
+/** Despawns `count` entities in turn, all or nothing, and passes over those that are dead. The list
+ * may be part of a column. Access: exclusive. */
+KEEL_API keel_status keel_entity_despawn_many(keel_ctx *ctx, const keel_entity *entities,
+                                              size_t count);
+
 /** Makes room in the logs of removals and deletions, so that the next `count` despawns need no
  * memory. It holds until something else is removed, or a reader is added. Access: exclusive. */
 KEEL_API keel_status keel_entity_reserve_despawns(keel_ctx *ctx, size_t count);
@@ -56,6 +61,12 @@ KEEL_API size_t keel_entity_count(keel_ctx *ctx);
 /** Inserts a component or overwrites it. Access: write to overwrite, edit to insert. */
 KEEL_API keel_status keel_component_set(keel_ctx *ctx, keel_entity entity, keel_value value);
 
+/** Sets a component of `count` entities in turn, all or nothing. `column` points to `count` values,
+ * or is null for defaults. Either array may be part of a column, but values that have a destroy
+ * hook not of their own. Access: as for keel_component_set(). */
+KEEL_API keel_status keel_component_set_many(keel_ctx *ctx, const keel_entity *entities,
+                                             size_t count, keel_value column);
+
 /** Sets a component unless it is there with equal fields, so that tracking sees no change. The
  * world takes the value only if it sets `changed`, which may be null. */
 KEEL_API keel_status keel_component_set_if_different(keel_ctx *ctx, keel_entity entity,
@@ -79,6 +90,11 @@ KEEL_API keel_status keel_component_remove(keel_ctx *ctx, keel_entity entity, co
  * Access: edit. */
 KEEL_API keel_status keel_component_delete(keel_ctx *ctx, keel_entity entity,
                                            const keel_type *type);
+
+/** Deletes a component of `count` entities in turn, all or nothing, and passes over those that are
+ * dead or lack it. The list may be part of a column. Access: edit. */
+KEEL_API keel_status keel_component_delete_many(keel_ctx *ctx, const keel_entity *entities,
+                                                size_t count, const keel_type *type);
 
 KEEL_END_C_
 

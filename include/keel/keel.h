@@ -3,6 +3,7 @@
 #ifndef KEEL_KEEL_H
 #define KEEL_KEEL_H
 
+#include <keel/accessor.h>
 #include <keel/accumulate.h>
 #include <keel/advice.h>
 #include <keel/base.h>

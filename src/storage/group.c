@@ -2,6 +2,7 @@
 #include "storage/group.h"
 
 #include "storage/archetypes.h"
+#include "storage/sized.h"
 #include "storage/swap.h"
 
 #include <stdio.h>
@@ -88,6 +89,26 @@ void keel_group_retire(keel_group *group)
     group->retired = true;
 }
 
+KEEL_OUT_OF_LINE static void swap_any(keel_storage *storage, uint32_t a, uint32_t b)
+{
+    keel_storage_swap(storage, a, b);
+}
+
+#define SWAP_IF_SIZED(name, bytes)                                                        \
+    if (KEEL_SIZE_CLASS_##name != KEEL_SIZE_CLASS_ANY && class == KEEL_SIZE_CLASS_##name) \
+        keel_storage_swap_as(storage, 0, bytes, a, b);
+
+void keel_storage_swap_sized(keel_storage *storage, uint32_t a, uint32_t b)
+{
+    keel_size_class class = storage->size_class;
+    if (class == KEEL_SIZE_CLASS_ANY ||
+        (storage->features & (KEEL_FEATURE_STAMPS | KEEL_FEATURE_HASHED))) {
+        swap_any(storage, a, b);
+        return;
+    }
+    KEEL_FOR_SIZE_CLASSES(SWAP_IF_SIZED)
+}
+
 /* The entity is alive, and not a member. The groups around this one have taken it in already. */
 KEEL_INLINE_ void enter_if_matching(keel_group *group, keel_entity entity)
 {
@@ -101,7 +122,7 @@ KEEL_INLINE_ void enter_if_matching(keel_group *group, keel_entity entity)
             return;
     uint32_t end = group->count++;
     for (size_t i = 0; i < owned; i++)
-        keel_storage_swap(group->storages[i], rows[i], end);
+        keel_storage_swap_sized(group->storages[i], rows[i], end);
 }
 
 /* Moves the member in `row` to just past the others, in every storage but `except`. The groups
@@ -111,7 +132,7 @@ static inline void leave(keel_group *group, uint32_t row, const keel_storage *ex
     uint32_t end = --group->count;
     for (size_t i = 0; i < group->owned_count; i++)
         if (group->storages[i] != except)
-            keel_storage_swap(group->storages[i], row, end);
+            keel_storage_swap_sized(group->storages[i], row, end);
 }
 
 /* Members keep the order of the lead, so a type that snapshots hold leads if the group owns one. */

@@ -6,12 +6,14 @@ libkeel_la_SOURCES += \
     src/storage/derived.c src/storage/derived.h \
     src/storage/dirty.c src/storage/dirty.h \
     src/storage/group.c src/storage/group.h \
+    src/storage/lists.c src/storage/lists.h \
     src/storage/observer.c src/storage/observer.h \
     src/storage/place.c src/storage/place.h \
     src/storage/ranks.c src/storage/ranks.h \
     src/storage/reader.c \
     src/storage/reorder.c \
     src/storage/rows.c src/storage/rows.h \
+    src/storage/sized.h \
     src/storage/sparse.c \
     src/storage/stamps.c src/storage/stamps.h \
     src/storage/storage.c src/storage/storage.h \

@@ -1,5 +1,5 @@
 /* The one path by which a storage gains and loses rows, with all that follows: stamps, logs, hooks,
- * groups, archetypes and observers.
+ * groups, archetypes and observers. sized.h and lists.h are faster forms of it for common cases.
  *
  * What can fail is apart from what changes, so that callers can make several changes as one. Hooks
  * and observers run inside the changes, so the caller's context must be suspended. */
@@ -94,34 +94,40 @@ static inline unsigned char *keel_rows_next_value(const keel_storage *storage)
     return keel_storage_value(storage, storage->count);
 }
 
+/* The part of keel_rows_add() that every storage needs. It fills the entry only if `paged`. */
+KEEL_INLINE_ void keel_rows_append(keel_storage *storage, unsigned features, bool paged,
+                                   keel_entity entity, unsigned how)
+{
+    KEEL_ASSERT(storage->count < storage->capacity);
+    KEEL_ASSERT(keel_storage_is_hashed(storage) ||
+                keel_storage_has_page(storage, keel_entity_index(entity)));
+    KEEL_ASSERT(keel_storage_row_of_live(storage, entity) == KEEL_NO_ROW);
+    uint32_t row = storage->count;
+    if (paged)
+        keel_storage_set_paged_row(storage, entity, row);
+    storage->entities[row] = entity;
+    keel_storage_extend_streak(storage, row, entity);
+    storage->count = row + 1;
+    keel_rows_count_change(storage, entity, features, how);
+}
+
 /* Appends the row of an entity that has none, whose value is in place already. `features` are the
  * storage's: a caller that knows them to be none gets a short path that saves no registers. */
 KEEL_INLINE_ void keel_rows_add(keel_storage *storage, unsigned features, keel_entity entity,
                                 unsigned how, uint64_t tick)
 {
     KEEL_ASSERT(features == storage->features);
-    KEEL_ASSERT(storage->count < storage->capacity);
-    KEEL_ASSERT(keel_storage_is_hashed(storage) ||
-                keel_storage_has_page(storage, keel_entity_index(entity)));
-    KEEL_ASSERT(keel_storage_row_of_live(storage, entity) == KEEL_NO_ROW);
-    uint32_t row = storage->count;
-    if (!(features & ~(unsigned)KEEL_FEATURES_INLINE))
-        keel_storage_set_paged_row(storage, entity, row);
-    storage->entities[row] = entity;
-    keel_storage_extend_streak(storage, row, entity);
-    storage->count = row + 1;
-    keel_rows_count_change(storage, entity, features, how);
-    if (features & ~(unsigned)KEEL_FEATURES_INLINE)
+    bool is_inline = !(features & ~(unsigned)KEEL_FEATURES_INLINE);
+    keel_rows_append(storage, features, is_inline, entity, how);
+    if (!is_inline)
         keel_rows_finish_add(storage, entity, tick);
 }
 
-/* Moves the last row into that of an entity which is leaving. */
-KEEL_INLINE_ void keel_rows_fill_gap(keel_storage *storage, unsigned features, bool hashed,
-                                     keel_entity entity, uint32_t row, unsigned how)
+/* Moves the last row, but for its value, into that of an entity which is leaving. */
+KEEL_INLINE_ void keel_rows_close_gap(keel_storage *storage, unsigned features, bool hashed,
+                                      keel_entity entity, uint32_t row, unsigned how)
 {
     uint32_t last = storage->count - 1;
-    keel_value_copy(keel_storage_value(storage, row), keel_storage_value(storage, last),
-                    storage->size);
     keel_entity moved = storage->entities[last];
     storage->entities[row] = moved;
     if (hashed) {
@@ -134,6 +140,15 @@ KEEL_INLINE_ void keel_rows_fill_gap(keel_storage *storage, unsigned features, b
     keel_storage_cut_streak(storage, row);
     storage->count = last;
     keel_rows_count_change(storage, entity, features, how);
+}
+
+/* The same with its value. */
+KEEL_INLINE_ void keel_rows_fill_gap(keel_storage *storage, unsigned features, bool hashed,
+                                     keel_entity entity, uint32_t row, unsigned how)
+{
+    keel_value_copy(keel_storage_value(storage, row),
+                    keel_storage_value(storage, storage->count - 1), storage->size);
+    keel_rows_close_gap(storage, features, hashed, entity, row, how);
 }
 
 /* Removes an entity's row, which the last row fills. The logs have room. */

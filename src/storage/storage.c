@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "storage/derived.h"
+#include "storage/group.h"
 
 keel_storage *keel_storage_create(const keel_type_record *record, const keel_allocator *allocator)
 {
@@ -12,6 +13,9 @@ keel_storage *keel_storage_create(const keel_type_record *record, const keel_all
     storage->record = record;
     storage->type = &record->type;
     storage->size = (uint32_t)record->type.size;
+    storage->size_class = storage->size <= KEEL_SMALL_VALUE && storage->size % 4 == 0
+                              ? (keel_size_class)(storage->size / 4)
+                              : KEEL_SIZE_CLASS_ANY;
     storage->allocator = allocator;
     storage->is_paged_component = record->type.role == KEEL_ROLE_COMPONENT;
     storage->events = (keel_channel){
@@ -67,6 +71,9 @@ unsigned keel_storage_features(const keel_storage *storage)
 
 void keel_storage_review(keel_storage *storage)
 {
+    const keel_group *group = storage->groups.count == 1 ? storage->groups.items[0] : NULL;
+    bool is_pair = group && group->owned_count == 2 && group->type_count == 2;
+    storage->partner = is_pair ? group->storages[group->storages[0] == storage] : NULL;
     storage->features = keel_storage_features(storage);
     storage->shape++;
 }

@@ -50,28 +50,42 @@ enum {
     KEEL_FEATURES_VISIBLE = KEEL_FEATURE_LOGS | KEEL_FEATURE_HOOKS | KEEL_FEATURE_OBSERVERS
 };
 
-struct keel_storage {
-    /* Each entry is a row plus one. Pages that no entity has needed are keel_empty_page. A hashed
-     * storage has none, so each lookup in it falls past the end. */
-    _Alignas(KEEL_CACHE_LINE) KEEL_ARRAY(uint32_t *) pages;
-    keel_entity *entities;
-    unsigned char *values; /* Not null once there is a row, even for a tag. */
-    uint32_t count, capacity;
-    uint32_t size;
-    uint32_t resource; /* Its bit in access masks. */
-    uint64_t shape;    /* Rises whenever rows come, go or move, or a join must be planned anew. */
+/* The sizes of value that have short paths of their own. */
+typedef enum keel_size_class {
+    KEEL_SIZE_CLASS_0,
+    KEEL_SIZE_CLASS_4,
+    KEEL_SIZE_CLASS_8,
+    KEEL_SIZE_CLASS_12,
+    KEEL_SIZE_CLASS_16,
+    KEEL_SIZE_CLASS_ANY,
+    KEEL_SIZE_CLASSES
+} keel_size_class;
 
+/* Programs read its start, up to the count of pages, as a keel_row_map_: see world/accessor.c. */
+struct keel_storage {
     /* The first `streak` rows hold consecutive handles from `streak_start`, as a population does
      * until one of it moves or leaves. Finding those takes no page and no check, which would each
      * miss the cache. Whatever changes a row's entity calls keel_storage_cut_streak(). */
-    uint64_t streak_start;
+    _Alignas(KEEL_CACHE_LINE) uint64_t streak_start;
     uint32_t streak;
+    uint32_t features; /* With none, adding or removing a row calls nothing. */
+    keel_entity *entities;
+    unsigned char *values; /* Not null once there is a row, even for a tag. */
+    /* Each entry is a row plus one. Pages that no entity has needed are keel_empty_page. A hashed
+     * storage has none, so each lookup in it falls past the end. */
+    KEEL_ARRAY(uint32_t *) pages;
+    uint32_t count, size;
 
-    uint32_t features;                /* With none, adding or removing a row calls nothing. */
+    uint64_t shape; /* Rises whenever rows come, go or move, or a join must be planned anew. */
+    uint32_t capacity;
+    uint32_t resource;                /* Its bit in access masks. */
     uint64_t changes;                 /* Insertions and removals so far. */
     uint64_t toggles;                 /* Those of them that were no part of a spawn or a despawn. */
     struct keel_placement *placement; /* Null unless it takes part in archetype order. */
-    uint32_t mark;     /* Two bits of 32, shared with few other storages. See keel_entity_slot. */
+    uint32_t mark; /* Two bits of 32, shared with few other storages. See keel_entity_slot. */
+    keel_size_class size_class;
+    /* If it is in one group only, which owns two types and excludes none: the other of them. */
+    keel_storage *partner;
     uint64_t revision; /* Of a managed type: rises whenever its own functions change a value. */
     keel_storage *next_in_strip; /* A list that lasts for one keel_strip_announce(). */
     bool keep_order;             /* The user has sorted it, so its order is not Keel's to choose. */
@@ -246,17 +260,23 @@ static inline uint32_t keel_storage_row(const keel_storage *storage, keel_entity
     return row != KEEL_NO_ROW && storage->entities[row].bits == entity.bits ? row : KEEL_NO_ROW;
 }
 
-/* The same for the shortest paths, which have no register to spare. A hashed storage may give
- * KEEL_NO_ROW for a row that it has. */
-static inline uint32_t keel_storage_paged_row(const keel_storage *storage, keel_entity entity)
+/* These two are the same for the shortest paths, which have no register to spare. A hashed storage
+ * may give KEEL_NO_ROW for a row that it has. The first suits a caller that needs the page anyway.
+ */
+static inline uint32_t keel_storage_row_in_pages(const keel_storage *storage, keel_entity entity)
 {
-    if (entity.bits - storage->streak_start < storage->streak)
-        return (uint32_t)(entity.bits - storage->streak_start);
     uint32_t index = keel_entity_index(entity);
     if (index >> KEEL_PAGE_SHIFT >= storage->pages.count)
         return KEEL_NO_ROW;
     uint32_t row = *keel_page_entry(storage->pages.items, index) - 1;
     return row != KEEL_NO_ROW && storage->entities[row].bits == entity.bits ? row : KEEL_NO_ROW;
+}
+
+static inline uint32_t keel_storage_paged_row(const keel_storage *storage, keel_entity entity)
+{
+    if (entity.bits - storage->streak_start < storage->streak)
+        return (uint32_t)(entity.bits - storage->streak_start);
+    return keel_storage_row_in_pages(storage, entity);
 }
 
 static inline unsigned char *keel_storage_value(const keel_storage *storage, size_t row)

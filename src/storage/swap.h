@@ -48,21 +48,22 @@ static inline void keel_storage_swap_stamps(keel_storage *storage, uint32_t a, u
         keel_stamps_swap(&storage->modified, a, b);
 }
 
-/* Stamps move with their rows. */
-KEEL_INLINE_ void keel_storage_swap(keel_storage *storage, uint32_t a, uint32_t b)
+/* Stamps move with their rows. `size` is the storage's, and `features` has all of the storage's
+ * that concern its stamps and its map. */
+KEEL_INLINE_ void keel_storage_swap_as(keel_storage *storage, unsigned features, size_t size,
+                                       uint32_t a, uint32_t b)
 {
     /* Even if no row moves: a group has changed its size, which a join must see. */
     storage->shape++;
     if (a == b)
         return;
-    size_t size = storage->size;
     unsigned char *values = storage->values;
     keel_entity *entities = storage->entities;
     keel_entity first = entities[a];
     keel_entity second = entities[b];
     entities[a] = second;
     entities[b] = first;
-    if (storage->features & (KEEL_FEATURE_STAMPS | KEEL_FEATURE_HASHED)) {
+    if (features & (KEEL_FEATURE_STAMPS | KEEL_FEATURE_HASHED)) {
         keel_storage_set_row(storage, first, b);
         keel_storage_set_row(storage, second, a);
         keel_storage_swap_stamps(storage, a, b);
@@ -72,6 +73,11 @@ KEEL_INLINE_ void keel_storage_swap(keel_storage *storage, uint32_t a, uint32_t 
     }
     keel_storage_cut_streak(storage, a < b ? a : b);
     keel_value_swap(values + a * size, values + b * size, size);
+}
+
+KEEL_INLINE_ void keel_storage_swap(keel_storage *storage, uint32_t a, uint32_t b)
+{
+    keel_storage_swap_as(storage, storage->features, storage->size, a, b);
 }
 
 #endif

@@ -55,14 +55,21 @@ static inline void keel_slot_set_link(keel_entity_slot *slot, uint32_t link)
     atomic_store_explicit(&slot->link, link, memory_order_relaxed);
 }
 
-static inline bool keel_entities_has(const keel_entities *table, keel_entity entity)
+/* keel_entities_has(), for a caller that reads the slot anyway. */
+static inline bool keel_entities_has_slot(const keel_entities *table, keel_entity entity)
 {
     uint32_t index = keel_entity_index(entity);
     uint32_t generation = keel_entity_generation(entity);
-    if (!table->recycles)
-        return generation == 1 && index && index < table->slots.count;
     return index < table->slots.count && table->slots.items[index].generation == generation &&
            (generation & 1);
+}
+
+static inline bool keel_entities_has(const keel_entities *table, keel_entity entity)
+{
+    uint32_t index = keel_entity_index(entity);
+    if (!table->recycles)
+        return keel_entity_generation(entity) == 1 && index && index < table->slots.count;
+    return keel_entities_has_slot(table, entity);
 }
 
 keel_status keel_entities_init(keel_entities *table, const keel_allocator *allocator);
@@ -124,6 +131,18 @@ static inline void keel_entities_destroy(keel_entities *table, keel_entity entit
     keel_slot_set_link(slot, table->first_free);
     table->first_free = keel_entity_index(entity);
     table->free_count++;
+}
+
+/* The entity is alive. */
+static inline uint32_t keel_entities_marks(const keel_entities *table, keel_entity entity)
+{
+    return keel_slot_link(&table->slots.items[keel_entity_index(entity)]);
+}
+
+static inline bool keel_entities_is_marked(const keel_entities *table, keel_entity entity,
+                                           uint32_t mark)
+{
+    return !(mark & ~keel_entities_marks(table, entity));
 }
 
 /* `alone` says that no other thread edits, which saves the locked instruction. */

@@ -119,9 +119,7 @@ bool keel_component_has(keel_ctx *ctx, keel_entity entity, const keel_type *type
     return row != KEEL_NO_ROW || (storage->sources && has_sources(storage, entity));
 }
 
-/* The storage has room. */
-KEEL_INLINE_ void add_row(keel_ctx *ctx, keel_storage *storage, keel_entity entity,
-                          const void *data)
+void keel_component_add(keel_ctx *ctx, keel_storage *storage, keel_entity entity, const void *data)
 {
     if (entity.bits)
         keel_entities_mark(&ctx->state->entities, entity, storage->mark,
@@ -139,33 +137,48 @@ keel_status keel_component_insert(keel_ctx *ctx, keel_storage *storage, keel_ent
     KEEL_TRY(keel_ctx_check_unheld(ctx, storage));
     keel_new_component part = {storage, data};
     KEEL_TRY_IN(ctx, keel_rows_prepare_insert(storage, keel_entity_index(entity), &part, 1));
-    add_row(ctx, storage, entity, part.data);
+    keel_component_add(ctx, storage, entity, part.data);
     return KEEL_OK;
 }
 
-static keel_status overwrite(keel_ctx *ctx, keel_storage *storage, keel_entity entity, uint32_t row,
-                             const void *data)
+static bool is_in_slice(const keel_ctx *ctx, const keel_storage *storage)
 {
-    bool in_slice = keel_bitset_has_inline(&ctx->declared->shared, storage->resource);
-    if (in_slice) {
-        KEEL_TRY(keel_ctx_check_row(ctx, storage, entity, true));
-        if (storage->hook_resource && storage->hooks.destroy)
-            return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
-                               "a slice cannot overwrite '%s', whose destroy hook changes a "
-                               "resource: queue a command",
-                               storage->type->name);
-    }
+    return keel_bitset_has_inline(&ctx->declared->shared, storage->resource);
+}
+
+keel_status keel_component_check_replace(keel_ctx *ctx, const keel_storage *storage,
+                                         keel_entity entity)
+{
+    KEEL_TRY(keel_ctx_check_row(ctx, storage, entity, true));
+    if (storage->hook_resource && storage->hooks.destroy && is_in_slice(ctx, storage))
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
+                           "a slice cannot overwrite '%s', whose destroy hook changes a "
+                           "resource: queue a command",
+                           storage->type->name);
+    return KEEL_OK;
+}
+
+void keel_component_replace(keel_ctx *ctx, keel_storage *storage, keel_entity entity, uint32_t row,
+                            const void *data)
+{
     ctx->counters.rows_flagged += keel_storage_tracks_modified(storage);
     keel_access_mode mode = keel_ctx_suspend(ctx);
     keel_rows_overwrite(storage, row, data, ctx->tick);
-    if (!in_slice) {
+    if (!is_in_slice(ctx, storage)) {
         keel_rows_notify_observers(storage, entity, ctx->tick);
     } else if (storage->dirty.ring) {
         keel_stamps_set(&storage->modified, row, ctx->tick);
         keel_storage_notify_from_slice(storage, entity, &ctx->journal);
     }
     ctx->mode = mode;
-    return KEEL_OK;
+}
+
+keel_status keel_component_refuse_insert(keel_ctx *ctx, const keel_storage *storage)
+{
+    return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
+                       "cannot insert '%s' (the entity lacks it, or is dead): queue a command, "
+                       "or add KEEL_EDITS(%s) to its uses",
+                       storage->type->name, storage->type->name);
 }
 
 /* Sets a row that locate() has looked for. */
@@ -173,20 +186,20 @@ static keel_status set_located(keel_ctx *ctx, keel_storage *storage, keel_entity
                                uint32_t row, const void *data)
 {
     KEEL_TRY(keel_ctx_check_value(ctx, storage->record, data));
-    if (row != KEEL_NO_ROW)
-        return overwrite(ctx, storage, entity, row, data);
+    if (row != KEEL_NO_ROW) {
+        KEEL_TRY(keel_component_check_replace(ctx, storage, entity));
+        keel_component_replace(ctx, storage, entity, row, data);
+        return KEEL_OK;
+    }
     if (ctx->mode != KEEL_MODE_ALL &&
         !keel_bitset_has_inline(&ctx->declared->edits, storage->resource))
-        return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
-                           "cannot insert '%s' (the entity lacks it, or is dead): queue a command, "
-                           "or add KEEL_EDITS(%s) to its uses",
-                           storage->type->name, storage->type->name);
+        return keel_component_refuse_insert(ctx, storage);
     if (!keel_type_is_single(storage->type))
         KEEL_TRY(keel_ctx_check_alive(ctx, entity));
     return keel_component_insert(ctx, storage, entity, data);
 }
 
-KEEL_OUT_OF_LINE static keel_status set_checked(keel_ctx *ctx, keel_entity entity, keel_value value)
+keel_status keel_component_set_checked(keel_ctx *ctx, keel_entity entity, keel_value value)
 {
     keel_storage *storage = KEEL_FIND(ctx, value.type, writes);
     uint32_t row =
@@ -194,47 +207,6 @@ KEEL_OUT_OF_LINE static keel_status set_checked(keel_ctx *ctx, keel_entity entit
     if (row == KEEL_NO_ROW)
         KEEL_TRY(locate(ctx, entity, value.type, KEEL_USE_WRITE, &storage, &row));
     return set_located(ctx, storage, entity, row, value.data);
-}
-
-KEEL_OUT_OF_LINE static keel_status set_live(keel_ctx *ctx, keel_entity entity, keel_value value,
-                                             keel_storage *storage)
-{
-    const uint32_t *entry = keel_storage_entry(storage, keel_entity_index(entity));
-    if (!entry || (storage->features & KEEL_FEATURE_UNUSUAL))
-        return set_checked(ctx, entity, value);
-    if (*entry && !(storage->features & (KEEL_FEATURE_STAMPS | KEEL_FEATURES_VISIBLE)))
-        keel_storage_fill(storage, keel_storage_value(storage, *entry - 1), value.data);
-    else if (*entry)
-        return overwrite(ctx, storage, entity, *entry - 1, value.data);
-    else if (ctx->holds || storage->count == storage->capacity)
-        return set_checked(ctx, entity, value);
-    else
-        add_row(ctx, storage, entity, value.data);
-    return KEEL_OK;
-}
-
-/* The short path calls nothing, and so saves no registers. */
-keel_status keel_component_set(keel_ctx *ctx, keel_entity entity, keel_value value)
-{
-    keel_storage *storage = KEEL_FIND(ctx, value.type, edits);
-    if (!storage || !keel_entities_has(&ctx->state->entities, entity))
-        return set_checked(ctx, entity, value);
-    size_t size = storage->size;
-    if (storage->features || !value.data || size > KEEL_SMALL_VALUE)
-        return set_live(ctx, entity, value, storage);
-    const uint32_t *entry = keel_storage_entry(storage, keel_entity_index(entity));
-    if (!entry || (!*entry && (ctx->holds || storage->count == storage->capacity)))
-        return set_checked(ctx, entity, value);
-    bool inserts = !*entry;
-    keel_value_copy(keel_storage_value(storage, inserts ? storage->count : *entry - 1), value.data,
-                    size);
-    if (inserts) {
-        keel_rows_add(storage, 0, entity, 0, 0);
-        ctx->counters.structural_changes++;
-        keel_entities_mark(&ctx->state->entities, entity, storage->mark,
-                           ctx->mode == KEEL_MODE_ALL);
-    }
-    return KEEL_OK;
 }
 
 keel_status keel_component_set_if_different(keel_ctx *ctx, keel_entity entity, keel_value value,
@@ -295,24 +267,7 @@ keel_status keel_component_remove(keel_ctx *ctx, keel_entity entity, const keel_
     return remove_checked(ctx, entity, type, KEEL_ROWS_TAKEN, value);
 }
 
-KEEL_OUT_OF_LINE static keel_status delete_row(keel_ctx *ctx, keel_entity entity,
-                                               keel_storage *storage, uint32_t row)
+keel_status keel_component_delete_checked(keel_ctx *ctx, keel_entity entity, const keel_type *type)
 {
-    if (storage->features & (KEEL_FEATURE_LOGS | KEEL_FEATURE_UNUSUAL))
-        return remove_checked(ctx, entity, storage->type, 0, NULL);
-    keel_component_take(ctx, storage, row, 0);
-    return KEEL_OK;
-}
-
-keel_status keel_component_delete(keel_ctx *ctx, keel_entity entity, const keel_type *type)
-{
-    keel_storage *storage = KEEL_FIND(ctx, type, edits);
-    uint32_t row = storage && !ctx->holds ? keel_storage_paged_row(storage, entity) : KEEL_NO_ROW;
-    if (row == KEEL_NO_ROW)
-        return remove_checked(ctx, entity, type, 0, NULL);
-    if (storage->features || storage->size > KEEL_SMALL_VALUE)
-        return delete_row(ctx, entity, storage, row);
-    keel_rows_remove(storage, 0, entity, row, 0, 0);
-    ctx->counters.structural_changes++;
-    return KEEL_OK;
+    return remove_checked(ctx, entity, type, 0, NULL);
 }

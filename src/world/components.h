@@ -27,4 +27,21 @@ void keel_component_take(keel_ctx *ctx, keel_storage *storage, uint32_t row, uns
 keel_status keel_component_insert(keel_ctx *ctx, keel_storage *storage, keel_entity entity,
                                   const void *data);
 
+/* The same where the storage has room, and no loop is in the way. */
+void keel_component_add(keel_ctx *ctx, keel_storage *storage, keel_entity entity, const void *data);
+
+/* For a context that may only overwrite. */
+keel_status keel_component_refuse_insert(keel_ctx *ctx, const keel_storage *storage);
+
+/* Overwriting a row of a storage that the context has borrowed to write: the check, and the change.
+ */
+keel_status keel_component_check_replace(keel_ctx *ctx, const keel_storage *storage,
+                                         keel_entity entity);
+void keel_component_replace(keel_ctx *ctx, keel_storage *storage, keel_entity entity, uint32_t row,
+                            const void *data);
+
+/* The long paths of keel_component_set() and keel_component_delete(), which serve any call. */
+keel_status keel_component_set_checked(keel_ctx *ctx, keel_entity entity, keel_value value);
+keel_status keel_component_delete_checked(keel_ctx *ctx, keel_entity entity, const keel_type *type);
+
 #endif

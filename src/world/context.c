@@ -191,19 +191,10 @@ keel_status keel_ctx_check_row(keel_ctx *ctx, const keel_storage *storage, keel_
                        to_write ? "send an event or queue a command" : "read it in another system");
 }
 
-static bool is_held(const keel_ctx *ctx, const keel_storage *storage)
-{
-    for (const keel_hold *hold = ctx->holds; hold; hold = hold->next)
-        for (size_t i = 0; i < hold->count; i++)
-            if (hold->storages[i] == storage)
-                return true;
-    return false;
-}
-
 static const keel_storage *held_member(const keel_ctx *ctx, const keel_group *group)
 {
     for (size_t i = 0; i < group->owned_count; i++)
-        if (is_held(ctx, group->storages[i]))
+        if (keel_ctx_holds(ctx, group->storages[i]))
             return group->storages[i];
     return NULL;
 }
@@ -213,7 +204,7 @@ keel_status keel_ctx_check_unheld(keel_ctx *ctx, keel_storage *storage)
     if (!ctx->holds)
         return KEEL_OK;
     size_t group_count = storage->groups.count;
-    const keel_storage *held = is_held(ctx, storage) ? storage : NULL;
+    const keel_storage *held = keel_ctx_holds(ctx, storage) ? storage : NULL;
     for (size_t i = 0; !held && i < group_count; i++)
         if (!storage->groups.items[i]->automatic)
             held = held_member(ctx, storage->groups.items[i]);

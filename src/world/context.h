@@ -187,6 +187,16 @@ keel_status keel_ctx_check_declared(keel_ctx *ctx, const keel_type *type, keel_u
 keel_status keel_ctx_check_row(keel_ctx *ctx, const keel_storage *storage, keel_entity entity,
                                bool to_write);
 
+/* Whether one of the context's open loops relies on the storage's rows. */
+static inline bool keel_ctx_holds(const keel_ctx *ctx, const keel_storage *storage)
+{
+    for (const keel_hold *hold = ctx->holds; hold; hold = hold->next)
+        for (size_t i = 0; i < hold->count; i++)
+            if (hold->storages[i] == storage)
+                return true;
+    return false;
+}
+
 /* Refuses a change of the storage's rows that would disturb one of the context's open loops. */
 keel_status keel_ctx_check_unheld(keel_ctx *ctx, keel_storage *storage);
 

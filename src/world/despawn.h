@@ -18,13 +18,23 @@ typedef struct keel_holders {
     uint32_t row; /* In the storage just found. */
 } keel_holders;
 
+/* For the candidates of several entities at once, whose marks these are. */
+static inline keel_holders keel_holders_of_marks(const keel_state *state, uint32_t marks)
+{
+    uint32_t columns = marks & ((1U << KEEL_MARK_SIDE) - 1);
+    return (keel_holders){.storages = &state->storages,
+                          .columns = columns,
+                          .rows_left = marks >> KEEL_MARK_SIDE,
+                          .left = columns,
+                          .place = state->storages.count};
+}
+
 /* The entity is alive. */
 static inline keel_holders keel_holders_of(const keel_state *state, keel_entity entity)
 {
-    uint32_t marks = keel_slot_link(&state->entities.slots.items[keel_entity_index(entity)]);
-    uint32_t columns = marks & ((1U << KEEL_MARK_SIDE) - 1);
-    return (keel_holders){&state->storages,      entity, columns, marks >> KEEL_MARK_SIDE, columns,
-                          state->storages.count, 0};
+    keel_holders walk = keel_holders_of_marks(state, keel_entities_marks(&state->entities, entity));
+    walk.entity = entity;
+    return walk;
 }
 
 /* The next storage in which it may have a row, or null. */

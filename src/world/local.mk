@@ -1,10 +1,14 @@
-pkginclude_HEADERS += include/keel/entity.h include/keel/world.h
+pkginclude_HEADERS += include/keel/accessor.h include/keel/entity.h include/keel/world.h
+detail_HEADERS += include/keel/detail/accessor.h
 libkeel_la_SOURCES += \
+    src/world/accessor.c \
     src/world/bulk.c \
     src/world/components.c src/world/components.h \
     src/world/context.c src/world/context.h \
     src/world/despawn.c src/world/despawn.h \
+    src/world/edits.c src/world/edits.h \
     src/world/groups.c \
+    src/world/lists.c \
     src/world/memory.c src/world/memory.h \
     src/world/options.c \
     src/world/spawn.c src/world/spawn.h \

@@ -11,6 +11,7 @@ void keel_state_tend_memory(keel_state *state);
  * move the entries of logs and queues, and leaves the thread's latest failure as it is. */
 static inline void keel_state_count_run(keel_state *state)
 {
+    state->runs_ended++;
     if (++state->decay.runs == state->decay.due || state->scratch.was_used)
         keel_state_tend_memory(state);
 }

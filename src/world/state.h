@@ -92,6 +92,7 @@ struct keel_state {
                        timers. */
     keel_declared_access nothing_declared;
     keel_extension extensions[KEEL_EXTENSION_COUNT];
+    uint64_t runs_ended; /* Contexts other than `root` are freed only between two runs. */
     keel_meter meter;
     keel_decay decay;
     keel_arena_pool scratch; /* For the arenas of its contexts. */

@@ -103,6 +103,31 @@ CALL(DECLARED, keel_component_remove, CTX, LIVE(ELDER(0)),
 CALL(DECLARED, keel_component_delete, CTX, LIVE(ELDER(0)),
      OR(EDITED(Age), KEEL_TYPE(Spare), ERROR_MISSING));
 
+#define LIST(last) NEEDED(((const keel_entity[]){ELDER(0), last})), OR(2, SIZE_MAX, ERROR_LIMIT)
+CALL(DECLARED, keel_component_set_many, CTX, LIST(LIVE(ELDER(1))),
+     VALUE(OR(EDITED(Spare), KEEL_TYPE(Weather), ERROR_TYPE)));
+CALL(DECLARED, keel_component_delete_many, CTX, LIST(ASKED(ELDER(1))),
+     OR(EDITED(Age), KEEL_TYPE(Weather), ERROR_TYPE));
+CALL(EXCLUSIVE, keel_entity_despawn_many, CTX, LIST(ASKED(ELDER(1))));
+
+/* Calls `function` through a new accessor of Age, whose failure to be made is the call's. A null or
+ * zeroed one has no context, which therefore keeps no failure. */
+#define THROUGH(test, function, ...) \
+    CALL_AS(DECLARED, function,      \
+            (accessor = KEEL_ACCESSOR(CTX, Age)).ctx &&function(ACCESSOR, __VA_ARGS__) test)
+#define ACCESSOR                                                             \
+    OR(OR(&accessor, (s->ctx_passed = false, &no_accessor), ERROR_ARGUMENT), \
+       (s->ctx_passed = false, NULL), ERROR_ARGUMENT)
+#define ITS_TYPE OR(ANY_TYPE(Age), KEEL_TYPE(Spare), ERROR_TYPE)
+static keel_accessor accessor, no_accessor;
+CALL_FOR(.ctx != NULL, DECLARED, keel_accessor_make, CTX, COMPONENT(Age));
+THROUGH(!= NULL, keel_accessor_get, ASKED(ELDER(0)), ITS_TYPE);
+THROUGH(!= NULL, keel_accessor_get_mutable, ASKED(ELDER(0)), ITS_TYPE);
+THROUGH(== true, keel_accessor_has, ASKED(ELDER(0)), ITS_TYPE);
+THROUGH(== KEEL_OK, keel_accessor_set, LIVE(ELDER(0)), VALUE(ITS_TYPE));
+THROUGH(== KEEL_OK, keel_accessor_remove, LIVE(ELDER(0)), ITS_TYPE, OUT(Age));
+THROUGH(== KEEL_OK, keel_accessor_delete, LIVE(ELDER(0)), ITS_TYPE);
+
 CALL(IDLE_WORLD, keel_storage_track, CTX, STORED(Age), CHOICE(keel_tracking, KEEL_TRACK_CHANGED));
 CALL(IDLE_WORLD, keel_storage_set_hooks, CTX,
      OR(OR(ANY_TYPE(Spare), KEEL_TYPE(Adult), ERROR_TYPE), KEEL_TYPE(Note), ERROR_BUSY),

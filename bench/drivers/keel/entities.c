@@ -61,14 +61,46 @@ static void set_up_four(void)
 
 BENCH_HOT static void add(void)
 {
-    for (size_t i = 0; i < bench.size; i++)
-        keel_component_set(world, entities[i], VALUE(Velocity, bench_velocity(i)));
+    keel_accessor vel = KEEL_ACCESSOR(world, Velocity);
+    for (size_t i = 0; i < bench.size; i++) {
+        Velocity value = bench_velocity(i);
+        KEEL_ACCESSOR_SET(&vel, entities[i], Velocity, value.x, value.y, value.z);
+    }
 }
 
 BENCH_HOT static void take_off(void)
 {
+    keel_accessor vel = KEEL_ACCESSOR(world, Velocity);
+    for (size_t i = 0; i < bench.size; i++)
+        KEEL_ACCESSOR_DELETE(&vel, entities[i], Velocity);
+}
+
+BENCH_HOT static void add_by_type(void)
+{
+    for (size_t i = 0; i < bench.size; i++)
+        keel_component_set(world, entities[i], VALUE(Velocity, bench_velocity(i)));
+}
+
+BENCH_HOT static void take_off_by_type(void)
+{
     for (size_t i = 0; i < bench.size; i++)
         KEEL_DELETE(world, entities[i], Velocity);
+}
+
+static void set_up_bulk(void)
+{
+    set_up_four();
+    velocities = bench_velocities(bench.size);
+}
+
+static void add_bulk(void)
+{
+    must(keel_component_set_many(world, entities, bench.size, KEEL_VALUE_AT(Velocity, velocities)));
+}
+
+static void take_off_bulk(void)
+{
+    must(keel_component_delete_many(world, entities, bench.size, KEEL_TYPE(Velocity)));
 }
 
 BENCH_HOT static void queue_adding(keel_ctx *ctx)
@@ -109,9 +141,10 @@ static void set_up_get(void)
 
 BENCH_HOT static void get(void)
 {
+    keel_accessor pos = KEEL_ACCESSOR(world, Position);
     uint64_t sum = 0;
     for (size_t i = 0; i < bench.size; i++)
-        sum += bench_read(KEEL_GET(world, entities[i], Position));
+        sum += bench_read(KEEL_ACCESSOR_GET(&pos, entities[i], Position));
     total += sum;
 }
 
@@ -124,6 +157,14 @@ static const bench_case cases[] = {
     {"destroy", set_up_empty, checksum, {{BENCH_UNTIMED, spawn_pairs}, {BENCH_TIMED, despawn}}},
     {"destroy-wide", set_up_wide, checksum, {{BENCH_UNTIMED, spawn_pairs}, {BENCH_TIMED, despawn}}},
     {"add-remove", set_up_four, checksum, {{BENCH_TIMED, add}, {BENCH_TIMED, take_off}}},
+    {"add-remove-typed",
+     set_up_four,
+     checksum,
+     {{BENCH_TIMED, add_by_type}, {BENCH_TIMED, take_off_by_type}}},
+    {"add-remove-bulk",
+     set_up_bulk,
+     checksum,
+     {{BENCH_TIMED, add_bulk}, {BENCH_TIMED, take_off_bulk}}},
     {"add-remove-grouped", set_up_four, checksum, {{BENCH_TIMED, add}, {BENCH_TIMED, take_off}}},
     {"add-remove-queued",
      set_up_queued,

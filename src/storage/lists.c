@@ -1,0 +1,217 @@
+/* Setting and removing the rows of a list of entities. The loops are compiled for each common size,
+ * keep the storage's fields in registers, and count their changes once, at the end. */
+#include "storage/lists.h"
+
+#include "storage/sized.h"
+
+enum {
+    BLOCK = 64, /* Entities whose rows are fetched together, and then changed. */
+    NEAR = 4    /* Indices an entity, up to which the processor foresees a block's rows itself. */
+};
+
+static bool is_scattered(const keel_row_list *block)
+{
+    uint32_t first = keel_entity_index(keel_row_list_entity(block, 0));
+    uint32_t last = keel_entity_index(keel_row_list_entity(block, block->count - 1));
+    return (first < last ? last - first : first - last) > NEAR * block->count;
+}
+
+/* The first block of a list that is not empty, with its rows on their way into the cache. `table`
+ * may be null. */
+static keel_row_list fetch_block(const keel_storage *storage, const keel_row_list *list,
+                                 const keel_entities *table)
+{
+    keel_row_list block = *list;
+    block.count = list->count < BLOCK ? list->count : BLOCK;
+    if (!is_scattered(&block))
+        return block;
+    for (size_t i = 0; i < block.count; i++) {
+        keel_entity entity = keel_row_list_entity(&block, i);
+        keel_rows_fetch_entry(storage, entity);
+        if (table && keel_entity_index(entity) < table->slots.count)
+            __builtin_prefetch(&table->slots.items[keel_entity_index(entity)]);
+    }
+    for (size_t i = 0; i < block.count; i++)
+        keel_rows_fetch_row(storage, storage->features, keel_row_list_entity(&block, i));
+    return block;
+}
+
+static void count_changes(keel_storage *storage, size_t count, unsigned how)
+{
+    storage->shape += count;
+    storage->changes += count;
+    storage->toggles += how & KEEL_ROWS_WHOLE_ENTITY ? 0 : count;
+}
+
+/* ---- Setting ---- */
+
+/* It leaves all but the rows themselves to finish_adding(). */
+KEEL_INLINE_ size_t set_block(keel_storage *storage, const keel_row_list *block,
+                              keel_entities *table, bool alone, size_t size)
+{
+    const keel_row_list list = *block;
+    keel_entities slots = {.slots = table->slots};
+    uint32_t *const *pages = storage->pages.items;
+    size_t bound = storage->pages.count * KEEL_PAGE_ROWS;
+    slots.slots.count = bound < slots.slots.count ? bound : slots.slots.count;
+    keel_entity *entities = storage->entities;
+    unsigned char *values = storage->values;
+    uint32_t count = storage->count, capacity = storage->capacity, mark = storage->mark;
+    size_t i = 0;
+    for (; i < list.count; i++) {
+        keel_entity entity = keel_row_list_entity(&list, i);
+        uint32_t index = keel_entity_index(entity);
+        if (!KEEL_LIKELY_(keel_entities_has_slot(&slots, entity) &&
+                          pages[index >> KEEL_PAGE_SHIFT] != keel_empty_page))
+            break;
+        uint32_t *entry = keel_page_entry(pages, index);
+        uint32_t row = *entry - 1;
+        if (KEEL_LIKELY_(row == KEEL_NO_ROW)) {
+            if (!KEEL_LIKELY_(count < capacity))
+                break;
+            if (!KEEL_LIKELY_(keel_entities_is_marked(&slots, entity, mark)))
+                keel_entities_mark(&slots, entity, mark, alone);
+            row = count++;
+            entities[row] = entity;
+            *entry = count;
+        }
+        keel_value_copy_sized(values + row * size, list.values + i * list.value_stride, size);
+    }
+    storage->count = count;
+    return i;
+}
+
+#define SET_BLOCK(name, size)    \
+    case KEEL_SIZE_CLASS_##name: \
+        return set_block(storage, block, table, alone, size);
+
+static size_t set_any_block(keel_storage *storage, const keel_row_list *block, keel_entities *table,
+                            bool alone)
+{
+    switch (storage->size_class) {
+    default:
+        KEEL_FOR_SIZE_CLASSES(SET_BLOCK)
+    }
+}
+
+/* The rows from `first` on are new. */
+static void finish_adding(keel_storage *storage, uint32_t first)
+{
+    const keel_entity *entities = storage->entities;
+    uint32_t count = storage->count;
+    count_changes(storage, count - first, 0);
+    if (first < count && first == storage->streak) {
+        uint64_t start = first ? storage->streak_start : entities[0].bits;
+        uint64_t strays = 0;
+        for (size_t row = first; row < count; row++)
+            strays |= entities[row].bits - start - row;
+        uint32_t row = strays ? first : count;
+        while (row < count && entities[row].bits == start + row)
+            row++;
+        storage->streak_start = start;
+        storage->streak = row;
+    }
+    for (uint32_t row = first; storage->placement && row < count; row++)
+        keel_placement_note(storage->placement, keel_entity_index(entities[row]));
+}
+
+size_t keel_rows_set_list(keel_storage *storage, const keel_row_list *list, keel_entities *table,
+                          bool alone)
+{
+    KEEL_ASSERT(keel_rows_suit_lists(storage));
+    KEEL_ASSERT(list->values || !storage->size);
+    keel_row_list rest = *list;
+    if (!storage->size) /* No byte is read, but null may not be offset. */
+        rest = (keel_row_list){list->entities, list->entities, list->entity_stride, 0, list->count};
+    while (rest.count) {
+        keel_row_list block = fetch_block(storage, &rest, table);
+        uint32_t first = storage->count;
+        size_t done = set_any_block(storage, &block, table, alone);
+        finish_adding(storage, first);
+        keel_row_list_skip(&rest, done);
+        if (done < block.count)
+            break;
+    }
+    return list->count - rest.count;
+}
+
+/* ---- Removing ---- */
+
+/* For a storage with no features but, perhaps, a placement. */
+KEEL_INLINE_ void remove_block(keel_storage *storage, const keel_row_list *block,
+                               keel_placement *placement, size_t size)
+{
+    const keel_row_list list = *block;
+    uint32_t *const *pages = storage->pages.items;
+    size_t page_count = storage->pages.count;
+    keel_entity *entities = storage->entities;
+    unsigned char *values = storage->values;
+    size_t count = storage->count, streak = storage->streak;
+    for (size_t i = 0; i < list.count; i++) {
+        keel_entity entity = keel_row_list_entity(&list, i);
+        uint32_t index = keel_entity_index(entity);
+        if (!KEEL_LIKELY_(index >> KEEL_PAGE_SHIFT < page_count))
+            continue;
+        uint32_t *entry = keel_page_entry(pages, index);
+        uint32_t found = *entry;
+        size_t row = found - (size_t)1;
+        if (!KEEL_LIKELY_(found && entities[row].bits == entity.bits))
+            continue;
+        keel_entity moved = entities[--count];
+        entities[row] = moved;
+        keel_value_copy_sized(values + row * size, values + count * size, size);
+        *keel_page_entry(pages, keel_entity_index(moved)) = found;
+        *entry = 0;
+        streak = row < streak ? row : streak;
+        if (placement) {
+            storage->count = (uint32_t)count;
+            keel_placement_note(placement, index);
+        }
+    }
+    storage->count = (uint32_t)count;
+    storage->streak = (uint32_t)streak;
+}
+
+#define REMOVE_BLOCK(name, size)                  \
+    case KEEL_SIZE_CLASS_##name:                  \
+        remove_block(storage, block, NULL, size); \
+        return;
+
+static void remove_plain_block(keel_storage *storage, const keel_row_list *block)
+{
+    switch (storage->size_class) {
+    default:
+        KEEL_FOR_SIZE_CLASSES(REMOVE_BLOCK)
+    }
+}
+
+static void remove_featured_block(keel_storage *storage, const keel_row_list *block, unsigned how,
+                                  uint64_t tick)
+{
+    for (size_t i = 0; i < block->count; i++) {
+        keel_entity entity = keel_row_list_entity(block, i);
+        uint32_t row = keel_storage_row(storage, entity);
+        if (row != KEEL_NO_ROW)
+            keel_rows_remove(storage, storage->features, entity, row, how, tick);
+    }
+}
+
+size_t keel_rows_remove_list(keel_storage *storage, const keel_row_list *list, unsigned how,
+                             uint64_t tick)
+{
+    uint32_t before = storage->count;
+    bool quiet = !(storage->features & ~(unsigned)KEEL_FEATURES_INLINE);
+    for (keel_row_list rest = *list; rest.count;) {
+        keel_row_list block = fetch_block(storage, &rest, NULL);
+        if (!quiet)
+            remove_featured_block(storage, &block, how, tick);
+        else if (storage->placement)
+            remove_block(storage, &block, storage->placement, storage->size);
+        else
+            remove_plain_block(storage, &block);
+        keel_row_list_skip(&rest, block.count);
+    }
+    if (quiet)
+        count_changes(storage, before - storage->count, how);
+    return before - storage->count;
+}

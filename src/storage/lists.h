@@ -1,0 +1,56 @@
+/* The mutation path for one change of many entities in one storage. The rows end as if each had
+ * been changed in its turn. */
+#ifndef KEEL_SRC_STORAGE_LISTS_H
+#define KEEL_SRC_STORAGE_LISTS_H
+
+#include "storage/rows.h"
+
+/* Entities and their values, each a stride of bytes after the one before. None of them lies in a
+ * column that the change moves. */
+typedef struct keel_row_list {
+    const unsigned char *entities;
+    const unsigned char *values; /* Null for the default. */
+    size_t entity_stride, value_stride;
+    size_t count;
+} keel_row_list;
+
+static inline keel_row_list keel_row_list_of(const keel_entity *entities, size_t count)
+{
+    return (keel_row_list){.entities = (const unsigned char *)entities,
+                           .entity_stride = sizeof *entities,
+                           .count = count};
+}
+
+static inline keel_entity keel_row_list_entity(const keel_row_list *list, size_t i)
+{
+    keel_entity entity;
+    memcpy(&entity, list->entities + i * list->entity_stride, sizeof entity);
+    return entity;
+}
+
+static inline void keel_row_list_skip(keel_row_list *list, size_t count)
+{
+    list->entities += count * list->entity_stride;
+    list->values = list->values ? list->values + count * list->value_stride : NULL;
+    list->count -= count;
+}
+
+/* Whether keel_rows_set_list() serves the storage. */
+static inline bool keel_rows_suit_lists(const keel_storage *storage)
+{
+    return !(storage->features & ~(unsigned)KEEL_FEATURE_ARRANGED);
+}
+
+/* Inserts or overwrites, and marks the entities in `table`; `alone` is as for keel_entities_mark().
+ * Only a tag's values may be null. It stops at the first entity that is not alive or has no room,
+ * and returns how many came before.
+ */
+size_t keel_rows_set_list(keel_storage *storage, const keel_row_list *list, keel_entities *table,
+                          bool alone);
+
+/* Removes the row of each handle that has one, in a storage with any features, and returns how many
+ * those were. The logs have room. */
+size_t keel_rows_remove_list(keel_storage *storage, const keel_row_list *list, unsigned how,
+                             uint64_t tick);
+
+#endif
