@@ -172,7 +172,7 @@ TEST(tracking_and_watches_see_one_change_and_missing_targets_are_counted)
         CHECK_EQUAL(modified, 1);
         CHECK_EQUAL(VALUE_OF(world, heir, Berry), 1);
         keel_counters counters;
-        CHECK_OK(keel_system_get_counters(frame, "add_apples", &counters));
+        CHECK_OK(keel_system_get_counters(frame, "add_apples", NULL, &counters));
         CHECK_EQUAL(counters.commands_skipped, 3);
         CHECK_EQUAL(counters.rows_flagged, 2);
         fixture_close(world);
@@ -237,8 +237,8 @@ static void misbehave(keel_ctx *ctx)
     }
     CHECK_FAILS(KEEL_ACCUMULATE_IN(ctx, cells, 7, 7, Heat, 1), KEEL_ERROR_ARGUMENT,
                 "key 7 of an array of 7");
-    CHECK_FAILS(KEEL_ACCUMULATE(ctx, keel_command_spawn(ctx, NULL, 0), Heat, 1), KEEL_ERROR_ENTITY,
-                "pending");
+    CHECK_FAILS(KEEL_ACCUMULATE(ctx, keel_command_spawn(ctx, NULL, 0), Heat, 1),
+                KEEL_ERROR_ARGUMENT, "pending");
     CHECK_FAILS(KEEL_ACCUMULATE(ctx, KEEL_NO_ENTITY, Apple, 1), KEEL_ERROR_ACCESS,
                 "KEEL_ACCUMULATES(Apple, SUM)");
     CHECK_FAILS(KEEL_SEND(ctx, KEEL_NO_ENTITY, Heat, 1), KEEL_ERROR_TYPE, "KEEL_EVENT");
