@@ -15,15 +15,14 @@ typedef struct {
 KEEL_COMPONENT(Orbit, radius, degrees);
 KEEL_COMPONENT(Pose, x, y, degrees);
 KEEL_VIEW(Bodies, KEEL_READ(Orbit, orbit), KEEL_WRITE(Pose, pose),
-          KEEL_OPTIONAL(KEEL_READ(keel_node, node)));
+          KEEL_OPTIONAL(KEEL_PARENT(Pose, parent)));
 
 static void place(keel_ctx *ctx)
 {
     const double radians_per_degree = acos(-1) / 180;
     KEEL_EACH_ROW(ctx, Bodies, b, i) {
         /* The parent is at an earlier depth, so its pose is final and any slice may read it. */
-        const Pose *parent = b.node ? KEEL_GET(ctx, b.node[i].parent, Pose) : NULL;
-        Pose pose = parent ? *parent : (Pose){0, 0, 0};
+        Pose pose = b.parent[i] ? *b.parent[i] : (Pose){0, 0, 0};
         pose.degrees += b.orbit[i].degrees;
         pose.x += b.orbit[i].radius * cos(pose.degrees * radians_per_degree);
         pose.y += b.orbit[i].radius * sin(pose.degrees * radians_per_degree);

@@ -39,7 +39,10 @@ typedef enum keel_term_kind {
     KEEL_TERM_INSERTED = 5,   /**< Nothing: it was inserted since the system last ran. */
     KEEL_TERM_MODIFIED = 6,   /**< Nothing: it was modified since then. */
     KEEL_TERM_CHANGED = 7,    /**< Nothing: it was inserted or modified since then. */
-    KEEL_TERM_VIEW = 8        /**< The whole chunk of a nested view. */
+    KEEL_TERM_VIEW = 8,       /**< The whole chunk of a nested view. */
+    /** A pointer to a column of pointers, each to the const value of that row's parent. If the term
+     * is optional the column is always there, with null for each row that has no such value. */
+    KEEL_TERM_PARENT = 9
 } keel_term_kind;
 
 /** Whether a term must match. The column of one that need not is null in chunks that lack it. */
@@ -193,6 +196,13 @@ KEEL_END_C_
 #define KEEL_CHANGED(Type) \
     (KEEL_PRESENCE_REQUIRED, KEEL_TERM_CHANGED, KEEL_TYPE(Type), KEEL_NULL_, )
 
+/** A term: the entity's parent in the hierarchy has `Type`, and the chunk gets `const Type *const
+ * *name`, so that `*name[i]` is that value for row `i`. Inside KEEL_OPTIONAL(), `name[i]` is null
+ * where there is none. While a loop over the view is open, no entity may be attached. */
+#define KEEL_PARENT(Type, name)                                             \
+    (KEEL_PRESENCE_REQUIRED, KEEL_TERM_PARENT, KEEL_TYPE(Type), KEEL_NULL_, \
+     const Type *const *name;)
+
 /** A term: all the terms of another view. The chunk gets that view's chunk, `View name`. */
 #define KEEL_NESTED(View, name) \
     (KEEL_PRESENCE_REQUIRED, KEEL_TERM_VIEW, KEEL_NULL_, KEEL_VIEW_OF(View), View name;)
@@ -271,11 +281,12 @@ KEEL_INLINE_ bool keel_each_next_(keel_each_ *each)
     return true;
 }
 
-KEEL_INLINE_ size_t keel_flag_(keel_flagger *flagger, const void *column, size_t size, size_t row)
+KEEL_INLINE_ size_t keel_flag_(keel_flagger *keel_flagger_, const void *keel_column_,
+                               size_t keel_size_, size_t keel_row_)
 {
-    if (!keel_flag_in_window_(flagger, column, size, row))
-        keel_flagger_flag(flagger, column, row);
-    return row;
+    if (!keel_flag_in_window_(keel_flagger_, keel_column_, keel_size_, keel_row_))
+        keel_flagger_flag(keel_flagger_, keel_column_, keel_row_);
+    return keel_row_;
 }
 
 KEEL_INLINE_ void keel_each_end_(keel_each_ *each)

@@ -2,6 +2,7 @@
 #include "grouping/choice.h"
 
 #include "base/sort.h"
+#include "grouping/depth_order.h"
 #include "grouping/sample.h"
 #include "system/system.h"
 
@@ -93,11 +94,15 @@ static bool is_joined(const keel_bound_view *bound, size_t term)
 
 static void collect_loop(keel_statistics_list *types, const keel_loop *loop)
 {
+    /* A loop by depth joins even a single type to the hierarchy. */
+    bool by_depth = loop->sliced && keel_system_state_of(loop->ctx)->by_depth;
     const keel_bound_view *bound = &loop->join.bound;
     uint64_t joined = 0;
     for (size_t i = 0; i < bound->view->term_count; i++)
         joined |= (uint64_t)is_joined(bound, i) << i;
-    if (!(joined & (joined - 1)))
+    if (by_depth && !bound->view->filtered)
+        keel_grouping_find(loop->ctx->state)->depth_breaks += loop->usage.breaks;
+    if (!by_depth && !(joined & (joined - 1)))
         return;
     for (; joined; joined &= joined - 1) {
         size_t term = (size_t)__builtin_ctzll(joined);
@@ -333,8 +338,10 @@ keel_status keel_grouping_begin_run(keel_state *state)
     uint64_t runs = grouping->runs;
     if (!runs)
         KEEL_TRY(replace_automatic_groups(state, grouping));
-    if (!(runs % REVIEW_PERIOD) || (runs < REVIEW_PERIOD && !(runs & (runs - 1))))
+    bool reviews = !(runs % REVIEW_PERIOD) || (runs < REVIEW_PERIOD && !(runs & (runs - 1)));
+    if (reviews)
         KEEL_TRY(review(state, grouping));
     grouping->runs++;
-    return keel_archetypes_arrange(state->archetypes, KEEL_ARRANGE_ALL, NULL);
+    KEEL_TRY(keel_archetypes_arrange(state->archetypes, KEEL_ARRANGE_ALL, NULL));
+    return reviews ? keel_depth_order_review(state, &grouping->depth_breaks) : KEEL_OK;
 }

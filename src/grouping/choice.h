@@ -26,6 +26,7 @@ typedef KEEL_ARRAY(keel_type_statistics) keel_statistics_list;
 
 typedef struct keel_grouping {
     uint64_t runs;
+    uint64_t depth_breaks;      /* See keel_depth_order_review(). */
     keel_statistics_list types; /* By resource. */
     keel_numbers ranked;        /* Resources, during a review. */
 

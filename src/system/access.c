@@ -58,7 +58,7 @@ static keel_status add_edit(keel_system_state *system, keel_storage *storage)
 
 static keel_status add_view(keel_system_state *system, const keel_view_record *view)
 {
-    for (size_t i = 0; i < view->term_count; i++) {
+    for (size_t i = 0; i < view->held_count; i++) {
         keel_storage *storage = keel_state_find(system->first.state, view->terms[i].type);
         bool writes = keel_term_writes(view->terms[i].kind) && !system->declared.read_only;
         KEEL_TRY(writes ? add_write(system, storage) : add_read(system, storage));

@@ -115,7 +115,7 @@ static keel_status grant_view(keel_system_state *system, keel_use *use)
         return keel_error_status();
     use->view = &view->view;
     system->declared.sees_stamps |= view->filtered;
-    for (size_t i = 0; i < view->term_count; i++) {
+    for (size_t i = 0; i < view->held_count; i++) {
         bool writes = keel_term_writes(view->terms[i].kind) && !system->declared.read_only;
         KEEL_TRY(find_storage(system, view->terms[i].type, &storages[i]));
         KEEL_TRY(grant_values(system, storages[i], writes ? KEEL_USE_WRITE : KEEL_USE_READ));
@@ -231,6 +231,21 @@ static keel_status read_shape(keel_system_state *system, const keel_system_desc 
     return KEEL_OK;
 }
 
+/* Only an earlier depth is sure to have ended. */
+static keel_status check_targets(const keel_system_state *system)
+{
+    const keel_view_record *view = system->split;
+    for (size_t i = 0; view && !system->by_depth && i < view->target_count; i++) {
+        const keel_storage *storage = keel_state_find(system->first.state, view->targets[i].type);
+        if (keel_bitset_has_inline(&system->declared.shared, storage->resource))
+            return KEEL_FAIL(KEEL_ERROR_ACCESS,
+                             "view '%s' reads the '%s' of parents, which other slices write: "
+                             "set .by_depth",
+                             view->view.name, storage->type->name);
+    }
+    return KEEL_OK;
+}
+
 keel_status keel_system_state_declare(keel_system_state *system, const keel_system_desc *desc)
 {
     KEEL_TRY(read_shape(system, desc));
@@ -243,7 +258,7 @@ keel_status keel_system_state_declare(keel_system_state *system, const keel_syst
     for (const keel_use *use = desc->uses; use && use->kind != KEEL_USE_END; use++)
         KEEL_TRY(grant(system, *use));
     keel_bitset_subtract(&system->declared.reads, &system->declared.shared);
-    return KEEL_OK;
+    return check_targets(system);
 }
 
 /* A world that is ending is suspended, and destroys the entries with their storage. */

@@ -2,12 +2,31 @@
 #include "system/depths.h"
 
 #include "relation/hierarchy.h"
-#include "view/lead.h"
+
+static keel_status zero(keel_numbers *numbers, const keel_allocator *allocator, size_t count)
+{
+    if (!KEEL_ARRAY_RESERVE(allocator, numbers, count + 1))
+        return KEEL_ERROR_MEMORY;
+    numbers->count = count;
+    memset(numbers->items, 0, count * sizeof *numbers->items);
+    return KEEL_OK;
+}
+
+/* The rows of one of a lead's storages. A group leads with only its first ones. */
+static size_t rows_led(const keel_lead *lead, const keel_storage *storage)
+{
+    return storage->count < lead->count ? storage->count : lead->count;
+}
+
+/* ---- In the order of siblings ---- */
 
 static void list(keel_depths *depths, keel_entity entity)
 {
+    uint32_t *place = &depths->places.items[keel_entity_index(entity)];
+    if (*place)
+        return;
     depths->entities.items[depths->entities.count++] = entity;
-    depths->places.items[keel_entity_index(entity)] = (uint32_t)depths->entities.count;
+    *place = (uint32_t)depths->entities.count;
 }
 
 /* Depth 0: the lead term's entities that have no parent, and the roots of trees, which may be
@@ -17,20 +36,16 @@ static void list_roots(keel_depths *depths, const keel_storage *nodes, const kee
 {
     for (size_t i = 0; i < lead->size; i++) {
         const keel_storage *storage = storages[lead->first + i];
-        for (size_t row = 0; row < storage->count && row < lead->count; row++) {
-            keel_entity entity = storage->entities[row];
-            const keel_node *node = keel_hierarchy_node(nodes, entity);
-            if (!(node && node->parent.bits) && !depths->places.items[keel_entity_index(entity)])
-                list(depths, entity);
+        for (size_t row = 0; row < rows_led(lead, storage); row++) {
+            const keel_node *node = keel_hierarchy_node(nodes, storage->entities[row]);
+            if (!node || !node->parent.bits)
+                list(depths, storage->entities[row]);
         }
     }
-    for (size_t row = 0; row < nodes->count; row++) {
-        keel_entity entity = nodes->entities[row];
-        const keel_node *node = keel_hierarchy_node(nodes, entity);
-        if (node && !node->parent.bits && node->first_child.bits &&
-            !depths->places.items[keel_entity_index(entity)])
-            list(depths, entity);
-    }
+    const keel_node *links = (const keel_node *)nodes->values;
+    for (size_t row = 0; row < nodes->count; row++)
+        if (!links[row].parent.bits && links[row].first_child.bits)
+            list(depths, nodes->entities[row]);
 }
 
 static void list_children(keel_depths *depths, const keel_storage *nodes, keel_entity parent)
@@ -43,16 +58,114 @@ static void list_children(keel_depths *depths, const keel_storage *nodes, keel_e
     }
 }
 
+static keel_status list_by_siblings(keel_depths *depths, const keel_storage *nodes,
+                                    const keel_lead *lead, keel_storage *const *storages)
+{
+    if (!KEEL_ARRAY_RESERVE(nodes->allocator, &depths->entities, lead->count + nodes->count))
+        return KEEL_ERROR_MEMORY;
+    list_roots(depths, nodes, lead, storages);
+    for (size_t at = 0; at < depths->entities.count;) {
+        size_t end = depths->entities.count;
+        if (!KEEL_ARRAY_PUSH(nodes->allocator, &depths->ends, (uint32_t)end))
+            return KEEL_ERROR_MEMORY;
+        for (; at < end; at++)
+            list_children(depths, nodes, depths->entities.items[at]);
+    }
+    return KEEL_OK;
+}
+
+/* ---- In the order of rows ---- */
+
+/* Marks an entry of `levels` that still holds the index of the entity's parent. */
+#define UNMEASURED ((uint32_t)1 << 31)
+
+/* Climbs to an entity whose depth is known, and then again to give out the depths on the way. So
+ * each entry is passed twice in all. Returns the depth of `index`. */
+static uint32_t measure(uint32_t *levels, uint32_t index)
+{
+    uint32_t steps = 0, at = index;
+    for (; levels[at] & UNMEASURED; steps++)
+        at = levels[at] & ~UNMEASURED;
+    uint32_t depth = levels[at] + steps;
+    for (uint32_t level = depth; steps--; level--) {
+        at = levels[index] & ~UNMEASURED;
+        levels[index] = level;
+        index = at;
+    }
+    return depth;
+}
+
+static keel_status update_levels(keel_depths *depths, const keel_storage *nodes)
+{
+    uint64_t version = nodes->revision + nodes->shape + 1;
+    if (version == depths->levels_version)
+        return KEEL_OK;
+    KEEL_TRY(zero(&depths->levels, nodes->allocator, keel_storage_index_bound(nodes)));
+    uint32_t *levels = depths->levels.items;
+    const keel_node *links = (const keel_node *)nodes->values;
+    for (size_t row = 0; row < nodes->count; row++)
+        if (links[row].parent.bits)
+            levels[keel_entity_index(nodes->entities[row])] =
+                UNMEASURED | keel_entity_index(links[row].parent);
+    uint32_t deepest = 0;
+    for (size_t row = 0; row < nodes->count; row++) {
+        uint32_t depth = measure(levels, keel_entity_index(nodes->entities[row]));
+        deepest = depth > deepest ? depth : deepest;
+    }
+    depths->deepest = deepest;
+    depths->levels_version = version;
+    return KEEL_OK;
+}
+
+/* Moves `ends` on by one for each of the lead's entities at that depth. With `lists`, it first puts
+ * the entity there. An entity of an either-set counts in the first storage that has it. */
+KEEL_INLINE_ void deal(keel_depths *depths, const keel_lead *lead, keel_storage *const *storages,
+                       bool lists)
+{
+    const keel_numbers levels = depths->levels;
+    for (size_t i = 0, skipped = 0; i < lead->size; skipped += storages[lead->first + i++]->count) {
+        const keel_storage *storage = storages[lead->first + i];
+        for (size_t row = 0, count = rows_led(lead, storage); row < count; row++) {
+            keel_entity entity = storage->entities[row];
+            if (i && keel_lead_position(lead, storages, entity) < skipped)
+                continue;
+            uint32_t index = keel_entity_index(entity);
+            uint32_t place = depths->ends.items[index < levels.count ? levels.items[index] : 0]++;
+            if (lists) {
+                depths->entities.items[place] = entity;
+                depths->places.items[index] = place + 1;
+            }
+        }
+    }
+}
+
+static keel_status list_by_rows(keel_depths *depths, const keel_storage *nodes,
+                                const keel_lead *lead, keel_storage *const *storages)
+{
+    KEEL_TRY(update_levels(depths, nodes));
+    KEEL_TRY(zero(&depths->ends, nodes->allocator, (size_t)depths->deepest + 1));
+    if (!KEEL_ARRAY_RESERVE(nodes->allocator, &depths->entities, lead->count))
+        return KEEL_ERROR_MEMORY;
+    deal(depths, lead, storages, false);
+    for (size_t depth = 0; depth < depths->ends.count; depth++) {
+        uint32_t count = depths->ends.items[depth];
+        depths->ends.items[depth] = (uint32_t)depths->entities.count;
+        depths->entities.count += count;
+    }
+    deal(depths, lead, storages, true);
+    return KEEL_OK;
+}
+
 keel_status keel_depths_update(keel_depths *depths, keel_state *state, const keel_view_record *view)
 {
-    const keel_allocator *allocator = &state->allocator;
     const keel_storage *nodes = keel_hierarchy_storage(state);
     keel_storage *storages[KEEL_MAX_TERMS];
     keel_view_find_storages(view, state, storages);
     uint64_t version = nodes->revision + nodes->shape;
-    for (size_t i = 0; i < view->term_count; i++)
+    for (size_t i = 0; i < view->held_count; i++)
         version += storages[i]->shape;
-    if (version == depths->version)
+    depths->steady = version == depths->version;
+    if (depths->steady)
         return KEEL_OK;
     depths->version = 0;
     keel_lead lead = keel_lead_choose(view, storages);
@@ -61,22 +174,35 @@ keel_status keel_depths_update(keel_depths *depths, keel_state *state, const kee
     for (size_t i = lead.first; i < lead.first + lead.size; i++)
         if (keel_storage_index_bound(storages[i]) > bound)
             bound = keel_storage_index_bound(storages[i]);
-    if (!KEEL_ARRAY_RESERVE(allocator, &depths->entities, lead.count + nodes->count) ||
-        !KEEL_ARRAY_RESERVE(allocator, &depths->places, bound + 1))
-        return KEEL_ERROR_MEMORY;
-    depths->places.count = bound;
-    memset(depths->places.items, 0, depths->places.count * sizeof(uint32_t));
+    KEEL_TRY(zero(&depths->places, &state->allocator, bound));
     depths->entities.count = depths->ends.count = 0;
-    list_roots(depths, nodes, &lead, storages);
-    for (size_t at = 0; at < depths->entities.count;) {
-        size_t end = depths->entities.count;
-        if (!KEEL_ARRAY_PUSH(allocator, &depths->ends, (uint32_t)end))
-            return KEEL_ERROR_MEMORY;
-        for (; at < end; at++)
-            list_children(depths, nodes, depths->entities.items[at]);
-    }
+    KEEL_TRY(state->options.auto_group ? list_by_rows(depths, nodes, &lead, storages)
+                                       : list_by_siblings(depths, nodes, &lead, storages));
     depths->version = version;
     return KEEL_OK;
+}
+
+keel_status keel_depths_find_chunks(const keel_depths *depths, const keel_state *state,
+                                    const keel_view_record *view, keel_depth_slices slices,
+                                    keel_whole_join *whole, keel_lead *lead)
+{
+    /* Chunks that would serve one run are better found by its slices, on all threads. */
+    if (!depths->steady || view->filtered || view->derived_count)
+        return KEEL_OK;
+    if (whole->shape != depths->version) {
+        keel_storage *storages[KEEL_MAX_TERMS];
+        keel_view_find_storages(view, state, storages);
+        KEEL_TRY(keel_whole_join_list_depths(whole, view, storages, lead, slices));
+        whole->shape = depths->version;
+    }
+    lead->whole = whole;
+    return KEEL_OK;
+}
+
+size_t keel_depths_bytes(const keel_depths *depths)
+{
+    return KEEL_ARRAY_BYTES(&depths->entities) + KEEL_ARRAY_BYTES(&depths->ends) +
+           KEEL_ARRAY_BYTES(&depths->places) + KEEL_ARRAY_BYTES(&depths->levels);
 }
 
 void keel_depths_release(keel_depths *depths, const keel_allocator *allocator)
@@ -84,5 +210,6 @@ void keel_depths_release(keel_depths *depths, const keel_allocator *allocator)
     KEEL_ARRAY_RELEASE(allocator, &depths->entities);
     KEEL_ARRAY_RELEASE(allocator, &depths->ends);
     KEEL_ARRAY_RELEASE(allocator, &depths->places);
-    depths->version = 0;
+    KEEL_ARRAY_RELEASE(allocator, &depths->levels);
+    depths->version = depths->levels_version = 0;
 }

@@ -36,10 +36,7 @@ static void survey_system(keel_system_state *system, keel_survey *survey)
     keel_accumulations_survey(&system->declared, survey);
     survey->part = KEEL_MEMORY_VIEWS;
     keel_depths *depths = &system->depths;
-    keel_survey_count(
-        survey, system->whole.join.chunks.capacity + system->whole.chunks.capacity +
-                    KEEL_ARRAY_BYTES(&system->whole.slices) + KEEL_ARRAY_BYTES(&depths->entities) +
-                    KEEL_ARRAY_BYTES(&depths->ends) + KEEL_ARRAY_BYTES(&depths->places));
+    keel_survey_count(survey, keel_whole_join_bytes(&system->whole) + keel_depths_bytes(depths));
     if (survey->purpose == KEEL_SURVEY_TRIM) {
         keel_whole_join_release(&system->whole, survey->allocator);
         keel_depths_release(depths, survey->allocator);

@@ -120,10 +120,9 @@ typedef struct wave {
     bool stepping;
 } wave;
 
-static void cut(wave *slices, size_t begin, size_t end)
+static size_t grain_for(const void *user, size_t size)
 {
-    const keel_system_state *system = slices->system;
-    size_t size = end - begin;
+    const keel_system_state *system = user;
     size_t grain = system->grain;
     if (!grain && system->split) {
         /* A power of two, so that slices keep their bounds while the row count drifts. */
@@ -132,7 +131,13 @@ static void cut(wave *slices, size_t begin, size_t end)
     }
     size_t most = system->grain ? KEEL_MAX_SLICES : USUAL_SLICES;
     size_t least = size / most + (size % most != 0);
-    slices->grain = grain > least ? grain : least;
+    return grain > least ? grain : least;
+}
+
+static void cut(wave *slices, size_t begin, size_t end)
+{
+    size_t size = end - begin;
+    slices->grain = grain_for(slices->system, size);
     slices->count = size ? (size - 1) / slices->grain + 1 : 0;
     slices->begin = begin;
     slices->end = end;
@@ -189,12 +194,14 @@ static void run_bundle(void *argument, size_t bundle)
     }
 }
 
-/* Otherwise each slice has a join of its own, cached in its own context. */
+/* Otherwise each slice has a join of its own, cached in its own context; or a depth
+ * goes on numbering spawns where the last slice before it stopped, in that slice's own context. */
 static size_t count_bundles(const wave *slices)
 {
     const keel_parallel *parallel = slices->parallel;
-    size_t most = slices->system->lead.whole && parallel ? parallel->pieces_wanted(parallel->owner)
-                                                         : SIZE_MAX;
+    size_t most = slices->system->lead.whole && !slices->system->by_depth && parallel
+                      ? parallel->pieces_wanted(parallel->owner)
+                      : SIZE_MAX;
     return slices->count < most ? slices->count : most;
 }
 
@@ -205,8 +212,7 @@ static keel_status measure(keel_system_state *system, size_t *size, size_t *wave
     *wave_count = 1;
     if (system->by_depth) {
         KEEL_TRY_IN(ctx, keel_depths_update(&system->depths, ctx->state, system->split));
-        system->lead = (keel_lead){.count = system->depths.entities.count,
-                                   .list = system->depths.entities.items};
+        system->lead = keel_depths_lead(&system->depths);
         *wave_count = system->depths.ends.count;
     } else if (system->split) {
         keel_storage *storages[KEEL_MAX_TERMS];
@@ -235,6 +241,10 @@ static void cut_wave(wave *slices, size_t depth, size_t size)
 static keel_status find_all_chunks(const wave *slices)
 {
     keel_system_state *system = slices->system;
+    if (system->by_depth && !slices->stepping && !system->declared.sees_stamps)
+        return keel_depths_find_chunks(&system->depths, system->first.state, system->split,
+                                       (keel_depth_slices){&system->depths.ends, grain_for, system},
+                                       &system->whole, &system->lead);
     if (!system->split || system->by_depth || slices->count < 2 || slices->stepping)
         return KEEL_OK;
     keel_storage *storages[KEEL_MAX_TERMS];

@@ -1,9 +1,10 @@
 /* Borrowing a view: checking that a context may use it, and finding or making its loop. */
 #include "view/loop.h"
+#include "view/targets.h"
 
 static size_t loop_size(const keel_view_record *view)
 {
-    return sizeof(keel_loop) + view->term_count * sizeof(keel_storage *) +
+    return sizeof(keel_loop) + view->held_count * sizeof(keel_storage *) +
            (view->masks.flagged ? view->term_count * sizeof(keel_flagger) : 0);
 }
 
@@ -108,7 +109,7 @@ static keel_status add_loop(keel_ctx *ctx, const keel_view_record *view, keel_lo
     keel_storage *storages[KEEL_MAX_TERMS];
     KEEL_TRY(check_declared(ctx, view));
     /* Only a context that runs alone can come here with a storage still missing. */
-    for (size_t i = 0; i < view->term_count; i++)
+    for (size_t i = 0; i < view->held_count; i++)
         KEEL_TRY(keel_state_storage(ctx->state, view->terms[i].type, &storages[i]));
     for (size_t i = 0; i < view->derived_count; i++) {
         keel_storage *derived;
@@ -124,9 +125,9 @@ static keel_status add_loop(keel_ctx *ctx, const keel_view_record *view, keel_lo
     bound->flaggers = (keel_flagger *)(loop + 1);
     bound->storages =
         (keel_storage **)(bound->flaggers + (view->masks.flagged ? view->term_count : 0));
-    for (size_t i = 0; i < view->term_count; i++) {
+    for (size_t i = 0; i < view->held_count; i++) {
         bound->storages[i] = storages[i];
-        if (view->masks.flagged)
+        if (view->masks.flagged >> i & 1)
             bound->flaggers[i] = (keel_flagger){.loop = loop, .storage = storages[i]};
         if (keel_term_reads_rows(&view->terms[i]))
             loop->limited |= keel_bitset_has_inline(&ctx->declared->shared, storages[i]->resource);
@@ -134,7 +135,8 @@ static keel_status add_loop(keel_ctx *ctx, const keel_view_record *view, keel_lo
     loop->view_id = view->view.id;
     loop->ctx = ctx;
     loop->sliced = ctx->declared->split == &view->view;
-    loop->hold = (keel_hold){NULL, bound->storages, view->term_count};
+    loop->hold =
+        (keel_hold){NULL, bound->storages, (uint32_t)view->held_count, view->target_count != 0};
     keel_loop **link = &ctx->loops;
     for (keel_loop *other = ctx->loops; loop->sliced && other; other = other->next)
         if (other->sliced)
@@ -195,6 +197,15 @@ keel_status keel_loop_check_reach(const keel_loop *loop, keel_entity entity)
             keel_storage_row(bound->storages[i], entity) != KEEL_NO_ROW)
             KEEL_TRY(
                 keel_ctx_check_row(ctx, bound->storages[i], entity, keel_term_writes(term->kind)));
+    }
+    for (size_t i = 0; loop->limited && i < bound->view->target_count; i++) {
+        const keel_target_column *column = &bound->view->targets[i];
+        const keel_storage *storage = bound->storages[column->value_term];
+        if (keel_storage_row(bound->storages[column->link_term], entity) == KEEL_NO_ROW)
+            continue;
+        keel_entity target = keel_target_of(column, bound->storages, entity);
+        if (keel_storage_row(storage, target) != KEEL_NO_ROW)
+            KEEL_TRY(keel_ctx_check_row(ctx, storage, target, false));
     }
     return KEEL_OK;
 }

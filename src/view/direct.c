@@ -27,7 +27,7 @@ static bool applies(maker *self, const keel_run_finder *finder)
 {
     const keel_view_record *view = self->view;
     if (!finder->lead || !keel_placement_is_undisturbed(finder->lead) || view->filtered ||
-        view->masks.either ||
+        view->needs_targets || view->masks.either ||
         (finder->present | finder->absent | finder->arranged) != view->masks.all ||
         keel_view_judge(view, finder->present, finder->absent) == KEEL_RUN_FAILS)
         return false;

@@ -9,7 +9,7 @@ enum {
 void keel_view_find_storages(const keel_view_record *view, const keel_state *state,
                              keel_storage **storages)
 {
-    for (size_t i = 0; i < view->term_count; i++)
+    for (size_t i = 0; i < view->held_count; i++)
         storages[i] = keel_state_find(state, view->terms[i].type);
 }
 

@@ -9,7 +9,8 @@
  * are what slices divide. */
 typedef struct keel_lead {
     size_t count;            /* Positions. */
-    const keel_entity *list; /* If set, the rest is zero. */
+    const keel_entity *list; /* If set, the terms below are zero. */
+    bool by_depth;           /* The list is Keel's own, of a view's entities by their depth. */
     size_t first, size;      /* Its terms; for a group, one that it owns. */
     uint64_t aligned;        /* Terms whose storage has the entity, at the row of its position. */
     uint64_t absent;         /* Terms whose storage is known to lack it. */
@@ -23,7 +24,7 @@ keel_lead keel_lead_choose(const keel_view_record *view, keel_storage *const *st
 /* The position that yields an entity if any does, or SIZE_MAX. Not for lists. */
 size_t keel_lead_position(const keel_lead *lead, keel_storage *const *storages, keel_entity entity);
 
-/* The storages of a view's terms, which exist. */
+/* The storages of a view's held terms, which exist. */
 void keel_view_find_storages(const keel_view_record *view, const keel_state *state,
                              keel_storage **storages);
 

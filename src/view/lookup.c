@@ -1,5 +1,6 @@
 /* Asking a view about its rows without a loop. */
 #include "view/properties.h"
+#include "view/targets.h"
 
 /* On a copy of the loop, which leaves its cached chunks as they are. */
 static size_t count_rows(keel_ctx *ctx, const keel_view *view, size_t enough)
@@ -33,6 +34,18 @@ static const keel_entity *stored_handle(const keel_bound_view *bound, keel_entit
     return bound->view->single && !entity.bits ? &holder_of_uniques : NULL;
 }
 
+static bool find_targets(keel_ctx *ctx, const keel_bound_view *bound, unsigned char *chunk)
+{
+    const void **pointers =
+        keel_arena_take_aligned(&ctx->scratch, &ctx->state->allocator,
+                                bound->view->target_count * sizeof *pointers, _Alignof(void *));
+    if (pointers)
+        keel_chunks_find_targets(bound, chunk, 1, pointers);
+    else
+        keel_ctx_record(ctx);
+    return pointers != NULL;
+}
+
 bool keel_view_lookup(keel_ctx *ctx, const keel_view *view, keel_entity entity, void *chunk)
 {
     keel_loop *loop = keel_loop_find(ctx, view);
@@ -58,6 +71,8 @@ bool keel_view_lookup(keel_ctx *ctx, const keel_view *view, keel_entity entity, 
         return false;
     keel_match_write_chunks(&match, bound, chunk);
     if (bound->view->derived_count && keel_loop_derive_row(loop, chunk) != KEEL_OK)
+        return false;
+    if (bound->view->target_count && !find_targets(ctx, bound, chunk))
         return false;
     if (bound->view->writes) {
         keel_loop_flag(loop, chunk, 1);

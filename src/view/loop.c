@@ -6,6 +6,7 @@
 #include "view/loop.h"
 
 #include "view/properties.h"
+#include "view/targets.h"
 #include "view/whole.h"
 
 enum {
@@ -28,6 +29,8 @@ static uint64_t shape_of(const keel_hold *hold)
         if (i + 1 == hold->count)
             break;
     }
+    for (size_t i = 0; hold->follows_links && i < hold->count; i++)
+        shape += hold->storages[i]->revision;
     return shape;
 }
 
@@ -72,7 +75,8 @@ static void close_loop(keel_loop *loop, bool finished)
         keel_loop_shut_windows(loop);
     loop->counts.rows += loop->pass_rows;
     loop->counts.chunks += loop->pass_chunks;
-    if (loop->join.lead.count >= LEAST_COUNTED && !loop->join.lead.list && !loop->stepping) {
+    if (loop->join.lead.count >= LEAST_COUNTED &&
+        (!loop->join.lead.list || loop->join.lead.by_depth) && !loop->stepping) {
         /* A search by stamps, or a pass that ends early, may never reach most positions. */
         loop->usage.scanned +=
             finished && loop->repeatable ? loop->join.end - loop->begin : loop->pass_rows;
@@ -123,7 +127,7 @@ KEEL_OUT_OF_LINE static bool copy_chunks(keel_loop *loop)
 KEEL_INLINE_ keel_loop *open_borrowed(keel_loop *loop, const keel_whole_join *whole)
 {
     const keel_slice *slice = &loop->ctx->slice;
-    keel_slice_chunks own = whole->slices.items[slice->index];
+    keel_slice_chunks own = keel_whole_join_slice(whole, slice);
     loop->begin = slice->begin;
     loop->join.end = slice->end;
     loop->join.ready = own.count;
@@ -245,6 +249,22 @@ static size_t first_batch_limit(const keel_loop *loop)
     return loop->fragmented && !seen ? STREAM_CHUNKS : most_kept(loop);
 }
 
+/* The pointers last as long as the ready chunks do. */
+static keel_status find_targets(keel_loop *loop)
+{
+    keel_join *join = &loop->join;
+    const keel_view_record *view = join->bound.view;
+    if (!view->derived_count)
+        keel_arena_reset(&loop->derived);
+    const void **pointers =
+        keel_arena_take(&loop->derived, &loop->ctx->state->allocator,
+                        join->ready_rows * view->target_count * sizeof *pointers);
+    if (!pointers)
+        return KEEL_ERROR_MEMORY;
+    keel_chunks_find_targets(&join->bound, join->chunks.items, join->ready, pointers);
+    return KEEL_OK;
+}
+
 KEEL_OUT_OF_LINE static keel_chunk_list next_from_join(keel_loop *loop)
 {
     keel_join *join = &loop->join;
@@ -256,7 +276,8 @@ KEEL_OUT_OF_LINE static keel_chunk_list next_from_join(keel_loop *loop)
         bool derives = join->bound.view->derived_count;
         size_t limit = first ? first_batch_limit(loop) : STREAM_CHUNKS;
         if (keel_join_fill(join, &loop->ctx->state->allocator, limit) != KEEL_OK ||
-            (derives && keel_loop_derive(loop) != KEEL_OK)) {
+            (derives && keel_loop_derive(loop) != KEEL_OK) ||
+            (loop->hold.follows_links && join->ready && find_targets(loop) != KEEL_OK)) {
             keel_ctx_record(loop->ctx);
         } else {
             loop->cached = first && keel_join_is_done(join) && loop->repeatable && !derives;

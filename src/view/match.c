@@ -3,6 +3,7 @@
 #include "view/match.h"
 
 #include "base/error.h"
+#include "view/targets.h"
 
 static size_t lowest(uint64_t bits)
 {
@@ -182,6 +183,8 @@ void keel_match_terms(keel_match *match, const keel_bound_view *bound)
         if (!optional)
             match->kept &= matches;
     }
+    if (view->needs_targets)
+        keel_match_targets(match, bound);
 }
 
 static void write_column(const keel_match *match, const keel_bound_view *bound, size_t number,

@@ -13,7 +13,7 @@ enum {
 /* A view in one context. */
 typedef struct keel_bound_view {
     const keel_view_record *view;
-    keel_storage **storages; /* For each term. */
+    keel_storage **storages; /* For each held term. */
     keel_flagger *flaggers;  /* For each term, if any is KEEL_TERM_WRITE_SOME. */
     uint64_t since;
 } keel_bound_view;

@@ -7,8 +7,11 @@
 #include "platform/locks.h"
 #include "world/context.h"
 
+#include <keel/hierarchy.h>
+
 enum {
     PAGE_VIEWS = 1024,
+    MOST_TARGETS = KEEL_MAX_TERMS / 2, /* Each holds two terms. */
     MOST_HEADERS = KEEL_MAX_TERMS + 1
 };
 
@@ -18,6 +21,7 @@ typedef struct draft {
     keel_term given[KEEL_MAX_TERMS];
     keel_flat_term terms[KEEL_MAX_TERMS];
     keel_derived_column derived[KEEL_MAX_TERMS]; /* Each adds at least one term. */
+    keel_target_column targets[MOST_TARGETS];
     uint16_t headers[MOST_HEADERS];
     char name[KEEL_MAX_NAME + 1];
 } draft;
@@ -68,6 +72,7 @@ static keel_status add_nested(draft *view, keel_term *term, size_t depth)
         return keel_error_status();
     if (inner->depth == KEEL_MAX_NESTING ||
         record->term_count + inner->term_count > KEEL_MAX_TERMS ||
+        record->target_count + inner->target_count > MOST_TARGETS ||
         record->header_count + inner->header_count > MOST_HEADERS)
         return refuse_size(view);
     *term = (keel_term){KEEL_TERM_VIEW, KEEL_PRESENCE_REQUIRED, NULL, &inner->view};
@@ -84,6 +89,11 @@ static keel_status add_nested(draft *view, keel_term *term, size_t depth)
         keel_derived_column column = inner->derived[i];
         column.word = column.word ? (uint16_t)(base + column.word) : 0;
         view->derived[record->derived_count++] = column;
+    }
+    for (size_t i = 0; i < inner->target_count; i++) {
+        keel_target_column column = inner->targets[i];
+        column.word = (uint16_t)(base + column.word);
+        view->targets[record->target_count++] = column;
     }
     return KEEL_OK;
 }
@@ -111,6 +121,33 @@ static keel_status add_derived(draft *view, const keel_term *term,
     return KEEL_OK;
 }
 
+static keel_status add_target(draft *view, const keel_term *term, const keel_type *link_type)
+{
+    keel_view_record *record = &view->record;
+    const keel_type_record *link = keel_type_record_of(link_type);
+    bool required = term->presence == KEEL_PRESENCE_REQUIRED;
+    if (!link)
+        return keel_error_status();
+    if (term->type->role != KEEL_ROLE_COMPONENT)
+        return KEEL_FAIL(
+            KEEL_ERROR_TYPE,
+            "view '%s': '%s' is no stored component, so KEEL_PARENT cannot point to it", view->name,
+            term->type->name);
+    if (!required && term->presence != KEEL_PRESENCE_OPTIONAL)
+        return refuse(view, "has a KEEL_PARENT term in an either-set");
+    if (record->target_count == MOST_TARGETS)
+        return refuse_size(view);
+    if (required)
+        view->terms[record->term_count++] =
+            (keel_flat_term){.type = &link->type, .kind = KEEL_TERM_WITH};
+    view->targets[record->target_count++] =
+        (keel_target_column){.link = &link->type,
+                             .type = term->type,
+                             .word = take_words(view, sizeof(void *)),
+                             .required = required};
+    return KEEL_OK;
+}
+
 static keel_status add_plain(draft *view, keel_term *term)
 {
     const keel_type_record *type = keel_type_record_of(term->type);
@@ -123,6 +160,8 @@ static keel_status add_plain(draft *view, keel_term *term)
         return refuse_size(view);
     term->type = &type->type;
     term->view = NULL;
+    if (term->kind == KEEL_TERM_PARENT)
+        return add_target(view, term, KEEL_TYPE(keel_node));
     if (type->derivation)
         return add_derived(view, term, type->derivation);
     keel_flat_term flat = {
@@ -169,10 +208,33 @@ static void add_to_masks(keel_term_masks *masks, const keel_flat_term *term, uin
     masks->rows |= term->word || keel_term_is_filter(term->kind) ? bit : 0;
 }
 
+static uint8_t hold(draft *view, const keel_type *type)
+{
+    view->terms[view->record.held_count] = (keel_flat_term){
+        .type = type, .kind = KEEL_TERM_READ, .presence = KEEL_PRESENCE_OPTIONAL, .source = true};
+    return (uint8_t)view->record.held_count++;
+}
+
+static keel_status hold_targets(draft *view)
+{
+    keel_view_record *record = &view->record;
+    record->held_count = record->term_count;
+    if (record->term_count + 2 * record->target_count > KEEL_MAX_TERMS)
+        return refuse_size(view);
+    for (size_t i = 0; i < record->target_count; i++) {
+        keel_target_column *column = &view->targets[i];
+        column->link_term = hold(view, column->link);
+        column->value_term = hold(view, column->type);
+        record->needs_targets |= column->required;
+    }
+    return KEEL_OK;
+}
+
 static keel_status summarise(draft *view)
 {
     keel_view_record *record = &view->record;
-    record->single = true;
+    KEEL_TRY(hold_targets(view));
+    record->single = !record->target_count;
     record->first_column = -1;
     for (size_t i = 0; i < record->term_count; i++) {
         const keel_flat_term *term = &view->terms[i];
@@ -211,7 +273,7 @@ static keel_status read_view(draft *view, const keel_view *given, size_t depth)
     for (size_t i = 0; i < record->view.term_count; i++) {
         keel_term *term = &view->given[i];
         *term = record->view.terms[i];
-        if ((unsigned)term->kind > KEEL_TERM_VIEW || (unsigned)term->presence > KEEL_PRESENCE_OR)
+        if ((unsigned)term->kind > KEEL_TERM_PARENT || (unsigned)term->presence > KEEL_PRESENCE_OR)
             return refuse(view, "has a term of an unknown kind or presence");
         if (term->presence == KEEL_PRESENCE_OR && (!i || term[-1].presence < KEEL_PRESENCE_EITHER))
             return refuse(view, "has an OR term that follows no EITHER term");
@@ -260,12 +322,13 @@ static const keel_view_record *add(const draft *view)
     if (!pages[id / PAGE_VIEWS] || keel_map_reserve(&by_content, allocator, id) != KEEL_OK)
         return NULL;
     size_t given = view->record.view.term_count * sizeof(keel_term);
-    size_t terms = view->record.term_count * sizeof(keel_flat_term);
+    size_t terms = view->record.held_count * sizeof(keel_flat_term);
     size_t derived = view->record.derived_count * sizeof(keel_derived_column);
+    size_t targets = view->record.target_count * sizeof(keel_target_column);
     size_t headers = view->record.header_count * sizeof(uint16_t);
     size_t name = strlen(view->name) + 1;
     char *cursor = keel_allocate(
-        allocator, sizeof(keel_view_record) + given + terms + derived + headers + name, 1,
+        allocator, sizeof(keel_view_record) + given + terms + derived + targets + headers + name, 1,
         _Alignof(keel_view_record));
     if (!cursor)
         return NULL;
@@ -275,6 +338,7 @@ static const keel_view_record *add(const draft *view)
     record->view.terms = place(&cursor, view->given, given);
     record->terms = place(&cursor, view->terms, terms);
     record->derived = place(&cursor, view->derived, derived);
+    record->targets = place(&cursor, view->targets, targets);
     record->headers = place(&cursor, view->headers, headers);
     record->view.name = place(&cursor, view->name, name);
     pages[id / PAGE_VIEWS][id % PAGE_VIEWS] = record;

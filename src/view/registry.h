@@ -10,7 +10,7 @@ typedef struct keel_flat_term {
     keel_presence presence;
     uint16_t word; /* Where its column's pointer is in a chunk; 0 if it has none. */
     bool single;   /* A unique or a reduction. */
-    bool source;   /* It has no column, but a derived one is computed from its values. */
+    bool source;   /* It has no column, but a derived or target column comes from its values. */
 } keel_flat_term;
 
 /* A term on a derived type. Among the flat terms it is a KEEL_TERM_WITH for each stored source. */
@@ -18,6 +18,15 @@ typedef struct keel_derived_column {
     const keel_type *type;
     uint16_t word; /* As above. */
 } keel_derived_column;
+
+/* A term on a component of the entity that a row links to. If it is required, the flat terms have a
+ * KEEL_TERM_WITH for the link. */
+typedef struct keel_target_column {
+    const keel_type *link, *type;
+    uint16_t word;                 /* As above. */
+    uint8_t link_term, value_term; /* The held terms of those two types. */
+    bool required;
+} keel_target_column;
 
 /* Sets of a view's flat terms. */
 typedef struct keel_term_masks {
@@ -31,17 +40,23 @@ typedef struct keel_view_record {
     keel_view view; /* With registered types and views in its terms. */
     keel_flat_term *terms;
     size_t term_count;
+    /* With the terms after those, which target columns read. A loop borrows and holds their types,
+     * but its join does not match them. */
+    size_t held_count;
     keel_term_masks masks;
     keel_derived_column *derived;
     size_t derived_count;
+    keel_target_column *targets;
+    size_t target_count;
     uint16_t *headers; /* Where each keel_chunk is in a chunk: 0, then those of nested views. */
     size_t header_count;
     size_t chunk_size;
     size_t depth;
     /* The term whose storage `first_row` counts in, or -1 for the lead term. */
     int first_column;
-    bool filtered; /* It has a tracking term. */
-    bool single;   /* All its terms are. */
+    bool filtered;      /* It has a tracking term. */
+    bool needs_targets; /* Some target column is required. */
+    bool single;        /* All its terms are. */
     bool writes;
     bool has_lead; /* Otherwise it is only good for nesting. */
 } keel_view_record;

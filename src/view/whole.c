@@ -1,6 +1,8 @@
 /* Finding a split view's chunks once, and cutting them for each slice. */
 #include "view/whole.h"
 
+#include "view/targets.h"
+
 enum {
     /* Changed rows are looked up, and here on one thread. At most one row in this many may be. */
     ROWS_PER_CHANGE = 32
@@ -8,7 +10,7 @@ enum {
 
 static bool pays(const keel_view_record *view, keel_storage *const *storages, const keel_lead *lead)
 {
-    if (lead->size != 1 || view->filtered || view->derived_count ||
+    if (lead->size != 1 || view->filtered || view->derived_count || view->target_count ||
         !storages[lead->first]->placement)
         return false;
     uint64_t changes = 0;
@@ -105,10 +107,74 @@ keel_status keel_whole_join_update(keel_whole_join *whole, const keel_view_recor
     return KEEL_OK;
 }
 
+/* Appends the chunks of one slice. `targets` has room for all rows, and so stays where it is. */
+static keel_status add_slice(keel_whole_join *whole, const keel_allocator *allocator, size_t begin,
+                             size_t end)
+{
+    keel_join *join = &whole->join;
+    keel_join_start(join, begin, end);
+    KEEL_TRY(keel_join_fill(join, allocator, SIZE_MAX));
+    size_t bytes = join->ready * join->bound.view->chunk_size;
+    keel_slice_chunks slice = {whole->chunks.count, (uint32_t)join->ready,
+                               (uint32_t)join->ready_rows};
+    if (!KEEL_ARRAY_RESERVE(allocator, &whole->chunks, slice.offset + bytes + 1) ||
+        !KEEL_ARRAY_PUSH(allocator, &whole->slices, slice))
+        return KEEL_ERROR_MEMORY;
+    if (!bytes)
+        return KEEL_OK;
+    keel_chunks_find_targets(&join->bound, join->chunks.items, join->ready,
+                             whole->targets.items + whole->targets.count);
+    whole->targets.count += join->ready_rows * join->bound.view->target_count;
+    memcpy(whole->chunks.items + slice.offset, join->chunks.items, bytes);
+    whole->chunks.count += bytes;
+    return KEEL_OK;
+}
+
+static keel_status add_depths(keel_whole_join *whole, const keel_allocator *allocator,
+                              keel_depth_slices slices)
+{
+    size_t targets = whole->join.lead.count * whole->join.bound.view->target_count;
+    if (!KEEL_ARRAY_RESERVE(allocator, &whole->targets, targets + 1) ||
+        !KEEL_ARRAY_RESERVE(allocator, &whole->depth_starts, slices.ends->count))
+        return KEEL_ERROR_MEMORY;
+    whole->chunks.count = whole->slices.count = whole->targets.count = 0;
+    for (size_t depth = 0, begin = 0; depth < slices.ends->count; depth++) {
+        size_t end = slices.ends->items[depth];
+        size_t grain = slices.grain_for(slices.user, end - begin);
+        whole->depth_starts.items[depth] = (uint32_t)whole->slices.count;
+        for (size_t rows; begin < end; begin += rows) {
+            rows = end - begin < grain ? end - begin : grain;
+            KEEL_TRY(add_slice(whole, allocator, begin, begin + rows));
+        }
+    }
+    return KEEL_OK;
+}
+
+keel_status keel_whole_join_list_depths(keel_whole_join *whole, const keel_view_record *view,
+                                        keel_storage **storages, const keel_lead *lead,
+                                        keel_depth_slices slices)
+{
+    keel_flagger unused[KEEL_MAX_TERMS];
+    whole->shape = 0;
+    whole->join.bound = (keel_bound_view){.view = view, .storages = storages, .flaggers = unused};
+    whole->join.lead = *lead;
+    keel_status status = add_depths(whole, storages[0]->allocator, slices);
+    whole->join.bound = (keel_bound_view){0};
+    return status;
+}
+
+size_t keel_whole_join_bytes(const keel_whole_join *whole)
+{
+    return whole->join.chunks.capacity + whole->chunks.capacity + KEEL_ARRAY_BYTES(&whole->slices) +
+           KEEL_ARRAY_BYTES(&whole->depth_starts) + KEEL_ARRAY_BYTES(&whole->targets);
+}
+
 void keel_whole_join_release(keel_whole_join *whole, const keel_allocator *allocator)
 {
     KEEL_ARRAY_RELEASE(allocator, &whole->join.chunks);
     KEEL_ARRAY_RELEASE(allocator, &whole->chunks);
     KEEL_ARRAY_RELEASE(allocator, &whole->slices);
+    KEEL_ARRAY_RELEASE(allocator, &whole->depth_starts);
+    KEEL_ARRAY_RELEASE(allocator, &whole->targets);
     whole->shape = 0;
 }

@@ -18,11 +18,35 @@ typedef struct keel_whole_join {
     keel_bytes chunks; /* Cut where the slices end. */
     KEEL_ARRAY(keel_slice_chunks) slices;
     keel_join join;
+    /* Only for a loop by depth. */
+    keel_numbers depth_starts;        /* Each depth's first of `slices`. */
+    KEEL_ARRAY(const void *) targets; /* What the chunks' target columns point into. */
 } keel_whole_join;
 
 /* Sets the lead's `whole` if that pays, after bringing it up to date for slices of `grain` rows. */
 keel_status keel_whole_join_update(keel_whole_join *whole, const keel_view_record *view,
                                    keel_storage **storages, keel_lead *lead, size_t grain);
+
+/* How the positions of a lead by depth are sliced. */
+typedef struct keel_depth_slices {
+    const keel_numbers *ends; /* Of each depth. */
+    size_t (*grain_for)(const void *user, size_t rows);
+    const void *user;
+} keel_depth_slices;
+
+/* Finds the chunks of each slice of each depth. It leaves `shape` as 0, for the caller to set. */
+keel_status keel_whole_join_list_depths(keel_whole_join *whole, const keel_view_record *view,
+                                        keel_storage **storages, const keel_lead *lead,
+                                        keel_depth_slices slices);
+
+static inline keel_slice_chunks keel_whole_join_slice(const keel_whole_join *whole,
+                                                      const keel_slice *slice)
+{
+    return whole->slices
+        .items[slice->index + (slice->depth ? whole->depth_starts.items[slice->depth] : 0)];
+}
+
+size_t keel_whole_join_bytes(const keel_whole_join *whole);
 void keel_whole_join_release(keel_whole_join *whole, const keel_allocator *allocator);
 
 #endif

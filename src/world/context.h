@@ -56,7 +56,8 @@ typedef struct keel_declared_access {
 typedef struct keel_hold {
     struct keel_hold *next;
     keel_storage *const *storages;
-    size_t count;
+    uint32_t count;
+    bool follows_links; /* It also relies on whom the links among them name. */
 } keel_hold;
 
 struct keel_ctx {

@@ -224,7 +224,7 @@ TEST(contradictory_views_are_refused_by_name_wherever_they_are_used)
                  {KEEL_VIEW_OF(Rewiring), KEEL_ERROR_TYPE, "'keel_node'"},
                  {&(keel_view){.name = "Bare"}, KEEL_ERROR_ARGUMENT, "no terms"},
                  {&(keel_view){0, 0, "Untyped", &(keel_term){0}, 1}, KEEL_ERROR_ARGUMENT, "null"},
-                 {&(keel_view){0, 0, "Odd", &(keel_term){.kind = (keel_term_kind)9}, 1},
+                 {&(keel_view){0, 0, "Odd", &(keel_term){.kind = (keel_term_kind)99}, 1},
                   KEEL_ERROR_ARGUMENT, "unknown"},
                  {&(keel_view){0, 0, "Or", &(keel_term){.presence = KEEL_PRESENCE_OR}, 1},
                   KEEL_ERROR_ARGUMENT, "EITHER"},

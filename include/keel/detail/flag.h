@@ -18,27 +18,30 @@ typedef struct keel_flag_window_ {
     uint64_t flagged; /* Rows that the loop has yet to count. */
 } keel_flag_window_;
 
-/* Flags a row of a column of values of `size` bytes, if the window is over it. */
-KEEL_INLINE_ bool keel_flag_in_window_(void *flagger, const void *column, size_t size, size_t row)
+/* Flags a row of a column of values of some size, if the window is over it. Its names shadow none
+ * of a program's. */
+KEEL_INLINE_ bool keel_flag_in_window_(void *keel_flagger_, const void *keel_column_,
+                                       size_t keel_size_, size_t keel_row_)
 {
 #if defined(__GNUC__)
-    keel_flag_window_ *window = KEEL_CAST_(keel_flag_window_ *, flagger);
-    if (!KEEL_LIKELY_(window))
+    keel_flag_window_ *keel_window_ = KEEL_CAST_(keel_flag_window_ *, keel_flagger_);
+    if (!KEEL_LIKELY_(keel_window_))
         return false;
-    size_t offset = KEEL_ADDRESS_(column) + row * size - window->first;
-    if (!KEEL_LIKELY_(offset < window->bytes))
+    size_t keel_offset_ =
+        KEEL_ADDRESS_(keel_column_) + keel_row_ * keel_size_ - keel_window_->first;
+    if (!KEEL_LIKELY_(keel_offset_ < keel_window_->bytes))
         return false;
-    if (window->stamps) {
-        size_t at = offset / size;
-        uint64_t tick = window->tick;
-        window->stamps[at] = tick;
-        __atomic_store_n(&window->lines[at / 8], tick, __ATOMIC_RELAXED);
-        __atomic_store_n(&window->blocks[at / 64], tick, __ATOMIC_RELAXED);
-        window->flagged++;
+    if (keel_window_->stamps) {
+        size_t keel_at_ = keel_offset_ / keel_size_;
+        uint64_t keel_tick_ = keel_window_->tick;
+        keel_window_->stamps[keel_at_] = keel_tick_;
+        __atomic_store_n(&keel_window_->lines[keel_at_ / 8], keel_tick_, __ATOMIC_RELAXED);
+        __atomic_store_n(&keel_window_->blocks[keel_at_ / 64], keel_tick_, __ATOMIC_RELAXED);
+        keel_window_->flagged++;
     }
     return true;
 #else
-    (void)flagger, (void)column, (void)size, (void)row;
+    (void)keel_flagger_, (void)keel_column_, (void)keel_size_, (void)keel_row_;
     return false;
 #endif
 }
