@@ -49,6 +49,23 @@ KEEL_OUT_OF_LINE static keel_status set_any(keel_ctx *ctx, keel_entity entity,
     return KEEL_OK;
 }
 
+/* A model in continuous time mostly overwrites watched or indexed values at random, where the
+ * streak spares it a cache miss in the pages. */
+KEEL_OUT_OF_LINE static keel_status set_observed(keel_ctx *ctx, keel_entity entity,
+                                                 keel_storage *storage, const void *data)
+{
+    uint32_t row = keel_storage_paged_row(storage, entity);
+    if (row == KEEL_NO_ROW || !data || storage->size > KEEL_SMALL_VALUE ||
+        (storage->features & (KEEL_FEATURE_HOOKS | KEEL_FEATURE_UNUSUAL)) ||
+        keel_storage_tracks_modified(storage))
+        return set_any(ctx, entity, storage, data);
+    keel_value_copy(keel_storage_value(storage, row), data, storage->size);
+    keel_access_mode mode = keel_ctx_suspend(ctx);
+    keel_rows_notify_observers(storage, entity, ctx->tick);
+    ctx->mode = mode;
+    return KEEL_OK;
+}
+
 KEEL_OUT_OF_LINE static keel_status delete_any(keel_ctx *ctx, keel_entity entity,
                                                keel_storage *storage)
 {
@@ -114,6 +131,8 @@ KEEL_INLINE_ keel_status delete_sized(keel_ctx *ctx, keel_entity entity, keel_st
     {                                                                                          \
         if (KEEL_LIKELY_(!storage->features && !ctx->holds))                                   \
             return set_sized(ctx, entity, storage, data, 0, size);                             \
+        if (storage->features & KEEL_FEATURE_OBSERVERS)                                        \
+            return set_observed(ctx, entity, storage, data);                                   \
         if (keel_rows_suit_sized(storage, KEEL_FEATURE_GROUPS) && !ctx->holds)                 \
             return set_grouped_##name(ctx, entity, storage, data);                             \
         if (keel_rows_suit_sized(storage, KEEL_FEATURE_ARRANGED) && !ctx->holds)               \
