@@ -242,7 +242,7 @@ keel_status keel_batch_wait(keel_batch *batch)
     keel_scope *parent = keel_current_scope(scope->pool);
     keel_scope_link(scope, parent);
     if (parent)
-        keel_work_announce(scope, 0);
+        keel_waiters_wake(parent);
     keel_status status;
     do
         status = keel_scope_wait(scope, NULL);

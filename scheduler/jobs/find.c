@@ -35,14 +35,20 @@ void keel_units_deal(keel_scope *scope, size_t units)
     uint64_t generation = atomic_load_explicit(&scope->generation, memory_order_relaxed);
     size_t shares = scope->pool->shares;
     size_t first = 0;
-    for (size_t i = 0; i < shares; i++) {
+    uint64_t stocked = 0;
+    for (unsigned i = 0; i < shares; i++) {
         size_t end = ((i + 1) * units + shares - 1) / shares;
+        if (end == first)
+            continue;
+        stocked |= keel_bit(i);
         atomic_store_explicit(&scope->shares[i].word,
                               generation << GENERATION_SHIFT | first << FIRST_SHIFT | end,
                               memory_order_release);
         first = end;
     }
-    atomic_store(&scope->has_shares, true);
+    /* A late thread of a reduction's round before may have emptied a share already. Since it flips
+     * the share's bit too, the order of the two does not matter. */
+    atomic_fetch_xor(&scope->stocked, stocked);
 }
 
 /* Workers beyond the number of shares double up, but leave the first share to the outside caller.
@@ -54,25 +60,41 @@ static unsigned own_share(unsigned worker, unsigned shares)
     return shares == 1 ? 0 : 1 + (worker - 1) % (shares - 1);
 }
 
+static bool take_from_share(keel_scope *scope, uint32_t generation, unsigned at, bool own,
+                            size_t *unit)
+{
+    _Atomic uint64_t *share = &scope->shares[at].word;
+    for (uint64_t word = atomic_load(share); share_offers(word, generation);) {
+        uint64_t rest = own ? word + keel_bit(FIRST_SHIFT) : word - 1;
+        if (!atomic_compare_exchange_weak(share, &word, rest))
+            continue;
+        *unit = own ? share_first(word) : share_end(word) - 1;
+        if (share_first(rest) == share_end(rest))
+            atomic_fetch_xor(&scope->stocked, keel_bit(at));
+        return true;
+    }
+    return false;
+}
+
 bool keel_unit_take(keel_scope *scope, uint32_t generation, unsigned worker, size_t *unit)
 {
-    unsigned shares = scope->pool->shares;
-    unsigned at = own_share(worker, shares);
-    for (unsigned tried = 0; tried < shares; tried++, at = at + 1 == shares ? 0 : at + 1) {
-        _Atomic uint64_t *share = &scope->shares[at].word;
-        for (uint64_t word = atomic_load(share); share_offers(word, generation);) {
-            *unit = tried == 0 ? share_first(word) : share_end(word) - 1;
-            uint64_t rest = tried == 0 ? word + ((uint64_t)1 << FIRST_SHIFT) : word - 1;
-            if (atomic_compare_exchange_weak(share, &word, rest))
-                return true;
-        }
+    unsigned own = own_share(worker, scope->pool->shares);
+    if (take_from_share(scope, generation, own, true, unit))
+        return true;
+    /* Read anew after each try, so that a thread skips the shares that others have emptied. */
+    for (uint64_t tried = keel_bit(own), left; (left = atomic_load(&scope->stocked) & ~tried);) {
+        unsigned at = keel_first_bit(left, own);
+        if (take_from_share(scope, generation, at, false, unit))
+            return true;
+        tried |= keel_bit(at);
     }
     return false;
 }
 
 static bool find_in_shares(const keel_seeker *seeker, keel_scope *scope, keel_claim *claim)
 {
-    if (!atomic_load(&scope->has_shares))
+    uint64_t stocked = atomic_load(&scope->stocked);
+    if (!stocked)
         return false;
     /* Read first, so that a unit of this generation proves the check below to be about its loop. */
     uint32_t generation = atomic_load(&scope->generation);
@@ -81,69 +103,54 @@ static bool find_in_shares(const keel_seeker *seeker, keel_scope *scope, keel_cl
     *claim = (keel_claim){.scope = scope};
     if (seeker->lane)
         return keel_unit_take(scope, generation, seeker->worker, &claim->unit);
-    for (unsigned i = 0; i < seeker->pool->shares; i++)
-        if (share_offers(atomic_load(&scope->shares[i].word), generation))
+    for (; stocked; stocked &= stocked - 1)
+        if (share_offers(atomic_load(&scope->shares[keel_first_bit(stocked, 0)].word), generation))
             return true;
     return false;
 }
 
 /* ---- Inboxes ---- */
 
-keel_task *keel_pinned_take(keel_scope *scope)
+static bool hold_unless_ended(keel_scope *scope)
 {
-    /* With one taker, the head cannot leave and come back between the load and the exchange. */
-    keel_task *task = atomic_load(&scope->pinned);
-    while (task && !atomic_compare_exchange_weak(&scope->pinned, &task, task->next))
-        continue;
+    for (int64_t pending = atomic_load(&scope->pending); pending;)
+        if (atomic_compare_exchange_weak(&scope->pending, &pending, pending + 1))
+            return true;
+    return false;
+}
+
+/* Moves as many tasks as fit to the lane's empty deque, where thieves see each at once. Returns the
+ * oldest of them, to run first, or null. */
+static keel_task *drain_inbox(keel_scope *scope, keel_lane *lane)
+{
+    keel_task *task = keel_task_pop(&scope->inbox);
+    for (size_t moved = 0; task && moved < KEEL_DEQUE_CAPACITY; moved++) {
+        keel_task *older = keel_task_pop(&scope->inbox);
+        if (!older)
+            break;
+        if (!moved)
+            atomic_store_explicit(&lane->scope, scope, memory_order_release);
+        keel_deque_push(&lane->deque, task);
+        keel_work_announce(scope, lane, 1);
+        task = older;
+    }
     return task;
 }
 
-/* Puts a chain back without walking it, for it may hold millions: only newer arrivals are walked.
- */
-static void return_to_inbox(keel_scope *scope, keel_task *chain)
-{
-    for (keel_task *empty = NULL; !atomic_compare_exchange_strong(&scope->inbox, &empty, chain);
-         empty = NULL) {
-        keel_task *arrivals = atomic_exchange(&scope->inbox, NULL);
-        if (!arrivals)
-            continue;
-        keel_task *last = arrivals;
-        while (last->next)
-            last = last->next;
-        last->next = chain;
-        chain = arrivals;
-    }
-}
-
-/* Takes the whole inbox, since taking one task would have to read a link that another taker may
- * have freed. As many as fit go to the seeker's deque, oldest to run first. */
 static bool find_in_inbox(const keel_seeker *seeker, keel_scope *scope, keel_claim *claim)
 {
-    if (!atomic_load(&scope->inbox) || !may_take(seeker, scope))
+    if (keel_stack_is_empty(&scope->inbox) || !may_take(seeker, scope))
         return false;
     if (!seeker->lane)
         return true;
-    keel_task *task = atomic_exchange(&scope->inbox, NULL);
-    if (!task)
+    /* The hold keeps the wait from ending, and so the tasks from being freed or pushed again. The
+     * scope may have been reused before it, so the check is repeated. */
+    if (!hold_unless_ended(scope))
         return false;
-    if (!may_take(seeker, scope)) { /* It was reused after the first check. */
-        return_to_inbox(scope, task);
-        keel_work_announce(scope, 1);
-        return false;
-    }
-    keel_task *rest = task->next;
-    if (rest) {
-        atomic_store_explicit(&seeker->lane->scope, scope, memory_order_release);
-        while (rest && keel_deque_push(&seeker->lane->deque, task)) {
-            task = rest;
-            rest = task->next;
-        }
-        if (rest)
-            return_to_inbox(scope, rest);
-        keel_work_announce(scope, 1);
-    }
-    *claim = (keel_claim){.scope = scope, .task = task};
-    return true;
+    *claim = (keel_claim){
+        .scope = scope, .task = may_take(seeker, scope) ? drain_inbox(scope, seeker->lane) : NULL};
+    keel_scope_count_down(scope, 1);
+    return claim->task != NULL;
 }
 
 /* ---- Deques ---- */
@@ -165,6 +172,11 @@ static bool find_in_lane(const keel_seeker *seeker, keel_lane *victim, keel_clai
 
 /* ---- Everywhere ---- */
 
+enum {
+    /* A look leaves this many, so that a small pool sets its marks once and not in every frame. */
+    STALE_MARKS_KEPT = 4
+};
+
 static bool find_in_scope(const keel_seeker *seeker, keel_scope *scope, keel_claim *claim)
 {
     return find_in_shares(seeker, scope, claim) || find_in_inbox(seeker, scope, claim) ||
@@ -174,29 +186,58 @@ static bool find_in_scope(const keel_seeker *seeker, keel_scope *scope, keel_cla
 static bool find_in_own_scope(const keel_seeker *seeker, keel_claim *claim)
 {
     keel_scope *scope = seeker->within;
-    if (!atomic_load(&scope->pinned))
+    if (keel_stack_is_empty(&scope->pinned))
         return find_in_scope(seeker, scope, claim);
     if (seeker->lane)
-        *claim = (keel_claim){.scope = scope, .task = keel_pinned_take(scope)};
+        *claim = (keel_claim){.scope = scope, .task = keel_task_pop(&scope->pinned)};
     return true;
+}
+
+static bool find_at_mark(const keel_seeker *seeker, keel_lane *lane, keel_claim *claim)
+{
+    if (lane->mark >= KEEL_PAGE_SCOPES)
+        return find_in_lane(seeker, lane, claim);
+    keel_scope *scope = &lane->page->scopes[lane->mark];
+    return scope != seeker->within && find_in_scope(seeker, scope, claim);
+}
+
+/* `stale` counts the marks of this look that stood for no work. */
+static bool find_in_cluster(const keel_seeker *seeker, unsigned cluster, unsigned *stale,
+                            keel_claim *claim)
+{
+    keel_pool *pool = seeker->pool;
+    /* Each thread begins at its own place, so thieves spread out. */
+    unsigned from = KEEL_PAGE_SCOPES + keel_place_in_cluster(pool, seeker->worker);
+    bool marked = false;
+    for (keel_scope_page *page = atomic_load(&pool->pages[cluster]); page;
+         page = atomic_load(&page->next))
+        for (uint64_t left = atomic_load(&page->marks); left;) {
+            unsigned mark = keel_first_bit(left, from);
+            left &= ~keel_bit(mark);
+            keel_lane *lane = keel_marked_lane(pool, page, cluster, mark);
+            if (find_at_mark(seeker, lane, claim))
+                return true;
+            if (seeker->lane && keel_lane_is_bare(lane) && ++*stale > STALE_MARKS_KEPT)
+                keel_lane_unmark(lane);
+            marked = true;
+        }
+    if (!marked && seeker->lane && ++*stale > STALE_MARKS_KEPT)
+        keel_cluster_unmark(pool, cluster);
+    return false;
 }
 
 bool keel_work_find(const keel_seeker *seeker, keel_claim *claim)
 {
-    keel_pool *pool = seeker->pool;
     if (seeker->within && find_in_own_scope(seeker, claim))
         return true;
-    /* Each thread begins at its own neighbour, so thieves spread out. */
-    unsigned workers = pool->threads - 1;
-    for (unsigned i = seeker->worker; i < seeker->worker + workers; i++)
-        if (find_in_lane(seeker, &pool->workers[i < workers ? i : i - workers].lane, claim))
+    unsigned home = keel_cluster_of(seeker->pool, seeker->worker);
+    unsigned stale = 0;
+    for (uint64_t left = atomic_load(&seeker->pool->marked_clusters); left;) {
+        unsigned cluster = keel_first_bit(left, home);
+        left &= ~keel_bit(cluster);
+        if (find_in_cluster(seeker, cluster, &stale, claim))
             return true;
-    for (keel_scope_page *page = atomic_load(&pool->pages); page; page = atomic_load(&page->next))
-        for (uint64_t open = atomic_load(&page->open); open; open &= open - 1) {
-            keel_scope *scope = &page->scopes[__builtin_ctzll(open)];
-            if (scope != seeker->within && find_in_scope(seeker, scope, claim))
-                return true;
-        }
+    }
     return false;
 }
 

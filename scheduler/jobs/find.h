@@ -23,15 +23,12 @@ typedef struct keel_claim {
     size_t unit;
 } keel_claim;
 
-/* Looks everywhere once. It may miss work that another thread is taking at that moment. */
+/* Looks once at each marked lane. It may miss work that another thread is taking at that moment. */
 bool keel_work_find(const keel_seeker *seeker, keel_claim *claim);
 
-/* Whether there is work for the waiter of `within`, or for a worker if that is null. It misses
- * nothing that was published before the call and is still there. */
+/* Whether there is work for the waiter of `within`, or for a worker if that is null. Work that
+ * it misses, though it was there throughout, is announced later by some other thread. */
 bool keel_work_exists(keel_pool *pool, keel_scope *within);
-
-/* Waiter only. The newest pinned task, or null. */
-keel_task *keel_pinned_take(keel_scope *scope);
 
 /* Deals a loop's units, at most KEEL_MOST_UNITS, into shares and so publishes it. */
 void keel_units_deal(keel_scope *scope, size_t units);

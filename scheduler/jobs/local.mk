@@ -1,15 +1,19 @@
 pkginclude_HEADERS += include/keel/jobs.h
 libkeel_la_SOURCES += \
     scheduler/jobs/batch.c \
+    scheduler/jobs/bits.h \
     scheduler/jobs/cores.c scheduler/jobs/cores.h \
     scheduler/jobs/deque.h \
     scheduler/jobs/find.c scheduler/jobs/find.h \
     scheduler/jobs/float_mode.h \
     scheduler/jobs/loop.c \
+    scheduler/jobs/marks.c scheduler/jobs/marks.h \
     scheduler/jobs/parker.c scheduler/jobs/parker.h \
     scheduler/jobs/pool.c scheduler/jobs/pool.h \
     scheduler/jobs/scope.c scheduler/jobs/scope.h \
     scheduler/jobs/sleep.c scheduler/jobs/sleep.h \
+    scheduler/jobs/spin.h \
+    scheduler/jobs/stack.h \
     scheduler/jobs/task.h \
     scheduler/jobs/thread.c scheduler/jobs/thread.h \
     scheduler/jobs/ticks.c scheduler/jobs/ticks.h \

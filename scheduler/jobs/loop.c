@@ -41,7 +41,7 @@ static void begin_loop(keel_scope *scope, keel_spread spread, size_t own_units)
     keel_scope_hold(scope, (int64_t)units);
     keel_units_deal(scope, units);
     if (units > own_units)
-        keel_work_announce(scope, (int)(units - own_units));
+        keel_work_announce(scope, &scope->lane, (int)(units - own_units));
 }
 
 static keel_status wait_and_close(keel_scope *scope)

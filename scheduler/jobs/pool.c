@@ -70,6 +70,9 @@ keel_pool *keel_pool_create(const keel_pool_desc *desc)
         return NULL;
     pool->allocator = allocator;
     pool->threads = own.threads;
+    pool->cluster_shift =
+        KEEL_CLUSTER_SHIFT + (own.threads > KEEL_MOST_CLUSTERS << KEEL_CLUSTER_SHIFT);
+    pool->cluster_count = keel_cluster_of(pool, own.threads - 1) + 1;
     pool->spin_microseconds = own.spin_microseconds;
     pool->stack_size = keel_thread_stack_size(own.stack_size);
     pool->lend = own.lend;
@@ -119,17 +122,16 @@ static void *thread_main(void *argument)
 /* Sets the workers as they are before any runs: about to search, or with no thread lent. */
 static void reset_workers(keel_pool *pool)
 {
-    int count = (int)pool->threads - 1;
-    for (int i = 0; i < count; i++) {
-        keel_worker *worker = &pool->workers[i];
+    for (unsigned index = 1; index < pool->threads; index++) {
+        keel_worker *worker = &pool->workers[index - 1];
         worker->pool = pool;
-        worker->index = (unsigned)i + 1;
-        atomic_store(&worker->lane.parked, pool->lend != NULL);
-        keel_parker_init(&worker->lane.parker);
+        worker->index = index;
+        worker->lane.cluster = keel_cluster_of(pool, index);
+        worker->lane.page = atomic_load(&pool->pages[worker->lane.cluster]);
+        worker->lane.mark = KEEL_PAGE_SCOPES + keel_place_in_cluster(pool, index);
+        keel_parker_init(&worker->parker);
     }
-    atomic_store(&pool->parked_workers, pool->lend ? count : 0);
-    atomic_store(&pool->searchers, pool->lend ? 0 : count);
-    atomic_store(&pool->napping, false);
+    keel_sleep_reset(pool);
     atomic_store(&pool->lent_calls, 0);
     atomic_store(&pool->stopping, false);
 }
@@ -145,7 +147,7 @@ static void stop_workers(keel_pool *pool, unsigned started)
     while (atomic_load(&pool->lent_calls))
         pause_briefly();
     for (unsigned i = 0; i + 1 < pool->threads; i++)
-        keel_parker_release(&pool->workers[i].lane.parker);
+        keel_parker_release(&pool->workers[i].parker);
 }
 
 static unsigned own_threads(const keel_pool *pool)
@@ -159,7 +161,8 @@ static keel_status start_workers(keel_pool *pool)
         pool->workers = KEEL_NEW(&pool->allocator, keel_worker, pool->threads - 1);
     if (!pool->workers)
         return KEEL_ERROR_MEMORY;
-    KEEL_TRY(keel_scopes_reserve(pool, (size_t)pool->threads * SCOPES_PER_THREAD + SPARE_SCOPES));
+    KEEL_TRY(keel_scopes_reserve(pool, ((size_t)SCOPES_PER_THREAD << pool->cluster_shift) +
+                                           SPARE_SCOPES));
     if (pool->threads > 1 && pool->spin_microseconds != KEEL_NO_SPIN) {
         double per_microsecond = 1000 / keel_tick_nanoseconds();
         pool->spin_ticks = (int64_t)(pool->spin_microseconds * per_microsecond);
@@ -183,14 +186,14 @@ static keel_status start_workers(keel_pool *pool)
 static bool survives_fork(keel_pool *pool, keel_pool_phase phase)
 {
     bool whole = phase == KEEL_POOL_UNSTARTED || phase == KEEL_POOL_RUNNING;
-    for (keel_scope_page *page = atomic_load(&pool->pages); page; page = atomic_load(&page->next))
+    for (keel_scope_page *page = keel_page_after(pool, NULL); page;
+         page = keel_page_after(pool, page))
         for (size_t i = 0; i < KEEL_PAGE_SCOPES; i++) {
             keel_scope *scope = &page->scopes[i];
             whole = whole && atomic_load(&scope->pending) == 0;
-            atomic_store(&scope->lane.parked, false);
-            keel_parker_init(&scope->lane.parker);
+            atomic_store(&scope->parked, false);
+            keel_parker_init(&scope->parker);
         }
-    atomic_store(&pool->parked_waiters, 0);
     return whole;
 }
 
@@ -235,7 +238,8 @@ keel_status keel_pool_start(keel_pool *pool)
 
 static bool has_open_scope(const keel_pool *pool)
 {
-    for (keel_scope_page *page = atomic_load(&pool->pages); page; page = atomic_load(&page->next))
+    for (keel_scope_page *page = keel_page_after(pool, NULL); page;
+         page = keel_page_after(pool, page))
         if (atomic_load(&page->open))
             return true;
     return false;

@@ -5,11 +5,28 @@
 #include "scheduler/jobs/scope.h"
 #include "scheduler/jobs/thread.h"
 
+/* Threads with neighbouring indexes form a cluster, which has words of its own for who is idle and
+ * which scopes are open. A cluster has 8 threads, or 16 if that would make too many. */
+enum {
+    KEEL_MOST_CLUSTERS = 64,
+    KEEL_CLUSTER_SHIFT = 3,
+    KEEL_MOST_CLUSTER_THREADS = 16
+};
+
+_Static_assert(KEEL_MAX_THREADS <= KEEL_MOST_CLUSTERS * KEEL_MOST_CLUSTER_THREADS &&
+                   KEEL_PAGE_SCOPES + KEEL_MOST_CLUSTER_THREADS <= 64,
+               "each worker has a cluster, and a bit in the marks of its first page");
+
+typedef struct keel_cluster {
+    _Alignas(KEEL_CACHE_LINE) _Atomic uint64_t idle; /* See sleep.c. */
+} keel_cluster;
+
 typedef struct keel_worker {
     keel_lane lane;
-    keel_pool *pool;
+    _Alignas(KEEL_CACHE_LINE) keel_pool *pool;
     unsigned index; /* From 1. */
     pthread_t thread;
+    keel_parker parker;
 } keel_worker;
 
 typedef enum keel_pool_phase {
@@ -29,7 +46,7 @@ struct keel_pool {
     unsigned threads, cores;
     unsigned shares;      /* How many parts a loop is dealt into. */
     keel_worker *workers; /* One fewer than `threads`. */
-    _Atomic(keel_scope_page *) pages;
+    unsigned cluster_shift, cluster_count;
     int64_t spin_ticks, yield_ticks;
     keel_lend_fn lend;
     void *lend_user;
@@ -37,17 +54,35 @@ struct keel_pool {
     int spin_microseconds;
     size_t stack_size;
     char name[KEEL_THREAD_NAME_SIZE];
+    _Atomic(keel_scope_page *) pages[KEEL_MOST_CLUSTERS];
 
-    /* Read at every push, and written only around a sleep. Neither count is ever too low. */
-    _Alignas(KEEL_CACHE_LINE) atomic_int parked_workers;
-    atomic_int parked_waiters;
+    /* Written only around a sleep. */
+    _Alignas(KEEL_CACHE_LINE) atomic_int sleepers; /* Workers. Never too low. */
     atomic_bool napping;
     atomic_int lent_calls;
     atomic_long borrowers; /* See keel_pool_borrow(). */
 
-    /* Workers that will look at every queue before they sleep. Never too high. */
-    _Alignas(KEEL_CACHE_LINE) atomic_int searchers;
+    /* A bit for each cluster that may have a marked lane, or a parked worker. Every push reads
+     * both, and they are written only when a whole cluster changes. */
+    _Alignas(KEEL_CACHE_LINE) _Atomic uint64_t marked_clusters;
+    _Alignas(KEEL_CACHE_LINE) _Atomic uint64_t parked_clusters;
+    keel_cluster clusters[KEEL_MOST_CLUSTERS];
 };
+
+static inline unsigned keel_cluster_of(const keel_pool *pool, unsigned worker)
+{
+    return worker >> pool->cluster_shift;
+}
+
+static inline unsigned keel_place_in_cluster(const keel_pool *pool, unsigned worker)
+{
+    return worker & ((1U << pool->cluster_shift) - 1);
+}
+
+static inline keel_worker *keel_worker_at(const keel_pool *pool, unsigned cluster, unsigned place)
+{
+    return &pool->workers[(cluster << pool->cluster_shift) + place - 1];
+}
 
 static inline unsigned keel_pool_state(keel_pool_phase phase)
 {

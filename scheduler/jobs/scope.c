@@ -9,14 +9,14 @@
 static void page_destroy(keel_pool *pool, keel_scope_page *page)
 {
     for (size_t i = 0; i < KEEL_PAGE_SCOPES; i++) {
-        keel_parker_release(&page->scopes[i].lane.parker);
+        keel_parker_release(&page->scopes[i].parker);
         KEEL_ARRAY_RELEASE(&pool->allocator, &page->scopes[i].partials);
     }
     KEEL_FREE(&pool->allocator, keel_share, page->shares, (size_t)KEEL_PAGE_SCOPES * pool->shares);
     KEEL_FREE(&pool->allocator, keel_scope_page, page, 1);
 }
 
-static keel_scope_page *page_create(keel_pool *pool)
+static keel_scope_page *page_create(keel_pool *pool, unsigned cluster)
 {
     keel_scope_page *page = KEEL_NEW(&pool->allocator, keel_scope_page, 1);
     if (!page)
@@ -26,23 +26,25 @@ static keel_scope_page *page_create(keel_pool *pool)
         KEEL_FREE(&pool->allocator, keel_scope_page, page, 1);
         return NULL;
     }
-    for (size_t i = 0; i < KEEL_PAGE_SCOPES; i++) {
+    for (unsigned i = 0; i < KEEL_PAGE_SCOPES; i++) {
         keel_scope *scope = &page->scopes[i];
         scope->pool = pool;
-        scope->page = page;
-        scope->shares = &page->shares[i * pool->shares];
-        keel_parker_init(&scope->lane.parker);
+        scope->lane.page = page;
+        scope->lane.mark = i;
+        scope->lane.cluster = cluster;
+        scope->shares = &page->shares[(size_t)i * pool->shares];
+        keel_parker_init(&scope->parker);
     }
     return page;
 }
 
 /* The page that `link` leads to, made now if there is none. Null if memory runs out. */
-static keel_scope_page *page_at(keel_pool *pool, _Atomic(keel_scope_page *) *link)
+static keel_scope_page *page_at(keel_pool *pool, unsigned cluster, _Atomic(keel_scope_page *) *link)
 {
     keel_scope_page *page = atomic_load(link);
     if (page)
         return page;
-    keel_scope_page *made = page_create(pool);
+    keel_scope_page *made = page_create(pool, cluster);
     if (!made || atomic_compare_exchange_strong(link, &page, made))
         return made;
     page_destroy(pool, made);
@@ -51,42 +53,54 @@ static keel_scope_page *page_at(keel_pool *pool, _Atomic(keel_scope_page *) *lin
 
 keel_status keel_scopes_reserve(keel_pool *pool, size_t count)
 {
-    _Atomic(keel_scope_page *) *link = &pool->pages;
-    for (size_t room = 0; room < count; room += KEEL_PAGE_SCOPES) {
-        keel_scope_page *page = page_at(pool, link);
-        if (!page)
-            return KEEL_ERROR_MEMORY;
-        link = &page->next;
+    for (unsigned cluster = 0; cluster < pool->cluster_count; cluster++) {
+        _Atomic(keel_scope_page *) *link = &pool->pages[cluster];
+        for (size_t room = 0; room < count; room += KEEL_PAGE_SCOPES) {
+            keel_scope_page *page = page_at(pool, cluster, link);
+            if (!page)
+                return KEEL_ERROR_MEMORY;
+            link = &page->next;
+        }
     }
     return KEEL_OK;
 }
 
+/* Clusters get their first pages in order, so one without any ends the walk. */
+keel_scope_page *keel_page_after(const keel_pool *pool, const keel_scope_page *page)
+{
+    keel_scope_page *next = page ? atomic_load(&page->next) : NULL;
+    unsigned cluster = page ? page->scopes[0].lane.cluster + 1 : 0;
+    return next || cluster == pool->cluster_count ? next : atomic_load(&pool->pages[cluster]);
+}
+
 void keel_scopes_release(keel_pool *pool)
 {
-    for (keel_scope_page *page = atomic_exchange(&pool->pages, NULL), *next; page; page = next) {
-        next = atomic_load(&page->next);
+    for (keel_scope_page *page = keel_page_after(pool, NULL), *next; page; page = next) {
+        next = keel_page_after(pool, page);
         page_destroy(pool, page);
     }
 }
 
 uint32_t keel_scopes_turnover(const keel_pool *pool)
 {
-    const keel_scope_page *busiest = atomic_load(&pool->pages);
+    const keel_scope_page *busiest = atomic_load(&pool->pages[0]);
     uint32_t sum = 0;
     for (size_t i = 0; i < KEEL_PAGE_SCOPES; i++)
         sum += atomic_load_explicit(&busiest->scopes[i].generation, memory_order_relaxed);
     return sum;
 }
 
-/* The lowest free scope, so that a steady frame meets the same warm ones. */
+/* The lowest free scope of the caller's cluster, so that a steady frame meets the same warm ones.
+ */
 static keel_scope *take_free_scope(keel_pool *pool)
 {
-    for (keel_scope_page *page = page_at(pool, &pool->pages); page;
-         page = page_at(pool, &page->next)) {
+    unsigned cluster = keel_cluster_of(pool, keel_pool_worker(pool));
+    for (keel_scope_page *page = page_at(pool, cluster, &pool->pages[cluster]); page;
+         page = page_at(pool, cluster, &page->next)) {
         uint64_t open = atomic_load_explicit(&page->open, memory_order_relaxed);
-        while (~open)
+        while (open != keel_bit(KEEL_PAGE_SCOPES) - 1)
             if (atomic_compare_exchange_weak(&page->open, &open, open | (open + 1)))
-                return &page->scopes[__builtin_ctzll(~open)];
+                return &page->scopes[keel_first_bit(~open, 0)];
     }
     return NULL;
 }
@@ -122,9 +136,8 @@ keel_status keel_scope_open(keel_pool *pool, keel_scope **scope)
 
 void keel_scope_close(keel_scope *scope)
 {
-    atomic_store_explicit(&scope->has_shares, false, memory_order_relaxed);
     advance_generation(scope);
-    atomic_fetch_and(&scope->page->open, ~((uint64_t)1 << (scope - scope->page->scopes)));
+    atomic_fetch_and(&scope->lane.page->open, ~keel_bit(scope->lane.mark));
 }
 
 void keel_scope_count_down(keel_scope *scope, int64_t count)

@@ -7,9 +7,12 @@
 #define KEEL_SCHEDULER_JOBS_SCOPE_H
 
 #include "base/array.h"
+#include "scheduler/jobs/bits.h"
 #include "scheduler/jobs/deque.h"
 #include "scheduler/jobs/float_mode.h"
 #include "scheduler/jobs/parker.h"
+
+typedef struct keel_scope_page keel_scope_page;
 
 /* What a thread works from. Each worker has one, and each scope has one for its waiter, so a thread
  * from outside the pool needs no registration. */
@@ -17,8 +20,8 @@ typedef struct keel_lane {
     keel_deque deque;
     /* Of every task in the deque. It changes only while the deque is empty. */
     _Alignas(KEEL_CACHE_LINE) _Atomic(keel_scope *) scope;
-    _Alignas(KEEL_CACHE_LINE) atomic_bool parked;
-    keel_parker parker;
+    keel_scope_page *page; /* Whose `marks` has its bit. */
+    unsigned mark, cluster;
 } keel_lane;
 
 /* One worker's part of a loop: the scope's generation, then the first and the end of the units not
@@ -34,26 +37,26 @@ typedef struct keel_spread {
     size_t count, grain, unit_items;
 } keel_spread;
 
-typedef struct keel_scope_page keel_scope_page;
-
 struct keel_scope {
     keel_lane lane;
 
     /* Tasks and units that have not ended, plus holds and the credit of running visits. */
     _Alignas(KEEL_CACHE_LINE) _Atomic int64_t pending;
+    _Atomic uint64_t stocked; /* A bit for each share that has units left. */
 
-    _Alignas(KEEL_CACHE_LINE) _Atomic(keel_task *) inbox; /* From outside, or a full deque. */
-    _Atomic(keel_task *) pinned;
+    _Alignas(KEEL_CACHE_LINE) ck_stack_t inbox; /* Tasks from outside, or from a full deque. */
+    ck_stack_t pinned;
+
+    _Alignas(KEEL_CACHE_LINE) atomic_bool parked; /* Its waiter is. */
+    keel_parker parker;
 
     _Alignas(KEEL_CACHE_LINE) _Atomic uint32_t generation; /* Grows at each open and close. */
     _Atomic uint32_t parent_generation;
     _Atomic(keel_scope *) parent; /* The scope whose work is waiting for this one, or null. */
-    atomic_bool has_shares;
     keel_float_mode float_mode;
     keel_spread spread;
 
     _Alignas(KEEL_CACHE_LINE) keel_pool *pool;
-    keel_scope_page *page;
     keel_share *shares;
     keel_bytes partials;                /* For reductions; kept from one use to the next. */
     _Atomic(const void *) ticket_owner; /* The thread that may finish it, if it is a ticket. */
@@ -61,19 +64,23 @@ struct keel_scope {
 };
 
 enum {
-    KEEL_PAGE_SCOPES = 64
+    KEEL_PAGE_SCOPES = 48 /* The other bits of `marks` are for a cluster's workers. */
 };
 
 struct keel_scope_page {
-    _Alignas(KEEL_CACHE_LINE) _Atomic uint64_t open; /* A bit for each scope. */
-    _Atomic(keel_scope_page *) next;
+    _Alignas(KEEL_CACHE_LINE) _Atomic uint64_t open;  /* A bit for each scope. */
+    _Alignas(KEEL_CACHE_LINE) _Atomic uint64_t marks; /* See marks.h. */
+    _Atomic(keel_scope_page *) next;                  /* Of the same cluster. */
     keel_share *shares;
     keel_scope scopes[KEEL_PAGE_SCOPES];
 };
 
-/* Makes sure of pages for `count` scopes. */
+/* Makes sure of pages for `count` scopes in each cluster. */
 keel_status keel_scopes_reserve(keel_pool *pool, size_t count);
 void keel_scopes_release(keel_pool *pool);
+
+/* Goes through all the pool's pages, from null to null. */
+keel_scope_page *keel_page_after(const keel_pool *pool, const keel_scope_page *page);
 
 /* A number that changes as scopes are opened and closed. A hint only. */
 uint32_t keel_scopes_turnover(const keel_pool *pool);
@@ -106,13 +113,10 @@ static inline void keel_scope_hold(keel_scope *scope, int64_t count)
 
 void keel_scope_count_down(keel_scope *scope, int64_t count);
 
-/* Adds a task to an inbox or a pinned list. Any thread. */
-static inline void keel_tasks_prepend(_Atomic(keel_task *) *list, keel_task *task)
+/* The newest task of an inbox or a pinned list, or null. The scope's wait must be unable to end. */
+static inline keel_task *keel_task_pop(ck_stack_t *stack)
 {
-    keel_task *head = atomic_load_explicit(list, memory_order_relaxed);
-    do
-        task->next = head;
-    while (!atomic_compare_exchange_weak(list, &head, task));
+    return (keel_task *)ck_stack_pop_upmc(stack);
 }
 
 #endif

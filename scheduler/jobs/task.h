@@ -9,17 +9,19 @@
 #ifndef KEEL_SCHEDULER_JOBS_TASK_H
 #define KEEL_SCHEDULER_JOBS_TASK_H
 
+#include "scheduler/jobs/stack.h"
+
 #include <keel/jobs.h>
 
 typedef struct keel_scope keel_scope;
 typedef struct keel_task keel_task;
 
-/* Embed it in a larger struct. The pool does not touch it once `run` has been called, so `run` may
- * push it again. What a thread wrote before a push is visible to the task, and what tasks wrote is
- * visible after the wait. */
+/* Embed it in a larger struct. It is pushed at most once in a wait, and lives until that has ended.
+ * What a thread wrote before a push is visible to the task, and what tasks wrote is visible after
+ * the wait. */
 struct keel_task {
+    ck_stack_entry_t link; /* The pool's, from the push to the end of the wait. */
     void (*run)(keel_task *task, unsigned worker);
-    keel_task *next; /* The pool's. */
 };
 
 /* Starts the pool's threads if need be, which can fail. The scope's tasks run in the floating-point

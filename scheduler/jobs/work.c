@@ -3,14 +3,10 @@
 
 #include "base/error.h"
 #include "scheduler/jobs/find.h"
-#include "scheduler/jobs/sleep.h"
-#include "scheduler/jobs/ticks.h"
-
-#include <sched.h>
+#include "scheduler/jobs/spin.h"
 
 enum {
-    CREDIT_BLOCK = 1 << 20,
-    ROUNDS_PER_CLOCK_READ = 16
+    CREDIT_BLOCK = 1 << 20
 };
 
 /* One thread's stay in one scope: from taking work until it has no more of that scope's. Visits
@@ -79,19 +75,21 @@ void keel_scope_push(keel_scope *scope, keel_task *task)
             stay->credit = CREDIT_BLOCK;
         }
         stay->credit--;
-        if (!keel_deque_push(&stay->lane->deque, task))
-            keel_tasks_prepend(&scope->inbox, task);
+        if (keel_deque_push(&stay->lane->deque, task)) {
+            keel_work_announce(scope, stay->lane, 1);
+            return;
+        }
     } else {
         keel_scope_hold(scope, 1);
-        keel_tasks_prepend(&scope->inbox, task);
     }
-    keel_work_announce(scope, 1);
+    keel_stack_push(&scope->inbox, &task->link);
+    keel_work_announce(scope, &scope->lane, 1);
 }
 
 void keel_scope_push_pinned(keel_scope *scope, keel_task *task)
 {
     keel_scope_hold(scope, 1);
-    keel_tasks_prepend(&scope->pinned, task);
+    keel_stack_push(&scope->pinned, &task->link);
     keel_waiter_wake(scope);
 }
 
@@ -104,8 +102,8 @@ static void run_tasks(visit *stay, keel_task *task)
     while (task) {
         task->run(task, stay->worker);
         stay->credit++;
-        task = is_waiter && atomic_load_explicit(&stay->scope->pinned, memory_order_relaxed)
-                   ? keel_pinned_take(stay->scope)
+        task = is_waiter && !keel_stack_is_empty(&stay->scope->pinned)
+                   ? keel_task_pop(&stay->scope->pinned)
                    : keel_deque_pop(&lane->deque);
     }
 }
@@ -148,33 +146,6 @@ static void run_claim(const keel_seeker *seeker, const keel_claim *claim)
 
 /* ---- Waiting for work ---- */
 
-/* A spell of finding nothing. Zeroed, it has just begun. */
-typedef struct idle_spell {
-    unsigned rounds;
-    uint64_t began, yielded;
-} idle_spell;
-
-/* Passes a moment, or returns false when it is time to sleep. It yields now and then, in case the
- * thread that has the work is waiting for this core. */
-static bool keep_spinning(const keel_pool *pool, idle_spell *spell)
-{
-    if (!pool->spin_ticks)
-        return false;
-    ck_pr_stall();
-    if (++spell->rounds % ROUNDS_PER_CLOCK_READ)
-        return true;
-    uint64_t now = keel_ticks_now();
-    if (spell->rounds == ROUNDS_PER_CLOCK_READ)
-        spell->began = spell->yielded = now;
-    if ((int64_t)(now - spell->began) > pool->spin_ticks)
-        return false;
-    if ((int64_t)(now - spell->yielded) > pool->yield_ticks || keel_pool_is_crowded(pool)) {
-        sched_yield();
-        spell->yielded = now;
-    }
-    return true;
-}
-
 keel_status keel_scope_wait(keel_scope *scope, keel_task *first)
 {
     keel_pool *pool = scope->pool;
@@ -185,10 +156,10 @@ keel_status keel_scope_wait(keel_scope *scope, keel_task *first)
         keel_scope_hold(scope, 1);
         run_claim(&seeker, &claim);
     }
-    for (idle_spell spell = {0}; atomic_load(&scope->pending) != 0;) {
+    for (keel_idle_spell spell = {0}; atomic_load(&scope->pending) != 0;) {
         if (keel_work_find(&seeker, &claim)) {
             run_claim(&seeker, &claim);
-        } else if (keep_spinning(pool, &spell)) {
+        } else if (keel_worker_polls(pool, seeker.worker) && keel_keep_spinning(pool, &spell)) {
             continue;
         } else {
             KEEL_TRY(keel_pool_ready(pool)); /* One of the tasks may have forked. */
@@ -200,19 +171,22 @@ keel_status keel_scope_wait(keel_scope *scope, keel_task *first)
 }
 
 /* Returns with work, or false if the thread is to leave. */
-static bool search(keel_worker *worker, const keel_seeker *seeker, keel_claim *claim)
+static bool search(keel_worker *worker, const keel_seeker *seeker, keel_claim *claim, bool woken)
 {
     keel_pool *pool = worker->pool;
-    for (idle_spell spell = {0}; !keel_work_find(seeker, claim);) {
-        if (!keel_pool_is_crowded(pool) &&
+    bool polls = keel_worker_polls(pool, worker->index);
+    for (keel_idle_spell spell = {0}; !keel_work_find(seeker, claim);) {
+        woken = false;
+        if (polls && !keel_pool_is_crowded(pool) &&
             !atomic_load_explicit(&pool->stopping, memory_order_relaxed) &&
-            keep_spinning(pool, &spell))
+            keel_keep_spinning(pool, &spell))
             continue;
         if (!keel_worker_park(worker))
             return false;
+        woken = true;
         spell.rounds = 0;
     }
-    keel_search_end(pool);
+    keel_search_end(worker, woken);
     return true;
 }
 
@@ -220,13 +194,14 @@ void keel_worker_run(keel_worker *worker)
 {
     const keel_seeker seeker = {worker->pool, &worker->lane, NULL, worker->index};
     unsigned forks = atomic_load(&keel_forks);
-    for (keel_claim claim; search(worker, &seeker, &claim);) {
+    keel_claim claim;
+    for (bool woken = true; search(worker, &seeker, &claim, woken); woken = false) {
         do {
             run_claim(&seeker, &claim);
             /* A job forked, and this is the child's only thread: nobody would ever wake it. */
             if (forks != atomic_load_explicit(&keel_forks, memory_order_relaxed))
                 return;
         } while (keel_work_find(&seeker, &claim));
-        atomic_fetch_add(&worker->pool->searchers, 1);
+        keel_search_begin(worker);
     }
 }

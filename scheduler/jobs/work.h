@@ -4,7 +4,7 @@
 
 #include "scheduler/jobs/pool.h"
 
-/* A worker's whole life, or one dirty row of a host's thread. It begins as a searcher. */
+/* A worker's whole life, or one loan of a host's thread. It begins as a searcher. */
 void keel_worker_run(keel_worker *worker);
 
 /* The scope of the innermost work of this pool that the calling thread is doing, or null. */

@@ -19,7 +19,7 @@ typedef struct dealer {
     keel_run *run;
     bundle hand, spare;
     unsigned pushed;
-    keel_task *held; /* Bundles to push last, the lowest rank first. */
+    ck_stack_t held; /* Bundles to push last, the lowest rank first. */
 } dealer;
 
 static keel_plan_node *node_of(keel_task *task)
@@ -58,8 +58,7 @@ static void give_away(dealer *deal, bundle *from)
     if (++deal->pushed < deal->run->executor->cores) {
         keel_scope_push(deal->run->scope, task);
     } else {
-        task->next = deal->held;
-        deal->held = task;
+        ck_stack_push_spnc(&deal->held, &task->link);
     }
 }
 
@@ -84,11 +83,8 @@ static void end_deal(dealer *deal)
     keel_run *run = deal->run;
     if (deal->spare.first)
         give_away(deal, &deal->spare);
-    while (deal->held) {
-        keel_task *task = deal->held;
-        deal->held = task->next;
-        keel_scope_push(run->scope, task);
-    }
+    for (ck_stack_entry_t *link; (link = ck_stack_pop_npsc(&deal->held));)
+        keel_scope_push(run->scope, (keel_task *)link);
     deal->pushed = 0;
     /* Any thread can take over the caller's hand, but only the caller can run what is pinned. */
     if (deal->hand.first && atomic_load_explicit(&run->pinned, memory_order_relaxed) &&

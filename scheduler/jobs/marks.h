@@ -1,0 +1,39 @@
+/* Marks: which lanes may have work, so that a thread that looks for some need not read them all.
+ *
+ * A lane has a bit in its page, and a cluster a bit in the pool. A pusher publishes its work and
+ * then sets both, unless they are set. A thread that finds a mark stale clears it and then looks
+ * again, and announces any work that it sees as if it had pushed it. Those steps are sequentially
+ * consistent, so no work is left unmarked. tests/jobs/marks.pml is the model. */
+#ifndef KEEL_SCHEDULER_JOBS_MARKS_H
+#define KEEL_SCHEDULER_JOBS_MARKS_H
+
+#include "scheduler/jobs/pool.h"
+
+/* Writes only if it must, so that in a steady frame every core keeps its copy of the word. */
+static inline void keel_bits_set(_Atomic uint64_t *word, uint64_t bits)
+{
+    if (!(atomic_load(word) & bits))
+        atomic_fetch_or(word, bits);
+}
+
+static inline void keel_lane_mark(keel_pool *pool, const keel_lane *lane)
+{
+    keel_bits_set(&lane->page->marks, keel_bit(lane->mark));
+    keel_bits_set(&pool->marked_clusters, keel_bit(lane->cluster));
+}
+
+/* The lane that a bit of the page's marks stands for. */
+static inline keel_lane *keel_marked_lane(const keel_pool *pool, keel_scope_page *page,
+                                          unsigned cluster, unsigned mark)
+{
+    return mark < KEEL_PAGE_SCOPES ? &page->scopes[mark].lane
+                                   : &keel_worker_at(pool, cluster, mark - KEEL_PAGE_SCOPES)->lane;
+}
+
+/* Whether neither its deque nor, if it is a scope's, that scope has work for any thread. */
+bool keel_lane_is_bare(const keel_lane *lane);
+
+void keel_lane_unmark(keel_lane *lane);
+void keel_cluster_unmark(keel_pool *pool, unsigned cluster);
+
+#endif

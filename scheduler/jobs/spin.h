@@ -1,0 +1,41 @@
+/* Spinning for a while before a thread sleeps. */
+#ifndef KEEL_SCHEDULER_JOBS_SPIN_H
+#define KEEL_SCHEDULER_JOBS_SPIN_H
+
+#include "scheduler/jobs/sleep.h"
+#include "scheduler/jobs/ticks.h"
+
+#include <sched.h>
+
+enum {
+    KEEL_ROUNDS_PER_CLOCK_READ = 16
+};
+
+/* A spell of having no work. Zeroed, it has just begun. */
+typedef struct keel_idle_spell {
+    unsigned rounds;
+    uint64_t began, yielded;
+} keel_idle_spell;
+
+/* Passes a moment, or returns false when it is time to sleep. It yields now and then, in case the
+ * thread that has the work is waiting for this core. */
+static inline bool keel_keep_spinning(const keel_pool *pool, keel_idle_spell *spell)
+{
+    if (!pool->spin_ticks)
+        return false;
+    ck_pr_stall();
+    if (++spell->rounds % KEEL_ROUNDS_PER_CLOCK_READ)
+        return true;
+    uint64_t now = keel_ticks_now();
+    if (spell->rounds == KEEL_ROUNDS_PER_CLOCK_READ)
+        spell->began = spell->yielded = now;
+    if ((int64_t)(now - spell->began) > pool->spin_ticks)
+        return false;
+    if ((int64_t)(now - spell->yielded) > pool->yield_ticks || keel_pool_is_crowded(pool)) {
+        sched_yield();
+        spell->yielded = now;
+    }
+    return true;
+}
+
+#endif
