@@ -208,7 +208,6 @@ static bool find_in_cluster(const keel_seeker *seeker, unsigned cluster, unsigne
     keel_pool *pool = seeker->pool;
     /* Each thread begins at its own place, so thieves spread out. */
     unsigned from = KEEL_PAGE_SCOPES + keel_place_in_cluster(pool, seeker->worker);
-    bool marked = false;
     for (keel_scope_page *page = atomic_load(&pool->pages[cluster]); page;
          page = atomic_load(&page->next))
         for (uint64_t left = atomic_load(&page->marks); left;) {
@@ -219,10 +218,7 @@ static bool find_in_cluster(const keel_seeker *seeker, unsigned cluster, unsigne
                 return true;
             if (seeker->lane && keel_lane_is_bare(lane) && ++*stale > STALE_MARKS_KEPT)
                 keel_lane_unmark(lane);
-            marked = true;
         }
-    if (!marked && seeker->lane && ++*stale > STALE_MARKS_KEPT)
-        keel_cluster_unmark(pool, cluster);
     return false;
 }
 

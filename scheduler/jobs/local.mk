@@ -22,3 +22,14 @@ libkeel_la_SOURCES += \
 EXTRA_PROGRAMS += bench/queue
 bench_queue_SOURCES = bench/queue.c
 CLEANFILES += bench/queue$(EXEEXT)
+
+# The job system on a simulated machine, which has a clock and a parker of its own.
+check_PROGRAMS += bench/lines/count
+TESTS += bench/lines/count
+bench_lines_count_SOURCES = \
+    bench/lines/machine.c bench/lines/machine.h bench/lines/main.c \
+    scheduler/jobs/batch.c scheduler/jobs/find.c scheduler/jobs/loop.c scheduler/jobs/marks.c \
+    scheduler/jobs/pool.c scheduler/jobs/scope.c scheduler/jobs/sleep.c scheduler/jobs/work.c
+bench_lines_count_CPPFLAGS = $(AM_CPPFLAGS) -include bench/lines/machine.h
+bench_lines_count_LDADD = libkeel.la
+bench_lines_count_LDFLAGS = -static

@@ -39,11 +39,26 @@ void keel_lane_unmark(keel_lane *lane)
     announce_again(lane);
 }
 
-void keel_cluster_unmark(keel_pool *pool, unsigned cluster)
+static void unmark_cluster(keel_pool *pool, unsigned cluster)
 {
     atomic_fetch_and(&pool->marked_clusters, ~keel_bit(cluster));
     for (keel_scope_page *page = atomic_load(&pool->pages[cluster]); page;
          page = atomic_load(&page->next))
         for (uint64_t marks = atomic_load(&page->marks); marks; marks &= marks - 1)
             announce_again(keel_marked_lane(pool, page, cluster, keel_first_bit(marks, 0)));
+}
+
+static bool has_marks(const keel_pool *pool, unsigned cluster)
+{
+    const keel_scope_page *page = atomic_load(&pool->pages[cluster]);
+    while (page && !atomic_load(&page->marks))
+        page = atomic_load(&page->next);
+    return page != NULL;
+}
+
+void keel_clusters_unmark(keel_pool *pool)
+{
+    for (uint64_t left = atomic_load(&pool->marked_clusters); left; left &= left - 1)
+        if (!has_marks(pool, keel_first_bit(left, 0)))
+            unmark_cluster(pool, keel_first_bit(left, 0));
 }

@@ -34,6 +34,9 @@ static inline keel_lane *keel_marked_lane(const keel_pool *pool, keel_scope_page
 bool keel_lane_is_bare(const keel_lane *lane);
 
 void keel_lane_unmark(keel_lane *lane);
-void keel_cluster_unmark(keel_pool *pool, unsigned cluster);
+
+/* Unmarks the clusters that have no marked lane. All threads share that word, so this is for one
+ * that has been idle for a while. */
+void keel_clusters_unmark(keel_pool *pool);
 
 #endif

@@ -86,19 +86,19 @@ static bool fall_asleep(const keel_worker *worker)
     return false;
 }
 
-/* Makes the worker a searcher if it is parked. True if it was asleep, for one of all who try. */
-static bool unpark(const keel_worker *worker)
+/* Makes the worker a searcher if it is parked. Returns the bits that it cleared, which are none for
+ * all but one of those who try. */
+static uint64_t unpark(const keel_worker *worker)
 {
     uint64_t bits = parked_bit(worker) | asleep_bit(worker);
     uint64_t idle = atomic_load(word_of(worker));
     do
         if (!(idle & bits))
-            return false;
+            return 0;
     while (!atomic_compare_exchange_weak(word_of(worker), &idle, (idle & ~bits) + SEARCHER));
-    if (!(idle & asleep_bit(worker)))
-        return false;
-    atomic_fetch_sub(&worker->pool->sleepers, 1);
-    return true;
+    if (idle & asleep_bit(worker))
+        atomic_fetch_sub(&worker->pool->sleepers, 1);
+    return idle & bits;
 }
 
 /* Takes a cluster with no parked worker off the pool's list. A pusher may miss one that parks
@@ -155,14 +155,15 @@ static bool borrow_thread(keel_worker *worker)
     return false;
 }
 
-bool keel_worker_wake(keel_worker *worker)
+keel_wake keel_worker_wake(keel_worker *worker)
 {
-    if (!unpark(worker))
-        return true;
+    uint64_t was = unpark(worker);
+    if (!(was & asleep_bit(worker)))
+        return was ? KEEL_WAKE_SENT : KEEL_WAKE_NEEDLESS;
     if (worker->pool->lend)
-        return borrow_thread(worker);
+        return borrow_thread(worker) ? KEEL_WAKE_SENT : KEEL_WAKE_DECLINED;
     keel_parker_wake(&worker->parker);
-    return true;
+    return KEEL_WAKE_SENT;
 }
 
 static bool napper_suffices(const keel_pool *pool)
@@ -193,8 +194,9 @@ void keel_workers_wake(keel_pool *pool, unsigned home, int helpers)
              helpers--) {
             unsigned place = choose_parked(idle);
             idle &= ~keel_bit(place);
-            if (!keel_worker_wake(keel_worker_at(pool, cluster, place)) ||
-                ++woken == WAKE_FAN_OUT || keel_pool_is_crowded(pool))
+            keel_wake wake = keel_worker_wake(keel_worker_at(pool, cluster, place));
+            woken += wake == KEEL_WAKE_SENT;
+            if (wake == KEEL_WAKE_DECLINED || woken == WAKE_FAN_OUT || keel_pool_is_crowded(pool))
                 return;
         }
     }

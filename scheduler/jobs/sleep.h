@@ -55,8 +55,14 @@ static inline void keel_work_announce(keel_scope *scope, const keel_lane *lane, 
         keel_workers_wake(pool, lane->cluster, helpers);
 }
 
-/* Makes a parked worker a searcher. False only if the host declines to lend it a thread. */
-bool keel_worker_wake(keel_worker *worker);
+typedef enum keel_wake {
+    KEEL_WAKE_SENT,
+    KEEL_WAKE_NEEDLESS, /* The worker was not parked. */
+    KEEL_WAKE_DECLINED  /* The host lent no thread. */
+} keel_wake;
+
+/* Makes a parked worker a searcher. */
+keel_wake keel_worker_wake(keel_worker *worker);
 
 /* Returns when the scope may have ended, or may have work for its waiter. */
 void keel_waiter_park(keel_scope *scope);
@@ -70,7 +76,7 @@ void keel_sleep_reset(keel_pool *pool);
 
 void keel_search_begin(const keel_worker *worker);
 
-/* A searcher has found work. `woken` says that it found it straight after being parked. */
+/* A searcher has found work. `woken` says that it was parked during this search. */
 void keel_search_end(const keel_worker *worker, bool woken);
 
 #endif

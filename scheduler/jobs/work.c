@@ -125,26 +125,53 @@ static void run_units(visit *stay, size_t unit)
     } while (keel_unit_take(stay->scope, generation, stay->worker, &unit));
 }
 
-/* Runs the claim and whatever follows from it. The lane's deque is empty again afterwards. */
-static void run_claim(const keel_seeker *seeker, const keel_claim *claim)
+/* Runs the claim and whatever follows from it, and then the scope's other tasks for as long as it
+ * finds some. True if it found other work instead, which is now in `claim`. */
+static bool run_claim(const keel_seeker *seeker, keel_claim *claim)
 {
     visit stay = {innermost, claim->scope, seeker->lane, seeker->worker, 0};
     keel_float_mode own_mode;
-    keel_float_mode_swap(&claim->scope->float_mode, &own_mode);
+    keel_float_mode_swap(&stay.scope->float_mode, &own_mode);
     innermost = &stay;
     /* Timing decides which jobs a waiter runs, so their mistakes must not count as the waiter's. */
     const char *mistake = keel_mistakes_begin();
-    if (claim->task)
-        run_tasks(&stay, claim->task);
-    else
+    unsigned forks = atomic_load_explicit(&keel_forks, memory_order_relaxed);
+    bool found = false;
+    if (claim->task) {
+        do {
+            run_tasks(&stay, claim->task);
+            found = forks == atomic_load_explicit(&keel_forks, memory_order_relaxed) &&
+                    keel_work_find(seeker, claim);
+        } while (found && claim->scope == stay.scope);
+    } else {
         run_units(&stay, claim->unit);
+    }
     keel_mistakes_end(mistake);
     innermost = stay.outer;
     keel_float_mode_set(&own_mode);
-    keel_scope_count_down(claim->scope, stay.credit);
+    keel_scope_count_down(stay.scope, stay.credit);
+    return found;
+}
+
+/* The lane's deque is empty again afterwards. */
+static void run_claims(const keel_seeker *seeker, keel_claim *claim)
+{
+    while (run_claim(seeker, claim))
+        continue;
 }
 
 /* ---- Waiting for work ---- */
+
+/* After a look that found nothing. False if it is time to park. */
+static bool keep_polling(const keel_seeker *seeker, keel_idle_spell *spell)
+{
+    if (!keel_worker_polls(seeker->pool, seeker->worker) ||
+        !keel_keep_spinning(seeker->pool, spell))
+        return false;
+    if (spell->rounds % KEEL_ROUNDS_PER_CLOCK_READ == 0)
+        keel_clusters_unmark(seeker->pool);
+    return true;
+}
 
 keel_status keel_scope_wait(keel_scope *scope, keel_task *first)
 {
@@ -154,12 +181,12 @@ keel_status keel_scope_wait(keel_scope *scope, keel_task *first)
     keel_claim claim = {.scope = scope, .task = first};
     if (first) {
         keel_scope_hold(scope, 1);
-        run_claim(&seeker, &claim);
+        run_claims(&seeker, &claim);
     }
     for (keel_idle_spell spell = {0}; atomic_load(&scope->pending) != 0;) {
         if (keel_work_find(&seeker, &claim)) {
-            run_claim(&seeker, &claim);
-        } else if (keel_worker_polls(pool, seeker.worker) && keel_keep_spinning(pool, &spell)) {
+            run_claims(&seeker, &claim);
+        } else if (keep_polling(&seeker, &spell)) {
             continue;
         } else {
             KEEL_TRY(keel_pool_ready(pool)); /* One of the tasks may have forked. */
@@ -174,12 +201,10 @@ keel_status keel_scope_wait(keel_scope *scope, keel_task *first)
 static bool search(keel_worker *worker, const keel_seeker *seeker, keel_claim *claim, bool woken)
 {
     keel_pool *pool = worker->pool;
-    bool polls = keel_worker_polls(pool, worker->index);
     for (keel_idle_spell spell = {0}; !keel_work_find(seeker, claim);) {
-        woken = false;
-        if (polls && !keel_pool_is_crowded(pool) &&
+        if (!keel_pool_is_crowded(pool) &&
             !atomic_load_explicit(&pool->stopping, memory_order_relaxed) &&
-            keel_keep_spinning(pool, &spell))
+            keep_polling(seeker, &spell))
             continue;
         if (!keel_worker_park(worker))
             return false;
@@ -197,7 +222,7 @@ void keel_worker_run(keel_worker *worker)
     keel_claim claim;
     for (bool woken = true; search(worker, &seeker, &claim, woken); woken = false) {
         do {
-            run_claim(&seeker, &claim);
+            run_claims(&seeker, &claim);
             /* A job forked, and this is the child's only thread: nobody would ever wake it. */
             if (forks != atomic_load_explicit(&keel_forks, memory_order_relaxed))
                 return;

@@ -202,3 +202,109 @@ TEST(sixteen_threads_on_one_core_lose_nothing)
     unpin();
 }
 #endif
+
+/* A host whose threads all take the same time to arrive: it serves its requests in rounds. */
+typedef struct slow_host {
+    pthread_mutex_t mutex;
+    int asked;
+    struct request {
+        pthread_t thread;
+        void (*work)(void *argument);
+        void *argument;
+    } requests[256];
+    gate held;
+} slow_host;
+
+static slow_host slow = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+static atomic_int came_for_nothing;
+
+static bool note_request(void *user, void (*work)(void *argument), void *argument)
+{
+    (void)user;
+    pthread_mutex_lock(&slow.mutex);
+    bool noted = slow.asked < (int)(sizeof slow.requests / sizeof *slow.requests);
+    if (noted)
+        slow.requests[slow.asked++] = (struct request){.work = work, .argument = argument};
+    pthread_mutex_unlock(&slow.mutex);
+    return noted;
+}
+
+static void *arrive(void *user)
+{
+    const struct request *request = user;
+    request->work(request->argument);
+    came_for_nothing++;
+    return NULL;
+}
+
+/* Returns how many threads have been sent in all. */
+static int serve_round(int sent)
+{
+    pthread_mutex_lock(&slow.mutex);
+    for (; sent < slow.asked; sent++)
+        REQUIRE(pthread_create(&slow.requests[sent].thread, NULL, arrive, &slow.requests[sent]) ==
+                0);
+    pthread_mutex_unlock(&slow.mutex);
+    while (slow.held.entered + came_for_nothing < sent)
+        doze(20);
+    return sent;
+}
+
+static void wait_in_piece(void *data, size_t begin, size_t end, unsigned worker)
+{
+    (void)data;
+    (void)begin;
+    (void)end;
+    wait_at_gate(&slow.held, worker);
+}
+
+TEST(sixty_four_lent_threads_are_at_work_within_eight_arrivals)
+{
+    for (int by_jobs = 0; by_jobs < 2; by_jobs++) {
+        slow.asked = slow.held.entered = slow.held.opened = came_for_nothing = 0;
+        keel_pool *pool = pool_from((keel_pool_desc){
+            .threads = 65, .spin_microseconds = KEEL_NO_SPIN, .lend = note_request});
+        keel_batch *batch = batch_in(pool);
+        keel_ticket *ticket = keel_pool_enqueue(pool, by_jobs ? 0 : 64, 1, wait_in_piece, NULL, 0);
+        for (int i = 0; by_jobs && i < 64; i++)
+            CHECK_OK(submit(batch, wait_at_gate, &slow.held));
+        int sent = 0;
+        for (int round = 0; round < 8; round++)
+            sent = serve_round(sent);
+        CHECK_EQUAL(slow.held.entered, 64);
+        slow.held.opened = 1;
+        CHECK_OK(keel_ticket_finish(ticket));
+        CHECK_OK(keel_batch_destroy(batch));
+        for (int joined = 0; joined < (sent = serve_round(sent)); joined++)
+            pthread_join(slow.requests[joined].thread, NULL);
+        CHECK_OK(keel_pool_destroy(pool));
+    }
+}
+
+TEST(no_wake_is_lost_between_clusters_whose_workers_rest)
+{
+    pausing = true;
+    demand_wakes(pool_from((keel_pool_desc){.threads = 20, .spin_microseconds = 30}), 15);
+    pausing = false;
+}
+
+static void wait_at_barrier(void *barrier, unsigned worker)
+{
+    (void)worker;
+    pthread_barrier_wait(barrier);
+}
+
+TEST(every_worker_of_the_largest_clusters_can_be_woken)
+{
+    keel_pool *pool = pool_from((keel_pool_desc){
+        .threads = 515, .spin_microseconds = KEEL_NO_SPIN, .stack_size = (size_t)512 << 10});
+    keel_batch *batch = batch_in(pool);
+    pthread_barrier_t all;
+    pthread_barrier_init(&all, NULL, 515);
+    await_parked_workers(pool);
+    for (int i = 0; i < 515; i++)
+        submit(batch, wait_at_barrier, &all);
+    CHECK_OK(keel_batch_destroy(batch));
+    CHECK_OK(keel_pool_destroy(pool));
+    pthread_barrier_destroy(&all);
+}
