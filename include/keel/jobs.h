@@ -20,6 +20,9 @@ KEEL_BEGIN_C_
 /** The most jobs plus dependencies in a batch between two waits. */
 #define KEEL_MAX_BATCH_JOBS (1 << 30)
 
+/** Processors are numbered below this. */
+#define KEEL_MAX_PROCESSORS 8192
+
 /** For keel_pool_desc::spin_microseconds: sleep as soon as there is no work. */
 #define KEEL_NO_SPIN (-1)
 
@@ -47,23 +50,39 @@ typedef bool (*keel_lend_fn)(void *user, void (*work)(void *argument), void *arg
 typedef struct keel_pool_desc {
     size_t struct_size; /**< As in every descriptor. */
     /** How many threads work on one loop or batch, counting the one that waits for it. So 1 starts
-     * no thread. 0 means keel_default_threads(). */
+     * no thread. 0 means keel_default_threads(), or as many as can run on `processors`. */
     unsigned threads;
     /** How long a thread looks for work before it sleeps: up to a second, 0 for 200 microseconds,
      * or KEEL_NO_SPIN. */
     int spin_microseconds;
     /** Workers are named `name-1`, `name-2` and so on, cut to fit. Null means "keel". Copied. */
     const char *name;
-    /** Of each worker, in bytes. 0 means the system's default. Any size that the system accepts is
-     * raised to at least 512 KiB. */
+    /** Of each worker, in bytes. 0 means enough for any job that fits the main thread or the
+     * calling one. Any size that the system accepts is raised to at least 512 KiB. */
     size_t stack_size;
     const keel_allocator *allocator; /**< Null means the default. Copied. */
     keel_lend_fn lend; /**< If set, the pool starts no thread and borrows the host's instead. */
     void *lend_user;   /**< Passed to `lend`. */
+    /** The processors that workers may run on, by the system's numbers and in any order. Copied.
+     * With none, they are those of the thread that starts the pool, or, if that is pinned to one,
+     * those that the process began with. Only Linux moves threads. */
+    const unsigned *processors;
+    size_t processor_count; /**< How many numbers `processors` has. */
+    /** Keeps each worker on one of those processors. They are dealt out in ascending order, from
+     * the one after the starting thread's if that is pinned, and otherwise from the second. */
+    bool pin;
+    /** Called on each thread that the pool starts, before any work. It must not use the pool. */
+    keel_job_fn worker_start;
+    /** Called on each such thread as it ends, before keel_pool_destroy() or a failed start returns.
+     * It must not use the pool. */
+    keel_job_fn worker_end;
+    void *worker_user; /**< Passed to both. */
 } keel_pool_desc;
 
 /** The environment variable KEEL_THREADS if it is a number from 1 to KEEL_MAX_THREADS. Otherwise
- * the processors that the affinity mask and the cgroup's CPU quota allow, at least 1. Any thread.
+ * the processors that the affinity mask and the cgroup's CPU quota allow, at least 1. For a thread
+ * that the host has pinned to one processor, the mask is the one that the process began with. Any
+ * thread.
  */
 KEEL_API unsigned keel_default_threads(void);
 

@@ -1,26 +1,25 @@
-/* Platform: the affinity mask and cgroup quotas on Linux; elsewhere the processors online. */
+/* Platform: cgroup quotas on Linux; elsewhere there are none. */
 #include "scheduler/jobs/cores.h"
 
-#include <unistd.h>
+#include "scheduler/jobs/processors.h"
 
-static unsigned cores_online(void)
+unsigned keel_cores_usable(void)
 {
-    long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? (unsigned)online : 1;
+    keel_processors usable;
+    keel_processors_usable(&usable);
+    return keel_cores_within_quota(usable.count, "");
 }
 
 #if defined(__linux__) && !defined(KEEL_PORTABLE)
 
 #include <errno.h>
 #include <limits.h>
-#include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    MASK_SETS = 8, /* 8,192 processors, the most that Linux supports. */
     MOUNT_ROOT_FIELD = 3
 };
 
@@ -156,24 +155,12 @@ unsigned keel_cores_within_quota(unsigned cores, const char *root)
     return cores;
 }
 
-unsigned keel_cores_usable(void)
-{
-    cpu_set_t mask[MASK_SETS];
-    int count = sched_getaffinity(0, sizeof mask, mask) == 0 ? CPU_COUNT_S(sizeof mask, mask) : 0;
-    return keel_cores_within_quota(count > 0 ? (unsigned)count : cores_online(), "");
-}
-
 #else
 
 unsigned keel_cores_within_quota(unsigned cores, const char *root)
 {
     (void)root;
     return cores;
-}
-
-unsigned keel_cores_usable(void)
-{
-    return cores_online();
 }
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef KEEL_SCHEDULER_JOBS_CORES_H
 #define KEEL_SCHEDULER_JOBS_CORES_H
 
-/* The processors in the calling thread's affinity mask, cut to the CPU quota. At least 1. */
+/* How many keel_processors_usable() gives, cut to the CPU quota. At least 1. */
 unsigned keel_cores_usable(void);
 
 /* Cuts `cores` to the tightest cgroup v1 or v2 quota on the process or on a group above it, rounded

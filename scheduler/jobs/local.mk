@@ -10,6 +10,7 @@ libkeel_la_SOURCES += \
     scheduler/jobs/marks.c scheduler/jobs/marks.h \
     scheduler/jobs/parker.c scheduler/jobs/parker.h \
     scheduler/jobs/pool.c scheduler/jobs/pool.h \
+    scheduler/jobs/processors.c scheduler/jobs/processors.h \
     scheduler/jobs/scope.c scheduler/jobs/scope.h \
     scheduler/jobs/sleep.c scheduler/jobs/sleep.h \
     scheduler/jobs/spin.h \
@@ -17,7 +18,8 @@ libkeel_la_SOURCES += \
     scheduler/jobs/task.h \
     scheduler/jobs/thread.c scheduler/jobs/thread.h \
     scheduler/jobs/ticks.c scheduler/jobs/ticks.h \
-    scheduler/jobs/work.c scheduler/jobs/work.h
+    scheduler/jobs/work.c scheduler/jobs/work.h \
+    scheduler/jobs/workers.c scheduler/jobs/workers.h
 
 EXTRA_PROGRAMS += bench/queue
 bench_queue_SOURCES = bench/queue.c
@@ -29,7 +31,8 @@ TESTS += bench/lines/count
 bench_lines_count_SOURCES = \
     bench/lines/machine.c bench/lines/machine.h bench/lines/main.c \
     scheduler/jobs/batch.c scheduler/jobs/find.c scheduler/jobs/loop.c scheduler/jobs/marks.c \
-    scheduler/jobs/pool.c scheduler/jobs/scope.c scheduler/jobs/sleep.c scheduler/jobs/work.c
+    scheduler/jobs/pool.c scheduler/jobs/scope.c scheduler/jobs/sleep.c scheduler/jobs/work.c \
+    scheduler/jobs/workers.c
 bench_lines_count_CPPFLAGS = $(AM_CPPFLAGS) -include bench/lines/machine.h
 bench_lines_count_LDADD = libkeel.la
 bench_lines_count_LDFLAGS = -static

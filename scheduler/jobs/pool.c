@@ -1,12 +1,10 @@
-/* A pool's life: creation, starting and stopping its workers, and going on after a fork. */
+/* A pool's life: creation, its one start, and going on after a fork. */
 #include "scheduler/jobs/pool.h"
 
 #include "base/check.h"
 #include "base/error.h"
 #include "scheduler/jobs/cores.h"
-#include "scheduler/jobs/sleep.h"
-#include "scheduler/jobs/ticks.h"
-#include "scheduler/jobs/work.h"
+#include "scheduler/jobs/workers.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,11 +12,7 @@
 enum {
     DEFAULT_SPIN_MICROSECONDS = 200,
     MOST_SPIN_MICROSECONDS = 1000000,
-    YIELD_MICROSECONDS = 40,
-    MOST_SHARES = 64,
-    /* Room for every thread to nest this deep, so that timing causes no late allocation. */
-    SCOPES_PER_THREAD = 4,
-    SPARE_SCOPES = 16
+    MOST_SHARES = 64
 };
 
 static unsigned least(unsigned a, unsigned b)
@@ -38,7 +32,36 @@ unsigned keel_default_threads(void)
     return least(keel_cores_usable(), KEEL_MAX_THREADS);
 }
 
-static keel_status read_desc(keel_pool_desc *desc, const keel_pool_desc *given)
+static keel_status read_processors(const keel_pool_desc *desc, keel_processors *listed)
+{
+    if (desc->processor_count && !desc->processors)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                         "the pool's `processors` is null, but processor_count is %zu",
+                         desc->processor_count);
+    if (desc->lend &&
+        (desc->processor_count || desc->pin || desc->worker_start || desc->worker_end))
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                         "a pool with `lend` starts no thread, so it takes no processors, pin, "
+                         "worker_start or worker_end");
+    for (size_t i = 0; i < desc->processor_count; i++) {
+        if (desc->processors[i] >= KEEL_MAX_PROCESSORS)
+            return KEEL_FAIL(KEEL_ERROR_LIMIT, "processors are numbered below %d, and %u is not",
+                             KEEL_MAX_PROCESSORS, desc->processors[i]);
+        keel_processors_add(listed, desc->processors[i]);
+    }
+    return KEEL_OK;
+}
+
+/* A caller that is pinned to another processor brings that one too. */
+static unsigned cores_among(const keel_processors *listed)
+{
+    unsigned own;
+    bool elsewhere = keel_thread_is_pinned(&own) && !keel_processors_have(listed, own);
+    return keel_cores_within_quota(listed->count + elsewhere, "");
+}
+
+static keel_status read_desc(keel_pool_desc *desc, keel_processors *listed,
+                             const keel_pool_desc *given)
 {
     KEEL_TRY(KEEL_DESC_READ(keel_pool_desc, lend_user, desc, given));
     if (desc->threads > KEEL_MAX_THREADS)
@@ -50,8 +73,10 @@ static keel_status read_desc(keel_pool_desc *desc, const keel_pool_desc *given)
                          desc->spin_microseconds, MOST_SPIN_MICROSECONDS);
     if (!desc->spin_microseconds)
         desc->spin_microseconds = DEFAULT_SPIN_MICROSECONDS;
+    KEEL_TRY(read_processors(desc, listed));
     if (!desc->threads)
-        desc->threads = keel_default_threads();
+        desc->threads =
+            listed->count ? least(cores_among(listed), KEEL_MAX_THREADS) : keel_default_threads();
     if (!desc->name)
         desc->name = "keel";
     return keel_name_check(desc->name, "pool");
@@ -61,7 +86,8 @@ keel_pool *keel_pool_create(const keel_pool_desc *desc)
 {
     keel_pool_desc own;
     keel_allocator allocator;
-    if (read_desc(&own, desc) != KEEL_OK ||
+    keel_processors listed = {0};
+    if (read_desc(&own, &listed, desc) != KEEL_OK ||
         keel_allocator_choose(&allocator, own.allocator) != KEEL_OK ||
         keel_forks_watch() != KEEL_OK)
         return NULL;
@@ -78,8 +104,16 @@ keel_pool *keel_pool_create(const keel_pool_desc *desc)
     pool->lend = own.lend;
     pool->lend_user = own.lend_user;
     snprintf(pool->name, sizeof pool->name, "%s", own.name);
+    pool->processors = listed;
+    pool->pin = own.pin;
+    pool->worker_start = own.worker_start;
+    pool->worker_end = own.worker_end;
+    pool->worker_user = own.worker_user;
     /* A host that lends threads decides for itself how many run. */
-    keel_pool_assume_cores(pool, own.lend || own.threads == 1 ? own.threads : keel_cores_usable());
+    if (own.lend || own.threads == 1)
+        keel_pool_assume_cores(pool, own.threads);
+    else
+        keel_pool_assume_cores(pool, listed.count ? cores_among(&listed) : keel_cores_usable());
     return pool;
 }
 
@@ -105,81 +139,6 @@ unsigned keel_pool_cores(const keel_pool *pool)
 }
 
 /* ---- Starting and stopping ---- */
-
-static void pause_briefly(void)
-{
-    nanosleep(&(struct timespec){0, 50000}, NULL);
-}
-
-static void *thread_main(void *argument)
-{
-    keel_worker *worker = argument;
-    keel_thread_name(worker->pool->name, worker->index);
-    keel_worker_run(worker);
-    return NULL;
-}
-
-/* Sets the workers as they are before any runs: about to search, or with no thread lent. */
-static void reset_workers(keel_pool *pool)
-{
-    for (unsigned index = 1; index < pool->threads; index++) {
-        keel_worker *worker = &pool->workers[index - 1];
-        worker->pool = pool;
-        worker->index = index;
-        worker->lane.cluster = keel_cluster_of(pool, index);
-        worker->lane.page = atomic_load(&pool->pages[worker->lane.cluster]);
-        worker->lane.mark = KEEL_PAGE_SCOPES + keel_place_in_cluster(pool, index);
-        keel_parker_init(&worker->parker);
-    }
-    keel_sleep_reset(pool);
-    atomic_store(&pool->lent_calls, 0);
-    atomic_store(&pool->stopping, false);
-}
-
-/* `started` is how many threads of its own the pool has. */
-static void stop_workers(keel_pool *pool, unsigned started)
-{
-    atomic_store(&pool->stopping, true);
-    for (unsigned i = 0; i < started; i++)
-        keel_worker_wake(&pool->workers[i]);
-    for (unsigned i = 0; i < started; i++)
-        pthread_join(pool->workers[i].thread, NULL);
-    while (atomic_load(&pool->lent_calls))
-        pause_briefly();
-    for (unsigned i = 0; i + 1 < pool->threads; i++)
-        keel_parker_release(&pool->workers[i].parker);
-}
-
-static unsigned own_threads(const keel_pool *pool)
-{
-    return pool->lend ? 0 : pool->threads - 1;
-}
-
-static keel_status start_workers(keel_pool *pool)
-{
-    if (!pool->workers)
-        pool->workers = KEEL_NEW(&pool->allocator, keel_worker, pool->threads - 1);
-    if (!pool->workers)
-        return KEEL_ERROR_MEMORY;
-    KEEL_TRY(keel_scopes_reserve(pool, ((size_t)SCOPES_PER_THREAD << pool->cluster_shift) +
-                                           SPARE_SCOPES));
-    if (pool->threads > 1 && pool->spin_microseconds != KEEL_NO_SPIN) {
-        double per_microsecond = 1000 / keel_tick_nanoseconds();
-        pool->spin_ticks = (int64_t)(pool->spin_microseconds * per_microsecond);
-        pool->yield_ticks = (int64_t)(YIELD_MICROSECONDS * per_microsecond);
-    }
-    reset_workers(pool);
-    for (unsigned i = 0; i < own_threads(pool); i++) {
-        keel_worker *worker = &pool->workers[i];
-        keel_status status =
-            keel_thread_start(&worker->thread, pool->stack_size, thread_main, worker);
-        if (status != KEEL_OK) {
-            stop_workers(pool, i);
-            return status;
-        }
-    }
-    return KEEL_OK;
-}
 
 /* In the child of a fork, clears what the parent's threads left in the scopes. False if they had
  * work in hand, which nobody can finish. */
@@ -208,7 +167,7 @@ static keel_pool_phase claim_start(keel_pool *pool)
         if (!forked && (phase == KEEL_POOL_RUNNING || phase == KEEL_POOL_LOST))
             return phase;
         if (!forked && phase == KEEL_POOL_STARTING) {
-            pause_briefly();
+            keel_thread_pause();
         } else if (atomic_compare_exchange_strong(&pool->state, &state,
                                                   keel_pool_state(KEEL_POOL_STARTING))) {
             if (!forked || survives_fork(pool, phase))
@@ -230,7 +189,7 @@ keel_status keel_pool_start(keel_pool *pool)
                          "pool '%s' had work under way when the process forked: fork between "
                          "waits, or make a new pool in the child",
                          pool->name);
-    keel_status status = start_workers(pool);
+    keel_status status = keel_workers_start(pool);
     atomic_store(&pool->state,
                  keel_pool_state(status == KEEL_OK ? KEEL_POOL_RUNNING : KEEL_POOL_UNSTARTED));
     return status;
@@ -268,7 +227,7 @@ keel_status keel_pool_destroy(keel_pool *pool)
         return KEEL_FAIL(KEEL_ERROR_BUSY, "pool '%s' is in use: destroy its worlds first",
                          pool->name);
     if (claim_start(pool) == KEEL_POOL_RUNNING)
-        stop_workers(pool, own_threads(pool));
+        keel_workers_stop(pool);
     keel_scopes_release(pool);
     keel_allocator allocator = pool->allocator;
     KEEL_FREE(&allocator, keel_worker, pool->workers, pool->threads - 1);

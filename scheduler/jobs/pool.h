@@ -2,6 +2,7 @@
 #ifndef KEEL_SCHEDULER_JOBS_POOL_H
 #define KEEL_SCHEDULER_JOBS_POOL_H
 
+#include "scheduler/jobs/processors.h"
 #include "scheduler/jobs/scope.h"
 #include "scheduler/jobs/thread.h"
 
@@ -26,6 +27,7 @@ typedef struct keel_worker {
     _Alignas(KEEL_CACHE_LINE) keel_pool *pool;
     unsigned index; /* From 1. */
     pthread_t thread;
+    atomic_bool placed; /* Its thread is on the processors that it is meant for. */
     keel_parker parker;
 } keel_worker;
 
@@ -55,6 +57,10 @@ struct keel_pool {
     size_t stack_size;
     char name[KEEL_THREAD_NAME_SIZE];
     _Atomic(keel_scope_page *) pages[KEEL_MOST_CLUSTERS];
+    keel_job_fn worker_start, worker_end;
+    void *worker_user;
+    bool pin;
+    keel_processors processors; /* Empty unless the descriptor lists some. */
 
     /* Written only around a sleep. */
     _Alignas(KEEL_CACHE_LINE) atomic_int sleepers; /* Workers. Never too low. */

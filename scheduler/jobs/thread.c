@@ -2,14 +2,24 @@
 #include "scheduler/jobs/thread.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <time.h>
+
+#if defined(__linux__) && !defined(KEEL_PORTABLE)
+#include <sys/syscall.h>
+#include <unistd.h>
+#endif
 
 enum {
     /* Several times what Keel's deepest calls take, also nested and under a sanitizer. */
-    LEAST_STACK = 512 << 10
+    LEAST_STACK = 512 << 10,
+    /* Stands for a stack that has no limit. Only the pages that are used take memory. */
+    UNLIMITED_STACK = sizeof(void *) < 8 ? 16 << 20 : 256 << 20
 };
 
 atomic_uint keel_forks;
@@ -32,20 +42,49 @@ keel_status keel_forks_watch(void)
 }
 
 /* A thread inherits its creator's mask, so it is never open to a signal, even for a moment. A
- * blocked fault would kill the process without calling the host's crash handler. */
+ * blocked fault would kill the process without calling the host's crash handler, and a
+ * blocked SIGPROF would hide the thread's time from a sampling profiler. */
 static int create_masked(pthread_t *thread, const pthread_attr_t *attributes,
                          void *(*run)(void *argument), void *argument)
 {
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    static const int own[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPROF};
     sigset_t blocked;
     sigset_t before;
     sigfillset(&blocked);
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
-        sigdelset(&blocked, faults[i]);
+    for (size_t i = 0; i < sizeof own / sizeof *own; i++)
+        sigdelset(&blocked, own[i]);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
     int error = pthread_create(thread, attributes, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error;
+}
+
+static size_t most(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+static size_t main_stack_size(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_STACK, &limit) != 0)
+        return 0;
+    return limit.rlim_cur == RLIM_INFINITY ? UNLIMITED_STACK : (size_t)limit.rlim_cur;
+}
+
+/* 0 for the main thread, whose stack is not allocated but grows, or where the platform cannot say.
+ */
+static size_t own_stack_size(void)
+{
+    size_t size = 0;
+#if defined(__linux__) && !defined(KEEL_PORTABLE)
+    pthread_attr_t attributes;
+    if (syscall(SYS_gettid) != getpid() && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstacksize(&attributes, &size);
+        pthread_attr_destroy(&attributes);
+    }
+#endif
+    return size;
 }
 
 size_t keel_thread_stack_size(size_t wanted)
@@ -54,11 +93,22 @@ size_t keel_thread_stack_size(size_t wanted)
     if (pthread_attr_init(&attributes) != 0)
         return wanted;
     size_t size = wanted;
-    bool accepted =
-        wanted >= LEAST_STACK || (wanted ? pthread_attr_setstacksize(&attributes, wanted)
-                                         : pthread_attr_getstacksize(&attributes, &size)) == 0;
+    if (!wanted) {
+        pthread_attr_getstacksize(&attributes, &size);
+        /* The addition is for the pool's own frames and the thread's local storage. In whole
+         * multiples of it, the size is one of whole pages. */
+        size = most(size, most(main_stack_size(), own_stack_size()));
+        size = keel_align_up(size, LEAST_STACK) + LEAST_STACK;
+    } else if (wanted < LEAST_STACK && pthread_attr_setstacksize(&attributes, wanted) == 0) {
+        size = LEAST_STACK;
+    }
     pthread_attr_destroy(&attributes);
-    return accepted && size < LEAST_STACK ? LEAST_STACK : size;
+    return size;
+}
+
+void keel_thread_pause(void)
+{
+    nanosleep(&(struct timespec){0, 50000}, NULL);
 }
 
 keel_status keel_thread_start(pthread_t *thread, size_t stack_size, void *(*run)(void *argument),

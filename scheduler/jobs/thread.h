@@ -16,13 +16,17 @@ extern atomic_uint keel_forks;
 
 keel_status keel_forks_watch(void);
 
-/* The size to start threads with: `wanted`, or the system's default for 0, raised to what Keel's
- * own calls need. One that the system refuses stays as it is, to be reported at the start. */
+/* The size to start threads with: `wanted`, raised to what Keel's own calls need; or for 0, enough
+ * for whatever fits the main thread or the calling one. A size that the system refuses stays as it
+ * is, to be reported at the start. */
 size_t keel_thread_stack_size(size_t wanted);
 
-/* The thread blocks every signal but those that its own faults raise. */
+/* The thread blocks every signal but those that its own faults raise, and SIGPROF. */
 keel_status keel_thread_start(pthread_t *thread, size_t stack_size, void *(*run)(void *argument),
                               void *argument);
+
+/* Sleeps for a moment, while another thread starts or stops. */
+void keel_thread_pause(void);
 
 /* Names the calling thread `prefix-index`, where the platform can. The prefix is cut to fit. */
 void keel_thread_name(const char *prefix, unsigned index);

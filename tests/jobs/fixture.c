@@ -6,6 +6,7 @@
 
 keel_pool *pool_from(keel_pool_desc desc)
 {
+    desc.struct_size = sizeof desc;
     keel_pool *pool = keel_pool_create(&desc);
     REQUIRE(pool);
     keel_pool_assume_cores(pool, keel_pool_threads(pool));
@@ -108,13 +109,15 @@ void on_outside_threads(int count, void *(*run)(void *user), void *user)
 #ifdef __linux__
 static cpu_set_t unpinned;
 
-void pin_to_one_core(void)
+unsigned pin_to_one_core(void)
 {
     cpu_set_t one;
     REQUIRE(sched_getaffinity(0, sizeof unpinned, &unpinned) == 0);
     CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
+    unsigned core = (unsigned)sched_getcpu();
+    CPU_SET(core, &one);
     REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
+    return core;
 }
 
 void unpin(void)

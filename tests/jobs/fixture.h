@@ -41,8 +41,8 @@ void wait_at_gate(void *user, unsigned worker);
 void on_outside_threads(int count, void *(*run)(void *user), void *user);
 
 #ifdef __linux__
-/* Confines this thread, and those that it starts, to the core that it is on. */
-void pin_to_one_core(void);
+/* Confines this thread to the core that it is on, and returns that. */
+unsigned pin_to_one_core(void);
 void unpin(void);
 #endif
 

@@ -8,12 +8,14 @@ tests_jobs_check_SOURCES = \
     tests/jobs/test_failures.c \
     tests/jobs/test_host.c \
     tests/jobs/test_loops.c \
+    tests/jobs/test_processors.c \
     tests/jobs/test_sleep.c \
     tests/jobs/test_tasks.c
 tests_jobs_check_LDADD = $(TEST_LIBS)
 tests_jobs_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=pthread_create,--wrap=pthread_join \
     -Wl,--wrap=keel_worker_park,--wrap=keel_waiter_park \
-    -Wl,--wrap=keel_work_exists,--wrap=ck_ec32_wait_pred_slow
+    -Wl,--wrap=keel_work_exists,--wrap=ck_ec32_wait_pred_slow \
+    -Wl,--wrap=sched_getaffinity,--wrap=pthread_setaffinity_np
 
 TESTS += tests/jobs/models.sh
 EXTRA_DIST += tests/jobs/models.sh tests/jobs/deque.pml tests/jobs/sleep.pml

@@ -1,4 +1,4 @@
-/* The default thread count: KEEL_THREADS, the affinity mask, and quotas in mock cgroup trees. */
+/* The default thread count: KEEL_THREADS, and quotas in mock cgroup trees. */
 #include "scheduler/jobs/cores.h"
 #include "tests/jobs/fixture.h"
 
@@ -28,13 +28,6 @@ TEST(the_environment_overrides_the_default_unless_it_is_garbage)
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
-
-TEST(the_affinity_mask_limits_the_cores)
-{
-    pin_to_one_core();
-    CHECK_EQUAL(keel_cores_usable(), 1);
-    unpin();
-}
 
 static void write_file(const char *root, const char *name, const char *text)
 {

@@ -6,6 +6,7 @@
 #include <keel/keel.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #ifdef __SSE__
@@ -87,7 +88,7 @@ static void read_mask(void *masks, unsigned worker)
     pthread_sigmask(SIG_BLOCK, NULL, (sigset_t *)masks + worker);
 }
 
-TEST(workers_block_the_hosts_signals_but_not_their_own_faults)
+TEST(workers_block_the_hosts_signals_but_not_their_own_faults_or_a_profilers)
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGALRM, SIGCHLD, SIGUSR1, SIGPIPE};
     sigset_t before;
@@ -100,6 +101,7 @@ TEST(workers_block_the_hosts_signals_but_not_their_own_faults)
         CHECK(sigismember(&masks[1], signals[i]) && sigismember(&masks[2], signals[i]));
     }
     CHECK(!sigismember(&masks[1], SIGSEGV));
+    CHECK(!sigismember(&masks[1], SIGPROF));
     CHECK_OK(keel_pool_destroy(pool));
 }
 
@@ -126,6 +128,37 @@ TEST(a_small_stack_is_raised_to_what_keel_needs)
     CHECK_EQUAL(keel_pool_stack_size(pool), 512 << 10);
     CHECK_OK(on_every_thread(pool, read_facts, facts));
     CHECK(facts[1].stack_size >= keel_pool_stack_size(pool));
+    CHECK_OK(keel_pool_destroy(pool));
+}
+
+static void *read_default_stack(void *facts)
+{
+    keel_pool *pool = keel_pool_create(&(keel_pool_desc){.threads = 2});
+    on_every_thread(pool, read_facts, facts);
+    keel_pool_destroy(pool);
+    return NULL;
+}
+
+TEST(a_workers_default_stack_exceeds_the_callers_and_the_main_threads)
+{
+    const size_t large = (size_t)40 << 20;
+    thread_facts facts[2] = {0};
+    pthread_attr_t attributes;
+    pthread_t caller;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, large);
+    REQUIRE(pthread_create(&caller, &attributes, read_default_stack, facts) == 0);
+    pthread_join(caller, NULL);
+    pthread_attr_destroy(&attributes);
+    CHECK(facts[1].stack_size > large);
+
+    struct rlimit limit;
+    REQUIRE(getrlimit(RLIMIT_STACK, &limit) == 0);
+    setrlimit(RLIMIT_STACK, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    keel_pool *pool = pool_of(2);
+    setrlimit(RLIMIT_STACK, &limit);
+    CHECK(keel_pool_stack_size(pool) >
+          (limit.rlim_max == RLIM_INFINITY ? (size_t)16 << 20 : limit.rlim_max));
     CHECK_OK(keel_pool_destroy(pool));
 }
 
@@ -175,6 +208,42 @@ TEST(workers_have_the_name_and_stack_that_were_asked_for)
     }
 }
 #endif
+
+/* ---- Hooks ---- */
+
+static _Thread_local unsigned started_as;
+
+typedef struct lives {
+    int starts[4], jobs[4], ends[4];
+} lives;
+
+static void note_start(void *user, unsigned worker)
+{
+    started_as = worker;
+    ((lives *)user)->starts[worker]++;
+}
+
+static void note_job(void *user, unsigned worker)
+{
+    ((lives *)user)->jobs[worker] += started_as == worker;
+}
+
+static void note_end(void *user, unsigned worker)
+{
+    ((lives *)user)->ends[worker] += started_as == worker;
+}
+
+TEST(each_worker_calls_the_hooks_once_around_all_its_work)
+{
+    lives seen = {0};
+    keel_pool *pool = pool_from((keel_pool_desc){
+        .threads = 4, .worker_start = note_start, .worker_end = note_end, .worker_user = &seen});
+    CHECK_OK(on_every_thread(pool, note_job, &seen));
+    CHECK_EQUAL(seen.ends[1], 0);
+    CHECK_OK(keel_pool_destroy(pool));
+    for (int i = 0; i < 4; i++)
+        CHECK(seen.starts[i] == (i > 0) && seen.jobs[i] == 1 && seen.ends[i] == (i > 0));
+}
 
 /* ---- Lent threads ---- */
 

@@ -176,12 +176,14 @@ static void *submit_frames(void *user)
     return NULL;
 }
 
-static void run_stress(void)
+static void run_stress(const unsigned *processor)
 {
     const int spins[] = {KEEL_NO_SPIN, 5};
     for (int i = 0; i < 2; i++) {
-        stress run = {
-            .pool = pool_from((keel_pool_desc){.threads = 16, .spin_microseconds = spins[i]})};
+        stress run = {.pool = pool_from((keel_pool_desc){.threads = 16,
+                                                         .spin_microseconds = spins[i],
+                                                         .processors = processor,
+                                                         .processor_count = processor != NULL})};
         on_outside_threads(3, submit_frames, &run);
         CHECK_EQUAL(run.items, 3 * STRESS_ROUNDS * STRESS_JOBS * STRESS_ITEMS);
         CHECK_EQUAL(run.intrusions, 0);
@@ -191,14 +193,14 @@ static void run_stress(void)
 
 TEST(sixteen_threads_and_three_submitters_lose_nothing)
 {
-    run_stress();
+    run_stress(NULL);
 }
 
 #ifdef __linux__
 TEST(sixteen_threads_on_one_core_lose_nothing)
 {
-    pin_to_one_core();
-    run_stress();
+    unsigned core = pin_to_one_core();
+    run_stress(&core);
     unpin();
 }
 #endif

@@ -174,3 +174,50 @@ TEST(ticks_agree_with_the_monotonic_clock)
     double span = (double)ticks * keel_tick_nanoseconds();
     CHECK(span > 0.95 * inner && span < 1.05 * outer);
 }
+
+enum {
+    INBOX_JOBS = 1000
+};
+
+typedef struct stall {
+    atomic_int armed, runs;
+    void (*work)(void *argument);
+    void *argument;
+    pthread_t thread;
+} stall;
+
+static void *serve(void *user)
+{
+    const stall *host = user;
+    host->work(host->argument);
+    return NULL;
+}
+
+/* Once armed, it lends a thread and holds up its caller until all jobs but one have run. */
+static bool lend_and_stall(void *user, void (*work)(void *argument), void *argument)
+{
+    stall *host = user;
+    if (!atomic_exchange(&host->armed, 0))
+        return false;
+    host->work = work;
+    host->argument = argument;
+    REQUIRE(pthread_create(&host->thread, NULL, serve, host) == 0);
+    await_count(&host->runs, INBOX_JOBS - 1);
+    return true;
+}
+
+TEST(a_thread_that_stalls_while_it_drains_an_inbox_keeps_back_one_job)
+{
+    stall host = {0};
+    keel_pool *pool =
+        pool_from((keel_pool_desc){.threads = 2, .lend = lend_and_stall, .lend_user = &host});
+    keel_batch *batch = batch_in(pool);
+    for (int i = 0; i < INBOX_JOBS; i++)
+        submit(batch, count_job, &host.runs);
+    host.armed = 1;
+    CHECK_OK(keel_batch_destroy(batch));
+    CHECK_EQUAL(host.runs, INBOX_JOBS);
+    REQUIRE(!host.armed);
+    pthread_join(host.thread, NULL);
+    CHECK_OK(keel_pool_destroy(pool));
+}
