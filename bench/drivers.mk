@@ -18,7 +18,7 @@ SCENES = $(call objects,scenes)
 FLECS = $(if $(FLECS_PREFIX),$(firstword $(wildcard \
         $(addprefix $(FLECS_PREFIX)/,lib*/libflecs_static.a lib*/libflecs.a lib*/libflecs.so))))
 
-PROGRAMS := arrays epidemic keel $(if $(FLECS),flecs) \
+PROGRAMS := arrays epidemic keel pasture $(if $(FLECS),flecs) \
             $(if $(call has,entt/entity/registry.hpp),entt) \
             $(if $(call has,taskflow/taskflow.hpp),taskflow) \
             $(if $(call has,oneapi/tbb/flow_graph.h),tbb)

@@ -72,6 +72,8 @@ MELT = (
     Answer("press", 0.207299964, 1e-6),
 )
 ATTACK = (Answer("attack", 0.583923, 4 * 0.006 + 0.0005),)
+# The two programs draw differently, so they agree only as two seeds do.
+HERDS = (Answer("sheep", 103750, 3000), Answer("wolves", 31650, 2000))
 
 LAMMPS_INPUT = str(Path(__file__).parent.parent / "drivers" / "melt.lammps")
 LAMMPS = Program("lammps", "lmp", ("-sf", "opt", "-log", "none", "-in", LAMMPS_INPUT), ranks=2)
@@ -132,6 +134,10 @@ MAIN = (
            {"entt": 0.8, "arrays": None, "flecs": None}, 3),
     versus("changed", "find 100 modified rows among a million",
            {"arrays": 0.05}),
+    versus("inbox-add", "a million entities each add to a random other's value; per entity",
+           {"arrays": 2.5}, 5),
+    versus("inbox-list", "a million events to 250,000 cells, which read their lists; per event",
+           {"arrays": 1.5}, 5),
     limited("memory", "resident memory of a million; per entity", 62, ["entt", "flecs"]),
     versus("tiny-systems", "a frame of 100 systems over 1 to 10 entities, two threads",
            {"entt": 1.0, "keel-1t": 1.1, "flecs": None, "flecs-1t": None}),
@@ -161,9 +167,11 @@ MAIN = (
         (Program("keel-mpi", "examples/melt-mpi", ("--threads", "1"), ranks=2),
          example("keel", "melt", 2)),
         (Comparison("keel", 1.25, "keel-mpi"),), samples=5, answers=MELT),
-    Row("pasture", "the default run on two threads",
-        (example("keel", "pasture", 2), example("keel-1t", "pasture", 1)),
-        (Comparison("keel-1t", 0.58),), samples=1),
+    Row("pasture", "the default run on two threads (arrays: one)",
+        (example("keel", "pasture", 2), Program("arrays", "drivers/pasture"),
+         example("keel-1t", "pasture", 1)),
+        (Comparison("arrays", 1.1), Comparison("keel-1t", 0.58),
+         Comparison("arrays", 2, "keel-1t")), samples=1, answers=HERDS),
 )
 # fmt: on
 

@@ -42,8 +42,20 @@ typedef enum keel_term_kind {
     KEEL_TERM_VIEW = 8,       /**< The whole chunk of a nested view. */
     /** A pointer to a column of pointers, each to the const value of that row's parent. If the term
      * is optional the column is always there, with null for each row that has no such value. */
-    KEEL_TERM_PARENT = 9
+    KEEL_TERM_PARENT = 9,
+    /** A pointer to a column of keel_mail: the unseen events addressed to each row's entity. If the
+     * term is optional the column is always there, with a count of 0 for each row that has none. */
+    KEEL_TERM_INBOX = 10,
+    /** The same for the events addressed to a key. That is the row's value in the next term, a
+     * required column of a component that is one integer. */
+    KEEL_TERM_INBOX_KEY = 11
 } keel_term_kind;
+
+/** One row's events, oldest first. They last until the system returns. */
+typedef struct keel_mail {
+    const void *events; /**< An array of the event type. */
+    size_t count;       /**< How many. */
+} keel_mail;
 
 /** Whether a term must match. The column of one that need not is null in chunks that lack it. */
 typedef enum keel_presence {
@@ -203,6 +215,19 @@ KEEL_END_C_
     (KEEL_PRESENCE_REQUIRED, KEEL_TERM_PARENT, KEEL_TYPE(Type), KEEL_NULL_, \
      const Type *const *name;)
 
+/** A term: the entity has unseen events of `Type`, and `name[i].events[k]` is one of the
+ * `name[i].count` of row `i`. It includes KEEL_READS_INBOX(). Inside KEEL_OPTIONAL(), rows with no
+ * events match too. */
+#define KEEL_INBOX(Type, name) \
+    (KEEL_PRESENCE_REQUIRED, KEEL_TERM_INBOX, KEEL_TYPE(Type), KEEL_NULL_, KEEL_MAIL_(Type, name))
+
+/** The same for the events sent to the key that is the entity's component `Key`, an integer. It
+ * includes `KEEL_READ(Key, key)`, which is never optional. */
+#define KEEL_INBOX_KEY(Type, name, Key, key)                                   \
+    (KEEL_PRESENCE_REQUIRED, KEEL_TERM_INBOX_KEY, KEEL_TYPE(Type), KEEL_NULL_, \
+     KEEL_MAIL_(Type, name)),                                                  \
+        KEEL_READ(Key, key)
+
 /** A term: all the terms of another view. The chunk gets that view's chunk, `View name`. */
 #define KEEL_NESTED(View, name) \
     (KEEL_PRESENCE_REQUIRED, KEEL_TERM_VIEW, KEEL_NULL_, KEEL_VIEW_OF(View), View name;)
@@ -234,6 +259,7 @@ KEEL_END_C_
 
 /** @cond INTERNAL */
 /* clang-format off */
+#define KEEL_MAIL_(Type, name) const struct { const Type *events; size_t count; } *name;
 #define KEEL_AS_OPTIONAL_(presence, ...) (KEEL_PRESENCE_OPTIONAL, __VA_ARGS__)
 #define KEEL_AS_EITHER_(presence, ...) (KEEL_PRESENCE_EITHER, __VA_ARGS__)
 #define KEEL_AS_OR_(presence, ...) (KEEL_PRESENCE_OR, __VA_ARGS__)

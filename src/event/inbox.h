@@ -42,10 +42,15 @@ static inline keel_inbox_run keel_inbox_bucket(const keel_inbox *inbox, uint64_t
     return (keel_inbox_run){starts[0], starts[1] - starts[0]};
 }
 
+static inline keel_inbox_run keel_inbox_find_direct(const keel_inbox *inbox, uint64_t key)
+{
+    return keel_inbox_bucket(inbox, key - inbox->first_key);
+}
+
 static inline keel_inbox_run keel_inbox_find(const keel_inbox *inbox, uint64_t key)
 {
     if (inbox->direct)
-        return keel_inbox_bucket(inbox, key - inbox->first_key);
+        return keel_inbox_find_direct(inbox, key);
     if (!inbox->sorted.end)
         return (keel_inbox_run){0, 0};
     keel_inbox_run run = keel_inbox_bucket(inbox, keel_bucket_of(inbox->buckets, key));

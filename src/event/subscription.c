@@ -23,6 +23,7 @@ keel_status keel_subscription_open(keel_subscription *subscription, const keel_p
     keel_log unseen = keel_reader_unseen(&subscription->reader);
     subscription->missed = unseen.missed;
     subscription->unclaimed = 0;
+    subscription->mailed_view = NULL;
     static const keel_inbox empty;
     subscription->inbox = &empty;
     if (!unseen.count)
@@ -175,8 +176,15 @@ keel_log keel_event_read_inbox(keel_ctx *ctx, keel_entity entity, const keel_typ
     return (keel_log){0};
 }
 
+void keel_subscription_release(keel_subscription *subscription)
+{
+    keel_inbox_release(&subscription->own_inbox, subscription->storage->allocator);
+    KEEL_ARRAY_RELEASE(subscription->storage->allocator, &subscription->mailed);
+}
+
 void keel_subscription_survey(keel_subscription *subscription, keel_survey *survey)
 {
+    KEEL_SURVEY_SPARE(survey, &subscription->mailed);
     keel_inbox_survey(&subscription->own_inbox, survey);
     keel_sorted_entries *sorted = &subscription->reader.channel->sorted;
     if (sorted->inbox == &subscription->own_inbox && !sorted->inbox->sorted.end)

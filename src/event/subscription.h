@@ -16,6 +16,9 @@ typedef struct keel_subscription {
     const keel_inbox *inbox;
     uint64_t missed;
     keel_inbox own_inbox;
+    /* Room for keel_lead::mailed, and the view that has taken it for this run. */
+    KEEL_ARRAY(uint64_t) mailed;
+    const keel_view *mailed_view;
 } keel_subscription;
 
 /* Starts a run of its system. */
@@ -24,6 +27,8 @@ keel_status keel_subscription_open(keel_subscription *subscription, const keel_p
 /* Sorts a type's newest events, if several readers of its inbox have seen all before them. No
  * reader is running. */
 void keel_subscriptions_share_inbox(keel_storage *storage, const keel_parallel *parallel);
+
+void keel_subscription_release(keel_subscription *subscription);
 
 /* No reader is running. */
 void keel_subscription_survey(keel_subscription *subscription, keel_survey *survey);

@@ -63,6 +63,8 @@ static keel_status add_view(keel_system_state *system, const keel_view_record *v
         bool writes = keel_term_writes(view->terms[i].kind) && !system->declared.read_only;
         KEEL_TRY(writes ? add_write(system, storage) : add_read(system, storage));
     }
+    for (size_t i = 0; i < view->mail_count; i++)
+        KEEL_TRY(add_read(system, keel_state_find(system->first.state, view->mail[i].type)));
     return KEEL_OK;
 }
 

@@ -125,6 +125,11 @@ static keel_status grant_view(keel_system_state *system, keel_use *use)
         KEEL_TRY(find_storage(system, view->derived[i].type, &derived));
         KEEL_TRY(grant_values(system, derived, KEEL_USE_READ));
     }
+    for (size_t i = 0; i < view->mail_count; i++) {
+        keel_storage *events;
+        KEEL_TRY(find_storage(system, view->mail[i].type, &events));
+        KEEL_TRY(subscribe(system, events, KEEL_USE_INBOX));
+    }
     return keel_view_check_tracking(view, storages);
 }
 
@@ -282,7 +287,7 @@ void keel_system_state_undeclare(keel_system_state *system)
     for (size_t i = 0; i < declared->subscriptions.count; i++) {
         keel_subscription *subscription = declared->subscriptions.items[i];
         unsubscribe(system->first.state, subscription);
-        keel_inbox_release(&subscription->own_inbox, allocator);
+        keel_subscription_release(subscription);
         KEEL_FREE(allocator, keel_subscription, subscription, 1);
     }
     KEEL_ARRAY_RELEASE(allocator, &declared->subscriptions);

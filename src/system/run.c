@@ -5,6 +5,7 @@
 #include "storage/rows.h"
 #include "system/system.h"
 #include "view/loop.h"
+#include "view/mail.h"
 
 enum {
     USUAL_SLICES = 128,
@@ -218,6 +219,7 @@ static keel_status measure(keel_system_state *system, size_t *size, size_t *wave
         keel_storage *storages[KEEL_MAX_TERMS];
         keel_view_find_storages(system->split, ctx->state, storages);
         system->lead = keel_lead_choose(system->split, storages);
+        keel_lead_find_mail(&system->lead, system->split, storages, &system->declared);
         *size = system->lead.count;
     } else {
         ctx->slice = (keel_slice){.count = 1};

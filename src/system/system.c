@@ -163,6 +163,9 @@ bool keel_system_state_declares(const keel_system_state *system, const keel_stor
     for (size_t i = 0; i < system->declared.uses.count; i++)
         if (system->declared.uses.items[i].type == storage->type)
             return true;
+    for (size_t i = 0; i < system->declared.subscriptions.count; i++)
+        if (system->declared.subscriptions.items[i]->storage == storage)
+            return true;
     return keel_bitset_has_inline(&system->declared.reads, storage->resource);
 }
 

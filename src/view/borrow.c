@@ -1,5 +1,7 @@
 /* Borrowing a view: checking that a context may use it, and finding or making its loop. */
+#include "event/subscription.h"
 #include "view/loop.h"
+#include "view/mail.h"
 #include "view/targets.h"
 
 static size_t loop_size(const keel_view_record *view)
@@ -115,6 +117,9 @@ static keel_status add_loop(keel_ctx *ctx, const keel_view_record *view, keel_lo
         keel_storage *derived;
         KEEL_TRY(keel_state_storage(ctx->state, view->derived[i].type, &derived));
     }
+    for (size_t i = 0; i < view->mail_count; i++)
+        if (!keel_ctx_inbox_subscription(ctx, view->mail[i].type))
+            return keel_error_status();
     KEEL_TRY(keel_view_check_tracking(view, storages));
     keel_loop *loop =
         keel_allocate_zeroed(&ctx->state->allocator, loop_size(view), 1, KEEL_CACHE_LINE);
@@ -122,6 +127,7 @@ static keel_status add_loop(keel_ctx *ctx, const keel_view_record *view, keel_lo
         return KEEL_ERROR_MEMORY;
     keel_bound_view *bound = &loop->join.bound;
     bound->view = view;
+    bound->declared = ctx->declared;
     bound->flaggers = (keel_flagger *)(loop + 1);
     bound->storages =
         (keel_storage **)(bound->flaggers + (view->masks.flagged ? view->term_count : 0));
@@ -239,6 +245,8 @@ keel_status keel_loop_plan(keel_loop *loop)
     join->bound.since = ctx->declared->since;
     join->lead = loop->sliced ? *ctx->declared->split_lead
                               : keel_lead_choose(join->bound.view, join->bound.storages);
+    if (join->bound.view->mail_count && !loop->sliced && ctx->slice.count == 1)
+        keel_lead_find_mail(&join->lead, join->bound.view, join->bound.storages, ctx->declared);
     loop->cached = false;
     loop->stepping = ctx->stepping && loop->sliced && ctx->declared->shared.size;
     loop->repeatable =

@@ -2,6 +2,7 @@
 #include "view/join.h"
 
 #include "view/direct.h"
+#include "view/mail.h"
 
 /* A search for the rows that the lead term's first tracking term may hold for, if it has one. */
 static keel_stamp_search search_of(const keel_join *join)
@@ -64,6 +65,8 @@ KEEL_INLINE_ keel_verdict match_next(keel_join *join, walk *pass, keel_match *ma
 {
     const keel_lead *lead = &join->lead;
     size_t expected = join->position;
+    if (lead->mailed)
+        join->position = keel_mailed_next(lead->mailed, join->position, join->end);
     if (lead->filters)
         join->position = keel_stamp_search_next(&pass->search, join->position, join->end);
     match->count = join->end - join->position;
@@ -87,6 +90,8 @@ KEEL_INLINE_ keel_verdict match_next(keel_join *join, walk *pass, keel_match *ma
             match->entities = lead->list + join->position;
         else if (lead->size != 1)
             place_in_set(join, match);
+        if (lead->mailed)
+            match->kept &= keel_mailed_window(lead->mailed, join->position);
         keel_match_terms(match, &join->bound);
     }
     pass->adjoins = join->position == expected && match->first_row;

@@ -15,6 +15,7 @@ typedef struct keel_lead {
     uint64_t aligned;        /* Terms whose storage has the entity, at the row of its position. */
     uint64_t absent;         /* Terms whose storage is known to lack it. */
     uint64_t filters;        /* Required tracking terms among the aligned. */
+    const uint64_t *mailed;  /* If set, only the positions of these bits can match. */
     const struct keel_whole_join *whole; /* If set, it has the chunks of all positions. */
 } keel_lead;
 

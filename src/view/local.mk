@@ -8,6 +8,7 @@ libkeel_la_SOURCES += \
     src/view/lead.c src/view/lead.h \
     src/view/lookup.c \
     src/view/loop.c src/view/loop.h \
+    src/view/mail.c src/view/mail.h \
     src/view/match.c src/view/match.h \
     src/view/properties.c src/view/properties.h \
     src/view/registry.c src/view/registry.h \

@@ -1,4 +1,5 @@
 /* Asking a view about its rows without a loop. */
+#include "view/mail.h"
 #include "view/properties.h"
 #include "view/targets.h"
 
@@ -46,6 +47,18 @@ static bool find_targets(keel_ctx *ctx, const keel_bound_view *bound, unsigned c
     return pointers != NULL;
 }
 
+static bool find_mail(keel_ctx *ctx, const keel_bound_view *bound, unsigned char *chunk)
+{
+    keel_mail *mail =
+        keel_arena_take_aligned(&ctx->scratch, &ctx->state->allocator,
+                                bound->view->mail_count * sizeof *mail, _Alignof(keel_mail));
+    if (mail)
+        keel_chunks_find_mail(bound, chunk, 1, mail);
+    else
+        keel_ctx_record(ctx);
+    return mail != NULL;
+}
+
 bool keel_view_lookup(keel_ctx *ctx, const keel_view *view, keel_entity entity, void *chunk)
 {
     keel_loop *loop = keel_loop_find(ctx, view);
@@ -73,6 +86,8 @@ bool keel_view_lookup(keel_ctx *ctx, const keel_view *view, keel_entity entity, 
     if (bound->view->derived_count && keel_loop_derive_row(loop, chunk) != KEEL_OK)
         return false;
     if (bound->view->target_count && !find_targets(ctx, bound, chunk))
+        return false;
+    if (bound->view->mail_count && !find_mail(ctx, bound, chunk))
         return false;
     if (bound->view->writes) {
         keel_loop_flag(loop, chunk, 1);

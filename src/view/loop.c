@@ -5,6 +5,7 @@
  */
 #include "view/loop.h"
 
+#include "view/mail.h"
 #include "view/properties.h"
 #include "view/targets.h"
 #include "view/whole.h"
@@ -265,6 +266,20 @@ static keel_status find_targets(keel_loop *loop)
     return KEEL_OK;
 }
 
+static keel_status find_mail(keel_loop *loop)
+{
+    keel_join *join = &loop->join;
+    const keel_view_record *view = join->bound.view;
+    if (!view->derived_count && !view->target_count)
+        keel_arena_reset(&loop->derived);
+    keel_mail *mail = keel_arena_take(&loop->derived, &loop->ctx->state->allocator,
+                                      join->ready_rows * view->mail_count * sizeof *mail);
+    if (!mail)
+        return KEEL_ERROR_MEMORY;
+    keel_chunks_find_mail(&join->bound, join->chunks.items, join->ready, mail);
+    return KEEL_OK;
+}
+
 KEEL_OUT_OF_LINE static keel_chunk_list next_from_join(keel_loop *loop)
 {
     keel_join *join = &loop->join;
@@ -277,7 +292,8 @@ KEEL_OUT_OF_LINE static keel_chunk_list next_from_join(keel_loop *loop)
         size_t limit = first ? first_batch_limit(loop) : STREAM_CHUNKS;
         if (keel_join_fill(join, &loop->ctx->state->allocator, limit) != KEEL_OK ||
             (derives && keel_loop_derive(loop) != KEEL_OK) ||
-            (loop->hold.follows_links && join->ready && find_targets(loop) != KEEL_OK)) {
+            (loop->hold.follows_links && join->ready && find_targets(loop) != KEEL_OK) ||
+            (join->bound.view->mail_count && join->ready && find_mail(loop) != KEEL_OK)) {
             keel_ctx_record(loop->ctx);
         } else {
             loop->cached = first && keel_join_is_done(join) && loop->repeatable && !derives;

@@ -49,7 +49,7 @@ struct keel_loop {
     size_t pass_rows, pass_chunks; /* Used so far in this pass. */
     keel_loop_usage usage;
     keel_join join;
-    keel_arena derived; /* The derived and target columns of the ready chunks. */
+    keel_arena derived; /* The derived, target and inbox columns of the ready chunks. */
     uint64_t wasted;    /* Nominal nanoseconds, in all passes: see waste_of(). */
     keel_loop *next;    /* Of the same context. */
 };

@@ -3,6 +3,7 @@
 #include "view/match.h"
 
 #include "base/error.h"
+#include "view/mail.h"
 #include "view/targets.h"
 
 static size_t lowest(uint64_t bits)
@@ -185,6 +186,8 @@ void keel_match_terms(keel_match *match, const keel_bound_view *bound)
     }
     if (view->needs_targets)
         keel_match_targets(match, bound);
+    if (view->mail_count)
+        keel_match_mail(match, bound);
 }
 
 static void write_column(const keel_match *match, const keel_bound_view *bound, size_t number,

@@ -16,6 +16,7 @@ typedef struct keel_bound_view {
     keel_storage **storages; /* For each held term. */
     keel_flagger *flaggers;  /* For each term, if any is KEEL_TERM_WRITE_SOME. */
     uint64_t since;
+    const keel_declared_access *declared; /* Whose inboxes it reads. */
 } keel_bound_view;
 
 typedef struct keel_match {

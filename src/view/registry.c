@@ -22,6 +22,7 @@ typedef struct draft {
     keel_flat_term terms[KEEL_MAX_TERMS];
     keel_derived_column derived[KEEL_MAX_TERMS]; /* Each adds at least one term. */
     keel_target_column targets[MOST_TARGETS];
+    keel_mail_column mail[KEEL_MAX_TERMS];
     uint16_t headers[MOST_HEADERS];
     char name[KEEL_MAX_NAME + 1];
 } draft;
@@ -73,6 +74,7 @@ static keel_status add_nested(draft *view, keel_term *term, size_t depth)
     if (inner->depth == KEEL_MAX_NESTING ||
         record->term_count + inner->term_count > KEEL_MAX_TERMS ||
         record->target_count + inner->target_count > MOST_TARGETS ||
+        record->mail_count + inner->mail_count > KEEL_MAX_TERMS ||
         record->header_count + inner->header_count > MOST_HEADERS)
         return refuse_size(view);
     *term = (keel_term){KEEL_TERM_VIEW, KEEL_PRESENCE_REQUIRED, NULL, &inner->view};
@@ -80,6 +82,12 @@ static keel_status add_nested(draft *view, keel_term *term, size_t depth)
     uint16_t base = take_words(view, inner->chunk_size);
     for (size_t i = 0; i < inner->header_count; i++)
         view->headers[record->header_count++] = (uint16_t)(base + inner->headers[i]);
+    for (size_t i = 0; i < inner->mail_count; i++) {
+        keel_mail_column column = inner->mail[i];
+        column.word = (uint16_t)(base + column.word);
+        column.key_term = (uint8_t)(record->term_count + column.key_term);
+        view->mail[record->mail_count++] = column;
+    }
     for (size_t i = 0; i < inner->term_count; i++) {
         keel_flat_term flat = inner->terms[i];
         flat.word = flat.word ? (uint16_t)(base + flat.word) : 0;
@@ -145,6 +153,53 @@ static keel_status add_target(draft *view, const keel_term *term, const keel_typ
                              .type = term->type,
                              .word = take_words(view, sizeof(void *)),
                              .required = required};
+    return KEEL_OK;
+}
+
+/* None unless the term is a column of integers that can be keys. */
+static keel_scalar key_scalar_of(const keel_term *term)
+{
+    const keel_type_record *record =
+        term->kind == KEEL_TERM_READ && term->presence == KEEL_PRESENCE_REQUIRED
+            ? keel_type_record_of(term->type)
+            : NULL;
+    if (!record || record->type.role != KEEL_ROLE_COMPONENT || record->type.field_count != 1)
+        return KEEL_SCALAR_NONE;
+    keel_scalar scalar = record->type.fields[0].scalar;
+    bool is_integer =
+        (scalar >= KEEL_SCALAR_I8 && scalar <= KEEL_SCALAR_U64) || scalar == KEEL_SCALAR_ENTITY;
+    return is_integer && record->type.size == KEEL_SCALAR_SIZE(scalar) ? scalar : KEEL_SCALAR_NONE;
+}
+
+/* `next` is the term after it, or null. */
+static keel_status add_mail(draft *view, keel_term *term, const keel_term *next)
+{
+    keel_view_record *record = &view->record;
+    const keel_type_record *type = keel_type_record_of(term->type);
+    if (!type)
+        return keel_error_set(keel_error_status(), "view '%s': %s", view->name,
+                              keel_error_message());
+    *term = (keel_term){term->kind, term->presence, &type->type, NULL};
+    if (term->type->role != KEEL_ROLE_EVENT)
+        return KEEL_FAIL(KEEL_ERROR_TYPE,
+                         "view '%s': '%s' was not declared with KEEL_EVENT, so it has no inbox",
+                         view->name, term->type->name);
+    if (term->presence > KEEL_PRESENCE_OPTIONAL)
+        return refuse(view, "has an inbox term in an either-set");
+    if (record->mail_count == KEEL_MAX_TERMS)
+        return refuse_size(view);
+    keel_mail_column column = {term->type, take_words(view, sizeof(void *)),
+                               term->presence == KEEL_PRESENCE_REQUIRED,
+                               (uint8_t)record->term_count, KEEL_SCALAR_NONE};
+    if (term->kind == KEEL_TERM_INBOX_KEY) {
+        column.key = next ? key_scalar_of(next) : KEEL_SCALAR_NONE;
+        if (!column.key)
+            return KEEL_FAIL(KEEL_ERROR_TYPE,
+                             "view '%s': the key of its inbox of '%s' must be a stored component "
+                             "that is one integer, read by the next term",
+                             view->name, term->type->name);
+    }
+    view->mail[record->mail_count++] = column;
     return KEEL_OK;
 }
 
@@ -219,7 +274,7 @@ static keel_status hold_targets(draft *view)
 {
     keel_view_record *record = &view->record;
     record->held_count = record->term_count;
-    if (record->term_count + 2 * record->target_count > KEEL_MAX_TERMS)
+    if (record->term_count + 2 * record->target_count + record->mail_count > KEEL_MAX_TERMS)
         return refuse_size(view);
     for (size_t i = 0; i < record->target_count; i++) {
         keel_target_column *column = &view->targets[i];
@@ -234,7 +289,7 @@ static keel_status summarise(draft *view)
 {
     keel_view_record *record = &view->record;
     KEEL_TRY(hold_targets(view));
-    record->single = !record->target_count;
+    record->single = !record->target_count && !record->mail_count;
     record->first_column = -1;
     for (size_t i = 0; i < record->term_count; i++) {
         const keel_flat_term *term = &view->terms[i];
@@ -248,6 +303,10 @@ static keel_status summarise(draft *view)
             term->presence == KEEL_PRESENCE_REQUIRED)
             record->first_column = (int)i;
     }
+    record->picks_rows = record->filtered || record->needs_targets;
+    for (size_t i = 0; i < record->mail_count; i++)
+        record->picks_rows |= view->mail[i].required;
+    record->filtered |= record->mail_count != 0;
     record->has_lead = record->single;
     for (size_t i = 0; i < record->term_count; i += keel_view_set_size(record, i))
         record->has_lead |= keel_view_set_can_lead(record, i);
@@ -273,12 +332,18 @@ static keel_status read_view(draft *view, const keel_view *given, size_t depth)
     for (size_t i = 0; i < record->view.term_count; i++) {
         keel_term *term = &view->given[i];
         *term = record->view.terms[i];
-        if ((unsigned)term->kind > KEEL_TERM_PARENT || (unsigned)term->presence > KEEL_PRESENCE_OR)
+        if ((unsigned)term->kind > KEEL_TERM_INBOX_KEY ||
+            (unsigned)term->presence > KEEL_PRESENCE_OR)
             return refuse(view, "has a term of an unknown kind or presence");
         if (term->presence == KEEL_PRESENCE_OR && (!i || term[-1].presence < KEEL_PRESENCE_EITHER))
             return refuse(view, "has an OR term that follows no EITHER term");
-        KEEL_TRY(term->kind == KEEL_TERM_VIEW ? add_nested(view, term, depth)
-                                              : add_plain(view, term));
+        if (term->kind == KEEL_TERM_VIEW)
+            KEEL_TRY(add_nested(view, term, depth));
+        else if (term->kind >= KEEL_TERM_INBOX)
+            KEEL_TRY(add_mail(view, term,
+                              i + 1 < record->view.term_count ? &record->view.terms[i + 1] : NULL));
+        else
+            KEEL_TRY(add_plain(view, term));
     }
     return summarise(view);
 }
@@ -325,11 +390,13 @@ static const keel_view_record *add(const draft *view)
     size_t terms = view->record.held_count * sizeof(keel_flat_term);
     size_t derived = view->record.derived_count * sizeof(keel_derived_column);
     size_t targets = view->record.target_count * sizeof(keel_target_column);
+    size_t mail = view->record.mail_count * sizeof(keel_mail_column);
     size_t headers = view->record.header_count * sizeof(uint16_t);
     size_t name = strlen(view->name) + 1;
-    char *cursor = keel_allocate(
-        allocator, sizeof(keel_view_record) + given + terms + derived + targets + headers + name, 1,
-        _Alignof(keel_view_record));
+    char *cursor = keel_allocate(allocator,
+                                 sizeof(keel_view_record) + given + terms + derived + targets +
+                                     mail + headers + name,
+                                 1, _Alignof(keel_view_record));
     if (!cursor)
         return NULL;
     keel_view_record *record = place(&cursor, &view->record, sizeof *record);
@@ -339,6 +406,7 @@ static const keel_view_record *add(const draft *view)
     record->terms = place(&cursor, view->terms, terms);
     record->derived = place(&cursor, view->derived, derived);
     record->targets = place(&cursor, view->targets, targets);
+    record->mail = place(&cursor, view->mail, mail);
     record->headers = place(&cursor, view->headers, headers);
     record->view.name = place(&cursor, view->name, name);
     pages[id / PAGE_VIEWS][id % PAGE_VIEWS] = record;

@@ -28,6 +28,15 @@ typedef struct keel_target_column {
     bool required;
 } keel_target_column;
 
+/* An inbox term. It is none of the flat terms. */
+typedef struct keel_mail_column {
+    const keel_type *type;
+    uint16_t word; /* As above. */
+    bool required;
+    uint8_t key_term;
+    keel_scalar key; /* Of that term's values; or none, if the address is the entity. */
+} keel_mail_column;
+
 /* Sets of a view's flat terms. */
 typedef struct keel_term_masks {
     uint64_t all, required, without;
@@ -48,13 +57,16 @@ typedef struct keel_view_record {
     size_t derived_count;
     keel_target_column *targets;
     size_t target_count;
+    keel_mail_column *mail;
+    size_t mail_count;
     uint16_t *headers; /* Where each keel_chunk is in a chunk: 0, then those of nested views. */
     size_t header_count;
     size_t chunk_size;
     size_t depth;
     /* The term whose storage `first_row` counts in, or -1 for the lead term. */
     int first_column;
-    bool filtered;      /* It has a tracking term. */
+    bool filtered;      /* It has a tracking or an inbox term, so no two passes are alike. */
+    bool picks_rows;    /* Which types an entity has does not tell whether it matches. */
     bool needs_targets; /* Some target column is required. */
     bool single;        /* All its terms are. */
     bool writes;

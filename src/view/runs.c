@@ -19,7 +19,7 @@ keel_verdict keel_view_judge(const keel_view_record *view, uint64_t present, uin
     uint64_t fails = (absent & ~masks->without) | (present & masks->without);
     if (fails & masks->required)
         return KEEL_RUN_FAILS;
-    if ((present | absent) != masks->all || view->filtered || view->needs_targets)
+    if ((present | absent) != masks->all || view->picks_rows)
         return KEEL_RUN_UNDECIDED;
     for (uint64_t sets = masks->either; sets;) {
         size_t first = take_lowest(&sets);

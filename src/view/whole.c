@@ -91,7 +91,7 @@ keel_status keel_whole_join_update(keel_whole_join *whole, const keel_view_recor
     if (shape != whole->shape || grain != whole->grain) {
         keel_flagger unused[KEEL_MAX_TERMS]; /* Each slice puts in its own. */
         keel_join *join = &whole->join;
-        join->bound = (keel_bound_view){view, storages, unused, 0};
+        join->bound = (keel_bound_view){.view = view, .storages = storages, .flaggers = unused};
         join->lead = *lead;
         whole->shape = 0;
         whole->grain = grain;

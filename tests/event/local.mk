@@ -3,6 +3,7 @@ TESTS += tests/event/check
 tests_event_check_SOURCES = \
     tests/event/test_accumulations.c \
     tests/event/test_events.c \
+    tests/event/test_inbox_terms.c \
     tests/event/test_inboxes.c \
     tests/event/test_reductions.c \
     tests/world/fixture.c

@@ -170,6 +170,6 @@ static const bench_case cases[] = {
 
 int main(int argc, char **argv)
 {
-    const bench_driver parts[] = {{cases, BENCH_COUNT(cases), NULL}, lived_in_rows};
+    const bench_driver parts[] = {{cases, BENCH_COUNT(cases), NULL}, lived_in_rows, mail_rows};
     return bench_main(argc, argv, parts, BENCH_COUNT(parts));
 }

@@ -1,0 +1,168 @@
+/* Reading a window's addresses, and finding each in the system's inbox. */
+#include "view/mail.h"
+
+#include "event/subscription.h"
+
+enum {
+    /* Finding an address's row costs about as much as trying this many rows. */
+    ROWS_PER_MARKED_EVENT = 8
+};
+
+/* A loop is made only for a context that has one. */
+static keel_subscription *subscription_of(const keel_declared_access *declared,
+                                          const keel_mail_column *column)
+{
+    keel_subscription *const *subscription = declared->subscriptions.items;
+    while ((*subscription)->storage->type != column->type)
+        subscription++;
+    return *subscription;
+}
+
+/* As C converts them to uint64_t for KEEL_SEND_KEY. */
+#define READ_KEYS(Type)                                    \
+    for (size_t i = 0; i < count; i++) {                   \
+        Type key;                                          \
+        memcpy(&key, values + i * sizeof key, sizeof key); \
+        keys[i].bits = (uint64_t)key;                      \
+    }                                                      \
+    return
+
+static void read_keys(keel_scalar scalar, const unsigned char *values, size_t count,
+                      keel_entity *restrict keys)
+{
+    switch (scalar) {
+    case KEEL_SCALAR_I8:
+        READ_KEYS(int8_t); /* NOLINT(bugprone-signed-char-misuse,cert-str34-c) */
+    case KEEL_SCALAR_I16:
+        READ_KEYS(int16_t);
+    case KEEL_SCALAR_I32:
+        READ_KEYS(int32_t);
+    case KEEL_SCALAR_U8:
+        READ_KEYS(uint8_t);
+    case KEEL_SCALAR_U16:
+        READ_KEYS(uint16_t);
+    case KEEL_SCALAR_U32:
+        READ_KEYS(uint32_t);
+    default:
+        READ_KEYS(uint64_t);
+    }
+}
+
+static uint64_t having_mail(const keel_inbox *inbox, const keel_entity *keys, size_t count,
+                            uint64_t kept)
+{
+    uint64_t found = 0;
+    if (inbox->direct && kept == keel_low_bits(count)) {
+        for (size_t i = count; i--;)
+            found = found << 1 | (keel_inbox_find_direct(inbox, keys[i].bits).count != 0);
+        return found;
+    }
+    for (; kept; kept &= kept - 1) {
+        int i = __builtin_ctzll(kept);
+        found |= (uint64_t)(keel_inbox_find(inbox, keys[i].bits).count != 0) << i;
+    }
+    return found;
+}
+
+static void read_window_keys(const keel_match *match, const keel_bound_view *bound,
+                             const keel_mail_column *column, keel_entity *keys)
+{
+    size_t term = column->key_term;
+    const keel_storage *storage = bound->storages[term];
+    if (!(match->scattered >> term & 1)) {
+        read_keys(column->key, keel_storage_value(storage, match->starts[term]), match->count,
+                  keys);
+        return;
+    }
+    for (uint64_t left = match->kept; left; left &= left - 1) {
+        int i = __builtin_ctzll(left);
+        read_keys(column->key, keel_storage_value(storage, match->rows[term][i]), 1, &keys[i]);
+    }
+}
+
+void keel_match_mail(keel_match *match, const keel_bound_view *bound)
+{
+    for (size_t i = 0; i < bound->view->mail_count && match->kept; i++) {
+        const keel_mail_column *column = &bound->view->mail[i];
+        if (!column->required)
+            continue;
+        keel_entity keys[KEEL_MATCH_ROWS];
+        if (column->key)
+            read_window_keys(match, bound, column, keys);
+        match->kept = having_mail(subscription_of(bound->declared, column)->inbox,
+                                  column->key ? keys : match->entities, match->count, match->kept);
+    }
+}
+
+static void point_to_mail(const keel_inbox *inbox, const keel_entity *keys, size_t count,
+                          keel_mail *restrict mail)
+{
+    /* An empty inbox has no block. */
+    static const max_align_t nothing;
+    const unsigned char *values =
+        inbox->sorted.values ? inbox->sorted.values : (const unsigned char *)&nothing;
+    size_t size = inbox->sorted.size;
+    for (size_t i = 0; inbox->direct && i < count; i++) {
+        keel_inbox_run run = keel_inbox_find_direct(inbox, keys[i].bits);
+        mail[i] = (keel_mail){values + run.first * size, run.count};
+    }
+    for (size_t i = 0; !inbox->direct && i < count; i++) {
+        keel_inbox_run run = keel_inbox_find(inbox, keys[i].bits);
+        mail[i] = (keel_mail){values + run.first * size, run.count};
+    }
+}
+
+void keel_chunks_find_mail(const keel_bound_view *bound, unsigned char *chunks, size_t count,
+                           keel_mail *mail)
+{
+    const keel_view_record *view = bound->view;
+    for (const keel_mail_column *column = view->mail; column < view->mail + view->mail_count;
+         column++) {
+        const keel_inbox *inbox = subscription_of(bound->declared, column)->inbox;
+        for (unsigned char *chunk = chunks; chunk < chunks + count * view->chunk_size;
+             chunk += view->chunk_size) {
+            keel_chunk header = keel_chunk_header(chunk);
+            keel_chunk_set_word(chunk, column->word, mail);
+            for (size_t row = 0; column->key && row < header.count; row += KEEL_MATCH_ROWS) {
+                keel_entity keys[KEEL_MATCH_ROWS];
+                size_t rows =
+                    header.count - row < KEEL_MATCH_ROWS ? header.count - row : KEEL_MATCH_ROWS;
+                const unsigned char *values =
+                    keel_chunk_word(chunk, view->terms[column->key_term].word);
+                read_keys(column->key, values + row * KEEL_SCALAR_SIZE(column->key), rows, keys);
+                point_to_mail(inbox, keys, rows, mail + row);
+            }
+            if (!column->key)
+                point_to_mail(inbox, header.entities, header.count, mail);
+            mail += header.count;
+        }
+    }
+}
+
+void keel_lead_find_mail(keel_lead *lead, const keel_view_record *view,
+                         keel_storage *const *storages, const keel_declared_access *declared)
+{
+    keel_subscription *fewest = NULL;
+    for (size_t i = 0; !lead->list && i < view->mail_count; i++) {
+        keel_subscription *own = subscription_of(declared, &view->mail[i]);
+        if (view->mail[i].required && !view->mail[i].key &&
+            (!own->mailed_view || own->mailed_view == &view->view) &&
+            (!fewest || own->inbox->sorted.end < fewest->inbox->sorted.end))
+            fewest = own;
+    }
+    if (!fewest || fewest->inbox->sorted.end >= lead->count / ROWS_PER_MARKED_EVENT)
+        return;
+    /* Without the memory, the join finds the same rows by trying each. */
+    size_t words = lead->count / KEEL_WORD_BITS + 2;
+    if (!KEEL_ARRAY_RESERVE(fewest->storage->allocator, &fewest->mailed, words))
+        return;
+    uint64_t *mailed = memset(fewest->mailed.items, 0, words * sizeof *mailed);
+    const keel_channel *events = &fewest->inbox->sorted;
+    for (size_t i = 0; i < events->end; i++) {
+        size_t position = keel_lead_position(lead, storages, events->keys[i]);
+        if (position != SIZE_MAX)
+            mailed[position / KEEL_WORD_BITS] |= (uint64_t)1 << position % KEEL_WORD_BITS;
+    }
+    fewest->mailed_view = &view->view;
+    lead->mailed = mailed;
+}
