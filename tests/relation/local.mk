@@ -1,6 +1,7 @@
 check_PROGRAMS += tests/relation/check
 TESTS += tests/relation/check
 tests_relation_check_SOURCES = \
+    tests/relation/test_depths.c \
     tests/relation/test_hierarchy.c \
     tests/relation/test_parents.c \
     tests/world/fixture.c
