@@ -26,13 +26,16 @@ typedef enum keel_step_kind {
     KEEL_STEP_CONDITION = 1, /**< Asks a set's condition. */
     KEEL_STEP_DELIVERY = 2,  /**< Merges one type's events, or parts of a reduction, for readers. */
     KEEL_STEP_BARRIER = 3,   /**< Nothing. */
-    KEEL_STEP_FLUSH = 4      /**< Applies commands. The last step is always one. */
+    KEEL_STEP_FLUSH = 4,     /**< Applies commands. The last step is always one. */
+    /** Runs the systems that follow it piece by piece, where that pays; their own steps then take
+     * no time. See keel_system_desc::never_fails. */
+    KEEL_STEP_PIPELINE = 5
 } keel_step_kind;
 
 /** One step. Times come from a sample of the runs, and are 0 before the first. */
 typedef struct keel_step {
     keel_step_kind kind;  /**< What it does. */
-    const char *name;     /**< Of the system, set or delivered type; or "barrier" or "flush". */
+    const char *name;     /**< Of the system, set or delivered type; or else its kind. */
     bool split;           /**< It is a split system. */
     bool main_thread;     /**< It runs on the thread that began the run. */
     keel_outcome outcome; /**< What became of it in this plan's latest run. */
@@ -47,7 +50,10 @@ typedef enum keel_reason {
     KEEL_REASON_CONDITION = 2, /**< The first is the condition of a set that the second is in. */
     KEEL_REASON_EXCLUSIVE = 3, /**< One is an exclusive system. */
     KEEL_REASON_BARRIER = 4,   /**< One is a barrier. */
-    KEEL_REASON_FLUSH = 5      /**< One is a flush. */
+    KEEL_REASON_FLUSH = 5,     /**< One is a flush. */
+    /** The first is the pipeline of the second; or the second is a pipeline, whose system named in
+     * `subject` waits for the first. */
+    KEEL_REASON_PIPELINE = 6
 } keel_reason;
 
 /** One step waits for another. Where there are several reasons, it gives one. */
@@ -74,6 +80,12 @@ KEEL_API size_t keel_plan_step_count(const keel_plan *plan);
 
 /** Describes the step at `index` in plan order. */
 KEEL_API keel_status keel_plan_get_step(const keel_plan *plan, size_t index, keel_step *step);
+
+/** Writes one line on how a confined system or a pipeline runs, and why; and nothing for any other
+ * step. Such as "confined to Players; shares Position with drift, as Player divides their views".
+ */
+KEEL_API keel_status keel_plan_describe_step(const keel_plan *plan, size_t index,
+                                             keel_write_fn write, void *user);
 
 /** The index of a system's step. */
 KEEL_API keel_status keel_plan_find_system(const keel_plan *plan, const char *name, size_t *index);

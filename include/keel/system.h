@@ -83,6 +83,20 @@ typedef struct keel_system_desc {
     const char *const *needs;  /**< Labels that some system must have. It implies no order. */
     keel_condition when;       /**< When it runs; by default, always. */
     bool main_thread; /**< It, its slices and its condition run on the thread that began the run. */
+
+    /** It touches the components of its view, which is `split` or else `view`, only in the rows
+     * that its loop yields; anything else fails it. It then overlaps confined systems whose views
+     * cannot share an entity with its own. A type that is also in `uses` can be read anywhere.
+     *
+     * If it is split, it uses those components only through its loop's columns, unless it writes
+     * one that is also in `uses`: then its loop yields one row at a time, which it may look up.
+     * With no `grain`, commands, emits or written resource it is **cut by cost**: it must treat
+     * each row by itself and finish its loop, and keel_ctx_slice() tells it nothing. */
+    KEEL_ALIGNED_AS_POINTER_ bool confined;
+    /** A promise of a confined system. Consecutive ones that are cut by cost form a **pipeline**,
+     * and take turns on each piece of the rows while it is in cache. If one fails all the same, so
+     * does the run, but the rest of its pipeline still runs. */
+    bool never_fails;
 } keel_system_desc;
 
 /** The part of the work that one call of a split system has. */
@@ -94,7 +108,7 @@ typedef struct keel_slice {
     size_t depth; /**< Its depth in the hierarchy, with keel_system_desc::by_depth. */
 } keel_slice;
 
-/** This call's slice. A system that is not split has one, with no indices. */
+/** This call's slice. A system that is not split, or is cut by cost, has one, with no indices. */
 KEEL_API keel_slice keel_ctx_slice(keel_ctx *ctx);
 
 /** The system's keel_system_desc::user. Null for a world. */

@@ -2,8 +2,12 @@
  *
  * Steps are taken in order. Each resource remembers its last writer and who has used it since, so a
  * step's candidates are found without comparing pairs. Going from the latest candidate back, one
- * becomes an edge unless an edge already taken leads to it. */
+ * becomes an edge unless an edge already taken leads to it.
+ *
+ * A confined system's use of its own rows is kept in lists apart. Only there are pairs compared. */
 #include "scheduler/plan/workload.h"
+#include "system/confine.h"
+#include "system/pipeline.h"
 
 /* One step in a list of a resource's users. Lists end with 0, so the first cell is unused. */
 typedef struct user_cell {
@@ -11,7 +15,7 @@ typedef struct user_cell {
 } user_cell;
 
 typedef struct resource_users {
-    uint32_t writer, readers, emitters; /* Three lists. */
+    uint32_t writer, readers, emitters, own_readers, own_writers; /* Five lists. */
 } resource_users;
 
 typedef struct edge_finder {
@@ -22,6 +26,7 @@ typedef struct edge_finder {
     uint64_t *candidates;
     uint64_t *ancestors; /* A triangle: step i has a bit for each earlier step. */
     uint32_t step;
+    bool looking_ahead; /* It is at a pipeline, which waits as its systems do but uses nothing. */
 } edge_finder;
 
 /* Where a step's row starts. Each row has `step / 64 + 1` words. */
@@ -33,7 +38,7 @@ static size_t row_start(size_t step)
 
 static void propose(const edge_finder *finder, uint32_t step)
 {
-    if (step != finder->step)
+    if (step < finder->step)
         finder->candidates[step / KEEL_WORD_BITS] |= (uint64_t)1 << step % KEEL_WORD_BITS;
 }
 
@@ -50,31 +55,88 @@ static void propose_entry(void *user, uint32_t entry, const char *label)
     propose(finder, finder->plan->node_of_entry.items[entry]);
 }
 
-/* `kind` is READ, WRITE or EMIT. A delivery stands between an emitter and any later reader. */
-static keel_status use_resource(edge_finder *finder, size_t resource, keel_use_kind kind)
+static keel_status join_list(edge_finder *finder, uint32_t *list)
 {
-    resource_users *users = &finder->users[resource];
-    propose_list(finder, users->writer);
-    if (kind != KEEL_USE_READ)
-        propose_list(finder, users->readers);
-    uint32_t *list = kind == KEEL_USE_READ ? &users->readers : &users->emitters;
-    if (kind == KEEL_USE_WRITE) {
-        propose_list(finder, users->emitters);
-        *users = (resource_users){0};
-        list = &users->writer;
-    }
+    if (finder->looking_ahead)
+        return KEEL_OK;
     if (!KEEL_ARRAY_PUSH(finder->allocator, &finder->cells, (user_cell){finder->step, *list}))
         return KEEL_ERROR_MEMORY;
     *list = (uint32_t)finder->cells.count - 1;
     return KEEL_OK;
 }
 
-static keel_status use_resources(edge_finder *finder, const keel_bitset *set, keel_use_kind kind)
+/* Proposes the confined users whose views can share an entity with `view`. A writer takes the place
+ * of those with its own view, since all that would wait for them waits for it. */
+static void propose_meeting(edge_finder *finder, uint32_t *link, const keel_view_record *view,
+                            bool writes)
+{
+    while (*link) {
+        user_cell *cell = &finder->cells.items[*link];
+        const keel_view_record *other =
+            finder->plan->nodes.items[cell->step].item->system->own_view;
+        if (other == view || !keel_views_divider(view, other))
+            propose(finder, cell->step);
+        if (writes && other == view && !finder->looking_ahead)
+            *link = cell->next;
+        else
+            link = &cell->next;
+    }
+}
+
+static keel_status use_own_rows(edge_finder *finder, size_t resource, const keel_view_record *view,
+                                bool writes)
+{
+    resource_users *users = &finder->users[resource];
+    propose_list(finder, users->writer);
+    propose_meeting(finder, &users->own_writers, view, writes);
+    if (!writes)
+        return join_list(finder, &users->own_readers);
+    propose_list(finder, users->readers);
+    propose_meeting(finder, &users->own_readers, view, true);
+    return join_list(finder, &users->own_writers);
+}
+
+/* `kind` is READ, WRITE or EMIT. A delivery stands between an emitter and any later reader. */
+static keel_status use_resource(edge_finder *finder, size_t resource, keel_use_kind kind)
+{
+    resource_users *users = &finder->users[resource];
+    propose_list(finder, users->writer);
+    propose_list(finder, users->own_writers);
+    if (kind != KEEL_USE_READ)
+        propose_list(finder, users->readers);
+    uint32_t *list = kind == KEEL_USE_READ ? &users->readers : &users->emitters;
+    if (kind == KEEL_USE_WRITE) {
+        propose_list(finder, users->emitters);
+        propose_list(finder, users->own_readers);
+        if (!finder->looking_ahead)
+            *users = (resource_users){0};
+        list = &users->writer;
+    }
+    return join_list(finder, list);
+}
+
+static keel_status use_as_declared(edge_finder *finder, const keel_system_state *system,
+                                   size_t resource, keel_use_kind kind)
+{
+    if (!system->confined || kind == KEEL_USE_EMIT)
+        return use_resource(finder, resource, kind);
+    keel_touch touch = keel_system_state_touch(system, resource);
+    if (touch.write == KEEL_REACH_ANY)
+        return use_resource(finder, resource, KEEL_USE_WRITE);
+    if (touch.read == KEEL_REACH_ANY)
+        KEEL_TRY(use_resource(finder, resource, KEEL_USE_READ));
+    return touch.write || touch.read == KEEL_REACH_OWN
+               ? use_own_rows(finder, resource, system->own_view, touch.write)
+               : KEEL_OK;
+}
+
+static keel_status use_resources(edge_finder *finder, const keel_system_state *system,
+                                 const keel_bitset *set, keel_use_kind kind)
 {
     for (size_t word = 0; word < set->word_count; word++)
         for (uint64_t bits = set->words[word]; bits; bits &= bits - 1)
-            KEEL_TRY(
-                use_resource(finder, word * KEEL_WORD_BITS + (size_t)__builtin_ctzll(bits), kind));
+            KEEL_TRY(use_as_declared(finder, system,
+                                     word * KEEL_WORD_BITS + (size_t)__builtin_ctzll(bits), kind));
     return KEEL_OK;
 }
 
@@ -88,14 +150,25 @@ static keel_status propose_for(edge_finder *finder, const keel_plan_node *node)
     }
     keel_system_state *systems[2];
     for (size_t i = keel_step_systems(node, systems); i-- > 0;) {
-        KEEL_TRY(use_resources(finder, &systems[i]->access.writes, KEEL_USE_WRITE));
-        KEEL_TRY(use_resources(finder, &systems[i]->access.reads, KEEL_USE_READ));
-        KEEL_TRY(use_resources(finder, &systems[i]->access.emits, KEEL_USE_EMIT));
+        KEEL_TRY(use_resources(finder, systems[i], &systems[i]->access.writes, KEEL_USE_WRITE));
+        KEEL_TRY(use_resources(finder, systems[i], &systems[i]->access.reads, KEEL_USE_READ));
+        KEEL_TRY(use_resources(finder, systems[i], &systems[i]->access.emits, KEEL_USE_EMIT));
     }
     for (uint32_t i = 0; i < node->gates.count; i++)
         propose(finder, plan->gates.items[node->gates.first + i]);
+    if (node->in_pipeline)
+        propose(finder, node->in_pipeline - 1);
     if (node->point != KEEL_NONE)
         keel_order_visit_earlier(&plan->order, node->point, propose_entry, finder);
+    return KEEL_OK;
+}
+
+static keel_status propose_for_pipeline(edge_finder *finder, const keel_plan_node *node)
+{
+    finder->looking_ahead = true;
+    for (size_t i = 1; i <= node->pipeline->count; i++)
+        KEEL_TRY(propose_for(finder, node + i));
+    finder->looking_ahead = false;
     return KEEL_OK;
 }
 
@@ -148,7 +221,8 @@ static keel_status find_edges(edge_finder *finder)
                 propose(finder, earlier);
             fence = step;
         } else {
-            KEEL_TRY(propose_for(finder, node));
+            KEEL_TRY(node->pipeline ? propose_for_pipeline(finder, node)
+                                    : propose_for(finder, node));
         }
         KEEL_TRY(reduce(finder, node));
         if (!node->earlier_count || keel_step_earlier(node, node->earlier_count - 1) != step - 1)

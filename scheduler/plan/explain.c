@@ -1,5 +1,6 @@
 /* A plan through the public API: its steps, its edges and their reasons. */
-#include "scheduler/plan/workload.h"
+#include "scheduler/plan/overlap.h"
+#include "system/pipeline.h"
 
 #include <stdio.h>
 
@@ -59,6 +60,15 @@ keel_status keel_plan_get_step(const keel_plan *plan, size_t index, keel_step *s
                         .seconds = node->cost.elapsed * SECONDS_PER_NANOSECOND,
                         .work_seconds = node->cost.work * SECONDS_PER_NANOSECOND};
     return KEEL_OK;
+}
+
+keel_status keel_plan_describe_step(const keel_plan *plan, size_t index, keel_write_fn write,
+                                    void *user)
+{
+    keel_plan *own;
+    KEEL_TRY(open_plan(plan, write ? plan : NULL, &own));
+    KEEL_TRY(check_index(index, own->nodes.count, "step"));
+    return keel_step_describe(&own->nodes.items[index], write, user);
 }
 
 keel_status keel_plan_find_system(const keel_plan *plan, const char *name, size_t *index)
@@ -144,6 +154,7 @@ static void refine_write(const keel_plan_node *node, const keel_storage *storage
     if (keel_bitset_has_inline(&system->declared.edits, storage->resource))
         *use = KEEL_USE_EDIT;
     if (keel_bitset_has_inline(&system->declared.writes, storage->resource) ||
+        keel_bitset_has_inline(&system->declared.confined_writes, storage->resource) ||
         !storage->groups.count)
         return;
     const keel_state *state = system->first.state;
@@ -171,7 +182,7 @@ static bool find_conflict(const keel_plan_node *from, const keel_plan_node *to, 
     for (size_t i = 0; i < state->resources.count; i++) {
         const keel_resource *resource = &state->resources.items[i];
         keel_edge edge = {.from = best->from, .to = best->to, .subject = resource->name};
-        if (!conflict_on(from, to, i, &edge))
+        if (!conflict_on(from, to, i, &edge) || keel_steps_keep_to_own_rows(from, to, i))
             continue;
         refine_write(from, resource->storage, &edge.from_use, &edge.grouped_with);
         refine_write(to, resource->storage, &edge.to_use, &edge.grouped_with);
@@ -201,8 +212,7 @@ static bool give(keel_edge *edge, keel_reason reason, const char *subject)
     return true;
 }
 
-/* Whether the two steps are kept apart for a reason of their own. `from` is the earlier. */
-static bool find_reason(keel_plan *plan, size_t from_step, size_t to_step, keel_edge *edge)
+static bool find_own_reason(keel_plan *plan, size_t from_step, size_t to_step, keel_edge *edge)
 {
     const keel_plan_node *from = &plan->nodes.items[from_step];
     const keel_plan_node *to = &plan->nodes.items[to_step];
@@ -222,6 +232,20 @@ static bool find_reason(keel_plan *plan, size_t from_step, size_t to_step, keel_
     if (from->kind == KEEL_STEP_SYSTEM && to->point != KEEL_NONE)
         keel_order_visit_earlier(&plan->order, to->point, note_label, &search);
     return search.label && give(edge, KEEL_REASON_ORDER, search.label);
+}
+
+/* Whether the two steps are kept apart for a reason of their own. `from` is the earlier. */
+static bool find_reason(keel_plan *plan, size_t from, size_t to, keel_edge *edge)
+{
+    if (find_own_reason(plan, from, to, edge))
+        return true;
+    const keel_plan_node *later = &plan->nodes.items[to];
+    const char *waiter = later->in_pipeline == from + 1 ? later->name : NULL;
+    for (size_t i = 1; !waiter && later->pipeline && i <= later->pipeline->count; i++)
+        if (find_own_reason(plan, from, to + i, edge))
+            waiter = later[i].name;
+    *edge = (keel_edge){.from = from, .to = to, .subject = ""};
+    return waiter && give(edge, KEEL_REASON_PIPELINE, waiter);
 }
 
 /* ---- Edges ---- */
@@ -310,7 +334,8 @@ static void name_step(const keel_plan_node *node, char phrase[PHRASE_SIZE])
                                            [KEEL_STEP_CONDITION] = "the condition of ",
                                            [KEEL_STEP_DELIVERY] = "the delivery of ",
                                            [KEEL_STEP_BARRIER] = "a ",
-                                           [KEEL_STEP_FLUSH] = "a "};
+                                           [KEEL_STEP_FLUSH] = "a ",
+                                           [KEEL_STEP_PIPELINE] = "a "};
     snprintf(phrase, PHRASE_SIZE, "%s%s", articles[node->kind], node->name);
 }
 
@@ -339,12 +364,16 @@ keel_status keel_plan_describe_edge(const keel_plan *plan, const keel_edge *edge
                  "%s %s %s, which %s %s, as an edit of %s moves its group's rows", from,
                  verb_of(edge->from_use), subject, to, verb_of(edge->to_use), edge->grouped_with);
     else if (edge->reason == KEEL_REASON_ACCESS)
-        snprintf(text, sizeof text, "%s %s %s, which %s %s", from, verb_of(edge->from_use), subject,
-                 to, verb_of(edge->to_use));
+        snprintf(text, sizeof text, "%s %s %s, which %s %s%s", from, verb_of(edge->from_use),
+                 subject, to, verb_of(edge->to_use), keel_edge_why_not_divided(own, edge));
     else if (edge->reason == KEEL_REASON_ORDER)
         snprintf(text, sizeof text, "%s is ordered before %s by the label %s", from, to, subject);
     else if (edge->reason == KEEL_REASON_CONDITION)
         snprintf(text, sizeof text, "%s decides whether %s runs", from, to);
+    else if (edge->reason == KEEL_REASON_PIPELINE && own->nodes.items[edge->to].pipeline)
+        snprintf(text, sizeof text, "%s precedes %s, which is in the pipeline", from, subject);
+    else if (edge->reason == KEEL_REASON_PIPELINE)
+        snprintf(text, sizeof text, "%s is in the pipeline", to);
     else if (edge->reason == KEEL_REASON_EXCLUSIVE)
         snprintf(text, sizeof text, "%s precedes %s, and %s is exclusive", from, to,
                  keel_step_is_exclusive(&own->nodes.items[edge->from]) ? from : to);

@@ -1,11 +1,14 @@
 /* Keeping a plan up to date, and checking that the uniques that it needs are there. */
 #include "scheduler/plan/workload.h"
+#include "system/pipeline.h"
 
 void keel_plan_release(keel_plan *plan, const keel_allocator *allocator)
 {
     keel_order_release(&plan->order);
-    for (size_t i = 0; i < plan->nodes.count; i++)
+    for (size_t i = 0; i < plan->nodes.count; i++) {
         KEEL_ARRAY_RELEASE(allocator, &plan->nodes.items[i].pieces);
+        keel_pipeline_destroy(plan->nodes.items[i].pipeline, allocator);
+    }
     KEEL_ARRAY_RELEASE(allocator, &plan->nodes);
     KEEL_ARRAY_RELEASE(allocator, &plan->systems);
     KEEL_ARRAY_RELEASE(allocator, &plan->errors);

@@ -73,6 +73,10 @@ typedef struct keel_plan_node {
     keel_error *own_failure;         /* Room for that of a delivery or a flush. */
     bool member_ran, member_stopped; /* Of a set, as a run ends. */
     bool in_loop;
+    struct keel_pipeline *pipeline; /* What a pipeline's step owns. Its systems' steps follow it. */
+    uint32_t in_pipeline;           /* Of a system: its pipeline's step, plus one; or 0. */
+    /* It ran although a system of its pipeline that it depends on had failed, in this run. */
+    bool follows_failure;
     uint32_t listed; /* How many of its successors ranking has placed. */
     keel_cost cost;
 

@@ -1,6 +1,7 @@
 /* Laying out a plan's steps: the sorted entries, with the conditions and deliveries that they need.
  */
-#include "scheduler/plan/workload.h"
+#include "scheduler/plan/overlap.h"
+#include "system/pipeline.h"
 
 typedef struct layout {
     keel_plan *plan;
@@ -12,6 +13,8 @@ typedef struct layout {
     keel_bitset listed;      /* Uniques and reductions that the plan knows of. */
     keel_storages due;
     uint32_t after_flush; /* The first step since the latest flush. */
+    uint32_t pipeline;    /* The latest pipeline's step. */
+    size_t pipeline_end;  /* Where its systems end, among the sorted entries. */
 } layout;
 
 static keel_status add_node(layout *lay, keel_step_kind kind, const char *name,
@@ -182,6 +185,30 @@ static keel_status add_system(layout *lay, uint32_t point)
     return KEEL_OK;
 }
 
+/* Adds the step of a pipeline, if one starts at this place of the sorted entries. Its systems emit
+ * nothing, so all their deliveries can come before it. */
+static keel_status add_pipeline(layout *lay, size_t first)
+{
+    const keel_order *order = &lay->plan->order;
+    keel_system_state *systems[KEEL_MAX_PIPELINE];
+    size_t count = keel_plan_find_pipeline(lay->plan, first, systems);
+    if (count < 2)
+        return KEEL_OK;
+    for (size_t i = first; i < first + count; i++)
+        KEEL_TRY(add_deliveries_for(lay, order->entries.items[order->sorted.items[i]].item));
+    keel_plan_node *node;
+    KEEL_TRY(add_node(lay, KEEL_STEP_PIPELINE, "pipeline", &node));
+    node->pipeline = KEEL_NEW(lay->allocator, keel_pipeline, 1);
+    if (!node->pipeline)
+        return KEEL_ERROR_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        node->pipeline->systems[i] = systems[i];
+    node->pipeline->count = count;
+    lay->pipeline = keel_step_index(node);
+    lay->pipeline_end = first + count;
+    return KEEL_OK;
+}
+
 static keel_status add_flush(layout *lay)
 {
     keel_plan_node *node;
@@ -223,6 +250,8 @@ static keel_status lay_out(layout *lay)
         uint32_t point = plan->order.sorted.items[i];
         keel_item_kind kind = plan->order.entries.items[point].item->kind;
         keel_plan_node *barrier;
+        if (i >= lay->pipeline_end)
+            KEEL_TRY(add_pipeline(lay, i));
         if (kind == KEEL_ITEM_SYSTEM)
             KEEL_TRY(add_system(lay, point));
         else if (kind == KEEL_ITEM_FLUSH)
@@ -230,6 +259,8 @@ static keel_status lay_out(layout *lay)
         else
             KEEL_TRY(add_node(lay, KEEL_STEP_BARRIER, "barrier", &barrier));
         plan->node_of_entry.items[point] = (uint32_t)plan->nodes.count - 1;
+        if (i < lay->pipeline_end)
+            plan->nodes.items[plan->nodes.count - 1].in_pipeline = lay->pipeline + 1;
     }
     KEEL_TRY(add_flush(lay));
     return give_room_to_fail(lay);

@@ -74,8 +74,8 @@ static void write_steps(keel_output *out, const keel_summary *summary)
 
 static void write_edges(keel_output *out, const keel_summary *summary)
 {
-    static const char *const reasons[] = {"access",    "order",   "condition",
-                                          "exclusive", "barrier", "flush"};
+    static const char *const reasons[] = {"access",  "order", "condition", "exclusive",
+                                          "barrier", "flush", "pipeline"};
     const keel_plan *plan = summary->takes.plan;
     keel_output_print(out, ",\n\"edges\":[");
     for (size_t i = 0; i < plan->predecessors.count; i++) {

@@ -8,7 +8,8 @@ enum {
     LINE_SIZE = 512
 };
 
-const char *const keel_step_kind_names[] = {"system", "condition", "delivery", "barrier", "flush"};
+const char *const keel_step_kind_names[] = {"system",  "condition", "delivery",
+                                            "barrier", "flush",     "pipeline"};
 const char *const keel_outcome_names[] = {"none", "ran", "skipped", "failed", "blocked"};
 const char *const keel_perf_event_names[] = {"cycles", "instructions", "cache_misses",
                                              "branch_misses", "page_faults"};

@@ -5,11 +5,13 @@
 #include "command/queue.h"
 #include "snapshot/hash.h"
 #include "snapshot/image.h"
+#include "system/confine.h"
 #include "types/fields.h"
 
 typedef struct listing {
     keel_state *state;
     keel_effects *effects;
+    const keel_system_state *system; /* Null for the other steps. */
 } listing;
 
 static uint64_t chain(uint64_t hash, uint64_t number)
@@ -59,13 +61,31 @@ static keel_status chain_events(const listing *list, const keel_type *type,
     return KEEL_OK;
 }
 
+/* The other rows may be those of a system that is free to run before or after this one. */
+static keel_status hash_own_rows(const listing *list, const keel_storage *storage, uint64_t *sum)
+{
+    for (size_t row = 0; row < storage->count; row++) {
+        uint64_t hash = storage->entities[row].bits;
+        if (!keel_view_admits(list->system->own_view, list->state, storage->entities[row]))
+            continue;
+        if (storage->size)
+            KEEL_TRY(
+                chain_value(list->state, storage->type, keel_storage_value(storage, row), &hash));
+        *sum += hash;
+    }
+    return KEEL_OK;
+}
+
 static keel_status add_storage(const listing *list, const keel_storage *storage)
 {
     if (keel_storage_is_local(storage))
         return KEEL_OK;
     uint64_t values = 0;
     uint64_t events = 0;
-    KEEL_TRY(keel_hash_rows(storage, &values));
+    bool confined =
+        list->system &&
+        keel_system_state_touch(list->system, storage->resource).write == KEEL_REACH_OWN;
+    KEEL_TRY(confined ? hash_own_rows(list, storage, &values) : keel_hash_rows(storage, &values));
     KEEL_TRY(add(list, "its values of ", storage->type, values));
     if (storage->count)
         KEEL_TRY(
@@ -116,7 +136,7 @@ static keel_status add_output(const listing *list, const keel_system_state *syst
 keel_status keel_step_list_effects(const keel_plan_node *node, keel_state *state,
                                    keel_effects *effects)
 {
-    const listing list = {state, effects};
+    const listing list = {state, effects, node->item ? node->item->system : NULL};
     KEEL_TRY(add(&list, "whether it ran, was skipped or failed", NULL, node->outcome));
     if (node->outcome != KEEL_OUTCOME_RAN)
         return KEEL_OK;

@@ -2,7 +2,13 @@
 #include "scheduler/jobs/ticks.h"
 #include "scheduler/run/cost.h"
 #include "scheduler/run/run.h"
+#include "system/cut.h"
 #include "system/frame.h"
+#include "system/pipeline.h"
+
+enum {
+    LEAST_SLICE_NANOSECONDS = 8000
+};
 
 static void set_outcome(keel_plan_node *node, keel_outcome outcome)
 {
@@ -32,13 +38,21 @@ static bool has_stopped(const keel_plan_node *node)
     return node->outcome == KEEL_OUTCOME_FAILED || node->outcome == KEEL_OUTCOME_BLOCKED;
 }
 
-static bool is_blocked(keel_run *run, const keel_plan_node *node)
+/* In pieces, a pipeline's systems have all run before a failure is known. So that both ways agree,
+ * one never blocks another, and only passes its failure on. */
+static bool is_blocked(keel_run *run, keel_plan_node *node)
 {
     if (!(atomic_load_explicit(&run->care, memory_order_relaxed) & KEEL_CARE_FAILURE))
         return false;
-    for (uint32_t i = 0; i < node->earlier_count; i++)
-        if (has_stopped(&run->nodes[keel_step_earlier(node, i)]))
+    for (uint32_t i = 0; i < node->earlier_count; i++) {
+        const keel_plan_node *earlier = &run->nodes[keel_step_earlier(node, i)];
+        if (!has_stopped(earlier) && !earlier->follows_failure)
+            continue;
+        if (!node->in_pipeline || earlier->in_pipeline != node->in_pipeline ||
+            earlier->outcome == KEEL_OUTCOME_BLOCKED)
             return true;
+        node->follows_failure = true;
+    }
     return false;
 }
 
@@ -188,9 +202,28 @@ static keel_outcome take_output(keel_run *run, keel_plan_node *node, uint64_t ti
     return fail(run, node, node->own_failure);
 }
 
+/* Whoever watches a run is shown each system by itself. */
+static keel_outcome run_pipeline(keel_run *run, keel_plan_node *node, uint64_t tick)
+{
+    uint64_t enabled = 0;
+    for (size_t i = 0; i < node->pipeline->count; i++) {
+        enabled |= (uint64_t)!node[i + 1].item->disabled << i;
+        if (node[i + 1].follows_failure)
+            node[i + 1].follows_failure = false;
+    }
+    if (is_blocked(run, node))
+        return KEEL_OUTCOME_BLOCKED;
+    if (!run->hooked)
+        keel_pipeline_run(node->pipeline, enabled, tick + 1,
+                          run->executor->state->options.force_sharing, &node->parallel);
+    return KEEL_OUTCOME_RAN;
+}
+
 static keel_outcome dispatch(keel_run *run, keel_plan_node *node)
 {
     uint64_t tick = run->first_tick + (uint64_t)(node - run->nodes);
+    if (node->kind == KEEL_STEP_PIPELINE)
+        return run_pipeline(run, node, tick);
     if (is_blocked(run, node))
         return KEEL_OUTCOME_BLOCKED;
     if (node->kind == KEEL_STEP_SYSTEM)
@@ -199,6 +232,22 @@ static keel_outcome dispatch(keel_run *run, keel_plan_node *node)
         return take_turn(node->item, node->item->condition) ? ask(run, node, tick)
                                                             : KEEL_OUTCOME_SKIPPED;
     return node->kind == KEEL_STEP_BARRIER ? KEEL_OUTCOME_RAN : take_output(run, node, tick);
+}
+
+/* Says how many slices a system that is cut by cost should have. Shuffled runs try all sorts, so
+ * that verifying finds a system whose rows depend on each other. */
+static void size_slices(const keel_run *run, const keel_plan_node *node)
+{
+    size_t worth = 1;
+    if (run->shuffled)
+        worth += keel_run_random(run, node, UINT32_MAX) % KEEL_MOST_COSTED_SLICES;
+    else if (!run->serial && (run->forced || node->cost.work == 0))
+        worth = KEEL_MOST_COSTED_SLICES;
+    else /* A power of two, so that noise seldom changes it. */
+        while (!run->serial && worth < KEEL_MOST_COSTED_SLICES &&
+               node->cost.work >= (double)(2 * worth * LEAST_SLICE_NANOSECONDS))
+            worth *= 2;
+    node->item->system->slices_worth = worth;
 }
 
 void keel_step_perform(keel_run *run, keel_plan_node *node)
@@ -213,6 +262,9 @@ void keel_step_perform(keel_run *run, keel_plan_node *node)
         node->pieces.count = node->phase_count = 0;
         node->pieces_lost = false;
     }
+    bool cut_by_cost = node->kind == KEEL_STEP_SYSTEM && node->item->system->declared.cut_by_cost;
+    if (cut_by_cost)
+        size_slices(run, node);
     if (run->hooked)
         keel_run_enter(run, node, KEEL_WHOLE_STEP, span);
     node->cost.work_shift = node->cost.elapsed_shift = 0;
@@ -220,6 +272,8 @@ void keel_step_perform(keel_run *run, keel_plan_node *node)
     set_outcome(node, dispatch(run, node));
     if (run->sampling)
         keel_cost_note(node, keel_executor_nanoseconds(run->executor, start, keel_ticks_now()));
+    if (cut_by_cost)
+        size_slices(run, node);
     if (run->hooked)
         keel_run_leave(run, node, KEEL_WHOLE_STEP, span);
 }

@@ -128,7 +128,8 @@ static void say_suspects(const verifier *job, keel_finding *finding)
         say(finding, " and %zu more", count - MOST_NAMES);
     if (job->culprit->kind == KEEL_STEP_SYSTEM &&
         keel_system_state_is_split(job->culprit->item->system))
-        say(finding, ". Its slices were shuffled too");
+        say(finding, ". Its slices were shuffled%s too",
+            job->culprit->item->system->declared.cut_by_cost ? " and cut elsewhere" : "");
 }
 
 static void report(const verifier *job, unsigned run, keel_finding *finding)
@@ -137,7 +138,8 @@ static void report(const verifier *job, unsigned run, keel_finding *finding)
                                         [KEEL_STEP_CONDITION] = "the condition of set",
                                         [KEEL_STEP_DELIVERY] = "the delivery of",
                                         [KEEL_STEP_BARRIER] = "the step",
-                                        [KEEL_STEP_FLUSH] = "the step"};
+                                        [KEEL_STEP_FLUSH] = "the step",
+                                        [KEEL_STEP_PIPELINE] = "the step"};
     const keel_type *type = job->difference.type;
     *finding = (keel_finding){job->culprit->name, type, run, job->trial > TRIAL_REPEAT, ""};
     say(finding, "in run %u, %s '%s' differed in %s%s", run, kinds[job->culprit->kind],

@@ -57,7 +57,7 @@ keel_status keel_stamps_resize(keel_stamps *stamps, const keel_allocator *alloca
 void keel_stamps_release(keel_stamps *stamps, const keel_allocator *allocator)
 {
     keel_release(allocator, stamps->rows, keel_stamps_bytes(stamps->capacity), 1, KEEL_CACHE_LINE);
-    *stamps = (keel_stamps){0};
+    *stamps = (keel_stamps){.contended = stamps->contended};
 }
 
 void keel_stamps_summarise(keel_stamps *stamps, size_t count)
@@ -80,8 +80,13 @@ void keel_stamps_set_range(keel_stamps *stamps, size_t first, size_t count, uint
         rows[i] = tick;
     for (int level = 0; count && level < KEEL_STAMP_LEVELS; level++) {
         int shift = KEEL_STAMP_SHIFT * (level + 1);
-        for (size_t at = first >> shift; at <= (first + count - 1) >> shift; at++)
-            keel_summary_raise(&stamps->summaries[level][at], tick);
+        size_t at = first >> shift;
+        size_t last = (first + count - 1) >> shift;
+        /* Only the summaries at the ends can cover another writer's rows. */
+        keel_summary_raise(&stamps->summaries[level][at], tick, stamps->contended);
+        while (++at < last)
+            keel_summary_raise(&stamps->summaries[level][at], tick, false);
+        keel_summary_raise(&stamps->summaries[level][last], tick, stamps->contended);
     }
 }
 

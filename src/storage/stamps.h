@@ -25,10 +25,13 @@ static inline bool keel_stamp_is_after(uint64_t stamp, uint64_t since)
 
 typedef struct keel_stamps {
     uint64_t *rows; /* Null if this kind is not tracked. 0 is "never". */
-    /* At least the latest stamp below. The slices of one system share these and store the same
-     * tick, and the scheduler orders everything else, so relaxed accesses are enough. */
+    /* At least the latest stamp below. Writers that overlap only raise these, and the scheduler
+     * orders them before any reader, so relaxed accesses are enough. */
     _Atomic uint64_t *summaries[KEEL_STAMP_LEVELS];
     size_t capacity;
+    /* A confined system writes the type, so writers with different ticks may overlap. Otherwise
+     * only the slices of one system do, which all store the same tick. */
+    bool contended;
 } keel_stamps;
 
 /* Starts tracking, or changes the capacity and keeps the first `count` rows. */
@@ -40,16 +43,24 @@ size_t keel_stamps_bytes(size_t capacity);
 /* Recomputes the summaries after the first `count` rows were written directly. */
 void keel_stamps_summarise(keel_stamps *stamps, size_t count);
 
-static inline void keel_summary_raise(_Atomic uint64_t *summary, uint64_t tick)
+static inline void keel_summary_raise(_Atomic uint64_t *summary, uint64_t tick, bool contended)
 {
-    if (atomic_load_explicit(summary, memory_order_relaxed) < tick)
+    uint64_t seen = atomic_load_explicit(summary, memory_order_relaxed);
+    if (seen >= tick)
+        return;
+    if (!contended)
         atomic_store_explicit(summary, tick, memory_order_relaxed);
+    while (contended && seen < tick &&
+           !atomic_compare_exchange_weak_explicit(summary, &seen, tick, memory_order_relaxed,
+                                                  memory_order_relaxed))
+        continue;
 }
 
 static inline void keel_stamps_raise(keel_stamps *stamps, size_t row, uint64_t tick)
 {
     for (int level = 0; level < KEEL_STAMP_LEVELS; level++)
-        keel_summary_raise(&stamps->summaries[level][row >>= KEEL_STAMP_SHIFT], tick);
+        keel_summary_raise(&stamps->summaries[level][row >>= KEEL_STAMP_SHIFT], tick,
+                           stamps->contended);
 }
 
 static inline void keel_stamps_set(keel_stamps *stamps, size_t row, uint64_t tick)

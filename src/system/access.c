@@ -2,13 +2,16 @@
  */
 #include "command/local.h"
 #include "storage/derived.h"
-#include "system/system.h"
+#include "system/confine.h"
 
-static keel_status add_all(keel_bitset *mask, const keel_allocator *allocator,
-                           const keel_numbers *resources)
+/* An observer's upkeep reads any row, also in a confined system. */
+static keel_status add_observer_reads(keel_system_state *system, const keel_numbers *resources)
 {
-    for (size_t i = 0; i < resources->count; i++)
-        KEEL_TRY(keel_bitset_add(mask, allocator, resources->items[i]));
+    for (size_t i = 0; i < resources->count; i++) {
+        system->access.own_reads &= ~keel_system_state_terms_on(system, resources->items[i]);
+        KEEL_TRY(keel_bitset_add(&system->access.reads, &system->first.state->allocator,
+                                 resources->items[i]));
+    }
     return KEEL_OK;
 }
 
@@ -30,7 +33,7 @@ static keel_status add_write(keel_system_state *system, keel_storage *storage)
         KEEL_TRY(keel_bitset_add(&access->writes, allocator, storage->hook_resource));
     for (size_t i = 0; i < storage->observers.count; i++) {
         const keel_observer_access *used = storage->observers.items[i]->access;
-        KEEL_TRY(add_all(&access->reads, allocator, &used->reads));
+        KEEL_TRY(add_observer_reads(system, &used->reads));
         if (used->events)
             KEEL_TRY(keel_bitset_add(&access->writes, allocator, used->events->resource));
     }
@@ -42,6 +45,14 @@ static keel_status add_write(keel_system_state *system, keel_storage *storage)
                : KEEL_ERROR_MEMORY;
 }
 
+/* Also if the system is confined to a view that has the type. */
+static void write_anywhere(keel_system_state *system, const keel_storage *storage)
+{
+    uint64_t terms = keel_system_state_terms_on(system, storage->resource);
+    system->access.own_reads &= ~terms;
+    system->access.own_writes &= ~terms;
+}
+
 static keel_status add_edit(keel_system_state *system, keel_storage *storage)
 {
     if (system->declared.local)
@@ -49,9 +60,11 @@ static keel_status add_edit(keel_system_state *system, keel_storage *storage)
     KEEL_TRY(add_write(system, storage));
     for (size_t i = 0; i < storage->groups.count; i++) {
         const keel_group *group = storage->groups.items[i];
-        for (size_t k = 0; k < group->type_count; k++)
+        for (size_t k = 0; k < group->type_count; k++) {
+            write_anywhere(system, group->storages[k]);
             KEEL_TRY(keel_bitset_add(&system->access.writes, storage->allocator,
                                      group->storages[k]->resource));
+        }
     }
     return KEEL_OK;
 }
@@ -86,9 +99,11 @@ static keel_status add_use(keel_system_state *system, const keel_use *use)
     keel_storage *storage = keel_state_find(state, use->type);
     switch (use->kind) {
     case KEEL_USE_WRITE:
+        return add_write(system, storage);
     case KEEL_USE_SUM:
     case KEEL_USE_MIN:
     case KEEL_USE_MAX:
+        write_anywhere(system, storage);
         return add_write(system, storage);
     case KEEL_USE_EDIT:
         return add_edit(system, storage);
@@ -135,6 +150,7 @@ keel_status keel_system_state_refresh(keel_system_state *system)
     keel_bitset_clear(&access->emits);
     access->exclusive = system->exclusive;
     system->watched.count = 0;
+    keel_system_state_find_own_terms(system);
     for (size_t i = 0; i < system->declared.uses.count; i++)
         KEEL_TRY(add_use(system, &system->declared.uses.items[i]));
     if (system->declared.sees_entities)

@@ -298,4 +298,6 @@ void keel_system_state_undeclare(keel_system_state *system)
     keel_bitset_release(&declared->writes, allocator);
     keel_bitset_release(&declared->edits, allocator);
     keel_bitset_release(&declared->shared, allocator);
+    keel_bitset_release(&declared->confined, allocator);
+    keel_bitset_release(&declared->confined_writes, allocator);
 }

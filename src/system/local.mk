@@ -1,10 +1,13 @@
 pkginclude_HEADERS += include/keel/system.h
 libkeel_la_SOURCES += \
     src/system/access.c \
+    src/system/confine.c src/system/confine.h \
     src/system/cursor.c \
+    src/system/cut.c src/system/cut.h \
     src/system/declare.c src/system/declare.h \
     src/system/depths.c src/system/depths.h \
     src/system/frame.c src/system/frame.h \
     src/system/memory.c \
+    src/system/pipeline.c src/system/pipeline.h \
     src/system/run.c \
     src/system/system.c src/system/system.h

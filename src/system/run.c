@@ -3,13 +3,12 @@
 #include "command/queue.h"
 #include "event/accumulate.h"
 #include "storage/rows.h"
-#include "system/system.h"
+#include "system/confine.h"
+#include "system/cut.h"
 #include "view/loop.h"
 #include "view/mail.h"
 
 enum {
-    USUAL_SLICES = 128,
-    LEAST_ROWS = 1024,
     RUNS_PER_STEPPED_RUN = 16
 };
 
@@ -123,22 +122,13 @@ typedef struct wave {
 
 static size_t grain_for(const void *user, size_t size)
 {
-    const keel_system_state *system = user;
-    size_t grain = system->grain;
-    if (!grain && system->split) {
-        /* A power of two, so that slices keep their bounds while the row count drifts. */
-        for (grain = LEAST_ROWS; size / USUAL_SLICES + (size % USUAL_SLICES != 0) > grain;)
-            grain *= 2;
-    }
-    size_t most = system->grain ? KEEL_MAX_SLICES : USUAL_SLICES;
-    size_t least = size / most + (size % most != 0);
-    return grain > least ? grain : least;
+    return keel_system_state_grain(user, size, NULL);
 }
 
 static void cut(wave *slices, size_t begin, size_t end)
 {
     size_t size = end - begin;
-    slices->grain = grain_for(slices->system, size);
+    slices->grain = keel_system_state_grain(slices->system, size, slices->parallel);
     slices->count = size ? (size - 1) / slices->grain + 1 : 0;
     slices->begin = begin;
     slices->end = end;
@@ -150,15 +140,29 @@ static void cut(wave *slices, size_t begin, size_t end)
 static bool should_step(const keel_system_state *system, size_t slice_contexts)
 {
     const keel_state *state = system->first.state;
+    if (system->confined)
+        return system->steps;
     if (!system->split || !state->options.strict)
         return false;
     if (state->verifying)
         return true;
-    if (slice_contexts != 1 || system->lead.count > LEAST_ROWS || !system->declared.shared.size)
+    if (slice_contexts != 1 || system->lead.count > KEEL_LEAST_SLICE_ROWS ||
+        !system->declared.shared.size)
         return false;
     keel_counters done = keel_system_state_counters(system);
     return !done.rows || (done.lookups && (done.runs < RUNS_PER_STEPPED_RUN ||
                                            done.runs % RUNS_PER_STEPPED_RUN == 0));
+}
+
+void keel_system_state_call_slice(keel_system_state *system, keel_ctx *ctx, uint64_t tick,
+                                  const keel_parallel *parallel)
+{
+    enter(ctx, KEEL_MODE_DECLARED, tick, parallel);
+    keel_system_call(system, ctx);
+    leave(ctx);
+    /* The end of the parallel loop publishes this. */
+    if (ctx->status != KEEL_OK)
+        atomic_store_explicit(&system->slice_failed, true, memory_order_relaxed);
 }
 
 static void run_slice(const wave *slices, keel_ctx *ctx, size_t index)
@@ -171,12 +175,7 @@ static void run_slice(const wave *slices, keel_ctx *ctx, size_t index)
     ctx->reached = begin;
     for (keel_loop *loop = ctx->loops; slices->stepping && loop; loop = loop->next)
         loop->cached = false;
-    enter(ctx, KEEL_MODE_DECLARED, slices->tick, slices->parallel);
-    keel_system_call(slices->system, ctx);
-    leave(ctx);
-    /* The end of the parallel loop publishes this. */
-    if (ctx->status != KEEL_OK)
-        atomic_store_explicit(&slices->system->slice_failed, true, memory_order_relaxed);
+    keel_system_state_call_slice(slices->system, ctx, slices->tick, slices->parallel);
 }
 
 /* A frame's columns push the contexts out of the cache, and fetching one takes as long as a light
@@ -271,6 +270,8 @@ static keel_status run_waves(keel_system_state *system, uint64_t tick,
     slices.stepping = should_step(system, total);
     KEEL_TRY_IN(&system->first, find_all_chunks(&slices));
     leave(&system->first);
+    if (system->declared.cut_by_cost && total > 1 && !slices.stepping)
+        keel_system_state_hide_cut(system, slices.grain);
     system->contexts_used = total;
     slices.contexts = system->contexts.items;
     for (size_t depth = 0; depth < wave_count; depth++) {
@@ -280,6 +281,8 @@ static keel_status run_waves(keel_system_state *system, uint64_t tick,
         slices.first_number += slices.count ? slices.count - 1 : 0;
         slices.contexts = system->contexts.items + slices.first_number;
     }
+    if (system->declared.counts_later)
+        keel_system_state_count_uncut(system);
     if (wave_count == 1 && slices.bundles == 1 && !system->slice_failed)
         system->contexts_used = 1;
     return KEEL_OK;
@@ -299,8 +302,11 @@ static keel_status check_uniques(keel_system_state *system)
 keel_status keel_system_state_run_fully(keel_system_state *system, uint64_t tick,
                                         const keel_parallel *parallel)
 {
-    if (keel_system_state_open(system, tick, parallel) == KEEL_OK &&
-        check_uniques(system) == KEEL_OK) {
+    if (system->called_at == tick) {
+        system->called_at = 0;
+        keel_system_state_count_uncut(system);
+    } else if (keel_system_state_open(system, tick, parallel) == KEEL_OK &&
+               check_uniques(system) == KEEL_OK) {
         if (keel_system_state_is_split(system))
             run_waves(system, tick, parallel);
         else
@@ -321,6 +327,10 @@ bool keel_system_state_reaches(const keel_ctx *ctx, keel_entity entity, bool to_
 {
     const keel_system_state *system = keel_system_state_of(ctx);
     size_t position;
+    if (system->confined && !system->split)
+        return keel_system_state_yields(system, entity);
+    if (system->confined && !is_inside_stepping_loop(ctx))
+        return false;
     if (system->by_depth) {
         const keel_depths *depths = &system->depths;
         size_t index = keel_entity_index(entity);

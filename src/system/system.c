@@ -2,6 +2,8 @@
 #include "system/system.h"
 
 #include "command/queue.h"
+#include "system/confine.h"
+#include "system/cut.h"
 #include "system/declare.h"
 #include "view/loop.h"
 
@@ -92,6 +94,7 @@ static keel_status set_up(keel_system_state *system, const keel_system_state_des
     if (!system->declared.name || !system->scope)
         return KEEL_ERROR_MEMORY;
     KEEL_TRY(keel_system_state_declare(system, desc->system));
+    KEEL_TRY(keel_system_state_confine(system, desc->system));
     KEEL_TRY(keel_system_state_add_contexts(system, 1));
     return keel_system_state_refresh(system);
 }
@@ -111,6 +114,7 @@ keel_status keel_system_state_create(keel_state *state, const keel_system_state_
         created->declared.read_only = desc->read_only;
         created->declared.local = desc->local;
         created->contexts_used = 1;
+        created->slices_worth = KEEL_MOST_COSTED_SLICES;
         created->next = all->newest;
         if (created->next)
             created->next->previous = created;
@@ -166,7 +170,8 @@ bool keel_system_state_declares(const keel_system_state *system, const keel_stor
     for (size_t i = 0; i < system->declared.subscriptions.count; i++)
         if (system->declared.subscriptions.items[i]->storage == storage)
             return true;
-    return keel_bitset_has_inline(&system->declared.reads, storage->resource);
+    return keel_bitset_has_inline(&system->declared.reads, storage->resource) ||
+           keel_bitset_has_inline(&system->declared.confined, storage->resource);
 }
 
 void keel_system_state_inherit(keel_system_state *system, const keel_system_state *replaced)
@@ -193,6 +198,13 @@ static void add_loop_counts(const keel_ctx *ctx, const keel_view_record *view, k
     }
 }
 
+/* A lookup may be made once a slice or a chunk, so their number would show measured time. */
+static keel_counters without_cut(const keel_system_state *system, keel_counters counters)
+{
+    counters.lookups = system->declared.cut_by_cost ? 0 : counters.lookups;
+    return counters;
+}
+
 keel_counters keel_system_state_counters(const keel_system_state *system)
 {
     keel_counters sum = {0};
@@ -200,7 +212,7 @@ keel_counters keel_system_state_counters(const keel_system_state *system)
         add_counters(&sum, &system->contexts.items[i]->counters);
         add_loop_counts(system->contexts.items[i], NULL, &sum);
     }
-    return sum;
+    return without_cut(system, sum);
 }
 
 keel_counters keel_system_state_view_counters(const keel_system_state *system,
@@ -210,5 +222,5 @@ keel_counters keel_system_state_view_counters(const keel_system_state *system,
                          .skips = system->first.counters.skips};
     for (size_t i = 0; i < system->contexts.count; i++)
         add_loop_counts(system->contexts.items[i], view, &sum);
-    return sum;
+    return without_cut(system, sum);
 }

@@ -15,7 +15,16 @@
 typedef struct keel_access {
     keel_bitset reads, writes, emits;
     bool exclusive;
+    /* The terms of its own view whose types it reads, or writes, in no other rows; or would, if it
+     * were confined. See system/confine.h. */
+    uint64_t own_reads, own_writes;
 } keel_access;
+
+/* The bounds of slices that cut a chunk in two, as of a sum of shapes and a grain. */
+typedef struct keel_seams {
+    uint64_t shape;
+    size_t grain, count;
+} keel_seams;
 
 typedef struct keel_system_state {
     keel_ctx first; /* The context of an unsplit system, and of the first slice. */
@@ -36,6 +45,15 @@ typedef struct keel_system_state {
     KEEL_ARRAY(keel_ctx *) contexts; /* `first` and then the rest. */
     size_t contexts_used;            /* By its latest run. */
     keel_demand context_demand;
+
+    const keel_view_record *own_view; /* What it is confined to, or could be; or null. */
+    bool confined, never_fails;
+    bool steps; /* It is confined and split, and may look up the row that its loop is at. */
+    /* The scheduler's, for a system that is cut by cost: how many slices its work would fill. */
+    size_t slices_worth;
+    keel_seams seams;
+    const struct keel_pipeline *cut_for; /* Whose pieces `whole` holds, if its grain is 0. */
+    uint64_t called_at; /* The tick of a run in which a pipeline has called it; or 0 once ended. */
 
     keel_access access;
     keel_storages uniques; /* Those that it needs and cannot set itself. */
@@ -114,6 +132,10 @@ static inline void keel_system_call(const keel_system_state *system, keel_ctx *c
     keel_ctx_end_mistakes(ctx, outer);
 }
 
+/* Calls a split system in a context whose `slice` is set. */
+void keel_system_state_call_slice(keel_system_state *system, keel_ctx *ctx, uint64_t tick,
+                                  const keel_parallel *parallel);
+
 /* The long path of keel_system_state_run(). */
 keel_status keel_system_state_run_fully(keel_system_state *system, uint64_t tick,
                                         const keel_parallel *parallel);
@@ -149,7 +171,8 @@ void keel_system_state_drop_contexts(keel_system_state *system, size_t kept);
 
 void keel_systems_survey(keel_state *state, keel_survey *survey);
 
-/* Whether a slice may touch this entity's rows of the types that the slices write. */
+/* Whether a slice may touch this entity's rows of the types that the slices write; or a confined
+ * system, those of its view's types. */
 bool keel_system_state_reaches(const keel_ctx *ctx, keel_entity entity, bool to_write);
 
 /* The context is not the world's own. */

@@ -141,6 +141,7 @@ static keel_status add_loop(keel_ctx *ctx, const keel_view_record *view, keel_lo
     loop->view_id = view->view.id;
     loop->ctx = ctx;
     loop->sliced = ctx->declared->split == &view->view;
+    loop->limited |= loop->sliced && ctx->declared->confined_to;
     loop->hold =
         (keel_hold){NULL, bound->storages, (uint32_t)view->held_count, view->target_count != 0};
     keel_loop **link = &ctx->loops;
@@ -216,6 +217,16 @@ keel_status keel_loop_check_reach(const keel_loop *loop, keel_entity entity)
     return KEEL_OK;
 }
 
+keel_status keel_loop_check_cut_unseen(const keel_loop *loop, const char *action)
+{
+    if (!loop->sliced || !loop->ctx->declared->cut_by_cost)
+        return KEEL_OK;
+    return KEEL_REFUSE(loop->ctx, KEEL_ERROR_ACCESS,
+                       "cannot %s view '%s', as it is confined and its slices follow measured "
+                       "time: treat each row by itself, or give it a .grain",
+                       action, loop->join.bound.view->view.name);
+}
+
 keel_status keel_loop_check_writes(const keel_loop *loop)
 {
     const keel_view_record *view = loop->join.bound.view;
@@ -235,7 +246,7 @@ keel_status keel_loop_plan(keel_loop *loop)
                            "cannot go over all of view '%s', as its slices write one of those "
                            "types: do that in another system",
                            join->bound.view->view.name);
-    if (loop->inner && ctx->state->options.strict)
+    if (loop->inner && (ctx->state->options.strict || ctx->declared->confined_to))
         return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
                            "cannot go over view '%s' inside its own loop, as it is split by that "
                            "view and would see only one slice: read all rows through a second "

@@ -10,6 +10,7 @@ libkeel_la_SOURCES += \
     src/view/loop.c src/view/loop.h \
     src/view/mail.c src/view/mail.h \
     src/view/match.c src/view/match.h \
+    src/view/pieces.c src/view/pieces.h \
     src/view/properties.c src/view/properties.h \
     src/view/registry.c src/view/registry.h \
     src/view/runs.c src/view/runs.h \

@@ -7,7 +7,7 @@
 static size_t count_rows(keel_ctx *ctx, const keel_view *view, size_t enough)
 {
     const keel_loop *loop = keel_loop_find(ctx, view);
-    if (!loop)
+    if (!loop || keel_loop_check_cut_unseen(loop, "count the rows of") != KEEL_OK)
         return 0;
     keel_loop copy = *loop;
     return keel_loop_plan(&copy) == KEEL_OK ? keel_join_count(&copy.join, enough) : 0;

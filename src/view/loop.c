@@ -54,13 +54,24 @@ static keel_loop *open_loop(keel_loop *loop, keel_loop_phase phase)
     return loop;
 }
 
-/* What a pass of several chunks, which is ending, spent because its storages did not line up. */
-static uint64_t waste_of(const keel_loop *loop)
+static bool counts_usage(const keel_loop *loop)
 {
-    uint64_t breaks = loop->pass_chunks - 1;
-    uint64_t misses = loop->join.end - loop->begin - loop->pass_rows;
-    return breaks * BREAK_COST * loop->hold.count +
-           (misses < breaks * MISSES_PER_BREAK ? misses : breaks * MISSES_PER_BREAK);
+    return loop->join.lead.count >= LEAST_COUNTED &&
+           (!loop->join.lead.list || loop->join.lead.by_depth) && !loop->stepping;
+}
+
+void keel_loop_count_chunks(keel_loop *loop, size_t chunks, size_t misses)
+{
+    loop->counts.chunks += chunks;
+    if (chunks < 2)
+        return;
+    uint64_t breaks = chunks - 1;
+    if (counts_usage(loop))
+        loop->usage.breaks += breaks;
+    /* Lists and tracking terms pick scattered rows however the storages are ordered. */
+    if (loop->repeatable)
+        loop->wasted += breaks * BREAK_COST * loop->hold.count +
+                        (misses < breaks * MISSES_PER_BREAK ? misses : breaks * MISSES_PER_BREAK);
 }
 
 static void close_loop(keel_loop *loop, bool finished)
@@ -74,19 +85,25 @@ static void close_loop(keel_loop *loop, bool finished)
         keel_loop_mark_columns_dirty(loop, false);
     if (loop->has_windows)
         keel_loop_shut_windows(loop);
+    /* A system may go over another view once a slice or a chunk. */
+    if (loop->ctx->declared->cut_by_cost && !loop->sliced)
+        return;
     loop->counts.rows += loop->pass_rows;
-    loop->counts.chunks += loop->pass_chunks;
-    if (loop->join.lead.count >= LEAST_COUNTED &&
-        (!loop->join.lead.list || loop->join.lead.by_depth) && !loop->stepping) {
+    if (counts_usage(loop)) {
         /* A search by stamps, or a pass that ends early, may never reach most positions. */
         loop->usage.scanned +=
             finished && loop->repeatable ? loop->join.end - loop->begin : loop->pass_rows;
         loop->usage.rows += loop->pass_rows;
-        loop->usage.breaks += loop->pass_chunks - (loop->pass_chunks != 0);
     }
-    /* Lists and tracking terms pick scattered rows however the storages are ordered. */
-    if (loop->repeatable && loop->pass_chunks > 1)
-        loop->wasted += waste_of(loop);
+    if (!loop->sliced || !loop->ctx->declared->counts_later) {
+        keel_loop_count_chunks(loop, loop->pass_chunks,
+                               loop->join.end - loop->begin - loop->pass_rows);
+    } else if (!loop->borrows || !loop->begin) {
+        /* Of lent chunks, the system needs to know only how many passes there were. */
+        loop->uncounted.passes++;
+        loop->uncounted.rows += loop->pass_rows;
+        loop->uncounted.chunks += loop->pass_chunks;
+    }
 }
 
 static keel_loop *open_afresh(keel_loop *loop)
@@ -179,6 +196,8 @@ keel_loop *keel_loop_begin_list(keel_ctx *ctx, const keel_view *view, const keel
     keel_loop *loop = keel_loop_find(ctx, view);
     if (!loop || keel_loop_check_writes(loop) != KEEL_OK ||
         keel_loop_check_uniques(loop) != KEEL_OK)
+        return NULL;
+    if (keel_loop_check_cut_unseen(loop, "go over a list in") != KEEL_OK)
         return NULL;
     if (count && !entities) {
         (void)KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the list of entities is null");
@@ -333,6 +352,8 @@ void keel_loop_end(keel_loop *loop, size_t chunks_left, size_t rows_used)
 {
     if (!loop || loop->phase == KEEL_LOOP_CLOSED)
         return;
+    if (loop->sliced)
+        keel_loop_check_cut_unseen(loop, "leave its loop over");
     if (loop->phase == KEEL_LOOP_RUNNING && chunks_left < loop->join.ready)
         account(loop, loop->join.ready - chunks_left, rows_used);
     close_loop(loop, false);
@@ -342,7 +363,10 @@ void keel_loop_end(keel_loop *loop, size_t chunks_left, size_t rows_used)
  * rows count as used. */
 void keel_ctx_end_loops(keel_ctx *ctx)
 {
-    for (keel_loop *loop = ctx->loops; loop; loop = loop->next)
+    for (keel_loop *loop = ctx->loops; loop; loop = loop->next) {
+        if (loop->phase != KEEL_LOOP_CLOSED)
+            keel_loop_check_cut_unseen(loop, "leave its loop over");
         while (keel_loop_next(loop).count)
             continue;
+    }
 }

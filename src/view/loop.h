@@ -17,6 +17,11 @@ typedef struct keel_loop_usage {
     uint64_t breaks;  /* Chunks after the first of their pass. */
 } keel_loop_usage;
 
+/* Passes whose chunks the system has yet to count: see keel_declared_access::counts_later. */
+typedef struct keel_loop_passes {
+    size_t passes, rows, chunks;
+} keel_loop_passes;
+
 typedef enum keel_loop_phase {
     KEEL_LOOP_CLOSED,
     KEEL_LOOP_REPLAY, /* The cached chunks are next. */
@@ -51,7 +56,8 @@ struct keel_loop {
     keel_join join;
     keel_arena derived; /* The derived, target and inbox columns of the ready chunks. */
     uint64_t wasted;    /* Nominal nanoseconds, in all passes: see waste_of(). */
-    keel_loop *next;    /* Of the same context. */
+    keel_loop_passes uncounted;
+    keel_loop *next; /* Of the same context. */
 };
 
 /* A closed loop of the context for this view, which it may use; or null, with the error recorded.
@@ -72,6 +78,13 @@ keel_status keel_loop_check_reach(const keel_loop *loop, keel_entity entity);
 
 /* Refuses a loop that would hand out columns to write where only reading is allowed. */
 keel_status keel_loop_check_writes(const keel_loop *loop);
+
+/* Counts the chunks of one pass, which went by `misses` positions that did not match. */
+void keel_loop_count_chunks(keel_loop *loop, size_t chunks, size_t misses);
+
+/* Refuses what would show where a slice ends, if that follows measured time. `action` completes
+ * "cannot ... view". */
+keel_status keel_loop_check_cut_unseen(const keel_loop *loop, const char *action);
 
 /* Flags the first `rows` rows of a chunk's whole-column writes. */
 void keel_loop_flag(keel_loop *loop, const unsigned char *chunk, size_t rows);

@@ -166,7 +166,8 @@ keel_status keel_whole_join_list_depths(keel_whole_join *whole, const keel_view_
 size_t keel_whole_join_bytes(const keel_whole_join *whole)
 {
     return whole->join.chunks.capacity + whole->chunks.capacity + KEEL_ARRAY_BYTES(&whole->slices) +
-           KEEL_ARRAY_BYTES(&whole->depth_starts) + KEEL_ARRAY_BYTES(&whole->targets);
+           KEEL_ARRAY_BYTES(&whole->depth_starts) + KEEL_ARRAY_BYTES(&whole->targets) +
+           KEEL_ARRAY_BYTES(&whole->parts);
 }
 
 void keel_whole_join_release(keel_whole_join *whole, const keel_allocator *allocator)
@@ -176,5 +177,6 @@ void keel_whole_join_release(keel_whole_join *whole, const keel_allocator *alloc
     KEEL_ARRAY_RELEASE(allocator, &whole->slices);
     KEEL_ARRAY_RELEASE(allocator, &whole->depth_starts);
     KEEL_ARRAY_RELEASE(allocator, &whole->targets);
+    KEEL_ARRAY_RELEASE(allocator, &whole->parts);
     whole->shape = 0;
 }

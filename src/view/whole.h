@@ -11,6 +11,11 @@ typedef struct keel_slice_chunks {
     uint32_t count, rows;
 } keel_slice_chunks;
 
+/* The rows of a chunk that lie in one piece: see view/pieces.h. */
+typedef struct keel_chunk_part {
+    uint32_t piece, rows;
+} keel_chunk_part;
+
 /* A zeroed one is empty. */
 typedef struct keel_whole_join {
     uint64_t shape; /* The sum of its storages' shapes when it was made; 0 for never. */
@@ -18,6 +23,7 @@ typedef struct keel_whole_join {
     keel_bytes chunks; /* Cut where the slices end. */
     KEEL_ARRAY(keel_slice_chunks) slices;
     keel_join join;
+    KEEL_ARRAY(keel_chunk_part) parts; /* Room for cutting it in pieces. */
     /* Only for a loop by depth. */
     keel_numbers depth_starts;        /* Each depth's first of `slices`. */
     KEEL_ARRAY(const void *) targets; /* What the chunks' target columns point into. */

@@ -20,7 +20,7 @@ static const uint64_t for_ever = 0;
 keel_accessor keel_accessor_make(keel_ctx *ctx, const keel_type *type)
 {
     keel_storage *storage;
-    if (keel_ctx_borrow(ctx, type, KEEL_USE_READ, &storage) != KEEL_OK)
+    if (keel_ctx_borrow_row(ctx, type, KEEL_USE_READ, &storage) != KEEL_OK)
         return (keel_accessor){0};
     type = storage->type;
     const uint64_t *runs = ctx == &ctx->state->root ? &for_ever : &ctx->state->runs_ended;

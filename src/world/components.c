@@ -10,7 +10,7 @@ static keel_status locate(keel_ctx *ctx, keel_entity entity, const keel_type *ty
                           keel_use_kind access, keel_storage **storage, uint32_t *row)
 {
     *row = KEEL_NO_ROW;
-    KEEL_TRY(keel_ctx_borrow(ctx, type, access, storage));
+    KEEL_TRY(keel_ctx_borrow_row(ctx, type, access, storage));
     if (entity.bits & KEEL_PENDING_BIT)
         return keel_ctx_refuse_pending(ctx);
     if (entity.bits && keel_type_is_single((*storage)->type))

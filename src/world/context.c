@@ -105,6 +105,18 @@ static bool is_declared(const keel_declared_access *declared, const keel_storage
            keel_bitset_has_inline(&declared->shared, storage->resource);
 }
 
+static bool is_confined(const keel_ctx *ctx, const keel_storage *storage)
+{
+    return storage && keel_bitset_has_inline(&ctx->declared->confined, storage->resource);
+}
+
+static keel_status refuse_all_rows(keel_ctx *ctx, const keel_type *type)
+{
+    return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
+                       "cannot read all of '%s', as it is confined to its rows of view '%s'",
+                       type->name, ctx->declared->confined_to->name);
+}
+
 keel_status keel_ctx_check_declared(keel_ctx *ctx, const keel_type *type, keel_use_kind access,
                                     keel_storage **storage)
 {
@@ -113,6 +125,8 @@ keel_status keel_ctx_check_declared(keel_ctx *ctx, const keel_type *type, keel_u
         return KEEL_OK;
     }
     *storage = keel_state_find(ctx->state, type);
+    if (access == KEEL_USE_READ && is_confined(ctx, *storage))
+        return refuse_all_rows(ctx, type);
     if (is_declared(ctx->declared, *storage, access))
         return KEEL_OK;
     if (access == KEEL_USE_EDIT)
@@ -163,6 +177,21 @@ keel_status keel_ctx_borrow(keel_ctx *ctx, const keel_type *type, keel_use_kind 
     return keel_ctx_check_declared(ctx, &record->type, access, storage);
 }
 
+keel_status keel_ctx_borrow_row(keel_ctx *ctx, const keel_type *type, keel_use_kind access,
+                                keel_storage **storage)
+{
+    if (ctx && ctx->mode == KEEL_MODE_DECLARED && ctx->declared->confined_to &&
+        access != KEEL_USE_EDIT) {
+        const keel_type_record *record = keel_type_record_of(type);
+        *storage = record ? keel_state_find(ctx->state, &record->type) : NULL;
+        if (is_confined(ctx, *storage) &&
+            (access == KEEL_USE_READ ||
+             keel_bitset_has_inline(&ctx->declared->confined_writes, (*storage)->resource)))
+            return KEEL_OK;
+    }
+    return keel_ctx_borrow(ctx, type, access, storage);
+}
+
 keel_status keel_ctx_borrow_whole(keel_ctx *ctx, const keel_type *type, keel_storage **storage)
 {
     KEEL_TRY(keel_ctx_borrow(ctx, type, KEEL_USE_READ, storage));
@@ -177,9 +206,34 @@ keel_status keel_ctx_borrow_whole(keel_ctx *ctx, const keel_type *type, keel_sto
     return KEEL_OK;
 }
 
+static keel_status refuse_unconfined_row(keel_ctx *ctx, const keel_storage *storage,
+                                         keel_entity entity, bool to_write)
+{
+    const keel_declared_access *declared = ctx->declared;
+    const char *name = storage->type->name;
+    const char *verb = to_write ? "write" : "read";
+    if (declared->split && !ctx->stepping)
+        return KEEL_REFUSE(
+            ctx, KEEL_ERROR_ACCESS,
+            "cannot %s '%s' of entity %u by its handle, as it is split and confined to the rows "
+            "of view '%s': use its loop's column, or add KEEL_%s(%s) to its uses",
+            verb, name, keel_entity_index(entity), declared->confined_to->name,
+            keel_bitset_has_inline(&declared->shared, storage->resource) ? "WRITES" : "READS",
+            name);
+    return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
+                       "cannot %s '%s' of entity %u, as it is confined to the %s of view '%s': %s",
+                       verb, name, keel_entity_index(entity),
+                       declared->split ? "present row" : "rows", declared->confined_to->name,
+                       to_write ? "send an event or queue a command" : "read it in another system");
+}
+
 keel_status keel_ctx_check_row(keel_ctx *ctx, const keel_storage *storage, keel_entity entity,
                                bool to_write)
 {
+    if (is_confined(ctx, storage))
+        return ctx->declared->reaches(ctx, entity, to_write)
+                   ? KEEL_OK
+                   : refuse_unconfined_row(ctx, storage, entity, to_write);
     if (!keel_bitset_has_inline(&ctx->declared->shared, storage->resource) ||
         ctx->declared->reaches(ctx, entity, to_write))
         return KEEL_OK;
@@ -275,7 +329,9 @@ void *keel_ctx_user(keel_ctx *ctx)
 
 keel_slice keel_ctx_slice(keel_ctx *ctx)
 {
-    return keel_ctx_check(ctx) == KEEL_OK ? ctx->slice : (keel_slice){0};
+    if (keel_ctx_check(ctx) != KEEL_OK)
+        return (keel_slice){0};
+    return ctx->declared->cut_by_cost ? (keel_slice){.count = 1} : ctx->slice;
 }
 
 void *keel_ctx_scratch(keel_ctx *ctx, size_t size)

@@ -36,11 +36,17 @@ typedef struct keel_declared_access {
     keel_bitset reads, writes, edits;
     /* What a split system writes. These are in none of the above, as it depends on the row. */
     keel_bitset shared;
+    /* What a confined system may use only in its own rows, and those of them that it writes. These
+     * are not in the first three either. */
+    keel_bitset confined, confined_writes;
+    const keel_view *confined_to;
     bool (*reaches)(const keel_ctx *ctx, keel_entity entity, bool to_write);
     bool creates, commands, sees_entities;
-    bool read_only;   /* A condition: it may not visit a view that writes. */
-    bool local;       /* It changes only local types, and its counters may decide nothing. */
-    bool sees_stamps; /* One of its views has a tracking term. */
+    bool read_only;    /* A condition: it may not visit a view that writes. */
+    bool local;        /* It changes only local types, and its counters may decide nothing. */
+    bool sees_stamps;  /* One of its views has a tracking term. */
+    bool cut_by_cost;  /* Its slices follow measured time, so nothing may show where they end. */
+    bool counts_later; /* In this run, the system counts the split view's chunks for its slices. */
     KEEL_ARRAY(keel_use) uses; /* With registered types, views and names. */
     const keel_view *split;
     const struct keel_lead
@@ -150,9 +156,14 @@ keel_status keel_world_check_idle(keel_world *world, const char *action);
 
 /* Checks the context, the type and the declared access, which is READ, WRITE or EDIT, and gives the
  * storage, creating it if the context may. Event types are refused, and so is changing a managed
- * type. What a split system writes passes for READ and WRITE: see keel_ctx_check_row(). */
+ * type. What a split system writes passes for READ and WRITE: see keel_ctx_check_row(). What a
+ * system is confined to is refused. */
 keel_status keel_ctx_borrow(keel_ctx *ctx, const keel_type *type, keel_use_kind access,
                             keel_storage **storage);
+
+/* The same for a caller that passes each row to keel_ctx_check_row(), so confined types pass. */
+keel_status keel_ctx_borrow_row(keel_ctx *ctx, const keel_type *type, keel_use_kind access,
+                                keel_storage **storage);
 
 /* Borrows every row to read, which a slice may not if its system writes them. */
 keel_status keel_ctx_borrow_whole(keel_ctx *ctx, const keel_type *type, keel_storage **storage);
@@ -184,7 +195,8 @@ keel_status keel_type_check_use(const keel_type *type, keel_use_kind access);
 keel_status keel_ctx_check_declared(keel_ctx *ctx, const keel_type *type, keel_use_kind access,
                                     keel_storage **storage);
 
-/* Refuses a row that another slice may be writing, or could be if there were more rows. */
+/* Refuses a row that another slice may be writing, or could be if there were more rows; and one
+ * that is not a confined system's own. */
 keel_status keel_ctx_check_row(keel_ctx *ctx, const keel_storage *storage, keel_entity entity,
                                bool to_write);
 

@@ -62,7 +62,7 @@ static keel_status check_not_pending(keel_ctx *ctx, const keel_entity *entities,
 static keel_status borrow_component(keel_ctx *ctx, const keel_type *type, keel_use_kind access,
                                     keel_storage **storage)
 {
-    KEEL_TRY(keel_ctx_borrow(ctx, type, access, storage));
+    KEEL_TRY(keel_ctx_borrow_row(ctx, type, access, storage));
     if (keel_type_is_single((*storage)->type))
         return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE, "'%s' is a unique, so no entity can have it",
                            (*storage)->type->name);

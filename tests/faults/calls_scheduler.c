@@ -95,6 +95,7 @@ CALL(IDLE_WORLD, keel_plan_get_edge, PLAN, INDEX, OUT(keel_edge));
 CALL(IDLE_WORLD, keel_plan_find_system, PLAN, KNOWN, OUT(size_t));
 CALL(IDLE_WORLD, keel_plan_explain, PLAN, INDEX, OR(1, SIZE_MAX, ERROR_ARGUMENT), OUT(keel_edge), 1,
      OUT(size_t));
+CALL(IDLE_WORLD, keel_plan_describe_step, PLAN, INDEX, NEEDED(tape_write), NULL);
 CALL(IDLE_WORLD, keel_plan_describe_edge, PLAN,
      OR(NEEDED(&s->edge), &(keel_edge){0}, ERROR_ARGUMENT), NEEDED(tape_write), NULL);
 

@@ -141,3 +141,24 @@ TEST(a_parallel_loop_visits_each_piece_in_a_system_or_on_a_world)
     CHECK_NULL_FAILS(keel_ctx_scratch(world, SIZE_MAX), KEEL_ERROR_MEMORY, "");
     fixture_close(world);
 }
+
+static void note_slice_count(keel_ctx *ctx)
+{
+    *(size_t *)keel_ctx_user(ctx) = keel_ctx_slice(ctx).count;
+}
+
+TEST(an_arranging_world_cuts_a_view_evenly_and_any_other_as_it_always_has)
+{
+    static const size_t cases[][3] = {
+        {1025, 2, 2}, {9000, 9, 8}, {66560, 65, 64}, {131073, 65, 125}};
+    for (size_t arranging = 0; arranging < 2; arranging++) {
+        keel_world *world = arranging ? fixture_open_grouping(1) : fixture_open(1);
+        for (size_t i = 0, count = 0; i < COUNT_OF(cases); i++) {
+            fixture_spawn_apples(world, cases[i][0] - (i ? cases[i - 1][0] : 0), NULL);
+            CHECK_OK(
+                KEEL_RUN(world, note_slice_count, .split = KEEL_VIEW_OF(Apples), .user = &count));
+            CHECK_EQUAL(count, cases[i][1 + arranging]);
+        }
+        fixture_close(world);
+    }
+}
