@@ -93,6 +93,8 @@ HEADLINE = (
              {"flecs": 1.0, "flecs-tuned": None, "arrays": None}),
     lived_in("lived-in-1m", "that frame over a million entities, two threads",
              {"flecs": 0.85, "flecs-tuned": None}, 5),
+    lived_in("pipeline", "lived-in-1m with confined systems that never fail",
+             {"flecs": 0.7, "flecs-tuned": None}, 5),
 )
 
 MAIN = (
@@ -152,6 +154,10 @@ MAIN = (
            {"serial": 0.52, "tbb": None, "taskflow": None}, 9),
     versus("chain-1us", "100 dependent systems of about 1 us, two threads",
            {"serial": 1.03, "tbb": None, "taskflow": None}, 9),
+    versus("disjoint", "eight whole, confined systems of about 100 us that write one type, "
+           "two threads", {"keel-1t": 0.56}, 9),
+    versus("heavy-few", "a confined system over 400 rows of about 10 us, two threads",
+           {"keel-1t": 0.55}, 9),
     versus("mixed", "a frame of seven systems over a million, no group, two threads (EnTT: one)",
            {"flecs": 0.9, "entt": None, "entt-group": None, "keel-plain": None,
             "keel-1t": None}, 3),

@@ -35,10 +35,11 @@ typedef struct bench_scene {
     size_t warm_up; /* untimed passes first, since the other contenders emptied the caches */
     bench_measure measure;
     unsigned threads;  /* the caller included */
-    unsigned task_us;  /* the work of one task of a graph */
+    unsigned task_us;  /* the work of one task of a graph, or of one heavy row */
     unsigned settling; /* untimed runs of the first step after the set-up, as in a running world */
     unsigned changes_per_mille; /* lived-in: entities replaced in a frame, and as many toggled */
     bool marked;                /* lived-in: entities have extra tags at random */
+    bool confined;              /* lived-in: Keel's light systems are confined and never fail */
     bool grouped;               /* with an explicit group */
     bench_variant variant;
 } bench_scene;

@@ -124,6 +124,11 @@ void keel_system_state_find_own_terms(keel_system_state *system)
         if (keel_term_is_filter(view->terms[i].kind))
             filtered |= keel_system_state_terms_on(system, storage->resource);
     }
+    /* And so it reads the keys of an inbox term. */
+    for (size_t i = 0; view && i < view->mail_count; i++)
+        if (view->mail[i].required && view->mail[i].key)
+            filtered |= keel_system_state_terms_on(
+                system, storage_of(system, view->mail[i].key_term)->resource);
     system->access.own_reads = own & ~filtered;
     system->access.own_writes = own;
 }
@@ -184,43 +189,46 @@ const keel_type *keel_views_divider(const keel_view_record *a, const keel_view_r
     return divider || !b->masks.either ? divider : find_ruled_out(b, a);
 }
 
-static bool term_holds(const keel_flat_term *term, const keel_storage *storage, keel_entity entity,
-                       uint64_t since)
+static bool term_admits(const keel_flat_term *term, const keel_state *state, keel_entity entity)
 {
-    uint32_t row = keel_storage_row(storage, term->single ? KEEL_NO_ENTITY : entity);
-    if (row == KEEL_NO_ROW)
-        return term->kind == KEEL_TERM_WITHOUT || term->presence == KEEL_PRESENCE_OPTIONAL;
-    if (!keel_term_is_filter(term->kind) || since == KEEL_SINCE_EVER)
-        return term->kind != KEEL_TERM_WITHOUT;
-    return (term->kind != KEEL_TERM_MODIFIED &&
-            keel_stamp_is_after(storage->inserted.rows[row], since)) ||
-           (term->kind != KEEL_TERM_INSERTED &&
-            keel_stamp_is_after(storage->modified.rows[row], since));
+    const keel_storage *storage = keel_state_find(state, term->type);
+    bool has = keel_storage_row(storage, term->single ? KEEL_NO_ENTITY : entity) != KEEL_NO_ROW;
+    return has != (term->kind == KEEL_TERM_WITHOUT) || term->presence == KEEL_PRESENCE_OPTIONAL;
 }
 
-static bool matches(const keel_view_record *view, const keel_state *state, keel_entity entity,
-                    uint64_t since)
+bool keel_view_admits(const keel_view_record *view, const keel_state *state, keel_entity entity)
 {
     for (size_t first = 0, end; first < view->term_count; first = end) {
         end = first + keel_view_set_size(view, first);
         bool holds = false;
         for (size_t i = first; !holds && i < end; i++)
-            holds = term_holds(&view->terms[i], keel_state_find(state, view->terms[i].type), entity,
-                               since);
+            holds = term_admits(&view->terms[i], state, entity);
         if (!holds)
             return false;
     }
     return true;
 }
 
-bool keel_view_admits(const keel_view_record *view, const keel_state *state, keel_entity entity)
-{
-    return matches(view, state, entity, KEEL_SINCE_EVER);
-}
-
 bool keel_system_state_yields(const keel_system_state *system, keel_entity entity)
 {
-    return matches(system->own_view, system->first.state, entity, system->declared.since);
+    const keel_view_record *view = system->own_view;
+    if (!keel_view_admits(view, system->first.state, entity))
+        return false;
+    if (!view->picks_rows)
+        return true;
+    keel_storage *storages[KEEL_MAX_TERMS];
+    keel_view_find_storages(view, system->first.state, storages);
+    const keel_bound_view bound = {.view = view,
+                                   .storages = storages,
+                                   .since = system->declared.since,
+                                   .declared = &system->declared};
+    keel_match match;
+    match.entities = &entity;
+    match.count = match.kept = 1;
+    match.first_row = match.aligned = match.absent = match.present = match.placed = 0;
+    match.unverified = false;
+    keel_match_terms(&match, &bound);
+    return match.kept;
 }
 
 /* ---- Slices and pieces ---- */
@@ -265,10 +273,10 @@ const char *keel_system_state_why_not_in_pieces(const keel_system_state *system)
         return why;
     if (system->steps)
         return "it reaches its rows by entity";
-    if (system->split->filtered || system->split->derived_count || system->split->target_count)
-        return "its view has a tracking term, a derived property or a parent's value";
     if (system->declared.subscriptions.count)
         return "it reads events or logs";
+    if (system->split->filtered || system->split->derived_count || system->split->target_count)
+        return "its view has a tracking term, a derived property or a parent's value";
     return system->watched.count ? "an index or a watch follows what it writes" : NULL;
 }
 

@@ -82,7 +82,8 @@ static size_t count_seams(const keel_system_state *system, keel_storage **storag
                       .bound = {.view = system->split,
                                 .storages = storages,
                                 .flaggers = unused,
-                                .since = system->declared.since},
+                                .since = system->declared.since,
+                                .declared = &system->declared},
                       .lead = system->lead};
     size_t seams = 0;
     for (size_t bound = grain; bound < system->lead.count; bound += grain) {

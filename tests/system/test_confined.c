@@ -5,6 +5,8 @@ KEEL_VIEW(Thawed, KEEL_WRITE(Apple, apple), KEEL_READ(Berry, berry), KEEL_WITHOU
 KEEL_VIEW(Icy, KEEL_WRITE(Apple, apple), KEEL_READ(Berry, berry), KEEL_WITH(Frozen));
 KEEL_VIEW(Touched, KEEL_READ(Apple, apple), KEEL_MODIFIED(Apple));
 
+KEEL_VIEW(Struck, KEEL_WRITE(Apple, apple), KEEL_INBOX(Hit, hits));
+
 enum {
     MANY = 3000
 };
@@ -149,6 +151,32 @@ TEST(a_row_that_its_tracking_term_leaves_out_is_not_its_own)
     CHECK_OK(keel_workload_run(frame));
     CHECK_FAILS(keel_workload_run(frame), KEEL_ERROR_ACCESS, "confined");
     fixture_close(world);
+}
+
+static void take_hits(keel_ctx *ctx)
+{
+    KEEL_EACH_ROW(ctx, Struck, s, i)
+        s.apple[i] -= s.hits[i].events[0].damage;
+}
+
+TEST(only_the_rows_with_mail_are_its_own_however_it_is_cut)
+{
+    FOR_THREADS(threads) {
+        keel_world *world = open_orchard(threads, 40);
+        keel_workload *frame = keel_workload_create(world, "frame");
+        KEEL_SYSTEM(frame, take_hits, .split = KEEL_VIEW_OF(Struck), .confined = true);
+        KEEL_SYSTEM(frame, get_first_apple, .view = KEEL_VIEW_OF(Struck), .confined = true);
+        for (size_t i = 0; i < 30; i++)
+            KEEL_SEND(world, entities[i], Hit, .damage = 2);
+        CHECK_OK(keel_workload_run(frame));
+        keel_counters counters;
+        CHECK_OK(keel_system_get_counters(frame, "take_hits", NULL, &counters));
+        CHECK(counters.rows == 30 && counters.chunks == 1);
+        CHECK(VALUE_OF(world, entities[29], Apple) == 27 &&
+              VALUE_OF(world, entities[30], Apple) == 30);
+        CHECK_FAILS(keel_workload_run(frame), KEEL_ERROR_ACCESS, "confined");
+        fixture_close(world);
+    }
 }
 
 static void stop_at_first(keel_ctx *ctx)

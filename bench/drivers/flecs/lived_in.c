@@ -298,6 +298,7 @@ static const bench_case cases[] = {
     {"lived-in-small", set_up, checksum_lived_in, {{BENCH_TIMED, next_frame}}},
     {"lived-in-many", set_up, checksum_lived_in, {{BENCH_TIMED, next_frame}}},
     {"lived-in-1m", set_up, checksum_lived_in, {{BENCH_TIMED, next_frame}}},
+    {"pipeline", set_up, checksum_lived_in, {{BENCH_TIMED, next_frame}}},
     {"create-queued",
      set_up_replacement,
      checksum_lived_in,

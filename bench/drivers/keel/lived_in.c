@@ -168,32 +168,36 @@ BENCH_HOT static void fade(keel_ctx *ctx)
         lived_fade(m.count, m.tint, m.bounds, m.transform);
 }
 
+#define ADD_LIGHT(run, View)                                                         \
+    KEEL_SYSTEM(frame, run, .split = KEEL_VIEW_OF(View), .confined = bench.confined, \
+                .never_fails = bench.confined)
+
 static void add_light_systems(void)
 {
-    KEEL_SYSTEM(frame, wander, .split = KEEL_VIEW_OF(Wandering));
-    KEEL_SYSTEM(frame, chase, .split = KEEL_VIEW_OF(Chasing));
-    KEEL_SYSTEM(frame, accelerate, .split = KEEL_VIEW_OF(Accelerating));
-    KEEL_SYSTEM(frame, travel, .split = KEEL_VIEW_OF(Travelling));
+    ADD_LIGHT(wander, Wandering);
+    ADD_LIGHT(chase, Chasing);
+    ADD_LIGHT(accelerate, Accelerating);
+    ADD_LIGHT(travel, Travelling);
     if (bench.marked)
-        KEEL_SYSTEM(frame, turn_marked, .split = KEEL_VIEW_OF(MarkedTurning));
+        ADD_LIGHT(turn_marked, MarkedTurning);
     else
-        KEEL_SYSTEM(frame, turn, .split = KEEL_VIEW_OF(Turning));
-    KEEL_SYSTEM(frame, aim, .split = KEEL_VIEW_OF(Aiming));
-    KEEL_SYSTEM(frame, place, .split = KEEL_VIEW_OF(Placing));
-    KEEL_SYSTEM(frame, enclose, .split = KEEL_VIEW_OF(Enclosing));
-    KEEL_SYSTEM(frame, reload, .split = KEEL_VIEW_OF(Reloading));
-    KEEL_SYSTEM(frame, repair, .split = KEEL_VIEW_OF(Repairing));
-    KEEL_SYSTEM(frame, burn, .split = KEEL_VIEW_OF(Scorching));
-    KEEL_SYSTEM(frame, heal, .split = KEEL_VIEW_OF(Recovering));
+        ADD_LIGHT(turn, Turning);
+    ADD_LIGHT(aim, Aiming);
+    ADD_LIGHT(place, Placing);
+    ADD_LIGHT(enclose, Enclosing);
+    ADD_LIGHT(reload, Reloading);
+    ADD_LIGHT(repair, Repairing);
+    ADD_LIGHT(burn, Scorching);
+    ADD_LIGHT(heal, Recovering);
     if (bench.marked)
-        KEEL_SYSTEM(frame, shade_marked, .split = KEEL_VIEW_OF(MarkedShading));
+        ADD_LIGHT(shade_marked, MarkedShading);
     else
-        KEEL_SYSTEM(frame, shade, .split = KEEL_VIEW_OF(Shading));
+        ADD_LIGHT(shade, Shading);
     if (bench.marked)
-        KEEL_SYSTEM(frame, glow_marked, .split = KEEL_VIEW_OF(MarkedGlowing));
+        ADD_LIGHT(glow_marked, MarkedGlowing);
     else
-        KEEL_SYSTEM(frame, glow, .split = KEEL_VIEW_OF(Glowing));
-    KEEL_SYSTEM(frame, fade, .split = KEEL_VIEW_OF(Fading));
+        ADD_LIGHT(glow, Glowing);
+    ADD_LIGHT(fade, Fading);
 }
 
 /* Structural change. */
@@ -295,6 +299,7 @@ static const bench_case cases[] = {
     {"lived-in-small", set_up, checksum_lived_in, {{BENCH_TIMED, next_frame}}},
     {"lived-in-many", set_up, checksum_lived_in, {{BENCH_TIMED, next_frame}}},
     {"lived-in-1m", set_up, checksum_lived_in, {{BENCH_TIMED, next_frame}}},
+    {"pipeline", set_up, checksum_lived_in, {{BENCH_TIMED, next_frame}}},
     {"create-queued",
      set_up_replacement,
      checksum_lived_in,
