@@ -43,18 +43,25 @@ typedef enum keel_report_format {
 KEEL_API keel_status keel_report_write(keel_workload *workload, keel_report_format format,
                                        keel_write_fn write, void *user);
 
-/** A simulation of the recorded steps and slices on some number of cores. It leaves out the price
- * of scheduling and any contention for memory, so a real machine will do less well. */
+/** A simulation of the recorded steps and slices on some number of cores, with flushes, wake-ups
+ * and hand-overs between threads. It leaves out any contention for memory, so a real machine may do
+ * less well. */
 typedef struct keel_prediction {
     double seconds; /**< For a run, on average. */
     double speedup; /**< Over one core. */
 } keel_prediction;
 
-/** Predicts a run on `cores` cores, from 1 up. KEEL_ERROR_MISSING if no run is recorded. */
+/** Predicts a run on `cores` cores, from 1 up. KEEL_ERROR_MISSING if no run is recorded. A
+ * recording's first prediction or report times the world's pool, for a few milliseconds. */
 KEEL_API keel_status keel_report_predict(keel_workload *workload, unsigned cores,
                                          keel_prediction *prediction);
 
-/** What Linux's `perf_event_open` counts for a step, outside the kernel. */
+/** The share of the recorded work, from 0 to 1, that has nothing to run beside it however many
+ * cores there are. No speed-up exceeds its inverse. KEEL_ERROR_MISSING if no run is recorded. */
+KEEL_API keel_status keel_report_get_serial_share(keel_workload *workload, double *share);
+
+/** What Linux's `perf_event_open` counts for a step, outside the kernel. A counter that ran for
+ * only part of the step's time is scaled to the whole. */
 typedef enum keel_perf_event {
     KEEL_PERF_CYCLES = 0,        /**< Processor cycles. */
     KEEL_PERF_INSTRUCTIONS = 1,  /**< Instructions. */

@@ -133,6 +133,13 @@ size_t keel_pool_stack_size(const keel_pool *pool)
     return pool ? pool->stack_size : 0;
 }
 
+int keel_pool_spin_microseconds(const keel_pool *pool)
+{
+    if (!pool)
+        return DEFAULT_SPIN_MICROSECONDS;
+    return pool->spin_microseconds == KEEL_NO_SPIN ? 0 : pool->spin_microseconds;
+}
+
 unsigned keel_pool_cores(const keel_pool *pool)
 {
     return pool->cores;

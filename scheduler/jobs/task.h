@@ -62,6 +62,9 @@ keel_status keel_pool_spread(keel_pool *pool, size_t count, keel_worker_piece_fn
 /* How many workers are running or spinning, and so need no wake-up. One load; a hint only. */
 unsigned keel_pool_awake(const keel_pool *pool);
 
+/* How long its threads spin before they sleep. A null pool gives the default. */
+int keel_pool_spin_microseconds(const keel_pool *pool);
+
 /* How many of the pool's threads can run at once, given the processors that the process may use. */
 unsigned keel_pool_cores(const keel_pool *pool);
 

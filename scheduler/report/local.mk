@@ -2,9 +2,11 @@ pkginclude_HEADERS += include/keel/report.h
 libkeel_la_SOURCES += \
     scheduler/report/arrangement.c \
     scheduler/report/dot.c \
+    scheduler/report/idle.h \
     scheduler/report/json.c \
     scheduler/report/output.c scheduler/report/output.h \
     scheduler/report/perf.c scheduler/report/perf.h \
+    scheduler/report/prices.c scheduler/report/prices.h \
     scheduler/report/record.c scheduler/report/record.h \
     scheduler/report/simulate.c \
     scheduler/report/summary.c scheduler/report/summary.h \

@@ -22,12 +22,12 @@ static int open_event(size_t event)
     wanted.type = event == KEEL_PERF_PAGE_FAULTS ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE;
     wanted.config = configs[event];
     wanted.exclude_kernel = wanted.exclude_hv = 1; /* So that it needs no privilege. */
-    /* A pinned counter that loses its place fails to read, where another would count too little. */
-    wanted.pinned = 1;
+    /* A read then gives the fields of keel_perf_count, in their order. */
+    wanted.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     return (int)syscall(SYS_perf_event_open, &wanted, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-unsigned keel_perf_read(keel_perf *perf, uint64_t counts[KEEL_PERF_EVENTS])
+unsigned keel_perf_read(keel_perf *perf, keel_perf_count counts[KEEL_PERF_EVENTS])
 {
     long thread = syscall(SYS_gettid);
     if (perf->thread != thread) {
@@ -40,7 +40,7 @@ unsigned keel_perf_read(keel_perf *perf, uint64_t counts[KEEL_PERF_EVENTS])
     for (size_t i = 0; i < KEEL_PERF_EVENTS; i++) {
         if (perf->files[i] < 0 ||
             read(perf->files[i], &counts[i], sizeof *counts) != (ssize_t)sizeof *counts) {
-            counts[i] = 0;
+            counts[i] = (keel_perf_count){0};
             missing |= 1U << i;
         }
     }
@@ -57,7 +57,7 @@ void keel_perf_close(keel_perf *perf)
 
 #else
 
-unsigned keel_perf_read(keel_perf *perf, uint64_t counts[KEEL_PERF_EVENTS])
+unsigned keel_perf_read(keel_perf *perf, keel_perf_count counts[KEEL_PERF_EVENTS])
 {
     (void)perf;
     memset(counts, 0, KEEL_PERF_EVENTS * sizeof *counts);

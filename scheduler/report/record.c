@@ -3,8 +3,8 @@
 
 #include "base/check.h"
 #include "scheduler/jobs/ticks.h"
-#include "scheduler/report/perf.h"
-#include "scheduler/run/executor.h"
+
+#include <math.h>
 
 enum {
     DEFAULT_RUNS = 64,
@@ -16,11 +16,13 @@ enum {
 typedef struct meter {
     _Alignas(KEEL_CACHE_LINE) keel_perf perf;
     unsigned depth, missing;
-    uint64_t entered[KEEL_PERF_EVENTS];
+    keel_perf_count entered[KEEL_PERF_EVENTS];
 } meter;
 
 typedef struct tally {
-    _Atomic uint64_t counts[KEEL_PERF_EVENTS];
+    struct {
+        _Atomic uint64_t events, enabled, running;
+    } counts[KEEL_PERF_EVENTS];
 } tally;
 
 typedef struct recording {
@@ -33,6 +35,9 @@ typedef struct recording {
     uint64_t origin; /* In ticks. */
     uint64_t shape;  /* Of the steps that the takes are of. */
     uint64_t runs, lost;
+    uint64_t last_end; /* Of the run before, in ticks; or 0. */
+    keel_prices prices;
+    bool priced;
 
     keel_take *ring;
     size_t capacity, oldest, count;
@@ -59,12 +64,14 @@ static void leave(void *user, const keel_plan_node *node, size_t piece, unsigned
     const recording *self = user;
     meter *own = &self->meters[worker];
     if (--own->depth == 0) {
-        uint64_t now[KEEL_PERF_EVENTS];
+        keel_perf_count now[KEEL_PERF_EVENTS];
         own->missing |= keel_perf_read(&own->perf, now);
         tally *sum = &self->tallies.items[keel_step_index(node)];
-        for (size_t i = 0; i < KEEL_PERF_EVENTS; i++)
-            atomic_fetch_add_explicit(&sum->counts[i], now[i] - own->entered[i],
-                                      memory_order_relaxed);
+        for (size_t i = 0; i < KEEL_PERF_EVENTS; i++) {
+            sum->counts[i].events += now[i].events - own->entered[i].events;
+            sum->counts[i].enabled += now[i].enabled - own->entered[i].enabled;
+            sum->counts[i].running += now[i].running - own->entered[i].running;
+        }
     }
     if (self->displaced.leave)
         self->displaced.leave(self->displaced.user, node, piece, worker);
@@ -152,6 +159,10 @@ static bool keep(const recording *self, keel_take *take)
         return false;
     take->number = self->runs;
     take->span = convert(self, plan->span, (keel_span){.end = UINT64_MAX});
+    take->lead_in = keel_executor_nanoseconds(self->executor, 0, self->recorder.lead_in);
+    take->pause = self->last_end
+                      ? keel_executor_nanoseconds(self->executor, self->last_end, plan->span.start)
+                      : INFINITY;
     take->steps.count = plan->nodes.count;
     take->parts.count = 0;
     for (size_t i = 0; i < plan->nodes.count; i++) {
@@ -163,8 +174,11 @@ static bool keep(const recording *self, keel_take *take)
                                      nodes[i].main_thread && keel_step_is_split(&nodes[i])};
         keep_parts(self, take, &nodes[i], step->span);
         step->end_part = take->parts.count;
-        for (size_t k = 0; self->meters && k < KEEL_PERF_EVENTS; k++)
-            step->perf[k] = atomic_load(&self->tallies.items[i].counts[k]);
+        for (size_t k = 0; self->meters && k < KEEL_PERF_EVENTS; k++) {
+            const tally *sum = &self->tallies.items[i];
+            step->perf[k] = (keel_perf_count){sum->counts[k].events, sum->counts[k].enabled,
+                                              sum->counts[k].running};
+        }
     }
     return true;
 }
@@ -174,9 +188,7 @@ static bool clear_tallies(recording *self)
     size_t steps = self->workload->plan.nodes.count;
     if (!KEEL_ARRAY_RESERVE(self->allocator, &self->tallies, steps))
         return false;
-    for (size_t i = 0; i < steps; i++)
-        for (size_t k = 0; k < KEEL_PERF_EVENTS; k++)
-            atomic_init(&self->tallies.items[i].counts[k], 0);
+    memset(self->tallies.items, 0, steps * sizeof(tally));
     return true;
 }
 
@@ -216,6 +228,7 @@ static void after_run(keel_recorder *recorder)
     else
         self->oldest = (self->oldest + 1) % self->capacity;
     keel_error_raise(&latest);
+    self->last_end = keel_ticks_now(); /* Keeping the run is no pause of the program's. */
 }
 
 /* ---- A workload's recording ---- */
@@ -308,4 +321,13 @@ keel_status keel_takes_of(keel_workload *workload, keel_takes *takes)
     for (unsigned i = 0; self->meters && i < self->threads; i++)
         takes->perf_missing |= self->meters[i].missing;
     return KEEL_OK;
+}
+
+keel_prices keel_takes_prices(const keel_takes *takes)
+{
+    recording *self = (recording *)takes->plan->workload->recorder;
+    if (!self->priced)
+        self->prices = keel_prices_measure(self->executor);
+    self->priced = true;
+    return self->prices;
 }

@@ -2,7 +2,8 @@
 #ifndef KEEL_SCHEDULER_REPORT_RECORD_H
 #define KEEL_SCHEDULER_REPORT_RECORD_H
 
-#include "scheduler/plan/workload.h"
+#include "scheduler/report/perf.h"
+#include "scheduler/report/prices.h"
 
 #include <keel/report.h>
 
@@ -13,13 +14,16 @@ typedef struct keel_take_step {
     size_t first_part, end_part;
     keel_outcome outcome;
     bool slices_pinned; /* They all run on the main thread. */
-    uint64_t perf[KEEL_PERF_EVENTS];
+    keel_perf_count perf[KEEL_PERF_EVENTS];
 } keel_take_step;
 
 /* One run. */
 typedef struct keel_take {
     uint64_t number; /* Among the runs since the recording began, from 1. */
     keel_span span;
+    double lead_in; /* Spent on one thread before the span, in flushing and arranging the world. */
+    double
+        pause; /* From the end of the run before to the start of the span. Infinite if unknown. */
     KEEL_ARRAY(keel_take_step) steps;
     KEEL_ARRAY(keel_span) parts;
 } keel_take;
@@ -38,6 +42,9 @@ typedef struct keel_takes {
 
 /* Plans an idle workload if need be. The result lasts until its next run or change. */
 keel_status keel_takes_of(keel_workload *workload, keel_takes *takes);
+
+/* The prices for a workload that has a recording, measured at the first call. */
+keel_prices keel_takes_prices(const keel_takes *takes);
 
 /* From the oldest. */
 static inline const keel_take *keel_take_at(const keel_takes *takes, size_t index)

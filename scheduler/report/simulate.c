@@ -1,13 +1,18 @@
 /* Replaying recorded runs on any number of cores.
  *
  * Each part takes as long as it did. A free core takes the next part of the ready step with the
- * longest path ahead of it, as the executor prefers. Main-thread parts go one at a time. */
+ * longest path ahead of it, as the executor prefers. Main-thread parts go one at a time. A core
+ * that has been idle comes after the price of a hand-over or of a wake-up. */
+#include "scheduler/report/idle.h"
 #include "scheduler/report/summary.h"
 
+#include <limits.h>
+
+/* A ready step, a part that is running, or a core on its way, whose step is KEEL_NONE. */
 typedef struct entry {
     double key;
     uint32_t step;
-    bool pinned;
+    bool pinned, serial, woken;
 } entry;
 
 /* The least key first. Its room is reserved beforehand. */
@@ -18,6 +23,7 @@ typedef struct progress {
     size_t next_part, running;
     uint32_t waiting;
     keel_extent later; /* In `successors`. */
+    bool shared;       /* Its loop has had more than one core. */
     bool ready;        /* Its stage has parts that have not started. */
 } progress;
 
@@ -27,13 +33,27 @@ typedef struct simulation {
     progress *steps;
     uint32_t *successors;
     heap ready, ready_pinned, running;
+    size_t ready_parts; /* In the steps of `ready`. */
+    size_t parts_running, serial_running;
+    keel_idle_cores idle;
+    keel_prices prices;
     double now;
     bool caller_busy;
+
+    /* Sums over the runs. `alone` is the time in which a serial part ran and nothing else did. */
+    double work, elapsed, alone;
 } simulation;
+
+static bool is_arrival(entry event)
+{
+    return event.step == KEEL_NONE;
+}
 
 static bool goes_first(entry a, entry b)
 {
-    return a.key < b.key || (a.key == b.key && a.step < b.step);
+    if (a.key != b.key)
+        return a.key < b.key;
+    return is_arrival(a) != is_arrival(b) ? is_arrival(a) : a.step < b.step;
 }
 
 static void push(heap *to, entry added)
@@ -85,7 +105,13 @@ static void offer(simulation *self, uint32_t step)
                       ? self->take->steps.items[step].slices_pinned
                       : node->main_thread;
     own->ready = true;
-    push(pinned ? &self->ready_pinned : &self->ready, (entry){-own->rank, step, pinned});
+    const keel_span *parts = self->take->parts.items;
+    size_t end = self->take->steps.items[step].end_part;
+    for (size_t i = own->next_part;
+         !pinned && i < end && parts[i].phase == parts[own->next_part].phase; i++)
+        self->ready_parts++;
+    push(pinned ? &self->ready_pinned : &self->ready,
+         (entry){.key = -own->rank, .step = step, .pinned = pinned});
 }
 
 /* False if nothing is ready. */
@@ -100,8 +126,17 @@ static bool start_part(simulation *self)
     progress *own = &self->steps[part.step];
     const keel_span *span = &self->take->parts.items[own->next_part++];
     part.key = self->now + keel_span_length(span);
+    part.serial = part.pinned || !keel_part_is_slice(span);
+    /* The step's own thread has to hear that the others have ended its loop. */
+    if (own->shared && !keel_part_is_slice(span))
+        part.key += self->prices.hand_over;
+    own->shared = keel_part_is_slice(span) && (own->shared || own->running);
     push(&self->running, part);
     own->running++;
+    self->idle.present--;
+    self->parts_running++;
+    self->serial_running += part.serial;
+    self->ready_parts -= !part.pinned;
     self->caller_busy |= part.pinned;
     own->ready = own->next_part < self->take->steps.items[part.step].end_part &&
                  span[1].phase == span->phase;
@@ -110,11 +145,24 @@ static bool start_part(simulation *self)
     return true;
 }
 
-static void end_part(simulation *self)
+static void call_cores(simulation *self)
 {
-    entry part = pop(&self->running);
+    size_t wanted = self->ready_parts + (self->ready_pinned.count && !self->caller_busy);
+    bool asleep;
+    while (self->idle.coming < wanted && keel_cores_call(&self->idle, self->now - self->prices.spin,
+                                                         self->parts_running, &asleep))
+        push(&self->running,
+             (entry){.key = self->now + (asleep ? self->prices.wake : self->prices.hand_over),
+                     .step = KEEL_NONE,
+                     .woken = asleep});
+}
+
+static void end_part(simulation *self, entry part)
+{
     progress *own = &self->steps[part.step];
-    self->now = part.key;
+    self->idle.present++;
+    self->parts_running--;
+    self->serial_running -= part.serial;
     self->caller_busy &= !part.pinned;
     if (--own->running || own->ready)
         return;
@@ -129,10 +177,31 @@ static void end_part(simulation *self)
     }
 }
 
-/* Returns how long the run takes. */
-static double replay(simulation *self, unsigned cores)
+/* Goes on to the next cores that arrive, or parts that end, at one moment. */
+static void advance(simulation *self)
+{
+    entry next = self->running.items[0];
+    if (self->parts_running == 1 && self->serial_running == 1)
+        self->alone += next.key - self->now;
+    self->now = next.key;
+    while (self->running.count && self->running.items[0].key == next.key &&
+           is_arrival(self->running.items[0]) == is_arrival(next)) {
+        entry event = pop(&self->running);
+        if (is_arrival(event))
+            keel_cores_arrive(&self->idle, event.woken);
+        else
+            end_part(self, event);
+    }
+}
+
+/* Returns how long the run's steps take. */
+static double replay(simulation *self, size_t cores)
 {
     self->now = 0;
+    self->running.count = self->idle.since.count = self->idle.coming = self->idle.waking = 0;
+    self->idle.present = cores - 1;
+    keel_cores_dismiss(&self->idle, -self->take->pause);
+    self->idle.present = 1;
     for (uint32_t step = (uint32_t)self->plan->nodes.count; step-- > 0;) {
         progress *own = &self->steps[step];
         double after = 0;
@@ -147,13 +216,13 @@ static double replay(simulation *self, unsigned cores)
             offer(self, step);
     }
     for (;;) {
-        if (self->running.count < cores && start_part(self))
+        while (self->idle.present && start_part(self))
             continue;
-        if (!self->running.count)
+        if (!self->parts_running)
             return self->now;
-        do
-            end_part(self);
-        while (self->running.count && self->running.items[0].key == self->now);
+        keel_cores_dismiss(&self->idle, self->now);
+        call_cores(self);
+        advance(self);
     }
 }
 
@@ -178,8 +247,7 @@ static void list_successors(const simulation *self)
     }
 }
 
-static keel_status replay_all(simulation *self, const keel_takes *takes, unsigned cores,
-                              keel_prediction *prediction)
+static keel_status replay_all(simulation *self, const keel_takes *takes, unsigned cores)
 {
     size_t count = self->plan->nodes.count;
     if (!self->steps || !self->successors ||
@@ -187,35 +255,56 @@ static keel_status replay_all(simulation *self, const keel_takes *takes, unsigne
         !KEEL_ARRAY_RESERVE(takes->allocator, &self->ready_pinned, count))
         return KEEL_ERROR_MEMORY;
     list_successors(self);
-    double work = 0;
-    double elapsed = 0;
     for (size_t i = 0; i < takes->count; i++) {
         self->take = keel_take_at(takes, i);
         size_t parts = self->take->parts.count;
         size_t at_once = cores < parts ? cores : parts;
-        if (!KEEL_ARRAY_RESERVE(takes->allocator, &self->running, at_once))
+        if (!KEEL_ARRAY_RESERVE(takes->allocator, &self->running, at_once) ||
+            !KEEL_ARRAY_RESERVE(takes->allocator, &self->idle.since, at_once))
             return KEEL_ERROR_MEMORY;
+        double work = 0;
         for (size_t k = 0; k < parts; k++)
             work += keel_span_length(&self->take->parts.items[k]);
-        elapsed += replay(self, cores);
+        double elapsed = replay(self, at_once);
+        /* The executor keeps a run on one thread if sharing it would lose. */
+        self->elapsed += self->take->lead_in + (elapsed < work ? elapsed : work);
+        self->work += self->take->lead_in + work;
+        self->alone += self->take->lead_in;
     }
-    *prediction = (keel_prediction){elapsed * KEEL_NANOSECOND / (double)takes->count,
-                                    elapsed > 0 ? work / elapsed : 1};
     return KEEL_OK;
+}
+
+/* Leaves only the sums in `self`. */
+static keel_status simulate(simulation *self, const keel_takes *takes, unsigned cores)
+{
+    const keel_plan *plan = takes->plan;
+    const keel_allocator *allocator = takes->allocator;
+    self->plan = plan;
+    self->steps = KEEL_NEW(allocator, progress, plan->nodes.count);
+    self->successors = KEEL_NEW(allocator, uint32_t, plan->predecessors.count);
+    keel_status status = replay_all(self, takes, cores);
+    KEEL_FREE(allocator, progress, self->steps, plan->nodes.count);
+    KEEL_FREE(allocator, uint32_t, self->successors, plan->predecessors.count);
+    KEEL_ARRAY_RELEASE(allocator, &self->ready);
+    KEEL_ARRAY_RELEASE(allocator, &self->ready_pinned);
+    KEEL_ARRAY_RELEASE(allocator, &self->running);
+    KEEL_ARRAY_RELEASE(allocator, &self->idle.since);
+    return status;
 }
 
 keel_status keel_simulate(const keel_takes *takes, unsigned cores, keel_prediction *prediction)
 {
-    const keel_plan *plan = takes->plan;
-    const keel_allocator *allocator = takes->allocator;
-    simulation self = {.plan = plan,
-                       .steps = KEEL_NEW(allocator, progress, plan->nodes.count),
-                       .successors = KEEL_NEW(allocator, uint32_t, plan->predecessors.count)};
-    keel_status status = replay_all(&self, takes, cores, prediction);
-    KEEL_FREE(allocator, progress, self.steps, plan->nodes.count);
-    KEEL_FREE(allocator, uint32_t, self.successors, plan->predecessors.count);
-    KEEL_ARRAY_RELEASE(allocator, &self.ready);
-    KEEL_ARRAY_RELEASE(allocator, &self.ready_pinned);
-    KEEL_ARRAY_RELEASE(allocator, &self.running);
-    return status;
+    simulation self = {.prices = keel_takes_prices(takes)};
+    KEEL_TRY(simulate(&self, takes, cores));
+    *prediction = (keel_prediction){self.elapsed * KEEL_NANOSECOND / (double)takes->count,
+                                    self.elapsed > 0 ? self.work / self.elapsed : 1};
+    return KEEL_OK;
+}
+
+keel_status keel_serial_share(const keel_takes *takes, double *share)
+{
+    simulation self = {0};
+    KEEL_TRY(simulate(&self, takes, UINT_MAX));
+    *share = self.work > 0 ? self.alone / self.work : 1;
+    return KEEL_OK;
 }

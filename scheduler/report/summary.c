@@ -10,8 +10,22 @@ static void add_take(const keel_take *take, size_t index, keel_step_report *sum)
         sum->work_seconds += keel_span_length(&take->parts.items[i]);
         sum->slices += keel_part_is_slice(&take->parts.items[i]);
     }
-    for (size_t i = 0; i < KEEL_PERF_EVENTS; i++)
-        sum->perf[i] += (double)step->perf[i];
+}
+
+/* The runs are added up before they are scaled, since a short step may miss a counter in most. */
+static double mean_events(const keel_takes *takes, size_t step, size_t event)
+{
+    if (takes->perf_missing >> event & 1)
+        return KEEL_PERF_UNAVAILABLE;
+    keel_perf_count sum = {0};
+    for (size_t i = 0; i < takes->count; i++) {
+        const keel_perf_count *count = &keel_take_at(takes, i)->steps.items[step].perf[event];
+        sum.events += count->events;
+        sum.enabled += count->enabled;
+        sum.running += count->running;
+    }
+    double events = keel_perf_estimate(sum);
+    return events < 0 ? KEEL_PERF_UNAVAILABLE : events / (double)takes->count;
 }
 
 static keel_step_report average(const keel_takes *takes, size_t index)
@@ -25,7 +39,7 @@ static keel_step_report average(const keel_takes *takes, size_t index)
     step.path_seconds *= KEEL_NANOSECOND / runs;
     step.slices /= runs;
     for (size_t i = 0; i < KEEL_PERF_EVENTS; i++)
-        step.perf[i] = takes->perf_missing >> i & 1 ? KEEL_PERF_UNAVAILABLE : step.perf[i] / runs;
+        step.perf[i] = mean_events(takes, index, i);
     return step;
 }
 
@@ -75,8 +89,13 @@ keel_status keel_summary_make(keel_summary *summary, keel_workload *workload)
         summary->work_seconds += summary->steps[i].work_seconds;
         summary->path_seconds += summary->steps[i].critical ? summary->steps[i].path_seconds : 0;
     }
-    for (size_t i = 0; i < takes->count; i++)
+    for (size_t i = 0; i < takes->count; i++) {
         summary->seconds += keel_span_length(&keel_take_at(takes, i)->span);
+        summary->lead_in_seconds += keel_take_at(takes, i)->lead_in;
+    }
+    summary->lead_in_seconds *= KEEL_NANOSECOND / (double)takes->count;
+    summary->prices = keel_takes_prices(takes);
+    KEEL_TRY(keel_serial_share(takes, &summary->serial_share));
     summary->seconds *= KEEL_NANOSECOND / (double)takes->count;
     for (unsigned i = 0; i < KEEL_PREDICTIONS; i++)
         KEEL_TRY(keel_simulate(takes, 1U << i, &summary->predictions[i]));
@@ -129,4 +148,11 @@ keel_status keel_report_predict(keel_workload *workload, unsigned cores,
     if (!cores)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "a prediction needs at least one core");
     return keel_simulate(&takes, cores, prediction);
+}
+
+keel_status keel_report_get_serial_share(keel_workload *workload, double *share)
+{
+    keel_takes takes;
+    KEEL_TRY(need_takes(workload, share, &takes));
+    return keel_serial_share(&takes, share);
 }

@@ -15,6 +15,8 @@ typedef struct keel_summary {
     keel_takes takes;
     keel_step_report *steps;
     double seconds, work_seconds, path_seconds; /* Of a run, on average. */
+    double lead_in_seconds, serial_share;
+    keel_prices prices;
     keel_prediction predictions[KEEL_PREDICTIONS];
 } keel_summary;
 
@@ -30,5 +32,8 @@ double keel_take_step_path(const keel_take *take, size_t step);
 
 /* There is at least one take, and one core. */
 keel_status keel_simulate(const keel_takes *takes, unsigned cores, keel_prediction *prediction);
+
+/* See keel_report_get_serial_share(). There is at least one take. */
+keel_status keel_serial_share(const keel_takes *takes, double *share);
 
 #endif

@@ -78,8 +78,16 @@ static void write_perf(keel_output *out, const keel_summary *summary)
 
 static void write_predictions(keel_output *out, const keel_summary *summary)
 {
-    keel_output_print(out, "\nPrediction, simulated from the recorded slices. It leaves out "
-                           "scheduling and memory bandwidth.\n\n");
+    const keel_prices *prices = &summary->prices;
+    keel_output_print(out, "\nSerial share: %s%% of the work, with %s before the first step\n",
+                      keel_csv_number(100 * summary->serial_share, 1).text,
+                      keel_duration(summary->lead_in_seconds).text);
+    keel_output_print(
+        out, "\nPrediction, simulated from the recorded slices. It leaves out memory bandwidth.\n");
+    keel_output_print(out, "%s prices: %s a hand-over, %s a wake-up\n\n",
+                      prices->measured ? "Measured" : "Typical",
+                      keel_duration(prices->hand_over * KEEL_NANOSECOND).text,
+                      keel_duration(prices->wake * KEEL_NANOSECOND).text);
     keel_output_print(out, "%9s %9s %9s\n", "cores", "run", "speed-up");
     for (unsigned i = 0; i < KEEL_PREDICTIONS; i++)
         keel_output_print(out, "%9u %9s %8sx\n", 1U << i,

@@ -5,6 +5,7 @@ enum {
     /* What sharing adds: to a run, and to each step, whose lines move between caches. */
     SHARED_RUN_PRICE = 1500,
     SHARED_STEP_PRICE = 80,
+    WAKER_PRICE = 10000, /* What its system calls cost the thread that wakes others. */
     /* What timing adds, and how many times that passes before the next timed run. */
     SAMPLE_RUN_PRICE = 200,
     SAMPLE_STEP_PRICE = 60,
@@ -115,6 +116,23 @@ void keel_forecast_note_run(keel_forecast *forecast, double elapsed, bool shared
         forecast->rest = RESTING_RUNS;
         forecast->until_sample = 0; /* Unless the steps have grown heavy. */
     }
+}
+
+double keel_gain_from_sleep(double alone, double gain, unsigned awake)
+{
+    double useful = alone / most(alone - gain, 1); /* The threads that the work can keep busy. */
+    double threads = awake + 1;
+    if (threads >= useful)
+        return gain;
+    /* Workers wake as a tree, while those that have come get on with the work. */
+    double left = alone;
+    double elapsed = WAKER_PRICE;
+    for (unsigned wave = 2; threads < useful && left > threads * KEEL_WAKE_PRICE; wave *= 2) {
+        left -= threads * KEEL_WAKE_PRICE;
+        elapsed += KEEL_WAKE_PRICE;
+        threads += wave;
+    }
+    return alone - elapsed - left / (threads < useful ? threads : useful);
 }
 
 /* ---- Ranking ---- */

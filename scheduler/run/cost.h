@@ -8,6 +8,13 @@
 /* The least work that is worth handing to another thread. Cheaper steps travel together. */
 #define KEEL_TASK_GRAIN 600.0F
 
+/* From asking for a sleeping worker until it is at work. */
+#define KEEL_WAKE_PRICE 20000.0
+
+/* What is left of `gain`, which sharing `alone` of work has if all workers are awake, when only
+ * `awake` are. It may be negative. */
+double keel_gain_from_sleep(double alone, double gain, unsigned awake);
+
 /* Takes in a timed step, whose outcome is set. */
 void keel_cost_note(keel_plan_node *node, double elapsed);
 

@@ -2,10 +2,10 @@
 #include "scheduler/run/executor.h"
 
 #include "scheduler/jobs/ticks.h"
+#include "scheduler/run/cost.h"
 
 enum {
     /* In nanoseconds. */
-    WAKE_PRICE = 20000,
     START_PRICE = 100000,
     BRIEF_PAUSE = 100000, /* Workers that have been woken spin through one this long. */
 
@@ -86,15 +86,15 @@ keel_status keel_executor_start(keel_executor *executor)
 }
 
 /* Small gains add up while the work comes so thick that workers, once woken, would stay awake. */
-static bool is_worth_waking(keel_executor *executor, double alone, double gain)
+static bool is_worth_waking(keel_executor *executor, double alone, double gain, unsigned awake)
 {
-    if (gain >= WAKE_PRICE)
+    if (awake + 1 >= executor->cores || keel_gain_from_sleep(alone, gain, awake) > 0)
         return true;
     uint64_t now = keel_ticks_now();
     uint64_t forgone = (uint64_t)gain;
     if (now < atomic_load_explicit(&executor->forgone_until, memory_order_relaxed))
         forgone += atomic_load_explicit(&executor->forgone_nanoseconds, memory_order_relaxed);
-    bool worth = forgone >= WAKE_PRICE;
+    bool worth = (double)forgone >= KEEL_WAKE_PRICE;
     atomic_store_explicit(&executor->forgone_nanoseconds, worth ? 0 : forgone,
                           memory_order_relaxed);
     atomic_store_explicit(&executor->forgone_until,
@@ -120,8 +120,8 @@ bool keel_executor_enlist(keel_executor *executor, double alone, double gain, bo
 {
     if (gain <= 0 || executor->cores == 1)
         return false;
-    bool awake = keel_pool_awake(executor->pool) > 0;
-    if (!awake && !is_worth_waking(executor, alone, gain))
+    unsigned awake = keel_pool_awake(executor->pool);
+    if (!is_worth_waking(executor, alone, gain, awake))
         return false;
     if (executor->started)
         return true;

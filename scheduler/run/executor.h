@@ -31,9 +31,9 @@ keel_executor *keel_executor_of(keel_scheduler *scheduler);
 
 keel_status keel_executor_start(keel_executor *executor);
 
-/* Whether to share work that takes `alone` nanoseconds on one thread, and `gain` less with workers
- * that are awake. If so, the pool has started. `novel` says that the work has not been seen before,
- * so there may be no second chance. Any thread of a run. */
+/* Whether to share work that takes `alone` nanoseconds on one thread, and `gain` less if all
+ * workers are awake. If so, the pool has started. `novel` says that the work has not been seen
+ * before, so there may be no second chance. Any thread of a run. */
 bool keel_executor_enlist(keel_executor *executor, double alone, double gain, bool novel);
 
 static inline double keel_executor_nanoseconds(const keel_executor *executor, uint64_t start,

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Checks the models of the deque and the sleep protocol with Spin, through every interleaving, and
-# checks that each one fails when an ordering is weakened. Exits 77, a skip, without Spin.
+# Checks the models of the job system with Spin, through every interleaving, and checks that each
+# one fails when an ordering is weakened or a step is left out. Exits 77, a skip, without Spin.
 set -eu
 
 if ! command -v spin >/dev/null; then
@@ -17,7 +17,7 @@ failed=0
 # check MODEL OPTION PATTERN: the verifier's output must match PATTERN, and be from a whole search.
 check() {
     spin "-D$2" -a "$models/$1.pml"
-    cc -w -DSAFETY -DNOFAIR -o pan pan.c
+    cc -w -DSAFETY -DNOFAIR -DNOCOMP -o pan pan.c
     ./pan -m100000 -w20 >output || true
     if grep -q "$3" output && ! grep -q -e 'too small' -e 'out of memory' output; then
         passed=$((passed + 1))
@@ -31,17 +31,22 @@ check() {
 
 holds='errors: 0'
 wrong_task='pan:1: assertion violated'
+too_late='pan:1: assertion violated (latencies<3)'
 lost_wake='pan:1: invalid end state'
 
 check deque AS_WRITTEN "$holds"
 check deque WEAK_POP "$wrong_task"
 check deque WEAK_PUSH "$wrong_task"
-for cores in 1 2 3; do
-    check sleep "CORES=$cores" "$holds"
+for shape in CORES=1 CORES=2 CORES=3 SIZE=1; do
+    check sleep "$shape" "$holds"
 done
-for fault in WEAK_PUSH WEAK_PARK WEAK_WAIT NO_HAND_OVER; do
+for fault in WEAK_PUSH WEAK_WAIT NO_HAND_OVER NO_RELIST; do
     check sleep "$fault" "$lost_wake"
 done
+check marks AS_WRITTEN "$holds"
+check marks QUIET_MARK "$lost_wake"
+check tree AS_WRITTEN "$holds"
+check tree CHAIN "$too_late"
 
 echo "$passed passed, $failed failed"
 [ "$failed" -eq 0 ]

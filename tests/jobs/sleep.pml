@@ -2,194 +2,226 @@
  *
  * A submitter pushes as many tasks as there are workers, and waits without helping. Each task
  * blocks until all have begun, so the wait ends only if every worker wakes. A lost wake-up shows as
- * a deadlock. With CORES below 3 the pool is crowded, and workers nap.
+ * a deadlock. A cluster has SIZE workers. With CORES below 3 the pool is crowded, and workers nap.
  *
- * The protocol's plain stores publish a task or set a parked flag. Each waits in its thread's buffer
- * until the hardware, a sequentially consistent ordering or a read-modify-write drains it.
+ * The protocol's plain stores publish a task or set the waiter's parked flag. Each waits in the
+ * submitter's buffer until the hardware, a sequentially consistent ordering or a read-modify-write
+ * drains it.
  *
- * WEAK_PUSH, WEAK_PARK and WEAK_WAIT each make one of those stores a release store. NO_HAND_OVER
- * lets the last searcher keep quiet when it finds work. Each must fail. */
+ * WEAK_PUSH and WEAK_WAIT each make one of those stores a release store. NO_HAND_OVER lets a searcher
+ * keep quiet when it finds work. NO_RELIST takes a cluster off the list without a second look. Each
+ * must fail. */
 #ifndef CORES
 #define CORES 3
 #endif
+#ifndef SIZE
+#define SIZE 2
+#endif
 #define WORKERS 2
+#define CLUSTERS (WORKERS / SIZE)
 #define THREADS (WORKERS + 1)
-#define WAITER WORKERS /* The submitter's lane. */
-#define CROWDED (THREADS - parked_workers > CORES)
+#define CROWDED (THREADS - sleepers > CORES)
+#define NAPPER_SUFFICES (THREADS - sleepers >= CORES)
+#define BIT(i) (1 << (i))
+#define MEMBERS(cluster) ((BIT(SIZE) - 1) << (cluster) * SIZE)
+#define HOME (self / SIZE)
 
 byte pushed, begun, pending;
-short searchers = WORKERS, parked_workers;
-bool napping;
-bool parked[THREADS];
-byte events[THREADS];
-
-bool buffered_push;
-bool buffered_park[THREADS];
+byte parked, asleep, signalled; /* A bit for each worker. A cluster's bits and count are one word. */
+byte searchers[CLUSTERS] = SIZE;
+byte listed, sleepers;
+bool napping, waiter_parked, waiter_signalled;
+bool buffered_push, buffered_park;
 
 active proctype hardware()
 {
 end:
     do
-    :: atomic { buffered_push -> pushed++; buffered_push = false }
-    :: atomic { buffered_park[0] -> parked[0] = true; buffered_park[0] = false }
-    :: atomic { buffered_park[1] -> parked[1] = true; buffered_park[1] = false }
-    :: atomic { buffered_park[2] -> parked[2] = true; buffered_park[2] = false }
+    :: d_step { buffered_push -> pushed++; buffered_push = false }
+    :: d_step { buffered_park -> waiter_parked = true; buffered_park = false }
     od
 }
 
-inline drain(thread)
+/* Sets `won` if the worker was parked, and `slept` if it was asleep too. */
+inline unpark(who)
 {
-    !buffered_park[thread] && (thread != WAITER || !buffered_push)
-}
-
-inline unpark(lane)
-{
-    atomic { won = parked[lane]; parked[lane] = false }
-}
-
-inline unpark_as_searcher(lane)
-{
-    unpark(lane);
+    atomic {
+        won = (parked & BIT(who)) != 0;
+        slept = (asleep & BIT(who)) != 0;
+        searchers[who / SIZE] = searchers[who / SIZE] + won;
+        parked = parked & ~BIT(who);
+        asleep = asleep & ~BIT(who)
+    };
     if
-    :: won -> searchers++; parked_workers--
+    :: atomic { slept -> sleepers-- }
     :: else
+    fi
+}
+
+inline wake_workers(home, wanted)
+{
+    if
+    :: napping -> won = NAPPER_SUFFICES
+    :: else -> won = false
+    fi;
+    d_step { helpers = wanted; left = (won -> 0 : listed | BIT(home)) };
+    do
+    :: d_step {
+            left && helpers > 0 && !seen;
+            other = (left & BIT(home) -> home : 1 - home);
+            left = left & ~BIT(other);
+            helpers = helpers - searchers[other];
+            seen = parked & MEMBERS(other)
+        }
+    :: d_step {
+            seen && helpers > 0;
+            other = (seen & 1 -> 0 : 1);
+            seen = seen & ~BIT(other);
+            helpers--
+        };
+        !buffered_push || self < WORKERS;
+        unpark(other);
+        if
+        :: atomic { slept -> signalled = signalled | BIT(other) }
+        :: else
+        fi;
+        helpers = (CROWDED -> 0 : helpers)
+    :: d_step {
+            helpers <= 0 || (!left && !seen);
+            helpers = 0; left = 0; seen = 0; other = 0; won = false; slept = false
+        };
+        break
+    od
+}
+
+inline park_searcher(sleeping)
+{
+    d_step {
+        searchers[HOME]--;
+        parked = parked | BIT(self);
+        asleep = asleep | (sleeping -> BIT(self) : 0)
+    };
+    if
+    :: listed & BIT(HOME)
+    :: else -> listed = listed | BIT(HOME)
     fi
 }
 
 inline sleep_while_parked(timed)
 {
-    drain(self);
     do
-    :: count = events[self];
+    :: !(parked & BIT(self)) -> break
+    :: parked & BIT(self) ->
         if
-        :: atomic { !parked[self] -> count = 0 }; break
-        :: parked[self] ->
-            if
-            :: events[self] != count
-            :: timed -> count = 0; unpark_as_searcher(self); break
-            fi
+        :: d_step { signalled & BIT(self) -> signalled = signalled & ~BIT(self) }
+        :: timed -> break
         fi
     od
 }
 
-inline wake_workers(helpers)
+inline unlist_if_awake()
 {
     if
-    :: napping -> won = THREADS - parked_workers >= CORES
-    :: else -> won = false
-    fi;
-    if
-    :: won -> wanted = 0
-    :: else -> wanted = helpers - searchers
-    fi;
-    do
-    :: wanted > 0 && other < WORKERS ->
+    :: parked & MEMBERS(HOME)
+    :: else ->
+        listed = listed & ~BIT(HOME);
+#ifndef NO_RELIST
         if
-        :: parked[other] -> drain(self); unpark_as_searcher(other)
+        :: parked & MEMBERS(HOME) -> listed = listed | BIT(HOME)
+        :: else
+        fi
+#endif
+    fi
+}
+
+/* The worker may rest for any length of time before it begins this. */
+inline sleep_unless_unparked()
+{
+    sleepers++;
+    if
+    :: d_step { parked & BIT(self) -> asleep = asleep | BIT(self) };
+        sleep_while_parked(false);
+        if
+        :: CROWDED -> d_step { won = !napping; napping = true }
         :: else -> won = false
         fi;
         if
-        :: won -> events[other]++; wanted = (CROWDED -> 0 : wanted - 1)
+        :: won ->
+            sleepers++;
+            park_searcher(true);
+            sleep_while_parked(true);
+            unpark(self);
+            napping = false
         :: else
-        fi;
-        other++
-    :: else -> break
-    od;
-    atomic { other = 0; wanted = 0; won = false }
-}
-
-inline park_searcher()
-{
-    searchers--;
-    parked_workers++;
-    buffered_park[self] = true;
-#ifndef WEAK_PARK
-    drain(self);
-#endif
+        fi
+    :: !(parked & BIT(self)) -> sleepers--
+    fi
 }
 
 active [WORKERS] proctype worker()
 {
-    byte self = _pid - 1, count, other;
-    short wanted;
-    bool won;
+    byte self = _pid - 1, other, left, seen;
+    short helpers;
+    bool won, slept, woken;
 
     /* Searching. A look may miss a task that is there, as when a steal loses a race. */
     do
-    :: atomic { begun < pushed -> begun++ }; break
-    :: park_searcher();
+    :: d_step { begun < pushed -> begun++ }; break
+    :: park_searcher(false);
         if
-        :: begun < pushed -> drain(self); unpark_as_searcher(self)
-        :: else -> won = false
+        :: begun < pushed -> unpark(self)
+        :: else -> sleep_unless_unparked()
         fi;
-        if
-        :: won
-        :: else ->
-            sleep_while_parked(false);
-            if
-            :: CROWDED -> atomic { won = !napping; napping = true }
-            :: else -> won = false
-            fi;
-            if
-            :: won -> park_searcher(); sleep_while_parked(true); napping = false
-            :: else
-            fi
-        fi;
-        won = false
+        atomic { won = false; slept = false; woken = true };
+        unlist_if_awake()
     od;
 
-    atomic { won = searchers <= 1; searchers-- };
+    atomic { won = woken || searchers[HOME] == 1; searchers[HOME]-- };
 #ifndef NO_HAND_OVER
     if
-    :: won && parked_workers > 0 ->
+    :: won && listed ->
         if
-        :: begun < pushed -> wake_workers(2)
+        :: begun < pushed -> wake_workers(HOME, (woken -> 9 : 2))
         :: else
         fi
     :: else
     fi;
 #endif
 
-    begun == WORKERS;
-    atomic { pending--; won = pending == 0 };
+    atomic { begun == WORKERS; woken = false; pending--; won = pending == 0 };
     if
-    :: won -> unpark(WAITER)
+    :: won -> d_step { won = waiter_parked; waiter_parked = false }
     :: else
     fi;
     if
-    :: won -> events[WAITER]++
+    :: won -> waiter_signalled = true
     :: else
     fi
 }
 
 active proctype submitter()
 {
-    byte self = WAITER, count, other, sent;
-    short wanted;
-    bool won;
+    byte self = WORKERS, other, left, seen, sent;
+    short helpers;
+    bool won, slept;
 
     do
-    :: sent < WORKERS ->
-        drain(self);
-        atomic { pending++; sent++ };
-        buffered_push = true;
+    :: d_step { sent < WORKERS && !buffered_push -> pending++; sent++; buffered_push = true };
 #ifndef WEAK_PUSH
-        drain(self);
+        !buffered_push;
 #endif
         if
-        :: parked_workers > 0 -> wake_workers(1)
+        :: listed -> wake_workers(0, 1)
         :: else
         fi
-    :: else -> break
+    :: d_step { sent == WORKERS && !buffered_push -> buffered_park = true }; break
     od;
 
-    drain(self);
-    buffered_park[self] = true;
 #ifndef WEAK_WAIT
-    drain(self);
+    !buffered_park;
 #endif
     if
-    :: pending > 0 -> sleep_while_parked(false)
+    :: pending > 0 -> !buffered_park; waiter_signalled || !waiter_parked
     :: else
     fi;
     assert(pending == 0)

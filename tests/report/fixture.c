@@ -7,10 +7,17 @@
 
 static atomic_bool clock_is_ours;
 static uint64_t our_ticks = 1;
+keel_prices our_prices;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming) */
 __typeof__(keel_ticks_now) __real_keel_ticks_now, __wrap_keel_ticks_now;
 __typeof__(keel_tick_nanoseconds) __real_keel_tick_nanoseconds, __wrap_keel_tick_nanoseconds;
+__typeof__(keel_prices_measure) __real_keel_prices_measure, __wrap_keel_prices_measure;
+
+keel_prices __wrap_keel_prices_measure(const keel_executor *executor)
+{
+    return clock_is_ours ? our_prices : __real_keel_prices_measure(executor);
+}
 
 uint64_t __wrap_keel_ticks_now(void)
 {
@@ -26,6 +33,7 @@ double __wrap_keel_tick_nanoseconds(void)
 scene timed_scene(size_t runs)
 {
     clock_is_ours = true;
+    our_prices = (keel_prices){0};
     scene stage = scene_of(1);
     CHECK_OK(keel_report_start(stage.frame, KEEL_DESC(keel_report_desc, .runs = runs)));
     return stage;

@@ -2,6 +2,7 @@
 #ifndef KEEL_TESTS_REPORT_FIXTURE_H
 #define KEEL_TESTS_REPORT_FIXTURE_H
 
+#include "scheduler/report/prices.h"
 #include "tests/plan/fixture.h"
 
 #define MICROSECOND 1e-6
@@ -10,6 +11,9 @@
 /* A scene of one thread that is being recorded on our clock, until timed_scene_end(). */
 scene timed_scene(size_t runs);
 void timed_scene_end(scene stage);
+
+/* What a timed scene's predictions pay for threads. It starts with none. */
+extern keel_prices our_prices;
 
 void pass_microseconds(size_t microseconds);
 

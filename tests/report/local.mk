@@ -10,7 +10,8 @@ tests_report_check_SOURCES = \
     tests/report/test_profiler.c \
     tests/report/test_recording.c
 tests_report_check_LDADD = $(TEST_LIBS)
-tests_report_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=keel_ticks_now,--wrap=keel_tick_nanoseconds
+tests_report_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=keel_ticks_now,--wrap=keel_tick_nanoseconds \
+    -Wl,--wrap=keel_prices_measure,--wrap=read
 
 check_PROGRAMS += tests/report/samples
 tests_report_samples_SOURCES = tests/report/samples.c

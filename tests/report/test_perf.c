@@ -12,6 +12,25 @@ enum {
     SLICES = 6
 };
 
+/* While this has any time, each reading of a counter is this much beyond the one before. */
+static keel_perf_count mock_step;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming) */
+__typeof__(read) __real_read, __wrap_read;
+
+ssize_t __wrap_read(int file, void *bytes, size_t size)
+{
+    static uint64_t readings[64];
+    ssize_t got = __real_read(file, bytes, size);
+    if (mock_step.enabled && got == (ssize_t)sizeof mock_step) {
+        uint64_t count = ++readings[file % 64];
+        *(keel_perf_count *)bytes = (keel_perf_count){
+            count * mock_step.events, count * mock_step.enabled, count * mock_step.running};
+    }
+    return got;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming) */
+
 /* The addresses are the same in every run, so a sanitizer's shadow of them faults only once. */
 static void touch_new_pages(keel_ctx *ctx)
 {
@@ -32,7 +51,7 @@ static int lowest_free_file(void)
 
 static void check_counts(scene stage)
 {
-    uint64_t counts[KEEL_PERF_EVENTS];
+    keel_perf_count counts[KEEL_PERF_EVENTS];
     keel_perf probe = {0};
     unsigned missing = keel_perf_read(&probe, counts);
     keel_perf_close(&probe);
@@ -88,6 +107,32 @@ TEST(counters_that_cannot_be_opened_or_were_not_asked_for_are_unavailable)
             CHECK_CONTAINS(report_of(stage.frame, KEEL_REPORT_TEXT), "unavailable  idle\n");
             CHECK_CONTAINS(report_of(stage.frame, KEEL_REPORT_JSON), "\"page_faults\":null");
         }
+        scene_end(stage);
+    }
+}
+
+TEST(a_counter_that_ran_for_part_of_the_time_is_scaled_and_one_that_never_ran_is_unavailable)
+{
+    keel_perf_count counts[KEEL_PERF_EVENTS];
+    keel_perf probe = {0};
+    bool missing = keel_perf_read(&probe, counts) >> KEEL_PERF_PAGE_FAULTS & 1;
+    keel_perf_close(&probe);
+    CHECK(missing || counts[KEEL_PERF_PAGE_FAULTS].running > 0);
+
+    static const keel_perf_count runs[][2] = {
+        {{10, 100, 25}, {10, 100, 25}}, {{30, 100, 100}, {0, 100, 0}}, {{0, 100, 0}, {0, 100, 0}}};
+    static const double expected[] = {40, 30, KEEL_PERF_UNAVAILABLE};
+    for (size_t i = 0; i < 3; i++) {
+        scene stage = scene_of(1);
+        KEEL_SYSTEM(stage.frame, idle);
+        CHECK_OK(keel_report_start(stage.frame, KEEL_DESC(keel_report_desc, .perf = true)));
+        for (size_t run = 0; run < 2; run++) {
+            mock_step = runs[i][run];
+            CHECK_OK(keel_workload_run(stage.frame));
+        }
+        mock_step = (keel_perf_count){0};
+        CHECK_NEAR(step_of(stage.frame, 0).perf[KEEL_PERF_PAGE_FAULTS],
+                   missing ? KEEL_PERF_UNAVAILABLE : expected[i], EXACTLY);
         scene_end(stage);
     }
 }

@@ -2,6 +2,7 @@
 #include "tests/report/fixture.h"
 
 #include <limits.h>
+#include <string.h>
 
 static void check_prediction(keel_workload *frame, unsigned cores, double microseconds)
 {
@@ -133,4 +134,105 @@ TEST(random_graphs_keep_within_the_bounds_of_list_scheduling)
         }
         timed_scene_end(stage);
     }
+}
+
+/* A scene whose one kept run comes `pause` microseconds after another. */
+static scene priced_scene(size_t pause, size_t slice, size_t slices)
+{
+    scene stage = timed_scene(1);
+    our_prices = (keel_prices){.hand_over = 1000, .wake = 20000, .spin = 200000};
+    SPEND(stage.frame, "wide", slice, .range = slices, .grain = 1);
+    CHECK_OK(keel_workload_run(stage.frame));
+    pass_microseconds(pause);
+    CHECK_OK(keel_workload_run(stage.frame));
+    return stage;
+}
+
+TEST(a_spinning_core_costs_a_hand_over_each_way)
+{
+    scene stage = priced_scene(100, 1000, 14);
+    check_prediction(stage.frame, 1, 14000);
+    check_prediction(stage.frame, 64, 1 + 1000 + 1);
+    timed_scene_end(stage);
+}
+
+TEST(sleeping_cores_come_as_a_tree_of_wake_ups)
+{
+    scene stage = priced_scene(300, 1000, 14);
+    check_prediction(stage.frame, 2, 20 + 7000 + 1);
+    check_prediction(stage.frame, 64, 3 * 20 + 1000 + 1);
+    timed_scene_end(stage);
+}
+
+TEST(work_that_ends_before_help_comes_gains_nothing)
+{
+    scene stage = priced_scene(300, 1, 14);
+    check_prediction(stage.frame, 64, 14);
+    timed_scene_end(stage);
+}
+
+TEST(cores_fall_asleep_during_a_long_serial_step)
+{
+    scene stage = timed_scene(1);
+    our_prices = (keel_prices){.hand_over = 1000, .wake = 20000, .spin = 200000};
+    SPEND(stage.frame, "long", 500);
+    SPEND(stage.frame, "a", 100, .after = KEEL_LABELS("long"));
+    SPEND(stage.frame, "b", 100, .after = KEEL_LABELS("long"));
+    for (int run = 0; run < 2; run++)
+        CHECK_OK(keel_workload_run(stage.frame));
+    check_prediction(stage.frame, 2, 500 + 20 + 100);
+    timed_scene_end(stage);
+}
+
+static void destroy_slowly(void *user, void *value)
+{
+    (void)user;
+    (void)value;
+    pass_microseconds(30);
+}
+
+static void despawn_one(keel_ctx *ctx)
+{
+    keel_command_despawn(ctx, *(keel_entity *)keel_ctx_user(ctx));
+}
+
+TEST(the_serial_share_has_the_flushes_before_and_after_the_steps)
+{
+    scene stage = timed_scene(0);
+    keel_storage_set_hooks(stage.world, KEEL_TYPE(Plums),
+                           KEEL_DESC(keel_hooks_desc, .destroy = destroy_slowly));
+    keel_entity early = KEEL_SPAWN(stage.world, KEEL_VALUE(Plums, 1));
+    keel_entity late = KEEL_SPAWN(stage.world, KEEL_VALUE(Plums, 2));
+    SPEND(stage.frame, "head", 40);
+    SPEND(stage.frame, "wide", 100, .range = 8, .grain = 1, .after = KEEL_LABELS("head"));
+    SPEND(stage.frame, "beside", 100, .after = KEEL_LABELS("head"));
+    KEEL_SYSTEM(stage.frame, despawn_one, .user = &late, .commands = true);
+    keel_command_despawn(stage.world, early);
+    CHECK_OK(keel_workload_run(stage.frame));
+    double share;
+    CHECK_OK(keel_report_get_serial_share(stage.frame, &share));
+    CHECK_NEAR(share, (30 + 40 + 30) / 1000.0, EXACTLY);
+    check_prediction(stage.frame, 64, 30 + 40 + 100 + 30);
+    CHECK_CONTAINS(report_of(stage.frame, KEEL_REPORT_TEXT),
+                   "Serial share: 10.0% of the work, with 30.0 us before");
+    CHECK_CONTAINS(report_of(stage.frame, KEEL_REPORT_JSON), "\"serial_share\":0.100");
+    timed_scene_end(stage);
+}
+
+static void check_prices(scene stage)
+{
+    ADD(stage.frame, "wide", .range = 8, .grain = 1);
+    CHECK_OK(keel_report_start(stage.frame, NULL));
+    CHECK_OK(keel_workload_run(stage.frame));
+    keel_prediction first;
+    keel_prediction second;
+    CHECK_OK(keel_report_predict(stage.frame, 4, &first));
+    CHECK_OK(keel_report_predict(stage.frame, 4, &second));
+    CHECK(first.seconds == second.seconds && first.speedup >= 1 && first.speedup <= 4);
+    CHECK(!strstr(report_of(stage.frame, KEEL_REPORT_JSON), "\"wake_ns\":0,"));
+}
+
+TEST(a_real_pool_is_priced_once_for_a_recording)
+{
+    on_each_scene(check_prices);
 }

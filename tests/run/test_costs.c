@@ -1,5 +1,6 @@
 /* The cost model, on a clock that only the systems move, and what a steady frame asks for. */
 #include "scheduler/jobs/ticks.h"
+#include "scheduler/run/executor.h"
 #include "tests/jobs/fixture.h"
 #include "tests/plan/fixture.h"
 
@@ -184,6 +185,42 @@ TEST(without_threads_a_run_goes_on_alone_unless_sharing_is_forced)
     run_frames(self, 1100, 1e6);
     CHECK_EQUAL(threads_started, 1);
     bench_end(self);
+}
+
+static void wait_in_piece(void *data, size_t begin, size_t end, unsigned worker)
+{
+    (void)begin;
+    (void)end;
+    wait_at_gate(*(gate **)data, worker);
+}
+
+/* Whether work that 16 cores would do in a sixteenth of the time is shared, with so many awake. */
+static bool is_shared_with(unsigned awake, double nanoseconds)
+{
+    keel_pool *pool = pool_from((keel_pool_desc){.threads = 16, .spin_microseconds = KEEL_NO_SPIN});
+    gate held = {0};
+    gate *shared_gate = &held;
+    keel_ticket *ticket =
+        keel_pool_enqueue(pool, awake, 1, wait_in_piece, &shared_gate, sizeof(gate *));
+    await_count(&held.entered, (int)awake);
+    while (keel_pool_awake(pool) > awake)
+        doze(20);
+    keel_executor executor = {.pool = pool, .cores = 16, .tick_nanoseconds = 1, .started = true};
+    bool shared = keel_executor_enlist(&executor, nanoseconds, nanoseconds * 15 / 16, false);
+    held.opened = 1;
+    CHECK_OK(keel_ticket_finish(ticket));
+    CHECK_OK(keel_pool_destroy(pool));
+    return shared;
+}
+
+TEST(one_awake_worker_does_not_stand_for_all)
+{
+    CHECK(is_shared_with(15, 12000));
+    CHECK(is_shared_with(10, 12000));
+    CHECK(!is_shared_with(1, 12000));
+    CHECK(is_shared_with(1, 21000));
+    CHECK(!is_shared_with(0, 21000));
+    CHECK(is_shared_with(0, 40000));
 }
 
 static void grow_and_ping(keel_ctx *ctx)

@@ -34,6 +34,11 @@ function showPredictions() {
       html("i", { style: `height: ${TALLEST * speedup / best}px` }),
       html("span", { class: "note" }, count(cores))));
   }
+  const { hand_over_ns, wake_ns, measured } = report.prices;
+  byId("assumptions").append(
+    `${(100 * report.serial_share).toFixed(1)}% of the work is serial. Simulated with ` +
+    `${measured ? "measured" : "typical"} hand-overs (${duration(hand_over_ns)}) and wake-ups ` +
+    `(${duration(wake_ns)}). Leaves out memory bandwidth.`);
 }
 
 showHeading();

@@ -1,0 +1,18 @@
+/* What it costs to bring another thread to some work, in nanoseconds. */
+#ifndef KEEL_SCHEDULER_REPORT_PRICES_H
+#define KEEL_SCHEDULER_REPORT_PRICES_H
+
+#include "scheduler/run/executor.h"
+
+typedef struct keel_prices {
+    double hand_over; /* From a push until a spinning thread has begun the task. */
+    double wake;      /* The same for a thread that is asleep. */
+    double spin;      /* How long a thread is idle before it sleeps. */
+    bool measured;    /* Both prices are this pool's own. */
+} keel_prices;
+
+/* Times the executor's pool if it has started, which takes a few milliseconds and no memory. A
+ * price that cannot be had is a typical one. The world is idle. */
+keel_prices keel_prices_measure(const keel_executor *executor);
+
+#endif
