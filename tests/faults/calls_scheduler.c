@@ -107,6 +107,7 @@ CALL(IDLE_WORLD, keel_report_write, FRAME, CHOICE(keel_report_format, KEEL_REPOR
      NEEDED(tape_write), NULL);
 CALL(IDLE_WORLD, keel_report_predict, OR(FRAME, s->spare, ERROR_MISSING),
      OR(OR(2, 0, ERROR_ARGUMENT), UINT32_MAX, OK), OUT(keel_prediction));
+CALL(IDLE_WORLD, keel_report_get_serial_share, OR(FRAME, s->spare, ERROR_MISSING), OUT(double));
 CALL(IDLE_WORLD, keel_report_get_steps, FRAME, NEEDED((keel_step_report[32]){{0}}),
      OR(keel_plan_step_count(s->plan), 1, ERROR_ARGUMENT));
 
