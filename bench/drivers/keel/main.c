@@ -8,6 +8,9 @@ keel_workload *frame;
 keel_entity *entities;
 uint64_t total;
 
+/* With --report before the row, the frame is recorded, and its report follows the checksum. */
+static bool reporting;
+
 void must(keel_status status)
 {
     if (status != KEEL_OK)
@@ -32,6 +35,8 @@ void create_world(void)
     frame = world ? keel_workload_create(world, "frame") : NULL;
     if (!frame)
         bench_fail(keel_error_message());
+    if (reporting)
+        must(keel_report_start(frame, NULL));
 }
 
 void replace_world(void)
@@ -99,5 +104,9 @@ int main(int argc, char **argv)
 {
     const bench_driver parts[] = {entity_rows,   join_rows, frame_rows,    hierarchy_rows,
                                   lived_in_rows, mail_rows, snapshot_rows, confined_rows};
-    return bench_main(argc, argv, parts, BENCH_COUNT(parts));
+    reporting = argc > 1 && strcmp(argv[1], "--report") == 0;
+    int status = bench_main(argc - reporting, argv + reporting, parts, BENCH_COUNT(parts));
+    if (reporting && frame)
+        must(keel_report_write(frame, KEEL_REPORT_JSON, keel_file_write, stdout));
+    return status;
 }
