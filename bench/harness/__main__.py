@@ -6,8 +6,9 @@ import argparse
 import sys
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import Iterator
 
-from . import report
+from . import report, scaling
 from .measure import measure
 from .model import BenchError, Result, Row
 from .publish import publish, store
@@ -24,7 +25,8 @@ def make_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("rows", nargs="*", metavar="ROW", help="a row, a pattern such as 'graph-*', main or growth")
+    sets = "main, growth or scaling"
+    add("rows", nargs="*", metavar="ROW", help=f"a row, a pattern such as 'graph-*', {sets}")
     add("--list", action="store_true", help="list the rows")
     add("--tsv", action="store_true", help="print row, contender, median, minimum and unit")
     add("--rounds", type=int, default=3, metavar="N", help="fresh starts of each contender (3)")
@@ -38,8 +40,18 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def matching(pattern: str) -> list[Row]:
-    sets = {"main": MAIN, "growth": GROWTH}
-    return list(sets.get(pattern) or (r for r in MAIN + GROWTH if fnmatch(r.name, pattern)))
+    """The scaling rows go by their own names only, since their results are not published."""
+    sets = {"main": MAIN, "growth": GROWTH, "scaling": scaling.SCALING}
+    rows = scaling.SCALING if pattern.startswith("scaling") else MAIN + GROWTH
+    return list(sets.get(pattern) or (row for row in rows if fnmatch(row.name, pattern)))
+
+
+def lines_of(row: Row, result: Result, options: argparse.Namespace) -> Iterator[str]:
+    if options.tsv:
+        return report.tsv(row, result)
+    if row in scaling.SCALING and result.samples:
+        return scaling.table(row, result, scaling.predict(row, options.build_dir))
+    return report.terminal(row, result)
 
 
 def run(rows: list[Row], options: argparse.Namespace) -> bool:
@@ -55,12 +67,12 @@ def run(rows: list[Row], options: argparse.Namespace) -> bool:
             continue
         for row, result in measured:
             store(options.build_dir, row, result)
-            for line in (report.tsv if options.tsv else report.terminal)(row, result):
+            for line in lines_of(row, result, options):
                 print(line, flush=True)
         results += measured
     for reason in sorted({reason for _, result in results for reason in result.missing.values()}):
         print(f"Missing: {reason}.", file=sys.stderr)
-    if not options.tsv:
+    if not options.tsv and any(row not in scaling.SCALING for row in rows):
         print(report.tally(results))
     return right
 

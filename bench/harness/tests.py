@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
-from . import publish, report
+from . import publish, report, scaling
 from .measure import measure
 from .model import Answer, BenchError, Comparison, Driver, Program, Result, Row
 from .rows import GROWTH, HEADLINE, MAIN
@@ -45,6 +45,34 @@ class Harness(unittest.TestCase):
         comparisons = (Comparison("peer", 0.5),)
         row = Row("row", "", contenders, comparisons, 2, answers=(Answer("x", 1, 0.1),))
         return measure(row, self.build, rounds=1)[0]
+
+    def test_scaling_goes_by_powers_of_two_to_all_cores(self) -> None:
+        counts = [scaling.thread_counts(cores) for cores in (1, 2, 6, 8)]
+        self.assertEqual(counts, [[1], [1, 2], [1, 2, 4, 6], [1, 2, 4, 8]])
+
+    def test_scaling_sets_each_speed_up_beside_its_prediction(self) -> None:
+        predictions = '"predictions":[{"cores":2,"speedup":1.9},{"cores":4,"speedup":3.5}]'
+        self.script(
+            "keel",
+            f"""[ "$1" != --rows ] || exec echo graph-1us
+            [ "$1" != --report ] || exec echo '"serial_share":0.05,{predictions}'
+            echo ready us
+            while read -r _; do echo $((60 / $3 + 20)); done
+            echo checksum abc""",
+        )
+        row, result = measure(scaling.scaling_rows(3)[0], self.build, rounds=1)[0]
+        lines = scaling.table(row, result, scaling.predict(row, self.build))
+        self.assertEqual(
+            [" ".join(line.split()) for line in lines],
+            [
+                "scaling-graph-1us: 5.0% serial",
+                "threads time speed-up efficiency predicted",
+                "1 80.0 us 1.00 100%",
+                "2 50.0 us 1.60 80% 1.90",
+                "3 40.0 us 2.00 67%",
+                "4 3.50",
+            ],
+        )
 
     def test_contenders_take_turns_in_both_directions(self) -> None:
         self.run_row(self.driver("keel", 1), self.driver("peer", 4))
