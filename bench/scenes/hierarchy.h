@@ -29,16 +29,20 @@ static inline Local bench_local(size_t i)
     return value;
 }
 
+typedef float bench_lanes __attribute__((vector_size(4 * sizeof(float))));
+
+/* A row at a time, as a game's vector library does it. */
 static inline void bench_compose(Global *restrict global, const Global *restrict parent,
                                  const Local *restrict local)
 {
-    static const float translation[4] = {0, 0, 0, 1};
-    for (int row = 0; row < 3; row++)
-        for (int column = 0; column < 4; column++)
-            global->at[4 * row + column] = parent->at[4 * row] * local->at[column] +
-                                           parent->at[4 * row + 1] * local->at[4 + column] +
-                                           parent->at[4 * row + 2] * local->at[8 + column] +
-                                           parent->at[4 * row + 3] * translation[column];
+    bench_lanes rows[3];
+    memcpy(rows, local, sizeof rows);
+    for (size_t row = 0; row < 3; row++) {
+        const float *by = &parent->at[4 * row];
+        bench_lanes sum =
+            by[0] * rows[0] + by[1] * rows[1] + by[2] * rows[2] + by[3] * (bench_lanes){0, 0, 0, 1};
+        memcpy(&global->at[4 * row], &sum, sizeof sum);
+    }
 }
 
 /* Goes through `count` nodes in a shuffled order. The first few stay roots, and each of the others

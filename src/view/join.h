@@ -6,8 +6,8 @@
 #include "view/match.h"
 
 typedef struct keel_join {
-    keel_bytes chunks;
     size_t ready, ready_rows; /* Chunks that are complete, and their rows. */
+    keel_bytes chunks;
     size_t position, end;
     bool open; /* One more chunk follows the ready ones, and the next window may extend it. */
     keel_bound_view bound;

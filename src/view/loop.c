@@ -20,7 +20,7 @@ enum {
     ROWS_PER_KEPT_CHUNK = 8
 };
 
-static uint64_t shape_of(const keel_hold *hold)
+KEEL_INLINE_ uint64_t sum_shapes(const keel_hold *hold)
 {
     /* A view has a term. The second exit keeps compilers from vectorising a loop of two or three
      * turns. */
@@ -30,6 +30,12 @@ static uint64_t shape_of(const keel_hold *hold)
         if (i + 1 == hold->count)
             break;
     }
+    return shape;
+}
+
+static uint64_t shape_of(const keel_hold *hold)
+{
+    uint64_t shape = sum_shapes(hold);
     for (size_t i = 0; hold->follows_links && i < hold->count; i++)
         shape += hold->storages[i]->revision;
     return shape;
@@ -46,7 +52,6 @@ static bool flags_columns(const keel_bound_view *bound)
 static keel_loop *open_loop(keel_loop *loop, keel_loop_phase phase)
 {
     loop->phase = phase;
-    loop->pass_rows = loop->pass_chunks = 0;
     loop->hold.next = loop->ctx->holds;
     loop->ctx->holds = &loop->hold;
     if (loop->flags)
@@ -74,17 +79,8 @@ void keel_loop_count_chunks(keel_loop *loop, size_t chunks, size_t misses)
                         (misses < breaks * MISSES_PER_BREAK ? misses : breaks * MISSES_PER_BREAK);
 }
 
-static void close_loop(keel_loop *loop, bool finished)
+static void count_pass(keel_loop *loop, bool finished)
 {
-    keel_hold **link = &loop->ctx->holds;
-    while (*link != &loop->hold)
-        link = &(*link)->next;
-    *link = loop->hold.next;
-    loop->phase = KEEL_LOOP_CLOSED;
-    if (loop->flags)
-        keel_loop_mark_columns_dirty(loop, false);
-    if (loop->has_windows)
-        keel_loop_shut_windows(loop);
     /* A system may go over another view once a slice or a chunk. */
     if (loop->ctx->declared->cut_by_cost && !loop->sliced)
         return;
@@ -104,6 +100,21 @@ static void close_loop(keel_loop *loop, bool finished)
         loop->uncounted.rows += loop->pass_rows;
         loop->uncounted.chunks += loop->pass_chunks;
     }
+}
+
+static void close_loop(keel_loop *loop, bool finished)
+{
+    keel_hold **link = &loop->ctx->holds;
+    while (*link != &loop->hold)
+        link = &(*link)->next;
+    *link = loop->hold.next;
+    loop->phase = KEEL_LOOP_CLOSED;
+    if (loop->flags)
+        keel_loop_mark_columns_dirty(loop, false);
+    if (loop->has_windows)
+        keel_loop_shut_windows(loop);
+    count_pass(loop, finished);
+    loop->pass_rows = loop->pass_chunks = 0;
 }
 
 static keel_loop *open_afresh(keel_loop *loop)
@@ -178,16 +189,32 @@ KEEL_OUT_OF_LINE static keel_loop *begin_checked(keel_ctx *ctx, const keel_view 
     return open_borrowed(loop, whole);
 }
 
-keel_loop *keel_loop_begin(keel_ctx *ctx, const keel_view *view)
+/* `loop` is the context's first, is closed, and is for the view. */
+KEEL_OUT_OF_LINE static keel_loop *begin_again(keel_ctx *ctx, const keel_view *view,
+                                               keel_loop *loop)
 {
-    keel_loop *loop = ctx && view && ctx->mode ? ctx->loops : NULL;
-    if (!loop || loop->view_id != view->id || loop->phase != KEEL_LOOP_CLOSED)
-        return begin_checked(ctx, view);
     const keel_whole_join *whole = whole_of(loop);
     if (whole && loop->borrows && loop->shape == whole->shape)
         return open_borrowed(loop, whole);
     return !whole && can_replay(loop) ? open_loop(loop, KEEL_LOOP_REPLAY)
                                       : begin_checked(ctx, view);
+}
+
+/* The short path calls nothing, and so saves no registers. */
+keel_loop *keel_loop_begin(keel_ctx *ctx, const keel_view *view)
+{
+    keel_loop *loop = ctx && view && ctx->mode ? ctx->loops : NULL;
+    if (!loop || loop->view_id != view->id || loop->phase != KEEL_LOOP_CLOSED)
+        return begin_checked(ctx, view);
+    if (!loop->cached || !loop->quick)
+        return begin_again(ctx, view, loop);
+    if (loop->shape !=
+        (loop->hold.count == 1 ? loop->first_storage->shape : sum_shapes(&loop->hold)))
+        return begin_checked(ctx, view);
+    loop->phase = KEEL_LOOP_REPLAY;
+    loop->hold.next = ctx->holds;
+    ctx->holds = &loop->hold;
+    return loop;
 }
 
 keel_loop *keel_loop_begin_list(keel_ctx *ctx, const keel_view *view, const keel_entity *entities,
@@ -299,6 +326,14 @@ static keel_status find_mail(keel_loop *loop)
     return KEEL_OK;
 }
 
+static void choose_replay(keel_loop *loop)
+{
+    loop->quick = !loop->sliced && !loop->flags && !loop->hold.follows_links;
+    loop->brief = loop->cached && loop->quick && loop->join.lead.count < LEAST_COUNTED &&
+                  loop->join.ready <= 1 && !loop->ctx->declared->cut_by_cost;
+    loop->first_storage = loop->hold.storages[0];
+}
+
 KEEL_OUT_OF_LINE static keel_chunk_list next_from_join(keel_loop *loop)
 {
     keel_join *join = &loop->join;
@@ -318,6 +353,7 @@ KEEL_OUT_OF_LINE static keel_chunk_list next_from_join(keel_loop *loop)
             loop->cached = first && keel_join_is_done(join) && loop->repeatable && !derives;
             loop->fragmented = !loop->cached;
             loop->chunks = join->chunks.items;
+            choose_replay(loop);
             if (join->ready)
                 return (keel_chunk_list){loop->chunks, join->ready};
         }
@@ -327,15 +363,9 @@ KEEL_OUT_OF_LINE static keel_chunk_list next_from_join(keel_loop *loop)
     return (keel_chunk_list){NULL, 0};
 }
 
-keel_chunk_list keel_loop_next(keel_loop *loop)
+KEEL_OUT_OF_LINE static keel_chunk_list end_batch(keel_loop *loop)
 {
-    if (!loop || loop->phase == KEEL_LOOP_CLOSED)
-        return (keel_chunk_list){NULL, 0};
     keel_join *join = &loop->join;
-    if (loop->phase == KEEL_LOOP_REPLAY && join->ready) {
-        loop->phase = KEEL_LOOP_RUNNING;
-        return (keel_chunk_list){loop->chunks, join->ready};
-    }
     if (loop->phase == KEEL_LOOP_RUNNING && loop->flags) {
         account(loop, join->ready, 0);
     } else if (loop->phase == KEEL_LOOP_RUNNING) {
@@ -345,6 +375,24 @@ keel_chunk_list keel_loop_next(keel_loop *loop)
     if (!loop->cached)
         return next_from_join(loop);
     close_loop(loop, true);
+    return (keel_chunk_list){NULL, 0};
+}
+
+keel_chunk_list keel_loop_next(keel_loop *loop)
+{
+    if (!loop || loop->phase == KEEL_LOOP_CLOSED)
+        return (keel_chunk_list){NULL, 0};
+    const keel_join *join = &loop->join;
+    if (loop->phase == KEEL_LOOP_REPLAY && join->ready) {
+        loop->phase = KEEL_LOOP_RUNNING;
+        return (keel_chunk_list){loop->chunks, join->ready};
+    }
+    if (!loop->cached || !loop->brief || loop->has_windows || loop->ctx->holds != &loop->hold)
+        return end_batch(loop);
+    loop->ctx->holds = loop->hold.next;
+    loop->phase = KEEL_LOOP_CLOSED;
+    loop->counts.rows += join->ready_rows;
+    loop->counts.chunks += join->ready;
     return (keel_chunk_list){NULL, 0};
 }
 

@@ -29,31 +29,38 @@ typedef enum keel_loop_phase {
     KEEL_LOOP_RUNNING /* The ready chunks are in the user's hands. */
 } keel_loop_phase;
 
+/* A quick replay touches only the first two cache lines, which end with the join's counts. */
 struct keel_loop {
     uint32_t view_id;
     keel_loop_phase phase;
-    bool cached;     /* The join's chunks are all of [begin, join.end), as of `shape`. */
+    bool cached; /* The join's chunks are all of [begin, join.end), as of `shape`. */
+    /* While it is `cached`: it is not sliced, flags no column and follows no link, so the shapes
+     * alone say whether it can be replayed. */
+    bool quick;
+    bool brief;       /* It is `quick`, and a pass is too short to count in `usage` or `wasted`. */
+    bool has_windows; /* Some flagger's is open. */
+    bool flags;       /* It writes a whole column that is tracked. */
+    bool repeatable;  /* This pass has no list or tracking term, so the shapes decide its chunks. */
+    bool sliced;      /* Its system is split by this view. */
+    bool borrows;     /* Its chunks are a slice's of the lead's `whole`, as of `shape`. */
+    keel_ctx *ctx;
+    const unsigned char *chunks; /* The ready ones. */
+    uint64_t shape;              /* The sum of its storages' shapes, which only rise. */
+    keel_hold hold;
+    const keel_storage *first_storage; /* Of `hold`, once it is `quick`. */
+    keel_loop_counts counts;
+    keel_join join;
+
     bool fragmented; /* Its last pass had too many chunks to be worth keeping. */
-    bool flags;      /* It writes a whole column that is tracked. */
-    bool repeatable; /* This pass has no list or tracking term, so the shapes decide its chunks. */
-    bool sliced;     /* Its system is split by this view. */
     bool limited;    /* It touches what its system's slices write, so only some rows are allowed. */
     bool marks_dirty; /* It `flags` a column that an index or a watch follows. */
     /* It is sliced, and was made while another for its view was open. It stays behind that one in
      * the context's list, so it is used only inside that one. */
     bool inner;
-    bool stepping;    /* This pass yields one row at a time: see keel_ctx::stepping. */
-    bool borrows;     /* Its chunks are a slice's of the lead's `whole`, as of `shape`. */
-    bool has_windows; /* Some flagger's is open. */
-    keel_ctx *ctx;
-    const unsigned char *chunks; /* The ready ones. */
-    uint64_t shape;              /* The sum of its storages' shapes, which only rise. */
+    bool stepping; /* This pass yields one row at a time: see keel_ctx::stepping. */
     size_t begin;
-    keel_hold hold;
-    keel_loop_counts counts;
-    size_t pass_rows, pass_chunks; /* Used so far in this pass. */
+    size_t pass_rows, pass_chunks; /* Used so far in this pass; 0 while it is closed. */
     keel_loop_usage usage;
-    keel_join join;
     keel_arena derived; /* The derived, target and inbox columns of the ready chunks. */
     uint64_t wasted;    /* Nominal nanoseconds, in all passes: see waste_of(). */
     keel_loop_passes uncounted;
