@@ -42,8 +42,9 @@ echo "pasture: 130,000 wolves and sheep on 262,144 cells, born and eaten in a do
 echo "They are in examples/pasture-src/systems.c."
 compare pasture --steps 200
 
-"$examples/pasture" --steps 50 --report "$1/report.html" --picture "$1/pasture.png" >/dev/null
+"$examples/pasture" --steps 50 --report "$1/report.html" >/dev/null
+"$examples/pasture" --size 256 --patches 5 --steps 200 --picture "$1/pasture.png" >/dev/null
 echo
 echo "Open these in a browser:"
 echo "  $1/report.html  where a step of the pasture spends its time"
-echo "  $1/pasture.png  the field"
+echo "  $1/pasture.png  herds that spread from five patches"

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 typedef struct options {
-    int64_t size, steps, seed;
+    int64_t size, steps, seed, patches;
     const char *csv, *picture, *report, *save, *load;
     bool explain;
     unsigned threads;
@@ -19,6 +19,8 @@ static options parse(int argc, char **argv)
          .most = LARGEST_SIZE},
         {"--steps", "N", "steps", .integer = &o.steps, .most = 1e15},
         {"--seed", "N", "seed of the random draws", .integer = &o.seed, .most = 0x1p63},
+        {"--patches", "N", "start the animals in this many patches, and not everywhere",
+         .integer = &o.patches, .most = MOST_PATCHES},
         {"--csv", "FILE", "write the populations at each step", .text = &o.csv},
         {"--picture", "FILE", "write the final field as a PNG image", .text = &o.picture},
         {"--report", "FILE", "write where the time went, as an HTML page", .text = &o.report},
@@ -32,6 +34,8 @@ static options parse(int argc, char **argv)
     if (o.load &&
         (example_is_given(argc, argv, "--size") || example_is_given(argc, argv, "--seed")))
         example_refuse("a saved world has its own size and seed: give neither with --load");
+    if (o.load && o.patches)
+        example_refuse("a saved world has its own animals: give no --patches with --load");
     const char *outputs[] = {o.save, o.csv, o.picture, o.report};
     for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++) {
         if (outputs[i] != o.save) /* A world may be saved over the one that it goes on from. */
@@ -100,7 +104,8 @@ int main(int argc, char **argv)
     if (o.load)
         load(world, o.load);
     else
-        example_check(pasture_populate(world, (uint32_t)o.size, (uint64_t)o.seed));
+        example_check(
+            pasture_populate(world, (uint32_t)o.size, (uint64_t)o.seed, (uint32_t)o.patches));
     FILE *report = o.report ? example_open(o.report, "w") : NULL;
     if (report)
         example_check(keel_report_start(step, NULL));

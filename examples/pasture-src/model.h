@@ -12,6 +12,7 @@ enum {
     BREEDING_ENERGY = 120
 };
 #define LARGEST_SIZE 16384
+#define MOST_PATCHES 100
 #define SHEEP_PER_CELL 0.4
 #define WOLVES_PER_CELL 0.08
 #define CATCH_CHANCE 0.07
@@ -47,8 +48,9 @@ typedef struct {
 KEEL_UNIQUE(Field, seed, step, size);
 KEEL_UNIQUE(Census, sheep, wolves, grass, births, deaths, initial);
 
-/* Sows the field and scatters the animals. */
-keel_status pasture_populate(keel_world *world, uint32_t size, uint64_t seed);
+/* Sows the field, and scatters the animals over that many round patches, or with 0 over all of it.
+ */
+keel_status pasture_populate(keel_world *world, uint32_t size, uint64_t seed, uint32_t patches);
 
 /* The systems of one step. */
 keel_workload *pasture_workload_create(keel_world *world);

@@ -6,18 +6,17 @@
 
 typedef keel_entity Claim; /* To a cell: this sheep stands here. */
 typedef keel_entity Bite;  /* To a sheep: this wolf has caught it. */
-typedef Energy Meal;       /* To an animal. */
 KEEL_EVENT(Claim);
 KEEL_EVENT(Bite);
-KEEL_EVENT(Meal);
 
 typedef int64_t Births;
 typedef int64_t Growth; /* Of the number of cells with tall grass. */
 KEEL_REDUCTION(Births);
 KEEL_REDUCTION(Growth);
 
-static keel_random_stream stream_of(const Field *field, const char *name)
+static keel_random_stream stream_of(keel_ctx *ctx, const char *name)
 {
+    const Field *field = KEEL_GET_UNIQUE(ctx, Field);
     return keel_random_stream_make(field->seed, name, field->step);
 }
 
@@ -26,11 +25,10 @@ static Cell cell_at(const Field *field, Position position)
     return position.y * field->size + position.x;
 }
 
-/* A seeded draw among the claimants in an inbox, which is not empty. */
-static keel_entity draw_one(keel_log inbox, keel_random random)
+/* A seeded draw among claimants, of whom there is at least one. */
+static keel_entity draw_one(const keel_entity *claimants, size_t count, keel_random random)
 {
-    const keel_entity *claimants = inbox.values;
-    return claimants[inbox.count > 1 ? keel_random_below(&random, inbox.count) : 0];
+    return claimants[count > 1 ? keel_random_below(&random, count) : 0];
 }
 
 /* ---- Grass ---- */
@@ -39,23 +37,26 @@ KEEL_VIEW(Turf, KEEL_WRITE(Bare, bare), KEEL_WRITE_SOME(Grass, grass));
 
 static void regrow(keel_ctx *ctx)
 {
-    KEEL_EACH_ROW(ctx, Turf, t, i)
-        if (t.bare[i] && --t.bare[i] == 0)
+    KEEL_EACH_ROW(ctx, Turf, t, i) {
+        if (t.bare[i] == 1)
             *KEEL_MODIFY(t, grass, i) = true;
+        t.bare[i] -= t.bare[i] != 0;
+    }
 }
 
-KEEL_VIEW(Meadow, KEEL_READ(Cell, cell), KEEL_NESTED(Turf, turf), KEEL_READ(Field, field));
+KEEL_VIEW(Meadow, KEEL_OPTIONAL(KEEL_INBOX_KEY(Claim, claims, Cell, cell)),
+          KEEL_NESTED(Turf, turf));
 
 static void graze(keel_ctx *ctx)
 {
-    keel_random_stream stream = stream_of(KEEL_GET_UNIQUE(ctx, Field), "grazing");
+    keel_random_stream stream = stream_of(ctx, "grazing");
     KEEL_EACH_ROW(ctx, Meadow, m, i) {
-        if (!m.turf.grass[i])
+        size_t diners = m.turf.grass[i] * m.claims[i].count;
+        if (!diners)
             continue;
-        keel_log claims = keel_event_read_inbox_key(ctx, m.cell[i], KEEL_TYPE(Claim));
-        if (!claims.count)
-            continue;
-        KEEL_SEND(ctx, draw_one(claims, keel_random_make(stream, m.cell[i])), Meal, GRASS_ENERGY);
+        keel_entity sheep =
+            draw_one(m.claims[i].events, diners, keel_random_make(stream, m.cell[i]));
+        KEEL_ACCUMULATE(ctx, sheep, Energy, GRASS_ENERGY);
         *KEEL_MODIFY(m.turf, grass, i) = false;
         m.turf.bare[i] = REGROWTH_STEPS;
     }
@@ -80,20 +81,23 @@ static void survey(keel_ctx *ctx)
 
 KEEL_VIEW(Wandering, KEEL_WRITE(Position, at), KEEL_READ(Field, field));
 
-static uint16_t step_from(uint16_t coordinate, uint64_t way, uint32_t size)
+static uint16_t step_from(uint16_t coordinate, uint32_t way, uint32_t size)
 {
-    uint32_t moved = coordinate + (uint32_t)way;
+    uint32_t moved = coordinate + way;
     return (uint16_t)(moved == 0 ? size - 1 : moved > size ? 0 : moved - 1);
 }
 
 static void wander(keel_ctx *ctx)
 {
-    keel_random_stream stream = stream_of(KEEL_GET_UNIQUE(ctx, Field), "wandering");
-    KEEL_EACH_ROW(ctx, Wandering, w, i) {
-        keel_random random = keel_random_make(stream, w.entities[i].bits);
-        uint64_t way = keel_random_below(&random, 9);
-        w.at[i].x = step_from(w.at[i].x, way % 3, w.field->size);
-        w.at[i].y = step_from(w.at[i].y, way / 3, w.field->size);
+    keel_random_stream stream = stream_of(ctx, "wandering");
+    KEEL_EACH(ctx, Wandering, w) {
+        uint32_t *ways = keel_ctx_scratch(ctx, w.count * sizeof *ways);
+        if (keel_random_below_many(stream, &w.entities->bits, w.count, 9, ways) != KEEL_OK)
+            return;
+        for (size_t i = 0; i < w.count; i++) {
+            w.at[i].x = step_from(w.at[i].x, ways[i] % 3, w.field->size);
+            w.at[i].y = step_from(w.at[i].y, ways[i] / 3, w.field->size);
+        }
     }
 }
 
@@ -109,15 +113,22 @@ KEEL_VIEW(Pack, KEEL_WITH(Wolf), KEEL_READ(Position, at), KEEL_READ(Field, field
 
 static void hunt(keel_ctx *ctx)
 {
-    keel_random_stream stream = stream_of(KEEL_GET_UNIQUE(ctx, Field), "hunting");
-    KEEL_EACH_ROW(ctx, Pack, p, i) {
-        keel_random random = keel_random_make(stream, p.entities[i].bits);
-        if (!keel_random_chance(&random, CATCH_CHANCE))
-            continue;
-        keel_log sheep =
-            keel_event_read_inbox_key(ctx, cell_at(p.field, p.at[i]), KEEL_TYPE(Claim));
-        if (sheep.count)
-            KEEL_SEND(ctx, draw_one(sheep, random), Bite, p.entities[i].bits);
+    keel_random_stream catching = stream_of(ctx, "catching"), choosing = stream_of(ctx, "choosing");
+    KEEL_EACH(ctx, Pack, p) {
+        bool *catches = keel_ctx_scratch(ctx, p.count * sizeof *catches);
+        if (keel_random_chance_many(catching, &p.entities->bits, p.count, CATCH_CHANCE, catches) !=
+            KEEL_OK)
+            return;
+        for (size_t i = 0; i < p.count; i++) {
+            if (!catches[i])
+                continue;
+            keel_log sheep =
+                keel_event_read_inbox_key(ctx, cell_at(p.field, p.at[i]), KEEL_TYPE(Claim));
+            keel_random random = keel_random_make(choosing, p.entities[i].bits);
+            if (sheep.count)
+                KEEL_SEND(ctx, draw_one(sheep.values, sheep.count, random), Bite,
+                          p.entities[i].bits);
+        }
     }
 }
 
@@ -132,40 +143,37 @@ static void tire(keel_ctx *ctx)
             l.energy[i]--;
 }
 
+/* Only the sheep that were caught. */
+KEEL_VIEW(Bitten, KEEL_INBOX(Bite, bites), KEEL_WRITE(Energy, energy));
+
 static void fall_prey(keel_ctx *ctx)
 {
-    keel_random_stream stream = stream_of(KEEL_GET_UNIQUE(ctx, Field), "sharing");
-    KEEL_EACH_ROW(ctx, Living, l, i) {
-        keel_entity self = l.entities[i];
-        keel_log bites = keel_event_read_inbox(ctx, self, KEEL_TYPE(Bite));
-        if (!bites.count)
-            continue;
-        KEEL_SEND(ctx, draw_one(bites, keel_random_make(stream, self.bits)), Meal, SHEEP_ENERGY);
-        l.energy[i] = -GRASS_ENERGY; /* Past saving by its last meal. */
+    keel_random_stream stream = stream_of(ctx, "sharing");
+    KEEL_EACH_ROW(ctx, Bitten, b, i) {
+        keel_random random = keel_random_make(stream, b.entities[i].bits);
+        KEEL_ACCUMULATE(ctx, draw_one(b.bites[i].events, b.bites[i].count, random), Energy,
+                        SHEEP_ENERGY);
+        b.energy[i] = 0;
     }
 }
 
-static void digest(keel_ctx *ctx)
-{
-    KEEL_EACH_ROW(ctx, Living, l, i)
-        KEEL_EACH_INBOX(ctx, l.entities[i], Meal, meal)
-            l.energy[i] += *meal;
-}
-
-KEEL_VIEW(Breeding, KEEL_WRITE(Energy, energy), KEEL_READ(Position, at), KEEL_READ(Field, field));
+KEEL_VIEW(Breeding, KEEL_WRITE(Energy, energy), KEEL_READ(Position, at),
+          KEEL_OPTIONAL(KEEL_READ(Wolf, wolf)));
 
 static void breed(keel_ctx *ctx)
 {
-    keel_random_stream stream = stream_of(KEEL_GET_UNIQUE(ctx, Field), "breeding");
+    keel_random_stream stream = stream_of(ctx, "breeding");
     Births births = 0;
     KEEL_EACH_ROW(ctx, Breeding, b, i) {
+        if (b.energy[i] < BREEDING_ENERGY)
+            continue;
         keel_random random = keel_random_make(stream, b.entities[i].bits);
-        if (b.energy[i] < BREEDING_ENERGY || !keel_random_chance(&random, BREEDING_CHANCE))
+        if (!keel_random_chance(&random, BREEDING_CHANCE))
             continue;
         b.energy[i] /= 2;
-        KEEL_COMMAND_SPAWN(
-            ctx, KEEL_VALUE_AT(Position, &b.at[i]), KEEL_VALUE_AT(Energy, &b.energy[i]),
-            KEEL_HAS(ctx, b.entities[i], Wolf) ? KEEL_VALUE(Wolf) : KEEL_VALUE(Sheep));
+        KEEL_COMMAND_SPAWN(ctx, KEEL_VALUE_AT(Position, &b.at[i]),
+                           KEEL_VALUE_AT(Energy, &b.energy[i]),
+                           b.wolf ? KEEL_VALUE(Wolf) : KEEL_VALUE(Sheep));
         births++;
     }
     Births *part = KEEL_PART(ctx, Births);
@@ -203,24 +211,21 @@ static void take_census(keel_ctx *ctx)
 keel_workload *pasture_workload_create(keel_world *world)
 {
     keel_storage_track(world, KEEL_TYPE(Grass), KEEL_TRACK_MODIFIED);
+    const keel_use *feeds = KEEL_USES(KEEL_READS(Field), KEEL_ACCUMULATES(Energy, SUM));
     keel_workload *step = keel_workload_create(world, "step");
     KEEL_SYSTEM(step, regrow, .split = KEEL_VIEW_OF(Turf));
     KEEL_SYSTEM(step, wander, .split = KEEL_VIEW_OF(Wandering));
     KEEL_SYSTEM(step, tire, .split = KEEL_VIEW_OF(Living));
     KEEL_SYSTEM(step, claim_grass, .split = KEEL_VIEW_OF(Flock),
                 .uses = KEEL_USES(KEEL_EMITS(Claim)));
-    KEEL_SYSTEM(step, graze, .split = KEEL_VIEW_OF(Meadow),
-                .uses = KEEL_USES(KEEL_READS_INBOX(Claim), KEEL_EMITS(Meal)));
+    KEEL_SYSTEM(step, graze, .split = KEEL_VIEW_OF(Meadow), .uses = feeds);
     KEEL_SYSTEM(step, survey, .split = KEEL_VIEW_OF(Altered),
                 .uses = KEEL_USES(KEEL_EMITS(Growth)));
     KEEL_SYSTEM(step, hunt, .split = KEEL_VIEW_OF(Pack),
                 .uses = KEEL_USES(KEEL_READS_INBOX(Claim), KEEL_EMITS(Bite)));
-    KEEL_SYSTEM(step, fall_prey, .split = KEEL_VIEW_OF(Living),
-                .uses = KEEL_USES(KEEL_READS(Field), KEEL_READS_INBOX(Bite), KEEL_EMITS(Meal)));
-    KEEL_SYSTEM(step, digest, .split = KEEL_VIEW_OF(Living),
-                .uses = KEEL_USES(KEEL_READS_INBOX(Meal)));
+    KEEL_SYSTEM(step, fall_prey, .split = KEEL_VIEW_OF(Bitten), .uses = feeds);
     KEEL_SYSTEM(step, breed, .split = KEEL_VIEW_OF(Breeding), .commands = true,
-                .uses = KEEL_USES(KEEL_READS(Wolf), KEEL_EMITS(Births)));
+                .uses = KEEL_USES(KEEL_READS(Field), KEEL_EMITS(Births)));
     KEEL_SYSTEM(step, die, .split = KEEL_VIEW_OF(Mortal), .commands = true);
     keel_workload_add_flush(step);
     KEEL_SYSTEM(step, take_census, .view = KEEL_VIEW_OF(Books),

@@ -12,6 +12,7 @@ enum {
     /* Dealing takes about as long as applying, so it pays only with many values and threads. */
     LEAST_DEALT_VALUES = 16384,
     LEAST_DEALT_PIECES = 16,
+    LEAST_EARLY_VALUES = 1024, /* They stay in the cache. */
     ROWS_TOGETHER_BITS = 10,
     BYTES_TOGETHER_BITS = 12
 };
@@ -60,7 +61,29 @@ keel_status keel_accumulation_declare(keel_declared_access *declared, keel_stora
                                                                                 : KEEL_ERROR_MEMORY;
 }
 
+/* Notes that values were applied to components. */
+static void account(keel_ctx *ctx, keel_storage *storage, size_t applied, size_t missing)
+{
+    ctx->counters.commands_skipped += missing;
+    if (storage->modified.rows)
+        ctx->counters.rows_flagged += applied - missing;
+    if (storage->dirty.ring)
+        keel_storage_mark_many_dirty(storage);
+}
+
 /* ---- Collecting ---- */
+
+/* The first slice's values come before all others. So they need not wait for the system's end, if
+ * the system cannot look at their targets. */
+static bool may_apply_early(const keel_ctx *ctx, const keel_accumulation *accumulation)
+{
+    uint32_t resource = accumulation->storage->resource;
+    return ctx->outboxes->comes_first && !accumulation->in_arrays &&
+           ctx->mode == KEEL_MODE_DECLARED &&
+           !keel_bitset_has_inline(&ctx->declared->reads, resource) &&
+           !keel_bitset_has_inline(&ctx->declared->confined, resource) &&
+           !keel_bitset_has_inline(&ctx->declared->shared, resource);
+}
 
 static keel_status collect(keel_ctx *ctx, const keel_type *type, bool in_arrays, keel_entity key,
                            const void *data)
@@ -73,8 +96,15 @@ static keel_status collect(keel_ctx *ctx, const keel_type *type, bool in_arrays,
                            type->name,
                            declared->name ? "its uses need" : "use a system or a cursor with",
                            in_arrays ? "_IN(name, " : "(", type->name);
-    const keel_storage *storage = declared->accumulations.items[slot].storage;
+    const keel_accumulation *accumulation = &declared->accumulations.items[slot];
+    keel_storage *storage = accumulation->storage;
     keel_channel *entries = &ctx->outboxes[declared->emits.count + slot].entries;
+    if (entries->end >= LEAST_EARLY_VALUES && may_apply_early(ctx, accumulation)) {
+        account(
+            ctx, storage, entries->end,
+            keel_combine(accumulation, ctx->tick, entries->keys, entries->values, entries->end));
+        keel_channel_drop(entries, entries->end);
+    }
     KEEL_TRY_IN(ctx, keel_channel_reserve(entries, storage->allocator, 1));
     keel_entries_add(entries, storage, key, data);
     return KEEL_OK;
@@ -162,7 +192,7 @@ static void apply(keel_accumulation *accumulation, keel_ctx *const *contexts, si
     size_t missing = 0;
     if (deal) {
         application work = {accumulation, tick, deal, {0}};
-        keel_deal_run(deal, (keel_buckets){0},
+        keel_deal_run(deal, &deal->dealt, (keel_buckets){0},
                       accumulation->in_arrays ? BYTES_TOGETHER_BITS : ROWS_TOGETHER_BITS, parallel);
         keel_parallel_run(parallel, KEEL_MOST_PARTITIONS, apply_partition, &work);
         for (size_t i = 0; i < KEEL_MOST_PARTITIONS; i++)
@@ -175,13 +205,8 @@ static void apply(keel_accumulation *accumulation, keel_ctx *const *contexts, si
                 keel_combine(accumulation, tick, entries->keys, entries->values, entries->end);
         keel_channel_drop(entries, entries->end);
     }
-    keel_storage *storage = accumulation->storage;
-    contexts[0]->counters.commands_skipped += missing;
-    if (accumulation->in_arrays || !storage->modified.rows)
-        return;
-    contexts[0]->counters.rows_flagged += total - missing;
-    if (storage->dirty.ring)
-        keel_storage_mark_many_dirty(storage);
+    if (!accumulation->in_arrays)
+        account(contexts[0], accumulation->storage, total, missing);
 }
 
 void keel_accumulations_apply(keel_ctx *const *contexts, size_t count,

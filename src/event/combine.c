@@ -1,32 +1,31 @@
-/* Values go in batches. All of a batch's targets are found first, so that their cache misses
- * overlap, and then each field has a loop of its own. */
+/* Values go in batches. Each step towards their targets is a short loop over a whole batch, so that
+ * its cache misses overlap, and so is each field. */
 #include "event/combine.h"
 
 enum {
-    BATCH = 64
+    BATCH = 256
 };
 
-typedef struct batch {
-    unsigned char *targets[BATCH];
-    const unsigned char *values[BATCH];
-    size_t count;
-} batch;
-
-/* Combines the scalar at `offset` of each value. */
-typedef void (*scalar_fn)(const batch *work, size_t offset);
+/* Combines one scalar of each value, which are `size` apart. A null target is skipped. */
+typedef void (*scalar_fn)(unsigned char *const *targets, const unsigned char *values, size_t count,
+                          size_t offset, size_t size);
 
 /* Through memcpy, as a packed struct's fields need not be aligned. */
-#define DEFINE(name, Type, result)                                  \
-    static void name(const batch *work, size_t offset)              \
-    {                                                               \
-        for (size_t i = 0, count = work->count; i < count; i++) {   \
-            Type old;                                               \
-            Type value;                                             \
-            memcpy(&old, work->targets[i] + offset, sizeof old);    \
-            memcpy(&value, work->values[i] + offset, sizeof value); \
-            old = (Type)(result);                                   \
-            memcpy(work->targets[i] + offset, &old, sizeof old);    \
-        }                                                           \
+#define DEFINE(name, Type, result)                                                             \
+    static void name(unsigned char *const *targets, const unsigned char *values, size_t count, \
+                     size_t offset, size_t size)                                               \
+    {                                                                                          \
+        for (size_t i = 0; i < count; i++, values += size) {                                   \
+            unsigned char *target = targets[i];                                                \
+            if (!target)                                                                       \
+                continue;                                                                      \
+            Type old;                                                                          \
+            Type value;                                                                        \
+            memcpy(&old, target + offset, sizeof old);                                         \
+            memcpy(&value, values + offset, sizeof value);                                     \
+            old = (Type)(result);                                                              \
+            memcpy(target + offset, &old, sizeof old);                                         \
+        }                                                                                      \
     }
 
 /* Signed sums use the unsigned type, which wraps. */
@@ -62,38 +61,53 @@ static scalar_fn function_for(keel_scalar scalar, keel_use_kind kind)
     }
 }
 
-static void find_elements(batch *work, const keel_entity *keys, const unsigned char *values,
-                          size_t count, size_t size)
+static void find_elements(const keel_entity *keys, size_t count, unsigned char **targets)
 {
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         /* NOLINTNEXTLINE(performance-no-int-to-ptr): the key was made from a pointer. */
-        work->targets[i] = (unsigned char *)(uintptr_t)keys[i].bits;
-        work->values[i] = values + i * size;
-        __builtin_prefetch(work->targets[i], 1);
-    }
-    work->count = count;
+        targets[i] = (unsigned char *)(uintptr_t)keys[i].bits;
 }
 
-static void find_components(batch *work, keel_storage *storage, uint64_t tick,
-                            const keel_entity *keys, const unsigned char *values, size_t count)
+/* Returns false unless all the entities are in the storage's streak. */
+static bool find_rows_in_streak(const keel_storage *storage, const keel_entity *keys, size_t count,
+                                uint32_t *restrict rows)
+{
+    uint64_t start = storage->streak_start, streak = storage->streak, outside = 0;
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = (uint32_t)(keys[i].bits - start);
+        outside |= keys[i].bits - start >= streak;
+    }
+    return !outside;
+}
+
+static void find_rows(const keel_storage *storage, const keel_entity *keys, size_t count,
+                      uint32_t *restrict rows)
+{
+    for (size_t i = 0; i < count; i++)
+        rows[i] = keel_storage_row_of_live(storage, keys[i]);
+    for (size_t i = 0; i < count; i++)
+        if (rows[i] != KEEL_NO_ROW && storage->entities[rows[i]].bits != keys[i].bits)
+            rows[i] = KEEL_NO_ROW;
+}
+
+/* Flags them too. Returns how many are missing. */
+static size_t find_components(keel_storage *storage, uint64_t tick, const keel_entity *keys,
+                              size_t count, unsigned char **restrict targets)
 {
     uint32_t rows[BATCH];
-    for (size_t i = 0; i < count; i++)
-        rows[i] = keel_storage_row(storage, keys[i]);
+    if (!find_rows_in_streak(storage, keys, count, rows))
+        find_rows(storage, keys, count, rows);
     unsigned char *column = storage->values;
     size_t size = storage->size;
-    size_t found = 0;
+    size_t missing = 0;
     for (size_t i = 0; i < count; i++) {
-        if (rows[i] == KEEL_NO_ROW)
-            continue;
-        work->targets[found] = column + rows[i] * size;
-        work->values[found] = values + i * size;
-        __builtin_prefetch(work->targets[found++], 1);
+        missing += rows[i] == KEEL_NO_ROW;
+        targets[i] = rows[i] == KEEL_NO_ROW ? NULL : column + rows[i] * size;
     }
-    work->count = found;
     for (size_t i = 0; storage->modified.rows && i < count; i++)
         if (rows[i] != KEEL_NO_ROW)
             keel_stamps_set(&storage->modified, rows[i], tick);
+    return missing;
 }
 
 size_t keel_combine(const keel_accumulation *accumulation, uint64_t tick, const keel_entity *keys,
@@ -102,19 +116,18 @@ size_t keel_combine(const keel_accumulation *accumulation, uint64_t tick, const 
     const keel_type *type = accumulation->storage->type;
     size_t missing = 0;
     for (size_t at = 0; at < count; at += BATCH) {
-        batch work;
+        unsigned char *targets[BATCH];
         size_t taken = count - at < BATCH ? count - at : BATCH;
         if (accumulation->in_arrays)
-            find_elements(&work, keys + at, values + at * type->size, taken, type->size);
+            find_elements(keys + at, taken, targets);
         else
-            find_components(&work, accumulation->storage, tick, keys + at, values + at * type->size,
-                            taken);
-        missing += taken - work.count;
+            missing += find_components(accumulation->storage, tick, keys + at, taken, targets);
         for (size_t i = 0; i < type->field_count; i++) {
             const keel_field *field = &type->fields[i];
             scalar_fn combine = function_for(field->scalar, accumulation->kind);
             for (size_t k = 0; combine && k < field->count; k++)
-                combine(&work, field->offset + k * KEEL_SCALAR_SIZE(field->scalar));
+                combine(targets, values + at * type->size, taken,
+                        field->offset + k * KEEL_SCALAR_SIZE(field->scalar), type->size);
         }
     }
     return missing;

@@ -3,6 +3,7 @@
 
 typedef struct dealing {
     keel_deal *deal;
+    const keel_channel *into;
     keel_buckets buckets;
     unsigned shift;
 } dealing;
@@ -29,13 +30,22 @@ static void count_piece(void *argument, size_t number)
         piece->places[i] = counts[0][i] + counts[1][i];
 }
 
+static inline void prefetch_next_line(const void *at)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the block. */
+    __builtin_prefetch((const void *)((uintptr_t)at + KEEL_CACHE_LINE), 1);
+}
+
 KEEL_INLINE_ void deal_values(const dealing work, keel_piece piece, size_t size)
 {
-    keel_entity *keys = work.deal->dealt.keys;
-    unsigned char *values = work.deal->dealt.values;
+    keel_entity *keys = work.into->keys;
+    unsigned char *values = work.into->values;
     for (size_t i = 0; i < piece.count; i++) {
         keel_entity key = piece.keys[i];
         size_t place = piece.places[partition_of(&work, key)]++;
+        /* These are more streams than the processor follows by itself. */
+        prefetch_next_line(keys + place);
+        prefetch_next_line(values + place * size);
         keys[place] = key;
         keel_entry_copy(values + place * size, piece.values + i * size, size);
     }
@@ -44,13 +54,13 @@ KEEL_INLINE_ void deal_values(const dealing work, keel_piece piece, size_t size)
 static void deal_piece(void *argument, size_t number)
 {
     const dealing *work = argument;
-    KEEL_WITH_SIZE(work->deal->dealt.size, deal_values, *work, work->deal->pieces.items[number]);
+    KEEL_WITH_SIZE(work->into->size, deal_values, *work, work->deal->pieces.items[number]);
 }
 
-void keel_deal_run(keel_deal *deal, keel_buckets buckets, unsigned shift,
+void keel_deal_run(keel_deal *deal, const keel_channel *into, keel_buckets buckets, unsigned shift,
                    const keel_parallel *parallel)
 {
-    dealing work = {deal, buckets, shift};
+    dealing work = {deal, into, buckets, shift};
     keel_parallel_run(parallel, deal->pieces.count, count_piece, &work);
     uint32_t total = 0;
     for (size_t partition = 0; partition < KEEL_MOST_PARTITIONS; partition++) {

@@ -40,9 +40,9 @@ typedef struct keel_deal {
     uint32_t starts[KEEL_MOST_PARTITIONS + 1];
 } keel_deal;
 
-/* An entry's partition is its bucket, shifted right, modulo KEEL_MOST_PARTITIONS. `dealt` has room
- * for all the pieces. */
-void keel_deal_run(keel_deal *deal, keel_buckets buckets, unsigned shift,
+/* An entry's partition is its bucket, shifted right, modulo KEEL_MOST_PARTITIONS. `into`, which is
+ * `dealt` or one like it, has room for all the pieces. */
+void keel_deal_run(keel_deal *deal, const keel_channel *into, keel_buckets buckets, unsigned shift,
                    const keel_parallel *parallel);
 
 void keel_deal_release(keel_deal *deal, const keel_allocator *allocator);

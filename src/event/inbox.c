@@ -23,6 +23,7 @@ typedef struct build {
     keel_inbox *inbox;
     uint64_t first_key;
     unsigned shift; /* From a bucket to its partition. */
+    size_t partitions, bundles;
     extent extents[MOST_PIECES];
 } build;
 
@@ -147,17 +148,40 @@ static void sort_events(const keel_inbox *inbox, keel_log events, size_t begin, 
         sort_buckets(inbox, begin, begin + events.count);
 }
 
-static void sort_partition(void *argument, size_t partition)
+/* Each partition was dealt to its own part of `sorted`, and is sorted back there from a copy. All
+ * the copies of one call go to one place, which so stays in the cache. */
+static void sort_partitions(void *argument, size_t bundle)
 {
     const build *work = argument;
     const keel_inbox *inbox = work->inbox;
-    const keel_channel *dealt = &inbox->deal.dealt;
-    size_t begin = inbox->deal.starts[partition];
-    keel_log events = {inbox->deal.starts[partition + 1] - begin, dealt->keys + begin,
-                       dealt->values + begin * dealt->size, 0};
-    size_t end_bucket = (partition + 1) << work->shift;
-    sort_events(inbox, events, begin, partition << work->shift,
-                end_bucket < inbox->bucket_count ? end_bucket : inbox->bucket_count);
+    const uint32_t *starts = inbox->deal.starts;
+    size_t size = inbox->sorted.size;
+    size_t first = bundle * work->partitions / work->bundles;
+    size_t end = (bundle + 1) * work->partitions / work->bundles;
+    for (size_t partition = first; partition < end; partition++) {
+        size_t begin = starts[partition], count = starts[partition + 1] - begin;
+        keel_log events = {count,
+                           memcpy(inbox->deal.dealt.keys + starts[first],
+                                  inbox->sorted.keys + begin, count * sizeof(keel_entity)),
+                           memcpy(inbox->deal.dealt.values + starts[first] * size,
+                                  inbox->sorted.values + begin * size, count * size),
+                           0};
+        size_t end_bucket = (partition + 1) << work->shift;
+        sort_events(inbox, events, begin, partition << work->shift,
+                    end_bucket < inbox->bucket_count ? end_bucket : inbox->bucket_count);
+    }
+}
+
+static void sort_in_partitions(build *work, const keel_parallel *parallel)
+{
+    keel_inbox *inbox = work->inbox;
+    for (work->shift = 0; (inbox->bucket_count - 1) >> work->shift >= KEEL_MOST_PARTITIONS;)
+        work->shift++;
+    work->partitions = ((inbox->bucket_count - 1) >> work->shift) + 1;
+    size_t wanted = parallel ? parallel->pieces_wanted(parallel->owner) : 1;
+    work->bundles = wanted < work->partitions ? wanted : work->partitions;
+    keel_deal_run(&inbox->deal, &inbox->sorted, inbox->buckets, work->shift, parallel);
+    keel_parallel_run(parallel, work->bundles, sort_partitions, work);
 }
 
 static keel_status cut_pieces(keel_deal *deal, keel_log events, const keel_allocator *allocator)
@@ -202,15 +226,10 @@ keel_status keel_inbox_build(keel_inbox *inbox, const keel_channel *channel, kee
         !KEEL_ARRAY_RESERVE(allocator, &inbox->order, direct ? 0 : 2 * count))
         return KEEL_ERROR_MEMORY;
     inbox->direct = direct;
-    if (deal->pieces.count == 1) {
+    if (deal->pieces.count == 1)
         sort_events(inbox, events, 0, 0, inbox->bucket_count);
-    } else {
-        for (work.shift = 0; (inbox->bucket_count - 1) >> work.shift >= deal->pieces.count;)
-            work.shift++;
-        keel_deal_run(deal, inbox->buckets, work.shift, parallel);
-        keel_parallel_run(parallel, ((inbox->bucket_count - 1) >> work.shift) + 1, sort_partition,
-                          &work);
-    }
+    else
+        sort_in_partitions(&work, parallel);
     uint32_t *end = inbox->starts.items + inbox->bucket_count;
     end[0] = end[1] = (uint32_t)count;
     inbox->sorted.keys[count] = KEEL_NO_ENTITY; /* Read for the empty buckets at the end. */

@@ -31,7 +31,7 @@ static void open_to_programs(keel_outbox_label_ *label, const keel_storage *stor
     label->types[use] = storage->type->id;
 }
 
-keel_status keel_ctx_add_outboxes(keel_ctx *ctx)
+keel_status keel_ctx_add_outboxes(keel_ctx *ctx, bool first)
 {
     const keel_declared_access *declared = ctx->declared;
     size_t count = count_outboxes(ctx);
@@ -52,6 +52,7 @@ keel_status keel_ctx_add_outboxes(keel_ctx *ctx)
         outbox->entries = (keel_channel){.size = storage->events.size,
                                          .align = storage->events.align,
                                          .hooks = accumulation ? NULL : storage->events.hooks};
+        outbox->comes_first = first;
         if (accumulation)
             open_to_programs(&outbox->label, storage,
                              accumulation->in_arrays ? KEEL_FOR_ARRAYS_ : KEEL_FOR_COMPONENTS_);

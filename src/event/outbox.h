@@ -15,9 +15,10 @@ typedef struct keel_outbox {
         };
     };
     uint64_t delivered_at; /* The sequence number that its first entry got, or UINT64_MAX. */
+    bool comes_first;      /* It is of its system's first context. */
 } keel_outbox;
 
-keel_status keel_ctx_add_outboxes(keel_ctx *ctx);
+keel_status keel_ctx_add_outboxes(keel_ctx *ctx, bool first);
 void keel_ctx_release_outboxes(keel_ctx *ctx);
 void keel_ctx_survey_outboxes(keel_ctx *ctx, keel_survey *survey);
 

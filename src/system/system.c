@@ -49,7 +49,7 @@ keel_status keel_system_state_add_contexts(keel_system_state *system, size_t tot
         ctx->scratch = (keel_arena){.pool = &state->scratch, .in_runs = true};
         ctx->slice.count = 1;
         if ((system->declared.commands && keel_queue_create(ctx) != KEEL_OK) ||
-            keel_ctx_add_outboxes(ctx) != KEEL_OK) {
+            keel_ctx_add_outboxes(ctx, ctx == &system->first) != KEEL_OK) {
             keel_queue_destroy(ctx);
             if (ctx != &system->first)
                 KEEL_FREE(&state->allocator, keel_ctx, ctx, 1);

@@ -94,6 +94,20 @@ void keel_match_mail(keel_match *match, const keel_bound_view *bound)
     }
 }
 
+/* The entries of `starts` for keys that count up by one, as cells' and new entities' do; or null.
+ */
+static const uint32_t *find_neighbours(const keel_inbox *inbox, const keel_entity *keys,
+                                       size_t count)
+{
+    uint64_t bucket = keys[0].bits - inbox->first_key;
+    if (!inbox->direct || bucket >= inbox->bucket_count || count > inbox->bucket_count - bucket)
+        return NULL;
+    uint64_t differences = 0;
+    for (size_t i = 0; i < count; i++)
+        differences |= keys[i].bits ^ (keys[0].bits + i);
+    return differences ? NULL : inbox->starts.items + bucket;
+}
+
 static void point_to_mail(const keel_inbox *inbox, const keel_entity *keys, size_t count,
                           keel_mail *restrict mail)
 {
@@ -101,14 +115,20 @@ static void point_to_mail(const keel_inbox *inbox, const keel_entity *keys, size
     static const max_align_t nothing;
     const unsigned char *values =
         inbox->sorted.values ? inbox->sorted.values : (const unsigned char *)&nothing;
-    size_t size = inbox->sorted.size;
+    uint32_t size = (uint32_t)inbox->sorted.size;
+    const uint32_t *starts = find_neighbours(inbox, keys, count);
+    if (starts) {
+        for (size_t i = 0; i < count; i++)
+            mail[i] = (keel_mail){values + (size_t)starts[i] * size, starts[i + 1] - starts[i]};
+        return;
+    }
     for (size_t i = 0; inbox->direct && i < count; i++) {
         keel_inbox_run run = keel_inbox_find_direct(inbox, keys[i].bits);
-        mail[i] = (keel_mail){values + run.first * size, run.count};
+        mail[i] = (keel_mail){values + (size_t)run.first * size, run.count};
     }
     for (size_t i = 0; !inbox->direct && i < count; i++) {
         keel_inbox_run run = keel_inbox_find(inbox, keys[i].bits);
-        mail[i] = (keel_mail){values + run.first * size, run.count};
+        mail[i] = (keel_mail){values + (size_t)run.first * size, run.count};
     }
 }
 

@@ -16,7 +16,7 @@ typedef struct {
 KEEL_COMPONENT(Heat);
 KEEL_COMPONENT(Mixture, tiny, small, pair, large, single, real);
 KEEL_VIEW(Sources, KEEL_READ(Link, link), KEEL_READ(Apple, apple));
-KEEL_VIEW(Heated, KEEL_MODIFIED(Heat), KEEL_READ(Heat, heat));
+KEEL_VIEW(Passing, KEEL_READ(Berry, berry), KEEL_READ(Link, link));
 KEEL_VIEW(Hot, KEEL_WRITE(Heat, heat), KEEL_READ(Link, link));
 
 enum {
@@ -121,6 +121,32 @@ TEST(the_values_arrive_after_the_systems_own_writes)
                           .uses = KEEL_USES(KEEL_ACCUMULATES(Heat, SUM))));
         for (size_t i = 0; i < 5; i++)
             CHECK_EQUAL(*KEEL_GET(world, ring[(i + 1) % 5], Heat), i + 1);
+        fixture_close(world);
+    }
+}
+
+static void pass_berries(keel_ctx *ctx)
+{
+    KEEL_EACH_ROW(ctx, Passing, p, i)
+        KEEL_ACCUMULATE(ctx, p.link[i].target, Berry, p.berry[i]);
+}
+
+TEST(a_system_that_reads_what_it_accumulates_sees_only_old_values)
+{
+    for (int confined = 0; confined < 2; confined++) {
+        keel_world *world = fixture_open(1);
+        keel_entity last = KEEL_SPAWN(world, KEEL_VALUE(Berry, 1));
+        for (int i = 0; i < 3000; i++) {
+            keel_entity next = KEEL_SPAWN(world, KEEL_VALUE(Berry, 1));
+            KEEL_SET(world, last, Link, next);
+            last = next;
+        }
+        CHECK_OK(KEEL_RUN(world, pass_berries, .view = KEEL_VIEW_OF(Passing), .confined = confined,
+                          .uses = KEEL_USES(KEEL_ACCUMULATES(Berry, SUM))));
+        Berry sum = 0;
+        KEEL_EACH_ROW(world, Passing, p, i)
+            sum += p.berry[i];
+        CHECK_EQUAL(sum, 5999);
         fixture_close(world);
     }
 }
@@ -271,4 +297,26 @@ TEST(an_accumulation_is_a_write_to_the_plan)
     REQUIRE(keel_plan_get_edge(plan, 1, &edge) == KEEL_OK);
     CHECK(edge.from == 1 && edge.to == 3 && !strcmp(edge.subject, "cells"));
     fixture_close(world);
+}
+
+KEEL_VIEW(FrozenHeat, KEEL_WRITE(Heat, heat), KEEL_WITH(Frozen));
+KEEL_VIEW(ThawedHeat, KEEL_WRITE(Heat, heat), KEEL_WITHOUT(Frozen));
+
+TEST(a_confined_system_that_accumulates_a_type_keeps_to_no_rows_of_it)
+{
+    for (int accumulates = 0; accumulates < 2; accumulates++) {
+        keel_world *world = fixture_open(1);
+        keel_workload *frame = keel_workload_create(world, "frame");
+        keel_system_add(
+            frame, "frozen", do_nothing,
+            KEEL_DESC(keel_system_desc, .split = KEEL_VIEW_OF(FrozenHeat), .confined = true,
+                      .uses = accumulates ? KEEL_USES(KEEL_ACCUMULATES(Heat, SUM)) : NULL));
+        keel_system_add(
+            frame, "thawed", do_nothing,
+            KEEL_DESC(keel_system_desc, .split = KEEL_VIEW_OF(ThawedHeat), .confined = true));
+        size_t reasons = 0;
+        CHECK_OK(keel_plan_explain(keel_workload_plan(frame), 0, 1, NULL, 0, &reasons));
+        CHECK_EQUAL(reasons, accumulates);
+        fixture_close(world);
+    }
 }

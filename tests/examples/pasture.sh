@@ -15,6 +15,8 @@ holds() {
 books='sheep + wolves == initial + births - deaths && births > 0 && deaths > 0'
 check "births and deaths account for every animal" holds "$books" --size 64 --steps 200
 check "a field of one cell works" holds "step == 50" --size 1 --steps 50
+check "patches leave most of the field empty" \
+    holds "initial > 0 && initial < 300" --size 64 --steps 0 --patches 3
 if [ -z "${KEEL_SANITIZER:-}" ]; then
     check "both species persist at the default size" \
         holds "$books && step == 500 && sheep > 1000 && wolves > 1000 && sheep + wolves >= 100000"
