@@ -28,11 +28,12 @@ typedef struct keel_seams {
 
 typedef struct keel_system_state {
     keel_ctx first; /* The context of an unsplit system, and of the first slice. */
-    keel_declared_access declared;
+    /* A short run finds these in one cache line with the start of `declared`. */
     keel_system_fn run;
     bool plain; /* Unsplit, with no unique, subscription, observer or local command: a short run. */
     bool exclusive;
-    atomic_bool slice_failed;  /* Otherwise no context but `first` holds a failure. */
+    atomic_bool slice_failed; /* Otherwise no context but `first` holds a failure. */
+    keel_declared_access declared;
     const keel_error *failure; /* After a failed run, the first failure in slice order. */
 
     const keel_view_record *split;
