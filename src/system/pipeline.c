@@ -2,9 +2,9 @@
 #include "system/pipeline.h"
 
 enum {
-    /* If a piece's entities had all the pipeline's types. It is a fraction of a level-2 cache. */
-    PIECE_BYTES = 256 << 10,
-    LEAST_PIECE_SHIFT = 8,
+    /* On average. It fits a level-2 cache, and much less makes the calls and the cutting show. */
+    PIECE_BYTES = 384 << 10,
+    LEAST_PIECE_SHIFT = 6,
     /* Cutting for one run may take one row in this many by itself. More wait for steady shapes. */
     ROWS_PER_SLOW_ROW = 16,
     STEADY_RUNS = 8,
@@ -21,7 +21,8 @@ typedef struct pipeline_run {
     uint64_t ticks[KEEL_MAX_PIPELINE];
     size_t count, bundles;
     uint64_t shape, taking_part;
-    size_t bytes, row_bytes; /* Of the columns, each counted once. */
+    size_t bytes;     /* Of the columns, each counted once. */
+    size_t most_rows; /* Of any lead. */
     size_t rows, slow_rows, index_bound;
     bool chunks_kept; /* No other run of one of the systems has taken the place of the pieces. */
     atomic_bool failed;
@@ -65,12 +66,12 @@ static void take_in(pipeline_run *run, size_t number, uint64_t tick)
             is_counted(run, view->terms[i].type))
             continue;
         run->bytes += (size_t)storages[i]->count * storages[i]->size;
-        run->row_bytes += storages[i]->size;
     }
     run->shape += shape;
     run->chunks_kept &=
         system->whole.shape == shape && !system->whole.grain && system->cut_for == run->pipeline;
     run->rows += system->lead.count;
+    run->most_rows = system->lead.count > run->most_rows ? system->lead.count : run->most_rows;
     run->slow_rows += keel_pieces_slow_rows(view, storages, &system->lead);
     run->taking_part |= (uint64_t)1 << number;
     run->ticks[run->count] = tick;
@@ -110,7 +111,8 @@ static void cut_system(void *argument, size_t number)
 static bool cut_all(pipeline_run *run)
 {
     unsigned shift = run->always ? KEEL_BLOCK_SHIFT : LEAST_PIECE_SHIFT;
-    while (!run->always && run->row_bytes << (shift + 1) <= PIECE_BYTES)
+    size_t row_bytes = run->bytes / run->most_rows + 1;
+    while (!run->always && row_bytes << (shift + 1) <= PIECE_BYTES)
         shift++;
     if (keel_pieces_lay_out(&run->pipeline->pieces, run->state, shift, run->index_bound) != KEEL_OK)
         return false;
