@@ -25,7 +25,6 @@ typedef struct keel_accessor {
     uint64_t read_key_, write_key_, edit_key_;
     const uint64_t *runs_; /* In the world. Unless it equals `run_`, `ctx` may have been freed. */
     uint64_t run_;
-    const unsigned *mode_; /* 0 while the context is suspended. */
     uint64_t *lookups_;
     struct keel_storage *storage_;
     const struct keel_row_map_ *rows_;

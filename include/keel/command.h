@@ -37,14 +37,17 @@ KEEL_API keel_status keel_world_flush(keel_world *world);
 
 KEEL_END_C_
 
+#include <keel/detail/command.h>
+
 /** keel_command_spawn(), written like KEEL_SPAWN(). */
 #define KEEL_COMMAND_SPAWN(...) keel_command_spawn(KEEL_WITH_VALUES_(__VA_ARGS__))
 
-/** keel_command_set(), written like KEEL_SET(). */
+/** keel_command_set(), written like KEEL_SET(). Many alike in a row are queued inline. */
 #define KEEL_COMMAND_SET(ctx, entity, ...) \
-    keel_command_set((ctx), (entity), KEEL_VALUE(__VA_ARGS__))
+    keel_command_set_((ctx), (entity), KEEL_SIZED_VALUE_(__VA_ARGS__))
 
-/** keel_command_delete(), written like KEEL_DELETE(). */
-#define KEEL_COMMAND_DELETE(ctx, entity, Type) keel_command_delete((ctx), (entity), KEEL_TYPE(Type))
+/** keel_command_delete(), written like KEEL_DELETE(). Many alike in a row are queued inline. */
+#define KEEL_COMMAND_DELETE(ctx, entity, Type) \
+    keel_command_delete_((ctx), (entity), KEEL_TYPE(Type))
 
 #endif

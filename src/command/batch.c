@@ -250,3 +250,37 @@ keel_status keel_command_batch_delete(keel_command_batch *batch, keel_entity ent
         return KEEL_OK;
     return keel_component_delete(batch->ctx, entity, type);
 }
+
+bool keel_command_batch_set_list(keel_command_batch *batch, keel_row_list *items,
+                                 const keel_type *type)
+{
+    keel_ctx *ctx = batch->ctx;
+    keel_storage *storage = keel_state_find(ctx->state, type);
+    if (!storage || keel_storage_is_hashed(storage)) /* The next commands may change that. */
+        return true;
+    keel_change_list *list = list_of(batch, storage);
+    if (!list || !keel_rows_suit_lists(storage) || (storage->size && !items->values))
+        return false;
+    if (list->changes.count)
+        apply_list(list, ctx->tick);
+    uint32_t before = storage->count;
+    keel_row_list_skip(items, keel_rows_try_set_list(storage, items, &ctx->state->entities));
+    ctx->counters.structural_changes += storage->count - before;
+    return true;
+}
+
+bool keel_command_batch_delete_list(keel_command_batch *batch, const keel_row_list *items,
+                                    const keel_type *type, uint64_t *skipped)
+{
+    keel_ctx *ctx = batch->ctx;
+    keel_storage *storage = keel_state_find(ctx->state, type);
+    keel_change_list *list = storage ? list_of(batch, storage) : NULL;
+    if (!list)
+        return false;
+    apply_list(list, ctx->tick);
+    size_t removed = keel_rows_remove_list(storage, items, 0, ctx->tick);
+    ctx->counters.structural_changes += removed;
+    for (size_t i = 0; removed < items->count && i < items->count; i++)
+        *skipped += !keel_entities_has(&ctx->state->entities, keel_row_list_entity(items, i));
+    return true;
+}

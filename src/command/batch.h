@@ -8,7 +8,7 @@
 #ifndef KEEL_SRC_COMMAND_BATCH_H
 #define KEEL_SRC_COMMAND_BATCH_H
 
-#include "storage/rows.h"
+#include "storage/lists.h"
 #include "world/state.h"
 
 /* The changes that wait for one storage. */
@@ -49,5 +49,13 @@ keel_status keel_command_batch_set(keel_command_batch *batch, keel_entity entity
 /* It is no error if there is no such component. */
 keel_status keel_command_batch_delete(keel_command_batch *batch, keel_entity entity,
                                       const keel_type *type);
+
+/* These apply a run's commands at once, after those that wait for the storage, or return false if
+ * the storage's features do not allow that. The first takes off `items` those that come before one
+ * which is dead or needs room. The second does all, and adds the dead to `skipped`. */
+bool keel_command_batch_set_list(keel_command_batch *batch, keel_row_list *items,
+                                 const keel_type *type);
+bool keel_command_batch_delete_list(keel_command_batch *batch, const keel_row_list *items,
+                                    const keel_type *type, uint64_t *skipped);
 
 #endif

@@ -1,5 +1,6 @@
 /* Applying and dropping queued commands. */
 #include "command/flusher.h"
+#include "command/runs.h"
 #include "world/memory.h"
 
 #include <keel/command.h>
@@ -133,6 +134,58 @@ static keel_status apply_call(keel_flusher *flusher, const keel_ctx *owner, keel
     return patch(owner, command) ? KEEL_OK : class->apply(&flusher->ctx, command);
 }
 
+/* It takes the place of any earlier failure. */
+static void keep_memory_failure(keel_ctx *ctx)
+{
+    ctx->status = KEEL_ERROR_MEMORY;
+    keel_error_save(&ctx->error);
+}
+
+/* Destroys the values of the first `count` items. They are aligned already. */
+static void destroy_items(const keel_state *state, const keel_command *run, keel_row_list items,
+                          size_t count)
+{
+    const keel_storage *storage = keel_state_find(state, &keel_type_records[run->type]->type);
+    for (size_t i = 0; items.values && storage && storage->hooks.destroy && i < count; i++)
+        storage->hooks.destroy(storage->hooks.user,
+                               (unsigned char *)items.values + i * items.value_stride);
+}
+
+/* Applies, skips or drops each of its commands, and counts them. Returns KEEL_OK, or the failure
+ * for lack of memory after which it has dropped the rest. */
+KEEL_OUT_OF_LINE static keel_status apply_run(keel_flusher *flusher, keel_ctx *owner,
+                                              const keel_command *run)
+{
+    const keel_state *state = flusher->ctx.state;
+    const keel_type *type = &keel_type_records[run->type]->type;
+    keel_row_list items = keel_run_items(run);
+    bool sets = run->op == KEEL_COMMAND_OP_SET_RUN;
+    if (!sets && keel_command_batch_delete_list(&flusher->batch, &items, type,
+                                                &owner->counters.commands_skipped))
+        return KEEL_OK;
+    for (bool in_bulk = sets; items.count; keel_row_list_skip(&items, 1)) {
+        in_bulk = in_bulk && keel_command_batch_set_list(&flusher->batch, &items, type);
+        if (!items.count)
+            break;
+        keel_entity entity = keel_row_list_entity(&items, 0);
+        keel_status status = !keel_entities_has(&state->entities, entity) ? KEEL_ERROR_ENTITY
+                             : sets ? keel_command_batch_set(&flusher->batch, entity,
+                                                             (keel_value){type, items.values})
+                                    : keel_command_batch_delete(&flusher->batch, entity, type);
+        if (status == KEEL_OK)
+            continue;
+        size_t lost = status == KEEL_ERROR_MEMORY ? items.count : 1;
+        if (status == KEEL_ERROR_MEMORY)
+            keep_memory_failure(&flusher->ctx);
+        owner->counters.commands_skipped += status == KEEL_ERROR_ENTITY;
+        owner->counters.commands_dropped += status == KEEL_ERROR_ENTITY ? 0 : lost;
+        destroy_items(state, run, items, lost);
+        if (status == KEEL_ERROR_MEMORY)
+            return status;
+    }
+    return KEEL_OK;
+}
+
 /* KEEL_ERROR_ENTITY means skipped, and sets no message. */
 static keel_status apply(keel_flusher *flusher, const keel_ctx *owner, keel_command *command)
 {
@@ -162,6 +215,12 @@ static void drop_rest(keel_ctx *owner, size_t offset)
     while (offset < bytes->count) {
         keel_command *command = (keel_command *)(bytes->items + offset);
         offset += sizeof *command + command->size;
+        if (keel_command_is_run(command)) {
+            keel_row_list items = keel_run_items(command);
+            owner->counters.commands_dropped += items.count;
+            destroy_items(owner->state, command, items, items.count);
+            continue;
+        }
         if (command->op == KEEL_COMMAND_OP_SPAWN && command->entity.bits < flusher->spawned.count)
             flusher->spawned.count = command->entity.bits;
         owner->counters.commands_dropped += !patch(owner, command);
@@ -178,6 +237,7 @@ static void drop_rest(keel_ctx *owner, size_t offset)
 
 void keel_queue_drop(keel_ctx *owner)
 {
+    keel_queue_close_run(owner->queue);
     if (owner->queue)
         drop_rest(owner, 0);
 }
@@ -197,17 +257,24 @@ static size_t fetch_slot(const keel_entities *table, const keel_bytes *bytes, si
 static bool apply_queue(keel_flusher *flusher, keel_ctx *owner)
 {
     keel_ctx *ctx = &flusher->ctx;
+    keel_queue_close_run(owner->queue);
     const keel_bytes bytes = owner->queue->bytes;
     size_t offset = 0, ahead = 0;
+    bool has_memory = true;
     for (size_t i = 0; i < LOOKAHEAD; i++)
         ahead = fetch_slot(&ctx->state->entities, &bytes, ahead);
-    while (offset < bytes.count) {
+    while (has_memory && offset < bytes.count) {
         ahead = fetch_slot(&ctx->state->entities, &bytes, ahead);
         keel_command *command = (keel_command *)(bytes.items + offset);
+        if (keel_command_is_run(command)) {
+            offset += sizeof *command + command->size;
+            has_memory = apply_run(flusher, owner, command) == KEEL_OK;
+            continue;
+        }
         keel_status status = apply(flusher, owner, command);
         if (status == KEEL_ERROR_MEMORY) {
-            ctx->status = status;
-            keel_error_save(&ctx->error);
+            keep_memory_failure(ctx);
+            has_memory = false;
             break;
         }
         offset += sizeof *command + command->size;
@@ -218,7 +285,7 @@ static bool apply_queue(keel_flusher *flusher, keel_ctx *owner)
         destroy_values(ctx->state, command);
     }
     drop_rest(owner, offset);
-    return offset == bytes.count;
+    return has_memory;
 }
 
 keel_status keel_queues_apply(keel_ctx *const *owners, size_t count, uint64_t tick,

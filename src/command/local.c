@@ -2,7 +2,7 @@
  * queueing costs other systems nothing. */
 #include "command/local.h"
 
-#include "command/queue.h"
+#include "command/runs.h"
 
 keel_status keel_local_check_type(const keel_type *type)
 {
@@ -31,7 +31,8 @@ keel_status keel_local_check_rows(const keel_storage *storage)
 
 static keel_status check_command(const keel_state *state, const keel_command *command)
 {
-    if (command->op != KEEL_COMMAND_OP_SET && command->op != KEEL_COMMAND_OP_DELETE)
+    if (command->op != KEEL_COMMAND_OP_SET && command->op != KEEL_COMMAND_OP_DELETE &&
+        !keel_command_is_run(command))
         return KEEL_FAIL(KEEL_ERROR_ACCESS,
                          "it is local, so its commands may only set and delete local types: spawn, "
                          "despawn, link and post timers elsewhere");
@@ -43,6 +44,7 @@ static keel_status check_command(const keel_state *state, const keel_command *co
 
 keel_status keel_local_check_commands(const keel_ctx *ctx)
 {
+    keel_queue_close_run(ctx->queue);
     for (size_t at = 0; at < keel_queue_size(ctx);) {
         const keel_command *command = (const keel_command *)(ctx->queue->bytes.items + at);
         KEEL_TRY(check_command(ctx->state, command));

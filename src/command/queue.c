@@ -2,11 +2,15 @@
 #include "command/queue.h"
 
 #include "command/flusher.h"
+#include "command/runs.h"
 #include "world/spawn.h"
 
 #include <keel/command.h>
 
 _Static_assert(KEEL_MAX_TYPES <= UINT16_MAX, "a command holds a type's id in 16 bits");
+_Static_assert(offsetof(keel_ctx, queue) == offsetof(keel_ctx_head_, run) &&
+                   offsetof(keel_queue, run) == 0,
+               "programs find the open run through the head of a context");
 
 bool keel_entity_is_pending(keel_entity entity)
 {
@@ -32,6 +36,8 @@ void keel_queue_survey(keel_ctx *ctx, keel_survey *survey)
 {
     if (!ctx->queue)
         return;
+    if (survey->purpose != KEEL_SURVEY_MEASURE)
+        keel_queue_close_run(ctx->queue);
     keel_survey_count(survey, sizeof *ctx->queue);
     KEEL_SURVEY_ARRAY(survey, &ctx->queue->demand, &ctx->queue->bytes);
 }
@@ -48,15 +54,20 @@ KEEL_OUT_OF_LINE static bool grow(keel_ctx *ctx, size_t size)
     return false;
 }
 
+/* An open run has all the room. */
 static bool has_room(const keel_ctx *ctx, size_t size)
 {
-    return ctx->queue->bytes.capacity - ctx->queue->bytes.count >= sizeof(keel_command) + size;
+    const keel_queue *queue = ctx->queue;
+    return !queue->run.key &&
+           queue->bytes.capacity - queue->bytes.count >= sizeof(keel_command) + size;
 }
 
 static inline keel_command *append(keel_ctx *ctx, keel_command_op op, uint32_t type,
                                    keel_entity entity, size_t size)
 {
     keel_bytes *bytes = &ctx->queue->bytes;
+    if (op != KEEL_COMMAND_OP_SET && op != KEEL_COMMAND_OP_DELETE)
+        ctx->queue->latest_key = 0;
     keel_command *command = (keel_command *)(bytes->items + bytes->count);
     bytes->count += sizeof *command + size;
     *command = (keel_command){(uint16_t)op, (uint16_t)type, (uint32_t)size, entity};
@@ -67,6 +78,7 @@ static inline keel_command *append(keel_ctx *ctx, keel_command_op op, uint32_t t
 static keel_command *add(keel_ctx *ctx, keel_command_op op, uint32_t type, keel_entity entity,
                          size_t size)
 {
+    keel_queue_close_run(ctx->queue);
     if ((size > UINT32_MAX || !has_room(ctx, size)) && !grow(ctx, size))
         return NULL;
     return append(ctx, op, type, entity, size);
@@ -146,42 +158,94 @@ static size_t value_size(const keel_type *type, const void *data)
     return data ? keel_align_up(type->size + slack, sizeof(uint64_t)) : 0;
 }
 
+/* Adds a checked command as a record of its own. */
+static keel_status add_single(keel_ctx *ctx, keel_entity entity, keel_value value,
+                              keel_command_op op)
+{
+    keel_command *command =
+        add(ctx, op, value.type->id, entity, value_size(value.type, value.data));
+    if (!command)
+        return keel_error_status();
+    if (value.data)
+        keel_value_copy((unsigned char *)(command + 1), value.data, value.type->size);
+    return KEEL_OK;
+}
+
+static inline uint64_t key_of(keel_value value, keel_command_op op)
+{
+    return keel_run_key_(value.type, op == KEEL_COMMAND_OP_DELETE ? KEEL_RUN_OF_DELETES_
+                                     : value.data                 ? KEEL_RUN_OF_VALUES_
+                                                                  : KEEL_RUN_OF_DEFAULTS_);
+}
+
+/* Adds a plain command to the open run, or to a new one if it is due. Returns whether it has. */
+static bool add_to_run(keel_ctx *ctx, keel_entity entity, keel_value value, keel_command_op op)
+{
+    keel_queue *queue = ctx->queue;
+    uint64_t key = key_of(value, op);
+    size_t size = value.data ? value.type->size : 0;
+    if (keel_run_add_(ctx, key, entity, value.data, size))
+        return true;
+    keel_queue_close_run(queue);
+    if (!keel_queue_repeats(queue, key) || size > KEEL_LARGEST_RUN_VALUE ||
+        (value.data && (!size || value.type->align > sizeof(uint64_t))))
+        return false;
+    keel_queue_open_run(
+        queue, op == KEEL_COMMAND_OP_SET ? KEEL_COMMAND_OP_SET_RUN : KEEL_COMMAND_OP_DELETE_RUN,
+        value.type, key, size);
+    return keel_run_add_(ctx, key, entity, value.data, size);
+}
+
 KEEL_OUT_OF_LINE static keel_status add_checked(keel_ctx *ctx, keel_entity entity, keel_value value,
                                                 keel_command_op op)
 {
     const keel_type_record *record = find_plain(ctx, entity, value.type);
+    if (record && add_to_run(ctx, entity, (keel_value){&record->type, value.data}, op))
+        return KEEL_OK;
     if (!record)
         KEEL_TRY(check(ctx, entity, value,
                        op == KEEL_COMMAND_OP_SET ? KEEL_USE_WRITE : KEEL_USE_EDIT, &record));
-    const keel_type *type = &record->type;
-    keel_command *command = add(ctx, op, type->id, entity, value_size(type, value.data));
-    if (!command)
-        return keel_error_status();
-    if (value.data)
-        keel_value_copy((unsigned char *)(command + 1), value.data, type->size);
-    return KEEL_OK;
+    return add_single(ctx, entity, (keel_value){&record->type, value.data}, op);
 }
 
-/* The short paths of these two call nothing, and so save no registers. */
+/* Adds a plain command whose value, if any, has `size` bytes and is small. It calls nothing, so the
+ * short paths save no registers. Returns false if it has not. */
+KEEL_INLINE_ bool add_small(keel_ctx *ctx, keel_entity entity, keel_value value, keel_command_op op,
+                            size_t size)
+{
+    keel_open_run_ *run = &ctx->queue->run;
+    uint64_t key = key_of(value, op);
+    unsigned char *to;
+    if (run->key == key && run->next != run->end) {
+        to = (unsigned char *)memcpy(run->next, &entity, sizeof entity) + sizeof entity;
+        run->next = to + size;
+    } else if (has_room(ctx, KEEL_SMALL_VALUE) && !keel_queue_repeats(ctx->queue, key)) {
+        to = (unsigned char *)(append(ctx, op, value.type->id, entity,
+                                      keel_align_up(size, sizeof(uint64_t))) +
+                               1);
+    } else {
+        return false;
+    }
+    keel_value_copy(to, value.data, size);
+    return true;
+}
+
 keel_status keel_command_set(keel_ctx *ctx, keel_entity entity, keel_value value)
 {
     const keel_type_record *record = find_plain(ctx, entity, value.type);
-    if (!record || !value.data || record->type.size > KEEL_SMALL_VALUE ||
-        record->type.align > sizeof(uint64_t) || !has_room(ctx, KEEL_SMALL_VALUE))
-        return add_checked(ctx, entity, value, KEEL_COMMAND_OP_SET);
-    size_t size = record->type.size;
-    keel_command *command = append(ctx, KEEL_COMMAND_OP_SET, record->type.id, entity,
-                                   keel_align_up(size, sizeof(uint64_t)));
-    keel_value_copy((unsigned char *)(command + 1), value.data, size);
-    return KEEL_OK;
+    size_t size = record && value.data ? record->type.size : 0;
+    if (record && size <= KEEL_SMALL_VALUE && record->type.align <= sizeof(uint64_t) &&
+        add_small(ctx, entity, value, KEEL_COMMAND_OP_SET, size))
+        return KEEL_OK;
+    return add_checked(ctx, entity, value, KEEL_COMMAND_OP_SET);
 }
 
 keel_status keel_command_delete(keel_ctx *ctx, keel_entity entity, const keel_type *type)
 {
-    if (!find_plain(ctx, entity, type) || !has_room(ctx, 0))
-        return add_checked(ctx, entity, (keel_value){type, NULL}, KEEL_COMMAND_OP_DELETE);
-    append(ctx, KEEL_COMMAND_OP_DELETE, type->id, entity, 0);
-    return KEEL_OK;
+    keel_value value = {type, NULL};
+    if (find_plain(ctx, entity, type) && add_small(ctx, entity, value, KEEL_COMMAND_OP_DELETE, 0))
+        return KEEL_OK;
+    return add_checked(ctx, entity, value, KEEL_COMMAND_OP_DELETE);
 }
 
 keel_status keel_command_despawn(keel_ctx *ctx, keel_entity entity)
@@ -232,7 +296,9 @@ KEEL_OUT_OF_LINE static keel_status add_spawn(keel_ctx *ctx, const keel_value *v
     /* The values go into the room just made, so none of these can fail. */
     ctx->queue->bytes.count -= size;
     for (size_t i = 0; i < count; i++)
-        keel_command_set(ctx, KEEL_NO_ENTITY, values[i]);
+        add_single(ctx, KEEL_NO_ENTITY,
+                   (keel_value){&keel_type_record_of(values[i].type)->type, values[i].data},
+                   KEEL_COMMAND_OP_SET);
     return KEEL_OK;
 }
 
@@ -283,12 +349,31 @@ keel_entity keel_command_spawn(keel_ctx *ctx, const keel_value *values, size_t v
     return keel_entity_make(queue->spawn_count++, queue->tag);
 }
 
+/* As its commands, since where runs begin depends on which slices shared the queue. */
+static keel_status hash_run(const keel_ctx *ctx, const keel_command *run, keel_fold_fn fold,
+                            uint64_t *hash)
+{
+    const keel_type *type = &keel_type_records[run->type]->type;
+    for (keel_row_list items = keel_run_items(run); items.count; keel_row_list_skip(&items, 1)) {
+        keel_command header = keel_run_header(run, keel_row_list_entity(&items, 0));
+        *hash = keel_hash_bytes(&header, sizeof header, *hash);
+        if (items.values)
+            KEEL_TRY(fold(ctx->state, (keel_value){type, items.values}, hash));
+    }
+    return KEEL_OK;
+}
+
 keel_status keel_queue_hash(const keel_ctx *ctx, keel_fold_fn fold, uint64_t *hash)
 {
+    keel_queue_close_run(ctx->queue);
     for (size_t at = 0; at < keel_queue_size(ctx);) {
         keel_command *command = (keel_command *)(ctx->queue->bytes.items + at);
         /* A spawn's bytes are more records. */
         at += sizeof *command + (command->op == KEEL_COMMAND_OP_SPAWN ? 0 : command->size);
+        if (keel_command_is_run(command)) {
+            KEEL_TRY(hash_run(ctx, command, fold, hash));
+            continue;
+        }
         keel_command header = *command;
         if (command->op == KEEL_COMMAND_OP_SPAWN)
             header.entity = KEEL_NO_ENTITY; /* Its number depends on where slices begin. */

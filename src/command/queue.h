@@ -7,12 +7,16 @@
 
 #include "world/state.h"
 
+#include <keel/command.h>
+
 typedef enum keel_command_op {
     KEEL_COMMAND_OP_SET, /* The bytes are the value; none means the default. */
     KEEL_COMMAND_OP_DELETE,
     KEEL_COMMAND_OP_SPAWN, /* The entity is its number, and the bytes a SET for each value. */
     KEEL_COMMAND_OP_DESPAWN,
-    KEEL_COMMAND_OP_CALL /* The bytes are a pointer to its class, a head, and perhaps a value. */
+    KEEL_COMMAND_OP_CALL, /* The bytes are a pointer to its class, a head, and perhaps a value. */
+    KEEL_COMMAND_OP_SET_RUN, /* See runs.h. */
+    KEEL_COMMAND_OP_DELETE_RUN
 } keel_command_op;
 
 typedef struct keel_command {
@@ -36,8 +40,11 @@ typedef struct keel_command_class {
 
 /* A context's commands. A context has a queue once it may add to one. */
 typedef struct keel_queue {
-    _Alignas(KEEL_CACHE_LINE) keel_bytes bytes;
-    size_t slice_start;   /* Where the commands of the latest slice begin. */
+    _Alignas(KEEL_CACHE_LINE) keel_open_run_ run; /* Programs see this much. */
+    keel_bytes bytes;
+    uint64_t latest_key; /* With `repeats`, it tells when to open a run. */
+    size_t repeats;
+    size_t slice_start;   /* What keel_queue_slice_size() counts from. It may wrap. */
     uint32_t spawn_count; /* Of the latest slice. */
     uint32_t tag;         /* The upper half of its pending handles. */
     keel_demand demand;
@@ -48,7 +55,17 @@ keel_status keel_queue_create(keel_ctx *ctx);
 void keel_queue_destroy(keel_ctx *ctx);
 void keel_queue_survey(keel_ctx *ctx, keel_survey *survey);
 
-/* The bytes of the commands that wait in a context. */
+/* The long path of keel_queue_close_run(). */
+void keel_queue_close_open_run(keel_queue *queue);
+
+static inline void keel_queue_close_run(keel_queue *queue)
+{
+    if (queue && queue->run.key)
+        keel_queue_close_open_run(queue);
+}
+
+/* The bytes of the records that wait in a context, without the items of an open run. It is 0 only
+ * if there is no command. */
 static inline size_t keel_queue_size(const keel_ctx *ctx)
 {
     return ctx->queue ? ctx->queue->bytes.count : 0;
@@ -59,12 +76,16 @@ static inline void keel_queue_next_slice(keel_ctx *ctx)
 {
     if (!ctx->queue)
         return;
+    keel_queue_close_run(ctx->queue);
     ctx->queue->slice_start = ctx->queue->bytes.count;
     ctx->queue->spawn_count = 0;
 }
 
+/* The bytes that the latest slice's commands would take with no runs, as those depend on the room
+ * in the queue. */
 static inline size_t keel_queue_slice_size(const keel_ctx *ctx)
 {
+    keel_queue_close_run(ctx->queue);
     return ctx->queue ? ctx->queue->bytes.count - ctx->queue->slice_start : 0;
 }
 

@@ -45,54 +45,65 @@ static void count_changes(keel_storage *storage, size_t count, unsigned how)
 
 /* ---- Setting ---- */
 
-/* It leaves all but the rows themselves to finish_adding(). */
+/* It leaves all but the rows themselves to finish_adding(). Unless `checked`, the entities are
+ * known to be alive and to have room. */
 KEEL_INLINE_ size_t set_block(keel_storage *storage, const keel_row_list *block,
-                              keel_entities *table, bool alone, size_t size)
+                              keel_entities *table, bool checked, bool alone, size_t size)
 {
-    const keel_row_list list = *block;
+    const unsigned char *item = block->entities, *value = block->values;
+    const size_t entity_stride = block->entity_stride;
+    const size_t value_stride = block->value_stride;
     keel_entities slots = {.slots = table->slots};
     uint32_t *const *pages = storage->pages.items;
     size_t bound = storage->pages.count * KEEL_PAGE_ROWS;
     slots.slots.count = bound < slots.slots.count ? bound : slots.slots.count;
     keel_entity *entities = storage->entities;
     unsigned char *values = storage->values;
-    uint32_t count = storage->count, capacity = storage->capacity, mark = storage->mark;
-    size_t i = 0;
-    for (; i < list.count; i++) {
-        keel_entity entity = keel_row_list_entity(&list, i);
-        uint32_t index = keel_entity_index(entity);
-        if (!KEEL_LIKELY_(keel_entities_has_slot(&slots, entity) &&
-                          pages[index >> KEEL_PAGE_SHIFT] != keel_empty_page))
+    size_t count = storage->count, left = block->count;
+    const uint32_t mark = storage->mark;
+    for (; left; left--, item += entity_stride, value += value_stride) {
+        keel_entity entity;
+        memcpy(&entity, item, sizeof entity);
+        if (checked && !KEEL_LIKELY_(keel_entities_has_slot(&slots, entity)))
             break;
+        uint32_t index = keel_entity_index(entity);
         uint32_t *entry = keel_page_entry(pages, index);
-        uint32_t row = *entry - 1;
-        if (KEEL_LIKELY_(row == KEEL_NO_ROW)) {
-            if (!KEEL_LIKELY_(count < capacity))
-                break;
-            if (!KEEL_LIKELY_(keel_entities_is_marked(&slots, entity, mark)))
-                keel_entities_mark(&slots, entity, mark, alone);
-            row = count++;
-            entities[row] = entity;
-            *entry = count;
+        if (!KEEL_LIKELY_(!*entry)) {
+            keel_value_copy_sized(values + (*entry - 1) * size, value, size);
+            continue;
         }
-        keel_value_copy_sized(values + row * size, list.values + i * list.value_stride, size);
+        if (checked && (!KEEL_LIKELY_(pages[index >> KEEL_PAGE_SHIFT] != keel_empty_page) ||
+                        !KEEL_LIKELY_(count < storage->capacity)))
+            break;
+        if (!KEEL_LIKELY_(keel_entities_is_marked(&slots, entity, mark)))
+            keel_entities_mark(&slots, entity, mark, alone);
+        entities[count] = entity;
+        keel_value_copy_sized(values + count * size, value, size);
+        *entry = (uint32_t)++count;
     }
-    storage->count = count;
-    return i;
+    storage->count = (uint32_t)count;
+    return block->count - left;
 }
 
-#define SET_BLOCK(name, size)    \
-    case KEEL_SIZE_CLASS_##name: \
-        return set_block(storage, block, table, alone, size);
+typedef size_t set_block_fn(keel_storage *storage, const keel_row_list *block, keel_entities *table,
+                            bool alone);
 
-static size_t set_any_block(keel_storage *storage, const keel_row_list *block, keel_entities *table,
-                            bool alone)
-{
-    switch (storage->size_class) {
-    default:
-        KEEL_FOR_SIZE_CLASSES(SET_BLOCK)
+#define DEFINE_SETTERS(name, size)                                                       \
+    static size_t set_prepared_##name(keel_storage *storage, const keel_row_list *block, \
+                                      keel_entities *table, bool alone)                  \
+    {                                                                                    \
+        return set_block(storage, block, table, false, alone, size);                     \
+    }                                                                                    \
+    static size_t set_checked_##name(keel_storage *storage, const keel_row_list *block,  \
+                                     keel_entities *table, bool alone)                   \
+    {                                                                                    \
+        (void)alone;                                                                     \
+        return set_block(storage, block, table, true, true, size);                       \
     }
-}
+#define PREPARED_SETTER(name, size) set_prepared_##name,
+#define CHECKED_SETTER(name, size) set_checked_##name,
+
+KEEL_FOR_SIZE_CLASSES(DEFINE_SETTERS)
 
 /* The rows from `first` on are new. */
 static void finish_adding(keel_storage *storage, uint32_t first)
@@ -115,8 +126,8 @@ static void finish_adding(keel_storage *storage, uint32_t first)
         keel_placement_note(storage->placement, keel_entity_index(entities[row]));
 }
 
-size_t keel_rows_set_list(keel_storage *storage, const keel_row_list *list, keel_entities *table,
-                          bool alone)
+static size_t set_list(keel_storage *storage, const keel_row_list *list, keel_entities *table,
+                       bool alone, set_block_fn *set)
 {
     KEEL_ASSERT(keel_rows_suit_lists(storage));
     KEEL_ASSERT(list->values || !storage->size);
@@ -126,7 +137,7 @@ size_t keel_rows_set_list(keel_storage *storage, const keel_row_list *list, keel
     while (rest.count) {
         keel_row_list block = fetch_block(storage, &rest, table);
         uint32_t first = storage->count;
-        size_t done = set_any_block(storage, &block, table, alone);
+        size_t done = set(storage, &block, table, alone);
         finish_adding(storage, first);
         keel_row_list_skip(&rest, done);
         if (done < block.count)
@@ -135,27 +146,43 @@ size_t keel_rows_set_list(keel_storage *storage, const keel_row_list *list, keel
     return list->count - rest.count;
 }
 
+void keel_rows_set_list(keel_storage *storage, const keel_row_list *list, keel_entities *table,
+                        bool alone)
+{
+    static set_block_fn *const setters[] = {KEEL_FOR_SIZE_CLASSES(PREPARED_SETTER)};
+    set_list(storage, list, table, alone, setters[storage->size_class]);
+}
+
+size_t keel_rows_try_set_list(keel_storage *storage, const keel_row_list *list,
+                              keel_entities *table)
+{
+    static set_block_fn *const setters[] = {KEEL_FOR_SIZE_CLASSES(CHECKED_SETTER)};
+    return set_list(storage, list, table, true, setters[storage->size_class]);
+}
+
 /* ---- Removing ---- */
 
 /* For a storage with no features but, perhaps, a placement. */
 KEEL_INLINE_ void remove_block(keel_storage *storage, const keel_row_list *block,
                                keel_placement *placement, size_t size)
 {
-    const keel_row_list list = *block;
+    const size_t stride = block->entity_stride;
+    const unsigned char *item = block->entities, *end = item + block->count * stride;
     uint32_t *const *pages = storage->pages.items;
     size_t page_count = storage->pages.count;
     keel_entity *entities = storage->entities;
     unsigned char *values = storage->values;
     size_t count = storage->count, streak = storage->streak;
-    for (size_t i = 0; i < list.count; i++) {
-        keel_entity entity = keel_row_list_entity(&list, i);
+    for (; item != end; item += stride) {
+        keel_entity entity;
+        memcpy(&entity, item, sizeof entity);
         uint32_t index = keel_entity_index(entity);
         if (!KEEL_LIKELY_(index >> KEEL_PAGE_SHIFT < page_count))
             continue;
         uint32_t *entry = keel_page_entry(pages, index);
         uint32_t found = *entry;
         size_t row = found - (size_t)1;
-        if (!KEEL_LIKELY_(found && entities[row].bits == entity.bits))
+        if (!KEEL_LIKELY_(found) || !KEEL_LIKELY_(entities[row].bits == entity.bits))
             continue;
         keel_entity moved = entities[--count];
         entities[row] = moved;
@@ -177,7 +204,7 @@ KEEL_INLINE_ void remove_block(keel_storage *storage, const keel_row_list *block
         remove_block(storage, block, NULL, size); \
         return;
 
-static void remove_plain_block(keel_storage *storage, const keel_row_list *block)
+KEEL_OUT_OF_LINE static void remove_plain_block(keel_storage *storage, const keel_row_list *block)
 {
     switch (storage->size_class) {
     default:

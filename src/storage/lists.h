@@ -35,18 +35,21 @@ static inline void keel_row_list_skip(keel_row_list *list, size_t count)
     list->count -= count;
 }
 
-/* Whether keel_rows_set_list() serves the storage. */
+/* Whether the two functions that set serve the storage. */
 static inline bool keel_rows_suit_lists(const keel_storage *storage)
 {
     return !(storage->features & ~(unsigned)KEEL_FEATURE_ARRANGED);
 }
 
-/* Inserts or overwrites, and marks the entities in `table`; `alone` is as for keel_entities_mark().
- * Only a tag's values may be null. It stops at the first entity that is not alive or has no room,
- * and returns how many came before.
- */
-size_t keel_rows_set_list(keel_storage *storage, const keel_row_list *list, keel_entities *table,
-                          bool alone);
+/* Inserts or overwrites for live entities that have room, and marks them in `table`. `alone` is as
+ * for keel_entities_mark(). Only a tag's values may be null. */
+void keel_rows_set_list(keel_storage *storage, const keel_row_list *list, keel_entities *table,
+                        bool alone);
+
+/* The same for any handles, while nothing else runs. It stops at the first that is not alive or has
+ * no room, and returns how many came before. */
+size_t keel_rows_try_set_list(keel_storage *storage, const keel_row_list *list,
+                              keel_entities *table);
 
 /* Removes the row of each handle that has one, in a storage with any features, and returns how many
  * those were. The logs have room. */

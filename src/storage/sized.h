@@ -11,12 +11,19 @@
 /* keel_value_copy() between rows, or from an array that was filled long ago. */
 KEEL_INLINE_ void keel_value_copy_sized(unsigned char *to, const unsigned char *from, size_t size)
 {
-    if (!__builtin_constant_p(size) || size > KEEL_SMALL_VALUE) {
+    if (!__builtin_constant_p(size) || size > KEEL_SMALL_VALUE || size % sizeof(uint32_t)) {
         keel_value_copy(to, from, size);
+        return;
+    }
+    if (size == sizeof(uint64_t) + sizeof(uint32_t)) { /* No one load covers it. */
+        uint64_t low;
+        uint32_t last;
+        memcpy(&low, from, sizeof low);
+        memcpy(&last, from + sizeof low, sizeof last);
+        memcpy(to, &low, sizeof low);
+        memcpy(to + sizeof low, &last, sizeof last);
     } else if (size) {
-        unsigned char saved[KEEL_SMALL_VALUE];
-        memcpy(saved, from, size);
-        memcpy(to, saved, size);
+        memmove(to, from, size);
     }
 }
 

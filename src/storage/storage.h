@@ -239,15 +239,17 @@ static inline void keel_storage_extend_streak(keel_storage *storage, uint32_t ro
 {
     if (row != storage->streak)
         return;
-    if (!row)
-        storage->streak_start = entity.bits;
-    if (entity.bits == storage->streak_start + row)
+    if (KEEL_LIKELY_(entity.bits - row == storage->streak_start)) {
         storage->streak = row + 1;
+    } else if (!row) {
+        storage->streak_start = entity.bits;
+        storage->streak = 1;
+    }
 }
 
 static inline void keel_storage_cut_streak(keel_storage *storage, uint32_t row)
 {
-    if (row < storage->streak)
+    if (!KEEL_LIKELY_(row >= storage->streak))
         storage->streak = row;
 }
 
@@ -266,10 +268,13 @@ static inline uint32_t keel_storage_row(const keel_storage *storage, keel_entity
 static inline uint32_t keel_storage_row_in_pages(const keel_storage *storage, keel_entity entity)
 {
     uint32_t index = keel_entity_index(entity);
-    if (index >> KEEL_PAGE_SHIFT >= storage->pages.count)
+    if (!KEEL_LIKELY_(index >> KEEL_PAGE_SHIFT < storage->pages.count))
         return KEEL_NO_ROW;
     uint32_t row = *keel_page_entry(storage->pages.items, index) - 1;
-    return row != KEEL_NO_ROW && storage->entities[row].bits == entity.bits ? row : KEEL_NO_ROW;
+    return KEEL_LIKELY_(row != KEEL_NO_ROW) &&
+                   KEEL_LIKELY_(storage->entities[row].bits == entity.bits)
+               ? row
+               : KEEL_NO_ROW;
 }
 
 static inline uint32_t keel_storage_paged_row(const keel_storage *storage, keel_entity entity)

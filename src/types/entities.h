@@ -60,8 +60,9 @@ static inline bool keel_entities_has_slot(const keel_entities *table, keel_entit
 {
     uint32_t index = keel_entity_index(entity);
     uint32_t generation = keel_entity_generation(entity);
-    return index < table->slots.count && table->slots.items[index].generation == generation &&
-           (generation & 1);
+    return KEEL_LIKELY_(index < table->slots.count) &&
+           KEEL_LIKELY_(table->slots.items[index].generation == generation) &&
+           KEEL_LIKELY_(generation & 1);
 }
 
 static inline bool keel_entities_has(const keel_entities *table, keel_entity entity)

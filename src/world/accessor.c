@@ -11,8 +11,6 @@ _Static_assert(MAPS(streak_start, streak_start) && MAPS(streak, streak) &&
                    MAPS(pages.items, pages) && MAPS(pages.count, page_count) &&
                    KEEL_PAGE_SHIFT == KEEL_MAP_PAGE_SHIFT_ && KEEL_PENDING_BIT - 1 == INT64_MAX,
                "a storage starts with the row map that programs have compiled in");
-_Static_assert(sizeof(keel_access_mode) == sizeof(unsigned) && KEEL_MODE_NONE == 0,
-               "programs read a context's mode as an unsigned");
 
 /* What a world's own accessors watch in place of its count of runs. */
 static const uint64_t for_ever = 0;
@@ -36,7 +34,6 @@ keel_accessor keel_accessor_make(keel_ctx *ctx, const keel_type *type)
                            .edit_key_ = edits ? changing_key : 0,
                            .runs_ = runs,
                            .run_ = *runs,
-                           .mode_ = (const unsigned *)&ctx->mode,
                            .lookups_ = &ctx->counters.lookups,
                            .storage_ = storage,
                            .rows_ = (const keel_row_map_ *)storage,
@@ -58,7 +55,8 @@ KEEL_OUT_OF_LINE static keel_status check_fully(const keel_accessor *accessor,
 {
     if (!accessor || !accessor->ctx || !accessor->runs_)
         return refuse(KEEL_ERROR_ARGUMENT, "an accessor is null, or could not be made");
-    if (accessor->runs_ != &for_ever && (*accessor->runs_ != accessor->run_ || !*accessor->mode_))
+    if (accessor->runs_ != &for_ever &&
+        (*accessor->runs_ != accessor->run_ || !accessor->ctx->mode))
         return refuse(KEEL_ERROR_BUSY,
                       "an accessor was used inside a callback, or after the end of "
                       "the system or cursor that made it: make one in each call");
@@ -75,7 +73,7 @@ KEEL_OUT_OF_LINE static keel_status check_fully(const keel_accessor *accessor,
 static inline keel_status check(const keel_accessor *accessor, const keel_type *type)
 {
     if (KEEL_LIKELY_(accessor && type && accessor->runs_ && *accessor->runs_ == accessor->run_ &&
-                     *accessor->mode_ && type->id == accessor->type->id))
+                     accessor->ctx->mode && type->id == accessor->type->id))
         return KEEL_OK;
     return check_fully(accessor, type);
 }

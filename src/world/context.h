@@ -72,16 +72,15 @@ struct keel_ctx {
         struct {
             struct keel_outbox *outboxes; /* Null unless its system sends something. */
             keel_access_mode mode;
-            keel_status status; /* Of the first failure. */
+            keel_status status;       /* Of the first failure. */
+            struct keel_queue *queue; /* Null until it may queue commands. */
         };
     };
     keel_state *state;
     const keel_declared_access *declared;
     uint64_t tick; /* What its writes are stamped with. The world's is the clock. */
     keel_hold *holds;
-    /* Each of these is null until a higher layer sets it. That layer defines it and frees it. */
-    keel_loop *loops;
-    struct keel_queue *queue;
+    keel_loop *loops; /* Like `outboxes` and `queue`, a higher layer defines, sets and frees it. */
 
     const keel_parallel *parallel;
     keel_arena scratch;

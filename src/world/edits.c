@@ -83,17 +83,21 @@ KEEL_INLINE_ keel_status set_sized(keel_ctx *ctx, keel_entity entity, keel_stora
                                    const void *data, unsigned features, size_t size)
 {
     keel_entities *table = &ctx->state->entities;
-    const uint32_t *entry = keel_storage_entry(storage, keel_entity_index(entity));
-    if (!KEEL_LIKELY_(entry && (data || !size) && keel_entities_has_slot(table, entity)))
+    uint32_t index = keel_entity_index(entity);
+    if (!KEEL_LIKELY_(data || !size) || !KEEL_LIKELY_(keel_entities_has_slot(table, entity)))
         return set_any(ctx, entity, storage, data);
-    if (*entry) {
-        keel_value_copy_fresh(storage->values + (*entry - 1) * size, data, size);
+    /* A mark too many, should the call fail later, only costs a despawn a look. */
+    if (!KEEL_LIKELY_(keel_entities_is_marked(table, entity, storage->mark)))
+        keel_entities_mark(table, entity, storage->mark, ctx->mode == KEEL_MODE_ALL);
+    if (!KEEL_LIKELY_(keel_storage_has_page(storage, index)))
+        return set_any(ctx, entity, storage, data);
+    uint32_t entry = *keel_page_entry(storage->pages.items, index);
+    if (!KEEL_LIKELY_(!entry)) {
+        keel_value_copy_fresh(storage->values + (entry - 1) * size, data, size);
         return KEEL_OK;
     }
     if (!KEEL_LIKELY_(storage->count < storage->capacity))
         return set_any(ctx, entity, storage, data);
-    if (!keel_entities_is_marked(table, entity, storage->mark))
-        keel_entities_mark(table, entity, storage->mark, ctx->mode == KEEL_MODE_ALL);
     ctx->counters.structural_changes++;
     keel_rows_add_sized(storage, features, size, entity, data);
     return KEEL_OK;
@@ -129,7 +133,7 @@ KEEL_INLINE_ keel_status delete_sized(keel_ctx *ctx, keel_entity entity, keel_st
     static keel_status set_##name(keel_ctx *ctx, keel_entity entity, keel_storage *storage,    \
                                   const void *data)                                            \
     {                                                                                          \
-        if (KEEL_LIKELY_(!storage->features && !ctx->holds))                                   \
+        if (KEEL_LIKELY_(!(storage->features | (uintptr_t)ctx->holds)))                        \
             return set_sized(ctx, entity, storage, data, 0, size);                             \
         if (storage->features & KEEL_FEATURE_OBSERVERS)                                        \
             return set_observed(ctx, entity, storage, data);                                   \
@@ -141,7 +145,7 @@ KEEL_INLINE_ keel_status delete_sized(keel_ctx *ctx, keel_entity entity, keel_st
     }                                                                                          \
     static keel_status delete_##name(keel_ctx *ctx, keel_entity entity, keel_storage *storage) \
     {                                                                                          \
-        if (KEEL_LIKELY_(!storage->features && !ctx->holds))                                   \
+        if (KEEL_LIKELY_(!(storage->features | (uintptr_t)ctx->holds)))                        \
             return delete_sized(ctx, entity, storage, 0, size);                                \
         if (keel_rows_suit_sized(storage, KEEL_FEATURE_GROUPS) && !ctx->holds)                 \
             return delete_grouped_##name(ctx, entity, storage);                                \

@@ -92,13 +92,29 @@ static keel_status check_overwrites(keel_ctx *ctx, keel_storage *storage,
     return KEEL_OK;
 }
 
-/* Whether all are alive, and the storage has the page of each. */
+/* Whether all of a list that is not empty are alive, and the storage has the page of each. The
+ * first loop has no branch, so that compilers use vectors. */
 static bool are_ready(const keel_entities *table, const keel_storage *storage,
                       const keel_entity *entities, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (!keel_entities_has(table, entities[i]) ||
-            !keel_storage_has_page(storage, keel_entity_index(entities[i])))
+    uint32_t lowest = UINT32_MAX, highest = 0, later_generations = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t index = keel_entity_index(entities[i]);
+        lowest = index < lowest ? index : lowest;
+        highest = index > highest ? index : highest;
+        later_generations |= keel_entity_generation(entities[i]) ^ 1;
+    }
+    if (!lowest || highest >= table->slots.count || (!table->recycles && later_generations))
+        return false;
+    for (size_t i = 0; table->recycles && i < count; i++)
+        if (!keel_entities_has_slot(table, entities[i]))
+            return false;
+    size_t page = lowest >> KEEL_PAGE_SHIFT, end = (highest >> KEEL_PAGE_SHIFT) + 1;
+    if (end - page <= count)
+        while (page < end && keel_storage_has_page(storage, (uint32_t)page << KEEL_PAGE_SHIFT))
+            page++;
+    for (size_t i = 0; page < end && i < count; i++)
+        if (!keel_storage_has_page(storage, keel_entity_index(entities[i])))
             return false;
     return true;
 }
@@ -124,18 +140,14 @@ static keel_status prepare_inserts(keel_ctx *ctx, keel_storage *storage,
 
 static void set_prepared(keel_ctx *ctx, keel_storage *storage, keel_row_list list)
 {
-    bool in_bulk = keel_rows_suit_lists(storage) && (list.values || !storage->size) &&
-                   KEEL_FIND(ctx, storage->type, edits);
+    if (keel_rows_suit_lists(storage) && (list.values || !storage->size) &&
+        KEEL_FIND(ctx, storage->type, edits)) {
+        uint32_t before = storage->count;
+        keel_rows_set_list(storage, &list, &ctx->state->entities, ctx->mode == KEEL_MODE_ALL);
+        ctx->counters.structural_changes += storage->count - before;
+        return;
+    }
     for (; list.count; keel_row_list_skip(&list, 1)) {
-        if (in_bulk) {
-            uint32_t before = storage->count;
-            keel_row_list_skip(&list, keel_rows_set_list(storage, &list, &ctx->state->entities,
-                                                         ctx->mode == KEEL_MODE_ALL));
-            ctx->counters.structural_changes += storage->count - before;
-            if (!list.count)
-                return;
-            in_bulk = false;
-        }
         keel_entity entity = keel_row_list_entity(&list, 0);
         uint32_t row = keel_storage_row_of_live(storage, entity);
         if (row == KEEL_NO_ROW)

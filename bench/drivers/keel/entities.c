@@ -105,8 +105,10 @@ static void take_off_bulk(void)
 
 BENCH_HOT static void queue_adding(keel_ctx *ctx)
 {
-    for (size_t i = 0; i < bench.size; i++)
-        keel_command_set(ctx, entities[i], VALUE(Velocity, bench_velocity(i)));
+    for (size_t i = 0; i < bench.size; i++) {
+        Velocity value = bench_velocity(i);
+        KEEL_COMMAND_SET(ctx, entities[i], Velocity, value.x, value.y, value.z);
+    }
 }
 
 BENCH_HOT static void queue_taking_off(keel_ctx *ctx)

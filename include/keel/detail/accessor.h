@@ -6,6 +6,8 @@
 #ifndef KEEL_DETAIL_ACCESSOR_H
 #define KEEL_DETAIL_ACCESSOR_H
 
+#include <keel/detail/outbox.h>
+
 #if defined(__GNUC__)
 #define KEEL_MAY_ALIAS_ __attribute__((may_alias))
 #else
@@ -30,8 +32,10 @@ typedef struct KEEL_MAY_ALIAS_ keel_row_map_ {
 KEEL_INLINE_ bool keel_accessor_is_open_(const keel_accessor *accessor_, uint64_t key_,
                                          const keel_type *type_)
 {
-    return key_ == type_->id + UINT64_C(1) && *accessor_->runs_ == accessor_->run_ &&
-           *accessor_->mode_;
+    const keel_ctx_head_ *head_ =
+        KEEL_CAST_(const keel_ctx_head_ *, KEEL_CAST_(void *, accessor_->ctx));
+    return KEEL_LIKELY_(key_ == type_->id + UINT64_C(1)) &&
+           KEEL_LIKELY_(*accessor_->runs_ == accessor_->run_) && KEEL_LIKELY_(head_->usable);
 }
 
 /* False if only a call can tell. Otherwise `*value_` is the entity's value, or null. */
@@ -42,11 +46,11 @@ KEEL_INLINE_ bool keel_accessor_find_(const keel_accessor *accessor_, keel_entit
     uint64_t row_ = entity_.bits - rows_->streak_start;
     if (row_ >= rows_->streak) {
         uint64_t page_ = (entity_.bits & UINT32_MAX) >> KEEL_MAP_PAGE_SHIFT_;
-        if (page_ >= rows_->page_count)
+        if (!KEEL_LIKELY_(page_ < rows_->page_count))
             return false;
         row_ = rows_->pages[page_][entity_.bits % (1U << KEEL_MAP_PAGE_SHIFT_)];
         if (!row_-- || rows_->entities[row_].bits != entity_.bits) {
-            if (entity_.bits > INT64_MAX) /* A pending handle, which is misuse. */
+            if (!KEEL_LIKELY_(entity_.bits <= INT64_MAX)) /* A pending handle, which is misuse. */
                 return false;
             ++*accessor_->lookups_;
             *value_ = KEEL_NULL_;
@@ -58,52 +62,67 @@ KEEL_INLINE_ bool keel_accessor_find_(const keel_accessor *accessor_, keel_entit
     return true;
 }
 
+/* The long paths get a copy. No call then learns the accessor's address, so the compiler may keep
+ * its fields in registers, and a loop has more lookups in flight. */
+KEEL_INLINE_ const keel_accessor *keel_accessor_copy_(keel_accessor *copy_,
+                                                      const keel_accessor *accessor_)
+{
+    if (!accessor_)
+        return KEEL_NULL_;
+    *copy_ = *accessor_;
+    return copy_;
+}
+
 KEEL_INLINE_ const void *keel_accessor_get_(const keel_accessor *accessor_, keel_entity entity_,
                                             const keel_type *type_)
 {
     void *value_;
-    if (KEEL_LIKELY_(accessor_ && keel_accessor_is_open_(accessor_, accessor_->read_key_, type_) &&
-                     keel_accessor_find_(accessor_, entity_, &value_)))
+    if (accessor_ && keel_accessor_is_open_(accessor_, accessor_->read_key_, type_) &&
+        keel_accessor_find_(accessor_, entity_, &value_))
         return value_;
-    return keel_accessor_get(accessor_, entity_, type_);
+    keel_accessor copy_;
+    return keel_accessor_get(keel_accessor_copy_(&copy_, accessor_), entity_, type_);
 }
 
 KEEL_INLINE_ void *keel_accessor_get_mutable_(const keel_accessor *accessor_, keel_entity entity_,
                                               const keel_type *type_)
 {
     void *value_;
-    if (KEEL_LIKELY_(accessor_ && keel_accessor_is_open_(accessor_, accessor_->write_key_, type_) &&
-                     !(accessor_->rows_->features & accessor_->flagging_) &&
-                     keel_accessor_find_(accessor_, entity_, &value_)))
+    if (accessor_ && keel_accessor_is_open_(accessor_, accessor_->write_key_, type_) &&
+        KEEL_LIKELY_(!(accessor_->rows_->features & accessor_->flagging_)) &&
+        keel_accessor_find_(accessor_, entity_, &value_))
         return value_;
-    return keel_accessor_get_mutable(accessor_, entity_, type_);
+    keel_accessor copy_;
+    return keel_accessor_get_mutable(keel_accessor_copy_(&copy_, accessor_), entity_, type_);
 }
 
 KEEL_INLINE_ bool keel_accessor_has_(const keel_accessor *accessor_, keel_entity entity_,
                                      const keel_type *type_)
 {
     void *value_;
-    if (KEEL_LIKELY_(accessor_ && keel_accessor_is_open_(accessor_, accessor_->read_key_, type_) &&
-                     keel_accessor_find_(accessor_, entity_, &value_)))
+    if (accessor_ && keel_accessor_is_open_(accessor_, accessor_->read_key_, type_) &&
+        keel_accessor_find_(accessor_, entity_, &value_))
         return value_ != KEEL_NULL_;
-    return keel_accessor_has(accessor_, entity_, type_);
+    keel_accessor copy_;
+    return keel_accessor_has(keel_accessor_copy_(&copy_, accessor_), entity_, type_);
 }
 
 KEEL_INLINE_ keel_status keel_accessor_set_(const keel_accessor *accessor_, keel_entity entity_,
                                             keel_value value_)
 {
-    if (KEEL_LIKELY_(accessor_ &&
-                     keel_accessor_is_open_(accessor_, accessor_->write_key_, value_.type)))
+    if (accessor_ && keel_accessor_is_open_(accessor_, accessor_->write_key_, value_.type))
         return accessor_->set_(accessor_->ctx, entity_, accessor_->storage_, value_.data);
-    return keel_accessor_set(accessor_, entity_, value_);
+    keel_accessor copy_;
+    return keel_accessor_set(keel_accessor_copy_(&copy_, accessor_), entity_, value_);
 }
 
 KEEL_INLINE_ keel_status keel_accessor_delete_(const keel_accessor *accessor_, keel_entity entity_,
                                                const keel_type *type_)
 {
-    if (KEEL_LIKELY_(accessor_ && keel_accessor_is_open_(accessor_, accessor_->edit_key_, type_)))
+    if (accessor_ && keel_accessor_is_open_(accessor_, accessor_->edit_key_, type_))
         return accessor_->delete_(accessor_->ctx, entity_, accessor_->storage_);
-    return keel_accessor_delete(accessor_, entity_, type_);
+    keel_accessor copy_;
+    return keel_accessor_delete(keel_accessor_copy_(&copy_, accessor_), entity_, type_);
 }
 
 #endif

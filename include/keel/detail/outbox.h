@@ -40,7 +40,8 @@ typedef struct keel_outbox_ {
 /* How every context starts. */
 typedef struct keel_ctx_head_ {
     keel_outbox_ *outboxes;
-    unsigned usable;
+    unsigned usable, reserved;
+    struct keel_open_run_ *run; /* Of its commands; or null. See command.h. */
 } keel_ctx_head_;
 
 /* Appends a value of `size` bytes, or returns false. `target` is null if the key is no entity. */
