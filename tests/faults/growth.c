@@ -218,6 +218,38 @@ static void sweep_output(void)
     end("use");
 }
 
+KEEL_VIEW(Ages, KEEL_READ(Age, age));
+KEEL_VIEW(Alarmed, KEEL_INBOX(Alarm, alarms), KEEL_WITH(Age));
+
+static void raise_alarms(keel_ctx *ctx)
+{
+    KEEL_EACH_ROW(ctx, Ages, ages, i) {
+        KEEL_SEND(ctx, ages.entities[i], Alarm, 1);
+        KEEL_ACCUMULATE(ctx, entities[0], Age, 1);
+    }
+}
+
+static void look_for_alarm(keel_ctx *ctx)
+{
+    Alarmed first;
+    NEED(KEEL_LOOKUP(ctx, Alarmed, entities[0], &first));
+}
+
+/* As many readers as events, so they must share one inbox. */
+static void sweep_mail(void)
+{
+    populate();
+    KEEL_SYSTEM(frame, raise_alarms, .split = KEEL_VIEW_OF(Ages),
+                .uses = KEEL_USES(KEEL_EMITS(Alarm), KEEL_ACCUMULATES(Age, SUM)));
+    EACH(i)
+    TRY(keel_system_add(frame, names[i], look_for_alarm,
+                        KEEL_DESC(keel_system_desc, .view = KEEL_VIEW_OF(Alarmed))));
+    TRY(keel_workload_prepare(frame));
+    end("make");
+    TRY(keel_workload_run(frame));
+    end("use");
+}
+
 static void wake(keel_world *woken, keel_entity entity, const void *event, void *user)
 {
     (void)woken, (void)entity, (void)event, (void)user;
@@ -390,6 +422,7 @@ int main(void)
     measure("logs", sweep_logs);
     measure("groups", sweep_groups);
     measure("events,commands,slices", sweep_output);
+    measure("inboxes,accumulations", sweep_mail);
     measure("timers", sweep_timers);
     measure("indexes,watches,tallies", sweep_properties);
     measure("kinds", sweep_kinds);

@@ -10,6 +10,10 @@ enum {
 
 KEEL_VIEW(Hosts, KEEL_WRITE_SOME(Status, status), KEEL_READ(Adult, adult));
 KEEL_VIEW(Family, KEEL_WRITE(Depth, depth), KEEL_READ(keel_node, node));
+KEEL_VIEW(Visited, KEEL_INBOX(Visit, visits), KEEL_OPTIONAL(KEEL_PARENT(Speed, elder)),
+          KEEL_WITH(Age));
+KEEL_VIEW(Resting, KEEL_WRITE(Speed, speed), KEEL_WITH(Asleep));
+KEEL_VIEW(Waking, KEEL_WRITE(Speed, speed), KEEL_WITHOUT(Asleep));
 KEEL_VIEW(News, KEEL_CHANGED(Status), KEEL_NESTED(Ages, ages),
           KEEL_OPTIONAL(KEEL_READ(Note, note)));
 
@@ -46,6 +50,25 @@ static void receive(keel_ctx *ctx)
     KEEL_EACH_ROW(ctx, Hosts, hosts, i)
         KEEL_EACH_INBOX(ctx, hosts.entities[i], Visit, visit)
             *KEEL_MODIFY(hosts, status, i) = (hosts.status[i] + 1 + hosts.adult[i]) % 3;
+}
+
+static void hurry(keel_ctx *ctx)
+{
+    KEEL_EACH_ROW(ctx, Visited, visited, i)
+        KEEL_ACCUMULATE(ctx, visited.visits[i].events[0].from, Speed,
+                        visited.elder[i] ? *visited.elder[i] + 1 : 2);
+}
+
+static void rest(keel_ctx *ctx)
+{
+    KEEL_EACH_ROW(ctx, Resting, resting, i)
+        resting.speed[i] = 1;
+}
+
+static void slow_down(keel_ctx *ctx)
+{
+    KEEL_EACH_ROW(ctx, Waking, waking, i)
+        waking.speed[i] -= waking.speed[i] > 1;
 }
 
 static void descend(keel_ctx *ctx)
@@ -145,6 +168,10 @@ keel_status village_add_systems(village *self)
     ADD(frame,
         KEEL_SYSTEM(frame, receive, .split = KEEL_VIEW_OF(Hosts), .grain = GRAIN,
                     .uses = KEEL_USES(KEEL_READS_INBOX(Visit)), .after = KEEL_LABELS("motion")));
+    ADD(frame, KEEL_SYSTEM(frame, rest, .split = KEEL_VIEW_OF(Resting), .confined = true));
+    ADD(frame, KEEL_SYSTEM(frame, slow_down, .split = KEEL_VIEW_OF(Waking), .confined = true));
+    ADD(frame, KEEL_SYSTEM(frame, hurry, .split = KEEL_VIEW_OF(Visited), .grain = GRAIN,
+                           .uses = KEEL_USES(KEEL_ACCUMULATES(Speed, MAX))));
     ADD(frame, KEEL_SYSTEM(frame, descend, .split = KEEL_VIEW_OF(Family), .by_depth = true,
                            .labels = KEEL_LABELS("life")));
     ADD(frame, KEEL_SYSTEM(frame, renew, .user = self, .commands = true,
