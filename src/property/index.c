@@ -67,6 +67,18 @@ static void visit(keel_value_observer *observer, keel_entity entity)
         keel_entries_remove(&index->entries, member);
 }
 
+static bool is_stale(const keel_value_observer *observer, keel_entity entity)
+{
+    const keel_index *index = (const keel_index *)observer;
+    if (index->broken)
+        return false;
+    uint64_t key[KEEL_MAX_KEY_SCALARS];
+    const keel_index_entry *entry = keel_index_entry_of(index, keel_entity_index(entity));
+    if (!keel_layout_read(&index->layout, entity, key))
+        return entry != NULL;
+    return !entry || !keel_table_holds(&index->keys, entry->bucket, key);
+}
+
 static void rebuild(keel_value_observer *observer)
 {
     keel_index *index = (keel_index *)observer;
@@ -111,8 +123,12 @@ static void destroy(keel_value_observer *observer)
     KEEL_FREE(allocator_of(index), keel_index, index, 1);
 }
 
-static const keel_value_observer_class index_class = {
-    .visit = visit, .rebuild = rebuild, .recover = recover, .trim = trim, .destroy = destroy};
+static const keel_value_observer_class index_class = {.visit = visit,
+                                                      .is_stale = is_stale,
+                                                      .rebuild = rebuild,
+                                                      .recover = recover,
+                                                      .trim = trim,
+                                                      .destroy = destroy};
 
 keel_index *keel_index_walk_next(keel_index_walk *walk)
 {

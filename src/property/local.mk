@@ -15,6 +15,7 @@ libkeel_la_SOURCES += \
     src/property/search.c src/property/search.h \
     src/property/section.c src/property/section.h \
     src/property/selection.c \
+    src/property/stale.c src/property/stale.h \
     src/property/table.c src/property/table.h \
     src/property/tally.c \
     src/property/tally_read.c \

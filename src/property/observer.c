@@ -89,10 +89,10 @@ static void on_change(keel_storage_observer *source, keel_storage *storage, keel
     keel_value_observer_notify(keel_source_owner(source), entity);
 }
 
-static keel_status on_sync(keel_storage_observer *source, keel_storage *storage, uint64_t tick)
+static keel_status on_sync(keel_storage_observer *source, uint64_t tick,
+                           const keel_parallel *parallel)
 {
-    (void)storage;
-    return keel_value_observer_sync(keel_source_owner(source), tick);
+    return keel_value_observer_sync(keel_source_owner(source), tick, parallel);
 }
 
 static keel_status attach(keel_value_observer *observer, keel_source *source)

@@ -25,6 +25,8 @@ typedef void (*keel_visit_fn)(keel_value_observer *observer, keel_entity entity)
 typedef struct keel_value_observer_class {
     /* Brings what is kept of one entity up to date. */
     keel_visit_fn visit;
+    /* False if a visit would change nothing. It only reads, so threads may ask at once. */
+    bool (*is_stale)(const keel_value_observer *observer, keel_entity entity);
     /* Optional, as a pair: the same from a slice. See keel_storage_observer. */
     void (*visit_in_slice)(keel_storage_observer *source, keel_entity entity,
                            keel_journal *journal);
@@ -64,7 +66,8 @@ struct keel_value_observer {
     uint64_t since; /* Stamps up to this one have been synced. */
     /* Pointers from before it started are in no list, so its first sync visits every entity. */
     bool unsynced;
-    keel_numbers order; /* Room to sort dirty rows. */
+    keel_numbers order;            /* Room to sort dirty rows, or to mark the stale ones. */
+    const keel_parallel *parallel; /* During a sync that may use threads. */
 };
 
 typedef KEEL_ARRAY(keel_value_observer *) keel_value_observers;
@@ -138,8 +141,10 @@ keel_few_dirty keel_source_few_dirty(const keel_source *source);
 /* Takes in what a setter or a command did. */
 void keel_value_observer_notify(keel_value_observer *observer, keel_entity entity);
 
-/* Takes in what has been written through pointers, which are not looked through again. */
-keel_status keel_value_observer_sync(keel_value_observer *observer, uint64_t tick);
+/* Takes in what has been written through pointers, which are not looked through again. `parallel`
+ * may be null. */
+keel_status keel_value_observer_sync(keel_value_observer *observer, uint64_t tick,
+                                     const keel_parallel *parallel);
 
 /* Takes in what the context has written through pointers so far. False if it may not, or if one
  * of its loops holds too many rows. */

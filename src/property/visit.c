@@ -1,6 +1,7 @@
 /* Finding the entities whose values may have changed, for a value observer to visit. */
 #include "base/sort.h"
 #include "property/observer.h"
+#include "property/stale.h"
 #include "view/properties.h"
 
 static void visit_rows(keel_value_observer *observer, const keel_storage *storage,
@@ -28,6 +29,8 @@ static void visit_row(keel_value_observer *observer, const keel_storage *storage
 static void visit_stamped(keel_value_observer *observer, const keel_storage *storage,
                           keel_visit_fn visit)
 {
+    if (observer->parallel && keel_value_observer_visit_stale(observer, storage))
+        return;
     const keel_stamps *stamps = &storage->modified;
     keel_stamp_search search = {.stamps = stamps, .since = observer->since};
     size_t end = storage->count;
@@ -143,9 +146,12 @@ void keel_value_observer_visit_dirty(keel_value_observer *observer, keel_visit_f
     }
 }
 
-keel_status keel_value_observer_sync(keel_value_observer *observer, uint64_t tick)
+keel_status keel_value_observer_sync(keel_value_observer *observer, uint64_t tick,
+                                     const keel_parallel *parallel)
 {
+    observer->parallel = parallel;
     keel_value_observer_visit_dirty(observer, observer->class->visit);
+    observer->parallel = NULL;
     if (observer->unsynced)
         keel_value_observer_visit_all(observer, observer->class->visit);
     observer->unsynced = false;

@@ -215,6 +215,16 @@ void keel_watch_list_pending(keel_watch *watch, keel_pending_fn list, void *user
     keel_value_observer_visit_dirty(&watch->observer, unlist);
 }
 
+/* By bytes and not by fields, as a visit also takes in the bytes between those. */
+static bool is_stale(const keel_value_observer *observer, keel_entity entity)
+{
+    const keel_watch *watch = (const keel_watch *)observer;
+    keel_derived_value room;
+    const unsigned char *value = keel_storage_read(watch->property, entity, &room);
+    const unsigned char *known = keel_entries_find(&watch->known, keel_entity_index(entity));
+    return value && known ? memcmp(known, value, watch->property->size) != 0 : value || known;
+}
+
 static void rebuild(keel_value_observer *observer)
 {
     keel_watch *watch = (keel_watch *)observer;
@@ -263,6 +273,7 @@ static void destroy(keel_value_observer *observer)
 }
 
 static const keel_value_observer_class watch_class = {.visit = visit,
+                                                      .is_stale = is_stale,
                                                       .visit_in_slice = visit_in_slice,
                                                       .replay = replay,
                                                       .rebuild = rebuild,

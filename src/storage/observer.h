@@ -2,6 +2,7 @@
 #ifndef KEEL_SRC_STORAGE_OBSERVER_H
 #define KEEL_SRC_STORAGE_OBSERVER_H
 
+#include "base/parallel.h"
 #include "base/survey.h"
 
 #include <keel/world.h>
@@ -29,8 +30,10 @@ struct keel_storage_observer {
                     uint64_t tick);
     /* Rows may have been written through pointers; the storage's dirty rows say which. Called when
      * a system that may write the storage ends, and for all storages before a run, after a flush
-     * and after a driver's callback. Nothing that only looks at the world calls it. */
-    keel_status (*sync)(keel_storage_observer *observer, keel_storage *storage, uint64_t tick);
+     * and after a driver's callback. Nothing that only looks at the world calls it. `parallel` is
+     * null except after a split system. */
+    keel_status (*sync)(keel_storage_observer *observer, uint64_t tick,
+                        const keel_parallel *parallel);
     /* Optional, as a pair. A slice has given one of its own entities a new value, while other
      * slices run. `replay` gets each note in slice order, before the system's sync. */
     void (*changed_in_slice)(keel_storage_observer *observer, keel_entity entity,

@@ -33,11 +33,12 @@ void keel_rows_notify_observers(keel_storage *storage, keel_entity entity, uint6
         storage->observers.items[i]->changed(storage->observers.items[i], storage, entity, tick);
 }
 
-keel_status keel_rows_sync_observers(keel_storage *storage, uint64_t tick)
+keel_status keel_rows_sync_observers(keel_storage *storage, uint64_t tick,
+                                     const keel_parallel *parallel)
 {
     storage->dirty.synced = storage->dirty.count;
     for (size_t i = 0; i < storage->observers.count; i++)
-        KEEL_TRY(storage->observers.items[i]->sync(storage->observers.items[i], storage, tick));
+        KEEL_TRY(storage->observers.items[i]->sync(storage->observers.items[i], tick, parallel));
     return KEEL_OK;
 }
 

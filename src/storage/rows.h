@@ -174,7 +174,8 @@ KEEL_INLINE_ void keel_rows_remove(keel_storage *storage, unsigned features, kee
 void keel_rows_overwrite(keel_storage *storage, uint32_t row, const void *data, uint64_t tick);
 void keel_rows_notify_observers(keel_storage *storage, keel_entity entity, uint64_t tick);
 
-keel_status keel_rows_sync_observers(keel_storage *storage, uint64_t tick);
+keel_status keel_rows_sync_observers(keel_storage *storage, uint64_t tick,
+                                     const keel_parallel *parallel);
 
 /* ---- Many rows ---- */
 

@@ -62,8 +62,9 @@ static void sync(keel_system_state *system)
         keel_accumulations_apply(system->contexts.items, system->contexts_used, ctx->parallel);
     for (size_t i = 0; keel_system_state_is_split(system) && i < storages->count; i++)
         keel_storage_mark_many_dirty(storages->items[i]);
+    const keel_parallel *parallel = keel_system_state_is_split(system) ? ctx->parallel : NULL;
     for (size_t i = 0; i < storages->count; i++)
-        if (keel_rows_sync_observers(storages->items[i], ctx->tick) != KEEL_OK)
+        if (keel_rows_sync_observers(storages->items[i], ctx->tick, parallel) != KEEL_OK)
             fail_ended(ctx);
 }
 

@@ -229,7 +229,7 @@ keel_status keel_state_sync_observers(keel_state *state, uint64_t tick)
     for (size_t i = 0; i < state->observed.count; i++) {
         keel_storage *storage = state->observed.items[i];
         if (!state->in_local_run || keel_storage_is_local(storage))
-            KEEL_TRY(keel_rows_sync_observers(storage, tick));
+            KEEL_TRY(keel_rows_sync_observers(storage, tick, NULL));
     }
     state->root.has_dirty_rows &= state->in_local_run;
     return KEEL_OK;
