@@ -11,7 +11,8 @@ typedef enum keel_item_kind {
     KEEL_ITEM_SET,
     KEEL_ITEM_BARRIER,
     KEEL_ITEM_FLUSH,
-    KEEL_ITEM_INCLUSION
+    KEEL_ITEM_INCLUSION,
+    KEEL_ITEM_GAP /* Where a system was removed. No plan meets one. */
 } keel_item_kind;
 
 typedef KEEL_ARRAY(const char *) keel_names;

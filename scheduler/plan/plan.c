@@ -47,6 +47,9 @@ static keel_status refresh_item(const keel_item *item)
 
 static keel_status build(keel_plan *plan, keel_state *state)
 {
+    keel_workload_reach(plan->workload);
+    for (keel_workload *at = plan->workload; at; at = at->next_reached)
+        keel_workload_close_gaps(at);
     KEEL_TRY(keel_order_build(&plan->order, plan->workload));
     for (size_t i = 0; i < plan->order.entries.count; i++)
         KEEL_TRY(refresh_item(plan->order.entries.items[i].item));

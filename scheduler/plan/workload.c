@@ -202,6 +202,26 @@ static keel_item *find_item(const keel_workload *workload, keel_item_kind kind, 
     return NULL;
 }
 
+void keel_workload_close_gaps(keel_workload *workload)
+{
+    if (!workload->gaps)
+        return;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < workload->items.count; i++) {
+        const keel_item *item = &workload->items.items[i];
+        if (item->kind == KEEL_ITEM_GAP)
+            continue;
+        if (item->name) { /* The map has room for the entry that it has just lost. */
+            keel_map_remove(&workload->named, keel_hash_text(item->name), i);
+            (void)keel_map_add(&workload->named, &state_of(workload)->allocator,
+                               keel_hash_text(item->name), kept);
+        }
+        workload->items.items[kept++] = *item;
+    }
+    workload->items.count = kept;
+    workload->gaps = 0;
+}
+
 void keel_workload_reach(keel_workload *workload)
 {
     uint64_t walk = ++workload->scheduler->walks;
@@ -254,7 +274,7 @@ static keel_status append(keel_workload *workload, keel_item *item, keel_status 
 {
     const keel_allocator *allocator = &state_of(workload)->allocator;
     size_t count = workload->items.count;
-    if (status == KEEL_OK && count == KEEL_MAX_SYSTEMS)
+    if (status == KEEL_OK && count - workload->gaps == KEEL_MAX_SYSTEMS)
         status =
             KEEL_FAIL(KEEL_ERROR_LIMIT, "workload '%s' is full: it holds %d systems and points",
                       workload->name, KEEL_MAX_SYSTEMS);
@@ -399,12 +419,11 @@ keel_status keel_system_remove(keel_workload *workload, const char *name)
     keel_workload *owner;
     KEEL_TRY(keel_workload_find_system(workload, name, &item, &owner));
     keel_item removed = *item;
-    const keel_item *end = owner->items.items + --owner->items.count;
-    memmove(item, item + 1, (size_t)(end - item) * sizeof *item);
-    uint32_t position = (uint32_t)(item - owner->items.items);
-    keel_map_remove(&owner->named, keel_hash_text(removed.name), position);
-    for (size_t i = 0; i < owner->named.capacity; i++)
-        owner->named.slots[i].position -= owner->named.slots[i].position > position;
+    keel_map_remove(&owner->named, keel_hash_text(removed.name),
+                    (uint32_t)(item - owner->items.items));
+    *item = (keel_item){.kind = KEEL_ITEM_GAP};
+    if (++owner->gaps > owner->items.count / 2)
+        keel_workload_close_gaps(owner);
     touch(owner);
     keel_item_release(&removed, state_of(owner));
     return KEEL_OK;

@@ -29,6 +29,7 @@ struct keel_workload {
     keel_scheduler *scheduler;
     const char *name;
     KEEL_ARRAY(keel_item) items; /* A plan points into them, and any change voids the plan. */
+    size_t gaps;                 /* How many of them are KEEL_ITEM_GAP: at most half. */
     keel_map named;              /* The systems and sets. */
     KEEL_ARRAY(keel_workload *) includes;
     size_t includers;
@@ -47,6 +48,10 @@ keel_scheduler *keel_scheduler_of(keel_state *state);
 
 /* Refuses a workload that is null, or whose world is not idle. `action` completes "cannot ...". */
 keel_status keel_workload_check(const keel_workload *workload, const char *action);
+
+/* Moves its items together. A gap comes from a change, so no plan that is current points to them.
+ */
+void keel_workload_close_gaps(keel_workload *workload);
 
 /* Links the workloads that it includes at any depth, once each, through its `next_reached`. */
 void keel_workload_reach(keel_workload *workload);

@@ -45,9 +45,9 @@ is_linear() {
 }
 
 while read -r kind phase work bytes; do
-    # These three search or close up a list, at a few instructions an entry.
+    # These two search or close up a list, at a few instructions an entry.
     case "$kind $phase" in
-    "views use" | "systems remove" | "groups remove")
+    "views use" | "groups remove")
         skip "$kind: $phase (a known limit: $work times the work)"
         ;;
     *) check "$kind: $phase" is_linear "$work" "$bytes" ;;

@@ -258,3 +258,24 @@ TEST(each_failed_allocation_is_reported_and_leaks_nothing)
             break;
     }
 }
+
+TEST(systems_keep_their_order_and_names_as_others_are_removed)
+{
+    scene stage = scene_of(1);
+    keel_workload *inner = keel_workload_create(stage.world, "inner");
+    keel_workload_include(stage.frame, inner);
+    for (size_t i = 0; i < 8; i++)
+        add_numbered(inner, i, idle, NULL);
+    CHECK_OK(keel_system_remove(stage.frame, "s1"));
+    CHECK_TEXT(steps_of(stage.frame), "s0 s2 s3 s4 s5 s6 s7 flush");
+    const char *names[] = {"s0", "s6", "s3", "s4", "s7"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        CHECK_OK(keel_system_remove(stage.frame, names[i]));
+    add_numbered(inner, 0, idle, NULL);
+    CHECK_FAILS(keel_system_remove(inner, "s7"), KEEL_ERROR_MISSING, "s7");
+    CHECK_OK(keel_system_set_enabled(inner, "s5", false));
+    CHECK_TEXT(steps_of(stage.frame), "s2 s5 s0 flush");
+    CHECK_OK(keel_workload_run(stage.frame));
+    CHECK_EQUAL(outcome_of(inner, "s5"), KEEL_OUTCOME_SKIPPED);
+    scene_end(stage);
+}
