@@ -43,3 +43,36 @@ const char *keel_edge_why_not_divided(const keel_plan *plan, const keel_edge *ed
     }
     return "";
 }
+
+typedef struct order_search {
+    uint32_t entry;
+    bool found;
+} order_search;
+
+static void note_entry(void *user, uint32_t entry, const char *label)
+{
+    (void)label;
+    order_search *search = user;
+    search->found |= entry == search->entry;
+}
+
+static bool reads_what_other_writes(const keel_system_state *condition, const keel_plan_node *other)
+{
+    return condition && keel_bitset_intersects_inline(&condition->access.reads,
+                                                      &other->item->system->access.writes);
+}
+
+bool keel_steps_would_overlap(keel_plan *plan, uint32_t from, uint32_t to)
+{
+    const keel_plan_node *earlier = &plan->nodes.items[from];
+    const keel_plan_node *later = &plan->nodes.items[to];
+    const keel_system_state *a = earlier->item->system;
+    const keel_system_state *b = later->item->system;
+    if (!keel_views_divider(a->own_view, b->own_view) || !keel_systems_can_share_pieces(a, b) ||
+        reads_what_other_writes(earlier->item->condition, later) ||
+        reads_what_other_writes(later->item->condition, earlier))
+        return false;
+    order_search search = {earlier->point, false};
+    keel_order_visit_earlier(&plan->order, later->point, note_entry, &search);
+    return !search.found;
+}

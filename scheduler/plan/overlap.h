@@ -10,6 +10,15 @@ static inline bool keel_step_is_confined(const keel_plan_node *node)
     return node->kind == KEEL_STEP_SYSTEM && node->item->system->confined;
 }
 
+static inline bool keel_step_has_description(const keel_plan_node *node)
+{
+    return node->kind == KEEL_STEP_PIPELINE || keel_step_is_confined(node);
+}
+
+/* Whether nothing of their own would keep two steps apart if both were confined. Their systems have
+ * views that they could be confined to. */
+bool keel_steps_would_overlap(keel_plan *plan, uint32_t from, uint32_t to);
+
 /* If both are confined systems whose views cannot share an entity, a type that divides those. */
 const keel_type *keel_steps_divider(const keel_plan_node *a, const keel_plan_node *b);
 

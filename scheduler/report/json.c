@@ -223,6 +223,7 @@ void keel_write_json(keel_output *out, const keel_summary *summary)
     write_recording(out, summary);
     write_steps(out, summary);
     write_edges(out, summary);
+    keel_write_confinement_json(out, summary->takes.plan);
     write_storages(out);
     keel_write_arrangement_json(out);
     write_advice(out);

@@ -1,6 +1,7 @@
 pkginclude_HEADERS += include/keel/report.h
 libkeel_la_SOURCES += \
     scheduler/report/arrangement.c \
+    scheduler/report/confinement.c \
     scheduler/report/dot.c \
     scheduler/report/idle.h \
     scheduler/report/json.c \
@@ -17,7 +18,7 @@ libkeel_la_SOURCES += \
 REPORT_PAGE = \
     scheduler/report/embed.sh \
     scheduler/report/page/page.html scheduler/report/page/page.css \
-    scheduler/report/page/arrangement.js \
+    scheduler/report/page/arrangement.js scheduler/report/page/confinement.js \
     scheduler/report/page/common.js scheduler/report/page/graph.js \
     scheduler/report/page/overview.js scheduler/report/page/tables.js \
     scheduler/report/page/timeline.js

@@ -179,6 +179,11 @@ void keel_output_reason(keel_output *out, const keel_plan *plan, const keel_edge
     keel_output_check(out, keel_plan_describe_edge(plan, edge, write_escaped, out));
 }
 
+void keel_output_description(keel_output *out, const keel_plan *plan, size_t step)
+{
+    keel_output_check(out, keel_plan_describe_step(plan, step, write_escaped, out));
+}
+
 void keel_output_step(keel_output *out, const keel_plan_node *node)
 {
     if (node->kind == KEEL_STEP_CONDITION || node->kind == KEEL_STEP_DELIVERY)

@@ -45,6 +45,9 @@ void keel_output_string(keel_output *out, const char *lead, const char *text);
 /* The edge's sentence, escaped likewise. */
 void keel_output_reason(keel_output *out, const keel_plan *plan, const keel_edge *edge);
 
+/* What keel_plan_describe_step() says, escaped likewise. */
+void keel_output_description(keel_output *out, const keel_plan *plan, size_t step);
+
 /* A step's name, and its kind where that is not plain. */
 void keel_output_step(keel_output *out, const keel_plan_node *node);
 
@@ -69,6 +72,10 @@ void keel_write_trace(keel_output *out, const keel_summary *summary);
 /* Their parts on the order of rows. The second is one key of an object, after others. */
 void keel_write_arrangement_text(keel_output *out);
 void keel_write_arrangement_json(keel_output *out);
+
+/* Likewise their parts on confined systems. */
+void keel_write_confinement_text(keel_output *out, const keel_plan *plan);
+void keel_write_confinement_json(keel_output *out, const keel_plan *plan);
 
 /* The HTML page, which embed.sh makes from page.html. */
 extern const unsigned char keel_report_page[];

@@ -1,4 +1,5 @@
 /* A report for a terminal. Names go last on a line, so columns line up in any script. */
+#include "scheduler/plan/overlap.h"
 #include "scheduler/report/output.h"
 
 #include <inttypes.h>
@@ -22,6 +23,11 @@ static void write_plan(keel_output *out, const keel_plan *plan)
         if (keel_step_is_split(node))
             keel_output_print(out, " (split)");
         keel_output_print(out, "%s\n", node->main_thread ? " (main thread)" : "");
+        if (keel_step_has_description(node)) {
+            keel_output_print(out, "         ");
+            keel_output_description(out, plan, i);
+            keel_output_print(out, "\n");
+        }
         if (node->kind == KEEL_STEP_FLUSH || node->kind == KEEL_STEP_BARRIER) {
             keel_output_print(out, "%s", i ? "         after all the above\n" : "");
             continue;
@@ -107,5 +113,6 @@ void keel_write_text(keel_output *out, const keel_summary *summary)
     if (summary->takes.lost)
         keel_output_print(out, "\nRuns not recorded for lack of memory: %" PRIu64 "\n",
                           summary->takes.lost);
+    keel_write_confinement_text(out, summary->takes.plan);
     keel_write_arrangement_text(out);
 }

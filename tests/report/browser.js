@@ -105,7 +105,7 @@ function aPlanWithNoRunShowsNoTimes() {
 const failures = [];
 addEventListener("load", () => {
   for (const test of [namesStayText, theTimelineZoomsAndNames, aLargeGraphIsUsable,
-    theTableSortsAndFilters, aPlanWithNoRunShowsNoTimes, ...arrangementTests]) {
+    theTableSortsAndFilters, aPlanWithNoRunShowsNoTimes, ...arrangementTests, ...confinementTests]) {
     try {
       test();
     } catch (error) {

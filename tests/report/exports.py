@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-STEMS = ["names", "large", "unrun", "arranged"]
+STEMS = ["names", "large", "unrun", "arranged", "confined"]
 WORKLOAD = '</title><s>"\\'
 NAMES = [
     '</script><b>"x',
@@ -110,7 +110,8 @@ def check_page() -> None:
         "</iframe>"
         for stem in STEMS
     )
-    scripts = [Path(__file__).with_name(name) for name in ["browser.js", "arrangement.js"]]
+    names = ["browser.js", "arrangement.js", "confinement.js"]
+    scripts = [Path(__file__).with_name(name) for name in names]
     script = "".join(path.read_text(encoding="utf-8") for path in scripts)
     script = script.replace("</script", "<\\/script")
     given = html.escape(json.dumps({"names": NAMES, "workload": WORKLOAD}))

@@ -4,6 +4,7 @@ tests_report_check_SOURCES = \
     tests/plan/fixture.c \
     tests/report/fixture.c tests/report/fixture.h \
     tests/report/test_arrangement.c \
+    tests/report/test_confinement.c \
     tests/report/test_formats.c \
     tests/report/test_perf.c \
     tests/report/test_predictions.c \
@@ -20,4 +21,5 @@ tests_report_samples_LDFLAGS = $(EXAMPLE_LINK)
 
 TESTS += tests/report/exports.sh
 dist_check_SCRIPTS += tests/report/exports.sh
-EXTRA_DIST += tests/report/arrangement.js tests/report/browser.js tests/report/exports.py
+EXTRA_DIST += tests/report/arrangement.js tests/report/browser.js tests/report/confinement.js \
+    tests/report/exports.py

@@ -1,6 +1,6 @@
 /* Writes reports in every format into the current folder, for exports.py:
- * "names" has hostile names and every kind of step, "large" has 500 systems, "unrun" has none, and
- * "arranged" has thousands of archetypes. */
+ * "names" has hostile names and every kind of step, "large" has 500 systems, "unrun" has none,
+ * "arranged" has thousands of archetypes, and "confined" has a pipeline. */
 #include "examples/support/example.h"
 
 #include <keel/keel.h>
@@ -114,6 +114,18 @@ static void add_arranged(keel_world *world, keel_workload *frame)
     example_check(keel_ctx_status(world));
 }
 
+KEEL_VIEW(Near, KEEL_WRITE(Left, left), KEEL_WITH(Right));
+KEEL_VIEW(Far, KEEL_WRITE(Left, left), KEEL_WITHOUT(Right));
+
+static void add_confined(keel_workload *frame)
+{
+    static const char *const names[] = {"<b>near", "far", "with", "without"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        keel_system_add(frame, names[i], spin,
+                        KEEL_DESC(keel_system_desc, .confined = i < 2, .never_fails = i < 2,
+                                  .split = i % 2 ? KEEL_VIEW_OF(Far) : KEEL_VIEW_OF(Near)));
+}
+
 static void write_all(keel_workload *frame, const char *stem, int runs)
 {
     static const char *const endings[] = {"txt", "dot", "json", "trace", "html"};
@@ -140,6 +152,9 @@ int main(void)
     keel_workload *large = keel_workload_create(world, "large");
     add_large(large);
     write_all(large, "large", 3);
+    keel_workload *confined = keel_workload_create(world, "confined");
+    add_confined(confined);
+    write_all(confined, "confined", 3);
     example_check(keel_world_destroy(world));
 
     world = KEEL_WORLD(.threads = 1);

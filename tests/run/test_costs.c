@@ -255,3 +255,28 @@ TEST(a_prepared_run_does_not_plan_and_a_steady_one_allocates_nothing)
         scene_end(stage);
     }
 }
+
+static void spend_on_each_row(keel_ctx *ctx)
+{
+    calls++;
+    KEEL_EACH(ctx, WriteApples, chunk)
+        our_ticks += (uint64_t)((double)chunk.count * call_nanoseconds / keel_tick_nanoseconds());
+}
+
+TEST(a_confined_system_has_as_many_slices_as_its_cost_is_worth)
+{
+    bench self = bench_of(0, (keel_system_desc){0});
+    spawn_apples(self.stage.world, 400, 0);
+    KEEL_SYSTEM(self.stage.frame, spend_on_each_row, .split = KEEL_VIEW_OF(WriteApples),
+                .confined = true);
+    run_frames(self, 5, 2);
+    run_frames(self, 10, 2);
+    CHECK_EQUAL(calls, 10);
+    CHECK_EQUAL(loops_spread, 0);
+    run_frames(self, 10, 10000);
+    run_frames(self, 10, 10000);
+    CHECK(calls >= 10 * 16);
+    CHECK_EQUAL(loops_spread, 10);
+    CHECK_EQUAL(counters_of(self.stage.frame, "spend_on_each_row").chunks, 35);
+    bench_end(self);
+}
