@@ -4,6 +4,7 @@
 #include "base/sort.h"
 #include "grouping/depth_order.h"
 #include "grouping/sample.h"
+#include "relation/hierarchy.h"
 #include "system/system.h"
 
 enum {
@@ -92,16 +93,28 @@ static bool is_joined(const keel_bound_view *bound, size_t term)
     return !bound->view->terms[term].single;
 }
 
+/* A loop by depth joins its types, even a single one, to the nodes. */
+static void collect_depths(keel_statistics_list *types, const keel_loop *loop)
+{
+    const keel_state *state = loop->ctx->state;
+    uint32_t nodes = keel_hierarchy_storage(state)->resource;
+    if (!loop->join.bound.view->filtered)
+        keel_grouping_find(state)->depth_breaks += loop->usage.breaks;
+    if (nodes < types->count) {
+        types->items[nodes].gain += loop->usage.rows * SCATTERED_ROW_COST;
+        types->items[nodes].breaks += loop->usage.breaks;
+    }
+}
+
 static void collect_loop(keel_statistics_list *types, const keel_loop *loop)
 {
-    /* A loop by depth joins even a single type to the hierarchy. */
     bool by_depth = loop->sliced && keel_system_state_of(loop->ctx)->by_depth;
     const keel_bound_view *bound = &loop->join.bound;
     uint64_t joined = 0;
     for (size_t i = 0; i < bound->view->term_count; i++)
         joined |= (uint64_t)is_joined(bound, i) << i;
-    if (by_depth && !bound->view->filtered)
-        keel_grouping_find(loop->ctx->state)->depth_breaks += loop->usage.breaks;
+    if (by_depth)
+        collect_depths(types, loop);
     if (!by_depth && !(joined & (joined - 1)))
         return;
     for (; joined; joined &= joined - 1) {

@@ -5,10 +5,10 @@
 
 _Static_assert(offsetof(keel_node, parent) == 0, "a link's value starts with its target");
 
-static inline keel_entity follow(const keel_storage *links, keel_entity entity)
+/* `row` may be KEEL_NO_ROW. */
+static inline keel_entity follow(const keel_storage *links, uint32_t row)
 {
     keel_entity target = KEEL_NO_ENTITY;
-    uint32_t row = keel_storage_row_of_live(links, entity);
     if (row != KEEL_NO_ROW)
         memcpy(&target, keel_storage_value(links, row), sizeof target);
     return target;
@@ -24,7 +24,8 @@ static inline const void *value_of(const keel_storage *storage, keel_entity targ
 keel_entity keel_target_of(const keel_target_column *column, keel_storage *const *storages,
                            keel_entity entity)
 {
-    return follow(storages[column->link_term], entity);
+    const keel_storage *links = storages[column->link_term];
+    return follow(links, keel_storage_row_of_live(links, entity));
 }
 
 void keel_match_targets(keel_match *match, const keel_bound_view *bound)
@@ -40,6 +41,19 @@ void keel_match_targets(keel_match *match, const keel_bound_view *bound)
     }
 }
 
+/* Arranged links stand in the order of the chunk, so each is first looked for after the last. */
+static void point_to_targets(const keel_storage *links, const keel_storage *storage,
+                             keel_chunk chunk, const void **restrict pointers)
+{
+    uint32_t row = KEEL_NO_ROW;
+    for (size_t i = 0; i < chunk.count; i++) {
+        if (!links->placement || ++row >= links->count ||
+            links->entities[row].bits != chunk.entities[i].bits)
+            row = keel_storage_row_of_live(links, chunk.entities[i]);
+        pointers[i] = value_of(storage, follow(links, row));
+    }
+}
+
 void keel_chunks_find_targets(const keel_bound_view *bound, unsigned char *chunks, size_t count,
                               const void **pointers)
 {
@@ -51,8 +65,8 @@ void keel_chunks_find_targets(const keel_bound_view *bound, unsigned char *chunk
             unsigned char *chunk = chunks + i * view->chunk_size;
             keel_chunk header = keel_chunk_header(chunk);
             keel_chunk_set_word(chunk, view->targets[k].word, pointers);
-            for (size_t row = 0; row < header.count; row++)
-                *pointers++ = value_of(storage, follow(links, header.entities[row]));
+            point_to_targets(links, storage, header, pointers);
+            pointers += header.count;
         }
     }
 }

@@ -82,6 +82,20 @@ static bool is_plain_absence(const keel_storage *storage, keel_entity entity)
     return !(entity.bits & KEEL_PENDING_BIT) && storage->is_paged_component;
 }
 
+/* A slice reads a type that its system writes, as a child reads its parent. */
+KEEL_OUT_OF_LINE static const void *get_from_slice(keel_ctx *ctx, keel_entity entity,
+                                                   const keel_type *type)
+{
+    const keel_storage *storage = KEEL_FIND(ctx, type, shared);
+    uint32_t row = storage && ctx->mode == KEEL_MODE_DECLARED
+                       ? keel_storage_paged_row(storage, entity)
+                       : KEEL_NO_ROW;
+    if (row == KEEL_NO_ROW || !ctx->declared->reaches(ctx, entity, false))
+        return find_value(ctx, entity, type, KEEL_USE_READ);
+    ctx->counters.lookups++;
+    return keel_storage_value(storage, row);
+}
+
 const void *keel_component_get(keel_ctx *ctx, keel_entity entity, const keel_type *type)
 {
     const keel_storage *storage = KEEL_FIND(ctx, type, reads);
@@ -92,7 +106,7 @@ const void *keel_component_get(keel_ctx *ctx, keel_entity entity, const keel_typ
             return row != KEEL_NO_ROW ? keel_storage_value(storage, row) : NULL;
         }
     }
-    return find_value(ctx, entity, type, KEEL_USE_READ);
+    return get_from_slice(ctx, entity, type);
 }
 
 void *keel_component_get_mutable(keel_ctx *ctx, keel_entity entity, const keel_type *type)

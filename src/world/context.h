@@ -82,12 +82,13 @@ struct keel_ctx {
     keel_hold *holds;
     keel_loop *loops; /* Like `outboxes` and `queue`, a higher layer defines, sets and frees it. */
 
+    /* A short run touches only the line above and this one, which reaches to `counters.runs`. */
     const keel_parallel *parallel;
     keel_arena scratch;
+    keel_counters counters; /* Rows and chunks are counted by the loops. */
     bool has_dirty_rows; /* Of the world: it has handed some out since the observers' last sync. */
     keel_slice slice;
-    keel_counters counters; /* Rows and chunks are counted by the loops. */
-    uint32_t number;        /* Its slice's place among those of the system's run. */
+    uint32_t number; /* Its slice's place among those of the system's run. */
     /* Its loop over the split view yields one row at a time, so that a lookup can be told to be of
      * another entity. `reached` is then the position after the latest of those rows. */
     bool stepping;
