@@ -26,20 +26,31 @@ typedef struct keel_deque {
     _Alignas(KEEL_CACHE_LINE) _Atomic(keel_task *) slots[KEEL_DEQUE_CAPACITY];
 } keel_deque;
 
+/* Owner. Pushes as many of the tasks as fit, the first as the oldest, and returns how many. */
+static inline size_t keel_deque_push_many(keel_deque *deque, keel_task *const *tasks, size_t count)
+{
+    size_t bottom = atomic_load_explicit(&deque->bottom, memory_order_relaxed);
+    /* Acquire: the thieves that freed these slots have read them. */
+    size_t room =
+        KEEL_DEQUE_CAPACITY - (bottom - atomic_load_explicit(&deque->top, memory_order_acquire));
+    count = count < room ? count : room;
+    if (!count)
+        return 0;
+    KEEL_DEQUE_STEP();
+    for (size_t i = 0; i < count; i++)
+        atomic_store_explicit(&deque->slots[(bottom + i) % KEEL_DEQUE_CAPACITY], tasks[i],
+                              memory_order_relaxed);
+    KEEL_DEQUE_STEP();
+    /* Release would publish the tasks. Sequential consistency also puts them ahead of the pusher's
+     * look for sleeping threads. */
+    atomic_store(&deque->bottom, bottom + count);
+    return count;
+}
+
 /* Owner. False if the deque is full. */
 static inline bool keel_deque_push(keel_deque *deque, keel_task *task)
 {
-    size_t bottom = atomic_load_explicit(&deque->bottom, memory_order_relaxed);
-    /* Acquire: the thief that freed this slot has read it. */
-    if (bottom - atomic_load_explicit(&deque->top, memory_order_acquire) >= KEEL_DEQUE_CAPACITY)
-        return false;
-    KEEL_DEQUE_STEP();
-    atomic_store_explicit(&deque->slots[bottom % KEEL_DEQUE_CAPACITY], task, memory_order_relaxed);
-    KEEL_DEQUE_STEP();
-    /* Release would publish the task. Sequential consistency also puts it ahead of the pusher's
-     * look for sleeping threads. */
-    atomic_store(&deque->bottom, bottom + 1);
-    return true;
+    return keel_deque_push_many(deque, &task, 1) == 1;
 }
 
 /* Owner. The newest task, or null. */

@@ -37,6 +37,9 @@ void keel_scope_close(keel_scope *scope);
  * pushed, because the finishing task runs it in a loop. */
 void keel_scope_push(keel_scope *scope, keel_task *task);
 
+/* The same for up to a million tasks, oldest first, at about the price of one. */
+void keel_scope_push_many(keel_scope *scope, keel_task *const *tasks, size_t count);
+
 /* The same for a task that only the scope's waiter may run, which it does before its other tasks.
  */
 void keel_scope_push_pinned(keel_scope *scope, keel_task *task);

@@ -66,24 +66,32 @@ const void *keel_thread_identity(void)
 
 /* ---- Pushing and running ---- */
 
-void keel_scope_push(keel_scope *scope, keel_task *task)
+void keel_scope_push_many(keel_scope *scope, keel_task *const *tasks, size_t count)
 {
     visit *stay = innermost;
+    size_t queued = 0;
     if (stay && stay->scope == scope) {
-        if (stay->credit == 0) {
+        if (stay->credit < (int64_t)count) {
             keel_scope_hold(scope, CREDIT_BLOCK);
-            stay->credit = CREDIT_BLOCK;
+            stay->credit += CREDIT_BLOCK;
         }
-        stay->credit--;
-        if (keel_deque_push(&stay->lane->deque, task)) {
-            keel_work_announce(scope, stay->lane, 1);
-            return;
-        }
+        stay->credit -= (int64_t)count;
+        queued = keel_deque_push_many(&stay->lane->deque, tasks, count);
+        if (queued)
+            keel_work_announce(scope, stay->lane, (int)queued);
     } else {
-        keel_scope_hold(scope, 1);
+        keel_scope_hold(scope, (int64_t)count);
     }
-    keel_stack_push(&scope->inbox, &task->link);
-    keel_work_announce(scope, &scope->lane, 1);
+    if (queued == count)
+        return;
+    for (size_t i = queued; i < count; i++)
+        keel_stack_push(&scope->inbox, &tasks[i]->link);
+    keel_work_announce(scope, &scope->lane, (int)(count - queued));
+}
+
+void keel_scope_push(keel_scope *scope, keel_task *task)
+{
+    keel_scope_push_many(scope, &task, 1);
 }
 
 void keel_scope_push_pinned(keel_scope *scope, keel_task *task)

@@ -8,6 +8,11 @@
 
 #include <stddef.h>
 
+enum {
+    MOST_FETCHED = 6,
+    MOST_GIVEN = 16
+};
+
 /* Ready steps, linked by `next`. */
 typedef struct bundle {
     keel_plan_node *first, *last;
@@ -20,6 +25,8 @@ typedef struct dealer {
     bundle hand, spare;
     unsigned pushed;
     ck_stack_t held; /* Bundles to push last, the lowest rank first. */
+    size_t given_count;
+    keel_task *given[MOST_GIVEN]; /* To be pushed together. */
 } dealer;
 
 static keel_plan_node *node_of(keel_task *task)
@@ -50,13 +57,27 @@ static keel_task *seal(bundle *from)
     return task;
 }
 
+static void push_given(dealer *deal)
+{
+    if (deal->given_count)
+        keel_scope_push_many(deal->run->scope, deal->given, deal->given_count);
+    deal->given_count = 0;
+}
+
+static void give(dealer *deal, keel_task *task)
+{
+    deal->given[deal->given_count++] = task;
+    if (deal->given_count == MOST_GIVEN)
+        push_given(deal);
+}
+
 /* Thieves take the oldest task and the owner the newest. So the best go first, one for each thief,
  * and the rest go from worst to best. */
 static void give_away(dealer *deal, bundle *from)
 {
     keel_task *task = seal(from);
     if (++deal->pushed < deal->run->executor->cores) {
-        keel_scope_push(deal->run->scope, task);
+        give(deal, task);
     } else {
         ck_stack_push_spnc(&deal->held, &task->link);
     }
@@ -84,12 +105,40 @@ static void end_deal(dealer *deal)
     if (deal->spare.first)
         give_away(deal, &deal->spare);
     for (ck_stack_entry_t *link; (link = ck_stack_pop_npsc(&deal->held));)
-        keel_scope_push(run->scope, (keel_task *)link);
+        give(deal, (keel_task *)link);
     deal->pushed = 0;
     /* Any thread can take over the caller's hand, but only the caller can run what is pinned. */
     if (deal->hand.first && atomic_load_explicit(&run->pinned, memory_order_relaxed) &&
         keel_scope_is_waiter(run->scope))
-        keel_scope_push(run->scope, seal(&deal->hand));
+        give(deal, seal(&deal->hand));
+    push_given(deal);
+}
+
+/* The last run left these lines with any core. They come while the step runs, and this thread is
+ * then the likeliest to count the successors down and to run them. */
+KEEL_INLINE_ void fetch_successors(const keel_run *run, const keel_plan_node *node)
+{
+    const uint32_t *successors = &run->plan->successors.items[node->later.first];
+    for (uint32_t i = 0; i < node->later.count && i < MOST_FETCHED; i++) {
+        const keel_plan_node *later = &run->nodes[successors[i]];
+        const keel_system_state *system = later->plain;
+        __builtin_prefetch(&later->waiting, 1);
+        if (!system)
+            continue;
+        __builtin_prefetch(&system->first.mode, 1);
+        __builtin_prefetch(&system->first.parallel, 1);
+        __builtin_prefetch(&system->first.counters.runs, 1);
+        __builtin_prefetch(&system->declared.since, 1);
+    }
+}
+
+/* The last predecessor is alone with the count, and so needs no locked instruction. */
+static bool arrive(keel_plan_node *node)
+{
+    if (node->earlier_count == 1 || atomic_load_explicit(&node->waiting, memory_order_acquire) != 1)
+        return keel_step_arrive(node);
+    atomic_store_explicit(&node->waiting, node->earlier_count, memory_order_relaxed);
+    return true;
 }
 
 static void play_hand(dealer *deal)
@@ -105,10 +154,11 @@ static void play_hand(dealer *deal)
             hand->first = node->next;
             hand->weight -= weight_of(run, node);
         }
+        fetch_successors(run, node);
         keel_step_run(run, node);
         for (uint32_t i = 0; i < node->later.count; i++) {
             keel_plan_node *later = &run->nodes[successors[node->later.first + i]];
-            if (keel_step_arrive(later))
+            if (arrive(later))
                 deal_one(deal, later);
         }
         end_deal(deal);
