@@ -42,6 +42,12 @@ AS_IF([test "$enable_shared" = yes], [
   KEEL_CHECK_FLAG([KEEL_CFLAGS], [-fno-semantic-interposition])
   KEEL_CHECK_FLAG([KEEL_LDFLAGS], [-Wl,-Bsymbolic-functions])])
 
+# Intel's Skylake family decodes a branch anew each time if it crosses a 32-byte boundary, which
+# costs the short paths up to a quarter, by the luck of their addresses. gcc takes the first
+# spelling, and clang the second.
+KEEL_CHECK_FLAG([KEEL_CFLAGS], [-Wa,-mbranches-within-32B-boundaries])
+KEEL_CHECK_FLAG([KEEL_CFLAGS], [-mbranches-within-32B-boundaries])
+
 AS_CASE([$CFLAGS],
   [*-fsanitize=*thread*], [KEEL_SANITIZER=thread],
   [*-fsanitize=*address*], [KEEL_SANITIZER=address],
