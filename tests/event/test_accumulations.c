@@ -59,7 +59,7 @@ TEST(float_sums_have_the_bits_of_a_serial_loop_however_the_rows_are_cut)
         for (Apple i = 0; i < SOURCES; i++)
             KEEL_SPAWN(world, KEEL_VALUE(Apple, i), KEEL_VALUE(Link, targets[target_of(i)]));
         memset(cells, 0, sizeof cells);
-        CHECK_OK(KEEL_RUN(world, radiate, .split = KEEL_VIEW_OF(Sources), .grain = 300 + trial,
+        CHECK_OK(KEEL_RUN(world, radiate, .split = KEEL_VIEW_OF(Sources), .grain = 300 + trial % 2 * 4000,
                           .uses = KEEL_USES(KEEL_ACCUMULATES(Heat, SUM),
                                             KEEL_ACCUMULATES_IN("cells", Heat, SUM))));
         size_t wrong = 0;
@@ -135,18 +135,17 @@ TEST(a_system_that_reads_what_it_accumulates_sees_only_old_values)
 {
     for (int confined = 0; confined < 2; confined++) {
         keel_world *world = fixture_open(1);
-        keel_entity last = KEEL_SPAWN(world, KEEL_VALUE(Berry, 1));
-        for (int i = 0; i < 3000; i++) {
-            keel_entity next = KEEL_SPAWN(world, KEEL_VALUE(Berry, 1));
-            KEEL_SET(world, last, Link, next);
-            last = next;
-        }
+        static keel_entity ring[TARGETS];
+        for (size_t i = 0; i < TARGETS; i++)
+            ring[i] = KEEL_SPAWN(world, KEEL_VALUE(Berry, 1));
+        for (size_t i = 0; i < TARGETS; i++)
+            KEEL_SET(world, ring[i], Link, ring[(i + 5) % TARGETS]);
         CHECK_OK(KEEL_RUN(world, pass_berries, .view = KEEL_VIEW_OF(Passing), .confined = confined,
                           .uses = KEEL_USES(KEEL_ACCUMULATES(Berry, SUM))));
         Berry sum = 0;
         KEEL_EACH_ROW(world, Passing, p, i)
             sum += p.berry[i];
-        CHECK_EQUAL(sum, 5999);
+        CHECK_EQUAL(sum, 2 * TARGETS);
         fixture_close(world);
     }
 }

@@ -139,6 +139,22 @@ TEST(a_loop_visits_the_rows_that_have_mail_and_gives_each_its_own)
     }
 }
 
+TEST(dense_keys_find_their_mail_whether_or_not_they_count_up)
+{
+    keel_world *world = fixture_open(1);
+    keel_cursor *cursor = keel_cursor_create(world, "reader", KEEL_USES(KEEL_BORROWS(AtSpot)));
+    for (Spot spot = 0; spot < 300; spot++)
+        KEEL_SPAWN(world, KEEL_VALUE(Spot, (Spot)(spot < 128 ? spot : spot ^ 2)));
+    for (Note note = 10; note < 290; note++)
+        KEEL_SEND_KEY(world, (uint64_t)note, Note, note);
+    size_t right = 0;
+    KEEL_EACH_ROW(keel_cursor_open(cursor), AtSpot, at, i)
+        right += at.notes[i].count == 1 && at.notes[i].events[0] == at.spot[i];
+    CHECK_EQUAL(right, 280);
+    CHECK_OK(keel_cursor_close(cursor));
+    fixture_close(world);
+}
+
 KEEL_VIEW(NotedAndHit, KEEL_INBOX(Note, notes), KEEL_INBOX(Hit, hits), KEEL_WITH(Apple));
 
 TEST(counts_lookups_and_lists_follow_the_mail_too)

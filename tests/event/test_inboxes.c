@@ -180,6 +180,9 @@ TEST(an_inbox_that_waits_for_the_next_run_follows_restores_trims_and_removals)
     /* The same sequence number, for another event. */
     CHECK_OK(keel_snapshot_restore(start, world));
     CHECK_OK(keel_workload_run(frame));
+    CHECK_OK(keel_workload_run(frame));
+    CHECK(seen[0].digest == 2 && seen[2].digest == 2);
+    last = 2;
     CHECK_OK(keel_snapshot_restore(later, world));
     CHECK_OK(keel_workload_run(frame));
     CHECK(seen[0].digest == 1 && seen[2].digest == 1);
