@@ -82,7 +82,7 @@ KEEL_INLINE_ keel_verdict match_next(keel_join *join, walk *pass, keel_match *ma
     }
     if (verdict == KEEL_RUN_UNDECIDED) {
         match->count = match->count < most ? match->count : most;
-        match->unverified = lead->list != NULL;
+        match->unverified = lead->list && !lead->by_depth;
         match->kept = keel_low_bits(match->count);
         if (!is_led_by_one_storage(join))
             match->aligned = match->absent = match->present = match->placed = 0;

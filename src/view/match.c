@@ -233,8 +233,8 @@ static void write_headers(const keel_match *match, const keel_view_record *view,
     lasts |= match->kept & (uint64_t)1 << (KEEL_MATCH_ROWS - 1);
     for (; starts; starts &= starts - 1, lasts &= lasts - 1, chunk += stride) {
         size_t i = lowest(starts);
-        keel_chunk header = {lowest(lasts) + 1 - i, entities + i, rows ? rows[i] : first_row + i};
-        memcpy(chunk, &header, sizeof header);
+        keel_chunk_write_header(chunk, lowest(lasts) + 1 - i, entities + i,
+                                rows ? rows[i] : first_row + i);
     }
 }
 
