@@ -73,7 +73,8 @@ typedef struct keel_system_desc {
     bool by_depth;
     size_t range;                      /**< Splits it over the indices below this. */
     size_t (*range_of)(keel_ctx *ctx); /**< The same, asked anew at the start of each run. */
-    /** Rows or indices per slice. 0 makes up to 128 slices, of at least 1,024 rows of a view. */
+    /** Rows or indices per slice. 0 makes up to 128 slices, of at least 1,024 rows of a view; but
+     * see `confined`. */
     size_t grain;
 
     /** Labels that it has besides its name and its workload's name. See KEEL_LABELS(). */
@@ -133,7 +134,7 @@ typedef struct keel_counters {
     uint64_t skips;        /**< Times that a condition, or being disabled, held it back. */
     uint64_t rows;         /**< Rows that its loops yielded. */
     uint64_t chunks;       /**< Chunks that they came in. */
-    uint64_t lookups;      /**< Components and views looked up by entity. */
+    uint64_t lookups;      /**< Components and views looked up by entity; 0 if cut by cost. */
     uint64_t rows_flagged; /**< Rows of tracked or indexed types that it flagged. */
     /** Components inserted and removed, by its commands too; but not the local ones that a despawn,
      * a strip, a clone or a move takes along. */

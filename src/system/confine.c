@@ -116,20 +116,15 @@ void keel_system_state_find_own_terms(keel_system_state *system)
 {
     const keel_view_record *view = system->own_view;
     uint64_t own = 0;
-    uint64_t filtered = 0;
-    for (size_t i = 0; view && i < view->term_count; i++) {
-        const keel_storage *storage = storage_of(system, i);
-        own |= (uint64_t)stays_in_view(system, storage) << i;
-        /* A join reads the stamps of rows before it knows whether they are in the view. */
-        if (keel_term_is_filter(view->terms[i].kind))
-            filtered |= keel_system_state_terms_on(system, storage->resource);
-    }
-    /* And so it reads the keys of an inbox term. */
+    for (size_t i = 0; view && i < view->term_count; i++)
+        own |= (uint64_t)stays_in_view(system, storage_of(system, i)) << i;
+    /* A join reads an inbox term's keys also in rows that are not in the view. */
+    uint64_t keys = 0;
     for (size_t i = 0; view && i < view->mail_count; i++)
         if (view->mail[i].required && view->mail[i].key)
-            filtered |= keel_system_state_terms_on(
+            keys |= keel_system_state_terms_on(
                 system, storage_of(system, view->mail[i].key_term)->resource);
-    system->access.own_reads = own & ~filtered;
+    system->access.own_reads = own & ~keys;
     system->access.own_writes = own;
 }
 

@@ -15,8 +15,23 @@ static void open_over(keel_flagger *flagger, size_t first, size_t count)
     flagger->loop->has_windows = true;
 }
 
+/* How many rows the ready chunk with this column has, or 0. Loops go through them in order. */
+static size_t rows_of_chunk(keel_flagger *flagger, const void *column)
+{
+    const keel_loop *loop = flagger->loop;
+    const keel_view_record *view = loop->join.bound.view;
+    size_t word = view->terms[flagger - loop->join.bound.flaggers].word;
+    for (size_t tried = 0; tried < loop->join.ready; tried++, flagger->chunk++) {
+        flagger->chunk = flagger->chunk < loop->join.ready ? flagger->chunk : 0;
+        const unsigned char *chunk = loop->chunks + flagger->chunk * view->chunk_size;
+        if (keel_chunk_word(chunk, word) == column)
+            return keel_chunk_header(chunk).count;
+    }
+    return 0;
+}
+
 /* `row` has just been stamped, so the summaries from WINDOW_LEVEL up cover its neighbours too. */
-static void open_around(keel_flagger *flagger, size_t row)
+static void open_around(keel_flagger *flagger, const void *column, size_t row)
 {
     const keel_stamps *stamps = &flagger->storage->modified;
     keel_flag_window_ *window = &flagger->window;
@@ -26,8 +41,20 @@ static void open_around(keel_flagger *flagger, size_t row)
                              memory_order_relaxed) != tick)
         return;
     size_t first = row - row % WINDOW_ROWS;
-    size_t left = flagger->storage->count - first;
-    open_over(flagger, first, left < WINDOW_ROWS ? left : WINDOW_ROWS);
+    size_t end = first + WINDOW_ROWS;
+    end = end < flagger->storage->count ? end : flagger->storage->count;
+    /* Another system may be raising the summary of any block that reaches outside the chunk. */
+    if (stamps->contended) {
+        size_t own_first = keel_storage_row_at(flagger->storage, column);
+        size_t own_end = own_first + rows_of_chunk(flagger, column);
+        own_first = keel_align_up(own_first, KEEL_STAMP_BLOCK);
+        own_end -= own_end % KEEL_STAMP_BLOCK;
+        if (row < own_first || row >= own_end)
+            return;
+        first = first > own_first ? first : own_first;
+        end = end < own_end ? end : own_end;
+    }
+    open_over(flagger, first, end - first);
     window->stamps = stamps->rows + first;
     window->lines = (uint64_t *)(stamps->summaries[0] + first / KEEL_STAMP_LINE);
     window->blocks = (uint64_t *)(stamps->summaries[1] + first / KEEL_STAMP_BLOCK);
@@ -54,7 +81,7 @@ KEEL_OUT_OF_LINE static void flag_checked(keel_flagger *flagger, const void *col
         if (keel_ctx_marks_dirty(loop->ctx, storage))
             keel_ctx_mark_dirty(loop->ctx, storage, storage->entities[at]);
         else if (may_open)
-            open_around(flagger, at);
+            open_around(flagger, column, at);
     } else if (may_open) {
         open_over(flagger, 0, storage->count);
     }

@@ -10,6 +10,7 @@ struct keel_flagger {
     keel_flag_window_ window; /* Open only while its loop is, which keeps rows and tick fixed. */
     keel_loop *loop;
     keel_storage *storage;
+    size_t chunk; /* Among its loop's ready ones: where the search for a column's starts. */
 };
 
 /* The row of a value in a storage whose values have a size; past its count if it is not there. */

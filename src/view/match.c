@@ -104,16 +104,26 @@ static uint64_t look_up(keel_match *match, const keel_flat_term *term, const kee
     return present;
 }
 
-static uint64_t match_stamps(const keel_match *match, size_t term, const keel_stamps *stamps,
-                             uint64_t present, uint64_t since)
+/* Whether other systems may be stamping rows that are outside the view. */
+static bool is_beside_writers(const keel_bound_view *bound)
 {
-    if (!(match->scattered >> term & 1))
-        return keel_stamps_match(stamps, match->starts[term], match->count, since);
+    return bound->declared && bound->declared->confined_to == &bound->view->view;
+}
+
+static uint64_t match_stamps(const keel_match *match, size_t term, const keel_stamps *stamps,
+                             uint64_t present, const keel_bound_view *bound)
+{
+    if (bound->since == KEEL_SINCE_EVER)
+        return present;
+    bool scattered = match->scattered >> term & 1;
+    if (!scattered && (!is_beside_writers(bound) || present == keel_low_bits(match->count)))
+        return keel_stamps_match(stamps, match->starts[term], match->count, bound->since);
     uint64_t stamped = 0;
-    for (; present; present &= present - 1)
-        stamped |=
-            (uint64_t)keel_stamp_is_after(stamps->rows[match->rows[term][lowest(present)]], since)
-            << lowest(present);
+    for (; present; present &= present - 1) {
+        size_t i = lowest(present);
+        size_t row = scattered ? match->rows[term][i] : match->starts[term] + i;
+        stamped |= (uint64_t)keel_stamp_is_after(stamps->rows[row], bound->since) << i;
+    }
     return stamped;
 }
 
@@ -155,13 +165,13 @@ static uint64_t match_term(keel_match *match, const keel_bound_view *bound, size
         return present;
     uint64_t stamped = 0;
     if (term->kind != KEEL_TERM_MODIFIED)
-        stamped |= match_stamps(match, number, &storage->inserted, present, bound->since);
+        stamped |= match_stamps(match, number, &storage->inserted, present, bound);
     if (term->kind != KEEL_TERM_INSERTED)
-        stamped |= match_stamps(match, number, &storage->modified, present, bound->since);
+        stamped |= match_stamps(match, number, &storage->modified, present, bound);
     return stamped;
 }
 
-void keel_match_terms(keel_match *match, const keel_bound_view *bound)
+static void match_flat_terms(keel_match *match, const keel_bound_view *bound)
 {
     const keel_view_record *view = bound->view;
     match->breaks = match->scattered = 0;
@@ -184,6 +194,18 @@ void keel_match_terms(keel_match *match, const keel_bound_view *bound)
         if (!optional)
             match->kept &= matches;
     }
+}
+
+void keel_match_terms(keel_match *match, const keel_bound_view *bound)
+{
+    const keel_view_record *view = bound->view;
+    /* A first pass, which reads no stamp, leaves only the rows that no other system is writing. */
+    if (view->filtered && is_beside_writers(bound)) {
+        keel_bound_view by_types = *bound;
+        by_types.since = KEEL_SINCE_EVER;
+        match_flat_terms(match, &by_types);
+    }
+    match_flat_terms(match, bound);
     if (view->needs_targets)
         keel_match_targets(match, bound);
     if (view->mail_count)

@@ -8,6 +8,7 @@ KEEL_VIEW(RipeApples, KEEL_WRITE(Apples, apples), KEEL_WITH(Ripe));
 KEEL_VIEW(GreenApples, KEEL_WRITE(Apples, apples), KEEL_WITHOUT(Ripe));
 KEEL_VIEW(SeenRipe, KEEL_READ(Apples, apples), KEEL_WITH(Ripe));
 KEEL_VIEW(FreshRipe, KEEL_READ(Apples, apples), KEEL_MODIFIED(Apples), KEEL_WITH(Ripe));
+KEEL_VIEW(CalledRipe, KEEL_INBOX_KEY(Ping, pings, Apples, apples), KEEL_WITH(Ripe));
 KEEL_VIEW(MaybePears, KEEL_WRITE(Apples, apples), KEEL_OPTIONAL(KEEL_READ(Pears, pears)));
 KEEL_VIEW(Mixed, KEEL_WRITE(Apples, apples), KEEL_EITHER(KEEL_WITH(Pears), KEEL_WITH(Plums)));
 KEEL_VIEW(NoPears, KEEL_WRITE(Apples, apples), KEEL_WITHOUT(Pears));
@@ -23,6 +24,7 @@ TEST(confined_systems_overlap_exactly_when_their_views_cannot_share_an_entity)
         const char *edges;
     } cases[] = {{KEEL_VIEW_OF(RipeApples), KEEL_VIEW_OF(GreenApples), ""},
                  {KEEL_VIEW_OF(SeenRipe), KEEL_VIEW_OF(GreenApples), ""},
+                 {KEEL_VIEW_OF(FreshRipe), KEEL_VIEW_OF(GreenApples), ""},
                  {KEEL_VIEW_OF(SeenRipe), KEEL_VIEW_OF(RipeApples), "a>b"},
                  {KEEL_VIEW_OF(GreenApples), KEEL_VIEW_OF(GreenApples), "a>b"},
                  {KEEL_VIEW_OF(GreenApples), KEEL_VIEW_OF(NoPears), "a>b"},
@@ -31,6 +33,7 @@ TEST(confined_systems_overlap_exactly_when_their_views_cannot_share_an_entity)
                  {KEEL_VIEW_OF(Mixed), KEEL_VIEW_OF(Alone), ""}};
     for (size_t i = 0; i < 2 * sizeof cases / sizeof *cases; i++) {
         scene stage = scene_of(1);
+        keel_storage_track(stage.world, KEEL_TYPE(Apples), KEEL_TRACK_MODIFIED);
         const keel_view *views[] = {cases[i / 2].first, cases[i / 2].second};
         ADD(stage.frame, "a", .view = views[i % 2], .confined = true);
         ADD(stage.frame, "b", .split = views[1 - i % 2], .confined = true);
@@ -76,14 +79,13 @@ TEST(whatever_takes_in_all_rows_of_a_type_brings_the_conflict_back)
 {
     for (int cause = 0; cause < 6; cause++) {
         scene stage = scene_of(1);
-        keel_storage_track(stage.world, KEEL_TYPE(Apples), KEEL_TRACK_MODIFIED);
         CONFINE(stage.frame, "a", GreenApples, .user = NULL);
         if (cause == 0)
             CONFINE(stage.frame, "b", SeenRipe, .uses = KEEL_USES(KEEL_READS(Apples)));
         else if (cause == 1)
             CONFINE(stage.frame, "b", SeenRipe, .uses = KEEL_USES(KEEL_BORROWS(ReadApples)));
         else if (cause == 2)
-            CONFINE(stage.frame, "b", FreshRipe, .user = NULL);
+            CONFINE(stage.frame, "b", CalledRipe, .user = NULL);
         else if (cause == 3)
             CONFINE(stage.frame, "b", SeenRipe, .when.test = always,
                     .when.uses = KEEL_USES(KEEL_READS(Apples)));

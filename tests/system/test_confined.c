@@ -1,6 +1,8 @@
 /* Confined systems: how far they reach, and what they leave when they share a storage. */
 #include "tests/world/fixture.h"
 
+#include <sched.h>
+
 KEEL_VIEW(Thawed, KEEL_WRITE(Apple, apple), KEEL_READ(Berry, berry), KEEL_WITHOUT(Frozen));
 KEEL_VIEW(Icy, KEEL_WRITE(Apple, apple), KEEL_READ(Berry, berry), KEEL_WITH(Frozen));
 KEEL_VIEW(Touched, KEEL_READ(Apple, apple), KEEL_MODIFIED(Apple));
@@ -328,5 +330,74 @@ TEST(verifying_passes_disjoint_writers_and_finds_rows_that_depend_on_the_cut)
     CHECK_OK(keel_workload_verify(frame, NULL, &finding));
     CHECK_CONTAINS(finding.text, "'accumulate' differed in its values of Apple");
     CHECK_CONTAINS(finding.text, "cut elsewhere");
+    fixture_close(world);
+}
+
+KEEL_VIEW(SomeThawed, KEEL_WRITE_SOME(Apple, apple), KEEL_WITHOUT(Frozen));
+KEEL_VIEW(SomeIcy, KEEL_WRITE_SOME(Apple, apple), KEEL_WITH(Frozen));
+KEEL_VIEW(FreshIcy, KEEL_READ(Apple, apple), KEEL_MODIFIED(Apple), KEEL_WITH(Frozen));
+
+enum {
+    THAWED_ROWS = 300, /* They end inside a block of stamps. */
+    ALL_ROWS = 500
+};
+
+typedef struct race {
+    atomic_bool has_begun, other_has_ended;
+    size_t fresh;
+} race;
+
+static void wait_for(atomic_bool *flag)
+{
+    while (!*flag)
+        sched_yield();
+}
+
+/* The earlier in the plan. Its first write comes before the other's, and the rest after. */
+static void write_around(keel_ctx *ctx)
+{
+    race *shared = keel_ctx_user(ctx);
+    KEEL_EACH_ROW(ctx, SomeThawed, t, i) {
+        ++*KEEL_MODIFY(t, apple, i);
+        shared->has_begun = true;
+        wait_for(&shared->other_has_ended);
+    }
+}
+
+static void write_between(keel_ctx *ctx)
+{
+    race *shared = keel_ctx_user(ctx);
+    wait_for(&shared->has_begun);
+    KEEL_EACH_ROW(ctx, SomeIcy, t, i)
+        ++*KEEL_MODIFY(t, apple, i);
+    shared->other_has_ended = true;
+}
+
+static void count_fresh(keel_ctx *ctx)
+{
+    race *shared = keel_ctx_user(ctx);
+    shared->fresh = keel_view_count(ctx, KEEL_VIEW_OF(FreshIcy));
+}
+
+TEST(an_earlier_writer_that_ends_later_hides_no_stamp_of_the_other)
+{
+    keel_world *world = fixture_open(3);
+    keel_storage_track(world, KEEL_TYPE(Apple), KEEL_TRACK_MODIFIED);
+    fixture_spawn_apples(world, ALL_ROWS, entities);
+    for (size_t i = THAWED_ROWS; i < ALL_ROWS; i++)
+        keel_component_set(world, entities[i], (keel_value){KEEL_TYPE(Frozen), NULL});
+    race shared = {0};
+    keel_workload *frame = keel_workload_create(world, "frame");
+    KEEL_SYSTEM(frame, write_around, .view = KEEL_VIEW_OF(SomeThawed), .confined = true,
+                .user = &shared);
+    KEEL_SYSTEM(frame, count_fresh, .view = KEEL_VIEW_OF(FreshIcy), .confined = true,
+                .user = &shared);
+    KEEL_SYSTEM(frame, write_between, .view = KEEL_VIEW_OF(SomeIcy), .confined = true,
+                .user = &shared);
+    for (int run = 0; run < 3; run++) {
+        shared.has_begun = shared.other_has_ended = false;
+        CHECK_OK(keel_workload_run(frame));
+        CHECK_EQUAL(shared.fresh, run ? ALL_ROWS - THAWED_ROWS : 0);
+    }
     fixture_close(world);
 }
