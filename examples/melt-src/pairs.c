@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <string.h>
 
 typedef double lanes __attribute__((vector_size(MELT_LANES * sizeof(double))));
 typedef uint64_t lane_bits __attribute__((vector_size(sizeof(lanes))));
@@ -19,65 +20,146 @@ typedef uint64_t lane_bits __attribute__((vector_size(sizeof(lanes))));
 /* Rounds to a whole number: adding this much leaves no bits for a fraction. */
 #define ROUND(v) (((v) + 0x1.8p52) - 0x1.8p52)
 
+/* The axes along which a neighbour may lie through a wall. */
+enum {
+    ALONG_X = 1,
+    ALONG_Y = 2,
+    ALONG_Z = 4,
+    ALONG_ALL = 7
+};
+
 typedef struct separations {
-    lanes x, y, z;
-    lanes inverse_2, inverse_6; /* Powers of the distance; 0 beyond the cut-off, and for padding. */
+    lanes x, y, z, square;
 } separations;
 
-INLINE void separate(const melt_pairs *pairs, size_t first, bool periodic, separations *s)
+#if defined(__clang__) || __GNUC__ >= 12
+
+/* Two consecutive coordinates of each of two atoms. */
+INLINE void load_halves(const melt_vector *low, const melt_vector *high, size_t offset, lanes *both)
 {
-    const melt_vector *all = pairs->positions, *self = &all[pairs->row];
-    const uint32_t *rows = &pairs->neighbours[first];
-    const melt_vector *a = &all[rows[0]], *b = &all[rows[1]], *c = &all[rows[2]],
-                      *d = &all[rows[3]];
-    s->x = self->x - (lanes){a->x, b->x, c->x, d->x};
-    s->y = self->y - (lanes){a->y, b->y, c->y, d->y};
-    s->z = self->z - (lanes){a->z, b->z, c->z, d->z};
-    if (periodic) {
-        double per_side = 1 / pairs->side;
+    double __attribute__((vector_size(sizeof(lanes) / 2))) a, b;
+    memcpy(&a, (const char *)low + offset, sizeof a);
+    memcpy(&b, (const char *)high + offset, sizeof b);
+    *both = __builtin_shufflevector(a, b, 0, 1, 2, 3);
+}
+
+/* The positions of four rows, in eight loads rather than twelve. */
+INLINE void gather(const melt_vector *all, const uint32_t *rows, lanes at[3])
+{
+    lanes xy[2], yz[2];
+    for (int i = 0; i < 2; i++) {
+        load_halves(&all[rows[i]], &all[rows[i + 2]], offsetof(melt_vector, x), &xy[i]);
+        load_halves(&all[rows[i]], &all[rows[i + 2]], offsetof(melt_vector, y), &yz[i]);
+    }
+    at[0] = __builtin_shufflevector(xy[0], xy[1], 0, 4, 2, 6);
+    at[1] = __builtin_shufflevector(xy[0], xy[1], 1, 5, 3, 7);
+    at[2] = __builtin_shufflevector(yz[0], yz[1], 1, 5, 3, 7);
+}
+
+#else
+
+INLINE void gather(const melt_vector *all, const uint32_t *rows, lanes at[3])
+{
+    for (int i = 0; i < MELT_LANES; i++) {
+        at[0][i] = all[rows[i]].x;
+        at[1][i] = all[rows[i]].y;
+        at[2][i] = all[rows[i]].z;
+    }
+}
+
+#endif
+
+INLINE void separate(const melt_pairs *pairs, size_t first, int walls, separations *s)
+{
+    const melt_vector *self = &pairs->positions[pairs->row];
+    lanes at[3];
+    gather(pairs->positions, &pairs->neighbours[first], at);
+    s->x = self->x - at[0];
+    s->y = self->y - at[1];
+    s->z = self->z - at[2];
+    double per_side = 1 / pairs->side;
+    if (walls & ALONG_X)
         s->x -= ROUND(s->x * per_side) * pairs->side;
+    if (walls & ALONG_Y)
         s->y -= ROUND(s->y * per_side) * pairs->side;
+    if (walls & ALONG_Z)
         s->z -= ROUND(s->z * per_side) * pairs->side;
-    }
-    lanes square = s->x * s->x + s->y * s->y + s->z * s->z;
-    lane_bits counts =
-        WHERE_NEGATIVE((lane_bits)(square - MELT_CUTOFF * MELT_CUTOFF) & -(lane_bits)square);
-    s->inverse_2 = (lanes)((lane_bits)(1 / square) & counts);
-    s->inverse_6 = s->inverse_2 * s->inverse_2 * s->inverse_2;
+    s->square = s->x * s->x + s->y * s->y + s->z * s->z;
 }
 
-INLINE melt_vector sum_forces(const melt_pairs *pairs, bool periodic)
+/* Powers of the distance; 0 beyond the cut-off, and for padding. */
+typedef struct powers {
+    lanes inverse_2, inverse_6;
+} powers;
+
+/* Only the last lanes of a list are `padded`, with a distance of 0. */
+INLINE void invert(const separations *s, bool padded, powers *p)
 {
-    lanes x = {0}, y = {0}, z = {0};
-    for (size_t i = 0; i < pairs->count; i += MELT_LANES) {
-        separations s;
-        separate(pairs, i, periodic, &s);
-        lanes strength = (s.inverse_6 - 0.5) * (s.inverse_6 * s.inverse_2);
-        x += s.x * strength;
-        y += s.y * strength;
-        z += s.z * strength;
-    }
-    return (melt_vector){48 * SUM(x), 48 * SUM(y), 48 * SUM(z)};
+    lane_bits inside = (lane_bits)(s->square - MELT_CUTOFF * MELT_CUTOFF);
+    lane_bits counts = WHERE_NEGATIVE(padded ? inside & -(lane_bits)s->square : inside);
+    p->inverse_2 = (lanes)((lane_bits)(1 / s->square) & counts);
+    p->inverse_6 = p->inverse_2 * p->inverse_2 * p->inverse_2;
 }
 
-melt_vector melt_force(melt_pairs pairs)
+INLINE void add_forces(const separations *s, bool padded, lanes sums[3])
+{
+    powers p;
+    invert(s, padded, &p);
+    lanes strength = (p.inverse_6 - 0.5) * (p.inverse_6 * p.inverse_2);
+    sums[0] += s->x * strength;
+    sums[1] += s->y * strength;
+    sums[2] += s->z * strength;
+}
+
+/* Each turn fetches the next neighbours while it works on the last. In one chain, from the loads
+ * through the division to the sums, a turn is too long for the processor to overlap. */
+INLINE melt_vector sum_forces(const melt_pairs *pairs, int walls)
+{
+    if (!pairs->count)
+        return (melt_vector){0};
+    lanes sums[3] = {{0}};
+    separations last, next;
+    separate(pairs, 0, walls, &last);
+    for (size_t i = MELT_LANES; i < pairs->count; i += MELT_LANES) {
+        __builtin_prefetch(&pairs->neighbours[i + MELT_LOOKAHEAD]);
+        separate(pairs, i, walls, &next);
+        add_forces(&last, false, sums);
+        last = next;
+    }
+    add_forces(&last, true, sums);
+    return (melt_vector){48 * SUM(sums[0]), 48 * SUM(sums[1]), 48 * SUM(sums[2])};
+}
+
+melt_vector melt_force(const melt_pairs *pairs)
 {
     /* An atom this deep inside the box has no neighbour through a wall. */
-    const melt_vector *at = &pairs.positions[pairs.row];
-    double middle = pairs.side / 2, deep = middle - (MELT_REACH + MELT_SKIN);
-    if (fabs(at->x - middle) < deep && fabs(at->y - middle) < deep && fabs(at->z - middle) < deep)
-        return sum_forces(&pairs, false);
-    return sum_forces(&pairs, true);
+    const melt_vector *at = &pairs->positions[pairs->row];
+    double middle = pairs->side / 2, deep = middle - (MELT_REACH + MELT_SKIN);
+    switch (ALONG_X * (fabs(at->x - middle) >= deep) | ALONG_Y * (fabs(at->y - middle) >= deep) |
+            ALONG_Z * (fabs(at->z - middle) >= deep)) {
+    case 0:
+        return sum_forces(pairs, 0);
+    case ALONG_X:
+        return sum_forces(pairs, ALONG_X);
+    case ALONG_Y:
+        return sum_forces(pairs, ALONG_Y);
+    case ALONG_Z:
+        return sum_forces(pairs, ALONG_Z);
+    default:
+        return sum_forces(pairs, ALONG_ALL);
+    }
 }
 
-void melt_add_pairs(melt_pairs pairs, melt_sums *sums)
+void melt_add_pairs(const melt_pairs *pairs, melt_sums *sums)
 {
     lanes energy = {0}, virial = {0};
-    for (size_t i = 0; i < pairs.count; i += MELT_LANES) {
+    for (size_t i = 0; i < pairs->count; i += MELT_LANES) {
         separations s;
-        separate(&pairs, i, true, &s);
-        energy += s.inverse_6 * (s.inverse_6 - 1);
-        virial += s.inverse_6 * (s.inverse_6 - 0.5);
+        powers p;
+        separate(pairs, i, ALONG_ALL, &s);
+        invert(&s, true, &p);
+        energy += p.inverse_6 * (p.inverse_6 - 1);
+        virial += p.inverse_6 * (p.inverse_6 - 0.5);
     }
     sums->energy += 4 * SUM(energy) / 2;
     sums->virial += 48 * SUM(virial) / 2;

@@ -18,7 +18,9 @@
 enum {
     /* The kernels take this many neighbours at a time. It is the same on every processor, so the
      * sums are too. */
-    MELT_LANES = 4
+    MELT_LANES = 4,
+    /* Lists follow each other in one array, which the kernels prefetch this many places ahead. */
+    MELT_LOOKAHEAD = 256
 };
 
 typedef struct melt_vector {
@@ -81,7 +83,7 @@ typedef struct melt_pairs {
  * Returns the new count. */
 size_t melt_pad(uint32_t *neighbours, size_t count, size_t row);
 
-melt_vector melt_force(melt_pairs pairs);
+melt_vector melt_force(const melt_pairs *pairs);
 
 /* Sums over all atoms. */
 typedef struct melt_sums {
@@ -90,7 +92,7 @@ typedef struct melt_sums {
 } melt_sums;
 
 /* Adds the atom's half of each of its pairs. */
-void melt_add_pairs(melt_pairs pairs, melt_sums *sums);
+void melt_add_pairs(const melt_pairs *pairs, melt_sums *sums);
 
 /* Energies are per atom. */
 typedef struct melt_thermo {

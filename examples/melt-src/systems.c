@@ -114,8 +114,10 @@ static void sum_forces(keel_ctx *ctx)
 {
     const melt_liquid *liquid = keel_ctx_user(ctx);
     const Position *all = liquid->felt(ctx).values;
-    KEEL_EACH_ROW(ctx, Pushed, atoms, i)
-        atoms.force[i] = melt_force(pairs_of(liquid, all, &atoms.paired, i));
+    KEEL_EACH_ROW(ctx, Pushed, atoms, i) {
+        melt_pairs pairs = pairs_of(liquid, all, &atoms.paired, i);
+        atoms.force[i] = melt_force(&pairs);
+    }
 }
 
 KEEL_VIEW(Kicked, KEEL_WRITE(Velocity, velocity), KEEL_READ(Force, force));
@@ -136,8 +138,10 @@ static void measure_pairs(keel_ctx *ctx)
     const melt_liquid *liquid = keel_ctx_user(ctx);
     const Position *all = liquid->felt(ctx).values;
     Sums *sums = KEEL_PART(ctx, Sums);
-    KEEL_EACH_ROW(ctx, Paired, atoms, i)
-        melt_add_pairs(pairs_of(liquid, all, &atoms, i), sums);
+    KEEL_EACH_ROW(ctx, Paired, atoms, i) {
+        melt_pairs pairs = pairs_of(liquid, all, &atoms, i);
+        melt_add_pairs(&pairs, sums);
+    }
 }
 
 KEEL_VIEW(Speeds, KEEL_READ(Velocity, velocity));
@@ -249,7 +253,8 @@ keel_status melt_liquid_add_atom(melt_liquid *liquid, const melt_lattice *lattic
 keel_status melt_liquid_make_room(melt_liquid *liquid, size_t atoms)
 {
     free(liquid->lists);
-    liquid->lists = calloc(atoms, LIST_ROOM * sizeof *liquid->lists);
+    liquid->lists =
+        calloc(atoms + MELT_LOOKAHEAD / LIST_ROOM + 1, LIST_ROOM * sizeof *liquid->lists);
     liquid->room = liquid->lists ? atoms : 0;
     if (!liquid->lists)
         return keel_error_set(KEEL_ERROR_MEMORY, "no memory for the lists of %zu atoms", atoms);
