@@ -2,7 +2,7 @@
  *
  * The sort is a stable counting sort in two levels, so that every pass over the points is parallel:
  * pieces of the input deal their points into bands of slots, and then each band sorts its own. */
-#include "grid/grid.h"
+#include "grid/search.h"
 
 #include "base/check.h"
 #include "base/error.h"
@@ -62,6 +62,7 @@ keel_grid *keel_grid_create(const keel_grid_desc *desc)
     keel_grid *grid = KEEL_NEW(&allocator, keel_grid, 1);
     if (!grid)
         return NULL;
+    grid->list = keel_grid_kernel_get(0);
     grid->allocator = allocator;
     grid->dimensions = given.dimensions;
     grid->radius = given.radius;
@@ -323,7 +324,7 @@ static bool reserve(keel_grid *grid, size_t count, size_t pieces)
         if (!KEEL_ARRAY_RESERVE(allocator, &grid->coordinates[a], count + KEEL_GRID_LANES))
             return false;
     return KEEL_ARRAY_RESERVE(allocator, &grid->starts, slot_budget(count) + 1) &&
-           KEEL_ARRAY_RESERVE(allocator, &grid->indexes, count) &&
+           KEEL_ARRAY_RESERVE(allocator, &grid->indexes, count + KEEL_GRID_LANES) &&
            KEEL_ARRAY_RESERVE(allocator, &grid->slots, count) &&
            KEEL_ARRAY_RESERVE(allocator, &grid->entries, count) &&
            KEEL_ARRAY_RESERVE(allocator, &grid->pieces, pieces);
@@ -352,6 +353,7 @@ keel_status keel_grid_build_on(keel_grid *grid, const keel_grid_points_desc *poi
     keel_parallel_run(parallel, job.bands, sort_band, &job);
     for (unsigned a = 0; a < 3; a++)
         memset(grid->coordinates[a].items + grid->count, 0, KEEL_GRID_LANES * sizeof(double));
+    memset(grid->indexes.items + grid->count, 0, KEEL_GRID_LANES * sizeof(uint32_t));
     return KEEL_OK;
 }
 

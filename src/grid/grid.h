@@ -48,7 +48,15 @@ typedef struct keel_grid_piece {
     uint32_t in_band[KEEL_GRID_PIECES]; /* Its points in each band; then where the next one goes. */
 } keel_grid_piece;
 
+struct keel_grid_search;
+struct keel_grid_listing;
+
+/* Lists the neighbours in a grid that is not hashed. */
+typedef void (*keel_grid_list_fn)(const struct keel_grid_search *query,
+                                  struct keel_grid_listing *list);
+
 struct keel_grid {
+    keel_grid_list_fn list; /* Null to list neighbours in portable code. */
     keel_allocator allocator;
     unsigned dimensions;
     double radius;

@@ -1,5 +1,5 @@
 /* Searching a neighbour grid. */
-#include "grid/grid.h"
+#include "grid/rows.h"
 
 #include "base/error.h"
 
@@ -13,14 +13,7 @@ enum {
     BACKLOG = 24
 };
 
-typedef struct search {
-    const keel_grid *grid;
-    double centre[3], radius_squared;
-    uint32_t skip;
-    uint32_t first[3], width[3]; /* The slots to look in. They may wrap round, but never repeat. */
-    bool wraps;     /* Whether a neighbour's nearest image may not be the stored one. */
-    int64_t low[3]; /* The cell that `first` is the slot of. */
-} search;
+typedef keel_grid_search search;
 
 /* Takes a neighbour by its place among the sorted points. False ends the search. */
 typedef bool (*take_fn)(const search *query, size_t place, void *state);
@@ -36,10 +29,14 @@ static keel_status check_search(const keel_grid *grid, const double *centre, dou
 }
 
 /* False if nothing can be found. */
-static inline bool aim(search *query, const keel_grid *grid, const double *centre, double radius,
-                       uint32_t skip)
+KEEL_INLINE_ bool aim(search *query, const keel_grid *grid, const double *centre, double radius,
+                      uint32_t skip)
 {
-    *query = (search){grid, {0}, radius * radius, skip, {0}, {1, 1, 1}, false, {0}};
+    *query = (search){.grid = grid,
+                      .radius_squared = radius * radius,
+                      .skip = skip,
+                      .width = {1, 1, 1},
+                      .is_unfolded = true};
     for (unsigned a = 0; a < grid->dimensions; a++) {
         const keel_grid_axis *axis = &grid->axes[a];
         if (grid->count == 0 || !isfinite(centre[a]))
@@ -51,7 +48,7 @@ static inline bool aim(search *query, const keel_grid *grid, const double *centr
         double reach = radius + 8 * DBL_EPSILON * (radius + (periodic ? axis->period : 0)) + 1e-150;
         int64_t low = keel_grid_cell(axis, at - reach), high = keel_grid_cell(axis, at + reach);
         if (periodic && (at - reach <= 0 || at + reach >= axis->period)) {
-            query->wraps = true;
+            query->wraps |= 1U << a;
         } else {
             low = low > axis->first ? low : axis->first;
             high = high < axis->last ? high : axis->last;
@@ -61,6 +58,8 @@ static inline bool aim(search *query, const keel_grid *grid, const double *centr
         query->low[a] = low;
         query->first[a] = keel_grid_slot(axis, low);
         query->width[a] = high - low < axis->slots ? (uint32_t)(high - low + 1) : axis->slots;
+        query->reach = reach > query->reach ? reach : query->reach;
+        query->is_unfolded &= high - low < axis->slots;
     }
     return true;
 }
@@ -144,12 +143,6 @@ KEEL_INLINE_ bool walk_span(const search *query, size_t begin, size_t end, backl
     return true;
 }
 
-static inline size_t nth_slot(const search *query, unsigned a, uint32_t step)
-{
-    size_t slot = (size_t)query->first[a] + step, slots = query->grid->axes[a].slots;
-    return slot < slots ? slot : slot - slots;
-}
-
 /* Cells of one block of a hashed grid, from `cell` on along x. */
 typedef struct strip {
     int64_t cell[3];
@@ -220,34 +213,28 @@ KEEL_OUT_OF_LINE static void walk_hashed(search query, take_fn take, void *state
 
 KEEL_INLINE_ void walk(const search *query, take_fn take, void *state)
 {
-    const keel_grid *grid = query->grid;
-    if (grid->hashed) {
+    if (query->grid->hashed) {
         walk_hashed(*query, take, state);
         return;
     }
-    size_t length = grid->axes[0].slots, begin = query->first[0], end = begin + query->width[0];
-    size_t wrapped = end > length ? end - length : 0;
     backlog measured;
     measured.count = 0;
+    keel_grid_chords chords;
+    keel_grid_chords_make(query, &chords);
     for (uint32_t z = 0; z < query->width[2]; z++)
         for (uint32_t y = 0; y < query->width[1]; y++) {
-            size_t row = nth_slot(query, 2, z) * grid->axes[1].slots + nth_slot(query, 1, y);
-            const uint32_t *starts = grid->starts.items + row * length;
-            if (!walk_span(query, starts[begin], starts[end - wrapped], &measured, take, state) ||
-                (wrapped && !walk_span(query, starts[0], starts[wrapped], &measured, take, state)))
+            keel_grid_span spans[2];
+            keel_grid_row_spans(query, &chords, y, z, spans);
+            if (!walk_span(query, spans[0].begin, spans[0].end, &measured, take, state) ||
+                !walk_span(query, spans[1].begin, spans[1].end, &measured, take, state))
                 return;
         }
     drain(query, &measured, take, state);
 }
 
-typedef struct listing {
-    uint32_t *found;
-    size_t capacity, count;
-} listing;
-
 KEEL_INLINE_ bool list_neighbour(const search *query, size_t place, void *state)
 {
-    listing *list = state;
+    keel_grid_listing *list = state;
     if (list->count < list->capacity)
         list->found[list->count] = query->grid->indexes.items[place];
     list->count++;
@@ -261,10 +248,14 @@ keel_status keel_grid_find(const keel_grid *grid, const double *centre, double r
     if (!count || (!found && capacity > 0))
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "keel_grid_find needs places for its list and count");
     search query;
-    listing list = {.capacity = capacity};
+    keel_grid_listing list = {.capacity = capacity};
     list.found = found;
-    if (aim(&query, grid, centre, radius, skip))
-        walk(&query, list_neighbour, &list);
+    if (aim(&query, grid, centre, radius, skip)) {
+        if (grid->list && !grid->hashed)
+            grid->list(&query, &list);
+        else
+            walk(&query, list_neighbour, &list);
+    }
     *count = list.count;
     return KEEL_OK;
 }

@@ -1,5 +1,5 @@
 /* The neighbour grid, against a search of every point. */
-#include "grid/grid.h"
+#include "grid/search.h"
 #include "tests/support/allocator.h"
 #include "tests/support/test.h"
 
@@ -92,6 +92,22 @@ static bool compare_visit(void *user, const keel_grid_neighbour *neighbour)
     return true;
 }
 
+/* Each slower kernel, and the portable code, lists the same. */
+static bool kernels_agree(const keel_grid *grid, const double *centre, double radius, uint32_t skip,
+                          const uint32_t *expected, size_t expected_count)
+{
+    keel_grid other = *grid;
+    for (size_t rank = 1; other.list; rank++) {
+        uint32_t found[MOST];
+        size_t count;
+        other.list = keel_grid_kernel_get(rank);
+        if (keel_grid_find(&other, centre, radius, skip, found, MOST, &count) ||
+            count != expected_count || memcmp(found, expected, count * sizeof *found) != 0)
+            return false;
+    }
+    return true;
+}
+
 /* Both kinds of search give each true neighbour once, and nothing else. Any thread. */
 static bool is_exact(const scene *s, const keel_grid *grid, const double *centre, double radius,
                      uint32_t skip)
@@ -100,7 +116,8 @@ static bool is_exact(const scene *s, const keel_grid *grid, const double *centre
     unsigned char times[MOST] = {0};
     replay r = {s, centre, found, 0, 0, true};
     if (keel_grid_find(grid, centre, radius, skip, found, MOST, &r.count) || r.count > s->count ||
-        keel_grid_visit(grid, centre, radius, skip, compare_visit, &r))
+        keel_grid_visit(grid, centre, radius, skip, compare_visit, &r) ||
+        !kernels_agree(grid, centre, radius, skip, found, r.count))
         return false;
     for (size_t i = 0; i < r.count; i++)
         times[found[i]]++;
@@ -129,6 +146,28 @@ TEST(searches_are_exact_in_random_spaces)
             CHECK(is_exact(&shared, grid, anywhere, eighths(&seed, 0, 2 * size), KEEL_GRID_NONE));
             CHECK(is_exact(&shared, grid, shared.doubles[i], shared.space.radius, i));
             CHECK(is_exact(&shared, grid, shared.doubles[i], 0, KEEL_GRID_NONE));
+        }
+        keel_grid_destroy(grid);
+    }
+}
+
+/* Dense points give x its narrow cells, and many of them lie exactly on a search's sphere. */
+TEST(trimming_rows_to_the_sphere_loses_no_neighbour)
+{
+    uint64_t seed = 5;
+    for (unsigned round = 0; round < 24; round++) {
+        double low = round % 6 == 5 ? 0x1p23 : -4, side = round % 2 ? 8 : 30;
+        shared.space = (keel_grid_desc){.dimensions = 2 + round % 2, .radius = 1 + round % 3 / 4.0};
+        for (unsigned a = 0; a < shared.space.dimensions; a++)
+            shared.space.period[a] = test_random(&seed) % 2 ? side : 0;
+        scatter(&shared, seed, 4000, low, low + side);
+        keel_grid *grid = grid_of(&shared, false);
+        for (uint32_t i = 0; i < 16; i++) {
+            double outside[3];
+            for (unsigned a = 0; a < 3; a++)
+                outside[a] = eighths(&seed, low - 2, low + side + 2);
+            CHECK(is_exact(&shared, grid, shared.doubles[i], i % 2 ? 1.25 : 0.625, i));
+            CHECK(is_exact(&shared, grid, outside, eighths(&seed, 0.25, 4), KEEL_GRID_NONE));
         }
         keel_grid_destroy(grid);
     }
