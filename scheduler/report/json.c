@@ -150,10 +150,11 @@ static void write_recording(keel_output *out, const keel_summary *summary)
     keel_output_print(out, ",\"lead_in_ns\":%s,\"serial_share\":%s",
                       nanoseconds(summary->lead_in_seconds).text,
                       keel_csv_number(summary->serial_share, 3).text);
-    keel_output_print(out, ",\n\"prices\":{\"hand_over_ns\":%s,\"wake_ns\":%s,\"measured\":%s}",
-                      keel_csv_number(summary->prices.hand_over, 0).text,
-                      keel_csv_number(summary->prices.wake, 0).text,
-                      truth(summary->prices.measured));
+    keel_output_print(
+        out, ",\n\"prices\":{\"hand_over_ns\":%s,\"wake_ns\":%s,\"signal_ns\":%s,\"measured\":%s}",
+        keel_csv_number(summary->prices.hand_over, 0).text,
+        keel_csv_number(summary->prices.wake, 0).text,
+        keel_csv_number(summary->prices.signal, 0).text, truth(summary->prices.measured));
     keel_output_print(out, ",\n\"predictions\":[");
     for (unsigned i = 0; i < KEEL_PREDICTIONS; i++)
         keel_output_print(out, "%s{\"cores\":%u,\"elapsed_ns\":%s,\"speedup\":%s}", separator(i),

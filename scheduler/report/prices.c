@@ -7,7 +7,8 @@
 
 enum {
     /* Measured on a two-core virtual machine. */
-    TYPICAL_HAND_OVER = 400,
+    TYPICAL_SIGNAL = 150,
+    TYPICAL_HAND_OVER = 600,
     TYPICAL_WAKE = 20000,
 
     TRIES = 7,
@@ -18,8 +19,7 @@ enum {
 typedef struct probe {
     keel_task sender, sent;
     keel_scope *scope;
-    uint64_t pushed;
-    bool taken; /* By another thread. */
+    uint64_t pushed, seen; /* `seen` stays 0 unless another thread takes the task. */
     _Alignas(KEEL_CACHE_LINE) _Atomic uint64_t began;
 } probe;
 
@@ -38,18 +38,20 @@ static void send_and_spin(keel_task *task, unsigned worker)
     keel_scope_push(self->scope, &self->sent);
     for (int spins = 0; spins < PATIENCE && !atomic_load(&self->began); spins++)
         ck_pr_stall();
-    self->taken = atomic_load(&self->began) != 0;
+    self->seen = atomic_load(&self->began) ? keel_ticks_now() : 0;
 }
 
-/* 0 if no other thread came. */
-static double time_one(const keel_executor *executor)
+/* False if no other thread came. */
+static bool time_one(const keel_executor *executor, double *out, double *back)
 {
     probe self = {.sender.run = send_and_spin, .sent.run = note_beginning};
     if (keel_scope_open(executor->pool, &self.scope) != KEEL_OK)
-        return 0;
+        return false;
     keel_scope_wait(self.scope, &self.sender);
     keel_scope_close(self.scope);
-    return self.taken ? keel_executor_nanoseconds(executor, self.pushed, self.began) : 0;
+    *out = keel_executor_nanoseconds(executor, self.pushed, self.began);
+    *back = keel_executor_nanoseconds(executor, self.began, self.seen);
+    return self.seen != 0;
 }
 
 static bool falls_asleep(const keel_pool *pool)
@@ -64,32 +66,40 @@ static bool is_shorter(const void *times, uint32_t a, uint32_t b)
     return ((const double *)times)[a] < ((const double *)times)[b];
 }
 
-/* The median of the tries that worked, or 0. */
-static double time_several(const keel_executor *executor, bool asleep)
+static double median(const double times[TRIES], uint32_t count)
 {
-    double times[TRIES];
     uint32_t order[TRIES];
     uint32_t spare[TRIES];
-    uint32_t count = 0;
-    for (int i = 0; i < TRIES && (!asleep || falls_asleep(executor->pool)); i++) {
-        order[count] = count;
-        times[count] = time_one(executor);
-        count += times[count] > 0;
-    }
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = i;
     keel_sort(order, spare, count, is_shorter, times);
-    return count ? times[order[count / 2]] : 0;
+    return times[order[count / 2]];
+}
+
+/* The medians of the tries that worked. False if none did. */
+static bool time_several(const keel_executor *executor, bool asleep, double *out, double *back)
+{
+    double outs[TRIES];
+    double backs[TRIES];
+    uint32_t count = 0;
+    for (int i = 0; i < TRIES && (!asleep || falls_asleep(executor->pool)); i++)
+        count += time_one(executor, &outs[count], &backs[count]);
+    if (!count)
+        return false;
+    *out = median(outs, count);
+    *back = median(backs, count);
+    return true;
 }
 
 keel_prices keel_prices_measure(const keel_executor *executor)
 {
-    double wake = 0;
-    double hand_over = 0;
+    keel_prices prices = {.hand_over = TYPICAL_HAND_OVER,
+                          .wake = TYPICAL_WAKE,
+                          .signal = TYPICAL_SIGNAL,
+                          .spin = 1000.0 * keel_pool_spin_microseconds(executor->pool)};
     if (executor->started && executor->cores > 1) {
-        wake = time_several(executor, true);
-        hand_over = time_several(executor, false);
+        prices.measured = time_several(executor, true, &prices.wake, &prices.signal);
+        prices.measured &= time_several(executor, false, &prices.hand_over, &prices.signal);
     }
-    return (keel_prices){.hand_over = hand_over > 0 ? hand_over : TYPICAL_HAND_OVER,
-                         .wake = wake > 0 ? wake : TYPICAL_WAKE,
-                         .spin = 1000.0 * keel_pool_spin_microseconds(executor->pool),
-                         .measured = hand_over > 0 && wake > 0};
+    return prices;
 }

@@ -7,8 +7,9 @@
 typedef struct keel_prices {
     double hand_over; /* From a push until a spinning thread has begun the task. */
     double wake;      /* The same for a thread that is asleep. */
+    double signal;    /* From a write until a thread that watches for it has seen it. */
     double spin;      /* How long a thread is idle before it sleeps. */
-    bool measured;    /* Both prices are this pool's own. */
+    bool measured;    /* The prices are this pool's own. */
 } keel_prices;
 
 /* Times the executor's pool if it has started, which takes a few milliseconds and no memory. A

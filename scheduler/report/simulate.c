@@ -127,9 +127,10 @@ static bool start_part(simulation *self)
     const keel_span *span = &self->take->parts.items[own->next_part++];
     part.key = self->now + keel_span_length(span);
     part.serial = part.pinned || !keel_part_is_slice(span);
-    /* The step's own thread has to hear that the others have ended its loop. */
-    if (own->shared && !keel_part_is_slice(span))
-        part.key += self->prices.hand_over;
+    /* A thread has to hear that others have ended its loop, or the steps before its own. */
+    bool begins_beside_others = self->parts_running && span->phase == 0;
+    if (begins_beside_others || (own->shared && !keel_part_is_slice(span)))
+        part.key += self->prices.signal;
     own->shared = keel_part_is_slice(span) && (own->shared || own->running);
     push(&self->running, part);
     own->running++;

@@ -90,8 +90,9 @@ static void write_predictions(keel_output *out, const keel_summary *summary)
                       keel_duration(summary->lead_in_seconds).text);
     keel_output_print(
         out, "\nPrediction, simulated from the recorded slices. It leaves out memory bandwidth.\n");
-    keel_output_print(out, "%s prices: %s a hand-over, %s a wake-up\n\n",
+    keel_output_print(out, "%s prices: %s a signal, %s a hand-over, %s a wake-up\n\n",
                       prices->measured ? "Measured" : "Typical",
+                      keel_duration(prices->signal * KEEL_NANOSECOND).text,
                       keel_duration(prices->hand_over * KEEL_NANOSECOND).text,
                       keel_duration(prices->wake * KEEL_NANOSECOND).text);
     keel_output_print(out, "%9s %9s %9s\n", "cores", "run", "speed-up");

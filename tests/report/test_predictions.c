@@ -140,7 +140,7 @@ TEST(random_graphs_keep_within_the_bounds_of_list_scheduling)
 static scene priced_scene(size_t pause, size_t slice, size_t slices)
 {
     scene stage = timed_scene(1);
-    our_prices = (keel_prices){.hand_over = 1000, .wake = 20000, .spin = 200000};
+    our_prices = (keel_prices){.hand_over = 1000, .wake = 20000, .signal = 250, .spin = 200000};
     SPEND(stage.frame, "wide", slice, .range = slices, .grain = 1);
     CHECK_OK(keel_workload_run(stage.frame));
     pass_microseconds(pause);
@@ -148,19 +148,19 @@ static scene priced_scene(size_t pause, size_t slice, size_t slices)
     return stage;
 }
 
-TEST(a_spinning_core_costs_a_hand_over_each_way)
+TEST(a_spinning_core_costs_a_hand_over_and_a_signal_back)
 {
     scene stage = priced_scene(100, 1000, 14);
     check_prediction(stage.frame, 1, 14000);
-    check_prediction(stage.frame, 64, 1 + 1000 + 1);
+    check_prediction(stage.frame, 64, 1 + 1000 + 0.25);
     timed_scene_end(stage);
 }
 
 TEST(sleeping_cores_come_as_a_tree_of_wake_ups)
 {
     scene stage = priced_scene(300, 1000, 14);
-    check_prediction(stage.frame, 2, 20 + 7000 + 1);
-    check_prediction(stage.frame, 64, 3 * 20 + 1000 + 1);
+    check_prediction(stage.frame, 2, 20 + 7000 + 0.25);
+    check_prediction(stage.frame, 64, 3 * 20 + 1000 + 0.25);
     timed_scene_end(stage);
 }
 
@@ -174,13 +174,13 @@ TEST(work_that_ends_before_help_comes_gains_nothing)
 TEST(cores_fall_asleep_during_a_long_serial_step)
 {
     scene stage = timed_scene(1);
-    our_prices = (keel_prices){.hand_over = 1000, .wake = 20000, .spin = 200000};
+    our_prices = (keel_prices){.hand_over = 1000, .wake = 20000, .signal = 250, .spin = 200000};
     SPEND(stage.frame, "long", 500);
     SPEND(stage.frame, "a", 100, .after = KEEL_LABELS("long"));
     SPEND(stage.frame, "b", 100, .after = KEEL_LABELS("long"));
     for (int run = 0; run < 2; run++)
         CHECK_OK(keel_workload_run(stage.frame));
-    check_prediction(stage.frame, 2, 500 + 20 + 100);
+    check_prediction(stage.frame, 2, 500 + 20 + 0.25 + 100);
     timed_scene_end(stage);
 }
 
