@@ -25,22 +25,22 @@ KEEL_API keel_status keel_array_accumulate(keel_ctx *ctx, void *array, size_t co
                                            keel_value value);
 
 /** @cond INTERNAL */
-KEEL_INLINE_ keel_status keel_accumulate_(keel_ctx *ctx, keel_entity entity, keel_value value,
-                                          size_t size)
+KEEL_INLINE_ keel_status keel_accumulate_(keel_ctx *ctx_, keel_entity entity_, keel_value value_,
+                                          size_t size_)
 {
-    return keel_outbox_add_(ctx, KEEL_FOR_COMPONENTS_, entity.bits, entity, value, size)
+    return keel_outbox_add_(ctx_, KEEL_FOR_COMPONENTS_, entity_.bits, entity_, value_, size_)
                ? KEEL_OK
-               : keel_component_accumulate(ctx, entity, value);
+               : keel_component_accumulate(ctx_, entity_, value_);
 }
 
-KEEL_INLINE_ keel_status keel_accumulate_in_(keel_ctx *ctx, void *array, size_t count, size_t key,
-                                             keel_value value, size_t size)
+KEEL_INLINE_ keel_status keel_accumulate_in_(keel_ctx *ctx_, void *array_, size_t count_,
+                                             size_t key_, keel_value value_, size_t size_)
 {
-    return array && key < count &&
-                   keel_outbox_add_(ctx, KEEL_FOR_ARRAYS_, KEEL_ADDRESS_(array) + key * size,
-                                    KEEL_NO_ENTITY, value, size)
+    return array_ && key_ < count_ &&
+                   keel_outbox_add_(ctx_, KEEL_FOR_ARRAYS_, KEEL_ADDRESS_(array_) + key_ * size_,
+                                    KEEL_NO_ENTITY, value_, size_)
                ? KEEL_OK
-               : keel_array_accumulate(ctx, array, count, key, value);
+               : keel_array_accumulate(ctx_, array_, count_, key_, value_);
 }
 /** @endcond */
 

@@ -56,19 +56,20 @@ KEEL_API keel_log keel_storage_read_deleted(keel_ctx *ctx, const keel_type *type
 KEEL_API void *keel_reduction_part(keel_ctx *ctx, const keel_type *type);
 
 /** @cond INTERNAL */
-KEEL_INLINE_ keel_status keel_send_(keel_ctx *ctx, keel_entity entity, keel_value event,
-                                    size_t size)
+KEEL_INLINE_ keel_status keel_send_(keel_ctx *ctx_, keel_entity entity_, keel_value event_,
+                                    size_t size_)
 {
-    return keel_outbox_add_(ctx, KEEL_FOR_EVENTS_, entity.bits, entity, event, size)
+    return keel_outbox_add_(ctx_, KEEL_FOR_EVENTS_, entity_.bits, entity_, event_, size_)
                ? KEEL_OK
-               : keel_event_send(ctx, entity, event);
+               : keel_event_send(ctx_, entity_, event_);
 }
 
-KEEL_INLINE_ keel_status keel_send_key_(keel_ctx *ctx, uint64_t key, keel_value event, size_t size)
+KEEL_INLINE_ keel_status keel_send_key_(keel_ctx *ctx_, uint64_t key_, keel_value event_,
+                                        size_t size_)
 {
-    return keel_outbox_add_(ctx, KEEL_FOR_EVENTS_, key, KEEL_NO_ENTITY, event, size)
+    return keel_outbox_add_(ctx_, KEEL_FOR_EVENTS_, key_, KEEL_NO_ENTITY, event_, size_)
                ? KEEL_OK
-               : keel_event_send_key(ctx, key, event);
+               : keel_event_send_key(ctx_, key_, event_);
 }
 /** @endcond */
 

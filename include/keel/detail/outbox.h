@@ -44,30 +44,30 @@ typedef struct keel_ctx_head_ {
     struct keel_open_run_ *run; /* Of its commands; or null. See command.h. */
 } keel_ctx_head_;
 
-/* Appends a value of `size` bytes, or returns false. `target` is null if the key is no entity. */
-KEEL_INLINE_ bool keel_outbox_add_(keel_ctx *ctx, int use, uint64_t key, keel_entity target,
-                                   keel_value value, size_t size)
+/* Appends a value of `size_` bytes, or returns false. `target_` is null if the key is no entity. */
+KEEL_INLINE_ bool keel_outbox_add_(keel_ctx *ctx_, int use_, uint64_t key_, keel_entity target_,
+                                   keel_value value_, size_t size_)
 {
-    const keel_ctx_head_ *head = KEEL_CAST_(const keel_ctx_head_ *, KEEL_CAST_(void *, ctx));
-    if (!size || !KEEL_LIKELY_(head && head->usable))
+    const keel_ctx_head_ *head_ = KEEL_CAST_(const keel_ctx_head_ *, KEEL_CAST_(void *, ctx_));
+    if (!size_ || !KEEL_LIKELY_(head_ && head_->usable))
         return false;
-    keel_outbox_ *outbox = head->outboxes;
-    while (!KEEL_LIKELY_(!outbox || outbox->label.types[use] == value.type->id))
-        outbox = outbox->label.next;
-    if (!KEEL_LIKELY_(outbox))
+    keel_outbox_ *outbox_ = head_->outboxes;
+    while (!KEEL_LIKELY_(!outbox_ || outbox_->label.types[use_] == value_.type->id))
+        outbox_ = outbox_->label.next;
+    if (!KEEL_LIKELY_(outbox_))
         return false;
-    uint64_t refused = target.bits & outbox->label.refused_target;
-    for (size_t i = 0; i < KEEL_CHECKED_WORDS_ && i < size / sizeof(uint64_t); i++) {
-        uint64_t word;
-        memcpy(&word, KEEL_CAST_(const char *, value.data) + i * sizeof word, sizeof word);
-        refused |= word & outbox->label.refused[i];
+    uint64_t refused_ = target_.bits & outbox_->label.refused_target;
+    for (size_t i_ = 0; i_ < KEEL_CHECKED_WORDS_ && i_ < size_ / sizeof(uint64_t); i_++) {
+        uint64_t word_;
+        memcpy(&word_, KEEL_CAST_(const char *, value_.data) + i_ * sizeof word_, sizeof word_);
+        refused_ |= word_ & outbox_->label.refused[i_];
     }
-    keel_entries_ entries = outbox->entries;
-    if (!KEEL_LIKELY_(!refused && entries.end != entries.capacity))
+    keel_entries_ entries_ = outbox_->entries;
+    if (!KEEL_LIKELY_(!refused_ && entries_.end != entries_.capacity))
         return false;
-    outbox->entries.end = entries.end + 1;
-    entries.keys[entries.end].bits = key;
-    memcpy(entries.values + entries.end * size, value.data, size);
+    outbox_->entries.end = entries_.end + 1;
+    entries_.keys[entries_.end].bits = key_;
+    memcpy(entries_.values + entries_.end * size_, value_.data, size_);
     return true;
 }
 
