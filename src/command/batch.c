@@ -105,8 +105,9 @@ static inline keel_change_list *list_of(const keel_command_batch *batch,
 }
 
 KEEL_OUT_OF_LINE static void add_slowly(keel_command_batch *batch, keel_change_list *list,
-                                        keel_row_change change)
+                                        keel_entity entity, const void *data, keel_row_op op)
 {
+    keel_row_change change = {entity, data, op};
     if (!list->active)
         batch->active.items[batch->active.count++] = list->storage->resource;
     list->active = true;
@@ -116,14 +117,16 @@ KEEL_OUT_OF_LINE static void add_slowly(keel_command_batch *batch, keel_change_l
     apply_changes(list, &change, 1, batch->ctx->tick);
 }
 
-static inline void add(keel_command_batch *batch, keel_change_list *list, keel_row_change change)
+/* The change comes in parts: as a struct it would go through the stack, and stall on the way. */
+static inline void add(keel_command_batch *batch, keel_change_list *list, keel_entity entity,
+                       const void *data, keel_row_op op)
 {
     batch->waiting++;
-    list->insertions += change.op < KEEL_ROW_DELETE;
+    list->insertions += op < KEEL_ROW_DELETE;
     if (KEEL_LIKELY_(list->active && list->changes.count < list->changes.capacity))
-        list->changes.items[list->changes.count++] = change;
+        list->changes.items[list->changes.count++] = (keel_row_change){entity, data, op};
     else
-        add_slowly(batch, list, change);
+        add_slowly(batch, list, entity, data, op);
 }
 
 /* Between commands, as one command may have made room in several storages. */
@@ -187,7 +190,7 @@ keel_entity keel_command_batch_spawn(keel_command_batch *batch, const keel_value
     }
     for (size_t i = 0; i < count; i++)
         if (lists[i])
-            add(batch, lists[i], (keel_row_change){entity, values[i].data, KEEL_ROW_SPAWN});
+            add(batch, lists[i], entity, values[i].data, KEEL_ROW_SPAWN);
     apply_if_full(batch);
     return entity;
 }
@@ -202,7 +205,7 @@ keel_status keel_command_batch_despawn(keel_command_batch *batch, keel_entity en
     for (keel_storage *storage; (storage = keel_holders_next_candidate(&walk));) {
         keel_change_list *list = list_of(batch, storage);
         if (list)
-            add(batch, list, (keel_row_change){entity, NULL, KEEL_ROW_DESPAWN});
+            add(batch, list, entity, NULL, KEEL_ROW_DESPAWN);
         some_now |= !list;
     }
     if (some_now) {
@@ -227,7 +230,7 @@ keel_status keel_command_batch_set(keel_command_batch *batch, keel_entity entity
     keel_change_list *list = storage ? list_of(batch, storage) : NULL;
     if (list && has_room(list, keel_entity_index(entity))) {
         keel_entities_mark(&state->entities, entity, storage->mark, true);
-        add(batch, list, (keel_row_change){entity, value.data, KEEL_ROW_SET});
+        add(batch, list, entity, value.data, KEEL_ROW_SET);
         apply_if_full(batch);
         return KEEL_OK;
     }
@@ -243,7 +246,7 @@ keel_status keel_command_batch_delete(keel_command_batch *batch, keel_entity ent
     const keel_storage *storage = keel_state_find(batch->ctx->state, type);
     keel_change_list *list = storage ? list_of(batch, storage) : NULL;
     if (list) {
-        add(batch, list, (keel_row_change){entity, NULL, KEEL_ROW_DELETE});
+        add(batch, list, entity, NULL, KEEL_ROW_DELETE);
         apply_if_full(batch);
     }
     if (list || !storage || keel_storage_row(storage, entity) == KEEL_NO_ROW)

@@ -27,12 +27,12 @@ static keel_row_list fetch_block(const keel_storage *storage, const keel_row_lis
         return block;
     for (size_t i = 0; i < block.count; i++) {
         keel_entity entity = keel_row_list_entity(&block, i);
-        keel_rows_fetch_entry(storage, entity);
+        keel_rows_fetch_far(storage, storage->features, entity);
         if (table && keel_entity_index(entity) < table->slots.count)
             __builtin_prefetch(&table->slots.items[keel_entity_index(entity)]);
     }
     for (size_t i = 0; i < block.count; i++)
-        keel_rows_fetch_row(storage, storage->features, keel_row_list_entity(&block, i));
+        keel_rows_fetch_near(storage, storage->features, keel_row_list_entity(&block, i));
     return block;
 }
 

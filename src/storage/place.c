@@ -9,6 +9,7 @@
 
 enum {
     BATCH_ROWS = 64,
+    SEATS_AHEAD = 8,
     LARGEST_COPIED = 256, /* Bytes of a value. Larger ones are only ever exchanged. */
     /* A pass of compacting costs about as much as a run that meets this many breaks a block. */
     BREAKS_PER_PASS = 8,
@@ -229,6 +230,8 @@ static void place_new_members(const keel_placement *placement, batch *wrong, uin
         const keel_seating *seating = &all->seatings.items[i];
         for (; (seating->types & placement->bit) && at < seating->end; at++) {
             uint32_t seat = all->seated.items[at];
+            if (at + SEATS_AHEAD < all->seated.count)
+                __builtin_prefetch(&all->members.items[all->seated.items[at + SEATS_AHEAD]]);
             uint32_t row =
                 placement->blocks.items[seat >> KEEL_BLOCK_SHIFT].first + seat % KEEL_BLOCK_ROWS;
             if (row < end && keel_seat_exists(all, seat))

@@ -1,6 +1,8 @@
 /* Inserting, overwriting and removing rows, with all that follows. */
 #include "storage/rows.h"
 
+#include "storage/sized.h"
+
 enum {
     LOOKAHEAD = 8 /* Changes between fetching an entry, fetching its row, and using them. */
 };
@@ -124,62 +126,96 @@ void keel_rows_remove_hashed(keel_storage *storage, keel_entity entity, uint32_t
     keel_rows_finish_remove(storage, entity, how, tick);
 }
 
-/* Applies changes until one would overwrite, and returns how many that was. */
-KEEL_INLINE_ size_t add_and_remove(keel_storage *storage, unsigned features,
-                                   const keel_row_change *changes, size_t count, uint64_t tick)
+KEEL_INLINE_ void fetch_change(const keel_storage *storage, unsigned features,
+                               const keel_row_change *change)
+{
+    if (change->op != KEEL_ROW_SPAWN)
+        keel_rows_fetch_near(storage, features, change->entity);
+    else if (features & KEEL_FEATURE_ARRANGED)
+        keel_rows_fetch_block(storage->placement, change->entity);
+}
+
+/* Applies changes until one would overwrite, and returns how many that was. `sized` says that the
+ * functions of sized.h serve the storage. */
+KEEL_INLINE_ size_t add_and_remove(keel_storage *storage, unsigned features, bool sized,
+                                   size_t size, const keel_row_change *changes, size_t count,
+                                   uint64_t tick)
 {
     for (size_t i = 0; i < count; i++) {
         if (i + 2 * LOOKAHEAD < count)
-            keel_rows_fetch_entry(storage, changes[i + 2 * LOOKAHEAD].entity);
-        if (i + LOOKAHEAD < count && changes[i + LOOKAHEAD].op != KEEL_ROW_SPAWN)
-            keel_rows_fetch_row(storage, features, changes[i + LOOKAHEAD].entity);
+            keel_rows_fetch_far(storage, features, changes[i + 2 * LOOKAHEAD].entity);
+        if (i + LOOKAHEAD < count)
+            fetch_change(storage, features, &changes[i + LOOKAHEAD]);
         keel_entity entity = changes[i].entity;
         keel_row_op op = changes[i].op;
         unsigned how = op == KEEL_ROW_SPAWN || op == KEEL_ROW_DESPAWN ? KEEL_ROWS_WHOLE_ENTITY : 0;
         uint32_t row =
             op == KEEL_ROW_SPAWN ? KEEL_NO_ROW : keel_storage_row_of_live(storage, entity);
         if (op >= KEEL_ROW_DELETE) {
-            if (row != KEEL_NO_ROW)
+            if (row != KEEL_NO_ROW && sized)
+                keel_rows_remove_sized(storage, features, size, entity, row, how);
+            else if (row != KEEL_NO_ROW)
                 keel_rows_remove(storage, features, entity, row, how, tick);
-        } else if (row == KEEL_NO_ROW) {
+        } else if (row != KEEL_NO_ROW) {
+            return i;
+        } else if (sized && (changes[i].data || !size)) {
+            keel_rows_add_sized(storage, features, size, entity, changes[i].data, how);
+        } else {
             keel_storage_fill(storage, keel_rows_next_value(storage), changes[i].data);
             keel_rows_add(storage, features, entity, how, tick);
-        } else {
-            return i;
         }
     }
     return count;
 }
 
-KEEL_OUT_OF_LINE static size_t add_and_remove_plain(keel_storage *restrict storage,
-                                                    const keel_row_change *restrict changes,
-                                                    size_t count)
-{
-    return add_and_remove(storage, 0, changes, count, 0);
-}
+#define DEFINE_SIZED(name, size)                                                               \
+    static size_t apply_plain_##name(keel_storage *restrict storage,                           \
+                                     const keel_row_change *restrict changes, size_t count)    \
+    {                                                                                          \
+        return add_and_remove(storage, 0, true, size, changes, count, 0);                      \
+    }                                                                                          \
+    static size_t apply_arranged_##name(keel_storage *storage,                                 \
+                                        const keel_row_change *restrict changes, size_t count) \
+    {                                                                                          \
+        return add_and_remove(storage, KEEL_FEATURE_ARRANGED, true, size, changes, count, 0);  \
+    }                                                                                          \
+    static void spawn_##name(keel_storage *storage, keel_entity entity, const void *data)      \
+    {                                                                                          \
+        keel_rows_add_sized(storage, 0, size, entity, data, KEEL_ROWS_WHOLE_ENTITY);           \
+    }                                                                                          \
+    static bool despawn_##name(keel_storage *storage, keel_entity entity)                      \
+    {                                                                                          \
+        uint32_t row = keel_storage_paged_row_of_live(storage, entity);                        \
+        if (row != KEEL_NO_ROW)                                                                \
+            keel_rows_remove_sized(storage, 0, size, entity, row, KEEL_ROWS_WHOLE_ENTITY);     \
+        return row != KEEL_NO_ROW;                                                             \
+    }
+#define APPLIERS(name, size) {apply_plain_##name, apply_arranged_##name},
+#define PLAIN_ROWS(name, size) {spawn_##name, despawn_##name},
 
-KEEL_OUT_OF_LINE static size_t add_and_remove_arranged(keel_storage *storage,
-                                                       const keel_row_change *restrict changes,
-                                                       size_t count)
-{
-    return add_and_remove(storage, KEEL_FEATURE_ARRANGED, changes, count, 0);
-}
+KEEL_FOR_SIZE_CLASSES(DEFINE_SIZED)
+
+const keel_plain_rows keel_plain_rows_by_size[] = {KEEL_FOR_SIZE_CLASSES(PLAIN_ROWS)};
+
+/* By size, and by whether the storage is arranged. */
+static size_t (*const appliers[][2])(keel_storage *, const keel_row_change *,
+                                     size_t) = {KEEL_FOR_SIZE_CLASSES(APPLIERS)};
 
 size_t keel_rows_apply(keel_storage *storage, const keel_row_change *changes, size_t count,
                        uint64_t tick)
 {
     size_t overwritten = 0;
     for (size_t i = 0; i < count && i < 2 * LOOKAHEAD; i++)
-        keel_rows_fetch_entry(storage, changes[i].entity);
+        keel_rows_fetch_far(storage, storage->features, changes[i].entity);
     for (size_t i = 0; i < count && i < LOOKAHEAD; i++)
-        keel_rows_fetch_row(storage, storage->features, changes[i].entity);
+        keel_rows_fetch_near(storage, storage->features, changes[i].entity);
     for (size_t i = 0; i < count; i++, overwritten++) {
-        if (!storage->features)
-            i += add_and_remove_plain(storage, changes + i, count - i);
-        else if (storage->features == KEEL_FEATURE_ARRANGED)
-            i += add_and_remove_arranged(storage, changes + i, count - i);
+        if (!(storage->features & ~(unsigned)KEEL_FEATURE_ARRANGED))
+            i += appliers[storage->size_class][storage->features != 0](storage, changes + i,
+                                                                       count - i);
         else
-            i += add_and_remove(storage, storage->features, changes + i, count - i, tick);
+            i += add_and_remove(storage, storage->features, false, storage->size, changes + i,
+                                count - i, tick);
         if (i == count)
             break;
         keel_rows_overwrite(storage, keel_storage_row_of_live(storage, changes[i].entity),

@@ -71,21 +71,44 @@ KEEL_INLINE_ void keel_rows_fetch_entry(const keel_storage *storage, keel_entity
 }
 
 /* Returns the row of a live entity, or KEEL_NO_ROW. */
-KEEL_INLINE_ uint32_t keel_rows_fetch_row(const keel_storage *storage, unsigned features,
-                                          keel_entity entity)
+KEEL_INLINE_ uint32_t keel_rows_fetch_row(const keel_storage *storage, keel_entity entity)
 {
     uint32_t row = keel_storage_row_of_live(storage, entity);
     if (row == KEEL_NO_ROW)
         return row;
     __builtin_prefetch(&storage->entities[row], 1);
     __builtin_prefetch(keel_storage_value(storage, row), 1);
-    if (features & KEEL_FEATURE_ARRANGED)
-        __builtin_prefetch(
-            &storage->placement->blocks
-                 .items[keel_seat_of(storage->placement->all, keel_entity_index(entity)) >>
-                        KEEL_BLOCK_SHIFT],
-            1);
     return row;
+}
+
+/* The same two steps for what an arranged storage notes of a change. */
+KEEL_INLINE_ void keel_rows_fetch_seat(const keel_archetypes *all, keel_entity entity)
+{
+    if (keel_entity_index(entity) < all->seats.count)
+        __builtin_prefetch(&all->seats.items[keel_entity_index(entity)]);
+}
+
+KEEL_INLINE_ void keel_rows_fetch_block(const keel_placement *placement, keel_entity entity)
+{
+    uint32_t seat = keel_seat_of(placement->all, keel_entity_index(entity));
+    __builtin_prefetch(&placement->blocks.items[seat >> KEEL_BLOCK_SHIFT], 1);
+}
+
+/* Both first steps, and both second ones, for a storage with these features. */
+KEEL_INLINE_ void keel_rows_fetch_far(const keel_storage *storage, unsigned features,
+                                      keel_entity entity)
+{
+    keel_rows_fetch_entry(storage, entity);
+    if (features & KEEL_FEATURE_ARRANGED)
+        keel_rows_fetch_seat(storage->placement->all, entity);
+}
+
+KEEL_INLINE_ uint32_t keel_rows_fetch_near(const keel_storage *storage, unsigned features,
+                                           keel_entity entity)
+{
+    if (features & KEEL_FEATURE_ARRANGED)
+        keel_rows_fetch_block(storage->placement, entity);
+    return keel_rows_fetch_row(storage, entity);
 }
 
 /* Where the value of the next row goes. The storage has room. */

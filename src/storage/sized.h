@@ -58,12 +58,12 @@ KEEL_INLINE_ bool keel_rows_suit_sized(const keel_storage *storage, unsigned fea
 
 /* Inserts the row of a live entity that has none. The storage has room. */
 KEEL_INLINE_ void keel_rows_add_sized(keel_storage *storage, unsigned features, size_t size,
-                                      keel_entity entity, const void *data)
+                                      keel_entity entity, const void *data, unsigned how)
 {
     KEEL_ASSERT(keel_rows_suit_sized(storage, features) && size == storage->size);
     uint32_t row = storage->count;
     unsigned char *value = storage->values + row * size;
-    keel_rows_append(storage, features & KEEL_FEATURES_INLINE, true, entity, 0);
+    keel_rows_append(storage, features & KEEL_FEATURES_INLINE, true, entity, how);
     keel_value_copy_fresh(value, data, size);
     if (features != KEEL_FEATURE_GROUPS)
         return;
@@ -78,7 +78,7 @@ KEEL_INLINE_ void keel_rows_add_sized(keel_storage *storage, unsigned features, 
 }
 
 KEEL_INLINE_ void keel_rows_remove_sized(keel_storage *storage, unsigned features, size_t size,
-                                         keel_entity entity, uint32_t row)
+                                         keel_entity entity, uint32_t row, unsigned how)
 {
     KEEL_ASSERT(keel_rows_suit_sized(storage, features) && size == storage->size);
     KEEL_ASSERT(row < storage->count && storage->entities[row].bits == entity.bits);
@@ -91,10 +91,19 @@ KEEL_INLINE_ void keel_rows_remove_sized(keel_storage *storage, unsigned feature
         gap = end;
     }
     unsigned char *values = storage->values;
-    keel_rows_close_gap(storage, features & KEEL_FEATURES_INLINE, false, entity, gap, 0);
+    keel_rows_close_gap(storage, features & KEEL_FEATURES_INLINE, false, entity, gap, how);
     keel_value_copy_sized(values + gap * size, values + last * size, size);
     if (is_member)
         keel_storage_swap_sized(storage->partner, row, end);
 }
+
+/* The parts of a spawn and a despawn, for a storage with no features. */
+typedef struct keel_plain_rows {
+    /* The storage has room, and `data` is null only for a tag. */
+    void (*spawn)(keel_storage *storage, keel_entity entity, const void *data);
+    bool (*despawn)(keel_storage *storage, keel_entity entity); /* Returns whether it had a row. */
+} keel_plain_rows;
+
+extern const keel_plain_rows keel_plain_rows_by_size[KEEL_SIZE_CLASSES];
 
 #endif

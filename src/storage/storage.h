@@ -233,6 +233,16 @@ static inline uint32_t keel_storage_row_of_live(const keel_storage *storage, kee
     return keel_storage_hashed_row(storage, index);
 }
 
+/* The same in a storage that is not hashed. */
+static inline uint32_t keel_storage_paged_row_of_live(const keel_storage *storage,
+                                                      keel_entity entity)
+{
+    uint32_t index = keel_entity_index(entity);
+    return KEEL_LIKELY_(index >> KEEL_PAGE_SHIFT < storage->pages.count)
+               ? *keel_page_entry(storage->pages.items, index) - 1
+               : KEEL_NO_ROW;
+}
+
 /* `entity` has come to stand in `row`. */
 static inline void keel_storage_extend_streak(keel_storage *storage, uint32_t row,
                                               keel_entity entity)
@@ -267,10 +277,7 @@ static inline uint32_t keel_storage_row(const keel_storage *storage, keel_entity
  */
 static inline uint32_t keel_storage_row_in_pages(const keel_storage *storage, keel_entity entity)
 {
-    uint32_t index = keel_entity_index(entity);
-    if (!KEEL_LIKELY_(index >> KEEL_PAGE_SHIFT < storage->pages.count))
-        return KEEL_NO_ROW;
-    uint32_t row = *keel_page_entry(storage->pages.items, index) - 1;
+    uint32_t row = keel_storage_paged_row_of_live(storage, entity);
     return KEEL_LIKELY_(row != KEEL_NO_ROW) &&
                    KEEL_LIKELY_(storage->entities[row].bits == entity.bits)
                ? row

@@ -1,7 +1,7 @@
 /* Stripping and despawning an entity. */
 #include "world/despawn.h"
 
-#include "storage/rows.h"
+#include "storage/sized.h"
 #include "world/components.h"
 
 enum {
@@ -83,9 +83,7 @@ KEEL_OUT_OF_LINE static keel_status despawn_checked(keel_ctx *ctx, keel_entity e
 KEEL_OUT_OF_LINE static keel_status despawn_arranged(keel_ctx *ctx, keel_entity entity)
 {
     keel_state *state = ctx->state;
-    const keel_numbers *seats = &state->archetypes->seats;
-    if (keel_entity_index(entity) < seats->count)
-        __builtin_prefetch(&seats->items[keel_entity_index(entity)]);
+    keel_rows_fetch_seat(state->archetypes, entity);
     if (ctx->holds || state->observed.count || state->strip_observers[0] ||
         !keel_entities_has(&state->entities, entity))
         return despawn_checked(ctx, entity);
@@ -101,7 +99,7 @@ KEEL_OUT_OF_LINE static keel_status despawn_arranged(keel_ctx *ctx, keel_entity 
         holders[count++] = storage;
     }
     for (size_t i = 0; i < count; i++)
-        rows[i] = keel_rows_fetch_row(holders[i], holders[i]->features, entity);
+        rows[i] = keel_rows_fetch_near(holders[i], holders[i]->features, entity);
     for (size_t i = 0; i < count; i++) {
         if (rows[i] == KEEL_NO_ROW)
             continue;
@@ -125,11 +123,13 @@ keel_status keel_entity_despawn(keel_ctx *ctx, keel_entity entity)
         return despawn_checked(ctx, entity);
     /* Nothing can fail from here on, so the long path may take over half way. */
     keel_holders walk = keel_holders_of(state, entity);
-    for (keel_storage *storage; (storage = keel_holders_next(&walk));) {
-        if (storage->features || storage->size > KEEL_SMALL_VALUE)
-            return despawn_checked(ctx, entity);
-        keel_rows_remove(storage, 0, entity, walk.row, KEEL_ROWS_WHOLE_ENTITY, 0);
-        ctx->counters.structural_changes += !keel_storage_is_local(storage);
+    for (keel_storage *storage; (storage = keel_holders_next_candidate(&walk));) {
+        if (!KEEL_LIKELY_(!storage->features)) {
+            if (keel_storage_row_of_live(storage, entity) != KEEL_NO_ROW)
+                return despawn_checked(ctx, entity);
+        } else if (keel_plain_rows_by_size[storage->size_class].despawn(storage, entity)) {
+            ctx->counters.structural_changes += !keel_storage_is_local(storage);
+        }
     }
     keel_entities_destroy(&state->entities, entity);
     return KEEL_OK;

@@ -99,7 +99,7 @@ KEEL_INLINE_ keel_status set_sized(keel_ctx *ctx, keel_entity entity, keel_stora
     if (!KEEL_LIKELY_(storage->count < storage->capacity))
         return set_any(ctx, entity, storage, data);
     ctx->counters.structural_changes++;
-    keel_rows_add_sized(storage, features, size, entity, data);
+    keel_rows_add_sized(storage, features, size, entity, data, 0);
     return KEEL_OK;
 }
 
@@ -110,7 +110,7 @@ KEEL_INLINE_ keel_status delete_sized(keel_ctx *ctx, keel_entity entity, keel_st
     if (!KEEL_LIKELY_(row != KEEL_NO_ROW))
         return delete_any(ctx, entity, storage);
     ctx->counters.structural_changes++;
-    keel_rows_remove_sized(storage, features, size, entity, row);
+    keel_rows_remove_sized(storage, features, size, entity, row, 0);
     return KEEL_OK;
 }
 

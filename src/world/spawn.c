@@ -1,7 +1,7 @@
 /* Creating entities, one at a time and in bulk. */
 #include "world/spawn.h"
 
-#include "storage/rows.h"
+#include "storage/sized.h"
 #include "world/components.h"
 
 enum {
@@ -108,6 +108,15 @@ KEEL_OUT_OF_LINE static keel_entity spawn_checked(keel_ctx *ctx, const keel_valu
     return keel_spawn_commit(ctx, parts, count);
 }
 
+/* `parts` have their storages, which have room. */
+KEEL_OUT_OF_LINE static keel_entity spawn_found(keel_ctx *ctx, const keel_new_component *parts,
+                                                const keel_value *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        keel_storage_fill(parts[i].storage, keel_rows_next_value(parts[i].storage), values[i].data);
+    return keel_spawn_commit(ctx, parts, count);
+}
+
 keel_entity keel_entity_spawn(keel_ctx *ctx, const keel_value *values, size_t value_count)
 {
     if (!ctx || !values || value_count > FEW_PARTS || !ctx->mode || ctx->holds ||
@@ -119,6 +128,7 @@ keel_entity keel_entity_spawn(keel_ctx *ctx, const keel_value *values, size_t va
     keel_new_component parts[FEW_PARTS];
     uint32_t marks = 0;
     unsigned features = 0;
+    bool has_defaults = false;
     for (size_t i = 0; i < value_count; i++) {
         keel_storage *storage = KEEL_FIND(ctx, values[i].type, edits);
         if (!storage || (storage->features & KEEL_FEATURE_UNUSUAL) ||
@@ -131,14 +141,15 @@ keel_entity keel_entity_spawn(keel_ctx *ctx, const keel_value *values, size_t va
         parts[i].storage = storage;
         marks |= storage->mark;
         features |= storage->features;
-        keel_storage_fill(storage, keel_rows_next_value(storage), values[i].data);
+        has_defaults |= !values[i].data && storage->size;
     }
-    if (features)
-        return keel_spawn_commit(ctx, parts, value_count);
+    if (features || has_defaults)
+        return spawn_found(ctx, parts, values, value_count);
     keel_entity entity = keel_entities_create(table, marks);
     ctx->counters.structural_changes += value_count;
     for (size_t i = 0; i < value_count; i++)
-        keel_rows_add(parts[i].storage, 0, entity, KEEL_ROWS_WHOLE_ENTITY, 0);
+        keel_plain_rows_by_size[parts[i].storage->size_class].spawn(parts[i].storage, entity,
+                                                                    values[i].data);
     return entity;
 }
 
