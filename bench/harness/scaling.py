@@ -70,7 +70,7 @@ def predict(row: Row, build: Path) -> Prediction | None:
     with tempfile.NamedTemporaryFile("r") as page:
         if isinstance(contender, Driver):
             program = build / "drivers" / contender.program
-            options = ["--report", contender.scene, *contender.options, "--samples", "3"]
+            options = ["--report", contender.scene, *contender.options, "--samples", "8"]
         elif contender.program in REPORTING_EXAMPLES:
             program = build / contender.program
             options = [*contender.options, "--report", page.name]

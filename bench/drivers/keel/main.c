@@ -11,6 +11,10 @@ uint64_t total;
 /* With --report before the row, the frame is recorded, and its report follows the checksum. */
 static bool reporting;
 
+enum {
+    REPORTED_RUNS = 8 /* Few, so that those which first arrange the world are not among them. */
+};
+
 void must(keel_status status)
 {
     if (status != KEEL_OK)
@@ -36,7 +40,7 @@ void create_world(void)
     if (!frame)
         bench_fail(keel_error_message());
     if (reporting)
-        must(keel_report_start(frame, NULL));
+        must(keel_report_start(frame, KEEL_DESC(keel_report_desc, .runs = REPORTED_RUNS)));
 }
 
 void replace_world(void)
