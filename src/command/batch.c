@@ -255,7 +255,7 @@ keel_status keel_command_batch_delete(keel_command_batch *batch, keel_entity ent
 }
 
 bool keel_command_batch_set_list(keel_command_batch *batch, keel_row_list *items,
-                                 const keel_type *type)
+                                 const keel_type *type, uint64_t *skipped)
 {
     keel_ctx *ctx = batch->ctx;
     keel_storage *storage = keel_state_find(ctx->state, type);
@@ -267,7 +267,8 @@ bool keel_command_batch_set_list(keel_command_batch *batch, keel_row_list *items
     if (list->changes.count)
         apply_list(list, ctx->tick);
     uint32_t before = storage->count;
-    keel_row_list_skip(items, keel_rows_try_set_list(storage, items, &ctx->state->entities));
+    keel_row_list_skip(items,
+                       keel_rows_try_set_list(storage, items, &ctx->state->entities, skipped));
     ctx->counters.structural_changes += storage->count - before;
     return true;
 }

@@ -50,11 +50,11 @@ keel_status keel_command_batch_set(keel_command_batch *batch, keel_entity entity
 keel_status keel_command_batch_delete(keel_command_batch *batch, keel_entity entity,
                                       const keel_type *type);
 
-/* These apply a run's commands at once, after those that wait for the storage, or return false if
- * the storage's features do not allow that. The first takes off `items` those that come before one
- * which is dead or needs room. The second does all, and adds the dead to `skipped`. */
+/* These apply a run's commands at once, after those that wait for the storage, and add those whose
+ * entity is dead to `skipped`. They return false, having done nothing, if the storage's features do
+ * not allow that. The first stops where it needs room, and leaves the rest in `items`. */
 bool keel_command_batch_set_list(keel_command_batch *batch, keel_row_list *items,
-                                 const keel_type *type);
+                                 const keel_type *type, uint64_t *skipped);
 bool keel_command_batch_delete_list(keel_command_batch *batch, const keel_row_list *items,
                                     const keel_type *type, uint64_t *skipped);
 

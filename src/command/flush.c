@@ -159,12 +159,12 @@ KEEL_OUT_OF_LINE static keel_status apply_run(keel_flusher *flusher, keel_ctx *o
     const keel_state *state = flusher->ctx.state;
     const keel_type *type = &keel_type_records[run->type]->type;
     keel_row_list items = keel_run_items(run);
+    uint64_t *skipped = &owner->counters.commands_skipped;
     bool sets = run->op == KEEL_COMMAND_OP_SET_RUN;
-    if (!sets && keel_command_batch_delete_list(&flusher->batch, &items, type,
-                                                &owner->counters.commands_skipped))
+    if (!sets && keel_command_batch_delete_list(&flusher->batch, &items, type, skipped))
         return KEEL_OK;
     for (bool in_bulk = sets; items.count; keel_row_list_skip(&items, 1)) {
-        in_bulk = in_bulk && keel_command_batch_set_list(&flusher->batch, &items, type);
+        in_bulk = in_bulk && keel_command_batch_set_list(&flusher->batch, &items, type, skipped);
         if (!items.count)
             break;
         keel_entity entity = keel_row_list_entity(&items, 0);
@@ -177,7 +177,7 @@ KEEL_OUT_OF_LINE static keel_status apply_run(keel_flusher *flusher, keel_ctx *o
         size_t lost = status == KEEL_ERROR_MEMORY ? items.count : 1;
         if (status == KEEL_ERROR_MEMORY)
             keep_memory_failure(&flusher->ctx);
-        owner->counters.commands_skipped += status == KEEL_ERROR_ENTITY;
+        *skipped += status == KEEL_ERROR_ENTITY;
         owner->counters.commands_dropped += status == KEEL_ERROR_ENTITY ? 0 : lost;
         destroy_items(state, run, items, lost);
         if (status == KEEL_ERROR_MEMORY)

@@ -45,15 +45,23 @@ static void count_changes(keel_storage *storage, size_t count, unsigned how)
 
 /* ---- Setting ---- */
 
+/* What the blocks of one list share. */
+typedef struct setting {
+    keel_entities *table;
+    bool alone;
+    size_t dead;
+} setting;
+
 /* It leaves all but the rows themselves to finish_adding(). Unless `checked`, the entities are
  * known to be alive and to have room. */
-KEEL_INLINE_ size_t set_block(keel_storage *storage, const keel_row_list *block,
-                              keel_entities *table, bool checked, bool alone, size_t size)
+KEEL_INLINE_ size_t set_block(keel_storage *storage, const keel_row_list *block, setting *job,
+                              bool checked, size_t size)
 {
     const unsigned char *item = block->entities, *value = block->values;
     const size_t entity_stride = block->entity_stride;
     const size_t value_stride = block->value_stride;
-    keel_entities slots = {.slots = table->slots};
+    /* The slots whose indices also lie within the pages, so that one test serves for both. */
+    keel_entities slots = {.slots = job->table->slots};
     uint32_t *const *pages = storage->pages.items;
     size_t bound = storage->pages.count * KEEL_PAGE_ROWS;
     slots.slots.count = bound < slots.slots.count ? bound : slots.slots.count;
@@ -64,8 +72,12 @@ KEEL_INLINE_ size_t set_block(keel_storage *storage, const keel_row_list *block,
     for (; left; left--, item += entity_stride, value += value_stride) {
         keel_entity entity;
         memcpy(&entity, item, sizeof entity);
-        if (checked && !KEEL_LIKELY_(keel_entities_has_slot(&slots, entity)))
-            break;
+        if (checked && !KEEL_LIKELY_(keel_entities_has_slot(&slots, entity))) {
+            if (keel_entities_has(job->table, entity))
+                break;
+            job->dead++;
+            continue;
+        }
         uint32_t index = keel_entity_index(entity);
         uint32_t *entry = keel_page_entry(pages, index);
         if (!KEEL_LIKELY_(!*entry)) {
@@ -76,7 +88,7 @@ KEEL_INLINE_ size_t set_block(keel_storage *storage, const keel_row_list *block,
                         !KEEL_LIKELY_(count < storage->capacity)))
             break;
         if (!KEEL_LIKELY_(keel_entities_is_marked(&slots, entity, mark)))
-            keel_entities_mark(&slots, entity, mark, alone);
+            keel_entities_mark(&slots, entity, mark, checked || job->alone);
         entities[count] = entity;
         keel_value_copy_sized(values + count * size, value, size);
         *entry = (uint32_t)++count;
@@ -85,20 +97,18 @@ KEEL_INLINE_ size_t set_block(keel_storage *storage, const keel_row_list *block,
     return block->count - left;
 }
 
-typedef size_t set_block_fn(keel_storage *storage, const keel_row_list *block, keel_entities *table,
-                            bool alone);
+typedef size_t set_block_fn(keel_storage *storage, const keel_row_list *block, setting *job);
 
 #define DEFINE_SETTERS(name, size)                                                       \
     static size_t set_prepared_##name(keel_storage *storage, const keel_row_list *block, \
-                                      keel_entities *table, bool alone)                  \
+                                      setting *job)                                      \
     {                                                                                    \
-        return set_block(storage, block, table, false, alone, size);                     \
+        return set_block(storage, block, job, false, size);                              \
     }                                                                                    \
     static size_t set_checked_##name(keel_storage *storage, const keel_row_list *block,  \
-                                     keel_entities *table, bool alone)                   \
+                                     setting *job)                                       \
     {                                                                                    \
-        (void)alone;                                                                     \
-        return set_block(storage, block, table, true, true, size);                       \
+        return set_block(storage, block, job, true, size);                               \
     }
 #define PREPARED_SETTER(name, size) set_prepared_##name,
 #define CHECKED_SETTER(name, size) set_checked_##name,
@@ -126,8 +136,8 @@ static void finish_adding(keel_storage *storage, uint32_t first)
         keel_placement_note(storage->placement, keel_entity_index(entities[row]));
 }
 
-static size_t set_list(keel_storage *storage, const keel_row_list *list, keel_entities *table,
-                       bool alone, set_block_fn *set)
+static size_t set_list(keel_storage *storage, const keel_row_list *list, setting *job,
+                       set_block_fn *set)
 {
     KEEL_ASSERT(keel_rows_suit_lists(storage));
     KEEL_ASSERT(list->values || !storage->size);
@@ -135,9 +145,9 @@ static size_t set_list(keel_storage *storage, const keel_row_list *list, keel_en
     if (!storage->size) /* No byte is read, but null may not be offset. */
         rest = (keel_row_list){list->entities, list->entities, list->entity_stride, 0, list->count};
     while (rest.count) {
-        keel_row_list block = fetch_block(storage, &rest, table);
+        keel_row_list block = fetch_block(storage, &rest, job->table);
         uint32_t first = storage->count;
-        size_t done = set(storage, &block, table, alone);
+        size_t done = set(storage, &block, job);
         finish_adding(storage, first);
         keel_row_list_skip(&rest, done);
         if (done < block.count)
@@ -150,14 +160,17 @@ void keel_rows_set_list(keel_storage *storage, const keel_row_list *list, keel_e
                         bool alone)
 {
     static set_block_fn *const setters[] = {KEEL_FOR_SIZE_CLASSES(PREPARED_SETTER)};
-    set_list(storage, list, table, alone, setters[storage->size_class]);
+    set_list(storage, list, &(setting){table, alone, 0}, setters[storage->size_class]);
 }
 
 size_t keel_rows_try_set_list(keel_storage *storage, const keel_row_list *list,
-                              keel_entities *table)
+                              keel_entities *table, uint64_t *dead)
 {
     static set_block_fn *const setters[] = {KEEL_FOR_SIZE_CLASSES(CHECKED_SETTER)};
-    return set_list(storage, list, table, true, setters[storage->size_class]);
+    setting job = {table, true, 0};
+    size_t done = set_list(storage, list, &job, setters[storage->size_class]);
+    *dead += job.dead;
+    return done;
 }
 
 /* ---- Removing ---- */

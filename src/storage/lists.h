@@ -46,10 +46,10 @@ static inline bool keel_rows_suit_lists(const keel_storage *storage)
 void keel_rows_set_list(keel_storage *storage, const keel_row_list *list, keel_entities *table,
                         bool alone);
 
-/* The same for any handles, while nothing else runs. It stops at the first that is not alive or has
- * no room, and returns how many came before. */
+/* The same for any handles, while nothing else runs. It passes over those that are not alive, and
+ * adds them to `dead`. It stops at the first that has no room, and returns how many came before. */
 size_t keel_rows_try_set_list(keel_storage *storage, const keel_row_list *list,
-                              keel_entities *table);
+                              keel_entities *table, uint64_t *dead);
 
 /* Removes the row of each handle that has one, in a storage with any features, and returns how many
  * those were. The logs have room. */
