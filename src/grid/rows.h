@@ -65,38 +65,59 @@ KEEL_INLINE_ void keel_grid_chords_make(const keel_grid_search *query, keel_grid
         double offset = query->centre[a] * axes[a].scale - ((double)query->low[a] + 0.5);
         for (uint32_t step = 0; step < query->width[a]; step++) {
             double gap = (fabs(offset - step) - (0.5 + KEEL_ROW_SLACK)) * radii_per_cell;
-            gap = gap > 0 ? gap : 0;
+            gap = (gap + fabs(gap)) / 2; /* Or 0 if it is negative, with no branch. */
             gap = gap < 2 ? gap : 2;
             chords->losses[a - 1][step] = (int32_t)(gap * gap * (2.0 / 3 * radius));
         }
     }
 }
 
-static inline size_t keel_grid_nth_slot(const keel_grid_search *query, unsigned a, uint32_t step)
-{
-    size_t slot = (size_t)query->first[a] + step, slots = query->grid->axes[a].slots;
-    return slot < slots ? slot : slot - slots;
-}
+/* The rows of one z, in the order of y. It holds all that a row needs, so as to stay in registers.
+ */
+typedef struct keel_grid_rows {
+    const uint32_t *starts;          /* Of the next row's slots. */
+    const uint32_t *plane, *beyond;  /* Those of this z, and where they end. */
+    const int32_t *loss;             /* Of the next row; null if rows are not trimmed. */
+    int32_t centre, longest, missed; /* As in keel_grid_chords, with this z's loss taken. */
+    uint32_t length, first, width;   /* Along x: the axis's slots, and the search's. */
+} keel_grid_rows;
 
-/* Gives a row's candidates. The second span is empty unless the row wraps round. */
-KEEL_INLINE_ void keel_grid_row_spans(const keel_grid_search *query, const keel_grid_chords *chords,
-                                      uint32_t y, uint32_t z, keel_grid_span spans[2])
+KEEL_INLINE_ keel_grid_rows keel_grid_rows_start(const keel_grid_search *query,
+                                                 const keel_grid_chords *chords, uint32_t z)
 {
     const keel_grid *grid = query->grid;
-    uint32_t length = grid->axes[0].slots, begin = query->first[0], end = begin + query->width[0];
-    if (chords->trims) {
-        int32_t half = chords->longest - chords->losses[0][y] - chords->losses[1][z];
-        int32_t low = chords->centre - half;
-        int32_t high = chords->centre + half + (1 << KEEL_ROW_FRACTION_BITS);
-        uint32_t from = (uint32_t)(low > 0 ? low : 0) >> KEEL_ROW_FRACTION_BITS;
-        uint32_t to = (uint32_t)(high > 0 ? high : 0) >> KEEL_ROW_FRACTION_BITS;
-        to = to < query->width[0] ? to : query->width[0];
-        end = begin + to;
-        begin += from < to && half >= chords->missed ? from : to;
+    size_t length = grid->axes[0].slots, area = length * grid->axes[1].slots;
+    size_t slot = (size_t)query->first[2] + z, depth = grid->axes[2].slots;
+    const uint32_t *plane = grid->starts.items + (slot < depth ? slot : slot - depth) * area;
+    return (keel_grid_rows){.starts = plane + query->first[1] * length,
+                            .plane = plane,
+                            .beyond = plane + area,
+                            .loss = chords->trims ? chords->losses[0] : NULL,
+                            .centre = chords->centre,
+                            .longest = chords->trims ? chords->longest - chords->losses[1][z] : 0,
+                            .missed = chords->missed,
+                            .length = (uint32_t)length,
+                            .first = query->first[0],
+                            .width = query->width[0]};
+}
+
+/* Gives the next row's candidates. The second span is empty unless the row wraps round. */
+KEEL_INLINE_ void keel_grid_rows_next(keel_grid_rows *rows, keel_grid_span spans[2])
+{
+    uint32_t from = 0, to = rows->width, length = rows->length;
+    if (rows->loss) {
+        int32_t half = rows->longest - *rows->loss++;
+        int32_t low = rows->centre - half;
+        int32_t high = rows->centre + half + (1 << KEEL_ROW_FRACTION_BITS);
+        high &= -(int32_t)(half >= rows->missed);
+        uint32_t cut = (uint32_t)(high > 0 ? high : 0) >> KEEL_ROW_FRACTION_BITS;
+        to = cut < to ? cut : to;
+        from = (uint32_t)(low > 0 ? low : 0) >> KEEL_ROW_FRACTION_BITS;
+        from = from < to ? from : to;
     }
-    size_t row =
-        keel_grid_nth_slot(query, 2, z) * grid->axes[1].slots + keel_grid_nth_slot(query, 1, y);
-    const uint32_t *starts = grid->starts.items + row * length;
+    uint32_t begin = rows->first + from, end = rows->first + to;
+    const uint32_t *starts = rows->starts;
+    rows->starts = starts + length == rows->beyond ? rows->plane : starts + length;
     if (KEEL_LIKELY_(end <= length)) {
         spans[0] = (keel_grid_span){starts[begin], starts[end]};
         spans[1] = (keel_grid_span){0, 0};

@@ -32,13 +32,20 @@ static keel_status check_search(const keel_grid *grid, const double *centre, dou
 KEEL_INLINE_ bool aim(search *query, const keel_grid *grid, const double *centre, double radius,
                       uint32_t skip)
 {
-    *query = (search){.grid = grid,
-                      .radius_squared = radius * radius,
-                      .skip = skip,
-                      .width = {1, 1, 1},
-                      .is_unfolded = true};
-    for (unsigned a = 0; a < grid->dimensions; a++) {
+    /* Field by field, as compilers clear a whole search with a string instruction, which is slow.
+     */
+    query->grid = grid;
+    query->radius_squared = radius * radius;
+    query->skip = skip;
+    query->centre[2] = query->reach = 0;
+    query->low[2] = query->first[2] = query->wraps = 0;
+    query->width[2] = 1;
+    query->is_unfolded = true;
+    KEEL_UNROLLED
+    for (unsigned a = 0; a < 3; a++) {
         const keel_grid_axis *axis = &grid->axes[a];
+        if (a == 2 && grid->dimensions == 2)
+            break;
         if (grid->count == 0 || !isfinite(centre[a]))
             return false;
         bool periodic = axis->period < INFINITY;
@@ -221,14 +228,16 @@ KEEL_INLINE_ void walk(const search *query, take_fn take, void *state)
     measured.count = 0;
     keel_grid_chords chords;
     keel_grid_chords_make(query, &chords);
-    for (uint32_t z = 0; z < query->width[2]; z++)
+    for (uint32_t z = 0; z < query->width[2]; z++) {
+        keel_grid_rows rows = keel_grid_rows_start(query, &chords, z);
         for (uint32_t y = 0; y < query->width[1]; y++) {
             keel_grid_span spans[2];
-            keel_grid_row_spans(query, &chords, y, z, spans);
+            keel_grid_rows_next(&rows, spans);
             if (!walk_span(query, spans[0].begin, spans[0].end, &measured, take, state) ||
                 !walk_span(query, spans[1].begin, spans[1].end, &measured, take, state))
                 return;
         }
+    }
     drain(query, &measured, take, state);
 }
 

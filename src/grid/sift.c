@@ -164,8 +164,8 @@ AVX512 static size_t sift_avx512(const keel_grid_search *query, group_list *grou
     return WITH_WRAPS(sift_eights, query, groups, count, packed);
 }
 
-static void list_groups(const keel_grid_search *query, sift_fn sift, group_list *groups,
-                        size_t count, keel_grid_listing *list)
+KEEL_OUT_OF_LINE static void list_groups(const keel_grid_search *query, sift_fn sift,
+                                         group_list *groups, size_t count, keel_grid_listing *list)
 {
     uint32_t packed[MOST_GROUPS * KEEL_GRID_LANES];
     size_t total = sift(query, groups, count, packed);
@@ -183,7 +183,7 @@ AVX2 KEEL_INLINE_ size_t add_span(const keel_grid_search *query, sift_fn sift, k
 {
     const __m256i offsets = _mm256_setr_epi32(0, 8, 16, 24, 32, 40, 48, 56);
     do {
-        if (count + BATCH_GROUPS > MOST_GROUPS) {
+        if (!KEEL_LIKELY_(count + BATCH_GROUPS <= MOST_GROUPS)) {
             list_groups(query, sift, groups, count, list);
             count = 0;
         }
@@ -205,14 +205,16 @@ AVX2 static void list_neighbours(const keel_grid_search *query, sift_fn sift,
     keel_grid_chords_make(query, &chords);
     group_list groups;
     size_t count = 0;
-    for (uint32_t z = 0; z < query->width[2]; z++)
-        for (uint32_t y = 0; y < query->width[1]; y++) {
+    for (uint32_t z = 0; z < query->width[2]; z++) {
+        keel_grid_rows rows = keel_grid_rows_start(query, &chords, z);
+        for (uint32_t left = query->width[1]; left; left--) {
             keel_grid_span spans[2];
-            keel_grid_row_spans(query, &chords, y, z, spans);
+            keel_grid_rows_next(&rows, spans);
             count = add_span(query, sift, spans[0], &groups, count, list);
             if (spans[1].end)
                 count = add_span(query, sift, spans[1], &groups, count, list);
         }
+    }
     list_groups(query, sift, &groups, count, list);
 }
 
