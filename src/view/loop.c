@@ -208,8 +208,8 @@ keel_loop *keel_loop_begin(keel_ctx *ctx, const keel_view *view)
         return begin_checked(ctx, view);
     if (!loop->cached || !loop->quick)
         return begin_again(ctx, view, loop);
-    if (loop->shape !=
-        (loop->hold.count == 1 ? loop->first_storage->shape : sum_shapes(&loop->hold)))
+    if (loop->shape != (KEEL_LIKELY_(loop->hold.count == 1) ? loop->first_storage->shape
+                                                            : sum_shapes(&loop->hold)))
         return begin_checked(ctx, view);
     loop->phase = KEEL_LOOP_REPLAY;
     loop->hold.next = ctx->holds;
@@ -365,6 +365,8 @@ KEEL_OUT_OF_LINE static keel_chunk_list next_from_join(keel_loop *loop)
 
 KEEL_OUT_OF_LINE static keel_chunk_list end_batch(keel_loop *loop)
 {
+    if (loop->phase == KEEL_LOOP_CLOSED)
+        return (keel_chunk_list){NULL, 0};
     keel_join *join = &loop->join;
     if (loop->phase == KEEL_LOOP_RUNNING && loop->flags) {
         account(loop, join->ready, 0);
@@ -380,14 +382,16 @@ KEEL_OUT_OF_LINE static keel_chunk_list end_batch(keel_loop *loop)
 
 keel_chunk_list keel_loop_next(keel_loop *loop)
 {
-    if (!loop || loop->phase == KEEL_LOOP_CLOSED)
+    if (!KEEL_LIKELY_(loop))
         return (keel_chunk_list){NULL, 0};
     const keel_join *join = &loop->join;
-    if (loop->phase == KEEL_LOOP_REPLAY && join->ready) {
+    if (loop->phase == KEEL_LOOP_REPLAY && KEEL_LIKELY_(join->ready)) {
         loop->phase = KEEL_LOOP_RUNNING;
         return (keel_chunk_list){loop->chunks, join->ready};
     }
-    if (!loop->cached || !loop->brief || loop->has_windows || loop->ctx->holds != &loop->hold)
+    /* A closed loop's hold is in no list. */
+    if (!KEEL_LIKELY_(loop->ctx->holds == &loop->hold && loop->cached && loop->brief &&
+                      !loop->has_windows))
         return end_batch(loop);
     loop->ctx->holds = loop->hold.next;
     loop->phase = KEEL_LOOP_CLOSED;

@@ -1,6 +1,8 @@
 /* Loops: their chunks, leaving and nesting them, and what may change meanwhile. */
 #include "tests/world/fixture.h"
 
+#include "world/context.h"
+
 static size_t chunks_of_pairs(keel_world *world)
 {
     size_t count = 0;
@@ -171,5 +173,57 @@ TEST(a_loop_flags_the_rows_that_it_reached_or_all_if_it_is_abandoned)
     CHECK(counters.rows == 20 && counters.rows_flagged == 20);
     CHECK_OK(keel_system_get_counters(frame, "stop_at_three", NULL, &counters));
     CHECK(counters.rows == 8 && counters.rows_flagged == 8 && counters.chunks == 2);
+    fixture_close(world);
+}
+
+KEEL_VIEW(Choosy, KEEL_WRITE_SOME(Apple, apple));
+
+/* The two loops end in the order in which they began. */
+static void overlap_two_loops(keel_ctx *ctx)
+{
+    keel_loop *pairs = keel_loop_begin(ctx, KEEL_VIEW_OF(Pairs));
+    keel_loop *apples = keel_loop_begin(ctx, KEEL_VIEW_OF(Apples));
+    while (keel_loop_next(pairs).count)
+        continue;
+    CHECK(ctx->holds && !ctx->holds->next);
+    while (keel_loop_next(apples).count)
+        continue;
+    CHECK(!ctx->holds);
+}
+
+static void modify_all(keel_ctx *ctx)
+{
+    KEEL_EACH_ROW(ctx, Choosy, choosy, i)
+        *KEEL_MODIFY(choosy, apple, i) += 1;
+}
+
+static void visit_pairs(keel_ctx *ctx)
+{
+    KEEL_EACH(ctx, Pairs, pairs)
+        continue;
+    CHECK(!ctx->holds);
+}
+
+TEST(replays_of_a_few_rows_count_each_pass_and_notice_a_change_of_any_storage)
+{
+    keel_entity entities[5];
+    keel_counters counters;
+    keel_world *world = fixture_open(1);
+    keel_workload *frame = keel_workload_create(world, "frame");
+    CHECK_OK(keel_storage_track(world, KEEL_TYPE(Apple), KEEL_TRACK_MODIFIED));
+    fixture_spawn_apples(world, 5, entities);
+    KEEL_SYSTEM(frame, visit_pairs, .view = KEEL_VIEW_OF(Pairs));
+    KEEL_SYSTEM(frame, modify_all, .view = KEEL_VIEW_OF(Choosy));
+    KEEL_SYSTEM(frame, overlap_two_loops,
+                .uses = KEEL_USES(KEEL_BORROWS(Pairs), KEEL_BORROWS(Apples)));
+    for (size_t run = 0; run < 9; run++) {
+        if (run % 3 == 0)
+            KEEL_SET(world, entities[run / 3], Berry, 0);
+        CHECK_OK(keel_workload_run(frame));
+    }
+    CHECK_OK(keel_system_get_counters(frame, "visit_pairs", NULL, &counters));
+    CHECK(counters.rows == 3 + 6 + 9 && counters.chunks == 9);
+    CHECK_OK(keel_system_get_counters(frame, "modify_all", NULL, &counters));
+    CHECK_EQUAL(counters.rows_flagged, 45);
     fixture_close(world);
 }
