@@ -5,7 +5,9 @@ enum {
     /* On average. It fits a level-2 cache, and much less makes the calls and the cutting show. */
     PIECE_BYTES = 384 << 10,
     LEAST_PIECE_SHIFT = 6,
-    /* Cutting for one run may take one row in this many by itself. More wait for steady shapes. */
+    /* Pieces are cut for a single run only if the columns outgrow a level-3 cache too, and if at
+     * most one row in this many is taken by itself. Otherwise they wait for steady shapes. */
+    LEAST_BYTES_TO_RECUT = 16 << 20,
     ROWS_PER_SLOW_ROW = 16,
     STEADY_RUNS = 8,
     ROWS_PER_CHUNK = 16, /* Shorter chunks cost more than the cache saves. */
@@ -134,9 +136,11 @@ static keel_pipeline_way choose_way(pipeline_run *run)
         return KEEL_PIPELINE_TOO_SMALL;
     if (pipeline->cut && run->chunks_kept)
         return KEEL_PIPELINE_IN_PIECES;
-    if (pipeline->refused || (run->slow_rows > run->rows / ROWS_PER_SLOW_ROW &&
-                              pipeline->steady_runs < STEADY_RUNS && !run->always))
+    bool may_last = pipeline->steady_runs == STEADY_RUNS || run->always;
+    if (pipeline->refused || (!may_last && run->slow_rows > run->rows / ROWS_PER_SLOW_ROW))
         return KEEL_PIPELINE_SCATTERED;
+    if (!may_last && run->bytes < LEAST_BYTES_TO_RECUT)
+        return KEEL_PIPELINE_TOO_SMALL;
     pipeline->cut = cut_all(run);
     pipeline->refused = !pipeline->cut;
     pipeline->steady_runs = 0; /* In case something takes the chunks' place in every run. */

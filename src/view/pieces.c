@@ -31,12 +31,16 @@ keel_status keel_pieces_lay_out(keel_pieces *pieces, const keel_state *state, un
     return KEEL_OK;
 }
 
+static size_t piece_of_block(const keel_pieces *pieces, uint32_t block)
+{
+    return pieces->ordinals.items[block] >> (pieces->shift - KEEL_BLOCK_SHIFT);
+}
+
 static size_t piece_of(const keel_pieces *pieces, keel_entity entity)
 {
     uint32_t index = keel_entity_index(entity);
     uint32_t seat = pieces->archetypes ? keel_seat_of(pieces->archetypes, index) : 0;
-    return seat ? pieces->ordinals.items[seat >> KEEL_BLOCK_SHIFT] >>
-                      (pieces->shift - KEEL_BLOCK_SHIFT)
+    return seat ? piece_of_block(pieces, seat >> KEEL_BLOCK_SHIFT)
                 : pieces->first_unseated + (index >> pieces->shift);
 }
 
@@ -85,29 +89,38 @@ static size_t run_in_blocks(const keel_pieces *pieces, const keel_placement *pla
     return end > row ? end - row : 1;
 }
 
-/* The piece of the first of `*count` entities, and how many go on in it. `storage` holds them, if
- * it is not null. */
-static size_t next_run(const keel_pieces *pieces, const keel_storage *storage,
-                       const keel_entity *entities, size_t *count)
+/* How many rows, from one in a partial block, are known to share its piece. */
+static size_t run_in_partial_block(const keel_placement *placement, size_t row)
 {
-    size_t piece = piece_of(pieces, entities[0]);
-    size_t in_blocks = storage ? rows_in_full_blocks(storage) : 0;
-    size_t first = storage ? (size_t)(entities - storage->entities) : 0;
-    size_t run = 0;
-    do {
-        size_t row = first + run;
-        size_t piece_rows = (size_t)1 << pieces->shift;
-        if (row < in_blocks)
-            run += run_in_blocks(pieces, storage->placement, row,
-                                 least(*count - run, in_blocks - row));
-        else if (storage && !pieces->archetypes && row < storage->streak)
-            run += least(least(*count - run, storage->streak - row),
-                         piece_rows - (keel_entity_index(entities[run]) & (piece_rows - 1)));
-        else
-            run++;
-    } while (run < *count && piece_of(pieces, entities[run]) == piece);
-    *count = run;
-    return piece;
+    if (placement->has_changed_members || row >= placement->intact)
+        return 1;
+    const keel_archetypes *all = placement->all;
+    uint32_t seat = keel_seat_of(all, keel_entity_index(placement->storage->entities[row]));
+    return least(all->blocks.items[seat >> KEEL_BLOCK_SHIFT].count - seat % KEEL_BLOCK_ROWS,
+                 placement->intact - row);
+}
+
+/* The piece of the entity in a row, and how many of `*count` rows are known to share it. */
+static size_t run_in_storage(const keel_pieces *pieces, const keel_storage *storage, size_t row,
+                             size_t *count)
+{
+    const keel_placement *placement = storage->placement;
+    size_t in_blocks = rows_in_full_blocks(storage);
+    size_t piece_rows = (size_t)1 << pieces->shift;
+    if (row < in_blocks) {
+        *count = run_in_blocks(pieces, placement, row, least(*count, in_blocks - row));
+        /* This spares the cache misses of the entity and its seat. */
+        if (!placement->has_changed_members)
+            return piece_of_block(pieces, placement->order.items[row / KEEL_BLOCK_ROWS]);
+    } else if (placement) {
+        *count = least(*count, run_in_partial_block(placement, row));
+    } else if (!pieces->archetypes && row < storage->streak) {
+        *count = least(least(*count, storage->streak - row),
+                       piece_rows - keel_entity_index(storage->entities[row]) % piece_rows);
+    } else {
+        *count = 1;
+    }
+    return piece_of(pieces, storage->entities[row]);
 }
 
 static void write_part(const keel_bound_view *bound, const unsigned char *chunk, size_t skipped,
@@ -138,10 +151,17 @@ static bool list_parts(keel_whole_join *whole, const keel_pieces *pieces, size_t
         keel_chunk header =
             keel_chunk_header(join->chunks.items + i * join->bound.view->chunk_size);
         for (size_t done = 0, count; done < header.count; done += count) {
-            count = header.count - done;
-            size_t piece = next_run(pieces, storage, header.entities + done, &count);
+            const keel_entity *first = header.entities + done;
+            count = storage ? header.count - done : 1;
+            size_t piece = storage ? run_in_storage(pieces, storage,
+                                                    (size_t)(first - storage->entities), &count)
+                                   : piece_of(pieces, *first);
             KEEL_ASSERT(piece < pieces->count &&
                         piece_of(pieces, header.entities[done + count - 1]) == piece);
+            if (done && whole->parts.items[whole->parts.count - 1].piece == piece) {
+                whole->parts.items[whole->parts.count - 1].rows += (uint32_t)count;
+                continue;
+            }
             keel_chunk_part part = {(uint32_t)piece, (uint32_t)count};
             if (whole->parts.count > most || !KEEL_ARRAY_PUSH(allocator, &whole->parts, part))
                 return false;

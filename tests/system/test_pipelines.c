@@ -43,6 +43,13 @@ static void dry(keel_ctx *ctx)
             d.cherry[i] = stir(d.cherry[i], (d.apple ? d.apple[i] : d.date[i]) + *d.weather);
 }
 
+/* Its chunks go on across any row that has moved, as it has one column. */
+static void polish(keel_ctx *ctx)
+{
+    KEEL_EACH_ROW(ctx, WrittenApples, w, i)
+        w.apple[i] = stir(w.apple[i], 5);
+}
+
 static void blend(keel_ctx *ctx)
 {
     KEEL_EACH_ROW(ctx, Either, e, i) {
@@ -62,6 +69,19 @@ static void skim_stained(keel_ctx *ctx)
 {
     KEEL_EACH(ctx, Stained, s)
         continue;
+}
+
+/* Moves rows into holes, where they stay until the next flush arranges them. */
+static void disturb(keel_ctx *ctx)
+{
+    for (size_t i = 0; i < 6; i++) {
+        const keel_type *type = i % 2 ? KEEL_TYPE(Apple) : KEEL_TYPE(Berry);
+        keel_column column = keel_storage_column(ctx, type);
+        keel_entity entity = column.entities[i * 67 % column.count];
+        int32_t value = 0;
+        keel_component_remove(ctx, entity, type, &value);
+        keel_component_set(ctx, entity, (keel_value){type, &value});
+    }
 }
 
 static keel_entity spawn_mixed(keel_world *world, uint64_t *seed)
@@ -107,8 +127,11 @@ static void add_systems(keel_workload *frame, bool never_fails, uint64_t *digest
 #define ADD(run, View, ...)                                                \
     KEEL_SYSTEM(frame, run, .split = KEEL_VIEW_OF(View), .confined = true, \
                 .never_fails = never_fails, __VA_ARGS__)
+    KEEL_SYSTEM(frame, disturb, .when.every = 3,
+                .uses = KEEL_USES(KEEL_EDITS(Apple), KEEL_EDITS(Berry)));
     ADD(ripen, Ripening, .uses = KEEL_USES(KEEL_READS(Weather)));
     ADD(stain, Staining, .user = NULL);
+    ADD(polish, WrittenApples, .user = NULL);
     ADD(dry, Drying, .user = NULL);
     ADD(blend, Either, .user = NULL);
     ADD(skim_stained, Stained, .user = NULL);
@@ -140,8 +163,8 @@ static uint64_t play(unsigned threads, bool arranged, bool never_fails)
         CHECK_OK(keel_workload_run(frame));
     }
     if (never_fails)
-        CHECK_TEXT(describe(frame, 0).text,
-                   "runs the 4 systems from ripen to blend piece by piece; "
+        CHECK_TEXT(describe(frame, 1).text,
+                   "runs the 5 systems from ripen to blend piece by piece; "
                    "its latest pieces had up to 32 entities");
     CHECK_EQUAL(keel_world_get_arrangement(world)->archetype_count > 0, arranged);
     const char *names[] = {"ripen", "stain", "dry", "blend", "skim_stained"};
