@@ -36,6 +36,25 @@ TEST(a_list_may_lie_in_a_column_that_the_call_moves)
     fixture_close(world);
 }
 
+TEST(a_list_may_lie_in_its_own_storage_as_that_grows_or_shrinks)
+{
+    static keel_entity others[ROWS];
+    keel_world *world = fixture_open(1);
+    fixture_spawn_apples(world, ROWS, apples);
+    CHECK_OK(keel_entity_spawn_many(world, ROWS, NULL, 0, others));
+    const Apple *values = keel_storage_column(world, KEEL_TYPE(Apple)).values;
+    CHECK_OK(keel_component_set_many(world, others, ROWS, KEEL_VALUE_AT(Apple, values)));
+    CHECK_EQUAL(VALUE_OF(world, others[ROWS - 1], Apple), ROWS - 1);
+    keel_column column = keel_storage_column(world, KEEL_TYPE(Apple));
+    const keel_entity *middle = column.entities + ROWS / 2;
+    CHECK_OK(keel_component_set_many(
+        world, middle, 3, KEEL_VALUE_AT(Apple, (const Apple *)column.values + ROWS / 2 - 1)));
+    CHECK_EQUAL(VALUE_OF(world, middle[2], Apple), ROWS / 2 + 1);
+    CHECK_OK(keel_component_delete_many(world, column.entities, column.count, KEEL_TYPE(Apple)));
+    CHECK_EQUAL(keel_storage_column(world, KEEL_TYPE(Apple)).count, 0);
+    fixture_close(world);
+}
+
 TEST(a_list_that_only_overwrites_moves_nothing_and_works_in_a_loop)
 {
     keel_world *world = fixture_open(1);

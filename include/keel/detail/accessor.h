@@ -6,6 +6,7 @@
 #ifndef KEEL_DETAIL_ACCESSOR_H
 #define KEEL_DETAIL_ACCESSOR_H
 
+#include <keel/accessor.h>
 #include <keel/detail/outbox.h>
 
 #if defined(__GNUC__)

@@ -6,6 +6,7 @@
 #ifndef KEEL_DETAIL_COMMAND_H
 #define KEEL_DETAIL_COMMAND_H
 
+#include <keel/command.h>
 #include <keel/detail/outbox.h>
 
 enum {
