@@ -133,7 +133,8 @@ static void collect_loop(keel_statistics_list *types, const keel_loop *loop)
 static void collect_context(keel_statistics_list *types, keel_ctx *ctx)
 {
     for (keel_loop *loop = ctx->loops; loop; loop = loop->next) {
-        if (types && loop->usage.scanned)
+        /* Where slices are cut by cost, each of the three may be counted in another context. */
+        if (types && (loop->usage.scanned || loop->usage.rows || loop->usage.breaks))
             collect_loop(types, loop);
         loop->usage = (keel_loop_usage){0};
     }

@@ -89,6 +89,9 @@ keel_status keel_system_state_confine(keel_system_state *system, const keel_syst
         KEEL_TRY(confine_type(system, storage_of(system, i)));
     for (size_t i = 0; i < view->derived_count; i++)
         KEEL_TRY(confine_type(system, keel_state_find(system->first.state, view->derived[i].type)));
+    /* What slices write outside their view can only be reached by handle. */
+    for (size_t i = 0; system->split && i < declared->uses.count; i++)
+        system->steps |= declared->uses.items[i].kind == KEEL_USE_WRITE;
     keel_bitset_subtract(&declared->reads, &declared->confined);
     keel_bitset_subtract(&declared->writes, &declared->confined);
     for (size_t i = 0; i < view->term_count; i++)

@@ -138,6 +138,28 @@ TEST(its_own_rows_and_the_types_that_it_names_can_be_looked_up)
     }
 }
 
+KEEL_VIEW(Berries, KEEL_READ(Berry, berry));
+
+static void copy_berry_to_apple(keel_ctx *ctx)
+{
+    KEEL_EACH_ROW(ctx, Berries, b, i)
+        KEEL_SET(ctx, b.entities[i], Apple, 2 * b.berry[i]);
+}
+
+TEST(slices_write_their_own_rows_of_a_type_that_only_uses_names)
+{
+    FOR_THREADS(threads) {
+        keel_world *world = open_orchard(threads, 100);
+        CHECK_OK(KEEL_RUN(world, copy_berry_to_apple, .split = KEEL_VIEW_OF(Berries),
+                          .confined = true, .uses = KEEL_USES(KEEL_WRITES(Apple))));
+        int wrong = 0;
+        for (int32_t i = 0; i < 100; i++)
+            wrong += VALUE_OF(world, entities[i], Apple) != 2 * i;
+        CHECK_EQUAL(wrong, 0);
+        fixture_close(world);
+    }
+}
+
 static void get_first_apple(keel_ctx *ctx)
 {
     (void)KEEL_GET(ctx, entities[0], Apple);
@@ -400,4 +422,56 @@ TEST(an_earlier_writer_that_ends_later_hides_no_stamp_of_the_other)
         CHECK_EQUAL(shared.fresh, run ? ALL_ROWS - THAWED_ROWS : 0);
     }
     fixture_close(world);
+}
+
+static void skim_thawed(keel_ctx *ctx)
+{
+    KEEL_EACH(ctx, Thawed, t)
+        continue;
+}
+
+static void skim_icy(keel_ctx *ctx)
+{
+    KEEL_EACH(ctx, Icy, t)
+        continue;
+}
+
+static void ignore_zone(void *user, const keel_zone *zone)
+{
+    (void)user, (void)zone;
+}
+
+static keel_status fold_bytes(void *user, const void *bytes, size_t size)
+{
+    uint64_t *digest = user;
+    for (size_t i = 0; i < size; i++)
+        *digest = fixture_mix(*digest, ((const unsigned char *)bytes)[i]);
+    return KEEL_OK;
+}
+
+/* Under a profiler, a pipeline's systems run one by one. */
+static uint64_t save_after_pipeline(unsigned threads, bool in_pieces)
+{
+    keel_world *world = fixture_open_grouping(threads);
+    for (int32_t i = 0; i < 300; i++)
+        KEEL_SPAWN(world, KEEL_VALUE(Apple, i), KEEL_VALUE(Berry, i));
+    KEEL_SPAWN(world, KEEL_VALUE(Apple), KEEL_VALUE(Berry), KEEL_VALUE(Frozen));
+    if (!in_pieces)
+        keel_world_set_profiler(world, KEEL_DESC(keel_profiler_desc, .begin = ignore_zone));
+    keel_workload *frame = keel_workload_create(world, "frame");
+    KEEL_SYSTEM(frame, skim_thawed, .split = KEEL_VIEW_OF(Thawed), .confined = true,
+                .never_fails = true);
+    KEEL_SYSTEM(frame, skim_icy, .split = KEEL_VIEW_OF(Icy), .confined = true, .never_fails = true);
+    uint64_t digest = 0;
+    CHECK_OK(keel_workload_run(frame));
+    CHECK_OK(keel_world_write(world, fold_bytes, &digest));
+    fixture_close(world);
+    return digest;
+}
+
+TEST(the_counts_that_choose_archetypes_are_the_same_however_pieces_are_shared)
+{
+    uint64_t expected = save_after_pipeline(1, false);
+    FOR_THREADS(threads)
+        CHECK_EQUAL(save_after_pipeline(threads, true), expected);
 }
