@@ -15,8 +15,13 @@ static void make_types(maker *make)
         }
         bool may_be_tag = type && type < COMPONENTS;
         spec->shape = (shape)pick(make, BITS(may_be_tag ? SHAPE_TAG : SHAPE_KEY, SHAPES));
+        if (type < COMPONENTS && one_in(make, 5))
+            spec->shape = make->made->postal ? SHAPE_KEY : SHAPE_DATA;
         if (spec->shape == SHAPE_KEY && type != NODE && type < FLOAT_SUM)
             spec->echoes = below(make, one_in(make, 4) ? MOST_ECHOES + 1 : 17);
+        if (make->made->postal && type < COMPONENTS && one_in(make, 2))
+            spec->echoes = 0;
+        spec->real = spec->shape == SHAPE_DATA && type < COMPONENTS && one_in(make, 2);
         bool plain = make->made->bare || (type == NODE && make->made->flat);
         unsigned tracking = type < FIRST_EVENT && !plain ? below(make, 6) : 0;
         if (make->made->calm && type < COMPONENTS)
@@ -35,77 +40,6 @@ static void make_types(maker *make)
         if (type >= FLOAT_SUM)
             spec->shape = SHAPE_DATA;
     }
-}
-
-static bool term_is_legal(const program *made, const view_spec *view, term_spec term)
-{
-    const type_spec *type = &made->types[term.type];
-    bool writes = term.kind == TERM_WRITE || term.kind == TERM_WRITE_SOME;
-    bool must_drive = !view->count || (view->count == 1 && term.presence == OR);
-    if ((writes && (type->shape == SHAPE_TAG || term.type == NODE)) ||
-        (term.kind >= TERM_INSERTED && term.kind != TERM_MODIFIED && !type->tracks_inserted) ||
-        (term.kind >= TERM_MODIFIED && !type->tracks_modified) ||
-        (term.presence == OPTIONAL && term.kind > TERM_WRITE_SOME) ||
-        (is_single(term.type) && (term.presence != REQUIRED || term.kind == TERM_WITHOUT)) ||
-        (must_drive &&
-         (is_single(term.type) || term.presence == OPTIONAL || term.kind == TERM_WITHOUT)))
-        return false;
-    /* A derived column is computed ahead of the loop, so the view may not write its sources. */
-    mask sources = with_sources(made, BIT(DERIVED));
-    if (term.type == DERIVED
-            ? term.kind != TERM_READ || term.presence != REQUIRED || (view->types & sources)
-            : HAS(view->types, DERIVED) && HAS(sources, term.type))
-        return false;
-    for (int i = 0; i < view->count; i++) {
-        const term_spec *other = &view->terms[i];
-        bool columns = term.kind <= TERM_WRITE_SOME && other->kind <= TERM_WRITE_SOME;
-        if (other->type == term.type &&
-            (columns || term.kind == TERM_WITHOUT || other->kind == TERM_WITHOUT))
-            return false;
-    }
-    return true;
-}
-
-static void add_term(const program *made, view_spec *view, term_spec term)
-{
-    if (made->calm && term.kind == TERM_WRITE)
-        term.kind = TERM_MODIFIED;
-    if (view->count == TERMS || !term_is_legal(made, view, term))
-        return;
-    view->terms[view->count++] = term;
-    view->types |= with_sources(made, BIT(term.type));
-    view->writes |= term.kind == TERM_WRITE || term.kind == TERM_WRITE_SOME ? BIT(term.type) : 0;
-    view->filters |= term.kind >= TERM_INSERTED ? BIT(term.type) : 0;
-}
-
-static void make_view(maker *make, view_spec *view)
-{
-    const program *made = make->made;
-    if (made->group_count && one_in(make, 3)) {
-        const group_spec *group = &made->groups[below(make, (unsigned)made->group_count)];
-        for (int type = 0; type < COMPONENTS; type++)
-            if (HAS(group->owned, type))
-                add_term(made, view, (term_spec){(term_kind)below(make, 2), REQUIRED, type});
-        for (int type = 0; type < COMPONENTS; type++)
-            if (HAS(group->excluded, type))
-                add_term(made, view, (term_spec){TERM_WITHOUT, REQUIRED, type});
-    }
-    for (unsigned tries = 1 + below(make, 5); tries || !view->count; tries -= tries != 0) {
-        term_spec term = {(term_kind)below(make, one_in(make, 3) ? 2 : TERM_KINDS), REQUIRED, 0};
-        term.type =
-            pick(make, one_in(make, 6) ? make->usable & BITS(NODE, FIRST_EVENT) : components(make));
-        if (HAS(make->usable, DERIVED) && one_in(make, 6))
-            term = (term_spec){TERM_READ, REQUIRED, DERIVED};
-        if (view->count && view->terms[view->count - 1].presence == EITHER)
-            term.presence = OR;
-        else if (one_in(make, 4))
-            term.presence = one_in(make, 2) ? OPTIONAL : EITHER;
-        add_term(made, view, term);
-    }
-    view->nested_from = (int)below(make, 4 * (unsigned)view->count);
-    if (view->nested_from > view->count ||
-        (view->nested_from < view->count && view->terms[view->nested_from].presence == OR))
-        view->nested_from = view->count;
 }
 
 static void try_group(maker *make)
@@ -156,9 +90,9 @@ static void make_workload(maker *make)
     mask labels = BITS(0, made->system_count);
     for (int system = 0; system < made->system_count; system++) {
         make_script(make, system);
-        if (one_in(make, 5))
+        if (one_in(make, made->piped ? 16 : 5))
             make_condition(make, FIRST_CONDITION + system);
-        if (one_in(make, 4)) {
+        if (one_in(make, made->piped ? 12 : 4)) {
             made->systems[system].set = FIRST_SET + (int)below(make, SETS);
             labels |= BIT(made->systems[system].set);
         }
@@ -195,7 +129,8 @@ static void choose_watch(maker *make)
     made->watched = pick(make, keyed_components(make) | (make->usable & BIT(DERIVED)));
     if ((local_types(made) & keyed_components(make)) && one_in(make, 2))
         made->watched = pick(make, local_types(made));
-    if (made->bare || made->types[made->watched].owns || one_in(make, 2))
+    if (made->bare || made->types[made->watched].owns || one_in(make, 2) ||
+        (made->piped && !one_in(make, 4)))
         made->watched = NONE;
     made->tally_kind = made->stratum = NONE;
     if (made->watched == NONE || one_in(make, 4)) {
@@ -207,6 +142,18 @@ static void choose_watch(maker *make)
     mask strata = keyed_components(make) & ~BIT(made->watched);
     if (strata && !one_in(make, 3))
         made->stratum = pick(make, strata);
+}
+
+static void choose_array_type(maker *make)
+{
+    make->made->array_type = NONE;
+    for (int type = 0; type < make->made->components; type++)
+        if (HAS(numeric_components(make), type) && make->made->types[type].shape == SHAPE_DATA)
+            make->made->array_type = type;
+    if (make->made->array_type == NONE)
+        make->weights[OP_ACCUMULATE_IN] = 0;
+    if (!numeric_components(make))
+        make->weights[OP_ACCUMULATE] = 0;
 }
 
 static void steer_order(maker *make, frame_spec *frame, int number)
@@ -223,6 +170,9 @@ static void make_frames(maker *make)
     program *made = make->made;
     frame_spec frame = {.groups = BITS(0, made->group_count), .index_levels = {2, 2}};
     made->frame_count = 3 + (int)below(make, make->large ? 3 : one_in(make, 16) ? FRAMES - 2 : 4);
+    /* Rows are sorted by depth at a review, once enough runs have met short chunks. */
+    if (made->wooded && made->auto_group && !make->large && made->frame_count < 9)
+        made->frame_count += 3;
     for (int i = 0; i < made->frame_count; i++) {
         if (one_in(make, 4))
             frame.groups ^= some_of(make, BITS(0, made->group_count), 1);
@@ -259,13 +209,15 @@ static void choose_features(maker *make)
         weights[OP_QUEUE_DELETE] = 20;
     } else if (make->large && !made->calm) {
         /* Only thousands of events are delivered and sorted in parallel. */
-        weights[OP_SEND] = weights[OP_READ_INBOX] = 60;
+        weights[OP_SEND] = weights[OP_READ_INBOX] = weights[OP_ACCUMULATE] = 60;
         make->usable &= ~BIT(FIRST_EVENT);
     }
+    if (made->postal)
+        weights[OP_SEND] += 30, weights[OP_SEND_KEY] += 15;
     if (made->step_time == 0)
         weights[OP_POST] = weights[OP_CANCEL] = 0;
     if (!made->faulty)
-        weights[OP_FAIL] = weights[OP_TRESPASS] = 0;
+        weights[OP_FAIL] = weights[OP_TRESPASS] = weights[OP_STRAY] = 0;
     if (made->flat)
         weights[OP_ATTACH] = weights[OP_ATTACH_BEFORE] = weights[OP_QUEUE_ATTACH] = 0;
     for (int kind = OP_READ_EVENTS; made->bare && kind <= OP_READ_DELETED; kind++)
@@ -281,6 +233,8 @@ static size_t choose_population(maker *make)
         return make->made->auto_group ? 5000 + below(make, 5000) : 1000 + below(make, 9000);
     if (make->made->calm || (make->made->auto_group && one_in(make, 3)))
         return 100 + below(make, 100);
+    if (make->made->piped)
+        return 50 + below(make, 40);
     return 4 + below(make, one_in(make, 10) ? 300 : 40);
 }
 
@@ -296,6 +250,11 @@ void program_generate(program *made, uint64_t seed)
     made->bare = one_in(&make, made->busy ? 2 : 5);
     made->calm = !made->bare && !made->busy && one_in(&make, make.large ? 2 : 8);
     made->flat = made->bare != one_in(&make, 4);
+    made->confining = one_in(&make, 4);
+    made->piped = made->confining && one_in(&make, 2);
+    made->faulty |= made->piped && one_in(&make, 3);
+    made->postal = !made->bare && one_in(&make, 4);
+    made->wooded = !made->flat && one_in(&make, 5);
     made->strict = one_in(&make, 3);
     static const double step_times[] = {1, 0.25, 0.1, 1.0 / 60};
     made->step_time = one_in(&make, 3) ? step_times[below(&make, 4)] : 0;
@@ -315,14 +274,15 @@ void program_generate(program *made, uint64_t seed)
         made->local_cursor = one_in(&make, 2);
     }
     choose_watch(&make);
+    choose_array_type(&make);
     /* A flush shares out only the storages that no group has. */
     for (unsigned tries = below(&make, made->busy ? 2 : 6); tries && made->group_count < GROUPS;
          tries--)
         try_group(&make);
-    for (unsigned tries = made->bare ? 0 : below(&make, INDEXES + 1); tries; tries--)
+    bool unindexed = made->bare || (made->piped && !one_in(&make, 4));
+    for (unsigned tries = unindexed ? 0 : below(&make, INDEXES + 1); tries; tries--)
         try_index(&make);
-    for (int view = 0; view < VIEWS; view++)
-        make_view(&make, &made->views[view]);
+    make_views(&make);
     make_workload(&make);
     made->visitor = NONE;
     if (made->system_count < SYSTEMS && one_in(&make, 3))

@@ -51,9 +51,26 @@ static inline mask keyed_components(const maker *make)
     return keyed;
 }
 
+/* Those whose fields are all numbers, and which own nothing. */
+static inline mask numeric_components(const maker *make)
+{
+    mask numeric = 0;
+    for (int type = 0; type < make->made->components; type++) {
+        const type_spec *spec = &make->made->types[type];
+        if ((spec->shape == SHAPE_KEY || spec->shape == SHAPE_DATA) && !spec->owns)
+            numeric |= BIT(type);
+    }
+    return numeric;
+}
+
 static inline bool is_within(group_spec inner, group_spec outer)
 {
     return !(outer.owned & ~inner.owned) && !(outer.excluded & ~inner.excluded);
+}
+
+static inline bool is_query(op_kind kind)
+{
+    return kind >= OP_QUERY_COUNT && kind <= OP_QUERY_COLLECT;
 }
 
 static inline index_spec make_keys(maker *make)
@@ -62,6 +79,16 @@ static inline index_spec make_keys(maker *make)
     keys.keys = some_of(make, keyed_components(make) | (make->usable & BIT(DERIVED)), 2);
     return keys;
 }
+
+/* ---- generate_views.c ---- */
+
+void make_views(maker *make);
+
+/* ---- generate_legal.c ---- */
+
+/* Whether Keel promises the result of all a script's ops, or of one op for that actor. */
+bool script_is_legal(const program *made, int actor);
+bool op_suits_actor(const program *made, int actor, const op_spec *op);
 
 /* ---- generate_scripts.c ---- */
 

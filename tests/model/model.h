@@ -27,7 +27,8 @@ typedef struct record {
     bool due; /* The loop under way has yet to visit it. */
     handle parent;
     cell cells[TYPES];
-    cell known; /* The watched property, as it was last noticed. */
+    value mail[FLOAT_SUM - FIRST_EVENT]; /* What the running actor has yet to see. */
+    cell known;                          /* The watched property, as it was last noticed. */
 } record;
 
 typedef enum log_kind {
@@ -72,7 +73,11 @@ typedef struct model {
     LIST(handle) dead;     /* The latest to die is the first to be reused. */
     LIST(handle) children; /* All that have a parent. Siblings are in order. */
     entries logs[LOG_KINDS][TYPES];
-    entries outbox; /* The events and the parts of reductions of the running system. */
+    entries outbox;        /* The events and the parts of reductions of the running system. */
+    LIST(request) amounts; /* What the running system has accumulated. */
+    value keyed_mail[FLOAT_SUM - FIRST_EVENT][KEYS];
+    mask mail_readers[FLOAT_SUM - FIRST_EVENT]; /* Systems that have had a row with events. */
+    handle last_parent;                         /* Of the latest row of a loop by depth. */
     LIST(command) commands;
     LIST(timer) timers; /* In the order of posting. */
     uint64_t time, steps, firings, posts;
@@ -97,6 +102,16 @@ typedef struct model_call {
     size_t depth;   /* Of its slice. */
     answer failure; /* The first. */
 } model_call;
+
+static inline model *world_of(call *self)
+{
+    return ((model_call *)self)->world;
+}
+
+static inline void model_reach(model *world, feature kind, bool reached)
+{
+    world->keel->features[kind] += reached;
+}
 
 /* Runs the program, and records in Keel's trace the first disagreement. */
 void model_check(const program *source, trace *keel);
@@ -128,7 +143,35 @@ void model_despawn(model *world, handle entity);
 void model_despawn_tree(model *world, handle root);
 status model_attach(model *world, handle child, handle parent, handle next);
 size_t model_depth(model *world, handle entity);
-bool model_matches(model *world, const view_spec *view, handle entity, uint64_t since);
+
+/* The first of a parent's children that the loop under way has yet to visit, or 0. */
+handle model_first_due_child(model *world, handle parent);
+
+/* ---- model_views.c ---- */
+
+/* Sorts the events that an actor has yet to see by address, for its inbox terms. */
+void model_sort_mail(model *world, int actor);
+
+bool model_matches(model *world, const view_spec *view, handle entity, int actor);
+size_t model_count(model *world, const view_spec *view, int actor);
+
+/* Marks the rows of a view as due, and later checks that none is left. */
+void model_expect_rows(model *world, const view_spec *view, int actor);
+void model_check_rows(model *world, int actor, int frame);
+
+/* Takes Keel's choice of the next row, if it is a legal one. */
+record *model_next_row(call *self);
+
+void model_loop(call *self);
+bool model_look_up(call *self, const view_spec *view, handle entity);
+
+/* ---- model_bulk.c ---- */
+
+/* Applies what an actor has accumulated, as it ends. */
+void model_accumulate(model *world, stage *scene, int actor, bool failed);
+
+/* The ops that take a list of entities. */
+answer model_change_many(call *self, const request *asked);
 
 /* ---- model_ops.c ---- */
 
@@ -139,12 +182,6 @@ void model_note(model *world, int actor, int frame, unsigned kind, uint64_t seen
 
 /* Whether Keel's next note is of this kind, and what it says. */
 bool model_peek(model *world, int actor, int frame, unsigned kind, uint64_t *seen);
-
-size_t model_count(model *world, const view_spec *view, uint64_t since);
-
-/* Marks the rows of a view as due, and later checks that none is left. */
-void model_expect_rows(model *world, const view_spec *view, uint64_t since);
-void model_check_rows(model *world, int actor, int frame);
 
 /* The value of one type that a request gives. */
 value model_value_of(const model *world, const request *asked, int type);

@@ -1,4 +1,4 @@
-/* The model's answers to a script: loops, logs, queries and direct changes. */
+/* The model's answers to a script: logs, queries and direct changes. */
 #include "tests/model/model.h"
 
 #include <string.h>
@@ -28,102 +28,14 @@ bool model_peek(model *world, int actor, int frame, unsigned kind, uint64_t *see
     return next && next->kind == kind && next->frame == (uint32_t)frame && !world->keel->fault[0];
 }
 
-static model *world_of(call *self)
-{
-    return ((model_call *)self)->world;
-}
-
 static void take_note(call *self, unsigned kind, uint64_t seen)
 {
     model_note(world_of(self), self->actor, self->stage->frame, kind, seen);
 }
 
-/* ---- Views ---- */
-
-size_t model_count(model *world, const view_spec *view, uint64_t since)
-{
-    size_t count = 0;
-    for (size_t i = 1; i < world->records.count; i++)
-        count += model_matches(world, view, world->records.items[i].entity, since);
-    return count;
-}
-
-void model_expect_rows(model *world, const view_spec *view, uint64_t since)
-{
-    for (record *at = world->records.items; at < world->records.items + world->records.count; at++)
-        at->due = model_matches(world, view, at->entity, since);
-}
-
-void model_check_rows(model *world, int actor, int frame)
-{
-    for (size_t i = 1; i < world->records.count; i++)
-        if (world->records.items[i].due)
-            trace_fault(world->keel, "frame %d, %s: entity %zu was not visited", frame,
-                        actor_name(actor), i);
-}
-
-/* Yielding a row flags the columns that are written whole. */
-static row yield_row(model *world, const view_spec *view, handle entity)
-{
-    row at = {.view = view, .entity = entity};
-    for (int i = 0; i < view->count; i++) {
-        cell *place = model_cell(world, entity, view->terms[i].type);
-        if (!place || view->terms[i].kind > TERM_WRITE_SOME)
-            continue;
-        at.present |= BIT(i);
-        at.columns[i] = model_read(world, entity, view->terms[i].type);
-        if (view->terms[i].kind == TERM_WRITE)
-            place->modified = world->clock;
-    }
-    return at;
-}
-
 static void store(call *self, const row *at, int term, value item)
 {
     model_write(world_of(self), at->entity, at->view->terms[term].type, item);
-}
-
-/* Takes Keel's choice of the next row, if it is a legal one. */
-static record *next_row(call *self)
-{
-    model *world = world_of(self);
-    handle entity;
-    if (!model_peek(world, self->actor, self->stage->frame, NOTE_ROW, &entity))
-        return NULL;
-    record *found = model_find(world, entity);
-    if (found && found->due &&
-        (!script_of(self)->by_depth || model_depth(world, entity) == ((model_call *)self)->depth)) {
-        found->due = false;
-        return found;
-    }
-    trace_fault(world->keel, "frame %d, %s: entity %u is not due", self->stage->frame,
-                actor_name(self->actor), (uint32_t)entity);
-    return NULL;
-}
-
-static void loop(call *self)
-{
-    model *world = world_of(self);
-    const script *body = script_of(self);
-    const view_spec *view = &world->source->views[body->view];
-    if (!body->split)
-        model_expect_rows(world, view, world->windows[self->actor].since);
-    ((model_call *)self)->held = view->types;
-    bool going = true;
-    for (size_t i = 0; body->by_roster && i < ROSTER; i++) {
-        const record *found = model_find(world, self->stage->roster[i]);
-        if (found && found->due) {
-            row at = yield_row(world, view, found->entity);
-            script_visit(self, &at);
-        }
-    }
-    for (const record *found; !body->by_roster && going && (found = next_row(self));) {
-        row at = yield_row(world, view, found->entity);
-        going = script_visit(self, &at);
-    }
-    if (going && !body->split && !body->by_roster)
-        model_check_rows(world, self->actor, self->stage->frame);
-    ((model_call *)self)->held = 0;
 }
 
 /* ---- Reading ---- */
@@ -239,8 +151,8 @@ static void sift(call *self, const request *asked)
 {
     model *world = world_of(self);
     view_spec all = {.terms = {{TERM_WITH, REQUIRED, asked->type}}, .count = 1};
-    model_expect_rows(world, &all, 0);
-    for (const record *found; (found = next_row(self));) {
+    model_expect_rows(world, &all, self->actor);
+    for (const record *found; (found = model_next_row(self));) {
         take_note(self, NOTE_ROW, found->entity);
         value item = found->cells[asked->type].value;
         take_note(self, NOTE_COLUMNS, mix_value(0, item));
@@ -339,6 +251,20 @@ static void send(model_call *self, const request *asked)
         PUSH(&world->outbox, item);
 }
 
+/* By handle, a confined system reaches the rows that its loop yields, and none if it is split. */
+static answer stray(model_call *self, const request *asked)
+{
+    model *world = self->world;
+    const script *body = script_of(&self->call);
+    if (!model_cell(world, asked->entity, asked->type))
+        return (answer){.status = MISSING};
+    if (!body->split &&
+        model_matches(world, &world->source->views[body->view], asked->entity, self->call.actor))
+        return (answer){.value = model_read(world, asked->entity, asked->type)};
+    model_reach(world, FEATURE_STRAY_REFUSED, true);
+    return (answer){.status = UNDECLARED};
+}
+
 static answer answer_for(model_call *self, const request *asked)
 {
     model *world = self->world;
@@ -351,16 +277,27 @@ static answer answer_for(model_call *self, const request *asked)
         if (!model_cell(world, asked->entity, asked->type))
             return (answer){.status = MISSING};
         given.value = model_read(world, asked->entity, asked->type);
+        model_reach(world, FEATURE_OWN_HANDLE,
+                    script_of(&self->call)->confined &&
+                        !HAS(script_of(&self->call)->needs[NEED_READ] |
+                                 script_of(&self->call)->needs[NEED_WRITE],
+                             asked->type));
         if (asked->kind == OP_MUTATE)
             model_write(world, asked->entity, asked->type, asked->value);
         return given;
     case OP_COUNT:
-        return (answer){.number = model_count(world, view, world->windows[actor].since)};
+        return (answer){.number = model_count(world, view, actor)};
     case OP_LOOKUP:
-        if (model_matches(world, view, asked->entity, world->windows[actor].since)) {
-            row at = yield_row(world, view, asked->entity);
-            given.number = script_use_columns(&self->call, &at);
-        }
+        return (answer){.number = model_look_up(&self->call, view, asked->entity)};
+    case OP_STRAY:
+        return stray(self, asked);
+    case OP_SET_MANY:
+    case OP_DELETE_MANY:
+    case OP_DESPAWN_MANY:
+        return model_change_many(&self->call, asked);
+    case OP_ACCUMULATE:
+    case OP_ACCUMULATE_IN:
+        PUSH(&world->amounts, *asked);
         return given;
     case OP_ALIVE:
         return (answer){.number = model_find(world, asked->entity) != NULL};
@@ -437,4 +374,4 @@ static answer perform(call *self, const request *asked)
     return given;
 }
 
-const ecs model_ecs = {take_note, perform, loop, store};
+const ecs model_ecs = {take_note, perform, model_loop, store};

@@ -87,7 +87,7 @@ static bool run_slices(player *play, int actor)
     bool fine = true;
     uint64_t end = 0;
     if (body->split)
-        model_expect_rows(world, &world->source->views[body->view], world->windows[actor].since);
+        model_expect_rows(world, &world->source->views[body->view], actor);
     for (uint64_t slice; model_peek(world, actor, frame, NOTE_SLICE, &slice);) {
         model_call self = begin_call(play, actor);
         take_note(play, actor, NOTE_SLICE, slice);
@@ -117,6 +117,7 @@ static bool run_script(player *play, int actor)
     model *world = &play->world;
     bool fine;
     world->starts[actor] = present(world);
+    model_sort_mail(world, actor);
     if (script_is_split(&world->source->scripts[actor])) {
         fine = run_slices(play, actor);
     } else {
@@ -124,6 +125,7 @@ static bool run_script(player *play, int actor)
         script_run(&self.call);
         fine = succeeded(play, self.failure);
     }
+    model_accumulate(world, &play->stage, actor, !fine);
     model_notice_all(world);
     deliver(world);
     if (fine)
@@ -138,8 +140,8 @@ static outcome ask_condition(player *play, int actor)
     if ((body->once && play->done[actor]) || (body->every && play->turns[actor]++ % body->every))
         return OUTCOME_SKIPPED;
     world->starts[actor] = present(world);
-    if (body->awaited != NONE &&
-        !model_count(world, &world->source->views[body->awaited], world->windows[actor].since))
+    model_sort_mail(world, actor);
+    if (body->awaited != NONE && !model_count(world, &world->source->views[body->awaited], actor))
         return OUTCOME_SKIPPED;
     model_call self = begin_call(play, actor);
     bool holds = !body->op_count || script_run(&self.call);
@@ -169,6 +171,7 @@ static outcome run_system(player *play, int system)
 static bool is_blocked(const player *play, int at, mask stopped)
 {
     int step = play->plan.steps[at];
+    stopped &= ~play->plan.pipeline[at];
     if (stopped & play->plan.must_follow[at])
         return true;
     return (stopped & play->plan.may_follow[at]) &&
@@ -207,7 +210,14 @@ static void run_steps(player *play)
             result = OUTCOME_FAILED;
         if (step < FLUSH)
             play->outcomes[step] = result;
-        stopped |= result >= OUTCOME_FAILED ? BIT(at) : 0;
+        /* A pipeline goes on after a failure, and passes it on to what waits outside. */
+        bool follows_failure = stopped & play->plan.must_follow[at];
+        stopped |= result >= OUTCOME_FAILED || follows_failure ? BIT(at) : 0;
+        model_reach(world, FEATURE_PIPELINE, play->plan.pipeline[at]);
+        model_reach(world, FEATURE_PIPELINE_FAILURE, follows_failure && result == OUTCOME_RAN);
+        model_reach(world, FEATURE_CONFINED_OBSERVED,
+                    step < SYSTEMS && world->source->scripts[step].confined &&
+                        HAS(play->plan.observed, at));
     }
     model_flush(world, false);
 }

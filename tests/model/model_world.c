@@ -17,6 +17,7 @@ void model_close(model *world)
     free(world->children.items);
     free(world->timers.items);
     free(world->outbox.items);
+    free(world->amounts.items);
     free(world->commands.items);
     for (int kind = 0; kind < LOG_KINDS; kind++)
         for (int type = 0; type < TYPES; type++)
@@ -204,35 +205,12 @@ size_t model_depth(model *world, handle entity)
     return parent ? 1 + model_depth(world, parent) : 0;
 }
 
-static bool term_holds(model *world, const term_spec *term, handle entity, uint64_t since)
+handle model_first_due_child(model *world, handle parent)
 {
-    const cell *place = model_cell(world, entity, term->type);
-    if (!place)
-        return term->kind == TERM_WITHOUT || term->presence == OPTIONAL;
-    switch (term->kind) {
-    case TERM_WITHOUT:
-        return false;
-    case TERM_INSERTED:
-        return place->inserted > since;
-    case TERM_MODIFIED:
-        return place->modified > since;
-    case TERM_CHANGED:
-        return place->inserted > since || place->modified > since;
-    default:
-        return true;
+    for (size_t i = 0; parent && i < world->children.count; i++) {
+        const record *child = record_of(world, world->children.items[i]);
+        if (child->parent == parent && child->due)
+            return child->entity;
     }
-}
-
-bool model_matches(model *world, const view_spec *view, handle entity, uint64_t since)
-{
-    bool holds = model_find(world, entity);
-    for (int i = 0; i < view->count; i++) {
-        if (view->terms[i].presence == OR)
-            holds = holds || term_holds(world, &view->terms[i], entity, since);
-        else if (holds)
-            holds = term_holds(world, &view->terms[i], entity, since);
-        else
-            return false;
-    }
-    return holds;
+    return 0;
 }

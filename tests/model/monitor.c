@@ -55,6 +55,8 @@ static void enter(void *user, const keel_plan_node *node, size_t piece, unsigned
     mask early = watch->plan.must_follow[at] & ~LOAD(&watch->left);
     if (HAS(entered, at))
         complain(watch, at, "started twice", NONE);
+    if (watch->plan.excused[at] & ~LOAD(&watch->left))
+        atomic_store_explicit(&watch->swapped, true, memory_order_relaxed);
     if (early)
         complain(watch, at, early & entered ? "overlaps " : "started before ",
                  __builtin_ctz(early & entered ? early & entered : early));
@@ -94,8 +96,49 @@ void monitor_begin(monitor *watch, int frame)
     watch->entered = watch->left = watch->blocked = 0;
 }
 
-void monitor_end(monitor *watch, int frame, trace *record)
+static const keel_plan_node *node_of(const monitor *watch, const keel_plan *plan, int at)
 {
+    size_t index = 0;
+    keel_plan_find_system(plan, actor_name(watch->plan.steps[at]), &index);
+    return &plan->nodes.items[index];
+}
+
+static void check_freedom(monitor *watch, const keel_plan *plan, int at, mask freed)
+{
+    for (int other = 0; other < at; other++) {
+        size_t reasons = 0;
+        if (HAS(freed, other))
+            keel_plan_explain(plan, keel_step_index(node_of(watch, plan, other)),
+                              keel_step_index(node_of(watch, plan, at)), NULL, 0, &reasons);
+        if (reasons)
+            complain(watch, at, "needlessly waits for ", other);
+    }
+}
+
+static void check_plan(monitor *watch, const keel_plan *plan)
+{
+    mask awaited[STEPS]; /* Directly or not. */
+    for (int at = 0; at < watch->plan.count; at++) {
+        awaited[at] = watch->plan.may_follow[at];
+        for (int other = 0; other < at; other++)
+            awaited[at] |= HAS(watch->plan.may_follow[at], other) ? awaited[other] : 0;
+        int step = watch->plan.steps[at];
+        if (step >= SYSTEMS || !watch->source->scripts[step].confined)
+            continue;
+        check_freedom(watch, plan, at, watch->plan.excused[at] & ~awaited[at]);
+        const keel_plan_node *node = node_of(watch, plan, at);
+        mask members = watch->plan.pipeline[at];
+        if (!node->in_pipeline != !members ||
+            (members &&
+             keel_step_index(node) - node->in_pipeline != (uint32_t)(at - __builtin_ctz(members))))
+            complain(watch, at, "is not in the pipeline that it should be, or is in another", NONE);
+    }
+}
+
+void monitor_end(monitor *watch, int frame, const keel_plan *plan, trace *record)
+{
+    check_plan(watch, plan);
+    record->features[FEATURE_CONFINED_SWAP] += watch->swapped;
     mask missed = BITS(0, watch->plan.count) & ~watch->left;
     if (missed)
         complain(watch, __builtin_ctz(missed), "never ended", NONE);

@@ -1,5 +1,7 @@
 /* Watches a run through Keel's hooks. It judges by the program's declarations, not by Keel's masks
- * or edges: steps that conflict must neither overlap nor swap places. */
+ * or edges: steps that conflict must neither overlap nor swap places. Keel's plan must have just
+ * the pipelines that the manual gives, and must not order the systems that confinement sets free.
+ */
 #ifndef KEEL_TESTS_MODEL_MONITOR_H
 #define KEEL_TESTS_MODEL_MONITOR_H
 
@@ -17,6 +19,7 @@ typedef struct monitor {
     atomic_uint entered, left; /* Masks of steps. */
     atomic_uint blocked;       /* A mask of actors. */
     atomic_bool shared_flush;  /* A flush has had pieces. */
+    atomic_bool swapped;       /* Confinement has let a step start before an earlier one ended. */
     atomic_bool complained;
     char complaint[128];
 } monitor;
@@ -25,6 +28,6 @@ void monitor_attach(monitor *watch, const program *source, keel_run_hooks *hooks
 
 /* Around each run. */
 void monitor_begin(monitor *watch, int frame);
-void monitor_end(monitor *watch, int frame, trace *record);
+void monitor_end(monitor *watch, int frame, const keel_plan *plan, trace *record);
 
 #endif

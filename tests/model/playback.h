@@ -35,13 +35,15 @@ struct subject {
     keel_cursor *screen;  /* It and the next are local, and may be null. */
     keel_workload *render;
     keel_tally *tally;
+    keel_accessor accessors[TYPES]; /* Of the world. */
     bool has_visitor;
     bool restored;         /* At some time. */
     uint64_t disturbances; /* 0 unless the world is to be disturbed. */
     performer performers[ACTORS];
     frame_spec applied; /* The groups and indexes that the world has. */
     monitor watch;
-    uint64_t look_draws; /* 0 unless the world is to be looked at. */
+    uint64_t look_draws;   /* 0 unless the world is to be looked at. */
+    uint64_t depth_breaks; /* At the last survey. */
     struct {
         bool arranged;
         uint32_t full_blocks;
@@ -59,14 +61,14 @@ static inline void subject_expect(subject *self, keel_status result, const char 
 
 static inline subject_call subject_begin_call(subject *self, int actor, keel_ctx *ctx)
 {
-    return (subject_call){{.ecs = &subject_ecs, .stage = &self->stage, .actor = actor},
-                          self,
-                          self->record,
-                          self->tally,
-                          &self->known,
-                          self->accounts,
-                          ctx,
-                          &self->record->of[actor]};
+    return (subject_call){.call = {.ecs = &subject_ecs, .stage = &self->stage, .actor = actor},
+                          .owner = self,
+                          .record = self->record,
+                          .tally = self->tally,
+                          .known = &self->known,
+                          .accounts = self->accounts,
+                          .ctx = ctx,
+                          .notes = &self->record->of[actor]};
 }
 
 /* ---- subject_world.c ---- */
@@ -101,7 +103,8 @@ void subject_set_visitor(subject *self, bool wanted);
 /* Replaces a system with its like. */
 void subject_replace_system(subject *self, int system);
 
-/* Moves the notes of a system's slices to the trace, in slice order. */
+/* Moves the notes of a system's slices to the trace, in slice order; or if it is cut by cost, in
+ * the order of its rows' handles. */
 void subject_gather_slices(subject *self, int system);
 
 /* ---- subject_run.c ---- */

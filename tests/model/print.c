@@ -5,8 +5,9 @@
 
 static void print_view(const view_spec *view, int number)
 {
-    static const char *const kinds[] = {"read",    "write",    "write some", "with",
-                                        "without", "inserted", "modified",   "changed"};
+    static const char *const kinds[] = {"read",    "write",    "write some",  "with",
+                                        "without", "inserted", "modified",    "changed",
+                                        "parent",  "inbox",    "inbox by key"};
     static const char *const presences[] = {"", "optional ", "either ", "or "};
     printf("view %d:", number);
     for (int i = 0; i < view->count; i++)
@@ -26,13 +27,16 @@ static void print_script(const program *source, int actor)
         printf("%s: once %d, every %u, awaits view %d\n", actor_name(actor), body->once,
                body->every, body->awaited);
     } else {
-        printf("%s: view %d%s%s%s, range %zu, grain %zu, stops after %zu\n", actor_name(actor),
+        printf("%s: view %d%s%s%s%s%s, range %zu, grain %zu, stops after %zu\n", actor_name(actor),
                body->view, body->split ? " split" : "", body->by_depth ? " by depth" : "",
-               body->by_roster ? " by roster" : "", body->range, body->grain, body->stop_after);
+               body->by_roster ? " by roster" : "", body->confined ? " confined" : "",
+               body->never_fails ? " never failing" : "", body->range, body->grain,
+               body->stop_after);
     }
     for (const op_spec *op = body->ops; op < body->ops + body->op_count; op++)
-        printf("    %s the loop, 1 in %u: %s %d (and %x) of %s\n", phases[op->phase], op->rarity,
-               op_rules[op->kind].name, op->type, op->others, targets[op->target]);
+        printf("    %s the loop, 1 in %u: %s %d (and %x) of %s%s\n", phases[op->phase], op->rarity,
+               op_rules[op->kind].name, op->type, op->others, targets[op->target],
+               op->undeclared ? ", undeclared" : "");
 }
 
 static void print_label(const program *source, int label)
@@ -52,14 +56,15 @@ void program_print(const program *source)
     printf("steps of %g, tally of kind %d by %d, visitor %d%s%s\n", source->step_time,
            source->tally_kind, source->stratum, source->visitor, source->strict ? ", strict" : "",
            source->local_cursor ? ", local cursor" : "");
-    printf("type %d is derived from 0 and %d\n", DERIVED, source->addend);
+    printf("type %d is derived from 0 and %d; arrays are of type %d\n", DERIVED, source->addend,
+           source->array_type);
     for (int i = 0; i < TYPES; i++) {
         const type_spec *type = &source->types[i];
-        printf("type %d: shape %d, %u echoes, log cap %zu%s%s%s%s%s%s\n", i, (int)type->shape,
+        printf("type %d: shape %d, %u echoes, log cap %zu%s%s%s%s%s%s%s\n", i, (int)type->shape,
                type->echoes, type->cap, type->tracks_inserted ? ", tracks insertion" : "",
                type->tracks_modified ? ", tracks modification" : "", type->owns ? ", owns" : "",
                type->tells ? ", tells" : "", type->local ? ", local" : "",
-               type->handled ? ", handled" : "");
+               type->handled ? ", handled" : "", type->real ? ", real" : "");
     }
     for (int i = 0; i < VIEWS; i++)
         print_view(&source->views[i], i);

@@ -30,7 +30,8 @@ enum {
     NONE = -1,
     KEYS = 4,
     MOST_ECHOES = 40,
-    TERMS = 5,
+    TERMS = 6,
+    CELLS = 5, /* Of each resource's array. */
     VIEWS = 6,
     GROUPS = 3,
     INDEXES = 2,
@@ -76,6 +77,7 @@ typedef struct type_spec {
     bool owns;  /* It has hooks that destroy, copy, save and load. */
     bool tells; /* It has hooks for insertion and removal. */
     bool local;
+    bool real;     /* With SHAPE_DATA: `data` is a double. */
     bool handled;  /* Its timers have a handler. */
     value initial; /* The default. */
     size_t cap;    /* Of its logs, or 0. */
@@ -90,6 +92,9 @@ typedef enum term_kind {
     TERM_INSERTED,
     TERM_MODIFIED,
     TERM_CHANGED,
+    TERM_PARENT, /* From here on, the type is not that of the row's own entity. */
+    TERM_INBOX,
+    TERM_INBOX_KEY, /* The next term is its key. */
     TERM_KINDS
 } term_kind;
 
@@ -111,6 +116,9 @@ typedef struct view_spec {
     int count;
     int nested_from;             /* The terms from here on form a nested view. */
     mask types, writes, filters; /* `types` has the sources of DERIVED too. */
+    /* Parts of `types`: the components of its own rows, those of their parents, its events, and the
+     * keys of those. */
+    mask own, parents, inboxes, keys;
 } view_spec;
 
 typedef struct group_spec {
@@ -141,6 +149,7 @@ typedef enum op_kind {
     OP_TALLY,
     OP_FAIL,
     OP_TRESPASS, /* Reads a type that is not declared. Conditions use no op after this one. */
+    OP_STRAY,    /* A confined system reads a type of its view in any entity. */
     OP_WRITE_RESOURCE,
     OP_MUTATE,
     OP_OVERWRITE,
@@ -148,6 +157,9 @@ typedef enum op_kind {
     OP_SET,
     OP_DELETE,
     OP_REMOVE,
+    OP_SET_MANY,
+    OP_DELETE_MANY,
+    OP_DESPAWN_MANY,
     OP_RETAIN,
     OP_DRAIN,
     OP_SORT,
@@ -161,6 +173,8 @@ typedef enum op_kind {
     OP_DESPAWN_TREE,
     OP_STRIP,
     OP_CLONE,
+    OP_ACCUMULATE,
+    OP_ACCUMULATE_IN,
     OP_ADD,
     OP_SEND, /* From here on, handles may be pending. */
     OP_SEND_KEY,
@@ -187,6 +201,7 @@ typedef enum need {
     NEED_INBOX,
     NEED_REMOVED,
     NEED_DELETED,
+    NEED_ACCUMULATE,
     NEED_VIEW,
     NEED_ENTITIES,
     NEED_CREATE,
@@ -229,7 +244,15 @@ typedef struct op_spec {
     mask others; /* More components of a spawn, or the keys of a query. */
     int group;   /* To sort. */
     unsigned rarity;
+    bool undeclared; /* It relies on the terms of a confined system's view. */
 } op_spec;
+
+typedef enum fold {
+    FOLD_SUM,
+    FOLD_MIN,
+    FOLD_MAX,
+    FOLDS
+} fold;
 
 /* The body of a system, condition or cursor, or of the code between frames, and what it declares.
  */
@@ -242,6 +265,8 @@ typedef struct script {
     bool split;     /* By its view. */
     bool by_depth;  /* Likewise. */
     bool by_roster; /* It loops over a list. */
+    bool confined, never_fails;
+    fold folds[COMPONENTS]; /* How it accumulates each type. */
     size_t grain;
     size_t stop_after; /* If not 0, it breaks out after this many rows. */
     mask needs[NEEDS]; /* Types, or views; any bit for a need that has no subject. */
@@ -279,6 +304,10 @@ typedef struct program {
     bool bare;   /* It has no tracking, hooks, indexes or readers, so it takes the short paths. */
     bool calm;   /* It tracks everything and changes few rows, so searches skip blocks. */
     bool busy;   /* It queues commands for most rows, so flushes are large. */
+    bool confining; /* Its views come in disjoint pairs, and most of its systems are confined. */
+    bool piped;     /* It is confining, and little stands in the way of pipelines. */
+    bool postal;    /* Many of its views have an inbox term. */
+    bool wooded;    /* Many of its views have a parent term, and many systems go by depth. */
     bool auto_group, strict;
     bool local_cursor;
     double step_time; /* If not 0, each frame is a fixed step of the driver. */
@@ -286,6 +315,7 @@ typedef struct program {
     size_t population;
     int components; /* How many it uses. */
     int addend;     /* The second source of DERIVED: a component or a unique. */
+    int array_type; /* The component that resources are arrays of, or NONE. */
     int watched;    /* The property whose changes become events, or NONE. */
     /* The changes of its key are tallied among the entities of a kind, by the key of a stratum. */
     int tally_kind, stratum; /* Either may be NONE. */
@@ -314,6 +344,22 @@ void script_declare(script *body);
 /* The stored types, events and resources that a script may read, or write; views included. */
 mask script_reads(const program *source, const script *body);
 mask script_writes(const program *source, const script *body);
+
+/* The types that it asks for in any entity, besides the terms of its own view on their own rows. */
+mask script_names(const program *source, const script *body);
+
+static inline bool script_is_cut_by_cost(const script *body)
+{
+    const mask *needs = body->needs;
+    return body->confined && body->split && !body->grain && !needs[NEED_COMMANDS] &&
+           !needs[NEED_EMIT] && !needs[NEED_ACCUMULATE] &&
+           !(needs[NEED_WRITE] & BITS(FIRST_RESOURCE, ENTITY_TABLE));
+}
+
+static inline bool term_is_filter(term_kind kind)
+{
+    return kind >= TERM_INSERTED && kind <= TERM_CHANGED;
+}
 
 static inline bool script_is_split(const script *body)
 {

@@ -30,6 +30,7 @@ const op_rule op_rules[OP_KINDS] = {
     [OP_TALLY] = {"tally", NEED_READ, 0, OUTSIDE_LOOP, 3, 1},
     [OP_FAIL] = {"fail", NEED_NOTHING, 0, ANYWHERE, 6, 12},
     [OP_TRESPASS] = {"trespass", NEED_NOTHING, COMPONENT, ANYWHERE, 1, 12},
+    [OP_STRAY] = {"stray", NEED_NOTHING, COMPONENT, ANYWHERE, 6, 12},
     [OP_WRITE_RESOURCE] = {"write resource", NEED_WRITE, RESOURCE, ANYWHERE, 2, 1},
     [OP_MUTATE] = {"mutate", NEED_WRITE, STORED, ANYWHERE, 3, 2},
     [OP_OVERWRITE] = {"overwrite", NEED_WRITE, STORED, ANYWHERE, 2, 2},
@@ -37,6 +38,9 @@ const op_rule op_rules[OP_KINDS] = {
     [OP_SET] = {"set", NEED_EDIT, COMPONENT, ANYWHERE, 4, 2},
     [OP_DELETE] = {"delete", NEED_EDIT, COMPONENT, ANYWHERE, 2, 4},
     [OP_REMOVE] = {"remove", NEED_EDIT, COMPONENT, ANYWHERE, 1, 4},
+    [OP_SET_MANY] = {"set many", NEED_EDIT, COMPONENT, OUTSIDE_LOOP, 2, 4},
+    [OP_DELETE_MANY] = {"delete many", NEED_EDIT, COMPONENT, OUTSIDE_LOOP, 1, 12},
+    [OP_DESPAWN_MANY] = {"despawn many", NEED_EXCLUSIVE, COMPONENT, ONCE, 1, 1},
     [OP_RETAIN] = {"retain", NEED_EDIT, COMPONENT, ONCE, 1, 1},
     [OP_DRAIN] = {"drain", NEED_EDIT, COMPONENT, ONCE, 1, 1},
     [OP_SORT] = {"sort", NEED_EDIT, COMPONENT, ONCE, 2, 1},
@@ -50,6 +54,8 @@ const op_rule op_rules[OP_KINDS] = {
     [OP_DESPAWN_TREE] = {"despawn tree", NEED_EXCLUSIVE, 0, OUTSIDE_LOOP, 1, 12},
     [OP_STRIP] = {"strip", NEED_EXCLUSIVE, 0, OUTSIDE_LOOP, 1, 8},
     [OP_CLONE] = {"clone", NEED_EXCLUSIVE, 0, OUTSIDE_LOOP, 1, 4},
+    [OP_ACCUMULATE] = {"accumulate", NEED_ACCUMULATE, COMPONENT, ANYWHERE, 14, 1},
+    [OP_ACCUMULATE_IN] = {"accumulate in", NEED_ACCUMULATE, RESOURCE, ANYWHERE, 5, 1},
     [OP_ADD] = {"add", NEED_EMIT, REDUCTION, ANYWHERE, 4, 1},
     [OP_SEND] = {"send", NEED_EMIT, EVENT, ANYWHERE, 7, 1},
     [OP_SEND_KEY] = {"send key", NEED_EMIT, EVENT, ANYWHERE, 2, 1},
@@ -73,7 +79,8 @@ void script_declare(script *body)
     for (int i = 0; i < body->op_count; i++) {
         const op_spec *op = &body->ops[i];
         need needed = op_rules[op->kind].need;
-        body->needs[needed] |= BIT(op->type) | op->others;
+        if (!op->undeclared)
+            body->needs[needed] |= BIT(op->type) | op->others;
         if (needed == NEED_CREATE)
             body->needs[NEED_EDIT] |= BIT(op->type) | op->others;
         if (op->target == TARGET_PARENT)
@@ -88,6 +95,15 @@ mask script_writes(const program *source, const script *body)
         if (HAS(body->needs[NEED_VIEW], i))
             types |= source->views[i].writes;
     return types | (body->needs[NEED_CREATE] ? BIT(ENTITY_TABLE) : 0);
+}
+
+mask script_names(const program *source, const script *body)
+{
+    mask types = body->needs[NEED_READ] | body->needs[NEED_WRITE] | body->needs[NEED_EDIT];
+    for (int i = 0; i < VIEWS; i++)
+        if (HAS(body->needs[NEED_VIEW], i))
+            types |= i == body->view ? source->views[i].parents : source->views[i].types;
+    return with_sources(source, types);
 }
 
 mask script_reads(const program *source, const script *body)

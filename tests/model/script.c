@@ -1,6 +1,8 @@
 /* The interpreter of scripts. */
 #include "tests/model/script.h"
 
+#include <math.h>
+
 enum {
     BLOCK_ROWS = 64
 };
@@ -55,9 +57,10 @@ static handle anyone(call *self)
     return self->stage->roster[draw(self, ROSTER)];
 }
 
+/* As a double, its data has either sign and lies between 2 and 2^17, so that sums round. */
 static value make_value(call *self, bool may_be_pending)
 {
-    uint64_t bits = draw(self, UINT64_MAX);
+    uint64_t bits = (draw(self, UINT64_MAX) & 0x80ffffffffffffffU) | 0x4000000000000000U;
     handle link = may_be_pending && self->pending && bits % 3 ? self->pending : anyone(self);
     return (value){(uint32_t)(bits >> 8) % KEYS, bits, link};
 }
@@ -98,6 +101,32 @@ static void choose_timer(call *self, request *asked)
     asked->timer = draw(self, 2) ? self->timer : self->stage->timers[draw(self, KEPT_TIMERS)];
 }
 
+/* Keys stay below KEYS in components. A minimum or a maximum must pass over a NaN. */
+static void choose_amount(call *self, request *asked)
+{
+    const program *source = self->stage->source;
+    int type = asked->kind == OP_ACCUMULATE ? asked->type : source->array_type;
+    if (script_of(self)->folds[type] != FOLD_SUM) {
+        if (!draw(self, 16))
+            asked->value.data = source->types[type].real ? (number){.real = NAN}.bits : 0;
+        return;
+    }
+    if (asked->kind == OP_ACCUMULATE)
+        asked->value.key = 0;
+    asked->defaulted &= !source->types[type].initial.key;
+}
+
+static void use_resource(call *self, const request *asked)
+{
+    uint64_t *resource = &self->stage->resources[asked->type - FIRST_RESOURCE];
+    element *cell = &self->stage->arrays[asked->type - FIRST_RESOURCE][asked->place % CELLS];
+    observe(self, asked->kind, mix(*resource + cell->key, cell->data));
+    if (asked->kind == OP_WRITE_RESOURCE) {
+        *resource = self->word;
+        *cell = (element){.data = asked->value.data, .key = (uint8_t)asked->value.key};
+    }
+}
+
 static bool makes_entities(op_kind kind)
 {
     return op_rules[kind].need == NEED_CREATE || kind == OP_CLONE || kind == OP_QUEUE_SPAWN;
@@ -116,13 +145,18 @@ static void perform(call *self, const op_spec *op, handle subject)
     asked.defaulted = !draw(self, 8);
     asked.between = asked.value.data >> 16 & 1;
     asked.count = (asked.value.data >> 20) % MOST_AT_ONCE;
+    asked.route = (route)((asked.value.data >> 24) % ROUTES);
+    asked.place = (asked.value.data >> 32) % (1U << 16);
     if (op->kind == OP_READ_RESOURCE || op->kind == OP_WRITE_RESOURCE) {
-        uint64_t *resource = &self->stage->resources[op->type - FIRST_RESOURCE];
-        observe(self, op->kind, *resource);
-        if (op->kind == OP_WRITE_RESOURCE)
-            *resource = self->word;
+        use_resource(self, &asked);
         return;
     }
+    if (op_rules[op->kind].need == NEED_ACCUMULATE)
+        choose_amount(self, &asked);
+    if (op->kind == OP_DESPAWN_MANY)
+        asked.count /= 2;
+    if (op->kind == OP_FAIL && script_is_cut_by_cost(script_of(self)))
+        asked.value.data = (uint64_t)self->actor;
     if (op->kind == OP_SEND_KEY || (op->kind == OP_READ_INBOX && asked.defaulted))
         asked.entity = asked.value.key;
     else if (is_single(op->type) && !HAS(BITS(FIRST_EVENT, FLOAT_SUM), op->type))
@@ -185,8 +219,18 @@ static void visit_subject(call *self, handle subject)
     perform_phase(self, IN_LOOP, subject);
 }
 
+static void start_word(call *self, uint64_t start)
+{
+    self->word = mix(mix(start, self->stage->source->seed),
+                     (uint64_t)self->stage->frame * ACTORS + (uint64_t)self->actor);
+}
+
 bool script_visit(call *self, row *at)
 {
+    if (script_is_cut_by_cost(script_of(self))) {
+        start_word(self, 0);
+        self->link = self->rows = 0;
+    }
     observe(self, NOTE_ROW, at->entity);
     script_use_columns(self, at);
     visit_subject(self, at->entity);
@@ -198,8 +242,7 @@ bool script_visit(call *self, row *at)
 bool script_run(call *self)
 {
     const script *body = script_of(self);
-    self->word = mix(mix(self->word, self->stage->source->seed),
-                     (uint64_t)self->stage->frame * ACTORS + (uint64_t)self->actor);
+    start_word(self, self->word);
     perform_phase(self, BEFORE_LOOP, anyone(self));
     if (body->view != NONE)
         self->ecs->loop(self);
@@ -276,6 +319,13 @@ void script_census(call *self)
         ask(self, &(request){.kind = OP_TALLY, .between = key % 2, .value = {key, self->word, 0}});
     for (int i = 0; source->step_time != 0 && i < KEPT_TIMERS; i++)
         ask(self, &(request){.kind = OP_CLOCK, .timer = self->stage->timers[i]});
+    uint64_t arrays = 0;
+    for (int type = FIRST_RESOURCE; type < ENTITY_TABLE; type++)
+        for (size_t i = 0; i < CELLS; i++) {
+            const element *cell = &self->stage->arrays[type - FIRST_RESOURCE][i];
+            arrays = mix(arrays + cell->key, cell->data);
+        }
+    observe(self, OP_READ_RESOURCE, arrays);
     uint64_t population = ask(self, &(request){.kind = OP_POPULATION}).number;
     self->stage->crowded = population > source->population * 3 / 2 + 20;
 }

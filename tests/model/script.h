@@ -37,6 +37,14 @@ typedef struct timer_name {
     uint64_t bits[2];
 } timer_name;
 
+/* Keel has several ways to do some things, and none may change the result. */
+typedef enum route {
+    ROUTE_CALL,
+    ROUTE_INLINE,   /* What the macros expand to, also those of accessors. */
+    ROUTE_ACCESSOR, /* The functions of accessors. */
+    ROUTES
+} route;
+
 typedef struct request {
     op_kind kind;
     int type;
@@ -45,7 +53,9 @@ typedef struct request {
     value value;
     bool defaulted; /* Use the type's default and not `value`. */
     bool between;   /* A query is for keys from `value.key` up, and not for that key alone. */
-    size_t count;   /* Of a bulk spawn. */
+    size_t count;   /* Of a bulk spawn, or of a list. */
+    size_t place;   /* An element of an array, or where a list starts. */
+    route route;
     int group;
     unsigned delay, period; /* In half steps. */
     timer_name timer;
@@ -55,6 +65,15 @@ typedef struct request {
 static inline uint32_t stratum_of(const request *asked)
 {
     return (uint32_t)(asked->value.data >> 40) % KEYS;
+}
+
+/* The value for one entity of a list. */
+static inline request request_for(const request *asked, size_t index)
+{
+    request one = *asked;
+    one.value.key = (uint32_t)((asked->value.key + index) % KEYS);
+    one.value.data += index;
+    return one;
 }
 
 typedef struct answer {
@@ -74,12 +93,19 @@ typedef struct row {
     size_t index;
 } row;
 
+/* An element of an array, laid out as SHAPE_DATA is. */
+typedef struct element {
+    uint64_t data;
+    uint8_t padding[7], key;
+} element;
+
 /* What the program keeps outside the world. */
 typedef struct stage {
     const program *source;
     int frame;
     handle roster[ROSTER];
     uint64_t resources[ENTITY_TABLE - FIRST_RESOURCE];
+    element arrays[ENTITY_TABLE - FIRST_RESOURCE][CELLS];
     timer_name timers[KEPT_TIMERS]; /* Posted outside systems. */
     bool crowded;                   /* Nothing more is spawned. */
 } stage;
@@ -115,6 +141,18 @@ static inline const script *script_of(const call *self)
 /* The arithmetic of the two reductions, on the bits of `data`. */
 uint64_t add_to_part(int type, uint64_t part, uint64_t amount);
 uint64_t combine_parts(int type, uint64_t total, uint64_t part);
+
+/* Those of a list that is not part of a column. They may repeat, and may be dead. */
+static inline handle listed_entity(const call *self, const request *asked, size_t index)
+{
+    return self->stage->roster[(asked->place + index) % ROSTER];
+}
+
+/* Mixes one more event into what stands for a row's inbox, which starts as zeros. */
+static inline value add_to_mail(value mail, value event)
+{
+    return (value){mail.key + 1, mix_value(mail.data, event), event.link};
+}
 
 /* Returns a condition's verdict. */
 bool script_run(call *self);

@@ -113,6 +113,9 @@ typedef struct subject_call {
     account *accounts; /* One for each type. */
     keel_ctx *ctx;
     notes *notes;
+    keel_accessor accessors[TYPES]; /* Each is made at its first use. */
+    mask ascending;                 /* See subject_check_depth_order(), as for the next. */
+    keel_entity previous;
 } subject_call;
 
 extern const ecs subject_ecs;
@@ -121,6 +124,34 @@ status status_of(keel_status result);
 
 /* A result as the model has it: a status, below the number in the message of OP_FAIL. */
 uint64_t result_of(keel_status result);
+
+static inline answer just(keel_status result)
+{
+    return (answer){.status = status_of(result)};
+}
+
+/* Encodes the value to give, and returns null where Keel's default is to stand in. */
+const void *subject_encode(const subject_call *self, const request *asked, int type, void *data);
+
+/* ---- subject_views.c ---- */
+
+void subject_loop(call *base);
+void subject_store(call *base, const row *at, int term, value item);
+answer subject_look_up(subject_call *self, int view, keel_entity entity);
+
+/* ---- subject_routes.c: each takes the route that the request names ---- */
+
+const void *subject_get(subject_call *self, const request *asked);
+bool subject_has(subject_call *self, const request *asked);
+void *subject_get_mutable(subject_call *self, const request *asked);
+keel_status subject_remove(subject_call *self, const request *asked, void *data);
+keel_status subject_delete(subject_call *self, const request *asked);
+
+/* Sets, sends, queues or accumulates the request's value. */
+keel_status subject_give(subject_call *self, const request *asked);
+
+/* The ops that take a list of entities. */
+keel_status subject_change_many(subject_call *self, const request *asked);
 
 /* ---- subject_timers.c ---- */
 
@@ -141,5 +172,8 @@ typedef struct chunk_end {
 /* Records a fault unless a chunk's columns and `first_row` are those of its entities, and it could
  * not have been part of the chunk before. */
 void subject_check_chunk(const subject_call *self, int view, void *const *chunk, chunk_end *before);
+
+/* Records a fault unless a slice's rows so far come in the order of some term that could lead. */
+void subject_check_depth_order(subject_call *self, keel_entity entity);
 
 #endif

@@ -49,3 +49,26 @@ void subject_check_chunk(const subject_call *self, int view, void *const *chunk,
     if (goes_on)
         complain(self, view, "could have been part of the one before");
 }
+
+void subject_check_depth_order(subject_call *self, keel_entity entity)
+{
+    const program *source = self->known->source;
+    int view = script_of(&self->call)->view;
+    const view_spec *spec = &source->views[view];
+    for (const term_spec *term = spec->terms; term < spec->terms + spec->count; term++) {
+        if (term->presence == EITHER)
+            return; /* The manual does not say in which order a set leads. */
+        if (!self->previous.bits && term->presence == REQUIRED && term->kind != TERM_WITHOUT)
+            self->ascending |=
+                term->kind == TERM_PARENT ? BIT(NODE) : with_sources(source, BIT(term->type));
+    }
+    for (int type = 0; self->previous.bits && type <= NODE; type++) {
+        const keel_storage *storage = keel_state_find(self->ctx->state, self->known->types[type]);
+        if (HAS(self->ascending, type) &&
+            keel_storage_row(storage, entity) < keel_storage_row(storage, self->previous))
+            self->ascending &= ~BIT(type);
+    }
+    self->previous = entity;
+    if (!(self->ascending & BITS(0, DERIVED)))
+        complain(self, view, "is not in the order of its lead term");
+}

@@ -22,6 +22,7 @@ static const keel_use *describe_reads(const subject *self, keel_use *uses)
         *next++ = (keel_use){.kind = KEEL_USE_READ,
                              .type = keel_change_type(known->types[known->source->watched])};
     *next++ = KEEL_EDITS(Sprite);
+    *next++ = KEEL_ACCUMULATES(Sprite, SUM);
     *next = (keel_use){.kind = KEEL_USE_END};
     return uses;
 }
@@ -56,6 +57,7 @@ static void draw(const subject *self, keel_ctx *ctx)
             keel_command_set(ctx, entity, KEEL_VALUE(Sprite, 1));
         else
             KEEL_SET(ctx, entity, Sprite, 2);
+        KEEL_ACCUMULATE(ctx, entity, Sprite, 1);
     }
 }
 

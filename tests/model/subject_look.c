@@ -27,6 +27,13 @@ static const keel_type *any_component(subject *self)
     return self->known.types[draw(self, (uint64_t)self->stage.source->components)];
 }
 
+/* The world has no inbox. */
+static size_t any_view(subject *self)
+{
+    size_t view = draw(self, VIEWS);
+    return self->stage.source->views[view].inboxes ? 0 : view;
+}
+
 static keel_status hash_bytes(void *user, const void *data, size_t size)
 {
     uint64_t *hash = user;
@@ -52,7 +59,7 @@ uint64_t subject_hash_file(subject *self)
 
 static keel_status look_by_loop(subject *self)
 {
-    const keel_view *view = self->known.read_only[draw(self, VIEWS)];
+    const keel_view *view = self->known.read_only[any_view(self)];
     keel_entity list[] = {anyone(self), anyone(self), anyone(self)};
     keel_loop *loop = draw(self, 4) ? keel_loop_begin(self->world, view)
                                     : keel_loop_begin_list(self->world, view, list, 3);
@@ -66,8 +73,8 @@ static keel_status look_by_loop(subject *self)
 
 static keel_status look_by_count(subject *self)
 {
-    keel_view_count(self->world, self->known.views[draw(self, VIEWS)]);
-    keel_view_is_empty(self->world, self->known.views[draw(self, VIEWS)]);
+    keel_view_count(self->world, self->known.views[any_view(self)]);
+    keel_view_is_empty(self->world, self->known.views[any_view(self)]);
     keel_storage_column(self->world, any_component(self));
     keel_entity_count(self->world);
     return KEEL_OK;
@@ -76,7 +83,7 @@ static keel_status look_by_count(subject *self)
 static keel_status look_by_lookup(subject *self)
 {
     void *chunk[CHUNK_WORDS];
-    keel_view_lookup(self->world, self->known.read_only[draw(self, VIEWS)], anyone(self),
+    keel_view_lookup(self->world, self->known.read_only[any_view(self)], anyone(self),
                      (void *)chunk);
     keel_component_get(self->world, anyone(self), self->known.types[draw(self, DERIVED + 1)]);
     return KEEL_OK;
@@ -132,7 +139,7 @@ static keel_status look_at_timers(subject *self)
 static keel_status look_at_csv(subject *self)
 {
     keel_csv_writer *writer = keel_csv_writer_open(&(keel_csv_writer_desc){.write = discard});
-    keel_csv_write_view(writer, self->world, self->known.views[draw(self, VIEWS)], NULL, 0);
+    keel_csv_write_view(writer, self->world, self->known.views[any_view(self)], NULL, 0);
     return keel_csv_writer_close(writer);
 }
 

@@ -39,102 +39,9 @@ uint64_t result_of(keel_status result)
     return (token ? strtoull(token + strlen(TOKEN), NULL, 10) << 4 : 0) | status_of(result);
 }
 
-static answer just(keel_status result)
-{
-    return (answer){.status = status_of(result)};
-}
-
 static answer made(keel_entity entity)
 {
     return entity.bits ? (answer){.value.link = entity.bits} : just(keel_error_status());
-}
-
-/* ---- Views ---- */
-
-static size_t word_of(const subject_call *self, const row *at, int term)
-{
-    return self->known->words[at->view - self->known->source->views][term];
-}
-
-static unsigned char *column_of(const subject_call *self, const row *at, int term)
-{
-    return ((unsigned char **)at->chunk)[word_of(self, at, term)];
-}
-
-static size_t index_in(const row *at, int term)
-{
-    return is_single(at->view->terms[term].type) ? 0 : at->index;
-}
-
-static row read_row(const subject_call *self, int view, void *chunk, size_t index)
-{
-    keel_chunk header;
-    memcpy(&header, chunk, sizeof header);
-    row at = {.view = &self->known->source->views[view],
-              .entity = header.entities[index].bits,
-              .chunk = chunk,
-              .index = index};
-    for (int i = 0; i < at.view->count; i++) {
-        int type = at.view->terms[i].type;
-        if (at.view->terms[i].kind > TERM_WRITE_SOME || !column_of(self, &at, i))
-            continue;
-        size_t offset = index_in(&at, i) * self->known->types[type]->size;
-        at.present |= BIT(i);
-        at.columns[i] = value_decode(self->known, type, column_of(self, &at, i) + offset);
-    }
-    return at;
-}
-
-static void store(call *base, const row *at, int term, value item)
-{
-    const subject_call *self = (const subject_call *)base;
-    int type = at->view->terms[term].type;
-    unsigned char *column = column_of(self, at, term);
-    size_t index = index_in(at, term);
-    if (at->view->terms[term].kind == TERM_WRITE_SOME)
-        keel_flagger_flag(((keel_flagger **)at->chunk)[word_of(self, at, term) + 1], column, index);
-    value_encode(self->known, type, item, column + index * self->known->types[type]->size);
-}
-
-static void loop(call *base)
-{
-    const subject_call *self = (const subject_call *)base;
-    const script *body = script_of(base);
-    const keel_view *view = self->known->views[body->view];
-    size_t size = self->known->chunk_sizes[body->view];
-    keel_entity list[ROSTER];
-    for (size_t i = 0; body->by_roster && i < ROSTER; i++)
-        list[i].bits = base->stage->roster[i];
-    keel_loop *walk = body->by_roster ? keel_loop_begin_list(self->ctx, view, list, ROSTER)
-                                      : keel_loop_begin(self->ctx, view);
-    chunk_end before = {0};
-    for (keel_chunk_list batch; (batch = keel_loop_next(walk)).count != 0;) {
-        for (size_t i = 0; i < batch.count; i++) {
-            void *chunk[CHUNK_WORDS];
-            keel_chunk header;
-            memcpy((void *)chunk, (const char *)batch.chunks + i * size, size);
-            memcpy(&header, (void *)chunk, sizeof header);
-            subject_check_chunk(self, body->view, chunk, &before);
-            take_note(base, NOTE_CHUNK, (uint64_t)header.first_row << 32 | header.count);
-            for (size_t index = 0; index < header.count; index++) {
-                row at = read_row(self, body->view, (void *)chunk, index);
-                if (!script_visit(base, &at)) {
-                    keel_loop_end(walk, batch.count - i - 1, index + 1);
-                    return;
-                }
-            }
-        }
-    }
-}
-
-static answer look_up(subject_call *self, int view, keel_entity entity)
-{
-    void *chunk[CHUNK_WORDS];
-    if (!keel_view_lookup(self->ctx, self->known->views[view], entity, (void *)chunk))
-        return (answer){0};
-    subject_check_chunk(self, view, chunk, &(chunk_end){0});
-    row at = read_row(self, view, (void *)chunk, 0);
-    return (answer){.number = script_use_columns(&self->call, &at)};
 }
 
 /* ---- Reading ---- */
@@ -178,6 +85,15 @@ static answer read_column(subject_call *self, const request *asked, size_t sorte
         members != atomic_load_explicit(&self->accounts[asked->type].members, memory_order_relaxed))
         given.status = UNFORESEEN;
     return given;
+}
+
+static answer stray(subject_call *self, const request *asked)
+{
+    if (!subject_has(self, asked))
+        return (answer){.status = MISSING};
+    const void *data = subject_get(self, asked);
+    return data ? (answer){.value = value_at(self, asked->type, data, 0)}
+                : just(keel_error_status());
 }
 
 static answer query(const subject_call *self, const request *asked)
@@ -265,9 +181,8 @@ static answer sort(subject_call *self, const request *asked)
                        asked->kind == OP_SORT ? SIZE_MAX : count_group(self, asked->group).number);
 }
 
-/* Encodes the value to give, and returns null where Keel's default is to stand in. A default must
- * own nothing, so a type that owns is given its bytes. */
-static const void *encode(const subject_call *self, const request *asked, int type, void *data)
+/* A default must own nothing, so a type that owns is given its bytes. */
+const void *subject_encode(const subject_call *self, const request *asked, int type, void *data)
 {
     const type_spec *spec = &self->known->source->types[type];
     value_encode(self->known, type, asked->defaulted ? spec->initial : asked->value, data);
@@ -285,7 +200,7 @@ static answer spawn(const subject_call *self, const request *asked)
         const keel_type *its = self->known->types[type];
         if (!HAS(types, type))
             continue;
-        values[count++] = (keel_value){its, encode(self, asked, type, columns[type])};
+        values[count++] = (keel_value){its, subject_encode(self, asked, type, columns[type])};
         for (size_t i = 1; i < rows; i++)
             memcpy((char *)columns[type] + i * its->size, columns[type], its->size);
     }
@@ -316,26 +231,8 @@ static answer add(const subject_call *self, const request *asked)
     return (answer){0};
 }
 
-static keel_status give_value(const subject_call *self, const request *asked)
-{
-    keel_ctx *ctx = self->ctx;
-    keel_entity entity = {asked->entity};
-    bytes data;
-    keel_value item = {self->known->types[asked->type], encode(self, asked, asked->type, &data)};
-    switch (asked->kind) {
-    case OP_SEND:
-        return entity.bits ? keel_event_send(ctx, entity, item) : keel_event_emit(ctx, item);
-    case OP_SEND_KEY:
-        return keel_event_send_key(ctx, asked->entity, item);
-    case OP_QUEUE_SET:
-        return keel_command_set(ctx, entity, item);
-    default:
-        return keel_component_set(ctx, entity, item);
-    }
-}
-
 /* The ops that give Keel a value, or take one. */
-static answer pass_value(const subject_call *self, const request *asked)
+static answer pass_value(subject_call *self, const request *asked)
 {
     keel_entity entity = {asked->entity};
     const keel_type *type = self->known->types[asked->type];
@@ -343,7 +240,7 @@ static answer pass_value(const subject_call *self, const request *asked)
     bytes data;
     answer given = {0};
     if (asked->kind == OP_MUTATE) {
-        void *place = keel_component_get_mutable(self->ctx, entity, type);
+        void *place = subject_get_mutable(self, asked);
         if (!place)
             return (answer){.status = MISSING};
         given.value = value_decode(self->known, asked->type, place);
@@ -356,13 +253,13 @@ static answer pass_value(const subject_call *self, const request *asked)
         given.number = changed;
         account_transfer(book, changed);
     } else if (asked->kind == OP_REMOVE) {
-        given = just(keel_component_remove(self->ctx, entity, type, &data));
+        given = just(subject_remove(self, asked, &data));
         if (given.status == OK) {
             given.value = value_decode(self->known, asked->type, &data);
             account_transfer(book, -1);
         }
     } else {
-        given = just(give_value(self, asked));
+        given = just(subject_give(self, asked));
         account_transfer(book, given.status == OK);
     }
     return given;
@@ -374,12 +271,12 @@ static answer perform(call *base, const request *asked)
     keel_ctx *ctx = self->ctx;
     keel_entity entity = {asked->entity};
     keel_entity other = {asked->other};
-    const keel_type *type = self->known->types[asked->type];
+    const keel_type *type = asked->type < TYPES ? self->known->types[asked->type] : NULL;
     sifting job = {self, asked};
     switch (asked->kind) {
     case OP_GET: {
-        const void *data = keel_component_get(ctx, entity, type);
-        if (!data != !keel_component_has(ctx, entity, type))
+        const void *data = subject_get(self, asked);
+        if (!data != !subject_has(self, asked))
             return (answer){.status = UNFORESEEN};
         return (answer){.status = data ? OK : MISSING,
                         .value = value_at(self, asked->type, data, 0)};
@@ -389,7 +286,7 @@ static answer perform(call *base, const request *asked)
     case OP_COUNT:
         return (answer){.number = keel_view_count(ctx, self->known->views[asked->type])};
     case OP_LOOKUP:
-        return look_up(self, asked->type, entity);
+        return subject_look_up(self, asked->type, entity);
     case OP_ALIVE:
         return (answer){.number = keel_entity_is_alive(ctx, entity)};
     case OP_POPULATION:
@@ -415,21 +312,32 @@ static answer perform(call *base, const request *asked)
     case OP_POST: {
         bytes data;
         return subject_post(self, asked,
-                            (keel_value){type, encode(self, asked, asked->type, &data)});
+                            (keel_value){type, subject_encode(self, asked, asked->type, &data)});
     }
     case OP_CANCEL:
         return just(
             keel_timer_cancel(ctx, (keel_timer){{asked->timer.bits[0], asked->timer.bits[1]}}));
     case OP_FAIL: {
-        uint64_t result = result_of(keel_ctx_fail(ctx, TOKEN "%u", (unsigned)asked->value.data));
+        /* Only in a pipeline may the message be that of any row that fails. */
+        unsigned detail = script_of(base)->never_fails ? 0 : (unsigned)asked->place;
+        uint64_t result =
+            result_of(keel_ctx_fail(ctx, TOKEN "%u (%u)", (unsigned)asked->value.data, detail));
         return (answer){.status = (status)(result & 15), .number = result >> 4};
     }
     case OP_TRESPASS:
         keel_error_set(KEEL_OK, "%s", "");
         keel_component_get(ctx, entity, type);
         return just(keel_error_status());
+    case OP_STRAY:
+        return stray(self, asked);
     case OP_DELETE:
-        return just(keel_component_delete(ctx, entity, type));
+        return just(subject_delete(self, asked));
+    case OP_SET_MANY:
+    case OP_DELETE_MANY:
+    case OP_DESPAWN_MANY:
+        return just(subject_change_many(self, asked));
+    case OP_ACCUMULATE_IN:
+        return just(subject_give(self, asked));
     case OP_RETAIN:
     case OP_DRAIN: {
         answer given = just(asked->kind == OP_DRAIN ? keel_storage_drain(ctx, type, take, &job)
@@ -474,4 +382,4 @@ static answer perform(call *base, const request *asked)
     }
 }
 
-const ecs subject_ecs = {take_note, perform, loop, store};
+const ecs subject_ecs = {take_note, perform, subject_loop, subject_store};

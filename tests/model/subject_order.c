@@ -1,6 +1,11 @@
 /* Steering archetype order, and counting which of its cases a program has reached. */
+#include "grouping/choice.h"
+#include "scheduler/plan/workload.h"
 #include "storage/archetypes.h"
+#include "system/pipeline.h"
 #include "tests/model/playback.h"
+
+#include <string.h>
 
 static keel_storage *storage_of(const subject *self, int type)
 {
@@ -39,6 +44,11 @@ void subject_steer_order(subject *self, const frame_spec *frame)
 void subject_survey_order(subject *self)
 {
     uint64_t *features = self->record->features;
+    /* Only a sort, or going back in time, starts this count again. */
+    const keel_grouping *grouping = keel_grouping_find(self->world->state);
+    uint64_t breaks = grouping ? grouping->depth_breaks : 0;
+    features[FEATURE_DEPTHS_SORTED] += !self->restored && breaks < self->depth_breaks;
+    self->depth_breaks = breaks;
     for (int type = 0; type < DERIVED; type++) {
         const keel_storage *storage = storage_of(self, type);
         const keel_placement *placement = storage ? storage->placement : NULL;
@@ -66,4 +76,17 @@ void subject_survey_slices(subject *self, const script *body)
     for (int type = 0; type < DERIVED; type++)
         arranged &= !HAS(types, type) || self->orders[type].arranged;
     self->record->features[FEATURE_ARRANGED_SLICES] += arranged;
+    if (!script_is_cut_by_cost(body))
+        return;
+    const keel_plan *plan = &self->workload->plan;
+    const char *name = actor_name((int)(body - self->stage.source->scripts));
+    for (size_t i = 0; i < plan->nodes.count && keel_plan_is_current(&self->workload->plan); i++) {
+        const keel_plan_node *node = &plan->nodes.items[i];
+        if (strcmp(node->name, name) != 0)
+            continue;
+        bool in_pieces =
+            node->in_pipeline &&
+            plan->nodes.items[node->in_pipeline - 1].pipeline->way == KEEL_PIPELINE_IN_PIECES;
+        self->record->features[in_pieces ? FEATURE_PIECES : FEATURE_COST_CUT]++;
+    }
 }

@@ -78,6 +78,7 @@ static void move_to_clone(subject *self)
     }
     EXPECT(self, keel_world_destroy(self->world));
     self->world = clone;
+    memset(self->accessors, 0, sizeof self->accessors);
     subject_track(self);
     subject_build_workload(self);
 }

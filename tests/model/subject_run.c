@@ -91,7 +91,8 @@ static void run_workload(subject *self, const frame_spec *frame)
                 driver.step_time != 0 ? keel_driver_run_steps(self->world, &driver, 1)
                                       : keel_workload_run(self->workload));
     if (self->watch.source)
-        monitor_end(&self->watch, self->stage.frame, self->record);
+        monitor_end(&self->watch, self->stage.frame, keel_workload_plan(self->workload),
+                    self->record);
     for (int system = 0; system < count; system++)
         if (!HAS(frame->absent, system))
             note_system(self, system, &before[system]);

@@ -23,7 +23,10 @@ static void run_slice(keel_ctx *ctx)
     self.call.word = (uint64_t)slice.depth << 32 | slice.index;
     self.call.begin = slice.begin;
     self.call.end = slice.end;
-    subject_ecs.note(&self.call, NOTE_SLICE, self.call.word);
+    if (!script_is_cut_by_cost(script_of(&self.call)))
+        subject_ecs.note(&self.call, NOTE_SLICE, self.call.word);
+    else if (slice.index || slice.count != 1 || slice.begin || slice.end)
+        subject_ecs.note(&self.call, NOTE_END, slice.end); /* The model expects no such note. */
     if (script_of(&self.call)->range)
         subject_ecs.note(&self.call, NOTE_END, slice.end);
     script_run(&self.call);
@@ -36,28 +39,46 @@ static int compare_slices(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+/* Stretches of notes, which others own. */
+typedef struct stretches {
+    notes *items;
+    size_t count, capacity;
+} stretches;
+
+static void add_stretches(stretches *all, const notes *slice, bool one_for_each_row)
+{
+    for (size_t i = 0; i < slice->count; i++) {
+        if (!i || (one_for_each_row && slice->items[i].kind == NOTE_ROW))
+            PUSH(all, (notes){.items = slice->items + i});
+        all->items[all->count - 1].count++;
+    }
+}
+
 void subject_gather_slices(subject *self, int system)
 {
-    struct {
-        notes *items;
-        size_t count, capacity;
-    } all = {0};
-    for (slice_notes *at = atomic_exchange(&self->performers[system].slices, NULL), *next; at;
-         at = next) {
-        next = at->next;
-        PUSH(&all, at->notes);
-        free(at);
+    const script *body = &self->stage.source->scripts[system];
+    slice_notes *first = atomic_exchange(&self->performers[system].slices, NULL);
+    stretches all = {0};
+    size_t slices = 0;
+    for (const slice_notes *at = first; at; at = at->next) {
+        add_stretches(&all, &at->notes, script_is_cut_by_cost(body));
+        slices += at->notes.count != 0;
     }
-    if (all.count > 1)
-        subject_survey_slices(self, &self->stage.source->scripts[system]);
+    if (slices > 1)
+        subject_survey_slices(self, body);
     if (all.count)
         qsort(all.items, all.count, sizeof *all.items, compare_slices);
-    for (size_t i = 0; i < all.count; i++) {
+    if (script_is_cut_by_cost(body) && all.count)
+        PUSH(&self->record->of[system], (note){NOTE_SLICE, (uint32_t)self->stage.frame, 0});
+    for (size_t i = 0; i < all.count; i++)
         for (size_t k = 0; k < all.items[i].count; k++)
             PUSH(&self->record->of[system], all.items[i].items[k]);
-        free(all.items[i].items);
-    }
     free(all.items);
+    for (slice_notes *next; first; first = next) {
+        next = first->next;
+        free(first->notes.items);
+        free(first);
+    }
 }
 
 static bool test_condition(keel_ctx *ctx)
@@ -102,22 +123,26 @@ static void place_system(subject *self, keel_workload *workload, int system, pla
     const system_spec *spec = &self->stage.source->systems[system];
     keel_use uses[2][MOST_USES];
     const char *labels[3][SYSTEMS + SETS + 1];
-    keel_system_desc desc = {.user = &self->performers[system],
-                             .uses = uses_describe(&self->known, body, uses[0]),
-                             .commands = body->needs[NEED_COMMANDS],
-                             .creates = body->needs[NEED_CREATE],
-                             .exclusive = body->needs[NEED_EXCLUSIVE],
-                             .split = body->split ? self->known.views[body->view] : NULL,
-                             .by_depth = body->by_depth,
-                             .range = body->range % 2 ? 0 : body->range,
-                             .range_of = body->range % 2 ? range_of : NULL,
-                             .grain = body->grain,
-                             .labels =
-                                 list_labels(spec->set == NONE ? 0 : BIT(spec->set), labels[0]),
-                             .before = list_labels(spec->before, labels[1]),
-                             .after = list_labels(spec->after, labels[2]),
-                             .when = describe_condition(self, FIRST_CONDITION + system, uses[1]),
-                             .main_thread = spec->main_thread};
+    keel_system_desc desc = {
+        .struct_size = sizeof desc,
+        .user = &self->performers[system],
+        .uses = uses_describe(&self->known, body, uses[0]),
+        .commands = body->needs[NEED_COMMANDS],
+        .creates = body->needs[NEED_CREATE],
+        .exclusive = body->needs[NEED_EXCLUSIVE],
+        .split = body->split ? self->known.views[body->view] : NULL,
+        .view = body->confined && !body->split ? self->known.views[body->view] : NULL,
+        .by_depth = body->by_depth,
+        .range = body->range % 2 ? 0 : body->range,
+        .range_of = body->range % 2 ? range_of : NULL,
+        .grain = body->grain,
+        .labels = list_labels(spec->set == NONE ? 0 : BIT(spec->set), labels[0]),
+        .before = list_labels(spec->before, labels[1]),
+        .after = list_labels(spec->after, labels[2]),
+        .when = describe_condition(self, FIRST_CONDITION + system, uses[1]),
+        .main_thread = spec->main_thread,
+        .confined = body->confined,
+        .never_fails = body->never_fails};
     EXPECT(self, place(workload, actor_name(system), script_is_split(body) ? run_slice : run_whole,
                        &desc));
 }

@@ -132,7 +132,7 @@ static const keel_type *register_type(const names *known, int type)
     if (type == NODE)
         return KEEL_TYPE(keel_node);
     layout form = *layout_of(known, type);
-    if (type == FLOAT_SUM)
+    if (type == FLOAT_SUM || known->source->types[type].real)
         form.fields[1].scalar = KEEL_SCALAR_F64;
     const type_spec *spec = &known->source->types[type];
     if (spec->echoes) {
@@ -140,8 +140,8 @@ static const keel_type *register_type(const names *known, int type)
         form.size += spec->echoes;
     }
     char name[48];
-    snprintf(name, sizeof name, "type%d_shape%d_%u%s", type, (int)spec->shape, spec->echoes,
-             spec->local ? "_local" : "");
+    snprintf(name, sizeof name, "type%d_shape%d_%u%s%s", type, (int)spec->shape, spec->echoes,
+             spec->local ? "_local" : "", spec->real ? "_real" : "");
     return keel_type_register(
         &(keel_type){.role = type < FIRST_UNIQUE  ? KEEL_ROLE_COMPONENT
                              : type < FIRST_EVENT ? KEEL_ROLE_UNIQUE
@@ -159,7 +159,8 @@ static const keel_view *register_view(names *known, int number, bool read_only)
 {
     static const keel_term_kind kinds[] = {
         KEEL_TERM_READ,    KEEL_TERM_WRITE,    KEEL_TERM_WRITE_SOME, KEEL_TERM_WITH,
-        KEEL_TERM_WITHOUT, KEEL_TERM_INSERTED, KEEL_TERM_MODIFIED,   KEEL_TERM_CHANGED};
+        KEEL_TERM_WITHOUT, KEEL_TERM_INSERTED, KEEL_TERM_MODIFIED,   KEEL_TERM_CHANGED,
+        KEEL_TERM_PARENT,  KEEL_TERM_INBOX,    KEEL_TERM_INBOX_KEY};
     static const keel_presence presences[] = {KEEL_PRESENCE_REQUIRED, KEEL_PRESENCE_OPTIONAL,
                                               KEEL_PRESENCE_EITHER, KEEL_PRESENCE_OR};
     const size_t header = sizeof(keel_chunk) / sizeof(void *);
@@ -175,7 +176,9 @@ static const keel_view *register_view(names *known, int number, bool read_only)
             (keel_term){kinds[term.kind], presences[term.presence], known->types[term.type], NULL};
         word += i == view->nested_from ? header : 0;
         known->words[number][i] = word;
-        word += term.kind == TERM_WRITE_SOME ? 2 : term.kind < TERM_WRITE_SOME;
+        word += term.kind == TERM_WRITE_SOME
+                    ? 2
+                    : term.kind < TERM_WRITE_SOME || term.kind >= TERM_PARENT;
     }
     known->chunk_sizes[number] = word * sizeof(void *);
     size_t count = (size_t)view->nested_from;
@@ -262,8 +265,15 @@ const keel_use *uses_describe(const names *known, const script *body, keel_use *
                 *next++ = KEEL_WRITES_RESOURCE(resources[type - FIRST_RESOURCE]);
         }
     }
+    for (int used = 0; used < ENTITY_TABLE; used++) {
+        static const keel_use_kind folds[] = {KEEL_USE_SUM, KEEL_USE_MIN, KEEL_USE_MAX};
+        int type = used < TYPES ? used : known->source->array_type;
+        if (HAS(body->needs[NEED_ACCUMULATE], used))
+            *next++ = (keel_use){folds[body->folds[type]], known->types[type], NULL,
+                                 used < TYPES ? NULL : resources[used - FIRST_RESOURCE]};
+    }
     for (int view = 0; view < VIEWS; view++)
-        if (HAS(body->needs[NEED_VIEW], view))
+        if (HAS(body->needs[NEED_VIEW], view) && (view != body->view || !body->confined))
             *next++ = (keel_use){.kind = KEEL_USE_VIEW, .view = known->views[view]};
     if (body->needs[NEED_ENTITIES])
         *next++ = KEEL_READS_ENTITIES;

@@ -1,11 +1,14 @@
 /* A program's world in Keel: its defaults, tracking, indexes and groups. */
 #include "tests/model/playback.h"
 
+#include <string.h>
+
 void subject_create_world(subject *self)
 {
     const program *source = self->stage.source;
     self->world = keel_world_create(&self->options);
     self->applied = (frame_spec){0};
+    memset(self->accessors, 0, sizeof self->accessors);
     for (int type = 0; type < FLOAT_SUM; type++) {
         const type_spec *spec = &source->types[type];
         bytes initial;

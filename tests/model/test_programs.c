@@ -39,11 +39,12 @@ static void count_notes(progress *so_far, const trace *serial)
     }
 }
 
-static mask features_of(const trace *run)
+static uint64_t features_of(const trace *run)
 {
-    mask features = 0;
+    _Static_assert(FEATURES <= 64, "a bit for each");
+    uint64_t features = 0;
     for (int kind = 0; kind < FEATURES; kind++)
-        features |= run->features[kind] ? BIT(kind) : 0;
+        features |= (uint64_t)(run->features[kind] != 0) << kind;
     return features;
 }
 
@@ -56,7 +57,7 @@ static bool check_program(progress *so_far, pools *shared, trace *serial, trace 
     if (!serial->fault[0])
         model_check(&source, serial);
     count_notes(so_far, serial);
-    mask features = features_of(serial);
+    uint64_t features = features_of(serial);
     const char *fault = serial->fault;
     while (!fault[0] && so_far->how + 1 < MODES) {
         other->verbose = so_far->replaying && so_far->how + 1 == MODE_LOOKED_AT;
@@ -69,7 +70,7 @@ static bool check_program(progress *so_far, pools *shared, trace *serial, trace 
         features |= features_of(other);
     }
     for (int kind = 0; kind < FEATURES; kind++)
-        so_far->features[kind] += HAS(features, kind);
+        so_far->features[kind] += features >> kind & 1;
     if (fault[0])
         printf("\n%s\n", fault);
     return !fault[0];

@@ -23,7 +23,39 @@ const char *const feature_names[FEATURES] = {
     [FEATURE_VERIFIED] = "a workload verified",
     [FEATURE_LOOK_IN_LOOP] = "a look inside a loop",
     [FEATURE_SHARED_FLUSH] = "a shared flush",
-    [FEATURE_SHARED_ARRANGING] = "a shared flush or arranging of arranged types"};
+    [FEATURE_SHARED_ARRANGING] = "a shared flush or arranging of arranged types",
+    [FEATURE_CONFINED_SWAP] = "confined users of one type, out of plan order or at once",
+    [FEATURE_COST_CUT] = "several slices cut by cost",
+    [FEATURE_PIPELINE] = "a pipeline",
+    [FEATURE_PIECES] = "a pipeline run in several pieces",
+    [FEATURE_PIPELINE_FAILURE] = "a pipeline that went on after a failure",
+    [FEATURE_CONFINED_OBSERVED] = "a confined writer of an indexed or watched type",
+    [FEATURE_OWN_HANDLE] = "a confined system that used its rows by handle",
+    [FEATURE_STRAY_REFUSED] = "a confined system refused another row",
+    [FEATURE_SUM] = "a sum accumulated",
+    [FEATURE_MIN] = "a minimum accumulated",
+    [FEATURE_MAX] = "a maximum accumulated",
+    [FEATURE_REAL_SUM] = "doubles accumulated",
+    [FEATURE_ACCUMULATION_DROPPED] = "an accumulation with no target",
+    [FEATURE_ACCUMULATION_CONFINED] = "accumulations of a confined system",
+    [FEATURE_ACCUMULATION_BY_DEPTH] = "accumulations by depth",
+    [FEATURE_ACCUMULATION_FAILED] = "accumulations of a failed system",
+    [FEATURE_ACCUMULATION_EXCLUSIVE] = "accumulations of an exclusive system",
+    [FEATURE_ACCUMULATION_CURSOR] = "accumulations of a cursor",
+    [FEATURE_ACCUMULATION_LOCAL] = "accumulations of a local cursor",
+    [FEATURE_MAIL] = "a row with events for its entity",
+    [FEATURE_KEYED_MAIL] = "a row with events for its key",
+    [FEATURE_NO_MAIL] = "a row with an empty optional inbox",
+    [FEATURE_MAIL_IN_LIST] = "events in a loop over a list",
+    [FEATURE_MAIL_IN_LOOKUP] = "events in a lookup",
+    [FEATURE_MAIL_COUNTED] = "rows with events counted",
+    [FEATURE_MAIL_AWAITED] = "a condition met by events",
+    [FEATURE_MAIL_SHARED] = "events in the inbox terms of several systems",
+    [FEATURE_PARENT] = "a row with its parent's value",
+    [FEATURE_PARENT_WRITTEN] = "a parent's value written at an earlier depth",
+    [FEATURE_DEPTHS_ARRANGED] = "a loop by depth in an arranging world",
+    [FEATURE_DEPTHS_SORTED] = "rows sorted by depth",
+    [FEATURE_LIST_IN_COLUMN] = "a list that is part of a column"};
 
 void *make_room(void *items, size_t count, size_t *capacity, size_t size)
 {
@@ -75,9 +107,10 @@ const char *actor_name(int actor)
 static const char *note_name(const note *item)
 {
     static const char *const names[NOTE_KINDS - OP_KINDS] = {
-        "slice",          "end",      "row",   "columns",   "outcome",  "result",  "firing",
-        "sum of changes", "commands", "chunk", "row order", "counters", "message", "changes",
-        "timer count",    "hash"};
+        "slice",       "end",       "row",      "columns",        "listed",
+        "outcome",     "result",    "firing",   "sum of changes", "commands",
+        "chunk",       "row order", "counters", "message",        "changes",
+        "timer count", "hash"};
     if (!item)
         return "nothing";
     return item->kind < OP_KINDS ? op_rules[item->kind].name : names[item->kind - OP_KINDS];
