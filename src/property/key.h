@@ -79,11 +79,10 @@ static inline bool keel_key_part_is_real(keel_key_part part)
     return part.scalar == KEEL_SCALAR_F32 || part.scalar == KEEL_SCALAR_F64;
 }
 
-/* Whether its word is just its bits. */
-static inline bool keel_key_part_is_own_word(keel_key_part part)
+/* Whether its word is its bits, flipped by keel_key_part_bias(). */
+static inline bool keel_key_part_is_integer(keel_key_part part)
 {
-    return part.scalar != KEEL_SCALAR_CHAR && !keel_key_part_is_real(part) &&
-           !keel_key_part_is_signed(part);
+    return part.scalar != KEEL_SCALAR_CHAR && !keel_key_part_is_real(part);
 }
 
 /* An integer's word is its bits with these flipped. */
@@ -111,7 +110,7 @@ static inline uint64_t keel_load_bits(const unsigned char *at, size_t size)
 
 static inline uint64_t keel_key_part_read(keel_key_part part, const unsigned char *value)
 {
-    if (part.scalar == KEEL_SCALAR_CHAR || keel_key_part_is_real(part))
+    if (!keel_key_part_is_integer(part))
         return keel_key_part_read_text_or_real(part, value);
     return keel_load_bits(value + part.offset, part.size) ^ keel_key_part_bias(part);
 }

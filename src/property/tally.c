@@ -3,10 +3,6 @@
 
 #include "base/check.h"
 
-enum {
-    PLAIN_WIDTH = 3 /* The widest key with a short path. */
-};
-
 static const keel_allocator *allocator_of(const keel_tally *tally)
 {
     return &tally->watch->observer.state->allocator;
@@ -61,14 +57,14 @@ static void take_any(keel_tally *tally, keel_entity entity, const unsigned char 
         keel_tally_add(tally, key, 1);
 }
 
-/* Whether each key is one unsigned scalar of a type of its own, and the first is the whole of the
- * watched value. Every change then counts, and a word is just the scalar. */
+/* Whether each key is one integer of a type of its own, and the first is the whole of the
+ * watched value. Every change then counts. */
 static bool is_plain(const keel_tally *tally)
 {
     const keel_layout *layout = &tally->layout;
     bool plain = tally->watch->is_scalar && layout->storage_count == layout->part_count + 1;
     for (size_t i = 0; plain && i < layout->part_count; i++)
-        plain = layout->parts[i].slot == i + 1 && keel_key_part_is_own_word(layout->parts[i]);
+        plain = layout->parts[i].slot == i + 1 && keel_key_part_is_integer(layout->parts[i]);
     return plain && layout->part_count && layout->storages[1] == tally->watch->property;
 }
 
@@ -76,16 +72,17 @@ KEEL_INLINE_ void take_plain(keel_tally *tally, keel_entity entity, const unsign
                              size_t width)
 {
     const keel_layout *layout = &tally->layout;
-    uint64_t key[PLAIN_WIDTH];
+    uint64_t key[KEEL_PLAIN_TALLY_WIDTH];
     if (keel_storage_row(layout->storages[0], entity) == KEEL_NO_ROW)
         return;
-    key[0] = keel_load_bits(after, layout->parts[0].size);
+    key[0] = keel_load_bits(after, layout->parts[0].size) ^ tally->biases[0];
     for (size_t i = 1; i < width; i++) {
         keel_derived_value room;
         const unsigned char *value = keel_storage_read(layout->storages[i + 1], entity, &room);
         if (!value)
             return;
-        key[i] = keel_load_bits(value + layout->parts[i].offset, layout->parts[i].size);
+        key[i] = keel_load_bits(value + layout->parts[i].offset, layout->parts[i].size) ^
+                 tally->biases[i];
     }
     add(tally, key, width, 1);
 }
@@ -102,11 +99,16 @@ DEFINE_TAKE(1)
 DEFINE_TAKE(2)
 DEFINE_TAKE(3)
 
-static keel_tally_take_fn choose_take(const keel_tally *tally)
+static void choose_take(keel_tally *tally)
 {
-    static const keel_tally_take_fn plain[PLAIN_WIDTH] = {take_1, take_2, take_3};
+    static const keel_tally_take_fn plain[KEEL_PLAIN_TALLY_WIDTH] = {take_1, take_2, take_3};
     size_t width = tally->keys.width;
-    return width <= PLAIN_WIDTH && is_plain(tally) ? plain[width - 1] : take_any;
+    tally->take = take_any;
+    if (width > KEEL_PLAIN_TALLY_WIDTH || !is_plain(tally))
+        return;
+    tally->take = plain[width - 1];
+    for (size_t i = 0; i < width; i++)
+        tally->biases[i] = keel_key_part_bias(tally->layout.parts[i]);
 }
 
 static void release_rows(keel_tally *tally)
@@ -218,7 +220,7 @@ keel_tally *keel_tally_start(keel_world *world, const keel_type *counted, const 
                               .key_count = pattern->key_count,
                               .layout = pattern->layout};
         memcpy(tally->slots, pattern->slots, sizeof tally->slots);
-        tally->take = choose_take(tally);
+        choose_take(tally);
         if (tally->name && enrol(tally) == KEEL_OK)
             return tally;
         keel_tally_free(tally);

@@ -29,12 +29,17 @@ typedef struct keel_watch {
     void *list_user;
 } keel_watch;
 
+enum {
+    KEEL_PLAIN_TALLY_WIDTH = 3 /* The widest key with a short path. */
+};
+
 /* Counts a change that the entity has made, if the tally counts it. */
 typedef void (*keel_tally_take_fn)(keel_tally *tally, keel_entity entity,
                                    const unsigned char *before, const unsigned char *after);
 
 struct keel_tally {
     keel_tally_take_fn take;
+    uint64_t biases[KEEL_PLAIN_TALLY_WIDTH]; /* Of the parts, for the short path. */
     keel_watch *watch;
     const char *name;
     bool lost;

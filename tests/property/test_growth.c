@@ -82,7 +82,7 @@ TEST(flushes_between_small_batches_of_writes_show_a_watch_each_entity_once)
         if (i % STREET == STREET - 1)
             CHECK_OK(keel_world_flush(world));
     }
-    CHECK_EQUAL(gauged, 2 * TOWN); /* Once for the watch, and once for the tally's key. */
+    CHECK_EQUAL(gauged, TOWN); /* The tally's key is the value that the watch computed. */
     CHECK_EQUAL(keel_tally_count(world, cases, NULL, 0), TOWN);
     keel_world_destroy(world);
 }

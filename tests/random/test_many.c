@@ -1,6 +1,7 @@
 /* Draws for many keys: every kernel that this processor runs, against single draws. */
 #include "tests/support/test.h"
 
+#include "random/block.h"
 #include "random/kernel.h"
 
 #include <keel/keel.h>
@@ -51,6 +52,18 @@ static void check_kernel(const keel_random_kernel *kernel, keel_random_stream st
     CHECK(is_untouched(bits, bits + 1) && is_untouched(bits + 1 + count, bits + 1 + MOST));
     CHECK(is_untouched(below, below + 1) && is_untouched(below + 1 + count, below + 1 + MOST));
     CHECK(is_untouched(chance, chance + 1) && is_untouched(chance + 1 + count, chance + 1 + MOST));
+}
+
+TEST(a_single_block_is_that_of_random123)
+{
+    uint64_t seed = 1;
+    for (int i = 0; i < 1000; i++) {
+        uint64_t key = test_random(&seed), low = test_random(&seed), high = test_random(&seed);
+        uint64_t second, wanted;
+        CHECK(philox_block(key, low, high, &second) ==
+              philox_block_portable(key, low, high, &wanted));
+        CHECK(second == wanted);
+    }
 }
 
 TEST(every_kernel_gives_the_single_draws_for_every_count_and_alignment)

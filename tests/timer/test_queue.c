@@ -81,3 +81,33 @@ TEST(entries_come_out_by_time_and_then_first_in_first_out)
     }
     KEEL_ARRAY_RELEASE(&keel_default_allocator, &queue.blocks);
 }
+
+TEST(entries_that_overflow_the_sorted_front_keep_their_order)
+{
+    static keel_timer_queue queue;
+    static model list;
+    uint64_t seed = 11;
+    uint32_t slot = 0;
+    size_t spills = 0;
+    double now = 1024;
+    REQUIRE(keel_timer_queue_reserve(&queue, &keel_default_allocator, MOST) == KEEL_OK);
+    for (size_t round = 0; round < 24; round++) {
+        /* Many ties in one bucket, and then more of them among those already sorted. */
+        double start = ceil(now / 16) * 16 + 16;
+        for (size_t count = 0; count < 500; count++) {
+            if (count == 2 + 10 * round || count % 50 == 49)
+                pop_both(&queue, &list, &now);
+            double time = start + (double)(test_random(&seed) % (round % 2 ? 40 : 4000)) / 4096;
+            keel_timer_entry entry = {keel_timer_key(time), 0, slot++};
+            bool full = queue.end == KEEL_QUEUE_FRONT && queue.first < queue.end;
+            keel_timer_queue_push(&queue, entry);
+            spills += full && queue.first == queue.end;
+            list.entries[list.count++] = entry;
+        }
+        while (list.count)
+            pop_both(&queue, &list, &now);
+    }
+    CHECK(spills > 0);
+    CHECK_EQUAL(queue.count, 0);
+    KEEL_ARRAY_RELEASE(&keel_default_allocator, &queue.blocks);
+}

@@ -306,3 +306,30 @@ TEST(a_local_reader_does_not_decide_whether_a_strict_timer_fires)
         keel_world_destroy(world);
     }
 }
+
+typedef double Dose;
+KEEL_EVENT(Dose);
+
+TEST(a_channel_with_room_refuses_what_a_new_one_does)
+{
+    keel_world *world = keel_world_create(NULL);
+    keel_entity dead = KEEL_SPAWN(world, KEEL_VALUE(Stored));
+    CHECK_OK(keel_entity_despawn(world, dead));
+    CHECK(KEEL_AFTER(world, nobody, 1, Dose, 1).bits[0]);
+    CHECK_OK(keel_driver_run_until(world, NULL, 2));
+    keel_value dose = KEEL_VALUE(Dose, 1);
+    CHECK_NULL_FAILS(keel_timer_post(world, nobody, -1, dose).bits[0], KEEL_ERROR_ARGUMENT,
+                     "delay");
+    CHECK_NULL_FAILS(keel_timer_post(world, nobody, NAN, dose).bits[0], KEEL_ERROR_ARGUMENT,
+                     "delay");
+    CHECK_NULL_FAILS(keel_timer_post_at(world, nobody, 1, dose).bits[0], KEEL_ERROR_ARGUMENT,
+                     "clock");
+    CHECK_NULL_FAILS(keel_timer_post_at(world, nobody, NAN, dose).bits[0], KEEL_ERROR_ARGUMENT,
+                     "clock");
+    CHECK(!keel_timer_post(world, dead, 1, dose).bits[0]);
+    CHECK_OK(keel_storage_set_hooks(world, KEEL_TYPE(Dose), &(keel_hooks_desc){.destroy = forget}));
+    CHECK_NULL_FAILS(keel_timer_post(world, nobody, 1, dose).bits[0], KEEL_ERROR_TYPE,
+                     "destroy hook");
+    CHECK_EQUAL(keel_timer_count(world), 0);
+    keel_world_destroy(world);
+}
