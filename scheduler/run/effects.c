@@ -136,7 +136,8 @@ static keel_status add_output(const listing *list, const keel_system_state *syst
 keel_status keel_step_list_effects(const keel_plan_node *node, keel_state *state,
                                    keel_effects *effects)
 {
-    const listing list = {state, effects, node->item ? node->item->system : NULL};
+    const listing list = {state, effects,
+                          node->kind == KEEL_STEP_SYSTEM ? node->item->system : NULL};
     KEEL_TRY(add(&list, "whether it ran, was skipped or failed", NULL, node->outcome));
     if (node->outcome != KEEL_OUTCOME_RAN)
         return KEEL_OK;

@@ -7,7 +7,8 @@ function confinedSystemsAndGainsAreListedAsText() {
   expect(texts("#confined td button").join() === "pipeline,<b>near,far", "each step has a row");
   expect(texts("#confined td.names")[2].includes("shares Left with <b>near"), "it says how");
   expect(texts("#would-gain td button").join() === "with,without", "both of a pair would gain");
-  expect(!one("#confined b") && !one("#confinement-summary").textContent, "no name became an element");
+  expect(!one("#confined b"), "no name became an element");
+  expect(!one("#confinement-summary").textContent, "the note is empty");
   all("#would-gain td button")[1].click();
   expect(one("#detail").textContent.includes("without"), "a click chooses the step");
 }

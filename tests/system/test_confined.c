@@ -36,6 +36,9 @@ typedef enum route {
     BY_COLUMN,
     BY_QUERY,
     BY_READ_TYPE,
+    BY_ACCESSOR,
+    BY_LIST,
+    BY_TALLY,
     BY_VIEW_LOOKUP,
     ROUTES
 } route;
@@ -43,12 +46,14 @@ typedef enum route {
 typedef struct reach {
     route way;
     keel_entity target;
+    keel_tally *tally;
 } reach;
 
 /* It reaches out from the first entity's row alone. */
 static void trespass(keel_ctx *ctx)
 {
     const reach *out = keel_ctx_user(ctx);
+    const keel_accessor apples = keel_accessor_make(ctx, KEEL_TYPE(Apple));
     Thawed row;
     KEEL_EACH_ROW(ctx, Thawed, t, i) {
         if (t.berry[i])
@@ -67,6 +72,12 @@ static void trespass(keel_ctx *ctx)
             keel_query_count(ctx, KEEL_QUERY(Apple));
         else if (out->way == BY_READ_TYPE)
             (void)KEEL_GET(ctx, out->target, Berry);
+        else if (out->way == BY_ACCESSOR)
+            keel_accessor_get(&apples, out->target, KEEL_TYPE(Apple));
+        else if (out->way == BY_LIST)
+            keel_component_set_many(ctx, &out->target, 1, KEEL_VALUE(Apple, -1));
+        else if (out->way == BY_TALLY)
+            keel_tally_count(ctx, out->tally, NULL, 0);
         else
             KEEL_LOOKUP(ctx, Thawed, out->target, &row);
     }
@@ -89,11 +100,13 @@ TEST(reaching_outside_its_rows_fails_on_every_route_at_every_size)
         for (unsigned threads = 1; threads <= 3; threads += 2) {
             keel_world *world = open_orchard(threads, count);
             uint64_t digest = fixture_digest(world, KEEL_TYPE(Apple));
+            keel_tally *tally =
+                keel_tally_create(world, "eaten", KEEL_TYPE(Berry), &KEEL_KEY(Apple), 1);
             for (route way = 0; way < ROUTES; way++) {
-                reach neighbour = {way, entities[2]};
+                reach neighbour = {way, entities[2], tally};
                 if (way != BY_VIEW_LOOKUP)
                     check_refusal(world, (keel_system_desc){.view = view},
-                                  (reach){way, entities[1]});
+                                  (reach){way, entities[1], tally});
                 check_refusal(world, (keel_system_desc){.split = view}, neighbour);
                 check_refusal(world, (keel_system_desc){.split = view, .grain = 500}, neighbour);
                 check_refusal(

@@ -162,6 +162,11 @@ static uint64_t play(unsigned threads, bool arranged, bool never_fails)
         }
         CHECK_OK(keel_workload_run(frame));
     }
+    /* The same rows one by one, and then in pieces again. */
+    CHECK_OK(keel_report_start(frame, NULL));
+    CHECK_OK(keel_workload_run(frame));
+    CHECK_OK(keel_report_stop(frame));
+    CHECK_OK(keel_workload_run(frame));
     if (never_fails)
         CHECK_TEXT(describe(frame, 1).text,
                    "runs the 5 systems from ripen to blend piece by piece; "
@@ -311,5 +316,34 @@ TEST(a_broken_promise_leaves_the_same_in_pieces_as_one_by_one)
         CHECK_OK(keel_workload_run(frame));
         CHECK_EQUAL(VALUE_OF(world, entities[0], Apple), 12);
         keel_world_destroy(world);
+    }
+}
+
+TEST(a_pipeline_that_runs_out_of_memory_says_so_or_gives_the_same_result)
+{
+    bool refused = true;
+    for (long successes = 0; refused; successes++) {
+        keel_entity entities[100];
+        keel_world *world = fixture_open(1);
+        fixture_spawn_apples(world, 100, entities);
+        keel_workload *frame = keel_workload_create(world, "frame");
+        KEEL_SYSTEM(frame, polish, .split = KEEL_VIEW_OF(WrittenApples), .confined = true,
+                    .never_fails = true);
+        KEEL_SYSTEM(frame, double_apples, .split = KEEL_VIEW_OF(WrittenApples), .confined = true,
+                    .never_fails = true);
+        long before = fixture_memory.refused;
+        test_allocator_fail(&fixture_memory, successes, false);
+        keel_status status = keel_workload_run(frame);
+        test_allocator_fail(&fixture_memory, -1, false);
+        refused = fixture_memory.refused > before;
+        int wrong = 0;
+        for (int32_t i = 0; i < 100; i++)
+            wrong += VALUE_OF(world, entities[i], Apple) != 2 * stir(i, 5);
+        CHECK(status == KEEL_OK ? !wrong : status == KEEL_ERROR_MEMORY && refused);
+        CHECK_OK(keel_workload_run(frame));
+        long calls = fixture_memory.calls;
+        CHECK_OK(keel_workload_run(frame));
+        CHECK_EQUAL(fixture_memory.calls, calls);
+        fixture_close(world);
     }
 }
