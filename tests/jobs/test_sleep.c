@@ -263,7 +263,8 @@ static void wait_in_piece(void *data, size_t begin, size_t end, unsigned worker)
 TEST(sixty_four_lent_threads_are_at_work_within_eight_arrivals)
 {
     for (int by_jobs = 0; by_jobs < 2; by_jobs++) {
-        slow.asked = slow.held.entered = slow.held.opened = came_for_nothing = 0;
+        slow.asked = 0;
+        slow.held.entered = slow.held.opened = came_for_nothing = 0;
         keel_pool *pool = pool_from((keel_pool_desc){
             .threads = 65, .spin_microseconds = KEEL_NO_SPIN, .lend = note_request});
         keel_batch *batch = batch_in(pool);
