@@ -202,9 +202,10 @@ KEEL_OUT_OF_LINE static keel_status add_checked(keel_ctx *ctx, keel_entity entit
     const keel_type_record *record = find_plain(ctx, entity, value.type);
     if (record && add_to_run(ctx, entity, (keel_value){&record->type, value.data}, op))
         return KEEL_OK;
-    if (!record)
-        KEEL_TRY(check(ctx, entity, value,
-                       op == KEEL_COMMAND_OP_SET ? KEEL_USE_WRITE : KEEL_USE_EDIT, &record));
+    keel_use_kind access = op == KEEL_COMMAND_OP_SET ? KEEL_USE_WRITE : KEEL_USE_EDIT;
+    keel_status status = record ? KEEL_OK : check(ctx, entity, value, access, &record);
+    if (status != KEEL_OK || !record)
+        return status;
     return add_single(ctx, entity, (keel_value){&record->type, value.data}, op);
 }
 

@@ -170,7 +170,7 @@ static keel_status set_many(keel_ctx *ctx, keel_storage *storage, const keel_ent
                            storage->type->name);
     if ((may_move(storage, entities) &&
          !(entities = set_aside(ctx, entities, count, sizeof *entities))) ||
-        (may_move(storage, values) && !(values = set_aside(ctx, values, count, size))))
+        (values && may_move(storage, values) && !(values = set_aside(ctx, values, count, size))))
         return KEEL_ERROR_MEMORY;
     KEEL_TRY(KEEL_FIND(ctx, storage->type, edits)
                  ? prepare_inserts(ctx, storage, entities, count)
