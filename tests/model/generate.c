@@ -250,7 +250,7 @@ void program_generate(program *made, uint64_t seed)
     made->bare = one_in(&make, made->busy ? 2 : 5);
     made->calm = !made->bare && !made->busy && one_in(&make, make.large ? 2 : 8);
     made->flat = made->bare != one_in(&make, 4);
-    made->confining = one_in(&make, 4);
+    made->confining = one_in(&make, 3);
     made->piped = made->confining && one_in(&make, 2);
     made->faulty |= made->piped && one_in(&make, 3);
     made->postal = !made->bare && one_in(&make, 4);

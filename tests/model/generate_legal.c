@@ -61,7 +61,7 @@ static bool suits_confinement(const program *made, const script *body, const op_
     if (op->kind == OP_STRAY)
         return HAS(view->own & ~script_names(made, body), op->type);
     /* The row must still be one that the loop would yield. */
-    if (op->undeclared || (op->kind == OP_LOOKUP && op->type == body->view))
+    if (op->undeclared)
         return of_own_row && !body->split && !view->keys && !body->needs[NEED_EDIT];
     if (needed == NEED_EXCLUSIVE)
         return false;

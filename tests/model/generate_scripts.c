@@ -48,6 +48,15 @@ static void aim_at_view(maker *make, const script *body, op_spec *op)
         op->target = TARGET_SELF;
 }
 
+/* All the views that are divided use type 0. */
+static bool may_spoil_pipeline(const program *made, const script *body)
+{
+    const mask *needs = body->needs;
+    return HAS(script_names(made, body), 0) || needs[NEED_WRITE] || needs[NEED_INBOX] ||
+           needs[NEED_REMOVED] || needs[NEED_DELETED] ||
+           (needs[NEED_READ] & BITS(FIRST_EVENT, FLOAT_SUM));
+}
+
 static void try_op(maker *make, int actor)
 {
     program *made = make->made;
@@ -100,6 +109,7 @@ static void try_op(maker *make, int actor)
     script_declare(body);
     if (!script_is_legal(made, actor) ||
         (was_cut_by_cost && !script_is_cut_by_cost(body) && !one_in(make, made->piped ? 24 : 6)) ||
+        (made->piped && body->never_fails && may_spoil_pipeline(made, body) && !one_in(make, 6)) ||
         (actor < SYSTEMS && rule->need == NEED_EXCLUSIVE && !one_in(make, 2)))
         body->op_count--;
     script_declare(body);

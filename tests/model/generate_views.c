@@ -114,7 +114,7 @@ static void make_view(maker *make, int number)
 {
     const program *made = make->made;
     view_spec *view = &make->made->views[number];
-    bool divided = made->confining && !one_in(make, 4);
+    bool divided = made->confining && !one_in(make, made->piped ? 12 : 4);
     if (divided) {
         add_dividing_terms(make, number);
     } else if (made->group_count && one_in(make, 3)) {
@@ -126,7 +126,7 @@ static void make_view(maker *make, int number)
             if (HAS(group->excluded, type))
                 add_term(made, view, (term_spec){TERM_WITHOUT, REQUIRED, type});
     }
-    unsigned tries = divided ? below(make, 3) : 1 + below(make, 5);
+    unsigned tries = divided ? below(make, made->piped ? 2 : 3) : 1 + below(make, 5);
     for (; tries || !view->count; tries -= tries != 0) {
         term_spec term = {(term_kind)below(make, one_in(make, 3) ? 2 : TERM_PARENT), REQUIRED, 0};
         term.type =

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 enum {
-    QUICK_PROGRAMS = 450,
+    QUICK_PROGRAMS = 400,
     PROGRAMS_PER_CHILD = 2000, /* Registered views last as long as their process. */
     SECONDS_PER_PROGRAM = 120
 };
@@ -124,6 +124,9 @@ static void check_variety(const progress *so_far)
         CHECK(so_far->features[kind] > 0);
     CHECK(so_far->features[FEATURE_ARRANGED] > QUICK_PROGRAMS / 3);
     CHECK(so_far->features[FEATURE_FULL_AND_PARTIAL_BLOCKS] > QUICK_PROGRAMS / 10);
+    CHECK(so_far->features[FEATURE_CONFINED_SWAP] > QUICK_PROGRAMS / 40);
+    CHECK(so_far->features[FEATURE_COST_CUT] > QUICK_PROGRAMS / 10);
+    CHECK(so_far->features[FEATURE_PIECES] > QUICK_PROGRAMS / 40);
 }
 
 static void summarise(const progress *so_far, uint64_t count)
