@@ -42,7 +42,7 @@ bool keel_tally_key_of(const keel_tally *tally, keel_entity entity, const unsign
 {
     if (!keel_layout_read(&tally->layout, entity, key))
         return false;
-    for (size_t i = 0; i < tally->counted_parts; i++)
+    for (size_t i = 0; i < tally->counted_parts && i < tally->layout.part_count; i++)
         if (keel_key_part_read(tally->layout.parts[i], before) != key[i])
             return true;
     return false;

@@ -16,6 +16,7 @@
 #define GROUP ((size_t)LANES * VECTORS)
 #define FUNCTION static __attribute__((target(TARGET)))
 #define INLINED FUNCTION inline __attribute__((always_inline))
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `v`. */
 #define EACH_VECTOR(v) _Pragma("GCC unroll 4") for (size_t v = 0; v < VECTORS; v++)
 #define VECTOR NAMED(vector)
 
@@ -71,9 +72,9 @@ INLINED VECTOR NAMED(join)(VECTOR low, VECTOR high)
 }
 
 /* In each function below, a last group that is not whole overlaps the one before it. */
-#define EACH_GROUP(at, count)                                                           \
-    for (size_t next = 0, at;                                                           \
-         next < (count) && (at = next + GROUP <= (count) ? next : (count)-GROUP, true); \
+#define EACH_GROUP(at, count)                                                             \
+    for (size_t next = 0, at;                                                             \
+         next < (count) && ((at) = next + GROUP <= (count) ? next : (count)-GROUP, true); \
          next += GROUP)
 
 FUNCTION void NAMED(bits)(uint64_t stream, const uint64_t *keys, size_t count, uint64_t *results)
