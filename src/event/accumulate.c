@@ -5,6 +5,7 @@
 #include "event/events.h"
 #include "event/outbox.h"
 #include "types/fields.h"
+#include "world/state.h"
 
 #include <keel/accumulate.h>
 
@@ -73,6 +74,22 @@ static void account(keel_ctx *ctx, keel_storage *storage, size_t applied, size_t
 
 /* ---- Collecting ---- */
 
+/* A watch or a tally that hears of a setter's change reads other types of that entity. */
+static bool may_tell_observers(const keel_ctx *ctx)
+{
+    const keel_declared_access *declared = ctx->declared;
+    const keel_storages *observed = &ctx->state->observed;
+    for (size_t i = 0; i < observed->count; i++) {
+        uint32_t resource = observed->items[i]->resource;
+        if (observed->items[i]->observers.count &&
+            (keel_bitset_has_inline(&declared->writes, resource) ||
+             keel_bitset_has_inline(&declared->confined_writes, resource) ||
+             keel_bitset_has_inline(&declared->shared, resource)))
+            return true;
+    }
+    return false;
+}
+
 /* The first slice's values come before all others. So they need not wait for the system's end, if
  * the system cannot look at their targets. */
 static bool may_apply_early(const keel_ctx *ctx, const keel_accumulation *accumulation)
@@ -82,7 +99,7 @@ static bool may_apply_early(const keel_ctx *ctx, const keel_accumulation *accumu
            ctx->mode == KEEL_MODE_DECLARED &&
            !keel_bitset_has_inline(&ctx->declared->reads, resource) &&
            !keel_bitset_has_inline(&ctx->declared->confined, resource) &&
-           !keel_bitset_has_inline(&ctx->declared->shared, resource);
+           !keel_bitset_has_inline(&ctx->declared->shared, resource) && !may_tell_observers(ctx);
 }
 
 static keel_status collect(keel_ctx *ctx, const keel_type *type, bool in_arrays, keel_entity key,

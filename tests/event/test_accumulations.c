@@ -59,7 +59,8 @@ TEST(float_sums_have_the_bits_of_a_serial_loop_however_the_rows_are_cut)
         for (Apple i = 0; i < SOURCES; i++)
             KEEL_SPAWN(world, KEEL_VALUE(Apple, i), KEEL_VALUE(Link, targets[target_of(i)]));
         memset(cells, 0, sizeof cells);
-        CHECK_OK(KEEL_RUN(world, radiate, .split = KEEL_VIEW_OF(Sources), .grain = 300 + trial % 2 * 4000,
+        CHECK_OK(KEEL_RUN(world, radiate, .split = KEEL_VIEW_OF(Sources),
+                          .grain = 300 + trial % 2 * 4000,
                           .uses = KEEL_USES(KEEL_ACCUMULATES(Heat, SUM),
                                             KEEL_ACCUMULATES_IN("cells", Heat, SUM))));
         size_t wrong = 0;
@@ -208,6 +209,26 @@ static void add_and_fail(keel_ctx *ctx)
 {
     add_apples(ctx);
     keel_ctx_fail(ctx, "on purpose");
+}
+
+static void ripen_and_pick(keel_ctx *ctx)
+{
+    keel_entity fruit = *(const keel_entity *)keel_ctx_user(ctx);
+    for (int i = 0; i < SOURCES; i++)
+        KEEL_ACCUMULATE(ctx, fruit, Berry, 1);
+    KEEL_SET(ctx, fruit, Apple, 1);
+}
+
+TEST(a_tally_of_the_systems_own_changes_goes_by_the_old_values)
+{
+    keel_world *world = fixture_open(1);
+    keel_entity fruit = KEEL_SPAWN(world, KEEL_VALUE(Apple, 0), KEEL_VALUE(Berry, 0));
+    keel_tally *tally = KEEL_TALLY(world, "picked", Apple, KEEL_KEY(Apple), KEEL_KEY(Berry));
+    CHECK_OK(KEEL_RUN(world, ripen_and_pick, .user = &fruit,
+                      .uses = KEEL_USES(KEEL_WRITES(Apple), KEEL_ACCUMULATES(Berry, SUM))));
+    CHECK_EQUAL(VALUE_OF(world, fruit, Berry), SOURCES);
+    CHECK_EQUAL(KEEL_TALLY_COUNT(world, tally, KEEL_IS(Berry, 0)), 1);
+    fixture_close(world);
 }
 
 TEST(a_failed_system_and_a_cursor_apply_their_values_once)
