@@ -212,8 +212,11 @@ static void choose_features(maker *make)
         weights[OP_SEND] = weights[OP_READ_INBOX] = weights[OP_ACCUMULATE] = 60;
         make->usable &= ~BIT(FIRST_EVENT);
     }
-    if (made->postal)
-        weights[OP_SEND] += 30, weights[OP_SEND_KEY] += 15;
+    if (made->postal) {
+        weights[OP_SEND] += 30;
+        weights[OP_SEND_KEY] += 15;
+        weights[OP_COUNT] = weights[OP_LOOKUP] = 12;
+    }
     if (made->step_time == 0)
         weights[OP_POST] = weights[OP_CANCEL] = 0;
     if (!made->faulty)
@@ -233,8 +236,8 @@ static size_t choose_population(maker *make)
         return make->made->auto_group ? 5000 + below(make, 5000) : 1000 + below(make, 9000);
     if (make->made->calm || (make->made->auto_group && one_in(make, 3)))
         return 100 + below(make, 100);
-    if (make->made->piped)
-        return 50 + below(make, 40);
+    if (make->made->piped || (make->made->wooded && make->made->auto_group))
+        return 44 + below(make, 30);
     return 4 + below(make, one_in(make, 10) ? 300 : 40);
 }
 

@@ -277,7 +277,7 @@ void script_populate(call *self)
     bool scattered = draw(self, 2);
     /* Joins work in blocks, and a run that ends just where a block does is a case of its own. */
     bool in_blocks = source->population > 2 * BLOCK_ROWS && !draw(self, 3);
-    bool linked = !source->flat && draw(self, 3);
+    bool linked = source->wooded || (!source->flat && draw(self, 3));
     mask all = BITS(0, source->components);
     request spawn = {.kind = OP_SPAWN};
     for (size_t i = 0; i < source->population; i++) {

@@ -37,8 +37,10 @@ static size_t any_view(subject *self)
 static keel_status hash_bytes(void *user, const void *data, size_t size)
 {
     uint64_t *hash = user;
+    uint64_t sum = *hash;
     for (size_t i = 0; i < size; i++)
-        *hash = (*hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3U;
+        sum = (sum ^ ((const unsigned char *)data)[i]) * 0x100000001b3U;
+    *hash = sum;
     return KEEL_OK;
 }
 
