@@ -43,7 +43,7 @@ static void list_roots(keel_depths *depths, const keel_storage *nodes, const kee
         }
     }
     const keel_node *links = (const keel_node *)nodes->values;
-    for (size_t row = 0; row < nodes->count; row++)
+    for (size_t row = 0; links && row < nodes->count; row++)
         if (!links[row].parent.bits && links[row].first_child.bits)
             list(depths, nodes->entities[row]);
 }

@@ -161,14 +161,14 @@ static uint64_t history_of(forest *trees, int runs)
     return fixture_mix(history, fixture_digest(trees->world, KEEL_TYPE(Date)));
 }
 
-TEST(rows_are_sorted_by_depth_in_the_same_run_on_any_threads_and_after_a_restore)
+static void check_replays_from(int runs)
 {
     static forest trees, saved;
     uint64_t expected = 0;
     FOR_THREADS(threads) {
         plant(&trees, fixture_open_grouping(threads), true);
         keel_snapshot *snapshot = keel_snapshot_create(NULL);
-        run(&trees, 3);
+        run(&trees, runs);
         CHECK_OK(keel_snapshot_take(snapshot, trees.world));
         saved = trees;
         uint64_t history = history_of(&trees, 8);
@@ -182,6 +182,13 @@ TEST(rows_are_sorted_by_depth_in_the_same_run_on_any_threads_and_after_a_restore
         keel_snapshot_destroy(snapshot);
         fixture_close(trees.world);
     }
+}
+
+/* The snapshots are taken just before two reviews, with the breaks counted that decide them. */
+TEST(rows_are_sorted_by_depth_in_the_same_run_on_any_threads_and_after_a_restore)
+{
+    check_replays_from(4);
+    check_replays_from(8);
 }
 
 typedef struct visit {
