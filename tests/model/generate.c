@@ -246,8 +246,9 @@ void program_generate(program *made, uint64_t seed)
     memset(made, 0, sizeof *made);
     made->seed = seed;
     maker make = {.made = made};
-    made->busy = one_in(&make, 64);
-    make.large = made->busy || one_in(&make, 100);
+    /* The dear kinds come at fixed intervals, so that a short batch has its share and no more. */
+    made->busy = seed % 64 == 0;
+    make.large = made->busy || seed % 100 == 0;
     made->faulty = one_in(&make, 3);
     made->auto_group = one_in(&make, 2);
     made->bare = one_in(&make, made->busy ? 2 : 5);

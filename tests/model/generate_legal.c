@@ -77,7 +77,8 @@ static bool suits_any_cut(const script *body, const op_spec *op)
     for (const op_spec *other = body->ops; other < op; other++)
         if (op_rules[op->kind].need == NEED_NOTHING && op_rules[other->kind].need == NEED_NOTHING)
             return false;
-    return op->phase == IN_LOOP;
+    /* In a pipeline, the message of a refusal may name any of the rows that had one. */
+    return op->phase == IN_LOOP && (op->kind != OP_STRAY || !body->never_fails);
 }
 
 /* Slices may write a type that they read of parents only by depth. */

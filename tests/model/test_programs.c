@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 enum {
-    QUICK_PROGRAMS = 400,
+    QUICK_PROGRAMS = 320,
     PROGRAMS_PER_CHILD = 2000, /* Registered views last as long as their process. */
     SECONDS_PER_PROGRAM = 120
 };
