@@ -79,6 +79,7 @@ typedef struct keel_plan_node {
     bool follows_failure;
     uint32_t listed; /* How many of its successors ranking has placed. */
     keel_cost cost;
+    double work_before; /* If it is cut by cost: `cost.work` before the latest sample. */
 
     /* The latest recorded run. See scheduler/run/hooks.h. */
     keel_span span;

@@ -238,6 +238,9 @@ static keel_outcome dispatch(keel_run *run, keel_plan_node *node)
  * that verifying finds a system whose rows depend on each other. */
 static void size_slices(const keel_run *run, const keel_plan_node *node)
 {
+    /* One sample may be of a thread that was preempted, and more slices would allocate. */
+    double before = node->work_before;
+    double work = before > 0 && before < node->cost.work ? before : node->cost.work;
     size_t worth = 1;
     if (run->shuffled)
         worth += keel_run_random(run, node, UINT32_MAX) % KEEL_MOST_COSTED_SLICES;
@@ -245,7 +248,7 @@ static void size_slices(const keel_run *run, const keel_plan_node *node)
         worth = KEEL_MOST_COSTED_SLICES;
     else /* A power of two, so that noise seldom changes it. */
         while (!run->serial && worth < KEEL_MOST_COSTED_SLICES &&
-               node->cost.work >= (double)(2 * worth * LEAST_SLICE_NANOSECONDS))
+               work >= (double)(2 * worth * LEAST_SLICE_NANOSECONDS))
             worth *= 2;
     node->item->system->slices_worth = worth;
 }
@@ -265,6 +268,8 @@ void keel_step_perform(keel_run *run, keel_plan_node *node)
     bool cut_by_cost = node->kind == KEEL_STEP_SYSTEM && node->item->system->declared.cut_by_cost;
     if (cut_by_cost)
         size_slices(run, node);
+    if (cut_by_cost && run->sampling)
+        node->work_before = node->cost.work;
     if (run->hooked)
         keel_run_enter(run, node, KEEL_WHOLE_STEP, span);
     node->cost.work_shift = node->cost.elapsed_shift = 0;

@@ -273,10 +273,13 @@ TEST(a_confined_system_has_as_many_slices_as_its_cost_is_worth)
     run_frames(self, 10, 2);
     CHECK_EQUAL(calls, 10);
     CHECK_EQUAL(loops_spread, 0);
+    run_frames(self, 2, 10000); /* The second is timed, as the first was long. */
+    run_frames(self, 10, 2);
+    CHECK_EQUAL(calls, 10);
     run_frames(self, 10, 10000);
     run_frames(self, 10, 10000);
     CHECK(calls >= 10 * 16);
     CHECK_EQUAL(loops_spread, 10);
-    CHECK_EQUAL(counters_of(self.stage.frame, "spend_on_each_row").chunks, 35);
+    CHECK_EQUAL(counters_of(self.stage.frame, "spend_on_each_row").chunks, 47);
     bench_end(self);
 }
