@@ -168,8 +168,11 @@ keel_status village_add_systems(village *self)
     ADD(frame,
         KEEL_SYSTEM(frame, receive, .split = KEEL_VIEW_OF(Hosts), .grain = GRAIN,
                     .uses = KEEL_USES(KEEL_READS_INBOX(Visit)), .after = KEEL_LABELS("motion")));
-    ADD(frame, KEEL_SYSTEM(frame, rest, .split = KEEL_VIEW_OF(Resting), .confined = true));
-    ADD(frame, KEEL_SYSTEM(frame, slow_down, .split = KEEL_VIEW_OF(Waking), .confined = true));
+    /* With no grain, measured times would decide what is allocated, and when. */
+    ADD(frame,
+        KEEL_SYSTEM(frame, rest, .split = KEEL_VIEW_OF(Resting), .grain = GRAIN, .confined = true));
+    ADD(frame, KEEL_SYSTEM(frame, slow_down, .split = KEEL_VIEW_OF(Waking), .grain = GRAIN,
+                           .confined = true));
     ADD(frame, KEEL_SYSTEM(frame, hurry, .split = KEEL_VIEW_OF(Visited), .grain = GRAIN,
                            .uses = KEEL_USES(KEEL_ACCUMULATES(Speed, MAX))));
     ADD(frame, KEEL_SYSTEM(frame, descend, .split = KEEL_VIEW_OF(Family), .by_depth = true,
