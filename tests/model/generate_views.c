@@ -101,7 +101,8 @@ static void add_dividing_terms(maker *make, int number)
 {
     const program *made = make->made;
     view_spec *view = &make->made->views[number];
-    term_spec divider = {number % 2 ? TERM_WITHOUT : TERM_WITH, REQUIRED, made->components - 1};
+    int last = __builtin_popcount(components(make)) - 1;
+    term_spec divider = {number % 2 ? TERM_WITHOUT : TERM_WITH, REQUIRED, last};
     add_term(made, view, (term_spec){(term_kind)below(make, TERM_WITH), REQUIRED, 0});
     if (made->components > 2 && one_in(make, 4)) {
         add_term(made, view, (term_spec){divider.kind, number % 2 ? REQUIRED : EITHER, 1});
