@@ -104,7 +104,9 @@ void keel_system_state_hide_cut(keel_system_state *system, size_t grain)
     uint64_t shape = 0;
     for (size_t i = 0; i < system->split->term_count; i++)
         shape += storages[i]->shape;
-    if (system->split->filtered || shape != system->seams.shape || grain != system->seams.grain)
+    /* Stamps, events and links decide which rows match, and change no shape. */
+    if (system->split->filtered || system->split->target_count || shape != system->seams.shape ||
+        grain != system->seams.grain)
         system->seams = (keel_seams){shape, grain, count_seams(system, storages, grain)};
 }
 

@@ -488,3 +488,28 @@ TEST(the_counts_that_choose_archetypes_are_the_same_however_pieces_are_shared)
     FOR_THREADS(threads)
         CHECK_EQUAL(save_after_pipeline(threads, true), expected);
 }
+
+KEEL_VIEW(Grafted, KEEL_READ(Apple, apple), KEEL_PARENT(Berry, stock));
+
+static void skim_grafted(keel_ctx *ctx)
+{
+    KEEL_EACH(ctx, Grafted, g)
+        continue;
+}
+
+TEST(a_cut_by_cost_counts_chunks_as_one_slice_would_after_links_change)
+{
+    keel_world *world = open_orchard(3, 100);
+    for (size_t i = 1; i < 100; i++)
+        keel_entity_attach(world, entities[i], entities[0]);
+    keel_workload *frame = keel_workload_create(world, "frame");
+    KEEL_SYSTEM(frame, skim_grafted, .split = KEEL_VIEW_OF(Grafted), .confined = true);
+    CHECK_OK(keel_workload_run(frame));
+    for (size_t i = 2; i < 100; i += 2)
+        keel_entity_attach(world, entities[i], KEEL_NO_ENTITY);
+    CHECK_OK(keel_workload_run(frame));
+    keel_counters counters;
+    CHECK_OK(keel_system_get_counters(frame, "skim_grafted", NULL, &counters));
+    CHECK_EQUAL(counters.chunks, 1 + 50);
+    fixture_close(world);
+}
