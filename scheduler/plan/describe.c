@@ -1,5 +1,6 @@
 /* Saying how a step runs: what a confined system overlaps, how it is cut, and its pipeline. */
 #include "scheduler/plan/overlap.h"
+#include "system/cut.h"
 #include "system/pipeline.h"
 
 #include <stdarg.h>
@@ -67,8 +68,10 @@ static void say_system(speaker *out, const keel_plan_node *node)
     const keel_system_state *system = node->item->system;
     say(out, "confined to %s", system->own_view->view.name);
     say_partners(out, node);
-    if (system->declared.cut_by_cost)
+    if (keel_system_state_follows_cost(system))
         say(out, "; cut by cost");
+    else if (system->declared.cut_by_cost)
+        say(out, "; its slices are fixed, as an index or a watch follows what it writes by handle");
     else if (system->split)
         say(out, "; its slices are fixed, as %s", keel_system_state_why_cut_is_fixed(system));
     if (node->in_pipeline) {

@@ -9,6 +9,7 @@
 #include "scheduler/run/effects.h"
 #include "scheduler/run/hooks.h"
 #include "snapshot/checkpoint.h"
+#include "system/cut.h"
 
 #include <keel/verify.h>
 #include <stdarg.h>
@@ -129,7 +130,7 @@ static void say_suspects(const verifier *job, keel_finding *finding)
     if (job->culprit->kind == KEEL_STEP_SYSTEM &&
         keel_system_state_is_split(job->culprit->item->system))
         say(finding, ". Its slices were shuffled%s too",
-            job->culprit->item->system->declared.cut_by_cost ? " and cut elsewhere" : "");
+            keel_system_state_follows_cost(job->culprit->item->system) ? " and cut elsewhere" : "");
 }
 
 static void report(const verifier *job, unsigned run, keel_finding *finding)

@@ -70,6 +70,12 @@ static keel_status confine_type(keel_system_state *system, const keel_storage *s
     return keel_bitset_add(&declared->confined, storage->allocator, storage->resource);
 }
 
+static bool writes_beside(const keel_view_record *own, const keel_use *use)
+{
+    const keel_view_record *view = (const keel_view_record *)use->view;
+    return view ? view != own && view->writes : use->kind == KEEL_USE_WRITE;
+}
+
 keel_status keel_system_state_confine(keel_system_state *system, const keel_system_desc *desc)
 {
     keel_declared_access *declared = &system->declared;
@@ -91,7 +97,7 @@ keel_status keel_system_state_confine(keel_system_state *system, const keel_syst
         KEEL_TRY(confine_type(system, keel_state_find(system->first.state, view->derived[i].type)));
     /* What slices write outside their view can only be reached by handle. */
     for (size_t i = 0; system->split && i < declared->uses.count; i++)
-        system->steps |= declared->uses.items[i].kind == KEEL_USE_WRITE;
+        system->steps |= writes_beside(view, &declared->uses.items[i]);
     keel_bitset_subtract(&declared->reads, &declared->confined);
     keel_bitset_subtract(&declared->writes, &declared->confined);
     for (size_t i = 0; i < view->term_count; i++)

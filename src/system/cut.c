@@ -64,7 +64,7 @@ size_t keel_system_state_grain(const keel_system_state *system, size_t size,
     }
     if (!system->split)
         return divide_up(size, USUAL_SLICES);
-    if (system->declared.cut_by_cost)
+    if (keel_system_state_follows_cost(system))
         return costed_grain(system, size, parallel);
     return system->first.state->options.auto_group ? even_grain(size) : fixed_order_grain(size);
 }

@@ -9,6 +9,13 @@ enum {
     KEEL_MOST_COSTED_SLICES = 256
 };
 
+/* Whether measured time cuts it now. A watch takes what is set by handle slice by slice, so with
+ * several passes its order would show the cut. Such a system keeps the rules, and fixed slices. */
+static inline bool keel_system_state_follows_cost(const keel_system_state *system)
+{
+    return system->declared.cut_by_cost && !(system->steps && system->watched.count);
+}
+
 /* The grain for `size` positions. `parallel` may be null. */
 size_t keel_system_state_grain(const keel_system_state *system, size_t size,
                                const keel_parallel *parallel);

@@ -173,6 +173,30 @@ TEST(slices_write_their_own_rows_of_a_type_that_only_uses_names)
     }
 }
 
+KEEL_VIEW(Pips, KEEL_WRITE(Apple, apple));
+
+static void copy_berry_by_lookup(keel_ctx *ctx)
+{
+    Pips own;
+    KEEL_EACH_ROW(ctx, Berries, b, i)
+        if (KEEL_LOOKUP(ctx, Pips, b.entities[i], &own))
+            *own.apple = 2 * b.berry[i];
+}
+
+TEST(slices_write_their_own_rows_of_a_type_that_only_another_view_has)
+{
+    FOR_THREADS(threads) {
+        keel_world *world = open_orchard(threads, 100);
+        CHECK_OK(KEEL_RUN(world, copy_berry_by_lookup, .split = KEEL_VIEW_OF(Berries),
+                          .confined = true, .uses = KEEL_USES(KEEL_BORROWS(Pips))));
+        int wrong = 0;
+        for (int32_t i = 0; i < 100; i++)
+            wrong += VALUE_OF(world, entities[i], Apple) != 2 * i;
+        CHECK_EQUAL(wrong, 0);
+        fixture_close(world);
+    }
+}
+
 static void get_first_apple(keel_ctx *ctx)
 {
     (void)KEEL_GET(ctx, entities[0], Apple);
@@ -342,6 +366,35 @@ TEST(stamps_indexes_and_watches_are_as_if_the_writers_were_not_confined)
         FOR_THREADS(threads)
             CHECK_EQUAL(play(threads, true, how & 1, how & 2), expected);
     }
+}
+
+static void set_in_two_passes(keel_ctx *ctx)
+{
+    for (int pass = 0; pass < 2; pass++)
+        KEEL_EACH_ROW(ctx, Berries, b, i)
+            KEEL_SET(ctx, b.entities[i], Apple, -1 - pass);
+}
+
+static uint64_t watch_two_passes(unsigned threads)
+{
+    uint64_t digest = 0;
+    keel_world *world = open_orchard(threads, 100);
+    CHECK_OK(keel_change_watch(world, KEEL_TYPE(Apple)));
+    keel_workload *frame = keel_workload_create(world, "frame");
+    KEEL_SYSTEM(frame, set_in_two_passes, .split = KEEL_VIEW_OF(Berries), .confined = true,
+                .uses = KEEL_USES(KEEL_WRITES(Apple)));
+    KEEL_SYSTEM(frame, fold_changes, .user = &digest,
+                .uses = KEEL_USES(KEEL_READS_CHANGES(Apple), KEEL_READS(Apple), KEEL_READS(Berry)));
+    CHECK_OK(keel_workload_run(frame));
+    fixture_close(world);
+    return digest;
+}
+
+TEST(the_order_of_a_watch_s_changes_does_not_show_the_cut)
+{
+    uint64_t expected = watch_two_passes(1);
+    FOR_THREADS(threads)
+        CHECK_EQUAL(watch_two_passes(threads), expected);
 }
 
 /* Each row takes the sum of those before it in its slice. */
