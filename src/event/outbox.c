@@ -18,9 +18,12 @@ static size_t count_outboxes(const keel_ctx *ctx)
     return ctx->declared->emits.count + ctx->declared->accumulations.count;
 }
 
-/* Programs append no pending handle themselves, as that needs a command to patch it. */
+/* Programs append no pending handle themselves, as that needs a command to patch it. Nor do they
+ * append a signal, for which they may have a struct with a size, as an empty one has in C++. */
 static void open_to_programs(keel_outbox_label_ *label, const keel_storage *storage, int use)
 {
+    if (!storage->size)
+        return;
     label->refused_target = KEEL_PENDING_BIT;
     for (size_t i = 0; i < storage->record->entity_count; i++) {
         size_t offset = storage->record->entity_offsets[i];

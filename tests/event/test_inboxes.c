@@ -243,3 +243,29 @@ TEST(pending_handles_are_patched_also_in_an_inbox_that_was_sorted_before_the_flu
     CHECK_EQUAL(found, 3);
     fixture_close(world);
 }
+
+/* A program may give a signal a struct, as C++ does with `struct Knock {};`. */
+struct Knock {
+    uint64_t unused[32];
+};
+
+static void knock_with_a_value(keel_ctx *ctx)
+{
+    for (uint64_t key = 0; key < 1000; key++)
+        CHECK_OK(KEEL_SEND_KEY(ctx, key % 10, Knock, {key}));
+}
+
+static void count_knocks(keel_ctx *ctx)
+{
+    CHECK_EQUAL(keel_event_read_inbox_key(ctx, 3, KEEL_TYPE(Knock)).count, 100);
+}
+
+TEST(a_value_that_is_sent_with_a_signal_is_not_stored)
+{
+    keel_world *world = fixture_open(1);
+    keel_workload *frame = keel_workload_create(world, "frame");
+    KEEL_SYSTEM(frame, knock_with_a_value, .uses = KEEL_USES(KEEL_EMITS(Knock)));
+    KEEL_SYSTEM(frame, count_knocks, .uses = KEEL_USES(KEEL_READS_INBOX(Knock)));
+    CHECK_OK(keel_workload_run(frame));
+    fixture_close(world);
+}
