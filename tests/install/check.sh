@@ -74,6 +74,13 @@ every_public_header_is_installed() {
     done
 }
 
+# Outside ISO mode, the C library's headers declare names such as these.
+the_headers_take_no_common_name_and_pass_strict_warnings() {
+    printf '#include <keel/keel.h>\nint index, ffs, random, y1;\n' >names.c
+    $as_c -std=gnu11 -fno-builtin -Wshadow -Wconversion -Wcast-qual -Wdeclaration-after-statement \
+        $(pkg-config --cflags keel) -c names.c
+}
+
 exports_are_the_listed_symbols() {
     "$here/symbols.sh" "$libdir" >exported
     listed='^libkeel '
@@ -117,6 +124,7 @@ check "$shared $mpi $HAVE_CXX" links_with_mpi ranks.cpp
 check yes cmake_finds_the_package
 check yes pkg_config_gives_the_version_and_no_foreign_flags
 check yes every_public_header_is_installed
+check yes the_headers_take_no_common_name_and_pass_strict_warnings
 check "$shared" exports_are_the_listed_symbols
 check "$shared" every_declared_function_is_exported
 check "$shared" the_core_does_not_link_mpi

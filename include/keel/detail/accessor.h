@@ -77,52 +77,52 @@ KEEL_INLINE_ const keel_accessor *keel_accessor_copy_(keel_accessor *copy_,
 KEEL_INLINE_ const void *keel_accessor_get_(const keel_accessor *accessor_, keel_entity entity_,
                                             const keel_type *type_)
 {
+    keel_accessor copy_;
     void *value_;
     if (accessor_ && keel_accessor_is_open_(accessor_, accessor_->read_key_, type_) &&
         keel_accessor_find_(accessor_, entity_, &value_))
         return value_;
-    keel_accessor copy_;
     return keel_accessor_get(keel_accessor_copy_(&copy_, accessor_), entity_, type_);
 }
 
 KEEL_INLINE_ void *keel_accessor_get_mutable_(const keel_accessor *accessor_, keel_entity entity_,
                                               const keel_type *type_)
 {
+    keel_accessor copy_;
     void *value_;
     if (accessor_ && keel_accessor_is_open_(accessor_, accessor_->write_key_, type_) &&
         KEEL_LIKELY_(!(accessor_->rows_->features & accessor_->flagging_)) &&
         keel_accessor_find_(accessor_, entity_, &value_))
         return value_;
-    keel_accessor copy_;
     return keel_accessor_get_mutable(keel_accessor_copy_(&copy_, accessor_), entity_, type_);
 }
 
 KEEL_INLINE_ bool keel_accessor_has_(const keel_accessor *accessor_, keel_entity entity_,
                                      const keel_type *type_)
 {
+    keel_accessor copy_;
     void *value_;
     if (accessor_ && keel_accessor_is_open_(accessor_, accessor_->read_key_, type_) &&
         keel_accessor_find_(accessor_, entity_, &value_))
         return value_ != KEEL_NULL_;
-    keel_accessor copy_;
     return keel_accessor_has(keel_accessor_copy_(&copy_, accessor_), entity_, type_);
 }
 
 KEEL_INLINE_ keel_status keel_accessor_set_(const keel_accessor *accessor_, keel_entity entity_,
                                             keel_value value_)
 {
+    keel_accessor copy_;
     if (accessor_ && keel_accessor_is_open_(accessor_, accessor_->write_key_, value_.type))
         return accessor_->set_(accessor_->ctx, entity_, accessor_->storage_, value_.data);
-    keel_accessor copy_;
     return keel_accessor_set(keel_accessor_copy_(&copy_, accessor_), entity_, value_);
 }
 
 KEEL_INLINE_ keel_status keel_accessor_delete_(const keel_accessor *accessor_, keel_entity entity_,
                                                const keel_type *type_)
 {
+    keel_accessor copy_;
     if (accessor_ && keel_accessor_is_open_(accessor_, accessor_->edit_key_, type_))
         return accessor_->delete_(accessor_->ctx, entity_, accessor_->storage_);
-    keel_accessor copy_;
     return keel_accessor_delete(keel_accessor_copy_(&copy_, accessor_), entity_, type_);
 }
 

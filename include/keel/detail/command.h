@@ -30,17 +30,19 @@ KEEL_INLINE_ bool keel_run_add_(keel_ctx *ctx_, uint64_t key_, keel_entity entit
                                 const void *data_, size_t size_)
 {
     const keel_ctx_head_ *head_ = KEEL_CAST_(const keel_ctx_head_ *, KEEL_CAST_(void *, ctx_));
+    keel_open_run_ *run_;
+    unsigned char *item_;
     if (!KEEL_LIKELY_(head_) || !KEEL_LIKELY_(head_->usable) || !KEEL_LIKELY_(head_->run))
         return false;
-    keel_open_run_ *run_ = head_->run;
-    unsigned char *item_ = run_->next;
+    run_ = head_->run;
+    item_ = run_->next;
     if (!KEEL_LIKELY_(run_->key == key_) || !KEEL_LIKELY_(item_ != run_->end) ||
         !KEEL_LIKELY_(entity_.bits <= INT64_MAX)) /* A pending handle needs checks. */
         return false;
     run_->next = item_ + sizeof entity_ + size_;
-    memcpy(item_, &entity_, sizeof entity_);
+    KEEL_COPY_(item_, &entity_, sizeof entity_);
     if (size_)
-        memcpy(item_ + sizeof entity_, data_, size_);
+        KEEL_COPY_(item_ + sizeof entity_, data_, size_);
     return true;
 }
 

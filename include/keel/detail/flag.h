@@ -25,10 +25,10 @@ KEEL_INLINE_ bool keel_flag_in_window_(void *keel_flagger_, const void *keel_col
 {
 #if defined(__GNUC__)
     keel_flag_window_ *keel_window_ = KEEL_CAST_(keel_flag_window_ *, keel_flagger_);
+    size_t keel_offset_;
     if (!KEEL_LIKELY_(keel_window_))
         return false;
-    size_t keel_offset_ =
-        KEEL_ADDRESS_(keel_column_) + keel_row_ * keel_size_ - keel_window_->first;
+    keel_offset_ = KEEL_ADDRESS_(keel_column_) + keel_row_ * keel_size_ - keel_window_->first;
     if (!KEEL_LIKELY_(keel_offset_ < keel_window_->bytes))
         return false;
     if (keel_window_->stamps) {

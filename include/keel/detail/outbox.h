@@ -6,7 +6,14 @@
 #define KEEL_DETAIL_OUTBOX_H
 
 #include <keel/world.h>
+
+/* <string.h> may declare `index`, `ffs` and more, which a program is free to use as its names. */
+#if defined(__GNUC__)
+#define KEEL_COPY_ __builtin_memcpy
+#else
 #include <string.h>
+#define KEEL_COPY_ memcpy
+#endif
 
 /** @cond INTERNAL */
 KEEL_BEGIN_C_
@@ -49,35 +56,32 @@ KEEL_INLINE_ bool keel_outbox_add_(keel_ctx *ctx_, int use_, uint64_t key_, keel
                                    keel_value value_, size_t size_)
 {
     const keel_ctx_head_ *head_ = KEEL_CAST_(const keel_ctx_head_ *, KEEL_CAST_(void *, ctx_));
+    keel_outbox_ *outbox_;
+    keel_entries_ entries_;
+    uint64_t refused_;
     if (!size_ || !KEEL_LIKELY_(head_ && head_->usable))
         return false;
-    keel_outbox_ *outbox_ = head_->outboxes;
+    outbox_ = head_->outboxes;
     while (!KEEL_LIKELY_(!outbox_ || outbox_->label.types[use_] == value_.type->id))
         outbox_ = outbox_->label.next;
     if (!KEEL_LIKELY_(outbox_))
         return false;
-    uint64_t refused_ = target_.bits & outbox_->label.refused_target;
+    refused_ = target_.bits & outbox_->label.refused_target;
     for (size_t i_ = 0; i_ < KEEL_CHECKED_WORDS_ && i_ < size_ / sizeof(uint64_t); i_++) {
         uint64_t word_;
-        memcpy(&word_, KEEL_CAST_(const char *, value_.data) + i_ * sizeof word_, sizeof word_);
+        KEEL_COPY_(&word_, KEEL_CAST_(const char *, value_.data) + i_ * sizeof word_, sizeof word_);
         refused_ |= word_ & outbox_->label.refused[i_];
     }
-    keel_entries_ entries_ = outbox_->entries;
+    entries_ = outbox_->entries;
     if (!KEEL_LIKELY_(!refused_ && entries_.end != entries_.capacity))
         return false;
     outbox_->entries.end = entries_.end + 1;
     entries_.keys[entries_.end].bits = key_;
-    memcpy(entries_.values + entries_.end * size_, value_.data, size_);
+    KEEL_COPY_(entries_.values + entries_.end * size_, value_.data, size_);
     return true;
 }
 
 KEEL_END_C_
-
-#ifdef __cplusplus
-#define KEEL_ADDRESS_(pointer) reinterpret_cast<uintptr_t>(pointer)
-#else
-#define KEEL_ADDRESS_(pointer) ((uintptr_t)(pointer))
-#endif
 
 /* A KEEL_VALUE() and its size, which is 0 if it has no data. */
 #define KEEL_SIZED_VALUE_(...) KEEL_VALUE(__VA_ARGS__), KEEL_BY_COUNT_(KEEL_SIZE_, __VA_ARGS__)
