@@ -200,7 +200,7 @@ template <class T> constexpr keel_scalar keel_scalar_of_()
              : std::is_same_v<T, double> ? KEEL_SCALAR_F64
              : std::is_same_v<T, keel_entity> ? KEEL_SCALAR_ENTITY
              : std::is_integral_v<T> && sizeof(T) <= 8
-                 ? static_cast<keel_scalar>((std::is_signed_v<T> ? 0x30 : 0x40) | sizeof(T))
+                 ? static_cast<keel_scalar>((std::is_signed_v<T> ? 0x30 : 0x40) | sizeof(T) % 16)
              : KEEL_SCALAR_NONE;
 }
 template <class T> constexpr keel_scalar keel_field_scalar_()
