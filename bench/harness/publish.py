@@ -13,8 +13,8 @@ from typing import Iterable
 
 from . import report
 from .chart import chart
-from .model import BenchError, Result, Row
-from .rows import CORES, GROWTH, HEADLINE, MAIN
+from .model import BenchError, Comparison, Result, Row
+from .rows import CORES, GROWTH, HEADLINE, MAIN, PASTURE
 
 
 def store(build: Path, row: Row, result: Result) -> None:
@@ -54,21 +54,27 @@ def replace_section(page: str, name: str, lines: Iterable[str]) -> str:
     return "\n".join([before + begin, "", *lines, "", end + after])
 
 
-def headline_results(build: Path) -> list[tuple[Row, Result]]:
-    """The headline rows, with only the ratios to another contender that have a target."""
+def is_headline(comparison: Comparison) -> bool:
+    """Whether it sets Keel as it is usually run against something else, and has a target."""
+    against_other = comparison.base is not None and not comparison.base.startswith("keel")
+    return against_other and comparison.subject == "keel" and comparison.target is not None
+
+
+def headline_results(build: Path, rows: Iterable[Row]) -> list[tuple[Row, Result]]:
     return [
-        (replace(row, comparisons=tuple(c for c in row.comparisons if c.base and c.target)), result)
-        for row, result in stored(build, HEADLINE)
+        (replace(row, comparisons=tuple(filter(is_headline, row.comparisons))), result)
+        for row, result in stored(build, rows)
     ]
 
 
 def publish_headline(build: Path, docs: Path) -> None:
     """Writes the lived-in chart, and the README's table if the README has a section for one."""
-    results = headline_results(build)
+    results = headline_results(build, HEADLINE)
     (docs / "lived-in.svg").write_text(chart(results, " in a lived-in world"))
     readme = docs.parent / "README.md"
     page = readme.read_text()
     if "<!-- begin headline -->" in page:
+        results += headline_results(build, [PASTURE])
         readme.write_text(replace_section(page, "headline", report.headline(results)))
 
 

@@ -97,6 +97,12 @@ HEADLINE = (
              {"flecs": 0.7, "flecs-tuned": None}, 5),
 )
 
+PASTURE = Row("pasture", "130,000 sheep and wolves that graze and hunt, two threads (serial C: one)",
+              (example("keel", "pasture", 2), Program("serial", "drivers/pasture"),
+               example("keel-1t", "pasture", 1)),
+              (Comparison("serial", 1.1), Comparison("keel-1t", 0.58),
+               Comparison("serial", 2, "keel-1t")), samples=2, answers=HERDS)
+
 MAIN = (
     *HEADLINE,
     versus("iterate-10k", "move 10,000 entities; per entity",
@@ -176,11 +182,7 @@ MAIN = (
         (Program("keel-mpi", "examples/melt-mpi", ("--threads", "1"), ranks=2),
          example("keel", "melt", 2)),
         (Comparison("keel", 1.25, "keel-mpi"),), samples=5, answers=MELT),
-    Row("pasture", "the default run on two threads (arrays: one)",
-        (example("keel", "pasture", 2), Program("arrays", "drivers/pasture"),
-         example("keel-1t", "pasture", 1)),
-        (Comparison("arrays", 1.1), Comparison("keel-1t", 0.58),
-         Comparison("arrays", 2, "keel-1t")), samples=1, answers=HERDS),
+    PASTURE,
 )
 # fmt: on
 

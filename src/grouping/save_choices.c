@@ -74,8 +74,7 @@ static keel_status prepare(keel_state *state, keel_saved_section *saved)
     if (!grouping)
         return KEEL_ERROR_MEMORY;
     keel_parse_u64(in);
-    if (saved->version >= 2)
-        keel_parse_u64(in);
+    keel_parse_u64(in);
     while (in->status == KEEL_OK && keel_parser_left(in)) {
         keel_storage *storage;
         keel_type_statistics known;
@@ -105,8 +104,7 @@ static void restore(keel_state *state, keel_saved_section *saved)
     grouping->types = grouping->incoming_types;
     grouping->incoming_types = replaced;
     grouping->runs = keel_parser_left(&saved->in) ? keel_parse_u64(&saved->in) : 0;
-    grouping->depth_breaks =
-        keel_parser_left(&saved->in) && saved->version >= 2 ? keel_parse_u64(&saved->in) : 0;
+    grouping->depth_breaks = keel_parser_left(&saved->in) ? keel_parse_u64(&saved->in) : 0;
     /* Only the toggles since the last review were saved, so each storage counts on from those. */
     for (size_t i = 0; i < state->storages.count; i++) {
         keel_storage *storage = state->storages.items[i];
@@ -119,7 +117,7 @@ static void restore(keel_state *state, keel_saved_section *saved)
 }
 
 const keel_section keel_choices_section = {
-    .name = "join statistics", .version = 2, .save = save, .prepare = prepare, .restore = restore};
+    .name = "join statistics", .version = 1, .save = save, .prepare = prepare, .restore = restore};
 
 /* ---- Release 0.1's automatic groups. Their statistics decide nothing, and are only kept. ---- */
 
