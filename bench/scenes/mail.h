@@ -14,7 +14,7 @@ typedef uint32_t Letter, Digest;
 /* Sender `i` writes to this one of `count` entities or cells. */
 static inline uint32_t bench_addressee(size_t i, size_t count)
 {
-    return (uint32_t)(bench_mix(i) % count);
+    return (uint32_t)((bench_mix(i) >> 32) * count >> 32);
 }
 
 /* Not exact in sums, so equal checksums need the serial order. */

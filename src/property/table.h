@@ -29,6 +29,9 @@ static inline uint64_t *keel_table_key(const keel_table *table, size_t number)
     return table->words.items + number * (table->width + !table->width);
 }
 
+/* The analyser cannot tell that a caller has filled as many words as the table is wide. */
+/* NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult) */
+
 static inline bool keel_table_holds(const keel_table *table, size_t number, const uint64_t *key)
 {
     const uint64_t *held = keel_table_key(table, number);
@@ -64,6 +67,8 @@ KEEL_INLINE_ uint32_t keel_table_find_sized(const keel_table *table, const uint6
     }
     return KEEL_NO_KEY;
 }
+
+/* NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult) */
 
 /* The number of a key, or KEEL_NO_KEY. */
 static inline uint32_t keel_table_find(const keel_table *table, const uint64_t *key)

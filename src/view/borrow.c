@@ -79,7 +79,7 @@ static void release_world_loops(keel_state *state)
 keel_status keel_view_check_tracking(const keel_view_record *view, keel_storage *const *storages)
 {
     static const char *const names[] = {"INSERTED", "MODIFIED", "CHANGED"};
-    for (size_t i = 0; i < view->term_count; i++) {
+    for (size_t i = 0; i < view->held_count; i++) {
         keel_term_kind kind = view->terms[i].kind;
         if (keel_term_is_filter(kind) &&
             ((kind != KEEL_TERM_MODIFIED && !storages[i]->inserted.rows) ||

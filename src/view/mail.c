@@ -94,18 +94,16 @@ void keel_match_mail(keel_match *match, const keel_bound_view *bound)
     }
 }
 
-/* The entries of `starts` for keys that count up by one, as cells' and new entities' do; or null.
- */
-static const uint32_t *find_neighbours(const keel_inbox *inbox, const keel_entity *keys,
-                                       size_t count)
+/* Whether the keys count up by one within a direct inbox, as cells' and new entities' do. */
+static bool are_neighbours(const keel_inbox *inbox, const keel_entity *keys, size_t count)
 {
     uint64_t bucket = keys[0].bits - inbox->first_key;
     if (!inbox->direct || bucket >= inbox->bucket_count || count > inbox->bucket_count - bucket)
-        return NULL;
+        return false;
     uint64_t differences = 0;
     for (size_t i = 0; i < count; i++)
         differences |= keys[i].bits ^ (keys[0].bits + i);
-    return differences ? NULL : inbox->starts.items + bucket;
+    return !differences;
 }
 
 static void point_to_mail(const keel_inbox *inbox, const keel_entity *keys, size_t count,
@@ -116,8 +114,8 @@ static void point_to_mail(const keel_inbox *inbox, const keel_entity *keys, size
     const unsigned char *values =
         inbox->sorted.values ? inbox->sorted.values : (const unsigned char *)&nothing;
     uint32_t size = (uint32_t)inbox->sorted.size;
-    const uint32_t *starts = find_neighbours(inbox, keys, count);
-    if (starts) {
+    if (are_neighbours(inbox, keys, count)) {
+        const uint32_t *starts = inbox->starts.items + (keys[0].bits - inbox->first_key);
         for (size_t i = 0; i < count; i++)
             mail[i] = (keel_mail){values + (size_t)starts[i] * size, starts[i + 1] - starts[i]};
         return;
