@@ -11,7 +11,7 @@
 
 enum {
     /* Dealing takes about as long as applying, so it pays only with many values and threads. */
-    LEAST_DEALT_VALUES = 16384,
+    LEAST_DEALT_VALUES = 4096,
     LEAST_DEALT_PIECES = 16,
     LEAST_EARLY_VALUES = 1024, /* They stay in the cache. */
     ROWS_TOGETHER_BITS = 10,

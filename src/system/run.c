@@ -195,12 +195,21 @@ static void run_bundle(void *argument, size_t bundle)
     }
 }
 
-/* Otherwise each slice has a join of its own, cached in its own context; or a depth
- * goes on numbering spawns where the last slice before it stopped, in that slice's own context. */
+static bool can_share_contexts(const keel_system_state *system)
+{
+    /* A depth goes on numbering spawns where the last slice before it stopped, in that slice's own
+     * context. */
+    if (system->by_depth)
+        return false;
+    /* Otherwise each slice has a join that is cached in its own context, or is counted there. */
+    return system->lead.whole ||
+           (system->split && system->split->filtered && !system->declared.cut_by_cost);
+}
+
 static size_t count_bundles(const wave *slices)
 {
     const keel_parallel *parallel = slices->parallel;
-    size_t most = slices->system->lead.whole && !slices->system->by_depth && parallel
+    size_t most = parallel && !slices->stepping && can_share_contexts(slices->system)
                       ? parallel->pieces_wanted(parallel->owner)
                       : SIZE_MAX;
     return slices->count < most ? slices->count : most;
