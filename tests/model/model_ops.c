@@ -251,15 +251,20 @@ static void send(model_call *self, const request *asked)
         PUSH(&world->outbox, item);
 }
 
-/* By handle, a confined system reaches the rows that its loop yields, and none if it is split. */
+/* By handle, a confined system reaches the rows that its loop yields, and none if it is split.
+ * But a split one that names a component that it writes reaches the row that its loop is at. */
 static answer stray(model_call *self, const request *asked)
 {
     model *world = self->world;
     const script *body = script_of(&self->call);
     if (!model_cell(world, asked->entity, asked->type))
         return (answer){.status = MISSING};
-    if (!body->split &&
-        model_matches(world, &world->source->views[body->view], asked->entity, self->call.actor))
+    const program *source = world->source;
+    bool row_by_row =
+        script_names(source, body) & script_writes(source, body) & BITS(0, COMPONENTS);
+    if (body->split
+            ? row_by_row && asked->entity == self->call.visited
+            : model_matches(world, &source->views[body->view], asked->entity, self->call.actor))
         return (answer){.value = model_read(world, asked->entity, asked->type)};
     model_reach(world, FEATURE_STRAY_REFUSED, true);
     return (answer){.status = UNDECLARED};

@@ -233,7 +233,9 @@ bool script_visit(call *self, row *at)
     }
     observe(self, NOTE_ROW, at->entity);
     script_use_columns(self, at);
+    self->visited = at->entity;
     visit_subject(self, at->entity);
+    self->visited = 0;
     if (self->actor == OUTSIDE && !draw(self, 4))
         self->stage->roster[draw(self, ROSTER)] = at->entity;
     return self->rows != script_of(self)->stop_after;

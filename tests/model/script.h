@@ -128,6 +128,7 @@ struct call {
     size_t begin, end; /* Of a slice of a range. */
     uint64_t word;
     handle link, pending;
+    handle visited;   /* The row that its loop is at, or null. */
     timer_name timer; /* Its latest. */
     handle remembered[REMEMBERED];
     size_t rows;
