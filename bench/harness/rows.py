@@ -93,7 +93,7 @@ HEADLINE = (
              {"flecs": 1.0, "flecs-tuned": None, "arrays": None}),
     lived_in("lived-in-1m", "that frame over a million entities, two threads",
              {"flecs": 0.85, "flecs-tuned": None}, 5),
-    lived_in("pipeline", "lived-in-1m with confined systems that never fail",
+    lived_in("pipeline", "that million with confined systems, in pipelines",
              {"flecs": 0.7, "flecs-tuned": None}, 5),
 )
 
