@@ -178,7 +178,12 @@ static keel_status prepare_world(keel_state *state)
 {
     if (keel_queue_size(&state->root))
         KEEL_TRY(keel_world_flush(&state->root));
-    return state->options.auto_group ? keel_grouping_begin_run(state) : KEEL_OK;
+    if (!state->options.auto_group)
+        return KEEL_OK;
+    /* Pending changes come in row order, which must not depend on whether rows move first. */
+    if (state->root.has_dirty_rows)
+        KEEL_TRY(keel_world_keep(&state->root, keel_world_sync_observers(&state->root)));
+    return keel_grouping_begin_run(state);
 }
 
 keel_status keel_workload_run(keel_workload *workload)

@@ -349,3 +349,46 @@ TEST(pending_changes_from_two_sources_come_in_the_same_order_after_a_restore)
     keel_snapshot_destroy(snapshot);
     keel_world_destroy(world);
 }
+
+KEEL_VIEW(AllCargo, KEEL_WRITE(Cargo, cargo));
+KEEL_VIEW(Fuelled, KEEL_READ(Cargo, cargo), KEEL_READ(Fuel, fuel));
+
+static void join_fuelled(keel_ctx *ctx)
+{
+    KEEL_EACH(ctx, Fuelled, ships)
+        continue;
+}
+
+/* A restored world may make them sooner, such as when it is given an index. */
+TEST(pending_changes_are_made_before_a_run_moves_their_rows)
+{
+    enum {
+        SHIPS = 400
+    };
+    keel_world *world = KEEL_WORLD(.threads = 1);
+    for (size_t i = 0; i < SHIPS; i++) {
+        keel_entity ship = KEEL_SPAWN(world, KEEL_VALUE(Cargo, 1));
+        if (i % 2)
+            KEEL_SET(world, ship, Fuel, 1);
+    }
+    CHECK_OK(keel_change_watch(world, KEEL_TYPE(Cargo)));
+    keel_cursor *cursor = keel_cursor_create(world, "cargo", KEEL_USES(KEEL_READS_CHANGES(Cargo)));
+    keel_workload *frame = keel_workload_create(world, "frame");
+    KEEL_SYSTEM(frame, join_fuelled, .view = KEEL_VIEW_OF(Fuelled));
+    bool moved = false;
+    for (int run = 0; run < 40 && !moved; run++) {
+        keel_entity written[SHIPS];
+        KEEL_EACH_ROW(world, AllCargo, ships, i) {
+            written[ships.first_row + i] = ships.entities[i];
+            ships.cargo[i]++;
+        }
+        CHECK_OK(keel_workload_run(frame));
+        moved = memcmp(keel_storage_column(world, KEEL_TYPE(Cargo)).entities, written,
+                       sizeof written) != 0;
+        keel_log changes = keel_change_read(keel_cursor_open(cursor), KEEL_TYPE(Cargo));
+        CHECK(changes.count == SHIPS && memcmp(changes.entities, written, sizeof written) == 0);
+        CHECK_OK(keel_cursor_close(cursor));
+    }
+    CHECK(moved);
+    keel_world_destroy(world);
+}
