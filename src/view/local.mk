@@ -3,6 +3,7 @@ detail_HEADERS += include/keel/detail/flag.h
 libkeel_la_SOURCES += \
     src/view/borrow.c \
     src/view/direct.c src/view/direct.h \
+    src/view/draft.c src/view/draft.h \
     src/view/flagger.c src/view/flagger.h \
     src/view/join.c src/view/join.h \
     src/view/lead.c src/view/lead.h \
