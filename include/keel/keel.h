@@ -21,7 +21,9 @@
 #include <keel/hierarchy.h>
 #include <keel/jobs.h>
 #include <keel/kind.h>
+#include <keel/name.h>
 #include <keel/plan.h>
+#include <keel/prefab.h>
 #include <keel/query.h>
 #include <keel/random.h>
 #include <keel/report.h>
