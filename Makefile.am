@@ -86,6 +86,9 @@ include examples/local.mk
 include bench/local.mk
 include addons/mpi/local.mk
 include tests/support/local.mk
+# Tests start in this order. The longest go first, so that no processor waits for them at the end.
+include tests/faults/local.mk
+include tests/model/local.mk
 include tests/base/local.mk
 include tests/random/local.mk
 include tests/types/local.mk
@@ -109,8 +112,6 @@ include tests/report/local.mk
 include tests/loop/local.mk
 include tests/mpi/local.mk
 include tests/examples/local.mk
-include tests/model/local.mk
-include tests/faults/local.mk
 include tests/released/local.mk
 include tests/docs/local.mk
 include tests/install/local.mk

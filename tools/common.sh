@@ -75,7 +75,8 @@ configure_build() {
         say "Configuring $build"
         rm -rf "$build"
         mkdir -p "$build"
-        (cd "$build" && quietly ../../configure "$@")
+        # libtool starts a shell for each file, and a small one does that in half of bash's time.
+        (cd "$build" && quietly env CONFIG_SHELL=/bin/sh /bin/sh ../../configure "$@")
         echo "$settings" >"$build/settings"
     fi
     quietly make -C "$build" Makefile
@@ -94,7 +95,9 @@ run_make() {
 # run_tests [TEST...]: builds and runs the tests in $build, and ends with their total.
 run_tests() {
     say "Building $build"
-    if ! quietly run_make check TESTS=; then
+    # Test programs take as long to optimise as the library, and gain little by it.
+    if ! quietly run_make --eval='tests/%.o: CFLAGS += -O1' --eval='tests/%.o: CXXFLAGS += -O1' \
+        check TESTS=; then
         echo "0 passed, 1 failed"
         return 1
     fi

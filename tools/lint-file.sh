@@ -49,8 +49,8 @@ lint_source() {
     fi
     compile "$language" "$@" "$file"
     # The analyser's steps per function. Its default of 225,000 takes several times as long.
-    steps=40000
-    [ "${file%%/*}" != tests ] || steps=10000
+    steps=${LINT_STEPS:-40000}
+    [ "${file%%/*}" != tests ] || steps=$((steps / 4))
     check clang-tidy --quiet "$file" -- "$@" -fno-caret-diagnostics \
         -Xclang -analyzer-config -Xclang max-nodes="$steps"
 }

@@ -1,7 +1,12 @@
 #!/bin/sh
-# ./dev lint [FILE...]: checks those files, or every file and then the layering and the API docs.
+# ./dev lint [--quick] [FILE...]: checks those files, or every file, the layering and the API docs.
+# --quick runs the same checks, but clang-tidy's analyser follows a quarter as many paths.
 . tools/common.sh
 
+if [ "${1:-}" = --quick ]; then
+    export LINT_STEPS=10000
+    shift
+fi
 for file; do
     [ -f "$file" ] || die "There is no file $file. Give paths from the top of the tree."
 done

@@ -1,7 +1,12 @@
 #!/bin/sh
-# ./dev sanitize [RUN...]: the tests under sanitizers, with no suppressions.
+# ./dev sanitize [--quick] [RUN...]: the tests under sanitizers, with no suppressions.
+# --quick takes a share of the two longest tests: generated programs, and failed allocations.
 . tools/common.sh
 
+if [ "${1:-}" = --quick ]; then
+    export KEEL_SOAK=100 KEEL_FAULT_STRIDE=7
+    shift
+fi
 if [ $# != 1 ]; then
     [ $# != 0 ] || set -- gcc-address clang-address gcc-thread clang-thread \
         gcc-address-fallbacks clang-address-fallbacks gcc-thread-fallbacks clang-thread-fallbacks

@@ -267,14 +267,17 @@ static void tell(story *self)
 
 static void fail_in_turn(shortage kind, unsigned threads, long stride)
 {
-    const char *sanitizer = getenv("KEEL_SANITIZER");
+    const char *sanitizer = getenv("KEEL_SANITIZER"), *share = getenv("KEEL_FAULT_STRIDE");
+    if (share)
+        stride *= strtol(share, NULL, 10);
+    REQUIRE(stride > 0);
     if (threads == 1 && sanitizer && !strcmp(sanitizer, "thread"))
         stride = 50; /* It is slow, and has nothing to find on one thread. */
     const village options = {.threads = threads, .auto_group = kind == FOR_THE_CALL};
     story clean = {.village = options, .failing = -1};
     tell(&clean);
     CHECK(!clean.diverged && clean.village.memory.calls > 1000);
-    for (long failing = 0; failing < clean.village.memory.calls; failing += stride) {
+    for (long failing = kind % stride; failing < clean.village.memory.calls; failing += stride) {
         story told = {.village = options, .shortage = kind, .failing = failing};
         tell(&told);
         expect(&told, told.diverged || told.ending == clean.ending, "the end", "differs");

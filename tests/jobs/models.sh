@@ -3,6 +3,10 @@
 # one fails when an ordering is weakened or a step is left out. Exits 77, a skip, without Spin.
 set -eu
 
+if [ -n "${KEEL_SANITIZER:-}" ]; then
+    echo "The models have no code of the library for a sanitizer to check"
+    exit 77
+fi
 if ! command -v spin >/dev/null; then
     echo "Spin is missing: install spin"
     exit 77

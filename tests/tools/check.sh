@@ -5,6 +5,11 @@
 set -u
 : "${abs_srcdir:?}" "${abs_builddir:?}"
 
+if [ -n "${KEEL_SANITIZER:-}" ]; then
+    echo "The scripts have no code of the library for a sanitizer to check"
+    exit 77
+fi
+
 # shellcheck source=tools/tally.sh
 . "$abs_srcdir/tools/tally.sh"
 
