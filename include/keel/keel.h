@@ -12,6 +12,7 @@
 #include <keel/command.h>
 #include <keel/csv.h>
 #include <keel/derived.h>
+#include <keel/disable.h>
 #include <keel/driver.h>
 #include <keel/ensemble.h>
 #include <keel/entity.h>

@@ -3,6 +3,7 @@
 #ifndef KEEL_SYSTEM_H
 #define KEEL_SYSTEM_H
 
+#include <keel/event.h>
 #include <keel/view.h>
 
 KEEL_BEGIN_C_
@@ -24,16 +25,18 @@ typedef enum keel_use_kind {
     KEEL_USE_ENTITIES = 9,        /**< Asks whether entities are alive. */
     KEEL_USE_READ_RESOURCE = 10,  /**< Reads something outside the world, known by a name. */
     KEEL_USE_WRITE_RESOURCE = 11, /**< Changes it. */
-    KEEL_USE_SUM = 12, /**< Adds to any entity's value, or to a resource's: see accumulate.h. */
-    KEEL_USE_MIN = 13, /**< Lowers it. */
-    KEEL_USE_MAX = 14  /**< Raises it. */
+    KEEL_USE_SUM = 12,   /**< Adds to any entity's value, or to a resource's: see accumulate.h. */
+    KEEL_USE_MIN = 13,   /**< Lowers it. */
+    KEEL_USE_MAX = 14,   /**< Raises it. */
+    KEEL_USE_REACT = 15, /**< KEEL_USE_VIEW, and reads which entities entered and left the view. */
+    KEEL_USE_DESPAWNED = 16 /**< Reads which entities were despawned. */
 } keel_use_kind;
 
 /** One thing that a system uses. KEEL_USES() makes a list of them. */
 typedef struct keel_use {
     keel_use_kind kind;    /**< How. */
     const keel_type *type; /**< The type, for the kinds that have one. */
-    const keel_view *view; /**< The view, for KEEL_USE_VIEW. */
+    const keel_view *view; /**< The view, for the kinds that have one. */
     const char *resource;  /**< The name, for a resource. */
 } keel_use;
 
@@ -128,6 +131,18 @@ KEEL_API void *keel_ctx_scratch(keel_ctx *ctx, size_t size);
 KEEL_API keel_status keel_ctx_parallel_for(keel_ctx *ctx, size_t count,
                                            void (*body)(void *user, size_t piece), void *user);
 
+/** The entities that are in a view as this run of the system starts, and were not when its last run
+ * ended, in the order of their index. In its first run those are all of the view's. The list has no
+ * values, and lasts until the system returns. Access: KEEL_REACTS_TO(). */
+KEEL_API keel_log keel_view_read_entered(keel_ctx *ctx, const keel_view *view);
+
+/** The same for those that were in the view and no longer are, alive or not. */
+KEEL_API keel_log keel_view_read_left(keel_ctx *ctx, const keel_view *view);
+
+/** The entities that were despawned since the system last ran, or was added, in the order of their
+ * deaths. Access: KEEL_READS_DESPAWNED. */
+KEEL_API keel_log keel_entity_read_despawned(keel_ctx *ctx);
+
 /** What a system has done so far. No count depends on threads or timing. */
 typedef struct keel_counters {
     uint64_t runs;         /**< Times that it ran. */
@@ -176,6 +191,11 @@ KEEL_END_C_
 /** A use: loops over a view. */
 #define KEEL_BORROWS(View) \
     KEEL_MAKE_(keel_use, KEEL_USE_VIEW, KEEL_NULL_, KEEL_VIEW_OF(View), KEEL_NULL_)
+
+/** KEEL_USE_REACT. The view has no tracking term, and no inbox term that is required. */
+#define KEEL_REACTS_TO(View) \
+    KEEL_MAKE_(keel_use, KEEL_USE_REACT, KEEL_NULL_, KEEL_VIEW_OF(View), KEEL_NULL_)
+
 #define KEEL_READS(Type) KEEL_USE_(READ, KEEL_TYPE(Type))            /**< KEEL_USE_READ */
 #define KEEL_WRITES(Type) KEEL_USE_(WRITE, KEEL_TYPE(Type))          /**< KEEL_USE_WRITE */
 #define KEEL_EDITS(Type) KEEL_USE_(EDIT, KEEL_TYPE(Type))            /**< KEEL_USE_EDIT */
@@ -184,6 +204,7 @@ KEEL_END_C_
 #define KEEL_READS_REMOVED(Type) KEEL_USE_(REMOVED, KEEL_TYPE(Type)) /**< KEEL_USE_REMOVED */
 #define KEEL_READS_DELETED(Type) KEEL_USE_(DELETED, KEEL_TYPE(Type)) /**< KEEL_USE_DELETED */
 #define KEEL_READS_ENTITIES KEEL_USE_(ENTITIES, KEEL_NULL_)          /**< KEEL_USE_ENTITIES */
+#define KEEL_READS_DESPAWNED KEEL_USE_(DESPAWNED, KEEL_NULL_)        /**< KEEL_USE_DESPAWNED */
 
 /** KEEL_USE_READ_RESOURCE */
 #define KEEL_READS_RESOURCE(name) \

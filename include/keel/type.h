@@ -71,7 +71,10 @@ typedef enum keel_type_flag {
     KEEL_TYPE_MANAGED = 4,
     /** Its members that are not fields, such as a cache, are left out of hashes, files and packs on
      * purpose. Without this, a strict world refuses to lose them. */
-    KEEL_TYPE_PARTIAL = 16
+    KEEL_TYPE_PARTIAL = 16,
+    /** An entity that has this component, usually a tag, is in no view, query, index, tally or grid
+     * that does not name it. It cannot be local. A system that edits it runs alone. */
+    KEEL_TYPE_HIDES = 32
 } keel_type_flag;
 
 /** Describes a type. The macros below make one; so can a program, at run time. */

@@ -48,7 +48,9 @@ typedef enum keel_term_kind {
     KEEL_TERM_INBOX = 10,
     /** The same for the events addressed to a key. That is the row's value in the next term, a
      * required column of a component that is one integer. */
-    KEEL_TERM_INBOX_KEY = 11
+    KEEL_TERM_INBOX_KEY = 11,
+    /** Nothing: the entity has it, and loops go in the order of its storage's rows. */
+    KEEL_TERM_ORDERED_BY = 12
 } keel_term_kind;
 
 /** One row's events, oldest first. They last until the system returns. */
@@ -60,7 +62,7 @@ typedef struct keel_mail {
 /** Whether a term must match. The column of one that need not is null in chunks that lack it. */
 typedef enum keel_presence {
     KEEL_PRESENCE_REQUIRED = 0, /**< It must. */
-    KEEL_PRESENCE_OPTIONAL = 1, /**< It need not. Only for terms with a column. */
+    KEEL_PRESENCE_OPTIONAL = 1, /**< It need not. Needs a column, or a type that hides. */
     KEEL_PRESENCE_EITHER = 2,   /**< It, or one of the KEEL_PRESENCE_OR terms right after it. */
     KEEL_PRESENCE_OR = 3        /**< Goes on with the set of the term before. */
 } keel_presence;
@@ -195,6 +197,15 @@ KEEL_END_C_
 /** A term: the entity lacks `Type`. */
 #define KEEL_WITHOUT(Type) \
     (KEEL_PRESENCE_REQUIRED, KEEL_TERM_WITHOUT, KEEL_TYPE(Type), KEEL_NULL_, )
+
+/** A term: the entities that `Type` hides are in the view too. Any other term on such a type also
+ * lifts its hiding, so `KEEL_WITH(keel_disabled)` gives only the disabled ones. */
+#define KEEL_INCLUDING(Type) (KEEL_PRESENCE_OPTIONAL, KEEL_TERM_WITH, KEEL_TYPE(Type), KEEL_NULL_, )
+
+/** A term: the entity has `Type`, and loops and slices follow the order of its rows, however few
+ * the other terms have. See keel_storage_sort(). */
+#define KEEL_ORDERED_BY(Type) \
+    (KEEL_PRESENCE_REQUIRED, KEEL_TERM_ORDERED_BY, KEEL_TYPE(Type), KEEL_NULL_, )
 
 /** A term: `Type` was inserted since this system last ran. See keel_storage_track(). */
 #define KEEL_INSERTED(Type) \

@@ -12,7 +12,8 @@
 #include <string.h>
 
 enum {
-    KNOWN_FLAGS = KEEL_TYPE_PLAIN | KEEL_TYPE_LOCAL | KEEL_TYPE_MANAGED | KEEL_TYPE_PARTIAL,
+    KNOWN_FLAGS =
+        KEEL_TYPE_PLAIN | KEEL_TYPE_LOCAL | KEEL_TYPE_MANAGED | KEEL_TYPE_PARTIAL | KEEL_TYPE_HIDES,
     LARGEST_NATURAL_ALIGN = 16
 };
 
@@ -50,6 +51,11 @@ static keel_status check_shape(keel_type *type)
                          type->name);
     if ((unsigned)type->role > KEEL_ROLE_DERIVED || (type->flags & ~(unsigned)KNOWN_FLAGS))
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "type '%s' has an unknown role or flag", type->name);
+    if ((type->flags & KEEL_TYPE_HIDES) &&
+        (type->role != KEEL_ROLE_COMPONENT || (type->flags & KEEL_TYPE_LOCAL)))
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                         "type '%s' hides entities, so it must be a component that is not local",
+                         type->name);
     if (type->formula && type->role != KEEL_ROLE_DERIVED)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "type '%s' has a formula but is not derived",
                          type->name);
