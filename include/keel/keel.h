@@ -22,6 +22,7 @@
 #include <keel/hierarchy.h>
 #include <keel/jobs.h>
 #include <keel/kind.h>
+#include <keel/link.h>
 #include <keel/name.h>
 #include <keel/plan.h>
 #include <keel/prefab.h>

@@ -58,7 +58,8 @@ typedef enum keel_role {
     KEEL_ROLE_UNIQUE = 1,    /**< At most one value per world. */
     KEEL_ROLE_EVENT = 2,     /**< A channel of values from emitters to readers. */
     KEEL_ROLE_REDUCTION = 3, /**< A unique that systems add to, and that starts afresh each run. */
-    KEEL_ROLE_DERIVED = 4    /**< A value per entity that is computed when read. */
+    KEEL_ROLE_DERIVED = 4,   /**< A value per entity that is computed when read. */
+    KEEL_ROLE_LINK = 5       /**< A value per linked pair of entities. It is always managed. */
 } keel_role;
 
 /** Bits of keel_type::flags. */
@@ -74,7 +75,17 @@ typedef enum keel_type_flag {
     KEEL_TYPE_PARTIAL = 16,
     /** An entity that has this component, usually a tag, is in no view, query, index, tally or grid
      * that does not name it. It cannot be local. A system that edits it runs alone. */
-    KEEL_TYPE_HIDES = 32
+    KEEL_TYPE_HIDES = 32,
+    /** Of a link type: a source has at most one target. */
+    KEEL_LINK_ONE_TARGET = 0x100,
+    /** Of a link type: a target has at most one source. */
+    KEEL_LINK_ONE_SOURCE = 0x200,
+    /** Of a link type: each end is both a source and a target, so the other flags hold for both. */
+    KEEL_LINK_SYMMETRIC = 0x400,
+    /** Of a link type: despawning or stripping a source despawns its targets. */
+    KEEL_LINK_TARGET_DIES = 0x800,
+    /** Of a link type: despawning or stripping a target despawns its sources. */
+    KEEL_LINK_SOURCE_DIES = 0x1000
 } keel_type_flag;
 
 /** Describes a type. The macros below make one; so can a program, at run time. */

@@ -50,7 +50,11 @@ typedef enum keel_term_kind {
      * required column of a component that is one integer. */
     KEEL_TERM_INBOX_KEY = 11,
     /** Nothing: the entity has it, and loops go in the order of its storage's rows. */
-    KEEL_TERM_ORDERED_BY = 12
+    KEEL_TERM_ORDERED_BY = 12,
+    /** Like KEEL_TERM_PARENT, for the row's first target by the link type of the next term. */
+    KEEL_TERM_TARGET = 13,
+    /** Nothing: it names the link type of the KEEL_TERM_TARGET before it. */
+    KEEL_TERM_VIA = 14
 } keel_term_kind;
 
 /** One row's events, oldest first. They last until the system returns. */
@@ -225,6 +229,13 @@ KEEL_END_C_
 #define KEEL_PARENT(Type, name)                                             \
     (KEEL_PRESENCE_REQUIRED, KEEL_TERM_PARENT, KEEL_TYPE(Type), KEEL_NULL_, \
      const Type *const *name;)
+
+/** The same for the entity's first target by the link type `Link`. While a loop over the view is
+ * open, no link of that type may be inserted or deleted. */
+#define KEEL_LINKED(Link, Type, name)                                       \
+    (KEEL_PRESENCE_REQUIRED, KEEL_TERM_TARGET, KEEL_TYPE(Type), KEEL_NULL_, \
+     const Type *const *name;),                                             \
+        (KEEL_PRESENCE_REQUIRED, KEEL_TERM_VIA, KEEL_TYPE(Link), KEEL_NULL_, )
 
 /** A term: the entity has unseen events of `Type`, and `name[i].events[k]` is one of the
  * `name[i].count` of row `i`. It includes KEEL_READS_INBOX(). Inside KEEL_OPTIONAL(), rows with no

@@ -1,3 +1,3 @@
-pkginclude_HEADERS += include/keel/disable.h include/keel/hierarchy.h include/keel/name.h
+pkginclude_HEADERS += include/keel/disable.h include/keel/hierarchy.h include/keel/link.h include/keel/name.h
 libkeel_la_SOURCES += \
     src/relation/hierarchy.c src/relation/hierarchy.h

@@ -17,5 +17,5 @@ libkeel_la_SOURCES += \
     src/storage/sparse.c \
     src/storage/stamps.c src/storage/stamps.h \
     src/storage/storage.c src/storage/storage.h \
-    src/storage/swap.h \
+    src/storage/swap.h src/storage/ties.h \
     src/storage/validate.c

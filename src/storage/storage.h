@@ -114,6 +114,8 @@ struct keel_storage {
      * events may still show the value. `deleted` has the same. */
     const keel_hooks_desc *disposal;
     keel_hashed_rows hashed;
+    const struct keel_ties *ties; /* Of a managed type, or null. See ties.h. */
+    void *tie_data;               /* A higher layer's, as an extension's data is. */
 };
 
 extern const uint32_t keel_empty_page[KEEL_PAGE_ROWS];

@@ -12,6 +12,8 @@
 #include <string.h>
 
 enum {
+    DEATH_FLAGS = KEEL_LINK_TARGET_DIES | KEEL_LINK_SOURCE_DIES,
+    LINK_FLAGS = KEEL_LINK_ONE_TARGET | KEEL_LINK_ONE_SOURCE | KEEL_LINK_SYMMETRIC | DEATH_FLAGS,
     KNOWN_FLAGS =
         KEEL_TYPE_PLAIN | KEEL_TYPE_LOCAL | KEEL_TYPE_MANAGED | KEEL_TYPE_PARTIAL | KEEL_TYPE_HIDES,
     LARGEST_NATURAL_ALIGN = 16
@@ -49,8 +51,14 @@ static keel_status check_shape(keel_type *type)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
                          "type '%s': the alignment must be a power of two that divides the size",
                          type->name);
-    if ((unsigned)type->role > KEEL_ROLE_DERIVED || (type->flags & ~(unsigned)KNOWN_FLAGS))
+    unsigned known = KNOWN_FLAGS | (type->role == KEEL_ROLE_LINK ? LINK_FLAGS : 0);
+    if ((unsigned)type->role > KEEL_ROLE_LINK || (type->flags & ~known))
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "type '%s' has an unknown role or flag", type->name);
+    if (type->role == KEEL_ROLE_LINK)
+        type->flags |= KEEL_TYPE_MANAGED;
+    if ((type->flags & KEEL_TYPE_LOCAL) && (type->flags & DEATH_FLAGS))
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "link '%s' is local, so no entity can die of it",
+                         type->name);
     if ((type->flags & KEEL_TYPE_HIDES) &&
         (type->role != KEEL_ROLE_COMPONENT || (type->flags & KEEL_TYPE_LOCAL)))
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT,

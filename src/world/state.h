@@ -61,10 +61,19 @@ typedef void (*keel_strip_observer)(keel_ctx *ctx, keel_entity entity);
 
 typedef KEEL_ARRAY(keel_storage *) keel_storages;
 
+/* The tied entities that a despawn has reached so far. See despawn.h. */
+typedef struct keel_cascade {
+    KEEL_ARRAY(keel_entity) reached;
+    keel_bitset indices; /* Those of `reached`. */
+    size_t dependents;   /* How many were reached through another. */
+    size_t rows;         /* The sum of their keel_tie::rows. */
+} keel_cascade;
+
 struct keel_state {
     keel_ctx root;         /* The keel_world that users hold. */
     keel_storages by_type; /* By type id, with nulls. */
     keel_entities entities;
+    uint32_t managed_marks;   /* Those of all the storages that may have ties. */
     keel_allocator allocator; /* The user's, through `meter`. */
     keel_world_desc options;  /* With `allocator` pointing to the meter's source, for clones. */
     /* In order of creation, without derived types. Place p has the mark bits p % 16 and 16 + p / 16
@@ -96,6 +105,7 @@ struct keel_state {
     keel_meter meter;
     keel_decay decay;
     keel_arena_pool scratch; /* For the arenas of its contexts. */
+    keel_cascade cascade;
 };
 
 static inline bool keel_storage_is_local(const keel_storage *storage)
