@@ -75,6 +75,7 @@ include src/grouping/local.mk
 include src/property/local.mk
 include src/timer/local.mk
 include src/grid/local.mk
+include src/prefab/local.mk
 include src/snapshot/local.mk
 include src/csv/local.mk
 include scheduler/jobs/local.mk

@@ -14,4 +14,5 @@ libkeel_la_SOURCES += \
     src/base/parallel.h \
     src/base/sort.c src/base/sort.h \
     src/base/survey.c src/base/survey.h \
+    src/base/utf8.c src/base/utf8.h \
     src/base/version.c

@@ -9,10 +9,7 @@
 enum {
     READ_SIZE = 1 << 16,
     BYTE_ORDER_MARK = 0xFEFF,
-    LAST_CODE_POINT = 0x10FFFF,
-    SURROGATE = 0xD800,
     LOW_SURROGATE = 0xDC00,
-    SURROGATE_SPAN = 0x400,
     DOS_END_OF_FILE = 0x1A
 };
 
@@ -70,8 +67,8 @@ static uint32_t from_windows_1252(uint32_t byte)
 static void append_utf8(keel_bytes *utf8, uint32_t point)
 {
     static const unsigned char leads[] = {0, 0xC0, 0xE0, 0xF0};
-    if (point > LAST_CODE_POINT)
-        point = SURROGATE;
+    if (point > KEEL_LAST_CODE_POINT)
+        point = KEEL_SURROGATE;
     unsigned rest = (unsigned)(point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
     utf8->items[utf8->count++] = (unsigned char)(leads[rest] | point >> 6 * rest);
     while (rest--)
@@ -87,11 +84,12 @@ static keel_status convert(const source *text, const keel_allocator *allocator, 
         uint32_t point = unit_at(text, at);
         if (text->width == 1) {
             point = from_windows_1252(point);
-        } else if (text->width == 2 && point - SURROGATE < SURROGATE_SPAN && at + 2 < text->size &&
-                   unit_at(text, at + 2) - LOW_SURROGATE < SURROGATE_SPAN) {
+        } else if (text->width == 2 && point - KEEL_SURROGATE < KEEL_SURROGATE_SPAN &&
+                   at + 2 < text->size &&
+                   unit_at(text, at + 2) - LOW_SURROGATE < KEEL_SURROGATE_SPAN) {
             at += 2;
-            point =
-                0x10000 + (point - SURROGATE) * SURROGATE_SPAN + unit_at(text, at) - LOW_SURROGATE;
+            point = 0x10000 + (point - KEEL_SURROGATE) * KEEL_SURROGATE_SPAN + unit_at(text, at) -
+                    LOW_SURROGATE;
         }
         if (!KEEL_ARRAY_RESERVE(allocator, utf8, utf8->count + 4))
             return KEEL_ERROR_MEMORY;
@@ -160,33 +158,4 @@ keel_status keel_csv_decode(const keel_csv_load_desc *desc, const keel_allocator
         text.size--;
     *start = (keel_csv_place){(const char *)text.bytes, (const char *)text.bytes + text.size, 1};
     return KEEL_OK;
-}
-
-size_t keel_utf8_length(const char *text)
-{
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    uint32_t point = (unsigned char)*text;
-    if (point < 0x80)
-        return 1;
-    if (point < 0xC0 || point >= 0xF8)
-        return 0;
-    size_t length = 2U + (point >= 0xE0) + (point >= 0xF0);
-    point &= 0x7FU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xC0) != 0x80)
-            return 0;
-        point = point << 6 | (text[i] & 0x3F);
-    }
-    bool surrogate = point - SURROGATE < 2 * SURROGATE_SPAN;
-    return point >= least[length] && point <= LAST_CODE_POINT && !surrogate ? length : 0;
-}
-
-bool keel_utf8_is_valid(const char *text)
-{
-    for (size_t length; *text; text += length) {
-        length = keel_utf8_length(text);
-        if (!length)
-            return false;
-    }
-    return true;
 }

@@ -3,6 +3,7 @@
 #define KEEL_SRC_CSV_TEXT_H
 
 #include "base/array.h"
+#include "base/utf8.h"
 
 #include <keel/csv.h>
 #include <stdio.h>
@@ -20,10 +21,6 @@ FILE *keel_csv_open(const char *path, const char *mode);
  * Text that claims no encoding is not checked. Broken UTF-16 or UTF-32 becomes broken UTF-8. */
 keel_status keel_csv_decode(const keel_csv_load_desc *desc, const keel_allocator *allocator,
                             keel_bytes *buffer, keel_csv_place *start);
-
-/* The length of the UTF-8 character at `text`, which is terminated; 0 if there is none. */
-size_t keel_utf8_length(const char *text);
-bool keel_utf8_is_valid(const char *text);
 
 typedef struct keel_csv_cell {
     size_t offset; /* Of its terminated text in the row's. */

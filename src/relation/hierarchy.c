@@ -2,14 +2,33 @@
 #include "relation/hierarchy.h"
 
 #include "command/queue.h"
+#include "relation/names.h"
 #include "storage/rows.h"
 #include "world/components.h"
 #include "world/despawn.h"
+#include "world/mention.h"
 
 keel_storage *keel_hierarchy_storage(const keel_state *state)
 {
     const keel_type_record *record = keel_type_record_of(KEEL_TYPE(keel_node));
     return record ? keel_state_find(state, &record->type) : NULL;
+}
+
+keel_entity keel_hierarchy_parent(const keel_state *state, keel_entity entity)
+{
+    const keel_storage *nodes = keel_hierarchy_storage(state);
+    const keel_node *node = nodes ? keel_hierarchy_node(nodes, entity) : NULL;
+    return node ? node->parent : KEEL_NO_ENTITY;
+}
+
+void *keel_managed_change(keel_ctx *ctx, keel_storage *storage, keel_entity entity)
+{
+    uint32_t row = keel_storage_row_of_live(storage, entity);
+    if (storage->modified.rows)
+        keel_stamps_set(&storage->modified, row, ctx->tick);
+    keel_ctx_mark_dirty(ctx, storage, entity);
+    storage->revision++;
+    return keel_storage_value(storage, row);
 }
 
 /* The links of an entity that is known to have some. */
@@ -22,13 +41,7 @@ static const keel_node *links(const keel_ctx *ctx, keel_entity entity)
 /* The same, flagged as modified. */
 static keel_node *change(keel_ctx *ctx, keel_entity entity)
 {
-    keel_storage *nodes = keel_hierarchy_storage(ctx->state);
-    uint32_t row = keel_storage_row_of_live(nodes, entity);
-    if (nodes->modified.rows)
-        keel_stamps_set(&nodes->modified, row, ctx->tick);
-    keel_ctx_mark_dirty(ctx, nodes, entity);
-    nodes->revision++;
-    return (keel_node *)nodes->values + row;
+    return keel_managed_change(ctx, keel_hierarchy_storage(ctx->state), entity);
 }
 
 static void detach(keel_ctx *ctx, keel_entity child)
@@ -63,20 +76,36 @@ static void link_child(keel_ctx *ctx, keel_entity child, keel_entity parent, kee
     *back = child;
 }
 
-/* Removes every link to a live entity, which makes its children roots. */
+/* Moves an entity that has a node, with its name, to `parent` or to the roots. */
+static void move(keel_ctx *ctx, keel_entity child, keel_entity parent, keel_entity next)
+{
+    bool has_names = keel_names_of(ctx->state) != NULL;
+    if (has_names)
+        keel_names_leave(ctx->state, child);
+    detach(ctx, child);
+    if (parent.bits)
+        link_child(ctx, child, parent, next);
+    if (has_names)
+        keel_names_enter(ctx, child);
+}
+
+/* Frees a live entity's name and removes every link to it, which makes its children roots. */
 static void forget(keel_ctx *ctx, keel_entity entity)
 {
-    const keel_node *node = keel_hierarchy_node(keel_hierarchy_storage(ctx->state), entity);
+    const keel_storage *nodes = keel_hierarchy_storage(ctx->state);
+    const keel_node *node = nodes ? keel_hierarchy_node(nodes, entity) : NULL;
+    if (keel_names_of(ctx->state))
+        keel_names_leave(ctx->state, entity);
     if (!node)
         return;
     detach(ctx, entity);
     while (node->first_child.bits)
-        detach(ctx, node->first_child);
+        move(ctx, node->first_child, KEEL_NO_ENTITY, KEEL_NO_ENTITY);
 }
 
 void keel_hierarchy_start(keel_state *state)
 {
-    if (keel_hierarchy_storage(state))
+    if (keel_hierarchy_storage(state) || keel_names_of(state))
         keel_state_observe_strips(state, forget);
 }
 
@@ -112,8 +141,18 @@ static keel_status check_no_cycle(keel_ctx *ctx, keel_entity child, keel_entity 
     if (!is_in_tree(ctx, parent, child))
         return KEEL_OK;
     return KEEL_REFUSE(ctx, KEEL_ERROR_CONFLICT,
-                       "entity %u cannot be a child of entity %u: that would make a cycle",
-                       keel_entity_index(child), keel_entity_index(parent));
+                       "%s cannot be a child of %s: that would make a cycle",
+                       KEEL_MENTION(ctx, child), KEEL_MENTION(ctx, parent));
+}
+
+static keel_status check_name(keel_ctx *ctx, keel_entity child, keel_entity parent)
+{
+    const keel_names *names = keel_names_of(ctx->state);
+    if (!names)
+        return KEEL_OK;
+    KEEL_TRY(keel_names_check_reader(ctx));
+    const char *name = keel_names_text(names, child);
+    return name ? keel_names_check_free(ctx, parent, name, child) : KEEL_OK;
 }
 
 /* Gives both entities a node, or neither. */
@@ -154,9 +193,9 @@ static keel_status check_attach(keel_ctx *ctx, keel_entity child)
 static keel_status attach(keel_ctx *ctx, keel_entity child, keel_entity parent, keel_entity next)
 {
     KEEL_TRY(check_no_cycle(ctx, child, parent));
+    KEEL_TRY(check_name(ctx, child, parent));
     KEEL_TRY(add_nodes(ctx, child, parent));
-    detach(ctx, child);
-    link_child(ctx, child, parent, next);
+    move(ctx, child, parent, next);
     return KEEL_OK;
 }
 
@@ -167,8 +206,10 @@ keel_status keel_entity_attach(keel_ctx *ctx, keel_entity child, keel_entity par
         KEEL_TRY(keel_ctx_check_alive(ctx, parent));
         return attach(ctx, child, parent, KEEL_NO_ENTITY);
     }
-    if (keel_hierarchy_node(keel_hierarchy_storage(ctx->state), child))
-        detach(ctx, child);
+    if (!keel_hierarchy_parent(ctx->state, child).bits)
+        return KEEL_OK;
+    KEEL_TRY(check_name(ctx, child, parent));
+    move(ctx, child, parent, KEEL_NO_ENTITY);
     return KEEL_OK;
 }
 
@@ -178,8 +219,8 @@ keel_status keel_entity_attach_before(keel_ctx *ctx, keel_entity child, keel_ent
     KEEL_TRY(keel_ctx_check_alive(ctx, sibling));
     const keel_node *node = keel_hierarchy_node(keel_hierarchy_storage(ctx->state), sibling);
     if (!node || !node->parent.bits)
-        return KEEL_FAIL(KEEL_ERROR_MISSING, "entity %u has no parent, so it has no siblings",
-                         keel_entity_index(sibling));
+        return KEEL_FAIL(KEEL_ERROR_MISSING, "%s has no parent, so it has no siblings",
+                         KEEL_MENTION(ctx, sibling));
     return child.bits == sibling.bits ? KEEL_OK : attach(ctx, child, node->parent, sibling);
 }
 

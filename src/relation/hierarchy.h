@@ -16,8 +16,14 @@ static inline keel_node *keel_hierarchy_node(const keel_storage *nodes, keel_ent
 /* Null until the world has used the type. */
 keel_storage *keel_hierarchy_storage(const keel_state *state);
 
-/* Has despawns cut an entity's links from now on. Call it after giving a world rows of keel_node.
- */
+/* A live entity's parent, or the null entity. */
+keel_entity keel_hierarchy_parent(const keel_state *state, keel_entity entity);
+
+/* A live entity's value of a managed type, flagged as modified. */
+void *keel_managed_change(keel_ctx *ctx, keel_storage *storage, keel_entity entity);
+
+/* Has despawns cut an entity's links and free its name from now on. Call it after giving a world
+ * rows of keel_node. */
 void keel_hierarchy_start(keel_state *state);
 
 #endif

@@ -1,8 +1,7 @@
 /* The checks that data with a right checksum must still pass: all that the rest of the library
  * takes for granted about rows, the hierarchy and groups. Each is linear in what was read. */
+#include "relation/names.h"
 #include "snapshot/format.h"
-
-#include <keel/hierarchy.h>
 
 bool keel_type_is_node(const keel_type *type)
 {
@@ -110,6 +109,7 @@ static keel_status check_part(const keel_snapshot *image, const keel_image_stora
             return keel_parser_refuse(in, "row %zu of %s is for a dead or repeated entity", row,
                                       type->name);
     clear_rows(rows, seen);
+    KEEL_TRY(keel_named_check_loaded(type, rows.values, rows.count, in));
     return keel_type_is_node(type) ? keel_check_forest(rows, seen, image->entities.slots.count, in)
                                    : KEEL_OK;
 }

@@ -1,38 +1,41 @@
 /* Finding the first difference between two worlds. */
+#include "relation/names.h"
 #include "snapshot/hash.h"
 #include "snapshot/sections.h"
 #include "types/fields.h"
+#include "world/mention.h"
 
 #include <inttypes.h>
 #include <keel/snapshot.h>
 #include <stdio.h>
 
 enum {
-    PIECE_SIZE = 80
+    PIECE_SIZE = sizeof(keel_mention) + 24
 };
 
 typedef struct piece {
     char text[PIECE_SIZE];
 } piece;
 
-static piece entity_text(keel_entity entity)
+static piece entity_text(const keel_state *state, keel_entity entity)
 {
     piece out = {"null"};
     if (entity.bits)
-        snprintf(out.text, sizeof out.text, "entity %u (generation %u)", keel_entity_index(entity),
-                 keel_entity_generation(entity));
+        snprintf(out.text, sizeof out.text, "%s (generation %u)",
+                 keel_state_mention(state, NULL, entity).text, keel_entity_generation(entity));
     return out;
 }
 
 /* Floats get their bits too, as -0 and 0, or two NaNs, differ only there. */
-static piece element_text(const keel_field *field, const unsigned char *value, size_t element)
+static piece element_text(const keel_state *state, const keel_field *field,
+                          const unsigned char *value, size_t element)
 {
     uint64_t bits = keel_field_bits(field, value, element);
     uint64_t sign = (uint64_t)1 << (KEEL_SCALAR_SIZE(field->scalar) * 8 - 1);
     const unsigned char *at = value + field->offset + element * KEEL_SCALAR_SIZE(field->scalar);
     piece out;
     if (field->scalar == KEEL_SCALAR_ENTITY)
-        return entity_text((keel_entity){bits});
+        return entity_text(state, (keel_entity){bits});
     if (field->scalar == KEEL_SCALAR_F32) {
         float number;
         memcpy(&number, at, sizeof number);
@@ -94,38 +97,51 @@ static bool comes_first(const keel_difference *found, keel_entity entity, const 
            strcmp(type->name, found->type->name) < 0;
 }
 
-static void note_component(keel_difference *found, keel_entity entity, const keel_type *type,
-                           int side)
+/* Long names can make a sentence longer than its room, which cuts it short. */
+KEEL_PRINTF_(2, 3) static void tell(keel_difference *found, const char *format, ...)
 {
-    *found = (keel_difference){.kind = KEEL_DIFFERENCE_COMPONENT, .entity = entity, .type = type};
-    snprintf(found->text, sizeof found->text, "%s%s%s is only in the %s world", type->name,
-             entity.bits ? " of " : "", entity.bits ? entity_text(entity).text : "",
-             side ? "second" : "first");
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(found->text, sizeof found->text, format, arguments);
+    va_end(arguments);
 }
 
-static void note_value(keel_difference *found, keel_entity entity, const keel_type *type,
-                       const unsigned char *a, const unsigned char *b)
+static void note_component(keel_state *const states[2], keel_difference *found, keel_entity entity,
+                           const keel_type *type, int side)
+{
+    *found = (keel_difference){.kind = KEEL_DIFFERENCE_COMPONENT, .entity = entity, .type = type};
+    tell(found, "%s%s%s is only in the %s world", type->name, entity.bits ? " of " : "",
+         entity.bits ? entity_text(states[side], entity).text : "", side ? "second" : "first");
+}
+
+static void note_value(keel_state *const states[2], keel_difference *found, keel_entity entity,
+                       const keel_type *type, const unsigned char *a, const unsigned char *b)
 {
     *found = (keel_difference){.kind = KEEL_DIFFERENCE_VALUE, .entity = entity, .type = type};
-    piece owner = entity.bits ? entity_text(entity) : (piece){""};
+    piece owner = entity.bits ? entity_text(states[0], entity) : (piece){""};
     const char *of = entity.bits ? " of " : "";
     if (!compare_fields(type, a, b, found)) {
-        snprintf(found->text, sizeof found->text, "%s%s%s differs", type->name, of, owner.text);
+        tell(found, "%s%s%s differs", type->name, of, owner.text);
+        return;
+    }
+    if (keel_type_is_named(type)) {
+        tell(found, "%s is named '%s' in the first world and '%s' in the second", owner.text,
+             (const char *)a, (const char *)b);
         return;
     }
     char index[24] = "";
     if (found->field->count > 1)
         snprintf(index, sizeof index, "[%zu]", found->element);
-    snprintf(found->text, sizeof found->text,
-             "%s.%s%s%s%.50s is %.50s in the first world and %.50s in the second", type->name,
-             found->field->name, index, of, owner.text,
-             element_text(found->field, a, found->element).text,
-             element_text(found->field, b, found->element).text);
+    tell(found, "%s.%s%s%s%s is %s in the first world and %s in the second", type->name,
+         found->field->name, index, of, owner.text,
+         element_text(states[0], found->field, a, found->element).text,
+         element_text(states[1], found->field, b, found->element).text);
 }
 
 /* Looks up each row of one side in the other, which may be null. Values are compared once, from the
  * first side. */
-static keel_status compare_rows(keel_storage *const pair[2], int side, keel_difference *found)
+static keel_status compare_rows(keel_state *const states[2], keel_storage *const pair[2], int side,
+                                keel_difference *found)
 {
     const keel_storage *storage = pair[side];
     const keel_storage *other = pair[!side];
@@ -135,14 +151,14 @@ static keel_status compare_rows(keel_storage *const pair[2], int side, keel_diff
             continue;
         uint32_t other_row = other ? keel_storage_row(other, entity) : KEEL_NO_ROW;
         if (other_row == KEEL_NO_ROW) {
-            note_component(found, entity, storage->type, side);
+            note_component(states, found, entity, storage->type, side);
         } else if (side == 0) {
             const unsigned char *a = keel_storage_value(storage, row);
             const unsigned char *b = keel_storage_value(other, other_row);
             bool differ;
             KEEL_TRY(compare_values(pair, a, b, &differ));
             if (differ)
-                note_value(found, entity, storage->type, a, b);
+                note_value(states, found, entity, storage->type, a, b);
         }
     }
     return KEEL_OK;
@@ -154,8 +170,9 @@ static uint32_t live_generation(const keel_entities *table, size_t index)
     return generation & 1 ? generation : 0;
 }
 
-static void compare_entities(const keel_entities *a, const keel_entities *b, keel_difference *found)
+static void compare_entities(keel_state *const states[2], keel_difference *found)
 {
+    const keel_entities *a = &states[0]->entities, *b = &states[1]->entities;
     for (size_t index = 1; index < a->slots.count || index < b->slots.count; index++) {
         uint32_t first = live_generation(a, index);
         uint32_t second = live_generation(b, index);
@@ -163,15 +180,15 @@ static void compare_entities(const keel_entities *a, const keel_entities *b, kee
             continue;
         found->kind = KEEL_DIFFERENCE_ENTITY;
         found->entity = keel_entity_make((uint32_t)index, first ? first : second);
-        snprintf(found->text, sizeof found->text, "%s is alive only in the %s world",
-                 entity_text(found->entity).text, first ? "first" : "second");
+        tell(found, "%s is alive only in the %s world",
+             entity_text(states[!first], found->entity).text, first ? "first" : "second");
         return;
     }
 }
 
 static keel_status compare_worlds(keel_state *const states[2], keel_difference *found)
 {
-    compare_entities(&states[0]->entities, &states[1]->entities, found);
+    compare_entities(states, found);
     for (int side = 0; side < 2; side++) {
         const keel_storages *storages = keel_state_ordered(states[side]);
         for (size_t i = 0; i < storages->count; i++) {
@@ -181,15 +198,14 @@ static keel_status compare_worlds(keel_state *const states[2], keel_difference *
             if (!pair[side] || !storage->count || keel_storage_is_local(storage))
                 continue;
             KEEL_TRY(keel_storage_require_whole(states[side], storage, "compared"));
-            KEEL_TRY(compare_rows(pair, side, found));
+            KEEL_TRY(compare_rows(states, pair, side, found));
         }
         KEEL_TRY(keel_sections_require_readable(states[side], "compared"));
     }
     for (const keel_section *const *section = keel_sections; *section && !found->kind; section++) {
         if ((*section)->hash && (*section)->hash(states[0]) != (*section)->hash(states[1])) {
             found->kind = KEEL_DIFFERENCE_OTHER;
-            snprintf(found->text, sizeof found->text, "the worlds differ in their %s",
-                     (*section)->name);
+            tell(found, "the worlds differ in their %s", (*section)->name);
         }
     }
     return KEEL_OK;

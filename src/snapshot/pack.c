@@ -3,6 +3,7 @@
 #include "snapshot/format.h"
 #include "snapshot/hash.h"
 #include "snapshot/values.h"
+#include "world/mention.h"
 
 static bool can_be_packed(const keel_type *type)
 {
@@ -15,8 +16,8 @@ static keel_status list_entities(keel_state *state, const keel_pack_desc *pack)
     keel_packed_clear(space);
     for (size_t i = 0; i < pack->entity_count; i++) {
         if (keel_packed_find(space, pack->entities[i]) != KEEL_NO_ROW)
-            return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "entity %u is twice in the list to pack",
-                             keel_entity_index(pack->entities[i]));
+            return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "%s is twice in the list to pack",
+                             keel_state_mention(state, NULL, pack->entities[i]).text);
         KEEL_TRY(keel_packed_add(state, pack->entities[i]));
     }
     return KEEL_OK;

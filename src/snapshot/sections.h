@@ -6,7 +6,7 @@
 #include "world/state.h"
 
 enum {
-    KEEL_MAX_SECTIONS = 8
+    KEEL_MAX_SECTIONS = 12
 };
 
 /* In the order in which they are restored, and ended by null. */

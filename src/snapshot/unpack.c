@@ -3,6 +3,7 @@
  * In between, the entity at place p of the pack goes by the handle of index p + 1. */
 #include "base/check.h"
 #include "relation/hierarchy.h"
+#include "relation/names.h"
 #include "snapshot/format.h"
 #include "snapshot/hash.h"
 #include "snapshot/values.h"
@@ -104,6 +105,8 @@ static keel_status read_storage(keel_decoder *decoder)
     if (!part)
         return KEEL_OK;
     KEEL_TRY(replace_keys(in, packed, part));
+    KEEL_TRY(keel_named_check_loaded(&part->record->type, part->lists[KEEL_LIST_ROWS].values, count,
+                                     in));
     return keel_type_is_node(&part->record->type) ? check_links(in, decoder->state, part) : KEEL_OK;
 }
 
@@ -176,6 +179,8 @@ static keel_status prepare_part(const unpacking *job, keel_image_storage *part,
     KEEL_TRY(keel_state_storage(job->ctx->state, &part->record->type, storage));
     KEEL_TRY(keel_ctx_check_unheld(job->ctx, *storage));
     KEEL_TRY(keel_storage_grow(*storage, (*storage)->count + rows->end));
+    if (keel_type_is_named(&part->record->type))
+        KEEL_TRY(keel_names_reserve(job->ctx->state, rows->end));
     for (size_t row = 0; row < rows->end; row++) {
         keel_entity entity = new_handle(job->space, rows->keys[row]);
         if (!keel_storage_has_page(*storage, keel_entity_index(entity)))
@@ -221,6 +226,8 @@ static void commit(const unpacking *job)
         ctx->counters.structural_changes += rows.count;
     }
     keel_hierarchy_start(state);
+    for (size_t i = 0; keel_names_of(state) && i < job->space->unpacked.count; i++)
+        keel_names_enter(ctx, job->space->unpacked.items[i]);
 }
 
 static keel_status unpack(unpacking *job)

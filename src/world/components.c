@@ -4,6 +4,7 @@
 #include "storage/derived.h"
 #include "storage/rows.h"
 #include "types/fields.h"
+#include "world/mention.h"
 
 /* Finds the row, if any, of a handle that suits the type. */
 static keel_status locate(keel_ctx *ctx, keel_entity entity, const keel_type *type,
@@ -27,10 +28,11 @@ static keel_status explain_absence(keel_ctx *ctx, const keel_storage *storage, k
     const char *name = storage->type->name;
     if (keel_type_is_single(storage->type))
         return KEEL_FAIL(KEEL_ERROR_MISSING, "the world has no unique '%s'", name);
-    if (ctx->mode != KEEL_MODE_ALL && !ctx->declared->sees_entities)
+    if (ctx->mode == KEEL_MODE_ALL || ctx->declared->sees_entities)
+        KEEL_TRY(keel_ctx_check_alive(ctx, entity));
+    else if (!ctx->state->label || !ctx->state->label(ctx->state, ctx, entity).text[0])
         return KEEL_FAIL(KEEL_ERROR_MISSING, "the entity is dead or has no '%s'", name);
-    KEEL_TRY(keel_ctx_check_alive(ctx, entity));
-    return KEEL_FAIL(KEEL_ERROR_MISSING, "entity %u has no '%s'", keel_entity_index(entity), name);
+    return KEEL_FAIL(KEEL_ERROR_MISSING, "%s has no '%s'", KEEL_MENTION(ctx, entity), name);
 }
 
 static bool has_sources(keel_storage *derived, keel_entity entity)

@@ -2,7 +2,7 @@
 #include "world/context.h"
 
 #include "storage/derived.h"
-#include "world/state.h"
+#include "world/mention.h"
 
 static const char suspended_use[] = "the world is running or inside a callback: a system uses its "
                                     "own context, and a hook uses none";
@@ -215,15 +215,15 @@ static keel_status refuse_unconfined_row(keel_ctx *ctx, const keel_storage *stor
     if (declared->split && !ctx->stepping)
         return KEEL_REFUSE(
             ctx, KEEL_ERROR_ACCESS,
-            "cannot %s '%s' of entity %u by its handle, as it is split and confined to the rows "
+            "cannot %s '%s' of %s by its handle, as it is split and confined to the rows "
             "of view '%s': use its loop's column, or add KEEL_%s(%s) to its uses",
-            verb, name, keel_entity_index(entity), declared->confined_to->name,
+            verb, name, KEEL_MENTION(ctx, entity), declared->confined_to->name,
             keel_bitset_has_inline(&declared->shared, storage->resource) ? "WRITES" : "READS",
             name);
     return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
-                       "cannot %s '%s' of entity %u, as it is confined to the %s of view '%s': %s",
-                       verb, name, keel_entity_index(entity),
-                       declared->split ? "present row" : "rows", declared->confined_to->name,
+                       "cannot %s '%s' of %s, as it is confined to the %s of view '%s': %s", verb,
+                       name, KEEL_MENTION(ctx, entity), declared->split ? "present row" : "rows",
+                       declared->confined_to->name,
                        to_write ? "send an event or queue a command" : "read it in another system");
 }
 
@@ -238,9 +238,9 @@ keel_status keel_ctx_check_row(keel_ctx *ctx, const keel_storage *storage, keel_
         ctx->declared->reaches(ctx, entity, to_write))
         return KEEL_OK;
     return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
-                       "cannot %s '%s' of entity %u, which is outside this slice%s, as its slices "
+                       "cannot %s '%s' of %s, which is outside this slice%s, as its slices "
                        "write that type: %s",
-                       to_write ? "write" : "read", storage->type->name, keel_entity_index(entity),
+                       to_write ? "write" : "read", storage->type->name, KEEL_MENTION(ctx, entity),
                        ctx->stepping ? " or would be with more rows" : "",
                        to_write ? "send an event or queue a command" : "read it in another system");
 }

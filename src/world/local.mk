@@ -10,6 +10,7 @@ libkeel_la_SOURCES += \
     src/world/groups.c \
     src/world/lists.c \
     src/world/memory.c src/world/memory.h \
+    src/world/mention.h \
     src/world/options.c \
     src/world/spawn.c src/world/spawn.h \
     src/world/state.c src/world/state.h \

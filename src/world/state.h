@@ -34,6 +34,8 @@ typedef enum keel_extension_slot {
     KEEL_EXTENSION_PROPERTIES,
     KEEL_EXTENSION_TIMERS,
     KEEL_EXTENSION_SNAPSHOT,
+    KEEL_EXTENSION_NAMES,
+    KEEL_EXTENSION_PREFABS,
     KEEL_EXTENSION_COUNT
 } keel_extension_slot;
 
@@ -58,6 +60,11 @@ typedef struct keel_decay {
 /* Called before a live entity loses all its components, by a strip, a despawn or a move. Nothing
  * else is running. It cannot fail, and adds and removes no row. */
 typedef void (*keel_strip_observer)(keel_ctx *ctx, keel_entity entity);
+
+/* What messages call an entity, besides its number. It is empty if there is nothing. */
+typedef struct keel_entity_label {
+    char text[144];
+} keel_entity_label;
 
 typedef KEEL_ARRAY(keel_storage *) keel_storages;
 
@@ -106,6 +113,8 @@ struct keel_state {
     keel_decay decay;
     keel_arena_pool scratch; /* For the arenas of its contexts. */
     keel_cascade cascade;
+    /* Null while no entity has had a name. See keel_state_mention(). */
+    keel_entity_label (*label)(const keel_state *state, const keel_ctx *reader, keel_entity entity);
 };
 
 static inline bool keel_storage_is_local(const keel_storage *storage)

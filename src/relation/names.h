@@ -1,0 +1,78 @@
+/* The table that finds an entity by its parent and its name, and that keeps names unique.
+ *
+ * It holds each entity whose keel_named is not empty. Names change only while nothing else runs;
+ * parents also change in a system that edits keel_node. */
+#ifndef KEEL_SRC_RELATION_NAMES_H
+#define KEEL_SRC_RELATION_NAMES_H
+
+#include "serial/section.h"
+#include "world/state.h"
+
+#include <keel/name.h>
+
+typedef struct keel_names {
+    keel_storage *storage; /* Of keel_named. */
+    keel_map table;        /* From keel_name_key() to an entity's index. */
+} keel_names;
+
+/* Null until the world has had a name. */
+static inline keel_names *keel_names_of(const keel_state *state)
+{
+    return state->extensions[KEEL_EXTENSION_NAMES].data;
+}
+
+/* It saves nothing: it builds the table again from the restored rows. */
+extern const keel_section keel_names_section;
+
+/* `hash` is keel_hash_text() of the name. */
+static inline uint32_t keel_name_key(keel_entity parent, uint64_t hash)
+{
+    uint64_t key = (hash ^ keel_entity_index(parent)) * 0x9e3779b97f4a7c15U;
+    return (uint32_t)((key ^ key >> 32) * 0xd6e8feb86659fd93U >> 32);
+}
+
+/* Creates the table unless it is there, and makes room in it for `count` more names. */
+keel_status keel_names_reserve(keel_state *state, size_t count);
+
+/* The name of any handle, or null. `names` may be null. */
+const char *keel_names_text(const keel_names *names, keel_entity entity);
+
+/* Where a group holds the names, refuses a system that has not declared that it reads them. */
+keel_status keel_names_check_reader(keel_ctx *ctx);
+
+/* The child of `parent`, or the root if that is null, with this name; or the null entity. */
+keel_entity keel_names_find(const keel_state *state, keel_entity parent, const char *name);
+
+/* Refuses a name that an entity other than `owner`, which may be null, has under `parent`. */
+keel_status keel_names_check_free(keel_ctx *ctx, keel_entity parent, const char *name,
+                                  keel_entity owner);
+
+/* Takes a live entity out of the table, before its name or its parent changes. */
+void keel_names_leave(keel_state *state, keel_entity entity);
+
+/* Puts it in afterwards, which needs room. If its name is taken, it loses the name. Both do nothing
+ * for an entity with no name. */
+void keel_names_enter(keel_ctx *ctx, keel_entity entity);
+
+/* Checks a name that a program gives, and pads it with zeros. Null stands for the empty name. */
+keel_status keel_named_make(const char *name, keel_named *named);
+
+static inline bool keel_type_is_named(const keel_type *type)
+{
+    return (type->flags & KEEL_TYPE_MANAGED) && strcmp(type->name, "keel_named") == 0;
+}
+
+/* Refuses `count` values of any type, from a file or a pack, if they are malformed names. */
+keel_status keel_named_check_loaded(const keel_type *type, const unsigned char *values,
+                                    size_t count, keel_parser *in);
+
+/* keel_entity_find() for a path that is not null, with no check of access. Returns
+ * KEEL_ERROR_MISSING or KEEL_ERROR_ARGUMENT, and records neither. */
+keel_status keel_path_follow(const keel_ctx *ctx, keel_entity from, const char *path,
+                             keel_entity *found);
+
+/* For keel_state::label. */
+keel_entity_label keel_path_label(const keel_state *state, const keel_ctx *reader,
+                                  keel_entity entity);
+
+#endif
