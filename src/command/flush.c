@@ -107,7 +107,29 @@ static void destroy_values(const keel_state *state, keel_command *command)
     if (command->op == KEEL_COMMAND_OP_SPAWN)
         for (keel_command *part = command + 1; part != keel_command_after(command);
              part = keel_command_after(part))
-            destroy_value(state, part);
+            if (part->op == KEEL_COMMAND_OP_SET)
+                destroy_value(state, part);
+}
+
+KEEL_OUT_OF_LINE static keel_status apply_spawn_by_class(keel_flusher *flusher, keel_command *call,
+                                                         const keel_command *end)
+{
+    keel_spawn_order order;
+    const char *text = NULL;
+    order.count = 0;
+    for (keel_command *part = keel_command_after(call); part != end;
+         part = keel_command_after(part)) {
+        if (part->op == KEEL_COMMAND_OP_SET) {
+            order.texts[order.count] = text;
+            order.values[order.count++] = patched_value(flusher->ctx.state, part);
+        }
+        text = part->op == KEEL_COMMAND_OP_TEXT ? (const char *)(part + 1) : NULL;
+    }
+    keel_command_batch_apply(&flusher->batch);
+    keel_entity entity = KEEL_NO_ENTITY;
+    keel_status status = keel_command_class_of(call)->spawn(&flusher->ctx, call, &order, &entity);
+    flusher->spawned.items[flusher->spawned.count++] = entity;
+    return status;
 }
 
 static keel_status apply_spawn(keel_flusher *flusher, keel_command *command)
@@ -119,6 +141,8 @@ static keel_status apply_spawn(keel_flusher *flusher, keel_command *command)
     if (!KEEL_ARRAY_RESERVE(&state->allocator, &flusher->spawned, flusher->spawned.count + 1))
         return keel_ctx_record(&flusher->ctx);
     const keel_command *end = keel_command_after(command);
+    if (command->size && command[1].op == KEEL_COMMAND_OP_CALL)
+        return apply_spawn_by_class(flusher, command + 1, end);
     for (keel_command *part = command + 1; part != end; part = keel_command_after(part))
         values[count++] = patched_value(state, part);
     keel_entity entity = keel_command_batch_spawn(&flusher->batch, values, count);

@@ -335,11 +335,8 @@ static bool add_plain_spawn(keel_ctx *ctx, const keel_value *values, size_t coun
     return true;
 }
 
-keel_entity keel_command_spawn(keel_ctx *ctx, const keel_value *values, size_t value_count)
+static inline keel_entity next_pending(keel_ctx *ctx)
 {
-    if (!add_plain_spawn(ctx, values, value_count) &&
-        add_spawn(ctx, values, value_count) != KEEL_OK)
-        return KEEL_NO_ENTITY;
     keel_queue *queue = ctx->queue;
     /* Slices of one run differ for certain, and nearby runs too. No thread or address is in it. */
     if (!queue->spawn_count)
@@ -348,6 +345,67 @@ keel_entity keel_command_spawn(keel_ctx *ctx, const keel_value *values, size_t v
             ((uint32_t)(keel_tick_shared(&ctx->state->gaps, ctx->tick) * (KEEL_MAX_SLICES + 1)) +
              ctx->number);
     return keel_entity_make(queue->spawn_count++, queue->tag);
+}
+
+keel_entity keel_command_spawn(keel_ctx *ctx, const keel_value *values, size_t value_count)
+{
+    if (!add_plain_spawn(ctx, values, value_count) &&
+        add_spawn(ctx, values, value_count) != KEEL_OK)
+        return KEEL_NO_ENTITY;
+    return next_pending(ctx);
+}
+
+static size_t text_size(const char *text)
+{
+    return keel_align_up(strlen(text) + 1, sizeof(uint64_t));
+}
+
+static uint64_t order_size(const keel_command_class *class, const keel_spawn_order *order)
+{
+    uint64_t size = sizeof(keel_command) + sizeof(keel_command_link) + class->head_size;
+    for (size_t i = 0; i < order->count; i++) {
+        size += sizeof(keel_command) + value_size(order->values[i].type, order->values[i].data);
+        size += order->texts[i] ? sizeof(keel_command) + text_size(order->texts[i]) : 0;
+    }
+    return size;
+}
+
+keel_status keel_queue_reserve_spawns(keel_ctx *ctx, const keel_command_class *class,
+                                      const keel_spawn_order *order, size_t count)
+{
+    keel_bytes *bytes = &ctx->queue->bytes;
+    uint64_t size = sizeof(keel_command) + order_size(class, order);
+    keel_queue_close_run(ctx->queue);
+    if (count > KEEL_MAX_ENTITIES - ctx->queue->spawn_count)
+        return KEEL_REFUSE(ctx, KEEL_ERROR_LIMIT, "queued spawns pass the limit of %d entities",
+                           KEEL_MAX_ENTITIES);
+    if (size > UINT32_MAX || size * count > SIZE_MAX - bytes->count)
+        return KEEL_REFUSE(ctx, KEEL_ERROR_LIMIT,
+                           "the values of one command pass the limit of 4 GiB");
+    return KEEL_ARRAY_RESERVE(&ctx->state->allocator, bytes, bytes->count + (size_t)(size * count))
+               ? KEEL_OK
+               : keel_ctx_record(ctx);
+}
+
+keel_entity keel_queue_spawn_by(keel_ctx *ctx, const keel_command_class *class, keel_entity entity,
+                                const void *head, const keel_spawn_order *order)
+{
+    if (keel_queue_reserve_spawns(ctx, class, order, 1) != KEEL_OK)
+        return KEEL_NO_ENTITY;
+    keel_command *spawn =
+        append(ctx, KEEL_COMMAND_OP_SPAWN, 0, (keel_entity){ctx->queue->spawn_count}, 0);
+    size_t start = ctx->queue->bytes.count;
+    keel_queue_call(ctx, class, entity, head, (keel_value){0});
+    for (size_t i = 0; i < order->count; i++) {
+        if (order->texts[i]) {
+            size_t size = text_size(order->texts[i]);
+            strncpy((char *)(append(ctx, KEEL_COMMAND_OP_TEXT, 0, KEEL_NO_ENTITY, size) + 1),
+                    order->texts[i], size);
+        }
+        add_single(ctx, KEEL_NO_ENTITY, order->values[i], KEEL_COMMAND_OP_SET);
+    }
+    spawn->size = (uint32_t)(ctx->queue->bytes.count - start);
+    return next_pending(ctx);
 }
 
 /* As its commands, since where runs begin depends on which slices shared the queue. */
@@ -380,6 +438,8 @@ keel_status keel_queue_hash(const keel_ctx *ctx, keel_fold_fn fold, uint64_t *ha
             header.entity = KEEL_NO_ENTITY; /* Its number depends on where slices begin. */
         *hash = keel_hash_bytes(&header, sizeof header, *hash);
         const void *data = command->op == KEEL_COMMAND_OP_SET && command->size ? command + 1 : NULL;
+        if (command->op == KEEL_COMMAND_OP_TEXT)
+            *hash = keel_hash_bytes(command + 1, command->size, *hash);
         if (command->op == KEEL_COMMAND_OP_CALL) {
             const keel_command_class *class = keel_command_class_of(command);
             *hash = keel_hash_bytes(keel_command_head(command), class->head_size,

@@ -16,7 +16,8 @@ typedef enum keel_command_op {
     KEEL_COMMAND_OP_DESPAWN,
     KEEL_COMMAND_OP_CALL, /* The bytes are a pointer to its class, a head, and perhaps a value. */
     KEEL_COMMAND_OP_SET_RUN, /* See runs.h. */
-    KEEL_COMMAND_OP_DELETE_RUN
+    KEEL_COMMAND_OP_DELETE_RUN,
+    KEEL_COMMAND_OP_TEXT /* Only inside a spawn. The bytes end in zeros. */
 } keel_command_op;
 
 typedef struct keel_command {
@@ -25,6 +26,13 @@ typedef struct keel_command {
     uint32_t size;
     keel_entity entity;
 } keel_command;
+
+/* The values of a spawn that a class makes, each with a text that means something to the class. */
+typedef struct keel_spawn_order {
+    size_t count;
+    keel_value values[KEEL_MAX_SPAWN_VALUES];
+    const char *texts[KEEL_MAX_SPAWN_VALUES]; /* Null for none. */
+} keel_spawn_order;
 
 /* A kind of command that a higher layer defines. Its head and its value own nothing. */
 typedef struct keel_command_class {
@@ -36,6 +44,10 @@ typedef struct keel_command_class {
     /* In place of `apply`, for what only replaces pending handles. It is called when the queue is
      * dropped too, and is never counted. */
     void (*patch)(const keel_ctx *owner, keel_command *command);
+    /* In place of `apply`, for keel_queue_spawn_by(), with the same results. If it sets `spawned`,
+     * it has taken the values. */
+    keel_status (*spawn)(keel_ctx *flusher, keel_command *command, const keel_spawn_order *order,
+                         keel_entity *spawned);
 } keel_command_class;
 
 /* A context's commands. A context has a queue once it may add to one. */
@@ -124,6 +136,16 @@ static inline unsigned char *keel_command_call_value(keel_command *command)
  * registered or null. */
 keel_status keel_queue_call(keel_ctx *ctx, const keel_command_class *class, keel_entity entity,
                             const void *head, keel_value value);
+
+/* Appends a spawn that a class makes, and returns its pending handle; or fails the context, which
+ * may queue. The values are checked, and their types registered. The spawn's bytes are a CALL, and
+ * then a SET for each value, which a TEXT may precede. */
+keel_entity keel_queue_spawn_by(keel_ctx *ctx, const keel_command_class *class, keel_entity entity,
+                                const void *head, const keel_spawn_order *order);
+
+/* After this, `count` such spawns cannot fail. */
+keel_status keel_queue_reserve_spawns(keel_ctx *ctx, const keel_command_class *class,
+                                      const keel_spawn_order *order, size_t count);
 
 /* Refuses a context that may not queue, and a pending handle that is not its own. */
 keel_status keel_queue_check_target(keel_ctx *ctx, keel_entity entity);
