@@ -42,12 +42,12 @@ KEEL_END_C_
 /** `KEEL_DERIVED(Voter, is_voter, Age, Limits);` declares a derived scalar, at file scope or in a
  * header. The function takes a const pointer to each source, and returns the value. */
 #define KEEL_DERIVED(Type, function, ...) \
-    KEEL_FORMULA_(Type, function, __VA_ARGS__) KEEL_DERIVED_(Type, 0, )
+    KEEL_FORMULA_(Type, function, __VA_ARGS__) KEEL_DERIVED_(Type, Type)
 
 /** `KEEL_DERIVED_WITH_FIELDS(Profile, (group, weight), profile, AgeGroup, Weight);` is
  * KEEL_DERIVED() for a struct. */
 #define KEEL_DERIVED_WITH_FIELDS(Type, fields, function, ...) \
-    KEEL_FORMULA_(Type, function, __VA_ARGS__) KEEL_DERIVED_FIELDS_(Type, KEEL_SPREAD_ fields)
+    KEEL_FORMULA_(Type, function, __VA_ARGS__) KEEL_DERIVED_(Type, Type, KEEL_SPREAD_ fields)
 
 /** @cond INTERNAL */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
@@ -70,12 +70,8 @@ KEEL_END_C_
     static const keel_formula keel_formula_of_##Type = {                                 \
         keel_compute_##Type, keel_sources_of_##Type, KEEL_COUNT_(~, __VA_ARGS__)};
 
-#define KEEL_DERIVED_FIELDS_(...)                                     \
-    KEEL_DERIVED_(KEEL_FIRST_(__VA_ARGS__), KEEL_COUNT_(__VA_ARGS__), \
-                  KEEL_MAP_(KEEL_FIELD_, __VA_ARGS__))
-#define KEEL_DERIVED_(Type, count, ...) KEEL_DERIVED_NOW_(Type, count, __VA_ARGS__)
-#define KEEL_DERIVED_NOW_(Type, count, ...) \
-    KEEL_DECLARE_NOW_(KEEL_ROLE_DERIVED, 0, &keel_formula_of_##Type, Type, count, __VA_ARGS__)
+#define KEEL_DERIVED_(Type, ...) \
+    KEEL_DECLARE_(KEEL_ROLE_DERIVED, 0, &keel_formula_of_##Type, __VA_ARGS__)
 /* NOLINTEND(bugprone-macro-parentheses) */
 /** @endcond */
 

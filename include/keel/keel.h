@@ -28,6 +28,7 @@
 #include <keel/prefab.h>
 #include <keel/query.h>
 #include <keel/random.h>
+#include <keel/reflect.h>
 #include <keel/report.h>
 #include <keel/snapshot.h>
 #include <keel/storage.h>

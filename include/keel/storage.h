@@ -20,6 +20,9 @@ typedef enum keel_tracking {
 KEEL_API keel_status keel_storage_track(keel_world *world, const keel_type *type,
                                         keel_tracking tracking);
 
+/** Receives the place of a handle, and may replace what is there. */
+typedef void (*keel_entity_visit_fn)(void *visitor, keel_entity *entity);
+
 /** Callbacks for a type that owns something. Each is optional, and runs on the thread of the system
  * or flush that triggers it. Values move between rows by their bytes, with no hook. */
 typedef struct keel_hooks_desc {
@@ -41,6 +44,10 @@ typedef struct keel_hooks_desc {
     void (*combine)(void *user, void *total, const void *part);
     /** The outside resource that these hooks change. Whoever can trigger them borrows it. */
     const char *resource;
+    /** For a type with KEEL_TYPE_HOLDS_ENTITIES: calls `visit` once for each handle that a value
+     * holds outside its fields. Keel then checks and replaces those as it does entity fields. The
+     * hook itself changes nothing, since the value may be a constant that is only being checked. */
+    void (*visit_entities)(void *user, void *value, keel_entity_visit_fn visit, void *visitor);
 } keel_hooks_desc;
 
 /** Binds a type's hooks in this world, in place of any before. It is refused while the world holds

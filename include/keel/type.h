@@ -6,6 +6,7 @@
 #ifndef KEEL_TYPE_H
 #define KEEL_TYPE_H
 
+#include <keel/detail/members.h>
 #include <keel/macros.h>
 
 KEEL_BEGIN_C_
@@ -13,7 +14,11 @@ KEEL_BEGIN_C_
 #define KEEL_MAX_TYPES 65535         /**< Types in one process. */
 #define KEEL_MAX_TYPE_SIZE (1 << 24) /**< Bytes in one value. */
 #define KEEL_MAX_TYPE_ALIGN 4096     /**< A type's alignment. */
-#define KEEL_MAX_FIELDS 1024         /**< Fields of one type; 64 through the macros. */
+#define KEEL_MAX_FIELDS 1024         /**< Fields listed for one type; 64 through the macros. */
+#define KEEL_MAX_SCHEMA_FIELDS 16384 /**< Fields that one type's schema flattens to. */
+#define KEEL_MAX_SCHEMA_DEPTH 16     /**< Schemas within each other. */
+#define KEEL_MAX_DIMENSIONS 3        /**< Of one member. */
+#define KEEL_MAX_ENUM_LABELS 4096    /**< Of one enum; 64 through the macros. */
 
 /** A handle to an entity of one world. Zero is null. A handle never reaches a later entity. */
 typedef struct keel_entity {
@@ -52,6 +57,36 @@ typedef struct keel_field {
     size_t count;       /**< Elements, for an array; 0 means 1. */
 } keel_field;
 
+/** A word for one value of an enum. */
+typedef struct keel_enum_label {
+    const char *name; /**< Unique in its enum, and not a whole number. */
+    int64_t value;    /**< It must fit each member that has the label. Two labels may share one. */
+} keel_enum_label;
+
+/** One member of a struct that a keel_schema describes. */
+typedef struct keel_member {
+    const char *name;   /**< Unique in its struct. It may be a path, such as `corner.x`. */
+    keel_scalar scalar; /**< What it or its elements are; KEEL_SCALAR_NONE for a struct. */
+    size_t offset;      /**< Bytes from the start of its struct. */
+    /** The dimensions of an array, outermost first. Zeros are passed over. */
+    size_t lengths[KEEL_MAX_DIMENSIONS];
+    const struct keel_schema *schema; /**< A struct's members or an integer's labels, or null. */
+} keel_member;
+
+/** Describes a struct by its members, or an enum by its labels, for any number of types to use.
+ *
+ * Registering a type flattens its schema to fields that are named by their paths. Only the last
+ * dimension of an array of scalars stays within one field: `Vec3 at[2]` gives the six fields
+ * `at[0].x` to `at[1].z`, and `float m[4][4]` gives `m[0]` to `m[3]`, with four elements each. */
+typedef struct keel_schema {
+    size_t struct_size;            /**< As in every descriptor. */
+    size_t size;                   /**< Of a struct that is a member: its `sizeof`. */
+    const keel_member *members;    /**< Of a struct, in any order. They may not overlap. */
+    size_t member_count;           /**< How many. */
+    const keel_enum_label *labels; /**< Of an enum. The first label of a value is the one shown. */
+    size_t label_count;            /**< How many. */
+} keel_schema;
+
 /** How a world holds a type. */
 typedef enum keel_role {
     KEEL_ROLE_COMPONENT = 0, /**< A value per entity that has it. Size 0 makes a tag. */
@@ -76,6 +111,10 @@ typedef enum keel_type_flag {
     /** An entity that has this component, usually a tag, is in no view, query, index, tally or grid
      * that does not name it. It cannot be local. A system that edits it runs alone. */
     KEEL_TYPE_HIDES = 32,
+    /** It holds entities that are not fields, as in a dynamic array, and has the hook
+     * keel_hooks_desc::visit_entities for them. If it is aligned to more than 8 bytes, it may have
+     * at most 1,024, aligned to at most 64. */
+    KEEL_TYPE_HOLDS_ENTITIES = 64,
     /** Of a link type: a source has at most one target. */
     KEEL_LINK_ONE_TARGET = 0x100,
     /** Of a link type: a target has at most one source. */
@@ -101,6 +140,8 @@ typedef struct keel_type {
     const keel_field *fields;           /**< Its members, in any order. They may not overlap. */
     size_t field_count;                 /**< How many. */
     const struct keel_formula *formula; /**< Of a derived type; otherwise null. */
+    /** Optional. Its members, in place of `fields`; or its labels, if it is one integer. */
+    const keel_schema *schema;
 } keel_type;
 
 /** Registers a type, or finds it registered. Returns Keel's own copy, which lasts as long as the
@@ -122,17 +163,32 @@ KEEL_END_C_
 /** `KEEL_COMPONENT(Position, x, y);` declares a component type, at file scope or in a header.
  *
  * The members after the name are optional and become its fields: scalars, enums, entities, arrays
- * of those, and paths such as `corner.x`. A typedef of one scalar needs none. */
-#define KEEL_COMPONENT(...) KEEL_DECLARE(KEEL_ROLE_COMPONENT, 0, __VA_ARGS__)
+ * of up to three dimensions, and paths such as `corner.x`. A struct, or an enum with labels, has
+ * its declared type before it: `KEEL_COMPONENT(Cart, (Vec3)at, (Wheel)wheels, (Gait)gait, load);`.
+ * A typedef of one scalar needs no members, nor does a type that KEEL_STRUCT() or KEEL_ENUM() has
+ * declared. */
+#define KEEL_COMPONENT(...) KEEL_DECLARE_(KEEL_ROLE_COMPONENT, 0, KEEL_NULL_, __VA_ARGS__)
+
+/** `KEEL_STRUCT(Vec3, x, y, z);` declares a struct that other types may have as a member. It is
+ * written like KEEL_COMPONENT(), whose types may be members too, and registers nothing. */
+#define KEEL_STRUCT(...) KEEL_STRUCT_(__VA_ARGS__) KEEL_SEMICOLON_
+
+/** `KEEL_ENUM(Gait, WALK, TROT);` labels the values of an enum, or of a typedef of an integer, with
+ * the names of these constants. `("walk")WALK` chooses another word, and `Gait::Walk` gives `Walk`.
+ * A member that has the labels may be any integer that they fit. */
+#define KEEL_ENUM(...) KEEL_ENUM_(__VA_ARGS__) KEEL_SEMICOLON_
+
+/** The `const keel_schema *` of an enum or struct that was declared with labels or members. */
+#define KEEL_SCHEMA(Type) (&KEEL_PASTE_(keel_schema_of_, Type))
 
 /** Declares a type of which a world has one value. See KEEL_COMPONENT(). */
-#define KEEL_UNIQUE(...) KEEL_DECLARE(KEEL_ROLE_UNIQUE, 0, __VA_ARGS__)
+#define KEEL_UNIQUE(...) KEEL_DECLARE_(KEEL_ROLE_UNIQUE, 0, KEEL_NULL_, __VA_ARGS__)
 
 /** Declares an event type. See KEEL_COMPONENT(). */
-#define KEEL_EVENT(...) KEEL_DECLARE(KEEL_ROLE_EVENT, 0, __VA_ARGS__)
+#define KEEL_EVENT(...) KEEL_DECLARE_(KEEL_ROLE_EVENT, 0, KEEL_NULL_, __VA_ARGS__)
 
 /** Declares a reduction: the sum of its fields, unless keel_hooks_desc::combine says otherwise. */
-#define KEEL_REDUCTION(...) KEEL_DECLARE(KEEL_ROLE_REDUCTION, 0, __VA_ARGS__)
+#define KEEL_REDUCTION(...) KEEL_DECLARE_(KEEL_ROLE_REDUCTION, 0, KEEL_NULL_, __VA_ARGS__)
 
 /** `KEEL_TAG(Frozen);` declares a component with no value. It needs no typedef. */
 #define KEEL_TAG(Type)                                                                            \
@@ -147,9 +203,7 @@ KEEL_END_C_
                       KEEL_NULL_)
 
 /** `KEEL_DECLARE(KEEL_ROLE_UNIQUE, KEEL_TYPE_LOCAL, Camera);` is the general form, with flags. */
-#define KEEL_DECLARE(role, flags, ...)                                             \
-    KEEL_DECLARE_(role, flags, KEEL_FIRST_(__VA_ARGS__), KEEL_COUNT_(__VA_ARGS__), \
-                  KEEL_MAP_(KEEL_FIELD_, __VA_ARGS__))
+#define KEEL_DECLARE(role, flags, ...) KEEL_DECLARE_(role, flags, KEEL_NULL_, __VA_ARGS__)
 
 /** The `const keel_type *` of a declared type. Each file has a descriptor of its own, and Keel
  * returns its own copy, so compare types by their `name` and not by their address. */
@@ -174,34 +228,36 @@ KEEL_END_C_
 #define KEEL_VALUE_1_(Type, ...) \
     KEEL_MAKE_(keel_value, KEEL_TYPE(Type), KEEL_TEMPORARY_(Type, __VA_ARGS__))
 
-#define KEEL_DECLARE_(role, flags, Type, count, ...) \
-    KEEL_DECLARE_NOW_(role, flags, KEEL_NULL_, Type, count, __VA_ARGS__)
-#define KEEL_DECLARE_NOW_(role, flags, formula, Type, count, ...)                  \
-    static const keel_field keel_fields_of_##Type[] = {                            \
-        __VA_ARGS__{KEEL_NULL_, KEEL_SCALAR_NONE, 0, 0}};                          \
-    KEEL_DEFINE_TYPE_(Type, #Type, role, sizeof(Type), KEEL_ALIGNOF_(Type), flags, \
-                      KEEL_TYPE_SCALAR_(Type), keel_fields_of_##Type, count, formula)
+#define KEEL_DECLARE_NOW_(role, flags, formula, schema, Type, count, ...)                    \
+    static const keel_field keel_fields_of_##Type[] = {                                      \
+        __VA_ARGS__{KEEL_NULL_, KEEL_SCALAR_NONE, 0, 0}};                                    \
+    KEEL_DEFINE_WITH_SCHEMA_(Type, #Type, role, sizeof(Type), KEEL_ALIGNOF_(Type), flags,    \
+                             KEEL_TYPE_SCALAR_(Type), keel_fields_of_##Type, count, formula, \
+                             schema)
 
-/* The id is only a shortcut. Until it is set, or if the type is refused, each use registers again
- * and so gets the error. */
-#define KEEL_DEFINE_TYPE_(Type, name, role, ...)                                            \
+#define KEEL_DEFINE_TYPE_(...) KEEL_DEFINE_WITH_SCHEMA_(__VA_ARGS__, KEEL_NULL_)
+#define KEEL_DEFINE_WITH_SCHEMA_(Type, name, role, ...)                                     \
     static keel_type keel_type_of_##Type = {sizeof(keel_type), 0, role, name, __VA_ARGS__}; \
     KEEL_AT_START_ static void keel_register_type_##Type(void)                              \
     {                                                                                       \
-        const keel_type *keel_registered_ = keel_type_register(&keel_type_of_##Type);       \
-        keel_type_of_##Type.id = keel_registered_ ? keel_registered_->id : 0;               \
+        keel_type_start_(&keel_type_of_##Type);                                             \
     }                                                                                       \
     KEEL_SEMICOLON_
 
-/* A member that cannot be a field, such as a pointer or a struct, stops the build here. */
-#define KEEL_MEMBER_(Type, member) (KEEL_CAST_(Type *, KEEL_NULL_)->member)
-#define KEEL_FIELD_(Type, member)                                                     \
-    {#member, KEEL_FIELD_SCALAR_(KEEL_MEMBER_(Type, member)), offsetof(Type, member), \
-     sizeof(KEEL_MEMBER_(Type, member)) /                                             \
-         KEEL_SCALAR_SIZE(KEEL_FIELD_SCALAR_(KEEL_MEMBER_(Type, member)))},
+/* The id is only a shortcut. Until it is set, or if the type is refused, each use registers again
+ * and so gets the error. No macro can flatten a schema, so those fields come from the registry. */
+KEEL_UNUSED_ static inline void keel_type_start_(keel_type *type)
+{
+    const keel_type *registered = keel_type_register(type);
+    type->id = registered ? registered->id : 0;
+    if (registered && registered->schema) {
+        type->fields = registered->fields;
+        type->field_count = registered->field_count;
+    }
+}
 
-/* clang-format off */
 #ifdef __cplusplus
+/* clang-format off */
 extern "C++" {
 template <class T> constexpr keel_scalar keel_scalar_of_()
 {
@@ -217,31 +273,15 @@ template <class T> constexpr keel_scalar keel_scalar_of_()
                  ? static_cast<keel_scalar>((std::is_signed_v<T> ? 0x30 : 0x40) | sizeof(T) % 16)
              : KEEL_SCALAR_NONE;
 }
-template <class T> constexpr keel_scalar keel_field_scalar_()
+
+/* What KEEL_SCHEMA_IF_ANY_ finds for a type that has no schema. */
+constexpr const keel_schema *keel_schema_for_(const void *, keel_entity)
 {
-    constexpr keel_scalar scalar = keel_scalar_of_<std::remove_extent_t<T>>();
-    static_assert(scalar != KEEL_SCALAR_NONE, "a field is a scalar, an entity or an array of them");
-    return scalar;
+    return nullptr;
 }
 }
-#define KEEL_TYPE_SCALAR_(Type) keel_scalar_of_<Type>()
-#define KEEL_FIELD_SCALAR_(member) keel_field_scalar_<std::remove_reference_t<decltype(member)>>()
-#else
-#define KEEL_SCALARS_(f) \
-    f(bool, 0x10) f(char, 0x20) f(signed char, 0x30) f(short, 0x30) f(int, 0x30) f(long, 0x30) \
-    f(long long, 0x30) f(unsigned char, 0x40) f(unsigned short, 0x40) f(unsigned, 0x40) \
-    f(unsigned long, 0x40) f(unsigned long long, 0x40) f(float, 0x50) f(double, 0x50) \
-    f(keel_entity, 0x60)
-#define KEEL_IF_VALUE_(Type, family) Type: (keel_scalar)(family | sizeof(Type)),
-#define KEEL_IF_ARRAY_(Type, family) Type *: (keel_scalar)(family | sizeof(Type)),
-#define KEEL_IF_POINTER_(Type, family) Type **: KEEL_SCALAR_NONE,
-#define KEEL_TYPE_SCALAR_(Type) \
-    _Generic(*(Type *)NULL, KEEL_SCALARS_(KEEL_IF_VALUE_) default: KEEL_SCALAR_NONE)
-#define KEEL_FIELD_SCALAR_(member) \
-    _Generic(&member, KEEL_SCALARS_(KEEL_IF_POINTER_) default: _Generic(member, \
-        KEEL_SCALARS_(KEEL_IF_VALUE_) KEEL_SCALARS_(KEEL_IF_ARRAY_) default: KEEL_SCALAR_NONE))
-#endif
 /* clang-format on */
+#endif
 /* NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression) */
 /** @endcond */
 

@@ -6,6 +6,7 @@ libkeel_la_SOURCES += \
     src/storage/derived.c src/storage/derived.h \
     src/storage/dirty.c src/storage/dirty.h \
     src/storage/group.c src/storage/group.h \
+    src/storage/handles.c src/storage/handles.h \
     src/storage/lists.c src/storage/lists.h \
     src/storage/observer.c src/storage/observer.h \
     src/storage/place.c src/storage/place.h \

@@ -14,8 +14,8 @@
 enum {
     DEATH_FLAGS = KEEL_LINK_TARGET_DIES | KEEL_LINK_SOURCE_DIES,
     LINK_FLAGS = KEEL_LINK_ONE_TARGET | KEEL_LINK_ONE_SOURCE | KEEL_LINK_SYMMETRIC | DEATH_FLAGS,
-    KNOWN_FLAGS =
-        KEEL_TYPE_PLAIN | KEEL_TYPE_LOCAL | KEEL_TYPE_MANAGED | KEEL_TYPE_PARTIAL | KEEL_TYPE_HIDES,
+    KNOWN_FLAGS = KEEL_TYPE_PLAIN | KEEL_TYPE_LOCAL | KEEL_TYPE_MANAGED | KEEL_TYPE_PARTIAL |
+                  KEEL_TYPE_HOLDS_ENTITIES | KEEL_TYPE_HIDES,
     LARGEST_NATURAL_ALIGN = 16
 };
 
@@ -64,6 +64,12 @@ static keel_status check_shape(keel_type *type)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
                          "type '%s' hides entities, so it must be a component that is not local",
                          type->name);
+    if ((type->flags & KEEL_TYPE_HOLDS_ENTITIES) && type->align > sizeof(uint64_t) &&
+        (type->size > KEEL_MAX_REALIGNED_SIZE || type->align > KEEL_MAX_REALIGNED_ALIGN))
+        return KEEL_FAIL(KEEL_ERROR_LIMIT,
+                         "type '%s' holds entities and is aligned to more than 8 bytes, so it may "
+                         "have at most %d bytes, aligned to at most %d",
+                         type->name, KEEL_MAX_REALIGNED_SIZE, KEEL_MAX_REALIGNED_ALIGN);
     if (type->formula && type->role != KEEL_ROLE_DERIVED)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "type '%s' has a formula but is not derived",
                          type->name);
@@ -170,10 +176,14 @@ static keel_type_record *copy_record(const keel_type *type, const keel_derivatio
     size_t *offsets = (size_t *)(fields + type->field_count);
     keel_derivation *copy = (keel_derivation *)(offsets + entity_count);
     char *text = (char *)(copy + (derivation != NULL));
-    *record = (keel_type_record){*type, offsets, entity_count,
-                                 type->role == KEEL_ROLE_COMPONENT &&
-                                     !(type->flags & KEEL_TYPE_MANAGED) && !entity_count,
-                                 NULL};
+    bool has_entities = entity_count || (type->flags & KEEL_TYPE_HOLDS_ENTITIES);
+    *record = (keel_type_record){.type = *type,
+                                 .entity_offsets = offsets,
+                                 .entity_count = entity_count,
+                                 .has_entities = has_entities,
+                                 .ordinary = type->role == KEEL_ROLE_COMPONENT &&
+                                             !(type->flags & KEEL_TYPE_MANAGED) && !has_entities};
+    record->type.schema = NULL;
     if (derivation) {
         *copy = *derivation;
         copy->formula.sources = copy->sources;

@@ -6,11 +6,22 @@
 
 #include <string.h>
 
+/* Queues align values to 8 bytes, so a hook may see a copy of a value that needs more. */
+enum {
+    KEEL_MAX_REALIGNED_SIZE = 1024,
+    KEEL_MAX_REALIGNED_ALIGN = 64
+};
+
+struct keel_path_node;
+
 typedef struct keel_type_record {
     keel_type type; /* With no zero left to mean a default, and its fields in order of offset. */
     const size_t *entity_offsets; /* Of every entity in a value, array elements included. */
     size_t entity_count;
-    bool ordinary; /* A component that users may change, with no entity field. */
+    bool has_entities; /* In fields, or for a hook to visit. */
+    bool ordinary;     /* A component that users may change, with no entity in it. */
+    bool has_labels;
+    const struct keel_path_node *tree; /* Of the whole value. */
     const keel_derivation *derivation; /* Null unless it is derived. */
 } keel_type_record;
 
@@ -45,6 +56,12 @@ static inline void keel_value_set_entity(const keel_type_record *record, void *v
                                          keel_entity entity)
 {
     memcpy((char *)value + record->entity_offsets[i], &entity, sizeof entity);
+}
+
+/* The labels of one of a registered type's fields, or null. */
+static inline const keel_schema *keel_field_labels(const keel_type *type, const keel_field *field)
+{
+    return type->schema ? type->schema->members[field - type->fields].schema : NULL;
 }
 
 /* Whether fields or the plain flag say which bytes matter. */
