@@ -108,7 +108,7 @@ typedef enum keel_type_flag {
     /** Its members that are not fields, such as a cache, are left out of hashes, files and packs on
      * purpose. Without this, a strict world refuses to lose them. */
     KEEL_TYPE_PARTIAL = 16,
-    /** An entity that has this component, usually a tag, is in no view, query, index, tally or grid
+    /** An entity that has this component, usually a tag, is in no view, query, index or grid
      * that does not name it. It cannot be local. A system that edits it runs alone. */
     KEEL_TYPE_HIDES = 32,
     /** It holds entities that are not fields, as in a dynamic array, and has the hook

@@ -25,9 +25,10 @@
 
 KEEL_BEGIN_C_
 
-#define KEEL_MAX_TERMS 64      /**< Terms of one view, those of nested views included. */
-#define KEEL_MAX_NESTING 16    /**< Depth of views within views. */
-#define KEEL_MAX_VIEWS 1048575 /**< Different views in one process. */
+#define KEEL_MAX_TERMS 64        /**< Terms of one view, those of nested views included. */
+#define KEEL_MAX_NESTING 16      /**< Depth of views within views. */
+#define KEEL_MAX_VIEWS 1048575   /**< Different views in one process. */
+#define KEEL_MAX_HIDING_TYPES 16 /**< Types with KEEL_TYPE_HIDES that one world uses. */
 
 /** What a term asks of a type, and what it adds to the chunk. */
 typedef enum keel_term_kind {

@@ -14,6 +14,7 @@ enum {
      * each row of a column. */
     LOOKUP_COST = 3,
     SCATTERED_ROW_COST = 8,
+    HIDDEN_BREAK_COST = 40, /* And for each chunk that hidden entities cut off. */
     /* What arranging costs: for each row that comes or goes, and more if the entity stays, for it
      * then moves in all its storages. */
     CHANGE_COST = 10,
@@ -106,6 +107,19 @@ static void collect_depths(keel_statistics_list *types, const keel_loop *loop)
     }
 }
 
+/* A loop over one component, unless it picks rows, has breaks only where entities are hidden. */
+static void collect_gaps(keel_statistics_list *types, const keel_loop *loop, uint64_t joined)
+{
+    const keel_bound_view *bound = &loop->join.bound;
+    if (!joined || bound->view->picks_rows || bound->view->masks.either)
+        return;
+    uint32_t resource = bound->storages[__builtin_ctzll(joined)]->resource;
+    if (resource >= types->count)
+        return;
+    types->items[resource].gain += loop->usage.breaks * HIDDEN_BREAK_COST;
+    types->items[resource].breaks += loop->usage.breaks;
+}
+
 static void collect_loop(keel_statistics_list *types, const keel_loop *loop)
 {
     bool by_depth = loop->sliced && keel_system_state_of(loop->ctx)->by_depth;
@@ -115,8 +129,10 @@ static void collect_loop(keel_statistics_list *types, const keel_loop *loop)
         joined |= (uint64_t)is_joined(bound, i) << i;
     if (by_depth)
         collect_depths(types, loop);
-    if (!by_depth && !(joined & (joined - 1)))
+    if (!by_depth && !(joined & (joined - 1))) {
+        collect_gaps(types, loop, joined);
         return;
+    }
     for (; joined; joined &= joined - 1) {
         size_t term = (size_t)__builtin_ctzll(joined);
         uint32_t resource = bound->storages[term]->resource;
@@ -282,12 +298,34 @@ static keel_status choose(keel_state *state, const keel_numbers *ranked, size_t 
     return KEEL_OK;
 }
 
+/* A type that hides is in every join, though in no term, so it gains as much as any type does. */
+static void credit_hiders(const keel_state *state, keel_statistics_list *types)
+{
+    keel_hiders hiders = keel_hiders_in_use(&state->hiding);
+    uint64_t gain = 0, breaks = 0;
+    for (size_t i = 0; hiders && i < state->storages.count; i++) {
+        const keel_storage *storage = state->storages.items[i];
+        const keel_type_statistics *known = &types->items[storage->resource];
+        if (!keel_storage_may_be_arranged(storage))
+            continue;
+        gain = known->gain > gain ? known->gain : gain;
+        breaks = known->breaks > breaks ? known->breaks : breaks;
+    }
+    while (hiders) {
+        keel_type_statistics *known =
+            &types->items[keel_hiders_take(&state->hiding, &hiders)->resource];
+        known->gain = gain;
+        known->breaks = breaks;
+    }
+}
+
 static keel_status review(keel_state *state, keel_grouping *grouping)
 {
     keel_numbers *ranked = &grouping->ranked;
     KEEL_TRY(keel_grouping_collect(state));
     if (!KEEL_ARRAY_RESERVE(&state->allocator, ranked, 2 * state->storages.count))
         return KEEL_ERROR_MEMORY;
+    credit_hiders(state, &grouping->types);
     ranked->count = 0;
     bool some_due = false;
     for (size_t i = 0; i < state->storages.count; i++) {

@@ -48,13 +48,20 @@ static keel_status join_bucket(keel_index *index, keel_entity entity, keel_index
     return KEEL_OK;
 }
 
+/* False if the entity belongs in no bucket. */
+KEEL_INLINE_ bool read_key(const keel_index *index, keel_entity entity, uint64_t *key)
+{
+    return keel_layout_read(&index->layout, entity, key) &&
+           !keel_layout_hides(&index->layout, entity);
+}
+
 static void visit(keel_value_observer *observer, keel_entity entity)
 {
     keel_index *index = (keel_index *)observer;
     if (index->broken)
         return;
     uint64_t key[KEEL_MAX_KEY_SCALARS];
-    bool belongs = keel_layout_read(&index->layout, entity, key);
+    bool belongs = read_key(index, entity, key);
     uint32_t member = keel_entity_index(entity);
     keel_index_entry *entry = keel_index_entry_of(index, member);
     if (entry && belongs && keel_table_holds(&index->keys, entry->bucket, key))
@@ -74,7 +81,7 @@ static bool is_stale(const keel_value_observer *observer, keel_entity entity)
         return false;
     uint64_t key[KEEL_MAX_KEY_SCALARS];
     const keel_index_entry *entry = keel_index_entry_of(index, keel_entity_index(entity));
-    if (!keel_layout_read(&index->layout, entity, key))
+    if (!read_key(index, entity, key))
         return entry != NULL;
     return !entry || !keel_table_holds(&index->keys, entry->bucket, key);
 }
@@ -128,7 +135,8 @@ static const keel_value_observer_class index_class = {.visit = visit,
                                                       .rebuild = rebuild,
                                                       .recover = recover,
                                                       .trim = trim,
-                                                      .destroy = destroy};
+                                                      .destroy = destroy,
+                                                      .skips_hidden = true};
 
 keel_index *keel_index_walk_next(keel_index_walk *walk)
 {

@@ -18,6 +18,15 @@ size_t keel_layout_find_storage(const keel_layout *layout, const keel_storage *s
     return slot;
 }
 
+keel_hiders keel_layout_named_hiders(const keel_layout *layout)
+{
+    keel_hiders named = 0;
+    for (size_t slot = 0; slot < layout->storage_count; slot++)
+        for (size_t i = 0; i < keel_storage_stored_count(layout->storages[slot]); i++)
+            named |= keel_storage_stored(layout->storages[slot], i)->hider;
+    return named;
+}
+
 static size_t find_part(const keel_layout *layout, const keel_storage *storage, uint32_t offset)
 {
     size_t place = 0;
@@ -234,6 +243,7 @@ keel_status keel_filter_make(keel_ctx *ctx, const keel_query *query, keel_filter
         KEEL_TRY(add_type(ctx, &filter->layout, query->clauses[i].type, &slot));
         KEEL_TRY_IN(ctx, add_clause(filter, slot, &query->clauses[i]));
     }
+    filter->hiders = keel_layout_hiders(&filter->layout);
     return KEEL_OK;
 }
 
@@ -271,5 +281,5 @@ bool keel_filter_accepts(const keel_filter *filter, keel_entity entity)
                 !keel_filter_allows(filter, i, keel_key_part_read(layout->parts[i], value)))
                 return false;
     }
-    return true;
+    return !keel_hiders_hide(layout->storages[0]->hiding, filter->hiders, entity);
 }

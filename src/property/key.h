@@ -7,6 +7,7 @@
 #define KEEL_SRC_PROPERTY_KEY_H
 
 #include "storage/derived.h"
+#include "storage/hiding.h"
 #include "world/state.h"
 
 #include <keel/query.h>
@@ -30,7 +31,8 @@ typedef struct keel_layout {
 /* A layout with a range for each word, ends included. */
 typedef struct keel_filter {
     keel_layout layout;
-    bool impossible; /* Some range is empty. */
+    bool impossible;    /* Some range is empty. */
+    keel_hiders hiders; /* The layout's, when the filter was made of a query. */
     uint64_t low[KEEL_MAX_KEY_SCALARS], high[KEEL_MAX_KEY_SCALARS];
 } keel_filter;
 
@@ -43,6 +45,21 @@ size_t keel_layout_find_storage(const keel_layout *layout, const keel_storage *s
 
 /* The place in `layout` of part `place` of `other`, or `part_count`. */
 size_t keel_layout_find_part(const keel_layout *layout, const keel_layout *other, size_t place);
+
+/* The hiders among its types, and the sources of those. */
+keel_hiders keel_layout_named_hiders(const keel_layout *layout);
+
+/* Those that have rows, and that it does not name. */
+static inline keel_hiders keel_layout_hiders(const keel_layout *layout)
+{
+    keel_hiders hiders = keel_hiders_in_use(layout->storages[0]->hiding);
+    return hiders ? hiders & ~keel_layout_named_hiders(layout) : 0;
+}
+
+static inline bool keel_layout_hides(const keel_layout *layout, keel_entity entity)
+{
+    return keel_hiders_hide(layout->storages[0]->hiding, keel_layout_hiders(layout), entity);
+}
 
 /* The word of up to `size` characters, which are at most eight. */
 uint64_t keel_key_word_of_text(const char *text, size_t size);

@@ -89,6 +89,11 @@ static void on_change(keel_storage_observer *source, keel_storage *storage, keel
     keel_value_observer_notify(keel_source_owner(source), entity);
 }
 
+static void on_hidden_or_shown(keel_storage_observer *source, keel_entity entity)
+{
+    keel_value_observer_notify(keel_source_owner(source), entity);
+}
+
 static keel_status on_sync(keel_storage_observer *source, uint64_t tick,
                            const keel_parallel *parallel)
 {
@@ -104,6 +109,8 @@ static keel_status attach(keel_value_observer *observer, keel_source *source)
                                                .changed_in_slice = observer->class->visit_in_slice,
                                                .replay = observer->class->replay,
                                                .access = &observer->access};
+    if (observer->class->skips_hidden)
+        source->observer.hidden_or_shown = on_hidden_or_shown;
     source->synced = source->seen = storage->dirty.count;
     observer->unsynced |= storage->size && storage->count;
     KEEL_TRY(keel_storage_follow_dirty(storage));

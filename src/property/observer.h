@@ -38,7 +38,8 @@ typedef struct keel_value_observer_class {
     keel_status (*trim)(keel_value_observer *observer);
     /* Frees the observer with all that it owns. */
     void (*destroy)(keel_value_observer *observer);
-    bool ordered; /* The order of its visits shows. */
+    bool ordered;      /* The order of its visits shows. */
+    bool skips_hidden; /* So an entity is visited when it is hidden or shown. */
 } keel_value_observer_class;
 
 /* A source's dirty rows since a sync, as far as they decide the order of visits. */

@@ -101,7 +101,7 @@ keel_entity keel_query_sample_other(keel_ctx *ctx, const keel_query *query, keel
     const keel_storage *kind =
         query && !query->clause_count ? KEEL_FIND(ctx, query->kind, reads) : NULL;
     if (!kind || !kind->is_paged_component || kind->streak != kind->count || kind->count < 2 ||
-        !random || (entity.bits & KEEL_PENDING_BIT))
+        !random || (entity.bits & KEEL_PENDING_BIT) || keel_hiders_in_use(kind->hiding))
         return sample_matches(ctx, query, random, entity);
     uint64_t first = kind->streak_start, skipped = entity.bits - first;
     uint64_t rank = keel_random_below(random, kind->count - (skipped < kind->count));

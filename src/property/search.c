@@ -5,7 +5,8 @@
 
 enum {
     BLOCK_ROWS = 64,
-    FIRST_CAPACITY = 64
+    FIRST_CAPACITY = 64,
+    FEW_HIDDEN = 256 /* Counting a kind looks this many up, rather than keep its ranks. */
 };
 
 /* Matches as they are met. With no context it only counts them. */
@@ -203,15 +204,36 @@ static bool find_consecutive(const keel_storage *kind, keel_found *found)
     return true;
 }
 
+/* Of a whole kind, or SIZE_MAX if that takes a scan. */
+static size_t count_shown(const keel_filter *filter)
+{
+    keel_storage *kind = filter->layout.storages[0];
+    if (keel_hiders_count_rows(kind->hiding, filter->hiders) > FEW_HIDDEN) {
+        const keel_ranks *ranks = kind->count > FEW_HIDDEN ? keel_storage_ranks(kind) : NULL;
+        return ranks ? keel_ranks_count(ranks) : SIZE_MAX;
+    }
+    size_t count = kind->count;
+    for (keel_hiders left = filter->hiders; left;) {
+        const keel_storage *hider = keel_hiders_take(kind->hiding, &left);
+        for (size_t row = 0; row < hider->count; row++)
+            count -= keel_storage_row_of_live(kind, hider->entities[row]) != KEEL_NO_ROW &&
+                     !keel_hiders_hide(kind->hiding, left, hider->entities[row]);
+    }
+    return count;
+}
+
 size_t keel_search_count(keel_ctx *ctx, const keel_filter *filter)
 {
     if (filter->impossible)
         return 0;
-    if (is_whole_kind(filter))
+    if (is_whole_kind(filter) && !filter->hiders)
         return filter->layout.storages[0]->count;
     keel_index_selection selection = keel_index_select(ctx, filter, KEEL_INDEX_COUNT, false);
     if (selection.exact)
         return selection.reached;
+    size_t count = is_whole_kind(filter) ? count_shown(filter) : SIZE_MAX;
+    if (count != SIZE_MAX)
+        return count;
     gathering all = {0};
     if (!selection.index || sift(ctx, filter, selection, &all) != KEEL_OK)
         scan(filter, &all);
@@ -225,7 +247,7 @@ keel_status keel_search_members(keel_ctx *ctx, const keel_filter *filter, bool t
     *found = (keel_found){.kind = kind};
     if (filter->impossible)
         return KEEL_OK;
-    if (is_whole_kind(filter) && kind->streak == kind->count) {
+    if (is_whole_kind(filter) && !filter->hiders && kind->streak == kind->count) {
         found->first = (uint32_t)kind->streak_start;
         found->count = kind->count;
         return KEEL_OK;
@@ -240,10 +262,10 @@ keel_status keel_search_members(keel_ctx *ctx, const keel_filter *filter, bool t
     if (is_whole_kind(filter) && to_sample && kind->count > BLOCK_ROWS)
         found->ranks = keel_storage_ranks(kind);
     if (found->ranks) {
-        found->count = kind->count;
+        found->count = filter->hiders ? keel_ranks_count(found->ranks) : kind->count;
         return KEEL_OK;
     }
-    if (is_whole_kind(filter) && find_consecutive(kind, found))
+    if (is_whole_kind(filter) && !filter->hiders && find_consecutive(kind, found))
         return KEEL_OK;
     gathering all = {.ctx = ctx};
     if (selection.index)

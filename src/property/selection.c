@@ -46,6 +46,9 @@ static fit compare(const keel_layout *indexed, const keel_filter *filter, uint64
     for (size_t i = 0; i < indexed->storage_count; i++)
         if (keel_layout_find_storage(asked, indexed->storages[i]) == asked->storage_count)
             return (fit){0};
+    if (asked->storages[0]->hiding->count &&
+        keel_layout_named_hiders(asked) != keel_layout_named_hiders(indexed))
+        return (fit){0};
     fit result = {.usable = true, .pinned = true};
     for (size_t i = 0; i < indexed->part_count; i++) {
         size_t place = keel_layout_find_part(asked, indexed, i);

@@ -2,6 +2,7 @@
 #include "relation/hierarchy.h"
 
 #include "command/queue.h"
+#include "relation/disable.h"
 #include "relation/names.h"
 #include "storage/rows.h"
 #include "world/components.h"
@@ -194,8 +195,11 @@ static keel_status attach(keel_ctx *ctx, keel_entity child, keel_entity parent, 
 {
     KEEL_TRY(check_no_cycle(ctx, child, parent));
     KEEL_TRY(check_name(ctx, child, parent));
+    keel_disabling inherited;
+    KEEL_TRY(keel_disabling_prepare_attach(ctx, child, parent, &inherited));
     KEEL_TRY(add_nodes(ctx, child, parent));
     move(ctx, child, parent, next);
+    keel_disabling_commit(ctx, &inherited);
     return KEEL_OK;
 }
 
@@ -209,7 +213,10 @@ keel_status keel_entity_attach(keel_ctx *ctx, keel_entity child, keel_entity par
     if (!keel_hierarchy_parent(ctx->state, child).bits)
         return KEEL_OK;
     KEEL_TRY(check_name(ctx, child, parent));
+    keel_disabling inherited;
+    KEEL_TRY(keel_disabling_prepare_attach(ctx, child, parent, &inherited));
     move(ctx, child, parent, KEEL_NO_ENTITY);
+    keel_disabling_commit(ctx, &inherited);
     return KEEL_OK;
 }
 

@@ -7,6 +7,7 @@
 #include "snapshot/logs.h"
 #include "storage/rows.h"
 #include "system/system.h"
+#include "world/hiding.h"
 
 typedef struct restoration {
     const keel_snapshot *image;
@@ -281,6 +282,7 @@ static void commit(restoration *job)
     state->root.tick = image->tick;
     state->gaps.count = 0;
     keel_hierarchy_start(state);
+    keel_hiding_restart(state);
 
     for (size_t i = 0; keel_sections[i]; i++) {
         keel_saved_section kept = kept_for(image, i);

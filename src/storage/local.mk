@@ -7,6 +7,7 @@ libkeel_la_SOURCES += \
     src/storage/dirty.c src/storage/dirty.h \
     src/storage/group.c src/storage/group.h \
     src/storage/handles.c src/storage/handles.h \
+    src/storage/hiding.h \
     src/storage/lists.c src/storage/lists.h \
     src/storage/observer.c src/storage/observer.h \
     src/storage/place.c src/storage/place.h \

@@ -39,6 +39,9 @@ struct keel_storage_observer {
     void (*changed_in_slice)(keel_storage_observer *observer, keel_entity entity,
                              keel_journal *journal);
     void (*replay)(keel_storage_observer *observer, const unsigned char *note);
+    /* Optional. An entity that has a row has just gained or lost a type that hides. Nothing else is
+     * running. */
+    void (*hidden_or_shown)(keel_storage_observer *observer, keel_entity entity);
     const keel_observer_access *access;
     size_t place; /* In the storage's list, whose order changes no result. */
 };

@@ -1,7 +1,7 @@
 /* Ranks: a bit for each entity index, in blocks, under a Fenwick tree of the blocks' counts. */
 #include "base/error.h"
 #include "platform/popcount.h"
-#include "storage/storage.h"
+#include "storage/hiding.h"
 
 enum {
     BLOCK_WORDS = 8,
@@ -68,7 +68,8 @@ void keel_storage_update_ranks(keel_storage *storage, keel_entity entity)
         keel_storage_void_ranks(storage);
         return;
     }
-    bool there = keel_storage_row_of_live(storage, entity) != KEEL_NO_ROW;
+    bool there = keel_storage_row_of_live(storage, entity) != KEEL_NO_ROW &&
+                 !keel_hiders_hide(storage->hiding, keel_hiders_for(&storage, 1), entity);
     if (there == (*word >> index % 64 & 1))
         return;
     *word ^= (uint64_t)1 << index % 64;
@@ -93,7 +94,10 @@ static keel_status build(keel_storage *storage)
         KEEL_TRY(attach(storage));
     keel_ranks *ranks = storage->ranks.ranks;
     ranks->spans.count = ranks->blocks.count = 0;
+    keel_hiders hiders = keel_hiders_for(&storage, 1);
     for (uint32_t row = 0; row < storage->count; row++) {
+        if (keel_hiders_hide(storage->hiding, hiders, storage->entities[row]))
+            continue;
         uint32_t index = keel_entity_index(storage->entities[row]);
         uint64_t *word = need_word(ranks, storage->allocator, index);
         if (!word)
@@ -161,6 +165,11 @@ uint32_t keel_ranks_select(const keel_ranks *ranks, size_t rank)
     for (; rank; rank--)
         word &= word - 1;
     return (uint32_t)(number * BLOCK_BITS + at * 64 + (size_t)__builtin_ctzll(word));
+}
+
+size_t keel_ranks_count(const keel_ranks *ranks)
+{
+    return count_before(ranks, ranks->spans.count);
 }
 
 size_t keel_ranks_count_below(const keel_ranks *ranks, uint32_t index)

@@ -1,5 +1,6 @@
 /* The entities of a storage in the order of their indices, whatever the order of its rows: the k-th
- * of them, and how many lie below one, in logarithmic time.
+ * of them, and how many lie below one, in logarithmic time. Those that another type hides are left
+ * out.
  *
  * A storage has no ranks until a reader asks for them. They are no observer, so that a flush
  * treats a sampled storage as any other. */
@@ -28,7 +29,7 @@ typedef struct keel_lazy_ranks {
  * another reader is building them, or if memory runs out. */
 const keel_ranks *keel_storage_ranks(keel_storage *storage);
 
-/* The entity has just gained or lost its row. */
+/* The entity has just gained or lost its row, or was hidden or shown. */
 void keel_storage_update_ranks(keel_storage *storage, keel_entity entity);
 
 /* For after the rows were replaced unannounced. */
@@ -36,9 +37,10 @@ void keel_storage_void_ranks(keel_storage *storage);
 
 void keel_storage_release_ranks(keel_storage *storage);
 
-/* The entity index with `rank` below it, which is less than the storage's count. */
+/* The entity index with `rank` below it, which is less than their count. */
 uint32_t keel_ranks_select(const keel_ranks *ranks, size_t rank);
 
+size_t keel_ranks_count(const keel_ranks *ranks);
 size_t keel_ranks_count_below(const keel_ranks *ranks, uint32_t index);
 
 #endif

@@ -91,8 +91,10 @@ struct keel_storage {
     bool keep_order;             /* The user has sorted it, so its order is not Keel's to choose. */
     /* `modified` exists only for the observers. Users do not see it, and setters skip it. */
     bool stamps_hidden;
-    bool is_paged_component; /* So an entity that its pages lack has no such component. */
-    bool needs_pages;        /* It is arranged, or is about to be. */
+    bool is_paged_component;          /* So an entity that its pages lack has no such component. */
+    bool needs_pages;                 /* It is arranged, or is about to be. */
+    uint32_t hider;                   /* If its type hides: its bit in a keel_hiders. */
+    const struct keel_hiding *hiding; /* Its world's. */
     const keel_type *type;
     const keel_type_record *record;
     const keel_allocator *allocator;

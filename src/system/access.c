@@ -58,6 +58,7 @@ static keel_status add_edit(keel_system_state *system, keel_storage *storage)
     if (system->declared.local)
         KEEL_TRY(keel_local_check_rows(storage));
     KEEL_TRY(add_write(system, storage));
+    system->access.exclusive |= storage->hider != 0; /* Every view and query reads its rows. */
     for (size_t i = 0; i < storage->groups.count; i++) {
         const keel_group *group = storage->groups.items[i];
         for (size_t k = 0; k < group->type_count; k++) {

@@ -218,7 +218,7 @@ bool keel_system_state_yields(const keel_system_state *system, keel_entity entit
     const keel_view_record *view = system->own_view;
     if (!keel_view_admits(view, system->first.state, entity))
         return false;
-    if (!view->picks_rows)
+    if (!view->picks_rows && !keel_hiders_in_use(&system->first.state->hiding))
         return true;
     keel_storage *storages[KEEL_MAX_TERMS];
     keel_view_find_storages(view, system->first.state, storages);
@@ -227,11 +227,7 @@ bool keel_system_state_yields(const keel_system_state *system, keel_entity entit
                                    .since = system->declared.since,
                                    .declared = &system->declared};
     keel_match match;
-    match.entities = &entity;
-    match.count = match.kept = 1;
-    match.first_row = match.aligned = match.absent = match.present = match.placed = 0;
-    match.unverified = false;
-    keel_match_terms(&match, &bound);
+    keel_match_entities(&match, &bound, &entity, 1);
     return match.kept;
 }
 
@@ -281,6 +277,8 @@ const char *keel_system_state_why_not_in_pieces(const keel_system_state *system)
         return "it reads events or logs";
     if (system->split->filtered || system->split->derived_count || system->split->target_count)
         return "its view has a tracking term, a derived property or a parent's value";
+    if (system->split->ordered_by)
+        return "its view has an order";
     return system->watched.count ? "an index or a watch follows what it writes" : NULL;
 }
 

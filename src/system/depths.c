@@ -176,8 +176,9 @@ keel_status keel_depths_update(keel_depths *depths, keel_state *state, const kee
             bound = keel_storage_index_bound(storages[i]);
     KEEL_TRY(zero(&depths->places, &state->allocator, bound));
     depths->entities.count = depths->ends.count = 0;
-    KEEL_TRY(state->options.auto_group ? list_by_rows(depths, nodes, &lead, storages)
-                                       : list_by_siblings(depths, nodes, &lead, storages));
+    KEEL_TRY(state->options.auto_group || view->ordered_by
+                 ? list_by_rows(depths, nodes, &lead, storages)
+                 : list_by_siblings(depths, nodes, &lead, storages));
     depths->version = version;
     return KEEL_OK;
 }

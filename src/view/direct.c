@@ -27,11 +27,15 @@ static bool applies(maker *self, const keel_run_finder *finder)
 {
     const keel_view_record *view = self->view;
     if (!finder->lead || !keel_placement_is_undisturbed(finder->lead) || view->filtered ||
-        view->needs_targets || view->masks.either ||
+        view->needs_targets || view->masks.either || finder->unarranged ||
         (finder->present | finder->absent | finder->arranged) != view->masks.all ||
         keel_view_judge(view, finder->present, finder->absent) == KEEL_RUN_FAILS)
         return false;
-    self->tested = self->wanted = 0;
+    self->tested = finder->hiding_types;
+    self->wanted = 0;
+    for (uint64_t left = finder->hiding_types; left;)
+        if (!keel_placement_is_undisturbed(keel_placement_take(finder->lead->all, &left)))
+            return false;
     for (uint64_t left = finder->arranged; left; left &= left - 1) {
         uint64_t term = left & -left;
         const keel_placement *placement = finder->bound->storages[__builtin_ctzll(left)]->placement;

@@ -24,6 +24,15 @@ static uint16_t take_words(keel_view_draft *view, size_t bytes)
     return (uint16_t)((view->record.chunk_size - bytes) / sizeof(void *));
 }
 
+static keel_status order_by(keel_view_draft *view, const keel_type *type)
+{
+    if (view->record.ordered_by && view->record.ordered_by != type)
+        return KEEL_FAIL(KEEL_ERROR_CONFLICT, "view '%s' is ordered by both '%s' and '%s'",
+                         view->name, view->record.ordered_by->name, type->name);
+    view->record.ordered_by = type;
+    return KEEL_OK;
+}
+
 static keel_status add_nested(keel_view_draft *view, keel_term *term, size_t depth)
 {
     keel_view_record *record = &view->record;
@@ -40,6 +49,8 @@ static keel_status add_nested(keel_view_draft *view, keel_term *term, size_t dep
         record->mail_count + inner->mail_count > KEEL_MAX_TERMS ||
         record->header_count + inner->header_count > KEEL_MOST_HEADERS)
         return refuse_size(view);
+    if (inner->ordered_by)
+        KEEL_TRY(order_by(view, inner->ordered_by));
     *term = (keel_term){KEEL_TERM_VIEW, KEEL_PRESENCE_REQUIRED, NULL, &inner->view};
     record->depth = inner->depth + 1 > record->depth ? inner->depth + 1 : record->depth;
     uint16_t base = take_words(view, inner->chunk_size);
@@ -167,6 +178,19 @@ static keel_status add_mail(keel_view_draft *view, keel_term *term, const keel_t
     return KEEL_OK;
 }
 
+static keel_status add_order(keel_view_draft *view, const keel_term *term)
+{
+    if (term->type->role != KEEL_ROLE_COMPONENT)
+        return KEEL_FAIL(KEEL_ERROR_TYPE,
+                         "view '%s': '%s' is no stored component, so it has no order", view->name,
+                         term->type->name);
+    if (term->presence != KEEL_PRESENCE_REQUIRED)
+        return refuse(view, "has a KEEL_ORDERED_BY term that is optional or in an either-set");
+    view->terms[view->record.term_count++] =
+        (keel_flat_term){.type = term->type, .kind = KEEL_TERM_WITH};
+    return order_by(view, term->type);
+}
+
 static keel_status add_plain(keel_view_draft *view, keel_term *term)
 {
     const keel_type_record *type = keel_type_record_of(term->type);
@@ -181,13 +205,16 @@ static keel_status add_plain(keel_view_draft *view, keel_term *term)
     term->view = NULL;
     if (term->kind == KEEL_TERM_PARENT)
         return add_target(view, term, KEEL_TYPE(keel_node));
+    if (term->kind == KEEL_TERM_ORDERED_BY)
+        return add_order(view, term);
     if (type->derivation)
         return add_derived(view, term, type->derivation);
     keel_flat_term flat = {
         term->type, term->kind, term->presence, 0, keel_type_is_single(term->type), false};
     if (term->kind <= KEEL_TERM_WRITE_SOME)
         flat.word = take_words(view, (term->kind == KEEL_TERM_WRITE_SOME ? 2 : 1) * sizeof(void *));
-    else if (term->presence == KEEL_PRESENCE_OPTIONAL)
+    else if (term->presence == KEEL_PRESENCE_OPTIONAL &&
+             (term->kind != KEEL_TERM_WITH || !(term->type->flags & KEEL_TYPE_HIDES)))
         return refuse(view, "has an optional term with no column");
     view->terms[view->record.term_count++] = flat;
     return KEEL_OK;
@@ -296,14 +323,14 @@ keel_status keel_view_draft_read(keel_view_draft *view, const keel_view *given, 
     for (size_t i = 0; i < record->view.term_count; i++) {
         keel_term *term = &view->given[i];
         *term = record->view.terms[i];
-        if ((unsigned)term->kind > KEEL_TERM_INBOX_KEY ||
+        if ((unsigned)term->kind > KEEL_TERM_ORDERED_BY ||
             (unsigned)term->presence > KEEL_PRESENCE_OR)
             return refuse(view, "has a term of an unknown kind or presence");
         if (term->presence == KEEL_PRESENCE_OR && (!i || term[-1].presence < KEEL_PRESENCE_EITHER))
             return refuse(view, "has an OR term that follows no EITHER term");
         if (term->kind == KEEL_TERM_VIEW)
             KEEL_TRY(add_nested(view, term, depth));
-        else if (term->kind >= KEEL_TERM_INBOX)
+        else if (term->kind == KEEL_TERM_INBOX || term->kind == KEEL_TERM_INBOX_KEY)
             KEEL_TRY(add_mail(view, term,
                               i + 1 < record->view.term_count ? &record->view.terms[i + 1] : NULL));
         else

@@ -2,7 +2,12 @@
 #include "view/join.h"
 
 #include "view/direct.h"
+#include "view/hidden.h"
 #include "view/mail.h"
+
+enum {
+    LEAST_SHOWN_RUN = 8 /* Where hidden rows are closer than this, a window is faster. */
+};
 
 /* A search for the rows that the lead term's first tracking term may hold for, if it has one. */
 static keel_stamp_search search_of(const keel_join *join)
@@ -46,6 +51,7 @@ typedef struct walk {
     keel_stamp_search search;
     keel_run_finder finder; /* Only if the lead is one storage. */
     bool adjoins;           /* The latest match goes straight on from the one before. */
+    keel_hidden_search hidden;
 } walk;
 
 static bool is_led_by_one_storage(const keel_join *join)
@@ -56,8 +62,22 @@ static bool is_led_by_one_storage(const keel_join *join)
 static void start_walk(walk *pass, const keel_join *join)
 {
     pass->search = search_of(join);
+    keel_hidden_search_start(&pass->hidden);
     if (is_led_by_one_storage(join))
         keel_run_finder_start(&pass->finder, &join->bound, &join->lead);
+}
+
+/* Ends a run that matches before its first hidden row. */
+KEEL_OUT_OF_LINE static keel_verdict stop_at_hidden(const keel_join *join, walk *pass,
+                                                    keel_match *match)
+{
+    size_t shown =
+        keel_hidden_search_count_shown(&pass->hidden, join->bound.storages[join->lead.first],
+                                       match->hiders, match->first_row, match->count);
+    if (shown < match->count && shown < LEAST_SHOWN_RUN)
+        return KEEL_RUN_UNDECIDED;
+    match->count = shown;
+    return KEEL_RUN_MATCHES;
 }
 
 /* Finds the next run. If that is undecided, its first window is matched entity by entity. */
@@ -79,13 +99,17 @@ KEEL_INLINE_ keel_verdict match_next(keel_join *join, walk *pass, keel_match *ma
     if (is_led_by_one_storage(join)) {
         match->entities = join->bound.storages[lead->first]->entities + join->position;
         verdict = keel_run_find(&pass->finder, match);
+        if (match->hiders && verdict == KEEL_RUN_MATCHES)
+            verdict = stop_at_hidden(join, pass, match);
     }
     if (verdict == KEEL_RUN_UNDECIDED) {
         match->count = match->count < most ? match->count : most;
         match->unverified = lead->list && !lead->by_depth;
         match->kept = keel_low_bits(match->count);
-        if (!is_led_by_one_storage(join))
+        if (!is_led_by_one_storage(join)) {
             match->aligned = match->absent = match->present = match->placed = 0;
+            match->hiders = keel_view_hiders(join->bound.view, join->bound.storages);
+        }
         if (lead->list)
             match->entities = lead->list + join->position;
         else if (lead->size != 1)

@@ -67,10 +67,13 @@ keel_lead keel_lead_choose(const keel_view_record *view, keel_storage *const *st
         return (keel_lead){.count = 1, .list = &holder_of_uniques};
     keel_lead best = {0};
     for (size_t first = 0; first < view->term_count; first += keel_view_set_size(view, first)) {
-        if (!keel_view_set_can_lead(view, first))
+        if (!keel_view_set_can_lead(view, first) ||
+            (view->ordered_by && view->terms[first].type != view->ordered_by))
             continue;
         const keel_storage *storage = storages[first];
         keel_lead own = {.first = first, .size = keel_view_set_size(view, first)};
+        if (view->ordered_by && own.size != 1)
+            continue;
         for (size_t i = 0; i < own.size; i++)
             own.count += storages[first + i]->count;
         if (own.size == 1)

@@ -5,6 +5,7 @@ libkeel_la_SOURCES += \
     src/view/direct.c src/view/direct.h \
     src/view/draft.c src/view/draft.h \
     src/view/flagger.c src/view/flagger.h \
+    src/view/hidden.c src/view/hidden.h \
     src/view/join.c src/view/join.h \
     src/view/lead.c src/view/lead.h \
     src/view/lookup.c \

@@ -73,13 +73,10 @@ bool keel_view_lookup(keel_ctx *ctx, const keel_view *view, keel_entity entity, 
     bound->since = ctx->declared->since;
     loop->counts.lookups++;
     keel_match match;
-    match.entities = stored_handle(bound, entity);
-    match.count = match.kept = 1;
-    match.first_row = match.aligned = match.absent = match.present = match.placed = 0;
-    match.unverified = false;
-    if (!match.entities)
+    const keel_entity *handle = stored_handle(bound, entity);
+    if (!handle)
         return false;
-    keel_match_terms(&match, bound);
+    keel_match_entities(&match, bound, handle, 1);
     if (!match.kept)
         return false;
     keel_match_write_chunks(&match, bound, chunk);

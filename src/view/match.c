@@ -3,6 +3,7 @@
 #include "view/match.h"
 
 #include "base/error.h"
+#include "view/hidden.h"
 #include "view/mail.h"
 #include "view/targets.h"
 
@@ -206,10 +207,24 @@ void keel_match_terms(keel_match *match, const keel_bound_view *bound)
         match_flat_terms(match, &by_types);
     }
     match_flat_terms(match, bound);
+    if (match->hiders)
+        keel_match_drop_hidden(match, bound->storages[0]->hiding, match->hiders);
     if (view->needs_targets)
         keel_match_targets(match, bound);
     if (view->mail_count)
         keel_match_mail(match, bound);
+}
+
+void keel_match_entities(keel_match *match, const keel_bound_view *bound,
+                         const keel_entity *entities, size_t count)
+{
+    match->entities = entities;
+    match->count = count;
+    match->kept = keel_low_bits(count);
+    match->first_row = match->aligned = match->absent = match->present = match->placed = 0;
+    match->hiders = keel_view_hiders(bound->view, bound->storages);
+    match->unverified = false;
+    keel_match_terms(match, bound);
 }
 
 static void write_column(const keel_match *match, const keel_bound_view *bound, size_t number,

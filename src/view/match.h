@@ -3,6 +3,7 @@
 #ifndef KEEL_SRC_VIEW_MATCH_H
 #define KEEL_SRC_VIEW_MATCH_H
 
+#include "storage/hiding.h"
 #include "view/flagger.h"
 #include "view/lead.h"
 
@@ -26,6 +27,7 @@ typedef struct keel_match {
     uint64_t aligned, absent; /* As in keel_lead. */
     uint64_t present;         /* Terms whose storage is known to have every entity. */
     uint64_t placed;          /* Those of them whose rows go on from their entry in `starts`. */
+    keel_hiders hiders;       /* Those that may hide some of the entities. */
     bool unverified;          /* The handles may be stale. */
     uint64_t kept;            /* In: the entities to try. Out: those that match. */
 
@@ -41,6 +43,10 @@ static inline uint64_t keel_low_bits(size_t count)
 }
 
 void keel_match_terms(keel_match *match, const keel_bound_view *bound);
+
+/* Matches up to 64 live entities, of which nothing else is known. */
+void keel_match_entities(keel_match *match, const keel_bound_view *bound,
+                         const keel_entity *entities, size_t count);
 
 /* The matching entities that start a chunk. */
 static inline uint64_t keel_match_chunk_starts(const keel_match *match)

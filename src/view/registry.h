@@ -65,6 +65,7 @@ typedef struct keel_view_record {
     size_t depth;
     /* The term whose storage `first_row` counts in, or -1 for the lead term. */
     int first_column;
+    const keel_type *ordered_by; /* If set, a required term on this type leads. */
     bool filtered;      /* It has a tracking or an inbox term, so no two passes are alike. */
     bool picks_rows;    /* Which types an entity has does not tell whether it matches. */
     bool needs_targets; /* Some target column is required. */

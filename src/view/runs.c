@@ -1,6 +1,8 @@
 /* Finding runs of rows that a view matches or fails as one. */
 #include "view/runs.h"
 
+#include "view/hidden.h"
+
 static inline size_t take_lowest(uint64_t *terms)
 {
     size_t term = (size_t)__builtin_ctzll(*terms);
@@ -29,6 +31,19 @@ keel_verdict keel_view_judge(const keel_view_record *view, uint64_t present, uin
     return KEEL_RUN_MATCHES;
 }
 
+static void sort_hiders(keel_run_finder *finder, const keel_storage *lead)
+{
+    for (keel_hiders left = lead->placement ? finder->hiders : 0; left;) {
+        const keel_storage *hider = keel_hiders_take(lead->hiding, &left);
+        const keel_placement *placement = hider->placement;
+        if (!placement || !placement->complete)
+            continue;
+        finder->unarranged &= ~hider->hider;
+        finder->hiding_types |= placement->bit;
+        finder->changed_hiding_types |= placement->has_changed_members ? placement->bit : 0;
+    }
+}
+
 void keel_run_finder_start(keel_run_finder *finder, const keel_bound_view *bound,
                            const keel_lead *lead)
 {
@@ -40,6 +55,9 @@ void keel_run_finder_start(keel_run_finder *finder, const keel_bound_view *bound
     finder->lead = NULL;
     finder->arranged = finder->changed = 0;
     finder->partial = 0;
+    finder->hiders = finder->unarranged = keel_view_hiders(view, bound->storages);
+    finder->hiding_types = finder->changed_hiding_types = 0;
+    sort_hiders(finder, bound->storages[lead->first]);
     for (uint64_t left = view->masks.all & ~(lead->aligned | lead->absent); left;) {
         size_t term = take_lowest(&left);
         const keel_storage *storage = bound->storages[term];
@@ -53,7 +71,7 @@ void keel_run_finder_start(keel_run_finder *finder, const keel_bound_view *bound
             finder->changed |= storage->placement->has_changed_members ? bit : 0;
         }
     }
-    if (!finder->arranged)
+    if (!finder->arranged && !finder->hiding_types)
         return;
     finder->lead = placement;
     finder->changed |= (uint64_t)placement->has_changed_members << lead->first;
@@ -92,6 +110,8 @@ KEEL_OUT_OF_LINE static bool stop_at_change(const keel_run_finder *finder, size_
         for (uint64_t left = finder->changed; left;)
             changed |=
                 finder->bound->storages[take_lowest(&left)]->placement->blocks.items[block].changed;
+        for (uint64_t left = finder->changed_hiding_types; left;)
+            changed |= keel_placement_take(finder->lead->all, &left)->blocks.items[block].changed;
         changed >>= offset;
         if (!changed)
             continue;
@@ -148,7 +168,7 @@ KEEL_INLINE_ bool find_run(keel_run_finder *finder, size_t row, run *found)
         found->offset = row - lead->blocks.items[found->block].first;
         found->count = least(most, lead->all->blocks.items[found->block].count - found->offset);
     }
-    if (KEEL_LIKELY_(!finder->changed))
+    if (KEEL_LIKELY_(!(finder->changed | finder->changed_hiding_types)))
         return true;
     size_t count = found->count;
     bool unchanged = stop_at_change(finder, place, found->offset, &count);
@@ -166,10 +186,13 @@ keel_verdict keel_run_find(keel_run_finder *finder, keel_match *match)
     run found = {.count = match->count};
     bool known = finder->lead && find_run(finder, match->first_row, &found);
     match->count = found.count;
+    match->hiders = known ? finder->unarranged : finder->hiders;
     if (!known)
         return keel_view_judge(view, match->present, match->absent);
 
     uint64_t types = keel_block_types(finder->lead->all, found.block);
+    if (types & finder->hiding_types)
+        return KEEL_RUN_FAILS;
     for (uint64_t left = finder->arranged; left;) {
         size_t term = take_lowest(&left);
         const keel_placement *placement = finder->bound->storages[term]->placement;

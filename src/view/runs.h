@@ -12,6 +12,9 @@ typedef struct keel_run_finder {
     const keel_placement *lead;        /* Null if archetypes have nothing to add. */
     uint64_t arranged;                 /* The terms that they can speak for. */
     uint64_t changed;                  /* Of those and the lead, the terms with changed members. */
+    keel_hiders hiders, unarranged;    /* The view's, and those that archetypes cannot speak for. */
+    uint64_t hiding_types;             /* The placements of the others. */
+    uint64_t changed_hiding_types;     /* Those of them with changed members. */
     uint32_t partial;                  /* The place of the partial block that was found last. */
 } keel_run_finder;
 
@@ -29,7 +32,7 @@ void keel_run_finder_start(keel_run_finder *finder, const keel_bound_view *bound
                            const keel_lead *lead);
 
 /* Finds the run from `first_row`, which never goes down, and shortens `count` to it. Unless it
- * fails, the match gets all that is known of its terms. */
+ * fails, the match gets all that is known of its terms. The match's `hiders` may yet hide some. */
 keel_verdict keel_run_find(keel_run_finder *finder, keel_match *match);
 
 #endif

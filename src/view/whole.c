@@ -1,6 +1,7 @@
 /* Finding a split view's chunks once, and cutting them for each slice. */
 #include "view/whole.h"
 
+#include "view/hidden.h"
 #include "view/targets.h"
 
 enum {
@@ -21,6 +22,11 @@ static bool pays(const keel_view_record *view, keel_storage *const *storages, co
         if (!placement || !placement->complete)
             return false;
         changes += placement->pending;
+    }
+    for (keel_hiders left = keel_view_hiders(view, storages); left;) {
+        const keel_storage *hider = keel_hiders_take(storages[0]->hiding, &left);
+        const keel_placement *placement = hider->placement;
+        changes += placement && placement->complete ? placement->pending : hider->count;
     }
     return changes <= lead->count / ROWS_PER_CHANGE;
 }

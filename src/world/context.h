@@ -200,12 +200,12 @@ keel_status keel_ctx_check_declared(keel_ctx *ctx, const keel_type *type, keel_u
 keel_status keel_ctx_check_row(keel_ctx *ctx, const keel_storage *storage, keel_entity entity,
                                bool to_write);
 
-/* Whether one of the context's open loops relies on the storage's rows. */
+/* Whether one of the context's open loops relies on the storage's rows. All rely on a hider's. */
 static inline bool keel_ctx_holds(const keel_ctx *ctx, const keel_storage *storage)
 {
     for (const keel_hold *hold = ctx->holds; hold; hold = hold->next)
         for (size_t i = 0; i < hold->count; i++)
-            if (hold->storages[i] == storage)
+            if (hold->storages[i] == storage || storage->hider)
                 return true;
     return false;
 }

@@ -8,6 +8,7 @@ libkeel_la_SOURCES += \
     src/world/despawn.c src/world/despawn.h \
     src/world/edits.c src/world/edits.h \
     src/world/groups.c \
+    src/world/hiding.c src/world/hiding.h \
     src/world/lists.c \
     src/world/memory.c src/world/memory.h \
     src/world/mention.h \

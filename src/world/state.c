@@ -5,6 +5,7 @@
 #include "base/sort.h"
 #include "storage/derived.h"
 #include "storage/rows.h"
+#include "world/hiding.h"
 
 keel_world *keel_world_create(const keel_world_desc *desc)
 {
@@ -127,9 +128,13 @@ keel_status keel_state_storage(keel_state *state, const keel_type *type, keel_st
     keel_storage *created = keel_storage_create(record, allocator);
     if (!created)
         return KEEL_ERROR_MEMORY;
-    if (formula && link_sources(state, created) != KEEL_OK) {
+    created->hiding = &state->hiding;
+    keel_status status = formula                                ? link_sources(state, created)
+                         : record->type.flags & KEEL_TYPE_HIDES ? keel_hiding_add(state, created)
+                                                                : KEEL_OK;
+    if (status != KEEL_OK) {
         keel_storage_destroy(created);
-        return KEEL_ERROR_MEMORY;
+        return status;
     }
     size_t place = state->storages.count;
     created->mark = 1U << (place % KEEL_MARK_SIDE) |

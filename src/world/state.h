@@ -6,6 +6,7 @@
 #include "base/meter.h"
 #include "storage/archetypes.h"
 #include "storage/group.h"
+#include "storage/hiding.h"
 #include "world/context.h"
 #include "world/ticks.h"
 
@@ -112,6 +113,7 @@ struct keel_state {
     keel_meter meter;
     keel_decay decay;
     keel_arena_pool scratch; /* For the arenas of its contexts. */
+    keel_hiding hiding;
     keel_cascade cascade;
     /* Null while no entity has had a name. See keel_state_mention(). */
     keel_entity_label (*label)(const keel_state *state, const keel_ctx *reader, keel_entity entity);

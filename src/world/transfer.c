@@ -12,13 +12,14 @@ static int by_name(const void *a, const void *b)
                   ((const keel_new_component *)b)->storage->type->name);
 }
 
-/* An entity's components but for managed ones, in an order that does not depend on history. */
+/* An entity's components but for managed ones that do not hide it, in an order that does not depend
+ * on history. */
 static keel_status list_parts(keel_ctx *ctx, keel_entity entity, keel_new_components *parts)
 {
     KEEL_TRY(keel_ctx_check_alive(ctx, entity));
     keel_holders walk = keel_holders_of(ctx->state, entity);
     for (keel_storage *storage; (storage = keel_holders_next(&walk));)
-        if (!(storage->type->flags & KEEL_TYPE_MANAGED) &&
+        if ((!(storage->type->flags & KEEL_TYPE_MANAGED) || storage->hider) &&
             !KEEL_ARRAY_PUSH(&ctx->state->allocator, parts,
                              (keel_new_component){storage, keel_storage_value(storage, walk.row)}))
             return keel_ctx_record(ctx);

@@ -84,6 +84,9 @@ CALL_FOR(.bits != 0, EXCLUSIVE, keel_entity_move, CTX, LIVE(ELDER(0)),
 CALL_FOR(== true, DECLARED, keel_entity_is_alive, CTX, ASKED(ELDER(0)));
 CALL_FOR(== false, NO_WORLD, keel_entity_is_pending, OR(ELDER(0), KEEL_NO_ENTITY, OK));
 CALL_FOR(> 0, DECLARED, keel_entity_count, CTX);
+CALL(DECLARED, keel_entity_disable, CTX, LIVE(ELDER(1)));
+CALL(DECLARED, keel_entity_disable_tree, CTX, LIVE(ELDER(0)));
+CALL(DECLARED, keel_entity_enable, CTX, LIVE(ELDER(0)));
 CALL(DECLARED, keel_entity_attach, CTX, LIVE(ELDER(1)),
      OR(LIVE_OR_NULL(ELDER(2)), ELDER(1), ERROR_CONFLICT));
 CALL(DECLARED, keel_entity_attach_before, CTX, OR(LIVE(ELDER(2)), ELDER(0), ERROR_CONFLICT),
@@ -162,6 +165,9 @@ CALL(DECLARED, keel_command_despawn, CTX, ASKED(ELDER(0)));
 CALL(DECLARED, keel_command_despawn_tree, CTX, ASKED(ELDER(0)));
 CALL(DECLARED, keel_command_set, CTX, ASKED(ELDER(0)), VALUE(EDITED(Age)));
 CALL(DECLARED, keel_command_delete, CTX, ASKED(ELDER(0)), EDITED(Age));
+CALL(DECLARED, keel_command_disable, CTX, ASKED(ELDER(1)));
+CALL(DECLARED, keel_command_disable_tree, CTX, ASKED(ELDER(0)));
+CALL(DECLARED, keel_command_enable, CTX, ASKED(ELDER(0)));
 CALL(DECLARED, keel_command_attach, CTX, ASKED(ELDER(2)), ASKED(ELDER(0)));
 
 CALL(DECLARED, keel_event_emit, CTX, VALUE(EVENT(Visit)));

@@ -1,0 +1,70 @@
+/* Telling an entity's storages that it was hidden or shown. So what is cached of a storage goes by
+ * its shape alone, and a steady loop never asks whether anything is hidden. */
+#include "world/hiding.h"
+
+#include "world/despawn.h"
+
+/* A tracking term passes over a hidden row, and its window moves on all the same. */
+static void stamp_again(keel_storage *storage, uint32_t row, uint64_t tick)
+{
+    if (storage->inserted.rows)
+        keel_stamps_set(&storage->inserted, row, tick);
+    if (keel_storage_tracks_modified(storage) && storage->modified.rows[row])
+        keel_stamps_set(&storage->modified, row, tick);
+}
+
+static void on_change(keel_storage_observer *observer, keel_storage *hider, keel_entity entity,
+                      uint64_t tick)
+{
+    (void)observer;
+    const keel_state *state =
+        (const keel_state *)((const char *)hider->hiding - offsetof(keel_state, hiding));
+    bool shown = keel_storage_row_of_live(hider, entity) == KEEL_NO_ROW;
+    keel_holders walk = keel_holders_of(state, entity);
+    for (keel_storage *storage; (storage = keel_holders_next(&walk));) {
+        if (storage == hider)
+            continue;
+        storage->shape++;
+        if (shown)
+            stamp_again(storage, walk.row, tick);
+        if (storage->features & KEEL_FEATURE_RANKS)
+            keel_storage_update_ranks(storage, entity);
+        for (size_t i = 0; i < storage->observers.count; i++)
+            if (storage->observers.items[i]->hidden_or_shown)
+                storage->observers.items[i]->hidden_or_shown(storage->observers.items[i], entity);
+    }
+}
+
+static keel_status on_sync(keel_storage_observer *observer, uint64_t tick,
+                           const keel_parallel *parallel)
+{
+    (void)observer, (void)tick, (void)parallel;
+    return KEEL_OK;
+}
+
+/* The storage stays out of keel_state::observed, which would put every despawn on the long path. */
+keel_status keel_hiding_add(keel_state *state, keel_storage *storage)
+{
+    static const keel_observer_access nothing;
+    keel_hiding *hiding = &state->hiding;
+    if (hiding->count == KEEL_MAX_HIDING_TYPES)
+        return KEEL_FAIL(KEEL_ERROR_LIMIT,
+                         "'%s' would pass the limit of %d types that hide, in one world",
+                         storage->type->name, KEEL_MAX_HIDING_TYPES);
+    keel_storage_observer *observer = &hiding->observers[hiding->count];
+    *observer = (keel_storage_observer){.changed = on_change, .sync = on_sync, .access = &nothing};
+    KEEL_TRY(keel_storage_add_observer(storage, observer));
+    keel_storage_review(storage);
+    storage->hider = (keel_hiders)1 << hiding->count;
+    hiding->storages[hiding->count++] = storage;
+    return KEEL_OK;
+}
+
+void keel_hiding_restart(keel_state *state)
+{
+    for (size_t i = 0; state->hiding.count && i < state->storages.count; i++) {
+        keel_storage *storage = state->storages.items[i];
+        keel_storage_void_ranks(storage);
+        storage->shape += keel_storage_is_local(storage);
+    }
+}
