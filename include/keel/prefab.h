@@ -19,8 +19,8 @@ KEEL_BEGIN_C_
 typedef struct keel_prefab keel_prefab;
 
 /** @cond INTERNAL */
-KEEL_DEFINE_TYPE_(keel_prefab, "keel_prefab", KEEL_ROLE_COMPONENT, 0, 1, 0, KEEL_SCALAR_NONE,
-                  KEEL_NULL_, 0, KEEL_NULL_);
+KEEL_DEFINE_TYPE_(keel_prefab, "keel_prefab", KEEL_ROLE_COMPONENT, 0, 1, KEEL_TYPE_HIDES,
+                  KEEL_SCALAR_NONE, KEEL_NULL_, 0, KEEL_NULL_);
 /** @endcond */
 
 /** A value for one part of a copy. */

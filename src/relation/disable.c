@@ -6,29 +6,6 @@
 #include "relation/hierarchy.h"
 #include "world/components.h"
 
-static bool is_any(keel_disabled value)
-{
-    return value.itself || value.descendants || value.inherited;
-}
-
-static bool passes_down(keel_disabled value)
-{
-    return value.descendants || value.inherited;
-}
-
-/* `storage` may be null, and so may the entity. */
-static const keel_disabled *row_of(const keel_storage *storage, keel_entity entity)
-{
-    uint32_t row = storage ? keel_storage_row_of_live(storage, entity) : KEEL_NO_ROW;
-    return row == KEEL_NO_ROW ? NULL : (const keel_disabled *)storage->values + row;
-}
-
-static keel_disabled value_of(const keel_storage *storage, keel_entity entity)
-{
-    const keel_disabled *value = row_of(storage, entity);
-    return value ? *value : (keel_disabled){0};
-}
-
 /* The entity after `at` that a change reaches, parents first; or null. It stops at the children of
  * an entity whose own tree is disabled, as those inherit that in any case. */
 static keel_entity next_reached(const keel_disabling *change, const keel_storage *nodes,
@@ -36,7 +13,7 @@ static keel_entity next_reached(const keel_disabling *change, const keel_storage
 {
     const keel_node *node = nodes && change->descends ? keel_hierarchy_node(nodes, at) : NULL;
     if (node && node->first_child.bits &&
-        (at.bits == change->root.bits || !value_of(change->storage, at).descendants))
+        (at.bits == change->root.bits || !keel_disabled_of(change->storage, at).descendants))
         return node->first_child;
     for (; node && at.bits != change->root.bits; node = keel_hierarchy_node(nodes, at)) {
         if (node->next_sibling.bits)
@@ -50,8 +27,8 @@ static keel_disabled value_after(const keel_disabling *change, keel_entity entit
 {
     if (entity.bits == change->root.bits)
         return change->value;
-    keel_disabled value = value_of(change->storage, entity);
-    value.inherited = passes_down(change->value);
+    keel_disabled value = keel_disabled_of(change->storage, entity);
+    value.inherited = keel_disabled_passes_down(change->value);
     return value;
 }
 
@@ -61,7 +38,8 @@ static keel_status make_room(keel_ctx *ctx, const keel_disabling *change)
     keel_storage *storage = change->storage;
     size_t added = 0, removed = 0;
     for (keel_entity at = change->root; at.bits; at = next_reached(change, nodes, at)) {
-        bool was = row_of(storage, at) != NULL, will_be = is_any(value_after(change, at));
+        bool was = keel_disabled_row(storage, at) != NULL,
+             will_be = keel_disabled_is_any(value_after(change, at));
         added += will_be && !was;
         removed += was && !will_be;
     }
@@ -84,11 +62,11 @@ void keel_disabling_commit(keel_ctx *ctx, const keel_disabling *change)
     keel_storage *storage = change->storage;
     const keel_storage *nodes = keel_hierarchy_storage(ctx->state);
     for (keel_entity at = change->root; storage && at.bits; at = next_reached(change, nodes, at)) {
-        const keel_disabled *before = row_of(storage, at);
+        const keel_disabled *before = keel_disabled_row(storage, at);
         keel_disabled after = value_after(change, at);
-        if (!before && is_any(after))
+        if (!before && keel_disabled_is_any(after))
             keel_component_add(ctx, storage, at, &after);
-        else if (before && !is_any(after))
+        else if (before && !keel_disabled_is_any(after))
             keel_component_take(ctx, storage, keel_storage_row_of_live(storage, at), 0);
         else if (before && !are_same(*before, after))
             *(keel_disabled *)keel_managed_change(ctx, storage, at) = after;
@@ -99,7 +77,8 @@ static keel_status prepare(keel_ctx *ctx, keel_storage *storage, keel_entity roo
                            keel_disabled value, keel_disabling *change)
 {
     *change = (keel_disabling){storage, root, value,
-                               passes_down(value) != passes_down(value_of(storage, root))};
+                               keel_disabled_passes_down(value) !=
+                                   keel_disabled_passes_down(keel_disabled_of(storage, root))};
     return make_room(ctx, change);
 }
 
@@ -107,11 +86,9 @@ keel_status keel_disabling_prepare_attach(keel_ctx *ctx, keel_entity child, keel
                                           keel_disabling *change)
 {
     *change = (keel_disabling){0};
-    const keel_type_record *record =
-        ctx->state->hiding.count ? keel_type_record_of(KEEL_TYPE(keel_disabled)) : NULL;
-    keel_storage *storage = record ? keel_state_find(ctx->state, &record->type) : NULL;
-    keel_disabled value = value_of(storage, child);
-    if (!storage || value.inherited == passes_down(value_of(storage, parent)))
+    keel_storage *storage = keel_disabled_storage(ctx->state);
+    keel_disabled value = keel_disabled_of(storage, child);
+    if (!storage || value.inherited == keel_disabled_passes_down(keel_disabled_of(storage, parent)))
         return KEEL_OK;
     value.inherited = !value.inherited;
     KEEL_TRY(keel_ctx_check_declared(ctx, storage->type, KEEL_USE_EDIT, &storage));
@@ -127,7 +104,8 @@ static keel_status set_own(keel_ctx *ctx, keel_entity entity, keel_disabled valu
     keel_storage *storage;
     KEEL_TRY(keel_ctx_check_declared(ctx, &record->type, KEEL_USE_EDIT, &storage));
     KEEL_TRY(keel_ctx_check_alive(ctx, entity));
-    value.inherited = passes_down(value_of(storage, keel_hierarchy_parent(ctx->state, entity)));
+    value.inherited = keel_disabled_passes_down(
+        keel_disabled_of(storage, keel_hierarchy_parent(ctx->state, entity)));
     keel_disabling change;
     KEEL_TRY(prepare(ctx, storage, entity, value, &change));
     keel_disabling_commit(ctx, &change);

@@ -6,6 +6,38 @@
 
 #include <keel/disable.h>
 
+/* Null until the world has used the type. */
+static inline keel_storage *keel_disabled_storage(const keel_state *state)
+{
+    const keel_type_record *record =
+        state->hiding.count ? keel_type_record_of(KEEL_TYPE(keel_disabled)) : NULL;
+    return record ? keel_state_find(state, &record->type) : NULL;
+}
+
+static inline bool keel_disabled_is_any(keel_disabled value)
+{
+    return value.itself || value.descendants || value.inherited;
+}
+
+static inline bool keel_disabled_passes_down(keel_disabled value)
+{
+    return value.descendants || value.inherited;
+}
+
+/* `storage` may be null, and so may the entity. */
+static inline const keel_disabled *keel_disabled_row(const keel_storage *storage,
+                                                     keel_entity entity)
+{
+    uint32_t row = storage ? keel_storage_row_of_live(storage, entity) : KEEL_NO_ROW;
+    return row == KEEL_NO_ROW ? NULL : (const keel_disabled *)storage->values + row;
+}
+
+static inline keel_disabled keel_disabled_of(const keel_storage *storage, keel_entity entity)
+{
+    const keel_disabled *value = keel_disabled_row(storage, entity);
+    return value ? *value : (keel_disabled){0};
+}
+
 /* A new value of keel_disabled for the root of a subtree, with room for all that follows. */
 typedef struct keel_disabling {
     keel_storage *storage; /* Null if nothing changes. */

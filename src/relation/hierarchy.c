@@ -110,6 +110,22 @@ void keel_hierarchy_start(keel_state *state)
         keel_state_observe_strips(state, forget);
 }
 
+keel_status keel_hierarchy_open(keel_state *state)
+{
+    keel_storage *nodes;
+    KEEL_TRY(keel_state_storage(state, KEEL_TYPE(keel_node), &nodes));
+    keel_hierarchy_start(state);
+    return KEEL_OK;
+}
+
+void keel_hierarchy_adopt(keel_ctx *ctx, keel_entity child, keel_entity parent)
+{
+    keel_storage *nodes = keel_hierarchy_storage(ctx->state);
+    if (!keel_hierarchy_node(nodes, parent))
+        keel_component_add(ctx, nodes, parent, &(keel_node){0});
+    link_child(ctx, child, parent, KEEL_NO_ENTITY);
+}
+
 /* Parents come before their children. Null after the last of the root's descendants. */
 static keel_entity next_downwards(const keel_ctx *ctx, keel_entity entity, keel_entity root)
 {

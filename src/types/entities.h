@@ -97,6 +97,19 @@ static inline keel_entity keel_entities_next(const keel_entities *table)
                             table->first_free ? table->slots.items[index].generation + 1 : 1);
 }
 
+/* Lists the handles that the next `count` entities will get. */
+static inline void keel_entities_foresee(const keel_entities *table, keel_entity *handles,
+                                         size_t count)
+{
+    size_t i = 0;
+    for (uint32_t index = table->first_free; index && i < count; i++) {
+        handles[i] = keel_entity_make(index, table->slots.items[index].generation + 1);
+        index = keel_slot_link(&table->slots.items[index]);
+    }
+    for (uint32_t index = (uint32_t)table->slots.count; i < count; i++)
+        handles[i] = keel_entity_make(index++, 1);
+}
+
 /* Needs room. */
 static inline keel_entity keel_entities_create(keel_entities *table, uint32_t marks)
 {
