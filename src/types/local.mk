@@ -2,7 +2,15 @@ pkginclude_HEADERS += include/keel/derived.h include/keel/macros.h include/keel/
     include/keel/type.h
 detail_HEADERS += include/keel/detail/macros.h include/keel/detail/members.h
 libkeel_la_SOURCES += \
+    src/types/datum.c \
     src/types/entities.c src/types/entities.h \
     src/types/fields.c src/types/fields.h \
     src/types/formula.c src/types/formula.h \
-    src/types/registry.c src/types/registry.h
+    src/types/labels.c src/types/labels.h \
+    src/types/listing.c src/types/listing.h \
+    src/types/nearest.c src/types/nearest.h \
+    src/types/path.c src/types/path.h \
+    src/types/registry.c src/types/registry.h \
+    src/types/scalar.h \
+    src/types/schema.c src/types/schema.h \
+    src/types/tree.c src/types/tree.h

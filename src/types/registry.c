@@ -6,8 +6,9 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "base/memory.h"
-#include "base/sort.h"
 #include "platform/locks.h"
+#include "types/schema.h"
+#include "types/tree.h"
 
 #include <string.h>
 
@@ -23,26 +24,13 @@ const keel_type_record *keel_type_records[KEEL_MAX_TYPES + 1];
 static uint32_t type_count;
 static keel_map by_name;
 
-static bool is_scalar(keel_scalar scalar)
-{
-    static const keel_scalar all[] = {
-        KEEL_SCALAR_BOOL, KEEL_SCALAR_CHAR, KEEL_SCALAR_I8,    KEEL_SCALAR_I16, KEEL_SCALAR_I32,
-        KEEL_SCALAR_I64,  KEEL_SCALAR_U8,   KEEL_SCALAR_U16,   KEEL_SCALAR_U32, KEEL_SCALAR_U64,
-        KEEL_SCALAR_F32,  KEEL_SCALAR_F64,  KEEL_SCALAR_ENTITY};
-    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
-        if (scalar == all[i])
-            return true;
-    return false;
-}
-
 static keel_status check_shape(keel_type *type)
 {
     KEEL_TRY(keel_name_check(type->name, "type"));
-    if (type->size > KEEL_MAX_TYPE_SIZE || type->align > KEEL_MAX_TYPE_ALIGN ||
-        type->field_count > KEEL_MAX_FIELDS)
+    if (type->size > KEEL_MAX_TYPE_SIZE || type->align > KEEL_MAX_TYPE_ALIGN)
         return KEEL_FAIL(KEEL_ERROR_LIMIT,
-                         "type '%s' is past a limit: %d bytes, an alignment of %d, or %d fields",
-                         type->name, KEEL_MAX_TYPE_SIZE, KEEL_MAX_TYPE_ALIGN, KEEL_MAX_FIELDS);
+                         "type '%s' is past a limit: %d bytes, or an alignment of %d", type->name,
+                         KEEL_MAX_TYPE_SIZE, KEEL_MAX_TYPE_ALIGN);
     if (!type->align) {
         size_t bits = type->size ? type->size | LARGEST_NATURAL_ALIGN : 1;
         type->align = bits & (~bits + 1);
@@ -73,58 +61,23 @@ static keel_status check_shape(keel_type *type)
     if (type->formula && type->role != KEEL_ROLE_DERIVED)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "type '%s' has a formula but is not derived",
                          type->name);
-    if (type->field_count && !type->fields)
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "type '%s' has a field count but no fields",
-                         type->name);
     return KEEL_OK;
 }
 
-static int by_offset(const void *a, const void *b)
-{
-    size_t first = ((const keel_field *)a)->offset;
-    size_t second = ((const keel_field *)b)->offset;
-    return (first > second) - (first < second);
-}
-
-/* Also puts the fields in order. */
-static keel_status check_fields(const keel_type *type, keel_field *fields)
-{
-    keel_sort_in_place(fields, type->field_count, sizeof *fields, by_offset);
-    size_t end = 0;
-    for (size_t i = 0; i < type->field_count; i++) {
-        keel_field *field = &fields[i];
-        KEEL_TRY(keel_name_check(field->name, "field"));
-        field->count += !field->count;
-        const char *fault = NULL;
-        if (!is_scalar(field->scalar))
-            fault = "has an unknown scalar";
-        else if (field->offset < end)
-            fault = "overlaps another";
-        else if (field->offset > type->size || field->count > type->size ||
-                 field->count * KEEL_SCALAR_SIZE(field->scalar) > type->size - field->offset)
-            fault = "lies outside the type";
-        for (size_t other = 0; other < i; other++)
-            if (strcmp(fields[other].name, field->name) == 0)
-                fault = "is listed twice";
-        if (fault)
-            return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "field '%s' of type '%s' %s", field->name,
-                             type->name, fault);
-        end = field->offset + field->count * KEEL_SCALAR_SIZE(field->scalar);
-    }
-    return KEEL_OK;
-}
-
-static keel_status check_same(const keel_type *known, const keel_type *type)
+static keel_status check_same(const keel_type *known, const keel_type *type,
+                              const keel_flat_fields *flat)
 {
     const char *part = NULL;
-    if (known->field_count != type->field_count)
+    if (known->field_count != flat->members.count)
         part = "fields";
-    for (size_t i = 0; !part && i < type->field_count; i++) {
+    for (size_t i = 0; !part && i < known->field_count; i++) {
         const keel_field *a = &known->fields[i];
-        const keel_field *b = &type->fields[i];
+        const keel_member *b = &flat->members.items[i];
         if (strcmp(a->name, b->name) != 0 || a->scalar != b->scalar || a->offset != b->offset ||
-            a->count != b->count)
+            a->count != b->lengths[0])
             part = "fields";
+        else if (keel_field_labels(known, a) != b->schema)
+            part = "labels";
     }
     if (!keel_formulas_agree(known->formula, type->formula))
         part = "sources";
@@ -156,34 +109,50 @@ static const char *place_text(char **cursor, const char *text)
     return memcpy(*cursor - size, text, size);
 }
 
-/* One block: the record, its fields, its entity offsets, any derivation, and the names. */
-static keel_type_record *copy_record(const keel_type *type, const keel_derivation *derivation)
+/* The rest of a record's block. */
+typedef struct record_parts {
+    size_t entity_count, member_count, text_size;
+} record_parts;
+
+static record_parts measure(const keel_type *type, const keel_flat_fields *flat)
 {
-    size_t entity_count = 0;
-    size_t text_size = strlen(type->name) + 1;
-    for (size_t i = 0; i < type->field_count; i++) {
-        text_size += strlen(type->fields[i].name) + 1;
-        if (type->fields[i].scalar == KEEL_SCALAR_ENTITY)
-            entity_count += type->fields[i].count;
+    record_parts parts = {0, flat->from_schema ? flat->members.count : 0, strlen(type->name) + 1};
+    for (size_t i = 0; i < flat->members.count; i++) {
+        const keel_member *field = &flat->members.items[i];
+        parts.text_size += strlen(field->name) + 1;
+        parts.entity_count += field->scalar == KEEL_SCALAR_ENTITY ? field->lengths[0] : 0;
     }
-    size_t size = sizeof(keel_type_record) + type->field_count * sizeof(keel_field) +
-                  entity_count * sizeof(size_t) + (derivation ? sizeof *derivation : 0) + text_size;
+    return parts;
+}
+
+/* One block: the record, its fields, the members of its schema, its entity offsets, any derivation,
+ * and the names. */
+static keel_type_record *copy_record(const keel_type *type, const keel_flat_fields *flat,
+                                     const keel_derivation *derivation)
+{
+    record_parts parts = measure(type, flat);
+    size_t count = flat->members.count;
+    size_t size = sizeof(keel_type_record) + count * sizeof(keel_field) +
+                  parts.member_count * sizeof(keel_member) + parts.entity_count * sizeof(size_t) +
+                  (derivation ? sizeof *derivation : 0) + parts.text_size;
     keel_type_record *record =
         keel_allocate(&keel_default_allocator, size, 1, _Alignof(keel_type_record));
     if (!record)
         return NULL;
     keel_field *fields = (keel_field *)(record + 1);
-    size_t *offsets = (size_t *)(fields + type->field_count);
-    keel_derivation *copy = (keel_derivation *)(offsets + entity_count);
+    keel_member *members = (keel_member *)(fields + count);
+    size_t *offsets = (size_t *)(members + parts.member_count);
+    keel_derivation *copy = (keel_derivation *)(offsets + parts.entity_count);
     char *text = (char *)(copy + (derivation != NULL));
-    bool has_entities = entity_count || (type->flags & KEEL_TYPE_HOLDS_ENTITIES);
-    *record = (keel_type_record){.type = *type,
-                                 .entity_offsets = offsets,
-                                 .entity_count = entity_count,
-                                 .has_entities = has_entities,
-                                 .ordinary = type->role == KEEL_ROLE_COMPONENT &&
-                                             !(type->flags & KEEL_TYPE_MANAGED) && !has_entities};
-    record->type.schema = NULL;
+    bool has_entities = parts.entity_count || (type->flags & KEEL_TYPE_HOLDS_ENTITIES);
+    *record = (keel_type_record){
+        .type = *type,
+        .entity_offsets = offsets,
+        .entity_count = parts.entity_count,
+        .has_entities = has_entities,
+        .ordinary = type->role == KEEL_ROLE_COMPONENT && !(type->flags & KEEL_TYPE_MANAGED) &&
+                    !has_entities,
+        .schema = {sizeof(keel_schema), type->size, members, parts.member_count, NULL, 0}};
     if (derivation) {
         *copy = *derivation;
         copy->formula.sources = copy->sources;
@@ -192,20 +161,31 @@ static keel_type_record *copy_record(const keel_type *type, const keel_derivatio
     }
     record->type.name = place_text(&text, type->name);
     record->type.fields = fields;
-    for (size_t i = 0; i < type->field_count; i++) {
-        fields[i] = type->fields[i];
-        fields[i].name = place_text(&text, fields[i].name);
-        for (size_t k = 0; fields[i].scalar == KEEL_SCALAR_ENTITY && k < fields[i].count; k++)
-            *offsets++ = fields[i].offset + k * sizeof(keel_entity);
+    record->type.field_count = count;
+    record->type.schema = flat->from_schema ? &record->schema : NULL;
+    for (size_t i = 0; i < count; i++) {
+        keel_member field = flat->members.items[i];
+        field.name = place_text(&text, field.name);
+        fields[i] = (keel_field){field.name, field.scalar, field.offset, field.lengths[0]};
+        if (flat->from_schema)
+            members[i] = field;
+        record->has_labels = record->has_labels || field.schema;
+        for (size_t k = 0; field.scalar == KEEL_SCALAR_ENTITY && k < fields[i].count; k++)
+            *offsets++ = field.offset + k * sizeof(keel_entity);
     }
-    return record;
+    record->tree = keel_tree_make(&record->type);
+    if (record->tree)
+        return record;
+    keel_release(&keel_default_allocator, record, size, 1, _Alignof(keel_type_record));
+    return NULL;
 }
 
-static const keel_type_record *find_or_add(const keel_type *type, const keel_derivation *derivation)
+static const keel_type_record *find_or_add(const keel_type *type, const keel_flat_fields *flat,
+                                           const keel_derivation *derivation)
 {
     const keel_type_record *known = find(type->name);
     if (known)
-        return check_same(&known->type, type) == KEEL_OK ? known : NULL;
+        return check_same(&known->type, type, flat) == KEEL_OK ? known : NULL;
     if (type_count == KEEL_MAX_TYPES) {
         keel_error_set(KEEL_ERROR_LIMIT, "type '%s' would pass the limit of %d types", type->name,
                        KEEL_MAX_TYPES);
@@ -213,7 +193,7 @@ static const keel_type_record *find_or_add(const keel_type *type, const keel_der
     }
     if (keel_map_reserve(&by_name, &keel_default_allocator, type_count + 1) != KEEL_OK)
         return NULL;
-    keel_type_record *record = copy_record(type, derivation);
+    keel_type_record *record = copy_record(type, flat, derivation);
     if (!record)
         return NULL;
     record->type.id = ++type_count;
@@ -238,25 +218,15 @@ static const keel_type_record *register_type(const keel_type *given, const keel_
             return NULL;
         type.formula = &derivation.formula;
     }
-    keel_field whole = {"value", type.scalar, 0, 1};
-    if (type.scalar && !type.field_count) {
-        type.fields = &whole;
-        type.field_count = 1;
-    }
-    keel_field *fields = KEEL_NEW(&keel_default_allocator, keel_field, type.field_count);
-    if (!fields)
-        return NULL;
-    for (size_t i = 0; i < type.field_count; i++)
-        fields[i] = type.fields[i];
-    type.fields = fields;
     type.struct_size = sizeof type;
     const keel_type_record *record = NULL;
-    if (check_fields(&type, fields) == KEEL_OK) {
+    keel_flat_fields flat = {0};
+    if (keel_flat_fields_make(&flat, &type) == KEEL_OK) {
         keel_lock(KEEL_LOCK_TYPES);
-        record = find_or_add(&type, type.formula ? &derivation : NULL);
+        record = find_or_add(&type, &flat, type.formula ? &derivation : NULL);
         keel_unlock(KEEL_LOCK_TYPES);
     }
-    KEEL_FREE(&keel_default_allocator, keel_field, fields, type.field_count);
+    keel_flat_fields_release(&flat);
     return record;
 }
 
@@ -290,29 +260,4 @@ const keel_type *keel_type_find(const char *name)
         return &record->type;
     keel_error_set(KEEL_ERROR_MISSING, "no type is named '%s'", name);
     return NULL;
-}
-
-size_t keel_type_list_dependents(const keel_type *type, const keel_type **types, size_t capacity)
-{
-    const keel_type_record *record = keel_type_record_of(type);
-    size_t count = 0;
-    keel_lock(KEEL_LOCK_TYPES);
-    for (uint32_t id = 1; record && id <= type_count; id++) {
-        const keel_type *next = &keel_type_records[id]->type;
-        if (!keel_type_depends_on(next, &record->type))
-            continue;
-        /* It takes its place, and pushes the later names along and perhaps off the end. */
-        for (size_t i = 0; types && i <= count && i < capacity; i++) {
-            if (i == count) {
-                types[i] = next;
-            } else if (strcmp(next->name, types[i]->name) < 0) {
-                const keel_type *later = types[i];
-                types[i] = next;
-                next = later;
-            }
-        }
-        count++;
-    }
-    keel_unlock(KEEL_LOCK_TYPES);
-    return count;
 }

@@ -22,6 +22,7 @@ typedef struct keel_type_record {
     bool ordinary;     /* A component that users may change, with no entity in it. */
     bool has_labels;
     const struct keel_path_node *tree; /* Of the whole value. */
+    keel_schema schema; /* If it came from one: a member for each field, with its labels. */
     const keel_derivation *derivation; /* Null unless it is derived. */
 } keel_type_record;
 
