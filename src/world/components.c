@@ -78,6 +78,18 @@ KEEL_OUT_OF_LINE static unsigned char *find_value(keel_ctx *ctx, keel_entity ent
     return keel_storage_value(storage, row);
 }
 
+keel_status keel_component_require(keel_ctx *ctx, keel_entity entity, const keel_type *type,
+                                   keel_use_kind access, unsigned char **value)
+{
+    keel_error_mark before = keel_error_tell();
+    *value = find_value(ctx, entity, type, access);
+    if (*value)
+        return KEEL_OK;
+    if (keel_error_tell().failures != before.failures)
+        return keel_error_status();
+    return explain_absence(ctx, keel_state_find(ctx->state, type), entity);
+}
+
 /* Whether no row in the pages is the whole answer, and not a sign of misuse. */
 static bool is_plain_absence(const keel_storage *storage, keel_entity entity)
 {

@@ -20,6 +20,11 @@ static inline keel_storage *keel_ctx_find(const keel_ctx *ctx, const keel_type *
 #define KEEL_FIND(ctx, type, access) \
     keel_ctx_find((ctx), (type), offsetof(keel_declared_access, access))
 
+/* keel_component_get() or keel_component_get_mutable() of a registered type, which says why it has
+ * no value to give. */
+keel_status keel_component_require(keel_ctx *ctx, keel_entity entity, const keel_type *type,
+                                   keel_use_kind access, unsigned char **value);
+
 /* keel_rows_remove() with the context's bookkeeping. The logs have room. */
 void keel_component_take(keel_ctx *ctx, keel_storage *storage, uint32_t row, unsigned how);
 

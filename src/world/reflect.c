@@ -1,0 +1,87 @@
+/* Listing what a world has, and getting and setting one field of a component. */
+#include "types/listing.h"
+#include "types/path.h"
+#include "world/components.h"
+#include "world/despawn.h"
+
+size_t keel_entity_list(keel_ctx *ctx, keel_entity *entities, size_t capacity)
+{
+    size_t count = keel_entity_count(ctx);
+    size_t wanted = !entities ? 0 : count < capacity ? count : capacity;
+    for (uint32_t index = 1, listed = 0; listed < wanted; index++) {
+        uint32_t generation = ctx->state->entities.slots.items[index].generation;
+        if (generation & 1)
+            entities[listed++] = keel_entity_make(index, generation);
+    }
+    return count;
+}
+
+size_t keel_component_list(keel_ctx *ctx, keel_entity entity, const keel_type **types,
+                           size_t capacity)
+{
+    if (keel_ctx_check_exclusive(ctx, "list components") != KEEL_OK ||
+        (entity.bits && keel_ctx_check_alive(ctx, entity) != KEEL_OK))
+        return 0;
+    keel_type_listing listing = {types, capacity, 0};
+    const keel_storages *all = &ctx->state->storages;
+    if (entity.bits) {
+        keel_holders walk = keel_holders_of(ctx->state, entity);
+        for (const keel_storage *storage; (storage = keel_holders_next(&walk));)
+            if (storage->type->role == KEEL_ROLE_COMPONENT)
+                keel_type_listing_add(&listing, storage->type);
+    } else {
+        for (size_t i = 0; i < all->count; i++)
+            if (keel_type_is_single(all->items[i]->type) && all->items[i]->count)
+                keel_type_listing_add(&listing, all->items[i]->type);
+    }
+    return keel_type_listing_finish(&listing);
+}
+
+keel_status keel_storage_get_default(keel_ctx *ctx, const keel_type *type, void *value)
+{
+    KEEL_TRY(keel_ctx_check(ctx));
+    const keel_type_record *record = keel_type_record_of(type);
+    if (!record)
+        return keel_ctx_record(ctx);
+    if (!record->type.size)
+        return KEEL_OK;
+    if (!value)
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the place for the default of '%s' is null",
+                           record->type.name);
+    const keel_storage *storage = keel_state_find(ctx->state, &record->type);
+    if (storage && storage->defaults)
+        memcpy(value, storage->defaults, record->type.size);
+    else
+        memset(value, 0, record->type.size);
+    return KEEL_OK;
+}
+
+keel_status keel_field_get(keel_ctx *ctx, keel_entity entity, const keel_type *type,
+                           const char *path, keel_datum *datum)
+{
+    keel_path found;
+    unsigned char *value;
+    KEEL_TRY(keel_ctx_check(ctx));
+    KEEL_TRY_IN(ctx, keel_path_find(type, path, &found));
+    KEEL_TRY_IN(ctx, keel_path_check_datum(&found));
+    if (!datum)
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the place for the datum is null");
+    KEEL_TRY(keel_component_require(ctx, entity, found.type, KEEL_USE_READ, &value));
+    return keel_path_read(&found, value, datum);
+}
+
+keel_status keel_field_set(keel_ctx *ctx, keel_entity entity, const keel_type *type,
+                           const char *path, keel_datum datum)
+{
+    keel_path found;
+    keel_field_bytes bytes;
+    unsigned char *value;
+    KEEL_TRY(keel_ctx_check(ctx));
+    KEEL_TRY_IN(ctx, keel_path_find(type, path, &found));
+    KEEL_TRY_IN(ctx, keel_path_encode(&found, datum, &bytes));
+    if (datum.kind == KEEL_DATUM_ENTITY && (datum.entity.bits & KEEL_PENDING_BIT))
+        return keel_ctx_refuse_pending(ctx);
+    KEEL_TRY(keel_component_require(ctx, entity, found.type, KEEL_USE_WRITE, &value));
+    keel_field_bytes_put(&bytes, value + found.offset);
+    return KEEL_OK;
+}
