@@ -195,12 +195,11 @@ keel_entity keel_command_batch_spawn(keel_command_batch *batch, const keel_value
     return entity;
 }
 
-keel_status keel_command_batch_despawn(keel_command_batch *batch, keel_entity entity)
+KEEL_INLINE_ void despawn(keel_command_batch *batch, keel_entity entity)
 {
     keel_ctx *ctx = batch->ctx;
     keel_state *state = ctx->state;
-    KEEL_TRY(keel_strip_prepare(ctx, entity, 1));
-    bool some_now = state->strip_observers[0] != NULL;
+    bool some_now = false; /* A storage with ties has no list. */
     keel_holders walk = keel_holders_of(state, entity);
     for (keel_storage *storage; (storage = keel_holders_next_candidate(&walk));) {
         keel_change_list *list = list_of(batch, storage);
@@ -220,6 +219,25 @@ keel_status keel_command_batch_despawn(keel_command_batch *batch, keel_entity en
     }
     keel_entities_destroy(&state->entities, entity);
     apply_if_full(batch);
+}
+
+KEEL_OUT_OF_LINE static keel_status despawn_checked(keel_command_batch *batch, keel_entity entity)
+{
+    keel_state *state = batch->ctx->state;
+    keel_strip_begin(state);
+    KEEL_TRY(keel_strip_prepare(batch->ctx, entity, 1));
+    keel_entity_list dependents = keel_strip_dependents(state, entity);
+    for (size_t i = 0; i <= dependents.count; i++)
+        despawn(batch, i ? dependents.items[i - 1] : entity);
+    return KEEL_OK;
+}
+
+keel_status keel_command_batch_despawn(keel_command_batch *batch, keel_entity entity)
+{
+    const keel_state *state = batch->ctx->state;
+    if (state->observed.count || keel_entity_is_tied(state, entity))
+        return despawn_checked(batch, entity);
+    despawn(batch, entity);
     return KEEL_OK;
 }
 

@@ -32,10 +32,11 @@ keel_status keel_local_check_rows(const keel_storage *storage)
 static keel_status check_command(const keel_state *state, const keel_command *command)
 {
     if (command->op != KEEL_COMMAND_OP_SET && command->op != KEEL_COMMAND_OP_DELETE &&
-        !keel_command_is_run(command))
+        !keel_command_is_run(command) &&
+        !(command->op == KEEL_COMMAND_OP_CALL && keel_command_class_of(command)->only_its_type))
         return KEEL_FAIL(KEEL_ERROR_ACCESS,
                          "it is local, so its commands may only set and delete local types: spawn, "
-                         "despawn, link and post timers elsewhere");
+                         "despawn, attach and post timers elsewhere");
     const keel_type *type = &keel_type_records[command->type]->type;
     KEEL_TRY(keel_local_check_type(type));
     const keel_storage *storage = keel_state_find(state, type);

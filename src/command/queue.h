@@ -39,6 +39,7 @@ typedef struct keel_command_class {
     const char *name;
     size_t head_size;     /* A multiple of 8, with no padding or pointer in it. */
     bool uses_components; /* It may read or change rows of types that are not managed. */
+    bool only_its_type;   /* It changes nothing else, so a local system may queue it. */
     /* Records a failure on `flusher`, or returns KEEL_ERROR_ENTITY to count as skipped. */
     keel_status (*apply)(keel_ctx *flusher, keel_command *command);
     /* In place of `apply`, for what only replaces pending handles. It is called when the queue is

@@ -91,8 +91,9 @@ static void move(keel_ctx *ctx, keel_entity child, keel_entity parent, keel_enti
 }
 
 /* Frees a live entity's name and removes every link to it, which makes its children roots. */
-static void forget(keel_ctx *ctx, keel_entity entity)
+static void forget(keel_ctx *ctx, keel_storage *tied, keel_entity entity)
 {
+    (void)tied; /* It may be called for both storages, and the second call finds nothing to do. */
     const keel_storage *nodes = keel_hierarchy_storage(ctx->state);
     const keel_node *node = nodes ? keel_hierarchy_node(nodes, entity) : NULL;
     if (keel_names_of(ctx->state))
@@ -106,8 +107,12 @@ static void forget(keel_ctx *ctx, keel_entity entity)
 
 void keel_hierarchy_start(keel_state *state)
 {
-    if (keel_hierarchy_storage(state) || keel_names_of(state))
-        keel_state_observe_strips(state, forget);
+    static const keel_ties ties = {.cut = forget};
+    keel_storage *nodes = keel_hierarchy_storage(state);
+    if (nodes)
+        nodes->ties = &ties;
+    if (keel_names_of(state) && !keel_names_of(state)->storage->ties)
+        keel_names_of(state)->storage->ties = &ties;
 }
 
 keel_status keel_hierarchy_open(keel_state *state)
@@ -263,6 +268,23 @@ static keel_entity next_in_tree(const keel_ctx *ctx, keel_entity entity, keel_en
     return node->next_sibling.bits ? first_leaf(ctx, node->next_sibling) : node->parent;
 }
 
+/* Where some die of their links, the tree may come apart before it has been walked. */
+static keel_status despawn_listed(keel_ctx *ctx, keel_entity root, size_t count)
+{
+    keel_arena_mark mark = keel_arena_tell(&ctx->scratch);
+    keel_entity *members = keel_ctx_scratch(ctx, count * sizeof *members);
+    if (!members)
+        return KEEL_ERROR_MEMORY;
+    count = 0;
+    for (keel_entity at = first_leaf(ctx, root); at.bits; at = next_in_tree(ctx, at, root))
+        members[count++] = at;
+    for (size_t i = 0; i < count; i++)
+        if (keel_entities_has(&ctx->state->entities, members[i]))
+            keel_strip_finish(ctx, members[i], 0, false);
+    keel_arena_rewind(&ctx->scratch, mark);
+    return KEEL_OK;
+}
+
 keel_status keel_entity_despawn_tree(keel_ctx *ctx, keel_entity root)
 {
     KEEL_TRY(keel_ctx_check_exclusive(ctx, KEEL_DESPAWNING));
@@ -271,12 +293,14 @@ keel_status keel_entity_despawn_tree(keel_ctx *ctx, keel_entity root)
         !keel_hierarchy_node(keel_hierarchy_storage(ctx->state), root))
         return keel_entity_despawn(ctx, root);
     size_t count = 0;
+    keel_strip_begin(ctx->state);
     for (keel_entity at = first_leaf(ctx, root); at.bits; at = next_in_tree(ctx, at, root))
         KEEL_TRY(keel_strip_prepare(ctx, at, ++count));
+    if (ctx->state->cascade.dependents)
+        return despawn_listed(ctx, root, count);
     for (keel_entity at = first_leaf(ctx, root); at.bits;) {
         keel_entity next = next_in_tree(ctx, at, root);
-        keel_strip_commit(ctx, at, 0);
-        keel_entities_destroy(&ctx->state->entities, at);
+        keel_strip_finish(ctx, at, 0, false);
         at = next;
     }
     return KEEL_OK;

@@ -2,5 +2,10 @@ pkginclude_HEADERS += include/keel/disable.h include/keel/hierarchy.h include/ke
 libkeel_la_SOURCES += \
     src/relation/disable.c src/relation/disable.h \
     src/relation/hierarchy.c src/relation/hierarchy.h \
+    src/relation/link_hubs.c src/relation/link_hubs.h \
+    src/relation/link_lists.c src/relation/link_lists.h \
+    src/relation/link_sample.c \
+    src/relation/link_table.c src/relation/link_table.h \
+    src/relation/links.c \
     src/relation/names.c src/relation/names.h \
     src/relation/path.c

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "storage/derived.h"
 #include "storage/group.h"
+#include "storage/ties.h"
 
 keel_storage *keel_storage_create(const keel_type_record *record, const keel_allocator *allocator)
 {
@@ -37,6 +38,8 @@ void keel_storage_destroy(keel_storage *storage)
         if (hooks->destroy)
             hooks->destroy(hooks->user, keel_storage_value(storage, row));
     }
+    if (storage->tie_data)
+        storage->ties->destroy(storage);
     keel_channel_release(&storage->events, allocator);
     keel_channel_release(&storage->removed, allocator);
     keel_channel_release(&storage->deleted, allocator);

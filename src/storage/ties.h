@@ -25,7 +25,8 @@ typedef struct keel_ties {
     void (*cut)(keel_ctx *ctx, keel_storage *storage, keel_entity entity);
     /* Without it, an entity is tied if it has a row, and has no dependents. */
     keel_tie (*describe)(const keel_storage *storage, keel_entity entity);
-    /* These are for keel_storage::tie_data. `measure` fills all but the total. */
+    /* A storage with keel_storage::tie_data has all of these. `measure` fills all but the total. */
+    bool (*contains)(const keel_storage *storage, const void *pointer);
     keel_memory (*measure)(const keel_storage *storage);
     keel_status (*trim)(keel_storage *storage);
     keel_status (*validate)(const keel_storage *storage, const keel_entities *entities);

@@ -111,13 +111,16 @@ static keel_status add_target(keel_view_draft *view, const keel_term *term,
     bool required = term->presence == KEEL_PRESENCE_REQUIRED;
     if (!link)
         return keel_error_status();
+    if (term->kind == KEEL_TERM_TARGET && link->type.role != KEEL_ROLE_LINK)
+        return KEEL_FAIL(KEEL_ERROR_TYPE, "view '%s': '%s' is no link, so it has no target",
+                         view->name, link->type.name);
     if (term->type->role != KEEL_ROLE_COMPONENT)
-        return KEEL_FAIL(
-            KEEL_ERROR_TYPE,
-            "view '%s': '%s' is no stored component, so KEEL_PARENT cannot point to it", view->name,
-            term->type->name);
+        return KEEL_FAIL(KEEL_ERROR_TYPE,
+                         "view '%s': '%s' is no stored component, so KEEL_PARENT and KEEL_LINKED "
+                         "cannot point to it",
+                         view->name, term->type->name);
     if (!required && term->presence != KEEL_PRESENCE_OPTIONAL)
-        return refuse(view, "has a KEEL_PARENT term in an either-set");
+        return refuse(view, "has a KEEL_PARENT or KEEL_LINKED term in an either-set");
     if (record->target_count == KEEL_MOST_TARGETS)
         return refuse_size(view);
     if (required)
@@ -191,7 +194,8 @@ static keel_status add_order(keel_view_draft *view, const keel_term *term)
     return order_by(view, term->type);
 }
 
-static keel_status add_plain(keel_view_draft *view, keel_term *term)
+/* `next` is the term after it, or null. */
+static keel_status add_plain(keel_view_draft *view, keel_term *term, const keel_term *next)
 {
     const keel_type_record *type = keel_type_record_of(term->type);
     if (!type ||
@@ -205,6 +209,14 @@ static keel_status add_plain(keel_view_draft *view, keel_term *term)
     term->view = NULL;
     if (term->kind == KEEL_TERM_PARENT)
         return add_target(view, term, KEEL_TYPE(keel_node));
+    if (term->kind == KEEL_TERM_TARGET)
+        return next && next->kind == KEEL_TERM_VIA && next->presence == KEEL_PRESENCE_REQUIRED
+                   ? add_target(view, term, next->type)
+                   : refuse(view, "has a TARGET term with no required VIA term after it");
+    if (term->kind == KEEL_TERM_VIA)
+        return term != view->given && term[-1].kind == KEEL_TERM_TARGET
+                   ? KEEL_OK
+                   : refuse(view, "has a VIA term that follows no TARGET term");
     if (term->kind == KEEL_TERM_ORDERED_BY)
         return add_order(view, term);
     if (type->derivation)
@@ -322,19 +334,18 @@ keel_status keel_view_draft_read(keel_view_draft *view, const keel_view *given, 
     record->chunk_size = sizeof(keel_chunk);
     for (size_t i = 0; i < record->view.term_count; i++) {
         keel_term *term = &view->given[i];
+        const keel_term *next = i + 1 < record->view.term_count ? &record->view.terms[i + 1] : NULL;
         *term = record->view.terms[i];
-        if ((unsigned)term->kind > KEEL_TERM_ORDERED_BY ||
-            (unsigned)term->presence > KEEL_PRESENCE_OR)
+        if ((unsigned)term->kind > KEEL_TERM_VIA || (unsigned)term->presence > KEEL_PRESENCE_OR)
             return refuse(view, "has a term of an unknown kind or presence");
         if (term->presence == KEEL_PRESENCE_OR && (!i || term[-1].presence < KEEL_PRESENCE_EITHER))
             return refuse(view, "has an OR term that follows no EITHER term");
         if (term->kind == KEEL_TERM_VIEW)
             KEEL_TRY(add_nested(view, term, depth));
         else if (term->kind == KEEL_TERM_INBOX || term->kind == KEEL_TERM_INBOX_KEY)
-            KEEL_TRY(add_mail(view, term,
-                              i + 1 < record->view.term_count ? &record->view.terms[i + 1] : NULL));
+            KEEL_TRY(add_mail(view, term, next));
         else
-            KEEL_TRY(add_plain(view, term));
+            KEEL_TRY(add_plain(view, term, next));
     }
     return summarise(view);
 }

@@ -1,15 +1,19 @@
 /* Following the links of a view's rows. */
 #include "view/targets.h"
 
+#include "relation/link_table.h"
+
 #include <keel/hierarchy.h>
 
-_Static_assert(offsetof(keel_node, parent) == 0, "a link's value starts with its target");
+_Static_assert(offsetof(keel_node, parent) == 0, "a node starts with its parent");
 
 /* `row` may be KEEL_NO_ROW. */
 static inline keel_entity follow(const keel_storage *links, uint32_t row)
 {
     keel_entity target = KEEL_NO_ENTITY;
-    if (row != KEEL_NO_ROW)
+    if (row != KEEL_NO_ROW && links->tie_data)
+        target = *keel_links_from(links, links->entities[row]).entities;
+    else if (row != KEEL_NO_ROW)
         memcpy(&target, keel_storage_value(links, row), sizeof target);
     return target;
 }

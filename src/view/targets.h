@@ -1,5 +1,5 @@
 /* Columns that follow a link: for each row, a pointer to a component of the entity that it names.
- * The hierarchy's parent is such a link. */
+ * The link is the hierarchy's parent, or the first target by a link type. */
 #ifndef KEEL_SRC_VIEW_TARGETS_H
 #define KEEL_SRC_VIEW_TARGETS_H
 

@@ -8,44 +8,23 @@ enum {
     FEW_HOLDERS = 32
 };
 
-keel_status keel_strip_prepare(keel_ctx *ctx, keel_entity entity, size_t count)
-{
-    if (!ctx->holds && !ctx->state->observed.count)
-        return KEEL_OK;
-    keel_holders walk = keel_holders_of(ctx->state, entity);
-    for (keel_storage *storage; (storage = keel_holders_next_candidate(&walk));) {
-        if ((!ctx->holds && !(storage->features & KEEL_FEATURE_LOGS)) ||
-            keel_storage_row_of_live(storage, entity) == KEEL_NO_ROW)
-            continue;
-        KEEL_TRY(keel_ctx_check_unheld(ctx, storage));
-        KEEL_TRY_IN(ctx, keel_rows_prepare_remove(storage,
-                                                  count < storage->count ? count : storage->count));
-    }
-    return KEEL_OK;
-}
-
 void keel_strip_announce(keel_ctx *ctx, keel_entity entity, unsigned how)
 {
-    for (const keel_strip_observer *observer = ctx->state->strip_observers; *observer; observer++)
-        (*observer)(ctx, entity);
+    for (keel_storage *tied = keel_tied_storages(ctx->state, entity); tied;
+         tied = tied->next_in_strip)
+        tied->ties->cut(ctx, tied, entity);
     keel_storage *first = NULL;
     keel_holders walk = keel_holders_of(ctx->state, entity);
-    for (keel_storage *storage; (storage = keel_holders_next_candidate(&walk));) {
-        if (!(storage->features & KEEL_FEATURES_VISIBLE) ||
-            keel_storage_row_of_live(storage, entity) == KEEL_NO_ROW)
-            continue;
-        keel_storage **link = &first;
-        while (*link && strcmp((*link)->type->name, storage->type->name) < 0)
-            link = &(*link)->next_in_strip;
-        storage->next_in_strip = *link;
-        *link = storage;
-    }
+    for (keel_storage *storage; (storage = keel_holders_next_candidate(&walk));)
+        if ((storage->features & KEEL_FEATURES_VISIBLE) &&
+            keel_storage_row_of_live(storage, entity) != KEEL_NO_ROW)
+            keel_strip_list_add(&first, storage);
     for (; first; first = first->next_in_strip)
         keel_component_take(ctx, first, keel_storage_row_of_live(first, entity),
                             how | KEEL_ROWS_WHOLE_ENTITY);
 }
 
-void keel_strip_commit(keel_ctx *ctx, keel_entity entity, unsigned how)
+static void take_components(keel_ctx *ctx, keel_entity entity, unsigned how)
 {
     keel_strip_announce(ctx, entity, how);
     keel_holders walk = keel_holders_of(ctx->state, entity);
@@ -56,26 +35,45 @@ void keel_strip_commit(keel_ctx *ctx, keel_entity entity, unsigned how)
     }
 }
 
-static keel_status strip(keel_ctx *ctx, keel_entity entity, const char *action)
+void keel_strip_finish(keel_ctx *ctx, keel_entity entity, unsigned how, bool stays)
 {
-    KEEL_TRY(keel_ctx_check_exclusive(ctx, action));
+    keel_entity_list dependents = keel_strip_dependents(ctx->state, entity);
+    take_components(ctx, entity, how);
+    if (!stays)
+        keel_entities_destroy(&ctx->state->entities, entity);
+    for (size_t i = 0; i < dependents.count; i++) {
+        take_components(ctx, dependents.items[i], 0);
+        keel_entities_destroy(&ctx->state->entities, dependents.items[i]);
+    }
+}
+
+static keel_status strip(keel_ctx *ctx, keel_entity entity, bool stays)
+{
+    KEEL_TRY(keel_ctx_check_exclusive(ctx, stays ? "strip an entity" : KEEL_DESPAWNING));
     if (!keel_entities_has(&ctx->state->entities, entity))
         return keel_ctx_check_alive(ctx, entity);
+    keel_strip_begin(ctx->state);
     KEEL_TRY(keel_strip_prepare(ctx, entity, 1));
-    keel_strip_commit(ctx, entity, 0);
+    keel_strip_finish(ctx, entity, 0, stays);
     return KEEL_OK;
 }
 
 keel_status keel_entity_strip(keel_ctx *ctx, keel_entity entity)
 {
-    return strip(ctx, entity, "strip an entity");
+    return strip(ctx, entity, true);
 }
 
 KEEL_OUT_OF_LINE static keel_status despawn_checked(keel_ctx *ctx, keel_entity entity)
 {
-    KEEL_TRY(strip(ctx, entity, KEEL_DESPAWNING));
-    keel_entities_destroy(&ctx->state->entities, entity);
-    return KEEL_OK;
+    return strip(ctx, entity, false);
+}
+
+/* Whether a despawn needs no check and no room, and concerns no other entity. */
+static inline bool is_plain(const keel_ctx *ctx, keel_entity entity)
+{
+    const keel_state *state = ctx->state;
+    return !ctx->holds && !state->observed.count && keel_entities_has(&state->entities, entity) &&
+           !keel_entity_is_tied(state, entity);
 }
 
 /* In a world that has aged, each storage misses the cache twice. Fetching for all of them first
@@ -84,8 +82,7 @@ KEEL_OUT_OF_LINE static keel_status despawn_arranged(keel_ctx *ctx, keel_entity 
 {
     keel_state *state = ctx->state;
     keel_rows_fetch_seat(state->archetypes, entity);
-    if (ctx->holds || state->observed.count || state->strip_observers[0] ||
-        !keel_entities_has(&state->entities, entity))
+    if (!is_plain(ctx, entity))
         return despawn_checked(ctx, entity);
     keel_storage *holders[FEW_HOLDERS];
     uint32_t rows[FEW_HOLDERS];
@@ -118,8 +115,7 @@ keel_status keel_entity_despawn(keel_ctx *ctx, keel_entity entity)
     keel_state *state = ctx->state;
     if (state->archetypes)
         return despawn_arranged(ctx, entity);
-    if (ctx->holds || state->observed.count || state->strip_observers[0] ||
-        !keel_entities_has(&state->entities, entity))
+    if (!is_plain(ctx, entity))
         return despawn_checked(ctx, entity);
     /* Nothing can fail from here on, so the long path may take over half way. */
     keel_holders walk = keel_holders_of(state, entity);
@@ -138,9 +134,6 @@ keel_status keel_entity_despawn(keel_ctx *ctx, keel_entity entity)
 keel_status keel_entity_reserve_despawns(keel_ctx *ctx, size_t count)
 {
     KEEL_TRY(keel_ctx_check_exclusive(ctx, "reserve despawns"));
-    const keel_storages *storages = &ctx->state->storages;
-    for (size_t i = 0; i < storages->count; i++)
-        if (storages->items[i]->type->role == KEEL_ROLE_COMPONENT)
-            KEEL_TRY_IN(ctx, keel_rows_prepare_remove(storages->items[i], count));
+    KEEL_TRY_IN(ctx, keel_cascade_reserve(ctx->state, count));
     return KEEL_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef KEEL_SRC_WORLD_DESPAWN_H
 #define KEEL_SRC_WORLD_DESPAWN_H
 
+#include "storage/ties.h"
 #include "world/state.h"
 
 /* The action, for keel_ctx_check_exclusive(). */
@@ -67,15 +68,68 @@ static inline keel_storage *keel_holders_next(keel_holders *walk)
     return NULL;
 }
 
-/* Checks that a live entity can lose its components, and makes room in their logs for `count`
- * removals, or for all their rows if those are fewer. */
+/* Puts a storage in a list that is linked by `next_in_strip`, in the order of names. */
+static inline void keel_strip_list_add(keel_storage **link, keel_storage *storage)
+{
+    while (*link && strcmp((*link)->type->name, storage->type->name) < 0)
+        link = &(*link)->next_in_strip;
+    storage->next_in_strip = *link;
+    *link = storage;
+}
+
+/* False if no entity with these marks is tied. */
+static inline bool keel_marks_may_be_tied(const keel_state *state, uint32_t marks)
+{
+    marks &= state->managed_marks;
+    return (marks & ((1U << KEEL_MARK_SIDE) - 1)) && marks >> KEEL_MARK_SIDE;
+}
+
+/* Such a list of the storages to which a live entity is tied. Nothing else may be running. */
+keel_storage *keel_tied_storages(const keel_state *state, keel_entity entity);
+
+static inline bool keel_entity_is_tied(const keel_state *state, keel_entity entity)
+{
+    return keel_marks_may_be_tied(state, keel_entities_marks(&state->entities, entity)) &&
+           keel_tied_storages(state, entity);
+}
+
+/* Stripping or despawning some entities as one change takes keel_strip_begin(), then
+ * keel_strip_prepare() for each, which may fail, and then keel_strip_finish() for each that is
+ * still alive, which cannot. */
+
+void keel_cascade_forget(keel_cascade *cascade);
+
+static inline void keel_strip_begin(keel_state *state)
+{
+    if (state->cascade.reached.count)
+        keel_cascade_forget(&state->cascade);
+    state->cascade.dependents = state->cascade.rows = 0;
+}
+
+/* Checks that a live entity, and all that die with it, can lose their components, and makes room in
+ * the logs. `count` is at least the number of calls since keel_strip_begin(), with this one. */
 keel_status keel_strip_prepare(keel_ctx *ctx, keel_entity entity, size_t count);
 
-/* Tells the world's strip observers. Then takes it out of the storages in which other code can see
- * that happen, in the order of their names. */
+/* Those that die with a prepared entity, other than itself: the nearest first, and then by the name
+ * of the link type, the direction and the place in its list. They last until the next call. */
+keel_entity_list keel_cascade_find(keel_state *state, keel_entity root);
+
+static inline keel_entity_list keel_strip_dependents(keel_state *state, keel_entity root)
+{
+    return state->cascade.dependents ? keel_cascade_find(state, root) : (keel_entity_list){0};
+}
+
+/* Cuts one entity's ties. Then takes it out of the storages in which other code can see that
+ * happen, in the order of their names. */
 void keel_strip_announce(keel_ctx *ctx, keel_entity entity, unsigned how);
 
-/* The same, and then takes it out of all others. `how` is 0 or KEEL_ROWS_TAKEN. */
-void keel_strip_commit(keel_ctx *ctx, keel_entity entity, unsigned how);
+/* The same, and then takes it out of all others, ends it unless it `stays`, and despawns its
+ * dependents. `how` is 0 or KEEL_ROWS_TAKEN. */
+void keel_strip_finish(keel_ctx *ctx, keel_entity entity, unsigned how, bool stays);
+
+/* Makes room for any `count` despawns, with all that they may bring along. */
+keel_status keel_cascade_reserve(keel_state *state, size_t count);
+
+void keel_cascade_release(keel_cascade *cascade, const keel_allocator *allocator);
 
 #endif

@@ -240,6 +240,10 @@ static bool despawn_by_storage(keel_ctx *ctx, const keel_entity *entities, size_
     for (size_t i = 0; i < count; i++)
         if (keel_entities_has(&state->entities, entities[i]))
             marks |= keel_entities_marks(&state->entities, entities[i]);
+    for (size_t i = 0; keel_marks_may_be_tied(state, marks) && i < count; i++)
+        if (keel_entities_has(&state->entities, entities[i]) &&
+            keel_entity_is_tied(state, entities[i]))
+            return false;
     keel_holders walk = keel_holders_of_marks(state, marks);
     for (keel_storage *storage; (storage = keel_holders_next_candidate(&walk));)
         if (storage->features & (KEEL_FEATURES_VISIBLE | KEEL_FEATURE_GROUPS))
@@ -261,24 +265,27 @@ static bool despawn_by_storage(keel_ctx *ctx, const keel_entity *entities, size_
 static keel_status despawn_many(keel_ctx *ctx, const keel_entity *entities, size_t count)
 {
     keel_state *state = ctx->state;
-    for (size_t i = 0; (ctx->holds || state->observed.count) && i < count; i++)
-        if (keel_entities_has(&state->entities, entities[i]))
+    bool prepares_all = ctx->holds || state->observed.count;
+    keel_strip_begin(state);
+    for (size_t i = 0; (prepares_all || state->managed_marks) && i < count; i++)
+        if (keel_entities_has(&state->entities, entities[i]) &&
+            (prepares_all || keel_entity_is_tied(state, entities[i])))
             KEEL_TRY(keel_strip_prepare(ctx, entities[i], count));
     bool moves = false;
-    for (size_t i = 0; i < state->storages.count; i++)
-        moves |= is_in_columns(state->storages.items[i], entities);
+    for (size_t i = 0; i < state->storages.count; i++) {
+        const keel_storage *storage = state->storages.items[i];
+        moves |= is_in_columns(storage, entities) ||
+                 (storage->tie_data && storage->ties->contains(storage, entities));
+    }
     if (moves && !(entities = set_aside(ctx, entities, count, sizeof *entities)))
         return KEEL_ERROR_MEMORY;
     for (size_t first = 0; first < count; first += DESPAWN_BLOCK) {
         size_t end = count - first < DESPAWN_BLOCK ? count : first + DESPAWN_BLOCK;
-        if (!state->strip_observers[0] && despawn_by_storage(ctx, entities + first, end - first))
+        if (despawn_by_storage(ctx, entities + first, end - first))
             continue;
-        for (size_t i = first; i < end; i++) {
-            if (!keel_entities_has(&state->entities, entities[i]))
-                continue;
-            keel_strip_commit(ctx, entities[i], 0);
-            keel_entities_destroy(&state->entities, entities[i]);
-        }
+        for (size_t i = first; i < end; i++)
+            if (keel_entities_has(&state->entities, entities[i]))
+                keel_strip_finish(ctx, entities[i], 0, false);
     }
     return KEEL_OK;
 }

@@ -3,6 +3,7 @@ detail_HEADERS += include/keel/detail/accessor.h
 libkeel_la_SOURCES += \
     src/world/accessor.c \
     src/world/bulk.c \
+    src/world/cascade.c \
     src/world/components.c src/world/components.h \
     src/world/context.c src/world/context.h \
     src/world/despawn.c src/world/despawn.h \

@@ -1,6 +1,8 @@
 /* A world's memory: measuring it, trimming it, and shrinking its buffers after a burst. */
 #include "world/memory.h"
 
+#include "world/despawn.h"
+
 _Static_assert((int)KEEL_MEMORY_OTHER < (int)KEEL_SURVEY_PARTS,
                "a survey has a count for each part");
 
@@ -16,6 +18,8 @@ static void survey_storage(keel_storage *storage, keel_survey *survey)
     keel_channel_survey(&storage->deleted, survey);
     if (survey->purpose != KEEL_SURVEY_TRIM)
         return;
+    if (storage->tie_data)
+        keel_survey_keep_failure(survey, storage->ties->trim(storage));
     keel_storage_release_ranks(storage); /* The next sample builds them again. */
     KEEL_SURVEY_ARRAY(survey, NULL, &storage->observers);
     keel_survey_keep_failure(survey, keel_storage_trim_dirty(storage));
@@ -42,6 +46,8 @@ static keel_survey survey_world(keel_state *state, keel_survey_purpose purpose)
     for (size_t i = 0; i < state->storages.count; i++)
         survey_storage(state->storages.items[i], &survey);
     KEEL_SURVEY_ARRAY(&survey, NULL, &state->entities.slots);
+    if (purpose == KEEL_SURVEY_TRIM)
+        keel_cascade_release(&state->cascade, &state->allocator);
     return survey;
 }
 

@@ -1,6 +1,7 @@
 /* A storage's options, and its memory. */
 #include "base/check.h"
 #include "storage/rows.h"
+#include "storage/ties.h"
 #include "world/state.h"
 
 static keel_status find_idle(keel_world *world, const keel_type *type, const char *action,
@@ -69,6 +70,12 @@ keel_status keel_storage_set_hooks(keel_world *world, const keel_type *type,
                            storage->type->name);
     if (ours.destroy && storage->type->role == KEEL_ROLE_REDUCTION)
         return KEEL_REFUSE(world, KEEL_ERROR_TYPE, "reduction '%s' cannot have a destroy hook",
+                           storage->type->name);
+    if (storage->type->role == KEEL_ROLE_LINK &&
+        (ours.destroy || ours.copy || ours.save || ours.load || ours.visit_entities))
+        return KEEL_REFUSE(world, KEEL_ERROR_TYPE,
+                           "link '%s' has a copy of its value at each end, which must own nothing: "
+                           "it can have only on_insert and on_remove hooks",
                            storage->type->name);
     if (ours.resource)
         KEEL_TRY_IN(world, keel_state_resource(world->state, ours.resource, &resource));
@@ -142,6 +149,10 @@ static void measure(const keel_storage *storage, keel_memory *memory)
         add_usage(memory, &memory->logs, keel_channel_count(channels[i]) * entry,
                   channels[i]->capacity * entry);
     }
+    keel_memory tied = storage->tie_data ? storage->ties->measure(storage) : (keel_memory){0};
+    add_usage(memory, &memory->values, tied.values.used, tied.values.reserved);
+    add_usage(memory, &memory->ids, tied.ids.used, tied.ids.reserved);
+    add_usage(memory, &memory->sparse, tied.sparse.used, tied.sparse.reserved);
 }
 
 keel_status keel_storage_memory(keel_ctx *ctx, const keel_type *type, keel_memory *memory)

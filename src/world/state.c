@@ -5,6 +5,7 @@
 #include "base/sort.h"
 #include "storage/derived.h"
 #include "storage/rows.h"
+#include "world/despawn.h"
 #include "world/hiding.h"
 
 keel_world *keel_world_create(const keel_world_desc *desc)
@@ -72,6 +73,7 @@ keel_status keel_world_destroy(keel_world *world)
         keel_storage_destroy(ordered->items[i]);
     for (size_t i = 0; i < state->groups.count; i++)
         KEEL_FREE(&allocator, keel_group, state->groups.items[i], 1);
+    keel_cascade_release(&state->cascade, &allocator);
     keel_arena_release(&world->scratch, &allocator);
     keel_arena_pool_release(&state->scratch, &allocator);
     keel_map_release(&state->resources_by_name, &allocator);
@@ -139,6 +141,8 @@ keel_status keel_state_storage(keel_state *state, const keel_type *type, keel_st
     size_t place = state->storages.count;
     created->mark = 1U << (place % KEEL_MARK_SIDE) |
                     1U << (KEEL_MARK_SIDE + place / KEEL_MARK_SIDE % KEEL_MARK_SIDE);
+    if (record->type.flags & KEEL_TYPE_MANAGED)
+        state->managed_marks |= created->mark;
     created->resource = (uint32_t)state->resources.count;
     state->resources.items[state->resources.count++] =
         (keel_resource){.name = record->type.name, .storage = created};
@@ -268,14 +272,6 @@ keel_status keel_state_tidy(keel_state *state, uint64_t tick)
     if (!all_needed)
         keel_state_review_observed(state);
     return keel_state_sync_observers(state, tick);
-}
-
-void keel_state_observe_strips(keel_state *state, keel_strip_observer observer)
-{
-    size_t at = 0;
-    while (state->strip_observers[at] && state->strip_observers[at] != observer)
-        at++;
-    state->strip_observers[at] = observer;
 }
 
 static int by_name(const void *a, const void *b)

@@ -58,10 +58,6 @@ typedef struct keel_decay {
     size_t given;
 } keel_decay;
 
-/* Called before a live entity loses all its components, by a strip, a despawn or a move. Nothing
- * else is running. It cannot fail, and adds and removes no row. */
-typedef void (*keel_strip_observer)(keel_ctx *ctx, keel_entity entity);
-
 /* What messages call an entity, besides its number. It is empty if there is nothing. */
 typedef struct keel_entity_label {
     char text[144];
@@ -69,12 +65,12 @@ typedef struct keel_entity_label {
 
 typedef KEEL_ARRAY(keel_storage *) keel_storages;
 
-/* The tied entities that a despawn has reached so far. See despawn.h. */
+/* The entities that die with those that a despawn was given. See despawn.h. */
 typedef struct keel_cascade {
     KEEL_ARRAY(keel_entity) reached;
     keel_bitset indices; /* Those of `reached`. */
-    size_t dependents;   /* How many were reached through another. */
-    size_t rows;         /* The sum of their keel_tie::rows. */
+    size_t dependents;   /* How many were reached while preparing. */
+    size_t rows;         /* The sum of keel_tie::rows, over all that were prepared. */
 } keel_cascade;
 
 struct keel_state {
@@ -95,7 +91,6 @@ struct keel_state {
     keel_map resources_by_name; /* Outside resources only. */
     /* Rises, between runs, whenever declarations may come to mean other access masks. */
     uint64_t access_version;
-    keel_strip_observer strip_observers[KEEL_EXTENSION_COUNT]; /* Ended by null. */
     /* Set while Keel hands the idle world to callbacks. It completes "cannot destroy the world". */
     const char *destroy_refusal;
     /* A failure that keel_ctx_status() reports, but that ends no drive or ensemble run. */
@@ -164,9 +159,6 @@ keel_status keel_world_sync_observers(keel_world *world);
 /* What ends every flush: frees what all readers have seen, and syncs the observers. In a local run
  * it syncs only those of local types. */
 keel_status keel_state_tidy(keel_state *state, uint64_t tick);
-
-/* Adds an observer unless it is there. Each layer has at most one. */
-void keel_state_observe_strips(keel_state *state, keel_strip_observer observer);
 
 void keel_storages_sort(keel_storage **storages, size_t count);
 

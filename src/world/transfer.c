@@ -107,6 +107,7 @@ static keel_status prepare_move(keel_ctx *ctx, keel_entity entity, keel_ctx *des
                                "'%s' has a destroy hook in only one of the two worlds",
                                from->type->name);
     }
+    keel_strip_begin(ctx->state);
     KEEL_TRY(keel_strip_prepare(ctx, entity, 1));
     KEEL_TRY_IN(ctx, keel_spawn_prepare(destination, parts->items, parts->count));
     keel_entity next = keel_entities_next(&destination->state->entities);
@@ -134,8 +135,7 @@ keel_entity keel_entity_move(keel_ctx *ctx, keel_entity entity, keel_ctx *destin
     if (prepare_move(ctx, entity, destination, &parts) == KEEL_OK) {
         /* Each world's hooks run while the other is halfway through the move. */
         keel_access_mode mode = keel_ctx_suspend(destination);
-        keel_strip_commit(ctx, entity, KEEL_ROWS_TAKEN);
-        keel_entities_destroy(&ctx->state->entities, entity);
+        keel_strip_finish(ctx, entity, KEEL_ROWS_TAKEN, false);
         destination->mode = mode;
         mode = keel_ctx_suspend(ctx);
         moved = commit_copy(destination, &parts);

@@ -1,5 +1,6 @@
 /* The validator of a world. */
 #include "base/invariant.h"
+#include "storage/ties.h"
 #include "world/state.h"
 
 static keel_status validate_entities(const keel_entities *table)
@@ -16,6 +17,8 @@ static keel_status validate_entities(const keel_entities *table)
 /* A despawn finds an entity's rows by its marks. */
 static keel_status validate_marks(const keel_entities *table, const keel_storage *storage)
 {
+    if (storage->tie_data)
+        return storage->ties->validate(storage, table);
     for (uint32_t row = 0; storage->type->role == KEEL_ROLE_COMPONENT && row < storage->count;
          row++) {
         keel_entity entity = storage->entities[row];

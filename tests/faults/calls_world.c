@@ -269,3 +269,14 @@ static Depth depths[2];
 READER_CALL(== KEEL_OK, keel_array_accumulate, NEEDED(depths), 2, OR(1, 2, ERROR_ARGUMENT),
             VALUE(UNDECLARED(ANY_TYPE(Depth), Speed)));
 READER_CALL(!= NULL, keel_reduction_part, OR(ANY_TYPE(Total), KEEL_TYPE(Age), ERROR_TYPE));
+
+typedef float Trusts;
+KEEL_LINK(0, Trusts);
+#define LINK(Type) OR(ANY_TYPE(Type), KEEL_TYPE(Age), ERROR_TYPE)
+
+CALL(DECLARED, keel_link_set, CTX, LIVE(ELDER(0)), LIVE(ELDER(1)), VALUE(LINK(Trusts)));
+CALL(DECLARED, keel_link_set_many, CTX, NEEDED(((keel_entity[]){ELDER(0), LIVE(ELDER(1))})),
+     NEEDED(((keel_entity[]){LIVE(ELDER(2)), ELDER(2)})), 2, VALUE(LINK(Trusts)));
+CALL(DECLARED, keel_link_delete, CTX, LIVE(ELDER(0)), KEEL_NO_ENTITY, LINK(Trusts));
+CALL(DECLARED, keel_command_set_link, CTX, ASKED(ELDER(0)), ASKED(ELDER(1)), VALUE(LINK(Trusts)));
+CALL(DECLARED, keel_command_delete_link, CTX, ASKED(ELDER(0)), ASKED(ELDER(1)), LINK(Trusts));

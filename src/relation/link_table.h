@@ -1,0 +1,96 @@
+/* The links of one type: both directions, kept in step with each other and with the type's rows.
+ *
+ * Each link is in the list of both its ends, with its value. The storage has a row for each entity
+ * that has a target. An entity at either end bears the storage's mark, so despawns find it. */
+#ifndef KEEL_SRC_RELATION_LINK_TABLE_H
+#define KEEL_SRC_RELATION_LINK_TABLE_H
+
+#include "relation/link_lists.h"
+#include "world/state.h"
+
+typedef struct keel_link_table {
+    keel_link_lists targets;
+    keel_link_lists sources; /* Empty if the type is symmetric. */
+    unsigned char *value;    /* One on its way in, as the caller's may lie in a list that moves. */
+    struct keel_link_table *spare; /* What a restore fills, and then trades places with. */
+} keel_link_table;
+
+static inline bool keel_link_is_symmetric(const keel_type *type)
+{
+    return type->flags & KEEL_LINK_SYMMETRIC;
+}
+
+/* Null unless the storage is of a link type, and has had a link. */
+static inline keel_link_table *keel_link_table_of(const keel_storage *storage)
+{
+    return storage->type->role == KEEL_ROLE_LINK ? storage->tie_data : NULL;
+}
+
+/* The lists that hold the sources of links. */
+static inline keel_link_lists *keel_link_table_sources(keel_link_table *table,
+                                                       const keel_type *type)
+{
+    return keel_link_is_symmetric(type) ? &table->targets : &table->sources;
+}
+
+/* These take any handle, and any storage. */
+static inline keel_links keel_links_from(const keel_storage *storage, keel_entity source)
+{
+    const keel_link_table *table = keel_link_table_of(storage);
+    return table ? keel_link_list(&table->targets, source) : (keel_links){0};
+}
+
+static inline keel_links keel_links_to(const keel_storage *storage, keel_entity target)
+{
+    keel_link_table *table = keel_link_table_of(storage);
+    return table ? keel_link_list(keel_link_table_sources(table, storage->type), target)
+                 : (keel_links){0};
+}
+
+/* The value of a link, or null. */
+const unsigned char *keel_link_find(const keel_storage *storage, keel_entity source,
+                                    keel_entity target);
+
+/* Whether a pointer is into the storage's lists or columns. */
+bool keel_link_storage_contains(const keel_storage *storage, const void *pointer);
+
+/* An empty table that is no storage's own, or null; and its end, with that of its spare. */
+keel_link_table *keel_link_table_create(const keel_storage *storage);
+void keel_link_table_destroy(keel_link_table *table);
+
+/* Gives the storage of a link type its table, unless it has one. */
+keel_status keel_link_table_open(keel_storage *storage);
+
+/* What is wrong with a table whose lists may be anything but have sound hubs, or null. */
+const char *keel_link_table_fault(keel_link_table *table, const keel_type *type);
+
+/* Links to be set in turn, as one change with others. An end need not be alive until the commit,
+ * so foreseen handles do. The arrays lie in no list or column of the type. To copy an entity's
+ * links, take them from keel_links_from() for each storage among keel_holders_of(). */
+typedef struct keel_link_batch {
+    keel_storage *storage;
+    const keel_entity *sources, *targets;
+    const unsigned char *values; /* Null for the default. */
+    size_t count;
+} keel_link_batch;
+
+/* Checks the context's loops, and makes room. After KEEL_OK the caller must commit or cancel, and
+ * meanwhile use that type's links in no other way. */
+keel_status keel_link_batch_prepare(keel_ctx *ctx, const keel_link_batch *batch);
+void keel_link_batch_commit(keel_ctx *ctx, const keel_link_batch *batch);
+void keel_link_batch_cancel(const keel_link_batch *batch);
+
+/* Makes room for the row of each list of targets, once the slots are claimed. */
+keel_status keel_link_rows_reserve(keel_storage *storage, const keel_entity *sources, size_t count);
+
+/* Refuses a change of links that would disturb one of the context's open loops. */
+keel_status keel_link_check_unheld(keel_ctx *ctx, keel_storage *storage, bool changes_rows);
+
+/* Gives a link that exists a new value. A slice may, for its own source of a directed link. */
+void keel_link_overwrite(keel_ctx *ctx, keel_storage *storage, keel_entity source,
+                         keel_entity target, const void *data);
+
+/* Deletes a link that exists. The logs have room for both ends. */
+void keel_link_unlink(keel_ctx *ctx, keel_storage *storage, keel_entity source, keel_entity target);
+
+#endif
