@@ -226,7 +226,7 @@ KEEL_OUT_OF_LINE static keel_status despawn_checked(keel_command_batch *batch, k
     keel_state *state = batch->ctx->state;
     keel_strip_begin(state);
     KEEL_TRY(keel_strip_prepare(batch->ctx, entity, 1));
-    keel_entity_list dependents = keel_strip_dependents(state, entity);
+    keel_entity_span dependents = keel_strip_dependents(state, entity);
     for (size_t i = 0; i <= dependents.count; i++)
         despawn(batch, i ? dependents.items[i - 1] : entity);
     return KEEL_OK;

@@ -232,9 +232,9 @@ static keel_tie describe(const keel_storage *storage, keel_entity entity)
     keel_links sources = keel_links_to(storage, entity);
     keel_tie tie = {.rows = sources.count + (targets.count != 0)};
     if (has_flag(type, KEEL_LINK_TARGET_DIES, KEEL_LINK_SOURCE_DIES))
-        tie.dependents[0] = (keel_entity_list){targets.entities, targets.count};
+        tie.dependents[0] = (keel_entity_span){targets.entities, targets.count};
     if ((type->flags & KEEL_LINK_SOURCE_DIES) && !keel_link_is_symmetric(type))
-        tie.dependents[1] = (keel_entity_list){sources.entities, sources.count};
+        tie.dependents[1] = (keel_entity_span){sources.entities, sources.count};
     return tie;
 }
 

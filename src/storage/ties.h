@@ -6,15 +6,15 @@
 
 #include "storage/storage.h"
 
-typedef struct keel_entity_list {
+typedef struct keel_entity_span {
     const keel_entity *items;
     size_t count;
-} keel_entity_list;
+} keel_entity_span;
 
 /* What follows when one entity loses all its components. */
 typedef struct keel_tie {
     size_t rows;                    /* No fewer than the storage will lose; 0 if it is not tied. */
-    keel_entity_list dependents[2]; /* Those that die with it. */
+    keel_entity_span dependents[2]; /* Those that die with it. */
 } keel_tie;
 
 /* Only `cut` is required. */

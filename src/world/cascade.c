@@ -99,7 +99,7 @@ keel_status keel_strip_prepare(keel_ctx *ctx, keel_entity entity, size_t count)
     return KEEL_OK;
 }
 
-keel_entity_list keel_cascade_find(keel_state *state, keel_entity root)
+keel_entity_span keel_cascade_find(keel_state *state, keel_entity root)
 {
     keel_cascade *cascade = &state->cascade;
     keel_cascade_forget(cascade);
@@ -110,7 +110,7 @@ keel_entity_list keel_cascade_find(keel_state *state, keel_entity root)
              storage = storage->next_in_strip)
             reach(state, tie_of(storage, entity), root);
         if (next == cascade->reached.count)
-            return (keel_entity_list){cascade->reached.items, next};
+            return (keel_entity_span){cascade->reached.items, next};
     }
 }
 

@@ -37,7 +37,7 @@ static void take_components(keel_ctx *ctx, keel_entity entity, unsigned how)
 
 void keel_strip_finish(keel_ctx *ctx, keel_entity entity, unsigned how, bool stays)
 {
-    keel_entity_list dependents = keel_strip_dependents(ctx->state, entity);
+    keel_entity_span dependents = keel_strip_dependents(ctx->state, entity);
     take_components(ctx, entity, how);
     if (!stays)
         keel_entities_destroy(&ctx->state->entities, entity);

@@ -112,11 +112,11 @@ keel_status keel_strip_prepare(keel_ctx *ctx, keel_entity entity, size_t count);
 
 /* Those that die with a prepared entity, other than itself: the nearest first, and then by the name
  * of the link type, the direction and the place in its list. They last until the next call. */
-keel_entity_list keel_cascade_find(keel_state *state, keel_entity root);
+keel_entity_span keel_cascade_find(keel_state *state, keel_entity root);
 
-static inline keel_entity_list keel_strip_dependents(keel_state *state, keel_entity root)
+static inline keel_entity_span keel_strip_dependents(keel_state *state, keel_entity root)
 {
-    return state->cascade.dependents ? keel_cascade_find(state, root) : (keel_entity_list){0};
+    return state->cascade.dependents ? keel_cascade_find(state, root) : (keel_entity_span){0};
 }
 
 /* Cuts one entity's ties. Then takes it out of the storages in which other code can see that
