@@ -149,6 +149,8 @@ MAIN = (
     versus("hierarchy",
            "propagate transforms by depth through 100,000 nodes attached at random; per node",
            {"flecs": 0.5, "keel-plain": None}),
+    versus("prefab", "instantiate a prefab of three entities, 100,000 times; per copy",
+           {"flecs": 0.4}),
     limited("memory", "resident memory of a million; per entity", 62, ["entt", "flecs"]),
     versus("tiny-systems", "a frame of 100 systems over 1 to 10 entities, two threads",
            {"entt": 1.0, "keel-1t": 1.1, "flecs": None, "flecs-1t": None}),

@@ -53,6 +53,7 @@ const bench_scene bench_scenes[] = {
     {"inbox-add", MILLION, 2, 1, BENCH_PER_ITEM, .threads = 1},
     {"inbox-list", MILLION, 2, 1, BENCH_PER_ITEM, .threads = 1},
     {"hierarchy", 100000, 6, 2, BENCH_PER_ITEM, .threads = 1, .settling = 3 * FEW_PASSES},
+    {"prefab", 100000, 2, 1, BENCH_PER_ITEM, .threads = 1},
     {"memory", MILLION, 0, 0, BENCH_MEMORY, .threads = 1},
     {"tiny-systems", BENCH_TINY_SYSTEMS, 500, 100, BENCH_PER_PASS, .threads = 2},
     {"graph-0us", 100, 1000, 200, BENCH_PER_PASS, .threads = 2},

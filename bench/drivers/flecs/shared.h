@@ -24,7 +24,8 @@ extern ecs_query_t *moving;
 extern ecs_entity_t *entities; /* the i-th entity of the scene */
 extern uint64_t total;         /* what passes have read; part of the checksum */
 
-extern const bench_driver entity_rows, join_rows, frame_rows, hierarchy_rows, lived_in_rows;
+extern const bench_driver entity_rows, join_rows, frame_rows, hierarchy_rows, prefab_rows,
+    lived_in_rows;
 
 /* Defines the types declared above, and finds `pair_table`. */
 void define_types(void);
