@@ -50,18 +50,19 @@ bool keel_csv_means_missing(const char *text)
 
 static keel_status refuse_word(const keel_csv_column *column, const char *text)
 {
+    bool has_labels = column->labels || keel_csv_label(column, 0).name;
     if (keel_csv_means_missing(text))
         return KEEL_FAIL(KEEL_ERROR_FORMAT,
                          "is not a number: leave a missing value empty, or state the word for one");
-    if (!column->labels && (strpbrk(text, "0123456789") || (*text & 0x80)))
+    if (!has_labels && (strpbrk(text, "0123456789") || (*text & 0x80)))
         return KEEL_FAIL(KEEL_ERROR_FORMAT, "is not a number: write it in the digits 0 to 9, with "
                                             "any minus sign first, and no unit or brackets");
-    if (!column->labels)
+    if (!has_labels)
         return KEEL_FAIL(KEEL_ERROR_FORMAT, "is not a number");
     char list[KEEL_MESSAGE_SIZE / 4] = "";
-    for (size_t i = 0, size = 0; i < column->labels->count && size < sizeof list; i++)
+    for (size_t i = 0, size = 0; keel_csv_label(column, i).name && size < sizeof list; i++)
         size += (size_t)snprintf(list + size, sizeof list - size, "%s%s", i ? ", " : "",
-                                 column->labels->names[i]);
+                                 keel_csv_label(column, i).name);
     return KEEL_FAIL(KEEL_ERROR_FORMAT, "is none of %s", list);
 }
 
@@ -117,22 +118,11 @@ static keel_status read_real(const keel_csv_column *column, const keel_csv_mark 
 static keel_status store_integer(keel_scalar scalar, uint64_t magnitude, bool negative,
                                  bool overflowed, unsigned char *to)
 {
-    size_t size = KEEL_SCALAR_SIZE(scalar);
-    bool is_signed = keel_scalar_is_signed(scalar);
-    uint64_t most = UINT64_MAX >> (64 - 8 * size + is_signed);
-    uint64_t least = is_signed ? most + 1 : 0;
-    if (overflowed || magnitude > (negative ? least : most))
+    if (overflowed || !keel_scalar_holds(scalar, magnitude, negative))
         return KEEL_FAIL(KEEL_ERROR_FORMAT, "is outside the range from %s%" PRIu64 " to %" PRIu64,
-                         is_signed ? "-" : "", least, most);
-    uint64_t bits = negative ? 0 - magnitude : magnitude;
-    if (size == 1)
-        *to = (unsigned char)bits;
-    else if (size == 2)
-        memcpy(to, &(uint16_t){(uint16_t)bits}, 2);
-    else if (size == 4)
-        memcpy(to, &(uint32_t){(uint32_t)bits}, 4);
-    else
-        memcpy(to, &bits, 8);
+                         keel_scalar_is_signed(scalar) ? "-" : "", keel_scalar_limit(scalar, true),
+                         keel_scalar_limit(scalar, false));
+    keel_scalar_store(scalar, to, negative ? 0 - magnitude : magnitude);
     return KEEL_OK;
 }
 
@@ -140,9 +130,12 @@ static keel_status read_integer(const keel_csv_column *column, const keel_csv_ma
                                 const char *text, unsigned char *to)
 {
     keel_scalar scalar = column->field->scalar;
-    for (size_t i = 0; column->labels && i < column->labels->count; i++)
-        if (keel_csv_same_word(text, column->labels->names[i]))
-            return store_integer(scalar, i, false, false, to);
+    int64_t label;
+    if (keel_csv_find_label(column, text, &label)) {
+        bool negative = label < 0 && keel_scalar_is_signed(scalar);
+        return store_integer(scalar, negative ? 0 - (uint64_t)label : (uint64_t)label, negative,
+                             false, to);
+    }
     keel_csv_number number;
     KEEL_TRY(read_number(column, mark, text, &number));
     if (number.exponent < 0)

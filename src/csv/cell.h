@@ -2,6 +2,8 @@
 #ifndef KEEL_SRC_CSV_CELL_H
 #define KEEL_SRC_CSV_CELL_H
 
+#include "types/scalar.h"
+
 #include <keel/csv.h>
 
 enum {
@@ -14,7 +16,7 @@ typedef struct keel_csv_column {
     const keel_type *type;
     const keel_field *field;
     size_t element;
-    const keel_csv_labels *labels; /* Null if it has none. */
+    const keel_csv_labels *labels; /* The descriptor's, or null. */
     size_t source;                 /* Which value of a row, or property of a kind, holds it. */
 } keel_csv_column;
 
@@ -29,16 +31,6 @@ static inline size_t keel_csv_offset(const keel_csv_column *column)
     return column->field->offset + column->element * KEEL_SCALAR_SIZE(column->field->scalar);
 }
 
-static inline bool keel_scalar_is_signed(keel_scalar scalar)
-{
-    return scalar >= KEEL_SCALAR_I8 && scalar <= KEEL_SCALAR_I64;
-}
-
-static inline bool keel_scalar_is_real(keel_scalar scalar)
-{
-    return scalar == KEEL_SCALAR_F32 || scalar == KEEL_SCALAR_F64;
-}
-
 /* `Type.field[element]`, with or without the type and the field. The element shows in arrays. */
 void keel_csv_column_name(const keel_csv_column *column, bool type, bool field,
                           char name[KEEL_CSV_NAME_SIZE]);
@@ -50,6 +42,12 @@ keel_status keel_csv_check_form(char delimiter, char decimal, const keel_csv_lab
 /* The checked labels of a field, or null. */
 const keel_csv_labels *keel_csv_find_labels(const keel_csv_labels *labels, size_t label_count,
                                             const keel_type *type, const keel_field *field);
+
+/* A column's words are its descriptor's, or else its type's. These give word `i`, with a null name
+ * after the last; the word for a value, or null; and whether a text is a word, in any case. */
+keel_enum_label keel_csv_label(const keel_csv_column *column, size_t i);
+const char *keel_csv_label_of(const keel_csv_column *column, uint64_t value);
+bool keel_csv_find_label(const keel_csv_column *column, const char *text, int64_t *value);
 
 /* Whether a spreadsheet might run the text, so that it is written after an apostrophe. That holds
  * too for what only looks guarded, so reading can always take the apostrophe off again. */

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "csv/cell.h"
 #include "csv/text.h"
+#include "types/labels.h"
 #include "types/registry.h"
 
 #include <stdio.h>
@@ -31,7 +32,7 @@ static keel_status check_labels(const keel_csv_labels *labels)
     if (!record)
         return keel_error_status();
     const keel_field *field = labelled_field(labels, &record->type);
-    if (!field || field->scalar < KEEL_SCALAR_I8 || field->scalar > KEEL_SCALAR_U64)
+    if (!field || !keel_scalar_is_integer(field->scalar))
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the labels of '%s' must name an integer field of it",
                          record->type.name);
     for (size_t i = 0; i < labels->count; i++)
@@ -64,6 +65,33 @@ const keel_csv_labels *keel_csv_find_labels(const keel_csv_labels *labels, size_
             labelled_field(&labels[i], type) == field)
             return &labels[i];
     return NULL;
+}
+
+keel_enum_label keel_csv_label(const keel_csv_column *column, size_t i)
+{
+    const keel_schema *own = keel_field_labels(column->type, column->field);
+    if (column->labels && i < column->labels->count)
+        return (keel_enum_label){column->labels->names[i], (int64_t)i};
+    return !column->labels && own && i < own->label_count ? own->labels[i] : (keel_enum_label){0};
+}
+
+const char *keel_csv_label_of(const keel_csv_column *column, uint64_t value)
+{
+    if (column->labels)
+        return value < column->labels->count ? column->labels->names[value] : NULL;
+    return keel_labels_name(keel_field_labels(column->type, column->field), value);
+}
+
+/* Two labels of a type may differ only in case, so the exact one comes first. */
+bool keel_csv_find_label(const keel_csv_column *column, const char *text, int64_t *value)
+{
+    const keel_schema *own = column->labels ? NULL : keel_field_labels(column->type, column->field);
+    const keel_enum_label *exact = own ? keel_labels_find(own, text, strlen(text)) : NULL;
+    keel_enum_label label = exact ? *exact : keel_csv_label(column, 0);
+    for (size_t i = 1; label.name && !keel_csv_same_word(text, label.name); i++)
+        label = keel_csv_label(column, i);
+    *value = label.value;
+    return label.name;
 }
 
 bool keel_csv_needs_guard(const char *text)

@@ -133,9 +133,8 @@ static bool is_value_of(const keel_csv_column *target, char *text)
 {
     /* The file's decimal mark is not known yet. */
     keel_csv_number number;
-    for (size_t i = 0; target->labels && i < target->labels->count; i++)
-        if (keel_csv_same_word(text, target->labels->names[i]))
-            return true;
+    if (keel_csv_find_label(target, text, &(int64_t){0}))
+        return true;
     return keel_csv_number_read(text, '.', &number) || keel_csv_number_read(text, ',', &number);
 }
 

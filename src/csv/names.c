@@ -94,23 +94,38 @@ static keel_status list_fields(keel_csv_table *table)
     return KEEL_OK;
 }
 
-/* The target that a cell names, or null. `rival` gets another that it names as well, or null. */
+static bool is_spelt_as(const keel_csv_column *target, name_form form, const char *text)
+{
+    char name[KEEL_CSV_NAME_SIZE];
+    keel_csv_column_name(target, form != FORM_FIELD, form != FORM_TYPE, name);
+    return strpbrk(target->field->name, "[.") && keel_csv_same_word(name, text);
+}
+
+/* The target that a cell names, or null. `rival` gets another that it names as well, or null.
+ * Paths such as `m[1][12]` and `m[11][2]` have one key, so one that is spelt out comes first. */
 static const keel_csv_column *find_by_name(const keel_csv_table *table, const char *text,
                                            const keel_csv_column **rival)
 {
-    const keel_csv_column *found[2][2] = {{NULL}};
+    /* The first two of each rank: with the type and then without, each spelt out and then not. */
+    const keel_csv_column *found[4][2] = {{NULL}};
     key wanted;
     key name;
     make_key(text, SIZE_MAX, &wanted);
     keel_map_probe probe = keel_map_find(&table->names, keel_hash_text(wanted.text));
     for (uint32_t position; keel_map_next(&probe, &position);) {
         const keel_csv_column *target = &table->targets.items[position / FORM_COUNT];
-        const keel_csv_column **pair = found[position % FORM_COUNT == FORM_FIELD];
-        if (key_of(target, position % FORM_COUNT, &name) && !strcmp(name.text, wanted.text))
-            pair[pair[0] && pair[0] != target] = target;
+        name_form form = position % FORM_COUNT;
+        if (!key_of(target, form, &name) || strcmp(name.text, wanted.text) != 0)
+            continue;
+        const keel_csv_column **pair =
+            found[2 * (form == FORM_FIELD) + !is_spelt_as(target, form, text)];
+        pair[pair[0] && pair[0] != target] = target;
     }
-    *rival = found[!found[0][0]][1];
-    return found[!found[0][0]][0];
+    size_t rank = 0;
+    while (rank < 3 && !found[rank][0])
+        rank++;
+    *rival = found[rank][1];
+    return found[rank][0];
 }
 
 /* Whether at most `edits` letters dropped, added, changed or swapped make one text the other. */

@@ -4,7 +4,6 @@
 #include "base/check.h"
 #include "csv/number.h"
 #include "csv/text.h"
-#include "serial/wire.h"
 #include "types/fields.h"
 #include "types/registry.h"
 
@@ -113,23 +112,19 @@ static keel_status put_cell(keel_csv_writer *writer, const keel_csv_column *colu
     if (field->scalar == KEEL_SCALAR_CHAR)
         return put_text(writer, (const char *)value + field->offset,
                         keel_field_length(field, value));
-    unsigned char bytes[sizeof(uint64_t)] = {0};
-    uint64_t bits;
-    keel_copy_little(bytes, value + keel_csv_offset(column), 1, KEEL_SCALAR_SIZE(field->scalar));
-    keel_copy_little(&bits, bytes, 1, sizeof bits);
+    uint64_t bits = keel_scalar_load(field->scalar, value + keel_csv_offset(column));
     if (keel_scalar_is_real(field->scalar))
         return put_real(writer, bits, field->scalar == KEEL_SCALAR_F32);
     if (field->scalar == KEEL_SCALAR_BOOL)
         return bits ? put(writer, "true", 4) : put(writer, "false", 5);
     if (field->scalar == KEEL_SCALAR_ENTITY && !bits)
         return KEEL_OK;
-    uint64_t sign = (uint64_t)1 << (8 * KEEL_SCALAR_SIZE(field->scalar) - 1);
-    bool negative = keel_scalar_is_signed(field->scalar) && (bits & sign);
-    if (!negative && column->labels && bits < column->labels->count)
-        return put_text(writer, column->labels->names[bits], strlen(column->labels->names[bits]));
+    const char *label = keel_csv_label_of(column, bits);
+    if (label)
+        return put_text(writer, label, strlen(label));
+    bool negative = keel_scalar_is_signed(field->scalar) && bits >> 63;
     char text[KEEL_NUMBER_TEXT];
-    return put(writer, text,
-               keel_number_write_integer(negative ? 2 * sign - bits : bits, negative, text));
+    return put(writer, text, keel_number_write_integer(negative ? 0 - bits : bits, negative, text));
 }
 
 keel_status keel_csv_writer_put_row(keel_csv_writer *writer)

@@ -3,30 +3,31 @@
 
 #include <stdio.h>
 
-/* One more byte than a name may have, so that one that is too long is refused and not cut. */
-typedef struct long_name {
-    char text[KEEL_MAX_NAME + 2];
-} long_name;
-
-static const keel_type *register_pair(const keel_type *type, keel_field *fields, long_name *names)
+/* The two values are members, so that they keep their labels. */
+static const keel_type *register_pair(const keel_type *type, keel_member *members)
 {
-    size_t count = 2 * type->field_count;
-    for (size_t i = 0; i < count; i++) {
-        bool after = i >= type->field_count;
-        fields[i] = type->fields[after ? i - type->field_count : i];
-        snprintf(names[i].text, sizeof names[i].text, "%s.%s", after ? "after" : "before",
-                 fields[i].name);
-        fields[i].name = names[i].text;
-        fields[i].offset += after ? type->size : 0;
+    for (size_t i = 0; i < type->field_count; i++) {
+        const keel_field *field = &type->fields[i];
+        members[i] = (keel_member){field->name,
+                                   field->scalar,
+                                   field->offset,
+                                   {field->count},
+                                   keel_field_labels(type, field)};
     }
-    snprintf(names[count].text, sizeof names[count].text, "change of %s", type->name);
-    return keel_type_register(&(keel_type){.role = KEEL_ROLE_EVENT,
-                                           .name = names[count].text,
+    const keel_schema half = {sizeof half, type->size, members, type->field_count, NULL, 0};
+    const keel_member halves[] = {{.name = "before", .schema = &half},
+                                  {.name = "after", .offset = type->size, .schema = &half}};
+    const keel_schema pair = {.members = halves, .member_count = 2};
+    /* One more byte than a name may have, so that one that is too long is refused and not cut. */
+    char name[KEEL_MAX_NAME + 2];
+    snprintf(name, sizeof name, "change of %s", type->name);
+    return keel_type_register(&(keel_type){.struct_size = sizeof(keel_type),
+                                           .role = KEEL_ROLE_EVENT,
+                                           .name = name,
                                            .size = 2 * type->size,
                                            .align = type->align,
                                            .flags = type->flags | KEEL_TYPE_MANAGED,
-                                           .fields = fields,
-                                           .field_count = count});
+                                           .schema = type->field_count ? &pair : NULL});
 }
 
 const keel_type *keel_change_type(const keel_type *property)
@@ -34,12 +35,10 @@ const keel_type *keel_change_type(const keel_type *property)
     const keel_type_record *record = keel_type_record_of(property);
     if (!record || keel_watch_check_property(&record->type) != KEEL_OK)
         return NULL;
-    size_t count = 2 * record->type.field_count;
-    keel_field *fields = KEEL_NEW(&keel_default_allocator, keel_field, count);
-    long_name *names = KEEL_NEW(&keel_default_allocator, long_name, count + 1);
-    const keel_type *type = fields && names ? register_pair(&record->type, fields, names) : NULL;
-    KEEL_FREE(&keel_default_allocator, keel_field, fields, count);
-    KEEL_FREE(&keel_default_allocator, long_name, names, count + 1);
+    size_t count = record->type.field_count;
+    keel_member *members = KEEL_NEW(&keel_default_allocator, keel_member, count);
+    const keel_type *type = members ? register_pair(&record->type, members) : NULL;
+    KEEL_FREE(&keel_default_allocator, keel_member, members, count);
     return type;
 }
 

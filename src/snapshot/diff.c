@@ -3,6 +3,8 @@
 #include "snapshot/hash.h"
 #include "snapshot/sections.h"
 #include "types/fields.h"
+#include "types/labels.h"
+#include "types/scalar.h"
 #include "world/mention.h"
 
 #include <inttypes.h>
@@ -27,12 +29,11 @@ static piece entity_text(const keel_state *state, keel_entity entity)
 }
 
 /* Floats get their bits too, as -0 and 0, or two NaNs, differ only there. */
-static piece element_text(const keel_state *state, const keel_field *field,
+static piece element_text(const keel_state *state, const keel_type *type, const keel_field *field,
                           const unsigned char *value, size_t element)
 {
-    uint64_t bits = keel_field_bits(field, value, element);
-    uint64_t sign = (uint64_t)1 << (KEEL_SCALAR_SIZE(field->scalar) * 8 - 1);
     const unsigned char *at = value + field->offset + element * KEEL_SCALAR_SIZE(field->scalar);
+    uint64_t bits = keel_scalar_load(field->scalar, at);
     piece out;
     if (field->scalar == KEEL_SCALAR_ENTITY)
         return entity_text(state, (keel_entity){bits});
@@ -44,10 +45,12 @@ static piece element_text(const keel_state *state, const keel_field *field,
         double number;
         memcpy(&number, at, sizeof number);
         snprintf(out.text, sizeof out.text, "%.17g (0x%016" PRIx64 ")", number, bits);
-    } else if (field->scalar >> 4 == KEEL_SCALAR_I8 >> 4 && (bits & sign)) {
-        snprintf(out.text, sizeof out.text, "-%" PRIu64, (~bits & (sign - 1)) + 1);
     } else {
-        snprintf(out.text, sizeof out.text, "%" PRIu64, bits);
+        bool negative = keel_scalar_is_signed(field->scalar) && bits >> 63;
+        const char *label = keel_labels_name(keel_field_labels(type, field), bits);
+        snprintf(out.text, sizeof out.text, "%.100s%s%s%" PRIu64 "%s", label ? label : "",
+                 label ? " (" : "", negative ? "-" : "", negative ? 0 - bits : bits,
+                 label ? ")" : "");
     }
     return out;
 }
@@ -134,8 +137,8 @@ static void note_value(keel_state *const states[2], keel_difference *found, keel
         snprintf(index, sizeof index, "[%zu]", found->element);
     tell(found, "%s.%s%s%s%s is %s in the first world and %s in the second", type->name,
          found->field->name, index, of, owner.text,
-         element_text(states[0], found->field, a, found->element).text,
-         element_text(states[1], found->field, b, found->element).text);
+         element_text(states[0], type, found->field, a, found->element).text,
+         element_text(states[1], type, found->field, b, found->element).text);
 }
 
 /* Looks up each row of one side in the other, which may be null. Values are compared once, from the
