@@ -1,6 +1,7 @@
 /* Applying and dropping queued commands. */
 #include "command/flusher.h"
 #include "command/runs.h"
+#include "storage/handles.h"
 #include "world/memory.h"
 
 #include <keel/command.h>
@@ -65,11 +66,19 @@ keel_entity keel_queue_resolve(const keel_state *state, keel_entity entity)
                : KEEL_NO_ENTITY;
 }
 
+static void resolve(void *flusher, keel_entity *entity)
+{
+    if (entity->bits & KEEL_PENDING_BIT)
+        *entity = keel_queue_resolve(((const keel_flusher *)flusher)->ctx.state, *entity);
+}
+
 void keel_queue_patch_value(const keel_state *state, const keel_type_record *record, void *value)
 {
-    for (size_t i = 0; i < record->entity_count; i++)
-        keel_value_set_entity(record, value, i,
-                              keel_queue_resolve(state, keel_value_entity(record, value, i)));
+    if (!record->has_entities)
+        return;
+    const keel_storage *storage = keel_state_find(state, &record->type);
+    keel_value_visit_entities(record, storage ? &storage->hooks : NULL, value, resolve,
+                              keel_flusher_of(state));
 }
 
 static keel_value patched_value(const keel_state *state, keel_command *command)

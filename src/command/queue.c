@@ -84,23 +84,41 @@ static keel_command *add(keel_ctx *ctx, keel_command_op op, uint32_t type, keel_
     return append(ctx, op, type, entity, size);
 }
 
+static bool is_own(const keel_queue *queue, keel_entity pending)
+{
+    return queue && keel_entity_generation(pending) == queue->tag &&
+           keel_entity_index(pending) < queue->spawn_count;
+}
+
 keel_status keel_queue_check_handle(keel_ctx *ctx, keel_entity entity, bool *pending)
 {
     if (!(entity.bits & KEEL_PENDING_BIT))
         return KEEL_OK;
     *pending = true;
-    if (ctx->queue && keel_entity_generation(entity) == ctx->queue->tag &&
-        keel_entity_index(entity) < ctx->queue->spawn_count)
-        return KEEL_OK;
-    return keel_ctx_refuse_pending(ctx);
+    return is_own(ctx->queue, entity) ? KEEL_OK : keel_ctx_refuse_pending(ctx);
+}
+
+typedef struct ownership {
+    const keel_queue *queue;
+    bool foreign;
+} ownership;
+
+static void check_ownership(void *visitor, keel_entity *entity)
+{
+    ownership *found = visitor;
+    if ((entity->bits & KEEL_PENDING_BIT) && !is_own(found->queue, *entity))
+        found->foreign = true;
 }
 
 keel_status keel_queue_check_value(keel_ctx *ctx, const keel_type_record *record, const void *data,
                                    bool *pending)
 {
-    for (size_t i = 0; data && i < record->entity_count; i++)
-        KEEL_TRY(keel_queue_check_handle(ctx, keel_value_entity(record, data, i), pending));
-    return KEEL_OK;
+    if (!keel_value_has_pending(ctx, record, data))
+        return KEEL_OK;
+    *pending = true;
+    ownership found = {ctx->queue, false};
+    keel_ctx_visit_entities(ctx, record, data, check_ownership, &found);
+    return found.foreign ? keel_ctx_refuse_pending(ctx) : KEEL_OK;
 }
 
 static bool may_queue(const keel_ctx *ctx)

@@ -109,7 +109,7 @@ static inline keel_status emit(keel_ctx *ctx, keel_entity key, bool is_entity, k
     keel_outbox *outbox = storage ? keel_ctx_outbox(ctx, storage) : NULL;
     if (!outbox || outbox->entries.end == outbox->entries.capacity ||
         storage->type->role != KEEL_ROLE_EVENT || (is_entity && (key.bits & KEEL_PENDING_BIT)) ||
-        keel_value_has_pending(storage->record, event.data))
+        keel_value_has_pending(ctx, storage->record, event.data))
         return emit_checked(ctx, key, is_entity, event);
     keel_entries_add(&outbox->entries, storage, key, event.data);
     return KEEL_OK;

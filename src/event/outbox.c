@@ -19,10 +19,11 @@ static size_t count_outboxes(const keel_ctx *ctx)
 }
 
 /* Programs append no pending handle themselves, as that needs a command to patch it. Nor do they
- * append a signal, for which they may have a struct with a size, as an empty one has in C++. */
+ * append a signal, for which they may have a struct with a size, as an empty one has in C++, or a
+ * value whose handles only a hook can find. */
 static void open_to_programs(keel_outbox_label_ *label, const keel_storage *storage, int use)
 {
-    if (!storage->size)
+    if (!storage->size || (storage->type->flags & KEEL_TYPE_HOLDS_ENTITIES))
         return;
     label->refused_target = KEEL_PENDING_BIT;
     for (size_t i = 0; i < storage->record->entity_count; i++) {

@@ -107,7 +107,8 @@ static keel_status post(keel_ctx *ctx, keel_timer_record *timer, keel_value even
     if (!timers)
         KEEL_TRY_IN(ctx, keel_timers_get(state, &timers));
     timer->handle = (keel_timer){{KEEL_TIMER_POSTED_AT_ONCE, timers->posts}};
-    if ((timer->entity.bits & KEEL_PENDING_BIT) || keel_value_has_pending(record, event.data)) {
+    if ((timer->entity.bits & KEEL_PENDING_BIT) ||
+        keel_value_has_pending(ctx, record, event.data)) {
         KEEL_TRY(post_later(ctx, timer, record, event.data));
     } else {
         if (!keel_timer_is_live(state, timer))

@@ -2,6 +2,7 @@
 #include "world/context.h"
 
 #include "storage/derived.h"
+#include "storage/handles.h"
 #include "world/mention.h"
 
 static const char suspended_use[] = "the world is running or inside a callback: a system uses its "
@@ -363,4 +364,27 @@ keel_status keel_ctx_parallel_for(keel_ctx *ctx, size_t count,
     keel_parallel_run(ctx->parallel, count, body, user);
     ctx->mode = mode;
     return KEEL_OK;
+}
+
+void keel_ctx_visit_entities(keel_ctx *ctx, const keel_type_record *record, const void *data,
+                             keel_entity_visit_fn visit, void *visitor)
+{
+    const keel_storage *storage = keel_state_find(ctx->state, &record->type);
+    keel_access_mode mode = keel_ctx_suspend(ctx);
+    keel_value_visit_entities(record, storage ? &storage->hooks : NULL, (void *)data, visit,
+                              visitor);
+    ctx->mode = mode;
+}
+
+static void note_pending(void *found, keel_entity *entity)
+{
+    if (entity->bits & KEEL_PENDING_BIT)
+        *(bool *)found = true;
+}
+
+bool keel_ctx_find_pending(keel_ctx *ctx, const keel_type_record *record, const void *data)
+{
+    bool found = false;
+    keel_ctx_visit_entities(ctx, record, data, note_pending, &found);
+    return found;
 }

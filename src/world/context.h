@@ -217,10 +217,22 @@ keel_status keel_ctx_check_unheld(keel_ctx *ctx, keel_storage *storage);
 keel_status keel_ctx_check_alive(keel_ctx *ctx, keel_entity entity);
 keel_status keel_ctx_refuse_pending(keel_ctx *ctx);
 
+/* keel_value_visit_entities() with this world's hooks, for a visitor that changes nothing. */
+void keel_ctx_visit_entities(keel_ctx *ctx, const keel_type_record *record, const void *data,
+                             keel_entity_visit_fn visit, void *visitor);
+
+/* The long path of keel_value_has_pending(). */
+bool keel_ctx_find_pending(keel_ctx *ctx, const keel_type_record *record, const void *data);
+
 /* `data` may be null. */
-static inline bool keel_value_has_pending(const keel_type_record *record, const void *data)
+static inline bool keel_value_has_pending(keel_ctx *ctx, const keel_type_record *record,
+                                          const void *data)
 {
-    for (size_t i = 0; data && i < record->entity_count; i++)
+    if (!record->has_entities || !data)
+        return false;
+    if (record->type.flags & KEEL_TYPE_HOLDS_ENTITIES)
+        return keel_ctx_find_pending(ctx, record, data);
+    for (size_t i = 0; i < record->entity_count; i++)
         if (keel_value_entity(record, data, i).bits & KEEL_PENDING_BIT)
             return true;
     return false;
@@ -230,7 +242,7 @@ static inline bool keel_value_has_pending(const keel_type_record *record, const 
 static inline keel_status keel_ctx_check_value(keel_ctx *ctx, const keel_type_record *record,
                                                const void *data)
 {
-    return keel_value_has_pending(record, data) ? keel_ctx_refuse_pending(ctx) : KEEL_OK;
+    return keel_value_has_pending(ctx, record, data) ? keel_ctx_refuse_pending(ctx) : KEEL_OK;
 }
 
 /* Suspends the context while user code runs that may not use it, and returns its mode. */

@@ -92,7 +92,7 @@ static keel_status find_parts(keel_ctx *ctx, const keel_value *values, size_t co
         KEEL_TRY(keel_ctx_borrow(ctx, values[i].type, KEEL_USE_EDIT, &parts[i].storage));
         const keel_type_record *record = parts[i].storage->record;
         const unsigned char *data = parts[i].data = values[i].data;
-        for (size_t row = 0; data && record->entity_count && row < rows; row++)
+        for (size_t row = 0; data && record->has_entities && row < rows; row++)
             KEEL_TRY(keel_ctx_check_value(ctx, record, data + row * record->type.size));
     }
     return KEEL_OK;
