@@ -35,6 +35,7 @@
 #include <keel/system.h>
 #include <keel/timer.h>
 #include <keel/type.h>
+#include <keel/upgrade.h>
 #include <keel/verify.h>
 #include <keel/version.h>
 #include <keel/view.h>

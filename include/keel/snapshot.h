@@ -10,6 +10,7 @@
 #define KEEL_SNAPSHOT_H
 
 #include <keel/storage.h>
+#include <keel/upgrade.h>
 
 KEEL_BEGIN_C_
 
@@ -95,9 +96,10 @@ typedef keel_status (*keel_unknown_fn)(void *user, const char *type, const char 
 
 /** Options for reading a world. */
 typedef struct keel_load_desc {
-    size_t struct_size;      /**< As in every descriptor. */
-    keel_unknown_fn unknown; /**< Null refuses unknown types and fields, by name. */
-    void *user;              /**< Passed to `unknown`. */
+    size_t struct_size;               /**< As in every descriptor. */
+    keel_unknown_fn unknown;          /**< Null refuses unknown types and fields, by name. */
+    void *user;                       /**< Passed to `unknown`. */
+    const keel_upgrade_desc *upgrade; /**< How the types have changed since; or null. */
 } keel_load_desc;
 
 /** Writes all that a snapshot holds, in the file format. */
@@ -105,7 +107,7 @@ KEEL_API keel_status keel_world_write(keel_world *world, keel_write_fn write, vo
 
 /** Reads what keel_world_write() wrote, and no further, and restores it as keel_snapshot_restore()
  * does, except that a strict world drops all local components. Types and fields are matched by
- * name, and a new field takes its default. Bind hooks and defaults first. `desc` may be null. */
+ * name, as upgrade.h tells. Bind hooks and defaults first. `desc` may be null. */
 KEEL_API keel_status keel_world_read(keel_world *world, keel_read_fn read, void *user,
                                      const keel_load_desc *desc);
 
@@ -138,7 +140,8 @@ typedef struct keel_unpack_desc {
     /** Gives the handle for an entity field that names an entity outside the pack. Without it such
      * fields become null. */
     keel_entity (*remap)(void *user, keel_entity outside);
-    void *user; /**< Passed to both. */
+    void *user;                       /**< Passed to both. */
+    const keel_upgrade_desc *upgrade; /**< How the types have changed since; or null. */
 } keel_unpack_desc;
 
 /** The entities that an unpack made. */

@@ -206,7 +206,7 @@ static keel_status prepare(keel_state *state, keel_saved_section *saved)
     while (types) {
         keel_placement *placement = keel_placement_take(all, &types);
         keel_storage *storage;
-        KEEL_TRY(keel_parse_component(state, in, &storage));
+        KEEL_TRY(keel_parse_component(state, saved, &storage));
         if (!storage || is_among(all, storage))
             return KEEL_OK;
         KEEL_TRY(keel_placement_open(placement, all, storage));

@@ -2,13 +2,16 @@
 #include "base/sort.h"
 #include "grouping/choice.h"
 #include "grouping/sections.h"
+#include "serial/upgrade.h"
 
-keel_status keel_parse_component(keel_state *state, keel_parser *in, keel_storage **storage)
+keel_status keel_parse_component(keel_state *state, keel_saved_section *saved,
+                                 keel_storage **storage)
 {
+    keel_parser *in = &saved->in;
     keel_name name;
     keel_parse_name(in, &name);
     KEEL_TRY(in->status);
-    const keel_type *type = keel_type_find(name.text);
+    const keel_type *type = keel_type_find(keel_upgrade_type_name(saved->upgrade, name.text));
     *storage = NULL;
     if (!type || type->role != KEEL_ROLE_COMPONENT || (type->flags & KEEL_TYPE_LOCAL))
         return KEEL_OK;
@@ -78,7 +81,7 @@ static keel_status prepare(keel_state *state, keel_saved_section *saved)
     while (in->status == KEEL_OK && keel_parser_left(in)) {
         keel_storage *storage;
         keel_type_statistics known;
-        KEEL_TRY(keel_parse_component(state, in, &storage));
+        KEEL_TRY(keel_parse_component(state, saved, &storage));
         uint64_t *counts[] = {&known.gain, &known.breaks, &known.changes, &known.toggles,
                               &known.balance};
         for (size_t k = 0; k < sizeof counts / sizeof *counts; k++)

@@ -13,6 +13,7 @@ extern const keel_section keel_automatic_groups_section;
 
 /* Reads a type's name, and finds or creates its storage. That is null, with no failure, if this
  * program has no component of that name which snapshots hold. */
-keel_status keel_parse_component(keel_state *state, keel_parser *in, keel_storage **storage);
+keel_status keel_parse_component(keel_state *state, keel_saved_section *saved,
+                                 keel_storage **storage);
 
 #endif

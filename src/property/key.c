@@ -1,14 +1,11 @@
 /* Checking keys and clauses, and compiling them to layouts and filters. */
 #include "property/key.h"
 
+#include "property/key_parts.h"
 #include "types/fields.h"
 #include "world/components.h"
 
 #include <math.h>
-
-enum {
-    WORD_SIZE = sizeof(uint64_t)
-};
 
 size_t keel_layout_find_storage(const keel_layout *layout, const keel_storage *storage)
 {
@@ -105,17 +102,12 @@ static keel_status start_walk(part_walk *walk, const keel_layout *layout, uint32
 
 static keel_key_part next_part(part_walk *walk)
 {
-    const keel_field *field = walk->field;
-    size_t size = field->scalar ? KEEL_SCALAR_SIZE(field->scalar) : 1;
-    size_t left = field->count * size - walk->done;
-    if (field->scalar == KEEL_SCALAR_CHAR)
-        size = left < WORD_SIZE ? left : WORD_SIZE;
-    else if (!field->scalar && left >= WORD_SIZE)
-        size = WORD_SIZE;
-    keel_key_part part = {(uint32_t)(field->offset + walk->done), (uint16_t)walk->done,
-                          (uint8_t)size, (uint8_t)field->scalar, walk->slot};
-    walk->done = size == left ? 0 : walk->done + size;
-    walk->field += size == left;
+    keel_key_parts parts = {walk->field, walk->done};
+    keel_key_part part = keel_key_parts_next(&parts);
+    part.slot = walk->slot;
+    bool is_last = !keel_key_parts_left(&parts);
+    walk->done = is_last ? 0 : parts.done;
+    walk->field += is_last;
     return part;
 }
 

@@ -6,12 +6,14 @@ libkeel_la_SOURCES += \
     src/property/index.c src/property/index.h \
     src/property/key.c src/property/key.h \
     src/property/key_part.c \
+    src/property/key_parts.h \
     src/property/kind.c \
     src/property/members.c src/property/members.h \
     src/property/observer.c src/property/observer.h \
     src/property/pending.c \
     src/property/query.c \
     src/property/retired.c src/property/retired.h \
+    src/property/saved_tally.c src/property/saved_tally.h \
     src/property/search.c src/property/search.h \
     src/property/section.c src/property/section.h \
     src/property/selection.c \
@@ -20,5 +22,7 @@ libkeel_la_SOURCES += \
     src/property/tally.c \
     src/property/tally_read.c \
     src/property/trim.c src/property/trim.h \
+    src/property/upgrade_pending.c \
+    src/property/upgrade_tally.c \
     src/property/visit.c \
     src/property/watch.c src/property/watch.h

@@ -104,8 +104,7 @@ static keel_parser parked_of(const keel_state *state)
                           all->parked_tick == state->root.tick ? all->parked_changes.count : 0);
 }
 
-/* Splits off one watch's bytes. */
-static keel_parser parse_watch(keel_parser *in, keel_name *name)
+keel_parser keel_pending_parse_watch(keel_parser *in, keel_name *name)
 {
     keel_parse_name(in, name);
     uint64_t size = keel_parse_u64(in);
@@ -139,7 +138,7 @@ static keel_status save(keel_state *state, keel_writer *out)
     for (keel_parser in = parked_of(state); keel_parser_left(&in);) {
         const unsigned char *start = in.at;
         keel_name name;
-        parse_watch(&in, &name);
+        keel_pending_parse_watch(&in, &name);
         if (!watch_named(state, name.text))
             keel_write_bytes(out, start, (size_t)(in.at - start));
     }
@@ -193,8 +192,7 @@ static void restore_field(const keel_watch *watch, const keel_field *saved, keel
     }
 }
 
-/* Takes `count` items of `size` bytes, which a damaged file may not hold. */
-static const unsigned char *parse_items(keel_parser *in, size_t count, uint64_t size)
+const unsigned char *keel_pending_parse_items(keel_parser *in, size_t count, uint64_t size)
 {
     if (size && count > keel_parser_left(in) / size)
         keel_parser_refuse(in, "there are more pending changes than bytes");
@@ -206,7 +204,7 @@ static keel_status restore_watch(keel_parser *in, keel_watch *watch)
 {
     parse_sources(in, watch);
     size_t count = keel_parse_u32(in);
-    const unsigned char *handles = parse_items(in, count, sizeof(uint64_t));
+    const unsigned char *handles = keel_pending_parse_items(in, count, sizeof(uint64_t));
     size_t field_count = keel_parse_u32(in);
     KEEL_TRY(in->status);
     keel_parser entities = keel_parser_of(handles, count * sizeof(uint64_t));
@@ -215,8 +213,8 @@ static keel_status restore_watch(keel_parser *in, keel_watch *watch)
         keel_parse_name(in, &name);
         keel_field field = {.name = name.text, .scalar = (keel_scalar)keel_parse_u8(in)};
         field.count = keel_parse_u32(in);
-        const unsigned char *values =
-            parse_items(in, count, (uint64_t)field.count * KEEL_SCALAR_SIZE(field.scalar));
+        const unsigned char *values = keel_pending_parse_items(
+            in, count, (uint64_t)field.count * KEEL_SCALAR_SIZE(field.scalar));
         KEEL_TRY(in->status);
         if (watch)
             restore_field(watch, &field, entities, values);
@@ -230,7 +228,7 @@ static keel_status prepare(keel_state *state, keel_saved_section *kept)
 {
     size_t size = keel_parser_left(&kept->in);
     for (keel_name name; keel_parser_left(&kept->in);) {
-        keel_parser in = parse_watch(&kept->in, &name);
+        keel_parser in = keel_pending_parse_watch(&kept->in, &name);
         KEEL_TRY(kept->in.status);
         KEEL_TRY(restore_watch(&in, NULL));
     }
@@ -251,7 +249,7 @@ static void restore(keel_state *state, keel_saved_section *kept)
     all->parked_tick = kept->tick;
     for (keel_name name; keel_parser_left(&kept->in);) {
         const unsigned char *start = kept->in.at;
-        keel_parser in = parse_watch(&kept->in, &name);
+        keel_parser in = keel_pending_parse_watch(&kept->in, &name);
         keel_watch *watch = watch_named(state, name.text);
         if (watch) {
             restore_watch(&in, watch);
@@ -266,11 +264,15 @@ void keel_watch_adopt_pending(keel_watch *watch)
 {
     keel_parser parked = parked_of(watch->observer.state);
     for (keel_name name; !is_left_out(watch) && keel_parser_left(&parked);) {
-        keel_parser in = parse_watch(&parked, &name);
+        keel_parser in = keel_pending_parse_watch(&parked, &name);
         if (strcmp(name.text, watch->property->type->name) == 0)
             watch->adopted = restore_watch(&in, watch) == KEEL_OK;
     }
 }
 
-const keel_section keel_pending_section = {
-    .name = "changes", .version = 1, .save = save, .prepare = prepare, .restore = restore};
+const keel_section keel_pending_section = {.name = "changes",
+                                           .version = 1,
+                                           .save = save,
+                                           .upgrade = keel_pending_upgrade,
+                                           .prepare = prepare,
+                                           .restore = restore};

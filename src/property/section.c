@@ -1,55 +1,29 @@
-/* Properties in snapshots. Only tallies are saved: indexes and watches follow from the rows.
- *
- * For each tally: its name, a u8 that says whether it lost changes, a u64 that identifies its keys,
- * a u32 of words in a key, a u32 of rows, and then each row as its words and its count, all u64. */
+/* Properties in snapshots. Only tallies are saved: indexes and watches follow from the rows. */
 #include "property/section.h"
 
-#include "base/sort.h"
 #include "property/clone.h"
-#include "property/watch.h"
+#include "property/saved_tally.h"
 
-static const char *type_name(const keel_layout *layout, size_t place)
-{
-    return layout->storages[layout->parts[place].slot]->type->name;
-}
+enum {
+    VERSION = 2
+};
 
-static const char *field_name(const keel_layout *layout, size_t place)
-{
-    keel_key_part part = layout->parts[place];
-    const keel_type *type = layout->storages[part.slot]->type;
-    size_t field = 0;
-    while (field + 1 < type->field_count && type->fields[field + 1].offset <= part.offset)
-        field++;
-    return type->field_count ? type->fields[field].name : "";
-}
-
-static bool is_named_before(const void *layout, uint32_t a, uint32_t b)
-{
-    int order = strcmp(type_name(layout, a), type_name(layout, b));
-    return (order ? order : strcmp(field_name(layout, a), field_name(layout, b))) < 0;
-}
-
-/* How a tally's keys are saved. It goes by names and scalars, so a program may move fields. */
+/* How a tally's keys are saved. */
 typedef struct saved_keys {
+    keel_key_list list;
     uint32_t places[KEEL_MAX_KEY_SCALARS]; /* In the tally's own key, of each saved word. */
-    uint64_t hash;
 } saved_keys;
 
 static void describe_keys(const keel_tally *tally, saved_keys *keys)
 {
-    const keel_layout *layout = &tally->layout;
-    size_t counted = tally->counted_parts;
-    uint32_t spare[KEEL_MAX_KEY_SCALARS];
-    for (uint32_t i = 0; i < KEEL_MAX_KEY_SCALARS; i++)
-        keys->places[i] = i;
-    keel_sort(keys->places, spare, counted, is_named_before, layout);
-    keel_sort(keys->places + counted, spare, layout->part_count - counted, is_named_before, layout);
-    keys->hash = keel_hash_text(layout->storages[0]->type->name);
-    for (size_t i = 0; i < layout->part_count; i++) {
-        uint32_t place = keys->places[i];
-        const char *type = type_name(layout, place), *field = field_name(layout, place);
-        uint64_t seed = keel_hash_bytes(type, strlen(type), keys->hash);
-        keys->hash = keel_hash_bytes(field, strlen(field), seed + layout->parts[place].scalar);
+    keel_key_list_of(tally, &keys->list);
+    memset(keys->places, 0, sizeof keys->places);
+    uint32_t *next = keys->places;
+    for (size_t i = 0; i < keys->list.count; i++) {
+        uint32_t place = keys->list.items[i].place;
+        for (keel_key_parts parts = {&keys->list.items[i].field, 0}; keel_key_parts_left(&parts);
+             keel_key_parts_next(&parts))
+            *next++ = place++;
     }
 }
 
@@ -57,11 +31,7 @@ static void save_tally(const keel_tally *tally, keel_writer *out)
 {
     saved_keys keys;
     describe_keys(tally, &keys);
-    keel_write_name(out, tally->name);
-    keel_write_u8(out, tally->lost);
-    keel_write_u64(out, keys.hash);
-    keel_write_u32(out, (uint32_t)tally->keys.width);
-    keel_write_u32(out, (uint32_t)tally->keys.end);
+    keel_saved_tally_begin(out, tally->name, tally->lost, &keys.list, tally->keys.end);
     for (size_t row = 0; row < tally->keys.end; row++) {
         for (size_t i = 0; i < tally->keys.width; i++)
             keel_write_u64(out, keel_table_key(&tally->keys, row)[keys.places[i]]);
@@ -84,35 +54,11 @@ static keel_status save(keel_state *state, keel_writer *out)
     return KEEL_OK;
 }
 
-typedef struct saved_tally {
-    keel_name name;
-    bool lost;
-    uint64_t hash;
-    size_t width, row_count;
-    keel_parser rows;
-} saved_tally;
-
-static keel_status parse_tally(keel_parser *in, saved_tally *saved)
-{
-    keel_parse_name(in, &saved->name);
-    saved->lost = keel_parse_u8(in);
-    saved->hash = keel_parse_u64(in);
-    saved->width = keel_parse_u32(in);
-    saved->row_count = keel_parse_u32(in);
-    size_t row_size = (saved->width + 1) * sizeof(uint64_t);
-    if (saved->width > KEEL_MAX_KEY_SCALARS || saved->row_count > keel_parser_left(in) / row_size)
-        keel_parser_refuse(in, "tally '%s' has more rows or keys than bytes", saved->name.text);
-    const unsigned char *rows = keel_parse_bytes(in, saved->row_count * row_size);
-    KEEL_TRY(in->status);
-    saved->rows = keel_parser_of(rows, saved->row_count * row_size);
-    return KEEL_OK;
-}
-
-static keel_status prepare_tally(keel_tally *tally, const saved_tally *saved)
+static keel_status prepare_tally(keel_tally *tally, const keel_saved_tally *saved)
 {
     saved_keys keys;
     describe_keys(tally, &keys);
-    if (saved->width != tally->keys.width || saved->hash != keys.hash)
+    if (saved->width != tally->keys.width || saved->hash != keel_key_list_hash(&keys.list))
         return KEEL_FAIL(KEEL_ERROR_CONFLICT, "tally '%s' was saved with other keys: rename it",
                          tally->name);
     return keel_tally_reserve(tally, saved->row_count);
@@ -122,8 +68,8 @@ static keel_status prepare_tallies(keel_state *state, keel_parser *in)
 {
     size_t size = keel_parser_left(in);
     size_t homeless = 0;
-    for (saved_tally saved; keel_parser_left(in);) {
-        KEEL_TRY(parse_tally(in, &saved));
+    for (keel_saved_tally saved; keel_parser_left(in);) {
+        KEEL_TRY(keel_saved_tally_parse(in, VERSION, &saved));
         keel_tally *tally = keel_tally_named(state, saved.name.text);
         if (tally)
             KEEL_TRY(prepare_tally(tally, &saved));
@@ -165,7 +111,7 @@ static keel_status prepare(keel_state *state, keel_saved_section *kept)
     return KEEL_OK;
 }
 
-static void restore_tally(keel_tally *tally, saved_tally *saved)
+static void restore_tally(keel_tally *tally, keel_saved_tally *saved)
 {
     saved_keys keys;
     describe_keys(tally, &keys);
@@ -180,13 +126,14 @@ static void restore_tally(keel_tally *tally, saved_tally *saved)
 }
 
 static bool find_parked(const keel_properties *all, const char *name, uint32_t *place,
-                        saved_tally *saved)
+                        keel_saved_tally *saved)
 {
     keel_map_probe probe = keel_map_find(&all->parked_by_name, keel_hash_text(name));
     while (keel_map_next(&probe, place)) {
         keel_parked_tally parked = all->parked_tallies.items[*place];
         keel_parser in = keel_parser_of(all->parked.items + parked.start, parked.size);
-        if (parse_tally(&in, saved) == KEEL_OK && strcmp(saved->name.text, name) == 0)
+        if (keel_saved_tally_parse(&in, VERSION, saved) == KEEL_OK &&
+            strcmp(saved->name.text, name) == 0)
             return true;
     }
     return false;
@@ -196,7 +143,7 @@ static bool find_parked(const keel_properties *all, const char *name, uint32_t *
 static void park(keel_properties *all, const char *name, const unsigned char *bytes, size_t size)
 {
     uint32_t place;
-    saved_tally earlier;
+    keel_saved_tally earlier;
     if (find_parked(all, name, &place, &earlier))
         return;
     keel_map_add(&all->parked_by_name, NULL, keel_hash_text(name),
@@ -213,9 +160,10 @@ static void hand_out(keel_state *state, keel_parser *in)
     keel_properties *all = keel_properties_of(state);
     all->parked.count = all->parked_tallies.count = 0;
     keel_map_clear(&all->parked_by_name);
-    saved_tally saved;
+    keel_saved_tally saved;
     for (const unsigned char *start = in->at;
-         keel_parser_left(in) && parse_tally(in, &saved) == KEEL_OK; start = in->at) {
+         keel_parser_left(in) && keel_saved_tally_parse(in, VERSION, &saved) == KEEL_OK;
+         start = in->at) {
         keel_tally *tally = keel_tally_named(state, saved.name.text);
         if (tally)
             restore_tally(tally, &saved);
@@ -228,7 +176,7 @@ keel_status keel_tally_adopt(keel_tally *tally)
 {
     keel_properties *all = keel_properties_of(tally->watch->observer.state);
     uint32_t place;
-    saved_tally saved;
+    keel_saved_tally saved;
     if (!find_parked(all, tally->name, &place, &saved))
         return KEEL_OK;
     KEEL_TRY(prepare_tally(tally, &saved));
@@ -272,8 +220,9 @@ static void restore(keel_state *state, keel_saved_section *kept)
 
 const keel_section keel_property_section = {
     .name = "properties",
-    .version = 1,
+    .version = VERSION,
     .save = save,
+    .upgrade = keel_tallies_upgrade,
     .prepare = prepare,
     .restore = restore,
     .clone = keel_properties_clone,

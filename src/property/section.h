@@ -9,4 +9,16 @@ extern const keel_section keel_property_section;
 /* It is restored after the one above, which rebuilds the watches. */
 extern const keel_section keel_pending_section;
 
+/* Their keel_section::upgrade. */
+keel_status keel_tallies_upgrade(struct keel_state *state, keel_saved_section *kept,
+                                 keel_writer *out);
+keel_status keel_pending_upgrade(struct keel_state *state, keel_saved_section *kept,
+                                 keel_writer *out);
+
+/* Splits off one watch's bytes. */
+keel_parser keel_pending_parse_watch(keel_parser *in, keel_name *name);
+
+/* Takes `count` items of `size` bytes, which a damaged file may not hold. */
+const unsigned char *keel_pending_parse_items(keel_parser *in, size_t count, uint64_t size);
+
 #endif

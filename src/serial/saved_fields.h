@@ -43,16 +43,11 @@ static inline unsigned char *keel_saved_fields_put(unsigned char *to, const keel
     return to;
 }
 
-/* Sets the first `count` elements of a value's field. */
-static inline void keel_saved_field_get(const keel_field *field, unsigned char *value,
-                                        const unsigned char *saved, size_t count)
+/* Whether a field's saved bytes are its bytes in memory, whatever they hold. */
+static inline bool keel_field_is_verbatim(const keel_field *field)
 {
-    unsigned char *to = value + field->offset;
-    keel_copy_little(to, saved, count, KEEL_SCALAR_SIZE(field->scalar));
-    if (field->scalar == KEEL_SCALAR_CHAR && count < field->count)
-        to[count] = '\0';
-    for (size_t i = 0; field->scalar == KEEL_SCALAR_BOOL && i < count; i++)
-        to[i] = to[i] != 0;
+    return keel_is_little_endian() && field->scalar != KEEL_SCALAR_CHAR &&
+           field->scalar != KEEL_SCALAR_BOOL;
 }
 
 #endif

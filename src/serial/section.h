@@ -13,6 +13,7 @@
 
 struct keel_snapshot;
 struct keel_state;
+struct keel_upgrade;
 
 /* What a world is about to become. */
 typedef struct keel_saved_section {
@@ -25,6 +26,7 @@ typedef struct keel_saved_section {
     /* How many rows a type that is not local will have. */
     size_t (*row_count)(const struct keel_snapshot *image, const keel_type *type);
     const struct keel_snapshot *image;
+    const struct keel_upgrade *upgrade; /* Of the file that is being loaded, or null. */
 } keel_saved_section;
 
 typedef struct keel_section {
@@ -34,6 +36,11 @@ typedef struct keel_section {
     /* Appends the state, with names in place of ids, and no padding or pointer. The caller checks
      * the writer's status. */
     keel_status (*save)(struct keel_state *state, keel_writer *out);
+
+    /* Rewrites the bytes of a file, which may be damaged, for the types as they are now. What it
+     * appends to `out` takes their place, with the version that it leaves in `kept`. Only `in`,
+     * `version` and `upgrade` are set there. It changes nothing in the world. */
+    keel_status (*upgrade)(struct keel_state *state, keel_saved_section *kept, keel_writer *out);
 
     /* Checks the bytes, which may come from a damaged file, and makes room for them. It may create
      * the extension and storages, but changes nothing that a user can see, as the restore may yet

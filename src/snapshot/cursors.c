@@ -133,10 +133,30 @@ static void parse_whole_entry(keel_parser *in, entry *saved)
         parse_position(in, &unused);
 }
 
+/* Parked entries outlive the load, so their positions get the types' present names. */
+static keel_status upgrade(keel_state *state, keel_saved_section *kept, keel_writer *out)
+{
+    (void)state;
+    keel_parser *in = &kept->in;
+    for (entry saved; in->status == KEEL_OK && keel_parser_left(in);) {
+        const unsigned char *start = in->at;
+        parse_entry(in, &saved);
+        keel_write_bytes(out, start, (size_t)(in->at - start));
+        for (position next; saved.position_count && in->status == KEEL_OK; saved.position_count--) {
+            parse_position(in, &next);
+            const keel_type *type = keel_find_saved_type(kept->upgrade, next.type.text);
+            keel_write_name(out, type ? type->name : next.type.text);
+            keel_write_u8(out, (uint8_t)next.log);
+            keel_write_u64(out, next.next);
+        }
+    }
+    return in->status;
+}
+
 /* The type of a saved position, or null if the program has no such log. */
 static const keel_type *type_of(const position *saved)
 {
-    const keel_type *type = keel_find_saved_type(saved->type.text);
+    const keel_type *type = keel_find_saved_type(NULL, saved->type.text);
     if (!type || type->role == KEEL_ROLE_DERIVED)
         return NULL;
     bool has_log = type->role == KEEL_ROLE_EVENT
@@ -347,5 +367,9 @@ static void restore(keel_state *state, keel_saved_section *kept)
     keel_systems_of(state)->adopt = adopt;
 }
 
-const keel_section keel_cursors_section = {
-    .name = "cursors", .version = 1, .save = save, .prepare = prepare, .restore = restore};
+const keel_section keel_cursors_section = {.name = "cursors",
+                                           .version = 1,
+                                           .save = save,
+                                           .upgrade = upgrade,
+                                           .prepare = prepare,
+                                           .restore = restore};

@@ -69,6 +69,7 @@ struct keel_snapshot {
     bool unsorted;       /* A part was added since keel_image_sort(). */
     KEEL_ARRAY(keel_group_image) groups;
     keel_bytes kept;
+    const struct keel_upgrade *upgrade; /* While a file is loaded through it. */
     keel_section_span sections[KEEL_MAX_SECTIONS];
 };
 

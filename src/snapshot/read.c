@@ -1,5 +1,6 @@
 /* Reading a world: into an image, which is checked whole before the world is touched. */
 #include "base/check.h"
+#include "base/sort.h"
 #include "snapshot/format.h"
 #include "snapshot/restore.h"
 #include "snapshot/values.h"
@@ -102,7 +103,15 @@ static keel_status read_storage(keel_decoder *decoder)
         if (part)
             part->lists[kind].first = first;
     }
-    return KEEL_OK;
+    return part ? keel_upgrade_remember(decoder->upgrade, &decoder->state->allocator,
+                                        &part->record->type,
+                                        &keel_workspace_of(decoder->state)->saved)
+                : KEEL_OK;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp((*(const keel_type *const *)a)->name, (*(const keel_type *const *)b)->name);
 }
 
 /* A group goes with any type that the program lacks. */
@@ -120,11 +129,15 @@ static keel_status read_group(keel_parser *in, keel_snapshot *image)
         keel_name name;
         keel_parse_name(in, &name);
         KEEL_TRY(in->status);
-        group.types[i] = keel_find_saved_type(name.text);
+        group.types[i] = keel_find_saved_type(image->upgrade, name.text);
         known = known && group.types[i];
     }
     if (!known)
         return KEEL_OK;
+    /* Renames can change the order. */
+    keel_sort_in_place(group.types, group.owned_count, sizeof(const keel_type *), compare_names);
+    keel_sort_in_place(group.types + group.owned_count, group.type_count - group.owned_count,
+                       sizeof(const keel_type *), compare_names);
     KEEL_TRY(keel_check_group_types(image, &group, in));
     return KEEL_ARRAY_PUSH(&image->allocator, &image->groups, group) ? KEEL_OK : KEEL_ERROR_MEMORY;
 }
@@ -141,7 +154,7 @@ static keel_status read_section(const keel_decoder *decoder, const char *name)
         i++;
     const keel_section *section = keel_sections[i];
     if (!section)
-        KEEL_TRY(keel_report_unknown(decoder, name, NULL));
+        KEEL_TRY(keel_upgrade_report_unknown(decoder->upgrade, name, NULL));
     else if (!version || image->sections[i].version)
         return keel_parser_refuse(in, "the section '%s' is repeated or has no version", name);
     else if (version > section->version)
@@ -186,21 +199,46 @@ static keel_status read_image(keel_decoder *decoder)
     }
 }
 
+/* Each section's new bytes go behind all the others. */
+static keel_status upgrade_sections(keel_state *state, keel_snapshot *image)
+{
+    keel_bytes *buffer = &keel_workspace_of(state)->buffer;
+    for (size_t i = 0; keel_sections[i]; i++) {
+        keel_section_span *span = &image->sections[i];
+        if (!span->size || !keel_sections[i]->upgrade)
+            continue;
+        keel_saved_section kept = {.in =
+                                       keel_parser_of(image->kept.items + span->start, span->size),
+                                   .version = span->version,
+                                   .upgrade = image->upgrade};
+        buffer->count = 0;
+        keel_writer out = {*buffer, &state->allocator, KEEL_OK};
+        keel_status status = keel_sections[i]->upgrade(state, &kept, &out);
+        *buffer = out.bytes;
+        keel_keep_first(&status, kept.in.status);
+        KEEL_TRY(status != KEEL_OK ? status : out.status);
+        *span = (keel_section_span){image->kept.count, buffer->count, kept.version};
+        if (!KEEL_ARRAY_RESERVE(&image->allocator, &image->kept, span->start + span->size))
+            return KEEL_ERROR_MEMORY;
+        keel_copy(image->kept.items + span->start, buffer->items, span->size);
+        image->kept.count += span->size;
+    }
+    return KEEL_OK;
+}
+
 static keel_status read_world(keel_state *state, keel_snapshot *image, keel_read_fn read,
-                              void *user, const keel_load_desc *options)
+                              void *user, keel_upgrade *upgrade)
 {
     keel_bytes *buffer = &keel_workspace_of(state)->buffer;
     keel_stream_input input;
     keel_stream_input_open(&input, KEEL_STREAM_WORLD, read, user, &state->allocator, buffer);
-    keel_decoder decoder = {.in = &input.in,
-                            .state = state,
-                            .image = image,
-                            .unknown = options->unknown,
-                            .user = options->user};
+    keel_decoder decoder = {.in = &input.in, .state = state, .image = image, .upgrade = upgrade};
+    image->upgrade = upgrade;
     keel_status status = read_image(&decoder);
     keel_keep_first(&input.in.status, status);
     KEEL_TRY(keel_stream_input_close(&input, buffer));
     KEEL_TRY(keel_check_image(image, &input.in));
+    KEEL_TRY(upgrade_sections(state, image));
     /* A file's handles may be the world's own by chance, for other entities. */
     return keel_restore(image, state,
                         KEEL_RESTORE_MOVE | (state->options.strict ? KEEL_RESTORE_DROP_LOCAL : 0));
@@ -214,11 +252,14 @@ static keel_status read_checked(keel_world *world, keel_read_fn read, void *user
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the read callback is null");
     keel_load_desc options;
     KEEL_TRY(KEEL_DESC_READ(keel_load_desc, user, &options, desc));
+    keel_upgrade upgrade;
+    KEEL_TRY(keel_upgrade_open(&upgrade, options.upgrade, options.unknown, options.user));
     keel_snapshot *image = keel_snapshot_create(&world->state->allocator);
     if (!image)
         return KEEL_ERROR_MEMORY;
     keel_access_mode mode = keel_ctx_suspend(world);
-    keel_status status = read_world(world->state, image, read, user, &options);
+    keel_status status = read_world(world->state, image, read, user, &upgrade);
+    keel_upgrade_close(&upgrade, &world->state->allocator);
     keel_image_empty(image, status == KEEL_OK);
     keel_snapshot_destroy(image);
     world->mode = mode;

@@ -51,7 +51,8 @@ static keel_saved_section kept_for(const keel_snapshot *image, size_t section)
                                .tick = image->tick,
                                .trusted = image->filled,
                                .row_count = row_count,
-                               .image = image};
+                               .image = image,
+                               .upgrade = image->upgrade};
     if (span.size) {
         kept.in = keel_parser_of(image->kept.items + span.start, span.size);
         kept.version = span.version;

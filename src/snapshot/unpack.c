@@ -13,6 +13,7 @@ typedef struct unpacking {
     keel_ctx *ctx;
     keel_workspace *space;
     keel_unpack_desc options;
+    keel_upgrade upgrade;
     const unsigned char *bytes;
     size_t size; /* Not read yet. */
 } unpacking;
@@ -116,11 +117,8 @@ static keel_status read_pack(unpacking *job)
     keel_stream_input input;
     keel_stream_input_open(&input, KEEL_STREAM_PACK, read_bytes, job, &state->allocator,
                            &job->space->buffer);
-    keel_decoder decoder = {.in = &input.in,
-                            .state = state,
-                            .image = job->space->staging,
-                            .unknown = job->options.unknown,
-                            .user = job->options.user};
+    keel_decoder decoder = {
+        .in = &input.in, .state = state, .image = job->space->staging, .upgrade = &job->upgrade};
     keel_status status = read_entities(&input.in, state);
     uint32_t count = status == KEEL_OK ? keel_parse_u32(&input.in) : 0;
     for (; count && status == KEEL_OK; count--)
@@ -250,6 +248,8 @@ keel_status keel_entity_unpack(keel_ctx *ctx, const void *bytes, size_t size,
     KEEL_TRY(keel_ctx_check_exclusive(ctx, "unpack entities"));
     unpacking job = {.ctx = ctx, .bytes = bytes, .size = size};
     KEEL_TRY_IN(ctx, KEEL_DESC_READ(keel_unpack_desc, user, &job.options, desc));
+    KEEL_TRY_IN(ctx, keel_upgrade_open(&job.upgrade, job.options.upgrade, job.options.unknown,
+                                       job.options.user));
     if (!bytes && size)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the bytes to unpack are null");
     keel_access_mode mode = keel_ctx_suspend(ctx);

@@ -14,7 +14,8 @@ static size_t spare_bytes(const keel_workspace *space)
     return keel_image_bytes(space->staging) + KEEL_ARRAY_BYTES(&space->buffer) +
            KEEL_ARRAY_BYTES(&space->storages) + KEEL_ARRAY_BYTES(&space->numbers) +
            KEEL_ARRAY_BYTES(&space->packed) + keel_map_bytes(&space->places) +
-           KEEL_ARRAY_BYTES(&space->nodes) + KEEL_ARRAY_BYTES(&space->fields);
+           KEEL_ARRAY_BYTES(&space->nodes) + keel_saved_layout_bytes(&space->saved) +
+           keel_conversion_bytes(&space->conversion);
 }
 
 static void release_spare(keel_workspace *space, const keel_allocator *allocator)
@@ -26,7 +27,8 @@ static void release_spare(keel_workspace *space, const keel_allocator *allocator
     KEEL_ARRAY_RELEASE(allocator, &space->packed);
     keel_map_release(&space->places, allocator);
     KEEL_ARRAY_RELEASE(allocator, &space->nodes);
-    KEEL_ARRAY_RELEASE(allocator, &space->fields);
+    keel_saved_layout_release(&space->saved, allocator);
+    keel_conversion_release(&space->conversion, allocator);
 }
 
 static void survey_workspace(keel_state *state, keel_survey *survey)

@@ -2,6 +2,7 @@
 #ifndef KEEL_SRC_SNAPSHOT_WORKSPACE_H
 #define KEEL_SRC_SNAPSHOT_WORKSPACE_H
 
+#include "serial/convert.h"
 #include "snapshot/image.h"
 
 #include <keel/hierarchy.h>
@@ -54,7 +55,8 @@ typedef struct keel_workspace {
     keel_handles packed;
     keel_map places; /* From a packed handle to its place. */
     KEEL_ARRAY(keel_node) nodes;
-    KEEL_ARRAY(struct keel_saved_field) fields;
+    keel_saved_layout saved; /* Of the type that is being read. */
+    keel_conversion conversion;
 } keel_workspace;
 
 /* Creates it on first use. Null if memory runs out. */

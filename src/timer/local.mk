@@ -5,4 +5,5 @@ libkeel_la_SOURCES += \
     src/timer/save.c src/timer/save.h \
     src/timer/store.c \
     src/timer/timer.c src/timer/timer.h \
-    src/timer/trim.c
+    src/timer/trim.c \
+    src/timer/upgrade.c

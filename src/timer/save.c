@@ -2,9 +2,11 @@
  *
  * After the clock come the timers in firing order. Each names its event type by a number, and the
  * first to use a number is followed by that type's name and fields. A snapshot in memory has the
- * name alone and each event's own bytes, so that it keeps the members that are no fields. */
+ * name alone and each event's own bytes, so that it keeps the members that are no fields. Only
+ * that form is restored: upgrade.c turns a file's into it. */
 #include "timer/save.h"
 
+#include "base/invariant.h"
 #include "serial/saved_fields.h"
 #include "timer/timer.h"
 
@@ -139,44 +141,6 @@ static keel_beat parse_beat(keel_parser *in)
     return beat;
 }
 
-static keel_status parse_field(keel_state *state, keel_parser *in, keel_timer_channel *channel)
-{
-    const keel_type *type = channel->type;
-    keel_name name;
-    keel_parse_name(in, &name);
-    unsigned scalar = keel_parse_u8(in);
-    uint32_t count = keel_parse_u32(in);
-    KEEL_TRY(in->status);
-    const keel_field *field = NULL;
-    for (size_t i = 0; i < type->field_count && !field; i++)
-        if (strcmp(type->fields[i].name, name.text) == 0)
-            field = &type->fields[i];
-    if (!field || field->scalar != scalar || field->count < count)
-        return KEEL_FAIL(KEEL_ERROR_TYPE,
-                         "saved timers of '%s' have a field '%s' that this program lacks or has in "
-                         "another form: keep the old field to read them",
-                         type->name, name.text);
-    if (!count || channel->file_fields.count == type->field_count)
-        return keel_parser_refuse(in, "timers of '%s' have an empty or repeated field", type->name);
-    return KEEL_ARRAY_PUSH(&state->allocator, &channel->file_fields,
-                           (keel_timer_field){field, count})
-               ? KEEL_OK
-               : KEEL_ERROR_MEMORY;
-}
-
-static keel_status parse_fields(keel_state *state, keel_parser *in, keel_timer_channel *channel)
-{
-    uint32_t count = keel_parse_u32(in);
-    channel->file_size = count ? 0 : keel_parse_u32(in);
-    if (channel->file_size && channel->file_size != plain_size(channel->type))
-        return KEEL_FAIL(KEEL_ERROR_TYPE,
-                         "timers of '%s' were saved as %zu plain bytes, which it no longer is",
-                         channel->type->name, channel->file_size);
-    while (count--)
-        KEEL_TRY(parse_field(state, in, channel));
-    return in->status;
-}
-
 static keel_status parse_type(keel_state *state, keel_timers *timers, keel_saved_section *kept)
 {
     keel_parser *in = &kept->in;
@@ -184,41 +148,11 @@ static keel_status parse_type(keel_state *state, keel_timers *timers, keel_saved
     keel_parse_name(in, &name);
     KEEL_TRY(in->status);
     const keel_type *type = keel_type_find(name.text);
-    if (!type || type->role != KEEL_ROLE_EVENT ||
-        ((type->flags & KEEL_TYPE_LOCAL) && kept->version != IN_MEMORY))
-        return KEEL_FAIL(KEEL_ERROR_TYPE,
-                         "saved timers carry '%s': declare it as an event type that is not local",
-                         name.text);
+    KEEL_ASSERT(type && kept->version == IN_MEMORY);
     keel_timer_channel *channel;
     KEEL_TRY(keel_timers_channel(state, type, &channel));
-    if (channel->incoming)
-        return keel_parser_refuse(in, "timers of '%s' are described twice", type->name);
-    if (!KEEL_ARRAY_PUSH(&state->allocator, &timers->file_channels, channel))
-        return KEEL_ERROR_MEMORY;
-    channel->file_fields.count = 0;
-    channel->file_size = type->size;
-    return kept->version == IN_MEMORY ? KEEL_OK : parse_fields(state, in, channel);
-}
-
-/* Leaves the event in the channel's `firing`. */
-static void parse_event(const keel_state *state, keel_parser *in, keel_timer_channel *channel)
-{
-    const keel_type *type = channel->type;
-    const keel_storage *storage = keel_state_find(state, type);
-    const unsigned char *start = storage ? storage->defaults : NULL;
-    if (channel->file_size)
-        start = keel_parse_bytes(in, channel->file_size);
-    if (start)
-        memcpy(channel->firing, start, type->size);
-    else
-        memset(channel->firing, 0, type->size);
-    for (size_t i = 0; i < channel->file_fields.count; i++) {
-        keel_timer_field saved = channel->file_fields.items[i];
-        const unsigned char *bytes =
-            keel_parse_bytes(in, saved.count * KEEL_SCALAR_SIZE(saved.field->scalar));
-        if (bytes)
-            keel_saved_field_get(saved.field, channel->firing, bytes, saved.count);
-    }
+    return KEEL_ARRAY_PUSH(&state->allocator, &timers->file_channels, channel) ? KEEL_OK
+                                                                               : KEEL_ERROR_MEMORY;
 }
 
 /* Counts each channel's timers in `incoming`. If `adding`, it adds them too. */
@@ -241,7 +175,9 @@ static keel_status parse_timers(keel_state *state, keel_saved_section *kept, dou
         timer.handle.bits[1] = keel_parse_u64(in);
         timer.entity.bits = keel_parse_u64(in);
         timer.beat = parse_beat(in);
-        parse_event(state, in, channel);
+        const unsigned char *event = keel_parse_bytes(in, channel->type->size);
+        if (event)
+            memcpy(channel->firing, event, channel->type->size);
         if (!timer.handle.bits[0] || keel_beat_time(timer.beat) < now)
             return keel_parser_refuse(in, "a timer has no handle, or is due in the past");
         channel->incoming++;
@@ -392,6 +328,7 @@ const keel_section keel_timer_section = {
     .name = "timers",
     .version = 1,
     .save = save,
+    .upgrade = keel_timers_upgrade,
     .prepare = prepare,
     .restore = restore,
     .hash = hash,

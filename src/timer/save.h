@@ -10,4 +10,7 @@ extern const keel_section keel_timer_section;
  * file has only their fields. */
 extern const keel_section keel_timer_memory_section;
 
+keel_status keel_timers_upgrade(struct keel_state *state, keel_saved_section *kept,
+                                keel_writer *out);
+
 #endif

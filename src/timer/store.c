@@ -9,7 +9,6 @@ static void destroy_channel(keel_timer_channel *channel, const keel_allocator *a
     keel_release(allocator, channel->records, channel->capacity, channel->stride, channel->align);
     keel_release(allocator, channel->firing, 1, channel->type->size, channel->align);
     keel_map_release(&channel->by_handle, allocator);
-    KEEL_ARRAY_RELEASE(allocator, &channel->file_fields);
     KEEL_FREE(allocator, keel_timer_channel, channel, 1);
 }
 

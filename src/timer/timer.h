@@ -48,12 +48,6 @@ typedef struct keel_timer_record {
     keel_beat beat; /* The period is 0 if it fires once. A free slot links on by the count. */
 } keel_timer_record;
 
-/* One of our fields, and how many of its elements a file has. */
-typedef struct keel_timer_field {
-    const keel_field *field;
-    size_t count;
-} keel_timer_field;
-
 /* The timers of one event type. */
 typedef struct keel_timer_channel {
     const keel_type *type;
@@ -70,8 +64,6 @@ typedef struct keel_timer_channel {
     /* While the timers are saved or restored: */
     uint32_t file_number; /* Plus one. */
     size_t incoming;      /* How many timers the file has. */
-    size_t file_size;     /* Of an event that it holds whole, or 0. */
-    KEEL_ARRAY(keel_timer_field) file_fields;
 } keel_timer_channel;
 
 typedef struct keel_timers {

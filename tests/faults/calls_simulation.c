@@ -1,4 +1,5 @@
 /* Calls on kinds, queries, tallies, timers, CSV files and snapshots. */
+#include "serial/old_value.h"
 #include "tests/faults/misuse.h"
 
 #include <math.h>
@@ -133,6 +134,17 @@ static bool destroy_clone(keel_world *clone)
 }
 
 #define NOWHERE "/dev/null/world"
+#define RENAME (&(keel_rename){ANY_TYPE(Age), OR("value", "absent", ERROR_ARGUMENT), NAME("years")})
+#define UPGRADE OPTIONAL(DESC(keel_upgrade_desc, .renames = NEEDED(RENAME), .rename_count = 1))
+
+static const keel_old_layout old_bytes = {.name = "Old", .encoding = KEEL_ENCODING_PLAIN};
+#define OLD_VALUE \
+    NEEDED((&(keel_old_value){&old_bytes, (const unsigned char *)"ab", 2, &(keel_error){0}}))
+
+CALL_FOR(> 0, NO_WORLD, keel_old_value_count, OLD_VALUE, NEEDED(""));
+CALL(NO_WORLD, keel_old_value_get, OLD_VALUE, OR(NEEDED("[1]"), "[2]", ERROR_MISSING),
+     OR(CHOICE(keel_scalar, KEEL_SCALAR_F32), KEEL_SCALAR_ENTITY, ERROR_TYPE), OUT(float),
+     OR(1, 2, ERROR_MISSING));
 
 CALL_AS(NO_WORLD, keel_snapshot_create,
         destroy_snapshot(keel_snapshot_create(OPTIONAL(ALLOCATOR))));
@@ -150,7 +162,7 @@ CALL(IDLE_WORLD, keel_world_save, CTX,
      OR(OR(NEEDED(s->path), "", ERROR_ARGUMENT), NOWHERE, ERROR_IO));
 CALL(IDLE_WORLD, keel_world_load, CTX,
      OR(OR(NEEDED(s->path), "", ERROR_ARGUMENT), NOWHERE, ERROR_IO),
-     OPTIONAL(DESC(keel_load_desc, )));
+     OPTIONAL(DESC(keel_load_desc, .upgrade = UPGRADE)));
 CALL(EXCLUSIVE, keel_entity_pack, CTX,
      NEEDED(DESC(keel_pack_desc, .entity_count = 2,
                  .entities = NEEDED(((keel_entity[]){LIVE(ELDER(0)),
@@ -159,5 +171,5 @@ CALL(EXCLUSIVE, keel_entity_pack, CTX,
                      OR(KEEL_TYPE(Age), KEEL_TYPE(Visit), ERROR_TYPE), NULL})))),
      NEEDED(tape_write), NULL);
 CALL(EXCLUSIVE, keel_entity_unpack, CTX, OR(NEEDED(s->packed.bytes), s->saved.bytes, ERROR_FORMAT),
-     OR(s->packed.size, s->packed.size - 1, ERROR_FORMAT), OPTIONAL(DESC(keel_unpack_desc, )),
-     OPTIONAL(&(keel_unpacked){0}));
+     OR(s->packed.size, s->packed.size - 1, ERROR_FORMAT),
+     OPTIONAL(DESC(keel_unpack_desc, .upgrade = UPGRADE)), OPTIONAL(&(keel_unpacked){0}));

@@ -200,7 +200,8 @@ TEST(a_tally_loads_in_a_program_that_has_reordered_the_fields_of_its_key)
     KEEL_SET(earlier, KEEL_SPAWN_KIND(earlier, Place, KEEL_VALUE(Spot1)), Spot1, .east = 5);
     tape saved = tape_of(earlier);
     tape contents = tape_open(&saved);
-    CHECK(tape_patch(&contents, "Spot1", "Spot2", 5));
+    while (tape_patch(&contents, "Spot1", "Spot2", 5))
+        continue;
     CHECK(tape_patch(&contents, &(uint64_t){hash_of_keys("Spot1")},
                      &(uint64_t){hash_of_keys("Spot2")}, sizeof(uint64_t)));
     tape renamed = tape_seal(KEEL_STREAM_WORLD, contents.bytes.items, contents.bytes.count);

@@ -14,6 +14,7 @@ tests_snapshot_check_SOURCES = \
     tests/snapshot/test_sameness.c \
     tests/snapshot/test_schedule.c \
     tests/snapshot/test_strict.c \
+    tests/snapshot/test_upgrade.c \
     tests/snapshot/test_verify.c \
     tests/snapshot/test_version_1.c \
     tests/snapshot/version_1.h

@@ -22,13 +22,13 @@ typedef struct {
     int32_t a;
 } ShapeCut;
 typedef struct {
-    int64_t a;
-} ShapeBig;
+    int16_t a;
+} ShapeLow;
 typedef ShapeCut ShapeOne;
 KEEL_COMPONENT(ShapeOld, a, b, text, list);
 KEEL_COMPONENT(ShapeNew, list, added, text, b, a);
 KEEL_COMPONENT(ShapeCut, a);
-KEEL_COMPONENT(ShapeBig, a);
+KEEL_COMPONENT(ShapeLow, a);
 KEEL_UNIQUE(ShapeOne, a);
 
 static const keel_entity first_entity = {(uint64_t)1 << 32 | 1};
@@ -106,7 +106,7 @@ TEST(unknown_types_and_fields_are_refused_or_reported)
 TEST(a_changed_scalar_role_or_encoding_is_refused_by_name)
 {
     keel_world *world = keel_world_create(NULL);
-    CHECK_FAILS(load_shape_as("ShapeBig", world, NULL), KEEL_ERROR_TYPE, "ShapeBig.a");
+    CHECK_FAILS(load_shape_as("ShapeLow", world, NULL), KEEL_ERROR_TYPE, "ShapeLow.a");
     CHECK_FAILS(load_shape_as("ShapeOne", world, NULL), KEEL_ERROR_TYPE, "another role");
     tape contents = contents_of(scene_create(NULL, NULL, 2).world);
     CHECK_FAILS(load_contents(&contents, world, NULL), KEEL_ERROR_TYPE, "Note was saved by a hook");

@@ -117,7 +117,25 @@ TEST(version_1_goes_on_with_its_timers_tallies_indexes_and_cursors)
     CHECK_EQUAL(hashes[0], hashes[1]);
 }
 
-/* This one holds until the format or a section gets a new version. */
+/* Version 2 of the section adds the size of each tally's description, which is 0 for the file's one
+ * tally. */
+static void put_properties_in_version_1(tape *contents)
+{
+    static const char header[] = "\12properties\2\0\0";
+    unsigned char *end = contents->bytes.items + contents->bytes.count;
+    unsigned char *size =
+        memmem(contents->bytes.items, contents->bytes.count, header, sizeof header);
+    REQUIRE(size);
+    size += sizeof header;
+    size[-4] = 1;
+    size[0] -= 4;
+    unsigned char *added = size + 8 + 1 + size[8] + 1 + 8;
+    CHECK(memcmp(added, "\0\0\0", 4) == 0);
+    memmove(added, added + 4, (size_t)(end - added) - 4);
+    contents->bytes.count -= 4;
+}
+
+/* This one holds until the format or another section gets a new version. */
 TEST(version_1_loses_no_byte_in_a_program_that_only_loads_and_saves_it)
 {
     keel_world *world = load_bare();
@@ -129,6 +147,9 @@ TEST(version_1_loses_no_byte_in_a_program_that_only_loads_and_saves_it)
     REQUIRE(file && contents.bytes.items);
     CHECK_OK(tape_write(&committed, bytes, fread(bytes, 1, sizeof bytes, file)));
     fclose(file);
+    put_properties_in_version_1(&contents);
+    tape_release(&saved);
+    saved = tape_seal(KEEL_STREAM_WORLD, contents.bytes.items, contents.bytes.count);
     CHECK(tape_equals(&saved, &committed));
     const char *const sections[] = {"automatic groups", "cursors", "timers", "properties"};
     for (size_t i = 0; i < sizeof sections / sizeof *sections; i++)

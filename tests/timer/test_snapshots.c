@@ -1,4 +1,5 @@
 /* The clock and the timers across snapshots, files and hashes. */
+#include "serial/upgrade.h"
 #include "tests/loop/fixture.h"
 #include "tests/snapshot/tape.h"
 #include "timer/save.h"
@@ -269,8 +270,8 @@ TEST(timers_that_a_program_has_no_place_for_are_refused_by_name)
 {
     keel_world *world = keel_world_create(NULL);
     CHECK_FAILS(load_as(world, KEEL_VALUE(Letter), "Absent"), KEEL_ERROR_TYPE, "'Absent'");
-    CHECK_FAILS(load_as(world, KEEL_VALUE(Letter), "Knocks"), KEEL_ERROR_TYPE, "'text'");
-    CHECK_FAILS(load_as(world, KEEL_VALUE(Postal), "Letter"), KEEL_ERROR_TYPE, "'stamps'");
+    CHECK_FAILS(load_as(world, KEEL_VALUE(Letter), "Knocks"), KEEL_ERROR_TYPE, "Knocks.text");
+    CHECK_FAILS(load_as(world, KEEL_VALUE(Postal), "Letter"), KEEL_ERROR_TYPE, "Letter.stamps");
     CHECK_FAILS(load_as(world, KEEL_VALUE(Serial), "Parcel"), KEEL_ERROR_TYPE, "plain bytes");
     CHECK_EQUAL(keel_timer_count(world), 0);
     keel_world_destroy(world);
@@ -283,15 +284,21 @@ TEST(damaged_timers_are_refused_or_restored_whole)
     keel_world *world = make_world(&log, &driver);
     fill(world, &driver);
     keel_writer out = {.allocator = &keel_default_allocator};
+    keel_writer upgraded = out;
     CHECK_OK(keel_timer_section.save(world->state, &out));
     size_t refused = 0;
     for (size_t at = 0; at < out.bytes.count; at++) {
         uint64_t before = hash_of(world);
         out.bytes.items[at] ^= 0xC1;
         keel_saved_section kept = {.in = keel_parser_of(out.bytes.items, out.bytes.count),
-                                   .version = 1};
+                                   .version = 1,
+                                   .upgrade = &(keel_upgrade){.unknown = NULL}};
+        upgraded.bytes.count = 0;
+        bool sound = keel_timer_section.upgrade(world->state, &kept, &upgraded) == KEEL_OK &&
+                     kept.in.status == KEEL_OK;
+        kept.in = keel_parser_of(upgraded.bytes.items, upgraded.bytes.count);
         keel_saved_section same = kept;
-        if (keel_timer_section.prepare(world->state, &kept) == KEEL_OK) {
+        if (sound && keel_timer_section.prepare(world->state, &kept) == KEEL_OK) {
             keel_timer_section.restore(world->state, &same);
             REQUIRE(same.in.status == KEEL_OK);
         } else {
@@ -304,6 +311,7 @@ TEST(damaged_timers_are_refused_or_restored_whole)
         out.bytes.items[at] ^= 0xC1;
     }
     CHECK(refused > 100);
+    KEEL_ARRAY_RELEASE(&keel_default_allocator, &upgraded.bytes);
     KEEL_ARRAY_RELEASE(&keel_default_allocator, &out.bytes);
     keel_world_destroy(world);
 }

@@ -1,0 +1,63 @@
+/* A tally as snapshots and files hold it. The bytes are in docs/snapshot-format.md. */
+#ifndef KEEL_SRC_PROPERTY_SAVED_TALLY_H
+#define KEEL_SRC_PROPERTY_SAVED_TALLY_H
+
+#include "property/key_parts.h"
+#include "property/watch.h"
+#include "serial/wire.h"
+
+enum {
+    KEEL_KEY_COUNTED = 1, /* It belongs to the counted property, and not to the strata. */
+    KEEL_KEY_WHOLE = 2    /* That list has every field of its type. */
+};
+
+typedef struct keel_key_field {
+    const char *type;
+    keel_field field; /* A plain type has one, with an empty name and no scalar. */
+    unsigned flags;
+    uint32_t place; /* Of its first word, in the key that it was taken from. */
+} keel_key_field;
+
+/* What a key is made of. It goes by names and scalars, so a program may move fields. */
+typedef struct keel_key_list {
+    const char *kind;
+    size_t count;
+    keel_key_field items[KEEL_MAX_KEY_SCALARS];
+} keel_key_list;
+
+/* In the saved order. */
+void keel_key_list_of(const keel_tally *tally, keel_key_list *list);
+
+/* Puts a list in the saved order: the counted fields first, then by the type's name and the
+ * field's.
+ */
+void keel_key_list_sort(keel_key_list *list);
+
+uint64_t keel_key_list_hash(const keel_key_list *list);
+
+/* Words in a key, or some number above KEEL_MAX_KEY_SCALARS. */
+size_t keel_key_list_width(const keel_key_list *list);
+
+/* Whether two items are fields of one type in one of the two lists. */
+bool keel_key_fields_belong_together(const keel_key_field *a, const keel_key_field *b);
+
+/* Writes what comes before a tally's rows. */
+void keel_saved_tally_begin(keel_writer *out, const char *name, bool lost,
+                            const keel_key_list *keys, size_t row_count);
+
+typedef struct keel_saved_tally {
+    keel_name name;
+    bool lost;
+    uint64_t hash;
+    keel_parser keys; /* Empty if release 0.1 saved the tally. */
+    size_t width, row_count;
+    keel_parser rows;
+} keel_saved_tally;
+
+/* `version` is the section's. */
+keel_status keel_saved_tally_parse(keel_parser *in, uint32_t version, keel_saved_tally *saved);
+
+/* Writes a parsed one again, in the latest version. */
+void keel_saved_tally_write(keel_writer *out, const keel_saved_tally *saved);
+
+#endif
