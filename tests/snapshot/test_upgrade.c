@@ -223,7 +223,7 @@ TEST(a_refusal_at_any_point_leaves_the_world_as_it_was)
     keel_upgrade_desc changes = upgrade;
     for (int calls = 0; calls < 8; calls++) {
         changes.user = &(int){calls};
-        CHECK_FAILS(load(&old, world, &changes), KEEL_ERROR_SYSTEM, "Ping2 failed: off key");
+        CHECK_FAILS(load(&old, world, &changes), KEEL_ERROR_SYSTEM, "'Ping2' failed: off key");
     }
     changes.converter_count = 0;
     CHECK_FAILS(load(&old, world, &changes), KEEL_ERROR_TYPE, "Mood2.value");
