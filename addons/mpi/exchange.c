@@ -91,9 +91,11 @@ const keel_type *keel_exchange_plain_type(const keel_exchange *exchange, const k
         fault = "is local to one process";
     else if (!type->field_count && !(type->flags & KEEL_TYPE_PLAIN))
         fault = "needs fields or KEEL_TYPE_PLAIN to be sent as bytes";
+    bool holds_handle = type->flags & KEEL_TYPE_HOLDS_ENTITIES;
     for (size_t i = 0; i < type->field_count; i++)
-        if (type->fields[i].scalar == KEEL_SCALAR_ENTITY)
-            fault = "holds a handle, which means nothing on another rank: use a keel_global_id";
+        holds_handle = holds_handle || type->fields[i].scalar == KEEL_SCALAR_ENTITY;
+    if (holds_handle)
+        fault = "holds a handle, which means nothing on another rank: use a keel_global_id";
     if (fault)
         keel_exchange_fail(exchange, KEEL_ERROR_TYPE, "'%s' %s", type->name, fault);
     return fault ? NULL : type;

@@ -2,6 +2,7 @@ pkginclude_HEADERS += include/keel/command.h
 detail_HEADERS += include/keel/detail/command.h
 libkeel_la_SOURCES += \
     src/command/batch.c src/command/batch.h \
+    src/command/field.c \
     src/command/flush.c \
     src/command/flusher.h \
     src/command/local.c src/command/local.h \

@@ -155,6 +155,12 @@ static keel_status check(keel_ctx *ctx, keel_entity entity, keel_value value, ke
     return keel_queue_check_value(ctx, *record, value.data, &pending);
 }
 
+keel_status keel_queue_check_write(keel_ctx *ctx, keel_entity entity, const keel_type *type)
+{
+    const keel_type_record *record;
+    return check(ctx, entity, (keel_value){type, NULL}, KEEL_USE_WRITE, &record);
+}
+
 static inline const keel_type_record *find_ordinary(const keel_type *type)
 {
     const keel_type_record *record =
@@ -274,24 +280,34 @@ keel_status keel_command_despawn(keel_ctx *ctx, keel_entity entity)
     return add(ctx, KEEL_COMMAND_OP_DESPAWN, 0, entity, 0) ? KEEL_OK : keel_error_status();
 }
 
-keel_status keel_queue_call(keel_ctx *ctx, const keel_command_class *class, keel_entity entity,
-                            const void *head, keel_value value)
+keel_status keel_queue_call_with_tail(keel_ctx *ctx, const keel_command_class *class,
+                                      keel_entity entity, const void *head, const keel_type *type,
+                                      const void *tail, size_t size)
 {
-    if (!ctx->queue)
-        KEEL_TRY_IN(ctx, keel_queue_create(ctx));
     const keel_command_link link = {class};
-    size_t size = value.type && value.data ? value.type->size : 0;
-    keel_command *command =
-        add(ctx, KEEL_COMMAND_OP_CALL, value.type ? value.type->id : 0, entity,
-            keel_align_up(sizeof link + class->head_size + size, sizeof(uint64_t)));
+    size_t padded = keel_align_up(size, sizeof(uint64_t));
+    keel_command *command = add(ctx, KEEL_COMMAND_OP_CALL, type ? type->id : 0, entity,
+                                sizeof link + class->head_size + padded);
     if (!command)
         return keel_error_status();
     memcpy(command + 1, &link, sizeof link);
     if (head)
         memcpy(keel_command_head(command), head, class->head_size);
-    if (size)
-        memcpy(keel_command_head(command) + class->head_size, value.data, size);
+    if (size) {
+        unsigned char *to = keel_command_head(command) + class->head_size;
+        memset(to + padded - sizeof(uint64_t), 0, sizeof(uint64_t));
+        memcpy(to, tail, size);
+    }
     return KEEL_OK;
+}
+
+keel_status keel_queue_call(keel_ctx *ctx, const keel_command_class *class, keel_entity entity,
+                            const void *head, keel_value value)
+{
+    if (!ctx->queue)
+        KEEL_TRY_IN(ctx, keel_queue_create(ctx));
+    return keel_queue_call_with_tail(ctx, class, entity, head, value.type, value.data,
+                                     value.type && value.data ? value.type->size : 0);
 }
 
 KEEL_OUT_OF_LINE static keel_status add_spawn(keel_ctx *ctx, const keel_value *values, size_t count)
@@ -460,9 +476,11 @@ keel_status keel_queue_hash(const keel_ctx *ctx, keel_fold_fn fold, uint64_t *ha
             *hash = keel_hash_bytes(command + 1, command->size, *hash);
         if (command->op == KEEL_COMMAND_OP_CALL) {
             const keel_command_class *class = keel_command_class_of(command);
-            *hash = keel_hash_bytes(keel_command_head(command), class->head_size,
+            size_t size =
+                class->has_tail ? command->size - sizeof(keel_command_link) : class->head_size;
+            *hash = keel_hash_bytes(keel_command_head(command), size,
                                     *hash ^ keel_hash_text(class->name));
-            data = keel_command_call_value(command);
+            data = class->has_tail ? NULL : keel_command_call_value(command);
         }
         if (data)
             KEEL_TRY(fold(ctx->state, (keel_value){&keel_type_records[command->type]->type, data},

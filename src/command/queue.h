@@ -40,6 +40,7 @@ typedef struct keel_command_class {
     size_t head_size;     /* A multiple of 8, with no padding or pointer in it. */
     bool uses_components; /* It may read or change rows of types that are not managed. */
     bool only_its_type;   /* It changes nothing else, so a local system may queue it. */
+    bool has_tail;        /* Bytes that are no value follow its head. */
     /* Records a failure on `flusher`, or returns KEEL_ERROR_ENTITY to count as skipped. */
     keel_status (*apply)(keel_ctx *flusher, keel_command *command);
     /* In place of `apply`, for what only replaces pending handles. It is called when the queue is
@@ -138,6 +139,11 @@ static inline unsigned char *keel_command_call_value(keel_command *command)
 keel_status keel_queue_call(keel_ctx *ctx, const keel_command_class *class, keel_entity entity,
                             const void *head, keel_value value);
 
+/* The same for a class that has a tail, which is padded with zeros. The context has a queue. */
+keel_status keel_queue_call_with_tail(keel_ctx *ctx, const keel_command_class *class,
+                                      keel_entity entity, const void *head, const keel_type *type,
+                                      const void *tail, size_t size);
+
 /* Appends a spawn that a class makes, and returns its pending handle; or fails the context, which
  * may queue. The values are checked, and their types registered. The spawn's bytes are a CALL, and
  * then a SET for each value, which a TEXT may precede. */
@@ -150,6 +156,9 @@ keel_status keel_queue_reserve_spawns(keel_ctx *ctx, const keel_command_class *c
 
 /* Refuses a context that may not queue, and a pending handle that is not its own. */
 keel_status keel_queue_check_target(keel_ctx *ctx, keel_entity entity);
+
+/* The same, and whatever else keel_command_set() refuses but for its value. */
+keel_status keel_queue_check_write(keel_ctx *ctx, keel_entity entity, const keel_type *type);
 
 /* Refuses a pending handle that is not this queue's. Sets `*pending` if it is one. */
 keel_status keel_queue_check_handle(keel_ctx *ctx, keel_entity entity, bool *pending);

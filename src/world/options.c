@@ -77,6 +77,11 @@ keel_status keel_storage_set_hooks(keel_world *world, const keel_type *type,
                            "link '%s' has a copy of its value at each end, which must own nothing: "
                            "it can have only on_insert and on_remove hooks",
                            storage->type->name);
+    if (ours.visit_entities && !(storage->type->flags & KEEL_TYPE_HOLDS_ENTITIES))
+        return KEEL_REFUSE(world, KEEL_ERROR_TYPE,
+                           "'%s' cannot have a visit_entities hook: declare it with "
+                           "KEEL_TYPE_HOLDS_ENTITIES",
+                           storage->type->name);
     if (ours.resource)
         KEEL_TRY_IN(world, keel_state_resource(world->state, ours.resource, &resource));
     ours.resource = NULL;

@@ -1,5 +1,6 @@
 /* Cloning an entity, and moving one to another world. */
 #include "base/sort.h"
+#include "storage/handles.h"
 #include "storage/rows.h"
 #include "world/despawn.h"
 #include "world/spawn.h"
@@ -92,6 +93,33 @@ keel_entity keel_entity_clone(keel_ctx *ctx, keel_entity entity)
     return clone;
 }
 
+typedef struct renaming {
+    keel_entity before, after;
+} renaming;
+
+static void rename_or_clear(void *visitor, keel_entity *entity)
+{
+    const renaming *names = visitor;
+    *entity = entity->bits == names->before.bits ? names->after : KEEL_NO_ENTITY;
+}
+
+/* A hook reaches memory that the staged values share with the entity, so the move can no longer
+ * fail. It is the hook of the world that made the value. */
+static void rename_moved(keel_ctx *ctx, keel_entity entity, keel_ctx *destination,
+                         const keel_new_components *parts)
+{
+    renaming names = {entity, keel_entities_next(&destination->state->entities)};
+    keel_access_mode mode = keel_ctx_suspend(ctx);
+    keel_access_mode destination_mode = keel_ctx_suspend(destination);
+    for (size_t i = 0; i < parts->count; i++) {
+        const keel_type_record *record = parts->items[i].storage->record;
+        keel_value_visit_entities(record, &keel_state_find(ctx->state, &record->type)->hooks,
+                                  staged_value(&parts->items[i]), rename_or_clear, &names);
+    }
+    destination->mode = destination_mode;
+    ctx->mode = mode;
+}
+
 static keel_status prepare_move(keel_ctx *ctx, keel_entity entity, keel_ctx *destination,
                                 keel_new_components *parts)
 {
@@ -110,15 +138,7 @@ static keel_status prepare_move(keel_ctx *ctx, keel_entity entity, keel_ctx *des
     keel_strip_begin(ctx->state);
     KEEL_TRY(keel_strip_prepare(ctx, entity, 1));
     KEEL_TRY_IN(ctx, keel_spawn_prepare(destination, parts->items, parts->count));
-    keel_entity next = keel_entities_next(&destination->state->entities);
-    for (size_t i = 0; i < parts->count; i++) {
-        const keel_type_record *record = parts->items[i].storage->record;
-        unsigned char *value = staged_value(&parts->items[i]);
-        for (size_t k = 0; k < record->entity_count; k++)
-            keel_value_set_entity(
-                record, value, k,
-                keel_value_entity(record, value, k).bits == entity.bits ? next : KEEL_NO_ENTITY);
-    }
+    rename_moved(ctx, entity, destination, parts);
     return KEEL_OK;
 }
 
