@@ -3,6 +3,7 @@
 #include "scheduler/run/effects.h"
 
 #include "command/queue.h"
+#include "relation/link_table.h"
 #include "snapshot/hash.h"
 #include "snapshot/image.h"
 #include "system/confine.h"
@@ -91,6 +92,7 @@ static keel_status add_storage(const listing *list, const keel_storage *storage)
         KEEL_TRY(
             add(list, "its order of the rows of ", storage->type,
                 keel_hash_bytes(storage->entities, storage->count * sizeof *storage->entities, 0)));
+    KEEL_TRY(add(list, "its order of the links ", storage->type, keel_links_hash_order(storage)));
     KEEL_TRY(chain_events(list, storage->type, &storage->events, &events));
     return add(list, "the events of ", storage->type, events);
 }

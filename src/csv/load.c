@@ -1,21 +1,9 @@
 /* Loading a CSV file's rows into a kind. One pass counts them and finds the decimal mark, a second
  * fills a column of values for each property, and one bulk spawn takes those. */
-#include "base/check.h"
-#include "csv/header.h"
-#include "world/state.h"
+#include "csv/load.h"
 
-typedef struct loader {
-    keel_ctx *ctx;
-    keel_csv_table table;
-    keel_csv_row row;
-    size_t count;
-    /* By property. Those that the file has a column for have values. */
-    struct {
-        unsigned char *values;
-        const void *fallback; /* Null for zeros. */
-        size_t first_column;  /* From 1. */
-    } properties[KEEL_MAX_PROPERTIES];
-} loader;
+#include "base/check.h"
+#include "world/state.h"
 
 static bool repeats_header(const keel_csv_table *table, const keel_csv_row *row)
 {
@@ -30,7 +18,7 @@ static bool repeats_header(const keel_csv_table *table, const keel_csv_row *row)
 
 /* Reads on to the next row of data, and sets `found`. It passes blank rows, notes that start with
  * `#`, and the further headers of files that were joined. */
-static keel_status next_row(loader *load, keel_csv_place *place, bool *found)
+static keel_status next_row(keel_csv_loader *load, keel_csv_place *place, bool *found)
 {
     const keel_csv_table *table = &load->table;
     const keel_csv_row *row = &load->row;
@@ -48,7 +36,7 @@ static keel_status next_row(loader *load, keel_csv_place *place, bool *found)
 }
 
 /* It stops at a malformed row, which the second pass reports after any earlier fault. */
-static keel_status survey(loader *load)
+static keel_status survey(keel_csv_loader *load)
 {
     keel_csv_table *table = &load->table;
     for (keel_csv_place place = table->body;; load->count++) {
@@ -64,7 +52,7 @@ static keel_status survey(loader *load)
     }
 }
 
-static keel_status make_columns(loader *load)
+static keel_status make_columns(keel_csv_loader *load)
 {
     const keel_csv_table *table = &load->table;
     for (size_t i = 0; i < table->columns.count; i++) {
@@ -119,7 +107,7 @@ static bool is_other_header(const keel_csv_table *table, const keel_csv_row *row
     return row->filled > 1 && row->filled == table->header.filled;
 }
 
-static keel_status check_shape(loader *load, bool last)
+static keel_status check_shape(keel_csv_loader *load, bool last)
 {
     keel_csv_table *table = &load->table;
     const keel_csv_row *row = &load->row;
@@ -143,7 +131,8 @@ static keel_status check_shape(loader *load, bool last)
     return KEEL_OK;
 }
 
-static keel_status read_cell(loader *load, const keel_csv_column *column, char *text, size_t number)
+static keel_status read_cell(keel_csv_loader *load, const keel_csv_column *column, char *text,
+                             size_t number)
 {
     const keel_kind *kind = load->table.kind;
     bool empty = keel_csv_is_empty(&load->table, text);
@@ -173,7 +162,7 @@ static keel_status read_cell(loader *load, const keel_csv_column *column, char *
     return keel_error_set(status, "'%s' %s", keel_csv_quote(text, quote), keel_error_message());
 }
 
-static keel_status read_row(loader *load, size_t number)
+static keel_status read_row(keel_csv_loader *load, size_t number)
 {
     keel_csv_table *table = &load->table;
     const keel_csv_row *row = &load->row;
@@ -203,7 +192,7 @@ static keel_status read_row(loader *load, size_t number)
     return KEEL_OK;
 }
 
-static keel_status read_rows(loader *load)
+static keel_status read_rows(keel_csv_loader *load)
 {
     const keel_csv_row *row = &load->row;
     keel_csv_place place = load->table.body;
@@ -216,10 +205,12 @@ static keel_status read_rows(loader *load)
         if (!found)
             return status;
         KEEL_TRY(read_row(load, number));
+        if (load->take_row)
+            KEEL_TRY(load->take_row(load, number));
     }
 }
 
-static keel_status parse(loader *load)
+keel_status keel_csv_parse(keel_csv_loader *load)
 {
     keel_bytes buffer = {0};
     keel_csv_place start;
@@ -242,7 +233,7 @@ static keel_status parse(loader *load)
     return keel_world_keep(load->ctx, status);
 }
 
-static keel_status spawn(loader *load)
+static keel_status spawn(keel_csv_loader *load)
 {
     keel_csv_table *table = &load->table;
     keel_value columns[KEEL_MAX_PROPERTIES];
@@ -268,7 +259,7 @@ static keel_status spawn(loader *load)
     return status;
 }
 
-static keel_status read_desc(keel_csv_load_desc *ours, const keel_csv_load_desc *desc)
+keel_status keel_csv_read_load_desc(keel_csv_load_desc *ours, const keel_csv_load_desc *desc)
 {
     KEEL_TRY(KEEL_DESC_READ(keel_csv_load_desc, user, ours, desc));
     if (!ours->path == !ours->bytes)
@@ -283,6 +274,16 @@ static keel_status read_desc(keel_csv_load_desc *ours, const keel_csv_load_desc 
     return keel_csv_check_form(ours->delimiter, ours->decimal, ours->labels, ours->label_count);
 }
 
+void keel_csv_loader_release(keel_csv_loader *load)
+{
+    const keel_kind *kind = load->table.kind;
+    for (size_t i = 0; i < kind->property_count; i++)
+        keel_release(load->table.allocator, load->properties[i].values, load->count,
+                     kind->properties[i].type->size, kind->properties[i].type->align);
+    keel_csv_row_release(&load->row, load->table.allocator);
+    keel_csv_table_release(&load->table);
+}
+
 keel_status keel_csv_load(keel_ctx *ctx, const keel_kind *kind, const keel_csv_load_desc *desc,
                           keel_csv_outcome *outcome)
 {
@@ -290,7 +291,7 @@ keel_status keel_csv_load(keel_ctx *ctx, const keel_kind *kind, const keel_csv_l
         *outcome = (keel_csv_outcome){0};
     keel_csv_load_desc ours;
     KEEL_TRY(keel_ctx_check(ctx));
-    KEEL_TRY_IN(ctx, read_desc(&ours, desc));
+    KEEL_TRY_IN(ctx, keel_csv_read_load_desc(&ours, desc));
     kind = keel_kind_register(kind);
     if (!kind)
         return keel_ctx_record(ctx);
@@ -300,15 +301,12 @@ keel_status keel_csv_load(keel_ctx *ctx, const keel_kind *kind, const keel_csv_l
 
     /* A copy, as `loaded` may do anything with the world. */
     const keel_allocator allocator = ctx->state->allocator;
-    loader load = {.ctx = ctx, .table = {.desc = &ours, .kind = kind, .allocator = &allocator}};
-    keel_status status = parse(&load);
+    keel_csv_loader load = {.ctx = ctx,
+                            .table = {.desc = &ours, .kind = kind, .allocator = &allocator}};
+    keel_status status = keel_csv_parse(&load);
     if (status == KEEL_OK)
         status = spawn(&load);
-    for (size_t i = 0; i < kind->property_count; i++)
-        keel_release(&allocator, load.properties[i].values, load.count,
-                     kind->properties[i].type->size, kind->properties[i].type->align);
-    keel_csv_row_release(&load.row, &allocator);
-    keel_csv_table_release(&load.table);
+    keel_csv_loader_release(&load);
     if (outcome)
         *outcome = load.table.outcome;
     return status;

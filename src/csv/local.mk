@@ -4,7 +4,8 @@ libkeel_la_SOURCES += \
     src/csv/column.c \
     src/csv/decode.c \
     src/csv/header.c src/csv/header.h \
-    src/csv/load.c \
+    src/csv/links.c \
+    src/csv/load.c src/csv/load.h \
     src/csv/names.c \
     src/csv/number.c src/csv/number.h \
     src/csv/row.c \

@@ -1,7 +1,6 @@
 /* Drawing one of an entity's links, by a weight in its value. */
-#include "world/context.h"
+#include "relation/link_table.h"
 
-#include <keel/link.h>
 #include <math.h>
 
 /* Null, with the error set, unless the type has one number of that name. */
@@ -79,9 +78,7 @@ static keel_status sample(keel_links links, const keel_type *given, const char *
     const keel_type_record *record = keel_type_record_of(given);
     if (!record)
         return keel_error_status();
-    if (record->type.role != KEEL_ROLE_LINK)
-        return KEEL_FAIL(KEEL_ERROR_TYPE, "'%s' is no link: declare it with KEEL_LINK",
-                         record->type.name);
+    KEEL_TRY(keel_link_check_type(&record->type));
     if (!random || (links.count && (!links.entities || (weight && !links.values))))
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the generator or an array of the links is null");
     if (!weight) {

@@ -4,20 +4,12 @@
 #include "storage/ties.h"
 #include "world/components.h"
 
-/* A symmetric type has a flag for both ends if it has it for either. */
-static bool has_flag(const keel_type *type, unsigned flag, unsigned opposite)
+keel_status keel_link_check_type(const keel_type *type)
 {
-    return type->flags & (keel_link_is_symmetric(type) ? flag | opposite : flag);
-}
-
-static bool has_one_target(const keel_type *type)
-{
-    return has_flag(type, KEEL_LINK_ONE_TARGET, KEEL_LINK_ONE_SOURCE);
-}
-
-static bool has_one_source(const keel_type *type)
-{
-    return has_flag(type, KEEL_LINK_ONE_SOURCE, KEEL_LINK_ONE_TARGET);
+    return type->role == KEEL_ROLE_LINK
+               ? KEEL_OK
+               : KEEL_FAIL(KEEL_ERROR_TYPE, "'%s' is no link: declare it with KEEL_LINK",
+                           type->name);
 }
 
 /* A symmetric link from an entity to itself is in one list, once. */
@@ -98,10 +90,11 @@ static void insert(keel_ctx *ctx, keel_storage *storage, keel_entity source, kee
     keel_link_table *table = keel_link_table_of(storage);
     const keel_type *type = storage->type;
     keel_entity old_target = KEEL_NO_ENTITY, old_source = KEEL_NO_ENTITY;
-    keel_links links = has_one_target(type) ? keel_links_from(storage, source) : (keel_links){0};
+    keel_links links =
+        keel_link_has_one_target(type) ? keel_links_from(storage, source) : (keel_links){0};
     if (links.count)
         remove_ends(storage, source, old_target = *links.entities);
-    links = has_one_source(type) ? keel_links_to(storage, target) : (keel_links){0};
+    links = keel_link_has_one_source(type) ? keel_links_to(storage, target) : (keel_links){0};
     if (links.count)
         remove_ends(storage, old_source = *links.entities, target);
     keel_link_lists_fill(&table->targets, source, target, value);
@@ -139,10 +132,11 @@ static bool may_change_rows(const keel_link_batch *batch)
             (keel_link_is_symmetric(storage->type) &&
              !keel_links_from(storage, batch->targets[i]).count))
             return true;
-    return has_one_source(storage->type);
+    return keel_link_has_one_source(storage->type);
 }
 
-keel_status keel_link_rows_reserve(keel_storage *storage, const keel_entity *sources, size_t count)
+/* Makes room for the row of each list of targets, once the slots are claimed. */
+static keel_status reserve_rows_of(keel_storage *storage, const keel_entity *sources, size_t count)
 {
     KEEL_TRY(keel_storage_grow(storage, keel_link_table_of(storage)->targets.list_count));
     for (size_t i = 0; i < count; i++)
@@ -155,10 +149,10 @@ static keel_status reserve_rows(const keel_link_batch *batch)
 {
     keel_storage *storage = batch->storage;
     bool symmetric = keel_link_is_symmetric(storage->type);
-    KEEL_TRY(keel_link_rows_reserve(storage, batch->sources, batch->count));
+    KEEL_TRY(reserve_rows_of(storage, batch->sources, batch->count));
     if (symmetric)
-        KEEL_TRY(keel_link_rows_reserve(storage, batch->targets, batch->count));
-    return has_one_source(storage->type)
+        KEEL_TRY(reserve_rows_of(storage, batch->targets, batch->count));
+    return keel_link_has_one_source(storage->type)
                ? keel_rows_prepare_remove(storage, symmetric ? 2 * batch->count : batch->count)
                : KEEL_OK;
 }
@@ -231,7 +225,7 @@ static keel_tie describe(const keel_storage *storage, keel_entity entity)
     keel_links targets = keel_links_from(storage, entity);
     keel_links sources = keel_links_to(storage, entity);
     keel_tie tie = {.rows = sources.count + (targets.count != 0)};
-    if (has_flag(type, KEEL_LINK_TARGET_DIES, KEEL_LINK_SOURCE_DIES))
+    if (keel_link_has_flag(type, KEEL_LINK_TARGET_DIES, KEEL_LINK_SOURCE_DIES))
         tie.dependents[0] = (keel_entity_span){targets.entities, targets.count};
     if ((type->flags & KEEL_LINK_SOURCE_DIES) && !keel_link_is_symmetric(type))
         tie.dependents[1] = (keel_entity_span){sources.entities, sources.count};
@@ -280,9 +274,24 @@ static const char *fault_of_lists(const keel_link_lists *lists, const keel_link_
 
 const char *keel_link_table_fault(keel_link_table *table, const keel_type *type)
 {
-    const char *fault =
-        fault_of_lists(&table->targets, keel_link_table_sources(table, type), has_one_target(type));
-    return fault ? fault : fault_of_lists(&table->sources, &table->targets, has_one_source(type));
+    const char *fault = fault_of_lists(&table->targets, keel_link_table_sources(table, type),
+                                       keel_link_has_one_target(type));
+    return fault ? fault
+                 : fault_of_lists(&table->sources, &table->targets, keel_link_has_one_source(type));
+}
+
+uint64_t keel_links_hash_order(const keel_storage *storage)
+{
+    const keel_link_table *table = keel_link_table_of(storage);
+    uint64_t hash = 0;
+    for (int side = 0; table && side < 2; side++) {
+        const keel_link_lists *lists = side ? &table->sources : &table->targets;
+        for (keel_entity owner = {0}; (owner = keel_link_lists_next(lists, owner)).bits;) {
+            keel_links links = keel_link_list(lists, owner);
+            hash = keel_hash_bytes(links.entities, links.count * sizeof *links.entities, hash);
+        }
+    }
+    return hash;
 }
 
 static keel_status validate_ends(const keel_storage *storage, const keel_link_lists *lists,

@@ -20,6 +20,25 @@ static inline bool keel_link_is_symmetric(const keel_type *type)
     return type->flags & KEEL_LINK_SYMMETRIC;
 }
 
+/* A symmetric type has a flag for both ends if it has it for either. */
+static inline bool keel_link_has_flag(const keel_type *type, unsigned flag, unsigned opposite)
+{
+    return type->flags & (keel_link_is_symmetric(type) ? flag | opposite : flag);
+}
+
+static inline bool keel_link_has_one_target(const keel_type *type)
+{
+    return keel_link_has_flag(type, KEEL_LINK_ONE_TARGET, KEEL_LINK_ONE_SOURCE);
+}
+
+static inline bool keel_link_has_one_source(const keel_type *type)
+{
+    return keel_link_has_flag(type, KEEL_LINK_ONE_SOURCE, KEEL_LINK_ONE_TARGET);
+}
+
+/* Refuses a registered type of another role. */
+keel_status keel_link_check_type(const keel_type *type);
+
 /* Null unless the storage is of a link type, and has had a link. */
 static inline keel_link_table *keel_link_table_of(const keel_storage *storage)
 {
@@ -51,6 +70,9 @@ static inline keel_links keel_links_to(const keel_storage *storage, keel_entity 
 const unsigned char *keel_link_find(const keel_storage *storage, keel_entity source,
                                     keel_entity target);
 
+/* A hash of the order of all its lists, for one process. It is 0 if it has no link. */
+uint64_t keel_links_hash_order(const keel_storage *storage);
+
 /* Whether a pointer is into the storage's lists or columns. */
 bool keel_link_storage_contains(const keel_storage *storage, const void *pointer);
 
@@ -79,9 +101,6 @@ typedef struct keel_link_batch {
 keel_status keel_link_batch_prepare(keel_ctx *ctx, const keel_link_batch *batch);
 void keel_link_batch_commit(keel_ctx *ctx, const keel_link_batch *batch);
 void keel_link_batch_cancel(const keel_link_batch *batch);
-
-/* Makes room for the row of each list of targets, once the slots are claimed. */
-keel_status keel_link_rows_reserve(keel_storage *storage, const keel_entity *sources, size_t count);
 
 /* Refuses a change of links that would disturb one of the context's open loops. */
 keel_status keel_link_check_unheld(keel_ctx *ctx, keel_storage *storage, bool changes_rows);

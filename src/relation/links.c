@@ -11,9 +11,7 @@ static keel_status find_link_type(keel_ctx *ctx, const keel_type *type,
     *record = keel_type_record_of(type);
     if (!*record)
         return keel_ctx_record(ctx);
-    if ((*record)->type.role != KEEL_ROLE_LINK)
-        return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE, "'%s' is no link: declare it with KEEL_LINK",
-                           (*record)->type.name);
+    KEEL_TRY_IN(ctx, keel_link_check_type(&(*record)->type));
     return KEEL_OK;
 }
 

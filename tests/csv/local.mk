@@ -1,6 +1,7 @@
 check_PROGRAMS += tests/csv/check
 TESTS += tests/csv/check
 tests_csv_check_SOURCES = \
+    tests/csv/test_links.c \
     tests/csv/test_load.c \
     tests/csv/test_numbers.c \
     tests/csv/test_write.c \
