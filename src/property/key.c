@@ -3,6 +3,7 @@
 
 #include "property/key_parts.h"
 #include "types/fields.h"
+#include "types/path.h"
 #include "world/components.h"
 
 #include <math.h>
@@ -71,10 +72,29 @@ static keel_status start_layout(keel_ctx *ctx, const keel_type *kind, keel_layou
 /* Walks the parts of some fields. */
 typedef struct part_walk {
     const keel_field *field, *end;
-    keel_field plain; /* Stands in for the fields of a plain type. */
+    keel_field plain; /* Stands in for the fields of a plain type, or for one element. */
     size_t done;      /* Bytes of `field`. */
     uint32_t slot;
 } part_walk;
+
+/* For a name that is no field's: a struct, several rows of an array, or one element. */
+static keel_status walk_path(part_walk *walk, const keel_type *type, const char *name)
+{
+    keel_path path;
+    if (!*name)
+        return KEEL_FAIL(KEEL_ERROR_MISSING, "%s has no declared field named ''", type->name);
+    if (keel_path_find(type, name, &path) != KEEL_OK)
+        return KEEL_FAIL(KEEL_ERROR_MISSING, "%s has no declared field named '%.*s' (%s)",
+                         type->name, KEEL_MAX_NAME, name, keel_error_message());
+    walk->field = path.node->fields;
+    walk->end = walk->field + path.node->field_count;
+    if (path.kind == KEEL_PATH_DATUM) {
+        walk->plain = (keel_field){name, path.scalar, path.offset, path.count};
+        walk->field = &walk->plain;
+        walk->end = walk->field + 1;
+    }
+    return KEEL_OK;
+}
 
 static keel_status start_walk(part_walk *walk, const keel_layout *layout, uint32_t slot,
                               const char *name)
@@ -88,8 +108,7 @@ static keel_status start_walk(part_walk *walk, const keel_layout *layout, uint32
         while (walk->field < walk->end && strcmp(walk->field->name, name) != 0)
             walk->field++;
         if (walk->field == walk->end)
-            return KEEL_FAIL(KEEL_ERROR_MISSING, "%s has no declared field named '%.*s'",
-                             type->name, KEEL_MAX_NAME, name);
+            return walk_path(walk, type, name);
         walk->end = walk->field + 1;
     } else if (!type->field_count && type->size) {
         KEEL_TRY(keel_fields_require(type, "queried, indexed or tallied"));

@@ -2,6 +2,7 @@
 #include "property/watch.h"
 
 #include "base/check.h"
+#include "types/path.h"
 
 static const keel_allocator *allocator_of(const keel_tally *tally)
 {
@@ -158,6 +159,14 @@ keel_tally *keel_tally_named(const keel_state *state, const char *name)
     return NULL;
 }
 
+/* A saved tally names whole fields. */
+static bool is_element(keel_key key)
+{
+    keel_path path;
+    return key.field && keel_path_find(key.type, key.field, &path) == KEEL_OK &&
+           path.kind == KEEL_PATH_DATUM && path.count != path.node->fields->count;
+}
+
 static keel_status describe(keel_world *world, keel_tally *tally, const keel_type *kind,
                             const keel_key *keys, size_t key_count)
 {
@@ -169,6 +178,11 @@ static keel_status describe(keel_world *world, keel_tally *tally, const keel_typ
     for (size_t i = 0; i < key_count; i++) {
         keel_storage *storage;
         KEEL_TRY(keel_state_storage(world->state, keys[i].type, &storage));
+        if (is_element(keys[i]))
+            return KEEL_FAIL(KEEL_ERROR_TYPE,
+                             "a tally cannot go by %s.%s, which is one element of a field: name "
+                             "the whole array, or derive a property from the element",
+                             storage->type->name, keys[i].field);
         tally->slots[i] = (uint8_t)keel_layout_find_storage(layout, storage);
     }
     return KEEL_OK;

@@ -32,6 +32,7 @@ typedef struct keel_saved_section {
 typedef struct keel_section {
     const char *name; /* In files, for good. */
     uint32_t version; /* From 1. Raise it when the bytes change, and go on reading the old ones. */
+    bool only_in_files; /* It describes the program, so a snapshot has no use for it. */
 
     /* Appends the state, with names in place of ids, and no padding or pointer. The caller checks
      * the writer's status. */

@@ -11,6 +11,7 @@ libkeel_la_SOURCES += \
     src/snapshot/format.h \
     src/snapshot/hash.c src/snapshot/hash.h \
     src/snapshot/image.c src/snapshot/image.h \
+    src/snapshot/labels.c \
     src/snapshot/logs.c src/snapshot/logs.h \
     src/snapshot/pack.c \
     src/snapshot/read.c \

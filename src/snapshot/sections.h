@@ -15,6 +15,9 @@ extern const keel_section *const keel_sections[KEEL_MAX_SECTIONS + 1];
 /* Tracking windows, places in logs, phases and counters, by workload and system name. */
 extern const keel_section keel_cursors_section;
 
+/* The labels of the enums that a file has. */
+extern const keel_section keel_labels_section;
+
 /* Appends a section's bytes. Any failure is left in the writer. */
 void keel_section_save(const keel_section *section, keel_state *state, keel_writer *out);
 

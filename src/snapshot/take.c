@@ -39,7 +39,8 @@ static keel_status save_sections(keel_state *state, keel_section_span *sections)
         size_t start = out.bytes.count;
         const keel_section *section =
             keel_sections[i] == &keel_timer_section ? &keel_timer_memory_section : keel_sections[i];
-        keel_section_save(section, state, &out);
+        if (!section->only_in_files)
+            keel_section_save(section, state, &out);
         sections[i] = (keel_section_span){start, out.bytes.count - start, section->version};
     }
     space->buffer = out.bytes;

@@ -7,6 +7,7 @@
 #include "snapshot/format.h"
 #include "snapshot/hash.h"
 #include "snapshot/values.h"
+#include "storage/handles.h"
 #include "storage/rows.h"
 
 typedef struct unpacking {
@@ -148,25 +149,36 @@ static keel_status foresee_handles(keel_state *state, keel_handles *handles, siz
     return KEEL_OK;
 }
 
+typedef struct remapping {
+    const unpacking *job;
+    bool gave_pending;
+} remapping;
+
+static void remap_handle(void *visitor, keel_entity *entity)
+{
+    remapping *progress = visitor;
+    const unpacking *job = progress->job;
+    if (!entity->bits || progress->gave_pending)
+        return;
+    uint32_t place = keel_packed_find(job->space, *entity);
+    if (place != KEEL_NO_ROW)
+        *entity = job->space->unpacked.items[place];
+    else if (job->options.remap)
+        *entity = job->options.remap(job->options.user, *entity);
+    else
+        *entity = KEEL_NO_ENTITY;
+    progress->gave_pending = entity->bits & KEEL_PENDING_BIT;
+}
+
 static keel_status remap_fields(const unpacking *job, const keel_image_storage *part,
                                 unsigned char *value)
 {
-    for (size_t i = 0; i < part->record->entity_count; i++) {
-        keel_entity entity = keel_value_entity(part->record, value, i);
-        if (!entity.bits)
-            continue;
-        uint32_t place = keel_packed_find(job->space, entity);
-        if (place != KEEL_NO_ROW)
-            entity = job->space->unpacked.items[place];
-        else if (job->options.remap)
-            entity = job->options.remap(job->options.user, entity);
-        else
-            entity = KEEL_NO_ENTITY;
-        if (entity.bits & KEEL_PENDING_BIT)
-            return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the remap callback gave a pending handle for %s",
-                             part->record->type.name);
-        keel_value_set_entity(part->record, value, i, entity);
-    }
+    remapping progress = {job, false};
+    if (part->record->has_entities)
+        keel_value_visit_entities(part->record, &part->hooks, value, remap_handle, &progress);
+    if (progress.gave_pending)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the remap callback gave a pending handle for %s",
+                         part->record->type.name);
     return KEEL_OK;
 }
 

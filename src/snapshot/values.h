@@ -5,6 +5,13 @@
 #include "serial/stream.h"
 #include "snapshot/workspace.h"
 
+/* In its rows or its logs. */
+static inline bool keel_storage_has_values(keel_storage *storage)
+{
+    return storage->count || keel_storage_span(storage, KEEL_LIST_EVENTS).count ||
+           keel_storage_span(storage, KEEL_LIST_DELETED).count;
+}
+
 /* Writes the description of a readable type. */
 void keel_write_type(keel_writer *out, const keel_storage *storage, bool has_values);
 

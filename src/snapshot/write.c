@@ -3,12 +3,6 @@
 #include "snapshot/hash.h"
 #include "snapshot/values.h"
 
-static bool has_values(keel_storage *storage)
-{
-    return storage->count || keel_storage_span(storage, KEEL_LIST_EVENTS).count ||
-           keel_storage_span(storage, KEEL_LIST_DELETED).count;
-}
-
 /* Whether it differs from a storage that does not exist. */
 static bool is_worth_saving(keel_storage *storage)
 {
@@ -47,7 +41,7 @@ static void write_storage(keel_stream_output *output, const keel_state *state,
                           keel_storage *storage)
 {
     keel_writer *out = &output->out;
-    keel_write_type(out, storage, has_values(storage));
+    keel_write_type(out, storage, keel_storage_has_values(storage));
     keel_write_u8(out, (uint8_t)(keel_storage_tracking(storage) |
                                  (storage->keep_order ? KEEL_SAVED_KEEP_ORDER : 0)));
     keel_write_u64(out, storage->changes);
@@ -110,7 +104,7 @@ static keel_status write_world(keel_state *state, keel_write_fn write, void *use
     for (size_t i = 0; i < space->storages.count; i++) {
         if (!is_worth_saving(storages[i]))
             continue;
-        if (has_values(storages[i]))
+        if (keel_storage_has_values(storages[i]))
             KEEL_TRY(keel_storage_require_writable(state, storages[i], "saved"));
         storages[count++] = storages[i];
     }

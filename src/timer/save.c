@@ -296,9 +296,9 @@ static uint64_t hash(const keel_state *state)
     return sum;
 }
 
-static bool has_live_timer(const keel_state *state, const keel_timer_channel *channel)
+bool keel_timer_channel_is_saved(const keel_state *state, const keel_timer_channel *channel)
 {
-    for (uint32_t slot = 0; slot < channel->used; slot++)
+    for (uint32_t slot = 0; is_kept(channel) && slot < channel->used; slot++)
         if (keel_timer_is_live(state, keel_timer_at(channel, slot)))
             return true;
     return false;
@@ -317,8 +317,9 @@ static keel_status require_readable(const keel_state *state, const char *job)
     const keel_type *first = NULL;
     for (size_t i = 0; timers && i < timers->channels.count; i++) {
         const keel_timer_channel *channel = timers->channels.items[i];
-        if (is_kept(channel) && (!first || strcmp(channel->type->name, first->name) < 0) &&
-            has_live_timer(state, channel) && require_whole(state, channel->type, job) != KEEL_OK)
+        if ((!first || strcmp(channel->type->name, first->name) < 0) &&
+            keel_timer_channel_is_saved(state, channel) &&
+            require_whole(state, channel->type, job) != KEEL_OK)
             first = channel->type;
     }
     return first ? require_whole(state, first, job) : KEEL_OK;

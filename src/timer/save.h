@@ -10,6 +10,12 @@ extern const keel_section keel_timer_section;
  * file has only their fields. */
 extern const keel_section keel_timer_memory_section;
 
+struct keel_timer_channel;
+
+/* Whether a file has timers of this channel. */
+bool keel_timer_channel_is_saved(const struct keel_state *state,
+                                 const struct keel_timer_channel *channel);
+
 keel_status keel_timers_upgrade(struct keel_state *state, keel_saved_section *kept,
                                 keel_writer *out);
 

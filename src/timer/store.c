@@ -74,7 +74,7 @@ static keel_status create_channel(keel_state *state, const keel_type *type,
     size_t align =
         type->align > _Alignof(keel_timer_record) ? type->align : _Alignof(keel_timer_record);
     channel->type = type;
-    channel->holds_entities = keel_type_records[type->id]->entity_count > 0;
+    channel->holds_entities = keel_type_records[type->id]->has_entities;
     channel->number = (uint32_t)timers->channels.count;
     channel->event_offset = keel_align_up(sizeof(keel_timer_record), align);
     channel->stride = keel_align_up(channel->event_offset + type->size, align);

@@ -51,7 +51,7 @@ typedef struct keel_timer_record {
 /* The timers of one event type. */
 typedef struct keel_timer_channel {
     const keel_type *type;
-    bool holds_entities; /* Its events have fields that may be pending handles. */
+    bool holds_entities; /* Its events may have pending handles in them. */
     uint32_t number;     /* Its place in `channels`, which reaches no order, hash or file. */
     keel_timer_fn handler;
     void *user;
