@@ -46,6 +46,8 @@ typedef struct keel_grid_points_desc {
     const double *doubles; /**< The same, for double coordinates. */
     size_t count;          /**< How many points there are. It may be 0. */
     size_t stride;         /**< Bytes from one point to the next; 0 if they are packed. */
+    /** Where the points lie in a component's column, keeps those of hidden entities too. */
+    bool include_hidden;
 } keel_grid_points_desc;
 
 /** A point that a search found. */
@@ -69,7 +71,8 @@ KEEL_API void keel_grid_destroy(keel_grid *grid);
  * ones. Nothing else may use the grid meanwhile.
  *
  * `ctx` may be null. Given a system's context, it works on the threads of that run, and a failure
- * also fails the system. */
+ * also fails the system. Given any, and points that lie in the column of a component which it may
+ * read, it leaves out those of hidden entities: see KEEL_TYPE_HIDES. */
 KEEL_API keel_status keel_grid_build(keel_grid *grid, keel_ctx *ctx,
                                      const keel_grid_points_desc *points);
 

@@ -132,8 +132,8 @@ KEEL_API keel_status keel_ctx_parallel_for(keel_ctx *ctx, size_t count,
                                            void (*body)(void *user, size_t piece), void *user);
 
 /** The entities that are in a view as this run of the system starts, and were not when its last run
- * ended, in the order of their index. In its first run those are all of the view's. The list has no
- * values, and lasts until the system returns. Access: KEEL_REACTS_TO(). */
+ * started, in the order of their index. In its first run those are all of the view's. The list has
+ * no values, and lasts until the system returns. Access: KEEL_REACTS_TO(). */
 KEEL_API keel_log keel_view_read_entered(keel_ctx *ctx, const keel_view *view);
 
 /** The same for those that were in the view and no longer are, alive or not. */

@@ -196,6 +196,12 @@ KEEL_END_C_
     KEEL_DEFINE_TYPE_(Type, #Type, KEEL_ROLE_COMPONENT, 0, 1, 0, KEEL_SCALAR_NONE, KEEL_NULL_, 0, \
                       KEEL_NULL_)
 
+/** `KEEL_HIDING_TAG(Asleep);` declares a tag with KEEL_TYPE_HIDES. */
+#define KEEL_HIDING_TAG(Type)                                                                    \
+    typedef struct Type Type;                                                                    \
+    KEEL_DEFINE_TYPE_(Type, #Type, KEEL_ROLE_COMPONENT, 0, 1, KEEL_TYPE_HIDES, KEEL_SCALAR_NONE, \
+                      KEEL_NULL_, 0, KEEL_NULL_)
+
 /** `KEEL_SIGNAL(Recovery);` declares an event type with no value. It needs no typedef. */
 #define KEEL_SIGNAL(Type)                                                                     \
     typedef struct Type Type;                                                                 \

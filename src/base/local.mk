@@ -5,6 +5,7 @@ libkeel_la_SOURCES += \
     src/base/array.c src/base/array.h \
     src/base/bitset.c src/base/bitset.h \
     src/base/check.c src/base/check.h \
+    src/base/entries.c src/base/entries.h \
     src/base/error.c src/base/error.h \
     src/base/file.c \
     src/base/invariant.h \

@@ -6,7 +6,7 @@
 
 #include "base/check.h"
 #include "base/error.h"
-#include "world/context.h"
+#include "world/state.h"
 
 #include <string.h>
 
@@ -24,6 +24,9 @@ enum {
 typedef struct build {
     keel_grid *grid;
     keel_grid_points_desc points;
+    const keel_entity *entities; /* Of the points, if some may be hidden. */
+    const keel_hiding *hiding;
+    keel_hiders hiders;
     size_t pieces, bands;
     unsigned band_shift; /* A slot's band is its high bits. */
     uint32_t band_starts[KEEL_GRID_PIECES + 1];
@@ -111,6 +114,11 @@ KEEL_INLINE_ bool read_point(const build *job, size_t index, double point[3])
     return finite;
 }
 
+static inline bool is_hidden(const build *job, size_t index)
+{
+    return job->hiders && keel_hiders_hide(job->hiding, job->hiders, job->entities[index]);
+}
+
 static size_t piece_start(const build *job, size_t piece)
 {
     return (size_t)((uint64_t)job->points.count * piece / job->pieces);
@@ -122,7 +130,7 @@ static void measure_piece(void *argument, size_t piece)
     double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
     for (size_t i = piece_start(job, piece), end = piece_start(job, piece + 1); i < end; i++) {
         double point[3];
-        if (!read_point(job, i, point))
+        if (!read_point(job, i, point) || is_hidden(job, i))
             continue;
         for (unsigned a = 0; a < 3; a++) {
             low[a] = point[a] < low[a] ? point[a] : low[a];
@@ -234,7 +242,7 @@ static void place_piece(void *argument, size_t piece)
     for (size_t i = piece_start(job, piece), end = piece_start(job, piece + 1); i < end; i++) {
         double point[3];
         uint32_t slot = LEFT_OUT;
-        if (read_point(job, i, point)) {
+        if (read_point(job, i, point) && !is_hidden(job, i)) {
             slot = slot_of(grid, point);
             in_band[slot >> job->band_shift]++;
         }
@@ -330,14 +338,39 @@ static bool reserve(keel_grid *grid, size_t count, size_t pieces)
            KEEL_ARRAY_RESERVE(allocator, &grid->pieces, pieces);
 }
 
-keel_status keel_grid_build_on(keel_grid *grid, const keel_grid_points_desc *points,
-                               const keel_parallel *parallel)
+/* Other systems may be moving the columns that the context has not declared. */
+static void find_entities(build *job, const keel_ctx *ctx)
+{
+    const keel_grid_points_desc *points = &job->points;
+    uintptr_t first = points->floats ? (uintptr_t)points->floats : (uintptr_t)points->doubles;
+    const keel_storages *storages = &ctx->state->storages;
+    for (size_t i = 0; i < storages->count; i++) {
+        keel_storage *storage = storages->items[i];
+        if (storage->size != points->stride || storage->type->role != KEEL_ROLE_COMPONENT ||
+            (ctx->mode != KEEL_MODE_ALL &&
+             !keel_bitset_has_inline(&ctx->declared->reads, storage->resource)))
+            continue;
+        size_t row = (first - (uintptr_t)storage->values) / storage->size;
+        if (row >= storage->count || points->count > storage->count - row)
+            continue;
+        job->entities = storage->entities + row;
+        job->hiding = storage->hiding;
+        job->hiders = keel_hiders_for(&storage, 1);
+    }
+}
+
+/* `ctx` may be null. */
+static keel_status build_grid(keel_grid *grid, const keel_grid_points_desc *points,
+                              const keel_ctx *ctx, const keel_parallel *parallel)
 {
     if (!grid || !points)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "building a grid needs the grid and its points");
     build job = {.grid = grid};
     KEEL_TRY(KEEL_DESC_READ(keel_grid_points_desc, stride, &job.points, points));
     KEEL_TRY(check_points(grid, &job.points));
+    if (ctx && job.points.count && !job.points.include_hidden &&
+        keel_hiders_in_use(&ctx->state->hiding))
+        find_entities(&job, ctx);
     job.pieces = job.points.count / LEAST_PIECE;
     job.pieces = job.pieces < 1 ? 1 : job.pieces > KEEL_GRID_PIECES ? KEEL_GRID_PIECES : job.pieces;
     if (!reserve(grid, job.points.count, job.pieces))
@@ -357,11 +390,17 @@ keel_status keel_grid_build_on(keel_grid *grid, const keel_grid_points_desc *poi
     return KEEL_OK;
 }
 
+keel_status keel_grid_build_on(keel_grid *grid, const keel_grid_points_desc *points,
+                               const keel_parallel *parallel)
+{
+    return build_grid(grid, points, NULL, parallel);
+}
+
 keel_status keel_grid_build(keel_grid *grid, keel_ctx *ctx, const keel_grid_points_desc *points)
 {
     if (!ctx)
         return keel_grid_build_on(grid, points, NULL);
     KEEL_TRY(keel_ctx_check(ctx));
-    KEEL_TRY_IN(ctx, keel_grid_build_on(grid, points, ctx->parallel));
+    KEEL_TRY_IN(ctx, build_grid(grid, points, ctx, ctx->parallel));
     return KEEL_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef KEEL_SRC_PROPERTY_INDEX_H
 #define KEEL_SRC_PROPERTY_INDEX_H
 
-#include "property/entries.h"
+#include "base/entries.h"
 #include "property/key.h"
 #include "property/members.h"
 #include "property/observer.h"

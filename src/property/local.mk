@@ -2,7 +2,6 @@ pkginclude_HEADERS += include/keel/change.h include/keel/kind.h include/keel/que
 libkeel_la_SOURCES += \
     src/property/change.c \
     src/property/clone.c src/property/clone.h \
-    src/property/entries.c src/property/entries.h \
     src/property/index.c src/property/index.h \
     src/property/key.c src/property/key.h \
     src/property/key_part.c \

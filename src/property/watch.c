@@ -61,7 +61,7 @@ static void visit(keel_value_observer *observer, keel_entity entity)
         return;
     }
     if (!known)
-        known = keel_entries_add(&watch->known, &observer->state->allocator, index);
+        known = keel_entries_insert(&watch->known, &observer->state->allocator, index);
     else if (!is_same(watch, known, value))
         announce(watch, entity, known, value);
     if (known)

@@ -6,7 +6,7 @@
 #ifndef KEEL_SRC_PROPERTY_WATCH_H
 #define KEEL_SRC_PROPERTY_WATCH_H
 
-#include "property/entries.h"
+#include "base/entries.h"
 #include "property/key.h"
 #include "property/observer.h"
 #include "property/retired.h"

@@ -20,4 +20,5 @@ libkeel_la_SOURCES += \
     src/storage/stamps.c src/storage/stamps.h \
     src/storage/storage.c src/storage/storage.h \
     src/storage/swap.h src/storage/ties.h \
+    src/storage/turnover.c src/storage/turnover.h \
     src/storage/validate.c

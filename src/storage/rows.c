@@ -2,6 +2,7 @@
 #include "storage/rows.h"
 
 #include "storage/sized.h"
+#include "storage/turnover.h"
 
 enum {
     LOOKAHEAD = 8 /* Changes between fetching an entry, fetching its row, and using them. */
@@ -58,6 +59,8 @@ void keel_rows_finish_add(keel_storage *storage, keel_entity entity, uint64_t ti
         keel_groups_after_insert(storage, entity);
     if (storage->features & KEEL_FEATURE_RANKS)
         keel_storage_update_ranks(storage, entity);
+    if (storage->features & KEEL_FEATURE_TURNOVER)
+        keel_turnover_note(storage, entity);
     keel_rows_notify_observers(storage, entity, tick);
 }
 
@@ -115,6 +118,8 @@ void keel_rows_finish_remove(keel_storage *storage, keel_entity entity, unsigned
         keel_groups_after_remove(storage, entity);
     if (storage->features & KEEL_FEATURE_RANKS)
         keel_storage_update_ranks(storage, entity);
+    if (storage->features & KEEL_FEATURE_TURNOVER)
+        keel_turnover_note(storage, entity);
     keel_rows_notify_observers(storage, entity, tick);
 }
 

@@ -188,7 +188,8 @@ KEEL_INLINE_ void keel_rows_remove(keel_storage *storage, unsigned features, kee
         row = keel_rows_begin_remove(storage, entity, row, how);
     }
     keel_rows_fill_gap(storage, features, false, entity, row, how);
-    if (features & (KEEL_FEATURE_GROUPS | KEEL_FEATURE_OBSERVERS | KEEL_FEATURE_RANKS))
+    if (features &
+        (KEEL_FEATURE_GROUPS | KEEL_FEATURE_OBSERVERS | KEEL_FEATURE_RANKS | KEEL_FEATURE_TURNOVER))
         keel_rows_finish_remove(storage, entity, how, tick);
 }
 

@@ -67,6 +67,7 @@ unsigned keel_storage_features(const keel_storage *storage)
            (storage->groups.count ? KEEL_FEATURE_GROUPS : 0U) | (logs ? KEEL_FEATURE_LOGS : 0U) |
            (hooks->destroy || hooks->on_insert || hooks->on_remove ? KEEL_FEATURE_HOOKS : 0U) |
            (storage->observers.count ? KEEL_FEATURE_OBSERVERS : 0U) |
+           (storage->turnover ? KEEL_FEATURE_TURNOVER : 0U) |
            (storage->ranks.ranks ? KEEL_FEATURE_RANKS : 0U) |
            (keel_storage_is_hashed(storage) ? KEEL_FEATURE_HASHED : 0U) |
            (storage->record->ordinary ? 0U : KEEL_FEATURE_UNUSUAL);

@@ -46,6 +46,7 @@ enum {
     KEEL_FEATURE_UNUSUAL = 64, /* Not keel_type_record::ordinary, so each value needs checks. */
     KEEL_FEATURE_RANKS = 128,
     KEEL_FEATURE_HASHED = 256,
+    KEEL_FEATURE_TURNOVER = 1024,
     /* With any of these, other code can tell when a row came or went. */
     KEEL_FEATURES_VISIBLE = KEEL_FEATURE_LOGS | KEEL_FEATURE_HOOKS | KEEL_FEATURE_OBSERVERS
 };
@@ -112,6 +113,7 @@ struct keel_storage {
     struct keel_sources *sources; /* Null unless the type is derived. */
     keel_dirty_rows dirty;
     keel_lazy_ranks ranks;
+    struct keel_turnover *turnover; /* Null unless some system reacts to a view of the type. */
     /* Its `destroy` takes each value that leaves a row for good. It is `hooks`, unless change
      * events may still show the value. `deleted` has the same. */
     const keel_hooks_desc *disposal;

@@ -167,7 +167,7 @@ keel_status keel_system_state_refresh(keel_system_state *system)
     KEEL_TRY(list_uniques(system));
     system->plain = !keel_system_state_is_split(system) && !system->exclusive &&
                     !system->watched.count && !system->uniques.count &&
-                    !system->declared.subscriptions.count &&
+                    !system->declared.subscriptions.count && !system->reactions &&
                     !system->declared.accumulations.count &&
                     !(system->declared.local && system->declared.commands);
     return KEEL_OK;

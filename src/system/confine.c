@@ -273,7 +273,7 @@ const char *keel_system_state_why_not_in_pieces(const keel_system_state *system)
         return why;
     if (system->steps)
         return "it reaches its rows by entity";
-    if (system->declared.subscriptions.count)
+    if (system->declared.subscriptions.count || system->reactions)
         return "it reads events or logs";
     if (system->split->filtered || system->split->derived_count || system->split->target_count)
         return "its view has a tracking term, a derived property or a parent's value";

@@ -182,13 +182,15 @@ static keel_status grant(keel_system_state *system, keel_use given)
 {
     keel_state *state = system->first.state;
     keel_use use = {.kind = given.kind};
-    if ((unsigned)use.kind > KEEL_USE_MAX)
+    if ((unsigned)use.kind > KEEL_USE_REACT)
         return refuse("a use is of an unknown kind: does the list end with KEEL_USE_END?");
     if (system->declared.read_only && changes_something(use.kind))
         return KEEL_FAIL(KEEL_ERROR_ACCESS, "a condition may only read");
-    if (use.kind == KEEL_USE_VIEW) {
-        use.view = given.view;
+    if (use.kind == KEEL_USE_VIEW || use.kind == KEEL_USE_REACT) {
+        use = (keel_use){.kind = KEEL_USE_VIEW, .view = given.view};
         KEEL_TRY(grant_view(system, &use));
+        if (given.kind == KEEL_USE_REACT)
+            KEEL_TRY(keel_reaction_add(system, (const keel_view_record *)use.view));
     } else if (use.kind == KEEL_USE_ENTITIES) {
         system->declared.sees_entities = true;
     } else if (keel_use_accumulates(use.kind)) {
@@ -291,6 +293,10 @@ void keel_system_state_undeclare(keel_system_state *system)
         KEEL_FREE(allocator, keel_subscription, subscription, 1);
     }
     KEEL_ARRAY_RELEASE(allocator, &declared->subscriptions);
+    for (keel_reaction *reaction; (reaction = system->reactions);) {
+        system->reactions = reaction->next;
+        keel_reaction_destroy(reaction, allocator);
+    }
     KEEL_ARRAY_RELEASE(allocator, &declared->emits);
     keel_accumulations_release(declared, allocator);
     KEEL_ARRAY_RELEASE(allocator, &system->declared.uses);

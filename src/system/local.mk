@@ -9,5 +9,7 @@ libkeel_la_SOURCES += \
     src/system/frame.c src/system/frame.h \
     src/system/memory.c \
     src/system/pipeline.c src/system/pipeline.h \
+    src/system/reaction.c src/system/reaction.h \
     src/system/run.c \
+    src/system/save_reactions.c \
     src/system/system.c src/system/system.h

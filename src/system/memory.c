@@ -35,6 +35,8 @@ static void survey_system(keel_system_state *system, keel_survey *survey)
         keel_subscription_survey(system->declared.subscriptions.items[i], survey);
     keel_accumulations_survey(&system->declared, survey);
     survey->part = KEEL_MEMORY_VIEWS;
+    for (keel_reaction *reaction = system->reactions; reaction; reaction = reaction->next)
+        keel_reaction_survey(reaction, survey);
     keel_depths *depths = &system->depths;
     keel_survey_count(survey, keel_whole_join_bytes(&system->whole) + keel_depths_bytes(depths));
     if (survey->purpose == KEEL_SURVEY_TRIM) {
@@ -47,4 +49,12 @@ void keel_systems_survey(keel_state *state, keel_survey *survey)
 {
     for (keel_system_state *system = keel_systems_newest(state); system; system = system->next)
         survey_system(system, survey);
+    keel_systems *systems = state->extensions[KEEL_EXTENSION_SYSTEMS].data;
+    if (!systems)
+        return;
+    survey->part = KEEL_MEMORY_SNAPSHOTS;
+    keel_survey_count(survey, systems->parked_reactions.bytes.capacity +
+                                  systems->incoming_reactions.bytes.capacity);
+    if (survey->purpose == KEEL_SURVEY_TRIM)
+        keel_reactions_trim(state);
 }

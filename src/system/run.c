@@ -41,6 +41,8 @@ keel_status keel_system_state_open(keel_system_state *system, uint64_t tick,
     enter(ctx, system->exclusive ? KEEL_MODE_ALL : KEEL_MODE_DECLARED, tick, parallel);
     for (size_t i = 0; i < system->declared.subscriptions.count; i++)
         KEEL_TRY_IN(ctx, keel_subscription_open(system->declared.subscriptions.items[i], parallel));
+    for (keel_reaction *reaction = system->reactions; reaction; reaction = reaction->next)
+        KEEL_TRY_IN(ctx, keel_reaction_open(reaction, ctx->state));
     return KEEL_OK;
 }
 
@@ -99,6 +101,8 @@ keel_status keel_system_state_close(keel_system_state *system, bool advance)
     if (!advance)
         return KEEL_OK;
     system->declared.since = system->first.tick;
+    for (keel_reaction *reaction = system->reactions; reaction; reaction = reaction->next)
+        keel_reaction_advance(reaction);
     for (size_t i = 0; i < system->declared.subscriptions.count; i++) {
         keel_subscription *subscription = system->declared.subscriptions.items[i];
         /* Its own removals are direct writes, which it does not see again. */

@@ -9,7 +9,12 @@
 
 static void destroy_systems(keel_state *state)
 {
-    KEEL_FREE(&state->allocator, keel_systems, state->extensions[KEEL_EXTENSION_SYSTEMS].data, 1);
+    keel_systems *systems = state->extensions[KEEL_EXTENSION_SYSTEMS].data;
+    if (!systems)
+        return;
+    keel_parked_reactions_release(&systems->parked_reactions, &state->allocator);
+    keel_parked_reactions_release(&systems->incoming_reactions, &state->allocator);
+    KEEL_FREE(&state->allocator, keel_systems, systems, 1);
 }
 
 keel_systems *keel_systems_of(keel_state *state)
@@ -96,7 +101,8 @@ static keel_status set_up(keel_system_state *system, const keel_system_state_des
     KEEL_TRY(keel_system_state_declare(system, desc->system));
     KEEL_TRY(keel_system_state_confine(system, desc->system));
     KEEL_TRY(keel_system_state_add_contexts(system, 1));
-    return keel_system_state_refresh(system);
+    KEEL_TRY(keel_system_state_refresh(system));
+    return keel_reactions_adopt(system);
 }
 
 keel_status keel_system_state_create(keel_state *state, const keel_system_state_desc *desc,
@@ -177,6 +183,8 @@ bool keel_system_state_declares(const keel_system_state *system, const keel_stor
 void keel_system_state_inherit(keel_system_state *system, const keel_system_state *replaced)
 {
     system->declared.since = replaced->declared.since;
+    for (keel_reaction *reaction = system->reactions; reaction; reaction = reaction->next)
+        keel_reaction_inherit(reaction, replaced->reactions);
     for (size_t i = 0; i < system->declared.subscriptions.count; i++) {
         keel_reader *reader = &system->declared.subscriptions.items[i]->reader;
         for (size_t k = 0; k < replaced->declared.subscriptions.count; k++)

@@ -6,6 +6,7 @@
 #include "event/outbox.h"
 #include "event/subscription.h"
 #include "system/depths.h"
+#include "system/reaction.h"
 #include "view/whole.h"
 #include "world/state.h"
 
@@ -30,7 +31,8 @@ typedef struct keel_system_state {
     keel_ctx first; /* The context of an unsplit system, and of the first slice. */
     /* A short run finds these in one cache line with the start of `declared`. */
     keel_system_fn run;
-    bool plain; /* Unsplit, with no unique, subscription, observer or local command: a short run. */
+    bool
+        plain; /* Unsplit, with no unique, log, reaction, observer or local command: a short run. */
     bool exclusive;
     atomic_bool slice_failed; /* Otherwise no context but `first` holds a failure. */
     keel_declared_access declared;
@@ -56,6 +58,7 @@ typedef struct keel_system_state {
     const struct keel_pipeline *cut_for; /* Whose pieces `whole` holds, if its grain is 0. */
     uint64_t called_at; /* The tick of a run in which a pipeline has called it; or 0 once ended. */
 
+    keel_reaction *reactions; /* The start of a list. */
     keel_access access;
     keel_storages uniques; /* Those that it needs and cannot set itself. */
     keel_storages watched; /* What it may write that has observers. */
@@ -71,6 +74,8 @@ typedef struct keel_systems {
     void (*adopt)(keel_state *state, keel_system_state *system);
     /* If set, it is shown each context of a system that is being destroyed in an idle world. */
     void (*retire)(keel_ctx *ctx);
+    /* The second holds what a restore has read, while it may yet be refused. */
+    keel_parked_reactions parked_reactions, incoming_reactions;
 } keel_systems;
 
 /* Finds or creates them. Null if memory runs out. */
@@ -108,7 +113,8 @@ keel_status keel_system_state_check_uniques(const keel_system_state *system,
 /* Whether its uses name the storage's type, in any way. */
 bool keel_system_state_declares(const keel_system_state *system, const keel_storage *storage);
 
-/* Gives `system` the window and the channel positions of the one that it replaces. */
+/* Gives `system` the window, channel positions and reactions' members of the one that it replaces.
+ */
 void keel_system_state_inherit(keel_system_state *system, const keel_system_state *replaced);
 
 /* The two halves of a run, for an unsplit system whose code the caller runs on `first` itself. Call

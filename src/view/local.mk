@@ -1,6 +1,7 @@
 pkginclude_HEADERS += include/keel/view.h
 detail_HEADERS += include/keel/detail/flag.h
 libkeel_la_SOURCES += \
+    src/view/begin.c \
     src/view/borrow.c \
     src/view/direct.c src/view/direct.h \
     src/view/draft.c src/view/draft.h \

@@ -6,8 +6,9 @@
 #include "world/components.h"
 
 /* With only these features, overwriting a value is a copy. */
-#define QUIET_FEATURES \
-    (KEEL_FEATURE_ARRANGED | KEEL_FEATURE_GROUPS | KEEL_FEATURE_RANKS | KEEL_FEATURE_HASHED)
+#define QUIET_FEATURES                                                                        \
+    (KEEL_FEATURE_ARRANGED | KEEL_FEATURE_GROUPS | KEEL_FEATURE_RANKS | KEEL_FEATURE_HASHED | \
+     KEEL_FEATURE_TURNOVER)
 
 static keel_status set_checked(keel_ctx *ctx, keel_entity entity, const keel_storage *storage,
                                const void *data)

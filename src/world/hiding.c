@@ -2,6 +2,7 @@
  * its shape alone, and a steady loop never asks whether anything is hidden. */
 #include "world/hiding.h"
 
+#include "storage/turnover.h"
 #include "world/despawn.h"
 
 /* A tracking term passes over a hidden row, and its window moves on all the same. */
@@ -29,6 +30,8 @@ static void on_change(keel_storage_observer *observer, keel_storage *hider, keel
             stamp_again(storage, walk.row, tick);
         if (storage->features & KEEL_FEATURE_RANKS)
             keel_storage_update_ranks(storage, entity);
+        if (storage->turnover)
+            keel_turnover_note(storage, entity);
         for (size_t i = 0; i < storage->observers.count; i++)
             if (storage->observers.items[i]->hidden_or_shown)
                 storage->observers.items[i]->hidden_or_shown(storage->observers.items[i], entity);

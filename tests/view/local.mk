@@ -1,8 +1,10 @@
 check_PROGRAMS += tests/view/check
 TESTS += tests/view/check
 tests_view_check_SOURCES = \
+    tests/view/test_hiding.c \
     tests/view/test_joins.c \
     tests/view/test_loops.c \
+    tests/view/test_reactions.c \
     tests/view/test_terms.c \
     tests/view/test_tracking.c \
     tests/world/fixture.c

@@ -1,5 +1,5 @@
 /* Entries by entity index, spread out or packed. */
-#include "property/entries.h"
+#include "base/entries.h"
 
 #include "base/invariant.h"
 #include "base/memory.h"
@@ -38,6 +38,14 @@ static uint64_t hash_index(uint32_t index)
 static size_t end_of(const keel_entries *entries)
 {
     return entries->packed ? entries->count : entries->bound;
+}
+
+uint32_t keel_entries_next(const keel_entries *entries, size_t *place)
+{
+    uint32_t index = 0;
+    while (!index && *place < end_of(entries))
+        index = index_at(entries, (*place)++);
+    return index;
 }
 
 unsigned char *keel_entries_find_packed(const keel_entries *entries, uint32_t index)
@@ -108,7 +116,7 @@ keel_status keel_entries_reserve(keel_entries *entries, const keel_allocator *al
                   bound > entries->bound ? bound : entries->bound, entries->count > 0);
 }
 
-unsigned char *keel_entries_add(keel_entries *entries, const keel_allocator *allocator,
+unsigned char *keel_entries_insert(keel_entries *entries, const keel_allocator *allocator,
                                 uint32_t index)
 {
     return keel_entries_reserve(entries, allocator, entries->count + 1, (size_t)index + 1) ==

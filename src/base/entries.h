@@ -3,8 +3,8 @@
  * While the set fills enough of its range, each entry lies at its index. Otherwise the entries are
  * packed, and a hash map finds them. Threads may use different entries while none adds or removes.
  */
-#ifndef KEEL_SRC_PROPERTY_ENTRIES_H
-#define KEEL_SRC_PROPERTY_ENTRIES_H
+#ifndef KEEL_SRC_BASE_ENTRIES_H
+#define KEEL_SRC_BASE_ENTRIES_H
 
 #include "base/map.h"
 
@@ -25,12 +25,15 @@ keel_status keel_entries_reserve(keel_entries *entries, const keel_allocator *al
                                  size_t total, size_t bound);
 
 /* A zeroed entry for an index that has none, or null. Adding and removing move other entries. */
-unsigned char *keel_entries_add(keel_entries *entries, const keel_allocator *allocator,
+unsigned char *keel_entries_insert(keel_entries *entries, const keel_allocator *allocator,
                                 uint32_t index);
 void keel_entries_remove(keel_entries *entries, uint32_t index);
 void keel_entries_clear(keel_entries *entries);
 keel_status keel_entries_trim(keel_entries *entries, const keel_allocator *allocator);
 void keel_entries_release(keel_entries *entries, const keel_allocator *allocator);
+
+/* The next index from `*place`, which starts as 0; or 0. Spread entries come in their order. */
+uint32_t keel_entries_next(const keel_entries *entries, size_t *place);
 
 unsigned char *keel_entries_find_packed(const keel_entries *entries, uint32_t index);
 
