@@ -140,7 +140,7 @@ KEEL_API keel_log keel_view_read_entered(keel_ctx *ctx, const keel_view *view);
 KEEL_API keel_log keel_view_read_left(keel_ctx *ctx, const keel_view *view);
 
 /** The entities that were despawned since the system last ran, or was added, in the order of their
- * deaths. Access: KEEL_READS_DESPAWNED. */
+ * deaths. Access: KEEL_READS_DESPAWNED, which includes KEEL_READS_ENTITIES. */
 KEEL_API keel_log keel_entity_read_despawned(keel_ctx *ctx);
 
 /** What a system has done so far. No count depends on threads or timing. */

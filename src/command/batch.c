@@ -2,6 +2,7 @@
 #include "command/batch.h"
 
 #include "world/components.h"
+#include "world/deaths.h"
 #include "world/despawn.h"
 #include "world/spawn.h"
 
@@ -217,7 +218,7 @@ KEEL_INLINE_ void despawn(keel_command_batch *batch, keel_entity entity)
                 keel_component_take(ctx, storage, row, KEEL_ROWS_WHOLE_ENTITY);
         }
     }
-    keel_entities_destroy(&state->entities, entity);
+    keel_entity_end(state, entity);
     apply_if_full(batch);
 }
 

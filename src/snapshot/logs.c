@@ -19,7 +19,7 @@ keel_status keel_logs_prepare(keel_state *state, keel_storage *storage,
             KEEL_TRY(keel_list_reserve(log, &state->allocator, count));
             continue;
         }
-        KEEL_TRY(keel_channel_reserve(log, &state->allocator, storage->count + count));
+        KEEL_TRY(keel_channel_reserve(log, &state->allocator, (storage == state->deaths ? state->entities.alive_count : storage->count) + count));
         if (!KEEL_ARRAY_RESERVE(&state->allocator, &keel_workspace_of(state)->numbers,
                                 (size_t)storage->count + 1))
             return KEEL_ERROR_MEMORY;
@@ -60,6 +60,17 @@ static void end_rows(const keel_state *state, keel_storage *storage, const keel_
             keel_channel_append(&storage->deleted, &storage->entities[row], value, 1);
         else if (hooks->destroy)
             hooks->destroy(hooks->user, value);
+    }
+}
+
+void keel_logs_end_entities(keel_state *state, const keel_entities *staying)
+{
+    if (!state->deaths || !tells_of_restore(state, state->deaths, KEEL_LIST_REMOVED))
+        return;
+    for (uint32_t index = 1; index < state->entities.slots.count; index++) {
+        keel_entity entity = keel_entity_make(index, state->entities.slots.items[index].generation);
+        if (keel_entities_has(&state->entities, entity) && !keel_entities_has(staying, entity))
+            keel_channel_append(&state->deaths->removed, &entity, &entity, 1);
     }
 }
 

@@ -19,4 +19,7 @@ void keel_logs_end_values(keel_state *state, keel_storage *storage, const keel_i
 void keel_logs_restore(const keel_state *state, keel_storage *storage,
                        const keel_image_storage *part, keel_list_kind kind, keel_list_view span);
 
+/* Tells the local readers of despawns which entities the restore ends. It comes before the rest. */
+void keel_logs_end_entities(keel_state *state, const keel_entities *staying);
+
 #endif

@@ -46,7 +46,7 @@ enum {
     KEEL_FEATURE_UNUSUAL = 64, /* Not keel_type_record::ordinary, so each value needs checks. */
     KEEL_FEATURE_RANKS = 128,
     KEEL_FEATURE_HASHED = 256,
-    KEEL_FEATURE_TURNOVER = 1024,
+    KEEL_FEATURE_TURNOVER = 512,
     /* With any of these, other code can tell when a row came or went. */
     KEEL_FEATURES_VISIBLE = KEEL_FEATURE_LOGS | KEEL_FEATURE_HOOKS | KEEL_FEATURE_OBSERVERS
 };

@@ -6,6 +6,7 @@
 #include "storage/derived.h"
 #include "view/loop.h"
 #include "world/components.h"
+#include "world/deaths.h"
 
 #include <keel/hierarchy.h>
 
@@ -182,7 +183,7 @@ static keel_status grant(keel_system_state *system, keel_use given)
 {
     keel_state *state = system->first.state;
     keel_use use = {.kind = given.kind};
-    if ((unsigned)use.kind > KEEL_USE_REACT)
+    if ((unsigned)use.kind > KEEL_USE_DESPAWNED)
         return refuse("a use is of an unknown kind: does the list end with KEEL_USE_END?");
     if (system->declared.read_only && changes_something(use.kind))
         return KEEL_FAIL(KEEL_ERROR_ACCESS, "a condition may only read");
@@ -191,6 +192,10 @@ static keel_status grant(keel_system_state *system, keel_use given)
         KEEL_TRY(grant_view(system, &use));
         if (given.kind == KEEL_USE_REACT)
             KEEL_TRY(keel_reaction_add(system, (const keel_view_record *)use.view));
+    } else if (use.kind == KEEL_USE_DESPAWNED) {
+        use = (keel_use){.kind = KEEL_USE_REMOVED, .type = keel_deaths_type()};
+        system->declared.sees_entities = true;
+        KEEL_TRY(grant_type(system, &use));
     } else if (use.kind == KEEL_USE_ENTITIES) {
         system->declared.sees_entities = true;
     } else if (keel_use_accumulates(use.kind)) {

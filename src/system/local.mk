@@ -4,6 +4,7 @@ libkeel_la_SOURCES += \
     src/system/confine.c src/system/confine.h \
     src/system/cursor.c \
     src/system/cut.c src/system/cut.h \
+    src/system/deaths.c \
     src/system/declare.c src/system/declare.h \
     src/system/depths.c src/system/depths.h \
     src/system/frame.c src/system/frame.h \

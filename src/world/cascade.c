@@ -79,6 +79,8 @@ static keel_status prepare_one(keel_ctx *ctx, keel_entity entity, size_t count)
     cascade->dependents = cascade->reached.count;
     if (!ctx->holds && !state->observed.count)
         return KEEL_OK;
+    if (state->deaths)
+        KEEL_TRY_IN(ctx, keel_rows_prepare_remove(state->deaths, count + cascade->dependents));
     keel_holders walk = keel_holders_of(state, entity);
     for (keel_storage *storage; (storage = keel_holders_next_candidate(&walk));)
         if ((ctx->holds || (storage->features & KEEL_FEATURE_LOGS)) &&
@@ -130,7 +132,9 @@ keel_status keel_cascade_reserve(keel_state *state, size_t count)
                                      state->entities.slots.count));
     for (size_t i = 0; i < state->storages.count; i++) {
         keel_storage *storage = state->storages.items[i];
-        if (storage->type->role == KEEL_ROLE_LINK)
+        if (storage == state->deaths)
+            KEEL_TRY(keel_rows_prepare_remove(storage, dependents > count ? dependents : count));
+        else if (storage->type->role == KEEL_ROLE_LINK)
             KEEL_TRY(keel_rows_prepare_remove(storage, storage->count));
         else if (storage->type->role == KEEL_ROLE_COMPONENT)
             KEEL_TRY(keel_rows_prepare_remove(

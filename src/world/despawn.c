@@ -3,6 +3,7 @@
 
 #include "storage/sized.h"
 #include "world/components.h"
+#include "world/deaths.h"
 
 enum {
     FEW_HOLDERS = 32
@@ -40,10 +41,10 @@ void keel_strip_finish(keel_ctx *ctx, keel_entity entity, unsigned how, bool sta
     keel_entity_span dependents = keel_strip_dependents(ctx->state, entity);
     take_components(ctx, entity, how);
     if (!stays)
-        keel_entities_destroy(&ctx->state->entities, entity);
+        keel_entity_end(ctx->state, entity);
     for (size_t i = 0; i < dependents.count; i++) {
         take_components(ctx, dependents.items[i], 0);
-        keel_entities_destroy(&ctx->state->entities, dependents.items[i]);
+        keel_entity_end(ctx->state, dependents.items[i]);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "storage/lists.h"
 
 #include "world/components.h"
+#include "world/deaths.h"
 #include "world/despawn.h"
 
 enum {
@@ -258,7 +259,7 @@ static bool despawn_by_storage(keel_ctx *ctx, const keel_entity *entities, size_
     }
     for (size_t i = 0; i < count; i++)
         if (keel_entities_has(&state->entities, entities[i]))
-            keel_entities_destroy(&state->entities, entities[i]);
+            keel_entity_end(state, entities[i]);
     return true;
 }
 

@@ -6,6 +6,7 @@ libkeel_la_SOURCES += \
     src/world/cascade.c \
     src/world/components.c src/world/components.h \
     src/world/context.c src/world/context.h \
+    src/world/deaths.c src/world/deaths.h \
     src/world/despawn.c src/world/despawn.h \
     src/world/edits.c src/world/edits.h \
     src/world/groups.c \

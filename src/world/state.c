@@ -6,6 +6,7 @@
 #include "storage/derived.h"
 #include "storage/rows.h"
 #include "world/despawn.h"
+#include "world/deaths.h"
 #include "world/hiding.h"
 
 keel_world *keel_world_create(const keel_world_desc *desc)
@@ -150,6 +151,8 @@ keel_status keel_state_storage(keel_state *state, const keel_type *type, keel_st
         state->storages.items[state->storages.count++] = created;
     while (state->by_type.count <= id)
         state->by_type.items[state->by_type.count++] = NULL;
+    if (strcmp(record->type.name, keel_deaths_type()->name) == 0)
+        state->deaths = created;
     *storage = state->by_type.items[id] = created;
     return KEEL_OK;
 }

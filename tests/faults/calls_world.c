@@ -233,7 +233,7 @@ static bool as_reader(misuse_stage *s, bool (*read)(misuse_stage *s, keel_ctx *c
         s->other, "reader",
         KEEL_USES(KEEL_READS_INBOX(Visit), KEEL_READS_REMOVED(Age), KEEL_READS_DELETED(Age),
                   KEEL_EMITS(Total), KEEL_READS_CHANGES(Status), KEEL_ACCUMULATES(Depth, SUM),
-                  KEEL_ACCUMULATES_IN("depths", Depth, MAX)));
+                  KEEL_ACCUMULATES_IN("depths", Depth, MAX), KEEL_REACTS_TO(Aged), KEEL_READS_DESPAWNED));
     if (!cursor)
         return false;
     keel_entity passer = KEEL_SPAWN(s->other, KEEL_VALUE(Age), KEEL_VALUE(Status, 1));
@@ -262,6 +262,17 @@ READER_CALL(.count > 0, keel_event_read_inbox_key, 1, UNDECLARED(EVENT(Visit), A
 READER_CALL(.count > 0, keel_event_read_inbox, ASKED(ELDER(0)), UNDECLARED(EVENT(Visit), Alarm));
 READER_CALL(.count > 0, keel_storage_read_removed, UNDECLARED(ANY_TYPE(Age), Speed));
 READER_CALL(.count > 0, keel_storage_read_deleted, UNDECLARED(ANY_TYPE(Age), Speed));
+READER_CALL(.count > 0, keel_view_read_entered, VIEW(Aged));
+static bool read_left(KEEL_UNUSED_ misuse_stage *s, keel_ctx *ctx)
+{
+    return keel_view_read_left(ctx, VIEW(Aged)).count == 0 && keel_error_status() == KEEL_OK;
+}
+CALL_AS(NO_WORLD, keel_view_read_left, as_reader(s, read_left));
+static bool read_despawned(KEEL_UNUSED_ misuse_stage *s, keel_ctx *ctx)
+{
+    return keel_entity_read_despawned(ctx).count > 0;
+}
+CALL_AS(NO_WORLD, keel_entity_read_despawned, as_reader(s, read_despawned));
 READER_CALL(.count > 0, keel_change_read, OR(ANY_TYPE(Status), KEEL_TYPE(Age), ERROR_MISSING));
 READER_CALL(== KEEL_OK, keel_component_accumulate, ASKED(ELDER(0)),
             VALUE(UNDECLARED(ANY_TYPE(Depth), Speed)));

@@ -139,6 +139,48 @@ TEST(a_restore_takes_a_reader_back_and_tells_a_local_one_what_differs)
     fixture_close(world);
 }
 
+static long read_deaths(keel_cursor *cursor)
+{
+    long digits = digits_of(keel_entity_read_despawned(keel_cursor_open(cursor)));
+    CHECK_OK(keel_cursor_close(cursor));
+    return digits;
+}
+
+TEST(each_route_of_death_is_logged_in_its_order_and_a_restore_keeps_the_log_true)
+{
+    keel_entity at[8];
+    keel_world *world = open_seven(at), *other = keel_world_create(NULL);
+    keel_cursor *shared = keel_cursor_create(world, "graves", KEEL_USES(KEEL_READS_DESPAWNED));
+    keel_cursor *local = keel_cursor_create_local(world, "fade", KEEL_USES(KEEL_READS_DESPAWNED));
+    keel_entity_attach(world, at[2], at[1]);
+    keel_entity_strip(world, at[7]);
+    keel_command_despawn(world, at[7]);
+    keel_entity_despawn_tree(world, at[1]);
+    keel_entity_despawn_many(world, (keel_entity[]){at[4], at[3], at[4]}, 3);
+    keel_entity_move(world, at[5], other);
+    CHECK_EQUAL(read_deaths(shared), 214357);
+    CHECK_EQUAL(read_deaths(local), 214357);
+    CHECK_EQUAL(read_deaths(shared), 0);
+
+    keel_snapshot *snapshot = keel_snapshot_create(NULL);
+    CHECK_OK(keel_snapshot_take(snapshot, world));
+    CHECK_EQUAL((uint32_t)KEEL_SPAWN(world).bits, 7);
+    keel_entity_despawn(world, at[6]);
+    tape saved = tape_of(world);
+    CHECK_OK(keel_snapshot_restore(snapshot, world));
+    CHECK_EQUAL(read_deaths(shared), 0);
+    CHECK_EQUAL(read_deaths(local), 7);
+
+    CHECK_OK(tape_load(&saved, other, NULL));
+    keel_entity_despawn(other, KEEL_SPAWN(other));
+    CHECK_EQUAL(read_deaths(keel_cursor_create(other, "graves", KEEL_USES(KEEL_READS_DESPAWNED))), 66);
+    CHECK_NULL_FAILS(keel_entity_read_despawned(world).count, KEEL_ERROR_ACCESS, "KEEL_READS_DESPAWNED");
+    keel_world_destroy(other);
+    tape_release(&saved);
+    keel_snapshot_destroy(snapshot);
+    fixture_close(world);
+}
+
 /* ---- In systems ---- */
 
 enum {
