@@ -233,7 +233,7 @@ static bool as_reader(misuse_stage *s, bool (*read)(misuse_stage *s, keel_ctx *c
         s->other, "reader",
         KEEL_USES(KEEL_READS_INBOX(Visit), KEEL_READS_REMOVED(Age), KEEL_READS_DELETED(Age),
                   KEEL_EMITS(Total), KEEL_READS_CHANGES(Status), KEEL_ACCUMULATES(Depth, SUM),
-                  KEEL_ACCUMULATES_IN("depths", Depth, MAX), KEEL_REACTS_TO(Aged), KEEL_READS_DESPAWNED));
+                  KEEL_ACCUMULATES_IN("depths", Depth, MAX), KEEL_REACTS_TO(Ages), KEEL_READS_DESPAWNED));
     if (!cursor)
         return false;
     keel_entity passer = KEEL_SPAWN(s->other, KEEL_VALUE(Age), KEEL_VALUE(Status, 1));
@@ -241,6 +241,7 @@ static bool as_reader(misuse_stage *s, bool (*read)(misuse_stage *s, keel_ctx *c
     KEEL_SEND_KEY(s->other, 1, Visit, passer);
     KEEL_SEND(s->other, ELDER(0), Visit, passer);
     keel_entity_despawn(s->other, passer);
+    KEEL_SPAWN(s->other, KEEL_VALUE(Age));
     keel_ctx *ctx = keel_ctx_status(s->other) == KEEL_OK ? keel_cursor_open(cursor) : NULL;
     bool result = ctx && read(s, OR(NEEDED(ctx), s->other, ERROR_BUSY));
     if (ctx)
@@ -262,10 +263,10 @@ READER_CALL(.count > 0, keel_event_read_inbox_key, 1, UNDECLARED(EVENT(Visit), A
 READER_CALL(.count > 0, keel_event_read_inbox, ASKED(ELDER(0)), UNDECLARED(EVENT(Visit), Alarm));
 READER_CALL(.count > 0, keel_storage_read_removed, UNDECLARED(ANY_TYPE(Age), Speed));
 READER_CALL(.count > 0, keel_storage_read_deleted, UNDECLARED(ANY_TYPE(Age), Speed));
-READER_CALL(.count > 0, keel_view_read_entered, VIEW(Aged));
+READER_CALL(.count > 0, keel_view_read_entered, VIEW(Ages));
 static bool read_left(KEEL_UNUSED_ misuse_stage *s, keel_ctx *ctx)
 {
-    return keel_view_read_left(ctx, VIEW(Aged)).count == 0 && keel_error_status() == KEEL_OK;
+    return keel_view_read_left(ctx, VIEW(Ages)).count == 0 && keel_error_status() == KEEL_OK;
 }
 CALL_AS(NO_WORLD, keel_view_read_left, as_reader(s, read_left));
 static bool read_despawned(KEEL_UNUSED_ misuse_stage *s, keel_ctx *ctx)

@@ -177,6 +177,42 @@ static void sweep_logs(void)
     EACH(i) TRY(keel_cursor_destroy(cursors[i]));
 }
 
+KEEL_VIEW(Aged, KEEL_WITH(Age));
+
+static void sweep_reactions(void)
+{
+    EACH(i) NEED(cursors[i] = keel_cursor_create(world, names[i], KEEL_USES(KEEL_REACTS_TO(Aged))));
+    end("make");
+    KEEL_SPAWN(world, KEEL_VALUE(Age));
+    EACH(i)
+    {
+        NEED(keel_view_read_entered(keel_cursor_open(cursors[i]), KEEL_VIEW_OF(Aged)).count == 1);
+        TRY(keel_cursor_close(cursors[i]));
+    }
+    end("use");
+    EACH(i) TRY(keel_cursor_destroy(cursors[i]));
+}
+
+static void sweep_disabled(void)
+{
+    keel_cursor *cursor = keel_cursor_create(world, "aged", KEEL_USES(KEEL_REACTS_TO(Aged)));
+    EACH(i) entities[i] = KEEL_SPAWN(world, KEEL_VALUE(Age));
+    EACH(i) TRY(i ? keel_entity_attach(world, entities[i], entities[0]) : KEEL_OK);
+    EACH(i) TRY(keel_entity_disable_tree(world, entities[i]));
+    end("make");
+    TRY(keel_entity_enable(world, entities[0]));
+    NEED(keel_view_read_entered(keel_cursor_open(cursor), KEEL_VIEW_OF(Aged)).count == 1);
+    TRY(keel_cursor_close(cursor));
+    EACH(i)
+    {
+        TRY(keel_entity_enable(world, entities[i]));
+        NEED(keel_view_read_entered(keel_cursor_open(cursor), KEEL_VIEW_OF(Aged)).count == (i != 0));
+        TRY(keel_cursor_close(cursor));
+    }
+    end("use");
+    depopulate();
+}
+
 static void sweep_groups(void)
 {
 #define GROUP(i) \
@@ -420,6 +456,8 @@ int main(void)
     measure("workloads", sweep_workloads);
     measure("cursors", sweep_cursors);
     measure("logs", sweep_logs);
+    measure("reactions", sweep_reactions);
+    measure("disabled", sweep_disabled);
     measure("groups", sweep_groups);
     measure("events,commands,slices", sweep_output);
     measure("inboxes,accumulations", sweep_mail);
