@@ -117,7 +117,7 @@ keel_status keel_entries_reserve(keel_entries *entries, const keel_allocator *al
 }
 
 unsigned char *keel_entries_insert(keel_entries *entries, const keel_allocator *allocator,
-                                uint32_t index)
+                                   uint32_t index)
 {
     return keel_entries_reserve(entries, allocator, entries->count + 1, (size_t)index + 1) ==
                    KEEL_OK

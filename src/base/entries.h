@@ -26,7 +26,7 @@ keel_status keel_entries_reserve(keel_entries *entries, const keel_allocator *al
 
 /* A zeroed entry for an index that has none, or null. Adding and removing move other entries. */
 unsigned char *keel_entries_insert(keel_entries *entries, const keel_allocator *allocator,
-                                uint32_t index);
+                                   uint32_t index);
 void keel_entries_remove(keel_entries *entries, uint32_t index);
 void keel_entries_clear(keel_entries *entries);
 keel_status keel_entries_trim(keel_entries *entries, const keel_allocator *allocator);

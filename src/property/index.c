@@ -33,7 +33,8 @@ static keel_status join_bucket(keel_index *index, keel_entity entity, keel_index
 {
     uint32_t member = keel_entity_index(entity);
     if (!entry)
-        entry = (keel_index_entry *)keel_entries_insert(&index->entries, allocator_of(index), member);
+        entry =
+            (keel_index_entry *)keel_entries_insert(&index->entries, allocator_of(index), member);
     if (!entry)
         return KEEL_ERROR_MEMORY;
     uint32_t number = keel_table_find(&index->keys, key);

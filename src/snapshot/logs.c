@@ -19,7 +19,9 @@ keel_status keel_logs_prepare(keel_state *state, keel_storage *storage,
             KEEL_TRY(keel_list_reserve(log, &state->allocator, count));
             continue;
         }
-        KEEL_TRY(keel_channel_reserve(log, &state->allocator, (storage == state->deaths ? state->entities.alive_count : storage->count) + count));
+        KEEL_TRY(keel_channel_reserve(
+            log, &state->allocator,
+            (storage == state->deaths ? state->entities.alive_count : storage->count) + count));
         if (!KEEL_ARRAY_RESERVE(&state->allocator, &keel_workspace_of(state)->numbers,
                                 (size_t)storage->count + 1))
             return KEEL_ERROR_MEMORY;

@@ -5,8 +5,8 @@
 #include "base/sort.h"
 #include "storage/derived.h"
 #include "storage/rows.h"
-#include "world/despawn.h"
 #include "world/deaths.h"
+#include "world/despawn.h"
 #include "world/hiding.h"
 
 keel_world *keel_world_create(const keel_world_desc *desc)

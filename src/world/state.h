@@ -85,7 +85,7 @@ struct keel_state {
     keel_storages storages;
     keel_storages ordered;           /* See keel_state_ordered(). It has room for them all. */
     keel_storages observed;          /* Those with a reader, an observer or a log to trim. */
-    keel_storage *deaths; /* Null until it is needed: see world/deaths.h. */
+    keel_storage *deaths;            /* Null until it is needed: see world/deaths.h. */
     KEEL_ARRAY(keel_group *) groups; /* In order of creation, retired ones too. */
     keel_archetypes *archetypes;     /* Null until some type has taken part in them. */
     KEEL_ARRAY(keel_resource) resources;

@@ -233,7 +233,8 @@ static bool as_reader(misuse_stage *s, bool (*read)(misuse_stage *s, keel_ctx *c
         s->other, "reader",
         KEEL_USES(KEEL_READS_INBOX(Visit), KEEL_READS_REMOVED(Age), KEEL_READS_DELETED(Age),
                   KEEL_EMITS(Total), KEEL_READS_CHANGES(Status), KEEL_ACCUMULATES(Depth, SUM),
-                  KEEL_ACCUMULATES_IN("depths", Depth, MAX), KEEL_REACTS_TO(Ages), KEEL_READS_DESPAWNED));
+                  KEEL_ACCUMULATES_IN("depths", Depth, MAX), KEEL_REACTS_TO(Ages),
+                  KEEL_READS_DESPAWNED));
     if (!cursor)
         return false;
     keel_entity passer = KEEL_SPAWN(s->other, KEEL_VALUE(Age), KEEL_VALUE(Status, 1));

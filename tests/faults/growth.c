@@ -206,7 +206,8 @@ static void sweep_disabled(void)
     EACH(i)
     {
         TRY(keel_entity_enable(world, entities[i]));
-        NEED(keel_view_read_entered(keel_cursor_open(cursor), KEEL_VIEW_OF(Aged)).count == (i != 0));
+        NEED(keel_view_read_entered(keel_cursor_open(cursor), KEEL_VIEW_OF(Aged)).count ==
+             (i != 0));
         TRY(keel_cursor_close(cursor));
     }
     end("use");

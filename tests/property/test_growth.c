@@ -125,8 +125,8 @@ TEST(entries_agree_with_an_array_as_they_spread_pack_and_are_trimmed)
         if (entry && !wanted)
             keel_entries_remove(&entries, index);
         if (wanted)
-            *(entry ? entry : (uint32_t *)keel_entries_insert(&entries, &counter.allocator, index)) =
-                step;
+            *(entry ? entry
+                    : (uint32_t *)keel_entries_insert(&entries, &counter.allocator, index)) = step;
         truth[index] = wanted ? step : 0;
         if (step % 3000 == 0)
             CHECK_OK(keel_entries_trim(&entries, &counter.allocator));

@@ -173,8 +173,10 @@ TEST(each_route_of_death_is_logged_in_its_order_and_a_restore_keeps_the_log_true
 
     CHECK_OK(tape_load(&saved, other, NULL));
     keel_entity_despawn(other, KEEL_SPAWN(other));
-    CHECK_EQUAL(read_deaths(keel_cursor_create(other, "graves", KEEL_USES(KEEL_READS_DESPAWNED))), 66);
-    CHECK_NULL_FAILS(keel_entity_read_despawned(world).count, KEEL_ERROR_ACCESS, "KEEL_READS_DESPAWNED");
+    CHECK_EQUAL(read_deaths(keel_cursor_create(other, "graves", KEEL_USES(KEEL_READS_DESPAWNED))),
+                66);
+    CHECK_NULL_FAILS(keel_entity_read_despawned(world).count, KEEL_ERROR_ACCESS,
+                     "KEEL_READS_DESPAWNED");
     keel_world_destroy(other);
     tape_release(&saved);
     keel_snapshot_destroy(snapshot);
@@ -300,7 +302,7 @@ TEST(a_condition_can_wait_for_arrivals_and_slices_can_share_them_out)
         CHECK_OK(keel_workload_run(frame));
     }
     keel_counters counters;
-    CHECK_OK(keel_system_get_counters(frame, "greet", &counters));
+    CHECK_OK(keel_system_get_counters(frame, "greet", NULL, &counters));
     CHECK(counters.runs == 2 && counters.structural_changes == 100);
     fixture_close(world);
 }
