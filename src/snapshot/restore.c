@@ -269,6 +269,7 @@ static void commit(restoration *job)
     for (size_t i = 0; i < count; i++)
         if (!keel_image_holds(image, storages[i]))
             prune_local(job, storages[i]);
+    keel_logs_end_entities(state, &image->entities);
     bool same = image->identity == keel_table_identity(state);
     for (size_t i = 0; i < count; i++) {
         if (keel_image_holds(image, storages[i])) {
