@@ -206,8 +206,11 @@ static void relate(const copying *job)
     for (size_t n = 0; n < job->count; n++, copy += job->member_count) {
         if (job->request->parent.bits)
             keel_hierarchy_adopt(job->ctx, copy[0], job->request->parent);
-        for (size_t i = 0; names && i < names->count; i++)
-            keel_names_enter(job->ctx, copy[names->cells[i].member]);
+        for (size_t i = 0; names && i < names->count; i++) {
+            uint32_t place = names->cells[i].member;
+            if (!place || job->recipe->members.items[place].elders >= KEEL_SCANNED_CHILDREN)
+                keel_names_enter(job->ctx, copy[place]);
+        }
     }
     if (job->recipe->links.count)
         keel_copy_commit_links(job->ctx);

@@ -34,6 +34,7 @@ static keel_status add_member(const keel_state *state, keel_recipe *recipe, keel
     if (parent) {
         keel_recipe_member *above = &recipe->members.items[parent - 1];
         member.previous = above->last;
+        member.elders = above->last ? recipe->members.items[above->last - 1].elders + 1 : 0;
         *(above->last ? &recipe->members.items[above->last - 1].next : &above->first) = place + 1;
         above->last = place + 1;
     }

@@ -36,6 +36,7 @@ typedef struct keel_recipe_member {
     uint32_t marks, copy_marks;
     /* The members that its copy's keel_node names, each as its place plus one, or 0. */
     uint32_t parent, first, last, previous, next;
+    uint32_t elders;        /* Its siblings before it. */
     keel_disabled disabled; /* Its copy's. */
 } keel_recipe_member;
 

@@ -88,6 +88,8 @@ static void move(keel_ctx *ctx, keel_entity child, keel_entity parent, keel_enti
         link_child(ctx, child, parent, next);
     if (has_names)
         keel_names_enter(ctx, child);
+    if (has_names && next.bits)
+        keel_names_shift(ctx->state, parent);
 }
 
 /* Frees a live entity's name and removes every link to it, which makes its children roots. */

@@ -20,10 +20,11 @@ static void destroy_names(keel_state *state)
 static void survey_names(keel_state *state, keel_survey *survey)
 {
     keel_map *table = &keel_names_of(state)->table;
+    size_t count = keel_names_of(state)->storage->count;
     keel_map fitted = {0};
-    if (survey->purpose != KEEL_SURVEY_TRIM || table->count > table->capacity / 4)
+    if (survey->purpose != KEEL_SURVEY_TRIM || count > table->capacity / 4)
         return;
-    keel_status status = keel_map_reserve(&fitted, survey->allocator, table->count);
+    keel_status status = keel_map_reserve(&fitted, survey->allocator, count);
     keel_survey_keep_failure(survey, status);
     if (status != KEEL_OK)
         return;
@@ -50,7 +51,7 @@ keel_status keel_names_reserve(keel_state *state, size_t count)
         state->label = keel_path_label;
         keel_hierarchy_start(state);
     }
-    return keel_map_reserve(&names->table, &state->allocator, names->table.count + count);
+    return keel_map_reserve(&names->table, &state->allocator, names->storage->count + count);
 }
 
 const char *keel_names_text(const keel_names *names, keel_entity entity)
@@ -61,11 +62,40 @@ const char *keel_names_text(const keel_names *names, keel_entity entity)
     return text[0] ? text : NULL;
 }
 
-static keel_entity find_keyed(const keel_state *state, keel_entity parent, const char *name,
-                              uint32_t key)
+static uint32_t key_of(keel_entity parent, const char *name)
+{
+    uint64_t key = (keel_hash_text(name) ^ keel_entity_index(parent)) * 0x9e3779b97f4a7c15U;
+    return (uint32_t)((key ^ key >> 32) * 0xd6e8feb86659fd93U >> 32);
+}
+
+/* The first child of any handle, or the null entity. `nodes` may be null. */
+static keel_entity first_child(const keel_storage *nodes, keel_entity parent)
+{
+    uint32_t row = nodes ? keel_storage_row(nodes, parent) : KEEL_NO_ROW;
+    return row == KEEL_NO_ROW ? KEEL_NO_ENTITY
+                              : ((const keel_node *)nodes->values)[row].first_child;
+}
+
+/* keel_names_find() for an entity other than `except`. Sets `*scanned` if it has passed that one
+ * among the first children. */
+static keel_entity find_other(const keel_state *state, keel_entity parent, const char *name,
+                              keel_entity except, bool *scanned)
 {
     const keel_names *names = keel_names_of(state);
-    keel_map_probe probe = keel_map_find(&names->table, key);
+    const keel_storage *nodes = keel_hierarchy_storage(state);
+    keel_entity child = first_child(nodes, parent);
+    *scanned = false;
+    for (size_t i = 0; i < KEEL_SCANNED_CHILDREN && child.bits; i++) {
+        const char *text = keel_names_text(names, child);
+        if (child.bits == except.bits)
+            *scanned = true;
+        else if (text && strcmp(text, name) == 0)
+            return child;
+        child = keel_hierarchy_node(nodes, child)->next_sibling;
+    }
+    if (parent.bits && !child.bits)
+        return KEEL_NO_ENTITY;
+    keel_map_probe probe = keel_map_find(&names->table, key_of(parent, name));
     for (uint32_t index; keel_map_next(&probe, &index);) {
         uint32_t row = keel_storage_row_of_live(names->storage, keel_entity_make(index, 0));
         KEEL_ASSERT(row != KEEL_NO_ROW);
@@ -79,9 +109,9 @@ static keel_entity find_keyed(const keel_state *state, keel_entity parent, const
 
 keel_entity keel_names_find(const keel_state *state, keel_entity parent, const char *name)
 {
-    return keel_names_of(state)
-               ? find_keyed(state, parent, name, keel_name_key(parent, keel_hash_text(name)))
-               : KEEL_NO_ENTITY;
+    bool scanned;
+    return keel_names_of(state) ? find_other(state, parent, name, KEEL_NO_ENTITY, &scanned)
+                                : KEEL_NO_ENTITY;
 }
 
 keel_status keel_names_check_free(keel_ctx *ctx, keel_entity parent, const char *name,
@@ -100,25 +130,43 @@ void keel_names_leave(keel_state *state, keel_entity entity)
     keel_names *names = keel_names_of(state);
     const char *name = keel_names_text(names, entity);
     if (name)
-        keel_map_remove(&names->table,
-                        keel_name_key(keel_hierarchy_parent(state, entity), keel_hash_text(name)),
+        keel_map_remove(&names->table, key_of(keel_hierarchy_parent(state, entity), name),
                         keel_entity_index(entity));
+}
+
+static void add(keel_state *state, keel_entity entity, keel_entity parent, const char *name)
+{
+    keel_map *table = &keel_names_of(state)->table;
+    KEEL_ASSERT(table->count < table->capacity / 2);
+    keel_map_add(table, &state->allocator, key_of(parent, name), keel_entity_index(entity));
 }
 
 /* Returns false, and leaves the entity out, if its name is taken. */
 static bool try_enter(keel_state *state, keel_entity entity)
 {
-    keel_names *names = keel_names_of(state);
-    const char *name = keel_names_text(names, entity);
+    const char *name = keel_names_text(keel_names_of(state), entity);
     if (!name)
         return true;
     keel_entity parent = keel_hierarchy_parent(state, entity);
-    uint32_t key = keel_name_key(parent, keel_hash_text(name));
-    if (find_keyed(state, parent, name, key).bits)
+    bool scanned;
+    if (find_other(state, parent, name, entity, &scanned).bits)
         return false;
-    KEEL_ASSERT(names->table.count < names->table.capacity / 2);
-    keel_map_add(&names->table, &state->allocator, key, keel_entity_index(entity));
+    if (!scanned)
+        add(state, entity, parent, name);
     return true;
+}
+
+void keel_names_shift(keel_state *state, keel_entity parent)
+{
+    const keel_storage *nodes = keel_hierarchy_storage(state);
+    keel_entity child = first_child(nodes, parent);
+    for (size_t i = 0; i < KEEL_SCANNED_CHILDREN && child.bits; i++)
+        child = keel_hierarchy_node(nodes, child)->next_sibling;
+    const char *name = keel_names_text(keel_names_of(state), child);
+    if (!name)
+        return;
+    keel_names_leave(state, child);
+    add(state, child, parent, name);
 }
 
 void keel_names_enter(keel_ctx *ctx, keel_entity entity)
@@ -135,7 +183,7 @@ static keel_status prepare_names(keel_state *state, keel_saved_section *kept)
 {
     const keel_type_record *record = keel_type_record_of(KEEL_TYPE(keel_named));
     size_t count = record ? kept->row_count(kept->image, &record->type) : 0;
-    size_t present = keel_names_of(state) ? keel_names_of(state)->table.count : 0;
+    size_t present = keel_names_of(state) ? keel_names_of(state)->storage->count : 0;
     return count > present ? keel_names_reserve(state, count - present) : KEEL_OK;
 }
 

@@ -1,6 +1,8 @@
 /* The table that finds an entity by its parent and its name, and that keeps names unique.
  *
- * It holds each entity whose keel_named is not empty. Names change only while nothing else runs;
+ * A lookup tries a parent's first few children in turn, so the small families that prefabs make
+ * never touch the table. It holds every other entity whose keel_named is not empty, may hold those
+ * few too, and has room for all. Names change only while nothing else runs;
  * parents also change in a system that edits keel_node. */
 #ifndef KEEL_SRC_RELATION_NAMES_H
 #define KEEL_SRC_RELATION_NAMES_H
@@ -10,9 +12,13 @@
 
 #include <keel/name.h>
 
+enum {
+    KEEL_SCANNED_CHILDREN = 4
+};
+
 typedef struct keel_names {
     keel_storage *storage; /* Of keel_named. */
-    keel_map table;        /* From keel_name_key() to an entity's index. */
+    keel_map table;        /* From a hash of a parent and a name to an entity's index. */
 } keel_names;
 
 /* Null until the world has had a name. */
@@ -23,13 +29,6 @@ static inline keel_names *keel_names_of(const keel_state *state)
 
 /* It saves nothing: it builds the table again from the restored rows. */
 extern const keel_section keel_names_section;
-
-/* `hash` is keel_hash_text() of the name. */
-static inline uint32_t keel_name_key(keel_entity parent, uint64_t hash)
-{
-    uint64_t key = (hash ^ keel_entity_index(parent)) * 0x9e3779b97f4a7c15U;
-    return (uint32_t)((key ^ key >> 32) * 0xd6e8feb86659fd93U >> 32);
-}
 
 /* Creates the table unless it is there, and makes room in it for `count` more names. */
 keel_status keel_names_reserve(keel_state *state, size_t count);
@@ -53,6 +52,9 @@ void keel_names_leave(keel_state *state, keel_entity entity);
 /* Puts it in afterwards, which needs room. If its name is taken, it loses the name. Both do nothing
  * for an entity with no name. */
 void keel_names_enter(keel_ctx *ctx, keel_entity entity);
+
+/* For after a child was put before others, which may push one out of the first few. */
+void keel_names_shift(keel_state *state, keel_entity parent);
 
 /* Checks a name that a program gives, and pads it with zeros. Null stands for the empty name. */
 keel_status keel_named_make(const char *name, keel_named *named);
