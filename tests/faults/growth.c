@@ -350,6 +350,36 @@ static void sweep_links(void)
     TRY(keel_entity_despawn_tree(world, entities[0]));
 }
 
+/* Half are roots, and half are the children of one. */
+static void sweep_names(void)
+{
+    populate();
+    for (size_t i = count / 2; i < count; i++)
+        TRY(keel_entity_attach(world, entities[i], entities[0]));
+    EACH(i) TRY(keel_entity_set_name(world, entities[i], names[i]));
+    end("make");
+    EACH(i)
+    NEED(keel_entity_find(world, i < count / 2 ? KEEL_NO_ENTITY : entities[0], names[i]).bits);
+    end("use");
+    depopulate();
+}
+
+/* Many small prefabs, which then become the parts of a large one. */
+static void sweep_prefabs(void)
+{
+    static keel_entity copies[MANY];
+    keel_entity whole = KEEL_PREFAB(world, "whole");
+    EACH(i) NEED((entities[i] = KEEL_PREFAB(world, names[i], KEEL_VALUE(Age))).bits);
+    end("make");
+    EACH(i) NEED((copies[i] = KEEL_INSTANTIATE(world, entities[i])).bits);
+    EACH(i) TRY(keel_entity_attach(world, entities[i], whole));
+    keel_entity copy = KEEL_INSTANTIATE(world, whole);
+    end("use");
+    TRY(keel_entity_despawn_many(world, copies, count));
+    TRY(keel_entity_despawn_tree(world, copy));
+    TRY(keel_entity_despawn_tree(world, whole));
+}
+
 static void sweep_snapshots(void)
 {
     static keel_snapshot *snapshots[MANY];
@@ -466,6 +496,8 @@ int main(void)
     measure("indexes,watches,tallies", sweep_properties);
     measure("kinds", sweep_kinds);
     measure("links", sweep_links);
+    measure("names", sweep_names);
+    measure("prefabs", sweep_prefabs);
     measure("snapshots", sweep_snapshots);
     measure("grid-points", sweep_grid_points);
     measure("archetypes", sweep_archetypes);

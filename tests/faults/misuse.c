@@ -150,6 +150,8 @@ void misuse_open(misuse_stage *s)
     keel_report_start(place->frame, KEEL_DESC(keel_report_desc, .runs = 1));
     s->pending = KEEL_COMMAND_SPAWN(world);
     village_drive(place, 1);
+    s->prefab = KEEL_PREFAB(world, "hut", KEEL_VALUE(Age));
+    KEEL_PREFAB_PART(world, s->prefab, "door", KEEL_VALUE(Age));
     keel_entity_despawn(world, s->dead = KEEL_SPAWN(world));
     KEEL_SPAWN(world, KEEL_VALUE(Age), KEEL_VALUE(Status));
     s->timer = KEEL_AFTER(world, place->elders[0], 5, Alarm);

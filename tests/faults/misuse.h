@@ -23,6 +23,7 @@ typedef struct misuse_stage {
     keel_ctx *ctx;   /* What the calls use: the world, unless a test says otherwise. */
     bool ctx_passed; /* A call has been given it. */
     keel_entity dead, pending;
+    keel_entity prefab; /* A root named "hut", with a part "door". */
     const keel_plan *plan;
     keel_edge edge;
     keel_workload *spare;
