@@ -170,6 +170,7 @@ static const bench_case cases[] = {
 
 int main(int argc, char **argv)
 {
-    const bench_driver parts[] = {{cases, BENCH_COUNT(cases), NULL}, lived_in_rows, mail_rows};
+    const bench_driver parts[] = {
+        {cases, BENCH_COUNT(cases), NULL}, link_rows, lived_in_rows, mail_rows};
     return bench_main(argc, argv, parts, BENCH_COUNT(parts));
 }

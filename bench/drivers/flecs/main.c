@@ -104,7 +104,7 @@ uint64_t checksum(void)
 
 int main(int argc, char **argv)
 {
-    const bench_driver parts[] = {entity_rows,    join_rows,   frame_rows,
-                                  hierarchy_rows, prefab_rows, lived_in_rows};
+    const bench_driver parts[] = {entity_rows, join_rows, frame_rows,   hierarchy_rows,
+                                  prefab_rows, link_rows, lived_in_rows};
     return bench_main(argc, argv, parts, BENCH_COUNT(parts));
 }

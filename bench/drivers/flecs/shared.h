@@ -25,7 +25,7 @@ extern ecs_entity_t *entities; /* the i-th entity of the scene */
 extern uint64_t total;         /* what passes have read; part of the checksum */
 
 extern const bench_driver entity_rows, join_rows, frame_rows, hierarchy_rows, prefab_rows,
-    lived_in_rows;
+    link_rows, lived_in_rows;
 
 /* Defines the types declared above, and finds `pair_table`. */
 void define_types(void);
