@@ -71,13 +71,15 @@ static keel_status grant_values(keel_system_state *system, keel_storage *storage
 {
     keel_declared_access *declared = &system->declared;
     const keel_type *type = storage->type;
-    /* An edit of a managed type is for its own functions, which go by `edits` alone. */
-    bool managed_edit = kind == KEEL_USE_EDIT && (type->flags & KEEL_TYPE_MANAGED);
-    KEEL_TRY(keel_type_check_use(type, managed_edit ? KEEL_USE_READ : kind));
+    /* An edit of a managed type, or a write of a link, is for the type's own functions. */
+    bool managed = (kind == KEEL_USE_EDIT && (type->flags & KEEL_TYPE_MANAGED)) ||
+                   type->role == KEEL_ROLE_LINK;
+    KEEL_TRY(keel_type_check_use(type, managed ? KEEL_USE_READ : kind));
     if (kind != KEEL_USE_READ)
         KEEL_TRY(check_change(system, storage));
     if (kind != KEEL_USE_READ && keel_system_state_is_split(system)) {
-        if (kind == KEEL_USE_EDIT || !system->split || keel_type_is_single(type))
+        if (kind == KEEL_USE_EDIT || !system->split || keel_type_is_single(type) ||
+            (type->flags & KEEL_LINK_SYMMETRIC))
             return KEEL_FAIL(KEEL_ERROR_ACCESS,
                              "a split system writes only its slice's rows, so it cannot %s '%s': "
                              "use commands, events, an accumulation or a reduction",
@@ -247,13 +249,15 @@ static keel_status read_shape(keel_system_state *system, const keel_system_desc 
 static keel_status check_targets(const keel_system_state *system)
 {
     const keel_view_record *view = system->split;
-    for (size_t i = 0; view && !system->by_depth && i < view->target_count; i++) {
+    for (size_t i = 0; view && i < view->target_count; i++) {
         const keel_storage *storage = keel_state_find(system->first.state, view->targets[i].type);
-        if (keel_bitset_has_inline(&system->declared.shared, storage->resource))
+        bool by_link = view->targets[i].link->role == KEEL_ROLE_LINK;
+        if ((by_link || !system->by_depth) &&
+            keel_bitset_has_inline(&system->declared.shared, storage->resource))
             return KEEL_FAIL(KEEL_ERROR_ACCESS,
-                             "view '%s' reads the '%s' of parents, which other slices write: "
-                             "set .by_depth",
-                             view->view.name, storage->type->name);
+                             "view '%s' reads the '%s' of %s, which other slices write: %s",
+                             view->view.name, storage->type->name, by_link ? "targets" : "parents",
+                             by_link ? "write it in another system" : "set .by_depth");
     }
     return KEEL_OK;
 }
