@@ -53,7 +53,7 @@ const bench_scene bench_scenes[] = {
     {"inbox-add", MILLION, 2, 1, BENCH_PER_ITEM, .threads = 1},
     {"inbox-list", MILLION, 2, 1, BENCH_PER_ITEM, .threads = 1},
     {"hierarchy", 100000, 6, 2, BENCH_PER_ITEM, .threads = 1, .settling = 3 * FEW_PASSES},
-    {"prefab", 100000, 2, 1, BENCH_PER_ITEM, .threads = 1},
+    {"prefab", 100000, 1, 0, BENCH_PER_ITEM, .threads = 1},
     {"links-walk", 200000, 6, 2, BENCH_PER_ITEM, .threads = 1, .settling = FEW_PASSES},
     {"links-reverse", 25000, 10, 2, BENCH_PER_ITEM, .threads = 1},
     {"links-memory", 1600000, 0, 0, BENCH_MEMORY, .threads = 1},
