@@ -14,9 +14,9 @@
 
 KEEL_BEGIN_C_
 
-/** Hashes the live entities, their components, the uniques and the timers. Padding, the order of
- * rows, of fields and of registration, groups, tracking and unread events do not count. It is for
- * finding accidents, not forgeries. Access: exclusive. */
+/** Hashes the live entities, their components and links, the uniques and the timers. Padding, the
+ * order of rows, of links, of fields and of registration, groups, tracking and unread events do not
+ * count. It is for finding accidents, not forgeries. Access: exclusive. */
 KEEL_API keel_status keel_world_hash(keel_ctx *ctx, uint64_t *hash);
 
 /** Hashes one type's values with their entities. It is 0 if there are none. Access: exclusive. */
@@ -37,7 +37,7 @@ KEEL_API keel_status keel_world_hash_layouts(keel_ctx *ctx, uint64_t *hash);
 typedef enum keel_difference_kind {
     KEEL_DIFFERENCE_NONE = 0,      /**< They have the same hash. */
     KEEL_DIFFERENCE_ENTITY = 1,    /**< An entity is alive in only one. */
-    KEEL_DIFFERENCE_COMPONENT = 2, /**< A component or unique is there in only one. */
+    KEEL_DIFFERENCE_COMPONENT = 2, /**< A component, unique or link is there in only one. */
     KEEL_DIFFERENCE_VALUE = 3,     /**< A value differs. */
     KEEL_DIFFERENCE_OTHER = 4      /**< Something that no type holds differs, such as timers. */
 } keel_difference_kind;
@@ -45,7 +45,7 @@ typedef enum keel_difference_kind {
 /** Where two worlds first differ. Its pointers last as long as the process. */
 typedef struct keel_difference {
     keel_difference_kind kind; /**< In what way. */
-    keel_entity entity;        /**< The entity, or null for a unique. */
+    keel_entity entity;        /**< The entity, a link's source, or null for a unique. */
     const keel_type *type;     /**< The type, or null. */
     const keel_field *field;   /**< The field, or null if the type is not read by fields. */
     size_t element;            /**< The index in that field, if it is an array. */
@@ -125,11 +125,11 @@ typedef struct keel_pack_desc {
     size_t struct_size;            /**< As in every descriptor. */
     const keel_entity *entities;   /**< Live entities, each once. */
     size_t entity_count;           /**< How many. It may be 0. */
-    const keel_type *const *types; /**< Components, ended by null; or null for all. */
+    const keel_type *const *types; /**< Components and links, ended by null; or null for all. */
 } keel_pack_desc;
 
-/** Writes entities and their components as bytes. Of the hierarchy it keeps the links between
- * packed entities. Access: exclusive. */
+/** Writes entities and their components as bytes. Of links and of the hierarchy, it keeps what
+ * lies between packed entities. Access: exclusive. */
 KEEL_API keel_status keel_entity_pack(keel_ctx *ctx, const keel_pack_desc *desc,
                                       keel_write_fn write, void *user);
 

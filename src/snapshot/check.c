@@ -100,7 +100,7 @@ static keel_status check_part(const keel_snapshot *image, const keel_image_stora
     const keel_type *type = &part->record->type;
     if (!suits_role(part))
         return keel_parser_refuse(in, "%s has rows or logs that its role rules out", type->name);
-    if (type->role != KEEL_ROLE_COMPONENT)
+    if (type->role != KEEL_ROLE_COMPONENT && type->role != KEEL_ROLE_LINK)
         return KEEL_OK;
     keel_list_view rows = keel_list_span(&part->lists[KEEL_LIST_ROWS]);
     for (size_t row = 0; row < rows.count; row++)

@@ -1,6 +1,7 @@
 /* Reading types and rows, matched by name with what this program has. Nothing here trusts a size.
  */
 #include "snapshot/hash.h"
+#include "snapshot/links.h"
 #include "snapshot/values.h"
 
 #include <keel/change.h>
@@ -85,9 +86,10 @@ static keel_status read_layout(keel_decoder *decoder, keel_encoding encoding)
 static keel_status add_part(keel_decoder *decoder, const keel_type *type, unsigned role)
 {
     if (type->role != role)
-        return KEEL_FAIL(KEEL_ERROR_TYPE,
-                         "%s was saved in another role (component, unique, event or reduction)",
-                         type->name);
+        return KEEL_FAIL(
+            KEEL_ERROR_TYPE,
+            "%s was saved in another role (component, unique, event, reduction or link)",
+            type->name);
     if (keel_image_find(decoder->image, type))
         return KEEL_FAIL(KEEL_ERROR_CONFLICT, "the saved %s and another type would both become %s",
                          decoder->name.text, type->name);
@@ -108,10 +110,13 @@ keel_status keel_read_type(keel_decoder *decoder)
     keel_parse_name(in, &name);
     unsigned role = keel_parse_u8(in);
     unsigned encoding = keel_parse_u8(in);
+    decoder->is_link = role == KEEL_ROLE_LINK;
+    unsigned link_flags = decoder->is_link ? keel_parse_u8(in) : 0;
     KEEL_TRY(in->status);
     if (strcmp(name.text, decoder->name.text) <= 0)
         return keel_parser_refuse(in, "the type '%s' is out of order", name.text);
-    if (role > KEEL_ROLE_REDUCTION || encoding > KEEL_ENCODING_HOOK)
+    if ((role > KEEL_ROLE_REDUCTION && !decoder->is_link) || link_flags > KEEL_SAVED_LINK_FLAGS ||
+        encoding > KEEL_ENCODING_HOOK)
         return keel_parser_refuse(in, "%s has no valid role or encoding", name.text);
     decoder->name = name;
     decoder->part = NULL;
@@ -119,6 +124,9 @@ keel_status keel_read_type(keel_decoder *decoder)
     const keel_type *type = keel_find_saved_type(decoder->upgrade, name.text);
     if (type)
         KEEL_TRY(add_part(decoder, type, role));
+    if (type && ((type->flags ^ link_flags << KEEL_SAVED_LINK_SHIFT) & KEEL_LINK_SYMMETRIC))
+        return KEEL_FAIL(KEEL_ERROR_TYPE, "the link %s was saved as %s, which it no longer is",
+                         type->name, type->flags & KEEL_LINK_SYMMETRIC ? "directed" : "symmetric");
     return read_layout(decoder, (keel_encoding)encoding);
 }
 

@@ -1,4 +1,5 @@
 /* Finding the first difference between two worlds. */
+#include "relation/link_table.h"
 #include "relation/names.h"
 #include "snapshot/hash.h"
 #include "snapshot/sections.h"
@@ -12,7 +13,7 @@
 #include <stdio.h>
 
 enum {
-    PIECE_SIZE = sizeof(keel_mention) + 24
+    PIECE_SIZE = 2 * (sizeof(keel_mention) + 32)
 };
 
 typedef struct piece {
@@ -25,6 +26,20 @@ static piece entity_text(const keel_state *state, keel_entity entity)
     if (entity.bits)
         snprintf(out.text, sizeof out.text, "%s (generation %u)",
                  keel_state_mention(state, NULL, entity).text, keel_entity_generation(entity));
+    return out;
+}
+
+/* What follows a type's name: nothing for a unique, and both ends for a link. */
+static piece owner_text(const keel_state *state, keel_entity entity, keel_entity target)
+{
+    piece out = {""};
+    if (target.bits)
+        snprintf(out.text, sizeof out.text, " from %.*s to %.*s", PIECE_SIZE / 2 - 6,
+                 entity_text(state, entity).text, PIECE_SIZE / 2 - 6,
+                 entity_text(state, target).text);
+    else if (entity.bits)
+        snprintf(out.text, sizeof out.text, " of %.*s", PIECE_SIZE / 2,
+                 entity_text(state, entity).text);
     return out;
 }
 
@@ -110,35 +125,63 @@ KEEL_PRINTF_(2, 3) static void tell(keel_difference *found, const char *format, 
 }
 
 static void note_component(keel_state *const states[2], keel_difference *found, keel_entity entity,
-                           const keel_type *type, int side)
+                           keel_entity target, const keel_type *type, int side)
 {
     *found = (keel_difference){.kind = KEEL_DIFFERENCE_COMPONENT, .entity = entity, .type = type};
-    tell(found, "%s%s%s is only in the %s world", type->name, entity.bits ? " of " : "",
-         entity.bits ? entity_text(states[side], entity).text : "", side ? "second" : "first");
+    tell(found, "%s%s is only in the %s world", type->name,
+         owner_text(states[side], entity, target).text, side ? "second" : "first");
 }
 
 static void note_value(keel_state *const states[2], keel_difference *found, keel_entity entity,
-                       const keel_type *type, const unsigned char *a, const unsigned char *b)
+                       keel_entity target, const keel_type *type, const unsigned char *a,
+                       const unsigned char *b)
 {
     *found = (keel_difference){.kind = KEEL_DIFFERENCE_VALUE, .entity = entity, .type = type};
-    piece owner = entity.bits ? entity_text(states[0], entity) : (piece){""};
-    const char *of = entity.bits ? " of " : "";
+    piece owner = owner_text(states[0], entity, target);
     if (!compare_fields(type, a, b, found)) {
-        tell(found, "%s%s%s differs", type->name, of, owner.text);
+        tell(found, "%s%s differs", type->name, owner.text);
         return;
     }
     if (keel_type_is_named(type)) {
-        tell(found, "%s is named '%s' in the first world and '%s' in the second", owner.text,
-             (const char *)a, (const char *)b);
+        tell(found, "%s is named '%s' in the first world and '%s' in the second",
+             entity_text(states[0], entity).text, (const char *)a, (const char *)b);
         return;
     }
     char index[24] = "";
     if (found->field->count > 1)
         snprintf(index, sizeof index, "[%zu]", found->element);
-    tell(found, "%s.%s%s%s%s is %s in the first world and %s in the second", type->name,
-         found->field->name, index, of, owner.text,
+    tell(found, "%s.%s%s%s is %s in the first world and %s in the second", type->name,
+         found->field->name, index, owner.text,
          element_text(states[0], type, found->field, a, found->element).text,
          element_text(states[1], type, found->field, b, found->element).text);
+}
+
+/* Notes, of the links from `source` that differ, the one whose target has the lowest index. */
+static void compare_links(keel_state *const states[2], keel_storage *const pair[2],
+                          keel_entity source, const keel_type *type, keel_difference *found)
+{
+    keel_entity first = KEEL_NO_ENTITY;
+    const unsigned char *values[2] = {NULL, NULL};
+    for (int side = 0; side < 2; side++) {
+        keel_links links = pair[side] ? keel_links_from(pair[side], source) : (keel_links){0};
+        for (size_t i = 0; i < links.count; i++) {
+            keel_entity target = links.entities[i];
+            if (first.bits && keel_entity_index(first) <= keel_entity_index(target))
+                continue;
+            const unsigned char *own = (const unsigned char *)links.values + i * type->size;
+            const unsigned char *other =
+                pair[!side] ? keel_link_find(pair[!side], source, target) : NULL;
+            if (other && keel_fields_equal(type, own, other))
+                continue;
+            first = target;
+            values[side] = own;
+            values[!side] = other;
+        }
+    }
+    if (values[0] && values[1])
+        note_value(states, found, source, first, type, values[0], values[1]);
+    else if (first.bits)
+        note_component(states, found, source, first, type, values[1] != NULL);
 }
 
 /* Looks up each row of one side in the other, which may be null. Values are compared once, from the
@@ -153,15 +196,17 @@ static keel_status compare_rows(keel_state *const states[2], keel_storage *const
         if (!comes_first(found, entity, storage->type))
             continue;
         uint32_t other_row = other ? keel_storage_row(other, entity) : KEEL_NO_ROW;
-        if (other_row == KEEL_NO_ROW) {
-            note_component(states, found, entity, storage->type, side);
+        if (storage->type->role == KEEL_ROLE_LINK) {
+            compare_links(states, pair, entity, storage->type, found);
+        } else if (other_row == KEEL_NO_ROW) {
+            note_component(states, found, entity, KEEL_NO_ENTITY, storage->type, side);
         } else if (side == 0) {
             const unsigned char *a = keel_storage_value(storage, row);
             const unsigned char *b = keel_storage_value(other, other_row);
             bool differ;
             KEEL_TRY(compare_values(pair, a, b, &differ));
             if (differ)
-                note_value(states, found, entity, storage->type, a, b);
+                note_value(states, found, entity, KEEL_NO_ENTITY, storage->type, a, b);
         }
     }
     return KEEL_OK;

@@ -1,6 +1,7 @@
 /* Writing types and rows. */
 #include "serial/saved_fields.h"
 #include "snapshot/hash.h"
+#include "snapshot/links.h"
 #include "snapshot/values.h"
 
 static keel_encoding encoding_of(const keel_storage *storage)
@@ -19,6 +20,8 @@ void keel_write_type(keel_writer *out, const keel_storage *storage, bool has_val
     keel_write_name(out, type->name);
     keel_write_u8(out, (uint8_t)type->role);
     keel_write_u8(out, (uint8_t)encoding);
+    if (type->role == KEEL_ROLE_LINK)
+        keel_write_u8(out, (uint8_t)(type->flags >> KEEL_SAVED_LINK_SHIFT & KEEL_SAVED_LINK_FLAGS));
     if (encoding == KEEL_ENCODING_PLAIN)
         keel_write_u32(out, storage->size);
     if (encoding == KEEL_ENCODING_FIELDS)

@@ -4,6 +4,7 @@
  * added. Numbers are hashed by value, so the machine's byte order does not count either. */
 #include "snapshot/hash.h"
 
+#include "relation/link_table.h"
 #include "snapshot/sections.h"
 #include "types/fields.h"
 
@@ -145,10 +146,33 @@ keel_status keel_hash_value(const keel_type *type, const keel_hooks_desc *hooks,
     return KEEL_OK;
 }
 
+/* A link type has no save hook, so nothing fails. Its rows follow from its links. */
+static uint64_t hash_links(const keel_storage *storage)
+{
+    uint64_t sum = 0;
+    for (size_t row = 0; row < storage->count; row++) {
+        keel_links links = keel_links_from(storage, storage->entities[row]);
+        uint64_t source = mix(storage->entities[row].bits);
+        for (size_t first = 0; first < links.count; first += BATCH_ROWS) {
+            uint64_t hashes[BATCH_ROWS];
+            size_t count = links.count - first < BATCH_ROWS ? links.count - first : BATCH_ROWS;
+            hash_values(storage->type, NULL,
+                        (const unsigned char *)links.values + first * storage->size, count, hashes);
+            for (size_t i = 0; i < count; i++)
+                sum += mix(hashes[i] ^ mix(source ^ links.entities[first + i].bits));
+        }
+    }
+    return sum;
+}
+
 keel_status keel_hash_rows(const keel_storage *storage, uint64_t *hash)
 {
     if (storage->count)
         KEEL_TRY(keel_storage_require_readable(storage, "hashed"));
+    if (storage->type->role == KEEL_ROLE_LINK) {
+        *hash = hash_links(storage);
+        return KEEL_OK;
+    }
     uint64_t sum = 0;
     for (size_t first = 0; first < storage->count; first += BATCH_ROWS) {
         uint64_t hashes[BATCH_ROWS];
@@ -247,6 +271,8 @@ keel_status keel_value_hash(keel_ctx *ctx, keel_value value, uint64_t *hash)
 static uint64_t hash_layout(const keel_type *type)
 {
     uint64_t hash = mix(mix(keel_hash_text(type->name) ^ type->role) ^ type->size);
+    if (type->role == KEEL_ROLE_LINK)
+        hash = mix(hash ^ type->flags / KEEL_LINK_ONE_TARGET);
     for (size_t i = 0; i < type->field_count; i++) {
         const keel_field *field = &type->fields[i];
         hash = mix(mix(hash ^ keel_hash_text(field->name)) ^ field->scalar);

@@ -24,7 +24,7 @@ size_t keel_image_bytes(const keel_snapshot *image)
         const keel_image_storage *part = image->parts.items[i];
         bytes +=
             sizeof *part + KEEL_ARRAY_BYTES(&part->inserted) + KEEL_ARRAY_BYTES(&part->modified);
-        for (int kind = 0; kind < KEEL_LIST_COUNT; kind++)
+        for (int kind = 0; kind < KEEL_IMAGE_LISTS; kind++)
             bytes += part->lists[kind].capacity * (part->lists[kind].size + sizeof(keel_entity));
     }
     return bytes;
@@ -36,7 +36,7 @@ void keel_image_release(keel_snapshot *snapshot)
     keel_image_sort(snapshot);
     for (size_t i = 0; i < snapshot->parts.count; i++) {
         keel_image_storage *part = snapshot->parts.items[i];
-        for (int kind = 0; kind < KEEL_LIST_COUNT; kind++)
+        for (int kind = 0; kind < KEEL_IMAGE_LISTS; kind++)
             keel_channel_release(&part->lists[kind], &allocator);
         KEEL_ARRAY_RELEASE(&allocator, &part->inserted);
         KEEL_ARRAY_RELEASE(&allocator, &part->modified);
@@ -84,7 +84,7 @@ keel_image_storage *keel_image_add(keel_snapshot *image, const keel_type_record 
     if (!part)
         return NULL;
     part->record = record;
-    for (int kind = 0; kind < KEEL_LIST_COUNT; kind++) {
+    for (int kind = 0; kind < KEEL_IMAGE_LISTS; kind++) {
         bool has_values = type->size && kind != KEEL_LIST_REMOVED;
         part->lists[kind].size = has_values ? type->size : 0;
         part->lists[kind].align = type->align > KEEL_CACHE_LINE ? type->align : KEEL_CACHE_LINE;
@@ -117,7 +117,7 @@ void keel_image_sort(keel_snapshot *image)
 
 void keel_image_storage_empty(keel_image_storage *part)
 {
-    for (int kind = 0; kind < KEEL_LIST_COUNT; kind++) {
+    for (int kind = 0; kind < KEEL_IMAGE_LISTS; kind++) {
         keel_channel *list = &part->lists[kind];
         if (part->hooks.destroy)
             keel_channel_drop(list, keel_channel_count(list));

@@ -8,13 +8,15 @@
 
 #include <keel/snapshot.h>
 
-/* A storage is four lists of keyed values. */
+/* A storage is four lists of keyed values. An image has a fifth, for a link type: see links.h. */
 typedef enum keel_list_kind {
     KEEL_LIST_ROWS,
     KEEL_LIST_EVENTS,
     KEEL_LIST_REMOVED,
     KEEL_LIST_DELETED,
-    KEEL_LIST_COUNT
+    KEEL_LIST_COUNT,
+    KEEL_LIST_ENDS = KEEL_LIST_COUNT,
+    KEEL_IMAGE_LISTS
 } keel_list_kind;
 
 /* One such list, borrowed. */
@@ -38,7 +40,7 @@ typedef struct keel_image_storage {
     uint64_t changes;
     uint64_t identity; /* Of its entities and their order: see keel_workspace. 0 for none. */
     keel_hooks_desc hooks;
-    keel_channel lists[KEEL_LIST_COUNT];     /* Each starts at 0, and has no readers. */
+    keel_channel lists[KEEL_IMAGE_LISTS];    /* Each starts at 0, and has no readers. */
     keel_shared_log shared[KEEL_LIST_COUNT]; /* Of the logs, in a whole image. */
     keel_stamp_list inserted, modified;
 } keel_image_storage;

@@ -12,6 +12,7 @@ libkeel_la_SOURCES += \
     src/snapshot/hash.c src/snapshot/hash.h \
     src/snapshot/image.c src/snapshot/image.h \
     src/snapshot/labels.c \
+    src/snapshot/links.c src/snapshot/links.h \
     src/snapshot/logs.c src/snapshot/logs.h \
     src/snapshot/pack.c \
     src/snapshot/read.c \

@@ -2,12 +2,14 @@
 #include "base/check.h"
 #include "snapshot/format.h"
 #include "snapshot/hash.h"
+#include "snapshot/links.h"
 #include "snapshot/values.h"
 #include "world/mention.h"
 
 static bool can_be_packed(const keel_type *type)
 {
-    return type->role == KEEL_ROLE_COMPONENT && !(type->flags & KEEL_TYPE_LOCAL);
+    return (type->role == KEEL_ROLE_COMPONENT || type->role == KEEL_ROLE_LINK) &&
+           !(type->flags & KEEL_TYPE_LOCAL);
 }
 
 static keel_status list_entities(keel_state *state, const keel_pack_desc *pack)
@@ -30,7 +32,8 @@ static keel_status check_types(const keel_type *const *types)
         if (!record)
             return keel_error_status();
         if (!can_be_packed(&record->type))
-            return KEEL_FAIL(KEEL_ERROR_TYPE, "%s cannot be packed: it is local, or no component",
+            return KEEL_FAIL(KEEL_ERROR_TYPE,
+                             "%s cannot be packed: it is local, or no component or link",
                              record->type.name);
     }
     return KEEL_OK;
@@ -44,11 +47,22 @@ static bool is_chosen(const keel_pack_desc *pack, const keel_storage *storage)
     return !pack->types && can_be_packed(storage->type);
 }
 
-static uint32_t count_rows(const keel_storage *storage, const keel_handles *entities)
+/* The value of a packed entity's row, or null. A link type has one if a target is packed too. */
+static const unsigned char *value_of(const keel_storage *storage, const keel_workspace *space,
+                                     keel_entity entity)
+{
+    uint32_t row = keel_storage_row_of_live(storage, entity);
+    if (row == KEEL_NO_ROW)
+        return NULL;
+    return storage->type->role == KEEL_ROLE_LINK ? keel_links_first_packed(storage, space, entity)
+                                                 : keel_storage_value(storage, row);
+}
+
+static uint32_t count_rows(const keel_storage *storage, const keel_workspace *space)
 {
     uint32_t count = 0;
-    for (size_t i = 0; storage->count && i < entities->count; i++)
-        count += keel_storage_row_of_live(storage, entities->items[i]) != KEEL_NO_ROW;
+    for (size_t i = 0; storage->count && i < space->packed.count; i++)
+        count += value_of(storage, space, space->packed.items[i]) != NULL;
     return count;
 }
 
@@ -60,7 +74,7 @@ static keel_status choose_storages(keel_state *state, const keel_pack_desc *pack
     size_t count = 0;
     for (size_t i = 0; i < space->storages.count; i++) {
         keel_storage *storage = space->storages.items[i];
-        if (!is_chosen(pack, storage) || !count_rows(storage, &space->packed))
+        if (!is_chosen(pack, storage) || !count_rows(storage, space))
             continue;
         KEEL_TRY(keel_storage_require_writable(state, storage, "packed"));
         space->storages.items[count++] = storage;
@@ -108,16 +122,17 @@ static void write_storage(keel_stream_output *output, keel_state *state,
     if (is_node && output->out.status == KEEL_OK)
         output->out.status = relink(state, storage);
     keel_write_type(&output->out, storage, true);
-    keel_write_u32(&output->out, count_rows(storage, &space->packed));
+    keel_write_u32(&output->out, count_rows(storage, space));
     for (size_t i = 0; i < space->packed.count && output->out.status == KEEL_OK; i++) {
-        uint32_t row = keel_storage_row_of_live(storage, space->packed.items[i]);
-        if (row == KEEL_NO_ROW)
+        const unsigned char *value = value_of(storage, space, space->packed.items[i]);
+        if (!value)
             continue;
-        const unsigned char *value = is_node ? (const unsigned char *)&space->nodes.items[i]
-                                             : keel_storage_value(storage, row);
+        if (is_node)
+            value = (const unsigned char *)&space->nodes.items[i];
         keel_write_rows(output, storage,
                         (keel_list_view){&space->packed.items[i], value, 1, storage->size, 0});
     }
+    keel_links_write(output, storage, space);
 }
 
 static keel_status write_pack(keel_state *state, const keel_pack_desc *pack, keel_write_fn write,

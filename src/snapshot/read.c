@@ -103,6 +103,8 @@ static keel_status read_storage(keel_decoder *decoder)
         if (part)
             part->lists[kind].first = first;
     }
+    if (decoder->is_link)
+        KEEL_TRY(keel_read_rows(decoder, KEEL_LIST_ENDS, parse_count(in, "a list of links")));
     return part ? keel_upgrade_remember(decoder->upgrade, &decoder->state->allocator,
                                         &part->record->type,
                                         &keel_workspace_of(decoder->state)->saved)

@@ -4,6 +4,7 @@
 
 #include "relation/hierarchy.h"
 #include "snapshot/hash.h"
+#include "snapshot/links.h"
 #include "snapshot/logs.h"
 #include "storage/rows.h"
 #include "system/system.h"
@@ -156,6 +157,7 @@ static keel_status prepare(restoration *job)
         keel_storage *storage = storages->items[i];
         KEEL_TRY(keel_image_holds(image, storage) ? prepare_storage(job, storage)
                                                   : prepare_local(job, storage));
+        KEEL_TRY(keel_links_prepare_restore(image, storage, job->drop_local));
     }
     return start_tracking(job);
 }
@@ -279,6 +281,8 @@ static void commit(restoration *job)
     }
     if (!same)
         restore_table(job);
+    for (size_t i = 0; i < count; i++)
+        keel_links_restore(image, state, storages[i]);
     keel_table_set_identity(state, image->identity);
     keel_regrouping_apply(&job->regrouping, image, state);
     state->root.tick = image->tick;

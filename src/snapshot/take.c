@@ -1,5 +1,6 @@
 /* Copying a world into a snapshot. All that can fail comes first, and leaves the snapshot whole. */
 #include "snapshot/hash.h"
+#include "snapshot/links.h"
 #include "snapshot/workspace.h"
 #include "timer/save.h"
 
@@ -21,6 +22,7 @@ static keel_status prepare_storage(keel_snapshot *image, keel_state *state, keel
         KEEL_TRY(keel_list_reserve(&part->lists[kind], allocator, span.count));
         KEEL_TRY(keel_stage(state, storage, kind, span));
     }
+    KEEL_TRY(keel_links_prepare_take(storage, part, allocator));
     if (storage->inserted.rows && !KEEL_ARRAY_RESERVE(allocator, &part->inserted, storage->count))
         return KEEL_ERROR_MEMORY;
     if (keel_storage_tracks_modified(storage) &&
@@ -106,6 +108,7 @@ static bool copy_storage(const keel_snapshot *image, keel_image_storage *part, k
             keel_list_fill(list, span);
         }
     }
+    keel_links_take(storage, part);
     copy_stamps(&part->inserted, &storage->inserted, storage->count, gaps_for(image, state));
     copy_stamps(&part->modified, &storage->modified, storage->stamps_hidden ? 0 : storage->count,
                 gaps_for(image, state));

@@ -6,6 +6,7 @@
 #include "relation/names.h"
 #include "snapshot/format.h"
 #include "snapshot/hash.h"
+#include "snapshot/links.h"
 #include "snapshot/values.h"
 #include "storage/handles.h"
 #include "storage/rows.h"
@@ -101,9 +102,12 @@ static keel_status read_storage(keel_decoder *decoder)
     KEEL_TRY(keel_read_type(decoder));
     keel_image_storage *part = decoder->part;
     uint32_t count = keel_parse_u32(in);
-    if (!count || count > packed->count || (part && part->record->type.role != KEEL_ROLE_COMPONENT))
+    if (!count || count > packed->count ||
+        (part && part->record->type.role != KEEL_ROLE_COMPONENT && !decoder->is_link))
         return keel_parser_refuse(in, "%s cannot have %u rows", decoder->name.text, count);
     KEEL_TRY(keel_read_rows(decoder, KEEL_LIST_ROWS, count));
+    if (decoder->is_link)
+        KEEL_TRY(keel_read_rows(decoder, KEEL_LIST_ENDS, keel_parse_u64(in)));
     if (!part)
         return KEEL_OK;
     KEEL_TRY(replace_keys(in, packed, part));
@@ -188,6 +192,7 @@ static keel_status prepare_part(const unpacking *job, keel_image_storage *part,
     keel_channel *rows = &part->lists[KEEL_LIST_ROWS];
     KEEL_TRY(keel_state_storage(job->ctx->state, &part->record->type, storage));
     KEEL_TRY(keel_ctx_check_unheld(job->ctx, *storage));
+    KEEL_TRY(keel_links_check_packed(*storage, part, job->space->packed.count));
     KEEL_TRY(keel_storage_grow(*storage, (*storage)->count + rows->end));
     if (keel_type_is_named(&part->record->type))
         KEEL_TRY(keel_names_reserve(job->ctx->state, rows->end));
@@ -198,6 +203,9 @@ static keel_status prepare_part(const unpacking *job, keel_image_storage *part,
         KEEL_TRY(remap_fields(job, part, rows->values + row * rows->size));
         rows->keys[row] = entity;
     }
+    keel_channel *ends = &part->lists[KEEL_LIST_ENDS];
+    for (size_t i = 0; part->record->has_entities && i < ends->end; i++)
+        KEEL_TRY(remap_fields(job, part, ends->values + i * ends->size));
     return KEEL_OK;
 }
 
@@ -216,7 +224,7 @@ static keel_status prepare(const unpacking *job)
         if (staging->parts.items[i]->present)
             KEEL_TRY(prepare_part(job, staging->parts.items[i],
                                   &space->storages.items[space->storages.count++]));
-    return KEEL_OK;
+    return keel_links_prepare_unpack(space);
 }
 
 static void commit(const unpacking *job)
@@ -231,6 +239,7 @@ static void commit(const unpacking *job)
             &keel_image_find(job->space->staging, storage->type)->lists[KEEL_LIST_ROWS]);
         for (size_t row = 0; row < rows.count; row++)
             keel_entities_mark(&state->entities, rows.keys[row], storage->mark, true);
+        keel_links_unpack(state, storage);
         keel_copy(keel_rows_next_value(storage), rows.values, rows.count * rows.size);
         keel_rows_add_many(storage, rows.keys, rows.count, ctx->tick);
         ctx->counters.structural_changes += rows.count;

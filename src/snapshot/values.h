@@ -29,6 +29,7 @@ typedef struct keel_decoder {
     keel_name name;
     keel_image_storage *part; /* Null if the program has no place for it. */
     bool reported;
+    bool is_link; /* It was saved as one, so it has a list of ends. */
     bool is_pair; /* It is the changes of a property: the conversion is for each half of a value. */
     size_t saved_size; /* Of a value, unless a hook wrote it. */
 } keel_decoder;

@@ -1,6 +1,7 @@
 /* Writing a world, straight from its storages. docs/snapshot-format.md gives the layout. */
 #include "snapshot/format.h"
 #include "snapshot/hash.h"
+#include "snapshot/links.h"
 #include "snapshot/values.h"
 
 /* Whether it differs from a storage that does not exist. */
@@ -55,6 +56,7 @@ static void write_storage(keel_stream_output *output, const keel_state *state,
         keel_write_u64(out, log.count);
         keel_write_rows(output, storage, log);
     }
+    keel_links_write(output, storage, NULL);
 }
 
 static void write_groups(keel_writer *out, const keel_state *state)
