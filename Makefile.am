@@ -43,6 +43,7 @@ AM_TESTS_ENVIRONMENT = export srcdir='$(srcdir)' builddir='$(builddir)' \
     CC='$(CC)' CFLAGS='$(CFLAGS)' CXX='$(CXX)' CXXFLAGS='$(CXXFLAGS)' \
     CPPFLAGS='$(CPPFLAGS)' LDFLAGS='$(LDFLAGS)' KEEL_LIBS='$(KEEL_LIBS)' \
     HAVE_CXX='$(have_cxx)' HAVE_MPI='$(have_mpi)' \
+    HAVE_JSON='$(have_json)' JSON_LIBS='$(JSON_LIBS)' \
     MPIRUN='$(MPIRUN)' MPI_CFLAGS='$(MPI_CFLAGS)' MPI_LIBS='$(MPI_LIBS)' \
     KEEL_SANITIZER='$(KEEL_SANITIZER)';
 
@@ -85,6 +86,7 @@ include scheduler/report/local.mk
 include scheduler/loop/local.mk
 include examples/local.mk
 include bench/local.mk
+include addons/json/local.mk
 include addons/mpi/local.mk
 include tests/support/local.mk
 # Tests start in this order. The longest go first, so that no processor waits for them at the end.
@@ -111,6 +113,7 @@ include tests/plan/local.mk
 include tests/run/local.mk
 include tests/report/local.mk
 include tests/loop/local.mk
+include tests/json/local.mk
 include tests/mpi/local.mk
 include tests/examples/local.mk
 include tests/released/local.mk

@@ -18,6 +18,9 @@ AC_ARG_ENABLE([fallbacks],
 AC_ARG_WITH([mpi],
   [AS_HELP_STRING([--with-mpi], [build libkeel-mpi @<:@default: if MPI is found@:>@])],
   [], [with_mpi=auto])
+AC_ARG_WITH([json],
+  [AS_HELP_STRING([--with-json], [build libkeel-json @<:@default: if Jansson is found@:>@])],
+  [], [with_json=auto])
 
 # Compilers
 : "${CFLAGS=-O3 -g}"
@@ -75,11 +78,12 @@ AS_IF([test "$have_cunit" = no], [tests="no: CUnit is missing: install libcunit1
 AC_SUBST([KEEL_TEST_OBSTACLE], [${tests#no: }])
 AM_CONDITIONAL([CAN_TEST], [test "$tests" = yes])
 
+KEEL_CHECK_JSON
 KEEL_CHECK_MPI
 
 AC_SUBST([enable_shared])
 AC_SUBST([enable_static])
-AC_CONFIG_FILES([Makefile keel.pc keel-mpi.pc
+AC_CONFIG_FILES([Makefile keel.pc keel-json.pc keel-mpi.pc
                  cmake/keel-config.cmake cmake/keel-config-version.cmake])
 AC_OUTPUT
 
@@ -88,6 +92,7 @@ AC_MSG_NOTICE([Keel $PACKAGE_VERSION
   compiler            $CC $CFLAGS
   libraries           shared: $enable_shared, static: $enable_static
   portable fallbacks  ${enable_fallbacks:-no}
+  libkeel-json        $have_json
   libkeel-mpi         $have_mpi
   tests               $tests
   C++ tests           $have_cxx])

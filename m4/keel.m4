@@ -78,3 +78,17 @@ AC_DEFUN([KEEL_CHECK_MPI], [
   AS_IF([test "$with_mpi" = yes && test "$have_mpi" != yes], [KEEL_MISSING([MPI], [libopenmpi-dev])])
   AC_SUBST([have_mpi])
   AM_CONDITIONAL([HAVE_MPI], [test "$have_mpi" = yes])])
+
+# KEEL_CHECK_JSON
+# Sets have_json, JSON_LIBS and the conditional HAVE_JSON. json_sprintf came with Jansson 2.11.
+AC_DEFUN([KEEL_CHECK_JSON], [
+  have_json=no
+  AS_IF([test "$with_json" != no], [
+    have_json="no: install libjansson-dev"
+    AC_CHECK_HEADER([jansson.h],
+      [KEEL_CHECK_LIBRARY([json_sprintf], [-ljansson], [have_json=yes JSON_LIBS=-ljansson])])])
+  AS_IF([test "$with_json" = yes && test "$have_json" != yes],
+    [KEEL_MISSING([Jansson 2.11 or later], [libjansson-dev])])
+  AC_SUBST([have_json])
+  AC_SUBST([JSON_LIBS])
+  AM_CONDITIONAL([HAVE_JSON], [test "$have_json" = yes])])

@@ -2,7 +2,10 @@
  * libkeel-json: values, entities, prefabs and whole scenes as JSON. The manual gives the format.
  *
  * A read changes all or nothing. Bad contents give KEEL_ERROR_FORMAT and a passed limit gives
- * KEEL_ERROR_LIMIT, each with the place. Nothing depends on the locale. */
+ * KEEL_ERROR_LIMIT, each with the place. Nothing depends on the locale. Memory that is only for the
+ * text comes from malloc(), as Jansson's does.
+ *
+ * Access: exclusive, for each function that is given a context; otherwise any thread. */
 #ifndef KEEL_JSON_H
 #define KEEL_JSON_H
 
@@ -23,8 +26,9 @@ typedef struct keel_json_read_desc {
     size_t size;         /**< How many `bytes`. */
     size_t max_size;     /**< Lowers KEEL_MAX_JSON_SIZE, unless it is 0. */
     size_t max_entities; /**< Lowers KEEL_MAX_JSON_ENTITIES, unless it is 0. */
-    /** Gives the entity for a `{"handle": N}`, which stands for an entity that was not written and
-     * had no path. Without it those are refused. It may not change the world. */
+    /** Gives the entity for a `{"$handle": N}`, which stands for an entity that was not written and
+     * had no path. Without it those are refused. It may be asked more than once, must answer alike,
+     * and may not change the world. */
     keel_entity (*remap)(void *user, keel_entity outside);
     void *user; /**< Passed to `remap`. */
 } keel_json_read_desc;
@@ -32,8 +36,8 @@ typedef struct keel_json_read_desc {
 /** Where JSON goes, and in what form. Set `path` or `write`. */
 typedef struct keel_json_write_desc {
     size_t struct_size;  /**< As in every descriptor. */
-    const char *path;    /**< A file to create or replace. */
-    keel_write_fn write; /**< A function that receives the text. It may not change the world. */
+    const char *path;    /**< A file, for keel_file_replace(). */
+    keel_write_fn write; /**< A function that receives all of the text at once. */
     void *user;          /**< Passed to `write`. */
     /** The components, links and uniques to write: see KEEL_TYPES(). Null means all that are not
      * local. */
@@ -42,25 +46,26 @@ typedef struct keel_json_write_desc {
 } keel_json_write_desc;
 
 /** Adds a scene's prefabs and entities to a world, and sets its uniques. */
-KEEL_API keel_status keel_json_read_scene(keel_world *world, const keel_json_read_desc *desc);
+KEEL_API keel_status keel_json_read_scene(keel_ctx *ctx, const keel_json_read_desc *desc);
 
 /** Writes a world's uniques, prefabs and entities as a scene. */
-KEEL_API keel_status keel_json_write_scene(keel_world *world, const keel_json_write_desc *desc);
+KEEL_API keel_status keel_json_write_scene(keel_ctx *ctx, const keel_json_write_desc *desc);
 
 /** Adds one entity or prefab, with its descendants. Returns it, or the null entity. */
-KEEL_API keel_entity keel_json_read_entity(keel_world *world, const keel_json_read_desc *desc);
+KEEL_API keel_entity keel_json_read_entity(keel_ctx *ctx, const keel_json_read_desc *desc);
 
 /** Writes one entity or prefab, with its descendants. */
-KEEL_API keel_status keel_json_write_entity(keel_world *world, keel_entity entity,
+KEEL_API keel_status keel_json_write_entity(keel_ctx *ctx, keel_entity entity,
                                             const keel_json_write_desc *desc);
 
-/** Sets the fields of `value` that the JSON gives, and leaves the others. `world` is where paths
- * are looked up, and may be null. */
-KEEL_API keel_status keel_json_read_value(keel_world *world, const keel_type *type, void *value,
+/** Sets the fields of `value` that the JSON gives, and leaves the others. `ctx` is where paths
+ * are looked up, and may be null. If a load hook reads the JSON's `$bytes`, `value` is overwritten
+ * with a new value, which the caller owns. */
+KEEL_API keel_status keel_json_read_value(keel_ctx *ctx, const keel_type *type, void *value,
                                           const keel_json_read_desc *desc);
 
-/** Writes one value. `world` gives the paths of its handles, and may be null. */
-KEEL_API keel_status keel_json_write_value(keel_world *world, keel_value value,
+/** Writes one value. `ctx` gives the paths of its handles, and may be null. */
+KEEL_API keel_status keel_json_write_value(keel_ctx *ctx, keel_value value,
                                            const keel_json_write_desc *desc);
 
 KEEL_END_C_

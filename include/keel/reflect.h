@@ -8,7 +8,7 @@
 #ifndef KEEL_REFLECT_H
 #define KEEL_REFLECT_H
 
-#include <keel/world.h>
+#include <keel/storage.h>
 
 KEEL_BEGIN_C_
 
@@ -28,6 +28,11 @@ KEEL_API size_t keel_component_list(keel_ctx *ctx, keel_entity entity, const kee
 
 /** Copies a type's default in this world, or zeros, to `value`. It needs no access. */
 KEEL_API keel_status keel_storage_get_default(keel_ctx *ctx, const keel_type *type, void *value);
+
+/** Copies a type's hooks in this world, or zeros, as far as the `struct_size` of `hooks` reaches.
+ * It leaves `resource` null. It needs no access. */
+KEEL_API keel_status keel_storage_get_hooks(keel_ctx *ctx, const keel_type *type,
+                                            keel_hooks_desc *hooks);
 
 /** Which member of a keel_datum holds it. */
 typedef enum keel_datum_kind {

@@ -116,6 +116,10 @@ KEEL_API keel_status keel_world_read(keel_world *world, keel_read_fn read, void 
  * follows symbolic links, and writes into a device or a pipe. */
 KEEL_API keel_status keel_world_save(keel_world *world, const char *path);
 
+/** Puts any bytes in a file, as keel_world_save() does in a world that is not strict. Any thread.
+ */
+KEEL_API keel_status keel_file_replace(const char *path, const void *bytes, size_t size);
+
 /** keel_world_read() from a file. */
 KEEL_API keel_status keel_world_load(keel_world *world, const char *path,
                                      const keel_load_desc *desc);

@@ -60,6 +60,29 @@ keel_status keel_world_save(keel_world *world, const char *path)
     return keel_world_keep(world, name_file(path, save(world, path)));
 }
 
+static keel_status replace(const char *path, const void *bytes, size_t size)
+{
+    keel_replacement next;
+    int error = keel_replacement_begin(&next, path);
+    if (error)
+        return io_result(error, next.action);
+    keel_status status = write_file(&next.file, bytes, size);
+    if (status != KEEL_OK) {
+        keel_replacement_abandon(&next);
+        return status;
+    }
+    error = keel_replacement_commit(&next);
+    return io_result(error, next.action);
+}
+
+keel_status keel_file_replace(const char *path, const void *bytes, size_t size)
+{
+    KEEL_TRY(check_path(path));
+    if (!bytes && size)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the bytes to write are null");
+    return name_file(path, replace(path, bytes, size));
+}
+
 keel_status keel_world_load(keel_world *world, const char *path, const keel_load_desc *desc)
 {
     KEEL_TRY(keel_workspace_enter(world, "load a world"));

@@ -56,6 +56,26 @@ keel_status keel_storage_get_default(keel_ctx *ctx, const keel_type *type, void 
     return KEEL_OK;
 }
 
+keel_status keel_storage_get_hooks(keel_ctx *ctx, const keel_type *type, keel_hooks_desc *hooks)
+{
+    KEEL_TRY(keel_ctx_check(ctx));
+    const keel_type_record *record = keel_type_record_of(type);
+    if (!record)
+        return keel_ctx_record(ctx);
+    size_t first_size = offsetof(keel_hooks_desc, resource) + sizeof hooks->resource;
+    if (!hooks || (hooks->struct_size && hooks->struct_size < first_size))
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT,
+                           "the place for the hooks of '%s' is null, or its struct_size too small",
+                           record->type.name);
+    const keel_storage *storage = keel_state_find(ctx->state, &record->type);
+    keel_hooks_desc ours = storage ? storage->hooks : (keel_hooks_desc){0};
+    ours.struct_size = hooks->struct_size;
+    ours.resource = NULL;
+    size_t size = hooks->struct_size ? hooks->struct_size : first_size;
+    memcpy(hooks, &ours, size < sizeof ours ? size : sizeof ours);
+    return KEEL_OK;
+}
+
 keel_status keel_field_get(keel_ctx *ctx, keel_entity entity, const keel_type *type,
                            const char *path, keel_datum *datum)
 {

@@ -15,6 +15,9 @@ try_block() {
     set -- "$@" -Wall -Wextra -pedantic -Werror -I"$abs_srcdir/include" $CPPFLAGS
     if grep -q 'keel/mpi\.h' "$file"; then
         "$@" $MPI_CFLAGS -c "$file" -o block.o
+    elif grep -q 'keel/json\.h' "$file" && grep -Eq '^ *int main *\(' "$file"; then
+        "$@" "$file" -x none "$abs_builddir/.libs/libkeel-json.a" "$abs_builddir/.libs/libkeel.a" \
+            $LDFLAGS $JSON_LIBS $KEEL_LIBS -o block && ./block </dev/null
     elif grep -Eq '^ *int main *\(' "$file"; then
         "$@" "$file" -x none "$abs_builddir/.libs/libkeel.a" $LDFLAGS $KEEL_LIBS -o block &&
             ./block </dev/null
@@ -42,6 +45,8 @@ for page in "$abs_srcdir"/*.md "$abs_srcdir"/docs/*.md; do
         can_build=yes
         if grep -q 'keel/mpi\.h' "$block"; then
             can_build=$HAVE_MPI
+        elif grep -q 'keel/json\.h' "$block"; then
+            can_build=$HAVE_JSON
         fi
         check "$place" "$can_build" "$block" $CC -std=c11 $CFLAGS
         if [ "$block" = README-1.c ]; then

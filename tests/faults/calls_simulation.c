@@ -160,6 +160,9 @@ CALL(IDLE_WORLD, keel_world_read, CTX, NEEDED(tape_read),
      tape_rewind(OR(&s->saved, &s->packed, ERROR_FORMAT)), OPTIONAL(DESC(keel_load_desc, )));
 CALL(IDLE_WORLD, keel_world_save, CTX,
      OR(OR(NEEDED(s->path), "", ERROR_ARGUMENT), NOWHERE, ERROR_IO));
+CALL(NO_WORLD, keel_file_replace, OR(OR(NEEDED(s->path), "", ERROR_ARGUMENT), NOWHERE, ERROR_IO),
+     NEEDED(s->saved.bytes), s->saved.size);
+CALL(ANY_CONTEXT, keel_storage_get_hooks, CTX, ANY_TYPE(Age), NEEDED(DESC(keel_hooks_desc, )));
 CALL(IDLE_WORLD, keel_world_load, CTX,
      OR(OR(NEEDED(s->path), "", ERROR_ARGUMENT), NOWHERE, ERROR_IO),
      OPTIONAL(DESC(keel_load_desc, .upgrade = UPGRADE)));

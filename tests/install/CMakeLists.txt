@@ -17,6 +17,12 @@ if(WITH_STATIC)
   target_link_libraries(first-static PRIVATE keel::static)
 endif()
 
+if(WITH_JSON)
+  find_package(keel REQUIRED COMPONENTS json)
+  add_executable(scene scene.c)
+  target_link_libraries(scene PRIVATE keel::json)
+endif()
+
 if(WITH_MPI)
   find_package(keel REQUIRED COMPONENTS mpi)
   add_executable(ranks ranks.c)

@@ -3,7 +3,8 @@
 # shellcheck disable=SC2046,SC2086 # Flags are lists of words.
 # shellcheck disable=SC2317 # The tests are called through check().
 set -u
-: "${HAVE_MPI:?}" "${abs_srcdir:?}" "${libdir:?}" "${includedir:?}" "${version:?}" "${shared:?}" "${static:?}"
+: "${HAVE_JSON:?}" "${HAVE_MPI:?}" "${abs_srcdir:?}"
+: "${libdir:?}" "${includedir:?}" "${version:?}" "${shared:?}" "${static:?}"
 
 here=$abs_srcdir/tests/install
 # shellcheck source=tools/tally.sh
@@ -12,6 +13,10 @@ export PKG_CONFIG_PATH="$libdir/pkgconfig" LC_ALL=C
 unset MAKEFLAGS MFLAGS MAKELEVEL
 as_c="$CC -std=c11 -Wall -Wextra -pedantic -Werror"
 as_cxx="$CXX -std=c++17 -Wall -Wextra -pedantic -Werror"
+json=no
+if [ -e "$includedir/keel/json.h" ]; then
+    json=$HAVE_JSON
+fi
 mpi=no
 if [ -e "$includedir/keel/mpi.h" ]; then
     mpi=$HAVE_MPI
@@ -48,6 +53,16 @@ runs_fully_static() {
     ./program
 }
 
+links_with_json() {
+    compile "$1" $(pkg-config --cflags --libs keel-json)
+    LD_LIBRARY_PATH=$libdir ./program
+}
+
+links_json_statically() {
+    compile "$1" -static $(pkg-config --static --cflags --libs keel-json)
+    ./program
+}
+
 links_with_mpi() {
     compile "$1" $(pkg-config --cflags --libs keel-mpi)
     LD_LIBRARY_PATH=$libdir ./program
@@ -55,10 +70,12 @@ links_with_mpi() {
 
 cmake_finds_the_package() {
     cp "$here/CMakeLists.txt" .
-    cmake -S . -B cmake -DCMAKE_PREFIX_PATH="$libdir/cmake" -DWITH_STATIC="$static" -DWITH_MPI="$mpi"
+    cmake -S . -B cmake -DCMAKE_PREFIX_PATH="$libdir/cmake" -DWITH_STATIC="$static" \
+        -DWITH_JSON="$json" -DWITH_MPI="$mpi"
     cmake --build cmake
     cmake/first
     [ "$static" = no ] || cmake/first-static
+    [ "$json" = no ] || LD_LIBRARY_PATH=$libdir cmake/scene
     [ "$mpi" = no ] || LD_LIBRARY_PATH=$libdir cmake/ranks
 }
 
@@ -69,6 +86,7 @@ pkg_config_gives_the_version_and_no_foreign_flags() {
 
 every_public_header_is_installed() {
     for header in "$abs_srcdir"/include/keel/*.h "$abs_srcdir"/include/keel/detail/*; do
+        [ "${header##*/}" = json.h ] && [ "$HAVE_JSON" != yes ] && continue
         [ "${header##*/}" = mpi.h ] && [ "$HAVE_MPI" != yes ] && continue
         cmp "$header" "$includedir/keel/${header##*/include/keel/}"
     done
@@ -83,9 +101,10 @@ the_headers_take_no_common_name_and_pass_strict_warnings() {
 
 exports_are_the_listed_symbols() {
     "$here/symbols.sh" "$libdir" >exported
-    listed='^libkeel '
-    [ "$mpi" = no ] || listed=.
-    grep "$listed" "$here/symbols.txt" | diff -u - exported && return
+    listed=libkeel
+    [ "$json" = no ] || listed="$listed|libkeel-json"
+    [ "$mpi" = no ] || listed="$listed|libkeel-mpi"
+    grep -E "^($listed) " "$here/symbols.txt" | diff -u - exported && return
     echo "If that is meant, run ./dev symbols. A removed symbol also needs a new soname."
     return 1
 }
@@ -98,9 +117,9 @@ every_declared_function_is_exported() {
     diff /dev/null undefined
 }
 
-the_core_does_not_link_mpi() {
+the_core_links_neither_mpi_nor_jansson() {
     readelf -d "$libdir/libkeel.so" >dynamic
-    ! grep 'NEEDED.*mpi' dynamic
+    ! grep -E 'NEEDED.*(mpi|jansson)' dynamic
 }
 
 # An archive hides nothing, so its internal names can clash with a program's too.
@@ -114,11 +133,25 @@ cp README-1.c README-1.cpp || exit 1
 printf '#include <keel/keel.h>\n#include <keel/mpi.h>\n%s\n' \
     'int main(void) { int up; return MPI_Initialized(&up) || keel_version() != KEEL_VERSION; }' >ranks.c
 cp ranks.c ranks.cpp
+cat >scene.c <<'END'
+#include <keel/json.h>
+#include <keel/keel.h>
+int main(void)
+{
+    keel_world *world = KEEL_WORLD();
+    bool read = !keel_json_read_scene(world, KEEL_DESC(keel_json_read_desc, .text = "{\"entities\": [{}]}"));
+    return !read || keel_entity_count(world) != 1 || keel_world_destroy(world);
+}
+END
+cp scene.c scene.cpp
 
 check "$shared" runs_with_the_shared_library README-1.c
 check "$shared $HAVE_CXX" runs_with_the_shared_library README-1.cpp
 check "$static" runs_fully_static README-1.c
 check "$static $HAVE_CXX" runs_fully_static README-1.cpp
+check "$shared $json" links_with_json scene.c
+check "$shared $json $HAVE_CXX" links_with_json scene.cpp
+check "$static $json" links_json_statically scene.c
 check "$shared $mpi" links_with_mpi ranks.c
 check "$shared $mpi $HAVE_CXX" links_with_mpi ranks.cpp
 check yes cmake_finds_the_package
@@ -127,7 +160,7 @@ check yes every_public_header_is_installed
 check yes the_headers_take_no_common_name_and_pass_strict_warnings
 check "$shared" exports_are_the_listed_symbols
 check "$shared" every_declared_function_is_exported
-check "$shared" the_core_does_not_link_mpi
+check "$shared" the_core_links_neither_mpi_nor_jansson
 check "$static" static_symbols_start_with_keel
 
 finish

@@ -1,0 +1,54 @@
+/* Failures, and the places in a document where they are found. */
+#ifndef KEEL_ADDONS_JSON_FAILURE_H
+#define KEEL_ADDONS_JSON_FAILURE_H
+
+#include <jansson.h>
+#include <keel/json.h>
+
+/* Returns from the calling function if `call` fails. */
+#define KEEL_JSON_TRY(call)               \
+    do {                                  \
+        keel_status try_status_ = (call); \
+        if (try_status_ != KEEL_OK)       \
+            return try_status_;           \
+    } while (0)
+
+/* These three are expressions whose status the static analyser can see. */
+#define KEEL_JSON_FAIL(status, ...) (keel_error_set((status), __VA_ARGS__), (status))
+#define KEEL_JSON_FAIL_AT(place, status, ...) \
+    (keel_error_set((status), __VA_ARGS__), keel_json_locate((place), (status)), (status))
+#define KEEL_JSON_NO_MEMORY KEEL_JSON_FAIL(KEEL_ERROR_MEMORY, "out of memory for JSON")
+
+#define KEEL_JSON_REFUSE(place, ...) KEEL_JSON_FAIL_AT(place, KEEL_ERROR_FORMAT, __VA_ARGS__)
+
+/* The last step of a path such as `entities[3].components`. Null is the whole document. */
+typedef struct keel_json_place {
+    const struct keel_json_place *outer;
+    const char *key; /* Null for an element of a list. */
+    size_t index;
+} keel_json_place;
+
+/* Puts the place before the message of a call that failed, and returns its status. */
+keel_status keel_json_locate(const keel_json_place *place, keel_status status);
+
+/* The same for a call that was given part of the document, whose failure is the document's. */
+keel_status keel_json_blame(const keel_json_place *place, keel_status status);
+
+/* Refuses a value of another kind than `wanted`, which completes "expected ...". */
+keel_status keel_json_refuse_kind(const keel_json_place *place, const json_t *json,
+                                  const char *wanted);
+
+/* Refuses all but an object whose keys are among `keys`. */
+keel_status keel_json_check_keys(const keel_json_place *place, json_t *json,
+                                 const char *const *keys, size_t count);
+
+/* Whichever is nearer to `text`. `best` may be null. */
+const char *keel_json_nearer(const char *text, const char *best, const char *other);
+
+/* Refuses a context that is neither an idle world nor an exclusive system's. */
+keel_status keel_json_require_exclusive(keel_ctx *ctx);
+
+/* Copies a user's descriptor, which may be shorter or longer than ours. */
+keel_status keel_json_copy_desc(void *ours, size_t size, const void *theirs);
+
+#endif

@@ -1,0 +1,164 @@
+/* The `links` of an entry. Setting a link takes away any other that an end may not have beside it,
+ * so a document that would do that is refused first. */
+#include "addons/json/reader.h"
+
+#include <inttypes.h>
+#include <keel/link.h>
+#include <keel/reflect.h>
+
+typedef struct link_item {
+    const keel_type *type;
+    json_t *to;
+    const keel_json_place *place;
+    const void *value;
+} link_item;
+
+typedef keel_status (*link_fn)(keel_json_reader *reader, const link_item *link);
+
+static keel_status visit_link(keel_json_reader *reader, const keel_type *type, json_t *json,
+                              const keel_json_place *place, link_fn visit)
+{
+    static const char *const keys[] = {"to", "value"};
+    link_item link = {type, json, place, NULL};
+    if (!json_is_object(json) || json_object_get(json, "$handle"))
+        return visit(reader, &link);
+    KEEL_JSON_TRY(keel_json_check_keys(place, json, keys, sizeof keys / sizeof *keys));
+    link.to = json_object_get(json, "to");
+    if (!link.to)
+        return KEEL_JSON_REFUSE(place, "a link needs the key 'to'");
+    json_t *fields = json_object_get(json, "value");
+    if (fields) {
+        void *value = keel_json_value_room(reader, type);
+        if (!value)
+            return KEEL_JSON_NO_MEMORY;
+        bool is_new;
+        KEEL_JSON_TRY(keel_storage_get_default(reader->ctx, type, value));
+        KEEL_JSON_TRY(keel_json_decode(reader, type, fields, &(keel_json_place){place, "value", 0},
+                                       value, &is_new));
+        link.value = value;
+    }
+    return visit(reader, &link);
+}
+
+static keel_status visit_links(keel_json_reader *reader, link_fn visit)
+{
+    json_t *links = json_object_get(reader->holder->json, "links");
+    const keel_json_place *outer = KEEL_JSON_KEY(reader->holder, "links");
+    if (links && !json_is_object(links))
+        return keel_json_refuse_kind(outer, links, "an object");
+    for (void *at = json_object_iter(links); at; at = json_object_iter_next(links, at)) {
+        const keel_json_place place = {outer, json_object_iter_key(at), 0};
+        json_t *list = json_object_iter_value(at);
+        const keel_type *type;
+        KEEL_JSON_TRY(keel_json_find_type(place.key, KEEL_ROLE_LINK, outer, &type));
+        if (!json_is_array(list))
+            KEEL_JSON_TRY(visit_link(reader, type, list, &place, visit));
+        for (size_t i = 0; i < json_array_size(list); i++)
+            KEEL_JSON_TRY(visit_link(reader, type, json_array_get(list, i),
+                                     &(keel_json_place){&place, NULL, i}, visit));
+    }
+    return KEEL_OK;
+}
+
+/* A string that is equal for equal entities, or null. */
+static json_t *identify(keel_json_spot spot, const char *rest)
+{
+    return json_sprintf("%c%" PRIu64 "/%s", spot.entry ? 'e' : 'w',
+                        spot.entry ? (uint64_t)spot.entry->number : spot.entity.bits, rest);
+}
+
+/* Notes the value of `key`, which it takes, and gives the one before; or null. */
+static keel_status claim(keel_json_reader *reader, json_t *key, json_t *value,
+                         const json_t **before)
+{
+    *before = key ? json_object_get(reader->claims, json_string_value(key)) : NULL;
+    bool failed = !key || (!*before &&
+                           json_object_set_nocheck(reader->claims, json_string_value(key), value));
+    json_decref(key);
+    return failed ? KEEL_JSON_NO_MEMORY : KEEL_OK;
+}
+
+static keel_status claim_end(keel_json_reader *reader, const link_item *link, const char *role,
+                             const json_t *end, json_t *other)
+{
+    const json_t *before;
+    KEEL_JSON_TRY(claim(
+        reader, json_sprintf("%s %" PRIu32 " %s", role, link->type->id, json_string_value(end)),
+        other, &before));
+    if (before && !json_equal(before, other))
+        return KEEL_JSON_REFUSE(link->place, "an entity can have only one %s by %s", role,
+                                link->type->name);
+    return KEEL_OK;
+}
+
+static keel_status check_ends(keel_json_reader *reader, const link_item *link,
+                              const keel_json_target *to, json_t *source, json_t *target)
+{
+    const json_t *before;
+    KEEL_JSON_TRY(claim(reader,
+                        json_sprintf("%" PRIu32 " %s%s", link->type->id, json_string_value(source),
+                                     json_string_value(target)),
+                        json_null(), &before));
+    if (before)
+        return KEEL_JSON_REFUSE(link->place, "this target is in the list twice");
+    unsigned flags = link->type->flags;
+    bool symmetric = flags & KEEL_LINK_SYMMETRIC;
+    if (symmetric && (flags & (KEEL_LINK_ONE_TARGET | KEEL_LINK_ONE_SOURCE)))
+        flags |= KEEL_LINK_ONE_TARGET | KEEL_LINK_ONE_SOURCE;
+    if (flags & KEEL_LINK_ONE_TARGET)
+        KEEL_JSON_TRY(claim_end(reader, link, symmetric ? "partner" : "target", source, target));
+    if (!(flags & KEEL_LINK_ONE_SOURCE))
+        return KEEL_OK;
+    if (reader->holder->copies > (to->anchor.entry ? to->anchor.entry->copies : 1))
+        return KEEL_JSON_REFUSE(link->place, "several copies cannot be the one source of %s",
+                                link->type->name);
+    if (to->anchor.entity.bits &&
+        keel_link_sources(reader->ctx, to->anchor.entity, link->type).count)
+        return KEEL_JSON_REFUSE(link->place, "this entity of the world has its one %s already",
+                                link->type->name);
+    return claim_end(reader, link, symmetric ? "partner" : "source", target, source);
+}
+
+static keel_status check_link(keel_json_reader *reader, const link_item *link)
+{
+    keel_json_target to;
+    KEEL_JSON_TRY(keel_json_trace(reader, link->to, link->place, &to));
+    if (!keel_json_is_found(to.anchor) || !reader->holder->copies)
+        return KEEL_OK;
+    json_t *source = identify((keel_json_spot){.entry = reader->holder}, "");
+    json_t *target = identify(to.anchor, to.rest);
+    keel_status status =
+        source && target ? check_ends(reader, link, &to, source, target) : KEEL_JSON_NO_MEMORY;
+    json_decref(source);
+    json_decref(target);
+    return status;
+}
+
+keel_status keel_json_check_links(keel_json_reader *reader)
+{
+    return visit_links(reader, check_link);
+}
+
+keel_status keel_json_clear_links(keel_json_reader *reader)
+{
+    json_t *links = json_object_get(reader->holder->json, "links");
+    for (void *at = json_object_iter(links); at; at = json_object_iter_next(links, at))
+        KEEL_JSON_TRY(keel_link_delete(reader->ctx, reader->self, KEEL_NO_ENTITY,
+                                       keel_type_find(json_object_iter_key(at))));
+    return KEEL_OK;
+}
+
+static keel_status set_link(keel_json_reader *reader, const link_item *link)
+{
+    keel_entity target;
+    KEEL_JSON_TRY(keel_json_resolve(reader, link->to, link->place, &target));
+    if (!target.bits)
+        return KEEL_OK;
+    return keel_json_locate(link->place, keel_link_set(reader->ctx, reader->self, target,
+                                                       (keel_value){link->type, link->value}));
+}
+
+keel_status keel_json_set_links(keel_json_reader *reader)
+{
+    return visit_links(reader, set_link);
+}

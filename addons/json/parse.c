@@ -1,0 +1,100 @@
+/* Parsing, with messages that name the usual causes of a failure. */
+#include "addons/json/parse.h"
+
+#include "addons/json/buffer.h"
+#include "addons/json/c_locale.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    READ_SIZE = 1 << 16
+};
+
+static keel_status refuse_file(const char *action)
+{
+    return KEEL_JSON_FAIL(KEEL_ERROR_IO, "cannot %s: %s", action, strerror(errno));
+}
+
+/* It stops once it has more than `limit` bytes. */
+static keel_status read_file(const char *path, size_t limit, keel_json_buffer *text)
+{
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return refuse_file("open");
+    for (char *room;
+         text->size <= limit && !feof(file) && (room = keel_json_room(text, READ_SIZE)) != NULL;) {
+        text->size += fread(room, 1, READ_SIZE, file);
+        if (ferror(file))
+            text->status = refuse_file("read");
+    }
+    fclose(file);
+    return text->status;
+}
+
+static keel_status refuse_syntax(const json_error_t *error)
+{
+    keel_status status = KEEL_ERROR_FORMAT;
+    const char *cure = "";
+    switch (json_error_code(error)) {
+    case json_error_out_of_memory:
+        return KEEL_JSON_NO_MEMORY;
+    case json_error_stack_overflow:
+        status = KEEL_ERROR_LIMIT;
+        break;
+    case json_error_invalid_utf8:
+        cure = ": save it as UTF-8";
+        break;
+    case json_error_numeric_overflow:
+        cure = ": an integer from 2^63 on is written as a string";
+        break;
+    default:
+        /* Most of Jansson's failures to allocate leave no message. */
+        if (!error->text[0])
+            return KEEL_JSON_NO_MEMORY;
+    }
+    return KEEL_JSON_FAIL(status, "line %d, column %d: %s%s", error->line, error->column,
+                          error->text, cure);
+}
+
+static keel_status parse_bytes(const char *bytes, size_t size, size_t limit, json_t **document)
+{
+    if (size > limit)
+        return KEEL_JSON_FAIL(KEEL_ERROR_LIMIT, "the JSON has over %zu bytes", limit);
+    if (size >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0) {
+        bytes += 3;
+        size -= 3;
+    }
+    if (!size)
+        return KEEL_JSON_FAIL(KEEL_ERROR_FORMAT, "the JSON is empty");
+    /* JSON starts with an ASCII character, which has a zero byte in either, after any mark. */
+    if (memchr(bytes, 0, size < 4 ? size : 4))
+        return KEEL_JSON_FAIL(KEEL_ERROR_FORMAT,
+                              "this is UTF-16, UTF-32 or not text: save JSON as UTF-8");
+    locale_t outer;
+    KEEL_JSON_TRY(keel_json_enter_c_locale(&outer));
+    json_error_t error = {0};
+    *document = json_loadb(bytes, size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
+    keel_json_leave_c_locale(outer);
+    return *document ? KEEL_OK : refuse_syntax(&error);
+}
+
+keel_status keel_json_parse(const keel_json_read_desc *desc, json_t **document)
+{
+    if ((desc->path != NULL) + (desc->text != NULL) + (desc->bytes != NULL) != 1)
+        return KEEL_JSON_FAIL(KEEL_ERROR_ARGUMENT, "set one of `path`, `text` and `bytes`");
+    size_t limit =
+        desc->max_size && desc->max_size < KEEL_MAX_JSON_SIZE ? desc->max_size : KEEL_MAX_JSON_SIZE;
+    if (desc->text)
+        return parse_bytes(desc->text, strnlen(desc->text, limit + 1), limit, document);
+    if (desc->bytes)
+        return parse_bytes(desc->bytes, desc->size, limit, document);
+    keel_json_buffer text = {0};
+    keel_status status = read_file(desc->path, limit, &text);
+    if (status == KEEL_OK)
+        status = parse_bytes(text.bytes, text.size, limit, document);
+    free(text.bytes);
+    return status;
+}
