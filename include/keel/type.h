@@ -114,7 +114,7 @@ typedef enum keel_type_flag {
     /** It holds entities that are not fields, as in a dynamic array, and has the hook
      * keel_hooks_desc::visit_entities for them. If it is aligned to more than 8 bytes, it may have
      * at most 1,024, aligned to at most 64. */
-    KEEL_TYPE_HOLDS_ENTITIES = 64,
+    KEEL_TYPE_HOLDS_ENTITIES = 128,
     /** Of a link type: a source has at most one target. */
     KEEL_LINK_ONE_TARGET = 0x100,
     /** Of a link type: a target has at most one source. */

@@ -8,11 +8,17 @@
 #include "timer/save.h"
 
 const keel_section *const keel_sections[KEEL_MAX_SECTIONS + 1] = {
-    &keel_names_section,   &keel_automatic_groups_section,
-    &keel_choices_section, &keel_archetypes_section,
-    &keel_cursors_section, &keel_reactions_section,
-    &keel_timer_section,   &keel_property_section,
-    &keel_pending_section, NULL,
+    &keel_names_section,
+    &keel_automatic_groups_section,
+    &keel_choices_section,
+    &keel_archetypes_section,
+    &keel_cursors_section,
+    &keel_reactions_section,
+    &keel_timer_section,
+    &keel_property_section,
+    &keel_pending_section,
+    &keel_labels_section,
+    NULL,
 };
 
 void keel_section_save(const keel_section *section, keel_state *state, keel_writer *out)

@@ -162,7 +162,7 @@ static keel_status set_many(keel_ctx *ctx, keel_storage *storage, const keel_ent
                             size_t count, const unsigned char *values)
 {
     size_t size = storage->size;
-    for (size_t i = 0; values && storage->record->entity_count && i < count; i++)
+    for (size_t i = 0; values && storage->record->has_entities && i < count; i++)
         KEEL_TRY(keel_ctx_check_value(ctx, storage->record, values + i * size));
     if (storage->hooks.destroy && is_in_columns(storage, values))
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT,

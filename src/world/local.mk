@@ -15,6 +15,7 @@ libkeel_la_SOURCES += \
     src/world/memory.c src/world/memory.h \
     src/world/mention.h \
     src/world/options.c \
+    src/world/reflect.c \
     src/world/spawn.c src/world/spawn.h \
     src/world/state.c src/world/state.h \
     src/world/ticks.c src/world/ticks.h \

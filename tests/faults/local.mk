@@ -3,6 +3,7 @@ TESTS += tests/faults/check
 tests_faults_check_SOURCES = \
     tests/faults/calls_alone.c \
     tests/faults/calls_prefabs.c \
+    tests/faults/calls_reflect.c \
     tests/faults/calls_scheduler.c \
     tests/faults/calls_simulation.c \
     tests/faults/calls_world.c \

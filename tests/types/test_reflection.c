@@ -20,7 +20,7 @@ static tape saved;
 
 TEST(types_entities_and_components_are_listed_in_order)
 {
-    static const keel_type *all[256], *first[3];
+    static const keel_type *all[KEEL_MAX_TYPES], *first[3];
     size_t count = keel_type_list(all, COUNT_OF(all));
     REQUIRE(count > 3 && count <= COUNT_OF(all) && keel_type_list(first, 3) == count);
     for (size_t i = 1; i < count; i++)
@@ -92,7 +92,7 @@ TEST(a_field_is_got_and_set_like_its_component)
     keel_datum pending = keel_datum_entity(KEEL_COMMAND_SPAWN(world));
     CHECK_FAILS(keel_field_set(world, cart, type, "driver", pending), KEEL_ERROR_ARGUMENT,
                 "pending");
-    CHECK_NULL_FAILS(KEEL_TALLY(world, "t", Wagon, Gait, KEEL_FIELD_KEY(Cart, past[1])),
+    CHECK_NULL_FAILS(KEEL_TALLY(world, "t", Wagon, KEEL_KEY(Gait), KEEL_FIELD_KEY(Cart, past[1])),
                      KEEL_ERROR_TYPE, "one element");
     fixture_close(world);
 }
@@ -135,7 +135,7 @@ TEST(fields_set_by_command_give_the_serial_result)
         keel_workload *frame = keel_workload_create(world, "frame");
         KEEL_SYSTEM(frame, drive, .split = KEEL_VIEW_OF(Apples), .grain = 16, .commands = true,
                     .user = &cart);
-        keel_workload_add_barrier(frame);
+        keel_workload_add_flush(frame);
         KEEL_SYSTEM(frame, count_changed, .user = &found,
                     .uses =
                         KEEL_USES(KEEL_READS(Wagon), KEEL_READS(Cart), KEEL_READS_CHANGES(Cart)));
@@ -171,7 +171,7 @@ static keel_status load_as(keel_world *world, const keel_type *now, const char *
     old.name = name;
     old.schema = schema;
     keel_world *before = KEEL_WORLD(.threads = 1);
-    KEEL_SPAWN(before, (keel_value){&old, value});
+    keel_entity_spawn(before, &(keel_value){&old, value}, 1);
     CHECK_OK(keel_world_write(before, tape_write, tape_erase(&saved)));
     keel_world_destroy(before);
     const keel_upgrade_desc *upgrade =
@@ -208,7 +208,7 @@ typedef struct {
     float m[12][13];
 } Sheet;
 KEEL_COMPONENT(Sheet, (Gait)gait, m);
-KEEL_KIND(Page, KEEL_DEFAULT(Sheet));
+KEEL_KIND(Leaf, KEEL_DEFAULT(Sheet));
 
 TEST(diffs_and_csv_use_labels_and_paths)
 {
@@ -221,9 +221,9 @@ TEST(diffs_and_csv_use_labels_and_paths)
     CHECK(has_bytes(&saved, "gait,m[0][0],m[0][1],", 21) && has_bytes(&saved, "\nBACK,0", 7) &&
           has_bytes(&saved, "\n-2,0", 5));
     keel_csv_load_desc table = {sizeof table, .bytes = saved.bytes, .size = saved.size};
-    CHECK_OK(keel_csv_load(world, KEEL_KIND_OF(Page), &table, NULL));
-    keel_entity first = KEEL_SPAWN_KIND(other, Page, KEEL_VALUE_AT(Sheet, &sheets[0]));
-    KEEL_SPAWN_KIND(other, Page, KEEL_VALUE_AT(Sheet, &sheets[1]));
+    CHECK_OK(keel_csv_load(world, KEEL_KIND_OF(Leaf), &table, NULL));
+    keel_entity first = KEEL_SPAWN_KIND(other, Leaf, KEEL_VALUE_AT(Sheet, &sheets[0]));
+    KEEL_SPAWN_KIND(other, Leaf, KEEL_VALUE_AT(Sheet, &sheets[1]));
     keel_difference difference;
     CHECK(keel_world_diff(world, other, &difference) == KEEL_OK && !difference.kind);
     KEEL_GET_MUTABLE(other, first, Sheet)->m[3][4] = 1;
@@ -234,7 +234,7 @@ TEST(diffs_and_csv_use_labels_and_paths)
     CHECK_CONTAINS(difference.text, "is BACK (-1) in the first world and 3 in the second");
 
     table = (keel_csv_load_desc){sizeof table, .bytes = "gait\nTROT\ncanter\n", .size = 17};
-    CHECK_FAILS(keel_csv_load(world, KEEL_KIND_OF(Page), &table, NULL), KEEL_ERROR_FORMAT,
+    CHECK_FAILS(keel_csv_load(world, KEEL_KIND_OF(Leaf), &table, NULL), KEEL_ERROR_FORMAT,
                 "'canter' is none of BACK, WALK, trot");
     keel_world_destroy(world);
     keel_world_destroy(other);
@@ -341,7 +341,7 @@ TEST(the_flush_patches_the_handles_that_a_hook_visits)
         keel_workload *frame = keel_workload_create(world, "frame");
         KEEL_SYSTEM(frame, recruit, .split = KEEL_VIEW_OF(Apples), .grain = 40, .commands = true,
                     .uses = KEEL_USES(KEEL_EMITS(Muster)));
-        keel_workload_add_barrier(frame);
+        keel_workload_add_flush(frame);
         KEEL_SYSTEM(frame, count_musters, .user = &musters,
                     .uses = KEEL_USES(KEEL_READS(Muster), KEEL_READS(Apple), KEEL_READS(Berry)));
         bind_squads(world);
@@ -359,7 +359,7 @@ TEST(the_flush_patches_the_handles_that_a_hook_visits)
             KEEL_AFTER(world, owners[7], 1, Alarm,
                        .deputy = KEEL_COMMAND_SPAWN(world, KEEL_VALUE(Berry, 7)));
         CHECK_OK(keel_world_flush(world));
-        CHECK_OK(keel_world_drive(world, KEEL_DESC(keel_drive_desc, .until = 2), NULL));
+        CHECK_OK(keel_driver_run_until(world, KEEL_DESC(keel_driver_desc), 2));
         CHECK(squads == 100 && musters == 100 && alarms == 102 && !misaligned);
         fixture_close(world);
     }

@@ -43,7 +43,7 @@ TEST(members_flatten_to_fields_named_by_their_paths)
     listed.name = "Wheel";
     CHECK(keel_type_register(&listed) == keel_type_find("Wheel"));
     keel_type twin = *keel_type_find("Cart");
-    twin.name = "Twin";
+    twin.name = "Second cart";
     CHECK_TEXT(fields_of(keel_type_register(&twin)), CART_FIELDS);
     twin.schema = NULL;
     CHECK_NULL_FAILS(keel_type_register(&twin), KEEL_ERROR_TYPE, "differs in its labels");
