@@ -29,8 +29,12 @@ typedef struct keel_converter {
     const keel_type *type; /**< The type as it is now. */
     /** `value` starts as the default, with the old fields that carry over. The others are lost
      * unless this reads them. A failure refuses the data, and must leave `value` owning nothing.
-     * It may not use the world. */
+     * A saved value may have copies, such as at the two ends of a link, and each must come out
+     * alike. It may not use the world. */
     keel_status (*convert)(void *user, void *value, keel_old_value *old);
+    /** It runs even if the fields are the same, for data whose meaning has changed: its units, or
+     * the numbers of an enum. Pass such a converter only for data that you know to be old. */
+    bool always;
 } keel_converter;
 
 /** How a program's types have changed. Entries that the data has no use for are passed over. */

@@ -1,6 +1,7 @@
 /* The rules by which a value of an old layout becomes one of a type as it is now. */
 #include "serial/convert.h"
 
+#include "base/invariant.h"
 #include "base/survey.h"
 #include "serial/old_value.h"
 #include "serial/saved_fields.h"
@@ -137,7 +138,8 @@ keel_status keel_conversion_plan(keel_conversion *plan, const keel_allocator *al
     for (plan->sources.count = 0; plan->sources.count < type->field_count;)
         plan->sources.items[plan->sources.count++] = NULL;
     const keel_converter *converter = keel_upgrade_converter(upgrade, type);
-    if (converter && type->size && !(flags & KEEL_CONVERT_PART) && !is_current(plan))
+    if (converter && type->size && !(flags & KEEL_CONVERT_PART) &&
+        (converter->always || !is_current(plan)))
         plan->converter = converter;
     if (old.encoding == KEEL_ENCODING_PLAIN || old.encoding == KEEL_ENCODING_HOOK)
         return plan_bytes(plan, flags);
@@ -217,20 +219,25 @@ keel_status keel_conversion_apply_detached(keel_conversion *plan, const keel_all
                                            unsigned char *value, const unsigned char *old)
 {
     const keel_type *type = plan->type;
+    KEEL_ASSERT(plan->old.encoding != KEEL_ENCODING_HOOK);
     if (!plan->converter)
         return keel_conversion_apply(plan, value, old, plan->old.size);
     if (!KEEL_ARRAY_RESERVE(allocator, &plan->room, type->size + type->align))
         return KEEL_ERROR_MEMORY;
     unsigned char *made = plan->room.items + (-(uintptr_t)plan->room.items & (type->align - 1));
     KEEL_TRY(keel_conversion_apply(plan, made, old, plan->old.size));
-    if (!plan->storage || !plan->storage->hooks.destroy || !type->field_count) {
+    /* A link's copies are compared by their bytes, and a converter may leave any in the padding. */
+    bool owns = plan->storage && plan->storage->hooks.destroy;
+    if (!type->field_count || (!owns && type->role != KEEL_ROLE_LINK)) {
         memcpy(value, made, type->size);
     } else {
         set_default(plan, value);
         for (const keel_field *field = type->fields; field < type->fields + type->field_count;
              field++)
-            memcpy(value + field->offset, made + field->offset,
-                   field->count * KEEL_SCALAR_SIZE(field->scalar));
+            if (field->scalar == KEEL_SCALAR_CHAR)
+                strncpy((char *)value + field->offset, (char *)made + field->offset, field->count);
+            else
+                memcpy(value + field->offset, made + field->offset, keel_field_length(field, made));
     }
     destroy(plan, made);
     return KEEL_OK;

@@ -142,6 +142,8 @@ static keel_status get_row(const keel_decoder *decoder, keel_conversion *plan, k
                                                     saved + half * plan->old.size));
     } else if (value && plan->verbatim) {
         memcpy(value, saved, list->size);
+    } else if (value && decoder->is_link && plan->old.encoding != KEEL_ENCODING_HOOK) {
+        KEEL_TRY(keel_conversion_apply_detached(plan, &decoder->state->allocator, value, saved));
     } else if (value) {
         KEEL_TRY(keel_conversion_apply(plan, value, saved, size));
     }

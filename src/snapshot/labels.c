@@ -92,8 +92,7 @@ static keel_status read_labels(keel_parser *in, const keel_type *type, const kee
         if (label && (uint64_t)label->value != value)
             return KEEL_FAIL(KEEL_ERROR_TYPE,
                              "the saved %s.%s has %s as %" PRId64 ", which is now %" PRId64
-                             ": keep the old number, or rename the field and read the old one in "
-                             "a converter",
+                             ": keep the old number, or give the type a converter that always runs",
                              type->name, field->name, name.text, (int64_t)value, label->value);
     }
     return in->status;
@@ -119,6 +118,9 @@ static keel_status check_enum(keel_parser *in, const keel_upgrade *upgrade)
     const keel_parser labels = *in;
     KEEL_TRY(read_labels(in, NULL, NULL));
     const keel_type *type = keel_find_saved_type(upgrade, name.text);
+    const keel_converter *converter = type ? keel_upgrade_converter(upgrade, type) : NULL;
+    if (converter && converter->always)
+        type = NULL;
     const keel_schema *checked = NULL;
     for (size_t next = 0;;) {
         keel_parse_name(in, &name);

@@ -32,6 +32,8 @@ KEEL_COMPONENT(Mood1);
 KEEL_EVENT(Ping1, pitch);
 KEEL_UNIQUE(Score1);
 KEEL_TAG(Unit1);
+typedef int8_t Bond1;
+KEEL_LINK(0, Bond1);
 
 typedef struct {
     double x, up;
@@ -60,6 +62,11 @@ KEEL_COMPONENT(Mood2, share, glad);
 KEEL_EVENT(Ping2, pitch, octave);
 KEEL_UNIQUE(Score2);
 KEEL_TAG(Unit2);
+typedef struct {
+    bool is_warm;
+    int32_t strength;
+} Bond2;
+KEEL_LINK(0, Bond2, is_warm, strength);
 
 static keel_status convert_mood(void *user, void *value, keel_old_value *old)
 {
@@ -79,16 +86,29 @@ static keel_status convert_ping(void *calls_left, void *value, keel_old_value *o
                                                  : KEEL_OK;
 }
 
+/* It leaves other padding each time. */
+static keel_status convert_bond(void *user, void *value, keel_old_value *old)
+{
+    (void)user, (void)old;
+    static unsigned char padding;
+    Bond2 *bond = value;
+    bond->is_warm = bond->strength > 0;
+    ((unsigned char *)value)[1] = ++padding;
+    return KEEL_OK;
+}
+
 static const keel_rename renames[] = {
     {KEEL_TYPE(Body2), NULL, "Body1"}, {KEEL_TYPE(Mood2), NULL, "Mood1"},
     {KEEL_TYPE(Ping2), NULL, "Ping1"}, {KEEL_TYPE(Score2), NULL, "Score1"},
     {KEEL_TYPE(Unit2), NULL, "Unit1"}, {KEEL_TYPE(Body2), "health", "hp"},
     {KEEL_TYPE(Body2), "place", "at"}, {KEEL_TYPE(Body2), "place.up", "at.y"},
-    {KEEL_TYPE(Body2), "foe", "h"},    {KEEL_TYPE(Body2), "pockets[].item", "slots[].id"}};
-static const keel_converter converters[] = {{KEEL_TYPE(Mood2), convert_mood},
-                                            {KEEL_TYPE(Ping2), convert_ping}};
+    {KEEL_TYPE(Body2), "foe", "h"},    {KEEL_TYPE(Body2), "pockets[].item", "slots[].id"},
+    {KEEL_TYPE(Bond2), NULL, "Bond1"}, {KEEL_TYPE(Bond2), "strength", "value"}};
+static const keel_converter converters[] = {{KEEL_TYPE(Mood2), convert_mood, false},
+                                            {KEEL_TYPE(Ping2), convert_ping, false},
+                                            {KEEL_TYPE(Bond2), convert_bond, false}};
 static const keel_upgrade_desc upgrade = {0,          renames, sizeof renames / sizeof *renames,
-                                          converters, 2,       NULL};
+                                          converters, 3,       NULL};
 
 typedef struct version {
     bool is_new;
@@ -131,6 +151,9 @@ static keel_world *play(const version *program)
             EITHER(program, KEEL_VALUE(Body1, (int16_t)(i - 2), {0.1F, -2}, {{7}, {200}}, foe),
                    KEEL_VALUE(Body2, foe, {0.1F, -2}, {{7}, {200}}, i - 2)));
         CHECK_OK(keel_component_set(world, units[i], MOOD(program, 30 * i)));
+        CHECK_OK(keel_link_set(
+            world, units[0], units[i],
+            EITHER(program, KEEL_VALUE(Bond1, (Bond1)(i - 1)), KEEL_VALUE(Bond2, i > 1, i - 1))));
         CHECK_OK(keel_event_send(world, units[i], PING(program, -30 * i)));
         CHECK(keel_timer_post(world, units[i], i + 1, PING(program, 25 * i)).bits[0]);
     }
@@ -254,7 +277,7 @@ static keel_status unpack_as(keel_value value, const keel_type *type,
     keel_upgrade_desc changes = {0,
                                  &(keel_rename){type, NULL, value.type->name},
                                  1,
-                                 &(keel_converter){type, convert},
+                                 &(keel_converter){type, convert, false},
                                  convert != NULL,
                                  NULL};
     keel_unpacked made;
@@ -369,6 +392,55 @@ TEST(a_converter_reads_by_path_and_cannot_lose_a_value_by_ignoring_a_failure)
                 KEEL_ERROR_MISSING, "Pupil1 has no 'value'");
     CHECK_OK(unpack_as(KEEL_VALUE(Blob3, {1, 2, 3}), KEEL_TYPE(Pupil2), convert_pupil, &pupil));
     CHECK_EQUAL(pupil.last, 3);
+}
+
+typedef uint8_t Gait1;
+typedef uint8_t Gait2;
+enum {
+    OLD_TROT,
+    NEW_TROT
+};
+KEEL_ENUM(Gait1, ("trot")OLD_TROT);
+KEEL_ENUM(Gait2, ("trot")NEW_TROT);
+KEEL_COMPONENT(Gait1);
+KEEL_COMPONENT(Gait2);
+
+static keel_status let_go(void *user, const char *type, const char *field)
+{
+    (void)user, (void)field;
+    CHECK_TEXT(type, "Ping0");
+    return KEEL_OK;
+}
+
+static keel_status renumber(void *user, void *gait, keel_old_value *old)
+{
+    (void)user, (void)old;
+    ++*(Gait2 *)gait;
+    return KEEL_OK;
+}
+
+TEST(a_renumbered_enum_needs_a_converter_that_always_runs_and_unknown_timers_can_go)
+{
+    keel_world *world = KEEL_WORLD();
+    keel_entity horse = KEEL_SPAWN(world, KEEL_VALUE(Gait1, OLD_TROT));
+    KEEL_AFTER(world, horse, 1, Ping1, 1);
+    KEEL_AFTER(world, horse, 2, Ping2, 1, 0);
+    tape saved = tape_of(world), contents = tape_open(&saved);
+    CHECK(tape_patch(&contents, "Ping1", "Ping0", 5));
+    tape old = tape_seal(KEEL_STREAM_WORLD, contents.bytes.items, contents.bytes.count);
+    keel_converter converter = {KEEL_TYPE(Gait2), renumber, false};
+    const keel_upgrade_desc changes = {
+        0, &(keel_rename){KEEL_TYPE(Gait2), NULL, "Gait1"}, 1, &converter, 1, NULL};
+    const keel_load_desc lenient = {sizeof lenient, let_go, NULL, &changes};
+    CHECK_FAILS(tape_load(&old, world, &lenient), KEEL_ERROR_TYPE, "trot as 0, which is now 1");
+    converter.always = true;
+    CHECK_OK(tape_load(&old, world, &lenient));
+    CHECK(KEEL_HAS(world, horse, Gait2) && *KEEL_GET(world, horse, Gait2) == NEW_TROT);
+    CHECK_EQUAL(keel_timer_count(world), 1);
+    keel_world_destroy(world);
+    tape_release(&saved);
+    tape_release(&contents);
+    tape_release(&old);
 }
 
 KEEL_VIEW(Pupils, KEEL_READ(Pupil1, pupil), KEEL_READ(Mood1, mood));
