@@ -74,7 +74,7 @@ static void resolve(void *flusher, keel_entity *entity)
 
 void keel_queue_patch_value(const keel_state *state, const keel_type_record *record, void *value)
 {
-    if (!record->has_entities)
+    if (!keel_value_has_pending(&keel_flusher_of(state)->ctx, record, value))
         return;
     const keel_storage *storage = keel_state_find(state, &record->type);
     keel_value_visit_entities(record, storage ? &storage->hooks : NULL, value, resolve,

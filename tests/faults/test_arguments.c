@@ -63,10 +63,12 @@ static long spoil_in_turn(const misuse_call *call)
     }
 }
 
-static bool has_no_arguments(const char *function)
+static bool takes_anything(const char *function)
 {
-    static const char *const names[] = {"keel_version", "keel_version_text", "keel_error_status",
-                                        "keel_error_message", "keel_default_threads"};
+    static const char *const names[] = {
+        "keel_version",         "keel_version_text", "keel_error_status", "keel_error_message",
+        "keel_default_threads", "keel_datum_bool",   "keel_datum_int",    "keel_datum_uint",
+        "keel_datum_real",      "keel_datum_entity"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (!strcmp(names[i], function))
             return true;
@@ -76,7 +78,7 @@ static bool has_no_arguments(const char *function)
 TEST(a_bad_argument_is_refused_with_a_reason_and_changes_nothing)
 {
     for (const misuse_call *call = misuse_calls; call; call = call->next)
-        if (!spoil_in_turn(call) && !has_no_arguments(call->function))
+        if (!spoil_in_turn(call) && !takes_anything(call->function))
             CHECK_TEXT(call->function, "a call with an argument that can go bad");
 }
 

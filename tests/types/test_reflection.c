@@ -205,6 +205,40 @@ TEST(files_have_labels_and_old_ones_load)
 
 typedef struct {
     Gait gait;
+} Tows, Command;
+KEEL_LINK(0, Tows, (Gait)gait);
+KEEL_EVENT(Command, (Gait)gait);
+
+TEST(links_and_timers_have_labels_too)
+{
+    keel_world *world = KEEL_WORLD(.threads = 1);
+    keel_entity ends[] = {KEEL_SPAWN(world), KEEL_SPAWN(world)};
+    KEEL_SET_LINK(world, ends[0], ends[1], Tows, TROT);
+    KEEL_AFTER(world, ends[0], 1, Command, BACK);
+    CHECK_OK(keel_world_write(world, tape_write, tape_erase(&saved)));
+    CHECK(has_bytes(&saved, "\4Tows\3\0\0\0\4BACK", 14));
+    CHECK(has_bytes(&saved, "\7Command\3\0\0\0\4BACK", 17));
+    keel_world *other = KEEL_WORLD(.threads = 1);
+    CHECK_OK(keel_world_read(other, tape_read, tape_rewind(&saved), NULL));
+    KEEL_SET_LINK(other, ends[0], ends[1], Tows, WALK);
+    keel_difference difference = {0};
+    keel_world_diff(world, other, &difference);
+    CHECK_CONTAINS(difference.text, "trot (5) in the first world and WALK (0)");
+    CHECK_EQUAL(keel_component_list(world, ends[1], NULL, 0), 0);
+    Tows tows;
+    keel_storage_set_default(world, KEEL_VALUE(Tows, BACK));
+    CHECK(keel_storage_get_default(world, KEEL_TYPE(Tows), &tows) == KEEL_OK && tows.gait == BACK);
+    keel_datum first = {0};
+    CHECK(keel_field_get(world, ends[0], KEEL_TYPE(Tows), "gait", &first) == KEEL_OK &&
+          first.integer == TROT);
+    CHECK_FAILS(keel_field_set(world, ends[0], KEEL_TYPE(Tows), "gait", first), KEEL_ERROR_TYPE,
+                "its own functions");
+    keel_world_destroy(world);
+    keel_world_destroy(other);
+}
+
+typedef struct {
+    Gait gait;
     float m[12][13];
 } Sheet;
 KEEL_COMPONENT(Sheet, (Gait)gait, m);
