@@ -17,6 +17,15 @@ keel_status keel_exchange_check(const keel_mpi *mpi, const keel_workload *worklo
     return KEEL_OK;
 }
 
+keel_exchange_mention keel_exchange_mention_of(keel_ctx *ctx, keel_entity entity)
+{
+    const char *name = keel_entity_name(ctx, entity);
+    keel_exchange_mention mention;
+    snprintf(mention.text, sizeof mention.text, name ? "entity %u '%s'" : "entity %u%s",
+             (uint32_t)entity.bits, name ? name : "");
+    return mention;
+}
+
 keel_status keel_exchange_fail(const keel_exchange *exchange, keel_status status,
                                const char *format, ...)
 {
@@ -102,7 +111,7 @@ const keel_type *keel_exchange_plain_type(const keel_exchange *exchange, const k
 }
 
 keel_status keel_exchange_walk(keel_ctx *ctx, const keel_exchange *exchange, const keel_view *view,
-                               keel_status (*choose)(const keel_exchange *exchange,
+                               keel_status (*choose)(keel_ctx *ctx, const keel_exchange *exchange,
                                                      const keel_chunk *chunk))
 {
     for (int rank = 0; rank < exchange->mpi->ranks; rank++)
@@ -114,7 +123,7 @@ keel_status keel_exchange_walk(keel_ctx *ctx, const keel_exchange *exchange, con
             const keel_chunk *chunk = (const void *)((const char *)list.chunks + i * chunk_size);
             keel_status status =
                 chunk->entities && chunk->entities[0].bits
-                    ? choose(exchange, chunk)
+                    ? choose(ctx, exchange, chunk)
                     : keel_exchange_fail(exchange, KEEL_ERROR_ARGUMENT,
                                          "its view has no component, so it has no entities");
             if (status != KEEL_OK) {
@@ -125,13 +134,14 @@ keel_status keel_exchange_walk(keel_ctx *ctx, const keel_exchange *exchange, con
     return keel_ctx_status(ctx);
 }
 
-keel_status keel_exchange_choose(const keel_exchange *exchange, keel_entity entity, int rank)
+keel_status keel_exchange_choose(keel_ctx *ctx, const keel_exchange *exchange, keel_entity entity,
+                                 int rank)
 {
     keel_mpi *mpi = exchange->mpi;
     if (rank < 0 || rank >= mpi->ranks)
         return keel_exchange_fail(exchange, KEEL_ERROR_ARGUMENT,
-                                  "entity %u is meant for rank %d, but the ranks are 0 to %d",
-                                  (uint32_t)entity.bits, rank, mpi->ranks - 1);
+                                  "%s is meant for rank %d, but the ranks are 0 to %d",
+                                  keel_exchange_mention_of(ctx, entity).text, rank, mpi->ranks - 1);
     keel_buffer *chosen = &mpi->peers[rank].chosen;
     size_t count = chosen->size / sizeof entity;
     if (count && ((const keel_entity *)chosen->bytes)[count - 1].bits == entity.bits)

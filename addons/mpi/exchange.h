@@ -4,6 +4,8 @@
 
 #include "addons/mpi/sync.h"
 
+#include <keel/name.h>
+
 /* The first member of each kind of exchange. */
 typedef struct keel_exchange {
     keel_mpi *mpi;
@@ -24,6 +26,13 @@ keel_status keel_exchange_add(keel_workload *workload, const char *name,
                               const keel_exchange *exchange, size_t size, keel_system_desc desc,
                               keel_use *uses, size_t use_count);
 
+/* "entity 7", or "entity 7 'hand'". */
+typedef struct keel_exchange_mention {
+    char text[24 + KEEL_MAX_ENTITY_NAME];
+} keel_exchange_mention;
+
+keel_exchange_mention keel_exchange_mention_of(keel_ctx *ctx, keel_entity entity);
+
 /* Fails with a message that starts with the exchange's name. */
 keel_status keel_exchange_fail(const keel_exchange *exchange, keel_status status,
                                const char *format, ...) KEEL_PRINTF_(3, 4);
@@ -33,10 +42,11 @@ const keel_type *keel_exchange_plain_type(const keel_exchange *exchange, const k
 
 /* Empties every peer's chosen entities, and calls `choose` for each chunk of the view. */
 keel_status keel_exchange_walk(keel_ctx *ctx, const keel_exchange *exchange, const keel_view *view,
-                               keel_status (*choose)(const keel_exchange *exchange,
+                               keel_status (*choose)(keel_ctx *ctx, const keel_exchange *exchange,
                                                      const keel_chunk *chunk));
 
 /* Chooses an entity for a rank that the user named, unless it was the last one chosen for it. */
-keel_status keel_exchange_choose(const keel_exchange *exchange, keel_entity entity, int rank);
+keel_status keel_exchange_choose(keel_ctx *ctx, const keel_exchange *exchange, keel_entity entity,
+                                 int rank);
 
 #endif

@@ -67,9 +67,9 @@ static keel_status find_rows(keel_ctx *ctx, const keel_exchange *exchange, ghost
         if (row >= storage.count || storage.entities[row].bits != entities[i].bits) {
             const char *value = keel_component_get(ctx, entities[i], column->type);
             if (!value)
-                return keel_exchange_fail(exchange, KEEL_ERROR_MISSING,
-                                          "entity %u has no '%s' for its ghosts: %s",
-                                          (uint32_t)entities[i].bits, column->type->name, advice);
+                return keel_exchange_fail(
+                    exchange, KEEL_ERROR_MISSING, "%s has no '%s' for its ghosts: %s",
+                    keel_exchange_mention_of(ctx, entities[i]).text, column->type->name, advice);
             row = (size_t)(value - (const char *)storage.values) / column->type->size;
         }
         rows[i] = (uint32_t)row;
@@ -141,7 +141,7 @@ static keel_status refresh(keel_ctx *ctx, const keel_exchange *exchange)
 
 /* ---- Rebuilding ---- */
 
-static keel_status choose(const keel_exchange *exchange, const keel_chunk *chunk)
+static keel_status choose(keel_ctx *ctx, const keel_exchange *exchange, const keel_chunk *chunk)
 {
     const keel_mpi_ghosts_desc *desc = &((const ghost_exchange *)exchange)->desc;
     const keel_mpi *mpi = exchange->mpi;
@@ -152,7 +152,7 @@ static keel_status choose(const keel_exchange *exchange, const keel_chunk *chunk
                                       "ranks_of returned %zu, but there are %d ranks", count,
                                       mpi->ranks);
         for (size_t i = 0; i < count; i++)
-            KEEL_TRY(keel_exchange_choose(exchange, chunk->entities[row], mpi->named[i]));
+            KEEL_TRY(keel_exchange_choose(ctx, exchange, chunk->entities[row], mpi->named[i]));
     }
     return KEEL_OK;
 }

@@ -21,11 +21,11 @@ typedef struct migration {
     keel_mpi_migration_desc desc;
 } migration;
 
-static keel_status choose(const keel_exchange *exchange, const keel_chunk *chunk)
+static keel_status choose(keel_ctx *ctx, const keel_exchange *exchange, const keel_chunk *chunk)
 {
     const keel_mpi_migration_desc *desc = &((const migration *)exchange)->desc;
     for (size_t row = 0; row < chunk->count; row++)
-        KEEL_TRY(keel_exchange_choose(exchange, chunk->entities[row],
+        KEEL_TRY(keel_exchange_choose(ctx, exchange, chunk->entities[row],
                                       desc->rank_of(desc->user, chunk, row)));
     return KEEL_OK;
 }

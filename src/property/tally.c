@@ -38,10 +38,28 @@ void keel_tally_add(keel_tally *tally, const uint64_t *key, uint64_t count)
     add(tally, key, tally->keys.width, count);
 }
 
+KEEL_OUT_OF_LINE static bool has_hiding_tag(const keel_layout *layout, keel_entity entity)
+{
+    const keel_hiding *hiding = layout->storages[0]->hiding;
+    for (keel_hiders left = keel_layout_hiders(layout); left;) {
+        const keel_storage *hider = keel_hiders_take(hiding, &left);
+        if (!(hider->type->flags & KEEL_TYPE_MANAGED) &&
+            keel_storage_row(hider, entity) != KEEL_NO_ROW)
+            return true;
+    }
+    return false;
+}
+
+/* An edit of a prefab is no change in a population, but that of a disabled member is. */
+static inline bool is_left_out(const keel_layout *layout, keel_entity entity)
+{
+    return layout->storages[0]->hiding->count && has_hiding_tag(layout, entity);
+}
+
 bool keel_tally_key_of(const keel_tally *tally, keel_entity entity, const unsigned char *before,
                        uint64_t *key)
 {
-    if (!keel_layout_read(&tally->layout, entity, key))
+    if (!keel_layout_read(&tally->layout, entity, key) || is_left_out(&tally->layout, entity))
         return false;
     for (size_t i = 0; i < tally->counted_parts && i < tally->layout.part_count; i++)
         if (keel_key_part_read(tally->layout.parts[i], before) != key[i])
@@ -74,7 +92,7 @@ KEEL_INLINE_ void take_plain(keel_tally *tally, keel_entity entity, const unsign
 {
     const keel_layout *layout = &tally->layout;
     uint64_t key[KEEL_PLAIN_TALLY_WIDTH];
-    if (keel_storage_row(layout->storages[0], entity) == KEEL_NO_ROW)
+    if (keel_storage_row(layout->storages[0], entity) == KEEL_NO_ROW || is_left_out(layout, entity))
         return;
     key[0] = keel_load_bits(after, layout->parts[0].size) ^ tally->biases[0];
     for (size_t i = 1; i < width; i++) {
