@@ -106,6 +106,7 @@ include tests/grouping/local.mk
 include tests/property/local.mk
 include tests/timer/local.mk
 include tests/grid/local.mk
+include tests/prefab/local.mk
 include tests/snapshot/local.mk
 include tests/csv/local.mk
 include tests/jobs/local.mk
