@@ -283,13 +283,24 @@ READER_CALL(== KEEL_OK, keel_array_accumulate, NEEDED(depths), 2, OR(1, 2, ERROR
             VALUE(UNDECLARED(ANY_TYPE(Depth), Speed)));
 READER_CALL(!= NULL, keel_reduction_part, OR(ANY_TYPE(Total), KEEL_TYPE(Age), ERROR_TYPE));
 
-typedef float Trusts;
-KEEL_LINK(0, Trusts);
 #define LINK(Type) OR(ANY_TYPE(Type), KEEL_TYPE(Age), ERROR_TYPE)
 
 CALL(DECLARED, keel_link_set, CTX, LIVE(ELDER(0)), LIVE(ELDER(1)), VALUE(LINK(Trusts)));
 CALL(DECLARED, keel_link_set_many, CTX, NEEDED(((keel_entity[]){ELDER(0), LIVE(ELDER(1))})),
      NEEDED(((keel_entity[]){LIVE(ELDER(2)), ELDER(2)})), 2, VALUE(LINK(Trusts)));
-CALL(DECLARED, keel_link_delete, CTX, LIVE(ELDER(0)), KEEL_NO_ENTITY, LINK(Trusts));
+CALL(DECLARED, keel_link_delete, CTX, LIVE_OR_NULL(ELDER(2)), LIVE_OR_NULL(ELDER(3)), LINK(Trusts));
+CALL_FOR(!= NULL, DECLARED, keel_link_get, CTX, ASKED(ELDER(2)), ASKED(ELDER(3)), LINK(Trusts));
+CALL_FOR(.count > 0, DECLARED, keel_link_targets, CTX, ASKED(ELDER(2)), LINK(Trusts));
+CALL_FOR(.count > 0, DECLARED, keel_link_sources, CTX, ASKED(ELDER(3)), LINK(Trusts));
+CALL_FOR(.bits != 0, DECLARED, keel_link_target, CTX, ASKED(ELDER(2)), LINK(Trusts));
+CALL_FOR(.bits != 0, ANY_CONTEXT, keel_link_sample, CTX,
+         ((keel_links){1, NEEDED(&ELDER(0)), NEEDED(&(Trusts){1})}), LINK(Trusts),
+         OR(OPTIONAL("value"), "weight", ERROR_TYPE), NEEDED(&s->random));
+CALL_FOR(> 0, EXCLUSIVE, keel_entity_list_link_types, CTX, LIVE(ELDER(3)),
+         OPTIONAL((const keel_type *[1]){NULL}), 1);
+CALL(EXCLUSIVE, keel_csv_load_links, CTX, LINK(Trusts),
+     OR(ANY_TYPE(Age), KEEL_TYPE(Position), ERROR_TYPE), OPTIONAL(KEEL_KIND_OF(Person)),
+     NEEDED(DESC(keel_csv_load_desc, .bytes = NEEDED("from,to\n80,81\n"), .size = 14)),
+     OPTIONAL(&(keel_csv_outcome){0}));
 CALL(DECLARED, keel_command_set_link, CTX, ASKED(ELDER(0)), ASKED(ELDER(1)), VALUE(LINK(Trusts)));
 CALL(DECLARED, keel_command_delete_link, CTX, ASKED(ELDER(0)), ASKED(ELDER(1)), LINK(Trusts));

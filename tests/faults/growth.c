@@ -9,6 +9,8 @@
 typedef int32_t Age, Alarm;
 KEEL_COMPONENT(Age);
 KEEL_EVENT(Alarm);
+KEEL_LINK_TAG(0, Knows);
+KEEL_LINK_TAG(KEEL_LINK_TARGET_DIES, Owns);
 KEEL_KIND(Person, KEEL_REQUIRED(Age));
 
 enum {
@@ -341,13 +343,41 @@ static void sweep_kinds(void)
 }
 
 /* Half are a chain, and half are the children of its root. */
-static void sweep_links(void)
+static void sweep_trees(void)
 {
     populate();
     for (size_t i = 1; i < count; i++)
         TRY(keel_entity_attach(world, entities[i], entities[i < count / 2 ? i - 1 : 0]));
     end("make");
     TRY(keel_entity_despawn_tree(world, entities[0]));
+}
+
+/* A hub, with links to and from a chain of owners. Even the shorter lists are too long to scan. */
+static void sweep_links(void)
+{
+    enum {
+        SCALE = 5
+    };
+    static keel_entity chain[SCALE * MANY];
+    size_t length = SCALE * count;
+    keel_entity hub = KEEL_SPAWN(world);
+    TRY(keel_entity_spawn_many(world, length, NULL, 0, chain));
+    TRY(keel_link_set_many(world, chain, chain + 1, length - 1, KEEL_VALUE(Owns)));
+    for (size_t i = 0; i < length; i++) {
+        TRY(KEEL_SET_LINK(world, hub, chain[i], Knows));
+        TRY(KEEL_SET_LINK(world, chain[i], hub, Knows));
+    }
+    end("make");
+    for (size_t i = 0; i < length; i++) {
+        NEED(KEEL_HAS_LINK(world, hub, chain[i], Knows));
+        TRY(KEEL_DELETE_LINK(world, hub, chain[i], Knows));
+        TRY(KEEL_SET_LINK(world, hub, chain[i], Knows));
+    }
+    end("use");
+    TRY(keel_entity_despawn_many(world, chain + length / 2, length / 2));
+    TRY(keel_entity_despawn(world, hub));
+    TRY(keel_entity_despawn(world, chain[0]));
+    NEED(!keel_entity_count(world));
 }
 
 /* Half are roots, and half are the children of one. */
@@ -495,6 +525,7 @@ int main(void)
     measure("timers", sweep_timers);
     measure("indexes,watches,tallies", sweep_properties);
     measure("kinds", sweep_kinds);
+    measure("trees", sweep_trees);
     measure("links", sweep_links);
     measure("names", sweep_names);
     measure("prefabs", sweep_prefabs);

@@ -82,6 +82,7 @@ static keel_status populate(village *self)
     VILLAGE_TRY(self, keel_kind_spawn_many(world, KEEL_KIND_OF(Person), VILLAGE_MORTALS, columns,
                                            COUNT_OF(columns), NULL));
     VILLAGE_TRY(self, keel_entity_attach(world, self->elders[1], self->elders[0]));
+    VILLAGE_TRY(self, KEEL_SET_LINK(world, self->elders[2], self->elders[3], Trusts, 1));
     VILLAGE_TRY(self, KEEL_SET_UNIQUE(world, Weather, 3));
     VILLAGE_TRY(self, STATUS_OF(KEEL_EVERY(world, self->elders[0], 0.75, Alarm).bits[0]));
     return KEEL_OK;

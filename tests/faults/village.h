@@ -12,6 +12,7 @@
 typedef int32_t Age, Status, Speed, Depth, Weather, Spare;
 typedef int64_t Total;
 typedef bool Adult;
+typedef float Trusts;
 typedef struct {
     float x, y;
 } Position;
@@ -31,6 +32,7 @@ KEEL_COMPONENT(Position, x, y);
 KEEL_COMPONENT(Note);
 KEEL_TAG(Mortal);
 KEEL_TAG(Asleep);
+KEEL_LINK(0, Trusts);
 KEEL_UNIQUE(Weather);
 KEEL_EVENT(Visit, from);
 KEEL_SIGNAL(Alarm);

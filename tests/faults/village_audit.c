@@ -1,6 +1,7 @@
 /* Looking inside a world: whether its invariants hold, and whether anything in it has changed. */
 #include "command/queue.h"
 #include "relation/hierarchy.h"
+#include "storage/ties.h"
 #include "tests/faults/village.h"
 
 #include "world/state.h"
@@ -39,6 +40,8 @@ uint64_t village_fingerprint(keel_world *world)
 
 static bool rows_are_sound(const keel_state *state, const keel_storage *storage)
 {
+    if (storage->tie_data)
+        return storage->ties->validate(storage, &state->entities) == KEEL_OK;
     if (storage->type->role != KEEL_ROLE_COMPONENT)
         return storage->count <= 1;
     uint32_t found = 0;
