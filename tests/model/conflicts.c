@@ -44,7 +44,8 @@ static access access_of(const program *source, const frame_spec *frame, int step
     if (step >= FLUSH)
         return (access){.alone = true};
     const script *body = &source->scripts[step];
-    access uses = {.emits = body->needs[NEED_EMIT], .alone = body->needs[NEED_EXCLUSIVE] != 0};
+    access uses = {.emits = body->needs[NEED_EMIT],
+                   .alone = body->needs[NEED_EXCLUSIVE] || (body->needs[NEED_EDIT] & HIDERS)};
     uses.reads = uses.reads_anywhere = script_reads(source, body);
     uses.writes = uses.writes_anywhere = script_writes(source, body);
     if (body->confined)
@@ -83,6 +84,8 @@ static mask asked_by(const program *source, const term_spec *term)
 {
     if (term->presence == OPTIONAL || is_single(term->type))
         return 0;
+    if (term->kind == TERM_TARGET)
+        return BIT(term->via);
     return term->kind == TERM_PARENT ? BIT(NODE) : with_sources(source, BIT(term->type));
 }
 
@@ -126,7 +129,9 @@ static bool may_join_pipeline(const program *source, int step, const access *use
            (spec->set == NONE || !script_is_condition(&source->scripts[spec->set])) &&
            !spec->main_thread && !(uses->reads & BITS(FIRST_EVENT, FLOAT_SUM)) &&
            !body->needs[NEED_REMOVED] && !body->needs[NEED_DELETED] && !uses->view->filters &&
-           !uses->view->parents && !HAS(uses->view->types, DERIVED) && !uses->observed &&
+           !uses->view->parents && !uses->view->targets && !uses->view->order &&
+           !body->needs[NEED_REACT] && !body->needs[NEED_DESPAWNED] &&
+           !HAS(uses->view->types, DERIVED) && !uses->observed &&
            !(uses->writes & script_names(source, body));
 }
 

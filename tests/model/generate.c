@@ -5,6 +5,26 @@
 
 #include <string.h>
 
+static void shape_link(maker *make, type_spec *spec)
+{
+    spec->symmetric = one_in(make, 3);
+    spec->one_target = one_in(make, 3);
+    spec->target_dies = one_in(make, 5);
+    spec->one_source = spec->symmetric ? spec->one_target : one_in(make, 3);
+    spec->source_dies = spec->symmetric ? spec->target_dies : one_in(make, 4);
+}
+
+static void make_built_in_type(maker *make, int type)
+{
+    type_spec *spec = &make->made->types[type];
+    bool tracked = !make->made->bare && HAS(make->usable, type);
+    spec->shape = type == PREFAB ? SHAPE_TAG : SHAPE_DATA;
+    spec->tracks_inserted = tracked && one_in(make, 2);
+    spec->tracks_modified = tracked && type != NODE && type != PREFAB && one_in(make, 2);
+    if (tracked && one_in(make, 6))
+        spec->cap = 1 + below(make, 20);
+}
+
 static void make_types(maker *make)
 {
     for (int type = 0; type < TYPES; type++) {
@@ -13,27 +33,36 @@ static void make_types(maker *make)
             spec->shape = SHAPE_KEY;
             continue;
         }
-        bool may_be_tag = type && type < COMPONENTS;
+        if (is_built_in(type)) {
+            make_built_in_type(make, type);
+            continue;
+        }
+        bool is_link = HAS(LINK_TYPES, type);
+        if (is_link && !make->made->linked)
+            continue;
+        if (is_link)
+            shape_link(make, spec);
+        bool may_be_tag = type && type < DERIVED;
         spec->shape = (shape)pick(make, BITS(may_be_tag ? SHAPE_TAG : SHAPE_KEY, SHAPES));
         if (type < COMPONENTS && one_in(make, 5))
             spec->shape = make->made->postal ? SHAPE_KEY : SHAPE_DATA;
-        if (spec->shape == SHAPE_KEY && type != NODE && type < FLOAT_SUM)
+        if (spec->shape == SHAPE_KEY && type < FLOAT_SUM)
             spec->echoes = below(make, one_in(make, 4) ? MOST_ECHOES + 1 : 17);
         if (make->made->postal && type < COMPONENTS && one_in(make, 2))
             spec->echoes = 0;
         spec->real = spec->shape == SHAPE_DATA && type < COMPONENTS && one_in(make, 2);
-        bool plain = make->made->bare || (type == NODE && make->made->flat);
+        bool plain = make->made->bare;
         unsigned tracking = type < FIRST_EVENT && !plain ? below(make, 6) : 0;
         if (make->made->calm && type < COMPONENTS)
             tracking = 4;
         spec->tracks_inserted = tracking == 2 || tracking > 3;
-        spec->tracks_modified = tracking > 2 && type != NODE;
-        if (type != NODE && type < FLOAT_SUM && one_in(make, 3))
+        spec->tracks_modified = tracking > 2;
+        if (type < FLOAT_SUM && one_in(make, 3))
             spec->initial = (value){below(make, KEYS), below(make, 1000), 0};
         if (!plain && type < FLOAT_SUM && one_in(make, 6))
             spec->cap = 1 + below(make, 20);
-        spec->owns = !plain && type != NODE && type < FLOAT_SUM && spec->shape != SHAPE_TAG &&
-                     one_in(make, 6);
+        spec->owns =
+            !plain && !is_link && type < FLOAT_SUM && spec->shape != SHAPE_TAG && one_in(make, 6);
         spec->tells = !plain && type < COMPONENTS && one_in(make, 8);
         /* A strict world stops at a timer that nothing receives. */
         spec->handled = make->made->strict || one_in(make, 2);
@@ -191,11 +220,47 @@ static void make_frames(maker *make)
     }
 }
 
+static void drop_ops(maker *make, const op_kind *kinds, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        make->weights[kinds[i]] = 0;
+}
+#define DROP_OPS(make, ...) \
+    drop_ops(make, (const op_kind[]){__VA_ARGS__}, sizeof(op_kind[]){__VA_ARGS__} / sizeof(op_kind))
+
+static void choose_relations(maker *make)
+{
+    program *made = make->made;
+    made->linked = one_in(make, made->piped ? 6 : 2);
+    made->templated = !made->flat && one_in(make, made->piped ? 8 : 3);
+    made->named = made->templated || (!made->flat && one_in(make, 8));
+    made->disabling = one_in(make, made->templated ? 2 : 5);
+    made->reacting = !made->bare && one_in(make, 4);
+    made->ordering = one_in(make, 6);
+    make->usable &= ~((made->linked ? 0 : LINK_TYPES) | (made->templated ? 0 : BIT(PREFAB)) |
+                      (made->named ? 0 : BIT(NAMED)) | (made->disabling ? 0 : BIT(DISABLED)));
+    for (int kind = 0; kind < OP_KINDS; kind++)
+        if (op_rules[kind].types == LINK_TYPES && !made->linked)
+            make->weights[kind] = 0;
+    if (!made->templated)
+        DROP_OPS(make, OP_CREATE_PREFAB, OP_INSTANTIATE, OP_QUEUE_INSTANTIATE);
+    if (!made->named)
+        DROP_OPS(make, OP_GET_NAME, OP_FIND, OP_PATH, OP_SET_NAME, OP_QUEUE_SET_NAME);
+    if (!made->disabling)
+        DROP_OPS(make, OP_DISABLE, OP_QUEUE_DISABLE);
+    if (!made->reacting)
+        DROP_OPS(make, OP_READ_DESPAWNED, OP_READ_ENTERED, OP_READ_LEFT);
+    if (made->linked || made->named || made->reacting)
+        make->weights[OP_QUEUE_DESPAWN] += 6;
+    if (made->ordering)
+        make->weights[OP_SORT] += 10;
+}
+
 static void choose_features(maker *make)
 {
     const program *made = make->made;
     unsigned *weights = make->weights;
-    make->usable = components(make) | BITS(made->flat ? DERIVED : NODE, ENTITY_TABLE);
+    make->usable = components(make) | BITS(made->flat ? FIRST_LINK : NODE, ENTITY_TABLE);
     if (!one_in(make, 3))
         make->usable &= ~BIT(DERIVED);
     if (one_in(make, 2))
@@ -266,6 +331,7 @@ void program_generate(program *made, uint64_t seed)
     made->population = choose_population(&make);
     made->components = 2 + (int)below(&make, COMPONENTS - 1);
     choose_features(&make);
+    choose_relations(&make);
     for (int actor = 0; actor < ACTORS; actor++)
         made->scripts[actor].view = made->scripts[actor].awaited = NONE;
     for (int label = 0; label < SYSTEMS + SETS; label++)

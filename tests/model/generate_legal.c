@@ -11,21 +11,29 @@ static mask moved_with(const program *made, int type)
     return types;
 }
 
+static mask writable_by_slices(const program *made)
+{
+    mask types = BITS(0, COMPONENTS);
+    for (int type = FIRST_LINK; type < NAMED; type++)
+        types |= made->types[type].symmetric ? 0 : BIT(type);
+    return types;
+}
+
 /* Slices may touch what they write only in their own rows, or read it in their parents'. */
 static bool suits_slices(const program *made, const script *body, const op_spec *op)
 {
     mask written = script_writes(made, body);
     need needed = op_rules[op->kind].need;
     if (needed == NEED_EDIT || needed == NEED_CREATE || needed == NEED_EXCLUSIVE ||
-        (written & ~(body->split ? BITS(0, COMPONENTS) : 0)))
+        (written & ~(body->split ? writable_by_slices(made) : 0)))
         return false;
     if (needed == NEED_VIEW)
         return op->type != body->view && !(made->views[op->type].types & written);
     if ((needed != NEED_READ && needed != NEED_WRITE) ||
         !(with_sources(made, BIT(op->type) | op->others) & written))
         return true;
-    if (op->kind == OP_COLUMN || op->kind == OP_TALLY || is_query(op->kind) ||
-        op->phase == BEFORE_LOOP)
+    if (op->kind == OP_COLUMN || op->kind == OP_SOURCES || op->kind == OP_TALLY ||
+        is_query(op->kind) || op->phase == BEFORE_LOOP)
         return false;
     return op->target == TARGET_SELF ||
            (op->kind == OP_GET && op->target == TARGET_PARENT && body->by_depth);
@@ -46,6 +54,8 @@ static bool suits_loop(const program *made, const script *body, const op_spec *o
         return false;
     if (needed == NEED_VIEW)
         return !made->views[op->type].filters && !(made->views[op->type].writes & view->filters);
+    if (written & LINK_TYPES & (needed == NEED_EDIT ? view->types : view->filters))
+        return false;
     if (needed == NEED_EDIT && !made->faulty &&
         ((BIT(op->type) | moved_with(made, op->type)) & view->types))
         return false;
@@ -63,7 +73,7 @@ static bool suits_confinement(const program *made, const script *body, const op_
     /* The row must still be one that the loop would yield. */
     if (op->undeclared)
         return of_own_row && !body->split && !view->keys && !body->needs[NEED_EDIT];
-    if (needed == NEED_EXCLUSIVE)
+    if (needed == NEED_EXCLUSIVE || (op_reacts(op->kind) && op->type == body->view))
         return false;
     bool by_handle = needed == NEED_READ || needed == NEED_WRITE;
     return !body->split || !by_handle || op->phase == IN_LOOP ||
@@ -88,7 +98,7 @@ static bool loop_is_legal(const program *made, const script *body)
         return true;
     const view_spec *view = &made->views[body->view];
     mask written = script_writes(made, body);
-    return body->by_depth || !(written & view->parents);
+    return !(written & (view->targets | (body->by_depth ? 0 : view->parents)));
 }
 
 /* It changes only local types, and moves the rows of no other. */
@@ -105,6 +115,11 @@ static bool suits_local_cursor(const program *made, const op_spec *op)
     return HAS(local, op->type) && !op->others && !moved_with(made, op->type);
 }
 
+static bool may_fail_flush(op_kind kind)
+{
+    return kind == OP_QUEUE_ATTACH || kind == OP_QUEUE_SET_NAME || kind == OP_QUEUE_INSTANTIATE;
+}
+
 bool op_suits_actor(const program *made, int actor, const op_spec *op)
 {
     const script *body = &made->scripts[actor];
@@ -115,11 +130,13 @@ bool op_suits_actor(const program *made, int actor, const op_spec *op)
                !HAS(script_reads(made, body) | body->needs[NEED_ACCUMULATE] | BIT(NODE), op->type);
     if (op->kind == OP_STRAY)
         return body->confined;
+    if (op_reacts(op->kind) && (made->views[op->type].filters | made->views[op->type].inboxes))
+        return false;
     if (actor == CURSOR && made->local_cursor && !suits_local_cursor(made, op))
         return false;
     if (actor == OUTSIDE)
         return (op->kind < OP_READ_EVENTS || op->kind > OP_TRESPASS || op->kind == OP_TALLY) &&
-               op->kind != OP_ADD && op->kind != OP_QUEUE_ATTACH && needed != NEED_ACCUMULATE &&
+               op->kind != OP_ADD && !may_fail_flush(op->kind) && needed != NEED_ACCUMULATE &&
                (needed != NEED_VIEW ||
                 !(made->views[op->type].filters | made->views[op->type].inboxes));
     if (actor == CURSOR)

@@ -4,7 +4,8 @@
 /* Those that the model answers by a scan, and those that fail. */
 static bool is_dear(op_kind kind)
 {
-    return is_query(kind) || kind == OP_READ_INBOX || op_rules[kind].need == NEED_NOTHING;
+    return is_query(kind) || kind == OP_READ_INBOX || kind == OP_FIND ||
+           op_rules[kind].types == LINK_TYPES || op_rules[kind].need == NEED_NOTHING;
 }
 
 static op_kind pick_op(maker *make)
@@ -68,12 +69,13 @@ static void try_op(maker *make, int actor)
                        (made->busy || script_is_cut_by_cost(body) || one_in(make, 2))
                    ? IN_LOOP
                    : (phase)pick(make, rule->phases & ~(loops ? 0 : BIT(IN_LOOP)));
-    op.target = one_in(make, 2) ? TARGET_SELF : (target)below(make, TARGETS);
+    op.target = one_in(make, 2) ? TARGET_SELF : (target_kind)below(make, TARGETS);
     if (op.kind >= OP_SEND && one_in(make, 3))
         op.target = TARGET_PENDING;
     if (op.kind == OP_GET && body->by_depth && one_in(make, 2))
         op.target = TARGET_PARENT;
-    if (op.target == TARGET_PARENT && made->flat)
+    if ((op.target == TARGET_PARENT && made->flat) ||
+        (op.target == TARGET_PREFAB && !made->templated))
         op.target = TARGET_LINK;
     if (rule->types)
         op.type = pick(make, rule->types & (rule->need == NEED_VIEW ? ~0U : make->usable));
@@ -83,7 +85,10 @@ static void try_op(maker *make, int actor)
         op.type = pick(make, numeric_components(make));
     if (body->confined)
         aim_at_view(make, body, &op);
-    if (rule->need == NEED_CREATE || op.kind == OP_QUEUE_SPAWN)
+    /* A child inherits from a disabled tree. */
+    if ((op.kind == OP_ATTACH || op.kind == OP_ATTACH_BEFORE) && made->disabling)
+        op.others = BIT(DISABLED);
+    if (rule->need == NEED_CREATE || op.kind == OP_QUEUE_SPAWN || op_copies_tree(op.kind))
         op.others = some_of(make, components(make), 4);
     if (is_query(op.kind)) {
         index_spec keys = made->index_count && !one_in(make, 4)
@@ -100,6 +105,8 @@ static void try_op(maker *make, int actor)
     op.rarity = rule->rarity * (1 + below(make, 2));
     if (op.phase == BEFORE_LOOP)
         op.rarity = rule->need == NEED_NOTHING || op.kind == OP_DRAIN ? 4 : 1 + below(make, 2);
+    else if (make->large && (op_copies_tree(op.kind) || op.kind == OP_QUEUE_SET_NAME))
+        op.rarity *= 16;
     else if (made->busy && rule->need == NEED_COMMANDS)
         op.rarity = (op.rarity + 3) / 4;
     else if (op.phase == IN_LOOP && (made->calm || (make->large && is_dear(op.kind))))
@@ -129,7 +136,8 @@ static void choose_loop(maker *make, int actor)
         body->range = 1 + below(make, make->large ? 5000 : 24);
     else if (form && op_suits_actor(made, actor, &(op_spec){.kind = OP_COUNT, .type = view}))
         body->view = view;
-    body->split = form > 6 && !(made->views[view].writes & ~components(make));
+    body->split =
+        form > 6 && !(made->views[view].writes & (made->views[view].targets | ~components(make)));
     body->by_depth = body->split && !made->flat &&
                      (form == 7 || (made->views[view].writes & made->views[view].parents));
     body->by_roster = form == 1 && actor != OUTSIDE;
@@ -155,7 +163,7 @@ void make_script(maker *make, int actor)
         most_tries = 2;
         int other = (int)below(make, VIEWS);
         const view_spec *view = &make->made->views[other];
-        if (body->confined && !(view->writes & (view->parents | ~components(make))))
+        if (body->confined && !(view->writes & (view->parents | view->targets | ~components(make))))
             body->view = other;
     } else if (!actor && make->made->busy) {
         /* Enough rows for a flush to be shared, whatever the views match. */

@@ -8,6 +8,9 @@ tests_model_check_SOURCES = \
     tests/model/model_run.c tests/model/model_world.c \
     tests/model/model_timers.c tests/model/model_watch.c tests/model/subject_timers.c \
     tests/model/model_bulk.c tests/model/model_views.c \
+    tests/model/model_hiding.c tests/model/model_links.c tests/model/model_names.c \
+    tests/model/model_prefabs.c tests/model/model_reactions.c \
+    tests/model/script_relations.c tests/model/subject_relations.c \
     tests/model/monitor.c tests/model/monitor.h \
     tests/model/conflicts.c tests/model/schedule.c tests/model/schedule.h \
     tests/model/script.c tests/model/script.h \

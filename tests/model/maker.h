@@ -68,11 +68,6 @@ static inline bool is_within(group_spec inner, group_spec outer)
     return !(outer.owned & ~inner.owned) && !(outer.excluded & ~inner.excluded);
 }
 
-static inline bool is_query(op_kind kind)
-{
-    return kind >= OP_QUERY_COUNT && kind <= OP_QUERY_COLLECT;
-}
-
 static inline index_spec make_keys(maker *make)
 {
     index_spec keys = {pick(make, components(make)), 0};

@@ -14,6 +14,16 @@
         size_t count, capacity; \
     }
 
+typedef LIST(handle) handles;
+
+/* A link, as one of its ends has it. */
+typedef struct link_end {
+    handle other;
+    value value;
+} link_end;
+
+typedef LIST(link_end) link_list;
+
 typedef struct cell {
     bool present;
     value value;
@@ -27,6 +37,7 @@ typedef struct record {
     bool due; /* The loop under way has yet to visit it. */
     handle parent;
     cell cells[TYPES];
+    link_list targets[NAMED - FIRST_LINK], sources[NAMED - FIRST_LINK];
     value mail[FLOAT_SUM - FIRST_EVENT]; /* What the running actor has yet to see. */
     cell known;                          /* The watched property, as it was last noticed. */
 } record;
@@ -65,13 +76,23 @@ typedef struct timer {
 typedef struct window {
     uint64_t since;
     size_t read[LOG_KINDS][TYPES];
+    size_t deaths;
 } window;
+
+/* What an actor knows of a view that it reacts to. */
+typedef struct reaction {
+    handles members; /* When its last run started: by index, with 0 for one that was not in it. */
+    handles present; /* The same for the run under way. */
+    answer entered, left; /* In the run under way. */
+} reaction;
 
 typedef struct model {
     const program *source;
     LIST(record) records;
     LIST(handle) dead;     /* The latest to die is the first to be reused. */
     LIST(handle) children; /* All that have a parent. Siblings are in order. */
+    handles deaths;
+    reaction reactions[ACTORS][VIEWS];
     entries logs[LOG_KINDS][TYPES];
     entries outbox;        /* The events and the parts of reductions of the running system. */
     LIST(request) amounts; /* What the running system has accumulated. */
@@ -144,8 +165,71 @@ void model_despawn_tree(model *world, handle root);
 status model_attach(model *world, handle child, handle parent, handle next);
 size_t model_depth(model *world, handle entity);
 
+/* Makes a root the child before `next`, or the last, with no check and no thought for disabling. */
+void model_adopt(model *world, handle child, handle parent, handle next);
+
+/* Appends a parent's children to a list, in their order. */
+void model_list_children(model *world, handle parent, handles *list);
+
 /* The first of a parent's children that the loop under way has yet to visit, or 0. */
 handle model_first_due_child(model *world, handle parent);
+
+/* ---- model_links.c ---- */
+
+const link_list *model_targets(model *world, handle source, int type);
+
+/* Both ends are alive. */
+void model_link(model *world, handle source, handle target, int type, value item);
+
+/* Appends the entities that die with one, in the order of their deaths. */
+void model_list_dependents(model *world, handle root, handles *list);
+
+/* Deletes the links from and to an entity, and leaves it its cells. */
+void model_cut_links(model *world, handle entity);
+
+/* Any op whose type is a link type, or its command at the flush. */
+answer model_use_links(model *world, const request *asked);
+
+answer model_set_links(call *self, const request *asked);
+
+/* ---- model_names.c ---- */
+
+/* An entity's name, or 0. */
+uint32_t model_name(model *world, handle entity);
+
+/* Whether a child of `parent`, or a root, has the name and is not `owner`. */
+bool model_name_is_taken(model *world, handle parent, uint32_t name, handle owner);
+
+status model_set_name(model *world, handle entity, uint32_t name);
+answer model_follow_path(model *world, handle from, const uint32_t *path);
+answer model_spell_path(model *world, handle from, handle entity);
+
+/* ---- model_hiding.c ---- */
+
+/* Whether it has a type that hides, other than those that are `named`. */
+bool model_is_hidden(model *world, handle entity, mask named);
+
+/* Tracking tells again of all that an entity has, once a type no longer hides it. */
+void model_announce(model *world, handle entity);
+
+/* ITSELF and DESCENDANTS, as far as they hold. */
+uint32_t model_own_reasons(model *world, handle entity);
+
+/* Gives an entity its own reasons, and brings its tree's inherited ones up to date. */
+void model_disable(model *world, handle entity, uint32_t own);
+
+/* ---- model_prefabs.c ---- */
+
+/* Creates a prefab, or instantiates one `count` times. */
+answer model_copy_tree(model *world, const request *asked);
+
+/* ---- model_reactions.c ---- */
+
+/* As an actor's run starts, and as it ends without failing. */
+void model_compare_views(model *world, int actor);
+void model_remember_views(model *world, int actor);
+
+answer model_read_deaths(model *world, int actor);
 
 /* ---- model_views.c ---- */
 

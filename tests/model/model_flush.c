@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-typedef LIST(handle) handles;
-
 static handle resolve(const handles *spawned, handle entity)
 {
     if (!(entity & PENDING))
@@ -23,6 +21,15 @@ static status apply_command(model *world, const command *queued, handles *spawne
         PUSH(spawned, entity);
         return OK;
     }
+    /* The handle of a copy that was never made is no null handle, but a dead one. */
+    bool unborn = (queued->asked.entity && !asked.entity) || (queued->asked.other && !asked.other);
+    if (asked.kind == OP_QUEUE_INSTANTIATE) {
+        answer copy = unborn ? (answer){.status = DEAD} : model_copy_tree(world, &asked);
+        model_reach(world, FEATURE_COPY_BY_SLICE,
+                    copy.status == OK && script_is_split(&world->source->scripts[queued->actor]));
+        PUSH(spawned, copy.value.link);
+        return copy.status;
+    }
     if (asked.kind == OP_CANCEL) {
         model_cancel(world, asked.timer);
         return OK;
@@ -33,11 +40,24 @@ static status apply_command(model *world, const command *queued, handles *spawne
         model_add_timer(world, &asked, queued->time);
         return OK;
     }
+    if (unborn)
+        return DEAD;
+    if (HAS(LINK_TYPES, asked.type)) {
+        status result = model_use_links(world, &asked).status;
+        model_reach(world, FEATURE_LINK_TO_PENDING,
+                    asked.kind == OP_QUEUE_SET_LINK && result == OK &&
+                        (queued->asked.other & PENDING));
+        return result == MISSING ? OK : result;
+    }
     if (!is_single(asked.type) && !model_find(world, asked.entity))
         return DEAD;
     if (asked.kind == OP_QUEUE_ATTACH)
         return model_attach(world, asked.entity, asked.other, 0);
-    if (asked.kind == OP_QUEUE_SET)
+    if (asked.kind == OP_QUEUE_SET_NAME)
+        return model_set_name(world, asked.entity, asked.name);
+    if (asked.kind == OP_QUEUE_DISABLE)
+        model_disable(world, asked.entity, asked.value.key);
+    else if (asked.kind == OP_QUEUE_SET)
         model_set(world, asked.entity, asked.type, model_value_of(world, &asked, asked.type));
     else if (asked.kind == OP_QUEUE_DESPAWN)
         model_despawn(world, asked.entity);

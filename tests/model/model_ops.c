@@ -83,6 +83,8 @@ static bool is_sought(model *world, const request *asked, handle entity)
 {
     if (asked->kind == OP_GROUP_COUNT)
         return is_in_group(world, &world->source->groups[asked->group], entity);
+    if (is_query(asked->kind) && model_is_hidden(world, entity, 0))
+        return false;
     return asked->kind == OP_POPULATION || meets_query(world, asked, entity);
 }
 
@@ -127,8 +129,8 @@ handle model_spawn_with(model *world, const request *asked)
 static handle clone(model *world, handle original)
 {
     handle entity = model_spawn(world);
-    for (int type = 0; type < COMPONENTS; type++)
-        if (model_cell(world, original, type))
+    for (int type = 0; type < DERIVED; type++)
+        if (HAS(BITS(0, COMPONENTS) | HIDERS, type) && model_cell(world, original, type))
             model_set(world, entity, type, model_read(world, original, type));
     return entity;
 }
@@ -150,7 +152,7 @@ static bool is_held(const model_call *self, int type)
 static void sift(call *self, const request *asked)
 {
     model *world = world_of(self);
-    view_spec all = {.terms = {{TERM_WITH, REQUIRED, asked->type}}, .count = 1};
+    view_spec all = {.terms = {{TERM_WITH, REQUIRED, asked->type, 0}}, .count = 1, .own = HIDERS};
     model_expect_rows(world, &all, self->actor);
     for (const record *found; (found = model_next_row(self));) {
         take_note(self, NOTE_ROW, found->entity);
@@ -229,6 +231,12 @@ static answer change(model_call *self, const request *asked)
     case OP_CLONE:
         given.value.link = clone(world, entity);
         break;
+    case OP_SET_NAME:
+        given.status = model_set_name(world, entity, asked->name);
+        break;
+    case OP_DISABLE:
+        model_disable(world, entity, asked->value.key);
+        break;
     case OP_ATTACH:
         given.status = model_attach(world, entity, asked->other, 0);
         break;
@@ -268,6 +276,19 @@ static answer stray(model_call *self, const request *asked)
         return (answer){.value = model_read(world, asked->entity, asked->type)};
     model_reach(world, FEATURE_STRAY_REFUSED, true);
     return (answer){.status = UNDECLARED};
+}
+
+/* Each copy is a command of its own. */
+static answer queue_copies(model_call *self, const request *asked)
+{
+    model *world = self->world;
+    for (size_t i = 0; i < asked->count; i++) {
+        request one = request_for(asked, i);
+        one.count = 1;
+        PUSH(&world->commands, (command){one, self->call.actor, self->number, world->time});
+    }
+    self->spawns += asked->count;
+    return (answer){.value.link = PENDING | (self->spawns - 1)};
 }
 
 static answer answer_for(model_call *self, const request *asked)
@@ -320,6 +341,35 @@ static answer answer_for(model_call *self, const request *asked)
         return read_log(world, actor, LOG_REMOVED, asked);
     case OP_READ_DELETED:
         return read_log(world, actor, LOG_DELETED, asked);
+    case OP_READ_DESPAWNED:
+        return model_read_deaths(world, actor);
+    case OP_READ_ENTERED:
+        return world->reactions[actor][asked->type].entered;
+    case OP_READ_LEFT:
+        return world->reactions[actor][asked->type].left;
+    case OP_TARGETS:
+    case OP_SOURCES:
+    case OP_GET_LINK:
+    case OP_ALL_LINKS:
+    case OP_OVERWRITE_LINK:
+    case OP_SET_LINK:
+    case OP_DELETE_LINK:
+        model_reach(world, FEATURE_LINK_WRITTEN_BY_SLICE,
+                    asked->kind == OP_OVERWRITE_LINK && script_of(&self->call)->split);
+        return model_use_links(world, asked);
+    case OP_SET_LINKS:
+        return model_set_links(&self->call, asked);
+    case OP_GET_NAME:
+        return (answer){.number = model_name(world, asked->entity)};
+    case OP_FIND:
+        return model_follow_path(world, asked->entity, asked->path);
+    case OP_PATH:
+        return model_spell_path(world, asked->other, asked->entity);
+    case OP_CREATE_PREFAB:
+    case OP_INSTANTIATE:
+        return model_copy_tree(world, asked);
+    case OP_QUEUE_INSTANTIATE:
+        return queue_copies(self, asked);
     case OP_TALLY:
         return (answer){.number = model_count_tally(world, asked, actor == OUTSIDE)};
     case OP_CLOCK:

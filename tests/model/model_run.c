@@ -16,7 +16,7 @@ typedef struct player {
 
 static window present(const model *world)
 {
-    window now = {.since = world->clock};
+    window now = {.since = world->clock, .deaths = world->deaths.count};
     for (int kind = 0; kind < LOG_KINDS; kind++)
         for (int type = 0; type < TYPES; type++)
             now.read[kind][type] = world->logs[kind][type].count;
@@ -26,6 +26,7 @@ static window present(const model *world)
 /* An actor never sees again what it did itself, except for its events. */
 static void advance(model *world, int actor)
 {
+    model_remember_views(world, actor);
     world->windows[actor] = present(world);
     memcpy(world->windows[actor].read[LOG_EVENTS], world->starts[actor].read[LOG_EVENTS],
            sizeof world->starts[actor].read[LOG_EVENTS]);
@@ -118,6 +119,7 @@ static bool run_script(player *play, int actor)
     bool fine;
     world->starts[actor] = present(world);
     model_sort_mail(world, actor);
+    model_compare_views(world, actor);
     if (script_is_split(&world->source->scripts[actor])) {
         fine = run_slices(play, actor);
     } else {
@@ -141,6 +143,7 @@ static outcome ask_condition(player *play, int actor)
         return OUTCOME_SKIPPED;
     world->starts[actor] = present(world);
     model_sort_mail(world, actor);
+    model_compare_views(world, actor);
     if (body->awaited != NONE && !model_count(world, &world->source->views[body->awaited], actor))
         return OUTCOME_SKIPPED;
     model_call self = begin_call(play, actor);
@@ -188,6 +191,7 @@ static void conclude_set(player *play, int set)
             outcomes |= BIT(play->outcomes[system]);
     if ((outcomes & ~BIT(OUTCOME_SKIPPED)) == BIT(OUTCOME_RAN)) {
         play->world.windows[set] = play->world.starts[set];
+        model_remember_views(&play->world, set);
         play->done[set] = true;
     }
 }
@@ -305,6 +309,8 @@ static void add_visitor(player *play)
     for (int actor = world->source->visitor; actor < CURSOR; actor += FIRST_CONDITION) {
         world->windows[actor] = present(world);
         world->windows[actor].since = 0;
+        for (int view = 0; view < VIEWS; view++)
+            world->reactions[actor][view].members.count = 0;
         play->turns[actor] = 0;
         play->done[actor] = false;
         start_reductions(world, actor);
@@ -317,6 +323,14 @@ static void set_up(player *play)
     const program *source = world->source;
     model_call self = begin_call(play, OUTSIDE);
     script_populate(&self.call);
+    /* Links that replace others leave removals, which come before any reader. */
+    for (int actor = 0; actor < ACTORS; actor++) {
+        world->windows[actor] = present(world);
+        world->windows[actor].since = 0;
+    }
+    for (size_t i = 0; source->late_setup && i < world->records.count; i++)
+        for (int type = 0; type < TYPES; type++)
+            world->records.items[i].cells[type].modified = 0;
     mask absent = source->frames[0].absent;
     absent |= absent << FIRST_CONDITION | (source->local_cursor ? BIT(CURSOR) : 0);
     for (int actor = 0; actor < OUTSIDE; actor++)

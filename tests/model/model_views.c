@@ -41,6 +41,10 @@ static value mail_of(model *world, const term_spec *term, handle entity)
 
 static cell *cell_of(model *world, const term_spec *term, handle entity)
 {
+    if (term->kind == TERM_TARGET) {
+        const link_list *links = model_targets(world, entity, term->via);
+        return links->count ? model_cell(world, links->items[0].other, term->type) : NULL;
+    }
     return model_cell(world, term->kind == TERM_PARENT ? model_find(world, entity)->parent : entity,
                       term->type);
 }
@@ -78,7 +82,9 @@ bool model_matches(model *world, const view_spec *view, handle entity, int actor
         else
             return false;
     }
-    return holds;
+    bool hidden = holds && model_is_hidden(world, entity, view->own);
+    model_reach(world, FEATURE_HIDDEN, hidden);
+    return holds && !hidden;
 }
 
 size_t model_count(model *world, const view_spec *view, int actor)
@@ -126,6 +132,9 @@ static row yield_row(call *self, const view_spec *view, handle entity)
 {
     model *world = world_of(self);
     row at = {.view = view, .entity = entity};
+    model_reach(world, FEATURE_HIDDEN_ROW, model_is_hidden(world, entity, 0));
+    model_reach(world, FEATURE_LINK_TRACKED,
+                (view->filters & LINK_TYPES) && world->windows[self->actor].since);
     for (int i = 0; i < view->count; i++) {
         const term_spec *term = &view->terms[i];
         cell *place = cell_of(world, term, entity);
@@ -136,6 +145,9 @@ static row yield_row(call *self, const view_spec *view, handle entity)
             model_reach(world, FEATURE_PARENT, true);
             model_reach(world, FEATURE_PARENT_WRITTEN,
                         script_of(self)->by_depth && place->modified == world->clock);
+        } else if (place && term->kind == TERM_TARGET) {
+            at.columns[i] = place->value;
+            model_reach(world, FEATURE_TARGET, true);
         } else if (place && term->kind <= TERM_WRITE_SOME) {
             at.columns[i] = model_read(world, entity, term->type);
             if (term->kind == TERM_WRITE)
@@ -156,7 +168,8 @@ static bool has_mail(const row *at)
     return false;
 }
 
-/* In a world that does not arrange its rows, siblings come together and in their order. */
+/* Unless the world arranges its rows or the view orders them, siblings come together and in their
+ * order. */
 static bool suits_depth(model_call *self, const record *found)
 {
     model *world = self->world;
@@ -165,7 +178,8 @@ static bool suits_depth(model_call *self, const record *found)
     if (model_depth(world, found->entity) != self->depth)
         return false;
     model_reach(world, FEATURE_DEPTHS_ARRANGED, world->source->auto_group && self->depth);
-    return world->source->auto_group || !found->parent ||
+    return world->source->auto_group || world->source->views[script_of(&self->call)->view].order ||
+           !found->parent ||
            (model_first_due_child(world, found->parent) == found->entity &&
             (previous == found->parent || !model_first_due_child(world, previous)));
 }
@@ -195,6 +209,8 @@ void model_loop(call *self)
     if (!body->split)
         model_expect_rows(world, view, self->actor);
     ((model_call *)self)->held = view->types;
+    model_reach(world, FEATURE_ORDERED,
+                view->order && view->own != view->order && !body->by_roster);
     bool going = true;
     for (size_t i = 0; body->by_roster && i < ROSTER; i++) {
         const record *found = model_find(world, self->stage->roster[i]);

@@ -10,8 +10,24 @@ void model_open(model *world, const program *source, trace *keel)
     PUSH(&world->records, (record){0});
 }
 
+static void free_links(record *owner)
+{
+    for (int i = 0; i < NAMED - FIRST_LINK; i++) {
+        free(owner->targets[i].items);
+        free(owner->sources[i].items);
+    }
+}
+
 void model_close(model *world)
 {
+    for (size_t i = 0; i < world->records.count; i++)
+        free_links(&world->records.items[i]);
+    for (int actor = 0; actor < ACTORS; actor++)
+        for (int view = 0; view < VIEWS; view++) {
+            free(world->reactions[actor][view].members.items);
+            free(world->reactions[actor][view].present.items);
+        }
+    free(world->deaths.items);
     free(world->records.items);
     free(world->dead.items);
     free(world->children.items);
@@ -96,6 +112,7 @@ handle model_spawn(model *world)
         entity = world->dead.items[--world->dead.count] + ((handle)2 << 32);
     else
         PUSH(&world->records, (record){0});
+    free_links(record_of(world, entity));
     *record_of(world, entity) = (record){.entity = entity, .alive = true};
     return entity;
 }
@@ -123,6 +140,8 @@ void model_remove(model *world, handle entity, int type, bool deleted)
     if (deleted)
         PUSH(&world->logs[LOG_DELETED][type], (entry){.entity = entity, .value = place->value});
     place->present = false;
+    if (HAS(HIDERS, type))
+        model_announce(world, entity);
     model_notice(world, entity, type);
 }
 
@@ -144,48 +163,86 @@ static void detach(model *world, handle child)
     memmove(items + at, items + at + 1, (--world->children.count - at) * sizeof *items);
 }
 
-static handle first_child(model *world, handle parent)
+void model_list_children(model *world, handle parent, handles *list)
 {
     for (size_t i = 0; i < world->children.count; i++)
         if (record_of(world, world->children.items[i])->parent == parent)
-            return world->children.items[i];
-    return 0;
+            PUSH(list, world->children.items[i]);
+}
+
+static void orphan(model *world, handle child)
+{
+    detach(world, child);
+    bool clashes = model_name_is_taken(world, 0, model_name(world, child), child);
+    model_reach(world, FEATURE_NAME_LOST, clashes);
+    if (clashes)
+        model_set(world, child, NAMED, (value){0});
+}
+
+static void take_all(model *world, handle entity)
+{
+    handles children = {0};
+    if (model_cell(world, entity, NODE))
+        model_list_children(world, entity, &children);
+    model_cut_links(world, entity);
+    detach(world, entity);
+    for (int type = 0; type < DERIVED; type++)
+        if (model_cell(world, entity, type))
+            model_remove(world, entity, type, true);
+    for (size_t i = 0; i < children.count; i++)
+        orphan(world, children.items[i]);
+    free(children.items);
+}
+
+static void strip(model *world, handle entity, bool stays)
+{
+    handles doomed = {0};
+    model_list_dependents(world, entity, &doomed);
+    for (size_t i = 0; i <= doomed.count; i++) {
+        handle next = i ? doomed.items[i - 1] : entity;
+        take_all(world, next);
+        if (!i && stays)
+            continue;
+        record_of(world, next)->alive = false;
+        PUSH(&world->dead, next);
+        PUSH(&world->deaths, next);
+    }
+    free(doomed.items);
 }
 
 void model_strip(model *world, handle entity)
 {
-    detach(world, entity);
-    for (handle child; (child = first_child(world, entity)) != 0;)
-        detach(world, child);
-    for (int type = 0; type <= NODE; type++)
-        if (model_cell(world, entity, type))
-            model_remove(world, entity, type, true);
+    strip(world, entity, true);
 }
 
 void model_despawn(model *world, handle entity)
 {
-    model_strip(world, entity);
-    record_of(world, entity)->alive = false;
-    PUSH(&world->dead, entity);
+    strip(world, entity, false);
 }
 
+static void list_children_first(model *world, handle root, handles *tree)
+{
+    handles children = {0};
+    model_list_children(world, root, &children);
+    for (size_t i = 0; i < children.count; i++)
+        list_children_first(world, children.items[i], tree);
+    PUSH(tree, root);
+    free(children.items);
+}
+
+/* A member may die of its links before its turn. */
 void model_despawn_tree(model *world, handle root)
 {
-    for (handle child; (child = first_child(world, root)) != 0;)
-        model_despawn_tree(world, child);
-    model_despawn(world, root);
+    handles tree = {0};
+    list_children_first(world, root, &tree);
+    for (size_t i = 0; i < tree.count; i++)
+        if (model_find(world, tree.items[i]))
+            model_despawn(world, tree.items[i]);
+    free(tree.items);
 }
 
-status model_attach(model *world, handle child, handle parent, handle next)
+void model_adopt(model *world, handle child, handle parent, handle next)
 {
-    if (!model_find(world, child) || (parent && !model_find(world, parent)))
-        return DEAD;
-    for (handle above = parent; above; above = record_of(world, above)->parent)
-        if (above == child)
-            return CYCLE;
-    detach(world, child);
-    if (!parent)
-        return OK;
     const handle both[] = {parent, child};
     for (int i = 0; i < 2; i++)
         if (!model_cell(world, both[i], NODE))
@@ -196,6 +253,23 @@ status model_attach(model *world, handle child, handle parent, handle next)
     handle *items = world->children.items;
     memmove(items + at + 1, items + at, (world->children.count - 1 - at) * sizeof *items);
     items[at] = child;
+}
+
+status model_attach(model *world, handle child, handle parent, handle next)
+{
+    if (!model_find(world, child) || (parent && !model_find(world, parent)))
+        return DEAD;
+    if (!parent && !record_of(world, child)->parent)
+        return OK;
+    for (handle above = parent; above; above = record_of(world, above)->parent)
+        if (above == child)
+            return CONFLICT;
+    if (model_name_is_taken(world, parent, model_name(world, child), child))
+        return CONFLICT;
+    detach(world, child);
+    if (parent)
+        model_adopt(world, child, parent, next);
+    model_disable(world, child, model_own_reasons(world, child));
     return OK;
 }
 

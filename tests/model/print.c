@@ -5,21 +5,24 @@
 
 static void print_view(const view_spec *view, int number)
 {
-    static const char *const kinds[] = {"read",    "write",    "write some",  "with",
-                                        "without", "inserted", "modified",    "changed",
-                                        "parent",  "inbox",    "inbox by key"};
+    static const char *const kinds[] = {
+        "read",    "write",      "write some", "with",   "without", "inserted",    "modified",
+        "changed", "ordered by", "parent",     "target", "inbox",   "inbox by key"};
     static const char *const presences[] = {"", "optional ", "either ", "or "};
     printf("view %d:", number);
-    for (int i = 0; i < view->count; i++)
+    for (int i = 0; i < view->count; i++) {
         printf("%s %s%s%s %d", i ? "," : "", i == view->nested_from ? "nested: " : "",
                presences[view->terms[i].presence], kinds[view->terms[i].kind], view->terms[i].type);
+        if (view->terms[i].kind == TERM_TARGET)
+            printf(" by %d", view->terms[i].via);
+    }
     printf("\n");
 }
 
 static void print_script(const program *source, int actor)
 {
     static const char *const phases[] = {"before", "in", "after"};
-    static const char *const targets[] = {"self", "parent", "link", "roster", "pending"};
+    static const char *const targets[] = {"self", "parent", "link", "roster", "pending", "prefab"};
     const script *body = &source->scripts[actor];
     if (actor >= FIRST_SET && actor < CURSOR) {
         if (!script_is_condition(body))
@@ -66,6 +69,15 @@ void program_print(const program *source)
                type->tells ? ", tells" : "", type->local ? ", local" : "",
                type->handled ? ", handled" : "", type->real ? ", real" : "");
     }
+    for (int i = FIRST_LINK; source->linked && i < NAMED; i++) {
+        const type_spec *type = &source->types[i];
+        printf("type %d is a link%s%s%s%s%s\n", i, type->symmetric ? ", symmetric" : "",
+               type->one_target ? ", one target" : "", type->one_source ? ", one source" : "",
+               type->target_dies ? ", target dies" : "", type->source_dies ? ", source dies" : "");
+    }
+    printf("type %d is the name, %d disables and %d marks prefabs%s%s%s\n", NAMED, DISABLED, PREFAB,
+           source->named ? ", has names" : "", source->disabling ? ", disables" : "",
+           source->templated ? ", has prefabs" : "");
     for (int i = 0; i < VIEWS; i++)
         print_view(&source->views[i], i);
     for (int i = 0; i < source->group_count; i++)

@@ -10,8 +10,12 @@
 /* Whatever can be borrowed has a number, and a set of them is a mask. */
 enum {
     COMPONENTS = 6,
-    NODE = COMPONENTS, /* The links of the hierarchy. */
-    DERIVED,           /* The sum of the keys of type 0 and of one more type. */
+    NODE = COMPONENTS, /* An entity's place in the hierarchy. */
+    FIRST_LINK,
+    NAMED = FIRST_LINK + 2, /* Its `data` is a number that stands for the name, or 0. */
+    DISABLED,               /* Its `key` has a bit for each reason. */
+    PREFAB,
+    DERIVED, /* The sum of the keys of type 0 and of one more type. */
     FIRST_UNIQUE,
     FIRST_EVENT = FIRST_UNIQUE + 2,
     FLOAT_SUM = FIRST_EVENT + 2, /* Two reductions whose results depend on the order of parts. */
@@ -25,6 +29,15 @@ typedef unsigned mask;
 #define BIT(number) ((mask)1 << (number))
 #define BITS(first, end) (BIT(end) - BIT(first))
 #define HAS(set, number) (((set)&BIT(number)) != 0)
+#define LINK_TYPES BITS(FIRST_LINK, NAMED)
+#define HIDERS (BIT(DISABLED) | BIT(PREFAB))
+
+/* Why an entity is disabled. */
+enum {
+    ITSELF = 1,
+    DESCENDANTS = 2,
+    INHERITED = 4
+};
 
 enum {
     NONE = -1,
@@ -81,6 +94,8 @@ typedef struct type_spec {
     bool handled;  /* Its timers have a handler. */
     value initial; /* The default. */
     size_t cap;    /* Of its logs, or 0. */
+    /* Of a link type. A symmetric one has each for both ends or for neither. */
+    bool one_target, one_source, symmetric, target_dies, source_dies;
 } type_spec;
 
 typedef enum term_kind {
@@ -92,7 +107,9 @@ typedef enum term_kind {
     TERM_INSERTED,
     TERM_MODIFIED,
     TERM_CHANGED,
+    TERM_ORDERED,
     TERM_PARENT, /* From here on, the type is not that of the row's own entity. */
+    TERM_TARGET,
     TERM_INBOX,
     TERM_INBOX_KEY, /* The next term is its key. */
     TERM_KINDS
@@ -109,6 +126,7 @@ typedef struct term_spec {
     term_kind kind;
     presence presence;
     int type;
+    int via; /* The link type of a TERM_TARGET. */
 } term_spec;
 
 typedef struct view_spec {
@@ -119,6 +137,8 @@ typedef struct view_spec {
     /* Parts of `types`: the components of its own rows, those of their parents, its events, and the
      * keys of those. */
     mask own, parents, inboxes, keys;
+    mask targets, vias; /* Likewise: the components of its rows' targets, and the links to those. */
+    mask order;         /* The component whose order it follows, if any. */
 } view_spec;
 
 typedef struct group_spec {
@@ -141,10 +161,19 @@ typedef enum op_kind {
     OP_QUERY_COUNT,
     OP_QUERY_NEXT,
     OP_QUERY_COLLECT,
+    OP_TARGETS,
+    OP_SOURCES,
+    OP_GET_LINK,
+    OP_GET_NAME,
+    OP_FIND,
+    OP_PATH,
     OP_READ_EVENTS,
     OP_READ_INBOX,
     OP_READ_REMOVED,
     OP_READ_DELETED,
+    OP_READ_DESPAWNED,
+    OP_READ_ENTERED,
+    OP_READ_LEFT,
     OP_READ_RESOURCE,
     OP_TALLY,
     OP_FAIL,
@@ -173,6 +202,14 @@ typedef enum op_kind {
     OP_DESPAWN_TREE,
     OP_STRIP,
     OP_CLONE,
+    OP_OVERWRITE_LINK,
+    OP_SET_LINK,
+    OP_SET_LINKS,
+    OP_DELETE_LINK,
+    OP_SET_NAME,
+    OP_DISABLE, /* Or enables: `value.key` has its own reasons. */
+    OP_CREATE_PREFAB,
+    OP_INSTANTIATE,
     OP_ACCUMULATE,
     OP_ACCUMULATE_IN,
     OP_ADD,
@@ -184,9 +221,15 @@ typedef enum op_kind {
     OP_QUEUE_DESPAWN,
     OP_QUEUE_DESPAWN_TREE,
     OP_QUEUE_ATTACH,
+    OP_QUEUE_SET_LINK,
+    OP_QUEUE_DELETE_LINK,
+    OP_QUEUE_SET_NAME,
+    OP_QUEUE_DISABLE,
+    OP_QUEUE_INSTANTIATE,
     OP_POST,
     OP_CANCEL,
-    OP_GROUP_COUNT, /* These two are only in the census. */
+    OP_GROUP_COUNT, /* These three are only in the census. */
+    OP_ALL_LINKS,
     OP_CLOCK,
     OP_KINDS
 } op_kind;
@@ -203,6 +246,9 @@ typedef enum need {
     NEED_DELETED,
     NEED_ACCUMULATE,
     NEED_VIEW,
+    NEED_REACT, /* Part of NEED_VIEW. */
+    NEED_DESPAWNED,
+    NEED_NAMES, /* Any system may read them. */
     NEED_ENTITIES,
     NEED_CREATE,
     NEED_COMMANDS,
@@ -227,19 +273,20 @@ typedef struct op_rule {
 
 extern const op_rule op_rules[OP_KINDS];
 
-typedef enum target {
+typedef enum target_kind {
     TARGET_SELF,
     TARGET_PARENT,
     TARGET_LINK,    /* The latest that the call has seen. */
     TARGET_ROSTER,  /* Any entity, perhaps dead. */
     TARGET_PENDING, /* The call's latest queued spawn. */
+    TARGET_PREFAB,  /* A prefab or a part of one. */
     TARGETS
-} target;
+} target_kind;
 
 typedef struct op_spec {
     op_kind kind;
     phase phase;
-    target target;
+    target_kind target;
     int type;    /* Or a view's number. */
     mask others; /* More components of a spawn, or the keys of a query. */
     int group;   /* To sort. */
@@ -308,6 +355,8 @@ typedef struct program {
     bool piped;     /* It is confining, and little stands in the way of pipelines. */
     bool postal;    /* Many of its views have an inbox term. */
     bool wooded;    /* Many of its views have a parent term, and many systems go by depth. */
+    bool linked, templated, named, disabling; /* It has links, prefabs, names, disabled entities. */
+    bool reacting, ordering; /* It reads what entered and left views; it has ordered views. */
     bool auto_group, strict;
     bool local_cursor;
     double step_time; /* If not 0, each frame is a fixed step of the driver. */
@@ -359,6 +408,27 @@ static inline bool script_is_cut_by_cost(const script *body)
 static inline bool term_is_filter(term_kind kind)
 {
     return kind >= TERM_INSERTED && kind <= TERM_CHANGED;
+}
+
+static inline bool is_query(op_kind kind)
+{
+    return kind >= OP_QUERY_COUNT && kind <= OP_QUERY_COLLECT;
+}
+
+static inline bool op_reacts(op_kind kind)
+{
+    return kind == OP_READ_ENTERED || kind == OP_READ_LEFT;
+}
+
+static inline bool op_copies_tree(op_kind kind)
+{
+    return kind == OP_CREATE_PREFAB || kind == OP_INSTANTIATE || kind == OP_QUEUE_INSTANTIATE;
+}
+
+/* Keel declares it. */
+static inline bool is_built_in(int type)
+{
+    return type == NODE || (type >= NAMED && type <= PREFAB);
 }
 
 static inline bool script_is_split(const script *body)

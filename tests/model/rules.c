@@ -3,6 +3,7 @@
 
 #define COMPONENT BITS(0, COMPONENTS)
 #define STORED (COMPONENT | BITS(FIRST_UNIQUE, FIRST_EVENT))
+#define RELATION BITS(FIRST_LINK, DERIVED)
 #define EVENT BITS(FIRST_EVENT, FLOAT_SUM)
 #define REDUCTION BITS(FLOAT_SUM, TYPES)
 #define RESOURCE BITS(FIRST_RESOURCE, ENTITY_TABLE)
@@ -13,7 +14,7 @@
 #define ANYWHERE (OUTSIDE_LOOP | BIT(IN_LOOP))
 
 const op_rule op_rules[OP_KINDS] = {
-    [OP_GET] = {"get", NEED_READ, STORED | BIT(NODE) | BIT(DERIVED) | REDUCTION, ANYWHERE, 10, 1},
+    [OP_GET] = {"get", NEED_READ, STORED | BITS(NODE, FIRST_UNIQUE) | REDUCTION, ANYWHERE, 10, 1},
     [OP_COLUMN] = {"column", NEED_READ, COMPONENT, ONCE, 1, 1},
     [OP_COUNT] = {"count", NEED_VIEW, VIEW, OUTSIDE_LOOP, 2, 8},
     [OP_LOOKUP] = {"lookup", NEED_VIEW, VIEW, ANYWHERE, 3, 1},
@@ -22,10 +23,19 @@ const op_rule op_rules[OP_KINDS] = {
     [OP_QUERY_COUNT] = {"query count", NEED_READ, COMPONENT, ANYWHERE, 3, 8},
     [OP_QUERY_NEXT] = {"query next", NEED_READ, COMPONENT, ANYWHERE, 1, 8},
     [OP_QUERY_COLLECT] = {"query collect", NEED_READ, COMPONENT, OUTSIDE_LOOP, 2, 8},
+    [OP_TARGETS] = {"targets", NEED_READ, LINK_TYPES, ANYWHERE, 8, 1},
+    [OP_SOURCES] = {"sources", NEED_READ, LINK_TYPES, ANYWHERE, 6, 1},
+    [OP_GET_LINK] = {"get link", NEED_READ, LINK_TYPES, ANYWHERE, 3, 1},
+    [OP_GET_NAME] = {"get name", NEED_NAMES, 0, ANYWHERE, 3, 1},
+    [OP_FIND] = {"find", NEED_READ, BIT(NODE), ANYWHERE, 4, 2},
+    [OP_PATH] = {"path", NEED_READ, BIT(NODE), ANYWHERE, 4, 2},
     [OP_READ_EVENTS] = {"read events", NEED_READ, EVENT, ONCE, 4, 1},
     [OP_READ_INBOX] = {"read inbox", NEED_INBOX, EVENT, ANYWHERE, 4, 1},
-    [OP_READ_REMOVED] = {"read removed", NEED_REMOVED, COMPONENT, OUTSIDE_LOOP, 2, 8},
-    [OP_READ_DELETED] = {"read deleted", NEED_DELETED, COMPONENT, OUTSIDE_LOOP, 2, 8},
+    [OP_READ_REMOVED] = {"read removed", NEED_REMOVED, COMPONENT | RELATION, OUTSIDE_LOOP, 2, 8},
+    [OP_READ_DELETED] = {"read deleted", NEED_DELETED, COMPONENT | RELATION, OUTSIDE_LOOP, 2, 8},
+    [OP_READ_DESPAWNED] = {"read despawned", NEED_DESPAWNED, 0, OUTSIDE_LOOP, 12, 4},
+    [OP_READ_ENTERED] = {"read entered", NEED_VIEW, VIEW, OUTSIDE_LOOP, 20, 4},
+    [OP_READ_LEFT] = {"read left", NEED_VIEW, VIEW, OUTSIDE_LOOP, 20, 4},
     [OP_READ_RESOURCE] = {"read resource", NEED_READ, RESOURCE, ANYWHERE, 1, 1},
     [OP_TALLY] = {"tally", NEED_READ, 0, OUTSIDE_LOOP, 3, 1},
     [OP_FAIL] = {"fail", NEED_NOTHING, 0, ANYWHERE, 6, 12},
@@ -54,20 +64,34 @@ const op_rule op_rules[OP_KINDS] = {
     [OP_DESPAWN_TREE] = {"despawn tree", NEED_EXCLUSIVE, 0, OUTSIDE_LOOP, 1, 12},
     [OP_STRIP] = {"strip", NEED_EXCLUSIVE, 0, OUTSIDE_LOOP, 1, 8},
     [OP_CLONE] = {"clone", NEED_EXCLUSIVE, 0, OUTSIDE_LOOP, 1, 4},
+    [OP_OVERWRITE_LINK] = {"overwrite link", NEED_WRITE, LINK_TYPES, ANYWHERE, 8, 1},
+    [OP_SET_LINK] = {"set link", NEED_EDIT, LINK_TYPES, ANYWHERE, 10, 2},
+    [OP_SET_LINKS] = {"set links", NEED_EDIT, LINK_TYPES, OUTSIDE_LOOP, 4, 4},
+    [OP_DELETE_LINK] = {"delete link", NEED_EDIT, LINK_TYPES, ANYWHERE, 8, 2},
+    [OP_SET_NAME] = {"set name", NEED_EXCLUSIVE, 0, OUTSIDE_LOOP, 6, 2},
+    [OP_DISABLE] = {"disable", NEED_EDIT, BIT(DISABLED), OUTSIDE_LOOP, 12, 1},
+    [OP_CREATE_PREFAB] = {"create prefab", NEED_EXCLUSIVE, COMPONENT, ONCE, 6, 1},
+    [OP_INSTANTIATE] = {"instantiate", NEED_EXCLUSIVE, COMPONENT, OUTSIDE_LOOP, 14, 2},
     [OP_ACCUMULATE] = {"accumulate", NEED_ACCUMULATE, COMPONENT, ANYWHERE, 14, 1},
     [OP_ACCUMULATE_IN] = {"accumulate in", NEED_ACCUMULATE, RESOURCE, ANYWHERE, 5, 1},
     [OP_ADD] = {"add", NEED_EMIT, REDUCTION, ANYWHERE, 4, 1},
     [OP_SEND] = {"send", NEED_EMIT, EVENT, ANYWHERE, 7, 1},
     [OP_SEND_KEY] = {"send key", NEED_EMIT, EVENT, ANYWHERE, 2, 1},
     [OP_QUEUE_SPAWN] = {"queue spawn", NEED_COMMANDS, COMPONENT, ANYWHERE, 6, 4},
-    [OP_QUEUE_SET] = {"queue set", NEED_COMMANDS, STORED, ANYWHERE, 6, 2},
-    [OP_QUEUE_DELETE] = {"queue delete", NEED_COMMANDS, COMPONENT, ANYWHERE, 2, 4},
+    [OP_QUEUE_SET] = {"queue set", NEED_COMMANDS, STORED | BIT(PREFAB), ANYWHERE, 6, 2},
+    [OP_QUEUE_DELETE] = {"queue delete", NEED_COMMANDS, COMPONENT | BIT(PREFAB), ANYWHERE, 2, 4},
     [OP_QUEUE_DESPAWN] = {"queue despawn", NEED_COMMANDS, 0, ANYWHERE, 3, 8},
     [OP_QUEUE_DESPAWN_TREE] = {"queue despawn tree", NEED_COMMANDS, 0, ANYWHERE, 1, 24},
     [OP_QUEUE_ATTACH] = {"queue attach", NEED_COMMANDS, 0, ANYWHERE, 2, 4},
+    [OP_QUEUE_SET_LINK] = {"queue set link", NEED_COMMANDS, LINK_TYPES, ANYWHERE, 12, 2},
+    [OP_QUEUE_DELETE_LINK] = {"queue delete link", NEED_COMMANDS, LINK_TYPES, ANYWHERE, 6, 2},
+    [OP_QUEUE_SET_NAME] = {"queue set name", NEED_COMMANDS, 0, ANYWHERE, 5, 4},
+    [OP_QUEUE_DISABLE] = {"queue disable", NEED_COMMANDS, 0, ANYWHERE, 12, 4},
+    [OP_QUEUE_INSTANTIATE] = {"queue instantiate", NEED_COMMANDS, COMPONENT, ANYWHERE, 18, 6},
     [OP_POST] = {"post", NEED_COMMANDS, EVENT, ANYWHERE, 10, 2},
     [OP_CANCEL] = {"cancel", NEED_COMMANDS, 0, ANYWHERE, 4, 4},
     [OP_GROUP_COUNT] = {"group count", NEED_NOTHING, 0, 0, 0, 1},
+    [OP_ALL_LINKS] = {"all links", NEED_NOTHING, LINK_TYPES, 0, 0, 1},
     [OP_CLOCK] = {"clock", NEED_NOTHING, 0, 0, 0, 1}};
 
 void script_declare(script *body)
@@ -83,7 +107,9 @@ void script_declare(script *body)
             body->needs[needed] |= BIT(op->type) | op->others;
         if (needed == NEED_CREATE)
             body->needs[NEED_EDIT] |= BIT(op->type) | op->others;
-        if (op->target == TARGET_PARENT)
+        if (op_reacts(op->kind))
+            body->needs[NEED_REACT] |= BIT(op->type);
+        if (op->target == TARGET_PARENT || op_copies_tree(op->kind))
             body->needs[NEED_READ] |= BIT(NODE);
     }
 }
@@ -102,7 +128,8 @@ mask script_names(const program *source, const script *body)
     mask types = body->needs[NEED_READ] | body->needs[NEED_WRITE] | body->needs[NEED_EDIT];
     for (int i = 0; i < VIEWS; i++)
         if (HAS(body->needs[NEED_VIEW], i))
-            types |= i == body->view ? source->views[i].parents : source->views[i].types;
+            types |= i == body->view ? source->views[i].parents | source->views[i].targets
+                                     : source->views[i].types;
     return with_sources(source, types);
 }
 
@@ -115,5 +142,6 @@ mask script_reads(const program *source, const script *body)
         if (HAS(needs[NEED_VIEW], i) || body->awaited == i)
             types |= source->views[i].types;
     return with_sources(source, types) |
-           (needs[NEED_ENTITIES] || needs[NEED_EDIT] ? BIT(ENTITY_TABLE) : 0);
+           (needs[NEED_ENTITIES] || needs[NEED_DESPAWNED] || needs[NEED_EDIT] ? BIT(ENTITY_TABLE)
+                                                                              : 0);
 }

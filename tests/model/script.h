@@ -11,7 +11,10 @@ enum {
     ROSTER = 32,
     REMEMBERED = 8,
     MOST_AT_ONCE = 16,
-    KEPT_TIMERS = 4
+    KEPT_TIMERS = 4,
+    TEMPLATES = 6,
+    MOST_COPIES = 3,
+    PATH_NAMES = 2
 };
 
 typedef enum status {
@@ -20,7 +23,8 @@ typedef enum status {
     MISSING,
     UNDECLARED,
     BUSY,
-    CYCLE,
+    CONFLICT,
+    WRONG_TYPE,
     FAILED,
     UNFORESEEN
 } status;
@@ -59,6 +63,9 @@ typedef struct request {
     int group;
     unsigned delay, period; /* In half steps. */
     timer_name timer;
+    uint32_t name; /* To give, or 0 for none. */
+    uint32_t
+        path[PATH_NAMES]; /* To follow, up to the first 0. A copy overrides that part's `type`. */
 } request;
 
 /* OP_TALLY asks for changes to `value.key`; with `between`, only in this stratum. */
@@ -104,6 +111,7 @@ typedef struct stage {
     const program *source;
     int frame;
     handle roster[ROSTER];
+    handle templates[TEMPLATES]; /* Prefabs and their parts, perhaps dead. */
     uint64_t resources[ENTITY_TABLE - FIRST_RESOURCE];
     element arrays[ENTITY_TABLE - FIRST_RESOURCE][CELLS];
     timer_name timers[KEPT_TIMERS]; /* Posted outside systems. */
@@ -149,6 +157,13 @@ static inline handle listed_entity(const call *self, const request *asked, size_
     return self->stage->roster[(asked->place + index) % ROSTER];
 }
 
+/* OP_SET_LINKS links listed entities to these. With `between`, it instead gives `other` the first
+ * links of `entity`. */
+static inline handle listed_target(const call *self, const request *asked, size_t index)
+{
+    return listed_entity(self, asked, asked->count + index * (1 + asked->place % 3) / 2);
+}
+
 /* Mixes one more event into what stands for a row's inbox, which starts as zeros. */
 static inline value add_to_mail(value mail, value event)
 {
@@ -174,5 +189,31 @@ static inline uint64_t hash_change(handle entity, value before, value after)
 /* The code outside systems: filling the world, and looking at all of it. */
 void script_populate(call *self);
 void script_census(call *self);
+
+/* ---- What the interpreter's files share ---- */
+
+static inline uint64_t script_draw(call *self, uint64_t bound)
+{
+    self->word = mix(self->word, 1);
+    return self->word % bound;
+}
+
+static inline handle script_anyone(call *self)
+{
+    return self->stage->roster[script_draw(self, ROSTER)];
+}
+
+answer script_ask(call *self, const request *asked);
+value script_make_value(call *self, bool may_be_pending);
+
+/* Fills in what an op on links, names, disabling or prefabs needs. False if it is to be left out.
+ */
+bool script_choose_relation(call *self, request *asked);
+
+/* Gives a populated world its links, names, prefabs and disabled entities. */
+void script_relate(call *self);
+
+/* Gives a new entity of the population some of the same. */
+void script_relate_one(call *self, handle made);
 
 #endif

@@ -58,6 +58,10 @@ bool names_register(names *known, const program *source);
 value value_decode(const names *known, int type, const void *data);
 void value_encode(const names *known, int type, value item, void *data);
 
+/* The text that a name's number stands for, which is empty for 0; and the way back. */
+keel_named name_text(uint32_t name);
+uint32_t name_number(const char *text);
+
 /* The lists that a keel_group_desc points to. */
 typedef struct group_lists {
     const keel_type *owned[COMPONENTS + 1], *excluded[COMPONENTS + 1];
@@ -116,6 +120,7 @@ typedef struct subject_call {
     keel_accessor accessors[TYPES]; /* Each is made at its first use. */
     mask ascending;                 /* See subject_check_depth_order(), as for the next. */
     keel_entity previous;
+    uint32_t next_row; /* See subject_check_row_order(). */
 } subject_call;
 
 extern const ecs subject_ecs;
@@ -153,6 +158,15 @@ keel_status subject_give(subject_call *self, const request *asked);
 /* The ops that take a list of entities. */
 keel_status subject_change_many(subject_call *self, const request *asked);
 
+/* ---- subject_relations.c ---- */
+
+/* Any op on a link type. */
+answer subject_use_links(subject_call *self, const request *asked);
+
+answer subject_use_names(const subject_call *self, const request *asked);
+keel_status subject_disable(const subject_call *self, const request *asked);
+answer subject_copy_tree(const subject_call *self, const request *asked);
+
 /* ---- subject_timers.c ---- */
 
 answer subject_post(const subject_call *self, const request *asked, keel_value event);
@@ -175,5 +189,8 @@ void subject_check_chunk(const subject_call *self, int view, void *const *chunk,
 
 /* Records a fault unless a slice's rows so far come in the order of some term that could lead. */
 void subject_check_depth_order(subject_call *self, keel_entity entity);
+
+/* The same for the order that a view asks for. */
+void subject_check_row_order(subject_call *self, keel_entity entity);
 
 #endif

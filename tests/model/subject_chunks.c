@@ -29,7 +29,7 @@ void subject_check_chunk(const subject_call *self, int view, void *const *chunk,
     bool has_first_row = false;
     for (int i = 0; i < spec->count; i++) {
         const term_spec *term = &spec->terms[i];
-        if (term->kind > TERM_WRITE_SOME || term->type > NODE)
+        if (term->kind > TERM_WRITE_SOME || term->type >= DERIVED)
             continue;
         const keel_storage *storage =
             keel_state_find(self->ctx->state, self->known->types[term->type]);
@@ -59,10 +59,11 @@ void subject_check_depth_order(subject_call *self, keel_entity entity)
         if (term->presence == EITHER)
             return; /* The manual does not say in which order a set leads. */
         if (!self->previous.bits && term->presence == REQUIRED && term->kind != TERM_WITHOUT)
-            self->ascending |=
-                term->kind == TERM_PARENT ? BIT(NODE) : with_sources(source, BIT(term->type));
+            self->ascending |= term->kind == TERM_PARENT   ? BIT(NODE)
+                               : term->kind == TERM_TARGET ? BIT(term->via)
+                                                           : with_sources(source, BIT(term->type));
     }
-    for (int type = 0; self->previous.bits && type <= NODE; type++) {
+    for (int type = 0; self->previous.bits && type < DERIVED; type++) {
         const keel_storage *storage = keel_state_find(self->ctx->state, self->known->types[type]);
         if (HAS(self->ascending, type) &&
             keel_storage_row(storage, entity) < keel_storage_row(storage, self->previous))
@@ -71,4 +72,15 @@ void subject_check_depth_order(subject_call *self, keel_entity entity)
     self->previous = entity;
     if (!(self->ascending & BITS(0, DERIVED)))
         complain(self, view, "is not in the order of its lead term");
+}
+
+void subject_check_row_order(subject_call *self, keel_entity entity)
+{
+    int view = script_of(&self->call)->view;
+    const keel_type *type =
+        self->known->types[__builtin_ctz(self->known->source->views[view].order)];
+    uint32_t place = keel_storage_row(keel_state_find(self->ctx->state, type), entity);
+    if (place < self->next_row)
+        complain(self, view, "is not in the order that it asks for");
+    self->next_row = place + 1;
 }

@@ -5,12 +5,21 @@
 typedef uint32_t Sprite;
 KEEL_DECLARE(KEEL_ROLE_COMPONENT, KEEL_TYPE_LOCAL, Sprite);
 
+static bool reacts_to(const names *known, int view)
+{
+    const view_spec *spec = &known->source->views[view];
+    return known->source->reacting && !spec->filters && !spec->inboxes;
+}
+
 static const keel_use *describe_reads(const subject *self, keel_use *uses)
 {
     const names *known = &self->known;
     keel_use *next = uses;
     for (int view = 0; view < VIEWS; view++)
-        *next++ = (keel_use){.kind = KEEL_USE_VIEW, .view = known->read_only[view]};
+        *next++ = (keel_use){.kind = reacts_to(known, view) ? KEEL_USE_REACT : KEEL_USE_VIEW,
+                             .view = known->read_only[view]};
+    if (known->source->reacting)
+        *next++ = KEEL_READS_DESPAWNED;
     for (int type = 0; type < TYPES; type++) {
         *next++ = (keel_use){.kind = KEEL_USE_READ, .type = known->types[type]};
         if (type < COMPONENTS) {
@@ -38,6 +47,10 @@ static void draw(const subject *self, keel_ctx *ctx)
     const names *known = &self->known;
     uint64_t choice = self->look_draws;
     walk(ctx, known->read_only[choice % VIEWS]);
+    if (reacts_to(known, (int)(choice % VIEWS)))
+        keel_view_read_left(ctx, known->read_only[choice % VIEWS]);
+    if (known->source->reacting)
+        keel_entity_read_despawned(ctx);
     for (int type = 0; type < COMPONENTS; type++) {
         keel_storage_read_removed(ctx, known->types[type]);
         keel_storage_read_deleted(ctx, known->types[type]);

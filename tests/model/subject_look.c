@@ -138,6 +138,22 @@ static keel_status look_at_timers(subject *self)
     return KEEL_OK;
 }
 
+static keel_status look_at_links(subject *self)
+{
+    int type = FIRST_LINK + (int)draw(self, NAMED - FIRST_LINK);
+    const keel_type *link = self->known.types[type];
+    keel_entity source = anyone(self);
+    keel_random random = keel_random_make(keel_random_stream_make(1, "links", 0), self->look_draws);
+    keel_entity target = keel_link_sample(self->world, keel_link_targets(self->world, source, link),
+                                          link, link->size ? "key" : NULL, &random);
+    const void *data = keel_link_get(self->world, source, target, link);
+    if (keel_entity_is_alive(self->world, source))
+        keel_entity_list_link_types(self->world, source, NULL, 0);
+    if (target.bits && (!data || (link->size && !value_decode(&self->known, type, data).key)))
+        return keel_error_set(KEEL_ERROR_CONFLICT, "a sample is no link, or weighs nothing");
+    return KEEL_OK;
+}
+
 static keel_status look_at_csv(subject *self)
 {
     keel_csv_writer *writer = keel_csv_writer_open(&(keel_csv_writer_desc){.write = discard});
@@ -261,8 +277,11 @@ static keel_status look_by_verifying(subject *self)
     self->record->features[FEATURE_VERIFIED] += result == KEEL_OK;
     if (result == KEEL_OK && finding.step)
         return keel_error_set(KEEL_ERROR_CONFLICT, "%s", finding.text);
-    /* Commands that attach pending entities can make a cycle in any program. */
-    return self->stage.source->faulty || result == KEEL_ERROR_CONFLICT ? KEEL_OK : result;
+    /* Commands that attach pending entities can make a cycle in any program, and any program's
+     * prefabs can be spoilt. */
+    bool spoilt = self->stage.source->templated &&
+                  (result == KEEL_ERROR_TYPE || result == KEEL_ERROR_MISSING);
+    return self->stage.source->faulty || spoilt || result == KEEL_ERROR_CONFLICT ? KEEL_OK : result;
 }
 
 /* ---- Choosing ---- */
@@ -284,6 +303,7 @@ static const struct look {
              {"query", look_by_query, NEVER_REFUSED, 1},
              {"tally", look_at_tally, NEVER_REFUSED, 1},
              {"timers", look_at_timers, NEVER_REFUSED, 2},
+             {"links", look_at_links, NEVER_REFUSED, 1},
              {"CSV", look_at_csv, NEVER_REFUSED, 2},
              {"hash", look_at_hashes, NEVER_REFUSED, 2},
              {"pack", look_at_pack, NEVER_REFUSED, 1},

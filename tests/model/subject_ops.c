@@ -25,7 +25,9 @@ status status_of(keel_status result)
     case KEEL_ERROR_BUSY:
         return BUSY;
     case KEEL_ERROR_CONFLICT:
-        return CYCLE;
+        return CONFLICT;
+    case KEEL_ERROR_TYPE:
+        return WRONG_TYPE;
     case KEEL_ERROR_SYSTEM:
         return FAILED;
     default:
@@ -60,6 +62,16 @@ static answer read_log(const subject_call *self, int type, keel_log log)
         given.value = value_at(self, type, log.values, i);
         given.number =
             mix_value(mix(given.number, plain_handle(log.entities[i].bits)), given.value);
+    }
+    return given;
+}
+
+static answer read_entities(keel_log log)
+{
+    answer given = {.number = log.missed};
+    for (size_t i = 0; i < log.count; i++) {
+        given.value.link = log.entities[i].bits;
+        given.number = mix(given.number, given.value.link);
     }
     return given;
 }
@@ -273,6 +285,8 @@ static answer perform(call *base, const request *asked)
     keel_entity other = {asked->other};
     const keel_type *type = asked->type < TYPES ? self->known->types[asked->type] : NULL;
     sifting job = {self, asked};
+    if (op_rules[asked->kind].types == LINK_TYPES)
+        return subject_use_links(self, asked);
     switch (asked->kind) {
     case OP_GET: {
         const void *data = subject_get(self, asked);
@@ -305,6 +319,25 @@ static answer perform(call *base, const request *asked)
         return read_log(self, asked->type, keel_storage_read_removed(ctx, type));
     case OP_READ_DELETED:
         return read_log(self, asked->type, keel_storage_read_deleted(ctx, type));
+    case OP_READ_DESPAWNED:
+        return read_entities(keel_entity_read_despawned(ctx));
+    case OP_READ_ENTERED:
+        return read_entities(keel_view_read_entered(ctx, self->known->views[asked->type]));
+    case OP_READ_LEFT:
+        return read_entities(keel_view_read_left(ctx, self->known->views[asked->type]));
+    case OP_GET_NAME:
+    case OP_FIND:
+    case OP_PATH:
+    case OP_SET_NAME:
+    case OP_QUEUE_SET_NAME:
+        return subject_use_names(self, asked);
+    case OP_DISABLE:
+    case OP_QUEUE_DISABLE:
+        return just(subject_disable(self, asked));
+    case OP_CREATE_PREFAB:
+    case OP_INSTANTIATE:
+    case OP_QUEUE_INSTANTIATE:
+        return subject_copy_tree(self, asked);
     case OP_TALLY:
         return count_tally(self, asked);
     case OP_CLOCK:

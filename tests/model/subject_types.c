@@ -2,6 +2,7 @@
 #include "tests/model/subject.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define KEY(offset)                      \
@@ -40,8 +41,32 @@ static unsigned char echo_of(uint32_t key, unsigned place)
     return (unsigned char)(key * (2 * place + 1));
 }
 
+keel_named name_text(uint32_t name)
+{
+    static const char *const endings[] = {"", "/x", "\\", " \xc3\xa9"};
+    keel_named named = {""};
+    /* Some are as long as a name can be. */
+    if (name)
+        snprintf(named.text, sizeof named.text, "%0*u%s",
+                 name % 8 == 1 ? KEEL_MAX_ENTITY_NAME - 2 : 1, (unsigned)name, endings[name % 4]);
+    return named;
+}
+
+uint32_t name_number(const char *text)
+{
+    uint32_t name = (uint32_t)strtoul(text, NULL, 10);
+    return strcmp(text, name_text(name).text) == 0 ? name : UINT32_MAX;
+}
+
 value value_decode(const names *known, int type, const void *data)
 {
+    if (type == NAMED)
+        return (value){.data = name_number(((const keel_named *)data)->text)};
+    if (type == DISABLED) {
+        const keel_disabled *why = data;
+        return (value){.key = (why->itself ? ITSELF : 0U) | (why->descendants ? DESCENDANTS : 0U) |
+                              (why->inherited ? INHERITED : 0U)};
+    }
     if (type == NODE) {
         const keel_node *node = data;
         return (value){0,
@@ -127,10 +152,24 @@ static const keel_type *register_derived(const names *known)
     return register_formula(name, (keel_formula){add_keys, keys, 2});
 }
 
+/* A symmetric type is given a flag for one end or for the other, which must come to the same. */
+static unsigned link_flags_of(const type_spec *spec, int type)
+{
+    unsigned of_sources = (spec->one_source ? KEEL_LINK_ONE_SOURCE : 0U) |
+                          (spec->source_dies ? KEEL_LINK_SOURCE_DIES : 0U);
+    unsigned of_targets = (spec->one_target ? KEEL_LINK_ONE_TARGET : 0U) |
+                          (spec->target_dies ? KEEL_LINK_TARGET_DIES : 0U);
+    if (spec->symmetric)
+        return KEEL_LINK_SYMMETRIC | (type % 2 ? of_sources : of_targets);
+    return of_sources | of_targets;
+}
+
 static const keel_type *register_type(const names *known, int type)
 {
-    if (type == NODE)
-        return KEEL_TYPE(keel_node);
+    if (type == NODE || type == NAMED)
+        return type == NODE ? KEEL_TYPE(keel_node) : KEEL_TYPE(keel_named);
+    if (HAS(HIDERS, type))
+        return type == PREFAB ? KEEL_TYPE(keel_prefab) : KEEL_TYPE(keel_disabled);
     layout form = *layout_of(known, type);
     if (type == FLOAT_SUM || known->source->types[type].real)
         form.fields[1].scalar = KEEL_SCALAR_F64;
@@ -140,40 +179,46 @@ static const keel_type *register_type(const names *known, int type)
         form.size += spec->echoes;
     }
     char name[48];
-    snprintf(name, sizeof name, "type%d_shape%d_%u%s%s", type, (int)spec->shape, spec->echoes,
-             spec->local ? "_local" : "", spec->real ? "_real" : "");
-    return keel_type_register(
-        &(keel_type){.role = type < FIRST_UNIQUE  ? KEEL_ROLE_COMPONENT
-                             : type < FIRST_EVENT ? KEEL_ROLE_UNIQUE
-                             : type < FLOAT_SUM   ? KEEL_ROLE_EVENT
-                                                  : KEEL_ROLE_REDUCTION,
-                     .flags = KEEL_TYPE_PARTIAL | (spec->local ? KEEL_TYPE_LOCAL : 0),
-                     .name = name,
-                     .size = form.size,
-                     .align = form.align,
-                     .fields = form.fields,
-                     .field_count = form.field_count});
+    snprintf(name, sizeof name, "type%d_shape%d_%u_%x%s%s", type, (int)spec->shape, spec->echoes,
+             link_flags_of(spec, type), spec->local ? "_local" : "", spec->real ? "_real" : "");
+    return keel_type_register(&(keel_type){.role = HAS(LINK_TYPES, type) ? KEEL_ROLE_LINK
+                                                   : type < FIRST_UNIQUE ? KEEL_ROLE_COMPONENT
+                                                   : type < FIRST_EVENT  ? KEEL_ROLE_UNIQUE
+                                                   : type < FLOAT_SUM    ? KEEL_ROLE_EVENT
+                                                                         : KEEL_ROLE_REDUCTION,
+                                           .flags = KEEL_TYPE_PARTIAL | link_flags_of(spec, type) |
+                                                    (spec->local ? KEEL_TYPE_LOCAL : 0),
+                                           .name = name,
+                                           .size = form.size,
+                                           .align = form.align,
+                                           .fields = form.fields,
+                                           .field_count = form.field_count});
 }
 
 static const keel_view *register_view(names *known, int number, bool read_only)
 {
     static const keel_term_kind kinds[] = {
-        KEEL_TERM_READ,    KEEL_TERM_WRITE,    KEEL_TERM_WRITE_SOME, KEEL_TERM_WITH,
-        KEEL_TERM_WITHOUT, KEEL_TERM_INSERTED, KEEL_TERM_MODIFIED,   KEEL_TERM_CHANGED,
-        KEEL_TERM_PARENT,  KEEL_TERM_INBOX,    KEEL_TERM_INBOX_KEY};
+        KEEL_TERM_READ,       KEEL_TERM_WRITE,    KEEL_TERM_WRITE_SOME, KEEL_TERM_WITH,
+        KEEL_TERM_WITHOUT,    KEEL_TERM_INSERTED, KEEL_TERM_MODIFIED,   KEEL_TERM_CHANGED,
+        KEEL_TERM_ORDERED_BY, KEEL_TERM_PARENT,   KEEL_TERM_TARGET,     KEEL_TERM_INBOX,
+        KEEL_TERM_INBOX_KEY};
     static const keel_presence presences[] = {KEEL_PRESENCE_REQUIRED, KEEL_PRESENCE_OPTIONAL,
                                               KEEL_PRESENCE_EITHER, KEEL_PRESENCE_OR};
     const size_t header = sizeof(keel_chunk) / sizeof(void *);
     const view_spec *view = &known->source->views[number];
-    keel_term terms[TERMS];
-    keel_term outer[TERMS];
+    keel_term terms[2 * TERMS];
+    keel_term outer[2 * TERMS];
+    size_t total = 0, count = 0; /* Keel's terms, and those of them that are not nested. */
     size_t word = header;
     for (int i = 0; i < view->count; i++) {
         term_spec term = view->terms[i];
         if (read_only && term.kind <= TERM_WRITE_SOME)
             term.kind = TERM_READ;
-        outer[i] = terms[i] =
+        terms[total++] =
             (keel_term){kinds[term.kind], presences[term.presence], known->types[term.type], NULL};
+        if (term.kind == TERM_TARGET)
+            terms[total++] = (keel_term){.kind = KEEL_TERM_VIA, .type = known->types[term.via]};
+        count = i < view->nested_from ? total : count;
         word += i == view->nested_from ? header : 0;
         known->words[number][i] = word;
         word += term.kind == TERM_WRITE_SOME
@@ -181,9 +226,8 @@ static const keel_view *register_view(names *known, int number, bool read_only)
                     : term.kind < TERM_WRITE_SOME || term.kind >= TERM_PARENT;
     }
     known->chunk_sizes[number] = word * sizeof(void *);
-    size_t count = (size_t)view->nested_from;
-    keel_view inner = {
-        .name = "inner", .terms = terms + count, .term_count = (size_t)view->count - count};
+    memcpy(outer, terms, count * sizeof *terms);
+    keel_view inner = {.name = "inner", .terms = terms + count, .term_count = total - count};
     if (inner.term_count)
         outer[count++] = (keel_term){.kind = KEEL_TERM_VIEW, .view = &inner};
     char name[16];
@@ -274,7 +318,11 @@ const keel_use *uses_describe(const names *known, const script *body, keel_use *
     }
     for (int view = 0; view < VIEWS; view++)
         if (HAS(body->needs[NEED_VIEW], view) && (view != body->view || !body->confined))
-            *next++ = (keel_use){.kind = KEEL_USE_VIEW, .view = known->views[view]};
+            *next++ = (keel_use){.kind = HAS(body->needs[NEED_REACT], view) ? KEEL_USE_REACT
+                                                                            : KEEL_USE_VIEW,
+                                 .view = known->views[view]};
+    if (body->needs[NEED_DESPAWNED])
+        *next++ = KEEL_READS_DESPAWNED;
     if (body->needs[NEED_ENTITIES])
         *next++ = KEEL_READS_ENTITIES;
     *next = (keel_use){.kind = KEEL_USE_END};

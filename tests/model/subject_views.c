@@ -44,7 +44,7 @@ static row read_row(const subject_call *self, int view, void *chunk, size_t inde
         const void *data = column_of(self, &at, i);
         if (kind >= TERM_INBOX)
             data = (const keel_mail *)data + index;
-        else if (kind == TERM_PARENT)
+        else if (kind >= TERM_PARENT)
             data = ((const void *const *)data)[index];
         else if (data)
             data = (const char *)data + index_in(&at, i) * self->known->types[type]->size;
@@ -98,6 +98,8 @@ void subject_loop(call *base)
                 row at = read_row(self, body->view, (void *)chunk, index);
                 if (body->by_depth && self->known->source->auto_group)
                     subject_check_depth_order(self, header.entities[index]);
+                if (at.view->order && !body->by_roster)
+                    subject_check_row_order(self, header.entities[index]);
                 if (!script_visit(base, &at)) {
                     keel_loop_end(walk, batch.count - i - 1, index + 1);
                     return;

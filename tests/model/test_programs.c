@@ -39,13 +39,10 @@ static void count_notes(progress *so_far, const trace *serial)
     }
 }
 
-static uint64_t features_of(const trace *run)
+static void add_features(bool *features, const trace *run)
 {
-    _Static_assert(FEATURES <= 64, "a bit for each");
-    uint64_t features = 0;
     for (int kind = 0; kind < FEATURES; kind++)
-        features |= (uint64_t)(run->features[kind] != 0) << kind;
-    return features;
+        features[kind] |= run->features[kind] != 0;
 }
 
 static bool check_program(progress *so_far, pools *shared, trace *serial, trace *other)
@@ -57,7 +54,8 @@ static bool check_program(progress *so_far, pools *shared, trace *serial, trace 
     if (!serial->fault[0])
         model_check(&source, serial);
     count_notes(so_far, serial);
-    uint64_t features = features_of(serial);
+    bool features[FEATURES] = {0};
+    add_features(features, serial);
     const char *fault = serial->fault;
     while (!fault[0] && so_far->how + 1 < MODES) {
         other->verbose = so_far->replaying && so_far->how + 1 == MODE_LOOKED_AT;
@@ -67,10 +65,10 @@ static bool check_program(progress *so_far, pools *shared, trace *serial, trace 
         if (so_far->how != MODE_RESTORED && other->file_hash != serial->file_hash)
             trace_fault(other, "the saved bytes differ");
         fault = other->fault;
-        features |= features_of(other);
+        add_features(features, other);
     }
     for (int kind = 0; kind < FEATURES; kind++)
-        so_far->features[kind] += features >> kind & 1;
+        so_far->features[kind] += features[kind];
     if (fault[0])
         printf("\n%s\n", fault);
     return !fault[0];
