@@ -84,3 +84,19 @@ examples_epidemic_mpi_SOURCES = $(EPIDEMIC_COMMON) $(RANKS_COMMON) examples/epid
 examples_epidemic_mpi_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
 examples_epidemic_mpi_LDADD = libkeel-mpi.la $(EXAMPLE_LIBS) $(MPI_LIBS)
 examples_epidemic_mpi_LDFLAGS = $(EXAMPLE_LINK)
+
+if HAVE_JSON
+noinst_PROGRAMS += examples/skirmish
+BUILT_SOURCES += examples/skirmish-src/scene.inc
+endif
+examples_skirmish_SOURCES = \
+    examples/skirmish-src/game.h examples/skirmish-src/main.c examples/skirmish-src/systems.c
+examples_skirmish_LDADD = libkeel-json.la $(EXAMPLE_LIBS) $(JSON_LIBS)
+examples_skirmish_LDFLAGS = $(EXAMPLE_LINK)
+
+# The default scene is built in, as a list of bytes.
+EXTRA_DIST += examples/skirmish-src/scene.json
+CLEANFILES += examples/skirmish-src/scene.inc
+examples/skirmish-src/scene.inc: examples/skirmish-src/scene.json
+	$(AM_V_GEN)$(MKDIR_P) examples/skirmish-src && \
+	    od -An -v -tu1 $(srcdir)/examples/skirmish-src/scene.json | sed 's/[0-9][0-9]*/&,/g' >$@

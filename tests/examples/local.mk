@@ -29,3 +29,8 @@ dist_check_SCRIPTS += tests/examples/tracking.sh
 
 TESTS += tests/examples/hierarchy.sh
 dist_check_SCRIPTS += tests/examples/hierarchy.sh
+
+if HAVE_JSON
+TESTS += tests/examples/skirmish.sh
+endif
+dist_check_SCRIPTS += tests/examples/skirmish.sh
