@@ -20,12 +20,15 @@ static tape saved;
 
 TEST(types_entities_and_components_are_listed_in_order)
 {
-    static const keel_type *all[KEEL_MAX_TYPES], *first[3];
+    static const keel_type *all[KEEL_MAX_TYPES], *first[KEEL_MAX_TYPES];
     size_t count = keel_type_list(all, COUNT_OF(all));
-    REQUIRE(count > 3 && count <= COUNT_OF(all) && keel_type_list(first, 3) == count);
+    REQUIRE(count > 3 && count <= COUNT_OF(all));
     for (size_t i = 1; i < count; i++)
         CHECK(strcmp(all[i - 1]->name, all[i]->name) < 0);
-    CHECK(first[0] == all[0] && first[1] == all[1] && first[2] == all[2]);
+    for (size_t room = count; room; room /= 3)
+        CHECK(keel_type_list(first, room) == count &&
+              memcmp((const void *)first, (const void *)all, room * sizeof(const keel_type *)) ==
+                  0);
 
     keel_world *world = fixture_open(1);
     keel_entity made[3], listed[3] = {{0}};
@@ -106,6 +109,8 @@ static void drive(keel_ctx *ctx)
         (void)snprintf(name, sizeof name, "%d", 1999 - 10 * all.apple[i]);
         keel_entity driver = KEEL_COMMAND_SPAWN(ctx, KEEL_VALUE(Berry, 0));
         keel_command_set_field(ctx, driver, KEEL_TYPE(Berry), "", keel_datum_int(all.apple[i]));
+        KEEL_COMMAND_SET(ctx, all.entities[i], Wheel, .radius = 1);
+        keel_command_set_field(ctx, all.entities[i], KEEL_TYPE(Wheel), "radius", keel_datum_int(2));
         keel_command_set_field(ctx, driver, KEEL_TYPE(Cart), "debt", keel_datum_int(1));
         keel_command_set_field(ctx, cart, KEEL_TYPE(Cart), "driver", keel_datum_entity(driver));
         keel_command_set_field(ctx, cart, KEEL_TYPE(Cart), "names[1]", keel_datum_text(name));
@@ -126,7 +131,8 @@ TEST(fields_set_by_command_give_the_serial_result)
     uint64_t hashes[9] = {0};
     FOR_THREADS(threads) {
         keel_world *world = fixture_open(threads);
-        fixture_spawn_apples(world, 200, NULL);
+        keel_entity apples[200];
+        fixture_spawn_apples(world, 200, apples);
         keel_entity cart = KEEL_SPAWN_KIND(world, Wagon, KEEL_VALUE(Cart, .debt = 3));
         KEEL_SET_UNIQUE(world, Weather, 0);
         KEEL_INDEX(world, KEEL_INDEX_FULL, Wagon, KEEL_FIELD_KEY(Cart, small[1][0]));
@@ -142,6 +148,7 @@ TEST(fields_set_by_command_give_the_serial_result)
         CHECK_OK(keel_workload_run(frame));
         const Cart *now = KEEL_GET(world, cart, Cart);
         CHECK_EQUAL(found, 11);
+        CHECK(KEEL_GET(world, apples[0], Wheel)->radius == 2);
         CHECK_TEXT(now->names[1], "9");
         CHECK(now->debt == 3 && VALUE_OF(world, now->driver, Berry) == 199);
         CHECK(!KEEL_HAS(world, now->driver, Cart) && *KEEL_GET_UNIQUE(world, Weather) == 4);
