@@ -174,7 +174,7 @@ template <class Member> constexpr unsigned keel_member_code_(unsigned element)
     KEEL_FIRST_IF_(KEEL_PEELS_(Type, n), KEEL_MEMBER_(Type, member))
 #define KEEL_IS_OUTER_ARRAY_(x) \
     _Generic(&x, bool (*)[2][2][2]: 1, char (*)[2][2][2]: 1, signed char (*)[2][2][2]: 1, \
-             unsigned char (*)[2][2][2]: 1, default: sizeof x > sizeof(1 ? x : x))
+             unsigned char (*)[2][2][2]: 1, default: sizeof x > sizeof(1 ? x : *&x))
 #define KEEL_CODE_AMONG_(types, Element, x) \
     _Generic(&x, types(KEEL_IF_ROW_, Element) types(KEEL_IF_POINTER_, Element) default: \
         _Generic(x, types(KEEL_IF_VALUE_, Element) types(KEEL_IF_ROWS_, Element) default: 0))
