@@ -133,6 +133,8 @@ TEST(fields_set_by_command_give_the_serial_result)
         keel_world *world = fixture_open(threads);
         keel_entity apples[200];
         fixture_spawn_apples(world, 200, apples);
+        /* A flush batches the changes only of storages that were there before it. */
+        keel_storage_reserve(world, KEEL_TYPE(Wheel), 1);
         keel_entity cart = KEEL_SPAWN_KIND(world, Wagon, KEEL_VALUE(Cart, .debt = 3));
         KEEL_SET_UNIQUE(world, Weather, 0);
         KEEL_INDEX(world, KEEL_INDEX_FULL, Wagon, KEEL_FIELD_KEY(Cart, small[1][0]));
