@@ -34,10 +34,25 @@ static keel_status read_file(const char *path, size_t limit, keel_json_buffer *t
     return text->status;
 }
 
+/* Jansson's message ends with the token at fault. */
+static const char *cure_for_syntax(const char *text)
+{
+    static const char *const cures[][2] = {
+        {"near '/'", ": JSON has no comments"},
+        {"near '}'", ": is there a comma too many, or a value missing?"},
+        {"near ']'", ": is there a comma too many?"},
+        {"near 'NaN'", ": write it as the string \"NaN\""},
+        {"near 'Infinity'", ": write it as the string \"Infinity\""}};
+    for (size_t i = 0; i < sizeof cures / sizeof *cures; i++)
+        if (strstr(text, cures[i][0]))
+            return cures[i][1];
+    return "";
+}
+
 static keel_status refuse_syntax(const json_error_t *error)
 {
     keel_status status = KEEL_ERROR_FORMAT;
-    const char *cure = "";
+    const char *cure = cure_for_syntax(error->text);
     switch (json_error_code(error)) {
     case json_error_out_of_memory:
         return KEEL_JSON_NO_MEMORY;
@@ -47,8 +62,11 @@ static keel_status refuse_syntax(const json_error_t *error)
     case json_error_invalid_utf8:
         cure = ": save it as UTF-8";
         break;
+    case json_error_null_character:
+        cure = ": no name or text can hold a zero byte";
+        break;
     case json_error_numeric_overflow:
-        cure = ": an integer from 2^63 on is written as a string";
+        cure = ": an integer from 2^63 on, or an infinity, is written as a string";
         break;
     default:
         /* Most of Jansson's failures to allocate leave no message. */
