@@ -62,6 +62,7 @@ static keel_status add_edit(keel_system_state *system, keel_storage *storage)
     for (size_t i = 0; i < storage->groups.count; i++) {
         const keel_group *group = storage->groups.items[i];
         for (size_t k = 0; k < group->type_count; k++) {
+            system->access.exclusive |= k < group->owned_count && group->storages[k]->hider;
             write_anywhere(system, group->storages[k]);
             KEEL_TRY(keel_bitset_add(&system->access.writes, storage->allocator,
                                      group->storages[k]->resource));

@@ -71,7 +71,7 @@ void keel_run_finder_start(keel_run_finder *finder, const keel_bound_view *bound
             finder->changed |= storage->placement->has_changed_members ? bit : 0;
         }
     }
-    if (!finder->arranged && !finder->hiding_types)
+    if (!placement || (!finder->arranged && !finder->hiding_types))
         return;
     finder->lead = placement;
     finder->changed |= (uint64_t)placement->has_changed_members << lead->first;

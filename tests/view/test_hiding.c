@@ -155,10 +155,17 @@ TEST(hiding_is_refused_inside_a_loop_and_its_editor_runs_alone)
     KEEL_SYSTEM(frame, do_nothing, .view = KEEL_VIEW_OF(Apples));
     keel_system_add(frame, "lull", do_nothing,
                     KEEL_DESC(keel_system_desc, .uses = KEEL_USES(KEEL_EDITS(Asleep))));
-    keel_edge edge = {0};
-    size_t count = 0;
-    CHECK_OK(keel_plan_explain(keel_workload_plan(frame), 0, 1, &edge, 1, &count));
-    CHECK(count == 1 && edge.reason == KEEL_REASON_EXCLUSIVE);
+    keel_system_add(frame, "pick", do_nothing,
+                    KEEL_DESC(keel_system_desc, .uses = KEEL_USES(KEEL_EDITS(Date))));
+    keel_system_add(frame, "look", do_nothing,
+                    KEEL_DESC(keel_system_desc, .view = KEEL_VIEW_OF(Apples)));
+    CHECK_OK(keel_group_create(world, KEEL_GROUP(Date, Asleep)));
+    for (size_t step = 0; step < 3; step += 2) {
+        keel_edge edge = {0};
+        size_t count = 0;
+        CHECK_OK(keel_plan_explain(keel_workload_plan(frame), step, step + 1, &edge, 1, &count));
+        CHECK(count == 1 && edge.reason == KEEL_REASON_EXCLUSIVE);
+    }
     fixture_close(world);
 }
 

@@ -92,6 +92,32 @@ TEST(parents_either_sets_and_uniques_decide_too)
     fixture_close(world);
 }
 
+KEEL_LINK_TAG(0, Hunts);
+KEEL_VIEW(Hunters, KEEL_WITH(Hunts));
+KEEL_VIEW(BerryHunters, KEEL_WITH(Apple), KEEL_LINKED(Hunts, Berry, berry));
+
+TEST(links_decide_too)
+{
+    keel_entity at[8];
+    keel_world *world = open_seven(at);
+    keel_cursor *any = keel_cursor_create(world, "any", KEEL_USES(KEEL_REACTS_TO(Hunters)));
+    keel_cursor *some = keel_cursor_create(world, "some", KEEL_USES(KEEL_REACTS_TO(BerryHunters)));
+    KEEL_SET(world, at[7], Berry, 0);
+    CHECK_TURNOVER(any, Hunters, 0, 0);
+    CHECK_OK(keel_link_set(world, at[1], at[7], KEEL_VALUE(Hunts)));
+    CHECK_OK(keel_link_set(world, at[2], at[6], KEEL_VALUE(Hunts)));
+    CHECK_OK(keel_link_set(world, at[2], at[7], KEEL_VALUE(Hunts)));
+    CHECK_TURNOVER(any, Hunters, 12, 0);
+    CHECK_TURNOVER(some, BerryHunters, 1, 0);
+    keel_entity_despawn(world, at[6]);
+    keel_entity_disable(world, at[1]);
+    CHECK_TURNOVER(any, Hunters, 0, 1);
+    CHECK_TURNOVER(some, BerryHunters, 2, 1);
+    keel_entity_despawn(world, at[7]);
+    CHECK_TURNOVER(any, Hunters, 0, 2);
+    fixture_close(world);
+}
+
 static bool are_same_bytes(keel_world *a, keel_world *b)
 {
     tape first = tape_of(a), second = tape_of(b);
