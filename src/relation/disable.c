@@ -43,8 +43,9 @@ static keel_status make_room(keel_ctx *ctx, const keel_disabling *change)
         added += will_be && !was;
         removed += was && !will_be;
     }
-    if (added || removed)
-        KEEL_TRY(keel_ctx_check_unheld(ctx, storage));
+    if (!storage || (!added && !removed))
+        return KEEL_OK;
+    KEEL_TRY(keel_ctx_check_unheld(ctx, storage));
     KEEL_TRY_IN(ctx, keel_rows_prepare_remove(storage, removed));
     KEEL_TRY_IN(ctx, keel_storage_grow(storage, storage->count + added));
     for (keel_entity at = change->root; added && at.bits; at = next_reached(change, nodes, at))
