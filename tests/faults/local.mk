@@ -8,6 +8,7 @@ tests_faults_check_SOURCES = \
     tests/faults/calls_simulation.c \
     tests/faults/calls_world.c \
     tests/faults/misuse.c tests/faults/misuse.h \
+    tests/faults/story.h tests/faults/story_game.c \
     tests/faults/tape.h \
     tests/faults/test_arguments.c \
     tests/faults/test_callbacks.c \

@@ -1,35 +1,17 @@
-/* Each allocation of a story that uses every feature fails in turn.
+/* Each allocation of two stories, which together use every feature, fails in turn.
  *
  * The call must say so and leave a sound world. One that is all or nothing must have changed
  * nothing, so that the story ends as it does with no failure. So must one that hides the failure.
  */
+#include "tests/faults/story.h"
 #include "tests/faults/tape.h"
-#include "tests/faults/village.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef enum shortage {
-    ONCE,         /* One allocation fails. */
-    FOR_THE_CALL, /* All fail until a call has reported it. */
-    FOR_GOOD      /* All fail, and the program gives up and destroys what it has. */
-} shortage;
-
 enum {
     MOST_CALLS = 256
 };
-
-typedef struct story {
-    village village;
-    shortage shortage;
-    long failing; /* Which allocation; -1 for the telling that the others are compared with. */
-    size_t calls, failures;
-    uint64_t before; /* The fingerprint after the latest of them. */
-    bool diverged;   /* A run failed half done. */
-    keel_world *other, *clone;
-    keel_snapshot *snapshot;
-    uint64_t ending;
-} story;
 
 static uint64_t fingerprints[MOST_CALLS];
 static tape saved;
@@ -43,6 +25,8 @@ static void expect(const story *self, bool holds, const char *call, const char *
              keel_error_message());
     test_abandon(text, __FILE__, __LINE__);
 }
+
+typedef keel_status (*plot)(story *self);
 
 static uint64_t fingerprint(story *self)
 {
@@ -65,8 +49,10 @@ static bool again(village *place, keel_status status, bool atomic, const char *c
         REQUIRE(++self->calls < MOST_CALLS);
         if (self->failing < 0)
             fingerprints[self->calls] = fingerprint(self);
-        /* A setter that loses a change leaves it to the next run to say so. */
-        self->before = place->memory.refused ? fingerprint(self) : fingerprints[self->calls];
+        /* A setter that loses a change leaves it to the next run to say so. Once a failure has
+         * been reported, no call that is all or nothing may fail, so none needs a fingerprint. */
+        if (!self->failures)
+            self->before = place->memory.refused ? fingerprint(self) : fingerprints[self->calls];
         return false;
     }
     bool belated = !atomic && strstr(keel_error_message(), "went unrecorded");
@@ -88,9 +74,6 @@ static bool again(village *place, keel_status status, bool atomic, const char *c
     audit(self, call);
     return true;
 }
-
-#define TRY(call) VILLAGE_TRY(&self->village, call)
-#define TRY_RUN(call) VILLAGE_TRY_RUN(&self->village, call)
 
 static bool is_even(void *user, keel_entity entity, const void *value)
 {
@@ -236,23 +219,23 @@ static keel_status conclude(story *self)
     return KEEL_OK;
 }
 
-static keel_status build(story *self)
+static keel_status tell_of_village(story *self)
 {
-    return village_build(&self->village);
+    KEEL_TRY(village_build(&self->village));
+    KEEL_TRY(edit_by_hand(self));
+    KEEL_TRY(run_and_explain(self));
+    KEEL_TRY(copy_around(self));
+    return conclude(self);
 }
 
-static void tell(story *self)
+static void tell(story *self, plot events)
 {
-    keel_status (*const chapters[])(story *) = {build, edit_by_hand, run_and_explain, copy_around,
-                                                conclude};
     test_allocator *memory = &self->village.memory;
     self->village.again = again;
     test_allocator_init(memory);
     test_allocator_fail(memory, self->failing, self->shortage != ONCE);
     keel_error_set(KEEL_OK, "%s", "");
-    keel_status status = KEEL_OK;
-    for (size_t i = 0; i < COUNT_OF(chapters) && status == KEEL_OK; i++)
-        status = chapters[i](self);
+    keel_status status = events(self);
     if (status == KEEL_OK && memory->refused) {
         test_allocator_fail(memory, -1, false);
         audit(self, "the end");
@@ -265,7 +248,7 @@ static void tell(story *self)
     expect(self, !memory->bytes, "the end", "leaked");
 }
 
-static void fail_in_turn(shortage kind, unsigned threads, long stride)
+static void fail_in_turn(plot events, shortage kind, unsigned threads, long stride)
 {
     const char *sanitizer = getenv("KEEL_SANITIZER"), *share = getenv("KEEL_FAULT_STRIDE");
     if (share)
@@ -275,31 +258,35 @@ static void fail_in_turn(shortage kind, unsigned threads, long stride)
         stride = 50; /* It is slow, and has nothing to find on one thread. */
     const village options = {.threads = threads, .auto_group = kind == FOR_THE_CALL};
     story clean = {.village = options, .failing = -1};
-    tell(&clean);
-    CHECK(!clean.diverged && clean.village.memory.calls > 1000);
+    tell(&clean, events);
+    CHECK(!clean.diverged && clean.village.memory.calls > (events == tell_of_village ? 1000 : 300));
     for (long failing = kind % stride; failing < clean.village.memory.calls; failing += stride) {
         story told = {.village = options, .shortage = kind, .failing = failing};
-        tell(&told);
+        tell(&told, events);
         expect(&told, told.diverged || told.ending == clean.ending, "the end", "differs");
     }
 }
 
 TEST(after_one_failed_allocation_the_story_goes_on)
 {
-    fail_in_turn(ONCE, 1, 1);
+    fail_in_turn(tell_of_village, ONCE, 1, 1);
+    fail_in_turn(tell_of_game, ONCE, 1, 1);
 }
 
 TEST(a_call_undoes_its_work_without_any_memory)
 {
-    fail_in_turn(FOR_THE_CALL, 1, 1);
+    fail_in_turn(tell_of_village, FOR_THE_CALL, 1, 1);
+    fail_in_turn(tell_of_game, FOR_THE_CALL, 1, 1);
 }
 
 TEST(all_can_be_destroyed_after_memory_has_run_out_for_good)
 {
-    fail_in_turn(FOR_GOOD, 1, 1);
+    fail_in_turn(tell_of_village, FOR_GOOD, 1, 1);
+    fail_in_turn(tell_of_game, FOR_GOOD, 1, 1);
 }
 
 TEST(allocations_may_fail_on_workers_too)
 {
-    fail_in_turn(ONCE, 3, 7);
+    fail_in_turn(tell_of_village, ONCE, 3, 7);
+    fail_in_turn(tell_of_game, ONCE, 3, 7);
 }

@@ -32,6 +32,7 @@ KEEL_COMPONENT(Position, x, y);
 KEEL_COMPONENT(Note);
 KEEL_TAG(Mortal);
 KEEL_TAG(Asleep);
+KEEL_LINK_TAG(0, Admires);
 KEEL_LINK(0, Trusts);
 KEEL_UNIQUE(Weather);
 KEEL_EVENT(Visit, from);
@@ -112,13 +113,17 @@ keel_status village_look(village *self);
 /* Creates the two workloads. */
 keel_status village_add_systems(village *self);
 
+/* Passes on the status of a call that builds a workload, whose error would otherwise stick. */
+keel_status village_unstuck(keel_workload *workload, keel_status status);
+
 int village_ascending(void *user, const void *a, const void *b);
 uint64_t village_mix(uint64_t digest, uint64_t number);
 
-/* A digest of entities, rows in their order, groups and logs. It allocates nothing. */
+/* A digest of entities, rows and links in their order, groups and logs. It allocates nothing. */
 uint64_t village_fingerprint(keel_world *world);
 
-/* Null if storages, groups, the hierarchy and indexes are sound, or else what is wrong. */
+/* Null if storages, groups, the hierarchy, links, names and indexes are sound, or else what is
+ * wrong. */
 const char *village_audit(keel_world *world);
 
 #endif

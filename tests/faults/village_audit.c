@@ -1,10 +1,23 @@
 /* Looking inside a world: whether its invariants hold, and whether anything in it has changed. */
 #include "command/queue.h"
 #include "relation/hierarchy.h"
+#include "relation/link_table.h"
 #include "storage/ties.h"
 #include "tests/faults/village.h"
 
 #include "world/state.h"
+
+static uint64_t fingerprint_links(const keel_storage *storage, keel_entity source)
+{
+    keel_links links = keel_links_from(storage, source);
+    uint64_t digest = 0;
+    for (size_t i = 0; i < links.count; i++)
+        digest = village_mix(digest + keel_links_to(storage, links.entities[i]).entities->bits,
+                             links.entities[i].bits);
+    for (size_t at = 0; at < links.count * storage->size; at++)
+        digest = digest * 31 + ((const unsigned char *)links.values)[at];
+    return digest;
+}
 
 static uint64_t fingerprint_rows(const keel_storage *storage)
 {
@@ -15,6 +28,8 @@ static uint64_t fingerprint_rows(const keel_storage *storage)
     for (uint32_t row = 0; row < storage->count; row++) {
         const unsigned char *value = keel_storage_value(storage, row);
         digest = village_mix(digest, storage->entities[row].bits);
+        if (storage->type->role == KEEL_ROLE_LINK)
+            digest += fingerprint_links(storage, storage->entities[row]);
         for (size_t at = 0; !owns && at < storage->size; at++)
             digest = digest * 31 + value[at];
     }
@@ -42,7 +57,7 @@ static bool rows_are_sound(const keel_state *state, const keel_storage *storage)
 {
     if (storage->tie_data)
         return storage->ties->validate(storage, &state->entities) == KEEL_OK;
-    if (storage->type->role != KEEL_ROLE_COMPONENT)
+    if (storage->type->role != KEEL_ROLE_COMPONENT && storage->type->role != KEEL_ROLE_LINK)
         return storage->count <= 1;
     uint32_t found = 0;
     for (uint32_t index = 1; index < state->entities.slots.count; index++) {
@@ -100,12 +115,28 @@ static bool hierarchy_is_sound(keel_world *world)
     return true;
 }
 
+static bool names_lead_back(keel_world *world)
+{
+    const keel_storage *names = keel_state_find(world->state, KEEL_TYPE(keel_named));
+    for (uint32_t row = 0; names && row < names->count; row++) {
+        keel_entity entity = names->entities[row];
+        const char *name = keel_entity_name(world, entity);
+        keel_entity parent = keel_hierarchy_parent(world->state, entity);
+        if (name && keel_entity_find(world, parent, name).bits != entity.bits)
+            return false;
+    }
+    return true;
+}
+
 static bool indexes_agree_with_a_scan(keel_world *world)
 {
     keel_column people = keel_storage_column(world, KEEL_TYPE(Person));
     for (Status wanted = 0; wanted < 3; wanted++) {
         size_t all = 0, adults = 0, aged = 0;
         for (size_t i = 0; i < people.count; i++) {
+            if (KEEL_HAS(world, people.entities[i], keel_prefab) ||
+                KEEL_HAS(world, people.entities[i], keel_disabled))
+                continue;
             const Status *status = KEEL_GET(world, people.entities[i], Status);
             const Age *age = KEEL_GET(world, people.entities[i], Age);
             all += status && *status == wanted;
@@ -136,5 +167,9 @@ const char *village_audit(keel_world *world)
             return "a group's members are not at the front";
     if (!hierarchy_is_sound(world))
         return "a link of the hierarchy does not lead back";
+    if (!names_lead_back(world))
+        return "a name does not find its entity";
+    if (keel_state_validate(state) != KEEL_OK)
+        return "an invariant is broken";
     return indexes_agree_with_a_scan(world) ? NULL : "an index disagrees with a scan";
 }

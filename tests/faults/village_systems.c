@@ -93,6 +93,7 @@ static void renew(keel_ctx *ctx)
         if (village_give_note(self, ctx, child, true) != KEEL_OK)
             keel_ctx_fail(ctx, "%s", keel_error_message());
         keel_command_attach(ctx, child, self->elders[i]);
+        KEEL_COMMAND_SET_LINK(ctx, child, self->elders[i], Admires);
         KEEL_SEND(ctx, child, Visit, child);
         KEEL_AFTER(ctx, child, 2.5, Alarm);
         /* Neither of these ever comes due, so only being dropped early frees them. */
@@ -132,6 +133,8 @@ static void observe(keel_ctx *ctx)
     KEEL_EACH_CHANGE(ctx, Status, entity, before, after)
         sum += (uint64_t)(3 * *before + *after);
     sum += keel_storage_read_removed(ctx, KEEL_TYPE(Age)).count;
+    sum += keel_view_read_entered(ctx, KEEL_VIEW_OF(Ages)).count;
+    sum += keel_entity_read_despawned(ctx).count;
     keel_matches young = keel_query_collect(ctx, KEEL_QUERY(Person, KEEL_BETWEEN(Age, 0, 20)));
     KEEL_EACH_OF(ctx, Ages, young.entities, young.count, ages, i)
         sum += (uint64_t)ages.age[i];
@@ -147,8 +150,7 @@ static bool is_fine(keel_ctx *ctx)
     return weather && *weather > 0;
 }
 
-/* An error in building sticks until it is cleared. */
-static keel_status unstuck(keel_workload *workload, keel_status status)
+keel_status village_unstuck(keel_workload *workload, keel_status status)
 {
     keel_workload_clear_error(workload);
     return status;
@@ -159,7 +161,7 @@ keel_status village_add_systems(village *self)
     VILLAGE_TRY(self, STATUS_OF(self->motion = keel_workload_create(self->world, "motion")));
     VILLAGE_TRY(self, STATUS_OF(self->frame = keel_workload_create(self->world, "frame")));
     keel_workload *motion = self->motion, *frame = self->frame;
-#define ADD(workload, call) VILLAGE_TRY(self, unstuck(workload, call))
+#define ADD(workload, call) VILLAGE_TRY(self, village_unstuck(workload, call))
     ADD(motion, KEEL_SYSTEM(motion, walk, .split = KEEL_VIEW_OF(Walkers), .grain = GRAIN,
                             .uses = KEEL_USES(KEEL_EMITS(Visit), KEEL_EMITS(Total))));
     ADD(motion, KEEL_SYSTEM(motion, locate, .user = self, .when.not_empty = KEEL_VIEW_OF(Ages),
@@ -188,12 +190,12 @@ keel_status village_add_systems(village *self)
                     .uses = KEEL_USES(KEEL_READS(Person), KEEL_READS(Status), KEEL_EDITS(Asleep))));
     ADD(frame, keel_workload_add_barrier(frame));
     ADD(frame, KEEL_SYSTEM(frame, pass_through, .user = self, .exclusive = true));
-    ADD(frame,
-        KEEL_SYSTEM(frame, observe, .user = self, .view = KEEL_VIEW_OF(News), .main_thread = true,
-                    .needs = KEEL_LABELS("walk"),
-                    .uses = KEEL_USES(KEEL_BORROWS(Ages), KEEL_READS(Person), KEEL_READS(Total),
-                                      KEEL_READS_CHANGES(Status), KEEL_READS_REMOVED(Age),
-                                      KEEL_READS_RESOURCE("grid"))));
+    ADD(frame, KEEL_SYSTEM(frame, observe, .user = self, .view = KEEL_VIEW_OF(News),
+                           .main_thread = true, .needs = KEEL_LABELS("walk"),
+                           .uses = KEEL_USES(KEEL_REACTS_TO(Ages), KEEL_READS_DESPAWNED,
+                                             KEEL_READS(Person), KEEL_READS(Total),
+                                             KEEL_READS_CHANGES(Status), KEEL_READS_REMOVED(Age),
+                                             KEEL_READS_RESOURCE("grid"))));
 #undef ADD
     return KEEL_OK;
 }

@@ -252,6 +252,12 @@ static void choose_relations(maker *make)
         DROP_OPS(make, OP_READ_DESPAWNED, OP_READ_ENTERED, OP_READ_LEFT);
     if (made->linked || made->named || made->reacting)
         make->weights[OP_QUEUE_DESPAWN] += 6;
+    if (made->linked)
+        make->weights[OP_QUEUE_SET_LINK] += 8;
+    if (made->templated) {
+        make->weights[OP_QUEUE_INSTANTIATE] += 40;
+        make->weights[OP_INSTANTIATE] += 16;
+    }
     if (made->ordering)
         make->weights[OP_SORT] += 10;
 }

@@ -72,6 +72,8 @@ static void try_op(maker *make, int actor)
     op.target = one_in(make, 2) ? TARGET_SELF : (target_kind)below(make, TARGETS);
     if (op.kind >= OP_SEND && one_in(make, 3))
         op.target = TARGET_PENDING;
+    if (made->templated && op.kind >= OP_MUTATE && one_in(make, 8))
+        op.target = TARGET_PREFAB;
     if (op.kind == OP_GET && body->by_depth && one_in(make, 2))
         op.target = TARGET_PARENT;
     if ((op.target == TARGET_PARENT && made->flat) ||
@@ -97,6 +99,8 @@ static void try_op(maker *make, int actor)
         op.type = keys.kind;
         op.others = keys.keys | (one_in(make, 6) ? some_of(make, keyed_components(make), 1) : 0);
     }
+    if (op.kind == OP_OVERWRITE_LINK && body->split)
+        op.target = TARGET_SELF;
     if (op.kind == OP_TALLY)
         op.type = made->watched;
     if ((op.kind == OP_SORT_GROUP && !choose_group(make, &op)) ||

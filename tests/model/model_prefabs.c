@@ -143,7 +143,7 @@ answer model_copy_tree(model *world, const request *asked)
         model_reach(world, FEATURE_MANY_COPIES, i);
         model_reach(world, FEATURE_VARIANT, job.is_prefab && job.members.count > 1);
     }
-    model_reach(world, FEATURE_COPY_REFUSED, given.status > DEAD);
+    model_reach(world, FEATURE_COPY_REFUSED, given.status > DEAD && !job.is_prefab);
     free(job.members.items);
     free(job.copies.items);
     return given;

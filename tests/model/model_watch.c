@@ -12,7 +12,8 @@ static uint64_t *count_for(model *world, const record *owner)
     const program *source = world->source;
     const cell *now = model_cell(world, owner->entity, source->watched);
     if (!now || !owner->known.present || now->value.key == owner->known.value.key ||
-        source->tally_kind == NONE || !model_cell(world, owner->entity, source->tally_kind))
+        source->tally_kind == NONE || !model_cell(world, owner->entity, source->tally_kind) ||
+        owner->cells[PREFAB].present)
         return NULL;
     if (source->stratum == NONE)
         return &world->tally[now->value.key][0];

@@ -65,7 +65,7 @@ static void choose_copy(call *self, request *asked)
     handle chosen = asked->entity;
     asked->entity = one_time_in(self, 2) ? self->stage->templates[0] : any_template(self);
     asked->other = one_time_in(self, 3) ? chosen : 0;
-    asked->count = one_time_in(self, 4) ? 1 + script_draw(self, MOST_COPIES) : 1;
+    asked->count = one_time_in(self, 2) ? 1 + script_draw(self, MOST_COPIES) : 1;
     if (asked->kind == OP_CREATE_PREFAB) {
         asked->entity = one_time_in(self, 2) ? chosen : asked->entity;
         asked->other = one_time_in(self, 3) ? any_template(self) : 0;
