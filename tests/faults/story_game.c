@@ -9,7 +9,8 @@ KEEL_LINK_TAG(KEEL_LINK_ONE_SOURCE | KEEL_LINK_TARGET_DIES, Leads);
 KEEL_VIEW(Leaders, KEEL_ORDERED_BY(Age), KEEL_LINKED(Leads, Speed, pace));
 
 enum {
-    SQUADS = 20 /* Each gives the boss two links, which is more than it searches one by one. */
+    SQUADS = 20,
+    GREETINGS = 300 /* A list with room for this many links has a table. */
 };
 
 typedef struct game {
@@ -89,10 +90,12 @@ static keel_status muster(story *self, game *cast)
     TRY(KEEL_SET_LINK(world, scout, cast->boss, Trust, 2));
     TRY(keel_prefab_instantiate_many(world, KEEL_PREFAB_DESC(.prefab = cast->squad), SQUADS,
                                      cast->roots));
-    keel_entity bosses[SQUADS];
-    for (size_t i = 0; i < SQUADS; i++)
+    keel_entity greeters[GREETINGS], bosses[GREETINGS];
+    for (size_t i = 0; i < GREETINGS; i++) {
+        greeters[i] = cast->roots[i % SQUADS];
         bosses[i] = cast->boss;
-    TRY(keel_link_set_many(world, cast->roots, bosses, SQUADS, KEEL_VALUE_AT(Trust, NULL)));
+    }
+    TRY(keel_link_set_many(world, greeters, bosses, GREETINGS, KEEL_VALUE_AT(Trust, NULL)));
     return KEEL_OK;
 }
 

@@ -108,8 +108,8 @@ static bool rules_out(const program *source, const view_spec *other, const view_
 
 static bool keep_to_their_rows(const access *one, const access *other)
 {
-    return one->view && other->view && !disturbs_from_afar(one, other) &&
-           !disturbs_from_afar(other, one);
+    return one->view && other->view && !one->alone && !other->alone &&
+           !disturbs_from_afar(one, other) && !disturbs_from_afar(other, one);
 }
 
 static bool are_divided(const program *source, const access *one, const access *other)

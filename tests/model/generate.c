@@ -40,7 +40,10 @@ static void make_types(maker *make)
         bool is_link = HAS(LINK_TYPES, type);
         if (is_link && !make->made->linked)
             continue;
-        if (is_link)
+        /* Only a large world has an entity with hundreds of links. */
+        if (is_link && make->large && type == FIRST_LINK)
+            spec->symmetric = one_in(make, 2);
+        else if (is_link)
             shape_link(make, spec);
         bool may_be_tag = type && type < DERIVED;
         spec->shape = (shape)pick(make, BITS(may_be_tag ? SHAPE_TAG : SHAPE_KEY, SHAPES));

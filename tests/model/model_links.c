@@ -2,7 +2,7 @@
 #include "tests/model/model.h"
 
 enum {
-    HUB_LINKS = 40
+    HUB_LINKS = 256 /* Keel searches a longer list through a table. */
 };
 
 static link_list *targets_of(model *world, handle live, int type)

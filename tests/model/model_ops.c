@@ -419,12 +419,13 @@ static answer answer_for(model_call *self, const request *asked)
                                                       : (answer){.status = DEAD};
 }
 
-/* A dead entity or a missing component is an answer. Any other error fails the caller. */
+/* A dead entity or a missing component is an answer. Any other error fails the caller, as does an
+ * override for a part that is not there. */
 static answer perform(call *self, const request *asked)
 {
     model_call *own = (model_call *)self;
     answer given = answer_for(own, asked);
-    if (given.status > MISSING && own->failure.status == OK)
+    if (given.status > (op_copies_tree(asked->kind) ? DEAD : MISSING) && own->failure.status == OK)
         own->failure = given;
     return given;
 }

@@ -2,8 +2,9 @@
 #include "tests/model/script.h"
 
 enum {
-    COMMON_NAMES = 3,  /* These are the ones that paths ask for, and that clash. */
-    MOST_RELATED = 200 /* Of a large population, about this many get links or names. */
+    COMMON_NAMES = 3, /* These are the ones that paths ask for, and that clash. */
+    MOST_NAMED = 100,
+    MOST_RELATED = 1200 /* Of a large population, about this many get links. */
 };
 
 static bool one_time_in(call *self, uint64_t count)
@@ -149,9 +150,10 @@ void script_relate_one(call *self, handle made)
             add_link(self, type, outwards ? made : other, outwards ? other : made, other);
         }
     }
-    if (source->named && !one_time_in(self, 4))
+    if (source->named && script_draw(self, source->population) < MOST_NAMED &&
+        !one_time_in(self, 4))
         script_ask(self, &(request){.kind = OP_SET_NAME, .entity = made, .name = any_name(self)});
-    if (source->disabling && one_time_in(self, 4)) {
+    if (source->disabling && one_time_in(self, 4 + source->population / MOST_NAMED)) {
         uint32_t reasons = any_reasons(self);
         script_ask(self, &(request){.kind = OP_DISABLE, .entity = made, .value.key = reasons});
     }
