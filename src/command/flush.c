@@ -15,6 +15,7 @@ static void destroy_flusher(keel_state *state)
     keel_flusher *flusher = keel_flusher_of(state);
     keel_queue_drop(&state->root);
     keel_queue_destroy(&state->root);
+    keel_arena_release(&flusher->ctx.scratch, &state->allocator);
     KEEL_ARRAY_RELEASE(&state->allocator, &flusher->spawned);
     keel_command_batch_release(&flusher->batch, &state->allocator);
     KEEL_FREE(&state->allocator, keel_flusher, flusher, 1);
@@ -31,6 +32,7 @@ static void survey_flusher(keel_state *state, keel_survey *survey)
     keel_command_batch *batch = &flusher->batch;
     survey->part = KEEL_MEMORY_COMMANDS;
     keel_queue_survey(&state->root, survey);
+    keel_arena_survey(&flusher->ctx.scratch, survey);
     KEEL_SURVEY_ARRAY(survey, &flusher->spawned_demand, &flusher->spawned);
     keel_survey_count(survey, sizeof *flusher + KEEL_ARRAY_BYTES(&batch->lists) +
                                   KEEL_ARRAY_BYTES(&batch->active));
@@ -341,6 +343,7 @@ keel_status keel_queues_apply(keel_ctx *const *owners, size_t count, uint64_t ti
     ctx->tick = tick;
     ctx->parallel = parallel;
     ctx->counters = (keel_counters){0};
+    keel_arena_reset(&ctx->scratch);
     keel_command_batch_begin(&flusher->batch, ctx);
     bool has_memory = true;
     for (size_t i = first; i < count; i++) {

@@ -67,13 +67,14 @@ static void end_boss(keel_world *world, keel_entity boss, int route)
              : route == 2 ? keel_entity_despawn_many(world, (keel_entity[]){boss, boss}, 2)
              : route == 3 ? keel_entity_despawn_tree(world, boss)
              : route == 4 ? keel_entity_strip(world, boss)
+             : route == 6 ? keel_command_despawn_tree(world, boss)
                           : STATUS_OF(keel_entity_move(world, boss, other).bits));
     keel_world_destroy(other);
 }
 
 TEST(one_despawn_ends_all_that_is_owned_even_in_a_ring)
 {
-    for (int trial = 0; trial < 12; trial++) {
+    for (int trial = 0; trial < 14; trial++) {
         int route = trial / 2;
         keel_world *world = trial % 2 ? fixture_open(1) : fixture_open_grouping(1);
         keel_entity e[7]; /* A boss, a bag, a purse, a coin, a parasite, a sibling, a bystander. */
@@ -89,7 +90,7 @@ TEST(one_despawn_ends_all_that_is_owned_even_in_a_ring)
         end_boss(world, e[0], route);
         CHECK_OK(KEEL_COMMAND_SET_LINK(world, e[6], e[3], Road));
         CHECK_OK(keel_world_flush(world));
-        CHECK_EQUAL(keel_entity_count(world), 2 - (route == 3) + (route == 4));
+        CHECK_EQUAL(keel_entity_count(world), 2 - (route == 3 || route == 6) + (route == 4));
         CHECK_EQUAL(keel_entity_is_alive(world, e[0]), route == 4);
         CHECK_EQUAL(keel_entity_list_link_types(world, e[6], NULL, 0), 0);
         CHECK_SOUND(world);
