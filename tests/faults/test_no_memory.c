@@ -1,4 +1,4 @@
-/* Each allocation of two stories, which together use every feature, fails in turn.
+/* Each allocation of two stories, the village's and a game's, fails in turn.
  *
  * The call must say so and leave a sound world. One that is all or nothing must have changed
  * nothing, so that the story ends as it does with no failure. So must one that hides the failure.

@@ -1,4 +1,4 @@
-/* A small model that uses every feature, with all its memory from one allocator that can fail.
+/* A small model that uses most features, with all its memory from one allocator that can fail.
  * Each frame has as many births as deaths, and gives out ages that no frame has had before. */
 #ifndef KEEL_TESTS_FAULTS_VILLAGE_H
 #define KEEL_TESTS_FAULTS_VILLAGE_H
