@@ -29,7 +29,7 @@ TEST(members_flatten_as_in_c)
 TEST(labels_lose_their_scope_and_go_by_the_declared_name)
 {
     using namespace game;
-    CHECK_TEXT(fields_of(KEEL_TYPE(Count)), "value:32 ");
+    CHECK_TEXT(fields_of(keel_type_register(KEEL_TYPE(Count))), "value:32 ");
     CHECK_TEXT(fields_of(KEEL_TYPE(Side)), "value:32+2 ");
     keel_path path;
     REQUIRE(keel_path_find(KEEL_TYPE(Mood), "", &path) == KEEL_OK);
