@@ -24,17 +24,20 @@ KEEL_API keel_status keel_storage_track(keel_world *world, const keel_type *type
 typedef void (*keel_entity_visit_fn)(void *visitor, keel_entity *entity);
 
 /** Callbacks for a type that owns something. Each is optional, and runs on the thread of the system
- * or flush that triggers it. Values move between rows by their bytes, with no hook. */
+ * or flush that triggers it. They are bound to one world, or to the type itself as
+ * keel_type::hooks. Without `move`, values move by their bytes. */
 typedef struct keel_hooks_desc {
     size_t struct_size; /**< As in every descriptor. */
     void *user;         /**< Passed to each hook. */
     /** Frees what a value owns. Called exactly once for each value that the world still owns. */
     void (*destroy)(void *user, void *value);
-    /** Makes `copy`, which starts as the bytes of `value`, an independent value. */
+    /** Makes `copy`, which starts as the bytes of `value` but is no value yet, an independent one.
+     * If it fails, it leaves nothing to destroy. */
     keel_status (*copy)(void *user, void *copy, const void *value);
     /** Writes a value as bytes, for hashes and files. It takes the place of fields. */
     keel_status (*save)(void *user, const void *value, keel_write_fn write, void *sink);
-    /** Makes a value from all the bytes that `save` wrote. They may come from a damaged file. */
+    /** Makes a value, where there is none yet, from all the bytes that `save` wrote. They may come
+     * from a damaged file. If it fails, it leaves nothing to destroy. */
     keel_status (*load)(void *user, void *value, const void *bytes, size_t size);
     /** An entity has gained this component. */
     void (*on_insert)(void *user, keel_entity entity, const void *value);
@@ -48,15 +51,28 @@ typedef struct keel_hooks_desc {
      * holds outside its fields. Keel then checks and replaces those as it does entity fields. The
      * hook itself changes nothing, since the value may be a constant that is only being checked. */
     void (*visit_entities)(void *user, void *value, keel_entity_visit_fn visit, void *visitor);
+    /** Only in keel_type::hooks. Makes the default value in memory that holds zeros. A world's own
+     * default goes before it. Any thread. */
+    void (*construct)(void *user, void *value);
+    /** Only in keel_type::hooks, for a type that cannot be moved by its bytes. Makes a value in the
+     * uninitialised memory `to`, with what `from` owns. Any thread.
+     *
+     * As in C++, `from` remains a value, and **whoever provided its memory destroys it**. So Keel
+     * calls `destroy` for each place that a value has left, also after a keel_take_fn; the caller
+     * destroys what it handed in; and keel_component_remove() moves to uninitialised memory.
+     *
+     * The type is a component, unique or event. It has no default without `construct`, and cannot
+     * be copied without `copy`. Timers and accumulations refuse it. */
+    void (*move)(void *user, void *to, void *from);
 } keel_hooks_desc;
 
 /** Binds a type's hooks in this world, in place of any before. It is refused while the world holds
- * values that an earlier destroy hook must free. */
+ * values that an earlier destroy hook must free, and for a hook that the type itself has. */
 KEEL_API keel_status keel_storage_set_hooks(keel_world *world, const keel_type *type,
                                             const keel_hooks_desc *hooks);
 
 /** Sets the value that stands in where none is given, in place of zeros. Its bytes are copied into
- * each row, so it must own nothing. */
+ * each row, so it must own nothing, and its type can have no move hook. */
 KEEL_API keel_status keel_storage_set_default(keel_world *world, keel_value value);
 
 /** Keeps at most `cap` unread events, removals or deletions of a type; 0 for no cap. The oldest go,
@@ -94,7 +110,8 @@ typedef bool (*keel_keep_fn)(void *user, keel_entity entity, const void *value);
 KEEL_API keel_status keel_storage_retain(keel_ctx *ctx, const keel_type *type, keel_keep_fn keep,
                                          void *user);
 
-/** Receives a removed value, and owns it. The pointer lasts for the call. */
+/** Receives a removed value, and owns it; or, if its type has a move hook, may move from it. The
+ * pointer lasts for the call. */
 typedef void (*keel_take_fn)(void *user, keel_entity entity, void *value);
 
 /** Removes every row and hands its value to `take`, last row first. Access: edit. */

@@ -142,6 +142,10 @@ typedef struct keel_type {
     const struct keel_formula *formula; /**< Of a derived type; otherwise null. */
     /** Optional. Its members, in place of `fields`; or its labels, if it is one integer. */
     const keel_schema *schema;
+    /** Optional. Hooks that it has in every world and snapshot: any but `on_insert`, `on_remove`
+     * and `resource`. Keel copies them from the first declaration, and their code must stay loaded.
+     * A later declaration has the same kinds of hook or none; `construct` alone may come late. */
+    const struct keel_hooks_desc *hooks;
 } keel_type;
 
 /** Registers a type, or finds it registered. Returns Keel's own copy, which lasts as long as the
@@ -152,7 +156,9 @@ KEEL_API const keel_type *keel_type_register(const keel_type *type);
 /** The registered type of this name, or null. Any thread. */
 KEEL_API const keel_type *keel_type_find(const char *name);
 
-/** A value with its type, on its way into a world. */
+/** A value with its type, on its way into a world. A call that fails leaves it as it was. One that
+ * works takes its bytes and what they own; or, if the type has keel_hooks_desc::move, moves from
+ * it, so it must not be a constant, and the caller still destroys it. */
 typedef struct keel_value {
     const keel_type *type; /**< Its type. */
     const void *data;      /**< Its bytes, or null for the type's default. */
@@ -242,12 +248,13 @@ KEEL_END_C_
                              schema)
 
 #define KEEL_DEFINE_TYPE_(...) KEEL_DEFINE_WITH_SCHEMA_(__VA_ARGS__, KEEL_NULL_)
-#define KEEL_DEFINE_WITH_SCHEMA_(Type, name, role, ...)                                     \
-    static keel_type keel_type_of_##Type = {sizeof(keel_type), 0, role, name, __VA_ARGS__}; \
-    KEEL_AT_START_ static void keel_register_type_##Type(void)                              \
-    {                                                                                       \
-        keel_type_start_(&keel_type_of_##Type);                                             \
-    }                                                                                       \
+#define KEEL_DEFINE_WITH_SCHEMA_(Type, name, role, ...)                               \
+    static keel_type keel_type_of_##Type = {sizeof(keel_type), 0,         role, name, \
+                                            __VA_ARGS__,       KEEL_NULL_};           \
+    KEEL_AT_START_ static void keel_register_type_##Type(void)                        \
+    {                                                                                 \
+        keel_type_start_(&keel_type_of_##Type);                                       \
+    }                                                                                 \
     KEEL_SEMICOLON_
 
 /* The id is only a shortcut. Until it is set, or if the type is refused, each use registers again
