@@ -207,6 +207,9 @@ static keel_status convert_rows(rewriting *job, const keel_saved_tally *saved, k
     size_t done = 0; /* Bytes of each old key. */
     for (size_t first = 0; saved->row_count && first < job->old.count; first += job->group.count) {
         KEEL_TRY(plan_group(job, first));
+        if (!job->group.plan.type)
+            return KEEL_FAIL(KEEL_ERROR_TYPE, "the keys of tally '%s' cannot be converted",
+                             saved->name.text);
         if (!KEEL_ARRAY_RESERVE(&job->state->allocator, &job->value, job->group.plan.type->size))
             return KEEL_ERROR_MEMORY;
         keel_parser words = {0};
