@@ -134,7 +134,7 @@ TEST(fields_set_by_command_give_the_serial_result)
         keel_entity apples[200];
         fixture_spawn_apples(world, 200, apples);
         /* A flush batches the changes only of storages that were there before it. */
-        keel_storage_reserve(world, KEEL_TYPE(Wheel), 1);
+        keel_storage_reserve(world, KEEL_TYPE(Wheel), 200);
         keel_entity cart = KEEL_SPAWN_KIND(world, Wagon, KEEL_VALUE(Cart, .debt = 3));
         KEEL_SET_UNIQUE(world, Weather, 0);
         KEEL_INDEX(world, KEEL_INDEX_FULL, Wagon, KEEL_FIELD_KEY(Cart, small[1][0]));
@@ -150,7 +150,7 @@ TEST(fields_set_by_command_give_the_serial_result)
         CHECK_OK(keel_workload_run(frame));
         const Cart *now = KEEL_GET(world, cart, Cart);
         CHECK_EQUAL(found, 11);
-        CHECK(KEEL_GET(world, apples[0], Wheel)->radius == 2);
+        CHECK(KEEL_GET(world, apples[150], Wheel)->radius == 2);
         CHECK_TEXT(now->names[1], "9");
         CHECK(now->debt == 3 && VALUE_OF(world, now->driver, Berry) == 199);
         CHECK(!KEEL_HAS(world, now->driver, Cart) && *KEEL_GET_UNIQUE(world, Weather) == 4);
