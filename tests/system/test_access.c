@@ -174,7 +174,7 @@ TEST(impossible_declarations_are_refused_before_the_system_runs)
         {{.uses = KEEL_USES(KEEL_EDITS(Total))}, KEEL_ERROR_TYPE, "'Total'"},
         {{.uses = KEEL_USES(KEEL_WRITES(keel_node))}, KEEL_ERROR_TYPE, "'keel_node'"},
         {{.uses = KEEL_USES(KEEL_READS_RESOURCE(NULL))}, KEEL_ERROR_ARGUMENT, "resource"},
-        {{.uses = KEEL_USES({.kind = (keel_use_kind)(KEEL_USE_MAX + 1)})},
+        {{.uses = KEEL_USES({.kind = (keel_use_kind)(KEEL_USE_DESPAWNED + 1)})},
          KEEL_ERROR_ARGUMENT,
          "unknown"}};
     keel_world *world = open_scene();
