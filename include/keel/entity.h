@@ -27,8 +27,9 @@ KEEL_API keel_entity keel_entity_spawn(keel_ctx *ctx, const keel_value *values, 
 KEEL_API keel_status keel_entity_spawn_many(keel_ctx *ctx, size_t count, const keel_value *columns,
                                             size_t column_count, keel_entity *entities);
 
-/** Deletes an entity's components and ends it. Its children become roots. A dead entity gives
- * KEEL_ERROR_ENTITY and no harm. Access: exclusive; other systems queue it. */
+/** Deletes an entity's components and links, and ends it and those that die with it by their links.
+ * Its children become roots. A dead entity gives KEEL_ERROR_ENTITY and no harm. Access: exclusive;
+ * other systems queue it. */
 KEEL_API keel_status keel_entity_despawn(keel_ctx *ctx, keel_entity entity);
 
 /** Despawns `count` entities in turn, all or nothing, and passes over those that are dead. The list
@@ -40,11 +41,11 @@ KEEL_API keel_status keel_entity_despawn_many(keel_ctx *ctx, const keel_entity *
  * memory. It holds until something else is removed, or a reader is added. Access: exclusive. */
 KEEL_API keel_status keel_entity_reserve_despawns(keel_ctx *ctx, size_t count);
 
-/** Deletes an entity's components and its links in the hierarchy. Access: exclusive. */
+/** Does all that keel_entity_despawn() does, but leaves the entity alive. Access: exclusive. */
 KEEL_API keel_status keel_entity_strip(keel_ctx *ctx, keel_entity entity);
 
-/** Spawns a copy of an entity, outside the hierarchy, or returns the null entity. A type with a
- * destroy hook needs a copy hook. Access: exclusive. */
+/** Spawns a copy of an entity, outside the hierarchy and with no links, or returns the null entity.
+ * A type with a destroy hook needs a copy hook. Access: exclusive. */
 KEEL_API keel_entity keel_entity_clone(keel_ctx *ctx, keel_entity entity);
 
 /** Moves an entity's components to a new entity of another world, despawns it, and returns the new
