@@ -18,6 +18,8 @@ static inline void bench_link_all(size_t count, void (*link)(size_t, size_t, Wei
 {
     uint8_t *degrees = bench_allocate(count, sizeof *degrees);
     size_t stretch = count / BENCH_MOST_DEGREE;
+    if (!stretch)
+        bench_fail("the links need more entities than the largest degree");
     for (size_t i = 0; i < count * BENCH_MEAN_DEGREE; i++) {
         uint64_t bits = bench_mix(i);
         size_t source = (size_t)((bits >> 32) * count >> 32);

@@ -260,7 +260,8 @@ keel_status keel_csv_load_links(keel_ctx *ctx, const keel_type *link, const keel
     KEEL_TRY(keel_ctx_check_exclusive(ctx, "load links"));
     KEEL_TRY_IN(ctx, keel_csv_read_load_desc(&ours, desc));
     link_loader load = {.base = {.ctx = ctx, .take_row = take_row}, .newcomer_kind = newcomers};
-    KEEL_TRY_IN(ctx, open_types(&load, link, id));
+    if (open_types(&load, link, id) != KEEL_OK || !load.id_storage)
+        return keel_ctx_record(ctx);
 
     const keel_type_record from = end_type(load.id_storage->record, "from");
     const keel_type_record to = end_type(load.id_storage->record, "to");

@@ -155,7 +155,7 @@ keel_status keel_link_set(keel_ctx *ctx, keel_entity source, keel_entity target,
 static const void *set_aside(keel_ctx *ctx, const keel_storage *storage, const void *items,
                              size_t bytes)
 {
-    if (!keel_link_storage_contains(storage, items))
+    if (!items || !keel_link_storage_contains(storage, items))
         return items;
     void *copy = keel_ctx_scratch(ctx, bytes);
     return copy ? memcpy(copy, items, bytes) : NULL;

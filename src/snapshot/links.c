@@ -63,7 +63,7 @@ void keel_links_take(const keel_storage *storage, keel_image_storage *part)
         const keel_link_lists *lists = lists_of(table, side);
         for (keel_entity owner = {0}; (owner = keel_link_lists_next(lists, owner)).bits;) {
             keel_links links = keel_link_list(lists, owner);
-            if (ends->size)
+            if (ends->size && links.count)
                 memcpy(ends->values + ends->end * ends->size, links.values,
                        links.count * ends->size);
             for (size_t i = 0; i < links.count; i++)
@@ -406,7 +406,8 @@ static void unify_values(const keel_storage *storage, keel_channel *rows)
                 keel_link_value(sources, links.entities[i],
                                 keel_link_lists_find(sources, links.entities[i], source)),
                 keel_link_value(&table->targets, source, i), storage->size);
-        keel_value_copy(rows->values + row * rows->size, links.values, storage->size);
+        keel_value_copy(rows->values + row * rows->size,
+                        keel_link_value(&table->targets, source, 0), storage->size);
     }
 }
 

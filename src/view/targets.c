@@ -11,10 +11,13 @@ _Static_assert(offsetof(keel_node, parent) == 0, "a node starts with its parent"
 static inline keel_entity follow(const keel_storage *links, uint32_t row)
 {
     keel_entity target = KEEL_NO_ENTITY;
-    if (row != KEEL_NO_ROW && links->tie_data)
-        target = *keel_links_from(links, links->entities[row]).entities;
-    else if (row != KEEL_NO_ROW)
-        memcpy(&target, keel_storage_value(links, row), sizeof target);
+    if (row == KEEL_NO_ROW)
+        return target;
+    if (links->tie_data) {
+        keel_links targets = keel_links_from(links, links->entities[row]);
+        return targets.count ? *targets.entities : target;
+    }
+    memcpy(&target, keel_storage_value(links, row), sizeof target);
     return target;
 }
 

@@ -54,7 +54,7 @@ static uint64_t audit(keel_world *world, const naive *model)
         wrong += degree != links.count;
         for (size_t i = 0; i < links.count; i++) {
             size_t other = (size_t)VALUE_OF(world, links.entities[i], Apple) % PEOPLE;
-            wrong += values[other * step] != KEEL_LINK_VALUES(links, float)[i];
+            wrong += (float)values[other * step] != KEEL_LINK_VALUES(links, float)[i];
             digest = fixture_mix(digest, other);
         }
     }
