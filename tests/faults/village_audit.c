@@ -11,9 +11,11 @@ static uint64_t fingerprint_links(const keel_storage *storage, keel_entity sourc
 {
     keel_links links = keel_links_from(storage, source);
     uint64_t digest = 0;
-    for (size_t i = 0; i < links.count; i++)
-        digest = village_mix(digest + keel_links_to(storage, links.entities[i]).entities->bits,
+    for (size_t i = 0; i < links.count; i++) {
+        keel_links back = keel_links_to(storage, links.entities[i]);
+        digest = village_mix(digest + (back.count ? back.entities[back.count - 1].bits : 0),
                              links.entities[i].bits);
+    }
     for (size_t at = 0; at < links.count * storage->size; at++)
         digest = digest * 31 + ((const unsigned char *)links.values)[at];
     return digest;

@@ -341,35 +341,6 @@ static answer answer_for(model_call *self, const request *asked)
         return read_log(world, actor, LOG_REMOVED, asked);
     case OP_READ_DELETED:
         return read_log(world, actor, LOG_DELETED, asked);
-    case OP_READ_DESPAWNED:
-        return model_read_deaths(world, actor);
-    case OP_READ_ENTERED:
-        return world->reactions[actor][asked->type].entered;
-    case OP_READ_LEFT:
-        return world->reactions[actor][asked->type].left;
-    case OP_TARGETS:
-    case OP_SOURCES:
-    case OP_GET_LINK:
-    case OP_ALL_LINKS:
-    case OP_OVERWRITE_LINK:
-    case OP_SET_LINK:
-    case OP_DELETE_LINK:
-        model_reach(world, FEATURE_LINK_WRITTEN_BY_SLICE,
-                    asked->kind == OP_OVERWRITE_LINK && script_of(&self->call)->split);
-        return model_use_links(world, asked);
-    case OP_SET_LINKS:
-        return model_set_links(&self->call, asked);
-    case OP_GET_NAME:
-        return (answer){.number = model_name(world, asked->entity)};
-    case OP_FIND:
-        return model_follow_path(world, asked->entity, asked->path);
-    case OP_PATH:
-        return model_spell_path(world, asked->other, asked->entity);
-    case OP_CREATE_PREFAB:
-    case OP_INSTANTIATE:
-        return model_copy_tree(world, asked);
-    case OP_QUEUE_INSTANTIATE:
-        return queue_copies(self, asked);
     case OP_TALLY:
         return (answer){.number = model_count_tally(world, asked, actor == OUTSIDE)};
     case OP_CLOCK:
@@ -419,12 +390,52 @@ static answer answer_for(model_call *self, const request *asked)
                                                       : (answer){.status = DEAD};
 }
 
+/* Reactions, links, paths and prefabs. It passes any other op on. */
+static answer answer_on_relations(model_call *self, const request *asked)
+{
+    model *world = self->world;
+    int actor = self->call.actor;
+    switch (asked->kind) {
+    case OP_READ_DESPAWNED:
+        return model_read_deaths(world, actor);
+    case OP_READ_ENTERED:
+        return world->reactions[actor][asked->type].entered;
+    case OP_READ_LEFT:
+        return world->reactions[actor][asked->type].left;
+    case OP_TARGETS:
+    case OP_SOURCES:
+    case OP_GET_LINK:
+    case OP_ALL_LINKS:
+    case OP_OVERWRITE_LINK:
+    case OP_SET_LINK:
+    case OP_DELETE_LINK:
+        model_reach(world, FEATURE_LINK_WRITTEN_BY_SLICE,
+                    asked->kind == OP_OVERWRITE_LINK && script_of(&self->call)->split);
+        return model_use_links(world, asked);
+    case OP_SET_LINKS:
+        return model_set_links(&self->call, asked);
+    case OP_GET_NAME:
+        return (answer){.number = model_name(world, asked->entity)};
+    case OP_FIND:
+        return model_follow_path(world, asked->entity, asked->path);
+    case OP_PATH:
+        return model_spell_path(world, asked->other, asked->entity);
+    case OP_CREATE_PREFAB:
+    case OP_INSTANTIATE:
+        return model_copy_tree(world, asked);
+    case OP_QUEUE_INSTANTIATE:
+        return queue_copies(self, asked);
+    default:
+        return answer_for(self, asked);
+    }
+}
+
 /* A dead entity or a missing component is an answer. Any other error fails the caller, as does an
  * override for a part that is not there. */
 static answer perform(call *self, const request *asked)
 {
     model_call *own = (model_call *)self;
-    answer given = answer_for(own, asked);
+    answer given = answer_on_relations(own, asked);
     if (given.status > (op_copies_tree(asked->kind) ? DEAD : MISSING) && own->failure.status == OK)
         own->failure = given;
     return given;

@@ -277,7 +277,7 @@ static answer pass_value(subject_call *self, const request *asked)
     return given;
 }
 
-static answer perform(call *base, const request *asked)
+static answer perform_other(call *base, const request *asked)
 {
     subject_call *self = (subject_call *)base;
     keel_ctx *ctx = self->ctx;
@@ -285,8 +285,6 @@ static answer perform(call *base, const request *asked)
     keel_entity other = {asked->other};
     const keel_type *type = asked->type < TYPES ? self->known->types[asked->type] : NULL;
     sifting job = {self, asked};
-    if (op_rules[asked->kind].types == LINK_TYPES)
-        return subject_use_links(self, asked);
     switch (asked->kind) {
     case OP_GET: {
         const void *data = subject_get(self, asked);
@@ -319,25 +317,6 @@ static answer perform(call *base, const request *asked)
         return read_log(self, asked->type, keel_storage_read_removed(ctx, type));
     case OP_READ_DELETED:
         return read_log(self, asked->type, keel_storage_read_deleted(ctx, type));
-    case OP_READ_DESPAWNED:
-        return read_entities(keel_entity_read_despawned(ctx));
-    case OP_READ_ENTERED:
-        return read_entities(keel_view_read_entered(ctx, self->known->views[asked->type]));
-    case OP_READ_LEFT:
-        return read_entities(keel_view_read_left(ctx, self->known->views[asked->type]));
-    case OP_GET_NAME:
-    case OP_FIND:
-    case OP_PATH:
-    case OP_SET_NAME:
-    case OP_QUEUE_SET_NAME:
-        return subject_use_names(self, asked);
-    case OP_DISABLE:
-    case OP_QUEUE_DISABLE:
-        return just(subject_disable(self, asked));
-    case OP_CREATE_PREFAB:
-    case OP_INSTANTIATE:
-    case OP_QUEUE_INSTANTIATE:
-        return subject_copy_tree(self, asked);
     case OP_TALLY:
         return count_tally(self, asked);
     case OP_CLOCK:
@@ -412,6 +391,38 @@ static answer perform(call *base, const request *asked)
         return just(keel_command_attach(ctx, entity, other));
     default:
         return pass_value(self, asked);
+    }
+}
+
+/* Reactions, links, names, disabling and prefabs. It passes any other op on. */
+static answer perform(call *base, const request *asked)
+{
+    subject_call *self = (subject_call *)base;
+    keel_ctx *ctx = self->ctx;
+    if (op_rules[asked->kind].types == LINK_TYPES)
+        return subject_use_links(self, asked);
+    switch (asked->kind) {
+    case OP_READ_DESPAWNED:
+        return read_entities(keel_entity_read_despawned(ctx));
+    case OP_READ_ENTERED:
+        return read_entities(keel_view_read_entered(ctx, self->known->views[asked->type]));
+    case OP_READ_LEFT:
+        return read_entities(keel_view_read_left(ctx, self->known->views[asked->type]));
+    case OP_GET_NAME:
+    case OP_FIND:
+    case OP_PATH:
+    case OP_SET_NAME:
+    case OP_QUEUE_SET_NAME:
+        return subject_use_names(self, asked);
+    case OP_DISABLE:
+    case OP_QUEUE_DISABLE:
+        return just(subject_disable(self, asked));
+    case OP_CREATE_PREFAB:
+    case OP_INSTANTIATE:
+    case OP_QUEUE_INSTANTIATE:
+        return subject_copy_tree(self, asked);
+    default:
+        return perform_other(base, asked);
     }
 }
 
