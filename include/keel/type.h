@@ -251,6 +251,7 @@ KEEL_END_C_
 #define KEEL_DEFINE_WITH_SCHEMA_(Type, name, role, ...)                               \
     static keel_type keel_type_of_##Type = {sizeof(keel_type), 0,         role, name, \
                                             __VA_ARGS__,       KEEL_NULL_};           \
+    KEEL_ANNOUNCE_TYPE_(Type)                                                         \
     KEEL_AT_START_ static void keel_register_type_##Type(void)                        \
     {                                                                                 \
         keel_type_start_(&keel_type_of_##Type);                                       \

@@ -116,6 +116,11 @@ template <class Member> constexpr unsigned keel_member_code_(unsigned element)
     constexpr unsigned dimensions = std::rank_v<Member>;
     return element && dimensions <= 3 ? element + 256 * dimensions : 0;
 }
+
+/* keel.hpp finds what the macros declared for a C++ type by overloads on this. Each overload has a
+ * tag of its own too, since two typedefs may name one type. */
+template <class T> struct keel_exactly_ {};
+template <class T> void keel_c_type_(keel_exactly_<T>);
 }
 #define KEEL_STATIC_ASSERT_ static_assert
 #define KEEL_UNQUALIFIED_(name) keel_unqualified_(name)
@@ -143,6 +148,20 @@ template <class Member> constexpr unsigned keel_member_code_(unsigned element)
                                                                       keel_entity) \
     { \
         return &keel_schema_of_##Type; \
+    } \
+    KEEL_UNUSED_ static constexpr const keel_schema *keel_c_schema_(keel_exactly_<Type>, \
+                                                                    keel_tag_of_##Type * = nullptr) \
+    { \
+        return &keel_schema_of_##Type; \
+    } \
+    }
+#define KEEL_ANNOUNCE_TYPE_(Type) \
+    struct keel_tag_of_##Type; \
+    extern "C++" { \
+    KEEL_UNUSED_ static inline const keel_type *keel_c_type_(keel_exactly_<Type>, \
+                                                             keel_tag_of_##Type * = nullptr) \
+    { \
+        return &keel_type_of_##Type; \
     } \
     }
 #define KEEL_ALLOW_NO_SCHEMA_(Type) struct keel_tag_of_##Type;
@@ -204,6 +223,7 @@ template <class Member> constexpr unsigned keel_member_code_(unsigned element)
 #define KEEL_ALLOW_NO_SCHEMA_(Type) static const keel_schema keel_schema_of_##Type;
 #endif
 #define KEEL_ANNOUNCE_SCHEMA_(Type)
+#define KEEL_ANNOUNCE_TYPE_(Type)
 #define KEEL_SCHEMA_IF_ANY_(Type) &keel_schema_of_##Type
 #endif
 
