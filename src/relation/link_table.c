@@ -4,6 +4,10 @@
 #include "storage/ties.h"
 #include "world/components.h"
 
+enum {
+    LOOKAHEAD = 8 /* Links between fetching a head, fetching its list, and using them. */
+};
+
 keel_status keel_link_check_type(const keel_type *type)
 {
     return type->role == KEEL_ROLE_LINK
@@ -195,6 +199,24 @@ void keel_link_batch_cancel(const keel_link_batch *batch)
                             batch->count);
 }
 
+/* Both owners have claimed a slot. It is always inlined, as gcc drops a call that only prefetches.
+ */
+KEEL_INLINE_ void fetch_ahead(const keel_link_lists *lists, const keel_storage *storage,
+                              keel_entity soon, keel_entity later)
+{
+    __builtin_prefetch(keel_link_head_at(lists, keel_entity_index(later)), 1);
+    keel_rows_fetch_entry(storage, later);
+    const keel_link_head *head = keel_link_head_at(lists, keel_entity_index(soon));
+    if (!head)
+        return;
+    size_t next = (size_t)head->start + head->count;
+    __builtin_prefetch(lists->entities + head->start);
+    __builtin_prefetch(lists->entities + next, 1);
+    __builtin_prefetch(lists->values + head->start * lists->size);
+    __builtin_prefetch(lists->values + next * lists->size, 1);
+    keel_rows_fetch_row(storage, soon);
+}
+
 void keel_link_batch_commit(keel_ctx *ctx, const keel_link_batch *batch)
 {
     keel_storage *storage = batch->storage;
@@ -203,6 +225,12 @@ void keel_link_batch_commit(keel_ctx *ctx, const keel_link_batch *batch)
     if (!batch->values)
         keel_storage_fill(storage, table->value, NULL);
     for (size_t i = 0; i < batch->count; i++) {
+        if (i + 2 * LOOKAHEAD < batch->count) {
+            fetch_ahead(&table->targets, storage, batch->sources[i + LOOKAHEAD],
+                        batch->sources[i + 2 * LOOKAHEAD]);
+            fetch_ahead(keel_link_table_sources(table, storage->type), storage,
+                        batch->targets[i + LOOKAHEAD], batch->targets[i + 2 * LOOKAHEAD]);
+        }
         keel_entity source = batch->sources[i], target = batch->targets[i];
         const unsigned char *value =
             batch->values ? batch->values + i * storage->size : table->value;
