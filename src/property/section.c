@@ -5,7 +5,7 @@
 #include "property/saved_tally.h"
 
 enum {
-    VERSION = 2
+    SECTION_VERSION = 2
 };
 
 /* How a tally's keys are saved. */
@@ -69,7 +69,7 @@ static keel_status prepare_tallies(keel_state *state, keel_parser *in)
     size_t size = keel_parser_left(in);
     size_t homeless = 0;
     for (keel_saved_tally saved; keel_parser_left(in);) {
-        KEEL_TRY(keel_saved_tally_parse(in, VERSION, &saved));
+        KEEL_TRY(keel_saved_tally_parse(in, SECTION_VERSION, &saved));
         keel_tally *tally = keel_tally_named(state, saved.name.text);
         if (tally)
             KEEL_TRY(prepare_tally(tally, &saved));
@@ -132,7 +132,7 @@ static bool find_parked(const keel_properties *all, const char *name, uint32_t *
     while (keel_map_next(&probe, place)) {
         keel_parked_tally parked = all->parked_tallies.items[*place];
         keel_parser in = keel_parser_of(all->parked.items + parked.start, parked.size);
-        if (keel_saved_tally_parse(&in, VERSION, saved) == KEEL_OK &&
+        if (keel_saved_tally_parse(&in, SECTION_VERSION, saved) == KEEL_OK &&
             strcmp(saved->name.text, name) == 0)
             return true;
     }
@@ -162,7 +162,7 @@ static void hand_out(keel_state *state, keel_parser *in)
     keel_map_clear(&all->parked_by_name);
     keel_saved_tally saved;
     for (const unsigned char *start = in->at;
-         keel_parser_left(in) && keel_saved_tally_parse(in, VERSION, &saved) == KEEL_OK;
+         keel_parser_left(in) && keel_saved_tally_parse(in, SECTION_VERSION, &saved) == KEEL_OK;
          start = in->at) {
         keel_tally *tally = keel_tally_named(state, saved.name.text);
         if (tally)
@@ -220,7 +220,7 @@ static void restore(keel_state *state, keel_saved_section *kept)
 
 const keel_section keel_property_section = {
     .name = "properties",
-    .version = VERSION,
+    .version = SECTION_VERSION,
     .save = save,
     .upgrade = keel_tallies_upgrade,
     .prepare = prepare,
