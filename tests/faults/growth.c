@@ -410,6 +410,44 @@ static void sweep_prefabs(void)
     TRY(keel_entity_despawn_tree(world, whole));
 }
 
+/* A type with many fields, and an entity with many types. */
+static void sweep_reflection(void)
+{
+    static const keel_type *listed[MANY];
+    const keel_schema state = {sizeof state, .labels = &(keel_enum_label){"on", 1},
+                               .label_count = 1};
+    const keel_member lamp_state = {"state", KEEL_SCALAR_I32, .schema = &state};
+    const keel_schema lamp = {sizeof lamp, sizeof(int32_t), &lamp_state, .member_count = 1};
+    const keel_member lamps = {"lamps", .lengths = {count}, .schema = &lamp};
+    const keel_schema street = {sizeof street, .members = &lamps, .member_count = 1};
+    char text[48];
+    snprintf(text, sizeof text, "Street%zu", count);
+    const keel_type *type = keel_type_register(
+        KEEL_DESC(keel_type, .name = text, .size = count * sizeof(int32_t), .schema = &street));
+    keel_entity entity = KEEL_SPAWN(world);
+    TRY(keel_component_set(world, entity, (keel_value){type, NULL}));
+    EACH(i) TRY(keel_component_set(world, entity, (keel_value){types[i], NULL}));
+    populate();
+    end("make");
+    EACH(i)
+    {
+        keel_datum datum;
+        snprintf(text, sizeof text, "lamps[%zu].state", i);
+        TRY(keel_command_set_field(world, entity, type, text, keel_datum_text("on")));
+        TRY(keel_field_get(world, entity, type, text, &datum));
+        TRY(keel_field_set(world, entity, types[i], "", datum));
+    }
+    TRY(keel_world_flush(world));
+    end("use");
+    NEED(keel_component_list(world, entity, listed, count) == count + 1);
+    NEED(keel_entity_list(world, entities, count) == count + 1);
+    end("list");
+    TRY(keel_world_save(world, "street.keel"));
+    TRY(keel_world_load(world, "street.keel", NULL));
+    end("save");
+    TRY(keel_entity_despawn(world, entity));
+}
+
 static void sweep_snapshots(void)
 {
     static keel_snapshot *snapshots[MANY];
@@ -529,6 +567,7 @@ int main(void)
     measure("links", sweep_links);
     measure("names", sweep_names);
     measure("prefabs", sweep_prefabs);
+    measure("reflection", sweep_reflection);
     measure("snapshots", sweep_snapshots);
     measure("grid-points", sweep_grid_points);
     measure("archetypes", sweep_archetypes);
