@@ -91,6 +91,12 @@ static keel_status claim_end(keel_json_reader *reader, const link_item *link, co
     return KEEL_OK;
 }
 
+static bool allows_one_source(const keel_type *type)
+{
+    return (type->flags & KEEL_LINK_ONE_SOURCE) ||
+           ((type->flags & KEEL_LINK_SYMMETRIC) && (type->flags & KEEL_LINK_ONE_TARGET));
+}
+
 static keel_status check_ends(keel_json_reader *reader, const link_item *link,
                               const keel_json_target *to, json_t *source, json_t *target)
 {
@@ -101,13 +107,10 @@ static keel_status check_ends(keel_json_reader *reader, const link_item *link,
                         json_null(), &before));
     if (before)
         return KEEL_JSON_REFUSE(link->place, "this target is in the list twice");
-    unsigned flags = link->type->flags;
-    bool symmetric = flags & KEEL_LINK_SYMMETRIC;
-    if (symmetric && (flags & (KEEL_LINK_ONE_TARGET | KEEL_LINK_ONE_SOURCE)))
-        flags |= KEEL_LINK_ONE_TARGET | KEEL_LINK_ONE_SOURCE;
-    if (flags & KEEL_LINK_ONE_TARGET)
+    bool symmetric = link->type->flags & KEEL_LINK_SYMMETRIC;
+    if (symmetric ? allows_one_source(link->type) : link->type->flags & KEEL_LINK_ONE_TARGET)
         KEEL_JSON_TRY(claim_end(reader, link, symmetric ? "partner" : "target", source, target));
-    if (!(flags & KEEL_LINK_ONE_SOURCE))
+    if (!allows_one_source(link->type))
         return KEEL_OK;
     if (reader->holder->copies > (to->anchor.entry ? to->anchor.entry->copies : 1))
         return KEEL_JSON_REFUSE(link->place, "several copies cannot be the one source of %s",
@@ -119,12 +122,27 @@ static keel_status check_ends(keel_json_reader *reader, const link_item *link,
     return claim_end(reader, link, symmetric ? "partner" : "source", target, source);
 }
 
+/* Counts `each` links for every copy of the holder, as a short document can ask for billions. */
+static keel_status count_links(keel_json_reader *reader, uint64_t each,
+                               const keel_json_place *place)
+{
+    uint64_t most = (uint64_t)KEEL_MAX_JSON_DEGREE * reader->options.max_entities;
+    uint64_t made = each * reader->holder->copies;
+    if (made > most - reader->link_count)
+        return KEEL_JSON_FAIL_AT(place, KEEL_ERROR_LIMIT, "the JSON makes over %" PRIu64 " links",
+                                 most);
+    reader->link_count += made;
+    reader->holder->tree->link_count += made;
+    return KEEL_OK;
+}
+
 static keel_status check_link(keel_json_reader *reader, const link_item *link)
 {
     keel_json_target to;
     KEEL_JSON_TRY(keel_json_trace(reader, link->to, link->place, &to));
     if (!keel_json_is_found(to.anchor) || !reader->holder->copies)
         return KEEL_OK;
+    KEEL_JSON_TRY(count_links(reader, 1, link->place));
     json_t *source = identify((keel_json_spot){.entry = reader->holder}, "");
     json_t *target = identify(to.anchor, to.rest);
     keel_status status =
@@ -136,6 +154,9 @@ static keel_status check_link(keel_json_reader *reader, const link_item *link)
 
 keel_status keel_json_check_links(keel_json_reader *reader)
 {
+    const keel_json_entry *entry = reader->holder;
+    if (entry->base_tree)
+        KEEL_JSON_TRY(count_links(reader, entry->base_tree->link_count, entry->place));
     return visit_links(reader, check_link);
 }
 
@@ -154,6 +175,13 @@ static keel_status set_link(keel_json_reader *reader, const link_item *link)
     KEEL_JSON_TRY(keel_json_resolve(reader, link->to, link->place, &target));
     if (!target.bits)
         return KEEL_OK;
+    /* The checks do not see the links that copying a prefab makes. */
+    keel_links rivals = allows_one_source(link->type)
+                            ? keel_link_sources(reader->ctx, target, link->type)
+                            : (keel_links){0};
+    if (rivals.count && rivals.entities[0].bits != reader->self.bits)
+        return KEEL_JSON_REFUSE(link->place, "this entity has its one %s already, from its prefab",
+                                link->type->name);
     return keel_json_locate(link->place, keel_link_set(reader->ctx, reader->self, target,
                                                        (keel_value){link->type, link->value}));
 }

@@ -96,6 +96,9 @@ static keel_status parse_real(const char *text, const keel_json_place *place, ke
         datum->natural = strtoull(text + 6, NULL, 16);
     if (!isfinite(datum->real))
         return KEEL_OK;
+    if (*text && !text[strspn(text, "+-.0123456789eE")])
+        return KEEL_JSON_REFUSE(place, "expected a number, not the string '%.64s': drop the quotes",
+                                text);
     return KEEL_JSON_REFUSE(place, "expected a number, not the string '%.64s': the nearest is '%s'",
                             text, keel_text_nearest(text, words, sizeof words / sizeof *words));
 }

@@ -40,6 +40,7 @@ typedef struct keel_json_tree {
     bool is_prefab;
     bool is_copied;      /* Its entries have their sizes, and it can gain no more. */
     unsigned generation; /* Levels of prefabs that it builds on. */
+    uint64_t link_count; /* From its entities, with all those of the trees that they copy. */
     json_t *needs;       /* Of a prefab: the numbers of the entries in other trees that it names. */
     keel_json_progress created, filled;
 } keel_json_tree;
@@ -84,6 +85,7 @@ typedef struct keel_json_reader {
     size_t entry_count, entry_capacity;
     keel_json_tree *first_tree, *last_tree;
     size_t tree_count, entity_count;
+    uint64_t link_count;
     json_t *index;  /* The numbers of entries, by id and by parent and name. */
     json_t *claims; /* For each end that may have only one link of a type, its other end. */
     keel_json_step *steps;

@@ -137,6 +137,15 @@ static void take_part(const char **path, char part[KEEL_JSON_PART_SIZE])
     *path += length + ((*path)[length] && (*path)[length + 1]);
 }
 
+/* The world counts such a path as misuse, and so must not be asked for it. */
+static bool has_stray_backslash(const char *path)
+{
+    for (; (path = strchr(path, '\\')) != NULL; path += 2)
+        if (path[1] != '/' && path[1] != '\\')
+            return true;
+    return false;
+}
+
 static keel_status trace_dots(const keel_json_reader *reader, const char **path,
                               const keel_json_place *place, keel_json_spot *spot)
 {
@@ -161,6 +170,9 @@ static keel_status trace_path(const keel_json_reader *reader, const char *whole,
                               const keel_json_place *place, keel_json_target *target)
 {
     const char *path = whole;
+    if (has_stray_backslash(path))
+        return KEEL_JSON_REFUSE(place, "'%.200s' has a stray '\\': a '/' parts the names of a path",
+                                whole);
     KEEL_JSON_TRY(trace_dots(reader, &path, place, &target->anchor));
     target->origin = target->anchor;
     while (*path) {

@@ -16,6 +16,7 @@ KEEL_BEGIN_C_
 #define KEEL_MAX_JSON_SIZE (1 << 28)     /**< Bytes that one read takes. */
 #define KEEL_MAX_JSON_DEPTH 64           /**< Levels of `children`, and of prefabs on prefabs. */
 #define KEEL_MAX_JSON_ENTITIES (1 << 24) /**< Entities that one read makes. */
+#define KEEL_MAX_JSON_DEGREE 64 /**< Links that one read makes, for each entity that it may. */
 
 /** Where JSON comes from. Set one of `path`, `text` and `bytes`. */
 typedef struct keel_json_read_desc {

@@ -76,6 +76,9 @@ TEST(a_fault_is_refused_with_its_place_and_changes_no_byte_of_the_world)
         {COMPONENTS("'Team': {'leader': 'boss/turet'}"),
          "Team.leader: no entity is at 'boss/turet': the nearest name to 'turet' is 'turret'"},
         {COMPONENTS("'Team': {'leader': 'boss/'}"), "no entity is at"},
+        {COMPONENTS("'Team': {'leader': 'boss\\\\turret'}"), "leader: 'boss\\turret' has a stray"},
+        {COMPONENTS("'Team': {'leader': 'boss\\\\'}"), "has a stray"},
+        {COMPONENTS("'Position': {'x': '-1.5'}"), "drop the quotes"},
         {COMPONENTS("'Team': {'leader': ''}"), "write null"},
         {COMPONENTS("'Team': {'leader': '../..'}"), "above the roots"},
         {COMPONENTS("'Team': {'leader': 5}"), "no entity has the id 5"},
@@ -103,8 +106,54 @@ TEST(a_fault_is_refused_with_its_place_and_changes_no_byte_of_the_world)
     tape before = tape_of(world);
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         CHECK_FAILS(game_read(world, cases[i][0]), KEEL_ERROR_FORMAT, cases[i][1]);
+    CHECK_OK(keel_ctx_status(world));
     CHECK(tape_matches(&before, world));
     tape_release(&before);
+    keel_world_destroy(world);
+}
+
+#define ROBBERY(overrides, type)                                           \
+    "{'prefabs': [{'name': 'p', 'links': {'Owns': './t', 'Weds': './t'}, " \
+    "'children': [{'name': 't'}]}], "                                      \
+    "'entities': [{'links': {'" type "': 'q/t'}}, {'name': 'q', 'prefab': 'p'" overrides "}]}"
+
+TEST(a_link_does_not_displace_one_that_was_copied_from_a_prefab)
+{
+    keel_world *world = game_create(NULL);
+    CHECK_FAILS(game_read(world, ROBBERY("", "Owns")), KEEL_ERROR_FORMAT,
+                "entities[0].links.Owns: this entity has its one Owns already");
+    CHECK_FAILS(game_read(world, ROBBERY("", "Weds")), KEEL_ERROR_FORMAT, "its one Weds");
+    CHECK_EQUAL(keel_entity_count(world), 0);
+    CHECK_OK(game_read(world, ROBBERY(", 'links': {'Owns': []}", "Owns")));
+    CHECK_EQUAL(KEEL_SOURCES(world, game_find(world, "q/t"), Owns).count, 1);
+    keel_world_destroy(world);
+}
+
+/* `count` entities that each trust 200 others, by their own entry or through a prefab. */
+static keel_status read_crowd(keel_world *world, bool by_prefab, int count)
+{
+    char ids[4096] = "", trusted[1024] = "", text[8192];
+    for (int i = 0; i < 200; i++) {
+        snprintf(ids + strlen(ids), 16, "{\"id\": %d},", i);
+        snprintf(trusted + strlen(trusted), 8, "%s%d", i ? "," : "", i);
+    }
+    snprintf(text, sizeof text,
+             "{\"prefabs\": [{\"name\": \"p\", \"links\": {\"Trusts\": [%s]}}], \"entities\": "
+             "[%s {\"count\": %d, \"prefab\": %s, \"links\": {\"Trusts\": [%s]}}]}",
+             by_prefab ? trusted : "", ids, count, by_prefab ? "\"p\"" : "null",
+             by_prefab ? "" : trusted);
+    return keel_json_read_scene(world,
+                                KEEL_DESC(keel_json_read_desc, .text = text, .max_entities = 400));
+}
+
+TEST(links_that_a_count_multiplies_are_limited)
+{
+    keel_world *world = game_create(NULL);
+    CHECK_FAILS(read_crowd(world, false, 129), KEEL_ERROR_LIMIT, "over 25600 links");
+    CHECK_FAILS(read_crowd(world, true, 128), KEEL_ERROR_LIMIT,
+                "entities[200]: the JSON makes over");
+    CHECK_EQUAL(keel_entity_count(world), 0);
+    CHECK_OK(read_crowd(world, false, 128));
     keel_world_destroy(world);
 }
 
