@@ -207,10 +207,11 @@ static keel_status check_attach(keel_ctx *ctx, keel_entity child)
         return keel_ctx_record(ctx);
     KEEL_TRY(keel_ctx_check_declared(ctx, &record->type, KEEL_USE_EDIT, &nodes));
     for (const keel_hold *hold = ctx->holds; hold; hold = hold->next)
-        if (hold->follows_links)
-            return KEEL_REFUSE(ctx, KEEL_ERROR_BUSY,
-                               "cannot attach an entity inside a loop over a view with a "
-                               "KEEL_PARENT term: queue a command");
+        for (size_t i = 0; hold->follows_links && i < hold->count; i++)
+            if (hold->storages[i] == nodes)
+                return KEEL_REFUSE(ctx, KEEL_ERROR_BUSY,
+                                   "cannot attach an entity inside a loop over a view with a "
+                                   "KEEL_PARENT term: queue a command");
     return keel_ctx_check_alive(ctx, child);
 }
 

@@ -164,6 +164,9 @@ keel_status keel_depths_update(keel_depths *depths, keel_state *state, const kee
     uint64_t version = nodes->revision + nodes->shape;
     for (size_t i = 0; i < view->held_count; i++)
         version += storages[i]->shape;
+    /* The chunks that go by this version point to the values of targets. */
+    for (size_t i = 0; i < view->target_count; i++)
+        version += storages[view->targets[i].link_term]->revision;
     depths->steady = version == depths->version;
     if (depths->steady)
         return KEEL_OK;

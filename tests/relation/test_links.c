@@ -193,6 +193,36 @@ TEST(archers_whose_target_dies_show_as_removals)
     fixture_close(world);
 }
 
+KEEL_VIEW(Mimics, KEEL_WRITE(Apple, apple), KEEL_LINKED(Targets, Berry, prey));
+
+static void mimic(keel_ctx *ctx)
+{
+    KEEL_EACH_ROW(ctx, Mimics, m, i)
+        m.apple[i] = *m.prey[i];
+}
+
+TEST(a_view_that_follows_a_link_goes_with_the_hierarchy)
+{
+    keel_world *world = fixture_open(1);
+    keel_entity e[2];
+    fixture_spawn_apples(world, 2, e);
+    keel_workload *frame = keel_workload_create(world, "frame");
+    KEEL_SYSTEM(frame, mimic, .split = KEEL_VIEW_OF(Mimics), .by_depth = true);
+    keel_entity prey[] = {KEEL_SPAWN(world, KEEL_VALUE(Berry, 7)),
+                          KEEL_SPAWN(world, KEEL_VALUE(Berry, 8))};
+    for (int32_t turn = 0; turn < 2; turn++) {
+        CHECK_OK(KEEL_SET_LINK(world, e[0], prey[turn], Targets));
+        for (int run = 0; run < 3; run++) {
+            CHECK_OK(keel_workload_run(frame));
+            CHECK_EQUAL(VALUE_OF(world, e[0], Apple), 7 + turn);
+        }
+    }
+    KEEL_EACH(world, Archers, unused)
+        CHECK_OK(keel_entity_attach(world, e[0], e[1]));
+    CHECK(KEEL_HAS(world, e[0], keel_node));
+    fixture_close(world);
+}
+
 static void borrow_from_strangers(keel_ctx *ctx)
 {
     const keel_entity *hub = keel_ctx_user(ctx);
