@@ -15,6 +15,7 @@ typedef struct keel_hiding {
     size_t count;
     keel_storage *storages[KEEL_MAX_HIDING_TYPES];
     keel_storage_observer observers[KEEL_MAX_HIDING_TYPES];
+    uint32_t rows_seen[KEEL_MAX_HIDING_TYPES]; /* Each one's count, as its observer last saw it. */
 } keel_hiding;
 
 /* Those that have rows. */

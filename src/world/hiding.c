@@ -2,6 +2,7 @@
  * its shape alone, and a steady loop never asks whether anything is hidden. */
 #include "world/hiding.h"
 
+#include "base/invariant.h"
 #include "storage/turnover.h"
 #include "world/despawn.h"
 
@@ -17,9 +18,13 @@ static void stamp_again(keel_storage *storage, uint32_t row, uint64_t tick)
 static void on_change(keel_storage_observer *observer, keel_storage *hider, keel_entity entity,
                       uint64_t tick)
 {
-    (void)observer;
-    const keel_state *state =
-        (const keel_state *)((const char *)hider->hiding - offsetof(keel_state, hiding));
+    keel_state *state = (keel_state *)((const char *)hider->hiding - offsetof(keel_state, hiding));
+    uint32_t *rows_seen = &state->hiding.rows_seen[observer - state->hiding.observers];
+    /* An overwrite hides nothing new, and the system that makes it does not run alone. */
+    if (*rows_seen == hider->count)
+        return;
+    KEEL_ASSERT(*rows_seen + 1 == hider->count || *rows_seen == hider->count + 1);
+    *rows_seen = hider->count;
     bool shown = keel_storage_row_of_live(hider, entity) == KEEL_NO_ROW;
     keel_holders walk = keel_holders_of(state, entity);
     for (keel_storage *storage; (storage = keel_holders_next(&walk));) {
@@ -65,6 +70,8 @@ keel_status keel_hiding_add(keel_state *state, keel_storage *storage)
 
 void keel_hiding_restart(keel_state *state)
 {
+    for (size_t i = 0; i < state->hiding.count; i++)
+        state->hiding.rows_seen[i] = state->hiding.storages[i]->count;
     for (size_t i = 0; state->hiding.count && i < state->storages.count; i++) {
         keel_storage *storage = state->storages.items[i];
         keel_storage_void_ranks(storage);

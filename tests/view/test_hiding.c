@@ -169,6 +169,32 @@ TEST(hiding_is_refused_inside_a_loop_and_its_editor_runs_alone)
     fixture_close(world);
 }
 
+static void lull_again(keel_ctx *ctx)
+{
+    CHECK_OK(KEEL_SET(ctx, *(const keel_entity *)keel_ctx_user(ctx), Asleep));
+}
+
+/* Other systems may be using those storages meanwhile. */
+TEST(overwriting_a_type_that_hides_touches_no_other_storage)
+{
+    keel_entity six[6];
+    keel_world *world = open_tree(six);
+    keel_snapshot *snapshot = keel_snapshot_create(NULL);
+    CHECK_OK(KEEL_SET(world, six[0], Asleep));
+    CHECK_OK(keel_snapshot_take(snapshot, world));
+    for (int turn = 0; turn < 2; turn++) {
+        uint64_t shape = keel_storage_column(world, KEEL_TYPE(Apple)).shape;
+        CHECK_OK(KEEL_RUN(world, lull_again, .user = six, .uses = KEEL_USES(KEEL_WRITES(Asleep))));
+        CHECK_EQUAL(keel_storage_column(world, KEEL_TYPE(Apple)).shape, shape);
+        CHECK_EQUAL(APPLES_IN(world, Apples), 0x3E);
+        CHECK_OK(KEEL_SET(world, six[1], Asleep));
+        CHECK_EQUAL(APPLES_IN(world, Apples), 0x3C);
+        CHECK_OK(keel_snapshot_restore(snapshot, world));
+    }
+    keel_snapshot_destroy(snapshot);
+    fixture_close(world);
+}
+
 KEEL_VIEW(NewApples, KEEL_INSERTED(Apple), KEEL_READ(Apple, apple));
 KEEL_VIEW(BittenApples, KEEL_MODIFIED(Apple), KEEL_READ(Apple, apple));
 DEFINE_APPLES_IN(NewApples)
