@@ -5,6 +5,8 @@
 #include "relation/link_table.h"
 #include "types/fields.h"
 
+#include <keel/prefab.h>
+
 enum {
     FROM,
     TO,
@@ -66,11 +68,18 @@ static keel_status add_id(link_loader *load, const unsigned char *value, keel_en
                         (uint32_t)load->ids.count - 1);
 }
 
+/* A prefab's id is only where those of its copies start. */
 static keel_status list_ids(link_loader *load)
 {
     const keel_storage *storage = load->id_storage;
+    const keel_type_record *tag = keel_type_record_of(KEEL_TYPE(keel_prefab));
+    if (!tag)
+        return keel_error_status();
+    const keel_storage *prefabs = keel_state_find(load->base.ctx->state, &tag->type);
     for (size_t row = 0; row < storage->count; row++) {
         uint32_t place;
+        if (prefabs && keel_storage_row_of_live(prefabs, storage->entities[row]) != KEEL_NO_ROW)
+            continue;
         if (find_id(load, keel_storage_value(storage, row), &place))
             load->ids.items[place].is_shared = true;
         else

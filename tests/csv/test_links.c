@@ -76,6 +76,18 @@ TEST(an_edge_file_spawns_its_people_all_or_nothing)
     CHECK_EQUAL(memory.bytes, 0);
 }
 
+TEST(a_prefab_has_no_id_and_a_disabled_entity_has)
+{
+    keel_world *world = KEEL_WORLD();
+    keel_entity prefab = KEEL_PREFAB(world, "vertex", KEEL_VALUE(Serial));
+    CHECK_FAILS(load_edges(world, NULL, "from,to\n0,0\n"), KEEL_ERROR_FORMAT, "of no entity");
+    keel_entity copy = KEEL_INSTANTIATE(world, prefab);
+    CHECK_OK(keel_entity_disable(world, copy));
+    CHECK_OK(load_edges(world, NULL, "from,to\n0,0\n"));
+    CHECK(KEEL_HAS_LINK(world, copy, copy, Edge));
+    keel_world_destroy(world);
+}
+
 TEST(ids_can_be_text_in_columns_of_other_names)
 {
     keel_world *world = KEEL_WORLD();
