@@ -118,12 +118,13 @@ static keel_status unpack(keel_ctx *ctx, keel_mpi *mpi)
     return KEEL_OK;
 }
 
-/* It cannot fail: the entities are alive, and their room is made. */
+/* It cannot fail, as the room is made. An entity may have died with one that it is linked to. */
 static void despawn_all(keel_ctx *ctx, const keel_buffer *list)
 {
     const keel_entity *entities = list->bytes;
     for (size_t i = list->size / sizeof *entities; i-- > 0;)
-        keel_entity_despawn(ctx, entities[i]);
+        if (keel_entity_is_alive(ctx, entities[i]))
+            keel_entity_despawn(ctx, entities[i]);
 }
 
 static keel_status migrate(keel_ctx *ctx, const keel_exchange *exchange)
