@@ -11,7 +11,7 @@
 typedef struct new_value {
     const keel_type *type;
     void *data;
-    bool is_new;   /* A load hook made it, and the world has not taken it yet. */
+    bool is_new;   /* A hook made it, and the world has not taken it yet. */
     bool replaces; /* The entity has a value of this type. */
     bool is_set;
 } new_value;
@@ -32,10 +32,19 @@ static keel_status make_value(keel_json_reader *reader, json_t *json, const keel
     if (!value->data)
         return KEEL_JSON_NO_MEMORY;
     value->replaces = keel_component_has(reader->ctx, reader->self, value->type);
-    KEEL_JSON_TRY(keel_json_start_value(reader->ctx, reader->self, value->type, value->data));
-    return keel_json_decode(reader, value->type, json,
-                            &(keel_json_place){outer, value->type->name, 0}, value->data,
-                            &value->is_new);
+    bool moves = value->type->hooks->move;
+    bool is_loaded = moves && json_object_get(json, "$bytes");
+    if (!is_loaded)
+        KEEL_JSON_TRY(keel_json_start_value(reader->ctx, reader->self, value->type, value->data));
+    keel_status status =
+        keel_json_decode(reader, value->type, json, &(keel_json_place){outer, value->type->name, 0},
+                         value->data, &value->is_new);
+    if (moves && !is_loaded && !value->replaces) { /* The default was constructed. */
+        value->is_new = status == KEEL_OK;
+        if (status != KEEL_OK)
+            keel_json_discard(reader->ctx, value->type, value->data);
+    }
+    return status;
 }
 
 /* An edited value shares what it owns with the one in the world, so setting it would destroy that.
@@ -45,6 +54,8 @@ static keel_status set_value(keel_ctx *ctx, keel_entity entity, new_value *value
     const keel_type *type = value->type;
     if (value->is_new || !value->replaces) {
         KEEL_JSON_TRY(keel_component_set(ctx, entity, (keel_value){type, value->data}));
+        if (type->hooks->move)
+            keel_json_discard(ctx, type, value->data);
     } else if (type->size &&
                memcmp(keel_component_get(ctx, entity, type), value->data, type->size) != 0) {
         void *stored = keel_component_get_mutable(ctx, entity, type);

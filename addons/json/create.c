@@ -14,8 +14,8 @@ typedef struct override_list {
 /* Whether one value can stand for all copies before any exists. */
 static bool can_come_early(keel_ctx *ctx, const keel_type *type)
 {
-    keel_hooks_desc hooks = keel_json_hooks_of(ctx, type);
-    return type->size && !hooks.destroy && !hooks.load && !keel_json_holds_entities(type);
+    return type->size && !type->hooks->move && !KEEL_JSON_HOOKS_WITH(ctx, type, destroy).destroy &&
+           !KEEL_JSON_HOOKS_WITH(ctx, type, load).load && !keel_json_holds_entities(type);
 }
 
 static keel_status add_override(keel_json_reader *reader, keel_entity original, const char *path,

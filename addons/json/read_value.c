@@ -219,15 +219,16 @@ static void read_handle(void *visitor, keel_entity *entity)
     list->visited++;
 }
 
-static keel_status read_handles(keel_json_reader *reader, const keel_hooks_desc *hooks,
-                                const json_t *json, const keel_json_place *place, void *value)
+static keel_status read_handles(keel_json_reader *reader, const keel_type *type, const json_t *json,
+                                const keel_json_place *place, void *value)
 {
     handle_list list = {
         reader, json_object_get(json, "$handles"), {place, "$handles", 0}, 0, KEEL_OK};
     if (list.json && !json_is_array(list.json))
         return keel_json_refuse_kind(&list.place, list.json, "a list");
-    if (hooks->visit_entities)
-        hooks->visit_entities(hooks->user, value, read_handle, &list);
+    const keel_hooks_desc hooks = KEEL_JSON_HOOKS_WITH(reader->ctx, type, visit_entities);
+    if (hooks.visit_entities)
+        hooks.visit_entities(hooks.user, value, read_handle, &list);
     if (list.status == KEEL_OK && list.visited != json_array_size(list.json))
         return KEEL_JSON_REFUSE(&list.place, "the value holds %zu handles, not %zu", list.visited,
                                 json_array_size(list.json));
@@ -250,7 +251,10 @@ static keel_status load_bytes(keel_json_reader *reader, const keel_type *type,
         decode_hex(hex, value);
         return KEEL_OK;
     }
-    KEEL_JSON_TRY(keel_storage_get_default(reader->ctx, type, value));
+    if (type->hooks->move || !reader->ctx)
+        memset(value, 0, type->size);
+    else
+        KEEL_JSON_TRY(keel_storage_get_default(reader->ctx, type, value));
     unsigned char *bytes = malloc(size + 1);
     if (!bytes)
         return KEEL_JSON_NO_MEMORY;
@@ -265,7 +269,7 @@ static keel_status load_bytes(keel_json_reader *reader, const keel_type *type,
 
 void keel_json_discard(keel_ctx *ctx, const keel_type *type, void *value)
 {
-    keel_hooks_desc hooks = keel_json_hooks_of(ctx, type);
+    keel_hooks_desc hooks = KEEL_JSON_HOOKS_WITH(ctx, type, destroy);
     if (hooks.destroy)
         hooks.destroy(hooks.user, value);
 }
@@ -277,11 +281,11 @@ keel_status keel_json_decode(keel_json_reader *reader, const keel_type *type, js
     keel_path whole;
     KEEL_JSON_TRY(keel_path_find(type, "", &whole));
     const json_t *hex = json_object_get(json, "$bytes");
-    keel_hooks_desc hooks = keel_json_hooks_of(hex ? reader->ctx : NULL, type);
+    keel_hooks_desc hooks = KEEL_JSON_HOOKS_WITH(hex ? reader->ctx : NULL, type, load);
     if (!hex || (whole.scalar == KEEL_SCALAR_CHAR && !hooks.load))
         return read_node(reader, &whole, json, place, value);
     KEEL_JSON_TRY(load_bytes(reader, type, &hooks, hex, place, value));
-    keel_status status = read_handles(reader, &hooks, json, place, value);
+    keel_status status = read_handles(reader, type, json, place, value);
     if (status == KEEL_OK)
         status = read_members(reader, &whole, json, place, value, true);
     if (status != KEEL_OK && hooks.load)

@@ -3,6 +3,7 @@
 
 #include "addons/json/parse.h"
 
+#include <keel/storage.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -123,7 +124,12 @@ static keel_status read_value(keel_json_reader *reader, json_t *json, const keel
     bool is_new;
     memcpy(copy, value, type->size);
     KEEL_JSON_TRY(keel_json_decode(reader, type, json, NULL, copy, &is_new));
-    memcpy(value, copy, type->size);
+    if (is_new && type->hooks->move) {
+        type->hooks->move(type->hooks->user, value, copy);
+        keel_json_discard(reader->ctx, type, copy);
+    } else {
+        memcpy(value, copy, type->size);
+    }
     return KEEL_OK;
 }
 

@@ -35,6 +35,10 @@ static inline keel_hooks_desc keel_json_hooks_of(keel_ctx *ctx, const keel_type 
     return hooks;
 }
 
+/* Whichever of the type's own hooks and the world's has this one, as each has its own `user`. */
+#define KEEL_JSON_HOOKS_WITH(ctx, type, hook) \
+    ((type)->hooks->hook ? *(type)->hooks : keel_json_hooks_of((ctx), (type)))
+
 /* Whether its values can name entities. */
 static inline bool keel_json_holds_entities(const keel_type *type)
 {

@@ -138,10 +138,12 @@ static void put_by_hook(keel_json_writer *writer, const keel_hooks_desc *hooks,
                                                whole->type->name, keel_error_message()));
     }
     keel_json_put(out, "\"");
-    if (hooks->visit_entities) {
+    const keel_hooks_desc visiting = KEEL_JSON_HOOKS_WITH(writer->ctx, whole->type, visit_entities);
+    if (visiting.visit_entities) {
         keel_json_put_key(writer, &is_first, "$handles");
         keel_json_put(out, "[");
-        hooks->visit_entities(hooks->user, (void *)value, put_handle, &(handle_list){writer, true});
+        visiting.visit_entities(visiting.user, (void *)value, put_handle,
+                                &(handle_list){writer, true});
         keel_json_put(out, "]");
     }
     if (whole->kind == KEEL_PATH_STRUCT)
@@ -172,7 +174,7 @@ void keel_json_put_value(keel_json_writer *writer, const keel_type *type, const 
     if (out->status != KEEL_OK || (out->muted && !keel_json_holds_entities(type)))
         return;
     keel_path whole;
-    keel_hooks_desc hooks = keel_json_hooks_of(type->size ? writer->ctx : NULL, type);
+    keel_hooks_desc hooks = KEEL_JSON_HOOKS_WITH(type->size ? writer->ctx : NULL, type, save);
     out->status = keel_path_find(type, "", &whole);
     if (type->size && !hooks.save && out->status == KEEL_OK)
         out->status = check_described(writer, type, value);

@@ -98,6 +98,8 @@ const keel_type *keel_exchange_plain_type(const keel_exchange *exchange, const k
         fault = "is a tag, with no value to send";
     else if (type->flags & KEEL_TYPE_LOCAL)
         fault = "is local to one process";
+    else if (type->hooks->move)
+        fault = "has a move hook, so it cannot be sent as bytes";
     else if (!type->field_count && !(type->flags & KEEL_TYPE_PLAIN))
         fault = "needs fields or KEEL_TYPE_PLAIN to be sent as bytes";
     bool holds_handle = type->flags & KEEL_TYPE_HOLDS_ENTITIES;

@@ -26,11 +26,13 @@ KEEL_API size_t keel_entity_list(keel_ctx *ctx, keel_entity *entities, size_t ca
 KEEL_API size_t keel_component_list(keel_ctx *ctx, keel_entity entity, const keel_type **types,
                                     size_t capacity);
 
-/** Copies a type's default in this world, or zeros, to `value`. It needs no access. */
+/** Makes a type's default in this world at `value`, which the caller then owns. It needs no access.
+ */
 KEEL_API keel_status keel_storage_get_default(keel_ctx *ctx, const keel_type *type, void *value);
 
-/** Copies a type's hooks in this world, or zeros, as far as the `struct_size` of `hooks` reaches.
- * It leaves `resource` null. It needs no access. */
+/** Copies the hooks that this world binds for a type, or zeros, as far as the `struct_size` of
+ * `hooks` reaches. It leaves `resource` null. The type's own are in its registered
+ * keel_type::hooks, which is never null. It needs no access. */
 KEEL_API keel_status keel_storage_get_hooks(keel_ctx *ctx, const keel_type *type,
                                             keel_hooks_desc *hooks);
 

@@ -32,9 +32,9 @@ static keel_status add(const listing *list, const char *what, const keel_type *t
 static keel_status chain_value(const keel_state *state, const keel_type *type, const void *value,
                                uint64_t *hash)
 {
-    const keel_storage *storage = keel_state_find(state, type);
-    KEEL_TRY(storage ? keel_storage_require_readable(storage, "verified")
-                     : keel_fields_require(type, "verified"));
+    const keel_hooks *hooks = keel_state_hooks(state, keel_type_record_of(type));
+    if (!KEEL_HAS_HOOK(hooks, save))
+        KEEL_TRY(keel_fields_require(type, "verified"));
     /* A queued value is aligned to 8 bytes only, which may be too little for a save hook. */
     void *aligned = NULL;
     if ((uintptr_t)value % type->align) {
@@ -44,7 +44,7 @@ static keel_status chain_value(const keel_state *state, const keel_type *type, c
         value = memcpy(aligned, value, type->size);
     }
     uint64_t own = 0;
-    keel_status status = keel_hash_value(type, storage ? &storage->hooks : NULL, value, &own);
+    keel_status status = keel_hash_value(type, hooks, value, &own);
     keel_release(&state->allocator, aligned, 1, type->size, type->align);
     *hash = chain(*hash, own);
     return status;

@@ -56,16 +56,33 @@ static inline size_t keel_queue_value_size(const keel_type *type, const void *da
     return data ? keel_align_up(type->size + slack, sizeof(uint64_t)) : 0;
 }
 
-/* Adds a checked command as a record of its own. */
+/* The same for a type that may not be ordinary. */
+static inline size_t keel_queue_record_size(keel_value value)
+{
+    return keel_box_size(value) ? sizeof(uint64_t) : keel_queue_value_size(value.type, value.data);
+}
+
+static inline keel_status keel_queue_reserve_boxes(keel_ctx *ctx, size_t size)
+{
+    if (size)
+        KEEL_TRY_IN(ctx, keel_boxes_reserve(&ctx->queue->boxes, &ctx->state->allocator, size));
+    return KEEL_OK;
+}
+
+/* Adds a checked command as a record of its own. There is room for its box. */
 static inline keel_status keel_queue_add_single(keel_ctx *ctx, keel_entity entity, keel_value value,
                                                 keel_command_op op)
 {
-    keel_command *command = keel_queue_add(ctx, op, value.type->id, entity,
-                                           keel_queue_value_size(value.type, value.data));
+    keel_command *command =
+        keel_queue_add(ctx, op, value.type->id, entity, keel_queue_record_size(value));
     if (!command)
         return keel_error_status();
-    if (value.data)
+    if (keel_box_size(value)) {
+        void *boxed = keel_boxes_add(&ctx->queue->boxes, &ctx->state->allocator, value);
+        memcpy(command + 1, (const void *)&boxed, sizeof boxed);
+    } else if (value.data) {
         keel_value_copy((unsigned char *)(command + 1), value.data, value.type->size);
+    }
     return KEEL_OK;
 }
 

@@ -78,18 +78,16 @@ void keel_queue_patch_value(const keel_state *state, const keel_type_record *rec
 {
     if (!keel_value_has_pending(&keel_flusher_of(state)->ctx, record, value))
         return;
-    const keel_storage *storage = keel_state_find(state, &record->type);
-    keel_value_visit_entities(record, storage ? &storage->hooks : NULL, value, resolve,
+    keel_value_visit_entities(record, keel_state_hooks(state, record), value, resolve,
                               keel_flusher_of(state));
 }
 
 static keel_value patched_value(const keel_state *state, keel_command *command)
 {
     const keel_type_record *record = keel_type_records[command->type];
-    if (!command->size)
-        return (keel_value){&record->type, NULL};
-    keel_queue_patch_value(state, record, command + 1);
-    return (keel_value){&record->type, command + 1};
+    void *value = keel_command_value(command);
+    keel_queue_patch_value(state, record, value);
+    return (keel_value){&record->type, value};
 }
 
 /* Returns false, and does nothing, if the command is no patch. */
@@ -101,14 +99,16 @@ static bool patch(const keel_ctx *owner, keel_command *command)
     return true;
 }
 
+/* It leaves a value in a box to keel_boxes_empty(). */
 static void destroy_value(const keel_state *state, keel_command *command)
 {
-    const keel_storage *storage = keel_state_find(state, &keel_type_records[command->type]->type);
-    if (!command->size || !storage || !storage->hooks.destroy)
+    const keel_type_record *record = keel_type_records[command->type];
+    const keel_hooks *hooks = keel_state_hooks(state, record);
+    if (!command->size || !KEEL_HAS_HOOK(hooks, destroy) || keel_hooks_move(hooks))
         return;
     unsigned char *value = (unsigned char *)(command + 1);
-    size_t shift = keel_align_up((uintptr_t)value, storage->type->align) - (uintptr_t)value;
-    storage->hooks.destroy(storage->hooks.user, memmove(value + shift, value, storage->size));
+    size_t shift = keel_align_up((uintptr_t)value, record->type.align) - (uintptr_t)value;
+    KEEL_CALL_HOOK(hooks, destroy, memmove(value + shift, value, record->type.size));
 }
 
 static void destroy_values(const keel_state *state, keel_command *command)
@@ -180,10 +180,9 @@ static void keep_memory_failure(keel_ctx *ctx)
 static void destroy_items(const keel_state *state, const keel_command *run, keel_row_list items,
                           size_t count)
 {
-    const keel_storage *storage = keel_state_find(state, &keel_type_records[run->type]->type);
-    for (size_t i = 0; items.values && storage && storage->hooks.destroy && i < count; i++)
-        storage->hooks.destroy(storage->hooks.user,
-                               (unsigned char *)items.values + i * items.value_stride);
+    if (items.values)
+        keel_values_destroy(keel_state_hooks(state, keel_type_records[run->type]),
+                            (unsigned char *)items.values, count, items.value_stride);
 }
 
 /* Applies, skips or drops each of its commands, and counts them. Returns KEEL_OK, or the failure
@@ -266,6 +265,7 @@ static void drop_rest(keel_ctx *owner, size_t offset)
     keel_demand_note(&flusher->spawned_demand, most_commands);
     flusher->batch_demand.peak += most_commands;
     bytes->count = 0;
+    keel_boxes_empty(&owner->queue->boxes);
     keel_queue_next_slice(owner);
     flusher->spawned.count = 0;
 }

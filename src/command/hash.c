@@ -31,7 +31,7 @@ keel_status keel_queue_hash(const keel_ctx *ctx, keel_fold_fn fold, uint64_t *ha
         if (command->op == KEEL_COMMAND_OP_SPAWN)
             header.entity = KEEL_NO_ENTITY; /* Its number depends on where slices begin. */
         *hash = keel_hash_bytes(&header, sizeof header, *hash);
-        const void *data = command->op == KEEL_COMMAND_OP_SET && command->size ? command + 1 : NULL;
+        const void *data = command->op == KEEL_COMMAND_OP_SET ? keel_command_value(command) : NULL;
         if (command->op == KEEL_COMMAND_OP_TEXT)
             *hash = keel_hash_bytes(command + 1, command->size, *hash);
         if (command->op == KEEL_COMMAND_OP_CALL) {

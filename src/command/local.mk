@@ -3,6 +3,7 @@ detail_HEADERS += include/keel/detail/command.h
 libkeel_la_SOURCES += \
     src/command/append.h \
     src/command/batch.c src/command/batch.h \
+    src/command/boxes.c src/command/boxes.h \
     src/command/field.c \
     src/command/flush.c \
     src/command/flusher.h \

@@ -26,8 +26,11 @@ keel_status keel_queue_create(keel_ctx *ctx)
 
 void keel_queue_destroy(keel_ctx *ctx)
 {
-    if (ctx->queue)
+    if (ctx->queue) {
+        keel_boxes_empty(&ctx->queue->boxes);
+        keel_arena_release(&ctx->queue->boxes.memory, &ctx->state->allocator);
         KEEL_ARRAY_RELEASE(&ctx->state->allocator, &ctx->queue->bytes);
+    }
     KEEL_FREE(&ctx->state->allocator, keel_queue, ctx->queue, 1);
     ctx->queue = NULL;
 }
@@ -40,6 +43,8 @@ void keel_queue_survey(keel_ctx *ctx, keel_survey *survey)
         keel_queue_close_run(ctx->queue);
     keel_survey_count(survey, sizeof *ctx->queue);
     KEEL_SURVEY_ARRAY(survey, &ctx->queue->demand, &ctx->queue->bytes);
+    if (survey->purpose == KEEL_SURVEY_MEASURE || !ctx->queue->boxes.first)
+        keel_arena_survey(&ctx->queue->boxes.memory, survey);
 }
 
 KEEL_OUT_OF_LINE bool keel_queue_grow(keel_ctx *ctx, size_t size)
@@ -170,7 +175,13 @@ KEEL_OUT_OF_LINE static keel_status add_checked(keel_ctx *ctx, keel_entity entit
     keel_status status = record ? KEEL_OK : check(ctx, entity, value, access, &record);
     if (status != KEEL_OK || !record)
         return status;
-    return keel_queue_add_single(ctx, entity, (keel_value){&record->type, value.data}, op);
+    value.type = &record->type;
+    if (op == KEEL_COMMAND_OP_SET && record->own_hooks.move) {
+        if (!value.data)
+            KEEL_TRY_IN(ctx, keel_type_check_default(value.type));
+        KEEL_TRY(keel_queue_reserve_boxes(ctx, keel_box_size(value)));
+    }
+    return keel_queue_add_single(ctx, entity, value, op);
 }
 
 /* Adds a plain command whose value, if any, has `size` bytes and is small. It calls nothing, so the

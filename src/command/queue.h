@@ -5,12 +5,13 @@
 #ifndef KEEL_SRC_COMMAND_QUEUE_H
 #define KEEL_SRC_COMMAND_QUEUE_H
 
+#include "command/boxes.h"
 #include "world/state.h"
 
 #include <keel/command.h>
 
 typedef enum keel_command_op {
-    KEEL_COMMAND_OP_SET, /* The bytes are the value; none means the default. */
+    KEEL_COMMAND_OP_SET, /* See keel_command_value(). */
     KEEL_COMMAND_OP_DELETE,
     KEEL_COMMAND_OP_SPAWN, /* The entity is its number, and the bytes a SET for each value. */
     KEEL_COMMAND_OP_DESPAWN,
@@ -62,6 +63,7 @@ typedef struct keel_queue {
     uint32_t spawn_count; /* Of the latest slice. */
     uint32_t tag;         /* The upper half of its pending handles. */
     keel_demand demand;
+    keel_boxes boxes;
 } keel_queue;
 
 /* Gives a context its queue. Unless the world has had one before, nothing else may be running. */
@@ -106,6 +108,17 @@ static inline size_t keel_queue_slice_size(const keel_ctx *ctx)
 static inline keel_command *keel_command_after(keel_command *command)
 {
     return (keel_command *)((unsigned char *)(command + 1) + command->size);
+}
+
+/* The value of a KEEL_COMMAND_OP_SET, or null for the default. The command's bytes are the value,
+ * or a pointer to its box. */
+static inline void *keel_command_value(keel_command *command)
+{
+    const keel_type_record *record = keel_type_records[command->type];
+    void *value = command->size ? command + 1 : NULL;
+    if (value && !record->ordinary && record->own_hooks.move)
+        memcpy((void *)&value, command + 1, sizeof value);
+    return value;
 }
 
 /* The parts of a KEEL_COMMAND_OP_CALL. Its value is null if it was given none. */

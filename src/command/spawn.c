@@ -9,15 +9,18 @@ KEEL_OUT_OF_LINE static keel_status add_spawn(keel_ctx *ctx, const keel_value *v
     if (ctx->queue->spawn_count == KEEL_MAX_ENTITIES)
         return KEEL_REFUSE(ctx, KEEL_ERROR_LIMIT, "queued spawns pass the limit of %d entities",
                            KEEL_MAX_ENTITIES);
-    size_t size = 0;
+    size_t size = 0, boxed = 0;
     for (size_t i = 0; i < count; i++) {
         const keel_type_record *record = keel_type_record_of(values[i].type);
         bool pending;
         if (!record)
             return keel_ctx_record(ctx);
         KEEL_TRY(keel_queue_check_value(ctx, record, values[i].data, &pending));
-        size += sizeof(keel_command) + keel_queue_value_size(&record->type, values[i].data);
+        keel_value value = {&record->type, values[i].data};
+        size += sizeof(keel_command) + keel_queue_record_size(value);
+        boxed += keel_box_size(value);
     }
+    KEEL_TRY(keel_queue_reserve_boxes(ctx, boxed));
     if (!keel_queue_add(ctx, KEEL_COMMAND_OP_SPAWN, 0, (keel_entity){ctx->queue->spawn_count},
                         size))
         return keel_error_status();
@@ -92,8 +95,7 @@ static uint64_t order_size(const keel_command_class *class, const keel_spawn_ord
 {
     uint64_t size = sizeof(keel_command) + sizeof(keel_command_link) + class->head_size;
     for (size_t i = 0; i < order->count; i++) {
-        size += sizeof(keel_command) +
-                keel_queue_value_size(order->values[i].type, order->values[i].data);
+        size += sizeof(keel_command) + keel_queue_record_size(order->values[i]);
         size += order->texts[i] ? sizeof(keel_command) + text_size(order->texts[i]) : 0;
     }
     return size;
@@ -104,13 +106,17 @@ keel_status keel_queue_reserve_spawns(keel_ctx *ctx, const keel_command_class *c
 {
     keel_bytes *bytes = &ctx->queue->bytes;
     uint64_t size = sizeof(keel_command) + order_size(class, order);
+    uint64_t boxed = 0;
+    for (size_t i = 0; i < order->count; i++)
+        boxed += keel_box_size(order->values[i]);
     keel_queue_close_run(ctx->queue);
     if (count > KEEL_MAX_ENTITIES - ctx->queue->spawn_count)
         return KEEL_REFUSE(ctx, KEEL_ERROR_LIMIT, "queued spawns pass the limit of %d entities",
                            KEEL_MAX_ENTITIES);
-    if (size > UINT32_MAX || size * count > SIZE_MAX - bytes->count)
+    if (size + boxed > UINT32_MAX || (size + boxed) * count > SIZE_MAX - bytes->count)
         return KEEL_REFUSE(ctx, KEEL_ERROR_LIMIT,
                            "the values of one command pass the limit of 4 GiB");
+    KEEL_TRY(keel_queue_reserve_boxes(ctx, (size_t)(boxed * count)));
     return KEEL_ARRAY_RESERVE(&ctx->state->allocator, bytes, bytes->count + (size_t)(size * count))
                ? KEEL_OK
                : keel_ctx_record(ctx);

@@ -60,15 +60,16 @@ static keel_status make_columns(keel_csv_loader *load)
         if (!column || load->properties[column->source].values)
             continue;
         const keel_type *type = column->type;
-        const keel_storage *storage = keel_state_find(load->ctx->state, type);
         const void *fallback = table->kind->properties[column->source].default_value;
+        fallback = fallback ? fallback : keel_state_default(load->ctx->state, type);
+        KEEL_TRY(keel_type_check_default(type));
         unsigned char *values =
-            keel_allocate_zeroed(table->allocator, load->count, type->size, type->align);
+            keel_allocate(table->allocator, load->count, type->size, type->align);
         if (!values)
             return KEEL_ERROR_MEMORY;
         load->properties[column->source].values = values;
-        load->properties[column->source].fallback =
-            fallback || !storage ? fallback : storage->defaults;
+        for (size_t row = 0; row < load->count; row++)
+            keel_value_construct(type, fallback, values + row * type->size);
         load->properties[column->source].first_column = i + 1;
     }
     return KEEL_OK;
@@ -167,11 +168,6 @@ static keel_status read_row(keel_csv_loader *load, size_t number)
     keel_csv_table *table = &load->table;
     const keel_csv_row *row = &load->row;
     KEEL_TRY(check_shape(load, number + 1 == load->count));
-    for (size_t i = 0; i < table->kind->property_count; i++) {
-        size_t size = table->kind->properties[i].type->size;
-        if (load->properties[i].fallback)
-            memcpy(load->properties[i].values + number * size, load->properties[i].fallback, size);
-    }
     for (size_t i = 0; i < table->columns.count; i++) {
         const keel_csv_column *column = table->columns.items[i];
         if (column && read_cell(load, column, keel_csv_cell_text(row, i), number) != KEEL_OK)
@@ -277,9 +273,13 @@ keel_status keel_csv_read_load_desc(keel_csv_load_desc *ours, const keel_csv_loa
 void keel_csv_loader_release(keel_csv_loader *load)
 {
     const keel_kind *kind = load->table.kind;
-    for (size_t i = 0; i < kind->property_count; i++)
-        keel_release(load->table.allocator, load->properties[i].values, load->count,
-                     kind->properties[i].type->size, kind->properties[i].type->align);
+    for (size_t i = 0; i < kind->property_count; i++) {
+        const keel_type *type = kind->properties[i].type;
+        unsigned char *values = load->properties[i].values;
+        if (values && type->hooks->move)
+            keel_values_destroy(&keel_type_record_of(type)->hooks, values, load->count, type->size);
+        keel_release(load->table.allocator, values, load->count, type->size, type->align);
+    }
     keel_csv_row_release(&load->row, load->table.allocator);
     keel_csv_table_release(&load->table);
 }

@@ -16,8 +16,7 @@ typedef struct keel_csv_loader {
     /* By property. Those that the file has a column for have values. */
     struct {
         unsigned char *values;
-        const void *fallback; /* Null for zeros. */
-        size_t first_column;  /* From 1. */
+        size_t first_column; /* From 1. */
     } properties[KEEL_MAX_PROPERTIES];
 } keel_csv_loader;
 

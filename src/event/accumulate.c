@@ -38,6 +38,10 @@ keel_status keel_accumulation_declare(keel_declared_access *declared, keel_stora
 {
     const keel_type *type = storage->type;
     bool in_arrays = use.resource != NULL;
+    if (keel_hooks_move(&storage->hooks))
+        return KEEL_FAIL(KEEL_ERROR_TYPE,
+                         "'%s' has a move hook, so it cannot be accumulated: send an event",
+                         type->name);
     if (!keel_fields_are_numbers(type))
         return KEEL_FAIL(KEEL_ERROR_TYPE,
                          "'%s' cannot be accumulated: list its fields where it is declared, all "

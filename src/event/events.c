@@ -81,6 +81,8 @@ KEEL_OUT_OF_LINE static keel_status emit_checked(keel_ctx *ctx, keel_entity key,
     if (is_entity)
         KEEL_TRY(keel_queue_check_handle(ctx, key, &pending_key));
     KEEL_TRY(keel_queue_check_value(ctx, storage->record, event.data, &pending_field));
+    if (!event.data)
+        KEEL_TRY_IN(ctx, keel_type_check_default(storage->type));
     bool direct = target == &storage->events;
     KEEL_TRY_IN(ctx, keel_channel_reserve(target, storage->allocator, 1));
     if (pending_key || pending_field) {
@@ -109,6 +111,7 @@ static inline keel_status emit(keel_ctx *ctx, keel_entity key, bool is_entity, k
     keel_outbox *outbox = storage ? keel_ctx_outbox(ctx, storage) : NULL;
     if (!outbox || outbox->entries.end == outbox->entries.capacity ||
         storage->type->role != KEEL_ROLE_EVENT || (is_entity && (key.bits & KEEL_PENDING_BIT)) ||
+        (!event.data && (storage->features & KEEL_FEATURE_MOVES)) ||
         keel_value_has_pending(ctx, storage->record, event.data))
         return emit_checked(ctx, key, is_entity, event);
     keel_entries_add(&outbox->entries, storage, key, event.data);
@@ -151,7 +154,7 @@ static keel_status open_part(keel_ctx *ctx, const keel_type *type, keel_channel 
     keel_entity key = {(uint64_t)ctx->slice.depth << 32 | ctx->slice.index};
     if ((*part)->end && (*part)->keys[(*part)->end - 1].bits == key.bits)
         return KEEL_OK;
-    if (!storage->hooks.combine && !keel_fields_are_numbers(type))
+    if (!KEEL_HAS_HOOK(&storage->hooks, combine) && !keel_fields_are_numbers(type))
         return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE,
                            "reduction '%s' cannot be summed: list its numeric fields where it is "
                            "declared, or give it a combine hook",

@@ -201,9 +201,47 @@ static keel_status cut_pieces(keel_deal *deal, keel_log events, const keel_alloc
     return KEEL_OK;
 }
 
-keel_status keel_inbox_build(keel_inbox *inbox, const keel_channel *channel, keel_log events,
-                             const keel_allocator *allocator, const keel_parallel *parallel)
+void keel_inbox_drop_copies(keel_inbox *inbox)
 {
+    if (!inbox->sorted.hooks)
+        return;
+    keel_channel_drop(&inbox->sorted, inbox->sorted.end);
+    inbox->direct = false;
+}
+
+/* Puts a copy of each event in place of its bytes; all or none. The sort is stable, so the n-th
+ * event of a key has the n-th place of its run. `order` counts those by the run's first place. */
+static keel_status make_copies(keel_inbox *inbox, const keel_storage *storage, keel_log events)
+{
+    size_t size = storage->size;
+    uint32_t *made = memset(inbox->order.items, 0, events.count * sizeof *made);
+    keel_status status = KEEL_OK;
+    for (size_t i = 0; i < events.count && status == KEEL_OK; i++) {
+        size_t first = keel_inbox_find(inbox, events.entities[i].bits).first;
+        status = keel_value_duplicate(storage->type, &storage->hooks,
+                                      inbox->sorted.values + (first + made[first]) * size,
+                                      (const unsigned char *)events.values + i * size);
+        made[first] += status == KEEL_OK;
+    }
+    if (status == KEEL_OK) {
+        inbox->sorted.hooks = &storage->hooks;
+        return KEEL_OK;
+    }
+    for (size_t first = 0; first < events.count; first++)
+        keel_values_destroy(&storage->hooks, inbox->sorted.values + first * size, made[first],
+                            size);
+    inbox->sorted.end = 0;
+    inbox->direct = false;
+    return status;
+}
+
+keel_status keel_inbox_build(keel_inbox *inbox, const keel_storage *storage, keel_log events,
+                             const keel_parallel *parallel)
+{
+    const keel_channel *channel = &storage->events;
+    const keel_allocator *allocator = storage->allocator;
+    bool copies = keel_hooks_move(&storage->hooks);
+    keel_inbox_drop_copies(inbox);
     keel_deal *deal = &inbox->deal;
     deal->dealt.size = inbox->sorted.size = channel->size;
     deal->dealt.align = inbox->sorted.align = channel->align;
@@ -223,7 +261,7 @@ keel_status keel_inbox_build(keel_inbox *inbox, const keel_channel *channel, kee
     KEEL_TRY(keel_channel_reserve(&inbox->sorted, allocator, count + 1));
     KEEL_TRY(keel_channel_reserve(&deal->dealt, allocator, count));
     if (!KEEL_ARRAY_RESERVE(allocator, &inbox->starts, inbox->bucket_count + 2) ||
-        !KEEL_ARRAY_RESERVE(allocator, &inbox->order, direct ? 0 : 2 * count))
+        !KEEL_ARRAY_RESERVE(allocator, &inbox->order, direct && !copies ? 0 : 2 * count))
         return KEEL_ERROR_MEMORY;
     inbox->direct = direct;
     if (deal->pieces.count == 1)
@@ -234,7 +272,7 @@ keel_status keel_inbox_build(keel_inbox *inbox, const keel_channel *channel, kee
     end[0] = end[1] = (uint32_t)count;
     inbox->sorted.keys[count] = KEEL_NO_ENTITY; /* Read for the empty buckets at the end. */
     inbox->sorted.end = count;
-    return KEEL_OK;
+    return copies ? make_copies(inbox, storage, events) : KEEL_OK;
 }
 
 /* The first place in [begin, end) whose key is above `key`, or with `or_equal` not below it. */

@@ -5,7 +5,8 @@
 #include "event/deal.h"
 
 typedef struct keel_inbox {
-    keel_channel sorted; /* Borrowed copies of the events, by bucket, then by key. */
+    /* The events by bucket, then by key: their bytes; or, with a move hook, copies that it owns. */
+    keel_channel sorted;
     keel_numbers starts; /* Where each bucket starts in `sorted`. Two more mark the end. */
     keel_buckets buckets;
     size_t bucket_count;
@@ -18,9 +19,12 @@ typedef struct keel_inbox {
     keel_demand demand; /* In events, for all the buffers. */
 } keel_inbox;
 
-/* `events` are entries of `channel`. If it fails, the inbox is empty. */
-keel_status keel_inbox_build(keel_inbox *inbox, const keel_channel *channel, keel_log events,
-                             const keel_allocator *allocator, const keel_parallel *parallel);
+/* `events` are entries of the storage's channel. If it fails, the inbox is empty. */
+keel_status keel_inbox_build(keel_inbox *inbox, const keel_storage *storage, keel_log events,
+                             const keel_parallel *parallel);
+
+/* Empties it if it owns its events. */
+void keel_inbox_drop_copies(keel_inbox *inbox);
 void keel_inbox_release(keel_inbox *inbox, const keel_allocator *allocator);
 
 /* No reader is running. */

@@ -20,10 +20,11 @@ static size_t count_outboxes(const keel_ctx *ctx)
 
 /* Programs append no pending handle themselves, as that needs a command to patch it. Nor do they
  * append a signal, for which they may have a struct with a size, as an empty one has in C++, or a
- * value whose handles only a hook can find. */
+ * value whose handles only a hook can find, or that only a hook can move. */
 static void open_to_programs(keel_outbox_label_ *label, const keel_storage *storage, int use)
 {
-    if (!storage->size || (storage->type->flags & KEEL_TYPE_HOLDS_ENTITIES))
+    if (!storage->size || (storage->type->flags & KEEL_TYPE_HOLDS_ENTITIES) ||
+        keel_hooks_move(&storage->hooks))
         return;
     label->refused_target = KEEL_PENDING_BIT;
     for (size_t i = 0; i < storage->record->entity_count; i++) {
@@ -87,8 +88,8 @@ static void combine(keel_storage *storage, const void *part, uint64_t tick)
 {
     if (!storage->count)
         return;
-    if (storage->hooks.combine)
-        storage->hooks.combine(storage->hooks.user, storage->values, part);
+    if (KEEL_HAS_HOOK(&storage->hooks, combine))
+        KEEL_CALL_HOOK(&storage->hooks, combine, storage->values, part);
     else
         keel_fields_add(storage->type, storage->values, part);
     if (storage->modified.rows)
@@ -111,7 +112,8 @@ static void move_outbox(void *argument, size_t number)
         return;
     size_t at = channel->head + (size_t)(outbox->delivered_at - channel->first);
     memcpy(channel->keys + at, entries->keys, entries->end * sizeof *entries->keys);
-    memcpy(channel->values + at * channel->size, entries->values, entries->end * channel->size);
+    keel_values_relocate(channel->hooks, channel->values + at * channel->size, entries->values,
+                         entries->end, channel->size);
     keel_demand_note(&entries->demand, entries->end);
     entries->end = 0;
 }

@@ -26,6 +26,8 @@ keel_status keel_subscription_open(keel_subscription *subscription, const keel_p
     subscription->mailed_view = NULL;
     static const keel_inbox empty;
     subscription->inbox = &empty;
+    if (channel->sorted.inbox != &subscription->own_inbox)
+        keel_inbox_drop_copies(&subscription->own_inbox);
     if (!unseen.count)
         return KEEL_OK;
     const keel_sorted_entries *sorted = &channel->sorted;
@@ -35,8 +37,7 @@ keel_status keel_subscription_open(keel_subscription *subscription, const keel_p
         return KEEL_OK;
     }
     subscription->inbox = &subscription->own_inbox;
-    return keel_inbox_build(&subscription->own_inbox, channel, unseen,
-                            subscription->storage->allocator, parallel);
+    return keel_inbox_build(&subscription->own_inbox, subscription->storage, unseen, parallel);
 }
 
 static keel_subscription *inbox_reader(const keel_channel *channel, size_t place)
@@ -79,8 +80,7 @@ void keel_subscriptions_share_inbox(keel_storage *storage, const keel_parallel *
         return;
     keel_log unseen = keel_reader_unseen(&owner->reader);
     /* If memory runs out, each reader tries for itself, and fails in its own name. */
-    if (keel_inbox_build(&owner->own_inbox, channel, unseen, storage->allocator, parallel) ==
-        KEEL_OK)
+    if (keel_inbox_build(&owner->own_inbox, storage, unseen, parallel) == KEEL_OK)
         channel->sorted = (keel_sorted_entries){&owner->own_inbox, start_of(owner, unseen),
                                                 keel_channel_next(channel)};
 }
@@ -127,7 +127,7 @@ static keel_log read_log(keel_ctx *ctx, const keel_type *type, keel_use_kind kin
     if (!subscription)
         return (keel_log){0};
     if (subscription->may_add)
-        keel_channel_lend(subscription->reader.channel);
+        keel_channel_lend(subscription->reader.channel, subscription->storage->type);
     keel_log log = keel_reader_unseen(&subscription->reader);
     /* What an exclusive system emits is for its next run, as with any other. */
     uint64_t own = keel_channel_next(subscription->reader.channel) - subscription->until;

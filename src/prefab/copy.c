@@ -69,7 +69,14 @@ static keel_entity member_of(const keel_entity *copy, uint32_t place_plus_one)
     return place_plus_one ? copy[place_plus_one - 1] : KEEL_NO_ENTITY;
 }
 
-/* Copies bytes only, and calls no hook. */
+static void stage_given(const copying *job, const keel_recipe_cell *cell, size_t n,
+                        unsigned char *to)
+{
+    const unsigned char *data = job->request->given[cell->from].data;
+    keel_storage_fill(cell->storage, to, data ? data + n * cell->storage->size : NULL);
+}
+
+/* Makes nothing that a failure would have to destroy or give back. */
 static void stage(const copying *job, const keel_recipe_column *column)
 {
     const keel_storage *storage = column->storage;
@@ -82,8 +89,8 @@ static void stage(const copying *job, const keel_recipe_column *column)
             if (cell->source == KEEL_CELL_COPIED) {
                 keel_value_copy(to, keel_storage_value(storage, cell->from), size);
             } else if (cell->source == KEEL_CELL_GIVEN) {
-                const unsigned char *data = job->request->given[cell->from].data;
-                keel_storage_fill(storage, to, data ? data + n * size : NULL);
+                if (!(storage->features & KEEL_FEATURE_MOVES))
+                    stage_given(job, cell, n, to);
             } else if (cell->source == KEEL_CELL_DISABLED) {
                 *(keel_disabled *)to = job->recipe->members.items[cell->member].disabled;
             } else if (cell->source == KEEL_CELL_NODE) {
@@ -105,25 +112,24 @@ static unsigned char *staged_value(const keel_recipe_column *column, size_t numb
 /* Destroys what copy hooks made of a column's first `count` staged values. */
 static void discard(const keel_recipe_column *column, size_t count)
 {
-    const keel_hooks_desc *hooks = &column->storage->hooks;
-    while (hooks->destroy && count-- > 0)
+    const keel_hooks *hooks = &column->storage->hooks;
+    while (KEEL_HAS_HOOK(hooks, destroy) && count-- > 0)
         if (column->cells[count % column->count].source == KEEL_CELL_COPIED)
-            hooks->destroy(hooks->user, staged_value(column, count));
+            KEEL_CALL_HOOK(hooks, destroy, staged_value(column, count));
 }
 
 static keel_status call_copy_hook(const copying *job, const keel_recipe_cell *cell,
                                   unsigned char *value)
 {
     const keel_storage *storage = cell->storage;
-    const keel_hooks_desc *hooks = &storage->hooks;
-    if (!hooks->copy)
+    const keel_hooks *hooks = &storage->hooks;
+    if (!KEEL_HAS_HOOK(hooks, copy))
         return KEEL_FAIL(
-            KEEL_ERROR_TYPE, "'%s' of %s has a destroy hook, so copying it needs a copy hook",
-            storage->type->name, keel_state_mention(job->ctx->state, NULL, cell->entity).text);
-    keel_error_mark before = keel_error_tell();
-    keel_status status = hooks->copy(hooks->user, value, keel_storage_value(storage, cell->from));
-    return status == KEEL_OK ? KEEL_OK
-                             : keel_hook_failure(before, status, "copy", storage->type->name);
+            KEEL_ERROR_TYPE, "'%s' of %s has a %s hook, so copying it needs a copy hook",
+            storage->type->name, keel_state_mention(job->ctx->state, NULL, cell->entity).text,
+            keel_hooks_reason(hooks));
+    return keel_value_duplicate(storage->type, hooks, value,
+                                keel_storage_value(storage, cell->from));
 }
 
 /* Makes a column's copied values independent, and their handles the copy's own; all or none. */
@@ -136,7 +142,7 @@ static keel_status finish_values(const copying *job, const keel_recipe_column *c
             unsigned char *value = staged_value(column, done);
             if (column->cells[i].source != KEEL_CELL_COPIED)
                 continue;
-            keel_status status = storage->hooks.copy || storage->hooks.destroy
+            keel_status status = keel_hooks_need_copy(&storage->hooks)
                                      ? call_copy_hook(job, &column->cells[i], value)
                                      : KEEL_OK;
             if (status != KEEL_OK) {
@@ -151,13 +157,24 @@ static keel_status finish_values(const copying *job, const keel_recipe_column *c
     return KEEL_OK;
 }
 
+/* What stage() has left out, now that nothing can fail. */
+static void move_given(const copying *job, const keel_recipe_column *column)
+{
+    for (size_t n = 0, done = 0; n < job->count; n++)
+        for (size_t i = 0; i < column->count; i++, done++)
+            if (column->cells[i].source == KEEL_CELL_GIVEN)
+                stage_given(job, &column->cells[i], n, staged_value(column, done));
+}
+
 static keel_status build_values(const copying *job)
 {
     const keel_recipe_column *columns = job->recipe->columns.items;
+    unsigned features = 0;
     for (size_t i = 0; i < job->recipe->columns.count; i++) {
         const keel_storage *storage = columns[i].storage;
+        features |= storage->features;
         stage(job, &columns[i]);
-        if (!storage->hooks.copy && !storage->hooks.destroy &&
+        if (!keel_hooks_need_copy(&storage->hooks) &&
             (!storage->record->has_entities || storage == job->recipe->nodes))
             continue;
         keel_status status = finish_values(job, &columns[i]);
@@ -167,6 +184,9 @@ static keel_status build_values(const copying *job)
             discard(&columns[i], job->count * columns[i].count);
         return status;
     }
+    for (size_t i = 0; (features & KEEL_FEATURE_MOVES) && i < job->recipe->columns.count; i++)
+        if (columns[i].storage->features & KEEL_FEATURE_MOVES)
+            move_given(job, &columns[i]);
     return KEEL_OK;
 }
 

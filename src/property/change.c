@@ -48,6 +48,11 @@ keel_status keel_change_watch(keel_world *world, const keel_type *property)
     const keel_type *type = keel_change_type(property);
     if (!type)
         return keel_ctx_record(world);
+    if (keel_type_record_of(property)->own_hooks.move)
+        return KEEL_REFUSE(world, KEEL_ERROR_TYPE,
+                           "'%s' has a move hook, and change events hold values by their bytes: "
+                           "watch a property that is derived from it, or track it",
+                           property->name);
     keel_storage *events;
     keel_watch *watch;
     KEEL_TRY_IN(world, keel_state_storage(world->state, type, &events));

@@ -70,6 +70,10 @@ static keel_status check_kind(keel_kind *kind, keel_property *properties)
                              property.type->name);
         if (property.required || !property.type->size)
             property.default_value = NULL;
+        if (property.default_value && record->own_hooks.move)
+            return KEEL_FAIL(KEEL_ERROR_TYPE,
+                             "kind %s cannot give a default to %s, which has a move hook", name,
+                             property.type->name);
         properties[i] = property;
     }
     kind->properties = properties;

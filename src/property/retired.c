@@ -6,8 +6,8 @@
 static void dispose(void *user, void *value)
 {
     keel_retired *retired = user;
-    const keel_hooks_desc *hooks = &retired->property->hooks;
-    if (!hooks->destroy)
+    const keel_hooks *hooks = &retired->property->hooks;
+    if (!KEEL_HAS_HOOK(hooks, destroy))
         return;
     if (retired->events->readers.count) {
         pthread_mutex_lock(&retired->lock);
@@ -21,7 +21,7 @@ static void dispose(void *user, void *value)
             return;
         retired->spoiled = true;
     }
-    hooks->destroy(hooks->user, value);
+    KEEL_CALL_HOOK(hooks, destroy, value);
 }
 
 keel_status keel_retired_start(keel_retired *retired, keel_storage *property, keel_channel *events)
@@ -32,7 +32,7 @@ keel_status keel_retired_start(keel_retired *retired, keel_storage *property, ke
         return KEEL_FAIL(KEEL_ERROR_MEMORY, "out of memory for a lock");
     retired->property = property;
     retired->events = events;
-    retired->disposal = (keel_hooks_desc){.user = retired, .destroy = dispose};
+    retired->disposal = (keel_hooks){&keel_no_hooks, {.user = retired, .destroy = dispose}};
     retired->values = (keel_channel){
         .size = property->size, .align = keel_storage_align(property), .hooks = &property->hooks};
     property->disposal = property->deleted.hooks = &retired->disposal;
@@ -76,7 +76,8 @@ static void clear_unlisted(const keel_type *type, unsigned char *value)
 void keel_retired_restore(keel_retired *retired)
 {
     const keel_storage *property = retired->property;
-    if (!property || !property->hooks.destroy || (property->type->flags & KEEL_TYPE_LOCAL))
+    if (!property || !KEEL_HAS_HOOK(&property->hooks, destroy) ||
+        (property->type->flags & KEEL_TYPE_LOCAL))
         return;
     keel_channel_drop(&retired->values, keel_channel_count(&retired->values));
     retired->unkeyed = 0;

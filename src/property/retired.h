@@ -10,7 +10,7 @@
 typedef struct keel_retired {
     keel_storage *property; /* Null until it starts. */
     keel_channel *events;
-    keel_hooks_desc disposal;
+    keel_hooks disposal;
     pthread_mutex_t lock; /* Slices overwrite values at the same time. */
     keel_channel values;  /* A key is the number of the first event that cannot show the value. */
     size_t unkeyed;       /* The newest values, whose own change may not be an event yet. */

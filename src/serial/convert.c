@@ -45,7 +45,7 @@ static bool is_current(const keel_conversion *plan)
     case KEEL_ENCODING_PLAIN:
         return (type->flags & KEEL_TYPE_PLAIN) && type->size == plan->old.size;
     default:
-        return type->size && plan->storage && plan->storage->hooks.load;
+        return type->size && KEEL_HAS_HOOK(plan->hooks, load);
     }
 }
 
@@ -125,13 +125,15 @@ keel_status keel_conversion_plan(keel_conversion *plan, const keel_allocator *al
                                  const keel_upgrade *upgrade, keel_old_layout old,
                                  const keel_type *type, const keel_storage *storage, unsigned flags)
 {
-    *plan = (keel_conversion){.type = type,
-                              .old = old,
-                              .upgrade = upgrade,
-                              .storage = storage,
-                              .sources = plan->sources,
-                              .whole = true,
-                              .room = plan->room};
+    *plan =
+        (keel_conversion){.type = type,
+                          .old = old,
+                          .upgrade = upgrade,
+                          .defaults = storage ? storage->defaults : NULL,
+                          .hooks = storage ? &storage->hooks : &keel_type_record_of(type)->hooks,
+                          .sources = plan->sources,
+                          .whole = true,
+                          .room = plan->room};
     /* NOLINTNEXTLINE(bugprone-sizeof-expression) */
     if (!KEEL_ARRAY_RESERVE(allocator, &plan->sources, type->field_count))
         return KEEL_ERROR_MEMORY;
@@ -145,16 +147,8 @@ keel_status keel_conversion_plan(keel_conversion *plan, const keel_allocator *al
         return plan_bytes(plan, flags);
     for (size_t i = 0, next = 0; i < old.field_count; i++)
         KEEL_TRY(place_field(plan, &old.fields[i], flags, &next));
-    plan->verbatim = !plan->converter && fields_are_verbatim(plan);
+    plan->verbatim = !plan->converter && !keel_hooks_move(plan->hooks) && fields_are_verbatim(plan);
     return KEEL_OK;
-}
-
-static void set_default(const keel_conversion *plan, unsigned char *value)
-{
-    if (plan->storage && plan->storage->defaults)
-        memcpy(value, plan->storage->defaults, plan->type->size);
-    else
-        memset(value, 0, plan->type->size);
 }
 
 static void carry_fields(const keel_conversion *plan, unsigned char *value,
@@ -173,8 +167,7 @@ static void carry_fields(const keel_conversion *plan, unsigned char *value,
 
 static void destroy(const keel_conversion *plan, void *value)
 {
-    if (plan->storage && plan->storage->hooks.destroy)
-        plan->storage->hooks.destroy(plan->storage->hooks.user, value);
+    keel_values_destroy(plan->hooks, value, 1, plan->type->size);
 }
 
 static keel_status run_converter(const keel_conversion *plan, void *value,
@@ -185,10 +178,10 @@ static keel_status run_converter(const keel_conversion *plan, void *value,
     keel_old_value old = {&plan->old, bytes, size, &failure};
     keel_error_mark before = keel_error_tell();
     keel_status status = plan->converter->convert(plan->upgrade->rules.user, value, &old);
-    if (status == KEEL_OK && failure.status != KEEL_OK) {
+    if (status == KEEL_OK ? failure.status != KEEL_OK : keel_hooks_move(plan->hooks))
         destroy(plan, value);
+    if (status == KEEL_OK && failure.status != KEEL_OK)
         status = keel_error_raise(&failure);
-    }
     return status == KEEL_OK ? KEEL_OK
                              : keel_hook_failure(before, status, "convert", plan->type->name);
 }
@@ -202,15 +195,20 @@ keel_status keel_conversion_apply(const keel_conversion *plan, void *value,
         memcpy(value, old, plan->type->size);
         return KEEL_OK;
     }
-    set_default(plan, value);
+    bool loads = plan->old.encoding == KEEL_ENCODING_HOOK && plan->whole && !plan->converter;
+    if (loads && keel_hooks_move(plan->hooks)) {
+        memset(value, 0, plan->type->size);
+    } else {
+        KEEL_TRY(keel_type_check_default(plan->type));
+        keel_value_construct(plan->type, plan->defaults, value);
+    }
     carry_fields(plan, value, old);
     if (plan->converter)
         return run_converter(plan, value, old, size);
-    if (plan->old.encoding != KEEL_ENCODING_HOOK || !plan->whole)
+    if (!loads)
         return KEEL_OK;
-    const keel_hooks_desc *hooks = &plan->storage->hooks;
     keel_error_mark before = keel_error_tell();
-    keel_status status = hooks->load(hooks->user, value, old, size);
+    keel_status status = KEEL_CALL_HOOK(plan->hooks, load, value, old, size);
     return status == KEEL_OK ? KEEL_OK
                              : keel_hook_failure(before, status, "load", plan->type->name);
 }
@@ -220,18 +218,22 @@ keel_status keel_conversion_apply_detached(keel_conversion *plan, const keel_all
 {
     const keel_type *type = plan->type;
     KEEL_ASSERT(plan->old.encoding != KEEL_ENCODING_HOOK);
-    if (!plan->converter)
+    bool moves = keel_hooks_move(plan->hooks);
+    if (!plan->converter && !moves && !keel_hooks_construct(type->hooks))
         return keel_conversion_apply(plan, value, old, plan->old.size);
     if (!KEEL_ARRAY_RESERVE(allocator, &plan->room, type->size + type->align))
         return KEEL_ERROR_MEMORY;
     unsigned char *made = plan->room.items + (-(uintptr_t)plan->room.items & (type->align - 1));
     KEEL_TRY(keel_conversion_apply(plan, made, old, plan->old.size));
     /* A link's copies are compared by their bytes, and a converter may leave any in the padding. */
-    bool owns = plan->storage && plan->storage->hooks.destroy;
+    bool owns = moves || KEEL_HAS_HOOK(plan->hooks, destroy);
     if (!type->field_count || (!owns && type->role != KEEL_ROLE_LINK)) {
         memcpy(value, made, type->size);
     } else {
-        set_default(plan, value);
+        if (plan->defaults)
+            memcpy(value, plan->defaults, type->size);
+        else
+            memset(value, 0, type->size);
         for (const keel_field *field = type->fields; field < type->fields + type->field_count;
              field++)
             if (field->scalar == KEEL_SCALAR_CHAR)

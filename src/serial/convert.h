@@ -21,8 +21,9 @@ typedef struct keel_conversion {
     const keel_type *type;
     keel_old_layout old;
     const keel_upgrade *upgrade;
-    const struct keel_storage *storage; /* Has the default and the hooks. It may be null. */
-    const keel_converter *converter;    /* Null unless it is to run. */
+    const void *defaults; /* The world's, or null. */
+    const struct keel_hooks *hooks;
+    const keel_converter *converter; /* Null unless it is to run. */
     /* For each field of the type, the old one that it is copied or widened from, or null. */
     KEEL_ARRAY(const keel_field *) sources;
     bool whole;    /* No old data is lost, unless the converter loses it. */
@@ -37,8 +38,8 @@ keel_status keel_conversion_plan(keel_conversion *plan, const keel_allocator *al
                                  const keel_type *type, const struct keel_storage *storage,
                                  unsigned flags);
 
-/* Makes a value, which is aligned for its type. Only a hook can fail, and `value` then owns
- * nothing. `size` is that of the old bytes. */
+/* Makes a value, which is aligned for its type. Only a hook or the lack of a default can fail,
+ * and `value` then owns nothing. `size` is that of the old bytes. */
 keel_status keel_conversion_apply(const keel_conversion *plan, void *value,
                                   const unsigned char *old, size_t size);
 

@@ -6,9 +6,14 @@ static keel_status mute_local_hooks(keel_checkpoint *checkpoint)
     keel_state *state = checkpoint->state;
     for (size_t i = 0; i < state->storages.count; i++) {
         keel_storage *storage = state->storages.items[i];
-        keel_hooks_desc *hooks = &storage->hooks;
-        if (!keel_storage_is_local(storage) || hooks->copy)
+        keel_hooks_desc *hooks = &storage->hooks.bound;
+        if (!keel_storage_is_local(storage) || KEEL_HAS_HOOK(&storage->hooks, copy))
             continue;
+        if (storage->count && keel_hooks_need_copy(&storage->record->hooks))
+            return KEEL_FAIL(KEEL_ERROR_TYPE,
+                             "%s has a %s hook of its own, so putting it back after each trial "
+                             "needs a copy hook",
+                             storage->type->name, keel_hooks_reason(&storage->hooks));
         if (!KEEL_ARRAY_PUSH(&state->allocator, &checkpoint->muted,
                              (keel_muted_hooks){storage, *hooks}))
             return KEEL_ERROR_MEMORY;
@@ -51,7 +56,7 @@ void keel_checkpoint_close(keel_checkpoint *checkpoint)
     keel_snapshot_destroy(checkpoint->image);
     for (size_t i = 0; i < checkpoint->muted.count; i++) {
         const keel_muted_hooks *muted = &checkpoint->muted.items[i];
-        muted->storage->hooks = muted->hooks;
+        muted->storage->hooks.bound = muted->hooks;
         keel_storage_review(muted->storage);
     }
     KEEL_ARRAY_RELEASE(&checkpoint->state->allocator, &checkpoint->muted);

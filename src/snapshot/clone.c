@@ -5,7 +5,7 @@
 
 static keel_status copy_bindings(keel_world *clone, const keel_state *state, keel_storage *storage)
 {
-    keel_hooks_desc hooks = storage->hooks;
+    keel_hooks_desc hooks = storage->hooks.bound;
     hooks.struct_size = sizeof hooks;
     uint32_t resource = storage->hook_resource;
     if (resource)

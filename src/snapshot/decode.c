@@ -96,8 +96,7 @@ static keel_status add_part(keel_decoder *decoder, const keel_type *type, unsign
     keel_image_storage *part = keel_image_add(decoder->image, keel_type_record_of(type));
     if (!part)
         return KEEL_ERROR_MEMORY;
-    const keel_storage *storage = keel_state_find(decoder->state, type);
-    part->hooks = storage ? storage->hooks : (keel_hooks_desc){0};
+    part->hooks = *keel_state_hooks(decoder->state, part->record);
     part->present = true;
     decoder->part = part;
     return KEEL_OK;

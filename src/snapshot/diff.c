@@ -94,7 +94,7 @@ static keel_status compare_values(keel_storage *const pair[2], const unsigned ch
                                   const unsigned char *b, bool *differ)
 {
     const keel_type *type = pair[0]->type;
-    if (!pair[0]->hooks.save && !pair[1]->hooks.save) {
+    if (!KEEL_HAS_HOOK(&pair[0]->hooks, save) && !KEEL_HAS_HOOK(&pair[1]->hooks, save)) {
         *differ = !keel_fields_equal(type, a, b);
         return KEEL_OK;
     }

@@ -8,7 +8,7 @@ static keel_encoding encoding_of(const keel_storage *storage)
 {
     if (!storage->size)
         return KEEL_ENCODING_NONE;
-    if (storage->hooks.save)
+    if (KEEL_HAS_HOOK(&storage->hooks, save))
         return KEEL_ENCODING_HOOK;
     return storage->type->field_count ? KEEL_ENCODING_FIELDS : KEEL_ENCODING_PLAIN;
 }
@@ -47,7 +47,7 @@ static void write_by_hook(keel_writer *out, const keel_storage *storage, keel_en
         return;
     size_t start = out->bytes.count;
     keel_error_mark before = keel_error_tell();
-    keel_status status = storage->hooks.save(storage->hooks.user, value, append, out);
+    keel_status status = KEEL_CALL_HOOK(&storage->hooks, save, value, append, out);
     if (out->status != KEEL_OK)
         return;
     uint32_t size = (uint32_t)(out->bytes.count - start);
@@ -99,7 +99,7 @@ static size_t write_batch(keel_writer *out, const keel_type *type, keel_list_vie
 void keel_write_rows(keel_stream_output *output, const keel_storage *storage, keel_list_view rows)
 {
     for (size_t row = 0; row < rows.count && output->out.status == KEEL_OK;) {
-        if (rows.size && storage->hooks.save) {
+        if (rows.size && KEEL_HAS_HOOK(&storage->hooks, save)) {
             write_by_hook(&output->out, storage, rows.keys[row], rows.values + row * rows.size);
             row++;
         } else {

@@ -25,13 +25,12 @@ static uint64_t mix(uint64_t bits)
 
 keel_status keel_storage_require_readable(const keel_storage *storage, const char *job)
 {
-    return storage->hooks.save ? KEEL_OK : keel_fields_require(storage->type, job);
+    return KEEL_HAS_HOOK(&storage->hooks, save) ? KEEL_OK : keel_fields_require(storage->type, job);
 }
 
 static keel_status require_whole(const keel_state *state, const keel_type *type, const char *job)
 {
-    const keel_storage *storage = keel_state_find(state, type);
-    if (storage && storage->hooks.save)
+    if (KEEL_HAS_HOOK(keel_state_hooks(state, keel_type_record_of(type)), save))
         return KEEL_OK;
     KEEL_TRY(keel_fields_require(type, job));
     return state->options.strict ? keel_fields_require_complete(type, job) : KEEL_OK;
@@ -46,7 +45,8 @@ keel_status keel_storage_require_whole(const keel_state *state, const keel_stora
 keel_status keel_storage_require_writable(const keel_state *state, const keel_storage *storage,
                                           const char *job)
 {
-    if (state->options.strict && storage->size && storage->hooks.destroy && !storage->hooks.save)
+    if (state->options.strict && storage->size && KEEL_HAS_HOOK(&storage->hooks, destroy) &&
+        !KEEL_HAS_HOOK(&storage->hooks, save) && !keel_hooks_move(&storage->hooks))
         return KEEL_FAIL(
             KEEL_ERROR_TYPE,
             "type '%s' cannot be %s: it has a destroy hook, so each copy would destroy "
@@ -111,18 +111,18 @@ static void add_field(const keel_field *field, const unsigned char *values, size
     }
 }
 
-static keel_status hash_values(const keel_type *type, const keel_hooks_desc *hooks,
+static keel_status hash_values(const keel_type *type, const keel_hooks *hooks,
                                const unsigned char *values, size_t count, uint64_t *hashes)
 {
     uint64_t key = keel_hash_text(type->name);
     for (size_t row = 0; row < count; row++)
         hashes[row] = key;
-    if (hooks && hooks->save) {
+    if (hooks && KEEL_HAS_HOOK(hooks, save)) {
         for (size_t row = 0; row < count; row++) {
             digest sum = {key, 0, 0};
             keel_error_mark before = keel_error_tell();
             keel_status status =
-                hooks->save(hooks->user, values + row * type->size, digest_write, &sum);
+                KEEL_CALL_HOOK(hooks, save, values + row * type->size, digest_write, &sum);
             if (status != KEEL_OK)
                 return keel_hook_failure(before, status, "save", type->name);
             hashes[row] = mix(mix(sum.hash ^ sum.word) ^ sum.length);
@@ -137,7 +137,7 @@ static keel_status hash_values(const keel_type *type, const keel_hooks_desc *hoo
     return KEEL_OK;
 }
 
-keel_status keel_hash_value(const keel_type *type, const keel_hooks_desc *hooks, const void *value,
+keel_status keel_hash_value(const keel_type *type, const keel_hooks *hooks, const void *value,
                             uint64_t *hash)
 {
     uint64_t sum;
@@ -260,11 +260,10 @@ keel_status keel_value_hash(keel_ctx *ctx, keel_value value, uint64_t *hash)
     const keel_type *type = &record->type;
     if (!value.data && type->size)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the %s to hash is null", type->name);
-    const keel_storage *storage = keel_state_find(ctx->state, type);
     KEEL_TRY_IN(ctx, require_whole(ctx->state, type, "hashed"));
     keel_access_mode mode = keel_ctx_suspend(ctx);
     return keel_ctx_resume(ctx, mode,
-                           keel_hash_value(type, storage ? &storage->hooks : NULL,
+                           keel_hash_value(type, keel_state_hooks(ctx->state, record),
                                            value.data ? value.data : "", hash));
 }
 

@@ -21,7 +21,7 @@ keel_status keel_storage_require_writable(const keel_state *state, const keel_st
 uint64_t keel_field_bits(const keel_field *field, const unsigned char *value, size_t element);
 
 /* The hash of one value of a readable type. The caller has suspended the context. */
-keel_status keel_hash_value(const keel_type *type, const keel_hooks_desc *hooks, const void *value,
+keel_status keel_hash_value(const keel_type *type, const keel_hooks *hooks, const void *value,
                             uint64_t *hash);
 
 /* The same for all of a storage's rows, with their entities. */

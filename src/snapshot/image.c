@@ -84,6 +84,7 @@ keel_image_storage *keel_image_add(keel_snapshot *image, const keel_type_record 
     if (!part)
         return NULL;
     part->record = record;
+    part->hooks = record->hooks;
     for (int kind = 0; kind < KEEL_IMAGE_LISTS; kind++) {
         bool has_values = type->size && kind != KEEL_LIST_REMOVED;
         part->lists[kind].size = has_values ? type->size : 0;
@@ -119,7 +120,7 @@ void keel_image_storage_empty(keel_image_storage *part)
 {
     for (int kind = 0; kind < KEEL_IMAGE_LISTS; kind++) {
         keel_channel *list = &part->lists[kind];
-        if (part->hooks.destroy)
+        if (KEEL_HAS_HOOK(&part->hooks, destroy))
             keel_channel_drop(list, keel_channel_count(list));
         list->head = list->end = 0;
         list->first = 0;
@@ -131,8 +132,8 @@ void keel_image_empty(keel_snapshot *image, bool moved)
     keel_image_sort(image);
     for (size_t i = 0; i < image->parts.count; i++) {
         keel_image_storage *part = image->parts.items[i];
-        if (moved)
-            part->hooks.destroy = NULL;
+        for (int kind = 0; moved && kind < KEEL_IMAGE_LISTS; kind++)
+            part->lists[kind].head = part->lists[kind].end = 0;
         keel_image_storage_empty(part);
         part->present = false;
         part->identity = 0;
@@ -148,7 +149,7 @@ keel_status keel_list_reserve(keel_channel *list, const keel_allocator *allocato
 void keel_list_fill(keel_channel *list, keel_list_view span)
 {
     keel_copy(list->keys, span.keys, span.count * sizeof *span.keys);
-    keel_copy(list->values, span.values, span.count * span.size);
+    keel_values_relocate(list->hooks, list->values, span.values, span.count, span.size);
     list->head = 0;
     list->end = span.count;
     list->first = span.first;

@@ -39,7 +39,7 @@ typedef struct keel_image_storage {
     uint32_t mark;     /* What stands for it in the image's slots; 0 if nothing does. */
     uint64_t changes;
     uint64_t identity; /* Of its entities and their order: see keel_workspace. 0 for none. */
-    keel_hooks_desc hooks;
+    keel_hooks hooks;
     keel_channel lists[KEEL_IMAGE_LISTS];    /* Each starts at 0, and has no readers. */
     keel_shared_log shared[KEEL_LIST_COUNT]; /* Of the logs, in a whole image. */
     keel_stamp_list inserted, modified;
@@ -102,7 +102,7 @@ void keel_image_empty(keel_snapshot *image, bool moved);
 /* Makes room for `total` entries in all. */
 keel_status keel_list_reserve(keel_channel *list, const keel_allocator *allocator, size_t total);
 
-/* Makes an empty list hold the bytes of a span. Needs room. */
+/* Makes an empty list hold a span, whose values it relocates. Needs room. */
 void keel_list_fill(keel_channel *list, keel_list_view span);
 
 /* Copies all but the count of deaths. Needs room. */

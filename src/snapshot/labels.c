@@ -24,7 +24,7 @@ static bool list_types(keel_state *state, type_list *types)
     for (size_t i = 0; i < state->storages.count; i++) {
         keel_storage *storage = state->storages.items[i];
         if (storage->record->has_labels && !keel_storage_is_local(storage) &&
-            !storage->hooks.save && keel_storage_has_values(storage) &&
+            !KEEL_HAS_HOOK(&storage->hooks, save) && keel_storage_has_values(storage) &&
             !KEEL_ARRAY_PUSH(&state->allocator, types, storage->type))
             return false;
     }

@@ -46,12 +46,12 @@ static const uint32_t *find_staying(const keel_state *state, const keel_storage 
 
 static void end_rows(const keel_state *state, keel_storage *storage, const keel_image_storage *part)
 {
-    const keel_hooks_desc *hooks = &storage->hooks;
+    const keel_hooks_desc *hooks = &storage->hooks.bound;
     bool removals = tells_of_restore(state, storage, KEEL_LIST_REMOVED);
     bool deletions = tells_of_restore(state, storage, KEEL_LIST_DELETED);
     const uint32_t *stays = removals || deletions ? find_staying(state, storage, part) : NULL;
-    for (size_t row = 0; (stays || hooks->on_remove || hooks->destroy) && row < storage->count;
-         row++) {
+    for (size_t row = 0;
+         (stays || (storage->features & KEEL_FEATURE_HOOKS)) && row < storage->count; row++) {
         unsigned char *value = keel_storage_value(storage, row);
         bool goes = stays && !stays[row];
         if (hooks->on_remove)
@@ -60,8 +60,8 @@ static void end_rows(const keel_state *state, keel_storage *storage, const keel_
             keel_channel_append(&storage->removed, &storage->entities[row], value, 1);
         if (goes && deletions)
             keel_channel_append(&storage->deleted, &storage->entities[row], value, 1);
-        else if (hooks->destroy)
-            hooks->destroy(hooks->user, value);
+        else
+            keel_values_destroy(&storage->hooks, value, 1, storage->size);
     }
 }
 
@@ -104,7 +104,8 @@ void keel_logs_restore(const keel_state *state, keel_storage *storage,
     uint64_t from = keel_channel_next(log);
     if (span.count) {
         memcpy(log->keys + log->end, span.keys, span.count * sizeof *span.keys);
-        keel_copy(log->values + log->end * log->size, span.values, span.count * span.size);
+        keel_values_relocate(log->hooks, log->values + log->end * log->size, span.values,
+                             span.count, span.size);
         log->end += span.count;
     }
     log->shared = (keel_shared_log){from, from - span.first, span.first + span.count};

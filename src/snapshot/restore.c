@@ -78,7 +78,7 @@ static keel_status prepare_storage(const restoration *job, keel_storage *storage
     const keel_image_storage *part = part_for(job, storage);
     for (int kind = 0; kind < KEEL_LIST_COUNT; kind++) {
         keel_list_view span = keel_list_span(&part->lists[kind]);
-        if (span.count && span.size && part->hooks.destroy && !storage->hooks.destroy)
+        if (span.count && span.size && part->hooks.bound.destroy && !storage->hooks.bound.destroy)
             return KEEL_FAIL(KEEL_ERROR_TYPE,
                              "the snapshot's values of %s own something, but this world has no "
                              "destroy hook for them: bind the hooks first",
@@ -206,7 +206,7 @@ static bool restore_storage(const restoration *job, keel_storage *storage)
                 (!rows.count && !storage->count);
     if (!same)
         keel_rows_replace(storage, rows.keys, rows.count);
-    keel_copy(storage->values, rows.values, rows.count * rows.size);
+    keel_values_relocate(&storage->hooks, storage->values, rows.values, rows.count, rows.size);
     restore_stamps(&storage->inserted, &part->inserted, rows.count, job->image->tick);
     restore_stamps(&storage->modified, &part->modified, rows.count, 0);
     for (int kind = KEEL_LIST_EVENTS; kind < KEEL_LIST_COUNT; kind++)
@@ -241,7 +241,7 @@ static void restore_table(const restoration *job)
 
 static void announce(const keel_storage *storage)
 {
-    const keel_hooks_desc *hooks = &storage->hooks;
+    const keel_hooks_desc *hooks = &storage->hooks.bound;
     for (size_t row = 0; hooks->on_insert && row < storage->count; row++)
         hooks->on_insert(hooks->user, storage->entities[row], keel_storage_value(storage, row));
 }

@@ -102,7 +102,7 @@ static bool copy_storage(const keel_snapshot *image, keel_image_storage *part, k
         if (kind != KEEL_LIST_ROWS)
             part->shared[kind] = shared_log_of(keel_storage_log(storage, kind));
         if (same && kind == KEEL_LIST_ROWS) {
-            keel_copy(list->values, span.values, span.count * span.size);
+            keel_values_relocate(list->hooks, list->values, span.values, span.count, span.size);
             list->end = span.count;
         } else {
             keel_list_fill(list, span);

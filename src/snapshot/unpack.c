@@ -240,7 +240,8 @@ static void commit(const unpacking *job)
         for (size_t row = 0; row < rows.count; row++)
             keel_entities_mark(&state->entities, rows.keys[row], storage->mark, true);
         keel_links_unpack(state, storage);
-        keel_copy(keel_rows_next_value(storage), rows.values, rows.count * rows.size);
+        keel_values_relocate(&storage->hooks, keel_rows_next_value(storage), rows.values,
+                             rows.count, rows.size);
         keel_rows_add_many(storage, rows.keys, rows.count, ctx->tick);
         ctx->counters.structural_changes += rows.count;
     }

@@ -184,7 +184,7 @@ void keel_order_set_identity(keel_state *state, const keel_storage *storage, uin
 
 static bool needs_staging(const keel_storage *storage, keel_list_view span)
 {
-    return span.count && span.size && (storage->hooks.copy || storage->hooks.destroy);
+    return span.count && span.size && keel_hooks_need_copy(&storage->hooks);
 }
 
 keel_status keel_stage(keel_state *state, const keel_storage *storage, keel_list_kind kind,
@@ -192,12 +192,12 @@ keel_status keel_stage(keel_state *state, const keel_storage *storage, keel_list
 {
     if (!needs_staging(storage, span))
         return KEEL_OK;
-    const keel_hooks_desc *hooks = &storage->hooks;
-    if (!hooks->copy)
+    const keel_hooks *hooks = &storage->hooks;
+    if (!KEEL_HAS_HOOK(hooks, copy))
         return KEEL_FAIL(KEEL_ERROR_TYPE,
-                         "%s has a destroy hook, so copying it needs a copy hook: bind one, or "
+                         "%s has a %s hook, so copying it needs a copy hook: bind one, or "
                          "declare the type KEEL_TYPE_LOCAL",
-                         storage->type->name);
+                         storage->type->name, keel_hooks_reason(hooks));
     keel_snapshot *staging = keel_workspace_of(state)->staging;
     keel_image_storage *part = keel_image_add(staging, storage->record);
     if (!part)
@@ -206,13 +206,9 @@ keel_status keel_stage(keel_state *state, const keel_storage *storage, keel_list
     part->hooks = *hooks;
     keel_channel *list = &part->lists[kind];
     KEEL_TRY(keel_list_reserve(list, &staging->allocator, span.count));
-    memcpy(list->values, span.values, span.count * span.size);
     for (; list->end < span.count; list->end++) {
         size_t at = list->end * span.size;
-        keel_error_mark before = keel_error_tell();
-        keel_status status = hooks->copy(hooks->user, list->values + at, span.values + at);
-        if (status != KEEL_OK)
-            return keel_hook_failure(before, status, "copy", storage->type->name);
+        KEEL_TRY(keel_value_duplicate(storage->type, hooks, list->values + at, span.values + at));
     }
     return KEEL_OK;
 }

@@ -8,6 +8,8 @@ typedef struct keel_outgrown_block {
     struct keel_outgrown_block *next;
     keel_entity *keys;
     size_t capacity;
+    unsigned char *values; /* With a move hook: `count` values, of which the log has copies now. */
+    size_t count;
 } keel_outgrown_block;
 
 /* Keys and values share a block, so that growing cannot half succeed. */
@@ -21,12 +23,20 @@ static size_t block_size(const keel_channel *channel, size_t capacity)
     return values_offset(channel, capacity) + capacity * channel->size;
 }
 
+static unsigned char *oldest_value(const keel_channel *channel)
+{
+    return channel->values + channel->head * channel->size;
+}
+
+/* `values` is null if they have been copied already. */
 static void move_entries(keel_channel *channel, keel_entity *keys, unsigned char *values)
 {
     size_t count = keel_channel_count(channel);
     if (count) {
         memmove(keys, channel->keys + channel->head, count * sizeof *keys);
-        memmove(values, channel->values + channel->head * channel->size, count * channel->size);
+        if (values)
+            keel_values_relocate(channel->hooks, values, oldest_value(channel), count,
+                                 channel->size);
     }
     channel->head = 0;
     channel->end = count;
@@ -43,6 +53,7 @@ static void take_back(keel_channel *channel, const keel_allocator *allocator)
     while (channel->outgrown) {
         keel_outgrown_block *block = channel->outgrown;
         channel->outgrown = block->next;
+        keel_values_destroy(channel->hooks, block->values, block->count, channel->size);
         release_block(channel, allocator, block->keys, block->capacity);
         KEEL_FREE(allocator, keel_outgrown_block, block, 1);
     }
@@ -55,12 +66,29 @@ static bool may_close_gap(const keel_channel *channel)
     return !channel->lent && channel->head >= keel_channel_count(channel);
 }
 
-void keel_channel_lend(keel_channel *channel)
+void keel_channel_lend(keel_channel *channel, const keel_type *type)
 {
+    channel->lent_type = type;
     /* Now or never: otherwise a steady log would keep outgrowing its block. */
     if (may_close_gap(channel))
         move_entries(channel, channel->keys, channel->values);
     channel->lent = keel_channel_count(channel) != 0;
+}
+
+/* Moving from values would spoil them for the reader that they are lent to. */
+static keel_status copy_lent_values(const keel_channel *channel, unsigned char *values)
+{
+    size_t size = channel->size;
+    for (size_t i = 0; i < keel_channel_count(channel); i++) {
+        keel_status status =
+            keel_value_duplicate(channel->lent_type, channel->hooks, values + i * size,
+                                 oldest_value(channel) + i * size);
+        if (status != KEEL_OK) {
+            keel_values_destroy(channel->hooks, values, i, size);
+            return status;
+        }
+    }
+    return KEEL_OK;
 }
 
 /* Moves the entries to a new block. */
@@ -71,14 +99,22 @@ static keel_status set_capacity(keel_channel *channel, const keel_allocator *all
     if (!keys)
         return KEEL_ERROR_MEMORY;
     keel_outgrown_block *old = channel->lent ? KEEL_NEW(allocator, keel_outgrown_block, 1) : NULL;
-    if (channel->lent && !old) {
-        release_block(channel, allocator, keys, capacity);
-        return KEEL_ERROR_MEMORY;
-    }
     unsigned char *values = (unsigned char *)keys + values_offset(channel, capacity);
-    move_entries(channel, keys, values);
+    bool copies = channel->lent && keel_hooks_move(channel->hooks);
+    keel_status status = channel->lent && !old ? KEEL_ERROR_MEMORY
+                         : copies              ? copy_lent_values(channel, values)
+                                               : KEEL_OK;
+    if (status != KEEL_OK) {
+        KEEL_FREE(allocator, keel_outgrown_block, old, 1);
+        release_block(channel, allocator, keys, capacity);
+        return status;
+    }
+    if (old)
+        *old =
+            (keel_outgrown_block){channel->outgrown, channel->keys, channel->capacity,
+                                  oldest_value(channel), copies ? keel_channel_count(channel) : 0};
+    move_entries(channel, keys, copies ? NULL : values);
     if (old) {
-        *old = (keel_outgrown_block){channel->outgrown, channel->keys, channel->capacity};
         channel->outgrown = old;
         channel->lent = false;
     } else {
@@ -93,6 +129,13 @@ static keel_status set_capacity(keel_channel *channel, const keel_allocator *all
 keel_status keel_channel_reserve(keel_channel *channel, const keel_allocator *allocator,
                                  size_t count)
 {
+    /* Also where there is room, so that the error does not depend on the log's history. */
+    if (channel->lent && count && keel_hooks_move(channel->hooks) &&
+        !KEEL_HAS_HOOK(channel->hooks, copy))
+        return KEEL_FAIL(KEEL_ERROR_BUSY,
+                         "'%s' cannot be copied, so a system that has read its log cannot add to "
+                         "it at once: queue a command, or emit from a system that is not exclusive",
+                         channel->lent_type->name);
     if (count <= channel->capacity - channel->end)
         return KEEL_OK;
     size_t kept = keel_channel_count(channel);
@@ -116,7 +159,11 @@ void keel_channel_append(keel_channel *channel, const keel_entity *keys, const v
     if (!count)
         return;
     memcpy(channel->keys + channel->end, keys, count * sizeof *keys);
-    keel_value_copy(channel->values + channel->end * channel->size, values, count * channel->size);
+    unsigned char *to = channel->values + channel->end * channel->size;
+    if (keel_hooks_move(channel->hooks))
+        keel_values_relocate(channel->hooks, to, values, count, channel->size);
+    else
+        keel_value_copy(to, values, count * channel->size);
     channel->end += count;
     keel_channel_apply_cap(channel);
 }
@@ -143,9 +190,8 @@ void keel_channel_apply_cap(keel_channel *channel)
 
 void keel_channel_drop(keel_channel *channel, size_t count)
 {
-    const keel_hooks_desc *hooks = channel->hooks;
-    for (size_t i = 0; hooks && hooks->destroy && i < count; i++)
-        hooks->destroy(hooks->user, channel->values + (channel->head + i) * channel->size);
+    if (count)
+        keel_values_destroy(channel->hooks, oldest_value(channel), count, channel->size);
     keel_demand_note(&channel->demand, keel_channel_count(channel));
     if (count)
         channel->sorted.inbox = NULL;

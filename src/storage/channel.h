@@ -3,6 +3,7 @@
 #define KEEL_SRC_STORAGE_CHANNEL_H
 
 #include "base/survey.h"
+#include "types/hooks.h"
 
 #include <keel/event.h>
 #include <keel/storage.h>
@@ -38,17 +39,18 @@ typedef struct keel_channel {
             size_t end, capacity;
         };
     };
-    size_t head;                  /* Entries are at [head, end). */
-    uint64_t first;               /* The sequence number of the entry at `head`. */
-    size_t size, align;           /* Of a value. */
-    size_t cap;                   /* Most entries kept; 0 for no cap. */
-    const keel_hooks_desc *hooks; /* Null if the values own nothing. */
+    size_t head;             /* Entries are at [head, end). */
+    uint64_t first;          /* The sequence number of the entry at `head`. */
+    size_t size, align;      /* Of a value. */
+    size_t cap;              /* Most entries kept; 0 for no cap. */
+    const keel_hooks *hooks; /* Null if the values own nothing. */
     KEEL_ARRAY(keel_reader *) readers;
     size_t laggard; /* The place of the reader that last held the oldest entry. Only a hint. */
     size_t shared_readers;
     keel_shared_log shared;
     keel_reader awaited; /* See keel_channel_await(). */
     uint64_t awaited_until;
+    const keel_type *lent_type;           /* While it is lent: the type of its values. */
     bool lent;                            /* See keel_channel_lend(). */
     struct keel_outgrown_block *outgrown; /* A list of those that were lent. */
     keel_demand demand;
@@ -70,7 +72,7 @@ static inline uint64_t keel_channel_next(const keel_channel *channel)
 keel_status keel_channel_reserve(keel_channel *channel, const keel_allocator *allocator,
                                  size_t count);
 
-/* Appends entries, which it then owns, and applies the cap. Needs room. */
+/* Appends entries, whose values it relocates, and applies the cap. Needs room. */
 void keel_channel_append(keel_channel *channel, const keel_entity *keys, const void *values,
                          size_t count);
 
@@ -83,11 +85,19 @@ void keel_channel_apply_cap(keel_channel *channel);
 /* Destroys the oldest `count` entries. */
 void keel_channel_drop(keel_channel *channel, size_t count);
 
-/* For a reader that may add entries, before it is given pointers: until the next trim, growing
- * leaves those valid. No other reader is running. */
-void keel_channel_lend(keel_channel *channel);
+/* For a reader that may add entries, before it is given pointers: until the loan ends, growing
+ * leaves those valid. With a move hook that takes a copy hook, and without one nothing can be
+ * added. No other reader is running. */
+void keel_channel_lend(keel_channel *channel, const keel_type *type);
 
-/* Destroys what every reader has seen, and takes back what was lent. */
+/* The reader has returned. Other loans cost nothing, and last until the next trim. */
+static inline void keel_channel_end_loan(keel_channel *channel)
+{
+    if (keel_hooks_move(channel->hooks))
+        channel->lent = false;
+}
+
+/* Destroys what every reader has seen, and frees the blocks that were outgrown during a loan. */
 void keel_channel_trim(keel_channel *channel, const keel_allocator *allocator);
 
 /* It may move the entries, so no reader is running. */

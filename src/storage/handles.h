@@ -7,11 +7,11 @@
 #include <keel/storage.h>
 
 /* Calls `visit` with each handle of a value, which need not be aligned. Only a handle that `visit`
- * changes is written, so the value may be a constant that was cast. `hooks` may be null; if not,
+ * changes is written, so the value may be a constant that was cast. For a hook,
  * the caller has suspended its context. There is nothing to visit unless the record `has_entities`.
  *
  * A hook reaches memory that the value owns, so a copy must be made independent first. */
-void keel_value_visit_entities(const keel_type_record *record, const keel_hooks_desc *hooks,
-                               void *value, keel_entity_visit_fn visit, void *visitor);
+void keel_value_visit_entities(const keel_type_record *record, const keel_hooks *hooks, void *value,
+                               keel_entity_visit_fn visit, void *visitor);
 
 #endif

@@ -25,7 +25,7 @@ typedef struct batch {
     uint32_t rows[BATCH_ROWS], indices[BATCH_ROWS];
 } batch;
 
-KEEL_INLINE_ void exchange_rows(const batch *wrong, size_t size)
+KEEL_INLINE_ void exchange_rows_as(const batch *wrong, size_t size, bool by_hook)
 {
     keel_storage *storage = wrong->storage;
     uint32_t *const *pages = storage->pages.items;
@@ -51,7 +51,10 @@ KEEL_INLINE_ void exchange_rows(const batch *wrong, size_t size)
         entities[from] = displaced;
         *keel_page_entry(pages, keel_entity_index(displaced)) = from + 1;
         *entry = to + 1;
-        keel_value_swap(values + to * size, values + from * size, size);
+        if (by_hook)
+            keel_storage_swap_by_hook(storage, to, from);
+        else
+            keel_value_swap(values + to * size, values + from * size, size);
         if (stamped)
             keel_storage_swap_stamps(storage, to, from);
         uint32_t low = to < from ? to : from;
@@ -59,6 +62,11 @@ KEEL_INLINE_ void exchange_rows(const batch *wrong, size_t size)
     }
     keel_storage_cut_streak(storage, lowest);
     storage->shape += lowest != UINT32_MAX;
+}
+
+KEEL_INLINE_ void exchange_rows(const batch *wrong, size_t size)
+{
+    exchange_rows_as(wrong, size, false);
 }
 
 /* Calls an inline function with a constant for the commonest sizes, which makes a copy a few moves.
@@ -73,7 +81,10 @@ KEEL_INLINE_ void exchange_rows(const batch *wrong, size_t size)
 
 KEEL_OUT_OF_LINE static void exchange(batch *wrong)
 {
-    WITH_SIZE(wrong->storage->size, exchange_rows, wrong);
+    if (wrong->storage->features & KEEL_FEATURE_MOVES)
+        exchange_rows_as(wrong, wrong->storage->size, true);
+    else
+        WITH_SIZE(wrong->storage->size, exchange_rows, wrong);
     wrong->count = 0;
 }
 
@@ -109,7 +120,8 @@ keel_status keel_placement_reserve(keel_placement *placement, size_t full)
 
 static bool may_copy(const keel_storage *storage)
 {
-    return storage->size <= LARGEST_COPIED && !(storage->features & KEEL_FEATURE_STAMPS);
+    return storage->size <= LARGEST_COPIED &&
+           !(storage->features & (KEEL_FEATURE_STAMPS | KEEL_FEATURE_MOVES));
 }
 
 keel_status keel_placement_reserve_spare(keel_placement *placement)

@@ -53,8 +53,9 @@ void keel_rows_finish_add(keel_storage *storage, keel_entity entity, uint64_t ti
         keel_stamps_set(&storage->inserted, row, tick);
     if (storage->modified.rows)
         storage->modified.rows[row] = 0;
-    if (storage->hooks.on_insert)
-        storage->hooks.on_insert(storage->hooks.user, entity, keel_storage_value(storage, row));
+    if (storage->hooks.bound.on_insert)
+        storage->hooks.bound.on_insert(storage->hooks.bound.user, entity,
+                                       keel_storage_value(storage, row));
     if (storage->groups.count)
         keel_groups_after_insert(storage, entity);
     if (storage->features & KEEL_FEATURE_RANKS)
@@ -64,12 +65,17 @@ void keel_rows_finish_add(keel_storage *storage, keel_entity entity, uint64_t ti
     keel_rows_notify_observers(storage, entity, tick);
 }
 
+static void dispose(const keel_storage *storage, unsigned char *value)
+{
+    if ((storage->features & KEEL_FEATURE_HOOKS) && KEEL_HAS_HOOK(&storage->hooks, destroy))
+        KEEL_CALL_HOOK(storage->disposal, destroy, value);
+}
+
 void keel_rows_overwrite(keel_storage *storage, uint32_t row, const void *data, uint64_t tick)
 {
     unsigned char *value = keel_storage_value(storage, row);
     if (data != value) {
-        if (storage->hooks.destroy)
-            storage->disposal->destroy(storage->disposal->user, value);
+        dispose(storage, value);
         keel_storage_fill(storage, value, data);
     }
     if (keel_storage_tracks_modified(storage))
@@ -88,7 +94,7 @@ keel_status keel_rows_prepare_remove(keel_storage *storage, size_t count)
 uint32_t keel_rows_begin_remove(keel_storage *storage, keel_entity entity, uint32_t row,
                                 unsigned how)
 {
-    const keel_hooks_desc *hooks = &storage->hooks;
+    const keel_hooks_desc *hooks = &storage->hooks.bound;
     if (storage->groups.count)
         row = keel_groups_before_remove(storage, row);
     if (storage->features == KEEL_FEATURE_GROUPS)
@@ -101,8 +107,11 @@ uint32_t keel_rows_begin_remove(keel_storage *storage, keel_entity entity, uint3
     if (!(how & KEEL_ROWS_TAKEN)) {
         if (storage->deleted.readers.count)
             keel_channel_append(&storage->deleted, &entity, value, 1);
-        else if (hooks->destroy)
-            storage->disposal->destroy(storage->disposal->user, value);
+        else
+            dispose(storage, value);
+    } else if (storage->features & KEEL_FEATURE_MOVES) {
+        keel_values_relocate(&storage->hooks, keel_rows_taken_value(storage), value, 1,
+                             storage->size);
     }
     uint32_t last = storage->count - 1;
     if (storage->inserted.rows)
@@ -123,11 +132,14 @@ void keel_rows_finish_remove(keel_storage *storage, keel_entity entity, unsigned
     keel_rows_notify_observers(storage, entity, tick);
 }
 
-void keel_rows_remove_hashed(keel_storage *storage, keel_entity entity, uint32_t row, unsigned how,
+void keel_rows_remove_slowly(keel_storage *storage, keel_entity entity, uint32_t row, unsigned how,
                              uint64_t tick)
 {
     row = keel_rows_begin_remove(storage, entity, row, how);
-    keel_rows_fill_gap(storage, 0, true, entity, row, how);
+    keel_values_relocate(&storage->hooks, keel_storage_value(storage, row),
+                         keel_storage_value(storage, storage->count - 1), 1, storage->size);
+    keel_rows_close_gap(storage, storage->features, keel_storage_is_hashed(storage), entity, row,
+                        how);
     keel_rows_finish_remove(storage, entity, how, tick);
 }
 

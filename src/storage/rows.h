@@ -32,7 +32,9 @@ keel_status keel_rows_prepare_remove(keel_storage *storage, size_t count);
 
 /* Bits that say how a row comes or goes. */
 enum {
-    KEEL_ROWS_TAKEN = 1, /* The caller has the value now: it is neither destroyed nor logged. */
+    /* The value is neither destroyed nor logged. The caller has its bytes; or, if its type has a
+     * move hook, must move or destroy it at keel_rows_taken_value() before taking another. */
+    KEEL_ROWS_TAKEN = 1,
     /* The entity is being spawned, or is losing every component. In the second case it enters no
      * group on the way, so that row order does not depend on which component goes first. */
     KEEL_ROWS_WHOLE_ENTITY = 2
@@ -45,7 +47,7 @@ enum {
 void keel_rows_finish_add(keel_storage *storage, keel_entity entity, uint64_t tick);
 uint32_t keel_rows_begin_remove(keel_storage *storage, keel_entity entity, uint32_t row,
                                 unsigned how);
-void keel_rows_remove_hashed(keel_storage *storage, keel_entity entity, uint32_t row, unsigned how,
+void keel_rows_remove_slowly(keel_storage *storage, keel_entity entity, uint32_t row, unsigned how,
                              uint64_t tick);
 void keel_rows_finish_remove(keel_storage *storage, keel_entity entity, unsigned how,
                              uint64_t tick);
@@ -117,6 +119,11 @@ static inline unsigned char *keel_rows_next_value(const keel_storage *storage)
     return keel_storage_value(storage, storage->count);
 }
 
+static inline unsigned char *keel_rows_taken_value(const keel_storage *storage)
+{
+    return storage->spare + storage->size;
+}
+
 /* The part of keel_rows_add() that every storage needs. It fills the entry only if `paged`. */
 KEEL_INLINE_ void keel_rows_append(keel_storage *storage, unsigned features, bool paged,
                                    keel_entity entity, unsigned how)
@@ -165,15 +172,6 @@ KEEL_INLINE_ void keel_rows_close_gap(keel_storage *storage, unsigned features, 
     keel_rows_count_change(storage, entity, features, how);
 }
 
-/* The same with its value. */
-KEEL_INLINE_ void keel_rows_fill_gap(keel_storage *storage, unsigned features, bool hashed,
-                                     keel_entity entity, uint32_t row, unsigned how)
-{
-    keel_value_copy(keel_storage_value(storage, row),
-                    keel_storage_value(storage, storage->count - 1), storage->size);
-    keel_rows_close_gap(storage, features, hashed, entity, row, how);
-}
-
 /* Removes an entity's row, which the last row fills. The logs have room. */
 KEEL_INLINE_ void keel_rows_remove(keel_storage *storage, unsigned features, keel_entity entity,
                                    uint32_t row, unsigned how, uint64_t tick)
@@ -181,13 +179,15 @@ KEEL_INLINE_ void keel_rows_remove(keel_storage *storage, unsigned features, kee
     KEEL_ASSERT(features == storage->features);
     KEEL_ASSERT(row < storage->count && storage->entities[row].bits == entity.bits);
     if (features & ~(unsigned)KEEL_FEATURES_INLINE) {
-        if (features & KEEL_FEATURE_HASHED) {
-            keel_rows_remove_hashed(storage, entity, row, how, tick);
+        if (features & (KEEL_FEATURE_HASHED | KEEL_FEATURE_MOVES)) {
+            keel_rows_remove_slowly(storage, entity, row, how, tick);
             return;
         }
         row = keel_rows_begin_remove(storage, entity, row, how);
     }
-    keel_rows_fill_gap(storage, features, false, entity, row, how);
+    keel_value_copy(keel_storage_value(storage, row),
+                    keel_storage_value(storage, storage->count - 1), storage->size);
+    keel_rows_close_gap(storage, features, false, entity, row, how);
     if (features &
         (KEEL_FEATURE_GROUPS | KEEL_FEATURE_OBSERVERS | KEEL_FEATURE_RANKS | KEEL_FEATURE_TURNOVER))
         keel_rows_finish_remove(storage, entity, how, tick);

@@ -14,7 +14,14 @@ keel_storage *keel_storage_create(const keel_type_record *record, const keel_all
     storage->record = record;
     storage->type = &record->type;
     storage->size = (uint32_t)record->type.size;
-    storage->size_class = storage->size <= KEEL_SMALL_VALUE && storage->size % 4 == 0
+    storage->hooks = record->hooks;
+    bool moves = keel_hooks_move(&storage->hooks);
+    if (moves &&
+        !(storage->spare = keel_allocate(allocator, 2, storage->size, record->type.align))) {
+        KEEL_FREE(allocator, keel_storage, storage, 1);
+        return NULL;
+    }
+    storage->size_class = storage->size <= KEEL_SMALL_VALUE && storage->size % 4 == 0 && !moves
                               ? (keel_size_class)(storage->size / 4)
                               : KEEL_SIZE_CLASS_ANY;
     storage->allocator = allocator;
@@ -31,12 +38,11 @@ keel_storage *keel_storage_create(const keel_type_record *record, const keel_all
 void keel_storage_destroy(keel_storage *storage)
 {
     const keel_allocator *allocator = storage->allocator;
-    const keel_hooks_desc *hooks = &storage->hooks;
-    for (size_t row = 0; (hooks->on_remove || hooks->destroy) && row < storage->count; row++) {
-        if (hooks->on_remove)
-            hooks->on_remove(hooks->user, storage->entities[row], keel_storage_value(storage, row));
-        if (hooks->destroy)
-            hooks->destroy(hooks->user, keel_storage_value(storage, row));
+    const keel_hooks_desc *bound = &storage->hooks.bound;
+    for (size_t row = 0; (storage->features & KEEL_FEATURE_HOOKS) && row < storage->count; row++) {
+        if (bound->on_remove)
+            bound->on_remove(bound->user, storage->entities[row], keel_storage_value(storage, row));
+        keel_values_destroy(&storage->hooks, keel_storage_value(storage, row), 1, storage->size);
     }
     if (storage->tie_data)
         storage->ties->destroy(storage);
@@ -54,18 +60,21 @@ void keel_storage_destroy(keel_storage *storage)
                  KEEL_CACHE_LINE);
     keel_release(allocator, storage->values, storage->value_capacity, storage->size, align);
     keel_release(allocator, storage->defaults, 1, storage->size, align);
+    keel_release(allocator, storage->spare, 2, storage->size, storage->type->align);
     KEEL_FREE(allocator, keel_sources, storage->sources, 1);
     KEEL_FREE(allocator, keel_storage, storage, 1);
 }
 
 unsigned keel_storage_features(const keel_storage *storage)
 {
-    const keel_hooks_desc *hooks = &storage->hooks;
+    const keel_hooks *hooks = &storage->hooks;
+    bool hooked = KEEL_HAS_HOOK(hooks, destroy) || hooks->bound.on_insert || hooks->bound.on_remove;
     bool logs = storage->removed.readers.count || storage->deleted.readers.count;
     return (storage->inserted.rows || storage->modified.rows ? KEEL_FEATURE_STAMPS : 0U) |
            (storage->placement ? KEEL_FEATURE_ARRANGED : 0U) |
            (storage->groups.count ? KEEL_FEATURE_GROUPS : 0U) | (logs ? KEEL_FEATURE_LOGS : 0U) |
-           (hooks->destroy || hooks->on_insert || hooks->on_remove ? KEEL_FEATURE_HOOKS : 0U) |
+           (hooked ? KEEL_FEATURE_HOOKS : 0U) |
+           (keel_hooks_move(hooks) ? KEEL_FEATURE_MOVES | KEEL_FEATURE_HOOKS : 0U) |
            (storage->observers.count ? KEEL_FEATURE_OBSERVERS : 0U) |
            (storage->turnover ? KEEL_FEATURE_TURNOVER : 0U) |
            (storage->ranks.ranks ? KEEL_FEATURE_RANKS : 0U) |
@@ -80,6 +89,50 @@ void keel_storage_review(keel_storage *storage)
     storage->partner = is_pair ? group->storages[group->storages[0] == storage] : NULL;
     storage->features = keel_storage_features(storage);
     storage->shape++;
+}
+
+void keel_storage_make_value(const keel_storage *storage, unsigned char *to, const void *data)
+{
+    const keel_hooks_desc *own = storage->hooks.own;
+    if (data)
+        own->move(own->user, to, (void *)data);
+    else
+        keel_value_construct(storage->type, storage->defaults, to);
+}
+
+void keel_storage_fill_many(const keel_storage *storage, const void *data, size_t count)
+{
+    unsigned char *to = keel_storage_value(storage, storage->count);
+    if (data && !(storage->features & KEEL_FEATURE_MOVES)) {
+        memcpy(to, data, count * storage->size);
+        return;
+    }
+    for (size_t at = 0; at < count * storage->size; at += storage->size)
+        keel_storage_make_value(storage, to + at, data ? (const unsigned char *)data + at : NULL);
+}
+
+void keel_storage_swap_by_hook(const keel_storage *storage, uint32_t a, uint32_t b)
+{
+    const keel_hooks_desc *own = storage->hooks.own;
+    unsigned char *first = keel_storage_value(storage, a), *second = keel_storage_value(storage, b);
+    keel_values_relocate_by_hook(own, storage->spare, first, 1, storage->size);
+    keel_values_relocate_by_hook(own, first, second, 1, storage->size);
+    keel_values_relocate_by_hook(own, second, storage->spare, 1, storage->size);
+}
+
+/* An allocator's `resize` moves a block by its bytes. */
+static unsigned char *resize_values(const keel_storage *storage, size_t rows)
+{
+    const keel_allocator *allocator = storage->allocator;
+    size_t size = storage->size, align = keel_storage_align(storage);
+    if (!(storage->features & KEEL_FEATURE_MOVES))
+        return keel_resize(allocator, storage->values, storage->value_capacity, rows, size, align);
+    unsigned char *values = keel_allocate(allocator, rows, size, align);
+    if (!values)
+        return NULL;
+    keel_values_relocate(&storage->hooks, values, storage->values, storage->count, size);
+    keel_release(allocator, storage->values, storage->value_capacity, size, align);
+    return values;
 }
 
 /* Each column keeps its own size, and `capacity` never passes the least, so a failure halfway
@@ -105,8 +158,7 @@ keel_status keel_storage_set_capacity(keel_storage *storage, size_t rows)
     if (storage->modified.rows)
         KEEL_TRY(keel_stamps_resize(&storage->modified, allocator, storage->count, rows));
     /* Last, so that pointers to values outlive a failure. */
-    unsigned char *values = keel_resize(allocator, storage->values, storage->value_capacity, rows,
-                                        storage->size, keel_storage_align(storage));
+    unsigned char *values = resize_values(storage, rows);
     if (!values)
         return KEEL_ERROR_MEMORY;
     storage->values = values;

@@ -47,6 +47,7 @@ enum {
     KEEL_FEATURE_RANKS = 128,
     KEEL_FEATURE_HASHED = 256,
     KEEL_FEATURE_TURNOVER = 512,
+    KEEL_FEATURE_MOVES = 1024, /* Its type has a move hook. It is then unusual and hooked too. */
     /* With any of these, other code can tell when a row came or went. */
     KEEL_FEATURES_VISIBLE = KEEL_FEATURE_LOGS | KEEL_FEATURE_HOOKS | KEEL_FEATURE_OBSERVERS
 };
@@ -107,16 +108,18 @@ struct keel_storage {
     size_t excluding_groups;         /* How many of them exclude it. */
     KEEL_ARRAY(keel_storage_observer *) observers;
     keel_channel events, removed, deleted;
-    keel_hooks_desc hooks;        /* With `resource` null; see `hook_resource`. */
+    keel_hooks hooks;             /* With `resource` null; see `hook_resource`. */
     uint32_t hook_resource;       /* The bit of what the hooks change; 0 for nothing. */
-    unsigned char *defaults;      /* One value, or null for zeros. */
+    unsigned char *defaults;      /* One value, or null for the type's own default. */
     struct keel_sources *sources; /* Null unless the type is derived. */
     keel_dirty_rows dirty;
     keel_lazy_ranks ranks;
     struct keel_turnover *turnover; /* Null unless some system reacts to a view of the type. */
     /* Its `destroy` takes each value that leaves a row for good. It is `hooks`, unless change
      * events may still show the value. `deleted` has the same. */
-    const keel_hooks_desc *disposal;
+    const keel_hooks *disposal;
+    /* With a move hook: room for a value during an exchange, and for one that has been taken. */
+    unsigned char *spare;
     keel_hashed_rows hashed;
     const struct keel_ties *ties; /* Of a managed type, or null. See ties.h. */
     void *tie_data;               /* A higher layer's, as an extension's data is. */
@@ -349,17 +352,24 @@ KEEL_INLINE_ void keel_value_copy(unsigned char *to, const unsigned char *from, 
     }
 }
 
-/* Writes `data`, or the default if it is null, to `to`. */
+/* The long path of keel_storage_fill(). */
+void keel_storage_make_value(const keel_storage *storage, unsigned char *to, const void *data);
+
+/* Makes a value at `to`, as keel_value says: from `data`, or the default if that is null. */
 static inline void keel_storage_fill(const keel_storage *storage, unsigned char *to,
                                      const void *data)
 {
-    if (KEEL_LIKELY_(data))
+    if (KEEL_LIKELY_(data) && KEEL_LIKELY_(!(storage->features & KEEL_FEATURE_MOVES)))
         keel_value_copy(to, data, storage->size);
-    else if (storage->defaults)
-        memcpy(to, storage->defaults, storage->size);
     else if (storage->size)
-        memset(to, 0, storage->size);
+        keel_storage_make_value(storage, to, data);
 }
+
+/* The same for `count` values just past the last row, where there is room. */
+void keel_storage_fill_many(const keel_storage *storage, const void *data, size_t count);
+
+/* Exchanges the values of two different rows of a type with a move hook. */
+void keel_storage_swap_by_hook(const keel_storage *storage, uint32_t a, uint32_t b);
 
 static inline bool keel_storage_has_room(const keel_storage *storage, uint32_t index)
 {

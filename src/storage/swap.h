@@ -49,7 +49,7 @@ static inline void keel_storage_swap_stamps(keel_storage *storage, uint32_t a, u
 }
 
 /* Stamps move with their rows. `size` is the storage's, and `features` has all of the storage's
- * that concern its stamps and its map. */
+ * that concern its stamps, its map and its move hook. */
 KEEL_INLINE_ void keel_storage_swap_as(keel_storage *storage, unsigned features, size_t size,
                                        uint32_t a, uint32_t b)
 {
@@ -72,7 +72,10 @@ KEEL_INLINE_ void keel_storage_swap_as(keel_storage *storage, unsigned features,
         keel_storage_set_paged_row(storage, second, a);
     }
     keel_storage_cut_streak(storage, a < b ? a : b);
-    keel_value_swap(values + a * size, values + b * size, size);
+    if (features & KEEL_FEATURE_MOVES)
+        keel_storage_swap_by_hook(storage, a, b);
+    else
+        keel_value_swap(values + a * size, values + b * size, size);
 }
 
 KEEL_INLINE_ void keel_storage_swap(keel_storage *storage, uint32_t a, uint32_t b)

@@ -21,6 +21,12 @@ static keel_status subscribe(keel_system_state *system, keel_storage *storage, k
     keel_channel *channel = kind == KEEL_USE_REMOVED   ? &storage->removed
                             : kind == KEEL_USE_DELETED ? &storage->deleted
                                                        : &storage->events;
+    if (kind == KEEL_USE_INBOX && keel_hooks_move(&storage->hooks) &&
+        !KEEL_HAS_HOOK(&storage->hooks, copy))
+        return KEEL_FAIL(KEEL_ERROR_TYPE,
+                         "an inbox holds copies, and '%s' has a move hook but no copy hook: read "
+                         "its events as one list",
+                         storage->type->name);
     for (size_t i = 0; i < system->declared.subscriptions.count; i++) {
         keel_subscription *known = system->declared.subscriptions.items[i];
         if (known->reader.channel == channel) {

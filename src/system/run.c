@@ -91,6 +91,9 @@ static keel_ctx *find_failed(keel_system_state *system)
 keel_status keel_system_state_close(keel_system_state *system, bool advance)
 {
     leave(&system->first);
+    for (size_t i = 0; i < system->declared.subscriptions.count; i++)
+        if (system->declared.subscriptions.items[i]->may_add)
+            keel_channel_end_loan(system->declared.subscriptions.items[i]->reader.channel);
     sync(system);
     system->first.counters.runs++;
     keel_ctx *failed = find_failed(system);

@@ -50,7 +50,7 @@ KEEL_INLINE_ keel_status keel_timers_fire(keel_state *state, keel_timers *timers
                          "or loaded");
     keel_value_copy(channel->firing, keel_timer_event(channel, entry.slot), channel->type->size);
     if (storage && storage->events.readers.count) {
-        KEEL_TRY(keel_timer_check_hooks(storage));
+        KEEL_TRY(keel_timer_check_hooks(storage->type, &storage->hooks));
         KEEL_TRY(keel_event_send_key(&state->root, entity.bits,
                                      (keel_value){channel->type, channel->firing}));
     }

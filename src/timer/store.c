@@ -64,6 +64,7 @@ static keel_status create_channel(keel_state *state, const keel_type *type,
 {
     const keel_allocator *allocator = &state->allocator;
     keel_timers *timers;
+    KEEL_TRY(keel_timer_check_hooks(type, &keel_type_records[type->id]->hooks));
     KEEL_TRY(keel_timers_get(state, &timers));
     if (!KEEL_ARRAY_RESERVE(allocator, &timers->by_type, (size_t)type->id + 1) ||
         !KEEL_ARRAY_RESERVE(allocator, &timers->channels, timers->channels.count + 1))
@@ -168,14 +169,11 @@ keel_status keel_timers_add(keel_state *state, const keel_timer_record *timer, k
     if (timers->mapped)
         keel_map_add(&channel->by_handle, NULL, hash_handle(timer->handle), slot);
     *keel_timer_at(channel, slot) = *timer;
-    if (event.type->size) {
-        const keel_storage *storage = event.data ? NULL : keel_state_find(state, event.type);
-        const void *data = storage ? storage->defaults : event.data;
-        if (data)
-            keel_value_copy(keel_timer_event(channel, slot), data, event.type->size);
-        else
-            memset(keel_timer_event(channel, slot), 0, event.type->size);
-    }
+    if (event.data)
+        keel_value_copy(keel_timer_event(channel, slot), event.data, event.type->size);
+    else
+        keel_value_construct(channel->type, keel_state_default(state, channel->type),
+                             keel_timer_event(channel, slot));
     uint64_t key = keel_timer_key(keel_beat_time(timer->beat));
     keel_timers_enqueue(state, timers, (keel_timer_entry){key, channel->number, slot});
     return KEEL_OK;

@@ -41,7 +41,7 @@ static keel_status check_type(keel_ctx *ctx, const keel_type *type, const keel_t
                          "a timer carries an event, and '%s' was not declared with "
                          "KEEL_EVENT or KEEL_SIGNAL",
                          (*record)->type.name);
-    return keel_timer_check_hooks(keel_state_find(ctx->state, &(*record)->type));
+    return keel_timer_check_hooks(&(*record)->type, keel_state_hooks(ctx->state, *record));
 }
 
 static keel_status apply_post(keel_ctx *flusher, keel_command *command)
@@ -145,7 +145,7 @@ KEEL_INLINE_ keel_timer_channel *open_channel(const keel_ctx *ctx, keel_entity e
         (entity.bits && !keel_entities_has(&state->entities, entity)))
         return NULL;
     const keel_storage *storage = keel_state_find(state, event.type);
-    return storage && storage->hooks.destroy ? NULL : channel;
+    return storage && storage->hooks.bound.destroy ? NULL : channel;
 }
 
 /* The short form of post_beat(), for a time that is not in the past. */

@@ -119,14 +119,14 @@ static inline bool keel_timer_is_live(const keel_state *state, const keel_timer_
 }
 
 /* Refuses events that own something, as timers copy and drop them by their bytes. */
-static inline keel_status keel_timer_check_hooks(const keel_storage *storage)
+static inline keel_status keel_timer_check_hooks(const keel_type *type, const keel_hooks *hooks)
 {
-    if (!storage || !storage->hooks.destroy)
+    if (!KEEL_HAS_HOOK(hooks, destroy) && !keel_hooks_move(hooks))
         return KEEL_OK;
     return KEEL_FAIL(KEEL_ERROR_TYPE,
-                     "a timer cannot carry '%s', which has a destroy hook: keep "
+                     "a timer cannot carry '%s', which has a %s hook: keep "
                      "what it owns in a component",
-                     storage->type->name);
+                     type->name, keel_hooks_reason(hooks));
 }
 
 /* Each finds or creates. Nothing else may be running. The type is a registered event type. */

@@ -6,6 +6,7 @@ libkeel_la_SOURCES += \
     src/types/entities.c src/types/entities.h \
     src/types/fields.c src/types/fields.h \
     src/types/formula.c src/types/formula.h \
+    src/types/hooks.c src/types/hooks.h \
     src/types/labels.c src/types/labels.h \
     src/types/listing.c src/types/listing.h \
     src/types/nearest.c src/types/nearest.h \

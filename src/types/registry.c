@@ -53,6 +53,7 @@ static keel_status check_shape(keel_type *type)
                          "type '%s' hides entities, so it must be a component that is not local",
                          type->name);
     if ((type->flags & KEEL_TYPE_HOLDS_ENTITIES) && type->align > sizeof(uint64_t) &&
+        !type->hooks->move &&
         (type->size > KEEL_MAX_REALIGNED_SIZE || type->align > KEEL_MAX_REALIGNED_ALIGN))
         return KEEL_FAIL(KEEL_ERROR_LIMIT,
                          "type '%s' holds entities and is aligned to more than 8 bytes, so it may "
@@ -61,7 +62,7 @@ static keel_status check_shape(keel_type *type)
     if (type->formula && type->role != KEEL_ROLE_DERIVED)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "type '%s' has a formula but is not derived",
                          type->name);
-    return KEEL_OK;
+    return keel_hooks_check_own(type, type->hooks);
 }
 
 static keel_status check_same(const keel_type *known, const keel_type *type,
@@ -79,6 +80,8 @@ static keel_status check_same(const keel_type *known, const keel_type *type,
         else if (keel_field_labels(known, a) != b->schema)
             part = "labels";
     }
+    if (!keel_hooks_agree(known->hooks, type->hooks))
+        part = "hooks";
     if (!keel_formulas_agree(known->formula, type->formula))
         part = "sources";
     if (known->role != type->role || known->flags != type->flags)
@@ -151,7 +154,9 @@ static keel_type_record *copy_record(const keel_type *type, const keel_flat_fiel
         .entity_count = parts.entity_count,
         .has_entities = has_entities,
         .ordinary = type->role == KEEL_ROLE_COMPONENT && !(type->flags & KEEL_TYPE_MANAGED) &&
-                    !has_entities,
+                    !has_entities && !type->hooks->move,
+        .own_hooks = *type->hooks,
+        .hooks = {.own = &record->own_hooks},
         .schema = {sizeof(keel_schema), type->size, members, parts.member_count, NULL, 0}};
     if (derivation) {
         *copy = *derivation;
@@ -159,6 +164,7 @@ static keel_type_record *copy_record(const keel_type *type, const keel_flat_fiel
         record->derivation = copy;
         record->type.formula = &copy->formula;
     }
+    record->type.hooks = &record->own_hooks;
     record->type.name = place_text(&text, type->name);
     record->type.fields = fields;
     record->type.field_count = count;
@@ -184,8 +190,12 @@ static const keel_type_record *find_or_add(const keel_type *type, const keel_fla
                                            const keel_derivation *derivation)
 {
     const keel_type_record *known = find(type->name);
-    if (known)
-        return check_same(&known->type, type, flat) == KEEL_OK ? known : NULL;
+    if (known) {
+        if (check_same(&known->type, type, flat) != KEEL_OK)
+            return NULL;
+        keel_hooks_adopt_constructor((keel_hooks_desc *)&known->own_hooks, type->hooks);
+        return known;
+    }
     if (type_count == KEEL_MAX_TYPES) {
         keel_error_set(KEEL_ERROR_LIMIT, "type '%s' would pass the limit of %d types", type->name,
                        KEEL_MAX_TYPES);
@@ -209,8 +219,13 @@ static const keel_type_record *register_type(const keel_type *given, const keel_
         keel_error_set(KEEL_ERROR_ARGUMENT, "the type is null");
         return NULL;
     }
+    keel_hooks_desc hooks;
     if (KEEL_DESC_READ(keel_type, formula, &type, given) != KEEL_OK ||
-        check_shape(&type) != KEEL_OK)
+        KEEL_DESC_READ(keel_hooks_desc, resource, &hooks, type.hooks) != KEEL_OK)
+        return NULL;
+    hooks.struct_size = sizeof hooks;
+    type.hooks = &hooks;
+    if (check_shape(&type) != KEEL_OK)
         return NULL;
     keel_derivation derivation;
     if (type.role == KEEL_ROLE_DERIVED) {

@@ -3,6 +3,7 @@
 #define KEEL_SRC_TYPES_REGISTRY_H
 
 #include "types/formula.h"
+#include "types/hooks.h"
 
 #include <string.h>
 
@@ -19,11 +20,13 @@ typedef struct keel_type_record {
     const size_t *entity_offsets; /* Of every entity in a value, array elements included. */
     size_t entity_count;
     bool has_entities; /* In fields, or for a hook to visit. */
-    bool ordinary;     /* A component that users may change, with no entity in it. */
+    bool ordinary;     /* A component that users may change, with no entity and no move hook. */
     bool has_labels;
     const struct keel_path_node *tree; /* Of the whole value. */
     keel_schema schema; /* If it came from one: a member for each field, with its labels. */
     const keel_derivation *derivation; /* Null unless it is derived. */
+    keel_hooks_desc own_hooks;         /* What `type.hooks` points to, which is never null. */
+    keel_hooks hooks;                  /* In a world that has bound none. */
 } keel_type_record;
 
 /* By id. An entry is written once, before anyone learns its id. */

@@ -82,7 +82,12 @@ keel_status keel_storage_drain(keel_ctx *ctx, const keel_type *type, keel_take_f
         /* Removing the last row moves none, so its bytes are still there afterwards. */
         keel_entity entity = storage->entities[storage->count - 1];
         keel_component_take(ctx, storage, storage->count - 1, KEEL_ROWS_TAKEN);
-        take(user, entity, keel_storage_value(storage, storage->count));
+        if (storage->features & KEEL_FEATURE_MOVES) {
+            take(user, entity, keel_rows_taken_value(storage));
+            keel_values_destroy(&storage->hooks, keel_rows_taken_value(storage), 1, storage->size);
+        } else {
+            take(user, entity, keel_storage_value(storage, storage->count));
+        }
     }
     ctx->mode = mode;
     return KEEL_OK;

@@ -178,7 +178,7 @@ keel_status keel_component_check_replace(keel_ctx *ctx, const keel_storage *stor
                                          keel_entity entity)
 {
     KEEL_TRY(keel_ctx_check_row(ctx, storage, entity, true));
-    if (storage->hook_resource && storage->hooks.destroy && is_in_slice(ctx, storage))
+    if (storage->hook_resource && storage->hooks.bound.destroy && is_in_slice(ctx, storage))
         return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
                            "a slice cannot overwrite '%s', whose destroy hook changes a "
                            "resource: queue a command",
@@ -214,6 +214,8 @@ static keel_status set_located(keel_ctx *ctx, keel_storage *storage, keel_entity
                                uint32_t row, const void *data)
 {
     KEEL_TRY(keel_ctx_check_value(ctx, storage->record, data));
+    if (!data)
+        KEEL_TRY_IN(ctx, keel_type_check_default(storage->type));
     if (row != KEEL_NO_ROW) {
         KEEL_TRY(keel_component_check_replace(ctx, storage, entity));
         keel_component_replace(ctx, storage, entity, row, data);
@@ -283,9 +285,13 @@ KEEL_OUT_OF_LINE static keel_status remove_checked(keel_ctx *ctx, keel_entity en
         return explain_absence(ctx, storage, entity);
     KEEL_TRY(keel_ctx_check_unheld(ctx, storage));
     KEEL_TRY_IN(ctx, keel_rows_prepare_remove(storage, 1));
-    if (value)
+    bool moves = storage->features & KEEL_FEATURE_MOVES;
+    if (value && !moves)
         keel_value_copy(value, keel_storage_value(storage, row), storage->size);
     keel_component_take(ctx, storage, row, how);
+    if (value && moves)
+        keel_values_relocate(&storage->hooks, value, keel_rows_taken_value(storage), 1,
+                             storage->size);
     return KEEL_OK;
 }
 

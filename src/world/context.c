@@ -369,9 +369,8 @@ keel_status keel_ctx_parallel_for(keel_ctx *ctx, size_t count,
 void keel_ctx_visit_entities(keel_ctx *ctx, const keel_type_record *record, const void *data,
                              keel_entity_visit_fn visit, void *visitor)
 {
-    const keel_storage *storage = keel_state_find(ctx->state, &record->type);
     keel_access_mode mode = keel_ctx_suspend(ctx);
-    keel_value_visit_entities(record, storage ? &storage->hooks : NULL, (void *)data, visit,
+    keel_value_visit_entities(record, keel_state_hooks(ctx->state, record), (void *)data, visit,
                               visitor);
     ctx->mode = mode;
 }

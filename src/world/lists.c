@@ -164,7 +164,13 @@ static keel_status set_many(keel_ctx *ctx, keel_storage *storage, const keel_ent
     size_t size = storage->size;
     for (size_t i = 0; values && storage->record->has_entities && i < count; i++)
         KEEL_TRY(keel_ctx_check_value(ctx, storage->record, values + i * size));
-    if (storage->hooks.destroy && is_in_columns(storage, values))
+    if (!values)
+        KEEL_TRY_IN(ctx, keel_type_check_default(storage->type));
+    if (keel_hooks_move(&storage->hooks) && may_move(storage, values))
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT,
+                           "cannot set '%s' from a column that setting it may move",
+                           storage->type->name);
+    if (KEEL_HAS_HOOK(&storage->hooks, destroy) && is_in_columns(storage, values))
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT,
                            "cannot set '%s' from its own column, as the world would then own each "
                            "value twice",

@@ -61,31 +61,18 @@ keel_status keel_storage_set_hooks(keel_world *world, const keel_type *type,
     uint32_t resource = 0;
     KEEL_TRY(find_idle(world, type, "set hooks", &storage));
     KEEL_TRY_IN(world, KEEL_DESC_READ(keel_hooks_desc, resource, &ours, hooks));
-    if (storage->hooks.destroy &&
+    if (storage->hooks.bound.destroy &&
         (storage->count || keel_channel_count(&storage->events) ||
          keel_channel_count(&storage->deleted) || extensions_own_values(world->state)))
         return KEEL_REFUSE(world, KEEL_ERROR_BUSY,
                            "the hooks of '%s' cannot change while the world holds values that the "
                            "present destroy hook must free",
                            storage->type->name);
-    if (ours.destroy && storage->type->role == KEEL_ROLE_REDUCTION)
-        return KEEL_REFUSE(world, KEEL_ERROR_TYPE, "reduction '%s' cannot have a destroy hook",
-                           storage->type->name);
-    if (storage->type->role == KEEL_ROLE_LINK &&
-        (ours.destroy || ours.copy || ours.save || ours.load || ours.visit_entities))
-        return KEEL_REFUSE(world, KEEL_ERROR_TYPE,
-                           "link '%s' has a copy of its value at each end, which must own nothing: "
-                           "it can have only on_insert and on_remove hooks",
-                           storage->type->name);
-    if (ours.visit_entities && !(storage->type->flags & KEEL_TYPE_HOLDS_ENTITIES))
-        return KEEL_REFUSE(world, KEEL_ERROR_TYPE,
-                           "'%s' cannot have a visit_entities hook: declare it with "
-                           "KEEL_TYPE_HOLDS_ENTITIES",
-                           storage->type->name);
+    KEEL_TRY_IN(world, keel_hooks_check_bound(storage->type, &ours));
     if (ours.resource)
         KEEL_TRY_IN(world, keel_state_resource(world->state, ours.resource, &resource));
     ours.resource = NULL;
-    storage->hooks = ours;
+    storage->hooks.bound = ours;
     storage->hook_resource = resource;
     keel_storage_review(storage);
     world->state->access_version++;
@@ -96,16 +83,17 @@ keel_status keel_storage_set_default(keel_world *world, keel_value value)
 {
     keel_storage *storage;
     KEEL_TRY(find_idle(world, value.type, "set a default", &storage));
+    if (keel_hooks_move(&storage->hooks))
+        return KEEL_REFUSE(world, KEEL_ERROR_TYPE,
+                           "'%s' has a move hook, so only its construct hook can make its default",
+                           storage->type->name);
     KEEL_TRY(keel_ctx_check_value(world, storage->record, value.data));
     if (!storage->defaults)
         storage->defaults =
             keel_allocate(storage->allocator, 1, storage->size, keel_storage_align(storage));
     if (!storage->defaults)
         return keel_ctx_record(world);
-    if (value.data)
-        memcpy(storage->defaults, value.data, storage->size);
-    else
-        memset(storage->defaults, 0, storage->size);
+    keel_value_construct(storage->type, value.data, storage->defaults);
     return KEEL_OK;
 }
 

@@ -48,11 +48,8 @@ keel_status keel_storage_get_default(keel_ctx *ctx, const keel_type *type, void 
     if (!value)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the place for the default of '%s' is null",
                            record->type.name);
-    const keel_storage *storage = keel_state_find(ctx->state, &record->type);
-    if (storage && storage->defaults)
-        memcpy(value, storage->defaults, record->type.size);
-    else
-        memset(value, 0, record->type.size);
+    KEEL_TRY_IN(ctx, keel_type_check_default(&record->type));
+    keel_value_construct(&record->type, keel_state_default(ctx->state, &record->type), value);
     return KEEL_OK;
 }
 
@@ -67,8 +64,7 @@ keel_status keel_storage_get_hooks(keel_ctx *ctx, const keel_type *type, keel_ho
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT,
                            "the place for the hooks of '%s' is null, or its struct_size too small",
                            record->type.name);
-    const keel_storage *storage = keel_state_find(ctx->state, &record->type);
-    keel_hooks_desc ours = storage ? storage->hooks : (keel_hooks_desc){0};
+    keel_hooks_desc ours = keel_state_hooks(ctx->state, record)->bound;
     ours.struct_size = hooks->struct_size;
     ours.resource = NULL;
     size_t size = hooks->struct_size ? hooks->struct_size : first_size;

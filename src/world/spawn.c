@@ -24,6 +24,8 @@ keel_status keel_spawn_check_values(const keel_value *values, size_t count)
         if (record->type.role != KEEL_ROLE_COMPONENT)
             return KEEL_FAIL(KEEL_ERROR_TYPE, "'%s' is a unique, so no entity can have it",
                              record->type.name);
+        if (!values[i].data)
+            KEEL_TRY(keel_type_check_default(&record->type));
         ids[i] = record->type.id;
         for (size_t earlier = 0; earlier < i; earlier++)
             if (ids[earlier] == ids[i])
@@ -33,7 +35,7 @@ keel_status keel_spawn_check_values(const keel_value *values, size_t count)
     return KEEL_OK;
 }
 
-keel_status keel_spawn_prepare(keel_ctx *ctx, keel_new_component *parts, size_t count)
+keel_status keel_spawn_reserve(keel_ctx *ctx, keel_new_component *parts, size_t count)
 {
     keel_entities *table = &ctx->state->entities;
     KEEL_TRY_IN(ctx, keel_entities_reserve(table, &ctx->state->allocator, 1));
@@ -42,8 +44,15 @@ keel_status keel_spawn_prepare(keel_ctx *ctx, keel_new_component *parts, size_t 
         KEEL_TRY(keel_ctx_check_unheld(ctx, storage));
         KEEL_TRY_IN(
             ctx, keel_rows_prepare_insert(storage, keel_entities_next_index(table), parts, count));
-        keel_storage_fill(storage, keel_rows_next_value(storage), parts[i].data);
     }
+    return KEEL_OK;
+}
+
+keel_status keel_spawn_prepare(keel_ctx *ctx, keel_new_component *parts, size_t count)
+{
+    KEEL_TRY(keel_spawn_reserve(ctx, parts, count));
+    for (size_t i = 0; i < count; i++)
+        keel_storage_fill(parts[i].storage, keel_rows_next_value(parts[i].storage), parts[i].data);
     return KEEL_OK;
 }
 
@@ -174,11 +183,6 @@ static keel_status prepare_column(keel_ctx *ctx, keel_new_component *parts, size
     KEEL_TRY(keel_ctx_check_unheld(ctx, storage));
     KEEL_TRY_IN(ctx, add_pages(&ctx->state->entities, storage, count));
     KEEL_TRY_IN(ctx, keel_rows_reserve(storage, count, parts, part_count));
-    const void *data = parts[column].data;
-    if (data)
-        memcpy(keel_rows_next_value(storage), data, count * storage->size);
-    for (size_t i = 0; !data && storage->size && i < count; i++)
-        keel_storage_fill(storage, keel_storage_value(storage, storage->count + i), NULL);
     return KEEL_OK;
 }
 
@@ -193,6 +197,8 @@ keel_status keel_entity_spawn_many(keel_ctx *ctx, size_t count, const keel_value
     KEEL_TRY_IN(ctx, keel_entities_reserve(table, &ctx->state->allocator, count));
     for (size_t i = 0; i < column_count; i++)
         KEEL_TRY(prepare_column(ctx, parts, column_count, i, count));
+    for (size_t i = 0; i < column_count; i++)
+        keel_storage_fill_many(parts[i].storage, parts[i].data, count);
     uint32_t marks = marks_of(parts, column_count);
     /* A page at a time, so that the handles are still in cache for each storage. */
     keel_entity created[KEEL_PAGE_ROWS];

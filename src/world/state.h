@@ -163,6 +163,20 @@ keel_status keel_state_tidy(keel_state *state, uint64_t tick);
 
 void keel_storages_sort(keel_storage **storages, size_t count);
 
+static inline const keel_hooks *keel_state_hooks(const keel_state *state,
+                                                 const keel_type_record *record)
+{
+    const keel_storage *storage = keel_state_find(state, &record->type);
+    return storage ? &storage->hooks : &record->hooks;
+}
+
+/* Null unless the world has set a default for the type. */
+static inline const void *keel_state_default(const keel_state *state, const keel_type *type)
+{
+    const keel_storage *storage = keel_state_find(state, type);
+    return storage ? storage->defaults : NULL;
+}
+
 /* The order in which hooks see a whole world's values end: components, events, and then the uniques
  * that those may depend on; each by name. Returns what strcmp() would. */
 int keel_types_compare_for_hooks(const keel_type *a, const keel_type *b);

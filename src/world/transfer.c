@@ -33,24 +33,24 @@ static unsigned char *staged_value(const keel_new_component *part)
     return keel_storage_value(part->storage, part->storage->count);
 }
 
-/* Makes each staged value independent. If one fails, those before it are destroyed. */
+/* Stages a copy of each value. If one fails, those before it are destroyed. */
 static keel_status copy_parts(const keel_new_components *parts)
 {
     for (size_t i = 0; i < parts->count; i++) {
         const keel_new_component *part = &parts->items[i];
-        const keel_hooks_desc *hooks = &part->storage->hooks;
-        if (!hooks->copy)
+        const keel_storage *storage = part->storage;
+        if (!KEEL_HAS_HOOK(&storage->hooks, copy)) {
+            keel_storage_fill(storage, staged_value(part), part->data);
             continue;
-        keel_error_mark before = keel_error_tell();
-        keel_status status = hooks->copy(hooks->user, staged_value(part), part->data);
+        }
+        keel_status status =
+            keel_value_duplicate(storage->type, &storage->hooks, staged_value(part), part->data);
         if (status == KEEL_OK)
             continue;
-        while (i-- > 0) {
-            hooks = &parts->items[i].storage->hooks;
-            if (hooks->destroy)
-                hooks->destroy(hooks->user, staged_value(&parts->items[i]));
-        }
-        return keel_hook_failure(before, status, "copy", part->storage->type->name);
+        while (i-- > 0)
+            keel_values_destroy(&parts->items[i].storage->hooks, staged_value(&parts->items[i]), 1,
+                                0);
+        return status;
     }
     return KEEL_OK;
 }
@@ -60,12 +60,12 @@ static keel_status prepare_clone(keel_ctx *ctx, keel_entity entity, keel_new_com
     KEEL_TRY(list_parts(ctx, entity, parts));
     for (size_t i = 0; i < parts->count; i++) {
         const keel_storage *storage = parts->items[i].storage;
-        if (storage->hooks.destroy && !storage->hooks.copy)
+        if (keel_hooks_need_copy(&storage->hooks) && !KEEL_HAS_HOOK(&storage->hooks, copy))
             return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE,
-                               "'%s' has a destroy hook, so cloning it needs a copy hook",
-                               storage->type->name);
+                               "'%s' has a %s hook, so cloning it needs a copy hook",
+                               storage->type->name, keel_hooks_reason(&storage->hooks));
     }
-    KEEL_TRY(keel_spawn_prepare(ctx, parts->items, parts->count));
+    KEEL_TRY(keel_spawn_reserve(ctx, parts->items, parts->count));
     keel_access_mode mode = keel_ctx_suspend(ctx);
     keel_status status = copy_parts(parts);
     ctx->mode = mode;
@@ -103,18 +103,24 @@ static void rename_or_clear(void *visitor, keel_entity *entity)
     *entity = entity->bits == names->before.bits ? names->after : KEEL_NO_ENTITY;
 }
 
-/* A hook reaches memory that the staged values share with the entity, so the move can no longer
- * fail. It is the hook of the world that made the value. */
-static void rename_moved(keel_ctx *ctx, keel_entity entity, keel_ctx *destination,
-                         const keel_new_components *parts)
+/* Stages and renames the values that move by their bytes; or, once the entity has lost them, those
+ * that move `by_hook`. A hook reaches memory that the staged values share with the entity, so the
+ * move can no longer fail. It is the hook of the world that made the value. */
+static void stage_moved(keel_ctx *ctx, keel_entity entity, keel_ctx *destination,
+                        const keel_new_components *parts, bool by_hook)
 {
     renaming names = {entity, keel_entities_next(&destination->state->entities)};
     keel_access_mode mode = keel_ctx_suspend(ctx);
     keel_access_mode destination_mode = keel_ctx_suspend(destination);
     for (size_t i = 0; i < parts->count; i++) {
-        const keel_type_record *record = parts->items[i].storage->record;
-        keel_value_visit_entities(record, &keel_state_find(ctx->state, &record->type)->hooks,
-                                  staged_value(&parts->items[i]), rename_or_clear, &names);
+        const keel_new_component *part = &parts->items[i];
+        const keel_storage *from = keel_state_find(ctx->state, part->storage->type);
+        if (keel_hooks_move(&from->hooks) != by_hook)
+            continue;
+        keel_values_relocate(&from->hooks, staged_value(part),
+                             by_hook ? keel_rows_taken_value(from) : part->data, 1, from->size);
+        keel_value_visit_entities(from->record, &from->hooks, staged_value(part), rename_or_clear,
+                                  &names);
     }
     destination->mode = destination_mode;
     ctx->mode = mode;
@@ -130,15 +136,15 @@ static keel_status prepare_move(keel_ctx *ctx, keel_entity entity, keel_ctx *des
         const keel_storage *from = parts->items[i].storage;
         KEEL_TRY_IN(ctx,
                     keel_state_storage(destination->state, from->type, &parts->items[i].storage));
-        if (!from->hooks.destroy != !parts->items[i].storage->hooks.destroy)
+        if (!from->hooks.bound.destroy != !parts->items[i].storage->hooks.bound.destroy)
             return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE,
                                "'%s' has a destroy hook in only one of the two worlds",
                                from->type->name);
     }
     keel_strip_begin(ctx->state);
     KEEL_TRY(keel_strip_prepare(ctx, entity, 1));
-    KEEL_TRY_IN(ctx, keel_spawn_prepare(destination, parts->items, parts->count));
-    rename_moved(ctx, entity, destination, parts);
+    KEEL_TRY_IN(ctx, keel_spawn_reserve(destination, parts->items, parts->count));
+    stage_moved(ctx, entity, destination, parts, false);
     return KEEL_OK;
 }
 
@@ -157,6 +163,7 @@ keel_entity keel_entity_move(keel_ctx *ctx, keel_entity entity, keel_ctx *destin
         keel_access_mode mode = keel_ctx_suspend(destination);
         keel_strip_finish(ctx, entity, KEEL_ROWS_TAKEN, false);
         destination->mode = mode;
+        stage_moved(ctx, entity, destination, &parts, true);
         mode = keel_ctx_suspend(ctx);
         moved = commit_copy(destination, &parts);
         ctx->mode = mode;
