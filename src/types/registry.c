@@ -233,7 +233,11 @@ static const keel_type_record *register_type(const keel_type *given, const keel_
             return NULL;
         type.formula = &derivation.formula;
     }
-    type.struct_size = sizeof type;
+    /* A program may copy the record, as far as its own keel_type reaches, and register the copy. */
+    if (!type.struct_size)
+        type.struct_size = offsetof(keel_type, schema);
+    if (type.struct_size > sizeof type)
+        type.struct_size = sizeof type;
     const keel_type_record *record = NULL;
     keel_flat_fields flat = {0};
     if (keel_flat_fields_make(&flat, &type) == KEEL_OK) {

@@ -49,6 +49,22 @@ TEST(members_flatten_to_fields_named_by_their_paths)
     CHECK_NULL_FAILS(keel_type_register(&twin), KEEL_ERROR_TYPE, "differs in its labels");
 }
 
+TEST(a_program_of_release_0_1_can_register_its_copy_of_a_registered_type)
+{
+    const size_t old_size = offsetof(keel_type, schema);
+    for (size_t size = 0; size <= old_size; size += old_size) {
+        const keel_type *first = keel_type_register(&(keel_type){
+            size, .name = size ? "Sized" : "Unsized", .size = 4, .scalar = KEEL_SCALAR_F32});
+        REQUIRE(first);
+        keel_type copy;
+        memset(&copy, 0xFF, sizeof copy); /* What follows its shorter struct. */
+        memcpy(&copy, first, old_size);
+        copy.name = "Copied";
+        REQUIRE(copy.struct_size == old_size);
+        CHECK_TEXT(fields_of(keel_type_register(&copy)), "value:54 ");
+    }
+}
+
 TEST(a_type_made_at_run_time_keeps_nothing_of_its_descriptors)
 {
     char word[] = "on", name[] = "state";
