@@ -21,12 +21,13 @@ static const keel_type *register_pair(const keel_type *type, keel_member *member
     /* One more byte than a name may have, so that one that is too long is refused and not cut. */
     char name[KEEL_MAX_NAME + 2];
     snprintf(name, sizeof name, "change of %s", type->name);
+    unsigned flags = (type->flags & ~(unsigned)KEEL_TYPE_HIDES) | KEEL_TYPE_MANAGED;
     return keel_type_register(&(keel_type){.struct_size = sizeof(keel_type),
                                            .role = KEEL_ROLE_EVENT,
                                            .name = name,
                                            .size = 2 * type->size,
                                            .align = type->align,
-                                           .flags = type->flags | KEEL_TYPE_MANAGED,
+                                           .flags = flags,
                                            .schema = type->field_count ? &pair : NULL});
 }
 

@@ -195,6 +195,26 @@ TEST(overwriting_a_type_that_hides_touches_no_other_storage)
     fixture_close(world);
 }
 
+typedef int32_t Nap;
+KEEL_DECLARE(KEEL_ROLE_COMPONENT, KEEL_TYPE_HIDES, Nap);
+
+TEST(the_value_of_a_type_that_hides_can_be_watched)
+{
+    keel_entity six[6];
+    keel_world *world = open_tree(six);
+    CHECK_OK(KEEL_SET(world, six[0], Nap, 3));
+    CHECK_OK(keel_change_watch(world, KEEL_TYPE(Nap)));
+    keel_cursor *cursor = keel_cursor_create(world, "naps", KEEL_USES(KEEL_READS_CHANGES(Nap)));
+    CHECK_OK(KEEL_SET(world, six[0], Nap, 2));
+    int digits = 0;
+    KEEL_EACH_CHANGE(keel_cursor_open(cursor), Nap, sleeper, before, after)
+        digits += sleeper.bits == six[0].bits ? *before * 10 + *after : -1;
+    CHECK_EQUAL(digits, 32);
+    CHECK_OK(keel_cursor_close(cursor));
+    CHECK_EQUAL(APPLES_IN(world, Apples), 0x3E);
+    fixture_close(world);
+}
+
 KEEL_VIEW(NewApples, KEEL_INSERTED(Apple), KEEL_READ(Apple, apple));
 KEEL_VIEW(BittenApples, KEEL_MODIFIED(Apple), KEEL_READ(Apple, apple));
 DEFINE_APPLES_IN(NewApples)
