@@ -59,7 +59,8 @@ static void write_links(const keel_storage *storage, keel_translation *into, lin
             keel_value_copy(to->value, (const unsigned char *)links.values + i * storage->size,
                             storage->size);
             if (storage->record->entity_count)
-                keel_value_visit_entities(storage->record, NULL, to->value, keel_translate, into);
+                keel_value_visit_entities(storage->record, &storage->hooks, to->value,
+                                          keel_translate, into);
             to->value += storage->size;
         }
     }
