@@ -1,0 +1,127 @@
+/** @file
+ * Entities' handles and arrays, as C++ values. */
+#ifndef KEEL_CPP_ENTITY_HPP
+#define KEEL_CPP_ENTITY_HPP
+
+#include <keel/type.h>
+#include <typeindex> /* The lightest header that declares std::hash. */
+
+namespace keel
+{
+
+/** A keel_entity that starts as null, compares and hashes. Each converts to the other. */
+struct entity : keel_entity {
+    /** The null entity. */
+    constexpr entity() noexcept : keel_entity{0}
+    {
+    }
+
+    /** The same handle. */
+    constexpr entity(keel_entity handle) noexcept : keel_entity(handle)
+    {
+    }
+
+    /** Whether it is not null. It may still be dead. */
+    constexpr explicit operator bool() const noexcept
+    {
+        return bits != 0;
+    }
+
+    /** @name Comparisons
+     * They go by the handle's bits, so an order is the same in every run.
+     * @{ */
+    friend constexpr bool operator==(entity a, entity b) noexcept
+    {
+        return a.bits == b.bits;
+    }
+    friend constexpr bool operator!=(entity a, entity b) noexcept
+    {
+        return a.bits != b.bits;
+    }
+    friend constexpr bool operator<(entity a, entity b) noexcept
+    {
+        return a.bits < b.bits;
+    }
+    friend constexpr bool operator>(entity a, entity b) noexcept
+    {
+        return a.bits > b.bits;
+    }
+    friend constexpr bool operator<=(entity a, entity b) noexcept
+    {
+        return a.bits <= b.bits;
+    }
+    friend constexpr bool operator>=(entity a, entity b) noexcept
+    {
+        return a.bits >= b.bits;
+    }
+    /** @} */
+};
+
+/** An array that it does not own. */
+template <class T> class span
+{
+  public:
+    /** An empty one. */
+    constexpr span() noexcept = default;
+
+    /** `count` items from `first` on. */
+    constexpr span(T *first, size_t count) noexcept : items_(first), count_(count)
+    {
+    }
+
+    /** @name Access
+     * As for std::span.
+     * @{ */
+    constexpr T *data() const noexcept
+    {
+        return items_;
+    }
+    constexpr size_t size() const noexcept
+    {
+        return count_;
+    }
+    constexpr bool empty() const noexcept
+    {
+        return count_ == 0;
+    }
+    constexpr T *begin() const noexcept
+    {
+        return items_;
+    }
+    constexpr T *end() const noexcept
+    {
+        return items_ + count_;
+    }
+    constexpr T &operator[](size_t index) const noexcept
+    {
+        return items_[index];
+    }
+    /** @} */
+
+  private:
+    T *items_ = nullptr;
+    size_t count_ = 0;
+};
+
+/** @cond INTERNAL */
+namespace detail
+{
+inline span<const entity> entities_of(const keel_entity *first, size_t count) noexcept
+{
+    return {static_cast<const entity *>(first), count};
+}
+} // namespace detail
+/** @endcond */
+} // namespace keel
+
+/** @cond INTERNAL */
+template <> struct std::hash<keel::entity> {
+    size_t operator()(keel::entity entity) const noexcept
+    {
+        /* The index is in the low half, so a 32-bit size_t keeps what tells live entities apart. */
+        return static_cast<size_t>(entity.bits);
+    }
+};
+/** @endcond */
+
+#endif

@@ -1,0 +1,339 @@
+/** @file
+ * Worlds and snapshots, as owners. */
+#ifndef KEEL_CPP_WORLD_HPP
+#define KEEL_CPP_WORLD_HPP
+
+#include <keel/cpp/context.hpp>
+#include <keel/driver.h>
+
+namespace keel
+{
+
+/** @cond INTERNAL */
+namespace detail
+{
+
+template <class T, class Insert, class Remove> struct hook_pair : counted {
+    world_state *state;
+    Insert on_insert;
+    Remove on_remove;
+
+    hook_pair(world_state *owner, Insert insert, Remove remove)
+        : state(owner), on_insert(std::move(insert)), on_remove(std::move(remove))
+    {
+    }
+
+    template <class Hook>
+    static constexpr bool fits =
+        std::is_null_pointer_v<Hook> || std::is_invocable_v<Hook &, entity, const T &>;
+
+    template <auto hook> static void call(void *user, keel_entity of, const void *value) noexcept
+    {
+        auto &own = *static_cast<hook_pair *>(user);
+        KEEL_TRY_
+        {
+            (own.*hook)(entity(of), *static_cast<const T *>(stored_size<T> ? value : user));
+        }
+        KEEL_CATCH_
+        {
+            own.state->keep_caught();
+        }
+    }
+};
+
+template <class Event, class Handler> struct timer_handler : counted {
+    world_state *state;
+    Handler handler;
+
+    timer_handler(world_state *owner, Handler given) : state(owner), handler(std::move(given))
+    {
+    }
+
+    static void call(keel_world *world, keel_entity to, const void *event, void *user) noexcept
+    {
+        /* It may set another handler in its own place. */
+        const shared<timer_handler> own(static_cast<timer_handler *>(user));
+        context all;
+        all.open_({world, own->state});
+        KEEL_TRY_
+        {
+            own->handler(all, entity(to),
+                         *static_cast<const Event *>(stored_size<Event> ? event : user));
+        }
+        KEEL_CATCH_
+        {
+            own->state->fail_with_caught(world, "");
+        }
+    }
+};
+
+/* A hook cannot fail a drive, so the drive asks whether one has thrown. */
+inline keel_driver_desc driver_desc(world_state *state, keel_workload *step,
+                                    double step_time) noexcept
+{
+    keel_driver_desc desc = {};
+    desc.struct_size = sizeof desc;
+    desc.step = step;
+    desc.step_time = step_time;
+    desc.user = state;
+    if (state->has_hooks)
+        desc.done = [](void *user, keel_world *) {
+            return static_cast<world_state *>(user)->hook_threw();
+        };
+    return desc;
+}
+
+} // namespace detail
+/** @endcond */
+
+/** Owns a world like that of KEEL_WORLD(): strict, and with its rows arranged by Keel.
+ *
+ * It may end before or after its workloads, cursors, snapshots and pool. A workload or a cursor
+ * whose world has ended gives an error. If it ends during its own run, the world goes after that.
+ */
+class world : public context
+{
+  public:
+    /** A world with this many threads, the caller included; 0 for all usable. */
+    explicit world(unsigned threads = 0) : world(options(threads, nullptr), nullptr)
+    {
+    }
+
+    /** A world on a pool's threads. */
+    explicit world(const pool &threads) : world(options(0, threads.handle()), threads.state_.get())
+    {
+    }
+
+    /** A world with exactly these options: pass `*KEEL_WORLD_DESC(.force_sharing = true)`. */
+    explicit world(const keel_world_desc &desc) : world(desc, nullptr)
+    {
+    }
+
+    /** A world that other code owns, such as a host in C or the host of a plug-in. It must outlive
+     * the result, and the workloads and cursors that are made from that. Hooks, timers' handlers
+     * and sets' conditions that are added through it last until this library is unloaded. */
+    static world borrow(keel_world *other)
+    {
+        world borrowed(new detail::world_state(false, nullptr));
+        borrowed.bind(other);
+        return borrowed;
+    }
+
+    /** Takes the world from `other`, on which every call then fails. */
+    world(world &&other) noexcept : context(other), state_(std::move(other.state_))
+    {
+        other.way_ = {};
+    }
+
+    /** Ends its own world, and takes that of `other`. */
+    world &operator=(world &&other) noexcept
+    {
+        world taken(std::move(other));
+        std::swap(way_, taken.way_);
+        std::swap(state_, taken.state_);
+        return *this;
+    }
+
+    /** Destroys the world with all that it holds. An exception from a hook is then dropped. */
+    ~world()
+    {
+        if (state_)
+            state_->end();
+    }
+
+    /** False if making it failed, which without exceptions is the way to tell. */
+    explicit operator bool() const noexcept
+    {
+        return way_.ctx != nullptr;
+    }
+
+    /** Applies the commands that were queued on the world. */
+    bool flush()
+    {
+        return way_.finish(keel_world_flush(way_.ctx));
+    }
+
+    /** Turns tracking on. Only views on the world itself need this. */
+    template <class T> bool track(keel_tracking tracking = KEEL_TRACK_CHANGED)
+    {
+        return way_.check(keel_storage_track(way_.ctx, type_of<T>(), tracking));
+    }
+
+    /** Calls `on_insert(entity, const T &)` after an entity gains a `T`, and `on_remove` before it
+     * loses one, in place of any before. Either may be `nullptr`. They may not use the world, and
+     * `resource` names what they change outside it.
+     *
+     * An exception does not undo the change. The call that made it rethrows the exception, or if
+     * that was a flush in a run, the run does when it has ended. */
+    template <class T, class Insert, class Remove = std::nullptr_t>
+    bool set_hooks(Insert on_insert, Remove on_remove = nullptr, const char *resource = nullptr)
+    {
+        using pair = detail::hook_pair<T, Insert, Remove>;
+        if constexpr (pair::template fits<Insert> && pair::template fits<Remove>) {
+            const detail::shared<pair> own(
+                new pair(way_.state, std::move(on_insert), std::move(on_remove)));
+            keel_hooks_desc hooks = {};
+            hooks.struct_size = sizeof hooks;
+            hooks.user = own.get();
+            hooks.resource = resource;
+            if constexpr (!std::is_null_pointer_v<Insert>)
+                hooks.on_insert = pair::template call<&pair::on_insert>;
+            if constexpr (!std::is_null_pointer_v<Remove>)
+                hooks.on_remove = pair::template call<&pair::on_remove>;
+            if (!way_.check(keel_storage_set_hooks(way_.ctx, type_of<T>(), &hooks)))
+                return false;
+            state_->keep(own.get(), type_of<T>());
+            state_->has_hooks = true;
+        } else {
+            detail::refuse<detail::misuse::wrong_callback, T>();
+        }
+        return true;
+    }
+
+    /** Calls `handler(keel::context &, entity, const Event &)` when a timer of that type fires, in
+     * place of any before. An exception stops the drive, which rethrows it. */
+    template <class Event, class Handler> bool on_timer(Handler handler)
+    {
+        using box = detail::timer_handler<Event, Handler>;
+        if constexpr (std::is_invocable_v<Handler &, context &, entity, const Event &>) {
+            const detail::shared<box> own(new box(way_.state, std::move(handler)));
+            const keel_type *type = type_of<Event, KEEL_ROLE_EVENT>();
+            if (!way_.check(keel_timer_set_handler(way_.ctx, type, box::call, own.get())))
+                return false;
+            state_->keep(own.get(), &type->role); /* The type itself is the key of its hooks. */
+        } else {
+            detail::refuse<detail::misuse::wrong_callback, Handler>();
+        }
+        return true;
+    }
+
+    /** Moves the clock to `time`, and fires the timers on the way. See also workload::run_steps().
+     */
+    bool run_until(double time)
+    {
+        return call([&] {
+            const keel_driver_desc desc = detail::driver_desc(way_.state, nullptr, 0);
+            return keel_driver_run_until(way_.ctx, &desc, time);
+        });
+    }
+
+    /** Calls `function()`, which returns the keel_status of any C function that runs this world's
+     * systems or handlers, such as keel_driver_feed(). It throws as workload::run() does. */
+    template <class Function> bool call(Function function)
+    {
+        return state_ ? state_->run(std::move(function)) : way_.check(keel_world_flush(nullptr));
+    }
+
+    /** Writes the world to a file, atomically. Its types need their fields listed. */
+    bool save(const char *path) const
+    {
+        return way_.check(keel_world_save(way_.ctx, path));
+    }
+
+    /** Makes it the world in a file, all or nothing. */
+    bool load(const char *path, const keel_load_desc *desc = nullptr)
+    {
+        const detail::catcher loads;
+        return way_.finish(keel_world_load(way_.ctx, path, desc));
+    }
+
+  private:
+    explicit world(detail::world_state *state) noexcept : state_(state)
+    {
+    }
+
+    world(const keel_world_desc &desc, detail::counted *threads)
+        : world(new detail::world_state(true, threads))
+    {
+        bind(keel_world_create(&desc));
+        if (!way_.ctx)
+            detail::fail();
+    }
+
+    void bind(keel_world *created) noexcept
+    {
+        state_->handle = created;
+        way_ = {created, state_.get()};
+    }
+
+    static keel_world_desc options(unsigned threads, keel_pool *shared) noexcept
+    {
+        keel_world_desc desc = {};
+        desc.struct_size = sizeof desc;
+        desc.threads = threads;
+        desc.pool = shared;
+        desc.auto_group = desc.strict = true;
+        return desc;
+    }
+
+    detail::shared<detail::world_state> state_;
+};
+
+/** Owns a copy of all that a world's next run depends on. It belongs to no world. */
+class snapshot
+{
+  public:
+    /** An empty one. */
+    snapshot() noexcept = default;
+
+    /** A copy of a world. */
+    explicit snapshot(const world &of) : snapshot()
+    {
+        take(of);
+    }
+
+    /** Leaves `other` empty. */
+    snapshot(snapshot &&other) noexcept : handle_(std::exchange(other.handle_, nullptr))
+    {
+    }
+
+    /** Swaps the two. */
+    snapshot &operator=(snapshot &&other) noexcept
+    {
+        std::swap(handle_, other.handle_);
+        return *this;
+    }
+
+    /** Destroys its values. */
+    ~snapshot()
+    {
+        keel_snapshot_destroy(handle_);
+    }
+
+    /** Copies a world, in place of what it held and into the same memory. It fails if a type that
+     * has values cannot be copied, unless that type is KEEL_TYPE_LOCAL. */
+    bool take(const world &of)
+    {
+        if (!handle_ && !(handle_ = keel_snapshot_create(nullptr)))
+            return detail::fail();
+        const detail::catcher copies;
+        return of.way_.finish(keel_snapshot_take(handle_, of.handle()));
+    }
+
+    /** Makes any world what this one was, all or nothing. */
+    bool restore(world &into) const
+    {
+        const detail::catcher copies;
+        return into.way_.finish(keel_snapshot_restore(handle_, into.handle()));
+    }
+
+    /** The snapshot for the C API; null until one is taken. */
+    keel_snapshot *handle() const noexcept
+    {
+        return handle_;
+    }
+
+  private:
+    keel_snapshot *handle_ = nullptr;
+};
+
+/** Marks a workload or a cursor as local, as a renderer's is: see keel_cursor_create_local(). */
+struct local_t {
+};
+
+/** The value to pass. */
+constexpr local_t local = {};
+
+} // namespace keel
+
+#endif

@@ -1,0 +1,30 @@
+#!/bin/sh
+# Each misuse of keel.hpp gives one error, a static_assert that says the cure.
+# shellcheck disable=SC2154 # Make sets the folders.
+set -u
+# shellcheck source=tools/tally.sh
+. "$abs_srcdir/tools/tally.sh"
+
+source=$abs_srcdir/tests/cpp/misuse.cpp.in
+sed -n 's|.*; *// ||p' "$source" >cures
+
+gives_one_error_each() {
+    ! "$@" -std=c++17 -fsyntax-only -I"$abs_srcdir/include" -xc++ "$source" >all 2>&1 || return 1
+    grep 'error:' all >output
+    [ "$(wc -l <output)" = "$(wc -l <cures)" ] || return 1
+    while read -r cure; do
+        [ "$(grep 'static.assert.*keel: ' output | grep -cF "$cure")" = 1 ] || return 1
+    done <cures
+}
+
+export LC_ALL=C
+for compiler in g++ 'clang++ -ferror-limit=0'; do
+    if command -v "${compiler%% *}" >/dev/null; then
+        # shellcheck disable=SC2086 # A command with its flags.
+        gives_one_error_each $compiler
+        record $? "one error for each misuse: ${compiler%% *}"
+    else
+        skip "${compiler%% *} is not installed"
+    fi
+done
+finish
