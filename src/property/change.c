@@ -4,8 +4,9 @@
 #include <stdio.h>
 
 /* The two values are members, so that they keep their labels. */
-static const keel_type *register_pair(const keel_type *type, keel_member *members)
+static const keel_type_record *register_pair(const keel_type_record *record, keel_member *members)
 {
+    const keel_type *type = &record->type;
     for (size_t i = 0; i < type->field_count; i++) {
         const keel_field *field = &type->fields[i];
         members[i] = (keel_member){field->name,
@@ -22,13 +23,14 @@ static const keel_type *register_pair(const keel_type *type, keel_member *member
     char name[KEEL_MAX_NAME + 2];
     snprintf(name, sizeof name, "change of %s", type->name);
     unsigned flags = (type->flags & ~(unsigned)KEEL_TYPE_HIDES) | KEEL_TYPE_MANAGED;
-    return keel_type_register(&(keel_type){.struct_size = sizeof(keel_type),
-                                           .role = KEEL_ROLE_EVENT,
-                                           .name = name,
-                                           .size = 2 * type->size,
-                                           .align = type->align,
-                                           .flags = flags,
-                                           .schema = type->field_count ? &pair : NULL});
+    return keel_type_record_register_for(&(keel_type){.struct_size = sizeof(keel_type),
+                                                      .role = KEEL_ROLE_EVENT,
+                                                      .name = name,
+                                                      .size = 2 * type->size,
+                                                      .align = type->align,
+                                                      .flags = flags,
+                                                      .schema = type->field_count ? &pair : NULL},
+                                         record);
 }
 
 const keel_type *keel_change_type(const keel_type *property)
@@ -38,9 +40,9 @@ const keel_type *keel_change_type(const keel_type *property)
         return NULL;
     size_t count = record->type.field_count;
     keel_member *members = KEEL_NEW(&keel_default_allocator, keel_member, count);
-    const keel_type *type = members ? register_pair(&record->type, members) : NULL;
+    const keel_type_record *pair = members ? register_pair(record, members) : NULL;
     KEEL_FREE(&keel_default_allocator, keel_member, members, count);
-    return type;
+    return pair ? &pair->type : NULL;
 }
 
 keel_status keel_change_watch(keel_world *world, const keel_type *property)

@@ -40,6 +40,7 @@ void keel_image_release(keel_snapshot *snapshot)
             keel_channel_release(&part->lists[kind], &allocator);
         KEEL_ARRAY_RELEASE(&allocator, &part->inserted);
         KEEL_ARRAY_RELEASE(&allocator, &part->modified);
+        keel_type_let_go(part->record);
         KEEL_FREE(&allocator, keel_image_storage, part, 1);
     }
     KEEL_ARRAY_RELEASE(&allocator, &snapshot->entities.slots);
@@ -84,6 +85,7 @@ keel_image_storage *keel_image_add(keel_snapshot *image, const keel_type_record 
     if (!part)
         return NULL;
     part->record = record;
+    keel_type_hold(record);
     part->hooks = record->hooks;
     for (int kind = 0; kind < KEEL_IMAGE_LISTS; kind++) {
         bool has_values = type->size && kind != KEEL_LIST_REMOVED;

@@ -3,6 +3,7 @@
 #include "snapshot/links.h"
 #include "snapshot/workspace.h"
 #include "timer/save.h"
+#include "timer/timer.h"
 
 static keel_list_view span_to_take(const keel_snapshot *image, keel_storage *storage,
                                    keel_list_kind kind)
@@ -49,6 +50,18 @@ static keel_status save_sections(keel_state *state, keel_section_span *sections)
     return out.status;
 }
 
+/* A timer's event type may have no storage. An empty part holds it for as long as the bytes do. */
+static keel_status hold_timer_types(keel_snapshot *image, const keel_state *state)
+{
+    const keel_timers *timers = keel_timers_find(state);
+    for (size_t i = 0; timers && i < timers->channels.count; i++) {
+        const keel_type *type = timers->channels.items[i]->type;
+        if (!(type->flags & KEEL_TYPE_LOCAL) && !keel_image_add(image, keel_type_record_of(type)))
+            return KEEL_ERROR_MEMORY;
+    }
+    return KEEL_OK;
+}
+
 static keel_status prepare(keel_snapshot *image, keel_state *state, keel_section_span *sections)
 {
     const keel_allocator *allocator = &image->allocator;
@@ -56,6 +69,7 @@ static keel_status prepare(keel_snapshot *image, keel_state *state, keel_section
     keel_status saved = save_sections(state, sections);
     keel_workspace_of(state)->whole = false;
     KEEL_TRY(saved);
+    KEEL_TRY(hold_timer_types(image, state));
     KEEL_TRY(keel_identities_reserve(state));
     if (!KEEL_ARRAY_RESERVE(allocator, &image->kept, keel_workspace_of(state)->buffer.count) ||
         !KEEL_ARRAY_RESERVE(allocator, &image->entities.slots, state->entities.slots.count) ||
@@ -156,19 +170,25 @@ static void commit(keel_snapshot *image, keel_state *state)
     image->filled = true;
 }
 
+keel_status keel_take(keel_snapshot *image, keel_state *state)
+{
+    keel_section_span sections[KEEL_MAX_SECTIONS] = {{0}};
+    keel_status status = prepare(image, state, sections);
+    if (status == KEEL_OK) {
+        commit(image, state);
+        memcpy(image->sections, sections, sizeof sections);
+    }
+    keel_image_empty(keel_workspace_of(state)->staging, status == KEEL_OK);
+    return status;
+}
+
 static keel_status take(keel_snapshot *snapshot, keel_world *world)
 {
     KEEL_TRY(keel_workspace_enter(world, "take a snapshot"));
     if (!snapshot)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the snapshot is null");
     keel_access_mode mode = keel_ctx_suspend(world);
-    keel_section_span sections[KEEL_MAX_SECTIONS] = {{0}};
-    keel_status status = prepare(snapshot, world->state, sections);
-    if (status == KEEL_OK) {
-        commit(snapshot, world->state);
-        memcpy(snapshot->sections, sections, sizeof sections);
-    }
-    keel_image_empty(keel_workspace_of(world->state)->staging, status == KEEL_OK);
+    keel_status status = keel_take(snapshot, world->state);
     world->mode = mode;
     return status;
 }

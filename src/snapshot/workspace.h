@@ -70,6 +70,10 @@ static inline keel_workspace *keel_workspace_of(const keel_state *state)
 /* Refuses a world that is busy or has queued commands, and opens its workspace. */
 keel_status keel_workspace_enter(keel_world *world, const char *action);
 
+/* keel_snapshot_take() of a world that has a workspace, has no queued commands, and is suspended.
+ */
+keel_status keel_take(keel_snapshot *image, keel_state *state);
+
 /* Fills `storages` with all of the world's, in the order of their names. */
 keel_status keel_list_storages(keel_state *state);
 

@@ -32,6 +32,7 @@ keel_storage *keel_storage_create(const keel_type_record *record, const keel_all
     storage->disposal = &storage->hooks;
     storage->removed.align = KEEL_CACHE_LINE;
     keel_storage_review(storage);
+    keel_type_hold(record);
     return storage;
 }
 
@@ -62,6 +63,7 @@ void keel_storage_destroy(keel_storage *storage)
     keel_release(allocator, storage->defaults, 1, storage->size, align);
     keel_release(allocator, storage->spare, 2, storage->size, storage->type->align);
     KEEL_FREE(allocator, keel_sources, storage->sources, 1);
+    keel_type_let_go(storage->record);
     KEEL_FREE(allocator, keel_storage, storage, 1);
 }
 

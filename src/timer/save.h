@@ -4,6 +4,11 @@
 
 #include "serial/section.h"
 
+enum {
+    KEEL_SAVED_CLOCK_SIZE = 4 * 8 + 24 + 8 + 4, /* With a beat, the posts and the swept count. */
+    KEEL_SAVED_TIMER_SIZE = 2 * 8 + 8 + 24      /* A handle, an entity and a beat. */
+};
+
 extern const keel_section keel_timer_section;
 
 /* Saves in place of keel_timer_section, which reads what it wrote. It keeps whole events, where a

@@ -9,6 +9,7 @@ static void destroy_channel(keel_timer_channel *channel, const keel_allocator *a
     keel_release(allocator, channel->records, channel->capacity, channel->stride, channel->align);
     keel_release(allocator, channel->firing, 1, channel->type->size, channel->align);
     keel_map_release(&channel->by_handle, allocator);
+    keel_type_let_go(keel_type_records[channel->type->id]);
     KEEL_FREE(allocator, keel_timer_channel, channel, 1);
 }
 
@@ -75,6 +76,7 @@ static keel_status create_channel(keel_state *state, const keel_type *type,
     size_t align =
         type->align > _Alignof(keel_timer_record) ? type->align : _Alignof(keel_timer_record);
     channel->type = type;
+    keel_type_hold(keel_type_records[type->id]);
     channel->holds_entities = keel_type_records[type->id]->has_entities;
     channel->number = (uint32_t)timers->channels.count;
     channel->event_offset = keel_align_up(sizeof(keel_timer_record), align);

@@ -4,11 +4,6 @@
 #include "timer/save.h"
 #include "world/state.h"
 
-enum {
-    HEADING_SIZE = 4 * 8 + 24 + 8 + 4, /* The clock, a beat, the posts and the swept count. */
-    TIMER_SIZE = 2 * 8 + 8 + 24        /* A handle, an entity and a beat. */
-};
-
 typedef struct saved_events {
     keel_saved_layout saved;
     keel_conversion plan;
@@ -71,16 +66,17 @@ static keel_status rewrite_timer(rewriting *job, uint32_t number)
     if (number > job->types.count)
         return keel_parser_refuse(job->in, "a timer has no event type");
     saved_events *events = &job->types.items[number - 1];
-    const unsigned char *timer = keel_parse_bytes(job->in, TIMER_SIZE + events->saved.old.size);
+    const unsigned char *timer =
+        keel_parse_bytes(job->in, KEEL_SAVED_TIMER_SIZE + events->saved.old.size);
     if (!timer || !events->number)
         return job->in->status;
     keel_write_u32(job->out, events->number);
     if (is_first)
         keel_write_name(job->out, events->plan.type->name);
-    keel_write_bytes(job->out, timer, TIMER_SIZE);
+    keel_write_bytes(job->out, timer, KEEL_SAVED_TIMER_SIZE);
     unsigned char *event = keel_write_room(job->out, events->plan.type->size);
     return event ? keel_conversion_apply_detached(&events->plan, &job->state->allocator, event,
-                                                  timer + TIMER_SIZE)
+                                                  timer + KEEL_SAVED_TIMER_SIZE)
                  : job->out->status;
 }
 
@@ -88,9 +84,9 @@ keel_status keel_timers_upgrade(keel_state *state, keel_saved_section *kept, kee
 {
     rewriting job = {.state = state, .upgrade = kept->upgrade, .in = &kept->in, .out = out};
     kept->version = keel_timer_memory_section.version;
-    const unsigned char *heading = keel_parse_bytes(job.in, HEADING_SIZE);
+    const unsigned char *heading = keel_parse_bytes(job.in, KEEL_SAVED_CLOCK_SIZE);
     KEEL_TRY(job.in->status);
-    keel_write_bytes(out, heading, HEADING_SIZE);
+    keel_write_bytes(out, heading, KEEL_SAVED_CLOCK_SIZE);
     keel_status status = KEEL_OK;
     for (uint32_t number; status == KEEL_OK && (number = keel_parse_u32(job.in)) != 0;)
         status = rewrite_timer(&job, number);

@@ -50,8 +50,9 @@ static size_t list_registered(const keel_type *source, const keel_type **types, 
 {
     keel_type_listing listing = {types, capacity, 0};
     keel_lock(KEEL_LOCK_TYPES);
-    for (uint32_t id = 1; id <= KEEL_MAX_TYPES && keel_type_records[id]; id++)
-        if (!source || keel_type_depends_on(&keel_type_records[id]->type, source))
+    for (uint32_t id = 1; id <= keel_type_highest_id(); id++)
+        if (keel_type_records[id] && keel_type_records[id]->life.stage != KEEL_STAGE_OUTGOING &&
+            (!source || keel_type_depends_on(&keel_type_records[id]->type, source)))
             keel_type_listing_add(&listing, &keel_type_records[id]->type);
     keel_unlock(KEEL_LOCK_TYPES);
     return keel_type_listing_finish(&listing);

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "platform/locks.h"
 #include "types/schema.h"
+#include "types/succession.h"
 #include "types/tree.h"
 
 #include <string.h>
@@ -17,11 +18,13 @@ enum {
     LINK_FLAGS = KEEL_LINK_ONE_TARGET | KEEL_LINK_ONE_SOURCE | KEEL_LINK_SYMMETRIC | DEATH_FLAGS,
     KNOWN_FLAGS = KEEL_TYPE_PLAIN | KEEL_TYPE_LOCAL | KEEL_TYPE_MANAGED | KEEL_TYPE_PARTIAL |
                   KEEL_TYPE_HOLDS_ENTITIES | KEEL_TYPE_HIDES,
-    LARGEST_NATURAL_ALIGN = 16
+    LARGEST_NATURAL_ALIGN = 16,
+    RETIRED_ID = 0x7e71bed /* Above every id, and no number that a program would choose. */
 };
 
 const keel_type_record *keel_type_records[KEEL_MAX_TYPES + 1];
-static uint32_t type_count;
+static uint32_t type_count, latest_id, highest_id;
+static const keel_type_record *retired; /* The start of a list. */
 static keel_map by_name;
 
 static keel_status check_shape(keel_type *type)
@@ -186,16 +189,38 @@ static keel_type_record *copy_record(const keel_type *type, const keel_flat_fiel
     return NULL;
 }
 
-static const keel_type_record *find_or_add(const keel_type *type, const keel_flat_fields *flat,
-                                           const keel_derivation *derivation)
+uint32_t keel_type_highest_id(void)
 {
-    const keel_type_record *known = find(type->name);
-    if (known) {
-        if (check_same(&known->type, type, flat) != KEEL_OK)
-            return NULL;
-        keel_hooks_adopt_constructor((keel_hooks_desc *)&known->own_hooks, type->hooks);
-        return known;
-    }
+    return highest_id;
+}
+
+/* The map has room for every record, listed or not. */
+void keel_type_record_list(const keel_type_record *record)
+{
+    keel_map_add(&by_name, &keel_default_allocator, keel_hash_text(record->type.name),
+                 record->type.id);
+}
+
+void keel_type_record_unlist(const keel_type_record *record)
+{
+    keel_map_remove(&by_name, keel_hash_text(record->type.name), record->type.id);
+}
+
+void keel_type_record_retire(const keel_type_record *record)
+{
+    keel_type_record *ours = (keel_type_record *)record;
+    keel_type_records[ours->type.id] = NULL;
+    type_count--;
+    ours->type.id = RETIRED_ID;
+    ours->life.next_retired = retired;
+    retired = ours;
+}
+
+/* Ids go round, so a library that is still open long after its reload finds no type under its old
+ * ids, and is told why. */
+static const keel_type_record *add(const keel_type *type, const keel_flat_fields *flat,
+                                   const keel_derivation *derivation)
+{
     if (type_count == KEEL_MAX_TYPES) {
         keel_error_set(KEEL_ERROR_LIMIT, "type '%s' would pass the limit of %d types", type->name,
                        KEEL_MAX_TYPES);
@@ -206,19 +231,63 @@ static const keel_type_record *find_or_add(const keel_type *type, const keel_fla
     keel_type_record *record = copy_record(type, flat, derivation);
     if (!record)
         return NULL;
-    record->type.id = ++type_count;
-    keel_type_records[type_count] = record;
-    keel_map_add(&by_name, &keel_default_allocator, keel_hash_text(type->name), type_count);
+    do
+        latest_id = latest_id % KEEL_MAX_TYPES + 1;
+    while (keel_type_records[latest_id]);
+    highest_id = latest_id > highest_id ? latest_id : highest_id;
+    type_count++;
+    record->type.id = latest_id;
+    record->life.stage = keel_succession_is_mine() ? KEEL_STAGE_INCOMING : KEEL_STAGE_SETTLED;
+    keel_type_records[latest_id] = record;
+    keel_type_record_list(record);
     return record;
 }
 
-static const keel_type_record *register_type(const keel_type *given, const keel_type_chain *chain)
+static const keel_type_record *find_or_add(const keel_type *type, const keel_flat_fields *flat,
+                                           const keel_derivation *derivation)
+{
+    const keel_type_record *known = find(type->name);
+    if (!known)
+        return add(type, flat, derivation);
+    bool same = check_same(&known->type, type, flat) == KEEL_OK;
+    if (keel_succession_is_mine()) {
+        if (!same || keel_succession_needs_record(known, type))
+            return keel_succession_replace(known) == KEEL_OK ? add(type, flat, derivation) : NULL;
+        same = keel_succession_rebind(known, type) == KEEL_OK;
+    }
+    if (same)
+        keel_hooks_adopt_constructor((keel_hooks_desc *)&known->own_hooks, type->hooks);
+    return same ? known : NULL;
+}
+
+static void note_declarer(const keel_type_record *record, const keel_type *given,
+                          const keel_type_record *origin)
+{
+    keel_type_life *life = keel_type_life_of(record);
+    if (origin) {
+        life->origin = origin;
+        return;
+    }
+    keel_addresses_add(&life->declarers.descriptors, (uintptr_t)given, (uintptr_t)given + 1);
+    keel_addresses_add(&life->declarers.names, (uintptr_t)given->name, (uintptr_t)given->name + 1);
+}
+
+static const keel_type_record *declare(const keel_type *given, const keel_type_chain *chain,
+                                       const keel_type_record *origin)
 {
     keel_type type;
     if (!given) {
         keel_error_set(KEEL_ERROR_ARGUMENT, "the type is null");
         return NULL;
     }
+    if (given->id == RETIRED_ID) {
+        keel_error_set(KEEL_ERROR_TYPE, "a reload has replaced or dropped this '%s': find it again",
+                       given->name);
+        return NULL;
+    }
+    const keel_type_record *own = given->id <= KEEL_MAX_TYPES ? keel_type_records[given->id] : NULL;
+    if (own && &own->type == given)
+        return own;
     keel_hooks_desc hooks;
     if (KEEL_DESC_READ(keel_type, formula, &type, given) != KEEL_OK ||
         KEEL_DESC_READ(keel_hooks_desc, resource, &hooks, type.hooks) != KEEL_OK)
@@ -243,10 +312,26 @@ static const keel_type_record *register_type(const keel_type *given, const keel_
     if (keel_flat_fields_make(&flat, &type) == KEEL_OK) {
         keel_lock(KEEL_LOCK_TYPES);
         record = find_or_add(&type, &flat, type.formula ? &derivation : NULL);
+        if (record)
+            note_declarer(record, given, origin);
         keel_unlock(KEEL_LOCK_TYPES);
     }
     keel_flat_fields_release(&flat);
     return record;
+}
+
+static const keel_type_record *register_type(const keel_type *given, const keel_type_chain *chain)
+{
+    const keel_type_record *record = declare(given, chain, NULL);
+    if (!record)
+        keel_succession_note_refusal();
+    return record;
+}
+
+const keel_type_record *keel_type_record_register_for(const keel_type *given,
+                                                      const keel_type_record *origin)
+{
+    return declare(given, NULL, origin);
 }
 
 const keel_type_record *keel_type_record_register(const keel_type *given)

@@ -1,9 +1,11 @@
-/* The process's types. Records never change or move, so reading them takes no lock. */
+/* The process's types. Records never move, and only a reload changes what their users read, so
+ * reading them takes no lock. */
 #ifndef KEEL_SRC_TYPES_REGISTRY_H
 #define KEEL_SRC_TYPES_REGISTRY_H
 
 #include "types/formula.h"
 #include "types/hooks.h"
+#include "types/life.h"
 
 #include <string.h>
 
@@ -27,12 +29,41 @@ typedef struct keel_type_record {
     const keel_derivation *derivation; /* Null unless it is derived. */
     keel_hooks_desc own_hooks;         /* What `type.hooks` points to, which is never null. */
     keel_hooks hooks;                  /* In a world that has bound none. */
+    keel_type_life life;
 } keel_type_record;
 
-/* By id. An entry is written once, before anyone learns its id. */
+/* By id. An entry is written before anyone learns its id, and cleared when a reload retires it. */
 extern const keel_type_record *keel_type_records[KEEL_MAX_TYPES + 1];
 
 const keel_type_record *keel_type_record_register(const keel_type *given);
+
+/* The same for a type that Keel makes from `origin`, and that a reload replaces with it. */
+const keel_type_record *keel_type_record_register_for(const keel_type *given,
+                                                      const keel_type_record *origin);
+
+static inline keel_type_life *keel_type_life_of(const keel_type_record *record)
+{
+    return (keel_type_life *)&record->life;
+}
+
+/* Whatever keeps values of a type holds it, so that a reload knows when it lacks some. */
+static inline void keel_type_hold(const keel_type_record *record)
+{
+    atomic_fetch_add(&keel_type_life_of(record)->holders, 1);
+}
+
+static inline void keel_type_let_go(const keel_type_record *record)
+{
+    atomic_fetch_sub(&keel_type_life_of(record)->holders, 1);
+}
+
+/* These need the lock of the types. The first has no record above it. The next two decide whether
+ * a record's name finds it. The last frees the id of an unlisted one, whose memory stays so that a
+ * stale pointer is refused. */
+uint32_t keel_type_highest_id(void);
+void keel_type_record_list(const keel_type_record *record);
+void keel_type_record_unlist(const keel_type_record *record);
+void keel_type_record_retire(const keel_type_record *record);
 
 /* A type's record, registering it if need be. Null, with the error set, if it is null or refused.
  */

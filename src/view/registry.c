@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "platform/locks.h"
+#include "types/succession.h"
 #include "view/draft.h"
 
 #include <string.h>
@@ -93,13 +94,16 @@ static const keel_view_record *add(const keel_view_draft *view)
 static const keel_view_record *register_view(const keel_view *given, size_t depth)
 {
     keel_view_draft view = {0};
-    if (keel_view_draft_read(&view, given, depth) != KEEL_OK)
-        return NULL;
-    keel_lock(KEEL_LOCK_VIEWS);
-    const keel_view_record *record = find(&view);
+    const keel_view_record *record = NULL;
+    if (keel_view_draft_read(&view, given, depth) == KEEL_OK) {
+        keel_lock(KEEL_LOCK_VIEWS);
+        record = find(&view);
+        if (!record)
+            record = add(&view);
+        keel_unlock(KEEL_LOCK_VIEWS);
+    }
     if (!record)
-        record = add(&view);
-    keel_unlock(KEEL_LOCK_VIEWS);
+        keel_succession_note_refusal();
     return record;
 }
 
