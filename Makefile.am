@@ -62,6 +62,7 @@ print-cppflags:
 
 include src/platform/local.mk
 include src/base/local.mk
+include src/math/local.mk
 include src/random/local.mk
 include src/types/local.mk
 include src/storage/local.mk
@@ -93,6 +94,7 @@ include tests/support/local.mk
 include tests/faults/local.mk
 include tests/model/local.mk
 include tests/base/local.mk
+include tests/math/local.mk
 include tests/random/local.mk
 include tests/types/local.mk
 include tests/storage/local.mk

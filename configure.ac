@@ -51,6 +51,9 @@ AS_IF([test "$enable_shared" = yes], [
 KEEL_CHECK_FLAG([KEEL_CFLAGS], [-Wa,-mbranches-within-32B-boundaries])
 KEEL_CHECK_FLAG([KEEL_CFLAGS], [-mbranches-within-32B-boundaries])
 
+# CFLAGS come after the Makefile's own -ffp-contract=off, and must not undo it.
+AS_CASE([$CFLAGS], [*-ffp-contract=* | *-ffp-model=*], [CFLAGS="$CFLAGS -ffp-contract=off"])
+
 AS_CASE([$CFLAGS],
   [*-fsanitize=*thread*], [KEEL_SANITIZER=thread],
   [*-fsanitize=*address*], [KEEL_SANITIZER=address],
@@ -78,6 +81,10 @@ AS_IF([test "$have_cunit" = no], [tests="no: CUnit is missing: install libcunit1
 AC_SUBST([KEEL_TEST_OBSTACLE], [${tests#no: }])
 AM_CONDITIONAL([CAN_TEST], [test "$tests" = yes])
 
+have_mpfr="no: install libmpfr-dev"
+AC_CHECK_HEADER([mpfr.h], [KEEL_CHECK_LIBRARY([mpfr_lngamma], [-lmpfr], [have_mpfr=yes])])
+AM_CONDITIONAL([HAVE_MPFR], [test "$have_mpfr" = yes])
+
 KEEL_CHECK_JSON
 KEEL_CHECK_MPI
 
@@ -95,4 +102,5 @@ AC_MSG_NOTICE([Keel $PACKAGE_VERSION
   libkeel-json        $have_json
   libkeel-mpi         $have_mpi
   tests               $tests
+  accuracy tests      $have_mpfr
   C++ tests           $have_cxx])

@@ -3,7 +3,6 @@
 #include "examples/support/example.h"
 
 #include <keel/keel.h>
-#include <math.h>
 
 typedef struct {
     double radius, degrees;
@@ -19,13 +18,13 @@ KEEL_VIEW(Bodies, KEEL_READ(Orbit, orbit), KEEL_WRITE(Pose, pose),
 
 static void place(keel_ctx *ctx)
 {
-    const double radians_per_degree = acos(-1) / 180;
+    const double radians_per_degree = 3.141592653589793 / 180;
     KEEL_EACH_ROW(ctx, Bodies, b, i) {
         /* The parent is at an earlier depth, so its pose is final and any slice may read it. */
         Pose pose = b.parent[i] ? *b.parent[i] : (Pose){0, 0, 0};
         pose.degrees += b.orbit[i].degrees;
-        pose.x += b.orbit[i].radius * cos(pose.degrees * radians_per_degree);
-        pose.y += b.orbit[i].radius * sin(pose.degrees * radians_per_degree);
+        pose.x += b.orbit[i].radius * keel_math_cos(pose.degrees * radians_per_degree);
+        pose.y += b.orbit[i].radius * keel_math_sin(pose.degrees * radians_per_degree);
         b.pose[i] = pose;
     }
 }

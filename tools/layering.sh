@@ -4,9 +4,9 @@
 # add-ons use only public headers. It reads the includes; or, given a build folder, the symbols of
 # the library's objects, which also show the calls that go through public headers.
 set -eu
-layers='src/platform src/base src/random src/types src/storage src/serial src/world src/command
-        src/event src/relation src/view src/system src/grouping src/property src/timer src/grid
-        src/prefab src/snapshot src/csv
+layers='src/platform src/base src/math src/random src/types src/storage src/serial src/world
+        src/command src/event src/relation src/view src/system src/grouping src/property
+        src/timer src/grid src/prefab src/snapshot src/csv
         scheduler/jobs scheduler/plan scheduler/run scheduler/report scheduler/loop'
 layers=$(echo "$layers" | tr '\n' ' ')
 

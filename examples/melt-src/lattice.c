@@ -2,6 +2,7 @@
  */
 #include "physics.h"
 
+#include <keel/math.h>
 #include <math.h>
 #include <string.h>
 
@@ -72,7 +73,7 @@ static double degrees_of_freedom(const melt_lattice *lattice)
 melt_lattice melt_lattice_make(size_t cells, double temperature, uint32_t seed)
 {
     melt_lattice lattice = {.cells = cells, .atoms = 4 * cells * cells * cells, .seed = seed};
-    lattice.spacing = pow(4 / DENSITY, 1.0 / 3);
+    lattice.spacing = keel_math_pow(4 / DENSITY, 1.0 / 3);
     lattice.side = (double)cells * lattice.spacing;
 
     double atoms = (double)lattice.atoms, squares = 0;

@@ -23,6 +23,7 @@
 #include <keel/jobs.h>
 #include <keel/kind.h>
 #include <keel/link.h>
+#include <keel/math.h>
 #include <keel/name.h>
 #include <keel/plan.h>
 #include <keel/prefab.h>

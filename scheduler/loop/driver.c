@@ -123,7 +123,7 @@ static keel_status run_steps(drive *run)
             return KEEL_FAIL(KEEL_ERROR_LIMIT, "a step of %g cannot move the clock on from %g",
                              timers->steps.period, timers->clock.time);
         /* A drive without steps may have left the clock a rounding past this one. */
-        time = fmax(time, timers->clock.time);
+        time = time > timers->clock.time ? time : timers->clock.time;
         double due = fmin(keel_time_with_rounding(time), time + timers->steps.period / 4);
         KEEL_TRY(fire_until(run, due, time));
         if (run->ended)
@@ -152,8 +152,9 @@ static keel_status advance(drive *run)
     bool counted = run->steps_wanted < UINT64_MAX;
     double due = counted ? clock->time : fmax(keel_time_with_rounding(run->end), clock->time);
     KEEL_TRY(fire_until(run, due, INFINITY));
-    if (!run->ended && run->end < DBL_MAX)
-        clock->time = fmax(run->end, clock->time);
+    /* Not fmax(), whose choice between 0 and -0 differs between platforms. */
+    if (!run->ended && run->end < DBL_MAX && run->end > clock->time)
+        clock->time = run->end;
     return KEEL_OK;
 }
 

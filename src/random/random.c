@@ -1,4 +1,7 @@
 /* Random streams, and single draws from each distribution. */
+#include "math/rounding.h"
+
+#include <keel/math.h>
 #include <keel/random.h>
 
 #include "base/error.h"
@@ -77,7 +80,7 @@ double keel_random_exponential(keel_random *random, double mean)
 {
     if (!HOLDS(keel_random_exponential, random, mean >= 0, "a mean of 0 or more"))
         return NAN;
-    return -log(next_open_uniform(random)) * mean;
+    return -keel_math_log(next_open_uniform(random)) * mean;
 }
 
 /* Box and Muller's transform. Its second value is dropped, so each call takes just two words. */
@@ -86,13 +89,13 @@ double keel_random_normal(keel_random *random, double mean, double deviation)
     if (!HOLDS(keel_random_normal, random, isfinite(mean) && isfinite(deviation) && deviation >= 0,
                "a finite mean, and a finite deviation of 0 or more"))
         return NAN;
-    double radius = sqrt(-2 * log(next_open_uniform(random)));
-    return mean + deviation * (radius * cos(TWO_PI * next_uniform(random)));
+    double radius = sqrt(-2 * keel_math_log(next_open_uniform(random)));
+    return mean + deviation * (radius * keel_math_cos(TWO_PI * next_uniform(random)));
 }
 
 static int64_t poisson_by_inversion(keel_random *random, double mean)
 {
-    double left = next_uniform(random), mass = exp(-mean);
+    double left = next_uniform(random), mass = keel_math_exp(-mean);
     int64_t count = 0;
     /* The second test ends the walk if rounding has left the masses summing to less than 1. */
     while (left >= mass && mass > 0x1p-64) {
@@ -102,19 +105,20 @@ static int64_t poisson_by_inversion(keel_random *random, double mean)
     return count;
 }
 
-/* lgamma() writes a global, and its terms would cancel for large means. Stirling's series, written
- * about the mean, does neither. */
+/* With the logarithm of the gamma function, the terms would cancel for large means. Those of
+ * Stirling's series, written about the mean, do not. */
 static double poisson_log_mass(double count, double mean)
 {
     if (count < 16) {
         double factorial = 1;
         for (int i = 2; i <= (int)count; i++)
             factorial *= i;
-        return count * log(mean) - mean - log(factorial);
+        return count * keel_math_log(mean) - mean - keel_math_log(factorial);
     }
     double excess = count - mean, square = 1 / (count * count);
     double series = (1.0 / 12 - (1.0 / 360 - square / 1260) * square) / count;
-    return excess - count * log1p(excess / mean) - 0.5 * log(TWO_PI * count) - series;
+    return excess - count * keel_math_log1p(excess / mean) - 0.5 * keel_math_log(TWO_PI * count) -
+           series;
 }
 
 /* Hörmann's transformed rejection with a squeeze (PTRS), which holds for means of 10 or more. */
@@ -131,7 +135,7 @@ static int64_t poisson_by_rejection(keel_random *random, double mean)
             return (int64_t)count;
         if (count < 0 || (margin < 0.013 && v > margin))
             continue;
-        if (log(v * hat / (a / (margin * margin) + b)) <= poisson_log_mass(count, mean))
+        if (keel_math_log(v * hat / (a / (margin * margin) + b)) <= poisson_log_mass(count, mean))
             return (int64_t)count;
     }
 }

@@ -31,6 +31,12 @@ differ() {
     [ -n "$1" ] && [ -n "$2" ] && [ "$1" != "$2" ]
 }
 check "threads change nothing" ignores_threads "$epidemic" --people 2000 --runs 5 --households 0.3
+# glibc picks its mathematical functions by processor, and this hides FMA from it.
+many() {
+    result env "$@" "$epidemic" --infected 20000 --until 1
+}
+check "FMA changes nothing" \
+    same "$(many)" "$(many GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2,-FMA,-FMA4)"
 check "--no-index changes nothing" same "$(small)" "$(small --no-index)"
 check "another seed gives another run" differ "$(small)" "$(small --seed 2)"
 check "one case at home infects at most its household" \

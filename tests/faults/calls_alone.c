@@ -10,6 +10,28 @@ CALL_AS(NO_WORLD, keel_default_threads, keel_default_threads() > 0);
 CALL_AS(NO_WORLD, keel_error_message, keel_error_message() != NULL);
 CALL_AS(NO_WORLD, keel_error_status, keel_error_status() == KEEL_OK);
 
+CALL_FOR(== 1, NO_WORLD, keel_math_exp, 0);
+CALL_FOR(== 1, NO_WORLD, keel_math_expf, 0);
+CALL_FOR(== 0, NO_WORLD, keel_math_expm1, 0);
+CALL_FOR(== 0, NO_WORLD, keel_math_expm1f, 0);
+CALL_FOR(== 0, NO_WORLD, keel_math_log, 1);
+CALL_FOR(== 0, NO_WORLD, keel_math_logf, 1);
+CALL_FOR(== 0, NO_WORLD, keel_math_log1p, 0);
+CALL_FOR(== 0, NO_WORLD, keel_math_log1pf, 0);
+CALL_FOR(== 8, NO_WORLD, keel_math_pow, 2, 3);
+CALL_FOR(== 8, NO_WORLD, keel_math_powf, 2, 3);
+CALL_FOR(== 0, NO_WORLD, keel_math_sin, 0);
+CALL_FOR(== 0, NO_WORLD, keel_math_sinf, 0);
+CALL_FOR(== 1, NO_WORLD, keel_math_cos, 0);
+CALL_FOR(== 1, NO_WORLD, keel_math_cosf, 0);
+CALL_FOR(== 0, NO_WORLD, keel_math_atan2, 0, 1);
+CALL_FOR(== 0, NO_WORLD, keel_math_atan2f, 0, 1);
+CALL_FOR(== 0, NO_WORLD, keel_math_log_gamma, 2);
+CALL_FOR(== 0, NO_WORLD, keel_math_log_gammaf, 2);
+CALL_FOR(!= 0, NO_WORLD, keel_build_signature_with, 0);
+#define SIGNATURE OR(keel_build_signature(), 0, ERROR_ARGUMENT)
+CALL(NO_WORLD, keel_build_compare, SIGNATURE, SIGNATURE);
+
 /* Through a pointer, so that the compiler does not check the format. */
 static keel_status (*const volatile set_error)(keel_status, const char *, ...) = keel_error_set;
 CALL_AS(NO_WORLD, keel_error_set, set_error(KEEL_OK, OPTIONAL("fine")) == KEEL_OK);

@@ -72,7 +72,7 @@ static bool takes_anything(const char *function)
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (!strcmp(names[i], function))
             return true;
-    return false;
+    return strstr(function, "keel_math_") || !strcmp(function, "keel_build_signature_with");
 }
 
 TEST(a_bad_argument_is_refused_with_a_reason_and_changes_nothing)

@@ -1,0 +1,72 @@
+#!/bin/sh
+# What compiler flags do to the mathematical functions, and to a program's signature.
+# shellcheck disable=SC2086 # Flags are lists of words.
+# shellcheck disable=SC2317 # The tests are called through check().
+# shellcheck source=tests/examples/common.sh
+. "${abs_srcdir:?}/tests/examples/common.sh"
+if [ -n "${KEEL_SANITIZER:-}" ]; then
+    echo "the build without a sanitizer runs these"
+    exit 77
+fi
+cc="${CC:?} ${CPPFLAGS:-} ${LDFLAGS:-} -I$abs_srcdir/include -I$abs_srcdir/src"
+keel=$abs_builddir/.libs/libkeel.a
+
+tables_are_what_the_script_writes() {
+    python3 "$abs_srcdir/src/math/tables.py" . &&
+        diff tables.h "$abs_srcdir/src/math/tables.h" && diff tables.c "$abs_srcdir/src/math/tables.c"
+}
+
+# The objects come before the library, so they replace its own.
+bits_are_kept_with() {
+    printf '#include "math/%s.c"\n' atan exp gamma log pow sin >all.c
+    $cc "$@" all.c "$abs_builddir/tests/math/test_bits.o" \
+        "$abs_builddir/tests/support/.libs/libsupport.a" "$keel" -lcunit $KEEL_LIBS -o bits && ./bits
+}
+
+library_refuses() {
+    ! $cc "$2" -E "$abs_srcdir/src/math/rounding.h" >/dev/null 2>refusal && grep -F -e "$1" refusal
+}
+
+cat >probe.c <<'END'
+#include <keel/math.h>
+#include <stdio.h>
+int main(void)
+{
+    uint64_t plain = keel_build_signature_with(0);
+    puts(keel_build_compare(plain, keel_build_signature()) ? keel_error_message() : "they agree");
+}
+END
+probe_says() {
+    text=$1
+    shift
+    $cc -O2 "$@" -c probe.c && $cc probe.o "$keel" $KEEL_LIBS -o probe && exits 0 "$text" ./probe
+}
+
+# accepts FLAG PATTERN: with that flag, the compiler defines a macro that matches.
+accepts() {
+    $cc "$1" -dM -E -x c /dev/null 2>/dev/null | grep -qE "$2"
+}
+
+if command -v python3 >/dev/null; then
+    check "the tables are what the script writes" tables_are_what_the_script_writes
+else
+    skip "the tables are what the script writes: python3 is not installed"
+fi
+check "-ffast-math is refused" library_refuses "without -ffast-math" -ffast-math
+check "-ffinite-math-only is refused" library_refuses "without -ffast-math" -ffinite-math-only
+check "the probe sees reassociation" probe_says "program rewrites" -funsafe-math-optimizations
+
+if accepts -march=native '__FMA__|__ARM_FEATURE_FMA'; then
+    check "contraction changes no bit" bits_are_kept_with -O2 -march=native -ffp-contract=fast
+    check "the probe sees contraction" probe_says "program fuses" -march=native -ffp-contract=fast
+    check "and its absence" probe_says "they agree" -march=native -ffp-contract=off
+else
+    skip "contraction: this processor has no fused multiply-add"
+fi
+if accepts -mfpmath=387 '__FLT_EVAL_METHOD__ 2'; then
+    check "x87 arithmetic is refused" library_refuses "-mfpmath=sse" -mfpmath=387
+    check "the probe sees excess precision" probe_says "excess precision" -mfpmath=387
+else
+    skip "excess precision: this compiler has no x87 arithmetic"
+fi
+finish
