@@ -103,6 +103,13 @@ PASTURE = Row("pasture", "130,000 sheep and wolves that graze and hunt, two thre
               (Comparison("serial", 1.1), Comparison("keel-1t", 0.58),
                Comparison("serial", 2, "keel-1t")), samples=2, answers=HERDS)
 
+FUNCTIONS = tuple(
+    versus(f"math-{name}{suffix}", f"`keel_math_{name}{suffix}`; per call (arrays: libm)",
+           {"arrays": None})
+    for name in ("exp", "expm1", "log", "log1p", "pow", "sin", "cos", "atan2", "log_gamma")
+    for suffix in ("", "f")
+)
+
 MAIN = (
     *HEADLINE,
     versus("iterate-10k", "move 10,000 entities; per entity",
@@ -192,6 +199,7 @@ MAIN = (
          example("keel", "melt", 2)),
         (Comparison("keel", 1.25, "keel-mpi"),), samples=5, answers=MELT),
     PASTURE,
+    *FUNCTIONS,
 )
 # fmt: on
 

@@ -13,6 +13,13 @@ enum {
     HUGE_PAGE = 2 << 20
 };
 
+/* Too many arguments for the processor to learn their branches. */
+#define FUNCTION_ROW(name)                                      \
+    {                                                           \
+        "math-" name, 20000, 5, 1, BENCH_PER_ITEM, .threads = 1 \
+    }
+#define FUNCTION_ROWS(name) FUNCTION_ROW(name), FUNCTION_ROW(name "f")
+
 /* Passes are chosen so that a sample takes the faster contenders a few milliseconds. A lived-in
  * sample is longer, to have a median frame. With its warm-up it has an odd number of frames, so
  * that upkeep on every 16th frame, say, cannot always fall in the warm-up. */
@@ -58,6 +65,15 @@ const bench_scene bench_scenes[] = {
     {"links-reverse", 25000, 10, 2, BENCH_PER_ITEM, .threads = 1},
     {"links-memory", 1600000, 0, 0, BENCH_MEMORY, .threads = 1},
     {"memory", MILLION, 0, 0, BENCH_MEMORY, .threads = 1},
+    FUNCTION_ROWS("exp"),
+    FUNCTION_ROWS("expm1"),
+    FUNCTION_ROWS("log"),
+    FUNCTION_ROWS("log1p"),
+    FUNCTION_ROWS("pow"),
+    FUNCTION_ROWS("sin"),
+    FUNCTION_ROWS("cos"),
+    FUNCTION_ROWS("atan2"),
+    FUNCTION_ROWS("log_gamma"),
     {"tiny-systems", BENCH_TINY_SYSTEMS, 500, 100, BENCH_PER_PASS, .threads = 2},
     {"graph-0us", 100, 1000, 200, BENCH_PER_PASS, .threads = 2},
     {"graph-1us", 100, 100, 30, BENCH_PER_PASS, .threads = 2, .task_us = 1},
