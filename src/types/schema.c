@@ -92,7 +92,8 @@ static keel_status add_elements(flattening *job, const array *member, size_t tak
 {
     if (member->scalar && taken + 1 >= member->dimensions)
         return add_field(job, member, offset, size / KEEL_SCALAR_SIZE(member->scalar));
-    if (taken == member->dimensions)
+    /* The second test shows gcc that the recursion stays within `lengths`. */
+    if (taken == member->dimensions || taken == KEEL_MAX_DIMENSIONS)
         return add_members(job, &member->schema, offset);
     size_t length = strlen(job->path);
     size_t stride = size / member->lengths[taken];
