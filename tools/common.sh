@@ -92,7 +92,7 @@ run_make() {
     make -s --no-print-directory -C "$build" -j "$jobs" "$@"
 }
 
-# run_tests [TEST...]: builds and runs the tests in $build, and ends with their total.
+# run_tests [VARIABLE=VALUE...]: builds and runs the tests in $build, and ends with their total.
 run_tests() {
     say "Building $build"
     # Test programs take as long to optimise as the library, and gain little by it.
@@ -103,7 +103,6 @@ run_tests() {
     fi
     say "Running the tests"
     find "$build" -name '*.trs' -exec rm {} +
-    [ $# = 0 ] || set -- TESTS="$*"
     if command -v timeout >/dev/null; then
         set -- "$@" LOG_COMPILER='timeout --foreground 600'
     fi

@@ -12,7 +12,7 @@ dist_check_SCRIPTS += tests/examples/melt.sh
 TESTS += tests/examples/pasture.sh
 dist_check_SCRIPTS += tests/examples/pasture.sh
 
-TESTS += tests/examples/demo.sh
+SLOW_TESTS += tests/examples/demo.sh
 dist_check_SCRIPTS += tests/examples/demo.sh
 
 TESTS += tests/examples/rollback.sh

@@ -34,5 +34,5 @@ check_PROGRAMS += tests/faults/growth
 tests_faults_growth_SOURCES = tests/faults/growth.c
 tests_faults_growth_LDADD = $(TEST_LIBS)
 tests_faults_growth_LDFLAGS = $(TEST_LINK)
-TESTS += tests/faults/growth.sh
+SLOW_TESTS += tests/faults/growth.sh
 dist_check_SCRIPTS += tests/faults/growth.sh

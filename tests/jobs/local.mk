@@ -17,6 +17,6 @@ tests_jobs_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=pthread_create,--wrap=pthread
     -Wl,--wrap=keel_work_exists,--wrap=ck_ec32_wait_pred_slow \
     -Wl,--wrap=sched_getaffinity,--wrap=pthread_setaffinity_np
 
-TESTS += tests/jobs/models.sh
+SLOW_TESTS += tests/jobs/models.sh
 EXTRA_DIST += tests/jobs/models.sh tests/jobs/deque.pml tests/jobs/marks.pml \
     tests/jobs/sleep.pml tests/jobs/tree.pml

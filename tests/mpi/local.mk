@@ -18,5 +18,6 @@ tests_mpi_check_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
 tests_mpi_check_LDADD = libkeel-mpi.la $(TEST_LIBS) $(MPI_LIBS)
 tests_mpi_check_LDFLAGS = $(TEST_LINK)
 
-TESTS += tests/mpi/melt.sh tests/mpi/epidemic.sh tests/mpi/manual.sh
+SLOW_TESTS += tests/mpi/melt.sh
+TESTS += tests/mpi/epidemic.sh tests/mpi/manual.sh
 dist_check_SCRIPTS += tests/mpi/melt.sh tests/mpi/epidemic.sh tests/mpi/manual.sh

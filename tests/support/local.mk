@@ -6,3 +6,7 @@ tests_support_libsupport_la_SOURCES = \
 # Test programs link Keel statically, so that they can reach what the library hides.
 TEST_LIBS = tests/support/libsupport.la libkeel.la -lcunit -lm
 TEST_LINK = -static
+
+# `make check` runs these with the rest. `./dev test` leaves them to `./dev test --slow`.
+SLOW_TESTS =
+TESTS += $(SLOW_TESTS)

@@ -1,2 +1,2 @@
-TESTS += tests/tools/check.sh
+SLOW_TESTS += tests/tools/check.sh
 dist_check_SCRIPTS += tests/tools/check.sh
