@@ -18,8 +18,8 @@ SCENES = $(call objects,scenes)
 FLECS = $(if $(FLECS_PREFIX),$(firstword $(wildcard \
         $(addprefix $(FLECS_PREFIX)/,lib*/libflecs_static.a lib*/libflecs.a lib*/libflecs.so))))
 
-PROGRAMS := arrays epidemic keel pasture $(if $(FLECS),flecs) \
-            $(if $(call has,entt/entity/registry.hpp),entt) \
+PROGRAMS := arrays epidemic keel compile-keel pasture $(if $(FLECS),flecs compile-flecs) \
+            $(if $(call has,entt/entity/registry.hpp),entt compile-entt) \
             $(if $(call has,taskflow/taskflow.hpp),taskflow) \
             $(if $(call has,oneapi/tbb/flow_graph.h),tbb)
 
@@ -38,18 +38,26 @@ objects/%.o: $(ROOT)/bench/%.cpp $(ROOT)/bench/drivers.mk
 objects/drivers/flecs/%.o: PEER_FLAGS = -DNDEBUG -isystem $(FLECS_PREFIX)/include
 
 LINK = $(CC)
-drivers/entt drivers/taskflow drivers/tbb: LINK = $(CXX)
+drivers/entt drivers/keel drivers/taskflow drivers/tbb: LINK = $(CXX)
 drivers/tbb: LIBS = -ltbb
 drivers/flecs: LIBS = $(FLECS) -Wl,-rpath,$(dir $(FLECS))
 drivers/keel: LIBS = $(shell . ./libkeel.la && echo $$dependency_libs)
 
 drivers/arrays: $(call objects,drivers/arrays) $(SCENES)
 drivers/flecs: $(call objects,drivers/flecs) $(SCENES)
-drivers/keel: $(call objects,drivers/keel) $(SCENES) .libs/libkeel.a
+drivers/keel: $(call objects,drivers/keel) objects/drivers/keel/lambdas.o $(SCENES) .libs/libkeel.a
 
 drivers/arrays drivers/flecs drivers/keel:
 	@mkdir -p $(@D)
 	$(LINK) $(FLAGS) -pthread $^ $(LIBS) -lm -o $@
+
+# A script that times the compiler on one small program, with any flags that it is given.
+drivers/compile-%: $(ROOT)/bench/drivers.mk
+	@mkdir -p $(@D)
+	printf '#!/bin/sh\nexec python3 -B %s "$$@"\n' '$(ROOT)/bench/compile/timed.py $(CXX) -std=c++17 \
+	    -DNDEBUG -I$(ROOT)/include -I$(PEERS)/include $(FLECS_PREFIX:%=-I%/include) \
+	    -c $(ROOT)/bench/compile/$*.cpp -o /dev/null' >$@
+	chmod +x $@
 
 drivers/%: objects/drivers/%.o $(SCENES)
 	@mkdir -p $(@D)

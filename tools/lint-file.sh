@@ -10,6 +10,7 @@ warnings='-Werror -Wall -Wextra -pedantic -Wshadow -Wvla -Wundef -Wformat=2 -Wpo
 c_warnings="$warnings -Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition"
 # Public headers are compiled with their users' flags, so they must stand more.
 header_warnings='-Wconversion -Wsign-conversion -Wcast-qual -Wdouble-promotion'
+cxx_header_warnings="$header_warnings -Wold-style-cast -Wnon-virtual-dtor -Woverloaded-virtual"
 
 check() {
     "$@" || status=1
@@ -30,6 +31,19 @@ lint_public_header() {
     set -- -Iinclude $mpi $header_warnings -include "$file" -include stddef.h /dev/null
     compile c -std=c11 $c_warnings "$@"
     compile c++ -std=c++17 $warnings "$@"
+}
+
+# Parsing finds little in a template, so the tests of keel.hpp get its warnings too, and clang-tidy
+# sees each header through them.
+lint_cxx_header() {
+    set -- -std=c++17 -Iinclude $warnings $cxx_header_warnings
+    if [ "$file" = include/keel/keel.hpp ]; then
+        compile c++ "$@" -fno-exceptions -fno-rtti -include "$file" /dev/null
+        compile c++ "$@" -std=c++20 -include "$file" /dev/null
+        check clang-tidy --quiet "$file" -- -xc++ "$@" -fno-caret-diagnostics
+    else
+        check g++ -fsyntax-only -xc++ "$@" -include "$file" /dev/null
+    fi
 }
 
 # lint_source C-OR-C++ FLAG...
@@ -75,6 +89,8 @@ lint() {
     esac
     case $file in
     include/*.h) lint_public_header ;;
+    include/*.hpp) lint_cxx_header ;;
+    tests/cpp/*.cpp) lint_source c++ -std=c++17 $warnings $header_warnings ;;
     *.c) lint_source c -std=c11 $c_warnings ;;
     bench/*.cpp) lint_source c++ -std=c++20 $warnings ;;
     *.cpp) lint_source c++ -std=c++17 $warnings ;;

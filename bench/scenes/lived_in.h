@@ -131,7 +131,8 @@ uint64_t lived_hash(Key key, lived_type type, const void *value);
 
 static inline Burning lived_burning(Key key)
 {
-    return (Burning){(float)(int)(key.bits >> 20 & 7) + 1};
+    Burning burning = {(float)(int)(key.bits >> 20 & 7) + 1};
+    return burning;
 }
 
 static inline void *lived_value(lived_entity *entity, lived_type type)

@@ -94,12 +94,13 @@ static inline void lived_compose(Transform *transform, const Position *pos, Rota
 static inline void lived_place(size_t count, Transform *restrict transform,
                                const Position *restrict pos, const Rotation *restrict rot)
 {
+    const Rotation none = {1, 0};
     if (rot)
         for (size_t i = 0; i < count; i++)
             lived_compose(&transform[i], &pos[i], rot[i]);
     else
         for (size_t i = 0; i < count; i++)
-            lived_compose(&transform[i], &pos[i], (Rotation){1, 0});
+            lived_compose(&transform[i], &pos[i], none);
 }
 
 /* Without Anchored. */

@@ -24,8 +24,9 @@ typedef enum bench_measure {
 /* Another way to use a library than the one that the targets are set for. */
 typedef enum bench_variant {
     BENCH_USUAL,
-    BENCH_PLAIN, /* Keel, in a world that arranges no rows */
-    BENCH_TUNED  /* flecs, with choices made by hand for the lived-in scene */
+    BENCH_PLAIN,   /* Keel, in a world that arranges no rows */
+    BENCH_LAMBDAS, /* Keel, with row lambdas in C++ for the light systems */
+    BENCH_TUNED    /* flecs, with choices made by hand for the lived-in scene */
 } bench_variant;
 
 typedef struct bench_scene {

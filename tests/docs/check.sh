@@ -1,6 +1,6 @@
 #!/bin/sh
-# Compiles each C block of the manual as a file of its own, as a user would, and runs those that
-# have a main function. `make check` supplies the environment.
+# Compiles each C or C++ block of the manual as a file of its own, as a user would, and runs those
+# that have a main function. `make check` supplies the environment.
 # shellcheck disable=SC2086 # Flags are lists of words.
 set -u
 : "${abs_srcdir:?}" "${abs_builddir:?}"
@@ -42,6 +42,11 @@ for page in "$abs_srcdir"/*.md "$abs_srcdir"/docs/*.md; do
     awk -v prefix="$(basename "$page" .md)" -f "$abs_srcdir/tests/docs/blocks.awk" "$page" >blocks
     while read -r block line; do
         place=${page#"$abs_srcdir"/}:$line
+        if [ "${block##*.}" = cpp ]; then
+            # Optimising would double the time, and find nothing wrong with a page.
+            check "$place" "$HAVE_CXX" "$block" $CXX -std=c++17 $CXXFLAGS -O0 -g0
+            continue
+        fi
         can_build=yes
         if grep -q 'keel/mpi\.h' "$block"; then
             can_build=$HAVE_MPI

@@ -1,4 +1,5 @@
 /* Keel's rows that loop over a view. Each loop is a system, and a pass is a run of its workload. */
+#include "bench/drivers/keel/lambdas.h"
 #include "bench/drivers/keel/shared.h"
 
 KEEL_VIEW(Placed, KEEL_WRITE(Position, pos));
@@ -12,7 +13,10 @@ static uint64_t id_sum;
 static void set_up_iterate(void)
 {
     set_up_pairs();
-    KEEL_SYSTEM(frame, move, .view = KEEL_VIEW_OF(Moving));
+    if (bench.variant == BENCH_LAMBDAS)
+        add_move_lambda(frame);
+    else
+        KEEL_SYSTEM(frame, move, .view = KEEL_VIEW_OF(Moving));
 }
 
 BENCH_HOT static void move_and_fold(keel_ctx *ctx)

@@ -1,19 +1,8 @@
 /* Keel's lived-in rows. Each system is split by its view, with no group, grain or other hint. */
+#include "bench/drivers/keel/lambdas.h"
 #include "bench/drivers/keel/shared.h"
 #include "bench/scenes/lived_in_systems.h"
 
-KEEL_COMPONENT(Key, bits);
-KEEL_COMPONENT(Force, x, y, z);
-KEEL_COMPONENT(Rotation, cosine, sine);
-KEEL_COMPONENT(Bounds, low, high);
-KEEL_COMPONENT(Transform, basis, origin);
-KEEL_COMPONENT(Life, points, most);
-KEEL_COMPONENT(Armour, weight);
-KEEL_COMPONENT(Tint, red, green, blue, alpha);
-KEEL_COMPONENT(Cooldown, left);
-KEEL_COMPONENT(Burning, heat);
-KEEL_TAG(Enemy);
-KEEL_TAG(Anchored);
 KEEL_TAG(Mark0);
 KEEL_TAG(Mark1);
 KEEL_TAG(Mark2);
@@ -252,7 +241,10 @@ static void set_up(void)
     for (size_t i = 0; i < bench.size; i++)
         spawn(world, lived_first_key(i), keel_entity_spawn);
     must(keel_ctx_status(world));
-    add_light_systems();
+    if (bench.variant == BENCH_LAMBDAS)
+        add_light_lambdas(frame);
+    else
+        add_light_systems();
     if (bench.changes_per_mille) {
         KEEL_SYSTEM(frame, replace, .split = KEEL_VIEW_OF(Keyed), .commands = true);
         KEEL_SYSTEM(frame, toggle, .split = KEEL_VIEW_OF(Flammable), .commands = true);
