@@ -237,7 +237,6 @@ static const keel_type_record *add(const keel_type *type, const keel_flat_fields
     highest_id = latest_id > highest_id ? latest_id : highest_id;
     type_count++;
     record->type.id = latest_id;
-    record->life.stage = keel_succession_is_mine() ? KEEL_STAGE_INCOMING : KEEL_STAGE_SETTLED;
     keel_type_records[latest_id] = record;
     keel_type_record_list(record);
     return record;
@@ -311,9 +310,12 @@ static const keel_type_record *declare(const keel_type *given, const keel_type_c
     keel_flat_fields flat = {0};
     if (keel_flat_fields_make(&flat, &type) == KEEL_OK) {
         keel_lock(KEEL_LOCK_TYPES);
+        uint32_t count = type_count;
         record = find_or_add(&type, &flat, type.formula ? &derivation : NULL);
         if (record)
             note_declarer(record, given, origin);
+        if (record && type_count > count)
+            keel_succession_admit(record);
         keel_unlock(KEEL_LOCK_TYPES);
     }
     keel_flat_fields_release(&flat);

@@ -5,16 +5,16 @@
 #include "base/invariant.h"
 #include "platform/locks.h"
 
-#define EACH_HOOK(DO)                                                                \
-    DO(destroy)                                                                      \
-    DO(copy)                                                                         \
-    DO(save) DO(load) DO(on_insert) DO(on_remove) DO(combine) DO(construct) DO(move) \
-        DO(visit_entities)
+#define EACH_HOOK(DO) \
+    DO(destroy)       \
+    DO(copy)          \
+    DO(save)          \
+    DO(load) DO(on_insert) DO(on_remove) DO(combine) DO(construct) DO(move) DO(visit_entities)
 
 static bool under_way;
 static _Thread_local bool is_mine;
 /* Only the thread of the reload uses these. */
-static keel_addresses old_library;
+static keel_addresses old_library, host_program;
 static keel_error refusal;
 
 static const keel_type_record *next_record(uint32_t *id)
@@ -30,9 +30,15 @@ static bool is_old(uintptr_t address)
     return keel_addresses_have(old_library, address);
 }
 
-static bool are_old(keel_addresses range)
+static bool is_within(keel_addresses range, keel_addresses library)
 {
-    return is_old(range.begin) && is_old(range.end - 1);
+    return keel_addresses_have(library, range.begin) && range.end <= library.end;
+}
+
+static bool is_declared_only_in(const keel_type_record *record, keel_addresses library)
+{
+    return is_within(record->life.declarers.descriptors, library) ||
+           is_within(record->life.declarers.names, library);
 }
 
 bool keel_hooks_are_in(const keel_hooks_desc *hooks, keel_addresses library)
@@ -60,22 +66,28 @@ static keel_hooks_desc *hooks_of(const keel_type_record *record)
     return (keel_hooks_desc *)&record->own_hooks;
 }
 
-keel_status keel_succession_begin(keel_addresses library)
+static keel_type_bindings bindings_of(const keel_type_record *record)
+{
+    return (keel_type_bindings){record->life.declarers, record->own_hooks, compute_of(record),
+                                record->life.displaced};
+}
+
+keel_status keel_succession_begin(keel_addresses library, keel_addresses host)
 {
     keel_lock(KEEL_LOCK_TYPES);
     bool busy = under_way;
     if (!busy) {
         under_way = is_mine = true;
         old_library = library;
+        host_program = host;
         refusal.status = KEEL_OK;
     }
     uint32_t id = 0;
     for (const keel_type_record *record; !busy && (record = next_record(&id));) {
         keel_type_life *life = keel_type_life_of(record);
-        life->before = (keel_type_bindings){life->declarers, record->own_hooks, compute_of(record),
-                                            life->displaced};
+        life->before = bindings_of(record);
         life->listed_holders = 0;
-        life->was_private = are_old(life->declarers.descriptors) || are_old(life->declarers.names);
+        life->was_private = is_declared_only_in(record, library);
         if (life->was_private) {
             life->stage = KEEL_STAGE_AWAITED;
             life->declarers = (keel_declarers){{0}, {0}};
@@ -269,16 +281,38 @@ keel_status keel_succession_settle(void)
     return status;
 }
 
+static const keel_type_record *find_former(const char *name)
+{
+    uint32_t id = 0;
+    for (const keel_type_record *record; (record = next_record(&id));)
+        if (record->life.stage != KEEL_STAGE_INCOMING && strcmp(record->type.name, name) == 0)
+            return record;
+    return NULL;
+}
+
 const keel_type_record *keel_succession_former(const char *name)
 {
-    const keel_type_record *record;
-    uint32_t id = 0;
     keel_lock(KEEL_LOCK_TYPES);
-    while ((record = next_record(&id)) &&
-           (record->life.stage == KEEL_STAGE_INCOMING || strcmp(record->type.name, name) != 0))
-        continue;
+    const keel_type_record *record = find_former(name);
     keel_unlock(KEEL_LOCK_TYPES);
     return record;
+}
+
+/* The host may first use a type of its own in a reload, and keep the pointer even if that fails. */
+void keel_succession_admit(const keel_type_record *record)
+{
+    keel_type_life *life = keel_type_life_of(record);
+    life->before = bindings_of(record);
+    if (!is_mine)
+        return;
+    life->stage = KEEL_STAGE_INCOMING;
+    bool is_hosts = life->origin ? life->origin->life.stage != KEEL_STAGE_INCOMING
+                                 : is_declared_only_in(record, host_program);
+    for (size_t i = 0; record->derivation && i < record->type.formula->source_count; i++)
+        is_hosts &= keel_type_records[record->type.formula->sources[i]->id]->life.stage !=
+                    KEEL_STAGE_INCOMING;
+    if (is_hosts && !find_former(record->type.name))
+        life->stage = KEEL_STAGE_SETTLED;
 }
 
 /* Other threads may be using a type that the reload only named, so that is not written to. */

@@ -7,8 +7,9 @@
 
 #include "types/registry.h"
 
-/* Makes the calling thread's declarations those of the successor of `library`. */
-keel_status keel_succession_begin(keel_addresses library);
+/* Makes the calling thread's declarations those of the successor of `library`, but for those that
+ * lie in `host`. */
+keel_status keel_succession_begin(keel_addresses library, keel_addresses host);
 
 /* Whether the calling thread has begun one. */
 bool keel_succession_is_mine(void);
@@ -39,7 +40,10 @@ void keel_succession_end(bool keep_new);
 /* Whether any of the hooks is a function of the library. */
 bool keel_hooks_are_in(const keel_hooks_desc *hooks, keel_addresses library);
 
-/* The registry calls these under its lock, on the thread of a reload. */
+/* The registry calls this under its lock for each new record, on any thread. */
+void keel_succession_admit(const keel_type_record *record);
+
+/* It calls these under its lock too, on the thread of a reload. */
 
 /* Whether a declaration that agrees with the record needs a new one all the same. */
 bool keel_succession_needs_record(const keel_type_record *known, const keel_type *type);
