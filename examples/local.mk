@@ -68,6 +68,13 @@ examples_hierarchy_SOURCES = examples/hierarchy.c
 examples_hierarchy_LDADD = $(EXAMPLE_LIBS)
 examples_hierarchy_LDFLAGS = $(EXAMPLE_LINK)
 
+if HAVE_CXX
+noinst_PROGRAMS += examples/inventory
+endif
+examples_inventory_SOURCES = examples/inventory.cpp
+examples_inventory_LDADD = libkeel.la
+examples_inventory_LDFLAGS = $(EXAMPLE_LINK)
+
 if HAVE_MPI
 noinst_PROGRAMS += examples/melt-mpi examples/epidemic-mpi
 endif

@@ -55,6 +55,20 @@ def limited(name: str, work: str, limit: float, peers: list[str]) -> Row:
     return Row(name, work, contenders, (Comparison(None, limit),), samples=1)
 
 
+def lambdas(name: str, work: str, scene: str, samples: int) -> Row:
+    """Row lambdas in C++ against the same systems in C."""
+    ours = Driver("keel", "keel", scene, ("--variant", "lambdas"))
+    contenders = (ours, Driver("keel-c", "keel", scene))
+    return Row(name, work, contenders, (Comparison("keel-c", 1.05),), samples)
+
+
+def compile_time(name: str, work: str, flag: str) -> Row:
+    libraries = ("keel", "entt", "flecs")
+    contenders = tuple(Program(each, f"drivers/compile-{each}", (flag,)) for each in libraries)
+    comparisons = tuple(Comparison(peer, 1.0) for peer in libraries[1:])
+    return Row(name, work, contenders, comparisons, 3, single_round=True)
+
+
 def example(name: str, program: str, threads: int) -> Program:
     return Program(name, f"examples/{program}", ("--threads", str(threads)), same_hash=True)
 
@@ -118,6 +132,11 @@ MAIN = (
            {"arrays": 1.1, "entt": None, "entt-group": None, "flecs": None}),
     versus("iterate-ids", "iterate-10k through a nested view, also summing the ids",
            {"arrays": 1.15, "entt": None, "flecs": None}, 15),
+    lambdas("lambda-10k", "iterate-10k as a row lambda in C++, beside a split system in C",
+            "iterate-split", 15),
+    lambdas("lambda-lived-in", "lived-in with its 15 systems as row lambdas", "lived-in", 7),
+    compile_time("compile", "compile a C++ program of five types and three systems, -O2", "-O2"),
+    compile_time("compile-debug", "the same, -O0", "-O0"),
     versus("iterate-churn", "iterate-1m, with 0.1% replaced before each pass",
            {"flecs": 0.9, "entt": None}),
     versus("shuffled", "move a shuffled half of a million, no group; per match",

@@ -40,6 +40,7 @@ const bench_scene bench_scenes[] = {
      .changes_per_mille = 1, .confined = true},
     {"create-queued", 100000, 2, 1, BENCH_PER_ITEM, .threads = 2, .settling = LIVED_IN_FRAMES},
     {"iterate-10k", 10000, 300, 20, BENCH_PER_ITEM, .threads = 1},
+    {"iterate-split", 10000, 300, 20, BENCH_PER_ITEM, .threads = 1},
     {"iterate-1m", MILLION, 4, 2, BENCH_PER_ITEM, .threads = 1},
     {"iterate-ids", 10000, 300, 20, BENCH_PER_ITEM, .threads = 1},
     {"iterate-churn", MILLION, 3, 1, BENCH_PER_ITEM, .threads = 1},

@@ -30,6 +30,11 @@ dist_check_SCRIPTS += tests/examples/tracking.sh
 TESTS += tests/examples/hierarchy.sh
 dist_check_SCRIPTS += tests/examples/hierarchy.sh
 
+if HAVE_CXX
+TESTS += tests/examples/inventory.sh
+endif
+dist_check_SCRIPTS += tests/examples/inventory.sh
+
 if HAVE_JSON
 TESTS += tests/examples/skirmish.sh
 endif

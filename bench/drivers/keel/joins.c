@@ -13,10 +13,17 @@ static uint64_t id_sum;
 static void set_up_iterate(void)
 {
     set_up_pairs();
+    KEEL_SYSTEM(frame, move, .view = KEEL_VIEW_OF(Moving));
+}
+
+/* As keel::workload::each declares it. */
+static void set_up_split(void)
+{
+    set_up_pairs();
     if (bench.variant == BENCH_LAMBDAS)
         add_move_lambda(frame);
     else
-        KEEL_SYSTEM(frame, move, .view = KEEL_VIEW_OF(Moving));
+        KEEL_SYSTEM(frame, move, .split = KEEL_VIEW_OF(Moving), .confined = true);
 }
 
 BENCH_HOT static void move_and_fold(keel_ctx *ctx)
@@ -113,6 +120,7 @@ static void modify(void)
 
 static const bench_case cases[] = {
     {"iterate-10k", set_up_iterate, checksum, {{BENCH_TIMED, run_frame}}},
+    {"iterate-split", set_up_split, checksum, {{BENCH_TIMED, run_frame}}},
     {"iterate-1m", set_up_iterate, checksum, {{BENCH_TIMED, run_frame}}},
     {"iterate-ids", set_up_ids, checksum, {{BENCH_TIMED, run_frame}}},
     {"iterate-churn", set_up_churn, checksum, {{BENCH_TIMED, churn}, {BENCH_TIMED, run_frame}}},

@@ -256,8 +256,9 @@ class context : public detail::parameter, public detail::holds_port
     }
 
     /** @name Parameters
-     * The parameter of the same name, for use outside a system. It may not outlive the context.
      * @{ */
+
+    /** The parameter of the same name, for use outside a system. It may not outlive the context. */
     keel::commands commands() const
     {
         return open<keel::commands>();

@@ -28,8 +28,9 @@ struct entity : keel_entity {
     }
 
     /** @name Comparisons
-     * They go by the handle's bits, so an order is the same in every run.
      * @{ */
+
+    /** They go by the handle's bits, so an order is the same in every run. */
     friend constexpr bool operator==(entity a, entity b) noexcept
     {
         return a.bits == b.bits;
@@ -70,8 +71,9 @@ template <class T> class span
     }
 
     /** @name Access
-     * As for std::span.
      * @{ */
+
+    /** As for std::span. */
     constexpr T *data() const noexcept
     {
         return items_;

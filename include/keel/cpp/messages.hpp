@@ -168,8 +168,9 @@ struct commands : detail::parameter, detail::holds_port {
     }
 
     /** @name Entities
-     * See keel::context.
      * @{ */
+
+    /** See keel::context. */
     bool despawn(entity of) const
     {
         return way_.check(keel_command_despawn(way_.ctx, of));

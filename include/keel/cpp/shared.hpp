@@ -112,6 +112,11 @@ class keep_list
     keep_list &operator=(const keep_list &) = delete;
     ~keep_list()
     {
+        clear();
+    }
+
+    void clear() noexcept
+    {
         while (first_)
             drop(first_);
     }

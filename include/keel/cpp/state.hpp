@@ -158,7 +158,7 @@ class world_state : public counted
         ~running()
         {
             state_->runs_--;
-            if (state_->ended_ || state_->has_orphans())
+            if (state_->deferred_)
                 state_->settle();
         }
 
@@ -167,13 +167,9 @@ class world_state : public counted
         catcher shield_{false};
     };
 
-    bool has_orphans() noexcept
-    {
-        return !runs_ && orphans_;
-    }
-
     void settle() noexcept
     {
+        deferred_ = runs_ != 0;
         if (runs_ || !handle || settling_)
             return;
         const error latest; /* An owner may end between a failure and the look at its message. */
@@ -181,11 +177,14 @@ class world_state : public counted
         if (ended_ && owns_) {
             keel_world *world = std::exchange(handle, nullptr);
             handle = keel_world_destroy(world) == KEEL_OK ? nullptr : world;
+            if (!handle)
+                callbacks_.clear(); /* Their library may be closed before the last workload ends. */
         }
         /* Destroying one may free another that it included, or orphan one that it captured. */
         for (orphan **at = &orphans_; handle && *at;) {
             orphan *tried = *at;
             if (keel_workload_destroy(tried->workload) || keel_cursor_destroy(tried->cursor)) {
+                deferred_ = deferred_ || keel_error_status() == KEEL_ERROR_BUSY;
                 at = &tried->next;
                 continue;
             }
@@ -229,7 +228,7 @@ class world_state : public counted
 
     const bool owns_;
     bool settling_ = false;
-    std::atomic<bool> locked_{false}, ended_{false}, hook_threw_{false};
+    std::atomic<bool> locked_{false}, ended_{false}, deferred_{false}, hook_threw_{false};
     std::atomic<unsigned> runs_{0};
     shared<counted> pool_;
     keep_list callbacks_;

@@ -114,7 +114,7 @@ class world : public context
      * and sets' conditions that are added through it last until this library is unloaded. */
     static world borrow(keel_world *other)
     {
-        world borrowed(new detail::world_state(false, nullptr));
+        world borrowed(*new detail::world_state(false, nullptr));
         borrowed.bind(other);
         return borrowed;
     }
@@ -238,12 +238,12 @@ class world : public context
     }
 
   private:
-    explicit world(detail::world_state *state) noexcept : state_(state)
+    explicit world(detail::world_state &state) noexcept : state_(&state)
     {
     }
 
     world(const keel_world_desc &desc, detail::counted *threads)
-        : world(new detail::world_state(true, threads))
+        : world(*new detail::world_state(true, threads))
     {
         bind(keel_world_create(&desc));
         if (!way_.ctx)
