@@ -71,7 +71,7 @@ KEEL_END_C_
         keel_compute_##Type, keel_sources_of_##Type, KEEL_COUNT_(~, __VA_ARGS__)};
 
 #define KEEL_DERIVED_(Type, ...) \
-    KEEL_DECLARE_(KEEL_ROLE_DERIVED, 0, &keel_formula_of_##Type, __VA_ARGS__)
+    KEEL_DECLARE_(KEEL_ROLE_DERIVED, 0, &keel_formula_of_##Type, KEEL_NULL_, __VA_ARGS__)
 /* NOLINTEND(bugprone-macro-parentheses) */
 /** @endcond */
 

@@ -19,6 +19,7 @@
 #include <keel/event.h>
 #include <keel/grid.h>
 #include <keel/group.h>
+#include <keel/guard.h>
 #include <keel/hierarchy.h>
 #include <keel/jobs.h>
 #include <keel/kind.h>

@@ -62,7 +62,8 @@ typedef struct keel_hooks_desc {
      * destroys what it handed in; and keel_component_remove() moves to uninitialised memory.
      *
      * The type is a component, unique or event. It has no default without `construct`, and cannot
-     * be copied without `copy`. Timers and accumulations refuse it. */
+     * be copied, nor be read in an inbox, without `copy`. Timers, accumulations and change events
+     * refuse it. Its hooks must not use a world, and nothing checks that. */
     void (*move)(void *user, void *to, void *from);
 } keel_hooks_desc;
 

@@ -4,6 +4,7 @@
 #define KEEL_SYSTEM_H
 
 #include <keel/event.h>
+#include <keel/guard.h>
 #include <keel/view.h>
 
 KEEL_BEGIN_C_
@@ -101,6 +102,8 @@ typedef struct keel_system_desc {
      * and take turns on each piece of the rows while it is in cache. If one fails all the same, so
      * does the run, but the rest of its pipeline still runs. */
     bool never_fails;
+    /** Optional. The system, `range_of` and `when.test` are called through it. See #KEEL_GUARD. */
+    KEEL_ALIGNED_AS_POINTER_ keel_guard_fn guard;
 } keel_system_desc;
 
 /** The part of the work that one call of a split system has. */
@@ -130,6 +133,12 @@ KEEL_API void *keel_ctx_scratch(keel_ctx *ctx, size_t size);
  * have ended. `body` may not use a context. On a world it is a plain loop. */
 KEEL_API keel_status keel_ctx_parallel_for(keel_ctx *ctx, size_t count,
                                            void (*body)(void *user, size_t piece), void *user);
+
+/** The same, with each piece called through `guard` unless that is null. Every piece runs, and the
+ * failure of the lowest is the context's and is returned. */
+KEEL_API keel_status keel_ctx_parallel_for_guarded(keel_ctx *ctx, size_t count,
+                                                   void (*body)(void *user, size_t piece),
+                                                   void *user, keel_guard_fn guard);
 
 /** The entities that are in a view as this run of the system starts, and were not when its last run
  * started, in the order of their index. In its first run those are all of the view's. The list has
@@ -215,6 +224,9 @@ KEEL_END_C_
     KEEL_MAKE_(keel_use, KEEL_USE_WRITE_RESOURCE, KEEL_NULL_, KEEL_NULL_, (name))
 
 /** @cond INTERNAL */
+#if KEEL_CATCHES_
+#define keel_ctx_parallel_for(...) keel_ctx_parallel_for_guarded(__VA_ARGS__, KEEL_GUARD)
+#endif
 #define KEEL_USE_(kind, type) KEEL_MAKE_(keel_use, KEEL_USE_##kind, type, KEEL_NULL_, KEEL_NULL_)
 /** @endcond */
 

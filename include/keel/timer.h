@@ -13,6 +13,7 @@
 #ifndef KEEL_TIMER_H
 #define KEEL_TIMER_H
 
+#include <keel/guard.h>
 #include <keel/world.h>
 
 KEEL_BEGIN_C_
@@ -76,7 +77,18 @@ typedef void (*keel_timer_fn)(keel_world *world, keel_entity entity, const void 
 KEEL_API keel_status keel_timer_set_handler(keel_world *world, const keel_type *type,
                                             keel_timer_fn handler, void *user);
 
+/** The same, for a handler that is called through `guard` unless that is null. */
+KEEL_API keel_status keel_timer_set_guarded_handler(keel_world *world, const keel_type *type,
+                                                    keel_timer_fn handler, void *user,
+                                                    keel_guard_fn guard);
+
 KEEL_END_C_
+
+/** @cond INTERNAL */
+#if KEEL_CATCHES_
+#define keel_timer_set_handler(...) keel_timer_set_guarded_handler(__VA_ARGS__, KEEL_GUARD)
+#endif
+/** @endcond */
 
 /** `KEEL_AFTER(ctx, entity, 2.5, Hit, 10)`: keel_timer_post() with a KEEL_VALUE(). */
 #define KEEL_AFTER(ctx, entity, delay, ...) \

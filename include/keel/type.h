@@ -173,7 +173,8 @@ KEEL_END_C_
  * its declared type before it: `KEEL_COMPONENT(Cart, (Vec3)at, (Wheel)wheels, (Gait)gait, load);`.
  * A typedef of one scalar needs no members, nor does a type that KEEL_STRUCT() or KEEL_ENUM() has
  * declared. */
-#define KEEL_COMPONENT(...) KEEL_DECLARE_(KEEL_ROLE_COMPONENT, 0, KEEL_NULL_, __VA_ARGS__)
+#define KEEL_COMPONENT(...) \
+    KEEL_DECLARE_(KEEL_ROLE_COMPONENT, 0, KEEL_NULL_, KEEL_NULL_, __VA_ARGS__)
 
 /** `KEEL_STRUCT(Vec3, x, y, z);` declares a struct that other types may have as a member. It is
  * written like KEEL_COMPONENT(), whose types may be members too, and registers nothing. */
@@ -188,13 +189,14 @@ KEEL_END_C_
 #define KEEL_SCHEMA(Type) (&KEEL_PASTE_(keel_schema_of_, Type))
 
 /** Declares a type of which a world has one value. See KEEL_COMPONENT(). */
-#define KEEL_UNIQUE(...) KEEL_DECLARE_(KEEL_ROLE_UNIQUE, 0, KEEL_NULL_, __VA_ARGS__)
+#define KEEL_UNIQUE(...) KEEL_DECLARE_(KEEL_ROLE_UNIQUE, 0, KEEL_NULL_, KEEL_NULL_, __VA_ARGS__)
 
 /** Declares an event type. See KEEL_COMPONENT(). */
-#define KEEL_EVENT(...) KEEL_DECLARE_(KEEL_ROLE_EVENT, 0, KEEL_NULL_, __VA_ARGS__)
+#define KEEL_EVENT(...) KEEL_DECLARE_(KEEL_ROLE_EVENT, 0, KEEL_NULL_, KEEL_NULL_, __VA_ARGS__)
 
 /** Declares a reduction: the sum of its fields, unless keel_hooks_desc::combine says otherwise. */
-#define KEEL_REDUCTION(...) KEEL_DECLARE_(KEEL_ROLE_REDUCTION, 0, KEEL_NULL_, __VA_ARGS__)
+#define KEEL_REDUCTION(...) \
+    KEEL_DECLARE_(KEEL_ROLE_REDUCTION, 0, KEEL_NULL_, KEEL_NULL_, __VA_ARGS__)
 
 /** `KEEL_TAG(Frozen);` declares a component with no value. It needs no typedef. */
 #define KEEL_TAG(Type)                                                                            \
@@ -215,7 +217,17 @@ KEEL_END_C_
                       KEEL_NULL_)
 
 /** `KEEL_DECLARE(KEEL_ROLE_UNIQUE, KEEL_TYPE_LOCAL, Camera);` is the general form, with flags. */
-#define KEEL_DECLARE(role, flags, ...) KEEL_DECLARE_(role, flags, KEEL_NULL_, __VA_ARGS__)
+#define KEEL_DECLARE(role, flags, ...) \
+    KEEL_DECLARE_(role, flags, KEEL_NULL_, KEEL_NULL_, __VA_ARGS__)
+
+/** KEEL_DECLARE() for a type with hooks of its own. `hooks` is the address of a static
+ * keel_hooks_desc, which has its `struct_size` set. */
+#define KEEL_DECLARE_WITH_HOOKS(role, flags, hooks, ...) \
+    KEEL_DECLARE_(role, flags, KEEL_NULL_, hooks, __VA_ARGS__)
+
+/** In C++, the macros above warn of a type that is not trivially copyable and has no hooks of its
+ * own. `KEEL_MOVES_AS_BYTES(Type);` before them says that moving its bytes is meant. */
+#define KEEL_MOVES_AS_BYTES(Type) KEEL_MOVES_AS_BYTES_(Type) KEEL_SEMICOLON_
 
 /** The `const keel_type *` of a declared type. Each file has a descriptor of its own, and Keel
  * returns its own copy, so compare types by their `name` and not by their address. */
@@ -240,22 +252,22 @@ KEEL_END_C_
 #define KEEL_VALUE_1_(Type, ...) \
     KEEL_MAKE_(keel_value, KEEL_TYPE(Type), KEEL_TEMPORARY_(Type, __VA_ARGS__))
 
-#define KEEL_DECLARE_NOW_(role, flags, formula, schema, Type, count, ...)                    \
+#define KEEL_DECLARE_NOW_(role, flags, formula, hooks, schema, Type, count, ...)             \
+    KEEL_CHECK_BYTES_(Type, hooks)                                                           \
     static const keel_field keel_fields_of_##Type[] = {                                      \
         __VA_ARGS__{KEEL_NULL_, KEEL_SCALAR_NONE, 0, 0}};                                    \
     KEEL_DEFINE_WITH_SCHEMA_(Type, #Type, role, sizeof(Type), KEEL_ALIGNOF_(Type), flags,    \
                              KEEL_TYPE_SCALAR_(Type), keel_fields_of_##Type, count, formula, \
-                             schema)
+                             schema, hooks)
 
-#define KEEL_DEFINE_TYPE_(...) KEEL_DEFINE_WITH_SCHEMA_(__VA_ARGS__, KEEL_NULL_)
-#define KEEL_DEFINE_WITH_SCHEMA_(Type, name, role, ...)                               \
-    static keel_type keel_type_of_##Type = {sizeof(keel_type), 0,         role, name, \
-                                            __VA_ARGS__,       KEEL_NULL_};           \
-    KEEL_ANNOUNCE_TYPE_(Type)                                                         \
-    KEEL_AT_START_ static void keel_register_type_##Type(void)                        \
-    {                                                                                 \
-        keel_type_start_(&keel_type_of_##Type);                                       \
-    }                                                                                 \
+#define KEEL_DEFINE_TYPE_(...) KEEL_DEFINE_WITH_SCHEMA_(__VA_ARGS__, KEEL_NULL_, KEEL_NULL_)
+#define KEEL_DEFINE_WITH_SCHEMA_(Type, name, role, ...)                                     \
+    static keel_type keel_type_of_##Type = {sizeof(keel_type), 0, role, name, __VA_ARGS__}; \
+    KEEL_ANNOUNCE_TYPE_(Type)                                                               \
+    KEEL_AT_START_ static void keel_register_type_##Type(void)                              \
+    {                                                                                       \
+        keel_type_start_(&keel_type_of_##Type);                                             \
+    }                                                                                       \
     KEEL_SEMICOLON_
 
 /* The id is only a shortcut. Until it is set, or if the type is refused, each use registers again
@@ -293,8 +305,46 @@ constexpr const keel_schema *keel_schema_for_(const void *, keel_entity)
 {
     return nullptr;
 }
+
+template <class T> constexpr bool keel_moves_as_bytes_(keel_exactly_<T>)
+{
+    return std::is_trivially_copyable_v<T>;
 }
+
+template <class T> constexpr bool keel_check_bytes_(std::true_type)
+{
+    return true;
+}
+
+template <class T>
+[[deprecated("this type is not trivially copyable, and the C macros move values by their bytes and "
+             "call no constructor or destructor: use <keel/keel.hpp>, or if that is meant, write "
+             "KEEL_MOVES_AS_BYTES(Type); before its declaration")]]
+constexpr bool keel_check_bytes_(std::false_type)
+{
+    return true;
+}
+}
+#define KEEL_MOVES_AS_BYTES_(Type) \
+    extern "C++" { \
+    KEEL_UNUSED_ static constexpr bool keel_moves_as_bytes_(keel_exactly_<Type>) { return true; } \
+    }
+/* GCC would keep the warning to itself where this header is installed as a system one. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define KEEL_ALWAYS_WARN_(...) \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic warning \"-Wsystem-headers\"") \
+    __VA_ARGS__ _Pragma("GCC diagnostic pop")
+#else
+#define KEEL_ALWAYS_WARN_(...) __VA_ARGS__
+#endif
+#define KEEL_CHECK_BYTES_(Type, hooks) \
+    KEEL_ALWAYS_WARN_(static_assert(keel_check_bytes_<Type>(std::bool_constant< \
+        keel_moves_as_bytes_(keel_exactly_<Type>{}) || \
+        !std::is_null_pointer_v<decltype(hooks)>>{}));)
 /* clang-format on */
+#else
+#define KEEL_MOVES_AS_BYTES_(Type)
+#define KEEL_CHECK_BYTES_(Type, hooks)
 #endif
 /* NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression) */
 /** @endcond */

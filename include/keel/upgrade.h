@@ -28,7 +28,8 @@ typedef struct keel_old_value keel_old_value;
 typedef struct keel_converter {
     const keel_type *type; /**< The type as it is now. */
     /** `value` starts as the default, with the old fields that carry over. The others are lost
-     * unless this reads them. A failure refuses the data, and must leave `value` owning nothing.
+     * unless this reads them. A failure refuses the data, and must leave `value` owning nothing,
+     * unless its type has a move hook: then Keel destroys it.
      * A saved value may have copies, such as at the two ends of a link, and each must come out
      * alike. It may not use the world. */
     keel_status (*convert)(void *user, void *value, keel_old_value *old);

@@ -69,6 +69,7 @@ typedef struct keel_set_desc {
     const char *const *needs;  /**< Labels that some system must have. */
     keel_condition when;       /**< Asked once a run, just before the first of them. */
     bool main_thread;          /**< They and the condition run on the thread that began the run. */
+    KEEL_ALIGNED_AS_POINTER_ keel_guard_fn guard; /**< `when.test` is called through it. */
 } keel_set_desc;
 
 /** Says what holds for the systems that have `label`, whenever they are added. Once per label. */
@@ -155,15 +156,17 @@ KEEL_END_C_
 
 /** `KEEL_SYSTEM_SET(frame, "physics", .when.every = 2)`: keel_workload_add_set() with these fields.
  */
-#define KEEL_SYSTEM_SET(workload, label, ...) \
-    keel_workload_add_set((workload), (label), KEEL_DESC_1_(keel_set_desc, __VA_ARGS__))
+#define KEEL_SYSTEM_SET(workload, label, ...)  \
+    keel_workload_add_set((workload), (label), \
+                          KEEL_GUARDED_(keel_set_desc, KEEL_DESC_1_(keel_set_desc, __VA_ARGS__)))
 
 /** `.after = KEEL_LABELS("input", "physics")`: a list of labels, ended by null. */
 #define KEEL_LABELS(...) KEEL_LIST_(const char *, __VA_ARGS__, KEEL_NULL_)
 
 /** @cond INTERNAL */
-#define KEEL_SYSTEM_0_(run) #run, run, KEEL_NULL_
-#define KEEL_SYSTEM_1_(run, ...) #run, run, KEEL_DESC_1_(keel_system_desc, __VA_ARGS__)
+#define KEEL_SYSTEM_0_(run) #run, run, KEEL_GUARDED_(keel_system_desc, KEEL_NULL_)
+#define KEEL_SYSTEM_1_(run, ...) \
+#run, run, KEEL_GUARDED_(keel_system_desc, KEEL_DESC_1_(keel_system_desc, __VA_ARGS__))
 /** @endcond */
 
 #endif

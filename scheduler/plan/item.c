@@ -68,8 +68,10 @@ static keel_status init_rules(keel_item *item, const keel_workload *owner, const
     char condition_name[KEEL_MAX_NAME + sizeof condition_suffix];
     snprintf(condition_name, sizeof condition_name, "%s%s", name,
              is_set ? set_suffix : condition_suffix);
-    const keel_system_desc reads = {
-        .user = rules->user, .view = item->when.not_empty, .uses = when->uses};
+    const keel_system_desc reads = {.user = rules->user,
+                                    .view = item->when.not_empty,
+                                    .uses = when->uses,
+                                    .guard = rules->guard};
     const keel_system_state_desc condition = {owner->name, condition_name, NULL,
                                               &reads,      true,           owner->local};
     return keel_system_state_create(state, &condition, &item->condition);
@@ -97,7 +99,8 @@ keel_status keel_item_init_system(keel_item *item, const keel_workload *owner, c
                                  .after = desc->after,
                                  .needs = desc->needs,
                                  .when = desc->when,
-                                 .main_thread = desc->main_thread};
+                                 .main_thread = desc->main_thread,
+                                 .guard = desc->guard};
     KEEL_TRY(init_rules(item, owner, name, &rules));
     KEEL_TRY(copy_names(&item->labels, &state->allocator, desc->labels, name));
     const keel_system_state_desc system = {owner->name, name, run, desc, false, owner->local};

@@ -117,9 +117,11 @@ static keel_outcome ask(keel_run *run, keel_plan_node *node, uint64_t tick)
     keel_system_state *condition = node->item->condition;
     keel_ctx *ctx = &condition->first;
     const char *outer = keel_mistakes_begin();
-    bool holds = keel_system_state_open(condition, tick, NULL) == KEEL_OK &&
-                 (!node->item->awaited || has_rows(ctx, node->item->awaited)) &&
-                 (!when->test || when->test(ctx));
+    bool holds =
+        keel_system_state_open(condition, tick, NULL) == KEEL_OK &&
+        (!node->item->awaited || has_rows(ctx, node->item->awaited)) &&
+        (!when->test || (condition->guard ? keel_guarded_test(condition->guard, when->test, ctx)
+                                          : when->test(ctx)));
     keel_ctx_end_mistakes(ctx, outer);
     if (holds && ctx->status == KEEL_OK) {
         keel_ctx_suspend(ctx);

@@ -234,6 +234,7 @@ static keel_status read_shape(keel_system_state *system, const keel_system_desc 
     system->declared.split_lead = &system->lead;
     system->range = desc->range;
     system->range_of = desc->range_of;
+    system->guard = desc->guard;
     system->grain = desc->grain;
     system->by_depth = desc->by_depth;
     system->exclusive = desc->exclusive;

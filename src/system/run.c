@@ -240,7 +240,9 @@ static keel_status measure(keel_system_state *system, size_t *size, size_t *wave
     } else {
         ctx->slice = (keel_slice){.count = 1};
         const char *outer = keel_mistakes_begin();
-        *size = system->range_of ? system->range_of(ctx) : system->range;
+        *size = !system->range_of ? system->range
+                : system->guard   ? keel_guarded_range(system->guard, system->range_of, ctx)
+                                  : system->range_of(ctx);
         keel_ctx_end_mistakes(ctx, outer);
     }
     return ctx->status;

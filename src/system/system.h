@@ -8,6 +8,7 @@
 #include "system/depths.h"
 #include "system/reaction.h"
 #include "view/whole.h"
+#include "world/guard.h"
 #include "world/state.h"
 
 /* What a system touches, by resource, once groups, hooks and indexes are counted. Two conflict if
@@ -31,6 +32,7 @@ typedef struct keel_system_state {
     keel_ctx first; /* The context of an unsplit system, and of the first slice. */
     /* A short run finds these in one cache line with the start of `declared`. */
     keel_system_fn run;
+    keel_guard_fn guard;
     bool
         plain; /* Unsplit, with no unique, log, reaction, observer or local command: a short run. */
     bool exclusive;
@@ -135,7 +137,10 @@ static inline void keel_ctx_end_mistakes(keel_ctx *ctx, const char *outer)
 static inline void keel_system_call(const keel_system_state *system, keel_ctx *ctx)
 {
     const char *outer = keel_mistakes_begin();
-    system->run(ctx);
+    if (KEEL_LIKELY_(!system->guard))
+        system->run(ctx);
+    else
+        keel_guarded_run(system->guard, system->run, ctx);
     keel_ctx_end_mistakes(ctx, outer);
 }
 

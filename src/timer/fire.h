@@ -3,6 +3,7 @@
 #define KEEL_SRC_TIMER_FIRE_H
 
 #include "timer/timer.h"
+#include "world/guard.h"
 
 #include <keel/event.h>
 
@@ -62,7 +63,10 @@ KEEL_INLINE_ keel_status keel_timers_fire(keel_state *state, keel_timers *timers
         keel_timers_repeat(timers, timer, entry);
     else
         keel_timers_release(timers, channel, entry.slot);
-    if (channel->handler)
+    if (channel->handler && channel->guard)
+        keel_guarded_handle(channel->guard, channel->handler, &state->root, entity, channel->firing,
+                            channel->user);
+    else if (channel->handler)
         channel->handler(&state->root, entity, channel->firing, channel->user);
     return KEEL_OK;
 }

@@ -285,12 +285,19 @@ size_t keel_timer_count(keel_ctx *ctx)
 keel_status keel_timer_set_handler(keel_world *world, const keel_type *type, keel_timer_fn handler,
                                    void *user)
 {
+    return keel_timer_set_guarded_handler(world, type, handler, user, NULL);
+}
+
+keel_status keel_timer_set_guarded_handler(keel_world *world, const keel_type *type,
+                                           keel_timer_fn handler, void *user, keel_guard_fn guard)
+{
     const keel_type_record *record;
     keel_timer_channel *channel;
     KEEL_TRY(keel_world_check_idle(world, "set a timer's handler"));
     KEEL_TRY_IN(world, check_type(world, type, &record));
     KEEL_TRY_IN(world, keel_timers_channel(world->state, &record->type, &channel));
     channel->handler = handler;
+    channel->guard = guard;
     channel->user = user;
     return KEEL_OK;
 }

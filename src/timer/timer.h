@@ -54,6 +54,7 @@ typedef struct keel_timer_channel {
     bool holds_entities; /* Its events may have pending handles in them. */
     uint32_t number;     /* Its place in `channels`, which reaches no order, hash or file. */
     keel_timer_fn handler;
+    keel_guard_fn guard;
     void *user;
     unsigned char *records;
     size_t stride, event_offset, align;

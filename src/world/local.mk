@@ -1,4 +1,5 @@
-pkginclude_HEADERS += include/keel/accessor.h include/keel/entity.h include/keel/world.h
+pkginclude_HEADERS += include/keel/accessor.h include/keel/entity.h include/keel/guard.h \
+    include/keel/world.h
 detail_HEADERS += include/keel/detail/accessor.h
 libkeel_la_SOURCES += \
     src/world/accessor.c \
@@ -10,6 +11,7 @@ libkeel_la_SOURCES += \
     src/world/despawn.c src/world/despawn.h \
     src/world/edits.c src/world/edits.h \
     src/world/groups.c \
+    src/world/guard.c src/world/guard.h \
     src/world/hiding.c src/world/hiding.h \
     src/world/lists.c \
     src/world/memory.c src/world/memory.h \

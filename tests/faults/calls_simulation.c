@@ -76,6 +76,7 @@ CALL(EXCLUSIVE, keel_timer_due, CTX,
      OPTIONAL(&(double){0}));
 CALL_FOR(> 0, EXCLUSIVE, keel_timer_count, CTX);
 CALL(IDLE_WORLD, keel_timer_set_handler, CTX, EVENT(Visit), NULL, NULL);
+CALL(IDLE_WORLD, keel_timer_set_guarded_handler, CTX, EVENT(Visit), NULL, NULL, NULL);
 
 /* The writer is one of its own, because its first failure sticks. */
 static keel_csv_writer *open_table(misuse_stage *s)

@@ -56,6 +56,7 @@ CALL_FOR(.count > 0, ANY_CONTEXT, keel_ctx_slice, CTX);
 CALL_FOR(== NULL, NO_WORLD, keel_ctx_user, OPTIONAL(s->other));
 CALL_FOR(!= NULL, ANY_CONTEXT, keel_ctx_scratch, CTX, OR(8, SIZE_MAX, ERROR_MEMORY));
 CALL(ANY_CONTEXT, keel_ctx_parallel_for, CTX, 2, NEEDED(skip_piece), NULL);
+CALL(ANY_CONTEXT, keel_ctx_parallel_for_guarded, CTX, 2, NEEDED(skip_piece), NULL, NULL);
 CALL_AS(ANY_CONTEXT, keel_ctx_fail,
         keel_ctx_fail(CTX, "on purpose") == KEEL_ERROR_SYSTEM && !keel_error_set(KEEL_OK, "none"));
 

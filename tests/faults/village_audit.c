@@ -26,7 +26,7 @@ static uint64_t fingerprint_rows(const keel_storage *storage)
     uint64_t digest = keel_channel_count(&storage->events) +
                       keel_channel_count(&storage->removed) * 1000 +
                       keel_channel_count(&storage->deleted) * 1000000;
-    bool owns = storage->hooks.destroy != NULL;
+    bool owns = KEEL_HAS_HOOK(&storage->hooks, destroy);
     for (uint32_t row = 0; row < storage->count; row++) {
         const unsigned char *value = keel_storage_value(storage, row);
         digest = village_mix(digest, storage->entities[row].bits);

@@ -66,6 +66,7 @@ static void make_types(maker *make)
             spec->cap = 1 + below(make, 20);
         spec->owns =
             !plain && !is_link && type < FLOAT_SUM && spec->shape != SHAPE_TAG && one_in(make, 6);
+        spec->moves = spec->owns && spec->shape == SHAPE_WIDE && type % 2;
         spec->tells = !plain && type < COMPONENTS && one_in(make, 8);
         /* A strict world stops at a timer that nothing receives. */
         spec->handled = make->made->strict || one_in(make, 2);

@@ -65,7 +65,10 @@ void program_print(const program *source)
         const type_spec *type = &source->types[i];
         printf("type %d: shape %d, %u echoes, log cap %zu%s%s%s%s%s%s%s\n", i, (int)type->shape,
                type->echoes, type->cap, type->tracks_inserted ? ", tracks insertion" : "",
-               type->tracks_modified ? ", tracks modification" : "", type->owns ? ", owns" : "",
+               type->tracks_modified ? ", tracks modification" : "",
+               type->moves  ? ", moves"
+               : type->owns ? ", owns"
+                            : "",
                type->tells ? ", tells" : "", type->local ? ", local" : "",
                type->handled ? ", handled" : "", type->real ? ", real" : "");
     }

@@ -88,6 +88,7 @@ typedef struct type_spec {
     unsigned echoes; /* With SHAPE_KEY: bytes that repeat the key, to make odd sizes. */
     bool tracks_inserted, tracks_modified;
     bool owns;  /* It has hooks that destroy, copy, save and load. */
+    bool moves; /* With `owns`: it has a move hook in place of destroy, and knows its address. */
     bool tells; /* It has hooks for insertion and removal. */
     bool local;
     bool real;     /* With SHAPE_DATA: `data` is a double. */

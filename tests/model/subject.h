@@ -102,6 +102,13 @@ static inline uint64_t member_hash(keel_entity entity)
 }
 
 /* Keel has taken values, or with a negative count has given them back. */
+/* A value of a type that `moves` holds the address at which a hook made it, or 0 if none has. */
+enum {
+    ANCHOR_OFFSET = 16
+};
+extern const keel_hooks_desc anchor_hooks;
+bool is_anchored(const void *data);
+
 void account_transfer(account *book, long count);
 
 keel_status account_bind(account *book, keel_world *world);

@@ -9,9 +9,32 @@
 
 void account_transfer(account *book, long count)
 {
-    if (book->known->source->types[book->type].owns)
+    const type_spec *spec = &book->known->source->types[book->type];
+    if (spec->owns && !spec->moves)
         ADD(&book->owned, count);
 }
+
+bool is_anchored(const void *data)
+{
+    uintptr_t anchor;
+    memcpy(&anchor, (const char *)data + ANCHOR_OFFSET, sizeof anchor);
+    return !anchor || anchor == (uintptr_t)data;
+}
+
+/* A value that was out of place stays so. */
+static void anchor_copy(void *made, const void *original)
+{
+    uintptr_t anchor = is_anchored(original) ? (uintptr_t)made : 1;
+    memcpy((char *)made + ANCHOR_OFFSET, &anchor, sizeof anchor);
+}
+
+static void move(void *user, void *to, void *from)
+{
+    (void)user;
+    anchor_copy(memcpy(to, from, WIDEST), from);
+}
+
+const keel_hooks_desc anchor_hooks = {.struct_size = sizeof anchor_hooks, .move = move};
 
 static void destroy(void *user, void *data)
 {
@@ -22,8 +45,9 @@ static void destroy(void *user, void *data)
 
 static keel_status copy(void *user, void *made, const void *original)
 {
-    (void)made;
-    (void)original;
+    const account *book = user;
+    if (book->known->source->types[book->type].moves)
+        anchor_copy(made, original);
     account_transfer(user, 1);
     return KEEL_OK;
 }
@@ -73,8 +97,11 @@ keel_status account_bind(account *book, keel_world *world)
     const type_spec *spec = &book->known->source->types[book->type];
     keel_hooks_desc hooks = {.user = book};
     if (spec->owns)
-        hooks = (keel_hooks_desc){
-            .user = book, .destroy = destroy, .copy = copy, .save = save, .load = load};
+        hooks = (keel_hooks_desc){.user = book,
+                                  .destroy = spec->moves ? NULL : destroy,
+                                  .copy = copy,
+                                  .save = save,
+                                  .load = load};
     if (spec->tells) {
         hooks.on_insert = on_insert;
         hooks.on_remove = on_remove;

@@ -85,6 +85,7 @@ value value_decode(const names *known, int type, const void *data)
         memcpy(&item.data, from + form->fields[1].offset, sizeof item.data);
     if (form->field_count > 2)
         memcpy(&item.link, from + form->fields[2].offset, sizeof item.link);
+    item.data += known->source->types[type].moves && !is_anchored(data);
     return item;
 }
 
@@ -95,6 +96,8 @@ void value_encode(const names *known, int type, value item, void *data)
     if (form->field_count == 0)
         return;
     memset(to, (unsigned char)item.data, form->size); /* Padding must never count. */
+    if (known->source->types[type].moves)
+        memset(to + ANCHOR_OFFSET, 0, sizeof(uintptr_t));
     to[form->fields[0].offset] = (unsigned char)item.key;
     for (unsigned place = 1; place <= known->source->types[type].echoes; place++)
         to[place] = echo_of(item.key, place);
@@ -179,9 +182,11 @@ static const keel_type *register_type(const names *known, int type)
         form.size += spec->echoes;
     }
     char name[48];
-    snprintf(name, sizeof name, "type%d_shape%d_%u_%x%s%s", type, (int)spec->shape, spec->echoes,
-             link_flags_of(spec, type), spec->local ? "_local" : "", spec->real ? "_real" : "");
-    return keel_type_register(&(keel_type){.role = HAS(LINK_TYPES, type) ? KEEL_ROLE_LINK
+    snprintf(name, sizeof name, "type%d_shape%d_%u_%x%s%s%s", type, (int)spec->shape, spec->echoes,
+             link_flags_of(spec, type), spec->local ? "_local" : "", spec->real ? "_real" : "",
+             spec->moves ? "_moves" : "");
+    return keel_type_register(&(keel_type){.struct_size = sizeof(keel_type),
+                                           .role = HAS(LINK_TYPES, type) ? KEEL_ROLE_LINK
                                                    : type < FIRST_UNIQUE ? KEEL_ROLE_COMPONENT
                                                    : type < FIRST_EVENT  ? KEEL_ROLE_UNIQUE
                                                    : type < FLOAT_SUM    ? KEEL_ROLE_EVENT
@@ -192,7 +197,8 @@ static const keel_type *register_type(const names *known, int type)
                                            .size = form.size,
                                            .align = form.align,
                                            .fields = form.fields,
-                                           .field_count = form.field_count});
+                                           .field_count = form.field_count,
+                                           .hooks = spec->moves ? &anchor_hooks : NULL});
 }
 
 static const keel_view *register_view(names *known, int number, bool read_only)

@@ -1,5 +1,6 @@
 #!/bin/sh
 # Each member that cannot be a field gives one error, which names it and says what to do.
+# So does the warning for a C++ type that cannot be moved by its bytes.
 # shellcheck disable=SC2154 # Make sets the folders.
 set -u
 # shellcheck source=tools/tally.sh
@@ -25,12 +26,42 @@ gives_one_error_each() {
         [ "$(grep -cE 'error:.*Body.(path|pointers?|rows|deep) cannot be a field' output)" = 5 ]
 }
 
+cat >owner.cpp <<'END'
+#include <keel/workload.h>
+struct Owner { ~Owner(); };
+struct Hooked { ~Hooked(); };
+extern const keel_hooks_desc hooks;
+KEEL_COMPONENT(Owner);
+KEEL_DECLARE_WITH_HOOKS(KEEL_ROLE_COMPONENT, 0, &hooks, Hooked);
+namespace game {
+struct Meant { ~Meant(); };
+struct Plain { int x = 1; };
+KEEL_MOVES_AS_BYTES(Meant);
+KEEL_COMPONENT(Meant);
+KEEL_COMPONENT(Plain, x);
+}
+keel_status add(keel_workload *frame, keel_system_fn run) { return KEEL_SYSTEM(frame, run); }
+END
+
+# As a system header, which an installed one is, and with exceptions off.
+warns_of_the_owner_alone() {
+    "$1" -std=c++17 -fno-exceptions -fsyntax-only -Wall -Wextra -pedantic \
+        -isystem "$abs_srcdir/include" -include keel/storage.h owner.cpp >output 2>&1 &&
+        [ "$(grep -c 'warning:' output)" = 1 ] &&
+        grep -q 'warning:.*Owner.*not trivially copyable.*KEEL_MOVES_AS_BYTES' output
+}
+
 export LC_ALL=C
 for compiler in 'gcc -std=c11' 'clang -std=c11' 'g++ -std=c++17 -xc++' 'clang++ -std=c++17 -xc++'; do
     if command -v "${compiler%% *}" >/dev/null; then
         # shellcheck disable=SC2086 # A command with its flags.
         gives_one_error_each $compiler
         record $? "one error for each bad member: $compiler"
+        case $compiler in *++*)
+            warns_of_the_owner_alone "${compiler%% *}"
+            record $? "one warning for a type that is not trivially copyable: ${compiler%% *}"
+            ;;
+        esac
     else
         skip "${compiler%% *} is not installed"
     fi

@@ -2,6 +2,7 @@
 #include "tests/support/test.h"
 
 #include <keel/keel.h>
+#include <stdexcept>
 #include <string>
 
 static_assert(KEEL_VERSION > KEEL_VERSION_OF(0, 0, 999));
@@ -195,5 +196,55 @@ TEST(kinds_queries_changes_and_timers_work)
     KEEL_EVERY(world, walker, 7, Alarm);
     CHECK_EQUAL(keel_timer_count(world), 2);
     CHECK_FAILS(KEEL_CSV_ROW(nullptr, KEEL_VALUE(Point, 1, 2)), KEEL_ERROR_ARGUMENT, "null");
+    CHECK_OK(keel_world_destroy(world));
+}
+
+static bool is_broken;
+
+static void stumble(keel_ctx *ctx)
+{
+    KEEL_EACH(ctx, Moving, chunk)
+        if (is_broken)
+            throw std::runtime_error("stumbled");
+}
+
+static void stumble_in_pieces(keel_ctx *ctx)
+{
+    const auto body = [](void *, size_t piece) {
+        if (piece >= 5)
+            throw std::runtime_error("piece " + std::to_string(piece));
+    };
+    keel_ctx_parallel_for(ctx, 64, body, nullptr);
+}
+
+TEST(an_exception_fails_the_run_with_its_text_and_leaves_the_world_usable)
+{
+    keel_world *world = KEEL_WORLD(.threads = 3, .force_sharing = true);
+    for (int i = 0; i < 64; i++)
+        KEEL_SPAWN(world, KEEL_VALUE(Point), KEEL_VALUE(Speed), KEEL_VALUE(Mass));
+    keel_workload *frame = keel_workload_create(world, "frame");
+    KEEL_SYSTEM(frame, is_broken ? nullptr : stumble, .split = KEEL_VIEW_OF(Moving), .grain = 4);
+    is_broken = true;
+    CHECK_FAILS(keel_workload_run(frame), KEEL_ERROR_SYSTEM, "stumbled");
+    CHECK_FAILS(KEEL_RUN(world, stumble, .exclusive = true), KEEL_ERROR_SYSTEM, "stumbled");
+    CHECK_FAILS(KEEL_RUN(world, stumble_in_pieces), KEEL_ERROR_SYSTEM, "piece 5");
+    stumble_in_pieces(world);
+    CHECK_FAILS(keel_ctx_status(world), KEEL_ERROR_SYSTEM, "");
+    const auto test = [](keel_ctx *) -> bool { throw 1; };
+    const auto range = [](keel_ctx *) -> size_t { throw std::length_error("no range"); };
+    CHECK_FAILS(KEEL_RUN(world, rest, .when.test = test), KEEL_ERROR_SYSTEM, "an exception was");
+    CHECK_FAILS(KEEL_RUN(world, rest, .range_of = range), KEEL_ERROR_SYSTEM, "no range");
+    keel_workload *asked = keel_workload_create(world, "asked");
+    KEEL_SYSTEM(asked, rest);
+    KEEL_SYSTEM_SET(asked, "rest", .when.test = test);
+    CHECK_FAILS(keel_workload_run(asked), KEEL_ERROR_SYSTEM, "an exception was");
+    const auto handler = [](keel_world *, keel_entity, const void *, void *) {
+        throw std::runtime_error("rang");
+    };
+    CHECK_OK(keel_timer_set_handler(world, KEEL_TYPE(Bump), handler, nullptr));
+    KEEL_AFTER(world, KEEL_NO_ENTITY, 1, Bump, 1);
+    CHECK_FAILS(keel_driver_run_until(world, nullptr, 2), KEEL_ERROR_SYSTEM, "rang");
+    is_broken = false;
+    CHECK_OK(keel_workload_run(frame));
     CHECK_OK(keel_world_destroy(world));
 }

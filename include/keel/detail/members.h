@@ -16,15 +16,15 @@
 #define KEEL_JOIN_(a, b) KEEL_JOIN_NOW_(a, b)
 #define KEEL_JOIN_NOW_(a, b) a##b
 
-#define KEEL_DECLARE_(role, flags, formula, ...) \
-    KEEL_JOIN_(KEEL_DECLARE_, KEEL_ANY_(__VA_ARGS__))(role, flags, formula, __VA_ARGS__)
-#define KEEL_DECLARE_0_(role, flags, formula, Type) \
+#define KEEL_DECLARE_(role, flags, formula, hooks, ...) \
+    KEEL_JOIN_(KEEL_DECLARE_, KEEL_ANY_(__VA_ARGS__))(role, flags, formula, hooks, __VA_ARGS__)
+#define KEEL_DECLARE_0_(role, flags, formula, hooks, Type) \
     KEEL_ALLOW_NO_SCHEMA_(Type) \
-    KEEL_DECLARE_NOW_(role, flags, formula, KEEL_SCHEMA_IF_ANY_(Type), Type, 0, )
-#define KEEL_DECLARE_1_(role, flags, formula, Type, ...) \
+    KEEL_DECLARE_NOW_(role, flags, formula, hooks, KEEL_SCHEMA_IF_ANY_(Type), Type, 0, )
+#define KEEL_DECLARE_1_(role, flags, formula, hooks, Type, ...) \
     KEEL_STRUCT_(Type, __VA_ARGS__) \
-    KEEL_DECLARE_NOW_(role, flags, formula, KEEL_SCHEMA_IF_NEEDED_(Type, __VA_ARGS__), Type, \
-        KEEL_COUNT_(~, __VA_ARGS__), KEEL_EACH_MEMBER_(KEEL_FIELD_, Type, __VA_ARGS__))
+    KEEL_DECLARE_NOW_(role, flags, formula, hooks, KEEL_SCHEMA_IF_NEEDED_(Type, __VA_ARGS__), \
+        Type, KEEL_COUNT_(~, __VA_ARGS__), KEEL_EACH_MEMBER_(KEEL_FIELD_, Type, __VA_ARGS__))
 
 /* For each item after `Type`: f##0_(Type, n, item), or f##1_(Type, n, prefix, item) if it is
  * written `(prefix)item`. Each has a number `n` of its own. */
