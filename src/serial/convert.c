@@ -219,7 +219,11 @@ keel_status keel_conversion_apply_detached(keel_conversion *plan, const keel_all
     const keel_type *type = plan->type;
     KEEL_ASSERT(plan->old.encoding != KEEL_ENCODING_HOOK);
     bool moves = keel_hooks_move(plan->hooks);
-    if (!plan->converter && !moves && !keel_hooks_construct(type->hooks))
+    if (!plan->converter && moves) { /* Only its fields are read, so it needs no constructor. */
+        carry_fields(plan, memset(value, 0, type->size), old);
+        return KEEL_OK;
+    }
+    if (!plan->converter && !keel_hooks_construct(type->hooks))
         return keel_conversion_apply(plan, value, old, plan->old.size);
     if (!KEEL_ARRAY_RESERVE(allocator, &plan->room, type->size + type->align))
         return KEEL_ERROR_MEMORY;

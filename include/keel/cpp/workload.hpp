@@ -240,8 +240,8 @@ class workload
         auto *box = static_cast<detail::system_box *>(all.user);
         box->borrowed = {}; /* The state keeps the box, and not the other way round. */
         state_->keep(box, nullptr);
-        const keel_set_desc set = {sizeof set, box,      all.before,     all.after,
-                                   all.needs,  all.when, all.main_thread};
+        const keel_set_desc set = {sizeof set, box,      all.before,      all.after,
+                                   all.needs,  all.when, all.main_thread, all.guard};
         return keel_workload_add_set(handle_, label, &set);
     }
 
