@@ -259,7 +259,8 @@ TEST(a_reference_flags_every_row_and_write_some_only_those_it_modifies)
         size_t seen = 0;
         watch.read([&](auto &modified, auto &members, auto &removed, auto &deleted) {
             seen = modified.count() + 10 * members.entered().size() + 100 * members.left().size() +
-                   1000 * removed.size() + (deleted.empty() ? 0 : 10000 * deleted[0].points);
+                   1000 * removed.size() +
+                   (deleted.empty() ? 0 : 10000 * static_cast<size_t>(deleted[0].points));
         });
         return seen;
     };

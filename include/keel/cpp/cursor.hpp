@@ -31,7 +31,7 @@ template <class... Parameters> class cursor
 
     /** Takes the cursor from `other`, on which read() then fails. */
     cursor(cursor &&other) noexcept
-        : state_(other.state_), handle_(std::exchange(other.handle_, nullptr))
+        : state_(std::move(other.state_)), handle_(std::exchange(other.handle_, nullptr))
     {
     }
 

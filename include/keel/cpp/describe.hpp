@@ -88,10 +88,9 @@ template <class T> constexpr keel_scalar scalar_of()
 
 template <class T> constexpr bool can_be_field()
 {
-    if constexpr (std::is_const_v<T>)
-        return false;
-    else if constexpr (scalar_of<T>() != KEEL_SCALAR_NONE || is_described<T> || has_c_schema<T>)
-        return true;
+    if constexpr (std::is_const_v<T> || scalar_of<T>() != KEEL_SCALAR_NONE || is_described<T> ||
+                  has_c_schema<T>)
+        return !std::is_const_v<T>;
     else if constexpr (array_of<T>::value)
         return can_be_field<typename array_of<T>::element>();
     else if constexpr (is_sequence<T>)

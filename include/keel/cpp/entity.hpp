@@ -70,35 +70,41 @@ template <class T> class span
     {
     }
 
-    /** @name Access
-     * @{ */
-
-    /** As for std::span. */
+    /** The first item. */
     constexpr T *data() const noexcept
     {
         return items_;
     }
+
+    /** How many there are. */
     constexpr size_t size() const noexcept
     {
         return count_;
     }
+
+    /** Whether there are none. */
     constexpr bool empty() const noexcept
     {
         return count_ == 0;
     }
+
+    /** The first item, for a loop. */
     constexpr T *begin() const noexcept
     {
         return items_;
     }
+
+    /** One past the last. */
     constexpr T *end() const noexcept
     {
         return items_ + count_;
     }
+
+    /** The item at an index below size(). */
     constexpr T &operator[](size_t index) const noexcept
     {
         return items_[index];
     }
-    /** @} */
 
   private:
     T *items_ = nullptr;

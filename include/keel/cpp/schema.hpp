@@ -29,7 +29,8 @@ template <class Visit> unsigned each_member(const shape &form, void *value, Visi
         shape nested[KEEL_MAX_DIMENSIONS + 1] = {};
         shape *outer = nested;
         outer->scalar = member.scalar;
-        outer->size = member.scalar ? KEEL_SCALAR_SIZE(member.scalar) : member.schema->size;
+        outer->size = member.scalar ? KEEL_SCALAR_SIZE(static_cast<size_t>(member.scalar))
+                                    : member.schema->size;
         outer->align = alignof(uint64_t); /* A schema has none, so gaps get the most room. */
         outer->schema = member.schema;
         for (size_t k = KEEL_MAX_DIMENSIONS; k-- > 0;) {

@@ -76,10 +76,9 @@ template <class A, class B> inline constexpr bool is_pair<std::pair<A, B>> = tru
 
 template <class T, class... Outer> constexpr bool is_copyable()
 {
-    if constexpr (std::is_trivially_copyable_v<T> || !std::is_copy_constructible_v<T>)
+    if constexpr (std::is_trivially_copyable_v<T> || !std::is_copy_constructible_v<T> ||
+                  (std::is_same_v<T, Outer> || ...))
         return std::is_copy_constructible_v<T>;
-    else if constexpr ((std::is_same_v<T, Outer> || ...))
-        return true;
     else if constexpr (is_container<T>)
         return is_copyable<typename T::value_type, T, Outer...>();
     else if constexpr (is_pair<T>)

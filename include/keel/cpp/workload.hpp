@@ -40,7 +40,8 @@ class workload
 
     /** Takes the workload from `other`, on which every call then fails. */
     workload(workload &&other) noexcept
-        : state_(other.state_), handle_(std::exchange(other.handle_, nullptr)), owns_(other.owns_)
+        : state_(std::move(other.state_)), handle_(std::exchange(other.handle_, nullptr)),
+          owns_(other.owns_)
     {
     }
 
