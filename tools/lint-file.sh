@@ -90,6 +90,7 @@ lint() {
     case $file in
     include/*.h) lint_public_header ;;
     include/*.hpp) lint_cxx_header ;;
+    tests/cpp/*no_exceptions.cpp) lint_source c++ -std=c++17 $warnings -fno-exceptions -fno-rtti ;;
     tests/cpp/*.cpp) lint_source c++ -std=c++17 $warnings $header_warnings ;;
     *.c) lint_source c -std=c11 $c_warnings ;;
     bench/*.cpp) lint_source c++ -std=c++20 $warnings ;;

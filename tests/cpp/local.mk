@@ -10,6 +10,8 @@ tests_cpp_cxx_SOURCES = \
     tests/cpp/test_types.cpp
 tests_cpp_cxx_LDADD = $(TEST_LIBS)
 tests_cpp_cxx_LDFLAGS = $(TEST_LINK)
+# Optimising these two files would take several times as long as compiling and running them.
+$(tests_cpp_cxx_OBJECTS): CXXFLAGS += -O0
 tests_cpp_no_exceptions_SOURCES = tests/cpp/test_no_exceptions.cpp
 tests_cpp_no_exceptions_CXXFLAGS = $(AM_CXXFLAGS) -fno-exceptions -fno-rtti
 tests_cpp_no_exceptions_LDADD = $(TEST_LIBS)

@@ -145,11 +145,11 @@ TEST(values_that_own_memory_survive_every_move_and_are_destroyed_once)
     constexpr int count = 3000;
     {
         keel::world world{*KEEL_WORLD_DESC(.threads = 2, .force_sharing = true)};
-        std::vector<keel::entity> all(count);
+        std::vector<keel::entity> all;
         for (int i = 0; i < count; i++) {
-            all[i] = world.spawn(Id{i}, Cargo::make(i));
+            all.push_back(world.spawn(Id{i}, Cargo::make(i)));
             if (i % 3)
-                world.set(all[i], Owner{std::make_unique<int>(i)});
+                world.set(all.back(), Owner{std::make_unique<int>(i)});
         }
         keel::workload join{world, "join"};
         join.each("join", [](const Cargo &, const Owner &, const Id &) {});
@@ -176,7 +176,9 @@ TEST(values_that_own_memory_survive_every_move_and_are_destroyed_once)
                 owner ? later.remove<Owner>(own) : later.set(own, Owner{std::make_unique<int>(n)});
                 later.set(own, Cargo::make(n));
                 post.send(own, {cargo, std::make_shared<int>(n)});
-                parcels.emit({std::make_unique<Anchor>(n)});
+                Parcel parcel;
+                parcel.content = std::make_unique<Anchor>(n);
+                parcels.emit(std::move(parcel));
             }
         });
         frame.each("receive", [](Id &id, keel::inbox<Letter> mail) {
