@@ -19,9 +19,10 @@ detaildir = $(pkgincludedir)/detail
 detail_HEADERS =
 
 pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = keel.pc
+pkgconfig_DATA = keel.pc keel-reproducible.pc
 cmakedir = $(libdir)/cmake/keel
 cmake_DATA = cmake/keel-config.cmake cmake/keel-config-version.cmake
+dist_cmake_DATA = cmake/keel-usage.cmake
 
 noinst_HEADERS =
 noinst_LTLIBRARIES =
@@ -35,7 +36,7 @@ TESTS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy .eslintrc.json CONTRIBUTING.md Doxyfile LICENSE \
-    README.md autogen.sh dev docs tools
+    CMakeLists.txt README.md autogen.sh cmake/sources.cmake dev docs tools
 
 # What test scripts are told. KEEL_SANITIZER is "address", "thread" or empty.
 AM_TESTS_ENVIRONMENT = export srcdir='$(srcdir)' builddir='$(builddir)' \

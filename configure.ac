@@ -51,6 +51,11 @@ AS_IF([test "$enable_shared" = yes], [
 KEEL_CHECK_FLAG([KEEL_CFLAGS], [-Wa,-mbranches-within-32B-boundaries])
 KEEL_CHECK_FLAG([KEEL_CFLAGS], [-mbranches-within-32B-boundaries])
 
+# The x87 unit keeps extra bits, so its results are not those of other processors.
+AS_CASE([$host_cpu], [i?86], [KEEL_SSE_FLAGS='-msse2 -mfpmath=sse'])
+AC_SUBST([KEEL_SSE_FLAGS])
+KEEL_CFLAGS="$KEEL_CFLAGS $KEEL_SSE_FLAGS"
+
 # CFLAGS come after the Makefile's own -ffp-contract=off, and must not undo it.
 AS_CASE([$CFLAGS], [*-ffp-contract=* | *-ffp-model=*], [CFLAGS="$CFLAGS -ffp-contract=off"])
 
@@ -88,9 +93,11 @@ AM_CONDITIONAL([HAVE_MPFR], [test "$have_mpfr" = yes])
 KEEL_CHECK_JSON
 KEEL_CHECK_MPI
 
+AC_COMPUTE_INT([KEEL_POINTER_SIZE], [sizeof(void *)])
+AC_SUBST([KEEL_POINTER_SIZE])
 AC_SUBST([enable_shared])
 AC_SUBST([enable_static])
-AC_CONFIG_FILES([Makefile keel.pc keel-json.pc keel-mpi.pc
+AC_CONFIG_FILES([Makefile keel.pc keel-json.pc keel-mpi.pc keel-reproducible.pc
                  cmake/keel-config.cmake cmake/keel-config-version.cmake])
 AC_OUTPUT
 

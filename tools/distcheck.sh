@@ -1,11 +1,13 @@
 #!/bin/sh
 # ./dev distcheck [--quick]: `make distcheck`, which ends in tests/install/check.sh.
 # --quick leaves out optimisation, and all but one of the test programs that ./dev test runs.
+# It also lets the build through CMake reuse most objects.
 . tools/common.sh
 
 case $* in
 '') ;;
 --quick)
+    export KEEL_REUSE_OBJECTS=1
     set -- DISTCHECK_CONFIGURE_FLAGS='CFLAGS=-O0 CXXFLAGS=-O0' \
         check_PROGRAMS=tests/base/check TESTS=tests/base/check
     ;;

@@ -2,14 +2,14 @@
 cmake_minimum_required(VERSION 3.13)
 project(first C)
 
-find_package(keel 999 QUIET)
-if(keel_FOUND)
-  message(FATAL_ERROR "Keel claims to serve a version that it is not")
-endif()
 find_package(keel 0.1 REQUIRED)
 
 add_executable(first README-1.c)
 target_link_libraries(first PRIVATE keel::keel)
+
+add_executable(agree agree.c)
+target_link_libraries(agree PRIVATE keel::keel keel::reproducible)
+target_compile_options(agree PRIVATE -O2 -march=native)
 
 if(WITH_STATIC)
   find_package(keel REQUIRED COMPONENTS static)

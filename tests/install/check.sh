@@ -74,9 +74,39 @@ cmake_finds_the_package() {
         -DWITH_JSON="$json" -DWITH_MPI="$mpi"
     cmake --build cmake
     cmake/first
+    cmake/agree
     [ "$static" = no ] || cmake/first-static
     [ "$json" = no ] || LD_LIBRARY_PATH=$libdir cmake/scene
     [ "$mpi" = no ] || LD_LIBRARY_PATH=$libdir cmake/ranks
+}
+
+cmake_accepts_only_fitting_versions_and_pointer_sizes() {
+    cmake -S "$here/versions" -B versions -DCMAKE_PREFIX_PATH="$libdir/cmake" -DVERSION="$version"
+}
+
+cmake_serves_old_policies_and_asks_for_cxx17() {
+    cmake -S "$here/old" -B old -DCMAKE_PREFIX_PATH="$libdir/cmake"
+    cmake --build old
+    old/old
+}
+
+cmake_builds_keel_inside_a_project() {
+    CFLAGS='' cmake -S "$here/parent" -B parent -DKEEL_SOURCE="$abs_srcdir" -DPROGRAMS="$PWD" \
+        -DKEEL_WITH_JSON="$json" -DKEEL_WITH_MPI="$mpi" -DCMAKE_RULE_MESSAGES=OFF \
+        ${KEEL_REUSE_OBJECTS:+-DCMAKE_C_COMPILER_LAUNCHER="$here/reuse.sh"}
+    cmake --build parent -j "$(getconf _NPROCESSORS_ONLN)"
+    parent/first
+    parent/agree
+    [ "$json" = no ] || parent/scene
+    [ "$mpi" = no ] || parent/ranks
+    sh "$abs_srcdir/scheduler/report/embed.sh" "$abs_srcdir/scheduler/report/page" |
+        grep -E '^[ 0-9,]+$' | grep -oE '[0-9]+' >page
+    od -An -v -tu1 parent/_deps/keel-build/embedded.c.html | grep -oE '[0-9]+' | cmp - page
+}
+
+pkg_config_turns_contraction_off() {
+    $CC -O2 -march=native agree.c $(pkg-config --cflags --libs keel-reproducible) -o program
+    LD_LIBRARY_PATH=$libdir ./program
 }
 
 pkg_config_gives_the_version_and_no_foreign_flags() {
@@ -144,6 +174,13 @@ int main(void)
 }
 END
 cp scene.c scene.cpp
+cat >agree.c <<'END'
+#include <keel/math.h>
+int main(void)
+{
+    return keel_build_compare(keel_build_signature(), keel_build_signature()) != KEEL_OK;
+}
+END
 
 check "$shared" runs_with_the_shared_library README-1.c
 check "$shared $HAVE_CXX" runs_with_the_shared_library README-1.cpp
@@ -155,6 +192,10 @@ check "$static $json" links_json_statically scene.c
 check "$shared $mpi" links_with_mpi ranks.c
 check "$shared $mpi $HAVE_CXX" links_with_mpi ranks.cpp
 check yes cmake_finds_the_package
+check yes cmake_accepts_only_fitting_versions_and_pointer_sizes
+check "$HAVE_CXX" cmake_serves_old_policies_and_asks_for_cxx17
+check yes cmake_builds_keel_inside_a_project
+check "$shared" pkg_config_turns_contraction_off
 check yes pkg_config_gives_the_version_and_no_foreign_flags
 check yes every_public_header_is_installed
 check yes the_headers_take_no_common_name_and_pass_strict_warnings

@@ -5,8 +5,12 @@ EXTRA_DIST += \
     tests/install/CMakeLists.txt \
     tests/install/bindings.py \
     tests/install/check.sh \
+    tests/install/old/CMakeLists.txt \
+    tests/install/parent/CMakeLists.txt \
+    tests/install/reuse.sh \
     tests/install/symbols.sh \
-    tests/install/symbols.txt
+    tests/install/symbols.txt \
+    tests/install/versions/CMakeLists.txt
 
 # A tarball must build where there are no autotools.
 AM_DISTCHECK_CONFIGURE_FLAGS = ACLOCAL=false AUTOCONF=false AUTOHEADER=false AUTOMAKE=false

@@ -1,0 +1,85 @@
+# Keel as a part of a CMake project, through add_subdirectory or FetchContent. It gives the targets
+# of the installed package. Installing, the tests and the examples belong to configure and make.
+cmake_minimum_required(VERSION 3.14...3.25)
+include("${CMAKE_CURRENT_LIST_DIR}/cmake/sources.cmake")
+keel_read(configure_ac configure.ac)
+string(REGEX MATCH "AC_INIT\\(.Keel., .([0-9.]+)" _ "${configure_ac}")
+project(keel VERSION "${CMAKE_MATCH_1}" LANGUAGES C)
+include(cmake/keel-usage.cmake)
+
+option(KEEL_WITH_JSON "Build keel::json, which needs Jansson" OFF)
+option(KEEL_WITH_MPI "Build keel::mpi, which needs MPI" OFF)
+
+find_package(Threads REQUIRED)
+include(CheckCCompilerFlag)
+
+# keel_need(find_path|find_library VARIABLE NAME PACKAGE)
+function(keel_need command variable name package)
+  if(command STREQUAL "find_path")
+    find_path(${variable} ${name})
+  else()
+    find_library(${variable} ${name})
+  endif()
+  if(NOT ${variable})
+    message(FATAL_ERROR "Keel needs ${name}: install ${package}, or set ${variable}.")
+  endif()
+endfunction()
+
+# These come after the parent project's flags, which so cannot change Keel's results.
+set(flags -fno-fast-math ${_keel_reproducible_flags})
+# configure.ac gives the reasons for these.
+foreach(flag -fno-semantic-interposition -Wa,-mbranches-within-32B-boundaries
+             -mbranches-within-32B-boundaries)
+  string(MAKE_C_IDENTIFIER "keel_ACCEPTS${flag}" accepted)
+  check_c_compiler_flag(${flag} ${accepted})
+  if(${accepted})
+    list(APPEND flags ${flag})
+  endif()
+endforeach()
+
+# keel_library(NAME ALIAS): libNAME, from the sources that Automake lists for it.
+function(keel_library name alias)
+  keel_sources(sources ${name})
+  add_library(${name} ${sources})
+  add_library(keel::${alias} ALIAS ${name})
+  set_target_properties(${name} PROPERTIES
+    C_STANDARD 11 C_EXTENSIONS OFF C_VISIBILITY_PRESET hidden UNITY_BUILD OFF
+    SOVERSION ${PROJECT_VERSION_MAJOR})
+  target_include_directories(${name} BEFORE PUBLIC include PRIVATE src .)
+  target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
+  target_compile_options(${name} PRIVATE ${flags})
+  target_compile_features(${name} INTERFACE ${_keel_standards})
+  target_link_libraries(${name} PRIVATE m Threads::Threads)
+endfunction()
+
+keel_need(find_path keel_CK_INCLUDE_DIR ck_pr.h libck-dev)
+keel_need(find_library keel_CK_LIBRARY ck libck-dev)
+keel_need(find_path keel_XXHASH_INCLUDE_DIR xxhash.h libxxhash-dev)
+keel_need(find_path keel_RANDOM123_INCLUDE_DIR Random123/philox.h librandom123-dev)
+keel_library(keel keel)
+keel_embed_page("${PROJECT_BINARY_DIR}/embedded.c")
+target_sources(keel PRIVATE "${PROJECT_BINARY_DIR}/embedded.c")
+target_include_directories(keel SYSTEM PRIVATE
+  "${keel_CK_INCLUDE_DIR}" "${keel_XXHASH_INCLUDE_DIR}" "${keel_RANDOM123_INCLUDE_DIR}")
+target_link_libraries(keel PRIVATE "${keel_CK_LIBRARY}")
+if(NOT BUILD_SHARED_LIBS)
+  add_library(keel::static ALIAS keel)
+endif()
+
+add_library(keel-reproducible INTERFACE)
+add_library(keel::reproducible ALIAS keel-reproducible)
+target_compile_options(keel-reproducible INTERFACE ${_keel_reproducible_flags})
+
+if(KEEL_WITH_JSON)
+  keel_need(find_path keel_JANSSON_INCLUDE_DIR jansson.h libjansson-dev)
+  keel_need(find_library keel_JANSSON_LIBRARY jansson libjansson-dev)
+  keel_library(keel-json json)
+  target_include_directories(keel-json SYSTEM PRIVATE "${keel_JANSSON_INCLUDE_DIR}")
+  target_link_libraries(keel-json PUBLIC keel PRIVATE "${keel_JANSSON_LIBRARY}")
+endif()
+
+if(KEEL_WITH_MPI)
+  find_package(MPI REQUIRED COMPONENTS C)
+  keel_library(keel-mpi mpi)
+  target_link_libraries(keel-mpi PUBLIC keel MPI::MPI_C)
+endif()
