@@ -22,7 +22,8 @@ class world_state : public counted
 
     ~world_state() override
     {
-        end();
+        if (owns_) /* A borrowed world may be long gone. */
+            end();
         forget_thrown();
         while (orphans_)
             delete std::exchange(orphans_, orphans_->next);
