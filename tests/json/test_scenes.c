@@ -1,5 +1,6 @@
 /* Reading and writing scenes, entities and values. */
 #include "tests/json/game.h"
+#include "tests/storage/pins.h"
 #include "tests/support/test.h"
 
 #include <float.h>
@@ -270,4 +271,29 @@ TEST(a_file_is_replaced_only_by_a_whole_scene_and_is_named_in_messages)
     CHECK_FAILS(keel_json_read_scene(copy, &file), KEEL_ERROR_IO, "json-scene.tmp: cannot open");
     keel_world_destroy(copy);
     keel_world_destroy(world);
+}
+
+TEST(a_value_with_a_move_hook_is_constructed_loaded_or_edited_in_place)
+{
+    static const char text[] =
+        "{\"name\": \"pinned\", \"components\": {\"Pin\": {\"$bytes\": \"05050505\"},"
+        " \"Wide\": {\"key\": 3}}}";
+    keel_world *world = KEEL_WORLD();
+    keel_entity entity = keel_json_read_entity(world, KEEL_DESC(keel_json_read_desc, .text = text));
+    REQUIRE(entity.bits);
+    CHECK_EQUAL(pin_number(KEEL_GET(world, entity, Pin)), 0x05050505);
+    Wide *wide = KEEL_GET_MUTABLE(world, entity, Wide);
+    CHECK_EQUAL(wide->key, 3);
+    CHECK_OK(keel_json_read_value(world, KEEL_TYPE(Wide), wide,
+                                  KEEL_DESC(keel_json_read_desc, .text = "{\"key\": 4}")));
+    CHECK(wide->key == 4 && pin_number(wide) == PIN_DEFAULT);
+    Pin pin;
+    CHECK_OK(
+        keel_json_read_value(NULL, KEEL_TYPE(Pin), memset(&pin, 0, sizeof pin),
+                             KEEL_DESC(keel_json_read_desc, .text = "{\"$bytes\": \"01010101\"}")));
+    CHECK_EQUAL(pin_number(&pin), 0x01010101);
+    pin_destroy(&pin);
+    CHECK_OK(keel_world_destroy(world));
+    CHECK_EQUAL(pins_alive, 0);
+    CHECK_EQUAL(pin_faults, 0);
 }
