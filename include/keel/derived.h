@@ -25,7 +25,7 @@ KEEL_BEGIN_C_
 typedef struct keel_formula {
     /** Writes `value` from a pointer to each source, in order. It must depend on nothing else, as
      * it runs on any thread and any number of times. The first one registered under a name serves
-     * the whole process, so a library that supplied it stays loaded. */
+     * the whole process, so a library that supplied it stays loaded until keel_reload(). */
     void (*compute)(void *value, const void *const *sources);
     /** Components, uniques and derived types, with at least one component among or behind them. */
     const keel_type *const *sources;

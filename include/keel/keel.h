@@ -31,6 +31,7 @@
 #include <keel/query.h>
 #include <keel/random.h>
 #include <keel/reflect.h>
+#include <keel/reload.h>
 #include <keel/report.h>
 #include <keel/snapshot.h>
 #include <keel/storage.h>

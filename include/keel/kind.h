@@ -33,8 +33,9 @@ typedef struct keel_kind {
 } keel_kind;
 
 /** Registers a kind, or finds it registered. The same name with other properties is an error.
- * Returns Keel's own copy, which lasts as long as the process, or null. Every function accepts an
- * unregistered keel_kind too, but then looks it up on each call. Any thread. */
+ * Returns Keel's own copy, which lasts as long as the process unless keel_reload() drops it, or
+ * null. Every function accepts an unregistered keel_kind too, but then looks it up on each call.
+ * Any thread. */
 KEEL_API const keel_kind *keel_kind_register(const keel_kind *kind);
 
 /** The registered kind of this name, or null. Any thread. */

@@ -143,14 +143,15 @@ typedef struct keel_type {
     /** Optional. Its members, in place of `fields`; or its labels, if it is one integer. */
     const keel_schema *schema;
     /** Optional. Hooks that it has in every world and snapshot: any but `on_insert`, `on_remove`
-     * and `resource`. Keel copies them from the first declaration, and their code must stay loaded.
-     * A later declaration has the same kinds of hook or none; `construct` alone may come late. */
+     * and `resource`. Keel copies them from the first declaration, and their code must stay loaded
+     * until keel_reload() replaces it. A later declaration has the same kinds of hook or none;
+     * `construct` alone may come late. */
     const struct keel_hooks_desc *hooks;
 } keel_type;
 
 /** Registers a type, or finds it registered. Returns Keel's own copy, which lasts as long as the
- * process, or null. Every function accepts an unregistered keel_type too, but then looks it up by
- * name on each call. Any thread. */
+ * process unless keel_reload() replaces it, or null. Every function accepts an unregistered
+ * keel_type too, but then looks it up by name on each call. Any thread. */
 KEEL_API const keel_type *keel_type_register(const keel_type *type);
 
 /** The registered type of this name, or null. Any thread. */

@@ -1,2 +1,7 @@
-pkginclude_HEADERS += include/keel/driver.h include/keel/ensemble.h
-libkeel_la_SOURCES += scheduler/loop/driver.c scheduler/loop/ensemble.c
+pkginclude_HEADERS += include/keel/driver.h include/keel/ensemble.h include/keel/reload.h
+libkeel_la_SOURCES += \
+    scheduler/loop/driver.c \
+    scheduler/loop/ensemble.c \
+    scheduler/loop/reload.c \
+    scheduler/loop/successor.c scheduler/loop/successor.h
+include src/reload/local.mk

@@ -156,6 +156,28 @@ CALL(IDLE_WORLD, keel_snapshot_restore, OR(NEEDED(s->snapshot), s->blank, ERROR_
 CALL_AS(IDLE_WORLD, keel_world_clone,
         destroy_clone(keel_world_clone(CTX,
                                        OPTIONAL(DESC(keel_world_desc, .allocator = ALLOCATOR)))));
+
+static keel_status set_up_successor(void *user, keel_world *world, size_t index)
+{
+    (void)user, (void)index;
+    return keel_workload_create(world, "frame") ? KEEL_OK : keel_error_status();
+}
+
+/* A reload destroys the world that it is given, so it cannot have the village's. */
+static bool reload_own_world(misuse_stage *s)
+{
+    keel_world *world = KEEL_WORLD(.threads = 1), *none = NULL;
+    keel_snapshot *snapshots[] = {NEEDED(s->blank)};
+    keel_status status = keel_reload(NEEDED(DESC(
+        keel_reload_desc, .library = OR(NULL, (const void *)s, ERROR_ARGUMENT),
+        .set_up = NEEDED(set_up_successor), .worlds = NEEDED(OR(&world, &none, ERROR_ARGUMENT)),
+        .world_count = OR(1, 0, ERROR_ARGUMENT), .snapshots = NEEDED(snapshots),
+        .snapshot_count = 1)));
+    keel_world_destroy(world);
+    return status == KEEL_OK;
+}
+
+CALL_AS(NO_WORLD, keel_reload, reload_own_world(s));
 CALL(IDLE_WORLD, keel_world_write, CTX, NEEDED(tape_write), NULL);
 CALL(IDLE_WORLD, keel_world_read, CTX, NEEDED(tape_read),
      tape_rewind(OR(&s->saved, &s->packed, ERROR_FORMAT)), OPTIONAL(DESC(keel_load_desc, )));

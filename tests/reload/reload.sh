@@ -1,0 +1,59 @@
+#!/bin/sh
+# Builds the versions of the plug-ins and the host that swaps them, whose tests are in host.c; and
+# then the example. They are not optimised, as compiling them takes far longer than running them.
+# shellcheck disable=SC2086,SC2154 # The flags are lists, and make sets them and the folders.
+set -u
+# shellcheck source=tools/tally.sh
+. "$abs_srcdir/tools/tally.sh"
+here=$abs_srcdir/tests/reload
+example=$abs_srcdir/examples/reload-src
+common="-I$abs_srcdir/include -I$abs_srcdir -D_GNU_SOURCE $CPPFLAGS"
+
+# plugin OUTPUT SOURCE FLAG...
+plugin() {
+    output=$1 source=$2
+    shift 2
+    case $source in
+    *.c) set -- $CC -std=c11 $CFLAGS "$@" ;;
+    *) set -- $CXX -std=c++17 $CXXFLAGS "$@" ;;
+    esac
+    "$@" $common -O0 -g1 -fvisibility=hidden -fPIC -shared $LDFLAGS "$source" -o "$output"
+}
+
+# host SOURCE DEFINITION LINKER [LIBRARY...]
+host() {
+    $CC -std=c11 $common $CFLAGS -O0 -g1 $2 -c "$1" -o host.o || return
+    linker=$3
+    shift 3
+    $linker $LDFLAGS -rdynamic host.o "$@" -Wl,--whole-archive "$abs_builddir/.libs/libkeel.a" \
+        -Wl,--no-whole-archive $KEEL_LIBS -ldl -o host
+}
+
+swaps() {
+    plugin one.so "$here/plugin.c" -DEDITION=1 && plugin two.so "$here/plugin.c" -DEDITION=2 &&
+        cp two.so three.so || return
+    set -- '' "$CC $CFLAGS"
+    if [ "$HAVE_CXX" = yes ]; then
+        # The C++ library and the sanitizers' C++ runtime belong in the host, which stays.
+        set -- -DWITH_CXX "$CXX $CXXFLAGS -Wl,--no-as-needed"
+        plugin one++.so "$here/plugin.cpp" -DEDITION=1 &&
+            plugin two++.so "$here/plugin.cpp" -DEDITION=2 || return
+    fi
+    host "$here/host.c" "$@" "$abs_builddir/tests/support/.libs/libsupport.a" -lcunit && ./host
+}
+
+runs_the_example() {
+    plugin first.so "$example/game.c" -DEDITION=1 &&
+        plugin second.so "$example/game.c" -DEDITION=2 &&
+        host "$example/host.c" '' "$CC $CFLAGS" &&
+        ./host ./first.so ./second.so ./first.so >shown 2>refused
+    cat shown refused
+    printf '%s\n' 'fuel 90' 'fuel 80' 'tank 75, boost 5' 'tank 70, boost 5' 'tank 65, boost 5' \
+        'tank 60, boost 5' | cmp - shown && grep -q 'first.so is refused: .*Ship' refused
+}
+
+swaps >output 2>&1
+record $? 'a host swaps the versions of its plug-ins'
+runs_the_example >output 2>&1
+record $? 'the example takes its second version, and refuses to go back'
+finish
