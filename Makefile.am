@@ -80,6 +80,7 @@ include src/timer/local.mk
 include src/grid/local.mk
 include src/prefab/local.mk
 include src/snapshot/local.mk
+include src/reload/local.mk
 include src/csv/local.mk
 include scheduler/jobs/local.mk
 include scheduler/plan/local.mk
@@ -117,6 +118,7 @@ include tests/plan/local.mk
 include tests/run/local.mk
 include tests/report/local.mk
 include tests/loop/local.mk
+include tests/reload/local.mk
 include tests/json/local.mk
 include tests/mpi/local.mk
 include tests/examples/local.mk

@@ -4,4 +4,3 @@ libkeel_la_SOURCES += \
     scheduler/loop/ensemble.c \
     scheduler/loop/reload.c \
     scheduler/loop/successor.c scheduler/loop/successor.h
-include src/reload/local.mk

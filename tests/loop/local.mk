@@ -7,4 +7,3 @@ tests_loop_check_SOURCES = \
     tests/loop/test_ensemble.c
 tests_loop_check_LDADD = $(TEST_LIBS)
 tests_loop_check_LDFLAGS = $(TEST_LINK)
-include tests/reload/local.mk
