@@ -87,6 +87,7 @@ include scheduler/plan/local.mk
 include scheduler/run/local.mk
 include scheduler/report/local.mk
 include scheduler/loop/local.mk
+include include/keel/cpp/local.mk
 include examples/local.mk
 include bench/local.mk
 include addons/json/local.mk
@@ -119,6 +120,7 @@ include tests/run/local.mk
 include tests/report/local.mk
 include tests/loop/local.mk
 include tests/reload/local.mk
+include tests/cpp/local.mk
 include tests/json/local.mk
 include tests/mpi/local.mk
 include tests/examples/local.mk
