@@ -5,6 +5,10 @@
 
 #include <stdio.h>
 
+#ifndef EDITION
+#define EDITION 1
+#endif
+
 #if EDITION == 1
 typedef struct Ship {
     int16_t fuel;
