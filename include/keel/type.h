@@ -311,37 +311,24 @@ template <class T> constexpr bool keel_moves_as_bytes_(keel_exactly_<T>)
 {
     return std::is_trivially_copyable_v<T>;
 }
-
-template <class T> constexpr bool keel_check_bytes_(std::true_type)
-{
-    return true;
-}
-
-template <class T>
-[[deprecated("this type is not trivially copyable, and the C macros move values by their bytes and "
-             "call no constructor or destructor: use <keel/keel.hpp>, or if that is meant, write "
-             "KEEL_MOVES_AS_BYTES(Type); before its declaration")]]
-constexpr bool keel_check_bytes_(std::false_type)
-{
-    return true;
-}
 }
 #define KEEL_MOVES_AS_BYTES_(Type) \
     extern "C++" { \
     KEEL_UNUSED_ static constexpr bool keel_moves_as_bytes_(keel_exactly_<Type>) { return true; } \
     }
-/* GCC would keep the warning to itself where this header is installed as a system one. */
-#if defined(__GNUC__) && !defined(__clang__)
-#define KEEL_ALWAYS_WARN_(...) \
-    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic warning \"-Wsystem-headers\"") \
-    __VA_ARGS__ _Pragma("GCC diagnostic pop")
-#else
-#define KEEL_ALWAYS_WARN_(...) __VA_ARGS__
-#endif
+/* The deprecated name is the program's own word, so GCC warns even where this header is installed
+ * as a system one. Turning on -Wsystem-headers instead would last to the end of the file. */
 #define KEEL_CHECK_BYTES_(Type, hooks) \
-    KEEL_ALWAYS_WARN_(static_assert(keel_check_bytes_<Type>(std::bool_constant< \
-        keel_moves_as_bytes_(keel_exactly_<Type>{}) || \
-        !std::is_null_pointer_v<decltype(hooks)>>{}));)
+    extern "C++" { \
+    template <bool keel_is_safe_> struct keel_bytes_of_##Type { using Type = int; }; \
+    template <> struct keel_bytes_of_##Type<false> { \
+        using Type [[deprecated("this type is not trivially copyable, and the C macros move " \
+            "values by their bytes and call no constructor or destructor: use <keel/keel.hpp>, " \
+            "or if that is meant, write KEEL_MOVES_AS_BYTES(Type); before its declaration")]] = int; \
+    }; \
+    } \
+    static_assert(sizeof(keel_bytes_of_##Type<keel_moves_as_bytes_(keel_exactly_<Type>{}) || \
+                                              !std::is_null_pointer_v<decltype(hooks)>>::Type));
 /* clang-format on */
 #else
 #define KEEL_MOVES_AS_BYTES_(Type)
