@@ -115,7 +115,8 @@ pkg_config_gives_the_version_and_no_foreign_flags() {
 }
 
 every_public_header_is_installed() {
-    for header in "$abs_srcdir"/include/keel/*.h "$abs_srcdir"/include/keel/detail/*; do
+    for header in "$abs_srcdir"/include/keel/*.h* "$abs_srcdir"/include/keel/detail/* \
+        "$abs_srcdir"/include/keel/cpp/*.hpp; do
         [ "${header##*/}" = json.h ] && [ "$HAVE_JSON" != yes ] && continue
         [ "${header##*/}" = mpi.h ] && [ "$HAVE_MPI" != yes ] && continue
         cmp "$header" "$includedir/keel/${header##*/include/keel/}"
