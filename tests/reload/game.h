@@ -11,16 +11,17 @@
 
 KEEL_BEGIN_C_
 
+#ifndef EDITION
+#define EDITION 2
+#endif
+
+#ifndef __cplusplus
 typedef struct Place {
     float x;
 } Place;
 KEEL_COMPONENT(Place, x);
 
 /* The host has a formula and a default for these, and so has each version of the C plug-in. */
-#ifndef EDITION
-#define EDITION 2
-#endif
-#ifndef __cplusplus
 typedef int Zone;
 static Zone zone(const Place *place)
 {

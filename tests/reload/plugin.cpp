@@ -1,9 +1,8 @@
 // A plug-in in C++, in version 1 or 2.
+#include "tests/reload/game.h"
+
 #include <keel/keel.hpp>
 #include <string>
-
-// It declares a type, after which GCC warns of what is in system headers.
-#include "tests/reload/game.h"
 
 // Its layout stays, it cannot be saved, and its virtual table is in the library.
 struct Voice {
