@@ -300,8 +300,8 @@ static bool tell(unsigned threads, int32_t size, long allocations, long copies)
         CHECK_OK(status);
     fixture_close(world);
     pin_copies_left = -1;
-    REQUIRE(CHECK_EQUAL(atomic_exchange(&pin_faults, 0), 0) &
-            CHECK_EQUAL(atomic_exchange(&pins_alive, 0), 0));
+    CHECK_EQUAL(atomic_exchange(&pin_faults, 0), 0);
+    CHECK_EQUAL(atomic_exchange(&pins_alive, 0), 0);
     return has_failed;
 }
 
