@@ -3,7 +3,7 @@
 
 #include <entt/entity/registry.hpp>
 
-int main()
+int main() // NOLINT(bugprone-exception-escape)
 {
     entt::registry world;
     const entt::entity ship = world.create();

@@ -3,7 +3,7 @@
 
 #include <flecs.h>
 
-int main()
+int main() // NOLINT(bugprone-exception-escape)
 {
     flecs::world world;
     const flecs::entity ship = world.entity().set(Position{}).set(Velocity{1, 2}).set(Health{10});

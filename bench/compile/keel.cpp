@@ -3,7 +3,7 @@
 
 #include <keel/keel.hpp>
 
-int main()
+int main() // NOLINT(bugprone-exception-escape)
 {
     keel::world world;
     const keel::entity ship = world.spawn(Position{}, Velocity{1, 2}, Health{10});

@@ -96,6 +96,9 @@ struct Parcel {
 
 struct Owner {
     std::unique_ptr<int> number;
+    explicit Owner(int given) : number(std::make_unique<int>(given))
+    {
+    }
 };
 
 /* Each says that it can be copied, and only the last can. */
@@ -149,7 +152,7 @@ TEST(values_that_own_memory_survive_every_move_and_are_destroyed_once)
         for (int i = 0; i < count; i++) {
             all.push_back(world.spawn(Id{i}, Cargo::make(i)));
             if (i % 3)
-                world.set(all.back(), Owner{std::make_unique<int>(i)});
+                world.set(all.back(), Owner(i));
         }
         keel::workload join{world, "join"};
         join.each("join", [](const Cargo &, const Owner &, const Id &) {});
@@ -171,9 +174,9 @@ TEST(values_that_own_memory_survive_every_move_and_are_destroyed_once)
             const int n = id.number;
             if ((n + turn) % 16 == 0) {
                 later.despawn(own);
-                later.spawn(id, cargo, Owner{std::make_unique<int>(n)});
+                later.spawn(id, cargo, Owner(n));
             } else if ((n + turn) % 16 == 1) {
-                owner ? later.remove<Owner>(own) : later.set(own, Owner{std::make_unique<int>(n)});
+                owner ? later.remove<Owner>(own) : later.set(own, Owner(n));
                 later.set(own, Cargo::make(n));
                 post.send(own, {cargo, std::make_shared<int>(n)});
                 Parcel parcel;

@@ -16,8 +16,8 @@
 #define KEEL_CATCH_ catch (...)
 #else
 #define KEEL_EXCEPTIONS_ 0
-#define KEEL_TRY_ if (true)
-#define KEEL_CATCH_ else
+#define KEEL_TRY_
+#define KEEL_CATCH_ if (false)
 #endif
 
 /* Static data is private to each shared library. Otherwise a plug-in's next version would find the
