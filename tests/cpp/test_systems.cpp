@@ -337,8 +337,8 @@ TEST(the_first_exception_in_plan_order_is_rethrown_on_any_number_of_threads)
 TEST(exceptions_of_hooks_handlers_and_tasks_are_rethrown)
 {
     for (const unsigned threads : {1U, 4U}) {
-        keel::world world = shared_world(threads);
         int removed = 0;
+        keel::world world = shared_world(threads);
         world.set_hooks<Health>(
             [](keel::entity, const Health &health) {
                 if (health.points)
