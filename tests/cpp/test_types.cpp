@@ -5,7 +5,9 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <unordered_set>
+#include <variant>
 #include <vector>
 
 namespace ai
@@ -115,6 +117,16 @@ struct Tree {
 };
 static_assert(!keel::detail::is_copyable<Bag>() && !keel::detail::is_copyable<Shelf>() &&
               keel::detail::is_copyable<Tree>() && keel::detail::is_copyable<Cargo>());
+struct Chest {
+    char label[100];
+    std::vector<Owner> items;
+};
+struct Errand {
+    std::variant<int, Bag> step;
+};
+static_assert(!keel::detail::is_copyable<Chest>() && !keel::detail::is_copyable<Errand>() &&
+              !keel::detail::is_copyable<std::tuple<int, Bag>>() &&
+              keel::detail::is_copyable<std::tuple<int &, std::variant<int, Tree>>>());
 KEEL_DESCRIBE(Tree, name, branches);
 
 struct Id {
@@ -259,6 +271,45 @@ TEST(an_lvalue_is_copied_and_an_rvalue_is_moved)
     CHECK_EQUAL((std::unordered_set<keel::entity>{first, second, first}.size()), 2);
 }
 
+TEST(a_value_can_be_set_from_a_part_of_the_one_that_it_replaces)
+{
+    keel::world world{1};
+    const Tree twig = {std::string(40, 't'), {}};
+    Tree tree = {"trunk", {{"bough", {twig}}}};
+    const keel::entity oak = world.spawn();
+    world.set<Tree>(oak, tree);
+    world.set(oak, std::move(world.get_mutable<Tree>(oak)->branches[0]));
+    CHECK(world.get<Tree>(oak)->name == "bough" && world.get<Tree>(oak)->branches.size() == 1);
+    world.commands().set<Tree>(oak, twig);
+    world.flush();
+    CHECK(world.get<Tree>(oak)->name == twig.name && tree.branches.size() == 1);
+    world.set<Tree>(oak, {"stump", {}});
+    CHECK(world.get<Tree>(oak)->name == "stump");
+}
+
+TEST(a_flush_rethrows_what_a_copy_threw)
+{
+    keel::world world{1};
+    world.commands().instantiate(world.prefab("crate", Cargo::make(8)));
+    Anchor::throwing_copy = 8;
+    CHECK_TROUBLE(world.flush(), 8);
+    Anchor::throwing_copy = -1;
+    CHECK(world.flush() && world.count() == 1);
+}
+
+TEST(hooks_and_tracking_keep_a_role_and_a_second_role_is_named)
+{
+    int inserted = 0;
+    keel::world world{1};
+    world.set_hooks<Prev<char>>([&](keel::entity, const Prev<char> &) { inserted++; });
+    world.track<Prev<char>>();
+    const Prev<char> only = {1};
+    world.set_unique<Prev<char>>(only);
+    CHECK_EQUAL(inserted, 1);
+    CHECK_THROWS((world.set_unique(Prev<short>{}), world.spawn(Prev<short>{})), KEEL_ERROR_TYPE,
+                 "give each role a type of its own");
+}
+
 TEST(types_of_one_layout_differ_by_their_qualified_names)
 {
     struct Local {
@@ -296,6 +347,11 @@ typedef struct {
 } Spot;
 KEEL_COMPONENT(Spot, x, y);
 KEEL_TAG(Frozen);
+struct Hound {
+    keel::entity prey;
+    int legs = 4;
+};
+KEEL_COMPONENT(Hound, prey, legs);
 typedef float Mass;
 KEEL_COMPONENT(Mass);
 typedef double Wind;
@@ -379,6 +435,22 @@ struct New {
 };
 KEEL_DESCRIBE(New, marks, added, speed, hp);
 
+enum class Temper {
+    bored,
+    calm,
+    angry
+};
+inline void keel_describe(keel::description<Temper> &type)
+{
+    type.label("bored", Temper::bored).label("calm", Temper::calm).label("angry", Temper::angry);
+}
+
+template <class Enum> struct Diary {
+    std::vector<Enum> days;
+};
+KEEL_DESCRIBE(Diary<Mood>, days);
+KEEL_DESCRIBE(Diary<Temper>, days);
+
 } // namespace game
 
 static keel_status append(void *text, const void *bytes, size_t size)
@@ -396,6 +468,9 @@ TEST(a_type_of_the_c_macros_is_the_same_type)
     world.each(
         [](Spot &spot, const game::Kilos &mass, keel::with<Frozen>) { spot.x += mass.value; });
     CHECK(KEEL_GET(world.handle(), rock, Spot)->x == 5 && KEEL_HAS(world.handle(), rock, Frozen));
+    world.set<Hound>(rock);
+    CHECK_EQUAL(world.get<Hound>(rock)->legs, 4);
+    CHECK_EQUAL(keel::type_of<Hound>()->fields[0].scalar, KEEL_SCALAR_ENTITY);
     KEEL_SET_UNIQUE(world.handle(), Wind, 6);
     CHECK(world.unique<const game::Breeze>()->value == 6);
     CHECK_THROWS(world.view<const game::Breeze &>().count(), KEEL_ERROR_TYPE,
@@ -455,6 +530,25 @@ TEST(strings_and_vectors_are_hashed_and_saved_and_their_handles_are_patched)
     other.spawn(game::Leaky{});
     CHECK_THROWS(other.hash(), KEEL_ERROR_TYPE, "KEEL_TYPE_PARTIAL");
     CHECK_THROWS(other.load("squads.keel"), KEEL_ERROR_IO, "squads.keel");
+}
+
+TEST(a_saved_label_that_has_another_number_is_refused)
+{
+    using keel::detail::load_hook;
+    using Old = game::Diary<game::Mood>;
+    using New = game::Diary<game::Temper>;
+    const Old old = {{game::Mood::angry, static_cast<game::Mood>(9)}};
+    std::string bytes;
+    CHECK_OK(keel::detail::save_hook<Old>(nullptr, &old, append, &bytes));
+    alignas(Old) char place[sizeof(Old)];
+    CHECK_FAILS(load_hook<New>(nullptr, place, bytes.data(), bytes.size()), KEEL_ERROR_TYPE,
+                "another number");
+    for (size_t size = 0; size < bytes.size(); size++)
+        CHECK(load_hook<Old>(nullptr, place, bytes.data(), size) != KEEL_OK);
+    REQUIRE(load_hook<Old>(nullptr, place, bytes.data(), bytes.size()) == KEEL_OK);
+    Old *loaded = std::launder(reinterpret_cast<Old *>(place));
+    CHECK(loaded->days == old.days);
+    loaded->~Old();
 }
 
 TEST(saved_members_are_matched_by_name_and_damage_is_refused)

@@ -74,7 +74,13 @@ class context : public detail::parameter, public detail::holds_port
     /** Inserts or overwrites a component. */
     template <class Value> bool set(entity of, Value &&value)
     {
-        return way_.finish(keel_component_set(way_.ctx, of, detail::given<Value>(value).get()));
+        return put<KEEL_ROLE_COMPONENT>(of, std::forward<Value>(value));
+    }
+
+    /** The same for `set<T>(entity, lvalue)`. */
+    template <class T> bool set(entity of, const typename detail::identity<T>::type &value)
+    {
+        return put<KEEL_ROLE_COMPONENT>(of, value);
     }
 
     /** The same with the type's default. */
@@ -132,8 +138,13 @@ class context : public detail::parameter, public detail::holds_port
     /** Inserts or overwrites the world's one value of a type. */
     template <class Value> bool set_unique(Value &&value)
     {
-        return way_.finish(
-            keel_component_set(way_.ctx, {}, detail::given<Value, KEEL_ROLE_UNIQUE>(value).get()));
+        return put<KEEL_ROLE_UNIQUE>({}, std::forward<Value>(value));
+    }
+
+    /** The same for `set_unique<T>(lvalue)`. */
+    template <class T> bool set_unique(const typename detail::identity<T>::type &value)
+    {
+        return put<KEEL_ROLE_UNIQUE>({}, value);
     }
 
     /** The unique `const T`, or null. Without the const it is flagged as modified. */
@@ -333,6 +344,19 @@ class context : public detail::parameter, public detail::holds_port
     /** @endcond */
 
   private:
+    /* Keel destroys the old value first, and that may own the new one, as a tree does a branch. */
+    template <keel_role role, class Value> bool put(entity of, Value &&value)
+    {
+        using given = detail::given<Value, role>;
+        if constexpr (given::is_moved_from) {
+            if (keel_component_has(way_.ctx, of, type_of<Value, role>())) {
+                Value aside(std::forward<Value>(value));
+                return way_.finish(keel_component_set(way_.ctx, of, given(aside).get()));
+            }
+        }
+        return way_.finish(keel_component_set(way_.ctx, of, given(value).get()));
+    }
+
     template <class Parameter> Parameter open() const
     {
         Parameter opened;

@@ -81,15 +81,10 @@ struct array_of<T, std::void_t<decltype(std::tuple_size<T>::value), typename T::
     static constexpr bool value = sizeof(T) == std::tuple_size<T>::value * sizeof(element);
 };
 
-template <class T> constexpr keel_scalar scalar_of()
-{
-    return std::is_same_v<T, entity> ? KEEL_SCALAR_ENTITY : keel_scalar_of_<T>();
-}
-
 template <class T> constexpr bool can_be_field()
 {
-    if constexpr (std::is_const_v<T> || scalar_of<T>() != KEEL_SCALAR_NONE || is_described<T> ||
-                  has_c_schema<T>)
+    if constexpr (std::is_const_v<T> || keel_scalar_of_<T>() != KEEL_SCALAR_NONE ||
+                  is_described<T> || has_c_schema<T>)
         return !std::is_const_v<T>;
     else if constexpr (array_of<T>::value)
         return can_be_field<typename array_of<T>::element>();
@@ -111,8 +106,8 @@ template <class T> KEEL_PER_LIBRARY_ inline constexpr shape shape_of = make_shap
 
 template <class T> constexpr shape make_shape()
 {
-    shape form = {scalar_of<T>(), sizeof(T), alignof(T), nullptr,
-                  nullptr,        nullptr,   nullptr,    nullptr};
+    shape form = {
+        keel_scalar_of_<T>(), sizeof(T), alignof(T), nullptr, nullptr, nullptr, nullptr, nullptr};
     if constexpr (is_described<T>) {
         form.describe = describe<T>;
     } else if constexpr (has_c_schema<T>) {

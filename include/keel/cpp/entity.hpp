@@ -123,6 +123,11 @@ inline span<const entity> entities_of(const keel_entity *first, size_t count) no
 } // namespace keel
 
 /** @cond INTERNAL */
+template <> constexpr keel_scalar keel_scalar_of_<keel::entity>()
+{
+    return KEEL_SCALAR_ENTITY;
+}
+
 template <> struct std::hash<keel::entity> {
     size_t operator()(keel::entity entity) const noexcept
     {

@@ -212,6 +212,12 @@ struct commands : detail::parameter, detail::holds_port {
             return way_.check(keel_command_set(way_.ctx, of, given(value).get()));
     }
 
+    /** The same for `set<T>(entity, lvalue)`. */
+    template <class T> bool set(entity of, const typename detail::identity<T>::type &value) const
+    {
+        return set(of, value);
+    }
+
     /** The same with the type's default. */
     template <class T> bool set(entity of) const
     {

@@ -26,6 +26,7 @@ enum class misuse {
     no_component,
     term_outside_view,
     use_in_view,
+    temporary_list,
     rows_and_columns,
     named_twice,
     whole_only,
@@ -94,6 +95,8 @@ template <misuse found, class Culprit> constexpr void refuse()
     static_assert(found != misuse::use_in_view,
                   "keel: a view holds only components, the entity and filters: take the rest as "
                   "parameters beside it");
+    static_assert(found != misuse::temporary_list,
+                  "keel: this list would end before the loop begins: keep it in a variable");
     static_assert(found != misuse::rows_and_columns,
                   "keel: a function gets either one row or one chunk: make every component a "
                   "keel::column<T>, or none");

@@ -13,7 +13,8 @@ namespace keel::detail
 /* A value starts with one of these, or with its keel_scalar. */
 enum : unsigned char {
     saved_list = 1,
-    saved_struct = 2
+    saved_struct = 2,
+    saved_label = 3
 };
 
 /* Keeps a damaged file from overflowing the stack, through a type that holds its own kind. */
@@ -23,6 +24,24 @@ inline span<char> items_of(const shape &list, void *value)
 {
     return list.items ? list.items(value)
                       : span<char>(static_cast<char *>(value), list.size / list.element->size);
+}
+
+/* Calls `visit(label, is_the_value)` for each label of an enum. */
+template <class Visit> void each_label(const shape &form, const void *value, Visit visit)
+{
+    auto compare = [&](const char *name, int64_t number) {
+        visit(name, !std::memcmp(&number, value, form.size));
+    };
+    if (form.describe) {
+        listener to;
+        to.user = &compare;
+        to.on_label = [](listener &from, const char *name, int64_t number) {
+            (*static_cast<decltype(compare) *>(from.user))(name, number);
+        };
+        form.describe(to);
+    }
+    for (size_t i = 0; form.schema && i < form.schema->label_count; i++)
+        compare(form.schema->labels[i].name, form.schema->labels[i].value);
 }
 
 struct saver {
@@ -52,8 +71,9 @@ struct saver {
                 count = static_cast<size_t>(static_cast<const char *>(zero) - items.data());
         put_byte(saved_list);
         put(&count, sizeof count);
-        put_byte(element.scalar);
-        if (element.scalar)
+        const bool bare = element.scalar && !element.describe && !element.schema;
+        put_byte(bare ? element.scalar : KEEL_SCALAR_NONE);
+        if (bare)
             return put(items.data(), static_cast<size_t>(count) * element.size);
         for (size_t i = 0; i < count; i++)
             save(element, items.data() + i * element.size, depth + 1);
@@ -66,6 +86,13 @@ struct saver {
         if (depth == most_saved_depth) {
             status = keel_error_set(KEEL_ERROR_LIMIT, "a value nests more than %u deep", depth);
         } else if (form.scalar) {
+            bool labelled = false;
+            each_label(form, value, [&](const char *name, bool is_the_value) {
+                if (!is_the_value || std::exchange(labelled, true))
+                    return;
+                put_byte(saved_label);
+                put(name, std::strlen(name) + 1);
+            });
             put_byte(form.scalar);
             put(value, form.size);
         } else if (form.element) {
@@ -143,6 +170,12 @@ struct loader {
         return byte ? static_cast<unsigned char>(*byte) : 0U;
     }
 
+    const char *take_name()
+    {
+        const auto *zero = static_cast<const char *>(std::memchr(next, 0, left));
+        return take(zero ? static_cast<size_t>(zero - next) + 1 : left + 1, 1);
+    }
+
     void refuse_change()
     {
         refuse(KEEL_ERROR_TYPE, "has changed in a way that loses values");
@@ -161,6 +194,17 @@ struct loader {
             std::memcpy(values, bytes, count * size);
         for (size_t i = 0; bytes && size != form.size && i < count; i++)
             widen(saved, bytes + i * size, form.scalar, values + i * form.size);
+    }
+
+    void load_labelled(const shape &form, void *value)
+    {
+        const char *saved = take_name();
+        load_scalars(take_byte(), form, static_cast<char *>(value), 1);
+        if (status == KEEL_OK)
+            each_label(form, value, [&](const char *name, bool is_the_value) {
+                if (!is_the_value && !std::strcmp(name, saved))
+                    refuse(KEEL_ERROR_TYPE, "has a label that now has another number");
+            });
     }
 
     void load_list(const shape &form, void *value, unsigned depth)
@@ -190,8 +234,7 @@ struct loader {
     void load_struct(const shape &form, void *value, unsigned depth)
     {
         while (status == KEEL_OK) {
-            const auto *zero = static_cast<const char *>(std::memchr(next, 0, left));
-            const char *name = take(zero ? static_cast<size_t>(zero - next) + 1 : left + 1, 1);
+            const char *name = take_name();
             if (!name || !*name)
                 return;
             field = name;
@@ -216,6 +259,8 @@ struct loader {
             load_list(form, value, depth);
         else if (saved == saved_struct && !form.element && !form.scalar)
             load_struct(form, value, depth);
+        else if (saved == saved_label)
+            load_labelled(form, value);
         else
             load_scalars(saved, form, static_cast<char *>(value), 1);
     }

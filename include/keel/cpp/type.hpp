@@ -29,11 +29,13 @@ struct any_member {
     template <class Member> operator Member() const;
 };
 
+/* The second is for rvalues, so that it ties with a constructor that takes anything, as a variant's
+ * does, and the initialisation fails too. */
 template <class... Outer> struct copyable_member {
     template <class Member, std::enable_if_t<is_copyable<Member, Outer...>(), int> = 0>
-    operator Member() const;
+    operator Member() const &;
     template <class Member, std::enable_if_t<!is_copyable<Member, Outer...>(), char> = 0>
-    operator Member() const = delete;
+    operator Member() && = delete;
 };
 
 #if defined(__GNUC__)
@@ -56,14 +58,28 @@ template <class T, class Probe> constexpr bool takes(...)
     return false;
 }
 
-/* How many initialisers an aggregate takes, up to 32. */
-template <class T, class Probe, size_t count = 1, size_t best = 0> constexpr size_t count_members()
+/* The most initialisers that an aggregate takes, from `least`, which it does, to below `limit`. */
+template <class T, size_t least, size_t limit> constexpr size_t bisect_members()
 {
-    constexpr bool fits = takes<T, Probe>(std::make_index_sequence<count>(), 0);
-    if constexpr (count == 32 || (best && !fits))
-        return fits ? count : best;
+    constexpr size_t count = least * 4 < limit ? least * 2 : (least + limit) / 2;
+    if constexpr (count == least)
+        return least;
+    else if constexpr (takes<T, any_member>(std::make_index_sequence<count>(), 0))
+        return bisect_members<T, count, limit>();
     else
-        return count_members < T, Probe, count + 1, fits ? count : 0 > ();
+        return bisect_members<T, least, count>();
+}
+
+/* How many initialisers an aggregate takes, up to 512. An array takes one for each element, and too
+ * few do not fit if a later member has no default. */
+template <class T, size_t count = 1> constexpr size_t count_members()
+{
+    if constexpr (takes<T, any_member>(std::make_index_sequence<count>(), 0))
+        return bisect_members<T, count, 513>();
+    else if constexpr (count < 32)
+        return count_members<T, count + 1>();
+    else
+        return 0;
 }
 
 template <class T, class = void> inline constexpr bool is_container = false;
@@ -71,23 +87,37 @@ template <class T>
 inline constexpr bool is_container<T, std::void_t<typename T::value_type>> =
     !std::is_aggregate_v<T>;
 
-template <class T> inline constexpr bool is_pair = false;
-template <class A, class B> inline constexpr bool is_pair<std::pair<A, B>> = true;
+/* Pairs, tuples and variants hold their template arguments. */
+template <class T, class = void> inline constexpr bool is_tuple = false;
+template <template <class...> class Tuple, class... Held>
+inline constexpr bool
+    is_tuple<Tuple<Held...>, std::void_t<decltype(std::tuple_size<Tuple<Held...>>::value)>> = true;
+
+template <class T, class = void> inline constexpr bool is_variant = false;
+template <template <class...> class Variant, class... Held>
+inline constexpr bool
+    is_variant<Variant<Held...>,
+               std::void_t<decltype(std::declval<Variant<Held...>>().valueless_by_exception())>> =
+        true;
+
+template <class... Outer, template <class...> class Holder, class... Held>
+constexpr bool holds_copyable(const Holder<Held...> *)
+{
+    return (is_copyable<std::remove_cv_t<Held>, Outer...>() && ...);
+}
 
 template <class T, class... Outer> constexpr bool is_copyable()
 {
-    if constexpr (std::is_trivially_copyable_v<T> || !std::is_copy_constructible_v<T> ||
-                  (std::is_same_v<T, Outer> || ...))
+    if constexpr (!std::is_class_v<T> || std::is_trivially_copyable_v<T> ||
+                  !std::is_copy_constructible_v<T> || (std::is_same_v<T, Outer> || ...))
         return std::is_copy_constructible_v<T>;
     else if constexpr (is_container<T>)
         return is_copyable<typename T::value_type, T, Outer...>();
-    else if constexpr (is_pair<T>)
-        return is_copyable<typename T::first_type, Outer...>() &&
-               is_copyable<typename T::second_type, Outer...>();
+    else if constexpr (is_tuple<T> || is_variant<T>)
+        return holds_copyable<Outer...>(static_cast<T *>(nullptr));
     else if constexpr (std::is_aggregate_v<T>)
-        return !count_members<T, any_member>() ||
-               takes<T, copyable_member<T, Outer...>>(
-                   std::make_index_sequence<count_members<T, any_member>()>(), 0);
+        return !count_members<T>() || takes<T, copyable_member<T, Outer...>>(
+                                          std::make_index_sequence<count_members<T>()>(), 0);
     else
         return true;
 }
@@ -207,16 +237,34 @@ KEEL_COLD_ inline const keel_type *register_described(keel_type type, keel_hooks
     return keel_type_register(&type);
 }
 
+template <class T> constexpr bool needs_constructing()
+{
+    if constexpr (stored_size<T> == 0)
+        return false;
+    else
+        return std::is_default_constructible_v<T> &&
+               !(is_plain<T> && std::is_trivially_default_constructible_v<T>);
+}
+
+/* The C macros know nothing of member initialisers, so their type gains its constructor here. */
+inline const keel_type *register_declared(const keel_type *declared, const keel_hooks_desc &hooks)
+{
+    if (!hooks.construct || !declared || declared->hooks)
+        return keel_type_register(declared);
+    keel_type type = *declared;
+    type.hooks = &hooks;
+    return keel_type_register(&type);
+}
+
 template <class T> KEEL_COLD_ const keel_type *register_type(keel_role role)
 {
+    keel_hooks_desc hooks = {};
+    hooks.struct_size = sizeof hooks;
+    if constexpr (needs_constructing<T>())
+        hooks.construct = construct_hook<T>;
     if constexpr (c_declarations<T> == 1) {
-        return keel_type_register(keel_c_type_(keel_exactly_<T>()));
+        return register_declared(keel_c_type_(keel_exactly_<T>()), hooks);
     } else {
-        keel_hooks_desc hooks = {};
-        hooks.struct_size = sizeof hooks;
-        if constexpr (std::is_default_constructible_v<T> && stored_size<T> != 0 &&
-                      !(is_plain<T> && std::is_trivially_default_constructible_v<T>))
-            hooks.construct = construct_hook<T>;
         if constexpr (!is_plain<T>) {
             hooks.move = move_hook<T>;
             hooks.destroy = destroy_hook<T>;
@@ -229,7 +277,7 @@ template <class T> KEEL_COLD_ const keel_type *register_type(keel_role role)
         type.name = name_of<T>();
         type.size = stored_size<T>;
         type.align = stored_size<T> ? alignof(T) : 1;
-        type.scalar = scalar_of<T>();
+        type.scalar = keel_scalar_of_<T>();
         type.hooks = &hooks;
         if constexpr (is_described<T> || has_c_schema<T>) {
             keel_hooks_desc by_fields = {};
@@ -246,9 +294,17 @@ template <class T> KEEL_COLD_ const keel_type *register_type(keel_role role)
     }
 }
 
+/* The type, in whichever role it has been registered. */
+template <class T> KEEL_PER_LIBRARY_ inline std::atomic<const keel_type *> in_any_role{nullptr};
+
 template <class T, keel_role role> KEEL_PER_LIBRARY_ const keel_type *registered()
 {
-    static const keel_type *const type = register_type<T>(role);
+    static const keel_type *const type = [] {
+        const keel_type *added = register_type<T>(role);
+        if (added)
+            in_any_role<T> = added;
+        return added;
+    }();
     return type;
 }
 
@@ -256,12 +312,30 @@ template <class T, keel_role role> KEEL_PER_LIBRARY_ const keel_type *registered
 template <class T, keel_role role>
 KEEL_PER_LIBRARY_ inline const keel_type *const at_start = registered<T, role>();
 
+/* Where `known` is the same C++ type, a refusal can only be for its role. */
+KEEL_COLD_ inline void refuse_type(const keel_type *known, keel_role wanted)
+{
+    const auto word = [](keel_role role) {
+        return role == KEEL_ROLE_UNIQUE      ? "a unique"
+               : role == KEEL_ROLE_EVENT     ? "an event"
+               : role == KEEL_ROLE_REDUCTION ? "a reduction"
+               : role == KEEL_ROLE_LINK      ? "a link"
+                                             : "a component";
+    };
+    if (known)
+        keel_error_set(KEEL_ERROR_TYPE,
+                       "the program uses '%s' as %s and as %s: give each role a type of its own, "
+                       "and name the role in keel::type_of<T, role>()",
+                       known->name, word(known->role), word(wanted));
+    fail();
+}
+
 /* A type that was refused is tried again, so that each use gets the reason. */
 template <class T, keel_role role> KEEL_COLD_ const keel_type *find_type()
 {
     const keel_type *type = registered<T, role>();
     if (!type && !(type = register_type<T>(role)))
-        fail();
+        refuse_type(in_any_role<T>, role);
     return type;
 }
 
@@ -287,6 +361,18 @@ template <class T, keel_role role = KEEL_ROLE_COMPONENT> const keel_type *type_o
 namespace detail
 {
 
+/* For calls that suit several roles, and so do not give the type one unless it has none. */
+template <class T> const keel_type *type_in_its_role()
+{
+    using type = std::remove_cv_t<T>;
+    if constexpr (misuse_of_type<type>() != misuse::none) {
+        return type_of<type>();
+    } else {
+        const keel_type *known = in_any_role<type>;
+        return known ? known : find_type<type, KEEL_ROLE_COMPONENT>();
+    }
+}
+
 /* An argument on its way into a world. Keel moves from a value, so one that the caller still needs
  * is copied first, unless its bytes are all there is to it. */
 template <class Argument, keel_role role = KEEL_ROLE_COMPONENT> class given
@@ -307,6 +393,10 @@ template <class Argument, keel_role role = KEEL_ROLE_COMPONENT> class given
   public:
     /* What the inline paths of events and commands copy; 0 leaves the call to the library. */
     static constexpr size_t inline_size = is_plain<type> ? stored_size<type> : 0;
+
+    /* Whether Keel calls a move constructor on the argument itself. */
+    static constexpr bool is_moved_from =
+        !is_plain<type> && !copies && find_misuse() == misuse::none;
 
     explicit given(const type &argument) : value_(argument)
     {

@@ -188,8 +188,14 @@ template <class... Terms> class view : public detail::parameter
 
     /** The same view over those of some entities that are in it, in their order. The list is any
      * array of keel::entity with `data` and `size`, and must last. */
-    template <class List> view of(const List &entities) const noexcept
+    template <class List> view of(List &&entities) const noexcept
     {
+        /* A list that owns its items makes them const when it is, and a span does not. */
+        using list = std::decay_t<List>;
+        if constexpr (!std::is_lvalue_reference_v<List> &&
+                      !std::is_same_v<decltype(std::declval<list &>().data()),
+                                      decltype(std::declval<const list &>().data())>)
+            detail::refuse<detail::misuse::temporary_list, list>();
         view some = *this;
         some.list_ = {entities.data(), entities.size()};
         some.listed_ = true;

@@ -150,18 +150,20 @@ class world : public context
     /** Applies the commands that were queued on the world. */
     bool flush()
     {
+        const detail::catcher copies;
         return way_.finish(keel_world_flush(way_.ctx));
     }
 
     /** Turns tracking on. Only views on the world itself need this. */
     template <class T> bool track(keel_tracking tracking = KEEL_TRACK_CHANGED)
     {
-        return way_.check(keel_storage_track(way_.ctx, type_of<T>(), tracking));
+        return way_.check(keel_storage_track(way_.ctx, detail::type_in_its_role<T>(), tracking));
     }
 
     /** Calls `on_insert(entity, const T &)` after an entity gains a `T`, and `on_remove` before it
      * loses one, in place of any before. Either may be `nullptr`. They may not use the world, and
-     * `resource` names what they change outside it.
+     * `resource` names what they change outside it. The world's end calls `on_remove` too, so what
+     * that captures must outlive the world.
      *
      * An exception does not undo the change. The call that made it rethrows the exception, or if
      * that was a flush in a run, the run does when it has ended. */
@@ -180,9 +182,10 @@ class world : public context
                 hooks.on_insert = pair::template call<&pair::on_insert>;
             if constexpr (!std::is_null_pointer_v<Remove>)
                 hooks.on_remove = pair::template call<&pair::on_remove>;
-            if (!way_.check(keel_storage_set_hooks(way_.ctx, type_of<T>(), &hooks)))
+            const keel_type *type = detail::type_in_its_role<T>();
+            if (!way_.check(keel_storage_set_hooks(way_.ctx, type, &hooks)))
                 return false;
-            state_->keep(own.get(), type_of<T>());
+            state_->keep(own.get(), type);
             state_->has_hooks = true;
         } else {
             detail::refuse<detail::misuse::wrong_callback, T>();
