@@ -39,7 +39,10 @@ swaps() {
         plugin one++.so "$here/plugin.cpp" -DEDITION=1 &&
             plugin two++.so "$here/plugin.cpp" -DEDITION=2 || return
     fi
-    host "$here/host.c" "$@" "$abs_builddir/tests/support/.libs/libsupport.a" -lcunit && ./host
+    # The plug-ins call the host's assertions, which the built support library hides.
+    $CC -std=c11 $common $CFLAGS -O0 -g1 -c "$abs_srcdir/tests/support/test.c" -o test.o &&
+        host "$here/host.c" "$@" test.o "$abs_builddir/tests/support/.libs/libsupport.a" -lcunit &&
+        ./host
 }
 
 runs_the_example() {
