@@ -7,6 +7,7 @@
 #ifndef KEEL_RELOAD_H
 #define KEEL_RELOAD_H
 
+#include <keel/guard.h>
 #include <keel/snapshot.h>
 
 KEEL_BEGIN_C_
@@ -34,6 +35,7 @@ typedef struct keel_reload_desc {
     /** Every snapshot that has the plug-in's hooks or types, each once. They change in place. */
     keel_snapshot *const *snapshots;
     size_t snapshot_count; /**< How many. */
+    keel_guard_fn guard;   /**< Optional. Calls `open` and `set_up`. */
 } keel_reload_desc;
 
 /** Replaces a plug-in. After a success Keel has no use for the old version, and the host may close
@@ -50,7 +52,9 @@ KEEL_API keel_status keel_reload(const keel_reload_desc *desc);
 KEEL_END_C_
 
 /** `KEEL_RELOAD(.library = old, .open = open, .set_up = set_up, .worlds = &world, .world_count =
- * 1)`: keel_reload() with these fields. */
-#define KEEL_RELOAD(...) keel_reload(KEEL_DESC_1_(keel_reload_desc, __VA_ARGS__))
+ * 1)`: keel_reload() with these fields. From C++ it passes #KEEL_GUARD, so an exception that
+ * leaves `open` or `set_up` refuses the reload. */
+#define KEEL_RELOAD(...) \
+    keel_reload(KEEL_GUARDED_(keel_reload_desc, KEEL_DESC_1_(keel_reload_desc, __VA_ARGS__)))
 
 #endif

@@ -78,20 +78,42 @@ static void list_world(const keel_state *state)
     list_image(keel_workspace_of(state)->staging);
 }
 
-/* A declaration that was refused is the cause of whatever failed after it. */
-static keel_status after_callback(keel_error_mark before, keel_status status, const char *what)
+/* A call of `open`, or with a world of `set_up`, in the form that a guard takes. */
+typedef struct callback {
+    const keel_reload_desc *desc;
+    keel_load_desc *load;
+    keel_world *world;
+    size_t index;
+    keel_status status;
+} callback;
+
+static void make_call(void *argument)
 {
+    callback *call = argument;
+    const keel_reload_desc *desc = call->desc;
+    call->status = call->world ? desc->set_up(desc->user, call->world, call->index)
+                               : desc->open(desc->user, call->load);
+}
+
+/* A declaration that was refused is the cause of whatever failed after it. */
+static keel_status call_back(callback call, const char *what)
+{
+    keel_error_mark before = keel_error_tell();
+    keel_status caught = KEEL_OK;
+    if (call.desc->guard)
+        caught = call.desc->guard(make_call, &call);
+    else
+        make_call(&call);
     KEEL_TRY(keel_succession_refusal());
-    return keel_callback_result(before, status, what);
+    return keel_callback_result(before, caught != KEEL_OK ? caught : call.status, what);
 }
 
 static keel_status open_next(reload *job)
 {
     keel_load_desc load = {.struct_size = sizeof load};
-    keel_error_mark before = keel_error_tell();
     if (job->desc.open)
-        KEEL_TRY(after_callback(before, job->desc.open(job->desc.user, &load),
-                                "opening the next version"));
+        KEEL_TRY(
+            call_back((callback){.desc = &job->desc, .load = &load}, "opening the next version"));
     return keel_upgrade_open(&job->upgrade, load.upgrade, load.unknown, load.user);
 }
 
@@ -106,10 +128,10 @@ static keel_status set_up_successor(reload *job, size_t index)
     job->handovers[index].translation =
         (keel_translation){.source = old, .successor = world->state, .upgrade = &job->upgrade};
     world->state->destroy_refusal = "while a reload sets it up";
-    keel_error_mark before = keel_error_tell();
-    keel_status status = job->desc.set_up(job->desc.user, world, index);
+    keel_status status = call_back((callback){.desc = &job->desc, .world = world, .index = index},
+                                   "the set-up of the next version");
     world->state->destroy_refusal = NULL;
-    KEEL_TRY(after_callback(before, status, "the set-up of the next version"));
+    KEEL_TRY(status);
     KEEL_TRY(keel_world_check_idle(world, "end the set-up of a reload"));
     KEEL_TRY(keel_successor_check_set_up(world->state, job->library));
     keel_ctx_suspend(world);

@@ -310,6 +310,24 @@ TEST(hooks_and_tracking_keep_a_role_and_a_second_role_is_named)
                  "give each role a type of its own");
 }
 
+static keel_status set_up_and_throw(void *, keel_world *successor, size_t)
+{
+    keel::world world = keel::world::borrow(successor);
+    const keel::workload first{world, "twice"};
+    const keel::workload second{world, "twice"};
+    return KEEL_OK;
+}
+
+TEST(an_exception_from_a_set_up_refuses_the_reload)
+{
+    keel_world *handle = KEEL_WORLD(.threads = 1);
+    for (int attempt = 0; attempt < 2; attempt++)
+        CHECK_FAILS(KEEL_RELOAD(.set_up = set_up_and_throw, .worlds = &handle, .world_count = 1),
+                    KEEL_ERROR_SYSTEM, "twice");
+    CHECK(keel::world::borrow(handle).spawn(Id{}).bits != 0);
+    CHECK_OK(keel_world_destroy(handle));
+}
+
 TEST(types_of_one_layout_differ_by_their_qualified_names)
 {
     struct Local {
