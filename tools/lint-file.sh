@@ -1,5 +1,5 @@
 #!/bin/sh
-# Lints one file for lint.sh, and prints its findings in one piece.
+# Lints one file for lint.sh, which has checked its format, and prints its findings in one piece.
 # shellcheck disable=SC2086 # Flags are lists of words.
 set -u
 file=${1#./}
@@ -61,7 +61,11 @@ lint_source() {
             return
         fi
     fi
-    compile "$language" "$@" "$file"
+    # clang-tidy gives clang's warnings. The C tests get gcc's when they are built.
+    case $file in
+    tests/*.c) ;;
+    *) check gcc -fsyntax-only -x "$language" "$@" "$file" ;;
+    esac
     # The analyser's steps per function. Its default of 225,000 takes several times as long.
     steps=${LINT_STEPS:-40000}
     [ "${file%%/*}" != tests ] || steps=$((steps / 4))
@@ -85,13 +89,11 @@ lint_script() {
 
 lint() {
     case $file in
-    *.[ch] | *.[ch]pp) check clang-format --dry-run --Werror "$file" ;;
-    esac
-    case $file in
     include/*.h) lint_public_header ;;
     include/*.hpp) lint_cxx_header ;;
     tests/cpp/*no_exceptions.cpp) lint_source c++ -std=c++17 $warnings -fno-exceptions -fno-rtti ;;
     tests/cpp/*.cpp) lint_source c++ -std=c++17 $warnings $header_warnings ;;
+    *.h | *.hpp | *.mk) ;; # A private header is checked with the sources that include it.
     *.c) lint_source c -std=c11 $c_warnings ;;
     bench/*.cpp) lint_source c++ -std=c++20 $warnings ;;
     *.cpp) lint_source c++ -std=c++17 $warnings ;;

@@ -32,8 +32,10 @@ if [ $# = 0 ]; then
     tools/docs.sh >/dev/null || status=1
 fi
 say "Checking format, warnings and static analysis"
-if [ $# = 0 ]; then all_files; else printf '%s\n' "$@"; fi |
-    xargs -P "$jobs" -n 1 tools/lint-file.sh || status=1
+files=$(if [ $# = 0 ]; then all_files; else printf '%s\n' "$@"; fi)
+echo "$files" | grep -E '\.[ch](pp)?$' |
+    xargs -r -P "$jobs" -n 100 clang-format --dry-run --Werror || status=1
+echo "$files" | xargs -P "$jobs" -n 1 tools/lint-file.sh || status=1
 
 if [ "$status" = 0 ]; then say "Lint is clean"; else say "Lint failed"; fi
 exit "$status"
