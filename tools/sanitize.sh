@@ -4,7 +4,7 @@
 . tools/common.sh
 
 if [ "${1:-}" = --quick ]; then
-    export KEEL_SOAK=100 KEEL_FAULT_STRIDE=7
+    export KEEL_PROGRAMS=100 KEEL_FAULT_STRIDE=7
     shift
 fi
 if [ $# != 1 ]; then

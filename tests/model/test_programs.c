@@ -148,7 +148,7 @@ TEST(generated_programs_agree_with_the_model_and_in_every_mode)
         mmap(NULL, sizeof *so_far, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     REQUIRE(so_far != MAP_FAILED);
     uint64_t first = so_far->seed = setting("KEEL_SEED", 1);
-    uint64_t count = setting("KEEL_SOAK", QUICK_PROGRAMS);
+    uint64_t count = setting("KEEL_SOAK", setting("KEEL_PROGRAMS", QUICK_PROGRAMS));
     so_far->replaying = count == 1;
     if (so_far->replaying) {
         program source;
