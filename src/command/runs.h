@@ -30,7 +30,7 @@ void keel_queue_open_run(keel_queue *queue, keel_command_op op, const keel_type 
 
 static inline bool keel_command_is_run(const keel_command *command)
 {
-    return command->op >= KEEL_COMMAND_OP_SET_RUN;
+    return command->op == KEEL_COMMAND_OP_SET_RUN || command->op == KEEL_COMMAND_OP_DELETE_RUN;
 }
 
 /* The items of a run that is closed. */
