@@ -1,10 +1,11 @@
 #!/bin/sh
 # ./dev sanitize [--quick] [RUN...]: the tests under sanitizers, with no suppressions.
-# --quick takes a share of the two longest tests: generated programs, and failed allocations.
+# --quick leaves out the slow tests, and takes a share of the generated programs and of the failed
+# allocations.
 . tools/common.sh
 
 if [ "${1:-}" = --quick ]; then
-    export KEEL_PROGRAMS=100 KEEL_FAULT_STRIDE=7
+    export KEEL_PROGRAMS=100 KEEL_FAULT_STRIDE=7 KEEL_QUICK=1
     shift
 fi
 if [ $# != 1 ]; then
@@ -41,4 +42,4 @@ export UBSAN_OPTIONS="print_stacktrace=1:${UBSAN_OPTIONS:-}"
 export TSAN_OPTIONS="second_deadlock_stack=1:${TSAN_OPTIONS:-}"
 flags="-O1 -g1 -fno-omit-frame-pointer -fsanitize=$sanitizers -fno-sanitize-recover=all"
 configure_build "$run" --disable-shared --enable-checks CFLAGS="$flags" CXXFLAGS="$flags" "$@"
-run_tests
+run_tests ${KEEL_QUICK:+SLOW_TESTS=}
