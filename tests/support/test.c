@@ -99,9 +99,14 @@ static bool is_chosen(int test, int argc, char **argv)
     return argc < 2;
 }
 
-int main(int argc, char **argv)
+/* A test that hangs ends its program. */
+static void start_watchdog(void)
 {
     alarm(WATCHDOG_SECONDS);
+}
+
+int main(int argc, char **argv)
+{
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (CU_initialize_registry() != CUE_SUCCESS)
         return EXIT_FAILURE;
@@ -110,7 +115,8 @@ int main(int argc, char **argv)
             continue;
         CU_pSuite suite = CU_get_suite(tests[i].file);
         if (!suite)
-            suite = CU_add_suite(tests[i].file, NULL, NULL);
+            suite = CU_add_suite_with_setup_and_teardown(tests[i].file, NULL, NULL, start_watchdog,
+                                                         NULL);
         if (!suite || !CU_add_test(suite, tests[i].name, tests[i].body))
             return EXIT_FAILURE;
     }
