@@ -28,6 +28,25 @@ KEEL_API const keel_type *keel_change_type(const keel_type *property);
 /** keel_event_read() for the changes of a watched property. Access: KEEL_READS_CHANGES(). */
 KEEL_API keel_log keel_change_read(keel_ctx *ctx, const keel_type *property);
 
+/** Handles one change, and may use the world as a keel_timer_fn may. The values last for the call.
+ * The property may have changed again since, in which case another call follows. */
+typedef void (*keel_change_fn)(keel_world *world, keel_entity entity, const void *before,
+                               const void *after, void *user);
+
+/** Watches a property, and sets the handler of its changes in place of any before; null for none.
+ *
+ * The driver (keel/driver.h) calls it with the clock still at the time of the change, once the
+ * handler, workload or callback that made the change has returned. Changes made outside a drive
+ * wait for the next, also in snapshots. Those of an entity that has been despawned since are
+ * dropped. Between runs. */
+KEEL_API keel_status keel_change_set_handler(keel_world *world, const keel_type *property,
+                                             keel_change_fn handler, void *user);
+
+/** The same, for a handler that is called through `guard` unless that is null. */
+KEEL_API keel_status keel_change_set_guarded_handler(keel_world *world, const keel_type *property,
+                                                     keel_change_fn handler, void *user,
+                                                     keel_guard_fn guard);
+
 /** Counts of a property's changes. Snapshots hold them by name, and a tally that is created after a
  * restore or a load starts from the counts of its name. */
 typedef struct keel_tally keel_tally;
@@ -60,6 +79,12 @@ KEEL_API keel_status keel_tally_list(keel_ctx *ctx, keel_tally *tally, keel_tall
 KEEL_API keel_status keel_tally_clear(keel_ctx *ctx, keel_tally *tally);
 
 KEEL_END_C_
+
+/** @cond INTERNAL */
+#if KEEL_CATCHES_
+#define keel_change_set_handler(...) keel_change_set_guarded_handler(__VA_ARGS__, KEEL_GUARD)
+#endif
+/** @endcond */
 
 /** A use: reads the changes of a property. */
 #define KEEL_READS_CHANGES(Type) KEEL_USE_(READ, keel_change_type(KEEL_TYPE(Type)))

@@ -1,7 +1,8 @@
 /** @file
  * The driver: moves a world's clock through fixed steps and timers, in time order.
  *
- * A step runs at the end of its interval, after the timers that are due by then. The driver keeps
+ * A step runs at the end of its interval, after the timers that are due by then, but before those
+ * of its own time that are in KEEL_PHASE_LAST. The driver keeps
  * nothing outside the world, so a drive in several calls, or across a snapshot, gives what one call
  * gives. A failure of a workload or a handler stops it and is returned; a step that failed is not
  * counted, and is the next to run. Each function works between runs, and not inside another. */
@@ -13,7 +14,8 @@
 
 KEEL_BEGIN_C_
 
-/** Timers fired between two calls of keel_driver_desc::progress, when no step comes first. */
+/** Timers fired, or changes handled at one time, between two calls of keel_driver_desc::progress,
+ * when no step comes first. */
 #define KEEL_PROGRESS_FIRINGS 4096
 
 /** What to drive. Null, or zeros, drives timers alone. The callbacks may use the world as a
@@ -22,7 +24,8 @@ typedef struct keel_driver_desc {
     size_t struct_size;  /**< As in every descriptor. */
     keel_workload *step; /**< Runs once per fixed step. */
     double step_time;    /**< The length of a step on the clock; 0 means 1. */
-    /** Runs whenever all the timers of one time have fired, so that systems can read them. */
+    /** Runs whenever all the timers of one time and phase have fired, so that systems can read
+     * them. */
     keel_workload *instant;
     /** Ends the drive by returning true. It is asked at the start, after each step, and after each
      * firing; or, with `instant`, after each run of that. */
@@ -41,8 +44,8 @@ KEEL_API keel_status keel_driver_run_steps(keel_world *world, const keel_driver_
 /** Runs the steps and timers that are due up to and at `time`, and leaves the clock there.
  * Both hold to rounding: the third step or period of 0.1 is due by 0.3, and ends just after it.
  *
- * With INFINITY it goes on until a callback ends it or, without steps, until no timer is left; the
- * clock then stays at the last firing. */
+ * With INFINITY it goes on until a callback ends it or, without steps, until only passive timers
+ * are left and none of those is due; the clock then stays at the last firing. */
 KEEL_API keel_status keel_driver_run_until(keel_world *world, const keel_driver_desc *desc,
                                            double time);
 

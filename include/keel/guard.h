@@ -1,9 +1,10 @@
 /** @file
  * Keeping a C++ exception from leaving a callback, where it would unwind through Keel.
  *
- * From C++, KEEL_SYSTEM(), KEEL_RUN(), KEEL_SYSTEM_SET(), keel_timer_set_handler() and
- * keel_ctx_parallel_for() pass #KEEL_GUARD by themselves. An exception then does what
- * keel_ctx_fail() does, with its text as the message. No other callback may throw. */
+ * From C++, KEEL_SYSTEM(), KEEL_RUN(), KEEL_SYSTEM_SET(), keel_timer_set_handler(),
+ * keel_change_set_handler() and keel_ctx_parallel_for() pass #KEEL_GUARD by themselves. An
+ * exception then does what keel_ctx_fail() does, with its text as the message. No other callback
+ * may throw. */
 #ifndef KEEL_GUARD_H
 #define KEEL_GUARD_H
 
