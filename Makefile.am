@@ -7,9 +7,9 @@ WARNINGS = $(CXX_WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 # Without -ffp-contract=off, results would depend on where the compiler fuses a multiply and an add.
 AM_CPPFLAGS = -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir) -D_GNU_SOURCE $(KEEL_CPPFLAGS)
 # A C++ exception unwinds one frame of src/world/guard.c, so that needs tables on every platform.
-AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -fvisibility=hidden -funwind-tables $(WARNINGS) \
-    $(KEEL_CFLAGS)
-AM_CXXFLAGS = -std=c++17 -pthread -ffp-contract=off -fvisibility=hidden $(CXX_WARNINGS)
+AM_CFLAGS = -std=c11 $(KEEL_PTHREAD) -ffp-contract=off -fvisibility=hidden -funwind-tables \
+    $(WARNINGS) $(KEEL_CFLAGS)
+AM_CXXFLAGS = -std=c++17 $(KEEL_PTHREAD) -ffp-contract=off -fvisibility=hidden $(CXX_WARNINGS)
 LIBRARY_LDFLAGS = -version-info $(KEEL_ABI_VERSION) -no-undefined $(KEEL_LDFLAGS)
 
 lib_LTLIBRARIES = libkeel.la

@@ -67,7 +67,14 @@ AC_SUBST([KEEL_SANITIZER])
 
 # Libraries. Each target names its own, so none is added to LIBS.
 KEEL_NEED_HEADER([pthread.h], [POSIX threads], [libc6-dev])
-KEEL_CHECK_LIBRARY([pthread_create], [-pthread], [], [KEEL_MISSING([POSIX threads], [libc6-dev])])
+# WebAssembly has threads only if the user's flags ask for them, as all of a program must agree.
+AC_CHECK_DECL([__EMSCRIPTEN__], [emscripten=yes], [emscripten=no], [[/* The compiler's own. */]])
+KEEL_PTHREAD=-pthread
+AS_IF([test "$emscripten" = yes],
+  [AC_CHECK_DECL([__EMSCRIPTEN_PTHREADS__], [], [KEEL_PTHREAD=], [[/* The compiler's own. */]])])
+AC_SUBST([KEEL_PTHREAD])
+KEEL_CHECK_LIBRARY([pthread_create], [$KEEL_PTHREAD], [],
+  [KEEL_MISSING([POSIX threads], [libc6-dev])])
 KEEL_NEED_HEADER([ck_pr.h], [Concurrency Kit], [libck-dev])
 KEEL_CHECK_LIBRARY([ck_ec32_wake], [-lck], [],
   [KEEL_MISSING([Concurrency Kit 0.7 or later], [libck-dev])])
@@ -75,7 +82,7 @@ KEEL_NEED_HEADER([xxhash.h], [xxHash], [libxxhash-dev])
 AC_CHECK_DECL([XXH3_64bits_withSeed], [], [KEEL_MISSING([xxHash 0.8 or later], [libxxhash-dev])],
   [[#include <xxhash.h>]])
 KEEL_NEED_HEADER([Random123/philox.h], [Random123], [librandom123-dev])
-AC_SUBST([KEEL_LIBS], ['-lck -lm -pthread'])
+AC_SUBST([KEEL_LIBS], ["-lck -lm $KEEL_PTHREAD"])
 
 have_cunit=no
 AC_CHECK_HEADER([CUnit/Basic.h],

@@ -1,7 +1,8 @@
-/* Platform: cgroup quotas on Linux; elsewhere there are none. */
+/* Platform: cgroup quotas on Linux. On the web, the threads that can start are the quota. */
 #include "scheduler/jobs/cores.h"
 
 #include "scheduler/jobs/processors.h"
+#include "scheduler/jobs/web.h"
 
 unsigned keel_cores_usable(void)
 {
@@ -160,7 +161,7 @@ unsigned keel_cores_within_quota(unsigned cores, const char *root)
 unsigned keel_cores_within_quota(unsigned cores, const char *root)
 {
     (void)root;
-    return cores;
+    return 1 + keel_threads_startable(cores - 1);
 }
 
 #endif

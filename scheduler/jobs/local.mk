@@ -18,6 +18,7 @@ libkeel_la_SOURCES += \
     scheduler/jobs/task.h \
     scheduler/jobs/thread.c scheduler/jobs/thread.h \
     scheduler/jobs/ticks.c scheduler/jobs/ticks.h \
+    scheduler/jobs/web.c scheduler/jobs/web.h \
     scheduler/jobs/work.c scheduler/jobs/work.h \
     scheduler/jobs/workers.c scheduler/jobs/workers.h
 

@@ -11,9 +11,13 @@ static const struct timespec *own_deadline(const struct ck_ec_wait_state *state)
 
 #ifdef KEEL_HAS_FUTEX
 
+#ifdef __EMSCRIPTEN__
+#include "scheduler/jobs/web.h"
+#else
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#endif
 
 #define DEADLINE_CLOCK CLOCK_MONOTONIC
 
@@ -21,14 +25,22 @@ static void wait_on_word(const struct ck_ec_wait_state *state, const uint32_t *w
                          uint32_t expected, const struct timespec *backoff)
 {
     (void)backoff;
+#ifdef __EMSCRIPTEN__
+    keel_web_wait(word, expected, own_deadline(state));
+#else
     syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected, own_deadline(state), NULL,
             FUTEX_BITSET_MATCH_ANY);
+#endif
 }
 
 static void wake_word(const struct ck_ec_ops *operations, const uint32_t *word)
 {
     (void)operations;
+#ifdef __EMSCRIPTEN__
+    keel_web_wake(word);
+#else
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+#endif
 }
 
 void keel_parker_init(keel_parker *parker)

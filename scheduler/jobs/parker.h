@@ -11,7 +11,7 @@
 /* It needs <time.h> before it. */
 #include <ck_ec.h>
 
-#if defined(__linux__) && !defined(KEEL_PORTABLE)
+#if (defined(__linux__) && !defined(KEEL_PORTABLE)) || defined(__EMSCRIPTEN__)
 #define KEEL_HAS_FUTEX 1
 #endif
 

@@ -60,6 +60,7 @@ struct keel_pool {
     keel_job_fn worker_start, worker_end;
     void *worker_user;
     bool pin;
+    unsigned own_threads;       /* How many of the first workers have a thread of the pool's. */
     keel_processors processors; /* Empty unless the descriptor lists some. */
 
     /* Written only around a sleep. */

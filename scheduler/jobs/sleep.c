@@ -128,6 +128,12 @@ void keel_sleep_reset(keel_pool *pool)
     }
 }
 
+void keel_worker_withdraw(const keel_worker *worker)
+{
+    atomic_fetch_add(&worker->pool->sleepers, 1);
+    atomic_fetch_sub(word_of(worker), SEARCHER);
+}
+
 /* ---- Waking workers ---- */
 
 static void run_on_lent_thread(void *argument)

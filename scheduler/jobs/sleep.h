@@ -74,6 +74,9 @@ bool keel_worker_park(keel_worker *worker);
 /* Makes every worker a searcher, or asleep if threads are lent. No worker is running. */
 void keel_sleep_reset(keel_pool *pool);
 
+/* A worker that gets no thread counts as asleep, and is never woken. No work is under way. */
+void keel_worker_withdraw(const keel_worker *worker);
+
 void keel_search_begin(const keel_worker *worker);
 
 /* A searcher has found work. `woken` says that it was parked during this search. */

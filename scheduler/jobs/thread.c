@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "scheduler/jobs/web.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -41,6 +42,29 @@ keel_status keel_forks_watch(void)
     return KEEL_OK;
 }
 
+static size_t most(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+#ifdef __EMSCRIPTEN__
+
+/* Stacks take real memory here, so the system's default, which may be the larger, has no say. */
+size_t keel_thread_stack_size(size_t wanted)
+{
+    return wanted ? most(wanted, LEAST_STACK)
+                  : keel_align_up(keel_web_stack_size(), LEAST_STACK) + LEAST_STACK;
+}
+
+/* There are no signals to mask. */
+static int create_masked(pthread_t *thread, const pthread_attr_t *attributes,
+                         void *(*run)(void *argument), void *argument)
+{
+    return keel_web_thread_create(thread, attributes, run, argument);
+}
+
+#else
+
 /* A thread inherits its creator's mask, so it is never open to a signal, even for a moment. A
  * blocked fault would kill the process without calling the host's crash handler, and a
  * blocked SIGPROF would hide the thread's time from a sampling profiler. */
@@ -57,11 +81,6 @@ static int create_masked(pthread_t *thread, const pthread_attr_t *attributes,
     int error = pthread_create(thread, attributes, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error;
-}
-
-static size_t most(size_t a, size_t b)
-{
-    return a > b ? a : b;
 }
 
 static size_t main_stack_size(void)
@@ -105,6 +124,8 @@ size_t keel_thread_stack_size(size_t wanted)
     pthread_attr_destroy(&attributes);
     return size;
 }
+
+#endif
 
 void keel_thread_pause(void)
 {

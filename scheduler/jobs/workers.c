@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "scheduler/jobs/sleep.h"
 #include "scheduler/jobs/ticks.h"
+#include "scheduler/jobs/web.h"
 #include "scheduler/jobs/work.h"
 
 enum {
@@ -60,14 +61,9 @@ static void stop_workers(keel_pool *pool, unsigned started)
         keel_parker_release(&pool->workers[i].parker);
 }
 
-static unsigned own_threads(const keel_pool *pool)
-{
-    return pool->lend ? 0 : pool->threads - 1;
-}
-
 void keel_workers_stop(keel_pool *pool)
 {
-    stop_workers(pool, own_threads(pool));
+    stop_workers(pool, pool->own_threads);
 }
 
 /* Where the workers of one start go. */
@@ -113,9 +109,12 @@ static keel_status start_threads(keel_pool *pool)
 {
     placement plan;
     plan_placement(pool, &plan);
+    pool->own_threads = keel_threads_claim(pool->threads - 1);
+    for (unsigned i = pool->own_threads; i + 1 < pool->threads; i++)
+        keel_worker_withdraw(&pool->workers[i]);
     keel_status status = KEEL_OK;
     unsigned started = 0;
-    while (status == KEEL_OK && started < own_threads(pool)) {
+    while (status == KEEL_OK && started < pool->own_threads) {
         keel_worker *worker = &pool->workers[started];
         atomic_store(&worker->placed, !plan.needed);
         status = keel_thread_start(&worker->thread, pool->stack_size, thread_main, worker);
@@ -123,6 +122,7 @@ static keel_status start_threads(keel_pool *pool)
         if (status == KEEL_OK && plan.needed)
             status = place(worker, &plan);
     }
+    keel_threads_unclaim();
     if (status != KEEL_OK)
         stop_workers(pool, started);
     return status;
@@ -142,5 +142,5 @@ keel_status keel_workers_start(keel_pool *pool)
         pool->yield_ticks = (int64_t)(YIELD_MICROSECONDS * per_microsecond);
     }
     reset_workers(pool);
-    return own_threads(pool) ? start_threads(pool) : KEEL_OK;
+    return pool->lend || pool->threads == 1 ? KEEL_OK : start_threads(pool);
 }

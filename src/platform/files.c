@@ -13,6 +13,12 @@
 #define HAS_ATTRIBUTES
 #endif
 
+/* Emscripten has one user, and its faccessat() takes no flags. */
+#ifdef __EMSCRIPTEN__
+#undef AT_EACCESS
+#define AT_EACCESS 0
+#endif
+
 enum {
     TEMPORARY_NAME_TRIES = 10000,
     MOST_LINKS = 40,

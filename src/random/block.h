@@ -3,8 +3,18 @@
 #ifndef KEEL_SRC_RANDOM_BLOCK_H
 #define KEEL_SRC_RANDOM_BLOCK_H
 
-#include <Random123/philox.h>
+#include <assert.h>
 #include <stdint.h>
+
+/* Random123 refuses processors that it has not been tried on, though Philox4x32 is plain C. So it is
+ * told of one that selects no code, after the system's headers that it includes. */
+#ifdef __wasm__
+#define __s390x__ 1
+#include <Random123/philox.h>
+#undef __s390x__
+#else
+#include <Random123/philox.h>
+#endif
 
 /* Returns the first half of the block that `key` gives for the counter (`low`, `high`). */
 static inline uint64_t philox_block_portable(uint64_t key, uint64_t low, uint64_t high,
