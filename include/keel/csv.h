@@ -1,6 +1,6 @@
 /** @file
- * CSV files: views and series out, populations in. Both go by the types' fields, and neither
- * depends on the locale. */
+ * CSV files: views, series and tallies out, populations in. Both go by the types' fields, and
+ * neither depends on the locale. */
 #ifndef KEEL_CSV_H
 #define KEEL_CSV_H
 
@@ -11,6 +11,7 @@ KEEL_BEGIN_C_
 #define KEEL_MAX_CSV_COLUMNS 65536 /**< Columns of one file. */
 
 struct keel_kind;
+struct keel_tally;
 
 /** Words for the values 0, 1, 2 and so on of an integer field, such as an enum's. */
 typedef struct keel_csv_labels {
@@ -35,6 +36,7 @@ typedef struct keel_csv_writer_desc {
     const keel_csv_labels *labels;   /**< Words to write for numbers. They outlive the writer. */
     size_t label_count;              /**< How many fields have them. */
     const keel_allocator *allocator; /**< Null for the default. */
+    bool upper_case_booleans;        /**< Writes `TRUE` and `FALSE`, as R does. */
 } keel_csv_writer_desc;
 
 /** Opens a table, or returns null. Its first write fixes its columns and writes the header. */
@@ -49,6 +51,28 @@ KEEL_API keel_status keel_csv_write_rows(keel_csv_writer *writer, size_t count,
 KEEL_API keel_status keel_csv_write_view(keel_csv_writer *writer, keel_ctx *ctx,
                                          const keel_view *view, const keel_value *leading,
                                          size_t leading_count);
+
+/** Which tallies to write, and when. Null, or zeros, writes all of the world's once. */
+typedef struct keel_csv_tallies_desc {
+    size_t struct_size;                /**< As in every descriptor. */
+    struct keel_tally *const *tallies; /**< Null for all that the world has now, by name. */
+    size_t tally_count;                /**< How many. */
+    double period;                     /**< On the world's clock; 0 to write once, now. */
+    /** Adds a row with a count of 0 for each empty stratum. Every key must then be a boolean or
+     * have labels. A tally with no keys always has its row. */
+    bool zeros;
+} keel_csv_tallies_desc;
+
+/** Writes tallies in long form, with the columns `time`, `tally`, each field that any of them has
+ * as a key, and `count`. A cell is empty where a tally lacks that key. Access: as for their counts.
+ *
+ * With a period, between runs, it writes only the header. The driver then writes the rows at each
+ * multiple of the period from now on, after all else of that time, and clears the tallies. A
+ * failure stops the driver. This is no timer: it keeps no drive going, and is in no hash, snapshot
+ * or clone. It ends when the writer is closed or the world is destroyed. Whichever comes first
+ * writes the last part of a period, at the clock's time, and so uses both. */
+KEEL_API keel_status keel_csv_write_tallies(keel_csv_writer *writer, keel_ctx *ctx,
+                                            const keel_csv_tallies_desc *desc);
 
 /** Passes on what is buffered. Like every write, it returns the writer's first failure. */
 KEEL_API keel_status keel_csv_writer_flush(keel_csv_writer *writer);
