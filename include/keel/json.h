@@ -1,5 +1,6 @@
 /** @file
- * libkeel-json: values, entities, prefabs and whole scenes as JSON. The manual gives the format.
+ * libkeel-json: values, entities, prefabs, scenes and parameters as JSON. The manual gives the
+ * format.
  *
  * A read changes all or nothing. Bad contents give KEEL_ERROR_FORMAT and a passed limit gives
  * KEEL_ERROR_LIMIT, each with the place. Nothing depends on the locale. Memory that is only for the
@@ -9,7 +10,7 @@
 #ifndef KEEL_JSON_H
 #define KEEL_JSON_H
 
-#include <keel/world.h>
+#include <keel/parameters.h>
 
 KEEL_BEGIN_C_
 
@@ -68,6 +69,11 @@ KEEL_API keel_status keel_json_read_value(keel_ctx *ctx, const keel_type *type, 
 /** Writes one value. `ctx` gives the paths of its handles, and may be null. */
 KEEL_API keel_status keel_json_write_value(keel_ctx *ctx, keel_value value,
                                            const keel_json_write_desc *desc);
+
+/** keel_parameters_create() with more settings: those of a parameter file, such as
+ * `{"Disease": {"rate": [0.1, 0.2], "period": 3}}`. A list in place of a value is swept. */
+KEEL_API keel_parameters *keel_json_read_parameters(const keel_parameters_desc *parameters,
+                                                    const keel_json_read_desc *desc);
 
 KEEL_END_C_
 

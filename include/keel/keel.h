@@ -26,6 +26,7 @@
 #include <keel/link.h>
 #include <keel/math.h>
 #include <keel/name.h>
+#include <keel/parameters.h>
 #include <keel/plan.h>
 #include <keel/prefab.h>
 #include <keel/query.h>

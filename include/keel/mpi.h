@@ -74,7 +74,8 @@ KEEL_API keel_mpi_traffic keel_mpi_get_traffic(const keel_mpi *mpi);
 
 /** keel_ensemble_run() over all ranks, with the same results and failures on each. Whenever a
  * thread of any rank's pool comes free it is handed the next run. `progress` is called on rank 0
- * only, on the calling thread. Results travel as bytes. Collective. */
+ * only, on the calling thread. Results travel as bytes, and rank 0 alone writes the tables. Ranks
+ * whose parameters or starts differ are refused. Collective. */
 KEEL_API keel_status keel_mpi_ensemble_run(keel_mpi *mpi, const keel_ensemble_desc *desc,
                                            void *results);
 

@@ -36,8 +36,10 @@ uint64_t keel_ensemble_seed(uint64_t seed, size_t number)
 
 static keel_status run_one(const ensemble *all, size_t place)
 {
-    keel_ensemble_member member = {keel_world_create(&all->world), all->first + place,
-                                   keel_ensemble_seed(all->desc.seed, all->first + place), NULL};
+    keel_ensemble_member member = {.world = keel_world_create(&all->world),
+                                   .number = all->first + place,
+                                   .seed = keel_ensemble_seed(all->desc.seed, all->first + place),
+                                   .replicate = all->first + place};
     if (!member.world)
         return keel_error_status();
     if (all->desc.result_size)

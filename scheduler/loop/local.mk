@@ -1,4 +1,5 @@
-pkginclude_HEADERS += include/keel/driver.h include/keel/ensemble.h include/keel/reload.h
+pkginclude_HEADERS += include/keel/driver.h include/keel/ensemble.h \
+    include/keel/parameters.h include/keel/reload.h
 libkeel_la_SOURCES += \
     scheduler/loop/driver.c \
     scheduler/loop/ensemble.c \
