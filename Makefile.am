@@ -45,10 +45,13 @@ AM_TESTS_ENVIRONMENT = export srcdir='$(srcdir)' builddir='$(builddir)' \
     abs_srcdir='$(abs_srcdir)' abs_builddir='$(abs_builddir)' \
     CC='$(CC)' CFLAGS='$(CFLAGS)' CXX='$(CXX)' CXXFLAGS='$(CXXFLAGS)' \
     CPPFLAGS='$(CPPFLAGS)' LDFLAGS='$(LDFLAGS)' KEEL_LIBS='$(KEEL_LIBS)' \
+    KEEL_SSE_FLAGS='$(KEEL_SSE_FLAGS)' \
     HAVE_CXX='$(have_cxx)' HAVE_MPI='$(have_mpi)' \
     HAVE_JSON='$(have_json)' JSON_LIBS='$(JSON_LIBS)' \
     MPIRUN='$(MPIRUN)' MPI_CFLAGS='$(MPI_CFLAGS)' MPI_LIBS='$(MPI_LIBS)' \
-    KEEL_SANITIZER='$(KEEL_SANITIZER)';
+    KEEL_SANITIZER='$(KEEL_SANITIZER)' KEEL_LAUNCHER='$(KEEL_LAUNCHER)' EXEEXT='$(EXEEXT)';
+# This follows LOG_COMPILER, which is left for the user.
+AM_LOG_FLAGS = $(srcdir)/tools/launch.sh
 
 if !CAN_TEST
 $(tests_support_libsupport_la_OBJECTS): cannot-test

@@ -22,6 +22,9 @@ AC_ARG_WITH([json],
   [AS_HELP_STRING([--with-json], [build libkeel-json @<:@default: if Jansson is found@:>@])],
   [], [with_json=auto])
 
+AC_ARG_VAR([KEEL_LAUNCHER],
+  [the command that runs the tests' programs when they are built for another platform])
+
 # Compilers
 : "${CFLAGS=-O3 -g}"
 : "${CXXFLAGS=-O3 -g}"

@@ -96,8 +96,8 @@ run_make() {
 run_tests() {
     say "Building $build"
     # Test programs take as long to optimise as the library, and gain little by it.
-    if ! quietly run_make --eval='tests/%.o: CFLAGS += -O1' --eval='tests/%.o: CXXFLAGS += -O1' \
-        check TESTS=; then
+    if ! quietly run_make --eval="tests/%.o: CFLAGS += ${test_optimisation:=-O1}" \
+        --eval="tests/%.o: CXXFLAGS += $test_optimisation" check "$@" TESTS=; then
         echo "0 passed, 1 failed"
         return 1
     fi

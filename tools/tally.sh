@@ -22,6 +22,26 @@ skip() {
     skipped=$((skipped + 1))
 }
 
+# host_only REASON: skips the whole script in a build for another platform.
+host_only() {
+    [ -n "${KEEL_LAUNCHER:-}" ] || return 0
+    echo "SKIP on another platform: $1"
+    exit 77
+}
+
+# runnable PROGRAM: prints a path that runs a built program, through KEEL_LAUNCHER if there is one.
+runnable() {
+    if [ -z "${KEEL_LAUNCHER:-}" ]; then
+        echo "$1"
+        return
+    fi
+    mkdir -p "$scratch/.launch"
+    printf '#!/bin/sh\nexec %s "%s" "$@"\n' "$KEEL_LAUNCHER" "$1${EXEEXT:-}" \
+        >"$scratch/.launch/${1##*/}"
+    chmod +x "$scratch/.launch/${1##*/}"
+    echo "$scratch/.launch/${1##*/}"
+}
+
 # The script's last line, and its exit status.
 finish() {
     echo "$passed passed, $failed failed, $skipped skipped"

@@ -4,6 +4,7 @@
 set -u
 # shellcheck source=tools/tally.sh
 . "$abs_srcdir/tools/tally.sh"
+host_only "it tests the messages of this machine's compilers"
 
 source=$abs_srcdir/tests/cpp/misuse.cpp.in
 sed -n 's|.*; *// ||p' "$source" >cures

@@ -2,10 +2,17 @@
 # What the tests of the example programs share. A test sources this, makes checks, and calls finish.
 set -u
 
-# shellcheck disable=SC2034 # For the scripts that source this.
-examples=${abs_builddir:?}/examples
 # shellcheck source=tools/tally.sh
 . "${abs_srcdir:?}/tools/tally.sh"
+
+# The folder of the example programs, or of scripts that launch them.
+examples=${abs_builddir:?}/examples
+if [ -n "${KEEL_LAUNCHER:-}" ]; then
+    for built in "$examples"/*"${EXEEXT:-}"; do
+        [ ! -f "$built" ] || runnable "${built%"${EXEEXT:-}"}" >/dev/null
+    done
+    examples=$scratch/.launch
+fi
 
 # check NAME COMMAND...: passes if the command succeeds, and otherwise shows what it printed.
 check() {

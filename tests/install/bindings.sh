@@ -10,6 +10,7 @@ cannot_run() {
 }
 
 [ -z "${KEEL_SANITIZER:-}" ] || cannot_run "a sanitized library needs a sanitized interpreter"
+[ -z "${KEEL_LAUNCHER:-}" ] || cannot_run "this library is for another platform"
 [ -e "$library" ] || cannot_run "this build has no shared library"
 python3 -c 'import ctypes' 2>/dev/null || cannot_run "python3 with ctypes is not installed"
 exec python3 "${abs_srcdir:?}/tests/install/bindings.py" "$library"

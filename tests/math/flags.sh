@@ -8,7 +8,8 @@ if [ -n "${KEEL_SANITIZER:-}" ]; then
     echo "the build without a sanitizer runs these"
     exit 77
 fi
-cc="${CC:?} ${CPPFLAGS:-} ${LDFLAGS:-} -I$abs_srcdir/include -I$abs_srcdir/src"
+cc="${CC:?} $KEEL_SSE_FLAGS ${CPPFLAGS:-} ${LDFLAGS:-} -I$abs_srcdir/include -I$abs_srcdir/src"
+launch=${KEEL_LAUNCHER:-}
 keel=$abs_builddir/.libs/libkeel.a
 
 tables_are_what_the_script_writes() {
@@ -20,7 +21,8 @@ tables_are_what_the_script_writes() {
 bits_are_kept_with() {
     printf '#include "math/%s.c"\n' atan exp gamma log pow sin >all.c
     $cc "$@" all.c "$abs_builddir/tests/math/test_bits.o" \
-        "$abs_builddir/tests/support/.libs/libsupport.a" "$keel" -lcunit $KEEL_LIBS -o bits && ./bits
+        "$abs_builddir/tests/support/.libs/libsupport.a" "$keel" -lcunit $KEEL_LIBS -o bits &&
+        $launch ./bits
 }
 
 library_refuses() {
@@ -39,7 +41,8 @@ END
 probe_says() {
     text=$1
     shift
-    $cc -O2 "$@" -c probe.c && $cc probe.o "$keel" $KEEL_LIBS -o probe && exits 0 "$text" ./probe
+    $cc -O2 "$@" -c probe.c && $cc probe.o "$keel" $KEEL_LIBS -o probe &&
+        exits 0 "$text" $launch ./probe
 }
 
 # accepts FLAG PATTERN: with that flag, the compiler defines a macro that matches.
@@ -56,10 +59,13 @@ check "-ffast-math is refused" library_refuses "without -ffast-math" -ffast-math
 check "-ffinite-math-only is refused" library_refuses "without -ffast-math" -ffinite-math-only
 check "the probe sees reassociation" probe_says "program rewrites" -funsafe-math-optimizations
 
-if accepts -march=native '__FMA__|__ARM_FEATURE_FMA'; then
-    check "contraction changes no bit" bits_are_kept_with -O2 -march=native -ffp-contract=fast
-    check "the probe sees contraction" probe_says "program fuses" -march=native -ffp-contract=fast
-    check "and its absence" probe_says "they agree" -march=native -ffp-contract=off
+# A cross compiler may know no native processor, and every 64-bit ARM one fuses.
+processor=-march=native
+accepts $processor . || processor=-O2
+if accepts $processor '__FMA__|__ARM_FEATURE_FMA'; then
+    check "contraction changes no bit" bits_are_kept_with -O2 $processor -ffp-contract=fast
+    check "the probe sees contraction" probe_says "program fuses" $processor -ffp-contract=fast
+    check "and its absence" probe_says "they agree" $processor -ffp-contract=off
 else
     skip "contraction: this processor has no fused multiply-add"
 fi

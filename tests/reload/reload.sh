@@ -42,14 +42,14 @@ swaps() {
     # The plug-ins call the host's assertions, which the built support library hides.
     $CC -std=c11 $common $CFLAGS -O0 -g1 -c "$abs_srcdir/tests/support/test.c" -o test.o &&
         host "$here/host.c" "$@" test.o "$abs_builddir/tests/support/.libs/libsupport.a" -lcunit &&
-        ./host
+        ${KEEL_LAUNCHER:-} ./host
 }
 
 runs_the_example() {
     plugin first.so "$example/game.c" -DEDITION=1 &&
         plugin second.so "$example/game.c" -DEDITION=2 &&
         host "$example/host.c" '' "$CC $CFLAGS" &&
-        ./host ./first.so ./second.so ./first.so >shown 2>refused
+        ${KEEL_LAUNCHER:-} ./host ./first.so ./second.so ./first.so >shown 2>refused
     cat shown refused
     printf '%s\n' 'fuel 90' 'fuel 80' 'tank 75, boost 5' 'tank 70, boost 5' 'tank 65, boost 5' \
         'tank 60, boost 5' | cmp - shown && grep -q 'first.so is refused: .*Ship' refused

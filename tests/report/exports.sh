@@ -13,7 +13,7 @@ read_with() {
     fi
 }
 
-check "the samples are written" "$abs_builddir/tests/report/samples"
+check "the samples are written" "$(runnable "$abs_builddir/tests/report/samples")"
 read_with python3 text "the text is UTF-8 and has every name"
 read_with python3 json "the JSON parses and has every name"
 read_with python3 trace "the trace parses and its events nest"

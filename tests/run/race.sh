@@ -2,7 +2,7 @@
 # The scheduler hides no race of a user's from ThreadSanitizer, and shows none where there is none.
 # shellcheck source=tests/examples/common.sh
 . "${abs_srcdir:?}/tests/examples/common.sh"
-race=$abs_builddir/tests/run/race
+race=$(runnable "$abs_builddir/tests/run/race")
 
 is_reported() {
     TSAN_OPTIONS=exitcode=66 exits 66 "ThreadSanitizer: data race" "$race" planted &&

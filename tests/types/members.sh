@@ -5,6 +5,7 @@
 set -u
 # shellcheck source=tools/tally.sh
 . "$abs_srcdir/tools/tally.sh"
+host_only "it tests the messages of this machine's compilers"
 
 cat >bad.c <<'END'
 #include <keel/type.h>

@@ -20,7 +20,7 @@ check() {
     {
         compile $flags -fPIC -shared "$here/plugin.c" -o plugin.so &&
             compile $flags -rdynamic "$here/host.c" "$@" $KEEL_LIBS -ldl -o host &&
-            ./host ./plugin.so
+            ${KEEL_LAUNCHER:-} ./host ./plugin.so
     } >output 2>&1 &&
         grep -qxF 'refused=1 place=42 OnlyInPlugin.value Place.value Speed.value' output
     record $? "a host and a plugin share types: $name"

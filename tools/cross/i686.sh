@@ -1,0 +1,5 @@
+# shellcheck shell=sh disable=SC2034 # tools/cross.sh reads these.
+# 32-bit x86 Linux with glibc, which an x86-64 kernel runs as it is.
+packages='gcc-i686-linux-gnu g++-i686-linux-gnu libc6-dev-i386-cross'
+host=i686-linux-gnu
+launcher="/usr/$host/lib/ld-linux.so.2 --library-path /usr/$host/lib"
