@@ -84,7 +84,10 @@ KEEL_CHECK_LIBRARY([ck_ec32_wake], [-lck], [],
 KEEL_NEED_HEADER([xxhash.h], [xxHash], [libxxhash-dev])
 AC_CHECK_DECL([XXH3_64bits_withSeed], [], [KEEL_MISSING([xxHash 0.8 or later], [libxxhash-dev])],
   [[#include <xxhash.h>]])
-KEEL_NEED_HEADER([Random123/philox.h], [Random123], [librandom123-dev])
+AC_CHECK_HEADER([Random123/philox.h], [], [KEEL_MISSING([Random123], [librandom123-dev])],
+  [[#ifdef __wasm__ /* As in src/random/block.h. */
+    #define __s390x__ 1
+    #endif]])
 AC_SUBST([KEEL_LIBS], ["-lck -lm $KEEL_PTHREAD"])
 
 have_cunit=no
