@@ -27,7 +27,7 @@ for result in $(cd "$build" && find . -name '*.trs' | LC_ALL=C sort); do
         sed 's/^/  | /' "$log"
         [ -n "$counts" ] || note=' (it ended without its counts)'
     elif [ "$its_skipped" != 0 ]; then
-        note=$(echo && grep -ai 'skip' "$log" | grep -av '^[0-9]* passed, \|exit status' | sed 's/^/        /')
+        note=$(echo && grep -aiE '(^|[^_[:alnum:]])skip(ped)?[ :]' "$log" | grep -av 'exit status' | sed 's/^/        /')
     fi
     table=$table$(printf '\n%-5s %-40s %4d ok %3d failed %3d skipped%s' "$outcome" "$name" \
         "$its_passed" "$its_failed" "$its_skipped" "$note")

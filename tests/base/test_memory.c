@@ -5,7 +5,6 @@
 #include "tests/support/test.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 static const keel_allocator *const standard = &keel_default_allocator;
 

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <uchar.h>
-#include <unistd.h>
 
 typedef uint8_t Age;
 KEEL_COMPONENT(Age);
@@ -245,8 +244,8 @@ TEST(written_text_loads_as_it_was_from_a_long_file)
                                      {"a,\"b\"\nc"}, {"text"}, {"#1"},   {"\u00A0x "}};
     const size_t count = sizeof slogans / sizeof *slogans;
     const size_t repeats = 1000;
-    char path[] = "/tmp/keel-csv-XXXXXX";
-    REQUIRE(close(mkstemp(path)) == 0);
+    test_path made = test_make_file();
+    const char *path = made.text;
     keel_csv_writer *writer = keel_csv_writer_open(&(keel_csv_writer_desc){.path = path});
     for (size_t i = 0; i < repeats; i++)
         keel_csv_write_rows(writer, count, &KEEL_VALUE_AT(Slogan, slogans), 1);

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 typedef struct Census {
     int8_t change;
@@ -204,8 +203,8 @@ TEST(derived_and_nested_columns_are_written_in_declared_order_from_many_batches)
 
 TEST(a_file_is_written_whole_and_a_failure_names_it)
 {
-    char path[] = "/tmp/keel-csv-XXXXXX";
-    REQUIRE(close(mkstemp(path)) == 0);
+    test_path made = test_make_file();
+    const char *path = made.text;
     keel_csv_writer *writer = keel_csv_writer_open(&(keel_csv_writer_desc){.path = path});
     for (int i = 0; i < 20000; i++)
         KEEL_CSV_ROW(writer, KEEL_VALUE(Remark, "ten letter"));

@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 const misuse_call *misuse_calls;
 misuse_choice misuse_chosen = {.skip = -1};
@@ -100,11 +99,11 @@ static void do_nothing(void *user, unsigned worker)
     (void)worker;
 }
 
-static char saved_path[] = "/tmp/keel-misuse-XXXXXX";
+static test_path saved_path;
 
 static void remove_saved_file(void)
 {
-    (void)unlink(saved_path);
+    (void)remove(saved_path.text);
 }
 
 /* Every stage is the same, so one file serves them all. */
@@ -112,12 +111,12 @@ static const char *saved_file(keel_world *world)
 {
     static bool made;
     if (!made) {
-        int file = mkstemp(saved_path);
-        REQUIRE(file >= 0 && close(file) == 0 && atexit(remove_saved_file) == 0);
-        REQUIRE(keel_world_save(world, saved_path) == KEEL_OK);
+        saved_path = test_make_file();
+        REQUIRE(atexit(remove_saved_file) == 0);
+        REQUIRE(keel_world_save(world, saved_path.text) == KEEL_OK);
         made = true;
     }
-    return saved_path;
+    return saved_path.text;
 }
 
 static void open_strangers(misuse_stage *s)

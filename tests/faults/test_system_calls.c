@@ -3,14 +3,17 @@
 #include "tests/faults/village.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+#if TEST_HAS_POSIX
+#include <fcntl.h>
+#include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#endif
 
 enum {
     ROWS = 40000,
@@ -116,6 +119,8 @@ TEST(a_registration_without_memory_fails_and_works_the_next_time)
     CHECK(turn > 5);
 }
 
+#if TEST_HAS_POSIX
+
 static keel_status write_table(const char *path)
 {
     keel_csv_writer *writer = keel_csv_writer_open(KEEL_DESC(keel_csv_writer_desc, .path = path));
@@ -128,7 +133,8 @@ static keel_status write_table(const char *path)
 
 /* The other end of a named pipe. It is slow, and keeps signalling the thread that waits for it. */
 typedef struct peer {
-    char folder[32], path[48];
+    test_path folder;
+    char path[sizeof(test_path) + 8];
     pthread_t thread, victim;
     bool reads;
     size_t size;
@@ -143,10 +149,10 @@ static void ignore_signal(int number)
 static void pester(const peer *self, int times)
 {
     while (times--) {
-        usleep(200);
+        test_sleep(200);
         pthread_kill(self->victim, SIGUSR1);
     }
-    usleep(200);
+    test_sleep(200);
 }
 
 static void *serve(void *user)
@@ -168,9 +174,8 @@ static void *serve(void *user)
 
 static void start_peer(peer *self, bool reads)
 {
-    strcpy(self->folder, "/tmp/keel-pipe-XXXXXX"); /* NOLINT(clang-analyzer-security.*) */
-    REQUIRE(mkdtemp(self->folder));
-    snprintf(self->path, sizeof self->path, "%s/pipe", self->folder);
+    self->folder = test_make_folder();
+    snprintf(self->path, sizeof self->path, "%s/pipe", self->folder.text);
     self->reads = reads;
     self->victim = pthread_self();
     /* With no SA_RESTART, as for a host's timer or profiler. */
@@ -181,7 +186,7 @@ static void start_peer(peer *self, bool reads)
 static void end_peer(peer *self)
 {
     REQUIRE(pthread_join(self->thread, NULL) == 0);
-    CHECK(unlink(self->path) == 0 && rmdir(self->folder) == 0);
+    CHECK(unlink(self->path) == 0 && rmdir(self->folder.text) == 0);
 }
 
 static keel_status append(void *user, const void *bytes, size_t size)
@@ -227,9 +232,10 @@ TEST(signals_lose_nothing_of_a_table_or_a_world_that_goes_through_a_pipe)
 
 TEST(a_table_that_is_cut_short_at_any_write_says_so)
 {
-    char path[] = "/tmp/keel-table-XXXXXX";
+    test_path made = test_make_file();
+    const char *path = made.text;
     struct rlimit usual;
-    REQUIRE(close(mkstemp(path)) == 0 && getrlimit(RLIMIT_FSIZE, &usual) == 0);
+    REQUIRE(getrlimit(RLIMIT_FSIZE, &usual) == 0);
     void (*handler)(int) = signal(SIGXFSZ, SIG_IGN);
     const rlim_t rooms[] = {0, 1000, 70000, 200000, TABLE_SIZE - 1, TABLE_SIZE};
     for (size_t i = 0; i < COUNT_OF(rooms); i++) {
@@ -243,3 +249,9 @@ TEST(a_table_that_is_cut_short_at_any_write_says_so)
     (void)signal(SIGXFSZ, handler);
     CHECK(unlink(path) == 0);
 }
+
+#else
+SKIPPED_TEST(signals_lose_nothing_of_a_table_or_a_world_that_goes_through_a_pipe,
+             "this platform has no signals")
+SKIPPED_TEST(a_table_that_is_cut_short_at_any_write_says_so, "this platform has no resource limits")
+#endif

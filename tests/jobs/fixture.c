@@ -1,9 +1,6 @@
 /* What the job system's tests share. */
 #include "tests/jobs/fixture.h"
 
-#include <sched.h>
-#include <time.h>
-
 keel_pool *pool_from(keel_pool_desc desc)
 {
     desc.struct_size = sizeof desc;
@@ -42,7 +39,7 @@ keel_status submit(keel_batch *batch, keel_job_fn run, void *user)
 
 void doze(long microseconds)
 {
-    nanosleep(&(struct timespec){0, microseconds * 1000}, NULL);
+    test_sleep(microseconds);
 }
 
 void await_count(const atomic_int *counter, int least)

@@ -5,10 +5,9 @@
 #include <float.h>
 #include <keel/keel.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 #ifdef __SSE__
 #include <xmmintrin.h>
 #endif
@@ -351,26 +350,12 @@ TEST(a_thread_lent_from_inside_a_job_takes_up_no_other_work)
 
 /* ---- Forks ---- */
 
-enum {
-    CHILD_SECONDS = 60
-};
-
-static pid_t fork_with_watchdog(void)
-{
-    pid_t child = fork();
-    if (child == 0)
-        alarm(CHILD_SECONDS);
-    return child;
-}
-
 /* Ends the child, with `passed` as its verdict; in the parent, checks that verdict. */
-static void judge(pid_t child, bool passed)
+static void judge(long child, bool passed)
 {
     if (child == 0)
-        _exit(!passed);
-    int status = -1;
-    CHECK(child > 0 && waitpid(child, &status, 0) == child);
-    CHECK_EQUAL(status, 0);
+        _Exit(!passed);
+    CHECK_EQUAL(test_wait(child), 0);
 }
 
 #ifdef __SANITIZE_THREAD__
@@ -383,6 +368,7 @@ static void judge(pid_t child, bool passed)
 
 TEST(the_child_of_a_fork_between_frames_steps_on)
 {
+    test_need_fork();
     /* ThreadSanitizer ends a child of several threads as soon as it starts one. */
     int threads = THREADS_AFTER_FORK ? 4 : 1;
     keel_pool *pool = pool_of((unsigned)threads);
@@ -392,7 +378,7 @@ TEST(the_child_of_a_fork_between_frames_steps_on)
         CHECK_OK(on_every_thread(pool, count_job, &count));
         if (parked)
             await_parked_workers(pool);
-        pid_t child = fork_with_watchdog();
+        long child = test_fork();
         bool passed = on_every_thread(pool, count_job, &count) == KEEL_OK &&
                       submit(batch, count_job, &count) == KEEL_OK &&
                       keel_batch_wait(batch) == KEEL_OK && count == 2 * threads + 1;
@@ -406,12 +392,13 @@ TEST(the_child_of_a_fork_between_frames_steps_on)
 
 TEST(the_child_of_a_fork_during_work_gets_an_error)
 {
+    test_need_fork();
     keel_pool *pool = pool_of(2);
     keel_batch *batch = batch_in(pool);
     gate held = {0};
     CHECK_OK(submit(batch, wait_at_gate, &held));
     await_count(&held.entered, 1);
-    pid_t child = fork_with_watchdog();
+    long child = test_fork();
     judge(child, child == 0 && keel_batch_wait(batch) == KEEL_ERROR_THREAD &&
                      strstr(keel_error_message(), "forked") &&
                      submit(batch, wait_at_gate, &held) == KEEL_ERROR_THREAD &&
@@ -424,7 +411,7 @@ TEST(the_child_of_a_fork_during_work_gets_an_error)
 
 typedef struct forker {
     gate held;
-    pid_t child;
+    long child;
 } forker;
 
 static void fork_on_waiter(void *user, unsigned worker)
@@ -433,7 +420,7 @@ static void fork_on_waiter(void *user, unsigned worker)
     if (worker != 0) {
         wait_at_gate(&self->held, worker);
     } else {
-        self->child = fork_with_watchdog();
+        self->child = test_fork();
         self->held.opened = 1;
     }
 }

@@ -7,9 +7,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 enum {
     QUICK_PROGRAMS = 320,
@@ -80,7 +77,7 @@ static int check_programs(progress *so_far, uint64_t end)
     trace serial = {.verbose = so_far->replaying};
     trace other = {0};
     for (; so_far->seed < end; so_far->seed++) {
-        alarm(SECONDS_PER_PROGRAM);
+        test_watchdog(SECONDS_PER_PROGRAM);
         if (!check_program(so_far, &shared, &serial, &other))
             break;
     }
@@ -92,15 +89,14 @@ static int check_programs(progress *so_far, uint64_t end)
 
 static bool check_in_child(progress *so_far, uint64_t end)
 {
-    fflush(stdout);
-    pid_t child = fork();
+    if (!TEST_HAS_POSIX)
+        return check_programs(so_far, end) == EXIT_SUCCESS;
+    long child = test_fork();
     if (child == 0)
         exit(check_programs(so_far, end));
-    int ending = 0;
-    if (child < 0 || waitpid(child, &ending, 0) != child)
-        return false;
-    if (WIFSIGNALED(ending))
-        printf("\n%s\n", WTERMSIG(ending) == SIGALRM ? "it hung" : "it crashed");
+    int ending = test_wait(child);
+    if (ending < 0)
+        printf("\n%s\n", ending == TEST_CHILD_HUNG ? "it hung" : "it crashed");
     return ending == 0;
 }
 
@@ -144,9 +140,7 @@ static void summarise(const progress *so_far, uint64_t count)
 
 TEST(generated_programs_agree_with_the_model_and_in_every_mode)
 {
-    progress *so_far =
-        mmap(NULL, sizeof *so_far, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    REQUIRE(so_far != MAP_FAILED);
+    progress *so_far = test_share(sizeof *so_far);
     uint64_t first = so_far->seed = setting("KEEL_SEED", 1);
     uint64_t count = setting("KEEL_SOAK", setting("KEEL_PROGRAMS", QUICK_PROGRAMS));
     so_far->replaying = count == 1;
@@ -156,7 +150,7 @@ TEST(generated_programs_agree_with_the_model_and_in_every_mode)
         printf("\n");
         program_print(&source);
     }
-    alarm(0); /* Each program has a watchdog of its own. */
+    test_watchdog(0); /* Each program has a watchdog of its own. */
     bool passed = count > 0;
     for (uint64_t left = count; passed && left; left = first + count - so_far->seed) {
         if (left < count)
@@ -173,5 +167,5 @@ TEST(generated_programs_agree_with_the_model_and_in_every_mode)
                (unsigned long long)so_far->seed);
     if (passed && first == 1 && count >= QUICK_PROGRAMS)
         check_variety(so_far);
-    munmap(so_far, sizeof *so_far);
+    test_unshare(so_far, sizeof *so_far);
 }

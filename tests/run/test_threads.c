@@ -5,8 +5,7 @@
 #include <fenv.h>
 #include <float.h>
 #include <signal.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <stdlib.h>
 
 #ifdef __SSE2_MATH__
 #include <xmmintrin.h>
@@ -218,6 +217,7 @@ static void meet_with_signals_blocked_on_workers(keel_ctx *ctx)
 
 TEST(workers_block_signals_and_the_child_of_a_fork_between_frames_steps_on)
 {
+    test_need_fork();
     scene stage = scene_of(2);
     atomic_int arrivals = 0;
     is_caller = true;
@@ -225,15 +225,12 @@ TEST(workers_block_signals_and_the_child_of_a_fork_between_frames_steps_on)
         add_numbered(stage.frame, i, meet_with_signals_blocked_on_workers,
                      &(keel_system_desc){.user = &arrivals});
     CHECK_OK(keel_workload_run(stage.frame));
-    pid_t child = fork();
+    long child = test_fork();
     if (child == 0) {
-        alarm(30);
-        _exit(THREADS_AFTER_FORK && (keel_workload_run(stage.frame) != KEEL_OK || arrivals != 4 ||
+        _Exit(THREADS_AFTER_FORK && (keel_workload_run(stage.frame) != KEEL_OK || arrivals != 4 ||
                                      keel_world_destroy(stage.world) != KEEL_OK));
     }
-    int status = -1;
-    CHECK(child > 0 && waitpid(child, &status, 0) == child);
-    CHECK_EQUAL(status, 0);
+    CHECK_EQUAL(test_wait(child), 0);
     CHECK_OK(keel_workload_run(stage.frame));
     scene_end(stage);
 }

@@ -10,8 +10,8 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #if defined(__linux__) && !defined(KEEL_PORTABLE)
@@ -115,20 +115,14 @@ static uint64_t hash_of_file(const char *path)
     return hash;
 }
 
-static int wait_for(pid_t child)
-{
-    int result = -1;
-    REQUIRE(child > 0 && waitpid(child, &result, 0) == child);
-    return result;
-}
-
 TEST(a_file_from_another_process_goes_on_alike_on_other_threads)
 {
+    test_need_fork();
     folder place = make_folder();
-    pid_t child = fork();
+    long child = test_fork();
     if (child == 0)
-        _exit(keel_world_save(scene_create(NULL, NULL, 10).world, place.file) != KEEL_OK);
-    CHECK_EQUAL(wait_for(child), 0);
+        _Exit(keel_world_save(scene_create(NULL, NULL, 10).world, place.file) != KEEL_OK);
+    CHECK_EQUAL(test_wait(child), 0);
 
     scene unbroken = scene_create(NULL, NULL, 10);
     scene resumed =
@@ -159,17 +153,18 @@ static const keel_type *register_letters(const char *name, const char *fields)
 
 TEST(a_program_with_more_types_and_fields_in_another_order_loads_a_file)
 {
+    test_need_fork();
     folder place = make_folder();
     keel_world *world = keel_world_create(&(keel_world_desc){.threads = 1});
     keel_entity entity = KEEL_SPAWN(world);
-    pid_t child = fork();
+    long child = test_fork();
     if (child == 0) {
         keel_value a = {register_letters("LetterA", "xy"), (int32_t[]){1, 2}};
         keel_value b = {register_letters("LetterB", "z"), (int32_t[]){3}};
-        _exit(keel_component_set(world, entity, a) || keel_component_set(world, entity, b) ||
+        _Exit(keel_component_set(world, entity, a) || keel_component_set(world, entity, b) ||
               keel_world_save(world, place.file));
     }
-    CHECK_EQUAL(wait_for(child), 0);
+    CHECK_EQUAL(test_wait(child), 0);
 
     const keel_type *c = register_letters("LetterC", "z");
     const keel_type *b = register_letters("LetterB", "z");
@@ -217,6 +212,7 @@ TEST(a_save_that_fails_at_any_call_leaves_the_old_file_and_no_other)
 
 TEST(a_save_that_is_killed_at_any_call_leaves_one_whole_file)
 {
+    test_need_fork();
     folder place = make_folder();
     scene run = scene_create(NULL, NULL, 3);
     CHECK_OK(keel_world_save(run.world, place.file));
@@ -224,10 +220,10 @@ TEST(a_save_that_is_killed_at_any_call_leaves_one_whole_file)
     CHECK_OK(scene_run(run, 1));
     long at = 0;
     for (; hash_of_file(place.file) == old; at++) {
-        pid_t child = fork();
+        long child = test_fork();
         if (child == 0)
-            _exit(save_with(FAULT_KILL, at, run.world, place.file));
-        REQUIRE(WIFSIGNALED(wait_for(child)));
+            _Exit(save_with(FAULT_KILL, at, run.world, place.file));
+        REQUIRE(test_wait(child) == TEST_CHILD_KILLED);
     }
     CHECK(at >= 8);
     CHECK_EQUAL(hash_of_file(place.file), hash_of(run.world));
@@ -261,21 +257,22 @@ enum {
 static keel_status save_as_user(const folder *place, bool strict)
 {
     REQUIRE(chmod(place->path, 0777) == 0);
-    pid_t child = fork();
+    long child = test_fork();
     if (child == 0) {
         if (chdir(place->path) || (!geteuid() && (setgid(SOME_USER) || setuid(SOME_USER))))
             abort();
         keel_world *world =
             keel_world_create(KEEL_DESC(keel_world_desc, .threads = 1, .strict = strict));
-        _exit(keel_world_save(world, "world.keel"));
+        _Exit(keel_world_save(world, "world.keel"));
     }
-    int result = wait_for(child);
-    REQUIRE(WIFEXITED(result));
-    return (keel_status)WEXITSTATUS(result);
+    int result = test_wait(child);
+    REQUIRE(result >= 0);
+    return (keel_status)result;
 }
 
 TEST(a_save_does_not_replace_a_read_only_file)
 {
+    test_need_fork();
     folder place = make_folder();
     CHECK_OK(save_as_user(&place, false));
     struct stat before, after;
@@ -287,6 +284,7 @@ TEST(a_save_does_not_replace_a_read_only_file)
 
 TEST(a_save_keeps_the_owner_and_the_attributes)
 {
+    test_need_fork();
     folder place = make_folder();
     keel_world *world = keel_world_create(NULL);
     CHECK_OK(keel_world_save(world, place.file));

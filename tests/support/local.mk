@@ -1,6 +1,7 @@
 check_LTLIBRARIES += tests/support/libsupport.la
 tests_support_libsupport_la_SOURCES = \
     tests/support/allocator.c tests/support/allocator.h \
+    tests/support/system.c tests/support/system.h \
     tests/support/test.c tests/support/test.h
 
 # Test programs link Keel statically, so that they can reach what the library hides.

@@ -1,13 +1,14 @@
-/* The main function of every test program. Its last line is "N passed, N failed". */
+/* The main function of every test program. Its last line is "N passed, N failed", with
+ * ", N skipped" if there were any. */
 #include "tests/support/test.h"
 
 #include <CUnit/Basic.h>
 #include <math.h>
+#include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     MOST_TESTS = 2048,
@@ -19,6 +20,8 @@ static struct {
     void (*body)(void);
 } tests[MOST_TESTS];
 static int test_count;
+static unsigned skipped_tests, skipped_parts;
+static unsigned earlier_failures; /* Before the current test. */
 
 void test_register(const char *file, const char *name, void (*body)(void))
 {
@@ -54,6 +57,25 @@ void test_abandon(const char *text, const char *file, int line)
     report(false, file, line, "%s (latest error: %s)", text, keel_error_message());
     CU_assertImplementation(CU_FALSE, (unsigned)line, "the test ends here", file, "", CU_TRUE);
     abort();
+}
+
+static void print_skip(const char *reason)
+{
+    printf("\nSKIP %s: %s\n", CU_get_current_test()->pName, reason);
+}
+
+void test_skip(const char *reason)
+{
+    print_skip(reason);
+    /* A test that has failed already stays failed. */
+    skipped_tests += CU_get_number_of_failure_records() == earlier_failures;
+    longjmp(*CU_get_current_test()->pJumpBuf, 1);
+}
+
+void test_skip_part(const char *reason)
+{
+    print_skip(reason);
+    skipped_parts++;
 }
 
 bool test_equal(long long actual, long long expected, const char *text, const char *file, int line)
@@ -99,10 +121,10 @@ static bool is_chosen(int test, int argc, char **argv)
     return argc < 2;
 }
 
-/* A test that hangs ends its program. */
-static void start_watchdog(void)
+static void start_test(void)
 {
-    alarm(WATCHDOG_SECONDS);
+    earlier_failures = CU_get_number_of_failure_records();
+    test_watchdog(WATCHDOG_SECONDS);
 }
 
 int main(int argc, char **argv)
@@ -115,8 +137,8 @@ int main(int argc, char **argv)
             continue;
         CU_pSuite suite = CU_get_suite(tests[i].file);
         if (!suite)
-            suite = CU_add_suite_with_setup_and_teardown(tests[i].file, NULL, NULL, start_watchdog,
-                                                         NULL);
+            suite =
+                CU_add_suite_with_setup_and_teardown(tests[i].file, NULL, NULL, start_test, NULL);
         if (!suite || !CU_add_test(suite, tests[i].name, tests[i].body))
             return EXIT_FAILURE;
     }
@@ -127,6 +149,9 @@ int main(int argc, char **argv)
     /* CUnit's own result is success when assertions fail, and when no test ran. */
     bool passed = error == CUE_SUCCESS && run > 0 && CU_get_number_of_failure_records() == 0;
     CU_cleanup_registry();
-    printf("%u passed, %u failed\n", run - failed, failed);
+    printf("%u passed, %u failed", run - failed - skipped_tests, failed);
+    if (skipped_tests + skipped_parts)
+        printf(", %u skipped", skipped_tests + skipped_parts);
+    printf("\n");
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

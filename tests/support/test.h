@@ -6,6 +6,8 @@
 #ifndef KEEL_TESTS_SUPPORT_TEST_H
 #define KEEL_TESTS_SUPPORT_TEST_H
 
+#include "tests/support/system.h"
+
 #include <keel/base.h>
 
 KEEL_BEGIN_C_
@@ -23,6 +25,19 @@ KEEL_BEGIN_C_
 /* Ends the test if the condition is false. */
 #define REQUIRE(condition) \
     ((condition) ? (void)CHECK(true) : test_abandon(#condition, __FILE__, __LINE__))
+
+/* Ends a test that has no meaning here, and counts it as skipped. */
+#define SKIP(reason) test_skip(reason)
+
+/* Counts a skip for a part that the test leaves out, and goes on. */
+#define SKIP_PART(reason) test_skip_part(reason)
+
+/* Stands in for a test that cannot be compiled here. */
+#define SKIPPED_TEST(name, reason) \
+    TEST(name)                     \
+    {                              \
+        SKIP(reason);              \
+    }
 
 #define CHECK_EQUAL(actual, expected) \
     test_equal((long long)(actual), (long long)(expected), #actual, __FILE__, __LINE__)
@@ -44,6 +59,8 @@ KEEL_BEGIN_C_
 void test_register(const char *file, const char *name, void (*body)(void));
 bool test_check(bool passed, const char *text, const char *file, int line);
 __attribute__((noreturn)) void test_abandon(const char *text, const char *file, int line);
+__attribute__((noreturn)) void test_skip(const char *reason);
+void test_skip_part(const char *reason);
 bool test_equal(long long actual, long long expected, const char *text, const char *file, int line);
 bool test_near(double actual, double expected, double tolerance, const char *text, const char *file,
                int line);
