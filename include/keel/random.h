@@ -25,6 +25,9 @@ KEEL_BEGIN_C_
 /** The largest mean that keel_random_poisson() takes. */
 #define KEEL_MAX_POISSON_MEAN 1e15
 
+/** The most trials that keel_random_binomial() takes: 1e15. */
+#define KEEL_MAX_BINOMIAL_TRIALS INT64_C(1000000000000000)
+
 /** One use of chance in one step: a family of independent generators, one per key. */
 typedef struct keel_random_stream {
     uint64_t bits; /**< The seed, name and step, hashed. */
@@ -73,9 +76,39 @@ KEEL_API double keel_random_exponential(keel_random *random, double mean);
 /** A normal value. NaN if an argument is not finite or the standard deviation is negative. */
 KEEL_API double keel_random_normal(keel_random *random, double mean, double deviation);
 
+/** e to the power of a normal value with this mean and standard deviation, so its median is
+ * exp(`log_mean`). NaN if an argument is not finite or the deviation is negative. */
+KEEL_API double keel_random_lognormal(keel_random *random, double log_mean, double log_deviation);
+
+/** A gamma value with the mean `shape` x `scale`. The scale is 1 / rate. NaN if an argument is
+ * negative or not finite. */
+KEEL_API double keel_random_gamma(keel_random *random, double shape, double scale);
+
+/** A beta value from 0 to 1, with the mean `a` / (`a` + `b`). NaN unless both shapes are finite and
+ * above 0. */
+KEEL_API double keel_random_beta(keel_random *random, double a, double b);
+
+/** A Weibull value, which exceeds x with the probability exp(-(x / `scale`)^`shape`). NaN unless
+ * both are finite, the shape is above 0 and the scale is 0 or more. */
+KEEL_API double keel_random_weibull(keel_random *random, double shape, double scale);
+
 /** A Poisson count, in bounded expected time for any mean. -1 unless the mean is from 0 to
  * #KEEL_MAX_POISSON_MEAN. */
 KEEL_API int64_t keel_random_poisson(keel_random *random, double mean);
+
+/** The number of successes in `trials` trials, in bounded expected time. -1 unless `trials` is from
+ * 0 to #KEEL_MAX_BINOMIAL_TRIALS and the probability from 0 to 1. */
+KEEL_API int64_t keel_random_binomial(keel_random *random, int64_t trials, double probability);
+
+/** The number of failures before the first success: 0 or more. A count above INT64_MAX, as at a
+ * probability of 0, is given as INT64_MAX. -1 unless the probability is from 0 to 1. */
+KEEL_API int64_t keel_random_geometric(keel_random *random, double probability);
+
+/** The number of failures before `successes` successes, which need not be whole. For a mean m and a
+ * dispersion k, give k and k / (k + m). A count above INT64_MAX is given as INT64_MAX. -1 unless
+ * `successes` is finite and 0 or more, and the probability is from 0 to 1. */
+KEEL_API int64_t keel_random_negative_binomial(keel_random *random, double successes,
+                                               double probability);
 
 /** Chooses an index below `count` in proportion to `weights`, in time linear in `count`. A weight
  * of 0 is never chosen. No weight may be negative, and their sum must be finite and above 0. */

@@ -1,6 +1,9 @@
 pkginclude_HEADERS += include/keel/random.h
 libkeel_la_SOURCES += \
     src/random/block.h \
+    src/random/continuous.c \
+    src/random/counts.c \
+    src/random/draw.h \
     src/random/kernel.h \
     src/random/kernel_body.h \
     src/random/kernel_portable.c \

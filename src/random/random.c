@@ -1,37 +1,16 @@
-/* Random streams, and single draws from each distribution. */
+/* Random streams, and draws that are uniform or choose among items. */
 #include "math/rounding.h"
 
-#include <keel/math.h>
 #include <keel/random.h>
 
 #include "base/error.h"
-#include "random/words.h"
+#include "random/draw.h"
 
 #include <math.h>
 #include <string.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-
-#define TWO_PI 6.283185307179586
-
-static inline bool arguments_hold(const keel_random *random, bool valid, const char *function,
-                                  const char *complaint)
-{
-    if (KEEL_LIKELY_(random && valid))
-        return true;
-    keel_mistake_note(random ? complaint : "a draw needs a generator, not null");
-    if (random)
-        keel_error_set(KEEL_ERROR_ARGUMENT, "%s", complaint);
-    else
-        keel_error_set(KEEL_ERROR_ARGUMENT, "%s needs a generator from keel_random_make, not null",
-                       function);
-    return false;
-}
-
-/* The complaint is one literal, as a noted mistake must outlive the call. */
-#define HOLDS(function, random, valid, need) \
-    arguments_hold((random), (valid), #function, #function " needs " need)
 
 keel_random_stream keel_random_stream_make(uint64_t seed, const char *name, uint64_t step)
 {
@@ -74,78 +53,6 @@ bool keel_random_chance(keel_random *random, double probability)
         keel_mistake_note("keel_random_chance needs a probability of 0 or more");
     return HOLDS(keel_random_chance, random, !isnan(probability), "a probability, not NaN") &&
            next_uniform(random) < probability;
-}
-
-double keel_random_exponential(keel_random *random, double mean)
-{
-    if (!HOLDS(keel_random_exponential, random, mean >= 0, "a mean of 0 or more"))
-        return NAN;
-    return -keel_math_log(next_open_uniform(random)) * mean;
-}
-
-/* Box and Muller's transform. Its second value is dropped, so each call takes just two words. */
-double keel_random_normal(keel_random *random, double mean, double deviation)
-{
-    if (!HOLDS(keel_random_normal, random, isfinite(mean) && isfinite(deviation) && deviation >= 0,
-               "a finite mean, and a finite deviation of 0 or more"))
-        return NAN;
-    double radius = sqrt(-2 * keel_math_log(next_open_uniform(random)));
-    return mean + deviation * (radius * keel_math_cos(TWO_PI * next_uniform(random)));
-}
-
-static int64_t poisson_by_inversion(keel_random *random, double mean)
-{
-    double left = next_uniform(random), mass = keel_math_exp(-mean);
-    int64_t count = 0;
-    /* The second test ends the walk if rounding has left the masses summing to less than 1. */
-    while (left >= mass && mass > 0x1p-64) {
-        left -= mass;
-        mass *= mean / (double)++count;
-    }
-    return count;
-}
-
-/* With the logarithm of the gamma function, the terms would cancel for large means. Those of
- * Stirling's series, written about the mean, do not. */
-static double poisson_log_mass(double count, double mean)
-{
-    if (count < 16) {
-        double factorial = 1;
-        for (int i = 2; i <= (int)count; i++)
-            factorial *= i;
-        return count * keel_math_log(mean) - mean - keel_math_log(factorial);
-    }
-    double excess = count - mean, square = 1 / (count * count);
-    double series = (1.0 / 12 - (1.0 / 360 - square / 1260) * square) / count;
-    return excess - count * keel_math_log1p(excess / mean) - 0.5 * keel_math_log(TWO_PI * count) -
-           series;
-}
-
-/* Hörmann's transformed rejection with a squeeze (PTRS), which holds for means of 10 or more. */
-static int64_t poisson_by_rejection(keel_random *random, double mean)
-{
-    double b = 0.931 + 2.53 * sqrt(mean), a = -0.059 + 0.02483 * b;
-    double hat = 1.1239 + 1.1328 / (b - 3.4), squeeze = 0.9277 - 3.6224 / (b - 2);
-    double whole = floor(mean);
-    for (;;) {
-        double u = next_open_uniform(random) - 0.5, v = next_open_uniform(random);
-        double margin = 0.5 - fabs(u);
-        double count = whole + floor((2 * a / margin + b) * u + (mean - whole) + 0.43);
-        if (margin >= 0.07 && v <= squeeze)
-            return (int64_t)count;
-        if (count < 0 || (margin < 0.013 && v > margin))
-            continue;
-        if (keel_math_log(v * hat / (a / (margin * margin) + b)) <= poisson_log_mass(count, mean))
-            return (int64_t)count;
-    }
-}
-
-int64_t keel_random_poisson(keel_random *random, double mean)
-{
-    if (!HOLDS(keel_random_poisson, random, mean >= 0 && mean <= KEEL_MAX_POISSON_MEAN,
-               "a mean from 0 to 1e15"))
-        return -1;
-    return mean < 10 ? poisson_by_inversion(random, mean) : poisson_by_rejection(random, mean);
 }
 
 keel_status keel_random_choose(keel_random *random, const double *weights, size_t count,

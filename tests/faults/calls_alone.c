@@ -202,6 +202,15 @@ CALL_FOR(== true, NO_WORLD, keel_random_chance, RANDOM, OR(1, NAN, ERROR_ARGUMEN
 CALL_FOR(>= 0, NO_WORLD, keel_random_exponential, RANDOM, LENGTH(1));
 CALL_FOR(> 0, NO_WORLD, keel_random_normal, RANDOM, OR(99, INFINITY, ERROR_ARGUMENT), LENGTH(1));
 CALL_FOR(>= 0, NO_WORLD, keel_random_poisson, RANDOM, OR(LENGTH(1), INFINITY, ERROR_ARGUMENT));
+#define SHAPE OR(LENGTH(2), INFINITY, ERROR_ARGUMENT)
+#define PROBABILITY OR(LENGTH(0.5), 2, ERROR_ARGUMENT)
+CALL_FOR(> 0, NO_WORLD, keel_random_lognormal, RANDOM, OR(1, NAN, ERROR_ARGUMENT), SHAPE);
+CALL_FOR(> 0, NO_WORLD, keel_random_gamma, RANDOM, SHAPE, SHAPE);
+CALL_FOR(> 0, NO_WORLD, keel_random_beta, RANDOM, SHAPE, SHAPE);
+CALL_FOR(> 0, NO_WORLD, keel_random_weibull, RANDOM, SHAPE, SHAPE);
+CALL_FOR(>= 0, NO_WORLD, keel_random_binomial, RANDOM, OR(99, -1, ERROR_ARGUMENT), PROBABILITY);
+CALL_FOR(>= 0, NO_WORLD, keel_random_geometric, RANDOM, PROBABILITY);
+CALL_FOR(>= 0, NO_WORLD, keel_random_negative_binomial, RANDOM, SHAPE, PROBABILITY);
 CALL(NO_WORLD, keel_random_choose, RANDOM, NEEDED((double[]){OR(LENGTH(1), 0, ERROR_ARGUMENT)}),
      OR(1, 0, ERROR_ARGUMENT), OUT(size_t));
 #define KEYS (keel_random_stream){1}, NEEDED((uint64_t[1]){0}), 1

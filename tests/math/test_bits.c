@@ -70,6 +70,13 @@ typedef enum distribution {
     NORMAL,
     POISSON_SMALL,
     POISSON_LARGE,
+    LOGNORMAL,
+    GAMMA,
+    BETA,
+    WEIBULL,
+    BINOMIAL,
+    GEOMETRIC,
+    NEGATIVE_BINOMIAL,
     DISTRIBUTIONS
 } distribution;
 
@@ -77,6 +84,7 @@ static uint64_t draw(distribution kind, keel_random *random, uint64_t index)
 {
     size_t chosen = 0;
     uint8_t items[] = {0, 1, 2};
+    double whole = (double)((uint64_t)1 << index % 49), shape = whole / 1000;
     switch (kind) {
     case UNIFORM:
         return double_bits(keel_random_uniform(random));
@@ -96,6 +104,20 @@ static uint64_t draw(distribution kind, keel_random *random, uint64_t index)
         return double_bits(keel_random_exponential(random, 2.7));
     case NORMAL:
         return double_bits(keel_random_normal(random, 0.3, 1.7));
+    case LOGNORMAL:
+        return double_bits(keel_random_lognormal(random, 0.3, 1.7));
+    case GAMMA:
+        return double_bits(keel_random_gamma(random, shape, 1.7));
+    case BETA:
+        return double_bits(keel_random_beta(random, shape, 1.7));
+    case WEIBULL:
+        return double_bits(keel_random_weibull(random, shape, 1.7));
+    case BINOMIAL:
+        return (uint64_t)keel_random_binomial(random, (int64_t)whole, (double)(index % 11) / 10);
+    case GEOMETRIC:
+        return (uint64_t)keel_random_geometric(random, 0.7 / whole);
+    case NEGATIVE_BINOMIAL:
+        return (uint64_t)keel_random_negative_binomial(random, shape, 0.3);
     case POISSON_SMALL:
         return (uint64_t)keel_random_poisson(random, (double)(index % 100) / 10);
     default:
@@ -110,11 +132,23 @@ TEST(each_distribution_gives_the_same_bits_everywhere)
         const char *name;
         uint64_t hash;
     } expected[DISTRIBUTIONS] = {
-        {"uniform", 0x706397c5d54e7b3b},       {"below", 0x1cb0003c74ac9dde},
-        {"between", 0x2f10410e32b3b2c2},       {"chance", 0xed368c2e5598fcb9},
-        {"choose", 0xc72cd0d0ed1d496f},        {"shuffle", 0x229633d928004572},
-        {"exponential", 0xcac1aa028bdce639},   {"normal", 0xbc76c11fceaf5118},
-        {"small_poisson", 0x83149d1610bdb2c1}, {"large_poisson", 0x8d1d9be36cd4a8a0},
+        {"uniform", 0x706397c5d54e7b3b},
+        {"below", 0x1cb0003c74ac9dde},
+        {"between", 0x2f10410e32b3b2c2},
+        {"chance", 0xed368c2e5598fcb9},
+        {"choose", 0xc72cd0d0ed1d496f},
+        {"shuffle", 0x229633d928004572},
+        {"exponential", 0xcac1aa028bdce639},
+        {"normal", 0xbc76c11fceaf5118},
+        {"small_poisson", 0x83149d1610bdb2c1},
+        {"large_poisson", 0x8d1d9be36cd4a8a0},
+        {"lognormal", 0x8089ef38b7fc1586},
+        {"gamma", 0xf1bb01803e27b1d1},
+        {"beta", 0xce29f4977fb04653},
+        {"weibull", 0xc5b7fcac6336d7b4},
+        {"binomial", 0xf51a6795aaf416a7},
+        {"geometric", 0xfbf7c9d698075c6e},
+        {"negative_binomial", 0x19b34bcb27936249},
     };
     for (distribution kind = 0; kind < DISTRIBUTIONS; kind++) {
         keel_random random = keel_random_make(keel_random_stream_make(1, "bits", 2), kind);

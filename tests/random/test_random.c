@@ -1,37 +1,9 @@
 /* Random streams: known answers, independence, each distribution's shape, and bad arguments. */
-#include "tests/support/test.h"
+#include "tests/random/fit.h"
 
 #include <keel/random.h>
 #include <math.h>
 #include <string.h>
-
-enum {
-    DRAWS = 40000
-};
-
-static keel_random generator(const char *name)
-{
-    return keel_random_make(keel_random_stream_make(7, name, 0), 0);
-}
-
-/* Pearson's statistic is within five deviations of its mean. Bins that expect fewer than five
- * draws are pooled, with whatever fell outside the bins. */
-static bool fits(const int *counts, const double *shares, int bins)
-{
-    double statistic = 0, rest_expected = DRAWS, rest_seen = DRAWS;
-    int used = 0;
-    for (int i = 0; i < bins; i++) {
-        double expected = shares[i] * DRAWS;
-        if (expected < 5)
-            continue;
-        statistic += (counts[i] - expected) * (counts[i] - expected) / expected;
-        rest_expected -= expected;
-        rest_seen -= counts[i];
-        used++;
-    }
-    statistic += (rest_seen - rest_expected) * (rest_seen - rest_expected) / fmax(rest_expected, 1);
-    return statistic < used + 5 * sqrt(2.0 * used);
-}
 
 /* The values, each from 0 to 1, are spread evenly. */
 static bool is_even(double (*value)(keel_random *, uint64_t), const char *name)
@@ -235,8 +207,6 @@ TEST(a_shuffle_moves_whole_items_and_makes_every_order_as_likely)
     CHECK(fits(counts, shares, 27));
     CHECK_OK(keel_random_shuffle(&random, NULL, 0, 4));
 }
-
-#define CHECK_REFUSED(outcome, part) CHECK_NULL_FAILS(!(outcome), KEEL_ERROR_ARGUMENT, part)
 
 TEST(a_bad_argument_is_reported_and_takes_no_draw)
 {
