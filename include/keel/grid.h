@@ -37,6 +37,7 @@ typedef struct keel_grid_desc {
      * image of the box, and distances are to the nearest image. */
     double period[3];
     const keel_allocator *allocator; /**< Null for the default. */
+    bool movable; /**< Allows keel_grid_move(). Searches are slower, and a build is serial. */
 } keel_grid_desc;
 
 /** Where the points are. Set `floats` or `doubles`. A point's coordinates are consecutive. */
@@ -76,6 +77,14 @@ KEEL_API void keel_grid_destroy(keel_grid *grid);
 KEEL_API keel_status keel_grid_build(keel_grid *grid, keel_ctx *ctx,
                                      const keel_grid_points_desc *points);
 
+/** Puts the point `index` of a movable grid at `to`, which has one coordinate per dimension. An
+ * index that the grid lacks adds a point, and a `to` that is null or not finite removes one.
+ * Searches then give what they would after a build from the points as they now are.
+ *
+ * It takes no longer than a search there. It allocates only for an index above all before, and on
+ * failure changes nothing. Nothing else may use the grid meanwhile. */
+KEEL_API keel_status keel_grid_move(keel_grid *grid, uint32_t index, const double *to);
+
 /** How many points the grid holds, not counting those left out. 0 for null. Any thread. */
 KEEL_API size_t keel_grid_count(const keel_grid *grid);
 
@@ -88,7 +97,7 @@ KEEL_API keel_status keel_grid_find(const keel_grid *grid, const double *centre,
                                     uint32_t skip, uint32_t *found, size_t capacity, size_t *count);
 
 /** Calls `visit` for each point that keel_grid_find() would list, in the same order. `visit` may
- * search the grid, but not build or destroy it. Any thread, also at once; it never allocates. */
+ * search the grid, but not change or destroy it. Any thread, also at once; it never allocates. */
 KEEL_API keel_status keel_grid_visit(const keel_grid *grid, const double *centre, double radius,
                                      uint32_t skip, keel_grid_visit_fn visit, void *user);
 

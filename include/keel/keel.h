@@ -23,6 +23,7 @@
 #include <keel/hierarchy.h>
 #include <keel/jobs.h>
 #include <keel/kind.h>
+#include <keel/lattice.h>
 #include <keel/link.h>
 #include <keel/math.h>
 #include <keel/name.h>

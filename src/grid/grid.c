@@ -2,7 +2,7 @@
  *
  * The sort is a stable counting sort in two levels, so that every pass over the points is parallel:
  * pieces of the input deal their points into bands of slots, and then each band sorts its own. */
-#include "grid/search.h"
+#include "grid/movable.h"
 
 #include "base/check.h"
 #include "base/error.h"
@@ -71,6 +71,9 @@ keel_grid *keel_grid_create(const keel_grid_desc *desc)
     grid->radius = given.radius;
     for (unsigned a = 0; a < 3; a++)
         grid->axes[a].period = given.period[a] > 0 ? given.period[a] : INFINITY;
+    grid->movable = given.movable;
+    if (grid->movable)
+        keel_movable_start(grid);
     return grid;
 }
 
@@ -83,6 +86,7 @@ void keel_grid_destroy(keel_grid *grid)
     KEEL_ARRAY_RELEASE(&allocator, &grid->indexes);
     for (unsigned a = 0; a < 3; a++)
         KEEL_ARRAY_RELEASE(&allocator, &grid->coordinates[a]);
+    KEEL_ARRAY_RELEASE(&allocator, &grid->nodes);
     KEEL_ARRAY_RELEASE(&allocator, &grid->slots);
     KEEL_ARRAY_RELEASE(&allocator, &grid->entries);
     KEEL_ARRAY_RELEASE(&allocator, &grid->pieces);
@@ -169,9 +173,8 @@ static void fold_axes(keel_grid *grid, const double cells[3], double slots[3], d
     }
 }
 
-static void hash_axes(keel_grid *grid, const double cells[3], double budget)
+void keel_grid_hash_axes(keel_grid *grid, const double cells[3])
 {
-    grid->slot_count = (size_t)budget;
     for (unsigned a = 0; a < 3; a++) {
         keel_grid_axis *axis = &grid->axes[a];
         bool periodic = axis->period < INFINITY;
@@ -197,17 +200,19 @@ static bool lay_out(build *job)
         if (low[a] > high[a])
             return false;
         double extent = ceil((high[a] - low[a]) / grid->radius) + 1;
-        cells[a] = fmin(fmax(floor(grid->axes[a].period / grid->radius), 1), 0x1p48);
+        cells[a] = keel_grid_cells_in_period(grid, a);
         slots[a] = fmin(extent, budget);
         if (grid->axes[a].period < INFINITY && 4 * slots[a] > cells[a])
             slots[a] = cells[a];
         box_cells *= fmax(extent, slots[a]);
     }
     grid->hashed = box_cells > MOST_FOLDS * budget && budget > 4 * KEEL_GRID_BLOCK;
-    if (grid->hashed)
-        hash_axes(grid, cells, budget);
-    else
+    if (grid->hashed) {
+        grid->slot_count = (size_t)budget;
+        keel_grid_hash_axes(grid, cells);
+    } else {
         fold_axes(grid, cells, slots, budget);
+    }
     for (unsigned a = 0; a < 3; a++) {
         grid->axes[a].first = keel_grid_cell(&grid->axes[a], low[a]);
         grid->axes[a].last = keel_grid_cell(&grid->axes[a], high[a]);
@@ -359,6 +364,19 @@ static void find_entities(build *job, const keel_ctx *ctx)
     }
 }
 
+static keel_status build_movable(const build *job)
+{
+    keel_grid *grid = job->grid;
+    if (!keel_movable_reserve(grid, job->points.count))
+        return KEEL_ERROR_MEMORY;
+    grid->nodes.count = job->points.count;
+    for (size_t i = 0; i < job->points.count; i++)
+        if (!read_point(job, i, grid->nodes.items[i].at) || is_hidden(job, i))
+            grid->nodes.items[i].at[0] = NAN;
+    keel_movable_link_all(grid);
+    return KEEL_OK;
+}
+
 /* `ctx` may be null. */
 static keel_status build_grid(keel_grid *grid, const keel_grid_points_desc *points,
                               const keel_ctx *ctx, const keel_parallel *parallel)
@@ -371,6 +389,8 @@ static keel_status build_grid(keel_grid *grid, const keel_grid_points_desc *poin
     if (ctx && job.points.count && !job.points.include_hidden &&
         keel_hiders_in_use(&ctx->state->hiding))
         find_entities(&job, ctx);
+    if (grid->movable)
+        return build_movable(&job);
     job.pieces = job.points.count / LEAST_PIECE;
     job.pieces = job.pieces < 1 ? 1 : job.pieces > KEEL_GRID_PIECES ? KEEL_GRID_PIECES : job.pieces;
     if (!reserve(grid, job.points.count, job.pieces))

@@ -41,6 +41,12 @@ typedef struct keel_grid_entry {
     uint32_t slot, index;
 } keel_grid_entry;
 
+/* A point of a movable grid. If it is absent, its first coordinate is NaN. */
+typedef struct keel_grid_node {
+    double at[3];          /* Wrapped. */
+    uint32_t before, next; /* In its slot's list; KEEL_GRID_NONE at the ends. */
+} keel_grid_node;
+
 /* What one piece of the input found. */
 typedef struct keel_grid_piece {
     _Alignas(KEEL_CACHE_LINE) double low[3];
@@ -66,6 +72,10 @@ struct keel_grid {
     keel_numbers starts;               /* Each slot's first point, and then `count`. */
     keel_numbers indexes;              /* Of the sorted points. */
     KEEL_ARRAY(double) coordinates[3]; /* Of the sorted points, wrapped. */
+
+    /* A movable grid has these in place of sorted points, and `starts` has its lists' heads. */
+    bool movable;
+    KEEL_ARRAY(keel_grid_node) nodes;
 
     /* Used only during a build. */
     keel_numbers slots;
@@ -127,6 +137,15 @@ static inline uint32_t keel_grid_hashed_slot(const keel_grid *grid, const int64_
     uint64_t start = (hash >> 32) * (grid->slot_count - KEEL_GRID_BLOCK + 1) >> 32;
     return (uint32_t)(start + (uint64_t)cell[0] % KEEL_GRID_BLOCK);
 }
+
+/* How many cells no narrower than the radius an axis's period has. A bounded axis has plenty. */
+static inline double keel_grid_cells_in_period(const keel_grid *grid, unsigned axis)
+{
+    return fmin(fmax(floor(grid->axes[axis].period / grid->radius), 1), 0x1p48);
+}
+
+/* Cuts the axes for a hash table, given each one's keel_grid_cells_in_period(). */
+void keel_grid_hash_axes(keel_grid *grid, const double cells[3]);
 
 /* keel_grid_build() on a parallel loop, which may be null. The loop never changes the result. */
 keel_status keel_grid_build_on(keel_grid *grid, const keel_grid_points_desc *points,

@@ -1,4 +1,5 @@
 /* Searching a neighbour grid. */
+#include "grid/movable.h"
 #include "grid/rows.h"
 
 #include "base/error.h"
@@ -241,13 +242,22 @@ KEEL_INLINE_ void walk(const search *query, take_fn take, void *state)
     drain(query, &measured, take, state);
 }
 
-KEEL_INLINE_ bool list_neighbour(const search *query, size_t place, void *state)
+KEEL_INLINE_ bool list_index(keel_grid_listing *list, uint32_t index)
 {
-    keel_grid_listing *list = state;
     if (list->count < list->capacity)
-        list->found[list->count] = query->grid->indexes.items[place];
+        list->found[list->count] = index;
     list->count++;
     return true;
+}
+
+KEEL_INLINE_ bool list_neighbour(const search *query, size_t place, void *list)
+{
+    return list_index(list, query->grid->indexes.items[place]);
+}
+
+static bool list_visited(void *list, const keel_grid_neighbour *neighbour)
+{
+    return list_index(list, neighbour->index);
 }
 
 keel_status keel_grid_find(const keel_grid *grid, const double *centre, double radius,
@@ -260,7 +270,9 @@ keel_status keel_grid_find(const keel_grid *grid, const double *centre, double r
     keel_grid_listing list = {.capacity = capacity};
     list.found = found;
     if (aim(&query, grid, centre, radius, skip)) {
-        if (grid->list && !grid->hashed)
+        if (grid->movable)
+            keel_movable_visit(&query, list_visited, &list);
+        else if (grid->list && !grid->hashed)
             grid->list(&query, &list);
         else
             walk(&query, list_neighbour, &list);
@@ -278,15 +290,9 @@ KEEL_INLINE_ bool visit_neighbour(const search *query, size_t place, void *state
 {
     const visitor *caller = state;
     const keel_grid *grid = query->grid;
-    keel_grid_neighbour neighbour = {grid->indexes.items[place], {0}, 0};
-    for (unsigned a = 0; a < grid->dimensions; a++) {
-        double offset = grid->coordinates[a].items[place] - query->centre[a];
-        double period = grid->axes[a].period;
-        if (period - fabs(offset) < fabs(offset))
-            offset -= copysign(period, offset);
-        neighbour.offset[a] = offset;
-        neighbour.distance_squared += offset * offset;
-    }
+    const double at[3] = {grid->coordinates[0].items[place], grid->coordinates[1].items[place],
+                          grid->coordinates[2].items[place]};
+    keel_grid_neighbour neighbour = keel_grid_describe(query, grid->indexes.items[place], at);
     return caller->visit(caller->user, &neighbour);
 }
 
@@ -298,7 +304,11 @@ keel_status keel_grid_visit(const keel_grid *grid, const double *centre, double 
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "keel_grid_visit needs a function to call");
     search query;
     visitor caller = {visit, user};
-    if (aim(&query, grid, centre, radius, skip))
+    if (!aim(&query, grid, centre, radius, skip))
+        return KEEL_OK;
+    if (grid->movable)
+        keel_movable_visit(&query, visit, user);
+    else
         walk(&query, visit_neighbour, &caller);
     return KEEL_OK;
 }

@@ -15,6 +15,22 @@ typedef struct keel_grid_search {
     int64_t low[3];   /* The cell that `first` is the slot of. */
 } keel_grid_search;
 
+/* A point as the search's centre sees it, at its nearest image. */
+static inline keel_grid_neighbour keel_grid_describe(const keel_grid_search *query, uint32_t index,
+                                                     const double at[3])
+{
+    const keel_grid *grid = query->grid;
+    keel_grid_neighbour neighbour = {index, {0}, 0};
+    for (unsigned a = 0; a < 3; a++) {
+        double offset = at[a] - query->centre[a], period = grid->axes[a].period;
+        if (period - fabs(offset) < fabs(offset))
+            offset -= copysign(period, offset);
+        neighbour.offset[a] = offset;
+        neighbour.distance_squared += offset * offset;
+    }
+    return neighbour;
+}
+
 /* What keel_grid_find() has found. The count may pass the capacity. */
 typedef struct keel_grid_listing {
     uint32_t *found;

@@ -174,6 +174,18 @@ static bool skip_neighbour(void *user, const keel_grid_neighbour *neighbour)
 #define CENTRE \
     NEEDED(((double[]){OR(OR(1, NAN, OK), 1e308, OK), 1})), OR(LENGTH(2), INFINITY, ERROR_ARGUMENT)
 
+static bool move_point(misuse_stage *s)
+{
+    keel_grid *grid =
+        keel_grid_create(KEEL_DESC(keel_grid_desc, .dimensions = 2, .radius = 1, .movable = true,
+                                   .allocator = &s->village.memory.allocator));
+    bool moved = grid && keel_grid_move(NEEDED(OR(grid, s->village.grid, ERROR_ARGUMENT)),
+                                        OR(7, KEEL_MAX_GRID_POINTS, ERROR_LIMIT),
+                                        OPTIONAL(((double[]){OR(1, NAN, OK), 1}))) == KEEL_OK;
+    keel_grid_destroy(grid);
+    return moved;
+}
+
 CALL_AS(NO_WORLD, keel_grid_create,
         destroy_grid(
             keel_grid_create(NEEDED(DESC(keel_grid_desc, .dimensions = OR(2, 4, ERROR_ARGUMENT),
@@ -187,9 +199,20 @@ CALL(ANY_CONTEXT, keel_grid_build, GRID, OPTIONAL(s->ctx),
      NEEDED(DESC(keel_grid_points_desc, .floats = NEEDED((float[2]){0}),
                  .count = OR(1, KEEL_MAX_GRID_POINTS + 1, ERROR_LIMIT),
                  .stride = OR(0, 1, ERROR_ARGUMENT))));
+CALL_AS(NO_WORLD, keel_grid_move, move_point(s));
 CALL_FOR(> 0, NO_WORLD, keel_grid_count, OPTIONAL(s->village.grid));
 CALL(NO_WORLD, keel_grid_find, GRID, CENTRE, KEEL_GRID_NONE, OUT(uint32_t), 1, OUT(size_t));
 CALL(NO_WORLD, keel_grid_visit, GRID, CENTRE, KEEL_GRID_NONE, NEEDED(skip_neighbour), NULL);
+
+#define LATTICE \
+    NEEDED((&(keel_lattice){.size = {OR(OR(4, 0, ERROR_ARGUMENT), UINT32_MAX, ERROR_LIMIT), 4}}))
+#define CELL OR(5, 16, ERROR_ARGUMENT)
+
+CALL_FOR(> 0, NO_WORLD, keel_lattice_count, LATTICE);
+CALL_FOR(!= KEEL_NO_CELL, NO_WORLD, keel_lattice_cell, LATTICE, 1, 1, 0);
+CALL(NO_WORLD, keel_lattice_locate, LATTICE, CELL, NEEDED((uint32_t[3]){0}));
+CALL(NO_WORLD, keel_lattice_find, LATTICE, CELL, CHOICE(keel_neighbourhood, KEEL_MOORE),
+     OR(1, UINT32_MAX, OK), OUT(uint32_t), 1, OUT(size_t));
 
 #define RANDOM NEEDED(&s->random)
 

@@ -479,6 +479,26 @@ static void sweep_grid_points(void)
     keel_grid_destroy(grid);
 }
 
+/* The points start in one crowd, and then spread out. */
+static void sweep_moving_points(void)
+{
+    keel_grid *grid = keel_grid_create(KEEL_DESC(keel_grid_desc, .dimensions = 2, .radius = 1,
+                                                 .movable = true, .allocator = &memory.allocator));
+    EACH(i) TRY(keel_grid_move(grid, (uint32_t)i, (double[]){0, 0}));
+    end("make");
+    EACH(i)
+    {
+        double to[2] = {10.0 * (double)(i + 1), 10.0 * (double)i};
+        size_t total;
+        TRY(keel_grid_move(grid, (uint32_t)i, to));
+        TRY(keel_grid_find(grid, to, 1, KEEL_GRID_NONE, NULL, 0, &total));
+        NEED(total == 1);
+    }
+    end("use");
+    EACH(i) TRY(keel_grid_move(grid, (uint32_t)i, NULL));
+    keel_grid_destroy(grid);
+}
+
 static void join(keel_ctx *ctx)
 {
     keel_view_count(ctx, keel_ctx_user(ctx));
@@ -570,6 +590,7 @@ int main(void)
     measure("reflection", sweep_reflection);
     measure("snapshots", sweep_snapshots);
     measure("grid-points", sweep_grid_points);
+    measure("moving-points", sweep_moving_points);
     measure("archetypes", sweep_archetypes);
     measure("csv-rows", sweep_csv_rows);
     return EXIT_SUCCESS;
