@@ -94,7 +94,7 @@ static bool kernels_agree(const keel_grid *grid, const double *centre, double ra
 }
 
 bool is_exact(const scene *s, const keel_grid *grid, const double *centre, double radius,
-                     uint32_t skip)
+              uint32_t skip)
 {
     uint32_t found[MOST];
     unsigned char times[MOST] = {0};

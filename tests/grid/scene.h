@@ -31,6 +31,6 @@ keel_grid *grid_of(const scene *s, bool floats);
 
 /* Both kinds of search give each true neighbour once, and nothing else. Any thread. */
 bool is_exact(const scene *s, const keel_grid *grid, const double *centre, double radius,
-                     uint32_t skip);
+              uint32_t skip);
 
 #endif
