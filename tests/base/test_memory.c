@@ -5,6 +5,9 @@
 #include "tests/support/test.h"
 
 #include <string.h>
+#if TEST_HAS_POSIX
+#include <sys/mman.h>
+#endif
 
 static const keel_allocator *const standard = &keel_default_allocator;
 
@@ -43,6 +46,7 @@ TEST(resizing_keeps_the_contents_between_small_and_mapped_blocks)
     keel_release(standard, block, count, sizeof *block, KEEL_CACHE_LINE);
 }
 
+#if TEST_HAS_POSIX
 TEST(a_large_block_grows_after_the_host_has_locked_a_part)
 {
     const size_t size = (size_t)4 << 20;
@@ -56,6 +60,9 @@ TEST(a_large_block_grows_after_the_host_has_locked_a_part)
     CHECK(block[0] == 7 && block[size - 1] == 7);
     keel_release(standard, block, 3 * size, 1, KEEL_CACHE_LINE);
 }
+#else
+SKIPPED_TEST(a_large_block_grows_after_the_host_has_locked_a_part, "this platform has no mlock")
+#endif
 
 TEST(a_size_that_overflows_never_reaches_the_allocator)
 {
