@@ -18,16 +18,31 @@
 /** @cond INTERNAL */
 #if defined(__GNUC__)
 #define KEEL_API __attribute__((visibility("default")))
+#else
+#define KEEL_API
+#endif
+
+/* Clang has GCC's extensions also where it imitates MSVC, and does not define __GNUC__. */
+#if defined(__GNUC__) || defined(__clang__)
+#define KEEL_GNU_ 1
 #define KEEL_UNUSED_ __attribute__((unused))
 #define KEEL_PRINTF_(text, first) __attribute__((format(printf, text, first)))
 #define KEEL_LIKELY_(condition) __builtin_expect(!!(condition), 1)
 #define KEEL_INLINE_ static inline __attribute__((always_inline, unused))
 #else
-#define KEEL_API
+#define KEEL_GNU_ 0
+#ifdef __cplusplus
+#define KEEL_UNUSED_ [[maybe_unused]]
+#else
 #define KEEL_UNUSED_
+#endif
 #define KEEL_PRINTF_(text, first)
 #define KEEL_LIKELY_(condition) (condition)
+#if defined(_MSC_VER)
+#define KEEL_INLINE_ static __forceinline
+#else
 #define KEEL_INLINE_ static inline
+#endif
 #endif
 
 #ifdef __cplusplus

@@ -109,17 +109,24 @@ KEEL_END_C_
 #define KEEL_PRESET_ITEM_(Name, Type, required, ...) \
     {KEEL_TYPE(Type), required, &keel_default_##Name##_##Type},
 
+/* A kind whose `copy` is the address of its tag asks for its copy, as KEEL_ID_WANTED_ does. */
+#if KEEL_STARTS_EACH_FILE_
+#define KEEL_FIRST_COPY_(Name) KEEL_NULL_
+#else
+#define KEEL_FIRST_COPY_(Name) (const keel_kind *)KEEL_TYPE(Name)
+#endif
+
 #define KEEL_KIND_(Name, count, ...) KEEL_KIND_NOW_(Name, count, __VA_ARGS__)
-#define KEEL_KIND_NOW_(Name, count, ...)                                                    \
-    KEEL_TAG(Name);                                                                         \
-    static const keel_property keel_properties_of_##Name[] = {                              \
-        __VA_ARGS__{KEEL_NULL_, false, KEEL_NULL_}};                                        \
-    static keel_kind keel_kind_of_##Name = {sizeof(keel_kind), KEEL_NULL_, KEEL_TYPE(Name), \
-                                            keel_properties_of_##Name, count};              \
-    KEEL_AT_START_ static void keel_register_kind_##Name(void)                              \
-    {                                                                                       \
-        keel_kind_of_##Name.copy = keel_kind_register(&keel_kind_of_##Name);                \
-    }                                                                                       \
+#define KEEL_KIND_NOW_(Name, count, ...)                                                        \
+    KEEL_TAG(Name);                                                                             \
+    static const keel_property keel_properties_of_##Name[] = {                                  \
+        __VA_ARGS__{KEEL_NULL_, false, KEEL_NULL_}};                                            \
+    static keel_kind keel_kind_of_##Name = {sizeof(keel_kind), KEEL_FIRST_COPY_(Name),          \
+                                            KEEL_TYPE(Name), keel_properties_of_##Name, count}; \
+    KEEL_AT_START_(keel_register_kind_##Name)                                                   \
+    {                                                                                           \
+        keel_kind_of_##Name.copy = keel_kind_register(&keel_kind_of_##Name);                    \
+    }                                                                                           \
     KEEL_SEMICOLON_
 /* NOLINTEND(bugprone-macro-parentheses) */
 /** @endcond */

@@ -76,11 +76,11 @@ enum {
  * parts of clang's fast mathematics, so each expression is compared with itself taken in steps. */
 KEEL_INLINE_ unsigned keel_build_liberties_(void)
 {
-    volatile double wide = 1.0 + 1.0 / 1073741824, one = 1, five = 5, three = 3, far = 1e30;
-    volatile double square = wide * wide, sum = far + one, third = five / three;
+    volatile double wide = 1.0 + 1.0 / 1073741824, one = 1, five = 5, three = 3, vast = 1e30;
+    volatile double square = wide * wide, sum = vast + one, third = five / three;
     volatile double fused = wide * wide - one, unfused = square - one;
-    double offset = far;
-    volatile double cancelled = (offset + one) - offset, kept = sum - far;
+    double offset = vast;
+    volatile double cancelled = (offset + one) - offset, kept = sum - vast;
     volatile double by_constant = five / 3;
     unsigned liberties = 0;
     if (fused < unfused || fused > unfused)

@@ -187,6 +187,7 @@ template <class T> struct keel_field_value_ {
 /* clang-format off */
 #define KEEL_IF_TEXT_(Type, field, text, other) \
     _Generic(&((Type *)0)->field, char (*)[sizeof ((Type *)0)->field]: text, default: other)
+#if KEEL_GNU_
 /* Both choices of a _Generic must compile, and only one of them could take the value as the
  * field's initialiser. So the value goes to a member of a chosen type: the field, at its place in a
  * whole value, or else a pointer to text. */
@@ -203,6 +204,14 @@ template <class T> struct keel_field_value_ {
         KEEL_IF_TEXT_(Type, field, KEEL_TEST_TEXT, KEEL_TEST_EQUAL), KEEL_TYPE(Type), name, \
         KEEL_IF_TEXT_(Type, field, KEEL_FIELD_HOLDER_(Type, field, value).part.held, \
                       &KEEL_FIELD_HOLDER_(Type, field, value)), 0, 0})
+#else
+/* For text, the unused whole value starts its array with a bare 0, of which GCC would warn. */
+#define KEEL_FIELD_IS_(Type, field, name, value) \
+    ((keel_clause){ \
+        KEEL_IF_TEXT_(Type, field, KEEL_TEST_TEXT, KEEL_TEST_EQUAL), KEEL_TYPE(Type), name, \
+        KEEL_IF_TEXT_(Type, field, (const char *){KEEL_IF_TEXT_(Type, field, value, NULL)}, \
+                      &(const Type){.field = KEEL_IF_TEXT_(Type, field, 0, value)}), 0, 0})
+#endif
 /* clang-format on */
 #endif
 /* NOLINTEND(bugprone-macro-parentheses) */

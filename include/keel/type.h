@@ -262,13 +262,14 @@ KEEL_END_C_
                              schema, hooks)
 
 #define KEEL_DEFINE_TYPE_(...) KEEL_DEFINE_WITH_SCHEMA_(__VA_ARGS__, KEEL_NULL_, KEEL_NULL_)
-#define KEEL_DEFINE_WITH_SCHEMA_(Type, name, role, ...)                                     \
-    static keel_type keel_type_of_##Type = {sizeof(keel_type), 0, role, name, __VA_ARGS__}; \
-    KEEL_ANNOUNCE_TYPE_(Type)                                                               \
-    KEEL_AT_START_ static void keel_register_type_##Type(void)                              \
-    {                                                                                       \
-        keel_type_start_(&keel_type_of_##Type);                                             \
-    }                                                                                       \
+#define KEEL_DEFINE_WITH_SCHEMA_(Type, name, role, ...)                                    \
+    static keel_type keel_type_of_##Type = {sizeof(keel_type), KEEL_FIRST_ID_, role, name, \
+                                            __VA_ARGS__};                                  \
+    KEEL_ANNOUNCE_TYPE_(Type)                                                              \
+    KEEL_AT_START_(keel_register_type_##Type)                                              \
+    {                                                                                      \
+        keel_type_start_(&keel_type_of_##Type);                                            \
+    }                                                                                      \
     KEEL_SEMICOLON_
 
 /* The id is only a shortcut. Until it is set, or if the type is refused, each use registers again

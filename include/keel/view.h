@@ -161,9 +161,9 @@ KEEL_END_C_
         KEEL_MAP_(KEEL_TERM_MEMBER_, ~, __VA_ARGS__)                                              \
     } Name;                                                                                       \
     static const keel_term keel_terms_of_##Name[] = {KEEL_MAP_(KEEL_TERM_ITEM_, ~, __VA_ARGS__)}; \
-    static keel_view keel_view_of_##Name = {sizeof(keel_view), 0, #Name, keel_terms_of_##Name,    \
-                                            KEEL_COUNT_(~, __VA_ARGS__)};                         \
-    KEEL_AT_START_ static void keel_register_view_##Name(void)                                    \
+    static keel_view keel_view_of_##Name = {sizeof(keel_view), KEEL_FIRST_ID_, #Name,             \
+                                            keel_terms_of_##Name, KEEL_COUNT_(~, __VA_ARGS__)};   \
+    KEEL_AT_START_(keel_register_view_##Name)                                                     \
     {                                                                                             \
         const keel_view *keel_registered_ = keel_view_register(&keel_view_of_##Name);             \
         keel_view_of_##Name.id = keel_registered_ ? keel_registered_->id : 0;                     \
@@ -292,13 +292,13 @@ KEEL_END_C_
 #define KEEL_TERM_ITEM_(unused, term) KEEL_ITEM_OF_ term
 #define KEEL_ITEM_OF_(presence, kind, type, view, member) {kind, presence, type, view},
 
-/* The outer loop runs once, to own the state. With GCC and Clang `return` and `goto` end the
- * borrow too; with other compilers it then lasts until the system returns. */
+/* The outer loop runs once, to own the state. `return` and `goto` end the borrow too, but in C
+ * without GCC's extensions it then lasts until the system returns. */
 #define KEEL_EACH_(begin, View, chunk) \
     for (keel_each_ keel_each_##chunk KEEL_AT_SCOPE_END_(keel_each_end_) = \
              {begin, KEEL_NULL_, 0, 0}; keel_each_##chunk.loop; keel_each_end_(&keel_each_##chunk)) \
         for (View chunk KEEL_UNUSED_; keel_each_next_(&keel_each_##chunk) && \
-             (chunk = *KEEL_CAST_(const View *, keel_each_##chunk.next), \
+             (chunk = *KEEL_CAST_(const View *, keel_each_##chunk.next), (void)chunk, \
               keel_each_##chunk.next = KEEL_CAST_(const View *, keel_each_##chunk.next) + 1, 1);)
 
 /* `rows_used` stays set only if the body broke out, which stops the chunks as well. */
@@ -311,6 +311,13 @@ typedef struct keel_each_ {
     keel_loop *loop;
     const void *next;
     size_t chunks_left, rows_used;
+#if defined(__cplusplus) && !KEEL_GNU_
+    ~keel_each_()
+    {
+        if (loop)
+            keel_loop_end(loop, chunks_left, rows_used);
+    }
+#endif
 } keel_each_;
 
 KEEL_INLINE_ bool keel_each_next_(keel_each_ *each)

@@ -1,6 +1,7 @@
 /* Spawning the entities of a kind. */
 #include <keel/kind.h>
 
+#include "property/kinds.h"
 #include "world/state.h"
 
 #include <keel/command.h>
@@ -36,7 +37,8 @@ _Static_assert(KEEL_MAX_PROPERTIES < KEEL_MAX_SPAWN_VALUES, "a spawn has the kin
 static keel_status complete(const keel_kind *kind, const keel_value *values, size_t value_count,
                             recipe *whole)
 {
-    kind = kind && kind->copy ? kind->copy : keel_kind_register(kind);
+    kind =
+        kind && kind->copy && !keel_kind_wants_copy(kind) ? kind->copy : keel_kind_register(kind);
     if (!kind)
         return keel_error_status();
     if (value_count > KEEL_MAX_PROPERTIES)

@@ -210,6 +210,10 @@ static const keel_kind *declare(const keel_kind *kind)
         return NULL;
     keel_lock(KEEL_LOCK_KINDS);
     const keel_kind *copy = find_or_add(&checked);
+    /* As with keel_id_publish(), other threads may read either value. */
+    if (copy && keel_kind_wants_copy(kind))
+        atomic_store_explicit((_Atomic(const keel_kind *) *)&((keel_kind *)kind)->copy, copy,
+                              memory_order_release);
     keel_unlock(KEEL_LOCK_KINDS);
     return copy;
 }

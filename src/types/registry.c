@@ -271,6 +271,16 @@ static void note_declarer(const keel_type_record *record, const keel_type *given
     keel_addresses_add(&life->declarers.names, (uintptr_t)given->name, (uintptr_t)given->name + 1);
 }
 
+/* Does for a descriptor what keel_type_start_() does where there are constructors. */
+static void answer(keel_type *asking, const keel_type *registered)
+{
+    if (registered->schema) {
+        asking->fields = registered->fields;
+        asking->field_count = registered->field_count;
+    }
+    keel_id_publish(&asking->id, registered->id);
+}
+
 static const keel_type_record *declare(const keel_type *given, const keel_type_chain *chain,
                                        const keel_type_record *origin)
 {
@@ -314,6 +324,8 @@ static const keel_type_record *declare(const keel_type *given, const keel_type_c
         record = find_or_add(&type, &flat, type.formula ? &derivation : NULL);
         if (record)
             note_declarer(record, given, origin);
+        if (record && given->id == KEEL_ID_WANTED_)
+            answer((keel_type *)given, &record->type);
         if (record && type_count > count)
             keel_succession_admit(record);
         keel_unlock(KEEL_LOCK_TYPES);

@@ -65,6 +65,14 @@ void keel_type_record_list(const keel_type_record *record);
 void keel_type_record_unlist(const keel_type_record *record);
 void keel_type_record_retire(const keel_type_record *record);
 
+/* Sets an id that was KEEL_ID_WANTED_. Other threads may read it meanwhile, without a lock: the old
+ * value sends them to the registry, and the new one leads to a record that is complete. */
+static inline void keel_id_publish(uint32_t *place, uint32_t id)
+{
+    _Atomic uint32_t *shared = (_Atomic uint32_t *)place;
+    atomic_store_explicit(shared, id, memory_order_release);
+}
+
 /* A type's record, registering it if need be. Null, with the error set, if it is null or refused.
  */
 static inline const keel_type_record *keel_type_record_of(const keel_type *type)

@@ -95,11 +95,14 @@ static const keel_view_record *register_view(const keel_view *given, size_t dept
 {
     keel_view_draft view = {0};
     const keel_view_record *record = NULL;
+    bool wants_id = given && given->id == KEEL_ID_WANTED_;
     if (keel_view_draft_read(&view, given, depth) == KEEL_OK) {
         keel_lock(KEEL_LOCK_VIEWS);
         record = find(&view);
         if (!record)
             record = add(&view);
+        if (record && wants_id)
+            keel_id_publish(&((keel_view *)given)->id, record->view.id);
         keel_unlock(KEEL_LOCK_VIEWS);
     }
     if (!record)

@@ -90,7 +90,9 @@ keel_status keel_world_check_idle(keel_world *world, const char *action)
         return KEEL_REFUSE(world, KEEL_ERROR_BUSY,
                            "cannot %s while the world is running or inside a callback", action);
     if (world->holds)
-        return KEEL_REFUSE(world, KEEL_ERROR_BUSY, "cannot %s inside a loop over a view", action);
+        return KEEL_REFUSE(
+            world, KEEL_ERROR_BUSY,
+            "cannot %s inside a loop over a view, or after leaving one without ending it", action);
     return KEEL_OK;
 }
 

@@ -14,7 +14,7 @@ tests_view_check_LDFLAGS = $(TEST_LINK)
 if HAVE_CXX
 check_PROGRAMS += tests/view/macros
 TESTS += tests/view/macros
-tests_view_macros_SOURCES = tests/view/test_macros.cpp
+tests_view_macros_SOURCES = tests/view/test_iso.cpp tests/view/test_macros.cpp
 tests_view_macros_CXXFLAGS = $(AM_CXXFLAGS) -Werror
 tests_view_macros_LDADD = $(TEST_LIBS)
 tests_view_macros_LDFLAGS = $(TEST_LINK)

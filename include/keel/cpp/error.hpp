@@ -28,9 +28,12 @@
 #define KEEL_PER_LIBRARY_
 #endif
 
-#if defined(__GNUC__)
+#if KEEL_GNU_
 #define KEEL_COLD_ __attribute__((cold, noinline))
 #define KEEL_FORCE_INLINE_ __attribute__((always_inline)) inline
+#elif defined(_MSC_VER)
+#define KEEL_COLD_ __declspec(noinline)
+#define KEEL_FORCE_INLINE_ __forceinline
 #else
 #define KEEL_COLD_
 #define KEEL_FORCE_INLINE_ inline

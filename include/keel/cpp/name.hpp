@@ -13,17 +13,28 @@ namespace keel::detail
 
 template <class T> const char *signature_of()
 {
-#if defined(__GNUC__) || defined(__clang__)
-    return __PRETTY_FUNCTION__;
-#else
+#if defined(_MSC_VER) && !defined(__clang__)
     return __FUNCSIG__;
+#else
+    return __PRETTY_FUNCTION__;
 #endif
 }
 
-#if defined(__BASE_FILE__)
-#define KEEL_SOURCE_FILE_ __BASE_FILE__
+#if defined(_MSC_VER) && !defined(__clang__)
+/* MSVC does not say which file it compiles. It numbers each file's unnamed namespace, though, which
+ * keeps two files' types of one name apart. */
+template <class T> const char *file_number_of()
+{
+    static char number[9];
+    if (const char *found = std::strstr(__FUNCDNAME__, "?A0x"))
+        (void)std::snprintf(number, sizeof number, "%.8s", found + 4);
+    return number;
+}
+#define KEEL_SOURCE_FILE_(T) file_number_of<T>()
+#elif defined(__BASE_FILE__)
+#define KEEL_SOURCE_FILE_(T) __BASE_FILE__
 #else
-#define KEEL_SOURCE_FILE_ "unnamed"
+#define KEEL_SOURCE_FILE_(T) "unnamed"
 #endif
 
 /* A name as it is built. One that is too long keeps its start, and ends in a hash of the whole. */
@@ -88,6 +99,8 @@ inline size_t respell(const char *at, const char *file, name_buffer &name) noexc
                                         {"struct ", ""},
                                         {"class ", ""},
                                         {"enum ", ""},
+                                        {"union ", ""},
+                                        {"__int64", "long long"},
                                         {"long long unsigned int", "unsigned long long"},
                                         {"long long int", "long long"},
                                         {"long unsigned int", "unsigned long"},
@@ -166,7 +179,7 @@ struct type_name {
 
 template <class T> KEEL_PER_LIBRARY_ const char *name_of()
 {
-    static const type_name name(signature_of<T>(), KEEL_SOURCE_FILE_);
+    static const type_name name(signature_of<T>(), KEEL_SOURCE_FILE_(T));
     return name.text;
 }
 

@@ -38,7 +38,7 @@ template <class... Outer> struct copyable_member {
     operator Member() && = delete;
 };
 
-#if defined(__GNUC__)
+#if KEEL_GNU_
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wconversion"
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
@@ -49,7 +49,7 @@ constexpr auto takes(std::index_sequence<I...>, int) -> decltype(T{(void(I), Pro
 {
     return true;
 }
-#if defined(__GNUC__)
+#if KEEL_GNU_
 #pragma GCC diagnostic pop
 #endif
 

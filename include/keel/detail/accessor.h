@@ -9,7 +9,7 @@
 #include <keel/accessor.h>
 #include <keel/detail/outbox.h>
 
-#if defined(__GNUC__)
+#if KEEL_GNU_
 #define KEEL_MAY_ALIAS_ __attribute__((may_alias))
 #else
 #define KEEL_MAY_ALIAS_

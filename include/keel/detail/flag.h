@@ -18,12 +18,18 @@ typedef struct keel_flag_window_ {
     uint64_t flagged; /* Rows that the loop has yet to count. */
 } keel_flag_window_;
 
+#if KEEL_GNU_
+#define KEEL_STORE_TICK_(place, tick) __atomic_store_n(place, tick, __ATOMIC_RELAXED)
+#else
+/* Threads that meet here store the same tick, so even a store in two halves does no harm. */
+#define KEEL_STORE_TICK_(place, tick) (*KEEL_CAST_(volatile uint64_t *, place) = (tick))
+#endif
+
 /* Flags a row of a column of values of some size, if the window is over it. Its names shadow none
  * of a program's. */
 KEEL_INLINE_ bool keel_flag_in_window_(void *keel_flagger_, const void *keel_column_,
                                        size_t keel_size_, size_t keel_row_)
 {
-#if defined(__GNUC__)
     keel_flag_window_ *keel_window_ = KEEL_CAST_(keel_flag_window_ *, keel_flagger_);
     size_t keel_offset_;
     if (!KEEL_LIKELY_(keel_window_))
@@ -35,15 +41,11 @@ KEEL_INLINE_ bool keel_flag_in_window_(void *keel_flagger_, const void *keel_col
         size_t keel_at_ = keel_offset_ / keel_size_;
         uint64_t keel_tick_ = keel_window_->tick;
         keel_window_->stamps[keel_at_] = keel_tick_;
-        __atomic_store_n(&keel_window_->lines[keel_at_ / 8], keel_tick_, __ATOMIC_RELAXED);
-        __atomic_store_n(&keel_window_->blocks[keel_at_ / 64], keel_tick_, __ATOMIC_RELAXED);
+        KEEL_STORE_TICK_(&keel_window_->lines[keel_at_ / 8], keel_tick_);
+        KEEL_STORE_TICK_(&keel_window_->blocks[keel_at_ / 64], keel_tick_);
         keel_window_->flagged++;
     }
     return true;
-#else
-    (void)keel_flagger_, (void)keel_column_, (void)keel_size_, (void)keel_row_;
-    return false;
-#endif
 }
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef KEEL_DETAIL_MACROS_H
 #define KEEL_DETAIL_MACROS_H
 
-#include <keel/base.h>
+#include <keel/detail/compiler.h>
 
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
@@ -98,14 +98,6 @@
 #define KEEL_MAP_63(f, c, x, ...) f(c, x) KEEL_MAP_62(f, c, __VA_ARGS__)
 #define KEEL_MAP_64(f, c, x, ...) f(c, x) KEEL_MAP_63(f, c, __VA_ARGS__)
 /* clang-format on */
-
-#if defined(__GNUC__)
-#define KEEL_AT_START_ __attribute__((constructor))
-#define KEEL_AT_SCOPE_END_(function) __attribute__((cleanup(function)))
-#else
-#define KEEL_AT_START_
-#define KEEL_AT_SCOPE_END_(function)
-#endif
 
 /* Ends a macro that declares things, so that the user's semicolon belongs to a declaration. */
 #define KEEL_SEMICOLON_ struct keel_semicolon_

@@ -219,6 +219,9 @@ template <class T> void keel_c_type_(keel_exactly_<T>);
 #define KEEL_ALLOW_NO_SCHEMA_(Type) \
     _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wredundant-decls\"") \
     static const keel_schema keel_schema_of_##Type; _Pragma("GCC diagnostic pop")
+#elif defined(_MSC_VER) && !defined(__clang__)
+#define KEEL_ALLOW_NO_SCHEMA_(Type) \
+    __pragma(warning(suppress: 4132)) static const keel_schema keel_schema_of_##Type;
 #else
 #define KEEL_ALLOW_NO_SCHEMA_(Type) static const keel_schema keel_schema_of_##Type;
 #endif

@@ -8,7 +8,7 @@
 #include <keel/world.h>
 
 /* <string.h> may declare `index`, `ffs` and more, which a program is free to use as its names. */
-#if defined(__GNUC__)
+#if KEEL_GNU_
 #define KEEL_COPY_ __builtin_memcpy
 #else
 #include <string.h>
