@@ -2,8 +2,6 @@
  * only the strings. */
 #include "addons/json/buffer.h"
 
-#include "addons/json/c_locale.h"
-
 #include <errno.h>
 #include <float.h>
 #include <stdarg.h>
@@ -100,20 +98,21 @@ void keel_json_put_real(keel_json_buffer *out, double real, bool narrow)
 {
     if (out->muted || out->status != KEEL_OK)
         return;
-    locale_t outer;
-    out->status = keel_json_enter_c_locale(&outer);
-    if (out->status != KEEL_OK)
-        return;
-    char text[40];
+    char text[48];
     for (int digits = narrow ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, real);
         double read = strtod(text, NULL);
         if ((narrow ? (float)read : read) == real)
             break;
     }
-    keel_json_leave_c_locale(outer);
-    keel_json_put(out, text);
-    /* An integer has no minus zero. */
-    if (!strpbrk(text, ".e"))
-        keel_json_put(out, ".0");
+    /* The locale chose the decimal mark. A whole number gets one, as an integer has no minus zero.
+     */
+    size_t whole = strspn(text, "-0123456789");
+    const char *rest = text + whole;
+    keel_json_put_bytes(out, text, whole);
+    if (*rest != 'e') {
+        keel_json_put(out, *rest ? "." : ".0");
+        rest += strcspn(rest, "0123456789");
+    }
+    keel_json_put(out, rest);
 }

@@ -32,6 +32,13 @@ keel_status keel_json_locate(const keel_json_place *place, keel_status status)
                           keel_error_message());
 }
 
+keel_status keel_json_name_file(const char *path, keel_status status)
+{
+    if (path && status != KEEL_OK)
+        keel_error_set(status, "%.300s: %s", path, keel_error_message());
+    return status;
+}
+
 keel_status keel_json_blame(const keel_json_place *place, keel_status status)
 {
     if (status == KEEL_OK || status == KEEL_ERROR_MEMORY)

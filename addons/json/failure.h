@@ -31,6 +31,9 @@ typedef struct keel_json_place {
 /* Puts the place before the message of a call that failed, and returns its status. */
 keel_status keel_json_locate(const keel_json_place *place, keel_status status);
 
+/* The same with a file's path, which may be null. */
+keel_status keel_json_name_file(const char *path, keel_status status);
+
 /* The same for a call that was given part of the document, whose failure is the document's. */
 keel_status keel_json_blame(const keel_json_place *place, keel_status status);
 

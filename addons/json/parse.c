@@ -4,35 +4,9 @@
 #include "addons/json/buffer.h"
 #include "addons/json/c_locale.h"
 
-#include <errno.h>
-#include <stdio.h>
+#include <keel/snapshot.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    READ_SIZE = 1 << 16
-};
-
-static keel_status refuse_file(const char *action)
-{
-    return KEEL_JSON_FAIL(KEEL_ERROR_IO, "cannot %s: %s", action, strerror(errno));
-}
-
-/* It stops once it has more than `limit` bytes. */
-static keel_status read_file(const char *path, size_t limit, keel_json_buffer *text)
-{
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return refuse_file("open");
-    for (char *room;
-         text->size <= limit && !feof(file) && (room = keel_json_room(text, READ_SIZE)) != NULL;) {
-        text->size += fread(room, 1, READ_SIZE, file);
-        if (ferror(file))
-            text->status = refuse_file("read");
-    }
-    fclose(file);
-    return text->status;
-}
 
 /* Jansson's message ends with the token at fault. */
 static const char *cure_for_syntax(const char *text)
@@ -77,10 +51,15 @@ static keel_status refuse_syntax(const json_error_t *error)
                           error->text, cure);
 }
 
+static keel_status check_size(size_t size, size_t limit)
+{
+    return size > limit ? KEEL_JSON_FAIL(KEEL_ERROR_LIMIT, "the JSON has over %zu bytes", limit)
+                        : KEEL_OK;
+}
+
 static keel_status parse_bytes(const char *bytes, size_t size, size_t limit, json_t **document)
 {
-    if (size > limit)
-        return KEEL_JSON_FAIL(KEEL_ERROR_LIMIT, "the JSON has over %zu bytes", limit);
+    KEEL_JSON_TRY(check_size(size, limit));
     if (size >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0) {
         bytes += 3;
         size -= 3;
@@ -91,12 +70,36 @@ static keel_status parse_bytes(const char *bytes, size_t size, size_t limit, jso
     if (memchr(bytes, 0, size < 4 ? size : 4))
         return KEEL_JSON_FAIL(KEEL_ERROR_FORMAT,
                               "this is UTF-16, UTF-32 or not text: save JSON as UTF-8");
-    locale_t outer;
+    keel_json_locale outer;
     KEEL_JSON_TRY(keel_json_enter_c_locale(&outer));
     json_error_t error = {0};
     *document = json_loadb(bytes, size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
     keel_json_leave_c_locale(outer);
     return *document ? KEEL_OK : refuse_syntax(&error);
+}
+
+typedef struct file_text {
+    keel_json_buffer text;
+    size_t limit;
+} file_text;
+
+static keel_status collect(void *user, const void *bytes, size_t size)
+{
+    file_text *file = user;
+    KEEL_JSON_TRY(check_size(file->text.size + size, file->limit));
+    keel_json_put_bytes(&file->text, bytes, size);
+    return file->text.status;
+}
+
+static keel_status parse_file(const char *path, size_t limit, json_t **document)
+{
+    file_text file = {.limit = limit};
+    keel_status status = keel_file_read(path, collect, &file);
+    if (status == KEEL_OK)
+        status = keel_json_name_file(path,
+                                     parse_bytes(file.text.bytes, file.text.size, limit, document));
+    free(file.text.bytes);
+    return status;
 }
 
 keel_status keel_json_parse(const keel_json_read_desc *desc, json_t **document)
@@ -109,10 +112,5 @@ keel_status keel_json_parse(const keel_json_read_desc *desc, json_t **document)
         return parse_bytes(desc->text, strnlen(desc->text, limit + 1), limit, document);
     if (desc->bytes)
         return parse_bytes(desc->bytes, desc->size, limit, document);
-    keel_json_buffer text = {0};
-    keel_status status = read_file(desc->path, limit, &text);
-    if (status == KEEL_OK)
-        status = parse_bytes(text.bytes, text.size, limit, document);
-    free(text.bytes);
-    return status;
+    return parse_file(desc->path, limit, document);
 }

@@ -4,7 +4,7 @@
 
 #include "addons/json/failure.h"
 
-/* The caller owns the document. */
+/* The caller owns the document. A failure names the file. */
 keel_status keel_json_parse(const keel_json_read_desc *desc, json_t **document);
 
 #endif

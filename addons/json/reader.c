@@ -46,6 +46,7 @@ static keel_status open_reader(keel_json_reader *reader, const keel_json_read_de
 /* Returns `status`, with the file's name before its message. */
 static keel_status close_reader(keel_json_reader *reader, json_t *document, keel_status status)
 {
+    const char *path = document ? reader->options.path : NULL; /* Or parsing has named it. */
     for (keel_json_tree *tree = reader->first_tree; tree; tree = tree->next)
         json_decref(tree->needs);
     json_decref(reader->index);
@@ -56,9 +57,7 @@ static keel_status close_reader(keel_json_reader *reader, json_t *document, keel
         next = reader->blocks->next;
         free(reader->blocks);
     }
-    if (status != KEEL_OK && reader->options.path)
-        keel_error_set(status, "%.300s: %s", reader->options.path, keel_error_message());
-    return status;
+    return keel_json_name_file(path, status);
 }
 
 static keel_status add_list(keel_json_reader *reader, json_t *scene, const char *key,

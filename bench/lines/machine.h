@@ -6,11 +6,11 @@
 #ifndef KEEL_BENCH_LINES_MACHINE_H
 #define KEEL_BENCH_LINES_MACHINE_H
 
-/* Its thread-local variable is the library's, so it must be declared as one. */
+/* These declare what is the library's, so they must come before the macros below. */
 #include "base/error.h"
+#include "scheduler/jobs/thread.h"
 
 #include <ck_pr.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -95,7 +95,7 @@ void machine_spin(void);
 #define ck_pr_load_ptr(object) atomic_load(object)
 #define ck_pr_cas_ptr_value(object, ...) ck_pr_cas_ptr_value(MACHINE_WRITE(object), __VA_ARGS__)
 #define ck_pr_stall() machine_spin()
-#define sched_yield() ((void)0)
+#define keel_thread_yield() ((void)0)
 
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming) */
 #endif

@@ -16,17 +16,28 @@
 #include <stdint.h>
 
 /** @cond INTERNAL */
-#if defined(__GNUC__)
+/* Keel exports only functions, which Windows imports with no mark. So the same declarations serve
+ * the DLL's users and the static library's. Libtool defines DLL_EXPORT for a DLL's objects. */
+#if defined(_WIN32) && defined(KEEL_BUILDING) && defined(DLL_EXPORT)
+#define KEEL_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define KEEL_API __attribute__((visibility("default")))
 #else
 #define KEEL_API
+#endif
+
+/* To MinGW's GCC, `printf` means Microsoft's formats from before C99. */
+#if defined(__MINGW32__) && !defined(__clang__)
+#define KEEL_FORMATS_ gnu_printf
+#else
+#define KEEL_FORMATS_ printf
 #endif
 
 /* Clang has GCC's extensions also where it imitates MSVC, and does not define __GNUC__. */
 #if defined(__GNUC__) || defined(__clang__)
 #define KEEL_GNU_ 1
 #define KEEL_UNUSED_ __attribute__((unused))
-#define KEEL_PRINTF_(text, first) __attribute__((format(printf, text, first)))
+#define KEEL_PRINTF_(text, first) __attribute__((format(KEEL_FORMATS_, text, first)))
 #define KEEL_LIKELY_(condition) __builtin_expect(!!(condition), 1)
 #define KEEL_INLINE_ static inline __attribute__((always_inline, unused))
 #else
@@ -107,7 +118,8 @@ typedef struct keel_allocator {
 typedef keel_status (*keel_write_fn)(void *user, const void *bytes, size_t size);
 
 /** A keel_write_fn whose `file` is a `FILE *`. A failed write also sets `errno`. The stream may
- * hold bytes back, so also check the result of flushing or closing it. Any thread may call it. */
+ * hold bytes back, so also check the result of flushing or closing it. On Windows, open it in
+ * binary mode. Any thread may call it. */
 KEEL_API keel_status keel_file_write(void *file, const void *bytes, size_t size);
 
 KEEL_END_C_

@@ -120,6 +120,10 @@ KEEL_API keel_status keel_world_save(keel_world *world, const char *path);
  */
 KEEL_API keel_status keel_file_replace(const char *path, const void *bytes, size_t size);
 
+/** Gives all of a file's bytes to `write`, piece by piece, until that fails. Like every path that
+ * Keel takes, `path` is UTF-8 on Windows too. Any thread. */
+KEEL_API keel_status keel_file_read(const char *path, keel_write_fn write, void *user);
+
 /** keel_world_read() from a file. */
 KEEL_API keel_status keel_world_load(keel_world *world, const char *path,
                                      const keel_load_desc *desc);

@@ -6,17 +6,20 @@ libkeel_la_SOURCES += \
     scheduler/jobs/deque.h \
     scheduler/jobs/find.c scheduler/jobs/find.h \
     scheduler/jobs/float_mode.h \
+    scheduler/jobs/futex.c scheduler/jobs/futex.h \
     scheduler/jobs/loop.c \
     scheduler/jobs/marks.c scheduler/jobs/marks.h \
+    scheduler/jobs/monotonic.h \
     scheduler/jobs/parker.c scheduler/jobs/parker.h \
     scheduler/jobs/pool.c scheduler/jobs/pool.h \
-    scheduler/jobs/processors.c scheduler/jobs/processors.h \
+    scheduler/jobs/processors.c scheduler/jobs/processors.h scheduler/jobs/processors_windows.c \
     scheduler/jobs/scope.c scheduler/jobs/scope.h \
     scheduler/jobs/sleep.c scheduler/jobs/sleep.h \
     scheduler/jobs/spin.h \
     scheduler/jobs/stack.h \
     scheduler/jobs/task.h \
     scheduler/jobs/thread.c scheduler/jobs/thread.h \
+    scheduler/jobs/thread_posix.c scheduler/jobs/thread_windows.c \
     scheduler/jobs/ticks.c scheduler/jobs/ticks.h \
     scheduler/jobs/web.c scheduler/jobs/web.h \
     scheduler/jobs/work.c scheduler/jobs/work.h \

@@ -1,5 +1,7 @@
-/* Platform: the event count's sleep and wake, on a Linux futex or on a condition variable. */
+/* Platform: the event count's sleep and wake, on a futex or on a condition variable. */
 #include "scheduler/jobs/parker.h"
+
+#include "scheduler/jobs/monotonic.h"
 
 /* An event count asks for short timed sleeps at first, in case an unlocked increment missed its
  * flag. Every increment here is locked, so the sleeps below heed only the caller's own deadline,
@@ -11,36 +13,17 @@ static const struct timespec *own_deadline(const struct ck_ec_wait_state *state)
 
 #ifdef KEEL_HAS_FUTEX
 
-#ifdef __EMSCRIPTEN__
-#include "scheduler/jobs/web.h"
-#else
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-#endif
-
-#define DEADLINE_CLOCK CLOCK_MONOTONIC
-
 static void wait_on_word(const struct ck_ec_wait_state *state, const uint32_t *word,
                          uint32_t expected, const struct timespec *backoff)
 {
     (void)backoff;
-#ifdef __EMSCRIPTEN__
-    keel_web_wait(word, expected, own_deadline(state));
-#else
-    syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected, own_deadline(state), NULL,
-            FUTEX_BITSET_MATCH_ANY);
-#endif
+    keel_futex_wait(word, expected, own_deadline(state));
 }
 
 static void wake_word(const struct ck_ec_ops *operations, const uint32_t *word)
 {
     (void)operations;
-#ifdef __EMSCRIPTEN__
-    keel_web_wake(word);
-#else
-    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
-#endif
+    keel_futex_wake(word);
 }
 
 void keel_parker_init(keel_parker *parker)
@@ -55,12 +38,24 @@ void keel_parker_release(keel_parker *parker)
 
 #else
 
-#define DEADLINE_CLOCK CLOCK_REALTIME
-
 /* The word is the parker's first field. */
 static keel_parker *parker_of(const uint32_t *word)
 {
     return (keel_parker *)(void *)word;
+}
+
+/* A condition variable's deadline is a time of day, except in macOS's own call. */
+static void wait_for(keel_parker *parker, uint64_t nanoseconds)
+{
+#ifdef __APPLE__
+    struct timespec length = keel_time_of(nanoseconds);
+    pthread_cond_timedwait_relative_np(&parker->changed, &parker->mutex, &length);
+#else
+    struct timespec end;
+    clock_gettime(CLOCK_REALTIME, &end);
+    end = keel_time_of(keel_nanoseconds_of(end) + nanoseconds);
+    pthread_cond_timedwait(&parker->changed, &parker->mutex, &end);
+#endif
 }
 
 static void wait_on_word(const struct ck_ec_wait_state *state, const uint32_t *word,
@@ -71,7 +66,7 @@ static void wait_on_word(const struct ck_ec_wait_state *state, const uint32_t *w
     pthread_mutex_lock(&parker->mutex);
     if (ck_pr_load_32(word) == expected) {
         if (own_deadline(state))
-            pthread_cond_timedwait(&parker->changed, &parker->mutex, own_deadline(state));
+            wait_for(parker, keel_nanoseconds_until(*own_deadline(state)));
         else
             pthread_cond_wait(&parker->changed, &parker->mutex);
     }
@@ -103,7 +98,8 @@ void keel_parker_release(keel_parker *parker)
 static int read_clock(const struct ck_ec_ops *operations, struct timespec *now)
 {
     (void)operations;
-    return clock_gettime(DEADLINE_CLOCK, now);
+    *now = keel_monotonic_time();
+    return 0;
 }
 
 /* The pool has spun already by the time that it sleeps. */

@@ -3,6 +3,8 @@
 #ifndef KEEL_SCHEDULER_JOBS_PARKER_H
 #define KEEL_SCHEDULER_JOBS_PARKER_H
 
+#include "scheduler/jobs/futex.h"
+
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -10,10 +12,6 @@
 
 /* It needs <time.h> before it. */
 #include <ck_ec.h>
-
-#if (defined(__linux__) && !defined(KEEL_PORTABLE)) || defined(__EMSCRIPTEN__)
-#define KEEL_HAS_FUTEX 1
-#endif
 
 typedef struct keel_parker {
     struct ck_ec32 events;

@@ -1,7 +1,6 @@
-/* Platform: affinity masks on Linux. Elsewhere every thread may use all the processors online. */
+/* Platform: affinity masks on Linux. Windows has its own file. Elsewhere every thread may use all
+ * the processors online. */
 #include "scheduler/jobs/processors.h"
-
-#include <unistd.h>
 
 bool keel_processors_have(const keel_processors *set, unsigned number)
 {
@@ -21,6 +20,10 @@ unsigned keel_processors_next(const keel_processors *set, unsigned number)
     while (!keel_processors_have(set, number));
     return number;
 }
+
+#ifndef _WIN32
+
+#include <unistd.h>
 
 static void read_online(keel_processors *set)
 {
@@ -105,4 +108,5 @@ int keel_thread_confine(pthread_t thread, const keel_processors *set)
     return 0;
 }
 
+#endif
 #endif

@@ -3,9 +3,8 @@
 #define KEEL_SCHEDULER_JOBS_SPIN_H
 
 #include "scheduler/jobs/sleep.h"
+#include "scheduler/jobs/thread.h"
 #include "scheduler/jobs/ticks.h"
-
-#include <sched.h>
 
 enum {
     KEEL_ROUNDS_PER_CLOCK_READ = 16
@@ -32,7 +31,7 @@ static inline bool keel_keep_spinning(const keel_pool *pool, keel_idle_spell *sp
     if ((int64_t)(now - spell->began) > pool->spin_ticks)
         return false;
     if ((int64_t)(now - spell->yielded) > pool->yield_ticks || keel_pool_is_crowded(pool)) {
-        sched_yield();
+        keel_thread_yield();
         spell->yielded = now;
     }
     return true;

@@ -21,14 +21,33 @@ keel_status keel_forks_watch(void);
  * is, to be reported at the start. */
 size_t keel_thread_stack_size(size_t wanted);
 
-/* The thread blocks every signal but those that its own faults raise, and SIGPROF. */
+/* Where there are signals, the thread blocks every one but those that its own faults raise, and
+ * SIGPROF. */
 keel_status keel_thread_start(pthread_t *thread, size_t stack_size, void *(*run)(void *argument),
                               void *argument);
 
 /* Sleeps for a moment, while another thread starts or stops. */
 void keel_thread_pause(void);
 
+/* `nanoseconds` is below a second. */
+void keel_thread_sleep(long nanoseconds);
+
+/* Offers the processor to another thread. */
+void keel_thread_yield(void);
+
 /* Names the calling thread `prefix-index`, where the platform can. The prefix is cut to fit. */
 void keel_thread_name(const char *prefix, unsigned index);
+
+/* ---- What thread.c asks of each system's file ---- */
+
+/* The larger of the main thread's stack and the calling thread's, as far as they are known. */
+size_t keel_thread_host_stack_size(void);
+
+/* Of the calling thread. */
+void keel_thread_set_name(const char *name);
+
+/* 0, or an errno value. */
+int keel_thread_create(pthread_t *thread, size_t stack_size, void *(*run)(void *argument),
+                       void *argument);
 
 #endif

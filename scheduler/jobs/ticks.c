@@ -1,14 +1,7 @@
 /* Platform: the time-stamp counter where it runs at a constant rate, else the monotonic clock. */
 #include "scheduler/jobs/ticks.h"
 
-#include <time.h>
-
-static uint64_t monotonic_nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
-}
+#include "scheduler/jobs/monotonic.h"
 
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(KEEL_PORTABLE)
 
@@ -42,7 +35,7 @@ static bool counter_is_steady(void)
 
 uint64_t keel_ticks_now(void)
 {
-    return counter_is_steady() ? __builtin_ia32_rdtsc() : monotonic_nanoseconds();
+    return counter_is_steady() ? __builtin_ia32_rdtsc() : keel_monotonic_nanoseconds();
 }
 
 /* Both clocks at one moment: the tightest of a few tries, since any one may be interrupted. */
@@ -52,7 +45,7 @@ static reading read_both(void)
     uint64_t tightest = UINT64_MAX;
     for (int i = 0; i < READING_TRIES; i++) {
         uint64_t before = keel_ticks_now();
-        uint64_t nanoseconds = monotonic_nanoseconds();
+        uint64_t nanoseconds = keel_monotonic_nanoseconds();
         uint64_t width = keel_ticks_now() - before;
         if (width < tightest) {
             tightest = width;
@@ -85,7 +78,7 @@ double keel_tick_nanoseconds(void)
 
 uint64_t keel_ticks_now(void)
 {
-    return monotonic_nanoseconds();
+    return keel_monotonic_nanoseconds();
 }
 
 double keel_tick_nanoseconds(void)

@@ -3,6 +3,9 @@
 
 #ifdef __EMSCRIPTEN__
 
+#include "scheduler/jobs/futex.h"
+#include "scheduler/jobs/monotonic.h"
+
 #include <emscripten/em_js.h>
 #include <emscripten/stack.h>
 #include <emscripten/threading.h>
@@ -87,24 +90,16 @@ int keel_web_thread_create(pthread_t *thread, const pthread_attr_t *attributes,
     return pthread_create(thread, attributes, run, argument);
 }
 
-static double milliseconds_until(const struct timespec *deadline)
+void keel_futex_wait(const uint32_t *word, uint32_t expected, const struct timespec *deadline)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return fmax(0, (double)(deadline->tv_sec - now.tv_sec) * 1e3 +
-                       (double)(deadline->tv_nsec - now.tv_nsec) / 1e6);
-}
-
-void keel_web_wait(const uint32_t *word, uint32_t expected, const struct timespec *deadline)
-{
-    double milliseconds = deadline ? milliseconds_until(deadline) : INFINITY;
+    double milliseconds = deadline ? (double)keel_nanoseconds_until(*deadline) / 1e6 : INFINITY;
     /* The main thread does the other threads' printing and files, between its waits. */
     if (emscripten_is_main_runtime_thread())
         milliseconds = fmin(milliseconds, 1);
     emscripten_futex_wait((void *)word, expected, milliseconds);
 }
 
-void keel_web_wake(const uint32_t *word)
+void keel_futex_wake(const uint32_t *word)
 {
     emscripten_futex_wake((void *)word, 1);
 }

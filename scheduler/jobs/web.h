@@ -4,8 +4,6 @@
 
 #include <pthread.h>
 #include <stddef.h>
-#include <stdint.h>
-#include <time.h>
 
 #ifdef __EMSCRIPTEN__
 
@@ -23,11 +21,6 @@ size_t keel_web_stack_size(void);
 /* pthread_create(), with a check that the stack can be had, which Emscripten's own lacks. */
 int keel_web_thread_create(pthread_t *thread, const pthread_attr_t *attributes,
                            void *(*run)(void *argument), void *argument);
-
-/* Sleeps while `*word` is `expected`, at most until a `deadline` on the monotonic clock, if there is
- * one. It may return early. */
-void keel_web_wait(const uint32_t *word, uint32_t expected, const struct timespec *deadline);
-void keel_web_wake(const uint32_t *word);
 
 #else
 

@@ -1,10 +1,8 @@
 /* Recording, calling the hooks, and the runs whose order is disturbed on purpose. */
+#include "scheduler/jobs/thread.h"
 #include "scheduler/jobs/ticks.h"
 #include "scheduler/run/cost.h"
 #include "scheduler/run/run.h"
-
-#include <sched.h>
-#include <time.h>
 
 enum {
     LONGEST_SPIN_NANOSECONDS = 20000,
@@ -24,9 +22,9 @@ static void pause_at_random(const keel_run *run, const keel_plan_node *node, uin
     uint64_t kind = draw % PAUSE_KINDS;
     uint64_t nanoseconds = draw / PAUSE_KINDS % LONGEST_SPIN_NANOSECONDS;
     if (kind == 0) {
-        nanosleep(&(struct timespec){0, (long)nanoseconds}, NULL);
+        keel_thread_sleep((long)nanoseconds);
     } else if (kind < PAUSE_KINDS / 8) {
-        sched_yield();
+        keel_thread_yield();
     } else if (kind < PAUSE_KINDS / 4) {
         uint64_t start = keel_ticks_now();
         while (keel_executor_nanoseconds(run->executor, start, keel_ticks_now()) <

@@ -1,6 +1,8 @@
 /* Each thread's latest failure. */
 #include "base/error.h"
 
+#include "platform/errors.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -67,13 +69,7 @@ keel_status keel_hook_failure(keel_error_mark before, keel_status status, const 
 keel_cause keel_cause_of(int number)
 {
     keel_cause cause;
-    char buffer[sizeof cause.text] = "";
-#if defined(__GLIBC__) && defined(_GNU_SOURCE)
-    const char *text = strerror_r(number, buffer, sizeof buffer);
-#else
-    const char *text = strerror_r(number, buffer, sizeof buffer) ? "unknown error" : buffer;
-#endif
-    (void)snprintf(cause.text, sizeof cause.text, "%s", text);
+    keel_describe_error_number(number, cause.text, sizeof cause.text);
     return cause;
 }
 

@@ -81,7 +81,7 @@ typedef struct keel_cause {
     char text[128];
 } keel_cause;
 
-/* strerror(), safe on any thread. */
+/* The text of an error number (see platform/errors.h). Any thread. */
 keel_cause keel_cause_of(int number);
 
 /* Copies the calling thread's latest failure. */

@@ -2,9 +2,9 @@
 #include "base/memory.h"
 
 #include "base/error.h"
+#include "platform/heap.h"
 #include "platform/pages.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -14,11 +14,7 @@ enum {
 static void *default_allocate(void *user, size_t size, size_t align)
 {
     (void)user;
-    if (keel_pages_suit(size, align))
-        return keel_pages_map(size);
-    if (align <= _Alignof(max_align_t))
-        return malloc(size);
-    return aligned_alloc(align, keel_align_up(size, align));
+    return keel_pages_suit(size, align) ? keel_pages_map(size) : keel_heap_allocate(size, align);
 }
 
 static void default_release(void *user, void *block, size_t size, size_t align)
@@ -27,7 +23,7 @@ static void default_release(void *user, void *block, size_t size, size_t align)
     if (keel_pages_suit(size, align))
         keel_pages_unmap(block, size);
     else
-        free(block);
+        keel_heap_release(block, align);
 }
 
 static void *move_block(const keel_allocator *allocator, void *block, size_t size, size_t new_size,

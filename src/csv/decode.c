@@ -1,6 +1,7 @@
 /* Reading a CSV file's bytes and turning them into UTF-8. */
 #include "base/error.h"
 #include "csv/text.h"
+#include "platform/files.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -98,18 +99,9 @@ static keel_status convert(const source *text, const keel_allocator *allocator, 
     return KEEL_OK;
 }
 
-FILE *keel_csv_open(const char *path, const char *mode)
-{
-    FILE *file;
-    do
-        file = fopen(path, mode);
-    while (!file && errno == EINTR);
-    return file;
-}
-
 static keel_status read_file(const char *path, const keel_allocator *allocator, keel_bytes *bytes)
 {
-    FILE *file = keel_csv_open(path, "rbe");
+    FILE *file = keel_stream_open(path, false);
     if (!file)
         return KEEL_FAIL(KEEL_ERROR_IO, "cannot be opened: %s", keel_cause_of(errno).text);
     keel_status status = KEEL_OK;

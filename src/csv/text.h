@@ -14,9 +14,6 @@ typedef struct keel_csv_place {
     size_t line;
 } keel_csv_place;
 
-/* fopen(), tried again after a signal: opening a named pipe waits for its other end. */
-FILE *keel_csv_open(const char *path, const char *mode);
-
 /* Reads the descriptor's file or bytes and gives their start as UTF-8, which `buffer` may hold.
  * Text that claims no encoding is not checked. Broken UTF-16 or UTF-32 becomes broken UTF-8. */
 keel_status keel_csv_decode(const keel_csv_load_desc *desc, const keel_allocator *allocator,

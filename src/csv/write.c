@@ -4,6 +4,7 @@
 #include "base/check.h"
 #include "csv/number.h"
 #include "csv/text.h"
+#include "platform/files.h"
 #include "types/fields.h"
 #include "types/registry.h"
 
@@ -290,7 +291,7 @@ static keel_status start(keel_csv_writer *writer, const char *path)
     writer->desc.path = keel_string_copy(&writer->allocator, path);
     if (!writer->desc.path)
         return KEEL_ERROR_MEMORY;
-    writer->file = keel_csv_open(path, "wbe");
+    writer->file = keel_stream_open(path, true);
     if (!writer->file)
         return refuse_file(writer, "create");
     (void)setvbuf(writer->file, NULL, _IONBF, 0);

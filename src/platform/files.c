@@ -1,5 +1,7 @@
-/* Platform: files through POSIX, with extended attributes on Linux. */
+/* Platform: files through POSIX, with extended attributes on Linux and macOS. */
 #include "platform/files.h"
+
+#ifndef _WIN32
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +13,8 @@
 #if defined(__linux__) && !defined(KEEL_PORTABLE)
 #include <sys/xattr.h>
 #define HAS_ATTRIBUTES
+#elif defined(__APPLE__)
+#include <copyfile.h>
 #endif
 
 /* Emscripten has one user, and its faccessat() takes no flags. */
@@ -22,11 +26,27 @@
 enum {
     TEMPORARY_NAME_TRIES = 10000,
     MOST_LINKS = 40,
+    LONGEST_TRANSFER = 1 << 30, /* macOS refuses a read or a write of over INT_MAX bytes. */
     ATTRIBUTE_ROOM = 8192,
     PERMISSION_BITS = 0777,
     NEW_FILE_MODE = 0666,
     PRIVATE_MODE = 0600
 };
+
+/* Opening a named pipe waits for its other end, so a signal can interrupt it. */
+FILE *keel_stream_open(const char *path, bool writing)
+{
+    FILE *file;
+    do
+        file = fopen(path, writing ? "wbe" : "rbe");
+    while (!file && errno == EINTR);
+    return file;
+}
+
+static size_t transfer_size(size_t size)
+{
+    return size < LONGEST_TRANSFER ? size : LONGEST_TRANSFER;
+}
 
 static int open_file(const char *path, int flags, mode_t mode, keel_file *file)
 {
@@ -45,7 +65,7 @@ int keel_file_receive(keel_file file, void *bytes, size_t size, size_t *count)
 {
     ssize_t received;
     do
-        received = read(file.descriptor, bytes, size);
+        received = read(file.descriptor, bytes, transfer_size(size));
     while (received < 0 && errno == EINTR);
     if (received < 0)
         return errno;
@@ -56,7 +76,7 @@ int keel_file_receive(keel_file file, void *bytes, size_t size, size_t *count)
 int keel_file_send(keel_file file, const void *bytes, size_t size)
 {
     for (const unsigned char *at = bytes; size;) {
-        ssize_t count = write(file.descriptor, at, size);
+        ssize_t count = write(file.descriptor, at, transfer_size(size));
         if (count < 0 && errno == EINTR)
             continue;
         if (count <= 0)
@@ -74,6 +94,11 @@ void keel_file_close(keel_file file)
 
 static int sync_file(keel_file file)
 {
+#ifdef __APPLE__
+    /* There fsync() leaves the bytes in the drive's cache. Some file systems offer no more. */
+    if (fcntl(file.descriptor, F_FULLFSYNC) == 0)
+        return 0;
+#endif
     while (fsync(file.descriptor) != 0)
         if (errno != EINTR)
             return errno;
@@ -135,6 +160,12 @@ static void copy_attributes(const keel_replacement *next)
         ssize_t size = getxattr(next->target, name, value, sizeof value);
         if (size >= 0)
             (void)fsetxattr(next->file.descriptor, name, value, (size_t)size, 0);
+    }
+#elif defined(__APPLE__)
+    keel_file old;
+    if (keel_file_open(next->target, &old) == 0) {
+        (void)fcopyfile(old.descriptor, next->file.descriptor, NULL, COPYFILE_ACL | COPYFILE_XATTR);
+        keel_file_close(old);
     }
 #else
     (void)next;
@@ -237,3 +268,5 @@ void keel_replacement_abandon(keel_replacement *next)
     if (next->temporary[0])
         unlink(next->temporary);
 }
+
+#endif

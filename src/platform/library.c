@@ -4,7 +4,7 @@
 
 #if defined(_WIN32)
 
-#include <windows.h>
+#include "platform/win32.h"
 
 keel_addresses keel_library_around(uintptr_t address)
 {

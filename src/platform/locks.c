@@ -18,6 +18,8 @@ void keel_unlock(keel_global_lock lock)
     pthread_mutex_unlock(&locks[lock]);
 }
 
+#ifndef _WIN32
+
 static void lock_all(void)
 {
     for (keel_global_lock lock = 0; lock < KEEL_LOCK_COUNT; lock++)
@@ -36,3 +38,5 @@ __attribute__((constructor)) static void hold_across_forks(void)
 {
     (void)pthread_atfork(lock_all, unlock_all, unlock_all);
 }
+
+#endif

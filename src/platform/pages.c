@@ -1,4 +1,5 @@
-/* Platform: large blocks through mmap and mremap on Linux; elsewhere none, so malloc serves. */
+/* Platform: large blocks through mmap and mremap on Linux. Windows has its own file. Elsewhere
+ * there are none, so malloc serves. */
 #include "platform/pages.h"
 
 #include <stdint.h>
@@ -76,7 +77,7 @@ void keel_pages_forget(void *block, size_t size)
         madvise((char *)block + head, (size - head) & ~(SMALL_PAGE - 1), MADV_DONTNEED);
 }
 
-#else
+#elif !defined(KEEL_WINDOWS_PAGES)
 
 void keel_pages_forget(void *block, size_t size)
 {

@@ -6,6 +6,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#if defined(_WIN32) && !defined(KEEL_PORTABLE)
+#define KEEL_WINDOWS_PAGES 1
+#endif
+
 /* Whether a block belongs here. Always false where the platform has no such mappings. */
 bool keel_pages_suit(size_t size, size_t align);
 

@@ -2,6 +2,10 @@
 #include "platform/files.h"
 #include "snapshot/workspace.h"
 
+enum {
+    PIECE_SIZE = 16 << 10
+};
+
 /* `error` is 0 or an errno value. */
 static keel_status io_result(int error, const char *action)
 {
@@ -49,8 +53,9 @@ static keel_status check_path(const char *path)
 {
     if (!path || !path[0])
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the path is null or empty");
-    return strnlen(path, PATH_MAX) < PATH_MAX ? KEEL_OK
-                                              : KEEL_FAIL(KEEL_ERROR_LIMIT, "the path is too long");
+    return strnlen(path, KEEL_PATH_SIZE) < KEEL_PATH_SIZE
+               ? KEEL_OK
+               : KEEL_FAIL(KEEL_ERROR_LIMIT, "the path is too long");
 }
 
 keel_status keel_world_save(keel_world *world, const char *path)
@@ -81,6 +86,31 @@ keel_status keel_file_replace(const char *path, const void *bytes, size_t size)
     if (!bytes && size)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the bytes to write are null");
     return name_file(path, replace(path, bytes, size));
+}
+
+static keel_status pass_on(keel_file *file, keel_write_fn write, void *user)
+{
+    for (;;) {
+        unsigned char piece[PIECE_SIZE];
+        size_t count = 0;
+        KEEL_TRY(read_file(file, piece, sizeof piece, &count));
+        if (!count)
+            return KEEL_OK;
+        keel_error_mark before = keel_error_tell();
+        KEEL_TRY(keel_callback_result(before, write(user, piece, count), "the write function"));
+    }
+}
+
+keel_status keel_file_read(const char *path, keel_write_fn write, void *user)
+{
+    KEEL_TRY(check_path(path));
+    if (!write)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the write function is null");
+    keel_file file;
+    KEEL_TRY(name_file(path, io_result(keel_file_open(path, &file), "open")));
+    keel_status status = pass_on(&file, write, user);
+    keel_file_close(file);
+    return name_file(path, status);
 }
 
 keel_status keel_world_load(keel_world *world, const char *path, const keel_load_desc *desc)

@@ -185,6 +185,8 @@ CALL(IDLE_WORLD, keel_world_save, CTX,
      OR(OR(NEEDED(s->path), "", ERROR_ARGUMENT), NOWHERE, ERROR_IO));
 CALL(NO_WORLD, keel_file_replace, OR(OR(NEEDED(s->path), "", ERROR_ARGUMENT), NOWHERE, ERROR_IO),
      NEEDED(s->saved.bytes), s->saved.size);
+CALL(NO_WORLD, keel_file_read, OR(OR(NEEDED(s->path), "", ERROR_ARGUMENT), NOWHERE, ERROR_IO),
+     NEEDED(tape_write), NULL);
 CALL(ANY_CONTEXT, keel_storage_get_hooks, CTX, ANY_TYPE(Age), NEEDED(DESC(keel_hooks_desc, )));
 CALL(IDLE_WORLD, keel_world_load, CTX,
      OR(OR(NEEDED(s->path), "", ERROR_ARGUMENT), NOWHERE, ERROR_IO),
