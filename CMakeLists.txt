@@ -28,8 +28,12 @@ endfunction()
 # These come after the parent project's flags, which so cannot change Keel's results.
 set(flags -fno-fast-math ${_keel_reproducible_flags})
 # configure.ac gives the reasons for these.
-foreach(flag -fno-semantic-interposition -Wa,-mbranches-within-32B-boundaries
-             -mbranches-within-32B-boundaries)
+set(wanted -fno-semantic-interposition -Wa,-mbranches-within-32B-boundaries
+           -mbranches-within-32B-boundaries)
+if(MINGW)
+  list(APPEND wanted -Wa,-muse-unaligned-vector-move)
+endif()
+foreach(flag IN LISTS wanted)
   string(MAKE_C_IDENTIFIER "keel_ACCEPTS${flag}" accepted)
   check_c_compiler_flag(${flag} ${accepted})
   if(${accepted})
@@ -44,9 +48,9 @@ function(keel_library name alias)
   add_library(keel::${alias} ALIAS ${name})
   set_target_properties(${name} PROPERTIES
     C_STANDARD 11 C_EXTENSIONS OFF C_VISIBILITY_PRESET hidden UNITY_BUILD OFF
-    SOVERSION ${PROJECT_VERSION_MAJOR})
+    DEFINE_SYMBOL DLL_EXPORT SOVERSION ${PROJECT_VERSION_MAJOR})
   target_include_directories(${name} BEFORE PUBLIC include PRIVATE src .)
-  target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
+  target_compile_definitions(${name} PRIVATE _GNU_SOURCE KEEL_BUILDING)
   target_compile_options(${name} PRIVATE ${flags})
   target_compile_features(${name} INTERFACE ${_keel_standards})
   target_link_libraries(${name} PRIVATE m Threads::Threads)
@@ -61,7 +65,7 @@ keel_embed_page("${PROJECT_BINARY_DIR}/embedded.c")
 target_sources(keel PRIVATE "${PROJECT_BINARY_DIR}/embedded.c")
 target_include_directories(keel SYSTEM PRIVATE
   "${keel_CK_INCLUDE_DIR}" "${keel_XXHASH_INCLUDE_DIR}" "${keel_RANDOM123_INCLUDE_DIR}")
-target_link_libraries(keel PRIVATE "${keel_CK_LIBRARY}")
+target_link_libraries(keel PRIVATE "${keel_CK_LIBRARY}" ${_keel_system_libraries})
 if(NOT BUILD_SHARED_LIBS)
   add_library(keel::static ALIAS keel)
 endif()

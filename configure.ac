@@ -8,6 +8,7 @@ AM_SILENT_RULES([yes])
 
 # Libtool's current:revision:age. The soname's number is current - age.
 AC_SUBST([KEEL_ABI_VERSION], [0:0:0])
+AC_SUBST([KEEL_SONAME_NUMBER], [$((${KEEL_ABI_VERSION%%:*} - ${KEEL_ABI_VERSION##*:}))])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
 AC_ARG_ENABLE([checks],
@@ -34,13 +35,17 @@ AC_PROG_CC
 AC_PROG_CXX
 AM_PROG_AR
 : "${AR_FLAGS=cr}"
-LT_INIT
+AC_CANONICAL_HOST
+# Any library can go into a DLL, but libtool would quietly build none beside a static libck.
+AS_CASE([$host_os], [mingw*], [lt_cv_deplibs_check_method=pass_all])
+LT_INIT([win32-dll])
 KEEL_CHECK_C11
 KEEL_CHECK_CXX17
 
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([KEEL_WERROR], [-Werror])])
 AS_IF([test "$enable_fallbacks" = yes], [KEEL_CPPFLAGS=-DKEEL_PORTABLE])
 AS_IF([test "$enable_checks" = yes], [KEEL_CPPFLAGS="$KEEL_CPPFLAGS -DKEEL_CHECKED"])
+AS_CASE([$host_os], [mingw*], [KEEL_CPPFLAGS="$KEEL_CPPFLAGS -DKEEL_BUILDING"])
 AC_SUBST([KEEL_CPPFLAGS])
 
 # The shared library calls its own functions directly, and may inline them.
@@ -53,6 +58,11 @@ AS_IF([test "$enable_shared" = yes], [
 # spelling, and clang the second.
 KEEL_CHECK_FLAG([KEEL_CFLAGS], [-Wa,-mbranches-within-32B-boundaries])
 KEEL_CHECK_FLAG([KEEL_CFLAGS], [-mbranches-within-32B-boundaries])
+
+# On Windows, GCC aligns the stack to 16 bytes only, and yet keeps AVX registers on it.
+AS_CASE([$host_os], [mingw*],
+  [KEEL_CHECK_FLAG([KEEL_CFLAGS], [-Wa,-muse-unaligned-vector-move])
+   KEEL_SYSTEM_LIBS=' -lsynchronization -ladvapi32'])
 
 # The x87 unit keeps extra bits, so its results are not those of other processors.
 AS_CASE([$host_cpu], [i?86], [KEEL_SSE_FLAGS='-msse2 -mfpmath=sse'])
@@ -88,7 +98,7 @@ AC_CHECK_HEADER([Random123/philox.h], [], [KEEL_MISSING([Random123], [librandom1
   [[#ifdef __wasm__ /* As in src/random/block.h. */
     #define __s390x__ 1
     #endif]])
-AC_SUBST([KEEL_LIBS], ["-lck -lm $KEEL_PTHREAD"])
+AC_SUBST([KEEL_LIBS], ["-lck -lm $KEEL_PTHREAD$KEEL_SYSTEM_LIBS"])
 
 have_cunit=no
 AC_CHECK_HEADER([CUnit/Basic.h],

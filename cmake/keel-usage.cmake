@@ -11,3 +11,8 @@ if(NOT MSVC)
     list(APPEND _keel_reproducible_flags -msse2 -mfpmath=sse)
   endif()
 endif()
+
+set(_keel_system_libraries "")
+if(WIN32)
+  set(_keel_system_libraries synchronization advapi32)
+endif()

@@ -1,0 +1,24 @@
+# shellcheck shell=sh disable=SC2034,SC2154 # tools/cross.sh reads these, and sets $prefix.
+# macOS on ARM, through Zig, which brings Clang, a linker and Apple's headers.
+host=aarch64-apple-darwin
+cc=$prefix/bin/cc cxx=$prefix/bin/c++ ar=$prefix/bin/ar ranlib=$prefix/bin/ranlib
+configure_flags='--disable-shared --enable-werror'
+cannot_run='nothing here runs the programs of macOS'
+
+# Debian has no Zig. conda-forge does.
+prepare() {
+    zig=$(command -v zig || echo "$prefix/zig/bin/zig")
+    if [ ! -x "$zig" ]; then
+        if [ -n "${KEEL_NO_INSTALL:-}" ] || ! command -v micromamba >/dev/null; then
+            die "This target needs zig on the PATH, or micromamba to install it with."
+        fi
+        say "Installing zig from conda-forge, in $prefix/zig"
+        quietly micromamba create -y -p "$prefix/zig" -c conda-forge zig
+    fi
+    # Libtool wants each tool to be one word.
+    mkdir -p "$prefix/bin"
+    for tool in 'cc -target aarch64-macos' 'c++ -target aarch64-macos' ar ranlib; do
+        printf '#!/bin/sh\nexec "%s" %s "$@"\n' "$zig" "$tool" >"$prefix/bin/${tool%% *}"
+        chmod +x "$prefix/bin/${tool%% *}"
+    done
+}
