@@ -22,6 +22,11 @@ typedef struct drive {
     keel_error earlier; /* What the world's context held before, which is not this drive's. */
 } drive;
 
+static double with_rounding(const keel_timers *timers, double time)
+{
+    return keel_time_with_rounding(time, timers->start);
+}
+
 /* Applies the commands of user code that was handed the world, or reports its misuse. */
 static inline keel_status after_callback(drive *run)
 {
@@ -58,18 +63,28 @@ static keel_status report(drive *run)
     return after_callback(run);
 }
 
-static inline keel_status fire(drive *run, keel_timer_entry entry, double latest)
+static inline keel_status fire(drive *run, keel_timer_turn turn, double latest)
 {
     const char *outer = keel_mistakes_begin();
-    keel_status status = keel_timers_fire(run->world->state, run->timers, entry, latest);
+    keel_status status = keel_timers_fire(run->world->state, run->timers, turn, latest);
     keel_ctx_end_mistakes(run->world, outer);
     if (status == KEEL_OK)
         status = after_callback(run);
     if (status == KEEL_OK)
         return KEEL_OK;
     return keel_error_set(status, "timer '%s' at time %g: %s",
-                          run->timers->channels.items[entry.channel]->type->name,
-                          keel_timer_time(entry.key), keel_error_message());
+                          run->timers->channels.items[turn.entry.channel]->type->name,
+                          keel_timer_time(turn.entry.key), keel_error_message());
+}
+
+/* Whether the next timer is of this time, and from the same queue as the last. */
+static bool instant_goes_on(const drive *run, const keel_timer_reach *reach,
+                            const keel_timer_queue *queue)
+{
+    double now = run->timers->clock.time;
+    bool at_step = with_rounding(run->timers, now) >= reach->step;
+    keel_timer_reach instant = at_step ? *reach : keel_timer_reach_of(now, INFINITY);
+    return keel_timers_next(run->world->state, run->timers, &instant).queue == queue;
 }
 
 /* Fires the timers that are due by `time`, unless a callback ends the drive first. `step` is the
@@ -79,14 +94,16 @@ static keel_status fire_until(drive *run, double time, double step)
 {
     keel_state *state = run->world->state;
     const keel_clock *clock = &run->timers->clock;
-    for (const keel_timer_entry *next;
-         !run->ended && (next = keel_timers_next(state, run->timers, time)) != NULL;) {
-        KEEL_TRY(fire(run, *next, step));
+    const keel_timer_reach reach = keel_timer_reach_of(time, step);
+    while (!run->ended) {
+        keel_timer_turn turn = keel_timers_next(state, run->timers, &reach);
+        if (!turn.queue)
+            break;
+        KEEL_TRY(fire(run, turn, step));
         if (clock->firings % KEEL_PROGRESS_FIRINGS == 0)
             KEEL_TRY(report(run));
         if (run->desc.instant) {
-            bool at_step = keel_time_with_rounding(clock->time) >= step;
-            if (keel_timers_next(state, run->timers, at_step ? time : clock->time))
+            if (instant_goes_on(run, &reach, turn.queue))
                 continue;
             KEEL_TRY(keel_workload_run(run->desc.instant));
         }
@@ -107,7 +124,7 @@ static double next_step_time(const keel_timers *timers)
 static void choose_beat(keel_timers *timers, double step_time)
 {
     if (timers->steps.period != step_time ||
-        keel_time_with_rounding(next_step_time(timers)) < timers->clock.time)
+        with_rounding(timers, next_step_time(timers)) < timers->clock.time)
         timers->steps = (keel_beat){timers->clock.time, step_time, 0};
     timers->clock.step_time = step_time;
 }
@@ -117,14 +134,14 @@ static keel_status run_steps(drive *run)
     keel_timers *timers = run->timers;
     while (!run->ended && run->steps < run->steps_wanted) {
         double time = next_step_time(timers);
-        if (run->end < DBL_MAX && time > keel_time_with_rounding(run->end))
+        if (run->end < DBL_MAX && time > with_rounding(timers, run->end))
             break;
         if (!isfinite(time) || time <= keel_beat_time(timers->steps))
             return KEEL_FAIL(KEEL_ERROR_LIMIT, "a step of %g cannot move the clock on from %g",
                              timers->steps.period, timers->clock.time);
         /* A drive without steps may have left the clock a rounding past this one. */
         time = time > timers->clock.time ? time : timers->clock.time;
-        double due = fmin(keel_time_with_rounding(time), time + timers->steps.period / 4);
+        double due = fmin(with_rounding(timers, time), time + timers->steps.period / 4);
         KEEL_TRY(fire_until(run, due, time));
         if (run->ended)
             break;
@@ -150,11 +167,10 @@ static keel_status advance(drive *run)
         KEEL_TRY(run_steps(run));
     /* A count of steps ends with what the last one posted for its own time. */
     bool counted = run->steps_wanted < UINT64_MAX;
-    double due = counted ? clock->time : fmax(keel_time_with_rounding(run->end), clock->time);
+    double due = counted ? clock->time : fmax(with_rounding(run->timers, run->end), clock->time);
     KEEL_TRY(fire_until(run, due, INFINITY));
-    /* Not fmax(), whose choice between 0 and -0 differs between platforms. */
     if (!run->ended && run->end < DBL_MAX && run->end > clock->time)
-        clock->time = run->end;
+        clock->time = run->end + 0.0; /* The sum turns -0 into 0. */
     return KEEL_OK;
 }
 
@@ -232,7 +248,7 @@ keel_status keel_driver_run_until(keel_world *world, const keel_driver_desc *des
 {
     drive run;
     KEEL_TRY(keel_world_keep(world, prepare(&run, world, desc, false)));
-    if (!(time >= 0) || run.start > keel_time_with_rounding(time))
+    if (!(time >= -DBL_MAX) || run.start > with_rounding(run.timers, time))
         return keel_world_keep(world, KEEL_FAIL(KEEL_ERROR_ARGUMENT,
                                                 "cannot drive until %g: the clock is at %g", time,
                                                 run.start));
@@ -257,7 +273,7 @@ keel_status keel_driver_feed(keel_world *world, const keel_driver_desc *desc, do
         return keel_world_keep(
             world, KEEL_FAIL(KEEL_ERROR_ARGUMENT,
                              "the elapsed time is %g, but must be finite and at least 0", elapsed));
-    double whole = floor(keel_time_with_rounding(owed));
+    double whole = floor(keel_time_with_rounding(owed, 0));
     run.steps_wanted =
         (uint64_t)fmin(whole, run.desc.max_catch_up ? run.desc.max_catch_up : DEFAULT_CATCH_UP);
     keel_status status = run.steps_wanted ? go(&run) : KEEL_OK;

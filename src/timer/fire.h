@@ -7,21 +7,58 @@
 
 #include <keel/event.h>
 
-/* The earliest timer that will fire, if that is by `time`. Dead ones before it are dropped. */
-KEEL_INLINE_ const keel_timer_entry *keel_timers_next(keel_state *state, keel_timers *timers,
-                                                      double time)
+/* How far a driver may take the clock. */
+typedef struct keel_timer_reach {
+    double time;  /* Timers are due up to this one. DBL_MAX is no end, which passive ones respect. */
+    double step;  /* The time of the step that follows, or infinite. */
+    uint64_t key; /* Of `time`. */
+} keel_timer_reach;
+
+static inline keel_timer_reach keel_timer_reach_of(double time, double step)
+{
+    return (keel_timer_reach){time, step, keel_timer_key(time)};
+}
+
+/* The timer to fire next. */
+typedef struct keel_timer_turn {
+    keel_timer_queue *queue; /* Null if there is none. */
+    keel_timer_entry entry;  /* The first of that queue. */
+    double time;             /* For the clock. It is the timer's to rounding. */
+} keel_timer_turn;
+
+/* The first entry of a queue that will fire, if that is by `limit`. Dead ones before it are
+ * dropped. */
+KEEL_INLINE_ const keel_timer_entry *keel_timers_first_live(keel_state *state, keel_timers *timers,
+                                                            keel_timer_queue *queue, uint64_t limit)
 {
     for (;;) {
-        const keel_timer_entry *entry =
-            keel_timer_queue_first(&timers->queue, keel_timer_key(time));
+        const keel_timer_entry *entry = keel_timer_queue_first(queue, limit);
         if (!entry)
             return NULL;
         keel_timer_channel *channel = timers->channels.items[entry->channel];
         if (KEEL_LIKELY_(keel_timer_is_live(state, keel_timer_at(channel, entry->slot))))
             return entry;
         keel_timers_release(timers, channel, entry->slot);
-        keel_timer_queue_drop_first(&timers->queue);
+        keel_timer_queue_drop_first(queue);
     }
+}
+
+/* The long path of keel_timers_next(), which knows of phases and passive timers. */
+keel_timer_turn keel_timers_choose(keel_state *state, const keel_timer_reach *reach);
+
+KEEL_INLINE_ keel_timer_turn keel_timers_next(keel_state *state, keel_timers *timers,
+                                              const keel_timer_reach *reach)
+{
+    uint64_t limit = reach->key < timers->normal_until ? reach->key : timers->normal_until;
+    const keel_timer_entry *entry = keel_timers_first_live(state, timers, &timers->queue, limit);
+    if (KEEL_LIKELY_(entry != NULL)) {
+        const keel_timer_channel *channel = timers->channels.items[entry->channel];
+        if (KEEL_LIKELY_(keel_timer_at(channel, entry->slot)->handle.bits[0] < KEEL_TIMER_PASSIVE))
+            return (keel_timer_turn){&timers->queue, *entry, keel_timer_time(entry->key)};
+    } else if (timers->normal_until == UINT64_MAX) {
+        return (keel_timer_turn){0};
+    }
+    return keel_timers_choose(state, reach);
 }
 
 /* Local readers do not count, or a client would pass where its server fails. For the same reason a
@@ -38,8 +75,9 @@ static inline bool keel_timer_lacks_receiver(const keel_timer_channel *channel,
 /* Moves the clock to the timer that keel_timers_next() has just given, but not past `latest`, sends
  * its event and calls its handler. If the event cannot be sent, nothing changes. */
 KEEL_INLINE_ keel_status keel_timers_fire(keel_state *state, keel_timers *timers,
-                                          keel_timer_entry entry, double latest)
+                                          keel_timer_turn turn, double latest)
 {
+    keel_timer_entry entry = turn.entry;
     keel_timer_channel *channel = timers->channels.items[entry.channel];
     keel_timer_record *timer = keel_timer_at(channel, entry.slot);
     keel_entity entity = timer->entity;
@@ -55,9 +93,8 @@ KEEL_INLINE_ keel_status keel_timers_fire(keel_state *state, keel_timers *timers
         KEEL_TRY(keel_event_send_key(&state->root, entity.bits,
                                      (keel_value){channel->type, channel->firing}));
     }
-    keel_timer_queue_drop_first(&timers->queue);
-    double time = keel_timer_time(entry.key);
-    timers->clock.time = time < latest ? time : latest;
+    keel_timer_queue_drop_first(turn.queue);
+    timers->clock.time = turn.time < latest ? turn.time : latest;
     timers->clock.firings++;
     if (timer->beat.period > 0)
         keel_timers_repeat(timers, timer, entry);

@@ -283,3 +283,34 @@ void keel_timer_queue_drop_from_bucket(keel_timer_queue *queue)
     if (first->head == first->tail)
         mark_empty(levels, level);
 }
+
+uint64_t keel_timer_queue_least(const keel_timer_queue *queue)
+{
+    const keel_timer_levels *levels = &queue->levels;
+    if (queue->first < queue->end)
+        return queue->front[queue->first].key;
+    if (!levels->used_levels)
+        return UINT64_MAX;
+    unsigned level = (unsigned)__builtin_ctz(levels->used_levels);
+    return levels->buckets[level][__builtin_ctzll(levels->used[level])].least;
+}
+
+bool keel_timer_queue_any(const keel_timer_queue *queue, bool (*test)(void *user, keel_timer_entry),
+                          void *user)
+{
+    for (size_t i = queue->first; i < queue->end; i++)
+        if (test(user, queue->front[i]))
+            return true;
+    const keel_timer_entry *entries = queue->blocks.items;
+    for (unsigned level = 0; level < KEEL_QUEUE_LEVELS; level++)
+        for (uint64_t used = queue->levels.used[level]; used; used &= used - 1) {
+            keel_timer_bucket bucket = queue->levels.buckets[level][__builtin_ctzll(used)];
+            for (uint32_t place = bucket.head; place != bucket.tail; place++) {
+                if (place % BLOCK == LINK)
+                    place = entries[place].slot;
+                if (test(user, entries[place]))
+                    return true;
+            }
+        }
+    return false;
+}

@@ -49,18 +49,22 @@ typedef struct keel_timer_queue {
     keel_timer_levels levels;
 } keel_timer_queue;
 
-/* Times are not negative, so their bits sort as they do. */
+#define KEEL_KEY_OF_ZERO ((uint64_t)1 << 63)
+
+/* Keys sort as times do: that of zero, plus or minus the bits of the magnitude. So both zeros have
+ * one key. */
 static inline uint64_t keel_timer_key(double time)
 {
-    uint64_t key;
-    memcpy(&key, &time, sizeof key);
-    return key & INT64_MAX;
+    uint64_t bits;
+    memcpy(&bits, &time, sizeof bits);
+    return KEEL_LIKELY_(bits < KEEL_KEY_OF_ZERO) ? bits | KEEL_KEY_OF_ZERO : 0 - bits;
 }
 
 static inline double keel_timer_time(uint64_t key)
 {
+    uint64_t bits = KEEL_LIKELY_(key >= KEEL_KEY_OF_ZERO) ? key - KEEL_KEY_OF_ZERO : 0 - key;
     double time;
-    memcpy(&time, &key, sizeof time);
+    memcpy(&time, &bits, sizeof time);
     return time;
 }
 
@@ -94,6 +98,14 @@ static inline void keel_timer_queue_drop_first(keel_timer_queue *queue)
         queue->first++;
     queue->count--;
 }
+
+/* The earliest key, or UINT64_MAX. Unlike keel_timer_queue_first() it moves no entry, so looking
+ * far ahead does not make earlier keys dear to push. */
+uint64_t keel_timer_queue_least(const keel_timer_queue *queue);
+
+/* Whether `test` is true of an entry. It asks about early ones first, though not in exact order. */
+bool keel_timer_queue_any(const keel_timer_queue *queue, bool (*test)(void *user, keel_timer_entry),
+                          void *user);
 
 void keel_timer_queue_clear(keel_timer_queue *queue);
 

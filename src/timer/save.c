@@ -1,7 +1,7 @@
 /* The clock and the timers in snapshots, files and hashes.
  *
- * After the clock come the timers in firing order. Each names its event type by a number, and the
- * first to use a number is followed by that type's name and fields. A snapshot in memory has the
+ * After the clock come the timers of each queue, in firing order. Each names its event type by a
+ * number, and the first to use a number is followed by that type's name and fields. A snapshot in memory has the
  * name alone and each event's own bytes, so that it keeps the members that are no fields. Only
  * that form is restored: upgrade.c turns a file's into it. */
 #include "timer/save.h"
@@ -23,7 +23,7 @@ static bool is_kept(const keel_timer_channel *channel)
 static bool is_new(const keel_timers *timers)
 {
     return !timers ||
-           (!timers->posts && !timers->count && !timers->swept_count && timers->clock.time == 0 &&
+           (!timers->posts && !timers->count && !timers->swept_count && timers->clock.time == 0 && timers->start == 0 &&
             timers->clock.step_time == 0 && !timers->clock.firings);
 }
 
@@ -59,6 +59,17 @@ static void write_event(keel_writer *out, const keel_type *type, const unsigned 
         keel_saved_fields_put(room, type, event);
 }
 
+static void append_sorted(keel_timers *timers, keel_timer_queue *queue)
+{
+    size_t first = timers->sorted.count;
+    for (const keel_timer_entry *entry; (entry = keel_timer_queue_first(queue, UINT64_MAX)) != NULL;
+         keel_timer_queue_drop_first(queue))
+        timers->sorted.items[timers->sorted.count++] = *entry;
+    queue->base = keel_timer_key(timers->clock.time);
+    for (size_t i = first; i < timers->sorted.count; i++)
+        keel_timer_queue_push(queue, timers->sorted.items[i]);
+}
+
 /* Fills `sorted`, so that equal worlds give equal bytes whatever the queue's layout. */
 static keel_status sort(keel_state *state, keel_timers *timers)
 {
@@ -66,13 +77,9 @@ static keel_status sort(keel_state *state, keel_timers *timers)
         return KEEL_ERROR_MEMORY;
     keel_timers_sweep(state, false);
     timers->sorted.count = 0;
-    for (const keel_timer_entry *entry;
-         (entry = keel_timer_queue_first(&timers->queue, UINT64_MAX)) != NULL;
-         keel_timer_queue_drop_first(&timers->queue))
-        timers->sorted.items[timers->sorted.count++] = *entry;
-    timers->queue.base = keel_timer_key(timers->clock.time);
-    for (size_t i = 0; i < timers->sorted.count; i++)
-        keel_timer_queue_push(&timers->queue, timers->sorted.items[i]);
+    for (unsigned i = 0; i < KEEL_QUEUE_COUNT; i++)
+        if (timers->queues[i])
+            append_sorted(timers, timers->queues[i]);
     return KEEL_OK;
 }
 
@@ -89,6 +96,7 @@ static keel_status write_timers(keel_state *state, keel_writer *out, bool whole)
     write_beat(out, timers->steps);
     keel_write_u64(out, timers->posts);
     keel_write_u32(out, (uint32_t)timers->swept_count);
+    keel_write_f64(out, timers->start);
     for (size_t i = 0; i < timers->channels.count; i++)
         timers->channels.items[i]->file_number = 0;
     uint32_t named = 0;
@@ -125,7 +133,15 @@ static keel_status copy(keel_state *state, keel_writer *out)
     return write_timers(state, out, true);
 }
 
-static bool is_time(double time)
+typedef struct heading {
+    keel_clock clock;
+    keel_beat steps;
+    uint64_t posts;
+    size_t swept_count;
+    double start;
+} heading;
+
+static bool is_length(double time)
 {
     return time >= 0 && isfinite(time);
 }
@@ -136,7 +152,7 @@ static keel_beat parse_beat(keel_parser *in)
     beat.origin = keel_parse_f64(in);
     beat.period = keel_parse_f64(in);
     beat.count = keel_parse_u64(in);
-    if (!(beat.origin >= 0) || !is_time(beat.period) || beat.count > INT64_MAX)
+    if (!(beat.origin >= -DBL_MAX) || !is_length(beat.period) || beat.count > INT64_MAX)
         keel_parser_refuse(in, "a timer or step has an impossible time");
     return beat;
 }
@@ -155,9 +171,19 @@ static keel_status parse_type(keel_state *state, keel_timers *timers, keel_saved
                                                                                : KEEL_ERROR_MEMORY;
 }
 
-/* Counts each channel's timers in `incoming`. If `adding`, it adds them too. */
-static keel_status parse_timers(keel_state *state, keel_saved_section *kept, double now,
-                                bool adding)
+/* A timer of the last phase waits for those within its rounding, and for a step within that. */
+static bool is_past(const keel_timer_record *timer, const heading *head)
+{
+    double time = keel_beat_time(timer->beat);
+    if (keel_timer_queue_number(timer->handle) == KEEL_QUEUE_LAST)
+        time += 2 * keel_time_rounding(time, head->start);
+    return time < head->clock.time;
+}
+
+/* Counts each channel's timers in `incoming`, and each queue's in `queued`. With null for that, it
+ * adds them. */
+static keel_status parse_timers(keel_state *state, keel_saved_section *kept, const heading *head,
+                                size_t *queued)
 {
     keel_parser *in = &kept->in;
     keel_timers *timers = keel_timers_find(state);
@@ -178,21 +204,18 @@ static keel_status parse_timers(keel_state *state, keel_saved_section *kept, dou
         const unsigned char *event = keel_parse_bytes(in, channel->type->size);
         if (event)
             memcpy(channel->firing, event, channel->type->size);
-        if (!timer.handle.bits[0] || keel_beat_time(timer.beat) < now)
+        if (!timer.handle.bits[0] || is_past(&timer, head))
             return keel_parser_refuse(in, "a timer has no handle, or is due in the past");
+        if (keel_timer_queue_number(timer.handle) >= KEEL_QUEUE_COUNT)
+            return keel_parser_refuse(in, "a timer has an unknown phase");
         channel->incoming++;
-        if (adding)
+        if (queued)
+            queued[keel_timer_queue_number(timer.handle)]++;
+        else
             KEEL_TRY(keel_timers_add(state, &timer, (keel_value){channel->type, channel->firing}));
     }
     return in->status;
 }
-
-typedef struct heading {
-    keel_clock clock;
-    keel_beat steps;
-    uint64_t posts;
-    size_t swept_count;
-} heading;
 
 static heading parse_heading(keel_parser *in)
 {
@@ -204,7 +227,10 @@ static heading parse_heading(keel_parser *in)
     head.steps = parse_beat(in);
     head.posts = keel_parse_u64(in);
     head.swept_count = keel_parse_u32(in);
-    if (!is_time(head.clock.time) || !is_time(head.clock.step_time) || !is_time(head.steps.origin))
+    head.start = keel_parse_f64(in);
+    if (!isfinite(head.start) || !isfinite(head.clock.time) || head.clock.time < head.start ||
+        !is_length(head.clock.step_time) || !isfinite(head.steps.origin) ||
+        (head.steps.period > 0 && head.steps.origin < head.start))
         keel_parser_refuse(in, "the clock has an impossible time");
     return head;
 }
@@ -218,7 +244,9 @@ static keel_status prepare(keel_state *state, keel_saved_section *kept)
     if (!keel_parser_left(&kept->in))
         return KEEL_OK;
     KEEL_TRY(keel_timers_get(state, &timers));
-    KEEL_TRY(parse_timers(state, kept, parse_heading(&kept->in).clock.time, false));
+    heading head = parse_heading(&kept->in);
+    size_t queued[KEEL_QUEUE_COUNT] = {0};
+    KEEL_TRY(parse_timers(state, kept, &head, queued));
     size_t total = 0;
     for (size_t i = 0; i < timers->file_channels.count; i++) {
         keel_timer_channel *channel = timers->file_channels.items[i];
@@ -227,7 +255,10 @@ static keel_status prepare(keel_state *state, keel_saved_section *kept)
             return keel_parser_refuse(&kept->in, "there are over %d timers", KEEL_MAX_TIMERS);
         KEEL_TRY(keel_timer_channel_reserve(state, channel, channel->incoming));
     }
-    return keel_timer_queue_reserve(&timers->queue, &state->allocator, total);
+    for (unsigned i = 0; i < KEEL_QUEUE_COUNT; i++)
+        if (queued[i])
+            KEEL_TRY(keel_timers_reserve_queue(state, i, queued[i]));
+    return KEEL_OK;
 }
 
 static void restore(keel_state *state, keel_saved_section *kept)
@@ -237,16 +268,19 @@ static void restore(keel_state *state, keel_saved_section *kept)
         return;
     for (size_t i = 0; i < timers->channels.count; i++)
         timers->channels.items[i]->used = timers->channels.items[i]->free_slot = 0;
-    keel_timer_queue_clear(&timers->queue);
+    for (unsigned i = 0; i < KEEL_QUEUE_COUNT; i++)
+        if (timers->queues[i])
+            keel_timer_queue_clear(timers->queues[i]);
     timers->count = 0;
     timers->mapped = false;
     heading head = {0};
     if (keel_parser_left(&kept->in)) {
         head = parse_heading(&kept->in);
         timers->swept_count = KEEL_MAX_TIMERS; /* No sweep may drop what was saved. */
-        (void)parse_timers(state, kept, head.clock.time, true);
+        (void)parse_timers(state, kept, &head, NULL);
     }
     timers->clock = head.clock;
+    timers->start = head.start;
     timers->steps = head.steps;
     timers->posts = head.posts;
     timers->swept_count = head.swept_count;
@@ -263,13 +297,22 @@ static uint64_t hash_numbers(uint64_t hash, const void *bytes, size_t size, size
     return hash;
 }
 
+/* Both zeros have the bits of 0. */
+static uint64_t bits_of(double time)
+{
+    uint64_t bits = 0;
+    if (time != 0)
+        memcpy(&bits, &time, sizeof bits);
+    return bits;
+}
+
 static uint64_t hash_timer(const keel_timer_channel *channel, uint32_t slot)
 {
     const keel_type *type = channel->type;
     const keel_timer_record *timer = keel_timer_at(channel, slot);
     const unsigned char *event = keel_timer_event(channel, slot);
-    uint64_t words[] = {timer->entity.bits, keel_timer_key(keel_beat_time(timer->beat)),
-                        keel_timer_key(timer->beat.period), keel_hash_text(type->name)};
+    uint64_t words[] = {timer->entity.bits, bits_of(keel_beat_time(timer->beat)),
+                        bits_of(timer->beat.period), keel_hash_text(type->name)};
     if (!type->field_count && keel_type_is_described(type))
         words[3] = keel_hash_bytes(event, type->size, words[3]);
     for (size_t i = 0; i < type->field_count; i++) {
@@ -277,7 +320,8 @@ static uint64_t hash_timer(const keel_timer_channel *channel, uint32_t slot)
         words[3] += hash_numbers(keel_hash_text(field->name), event + field->offset,
                                  keel_field_length(field, event), KEEL_SCALAR_SIZE(field->scalar));
     }
-    return hash_numbers(0, words, sizeof words, sizeof *words);
+    uint64_t phase_and_passivity = timer->handle.bits[0] >> KEEL_TIMER_QUEUE_SHIFT;
+    return hash_numbers(phase_and_passivity, words, sizeof words, sizeof *words);
 }
 
 static uint64_t hash(const keel_state *state)
@@ -285,7 +329,7 @@ static uint64_t hash(const keel_state *state)
     const keel_timers *timers = keel_timers_find(state);
     if (!timers)
         return 0;
-    uint64_t words[] = {keel_timer_key(timers->clock.time), timers->clock.steps};
+    uint64_t words[] = {bits_of(timers->clock.time), timers->clock.steps};
     uint64_t sum = words[0] || words[1] ? hash_numbers(0, words, sizeof words, sizeof *words) : 0;
     for (size_t i = 0; i < timers->channels.count; i++) {
         const keel_timer_channel *channel = timers->channels.items[i];
@@ -327,7 +371,7 @@ static keel_status require_readable(const keel_state *state, const char *job)
 
 const keel_section keel_timer_section = {
     .name = "timers",
-    .version = 1,
+    .version = 2,
     .save = save,
     .upgrade = keel_timers_upgrade,
     .prepare = prepare,

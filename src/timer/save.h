@@ -5,7 +5,8 @@
 #include "serial/section.h"
 
 enum {
-    KEEL_SAVED_CLOCK_SIZE = 4 * 8 + 24 + 8 + 4, /* With a beat, the posts and the swept count. */
+    /* With a beat, the posts, the swept count and the start. */
+    KEEL_SAVED_CLOCK_SIZE = 4 * 8 + 24 + 8 + 4 + 8,
     KEEL_SAVED_TIMER_SIZE = 2 * 8 + 8 + 24      /* A handle, an entity and a beat. */
 };
 

@@ -1,4 +1,4 @@
-/* Keeping timers: a pool of records for each event type, and one queue that orders them all.
+/* Keeping timers: a pool of records for each event type, and a queue for each phase.
  * A cancelled timer keeps its slot and its entry until it comes up, or a sweep drops it. */
 #include "timer/timer.h"
 
@@ -23,7 +23,12 @@ static void destroy(keel_state *state)
     KEEL_ARRAY_RELEASE(allocator, &timers->by_type);
     KEEL_ARRAY_RELEASE(allocator, &timers->file_channels);
     KEEL_ARRAY_RELEASE(allocator, &timers->sorted);
-    KEEL_ARRAY_RELEASE(allocator, &timers->queue.blocks);
+    for (unsigned i = 0; i < KEEL_QUEUE_COUNT; i++) {
+        if (timers->queues[i])
+            KEEL_ARRAY_RELEASE(allocator, &timers->queues[i]->blocks);
+        if (i != KEEL_QUEUE_NORMAL)
+            KEEL_FREE(allocator, keel_timer_queue, timers->queues[i], 1);
+    }
     KEEL_FREE(allocator, keel_timers, timers, 1);
     state->extensions[KEEL_EXTENSION_TIMERS] = (keel_extension){0};
 }
@@ -45,6 +50,37 @@ static void fetch_early(void *user, const keel_timer_entry *entries, size_t coun
     }
 }
 
+static void add_queue(keel_state *state, keel_timers *timers, unsigned number,
+                      keel_timer_queue *queue)
+{
+    queue->preview = fetch_early;
+    queue->user = state;
+    timers->queues[number] = queue;
+}
+
+keel_status keel_timers_reserve_queue(keel_state *state, unsigned number, size_t total)
+{
+    keel_timers *timers = keel_timers_find(state);
+    if (!timers->queues[number]) {
+        keel_timer_queue *queue = KEEL_NEW(&state->allocator, keel_timer_queue, 1);
+        if (!queue)
+            return KEEL_ERROR_MEMORY;
+        add_queue(state, timers, number, queue);
+    }
+    return keel_timer_queue_reserve(timers->queues[number], &state->allocator, total);
+}
+
+static size_t queued(const keel_timers *timers, unsigned number)
+{
+    return timers->queues[number] ? timers->queues[number]->count : 0;
+}
+
+/* With those of cancelled timers. */
+static size_t entry_count(const keel_timers *timers)
+{
+    return timers->queue.count + queued(timers, KEEL_QUEUE_FIRST) + queued(timers, KEEL_QUEUE_LAST);
+}
+
 keel_status keel_timers_get(keel_state *state, keel_timers **timers)
 {
     *timers = keel_timers_find(state);
@@ -53,8 +89,8 @@ keel_status keel_timers_get(keel_state *state, keel_timers **timers)
     *timers = KEEL_NEW(&state->allocator, keel_timers, 1);
     if (!*timers)
         return KEEL_ERROR_MEMORY;
-    (*timers)->queue.preview = fetch_early;
-    (*timers)->queue.user = state;
+    add_queue(state, *timers, KEEL_QUEUE_NORMAL, &(*timers)->queue);
+    (*timers)->normal_until = UINT64_MAX;
     state->extensions[KEEL_EXTENSION_TIMERS] =
         (keel_extension){.data = *timers, .destroy = destroy, .survey = keel_timers_survey};
     return KEEL_OK;
@@ -146,7 +182,9 @@ static bool survives(void *user, keel_timer_entry entry)
 void keel_timers_sweep(keel_state *state, bool dead_too)
 {
     keel_timers *timers = keel_timers_find(state);
-    keel_timer_queue_filter(&timers->queue, survives, &(sweep){state, dead_too});
+    for (unsigned i = 0; i < KEEL_QUEUE_COUNT; i++)
+        if (timers->queues[i])
+            keel_timer_queue_filter(timers->queues[i], survives, &(sweep){state, dead_too});
     if (dead_too)
         timers->swept_count = timers->count;
 }
@@ -156,11 +194,12 @@ keel_status keel_timers_add(keel_state *state, const keel_timer_record *timer, k
     keel_timer_channel *channel;
     KEEL_TRY(keel_timers_channel(state, event.type, &channel));
     keel_timers *timers = keel_timers_find(state);
-    if (timers->queue.count >= timers->queue.room || !channel->free_slot) {
-        if (timers->queue.count >= KEEL_MAX_TIMERS)
+    unsigned number = keel_timer_queue_number(timer->handle);
+    const keel_timer_queue *queue = timers->queues[number];
+    if (!queue || queue->count >= queue->room || !channel->free_slot) {
+        if (entry_count(timers) >= KEEL_MAX_TIMERS)
             return KEEL_FAIL(KEEL_ERROR_LIMIT, "a world holds %d timers at most", KEEL_MAX_TIMERS);
-        KEEL_TRY(
-            keel_timer_queue_reserve(&timers->queue, &state->allocator, timers->queue.count + 1));
+        KEEL_TRY(keel_timers_reserve_queue(state, number, queued(timers, number) + 1));
         KEEL_TRY(keel_timer_channel_reserve(state, channel,
                                             (size_t)channel->used + !channel->free_slot));
     }
@@ -177,7 +216,10 @@ keel_status keel_timers_add(keel_state *state, const keel_timer_record *timer, k
         keel_value_construct(channel->type, keel_state_default(state, channel->type),
                              keel_timer_event(channel, slot));
     uint64_t key = keel_timer_key(keel_beat_time(timer->beat));
-    keel_timers_enqueue(state, timers, (keel_timer_entry){key, channel->number, slot});
+    if (number != KEEL_QUEUE_NORMAL)
+        timers->normal_until = 0;
+    keel_timers_enqueue(state, timers, timers->queues[number],
+                        (keel_timer_entry){key, channel->number, slot});
     return KEEL_OK;
 }
 
@@ -223,7 +265,7 @@ void keel_timers_cancel(keel_state *state, keel_timer_channel *channel, uint32_t
     keel_timers *timers = keel_timers_find(state);
     keel_timers_retire(timers, channel, slot);
     /* It spares the dead, or the count would depend on cancelled timers, which no snapshot has. */
-    if (timers->queue.count > 2 * timers->count + KEEL_TIMER_SWEEP_SLACK)
+    if (entry_count(timers) > 2 * timers->count + KEEL_TIMER_SWEEP_SLACK)
         keel_timers_sweep(state, false);
 }
 
@@ -236,5 +278,5 @@ void keel_timers_repeat(keel_timers *timers, keel_timer_record *timer, keel_time
     if (keel_beat_time(timer->beat) <= fired)
         timer->beat = (keel_beat){nextafter(fired, INFINITY), timer->beat.period, 0};
     entry.key = keel_timer_key(keel_beat_time(timer->beat));
-    keel_timer_queue_push(&timers->queue, entry);
+    keel_timer_queue_push(timers->queues[keel_timer_queue_number(timer->handle)], entry);
 }

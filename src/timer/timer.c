@@ -1,25 +1,12 @@
-/* Reading the clock, and posting and cancelling timers: at once, or through the command queue.
+/* Posting and cancelling timers: at once, or through the command queue.
  *
  * A handle needs nothing shared. A post made at once is numbered by the world; a queued one by its
  * system's tick, its slice and its place in the slice's queue. */
 #include "timer/timer.h"
 
+#include "base/check.h"
+
 #include <math.h>
-
-keel_clock keel_clock_read(keel_ctx *ctx)
-{
-    const keel_timers *timers =
-        keel_ctx_check(ctx) == KEEL_OK ? keel_timers_find(ctx->state) : NULL;
-    return timers ? timers->clock : (keel_clock){0};
-}
-
-double keel_clock_time(keel_ctx *ctx)
-{
-    if (!(ctx && ctx->mode) && keel_ctx_check(ctx) != KEEL_OK)
-        return 0;
-    const keel_timers *timers = keel_timers_find(ctx->state);
-    return timers ? timers->clock.time : 0;
-}
 
 static keel_status check_access(keel_ctx *ctx)
 {
@@ -77,6 +64,13 @@ static const keel_command_class post_class = {
 static const keel_command_class cancel_class = {
     .name = "cancel a timer", .head_size = sizeof(keel_timer), .apply = apply_cancel};
 
+/* Fills in a handle, but for the bits of its phase and passivity, which it has already. */
+static void number_handle(keel_timer *handle, uint64_t first, uint64_t second)
+{
+    uint64_t mask = ((uint64_t)1 << KEEL_TIMER_QUEUE_SHIFT) - 1;
+    *handle = (keel_timer){{(handle->bits[0] & ~mask) | (first & mask), second}};
+}
+
 static keel_status post_later(keel_ctx *ctx, keel_timer_record *timer,
                               const keel_type_record *record, const void *event)
 {
@@ -88,9 +82,9 @@ static keel_status post_later(keel_ctx *ctx, keel_timer_record *timer,
         if (place > UINT32_MAX)
             return KEEL_REFUSE(ctx, KEEL_ERROR_LIMIT,
                                "one slice has queued too much to post a timer");
-        timer->handle = (keel_timer){
-            {KEEL_TIMER_POSTED_AT_ONCE + 1 + keel_tick_shared(&ctx->state->gaps, ctx->tick),
-             (uint64_t)ctx->number << 32 | place}};
+        number_handle(&timer->handle,
+            KEEL_TIMER_POSTED_AT_ONCE + 1 + keel_tick_shared(&ctx->state->gaps, ctx->tick),
+             (uint64_t)ctx->number << 32 | place);
     }
     return keel_queue_call(ctx, &post_class, timer->entity, timer,
                            (keel_value){&record->type, event});
@@ -106,7 +100,7 @@ static keel_status post(keel_ctx *ctx, keel_timer_record *timer, keel_value even
     keel_timers *timers = keel_timers_find(state);
     if (!timers)
         KEEL_TRY_IN(ctx, keel_timers_get(state, &timers));
-    timer->handle = (keel_timer){{KEEL_TIMER_POSTED_AT_ONCE, timers->posts}};
+    number_handle(&timer->handle, KEEL_TIMER_POSTED_AT_ONCE, timers->posts);
     if ((timer->entity.bits & KEEL_PENDING_BIT) ||
         keel_value_has_pending(ctx, record, event.data)) {
         KEEL_TRY(post_later(ctx, timer, record, event.data));
@@ -119,13 +113,58 @@ static keel_status post(keel_ctx *ctx, keel_timer_record *timer, keel_value even
     return KEEL_OK;
 }
 
-static keel_timer post_beat(keel_ctx *ctx, keel_entity entity, keel_beat beat, keel_value event)
+static keel_status check_delay(keel_ctx *ctx, const keel_timer_desc *desc)
 {
-    keel_timer_record timer = {.entity = entity, .beat = beat};
+    if (!(desc->delay >= 0))
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT,
+                           "a timer's delay is %g, but must be at least 0", desc->delay);
+    if (desc->at && desc->delay != 0)
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "give a timer `delay` or `at`, and not both");
+    return KEEL_OK;
+}
+
+/* When a timer first fires, and how it goes on. */
+static keel_status make_beat(keel_ctx *ctx, const keel_timer_desc *desc, bool repeats,
+                             keel_beat *beat)
+{
+    KEEL_TRY(check_delay(ctx, desc));
     const keel_timers *timers = keel_timers_find(ctx->state);
+    double now = timers ? timers->clock.time : 0, period = desc->period;
+    double first = desc->at ? *desc->at : now + desc->delay;
+    if (!(first >= now)) {
+        if (!isfinite(first) || keel_time_with_rounding(first, timers ? timers->start : 0) < now)
+            return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT,
+                               "cannot post a timer for time %.17g: the clock is at %.17g", first,
+                               now);
+        first = now;
+    }
+    if (repeats && !(isfinite(period) && period > 0 && (first + period > first || isinf(first))))
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT,
+                           "a timer's period is %g, but must be finite and "
+                           "long enough to move the clock on from %g",
+                           period, first);
+    /* Counted from now if it can be, so that it rounds as fixed steps of the same length do. */
+    *beat = repeats && desc->delay == period ? (keel_beat){now, period, 1}
+                                             : (keel_beat){first, repeats ? period : 0, 0};
     if (timers)
-        keel_timers_align(timers, &timer.beat);
-    return post(ctx, &timer, event) == KEEL_OK ? timer.handle : (keel_timer){{0}};
+        keel_timers_align(timers, beat);
+    return KEEL_OK;
+}
+
+/* The long path of every post. The phase is valid. */
+KEEL_OUT_OF_LINE static keel_timer post_checked(keel_ctx *ctx, const keel_timer_desc *desc,
+                                                bool repeats)
+{
+    uint64_t queue = desc->phase == KEEL_PHASE_NORMAL  ? KEEL_QUEUE_NORMAL
+                     : desc->phase == KEEL_PHASE_FIRST ? KEEL_QUEUE_FIRST
+                                                       : KEEL_QUEUE_LAST;
+    keel_timer_record timer = {
+        .handle = {{queue << KEEL_TIMER_QUEUE_SHIFT | (desc->passive ? KEEL_TIMER_PASSIVE : 0)}},
+        .entity = desc->entity};
+    if (check_access(ctx) != KEEL_OK || make_beat(ctx, desc, repeats, &timer.beat) != KEEL_OK ||
+        post(ctx, &timer, desc->event) != KEEL_OK)
+        return (keel_timer){{0}};
+    return timer.handle;
 }
 
 /* The channel, if a timer that fires once can go straight into it: nothing needs to grow, be
@@ -139,7 +178,7 @@ KEEL_INLINE_ keel_timer_channel *open_channel(const keel_ctx *ctx, keel_entity e
     const keel_timers *timers = keel_timers_find(state);
     keel_timer_channel *channel = keel_timers_find_channel(timers, event.type);
     if (!channel || channel->holds_entities || timers->mapped ||
-        timers->queue.count >= timers->queue.room || timers->queue.count >= KEEL_MAX_TIMERS ||
+        timers->queue.count >= timers->queue.room || timers->count >= KEEL_MAX_TIMERS ||
         (!channel->free_slot && channel->used == channel->capacity) ||
         (!event.data && channel->type->size) ||
         (entity.bits && !keel_entities_has(&state->entities, entity)))
@@ -148,7 +187,7 @@ KEEL_INLINE_ keel_timer_channel *open_channel(const keel_ctx *ctx, keel_entity e
     return storage && storage->hooks.bound.destroy ? NULL : channel;
 }
 
-/* The short form of post_beat(), for a time that is not in the past. */
+/* The short form of post_checked(), for a time that is not in the past. */
 KEEL_INLINE_ keel_timer post_into(keel_state *state, keel_timer_channel *channel,
                                   keel_entity entity, double time, const void *event)
 {
@@ -160,86 +199,60 @@ KEEL_INLINE_ keel_timer post_into(keel_state *state, keel_timer_channel *channel
     *keel_timer_at(channel, slot) = (keel_timer_record){handle, entity, beat};
     if (event)
         keel_value_copy(keel_timer_event(channel, slot), event, channel->type->size);
-    keel_timers_enqueue(state, timers,
+    keel_timers_enqueue(state, timers, &timers->queue,
                         (keel_timer_entry){keel_timer_key(beat.origin), channel->number, slot});
     return handle;
 }
 
-static keel_status check_delay(keel_ctx *ctx, double delay)
+/* Apart, so that the short paths need no room for a descriptor. `time` is a delay unless `is_at`. */
+KEEL_OUT_OF_LINE static keel_timer post_once(keel_ctx *ctx, keel_entity entity, double time,
+                                             keel_value event, bool is_at)
 {
-    KEEL_TRY(check_access(ctx));
-    if (delay >= 0)
-        return KEEL_OK;
-    return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "a timer's delay is %g, but must be at least 0",
-                       delay);
-}
-
-KEEL_OUT_OF_LINE static keel_timer post_checked(keel_ctx *ctx, keel_entity entity, double delay,
-                                                keel_value event)
-{
-    if (check_delay(ctx, delay) != KEEL_OK)
-        return (keel_timer){{0}};
-    return post_beat(ctx, entity, (keel_beat){keel_clock_time(ctx) + delay, 0, 0}, event);
+    keel_timer_desc desc = {
+        .event = event, .entity = entity, .delay = is_at ? 0 : time, .at = is_at ? &time : NULL};
+    return post_checked(ctx, &desc, false);
 }
 
 keel_timer keel_timer_post(keel_ctx *ctx, keel_entity entity, double delay, keel_value event)
 {
     keel_timer_channel *channel = open_channel(ctx, entity, event);
     if (!channel || !(delay >= 0))
-        return post_checked(ctx, entity, delay, event);
+        return post_once(ctx, entity, delay, event, false);
     double now = keel_timers_find(ctx->state)->clock.time;
     return post_into(ctx->state, channel, entity, now + delay, event.data);
-}
-
-static keel_status check_time(keel_ctx *ctx, double time)
-{
-    KEEL_TRY(check_access(ctx));
-    if (time >= 0 && keel_time_with_rounding(time) >= keel_clock_time(ctx))
-        return KEEL_OK;
-    return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT,
-                       "cannot post a timer for time %.17g: the clock is at %.17g", time,
-                       keel_clock_time(ctx));
-}
-
-KEEL_OUT_OF_LINE static keel_timer post_at_checked(keel_ctx *ctx, keel_entity entity, double time,
-                                                   keel_value event)
-{
-    if (check_time(ctx, time) != KEEL_OK)
-        return (keel_timer){{0}};
-    double now = keel_clock_time(ctx);
-    return post_beat(ctx, entity, (keel_beat){time < now ? now : time, 0, 0}, event);
 }
 
 keel_timer keel_timer_post_at(keel_ctx *ctx, keel_entity entity, double time, keel_value event)
 {
     keel_timer_channel *channel = open_channel(ctx, entity, event);
     if (!channel || !(time >= keel_timers_find(ctx->state)->clock.time))
-        return post_at_checked(ctx, entity, time, event);
+        return post_once(ctx, entity, time, event, true);
     return post_into(ctx->state, channel, entity, time, event.data);
-}
-
-static keel_status check_period(keel_ctx *ctx, double delay, double period)
-{
-    KEEL_TRY(check_delay(ctx, delay));
-    double first = keel_clock_time(ctx) + delay;
-    if (isfinite(period) && period > 0 && (first + period > first || isinf(first)))
-        return KEEL_OK;
-    return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT,
-                       "a timer's period is %g, but must be finite and "
-                       "long enough to move the clock on from %g",
-                       period, first);
 }
 
 keel_timer keel_timer_post_periodic(keel_ctx *ctx, keel_entity entity, double delay, double period,
                                     keel_value event)
 {
-    if (check_period(ctx, delay, period) != KEEL_OK)
+    keel_timer_desc desc = {.event = event, .entity = entity, .delay = delay, .period = period};
+    return post_checked(ctx, &desc, true);
+}
+
+static keel_status read_desc(keel_ctx *ctx, const keel_timer_desc *given, keel_timer_desc *desc)
+{
+    KEEL_TRY(check_access(ctx));
+    KEEL_TRY_IN(ctx, KEEL_DESC_READ(keel_timer_desc, passive, desc, given));
+    if (desc->phase >= KEEL_PHASE_FIRST && desc->phase <= KEEL_PHASE_LAST)
+        return KEEL_OK;
+    return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "a timer's phase is %d, which is no keel_phase",
+                       (int)desc->phase);
+}
+
+keel_timer keel_timer_schedule(keel_ctx *ctx, const keel_timer_desc *desc)
+{
+    keel_timer_desc own;
+    if (read_desc(ctx, desc, &own) != KEEL_OK)
         return (keel_timer){{0}};
-    /* Counted from now if it can be, so that it rounds as fixed steps of the same length do. */
-    double now = keel_clock_time(ctx);
-    keel_beat beat =
-        delay == period ? (keel_beat){now, period, 1} : (keel_beat){now + delay, period, 0};
-    return post_beat(ctx, entity, beat, event);
+    return post_checked(ctx, &own, own.period != 0);
 }
 
 keel_status keel_timer_cancel(keel_ctx *ctx, keel_timer timer)

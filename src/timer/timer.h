@@ -14,6 +14,24 @@ enum {
     KEEL_TIMER_POSTED_AT_ONCE = 1
 };
 
+/* A timer's queue, one for each phase. Files have these numbers. */
+enum {
+    KEEL_QUEUE_NORMAL,
+    KEEL_QUEUE_FIRST,
+    KEEL_QUEUE_LAST,
+    KEEL_QUEUE_COUNT
+};
+
+/* The top three bits of that word say whether the timer is passive, and which its queue is. So they
+ * take no room, and go wherever the timer does. */
+#define KEEL_TIMER_PASSIVE ((uint64_t)1 << 63)
+#define KEEL_TIMER_QUEUE_SHIFT 61
+
+static inline unsigned keel_timer_queue_number(keel_timer handle)
+{
+    return (unsigned)((handle.bits[0] & ~KEEL_TIMER_PASSIVE) >> KEEL_TIMER_QUEUE_SHIFT);
+}
+
 /* A sweep waits for this many more timers than it last left twice over, which pays for it. */
 enum {
     KEEL_TIMER_SWEEP_SLACK = 256
@@ -34,10 +52,17 @@ static inline double keel_beat_time(keel_beat beat)
  * 0.1 end just after 0.3. */
 #define KEEL_TIME_ROUNDING (4 * DBL_EPSILON)
 
-/* The latest time that is `time` to rounding. It is finite, as infinite timers never fire. */
-static inline double keel_time_with_rounding(double time)
+/* The rounding of a time on a clock that began at `start`. Counted from below zero, a time near zero
+ * has the rounding of the way there: three steps of 0.1 from -0.3 end just after 0. */
+static inline double keel_time_rounding(double time, double start)
 {
-    double latest = time + KEEL_TIME_ROUNDING * time;
+    return KEEL_TIME_ROUNDING * fabs(time) + (start < 0 ? KEEL_TIME_ROUNDING * -start : 0);
+}
+
+/* The latest time that is `time` to rounding. It is finite, as infinite timers never fire. */
+static inline double keel_time_with_rounding(double time, double start)
+{
+    double latest = time + keel_time_rounding(time, start);
     return latest < DBL_MAX ? latest : DBL_MAX;
 }
 
@@ -69,6 +94,7 @@ typedef struct keel_timer_channel {
 
 typedef struct keel_timers {
     keel_clock clock;
+    double start;       /* The clock's first time. */
     keel_beat steps;    /* Of the latest step completed. */
     uint64_t posts;     /* Those made at once. */
     size_t count;       /* Timers, the cancelled aside. */
@@ -80,7 +106,12 @@ typedef struct keel_timers {
     KEEL_ARRAY(keel_timer_channel *) by_type;       /* By type id, with nulls. */
     KEEL_ARRAY(keel_timer_channel *) file_channels; /* By the number that a file gives them. */
     KEEL_ARRAY(keel_timer_entry) sorted;            /* While the timers are saved. */
-    keel_timer_queue queue;
+    keel_timer_entry active, search; /* Where keel_timers_choose() last found a timer that is not
+                                        passive, and last looked for one. Only hints. */
+    /* Normal timers up to this key come before all of the other phases. It may be too low. */
+    uint64_t normal_until;
+    keel_timer_queue *queues[KEEL_QUEUE_COUNT]; /* Null until their phase is used, but the first. */
+    keel_timer_queue queue;                     /* That first one, of the normal phase. */
 } keel_timers;
 
 /* Null until the world needs them. */
@@ -98,7 +129,8 @@ static inline void keel_timers_align(const keel_timers *timers, keel_beat *beat)
         return;
     double time = keel_beat_time(*beat);
     double step = steps.origin + round((time - steps.origin) / steps.period) * steps.period;
-    if (step != time && step > timers->clock.time && fabs(step - time) <= KEEL_TIME_ROUNDING * time)
+    if (step != time && step > timers->clock.time &&
+        fabs(step - time) <= keel_time_rounding(time, timers->start))
         *beat = (keel_beat){step, beat->period, 0};
 }
 
@@ -135,6 +167,9 @@ keel_status keel_timers_get(keel_state *state, keel_timers **timers);
 keel_status keel_timers_channel(keel_state *state, const keel_type *type,
                                 keel_timer_channel **channel);
 
+/* Makes room for `total` entries in a queue, which it may create. */
+keel_status keel_timers_reserve_queue(keel_state *state, unsigned number, size_t total);
+
 /* Makes room for `total` slots in all. */
 keel_status keel_timer_channel_reserve(keel_state *state, keel_timer_channel *channel,
                                        size_t total);
@@ -147,7 +182,7 @@ keel_status keel_timers_look_up(keel_state *state, keel_timer handle, keel_timer
                                 uint32_t *slot);
 void keel_timers_cancel(keel_state *state, keel_timer_channel *channel, uint32_t slot);
 
-/* Drops the cancelled timers from the queue, and those of dead entities if `dead_too`. */
+/* Drops the cancelled timers from the queues, and those of dead entities if `dead_too`. */
 void keel_timers_sweep(keel_state *state, bool dead_too);
 
 /* The channel of an event type, or null. */
@@ -169,9 +204,9 @@ static inline uint32_t keel_timer_channel_take_slot(keel_timer_channel *channel)
 
 /* Queues a timer whose record and event are in their slot. Needs room. */
 static inline void keel_timers_enqueue(keel_state *state, keel_timers *timers,
-                                       keel_timer_entry entry)
+                                       keel_timer_queue *queue, keel_timer_entry entry)
 {
-    keel_timer_queue_push(&timers->queue, entry);
+    keel_timer_queue_push(queue, entry);
     if (++timers->count > 2 * timers->swept_count + KEEL_TIMER_SWEEP_SLACK)
         keel_timers_sweep(state, true);
 }

@@ -23,17 +23,39 @@ static void close_gaps(keel_timer_channel *channel)
 
 typedef struct requeuing {
     const keel_timers *timers;
-    keel_timer_queue queue;
+    keel_timer_queue *queue;
 } requeuing;
 
 static bool requeue(void *user, keel_timer_entry entry)
 {
-    requeuing *job = user;
+    const requeuing *job = user;
     const keel_timer_channel *channel = job->timers->channels.items[entry.channel];
     if (entry.slot >= channel->used)
         entry.slot = (uint32_t)keel_timer_at(channel, entry.slot)->beat.count;
-    keel_timer_queue_push(&job->queue, entry);
+    keel_timer_queue_push(job->queue, entry);
     return false;
+}
+
+/* Closes the gaps, and moves each queue's entries to its namesake in `fresh`, which has room
+ * and takes its place. */
+static void pack(keel_timers *timers, keel_timer_queue *fresh, const keel_allocator *allocator)
+{
+    timers->mapped = false;
+    for (size_t i = 0; i < timers->channels.count; i++) {
+        keel_map_release(&timers->channels.items[i]->by_handle, allocator);
+        close_gaps(timers->channels.items[i]);
+    }
+    for (unsigned i = 0; i < KEEL_QUEUE_COUNT; i++) {
+        keel_timer_queue *queue = timers->queues[i];
+        if (!queue)
+            continue;
+        fresh[i].base = queue->base;
+        fresh[i].preview = queue->preview;
+        fresh[i].user = queue->user;
+        keel_timer_queue_filter(queue, requeue, &(requeuing){timers, &fresh[i]});
+        KEEL_ARRAY_RELEASE(allocator, &queue->blocks);
+        *queue = fresh[i];
+    }
 }
 
 static keel_status fit_records(keel_timer_channel *channel, const keel_allocator *allocator)
@@ -54,17 +76,15 @@ static keel_status trim(keel_state *state, keel_timers *timers)
     const keel_allocator *allocator = &state->allocator;
     /* The timers of dead entities stay, as snapshots hold when those are next swept. */
     keel_timers_sweep(state, false);
-    keel_timer_queue *queue = &timers->queue;
-    requeuing job = {timers, {.base = queue->base, .preview = queue->preview, .user = queue->user}};
-    KEEL_TRY(keel_timer_queue_reserve(&job.queue, allocator, queue->count));
-    timers->mapped = false;
-    for (size_t i = 0; i < timers->channels.count; i++) {
-        keel_map_release(&timers->channels.items[i]->by_handle, allocator);
-        close_gaps(timers->channels.items[i]);
-    }
-    keel_timer_queue_filter(queue, requeue, &job);
-    KEEL_ARRAY_RELEASE(allocator, &queue->blocks);
-    *queue = job.queue;
+    keel_timer_queue fresh[KEEL_QUEUE_COUNT] = {0};
+    for (unsigned i = 0; i < KEEL_QUEUE_COUNT; i++)
+        if (timers->queues[i] &&
+            keel_timer_queue_reserve(&fresh[i], allocator, timers->queues[i]->count) != KEEL_OK) {
+            while (i-- > 0)
+                KEEL_ARRAY_RELEASE(allocator, &fresh[i].blocks);
+            return KEEL_ERROR_MEMORY;
+        }
+    pack(timers, fresh, allocator);
     for (size_t i = 0; i < timers->channels.count; i++)
         KEEL_TRY(fit_records(timers->channels.items[i], allocator));
     return KEEL_OK;
@@ -76,7 +96,10 @@ void keel_timers_survey(keel_state *state, keel_survey *survey)
     if (survey->purpose == KEEL_SURVEY_DECAY)
         return;
     survey->part = KEEL_MEMORY_TIMERS;
-    keel_survey_count(survey, sizeof *timers + KEEL_ARRAY_BYTES(&timers->queue.blocks));
+    keel_survey_count(survey, sizeof *timers - sizeof timers->queue);
+    for (unsigned i = 0; i < KEEL_QUEUE_COUNT; i++)
+        if (timers->queues[i])
+            keel_survey_count(survey, sizeof timers->queue + KEEL_ARRAY_BYTES(&timers->queues[i]->blocks));
     KEEL_SURVEY_SPARE(survey, &timers->sorted);
     for (size_t i = 0; i < timers->channels.count; i++) {
         const keel_timer_channel *channel = timers->channels.items[i];

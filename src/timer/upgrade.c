@@ -83,10 +83,14 @@ static keel_status rewrite_timer(rewriting *job, uint32_t number)
 keel_status keel_timers_upgrade(keel_state *state, keel_saved_section *kept, keel_writer *out)
 {
     rewriting job = {.state = state, .upgrade = kept->upgrade, .in = &kept->in, .out = out};
+    /* Version 1 lacks the clock's start, which was always 0. */
+    size_t heading_size = KEEL_SAVED_CLOCK_SIZE - (kept->version == 1 ? sizeof(double) : 0);
     kept->version = keel_timer_memory_section.version;
-    const unsigned char *heading = keel_parse_bytes(job.in, KEEL_SAVED_CLOCK_SIZE);
+    const unsigned char *heading = keel_parse_bytes(job.in, heading_size);
     KEEL_TRY(job.in->status);
-    keel_write_bytes(out, heading, KEEL_SAVED_CLOCK_SIZE);
+    keel_write_bytes(out, heading, heading_size);
+    if (heading_size < KEEL_SAVED_CLOCK_SIZE)
+        keel_write_f64(out, 0);
     keel_status status = KEEL_OK;
     for (uint32_t number; status == KEEL_OK && (number = keel_parse_u32(job.in)) != 0;)
         status = rewrite_timer(&job, number);

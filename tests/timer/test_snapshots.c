@@ -291,7 +291,7 @@ TEST(damaged_timers_are_refused_or_restored_whole)
         uint64_t before = hash_of(world);
         out.bytes.items[at] ^= 0xC1;
         keel_saved_section kept = {.in = keel_parser_of(out.bytes.items, out.bytes.count),
-                                   .version = 1,
+                                   .version = keel_timer_section.version,
                                    .upgrade = &(keel_upgrade){.unknown = NULL}};
         upgraded.bytes.count = 0;
         bool sound = keel_timer_section.upgrade(world->state, &kept, &upgraded) == KEEL_OK &&
