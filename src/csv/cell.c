@@ -43,6 +43,13 @@ void keel_csv_learn_mark(keel_csv_mark *mark, const keel_csv_column *column, cha
     }
 }
 
+bool keel_csv_is_negative(char *text)
+{
+    bool negative;
+    keel_csv_number_read_sign(bare(text), &negative);
+    return negative;
+}
+
 bool keel_csv_means_missing(const char *text)
 {
     return IS_ONE_OF(text, "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", ".");

@@ -78,6 +78,9 @@ void keel_csv_learn_mark(keel_csv_mark *mark, const keel_csv_column *column, cha
 /* Whether it is one of the usual ways to write that a value is not known, such as NA. */
 bool keel_csv_means_missing(const char *text);
 
+/* Whether a cell starts with a minus sign. */
+bool keel_csv_is_negative(char *text);
+
 /* Stores a cell that is not empty in `value`, or fails with just the reason. */
 keel_status keel_csv_read_cell(const keel_csv_column *column, const keel_csv_mark *mark, char *text,
                                unsigned char *value);

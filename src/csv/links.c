@@ -35,6 +35,7 @@ typedef struct link_loader {
     const keel_kind *newcomer_kind;
     KEEL_ARRAY(known_id) ids; /* Those of the world, and then the newcomers as they appear. */
     size_t first_newcomer;
+    size_t line_of_sign[2]; /* With an id from 2^63 up, and with a negative one; or 0. */
     KEEL_ARRAY(link_row) rows;
     keel_map by_id, by_pair;
     KEEL_ARRAY(keel_entity) handles; /* The newcomers', the sources and the targets. */
@@ -101,10 +102,32 @@ static keel_status blame_end(link_loader *load, int end, const char *reason)
                           column);
 }
 
+/* Those two sorts of id could have the same bits, and so pass for one. */
+static keel_status check_sign(link_loader *load, int end, const unsigned char *value)
+{
+    int64_t bits;
+    memcpy(&bits, value + load->id_storage->type->fields->offset, sizeof bits);
+    if (bits >= 0)
+        return KEEL_OK;
+    const keel_csv_row *row = &load->base.row;
+    size_t column = load->base.properties[end].first_column;
+    bool negative = keel_csv_is_negative(keel_csv_cell_text(row, column - 1));
+    load->line_of_sign[negative] = row->line;
+    if (!load->line_of_sign[!negative])
+        return KEEL_OK;
+    keel_error_set(KEEL_ERROR_FORMAT,
+                   "line %zu has a negative id, and line %zu one from 2^63 up: 64 bits cannot hold "
+                   "both",
+                   load->line_of_sign[true], load->line_of_sign[false]);
+    return keel_csv_blame(&load->base.table, KEEL_ERROR_FORMAT, row->line, column);
+}
+
 static keel_status find_end(link_loader *load, size_t number, int end, uint32_t *place)
 {
     const unsigned char *value =
         load->base.properties[end].values + number * load->id_storage->size;
+    if (load->base.wide_id_count)
+        KEEL_TRY(check_sign(load, end, value));
     if (find_id(load, value, place))
         return load->ids.items[*place].is_shared ? blame_end(load, end, "more than one entity")
                                                  : KEEL_OK;
@@ -246,6 +269,7 @@ static keel_status open_types(link_loader *load, const keel_type *link, const ke
     keel_storage *ids;
     KEEL_TRY(keel_state_storage(state, id, &ids));
     load->id_storage = ids;
+    load->base.wide_id_count = KEEL_SCALAR_SIZE(field->scalar) == sizeof(uint64_t) ? VALUE : 0;
     return keel_state_storage(state, link, &load->links);
 }
 

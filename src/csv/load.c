@@ -132,6 +132,15 @@ static keel_status check_shape(keel_csv_loader *load, bool last)
     return KEEL_OK;
 }
 
+static keel_status read_wide_id(const keel_csv_loader *load, keel_csv_column column, char *text,
+                                unsigned char *value)
+{
+    keel_field field = *column.field;
+    field.scalar = keel_csv_is_negative(text) ? KEEL_SCALAR_I64 : KEEL_SCALAR_U64;
+    column.field = &field;
+    return keel_csv_read_cell(&column, &load->table.mark, text, value);
+}
+
 static keel_status read_cell(keel_csv_loader *load, const keel_csv_column *column, char *text,
                              size_t number)
 {
@@ -147,7 +156,9 @@ static keel_status read_cell(keel_csv_loader *load, const keel_csv_column *colum
     if (empty)
         return KEEL_OK;
     unsigned char *value = load->properties[column->source].values + number * column->type->size;
-    keel_status status = keel_csv_read_cell(column, &load->table.mark, text, value);
+    keel_status status = column->source < load->wide_id_count
+                             ? read_wide_id(load, *column, text, value)
+                             : keel_csv_read_cell(column, &load->table.mark, text, value);
     if (status == KEEL_OK && column->field->scalar == KEEL_SCALAR_ENTITY) {
         keel_entity entity;
         memcpy(&entity, value + keel_csv_offset(column), sizeof entity);

@@ -13,6 +13,8 @@ typedef struct keel_csv_loader {
     size_t count;
     /* Optional. Sees each row, counted from 0, once its values are in. The world is suspended. */
     keel_status (*take_row)(struct keel_csv_loader *load, size_t number);
+    /* This many first properties are 64-bit ids, which take the bits of a number of either sign. */
+    size_t wide_id_count;
     /* By property. Those that the file has a column for have values. */
     struct {
         unsigned char *values;

@@ -25,7 +25,7 @@ static bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
-static const char *read_sign(const char *text, bool *negative)
+const char *keel_csv_number_read_sign(const char *text, bool *negative)
 {
     bool typeset = text[0] == '\xE2' && !strncmp(text, "\xE2\x88\x92", 3);
     *negative = typeset || *text == '-';
@@ -90,7 +90,7 @@ bool keel_csv_number_read(const char *text, char mark, keel_csv_number *number)
 {
     number->count = 0;
     number->exponent = 0;
-    text = read_sign(text, &number->negative);
+    text = keel_csv_number_read_sign(text, &number->negative);
     const char *start = text;
     size_t whole = read_digits(&text, number);
     if (!read_groups(&text, mark, whole, number))
@@ -106,7 +106,7 @@ bool keel_csv_number_read(const char *text, char mark, keel_csv_number *number)
     bool lower_case = *text == 'e';
     if (lower_case || *text == 'E') {
         bool negative;
-        text = read_sign(text + 1, &negative);
+        text = keel_csv_number_read_sign(text + 1, &negative);
         if (!is_digit(*text))
             return false;
         long exponent = 0;

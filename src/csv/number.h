@@ -18,6 +18,9 @@ typedef struct keel_csv_number {
     char digits[KEEL_NUMBER_DIGITS];
 } keel_csv_number;
 
+/* Returns what follows the sign, if there is one. */
+const char *keel_csv_number_read_sign(const char *text, bool *negative);
+
 /* Reads a whole cell as a number with this decimal mark. Thousands may be set apart by the other
  * mark, a space or an apostrophe. */
 bool keel_csv_number_read(const char *text, char mark, keel_csv_number *number);

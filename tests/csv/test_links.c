@@ -76,6 +76,20 @@ TEST(an_edge_file_spawns_its_people_all_or_nothing)
     CHECK_EQUAL(memory.bytes, 0);
 }
 
+TEST(ids_of_64_bits_may_be_signed_or_unsigned_but_not_both)
+{
+    keel_world *world = KEEL_WORLD();
+    CHECK_FAILS(load_edges(world, KEEL_KIND_OF(Vertex), "from,to\n1,-1\n2,18446744073709551615\n"),
+                KEEL_ERROR_FORMAT, "line 2 has a negative id, and line 3 one from 2^63 up");
+    CHECK_FAILS(load_edges(world, KEEL_KIND_OF(Vertex), "from,to\n1,-9223372036854775809\n"),
+                KEEL_ERROR_FORMAT, "outside the range");
+    CHECK_OK(load_edges(world, KEEL_KIND_OF(Vertex),
+                        "from,to\n-9223372036854775808,-1\n1,-1.0\n9223372036854775807,1\n"));
+    CHECK_EQUAL(keel_entity_count(world), 4);
+    CHECK_EQUAL(keel_query_count(world, KEEL_QUERY(Vertex, KEEL_IS(Serial, UINT64_MAX))), 1);
+    keel_world_destroy(world);
+}
+
 TEST(a_prefab_has_no_id_and_a_disabled_entity_has)
 {
     keel_world *world = KEEL_WORLD();
