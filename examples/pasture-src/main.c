@@ -106,7 +106,7 @@ int main(int argc, char **argv)
     else
         example_check(
             pasture_populate(world, (uint32_t)o.size, (uint64_t)o.seed, (uint32_t)o.patches));
-    FILE *report = o.report ? example_open(o.report, "w") : NULL;
+    FILE *report = o.report ? example_open(o.report, "wb") : NULL;
     if (report)
         example_check(keel_report_start(step, NULL));
 

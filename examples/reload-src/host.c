@@ -3,8 +3,8 @@
  *     cc host.c -o host $(pkg-config --cflags --libs keel) -ldl
  *     ./host ./first.so ./second.so */
 #include "game.h"
+#include "loader.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 
 typedef struct version {
@@ -16,10 +16,10 @@ typedef struct version {
 static keel_status open_version(void *user, keel_load_desc *load)
 {
     version *next = user;
-    next->library = dlopen(next->path, RTLD_NOW);
-    next->game = next->library ? dlsym(next->library, "game") : NULL;
+    next->library = library_open(next->path);
+    next->game = next->library ? library_find(next->library, "game") : NULL;
     if (!next->game)
-        return keel_error_set(KEEL_ERROR_IO, "%s", dlerror()); /* NOLINT(concurrency-mt-unsafe) */
+        return KEEL_ERROR_IO;
     load->upgrade = next->game->upgrade;
     return KEEL_OK;
 }
@@ -49,7 +49,7 @@ int main(int argc, char **argv)
             unused = next;
         }
         if (unused.library)
-            dlclose(unused.library);
+            library_close(unused.library);
         for (int frame = 0; current.game && frame < 2 && status == KEEL_OK; frame++)
             status = keel_workload_run(keel_workload_find(world, "frame"));
     }
@@ -57,6 +57,6 @@ int main(int argc, char **argv)
         fprintf(stderr, "%s\n", keel_error_message());
     keel_world_destroy(world);
     if (current.library)
-        dlclose(current.library);
+        library_close(current.library);
     return status != KEEL_OK || !current.game;
 }

@@ -26,10 +26,10 @@ unsigned example_parse(int argc, char **argv, const char *summary, const example
 bool example_is_given(int argc, char **argv, const char *name);
 
 /* Exits with status 2, for options that are each valid but contradict one another. */
-_Noreturn void example_refuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
+_Noreturn void example_refuse(const char *format, ...) KEEL_PRINTF_(1, 2);
 
 /* Prints a message and exits with status 1. */
-_Noreturn void example_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+_Noreturn void example_fail(const char *format, ...) KEEL_PRINTF_(1, 2);
 
 /* Fails with Keel's message unless the status is KEEL_OK. */
 void example_check(keel_status status);
@@ -63,7 +63,6 @@ void example_explain(keel_workload *workload);
 
 /* Prints the last line: the formatted `key=value` pairs, then `seconds=` and `hash=`. Fails if
  * standard output could not be written. */
-void example_result(double seconds, uint64_t hash, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+void example_result(double seconds, uint64_t hash, const char *format, ...) KEEL_PRINTF_(3, 4);
 
 #endif

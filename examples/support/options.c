@@ -1,5 +1,6 @@
 /* The command line of an example, and the messages that carry its name. */
 #include "examples/support/example.h"
+#include "examples/support/system.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -13,7 +14,7 @@
 
 static const char *program = "example";
 
-__attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list arguments)
+KEEL_PRINTF_(1, 0) static void complain(const char *format, va_list arguments)
 {
     fprintf(stderr, "%s: ", program);
     vfprintf(stderr, format, arguments);
@@ -86,10 +87,9 @@ static void assign(const example_option *option, const char *text)
 
 unsigned example_parse(int argc, char **argv, const char *summary, const example_option *options)
 {
-    if (argc > 0) {
-        const char *slash = strrchr(argv[0], '/');
-        program = slash ? slash + 1 : argv[0];
-    }
+    example_use_plain_lines();
+    if (argc > 0)
+        program = example_program_name(argv[0]);
     int64_t threads = 0;
     bool help = false;
     const example_option shared[] = {

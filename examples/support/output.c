@@ -1,5 +1,6 @@
 /* What an example writes: files, progress and the result line. */
 #include "examples/support/example.h"
+#include "examples/support/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -47,7 +48,7 @@ void example_check_writable(const char *path)
         return;
     }
     struct stat old;
-    if (errno == EEXIST && stat(path, &old) == 0 && S_ISDIR(old.st_mode))
+    if (stat(path, &old) == 0 && S_ISDIR(old.st_mode))
         errno = EISDIR;
     if (errno != EEXIST || (access(path, W_OK) != 0 && errno != ENOENT))
         example_fail("cannot write %s: %s", path, reason());
@@ -55,12 +56,7 @@ void example_check_writable(const char *path)
 
 void example_protect(const char *kept, const char *output)
 {
-    struct stat a, b;
-    if (!kept || !output)
-        return;
-    if (stat(kept, &a) == 0 && stat(output, &b) == 0
-            ? S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino
-            : strcmp(kept, output) == 0)
+    if (kept && output && example_is_same_file(kept, output))
         example_refuse("writing %s would replace %s: choose another name", output, kept);
 }
 

@@ -110,16 +110,19 @@ TEST(the_library_the_headers_and_the_package_agree_on_the_version)
 TEST(a_stream_takes_the_bytes_or_says_why_not)
 {
     char text[8] = "";
-    FILE *file = fmemopen(text, sizeof text, "w");
+    test_path path = test_make_file();
+    FILE *file = fopen(path.text, "wb");
     REQUIRE(file);
     CHECK_OK(keel_file_write(file, "keel", 4));
     CHECK_OK(keel_file_write(file, NULL, 0));
     CHECK_FAILS(keel_file_write(file, NULL, 1), KEEL_ERROR_ARGUMENT, "bytes");
     CHECK_EQUAL(fclose(file), 0);
-    CHECK_TEXT(text, "keel");
-    file = fmemopen(text, sizeof text, "r");
+    file = fopen(path.text, "rb");
     REQUIRE(file);
     CHECK_FAILS(keel_file_write(file, "x", 1), KEEL_ERROR_IO, "cannot write: ");
+    CHECK_EQUAL(fread(text, 1, sizeof text - 1, file), 4);
+    CHECK_TEXT(text, "keel");
     CHECK_EQUAL(fclose(file), 0);
+    CHECK_EQUAL(remove(path.text), 0);
     CHECK_FAILS(keel_file_write(NULL, "x", 1), KEEL_ERROR_ARGUMENT, "FILE");
 }

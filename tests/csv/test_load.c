@@ -276,8 +276,11 @@ TEST(bad_loads_are_refused)
                 "null");
     CHECK_FAILS(keel_csv_load(world, KEEL_KIND_OF(Person), NULL, NULL), KEEL_ERROR_ARGUMENT,
                 "path or bytes");
-    CHECK_CONTAINS(LOAD(NULL, .path = "/"), "cannot be read");
-    CHECK_CONTAINS(LOAD(NULL, .path = "/dev/zero"), "not text");
+    CHECK_CONTAINS(LOAD(NULL, .path = "/"), "Is a directory");
+    if (TEST_HAS_POSIX)
+        CHECK_CONTAINS(LOAD(NULL, .path = "/dev/zero"), "not text");
+    else
+        SKIP_PART("this platform has no /dev/zero");
     CHECK_FAILS(KEEL_RUN(world, load_in_system), KEEL_ERROR_ACCESS, "creates");
     CHECK_OK(KEEL_RUN(world, load_in_system, .creates = true,
                       .uses = KEEL_USES(KEEL_EDITS(Porter), KEEL_EDITS(Body), KEEL_EDITS(Cargo))));

@@ -68,7 +68,7 @@ TEST(the_form_follows_the_descriptor_and_never_the_locale)
     const char *const wanted[] = {"Day,Spot.x,Spot.y\nTue,0.3333333333333333,2\n",
                                   "\uFEFFDay;Spot.x;Spot.y\n1;0,3333333333333333;2\n",
                                   "Day,Spot.x,Spot.y\n1,\"0,3333333333333333\",2\n"};
-    (void)setlocale(LC_NUMERIC, "de_DE.UTF-8"); /* It has a decimal comma, where it is installed. */
+    test_use_other_decimal_mark();
     for (int i = 0; i < 3; i++) {
         journal log = {0};
         keel_csv_writer *writer = open_on(&log, forms[i]);
@@ -216,6 +216,10 @@ TEST(a_file_is_written_whole_and_a_failure_names_it)
 
     CHECK_NULL_FAILS(keel_csv_writer_open(&(keel_csv_writer_desc){.path = "/"}), KEEL_ERROR_IO,
                      "cannot create '/'");
+    if (!TEST_HAS_POSIX) {
+        SKIP_PART("this platform has no /dev/full");
+        return;
+    }
     writer = keel_csv_writer_open(&(keel_csv_writer_desc){.path = "/dev/full"});
     KEEL_CSV_ROW(writer, KEEL_VALUE(Day, 1));
     CHECK_FAILS(keel_csv_writer_close(writer), KEEL_ERROR_IO, "cannot write '/dev/full'");

@@ -38,7 +38,7 @@ CALL_AS(NO_WORLD, keel_error_set, set_error(KEEL_OK, OPTIONAL("fine")) == KEEL_O
 
 static bool write_nowhere(void)
 {
-    FILE *file = fopen("/dev/null", "w");
+    FILE *file = fopen(TEST_NULL_DEVICE, "w");
     bool written = file && keel_file_write(NEEDED(file), NEEDED("bytes"), 5) == KEEL_OK;
     return file && fclose(file) == 0 && written;
 }

@@ -9,13 +9,13 @@ TEST(the_environment_overrides_the_default_unless_it_is_garbage)
 {
     static const char *const garbage[] = {"", "0", "-3", "many", "37x", "1025", "4294967333"};
     for (size_t i = 0; i < sizeof garbage / sizeof *garbage; i++) {
-        setenv("KEEL_THREADS", garbage[i], 1);
+        test_set_variable("KEEL_THREADS", garbage[i]);
         CHECK_EQUAL(keel_default_threads(), keel_cores_usable());
     }
-    setenv("KEEL_THREADS", "37", 1);
+    test_set_variable("KEEL_THREADS", "37");
     keel_pool *by_default = keel_pool_create(NULL);
     keel_pool *chosen = pool_of(2);
-    unsetenv("KEEL_THREADS");
+    test_set_variable("KEEL_THREADS", NULL);
     CHECK_EQUAL(keel_pool_threads(by_default), 37);
     CHECK_EQUAL(keel_pool_threads(chosen), 2);
     CHECK_OK(keel_pool_destroy(by_default));

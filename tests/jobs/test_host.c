@@ -7,7 +7,9 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __linux__
 #include <sys/resource.h>
+#endif
 #ifdef __SSE__
 #include <xmmintrin.h>
 #endif
@@ -82,6 +84,7 @@ TEST(work_runs_in_the_floating_point_mode_of_whoever_asked_for_it)
 
 /* ---- Signals, names and stacks ---- */
 
+#if TEST_HAS_POSIX
 static void read_mask(void *masks, unsigned worker)
 {
     pthread_sigmask(SIG_BLOCK, NULL, (sigset_t *)masks + worker);
@@ -103,6 +106,10 @@ TEST(workers_block_the_hosts_signals_but_not_their_own_faults_or_a_profilers)
     CHECK(!sigismember(&masks[1], SIGPROF));
     CHECK_OK(keel_pool_destroy(pool));
 }
+#else
+SKIPPED_TEST(workers_block_the_hosts_signals_but_not_their_own_faults_or_a_profilers,
+             "this platform has no signals")
+#endif
 
 #if defined(__linux__) && !defined(KEEL_PORTABLE)
 typedef struct thread_facts {

@@ -6,6 +6,8 @@
 #include <keel/macros.h>
 #include <sched.h>
 
+#ifdef __linux__
+
 enum {
     MOCK_PROCESSORS = 16,
     MOST_WORKERS = 8
@@ -41,6 +43,8 @@ int __wrap_pthread_setaffinity_np(pthread_t thread, size_t size, const cpu_set_t
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming) */
 
+#endif
+
 #define PROCESSORS(...)                            \
     .processors = (const unsigned[]){__VA_ARGS__}, \
     .processor_count = sizeof((const unsigned[]){__VA_ARGS__}) / sizeof(unsigned)
@@ -64,7 +68,7 @@ TEST(bad_processors_are_refused)
                      KEEL_ERROR_ARGUMENT, "starts no thread");
 }
 
-#ifndef KEEL_PORTABLE
+#if defined(__linux__) && !defined(KEEL_PORTABLE)
 
 static void read_affinity(void *masks, unsigned worker)
 {

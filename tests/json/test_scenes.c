@@ -226,9 +226,7 @@ TEST(a_hierarchy_of_any_depth_is_a_scene)
 
 TEST(a_value_needs_no_world_and_ignores_the_locale)
 {
-    /* A machine that has neither tests the "C" locale. */
-    if (!setlocale(LC_NUMERIC, "ps_AF.UTF-8"))
-        setlocale(LC_NUMERIC, "de_DE.UTF-8");
+    test_use_other_decimal_mark();
     Gun gun = {.range = 1, .loaded = true};
     CHECK_OK(
         keel_json_read_value(NULL, KEEL_TYPE(Gun), &gun, FROM("{\"muzzles\": [{\"x\": 2.5}]}")));

@@ -1,12 +1,14 @@
 /* A host that really opens and closes its plug-ins, which reload.sh has put in its folder. */
 #define EDITION 0
+#include "examples/reload-src/loader.h"
 #include "tests/reload/game.h"
 #include "tests/support/allocator.h"
 
-#include <dlfcn.h>
 #include <keel/keel.h>
+#ifdef __GLIBC__
 #include <sys/mman.h>
 #include <unistd.h>
+#endif
 
 game_log game;
 
@@ -53,10 +55,10 @@ static keel_status open_next(void *user, keel_load_desc *load)
         load->unknown = forget;
         return KEEL_OK;
     }
-    h->next.library = dlopen(h->next_path, RTLD_NOW);
+    h->next.library = library_open(h->next_path);
     if (!h->next.library)
-        return keel_error_set(KEEL_ERROR_IO, "%s", dlerror()); /* NOLINT(concurrency-mt-unsafe) */
-    h->next.plugin = dlsym(h->next.library, "plugin");
+        return KEEL_ERROR_IO;
+    h->next.plugin = library_find(h->next.library, "plugin");
     if (h->next.plugin->upgrade) {
         h->upgrade = *h->next.plugin->upgrade;
         h->upgrade.rename_count -= game.twist == TWIST_NO_RENAME;
@@ -88,10 +90,13 @@ static void close_version(version *closed)
 {
     if (!closed->library)
         return;
-    CHECK_EQUAL(dlclose(closed->library), 0);
+    CHECK(library_close(closed->library));
 #ifdef __GLIBC__ /* Other C libraries may keep a library mapped. */
     char *inside = (char *)closed->plugin;
     CHECK_EQUAL(msync(inside - (uintptr_t)inside % (uintptr_t)getpagesize(), 1, MS_ASYNC), -1);
+#elif defined(_WIN32)
+    MEMORY_BASIC_INFORMATION pages;
+    CHECK(VirtualQuery(closed->plugin, &pages, sizeof pages) && pages.State == MEM_FREE);
 #endif
     *closed = (version){0};
 }

@@ -5,6 +5,8 @@
 set -u
 # shellcheck source=tools/tally.sh
 . "$abs_srcdir/tools/tally.sh"
+# shellcheck source=tests/support/plugins.sh
+. "$abs_srcdir/tests/support/plugins.sh"
 here=$abs_srcdir/tests/reload
 example=$abs_srcdir/examples/reload-src
 common="-I$abs_srcdir/include -I$abs_srcdir -D_GNU_SOURCE $CPPFLAGS"
@@ -17,7 +19,8 @@ plugin() {
     *.c) set -- $CC -std=c11 $CFLAGS "$@" ;;
     *) set -- $CXX -std=c++17 $CXXFLAGS "$@" ;;
     esac
-    "$@" $common -O0 -g1 -fvisibility=hidden -fPIC -shared $LDFLAGS "$source" -o "$output"
+    "$@" $common -O0 -g1 -fvisibility=hidden -fPIC -shared $LDFLAGS "$source" $plugin_flags \
+        -o "$output"
 }
 
 # host SOURCE DEFINITION LINKER [LIBRARY...]
@@ -25,31 +28,36 @@ host() {
     $CC -std=c11 $common $CFLAGS -O0 -g1 $2 -c "$1" -o host.o || return
     linker=$3
     shift 3
-    $linker $LDFLAGS -rdynamic host.o "$@" -Wl,--whole-archive "$abs_builddir/.libs/libkeel.a" \
-        -Wl,--no-whole-archive $KEEL_LIBS -ldl -o host
+    if [ -e "$abs_builddir/.libs/libkeel.dll.a" ]; then
+        set -- "$@" "$abs_builddir/.libs/libkeel.dll.a"
+    else
+        set -- "$@" -Wl,--whole-archive "$abs_builddir/.libs/libkeel.a" -Wl,--no-whole-archive
+    fi
+    $linker $LDFLAGS host.o "$@" $KEEL_LIBS $host_flags -o "host$EXEEXT"
 }
 
 swaps() {
-    plugin one.so "$here/plugin.c" -DEDITION=1 && plugin two.so "$here/plugin.c" -DEDITION=2 &&
-        cp two.so three.so || return
     set -- '' "$CC $CFLAGS"
-    if [ "$HAVE_CXX" = yes ]; then
-        # The C++ library and the sanitizers' C++ runtime belong in the host, which stays.
-        set -- -DWITH_CXX "$CXX $CXXFLAGS -Wl,--no-as-needed"
-        plugin one++.so "$here/plugin.cpp" -DEDITION=1 &&
-            plugin two++.so "$here/plugin.cpp" -DEDITION=2 || return
-    fi
+    # The C++ library and the sanitizers' C++ runtime belong in the host, which stays.
+    [ "$HAVE_CXX" != yes ] || set -- -DWITH_CXX "$CXX $CXXFLAGS -Wl,--no-as-needed"
     # The plug-ins call the host's assertions, which the built support library hides.
     $CC -std=c11 $common $CFLAGS -O0 -g1 -c "$abs_srcdir/tests/support/test.c" -o test.o &&
         host "$here/host.c" "$@" test.o "$abs_builddir/tests/support/.libs/libsupport.a" -lcunit &&
-        ${KEEL_LAUNCHER:-} ./host
+        plugin one.so "$here/plugin.c" -DEDITION=1 && plugin two.so "$here/plugin.c" -DEDITION=2 &&
+        cp two.so three.so || return
+    if [ "$HAVE_CXX" = yes ]; then
+        plugin one++.so "$here/plugin.cpp" -DEDITION=1 &&
+            plugin two++.so "$here/plugin.cpp" -DEDITION=2 || return
+    fi
+    ${KEEL_LAUNCHER:-} "./host$EXEEXT"
 }
 
 runs_the_example() {
-    plugin first.so "$example/game.c" -DEDITION=1 &&
+    host "$example/host.c" '' "$CC $CFLAGS" &&
+        plugin first.so "$example/game.c" -DEDITION=1 &&
         plugin second.so "$example/game.c" -DEDITION=2 &&
-        host "$example/host.c" '' "$CC $CFLAGS" &&
-        ${KEEL_LAUNCHER:-} ./host ./first.so ./second.so ./first.so >shown 2>refused
+        ${KEEL_LAUNCHER:-} "./host$EXEEXT" ./first.so ./second.so ./first.so 2>refused |
+        tr -d '\r' >shown
     cat shown refused
     printf '%s\n' 'fuel 90' 'fuel 80' 'tank 75, boost 5' 'tank 70, boost 5' 'tank 65, boost 5' \
         'tank 60, boost 5' | cmp - shown && grep -q 'first.so is refused: .*Ship' refused

@@ -2,6 +2,8 @@
 #include "scheduler/report/perf.h"
 #include "tests/report/fixture.h"
 
+#if TEST_HAS_POSIX
+
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -136,3 +138,20 @@ TEST(a_counter_that_ran_for_part_of_the_time_is_scaled_and_one_that_never_ran_is
         scene_end(stage);
     }
 }
+
+#else
+
+TEST(a_system_without_counters_reports_them_as_unavailable)
+{
+    scene stage = scene_of(1);
+    KEEL_SYSTEM(stage.frame, idle);
+    CHECK_OK(keel_report_start(stage.frame, KEEL_DESC(keel_report_desc, .perf = true)));
+    CHECK_OK(keel_workload_run(stage.frame));
+    for (size_t i = 0; i < KEEL_PERF_EVENTS; i++)
+        CHECK_NEAR(step_of(stage.frame, 0).perf[i], KEEL_PERF_UNAVAILABLE, 0);
+    CHECK_CONTAINS(report_of(stage.frame, KEEL_REPORT_TEXT), "unavailable  idle\n");
+    CHECK_CONTAINS(report_of(stage.frame, KEEL_REPORT_JSON), "\"page_faults\":null");
+    scene_end(stage);
+}
+
+#endif

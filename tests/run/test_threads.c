@@ -206,6 +206,7 @@ TEST(systems_and_slices_flush_to_zero_as_the_caller_does)
 }
 #endif
 
+#if TEST_HAS_POSIX
 static void meet_with_signals_blocked_on_workers(keel_ctx *ctx)
 {
     meet(ctx);
@@ -234,6 +235,10 @@ TEST(workers_block_signals_and_the_child_of_a_fork_between_frames_steps_on)
     CHECK_OK(keel_workload_run(stage.frame));
     scene_end(stage);
 }
+#else
+SKIPPED_TEST(workers_block_signals_and_the_child_of_a_fork_between_frames_steps_on,
+             "this platform has no signals and no fork")
+#endif
 
 enum {
     WORLDS = 12,

@@ -5,6 +5,9 @@
 #include "tests/snapshot/tape.h"
 #include "tests/support/test.h"
 
+/* test_files_windows.c has the same for Windows. */
+#ifndef _WIN32
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -362,3 +365,5 @@ TEST(bad_paths_are_refused_with_the_path_and_the_reason)
     keel_world_destroy(world);
     CHECK_EQUAL(remove_folder(&place), 0);
 }
+
+#endif

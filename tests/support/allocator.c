@@ -10,6 +10,24 @@ static size_t header_size(size_t align)
     return align < 2 * sizeof(size_t) ? 2 * sizeof(size_t) : align;
 }
 
+static bool allocate_aligned(void **start, size_t align, size_t size)
+{
+#ifdef _WIN32
+    return (*start = _aligned_malloc(size, align)) != NULL;
+#else
+    return posix_memalign(start, align, size) == 0;
+#endif
+}
+
+static void release_aligned(void *start)
+{
+#ifdef _WIN32
+    _aligned_free(start);
+#else
+    free(start);
+#endif
+}
+
 static void *allocate(void *user, size_t size, size_t align)
 {
     test_allocator *counter = user;
@@ -18,7 +36,7 @@ static void *allocate(void *user, size_t size, size_t align)
     size_t header = header_size(align);
     void *start = NULL;
     if ((fail_at >= 0 && (call == fail_at || (counter->stay_failed && call > fail_at))) ||
-        posix_memalign(&start, header, header + size) != 0) {
+        !allocate_aligned(&start, header, header + size)) {
         counter->refused++;
         return NULL;
     }
@@ -39,7 +57,7 @@ static void release(void *user, void *block, size_t size, size_t align)
     static void *(*const volatile spoil)(void *, int, size_t) = memset;
     spoil(block, 0x5a, size);
     counter->bytes -= (long)size;
-    free((char *)block - header_size(align));
+    release_aligned((char *)block - header_size(align));
 }
 
 void test_allocator_init(test_allocator *counter)

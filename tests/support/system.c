@@ -3,6 +3,7 @@
 
 #include "tests/support/test.h"
 
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -13,8 +14,41 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #elif defined(_WIN32)
+#include <fcntl.h>
 #include <windows.h>
 #endif
+
+void test_prepare_output(void)
+{
+#ifdef _WIN32 /* It takes _IOLBF for _IOFBF. */
+    _setmode(_fileno(stdout), _O_BINARY);
+    setvbuf(stdout, NULL, _IONBF, 0);
+#else
+    setvbuf(stdout, NULL, _IOLBF, 0);
+#endif
+}
+
+/* NOLINTBEGIN(concurrency-mt-unsafe): tests call these on the main thread only. */
+void test_set_variable(const char *name, const char *value)
+{
+#ifdef _WIN32
+    REQUIRE(_putenv_s(name, value ? value : "") == 0);
+#else
+    REQUIRE((value ? setenv(name, value, 1) : unsetenv(name)) == 0);
+#endif
+}
+
+void test_use_other_decimal_mark(void)
+{
+#ifdef _WIN32
+    REQUIRE(setlocale(LC_NUMERIC, "German_Germany.1252"));
+#else
+    /* Pashto's has several bytes. */
+    if (!setlocale(LC_NUMERIC, "ps_AF.UTF-8"))
+        (void)setlocale(LC_NUMERIC, "de_DE.UTF-8");
+#endif
+}
+/* NOLINTEND(concurrency-mt-unsafe) */
 
 void test_need_threads(void)
 {

@@ -19,6 +19,21 @@ KEEL_BEGIN_C_
 #define TEST_HAS_THREADS 1
 #endif
 
+#ifdef _WIN32
+#define TEST_NULL_DEVICE "NUL"
+#else
+#define TEST_NULL_DEVICE "/dev/null"
+#endif
+
+/* Makes output come line by line, and with the same bytes everywhere. */
+void test_prepare_output(void);
+
+/* Sets a variable of the environment, or removes it if `value` is null. */
+void test_set_variable(const char *name, const char *value);
+
+/* Gives numbers a decimal mark other than the point, if a locale with one is installed. */
+void test_use_other_decimal_mark(void);
+
 /* Each skips the rest of the test where there is no such thing. */
 void test_need_threads(void);
 void test_need_fork(void);

@@ -129,7 +129,7 @@ static void start_test(void)
 
 int main(int argc, char **argv)
 {
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    test_prepare_output();
     if (CU_initialize_registry() != CUE_SUCCESS)
         return EXIT_FAILURE;
     for (int i = 0; i < test_count; i++) {

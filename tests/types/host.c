@@ -1,7 +1,7 @@
 /* Loads the plugin named by its argument, shares a world with it, and prints what came of that. */
+#include "examples/reload-src/loader.h"
 #include "tests/types/plugin.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -13,10 +13,11 @@ KEEL_VIEW(Moving, KEEL_WRITE(Place, place), KEEL_READ(Speed, speed));
 
 int main(int argc, char **argv)
 {
-    void *library = argc == 2 ? dlopen(argv[1], RTLD_NOW | RTLD_LOCAL) : NULL;
-    const plugin_calls *calls = library ? dlsym(library, "plugin") : NULL;
+    void *library = argc == 2 ? library_open(argv[1]) : NULL;
+    const plugin_calls *calls = library ? library_find(library, "plugin") : NULL;
     if (!calls) {
-        fprintf(stderr, "cannot load the plugin: %s\n", argc == 2 ? dlerror() : "none was named");
+        fprintf(stderr, "cannot load the plugin: %s\n",
+                argc == 2 ? keel_error_message() : "none was named");
         return 1;
     }
     keel_world *world = keel_world_create(NULL);
@@ -24,7 +25,7 @@ int main(int argc, char **argv)
     if (calls->advance(world, entity) != KEEL_OK)
         return 1;
     bool refused = calls->clash(world, entity) == KEEL_ERROR_TYPE;
-    dlclose(library);
+    library_close(library);
     printf("refused=%d", refused && strstr(keel_error_message(), "'Clash'"));
     KEEL_EACH_ROW(world, Moving, m, i)
         printf(" place=%d", m.place[i]);

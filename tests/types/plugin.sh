@@ -5,6 +5,8 @@
 set -u
 # shellcheck source=tools/tally.sh
 . "$abs_srcdir/tools/tally.sh"
+# shellcheck source=tests/support/plugins.sh
+. "$abs_srcdir/tests/support/plugins.sh"
 here=$abs_srcdir/tests/types
 libs=$abs_builddir/.libs
 
@@ -18,16 +20,16 @@ check() {
     name=$1 flags=$2
     shift 2
     {
-        compile $flags -fPIC -shared "$here/plugin.c" -o plugin.so &&
-            compile $flags -rdynamic "$here/host.c" "$@" $KEEL_LIBS -ldl -o host &&
-            ${KEEL_LAUNCHER:-} ./host ./plugin.so
+        compile $flags "$here/host.c" "$@" $KEEL_LIBS $host_flags -o "host$EXEEXT" &&
+            compile $flags -fPIC -shared "$here/plugin.c" $plugin_flags -o plugin.so &&
+            ${KEEL_LAUNCHER:-} "./host$EXEEXT" ./plugin.so | tr -d '\r'
     } >output 2>&1 &&
         grep -qxF 'refused=1 place=42 OnlyInPlugin.value Place.value Speed.value' output
     record $? "a host and a plugin share types: $name"
 }
 
 check static '' -Wl,--whole-archive "$libs/libkeel.a" -Wl,--no-whole-archive
-if [ -e "$libs/libkeel.so" ]; then
+if [ -e "$libs/libkeel.so" ] || [ -e "$libs/libkeel.dll.a" ]; then
     check shared '' -L"$libs" -Wl,-rpath,"$libs" -lkeel
 else
     skip 'shared: this build has no shared library'
