@@ -1,5 +1,6 @@
 /* Moving a world's clock through timers and fixed steps, in time order. */
 #include "base/check.h"
+#include "property/handler.h"
 #include "scheduler/run/run.h"
 #include "timer/fire.h"
 
@@ -40,14 +41,6 @@ static inline keel_status after_callback(drive *run)
     return world->has_dirty_rows ? keel_world_sync_observers(world) : KEEL_OK;
 }
 
-static inline keel_status ask_done(drive *run)
-{
-    if (!run->desc.done || run->ended)
-        return KEEL_OK;
-    run->ended = run->desc.done(run->desc.user, run->world);
-    return after_callback(run);
-}
-
 static keel_status report(drive *run)
 {
     if (!run->desc.progress)
@@ -61,6 +54,48 @@ static keel_status report(drive *run)
                     : 1;
     run->ended |= !run->desc.progress(run->desc.user, run->world, share);
     return after_callback(run);
+}
+
+KEEL_OUT_OF_LINE static keel_status call_change_handlers(drive *run)
+{
+    keel_world *world = run->world;
+    const keel_change_handlers *all = keel_change_handlers_of(world->state);
+    keel_change_handler *handler;
+    for (unsigned calls = 1; !run->ended && (handler = keel_change_handlers_next(all)); calls++) {
+        const char *outer = keel_mistakes_begin();
+        keel_status status = keel_change_handler_call(world, handler);
+        keel_ctx_end_mistakes(world, outer);
+        if (status == KEEL_OK)
+            status = after_callback(run);
+        if (status != KEEL_OK)
+            return keel_error_set(status, "change of '%s' at time %g: %s",
+                                  handler->watch->property->type->name, run->timers->clock.time,
+                                  keel_error_message());
+        if (calls % KEEL_PROGRESS_FIRINGS == 0)
+            KEEL_TRY(report(run));
+    }
+    return KEEL_OK;
+}
+
+/* Handles the changes that wait, and those that this makes, unless a callback ends the drive. */
+static inline keel_status handle_changes(drive *run)
+{
+    return keel_change_handlers_of(run->world->state) ? call_change_handlers(run) : KEEL_OK;
+}
+
+static keel_status tell_progress(drive *run)
+{
+    KEEL_TRY(report(run));
+    return handle_changes(run);
+}
+
+static inline keel_status ask_done(drive *run)
+{
+    if (!run->desc.done || run->ended)
+        return KEEL_OK;
+    run->ended = run->desc.done(run->desc.user, run->world);
+    KEEL_TRY(after_callback(run));
+    return handle_changes(run);
 }
 
 static inline keel_status fire(drive *run, keel_timer_turn turn, double latest)
@@ -100,12 +135,14 @@ static keel_status fire_until(drive *run, double time, double step)
         if (!turn.queue)
             break;
         KEEL_TRY(fire(run, turn, step));
+        KEEL_TRY(handle_changes(run));
         if (clock->firings % KEEL_PROGRESS_FIRINGS == 0)
-            KEEL_TRY(report(run));
+            KEEL_TRY(tell_progress(run));
         if (run->desc.instant) {
             if (instant_goes_on(run, &reach, turn.queue))
                 continue;
             KEEL_TRY(keel_workload_run(run->desc.instant));
+            KEEL_TRY(handle_changes(run));
         }
         KEEL_TRY(ask_done(run));
     }
@@ -150,7 +187,8 @@ static keel_status run_steps(drive *run)
         timers->steps.count++;
         timers->clock.steps++;
         run->steps++;
-        KEEL_TRY(report(run));
+        KEEL_TRY(handle_changes(run));
+        KEEL_TRY(tell_progress(run));
         KEEL_TRY(ask_done(run));
     }
     return KEEL_OK;
@@ -162,6 +200,7 @@ static keel_status advance(drive *run)
     KEEL_TRY(after_callback(run));
     if (run->desc.step)
         choose_beat(run->timers, run->desc.step_time);
+    KEEL_TRY(handle_changes(run));
     KEEL_TRY(ask_done(run));
     if (run->desc.step)
         KEEL_TRY(run_steps(run));

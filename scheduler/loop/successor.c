@@ -2,6 +2,7 @@
 #include "scheduler/loop/successor.h"
 
 #include "scheduler/plan/workload.h"
+#include "property/handler.h"
 #include "timer/timer.h"
 #include "types/succession.h"
 
@@ -70,6 +71,13 @@ keel_status keel_successor_check_set_up(keel_state *state, keel_addresses old_li
         if (keel_addresses_have(old_library, (uintptr_t)channel->handler) ||
             keel_addresses_have(old_library, (uintptr_t)channel->user))
             return refuse_old("the timer handler of", channel->type->name);
+    }
+    const keel_change_handlers *handlers = keel_change_handlers_of(state);
+    for (size_t i = 0; handlers && i < handlers->count; i++) {
+        const keel_change_handler *handler = handlers->items[i];
+        if (handler->place && (keel_addresses_have(old_library, (uintptr_t)handler->function) ||
+                               keel_addresses_have(old_library, (uintptr_t)handler->user)))
+            return refuse_old("the change handler of", handler->watch->property->type->name);
     }
     return KEEL_OK;
 }

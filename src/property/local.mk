@@ -2,6 +2,7 @@ pkginclude_HEADERS += include/keel/change.h include/keel/kind.h include/keel/que
 libkeel_la_SOURCES += \
     src/property/change.c \
     src/property/clone.c src/property/clone.h \
+    src/property/handler.c src/property/handler.h \
     src/property/index.c src/property/index.h \
     src/property/key.c src/property/key.h \
     src/property/key_part.c \

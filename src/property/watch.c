@@ -18,26 +18,31 @@ static bool has_readers(const keel_watch *watch)
     return events && events->events.readers.count;
 }
 
-/* `pair` is the value before, and then the value after. */
-static void send(keel_watch *watch, keel_entity entity, const unsigned char *pair)
+/* `size` is the property's. The events are plain bytes, so they are written in their place. */
+KEEL_INLINE_ void send(keel_watch *watch, keel_entity entity, const unsigned char *before,
+                       const unsigned char *after, size_t size)
 {
     keel_storage *events = watch->observer.access.events;
-    if (keel_channel_reserve(&events->events, events->allocator, 1) == KEEL_OK)
-        keel_channel_append(&events->events, &entity, pair, 1);
-    else
+    keel_channel *log = &events->events;
+    if (log->end == log->capacity && keel_channel_reserve(log, events->allocator, 1) != KEEL_OK) {
         watch->lost = true;
+        return;
+    }
+    unsigned char *pair = log->values + log->end * 2 * size;
+    log->keys[log->end++] = entity;
+    keel_value_copy(pair, before, size);
+    keel_value_copy(pair + size, after, size);
+    if (log->cap)
+        keel_channel_apply_cap(log);
 }
 
-static inline void announce(keel_watch *watch, keel_entity entity, const unsigned char *before,
-                            const unsigned char *after)
+KEEL_INLINE_ void announce(keel_watch *watch, keel_entity entity, const unsigned char *before,
+                           const unsigned char *after, size_t size)
 {
     for (size_t i = 0; i < watch->tallies.count; i++)
         watch->tallies.items[i]->take(watch->tallies.items[i], entity, before, after);
-    if (!has_readers(watch))
-        return;
-    memcpy(watch->pair, before, watch->property->size);
-    memcpy(watch->pair + watch->property->size, after, watch->property->size);
-    send(watch, entity, watch->pair);
+    if (has_readers(watch))
+        send(watch, entity, before, after, size);
 }
 
 /* A change has passed for none, or will, so no count can be trusted. */
@@ -63,7 +68,7 @@ static void visit(keel_value_observer *observer, keel_entity entity)
     if (!known)
         known = keel_entries_insert(&watch->known, &observer->state->allocator, index);
     else if (!is_same(watch, known, value))
-        announce(watch, entity, known, value);
+        announce(watch, entity, known, value, watch->property->size);
     if (known)
         keel_value_copy(known, value, watch->property->size);
     else
@@ -88,7 +93,7 @@ KEEL_INLINE_ void visit_scalar(keel_watch *watch, keel_entity entity, size_t siz
     memcpy(before, known, size);
     memcpy(known, after, size);
     if (memcmp(before, after, size) != 0)
-        announce(watch, entity, before, after);
+        announce(watch, entity, before, after, size);
 }
 
 #define DEFINE_CHANGED(size)                                                         \
@@ -173,9 +178,10 @@ static void replay(keel_storage_observer *source, const unsigned char *note)
     keel_watch *watch = (keel_watch *)keel_source_owner(source);
     keel_entity entity;
     memcpy(&entity, note, sizeof entity);
+    note += sizeof entity;
     if (has_readers(watch))
-        send(watch, entity, note + sizeof entity);
-    note += sizeof entity + pair_size(watch);
+        send(watch, entity, note, note + watch->property->size, watch->property->size);
+    note += pair_size(watch);
     for (size_t i = 0; i < watch->tallies.count; i++) {
         keel_tally *tally = watch->tallies.items[i];
         uint64_t key[KEEL_MAX_KEY_SCALARS];
@@ -268,7 +274,6 @@ static void destroy(keel_value_observer *observer)
     keel_retired_end(&watch->retired);
     KEEL_ARRAY_RELEASE(allocator, &watch->tallies);
     keel_entries_release(&watch->known, allocator);
-    KEEL_FREE(allocator, unsigned char, watch->pair, 2 * (size_t)watch->property->size);
     KEEL_FREE(allocator, keel_watch, watch, 1);
 }
 
@@ -315,8 +320,7 @@ keel_status keel_watch_check_property(const keel_type *type)
 static keel_status fill(keel_watch *watch, keel_properties *all)
 {
     const keel_allocator *allocator = watch->property->allocator;
-    watch->pair = KEEL_NEW(allocator, unsigned char, 2 * (size_t)watch->property->size);
-    if (!watch->pair || !KEEL_ARRAY_RESERVE(allocator, &all->watches, all->watches.count + 1))
+    if (!KEEL_ARRAY_RESERVE(allocator, &all->watches, all->watches.count + 1))
         return KEEL_ERROR_MEMORY;
     KEEL_TRY(keel_value_observer_add_source(&watch->observer, watch->property));
     rebuild(&watch->observer);

@@ -19,7 +19,6 @@ typedef struct keel_watch {
     keel_storage *property;
     bool is_scalar;      /* Its value is one scalar, with no padding. */
     keel_entries known;  /* Each value, and then a byte that keel_watch_list_pending() uses. */
-    unsigned char *pair; /* Room for one event. */
     bool lost;           /* A change was missed for lack of memory, and no run has said so yet. */
     atomic_bool lost_in_slice;
     bool adopted; /* Its pending changes were restored before it existed. */

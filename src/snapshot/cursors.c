@@ -3,6 +3,7 @@
  * Systems go by scope and name. An entry that no system takes at a restore is parked: it goes to
  * the first system created under that name, and until then it is saved again as it is, and the logs
  * keep what it has not read. Local systems have no entry, but in a whole image. */
+#include "property/handler.h"
 #include "snapshot/hash.h"
 #include "snapshot/values.h"
 #include "system/system.h"
@@ -10,6 +11,7 @@
 
 enum {
     COUNTER_COUNT = 9,
+    NUMBERS_SIZE = (2 + COUNTER_COUNT) * 8 + 4, /* Of an entry, after its names. */
     /* A system, its condition and a set may share a name. Entries past this many are damage. */
     MOST_NAMESAKES = 8
 };
@@ -133,19 +135,30 @@ static void parse_whole_entry(keel_parser *in, entry *saved)
         parse_position(in, &unused);
 }
 
-/* Parked entries outlive the load, so their positions get the types' present names. */
+static void write_type_name(keel_writer *out, const keel_upgrade *upgrade, const char *saved)
+{
+    const keel_type *type = keel_find_saved_type(upgrade, saved);
+    keel_write_name(out, type ? type->name : saved);
+}
+
+/* Parked entries outlive the load, so their positions get the types' present names. So does the
+ * handler of a property's changes, which goes by that property. */
 static keel_status upgrade(keel_state *state, keel_saved_section *kept, keel_writer *out)
 {
     (void)state;
     keel_parser *in = &kept->in;
     for (entry saved; in->status == KEEL_OK && keel_parser_left(in);) {
-        const unsigned char *start = in->at;
         parse_entry(in, &saved);
-        keel_write_bytes(out, start, (size_t)(in->at - start));
+        KEEL_TRY(in->status);
+        keel_write_name(out, saved.scope.text);
+        if (strcmp(saved.scope.text, KEEL_CHANGE_HANDLER_SCOPE) == 0)
+            write_type_name(out, kept->upgrade, saved.name.text);
+        else
+            keel_write_name(out, saved.name.text);
+        keel_write_bytes(out, in->at - NUMBERS_SIZE, NUMBERS_SIZE);
         for (position next; saved.position_count && in->status == KEEL_OK; saved.position_count--) {
             parse_position(in, &next);
-            const keel_type *type = keel_find_saved_type(kept->upgrade, next.type.text);
-            keel_write_name(out, type ? type->name : next.type.text);
+            write_type_name(out, kept->upgrade, next.type.text);
             keel_write_u8(out, (uint8_t)next.log);
             keel_write_u64(out, next.next);
         }
