@@ -25,8 +25,9 @@ function(keel_need command variable name package)
   endif()
 endfunction()
 
-# These come after the parent project's flags, which so cannot change Keel's results.
-set(flags -fno-fast-math ${_keel_reproducible_flags})
+# These come after the parent project's flags, which so cannot change Keel's results. At link time,
+# GCC would inline Keel's arithmetic into a caller that fuses it. Makefile.am explains the tables.
+set(flags -fno-fast-math ${_keel_reproducible_flags} -fno-lto -funwind-tables)
 # configure.ac gives the reasons for these.
 set(wanted -fno-semantic-interposition -Wa,-mbranches-within-32B-boundaries
            -mbranches-within-32B-boundaries)
@@ -72,7 +73,7 @@ endif()
 
 add_library(keel-reproducible INTERFACE)
 add_library(keel::reproducible ALIAS keel-reproducible)
-target_compile_options(keel-reproducible INTERFACE ${_keel_reproducible_flags})
+target_compile_options(keel-reproducible INTERFACE "${_keel_reproducible_options}")
 
 if(KEEL_WITH_JSON)
   keel_need(find_path keel_JANSSON_INCLUDE_DIR jansson.h libjansson-dev)

@@ -10,7 +10,12 @@ if(NOT MSVC)
   if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND CMAKE_SYSTEM_PROCESSOR MATCHES "86|AMD64" AND NOT EMSCRIPTEN)
     list(APPEND _keel_reproducible_flags -msse2 -mfpmath=sse)
   endif()
+elseif("${CMAKE_C_COMPILER_ID} ${CMAKE_CXX_COMPILER_ID}" MATCHES "Clang")
+  set(_keel_reproducible_flags /clang:-ffp-contract=off)
 endif()
+# The compilers of a target's other languages, such as CUDA, would refuse them.
+set(_keel_reproducible_options
+  "$<$<OR:$<COMPILE_LANGUAGE:C>,$<COMPILE_LANGUAGE:CXX>>:${_keel_reproducible_flags}>")
 
 set(_keel_system_libraries "")
 if(WIN32)

@@ -97,6 +97,9 @@ cmake_builds_keel_inside_a_project() {
     cmake --build parent -j "$(getconf _NPROCESSORS_ONLN)"
     parent/first
     parent/agree
+    objdump -h "$(find parent -name agreement.c.o)" >sections
+    grep -q 'eh_frame' sections
+    [ "$(grep -c 'gnu\.lto' sections)" = 0 ]
     [ "$json" = no ] || parent/scene
     [ "$mpi" = no ] || parent/ranks
     sh "$abs_srcdir/scheduler/report/embed.sh" "$abs_srcdir/scheduler/report/page" |

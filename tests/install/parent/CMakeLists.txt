@@ -2,7 +2,7 @@
 # FetchContent ends in add_subdirectory, so this tries both.
 cmake_minimum_required(VERSION 3.14)
 project(parent C)
-add_compile_options(-ffast-math)
+add_compile_options(-ffast-math -flto -fno-asynchronous-unwind-tables -fno-unwind-tables)
 
 include(FetchContent)
 FetchContent_Declare(keel SOURCE_DIR "${KEEL_SOURCE}")
