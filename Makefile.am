@@ -103,6 +103,7 @@ include tests/faults/local.mk
 include tests/model/local.mk
 include tests/base/local.mk
 include tests/math/local.mk
+include tests/cross/local.mk
 include tests/random/local.mk
 include tests/types/local.mk
 include tests/storage/local.mk
