@@ -39,6 +39,8 @@ AC_CANONICAL_HOST
 # Any library can go into a DLL, but libtool would quietly build none beside a static libck.
 AS_CASE([$host_os], [mingw*], [lt_cv_deplibs_check_method=pass_all])
 LT_INIT([win32-dll])
+# Without this, a 32-bit program cannot look at a file that is large or has a large inode number.
+AC_SYS_LARGEFILE
 KEEL_CHECK_C11
 KEEL_CHECK_CXX17
 

@@ -2,10 +2,11 @@
 # ./dev cross [--quick] [TARGET...] [TEST...]: the tests, built for other platforms and run here.
 # A TARGET is a file in tools/cross/. A TEST has a slash, as tests/base/check has, and with any
 # given, only those are built and run. --quick takes the few that differ most between platforms.
+# At the end, each target opens the files that the others have saved.
 . tools/common.sh
 . tools/cross-libraries.sh
 
-quick_tests='tests/jobs/check tests/math/check'
+quick_tests='tests/cross/check tests/jobs/check tests/math/check'
 
 # load_target NAME: sets the defaults, and lets tools/cross/NAME.sh change them.
 load_target() {
@@ -46,6 +47,7 @@ configure_target() {
 test_target() {
     configure_target
     test_optimisation=-O0
+    export KEEL_SAVE_TO="../cross-files/$target.keel"
     if [ -n "$cannot_run" ]; then
         say "Building $build"
         quietly run_make
@@ -68,6 +70,27 @@ test_target() {
     fi
 }
 
+open_files() {
+    prepare
+    cd "build/cross-$target"
+    # shellcheck disable=SC2086 # A list of words.
+    KEEL_OPEN=$(echo ../cross-files/*.keel) quietly $launcher "tests/cross/check$program_suffix" saved
+    echo "$target opens the files of$savers, and runs on to the same result"
+}
+
+# on_target NAME FUNCTION: a failure ends only the subshell. Testing its status would turn off set -e.
+on_target() {
+    set +e
+    (
+        set -e
+        load_target "$1"
+        "$2"
+    )
+    status=$?
+    set -e
+    [ "$status" = 0 ] || failed="$failed $1"
+}
+
 known=$(cd tools/cross && echo *.sh | sed 's/\.sh//g')
 targets='' tests=''
 for argument; do
@@ -81,18 +104,16 @@ for argument; do
     esac
 done
 
-# A failure must end its own target's subshell only, and testing the status would turn off set -e.
-failed=
+rm -rf build/cross-files
+mkdir -p build/cross-files
+failed='' savers=''
 for name in ${targets:-$known}; do
     say "Target $name"
-    set +e
-    (
-        set -e
-        load_target "$name"
-        test_target
-    )
-    status=$?
-    set -e
-    [ "$status" = 0 ] || failed="$failed $name"
+    on_target "$name" test_target
+    [ ! -f "build/cross-files/$name.keel" ] || savers="$savers $name"
+done
+[ -z "$savers" ] || say "Exchanging files"
+for name in $savers; do
+    on_target "$name" open_files
 done
 [ -z "$failed" ] || die "These targets failed:$failed"
