@@ -11,7 +11,7 @@ fetch_sources() (
     say "Downloading the sources of Concurrency Kit, CUnit and Jansson with apt-get"
     rm -rf "$sources.new"
     mkdir -p "$sources.new/apt/lists/partial" "$sources.new/apt/parts"
-    cd "$sources.new/apt"
+    cd "$sources.new/apt" || exit
     for list in /etc/apt/sources.list /etc/apt/sources.list.d/debian.sources \
         /etc/apt/sources.list.d/ubuntu.sources; do
         [ ! -f "$list" ] || sed '/^deb-src /d; s/^deb /deb-src /; s/^Types:.*/Types: deb-src/' \
@@ -37,7 +37,7 @@ archive() (
     shift
     rm -rf "$prefix/objects" "$library"
     mkdir "$prefix/objects"
-    cd "$prefix/objects"
+    cd "$prefix/objects" || exit
     # shellcheck disable=SC2086 # Lists of words.
     quietly $cc $cflags -O1 -fPIC -w -I"$prefix/include" -c "$@"
     $ar crs "$library" ./*.o
