@@ -51,6 +51,14 @@ CALL_FOR(== KEEL_INDEX_FULL, DECLARED, keel_query_index_level, CTX,
 CALL(IDLE_WORLD, keel_index_set, CTX, CHOICE(keel_index_level, KEEL_INDEX_FULL), COMPONENT(Mortal),
      KEYS);
 
+static void ignore_change(keel_world *world, keel_entity entity, const void *before,
+                          const void *after, void *user)
+{
+    (void)world, (void)entity, (void)before, (void)after, (void)user;
+}
+
+CALL(IDLE_WORLD, keel_change_set_handler, CTX, COMPONENT(Age), OPTIONAL(ignore_change), NULL);
+CALL(IDLE_WORLD, keel_change_set_guarded_handler, CTX, COMPONENT(Age), ignore_change, NULL, NULL);
 CALL(IDLE_WORLD, keel_change_watch, CTX, COMPONENT(Age));
 CALL_FOR(!= NULL, NO_WORLD, keel_change_type, COMPONENT(Age));
 CALL_FOR(!= NULL, IDLE_WORLD, keel_tally_create, CTX, OR(NAME("new"), "cases", ERROR_CONFLICT),
@@ -63,6 +71,13 @@ CALL(EXCLUSIVE, keel_tally_clear, CTX, TALLY);
 
 CALL_FOR(.steps > 0, ANY_CONTEXT, keel_clock_read, CTX);
 CALL_FOR(> 0, ANY_CONTEXT, keel_clock_time, CTX);
+CALL(NO_WORLD, keel_clock_start, OR(NEEDED(s->other), s->village.world, ERROR_BUSY),
+     OR(OR(-3.5, NAN, ERROR_ARGUMENT), -INFINITY, ERROR_ARGUMENT));
+CALL_FOR(.bits[0] != 0, DECLARED, keel_timer_schedule, CTX,
+         NEEDED(DESC(keel_timer_desc, .event = VALUE(EVENT(Visit)),
+                     .entity = LIVE_OR_NULL(ELDER(0)), .delay = TIME(1),
+                     .at = OR(NULL, KEEL_AT(9), ERROR_ARGUMENT), .period = TIME(2), .passive = true,
+                     .phase = OR(KEEL_PHASE_LAST, (keel_phase)2, ERROR_ARGUMENT))));
 CALL_FOR(.bits[0] != 0, DECLARED, keel_timer_post, CTX, LIVE_OR_NULL(ELDER(0)), TIME(1),
          VALUE(EVENT(Visit)));
 CALL_FOR(.bits[0] != 0, DECLARED, keel_timer_post_at, CTX, LIVE_OR_NULL(ELDER(0)),
