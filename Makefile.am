@@ -87,6 +87,7 @@ include src/prefab/local.mk
 include src/snapshot/local.mk
 include src/reload/local.mk
 include src/csv/local.mk
+include src/study/local.mk
 include scheduler/jobs/local.mk
 include scheduler/plan/local.mk
 include scheduler/run/local.mk

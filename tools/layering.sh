@@ -6,7 +6,7 @@
 set -eu
 layers='src/platform src/base src/math src/random src/types src/storage src/serial src/world
         src/command src/event src/relation src/view src/system src/grouping src/property
-        src/timer src/grid src/prefab src/snapshot src/reload src/csv
+        src/timer src/grid src/prefab src/snapshot src/reload src/csv src/study
         scheduler/jobs scheduler/plan scheduler/run scheduler/report scheduler/loop'
 layers=$(echo "$layers" | tr '\n' ' ')
 

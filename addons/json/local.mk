@@ -13,6 +13,7 @@ libkeel_json_la_SOURCES = \
     addons/json/entries.c \
     addons/json/failure.c addons/json/failure.h \
     addons/json/links.c \
+    addons/json/parameters.c \
     addons/json/parse.c addons/json/parse.h \
     addons/json/read_value.c \
     addons/json/reader.c addons/json/reader.h \

@@ -30,7 +30,7 @@ void *keel_json_value_room(keel_json_reader *reader, const keel_type *type)
     return reader->room;
 }
 
-static keel_status open_reader(keel_json_reader *reader, const keel_json_read_desc *desc,
+keel_status keel_json_open_reader(keel_json_reader *reader, const keel_json_read_desc *desc,
                                json_t **document)
 {
     keel_json_read_desc *options = &reader->options;
@@ -43,8 +43,7 @@ static keel_status open_reader(keel_json_reader *reader, const keel_json_read_de
                                            : KEEL_JSON_NO_MEMORY;
 }
 
-/* Returns `status`, with the file's name before its message. */
-static keel_status close_reader(keel_json_reader *reader, json_t *document, keel_status status)
+keel_status keel_json_close_reader(keel_json_reader *reader, json_t *document, keel_status status)
 {
     const char *path = document ? reader->options.path : NULL; /* Or parsing has named it. */
     for (keel_json_tree *tree = reader->first_tree; tree; tree = tree->next)
@@ -96,8 +95,8 @@ keel_status keel_json_read_scene(keel_ctx *ctx, const keel_json_read_desc *desc)
     KEEL_JSON_TRY(keel_json_require_exclusive(ctx));
     keel_json_reader reader = {.ctx = ctx};
     json_t *document = NULL;
-    keel_status status = open_reader(&reader, desc, &document);
-    return close_reader(&reader, document, status ? status : read_scene(&reader, document));
+    keel_status status = keel_json_open_reader(&reader, desc, &document);
+    return keel_json_close_reader(&reader, document, status ? status : read_scene(&reader, document));
 }
 
 keel_entity keel_json_read_entity(keel_ctx *ctx, const keel_json_read_desc *desc)
@@ -106,11 +105,11 @@ keel_entity keel_json_read_entity(keel_ctx *ctx, const keel_json_read_desc *desc
         return KEEL_NO_ENTITY;
     keel_json_reader reader = {.ctx = ctx};
     json_t *document = NULL;
-    keel_status status = open_reader(&reader, desc, &document);
+    keel_status status = keel_json_open_reader(&reader, desc, &document);
     if (status == KEEL_OK)
         status = read_entity(&reader, document);
     keel_entity entity = status == KEEL_OK ? reader.entries[0]->entities[0] : KEEL_NO_ENTITY;
-    close_reader(&reader, document, status);
+    keel_json_close_reader(&reader, document, status);
     return entity;
 }
 
@@ -143,7 +142,7 @@ keel_status keel_json_read_value(keel_ctx *ctx, const keel_type *type, void *val
         return KEEL_JSON_FAIL(KEEL_ERROR_ARGUMENT, "the %s to read into is null", type->name);
     keel_json_reader reader = {.ctx = ctx};
     json_t *document = NULL;
-    keel_status status = open_reader(&reader, desc, &document);
-    return close_reader(&reader, document,
+    keel_status status = keel_json_open_reader(&reader, desc, &document);
+    return keel_json_close_reader(&reader, document,
                         status ? status : read_value(&reader, document, type, value));
 }

@@ -98,6 +98,12 @@ typedef struct keel_json_reader {
 
 /* ---- reader.c ---- */
 
+/* Parses the document. Whatever the first returns, the second must follow. That returns `status`,
+ * with the file's name before its message. */
+keel_status keel_json_open_reader(keel_json_reader *reader, const keel_json_read_desc *desc,
+                                  json_t **document);
+keel_status keel_json_close_reader(keel_json_reader *reader, json_t *document, keel_status status);
+
 /* Zeroed memory that lasts until the reader is closed, or null. */
 void *keel_json_allocate(keel_json_reader *reader, size_t size, size_t align);
 #define KEEL_JSON_NEW(reader, Type, count) \
@@ -147,6 +153,10 @@ keel_status keel_json_resolve(keel_json_reader *reader, json_t *json, const keel
 /* The registered type that a key names, which must suit a list for `role`. */
 keel_status keel_json_find_type(const char *name, keel_role role, const keel_json_place *place,
                                 const keel_type **type);
+
+/* Sets the scalar or the text at a path of `value`. */
+keel_status keel_json_read_datum(keel_json_reader *reader, const keel_path *path, json_t *json,
+                                 const keel_json_place *place, unsigned char *value);
 
 /* Sets the fields that `json` gives. If it sets `is_new`, a load hook made the whole value, and the
  * caller owns it. */

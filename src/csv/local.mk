@@ -8,6 +8,7 @@ libkeel_la_SOURCES += \
     src/csv/load.c src/csv/load.h \
     src/csv/names.c \
     src/csv/number.c src/csv/number.h \
+    src/csv/open.c \
     src/csv/row.c \
     src/csv/text.h \
     src/csv/view.c \

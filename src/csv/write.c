@@ -1,19 +1,13 @@
 /* Writing values as the rows of a CSV table. */
 #include "csv/write.h"
 
-#include "base/check.h"
 #include "csv/number.h"
 #include "csv/text.h"
-#include "platform/files.h"
 #include "types/fields.h"
 #include "types/registry.h"
 
 #include <errno.h>
 #include <string.h>
-
-enum {
-    BUFFER_SIZE = 1 << 16
-};
 
 static const keel_field handle_field = {"value", KEEL_SCALAR_ENTITY, 0, 1};
 const keel_type keel_csv_entity_type = {.name = "entity",
@@ -22,28 +16,34 @@ const keel_type keel_csv_entity_type = {.name = "entity",
                                         .fields = &handle_field,
                                         .field_count = 1};
 
-static keel_status refuse_file(const keel_csv_writer *writer, const char *action)
+keel_status keel_csv_writer_refuse_file(const keel_csv_writer *writer, const char *action)
 {
     return KEEL_FAIL(KEEL_ERROR_IO, "cannot %s '%.300s': %s", action, writer->desc.path,
                      keel_cause_of(errno).text);
 }
 
-static keel_status drain(keel_csv_writer *writer)
+static keel_status emit(keel_csv_writer *writer, const void *text, size_t size)
 {
-    size_t size = writer->text.count;
-    const unsigned char *text = writer->text.items;
-    writer->text.count = 0;
     if (size && !writer->file) {
         keel_error_mark before = keel_error_tell();
         return keel_callback_result(before, writer->desc.write(writer->desc.user, text, size),
                                     "the CSV writer's write function");
     }
     if (size && keel_file_write(writer->file, text, size) != KEEL_OK)
-        return refuse_file(writer, "write");
+        return keel_csv_writer_refuse_file(writer, "write");
     return KEEL_OK;
 }
 
-static keel_status put(keel_csv_writer *writer, const char *text, size_t size)
+static keel_status drain(keel_csv_writer *writer)
+{
+    if (writer->held)
+        return KEEL_OK;
+    size_t size = writer->text.count;
+    writer->text.count = 0;
+    return emit(writer, writer->text.items, size);
+}
+
+static keel_status put(keel_csv_writer *writer, const void *text, size_t size)
 {
     if (!KEEL_ARRAY_RESERVE(&writer->allocator, &writer->text, writer->text.count + size))
         return KEEL_ERROR_MEMORY;
@@ -128,9 +128,33 @@ static keel_status put_cell(keel_csv_writer *writer, const keel_csv_column *colu
     return put(writer, text, keel_number_write_integer(negative ? 0 - bits : bits, negative, text));
 }
 
+/* Ends the cell that is all of the text, and moves it to the end of `lead`. */
+static keel_status move_to_lead(keel_csv_writer *writer, keel_bytes *lead)
+{
+    KEEL_TRY(put(writer, &writer->desc.delimiter, 1));
+    if (!KEEL_ARRAY_RESERVE(&writer->allocator, lead, lead->count + writer->text.count))
+        return KEEL_ERROR_MEMORY;
+    memcpy(lead->items + lead->count, writer->text.items, writer->text.count);
+    lead->count += writer->text.count;
+    writer->text.count = 0;
+    return KEEL_OK;
+}
+
+keel_status keel_csv_writer_lead(keel_csv_writer *writer, const char *name, keel_csv_column column,
+                                 const void *value)
+{
+    writer->lead_count++;
+    KEEL_TRY(put_text(writer, name, strlen(name)));
+    KEEL_TRY(move_to_lead(writer, &writer->lead_names));
+    KEEL_TRY(put_cell(writer, &column, value));
+    return move_to_lead(writer, &writer->lead_cells);
+}
+
 keel_status keel_csv_writer_put_row(keel_csv_writer *writer)
 {
     size_t start = writer->text.count;
+    if (writer->lead_count)
+        KEEL_TRY(put(writer, writer->lead_cells.items, writer->lead_cells.count));
     for (size_t i = 0; i < writer->columns.count; i++) {
         const keel_csv_column *column = &writer->columns.items[i];
         if (i)
@@ -140,7 +164,7 @@ keel_status keel_csv_writer_put_row(keel_csv_writer *writer)
     }
     /* Readers pass over a blank line. */
     KEEL_TRY(writer->text.count == start ? put(writer, "\"\"\n", 3) : put(writer, "\n", 1));
-    return writer->text.count >= BUFFER_SIZE ? drain(writer) : KEEL_OK;
+    return writer->text.count >= KEEL_CSV_BUFFER_SIZE ? drain(writer) : KEEL_OK;
 }
 
 static keel_status add_columns(keel_csv_writer *writer, const keel_type *type)
@@ -154,7 +178,8 @@ static keel_status add_columns(keel_csv_writer *writer, const keel_type *type)
         keel_csv_column column = {type, &type->fields[f], 0, NULL, writer->types.count};
         column.labels =
             keel_csv_find_labels(writer->desc.labels, writer->desc.label_count, type, column.field);
-        if (writer->columns.count + keel_csv_width(column.field) > KEEL_MAX_CSV_COLUMNS)
+        if (writer->lead_count + writer->columns.count + keel_csv_width(column.field) >
+            KEEL_MAX_CSV_COLUMNS)
             return KEEL_FAIL(KEEL_ERROR_LIMIT, "with '%s' the table has more than %d columns",
                              type->name, KEEL_MAX_CSV_COLUMNS);
         for (; column.element < keel_csv_width(column.field); column.element++)
@@ -172,14 +197,22 @@ static keel_status put_header(keel_csv_writer *writer)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "a CSV table needs at least one column");
     if (writer->desc.byte_order_mark)
         KEEL_TRY(put(writer, "\xEF\xBB\xBF", 3));
+    if (writer->lead_count)
+        KEEL_TRY(put(writer, writer->lead_names.items, writer->lead_names.count));
     for (size_t i = 0; i < writer->columns.count; i++) {
         const keel_csv_column *column = &writer->columns.items[i];
         bool field = column->type->scalar == KEEL_SCALAR_NONE;
         char name[KEEL_CSV_NAME_SIZE];
         keel_csv_column_name(column, !field || writer->types.count > 1, field, name);
+        if (writer->lead_count && (strcmp(name, "run") == 0 || strcmp(name, "scenario") == 0))
+            return KEEL_FAIL(KEEL_ERROR_CONFLICT,
+                             "an ensemble's table keeps the name '%s' for its own column: leave "
+                             "that field out of %s, or rename it",
+                             name, column->type->name);
         KEEL_TRY(put_text(writer, name, strlen(name)));
         KEEL_TRY(put(writer, i + 1 < writer->columns.count ? &writer->desc.delimiter : "\n", 1));
     }
+    writer->header_size = writer->text.count;
     return KEEL_OK;
 }
 
@@ -268,75 +301,8 @@ keel_status keel_csv_writer_flush(keel_csv_writer *writer)
     return keel_csv_writer_leave(writer, drain(writer));
 }
 
-static void destroy(keel_csv_writer *writer)
+keel_status keel_csv_writer_pass(keel_csv_writer *writer, const void *text, size_t size)
 {
-    const keel_allocator allocator = writer->allocator;
-    keel_string_release(&allocator, writer->desc.path);
-    KEEL_ARRAY_RELEASE(&allocator, &writer->text);
-    KEEL_ARRAY_RELEASE(&allocator, &writer->types);
-    KEEL_ARRAY_RELEASE(&allocator, &writer->columns);
-    KEEL_ARRAY_RELEASE(&allocator, &writer->row);
-    KEEL_ARRAY_RELEASE(&allocator, &writer->chunks);
-    KEEL_ARRAY_RELEASE(&allocator, &writer->visits);
-    KEEL_ARRAY_RELEASE(&allocator, &writer->order);
-    KEEL_FREE(&allocator, keel_csv_writer, writer, 1);
-}
-
-static keel_status start(keel_csv_writer *writer, const char *path)
-{
-    if (!KEEL_ARRAY_RESERVE(&writer->allocator, &writer->text, 2 * BUFFER_SIZE))
-        return KEEL_ERROR_MEMORY;
-    if (!path)
-        return KEEL_OK;
-    writer->desc.path = keel_string_copy(&writer->allocator, path);
-    if (!writer->desc.path)
-        return KEEL_ERROR_MEMORY;
-    writer->file = keel_stream_open(path, true);
-    if (!writer->file)
-        return refuse_file(writer, "create");
-    (void)setvbuf(writer->file, NULL, _IONBF, 0);
-    return KEEL_OK;
-}
-
-static keel_status read_desc(keel_csv_writer_desc *ours, const keel_csv_writer_desc *desc)
-{
-    KEEL_TRY(KEEL_DESC_READ(keel_csv_writer_desc, allocator, ours, desc));
-    if (!ours->path == !ours->write)
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
-                         "a CSV writer needs either a path or a write function");
-    ours->delimiter = (char)(ours->delimiter ? ours->delimiter : ',');
-    ours->decimal = (char)(ours->decimal ? ours->decimal : '.');
-    return keel_csv_check_form(ours->delimiter, ours->decimal, ours->labels, ours->label_count);
-}
-
-keel_csv_writer *keel_csv_writer_open(const keel_csv_writer_desc *desc)
-{
-    keel_csv_writer_desc ours;
-    keel_allocator allocator;
-    if (read_desc(&ours, desc) != KEEL_OK ||
-        keel_allocator_choose(&allocator, ours.allocator) != KEEL_OK)
-        return NULL;
-    keel_csv_writer *writer = KEEL_NEW(&allocator, keel_csv_writer, 1);
-    if (!writer)
-        return NULL;
-    writer->allocator = allocator;
-    writer->desc = ours;
-    writer->desc.path = NULL;
-    if (start(writer, ours.path) == KEEL_OK)
-        return writer;
-    destroy(writer);
-    return NULL;
-}
-
-keel_status keel_csv_writer_close(keel_csv_writer *writer)
-{
-    if (!writer)
-        return KEEL_OK;
-    keel_status status = keel_csv_writer_flush(writer);
-    if (writer->busy)
-        return status;
-    if (writer->file && fclose(writer->file) != 0 && status == KEEL_OK)
-        status = refuse_file(writer, "finish");
-    destroy(writer);
-    return status;
+    KEEL_TRY(keel_csv_writer_enter(writer));
+    return keel_csv_writer_leave(writer, emit(writer, text, size));
 }

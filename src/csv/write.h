@@ -8,6 +8,10 @@
 
 #include <stdio.h>
 
+enum {
+    KEEL_CSV_BUFFER_SIZE = 1 << 16
+};
+
 /* A row of a view, as it waits to be sorted. */
 typedef struct keel_csv_visit {
     uint32_t index; /* Of its entity. */
@@ -27,6 +31,11 @@ struct keel_csv_writer {
     KEEL_ARRAY(keel_csv_visit) visits;
     keel_numbers order; /* The visits' places, sorted, and then room for the sort. */
     bool busy;
+    /* It is a run's own, and keeps all its text. The lead, in which each cell has its delimiter,
+     * starts the header and each row. */
+    bool held;
+    keel_bytes lead_names, lead_cells;
+    size_t lead_count, header_size;
     keel_error error;
 };
 
@@ -46,5 +55,22 @@ keel_status keel_csv_writer_fix_columns(keel_csv_writer *writer);
 
 /* Writes `row`. A value with no data gives empty cells. */
 keel_status keel_csv_writer_put_row(keel_csv_writer *writer);
+
+/* Fails with errno's reason. `action` completes "cannot ... 'path'". */
+keel_status keel_csv_writer_refuse_file(const keel_csv_writer *writer, const char *action);
+
+/* Checks and copies a descriptor, and fills in its defaults. */
+keel_status keel_csv_writer_read_desc(keel_csv_writer_desc *ours, const keel_csv_writer_desc *desc);
+
+/* Makes a held writer from such a copy, or returns null. Only the second call frees it. */
+keel_csv_writer *keel_csv_writer_hold(const keel_csv_writer_desc *form);
+void keel_csv_writer_release(keel_csv_writer *writer);
+
+/* Adds a column to the lead of a held writer that is still empty. `value` is a whole value. */
+keel_status keel_csv_writer_lead(keel_csv_writer *writer, const char *name, keel_csv_column column,
+                                 const void *value);
+
+/* Writes finished text at once, to a writer that is used for nothing else. */
+keel_status keel_csv_writer_pass(keel_csv_writer *writer, const void *text, size_t size);
 
 #endif

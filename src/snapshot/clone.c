@@ -1,4 +1,6 @@
 /* Cloning a world: its bindings by hand, and the rest through a snapshot. */
+#include "snapshot/clone.h"
+
 #include "snapshot/hash.h"
 #include "snapshot/restore.h"
 #include "snapshot/sections.h"
@@ -20,15 +22,20 @@ static keel_status copy_bindings(keel_world *clone, const keel_state *state, kee
     return KEEL_OK;
 }
 
-static keel_status fill(keel_world *clone, keel_world *world, keel_snapshot *image)
+keel_status keel_clone_bindings(const keel_state *state, keel_world *clone)
 {
-    const keel_state *state = world->state;
-    KEEL_TRY(keel_snapshot_take(image, world));
     for (size_t i = 0; i < state->storages.count; i++)
         KEEL_TRY(copy_bindings(clone, state, state->storages.items[i]));
     for (const keel_section *const *section = keel_sections; *section; section++)
         if ((*section)->clone)
             KEEL_TRY((*section)->clone(state, clone));
+    return KEEL_OK;
+}
+
+static keel_status fill(keel_world *clone, keel_world *world, keel_snapshot *image)
+{
+    KEEL_TRY(keel_snapshot_take(image, world));
+    KEEL_TRY(keel_clone_bindings(world->state, clone));
     if (!keel_workspace_open(clone->state))
         return KEEL_ERROR_MEMORY;
     keel_access_mode mode = keel_ctx_suspend(clone);

@@ -203,7 +203,7 @@ static keel_status hash_storage(const keel_state *state, const keel_storage *sto
     return keel_hash_rows(storage, hash);
 }
 
-static keel_status hash_world(keel_state *state, uint64_t *hash)
+keel_status keel_hash_world(keel_state *state, uint64_t *hash)
 {
     uint64_t sum = keel_hash_entities(&state->entities);
     const keel_storages *storages = keel_state_ordered(state);
@@ -233,7 +233,7 @@ keel_status keel_world_hash(keel_ctx *ctx, uint64_t *hash)
 {
     KEEL_TRY(check_call(ctx, hash));
     keel_access_mode mode = keel_ctx_suspend(ctx);
-    return keel_ctx_resume(ctx, mode, hash_world(ctx->state, hash));
+    return keel_ctx_resume(ctx, mode, keel_hash_world(ctx->state, hash));
 }
 
 keel_status keel_storage_hash(keel_ctx *ctx, const keel_type *type, uint64_t *hash)

@@ -27,6 +27,9 @@ keel_status keel_hash_value(const keel_type *type, const keel_hooks *hooks, cons
 /* The same for all of a storage's rows, with their entities. */
 keel_status keel_hash_rows(const keel_storage *storage, uint64_t *hash);
 
+/* keel_world_hash() of a suspended world, which is not told of a failure. */
+keel_status keel_hash_world(keel_state *state, uint64_t *hash);
+
 /* Of the handles that are alive. */
 uint64_t keel_hash_entities(const keel_entities *table);
 

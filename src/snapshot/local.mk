@@ -2,7 +2,7 @@ pkginclude_HEADERS += include/keel/snapshot.h
 libkeel_la_SOURCES += \
     src/snapshot/check.c \
     src/snapshot/checkpoint.c src/snapshot/checkpoint.h \
-    src/snapshot/clone.c \
+    src/snapshot/clone.c src/snapshot/clone.h \
     src/snapshot/cursors.c \
     src/snapshot/decode.c \
     src/snapshot/diff.c \

@@ -4,6 +4,7 @@ TESTS += tests/json/check
 endif
 tests_json_check_SOURCES = \
     tests/json/game.h \
+    tests/json/test_parameters.c \
     tests/json/test_refusals.c \
     tests/json/test_scenes.c \
     tests/storage/pins.c

@@ -1,0 +1,26 @@
+/* An ensemble that is ready to run, for the code that deals its runs to threads. */
+#ifndef KEEL_SCHEDULER_LOOP_ENSEMBLE_H
+#define KEEL_SCHEDULER_LOOP_ENSEMBLE_H
+
+#include "study/tables.h"
+
+#include <keel/jobs.h>
+#include <keel/snapshot.h>
+
+struct keel_ensemble {
+    keel_ensemble_desc desc;
+    size_t count; /* Of runs, in all scenarios. */
+    keel_allocator allocator;
+    keel_world_desc world; /* With a pool. */
+    keel_pool *own_pool;
+    keel_tables tables;
+
+    /* The start, or nulls. The pattern has its bindings and no entities, and is only read. */
+    keel_snapshot *snapshot;
+    keel_world *pattern;
+};
+
+/* Puts the name of a run before the thread's message, and returns `status`. */
+keel_status keel_ensemble_blame(const keel_ensemble *ensemble, size_t number, keel_status status);
+
+#endif
