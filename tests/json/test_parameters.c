@@ -26,7 +26,7 @@ TEST(a_list_one_level_deeper_than_a_value_is_swept)
         {"{}", 1, ""},
         {"{'Disease': {'rate': [1], 'by_age': [1, 2, 3]}}", 1, ""},
         {"{'Headcount': [1, 2, 3], 'Disease': {'rate': [0.5, 'Infinity']}}", 6,
-         "Headcount=1 Disease.rate=Inf"},
+         "Headcount=1 Disease.rate=inf"},
         {"{'Disease': {'closed': ['HOME', 'WORK'], 'masks': [true, false]}}", 4,
          "Disease.closed=HOME Disease.masks=false"},
         {"{'Disease': {'strain': ['a', 'b']}}", 2, "Disease.strain=\"b\""},

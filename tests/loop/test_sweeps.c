@@ -19,8 +19,8 @@ typedef struct study {
     keel_world_desc world;
     keel_ensemble_desc desc;
     size_t fails, strays;  /* The number of a run, plus one. */
-    atomic_size_t reached; /* The highest such number that has written its rows. */
-    size_t holds_until;    /* What run 0 waits for `reached` to be. */
+    size_t overtaker; /* The same. Run 0 waits until that one has written its rows. */
+    atomic_bool overtaken;
 } study;
 
 /* Run n writes n % 3 rows to the first table. Only run 4 writes to the second. */
@@ -36,9 +36,9 @@ static keel_status write_cases(void *user, const keel_ensemble_member *member)
     if (member->number == 4)
         KEEL_CSV_ROW(member->tables[1], KEEL_VALUE(Headcount, people));
     *(uint64_t *)member->result = member->seed;
-    if (member->number + 1 == all->holds_until)
-        all->reached = all->holds_until;
-    while (!member->number && all->reached < all->holds_until)
+    if (member->number + 1 == all->overtaker)
+        all->overtaken = true;
+    while (!member->number && !all->overtaken)
         sched_yield();
     return member->number + 1 == all->fails ? keel_error_set(KEEL_ERROR_IO, "lost") : KEEL_OK;
 }
@@ -71,8 +71,8 @@ static keel_status study_run(study *all, unsigned threads, size_t overtaker, uin
 {
     memset(all->logs, 0, sizeof all->logs);
     all->world.threads = threads;
-    all->reached = 0;
-    all->holds_until = threads > 1 ? overtaker + 1 : 0;
+    all->overtaker = overtaker + 1;
+    all->overtaken = threads == 1;
     return keel_ensemble_run(&all->desc, seeds);
 }
 
@@ -159,7 +159,7 @@ static keel_status misuse_table(void *user, const keel_ensemble_member *member)
 {
     if (!*(int *)user)
         return keel_csv_writer_close(member->tables[0]);
-    KEEL_CSV_ROW(member->tables[0], KEEL_VALUE(Numbered));
+    KEEL_CSV_ROW(member->tables[0], KEEL_VALUE(Numbered, 1));
     return KEEL_OK;
 }
 
@@ -233,6 +233,8 @@ static keel_status write_flood(void *user, const keel_ensemble_member *member)
 {
     flood *all = user;
     if (!member->number) {
+        while (!all->ended)
+            sched_yield();
         keel_pool_for(all->pool, 2, 1, meet, all);
         all->ended_before_first = all->ended;
     }
@@ -251,7 +253,7 @@ TEST(no_run_starts_while_too_many_rows_wait)
 {
     test_need_threads();
     static flood all;
-    memset(all.line.text, 'x', FLOOD_SIZE);
+    memset(all.line.text, '#', FLOOD_SIZE);
     all.pool = keel_pool_create(&(keel_pool_desc){.threads = 2});
     const keel_csv_writer_desc *table =
         KEEL_DESC(keel_csv_writer_desc, .write = count_bytes, .user = &all);
@@ -260,7 +262,7 @@ TEST(no_run_starts_while_too_many_rows_wait)
                                          .tables = &table, .table_count = 1),
                                NULL));
     CHECK(all.ended_before_first > 2 && all.ended_before_first <= 16);
-    CHECK_EQUAL(all.written, strlen("run,text\n") + FLOOD_RUNS * (FLOOD_SIZE + 3) + FLOOD_RUNS - 10);
+    CHECK_EQUAL(all.written, strlen("run,text\n") + FLOOD_RUNS * (FLOOD_SIZE + 5) + FLOOD_RUNS - 10);
     keel_pool_destroy(all.pool);
 }
 
@@ -271,7 +273,7 @@ typedef int Token; /* Each copy is counted. */
 KEEL_COMPONENT(Stage);
 KEEL_COMPONENT(Token);
 typedef float Meets;
-KEEL_LINK(Meets, 0);
+KEEL_LINK(0, Meets);
 
 static keel_status copy_token(void *tokens, void *to, const void *from)
 {
@@ -286,21 +288,20 @@ static void destroy_token(void *tokens, void *value)
     --*(atomic_int *)tokens;
 }
 
-static keel_world *start_create(atomic_int *tokens, const keel_allocator *allocator)
+static keel_world *start_create(atomic_int *tokens)
 {
-    keel_world *world = KEEL_WORLD(.threads = 3, .allocator = allocator);
+    keel_world *world = KEEL_WORLD(.threads = 3);
     keel_storage_set_hooks(world, KEEL_TYPE(Token),
                            KEEL_DESC(keel_hooks_desc, .copy = copy_token, .destroy = destroy_token,
                                      .user = tokens));
     keel_storage_set_default(world, KEEL_VALUE(Stage, 9));
-    KEEL_INDEX(world, KEEL_INDEX_FULL, Token, KEEL_KEY(Stage));
     KEEL_TALLY(world, "stages", Token, KEEL_KEY(Stage));
     keel_entity first = KEEL_SPAWN(world, KEEL_VALUE(Token), KEEL_VALUE(Stage, 0));
     keel_entity second = KEEL_SPAWN(world, KEEL_VALUE(Token), KEEL_VALUE(Stage, 0));
     *tokens = 2;
     KEEL_SET(world, second, Stage, 1);
     KEEL_SET_LINK(world, first, second, Meets);
-    KEEL_AFTER(world, first, 2, Note, 1);
+    KEEL_AFTER(world, first, 2, Note);
     KEEL_SET_UNIQUE(world, Headcount, 1000);
     return world;
 }
@@ -329,7 +330,8 @@ static keel_status go_on(void *user, const keel_ensemble_member *member)
 TEST(each_run_starts_as_a_clone_of_the_start_with_its_own_parameters)
 {
     atomic_int tokens;
-    keel_world *start = start_create(&tokens, NULL);
+    keel_world *start = start_create(&tokens);
+    KEEL_INDEX(start, KEEL_INDEX_FULL, Token, KEEL_KEY(Stage));
     keel_parameters *parameters = keel_parameters_create(
         DISEASE_DESC(SETTINGS({KEEL_TYPE(Headcount), .count = 2, .values = (Headcount[]){5, 6}})));
     uint64_t before = 0, after = 1, hashes[8];
@@ -363,7 +365,7 @@ static keel_status with_sweep(const keel_allocator *allocator)
         return keel_error_status();
     atomic_int tokens;
     uint64_t seeds[2];
-    all.desc.start = start_create(&tokens, NULL);
+    all.desc.start = start_create(&tokens);
     keel_status status = keel_ensemble_run_part(&all.desc, 4, 1, seeds, NULL);
     CHECK_TEXT(all.logs[0].text, status == KEEL_OK ? HEADER ROWS_OF_4 : "");
     CHECK_EQUAL(tokens, 2);
