@@ -36,8 +36,10 @@ AC_PROG_CXX
 AM_PROG_AR
 : "${AR_FLAGS=cr}"
 AC_CANONICAL_HOST
+AS_CASE([$host_os], [mingw*], [windows=yes], [windows=no])
+AM_CONDITIONAL([WINDOWS], [test "$windows" = yes])
 # Any library can go into a DLL, but libtool would quietly build none beside a static libck.
-AS_CASE([$host_os], [mingw*], [lt_cv_deplibs_check_method=pass_all])
+AS_IF([test "$windows" = yes], [lt_cv_deplibs_check_method=pass_all])
 LT_INIT([win32-dll])
 # Without this, a 32-bit program cannot look at a file that is large or has a large inode number.
 AC_SYS_LARGEFILE
@@ -47,7 +49,7 @@ KEEL_CHECK_CXX17
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([KEEL_WERROR], [-Werror])])
 AS_IF([test "$enable_fallbacks" = yes], [KEEL_CPPFLAGS=-DKEEL_PORTABLE])
 AS_IF([test "$enable_checks" = yes], [KEEL_CPPFLAGS="$KEEL_CPPFLAGS -DKEEL_CHECKED"])
-AS_CASE([$host_os], [mingw*], [KEEL_CPPFLAGS="$KEEL_CPPFLAGS -DKEEL_BUILDING"])
+AS_IF([test "$windows" = yes], [KEEL_CPPFLAGS="$KEEL_CPPFLAGS -DKEEL_BUILDING"])
 AC_SUBST([KEEL_CPPFLAGS])
 
 # The shared library calls its own functions directly, and may inline them.
@@ -62,7 +64,7 @@ KEEL_CHECK_FLAG([KEEL_CFLAGS], [-Wa,-mbranches-within-32B-boundaries])
 KEEL_CHECK_FLAG([KEEL_CFLAGS], [-mbranches-within-32B-boundaries])
 
 # On Windows, GCC aligns the stack to 16 bytes only, and yet keeps AVX registers on it.
-AS_CASE([$host_os], [mingw*],
+AS_IF([test "$windows" = yes],
   [KEEL_CHECK_FLAG([KEEL_CFLAGS], [-Wa,-muse-unaligned-vector-move])
    KEEL_SYSTEM_LIBS=' -lsynchronization -ladvapi32'])
 

@@ -21,7 +21,7 @@ static index_key key_of_child(keel_json_spot parent, const char *part)
 static index_key key_of_id(json_int_t id)
 {
     index_key key;
-    snprintf(key.text, sizeof key.text, "%" JSON_INTEGER_FORMAT, id);
+    snprintf(key.text, sizeof key.text, "%lld", (long long)id);
     return key;
 }
 

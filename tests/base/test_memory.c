@@ -64,6 +64,22 @@ TEST(a_large_block_grows_after_the_host_has_locked_a_part)
 SKIPPED_TEST(a_large_block_grows_after_the_host_has_locked_a_part, "this platform has no mlock")
 #endif
 
+#if defined(_WIN64) && !defined(KEEL_PORTABLE)
+TEST(a_large_block_grows_in_place_until_its_addresses_run_out)
+{
+    const size_t size = (size_t)2 << 20;
+    unsigned char *block = keel_allocate(standard, size, 1, KEEL_CACHE_LINE);
+    REQUIRE(block != NULL);
+    block[size - 1] = 7;
+    REQUIRE(keel_resize(standard, block, size, 16 * size, 1, KEEL_CACHE_LINE) == block);
+    block[16 * size - 1] = 8;
+    unsigned char *moved = keel_resize(standard, block, 16 * size, 17 * size, 1, KEEL_CACHE_LINE);
+    REQUIRE(moved && moved != block);
+    CHECK(moved[size - 1] == 7 && moved[16 * size - 1] == 8);
+    keel_release(standard, moved, 17 * size, 1, KEEL_CACHE_LINE);
+}
+#endif
+
 TEST(a_size_that_overflows_never_reaches_the_allocator)
 {
     test_allocator memory;

@@ -75,6 +75,27 @@ TEST(random_reals_read_back_exactly_here_and_in_the_c_library)
     }
 }
 
+/* The C library finds the hard digits, and not every one rounds correctly. */
+TEST(reals_have_the_same_text_with_every_c_library)
+{
+    uint64_t seed = 5;
+    uint64_t hash = 0;
+    for (int i = 0; i < 6000; i++) {
+        uint64_t bits = test_random(&seed);
+        /* Also subnormal numbers, and short fractions, whose digits can tie. */
+        bits = i % 3 == 1 ? bits >> (12 + i % 52) : bits;
+        double wide;
+        float narrow;
+        memcpy(&wide, &bits, sizeof wide);
+        memcpy(&narrow, &(uint32_t){(uint32_t)(bits >> i % 32)}, sizeof narrow);
+        wide = i % 3 == 2 ? ldexp((double)(bits >> 11), -(i % 8)) : wide;
+        for (int single = 0; single < 2; single++)
+            for (const char *at = written(single ? narrow : wide, single); *at; at++)
+                hash = hash * 131 + (unsigned char)*at;
+    }
+    CHECK_EQUAL(hash, 0);
+}
+
 TEST(a_digit_far_past_a_tie_still_decides_the_rounding)
 {
     char text[2000] = "9007199254740993.";

@@ -1,5 +1,8 @@
 TESTS += tests/install/bindings.sh
-dist_check_SCRIPTS += tests/install/bindings.sh
+if WINDOWS
+TESTS += tests/install/dll.sh
+endif
+dist_check_SCRIPTS += tests/install/bindings.sh tests/install/dll.sh
 
 EXTRA_DIST += \
     tests/install/CMakeLists.txt \

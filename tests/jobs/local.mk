@@ -10,7 +10,8 @@ tests_jobs_check_SOURCES = \
     tests/jobs/test_loops.c \
     tests/jobs/test_processors.c \
     tests/jobs/test_sleep.c \
-    tests/jobs/test_tasks.c
+    tests/jobs/test_tasks.c \
+    tests/jobs/test_windows.c
 tests_jobs_check_LDADD = $(TEST_LIBS)
 tests_jobs_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=pthread_create,--wrap=pthread_join \
     -Wl,--wrap=keel_worker_park,--wrap=keel_waiter_park \
