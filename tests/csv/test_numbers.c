@@ -93,7 +93,7 @@ TEST(reals_have_the_same_text_with_every_c_library)
             for (const char *at = written(single ? narrow : wide, single); *at; at++)
                 hash = hash * 131 + (unsigned char)*at;
     }
-    CHECK_EQUAL(hash, 0);
+    CHECK_EQUAL(hash, 4778379111308136201);
 }
 
 TEST(a_digit_far_past_a_tie_still_decides_the_rounding)

@@ -300,8 +300,7 @@ TEST(damaged_archetypes_in_a_file_are_refused_or_dropped)
     tape sealed = tape_of(world);
     tape contents = tape_open(&sealed);
     REQUIRE(contents.bytes.items);
-    const unsigned char *section =
-        memmem(contents.bytes.items, contents.bytes.count, "archetypes", strlen("archetypes"));
+    const unsigned char *section = tape_find(&contents, "archetypes", strlen("archetypes"));
     REQUIRE(section);
     size_t refused = 0, loaded = 0;
     for (size_t at = (size_t)(section - contents.bytes.items); at < contents.bytes.count; at += 5) {

@@ -148,7 +148,12 @@ void trace_clear(trace *record);
 void trace_release(trace *record);
 
 /* Keeps the first fault. */
-__attribute__((format(printf, 2, 3))) void trace_fault(trace *record, const char *format, ...);
+#if defined(__MINGW32__) && !defined(__clang__) /* Its `printf` is from before C99. */
+__attribute__((format(gnu_printf, 2, 3)))
+#else
+__attribute__((format(printf, 2, 3)))
+#endif
+void trace_fault(trace *record, const char *format, ...);
 
 /* Records in `actual` the earliest difference, if there is one. */
 void trace_compare(trace *actual, const trace *expected);

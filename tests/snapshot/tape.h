@@ -58,6 +58,15 @@ static inline keel_status tape_load(tape *saved, keel_world *world, const keel_l
     return keel_world_read(world, tape_read, saved, desc);
 }
 
+/* Null if it is not there. */
+static inline unsigned char *tape_find(const tape *contents, const void *part, size_t size)
+{
+    for (size_t at = 0; contents->bytes.items && at + size <= contents->bytes.count; at++)
+        if (memcmp(contents->bytes.items + at, part, size) == 0)
+            return contents->bytes.items + at;
+    return NULL;
+}
+
 static inline bool tape_equals(const tape *a, const tape *b)
 {
     return a->bytes.count && a->bytes.count == b->bytes.count &&
@@ -103,9 +112,7 @@ static inline tape tape_seal(keel_stream_kind kind, const void *contents, size_t
 /* Replaces the first `part` with as many other bytes. False if it is not there. */
 static inline bool tape_patch(tape *contents, const void *part, const void *other, size_t size)
 {
-    if (!contents->bytes.items)
-        return false;
-    unsigned char *found = memmem(contents->bytes.items, contents->bytes.count, part, size);
+    unsigned char *found = tape_find(contents, part, size);
     if (found)
         memcpy(found, other, size);
     return found;

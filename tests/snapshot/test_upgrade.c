@@ -207,8 +207,7 @@ static tape as_release_0_1_saved(const tape *sealed)
     static const char header[] = "\12properties\2\0\0";
     tape contents = tape_open(sealed);
     unsigned char *start = contents.bytes.items;
-    unsigned char *section =
-        start ? memmem(start, contents.bytes.count, header, sizeof header) : NULL;
+    unsigned char *section = tape_find(&contents, header, sizeof header);
     REQUIRE(section);
     unsigned char *size = section + sizeof header;
     unsigned char *keys = size + 8 + sizeof "moods" + 1 + 8;
@@ -471,7 +470,7 @@ TEST(groups_and_archetypes_follow_a_rename_that_changes_the_order_of_names)
         for (int i = 0; i < 40; i++)
             CHECK_OK(keel_workload_run(frame));
         tape saved = tape_of(world);
-        CHECK(grouped || memmem(saved.bytes.items, saved.bytes.count, "archetypes", 10));
+        CHECK(grouped || tape_find(&saved, "archetypes", 10));
         CHECK_OK(load(&saved, other, &there));
         CHECK_EQUAL(keel_storage_column(other, &renamed).count, 600);
         tape again = tape_of(other);

@@ -123,8 +123,7 @@ static void put_properties_in_version_1(tape *contents)
 {
     static const char header[] = "\12properties\2\0\0";
     unsigned char *end = contents->bytes.items + contents->bytes.count;
-    unsigned char *size =
-        memmem(contents->bytes.items, contents->bytes.count, header, sizeof header);
+    unsigned char *size = tape_find(contents, header, sizeof header);
     REQUIRE(size);
     size += sizeof header;
     size[-4] = 1;
@@ -153,7 +152,7 @@ TEST(version_1_loses_no_byte_in_a_program_that_only_loads_and_saves_it)
     CHECK(tape_equals(&saved, &committed));
     const char *const sections[] = {"automatic groups", "cursors", "timers", "properties"};
     for (size_t i = 0; i < sizeof sections / sizeof *sections; i++)
-        CHECK(memmem(contents.bytes.items, contents.bytes.count, sections[i], strlen(sections[i])));
+        CHECK(tape_find(&contents, sections[i], strlen(sections[i])));
     tape_release(&saved);
     tape_release(&contents);
     tape_release(&committed);
