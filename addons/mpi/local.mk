@@ -13,6 +13,7 @@ libkeel_mpi_la_SOURCES = \
     addons/mpi/sync.c addons/mpi/sync.h \
     addons/mpi/migration.c \
     addons/mpi/reduction.c \
+    addons/mpi/rows.c addons/mpi/rows.h \
     addons/mpi/transfer.c addons/mpi/transfer.h
 libkeel_mpi_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
 libkeel_mpi_la_LIBADD = libkeel.la $(MPI_LIBS)

@@ -7,7 +7,7 @@ keel_status keel_mpi_announce(keel_mpi *mpi)
                                                     2, MPI_UINT64_T, mpi->communicator));
 }
 
-static keel_parcel cut_piece(const keel_mpi *mpi, keel_parcel *rest)
+keel_parcel keel_mpi_cut_piece(const keel_mpi *mpi, keel_parcel *rest)
 {
     keel_parcel piece = {rest->bytes,
                          rest->size < mpi->message_limit ? rest->size : mpi->message_limit};
@@ -20,13 +20,13 @@ static keel_status start_pieces(keel_mpi *mpi, int rank, int *started)
 {
     keel_peer *peer = &mpi->peers[rank];
     if (peer->incoming.size) {
-        keel_parcel piece = cut_piece(mpi, &peer->incoming);
+        keel_parcel piece = keel_mpi_cut_piece(mpi, &peer->incoming);
         KEEL_TRY(
             keel_mpi_called(MPI_Irecv(piece.bytes, (int)piece.size, MPI_BYTE, rank, KEEL_TAG_PARCEL,
                                       mpi->communicator, &mpi->requests[(*started)++])));
     }
     if (peer->outgoing.size) {
-        keel_parcel piece = cut_piece(mpi, &peer->outgoing);
+        keel_parcel piece = keel_mpi_cut_piece(mpi, &peer->outgoing);
         mpi->traffic.bytes += piece.size;
         mpi->traffic.messages++;
         KEEL_TRY(
@@ -53,7 +53,7 @@ keel_status keel_mpi_transfer(keel_mpi *mpi)
 keel_status keel_mpi_overlay(keel_mpi *mpi, void *bytes, size_t size)
 {
     for (keel_parcel rest = {bytes, size}; rest.size;) {
-        keel_parcel piece = cut_piece(mpi, &rest);
+        keel_parcel piece = keel_mpi_cut_piece(mpi, &rest);
         KEEL_TRY(
             keel_mpi_called_by_all(mpi, MPI_Allreduce(MPI_IN_PLACE, piece.bytes, (int)piece.size,
                                                       MPI_BYTE, MPI_BOR, mpi->communicator)));

@@ -7,8 +7,12 @@
 enum {
     KEEL_TAG_PARCEL,
     KEEL_TAG_REPORT,
-    KEEL_TAG_RUN
+    KEEL_TAG_RUN,
+    KEEL_TAG_ROWS
 };
+
+/* Takes as much off the start of `rest` as one message may hold. */
+keel_parcel keel_mpi_cut_piece(const keel_mpi *mpi, keel_parcel *rest);
 
 /* Tells each rank its part of keel_mpi::sending, and fills keel_mpi::receiving. */
 keel_status keel_mpi_announce(keel_mpi *mpi);

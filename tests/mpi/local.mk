@@ -13,7 +13,8 @@ tests_mpi_check_SOURCES = \
     tests/mpi/test_ghosts.c \
     tests/mpi/test_link.c \
     tests/mpi/test_migration.c \
-    tests/mpi/test_reduction.c
+    tests/mpi/test_reduction.c \
+    tests/mpi/test_sweeps.c
 tests_mpi_check_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
 tests_mpi_check_LDADD = libkeel-mpi.la $(TEST_LIBS) $(MPI_LIBS)
 tests_mpi_check_LDFLAGS = $(TEST_LINK)
