@@ -45,6 +45,25 @@ const keel_type *keel_change_type(const keel_type *property)
     return pair ? &pair->type : NULL;
 }
 
+const keel_type *keel_change_old_type(const keel_type *property)
+{
+    const keel_type_record *record = keel_type_record_of(property);
+    if (!record || keel_watch_check_property(&record->type) != KEEL_OK)
+        return NULL;
+    /* It names a column of CSV, so it has no space. As above, a long one is refused. */
+    char name[KEEL_MAX_NAME + 2];
+    snprintf(name, sizeof name, "old.%s", record->type.name);
+    keel_type old = record->type;
+    old.id = 0;
+    old.name = name;
+    old.role = KEEL_ROLE_EVENT;
+    old.flags = (old.flags & KEEL_TYPE_PLAIN) | KEEL_TYPE_MANAGED;
+    old.formula = NULL;
+    old.hooks = NULL;
+    record = keel_type_record_register_for(&old, record);
+    return record ? &record->type : NULL;
+}
+
 keel_status keel_change_watch(keel_world *world, const keel_type *property)
 {
     KEEL_TRY(keel_world_check_idle(world, "watch a property"));

@@ -11,16 +11,18 @@ static keel_status translate(keel_layout *layout, keel_state *state)
     return KEEL_OK;
 }
 
+static keel_status clone_tally(keel_tally pattern, keel_world *clone)
+{
+    KEEL_TRY(translate(&pattern.layout, clone->state));
+    return keel_tally_start(clone, &pattern) ? KEEL_OK : keel_error_status();
+}
+
 static keel_status clone_watch(const keel_watch *watch, keel_world *clone)
 {
     if (watch->observer.access.events)
         KEEL_TRY(keel_change_watch(clone, watch->property->type));
-    for (size_t i = 0; i < watch->tallies.count; i++) {
-        keel_tally pattern = *watch->tallies.items[i];
-        KEEL_TRY(translate(&pattern.layout, clone->state));
-        if (!keel_tally_start(clone, watch->property->type, &pattern))
-            return keel_error_status();
-    }
+    for (size_t i = 0; i < watch->tallies.count; i++)
+        KEEL_TRY(clone_tally(*watch->tallies.items[i], clone));
     return KEEL_OK;
 }
 
@@ -35,5 +37,8 @@ keel_status keel_properties_clone(const keel_state *state, keel_world *clone)
     }
     for (size_t i = 0; all && i < all->watches.count; i++)
         KEEL_TRY(clone_watch((const keel_watch *)all->watches.items[i], clone));
+    for (size_t i = 0; all && i < all->tallies.count; i++)
+        if (!all->tallies.items[i]->watch)
+            KEEL_TRY(clone_tally(*all->tallies.items[i], clone));
     return KEEL_OK;
 }

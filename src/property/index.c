@@ -171,7 +171,7 @@ static bool is_same_layout(const keel_layout *a, const keel_layout *b)
     return same;
 }
 
-static keel_status fill(keel_index *index, keel_properties *all)
+static keel_status fill(keel_index *index)
 {
     /* The least observed storage keeps the lists short, also where all indexes share a kind. */
     index->anchor = index->layout.storages[0];
@@ -182,15 +182,23 @@ static keel_status fill(keel_index *index, keel_properties *all)
         KEEL_TRY(keel_value_observer_add_source(&index->observer, storage));
     }
     rebuild(&index->observer);
-    if (index->broken ||
-        !KEEL_ARRAY_RESERVE(allocator_of(index), &all->indexes, all->indexes.count + 1))
-        return KEEL_ERROR_MEMORY;
-    KEEL_TRY(keel_value_observer_start(&index->observer));
-    index->place = (uint32_t)all->indexes.count;
-    KEEL_TRY(keel_map_add(&all->indexes_by_anchor, allocator_of(index),
-                          keel_storage_key(index->anchor), index->place));
-    all->indexes.items[all->indexes.count++] = &index->observer;
-    return KEEL_OK;
+    return index->broken ? KEEL_ERROR_MEMORY : keel_value_observer_start(&index->observer);
+}
+
+keel_index *keel_index_create(keel_state *state, const keel_layout *layout, keel_index_level level)
+{
+    keel_index *index = KEEL_NEW(&state->allocator, keel_index, 1);
+    if (!index)
+        return NULL;
+    index->observer = (keel_value_observer){.class = &index_class, .state = state};
+    index->level = level;
+    index->layout = *layout;
+    index->keys.width = layout->part_count;
+    index->entries.size = sizeof(keel_index_entry);
+    if (fill(index) == KEEL_OK)
+        return index;
+    keel_value_observer_end(&index->observer);
+    return NULL;
 }
 
 static void drop(keel_index *index, keel_properties *all)
@@ -210,18 +218,17 @@ static void drop(keel_index *index, keel_properties *all)
 keel_status keel_index_start(keel_state *state, const keel_layout *layout, keel_index_level level)
 {
     keel_properties *all = keel_properties_need(state);
-    keel_index *index = all ? KEEL_NEW(&state->allocator, keel_index, 1) : NULL;
+    if (!all || !KEEL_ARRAY_RESERVE(&state->allocator, &all->indexes, all->indexes.count + 1))
+        return KEEL_ERROR_MEMORY;
+    KEEL_TRY(keel_map_reserve(&all->indexes_by_anchor, &state->allocator, all->indexes.count + 1));
+    keel_index *index = keel_index_create(state, layout, level);
     if (!index)
         return KEEL_ERROR_MEMORY;
-    index->observer = (keel_value_observer){.class = &index_class, .state = state};
-    index->level = level;
-    index->layout = *layout;
-    index->keys.width = layout->part_count;
-    index->entries.size = sizeof(keel_index_entry);
-    keel_status status = fill(index, all);
-    if (status != KEEL_OK)
-        keel_value_observer_end(&index->observer);
-    return status;
+    index->place = (uint32_t)all->indexes.count;
+    keel_map_add(&all->indexes_by_anchor, &state->allocator, keel_storage_key(index->anchor),
+                 index->place);
+    all->indexes.items[all->indexes.count++] = &index->observer;
+    return KEEL_OK;
 }
 
 keel_status keel_index_set(keel_world *world, keel_index_level level, const keel_type *kind,

@@ -46,6 +46,10 @@ static inline keel_index_entry *keel_index_entry_of(const keel_index *index, uin
     return (keel_index_entry *)keel_entries_find(&index->entries, member);
 }
 
+/* An index that no query finds, or null if memory runs out. keel_value_observer_end() destroys it.
+ */
+keel_index *keel_index_create(keel_state *state, const keel_layout *layout, keel_index_level level);
+
 /* Adds an index of a layout that has none. The world is idle. */
 keel_status keel_index_start(keel_state *state, const keel_layout *layout, keel_index_level level);
 

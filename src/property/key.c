@@ -25,19 +25,34 @@ keel_hiders keel_layout_named_hiders(const keel_layout *layout)
     return named;
 }
 
-static size_t find_part(const keel_layout *layout, const keel_storage *storage, uint32_t offset)
-{
-    size_t place = 0;
-    while (place < layout->part_count && (layout->parts[place].offset != offset ||
-                                          layout->storages[layout->parts[place].slot] != storage))
-        place++;
-    return place;
-}
-
 size_t keel_layout_find_part(const keel_layout *layout, const keel_layout *other, size_t place)
 {
     keel_key_part part = other->parts[place];
-    return find_part(layout, other->storages[part.slot], part.offset);
+    size_t found = 0;
+    while (found < layout->part_count &&
+           (layout->parts[found].offset != part.offset ||
+            layout->storages[layout->parts[found].slot] != other->storages[part.slot]))
+        found++;
+    return found;
+}
+
+static inline keel_status check_room(keel_ctx *ctx, size_t slot)
+{
+    if (slot == KEEL_MAX_KEY_TYPES)
+        return KEEL_REFUSE(ctx, KEEL_ERROR_LIMIT, "a query or key names more than %d types",
+                           KEEL_MAX_KEY_TYPES);
+    return KEEL_OK;
+}
+
+static keel_status borrow(keel_ctx *ctx, const keel_type *type, keel_storage **storage)
+{
+    const keel_type_record *record =
+        type ? keel_type_records[type->id <= KEEL_MAX_TYPES ? type->id : 0] : NULL;
+    if (!record || !keel_type_made_old(record))
+        return keel_ctx_borrow_whole(ctx, type, storage);
+    KEEL_TRY(keel_ctx_check(ctx));
+    return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE, "only a tally of the changes of %s has its old value",
+                       keel_type_made_old(record)->name);
 }
 
 static keel_status add_type(keel_ctx *ctx, keel_layout *layout, const keel_type *type,
@@ -45,14 +60,12 @@ static keel_status add_type(keel_ctx *ctx, keel_layout *layout, const keel_type 
 {
     keel_storage *storage = KEEL_FIND(ctx, type, reads);
     if (!storage || !storage->is_paged_component)
-        KEEL_TRY(keel_ctx_borrow_whole(ctx, type, &storage));
+        KEEL_TRY(borrow(ctx, type, &storage));
     if (keel_type_is_single(storage->type))
         return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE, "%s is not a property: no entity has it",
                            storage->type->name);
     *slot = (uint32_t)keel_layout_find_storage(layout, storage);
-    if (*slot == KEEL_MAX_KEY_TYPES)
-        return KEEL_REFUSE(ctx, KEEL_ERROR_LIMIT, "a query or key names more than %d types",
-                           KEEL_MAX_KEY_TYPES);
+    KEEL_TRY(check_room(ctx, *slot));
     if (*slot == layout->storage_count)
         layout->storages[layout->storage_count++] = storage;
     return KEEL_OK;
@@ -61,7 +74,7 @@ static keel_status add_type(keel_ctx *ctx, keel_layout *layout, const keel_type 
 static keel_status start_layout(keel_ctx *ctx, const keel_type *kind, keel_layout *layout)
 {
     uint32_t slot;
-    layout->storage_count = layout->part_count = 0;
+    layout->storage_count = layout->part_count = layout->old_slot = 0;
     KEEL_TRY(add_type(ctx, layout, kind, &slot));
     if (layout->storages[0]->sources)
         return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE, "%s is derived, so it cannot stand for a kind",
@@ -132,7 +145,9 @@ static keel_key_part next_part(part_walk *walk)
 
 static keel_status add_part(keel_layout *layout, keel_key_part part, size_t *place)
 {
-    *place = find_part(layout, layout->storages[part.slot], part.offset);
+    for (*place = 0; *place < layout->part_count; ++*place)
+        if (layout->parts[*place].offset == part.offset && layout->parts[*place].slot == part.slot)
+            break;
     if (*place == KEEL_MAX_KEY_SCALARS)
         return KEEL_FAIL(KEEL_ERROR_LIMIT,
                          "with %s, a query or key has more than %d scalars: name fewer fields",
@@ -142,7 +157,7 @@ static keel_status add_part(keel_layout *layout, keel_key_part part, size_t *pla
     return KEEL_OK;
 }
 
-static keel_status check_list(const void *items, size_t count, const char *what)
+keel_status keel_key_check_list(const void *items, size_t count, const char *what)
 {
     if (count && !items)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the list of %s is null", what);
@@ -152,18 +167,32 @@ static keel_status check_list(const void *items, size_t count, const char *what)
     return KEEL_OK;
 }
 
+keel_status keel_layout_add_key(keel_ctx *ctx, keel_layout *layout, keel_key key, bool old,
+                                uint32_t *slot)
+{
+    KEEL_TRY(add_type(ctx, layout, key.type, slot));
+    if (old && !layout->old_slot) {
+        KEEL_TRY(check_room(ctx, layout->storage_count));
+        layout->old_slot = layout->storage_count++;
+        layout->storages[layout->old_slot] = layout->storages[*slot];
+    }
+    if (old)
+        *slot = (uint32_t)layout->old_slot;
+    part_walk walk;
+    KEEL_TRY_IN(ctx, start_walk(&walk, layout, *slot, key.field));
+    for (size_t place; walk.field < walk.end;)
+        KEEL_TRY_IN(ctx, add_part(layout, next_part(&walk), &place));
+    return KEEL_OK;
+}
+
 keel_status keel_layout_make(keel_ctx *ctx, const keel_type *kind, const keel_key *keys,
                              size_t key_count, keel_layout *layout)
 {
-    KEEL_TRY_IN(ctx, check_list(keys, key_count, "keys"));
+    KEEL_TRY_IN(ctx, keel_key_check_list(keys, key_count, "keys"));
     KEEL_TRY(start_layout(ctx, kind, layout));
     for (size_t i = 0; i < key_count; i++) {
         uint32_t slot;
-        part_walk walk;
-        KEEL_TRY(add_type(ctx, layout, keys[i].type, &slot));
-        KEEL_TRY_IN(ctx, start_walk(&walk, layout, slot, keys[i].field));
-        for (size_t place; walk.field < walk.end;)
-            KEEL_TRY_IN(ctx, add_part(layout, next_part(&walk), &place));
+        KEEL_TRY(keel_layout_add_key(ctx, layout, keys[i], false, &slot));
     }
     return KEEL_OK;
 }
@@ -247,7 +276,7 @@ keel_status keel_filter_make(keel_ctx *ctx, const keel_query *query, keel_filter
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the query is null");
     }
     KEEL_TRY(start_layout(ctx, query->kind, &filter->layout));
-    KEEL_TRY_IN(ctx, check_list(query->clauses, query->clause_count, "clauses"));
+    KEEL_TRY_IN(ctx, keel_key_check_list(query->clauses, query->clause_count, "clauses"));
     filter->impossible = false;
     for (size_t i = 0; i < query->clause_count; i++) {
         uint32_t slot;
@@ -258,17 +287,24 @@ keel_status keel_filter_make(keel_ctx *ctx, const keel_query *query, keel_filter
     return KEEL_OK;
 }
 
+static size_t find_key_type(const keel_layout *layout, const keel_state *state,
+                            const keel_type_record *record)
+{
+    if (layout->old_slot && keel_type_made_old(record) == layout->storages[layout->old_slot]->type)
+        return layout->old_slot;
+    return keel_layout_find_storage(layout, keel_state_find(state, &record->type));
+}
+
 keel_status keel_filter_narrow(keel_filter *filter, const keel_state *state,
                                const keel_clause *clauses, size_t count)
 {
-    KEEL_TRY(check_list(clauses, count, "clauses"));
+    KEEL_TRY(keel_key_check_list(clauses, count, "clauses"));
     size_t part_count = filter->layout.part_count;
     for (size_t i = 0; i < count; i++) {
         const keel_type_record *record = keel_type_record_of(clauses[i].type);
         if (!record)
             return keel_error_status();
-        size_t slot =
-            keel_layout_find_storage(&filter->layout, keel_state_find(state, &record->type));
+        size_t slot = find_key_type(&filter->layout, state, record);
         if (slot < filter->layout.storage_count)
             KEEL_TRY(add_clause(filter, (uint32_t)slot, &clauses[i]));
         if (slot == filter->layout.storage_count || filter->layout.part_count > part_count)

@@ -24,6 +24,8 @@ typedef struct keel_key_part {
 /* The types that an entity must have, and the words to take from them. Neither list repeats. */
 typedef struct keel_layout {
     size_t storage_count, part_count;
+    /* Of a tally: where the counted storage comes again, for its old value; or 0. */
+    size_t old_slot;
     keel_storage *storages[KEEL_MAX_KEY_TYPES]; /* The first is the kind's. */
     keel_key_part parts[KEEL_MAX_KEY_SCALARS];
 } keel_layout;
@@ -36,9 +38,23 @@ typedef struct keel_filter {
     uint64_t low[KEEL_MAX_KEY_SCALARS], high[KEEL_MAX_KEY_SCALARS];
 } keel_filter;
 
+/* Refuses a list of keys or clauses that is null or too long. */
+keel_status keel_key_check_list(const void *items, size_t count, const char *what);
+
 /* Starts a layout with a kind and some keys, which the context must be allowed to read. */
 keel_status keel_layout_make(keel_ctx *ctx, const keel_type *kind, const keel_key *keys,
                              size_t key_count, keel_layout *layout);
+
+/* Adds one more key. If `old`, it is of the old value of a type that the layout has. */
+keel_status keel_layout_add_key(keel_ctx *ctx, keel_layout *layout, keel_key key, bool old,
+                                uint32_t *slot);
+
+/* The property whose old value a registered type stands for, or null. */
+static inline const keel_type *keel_type_made_old(const keel_type_record *record)
+{
+    const keel_type_record *origin = record->life.origin;
+    return origin && origin->type.size == record->type.size ? &origin->type : NULL;
+}
 
 /* The place of a storage, or `storage_count`. */
 size_t keel_layout_find_storage(const keel_layout *layout, const keel_storage *storage);

@@ -2,6 +2,7 @@ pkginclude_HEADERS += include/keel/change.h include/keel/kind.h include/keel/que
 libkeel_la_SOURCES += \
     src/property/change.c \
     src/property/clone.c src/property/clone.h \
+    src/property/gate.c src/property/gate.h \
     src/property/handler.c src/property/handler.h \
     src/property/index.c src/property/index.h \
     src/property/key.c src/property/key.h \
@@ -20,7 +21,8 @@ libkeel_la_SOURCES += \
     src/property/selection.c \
     src/property/stale.c src/property/stale.h \
     src/property/table.c src/property/table.h \
-    src/property/tally.c \
+    src/property/tally.c src/property/tally.h \
+    src/property/tally_create.c \
     src/property/tally_read.c \
     src/property/trim.c src/property/trim.h \
     src/property/upgrade_pending.c \

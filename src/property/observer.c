@@ -9,6 +9,8 @@ static void destroy_properties(keel_state *state)
 {
     keel_properties *all = keel_properties_of(state);
     const keel_allocator *allocator = &state->allocator;
+    for (size_t i = 0; i < all->tallies.count; i++)
+        keel_tally_free(all->tallies.items[i]);
     keel_value_observers *lists[] = {&all->indexes, &all->watches};
     for (size_t i = 0; i < 2; i++) {
         while (lists[i]->count)

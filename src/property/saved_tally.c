@@ -14,7 +14,7 @@ static keel_field field_at(const keel_type *type, size_t offset)
 
 bool keel_key_fields_belong_together(const keel_key_field *a, const keel_key_field *b)
 {
-    return !((a->flags ^ b->flags) & KEEL_KEY_COUNTED) && strcmp(a->type, b->type) == 0;
+    return !((a->flags ^ b->flags) & KEEL_KEY_LIST) && strcmp(a->type, b->type) == 0;
 }
 
 static int compare_fields(const void *first, const void *second)
@@ -22,6 +22,8 @@ static int compare_fields(const void *first, const void *second)
     const keel_key_field *a = first, *b = second;
     if ((a->flags ^ b->flags) & KEEL_KEY_COUNTED)
         return a->flags & KEEL_KEY_COUNTED ? -1 : 1;
+    if ((a->flags ^ b->flags) & KEEL_KEY_OLD)
+        return a->flags & KEEL_KEY_OLD ? 1 : -1;
     int order = strcmp(a->type, b->type);
     return order ? order : strcmp(a->field.name, b->field.name);
 }
@@ -35,14 +37,16 @@ void keel_key_list_of(const keel_tally *tally, keel_key_list *list)
 {
     const keel_layout *layout = &tally->layout;
     list->kind = layout->storages[0]->type->name;
+    list->counted = tally->counted;
     list->count = 0;
     for (uint32_t place = 0; place < layout->part_count; place++) {
         keel_key_part part = layout->parts[place];
         const keel_type *type = layout->storages[part.slot]->type;
         keel_field field = field_at(type, part.offset);
+        unsigned flags = (place < tally->counted_parts ? KEEL_KEY_COUNTED : 0U) |
+                         (part.slot && part.slot == layout->old_slot ? KEEL_KEY_OLD : 0U);
         if (field.offset == part.offset)
-            list->items[list->count++] = (keel_key_field){
-                type->name, field, place < tally->counted_parts ? KEEL_KEY_COUNTED : 0, place};
+            list->items[list->count++] = (keel_key_field){type->name, field, flags, place};
     }
     for (keel_key_field *item = list->items; item < list->items + list->count; item++) {
         size_t together = 0;
@@ -69,7 +73,8 @@ uint64_t keel_key_list_hash(const keel_key_list *list)
     uint64_t hash = keel_hash_text(list->kind);
     for (const keel_key_field *item = list->items; item < list->items + list->count; item++) {
         for (keel_key_parts parts = {&item->field, 0}; keel_key_parts_left(&parts);) {
-            uint64_t seed = keel_hash_bytes(item->type, strlen(item->type), hash);
+            uint64_t seed = keel_hash_bytes(item->type, strlen(item->type),
+                                            hash + (item->flags & KEEL_KEY_OLD));
             hash = keel_hash_bytes(item->field.name, strlen(item->field.name),
                                    seed + keel_key_parts_next(&parts).scalar);
         }
@@ -99,6 +104,7 @@ void keel_saved_tally_begin(keel_writer *out, const char *name, bool lost,
 {
     keel_write_name(out, name);
     keel_write_u8(out, lost);
+    keel_write_u8(out, (uint8_t)keys->counted);
     keel_write_u64(out, keel_key_list_hash(keys));
     write_keys(out, keys);
     keel_write_u32(out, (uint32_t)keel_key_list_width(keys));
@@ -109,6 +115,10 @@ keel_status keel_saved_tally_parse(keel_parser *in, uint32_t version, keel_saved
 {
     keel_parse_name(in, &saved->name);
     saved->lost = keel_parse_u8(in);
+    unsigned counted = version > 2 ? keel_parse_u8(in) : KEEL_COUNTED_CHANGES;
+    if (counted >= KEEL_COUNTED_MEMBERS)
+        keel_parser_refuse(in, "tally '%s' counts nothing that is saved", saved->name.text);
+    saved->counted = (keel_counted)(counted % KEEL_COUNTED_MEMBERS);
     saved->hash = keel_parse_u64(in);
     size_t key_size = version > 1 ? keel_parse_u32(in) : 0;
     const unsigned char *keys = keel_parse_bytes(in, key_size);
@@ -130,6 +140,7 @@ void keel_saved_tally_write(keel_writer *out, const keel_saved_tally *saved)
 {
     keel_write_name(out, saved->name.text);
     keel_write_u8(out, saved->lost);
+    keel_write_u8(out, (uint8_t)saved->counted);
     keel_write_u64(out, saved->hash);
     keel_write_u32(out, (uint32_t)keel_parser_left(&saved->keys));
     keel_write_bytes(out, saved->keys.at, keel_parser_left(&saved->keys));

@@ -8,7 +8,9 @@
 
 enum {
     KEEL_KEY_COUNTED = 1, /* It belongs to the counted property, and not to the strata. */
-    KEEL_KEY_WHOLE = 2    /* That list has every field of its type. */
+    KEEL_KEY_WHOLE = 2,   /* Its list has every field of its type. */
+    KEEL_KEY_OLD = 4,     /* It is of the value before the change. */
+    KEEL_KEY_LIST = KEEL_KEY_COUNTED | KEEL_KEY_OLD /* These say which list it is in. */
 };
 
 typedef struct keel_key_field {
@@ -20,6 +22,7 @@ typedef struct keel_key_field {
 
 /* What a key is made of. It goes by names and scalars, so a program may move fields. */
 typedef struct keel_key_list {
+    keel_counted counted;
     const char *kind;
     size_t count;
     keel_key_field items[KEEL_MAX_KEY_SCALARS];
@@ -28,9 +31,8 @@ typedef struct keel_key_list {
 /* In the saved order. */
 void keel_key_list_of(const keel_tally *tally, keel_key_list *list);
 
-/* Puts a list in the saved order: the counted fields first, then by the type's name and the
- * field's.
- */
+/* Puts a list in the saved order: the counted fields first, old ones after new, and then by the
+ * type's name and the field's. */
 void keel_key_list_sort(keel_key_list *list);
 
 uint64_t keel_key_list_hash(const keel_key_list *list);
@@ -38,7 +40,7 @@ uint64_t keel_key_list_hash(const keel_key_list *list);
 /* Words in a key, or some number above KEEL_MAX_KEY_SCALARS. */
 size_t keel_key_list_width(const keel_key_list *list);
 
-/* Whether two items are fields of one type in one of the two lists. */
+/* Whether two items are fields of one type in one list. */
 bool keel_key_fields_belong_together(const keel_key_field *a, const keel_key_field *b);
 
 /* Writes what comes before a tally's rows. */
@@ -48,6 +50,7 @@ void keel_saved_tally_begin(keel_writer *out, const char *name, bool lost,
 typedef struct keel_saved_tally {
     keel_name name;
     bool lost;
+    keel_counted counted;
     uint64_t hash;
     keel_parser keys; /* Empty if release 0.1 saved the tally. */
     size_t width, row_count;

@@ -1,11 +1,12 @@
-/* Properties in snapshots. Only tallies are saved: indexes and watches follow from the rows. */
+/* Properties in snapshots. Only tallies are saved: censuses, indexes and watches follow from the
+ * rows. */
 #include "property/section.h"
 
 #include "property/clone.h"
 #include "property/saved_tally.h"
 
 enum {
-    SECTION_VERSION = 2
+    SECTION_VERSION = 3
 };
 
 /* How a tally's keys are saved. */
@@ -47,6 +48,9 @@ static keel_status save(keel_state *state, keel_writer *out)
         for (size_t k = 0; k < watch->tallies.count; k++)
             save_tally(watch->tallies.items[k], out);
     }
+    for (size_t i = 0; all && i < all->tallies.count; i++)
+        if (all->tallies.items[i]->gate)
+            save_tally(all->tallies.items[i], out);
     for (size_t i = 0; all && i < all->parked_tallies.count; i++) {
         keel_parked_tally parked = all->parked_tallies.items[i];
         keel_write_bytes(out, all->parked.items + parked.start, parked.size);
@@ -58,6 +62,10 @@ static keel_status prepare_tally(keel_tally *tally, const keel_saved_tally *save
 {
     saved_keys keys;
     describe_keys(tally, &keys);
+    if (saved->counted != tally->counted)
+        return KEEL_FAIL(KEEL_ERROR_CONFLICT,
+                         "tally '%s' counted something else when it was saved: rename it",
+                         tally->name);
     if (saved->width != tally->keys.width || saved->hash != keel_key_list_hash(&keys.list))
         return KEEL_FAIL(KEEL_ERROR_CONFLICT, "tally '%s' was saved with other keys: rename it",
                          tally->name);
@@ -174,7 +182,7 @@ static void hand_out(keel_state *state, keel_parser *in)
 
 keel_status keel_tally_adopt(keel_tally *tally)
 {
-    keel_properties *all = keel_properties_of(tally->watch->observer.state);
+    keel_properties *all = keel_properties_of(tally->state);
     uint32_t place;
     keel_saved_tally saved;
     if (!find_parked(all, tally->name, &place, &saved))
@@ -213,8 +221,11 @@ static void restore(keel_state *state, keel_saved_section *kept)
             keel_value_observer_reset(&watch->observer);
         keel_retired_restore(&watch->retired);
     }
-    for (size_t i = 0; i < all->tallies.count; i++)
+    for (size_t i = 0; i < all->tallies.count; i++) {
         keel_tally_reset(all->tallies.items[i]);
+        if (all->tallies.items[i]->index)
+            keel_value_observer_reset(&all->tallies.items[i]->index->observer);
+    }
     hand_out(state, &kept->in);
 }
 

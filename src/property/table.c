@@ -29,6 +29,18 @@ void keel_table_remove(keel_table *table, uint32_t number)
     table->first_free = number + 1;
 }
 
+void keel_table_close_gap(keel_table *table, uint32_t number)
+{
+    uint64_t *held = keel_table_key(table, number);
+    keel_map_remove(&table->map, keel_table_hash(held, table->width), number);
+    if (number == --table->end)
+        return;
+    memcpy(held, keel_table_key(table, table->end), table->width * sizeof *held);
+    uint64_t hash = keel_table_hash(held, table->width);
+    keel_map_remove(&table->map, hash, (uint32_t)table->end);
+    keel_map_add(&table->map, NULL, hash, number);
+}
+
 void keel_table_clear(keel_table *table)
 {
     keel_map_clear(&table->map);

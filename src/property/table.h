@@ -21,6 +21,9 @@ keel_status keel_table_reserve(keel_table *table, const keel_allocator *allocato
 /* Adds a key that is not there, and returns its number. Needs room. */
 uint32_t keel_table_add(keel_table *table, const uint64_t *key);
 void keel_table_remove(keel_table *table, uint32_t number);
+
+/* Removes a key and gives its number to the last, in a table that has no free number. */
+void keel_table_close_gap(keel_table *table, uint32_t number);
 void keel_table_clear(keel_table *table);
 void keel_table_release(keel_table *table, const keel_allocator *allocator);
 

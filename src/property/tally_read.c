@@ -3,32 +3,57 @@
 #include "base/sort.h"
 #include "property/watch.h"
 
-static keel_status open_tally(keel_ctx *ctx, keel_tally *tally)
+static keel_status borrow(keel_ctx *ctx, const keel_tally *tally)
 {
     KEEL_TRY(keel_ctx_check(ctx));
-    if (!tally || tally->watch->observer.state != ctx->state)
+    if (!tally || tally->state != ctx->state)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the tally is null, or of another world");
     keel_storage *storage;
-    return keel_ctx_borrow(ctx, tally->watch->property->type, KEEL_USE_READ, &storage);
-}
-
-static keel_status open_to_read(keel_ctx *ctx, keel_tally *tally)
-{
-    KEEL_TRY(open_tally(ctx, tally));
-    if (tally->lost)
-        return KEEL_REFUSE(ctx, KEEL_ERROR_MEMORY,
-                           "tally '%s' missed changes of %s for lack of memory: clear it to go on",
-                           tally->name, tally->watch->property->type->name);
+    if (tally->watch)
+        return keel_ctx_borrow(ctx, tally->watch->property->type, KEEL_USE_READ, &storage);
+    for (size_t i = 0; i < tally->layout.storage_count; i++)
+        KEEL_TRY(keel_ctx_borrow_whole(ctx, tally->layout.storages[i]->type, &storage));
     return KEEL_OK;
 }
 
-/* The keys of the pending changes that a tally counts, and a filter allows. */
-typedef struct pending_keys {
+static keel_status check_whole(const keel_tally *tally)
+{
+    if (!tally->lost)
+        return KEEL_OK;
+    return KEEL_FAIL(
+        KEEL_ERROR_MEMORY, "tally '%s' missed %s of %s for lack of memory: clear it to go on",
+        tally->name, tally->watch ? "changes" : "entities",
+        (tally->watch ? tally->watch->property : tally->layout.storages[0])->type->name);
+}
+
+keel_status keel_tally_open(keel_ctx *ctx, const keel_tally *tally)
+{
+    KEEL_TRY(borrow(ctx, tally));
+    KEEL_TRY_IN(ctx, check_whole(tally));
+    return KEEL_OK;
+}
+
+/* The keys of the rows that are kept; or null for a census whose index is out of date. */
+static const keel_table *kept_keys(const keel_ctx *ctx, const keel_tally *tally)
+{
+    if (!tally->index)
+        return &tally->keys;
+    return keel_index_is_ready(tally->index, ctx) ? &tally->index->keys : NULL;
+}
+
+/* It is 0 for a number that an index has free. */
+static uint64_t kept_count(const keel_tally *tally, size_t number)
+{
+    return tally->index ? tally->index->buckets.items[number].count : tally->counts.items[number];
+}
+
+/* The keys that count 1 each and are in no row, as far as a filter allows them. */
+typedef struct loose_keys {
     const keel_tally *tally;
     const keel_filter *filter; /* Null for all. */
     uint64_t *words;           /* Null to count them only. */
     size_t count;
-} pending_keys;
+} loose_keys;
 
 static bool allows(const keel_filter *filter, const uint64_t *key)
 {
@@ -38,30 +63,43 @@ static bool allows(const keel_filter *filter, const uint64_t *key)
     return true;
 }
 
-static void take_pending(void *user, keel_entity entity, const unsigned char *before)
+static void take_key(loose_keys *loose, const uint64_t *key)
 {
-    pending_keys *pending = user;
-    uint64_t key[KEEL_MAX_KEY_SCALARS];
-    size_t width = pending->tally->keys.width;
-    if (!keel_tally_key_of(pending->tally, entity, before, key) ||
-        (pending->filter && !allows(pending->filter, key)))
+    size_t width = loose->tally->keys.width;
+    if (loose->filter && !allows(loose->filter, key))
         return;
-    if (pending->words)
-        memcpy(pending->words + pending->count * width, key, width * sizeof *key);
-    pending->count++;
+    if (loose->words)
+        memcpy(loose->words + loose->count * width, key, width * sizeof *key);
+    loose->count++;
 }
 
-static size_t gather_pending(const keel_ctx *ctx, pending_keys pending)
+static void take_pending(void *user, keel_entity entity, const unsigned char *before)
 {
-    if (ctx == &ctx->state->root)
-        keel_watch_list_pending(pending.tally->watch, take_pending, &pending);
-    return pending.count;
+    loose_keys *loose = user;
+    uint64_t key[KEEL_MAX_KEY_SCALARS];
+    if (keel_tally_key_of(loose->tally, entity, before, key))
+        take_key(loose, key);
+}
+
+/* They are those of the pending changes, or of all the members of a census that has no rows. */
+static size_t gather_loose(const keel_ctx *ctx, const keel_table *kept, loose_keys loose)
+{
+    const keel_layout *layout = &loose.tally->layout;
+    if (loose.tally->watch && ctx == &ctx->state->root)
+        keel_watch_list_pending(loose.tally->watch, take_pending, &loose);
+    for (uint32_t row = 0; !kept && row < layout->storages[0]->count; row++) {
+        uint64_t key[KEEL_MAX_KEY_SCALARS];
+        keel_entity entity = layout->storages[0]->entities[row];
+        if (keel_layout_read(layout, entity, key) && !keel_layout_hides(layout, entity))
+            take_key(&loose, key);
+    }
+    return loose.count;
 }
 
 uint64_t keel_tally_count(keel_ctx *ctx, keel_tally *tally, const keel_clause *clauses,
                           size_t clause_count)
 {
-    if (open_to_read(ctx, tally) != KEEL_OK)
+    if (keel_tally_open(ctx, tally) != KEEL_OK)
         return 0;
     keel_filter filter = {.layout = tally->layout};
     size_t width = tally->keys.width;
@@ -72,86 +110,95 @@ uint64_t keel_tally_count(keel_ctx *ctx, keel_tally *tally, const keel_clause *c
     }
     if (filter.impossible)
         return 0;
-    uint64_t sum = gather_pending(ctx, (pending_keys){.tally = tally, .filter = &filter});
-    if (memcmp(filter.low, filter.high, width * sizeof *filter.low) == 0) {
-        uint32_t number = keel_table_find(&tally->keys, filter.low);
-        return sum + (number == KEEL_NO_KEY ? 0 : tally->counts.items[number]);
+    const keel_table *kept = kept_keys(ctx, tally);
+    uint64_t sum = gather_loose(ctx, kept, (loose_keys){.tally = tally, .filter = &filter});
+    if (kept && memcmp(filter.low, filter.high, width * sizeof *filter.low) == 0) {
+        uint32_t number = keel_table_find(kept, filter.low);
+        return sum + (number == KEEL_NO_KEY ? 0 : kept_count(tally, number));
     }
-    for (size_t row = 0; row < tally->keys.end; row++)
-        sum += allows(&filter, keel_table_key(&tally->keys, row)) ? tally->counts.items[row] : 0;
+    for (size_t row = 0; kept && row < kept->end; row++)
+        sum += allows(&filter, keel_table_key(kept, row)) ? kept_count(tally, row) : 0;
     return sum;
 }
 
-/* A tally's own rows, and after them a row that counts 1 for each pending change. */
-typedef struct listing {
-    const keel_tally *tally;
-    uint64_t *pending;
-    uint32_t *order;
-    size_t count;
-} listing;
-
-static const uint64_t *key_at(const listing *rows, size_t row)
+int keel_tally_compare_keys(const keel_tally *tally, const uint64_t *a, const uint64_t *b)
 {
-    const keel_table *keys = &rows->tally->keys;
-    return row < keys->end ? keel_table_key(keys, row)
-                           : rows->pending + (row - keys->end) * keys->width;
+    for (size_t i = 0; i < tally->keys.width; i++)
+        if (a[i] != b[i])
+            return a[i] < b[i] ? -1 : 1;
+    return 0;
+}
+
+static const uint64_t *key_at(const keel_tally_rows *rows, size_t row)
+{
+    return row < rows->kept ? keel_table_key(rows->keys, row)
+                            : rows->loose + (row - rows->kept) * rows->tally->keys.width;
 }
 
 static bool key_is_before(const void *user, uint32_t a, uint32_t b)
 {
-    const listing *rows = user;
-    const uint64_t *first = key_at(rows, a);
-    const uint64_t *second = key_at(rows, b);
-    for (size_t i = 0; i < rows->tally->keys.width; i++)
-        if (first[i] != second[i])
-            return first[i] < second[i];
-    return false;
+    const keel_tally_rows *rows = user;
+    return keel_tally_compare_keys(rows->tally, key_at(rows, a), key_at(rows, b)) < 0;
 }
 
-static keel_status sort_rows(keel_ctx *ctx, const keel_tally *tally, listing *rows)
+keel_status keel_tally_rows_start(keel_tally_rows *rows, keel_ctx *ctx, const keel_tally *tally)
 {
+    KEEL_TRY(check_whole(tally));
     const keel_allocator *allocator = &ctx->state->allocator;
-    size_t pending = gather_pending(ctx, (pending_keys){.tally = tally});
-    *rows = (listing){.tally = tally, .count = tally->keys.end + pending};
-    rows->pending =
-        keel_arena_take(&ctx->scratch, allocator, pending * tally->keys.width * sizeof(uint64_t));
-    rows->order = keel_arena_take(&ctx->scratch, allocator, 2 * rows->count * sizeof(uint32_t));
-    if (!rows->pending || !rows->order)
+    const keel_table *kept = kept_keys(ctx, tally);
+    *rows = (keel_tally_rows){.tally = tally, .keys = kept, .kept = kept ? kept->end : 0};
+    for (size_t i = 0; i < tally->layout.storage_count; i++) {
+        const keel_type *type = tally->layout.storages[i]->type;
+        rows->values[i] =
+            keel_arena_take_aligned(&ctx->scratch, allocator, type->size, type->align);
+        if (!rows->values[i])
+            return KEEL_ERROR_MEMORY;
+        memset(rows->values[i], 0, type->size);
+    }
+    size_t loose = gather_loose(ctx, kept, (loose_keys){.tally = tally});
+    size_t total = rows->kept + loose;
+    rows->loose =
+        keel_arena_take(&ctx->scratch, allocator, loose * tally->keys.width * sizeof(uint64_t));
+    rows->order = keel_arena_take(&ctx->scratch, allocator, 2 * total * sizeof(uint32_t));
+    if (!rows->loose || !rows->order)
         return KEEL_ERROR_MEMORY;
-    gather_pending(ctx, (pending_keys){.tally = tally, .words = rows->pending});
-    for (uint32_t row = 0; row < rows->count; row++)
-        rows->order[row] = row;
-    keel_sort(rows->order, rows->order + rows->count, rows->count, key_is_before, rows);
+    gather_loose(ctx, kept, (loose_keys){.tally = tally, .words = rows->loose});
+    for (uint32_t row = 0; row < total; row++)
+        if (row >= rows->kept || kept_count(tally, row))
+            rows->order[rows->count++] = row;
+    keel_sort(rows->order, rows->order + total, rows->count, key_is_before, rows);
     return KEEL_OK;
 }
 
-static keel_status list_rows(keel_ctx *ctx, const keel_tally *tally, keel_tally_fn visit,
-                             void *user)
+const uint64_t *keel_tally_rows_next(keel_tally_rows *rows, uint64_t *count)
 {
-    const keel_layout *layout = &tally->layout;
-    unsigned char *wholes[KEEL_MAX_KEY_TYPES];
-    for (size_t i = 0; i < layout->storage_count; i++) {
-        const keel_type *type = layout->storages[i]->type;
-        wholes[i] =
-            keel_arena_take_aligned(&ctx->scratch, &ctx->state->allocator, type->size, type->align);
-        if (!wholes[i])
-            return KEEL_ERROR_MEMORY;
-        memset(wholes[i], 0, type->size);
-    }
+    if (rows->done == rows->count)
+        return NULL;
+    uint32_t row = rows->order[rows->done];
+    /* The sort is stable, so a row that is kept precedes the loose ones of its key. */
+    *count = row < rows->kept ? kept_count(rows->tally, row) : 1;
+    while (++rows->done < rows->count && !key_is_before(rows, row, rows->order[rows->done]))
+        ++*count;
+    return key_at(rows, row);
+}
+
+void keel_tally_rows_show(keel_tally_rows *rows, const uint64_t *key)
+{
+    const keel_layout *layout = &rows->tally->layout;
+    for (size_t i = 0; i < layout->part_count; i++)
+        keel_key_part_write(layout->parts[i], key[i], rows->values[layout->parts[i].slot]);
+}
+
+static keel_status list_rows(keel_tally_rows *rows, keel_tally_fn visit, void *user)
+{
+    const keel_tally *tally = rows->tally;
     keel_value values[KEEL_MAX_KEY_SCALARS];
     for (size_t i = 0; i < tally->key_count; i++)
-        values[i] = (keel_value){layout->storages[tally->slots[i]]->type, wholes[tally->slots[i]]};
-    listing rows;
-    KEEL_TRY(sort_rows(ctx, tally, &rows));
-    for (size_t at = 0; at < rows.count;) {
-        uint32_t row = rows.order[at];
-        const uint64_t *key = key_at(&rows, row);
-        /* The sort is stable, so the tally's own row precedes the pending ones of its key. */
-        uint64_t count = row < tally->keys.end ? tally->counts.items[row] : 1;
-        while (++at < rows.count && !key_is_before(&rows, row, rows.order[at]))
-            count++;
-        for (size_t i = 0; i < layout->part_count; i++)
-            keel_key_part_write(layout->parts[i], key[i], wholes[layout->parts[i].slot]);
+        values[i] =
+            (keel_value){keel_tally_type(tally, tally->slots[i]), rows->values[tally->slots[i]]};
+    uint64_t count;
+    for (const uint64_t *key; (key = keel_tally_rows_next(rows, &count));) {
+        keel_tally_rows_show(rows, key);
         keel_error_mark before = keel_error_tell();
         KEEL_TRY(keel_callback_result(before, visit(user, values, count),
                                       "the function that lists a tally"));
@@ -161,12 +208,15 @@ static keel_status list_rows(keel_ctx *ctx, const keel_tally *tally, keel_tally_
 
 keel_status keel_tally_list(keel_ctx *ctx, keel_tally *tally, keel_tally_fn visit, void *user)
 {
-    KEEL_TRY(open_to_read(ctx, tally));
+    KEEL_TRY(keel_tally_open(ctx, tally));
     if (!visit)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the function to list a tally with is null");
     keel_arena_mark mark = keel_arena_tell(&ctx->scratch);
+    keel_tally_rows rows;
+    keel_status status = keel_tally_rows_start(&rows, ctx, tally);
     keel_access_mode mode = keel_ctx_suspend(ctx);
-    keel_status status = list_rows(ctx, tally, visit, user);
+    if (status == KEEL_OK)
+        status = list_rows(&rows, visit, user);
     ctx->mode = mode;
     keel_arena_rewind(&ctx->scratch, mark);
     return status == KEEL_OK ? KEEL_OK : keel_ctx_record(ctx);
@@ -175,9 +225,9 @@ keel_status keel_tally_list(keel_ctx *ctx, keel_tally *tally, keel_tally_fn visi
 keel_status keel_tally_clear(keel_ctx *ctx, keel_tally *tally)
 {
     KEEL_TRY(keel_ctx_check_exclusive(ctx, "clear a tally"));
-    KEEL_TRY(open_tally(ctx, tally));
+    KEEL_TRY(borrow(ctx, tally));
     keel_watch *watch = tally->watch;
-    if (ctx == &ctx->state->root) {
+    if (watch && ctx == &ctx->state->root) {
         /* Pending changes belong to the period that ends. Their pointers may still be written. */
         keel_value_observer_visit_dirty(&watch->observer, watch->observer.class->visit);
         /* A watch with no events lost nothing but counts, and each tally knows of its own. */

@@ -51,6 +51,8 @@ static keel_status trim(keel_state *state, keel_properties *all)
     release_parked(state, all);
     KEEL_TRY(trim_observers(&all->indexes));
     KEEL_TRY(trim_observers(&all->watches));
+    for (size_t i = 0; i < all->tallies.count; i++)
+        KEEL_TRY(keel_tally_trim(all->tallies.items[i]));
     return trim_index_list(all, &state->allocator);
 }
 
@@ -73,13 +75,13 @@ static size_t index_bytes(const keel_index *index)
 
 static size_t watch_bytes(const keel_watch *watch)
 {
-    size_t bytes =
-        sizeof *watch + KEEL_ARRAY_BYTES(&watch->observer.order) + entries_bytes(&watch->known);
-    for (size_t i = 0; i < watch->tallies.count; i++) {
-        const keel_tally *tally = watch->tallies.items[i];
-        bytes += sizeof *tally + table_bytes(&tally->keys) + KEEL_ARRAY_BYTES(&tally->counts);
-    }
-    return bytes;
+    return sizeof *watch + KEEL_ARRAY_BYTES(&watch->observer.order) + entries_bytes(&watch->known);
+}
+
+static size_t tally_bytes(const keel_tally *tally)
+{
+    return sizeof *tally + table_bytes(&tally->keys) + KEEL_ARRAY_BYTES(&tally->counts) +
+           (tally->index ? index_bytes(tally->index) : 0);
 }
 
 void keel_properties_survey(keel_state *state, keel_survey *survey)
@@ -94,4 +96,6 @@ void keel_properties_survey(keel_state *state, keel_survey *survey)
         keel_survey_count(survey, index_bytes((const keel_index *)all->indexes.items[i]));
     for (size_t i = 0; i < all->watches.count; i++)
         keel_survey_count(survey, watch_bytes((const keel_watch *)all->watches.items[i]));
+    for (size_t i = 0; i < all->tallies.count; i++)
+        keel_survey_count(survey, tally_bytes(all->tallies.items[i]));
 }

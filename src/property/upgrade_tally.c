@@ -7,7 +7,7 @@
 #include "property/section.h"
 #include "serial/convert.h"
 
-/* The fields that a key has of one type, in one of its two lists. */
+/* The fields that a key has of one type, in one of its lists. */
 typedef struct key_group {
     keel_field fields[KEEL_MAX_KEY_SCALARS]; /* As they lie in an old value. */
     size_t first, count;                     /* In the old list. */
@@ -134,7 +134,7 @@ static void add_new_fields(rewriting *job)
 {
     const keel_conversion *plan = &job->group.plan;
     const keel_type *type = plan->type;
-    unsigned list = job->old.items[job->group.first].flags & KEEL_KEY_COUNTED;
+    unsigned list = job->old.items[job->group.first].flags & KEEL_KEY_LIST;
     size_t start = job->now.count;
     if (!type->field_count)
         add_item(&job->now, type->name, (keel_field){"", KEEL_SCALAR_NONE, 0, type->size}, list,
@@ -148,7 +148,7 @@ static void add_new_fields(rewriting *job)
         job->now.items[i].flags |= KEEL_KEY_WHOLE;
 }
 
-/* Lists the new keys, or none if the old ones cannot be converted. */
+/* Lists the new keys. They have no kind if the old ones cannot be converted. */
 static keel_status list_new_keys(rewriting *job)
 {
     job->now.kind = keel_upgrade_type_name(job->upgrade, job->old.kind);
@@ -156,14 +156,14 @@ static keel_status list_new_keys(rewriting *job)
     for (size_t first = 0; first < job->old.count; first += job->group.count) {
         KEEL_TRY(plan_group(job, first));
         if (!job->group.plan.type) {
-            job->now.count = 0;
+            job->now.kind = NULL;
             return KEEL_OK;
         }
         add_new_fields(job);
     }
     keel_key_list_sort(&job->now);
     if (keel_key_list_width(&job->now) > KEEL_MAX_KEY_SCALARS)
-        job->now.count = 0;
+        job->now.kind = NULL;
     return KEEL_OK;
 }
 
@@ -227,7 +227,9 @@ static keel_status rewrite_tally(rewriting *job, keel_saved_section *kept, keel_
     keel_saved_tally saved;
     KEEL_TRY(keel_saved_tally_parse(&kept->in, kept->version, &saved));
     const keel_tally *tally = keel_tally_named(job->state, saved.name.text);
-    job->wanted.count = job->now.count = 0;
+    job->wanted.count = 0;
+    job->now.kind = NULL;
+    job->now.counted = saved.counted;
     if (tally)
         keel_key_list_of(tally, &job->wanted);
     bool described = keel_parser_left(&saved.keys);
@@ -235,7 +237,7 @@ static keel_status rewrite_tally(rewriting *job, keel_saved_section *kept, keel_
         KEEL_TRY(parse_keys(job, &saved));
     if (described || guess_keys(job, &saved))
         KEEL_TRY(list_new_keys(job));
-    if (!job->now.count) {
+    if (!job->now.kind) {
         keel_saved_tally_write(out, &saved);
         return out->status;
     }

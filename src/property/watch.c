@@ -260,8 +260,6 @@ static keel_status trim(keel_value_observer *observer)
 {
     keel_watch *watch = (keel_watch *)observer;
     keel_retired_trim(&watch->retired);
-    for (size_t i = 0; i < watch->tallies.count; i++)
-        KEEL_TRY(keel_tally_trim(watch->tallies.items[i]));
     return keel_entries_trim(&watch->known, &observer->state->allocator);
 }
 
@@ -269,8 +267,6 @@ static void destroy(keel_value_observer *observer)
 {
     keel_watch *watch = (keel_watch *)observer;
     const keel_allocator *allocator = &observer->state->allocator;
-    for (size_t i = 0; i < watch->tallies.count; i++)
-        keel_tally_free(watch->tallies.items[i]);
     keel_retired_end(&watch->retired);
     KEEL_ARRAY_RELEASE(allocator, &watch->tallies);
     keel_entries_release(&watch->known, allocator);

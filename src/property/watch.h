@@ -10,7 +10,7 @@
 #include "property/key.h"
 #include "property/observer.h"
 #include "property/retired.h"
-#include "property/table.h"
+#include "property/tally.h"
 
 typedef void (*keel_pending_fn)(void *user, keel_entity entity, const unsigned char *before);
 
@@ -27,28 +27,6 @@ typedef struct keel_watch {
     keel_pending_fn list; /* These two are the arguments of keel_watch_list_pending(). */
     void *list_user;
 } keel_watch;
-
-enum {
-    KEEL_PLAIN_TALLY_WIDTH = 3 /* The widest key with a short path. */
-};
-
-/* Counts a change that the entity has made, if the tally counts it. */
-typedef void (*keel_tally_take_fn)(keel_tally *tally, keel_entity entity,
-                                   const unsigned char *before, const unsigned char *after);
-
-struct keel_tally {
-    keel_tally_take_fn take;
-    uint64_t biases[KEEL_PLAIN_TALLY_WIDTH]; /* Of the parts, for the short path. */
-    keel_watch *watch;
-    const char *name;
-    bool lost;
-    keel_table keys;
-    KEEL_ARRAY(uint64_t) counts; /* By key number. */
-    size_t counted_parts;        /* The first parts, which are those of the first key. */
-    size_t key_count;
-    uint8_t slots[KEEL_MAX_KEY_SCALARS]; /* Of each key, in the layout's storages. */
-    keel_layout layout;
-};
 
 /* Refuses a registered type that cannot be watched. */
 keel_status keel_watch_check_property(const keel_type *type);
@@ -71,29 +49,5 @@ void keel_watch_adopt_pending(keel_watch *watch);
 
 /* Whether any watch keeps a value from its destroy hook. */
 bool keel_watches_own_values(const keel_state *state);
-
-/* Adds an empty tally with the name, keys and layout of `pattern`, or returns null. */
-keel_tally *keel_tally_start(keel_world *world, const keel_type *counted,
-                             const keel_tally *pattern);
-
-/* The key under which a tally counts a change that the entity has made already. False if it does
- * not count it. */
-bool keel_tally_key_of(const keel_tally *tally, keel_entity entity, const unsigned char *before,
-                       uint64_t *key);
-
-/* After this, `total` rows fit. */
-keel_status keel_tally_reserve(keel_tally *tally, size_t total);
-
-/* Adds to the count of a key, and marks the tally as lost if memory runs out. */
-void keel_tally_add(keel_tally *tally, const uint64_t *key, uint64_t count);
-void keel_tally_reset(keel_tally *tally);
-keel_status keel_tally_trim(keel_tally *tally);
-void keel_tally_free(keel_tally *tally);
-
-/* Gives a new tally the counts that were restored under its name. */
-keel_status keel_tally_adopt(keel_tally *tally);
-
-/* The tally of a name, or null. */
-keel_tally *keel_tally_named(const keel_state *state, const char *name);
 
 #endif

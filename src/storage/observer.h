@@ -42,6 +42,11 @@ struct keel_storage_observer {
     /* Optional. An entity that has a row has just gained or lost a type that hides. Nothing else is
      * running. */
     void (*hidden_or_shown)(keel_storage_observer *observer, keel_entity entity);
+    /* Optional. The entity has just gained its row, or is about to lose it. `storage` is the
+     * observer's own, or one that hides. `whole` says that the entity is in the middle of being
+     * spawned, or of losing every component. */
+    void (*gained_or_losing)(keel_storage_observer *observer, const keel_storage *storage,
+                             keel_entity entity, bool gained, bool whole);
     const keel_observer_access *access;
     size_t place; /* In the storage's list, whose order changes no result. */
 };

@@ -45,7 +45,18 @@ keel_status keel_rows_sync_observers(keel_storage *storage, uint64_t tick,
     return KEEL_OK;
 }
 
-void keel_rows_finish_add(keel_storage *storage, keel_entity entity, uint64_t tick)
+static inline void notify_of_row(const keel_storage *storage, keel_entity entity, bool gained,
+                                 unsigned how)
+{
+    for (size_t i = 0; i < storage->observers.count; i++) {
+        keel_storage_observer *observer = storage->observers.items[i];
+        if (observer->gained_or_losing)
+            observer->gained_or_losing(observer, storage, entity, gained,
+                                       how & KEEL_ROWS_WHOLE_ENTITY);
+    }
+}
+
+void keel_rows_finish_add(keel_storage *storage, keel_entity entity, unsigned how, uint64_t tick)
 {
     uint32_t row = storage->count - 1;
     keel_storage_set_row(storage, entity, row);
@@ -62,6 +73,7 @@ void keel_rows_finish_add(keel_storage *storage, keel_entity entity, uint64_t ti
         keel_storage_update_ranks(storage, entity);
     if (storage->features & KEEL_FEATURE_TURNOVER)
         keel_turnover_note(storage, entity);
+    notify_of_row(storage, entity, true, how);
     keel_rows_notify_observers(storage, entity, tick);
 }
 
@@ -99,6 +111,7 @@ uint32_t keel_rows_begin_remove(keel_storage *storage, keel_entity entity, uint3
         row = keel_groups_before_remove(storage, row);
     if (storage->features == KEEL_FEATURE_GROUPS)
         return row;
+    notify_of_row(storage, entity, false, how);
     unsigned char *value = keel_storage_value(storage, row);
     if (hooks->on_remove)
         hooks->on_remove(hooks->user, entity, value);

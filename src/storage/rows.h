@@ -44,7 +44,7 @@ enum {
 #define KEEL_FEATURES_INLINE (KEEL_FEATURE_ARRANGED | KEEL_FEATURE_UNUSUAL)
 
 /* The long paths of the two functions below. */
-void keel_rows_finish_add(keel_storage *storage, keel_entity entity, uint64_t tick);
+void keel_rows_finish_add(keel_storage *storage, keel_entity entity, unsigned how, uint64_t tick);
 uint32_t keel_rows_begin_remove(keel_storage *storage, keel_entity entity, uint32_t row,
                                 unsigned how);
 void keel_rows_remove_slowly(keel_storage *storage, keel_entity entity, uint32_t row, unsigned how,
@@ -150,7 +150,7 @@ KEEL_INLINE_ void keel_rows_add(keel_storage *storage, unsigned features, keel_e
     bool is_inline = !(features & ~(unsigned)KEEL_FEATURES_INLINE);
     keel_rows_append(storage, features, is_inline, entity, how);
     if (!is_inline)
-        keel_rows_finish_add(storage, entity, tick);
+        keel_rows_finish_add(storage, entity, how, tick);
 }
 
 /* Moves the last row, but for its value, into that of an entity which is leaving. */

@@ -264,7 +264,8 @@ static void note_declarer(const keel_type_record *record, const keel_type *given
 {
     keel_type_life *life = keel_type_life_of(record);
     if (origin) {
-        life->origin = origin;
+        if (life->origin != origin) /* Other threads may be reading it. */
+            life->origin = origin;
         return;
     }
     keel_addresses_add(&life->declarers.descriptors, (uintptr_t)given, (uintptr_t)given + 1);

@@ -15,10 +15,15 @@ static void stamp_again(keel_storage *storage, uint32_t row, uint64_t tick)
         keel_stamps_set(&storage->modified, row, tick);
 }
 
+static keel_state *state_of(const keel_storage *hider)
+{
+    return (keel_state *)((const char *)hider->hiding - offsetof(keel_state, hiding));
+}
+
 static void on_change(keel_storage_observer *observer, keel_storage *hider, keel_entity entity,
                       uint64_t tick)
 {
-    keel_state *state = (keel_state *)((const char *)hider->hiding - offsetof(keel_state, hiding));
+    keel_state *state = state_of(hider);
     uint32_t *rows_seen = &state->hiding.rows_seen[observer - state->hiding.observers];
     /* An overwrite hides nothing new, and the system that makes it does not run alone. */
     if (*rows_seen == hider->count)
@@ -43,6 +48,21 @@ static void on_change(keel_storage_observer *observer, keel_storage *hider, keel
     }
 }
 
+static void on_row(keel_storage_observer *observer, const keel_storage *hider, keel_entity entity,
+                   bool gained, bool whole)
+{
+    (void)observer;
+    if (!state_of(hider)->observed.count)
+        return;
+    keel_holders walk = keel_holders_of(state_of(hider), entity);
+    for (keel_storage *storage; (storage = keel_holders_next(&walk));)
+        for (size_t i = 0; storage != hider && i < storage->observers.count; i++) {
+            keel_storage_observer *other = storage->observers.items[i];
+            if (other->gained_or_losing && other->gained_or_losing != on_row)
+                other->gained_or_losing(other, hider, entity, gained, whole);
+        }
+}
+
 static keel_status on_sync(keel_storage_observer *observer, uint64_t tick,
                            const keel_parallel *parallel)
 {
@@ -60,7 +80,8 @@ keel_status keel_hiding_add(keel_state *state, keel_storage *storage)
                          "'%s' would pass the limit of %d types that hide, in one world",
                          storage->type->name, KEEL_MAX_HIDING_TYPES);
     keel_storage_observer *observer = &hiding->observers[hiding->count];
-    *observer = (keel_storage_observer){.changed = on_change, .sync = on_sync, .access = &nothing};
+    *observer = (keel_storage_observer){
+        .changed = on_change, .sync = on_sync, .gained_or_losing = on_row, .access = &nothing};
     KEEL_TRY(keel_storage_add_observer(storage, observer));
     keel_storage_review(storage);
     storage->hider = (keel_hiders)1 << hiding->count;
