@@ -9,7 +9,10 @@ libkeel_la_SOURCES += \
     src/csv/names.c \
     src/csv/number.c src/csv/number.h \
     src/csv/open.c \
+    src/csv/periodic.c src/csv/periodic.h \
     src/csv/row.c \
+    src/csv/strata.c src/csv/strata.h \
+    src/csv/tallies.c src/csv/tallies.h \
     src/csv/text.h \
     src/csv/view.c \
     src/csv/write.c src/csv/write.h

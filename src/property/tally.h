@@ -76,6 +76,9 @@ void keel_tally_release_rows(keel_tally *tally);
 /* Checks that a context may read a tally, and records any failure on it. */
 keel_status keel_tally_open(keel_ctx *ctx, const keel_tally *tally);
 
+/* keel_tally_clear() without its checks. It records no failure. */
+keel_status keel_tally_restart(keel_tally *tally, const keel_ctx *ctx);
+
 /* The rows of a tally, in ascending order of the keys. */
 typedef struct keel_tally_rows {
     const keel_tally *tally;

@@ -222,10 +222,8 @@ keel_status keel_tally_list(keel_ctx *ctx, keel_tally *tally, keel_tally_fn visi
     return status == KEEL_OK ? KEEL_OK : keel_ctx_record(ctx);
 }
 
-keel_status keel_tally_clear(keel_ctx *ctx, keel_tally *tally)
+keel_status keel_tally_restart(keel_tally *tally, const keel_ctx *ctx)
 {
-    KEEL_TRY(keel_ctx_check_exclusive(ctx, "clear a tally"));
-    KEEL_TRY(borrow(ctx, tally));
     keel_watch *watch = tally->watch;
     if (watch && ctx == &ctx->state->root) {
         /* Pending changes belong to the period that ends. Their pointers may still be written. */
@@ -234,8 +232,16 @@ keel_status keel_tally_clear(keel_ctx *ctx, keel_tally *tally)
         if (watch->lost && !watch->observer.access.events)
             watch->observer.class->rebuild(&watch->observer);
         if (watch->lost && !watch->observer.access.events)
-            return keel_ctx_record(ctx);
+            return KEEL_ERROR_MEMORY;
     }
     keel_tally_reset(tally);
+    return KEEL_OK;
+}
+
+keel_status keel_tally_clear(keel_ctx *ctx, keel_tally *tally)
+{
+    KEEL_TRY(keel_ctx_check_exclusive(ctx, "clear a tally"));
+    KEEL_TRY(borrow(ctx, tally));
+    KEEL_TRY_IN(ctx, keel_tally_restart(tally, ctx));
     return KEEL_OK;
 }

@@ -26,6 +26,7 @@ typedef struct keel_resource {
 /* The layers above keep their data here. A world destroys them in this order, before its storages.
  */
 typedef enum keel_extension_slot {
+    KEEL_EXTENSION_TABLES,
     KEEL_EXTENSION_COMMANDS,
     KEEL_EXTENSION_SCHEDULER,
     KEEL_EXTENSION_CURSORS,

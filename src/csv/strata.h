@@ -1,0 +1,32 @@
+/* Going through every key that a tally can have, where each of its parts is a boolean or has labels. */
+#ifndef KEEL_SRC_CSV_STRATA_H
+#define KEEL_SRC_CSV_STRATA_H
+
+#include "csv/write.h"
+#include "property/tally.h"
+
+/* The words that one part can have, in ascending order. */
+typedef struct keel_part_words {
+    const uint64_t *items;
+    uint32_t count, place; /* `place` is that of the present key's word. */
+} keel_part_words;
+
+typedef struct keel_strata {
+    const keel_tally *tally;
+    bool left; /* There is a `key`. */
+    uint64_t key[KEEL_MAX_KEY_SCALARS];
+    keel_part_words parts[KEEL_MAX_KEY_SCALARS];
+} keel_strata;
+
+/* The first column of the field that a part is in. Its field is null if the type lists none. */
+keel_csv_column keel_csv_column_of_part(const keel_csv_writer *writer, const keel_tally *tally, keel_key_part part);
+
+/* Refuses a tally whose keys cannot be listed, or are too many. Its types have fields. */
+keel_status keel_strata_check(const keel_csv_writer *writer, const keel_tally *tally);
+
+/* Goes to the least key of a checked tally. It uses the context's scratch memory. */
+keel_status keel_strata_start(keel_strata *strata, const keel_csv_writer *writer, keel_ctx *ctx,
+                              const keel_tally *tally);
+void keel_strata_advance(keel_strata *strata);
+
+#endif
