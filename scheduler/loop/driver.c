@@ -1,5 +1,6 @@
 /* Moving a world's clock through timers and fixed steps, in time order. */
 #include "base/check.h"
+#include "csv/periodic.h"
 #include "property/handler.h"
 #include "scheduler/run/run.h"
 #include "timer/fire.h"
@@ -134,6 +135,7 @@ static keel_status fire_until(drive *run, double time, double step)
         keel_timer_turn turn = keel_timers_next(state, run->timers, &reach);
         if (!turn.queue)
             break;
+        KEEL_TRY(keel_periodic_tables_pass(state, turn.time));
         KEEL_TRY(fire(run, turn, step));
         KEEL_TRY(handle_changes(run));
         if (clock->firings % KEEL_PROGRESS_FIRINGS == 0)
@@ -182,6 +184,7 @@ static keel_status run_steps(drive *run)
         KEEL_TRY(fire_until(run, due, time));
         if (run->ended)
             break;
+        KEEL_TRY(keel_periodic_tables_pass(run->world->state, time));
         timers->clock.time = time;
         KEEL_TRY(keel_workload_run_step(run->desc.step));
         timers->steps.count++;
@@ -198,6 +201,8 @@ static keel_status advance(drive *run)
 {
     keel_clock *clock = &run->timers->clock;
     KEEL_TRY(after_callback(run));
+    if (keel_periodic_tables_of(run->world->state))
+        KEEL_TRY(keel_periodic_tables_begin(run->world->state));
     if (run->desc.step)
         choose_beat(run->timers, run->desc.step_time);
     KEEL_TRY(handle_changes(run));
@@ -208,8 +213,13 @@ static keel_status advance(drive *run)
     bool counted = run->steps_wanted < UINT64_MAX;
     double due = counted ? clock->time : fmax(with_rounding(run->timers, run->end), clock->time);
     KEEL_TRY(fire_until(run, due, INFINITY));
-    if (!run->ended && run->end < DBL_MAX && run->end > clock->time)
-        clock->time = run->end + 0.0; /* The sum turns -0 into 0. */
+    if (run->ended)
+        return KEEL_OK;
+    /* The sum turns -0 into 0. */
+    double end = run->end < DBL_MAX && run->end > clock->time ? run->end + 0.0 : clock->time;
+    if (keel_periodic_tables_of(run->world->state))
+        KEEL_TRY(keel_periodic_tables_write(run->world->state, end, true));
+    clock->time = end;
     return KEEL_OK;
 }
 

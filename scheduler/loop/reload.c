@@ -2,6 +2,7 @@
 #include <keel/reload.h>
 
 #include "base/check.h"
+#include "csv/periodic.h"
 #include "property/kinds.h"
 #include "reload/handover.h"
 #include "scheduler/loop/successor.h"
@@ -205,6 +206,7 @@ static void destroy_suspended(keel_state *state)
 static void commit_world(keel_handover *handover, keel_world **world)
 {
     keel_state *state = handover->translation.successor;
+    keel_periodic_tables_hand_over(handover->translation.source, state);
     keel_handover_commit(handover);
     destroy_suspended(handover->translation.source);
     *world = &state->root;
@@ -216,8 +218,10 @@ static void commit_world(keel_handover *handover, keel_world **world)
 static void abandon_world(keel_handover *handover, keel_world *world)
 {
     keel_handover_release(handover);
-    if (handover->translation.successor)
+    if (handover->translation.successor) {
+        keel_periodic_tables_hand_over(handover->translation.successor, NULL);
         destroy_suspended(handover->translation.successor);
+    }
     world->mode = KEEL_MODE_ALL;
 }
 

@@ -1,6 +1,6 @@
 /* Opening and closing a CSV writer. */
 #include "base/check.h"
-#include "csv/write.h"
+#include "csv/periodic.h"
 #include "platform/files.h"
 
 void keel_csv_writer_release(keel_csv_writer *writer)
@@ -82,6 +82,8 @@ keel_status keel_csv_writer_close(keel_csv_writer *writer)
         return KEEL_OK;
     if (writer->held)
         return KEEL_FAIL(KEEL_ERROR_BUSY, "cannot close the table of a run: its ensemble does");
+    if (!writer->busy)
+        KEEL_TRY(keel_periodic_tables_end(writer));
     keel_status status = keel_csv_writer_flush(writer);
     if (writer->busy)
         return status;

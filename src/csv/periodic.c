@@ -22,7 +22,8 @@ static double with_rounding(const keel_state *state, double time)
 static double time_of(const keel_periodic_table *periodic, double number)
 {
     double per_unit = round(1 / periodic->period);
-    return per_unit > 1 && 1 / per_unit == periodic->period ? number / per_unit : number * periodic->period;
+    return per_unit > 1 && 1 / per_unit == periodic->period ? number / per_unit
+                                                            : number * periodic->period;
 }
 
 static keel_status aim(keel_periodic_table *periodic, double number, bool has_written)
@@ -45,7 +46,8 @@ static bool is_back(const keel_periodic_table *periodic, double number)
 static bool has_rows_of_now(const keel_periodic_table *periodic)
 {
     return periodic->has_written && is_back(periodic, periodic->number) &&
-           with_rounding(periodic->state, now_of(periodic->state)) >= time_of(periodic, periodic->number - 1);
+           with_rounding(periodic->state, now_of(periodic->state)) >=
+               time_of(periodic, periodic->number - 1);
 }
 
 static keel_status aim_from_now(keel_periodic_table *periodic)
@@ -58,7 +60,8 @@ static keel_status aim_from_now(keel_periodic_table *periodic)
 
 keel_status keel_periodic_tables_begin(keel_state *state)
 {
-    for (keel_periodic_table *each = keel_periodic_tables_of(state); each; each = each->next_of_world)
+    for (keel_periodic_table *each = keel_periodic_tables_of(state); each;
+         each = each->next_of_world)
         KEEL_TRY(aim_from_now(each));
     return KEEL_OK;
 }
@@ -70,7 +73,8 @@ static keel_status write_period(const keel_periodic_table *periodic, double time
     KEEL_TRY(keel_csv_writer_enter(table->writer));
     keel_status status = keel_tally_table_write(table, world, time, before);
     /* A world that is being destroyed is suspended, and need not be cleared. */
-    for (size_t i = 0; status == KEEL_OK && world->mode == KEEL_MODE_ALL && i < table->tallies.count; i++)
+    for (size_t i = 0;
+         status == KEEL_OK && world->mode == KEEL_MODE_ALL && i < table->tallies.count; i++)
         status = keel_tally_restart(table->tallies.items[i], world);
     return keel_csv_writer_leave(table->writer, status);
 }
@@ -139,7 +143,8 @@ keel_status keel_periodic_tables_end(keel_csv_writer *writer)
 void keel_periodic_tables_hand_over(keel_state *state, keel_state *successor)
 {
     for (keel_periodic_table *old; (old = keel_periodic_tables_of(state)); drop(old)) {
-        for (keel_periodic_table *each = successor ? keel_periodic_tables_of(successor) : NULL; each; each = each->next_of_world) {
+        for (keel_periodic_table *each = successor ? keel_periodic_tables_of(successor) : NULL;
+             each; each = each->next_of_world) {
             if (each->table.writer == old->table.writer && each->period == old->period) {
                 each->number = old->number;
                 each->has_written = old->has_written;
@@ -152,9 +157,10 @@ static keel_status check_unshared(const keel_tally_table *table)
 {
     for (size_t i = 0; i < table->tallies.count; i++)
         if (table->tallies.items[i]->on_period)
-            return KEEL_FAIL(KEEL_ERROR_CONFLICT,
-                             "tally '%s' is written on a period already, which clears it: create a second tally",
-                             table->tallies.items[i]->name);
+            return KEEL_FAIL(
+                KEEL_ERROR_CONFLICT,
+                "tally '%s' is written on a period already, which clears it: create a second tally",
+                table->tallies.items[i]->name);
     return KEEL_OK;
 }
 
@@ -165,15 +171,18 @@ static void attach(keel_periodic_table *periodic)
     while (*link)
         link = &(*link)->next_of_world;
     *link = periodic;
-    periodic->state->extensions[KEEL_EXTENSION_TABLES] = (keel_extension){.data = first, .destroy = finish_all};
+    periodic->state->extensions[KEEL_EXTENSION_TABLES] =
+        (keel_extension){.data = first, .destroy = finish_all};
     for (link = &periodic->table.writer->periodic; *link;)
         link = &(*link)->next_of_writer;
     *link = periodic;
     for (size_t i = 0; i < periodic->table.tallies.count; i++)
-        periodic->table.tallies.items[i]->on_period = periodic->table.tallies.items[i]->counted != KEEL_COUNTED_MEMBERS;
+        periodic->table.tallies.items[i]->on_period =
+            periodic->table.tallies.items[i]->counted != KEEL_COUNTED_MEMBERS;
 }
 
-static keel_status start(keel_csv_writer *writer, keel_world *world, const keel_csv_tallies_desc *desc)
+static keel_status start(keel_csv_writer *writer, keel_world *world,
+                         const keel_csv_tallies_desc *desc)
 {
     KEEL_TRY(keel_world_check_idle(world, "write tallies on a period"));
     keel_periodic_table *periodic = KEEL_NEW(&writer->allocator, keel_periodic_table, 1);
@@ -192,13 +201,15 @@ static keel_status start(keel_csv_writer *writer, keel_world *world, const keel_
     return status;
 }
 
-static keel_status write_tallies(keel_csv_writer *writer, keel_ctx *ctx, const keel_csv_tallies_desc *given)
+static keel_status write_tallies(keel_csv_writer *writer, keel_ctx *ctx,
+                                 const keel_csv_tallies_desc *given)
 {
     KEEL_TRY(keel_ctx_check(ctx));
     keel_csv_tallies_desc desc;
     KEEL_TRY(KEEL_DESC_READ(keel_csv_tallies_desc, zeros, &desc, given));
     if (!(desc.period >= 0) || isinf(desc.period))
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the period is %g, but must be finite and at least 0", desc.period);
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the period is %g, but must be finite and at least 0",
+                         desc.period);
     if (desc.period > 0)
         return start(writer, ctx, &desc);
     keel_tally_table table;
@@ -209,7 +220,8 @@ static keel_status write_tallies(keel_csv_writer *writer, keel_ctx *ctx, const k
     return status;
 }
 
-keel_status keel_csv_write_tallies(keel_csv_writer *writer, keel_ctx *ctx, const keel_csv_tallies_desc *desc)
+keel_status keel_csv_write_tallies(keel_csv_writer *writer, keel_ctx *ctx,
+                                   const keel_csv_tallies_desc *desc)
 {
     KEEL_TRY(keel_csv_writer_enter(writer));
     return keel_csv_writer_leave(writer, write_tallies(writer, ctx, desc));

@@ -1,7 +1,7 @@
 /* Tables of tallies that the driver writes on a period.
  *
- * One is a tie between a world and a writer, and is in a list of each. It is no timer and no part of
- * the world's state: the driver asks it before the clock moves on. */
+ * One is a tie between a world and a writer, and is in a list of each. It is no timer and no part
+ * of the world's state: the driver asks it before the clock moves on. */
 #ifndef KEEL_SRC_CSV_PERIODIC_H
 #define KEEL_SRC_CSV_PERIODIC_H
 
@@ -31,18 +31,19 @@ keel_status keel_periodic_tables_write(keel_state *state, double time, bool over
 /* The clock is about to move to `time`. */
 static inline keel_status keel_periodic_tables_pass(keel_state *state, double time)
 {
-    for (const keel_periodic_table *each = keel_periodic_tables_of(state); each; each = each->next_of_world)
+    for (const keel_periodic_table *each = keel_periodic_tables_of(state); each;
+         each = each->next_of_world)
         if (time > each->due)
             return keel_periodic_tables_write(state, time, false);
     return KEEL_OK;
 }
 
-/* Ends a world's tables with no last rows, as a reload goes on with the counts in one of two worlds.
- * Those of `successor`, which may be null, go on from the same period. */
+/* Ends a world's tables with no last rows, as a reload goes on with the counts in one of two
+ * worlds. Those of `successor`, which may be null, go on from the same period. */
 void keel_periodic_tables_hand_over(keel_state *state, keel_state *successor);
 
-/* Writes the last rows of a writer's tables and ends them. A failure to write stays in the writer. It
- * fails only if a world is in use, and then ends none. */
+/* Writes the last rows of a writer's tables and ends them. A failure to write stays in the writer.
+ * It fails only if a world is in use, and then ends none. */
 keel_status keel_periodic_tables_end(keel_csv_writer *writer);
 
 #endif

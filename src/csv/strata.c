@@ -3,18 +3,21 @@
 
 #include "base/sort.h"
 
-keel_csv_column keel_csv_column_of_part(const keel_csv_writer *writer, const keel_tally *tally, keel_key_part part)
+keel_csv_column keel_csv_column_of_part(const keel_csv_writer *writer, const keel_tally *tally,
+                                        keel_key_part part)
 {
     keel_csv_column column = {.type = keel_tally_type(tally, part.slot)};
     if (!column.type->field_count)
         return column;
     size_t place = 0;
-    while (place + 1 < column.type->field_count && column.type->fields[place + 1].offset <= part.offset)
+    while (place + 1 < column.type->field_count &&
+           column.type->fields[place + 1].offset <= part.offset)
         place++;
     column.field = &column.type->fields[place];
     /* An old value has the words that the writer was given for the property. */
     const keel_type *property = tally->layout.storages[part.slot]->type;
-    column.labels = keel_csv_find_labels(writer->desc.labels, writer->desc.label_count, property, &property->fields[place]);
+    column.labels = keel_csv_find_labels(writer->desc.labels, writer->desc.label_count, property,
+                                         &property->fields[place]);
     return column;
 }
 
@@ -41,7 +44,8 @@ keel_status keel_strata_check(const keel_csv_writer *writer, const keel_tally *t
                              tally->name, name);
         }
         if (count > KEEL_MAX_CSV_STRATA / total)
-            return KEEL_FAIL(KEEL_ERROR_LIMIT, "tally '%s' has more than %d strata: write it without zeros",
+            return KEEL_FAIL(KEEL_ERROR_LIMIT,
+                             "tally '%s' has more than %d strata: write it without zeros",
                              tally->name, KEEL_MAX_CSV_STRATA);
         total *= count;
     }
@@ -55,15 +59,18 @@ static int compare_words(const void *a, const void *b)
 }
 
 /* Two labels may share a value, and a writer may have words for more values than a field holds. */
-static keel_status list_words(keel_part_words *words, keel_ctx *ctx, const keel_csv_column *column, keel_key_part part)
+static keel_status list_words(keel_part_words *words, keel_ctx *ctx, const keel_csv_column *column,
+                              keel_key_part part)
 {
     size_t total = count_values(column);
     uint64_t *items = keel_arena_take(&ctx->scratch, &ctx->state->allocator, total * sizeof *items);
     if (!items)
         return KEEL_ERROR_MEMORY;
     for (size_t i = 0; i < total; i++) {
-        int64_t value = part.scalar == KEEL_SCALAR_BOOL ? (int64_t)i : keel_csv_label(column, i).value;
-        items[i] = ((uint64_t)value & UINT64_MAX >> (64 - 8 * part.size)) ^ keel_key_part_bias(part);
+        int64_t value =
+            part.scalar == KEEL_SCALAR_BOOL ? (int64_t)i : keel_csv_label(column, i).value;
+        items[i] =
+            ((uint64_t)value & UINT64_MAX >> (64 - 8 * part.size)) ^ keel_key_part_bias(part);
         if (column->labels && !keel_scalar_holds(column->field->scalar, i, false))
             total = i;
     }
@@ -82,8 +89,10 @@ static bool is_no_change(const keel_strata *strata)
     size_t alike = 0;
     for (size_t i = 0; layout->old_slot && i < strata->tally->counted_parts; i++)
         for (size_t k = i + 1; k < layout->part_count; k++)
-            alike += layout->storages[layout->parts[k].slot] == layout->storages[layout->old_slot] &&
-                     layout->parts[k].offset == layout->parts[i].offset && strata->key[k] == strata->key[i];
+            alike +=
+                layout->storages[layout->parts[k].slot] == layout->storages[layout->old_slot] &&
+                layout->parts[k].offset == layout->parts[i].offset &&
+                strata->key[k] == strata->key[i];
     return alike && alike == strata->tally->counted_parts;
 }
 

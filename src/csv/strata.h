@@ -1,4 +1,5 @@
-/* Going through every key that a tally can have, where each of its parts is a boolean or has labels. */
+/* Going through every key that a tally can have, where each of its parts is a boolean or has
+ * labels. */
 #ifndef KEEL_SRC_CSV_STRATA_H
 #define KEEL_SRC_CSV_STRATA_H
 
@@ -19,7 +20,8 @@ typedef struct keel_strata {
 } keel_strata;
 
 /* The first column of the field that a part is in. Its field is null if the type lists none. */
-keel_csv_column keel_csv_column_of_part(const keel_csv_writer *writer, const keel_tally *tally, keel_key_part part);
+keel_csv_column keel_csv_column_of_part(const keel_csv_writer *writer, const keel_tally *tally,
+                                        keel_key_part part);
 
 /* Refuses a tally whose keys cannot be listed, or are too many. Its types have fields. */
 keel_status keel_strata_check(const keel_csv_writer *writer, const keel_tally *tally);

@@ -22,15 +22,18 @@ static int compare_names(const void *a, const void *b)
     return strcmp((*(keel_tally *const *)a)->name, (*(keel_tally *const *)b)->name);
 }
 
-static keel_status choose_tallies(keel_tally_table *table, keel_ctx *ctx, const keel_csv_tallies_desc *desc)
+static keel_status choose_tallies(keel_tally_table *table, keel_ctx *ctx,
+                                  const keel_csv_tallies_desc *desc)
 {
     if (desc->tally_count && !desc->tallies)
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "tally_count is %zu, but tallies is null", desc->tally_count);
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "tally_count is %zu, but tallies is null",
+                         desc->tally_count);
     const keel_properties *all = keel_properties_of(ctx->state);
     size_t most = all ? all->tallies.count : 0;
     size_t count = desc->tallies ? desc->tally_count : most;
     if (!count || count > most)
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "cannot write %zu tallies of a world that has %zu", count, most);
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "cannot write %zu tallies of a world that has %zu",
+                         count, most);
     if (!KEEL_ARRAY_RESERVE(&table->writer->allocator, &table->tallies, count))
         return KEEL_ERROR_MEMORY;
     keel_tally **chosen = table->tallies.items;
@@ -51,19 +54,22 @@ static keel_status choose_tallies(keel_tally_table *table, keel_ctx *ctx, const 
 static keel_status add_column(keel_tally_table *table, keel_csv_column column)
 {
     column.source = table->columns.count;
-    if (column.source == KEEL_MAX_CSV_COLUMNS)
+    if (table->writer->lead_count + column.source >= KEEL_MAX_CSV_COLUMNS)
         return KEEL_FAIL(KEEL_ERROR_LIMIT, "with '%s' the table has more than %d columns",
                          column.type->name, KEEL_MAX_CSV_COLUMNS);
-    return KEEL_ARRAY_PUSH(&table->writer->allocator, &table->columns, column) ? KEEL_OK : KEEL_ERROR_MEMORY;
+    return KEEL_ARRAY_PUSH(&table->writer->allocator, &table->columns, column) ? KEEL_OK
+                                                                               : KEEL_ERROR_MEMORY;
 }
 
 static bool shows(const keel_csv_column *column, const keel_tally *tally, keel_key_part part)
 {
-    return column->type == keel_tally_type(tally, part.slot) && column->field->offset == part.offset;
+    return column->type == keel_tally_type(tally, part.slot) &&
+           column->field->offset == part.offset;
 }
 
 /* A tally's keys are whole fields, so a field's first part stands for it. */
-static keel_status add_key_columns(keel_tally_table *table, const keel_tally *tally, keel_key_part part)
+static keel_status add_key_columns(keel_tally_table *table, const keel_tally *tally,
+                                   keel_key_part part)
 {
     keel_csv_column column = keel_csv_column_of_part(table->writer, tally, part);
     if (!column.field)
@@ -131,7 +137,10 @@ static keel_status put_rows(tally_output *out)
     uint64_t count = 0;
     const uint64_t *counted = keel_tally_rows_next(&out->rows, &count);
     while (counted || out->strata.left) {
-        int order = !counted ? 1 : !out->strata.left ? -1 : keel_tally_compare_keys(out->rows.tally, counted, out->strata.key);
+        int order = !counted ? 1
+                    : !out->strata.left
+                        ? -1
+                        : keel_tally_compare_keys(out->rows.tally, counted, out->strata.key);
         keel_tally_rows_show(&out->rows, order <= 0 ? counted : out->strata.key);
         out->count = order <= 0 ? count : 0;
         KEEL_TRY(keel_csv_writer_put_row(out->writer));
@@ -143,7 +152,8 @@ static keel_status put_rows(tally_output *out)
     return KEEL_OK;
 }
 
-static keel_status write_tally(const keel_tally_table *table, keel_ctx *ctx, const keel_tally *tally, double time, bool zeros)
+static keel_status write_tally(const keel_tally_table *table, keel_ctx *ctx,
+                               const keel_tally *tally, double time, bool zeros)
 {
     tally_output out;
     out.writer = table->writer;
@@ -159,15 +169,18 @@ static keel_status write_tally(const keel_tally_table *table, keel_ctx *ctx, con
     return status;
 }
 
-keel_status keel_tally_table_write(const keel_tally_table *table, keel_ctx *ctx, double time, bool before)
+keel_status keel_tally_table_write(const keel_tally_table *table, keel_ctx *ctx, double time,
+                                   bool before)
 {
-    KEEL_TRY(keel_csv_writer_set_columns(table->writer, table->columns.items, table->columns.count));
+    KEEL_TRY(
+        keel_csv_writer_set_columns(table->writer, table->columns.items, table->columns.count));
     keel_status status = KEEL_OK;
     for (size_t i = 0; status == KEEL_OK && i < table->tallies.count; i++) {
         const keel_tally *tally = table->tallies.items[i];
         keel_arena_mark mark = keel_arena_tell(&ctx->scratch);
         if (!before || tally->counted != KEEL_COUNTED_MEMBERS)
-            status = write_tally(table, ctx, tally, time, !before && (table->zeros || !tally->keys.width));
+            status = write_tally(table, ctx, tally, time,
+                                 !before && (table->zeros || !tally->keys.width));
         keel_arena_rewind(&ctx->scratch, mark);
     }
     return status;

@@ -19,6 +19,7 @@ void keel_tally_table_release(keel_tally_table *table);
 
 /* Writes the rows of one time, with a writer that has been entered. If that time has had rows
  * `before`, it writes only what has been counted since. */
-keel_status keel_tally_table_write(const keel_tally_table *table, keel_ctx *ctx, double time, bool before);
+keel_status keel_tally_table_write(const keel_tally_table *table, keel_ctx *ctx, double time,
+                                   bool before);
 
 #endif

@@ -116,6 +116,8 @@ static keel_status put_cell(keel_csv_writer *writer, const keel_csv_column *colu
     uint64_t bits = keel_scalar_load(field->scalar, value + keel_csv_offset(column));
     if (keel_scalar_is_real(field->scalar))
         return put_real(writer, bits, field->scalar == KEEL_SCALAR_F32);
+    if (field->scalar == KEEL_SCALAR_BOOL && writer->desc.upper_case_booleans)
+        return bits ? put(writer, "TRUE", 4) : put(writer, "FALSE", 5);
     if (field->scalar == KEEL_SCALAR_BOOL)
         return bits ? put(writer, "true", 4) : put(writer, "false", 5);
     if (field->scalar == KEEL_SCALAR_ENTITY && !bits)
@@ -167,13 +169,17 @@ keel_status keel_csv_writer_put_row(keel_csv_writer *writer)
     return writer->text.count >= KEEL_CSV_BUFFER_SIZE ? drain(writer) : KEEL_OK;
 }
 
+keel_status keel_csv_refuse_fieldless(const keel_type *type)
+{
+    return KEEL_FAIL(KEEL_ERROR_TYPE,
+                     "type '%s' cannot be written as CSV: list its fields where it is declared",
+                     type->name);
+}
+
 static keel_status add_columns(keel_csv_writer *writer, const keel_type *type)
 {
     if (!type->field_count && type->size)
-        return KEEL_FAIL(KEEL_ERROR_TYPE,
-                         "type '%s' cannot be written as CSV: list its fields "
-                         "where it is declared",
-                         type->name);
+        return keel_csv_refuse_fieldless(type);
     for (size_t f = 0; f < type->field_count; f++) {
         keel_csv_column column = {type, &type->fields[f], 0, NULL, writer->types.count};
         column.labels =
@@ -228,6 +234,42 @@ keel_status keel_csv_writer_fix_columns(keel_csv_writer *writer)
             return KEEL_FAIL(KEEL_ERROR_CONFLICT, "this CSV table has '%s' where the row has '%s'",
                              writer->types.items[i]->name, writer->row.items[i].type->name);
     return KEEL_OK;
+}
+
+/* By their names, as a reload replaces types. */
+static keel_status check_same_columns(const keel_csv_writer *writer, const keel_csv_column *columns,
+                                      size_t count)
+{
+    if (writer->columns.count != count || writer->types.count != count)
+        return KEEL_FAIL(KEEL_ERROR_CONFLICT, "this CSV table has other columns already");
+    for (size_t i = 0; i < count; i++) {
+        const keel_csv_column *had = &writer->columns.items[i], *now = &columns[i];
+        if (strcmp(had->type->name, now->type->name) != 0 ||
+            strcmp(had->field->name, now->field->name) != 0 || had->element != now->element)
+            return KEEL_FAIL(KEEL_ERROR_CONFLICT,
+                             "this CSV table has '%s.%s' where the row has '%s.%s'",
+                             had->type->name, had->field->name, now->type->name, now->field->name);
+    }
+    return KEEL_OK;
+}
+
+keel_status keel_csv_writer_set_columns(keel_csv_writer *writer, const keel_csv_column *columns,
+                                        size_t count)
+{
+    bool has_header = writer->columns.count;
+    if (has_header)
+        KEEL_TRY(check_same_columns(writer, columns, count));
+    if (!KEEL_ARRAY_RESERVE(&writer->allocator, &writer->columns, count) ||
+        !KEEL_ARRAY_RESERVE(&writer->allocator, &writer->types, count) ||
+        !KEEL_ARRAY_RESERVE(&writer->allocator, &writer->row, count))
+        return KEEL_ERROR_MEMORY;
+    for (size_t i = 0; i < count; i++) {
+        writer->columns.items[i] = columns[i];
+        writer->types.items[i] = columns[i].type;
+    }
+    writer->columns.count = writer->types.count = count;
+    writer->row.count = 0;
+    return has_header ? KEEL_OK : put_header(writer);
 }
 
 keel_status keel_csv_writer_take(keel_csv_writer *writer, const keel_value *values, size_t count,

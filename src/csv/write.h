@@ -30,6 +30,7 @@ struct keel_csv_writer {
     keel_bytes chunks;
     KEEL_ARRAY(keel_csv_visit) visits;
     keel_numbers order; /* The visits' places, sorted, and then room for the sort. */
+    struct keel_periodic_table *periodic; /* A list of those that write to it. */
     bool busy;
     /* It is a run's own, and keeps all its text. The lead, in which each cell has its delimiter,
      * starts the header and each row. */
@@ -52,6 +53,14 @@ keel_status keel_csv_writer_take(keel_csv_writer *writer, const keel_value *valu
 
 /* Writes the header for the types of `row`, or checks that they are those of the header. */
 keel_status keel_csv_writer_fix_columns(keel_csv_writer *writer);
+
+/* The same for columns that are chosen one by one, each its own source. It gives `row` a value for
+ * each, to be filled. */
+keel_status keel_csv_writer_set_columns(keel_csv_writer *writer, const keel_csv_column *columns,
+                                        size_t count);
+
+/* Refuses a type that lists no field. */
+keel_status keel_csv_refuse_fieldless(const keel_type *type);
 
 /* Writes `row`. A value with no data gives empty cells. */
 keel_status keel_csv_writer_put_row(keel_csv_writer *writer);
