@@ -4,6 +4,7 @@ tests_csv_check_SOURCES = \
     tests/csv/test_links.c \
     tests/csv/test_load.c \
     tests/csv/test_numbers.c \
+    tests/csv/test_tallies.c \
     tests/csv/test_write.c \
     tests/loop/fixture.c
 tests_csv_check_LDADD = $(TEST_LIBS)

@@ -2,6 +2,7 @@ check_PROGRAMS += tests/property/check
 TESTS += tests/property/check
 tests_property_check_SOURCES = \
     tests/property/people.h \
+    tests/property/test_books.c \
     tests/property/test_changes.c \
     tests/property/test_derived.c \
     tests/property/test_growth.c \

@@ -201,35 +201,67 @@ TEST(an_upgraded_file_is_the_one_that_the_new_program_would_have_saved)
     tape_release(&new);
 }
 
-/* Takes the description of its keys from the one tally of a file. */
-static tape as_release_0_1_saved(const tape *sealed)
+/* Takes from the one tally of a file what it counts and, for version 1, the description of its
+ * keys. */
+static tape as_version_saved(const tape *sealed, unsigned char number)
 {
-    static const char header[] = "\12properties\2\0\0";
+    static const char header[] = "\12properties\3\0\0";
     tape contents = tape_open(sealed);
     unsigned char *start = contents.bytes.items;
     unsigned char *section = tape_find(&contents, header, sizeof header);
     REQUIRE(section);
     unsigned char *size = section + sizeof header;
-    unsigned char *keys = size + 8 + sizeof "moods" + 1 + 8;
-    size_t cut = 4 + (size_t)keys[0];
-    size[-4] = 1;
+    unsigned char *counted = size + 8 + sizeof "moods" + 1, *keys = counted + 8;
+    size_t cut = 1 + (number == 1 ? 4 + (size_t)keys[1] : 0);
+    size[-4] = number;
     keel_parser in = keel_parser_of(size, 8);
     keel_copy_little(size, &(uint64_t){keel_parse_u64(&in) - cut}, 1, 8);
+    memmove(counted, counted + 1, 8);
     memmove(keys, keys + cut, contents.bytes.count - cut - (size_t)(keys - start));
     tape older = tape_seal(KEEL_STREAM_WORLD, start, contents.bytes.count - cut);
     tape_release(&contents);
     return older;
 }
 
-TEST(a_tally_of_release_0_1_is_upgraded_if_the_world_has_it)
+TEST(a_tally_of_an_earlier_version_is_upgraded_if_the_world_has_it)
 {
-    tape described = saved_by(&first), old = as_release_0_1_saved(&described);
-    tape new = saved_by(&second);
-    keel_world *world = set_up(&second, NULL);
+    tape described = saved_by(&first), new = saved_by(&second);
+    for (unsigned char number = 1; number <= 2; number++) {
+        tape old = as_version_saved(&described, number);
+        keel_world *world = set_up(&second, NULL);
+        CHECK_OK(load(&old, world, &upgrade));
+        CHECK(tape_matches(&new, world));
+        keel_world_destroy(world);
+        tape_release(&old);
+    }
+    tape_release(&described);
+    tape_release(&new);
+}
+
+static tape books_of(const version *program)
+{
+    keel_world *world = KEEL_WORLD(.threads = 1);
+    const keel_key keys[] = {{keel_change_old_type(program->mood), NULL}, {program->mood, NULL}};
+    CHECK(keel_tally_create(world, "swings", program->unit, keys, 2));
+    CHECK(keel_tally_create_from(
+        world, &(keel_tally_desc){0, "in", KEEL_COUNTED_SPAWNS, program->unit, NULL, 0}));
+    CHECK(keel_tally_create_from(
+        world, &(keel_tally_desc){0, "out", KEEL_COUNTED_DESPAWNS, program->unit, keys + 1, 1}));
+    keel_entity unit = KEEL_SPAWN(world, ((keel_value){program->unit, NULL}), MOOD(program, 10));
+    CHECK_OK(keel_component_set(world, unit, MOOD(program, 60)));
+    CHECK_OK(keel_entity_despawn(world, unit));
+    tape saved = tape_of(world);
+    keel_world_destroy(world);
+    return saved;
+}
+
+TEST(old_keys_and_tallies_of_spawns_and_despawns_are_upgraded)
+{
+    tape old = books_of(&first), new = books_of(&second);
+    keel_world *world = KEEL_WORLD(.threads = 1);
     CHECK_OK(load(&old, world, &upgrade));
     CHECK(tape_matches(&new, world));
     keel_world_destroy(world);
-    tape_release(&described);
     tape_release(&old);
     tape_release(&new);
 }
