@@ -18,7 +18,7 @@ int main(int argc, char **argv)
 {
     sir_study study = sir_study_parse(argc, argv, false);
     study.model.shows_progress = study.runs == 1;
-    keel_csv_writer *table = study.csv ? sir_table_open(study.csv) : NULL;
+    keel_csv_writer_desc table = sir_study_table(&study);
     sir_result *results = calloc(study.runs, sizeof *results);
     if (!results)
         example_fail("out of memory for %zu runs", study.runs);
@@ -27,15 +27,13 @@ int main(int argc, char **argv)
     example_check(keel_ensemble_run(
         KEEL_DESC(keel_ensemble_desc, .runs = study.runs, .seed = study.seed, .run = sir_run,
                   .result_size = sizeof *results, .user = &study.model, .progress = show_progress,
-                  .world = KEEL_WORLD_DESC(.threads = study.threads)),
+                  .world = KEEL_WORLD_DESC(.threads = study.threads),
+                  .tables = (const keel_csv_writer_desc *[]){&table},
+                  .table_count = study.csv ? 1 : 0),
         results));
     double seconds = example_progress_end(&progress);
 
-    if (table)
-        sir_table_write(table, results, study.runs);
     sir_study_print(&study, results, seconds);
-    for (size_t run = 0; run < study.runs; run++)
-        free(results[run].days);
     free(results);
     sir_study_release(&study);
     return EXIT_SUCCESS;

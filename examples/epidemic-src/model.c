@@ -4,7 +4,6 @@
 #include "examples/support/example.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     AGES = 90,
@@ -35,6 +34,8 @@ typedef struct outbreak {
     const sir_model *model;
     keel_random random; /* Timers fire one at a time, in a fixed order, so one generator serves. */
     keel_tally *new_cases;
+    keel_csv_writer *table; /* Or null. */
+    uint64_t day;
 } outbreak;
 
 static void plan_next(keel_world *world, outbreak *run, keel_entity person, double recovery)
@@ -120,23 +121,18 @@ static keel_status begin(keel_world *world, outbreak *run)
     return keel_ctx_status(world);
 }
 
-/* Moves the tally's counts to the result. */
+/* Moves the tally's counts to the result and the table. */
 static keel_status end_day(keel_world *world, outbreak *run, sir_result *result)
 {
-    sir_day day;
     for (AgeGroup group = CHILD; group < AGE_GROUPS; group++) {
-        day.cases[group] = KEEL_TALLY_COUNT(world, run->new_cases, KEEL_IS(Status, INFECTIOUS),
-                                            KEEL_IS(AgeGroup, group));
-        result->cases += day.cases[group];
+        uint64_t cases = KEEL_TALLY_COUNT(world, run->new_cases, KEEL_IS(Status, INFECTIOUS),
+                                          KEEL_IS(AgeGroup, group));
+        result->cases += cases;
+        if (run->table)
+            KEEL_CSV_ROW(run->table, KEEL_VALUE(NewCases, run->day, (uint8_t)group, cases));
     }
+    run->day++;
     keel_tally_clear(world, run->new_cases);
-    if (run->model->keeps_days) {
-        sir_day *days = realloc(result->days, (result->day_count + 1) * sizeof day);
-        if (!days)
-            return keel_error_set(KEEL_ERROR_MEMORY, "out of memory for the daily counts");
-        days[result->day_count++] = day;
-        result->days = days;
-    }
     return keel_ctx_status(world);
 }
 
@@ -160,8 +156,9 @@ keel_status sir_run(void *user, const keel_ensemble_member *member)
 {
     keel_world *world = member->world;
     sir_result *result = member->result;
-    outbreak run = {user, keel_random_make(keel_random_stream_make(member->seed, "sir", 0), 0),
-                    NULL};
+    outbreak run = {.model = user,
+                    .random = keel_random_make(keel_random_stream_make(member->seed, "sir", 0), 0),
+                    .table = member->tables ? member->tables[0] : NULL};
     keel_status status = populate(world, &run);
     if (status == KEEL_OK)
         status = begin(world, &run);

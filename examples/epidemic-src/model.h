@@ -28,20 +28,21 @@ typedef struct sir_model {
     double r0, period, until;
     double household_share;
     bool indexed;
-    bool keeps_days;     /* Fill sir_result::days. */
     bool shows_progress; /* For a run that is alone. */
 } sir_model;
 
-typedef struct sir_day {
-    uint64_t cases[AGE_GROUPS];
-} sir_day;
+/* A row of the ensemble's table, if it has one. */
+typedef struct NewCases {
+    uint64_t day;
+    uint8_t age_group;
+    uint64_t cases;
+} NewCases;
+KEEL_EVENT(NewCases, day, age_group, cases);
 
 typedef struct sir_result {
     uint64_t cases; /* Ever infected, the first cases included. */
     uint64_t hash;
     double seconds;
-    sir_day *days; /* From malloc(), or null. */
-    size_t day_count;
 } sir_result;
 
 /* A keel_ensemble_desc::run, whose `user` is a sir_model and whose result is a sir_result. */

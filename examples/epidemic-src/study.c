@@ -7,13 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-typedef struct NewCases {
-    uint64_t run, day;
-    uint8_t age_group;
-    uint64_t cases;
-} NewCases;
-KEEL_EVENT(NewCases, run, day, age_group, cases);
-
 sir_study sir_study_parse(int argc, char **argv, bool quiet)
 {
     sir_study study = {.model = {.r0 = 1.5, .period = 3, .until = INFINITY}};
@@ -58,31 +51,17 @@ sir_study sir_study_parse(int argc, char **argv, bool quiet)
         example_refuse("--infected is %zu, but there are only %zu people", model->infected,
                        model->people);
     model->indexed = !no_index;
-    model->keeps_days = study.csv != NULL;
     study.runs = (size_t)runs;
     study.seed = (uint64_t)seed;
     return study;
 }
 
-keel_csv_writer *sir_table_open(const char *path)
+keel_csv_writer_desc sir_study_table(const sir_study *study)
 {
     static const char *const names[AGE_GROUPS] = {"under 18", "18 to 64", "65 and over"};
     static const keel_csv_labels labels = {KEEL_TYPE(NewCases), "age_group", names, AGE_GROUPS};
-    keel_csv_writer *table = keel_csv_writer_open(
-        KEEL_DESC(keel_csv_writer_desc, .path = path, .labels = &labels, .label_count = 1));
-    if (!table)
-        example_fail("%s", keel_error_message());
-    return table;
-}
-
-void sir_table_write(keel_csv_writer *table, const sir_result *results, size_t runs)
-{
-    for (size_t run = 0; run < runs; run++)
-        for (size_t day = 0; day < results[run].day_count; day++)
-            for (unsigned group = 0; group < AGE_GROUPS; group++)
-                KEEL_CSV_ROW(table, KEEL_VALUE(NewCases, run, day, (uint8_t)group,
-                                               results[run].days[day].cases[group]));
-    example_check(keel_csv_writer_close(table));
+    return *KEEL_DESC(keel_csv_writer_desc, .path = study->csv, .labels = &labels,
+                      .label_count = 1);
 }
 
 void sir_study_print(const sir_study *study, const sir_result *results, double seconds)

@@ -17,11 +17,8 @@ typedef struct sir_study {
  * error what it made of that file's columns. */
 sir_study sir_study_parse(int argc, char **argv, bool quiet);
 
-/* Opens the table of daily cases. Do it before the runs, so that a bad path wastes none. */
-keel_csv_writer *sir_table_open(const char *path);
-
-/* Writes the days of all the runs, and closes the table. */
-void sir_table_write(keel_csv_writer *table, const sir_result *results, size_t runs);
+/* The table of daily cases, for a study that has a `csv`. */
+keel_csv_writer_desc sir_study_table(const sir_study *study);
 
 void sir_study_print(const sir_study *study, const sir_result *results, double seconds);
 
