@@ -7,6 +7,7 @@ libkeel_la_SOURCES += \
     scheduler/jobs/find.c scheduler/jobs/find.h \
     scheduler/jobs/float_mode.h \
     scheduler/jobs/futex.c scheduler/jobs/futex.h \
+    scheduler/jobs/kit.h \
     scheduler/jobs/loop.c \
     scheduler/jobs/marks.c scheduler/jobs/marks.h \
     scheduler/jobs/monotonic.h \

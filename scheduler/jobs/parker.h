@@ -4,6 +4,7 @@
 #define KEEL_SCHEDULER_JOBS_PARKER_H
 
 #include "scheduler/jobs/futex.h"
+#include "scheduler/jobs/kit.h"
 
 #include <pthread.h>
 #include <stdbool.h>

@@ -31,7 +31,7 @@ static void read_online(keel_processors *set)
     *set = (keel_processors){0};
     do
         keel_processors_add(set, set->count);
-    while (set->count < online && set->count < KEEL_MAX_PROCESSORS);
+    while ((long)set->count < online && set->count < KEEL_MAX_PROCESSORS);
 }
 
 #if defined(__linux__) && !defined(KEEL_PORTABLE)

@@ -7,7 +7,8 @@
 #ifndef KEEL_SCHEDULER_JOBS_STACK_H
 #define KEEL_SCHEDULER_JOBS_STACK_H
 
-#include <ck_pr.h>
+#include "scheduler/jobs/kit.h"
+
 #include <stdbool.h>
 
 #if defined(__SANITIZE_THREAD__)
