@@ -51,6 +51,7 @@ static void *fail_and_save(void *errors)
 
 TEST(each_thread_has_its_own_error_and_can_hand_it_over)
 {
+    test_need_threads();
     keel_error errors[2];
     keel_error_set(KEEL_ERROR_IO, "ours");
     pthread_t thread;

@@ -107,6 +107,7 @@ TEST(a_digit_far_past_a_tie_still_decides_the_rounding)
 
 TEST(text_means_the_nearest_value_in_any_rounding_mode)
 {
+    test_need_rounding_modes();
     REQUIRE(fesetround(FE_DOWNWARD) == 0);
     double value = parsed("0.1", '.', false);
     const char *text = written(0.1, false);

@@ -264,6 +264,7 @@ static void search_one(void *argument, size_t i)
 
 TEST(threads_change_neither_a_build_nor_a_search)
 {
+    test_need_threads();
     shared.space = (keel_grid_desc){.dimensions = 3, .radius = 1.5, .period = {20, 0, 20}};
     scatter(&shared, 6, MOST, 0, 20);
     keel_grid *serial = grid_of(&shared, false), *threaded = keel_grid_create(&shared.space);

@@ -22,14 +22,26 @@ keel_batch *batch_in(keel_pool *pool)
     return batch;
 }
 
-void on_each_pool(void (*check)(keel_pool *pool))
+static void on_pools(void (*check)(keel_pool *pool), bool awaits_workers)
 {
     static const unsigned counts[] = {1, 2, 3, 8};
     for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
+        if (awaits_workers && counts[i] > 1)
+            test_need_threads();
         keel_pool *pool = pool_of(counts[i]);
         check(pool);
         CHECK_OK(keel_pool_destroy(pool));
     }
+}
+
+void on_each_pool(void (*check)(keel_pool *pool))
+{
+    on_pools(check, false);
+}
+
+void on_each_pool_with_workers(void (*check)(keel_pool *pool))
+{
+    on_pools(check, true);
 }
 
 keel_status submit(keel_batch *batch, keel_job_fn run, void *user)

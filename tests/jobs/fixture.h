@@ -18,6 +18,9 @@ keel_batch *batch_in(keel_pool *pool);
 /* Runs `check` on pools of 1, 2, 3 and 8 threads. */
 void on_each_pool(void (*check)(keel_pool *pool));
 
+/* The same for a check that waits for the workers. Without threads it takes only the first pool. */
+void on_each_pool_with_workers(void (*check)(keel_pool *pool));
+
 keel_status submit(keel_batch *batch, keel_job_fn run, void *user);
 
 void doze(long microseconds);

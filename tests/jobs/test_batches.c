@@ -56,6 +56,7 @@ TEST(each_job_runs_once_after_its_dependencies)
 
 TEST(a_handle_from_before_a_wait_never_names_a_later_job)
 {
+    test_need_threads();
     keel_pool *pool = pool_of(3);
     keel_batch *batch = batch_in(pool);
     atomic_int count = 0;
@@ -128,6 +129,7 @@ static void check_submitters_beside_waits(keel_pool *pool)
 
 TEST(outside_threads_submit_at_once_while_another_waits)
 {
+    test_need_threads();
     on_each_pool(check_submitters_beside_waits);
 }
 
@@ -155,7 +157,7 @@ static void check_isolation(keel_pool *pool)
 
 TEST(a_wait_returns_while_unrelated_jobs_are_blocked)
 {
-    on_each_pool(check_isolation);
+    on_each_pool_with_workers(check_isolation);
 }
 
 /* Unrelated work in each place that work can be: an inbox, a deque and a loop's shares. */
@@ -199,6 +201,7 @@ static void linger(void *user, unsigned worker)
 
 TEST(an_idle_waiter_leaves_unrelated_work_alone)
 {
+    test_need_threads();
     temptation work = {.pool = pool_of(3)};
     keel_batch *own = batch_in(work.pool);
     work.batch = batch_in(work.pool);

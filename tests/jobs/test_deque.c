@@ -82,6 +82,7 @@ static void *steal_until_finished(void *unused)
 
 TEST(racing_thieves_and_the_owner_take_each_task_once)
 {
+    test_need_threads();
     reset(SIZE_MAX - TASKS / 2);
     pthread_t thieves[3];
     for (int i = 0; i < 3; i++)
@@ -149,6 +150,7 @@ static bool work_past(victim plan)
 
 TEST(a_thread_stalled_anywhere_in_an_operation_stops_no_other)
 {
+    test_need_threads();
     int stalls = 0;
     for (int queued = 1; queued <= 3; queued += 2)
         for (int at = 1; at <= MOST_STEPS; at++)

@@ -28,6 +28,7 @@ int __wrap_pthread_join(pthread_t thread, void **result)
 
 TEST(a_failed_thread_start_is_an_error_that_leaks_nothing)
 {
+    test_need_threads();
     for (int failing = 1; failing <= 8; failing++) {
         test_allocator memory;
         test_allocator_init(&memory);
@@ -58,6 +59,7 @@ static void *start_pool(void *pool)
 
 TEST(workers_start_once_and_only_when_wanted)
 {
+    test_need_threads();
     starts = 0;
     CHECK_OK(keel_pool_destroy(pool_of(4)));
     keel_pool *pool = pool_of(4);
@@ -267,6 +269,7 @@ static void start_outside_meddler(void *user, unsigned worker)
 
 TEST(waiting_or_destroying_from_inside_the_work_is_refused)
 {
+    test_need_threads();
     meddler work = {.pool = pool_of(2)};
     work.batch = batch_in(work.pool);
     CHECK_OK(submit(work.batch, meddle, &work));
@@ -279,6 +282,7 @@ TEST(waiting_or_destroying_from_inside_the_work_is_refused)
 
 TEST(a_second_waiter_is_refused)
 {
+    test_need_threads();
     meddler work = {.pool = pool_of(1)};
     work.batch = batch_in(work.pool);
     CHECK_OK(submit(work.batch, start_outside_meddler, &work));
@@ -303,6 +307,7 @@ static void *finish_foreign_ticket(void *user)
 
 TEST(a_ticket_is_finished_once_by_its_own_thread)
 {
+    test_need_threads();
     meddler work = {.pool = pool_of(1)};
     void *data = &work;
     work.ticket =

@@ -79,6 +79,7 @@ static void check_float_modes(keel_pool *pool)
 
 TEST(work_runs_in_the_floating_point_mode_of_whoever_asked_for_it)
 {
+    test_need_rounding_modes();
     on_each_pool(check_float_modes);
 }
 
@@ -241,6 +242,7 @@ static void note_end(void *user, unsigned worker)
 
 TEST(each_worker_calls_the_hooks_once_around_all_its_work)
 {
+    test_need_threads();
     lives seen = {0};
     keel_pool *pool = pool_from((keel_pool_desc){
         .threads = 4, .worker_start = note_start, .worker_end = note_end, .worker_user = &seen});
@@ -301,6 +303,7 @@ static keel_pool *borrowing_pool(int most_loans)
 
 TEST(a_host_lends_threads_and_gets_them_back_when_the_pool_is_idle)
 {
+    test_need_threads();
     keel_pool *pool = borrowing_pool(256);
     CHECK_OK(keel_pool_start(pool));
     CHECK_EQUAL(lender.lent, 0);
@@ -434,6 +437,7 @@ static void fork_on_waiter(void *user, unsigned worker)
 
 TEST(a_child_forked_inside_a_loop_does_not_wait_for_lost_threads)
 {
+    test_need_fork();
     keel_pool *pool = pool_of(2);
     forker work = {0};
     keel_status status = on_every_thread(pool, fork_on_waiter, &work);

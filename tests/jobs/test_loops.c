@@ -146,7 +146,7 @@ static void check_indexes(keel_pool *pool)
 
 TEST(threads_in_one_loop_have_distinct_indexes_below_the_count)
 {
-    on_each_pool(check_indexes);
+    on_each_pool_with_workers(check_indexes);
 }
 
 static void call_roll_from_last_worker(void *user, unsigned worker)
@@ -167,7 +167,7 @@ static void check_help_with_nested_work(keel_pool *pool)
 
 TEST(a_waiter_helps_with_work_nested_in_its_own)
 {
-    on_each_pool(check_help_with_nested_work);
+    on_each_pool_with_workers(check_help_with_nested_work);
 }
 
 static void note_index_in_other_pool(void *user, unsigned worker)
@@ -178,6 +178,7 @@ static void note_index_in_other_pool(void *user, unsigned worker)
 
 TEST(a_worker_of_one_pool_is_an_outsider_to_another)
 {
+    test_need_threads();
     keel_pool *first = pool_of(3);
     roll_call roll = {.pool = pool_of(3)};
     CHECK_OK(on_every_thread(first, note_index_in_other_pool, &roll));
@@ -200,7 +201,7 @@ static void check_tickets(keel_pool *pool)
         tickets[i] = keel_pool_enqueue(pool, (size_t)i * 100, 8, count_through_copy,
                                        (const void *)&counter, sizeof counter);
     }
-    if (keel_pool_threads(pool) > 1)
+    if (TEST_HAS_THREADS && keel_pool_threads(pool) > 1)
         await_count(&counts[4], 400);
     for (int i = 0; i < 5; i++) {
         int chosen = i * 2 % 5;

@@ -56,6 +56,7 @@ int __wrap_ck_ec32_wait_pred_slow(struct ck_ec32 *events, const struct ck_ec_ops
 
 TEST(an_idle_pool_puts_every_worker_to_sleep_and_leaves_it_there)
 {
+    test_need_threads();
     sleeps_begun = sleeps_ended = 0;
     keel_pool *pool = pool_from((keel_pool_desc){.threads = 8});
     CHECK_EQUAL(keel_pool_awake(pool), 0);
@@ -97,6 +98,7 @@ static void demand_wakes(keel_pool *pool, int rounds)
 
 TEST(no_wake_is_lost_when_threads_pause_before_they_sleep)
 {
+    test_need_threads();
     pausing = true;
     for (unsigned threads = 2; threads <= 4; threads++)
         demand_wakes(
@@ -107,6 +109,7 @@ TEST(no_wake_is_lost_when_threads_pause_before_they_sleep)
 
 TEST(threads_beyond_the_cores_step_in_when_the_others_block)
 {
+    test_need_threads();
     pausing = true;
     for (unsigned cores = 1; cores <= 3; cores++) {
         keel_pool *pool = pool_of(6);
@@ -193,6 +196,7 @@ static void run_stress(const unsigned *processor)
 
 TEST(sixteen_threads_and_three_submitters_lose_nothing)
 {
+    test_need_threads();
     run_stress(NULL);
 }
 
@@ -262,6 +266,7 @@ static void wait_in_piece(void *data, size_t begin, size_t end, unsigned worker)
 
 TEST(sixty_four_lent_threads_are_at_work_within_eight_arrivals)
 {
+    test_need_threads();
     for (int by_jobs = 0; by_jobs < 2; by_jobs++) {
         slow.asked = 0;
         slow.held.entered = slow.held.opened = came_for_nothing = 0;
@@ -286,6 +291,7 @@ TEST(sixty_four_lent_threads_are_at_work_within_eight_arrivals)
 
 TEST(no_wake_is_lost_between_clusters_whose_workers_rest)
 {
+    test_need_threads();
     pausing = true;
     demand_wakes(pool_from((keel_pool_desc){.threads = 20, .spin_microseconds = 30}), 15);
     pausing = false;
@@ -299,6 +305,9 @@ static void wait_at_barrier(void *barrier, unsigned worker)
 
 TEST(every_worker_of_the_largest_clusters_can_be_woken)
 {
+#ifdef __EMSCRIPTEN__
+    SKIP("each thread is a JavaScript runtime here, and 515 would take gigabytes");
+#endif
     keel_pool *pool = pool_from((keel_pool_desc){
         .threads = 515, .spin_microseconds = KEEL_NO_SPIN, .stack_size = (size_t)512 << 10});
     keel_batch *batch = batch_in(pool);

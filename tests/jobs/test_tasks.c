@@ -91,6 +91,7 @@ static void send_pinned(keel_task *task, unsigned worker)
 
 TEST(a_pinned_task_wakes_a_parked_waiter)
 {
+    test_need_threads();
     keel_pool *pool = pool_of(2);
     relay work = {.sender.run = send_pinned, .pinned.task.run = run_pinned};
     CHECK_OK(keel_scope_open(pool, &work.scope));
@@ -118,6 +119,7 @@ static void step_together(void *argument, size_t piece, unsigned worker)
 
 TEST(workers_that_keep_pace_get_the_same_pieces_each_frame)
 {
+    test_need_threads();
     keel_pool *pool = pool_of(4);
     for (int frame = 0; frame < 3; frame++) {
         lockstep loop = {0};
@@ -208,6 +210,7 @@ static bool lend_and_stall(void *user, void (*work)(void *argument), void *argum
 
 TEST(a_thread_that_stalls_while_it_drains_an_inbox_keeps_back_one_job)
 {
+    test_need_threads();
     stall host = {0};
     keel_pool *pool =
         pool_from((keel_pool_desc){.threads = 2, .lend = lend_and_stall, .lend_user = &host});

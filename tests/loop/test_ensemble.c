@@ -83,6 +83,7 @@ static keel_status fail_out_of_order(void *user, const keel_ensemble_member *mem
 
 TEST(the_failure_of_the_lowest_run_is_returned)
 {
+    test_need_threads();
     atomic_bool fifth_failed = false;
     size_t results[RUNS];
     size_t completed = 0;

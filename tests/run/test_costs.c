@@ -215,6 +215,7 @@ static bool is_shared_with(unsigned awake, double nanoseconds)
 
 TEST(one_awake_worker_does_not_stand_for_all)
 {
+    test_need_threads();
     CHECK(is_shared_with(15, 12000));
     CHECK(is_shared_with(10, 12000));
     CHECK(!is_shared_with(1, 12000));

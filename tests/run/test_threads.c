@@ -43,6 +43,7 @@ static void check_overlap(keel_system_desc first, keel_system_desc second)
 
 TEST(readers_emitters_and_writers_of_grouped_types_overlap)
 {
+    test_need_threads();
     const keel_system_desc reader = {.view = KEEL_VIEW_OF(ReadApples)};
     const keel_system_desc emitter = {.uses = KEEL_USES(KEEL_EMITS(Ping)), .commands = true};
     check_overlap(reader, reader);
@@ -58,6 +59,7 @@ static void await_three(keel_ctx *ctx)
 
 TEST(a_chain_finishes_while_an_unrelated_system_is_held)
 {
+    test_need_threads();
     scene stage = scene_of(2);
     atomic_int links = 0;
     KEEL_SYSTEM(stage.frame, await_three, .user = &links);
@@ -90,6 +92,7 @@ static bool agree_and_note_thread(keel_ctx *ctx)
 
 TEST(the_caller_starts_on_the_longest_path)
 {
+    test_need_threads();
     scene stage = scene_of(2);
     thread_count head = {.home = pthread_self()};
     atomic_int arrivals = 0;
@@ -137,6 +140,7 @@ static void meet_and_linger_on_a_worker(keel_ctx *ctx)
 
 TEST(a_main_thread_system_wakes_the_sleeping_caller)
 {
+    test_need_threads();
     keel_pool *pool = pool_from((keel_pool_desc){.threads = 3, .spin_microseconds = KEEL_NO_SPIN});
     scene stage = scene_from(KEEL_DESC(keel_world_desc, .pool = pool, .force_sharing = true));
     thread_count calls = {.home = pthread_self()};
@@ -164,6 +168,7 @@ static void meet_rounding_upward(keel_ctx *ctx)
 
 TEST(systems_and_slices_round_as_the_caller_does)
 {
+    test_need_rounding_modes();
     scene stage = scene_of(2);
     atomic_int arrivals = 0;
     keel_system_desc desc = {.user = &arrivals};

@@ -62,6 +62,13 @@ void test_need_fork(void)
         SKIP("this platform has no fork");
 }
 
+void test_need_rounding_modes(void)
+{
+#ifdef __wasm__
+    SKIP("WebAssembly always rounds to nearest");
+#endif
+}
+
 void test_sleep(long microseconds)
 {
 #ifdef _WIN32

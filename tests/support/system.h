@@ -37,6 +37,7 @@ void test_use_other_decimal_mark(void);
 /* Each skips the rest of the test where there is no such thing. */
 void test_need_threads(void);
 void test_need_fork(void);
+void test_need_rounding_modes(void);
 
 /* Ends the program after so many seconds, unless it is called again first. 0 turns it off. Each
  * test starts with one. WebAssembly has only the time limit that ./dev sets on the program. */

@@ -469,6 +469,7 @@ static void count_fresh(keel_ctx *ctx)
 
 TEST(an_earlier_writer_that_ends_later_hides_no_stamp_of_the_other)
 {
+    test_need_threads();
     keel_world *world = fixture_open(3);
     keel_storage_track(world, KEEL_TYPE(Apple), KEEL_TRACK_MODIFIED);
     fixture_spawn_apples(world, ALL_ROWS, entities);

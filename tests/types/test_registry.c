@@ -161,6 +161,7 @@ static void *race_for_type(void *result)
 
 TEST(a_hundred_threads_that_race_for_a_type_use_up_one_id)
 {
+    test_need_threads();
     pthread_t threads[100];
     const keel_type *results[COUNT_OF(threads)];
     uint32_t before = add((keel_type){.name = "BeforeRace"})->id;
@@ -209,6 +210,7 @@ static void *build_worlds(void *argument)
 
 TEST(two_threads_use_types_in_opposite_orders_in_their_own_worlds)
 {
+    test_need_threads();
     builder forwards = {false, 0};
     builder backwards = {true, 0};
     pthread_t thread;
