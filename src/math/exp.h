@@ -38,6 +38,19 @@ KEEL_INLINE_ double exp_joined(double x, double tail, int shift)
     return parts.scale + parts.scale * parts.excess;
 }
 
+/* exp(x + tail), where it may be subnormal. The last place of 1 + result/DBL_MIN is that of a
+ * subnormal result, which so is rounded only once. */
+KEEL_INLINE_ double exp_tiny(double x, double tail)
+{
+    exp_parts parts = exp_split(x, tail, 1 - DBL_MIN_EXP);
+    double small = parts.scale * parts.excess, scaled = parts.scale + small;
+    if (scaled < 1) {
+        keel_pair lead = ordered_sum(1, parts.scale);
+        scaled = (lead.high + (lead.low + small)) - 1;
+    }
+    return scaled * DBL_MIN;
+}
+
 /* exp(x + tail), for any x but NaN. */
 KEEL_INLINE_ double exp_of_sum(double x, double tail)
 {
@@ -45,7 +58,7 @@ KEEL_INLINE_ double exp_of_sum(double x, double tail)
         return exp_joined(x, tail, 0);
     if (fabs(x) > 750)
         return x > 0 ? INFINITY : 0;
-    return x > 0 ? exp_joined(x, tail, -512) * 0x1p512 : exp_joined(x, tail, 512) * 0x1p-512;
+    return x > 0 ? exp_joined(x, tail, -512) * 0x1p512 : exp_tiny(x, tail);
 }
 
 /* exp(x) to 38 bits, for |x| < EXP_ORDINARY. */

@@ -30,8 +30,12 @@ KEEL_INLINE_ keel_pair larger_plus(keel_pair large, keel_pair small)
 static keel_pair near_two(double t)
 {
     keel_pair factor = {t, 0};
-    double rest = t * polynomial(GAMMA_TERMS, sizeof GAMMA_TERMS / sizeof *GAMMA_TERMS, t);
-    keel_pair bend = ordered_sum(GAMMA_BEND.high, GAMMA_BEND.low + rest);
+    const double *c = GAMMA_TERMS;
+    double square = t * t, late = polynomial(c + 4, sizeof GAMMA_TERMS / sizeof *c - 4, t);
+    /* Near t = -1/2, each rounding of a sum with the first term would cost a sixteenth of an ulp.
+     */
+    keel_pair rest = ordered_sum(c[0], t * c[1] + square * ((c[2] + t * c[3]) + square * late));
+    keel_pair bend = larger_plus(GAMMA_BEND, (keel_pair){t * rest.high, t * rest.low});
     return pair_product(larger_plus(GAMMA_SLOPE, pair_product(bend, factor)), factor);
 }
 

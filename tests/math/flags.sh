@@ -25,6 +25,12 @@ bits_are_kept_with() {
         $launch ./bits
 }
 
+# The C library's functions that have one right result, such as sqrt and fmod, are allowed.
+library_calls_no_inexact_function() {
+    inexact='a?(sin|cos|tan)h?|sincos|atan2|exp(2|10|m1)?|log(2|10|1p)?|pow|cbrt|hypot|erfc?|[lt]gamma'
+    ! grep -E " _?($inexact)[fl]?(_r)?\$" imports
+}
+
 library_refuses() {
     ! $cc "$2" -E "$abs_srcdir/src/math/rounding.h" >/dev/null 2>refusal && grep -F -e "$1" refusal
 }
@@ -54,6 +60,11 @@ if command -v python3 >/dev/null; then
     check "the tables are what the script writes" tables_are_what_the_script_writes
 else
     skip "the tables are what the script writes: python3 is not installed"
+fi
+if nm -u "$keel" >imports 2>/dev/null && grep -q ' U ' imports; then
+    check "the library calls none of libm's inexact functions" library_calls_no_inexact_function
+else
+    skip "the library's calls of libm: nm cannot read this platform's objects"
 fi
 check "-ffast-math is refused" library_refuses "without -ffast-math" -ffast-math
 check "-ffinite-math-only is refused" library_refuses "without -ffast-math" -ffinite-math-only

@@ -7,11 +7,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The bounds that the manual states, in ulps. A subnormal double is rounded twice. */
+/* The bounds that the manual states, in ulps. */
 static const double double_bounds[FUNCTIONS] = {
     [EXP] = 0.52, [EXPM1] = 0.65, [LOG] = 0.55,   [LOG1P] = 0.53,    [POW] = 0.65,
     [SIN] = 0.52, [COS] = 0.52,   [ATAN2] = 0.52, [LOG_GAMMA] = 0.75};
-static const double FLOAT_BOUND = 0.51, SUBNORMAL_BOUND = 0.8;
+static const double FLOAT_BOUND = 0.51;
 
 static void compute_exactly(mpfr_t result, function f, arguments x)
 {
@@ -57,7 +57,7 @@ static void check_error(function f, bool single, arguments x, double worst[2])
 {
     bool subnormal;
     double error = error_of(f, single, x, &subnormal);
-    double bound = single ? FLOAT_BOUND : subnormal ? SUBNORMAL_BOUND : double_bounds[f];
+    double bound = single ? FLOAT_BOUND : double_bounds[f];
     if (error <= worst[subnormal])
         return;
     worst[subnormal] = error;
@@ -111,6 +111,8 @@ TEST(special_cases_and_the_edges_of_each_method_are_right)
                                    /* Where exp and log_gamma overflow, and where exp underflows. */
                                    0x1.62e42fefa39efp9, 0x1.754d9278b51a7p1014, 0x1.74910d52d3051p9,
                                    0x1.62e42ep6, 0x1.9fe368p6,
+                                   /* Where log_gamma's roundings add up. */
+                                   0x1.807c3f4d786d1p0,
                                    /* The double that is nearest to a multiple of pi/2. */
                                    0x1.6ac5b262ca1ffp849};
     const size_t special_count = sizeof specials / sizeof *specials;

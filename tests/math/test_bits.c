@@ -25,15 +25,15 @@ TEST(each_function_gives_the_same_bits_everywhere)
 {
     /* The hashes of the double and the float form. */
     static const uint64_t expected[FUNCTIONS][2] = {
-        [EXP] = {0x84fe02cbee168933, 0xc1b14a254e5ade4a},
+        [EXP] = {0xfb65785174587cd4, 0xc1b14a254e5ade4a},
         [EXPM1] = {0xb4eb22a160d285e8, 0xe5871966843af25c},
         [LOG] = {0x5ce2a4824aafedd7, 0x4723e224e4d5df18},
         [LOG1P] = {0xa05ebbfef7a17cfa, 0x07fd7142b0052aaa},
-        [POW] = {0x76df0acf101946c6, 0x32d1f863d42f35de},
+        [POW] = {0x2997e5dc6368d1d8, 0x32d1f863d42f35de},
         [SIN] = {0xc7cc735bc8497fc9, 0xf1dbec959cad83e5},
         [COS] = {0xb0376bb116cd34c0, 0x54ff6b8cfb7b330f},
         [ATAN2] = {0xcfc08c62aaa55615, 0xbee5fb2e1d71c65a},
-        [LOG_GAMMA] = {0x72010f044e653ecb, 0x6788575d3857db1d},
+        [LOG_GAMMA] = {0x7e3bba240bd676e4, 0x6788575d3857db1d},
     };
     for (function f = 0; f < FUNCTIONS; f++)
         for (int single = 0; single < 2; single++) {
@@ -144,7 +144,7 @@ TEST(each_distribution_gives_the_same_bits_everywhere)
         {"large_poisson", 0x8d1d9be36cd4a8a0},
         {"lognormal", 0x8089ef38b7fc1586},
         {"gamma", 0xf1bb01803e27b1d1},
-        {"beta", 0xce29f4977fb04653},
+        {"beta", 0x9f5776a16ec1f910},
         {"weibull", 0xc5b7fcac6336d7b4},
         {"binomial", 0xf51a6795aaf416a7},
         {"geometric", 0xfbf7c9d698075c6e},
