@@ -1,204 +1,25 @@
-/* Ensembles over ranks. Each thread of each pool is a lane, which asks for a run whenever it is
- * free, and rank 0 deals the numbers in order. So when a run fails, all earlier ones will end.
- *
- * The calling thread only carries the questions, so that no rank waits for another's run to end. A
- * thread of our own takes its place in the pool. */
-#include "addons/mpi/rows.h"
+/* Ensembles over ranks. Rank 0 deals the runs in order to the lanes that ask, so when a run fails,
+ * all earlier ones will end. It also takes in the runs' rows, and writes the tables. */
+#include "addons/mpi/crew.h"
 #include "addons/mpi/sync.h"
 #include "addons/mpi/transfer.h"
 
 #include <keel/jobs.h>
-#include <pthread.h>
-#include <signal.h>
 #include <string.h>
-#include <time.h>
 
-#define NO_RUN UINT64_MAX
-#define NOT_YET (UINT64_MAX - 1) /* Too many rows wait on rank 0. */
-
-enum {
-    /* How often rank 0 looks for questions. Waiting inside MPI would take a core from the runs. */
-    POLL_NANOSECONDS = 500000,
-    NANOSECONDS = 1000000000
-};
-
-/* What a lane says as it asks, or a rank once all its lanes have ended. */
-typedef enum report {
-    REPORT_NONE,
-    REPORT_READY,
-    REPORT_WAITED,
-    REPORT_SUCCEEDED,
-    REPORT_FAILED,
-    REPORT_LEAVING
-} report;
-
-typedef struct question {
-    report report;
-    uint64_t run;     /* That has ended. */
-    keel_buffer rows; /* Of that run. They belong to whoever hears the question. */
-} question;
-
-typedef struct crew {
-    keel_mpi *mpi;
-    keel_ensemble_desc desc;
-    keel_ensemble *ensemble;
-    keel_ensemble_facts facts;
-    unsigned char *results;
-    pthread_t stand_in;
-
-    /* Rank 0's calling thread alone. */
-    size_t lanes, dealt, finished;
-    bool closed;
-    keel_row_queue queue;
-
-    pthread_mutex_t turn; /* Held by the lane that is asking. */
-    pthread_mutex_t lock; /* Guards the rest. */
-    pthread_cond_t changed;
-    question asked;
-    uint64_t answer;
-    uint64_t failed_run; /* This rank's lowest, or the number of runs. */
-    keel_failure failure;
-} crew;
-
-static void doze(void)
-{
-    nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL);
-}
-
-static void note_failure(crew *all, uint64_t run, keel_status status)
-{
-    pthread_mutex_lock(&all->lock);
-    if (run < all->failed_run) {
-        all->failed_run = run;
-        keel_failure_save(&all->failure, status);
-    }
-    pthread_mutex_unlock(&all->lock);
-}
-
-/* ---- The lanes ---- */
-
-static uint64_t ask(crew *all, question asked)
-{
-    pthread_mutex_lock(&all->turn);
-    pthread_mutex_lock(&all->lock);
-    all->asked = asked;
-    pthread_cond_broadcast(&all->changed);
-    while (all->asked.report != REPORT_NONE)
-        pthread_cond_wait(&all->changed, &all->lock);
-    uint64_t run = all->answer;
-    pthread_mutex_unlock(&all->lock);
-    pthread_mutex_unlock(&all->turn);
-    return run;
-}
-
-typedef struct row_sink {
-    const keel_allocator *allocator;
-    keel_buffer rows;
-} row_sink;
-
-static keel_status keep_rows(void *user, const void *bytes, size_t size)
-{
-    row_sink *sink = user;
-    return keel_buffer_append(&sink->rows, sink->allocator, bytes, size);
-}
-
-static question do_run(crew *all, uint64_t run)
-{
-    size_t size = all->desc.result_size;
-    row_sink sink = {.allocator = &all->mpi->allocator};
-    keel_status status = keel_ensemble_run_one(
-        all->ensemble, (size_t)run, size ? all->results + run * size : NULL, keep_rows, &sink);
-    if (status == KEEL_OK)
-        return (question){REPORT_SUCCEEDED, run, sink.rows};
-    note_failure(all, run, status);
-    keel_buffer_release(&sink.rows, sink.allocator);
-    return (question){.report = REPORT_FAILED};
-}
-
-/* A lane that must wait asks again, as holding its turn would keep its rank's others from
- * reporting. */
-static void run_lane(void *user, size_t begin, size_t end, unsigned worker)
-{
-    (void)begin, (void)end, (void)worker;
-    crew *all = user;
-    for (uint64_t run = ask(all, (question){.report = REPORT_READY}); run != NO_RUN;) {
-        if (run == NOT_YET)
-            doze();
-        run = ask(all, run == NOT_YET ? (question){.report = REPORT_WAITED} : do_run(all, run));
-    }
-}
-
-static void *run_lanes(void *user)
-{
-    crew *all = user;
-    keel_status status =
-        keel_pool_for(all->facts.pool, keel_pool_threads(all->facts.pool), 1, run_lane, all);
-    if (status != KEEL_OK)
-        note_failure(all, 0, status);
-    ask(all, (question){.report = REPORT_LEAVING});
-    return NULL;
-}
-
-/* ---- The calling thread ---- */
-
-typedef enum patience {
-    HEAR_AT_ONCE,
-    HEAR_BRIEFLY,
-    HEAR_WAITING
-} patience;
-
-/* A lane's question. Unless it waits, that may be REPORT_NONE. */
-static question hear(crew *all, patience how)
-{
-    pthread_mutex_lock(&all->lock);
-    if (how == HEAR_BRIEFLY && all->asked.report == REPORT_NONE) {
-        struct timespec until;
-        clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_nsec += POLL_NANOSECONDS;
-        until.tv_sec += until.tv_nsec / NANOSECONDS;
-        until.tv_nsec %= NANOSECONDS;
-        pthread_cond_timedwait(&all->changed, &all->lock, &until);
-    }
-    while (how == HEAR_WAITING && all->asked.report == REPORT_NONE)
-        pthread_cond_wait(&all->changed, &all->lock);
-    question asked = all->asked;
-    all->asked.rows = (keel_buffer){0};
-    pthread_mutex_unlock(&all->lock);
-    return asked;
-}
-
-static void answer(crew *all, uint64_t run)
-{
-    pthread_mutex_lock(&all->lock);
-    all->answer = run;
-    all->asked.report = REPORT_NONE;
-    pthread_cond_broadcast(&all->changed);
-    pthread_mutex_unlock(&all->lock);
-}
-
-/* Refuses all further questions, until the lanes have ended. */
-static void dismiss(crew *all)
-{
-    for (question asked = {REPORT_NONE}; asked.report != REPORT_LEAVING; answer(all, NO_RUN)) {
-        asked = hear(all, HEAR_WAITING);
-        keel_buffer_release(&asked.rows, &all->mpi->allocator);
-    }
-    pthread_join(all->stand_in, NULL);
-}
-
-static void close_at(crew *all, uint64_t run, keel_status status)
+static void close_at(keel_crew *all, uint64_t run, keel_status status)
 {
     all->closed = true;
-    note_failure(all, run, status);
+    keel_crew_note_failure(all, run, status);
 }
 
-static void end_run(crew *all, question *asked)
+static void end_run(keel_crew *all, keel_crew_question *asked)
 {
-    all->closed |= asked->report == REPORT_FAILED;
-    keel_status status = asked->rows.size
-                             ? keel_row_queue_deliver(&all->queue, &all->mpi->allocator,
-                                                      all->ensemble, (size_t)asked->run, &asked->rows)
-                             : KEEL_OK;
+    all->closed |= asked->report == KEEL_LANE_FAILED;
+    keel_status status =
+        asked->rows.size ? keel_row_queue_deliver(&all->queue, &all->mpi->allocator, all->ensemble,
+                                                  (size_t)asked->run, &asked->rows)
+                         : KEEL_OK;
     if (status != KEEL_OK)
         close_at(all, all->queue.written, status);
     size_t runs = all->facts.count;
@@ -209,20 +30,20 @@ static void end_run(crew *all, question *asked)
                                 all->dealt, runs));
 }
 
-static uint64_t deal(crew *all, question *asked)
+static uint64_t deal(keel_crew *all, keel_crew_question *asked)
 {
-    all->lanes += asked->report == REPORT_READY;
-    if (asked->report == REPORT_SUCCEEDED || asked->report == REPORT_FAILED)
+    all->lanes += asked->report == KEEL_LANE_READY;
+    if (asked->report == KEEL_LANE_SUCCEEDED || asked->report == KEEL_LANE_FAILED)
         end_run(all, asked);
     if (all->closed || all->dealt == all->facts.count)
-        return NO_RUN;
+        return KEEL_NO_RUN;
     if (all->queue.waiting_bytes > KEEL_MAX_WAITING_ROWS && all->queue.waiting_runs > all->lanes)
-        return NOT_YET;
+        return KEEL_NOT_YET;
     if (!all->desc.table_count ||
         keel_row_queue_extend(&all->queue, &all->mpi->allocator) == KEEL_OK)
         return all->dealt++;
     close_at(all, all->dealt, KEEL_ERROR_MEMORY);
-    return NO_RUN;
+    return KEEL_NO_RUN;
 }
 
 /* A question travels as these words, which its rows follow. */
@@ -233,13 +54,14 @@ enum {
     WORDS
 };
 
-static keel_status answer_rank(crew *all, int rank, int *present)
+static keel_status answer_rank(keel_crew *all, int rank, int *present)
 {
     MPI_Comm communicator = all->mpi->communicator;
-    uint64_t words[WORDS], run = NO_RUN;
+    uint64_t words[WORDS], run = KEEL_NO_RUN;
     KEEL_TRY(keel_mpi_called(MPI_Recv(words, WORDS, MPI_UINT64_T, rank, KEEL_TAG_REPORT,
                                       communicator, MPI_STATUS_IGNORE)));
-    question asked = {.report = (report)words[WORD_REPORT], .run = words[WORD_RUN]};
+    keel_crew_question asked = {.report = (keel_crew_report)words[WORD_REPORT],
+                                .run = words[WORD_RUN]};
     if (words[WORD_SIZE]) {
         keel_status status = keel_mpi_receive_rows(all->mpi, rank, words[WORD_SIZE], &asked.rows);
         if (status != KEEL_OK) {
@@ -249,7 +71,7 @@ static keel_status answer_rank(crew *all, int rank, int *present)
         if (!asked.rows.size)
             close_at(all, asked.run, KEEL_ERROR_MEMORY);
     }
-    if (asked.report == REPORT_LEAVING)
+    if (asked.report == KEEL_LANE_LEAVING)
         --*present;
     else
         run = deal(all, &asked);
@@ -258,7 +80,7 @@ static keel_status answer_rank(crew *all, int rank, int *present)
 
 /* Answers the questions that have come from other ranks, and counts those that leave. It takes no
  * more than there are ranks, so that lanes that keep asking cannot shut rank 0's own out. */
-static keel_status deal_to_others(crew *all, int *present, bool *is_idle)
+static keel_status deal_to_others(keel_crew *all, int *present, bool *is_idle)
 {
     /* A probe that finds nothing may be the one that takes a message in, so it takes two misses. */
     int misses = 0;
@@ -275,23 +97,25 @@ static keel_status deal_to_others(crew *all, int *present, bool *is_idle)
     return KEEL_OK;
 }
 
-/* This and relay() return with the lanes' REPORT_LEAVING still to be answered. */
-static keel_status deal_to_all(crew *all)
+/* This and relay() return with the lanes' KEEL_LANE_LEAVING still to be answered. */
+static keel_status deal_to_all(keel_crew *all)
 {
     for (int present = all->mpi->ranks - 1;;) {
         bool is_idle = true;
         KEEL_TRY(deal_to_others(all, &present, &is_idle));
-        question asked = hear(all, !present ? HEAR_WAITING : is_idle ? HEAR_BRIEFLY : HEAR_AT_ONCE);
-        if (asked.report == REPORT_LEAVING && !present)
+        keel_crew_question asked = keel_crew_hear(all, !present  ? KEEL_HEAR_WAITING
+                                                       : is_idle ? KEEL_HEAR_BRIEFLY
+                                                                 : KEEL_HEAR_AT_ONCE);
+        if (asked.report == KEEL_LANE_LEAVING && !present)
             return KEEL_OK;
-        if (asked.report == REPORT_LEAVING && is_idle)
-            doze();
-        else if (asked.report != REPORT_LEAVING && asked.report != REPORT_NONE)
-            answer(all, deal(all, &asked));
+        if (asked.report == KEEL_LANE_LEAVING && is_idle)
+            keel_crew_doze();
+        else if (asked.report != KEEL_LANE_LEAVING && asked.report != KEEL_LANE_NONE)
+            keel_crew_answer(all, deal(all, &asked));
     }
 }
 
-static keel_status forward(keel_mpi *mpi, const question *asked, uint64_t *run)
+static keel_status forward(keel_mpi *mpi, const keel_crew_question *asked, uint64_t *run)
 {
     const uint64_t words[WORDS] = {asked->report, asked->run, asked->rows.size};
     KEEL_TRY(keel_mpi_called(
@@ -301,20 +125,20 @@ static keel_status forward(keel_mpi *mpi, const question *asked, uint64_t *run)
         MPI_Recv(run, 1, MPI_UINT64_T, 0, KEEL_TAG_RUN, mpi->communicator, MPI_STATUS_IGNORE));
 }
 
-static keel_status relay(crew *all)
+static keel_status relay(keel_crew *all)
 {
     for (;;) {
-        question asked = hear(all, HEAR_WAITING);
-        uint64_t run = NO_RUN;
+        keel_crew_question asked = keel_crew_hear(all, KEEL_HEAR_WAITING);
+        uint64_t run = KEEL_NO_RUN;
         keel_status status = forward(all->mpi, &asked, &run);
         keel_buffer_release(&asked.rows, &all->mpi->allocator);
-        if (status != KEEL_OK || asked.report == REPORT_LEAVING)
+        if (status != KEEL_OK || asked.report == KEEL_LANE_LEAVING)
             return status;
-        answer(all, run);
+        keel_crew_answer(all, run);
     }
 }
 
-static keel_status open_ensemble(crew *all, const keel_ensemble_desc *desc)
+static keel_status open_ensemble(keel_crew *all, const keel_ensemble_desc *desc)
 {
     all->ensemble = keel_ensemble_open(desc, &all->facts);
     if (!all->ensemble)
@@ -330,46 +154,25 @@ static keel_status open_ensemble(crew *all, const keel_ensemble_desc *desc)
     return KEEL_OK;
 }
 
-static void clear_results(const crew *all, size_t first)
+static void clear_results(const keel_crew *all, size_t first)
 {
     size_t size = all->desc.result_size;
     if (size && first < all->facts.count)
         memset(all->results + first * size, 0, (all->facts.count - first) * size);
 }
 
-/* The stand-in does runs as a worker does, so it gets a worker's stack and signal mask. It inherits
- * the mask, and so is never open to the host's signals. */
-static bool start_stand_in(crew *all)
-{
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0)
-        return false;
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
-        sigdelset(&blocked, faults[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    bool started =
-        pthread_attr_setstacksize(&attributes, keel_pool_stack_size(all->facts.pool)) == 0 &&
-        pthread_create(&all->stand_in, &attributes, run_lanes, all) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return started;
-}
-
-static keel_status start(crew *all, const keel_ensemble_desc *desc)
+static keel_status start(keel_crew *all, const keel_ensemble_desc *desc)
 {
     KEEL_TRY(open_ensemble(all, desc));
     clear_results(all, 0);
     KEEL_TRY(keel_pool_start(all->facts.pool));
-    if (!start_stand_in(all))
+    if (!keel_crew_start(all))
         return keel_error_set(KEEL_ERROR_THREAD, "cannot start a thread for the ensemble");
     return KEEL_OK;
 }
 
 /* Each result is zeros on all ranks but the one that made it. */
-static keel_status gather(crew *all, const keel_place *place)
+static keel_status gather(keel_crew *all, const keel_place *place)
 {
     keel_mpi *mpi = all->mpi;
     int64_t whole = (int64_t)all->failed_run;
@@ -382,7 +185,7 @@ static keel_status gather(crew *all, const keel_place *place)
 }
 
 /* No table is replaced unless the ranks agree. */
-static keel_status agree(crew *all, const keel_place *place, keel_status started)
+static keel_status agree(keel_crew *all, const keel_place *place, keel_status started)
 {
     KEEL_TRY(keel_mpi_sync(all->mpi, place, started));
     keel_place study = keel_place_named("the ensemble", NULL);
@@ -397,7 +200,7 @@ static keel_status agree(crew *all, const keel_place *place, keel_status started
                          all->mpi->rank == 0 ? keel_ensemble_open_tables(all->ensemble) : KEEL_OK);
 }
 
-static keel_status run_all(crew *all, const keel_ensemble_desc *desc)
+static keel_status run_all(keel_crew *all, const keel_ensemble_desc *desc)
 {
     keel_status started = start(all, desc);
     keel_place place = keel_place_named("keel_mpi_ensemble_run()", NULL);
@@ -410,7 +213,7 @@ static keel_status run_all(crew *all, const keel_ensemble_desc *desc)
     keel_failure failure;
     keel_failure_save(&failure, status);
     if (started == KEEL_OK)
-        dismiss(all);
+        keel_crew_dismiss(all);
     keel_row_queue_release(&all->queue, &all->mpi->allocator);
     keel_status closed = keel_ensemble_close(all->ensemble);
     if (all->failure.status == KEEL_OK)
@@ -421,11 +224,11 @@ static keel_status run_all(crew *all, const keel_ensemble_desc *desc)
 keel_status keel_mpi_ensemble_run(keel_mpi *mpi, const keel_ensemble_desc *desc, void *results)
 {
     KEEL_TRY(keel_mpi_check_idle(mpi, "run an ensemble"));
-    crew all = {.mpi = mpi,
-                .results = results,
-                .turn = PTHREAD_MUTEX_INITIALIZER,
-                .lock = PTHREAD_MUTEX_INITIALIZER,
-                .changed = PTHREAD_COND_INITIALIZER};
+    keel_crew all = {.mpi = mpi,
+                     .results = results,
+                     .turn = PTHREAD_MUTEX_INITIALIZER,
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .changed = PTHREAD_COND_INITIALIZER};
     mpi->activity = KEEL_ACTIVITY_OTHER;
     keel_status status = run_all(&all, desc);
     mpi->activity = KEEL_ACTIVITY_NONE;

@@ -6,6 +6,7 @@ endif
 
 libkeel_mpi_la_SOURCES = \
     addons/mpi/buffer.c addons/mpi/buffer.h \
+    addons/mpi/crew.c addons/mpi/crew.h \
     addons/mpi/ensemble.c \
     addons/mpi/exchange.c addons/mpi/exchange.h \
     addons/mpi/ghosts.c \

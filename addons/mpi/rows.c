@@ -48,8 +48,8 @@ void keel_row_queue_release(keel_row_queue *queue, const keel_allocator *allocat
 keel_status keel_mpi_send_rows(keel_mpi *mpi, const keel_buffer *rows)
 {
     int has_room;
-    KEEL_TRY(keel_mpi_called(MPI_Recv(&has_room, 1, MPI_INT, 0, KEEL_TAG_ROWS, mpi->communicator,
-                                      MPI_STATUS_IGNORE)));
+    KEEL_TRY(keel_mpi_called(
+        MPI_Recv(&has_room, 1, MPI_INT, 0, KEEL_TAG_ROWS, mpi->communicator, MPI_STATUS_IGNORE)));
     for (keel_parcel rest = {rows->bytes, rows->size}; has_room && rest.size;) {
         keel_parcel piece = keel_mpi_cut_piece(mpi, &rest);
         KEEL_TRY(keel_mpi_called(

@@ -6,6 +6,7 @@ tests_faults_check_SOURCES = \
     tests/faults/calls_reflect.c \
     tests/faults/calls_scheduler.c \
     tests/faults/calls_simulation.c \
+    tests/faults/calls_study.c \
     tests/faults/calls_world.c \
     tests/faults/misuse.c tests/faults/misuse.h \
     tests/faults/story.h tests/faults/story_game.c \
