@@ -11,7 +11,13 @@
 
 void keel_futex_wait(const uint32_t *word, uint32_t expected, const struct timespec *deadline)
 {
-    syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected, deadline, NULL,
+    /* A 32-bit C library may have a wider time_t than this call takes. */
+    __kernel_long_t end[2] = {0};
+    if (deadline) {
+        end[0] = (__kernel_long_t)deadline->tv_sec;
+        end[1] = deadline->tv_nsec;
+    }
+    syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected, deadline ? end : NULL, NULL,
             FUTEX_BITSET_MATCH_ANY);
 }
 
