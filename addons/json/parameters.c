@@ -1,5 +1,6 @@
 /* Turning a parameter file into settings. Each scalar that is given once is a setting of its own,
- * so that a refusal can tell the file's values from the defaults. */
+ * so that a refusal can tell the file's values from the defaults. Settings are in the order of the
+ * declarations, as that of an object's keys is not to matter. */
 #include "addons/json/buffer.h"
 #include "addons/json/reader.h"
 
@@ -97,12 +98,17 @@ static keel_status read_members(parameter_reader *job, const part *at)
     if (!json_is_object(at->json))
         return keel_json_refuse_kind(&at->place, at->json, "an object");
     part member = *at;
-    for (void *i = json_object_iter(at->json); i; i = json_object_iter_next(at->json, i)) {
-        const char *key = json_object_iter_key(i);
-        KEEL_JSON_TRY(keel_json_blame(&at->place, keel_path_member(&at->path, key, &member.path)));
+    for (void *i = json_object_iter(at->json); i; i = json_object_iter_next(at->json, i))
+        KEEL_JSON_TRY(keel_json_blame(
+            &at->place, keel_path_member(&at->path, json_object_iter_key(i), &member.path)));
+    for (size_t i = 0; i < at->path.count; i++) {
+        KEEL_JSON_TRY(keel_path_child(&at->path, i, &member.path));
+        const char *key = member.path.name;
+        member.json = json_object_get(at->json, key);
+        if (!member.json)
+            continue;
         size_t length = strlen(at->text);
         (void)snprintf(member.text + length, PATH_SIZE - length, "%s%s", length ? "." : "", key);
-        member.json = json_object_iter_value(i);
         member.place = (keel_json_place){&at->place, key, 0};
         KEEL_JSON_TRY(read_part(job, &member));
     }
@@ -141,16 +147,16 @@ static keel_status read_part(parameter_reader *job, const part *at)
     return at->is_swept ? KEEL_OK : add_setting(job, at, at->value, 1);
 }
 
-static keel_status find_unique(const keel_parameters_desc *desc, const char *name, keel_path *whole)
+static keel_status check_name(const keel_parameters_desc *desc, const char *name)
 {
     const char *nearest = NULL;
     for (size_t i = 0; i < desc->default_count; i++) {
-        KEEL_JSON_TRY(keel_path_find(desc->defaults[i].type, "", whole));
-        if (strcmp(whole->type->name, name) == 0)
+        keel_path whole, member;
+        KEEL_JSON_TRY(keel_path_find(desc->defaults[i].type, "", &whole));
+        if (strcmp(whole.type->name, name) == 0)
             return KEEL_OK;
-        keel_path member;
-        if (keel_path_member(whole, name, &member) == KEEL_OK)
-            nearest = nearest ? nearest : whole->type->name;
+        if (!nearest && keel_path_member(&whole, name, &member) == KEEL_OK)
+            nearest = whole.type->name;
     }
     if (nearest)
         return KEEL_JSON_REFUSE(NULL, "'%s' is a field of %s: write {\"%s\": {\"%s\": ...}}", name,
@@ -167,10 +173,16 @@ static keel_status read_uniques(parameter_reader *job, const keel_parameters_des
         return keel_json_refuse_kind(NULL, document, "an object");
     for (size_t i = 0; desc->settings && i < desc->setting_count; i++)
         keel_json_put_bytes(&job->settings, &desc->settings[i], sizeof *desc->settings);
-    for (void *i = json_object_iter(document); i; i = json_object_iter_next(document, i)) {
-        part whole = {.json = json_object_iter_value(i), .place.key = json_object_iter_key(i)};
-        KEEL_JSON_TRY(find_unique(desc, whole.place.key, &whole.path));
+    for (void *i = json_object_iter(document); i; i = json_object_iter_next(document, i))
+        KEEL_JSON_TRY(check_name(desc, json_object_iter_key(i)));
+    for (size_t i = 0; i < desc->default_count; i++) {
+        part whole = {.json = NULL};
+        KEEL_JSON_TRY(keel_path_find(desc->defaults[i].type, "", &whole.path));
         const keel_type *type = whole.path.type;
+        whole.place.key = type->name;
+        whole.json = json_object_get(document, type->name);
+        if (!whole.json)
+            continue;
         whole.value = keel_json_allocate(job->reader, type->size, type->align);
         if (!whole.value)
             return KEEL_JSON_NO_MEMORY;

@@ -2,7 +2,7 @@
 #include "study/tables.h"
 
 #include "base/map.h"
-#include "csv/write.h"
+#include "csv/periodic.h"
 #include "study/parameters.h"
 #include "types/path.h"
 
@@ -24,7 +24,7 @@ keel_status keel_tables_describe(keel_tables *tables, const keel_allocator *allo
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "table_count is %zu, but tables is null",
                          desc->table_count);
     for (size_t i = 0; i < desc->table_count; i++) {
-        keel_table table = {.writer = NULL};
+        keel_merged_table table = {.writer = NULL};
         keel_status status = keel_csv_writer_read_desc(&table.form, desc->tables[i]);
         if (status != KEEL_OK)
             return keel_error_set(status, "table %zu: %s", i, keel_error_message());
@@ -61,7 +61,7 @@ uint64_t keel_tables_hash(const keel_tables *tables)
 keel_status keel_tables_open(keel_tables *tables)
 {
     for (size_t i = 0; i < tables->list.count; i++) {
-        keel_table *table = &tables->list.items[i];
+        keel_merged_table *table = &tables->list.items[i];
         if (!table->writer)
             table->writer = keel_csv_writer_open(&table->form);
         if (!table->writer)
@@ -70,7 +70,7 @@ keel_status keel_tables_open(keel_tables *tables)
     return KEEL_OK;
 }
 
-static keel_status refuse_header(const keel_table *table, size_t number, const unsigned char *header,
+static keel_status refuse_header(const keel_merged_table *table, size_t number, const unsigned char *header,
                                  size_t size)
 {
     enum {
@@ -94,7 +94,7 @@ static keel_status prepare(keel_tables *tables, const unsigned char *rows, size_
                            sheet *sheets, const unsigned char **texts)
 {
     for (size_t i = 0; i < tables->list.count; i++) {
-        keel_table *table = &tables->list.items[i];
+        keel_merged_table *table = &tables->list.items[i];
         if (!table->writer)
             return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "call keel_ensemble_open_tables() first");
         if (!rows || size < sizeof *sheets)
@@ -124,7 +124,7 @@ keel_status keel_tables_append(keel_tables *tables, const void *rows, size_t siz
     const unsigned char *texts[KEEL_MAX_TABLES] = {0};
     KEEL_TRY(prepare(tables, rows, size, sheets, texts));
     for (size_t i = 0; i < tables->list.count; i++) {
-        keel_table *table = &tables->list.items[i];
+        keel_merged_table *table = &tables->list.items[i];
         if (!sheets[i].size)
             continue;
         size_t written = table->header.count;
@@ -140,7 +140,7 @@ keel_status keel_tables_close(keel_tables *tables)
 {
     keel_error first = {KEEL_OK};
     for (size_t i = 0; i < tables->list.count; i++) {
-        keel_table *table = &tables->list.items[i];
+        keel_merged_table *table = &tables->list.items[i];
         if (keel_csv_writer_close(table->writer) != KEEL_OK && first.status == KEEL_OK)
             keel_error_save(&first);
         KEEL_ARRAY_RELEASE(&tables->allocator, &table->header);
@@ -211,8 +211,10 @@ static keel_status pass_on(const void *bytes, size_t size, keel_write_fn write, 
 
 keel_status keel_run_tables_send(const keel_run_tables *run, keel_write_fn write, void *user)
 {
-    for (size_t i = 0; i < run->count; i++)
+    for (size_t i = 0; i < run->count; i++) {
+        KEEL_TRY(keel_periodic_tables_end(run->writers[i]));
         KEEL_TRY(keel_csv_writer_flush(run->writers[i]));
+    }
     for (size_t i = 0; i < run->count; i++) {
         const keel_csv_writer *writer = run->writers[i];
         KEEL_TRY(pass_on(&(sheet){writer->header_size, writer->text.count}, sizeof(sheet), write, user));
@@ -221,8 +223,17 @@ keel_status keel_run_tables_send(const keel_run_tables *run, keel_write_fn write
     return KEEL_OK;
 }
 
+/* A failed run may leave a writer with the periodic tallies of a world that it made itself. */
 void keel_run_tables_close(keel_run_tables *run)
 {
-    while (run->count)
-        keel_csv_writer_release(run->writers[--run->count]);
+    keel_error reason;
+    while (run->count) {
+        keel_csv_writer *writer = run->writers[--run->count];
+        if (writer->periodic) {
+            keel_error_save(&reason);
+            (void)keel_periodic_tables_end(writer);
+            keel_error_raise(&reason);
+        }
+        keel_csv_writer_release(writer);
+    }
 }

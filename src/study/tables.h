@@ -7,16 +7,16 @@
 
 #include <keel/ensemble.h>
 
-typedef struct keel_table {
+typedef struct keel_merged_table {
     keel_csv_writer_desc form; /* Checked, with no zero left to mean a default. */
     keel_csv_writer *writer;   /* Null until it is opened. */
     keel_bytes header;         /* Empty until a run has written to it. */
-} keel_table;
+} keel_merged_table;
 
 /* Zeros make none. */
 typedef struct keel_tables {
     keel_allocator allocator;
-    KEEL_ARRAY(keel_table) list;
+    KEEL_ARRAY(keel_merged_table) list;
 } keel_tables;
 
 /* Checks and copies the descriptors of the tables, and touches no file. */

@@ -9,6 +9,8 @@
 typedef int32_t Age, Alarm;
 KEEL_COMPONENT(Age);
 KEEL_EVENT(Alarm);
+typedef int32_t Dose;
+KEEL_UNIQUE(Dose);
 KEEL_LINK_TAG(0, Knows);
 KEEL_LINK_TAG(KEEL_LINK_TARGET_DIES, Owns);
 KEEL_KIND(Person, KEEL_REQUIRED(Age));
@@ -542,6 +544,31 @@ static void sweep_csv_rows(void)
     end("use");
 }
 
+static keel_status write_dose(void *user, const keel_ensemble_member *member)
+{
+    (void)user;
+    return KEEL_CSV_ROW(member->tables[0], KEEL_VALUE(Age, *KEEL_GET_UNIQUE(member->world, Dose)));
+}
+
+static void sweep_scenarios(void)
+{
+    static Dose doses[MANY];
+    EACH(i) doses[i] = (Dose)i;
+    keel_parameters *parameters = keel_parameters_create(KEEL_DESC(
+        keel_parameters_desc, .defaults = &KEEL_VALUE(Dose), .default_count = 1,
+        .settings = &(keel_setting){KEEL_TYPE(Dose), .count = count, .values = doses},
+        .setting_count = 1, .checks = &KEEL_BETWEEN(Dose, 0, MANY), .check_count = 1,
+        .allocator = &memory.allocator));
+    NEED(parameters);
+    end("make");
+    const keel_csv_writer_desc *table = KEEL_DESC(keel_csv_writer_desc, .path = "rows.csv");
+    TRY(keel_ensemble_run(KEEL_DESC(keel_ensemble_desc, .runs = 1, .run = write_dose, .start = world,
+                                    .parameters = parameters, .tables = &table, .table_count = 1),
+                          NULL));
+    end("use");
+    keel_parameters_destroy(parameters);
+}
+
 static void measure(const char *name, void (*sweep)(void))
 {
     kind_name = name;
@@ -593,5 +620,6 @@ int main(void)
     measure("moving-points", sweep_moving_points);
     measure("archetypes", sweep_archetypes);
     measure("csv-rows", sweep_csv_rows);
+    measure("scenarios", sweep_scenarios);
     return EXIT_SUCCESS;
 }

@@ -1,5 +1,7 @@
-/* Any text is refused with no trace, or gives a world that is written, read and written alike. */
+/* Any text is refused with no trace, or gives a world that is written, read and written alike.
+ * It is also read as parameters, all of whose scenarios must then be in range. */
 #include "tests/json/game.h"
+#include "tests/loop/disease.h"
 
 #include <stdio.h>
 
@@ -13,8 +15,24 @@ static void require(bool condition, const char *what)
     }
 }
 
+static void read_parameters(const uint8_t *data, size_t size)
+{
+    keel_parameters *parameters = keel_json_read_parameters(
+        DISEASE_DESC(), &(keel_json_read_desc){.bytes = data, .size = size});
+    keel_status status = keel_error_status();
+    require(parameters || status == KEEL_ERROR_FORMAT || status == KEEL_ERROR_LIMIT, "the status");
+    for (size_t i = 0; parameters && i < keel_parameters_count(parameters); i += 1 + i / 16) {
+        Disease disease;
+        require(keel_parameters_get(parameters, i, KEEL_TYPE(Disease), &disease) == KEEL_OK &&
+                    disease.rate >= 0 && disease.by_age[2] <= 5,
+                described(parameters, i).text);
+    }
+    keel_parameters_destroy(parameters);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    read_parameters(data, size);
     keel_world *world = game_create(NULL);
     keel_entity old = KEEL_PREFAB(world, "old", KEEL_VALUE(Health, 1));
     KEEL_SET_LINK(world, old, KEEL_PREFAB_PART(world, old, "part"), Owns);

@@ -26,8 +26,8 @@ TEST(a_list_one_level_deeper_than_a_value_is_swept)
         {"{}", 1, ""},
         {"{'Disease': {'rate': [1], 'by_age': [1, 2, 3]}}", 1, ""},
         {"{'Headcount': [1, 2, 3], 'Disease': {'rate': [0.5, 'Infinity']}}", 6,
-         "Headcount=1 Disease.rate=inf"},
-        {"{'Disease': {'closed': ['HOME', 'WORK'], 'masks': [true, false]}}", 4,
+         "Disease.rate=0.5 Headcount=2"},
+        {"{'Disease': {'masks': [true, false], 'closed': ['HOME', 'WORK']}}", 4,
          "Disease.closed=HOME Disease.masks=false"},
         {"{'Disease': {'strain': ['a', 'b']}}", 2, "Disease.strain=\"b\""},
         {"{'Disease': {'by_age': [[1, 2, 3], [1, 4, 3]]}}", 2, "Disease.by_age[1]=4"},
@@ -78,7 +78,7 @@ TEST(a_bad_parameter_file_is_refused_with_the_place)
     CHECK_NULL_FAILS(read_with(DISEASE_DESC(), "{'Headcount': " TEN ", 'Disease': {'rate': " TEN
                                                ", 'share': " TEN ", 'days': " TEN
                                                ", 'closed': " TEN ", 'by_age': [1, " TEN ", " TEN "]}}"),
-                     KEEL_ERROR_LIMIT, "Disease.by_age[2]: with these 10 values there are over");
+                     KEEL_ERROR_LIMIT, "Headcount: with these 10 values there are over");
 }
 
 TEST(a_file_goes_on_top_of_the_programs_defaults_and_settings)

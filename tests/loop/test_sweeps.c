@@ -357,6 +357,42 @@ TEST(each_run_starts_as_a_clone_of_the_start_with_its_own_parameters)
     keel_world_destroy(start);
 }
 
+/* Odd runs report on a world that outlives them, and the last fails. */
+static keel_status report_stages(void *user, const keel_ensemble_member *member)
+{
+    keel_world **others = user;
+    keel_world *world = member->number % 2 ? others[member->number / 2] : member->world;
+    keel_timer_set_handler(world, KEEL_TYPE(Note), pass_stage, NULL);
+    keel_csv_write_tallies(member->tables[0], world, KEEL_DESC(keel_csv_tallies_desc, .period = 1.5));
+    keel_driver_run_until(world, NULL, 2.5);
+    return member->number == 3 ? keel_error_set(KEEL_ERROR_IO, "lost") : KEEL_OK;
+}
+
+TEST(tallies_on_a_period_go_to_a_runs_table_to_its_end)
+{
+    atomic_int tokens;
+    keel_world *start = start_create(&tokens);
+    keel_world *others[] = {keel_world_clone(start, NULL), keel_world_clone(start, NULL)};
+    journal log = {.size = 0}, own = {.size = 0};
+    keel_csv_writer *writer =
+        keel_csv_writer_open(KEEL_DESC(keel_csv_writer_desc, .write = journal_write, .user = &own));
+    CHECK_OK(keel_csv_write_tallies(writer, start, KEEL_DESC(keel_csv_tallies_desc, .period = 1)));
+    const keel_csv_writer_desc *table =
+        KEEL_DESC(keel_csv_writer_desc, .write = journal_write, .user = &log);
+    CHECK_FAILS(keel_ensemble_run(KEEL_DESC(keel_ensemble_desc, .runs = 4, .run = report_stages,
+                                            .user = others, .start = start, .tables = &table,
+                                            .table_count = 1),
+                                  NULL),
+                KEEL_ERROR_IO, "run 3: lost");
+    CHECK_TEXT(log.text, "run,time,tally,Stage,count\n"
+                         "0,0,stages,1,1\n0,2.5,stages,1,1\n1,0,stages,1,1\n1,2.5,stages,1,1\n"
+                         "2,0,stages,1,1\n2,2.5,stages,1,1\n");
+    CHECK_OK(keel_csv_writer_close(writer));
+    CHECK_OK(keel_world_destroy(others[0]));
+    CHECK_OK(keel_world_destroy(others[1]));
+    CHECK_OK(keel_world_destroy(start));
+}
+
 static keel_status with_sweep(const keel_allocator *allocator)
 {
     static study all;
