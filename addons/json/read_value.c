@@ -132,7 +132,7 @@ static keel_status parse_number(const keel_path *path, const json_t *json,
 }
 
 keel_status keel_json_read_datum(keel_json_reader *reader, const keel_path *path, json_t *json,
-                              const keel_json_place *place, unsigned char *value)
+                                 const keel_json_place *place, unsigned char *value)
 {
     keel_datum datum = {.kind = KEEL_DATUM_ENTITY};
     switch (path->scalar) {
@@ -185,8 +185,9 @@ static keel_status read_node(keel_json_reader *reader, const keel_path *path, js
         return read_members(reader, path, json, place, value, false);
     /* An array of one scalar is described as that scalar. */
     if (path->kind == KEEL_PATH_DATUM)
-        return keel_json_read_datum(reader, path, json_array_size(json) == 1 ? json_array_get(json, 0) : json,
-                          place, value);
+        return keel_json_read_datum(reader, path,
+                                    json_array_size(json) == 1 ? json_array_get(json, 0) : json,
+                                    place, value);
     if (!json_is_array(json))
         return keel_json_refuse_kind(place, json, "a list");
     if (json_array_size(json) > path->count)

@@ -31,7 +31,7 @@ void *keel_json_value_room(keel_json_reader *reader, const keel_type *type)
 }
 
 keel_status keel_json_open_reader(keel_json_reader *reader, const keel_json_read_desc *desc,
-                               json_t **document)
+                                  json_t **document)
 {
     keel_json_read_desc *options = &reader->options;
     KEEL_JSON_TRY(keel_json_copy_desc(options, sizeof *options, desc));
@@ -96,7 +96,8 @@ keel_status keel_json_read_scene(keel_ctx *ctx, const keel_json_read_desc *desc)
     keel_json_reader reader = {.ctx = ctx};
     json_t *document = NULL;
     keel_status status = keel_json_open_reader(&reader, desc, &document);
-    return keel_json_close_reader(&reader, document, status ? status : read_scene(&reader, document));
+    return keel_json_close_reader(&reader, document,
+                                  status ? status : read_scene(&reader, document));
 }
 
 keel_entity keel_json_read_entity(keel_ctx *ctx, const keel_json_read_desc *desc)
@@ -144,5 +145,5 @@ keel_status keel_json_read_value(keel_ctx *ctx, const keel_type *type, void *val
     json_t *document = NULL;
     keel_status status = keel_json_open_reader(&reader, desc, &document);
     return keel_json_close_reader(&reader, document,
-                        status ? status : read_value(&reader, document, type, value));
+                                  status ? status : read_value(&reader, document, type, value));
 }

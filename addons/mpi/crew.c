@@ -124,7 +124,7 @@ void keel_crew_answer(keel_crew *all, uint64_t run)
 
 void keel_crew_dismiss(keel_crew *all)
 {
-    for (keel_crew_question asked = {KEEL_LANE_NONE}; asked.report != KEEL_LANE_LEAVING;
+    for (keel_crew_question asked = {.report = KEEL_LANE_NONE}; asked.report != KEEL_LANE_LEAVING;
          keel_crew_answer(all, KEEL_NO_RUN)) {
         asked = keel_crew_hear(all, KEEL_HEAR_WAITING);
         keel_buffer_release(&asked.rows, &all->mpi->allocator);

@@ -13,7 +13,7 @@
 
 KEEL_BEGIN_C_
 
-#define KEEL_MAX_SCENARIOS 1000000 /**< Combinations in one sweep. */
+#define KEEL_MAX_SCENARIOS 1000000    /**< Combinations in one sweep. */
 #define KEEL_MAX_SWEEP_SIZE (1 << 28) /**< Bytes in all of its lists of values. */
 
 /** The scenarios of a study, all of which have passed its checks. */

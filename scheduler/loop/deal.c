@@ -107,7 +107,8 @@ static void do_next_run(dealer *all)
     }
     void *result = desc->result_size ? all->results + place * desc->result_size : NULL;
     pthread_mutex_unlock(&all->lock);
-    keel_status status = keel_ensemble_run_one(all->ensemble, all->first + place, result, pack, own);
+    keel_status status =
+        keel_ensemble_run_one(all->ensemble, all->first + place, result, pack, own);
     pthread_mutex_lock(&all->lock);
     if (status != KEEL_OK)
         fail_from(all, place);

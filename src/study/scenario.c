@@ -91,9 +91,9 @@ static keel_status set_uniques(const keel_parameters *parameters, const unsigned
         KEEL_TRY(storage->count ? KEEL_OK : keel_rows_prepare_insert(storage, 0, NULL, 0));
     }
     for (size_t i = 0; i < parameters->uniques.count; i++)
-        KEEL_TRY(keel_component_set(
-            world, KEEL_NO_ENTITY,
-            (keel_value){&uniques[i].record->type, block + uniques[i].offset}));
+        KEEL_TRY(
+            keel_component_set(world, KEEL_NO_ENTITY,
+                               (keel_value){&uniques[i].record->type, block + uniques[i].offset}));
     return KEEL_OK;
 }
 

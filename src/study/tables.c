@@ -70,8 +70,8 @@ keel_status keel_tables_open(keel_tables *tables)
     return KEEL_OK;
 }
 
-static keel_status refuse_header(const keel_merged_table *table, size_t number, const unsigned char *header,
-                                 size_t size)
+static keel_status refuse_header(const keel_merged_table *table, size_t number,
+                                 const unsigned char *header, size_t size)
 {
     enum {
         SHOWN = 200
@@ -138,7 +138,7 @@ keel_status keel_tables_append(keel_tables *tables, const void *rows, size_t siz
 
 keel_status keel_tables_close(keel_tables *tables)
 {
-    keel_error first = {KEEL_OK};
+    keel_error first = {.status = KEEL_OK};
     for (size_t i = 0; i < tables->list.count; i++) {
         keel_merged_table *table = &tables->list.items[i];
         if (keel_csv_writer_close(table->writer) != KEEL_OK && first.status == KEEL_OK)
@@ -217,7 +217,8 @@ keel_status keel_run_tables_send(const keel_run_tables *run, keel_write_fn write
     }
     for (size_t i = 0; i < run->count; i++) {
         const keel_csv_writer *writer = run->writers[i];
-        KEEL_TRY(pass_on(&(sheet){writer->header_size, writer->text.count}, sizeof(sheet), write, user));
+        KEEL_TRY(
+            pass_on(&(sheet){writer->header_size, writer->text.count}, sizeof(sheet), write, user));
         KEEL_TRY(pass_on(writer->text.items, writer->text.count, write, user));
     }
     return KEEL_OK;

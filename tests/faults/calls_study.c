@@ -6,16 +6,16 @@ typedef double Delay;
 KEEL_UNIQUE(Dose);
 KEEL_UNIQUE(Delay);
 
-#define PARAMETERS_DESC                                                                           \
-    DESC(keel_parameters_desc,                                                                    \
+#define PARAMETERS_DESC                                                                            \
+    DESC(keel_parameters_desc,                                                                     \
          .defaults = NEEDED(((keel_value[]){VALUE(OR(ANY_TYPE(Dose), KEEL_TYPE(Age), ERROR_TYPE)), \
-                                            KEEL_VALUE(Delay)})),                                 \
-         .default_count = OR(2, 0, ERROR_ARGUMENT),                                               \
-         .settings = NEEDED((&(keel_setting){                                                     \
-             OR(ANY_TYPE(Dose), KEEL_TYPE(Age), ERROR_MISSING), OR("", "[1]", ERROR_TYPE),        \
-             OR(OR(2, 0, ERROR_ARGUMENT), SIZE_MAX, ERROR_LIMIT),                                 \
-             .values = NEEDED(((Dose[]){1, OR(2, 10, ERROR_ARGUMENT)}))})),                       \
-         .setting_count = 1, .checks = NEEDED(&KEEL_BETWEEN(Dose, 0, OR(9, -1, ERROR_ARGUMENT))), \
+                                            KEEL_VALUE(Delay)})),                                  \
+         .default_count = OR(2, 0, ERROR_ARGUMENT),                                                \
+         .settings = NEEDED((&(keel_setting){                                                      \
+             OR(ANY_TYPE(Dose), KEEL_TYPE(Age), ERROR_MISSING), OR("", "[1]", ERROR_TYPE),         \
+             OR(OR(2, 0, ERROR_ARGUMENT), SIZE_MAX, ERROR_LIMIT),                                  \
+             .values = NEEDED(((Dose[]){1, OR(2, 10, ERROR_ARGUMENT)}))})),                        \
+         .setting_count = 1, .checks = NEEDED(&KEEL_BETWEEN(Dose, 0, OR(9, -1, ERROR_ARGUMENT))),  \
          .check_count = 1, .allocator = ALLOCATOR)
 
 static bool destroyed(keel_parameters *parameters)
@@ -24,7 +24,8 @@ static bool destroyed(keel_parameters *parameters)
     return parameters != NULL;
 }
 
-CALL_AS(NO_WORLD, keel_parameters_create, destroyed(keel_parameters_create(NEEDED(PARAMETERS_DESC))));
+CALL_AS(NO_WORLD, keel_parameters_create,
+        destroyed(keel_parameters_create(NEEDED(PARAMETERS_DESC))));
 CALL_AS(NO_WORLD, keel_parameters_destroy, destroyed(keel_parameters_create(PARAMETERS_DESC)));
 
 /* Two scenarios, which last as long as the program. */
@@ -54,14 +55,15 @@ static keel_status write_dose(void *user, const keel_ensemble_member *member)
     return KEEL_CSV_ROW(member->tables[0], KEEL_VALUE(Dose, 1));
 }
 
-#define TABLE                                                                                     \
-    DESC(keel_csv_writer_desc, .write = NEEDED(tape_write), .delimiter = OR(',', '?', ERROR_ARGUMENT))
+#define TABLE                                               \
+    DESC(keel_csv_writer_desc, .write = NEEDED(tape_write), \
+         .delimiter = OR(',', '?', ERROR_ARGUMENT))
 
-#define SWEEP                                                                                   \
-    NEEDED(DESC(keel_ensemble_desc, .runs = OR(1, SIZE_MAX, ERROR_LIMIT), .run = NEEDED(write_dose), \
-                .result_size = 1, .parameters = sound_parameters(),                             \
-                .world = DESC(keel_world_desc, .threads = 1, .allocator = ALLOCATOR),           \
-                .tables = NEEDED((const keel_csv_writer_desc *[]){NEEDED(TABLE)}),              \
+#define SWEEP                                                                                  \
+    NEEDED(DESC(keel_ensemble_desc, .runs = OR(1, SIZE_MAX, ERROR_LIMIT),                      \
+                .run = NEEDED(write_dose), .result_size = 1, .parameters = sound_parameters(), \
+                .world = DESC(keel_world_desc, .threads = 1, .allocator = ALLOCATOR),          \
+                .tables = NEEDED((const keel_csv_writer_desc *[]){NEEDED(TABLE)}),             \
                 .table_count = OR(1, SIZE_MAX, ERROR_LIMIT)))
 
 static bool closed(keel_ensemble *ensemble, bool worked)
@@ -95,7 +97,8 @@ static bool take_steps(misuse_stage *s)
     keel_ensemble *ensemble = keel_ensemble_open(
         KEEL_DESC(keel_ensemble_desc, .runs = 1, .run = write_dose, .result_size = 1,
                   .parameters = sound_parameters(), .tables = &table, .table_count = 1,
-                  .world = KEEL_WORLD_DESC(.threads = 1, .allocator = &s->village.memory.allocator)),
+                  .world =
+                      KEEL_WORLD_DESC(.threads = 1, .allocator = &s->village.memory.allocator)),
         NULL);
     return closed(ensemble,
                   ensemble && keel_ensemble_open_tables(NEEDED(ensemble)) == KEEL_OK &&

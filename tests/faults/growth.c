@@ -554,16 +554,17 @@ static void sweep_scenarios(void)
 {
     static Dose doses[MANY];
     EACH(i) doses[i] = (Dose)i;
-    keel_parameters *parameters = keel_parameters_create(KEEL_DESC(
-        keel_parameters_desc, .defaults = &KEEL_VALUE(Dose), .default_count = 1,
-        .settings = &(keel_setting){KEEL_TYPE(Dose), .count = count, .values = doses},
-        .setting_count = 1, .checks = &KEEL_BETWEEN(Dose, 0, MANY), .check_count = 1,
-        .allocator = &memory.allocator));
+    keel_parameters *parameters = keel_parameters_create(
+        KEEL_DESC(keel_parameters_desc, .defaults = &KEEL_VALUE(Dose), .default_count = 1,
+                  .settings = &(keel_setting){KEEL_TYPE(Dose), .count = count, .values = doses},
+                  .setting_count = 1, .checks = &KEEL_BETWEEN(Dose, 0, MANY), .check_count = 1,
+                  .allocator = &memory.allocator));
     NEED(parameters);
     end("make");
     const keel_csv_writer_desc *table = KEEL_DESC(keel_csv_writer_desc, .path = "rows.csv");
-    TRY(keel_ensemble_run(KEEL_DESC(keel_ensemble_desc, .runs = 1, .run = write_dose, .start = world,
-                                    .parameters = parameters, .tables = &table, .table_count = 1),
+    TRY(keel_ensemble_run(KEEL_DESC(keel_ensemble_desc, .runs = 1, .run = write_dose,
+                                    .start = world, .parameters = parameters, .tables = &table,
+                                    .table_count = 1),
                           NULL));
     end("use");
     keel_parameters_destroy(parameters);

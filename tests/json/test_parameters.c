@@ -76,8 +76,8 @@ TEST(a_bad_parameter_file_is_refused_with_the_place)
         CHECK_NULL_FAILS(read_with(DISEASE_DESC(), cases[i][0]), KEEL_ERROR_FORMAT, cases[i][1]);
 #define TEN "[1, 1, 1, 1, 1, 1, 1, 1, 1, 1]"
     CHECK_NULL_FAILS(read_with(DISEASE_DESC(), "{'Headcount': " TEN ", 'Disease': {'rate': " TEN
-                                               ", 'share': " TEN ", 'days': " TEN
-                                               ", 'closed': " TEN ", 'by_age': [1, " TEN ", " TEN "]}}"),
+                                               ", 'share': " TEN ", 'days': " TEN ", 'closed': " TEN
+                                               ", 'by_age': [1, " TEN ", " TEN "]}}"),
                      KEEL_ERROR_LIMIT, "Headcount: with these 10 values there are over");
 }
 
@@ -106,7 +106,8 @@ TEST(a_file_goes_on_top_of_the_programs_defaults_and_settings)
     CHECK_NULL_FAILS(keel_json_read_parameters(desc, file), KEEL_ERROR_FORMAT, "UTF-16");
     CHECK_OK(keel_file_replace(path.text, "{\"Headcount\": 0}", 16));
     char message[512];
-    (void)snprintf(message, sizeof message, "%s: Headcount: must be from 1 to 1000, not 0", path.text);
+    (void)snprintf(message, sizeof message, "%s: Headcount: must be from 1 to 1000, not 0",
+                   path.text);
     CHECK(!keel_json_read_parameters(desc, file));
     CHECK_TEXT(keel_error_message(), message);
     remove(path.text);

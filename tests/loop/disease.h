@@ -42,21 +42,21 @@ static inline keel_status check_latency(void *user, const keel_value *values)
 }
 
 /* It lasts to the end of the block. */
-#define DISEASE_DESC(...)                                                                        \
-    KEEL_DESC(keel_parameters_desc,                                                              \
-              .defaults = (keel_value[]){KEEL_VALUE(Disease, .rate = 0.5, .days = 10,            \
-                                                    .latency = {2, 1}, .by_age = {1, 1, 1}),     \
-                                         KEEL_VALUE(Headcount, 3)},                              \
-              .default_count = 2,                                                                \
-              .checks = (keel_clause[]){KEEL_FIELD_BETWEEN(Disease, rate, 0, INFINITY),          \
-                                        KEEL_FIELD_BETWEEN(Disease, share, 0, 0.1),              \
-                                        KEEL_FIELD_BETWEEN(Disease, latency.shape, 1, 9),        \
-                                        KEEL_FIELD_BETWEEN(Disease, by_age, -INFINITY, 5),       \
-                                        KEEL_BETWEEN(Headcount, 1, 1000)},                       \
+#define DISEASE_DESC(...)                                                                    \
+    KEEL_DESC(keel_parameters_desc,                                                          \
+              .defaults = (keel_value[]){KEEL_VALUE(Disease, .rate = 0.5, .days = 10,        \
+                                                    .latency = {2, 1}, .by_age = {1, 1, 1}), \
+                                         KEEL_VALUE(Headcount, 3)},                          \
+              .default_count = 2,                                                            \
+              .checks = (keel_clause[]){KEEL_FIELD_BETWEEN(Disease, rate, 0, INFINITY),      \
+                                        KEEL_FIELD_BETWEEN(Disease, share, 0, 0.1),          \
+                                        KEEL_FIELD_BETWEEN(Disease, latency.shape, 1, 9),    \
+                                        KEEL_FIELD_BETWEEN(Disease, by_age, -INFINITY, 5),   \
+                                        KEEL_BETWEEN(Headcount, 1, 1000)},                   \
               .check_count = 5, .check = check_latency, __VA_ARGS__)
 
 /* The fields of a descriptor that give it these settings. */
-#define SETTINGS(...)                            \
+#define SETTINGS(...)                          \
     .settings = (keel_setting[]){__VA_ARGS__}, \
     .setting_count = sizeof(keel_setting[]){__VA_ARGS__} / sizeof(keel_setting)
 

@@ -10,7 +10,8 @@
 
 TEST(scenarios_are_all_combinations_with_the_last_list_fastest)
 {
-    const keel_datum layers[] = {keel_datum_text("SCHOOL"), keel_datum_int(WORK), keel_datum_int(7)};
+    const keel_datum layers[] = {keel_datum_text("SCHOOL"), keel_datum_int(WORK),
+                                 keel_datum_int(7)};
     keel_parameters *parameters =
         CREATE(KEEL_SWEEP(Disease, rate, 0.1, 0.25), KEEL_SWEEP(Disease, days, 20),
                {KEEL_TYPE(Headcount), .count = 2, .values = (Headcount[]){5, 6}},

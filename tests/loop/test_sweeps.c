@@ -18,8 +18,8 @@ typedef struct study {
     const keel_csv_writer_desc *tables[2];
     keel_world_desc world;
     keel_ensemble_desc desc;
-    size_t fails, strays;  /* The number of a run, plus one. */
-    size_t overtaker; /* The same. Run 0 waits until that one has written its rows. */
+    size_t fails, strays; /* The number of a run, plus one. */
+    size_t overtaker;     /* The same. Run 0 waits until that one has written its rows. */
     atomic_bool overtaken;
 } study;
 
@@ -47,10 +47,10 @@ static void study_open(study *all, const keel_allocator *allocator)
 {
     const keel_datum strains[] = {keel_datum_text("=a"), keel_datum_text("b,\nc")};
     memset(all, 0, sizeof *all);
-    all->parameters = keel_parameters_create(DISEASE_DESC(
-        SETTINGS({KEEL_TYPE(Disease), "strain", 2, .datums = strains},
-                 {KEEL_TYPE(Headcount), .count = 2, .values = (Headcount[]){5, 6}}),
-        .allocator = allocator));
+    all->parameters = keel_parameters_create(
+        DISEASE_DESC(SETTINGS({KEEL_TYPE(Disease), "strain", 2, .datums = strains},
+                              {KEEL_TYPE(Headcount), .count = 2, .values = (Headcount[]){5, 6}}),
+                     .allocator = allocator));
     for (size_t i = 0; i < 2; i++) {
         all->forms[i] = (keel_csv_writer_desc){.write = journal_write, .user = &all->logs[i]};
         all->tables[i] = &all->forms[i];
@@ -129,8 +129,8 @@ TEST(the_leading_columns_have_the_form_of_their_table)
 {
     Disease values[] = {{.rate = 0.25, .days = 9, .latency = {1, 1}, .closed = WORK, .masks = true},
                         {.rate = 0.5, .days = 9, .latency = {1, 1}, .by_age[2] = 4}};
-    keel_parameters *parameters =
-        keel_parameters_create(DISEASE_DESC(SETTINGS({KEEL_TYPE(Disease), .count = 2, .values = values})));
+    keel_parameters *parameters = keel_parameters_create(
+        DISEASE_DESC(SETTINGS({KEEL_TYPE(Disease), .count = 2, .values = values})));
     journal log = {.size = 0};
     const keel_csv_writer_desc *table =
         KEEL_DESC(keel_csv_writer_desc, .write = journal_write, .user = &log, .delimiter = ';',
@@ -262,7 +262,8 @@ TEST(no_run_starts_while_too_many_rows_wait)
                                          .tables = &table, .table_count = 1),
                                NULL));
     CHECK(all.ended_before_first > 2 && all.ended_before_first <= 16);
-    CHECK_EQUAL(all.written, strlen("run,text\n") + FLOOD_RUNS * (FLOOD_SIZE + 5) + FLOOD_RUNS - 10);
+    CHECK_EQUAL(all.written,
+                strlen("run,text\n") + FLOOD_RUNS * (FLOOD_SIZE + 5) + FLOOD_RUNS - 10);
     keel_pool_destroy(all.pool);
 }
 
@@ -291,9 +292,9 @@ static void destroy_token(void *tokens, void *value)
 static keel_world *start_create(atomic_int *tokens)
 {
     keel_world *world = KEEL_WORLD(.threads = 3);
-    keel_storage_set_hooks(world, KEEL_TYPE(Token),
-                           KEEL_DESC(keel_hooks_desc, .copy = copy_token, .destroy = destroy_token,
-                                     .user = tokens));
+    keel_storage_set_hooks(
+        world, KEEL_TYPE(Token),
+        KEEL_DESC(keel_hooks_desc, .copy = copy_token, .destroy = destroy_token, .user = tokens));
     keel_storage_set_default(world, KEEL_VALUE(Stage, 9));
     KEEL_TALLY(world, "stages", Token, KEEL_KEY(Stage));
     keel_entity first = KEEL_SPAWN(world, KEEL_VALUE(Token), KEEL_VALUE(Stage, 0));
@@ -363,7 +364,8 @@ static keel_status report_stages(void *user, const keel_ensemble_member *member)
     keel_world **others = user;
     keel_world *world = member->number % 2 ? others[member->number / 2] : member->world;
     keel_timer_set_handler(world, KEEL_TYPE(Note), pass_stage, NULL);
-    keel_csv_write_tallies(member->tables[0], world, KEEL_DESC(keel_csv_tallies_desc, .period = 1.5));
+    keel_csv_write_tallies(member->tables[0], world,
+                           KEEL_DESC(keel_csv_tallies_desc, .period = 1.5));
     keel_driver_run_until(world, NULL, 2.5);
     return member->number == 3 ? keel_error_set(KEEL_ERROR_IO, "lost") : KEEL_OK;
 }

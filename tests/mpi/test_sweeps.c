@@ -41,8 +41,8 @@ static keel_status keep_text(void *user, const void *bytes, size_t size)
 static keel_status run(void *user, const keel_ensemble_member *member)
 {
     sweep *all = user;
-    Heat heat = KEEL_GET_UNIQUE(member->world, Disease)->rate *
-                (double)keel_entity_count(member->world);
+    Heat heat =
+        KEEL_GET_UNIQUE(member->world, Disease)->rate * (double)keel_entity_count(member->world);
     for (size_t row = 0; row < member->number % 4; row++)
         KEEL_CSV_ROW(member->tables[0], member->number + 1 == all->strays ? KEEL_VALUE(Seen, 1)
                                                                           : KEEL_VALUE(Heat, heat));
@@ -60,8 +60,8 @@ static void sweep_open(sweep *all, double last_rate)
     *all = (sweep){.world = {.threads = 2}};
     scene_open_empty(&all->s, &all->world, 30);
     keel_entity_spawn_many(all->s.world, 10, NULL, 0, NULL);
-    all->parameters =
-        keel_parameters_create(DISEASE_DESC(SETTINGS(KEEL_SWEEP(Disease, rate, 1, 2, 3, last_rate))));
+    all->parameters = keel_parameters_create(
+        DISEASE_DESC(SETTINGS(KEEL_SWEEP(Disease, rate, 1, 2, 3, last_rate))));
     all->form = (keel_csv_writer_desc){.write = keep_text, .user = &all->table};
     all->forms[0] = &all->form;
     all->desc = *KEEL_DESC(keel_ensemble_desc, .runs = 3, .seed = 5, .run = run,
@@ -115,7 +115,8 @@ TEST(ranks_whose_parameters_starts_or_tables_differ_write_nothing)
             all.form.delimiter = ';';
         if (difference == 3 && rank == 1)
             all.desc.table_count = 0;
-        CHECK_ALL_FAIL(keel_mpi_ensemble_run(all.s.mpi, &all.desc, all.results), KEEL_ERROR_CONFLICT,
+        CHECK_ALL_FAIL(keel_mpi_ensemble_run(all.s.mpi, &all.desc, all.results),
+                       KEEL_ERROR_CONFLICT,
                        "rank 1: the ensemble has other types or options than on rank 0: give "
                        "every rank the same parameters");
         CHECK_EQUAL(all.table.size, 0);
@@ -207,7 +208,6 @@ TEST(no_rank_starts_a_run_while_too_many_rows_wait)
                   .table_count = 1),
         NULL));
     CHECK(rank || all.ended_before_first == 11 || all.ended_before_first == 12);
-    CHECK_EQUAL(all.written,
-                rank ? 0 : strlen("run,text\n") + FLOOD_RUNS * (FLOOD_SIZE + 6) - 10);
+    CHECK_EQUAL(all.written, rank ? 0 : strlen("run,text\n") + FLOOD_RUNS * (FLOOD_SIZE + 6) - 10);
     scene_close(&s);
 }
