@@ -51,7 +51,7 @@ typedef struct keel_query {
     size_t clause_count;        /**< How many. */
 } keel_query;
 
-/** Some entities, in the order of their index. */
+/** Some entities that match a query. */
 typedef struct keel_matches {
     size_t count;                /**< How many. */
     const keel_entity *entities; /**< Their handles. */
@@ -60,6 +60,9 @@ typedef struct keel_matches {
 /** How many entities match; 0 on an error. */
 KEEL_API size_t keel_query_count(keel_ctx *ctx, const keel_query *query);
 
+/** Whether an entity matches. One that is null or dead does not. */
+KEEL_API bool keel_query_matches(keel_ctx *ctx, const keel_query *query, keel_entity entity);
+
 /** The first match whose index is above that of `after`, which may be null or dead; or the null
  * entity. The world may change between calls. */
 KEEL_API keel_entity keel_query_next(keel_ctx *ctx, const keel_query *query, keel_entity after);
@@ -67,6 +70,10 @@ KEEL_API keel_entity keel_query_next(keel_ctx *ctx, const keel_query *query, kee
 /** All matches, for KEEL_EACH_OF(); zeros on an error. They are in keel_ctx_scratch() memory, so
  * they last until the system returns or, on a world, until the next run or flush. */
 KEEL_API keel_matches keel_query_collect(keel_ctx *ctx, const keel_query *query);
+
+/** keel_query_collect() among `count` `entities`: those that match, in the order of the list. */
+KEEL_API keel_matches keel_query_filter(keel_ctx *ctx, const keel_query *query,
+                                        const keel_entity *entities, size_t count);
 
 /** A match drawn uniformly. With none, or on an error, it is the null entity and takes no draw.
  * A query with no clause takes logarithmic time without an index, after its first sample. */
@@ -81,22 +88,42 @@ KEEL_API keel_entity keel_query_sample_other(keel_ctx *ctx, const keel_query *qu
 KEEL_API size_t keel_query_sample_many(keel_ctx *ctx, const keel_query *query, keel_random *random,
                                        size_t count, keel_entity *entities);
 
-/** What an index or a tally goes by: a property, stored or derived, or one of its fields. */
+/** What an index, a tally or a weight goes by: a property, stored or derived, or a field. */
 typedef struct keel_key {
     const keel_type *type; /**< The property. */
     const char *field;     /**< One of its fields, or null for the whole value. */
 } keel_key;
 
+/** A match drawn in proportion to `weight`, which is one number. An entity that lacks it does not
+ * match. If a match's weight is negative or not finite, the error names the entity. If nothing
+ * weighs above 0, or on an error, it is the null entity and takes no draw. It takes logarithmic
+ * time with a KEEL_INDEX_WEIGHTED index, and otherwise scans. */
+KEEL_API keel_entity keel_query_sample_weighted(keel_ctx *ctx, const keel_query *query,
+                                                keel_key weight, keel_random *random);
+
+/** Draws up to `count` different matches, each by keel_query_sample_weighted() among those that are
+ * left. Puts them in `entities`, in the order drawn, and returns how many; 0 on an error. */
+KEEL_API size_t keel_query_sample_many_weighted(keel_ctx *ctx, const keel_query *query,
+                                                keel_key weight, keel_random *random, size_t count,
+                                                keel_entity *entities);
+
+/** The sum of the weights that keel_query_sample_weighted() draws by; 0 on an error. */
+KEEL_API double keel_query_total_weight(keel_ctx *ctx, const keel_query *query, keel_key weight);
+
 /** How much an index keeps. */
 typedef enum keel_index_level {
     KEEL_INDEX_NONE = 0,  /**< Nothing. */
     KEEL_INDEX_COUNT = 1, /**< How many entities have each value: counts take constant time. */
-    KEEL_INDEX_FULL = 2   /**< Also which: samples take logarithmic time. */
+    KEEL_INDEX_FULL = 2,  /**< Also which: samples take logarithmic time. */
+    /** The weights of those with each value, where the last key is the weight. It serves only
+     * weighted samples and totals, and leaves an index of another level as it is. */
+    KEEL_INDEX_WEIGHTED = 3
 } keel_index_level;
 
 /** Indexes the entities of `kind` by the values of `keys` together, in any order. With no keys it
  * indexes the kind itself. Asking again for the same keys changes that index's level, and
- * KEEL_INDEX_NONE drops it. Between runs, before or after there are entities.
+ * KEEL_INDEX_NONE drops it, and a weighted one too. Between runs, before or after there are
+ * entities.
  *
  * From now on, a system that writes one of these types also reads the others. */
 KEEL_API keel_status keel_index_set(keel_world *world, keel_index_level level,

@@ -21,6 +21,7 @@
 #define KEEL_VIEW_H
 
 #include <keel/detail/flag.h>
+#include <keel/random.h>
 #include <keel/world.h>
 
 KEEL_BEGIN_C_
@@ -139,6 +140,11 @@ KEEL_API keel_loop *keel_loop_begin(keel_ctx *ctx, const keel_view *view);
  * as it is meanwhile. */
 KEEL_API keel_loop *keel_loop_begin_list(keel_ctx *ctx, const keel_view *view,
                                          const keel_entity *entities, size_t count);
+
+/** Starts a loop over a view in a uniformly random order, which depends only on the generator and
+ * on which entities are in the view. It is refused for the view that the system is split by. */
+KEEL_API keel_loop *keel_loop_begin_shuffled(keel_ctx *ctx, const keel_view *view,
+                                             keel_random *random);
 
 /** The next chunks. When there are none the loop has ended, and `loop` is void. Null has none. */
 KEEL_API keel_chunk_list keel_loop_next(keel_loop *loop);
@@ -273,6 +279,11 @@ KEEL_END_C_
 /** KEEL_EACH_ROW() over those of `count` `entities` that are in the view, in their order. */
 #define KEEL_EACH_OF(ctx, View, entities, count, chunk, i)                                        \
     KEEL_EACH_(keel_loop_begin_list((ctx), KEEL_VIEW_OF(View), (entities), (count)), View, chunk) \
+    KEEL_ROWS_(chunk, i)
+
+/** KEEL_EACH_ROW() in an order that is drawn from a `keel_random *`. */
+#define KEEL_EACH_SHUFFLED(ctx, View, random, chunk, i)                                    \
+    KEEL_EACH_(keel_loop_begin_shuffled((ctx), KEEL_VIEW_OF(View), (random)), View, chunk) \
     KEEL_ROWS_(chunk, i)
 
 /** keel_view_lookup(), into a `View *`. */

@@ -13,6 +13,8 @@ static void leave_bucket(keel_index *index, uint32_t member, uint32_t number)
         keel_members_remove(&index->pool, bucket, member);
     else
         bucket->count--;
+    if (index->level == KEEL_INDEX_WEIGHTED)
+        keel_sum_set(&index->sums, NULL, &index->trees.items[number], member, 0);
     if (!bucket->count)
         keel_table_remove(&index->keys, number);
 }
@@ -23,9 +25,31 @@ static keel_status add_bucket(keel_index *index, const uint64_t *key, uint32_t *
     KEEL_TRY(keel_table_reserve(&index->keys, allocator_of(index), end));
     if (!KEEL_ARRAY_RESERVE(allocator_of(index), &index->buckets, end))
         return KEEL_ERROR_MEMORY;
+    bool weighted = index->level == KEEL_INDEX_WEIGHTED;
+    if (weighted && !KEEL_ARRAY_RESERVE(allocator_of(index), &index->trees, end))
+        return KEEL_ERROR_MEMORY;
     *number = keel_table_add(&index->keys, key);
+    if (weighted)
+        index->trees.items[*number] = (keel_sum){0};
     index->buckets.items[*number].count = 0;
     return KEEL_OK;
+}
+
+static bool is_weight_stale(const keel_index *index, const keel_index_entry *entry,
+                            const uint64_t *key)
+{
+    return index->level == KEEL_INDEX_WEIGHTED &&
+           memcmp(entry + 1, &key[index->keys.width], sizeof *key) != 0;
+}
+
+static keel_status set_weight(keel_index *index, uint32_t member, keel_index_entry *entry,
+                              const uint64_t *key)
+{
+    size_t last = index->keys.width;
+    memcpy(entry + 1, &key[last], sizeof *key);
+    return keel_sum_set(&index->sums, allocator_of(index), &index->trees.items[entry->bucket],
+                        member,
+                        keel_as_weight(keel_key_part_number(index->layout.parts[last], key[last])));
 }
 
 static keel_status join_bucket(keel_index *index, keel_entity entity, keel_index_entry *entry,
@@ -46,7 +70,7 @@ static keel_status join_bucket(keel_index *index, keel_entity entity, keel_index
     else
         bucket->count++;
     *entry = (keel_index_entry){number, keel_entity_generation(entity)};
-    return KEEL_OK;
+    return index->level == KEEL_INDEX_WEIGHTED ? set_weight(index, member, entry, key) : KEEL_OK;
 }
 
 /* False if the entity belongs in no bucket. */
@@ -65,8 +89,11 @@ static void visit(keel_value_observer *observer, keel_entity entity)
     bool belongs = read_key(index, entity, key);
     uint32_t member = keel_entity_index(entity);
     keel_index_entry *entry = keel_index_entry_of(index, member);
-    if (entry && belongs && keel_table_holds(&index->keys, entry->bucket, key))
+    if (entry && belongs && keel_table_holds(&index->keys, entry->bucket, key)) {
+        if (is_weight_stale(index, entry, key))
+            index->broken = set_weight(index, member, entry, key) != KEEL_OK;
         return;
+    }
     if (entry)
         leave_bucket(index, member, entry->bucket);
     if (belongs)
@@ -84,7 +111,8 @@ static bool is_stale(const keel_value_observer *observer, keel_entity entity)
     const keel_index_entry *entry = keel_index_entry_of(index, keel_entity_index(entity));
     if (!read_key(index, entity, key))
         return entry != NULL;
-    return !entry || !keel_table_holds(&index->keys, entry->bucket, key);
+    return !entry || !keel_table_holds(&index->keys, entry->bucket, key) ||
+           is_weight_stale(index, entry, key);
 }
 
 static void rebuild(keel_value_observer *observer)
@@ -94,6 +122,7 @@ static void rebuild(keel_value_observer *observer)
     keel_entries_clear(&index->entries);
     keel_table_clear(&index->keys);
     keel_member_pool_clear(&index->pool);
+    index->sums.forks.count = index->sums.first_free = 0;
     keel_value_observer_forget_hashes(observer);
     keel_value_observer_visit_all(observer, visit);
 }
@@ -112,6 +141,8 @@ static void release_contents(keel_index *index)
     KEEL_ARRAY_RELEASE(allocator, &index->buckets);
     keel_entries_release(&index->entries, allocator);
     keel_member_pool_release(&index->pool, allocator);
+    KEEL_ARRAY_RELEASE(allocator, &index->trees);
+    KEEL_ARRAY_RELEASE(allocator, &index->sums.forks);
 }
 
 /* Free keys and nodes lie among those in use, so only a new index is tight. */
@@ -161,14 +192,15 @@ bool keel_index_is_ready(keel_index *index, const keel_ctx *ctx)
     return keel_value_observer_catch_up(&index->observer, ctx) && !index->broken;
 }
 
-static bool is_same_layout(const keel_layout *a, const keel_layout *b)
+/* Whether `a` has every type and part of `b`. */
+static bool covers(const keel_layout *a, const keel_layout *b)
 {
-    bool same = a->storage_count == b->storage_count && a->part_count == b->part_count;
-    for (size_t i = 0; same && i < a->storage_count; i++)
-        same = keel_layout_find_storage(b, a->storages[i]) < b->storage_count;
-    for (size_t i = 0; same && i < a->part_count; i++)
-        same = keel_layout_find_part(b, a, i) < b->part_count;
-    return same;
+    bool has = true;
+    for (size_t i = 0; has && i < b->storage_count; i++)
+        has = keel_layout_find_storage(a, b->storages[i]) < a->storage_count;
+    for (size_t i = 0; has && i < b->part_count; i++)
+        has = keel_layout_find_part(a, b, i) < a->part_count;
+    return has;
 }
 
 static keel_status fill(keel_index *index)
@@ -193,8 +225,9 @@ keel_index *keel_index_create(keel_state *state, const keel_layout *layout, keel
     index->observer = (keel_value_observer){.class = &index_class, .state = state};
     index->level = level;
     index->layout = *layout;
-    index->keys.width = layout->part_count;
-    index->entries.size = sizeof(keel_index_entry);
+    bool weighted = level == KEEL_INDEX_WEIGHTED;
+    index->keys.width = layout->part_count - weighted;
+    index->entries.size = sizeof(keel_index_entry) + (weighted ? sizeof(uint64_t) : 0);
     if (fill(index) == KEEL_OK)
         return index;
     keel_value_observer_end(&index->observer);
@@ -231,26 +264,57 @@ keel_status keel_index_start(keel_state *state, const keel_layout *layout, keel_
     return KEEL_OK;
 }
 
+/* The index that one of this level would replace. KEEL_INDEX_NONE replaces any on the same keys. */
+static keel_index *find_old(const keel_properties *all, const keel_layout *layout,
+                            keel_index_level level)
+{
+    keel_index_walk walk = {.all = all, .layout = layout};
+    for (keel_index *old; (old = keel_index_walk_next(&walk));) {
+        if (!covers(&old->layout, layout) || !covers(layout, &old->layout))
+            continue;
+        if (level == KEEL_INDEX_WEIGHTED
+                ? old->layout.part_count == layout->part_count &&
+                      keel_index_is_weighted_by(old, layout, layout->parts[layout->part_count - 1])
+                : level == KEEL_INDEX_NONE || old->level != KEEL_INDEX_WEIGHTED)
+            return old;
+    }
+    return NULL;
+}
+
+static keel_status make_layout(keel_world *world, keel_index_level level, const keel_type *kind,
+                               const keel_key *keys, size_t key_count, keel_layout *layout)
+{
+    if (level != KEEL_INDEX_WEIGHTED)
+        return keel_layout_make(world, kind, keys, key_count, layout);
+    if (!keys || !key_count)
+        return KEEL_REFUSE(world, KEEL_ERROR_ARGUMENT,
+                           "a weighted index needs the weight as its last key");
+    KEEL_TRY(keel_layout_make(world, kind, keys, key_count - 1, layout));
+    if (layout->part_count == KEEL_MAX_KEY_SCALARS)
+        return KEEL_REFUSE(world, KEEL_ERROR_LIMIT,
+                           "with its weight, an index has more than %d scalars",
+                           KEEL_MAX_KEY_SCALARS);
+    return keel_layout_add_weight(world, layout, keys[key_count - 1],
+                                  &layout->parts[layout->part_count++]);
+}
+
 keel_status keel_index_set(keel_world *world, keel_index_level level, const keel_type *kind,
                            const keel_key *keys, size_t key_count)
 {
     KEEL_TRY(keel_world_check_idle(world, "set an index"));
-    if ((unsigned)level > KEEL_INDEX_FULL)
+    if ((unsigned)level > KEEL_INDEX_WEIGHTED)
         return KEEL_REFUSE(world, KEEL_ERROR_ARGUMENT, "%d is not an index level", level);
     keel_layout layout;
-    KEEL_TRY(keel_layout_make(world, kind, keys, key_count, &layout));
+    KEEL_TRY(make_layout(world, level, kind, keys, key_count, &layout));
     keel_properties *all = keel_properties_need(world->state);
     if (!all)
         return keel_ctx_record(world);
-    keel_index_walk walk = {.all = all, .layout = &layout};
-    keel_index *old = keel_index_walk_next(&walk);
-    while (old && !is_same_layout(&old->layout, &layout))
-        old = keel_index_walk_next(&walk);
+    keel_index *old = find_old(all, &layout, level);
     if (old && old->level == level)
         return KEEL_OK;
     if (level != KEEL_INDEX_NONE)
         KEEL_TRY_IN(world, keel_index_start(world->state, &layout, level));
-    if (old)
+    for (; old; old = level == KEEL_INDEX_NONE ? find_old(all, &layout, level) : NULL)
         drop(old, all);
     return KEEL_OK;
 }

@@ -1,4 +1,7 @@
-/* An index: the entities of a layout, in a bucket for each key. */
+/* An index: the entities of a layout, in a bucket for each key.
+ *
+ * In a weighted index, the layout's last part is the weight and not in the key. Its word follows
+ * each member's entry, and each bucket has a sum tree. */
 #ifndef KEEL_SRC_PROPERTY_INDEX_H
 #define KEEL_SRC_PROPERTY_INDEX_H
 
@@ -6,6 +9,7 @@
 #include "property/key.h"
 #include "property/members.h"
 #include "property/observer.h"
+#include "property/sums.h"
 #include "property/table.h"
 
 typedef struct keel_index_entry {
@@ -19,9 +23,11 @@ typedef struct keel_index {
     /* An allocation failed. Queries scan until a rebuild succeeds, so they are still right. */
     bool broken;
     keel_table keys;
-    KEEL_ARRAY(keel_members) buckets; /* By key number. A count index uses their counts. */
+    KEEL_ARRAY(keel_members) buckets; /* By key number. Only a full index lists them. */
     keel_entries entries;             /* A keel_index_entry for each member. */
     keel_member_pool pool;
+    KEEL_ARRAY(keel_sum) trees; /* By key number. */
+    keel_sum_pool sums;
     /* One of the layout's storages, under which the world lists it. A query has no use for an index
      * whose anchor it does not name. */
     const keel_storage *anchor;
@@ -44,6 +50,17 @@ keel_index *keel_index_walk_next(keel_index_walk *walk);
 static inline keel_index_entry *keel_index_entry_of(const keel_index *index, uint32_t member)
 {
     return (keel_index_entry *)keel_entries_find(&index->entries, member);
+}
+
+/* `weight` is a part of one of the layout's types. */
+static inline bool keel_index_is_weighted_by(const keel_index *index, const keel_layout *layout,
+                                             keel_key_part weight)
+{
+    if (index->level != KEEL_INDEX_WEIGHTED)
+        return false;
+    keel_key_part own = index->layout.parts[index->keys.width];
+    return own.offset == weight.offset &&
+           index->layout.storages[own.slot] == layout->storages[weight.slot];
 }
 
 /* An index that no query finds, or null if memory runs out. keel_value_observer_end() destroys it.

@@ -210,12 +210,31 @@ static keel_status narrow_part(keel_filter *filter, keel_key_part part, uint64_t
     return KEEL_OK;
 }
 
+static bool is_one_number(const part_walk *walk)
+{
+    const keel_field *field = walk->field;
+    return walk->end - field == 1 && field->count == 1 && field->scalar >= KEEL_SCALAR_I8 &&
+           field->scalar <= KEEL_SCALAR_F64;
+}
+
+keel_status keel_layout_add_weight(keel_ctx *ctx, keel_layout *layout, keel_key weight,
+                                   keel_key_part *part)
+{
+    uint32_t slot;
+    part_walk walk;
+    KEEL_TRY(add_type(ctx, layout, weight.type, &slot));
+    KEEL_TRY_IN(ctx, start_walk(&walk, layout, slot, weight.field));
+    if (!is_one_number(&walk))
+        return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE, "a weight in %s needs a field that is one number",
+                           layout->storages[slot]->type->name);
+    *part = next_part(&walk);
+    return KEEL_OK;
+}
+
 static keel_status add_range(keel_filter *filter, part_walk *walk, const keel_clause *clause)
 {
     const char *name = filter->layout.storages[walk->slot]->type->name;
-    const keel_field *field = walk->field;
-    if (walk->end - field != 1 || field->count != 1 || field->scalar < KEEL_SCALAR_I8 ||
-        field->scalar > KEEL_SCALAR_F64)
+    if (!is_one_number(walk))
         return KEEL_FAIL(KEEL_ERROR_TYPE, "a range on %s needs a field that is one number", name);
     if (isnan(clause->low) || isnan(clause->high))
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "a range on %s ends at NaN", name);

@@ -84,9 +84,16 @@ uint64_t keel_key_word_of_text(const char *text, size_t size);
 uint64_t keel_key_part_read_text_or_real(keel_key_part part, const unsigned char *value);
 void keel_key_part_write(keel_key_part part, uint64_t word, unsigned char *value);
 
+/* The number whose word this is. */
+double keel_key_part_number(keel_key_part part, uint64_t word);
+
 /* The words of a number's range. False if it holds none. */
 bool keel_key_part_bound(keel_key_part part, double low, double high, uint64_t *first,
                          uint64_t *last);
+
+/* Adds the type of a weight, and gives its part without adding that. */
+keel_status keel_layout_add_weight(keel_ctx *ctx, keel_layout *layout, keel_key weight,
+                                   keel_key_part *part);
 
 /* Checks a query and the context's access, and records any failure on the context. */
 keel_status keel_filter_make(keel_ctx *ctx, const keel_query *query, keel_filter *filter);

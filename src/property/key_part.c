@@ -70,6 +70,14 @@ void keel_key_part_write(keel_key_part part, uint64_t word, unsigned char *value
         memcpy(at, &bits, 8);
 }
 
+double keel_key_part_number(keel_key_part part, uint64_t word)
+{
+    if (keel_key_part_is_real(part))
+        return real_of_word(word);
+    return keel_key_part_is_signed(part) ? (double)(int64_t)(word - keel_key_part_bias(part))
+                                         : (double)word;
+}
+
 /* `whole` is an integer that the part can hold. */
 static uint64_t word_of_whole(keel_key_part part, double whole)
 {

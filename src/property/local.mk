@@ -20,6 +20,7 @@ libkeel_la_SOURCES += \
     src/property/section.c src/property/section.h \
     src/property/selection.c \
     src/property/stale.c src/property/stale.h \
+    src/property/sums.c src/property/sums.h \
     src/property/table.c src/property/table.h \
     src/property/tally.c src/property/tally.h \
     src/property/tally_create.c \
@@ -28,4 +29,5 @@ libkeel_la_SOURCES += \
     src/property/upgrade_pending.c \
     src/property/upgrade_tally.c \
     src/property/visit.c \
-    src/property/watch.c src/property/watch.h
+    src/property/watch.c src/property/watch.h \
+    src/property/weighted.c

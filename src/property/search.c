@@ -38,8 +38,7 @@ static void gather(gathering *all, keel_entity entity)
     all->count++;
 }
 
-/* The entity of an index that has a row. */
-static keel_entity entity_at(const keel_storage *storage, uint32_t index)
+keel_entity keel_search_entity_at(const keel_storage *storage, uint32_t index)
 {
     uint32_t row = index - (uint32_t)storage->streak_start;
     if (row < storage->streak)
@@ -298,8 +297,8 @@ keel_entity keel_search_next(const keel_ctx *ctx, const keel_filter *filter, uin
     }
     const keel_storage *kind = filter->layout.storages[0];
     while ((after = keel_storage_next_index(kind, (size_t)after + 1)))
-        if (keel_filter_accepts(filter, entity_at(kind, after)))
-            return entity_at(kind, after);
+        if (keel_filter_accepts(filter, keel_search_entity_at(kind, after)))
+            return keel_search_entity_at(kind, after);
     return KEEL_NO_ENTITY;
 }
 
@@ -311,7 +310,7 @@ keel_entity keel_found_select(const keel_found *found, size_t rank)
                                       : found->first + (uint32_t)rank;
     bool in_streak = member - (uint32_t)found->kind->streak_start < found->kind->streak;
     return found->index && !in_streak ? member_at(found->index, member)
-                                      : entity_at(found->kind, member);
+                                      : keel_search_entity_at(found->kind, member);
 }
 
 size_t keel_found_rank(const keel_found *found, keel_entity entity)

@@ -29,6 +29,14 @@ typedef struct keel_found {
 keel_index_selection keel_index_select(const keel_ctx *ctx, const keel_filter *filter,
                                        keel_index_level level, bool one_bucket);
 
+/* The weighted index with a bucket of exactly the filter's matches, whose layout has the weight's
+ * type. */
+keel_index_selection keel_index_select_weighted(const keel_ctx *ctx, const keel_filter *filter,
+                                                keel_key_part weight);
+
+/* The entity of an index that has a row. */
+keel_entity keel_search_entity_at(const keel_storage *storage, uint32_t index);
+
 size_t keel_search_count(keel_ctx *ctx, const keel_filter *filter);
 
 /* `to_sample` says that few of them will be asked for, which makes a kind's ranks worth keeping. */

@@ -40,9 +40,9 @@ typedef struct fit {
     size_t shared_parts;
 } fit;
 
-static fit compare(const keel_layout *indexed, const keel_filter *filter, uint64_t *key)
+KEEL_INLINE_ fit compare(const keel_index *index, const keel_filter *filter, uint64_t *key)
 {
-    const keel_layout *asked = &filter->layout;
+    const keel_layout *indexed = &index->layout, *asked = &filter->layout;
     for (size_t i = 0; i < indexed->storage_count; i++)
         if (keel_layout_find_storage(asked, indexed->storages[i]) == asked->storage_count)
             return (fit){0};
@@ -50,7 +50,7 @@ static fit compare(const keel_layout *indexed, const keel_filter *filter, uint64
         keel_layout_named_hiders(asked) != keel_layout_named_hiders(indexed))
         return (fit){0};
     fit result = {.usable = true, .pinned = true};
-    for (size_t i = 0; i < indexed->part_count; i++) {
+    for (size_t i = 0; i < index->keys.width; i++) {
         size_t place = keel_layout_find_part(asked, indexed, i);
         bool shared = place < asked->part_count;
         result.shared_parts += shared;
@@ -89,8 +89,9 @@ static void consider(const keel_ctx *ctx, const keel_filter *filter, keel_index_
     keel_index_walk walk = {.all = keel_properties_of(ctx->state), .layout = &filter->layout};
     for (keel_index *index; *cost && (index = keel_index_walk_next(&walk));) {
         uint64_t key[KEEL_MAX_KEY_SCALARS];
-        fit how = compare(&index->layout, filter, key);
-        if (!how.usable || how.pinned != pinned || !(how.exact || how.shared_parts) ||
+        fit how = compare(index, filter, key);
+        if (!how.usable || index->level == KEEL_INDEX_WEIGHTED || how.pinned != pinned ||
+            !(how.exact || how.shared_parts) ||
             index->level < (how.exact ? level : KEEL_INDEX_FULL) ||
             !keel_index_is_ready(index, ctx) || (!pinned && index->keys.end >= *cost))
             continue;
@@ -116,4 +117,20 @@ keel_index_selection keel_index_select(const keel_ctx *ctx, const keel_filter *f
     if (cost && !one_bucket)
         consider(ctx, filter, level, false, &best, &cost);
     return best;
+}
+
+keel_index_selection keel_index_select_weighted(const keel_ctx *ctx, const keel_filter *filter,
+                                                keel_key_part weight)
+{
+    keel_index_walk walk = {.all = keel_properties_of(ctx->state), .layout = &filter->layout};
+    for (keel_index *index;
+         walk.all && !filter->impossible && (index = keel_index_walk_next(&walk));) {
+        if (!keel_index_is_weighted_by(index, &filter->layout, weight))
+            continue;
+        uint64_t key[KEEL_MAX_KEY_SCALARS];
+        fit how = compare(index, filter, key);
+        if (how.usable && how.pinned && how.exact && keel_index_is_ready(index, ctx))
+            return select_by_key(index, key, true);
+    }
+    return (keel_index_selection){0};
 }

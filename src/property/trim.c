@@ -70,7 +70,8 @@ static size_t index_bytes(const keel_index *index)
 {
     return sizeof *index + KEEL_ARRAY_BYTES(&index->observer.order) + table_bytes(&index->keys) +
            KEEL_ARRAY_BYTES(&index->buckets) + entries_bytes(&index->entries) +
-           keel_member_pool_bytes(&index->pool);
+           keel_member_pool_bytes(&index->pool) + KEEL_ARRAY_BYTES(&index->trees) +
+           KEEL_ARRAY_BYTES(&index->sums.forks);
 }
 
 static size_t watch_bytes(const keel_watch *watch)

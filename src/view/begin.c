@@ -142,6 +142,17 @@ keel_loop *keel_loop_begin(keel_ctx *ctx, const keel_view *view)
     return loop;
 }
 
+keel_loop *keel_loop_open_list(keel_loop *loop, const keel_entity *entities, size_t count)
+{
+    loop->join.lead = (keel_lead){.count = count, .list = entities};
+    loop->join.bound.since = loop->ctx->declared->since;
+    loop->cached = false;
+    loop->repeatable = loop->stepping = false;
+    loop->begin = 0;
+    keel_join_start(&loop->join, 0, count);
+    return open_afresh(loop);
+}
+
 keel_loop *keel_loop_begin_list(keel_ctx *ctx, const keel_view *view, const keel_entity *entities,
                                 size_t count)
 {
@@ -159,11 +170,5 @@ keel_loop *keel_loop_begin_list(keel_ctx *ctx, const keel_view *view, const keel
         if ((loop->limited || (entities[i].bits & KEEL_PENDING_BIT)) &&
             keel_loop_check_reach(loop, entities[i]) != KEEL_OK)
             return NULL;
-    loop->join.lead = (keel_lead){.count = count, .list = entities};
-    loop->join.bound.since = ctx->declared->since;
-    loop->cached = false;
-    loop->repeatable = loop->stepping = false;
-    loop->begin = 0;
-    keel_join_start(&loop->join, 0, count);
-    return open_afresh(loop);
+    return keel_loop_open_list(loop, entities, count);
 }

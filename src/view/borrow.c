@@ -16,6 +16,7 @@ void keel_ctx_release_loops(keel_ctx *ctx)
         keel_loop *loop = ctx->loops;
         ctx->loops = loop->next;
         KEEL_ARRAY_RELEASE(&ctx->state->allocator, &loop->join.chunks);
+        KEEL_ARRAY_RELEASE(&ctx->state->allocator, &loop->order);
         keel_arena_release(&loop->derived, &ctx->state->allocator);
         keel_release(&ctx->state->allocator, loop, loop_size(loop->join.bound.view), 1,
                      KEEL_CACHE_LINE);
@@ -29,6 +30,7 @@ void keel_ctx_survey_loops(keel_ctx *ctx, keel_survey *survey)
          loop = loop->next) {
         keel_survey_count(survey, loop_size(loop->join.bound.view));
         KEEL_SURVEY_SPARE(survey, &loop->join.chunks);
+        KEEL_SURVEY_SPARE(survey, &loop->order);
         keel_arena_survey(&loop->derived, survey);
         if (survey->purpose == KEEL_SURVEY_TRIM)
             loop->cached = loop->borrows = false;

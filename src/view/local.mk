@@ -17,5 +17,6 @@ libkeel_la_SOURCES += \
     src/view/properties.c src/view/properties.h \
     src/view/registry.c src/view/registry.h \
     src/view/runs.c src/view/runs.h \
+    src/view/shuffle.c \
     src/view/targets.c src/view/targets.h \
     src/view/whole.c src/view/whole.h

@@ -64,7 +64,8 @@ struct keel_loop {
     keel_arena derived; /* The derived, target and inbox columns of the ready chunks. */
     uint64_t wasted;    /* Nominal nanoseconds, in all passes: see waste_of(). */
     keel_loop_passes uncounted;
-    keel_loop *next; /* Of the same context. */
+    KEEL_ARRAY(keel_entity) order; /* Holds the list of a shuffled pass. */
+    keel_loop *next;               /* Of the same context. */
 };
 
 /* A closed loop of the context for this view, which it may use; or null, with the error recorded.
@@ -73,6 +74,9 @@ keel_loop *keel_loop_find(keel_ctx *ctx, const keel_view *view);
 
 /* Sets up the join for the rows that a loop over the whole view may see. */
 keel_status keel_loop_plan(keel_loop *loop);
+
+/* Opens a loop that has been checked, over a list. */
+keel_loop *keel_loop_open_list(keel_loop *loop, const keel_entity *entities, size_t count);
 
 /* Narrows a stepping loop's join to the next row of its slice that matches, if there is one. */
 void keel_loop_step(keel_loop *loop, bool first);

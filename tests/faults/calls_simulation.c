@@ -46,6 +46,14 @@ CALL_FOR(.bits != 0, DECLARED, keel_query_sample, CTX, QUERY, RANDOM);
 CALL_FOR(.bits != 0, DECLARED, keel_query_sample_other, CTX, QUERY, RANDOM, ASKED(ELDER(0)));
 CALL_FOR(> 0, DECLARED, keel_query_sample_many, CTX, QUERY, RANDOM, OR(2, SIZE_MAX, OK),
          NEEDED((keel_entity[100]){{0}}));
+CALL_FOR(== true, DECLARED, keel_query_matches, CTX, QUERY, ASKED(ELDER(0)));
+CALL_FOR(.count > 0, DECLARED, keel_query_filter, CTX, QUERY,
+         NEEDED((keel_entity[]){ASKED(ELDER(0))}), OR(1, SIZE_MAX, ERROR_ARGUMENT));
+#define WEIGHT ((keel_key){COMPONENT(Age), OR(NULL, "height", ERROR_MISSING)})
+CALL_FOR(> 0, DECLARED, keel_query_total_weight, CTX, QUERY, WEIGHT);
+CALL_FOR(.bits != 0, DECLARED, keel_query_sample_weighted, CTX, QUERY, WEIGHT, RANDOM);
+CALL_FOR(> 0, DECLARED, keel_query_sample_many_weighted, CTX, QUERY, WEIGHT, RANDOM,
+         OR(2, SIZE_MAX, OK), NEEDED((keel_entity[100]){{0}}));
 CALL_FOR(== KEEL_INDEX_FULL, DECLARED, keel_query_index_level, CTX,
          NEEDED((&(keel_query){COMPONENT(Person), &KEEL_IS(Status, 0), 1})));
 CALL(IDLE_WORLD, keel_index_set, CTX, CHOICE(keel_index_level, KEEL_INDEX_FULL), COMPONENT(Mortal),

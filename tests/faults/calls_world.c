@@ -223,6 +223,8 @@ CALL_AS(DECLARED, keel_loop_begin, exhaust(keel_loop_begin(CTX, VIEW(Ages))));
 CALL_AS(DECLARED, keel_loop_begin_list,
         exhaust(keel_loop_begin_list(CTX, VIEW(Ages), NEEDED((keel_entity[]){ASKED(ELDER(0))}),
                                      1)));
+CALL_AS(DECLARED, keel_loop_begin_shuffled,
+        exhaust(keel_loop_begin_shuffled(CTX, VIEW(Ages), NEEDED(&s->random))));
 CALL_FOR(.count == 0, NO_WORLD, keel_loop_next, OPTIONAL(ended_loop(s)));
 CALL_AS(DECLARED, keel_loop_end, end_early(s));
 

@@ -101,6 +101,23 @@ static void sweep_samples(void)
         TRY(keel_entity_despawn(world, keel_query_sample(world, KEEL_QUERY(Person), &random)));
 }
 
+/* Each draw changes a weight. */
+static void sweep_weights(void)
+{
+    TRY(KEEL_INDEX(world, KEEL_INDEX_WEIGHTED, Person, KEEL_KEY(Age)));
+    populate();
+    end("make");
+    keel_random random = keel_random_make(keel_random_stream_make(1, "events", 0), 0);
+    EACH(i)
+    {
+        keel_entity drawn =
+            keel_query_sample_weighted(world, KEEL_QUERY(Person), KEEL_KEY(Age), &random);
+        TRY(KEEL_SET(world, drawn, Age, (Age)(i + 1)));
+    }
+    end("use");
+    depopulate();
+}
+
 static void sweep_types(void)
 {
     give_each_a_type();
@@ -597,6 +614,7 @@ int main(void)
     }
     measure("entities", sweep_entities);
     measure("samples", sweep_samples);
+    measure("weights", sweep_weights);
     measure("types", sweep_types);
     measure("views", sweep_views);
     measure("systems", sweep_systems);

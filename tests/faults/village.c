@@ -124,6 +124,8 @@ keel_status village_build(village *self)
                                                          .excluded = KEEL_TYPES(Asleep))));
     VILLAGE_TRY(self, KEEL_INDEX(world, KEEL_INDEX_FULL, Person, KEEL_KEY(Age)));
     VILLAGE_TRY(self,
+                KEEL_INDEX(world, KEEL_INDEX_WEIGHTED, Person, KEEL_KEY(Status), KEEL_KEY(Status)));
+    VILLAGE_TRY(self,
                 KEEL_INDEX(world, KEEL_INDEX_COUNT, Person, KEEL_KEY(Adult), KEEL_KEY(Status)));
     VILLAGE_TRY(self, keel_change_watch(world, KEEL_TYPE(Status)));
     VILLAGE_TRY(self, STATUS_OF(self->cases = KEEL_TALLY(world, "cases", Person, KEEL_KEY(Status),

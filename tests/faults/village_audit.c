@@ -147,6 +147,8 @@ static bool indexes_agree_with_a_scan(keel_world *world)
         }
         if (keel_query_collect(world, KEEL_QUERY(Person, KEEL_IS(Status, wanted))).count != all ||
             keel_query_count(world, KEEL_QUERY(Person, KEEL_IS(Age, wanted))) != aged ||
+            keel_query_total_weight(world, KEEL_QUERY(Person, KEEL_IS(Status, wanted)),
+                                    KEEL_KEY(Status)) != (double)all * wanted ||
             keel_query_count(
                 world, KEEL_QUERY(Person, KEEL_IS(Status, wanted), KEEL_IS(Adult, true))) != adults)
             return false;

@@ -91,7 +91,8 @@ static bool is_sought(model *world, const request *asked, handle entity)
 /* The ops that look at every entity. */
 static answer survey(model *world, const request *asked)
 {
-    answer given = {0};
+    answer given = {.number = asked->kind == OP_QUERY_NEXT && model_find(world, asked->entity) &&
+                              is_sought(world, asked, asked->entity)};
     for (size_t i = 1; i < world->records.count; i++) {
         handle entity = world->records.items[i].entity;
         if (!model_find(world, entity) || !is_sought(world, asked, entity))
@@ -104,7 +105,7 @@ static answer survey(model *world, const request *asked)
         else if (asked->kind == OP_QUERY_COLLECT)
             given.number = mix(given.number, entity);
         else if (i > (uint32_t)asked->entity)
-            return (answer){.value.link = entity};
+            return (answer){.value.link = entity, .number = given.number};
     }
     return given;
 }

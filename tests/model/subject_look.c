@@ -73,6 +73,20 @@ static keel_status look_by_loop(subject *self)
     return KEEL_OK;
 }
 
+static keel_status look_in_random_order(subject *self)
+{
+    const keel_view *view = self->known.read_only[any_view(self)];
+    keel_random random = keel_random_make(keel_random_stream_make(1, "order", 0), self->look_draws);
+    keel_loop *loop = keel_loop_begin_shuffled(self->world, view, &random);
+    size_t rows = 0, size = keel_view_chunk_size(view);
+    for (keel_chunk_list batch; (batch = keel_loop_next(loop)).count;)
+        for (size_t i = 0; i < batch.count; i++)
+            rows += ((const keel_chunk *)((const char *)batch.chunks + i * size))->count;
+    if (rows != keel_view_count(self->world, view))
+        return keel_error_set(KEEL_ERROR_CONFLICT, "a shuffled loop has other rows than its view");
+    return KEEL_OK;
+}
+
 static keel_status look_by_count(subject *self)
 {
     keel_view_count(self->world, self->known.views[any_view(self)]);
@@ -104,11 +118,20 @@ static keel_status look_by_query(subject *self)
     keel_random random = keel_random_make(keel_random_stream_make(1, "looks", 0), self->look_draws);
     keel_entity drawn[SAMPLES];
     size_t count = keel_query_count(self->world, query);
-    bool agree = keel_query_collect(self->world, query).count == count &&
+    keel_matches all = keel_query_collect(self->world, query);
+    bool agree = all.count == count &&
+                 keel_query_filter(self->world, query, all.entities, count).count == count &&
                  !keel_query_next(self->world, query, KEEL_NO_ENTITY).bits == !count &&
                  !keel_query_sample(self->world, query, &random).bits == !count &&
                  keel_query_sample_many(self->world, query, &random, SAMPLES, drawn) ==
                      (count < SAMPLES ? count : SAMPLES);
+    if (agree && query->clause_count && !asked.between) {
+        keel_key weight = {query->clauses[0].type, "key"};
+        agree = keel_query_total_weight(self->world, query, weight) ==
+                    (double)count * asked.value.key &&
+                !keel_query_sample_weighted(self->world, query, weight, &random).bits ==
+                    !(count && asked.value.key);
+    }
     return agree ? KEEL_OK : keel_error_set(KEEL_ERROR_CONFLICT, "the answers to a query disagree");
 }
 
@@ -298,6 +321,7 @@ static const struct look {
     refusal refused;
     unsigned rarity; /* The dearer, the rarer. */
 } looks[] = {{"loop", look_by_loop, NEVER_REFUSED, 1},
+             {"shuffled loop", look_in_random_order, NEVER_REFUSED, 1},
              {"count", look_by_count, NEVER_REFUSED, 1},
              {"lookup", look_by_lookup, NEVER_REFUSED, 1},
              {"query", look_by_query, NEVER_REFUSED, 1},

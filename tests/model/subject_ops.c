@@ -117,6 +117,7 @@ static answer query(const subject_call *self, const request *asked)
         given.number = keel_query_count(self->ctx, wanted);
     } else if (asked->kind == OP_QUERY_NEXT) {
         given.value.link = keel_query_next(self->ctx, wanted, (keel_entity){asked->entity}).bits;
+        given.number = keel_query_matches(self->ctx, wanted, (keel_entity){asked->entity});
     } else {
         keel_matches matches = keel_query_collect(self->ctx, wanted);
         for (size_t i = 0; i < matches.count; i++)

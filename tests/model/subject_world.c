@@ -58,7 +58,7 @@ void subject_set_indexes(subject *self, const frame_spec *frame)
     static const keel_index_level levels[] = {KEEL_INDEX_NONE, KEEL_INDEX_COUNT, KEEL_INDEX_FULL};
     for (int i = 0; i < self->stage.source->index_count; i++) {
         const index_spec *index = &self->stage.source->indexes[i];
-        keel_key keys[DERIVED + 1];
+        keel_key keys[DERIVED + 2];
         size_t count = 0;
         for (int type = 0; type <= DERIVED; type++)
             if (HAS(index->keys, type))
@@ -66,6 +66,12 @@ void subject_set_indexes(subject *self, const frame_spec *frame)
         if (frame->index_levels[i] != self->applied.index_levels[i])
             EXPECT(self, keel_index_set(self->world, levels[frame->index_levels[i]],
                                         self->known.types[index->kind], keys, count));
+        /* A full index comes with one that weighs by a key, and goes when they are all dropped. */
+        if (count && frame->index_levels[i] == 2 && self->applied.index_levels[i] != 2) {
+            keys[count] = keys[0];
+            EXPECT(self, keel_index_set(self->world, KEEL_INDEX_WEIGHTED,
+                                        self->known.types[index->kind], keys, count + 1));
+        }
         self->applied.index_levels[i] = frame->index_levels[i];
     }
 }

@@ -16,6 +16,7 @@ tests_property_check_SOURCES = \
     tests/property/test_routes.c \
     tests/property/test_sampling.c \
     tests/property/test_short_paths.c \
-    tests/property/test_snapshots.c
+    tests/property/test_snapshots.c \
+    tests/property/test_weights.c
 tests_property_check_LDADD = $(TEST_LIBS)
 tests_property_check_LDFLAGS = $(TEST_LINK)

@@ -34,6 +34,7 @@ typedef enum AgeGroup {
 typedef bool Voter;
 typedef bool Teen;
 typedef int Fare;
+typedef double Risk;
 
 static inline AgeGroup age_group(const Age *age)
 {
@@ -55,10 +56,17 @@ static inline Fare fare(const AgeGroup *group, const Teen *teen)
     return (*group == ADULT ? 10 : 4) + *teen;
 }
 
+/* Sums of these depend on their order. */
+static inline Risk risk(const Age *age, const Limits *limits)
+{
+    return *age % 7 ? 1.0 / (1 + *age * *age * *age + limits->adult) : 0;
+}
+
 KEEL_DERIVED(AgeGroup, age_group, Age);
 KEEL_DERIVED(Voter, is_voter, Age, Limits);
 KEEL_DERIVED(Teen, is_teen, Age);
 KEEL_DERIVED(Fare, fare, AgeGroup, Teen);
+KEEL_DERIVED(Risk, risk, Age, Limits);
 
 KEEL_KIND(Person, KEEL_REQUIRED(Age), KEEL_DEFAULT(Status), KEEL_DEFAULT(Weight, 70));
 KEEL_KIND(Dog, KEEL_DEFAULT(Age, 3));

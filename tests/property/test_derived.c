@@ -139,13 +139,13 @@ TEST(a_chain_of_formulas_has_a_limit)
 TEST(each_type_lists_all_its_dependents_once)
 {
     const keel_type *types[8];
-    REQUIRE(keel_type_list_dependents(KEEL_TYPE(Age), types, 8) == 5);
-    const char *names[] = {"AgeGroup", "Fare", "Profile", "Teen", "Voter"};
-    for (size_t i = 0; i < 5; i++)
+    REQUIRE(keel_type_list_dependents(KEEL_TYPE(Age), types, 8) == 6);
+    const char *names[] = {"AgeGroup", "Fare", "Profile", "Risk", "Teen", "Voter"};
+    for (size_t i = 0; i < 6; i++)
         CHECK_TEXT(types[i]->name, names[i]);
     REQUIRE(keel_type_list_dependents(KEEL_TYPE(AgeGroup), types, 1) == 2);
     CHECK_TEXT(types[0]->name, "Fare");
-    CHECK_EQUAL(keel_type_list_dependents(KEEL_TYPE(Limits), NULL, 0), 1);
+    CHECK_EQUAL(keel_type_list_dependents(KEEL_TYPE(Limits), NULL, 0), 2);
     CHECK_EQUAL(keel_type_list_dependents(KEEL_TYPE(Fare), NULL, 0), 0);
 }
 

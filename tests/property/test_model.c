@@ -2,6 +2,8 @@
  * entity, and the samples and tallies of all the worlds with one another. */
 #include "tests/property/people.h"
 
+#include <string.h>
+
 enum {
     MOST = 700,
     QUERIES = 9
@@ -49,6 +51,13 @@ static void add_indexes(keel_world *world, keel_index_level level)
     KEEL_INDEX(world, level, Person, KEEL_KEY(Status), KEEL_KEY(AgeGroup));
     KEEL_INDEX(world, level, Person, KEEL_KEY(Voter));
     KEEL_INDEX(world, level, Address, KEEL_FIELD_KEY(Address, city));
+    if (level == KEEL_INDEX_FULL) {
+        const keel_index_level weighted = KEEL_INDEX_WEIGHTED;
+        KEEL_INDEX(world, weighted, Person, KEEL_KEY(Risk));
+        KEEL_INDEX(world, weighted, Person, KEEL_KEY(Age), KEEL_KEY(Risk));
+        KEEL_INDEX(world, weighted, Person, KEEL_KEY(Status), KEEL_KEY(AgeGroup), KEEL_KEY(Risk));
+        KEEL_INDEX(world, weighted, Person, KEEL_KEY(Voter), KEEL_KEY(Risk));
+    }
     CHECK_OK(keel_ctx_status(world));
 }
 
@@ -136,6 +145,28 @@ static bool truly_matches(keel_world *world, keel_entity entity, int which, int 
     return answers[which];
 }
 
+static void draw_by_risk(history *past, const keel_query *query, keel_matches matches, size_t count)
+{
+    double sum = 0, total = keel_query_total_weight(past->world, query, KEEL_KEY(Risk));
+    size_t at_risk = 0;
+    for (size_t i = 0; i < matches.count; i++) {
+        Risk own = *KEEL_GET(past->world, matches.entities[i], Risk);
+        sum += own;
+        at_risk += own > 0;
+    }
+    CHECK(total >= sum * (1 - 1e-12) && total <= sum * (1 + 1e-12));
+    keel_random random = make_random(past->seed);
+    keel_entity drawn[80] = {0};
+    CHECK_EQUAL(
+        keel_query_sample_many_weighted(past->world, query, KEEL_KEY(Risk), &random, count, drawn),
+        count < at_risk ? count : at_risk);
+    uint64_t bits;
+    memcpy(&bits, &total, sizeof bits);
+    past->digest = past->digest * 31 + bits;
+    for (size_t i = 0; i < count; i++)
+        past->digest = past->digest * 31 + drawn[i].bits;
+}
+
 static void check_query(history *past, int which, int value)
 {
     const keel_clause ill = KEEL_IS(Status, value % 3);
@@ -156,7 +187,9 @@ static void check_query(history *past, int which, int value)
     size_t count = 0;
     for (size_t index = 1; index <= MOST; index++) {
         keel_entity entity = past->by_index[index];
-        if (!truly_matches(world, entity, which, value))
+        bool matching = truly_matches(world, entity, which, value);
+        REQUIRE(keel_query_matches(world, query, entity) == matching);
+        if (!matching)
             continue;
         REQUIRE(count < matches.count && matches.entities[count++].bits == entity.bits);
         previous = keel_query_next(world, query, previous);
@@ -165,6 +198,10 @@ static void check_query(history *past, int which, int value)
     CHECK_EQUAL(matches.count, count);
     CHECK_EQUAL(keel_query_count(world, query), count);
     CHECK_EQUAL(keel_query_next(world, query, previous).bits, 0);
+    keel_matches kept = keel_query_filter(world, query, past->by_index, MOST + 1);
+    REQUIRE(kept.count == count);
+    CHECK(!count || memcmp(kept.entities, matches.entities, count * sizeof previous) == 0);
+    draw_by_risk(past, query, matches, (size_t)value);
 
     keel_random random = make_random(past->seed);
     keel_entity drawn[82] = {keel_query_sample(world, query, &random)};

@@ -219,7 +219,7 @@ TEST(malformed_queries_and_indexes_are_refused)
                      "generator");
     CHECK_NULL_FAILS(keel_query_sample_many(world, KEEL_QUERY(Person), &random, 1, NULL),
                      KEEL_ERROR_ARGUMENT, "place");
-    CHECK_FAILS(KEEL_INDEX(world, 3, Person), KEEL_ERROR_ARGUMENT, "level");
+    CHECK_FAILS(KEEL_INDEX(world, 4, Person), KEEL_ERROR_ARGUMENT, "level");
     CHECK_FAILS(KEEL_INDEX(world, KEEL_INDEX_FULL, Person, KEEL_KEY(Opaque)), KEEL_ERROR_TYPE,
                 "Opaque");
     CHECK_FAILS(keel_index_set(world, KEEL_INDEX_FULL, KEEL_TYPE(Person), NULL, 1),
@@ -247,4 +247,43 @@ TEST(a_field_of_text_is_compared_with_text_that_is_known_only_at_run_time)
         CHECK_NULL_FAILS(COUNT(number), KEEL_ERROR_TYPE, "text");
         keel_world_destroy(world);
     }
+}
+
+static void test_oneself(keel_ctx *ctx)
+{
+    KEEL_EACH_ROW(ctx, Statuses, chunk, i)
+        keel_query_matches(ctx, KEEL_QUERY(Status, KEEL_IS(Status, 0)), chunk.entities[i]);
+}
+
+static void filter_children(keel_ctx *ctx)
+{
+    keel_query_filter(ctx, KEEL_QUERY(Person, KEEL_IS(AgeGroup, CHILD)), NULL, 0);
+}
+
+TEST(a_list_is_filtered_in_its_own_order_by_the_rules_of_any_query)
+{
+    keel_world *world = make_world(1, NULL);
+    keel_entity dead = spawn_aged(world, 3);
+    keel_entity_despawn(world, dead);
+    keel_entity first = spawn_aged(world, 3), adult = spawn_aged(world, 30);
+    keel_entity second = spawn_aged(world, 9), hidden = spawn_aged(world, 9);
+    keel_entity_disable(world, hidden);
+    keel_entity list[] = {dead,  second, adult, KEEL_NO_ENTITY, hidden, KEEL_SPAWN_KIND(world, Dog),
+                          first, second};
+    const keel_query *children = KEEL_QUERY(Person, KEEL_IS(AgeGroup, CHILD));
+    keel_matches kept = keel_query_filter(world, children, list, 8);
+    REQUIRE(kept.count == 3);
+    CHECK(kept.entities[0].bits == second.bits && kept.entities[1].bits == first.bits &&
+          kept.entities[2].bits == second.bits);
+    for (size_t i = 0; i < 8; i++)
+        CHECK_EQUAL(keel_query_matches(world, children, list[i]), i == 1 || i > 5);
+    CHECK(keel_query_matches(world, KEEL_QUERY(Person, KEEL_IS(keel_disabled)), hidden));
+    const keel_query *nobody = KEEL_QUERY(Person, KEEL_BETWEEN(Age, 300, 400));
+    CHECK(!keel_query_matches(world, nobody, spawn_aged(world, 0)));
+    CHECK_OK(keel_ctx_status(world));
+    CHECK_FAILS(KEEL_RUN(world, test_oneself, .split = KEEL_VIEW_OF(Statuses)), KEEL_ERROR_ACCESS,
+                "Status");
+    CHECK_FAILS(KEEL_RUN(world, filter_children, .uses = KEEL_USES(KEEL_READS(Person))),
+                KEEL_ERROR_ACCESS, "AgeGroup");
+    keel_world_destroy(world);
 }

@@ -5,6 +5,7 @@ tests_view_check_SOURCES = \
     tests/view/test_joins.c \
     tests/view/test_loops.c \
     tests/view/test_reactions.c \
+    tests/view/test_shuffled.c \
     tests/view/test_terms.c \
     tests/view/test_tracking.c \
     tests/world/fixture.c

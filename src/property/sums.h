@@ -1,0 +1,76 @@
+/* Sum trees: weights by entity index, to draw from in logarithmic time.
+ *
+ * A tree forks at the highest bit in which its members differ, and each sum is that of the two
+ * below it. So its shape and every rounding follow from the members and their weights, and not from
+ * the order in which they came. Members that weigh 0 are left out, which changes no sum. */
+#ifndef KEEL_SRC_PROPERTY_SUMS_H
+#define KEEL_SRC_PROPERTY_SUMS_H
+
+#include "base/array.h"
+
+#include <math.h>
+
+enum {
+    KEEL_SUM_DEPTH = 32 /* The most forks above a member. */
+};
+
+/* A tree or a part of one. A zeroed one is empty. */
+typedef struct keel_sum {
+    double total;  /* NaN if a weight is. */
+    uint32_t bit;  /* The one by which it forks, as a mask; or 0 if it is one member. */
+    uint32_t item; /* The number of the fork, or the member. */
+} keel_sum;
+
+typedef struct keel_sum_fork {
+    keel_sum sides[2];
+} keel_sum_fork;
+
+/* The forks of all the trees of an index. */
+typedef struct keel_sum_pool {
+    KEEL_ARRAY(keel_sum_fork) forks;
+    uint32_t first_free; /* Plus one. A free fork's first item is the next. */
+} keel_sum_pool;
+
+/* NaN for a number that may not be a weight. */
+static inline double keel_as_weight(double number)
+{
+    return isfinite(number) && number >= 0 ? number : NAN;
+}
+
+/* Gives a member a weight: 0, more or NaN. Only adding a member can fail. */
+keel_status keel_sum_set(keel_sum_pool *pool, const keel_allocator *allocator, keel_sum *tree,
+                         uint32_t member, double weight);
+
+/* A tree to draw from, which may share the forks of a pool and never changes those. */
+typedef struct keel_urn {
+    keel_sum tree;
+    const keel_sum_fork *shared;
+    uint32_t shared_count; /* The numbers of its own forks start here. */
+    keel_sum_fork *own;
+    uint32_t own_count;
+} keel_urn;
+
+/* Fills an urn that shares nothing, and has room for a fork per member. Zero the rest. */
+typedef struct keel_urn_filler {
+    keel_urn *urn;
+    uint32_t latest;
+    size_t depth;
+    struct {
+        keel_sum lower;
+        uint32_t bit;
+    } open[KEEL_SUM_DEPTH]; /* The forks above the latest member that have it on their upper side.
+                             */
+} keel_urn_filler;
+
+/* Members come in ascending order. */
+void keel_urn_add(keel_urn_filler *filler, uint32_t member, double weight);
+void keel_urn_finish(keel_urn_filler *filler);
+
+/* The member that lies at `share` of the total, which is finite and above 0. If the total is NaN,
+ * it is the first member whose weight is. */
+uint32_t keel_urn_find(const keel_urn *urn, double share);
+
+/* Takes a member out. Each shared fork above it needs room among the urn's own. */
+void keel_urn_remove(keel_urn *urn, uint32_t member);
+
+#endif
