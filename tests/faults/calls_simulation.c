@@ -71,6 +71,14 @@ CALL(IDLE_WORLD, keel_change_watch, CTX, COMPONENT(Age));
 CALL_FOR(!= NULL, NO_WORLD, keel_change_type, COMPONENT(Age));
 CALL_FOR(!= NULL, IDLE_WORLD, keel_tally_create, CTX, OR(NAME("new"), "cases", ERROR_CONFLICT),
          COMPONENT(Person), KEYS);
+CALL_FOR(!= NULL, NO_WORLD, keel_change_old_type, COMPONENT(Age));
+CALL_FOR(!= NULL, IDLE_WORLD, keel_tally_create_from, CTX,
+         NEEDED(DESC(keel_tally_desc, .name = OR(NAME("new"), "cases", ERROR_CONFLICT),
+                     .counted = CHOICE(keel_counted, KEEL_COUNTED_DESPAWNS),
+                     .kind = COMPONENT(Person), .keys = KEYS)));
+CALL_FOR(!= NULL, IDLE_WORLD, keel_tally_create_from, CTX,
+         DESC(keel_tally_desc, .name = "new", .counted = KEEL_COUNTED_MEMBERS,
+              .kind = COMPONENT(Person), .keys = KEYS));
 CALL_FOR(!= NULL, IDLE_WORLD, keel_tally_find, CTX, OR(NAME("cases"), "other", ERROR_MISSING));
 CALL_FOR(> 0, DECLARED, keel_tally_count, CTX, TALLY,
          CLAUSES(OR(ANY_TYPE(Status), KEEL_TYPE(Speed), ERROR_ARGUMENT)));
@@ -129,6 +137,12 @@ CALL(NO_WORLD, keel_csv_write_rows, NEEDED(open_table(s)), 1,
      NEEDED((&(keel_value){ANY_TYPE(Age), NEEDED(misuse_zeros)})), OR(1, SIZE_MAX, ERROR_LIMIT));
 CALL(DECLARED, keel_csv_write_view, NEEDED(open_table(s)), CTX, VIEW(Ages),
      NEEDED(&VALUE(ANY_TYPE(Weather))), OR(1, SIZE_MAX, ERROR_LIMIT));
+CALL(DECLARED, keel_csv_write_tallies, NEEDED(open_table(s)), CTX,
+     DESC(keel_csv_tallies_desc, .tallies = NEEDED((keel_tally *[]){TALLY}),
+          .tally_count = OR(1, SIZE_MAX, ERROR_ARGUMENT), .period = TIME(0),
+          .zeros = OR(false, true, ERROR_TYPE)));
+CALL(IDLE_WORLD, keel_csv_write_tallies, open_table(s), CTX,
+     DESC(keel_csv_tallies_desc, .period = TIME(1)));
 CALL(NO_WORLD, keel_csv_writer_flush, NEEDED(open_table(s)));
 CALL(NO_WORLD, keel_csv_writer_close,
      OPTIONAL(keel_csv_writer_open(KEEL_DESC(keel_csv_writer_desc, .write = tape_write))));

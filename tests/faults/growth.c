@@ -80,6 +80,9 @@ static void sweep_entities(void)
 {
     TRY(KEEL_INDEX(world, KEEL_INDEX_FULL, Person, KEEL_KEY(Age)));
     NEED(KEEL_TALLY(world, "ages", Person, KEEL_KEY(Age)));
+    NEED(KEEL_TALLY_SPAWNS(world, "births", Person, KEEL_KEY(Age)));
+    NEED(KEEL_TALLY_DESPAWNS(world, "deaths", Person, KEEL_KEY(Age)));
+    NEED(KEEL_CENSUS(world, "census", Person, KEEL_KEY(Age)));
     populate();
     end("make");
     EACH(i) TRY(KEEL_SET(world, entities[i], Age, (Age)(count + i)));
@@ -341,6 +344,23 @@ static void sweep_properties(void)
     EACH(i) NEED(keel_tally_count(world, keel_tally_find(world, names[i]), NULL, 0) == 1);
     end("use");
     EACH(i) TRY(keel_index_set(world, KEEL_INDEX_NONE, types[i], &(keel_key){types[i], NULL}, 1));
+}
+
+static void sweep_books(void)
+{
+    give_each_a_type();
+    EACH(i)
+    NEED(keel_tally_create_from(
+        world, &(keel_tally_desc){0, names[i], i % 2 ? KEEL_COUNTED_DESPAWNS : KEEL_COUNTED_MEMBERS,
+                                  types[i], NULL, 0}));
+    keel_csv_writer *writer =
+        keel_csv_writer_open(KEEL_DESC(keel_csv_writer_desc, .path = "rows.csv"));
+    TRY(keel_csv_write_tallies(writer, world, KEEL_DESC(keel_csv_tallies_desc, .period = 1)));
+    end("make");
+    EACH(i) TRY(keel_component_delete(world, entities[i], types[i]));
+    TRY(keel_driver_run_until(world, NULL, 2));
+    end("use");
+    TRY(keel_csv_writer_close(writer));
 }
 
 static void sweep_kinds(void)
@@ -628,6 +648,7 @@ int main(void)
     measure("inboxes,accumulations", sweep_mail);
     measure("timers", sweep_timers);
     measure("indexes,watches,tallies", sweep_properties);
+    measure("censuses,tallied-despawns", sweep_books);
     measure("kinds", sweep_kinds);
     measure("trees", sweep_trees);
     measure("links", sweep_links);

@@ -31,9 +31,8 @@ static void check_kept(const misuse_call *call, keel_status status, bool may_hav
 {
     bool runs = !strncmp(call->function, "keel_driver_", strlen("keel_driver_")) ||
                 !strcmp(call->function, "keel_system_run");
-    if (stage.ctx_passed && strcmp(call->function, "keel_csv_write_view") != 0 &&
-        status != KEEL_OK && status != KEEL_ERROR_ENTITY && status != KEEL_ERROR_MISSING &&
-        !(runs && may_have_run))
+    if (stage.ctx_passed && !strstr(call->function, "keel_csv_write_") && status != KEEL_OK &&
+        status != KEEL_ERROR_ENTITY && status != KEEL_ERROR_MISSING && !(runs && may_have_run))
         misuse_expect(call, "as the world keeps it", keel_ctx_status(stage.ctx), status);
 }
 

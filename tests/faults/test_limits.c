@@ -208,11 +208,42 @@ static keel_status write_columns(size_t count)
     return keel_csv_writer_close(writer);
 }
 
+static keel_status refuse_text(void *user, const void *text, size_t size)
+{
+    (void)user, (void)text, (void)size;
+    return keel_error_set(KEEL_ERROR_IO, "enough");
+}
+
+/* A tally by 20 booleans has the most strata. It stops at the first that are written. */
+static keel_status write_strata(size_t count)
+{
+    static const keel_field bits = {"bits", KEEL_SCALAR_BOOL, 0, 20},
+                            more = {"more", KEEL_SCALAR_BOOL, 0, 1};
+    const keel_key keys[] = {{keel_type_register(&(keel_type){
+                                  .name = "Flags", .size = 20, .fields = &bits, .field_count = 1}),
+                              NULL},
+                             {keel_type_register(&(keel_type){
+                                  .name = "Flag", .size = 1, .fields = &more, .field_count = 1}),
+                              NULL}};
+    keel_world *world = keel_world_create(NULL);
+    keel_tally *flags =
+        keel_tally_create(world, "flags", KEEL_TYPE(Person), keys, count > 1 << 20 ? 2 : 1);
+    REQUIRE(flags);
+    keel_csv_writer *writer =
+        keel_csv_writer_open(KEEL_DESC(keel_csv_writer_desc, .write = refuse_text));
+    keel_status status =
+        keel_csv_write_tallies(writer, world, KEEL_DESC(keel_csv_tallies_desc, .zeros = true));
+    keel_csv_writer_close(writer);
+    keel_world_destroy(world);
+    return status == KEEL_ERROR_IO ? KEEL_OK : status;
+}
+
 TEST(values_tables_recordings_and_pools_work_at_their_largest)
 {
     begin();
     CHECK_EDGE(KEEL_MAX_TYPE_SIZE, store_largest(n));
     CHECK_EDGE(KEEL_MAX_CSV_COLUMNS, write_columns(n));
+    CHECK_EDGE(KEEL_MAX_CSV_STRATA, write_strata(n));
     CHECK_EDGE(KEEL_MAX_REPORT_RUNS,
                keel_report_start(place.frame, KEEL_DESC(keel_report_desc, .runs = n)));
     keel_world *world;

@@ -31,6 +31,10 @@ static void add_observers(access *uses, const program *source, const frame_spec 
             uses->widened = uses->observed = true;
         }
     }
+    if (source->books && (written & tallied_types(source))) {
+        uses->reads_anywhere |= tallied_types(source);
+        uses->widened = uses->observed = true;
+    }
     if (source->watched != NONE && (written & with_sources(source, BIT(source->watched)))) {
         uses->reads_anywhere |= with_sources(source, BIT(source->watched));
         uses->reads_anywhere |= source->tally_kind == NONE ? 0 : BIT(source->tally_kind);

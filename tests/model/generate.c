@@ -175,6 +175,7 @@ static void choose_watch(maker *make)
     mask strata = keyed_components(make) & ~BIT(made->watched);
     if (strata && !one_in(make, 3))
         made->stratum = pick(make, strata);
+    made->books = !(tallied_types(made) & local_types(made)) && one_in(make, 2);
 }
 
 static void choose_array_type(maker *make)

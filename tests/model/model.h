@@ -34,7 +34,8 @@ typedef struct cell {
 typedef struct record {
     handle entity; /* Its present or latest. */
     bool alive;
-    bool due; /* The loop under way has yet to visit it. */
+    bool whole; /* It is being spawned or stripped, which is one event to the books. */
+    bool due;   /* The loop under way has yet to visit it. */
     handle parent;
     cell cells[TYPES];
     link_list targets[NAMED - FIRST_LINK], sources[NAMED - FIRST_LINK];
@@ -104,6 +105,7 @@ typedef struct model {
     uint64_t time, steps, firings, posts;
     uint64_t change_sum;        /* Of those that the witness has not read. */
     uint64_t tally[KEYS][KEYS]; /* By new key, then stratum. */
+    uint64_t books[BOOKS][KEYS];
     mask groups;
     uint64_t clock;
     size_t calls;
@@ -281,6 +283,12 @@ void model_notice(model *world, handle entity, int type);
 /* Notices what was written through pointers and columns. */
 void model_notice_all(model *world);
 
+/* The stratum of an entity that the books count, or NONE. */
+int model_stratum(model *world, handle entity);
+
+/* Enters in the books that an entity has gone from one such answer to another. */
+void model_book(model *world, int before, int after);
+void model_end_spawn(model *world, handle entity);
 uint64_t model_count_tally(model *world, const request *asked, bool with_pending);
 
 /* ---- model_timers.c ---- */

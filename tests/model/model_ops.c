@@ -124,6 +124,7 @@ handle model_spawn_with(model *world, const request *asked)
     for (int type = 0; type < COMPONENTS; type++)
         if (HAS(BIT(asked->type) | asked->others, type))
             model_set(world, entity, type, model_value_of(world, asked, type));
+    model_end_spawn(world, entity);
     return entity;
 }
 
@@ -133,6 +134,7 @@ static handle clone(model *world, handle original)
     for (int type = 0; type < DERIVED; type++)
         if (HAS(BITS(0, COMPONENTS) | HIDERS, type) && model_cell(world, original, type))
             model_set(world, entity, type, model_read(world, original, type));
+    model_end_spawn(world, entity);
     return entity;
 }
 

@@ -98,6 +98,7 @@ static void copy_member(const copying *job, size_t place, const request *values)
     if (parent)
         model_adopt(world, copy, parent, 0);
     model_disable(world, copy, model_own_reasons(world, member));
+    model_end_spawn(world, copy);
     model_reach(world, FEATURE_OVERRIDE, place && given);
     model_reach(world, FEATURE_DISABLED_COPY, model_cell(world, copy, DISABLED));
 }

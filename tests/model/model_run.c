@@ -328,6 +328,8 @@ static void set_up(player *play)
         world->windows[actor] = present(world);
         world->windows[actor].since = 0;
     }
+    for (uint32_t key = 0; source->late_setup && key < KEYS; key++)
+        world->books[BOOK_SPAWNS][key] = world->books[BOOK_DESPAWNS][key] = 0;
     for (size_t i = 0; source->late_setup && i < world->records.count; i++)
         for (int type = 0; type < TYPES; type++)
             world->records.items[i].cells[type].modified = 0;

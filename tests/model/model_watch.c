@@ -1,4 +1,4 @@
-/* The model's watch and tally. A change is a difference from the value that was last noticed. */
+/* The model's watch and tallies. A change is a difference from the value that was last noticed. */
 #include "tests/model/model.h"
 
 static bool is_same(value a, value b)
@@ -25,8 +25,10 @@ static void notice(model *world, record *owner)
 {
     const cell *now = model_cell(world, owner->entity, world->source->watched);
     uint64_t *count = count_for(world, owner);
-    if (count)
+    if (count) {
         ++*count;
+        world->books[BOOK_EXITS][owner->known.value.key]++;
+    }
     if (now && owner->known.present && !is_same(now->value, owner->known.value))
         world->change_sum += hash_change(owner->entity, owner->known.value, now->value);
     owner->known = now ? *now : (cell){0};
@@ -49,8 +51,51 @@ void model_notice(model *world, handle entity, int type)
         notice(world, model_find(world, entity));
 }
 
+int model_stratum(model *world, handle entity)
+{
+    const program *source = world->source;
+    const record *owner = source->books ? model_find(world, entity) : NULL;
+    if (!owner || owner->whole || !owner->cells[source->tally_kind].present ||
+        model_is_hidden(world, entity, 0))
+        return NONE;
+    if (source->stratum == NONE)
+        return 0;
+    return owner->cells[source->stratum].present ? (int)owner->cells[source->stratum].value.key
+                                                 : NONE;
+}
+
+void model_book(model *world, int before, int after)
+{
+    if (before == NONE && after != NONE)
+        world->books[BOOK_SPAWNS][after]++;
+    if (before != NONE && after == NONE)
+        world->books[BOOK_DESPAWNS][before]++;
+}
+
+void model_end_spawn(model *world, handle entity)
+{
+    model_find(world, entity)->whole = false;
+    model_book(world, NONE, model_stratum(world, entity));
+}
+
+static uint64_t count_book(model *world, const request *asked)
+{
+    uint32_t key =
+        asked->book != BOOK_EXITS && world->source->stratum == NONE ? 0 : asked->value.key;
+    uint64_t sum = world->books[asked->book][key];
+    for (size_t i = 1; i < world->records.count; i++) {
+        const record *owner = &world->records.items[i];
+        sum += asked->book == BOOK_CENSUS && model_stratum(world, owner->entity) == (int)key;
+        sum +=
+            asked->book == BOOK_EXITS && count_for(world, owner) && owner->known.value.key == key;
+    }
+    return sum;
+}
+
 uint64_t model_count_tally(model *world, const request *asked, bool with_pending)
 {
+    if (asked->book)
+        return count_book(world, asked);
     uint64_t sum = 0;
     for (uint32_t stratum = 0; stratum < KEYS; stratum++) {
         const uint64_t *count = &world->tally[asked->value.key][stratum];

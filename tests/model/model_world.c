@@ -113,7 +113,7 @@ handle model_spawn(model *world)
     else
         PUSH(&world->records, (record){0});
     free_links(record_of(world, entity));
-    *record_of(world, entity) = (record){.entity = entity, .alive = true};
+    *record_of(world, entity) = (record){.entity = entity, .alive = true, .whole = true};
     return entity;
 }
 
@@ -129,7 +129,9 @@ void model_write(model *world, handle entity, int type, value item)
 
 void model_set(model *world, handle entity, int type, value item)
 {
+    int before = model_stratum(world, entity);
     model_write(world, entity, type, item);
+    model_book(world, before, model_stratum(world, entity));
     model_notice(world, entity, type);
 }
 
@@ -139,7 +141,9 @@ void model_remove(model *world, handle entity, int type, bool deleted)
     PUSH(&world->logs[LOG_REMOVED][type], (entry){.entity = entity});
     if (deleted)
         PUSH(&world->logs[LOG_DELETED][type], (entry){.entity = entity, .value = place->value});
+    int before = model_stratum(world, entity);
     place->present = false;
+    model_book(world, before, model_stratum(world, entity));
     if (HAS(HIDERS, type))
         model_announce(world, entity);
     model_notice(world, entity, type);
@@ -186,9 +190,12 @@ static void take_all(model *world, handle entity)
         model_list_children(world, entity, &children);
     model_cut_links(world, entity);
     detach(world, entity);
+    model_book(world, model_stratum(world, entity), NONE);
+    record_of(world, entity)->whole = true;
     for (int type = 0; type < DERIVED; type++)
         if (model_cell(world, entity, type))
             model_remove(world, entity, type, true);
+    record_of(world, entity)->whole = false;
     for (size_t i = 0; i < children.count; i++)
         orphan(world, children.items[i]);
     free(children.items);

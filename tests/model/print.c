@@ -56,9 +56,9 @@ void program_print(const program *source)
     printf("%zu entities, watching type %d%s%s%s\n", source->population, source->watched,
            source->calm ? ", calm" : "", source->auto_group ? ", archetype order" : "",
            source->late_setup ? ", set up late" : "");
-    printf("steps of %g, tally of kind %d by %d, visitor %d%s%s\n", source->step_time,
-           source->tally_kind, source->stratum, source->visitor, source->strict ? ", strict" : "",
-           source->local_cursor ? ", local cursor" : "");
+    printf("steps of %g, tally of kind %d by %d%s, visitor %d%s%s\n", source->step_time,
+           source->tally_kind, source->stratum, source->books ? " with books" : "", source->visitor,
+           source->strict ? ", strict" : "", source->local_cursor ? ", local cursor" : "");
     printf("type %d is derived from 0 and %d; arrays are of type %d\n", DERIVED, source->addend,
            source->array_type);
     for (int i = 0; i < TYPES; i++) {

@@ -369,7 +369,8 @@ typedef struct program {
     int watched;    /* The property whose changes become events, or NONE. */
     /* The changes of its key are tallied among the entities of a kind, by the key of a stratum. */
     int tally_kind, stratum; /* Either may be NONE. */
-    int visitor;             /* A system that is added and removed between frames, or NONE. */
+    bool books;  /* Also by their old key; and those entities' spawns, despawns and census. */
+    int visitor; /* A system that is added and removed between frames, or NONE. */
     type_spec types[TYPES];
     view_spec views[VIEWS];
     group_spec groups[GROUPS];
@@ -482,6 +483,12 @@ static inline handle plain_handle(handle entity)
 static inline uint64_t mix_value(uint64_t hash, value item)
 {
     return mix(mix(hash + item.key, item.data), plain_handle(item.link));
+}
+
+/* The kind and the stratum of a program that has a tally. */
+static inline mask tallied_types(const program *source)
+{
+    return BIT(source->tally_kind) | (source->stratum == NONE ? 0 : BIT(source->stratum));
 }
 
 #endif

@@ -329,6 +329,9 @@ void script_census(call *self)
     for (uint32_t key = 0; source->tally_kind != NONE && key < KEYS; key++)
         script_ask(self,
                    &(request){.kind = OP_TALLY, .between = key % 2, .value = {key, self->word, 0}});
+    for (int book = BOOK_SPAWNS; source->books && book < BOOKS; book++)
+        for (uint32_t key = 0; key < KEYS; key++)
+            script_ask(self, &(request){.kind = OP_TALLY, .book = book, .value.key = key});
     for (int i = 0; source->step_time != 0 && i < KEPT_TIMERS; i++)
         script_ask(self, &(request){.kind = OP_CLOCK, .timer = self->stage->timers[i]});
     uint64_t arrays = 0;

@@ -57,8 +57,9 @@ typedef struct request {
     value value;
     bool defaulted; /* Use the type's default and not `value`. */
     bool between;   /* A query is for keys from `value.key` up, and not for that key alone. */
-    size_t count;   /* Of a bulk spawn, or of a list. */
-    size_t place;   /* An element of an array, or where a list starts. */
+    int book;
+    size_t count; /* Of a bulk spawn, or of a list. */
+    size_t place; /* An element of an array, or where a list starts. */
     route route;
     int group;
     unsigned delay, period; /* In half steps. */
@@ -68,7 +69,16 @@ typedef struct request {
         path[PATH_NAMES]; /* To follow, up to the first 0. A copy overrides that part's `type`. */
 } request;
 
-/* OP_TALLY asks for changes to `value.key`; with `between`, only in this stratum. */
+/* OP_TALLY asks for changes to `value.key`; with `between`, only in this stratum. Or its `book` is
+ * one of these, which go by the stratum that is `value.key`. */
+enum {
+    BOOK_SPAWNS = 1,
+    BOOK_DESPAWNS,
+    BOOK_CENSUS,
+    BOOK_EXITS, /* This one is of changes from that key. */
+    BOOKS
+};
+
 static inline uint32_t stratum_of(const request *asked)
 {
     return (uint32_t)(asked->value.data >> 40) % KEYS;

@@ -200,4 +200,9 @@ void subject_check_depth_order(subject_call *self, keel_entity entity);
 /* The same for the order that a view asks for. */
 void subject_check_row_order(subject_call *self, keel_entity entity);
 
+static inline const char *book_name(int book)
+{
+    return book == BOOK_SPAWNS ? "spawns" : book == BOOK_DESPAWNS ? "despawns" : "census";
+}
+
 #endif

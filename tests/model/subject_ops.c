@@ -126,6 +126,25 @@ static answer query(const subject_call *self, const request *asked)
     return given;
 }
 
+/* Only the world asks. */
+static answer count_book(const subject_call *self, const request *asked)
+{
+    const program *source = self->known->source;
+    int type = asked->book == BOOK_EXITS ? source->watched : source->stratum;
+    keel_clause clause = {KEEL_TEST_BETWEEN,
+                          type == NONE ? NULL : self->known->types[type],
+                          "key",
+                          NULL,
+                          asked->value.key,
+                          asked->value.key};
+    if (asked->book == BOOK_EXITS)
+        clause = keel_clause_old(clause);
+    keel_tally *tally = asked->book == BOOK_EXITS
+                            ? self->tally
+                            : keel_tally_find(self->ctx, book_name(asked->book));
+    return (answer){.number = keel_tally_count(self->ctx, tally, &clause, type != NONE)};
+}
+
 static answer count_tally(const subject_call *self, const request *asked)
 {
     const program *source = self->known->source;
@@ -319,7 +338,7 @@ static answer perform_other(call *base, const request *asked)
     case OP_READ_DELETED:
         return read_log(self, asked->type, keel_storage_read_deleted(ctx, type));
     case OP_TALLY:
-        return count_tally(self, asked);
+        return asked->book ? count_book(self, asked) : count_tally(self, asked);
     case OP_CLOCK:
         return subject_read_clock(self, asked->timer);
     case OP_POST: {

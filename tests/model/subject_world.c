@@ -23,17 +23,29 @@ void subject_create_world(subject *self)
         EXPECT(self, account_bind(&self->accounts[type], self->world));
 }
 
+static keel_tally *need_tally(subject *self, const keel_tally_desc *desc)
+{
+    keel_tally *tally = keel_tally_find(self->world, desc->name);
+    tally = tally ? tally : keel_tally_create_from(self->world, desc);
+    EXPECT(self, tally ? KEEL_OK : keel_error_status());
+    return tally;
+}
+
 static void find_tally(subject *self)
 {
     const program *source = self->stage.source;
     const keel_type *const *types = self->known.types;
-    keel_key keys[] = {{types[source->watched], "key"},
-                       {source->stratum == NONE ? NULL : types[source->stratum], "key"}};
-    self->tally = keel_tally_find(self->world, "tally");
-    if (!self->tally)
-        self->tally = keel_tally_create(self->world, "tally", types[source->tally_kind], keys,
-                                        source->stratum == NONE ? 1 : 2);
-    EXPECT(self, self->tally ? KEEL_OK : keel_error_status());
+    keel_key keys[3] = {{types[source->watched], "key"},
+                        {source->stratum == NONE ? NULL : types[source->stratum], "key"}};
+    size_t strata = source->stratum != NONE;
+    keel_tally_desc desc = {sizeof desc, "tally",   KEEL_COUNTED_CHANGES, types[source->tally_kind],
+                            keys,        1 + strata};
+    if (source->books)
+        keys[desc.key_count++] = keel_key_old(keys[0]);
+    self->tally = need_tally(self, &desc);
+    for (int book = BOOK_SPAWNS; source->books && book <= BOOK_CENSUS; book++)
+        need_tally(self, &(keel_tally_desc){sizeof desc, book_name(book), (keel_counted)book,
+                                            desc.kind, keys + 1, strata});
 }
 
 void subject_track(subject *self)

@@ -5,6 +5,7 @@
 #include "tests/support/allocator.h"
 
 #include <keel/keel.h>
+#include <string.h>
 #ifdef __GLIBC__
 #include <sys/mman.h>
 #include <unistd.h>
@@ -28,6 +29,7 @@ typedef struct host {
     keel_snapshot *snapshot;
     const keel_type *late; /* The host first declares it in a reload that fails. */
     int ticks, places;
+    keel_csv_writer *table; /* If it is set, each version keeps books in it. */
 } host;
 
 static void tick(keel_ctx *ctx)
@@ -67,6 +69,21 @@ static keel_status open_next(void *user, keel_load_desc *load)
     return KEEL_OK;
 }
 
+static void keep_books(keel_csv_writer *table, keel_world *world)
+{
+    const keel_type *orc = keel_type_find("Orc");
+    keel_key old = keel_key_old((keel_key){keel_type_find("Health"), "points"});
+    keel_tally *tallies[] = {
+        keel_tally_create(world, "hurt", orc, &old, 1),
+        keel_tally_create_from(world,
+                               &(keel_tally_desc){0, "dead", KEEL_COUNTED_DESPAWNS, orc, NULL, 0}),
+        keel_tally_create_from(world,
+                               &(keel_tally_desc){0, "left", KEEL_COUNTED_MEMBERS, orc, NULL, 0})};
+    CHECK_OK(keel_csv_write_tallies(
+        table, world,
+        KEEL_DESC(keel_csv_tallies_desc, .tallies = tallies, .tally_count = 3, .period = 0.25)));
+}
+
 static keel_status set_up(void *user, keel_world *world, size_t index)
 {
     host *h = user;
@@ -82,6 +99,8 @@ static keel_status set_up(void *user, keel_world *world, size_t index)
                            &(keel_hooks_desc){.user = &h->places, .on_insert = count_place});
     if (h->sets_up_with_current)
         keel_timer_set_handler(world, keel_type_find("Alarm"), NULL, (void *)h->current.plugin);
+    if (h->table)
+        keep_books(h->table, world);
     return h->next.plugin && !h->sets_up_with_current ? h->next.plugin->set_up(world, frame)
                                                       : KEEL_OK;
 }
@@ -173,6 +192,35 @@ static void check_goes_on(host *h)
     CHECK_EQUAL(h->ticks, 0); /* It ran in the first run, and runs in every second. */
     CHECK_OK(keel_driver_run_until(h->worlds[0], NULL, 5.5));
     CHECK_EQUAL(game.fired[now], 100);
+}
+
+static keel_status add_text(void *text, const void *bytes, size_t size)
+{
+    strncat(text, bytes, size);
+    return KEEL_OK;
+}
+
+TEST(a_table_of_tallies_goes_on_with_no_row_lost_or_repeated)
+{
+    host h;
+    start(&h, "./one.so", 1);
+    char text[1000] = "";
+    h.table =
+        keel_csv_writer_open(KEEL_DESC(keel_csv_writer_desc, .write = add_text, .user = text));
+    CHECK_OK(keel_world_flush(h.worlds[0]));
+    keep_books(h.table, h.worlds[0]);
+    CHECK_OK(keel_driver_run_until(h.worlds[0], NULL, 0));
+    CHECK_OK(keel_component_set(h.worlds[0], game.orcs[7],
+                                (keel_value){keel_type_find("Health"), NULL}));
+    CHECK_OK(keel_entity_despawn(h.worlds[0], game.orcs[8]));
+    CHECK(reload(&h, "./two.so", TWIST_CONVERTER_FAILS) != KEEL_OK);
+    REQUIRE(CHECK_OK(reload(&h, "./two.so", TWIST_NONE)));
+    CHECK_OK(keel_driver_run_until(h.worlds[0], NULL, 0.25));
+    CHECK_OK(keel_csv_writer_close(h.table));
+    h.table = NULL;
+    CHECK_TEXT(text, "time,tally,old.Health.points,count\n0,dead,,0\n0,left,,70\n"
+                     "0.25,hurt,7,1\n0.25,dead,,1\n0.25,left,,69\n");
+    stop(&h);
 }
 
 TEST(the_next_version_takes_over_all_code_and_values)
