@@ -10,6 +10,7 @@ libkeel_la_SOURCES += \
     src/property/key_parts.h \
     src/property/kind.c \
     src/property/kinds.c src/property/kinds.h \
+    src/property/match.c \
     src/property/members.c src/property/members.h \
     src/property/observer.c src/property/observer.h \
     src/property/pending.c \

@@ -46,47 +46,6 @@ size_t keel_query_count(keel_ctx *ctx, const keel_query *query)
     return count;
 }
 
-bool keel_query_matches(keel_ctx *ctx, const keel_query *query, keel_entity entity)
-{
-    keel_filter filter;
-    if (keel_filter_make(ctx, query, &filter) != KEEL_OK)
-        return false;
-    if (entity.bits & KEEL_PENDING_BIT) {
-        keel_ctx_refuse_pending(ctx);
-        return false;
-    }
-    return !filter.impossible && keel_filter_accepts(&filter, entity);
-}
-
-static keel_status check_entities(keel_ctx *ctx, const keel_entity *entities, size_t count)
-{
-    if ((count && !entities) || count > PTRDIFF_MAX / sizeof *entities)
-        return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the list of entities is null or too long");
-    for (size_t i = 0; i < count; i++)
-        if (entities[i].bits & KEEL_PENDING_BIT)
-            return keel_ctx_refuse_pending(ctx);
-    return KEEL_OK;
-}
-
-keel_matches keel_query_filter(keel_ctx *ctx, const keel_query *query, const keel_entity *entities,
-                               size_t count)
-{
-    keel_filter filter;
-    if (keel_filter_make(ctx, query, &filter) != KEEL_OK ||
-        check_entities(ctx, entities, count) != KEEL_OK || filter.impossible)
-        return (keel_matches){0};
-    keel_entity *kept = NULL;
-    size_t kept_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!keel_filter_accepts(&filter, entities[i]))
-            continue;
-        if (!kept && !(kept = keel_ctx_scratch(ctx, (count - i) * sizeof *kept)))
-            break;
-        kept[kept_count++] = entities[i];
-    }
-    return (keel_matches){kept_count, kept};
-}
-
 keel_entity keel_query_next(keel_ctx *ctx, const keel_query *query, keel_entity after)
 {
     keel_filter filter;

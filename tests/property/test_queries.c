@@ -280,7 +280,15 @@ TEST(a_list_is_filtered_in_its_own_order_by_the_rules_of_any_query)
     CHECK(keel_query_matches(world, KEEL_QUERY(Person, KEEL_IS(keel_disabled)), hidden));
     const keel_query *nobody = KEEL_QUERY(Person, KEEL_BETWEEN(Age, 300, 400));
     CHECK(!keel_query_matches(world, nobody, spawn_aged(world, 0)));
+    KEEL_SET(world, first, Status, -2);
+    CHECK(keel_query_matches(world, KEEL_QUERY(Person, KEEL_BETWEEN(Status, -2.5, 0)), first));
+    CHECK(!keel_query_matches(world, KEEL_QUERY(Person, KEEL_BETWEEN(Status, -1.5, 0)), first));
+    CHECK(!keel_query_matches(world, KEEL_QUERY(Person, KEEL_IS(Age, 9)), hidden));
     CHECK_OK(keel_ctx_status(world));
+    CHECK_NULL_FAILS(
+        keel_query_matches(world, KEEL_QUERY(Person, KEEL_IS(Age, 1), KEEL_BETWEEN(Age, NAN, 1)),
+                           first),
+        KEEL_ERROR_ARGUMENT, "NaN");
     CHECK_FAILS(KEEL_RUN(world, test_oneself, .split = KEEL_VIEW_OF(Statuses)), KEEL_ERROR_ACCESS,
                 "Status");
     CHECK_FAILS(KEEL_RUN(world, filter_children, .uses = KEEL_USES(KEEL_READS(Person))),
