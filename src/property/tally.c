@@ -125,11 +125,44 @@ DEFINE_TAKE(1)
 DEFINE_TAKE(2)
 DEFINE_TAKE(3)
 
+/* Whether the watched value is one integer, and each other key has some word. Every change of an
+ * entity that has those words then counts. */
+static bool is_plain_flow(const keel_tally *tally)
+{
+    const keel_layout *layout = &tally->layout;
+    uint64_t covered = 1;
+    for (size_t i = 0; i < layout->part_count; i++)
+        covered |= (uint64_t)1 << layout->parts[i].slot;
+    bool plain = layout->old_slot && tally->watch->is_scalar && keel_key_part_is_integer(layout->parts[0]);
+    for (size_t slot = 0; plain && slot < layout->storage_count; slot++)
+        plain = (covered >> slot & 1) || layout->storages[slot] == tally->watch->property;
+    return plain;
+}
+
+static void take_flow(keel_tally *tally, keel_entity entity, const unsigned char *before,
+                      const unsigned char *after)
+{
+    const keel_layout *layout = &tally->layout;
+    if (keel_storage_row(layout->storages[0], entity) == KEEL_NO_ROW || is_left_out(layout, entity))
+        return;
+    uint64_t key[KEEL_MAX_KEY_SCALARS];
+    for (size_t i = 0; i < layout->part_count; i++) {
+        const keel_storage *storage = layout->storages[layout->parts[i].slot];
+        keel_derived_value room;
+        const unsigned char *value = layout->parts[i].slot == layout->old_slot ? before
+                                     : storage == tally->watch->property ? after : keel_storage_read(storage, entity, &room);
+        if (!value)
+            return;
+        key[i] = keel_key_part_read(layout->parts[i], value);
+    }
+    keel_tally_add(tally, key, 1);
+}
+
 void keel_tally_choose_take(keel_tally *tally)
 {
     static const keel_tally_take_fn plain[KEEL_PLAIN_TALLY_WIDTH] = {take_1, take_2, take_3};
     size_t width = tally->keys.width;
-    tally->take = take_any;
+    tally->take = is_plain_flow(tally) ? take_flow : take_any;
     if (width > KEEL_PLAIN_TALLY_WIDTH || !is_plain(tally))
         return;
     tally->take = plain[width - 1];

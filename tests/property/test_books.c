@@ -6,8 +6,9 @@
 #include <string.h>
 
 KEEL_HIDING_TAG(Asleep);
-KEEL_HIDING_TAG(Unborn); /* It leaves an entity after the other types, and Asleep before some. */
-KEEL_HIDING_TAG(Absent); /* It leaves first. */
+/* A despawn takes types in the order of their names, so one of these goes first and one last. */
+KEEL_HIDING_TAG(Absent);
+KEEL_HIDING_TAG(Unborn);
 
 typedef struct books {
     keel_world *world;
@@ -82,7 +83,10 @@ TEST(a_tally_goes_by_the_old_value_wherever_that_key_stands)
     keel_tally *exits = KEEL_TALLY(world, "exits", Person, KEEL_OLD_KEY(Status));
     keel_tally *groups =
         KEEL_TALLY(world, "groups", Person, KEEL_KEY(AgeGroup), KEEL_OLD_KEY(AgeGroup));
+    keel_tally *shielded = KEEL_TALLY(world, "shielded", Person, KEEL_OLD_KEY(Status), KEEL_KEY(Vaccinated));
     keel_entity child = spawn_aged(world, 5), adult = spawn_aged(world, 30);
+    KEEL_SET(world, child, Vaccinated);
+    KEEL_SET(world, KEEL_SPAWN_KIND(world, Dog, KEEL_VALUE(Status, 8)), Status, 9);
     KEEL_SET(world, child, Status, 2);
     KEEL_SET(world, child, Status, -1);
     KEEL_SET(world, adult, Status, 2);
@@ -91,6 +95,7 @@ TEST(a_tally_goes_by_the_old_value_wherever_that_key_stands)
     for (int pending = 1; pending >= 0; pending--) {
         CHECK_TEXT(rows_of(world, kept.flows, 3).text, "0,2,0=1 0,2,1=1 2,-1,0=1 2,7,2=1 ");
         CHECK_TEXT(rows_of(world, exits, 1).text, "0=2 2=2 ");
+        CHECK_TEXT(rows_of(world, shielded, 1).text, "0=1 2=1 ");
         CHECK_TEXT(rows_of(world, groups, 2).text, "2,1=1 ");
         CHECK_EQUAL(KEEL_TALLY_COUNT(world, kept.flows, KEEL_WAS(Status, 2), KEEL_IS(Status, 7)),
                     1);

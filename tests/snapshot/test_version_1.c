@@ -118,20 +118,21 @@ TEST(version_1_goes_on_with_its_timers_tallies_indexes_and_cursors)
 }
 
 /* Version 2 of the section adds the size of each tally's description, which is 0 for the file's one
- * tally. */
+ * tally. Version 3 adds what it counts, which is 0 too. */
 static void put_properties_in_version_1(tape *contents)
 {
-    static const char header[] = "\12properties\2\0\0";
+    static const char header[] = "\12properties\3\0\0";
     unsigned char *end = contents->bytes.items + contents->bytes.count;
     unsigned char *size = tape_find(contents, header, sizeof header);
     REQUIRE(size);
     size += sizeof header;
     size[-4] = 1;
-    size[0] -= 4;
-    unsigned char *added = size + 8 + 1 + size[8] + 1 + 8;
-    CHECK(memcmp(added, "\0\0\0", 4) == 0);
+    size[0] -= 5;
+    unsigned char *counted = size + 8 + 1 + size[8] + 1, *added = counted + 1 + 8;
+    CHECK(*counted == 0 && memcmp(added, "\0\0\0", 4) == 0);
     memmove(added, added + 4, (size_t)(end - added) - 4);
-    contents->bytes.count -= 4;
+    memmove(counted, counted + 1, (size_t)(end - counted) - 1);
+    contents->bytes.count -= 5;
 }
 
 /* This one holds until the format or another section gets a new version. */
