@@ -94,6 +94,16 @@ examples_epidemic_mpi_LDADD = libkeel-mpi.la $(EXAMPLE_LIBS) $(MPI_LIBS)
 examples_epidemic_mpi_LDFLAGS = $(EXAMPLE_LINK)
 
 if HAVE_JSON
+noinst_PROGRAMS += examples/network
+endif
+examples_network_SOURCES = \
+    examples/network-src/main.c \
+    examples/network-src/model.c examples/network-src/model.h
+examples_network_LDADD = libkeel-json.la $(EXAMPLE_LIBS) $(JSON_LIBS)
+examples_network_LDFLAGS = $(EXAMPLE_LINK)
+EXTRA_DIST += examples/network-src/closure.json
+
+if HAVE_JSON
 noinst_PROGRAMS += examples/skirmish
 BUILT_SOURCES += examples/skirmish-src/scene.inc
 endif

@@ -106,9 +106,11 @@ static keel_status refuse_headless(keel_csv_table *table, keel_csv_place start)
         if (status != KEEL_OK)
             return REFUSE(table, 0, "no header names any of these columns: %s", list);
     }
-    return REFUSE(table, 0,
-                  "the file starts with '%s', and no header names any of these columns: %s",
-                  keel_csv_quote(keel_csv_cell_text(&table->header, 0), name), list);
+    const char *first = keel_csv_cell_text(&table->header, 0);
+    return REFUSE(
+        table, 0, "the file starts with '%s', and no header names any of these columns: %s%s",
+        keel_csv_quote(first, name), list,
+        strchr(first, ' ') ? "; commas, semicolons or tabs part columns, and spaces do not" : "");
 }
 
 static keel_status choose_header(keel_csv_table *table, keel_csv_place start, candidate *best)

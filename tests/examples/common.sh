@@ -41,6 +41,12 @@ result() {
     "$@" >"$scratch/result" && sed -n '$s/ seconds=[0-9.]* hash=/ hash=/p' "$scratch/result" | grep .
 }
 
+# same TEXT TEXT: they are equal, and not empty.
+same() {
+    echo "$1, $2"
+    [ -n "$1" ] && [ "$1" = "$2" ]
+}
+
 # gives TOLERANCE "KEY=VALUE..." COMMAND...: its last line has each key, near that value.
 gives() {
     gives_tolerance=$1 gives_wanted=$2

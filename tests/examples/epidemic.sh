@@ -23,10 +23,6 @@ fi
 small() {
     result "$epidemic" --people 503 --infected 20 --r0 3 --households 0.4 "$@"
 }
-same() {
-    echo "$1, $2"
-    [ -n "$1" ] && [ "$1" = "$2" ]
-}
 differ() {
     [ -n "$1" ] && [ -n "$2" ] && [ "$1" != "$2" ]
 }

@@ -36,6 +36,6 @@ endif
 dist_check_SCRIPTS += tests/examples/inventory.sh
 
 if HAVE_JSON
-TESTS += tests/examples/skirmish.sh
+TESTS += tests/examples/network.sh tests/examples/skirmish.sh
 endif
-dist_check_SCRIPTS += tests/examples/skirmish.sh
+dist_check_SCRIPTS += tests/examples/network.sh tests/examples/skirmish.sh
