@@ -8,7 +8,7 @@
 
 KEEL_BEGIN_C_
 
-#define KEEL_MAX_CSV_COLUMNS 65536 /**< Columns of one file. */
+#define KEEL_MAX_CSV_COLUMNS 65536  /**< Columns of one file. */
 #define KEEL_MAX_CSV_STRATA 1048576 /**< Strata of a tally that is written with zeros. */
 
 struct keel_kind;

@@ -21,10 +21,12 @@ keel_csv_column keel_csv_column_of_part(const keel_csv_writer *writer, const kee
     return column;
 }
 
-static size_t count_values(const keel_csv_column *column)
+static size_t count_values(const keel_csv_column *column, keel_key_part part)
 {
-    size_t count = column->field->scalar == KEEL_SCALAR_BOOL ? 2 : 0;
-    while (column->field->scalar != KEEL_SCALAR_BOOL && keel_csv_label(column, count).name)
+    if (part.scalar == KEEL_SCALAR_BOOL)
+        return 2;
+    size_t count = 0;
+    while (keel_csv_label(column, count).name)
         count++;
     return count;
 }
@@ -34,7 +36,7 @@ keel_status keel_strata_check(const keel_csv_writer *writer, const keel_tally *t
     size_t total = 1;
     for (size_t i = 0; i < tally->layout.part_count; i++) {
         keel_csv_column column = keel_csv_column_of_part(writer, tally, tally->layout.parts[i]);
-        size_t count = count_values(&column);
+        size_t count = count_values(&column, tally->layout.parts[i]);
         if (!count) {
             char name[KEEL_CSV_NAME_SIZE];
             keel_csv_column_name(&column, true, !column.type->scalar, name);
@@ -62,7 +64,7 @@ static int compare_words(const void *a, const void *b)
 static keel_status list_words(keel_part_words *words, keel_ctx *ctx, const keel_csv_column *column,
                               keel_key_part part)
 {
-    size_t total = count_values(column);
+    size_t total = count_values(column, part);
     uint64_t *items = keel_arena_take(&ctx->scratch, &ctx->state->allocator, total * sizeof *items);
     if (!items)
         return KEEL_ERROR_MEMORY;
@@ -71,7 +73,7 @@ static keel_status list_words(keel_part_words *words, keel_ctx *ctx, const keel_
             part.scalar == KEEL_SCALAR_BOOL ? (int64_t)i : keel_csv_label(column, i).value;
         items[i] =
             ((uint64_t)value & UINT64_MAX >> (64 - 8 * part.size)) ^ keel_key_part_bias(part);
-        if (column->labels && !keel_scalar_holds(column->field->scalar, i, false))
+        if (column->labels && !keel_scalar_holds((keel_scalar)part.scalar, i, false))
             total = i;
     }
     keel_sort_in_place(items, total, sizeof *items, compare_words);

@@ -133,7 +133,8 @@ static bool is_plain_flow(const keel_tally *tally)
     uint64_t covered = 1;
     for (size_t i = 0; i < layout->part_count; i++)
         covered |= (uint64_t)1 << layout->parts[i].slot;
-    bool plain = layout->old_slot && tally->watch->is_scalar && keel_key_part_is_integer(layout->parts[0]);
+    bool plain =
+        layout->old_slot && tally->watch->is_scalar && keel_key_part_is_integer(layout->parts[0]);
     for (size_t slot = 0; plain && slot < layout->storage_count; slot++)
         plain = (covered >> slot & 1) || layout->storages[slot] == tally->watch->property;
     return plain;
@@ -150,7 +151,9 @@ static void take_flow(keel_tally *tally, keel_entity entity, const unsigned char
         const keel_storage *storage = layout->storages[layout->parts[i].slot];
         keel_derived_value room;
         const unsigned char *value = layout->parts[i].slot == layout->old_slot ? before
-                                     : storage == tally->watch->property ? after : keel_storage_read(storage, entity, &room);
+                                     : storage == tally->watch->property
+                                         ? after
+                                         : keel_storage_read(storage, entity, &room);
         if (!value)
             return;
         key[i] = keel_key_part_read(layout->parts[i], value);

@@ -87,8 +87,10 @@ static size_t gather_loose(const keel_ctx *ctx, const keel_table *kept, loose_ke
     const keel_layout *layout = &loose.tally->layout;
     if (loose.tally->watch && ctx == &ctx->state->root)
         keel_watch_list_pending(loose.tally->watch, take_pending, &loose);
-    for (uint32_t row = 0; !kept && row < layout->storages[0]->count; row++) {
-        uint64_t key[KEEL_MAX_KEY_SCALARS];
+    if (kept)
+        return loose.count;
+    uint64_t key[KEEL_MAX_KEY_SCALARS] = {0};
+    for (uint32_t row = 0; row < layout->storages[0]->count; row++) {
         keel_entity entity = layout->storages[0]->entities[row];
         if (keel_layout_read(layout, entity, key) && !keel_layout_hides(layout, entity))
             take_key(&loose, key);

@@ -71,7 +71,7 @@ static void close_clinic(clinic *place)
     "time,tally,Stage,count\n0,now,well,4\n1,cases,ill,3\n1,now,well,1\n1,now,ill,3\n"
 #define ALL_DAYS \
     FIRST_DAYS   \
-        "2,now,well,1\n2,now,ill,3\n3,now,well,1\n3,now,ill,3\n3.25,cases,ill,1\n3.25,now,ill,4\n"
+    "2,now,well,1\n2,now,ill,3\n3,now,well,1\n3,now,ill,3\n3.25,cases,ill,1\n3.25,now,ill,4\n"
 
 TEST(tallies_share_the_columns_of_their_keys_and_leave_the_others_empty)
 {

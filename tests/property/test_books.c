@@ -83,7 +83,8 @@ TEST(a_tally_goes_by_the_old_value_wherever_that_key_stands)
     keel_tally *exits = KEEL_TALLY(world, "exits", Person, KEEL_OLD_KEY(Status));
     keel_tally *groups =
         KEEL_TALLY(world, "groups", Person, KEEL_KEY(AgeGroup), KEEL_OLD_KEY(AgeGroup));
-    keel_tally *shielded = KEEL_TALLY(world, "shielded", Person, KEEL_OLD_KEY(Status), KEEL_KEY(Vaccinated));
+    keel_tally *shielded =
+        KEEL_TALLY(world, "shielded", Person, KEEL_OLD_KEY(Status), KEEL_KEY(Vaccinated));
     keel_entity child = spawn_aged(world, 5), adult = spawn_aged(world, 30);
     KEEL_SET(world, child, Vaccinated);
     KEEL_SET(world, KEEL_SPAWN_KIND(world, Dog, KEEL_VALUE(Status, 8)), Status, 9);
