@@ -47,9 +47,10 @@ static keel_status set_weight(keel_index *index, uint32_t member, keel_index_ent
 {
     size_t last = index->keys.width;
     memcpy(entry + 1, &key[last], sizeof *key);
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the layout has this part too. */
+    double number = keel_key_part_number(index->layout.parts[last], key[last]);
     return keel_sum_set(&index->sums, allocator_of(index), &index->trees.items[entry->bucket],
-                        member,
-                        keel_as_weight(keel_key_part_number(index->layout.parts[last], key[last])));
+                        member, keel_as_weight(number));
 }
 
 static keel_status join_bucket(keel_index *index, keel_entity entity, keel_index_entry *entry,

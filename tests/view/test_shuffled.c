@@ -82,7 +82,7 @@ TEST(the_order_follows_from_the_generator_and_the_entities_and_not_from_the_rows
 TEST(loops_in_random_orders_nest_and_keep_no_more_memory_as_they_repeat)
 {
     keel_world *world = market(KEEL_WORLD(), 30);
-    keel_entity outer[20], inner[20];
+    keel_entity outer[20] = {0}, inner[20];
     list_order(world, generator(1), outer);
     size_t bytes[2] = {0};
     for (int pass = 0; pass < 50; pass++) {
