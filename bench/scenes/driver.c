@@ -164,10 +164,12 @@ static bool apply_option(const char *name, const char *text, size_t *samples)
         return bench.grouped || strcmp(text, "off") == 0;
     }
     if (strcmp(name, "--variant") == 0) {
-        bench.variant = strcmp(text, "plain") == 0     ? BENCH_PLAIN
-                        : strcmp(text, "lambdas") == 0 ? BENCH_LAMBDAS
-                                                       : BENCH_TUNED;
-        return bench.variant != BENCH_TUNED || strcmp(text, "tuned") == 0;
+        static const char *const names[BENCH_VARIANTS] = {"usual", "plain", "lambdas", "tuned", "direct", "workload"};
+        int variant = 0;
+        while (variant < BENCH_VARIANTS && strcmp(text, names[variant]) != 0)
+            variant++;
+        bench.variant = (bench_variant)variant;
+        return variant < BENCH_VARIANTS;
     }
     char *end;
     size_t value = strtoul(text, &end, 10);
@@ -190,7 +192,8 @@ static int usage(const char *program, const bench_driver *drivers, size_t driver
 {
     (void)fprintf(stderr,
                   "usage: %s ROW [--samples N | --serve] [--size N | --scale N] [--threads N]"
-                  " [--groups on|off] [--variant plain|lambdas|tuned]\n       %s --rows\nrows:",
+                  " [--groups on|off] [--variant plain|lambdas|tuned|direct|workload]\n"
+                  "       %s --rows\nrows:",
                   program, program);
     for (size_t i = 0; i < driver_count; i++)
         for (size_t k = 0; k < drivers[i].case_count; k++)

@@ -58,6 +58,7 @@ const bench_scene bench_scenes[] = {
     {"add-remove-queued", 100000, 2, 1, BENCH_PER_ITEM, .threads = 1},
     {"get", MILLION, 1, 1, BENCH_PER_ITEM, .threads = 1},
     {"changed", MILLION, 30, 5, BENCH_PER_PASS, .threads = 1},
+    {"change-handler", 10000, 4, 1, BENCH_PER_ITEM, .threads = 1},
     {"inbox-add", MILLION, 2, 1, BENCH_PER_ITEM, .threads = 1},
     {"inbox-list", MILLION, 2, 1, BENCH_PER_ITEM, .threads = 1},
     {"hierarchy", 100000, 6, 2, BENCH_PER_ITEM, .threads = 1, .settling = 3 * FEW_PASSES},

@@ -3,6 +3,7 @@
 #include "tests/support/allocator.h"
 
 #include <keel/keel.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -328,6 +329,29 @@ static void sweep_timers(void)
     EACH(i) TRY(keel_timer_cancel(world, timers[i]));
 }
 
+/* The end of each passive timer takes an active one with it, which lay beyond all the others. */
+static void despawn_woken(keel_world *woken, keel_entity entity, const void *event, void *user)
+{
+    (void)event, (void)user;
+    keel_entity_despawn(woken, entity);
+}
+
+static void sweep_passive_timers(void)
+{
+    TRY(keel_timer_set_handler(world, KEEL_TYPE(Alarm), despawn_woken, NULL));
+    EACH(i)
+    {
+        keel_entity entity = KEEL_SPAWN(world);
+        KEEL_TIMER(world, .event = KEEL_VALUE(Alarm, 1), .entity = entity, .delay = (double)i,
+                   .phase = (keel_phase)((int)(i % 3) - 1), .passive = true);
+        KEEL_AFTER(world, entity, 1e6 + (double)i, Alarm, 1);
+    }
+    end("make");
+    TRY(keel_driver_run_until(world, NULL, INFINITY));
+    NEED(keel_clock_read(world).firings == count);
+    end("use");
+}
+
 static void sweep_properties(void)
 {
     give_each_a_type();
@@ -647,6 +671,7 @@ int main(void)
     measure("events,commands,slices", sweep_output);
     measure("inboxes,accumulations", sweep_mail);
     measure("timers", sweep_timers);
+    measure("passive-timers", sweep_passive_timers);
     measure("indexes,watches,tallies", sweep_properties);
     measure("censuses,tallied-despawns", sweep_books);
     measure("kinds", sweep_kinds);

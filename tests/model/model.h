@@ -70,8 +70,15 @@ typedef struct command {
 typedef struct timer {
     uint64_t name; /* 0 once it has ended. */
     uint64_t time, period;
+    int phase;
     entry event;
 } timer;
+
+/* A change of the watched type that waits for the driver to call its handler. */
+typedef struct waiting_change {
+    handle entity;
+    uint64_t hash;
+} waiting_change;
 
 /* What an actor has seen. */
 typedef struct window {
@@ -103,6 +110,8 @@ typedef struct model {
     LIST(command) commands;
     LIST(timer) timers; /* In the order of posting. */
     uint64_t time, steps, firings, posts;
+    LIST(waiting_change) waiting;
+    uint64_t handled_sum; /* Of those that the handler has had in this frame. */
     uint64_t change_sum;        /* Of those that the witness has not read. */
     uint64_t tally[KEYS][KEYS]; /* By new key, then stratum. */
     uint64_t books[BOOKS][KEYS];
@@ -297,7 +306,8 @@ answer model_post(model_call *self, const request *asked);
 void model_add_timer(model *world, const request *asked, uint64_t now);
 void model_cancel(model *world, timer_name name);
 answer model_read_clock(model *world, timer_name name);
-void model_fire_until(model *world, stage *scene, uint64_t time);
+void model_fire_until(model *world, stage *scene, uint64_t time, bool before_step);
+void model_handle_changes(model *world);
 
 /* ---- model_flush.c ---- */
 

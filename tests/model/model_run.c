@@ -254,14 +254,14 @@ static void run_fixed_step(player *play)
     model *world = &play->world;
     unsigned turns[ACTORS];
     memcpy(turns, play->turns, sizeof turns);
-    model_fire_until(world, &play->stage, 2 * (world->steps + 1));
+    model_fire_until(world, &play->stage, 2 * (world->steps + 1), true);
     run_workload(play);
     if (play->failure.status != OK) {
         memcpy(play->turns, turns, sizeof turns);
         return;
     }
     world->steps++;
-    model_fire_until(world, &play->stage, world->time);
+    model_fire_until(world, &play->stage, world->time, false);
 }
 
 static void run_frame(player *play)
@@ -359,9 +359,11 @@ void model_check(const program *source, trace *keel)
         run_frame(&play);
         if (source->frames[frame].cursor)
             run_cursor(&play);
-        if (source->watched != NONE)
+        if (source->watched != NONE) {
             take_note(&play, OUTSIDE, NOTE_CHANGE_SUM, world->change_sum);
-        world->change_sum = 0;
+            take_note(&play, OUTSIDE, NOTE_CHANGE_SUM, world->handled_sum);
+        }
+        world->change_sum = world->handled_sum = 0;
         model_call census = begin_call(&play, OUTSIDE);
         script_census(&census.call);
     }

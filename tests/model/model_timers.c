@@ -4,7 +4,7 @@
 void model_add_timer(model *world, const request *asked, uint64_t now)
 {
     entry event = {asked->type, asked->entity, model_value_of(world, asked, asked->type), 0};
-    PUSH(&world->timers, (timer){asked->timer.bits[0], now + asked->delay, asked->period, event});
+    PUSH(&world->timers, (timer){asked->timer.bits[0], now + asked->delay, asked->period, asked->phase, event});
 }
 
 answer model_post(model_call *self, const request *asked)
@@ -67,18 +67,25 @@ static void fire(model *world, stage *scene, timer due)
     world->clock++;
     script_handle_timer(&self.call, due.event.entity, due.event.value, world->time);
     model_flush(world, true);
+    model_handle_changes(world);
 }
 
-void model_fire_until(model *world, stage *scene, uint64_t time)
+static void fire_phase(model *world, stage *scene, uint64_t time, int phase)
 {
-    for (uint64_t now = world->time; now <= time; now++) {
-        for (size_t i = 0; i < world->timers.count; i++) {
-            timer due = world->timers.items[i];
-            if (due.time != now || !is_live(world, &due))
-                continue;
-            world->timers.items[i].name = 0;
-            fire(world, scene, due);
-        }
+    for (size_t i = 0; i < world->timers.count; i++) {
+        timer due = world->timers.items[i];
+        if (due.time != time || due.phase != phase || !is_live(world, &due))
+            continue;
+        world->timers.items[i].name = 0;
+        fire(world, scene, due);
     }
+}
+
+void model_fire_until(model *world, stage *scene, uint64_t time, bool before_step)
+{
+    model_handle_changes(world);
+    for (uint64_t now = world->time; now <= time; now++)
+        for (int phase = -1; phase <= (before_step && now == time ? 0 : 1); phase++)
+            fire_phase(world, scene, now, phase);
     world->time = time;
 }

@@ -29,9 +29,20 @@ static void notice(model *world, record *owner)
         ++*count;
         world->books[BOOK_EXITS][owner->known.value.key]++;
     }
-    if (now && owner->known.present && !is_same(now->value, owner->known.value))
-        world->change_sum += hash_change(owner->entity, owner->known.value, now->value);
+    if (now && owner->known.present && !is_same(now->value, owner->known.value)) {
+        uint64_t hash = hash_change(owner->entity, owner->known.value, now->value);
+        world->change_sum += hash;
+        PUSH(&world->waiting, (waiting_change){owner->entity, hash});
+    }
     owner->known = now ? *now : (cell){0};
+}
+
+void model_handle_changes(model *world)
+{
+    for (size_t i = 0; i < world->waiting.count; i++)
+        if (model_find(world, world->waiting.items[i].entity))
+            world->handled_sum += world->waiting.items[i].hash;
+    world->waiting.count = 0;
 }
 
 void model_notice_all(model *world)

@@ -32,6 +32,7 @@ void model_close(model *world)
     free(world->dead.items);
     free(world->children.items);
     free(world->timers.items);
+    free(world->waiting.items);
     free(world->outbox.items);
     free(world->amounts.items);
     free(world->commands.items);

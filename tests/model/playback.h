@@ -32,6 +32,7 @@ struct subject {
     keel_workload *workload;
     keel_cursor *cursor;
     keel_cursor *witness; /* It reads the changes of the watched type. */
+    uint64_t handled_sum; /* Of the changes that its handler has had in this frame. */
     keel_cursor *screen;  /* It and the next are local, and may be null. */
     keel_workload *render;
     keel_tally *tally;

@@ -90,6 +90,8 @@ static void choose_timer(call *self, request *asked)
     unsigned unit = has_half_steps(self->stage->source) ? 1 : 2;
     asked->delay = unit * (unsigned)script_draw(self, 6 / unit + 1);
     asked->period = script_draw(self, 4) ? 0 : unit * (1 + (unsigned)script_draw(self, 4 / unit));
+    asked->phase = asked->value.data >> 20 & 1 ? 0 : (int)((asked->value.data >> 21) % 3) - 1;
+    asked->passive = (asked->value.data >> 16) % 8 == 0;
     asked->timer =
         script_draw(self, 2) ? self->timer : self->stage->timers[script_draw(self, KEPT_TIMERS)];
 }

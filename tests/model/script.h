@@ -63,6 +63,8 @@ typedef struct request {
     route route;
     int group;
     unsigned delay, period; /* In half steps. */
+    int phase;              /* From -1 to 1. */
+    bool passive;           /* Frames are counted steps, so it must change no firing. */
     timer_name timer;
     uint32_t name; /* To give, or 0 for none. */
     uint32_t

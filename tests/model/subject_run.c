@@ -86,6 +86,7 @@ static void run_workload(subject *self, const frame_spec *frame)
     }
     if (self->watch.source)
         monitor_begin(&self->watch, self->stage.frame);
+    self->handled_sum = 0;
     keel_driver_desc driver = {.step = self->workload, .step_time = self->stage.source->step_time};
     note_result(self, OUTSIDE,
                 driver.step_time != 0 ? keel_driver_run_steps(self->world, &driver, 1)
@@ -113,6 +114,7 @@ static void note_changes(subject *self, int type)
     }
     self->record->features[FEATURE_CHANGES] += log.count;
     take_note(self, OUTSIDE, NOTE_CHANGE_SUM, sum);
+    take_note(self, OUTSIDE, NOTE_CHANGE_SUM, self->handled_sum);
     take_note(self, OUTSIDE, NOTE_CHANGES, seen);
     EXPECT(self, keel_cursor_close(self->witness));
 }

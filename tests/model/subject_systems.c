@@ -212,5 +212,7 @@ void subject_build_workload(subject *self)
                              .type = keel_change_type(self->known.types[source->watched])};
         uses[1] = (keel_use){.kind = KEEL_USE_END};
         self->witness = keel_cursor_create(self->world, "witness", uses);
+        if (source->step_time != 0)
+            EXPECT(self, subject_set_change_handler(self));
     }
 }

@@ -7,6 +7,7 @@ void subject_create_world(subject *self)
 {
     const program *source = self->stage.source;
     self->world = keel_world_create(&self->options);
+    EXPECT(self, keel_clock_start(self->world, subject_start_time(source)));
     self->applied = (frame_spec){0};
     memset(self->accessors, 0, sizeof self->accessors);
     for (int type = 0; type < FLOAT_SUM; type++) {

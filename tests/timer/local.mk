@@ -1,6 +1,8 @@
 check_PROGRAMS += tests/timer/check
 TESTS += tests/timer/check
 tests_timer_check_SOURCES = \
+    tests/timer/test_change_handlers.c \
+    tests/timer/test_phases.c \
     tests/timer/test_queue.c \
     tests/timer/test_rounding.c \
     tests/timer/test_snapshots.c \

@@ -194,7 +194,9 @@ TEST(kinds_queries_changes_and_timers_work)
     CHECK_EQUAL(change, 34);
     KEEL_AFTER(world, walker, 2.5, Bump, 1);
     KEEL_EVERY(world, walker, 7, Alarm);
-    CHECK_EQUAL(keel_timer_count(world), 2);
+    const int day = 3;
+    KEEL_TIMER(world, .phase = KEEL_PHASE_LAST, .event = KEEL_VALUE(Bump, 1), .at = KEEL_AT(day));
+    CHECK_EQUAL(keel_timer_count(world), 3);
     CHECK_FAILS(KEEL_CSV_ROW(nullptr, KEEL_VALUE(Point, 1, 2)), KEEL_ERROR_ARGUMENT, "null");
     CHECK_OK(keel_world_destroy(world));
 }
@@ -244,6 +246,12 @@ TEST(an_exception_fails_the_run_with_its_text_and_leaves_the_world_usable)
     CHECK_OK(keel_timer_set_handler(world, KEEL_TYPE(Bump), handler, nullptr));
     KEEL_AFTER(world, KEEL_NO_ENTITY, 1, Bump, 1);
     CHECK_FAILS(keel_driver_run_until(world, nullptr, 2), KEEL_ERROR_SYSTEM, "rang");
+    const auto watcher = [](keel_world *, keel_entity, const void *, const void *, void *) {
+        throw std::runtime_error("sped");
+    };
+    CHECK_OK(keel_change_set_handler(world, KEEL_TYPE(Speed), watcher, nullptr));
+    KEEL_SET(world, KEEL_SPAWN(world, KEEL_VALUE(Speed, 1)), Speed, 2);
+    CHECK_FAILS(keel_driver_run_until(world, nullptr, 2), KEEL_ERROR_SYSTEM, "sped");
     is_broken = false;
     CHECK_OK(keel_workload_run(frame));
     CHECK_OK(keel_world_destroy(world));
