@@ -16,6 +16,7 @@ enum {
 
 typedef struct drive {
     keel_world *world;
+    keel_state *state;
     keel_timers *timers;
     keel_driver_desc desc;
     double start, end; /* On the clock. */
@@ -57,12 +58,10 @@ static keel_status report(drive *run)
     return after_callback(run);
 }
 
-KEEL_OUT_OF_LINE static keel_status call_change_handlers(drive *run)
+KEEL_OUT_OF_LINE static keel_status call_change_handlers(drive *run, keel_change_handler *handler)
 {
     keel_world *world = run->world;
-    const keel_change_handlers *all = keel_change_handlers_of(world->state);
-    keel_change_handler *handler;
-    for (unsigned calls = 1; !run->ended && (handler = keel_change_handlers_next(all)); calls++) {
+    for (unsigned calls = 1; handler && !run->ended; calls++) {
         const char *outer = keel_mistakes_begin();
         keel_status status = keel_change_handler_call(world, handler);
         keel_ctx_end_mistakes(world, outer);
@@ -74,6 +73,7 @@ KEEL_OUT_OF_LINE static keel_status call_change_handlers(drive *run)
                                   keel_error_message());
         if (calls % KEEL_PROGRESS_FIRINGS == 0)
             KEEL_TRY(report(run));
+        handler = keel_change_handlers_next(run->state);
     }
     return KEEL_OK;
 }
@@ -81,7 +81,8 @@ KEEL_OUT_OF_LINE static keel_status call_change_handlers(drive *run)
 /* Handles the changes that wait, and those that this makes, unless a callback ends the drive. */
 static inline keel_status handle_changes(drive *run)
 {
-    return keel_change_handlers_of(run->world->state) ? call_change_handlers(run) : KEEL_OK;
+    keel_change_handler *handler = keel_change_handlers_next(run->state);
+    return handler ? call_change_handlers(run, handler) : KEEL_OK;
 }
 
 static keel_status tell_progress(drive *run)
@@ -102,15 +103,14 @@ static inline keel_status ask_done(drive *run)
 static inline keel_status fire(drive *run, keel_timer_turn turn, double latest)
 {
     const char *outer = keel_mistakes_begin();
-    keel_status status = keel_timers_fire(run->world->state, run->timers, turn, latest);
+    keel_status status = keel_timers_fire(run->state, run->timers, turn, latest);
     keel_ctx_end_mistakes(run->world, outer);
     if (status == KEEL_OK)
         status = after_callback(run);
     if (status == KEEL_OK)
         return KEEL_OK;
     return keel_error_set(status, "timer '%s' at time %g: %s",
-                          run->timers->channels.items[turn.entry.channel]->type->name,
-                          keel_timer_time(turn.entry.key), keel_error_message());
+turn.channel->type->name, turn.time, keel_error_message());
 }
 
 /* Whether the next timer is of this time, and from the same queue as the last. */
@@ -120,7 +120,7 @@ static bool instant_goes_on(const drive *run, const keel_timer_reach *reach,
     double now = run->timers->clock.time;
     bool at_step = with_rounding(run->timers, now) >= reach->step;
     keel_timer_reach instant = at_step ? *reach : keel_timer_reach_of(now, INFINITY);
-    return keel_timers_next(run->world->state, run->timers, &instant).queue == queue;
+    return keel_timers_next(run->state, run->timers, &instant).queue == queue;
 }
 
 /* Fires the timers that are due by `time`, unless a callback ends the drive first. `step` is the
@@ -128,11 +128,10 @@ static bool instant_goes_on(const drive *run, const keel_timer_reach *reach,
  * instant, and do not take the clock past it. */
 static keel_status fire_until(drive *run, double time, double step)
 {
-    keel_state *state = run->world->state;
     const keel_clock *clock = &run->timers->clock;
     const keel_timer_reach reach = keel_timer_reach_of(time, step);
     while (!run->ended) {
-        keel_timer_turn turn = keel_timers_next(state, run->timers, &reach);
+        keel_timer_turn turn = keel_timers_next(run->state, run->timers, &reach);
         if (!turn.queue)
             break;
         KEEL_TRY(keel_periodic_tables_pass(state, turn.time));
@@ -248,6 +247,7 @@ static keel_status prepare(drive *run, keel_world *world, const keel_driver_desc
     if (run->desc.step_time == 0)
         run->desc.step_time = 1;
     run->world = world;
+    run->state = world->state;
     run->start = run->timers->clock.time;
     run->end = DBL_MAX;
     run->steps = 0;

@@ -36,9 +36,10 @@ static inline keel_change_handlers *keel_change_handlers_of(const keel_state *st
 }
 
 /* The first handler with a change that waits, or that was lost; or null. */
-static inline keel_change_handler *keel_change_handlers_next(const keel_change_handlers *all)
+KEEL_INLINE_ keel_change_handler *keel_change_handlers_next(const keel_state *state)
 {
-    for (size_t i = 0; i < all->count; i++) {
+    const keel_change_handlers *all = keel_change_handlers_of(state);
+    for (size_t i = 0; all && i < all->count; i++) {
         keel_change_handler *handler = all->items[i];
         const keel_reader *reader = handler->reader;
         if (reader &&

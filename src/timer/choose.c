@@ -45,9 +45,9 @@ static keel_timer_turn earliest(keel_state *state, keel_timers *timers,
         }
         if (!queue)
             return (keel_timer_turn){0};
-        const keel_timer_entry *entry = keel_timers_first_live(state, timers, queue, least);
-        if (entry)
-            return (keel_timer_turn){queue, *entry, keel_timer_time(least)};
+        keel_timer_turn turn = keel_timers_first_live(state, timers, queue, least);
+        if (turn.queue)
+            return turn;
     }
 }
 
@@ -61,13 +61,13 @@ static keel_timer_turn first_of_instant(keel_state *state, keel_timers *timers,
         opener.time <= with_rounding(timers, timers->clock.time))
         opener.time = timers->clock.time;
     for (const unsigned *phase = phases; timers->queues[*phase] != opener.queue; phase++) {
-        keel_timer_queue *queue = timers->queues[*phase];
-        const keel_timer_entry *entry =
-            queue ? keel_timers_first_live(state, timers, queue, end) : NULL;
-        if (entry)
-            return (keel_timer_turn){queue, *entry,
-                                     *phase == KEEL_QUEUE_FIRST ? opener.time
-                                                                : keel_timer_time(entry->key)};
+        if (!timers->queues[*phase])
+            continue;
+        keel_timer_turn turn = keel_timers_first_live(state, timers, timers->queues[*phase], end);
+        if (*phase == KEEL_QUEUE_FIRST)
+            turn.time = opener.time;
+        if (turn.queue)
+            return turn;
     }
     return opener;
 }
@@ -125,8 +125,8 @@ keel_timer_turn keel_timers_choose(keel_state *state, const keel_timer_reach *re
         turn = first_of_instant(state, timers, turn);
     timers->normal_until = find_normal_until(timers);
     double now = timers->clock.time;
-    if (!turn.queue || reach->time < DBL_MAX || turn.time <= now || is_active(state, turn.entry) ||
-        has_active(state, timers))
+    if (!turn.queue || reach->time < DBL_MAX || turn.time <= now ||
+ turn.timer->handle.bits[0] < KEEL_TIMER_PASSIVE || has_active(state, timers))
         return turn;
     /* Passive timers alone do not move the clock. */
     if (turn.time > with_rounding(timers, now))

@@ -19,26 +19,29 @@ static inline keel_timer_reach keel_timer_reach_of(double time, double step)
     return (keel_timer_reach){time, step, keel_timer_key(time)};
 }
 
-/* The timer to fire next. */
+/* The timer to fire next, which is the first of its queue. */
 typedef struct keel_timer_turn {
     keel_timer_queue *queue; /* Null if there is none. */
-    keel_timer_entry entry;  /* The first of that queue. */
-    double time;             /* For the clock. It is the timer's to rounding. */
+    keel_timer_channel *channel;
+    keel_timer_record *timer;
+    uint32_t slot;
+    double time; /* For the clock. It is the timer's to rounding. */
 } keel_timer_turn;
 
-/* The first entry of a queue that will fire, if that is by `limit`. Dead ones before it are
+/* The first timer of a queue that will fire, if its key is at most `limit`. Dead ones before it are
  * dropped. */
-KEEL_INLINE_ const keel_timer_entry *keel_timers_first_live(keel_state *state, keel_timers *timers,
-                                                            keel_timer_queue *queue, uint64_t limit)
+KEEL_INLINE_ keel_timer_turn keel_timers_first_live(keel_state *state, keel_timers *timers,
+                                                    keel_timer_queue *queue, uint64_t limit)
 {
     for (;;) {
         const keel_timer_entry *entry = keel_timer_queue_first(queue, limit);
         if (!entry)
-            return NULL;
+            return (keel_timer_turn){0};
         keel_timer_channel *channel = timers->channels.items[entry->channel];
-        if (KEEL_LIKELY_(keel_timer_is_live(state, keel_timer_at(channel, entry->slot))))
-            return entry;
-        keel_timers_release(timers, channel, entry->slot);
+        keel_timer_record *timer = keel_timer_at(channel, entry->slot);
+        if (KEEL_LIKELY_(keel_timer_is_live(state, timer)))
+            return (keel_timer_turn){queue, channel, timer, entry->slot, keel_timer_time(entry->key)};
+        keel_timers_release(timers, channel, timer, entry->slot);
         keel_timer_queue_drop_first(queue);
     }
 }
@@ -50,15 +53,13 @@ KEEL_INLINE_ keel_timer_turn keel_timers_next(keel_state *state, keel_timers *ti
                                               const keel_timer_reach *reach)
 {
     uint64_t limit = reach->key < timers->normal_until ? reach->key : timers->normal_until;
-    const keel_timer_entry *entry = keel_timers_first_live(state, timers, &timers->queue, limit);
-    if (KEEL_LIKELY_(entry != NULL)) {
-        const keel_timer_channel *channel = timers->channels.items[entry->channel];
-        if (KEEL_LIKELY_(keel_timer_at(channel, entry->slot)->handle.bits[0] < KEEL_TIMER_PASSIVE))
-            return (keel_timer_turn){&timers->queue, *entry, keel_timer_time(entry->key)};
-    } else if (timers->normal_until == UINT64_MAX) {
-        return (keel_timer_turn){0};
-    }
-    return keel_timers_choose(state, reach);
+    keel_timer_turn turn = keel_timers_first_live(state, timers, &timers->queue, limit);
+    if (KEEL_LIKELY_(turn.queue ? turn.timer->handle.bits[0] < KEEL_TIMER_PASSIVE
+                                : timers->normal_until == UINT64_MAX))
+        return turn;
+    /* Field by field, or the short path's turn would go through memory too. */
+    const keel_timer_turn chosen = keel_timers_choose(state, reach);
+    return (keel_timer_turn){chosen.queue, chosen.channel, chosen.timer, chosen.slot, chosen.time};
 }
 
 /* Local readers do not count, or a client would pass where its server fails. For the same reason a
@@ -77,9 +78,8 @@ static inline bool keel_timer_lacks_receiver(const keel_timer_channel *channel,
 KEEL_INLINE_ keel_status keel_timers_fire(keel_state *state, keel_timers *timers,
                                           keel_timer_turn turn, double latest)
 {
-    keel_timer_entry entry = turn.entry;
-    keel_timer_channel *channel = timers->channels.items[entry.channel];
-    keel_timer_record *timer = keel_timer_at(channel, entry.slot);
+    keel_timer_channel *channel = turn.channel;
+    keel_timer_record *timer = turn.timer;
     keel_entity entity = timer->entity;
     const keel_storage *storage = keel_state_find(state, channel->type);
     if (keel_timer_lacks_receiver(channel, storage) && state->options.strict)
@@ -87,7 +87,7 @@ KEEL_INLINE_ keel_status keel_timers_fire(keel_state *state, keel_timers *timers
                          "nothing would receive it: call keel_timer_set_handler() or add a system "
                          "that reads the event and is not local, also in a world that was cloned "
                          "or loaded");
-    keel_value_copy(channel->firing, keel_timer_event(channel, entry.slot), channel->type->size);
+    keel_value_copy(channel->firing, (unsigned char *)timer + channel->event_offset, channel->type->size);
     if (storage && storage->events.readers.count) {
         KEEL_TRY(keel_timer_check_hooks(storage->type, &storage->hooks));
         KEEL_TRY(keel_event_send_key(&state->root, entity.bits,
@@ -97,9 +97,9 @@ KEEL_INLINE_ keel_status keel_timers_fire(keel_state *state, keel_timers *timers
     timers->clock.time = turn.time < latest ? turn.time : latest;
     timers->clock.firings++;
     if (timer->beat.period > 0)
-        keel_timers_repeat(timers, timer, entry);
+        keel_timers_repeat(timers, channel, turn.slot);
     else
-        keel_timers_release(timers, channel, entry.slot);
+        keel_timers_release(timers, channel, timer, turn.slot);
     if (channel->handler && channel->guard)
         keel_guarded_handle(channel->guard, channel->handler, &state->root, entity, channel->firing,
                             channel->user);

@@ -172,10 +172,10 @@ static bool survives(void *user, keel_timer_entry entry)
     const sweep *rule = user;
     keel_timers *timers = keel_timers_find(rule->state);
     keel_timer_channel *channel = timers->channels.items[entry.channel];
-    const keel_timer_record *timer = keel_timer_at(channel, entry.slot);
+    keel_timer_record *timer = keel_timer_at(channel, entry.slot);
     if (rule->dead_too ? keel_timer_is_live(rule->state, timer) : timer->handle.bits[0] != 0)
         return true;
-    keel_timers_release(timers, channel, entry.slot);
+    keel_timers_release(timers, channel, timer, entry.slot);
     return false;
 }
 
@@ -263,20 +263,21 @@ keel_status keel_timers_look_up(keel_state *state, keel_timer handle, keel_timer
 void keel_timers_cancel(keel_state *state, keel_timer_channel *channel, uint32_t slot)
 {
     keel_timers *timers = keel_timers_find(state);
-    keel_timers_retire(timers, channel, slot);
+    keel_timers_retire(timers, channel, keel_timer_at(channel, slot), slot);
     /* It spares the dead, or the count would depend on cancelled timers, which no snapshot has. */
     if (entry_count(timers) > 2 * timers->count + KEEL_TIMER_SWEEP_SLACK)
         keel_timers_sweep(state, false);
 }
 
-void keel_timers_repeat(keel_timers *timers, keel_timer_record *timer, keel_timer_entry entry)
+void keel_timers_repeat(keel_timers *timers, const keel_timer_channel *channel, uint32_t slot)
 {
-    double fired = keel_timer_time(entry.key);
+    keel_timer_record *timer = keel_timer_at(channel, slot);
+    double fired = keel_beat_time(timer->beat);
     timer->beat.count++;
     keel_timers_align(timers, &timer->beat);
     /* So late that the period is lost in rounding, it must still let time go on. */
     if (keel_beat_time(timer->beat) <= fired)
         timer->beat = (keel_beat){nextafter(fired, INFINITY), timer->beat.period, 0};
-    entry.key = keel_timer_key(keel_beat_time(timer->beat));
+    keel_timer_entry entry = {keel_timer_key(keel_beat_time(timer->beat)), channel->number, slot};
     keel_timer_queue_push(timers->queues[keel_timer_queue_number(timer->handle)], entry);
 }

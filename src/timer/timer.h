@@ -213,11 +213,10 @@ static inline void keel_timers_enqueue(keel_state *state, keel_timers *timers,
 
 void keel_timer_channel_unmap(keel_timer_channel *channel, uint32_t slot);
 
-/* Ends a timer, but leaves its slot taken. */
+/* Ends the timer in a slot, but leaves that taken. */
 static inline void keel_timers_retire(keel_timers *timers, keel_timer_channel *channel,
-                                      uint32_t slot)
+                                      keel_timer_record *timer, uint32_t slot)
 {
-    keel_timer_record *timer = keel_timer_at(channel, slot);
     if (!timer->handle.bits[0])
         return;
     if (timers->mapped)
@@ -228,16 +227,15 @@ static inline void keel_timers_retire(keel_timers *timers, keel_timer_channel *c
 
 /* Ends a timer and frees its slot. The caller drops its entry. */
 static inline void keel_timers_release(keel_timers *timers, keel_timer_channel *channel,
-                                       uint32_t slot)
+                                       keel_timer_record *timer, uint32_t slot)
 {
-    keel_timer_record *timer = keel_timer_at(channel, slot);
-    keel_timers_retire(timers, channel, slot);
+    keel_timers_retire(timers, channel, timer, slot);
     timer->beat.count = channel->free_slot;
     channel->free_slot = slot + 1;
 }
 
 /* Queues the next firing of a periodic timer, whose entry has just been dropped. */
-void keel_timers_repeat(keel_timers *timers, keel_timer_record *timer, keel_timer_entry entry);
+void keel_timers_repeat(keel_timers *timers, const keel_timer_channel *channel, uint32_t slot);
 
 void keel_timers_survey(keel_state *state, keel_survey *survey);
 

@@ -70,11 +70,11 @@ static void fire(model *world, stage *scene, timer due)
     model_handle_changes(world);
 }
 
-static void fire_phase(model *world, stage *scene, uint64_t time, int phase)
+static void fire_phase(model *world, stage *scene, uint64_t time, int wanted)
 {
     for (size_t i = 0; i < world->timers.count; i++) {
         timer due = world->timers.items[i];
-        if (due.time != time || due.phase != phase || !is_live(world, &due))
+        if (due.time != time || due.phase != wanted || !is_live(world, &due))
             continue;
         world->timers.items[i].name = 0;
         fire(world, scene, due);
@@ -85,7 +85,7 @@ void model_fire_until(model *world, stage *scene, uint64_t time, bool before_ste
 {
     model_handle_changes(world);
     for (uint64_t now = world->time; now <= time; now++)
-        for (int phase = -1; phase <= (before_step && now == time ? 0 : 1); phase++)
-            fire_phase(world, scene, now, phase);
+        for (int turn = -1; turn <= (before_step && now == time ? 0 : 1); turn++)
+            fire_phase(world, scene, now, turn);
     world->time = time;
 }

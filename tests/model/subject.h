@@ -181,7 +181,7 @@ answer subject_read_clock(subject_call *self, timer_name name);
 
 /* Gives a world its handler for the timers of one event type. */
 keel_status subject_set_handler(struct subject *self, int type);
-keel_status subject_set_change_handler(subject *self);
+keel_status subject_set_change_handler(struct subject *self);
 
 /* Where the clock starts: at zero, or up to a few steps before it. */
 double subject_start_time(const program *source);
