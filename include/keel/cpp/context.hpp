@@ -246,11 +246,12 @@ class context : public detail::parameter, public detail::holds_port
         return keel_clock_read(way_.ctx);
     }
 
-    /** Sends an event to an entity after `delay`, and then every `period` unless that is 0. */
+    /** Sends an event to an entity after `delay`, and then every `period` unless that is 0. See
+     * keel_timer_desc. */
     template <class Event>
-    keel_timer post(entity to, double delay, const Event &event, double period = 0)
+    keel_timer post(entity to, double delay, const Event &event, double period = 0, keel_phase phase = KEEL_PHASE_NORMAL, bool passive = false)
     {
-        return detail::post(way_, to, delay, period, event);
+        return detail::post(way_, to, delay, period, phase, passive, event);
     }
 
     /** Cancels a timer, if it has not ended. */

@@ -41,14 +41,16 @@ struct log_reader : parameter_on<T, role>, span<const T> {
 };
 
 template <class Event>
-keel_timer post(port way, entity to, double delay, double period, const Event &event)
+keel_timer post(port way, entity to, double delay, double period, keel_phase phase, bool passive,
+ const Event &event)
 {
     keel_timer timer = {};
     if constexpr (allowed<unless_plain<Event>, Event>()) {
         const keel_value value = given<const Event &, KEEL_ROLE_EVENT>(event).get();
-        timer = !(period >= 0 && period <= 0)
-                    ? keel_timer_post_periodic(way.ctx, to, delay, period, value)
-                    : keel_timer_post(way.ctx, to, delay, value);
+        const keel_timer_desc desc = {sizeof desc, value, to, delay, nullptr, period, phase, passive};
+        timer = period >= 0 && period <= 0 && phase == KEEL_PHASE_NORMAL && !passive
+                    ? keel_timer_post(way.ctx, to, delay, value)
+                    : keel_timer_schedule(way.ctx, &desc);
         if (!timer.bits[0])
             way.fail();
     }
@@ -253,9 +255,9 @@ struct commands : detail::parameter, detail::holds_port {
 
     /** Posts a timer. Its handle is final at once. */
     template <class Event>
-    keel_timer post(entity to, double delay, const Event &event, double period = 0) const
+    keel_timer post(entity to, double delay, const Event &event, double period = 0, keel_phase phase = KEEL_PHASE_NORMAL, bool passive = false) const
     {
-        return detail::post(way_, to, delay, period, event);
+        return detail::post(way_, to, delay, period, phase, passive, event);
     }
 
     /** Cancels a timer. */

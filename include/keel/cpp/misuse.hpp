@@ -115,7 +115,8 @@ template <misuse found, class Culprit> constexpr void refuse()
                   "keel: a condition only reads, and returns bool: make its parameters const");
     static_assert(found != misuse::wrong_callback,
                   "keel: this callback has the wrong parameters: a hook takes (keel::entity, const "
-                  "T &), and a timer's handler (keel::context &, keel::entity, const T &)");
+                  "T &), a timer's handler (keel::context &, keel::entity, const T &), and a "
+                  "change's handler one more const T &");
 }
 
 } // namespace keel::detail

@@ -4,6 +4,7 @@
 #define KEEL_CPP_WORLD_HPP
 
 #include <keel/cpp/context.hpp>
+#include <keel/change.h>
 #include <keel/driver.h>
 
 namespace keel
@@ -41,24 +42,36 @@ template <class T, class Insert, class Remove> struct hook_pair : counted {
     }
 };
 
-template <class Event, class Handler> struct timer_handler : counted {
+/* The handler of an event type's timers, or of a component's changes. */
+template <class T, class Handler> struct driver_handler : counted {
     world_state *state;
     Handler handler;
 
-    timer_handler(world_state *owner, Handler given) : state(owner), handler(std::move(given))
+    driver_handler(world_state *owner, Handler given) : state(owner), handler(std::move(given))
     {
     }
 
-    static void call(keel_world *world, keel_entity to, const void *event, void *user) noexcept
+    static void fire(keel_world *world, keel_entity to, const void *event, void *user) noexcept
+    {
+        call(world, to, user, stored_size<T> ? event : user);
+    }
+
+    static void change(keel_world *world, keel_entity of, const void *before, const void *after,
+                       void *user) noexcept
+    {
+        call(world, of, user, before, after);
+    }
+
+    template <class... Void>
+    static void call(keel_world *world, keel_entity to, void *user, const Void *...bytes) noexcept
     {
         /* It may set another handler in its own place. */
-        const shared<timer_handler> own(static_cast<timer_handler *>(user));
+        const shared<driver_handler> own(static_cast<driver_handler *>(user));
         context all;
         all.open_({world, own->state});
         KEEL_TRY_
         {
-            own->handler(all, entity(to),
-                         *static_cast<const Event *>(stored_size<Event> ? event : user));
+            own->handler(all, entity(to), *static_cast<const T *>(bytes)...);
         }
         KEEL_CATCH_
         {
@@ -197,13 +210,31 @@ class world : public context
      * place of any before. An exception stops the drive, which rethrows it. */
     template <class Event, class Handler> bool on_timer(Handler handler)
     {
-        using box = detail::timer_handler<Event, Handler>;
+        using box = detail::driver_handler<Event, Handler>;
         if constexpr (std::is_invocable_v<Handler &, context &, entity, const Event &>) {
             const detail::shared<box> own(new box(way_.state, std::move(handler)));
             const keel_type *type = type_of<Event, KEEL_ROLE_EVENT>();
-            if (!way_.check(keel_timer_set_handler(way_.ctx, type, box::call, own.get())))
+            if (!way_.check(keel_timer_set_handler(way_.ctx, type, box::fire, own.get())))
                 return false;
             state_->keep(own.get(), &type->role); /* The type itself is the key of its hooks. */
+        } else {
+            detail::refuse<detail::misuse::wrong_callback, Handler>();
+        }
+        return true;
+    }
+
+    /** Calls `handler(keel::context &, entity, const T &before, const T &after)` for each change of
+     * a component that lists its fields, as keel_change_set_handler() tells. An exception stops the
+     * drive, which rethrows it. */
+    template <class T, class Handler> bool on_change(Handler handler)
+    {
+        using box = detail::driver_handler<T, Handler>;
+        if constexpr (std::is_invocable_v<Handler &, context &, entity, const T &, const T &>) {
+            const detail::shared<box> own(new box(way_.state, std::move(handler)));
+            const keel_type *type = type_of<T>();
+            if (!way_.check(keel_change_set_handler(way_.ctx, type, box::change, own.get())))
+                return false;
+            state_->keep(own.get(), &type->role);
         } else {
             detail::refuse<detail::misuse::wrong_callback, Handler>();
         }
