@@ -123,29 +123,41 @@ static bool instant_goes_on(const drive *run, const keel_timer_reach *reach,
     return keel_timers_next(run->state, run->timers, &instant).queue == queue;
 }
 
+/* What follows a firing from `queue`, in the drives that have any of it. */
+KEEL_OUT_OF_LINE static keel_status after_firing(drive *run, const keel_timer_reach *reach,
+                                                 const keel_timer_queue *queue)
+{
+    if (run->timers->clock.firings % KEEL_PROGRESS_FIRINGS == 0)
+        KEEL_TRY(tell_progress(run));
+    if (run->desc.instant) {
+        if (instant_goes_on(run, reach, queue))
+            return KEEL_OK;
+        KEEL_TRY(keel_workload_run(run->desc.instant));
+        KEEL_TRY(handle_changes(run));
+    }
+    return ask_done(run);
+}
+
 /* Fires the timers that are due by `time`, unless a callback ends the drive first. `step` is the
  * time of the step that follows, or infinite. Timers that are at that time to rounding are one
  * instant, and do not take the clock past it. */
 static keel_status fire_until(drive *run, double time, double step)
 {
-    const keel_clock *clock = &run->timers->clock;
+    keel_state *state = run->state;
+    keel_timers *timers = run->timers;
     const keel_timer_reach reach = keel_timer_reach_of(time, step);
+    /* A firing whose number has none of these bits needs after_firing(). */
+    const uint64_t quiet = run->desc.instant || run->desc.done ? 0 : KEEL_PROGRESS_FIRINGS - 1;
+    _Static_assert(!(KEEL_PROGRESS_FIRINGS & (KEEL_PROGRESS_FIRINGS - 1)), "a power of two");
     while (!run->ended) {
-        keel_timer_turn turn = keel_timers_next(run->state, run->timers, &reach);
+        keel_timer_turn turn = keel_timers_next(state, timers, &reach);
         if (!turn.queue)
             break;
         KEEL_TRY(keel_periodic_tables_pass(state, turn.time));
         KEEL_TRY(fire(run, turn, step));
         KEEL_TRY(handle_changes(run));
-        if (clock->firings % KEEL_PROGRESS_FIRINGS == 0)
-            KEEL_TRY(tell_progress(run));
-        if (run->desc.instant) {
-            if (instant_goes_on(run, &reach, turn.queue))
-                continue;
-            KEEL_TRY(keel_workload_run(run->desc.instant));
-            KEEL_TRY(handle_changes(run));
-        }
-        KEEL_TRY(ask_done(run));
+        if (!(timers->clock.firings & quiet))
+            KEEL_TRY(after_firing(run, &reach, turn.queue));
     }
     return KEEL_OK;
 }
@@ -183,7 +195,7 @@ static keel_status run_steps(drive *run)
         KEEL_TRY(fire_until(run, due, time));
         if (run->ended)
             break;
-        KEEL_TRY(keel_periodic_tables_pass(run->world->state, time));
+        KEEL_TRY(keel_periodic_tables_pass(run->state, time));
         timers->clock.time = time;
         KEEL_TRY(keel_workload_run_step(run->desc.step));
         timers->steps.count++;
@@ -200,8 +212,8 @@ static keel_status advance(drive *run)
 {
     keel_clock *clock = &run->timers->clock;
     KEEL_TRY(after_callback(run));
-    if (keel_periodic_tables_of(run->world->state))
-        KEEL_TRY(keel_periodic_tables_begin(run->world->state));
+    if (keel_periodic_tables_of(run->state))
+        KEEL_TRY(keel_periodic_tables_begin(run->state));
     if (run->desc.step)
         choose_beat(run->timers, run->desc.step_time);
     KEEL_TRY(handle_changes(run));
@@ -216,8 +228,8 @@ static keel_status advance(drive *run)
         return KEEL_OK;
     /* The sum turns -0 into 0. */
     double end = run->end < DBL_MAX && run->end > clock->time ? run->end + 0.0 : clock->time;
-    if (keel_periodic_tables_of(run->world->state))
-        KEEL_TRY(keel_periodic_tables_write(run->world->state, end, true));
+    if (keel_periodic_tables_of(run->state))
+        KEEL_TRY(keel_periodic_tables_write(run->state, end, true));
     clock->time = end;
     return KEEL_OK;
 }
