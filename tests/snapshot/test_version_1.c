@@ -135,6 +135,23 @@ static void put_properties_in_version_1(tape *contents)
     contents->bytes.count -= 5;
 }
 
+/* Version 2 of the section adds the clock's start, which is 0. */
+static void put_timers_in_version_1(tape *contents)
+{
+    static const char header[] = "\6timers\2\0\0";
+    unsigned char *end = contents->bytes.items + contents->bytes.count;
+    unsigned char *size = tape_find(contents, header, sizeof header);
+    REQUIRE(size);
+    size += sizeof header;
+    size[-4] = 1;
+    size[1] = (unsigned char)(size[1] - (size[0] < 8));
+    size[0] -= 8;
+    unsigned char *added = size + 8 + 4 * 8 + 24 + 8 + 4;
+    CHECK(memcmp(added, "\0\0\0\0\0\0\0", 8) == 0);
+    memmove(added, added + 8, (size_t)(end - added) - 8);
+    contents->bytes.count -= 8;
+}
+
 /* This one holds until the format or another section gets a new version. */
 TEST(version_1_loses_no_byte_in_a_program_that_only_loads_and_saves_it)
 {
@@ -148,6 +165,7 @@ TEST(version_1_loses_no_byte_in_a_program_that_only_loads_and_saves_it)
     CHECK_OK(tape_write(&committed, bytes, fread(bytes, 1, sizeof bytes, file)));
     fclose(file);
     put_properties_in_version_1(&contents);
+    put_timers_in_version_1(&contents);
     tape_release(&saved);
     saved = tape_seal(KEEL_STREAM_WORLD, contents.bytes.items, contents.bytes.count);
     CHECK(tape_equals(&saved, &committed));
