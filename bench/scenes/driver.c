@@ -164,7 +164,8 @@ static bool apply_option(const char *name, const char *text, size_t *samples)
         return bench.grouped || strcmp(text, "off") == 0;
     }
     if (strcmp(name, "--variant") == 0) {
-        static const char *const names[BENCH_VARIANTS] = {"usual", "plain", "lambdas", "tuned", "direct", "workload"};
+        static const char *const names[BENCH_VARIANTS] = {"usual", "plain",  "lambdas",
+                                                          "tuned", "direct", "workload"};
         int variant = 0;
         while (variant < BENCH_VARIANTS && strcmp(text, names[variant]) != 0)
             variant++;

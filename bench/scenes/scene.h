@@ -24,10 +24,10 @@ typedef enum bench_measure {
 /* Another way to use a library than the one that the targets are set for. */
 typedef enum bench_variant {
     BENCH_USUAL,
-    BENCH_PLAIN,   /* Keel, in a world that arranges no rows */
-    BENCH_LAMBDAS, /* Keel, with row lambdas in C++ for the light systems */
-    BENCH_TUNED,   /* flecs, with choices made by hand for the lived-in scene */
-    BENCH_DIRECT, /* Keel, where whoever makes a change calls what reacts to it */
+    BENCH_PLAIN,    /* Keel, in a world that arranges no rows */
+    BENCH_LAMBDAS,  /* Keel, with row lambdas in C++ for the light systems */
+    BENCH_TUNED,    /* flecs, with choices made by hand for the lived-in scene */
+    BENCH_DIRECT,   /* Keel, where whoever makes a change calls what reacts to it */
     BENCH_WORKLOAD, /* Keel, where a system reads the changes */
     BENCH_VARIANTS
 } bench_variant;

@@ -109,8 +109,8 @@ static inline keel_status fire(drive *run, keel_timer_turn turn, double latest)
         status = after_callback(run);
     if (status == KEEL_OK)
         return KEEL_OK;
-    return keel_error_set(status, "timer '%s' at time %g: %s",
-turn.channel->type->name, turn.time, keel_error_message());
+    return keel_error_set(status, "timer '%s' at time %g: %s", turn.channel->type->name, turn.time,
+                          keel_error_message());
 }
 
 /* Whether the next timer is of this time, and from the same queue as the last. */

@@ -1,8 +1,8 @@
 /* Checking a successor's set-up, and preparing its workloads. */
 #include "scheduler/loop/successor.h"
 
-#include "scheduler/plan/workload.h"
 #include "property/handler.h"
+#include "scheduler/plan/workload.h"
 #include "timer/timer.h"
 #include "types/succession.h"
 

@@ -17,9 +17,9 @@ typedef void (*keel_pending_fn)(void *user, keel_entity entity, const unsigned c
 typedef struct keel_watch {
     keel_value_observer observer;
     keel_storage *property;
-    bool is_scalar;      /* Its value is one scalar, with no padding. */
-    keel_entries known;  /* Each value, and then a byte that keel_watch_list_pending() uses. */
-    bool lost;           /* A change was missed for lack of memory, and no run has said so yet. */
+    bool is_scalar;     /* Its value is one scalar, with no padding. */
+    keel_entries known; /* Each value, and then a byte that keel_watch_list_pending() uses. */
+    bool lost;          /* A change was missed for lack of memory, and no run has said so yet. */
     atomic_bool lost_in_slice;
     bool adopted; /* Its pending changes were restored before it existed. */
     KEEL_ARRAY(keel_tally *) tallies;

@@ -74,7 +74,8 @@ static keel_timer_turn first_of_instant(keel_state *state, keel_timers *timers,
 
 static uint64_t find_normal_until(const keel_timers *timers)
 {
-    uint64_t until = least_key(timers, KEEL_QUEUE_LAST), first = least_key(timers, KEEL_QUEUE_FIRST);
+    uint64_t until = least_key(timers, KEEL_QUEUE_LAST),
+             first = least_key(timers, KEEL_QUEUE_FIRST);
     if (first > keel_timer_key(DBL_MAX))
         return until;
     double time = keel_timer_time(first);
@@ -101,7 +102,8 @@ static bool finds_active(void *user, keel_timer_entry entry)
     keel_timers *timers = keel_timers_find(state);
     keel_timer_entry *search = &timers->search;
     if (++search->slot >= timers->channels.items[search->channel]->used)
-        *search = (keel_timer_entry){0, (search->channel + 1) % (uint32_t)timers->channels.count, 0};
+        *search =
+            (keel_timer_entry){0, (search->channel + 1) % (uint32_t)timers->channels.count, 0};
     timers->active = is_active(state, entry) ? entry : *search;
     return is_active(state, timers->active);
 }
@@ -126,7 +128,7 @@ keel_timer_turn keel_timers_choose(keel_state *state, const keel_timer_reach *re
     timers->normal_until = find_normal_until(timers);
     double now = timers->clock.time;
     if (!turn.queue || reach->time < DBL_MAX || turn.time <= now ||
- turn.timer->handle.bits[0] < KEEL_TIMER_PASSIVE || has_active(state, timers))
+        turn.timer->handle.bits[0] < KEEL_TIMER_PASSIVE || has_active(state, timers))
         return turn;
     /* Passive timers alone do not move the clock. */
     if (turn.time > with_rounding(timers, now))

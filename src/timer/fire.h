@@ -9,8 +9,8 @@
 
 /* How far a driver may take the clock. */
 typedef struct keel_timer_reach {
-    double time;  /* Timers are due up to this one. DBL_MAX is no end, which passive ones respect. */
-    double step;  /* The time of the step that follows, or infinite. */
+    double time; /* Timers are due up to this one. DBL_MAX is no end, which passive ones respect. */
+    double step; /* The time of the step that follows, or infinite. */
     uint64_t key; /* Of `time`. */
 } keel_timer_reach;
 
@@ -40,7 +40,8 @@ KEEL_INLINE_ keel_timer_turn keel_timers_first_live(keel_state *state, keel_time
         keel_timer_channel *channel = timers->channels.items[entry->channel];
         keel_timer_record *timer = keel_timer_at(channel, entry->slot);
         if (KEEL_LIKELY_(keel_timer_is_live(state, timer)))
-            return (keel_timer_turn){queue, channel, timer, entry->slot, keel_timer_time(entry->key)};
+            return (keel_timer_turn){queue, channel, timer, entry->slot,
+                                     keel_timer_time(entry->key)};
         keel_timers_release(timers, channel, timer, entry->slot);
         keel_timer_queue_drop_first(queue);
     }
@@ -87,7 +88,8 @@ KEEL_INLINE_ keel_status keel_timers_fire(keel_state *state, keel_timers *timers
                          "nothing would receive it: call keel_timer_set_handler() or add a system "
                          "that reads the event and is not local, also in a world that was cloned "
                          "or loaded");
-    keel_value_copy(channel->firing, (unsigned char *)timer + channel->event_offset, channel->type->size);
+    keel_value_copy(channel->firing, (unsigned char *)timer + channel->event_offset,
+                    channel->type->size);
     if (storage && storage->events.readers.count) {
         KEEL_TRY(keel_timer_check_hooks(storage->type, &storage->hooks));
         KEEL_TRY(keel_event_send_key(&state->root, entity.bits,

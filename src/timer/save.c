@@ -1,9 +1,9 @@
 /* The clock and the timers in snapshots, files and hashes.
  *
  * After the clock come the timers of each queue, in firing order. Each names its event type by a
- * number, and the first to use a number is followed by that type's name and fields. A snapshot in memory has the
- * name alone and each event's own bytes, so that it keeps the members that are no fields. Only
- * that form is restored: upgrade.c turns a file's into it. */
+ * number, and the first to use a number is followed by that type's name and fields. A snapshot in
+ * memory has the name alone and each event's own bytes, so that it keeps the members that are no
+ * fields. Only that form is restored: upgrade.c turns a file's into it. */
 #include "timer/save.h"
 
 #include "base/invariant.h"
@@ -23,8 +23,8 @@ static bool is_kept(const keel_timer_channel *channel)
 static bool is_new(const keel_timers *timers)
 {
     return !timers ||
-           (!timers->posts && !timers->count && !timers->swept_count && timers->clock.time == 0 && timers->start == 0 &&
-            timers->clock.step_time == 0 && !timers->clock.firings);
+           (!timers->posts && !timers->count && !timers->swept_count && timers->clock.time == 0 &&
+            timers->start == 0 && timers->clock.step_time == 0 && !timers->clock.firings);
 }
 
 static void write_beat(keel_writer *out, keel_beat beat)

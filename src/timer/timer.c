@@ -83,8 +83,9 @@ static keel_status post_later(keel_ctx *ctx, keel_timer_record *timer,
             return KEEL_REFUSE(ctx, KEEL_ERROR_LIMIT,
                                "one slice has queued too much to post a timer");
         number_handle(&timer->handle,
-            KEEL_TIMER_POSTED_AT_ONCE + 1 + keel_tick_shared(&ctx->state->gaps, ctx->tick),
-             (uint64_t)ctx->number << 32 | place);
+                      KEEL_TIMER_POSTED_AT_ONCE + 1 +
+                          keel_tick_shared(&ctx->state->gaps, ctx->tick),
+                      (uint64_t)ctx->number << 32 | place);
     }
     return keel_queue_call(ctx, &post_class, timer->entity, timer,
                            (keel_value){&record->type, event});
@@ -204,7 +205,8 @@ KEEL_INLINE_ keel_timer post_into(keel_state *state, keel_timer_channel *channel
     return handle;
 }
 
-/* Apart, so that the short paths need no room for a descriptor. `time` is a delay unless `is_at`. */
+/* Apart, so that the short paths need no room for a descriptor. `time` is a delay unless `is_at`.
+ */
 KEEL_OUT_OF_LINE static keel_timer post_once(keel_ctx *ctx, keel_entity entity, double time,
                                              keel_value event, bool is_at)
 {

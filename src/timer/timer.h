@@ -52,8 +52,8 @@ static inline double keel_beat_time(keel_beat beat)
  * 0.1 end just after 0.3. */
 #define KEEL_TIME_ROUNDING (4 * DBL_EPSILON)
 
-/* The rounding of a time on a clock that began at `start`. Counted from below zero, a time near zero
- * has the rounding of the way there: three steps of 0.1 from -0.3 end just after 0. */
+/* The rounding of a time on a clock that began at `start`. Counted from below zero, a time near
+ * zero has the rounding of the way there: three steps of 0.1 from -0.3 end just after 0. */
 static inline double keel_time_rounding(double time, double start)
 {
     return KEEL_TIME_ROUNDING * fabs(time) + (start < 0 ? KEEL_TIME_ROUNDING * -start : 0);

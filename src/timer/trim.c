@@ -99,7 +99,8 @@ void keel_timers_survey(keel_state *state, keel_survey *survey)
     keel_survey_count(survey, sizeof *timers - sizeof timers->queue);
     for (unsigned i = 0; i < KEEL_QUEUE_COUNT; i++)
         if (timers->queues[i])
-            keel_survey_count(survey, sizeof timers->queue + KEEL_ARRAY_BYTES(&timers->queues[i]->blocks));
+            keel_survey_count(survey,
+                              sizeof timers->queue + KEEL_ARRAY_BYTES(&timers->queues[i]->blocks));
     KEEL_SURVEY_SPARE(survey, &timers->sorted);
     for (size_t i = 0; i < timers->channels.count; i++) {
         const keel_timer_channel *channel = timers->channels.items[i];

@@ -1,8 +1,8 @@
 /* Functions as systems: what their parameters give, what they throw, and owners that end early. */
 #include "tests/cpp/support.hpp"
 
-#include <limits>
 #include <array>
+#include <limits>
 #include <optional>
 
 namespace
@@ -375,11 +375,13 @@ TEST(exceptions_of_hooks_handlers_and_tasks_are_rethrown)
         CHECK_TROUBLE(world.run_until(20), 7);
         CHECK(world.clock().time == 4 && world.run_until(20));
 
-        world.on_change<Cell>([](keel::context &all, keel::entity of, const Cell &before, const Cell &after) {
-            all.post(of, 0, Hit{static_cast<int>(before.number + after.number)}, 0, KEEL_PHASE_LAST);
-            all.post(of, 0, Hit{8});
-            all.post(of, 1, Hit{9}, 1, KEEL_PHASE_NORMAL, true);
-        });
+        world.on_change<Cell>(
+            [](keel::context &all, keel::entity of, const Cell &before, const Cell &after) {
+                all.post(of, 0, Hit{static_cast<int>(before.number + after.number)}, 0,
+                         KEEL_PHASE_LAST);
+                all.post(of, 0, Hit{8});
+                all.post(of, 1, Hit{9}, 1, KEEL_PHASE_NORMAL, true);
+            });
         world.set(world.spawn(Cell{1}), Cell{10});
         const double never = std::numeric_limits<double>::infinity();
         CHECK_TROUBLE(world.run_until(never), 8);

@@ -111,7 +111,7 @@ typedef struct model {
     LIST(timer) timers; /* In the order of posting. */
     uint64_t time, steps, firings, posts;
     LIST(waiting_change) waiting;
-    uint64_t handled_sum; /* Of those that the handler has had in this frame. */
+    uint64_t handled_sum;       /* Of those that the handler has had in this frame. */
     uint64_t change_sum;        /* Of those that the witness has not read. */
     uint64_t tally[KEYS][KEYS]; /* By new key, then stratum. */
     uint64_t books[BOOKS][KEYS];

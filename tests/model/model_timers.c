@@ -4,7 +4,8 @@
 void model_add_timer(model *world, const request *asked, uint64_t now)
 {
     entry event = {asked->type, asked->entity, model_value_of(world, asked, asked->type), 0};
-    PUSH(&world->timers, (timer){asked->timer.bits[0], now + asked->delay, asked->period, asked->phase, event});
+    PUSH(&world->timers,
+         (timer){asked->timer.bits[0], now + asked->delay, asked->period, asked->phase, event});
 }
 
 answer model_post(model_call *self, const request *asked)

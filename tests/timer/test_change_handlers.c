@@ -24,13 +24,13 @@ static int number_at(const void *value)
     return *(const int *)value;
 }
 
-#define NOTING(name)                                                                      \
-    static void note_##name(keel_world *world, keel_entity entity, const void *before,    \
-                            const void *after, void *log)                                 \
-    {                                                                                     \
-        (void)entity;                                                                     \
-        journal_add(log, #name " %d>%d@%g ", number_at(before), number_at(after),         \
-                    keel_clock_time(world));                                              \
+#define NOTING(name)                                                                   \
+    static void note_##name(keel_world *world, keel_entity entity, const void *before, \
+                            const void *after, void *log)                              \
+    {                                                                                  \
+        (void)entity;                                                                  \
+        journal_add(log, #name " %d>%d@%g ", number_at(before), number_at(after),      \
+                    keel_clock_time(world));                                           \
     }
 NOTING(stage)
 NOTING(dosage)
@@ -170,7 +170,8 @@ TEST(the_changes_that_wait_in_a_file_follow_a_renamed_property)
     world = keel_world_create(NULL);
     const keel_upgrade_desc upgrade = {.renames = &(keel_rename){KEEL_TYPE(Stage), NULL, "Dosage"},
                                        .rename_count = 1};
-    CHECK_OK(keel_world_read(world, tape_read, &file, KEEL_DESC(keel_load_desc, .upgrade = &upgrade)));
+    CHECK_OK(
+        keel_world_read(world, tape_read, &file, KEEL_DESC(keel_load_desc, .upgrade = &upgrade)));
     keel_change_set_handler(world, KEEL_TYPE(Stage), note_stage, &log);
     CHECK_OK(keel_driver_run_until(world, NULL, 0));
     CHECK_TEXT(log.text, "stage 4>6@0 ");

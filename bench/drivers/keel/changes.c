@@ -54,7 +54,8 @@ static void set_up_stages(void)
 static void post_and_fire(void)
 {
     for (size_t i = 0; i < bench.size; i++)
-        KEEL_AFTER(world, entities[i], (double)(i * 7919 % bench.size) / (double)bench.size, Advance);
+        KEEL_AFTER(world, entities[i], (double)(i * 7919 % bench.size) / (double)bench.size,
+                   Advance);
     must(keel_driver_run_until(world, &driver, keel_clock_time(world) + 1));
 }
 

@@ -249,7 +249,8 @@ class context : public detail::parameter, public detail::holds_port
     /** Sends an event to an entity after `delay`, and then every `period` unless that is 0. See
      * keel_timer_desc. */
     template <class Event>
-    keel_timer post(entity to, double delay, const Event &event, double period = 0, keel_phase phase = KEEL_PHASE_NORMAL, bool passive = false)
+    keel_timer post(entity to, double delay, const Event &event, double period = 0,
+                    keel_phase phase = KEEL_PHASE_NORMAL, bool passive = false)
     {
         return detail::post(way_, to, delay, period, phase, passive, event);
     }

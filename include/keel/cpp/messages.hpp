@@ -42,12 +42,13 @@ struct log_reader : parameter_on<T, role>, span<const T> {
 
 template <class Event>
 keel_timer post(port way, entity to, double delay, double period, keel_phase phase, bool passive,
- const Event &event)
+                const Event &event)
 {
     keel_timer timer = {};
     if constexpr (allowed<unless_plain<Event>, Event>()) {
         const keel_value value = given<const Event &, KEEL_ROLE_EVENT>(event).get();
-        const keel_timer_desc desc = {sizeof desc, value, to, delay, nullptr, period, phase, passive};
+        const keel_timer_desc desc = {sizeof desc, value,  to,    delay,
+                                      nullptr,     period, phase, passive};
         timer = period >= 0 && period <= 0 && phase == KEEL_PHASE_NORMAL && !passive
                     ? keel_timer_post(way.ctx, to, delay, value)
                     : keel_timer_schedule(way.ctx, &desc);
@@ -255,7 +256,8 @@ struct commands : detail::parameter, detail::holds_port {
 
     /** Posts a timer. Its handle is final at once. */
     template <class Event>
-    keel_timer post(entity to, double delay, const Event &event, double period = 0, keel_phase phase = KEEL_PHASE_NORMAL, bool passive = false) const
+    keel_timer post(entity to, double delay, const Event &event, double period = 0,
+                    keel_phase phase = KEEL_PHASE_NORMAL, bool passive = false) const
     {
         return detail::post(way_, to, delay, period, phase, passive, event);
     }

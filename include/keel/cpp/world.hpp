@@ -3,8 +3,8 @@
 #ifndef KEEL_CPP_WORLD_HPP
 #define KEEL_CPP_WORLD_HPP
 
-#include <keel/cpp/context.hpp>
 #include <keel/change.h>
+#include <keel/cpp/context.hpp>
 #include <keel/driver.h>
 
 namespace keel
