@@ -1,6 +1,9 @@
 /* What the job system's tests share. */
 #include "tests/jobs/fixture.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 keel_pool *pool_from(keel_pool_desc desc)
 {
     desc.struct_size = sizeof desc;
@@ -134,3 +137,20 @@ void unpin(void)
     CHECK_EQUAL(sched_setaffinity(0, sizeof unpinned, &unpinned), 0);
 }
 #endif
+
+#if defined(__SANITIZE_THREAD__)
+#define UNDER_THREAD_SANITIZER 1
+#elif defined(__has_feature)
+#define UNDER_THREAD_SANITIZER __has_feature(thread_sanitizer)
+#else
+#define UNDER_THREAD_SANITIZER 0
+#endif
+
+bool need_threads_after_fork(void)
+{
+    const char *launcher = getenv("KEEL_LAUNCHER"); /* NOLINT(concurrency-mt-unsafe) */
+    if (!UNDER_THREAD_SANITIZER && !(launcher && strstr(launcher, "qemu")))
+        return true;
+    SKIP_PART("ThreadSanitizer and QEMU end the child of a fork when it starts a thread");
+    return false;
+}

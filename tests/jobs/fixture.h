@@ -49,4 +49,8 @@ unsigned pin_to_one_core(void);
 void unpin(void);
 #endif
 
+/* Whether the child of a process with several threads may start threads. If not, it counts a skip.
+ */
+bool need_threads_after_fork(void);
+
 #endif

@@ -162,6 +162,10 @@ TEST(a_workers_default_stack_exceeds_the_callers_and_the_main_threads)
     struct rlimit limit;
     REQUIRE(getrlimit(RLIMIT_STACK, &limit) == 0);
     setrlimit(RLIMIT_STACK, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    struct rlimit raised;
+    REQUIRE(getrlimit(RLIMIT_STACK, &raised) == 0);
+    if (raised.rlim_cur != limit.rlim_max)
+        SKIP("the limit of the stack cannot be raised here, as under QEMU");
     keel_pool *pool = pool_of(2);
     setrlimit(RLIMIT_STACK, &limit);
     CHECK(keel_pool_stack_size(pool) >
@@ -368,19 +372,10 @@ static void judge(long child, bool passed)
     CHECK_EQUAL(test_wait(child), 0);
 }
 
-#ifdef __SANITIZE_THREAD__
-#define THREADS_AFTER_FORK 0
-#elif defined(__has_feature)
-#define THREADS_AFTER_FORK !__has_feature(thread_sanitizer)
-#else
-#define THREADS_AFTER_FORK 1
-#endif
-
 TEST(the_child_of_a_fork_between_frames_steps_on)
 {
     test_need_fork();
-    /* ThreadSanitizer ends a child of several threads as soon as it starts one. */
-    int threads = THREADS_AFTER_FORK ? 4 : 1;
+    int threads = need_threads_after_fork() ? 4 : 1;
     keel_pool *pool = pool_of((unsigned)threads);
     keel_batch *batch = batch_in(pool);
     for (int parked = 0; parked < 2; parked++) {

@@ -12,14 +12,6 @@
 #endif
 
 /* ThreadSanitizer allows no new thread in the child of a threaded process. */
-#if defined(__has_feature)
-#define THREADS_AFTER_FORK !__has_feature(thread_sanitizer)
-#elif defined(__SANITIZE_THREAD__)
-#define THREADS_AFTER_FORK 0
-#else
-#define THREADS_AFTER_FORK 1
-#endif
-
 /* Returns only once two calls are under way together. */
 static void meet(keel_ctx *ctx)
 {
@@ -231,10 +223,11 @@ TEST(workers_block_signals_and_the_child_of_a_fork_between_frames_steps_on)
         add_numbered(stage.frame, i, meet_with_signals_blocked_on_workers,
                      &(keel_system_desc){.user = &arrivals});
     CHECK_OK(keel_workload_run(stage.frame));
+    bool steps_on = need_threads_after_fork();
     long child = test_fork();
     if (child == 0) {
-        _Exit(THREADS_AFTER_FORK && (keel_workload_run(stage.frame) != KEEL_OK || arrivals != 4 ||
-                                     keel_world_destroy(stage.world) != KEEL_OK));
+        _Exit(steps_on && (keel_workload_run(stage.frame) != KEEL_OK || arrivals != 4 ||
+                           keel_world_destroy(stage.world) != KEEL_OK));
     }
     CHECK_EQUAL(test_wait(child), 0);
     CHECK_OK(keel_workload_run(stage.frame));
