@@ -9,6 +9,7 @@
 #include <string.h>
 #ifdef __linux__
 #include <sys/resource.h>
+#include <unistd.h>
 #endif
 #ifdef __SSE__
 #include <xmmintrin.h>
