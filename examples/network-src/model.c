@@ -3,6 +3,8 @@
 
 #include "examples/support/example.h"
 
+#include <math.h>
+
 typedef enum {
     CHILD,
     ADULT,
@@ -237,12 +239,15 @@ keel_status network_run(void *shows_progress, const keel_ensemble_member *member
     if (status != KEEL_OK)
         return status;
 
+    double until = KEEL_GET_UNIQUE(world, Study)->until;
     run.progress = example_progress_start();
     status = keel_driver_run_until(
         world,
         KEEL_DESC(keel_driver_desc, .user = &run,
                   .progress = *(const bool *)shows_progress ? show_progress : NULL),
-        KEEL_GET_UNIQUE(world, Study)->until);
+        until);
+    if (status == KEEL_OK && until == INFINITY) /* To the end of the last case's day. */
+        status = keel_driver_run_until(world, NULL, ceil(keel_clock_time(world)));
     run.result->seconds = example_progress_end(&run.progress);
     return status == KEEL_OK ? keel_world_hash(world, &run.result->hash) : status;
 }

@@ -36,7 +36,7 @@ KEEL_UNIQUE(Closure, (Layer)layer, day);
 
 typedef struct {
     int64_t seed, runs;
-    double until; /* If it is infinite, a run ends with its last case. */
+    double until; /* If it is infinite, a run ends on the day that its last case does. */
 } Study;
 KEEL_UNIQUE(Study, seed, runs, until);
 

@@ -57,6 +57,12 @@ books_balance() {
 }
 check "the table's flows add up to its prevalence" books_balance
 
+ends_on_a_whole_day() {
+    "$network" --people 200 --infected 5 --csv days.csv &&
+        awk -F, 'NR > 1 && $3 != int($3) { exit 1 } END { exit $3 < 2 }' days.csv
+}
+check "a run with no end given ends on a whole day" ends_on_a_whole_day
+
 # attacks JSON: the attack of each scenario, on one line.
 attacks() {
     echo "$1" >parameters.json
