@@ -26,7 +26,7 @@ class first_thrown
         std::exception_ptr caught = std::current_exception();
         const spin_guard guard(locked_);
         if (!thrown_ || number < number_) {
-            thrown_.swap(caught);
+            std::swap(thrown_, caught);
             number_ = number;
         }
     }
