@@ -9,7 +9,8 @@ AM_CPPFLAGS = -I$(srcdir)/include -I$(srcdir)/src -I$(srcdir) -D_GNU_SOURCE $(KE
 # A C++ exception unwinds one frame of src/world/guard.c, so that needs tables on every platform.
 AM_CFLAGS = -std=c11 $(KEEL_PTHREAD) -ffp-contract=off -fvisibility=hidden -funwind-tables \
     $(WARNINGS) $(KEEL_CFLAGS)
-AM_CXXFLAGS = -std=c++17 $(KEEL_PTHREAD) -ffp-contract=off -fvisibility=hidden $(CXX_WARNINGS)
+AM_CXXFLAGS = -std=c++17 $(KEEL_PTHREAD) -ffp-contract=off -fvisibility=hidden \
+    $(CXX_WARNINGS) $(KEEL_CXXFLAGS)
 LIBRARY_LDFLAGS = -version-info $(KEEL_ABI_VERSION) -no-undefined $(KEEL_LDFLAGS)
 
 lib_LTLIBRARIES = libkeel.la

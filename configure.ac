@@ -86,10 +86,14 @@ AC_SUBST([KEEL_SANITIZER])
 KEEL_NEED_HEADER([pthread.h], [POSIX threads], [libc6-dev])
 # WebAssembly has threads only if the user's flags ask for them, as all of a program must agree.
 AC_CHECK_DECL([__EMSCRIPTEN__], [emscripten=yes], [emscripten=no], [[/* The compiler's own. */]])
+AM_CONDITIONAL([EMSCRIPTEN], [test "$emscripten" = yes])
 KEEL_PTHREAD=-pthread
 AS_IF([test "$emscripten" = yes],
   [AC_CHECK_DECL([__EMSCRIPTEN_PTHREADS__], [], [KEEL_PTHREAD=], [[/* The compiler's own. */]])])
 AC_SUBST([KEEL_PTHREAD])
+# Unless it is asked to, Emscripten's C++ catches nothing.
+AS_CASE([$emscripten:$CXXFLAGS], [*-fwasm-exceptions*], [], [yes:*], [KEEL_CXXFLAGS=-fexceptions])
+AC_SUBST([KEEL_CXXFLAGS])
 KEEL_CHECK_LIBRARY([pthread_create], [$KEEL_PTHREAD], [],
   [KEEL_MISSING([POSIX threads], [libc6-dev])])
 KEEL_NEED_HEADER([ck_pr.h], [Concurrency Kit], [libck-dev])

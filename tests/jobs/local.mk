@@ -18,6 +18,18 @@ tests_jobs_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=pthread_create,--wrap=pthread
     -Wl,--wrap=keel_work_exists,--wrap=ck_ec32_wait_pred_slow \
     -Wl,--wrap=sched_getaffinity,--wrap=pthread_setaffinity_np
 
+if EMSCRIPTEN
+WEB_TEST = tests/jobs/web$(EXEEXT)
+check_PROGRAMS += tests/jobs/web
+TESTS += tests/jobs/web
+tests_jobs_web_SOURCES = tests/jobs/fixture.c tests/jobs/test_web.c
+tests_jobs_web_LDADD = $(TEST_LIBS)
+tests_jobs_web_LDFLAGS = $(TEST_LINK)
+# These must come after the flags that the other programs are linked with.
+$(WEB_TEST): LDFLAGS += -sPROXY_TO_PTHREAD=0 -sPTHREAD_POOL_SIZE=2 -sNODERAWFS=0 \
+    -sINITIAL_MEMORY=64MB -sTOTAL_STACK=1MB
+endif
+
 SLOW_TESTS += tests/jobs/models.sh
 EXTRA_DIST += tests/jobs/models.sh tests/jobs/deque.pml tests/jobs/marks.pml \
     tests/jobs/sleep.pml tests/jobs/tree.pml

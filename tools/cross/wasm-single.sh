@@ -1,0 +1,3 @@
+# shellcheck shell=sh
+# WebAssembly without threads.
+. tools/cross-wasm.sh
