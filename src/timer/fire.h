@@ -41,7 +41,7 @@ KEEL_INLINE_ keel_timer_turn keel_timers_first_live(keel_state *state, keel_time
         keel_timer_record *timer = keel_timer_at(channel, entry->slot);
         if (KEEL_LIKELY_(keel_timer_is_live(state, timer)))
             return (keel_timer_turn){queue, channel, timer, entry->slot,
-                                     keel_timer_time(entry->key)};
+                                     keel_beat_time(timer->beat)};
         keel_timers_release(timers, channel, timer, entry->slot);
         keel_timer_queue_drop_first(queue);
     }
@@ -98,10 +98,12 @@ KEEL_INLINE_ keel_status keel_timers_fire(keel_state *state, keel_timers *timers
     keel_timer_queue_drop_first(turn.queue);
     timers->clock.time = turn.time < latest ? turn.time : latest;
     timers->clock.firings++;
-    if (timer->beat.period > 0)
+    if (timer->beat.period > 0) {
         keel_timers_repeat(timers, channel, turn.slot);
-    else
-        keel_timers_release(timers, channel, timer, turn.slot);
+    } else {
+        keel_timers_retire(timers, channel, timer, turn.slot);
+        keel_timer_channel_free_slot(channel, timer, turn.slot);
+    }
     if (channel->handler && channel->guard)
         keel_guarded_handle(channel->guard, channel->handler, &state->root, entity, channel->firing,
                             channel->user);

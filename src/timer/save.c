@@ -152,7 +152,7 @@ static keel_beat parse_beat(keel_parser *in)
     beat.origin = keel_parse_f64(in);
     beat.period = keel_parse_f64(in);
     beat.count = keel_parse_u64(in);
-    if (!(beat.origin >= -DBL_MAX) || !is_length(beat.period) || beat.count > INT64_MAX)
+    if (!(beat.origin >= -DBL_MAX) || !is_length(beat.period) || beat.count > INT64_MAX / 2)
         keel_parser_refuse(in, "a timer or step has an impossible time");
     return beat;
 }

@@ -37,7 +37,8 @@ enum {
     KEEL_TIMER_SWEEP_SLACK = 256
 };
 
-/* The times `origin + count * period`. Each is computed afresh, so none drifts. */
+/* The times `origin + count * period`. Each is computed afresh, so none drifts. A count fits
+ * an int64_t, which is quicker to convert. */
 typedef struct keel_beat {
     double origin, period;
     uint64_t count;
@@ -45,7 +46,7 @@ typedef struct keel_beat {
 
 static inline double keel_beat_time(keel_beat beat)
 {
-    return beat.origin + (double)beat.count * beat.period;
+    return beat.origin + (double)(int64_t)beat.count * beat.period;
 }
 
 /* How far apart, as a share of their size, two ways of computing one time can be. Three steps of
@@ -213,25 +214,30 @@ static inline void keel_timers_enqueue(keel_state *state, keel_timers *timers,
 
 void keel_timer_channel_unmap(keel_timer_channel *channel, uint32_t slot);
 
-/* Ends the timer in a slot, but leaves that taken. */
+/* Ends a timer that is not cancelled, but leaves its slot taken. */
 static inline void keel_timers_retire(keel_timers *timers, keel_timer_channel *channel,
                                       keel_timer_record *timer, uint32_t slot)
 {
-    if (!timer->handle.bits[0])
-        return;
     if (timers->mapped)
         keel_timer_channel_unmap(channel, slot);
     timer->handle.bits[0] = 0;
     timers->count--;
 }
 
-/* Ends a timer and frees its slot. The caller drops its entry. */
+static inline void keel_timer_channel_free_slot(keel_timer_channel *channel,
+                                                keel_timer_record *timer, uint32_t slot)
+{
+    timer->beat.count = channel->free_slot;
+    channel->free_slot = slot + 1;
+}
+
+/* Ends any timer and frees its slot. The caller drops its entry. */
 static inline void keel_timers_release(keel_timers *timers, keel_timer_channel *channel,
                                        keel_timer_record *timer, uint32_t slot)
 {
-    keel_timers_retire(timers, channel, timer, slot);
-    timer->beat.count = channel->free_slot;
-    channel->free_slot = slot + 1;
+    if (timer->handle.bits[0])
+        keel_timers_retire(timers, channel, timer, slot);
+    keel_timer_channel_free_slot(channel, timer, slot);
 }
 
 /* Queues the next firing of a periodic timer, whose entry has just been dropped. */

@@ -61,6 +61,7 @@ typedef struct game_log {
     int inserts[3], removes[3], runs[3], cleanups[3], fired[3];
     int dropped_runs, added_runs, modified_rows, changes, entered;
     long hits, change_sum;
+    long handled[3]; /* By version: the sum of the changes that its handler has had. */
     keel_entity orcs[GAME_ORCS];
 } game_log;
 

@@ -181,7 +181,7 @@ static void check_goes_on(host *h)
     int now = h->current.plugin->version;
     h->current.plugin->check(h->worlds[0]);
     game.modified_rows = game.changes = game.entered = game.fired[now] = game.runs[now] = 0;
-    game.hits = game.change_sum = h->ticks = 0;
+    game.hits = game.change_sum = game.handled[now] = h->ticks = 0;
     run(h);
     CHECK_EQUAL(game.runs[now], 1);
     CHECK_EQUAL(game.modified_rows, 1);
@@ -192,6 +192,7 @@ static void check_goes_on(host *h)
     CHECK_EQUAL(h->ticks, 0); /* It ran in the first run, and runs in every second. */
     CHECK_OK(keel_driver_run_until(h->worlds[0], NULL, 5.5));
     CHECK_EQUAL(game.fired[now], 100);
+    CHECK_EQUAL(game.handled[now], 5 * 1000 + 500);
 }
 
 static keel_status add_text(void *text, const void *bytes, size_t size)

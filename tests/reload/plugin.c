@@ -237,6 +237,14 @@ static void add_systems(keel_workload *frame)
                     .after = KEEL_LABELS("observe"));
 }
 
+static void handle_wound(keel_world *world, keel_entity orc, const void *before, const void *after,
+                         void *user)
+{
+    (void)world, (void)orc, (void)user;
+    game.handled[EDITION] +=
+        1000L * ((const Health *)before)->points + ((const Health *)after)->points;
+}
+
 static keel_status set_up(keel_world *world, keel_workload *frame)
 {
     const keel_hooks_desc owning = {.destroy = destroy_bag, .copy = copy_bag};
@@ -249,7 +257,7 @@ static keel_status set_up(keel_world *world, keel_workload *frame)
     keel_storage_track(world, KEEL_TYPE(Health), KEEL_TRACK_MODIFIED);
     keel_timer_set_handler(world, KEEL_TYPE(Alarm), ring_alarm, NULL);
     keel_timer_set_handler(world, KEEL_TYPE(Echo), ring_alarm, NULL);
-    keel_change_watch(world, KEEL_TYPE(Health));
+    keel_change_set_handler(world, KEEL_TYPE(Health), handle_wound, NULL);
     KEEL_INDEX(world, KEEL_INDEX_FULL, Orc, KEEL_FIELD_KEY(Health, points));
     KEEL_INDEX(world, KEEL_INDEX_COUNT, Orc, KEEL_KEY(Zone));
     if (!KEEL_TALLY(world, "wounds", Orc, KEEL_FIELD_KEY(Health, points)))
