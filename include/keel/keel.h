@@ -39,6 +39,7 @@
 #include <keel/storage.h>
 #include <keel/system.h>
 #include <keel/timer.h>
+#include <keel/trace.h>
 #include <keel/type.h>
 #include <keel/upgrade.h>
 #include <keel/verify.h>

@@ -3,6 +3,7 @@
 #include "csv/periodic.h"
 #include "property/handler.h"
 #include "scheduler/run/run.h"
+#include "system/trace.h"
 #include "timer/fire.h"
 
 #include <float.h>
@@ -62,11 +63,13 @@ KEEL_OUT_OF_LINE static keel_status call_change_handlers(drive *run, keel_change
 {
     keel_world *world = run->world;
     for (unsigned calls = 1; handler && !run->ended; calls++) {
+        keel_trace_enter_handler(run->state, KEEL_CAUSE_CHANGE, handler->watch->property->type);
         const char *outer = keel_mistakes_begin();
         keel_status status = keel_change_handler_call(world, handler);
         keel_ctx_end_mistakes(world, outer);
         if (status == KEEL_OK)
             status = after_callback(run);
+        keel_trace_leave_handler(run->state);
         if (status != KEEL_OK)
             return keel_error_set(status, "change of '%s' at time %g: %s",
                                   handler->watch->property->type->name, run->timers->clock.time,
@@ -102,11 +105,13 @@ static inline keel_status ask_done(drive *run)
 
 static inline keel_status fire(drive *run, keel_timer_turn turn, double latest)
 {
+    keel_trace_enter_handler(run->state, KEEL_CAUSE_TIMER, turn.channel->type);
     const char *outer = keel_mistakes_begin();
     keel_status status = keel_timers_fire(run->state, run->timers, turn, latest);
     keel_ctx_end_mistakes(run->world, outer);
     if (status == KEEL_OK)
         status = after_callback(run);
+    keel_trace_leave_handler(run->state);
     if (status == KEEL_OK)
         return KEEL_OK;
     return keel_error_set(status, "timer '%s' at time %g: %s", turn.channel->type->name, turn.time,

@@ -4,4 +4,5 @@ libkeel_la_SOURCES += \
     scheduler/loop/driver.c \
     scheduler/loop/ensemble.c scheduler/loop/ensemble.h \
     scheduler/loop/reload.c \
-    scheduler/loop/successor.c scheduler/loop/successor.h
+    scheduler/loop/successor.c scheduler/loop/successor.h \
+    scheduler/loop/trial.c

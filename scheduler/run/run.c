@@ -126,7 +126,7 @@ static keel_status run_frame(keel_run *run)
     keel_executor *executor = run->executor;
     uint64_t start = keel_ticks_now();
     for (size_t i = 0; i < plan->reductions.count; i++)
-        keel_frame_reset_reduction(plan->reductions.items[i], run->first_tick);
+        keel_frame_reset_reduction(executor->state, plan->reductions.items[i], run->first_tick);
     bool shared = run_steps(run);
     if (run->lost) {
         plan->built = false; /* Its counters are part of the way down. */
@@ -150,16 +150,18 @@ static keel_status run_frame(keel_run *run)
 static keel_status run_prepared(keel_plan *plan, keel_executor *executor)
 {
     const keel_run_hooks *hooks = &executor->hooks;
+    bool traced = executor->state->trace != NULL;
+    keel_run_mode mode = traced ? KEEL_RUN_SERIAL : hooks->mode;
     keel_run run = {.plan = plan,
                     .executor = executor,
                     .nodes = plan->nodes.items,
-                    .sampling = keel_forecast_wants_sample(&plan->forecast),
-                    .hooked = hooks->mode != KEEL_RUN_NORMAL || hooks->record || hooks->enter ||
+                    .sampling = !traced && keel_forecast_wants_sample(&plan->forecast),
+                    .hooked = mode != KEEL_RUN_NORMAL || hooks->record || hooks->enter ||
                               hooks->leave,
-                    .shuffled = hooks->mode == KEEL_RUN_SHUFFLED,
-                    .serial = hooks->mode == KEEL_RUN_SERIAL};
+                    .shuffled = mode == KEEL_RUN_SHUFFLED,
+                    .serial = mode == KEEL_RUN_SERIAL};
     run.forced = executor->pool && !run.shuffled && !run.serial &&
-                 (executor->state->options.force_sharing || hooks->mode == KEEL_RUN_PAUSED);
+                 (executor->state->options.force_sharing || mode == KEEL_RUN_PAUSED);
     atomic_init(&run.care,
                 (run.sampling ? KEEL_CARE_SAMPLE : 0U) | (run.hooked ? KEEL_CARE_HOOKS : 0U));
     if (run.forced)
@@ -189,7 +191,7 @@ static keel_status prepare_world(keel_state *state)
 keel_status keel_workload_run(keel_workload *workload)
 {
     KEEL_TRY(keel_workload_check(workload, "run a workload"));
-    keel_recorder *recorder = workload->recorder;
+    keel_recorder *recorder = workload->scheduler->state->trace ? NULL : workload->recorder;
     uint64_t called = recorder ? keel_ticks_now() : 0;
     if (!workload->local)
         KEEL_TRY(prepare_world(workload->scheduler->state));

@@ -5,6 +5,7 @@
 #include "system/cut.h"
 #include "system/frame.h"
 #include "system/pipeline.h"
+#include "system/trace.h"
 
 enum {
     LEAST_SLICE_NANOSECONDS = 8000
@@ -283,4 +284,7 @@ void keel_step_perform(keel_run *run, keel_plan_node *node)
         size_slices(run, node);
     if (run->hooked)
         keel_run_leave(run, node, KEEL_WHOLE_STEP, span);
+    if (node->kind == KEEL_STEP_SYSTEM &&
+        (node->outcome == KEEL_OUTCOME_RAN || node->outcome == KEEL_OUTCOME_FAILED))
+        keel_trace_show(run->executor->state, KEEL_CAUSE_SYSTEM, node->name);
 }

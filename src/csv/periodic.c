@@ -66,12 +66,30 @@ keel_status keel_periodic_tables_begin(keel_state *state)
     return KEEL_OK;
 }
 
+void keel_periodic_tables_mark(keel_state *state)
+{
+    for (keel_periodic_table *each = keel_periodic_tables_of(state); each;
+         each = each->next_of_world) {
+        each->marked.number = each->number;
+        each->marked.has_written = each->has_written;
+    }
+}
+
+/* The number was in range before. */
+void keel_periodic_tables_rewind(keel_state *state)
+{
+    for (keel_periodic_table *each = keel_periodic_tables_of(state); each;
+         each = each->next_of_world)
+        (void)aim(each, each->marked.number, each->marked.has_written);
+}
+
 static keel_status write_period(const keel_periodic_table *periodic, double time, bool before)
 {
     const keel_tally_table *table = &periodic->table;
     keel_world *world = &periodic->state->root;
     KEEL_TRY(keel_csv_writer_enter(table->writer));
-    keel_status status = keel_tally_table_write(table, world, time, before);
+    keel_status status =
+        periodic->state->trace ? KEEL_OK : keel_tally_table_write(table, world, time, before);
     /* A world that is being destroyed is suspended, and need not be cleared. */
     for (size_t i = 0;
          status == KEEL_OK && world->mode == KEEL_MODE_ALL && i < table->tallies.count; i++)

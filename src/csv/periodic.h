@@ -14,6 +14,10 @@ typedef struct keel_periodic_table {
     double number;    /* Of the multiple of the period that is to be written next. */
     double due;       /* The latest time that is that multiple, to rounding. */
     bool has_written; /* The multiple before it. */
+    struct {
+        double number;
+        bool has_written;
+    } marked; /* By keel_periodic_tables_mark(). */
     keel_tally_table table;
 } keel_periodic_table;
 
@@ -37,6 +41,10 @@ static inline keel_status keel_periodic_tables_pass(keel_state *state, double ti
             return keel_periodic_tables_write(state, time, false);
     return KEEL_OK;
 }
+
+/* Before and after a trace, during which tables clear their tallies but write nothing. */
+void keel_periodic_tables_mark(keel_state *state);
+void keel_periodic_tables_rewind(keel_state *state);
 
 /* Ends a world's tables with no last rows, as a reload goes on with the counts in one of two
  * worlds. Those of `successor`, which may be null, go on from the same period. */

@@ -1,6 +1,7 @@
 /* Cursors: systems whose code the user runs, each time as a frame of its own. */
 #include "base/check.h"
 #include "system/frame.h"
+#include "system/trace.h"
 
 struct keel_cursor {
     keel_system_state *system;
@@ -128,7 +129,7 @@ static keel_status open_cursor(keel_cursor *cursor)
     KEEL_TRY(keel_frame_begin(state, CURSOR_STEPS, system->declared.local, &tick));
     for (size_t i = 0; i < system->declared.emits.count; i++)
         if (system->declared.emits.items[i]->type->role == KEEL_ROLE_REDUCTION)
-            keel_frame_reset_reduction(system->declared.emits.items[i], tick);
+            keel_frame_reset_reduction(state, system->declared.emits.items[i], tick);
     cursor->open = true;
     return keel_system_state_open(system, tick, NULL) == KEEL_OK ? KEEL_OK
                                                                  : keel_cursor_close(cursor);
@@ -157,6 +158,7 @@ keel_status keel_cursor_close(keel_cursor *cursor)
     }
     uint64_t tick = system->first.tick + 1;
     keel_status status = keel_system_state_close(system, true);
+    keel_trace_show(state, KEEL_CAUSE_SYSTEM, system->declared.name);
     if (status == KEEL_OK) {
         status = keel_frame_flush(state, &system, 1, tick, NULL);
     } else {

@@ -3,6 +3,7 @@
 
 #include "command/queue.h"
 #include "storage/rows.h"
+#include "system/trace.h"
 #include "world/memory.h"
 
 /* Makes room by turning the ticks in the older half of the gaps into shared ones. Those no longer
@@ -50,6 +51,7 @@ keel_status keel_frame_begin(keel_state *state, size_t step_count, bool local, u
         KEEL_TRY(keel_queue_flush_world(world));
     else
         KEEL_TRY(keel_world_check_idle(world, "start a run"));
+    keel_trace_show_outside(state);
     keel_arena_reset(&world->scratch);
     if (keel_state_was_used_suspended(state))
         keel_state_note_suspended_use(state);
@@ -71,18 +73,22 @@ keel_status keel_frame_end(keel_state *state, keel_status status)
     return status;
 }
 
-void keel_frame_reset_reduction(keel_storage *storage, uint64_t tick)
+void keel_frame_reset_reduction(const keel_state *state, keel_storage *storage, uint64_t tick)
 {
     if (storage->count)
         keel_rows_overwrite(storage, 0, NULL, tick);
+    keel_trace_show(state, KEEL_CAUSE_RESET, storage->type->name);
 }
 
 static keel_status deliver_slot(keel_system_state *system, size_t slot, uint64_t tick,
                                 const keel_parallel *parallel)
 {
     if (keel_outboxes_deliver(system->contexts.items, system->contexts_used, slot, tick,
-                              parallel) == KEEL_OK)
+                              parallel) == KEEL_OK) {
+        if (system->declared.emits.items[slot]->type->role == KEEL_ROLE_REDUCTION)
+            keel_trace_show(system->first.state, KEEL_CAUSE_REDUCE, system->declared.name);
         return KEEL_OK;
+    }
     return KEEL_FAIL(KEEL_ERROR_MEMORY, "%s '%s': out of memory for its events of '%s'",
                      system->declared.kind, system->declared.name,
                      system->declared.emits.items[slot]->type->name);
@@ -125,6 +131,9 @@ static keel_status empty_queues(keel_system_state *const *systems, size_t count,
         for (size_t k = 0; drop && k < used; k++)
             keel_queue_drop(contexts[k]);
         keel_status status = keel_queues_apply(contexts, used, tick, parallel);
+        if (used)
+            keel_trace_show(systems[i]->first.state, KEEL_CAUSE_COMMANDS,
+                            systems[i]->declared.name);
         drop |= status == KEEL_ERROR_MEMORY;
         if (status == KEEL_ERROR_MEMORY || (status != KEEL_OK && first.status == KEEL_OK))
             keel_error_save(&first);

@@ -16,7 +16,7 @@ keel_status keel_frame_begin(keel_state *state, size_t step_count, bool local,
 keel_status keel_frame_end(keel_state *state, keel_status status);
 
 /* Sets a reduction to its default. Do it before any step, for each one that the run emits. */
-void keel_frame_reset_reduction(keel_storage *storage, uint64_t tick);
+void keel_frame_reset_reduction(const keel_state *state, keel_storage *storage, uint64_t tick);
 
 /* Moves the emitters' events of one type to its channel, or combines their parts of a reduction.
  * It writes the storage's resource and `hook_resource`. Put one after the emitters and before the

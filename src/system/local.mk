@@ -1,4 +1,4 @@
-pkginclude_HEADERS += include/keel/system.h
+pkginclude_HEADERS += include/keel/system.h include/keel/trace.h
 libkeel_la_SOURCES += \
     src/system/access.c \
     src/system/confine.c src/system/confine.h \
@@ -13,4 +13,5 @@ libkeel_la_SOURCES += \
     src/system/reaction.c src/system/reaction.h \
     src/system/run.c \
     src/system/save_reactions.c \
-    src/system/system.c src/system/system.h
+    src/system/system.c src/system/system.h \
+    src/system/trace.c src/system/trace.h

@@ -105,6 +105,7 @@ struct keel_state {
     bool in_local_run;
     bool verifying; /* Every slice steps (see keel_ctx::stepping), and a snapshot holds local
                        timers. */
+    struct keel_trace *trace; /* Null outside the trial of keel_world_trace(). */
     keel_declared_access nothing_declared;
     keel_extension extensions[KEEL_EXTENSION_COUNT];
     uint64_t runs_ended; /* Contexts other than `root` are freed only between two runs. */

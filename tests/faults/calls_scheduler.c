@@ -20,6 +20,20 @@
     DESC(keel_driver_desc, .step = OR(s->village.frame, s->foreign_workload, ERROR_ARGUMENT), \
          .instant = OR(NULL, s->foreign_workload, ERROR_ARGUMENT), .step_time = TIME(1))
 #define TIME(good) OR(OR(good, NAN, ERROR_ARGUMENT), -1, ERROR_ARGUMENT)
+#define READS \
+    ((keel_use[]){{OR(KEEL_USE_READ, KEEL_USE_WRITE, ERROR_ARGUMENT), COMPONENT(Speed), NULL, NULL}, \
+                  {KEEL_USE_END, NULL, NULL, NULL}})
+
+static keel_status try_nothing(void *user, keel_world *world)
+{
+    (void)user, (void)world;
+    return KEEL_OK;
+}
+
+static void see_nothing(void *user, keel_ctx *ctx, const keel_cause *cause)
+{
+    (void)user, (void)ctx, (void)cause;
+}
 
 CALL_FOR(!= NULL, IDLE_WORLD, keel_workload_create, CTX, OR(NAME("new"), "frame", ERROR_CONFLICT));
 CALL_FOR(!= NULL, IDLE_WORLD, keel_workload_create_local, CTX,
@@ -38,6 +52,9 @@ CALL(IDLE_WORLD, keel_workload_prepare, FRAME);
 CALL(IDLE_WORLD, keel_workload_run, FRAME);
 CALL(IDLE_WORLD, keel_workload_verify, NEEDED(s->village.motion),
      OPTIONAL(DESC(keel_verify_desc, .shuffles = 1)), OUT(keel_finding));
+CALL(IDLE_WORLD, keel_world_trace, CTX,
+     NEEDED(DESC(keel_trace_desc, .run = NEEDED(try_nothing), .look = NEEDED(see_nothing),
+                 .uses = READS)));
 CALL(IDLE_WORLD, keel_workload_add_set, FRAME, OR(NAME("motion"), "life", ERROR_CONFLICT),
      OPTIONAL(DESC(keel_set_desc, .needs = LABELS)));
 

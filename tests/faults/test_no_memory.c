@@ -122,6 +122,18 @@ static keel_status edit_by_hand(story *self)
     return KEEL_OK;
 }
 
+static keel_status run_traced(void *workload, keel_world *world)
+{
+    (void)world;
+    return keel_workload_run(workload);
+}
+
+static void look_at_ages(void *workload, keel_ctx *ctx, const keel_cause *cause)
+{
+    (void)workload, (void)cause;
+    (void)keel_storage_column(ctx, KEEL_TYPE(Age));
+}
+
 static keel_status run_and_explain(story *self)
 {
     village *place = &self->village;
@@ -146,6 +158,9 @@ static keel_status run_and_explain(story *self)
     TRY_RUN(
         keel_workload_verify(place->motion, KEEL_DESC(keel_verify_desc, .shuffles = 1), &finding));
     expect(self, !finding.step, "keel_workload_verify", finding.text);
+    TRY_RUN(keel_world_trace(
+        place->world, KEEL_DESC(keel_trace_desc, .run = run_traced, .look = look_at_ages,
+                                .uses = KEEL_USES(KEEL_READS(Age)), .user = place->motion)));
     return KEEL_OK;
 }
 

@@ -8,7 +8,8 @@ tests_run_check_SOURCES = \
     tests/run/test_hooks.c \
     tests/run/test_results.c \
     tests/run/test_strict.c \
-    tests/run/test_threads.c
+    tests/run/test_threads.c \
+    tests/run/test_trace.c
 tests_run_check_LDADD = $(TEST_LIBS)
 tests_run_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=pthread_create,--wrap=keel_ticks_now \
     -Wl,--wrap=keel_scope_open,--wrap=keel_pool_spread

@@ -1,0 +1,87 @@
+/* keel_world_trace(): a trial that is shown step by step, and then undone. */
+#include "command/queue.h"
+#include "csv/periodic.h"
+#include "snapshot/checkpoint.h"
+#include "system/trace.h"
+#include "view/loop.h"
+
+/* The failures that the world holds for keel_ctx_status(). */
+typedef struct held_failures {
+    keel_status status;
+    keel_error error, noted;
+} held_failures;
+
+static void set_failures_aside(keel_state *state, held_failures *held)
+{
+    keel_state_note_suspended_use(state);
+    *held = (held_failures){state->root.status, state->root.error, state->noted};
+    state->root.status = state->noted.status = KEEL_OK;
+}
+
+static void put_failures_back(keel_state *state, const held_failures *held)
+{
+    keel_state_note_suspended_use(state);
+    state->root.status = held->status;
+    state->root.error = held->error;
+    state->noted = held->noted;
+}
+
+/* Leaves the world ready for a restore, and any failure in `trace->error`. */
+static void run_trial(keel_trace *trace, keel_state *state)
+{
+    keel_world *world = &state->root;
+    const char *refusal = state->destroy_refusal;
+    state->destroy_refusal = "while it is traced";
+    state->verifying = false; /* The trial's runs and snapshots are ordinary ones. */
+    state->trace = trace;
+    keel_periodic_tables_mark(state);
+
+    keel_status status = trace->desc.run(trace->desc.user, world);
+    if (status != KEEL_OK && trace->error.status == KEEL_OK) {
+        keel_error_set(status, "in a trace: %s", keel_error_message());
+        keel_error_save(&trace->error);
+    }
+    if (world->holds)
+        keel_ctx_end_loops(world);
+    keel_trace_show_outside(state);
+    keel_queue_drop(world);
+
+    keel_periodic_tables_rewind(state);
+    state->trace = NULL;
+    state->verifying = true;
+    state->destroy_refusal = refusal;
+}
+
+static keel_status run_and_undo(keel_trace *trace, keel_state *state)
+{
+    held_failures held;
+    set_failures_aside(state, &held);
+    keel_checkpoint start;
+    keel_status status = keel_checkpoint_open(&start, state);
+    if (status == KEEL_OK) {
+        run_trial(trace, state);
+        status = keel_checkpoint_rewind(&start);
+        if (status != KEEL_OK)
+            keel_error_set(status, "the world could not be put back after a trace: %s",
+                           keel_error_message());
+    }
+    if (status != KEEL_OK)
+        keel_error_save(&trace->error);
+    keel_checkpoint_close(&start);
+    put_failures_back(state, &held);
+    return trace->error.status == KEEL_OK ? KEEL_OK : keel_error_raise(&trace->error);
+}
+
+keel_status keel_world_trace(keel_world *world, const keel_trace_desc *desc)
+{
+    KEEL_TRY(keel_world_check_idle(world, "trace a world"));
+    if (world->state->trace)
+        return keel_world_keep(
+            world, KEEL_FAIL(KEEL_ERROR_BUSY, "cannot trace a world that is being traced"));
+    keel_trace trace;
+    keel_status status = keel_world_keep(world, keel_trace_open(&trace, world->state, desc));
+    if (status == KEEL_OK)
+        status = run_and_undo(&trace, world->state);
+    keel_trace_close(&trace);
+    return status;
+}
