@@ -2,10 +2,10 @@
  * The driver: moves a world's clock through fixed steps and timers, in time order.
  *
  * A step runs at the end of its interval, after the timers that are due by then, but before those
- * of its own time that are in KEEL_PHASE_LAST. The driver keeps
- * nothing outside the world, so a drive in several calls, or across a snapshot, gives what one call
- * gives. A failure of a workload or a handler stops it and is returned; a step that failed is not
- * counted, and is the next to run. Each function works between runs, and not inside another. */
+ * of its own time that are in KEEL_PHASE_LAST. The driver keeps nothing outside the world, so a
+ * drive in several calls, or across a snapshot, gives what one call gives. A failure of a workload
+ * or a handler stops it and is returned; a step that failed is not counted, and is the next to run.
+ * Each function works between runs, and not inside another. */
 #ifndef KEEL_DRIVER_H
 #define KEEL_DRIVER_H
 
