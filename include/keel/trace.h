@@ -8,7 +8,7 @@
 KEEL_BEGIN_C_
 
 /** What may have changed a world since the last look. */
-typedef enum keel_cause_kind {
+typedef enum keel_trace_cause_kind {
     KEEL_CAUSE_PROGRAM = 0,  /**< Code outside any run or handler, and its commands. */
     KEEL_CAUSE_SYSTEM = 1,   /**< A system or a cursor, and what it accumulated. */
     KEEL_CAUSE_COMMANDS = 2, /**< The commands of a system or a cursor, in a flush. */
@@ -16,15 +16,15 @@ typedef enum keel_cause_kind {
     KEEL_CAUSE_REDUCE = 4,   /**< The part that a system or a cursor adds to a reduction. */
     KEEL_CAUSE_TIMER = 5,    /**< The handler of a timer, and its commands. */
     KEEL_CAUSE_CHANGE = 6    /**< The handler of a property's changes, and its commands. */
-} keel_cause_kind;
+} keel_trace_cause_kind;
 
 /** One cause. Keel makes it, and it and its name last for the call that it is passed to. */
-typedef struct keel_cause {
-    keel_cause_kind kind; /**< What it is. */
+typedef struct keel_trace_cause {
+    keel_trace_cause_kind kind; /**< What it is. */
     /** Of the system or cursor; of the reduction that was reset, the timer's event type or the
      * property; or "" for the program. */
     const char *name;
-} keel_cause;
+} keel_trace_cause;
 
 /** What to trace. */
 typedef struct keel_trace_desc {
@@ -33,7 +33,7 @@ typedef struct keel_trace_desc {
     keel_status (*run)(void *user, keel_world *world);
     /** Called after each cause, whether or not that changed anything, with a context that lasts for
      * the call. Misusing the context fails the trace. */
-    void (*look)(void *user, keel_ctx *ctx, const keel_cause *cause);
+    void (*look)(void *user, keel_ctx *ctx, const keel_trace_cause *cause);
     /** What `look` reads: KEEL_READS() of any type but an event's, and KEEL_READS_ENTITIES. */
     const keel_use *uses;
     void *user; /**< Passed to both. */

@@ -40,7 +40,7 @@ void keel_trace_close(keel_trace *trace)
         keel_system_state_destroy(trace->reader);
 }
 
-void keel_trace_look(keel_trace *trace, keel_cause cause)
+void keel_trace_look(keel_trace *trace, keel_trace_cause cause)
 {
     if (trace->error.status != KEEL_OK)
         return;

@@ -9,7 +9,7 @@
 typedef struct keel_trace {
     keel_trace_desc desc;
     keel_system_state *reader; /* The context of `look`. */
-    keel_cause outside;        /* What has the world between runs: the program or a handler. */
+    keel_trace_cause outside;        /* What has the world between runs: the program or a handler. */
     keel_error error;          /* The first misuse in `look`. */
 } keel_trace;
 
@@ -18,12 +18,12 @@ keel_status keel_trace_open(keel_trace *trace, keel_state *state, const keel_tra
 void keel_trace_close(keel_trace *trace);
 
 /* Calls `look`. No system is running. It keeps the calling thread's latest failure. */
-void keel_trace_look(keel_trace *trace, keel_cause cause);
+void keel_trace_look(keel_trace *trace, keel_trace_cause cause);
 
-static inline void keel_trace_show(const keel_state *state, keel_cause_kind kind, const char *name)
+static inline void keel_trace_show(const keel_state *state, keel_trace_cause_kind kind, const char *name)
 {
     if (state->trace)
-        keel_trace_look(state->trace, (keel_cause){kind, name});
+        keel_trace_look(state->trace, (keel_trace_cause){kind, name});
 }
 
 /* Shows what was done between runs. */
@@ -34,13 +34,13 @@ static inline void keel_trace_show_outside(const keel_state *state)
 }
 
 /* These go around a handler, with the commands that it queues. */
-static inline void keel_trace_enter_handler(const keel_state *state, keel_cause_kind kind,
+static inline void keel_trace_enter_handler(const keel_state *state, keel_trace_cause_kind kind,
                                             const keel_type *type)
 {
     if (!state->trace)
         return;
     keel_trace_show_outside(state);
-    state->trace->outside = (keel_cause){kind, type->name};
+    state->trace->outside = (keel_trace_cause){kind, type->name};
 }
 
 static inline void keel_trace_leave_handler(const keel_state *state)
@@ -48,7 +48,7 @@ static inline void keel_trace_leave_handler(const keel_state *state)
     if (!state->trace)
         return;
     keel_trace_show_outside(state);
-    state->trace->outside = (keel_cause){KEEL_CAUSE_PROGRAM, ""};
+    state->trace->outside = (keel_trace_cause){KEEL_CAUSE_PROGRAM, ""};
 }
 
 #endif

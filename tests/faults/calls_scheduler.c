@@ -30,7 +30,7 @@ static keel_status try_nothing(void *user, keel_world *world)
     return KEEL_OK;
 }
 
-static void see_nothing(void *user, keel_ctx *ctx, const keel_cause *cause)
+static void see_nothing(void *user, keel_ctx *ctx, const keel_trace_cause *cause)
 {
     (void)user, (void)ctx, (void)cause;
 }

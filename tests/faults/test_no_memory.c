@@ -128,7 +128,7 @@ static keel_status run_traced(void *workload, keel_world *world)
     return keel_workload_run(workload);
 }
 
-static void look_at_ages(void *workload, keel_ctx *ctx, const keel_cause *cause)
+static void look_at_ages(void *workload, keel_ctx *ctx, const keel_trace_cause *cause)
 {
     (void)workload, (void)cause;
     (void)keel_storage_column(ctx, KEEL_TYPE(Age));

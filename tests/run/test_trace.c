@@ -12,7 +12,7 @@ KEEL_COMPONENT(Mood);
 typedef int32_t Wealth;
 KEEL_REDUCTION(Wealth);
 typedef int32_t Glow;
-KEEL_DECLARE(Glow, KEEL_ROLE_COMPONENT, KEEL_TYPE_LOCAL);
+KEEL_DECLARE(KEEL_ROLE_COMPONENT, KEEL_TYPE_LOCAL, Glow);
 KEEL_SIGNAL(Payday);
 KEEL_KIND(Saver, KEEL_DEFAULT(Coins));
 KEEL_VIEW(Purses, KEEL_WRITE(Coins, coins));
@@ -36,7 +36,7 @@ static bank bank_open(void)
     return place;
 }
 
-static void note_change(void *user, keel_ctx *ctx, const keel_cause *cause)
+static void note_change(void *user, keel_ctx *ctx, const keel_trace_cause *cause)
 {
     static const char *const kinds[] = {"program", "system", "commands", "reset",
                                         "reduce",  "timer",  "change"};
@@ -243,7 +243,7 @@ static keel_status overreach(void *user, keel_world *world)
     return trace(place, run_frame);
 }
 
-static void look_and_write(void *user, keel_ctx *ctx, const keel_cause *cause)
+static void look_and_write(void *user, keel_ctx *ctx, const keel_trace_cause *cause)
 {
     (void)cause;
     KEEL_SET(ctx, ((bank *)user)->saver, Coins, 0);
