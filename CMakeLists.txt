@@ -49,9 +49,9 @@ function(keel_library name alias)
   add_library(keel::${alias} ALIAS ${name})
   set_target_properties(${name} PROPERTIES
     C_STANDARD 11 C_EXTENSIONS OFF C_VISIBILITY_PRESET hidden UNITY_BUILD OFF
-    DEFINE_SYMBOL DLL_EXPORT SOVERSION ${PROJECT_VERSION_MAJOR})
+    DEFINE_SYMBOL KEEL_BUILDING_DLL SOVERSION ${PROJECT_VERSION_MAJOR})
   target_include_directories(${name} BEFORE PUBLIC include PRIVATE src .)
-  target_compile_definitions(${name} PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64 KEEL_BUILDING)
+  target_compile_definitions(${name} PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)
   target_compile_options(${name} PRIVATE ${flags})
   target_compile_features(${name} INTERFACE ${_keel_standards})
   target_link_libraries(${name} PRIVATE m Threads::Threads)

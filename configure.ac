@@ -38,8 +38,11 @@ AM_PROG_AR
 AC_CANONICAL_HOST
 AS_CASE([$host_os], [mingw*], [windows=yes], [windows=no])
 AM_CONDITIONAL([WINDOWS], [test "$windows" = yes])
-# Any library can go into a DLL, but libtool would quietly build none beside a static libck.
-AS_IF([test "$windows" = yes], [lt_cv_deplibs_check_method=pass_all])
+AS_IF([test "$windows" = yes], [
+  # Any library can go into a DLL, but libtool would quietly build none beside a static libck.
+  lt_cv_deplibs_check_method=pass_all
+  # Libtool's own flag for a DLL's objects, DLL_EXPORT, would tie them to the DLL of winpthreads.
+  lt_cv_prog_compiler_pic=-DKEEL_BUILDING_DLL])
 LT_INIT([win32-dll])
 # Without this, a 32-bit program cannot look at a file that is large or has a large inode number.
 AC_SYS_LARGEFILE
@@ -49,7 +52,6 @@ KEEL_CHECK_CXX17
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([KEEL_WERROR], [-Werror])])
 AS_IF([test "$enable_fallbacks" = yes], [KEEL_CPPFLAGS=-DKEEL_PORTABLE])
 AS_IF([test "$enable_checks" = yes], [KEEL_CPPFLAGS="$KEEL_CPPFLAGS -DKEEL_CHECKED"])
-AS_IF([test "$windows" = yes], [KEEL_CPPFLAGS="$KEEL_CPPFLAGS -DKEEL_BUILDING"])
 AC_SUBST([KEEL_CPPFLAGS])
 
 # The shared library calls its own functions directly, and may inline them.

@@ -3,6 +3,8 @@
 #ifndef RELOAD_GAME_H
 #define RELOAD_GAME_H
 
+#include "export.h"
+
 #include <keel/keel.h>
 
 typedef struct game_api {
@@ -11,6 +13,6 @@ typedef struct game_api {
     const keel_upgrade_desc *upgrade;
 } game_api;
 
-__attribute__((visibility("default"))) extern const game_api game;
+PLUGIN_EXPORT extern const game_api game;
 
 #endif

@@ -17,8 +17,8 @@
 
 /** @cond INTERNAL */
 /* Keel exports only functions, which Windows imports with no mark. So the same declarations serve
- * the DLL's users and the static library's. Libtool defines DLL_EXPORT for a DLL's objects. */
-#if defined(_WIN32) && defined(KEEL_BUILDING) && defined(DLL_EXPORT)
+ * the DLL's users and the static library's. */
+#if defined(_WIN32) && defined(KEEL_BUILDING_DLL)
 #define KEEL_API __declspec(dllexport)
 #elif defined(__GNUC__) && !defined(_WIN32)
 #define KEEL_API __attribute__((visibility("default")))

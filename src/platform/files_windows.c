@@ -190,6 +190,9 @@ int keel_replacement_begin(keel_replacement *next, const char *path)
     int error = widen(path, next->target);
     if (error)
         return error;
+    /* Wine lets root open such a file. */
+    if (has_attribute(next->target, FILE_ATTRIBUTE_READONLY))
+        return EACCES;
     error = open_file(next->target, GENERIC_WRITE, OPEN_EXISTING, &next->file);
     /* A link that leads nowhere yet has no old contents to lose. */
     if (error == ENOENT && has_attribute(next->target, FILE_ATTRIBUTE_REPARSE_POINT))

@@ -121,6 +121,7 @@ TEST(a_stream_takes_the_bytes_or_says_why_not)
     file = fopen(path.text, "rb");
     REQUIRE(file);
     CHECK_FAILS(keel_file_write(file, "x", 1), KEEL_ERROR_IO, "cannot write: ");
+    clearerr(file);
     CHECK_EQUAL(fread(text, 1, sizeof text - 1, file), 4);
     CHECK_TEXT(text, "keel");
     CHECK_EQUAL(fclose(file), 0);

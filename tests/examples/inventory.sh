@@ -4,7 +4,7 @@
 . "${abs_srcdir:?}/tests/examples/common.sh"
 
 prints() {
-    "$examples/inventory" | grep -Fx "$1"
+    "$examples/inventory" | tr -d '\r' | grep -Fx "$1"
 }
 
 check "the loot is packed in order" \

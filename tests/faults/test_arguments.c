@@ -122,6 +122,6 @@ TEST(every_exported_function_is_among_the_calls)
             CHECK_TEXT(function, "in any of tests/faults/calls_*.c");
         count++;
     }
-    CHECK(feof(list) && count > 0);
+    CHECK(fgetc(list) == EOF && count > 0);
     (void)fclose(list);
 }

@@ -132,7 +132,8 @@ static inline keel_status game_read(keel_world *world, const char *scene)
 /* A keel_write_fn that makes `*user` a string for free(). */
 static inline keel_status game_keep(void *user, const void *bytes, size_t size)
 {
-    *(char **)user = strndup(bytes, size);
+    char *copy = calloc(size + 1, 1);
+    *(char **)user = copy ? memcpy(copy, bytes, size) : NULL;
     return *(char **)user ? KEEL_OK : KEEL_ERROR_MEMORY;
 }
 

@@ -21,8 +21,8 @@ tables_are_what_the_script_writes() {
 bits_are_kept_with() {
     printf '#include "math/%s.c"\n' atan exp gamma log pow sin >all.c
     $cc "$@" all.c "$abs_builddir/tests/math/test_bits.o" \
-        "$abs_builddir/tests/support/.libs/libsupport.a" "$keel" -lcunit $KEEL_LIBS -o bits &&
-        $launch ./bits
+        "$abs_builddir/tests/support/.libs/libsupport.a" "$keel" -lcunit $KEEL_LIBS -o "bits$EXEEXT" &&
+        $launch "./bits$EXEEXT"
 }
 
 # The C library's functions that have one right result, such as sqrt and fmod, are allowed.
@@ -47,8 +47,8 @@ END
 probe_says() {
     text=$1
     shift
-    $cc -O2 "$@" -c probe.c && $cc probe.o "$keel" $KEEL_LIBS -o probe &&
-        exits 0 "$text" $launch ./probe
+    $cc -O2 "$@" -c probe.c && $cc probe.o "$keel" $KEEL_LIBS -o "probe$EXEEXT" &&
+        exits 0 "$text" $launch "./probe$EXEEXT"
 }
 
 # accepts FLAG PATTERN: with that flag, the compiler defines a macro that matches.

@@ -2,6 +2,7 @@
 #ifndef KEEL_TESTS_RELOAD_GAME_H
 #define KEEL_TESTS_RELOAD_GAME_H
 
+#include "examples/reload-src/export.h"
 #include "tests/support/test.h"
 
 #include <keel/derived.h>
@@ -75,7 +76,7 @@ typedef struct game_plugin {
     void (*check)(keel_world *world); /* That the world has what `populate` gave it. */
 } game_plugin;
 
-__attribute__((visibility("default"))) extern const game_plugin plugin;
+PLUGIN_EXPORT extern const game_plugin plugin;
 
 KEEL_END_C_
 

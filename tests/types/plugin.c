@@ -1,6 +1,8 @@
 /* A plugin with hidden symbols, which declares the host's types in the opposite order. */
 #include "tests/types/plugin.h"
 
+#include "examples/reload-src/export.h"
+
 typedef struct {
     double too, wide;
 } Clash;
@@ -23,4 +25,4 @@ static keel_status clash(keel_world *world, keel_entity entity)
     return KEEL_SET(world, entity, Clash, 1, 2);
 }
 
-KEEL_API const plugin_calls plugin = {advance, clash};
+PLUGIN_EXPORT const plugin_calls plugin = {advance, clash};
