@@ -344,9 +344,9 @@ TEST(only_worlds_and_snapshots_with_the_plug_in_must_be_listed)
     h.world_count = 1;
     CHECK_FAILS(reload(&h, "./two.so", TWIST_NONE), KEEL_ERROR_BUSY, "was not given");
     h.world_count = 2;
-    CHECK_FAILS(
-        KEEL_RELOAD(.library = keel_version_text(), .set_up = set_up, .worlds = h.worlds, .world_count = 2),
-        KEEL_ERROR_ARGUMENT, "no copy of Keel");
+    CHECK_FAILS(KEEL_RELOAD(.library = keel_version_text(), .set_up = set_up, .worlds = h.worlds,
+                            .world_count = 2),
+                KEEL_ERROR_ARGUMENT, "no copy of Keel");
     CHECK_FAILS(KEEL_RELOAD(.set_up = reload_inside, .user = bystander, .worlds = h.worlds,
                             .world_count = 2),
                 KEEL_ERROR_BUSY, "another reload");
