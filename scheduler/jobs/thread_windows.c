@@ -23,8 +23,8 @@ keel_status keel_forks_watch(void)
 int keel_thread_create(pthread_t *thread, size_t stack_size, void *(*run)(void *argument),
                        void *argument)
 {
-    /* winpthreads would drop the high bits. */
-    if (stack_size > UINT_MAX)
+    /* winpthreads takes any size, and drops its high bits. */
+    if ((stack_size && stack_size < PTHREAD_STACK_MIN) || stack_size > UINT_MAX)
         return EINVAL;
     pthread_attr_t attributes;
     int error = pthread_attr_init(&attributes);

@@ -59,13 +59,15 @@ static void check_float_modes(keel_pool *pool)
     arithmetic in_job[2];
     arithmetic after_wait;
     keel_batch *batch = batch_in(pool);
+    fenv_t first;
+    fegetenv(&first);
     calculate(&usual, 0);
 
     set_unusual_mode();
     calculate(&unusual, 0);
     CHECK_OK(on_every_thread(pool, calculate, in_loop[0]));
     CHECK_OK(submit(batch, calculate_once, &in_job[0]));
-    fesetenv(FE_DFL_ENV);
+    fesetenv(&first);
     CHECK_OK(keel_batch_wait(batch));
     calculate(&after_wait, 0);
     CHECK_OK(submit(batch, calculate_once, &in_job[1]));
