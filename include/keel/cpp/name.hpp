@@ -96,6 +96,9 @@ inline size_t respell(const char *at, const char *file, name_buffer &name) noexc
                                         {"`anonymous namespace'", nullptr},
                                         {"__cxx11::", ""},
                                         {"__1::", ""},
+                                        {"__2::", ""},
+                                        {"std::string", "std::basic_string<char>"},
+                                        {"std::string_view", "std::basic_string_view<char>"},
                                         {"struct ", ""},
                                         {"class ", ""},
                                         {"enum ", ""},
@@ -109,7 +112,8 @@ inline size_t respell(const char *at, const char *file, name_buffer &name) noexc
                                         {"short int", "short"}};
     for (const auto &spelling : spellings) {
         const size_t length = std::strlen(spelling[0]);
-        if (std::strncmp(at, spelling[0], length) != 0)
+        if (std::strncmp(at, spelling[0], length) != 0 ||
+            (is_word_part(at[length - 1]) && is_word_part(at[length])))
             continue;
         if (spelling[1]) {
             name.put(spelling[1]);
