@@ -11,7 +11,7 @@
 enum {
     STEPS_BEFORE_SAVING = 11,
     STEPS_AFTER_SAVING = 13,
-    MANY_THREADS = TEST_HAS_THREADS ? 3 : 1
+    MANY_THREADS = 3
 };
 
 KEEL_VIEW(Listed, KEEL_READ(Body, body), KEEL_READ(Life, life), KEEL_READ(Traits, traits));
@@ -59,7 +59,6 @@ TEST(the_colony_has_the_committed_hashes_on_one_thread)
 
 TEST(the_colony_has_the_committed_hashes_on_several_threads)
 {
-    test_need_threads();
     check_whole_run(2);
     check_whole_run(5);
 }

@@ -23,7 +23,10 @@ tests_faults_check_SOURCES = \
     tests/faults/village_audit.c \
     tests/faults/village_systems.c
 tests_faults_check_LDADD = $(TEST_LIBS)
-tests_faults_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=pthread_create,--wrap=malloc
+tests_faults_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=pthread_create
+if !EMSCRIPTEN
+tests_faults_check_LDFLAGS += -Wl,--wrap=malloc
+endif
 
 # Built with the tests so that it stays current, and run only by ./dev soak.
 check_PROGRAMS += tests/faults/far_limits

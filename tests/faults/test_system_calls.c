@@ -26,6 +26,10 @@ static atomic_long starts_left = -1, mallocs_left = -1;
 /* The linker sends the library's calls here. */
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*) */
 __typeof__(pthread_create) __real_pthread_create, __wrap_pthread_create;
+#ifdef __EMSCRIPTEN__ /* Its JavaScript needs a function named malloc, which may be ours. */
+#define __wrap_malloc malloc
+#define __real_malloc emscripten_builtin_malloc
+#endif
 void *__real_malloc(size_t size), *__wrap_malloc(size_t size);
 
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
@@ -51,6 +55,7 @@ static keel_status count_run(void *user, const keel_ensemble_member *member)
 
 TEST(a_run_whose_threads_do_not_start_changes_nothing_and_can_be_tried_again)
 {
+    test_need_threads();
     village calm;
     village_open(&calm, 1);
     CHECK_OK(keel_workload_run(calm.frame));

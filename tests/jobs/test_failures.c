@@ -163,6 +163,7 @@ TEST(a_bad_pool_descriptor_is_refused)
                  {{.allocator = &incomplete}, KEEL_ERROR_ARGUMENT, "allocator"}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         CHECK_NULL_FAILS(keel_pool_create(&cases[i].desc), cases[i].status, cases[i].message);
+    test_need_threads();
     keel_pool *pool = pool_from((keel_pool_desc){.threads = 2, .stack_size = 1});
     CHECK_FAILS(keel_pool_start(pool), KEEL_ERROR_THREAD, "stack size");
     CHECK_OK(keel_pool_destroy(pool));

@@ -172,6 +172,7 @@ TEST(one_slow_frame_starts_no_thread)
 
 TEST(without_threads_a_run_goes_on_alone_unless_sharing_is_forced)
 {
+    test_need_threads();
     bench self = bench_of(4, (keel_system_desc){.range = 4, .grain = 1});
     refuse_threads = true;
     run_frames(self, 10, 1e6);

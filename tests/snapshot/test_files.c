@@ -331,6 +331,8 @@ TEST(a_save_keeps_a_link_that_leads_nowhere_yet_or_to_itself)
 
 TEST(a_save_writes_into_a_pipe_that_has_a_reader)
 {
+    if (!TEST_HAS_POSIX)
+        SKIP("this platform has no named pipes");
     folder place = make_folder();
     keel_world *world = keel_world_create(NULL);
     REQUIRE(mkfifo(place.file, 0600) == 0);

@@ -2,4 +2,5 @@
 # WebAssembly with threads. main() has one of its own, so that tests can start any number more.
 . tools/cross-wasm.sh
 cflags=-pthread
-ldflags="$ldflags -sPROXY_TO_PTHREAD"
+# At exit, Emscripten 3.1.6 may check that thread's stack after freeing it, and report an overflow.
+ldflags="$ldflags -sPROXY_TO_PTHREAD -sSTACK_OVERFLOW_CHECK=0"
