@@ -5,6 +5,7 @@
 #include "tests/support/allocator.h"
 
 #include <keel/keel.h>
+#include <stdio.h>
 #include <string.h>
 #ifdef __GLIBC__
 #include <sys/mman.h>
@@ -49,6 +50,29 @@ static keel_status forget(void *user, const char *type, const char *field)
     return KEEL_OK;
 }
 
+/* musl never unloads a library, and gives the used one again for the same file. So there each
+ * opening gets a copy, as the manual tells hosts to do. */
+static const char *unused_file(const char *path)
+{
+#if defined(__linux__) && !defined(__GLIBC__)
+    static char name[32], bytes[1 << 20];
+    static unsigned copies;
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return path;
+    size_t size = fread(bytes, 1, sizeof bytes, file);
+    REQUIRE(size < sizeof bytes && fclose(file) == 0);
+    if (copies)
+        CHECK_EQUAL(remove(name), 0);
+    snprintf(name, sizeof name, "./copy-%u.so", copies++);
+    file = fopen(name, "wb");
+    REQUIRE(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
+    return name;
+#else
+    return path;
+#endif
+}
+
 static keel_status open_next(void *user, keel_load_desc *load)
 {
     host *h = user;
@@ -57,7 +81,7 @@ static keel_status open_next(void *user, keel_load_desc *load)
         load->unknown = forget;
         return KEEL_OK;
     }
-    h->next.library = library_open(h->next_path);
+    h->next.library = library_open(unused_file(h->next_path));
     if (!h->next.library)
         return KEEL_ERROR_IO;
     h->next.plugin = library_find(h->next.library, "plugin");
