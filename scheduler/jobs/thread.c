@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-#include <limits.h>
 #include <stdio.h>
 
 enum {
@@ -29,7 +28,7 @@ size_t keel_thread_stack_size(size_t wanted)
         /* The addition is for the pool's own frames and the thread's local storage. In whole
          * multiples of it, the size is one of whole pages. */
         size = keel_align_up(size > hosts ? size : hosts, LEAST_STACK) + LEAST_STACK;
-    } else if (wanted < LEAST_STACK && wanted >= (size_t)PTHREAD_STACK_MIN &&
+    } else if (wanted < LEAST_STACK && wanted >= KEEL_SMALLEST_STACK &&
                pthread_attr_setstacksize(&attributes, wanted) == 0) {
         size = LEAST_STACK;
     }

@@ -40,6 +40,11 @@ void keel_thread_name(const char *prefix, unsigned index);
 
 /* ---- What thread.c asks of each system's file ---- */
 
+/* A smaller size is a mistake, which POSIX systems refuse by themselves. */
+enum {
+    KEEL_SMALLEST_STACK = 2048
+};
+
 /* The larger of the main thread's stack and the calling thread's, as far as they are known. */
 size_t keel_thread_host_stack_size(void);
 

@@ -4,6 +4,8 @@ host=aarch64-apple-darwin
 cc=$prefix/bin/cc cxx=$prefix/bin/c++ ar=$prefix/bin/ar ranlib=$prefix/bin/ranlib
 configure_flags='--disable-shared --enable-werror'
 cannot_run='nothing here runs the programs of macOS'
+# Libtool otherwise takes it for 10.0, and passes flags that today's linkers refuse.
+export MACOSX_DEPLOYMENT_TARGET=13.0
 
 # Debian has no Zig. conda-forge does.
 prepare() {
