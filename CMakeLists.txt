@@ -8,6 +8,7 @@ project(keel VERSION "${CMAKE_MATCH_1}" LANGUAGES C)
 include(cmake/keel-usage.cmake)
 
 option(KEEL_WITH_JSON "Build keel::json, which needs Jansson" OFF)
+option(KEEL_WITH_INSPECT "Build keel::inspect, which needs CivetWeb and Jansson" OFF)
 option(KEEL_WITH_MPI "Build keel::mpi, which needs MPI" OFF)
 
 find_package(Threads REQUIRED)
@@ -63,8 +64,7 @@ keel_need(find_library keel_CK_LIBRARY ck libck-dev)
 keel_need(find_path keel_XXHASH_INCLUDE_DIR xxhash.h libxxhash-dev)
 keel_need(find_path keel_RANDOM123_INCLUDE_DIR Random123/philox.h librandom123-dev)
 keel_library(keel keel)
-keel_embed_page("${PROJECT_BINARY_DIR}/embedded.c")
-target_sources(keel PRIVATE "${PROJECT_BINARY_DIR}/embedded.c")
+keel_embed_page(keel scheduler/report/page keel_report_page)
 target_include_directories(keel SYSTEM PRIVATE
   "${keel_CK_INCLUDE_DIR}" "${keel_XXHASH_INCLUDE_DIR}" "${keel_RANDOM123_INCLUDE_DIR}")
 target_link_libraries(keel PRIVATE "${keel_CK_LIBRARY}" ${_keel_system_libraries})
@@ -76,12 +76,26 @@ add_library(keel-reproducible INTERFACE)
 add_library(keel::reproducible ALIAS keel-reproducible)
 target_compile_options(keel-reproducible INTERFACE "${_keel_reproducible_options}")
 
-if(KEEL_WITH_JSON)
+if(KEEL_WITH_JSON OR KEEL_WITH_INSPECT)
   keel_need(find_path keel_JANSSON_INCLUDE_DIR jansson.h libjansson-dev)
   keel_need(find_library keel_JANSSON_LIBRARY jansson libjansson-dev)
+endif()
+
+if(KEEL_WITH_JSON)
   keel_library(keel-json json)
   target_include_directories(keel-json SYSTEM PRIVATE "${keel_JANSSON_INCLUDE_DIR}")
   target_link_libraries(keel-json PUBLIC keel PRIVATE "${keel_JANSSON_LIBRARY}")
+endif()
+
+if(KEEL_WITH_INSPECT)
+  keel_need(find_path keel_CIVETWEB_INCLUDE_DIR civetweb.h libcivetweb-dev)
+  keel_need(find_library keel_CIVETWEB_LIBRARY civetweb libcivetweb-dev)
+  keel_library(keel-inspect inspect)
+  keel_embed_page(keel-inspect addons/inspect/page keel_inspect_page)
+  target_include_directories(keel-inspect SYSTEM PRIVATE
+    "${keel_CIVETWEB_INCLUDE_DIR}" "${keel_JANSSON_INCLUDE_DIR}")
+  target_link_libraries(keel-inspect PUBLIC keel
+    PRIVATE "${keel_CIVETWEB_LIBRARY}" "${keel_JANSSON_LIBRARY}")
 endif()
 
 if(KEEL_WITH_MPI)

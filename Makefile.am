@@ -49,6 +49,7 @@ AM_TESTS_ENVIRONMENT = export srcdir='$(srcdir)' builddir='$(builddir)' \
     KEEL_SSE_FLAGS='$(KEEL_SSE_FLAGS)' \
     HAVE_CXX='$(have_cxx)' HAVE_MPI='$(have_mpi)' \
     HAVE_JSON='$(have_json)' JSON_LIBS='$(JSON_LIBS)' \
+    HAVE_INSPECT='$(have_inspect)' INSPECT_LIBS='$(INSPECT_LIBS)' \
     MPIRUN='$(MPIRUN)' MPI_CFLAGS='$(MPI_CFLAGS)' MPI_LIBS='$(MPI_LIBS)' \
     KEEL_SANITIZER='$(KEEL_SANITIZER)' KEEL_LAUNCHER='$(KEEL_LAUNCHER)' EXEEXT='$(EXEEXT)';
 # This follows LOG_COMPILER, which is left for the user.
@@ -98,6 +99,7 @@ include include/keel/cpp/local.mk
 include examples/local.mk
 include bench/local.mk
 include addons/json/local.mk
+include addons/inspect/local.mk
 include addons/mpi/local.mk
 include tests/support/local.mk
 # Tests start in this order. The longest go first, so that no processor waits for them at the end.

@@ -22,6 +22,10 @@ AC_ARG_WITH([mpi],
 AC_ARG_WITH([json],
   [AS_HELP_STRING([--with-json], [build libkeel-json @<:@default: if Jansson is found@:>@])],
   [], [with_json=auto])
+AC_ARG_WITH([inspect],
+  [AS_HELP_STRING([--with-inspect],
+    [build libkeel-inspect @<:@default: if CivetWeb and Jansson are found@:>@])],
+  [], [with_inspect=auto])
 
 AC_ARG_VAR([KEEL_LAUNCHER],
   [the command that runs the tests' programs when they are built for another platform])
@@ -124,13 +128,14 @@ AC_CHECK_HEADER([mpfr.h], [KEEL_CHECK_LIBRARY([mpfr_lngamma], [-lmpfr], [have_mp
 AM_CONDITIONAL([HAVE_MPFR], [test "$have_mpfr" = yes])
 
 KEEL_CHECK_JSON
+KEEL_CHECK_INSPECT
 KEEL_CHECK_MPI
 
 AC_COMPUTE_INT([KEEL_POINTER_SIZE], [sizeof(void *)])
 AC_SUBST([KEEL_POINTER_SIZE])
 AC_SUBST([enable_shared])
 AC_SUBST([enable_static])
-AC_CONFIG_FILES([Makefile keel.pc keel-json.pc keel-mpi.pc keel-reproducible.pc
+AC_CONFIG_FILES([Makefile keel.pc keel-inspect.pc keel-json.pc keel-mpi.pc keel-reproducible.pc
                  cmake/keel-config.cmake cmake/keel-config-version.cmake])
 AC_OUTPUT
 
@@ -140,6 +145,7 @@ AC_MSG_NOTICE([Keel $PACKAGE_VERSION
   libraries           shared: $enable_shared, static: $enable_static
   portable fallbacks  ${enable_fallbacks:-no}
   libkeel-json        $have_json
+  libkeel-inspect     $have_inspect
   libkeel-mpi         $have_mpi
   tests               $tests
   accuracy tests      $have_mpfr

@@ -108,9 +108,13 @@ noinst_PROGRAMS += examples/skirmish
 BUILT_SOURCES += examples/skirmish-src/scene.inc
 endif
 examples_skirmish_SOURCES = \
-    examples/skirmish-src/game.h examples/skirmish-src/main.c examples/skirmish-src/systems.c
+    examples/skirmish-src/game.h examples/skirmish-src/inspect.c \
+    examples/skirmish-src/main.c examples/skirmish-src/systems.c
 examples_skirmish_LDADD = libkeel-json.la $(EXAMPLE_LIBS) $(JSON_LIBS)
 examples_skirmish_LDFLAGS = $(EXAMPLE_LINK)
+if HAVE_INSPECT
+examples_skirmish_LDADD += libkeel-inspect.la $(INSPECT_LIBS)
+endif
 
 # The default scene is built in, as a list of bytes.
 EXTRA_DIST += examples/skirmish-src/scene.json

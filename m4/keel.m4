@@ -92,3 +92,19 @@ AC_DEFUN([KEEL_CHECK_JSON], [
   AC_SUBST([have_json])
   AC_SUBST([JSON_LIBS])
   AM_CONDITIONAL([HAVE_JSON], [test "$have_json" = yes])])
+
+# KEEL_CHECK_INSPECT
+# Sets have_inspect, INSPECT_LIBS and the conditional HAVE_INSPECT. The server uses POSIX calls.
+AC_DEFUN([KEEL_CHECK_INSPECT], [
+  have_inspect=no
+  AS_IF([test "$with_inspect" != no && test "$windows$emscripten" = nono], [
+    have_inspect="no: install libcivetweb-dev and libjansson-dev"
+    AC_CHECK_HEADER([civetweb.h], [AC_CHECK_HEADER([jansson.h],
+      [KEEL_CHECK_LIBRARY([mg_start2], [-lcivetweb -ljansson],
+        [have_inspect=yes INSPECT_LIBS='-lcivetweb -ljansson'])])])])
+  AS_IF([test "$with_inspect" = yes && test "$have_inspect" != yes],
+    [KEEL_MISSING([CivetWeb 1.15 or later, with Jansson,], [libcivetweb-dev libjansson-dev])])
+  AS_IF([test "$have_inspect" = yes], [KEEL_CPPFLAGS="$KEEL_CPPFLAGS -DHAVE_INSPECT"])
+  AC_SUBST([have_inspect])
+  AC_SUBST([INSPECT_LIBS])
+  AM_CONDITIONAL([HAVE_INSPECT], [test "$have_inspect" = yes])])

@@ -52,7 +52,7 @@ check_includes() {
             refuse("its folder is not a layer in tools/layering.sh")
         else if (from == "" && to != "")
             refuse("it may use only public headers")
-        else if (from != "" && header ~ /^(keel\/(keel|json|mpi)\.h|(addons|tests|examples|bench)\/)/)
+        else if (from != "" && header ~ /^(keel\/(keel|inspect|json|mpi)\.h|(addons|tests|examples|bench)\/)/)
             refuse("the library may use only its own lower layers")
         else if (to != "" && objection(from, to) != "")
             refuse(objection(from, to))

@@ -78,4 +78,7 @@ keel_workload *skirmish_workload_create(keel_world *world);
 /* How many units a side has left. */
 size_t skirmish_count(keel_world *world, Side side);
 
+/* Runs the battle in real time with the inspector on, until the program is interrupted. */
+void skirmish_inspect(keel_workload *step);
+
 #endif

@@ -20,12 +20,14 @@ int main(int argc, char **argv)
 {
     int64_t steps = 600, seed = 1;
     const char *scene = NULL, *save = NULL, *load = NULL;
+    bool inspect = false;
     const example_option options[] = {
         {"--steps", "N", "steps", .integer = &steps, .most = 1e15},
         {"--seed", "N", "seed of the random draws", .integer = &seed, .most = 0x1p63},
         {"--scene", "FILE", "take the armies from this JSON scene", .text = &scene},
         {"--save", "FILE", "write the final world", .text = &save},
         {"--load", "FILE", "go on from a saved world", .text = &load},
+        {"--inspect", NULL, "run in real time with the inspector, until Ctrl-C", .flag = &inspect},
         {0}};
     unsigned threads = example_parse(argc, argv, "A battle between two armies.", options);
     if (load && (scene || example_is_given(argc, argv, "--seed")))
@@ -43,7 +45,9 @@ int main(int argc, char **argv)
         example_fail("%s has no Battle among its uniques", load ? load : scene);
 
     example_progress progress = example_progress_start();
-    for (int64_t done = 1; done <= steps; done++) {
+    if (inspect)
+        skirmish_inspect(step);
+    for (int64_t done = 1; !inspect && done <= steps; done++) {
         example_check(keel_workload_run(step));
         example_progress_show(&progress, done, steps);
     }

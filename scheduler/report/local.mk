@@ -27,5 +27,5 @@ nodist_libkeel_la_SOURCES = scheduler/report/embedded.c
 CLEANFILES += scheduler/report/embedded.c
 scheduler/report/embedded.c: $(REPORT_PAGE)
 	$(AM_V_GEN)$(MKDIR_P) scheduler/report && \
-	    $(SHELL) $(srcdir)/scheduler/report/embed.sh $(srcdir)/scheduler/report/page >$@.tmp && \
-	    mv $@.tmp $@
+	    $(SHELL) $(srcdir)/scheduler/report/embed.sh $(srcdir) scheduler/report/page \
+	        keel_report_page >$@.tmp && mv $@.tmp $@

@@ -102,9 +102,9 @@ cmake_builds_keel_inside_a_project() {
     [ "$(grep -c 'gnu\.lto' sections)" = 0 ]
     [ "$json" = no ] || parent/scene
     [ "$mpi" = no ] || parent/ranks
-    sh "$abs_srcdir/scheduler/report/embed.sh" "$abs_srcdir/scheduler/report/page" |
+    sh "$abs_srcdir/scheduler/report/embed.sh" "$abs_srcdir" scheduler/report/page page |
         grep -E '^[ 0-9,]+$' | grep -oE '[0-9]+' >page
-    od -An -v -tu1 parent/_deps/keel-build/embedded.c.html | grep -oE '[0-9]+' | cmp - page
+    od -An -v -tu1 parent/_deps/keel-build/keel_report_page.c.html | grep -oE '[0-9]+' | cmp - page
 }
 
 pkg_config_turns_contraction_off() {

@@ -1,0 +1,27 @@
+if HAVE_INSPECT
+lib_LTLIBRARIES += libkeel-inspect.la
+pkginclude_HEADERS += include/keel/inspect.h
+pkgconfig_DATA += keel-inspect.pc
+endif
+
+libkeel_inspect_la_SOURCES = \
+    addons/inspect/call.h addons/inspect/calls.c \
+    addons/inspect/control.c addons/inspect/control.h \
+    addons/inspect/http.c \
+    addons/inspect/inspector.c addons/inspect/inspector.h \
+    addons/inspect/reply.c \
+    addons/inspect/request.c \
+    addons/inspect/server.c addons/inspect/server.h \
+    addons/inspect/state.c
+libkeel_inspect_la_LIBADD = libkeel.la $(INSPECT_LIBS) -lm
+libkeel_inspect_la_LDFLAGS = $(LIBRARY_LDFLAGS)
+
+INSPECT_PAGE = \
+    addons/inspect/page/page.html
+EXTRA_DIST += $(INSPECT_PAGE)
+nodist_libkeel_inspect_la_SOURCES = addons/inspect/embedded.c
+CLEANFILES += addons/inspect/embedded.c
+addons/inspect/embedded.c: $(INSPECT_PAGE) $(REPORT_PAGE)
+	$(AM_V_GEN)$(MKDIR_P) addons/inspect && \
+	    $(SHELL) $(srcdir)/scheduler/report/embed.sh $(srcdir) addons/inspect/page \
+	        keel_inspect_page >$@.tmp && mv $@.tmp $@

@@ -1,0 +1,54 @@
+/* The web server. Its threads check and parse requests, queue them, and write the replies. */
+#ifndef KEEL_ADDONS_INSPECT_SERVER_H
+#define KEEL_ADDONS_INSPECT_SERVER_H
+
+#include "addons/inspect/call.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum { KEEL_INSPECT_TOKEN_LENGTH = 32 };
+
+/* A request that waits for its answer, on the stack of the web thread that waits with it. */
+typedef struct keel_inspect_job {
+    struct keel_inspect_job *next;
+    const char *name;
+    keel_inspect_call call;
+    keel_status status;
+    char message[512];
+    bool done;
+} keel_inspect_job;
+
+typedef struct keel_inspect_server {
+    struct mg_context *web;
+    unsigned port;
+    char token[KEEL_INSPECT_TOKEN_LENGTH + 1];
+    char address[64 + KEEL_INSPECT_TOKEN_LENGTH];
+
+    atomic_bool has_jobs; /* A hint that spares an idle update the lock. */
+    pthread_mutex_t lock; /* For all below. Nobody holds it while reading or writing a socket. */
+    pthread_cond_t changed;
+    keel_inspect_job *jobs; /* The oldest first. */
+    unsigned threads_begun;
+    bool stopping;
+} keel_inspect_server;
+
+/* These make and free keel_inspector::server. The second allows null. */
+keel_status keel_inspect_server_start(keel_inspector *inspector);
+void keel_inspect_server_stop(keel_inspector *inspector);
+
+/* For a web thread: queues a job, and returns once it is done or the server stops. */
+void keel_inspect_server_wait(keel_inspect_server *server, keel_inspect_job *job);
+
+/* For the host: the oldest job, which stays in the queue until it is finished; or null. */
+keel_inspect_job *keel_inspect_server_peek(keel_inspect_server *server);
+void keel_inspect_server_finish(keel_inspect_server *server, keel_inspect_job *job);
+
+/* CivetWeb's `begin_request`. */
+struct mg_connection;
+int keel_inspect_serve(struct mg_connection *connection);
+
+/* The page, which embed.sh makes from page/page.html. */
+extern const unsigned char keel_inspect_page[];
+
+#endif
