@@ -5,7 +5,9 @@
 
 #include <stdint.h>
 
-#if defined(__x86_64__) && defined(__GNUC__) && !defined(KEEL_PORTABLE)
+/* MinGW's fesetenv() leaves the SSE unit as it is, so it is no fallback. */
+#if (defined(__x86_64__) && defined(__GNUC__) && !defined(KEEL_PORTABLE)) || \
+    (defined(__MINGW32__) && defined(__SSE2__))
 
 enum {
     KEEL_SSE_EXCEPTION_FLAGS = 0x3f

@@ -51,6 +51,15 @@ static void set_unusual_mode(void)
 #endif
 }
 
+/* MinGW's fesetenv() leaves the SSE unit as it is. */
+static void set_usual_mode(void)
+{
+    fesetenv(FE_DFL_ENV);
+#ifdef __SSE__
+    _mm_setcsr(_mm_getcsr() & ~0xE040U); /* Those two, and the rounding. */
+#endif
+}
+
 static void check_float_modes(keel_pool *pool)
 {
     arithmetic usual;
@@ -59,15 +68,13 @@ static void check_float_modes(keel_pool *pool)
     arithmetic in_job[2];
     arithmetic after_wait;
     keel_batch *batch = batch_in(pool);
-    fenv_t first;
-    fegetenv(&first);
     calculate(&usual, 0);
 
     set_unusual_mode();
     calculate(&unusual, 0);
     CHECK_OK(on_every_thread(pool, calculate, in_loop[0]));
     CHECK_OK(submit(batch, calculate_once, &in_job[0]));
-    fesetenv(&first);
+    set_usual_mode();
     CHECK_OK(keel_batch_wait(batch));
     calculate(&after_wait, 0);
     CHECK_OK(submit(batch, calculate_once, &in_job[1]));
