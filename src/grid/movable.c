@@ -62,7 +62,7 @@ static void unlink_node(keel_grid *grid, uint32_t *head, uint32_t index)
 
 static size_t slots_for(size_t points)
 {
-    return 2 * points + (size_t)4 * KEEL_GRID_BLOCK;
+    return 2 * points + KEEL_GRID_BLOCK;
 }
 
 bool keel_movable_reserve(keel_grid *grid, size_t count)
