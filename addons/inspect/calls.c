@@ -9,6 +9,9 @@ static const struct {
     keel_inspect_answer_fn *answer;
 } calls[] = {
     {"state", keel_inspect_answer_state},
+    {"control", keel_inspect_answer_control},
+    {"explain", keel_inspect_answer_explain},
+    {"series", keel_inspect_answer_series},
 };
 
 keel_status keel_inspect_dispatch(keel_inspect_call *call, const char *name)

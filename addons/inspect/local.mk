@@ -7,10 +7,13 @@ endif
 libkeel_inspect_la_SOURCES = \
     addons/inspect/call.h addons/inspect/calls.c \
     addons/inspect/control.c addons/inspect/control.h \
+    addons/inspect/history.c addons/inspect/history.h addons/inspect/history_reader.c \
     addons/inspect/http.c \
     addons/inspect/inspector.c addons/inspect/inspector.h \
+    addons/inspect/replay.c addons/inspect/replay.h \
     addons/inspect/reply.c \
     addons/inspect/request.c \
+    addons/inspect/series.c addons/inspect/series.h \
     addons/inspect/server.c addons/inspect/server.h \
     addons/inspect/state.c
 libkeel_inspect_la_LIBADD = libkeel.la $(INSPECT_LIBS) -lm
