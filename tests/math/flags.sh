@@ -8,7 +8,7 @@ if [ -n "${KEEL_SANITIZER:-}" ]; then
     echo "the build without a sanitizer runs these"
     exit 77
 fi
-cc="${CC:?} $KEEL_SSE_FLAGS ${CPPFLAGS:-} ${LDFLAGS:-} -I$abs_srcdir/include -I$abs_srcdir/src"
+cc="${CC:?} $KEEL_SSE_FLAGS ${CPPFLAGS:-} -I$abs_srcdir/include -I$abs_srcdir/src"
 launch=${KEEL_LAUNCHER:-}
 keel=$abs_builddir/.libs/libkeel.a
 
@@ -20,7 +20,7 @@ tables_are_what_the_script_writes() {
 # The objects come before the library, so they replace its own.
 bits_are_kept_with() {
     printf '#include "math/%s.c"\n' atan exp gamma log pow sin >all.c
-    $cc "$@" all.c "$abs_builddir/tests/math/test_bits.o" \
+    $cc ${LDFLAGS:-} "$@" all.c "$abs_builddir/tests/math/test_bits.o" \
         "$abs_builddir/tests/support/.libs/libsupport.a" "$keel" -lcunit $KEEL_LIBS -o "bits$EXEEXT" &&
         $launch "./bits$EXEEXT"
 }
@@ -47,7 +47,8 @@ END
 probe_says() {
     text=$1
     shift
-    $cc -O2 "$@" -c probe.c && $cc probe.o "$keel" $KEEL_LIBS -o "probe$EXEEXT" &&
+    $cc -O2 "$@" -c probe.c &&
+        $cc ${LDFLAGS:-} probe.o "$keel" $KEEL_LIBS -o "probe$EXEEXT" &&
         exits 0 "$text" $launch "./probe$EXEEXT"
 }
 
