@@ -6,8 +6,8 @@
 #include <assert.h>
 #include <stdint.h>
 
-/* Random123 refuses processors that it has not been tried on, though Philox4x32 is plain C. So it is
- * told of one that selects no code, after the system's headers that it includes. */
+/* Random123 refuses processors that it has not been tried on, though Philox4x32 is plain C. So it
+ * is told of one that selects no code, after the system's headers that it includes. */
 #ifdef __wasm__
 #define __s390x__ 1
 #include <Random123/philox.h>

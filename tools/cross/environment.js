@@ -1,4 +1,5 @@
 // Linked into each WebAssembly test program, which would otherwise see no environment variable.
-// @ts-nocheck: Emscripten declares Module, and ENV in a program that reads such variables.
+// Emscripten declares Module, and ENV in a program that reads such variables.
+// @ts-nocheck
 /* global Module, ENV, process */
 Module.preRun = [() => typeof ENV === "object" && Object.assign(ENV, process.env)];
