@@ -156,8 +156,8 @@ static keel_status run_prepared(keel_plan *plan, keel_executor *executor)
                     .executor = executor,
                     .nodes = plan->nodes.items,
                     .sampling = !traced && keel_forecast_wants_sample(&plan->forecast),
-                    .hooked = mode != KEEL_RUN_NORMAL || hooks->record || hooks->enter ||
-                              hooks->leave,
+                    .hooked =
+                        mode != KEEL_RUN_NORMAL || hooks->record || hooks->enter || hooks->leave,
                     .shuffled = mode == KEEL_RUN_SHUFFLED,
                     .serial = mode == KEEL_RUN_SERIAL};
     run.forced = executor->pool && !run.shuffled && !run.serial &&

@@ -9,7 +9,7 @@
 typedef struct keel_trace {
     keel_trace_desc desc;
     keel_system_state *reader; /* The context of `look`. */
-    keel_trace_cause outside;        /* What has the world between runs: the program or a handler. */
+    keel_trace_cause outside;  /* What has the world between runs: the program or a handler. */
     keel_error error;          /* The first misuse in `look`. */
 } keel_trace;
 
@@ -20,7 +20,8 @@ void keel_trace_close(keel_trace *trace);
 /* Calls `look`. No system is running. It keeps the calling thread's latest failure. */
 void keel_trace_look(keel_trace *trace, keel_trace_cause cause);
 
-static inline void keel_trace_show(const keel_state *state, keel_trace_cause_kind kind, const char *name)
+static inline void keel_trace_show(const keel_state *state, keel_trace_cause_kind kind,
+                                   const char *name)
 {
     if (state->trace)
         keel_trace_look(state->trace, (keel_trace_cause){kind, name});

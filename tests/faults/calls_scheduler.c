@@ -20,9 +20,10 @@
     DESC(keel_driver_desc, .step = OR(s->village.frame, s->foreign_workload, ERROR_ARGUMENT), \
          .instant = OR(NULL, s->foreign_workload, ERROR_ARGUMENT), .step_time = TIME(1))
 #define TIME(good) OR(OR(good, NAN, ERROR_ARGUMENT), -1, ERROR_ARGUMENT)
-#define READS \
-    ((keel_use[]){{OR(KEEL_USE_READ, KEEL_USE_WRITE, ERROR_ARGUMENT), COMPONENT(Speed), NULL, NULL}, \
-                  {KEEL_USE_END, NULL, NULL, NULL}})
+#define READS                                                                              \
+    ((keel_use[]){                                                                         \
+        {OR(KEEL_USE_READ, KEEL_USE_WRITE, ERROR_ARGUMENT), COMPONENT(Speed), NULL, NULL}, \
+        {KEEL_USE_END, NULL, NULL, NULL}})
 
 static keel_status try_nothing(void *user, keel_world *world)
 {

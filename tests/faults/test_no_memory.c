@@ -158,9 +158,9 @@ static keel_status run_and_explain(story *self)
     TRY_RUN(
         keel_workload_verify(place->motion, KEEL_DESC(keel_verify_desc, .shuffles = 1), &finding));
     expect(self, !finding.step, "keel_workload_verify", finding.text);
-    TRY_RUN(keel_world_trace(
-        place->world, KEEL_DESC(keel_trace_desc, .run = run_traced, .look = look_at_ages,
-                                .uses = KEEL_USES(KEEL_READS(Age)), .user = place->motion)));
+    TRY_RUN(keel_world_trace(place->world,
+                             KEEL_DESC(keel_trace_desc, .run = run_traced, .look = look_at_ages,
+                                       .uses = KEEL_USES(KEEL_READS(Age)), .user = place->motion)));
     return KEEL_OK;
 }
 

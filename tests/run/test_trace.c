@@ -56,9 +56,9 @@ static keel_status trace(bank *place, keel_status (*run)(void *, keel_world *))
     const keel_use uses[] = {{.kind = KEEL_USE_READ, .type = place->watched}, {0}};
     uint64_t before, after;
     CHECK_OK(keel_world_hash(place->world, &before));
-    keel_status status = keel_world_trace(
-        place->world,
-        KEEL_DESC(keel_trace_desc, .run = run, .look = note_change, .uses = uses, .user = place));
+    keel_status status =
+        keel_world_trace(place->world, KEEL_DESC(keel_trace_desc, .run = run, .look = note_change,
+                                                 .uses = uses, .user = place));
     CHECK_OK(keel_world_hash(place->world, &after));
     CHECK(before == after);
     return status;
