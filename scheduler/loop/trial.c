@@ -69,7 +69,11 @@ static keel_status run_and_undo(keel_trace *trace, keel_state *state)
         keel_error_save(&trace->error);
     keel_checkpoint_close(&start);
     put_failures_back(state, &held);
-    return trace->error.status == KEEL_OK ? KEEL_OK : keel_error_raise(&trace->error);
+    if (trace->error.status == KEEL_OK)
+        return KEEL_OK;
+    keel_error_raise(&trace->error);
+    /* The trial's failures are undone with it. The world keeps one to save or restore it. */
+    return status == KEEL_OK ? trace->error.status : keel_world_keep(&state->root, status);
 }
 
 keel_status keel_world_trace(keel_world *world, const keel_trace_desc *desc)
