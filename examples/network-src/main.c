@@ -42,8 +42,12 @@ static keel_status check_link(void *user, keel_value value)
 {
     (void)user;
     const Contact *link = value.data;
-    if (value.type->role == KEEL_ROLE_LINK && !(link->weight >= 0 && link->weight < INFINITY))
+    if (value.type->role != KEEL_ROLE_LINK)
+        return KEEL_OK;
+    if (!(link->weight >= 0 && link->weight < INFINITY))
         return keel_error_set(KEEL_ERROR_FORMAT, "a weight is a finite number, 0 or more");
+    if ((unsigned)link->layer > WORK)
+        return keel_error_set(KEEL_ERROR_FORMAT, "a layer is community, school or work");
     return KEEL_OK;
 }
 
@@ -94,6 +98,7 @@ static keel_parameters *read_parameters(int argc, char **argv)
                                   KEEL_FIELD_BETWEEN(Disease, period, 1e-6, 1e4),
                                   KEEL_FIELD_BETWEEN(Disease, latent, 0, 1e4),
                                   KEEL_FIELD_BETWEEN(Disease, latent_shape, 1e-3, 1e6),
+                                  KEEL_FIELD_BETWEEN(Closure, layer, COMMUNITY, WORK),
                                   KEEL_FIELD_BETWEEN(Closure, day, 0, INFINITY),
                                   KEEL_FIELD_BETWEEN(Study, seed, 0, 0x1p63),
                                   KEEL_FIELD_BETWEEN(Study, runs, 1, 1e7),

@@ -88,6 +88,7 @@ check "a misspelt parameter gets the nearest name" refuses "period" '{"Disease":
 check "a scenario with too many first cases is named" \
     refuses "Disease.infected=101" '{"Disease": {"infected": [5, 101]}}'
 check "a file may not contradict an option" refuses "people" '{"Population": {"people": 500}}'
+check "a closure needs a layer that exists" refuses "Closure.layer" '{"Closure": {"layer": 3}}'
 check "births need an end" refuses "Study.until" '{"Population": {"births": 0.1}}'
 check "the seed cannot be swept" refuses "cannot be swept" '{"Study": {"seed": [1, 2]}}'
 check "too many first cases are a bad option" exits 2 "only 10 people" "$network" --people 10
@@ -110,6 +111,8 @@ check "nothing passes a link of weight 0" \
     gives 0 "attack=0.5" "$network" --edges halves.csv --infected 1 --rate 1e6 --runs 4
 printf 'from,to,weight\n1,2,1\n2,3,-1\n' >negative.csv
 check "a negative weight is refused with its line" exits 1 "line 3" "$network" --edges negative.csv
+printf 'from,to,layer\n1,2,work\n2,3,3\n' >layers.csv
+check "so is a layer that does not exist" exits 1 "line 3" "$network" --edges layers.csv
 printf 'from to\n1 2\n' >spaces.txt
 check "columns that spaces part are refused for that" \
     exits 1 "spaces do not" "$network" --edges spaces.txt
