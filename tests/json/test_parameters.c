@@ -1,5 +1,6 @@
 /* Parameter files: what sweeps, what is refused, and how they may be saved. */
 #include "tests/loop/disease.h"
+#include "tests/support/allocator.h"
 #include "tests/support/test.h"
 
 #include <keel/json.h>
@@ -111,4 +112,28 @@ TEST(a_file_goes_on_top_of_the_programs_defaults_and_settings)
     CHECK(!keel_json_read_parameters(desc, file));
     CHECK_TEXT(keel_error_message(), message);
     remove(path.text);
+}
+
+TEST(a_parameter_file_reports_each_failed_allocation)
+{
+    const char *text = "{'Disease': {'rate': [1, 2], 'latency': [{'shape': 1}, {'shape': 3}]}}";
+    keel_parameters *parameters = NULL;
+    for (long successes = 0; !parameters; successes++) {
+        test_allocator memory;
+        test_allocator_init(&memory);
+        test_allocator_fail(&memory, successes, false);
+        parameters = read_with(DISEASE_DESC(.allocator = &memory.allocator), text);
+        REQUIRE(parameters ? successes && !memory.refused
+                           : keel_error_status() == KEEL_ERROR_MEMORY);
+        CHECK(!parameters || keel_parameters_count(parameters) == 4);
+        keel_parameters_destroy(parameters);
+        CHECK_EQUAL(memory.bytes, 0);
+    }
+}
+
+TEST(a_parameter_file_needs_both_descriptors)
+{
+    CHECK_NULL_FAILS(read_with(NULL, "{}"), KEEL_ERROR_ARGUMENT, "null");
+    CHECK_NULL_FAILS(keel_json_read_parameters(DISEASE_DESC(.user = NULL), NULL),
+                     KEEL_ERROR_ARGUMENT, "null");
 }
