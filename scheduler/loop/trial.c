@@ -83,9 +83,9 @@ keel_status keel_world_trace(keel_world *world, const keel_trace_desc *desc)
         return keel_world_keep(
             world, KEEL_FAIL(KEEL_ERROR_BUSY, "cannot trace a world that is being traced"));
     keel_trace trace;
-    keel_status status = keel_world_keep(world, keel_trace_open(&trace, world->state, desc));
+    keel_status status = keel_trace_open(&trace, world->state, desc);
     if (status == KEEL_OK)
         status = run_and_undo(&trace, world->state);
     keel_trace_close(&trace);
-    return status;
+    return keel_world_keep(world, status);
 }
