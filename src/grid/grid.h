@@ -43,8 +43,8 @@ typedef struct keel_grid_entry {
 
 /* A point of a movable grid. If it is absent, its first coordinate is NaN. */
 typedef struct keel_grid_node {
-    double at[3];          /* Wrapped. */
-    uint32_t before, next; /* In its slot's list; KEEL_GRID_NONE at the ends. */
+    double at[3];         /* Wrapped. */
+    uint32_t children[2]; /* Lower and higher indexes of its slot; or KEEL_GRID_NONE. */
 } keel_grid_node;
 
 /* What one piece of the input found. */
@@ -73,7 +73,7 @@ struct keel_grid {
     keel_numbers indexes;              /* Of the sorted points. */
     KEEL_ARRAY(double) coordinates[3]; /* Of the sorted points, wrapped. */
 
-    /* A movable grid has these in place of sorted points, and `starts` has its lists' heads. */
+    /* A movable grid has these in place of sorted points, and `starts` has its trees' roots. */
     bool movable;
     KEEL_ARRAY(keel_grid_node) nodes;
 

@@ -26,7 +26,7 @@ static bool is_present(const keel_grid_node *node)
     return !isnan(node->at[0]);
 }
 
-static uint32_t *head_of(const keel_grid *grid, const double at[3])
+static uint32_t *root_of(const keel_grid *grid, const double at[3])
 {
     int64_t cell[3];
     for (unsigned a = 0; a < 3; a++)
@@ -34,29 +34,46 @@ static uint32_t *head_of(const keel_grid *grid, const double at[3])
     return &grid->starts.items[keel_grid_hashed_slot(grid, cell)];
 }
 
-/* The highest index comes first, so that points which are added in order need no walk. */
-static void link_node(keel_grid *grid, uint32_t *head, uint32_t index)
+/* A node is above those of lower priority. No two indexes have the same. */
+static uint32_t priority(uint32_t index)
+{
+    index = (index ^ index >> 16) * 0x85ebca6bU;
+    index = (index ^ index >> 13) * 0xc2b2ae35U;
+    return index ^ index >> 16;
+}
+
+/* Goes down to the node's place, and splits what was there into its two subtrees. */
+static void link_node(keel_grid *grid, uint32_t *place, uint32_t index)
 {
     keel_grid_node *nodes = grid->nodes.items;
-    uint32_t before = KEEL_GRID_NONE, *place = head;
-    while (*place != KEEL_GRID_NONE && *place > index) {
-        before = *place;
-        place = &nodes[before].next;
+    while (*place != KEEL_GRID_NONE && priority(*place) > priority(index))
+        place = &nodes[*place].children[index > *place];
+    uint32_t *ends[2] = {&nodes[index].children[0], &nodes[index].children[1]};
+    for (uint32_t rest = *place; rest != KEEL_GRID_NONE;) {
+        bool higher = rest > index;
+        *ends[higher] = rest;
+        ends[higher] = &nodes[rest].children[!higher];
+        rest = *ends[higher];
     }
-    nodes[index].before = before;
-    nodes[index].next = *place;
-    if (*place != KEEL_GRID_NONE)
-        nodes[*place].before = index;
+    *ends[0] = *ends[1] = KEEL_GRID_NONE;
     *place = index;
     grid->count++;
 }
 
-static void unlink_node(keel_grid *grid, uint32_t *head, uint32_t index)
+/* Merges the node's two subtrees into its place. */
+static void unlink_node(keel_grid *grid, uint32_t *place, uint32_t index)
 {
-    keel_grid_node *nodes = grid->nodes.items, *node = &nodes[index];
-    *(node->before == KEEL_GRID_NONE ? head : &nodes[node->before].next) = node->next;
-    if (node->next != KEEL_GRID_NONE)
-        nodes[node->next].before = node->before;
+    keel_grid_node *nodes = grid->nodes.items;
+    while (*place != index)
+        place = &nodes[*place].children[index > *place];
+    uint32_t sides[2] = {nodes[index].children[0], nodes[index].children[1]};
+    while (sides[0] != KEEL_GRID_NONE && sides[1] != KEEL_GRID_NONE) {
+        bool higher = priority(sides[1]) > priority(sides[0]);
+        *place = sides[higher];
+        place = &nodes[sides[higher]].children[!higher];
+        sides[higher] = *place;
+    }
+    *place = sides[sides[0] == KEEL_GRID_NONE];
     grid->count--;
 }
 
@@ -78,7 +95,7 @@ void keel_movable_link_all(keel_grid *grid)
     memset(grid->starts.items, 0xff, grid->slot_count * sizeof *grid->starts.items);
     for (uint32_t index = 0; index < grid->nodes.count; index++)
         if (is_present(&grid->nodes.items[index]))
-            link_node(grid, head_of(grid, grid->nodes.items[index].at), index);
+            link_node(grid, root_of(grid, grid->nodes.items[index].at), index);
 }
 
 /* Adds absent points up to `index`. The table grows when it has fewer slots than points. */
@@ -117,12 +134,12 @@ keel_status keel_grid_move(keel_grid *grid, uint32_t index, const double *to)
             return KEEL_ERROR_MEMORY;
     }
     keel_grid_node *node = &grid->nodes.items[index];
-    uint32_t *old_head = is_present(node) ? head_of(grid, node->at) : NULL;
-    uint32_t *new_head = stays ? head_of(grid, at) : NULL;
-    if (old_head && old_head != new_head)
-        unlink_node(grid, old_head, index);
-    if (new_head && old_head != new_head)
-        link_node(grid, new_head, index);
+    uint32_t *old_root = is_present(node) ? root_of(grid, node->at) : NULL;
+    uint32_t *new_root = stays ? root_of(grid, at) : NULL;
+    if (old_root && old_root != new_root)
+        unlink_node(grid, old_root, index);
+    if (new_root && old_root != new_root)
+        link_node(grid, new_root, index);
     if (stays)
         memcpy(node->at, at, sizeof at);
     else
@@ -137,17 +154,21 @@ static bool measure(const keel_grid_search *query, uint32_t index, keel_grid_nei
     return neighbour->distance_squared <= query->radius_squared && index != query->skip;
 }
 
-/* Other cells may share the slot. False ends the search. */
-static bool visit_cell(const keel_grid_search *query, const int64_t cell[3],
+/* Visits a tree's points that are in a cell, as other cells may share its slot. False ends the
+ * search. */
+static bool visit_tree(const keel_grid_search *query, const int64_t cell[3], uint32_t index,
                        keel_grid_visit_fn visit, void *user)
 {
     const keel_grid *grid = query->grid;
-    for (uint32_t index = grid->starts.items[keel_grid_hashed_slot(grid, cell)];
-         index != KEEL_GRID_NONE; index = grid->nodes.items[index].next) {
+    for (; index != KEEL_GRID_NONE; index = grid->nodes.items[index].children[1]) {
+        const keel_grid_node *node = &grid->nodes.items[index];
+        if (node->children[0] != KEEL_GRID_NONE &&
+            !visit_tree(query, cell, node->children[0], visit, user))
+            return false;
         keel_grid_neighbour neighbour;
         bool found = measure(query, index, &neighbour);
         for (unsigned a = 0; found && a < grid->dimensions; a++)
-            found = keel_grid_image_at(&grid->axes[a], grid->nodes.items[index].at[a]) == cell[a];
+            found = keel_grid_image_at(&grid->axes[a], node->at[a]) == cell[a];
         if (found && !visit(user, &neighbour))
             return false;
     }
@@ -178,7 +199,8 @@ void keel_movable_visit(const keel_grid_search *query, keel_grid_visit_fn visit,
                 int64_t cell[3] = {keel_grid_image(&grid->axes[0], query->low[0] + x),
                                    keel_grid_image(&grid->axes[1], query->low[1] + y),
                                    keel_grid_image(&grid->axes[2], query->low[2] + z)};
-                if (!visit_cell(query, cell, visit, user))
+                uint32_t root = grid->starts.items[keel_grid_hashed_slot(grid, cell)];
+                if (!visit_tree(query, cell, root, visit, user))
                     return;
             }
 }

@@ -542,12 +542,11 @@ static void sweep_grid_points(void)
     keel_grid_destroy(grid);
 }
 
-/* The points start in one crowd, and then spread out. The counting allocator would drown the work:
- * it fills large blocks with a string instruction, which Callgrind counts once for each byte. */
+/* The points start in one crowd, and then spread out. */
 static void sweep_moving_points(void)
 {
-    keel_grid *grid =
-        keel_grid_create(KEEL_DESC(keel_grid_desc, .dimensions = 2, .radius = 1, .movable = true));
+    keel_grid *grid = keel_grid_create(KEEL_DESC(keel_grid_desc, .dimensions = 2, .radius = 1,
+                                                 .movable = true, .allocator = &memory.allocator));
     EACH(i) TRY(keel_grid_move(grid, (uint32_t)i, (double[]){0, 0}));
     end("make");
     EACH(i)
