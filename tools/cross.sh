@@ -88,7 +88,10 @@ on_target() {
     )
     status=$?
     set -e
-    [ "$status" = 0 ] || failed="$failed $1"
+    case "$status$failed " in
+    0* | *" $1 "*) ;;
+    *) failed="$failed $1" ;;
+    esac
 }
 
 known=$(cd tools/cross && echo *.sh | sed 's/\.sh//g')

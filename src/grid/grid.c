@@ -107,8 +107,9 @@ KEEL_INLINE_ bool read_point(const build *job, size_t index, double point[3])
     for (unsigned a = 0; a < 3; a++) {
         double value = 0;
         if (a < 2 || grid->dimensions == 3)
-            value = job->points.floats ? job->points.floats[offset / sizeof(float) + a]
-                                       : job->points.doubles[offset / sizeof(double) + a];
+            value = job->points.floats
+                        ? job->points.floats[offset / sizeof(float) + a]
+                        : ((const double *)((const char *)job->points.doubles + offset))[a];
         if (isfinite(value))
             value = keel_grid_wrap(&grid->axes[a], value);
         else
@@ -319,10 +320,12 @@ static keel_status check_points(const keel_grid *grid, keel_grid_points_desc *po
     if (points->count > 0 && !points->floats == !points->doubles)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "a grid's points need either floats or doubles");
     size_t scalar = points->floats ? sizeof(float) : sizeof(double);
+    /* On 32-bit x86, a struct with doubles may be any multiple of four bytes long. */
+    size_t align = points->floats ? _Alignof(float) : _Alignof(double);
     if (points->stride == 0)
         points->stride = scalar * grid->dimensions;
     if (points->count > 0 && (points->stride < scalar * grid->dimensions ||
-                              points->stride % scalar || points->stride > SIZE_MAX / points->count))
+                              points->stride % align || points->stride > SIZE_MAX / points->count))
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
                          "a stride of %zu bytes does not suit points of %u %zu-byte coordinates",
                          points->stride, grid->dimensions, scalar);

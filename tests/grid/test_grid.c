@@ -354,8 +354,8 @@ TEST(bad_arguments_are_refused_and_change_nothing)
                          .floats = shared.floats[0]);
     CHECK_POINTS_REFUSED(KEEL_ERROR_ARGUMENT, "stride of 8", .count = 1, .doubles = at,
                          .stride = 8);
-    CHECK_POINTS_REFUSED(KEEL_ERROR_ARGUMENT, "stride of 20", .count = 1, .doubles = at,
-                         .stride = 20);
+    CHECK_POINTS_REFUSED(KEEL_ERROR_ARGUMENT, "does not suit", .count = 1, .doubles = at,
+                         .stride = 16 + _Alignof(double) / 2);
     CHECK_POINTS_REFUSED(KEEL_ERROR_LIMIT, "at most", .count = SIZE_MAX, .doubles = at);
     CHECK_FAILS(keel_grid_build(grid, NULL, NULL), KEEL_ERROR_ARGUMENT, "points");
     size_t count;
