@@ -100,6 +100,10 @@ typedef struct keel_load_desc {
     keel_unknown_fn unknown;          /**< Null refuses unknown types and fields, by name. */
     void *user;                       /**< Passed to `unknown`. */
     const keel_upgrade_desc *upgrade; /**< How the types have changed since; or null. */
+    /** Opens a world without its program: registers each type that this process lacks, from the
+     * file. If the name is taken by another layout, the new type is `NAME (2)`, which changes the
+     * hash. The types stay even if the load then fails. It takes no `upgrade`. */
+    bool make_types;
 } keel_load_desc;
 
 /** Writes all that a snapshot holds, in the file format. */

@@ -172,12 +172,22 @@ void keel_stream_input_open(keel_stream_input *input, keel_stream_kind kind, kee
     input->in.status = receive_header(input, kind);
 }
 
+void keel_stream_input_gather(keel_stream_input *input)
+{
+    keel_status status = input->in.status;
+    input->bytes.count = 0;
+    for (uint32_t received = 1; received && status == KEEL_OK;)
+        status = receive_block(input, &received);
+    input->in = keel_parser_of(input->bytes.items, input->bytes.count);
+    input->in.status = status;
+}
+
 keel_status keel_stream_input_close(keel_stream_input *input, keel_bytes *buffer)
 {
     keel_parser *in = &input->in;
     uint32_t more = keel_parser_left(in) != 0;
     input->bytes.count = 0;
-    if (in->status == KEEL_OK && !more)
+    if (in->status == KEEL_OK && !more && in->refill)
         in->status = receive_block(input, &more);
     if (more)
         keel_parser_refuse(in, "it goes on after its last item");

@@ -47,6 +47,9 @@ typedef struct keel_stream_input {
 void keel_stream_input_open(keel_stream_input *input, keel_stream_kind kind, keel_read_fn read,
                             void *user, const keel_allocator *allocator, const keel_bytes *buffer);
 
+/* Right after opening, receives every block, so that the parser has all of the content at hand. */
+void keel_stream_input_gather(keel_stream_input *input);
+
 /* Requires the end mark next. Returns the first failure. */
 keel_status keel_stream_input_close(keel_stream_input *input, keel_bytes *buffer);
 

@@ -70,17 +70,35 @@ static keel_status plan_conversion(keel_decoder *decoder)
                                 keel_state_find(state, type), 0);
 }
 
-static keel_status read_layout(keel_decoder *decoder, keel_encoding encoding)
+keel_status keel_saved_heading_parse(keel_parser *in, const char *previous,
+                                     keel_saved_heading *heading)
 {
-    const keel_allocator *allocator = &decoder->state->allocator;
-    keel_saved_layout *saved = &keel_workspace_of(decoder->state)->saved;
-    KEEL_TRY(keel_saved_layout_start(saved, allocator, decoder->name.text, encoding));
-    if (encoding == KEEL_ENCODING_FIELDS)
-        KEEL_TRY(keel_saved_layout_parse_fields(saved, allocator, decoder->in));
-    if (encoding == KEEL_ENCODING_PLAIN)
-        KEEL_TRY(keel_saved_layout_parse_size(saved, decoder->in));
-    decoder->saved_size = saved->old.size;
-    return decoder->part ? plan_conversion(decoder) : KEEL_OK;
+    keel_parse_name(in, &heading->name);
+    const char *name = heading->name.text;
+    unsigned role = keel_parse_u8(in);
+    unsigned encoding = keel_parse_u8(in);
+    unsigned link_flags = role == KEEL_ROLE_LINK ? keel_parse_u8(in) : 0;
+    heading->role = (keel_role)role;
+    heading->encoding = (keel_encoding)encoding;
+    heading->link_flags = link_flags << KEEL_SAVED_LINK_SHIFT;
+    KEEL_TRY(in->status);
+    if (strcmp(name, previous) <= 0)
+        return keel_parser_refuse(in, "the type '%s' is out of order", name);
+    if ((role > KEEL_ROLE_REDUCTION && role != KEEL_ROLE_LINK) ||
+        link_flags > KEEL_SAVED_LINK_FLAGS || encoding > KEEL_ENCODING_HOOK)
+        return keel_parser_refuse(in, "%s has no valid role or encoding", name);
+    return KEEL_OK;
+}
+
+keel_status keel_saved_heading_parse_layout(keel_parser *in, const keel_saved_heading *heading,
+                                            const keel_allocator *allocator,
+                                            keel_saved_layout *saved)
+{
+    KEEL_TRY(keel_saved_layout_start(saved, allocator, heading->name.text, heading->encoding));
+    if (heading->encoding == KEEL_ENCODING_FIELDS)
+        return keel_saved_layout_parse_fields(saved, allocator, in);
+    return heading->encoding == KEEL_ENCODING_PLAIN ? keel_saved_layout_parse_size(saved, in)
+                                                    : KEEL_OK;
 }
 
 static keel_status add_part(keel_decoder *decoder, const keel_type *type, unsigned role)
@@ -104,29 +122,25 @@ static keel_status add_part(keel_decoder *decoder, const keel_type *type, unsign
 
 keel_status keel_read_type(keel_decoder *decoder)
 {
-    keel_parser *in = decoder->in;
-    keel_name name;
-    keel_parse_name(in, &name);
-    unsigned role = keel_parse_u8(in);
-    unsigned encoding = keel_parse_u8(in);
-    decoder->is_link = role == KEEL_ROLE_LINK;
-    unsigned link_flags = decoder->is_link ? keel_parse_u8(in) : 0;
-    KEEL_TRY(in->status);
-    if (strcmp(name.text, decoder->name.text) <= 0)
-        return keel_parser_refuse(in, "the type '%s' is out of order", name.text);
-    if ((role > KEEL_ROLE_REDUCTION && !decoder->is_link) || link_flags > KEEL_SAVED_LINK_FLAGS ||
-        encoding > KEEL_ENCODING_HOOK)
-        return keel_parser_refuse(in, "%s has no valid role or encoding", name.text);
-    decoder->name = name;
+    keel_saved_heading heading;
+    KEEL_TRY(keel_saved_heading_parse(decoder->in, decoder->name.text, &heading));
+    decoder->name = heading.name;
+    decoder->is_link = heading.role == KEEL_ROLE_LINK;
     decoder->part = NULL;
     decoder->reported = false;
-    const keel_type *type = keel_find_saved_type(decoder->upgrade, name.text);
+    const keel_type *type = decoder->chosen
+                                ? *decoder->chosen++
+                                : keel_find_saved_type(decoder->upgrade, heading.name.text);
     if (type)
-        KEEL_TRY(add_part(decoder, type, role));
-    if (type && ((type->flags ^ link_flags << KEEL_SAVED_LINK_SHIFT) & KEEL_LINK_SYMMETRIC))
+        KEEL_TRY(add_part(decoder, type, heading.role));
+    if (type && ((type->flags ^ heading.link_flags) & KEEL_LINK_SYMMETRIC))
         return KEEL_FAIL(KEEL_ERROR_TYPE, "the link %s was saved as %s, which it no longer is",
                          type->name, type->flags & KEEL_LINK_SYMMETRIC ? "directed" : "symmetric");
-    return read_layout(decoder, (keel_encoding)encoding);
+    keel_saved_layout *saved = &keel_workspace_of(decoder->state)->saved;
+    KEEL_TRY(
+        keel_saved_heading_parse_layout(decoder->in, &heading, &decoder->state->allocator, saved));
+    decoder->saved_size = saved->old.size;
+    return type ? plan_conversion(decoder) : KEEL_OK;
 }
 
 /* Appends one row to a list with room. */

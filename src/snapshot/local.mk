@@ -3,6 +3,7 @@ libkeel_la_SOURCES += \
     src/snapshot/check.c \
     src/snapshot/checkpoint.c src/snapshot/checkpoint.h \
     src/snapshot/clone.c src/snapshot/clone.h \
+    src/snapshot/contents.c src/snapshot/contents.h \
     src/snapshot/cursors.c \
     src/snapshot/decode.c \
     src/snapshot/diff.c \
@@ -14,6 +15,8 @@ libkeel_la_SOURCES += \
     src/snapshot/labels.c \
     src/snapshot/links.c src/snapshot/links.h \
     src/snapshot/logs.c src/snapshot/logs.h \
+    src/snapshot/made_types.c src/snapshot/made_types.h \
+    src/snapshot/opaque.c src/snapshot/opaque.h \
     src/snapshot/pack.c \
     src/snapshot/read.c \
     src/snapshot/regroup.c \

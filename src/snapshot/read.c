@@ -2,6 +2,7 @@
 #include "base/check.h"
 #include "base/sort.h"
 #include "snapshot/format.h"
+#include "snapshot/made_types.h"
 #include "snapshot/restore.h"
 #include "snapshot/values.h"
 
@@ -228,15 +229,31 @@ static keel_status upgrade_sections(keel_state *state, keel_snapshot *image)
     return KEEL_OK;
 }
 
+/* Labels and timers describe types only after all the rows, so this needs the whole file. */
+static keel_status make_types(keel_decoder *decoder, keel_stream_input *input,
+                              keel_made_types *made)
+{
+    keel_stream_input_gather(input);
+    KEEL_TRY(input->in.status);
+    KEEL_TRY(keel_made_types_make(made, decoder->state, input->in));
+    decoder->chosen = made->stored.items;
+    decoder->upgrade->rules.renames = made->renames.items;
+    decoder->upgrade->rules.rename_count = made->renames.count;
+    return KEEL_OK;
+}
+
+/* `made` is null unless types are to be made. */
 static keel_status read_world(keel_state *state, keel_snapshot *image, keel_read_fn read,
-                              void *user, keel_upgrade *upgrade)
+                              void *user, keel_upgrade *upgrade, keel_made_types *made)
 {
     keel_bytes *buffer = &keel_workspace_of(state)->buffer;
     keel_stream_input input;
     keel_stream_input_open(&input, KEEL_STREAM_WORLD, read, user, &state->allocator, buffer);
     keel_decoder decoder = {.in = &input.in, .state = state, .image = image, .upgrade = upgrade};
     image->upgrade = upgrade;
-    keel_status status = read_image(&decoder);
+    keel_status status = made ? make_types(&decoder, &input, made) : KEEL_OK;
+    if (status == KEEL_OK)
+        status = read_image(&decoder);
     keel_keep_first(&input.in.status, status);
     KEEL_TRY(keel_stream_input_close(&input, buffer));
     KEEL_TRY(keel_check_image(image, &input.in));
@@ -254,13 +271,19 @@ static keel_status read_checked(keel_world *world, keel_read_fn read, void *user
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the read callback is null");
     keel_load_desc options;
     KEEL_TRY(KEEL_DESC_READ(keel_load_desc, user, &options, desc));
+    if (options.make_types && options.upgrade)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                         "`make_types` keeps values as they were saved, so it takes no `upgrade`");
     keel_upgrade upgrade;
     KEEL_TRY(keel_upgrade_open(&upgrade, options.upgrade, options.unknown, options.user));
     keel_snapshot *image = keel_snapshot_create(&world->state->allocator);
     if (!image)
         return KEEL_ERROR_MEMORY;
     keel_access_mode mode = keel_ctx_suspend(world);
-    keel_status status = read_world(world->state, image, read, user, &upgrade);
+    keel_made_types made = {0};
+    keel_status status =
+        read_world(world->state, image, read, user, &upgrade, options.make_types ? &made : NULL);
+    keel_made_types_release(&made);
     keel_upgrade_close(&upgrade, &world->state->allocator);
     keel_image_empty(image, status == KEEL_OK);
     keel_snapshot_destroy(image);

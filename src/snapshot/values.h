@@ -18,12 +18,30 @@ void keel_write_type(keel_writer *out, const keel_storage *storage, bool has_val
 /* Writes each key with its value. */
 void keel_write_rows(keel_stream_output *output, const keel_storage *storage, keel_list_view rows);
 
+/* What comes before the layout in a type's description. */
+typedef struct keel_saved_heading {
+    keel_name name;
+    keel_role role;
+    keel_encoding encoding;
+    unsigned link_flags; /* As in keel_type::flags. */
+} keel_saved_heading;
+
+/* Reads and checks one. Its name must come after `previous`. */
+keel_status keel_saved_heading_parse(keel_parser *in, const char *previous,
+                                     keel_saved_heading *heading);
+
+/* Reads the rest of the description. */
+keel_status keel_saved_heading_parse_layout(keel_parser *in, const keel_saved_heading *heading,
+                                            const keel_allocator *allocator,
+                                            keel_saved_layout *saved);
+
 /* Reads types, one after another, into an image. */
 typedef struct keel_decoder {
     keel_parser *in;
     keel_state *state;
     keel_snapshot *image;
     keel_upgrade *upgrade;
+    const keel_type *const *chosen; /* The types still to come; null to find them by their names. */
 
     /* The latest type. Its saved layout and its conversion are in the workspace. */
     keel_name name;

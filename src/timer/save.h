@@ -2,6 +2,7 @@
 #ifndef KEEL_SRC_TIMER_SAVE_H
 #define KEEL_SRC_TIMER_SAVE_H
 
+#include "serial/old_layout.h"
 #include "serial/section.h"
 
 enum {
@@ -24,5 +25,15 @@ bool keel_timer_channel_is_saved(const struct keel_state *state,
 
 keel_status keel_timers_upgrade(struct keel_state *state, keel_saved_section *kept,
                                 keel_writer *out);
+
+/* Version 1 lacks the clock's start, which was always 0. */
+static inline size_t keel_saved_clock_size(uint32_t version)
+{
+    return KEEL_SAVED_CLOCK_SIZE - (version == 1 ? sizeof(double) : 0);
+}
+
+/* Reads the name and the description that follow the first use of an event type's number. */
+keel_status keel_saved_timer_parse_layout(keel_parser *in, const keel_allocator *allocator,
+                                          keel_saved_layout *saved);
 
 #endif

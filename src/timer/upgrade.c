@@ -19,16 +19,16 @@ typedef struct rewriting {
     KEEL_ARRAY(const keel_type *) kept;
 } rewriting;
 
-static keel_status parse_layout(const rewriting *job, keel_saved_layout *saved)
+keel_status keel_saved_timer_parse_layout(keel_parser *in, const keel_allocator *allocator,
+                                          keel_saved_layout *saved)
 {
-    const keel_allocator *allocator = &job->state->allocator;
     keel_name name;
-    keel_parse_name(job->in, &name);
+    keel_parse_name(in, &name);
     KEEL_TRY(keel_saved_layout_start(saved, allocator, name.text, KEEL_ENCODING_FIELDS));
-    KEEL_TRY(keel_saved_layout_parse_fields(saved, allocator, job->in));
+    KEEL_TRY(keel_saved_layout_parse_fields(saved, allocator, in));
     if (saved->old.field_count)
         return KEEL_OK;
-    KEEL_TRY(keel_saved_layout_parse_size(saved, job->in));
+    KEEL_TRY(keel_saved_layout_parse_size(saved, in));
     saved->old.encoding = saved->old.size ? KEEL_ENCODING_PLAIN : KEEL_ENCODING_NONE;
     return KEEL_OK;
 }
@@ -39,7 +39,7 @@ static keel_status add_type(rewriting *job)
     if (!KEEL_ARRAY_PUSH(allocator, &job->types, (saved_events){.number = 0}))
         return KEEL_ERROR_MEMORY;
     saved_events *events = &job->types.items[job->types.count - 1];
-    KEEL_TRY(parse_layout(job, &events->saved));
+    KEEL_TRY(keel_saved_timer_parse_layout(job->in, allocator, &events->saved));
     const char *name = events->saved.old.name;
     const keel_type *type = keel_type_find(keel_upgrade_type_name(job->upgrade, name));
     if (!type && job->upgrade->unknown)
@@ -83,8 +83,7 @@ static keel_status rewrite_timer(rewriting *job, uint32_t number)
 keel_status keel_timers_upgrade(keel_state *state, keel_saved_section *kept, keel_writer *out)
 {
     rewriting job = {.state = state, .upgrade = kept->upgrade, .in = &kept->in, .out = out};
-    /* Version 1 lacks the clock's start, which was always 0. */
-    size_t heading_size = KEEL_SAVED_CLOCK_SIZE - (kept->version == 1 ? sizeof(double) : 0);
+    size_t heading_size = keel_saved_clock_size(kept->version);
     kept->version = keel_timer_memory_section.version;
     const unsigned char *heading = keel_parse_bytes(job.in, heading_size);
     KEEL_TRY(job.in->status);

@@ -462,7 +462,7 @@ TEST(a_renumbered_enum_needs_a_converter_that_always_runs_and_unknown_timers_can
     keel_converter converter = {KEEL_TYPE(Gait2), renumber, false};
     const keel_upgrade_desc changes = {
         0, &(keel_rename){KEEL_TYPE(Gait2), NULL, "Gait1"}, 1, &converter, 1, NULL};
-    const keel_load_desc lenient = {sizeof lenient, let_go, NULL, &changes};
+    const keel_load_desc lenient = {sizeof lenient, let_go, NULL, &changes, false};
     CHECK_FAILS(tape_load(&old, world, &lenient), KEEL_ERROR_TYPE, "trot as 0, which is now 1");
     converter.always = true;
     CHECK_OK(tape_load(&old, world, &lenient));
