@@ -101,6 +101,7 @@ include bench/local.mk
 include addons/json/local.mk
 include addons/inspect/local.mk
 include addons/mpi/local.mk
+include addons/cli/local.mk
 include tests/support/local.mk
 # Tests start in this order. The longest go first, so that no processor waits for them at the end.
 include tests/faults/local.mk
@@ -133,6 +134,7 @@ include tests/reload/local.mk
 include tests/cpp/local.mk
 include tests/json/local.mk
 include tests/mpi/local.mk
+include tests/cli/local.mk
 include tests/examples/local.mk
 include tests/released/local.mk
 include tests/docs/local.mk

@@ -65,7 +65,7 @@ test_target() {
         # A script may run any program.
         set -- TESTS="$programs $scripts"
         [ -n "$scripts" ] || set -- "$@" check_PROGRAMS="$programs" noinst_PROGRAMS= \
-            lib_LTLIBRARIES= noinst_LTLIBRARIES= check_LTLIBRARIES=
+            bin_PROGRAMS= lib_LTLIBRARIES= noinst_LTLIBRARIES= check_LTLIBRARIES=
         run_tests "$@"
     fi
 }

@@ -2,6 +2,7 @@
  * the file does, with no padding. */
 #include "snapshot/made_types.h"
 
+#include "snapshot/links.h"
 #include "snapshot/opaque.h"
 #include "snapshot/values.h"
 #include "types/labels.h"

@@ -5,6 +5,7 @@
 set -u
 : "${HAVE_JSON:?}" "${HAVE_MPI:?}" "${abs_srcdir:?}"
 : "${libdir:?}" "${includedir:?}" "${version:?}" "${shared:?}" "${static:?}"
+: "${bindir:?}" "${mandir:?}"
 
 here=$abs_srcdir/tests/install
 # shellcheck source=tools/tally.sh
@@ -156,6 +157,13 @@ the_core_links_neither_mpi_nor_jansson() {
     ! grep -E 'NEEDED.*(mpi|jansson)' dynamic
 }
 
+the_command_is_installed_with_its_page() {
+    export LD_LIBRARY_PATH="$libdir"
+    [ "$("$bindir/keel" --version)" = "keel $version" ]
+    "$bindir/keel" info "$abs_srcdir/tests/snapshot/version-1.keel" | grep '^entities  *48$'
+    cmp "$abs_srcdir/addons/cli/keel.1" "$mandir/man1/keel.1"
+}
+
 # An archive hides nothing, so its internal names can clash with a program's too.
 static_symbols_start_with_keel() {
     nm -g --defined-only "$libdir"/libkeel*.a >globals
@@ -202,6 +210,7 @@ check yes cmake_builds_keel_inside_a_project
 check "$shared" pkg_config_turns_contraction_off
 check yes pkg_config_gives_the_version_and_no_foreign_flags
 check yes every_public_header_is_installed
+check yes the_command_is_installed_with_its_page
 check yes the_headers_take_no_common_name_and_pass_strict_warnings
 check "$shared" exports_are_the_listed_symbols
 check "$shared" every_declared_function_is_exported

@@ -20,5 +20,6 @@ AM_DISTCHECK_CONFIGURE_FLAGS = ACLOCAL=false AUTOCONF=false AUTOHEADER=false AUT
 
 installcheck-local:
 	$(AM_V_at)$(AM_TESTS_ENVIRONMENT) \
+	    bindir='$(bindir)' mandir='$(mandir)' \
 	    libdir='$(libdir)' includedir='$(includedir)' version='$(PACKAGE_VERSION)' \
 	    shared='$(enable_shared)' static='$(enable_static)' $(srcdir)/tests/install/check.sh

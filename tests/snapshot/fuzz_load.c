@@ -1,4 +1,5 @@
 /* Fuzzes the loader: a refusal changes nothing, and a world that loads is sound and runs. */
+#include "tests/cli/strangers.h"
 #include "tests/snapshot/fuzz.h"
 #include "tests/snapshot/version_1.h"
 
@@ -27,6 +28,17 @@ static void exercise(version_1 target)
     fuzz_check_world(world);
 }
 
+/* Sound contents are the zoo's, whose types it has not met. */
+static void open_with_no_program(const uint8_t *data, size_t size)
+{
+    static tape sound;
+    if (!sound.bytes.count)
+        sound = strangers_save_zoo(NULL);
+    tape stream = fuzz_stream(KEEL_STREAM_WORLD, &sound, data, size);
+    fuzz_require(strangers_try(&sound, &stream) != KEEL_ERROR_SYSTEM);
+    tape_release(&stream);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static tape sound;
@@ -41,6 +53,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     if (!size)
         return 0;
+    if (data[0] & FUZZ_NO_PROGRAM) {
+        open_with_no_program(data, size);
+        return 0;
+    }
     tape stream = fuzz_stream(KEEL_STREAM_WORLD, &sound, data, size);
     keel_load_desc options = {.unknown = data[0] & FUZZ_LENIENT ? fuzz_allow : NULL};
     if (tape_load(&stream, target.run.world, &options) == KEEL_OK) {

@@ -1,0 +1,34 @@
+/* Platform: Windows, and then POSIX. */
+#include "addons/cli/system.h"
+
+#ifdef _WIN32
+
+#include <fcntl.h>
+#include <io.h>
+
+void cli_use_plain_bytes(void)
+{
+    _setmode(_fileno(stdin), _O_BINARY);
+    _setmode(_fileno(stdout), _O_BINARY);
+    _setmode(_fileno(stderr), _O_BINARY);
+}
+
+bool cli_is_terminal(FILE *stream)
+{
+    return _isatty(_fileno(stream));
+}
+
+#else
+
+#include <unistd.h>
+
+void cli_use_plain_bytes(void)
+{
+}
+
+bool cli_is_terminal(FILE *stream)
+{
+    return isatty(fileno(stream));
+}
+
+#endif

@@ -1,0 +1,9 @@
+check_PROGRAMS += tests/cli/check tests/cli/write
+TESTS += tests/cli/check tests/cli/command.sh
+dist_check_SCRIPTS += tests/cli/command.sh
+tests_cli_check_SOURCES = tests/cli/strangers.h tests/cli/test_made_types.c tests/cli/zoo.h
+tests_cli_check_LDADD = $(TEST_LIBS)
+tests_cli_check_LDFLAGS = $(TEST_LINK)
+tests_cli_write_SOURCES = tests/cli/write.c tests/cli/zoo.h
+tests_cli_write_LDADD = libkeel.la -lm
+tests_cli_write_LDFLAGS = $(TEST_LINK)
