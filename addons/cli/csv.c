@@ -221,13 +221,13 @@ static void write_rows(const table *job)
 int cli_csv(const cli_request *request)
 {
     size_t most = request->operand_count - 1;
-    table job = {.saved = cli_open(request->operands[0]),
-                 .chosen = cli_allocate(most, sizeof(chosen_type)),
-                 .with_disabled = request->hidden,
-                 .with_prefabs = request->hidden,
-                 .row = cli_allocate(MOST_LEADING + most, sizeof(keel_value)),
-                 .writer = keel_csv_writer_open(
-                     KEEL_DESC(keel_csv_writer_desc, .write = cli_write_data))};
+    table job = {
+        .saved = cli_open(request->operands[0]),
+        .chosen = cli_allocate(most, sizeof(chosen_type)),
+        .with_disabled = request->hidden,
+        .with_prefabs = request->hidden,
+        .row = cli_allocate(MOST_LEADING + most, sizeof(keel_value)),
+        .writer = keel_csv_writer_open(KEEL_DESC(keel_csv_writer_desc, .write = cli_write_data))};
     if (!job.writer)
         cli_fail("%s", keel_error_message());
     for (size_t i = 1; i <= most; i++)

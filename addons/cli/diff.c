@@ -30,7 +30,8 @@ static void merge(cli_comparison *job, cli_entities a, cli_entities b, visit_fn 
         if (i < a.count && k < b.count && a.items[i].bits == b.items[k].bits) {
             visit(job, a.items[i++], BOTH);
             k++;
-        } else if (k == b.count || (i < a.count && cli_index(a.items[i]) <= cli_index(b.items[k]))) {
+        } else if (k == b.count ||
+                   (i < a.count && cli_index(a.items[i]) <= cli_index(b.items[k]))) {
             visit(job, a.items[i++], 0);
         } else {
             visit(job, b.items[k++], 1);

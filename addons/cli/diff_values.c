@@ -172,8 +172,9 @@ static void compare_elements(cli_comparison *job, const keel_value values[2],
         if (fields[0]->count > 1 || fields[1]->count > 1)
             cli_print("[%zu]", i);
         for (int side = 0; side < 2; side++)
-            cli_print("%s %s", side ? " ->" : ":",
-                      cli_element_words(job->sides[side].world, values[side], fields[side], i).text);
+            cli_print(
+                "%s %s", side ? " ->" : ":",
+                cli_element_words(job->sides[side].world, values[side], fields[side], i).text);
         cli_end_line();
     }
 }

@@ -21,9 +21,9 @@ int cli_json(const cli_request *request)
 int cli_json(const cli_request *request)
 {
     cli_saved saved = cli_open(request->operands[0]);
-    cli_check(keel_json_write_scene(
-        saved.world,
-        KEEL_DESC(keel_json_write_desc, .write = cli_write_data, .compact = request->compact)));
+    cli_check(
+        keel_json_write_scene(saved.world, KEEL_DESC(keel_json_write_desc, .write = cli_write_data,
+                                                     .compact = request->compact)));
     cli_close(&saved);
     return EXIT_SUCCESS;
 }

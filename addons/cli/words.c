@@ -53,10 +53,11 @@ cli_words cli_field_words(const keel_field *field)
 {
     keel_scalar scalar = field->scalar;
     const char *family = is_real(scalar) ? "f" : is_signed(scalar) ? "i" : "u";
-    cli_words one = scalar == KEEL_SCALAR_BOOL     ? say("bool")
-                    : scalar == KEEL_SCALAR_CHAR   ? say("char")
-                    : scalar == KEEL_SCALAR_ENTITY ? say("entity")
-                                                   : say("%s%u", family, KEEL_SCALAR_SIZE(scalar) * 8);
+    cli_words one = scalar == KEEL_SCALAR_BOOL   ? say("bool")
+                    : scalar == KEEL_SCALAR_CHAR ? say("char")
+                    : scalar == KEEL_SCALAR_ENTITY
+                        ? say("entity")
+                        : say("%s%u", family, KEEL_SCALAR_SIZE(scalar) * 8);
     return field->count > 1 ? say("%s[%zu]", one.text, field->count) : one;
 }
 

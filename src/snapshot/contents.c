@@ -69,7 +69,7 @@ static keel_status add_type(const keel_contents *contents, keel_saved_types *typ
 {
     KEEL_TRY(in->status);
     if (types->count == KEEL_MAX_TYPES)
-        return keel_parser_refuse(in, "it has over %d types", KEEL_MAX_TYPES);
+        return KEEL_FAIL(KEEL_ERROR_FORMAT, "the data has over %d types", KEEL_MAX_TYPES);
     if (!KEEL_ARRAY_PUSH(contents->allocator, types, (keel_saved_type){.role = KEEL_ROLE_EVENT}))
         return KEEL_ERROR_MEMORY;
     *type = &types->items[types->count - 1];

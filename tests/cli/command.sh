@@ -169,7 +169,7 @@ stops_at_a_closed_pipe() {
     { "$keel" csv crowd Spot 2>complaint; echo $? >status; } | head -n 1
     cat status complaint
     # The signal ends it, unless whatever started the tests ignores that.
-    [ "$(cat status)" -gt 128 ] && [ ! -s complaint ] || grep -q 'cannot write' complaint
+    { [ "$(cat status)" -gt 128 ] && [ ! -s complaint ]; } || grep -q 'cannot write' complaint
 }
 reports_a_full_disk() {
     for arguments in 'info zoo' 'csv crowd Spot' 'diff zoo changed' --help; do

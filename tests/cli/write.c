@@ -37,8 +37,10 @@ static void add_crate(zoo *made, const keel_member *members, size_t count, const
 
 static void add_odd_names(zoo *made)
 {
-    const keel_type *odd = KEEL_DESC(keel_type, .name = "odd\033[2J", .size = 1, .scalar = KEEL_SCALAR_U8);
-    const keel_type *name = KEEL_DESC(keel_type, .name = "name", .size = 1, .scalar = KEEL_SCALAR_U8);
+    const keel_type *odd =
+        KEEL_DESC(keel_type, .name = "odd\033[2J", .size = 1, .scalar = KEEL_SCALAR_U8);
+    const keel_type *name =
+        KEEL_DESC(keel_type, .name = "name", .size = 1, .scalar = KEEL_SCALAR_U8);
     keel_component_set(made->world, made->lion, (keel_value){odd, NULL});
     keel_component_set(made->world, made->lion, (keel_value){name, NULL});
     keel_entity_set_name(made->world, made->lion, "=l\303\266we\033]0;\302\233\n");

@@ -6,7 +6,10 @@
 #include <keel/keel.h>
 #include <string.h>
 
-typedef enum { GRASS, MEAT = 5 } Diet;
+typedef enum {
+    GRASS,
+    MEAT = 5
+} Diet;
 typedef struct {
     float x, y;
 } Spot;

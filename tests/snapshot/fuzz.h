@@ -12,7 +12,7 @@ enum {
     FUZZ_STREAM = 0,   /* The input is the whole stream, after a right header. */
     FUZZ_CONTENTS = 1, /* It is the contents. Any other mode makes it edits of sound contents. */
     FUZZ_MODES = 8,
-    FUZZ_LENIENT = 8, /* A bit of the first byte: unknown types and fields are let through. */
+    FUZZ_LENIENT = 8,     /* A bit of the first byte: unknown types and fields are let through. */
     FUZZ_NO_PROGRAM = 16, /* Another, for a world: its types are made from the file. */
     EDIT_SIZE = 4
 };
