@@ -82,9 +82,14 @@ lint_script() {
     esac
     # Only Debian's own build of Node looks for Debian's modules by itself.
     export NODE_PATH="/usr/share/nodejs${NODE_PATH:+:$NODE_PATH}"
-    check eslint --format unix --max-warnings 0 "$file"
+    case $file in
+    # The inspector's scripts use each other's names, so they are checked together.
+    addons/inspect/page/*) set -- addons/inspect/page/*.js ;;
+    *) set -- "$file" ;;
+    esac
+    check eslint --format unix --max-warnings 0 "$@"
     [ "${file%%/*}" = tests ] ||
-        check tsc --allowJs --checkJs --noEmit --strict --target es2020 --skipLibCheck "$file"
+        check tsc --allowJs --checkJs --noEmit --strict --target es2020 --skipLibCheck "$@"
 }
 
 lint() {
