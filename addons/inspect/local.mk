@@ -20,7 +20,19 @@ libkeel_inspect_la_LIBADD = libkeel.la $(INSPECT_LIBS) -lm
 libkeel_inspect_la_LDFLAGS = $(LIBRARY_LDFLAGS)
 
 INSPECT_PAGE = \
-    addons/inspect/page/page.html
+    addons/inspect/page/canvas.js addons/inspect/page/dom.js \
+    addons/inspect/page/entities.js addons/inspect/page/entity.js \
+    addons/inspect/page/field.js addons/inspect/page/layout.css \
+    addons/inspect/page/list.js addons/inspect/page/live.js \
+    addons/inspect/page/main.js addons/inspect/page/map-colours.js \
+    addons/inspect/page/map-drawing.js addons/inspect/page/map-fields.js \
+    addons/inspect/page/map.js addons/inspect/page/page.html \
+    addons/inspect/page/panes.css addons/inspect/page/panes.js \
+    addons/inspect/page/plots.js addons/inspect/page/protocol.js \
+    addons/inspect/page/search.js addons/inspect/page/selection.js \
+    addons/inspect/page/systems.js addons/inspect/page/transport.js \
+    addons/inspect/page/tree.js addons/inspect/page/types.js \
+    addons/inspect/page/why.js
 EXTRA_DIST += $(INSPECT_PAGE)
 nodist_libkeel_inspect_la_SOURCES = addons/inspect/embedded.c
 CLEANFILES += addons/inspect/embedded.c

@@ -1,0 +1,159 @@
+// The right pane: the selected entity's components and links, or the world's uniques.
+/* global call, canEdit, countOf, edit, find, formatCount, host, keepLive, keyedList, labelOf, make,
+   makeEntityLink, makeField, makeIconButton, part, plots, Refusal, selection, setChoices,
+   setText */
+/* exported startEntity */
+
+/** @param {string} message */
+const reportOnEntity = message => setText(part("entity-error"), message);
+
+/**
+ * @param {string | null} id
+ * @param {Component} first
+ * @returns {Widget<Component>}
+ */
+function makeComponent(id, { type, role }) {
+  const [fields, more] = [make("div"), make("p", { class: "note" })];
+  const error = make("p", { class: "error", role: "alert" });
+  const remove = makeIconButton("close", `Remove ${type}`,
+    () => id !== null && edit({ op: "remove", id, type }, message => setText(error, message)));
+  const showFields = keyedList(fields,
+    (/** @type {ShownField} */ field) => `${field.kind} ${field.path}`,
+    field => makeField(id, type, field));
+  const head = make("div", { class: "card-head" }, make("h3", {}, type),
+    make("span", { class: "note" }, role === "component" ? "" : role), remove);
+  return {
+    node: make("div", { class: "card", role: "group", "aria-label": type }, head, error, fields, more),
+    update(component) {
+      const editable = component.editable && canEdit() && selection.entity !== null;
+      remove.hidden = !editable || id === null;
+      showFields(component.fields.map(field => ({ ...field, editable })));
+      setText(more, component.more ? `and ${countOf(component.more, "more field")}` : "");
+    },
+  };
+}
+
+/** @returns {Widget<LinkItem>} */
+function makeLinkItem() {
+  const [link, values] = [makeEntityLink(), make("span", { class: "note" })];
+  return {
+    node: make("li", {}, link.node, " ", values),
+    update({ row, fields }) {
+      link.update(row);
+      setText(values, fields.map(({ path, value }) => `${path} ${value}`.trim()).join(", "));
+    },
+  };
+}
+
+/**
+ * @param {Links} first
+ * @returns {Widget<Links>}
+ */
+function makeLinks({ type, direction }) {
+  const [list, count] = [make("ul"), make("span", { class: "note" })];
+  const showItems = keyedList(list, item => item.row.id, makeLinkItem);
+  const way = direction === "out" ? "to" : "from";
+  return {
+    node: make("div", { class: "card", role: "group", "aria-label": `${type} ${way}` },
+      make("div", { class: "card-head" }, make("h3", {}, type), count), list),
+    update({ total, items }) {
+      setText(count, `${direction === "out" ? "\u2192" : "\u2190"} ${way} ` +
+        countOf(total, "entity", "entities") + (items.length < total ? `, first ${items.length}` : ""));
+      showItems(items);
+    },
+  };
+}
+
+class EntityPane {
+  constructor() {
+    /** @type {{id: string | null, entity: Entity} | null} It stays on show after its death. */
+    this.last = null;
+    /** Why the selected entity cannot be shown. */
+    this.absence = "";
+    /** @type {TypeInfo[]} */
+    this.types = [];
+    this.typesDue = 0;
+    this.showAncestors = keyedList(part("ancestors"), row => row?.id ?? "", makeEntityLink);
+    this.showComponents = keyedList(part("components"),
+      (/** @type {Component} */ { type }) => `${selection.id} ${type}`,
+      component => makeComponent(selection.id, component));
+    this.showLinks = keyedList(part("links"), links => `${links.direction} ${links.type}`, makeLinks);
+  }
+
+  async fetch() {
+    const { id } = selection;
+    const answer = await call("entity", { id }).catch(error => {
+      if (error instanceof Refusal) return error;
+      throw error;
+    });
+    if (id !== null && canEdit() && performance.now() > this.typesDue) {
+      this.types = (await call("types", {})).types;
+      this.typesDue = performance.now() + 5000;
+    }
+    if (id !== selection.id) return;
+    if (this.last?.id !== id) {
+      this.last = null;
+      reportOnEntity("");
+    }
+    selection.entity = answer instanceof Refusal ? null : answer;
+    if (selection.entity) this.last = { id, entity: selection.entity };
+    this.absence = answer instanceof Refusal ? answer.message : "";
+    this.draw();
+    for (const listener of selection.listeners) listener();
+  }
+
+  describeAbsence() {
+    if (!this.absence) {
+      const empty = selection.id === null && !selection.entity?.components.length;
+      return empty ? "This world has no uniques. Choose an entity in the tree or on the map." : "";
+    }
+    if (!this.last) return this.absence;
+    return `It is not alive in frame ${formatCount(host.state.frame)}. These are the last values ` +
+      `seen.${host.state.history ? " Go back in time to find it again." : ""}`;
+  }
+
+  draw() {
+    if (this.last && this.last.id !== selection.id) return;
+    const { row, ancestors = [], components = [], links = [] } = this.last?.entity ?? {};
+    const editable = canEdit() && Boolean(row) && !this.absence;
+    setText(part("entity-name"), row ? labelOf(row) : this.absence ? "No such entity" : "World");
+    setText(part("entity-facts"), !row ? "" : [
+      row.name === null ? "" : `#${row.index}`, row.hidden ? "hidden" : "",
+      row.children ? countOf(row.children, "child", "children") : "",
+    ].filter(Boolean).join(" \u00b7 "));
+    setText(part("entity-note"), this.describeAbsence());
+    part("entity-note").hidden = !part("entity-note").textContent;
+    part("entity-body").classList.toggle("dead", Boolean(this.absence));
+    this.showAncestors(selection.id === null ? [] : [null, ...ancestors]);
+    this.showComponents(components);
+    this.showLinks(links);
+    const addable = this.types.filter(type => type.addable && !row?.types.includes(type.name));
+    setChoices(find("add-type", HTMLSelectElement), addable.map(({ name }) => [name, name]));
+    part("add").hidden = !editable || !addable.length;
+    part("despawn").hidden = !editable;
+  }
+}
+
+function startEntity() {
+  const pane = new EntityPane();
+  const refresh = keepLive(part("entity"), 100, () => pane.fetch());
+  let { id } = selection;
+  selection.listeners.push(() => {
+    if (id === selection.id) return;
+    id = selection.id;
+    refresh();
+  });
+  plots.listeners.push(() => pane.draw());
+  let editable = canEdit();
+  host.listeners.push(() => {
+    if (editable === canEdit()) return;
+    editable = canEdit();
+    if (pane.last) pane.draw();
+  });
+  part("despawn").onclick = () => id !== null && edit({ op: "despawn", id }, reportOnEntity);
+  part("add").onsubmit = event => {
+    event.preventDefault();
+    const type = find("add-type", HTMLSelectElement).value;
+    if (id !== null) edit({ op: "add", id, type }, reportOnEntity);
+  };
+}
