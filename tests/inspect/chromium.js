@@ -79,7 +79,8 @@ class Browser extends EventEmitter {
 
   async start() {
     const { targetId } = await this.send("Target.createTarget", { url: "about:blank" });
-    this.session = (await this.send("Target.attachToTarget", { targetId, flatten: true })).sessionId;
+    const { sessionId } = await this.send("Target.attachToTarget", { targetId, flatten: true });
+    this.session = sessionId;
     this.on("Runtime.exceptionThrown", ({ exceptionDetails: { exception, text } }) =>
       this.errors.push(exception?.description ?? text));
     // Chromium logs each refused call as an error of the network, which is no fault of the page.
@@ -88,7 +89,7 @@ class Browser extends EventEmitter {
     this.on("Runtime.consoleAPICalled", ({ type, args }) =>
       this.errors.push(`console.${type}: ${args[0]?.value}`));
     this.on("Network.requestWillBeSent", ({ request }) => this.requests.push(request.url));
-    await Promise.all(["Runtime", "Log", "Network", "Page"].map(name => this.send(`${name}.enable`)));
+    for (const name of ["Runtime", "Log", "Network", "Page"]) await this.send(`${name}.enable`);
     await this.send("Emulation.setFocusEmulationEnabled", { enabled: true });
   }
 
@@ -100,6 +101,7 @@ class Browser extends EventEmitter {
 
   async open(url) {
     await Promise.all([once(this, "Page.loadEventFired"), this.send("Page.navigate", { url })]);
+    this.requests = this.requests.slice(this.requests.indexOf(url));
   }
 
   resize(width, height) {
@@ -110,7 +112,8 @@ class Browser extends EventEmitter {
   // Calls a function in the page.
   async run(code, ...values) {
     const { result, exceptionDetails } = await this.send("Runtime.evaluate", {
-      expression: `(${code})(...${JSON.stringify(values)})`, returnByValue: true, awaitPromise: true,
+      expression: `(${code})(...${JSON.stringify(values)})`,
+      returnByValue: true, awaitPromise: true,
     });
     if (exceptionDetails) throw new Error(exceptionDetails.exception.description);
     return result.value;
@@ -127,10 +130,10 @@ class Browser extends EventEmitter {
   async sees(selector, wanted = /./) {
     let seen = [];
     const matches = text => (typeof wanted === "string" ? text === wanted : wanted.test(text));
-    await until(`${wanted} in ${selector}`, async () => (seen = await this.texts(selector)).some(matches))
-      .catch(error => {
-        throw new Error(`${error.message}, which has ${JSON.stringify(seen)}`);
-      });
+    const look = async () => (seen = await this.texts(selector)).some(matches);
+    await until(`${wanted} in ${selector}`, look).catch(error => {
+      throw new Error(`${error.message}, which has ${JSON.stringify(seen)}`);
+    });
     return seen.find(matches);
   }
 
@@ -144,7 +147,8 @@ class Browser extends EventEmitter {
   }
 
   async click(selector, text = null) {
-    await this.clickAt(await until(`${selector} ${text ?? ""}`, () => this.run(middleOf, selector, text)));
+    const look = () => this.run(middleOf, selector, text);
+    await this.clickAt(await until(`${selector} ${text ?? ""}`, look));
   }
 
   async press(key, modifiers = 0, commands = []) {

@@ -1,7 +1,7 @@
 // Makes and updates elements. The world's text reaches the page only as text nodes.
-/* exported clamp, countOf, find, formatBytes, formatCount, formatNumber, keyedList, make,
-   makeButton, makeIconButton, part, setAttribute, setChoices, setIcon, setShare, setText,
-   showTip */
+/* exported clamp, countOf, formatBytes, formatCount, formatNumber, keyedList, make, makeButton,
+   makeIconButton, part, partAs, setAttribute, setChoices, setIcon, setShare, setText, showTip,
+   submitSwitch */
 
 /**
  * @template {HTMLElement} T
@@ -9,14 +9,14 @@
  * @param {new () => T} kind
  * @returns {T}
  */
-function find(id, kind) {
+function partAs(id, kind) {
   const node = document.getElementById(id);
   if (!(node instanceof kind)) throw new Error(`The page has no ${kind.name} called ${id}.`);
   return node;
 }
 
 /** @param {string} id */
-const part = id => find(id, HTMLElement);
+const part = id => partAs(id, HTMLElement);
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -58,7 +58,8 @@ function makeIconButton(icon, label, action) {
  * @param {HTMLElement} button
  * @param {string} icon
  */
-const setIcon = (button, icon) => setAttribute(button.querySelector("use"), "href", `#icon-${icon}`);
+const setIcon = (button, icon) =>
+  setAttribute(button.querySelector("use"), "href", `#icon-${icon}`);
 
 /**
  * Leaves equal text alone, which keeps the user's selection and spares a screen reader.
@@ -90,6 +91,16 @@ function setChoices(menu, choices) {
   const chosen = menu.value;
   menu.replaceChildren(...choices.map(([value, text]) => new Option(text, value)));
   if (choices.some(([value]) => value === chosen)) menu.value = chosen;
+}
+
+/**
+ * Offers a check box's new state, and undoes it if that is refused.
+ * @param {HTMLInputElement} box
+ * @param {(checked: boolean) => Promise<boolean>} offer
+ */
+function submitSwitch(box, offer) {
+  const { checked } = box;
+  offer(checked).then(taken => (box.checked = taken === checked));
 }
 
 /**

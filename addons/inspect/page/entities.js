@@ -1,11 +1,11 @@
 // The left pane: the tree of entities, or what a search finds.
-/* global clamp, countOf, find, host, keepLive, keyedList, labelOf, make, MATCHES_AT_ONCE, part,
+/* global clamp, countOf, host, keepLive, keyedList, labelOf, make, MATCHES_AT_ONCE, part, partAs,
    Scroller, Search, select, selection, setAttribute, setText, showPane, Tree */
 /* exported searchFor, startEntities */
 
 /** @param {string} text */
 function searchFor(text) {
-  const box = find("search", HTMLInputElement);
+  const box = partAs("search", HTMLInputElement);
   showPane("entities");
   box.value = text;
   box.dispatchEvent(new Event("input"));
@@ -162,14 +162,15 @@ class EntityList {
     }[event.key];
     if (line === undefined) return;
     event.preventDefault();
-    if (open !== undefined && event.key === (open ? "ArrowLeft" : "ArrowRight")) this.toggle(cursor);
+    const togglingKey = open ? "ArrowLeft" : "ArrowRight";
+    if (open !== undefined && event.key === togglingKey) this.toggle(cursor);
     else this.moveTo(line, event.key === "Enter" ? "stay" : "pass");
   }
 }
 
 function startEntities() {
   const list = new EntityList();
-  const box = find("search", HTMLInputElement);
+  const box = partAs("search", HTMLInputElement);
   box.oninput = () => list.setSearch(box.value.trim());
   box.onkeydown = event => {
     if (event.key !== "Enter" && event.key !== "ArrowDown") return;

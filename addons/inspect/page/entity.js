@@ -1,6 +1,6 @@
 // The right pane: the selected entity's components and links, or the world's uniques.
-/* global call, canEdit, countOf, edit, find, formatCount, host, keepLive, keyedList, labelOf, make,
-   makeEntityLink, makeField, makeIconButton, part, plots, Refusal, selection, setChoices,
+/* global call, canEdit, countOf, edit, formatCount, host, keepLive, keyedList, labelOf, make,
+   makeEntityLink, makeField, makeIconButton, part, partAs, plots, Refusal, selection, setChoices,
    setText */
 /* exported startEntity */
 
@@ -23,7 +23,8 @@ function makeComponent(id, { type, role }) {
   const head = make("div", { class: "card-head" }, make("h3", {}, type),
     make("span", { class: "note" }, role === "component" ? "" : role), remove);
   return {
-    node: make("div", { class: "card", role: "group", "aria-label": type }, head, error, fields, more),
+    node: make("div", { class: "card", role: "group", "aria-label": type },
+      head, error, fields, more),
     update(component) {
       const editable = component.editable && canEdit() && selection.entity !== null;
       remove.hidden = !editable || id === null;
@@ -57,8 +58,8 @@ function makeLinks({ type, direction }) {
     node: make("div", { class: "card", role: "group", "aria-label": `${type} ${way}` },
       make("div", { class: "card-head" }, make("h3", {}, type), count), list),
     update({ total, items }) {
-      setText(count, `${direction === "out" ? "\u2192" : "\u2190"} ${way} ` +
-        countOf(total, "entity", "entities") + (items.length < total ? `, first ${items.length}` : ""));
+      const cut = items.length < total ? `, of which ${items.length} are shown` : "";
+      setText(count, `${way} ${countOf(total, "entity", "entities")}${cut}`);
       showItems(items);
     },
   };
@@ -77,7 +78,8 @@ class EntityPane {
     this.showComponents = keyedList(part("components"),
       (/** @type {Component} */ { type }) => `${selection.id} ${type}`,
       component => makeComponent(selection.id, component));
-    this.showLinks = keyedList(part("links"), links => `${links.direction} ${links.type}`, makeLinks);
+    this.showLinks = keyedList(part("links"),
+      links => `${links.direction} ${links.type}`, makeLinks);
   }
 
   async fetch() {
@@ -90,7 +92,14 @@ class EntityPane {
       this.types = (await call("types", {})).types;
       this.typesDue = performance.now() + 5000;
     }
-    if (id !== selection.id) return;
+    if (id === selection.id) this.receive(id, answer);
+  }
+
+  /**
+   * @param {string | null} id
+   * @param {Entity | Refusal} answer
+   */
+  receive(id, answer) {
     if (this.last?.id !== id) {
       this.last = null;
       reportOnEntity("");
@@ -114,7 +123,9 @@ class EntityPane {
 
   draw() {
     if (this.last && this.last.id !== selection.id) return;
-    const { row, ancestors = [], components = [], links = [] } = this.last?.entity ?? {};
+    /** @type {Entity} */
+    const { row, ancestors, components, links } =
+      this.last?.entity ?? { row: null, ancestors: [], components: [], links: [] };
     const editable = canEdit() && Boolean(row) && !this.absence;
     setText(part("entity-name"), row ? labelOf(row) : this.absence ? "No such entity" : "World");
     setText(part("entity-facts"), !row ? "" : [
@@ -128,7 +139,7 @@ class EntityPane {
     this.showComponents(components);
     this.showLinks(links);
     const addable = this.types.filter(type => type.addable && !row?.types.includes(type.name));
-    setChoices(find("add-type", HTMLSelectElement), addable.map(({ name }) => [name, name]));
+    setChoices(partAs("add-type", HTMLSelectElement), addable.map(({ name }) => [name, name]));
     part("add").hidden = !editable || !addable.length;
     part("despawn").hidden = !editable;
   }
@@ -150,10 +161,12 @@ function startEntity() {
     editable = canEdit();
     if (pane.last) pane.draw();
   });
-  part("despawn").onclick = () => id !== null && edit({ op: "despawn", id }, reportOnEntity);
+  // These act on the entity that is on show, which a new selection has not yet replaced.
+  part("despawn").onclick = () =>
+    pane.last?.id && edit({ op: "despawn", id: pane.last.id }, reportOnEntity);
   part("add").onsubmit = event => {
     event.preventDefault();
-    const type = find("add-type", HTMLSelectElement).value;
-    if (id !== null) edit({ op: "add", id, type }, reportOnEntity);
+    const type = partAs("add-type", HTMLSelectElement).value;
+    if (pane.last?.id) edit({ op: "add", id: pane.last.id, type }, reportOnEntity);
   };
 }

@@ -1,6 +1,6 @@
 // One field of the selected entity: its editor, its error, and its buttons to plot and explain it.
 /* global edit, host, isNumeric, labelOf, make, makeButton, makeEntityLink, makeIconButton, makeWhy,
-   nameOfField, plotOf, selection, setAttribute, setChoices, setText, togglePlot */
+   nameOfField, plotOf, selection, setAttribute, setChoices, setText, submitSwitch, togglePlot */
 /* exported makeField */
 
 /**
@@ -66,10 +66,12 @@ function makeTextEditor(commit, dropped) {
 function makeLabelEditor(commit) {
   const menu = make("select");
   let latest = "", waiting = false;
-  menu.onchange = async () => {
+  menu.onchange = () => {
     waiting = true;
-    if (!await commit(menu.value)) menu.value = latest;
-    waiting = false;
+    commit(menu.value).then(taken => {
+      if (!taken) menu.value = latest;
+      waiting = false;
+    });
   };
   return {
     node: menu,
@@ -89,9 +91,7 @@ function makeLabelEditor(commit) {
  */
 function makeSwitch(commit) {
   const box = make("input", { type: "checkbox" });
-  box.onchange = async () => {
-    if (!await commit(String(box.checked))) box.checked = !box.checked;
-  };
+  box.onchange = () => submitSwitch(box, checked => commit(String(checked)));
   return {
     node: box,
     update: ({ value, editable }) =>

@@ -52,23 +52,21 @@ function complain(error) {
 function keepLive(pane, interval, refresh) {
   let busy = false, asked = true, due = 0;
   let revision = host.state.revision;
-  async function refreshIfDue() {
+  function refreshIfDue() {
     if (busy || !host.connected || document.hidden || !pane.offsetParent) return;
     const start = performance.now();
     const changed = revision !== host.state.revision && (host.state.paused || start >= due);
     if (!asked && !changed) return;
     [busy, asked, revision] = [true, false, host.state.revision];
-    try {
-      await refresh(() => asked);
-    } catch (error) {
+    refresh(() => asked).catch(error => {
       if (error instanceof Refusal) complain(error);
-      else if (!(error instanceof NoAnswer)) throw error;
-      else revision = -1;
-    } finally {
+      else if (error instanceof NoAnswer) revision = -1;
+      else throw error;
+    }).finally(() => {
       busy = false;
       due = start + Math.max(interval, 2 * (performance.now() - start));
-    }
-    if (asked) refreshIfDue();
+      if (asked) refreshIfDue();
+    });
   }
   host.views.push(refreshIfDue);
   return () => {

@@ -1,5 +1,5 @@
 // Starts each part of the page, and binds the keys that work anywhere on it.
-/* global find, part, poll, showPane, startCanvases, startEntities, startEntity, startMap,
+/* global part, partAs, poll, showPane, startCanvases, startEntities, startEntity, startMap,
    startPanes, startPlots, startSelection, startStorage, startSystems, startTransport, startTypes */
 
 /** @param {KeyboardEvent} event */
@@ -13,7 +13,7 @@ function pressShortcut(event) {
     part(button).click();
   } else if (key === "/") {
     showPane("entities");
-    find("search", HTMLInputElement).select();
+    partAs("search", HTMLInputElement).select();
     part("search").focus();
   } else {
     return;
@@ -22,7 +22,7 @@ function pressShortcut(event) {
 }
 
 addEventListener("keydown", pressShortcut);
-part("open-help").onclick = () => find("help", HTMLDialogElement).showModal();
+part("open-help").onclick = () => partAs("help", HTMLDialogElement).showModal();
 startPanes();
 startSelection();
 startTransport();

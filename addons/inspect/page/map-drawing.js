@@ -21,14 +21,17 @@ class MapDrawing {
   scales() {
     const { clientWidth: width, clientHeight: height } = this.canvas;
     const [x, y] = [width / 2 / this.view.reachX, height / 2 / this.view.reachY];
-    return { width, height, x: this.square ? Math.min(x, y) : x, y: this.square ? Math.min(x, y) : y };
+    const both = Math.min(x, y);
+    return this.square ? { width, height, x: both, y: both } : { width, height, x, y };
   }
 
   projection() {
-    const scale = this.scales();
+    const [scale, { view }] = [this.scales(), this];
     return {
-      left: (/** @type {number | null} */ x) => scale.width / 2 + ((x ?? NaN) - this.view.x) * scale.x,
-      top: (/** @type {number | null} */ y) => scale.height / 2 - ((y ?? NaN) - this.view.y) * scale.y,
+      /** @param {number | null} x */
+      left: x => scale.width / 2 + ((x ?? NaN) - view.x) * scale.x,
+      /** @param {number | null} y */
+      top: y => scale.height / 2 - ((y ?? NaN) - view.y) * scale.y,
     };
   }
 
@@ -46,7 +49,8 @@ class MapDrawing {
     const [reachX, reachY] = [0.55 * right - 0.55 * left || 1, 0.55 * top - 0.55 * bottom || 1];
     const seen = this.bounds();
     const inSight = left >= seen[0] && bottom >= seen[1] && right <= seen[2] && top <= seen[3];
-    if (lazily && inSight && (reachX > this.view.reachX / 4 || reachY > this.view.reachY / 4)) return;
+    const large = reachX > this.view.reachX / 4 || reachY > this.view.reachY / 4;
+    if (lazily && inSight && large) return;
     this.view = { x: left / 2 + right / 2, y: bottom / 2 + top / 2, reachX, reachY };
   }
 

@@ -1,7 +1,7 @@
 // The map pane: its menus, fetching its points, and panning, zooming and selecting on it.
-/* global call, chooseMapFields, colouringOf, countOf, find, formatCount, formatNumber, keepDrawn,
-   keepLive, labelOf, MapDrawing, mapFieldsOf, nameOfField, part, select, selection, setChoices,
-   setText, showTip */
+/* global call, chooseMapFields, colouringOf, countOf, formatCount, formatNumber, keepDrawn,
+   keepLive, labelOf, MapDrawing, mapFieldsOf, nameOfField, part, partAs, select, selection,
+   setChoices, setText, showTip */
 /* exported startMap */
 
 const MOST_MAP_POINTS = 20000;
@@ -9,8 +9,8 @@ const PICKING_PIXELS = 12;
 
 class MapPane {
   constructor() {
-    this.menus = ["map-x", "map-y", "map-colour"].map(id => find(id, HTMLSelectElement));
-    this.drawing = new MapDrawing(find("map-canvas", HTMLCanvasElement));
+    this.menus = ["map-x", "map-y", "map-colour"].map(id => partAs(id, HTMLSelectElement));
+    this.drawing = new MapDrawing(partAs("map-canvas", HTMLCanvasElement));
     /** @type {MapField[]} */
     this.fields = [];
     this.fieldsDue = 0;
@@ -33,7 +33,7 @@ class MapPane {
     const { ids, x, y } = this.drawing.sample;
     const { id, entity } = selection;
     if (id === null) return null;
-    const [i, label] = [ids.indexOf(id), entity ? labelOf(entity.row) : ""];
+    const [i, label] = [ids.indexOf(id), entity?.row ? labelOf(entity.row) : ""];
     if (i >= 0) return { x: x[i], y: y[i], label };
     const [across, up] = this.chosen().map(field => Number(entity?.components
       .find(({ type }) => type === field?.type)?.fields
@@ -57,18 +57,19 @@ class MapPane {
     if (this.undecided || performance.now() > this.fieldsDue) await this.fetchFields();
     const { drawing, fitting } = this;
     const [x, y, colour] = this.chosen();
-    part("map-empty").hidden = Boolean(x && y) && part("map-empty").hidden;
     if (!x || !y) {
+      part("map-empty").hidden = false;
       setText(part("map-empty"), "A map needs entities with numeric fields.");
       return;
     }
     const bounds = this.sampled && fitting === "never" ? drawing.bounds() : undefined;
     if (fitting === "now") this.fitting = "lazily";
-    const sample = await call("map", { x, y, colour: colour ?? null, bounds, limit: MOST_MAP_POINTS });
+    const sample = await call("map",
+      { x, y, colour: colour ?? null, bounds, limit: MOST_MAP_POINTS });
     if (!bounds) this.sampled = sample.shown < sample.total;
     drawing.sample = sample;
     drawing.colouring = colouringOf(sample, colour);
-    drawing.square = x.type === y.type && /(x|y|z|\])$/i.test(x.path) && /(x|y|z|\])$/i.test(y.path);
+    drawing.square = x.type === y.type && [x, y].every(({ path }) => /(\b[xyz]|\])$/i.test(path));
     if (this.fitting !== "never" && !bounds) drawing.fit(fitting === "lazily");
     part("legend").replaceChildren(...drawing.colouring.legend);
     setText(part("map-count"), sample.shown < sample.total
@@ -160,11 +161,14 @@ function startMap() {
   part("map-fit").onclick = () => pane.fit();
   canvas.onkeydown = event => {
     if (event.altKey || event.ctrlKey || event.metaKey) return;
-    const way = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }[event.key];
+    const way = {
+      ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1],
+    }[event.key];
     const factor = { "+": 1.6, "=": 1.6, "-": 1 / 1.6 }[event.key];
+    const { width, height } = pane.drawing.scales();
     if (way) pane.move(drawing => drawing.pan(40 * way[0], 40 * way[1]));
     else if (factor) zoom(factor);
-    else if (event.key === "Enter") pane.pick(canvas.clientWidth / 2, canvas.clientHeight / 2, Infinity);
+    else if (event.key === "Enter") pane.pick(width / 2, height / 2, Infinity);
     else return;
     event.preventDefault();
   };

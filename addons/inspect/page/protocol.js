@@ -129,7 +129,9 @@ async function call(name, request) {
   let response, answer;
   try {
     response = await fetch(`api/${name}`, {
-      method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(request),
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(request),
     });
     answer = await response.json();
   } catch (error) {

@@ -1,5 +1,5 @@
 // The selected entity. It is in the address, so the browser's back and forward go through it.
-/* global find, make, part, setAttribute, setText, showPane */
+/* global make, part, partAs, setAttribute, setText, showPane */
 /* exported labelOf, makeEntityLink, select, selection, startSelection */
 
 const selection = {
@@ -22,8 +22,8 @@ const selectionDepth = () => history.state?.depth ?? 0;
 function readAddress() {
   const id = /^#(\d+)$/.exec(location.hash)?.[1] ?? null;
   selection.newest = Math.max(selection.newest, selectionDepth());
-  find("back", HTMLButtonElement).disabled = selectionDepth() === 0;
-  find("forward", HTMLButtonElement).disabled = selectionDepth() === selection.newest;
+  partAs("back", HTMLButtonElement).disabled = selectionDepth() === 0;
+  partAs("forward", HTMLButtonElement).disabled = selectionDepth() === selection.newest;
   if (id === selection.id) return;
   Object.assign(selection, { id, entity: null });
   for (const listener of selection.listeners) listener();

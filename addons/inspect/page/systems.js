@@ -1,6 +1,7 @@
 // The systems pane: the report's graph and timeline, kept live, and a switch for each system.
-/* global call, canEdit, countOf, drawReport, edit, extentOf, find, formatCount, host, keepLive,
-   keyedList, make, makeTextCell, part, setAttribute, setChoices, setShare, setText */
+/* global call, canEdit, countOf, drawReport, edit, extentOf, formatCount, host, keepLive,
+   keyedList, make, makeTextCell, part, partAs, setAttribute, setChoices, setShare, setText,
+   submitSwitch */
 /* exported startSystems */
 
 /**
@@ -21,15 +22,13 @@
  */
 function makeSystemRow(workload, system) {
   const box = make("input", { type: "checkbox" });
-  const [swatch, error] = [make("i", { class: "swatch" }), make("p", { class: "error", role: "alert" })];
+  const swatch = make("i", { class: "swatch" });
+  const error = make("p", { class: "error", role: "alert" });
   const [outcome, work] = [makeTextCell(), make("td", { class: "share" })];
-  const node = make("tr", {},
-    makeTextCell(make("label", { title: "Whether it runs" }, box, swatch, system), error), outcome, work);
-  box.onchange = async () => {
-    const enabled = box.checked;
-    if (!await edit({ op: "enable", workload, system, enabled }, text => setText(error, text)))
-      box.checked = !enabled;
-  };
+  const label = make("label", { title: "Whether it runs" }, box, swatch, system);
+  const node = make("tr", {}, makeTextCell(label, error), outcome, work);
+  box.onchange = () => submitSwitch(box, enabled =>
+    edit({ op: "enable", workload, system, enabled }, text => setText(error, text)));
   return {
     node,
     update({ step, enabled, share, drawn }) {
@@ -44,8 +43,8 @@ function makeSystemRow(workload, system) {
 
 class SystemsPane {
   constructor() {
-    this.workloads = find("workload-choice", HTMLSelectElement);
-    this.live = find("report-live", HTMLInputElement);
+    this.workloads = partAs("workload-choice", HTMLSelectElement);
+    this.live = partAs("report-live", HTMLInputElement);
     /** @type {DrawnReport | null} */
     this.drawn = null;
     this.listening = new AbortController();
@@ -60,11 +59,12 @@ class SystemsPane {
    */
   drawGraph(report) {
     const chosen = this.drawn?.choice.step;
-    const run = this.drawn && find("run", HTMLSelectElement).value;
+    const run = this.drawn && partAs("run", HTMLSelectElement).value;
     const scrolled = part("systems").scrollTop;
     this.listening.abort();
     const { signal } = (this.listening = new AbortController());
-    part("report").replaceChildren(find("report-parts", HTMLTemplateElement).content.cloneNode(true));
+    const template = partAs("report-parts", HTMLTemplateElement);
+    part("report").replaceChildren(template.content.cloneNode(true));
     part("report").classList.toggle("untimed", !report.runs);
     part("data").textContent = JSON.stringify(report);
     /** @type {MediaQueryList[]} */
@@ -78,13 +78,13 @@ class SystemsPane {
     const again = drawn.steps.find(step => step.name === chosen?.name && step.kind === chosen.kind);
     if (again) drawn.choose(again);
     if (run && report.runs) {
-      find("run", HTMLSelectElement).value = run;
+      partAs("run", HTMLSelectElement).value = run;
       part("run").dispatchEvent(new Event("change"));
     }
     part("systems").scrollTop = scrolled;
     setText(part("report-summary"), report.runs
-      ? `${drawn.duration(report.elapsed_ns ?? 0)} a run on ${countOf(report.threads ?? 1, "thread")}, ` +
-        `the mean of ${formatCount(report.runs)}`
+      ? `${drawn.duration(report.elapsed_ns ?? 0)} a run on ` +
+        `${countOf(report.threads ?? 1, "thread")}, the mean of ${formatCount(report.runs)}`
       : "Times appear once it runs.");
     this.drawn = drawn;
   }
@@ -103,7 +103,8 @@ class SystemsPane {
     if (this.live.checked || !this.drawn) this.drawGraph(report);
     const { drawn } = this;
     const most = extentOf(report.steps.map(step => step.work_ns ?? 0))[1];
-    this.showSystems(report.steps.flatMap((step, index) => (step.kind !== "system" || !drawn ? [] : {
+    if (!drawn) return;
+    this.showSystems(report.steps.flatMap((step, index) => (step.kind !== "system" ? [] : {
       step: { ...step, index }, drawn,
       enabled: !disabled.includes(step.name), share: (step.work_ns ?? 0) / most,
     })));

@@ -1,5 +1,5 @@
 // The header: pause, step and resume, the scrubber, and what state the host is in.
-/* global canEdit, clamp, control, countOf, find, formatBytes, formatCount, host, part,
+/* global canEdit, clamp, control, countOf, formatBytes, formatCount, host, part, partAs,
    setAttribute, setIcon, setText */
 /* exported inThePast, seekTo, startTransport */
 
@@ -39,22 +39,22 @@ function showHost() {
 
 function showButtons() {
   const { frame, paused, history, readOnly } = host.state;
-  const play = find("play", HTMLButtonElement);
-  const back = find("step-back", HTMLButtonElement);
+  const play = partAs("play", HTMLButtonElement);
+  const back = partAs("step-back", HTMLButtonElement);
   part("transport").hidden = readOnly && !frame;
   setText(part("frame"), `Frame ${formatCount(frame)}`);
   setIcon(play, paused ? "play" : "pause");
   setAttribute(play, "aria-label", paused ? "Resume" : "Pause");
   setAttribute(play, "title", `${paused ? "Resume" : "Pause"} (Space)`);
   setAttribute(back, "title", history ? "Go one frame back (,)" : NO_HISTORY);
-  play.disabled = find("step", HTMLButtonElement).disabled = !canEdit();
+  play.disabled = partAs("step", HTMLButtonElement).disabled = !canEdit();
   back.disabled = !canEdit() || !history || frame <= history.first;
 }
 
 /** @param {boolean} held Whether the user has the scrubber's thumb. */
 function showHistory(held) {
   const { frame, history, readOnly } = host.state;
-  const scrubber = find("scrubber", HTMLInputElement);
+  const scrubber = partAs("scrubber", HTMLInputElement);
   scrubber.hidden = !history;
   scrubber.disabled = !canEdit();
   if (!history) {
@@ -71,7 +71,7 @@ function showHistory(held) {
 }
 
 function startTransport() {
-  const scrubber = find("scrubber", HTMLInputElement);
+  const scrubber = partAs("scrubber", HTMLInputElement);
   let held = false, seeking = 0, queued = false;
   part("play").onclick = () => control(() => ({ action: host.state.paused ? "resume" : "pause" }));
   part("step").onclick = () =>

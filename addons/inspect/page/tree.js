@@ -118,8 +118,7 @@ class Tree {
           if (branch.parent === null || !(error instanceof Refusal)) throw error;
           return { total: 0, rows: [] }; // The parent has died.
         });
-      branch.total = total;
-      branch.rows.clear();
+      Object.assign(branch, { total, rows: new Map() });
       this.place(branch, range.offset, rows);
     }));
   }

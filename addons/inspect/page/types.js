@@ -1,6 +1,6 @@
 // The panes of types and of storage.
-/* global call, extentOf, find, formatBytes, formatCount, keepLive, keyedList, make, makeButton,
-   makeIconButton, part, plotOf, plots, searchFor, select, setAttribute, setShare, setText,
+/* global call, extentOf, formatBytes, formatCount, keepLive, keyedList, make, makeButton,
+   makeIconButton, part, partAs, plotOf, plots, searchFor, select, setAttribute, setShare, setText,
    togglePlot */
 /* exported makeTextCell, startStorage, startTypes */
 
@@ -34,7 +34,7 @@ function makeTypeRow({ name, role, size }) {
 }
 
 function startTypes() {
-  const filter = find("type-filter", HTMLInputElement);
+  const filter = partAs("type-filter", HTMLInputElement);
   const show = keyedList(part("type-rows"), type => type.name, makeTypeRow);
   const refresh = keepLive(part("types"), 500, async () => {
     const { types } = await call("types", {});
@@ -73,7 +73,8 @@ function startStorage() {
   const showMemory = measureList(part("memory-rows"), names => names);
   keepLive(part("storage"), 1000, async () => {
     const { archetypes, memory } = await call("storage", {});
-    const largest = [...archetypes].sort((a, b) => b.entities - a.entities).slice(0, MOST_ARCHETYPES);
+    const largest = [...archetypes].sort((a, b) => b.entities - a.entities)
+      .slice(0, MOST_ARCHETYPES);
     showArchetypes(largest.map(({ types, entities }) =>
       ({ names: types, text: formatCount(entities), share: entities / largest[0].entities })));
     setText(part("archetype-summary"), !archetypes.length ? "No entity has an arranged type."
