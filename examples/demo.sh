@@ -48,3 +48,9 @@ echo
 echo "Open these in a browser:"
 echo "  $1/report.html  where a step of the pasture spends its time"
 echo "  $1/pasture.png  herds that spread from five patches"
+
+if [ -x "$examples/skirmish" ] && [ -f "$1/libkeel-inspect.la" ]; then
+    echo
+    echo "To look inside a running battle, edit it and step back in time, open the address from:"
+    echo "  $examples/skirmish --inspect"
+fi

@@ -6,12 +6,20 @@ demo=$abs_srcdir/examples/demo.sh
 
 if [ -z "${KEEL_SANITIZER:-}" ]; then
     mkdir "$scratch/build" && ln -s "$examples" "$scratch/build/examples"
+    library=$abs_builddir/libkeel-inspect.la
+    [ ! -f "$library" ] || ln -s "$library" "$scratch/build"
     check "the demo ends with equal hashes" exits 0 "equal:" "$demo" "$scratch/build"
     check "the demo writes a report" grep -q fall_prey "$scratch/build/report.html"
     cp "$scratch/out" "$scratch/shown"
     for text in "may overlap" "ms per run" "Speed-up: " "wolves=" "/build/report.html"; do
         check "the demo shows '$text'" grep -F "$text" "$scratch/shown"
     done
+    if [ "${HAVE_INSPECT:-}" = yes ] && [ "${HAVE_JSON:-}" = yes ]; then
+        check "the demo ends with the command that opens the inspector" \
+            same "$(tail -n 1 "$scratch/shown")" "  $scratch/build/examples/skirmish --inspect"
+    else
+        skip "the demo's last command (it needs libkeel-inspect and libkeel-json)"
+    fi
 fi
 
 mkdir "$scratch/examples"
