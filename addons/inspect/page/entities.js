@@ -3,6 +3,8 @@
    Scroller, Search, select, selection, setAttribute, setText, showPane, Tree */
 /* exported searchFor, startEntities */
 
+const LINES_AHEAD = 40;
+
 /** @param {string} text */
 function searchFor(text) {
   const box = partAs("search", HTMLInputElement);
@@ -96,9 +98,12 @@ class EntityList {
   async fetch(outdated) {
     const shown = this.search;
     if (!shown) {
-      const { first, end } = this.scroller.sight();
-      const page = this.scroller.linesInAPage();
-      await this.tree.fetch(Math.max(0, first - page), Math.max(end, first + page) + page);
+      // What is fetched may move an open branch, and so bring other lines into sight.
+      for (let pass = 0; pass < 3 && (!pass || this.lacksRows()) && !outdated(); pass++) {
+        const [{ first }, page] = [this.scroller.sight(), this.scroller.linesInAPage()];
+        await this.tree.fetch(Math.max(0, first - LINES_AHEAD), first + page + LINES_AHEAD);
+        this.draw();
+      }
     } else if (this.lacksRows()) {
       await shown.extend(this.matchesWanted(), () => {
         this.draw();

@@ -1,8 +1,11 @@
 // The right pane: the selected entity's components and links, or the world's uniques.
-/* global call, canEdit, countOf, edit, formatCount, host, keepLive, keyedList, labelOf, make,
-   makeEntityLink, makeField, makeIconButton, part, partAs, plots, Refusal, selection, setChoices,
-   setText */
+/* global call, canEdit, countOf, edit, host, keepLive, keyedList, labelOf, make, makeEntityLink,
+   makeField, makeIconButton, part, partAs, plots, Refusal, selection, setChoices, setText */
 /* exported startEntity */
+
+// The pane shows these as a name, ancestors and children.
+const HIERARCHY_TYPES = ["keel_named", "keel_node"];
+const MOST_CHILD_LINKS = 50;
 
 /** @param {string} message */
 const reportOnEntity = message => setText(part("entity-error"), message);
@@ -53,9 +56,9 @@ function makeLinkItem() {
 function makeLinks({ type, direction }) {
   const [list, count] = [make("ul"), make("span", { class: "note" })];
   const showItems = keyedList(list, item => item.row.id, makeLinkItem);
-  const way = direction === "out" ? "to" : "from";
+  const way = { out: "to", in: "from" }[direction] ?? "";
   return {
-    node: make("div", { class: "card", role: "group", "aria-label": `${type} ${way}` },
+    node: make("div", { class: "card", role: "group", "aria-label": `${type} ${way}`.trim() },
       make("div", { class: "card-head" }, make("h3", {}, type), count), list),
     update({ total, items }) {
       const cut = items.length < total ? `, of which ${items.length} are shown` : "";
@@ -65,12 +68,24 @@ function makeLinks({ type, direction }) {
   };
 }
 
+/**
+ * @param {string | null} id
+ * @returns {Promise<Entity>} With its children as one more list of links.
+ */
+async function fetchEntity(id) {
+  const entity = await call("entity", { id });
+  if (!entity.row?.children) return entity;
+  const { total, rows } =
+    await call("children", { parent: id, offset: 0, limit: MOST_CHILD_LINKS });
+  const items = rows.map(row => ({ row, fields: [] }));
+  return { ...entity, links: [{ type: "Children", direction: "", total, items }, ...entity.links] };
+}
+
 class EntityPane {
   constructor() {
     /** @type {{id: string | null, entity: Entity} | null} It stays on show after its death. */
     this.last = null;
-    /** Why the selected entity cannot be shown. */
-    this.absence = "";
+    this.dead = false;
     /** @type {TypeInfo[]} */
     this.types = [];
     this.typesDue = 0;
@@ -84,7 +99,7 @@ class EntityPane {
 
   async fetch() {
     const { id } = selection;
-    const answer = await call("entity", { id }).catch(error => {
+    const answer = await fetchEntity(id).catch(error => {
       if (error instanceof Refusal) return error;
       throw error;
     });
@@ -106,19 +121,20 @@ class EntityPane {
     }
     selection.entity = answer instanceof Refusal ? null : answer;
     if (selection.entity) this.last = { id, entity: selection.entity };
-    this.absence = answer instanceof Refusal ? answer.message : "";
+    this.dead = answer instanceof Refusal;
     this.draw();
     for (const listener of selection.listeners) listener();
   }
 
-  describeAbsence() {
-    if (!this.absence) {
+  note() {
+    if (!this.dead) {
       const empty = selection.id === null && !selection.entity?.components.length;
       return empty ? "This world has no uniques. Choose an entity in the tree or on the map." : "";
     }
-    if (!this.last) return this.absence;
-    return `It is not alive in frame ${formatCount(host.state.frame)}. These are the last values ` +
-      `seen.${host.state.history ? " Go back in time to find it again." : ""}`;
+    return [
+      "This entity is not alive now.", this.last ? "These are the last values seen." : "",
+      host.state.history ? "The history may still have it." : "",
+    ].join(" ");
   }
 
   draw() {
@@ -126,17 +142,16 @@ class EntityPane {
     /** @type {Entity} */
     const { row, ancestors, components, links } =
       this.last?.entity ?? { row: null, ancestors: [], components: [], links: [] };
-    const editable = canEdit() && Boolean(row) && !this.absence;
-    setText(part("entity-name"), row ? labelOf(row) : this.absence ? "No such entity" : "World");
+    const editable = canEdit() && Boolean(row) && !this.dead;
+    setText(part("entity-name"), row ? labelOf(row) : this.dead ? "No such entity" : "World");
     setText(part("entity-facts"), !row ? "" : [
       row.name === null ? "" : `#${row.index}`, row.hidden ? "hidden" : "",
-      row.children ? countOf(row.children, "child", "children") : "",
     ].filter(Boolean).join(" \u00b7 "));
-    setText(part("entity-note"), this.describeAbsence());
+    setText(part("entity-note"), this.note());
     part("entity-note").hidden = !part("entity-note").textContent;
-    part("entity-body").classList.toggle("dead", Boolean(this.absence));
+    part("entity-body").classList.toggle("dead", this.dead);
     this.showAncestors(selection.id === null ? [] : [null, ...ancestors]);
-    this.showComponents(components);
+    this.showComponents(components.filter(({ type }) => !HIERARCHY_TYPES.includes(type)));
     this.showLinks(links);
     const addable = this.types.filter(type => type.addable && !row?.types.includes(type.name));
     setChoices(partAs("add-type", HTMLSelectElement), addable.map(({ name }) => [name, name]));

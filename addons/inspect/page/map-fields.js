@@ -14,7 +14,7 @@ const isNumeric = kind => ["int", "real", "enum", "bool"].includes(kind);
  * @returns {MapField[]}
  */
 const mapFieldsOf = types => types
-  .filter(({ role, name }) => role === "component" && !name.startsWith("keel_"))
+  .filter(({ role, name }) => ["component", "derived"].includes(role) && !name.startsWith("keel_"))
   .flatMap(({ name, count, fields }) => fields.filter(field => isNumeric(field.kind))
     .map(({ path, kind }) => ({ type: name, path, kind, count })));
 

@@ -26,6 +26,7 @@
  * @property {string | null} name
  * @property {string[]} types
  * @property {number} children
+ * @property {boolean} [moreChildren] Whether there were too many to count them all.
  * @property {boolean} hidden
  *
  * @typedef {object} FieldValue
@@ -43,7 +44,7 @@
  * @property {number} more How many fields were left out.
  *
  * @typedef {{row: Row, fields: FieldValue[]}} LinkItem
- * @typedef {{type: string, direction: "out" | "in", total: number, items: LinkItem[]}} Links
+ * @typedef {{type: string, direction: string, total: number, items: LinkItem[]}} Links
  * @typedef {{row: Row | null, ancestors: Row[], components: Component[], links: Links[]}} Entity
  *
  * @typedef {object} TypeInfo
@@ -56,7 +57,8 @@
  * @property {{path: string, kind: string}[]} fields
  *
  * @typedef {object} StorageUse
- * @property {{entities: number, types: string[]}[]} archetypes
+ * @property {{entities: number, types: string[]}[]} archetypes The largest.
+ * @property {number} archetypeCount
  * @property {{part: string, bytes: number}[]} memory
  *
  * @typedef {object} MapSample A number that is missing or not finite is null.

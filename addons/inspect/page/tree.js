@@ -89,7 +89,7 @@ class Tree {
       branch.rows.set(first + i, row);
       const inner = this.opened.get(row.id);
       if (!inner || !row.children) return;
-      inner.total = row.children;
+      inner.total = row.moreChildren ? Math.max(inner.total, row.children) : row.children;
       inner.open = inner.open.filter(open => open.offset < inner.total);
       branch.open.push({ offset: first + i, branch: inner });
     });

@@ -4,8 +4,6 @@
    togglePlot */
 /* exported makeTextCell, startStorage, startTypes */
 
-const MOST_ARCHETYPES = 200;
-
 /** @returns {HTMLTableCellElement} */
 const makeTextCell = (/** @type {(string | Node)[]} */ ...children) =>
   make("td", { class: "text" }, ...children);
@@ -18,8 +16,8 @@ function makeTypeRow({ name, role, size }) {
   const [count, bytes] = [make("td"), make("td", { class: "share" })];
   const plot = makeIconButton("plot", `Plot the count of ${name}`,
     () => togglePlot({ count: name }, `Count of ${name}`));
-  const list = () => (role === "unique" ? select(null) : searchFor(name));
-  plot.hidden = role === "unique" || role === "event";
+  const list = () => (["unique", "reduction"].includes(role) ? select(null) : searchFor(name));
+  plot.hidden = role !== "component" && role !== "link";
   const node = make("tr", {},
     makeTextCell(role === "event" ? name : makeButton(name, list, { class: "plain" })),
     makeTextCell(role), make("td", {}, formatBytes(size)), count, bytes, make("td", {}, plot));
@@ -72,14 +70,12 @@ function startStorage() {
   });
   const showMemory = measureList(part("memory-rows"), names => names);
   keepLive(part("storage"), 1000, async () => {
-    const { archetypes, memory } = await call("storage", {});
-    const largest = [...archetypes].sort((a, b) => b.entities - a.entities)
-      .slice(0, MOST_ARCHETYPES);
-    showArchetypes(largest.map(({ types, entities }) =>
-      ({ names: types, text: formatCount(entities), share: entities / largest[0].entities })));
+    const { archetypes, archetypeCount, memory } = await call("storage", {});
+    showArchetypes(archetypes.map(({ types, entities }) =>
+      ({ names: types, text: formatCount(entities), share: entities / archetypes[0].entities })));
     setText(part("archetype-summary"), !archetypes.length ? "No entity has an arranged type."
-      : largest.length < archetypes.length
-        ? `The ${largest.length} largest of ${formatCount(archetypes.length)}`
+      : archetypes.length < archetypeCount
+        ? `The ${archetypes.length} largest of ${formatCount(archetypeCount)}`
         : "Entities, by the arranged types that they have");
     const most = extentOf(memory.map(({ bytes }) => bytes))[1];
     showMemory(memory.map(use =>
