@@ -6,7 +6,7 @@ if [ $# != 0 ]; then
     echo "./dev demo takes no arguments." >&2
     exit 2
 fi
-need_build_packages
+need_build_packages libjansson-dev libcivetweb-dev
 flags=-O3
 if "${CC:-gcc}" -march=native -x c -fsyntax-only /dev/null 2>/dev/null; then
     flags="$flags -march=native"
