@@ -19,8 +19,13 @@ typedef struct keel_inspect_call {
     /* Set by an answer that has done a bounded piece of its work. It is called again, now or after
      * a frame, with the same request and reply. Other calls wait meanwhile. */
     bool unfinished;
-    size_t piece;       /* How many times it has been called already for this request. */
-    bool out_of_memory; /* Set by the functions that build a reply, which so need no checks. */
+    size_t piece; /* How many times it has been called already for this request. */
+    /* Optional. Writes the rest of the reply from `work`, on the web thread, so no frame waits. */
+    void (*finish)(struct keel_inspect_call *call);
+    void
+        *work; /* Optional, from malloc(). It lasts over the pieces, and is freed for the answer. */
+    size_t children_counted; /* By this piece's rows. */
+    bool out_of_memory;      /* Set by the functions that build a reply, which so need no checks. */
 } keel_inspect_call;
 
 typedef keel_status keel_inspect_answer_fn(keel_inspect_call *call);
@@ -48,6 +53,9 @@ json_t *keel_inspect_id(keel_entity entity);
 /* A datum as exact text, with an enum's label in place of its number. */
 json_t *keel_inspect_value(keel_datum datum);
 
+/* The same, with no more digits than a `float` field needs. */
+json_t *keel_inspect_field_value(const keel_path *field, keel_datum datum);
+
 /* Reading the member `key` of an object of the request. */
 keel_status keel_inspect_get_text(const json_t *object, const char *key, const char **text);
 
@@ -71,6 +79,9 @@ bool keel_inspect_read(keel_world *world, keel_entity entity, const keel_path *f
 /* A bool, an integer or a real as a double; NaN for any other. */
 double keel_inspect_to_double(keel_datum datum);
 
-keel_inspect_answer_fn keel_inspect_answer_state;
+keel_inspect_answer_fn keel_inspect_answer_children, keel_inspect_answer_edit,
+    keel_inspect_answer_entity, keel_inspect_answer_map, keel_inspect_answer_report,
+    keel_inspect_answer_search, keel_inspect_answer_state, keel_inspect_answer_storage,
+    keel_inspect_answer_types;
 
 #endif

@@ -8,10 +8,12 @@ static const struct {
     const char *name;
     keel_inspect_answer_fn *answer;
 } calls[] = {
-    {"state", keel_inspect_answer_state},
-    {"control", keel_inspect_answer_control},
-    {"explain", keel_inspect_answer_explain},
-    {"series", keel_inspect_answer_series},
+    {"children", keel_inspect_answer_children}, {"edit", keel_inspect_answer_edit},
+    {"entity", keel_inspect_answer_entity},     {"map", keel_inspect_answer_map},
+    {"report", keel_inspect_answer_report},     {"search", keel_inspect_answer_search},
+    {"state", keel_inspect_answer_state},       {"storage", keel_inspect_answer_storage},
+    {"types", keel_inspect_answer_types},       {"control", keel_inspect_answer_control},
+    {"explain", keel_inspect_answer_explain},   {"series", keel_inspect_answer_series},
 };
 
 keel_status keel_inspect_dispatch(keel_inspect_call *call, const char *name)

@@ -7,6 +7,10 @@
 #include <string.h>
 
 enum {
+    MOST_DEPTH = 16
+};
+
+enum {
     HTTP_OK = 200,
     HTTP_BAD_REQUEST = 400,
     HTTP_FORBIDDEN = 403,
@@ -85,15 +89,34 @@ static int answer(keel_inspect_server *server, struct mg_connection *connection,
     if (!job.call.reply)
         return send_json(connection, HTTP_UNAVAILABLE, NULL);
     keel_inspect_server_wait(server, &job);
+    if (job.done && job.status == KEEL_OK && job.call.finish)
+        job.call.finish(&job.call);
+    free(job.call.work);
     int status;
     if (!job.done)
-        status = refuse(connection, HTTP_UNAVAILABLE, "the inspector has stopped");
+        status =
+            refuse(connection, HTTP_UNAVAILABLE, "the host is not calling keel_inspector_update()");
     else if (job.status == KEEL_OK)
-        status = send_json(connection, HTTP_OK, job.call.reply);
+        status = send_json(connection, HTTP_OK, job.call.out_of_memory ? NULL : job.call.reply);
     else
         status = refuse(connection, HTTP_BAD_REQUEST, job.message);
     json_decref(job.call.reply);
     return status;
+}
+
+/* Jansson recurses 2,048 levels deep, which is more than the stacks of CivetWeb's threads hold. */
+static bool is_shallow(const char *text, size_t size)
+{
+    long depth = 0;
+    bool quoted = false;
+    for (size_t i = 0; i < size && depth <= MOST_DEPTH; i++)
+        if (quoted && text[i] == '\\')
+            i++;
+        else if (text[i] == '"')
+            quoted = !quoted;
+        else if (!quoted)
+            depth += (text[i] == '[' || text[i] == '{') - (text[i] == ']' || text[i] == '}');
+    return depth <= MOST_DEPTH;
 }
 
 static int serve_call(keel_inspect_server *server, struct mg_connection *connection,
@@ -107,12 +130,15 @@ static int serve_call(keel_inspect_server *server, struct mg_connection *connect
     char *body = malloc((size_t)size + 1);
     if (!body)
         return send_json(connection, HTTP_UNAVAILABLE, NULL);
-    bool whole = mg_read(connection, body, (size_t)size) == size;
-    json_t *request = whole ? json_loadb(body, (size_t)size, JSON_REJECT_DUPLICATES, NULL) : NULL;
+    bool readable =
+        mg_read(connection, body, (size_t)size) == size && is_shallow(body, (size_t)size);
+    json_t *request =
+        readable ? json_loadb(body, (size_t)size, JSON_REJECT_DUPLICATES, NULL) : NULL;
     free(body);
     int status = json_is_object(request)
                      ? answer(server, connection, name, request)
-                     : refuse(connection, HTTP_BAD_REQUEST, "the request is not a JSON object");
+                     : refuse(connection, HTTP_BAD_REQUEST,
+                              "the request is not a JSON object, or is nested too deeply");
     json_decref(request);
     return status;
 }

@@ -14,7 +14,8 @@
 
 /* Expressions whose status the static analyser can see. */
 #define KEEL_INSPECT_FAIL(status, ...) (keel_error_set((status), __VA_ARGS__), (status))
-#define KEEL_INSPECT_NO_MEMORY KEEL_INSPECT_FAIL(KEEL_ERROR_MEMORY, "the inspector is out of memory")
+#define KEEL_INSPECT_NO_MEMORY \
+    KEEL_INSPECT_FAIL(KEEL_ERROR_MEMORY, "the inspector is out of memory")
 
 struct keel_inspector {
     keel_world *world;
@@ -22,6 +23,11 @@ struct keel_inspector {
     keel_allocator allocator;
     char title[KEEL_MAX_NAME + 1];
     uint64_t revision; /* Grows whenever the world may have changed. */
+    bool running;      /* What the latest update returned. */
+    bool answering;    /* An update is under way, and may have called the host back. */
+    bool watched;      /* A page may have left listings or recordings behind. */
+    struct keel_inspect_listings *listings; /* Or null. */
+    struct json_t *recordings; /* Or null. By workload: when a page last asked, or 0 if stopped. */
     struct keel_inspect_server *server;
     struct keel_inspect_control *control;
 };

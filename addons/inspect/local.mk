@@ -8,12 +8,22 @@ libkeel_inspect_la_SOURCES = \
     addons/inspect/call.h addons/inspect/calls.c \
     addons/inspect/control.c addons/inspect/control.h \
     addons/inspect/history.c addons/inspect/history.h addons/inspect/history_reader.c \
+    addons/inspect/edit.c \
+    addons/inspect/entity.c \
+    addons/inspect/fields.c addons/inspect/fields.h \
     addons/inspect/http.c \
     addons/inspect/inspector.c addons/inspect/inspector.h \
     addons/inspect/replay.c addons/inspect/replay.h \
+    addons/inspect/map.c \
     addons/inspect/reply.c \
+    addons/inspect/report.c addons/inspect/report.h \
     addons/inspect/request.c \
     addons/inspect/series.c addons/inspect/series.h \
+    addons/inspect/search.c addons/inspect/search_terms.c addons/inspect/search_terms.h \
+    addons/inspect/sockets.c \
+    addons/inspect/tree.c addons/inspect/tree.h \
+    addons/inspect/types.c \
+    addons/inspect/values.c addons/inspect/values.h \
     addons/inspect/server.c addons/inspect/server.h \
     addons/inspect/state.c
 libkeel_inspect_la_LIBADD = libkeel.la $(INSPECT_LIBS) -lm

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,41 +77,7 @@ json_t *keel_inspect_number(double number)
 
 json_t *keel_inspect_id(keel_entity entity)
 {
-    return entity.bits ? json_sprintf("%" PRIu64, entity.bits) : json_null();
-}
-
-json_t *keel_inspect_value(keel_datum datum)
-{
-    switch (datum.kind) {
-    case KEEL_DATUM_BOOL:
-        return json_string(datum.truth ? "true" : "false");
-    case KEEL_DATUM_INT:
-        return datum.text ? keel_inspect_text(datum.text) : json_sprintf("%" PRId64, datum.integer);
-    case KEEL_DATUM_UINT:
-        return datum.text ? keel_inspect_text(datum.text) : json_sprintf("%" PRIu64, datum.natural);
-    case KEEL_DATUM_REAL:
-        return json_sprintf("%.17g", datum.real);
-    case KEEL_DATUM_TEXT:
-        return keel_inspect_bytes(datum.text, datum.length);
-    case KEEL_DATUM_ENTITY:
-        return keel_inspect_id(datum.entity);
-    default:
-        return json_null();
-    }
-}
-
-double keel_inspect_to_double(keel_datum datum)
-{
-    switch (datum.kind) {
-    case KEEL_DATUM_BOOL:
-        return datum.truth;
-    case KEEL_DATUM_INT:
-        return (double)datum.integer;
-    case KEEL_DATUM_UINT:
-        return (double)datum.natural;
-    case KEEL_DATUM_REAL:
-        return datum.real;
-    default:
-        return NAN;
-    }
+    char text[24];
+    snprintf(text, sizeof text, "%" PRIu64, entity.bits);
+    return entity.bits ? json_string_nocheck(text) : json_null();
 }

@@ -1,5 +1,5 @@
 /* The members of a request. */
-#include "addons/inspect/call.h"
+#include "addons/inspect/fields.h"
 
 #include <errno.h>
 #include <keel/entity.h>
@@ -43,10 +43,9 @@ keel_status keel_inspect_get_type(keel_inspect_call *call, const json_t *object,
                                   const keel_type **type)
 {
     const char *name;
-    (void)call;
     KEEL_INSPECT_TRY(keel_inspect_get_text(object, key, &name));
     *type = keel_type_find(name);
-    return *type ? KEEL_OK : KEEL_INSPECT_FAIL(KEEL_ERROR_MISSING, "there is no type '%.64s'", name);
+    return *type ? KEEL_OK : keel_inspect_refuse_type(call, name);
 }
 
 keel_status keel_inspect_get_field(keel_inspect_call *call, const json_t *object, keel_path *field)
@@ -60,11 +59,4 @@ keel_status keel_inspect_get_field(keel_inspect_call *call, const json_t *object
         return KEEL_INSPECT_FAIL(KEEL_ERROR_ARGUMENT, "'%.64s' of %s is not one value", path,
                                  type->name);
     return KEEL_OK;
-}
-
-bool keel_inspect_read(keel_world *world, keel_entity entity, const keel_path *field,
-                       keel_datum *datum)
-{
-    const void *value = keel_component_get(world, entity, field->type);
-    return value && keel_path_read(field, value, datum) == KEEL_OK;
 }

@@ -4,7 +4,13 @@
 #include <civetweb.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/random.h>
+#include <time.h>
+
+enum {
+    PATIENCE_SECONDS = 10
+};
 
 /* CivetWeb counts its users with no lock. */
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -19,24 +25,94 @@ static keel_status make_token(char *token)
     return KEEL_OK;
 }
 
+static struct timespec seconds_from_now(int seconds)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_REALTIME, &time);
+    time.tv_sec += seconds;
+    return time;
+}
+
+static void *begin_thread(const struct mg_context *web, int kind)
+{
+    (void)kind;
+    keel_inspect_server *server = mg_get_user_data(web);
+    uselocale(server->locale);
+    pthread_mutex_lock(&server->lock);
+    server->threads_begun++;
+    pthread_cond_broadcast(&server->changed);
+    pthread_mutex_unlock(&server->lock);
+    return NULL;
+}
+
+static keel_status wait_for_threads(keel_inspect_server *server)
+{
+    /* One more thread accepts connections. A CivetWeb that has this option has one for timers. */
+    unsigned expected = KEEL_MAX_INSPECTOR_CONNECTIONS + 1;
+    for (const struct mg_option *option = mg_get_valid_options(); option->name; option++)
+        expected += strcmp(option->name, "cgi_timeout_ms") == 0;
+    struct timespec deadline = seconds_from_now(PATIENCE_SECONDS);
+    pthread_mutex_lock(&server->lock);
+    while (server->threads_begun < expected &&
+           pthread_cond_timedwait(&server->changed, &server->lock, &deadline) == 0)
+        continue;
+    bool begun = server->threads_begun >= expected;
+    pthread_mutex_unlock(&server->lock);
+    return begun ? KEEL_OK
+                 : KEEL_INSPECT_FAIL(KEEL_ERROR_THREAD, "the inspector's threads did not start");
+}
+
+/* With no document root CivetWeb has no files or scripts to serve, and keel_inspect_serve() leaves
+ * it no request anyway. */
 static keel_status listen_on(keel_inspect_server *server, unsigned port)
 {
-    char place[32], threads[16], why[256] = "";
+    char place[32], connections[16], why[256] = "";
     snprintf(place, sizeof place, "127.0.0.1:%u", port);
-    snprintf(threads, sizeof threads, "%d", KEEL_MAX_INSPECTOR_CONNECTIONS);
-    const char *options[] = {"listening_ports", place, "num_threads", threads, "tcp_nodelay", "1", NULL};
-    struct mg_callbacks callbacks = {.begin_request = keel_inspect_serve};
-    struct mg_init_data init = {&callbacks, server, options};
-    unsigned code;
-    server->web = mg_start2(&init, &(struct mg_error_data){&code, why, sizeof why});
+    snprintf(connections, sizeof connections, "%d", KEEL_MAX_INSPECTOR_CONNECTIONS);
+    /* clang-format off */
+    const char *options[] = {
+        "listening_ports", place,
+        "num_threads", connections,
+        "connection_queue", connections,
+        "listen_backlog", "16",
+        "max_request_size", "16384", /* Of the headers. */
+        "request_timeout_ms", "2000",
+        "decode_url", "no",
+        "tcp_nodelay", "1",
+        NULL};
+    /* clang-format on */
+    struct mg_callbacks callbacks = {.begin_request = keel_inspect_serve,
+                                     .init_thread = begin_thread};
+    struct mg_init_data init = {
+        .callbacks = &callbacks, .user_data = server, .configuration_options = options};
+    server->web =
+        mg_start2(&init, &(struct mg_error_data){.text = why, .text_buffer_size = sizeof why});
     if (!server->web)
-        return KEEL_INSPECT_FAIL(KEEL_ERROR_IO, "the inspector cannot listen on %s: %s", place, why);
-    struct mg_server_port bound;
+        return KEEL_INSPECT_FAIL(KEEL_ERROR_IO,
+                                 "the inspector cannot listen on %s, which may be in use: %s",
+                                 place, why);
+    struct mg_server_port bound = {0};
     mg_get_server_ports(server->web, 1, &bound);
     server->port = (unsigned)bound.port;
     snprintf(server->address, sizeof server->address, "http://127.0.0.1:%u/%s/", server->port,
              server->token);
-    return KEEL_OK;
+    return wait_for_threads(server);
+}
+
+/* Each of CivetWeb's threads begins by making the whole process ignore SIGPIPE, which is undone
+ * once they all have. They inherit a mask that blocks every signal, so they need no such help, and
+ * the host's handlers never run on them. */
+static keel_status listen_leaving_signals(keel_inspect_server *server, unsigned port)
+{
+    struct sigaction on_broken_pipe;
+    sigset_t all, mask;
+    sigfillset(&all);
+    sigaction(SIGPIPE, NULL, &on_broken_pipe);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    keel_status status = listen_on(server, port);
+    sigaction(SIGPIPE, &on_broken_pipe, NULL);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return status;
 }
 
 keel_status keel_inspect_server_start(keel_inspector *inspector)
@@ -49,9 +125,12 @@ keel_status keel_inspect_server_start(keel_inspector *inspector)
     pthread_cond_init(&server->changed, NULL);
     pthread_mutex_lock(&library_lock);
     mg_init_library(0);
+    server->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    keel_status status = server->locale ? make_token(server->token) : KEEL_INSPECT_NO_MEMORY;
+    if (status == KEEL_OK)
+        status = listen_leaving_signals(server, inspector->desc.port);
     pthread_mutex_unlock(&library_lock);
-    KEEL_INSPECT_TRY(make_token(server->token));
-    return listen_on(server, inspector->desc.port);
+    return status;
 }
 
 void keel_inspect_server_stop(keel_inspector *inspector)
@@ -63,7 +142,12 @@ void keel_inspect_server_stop(keel_inspector *inspector)
     server->stopping = true;
     pthread_cond_broadcast(&server->changed);
     pthread_mutex_unlock(&server->lock);
-    mg_stop(server->web);
+    if (server->web) {
+        keel_inspect_shut_down_sockets(server->port);
+        mg_stop(server->web);
+    }
+    if (server->locale)
+        freelocale(server->locale);
     pthread_mutex_lock(&library_lock);
     mg_exit_library();
     pthread_mutex_unlock(&library_lock);
@@ -72,18 +156,34 @@ void keel_inspect_server_stop(keel_inspector *inspector)
     keel_inspect_release(inspector, server, sizeof *server);
 }
 
+/* The pointer in the queue that points to `job`; for null, its end. */
+static keel_inspect_job **place_of(keel_inspect_server *server, const keel_inspect_job *job)
+{
+    keel_inspect_job **place = &server->jobs;
+    while (*place != job)
+        place = &(*place)->next;
+    return place;
+}
+
+static void take_out(keel_inspect_server *server, const keel_inspect_job *job)
+{
+    *place_of(server, job) = job->next;
+    atomic_store_explicit(&server->has_jobs, server->jobs != NULL, memory_order_relaxed);
+}
+
 void keel_inspect_server_wait(keel_inspect_server *server, keel_inspect_job *job)
 {
+    struct timespec deadline = seconds_from_now(PATIENCE_SECONDS);
     pthread_mutex_lock(&server->lock);
-    if (!server->stopping) {
-        keel_inspect_job **end = &server->jobs;
-        while (*end)
-            end = &(*end)->next;
-        *end = job;
-        atomic_store_explicit(&server->has_jobs, true, memory_order_relaxed);
-    }
-    while (!job->done && !server->stopping)
-        pthread_cond_wait(&server->changed, &server->lock);
+    *place_of(server, NULL) = job;
+    atomic_store_explicit(&server->has_jobs, true, memory_order_relaxed);
+    for (bool late = false; !job->done && !server->stopping && (job->begun || !late);)
+        if (job->begun)
+            pthread_cond_wait(&server->changed, &server->lock);
+        else
+            late = pthread_cond_timedwait(&server->changed, &server->lock, &deadline) != 0;
+    if (!job->done)
+        take_out(server, job);
     pthread_mutex_unlock(&server->lock);
 }
 
@@ -91,6 +191,8 @@ keel_inspect_job *keel_inspect_server_peek(keel_inspect_server *server)
 {
     pthread_mutex_lock(&server->lock);
     keel_inspect_job *job = server->jobs;
+    if (job)
+        job->begun = true;
     pthread_mutex_unlock(&server->lock);
     return job;
 }
@@ -98,8 +200,7 @@ keel_inspect_job *keel_inspect_server_peek(keel_inspect_server *server)
 void keel_inspect_server_finish(keel_inspect_server *server, keel_inspect_job *job)
 {
     pthread_mutex_lock(&server->lock);
-    server->jobs = job->next;
-    atomic_store_explicit(&server->has_jobs, job->next != NULL, memory_order_relaxed);
+    take_out(server, job);
     job->done = true;
     pthread_cond_broadcast(&server->changed);
     pthread_mutex_unlock(&server->lock);

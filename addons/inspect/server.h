@@ -4,10 +4,16 @@
 
 #include "addons/inspect/call.h"
 
+#include <locale.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
 
-enum { KEEL_INSPECT_TOKEN_LENGTH = 32 };
+enum {
+    KEEL_INSPECT_TOKEN_LENGTH = 32
+};
 
 /* A request that waits for its answer, on the stack of the web thread that waits with it. */
 typedef struct keel_inspect_job {
@@ -16,12 +22,13 @@ typedef struct keel_inspect_job {
     keel_inspect_call call;
     keel_status status;
     char message[512];
-    bool done;
+    bool begun, done; /* The host sets both, with the lock. */
 } keel_inspect_job;
 
 typedef struct keel_inspect_server {
     struct mg_context *web;
     unsigned port;
+    locale_t locale; /* "C", for the web threads: Jansson reads numbers by the locale. */
     char token[KEEL_INSPECT_TOKEN_LENGTH + 1];
     char address[64 + KEEL_INSPECT_TOKEN_LENGTH];
 
@@ -37,12 +44,16 @@ typedef struct keel_inspect_server {
 keel_status keel_inspect_server_start(keel_inspector *inspector);
 void keel_inspect_server_stop(keel_inspector *inspector);
 
-/* For a web thread: queues a job, and returns once it is done or the server stops. */
+/* For a web thread: queues a job, and returns once it is done, the server stops, or the host has
+ * left it untouched for ten seconds. */
 void keel_inspect_server_wait(keel_inspect_server *server, keel_inspect_job *job);
 
 /* For the host: the oldest job, which stays in the queue until it is finished; or null. */
 keel_inspect_job *keel_inspect_server_peek(keel_inspect_server *server);
 void keel_inspect_server_finish(keel_inspect_server *server, keel_inspect_job *job);
+
+/* Shuts down this process's sockets on a port of 127.0.0.1, which wakes whoever waits on them. */
+void keel_inspect_shut_down_sockets(unsigned port);
 
 /* CivetWeb's `begin_request`. */
 struct mg_connection;

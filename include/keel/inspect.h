@@ -45,12 +45,13 @@ KEEL_API keel_inspector *keel_inspector_start(keel_world *world, const keel_insp
  * private. The text lasts until the inspector stops. */
 KEEL_API const char *keel_inspector_address(const keel_inspector *inspector);
 
-/** Answers the requests that wait, for about 2 ms at most, and says whether to run a frame now:
- * false while the page has paused the world. Call it once before each frame, and go on calling it
- * while it returns false. It never waits for a client. For null it returns true. */
+/** Answers the requests that wait, for about 2 ms or 8 while paused, and says whether to run a
+ * frame now: false while the page has paused the world. Call it once before each frame, and go on
+ * calling it while it returns false. It never waits for a client. For null it returns true. */
 KEEL_API bool keel_inspector_update(keel_inspector *inspector);
 
-/** Closes the port and frees the inspector. Null is allowed. */
+/** Closes the port and frees the inspector, whatever its clients are doing. It does not use the
+ * world, which may be gone. Null is allowed. It is refused inside keel_inspector_desc::replay. */
 KEEL_API keel_status keel_inspector_stop(keel_inspector *inspector);
 
 KEEL_END_C_

@@ -20,6 +20,10 @@ KEEL_API size_t keel_type_list(const keel_type **types, size_t capacity);
  * their indices. Returns how many there are. Access: as for keel_entity_is_alive(). */
 KEEL_API size_t keel_entity_list(keel_ctx *ctx, keel_entity *entities, size_t capacity);
 
+/** The live entity with the lowest index above that of `after`, which may be null or dead; or the
+ * null entity. So a walk of all entities can be spread over frames. Access: as above. */
+KEEL_API keel_entity keel_entity_next(keel_ctx *ctx, keel_entity after);
+
 /** Fills `types` with up to `capacity` of the components that an entity has, managed and local ones
  * included, in the order of their names; or of the uniques and reductions, for KEEL_NO_ENTITY.
  * Returns how many there are, or 0 on an error. Access: exclusive. */

@@ -37,6 +37,10 @@ KEEL_API keel_status keel_workload_destroy(keel_workload *workload);
 /** The world's workload of this name, or null. */
 KEEL_API keel_workload *keel_workload_find(keel_world *world, const char *name);
 
+/** Fills `names` with up to `capacity` of the names of the world's workloads, oldest first, and
+ * returns how many there are. Each lasts as long as its workload. */
+KEEL_API size_t keel_world_list_workloads(keel_world *world, const char **names, size_t capacity);
+
 /** The world of a workload, or null for null. */
 KEEL_API keel_world *keel_workload_world(const keel_workload *workload);
 

@@ -84,6 +84,12 @@ KEEL_API keel_status keel_world_memory(keel_ctx *ctx, keel_memory_part part, siz
  * Asking a world clears it. */
 KEEL_API keel_status keel_ctx_status(keel_ctx *ctx);
 
+/** Calls `body` and returns its result. The world keeps none of the failures of the calls that it
+ * makes, and still has any that it kept before. It is for tools that try what a user asks for.
+ * `body` cannot destroy the world. */
+KEEL_API keel_status keel_world_try(keel_world *world,
+                                    keel_status (*body)(void *user, keel_world *world), void *user);
+
 KEEL_END_C_
 
 /** `KEEL_WORLD()` or `KEEL_WORLD(.threads = 2)`: keel_world_create() with `auto_group`, `strict`

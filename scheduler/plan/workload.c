@@ -165,6 +165,21 @@ keel_workload *keel_workload_find(keel_world *world, const char *name)
     return NULL;
 }
 
+size_t keel_world_list_workloads(keel_world *world, const char **names, size_t capacity)
+{
+    if (keel_world_check_idle(world, "list the workloads") != KEEL_OK)
+        return 0;
+    const keel_scheduler *scheduler = world->state->extensions[KEEL_EXTENSION_SCHEDULER].data;
+    size_t count = 0;
+    for (size_t i = 0; scheduler && i < scheduler->workloads.count; i++) {
+        const keel_workload *workload = scheduler->workloads.items[i];
+        if (workload && names && count < capacity)
+            names[count] = workload->name;
+        count += workload != NULL;
+    }
+    return count;
+}
+
 keel_world *keel_workload_world(const keel_workload *workload)
 {
     return workload ? &state_of(workload)->root : NULL;

@@ -65,8 +65,11 @@ static void write_steps(keel_output *out, const keel_summary *summary)
                           truth(step.main_thread), keel_outcome_names[step.outcome]);
         if (summary->steps)
             write_times(out, &summary->steps[i], summary->takes.perf);
-        if (step.kind == KEEL_STEP_SYSTEM)
-            write_counters(out, keel_system_state_counters(plan->nodes.items[i].item->system));
+        if (step.kind == KEEL_STEP_SYSTEM) {
+            const keel_item *item = plan->nodes.items[i].item;
+            keel_output_print(out, ",\"enabled\":%s", truth(!item->disabled));
+            write_counters(out, keel_system_state_counters(item->system));
+        }
         keel_output_print(out, "}");
     }
     keel_output_print(out, "]");

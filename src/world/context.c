@@ -315,6 +315,30 @@ keel_status keel_ctx_status(keel_ctx *ctx)
     return status;
 }
 
+keel_status keel_world_try(keel_world *world, keel_status (*body)(void *user, keel_world *world),
+                           void *user)
+{
+    KEEL_TRY(keel_world_check_idle(world, "try calls on the world"));
+    if (!body)
+        return KEEL_REFUSE(world, KEEL_ERROR_ARGUMENT, "the function to try is null");
+    keel_state *state = world->state;
+    const keel_status kept = world->status;
+    const keel_error error = world->error, noted = state->noted;
+    const bool used_suspended = keel_state_was_used_suspended(state);
+    const char *refusal = state->destroy_refusal;
+    state->destroy_refusal = "inside keel_world_try()";
+
+    keel_error_mark before = keel_error_tell();
+    keel_status status = keel_callback_result(before, body(user, world), "the function to try");
+
+    state->destroy_refusal = refusal;
+    atomic_store_explicit(&state->used_suspended, used_suspended, memory_order_relaxed);
+    state->noted = noted;
+    world->error = error;
+    world->status = kept;
+    return status;
+}
+
 keel_status keel_ctx_fail(keel_ctx *ctx, const char *format, ...)
 {
     KEEL_TRY(keel_ctx_check(ctx));

@@ -16,6 +16,18 @@ size_t keel_entity_list(keel_ctx *ctx, keel_entity *entities, size_t capacity)
     return count;
 }
 
+keel_entity keel_entity_next(keel_ctx *ctx, keel_entity after)
+{
+    if (!keel_entity_count(ctx))
+        return KEEL_NO_ENTITY;
+    const keel_entities *table = &ctx->state->entities;
+    for (uint64_t index = (uint64_t)keel_entity_index(after) + 1; index < table->slots.count;
+         index++)
+        if (table->slots.items[index].generation & 1)
+            return keel_entity_make((uint32_t)index, table->slots.items[index].generation);
+    return KEEL_NO_ENTITY;
+}
+
 size_t keel_component_list(keel_ctx *ctx, keel_entity entity, const keel_type **types,
                            size_t capacity)
 {

@@ -41,6 +41,7 @@ CALL_FOR(!= NULL, IDLE_WORLD, keel_workload_create_local, CTX,
          OR(NAME("new"), "frame", ERROR_CONFLICT));
 CALL(IDLE_WORLD, keel_workload_destroy, OR(OPTIONAL(s->spare), s->village.motion, ERROR_CONFLICT));
 CALL_FOR(!= NULL, IDLE_WORLD, keel_workload_find, CTX, OR(NAME("frame"), "foreign", ERROR_MISSING));
+CALL_FOR(> 0, IDLE_WORLD, keel_world_list_workloads, CTX, OPTIONAL((const char *[1]){NULL}), 1);
 CALL_FOR(!= NULL, NO_WORLD, keel_workload_world, OPTIONAL(s->spare));
 CALL(IDLE_WORLD, keel_workload_add_flush, FRAME);
 CALL(IDLE_WORLD, keel_workload_add_barrier, FRAME);

@@ -52,6 +52,15 @@ CALL(IDLE_WORLD, keel_world_advise, CTX, OUT(const keel_advice *), OUT(size_t));
 CALL_FOR(!= NULL, IDLE_WORLD, keel_world_get_arrangement, CTX);
 
 CALL(ANY_CONTEXT, keel_ctx_status, CTX);
+
+static keel_status try_nothing(void *user, keel_world *world)
+{
+    (void)user;
+    (void)world;
+    return KEEL_OK;
+}
+
+CALL(IDLE_WORLD, keel_world_try, CTX, NEEDED(try_nothing), NULL);
 CALL_FOR(.count > 0, ANY_CONTEXT, keel_ctx_slice, CTX);
 CALL_FOR(== NULL, NO_WORLD, keel_ctx_user, OPTIONAL(s->other));
 CALL_FOR(!= NULL, ANY_CONTEXT, keel_ctx_scratch, CTX, OR(8, SIZE_MAX, ERROR_MEMORY));

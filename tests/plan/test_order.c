@@ -144,6 +144,9 @@ TEST(an_included_workload_brings_what_it_has_now_and_later_under_its_name)
     CHECK_OK(keel_workload_destroy(stage.frame));
     CHECK_OK(keel_workload_destroy(physics));
     CHECK(keel_workload_find(stage.world, "contacts") == contacts);
+    const char *names[2] = {NULL};
+    CHECK(keel_world_list_workloads(stage.world, names, 2) == 1 && !names[1]);
+    CHECK_TEXT(names[0], "contacts");
     CHECK_NULL_FAILS(keel_workload_find(stage.world, "frame"), KEEL_ERROR_MISSING, "'frame'");
     scene_end(stage);
 }

@@ -38,6 +38,11 @@ TEST(types_entities_and_components_are_listed_in_order)
     CHECK(keel_entity_list(world, listed, 1) == 2 && !listed[1].bits);
     CHECK(keel_entity_list(world, listed, 3) == 2 && listed[0].bits == made[0].bits &&
           listed[1].bits == made[2].bits);
+    CHECK(keel_entity_next(world, KEEL_NO_ENTITY).bits == made[0].bits);
+    CHECK(keel_entity_next(world, made[0]).bits == made[2].bits);
+    CHECK(keel_entity_next(world, made[1]).bits == made[2].bits);
+    CHECK(!keel_entity_next(world, made[2]).bits);
+    CHECK(!keel_entity_next(world, (keel_entity){UINT32_MAX}).bits);
     KEEL_SET(world, made[2], Gait, TROT);
     KEEL_SET(world, made[2], Frozen);
     KEEL_SET(world, made[2], Berry, 1);
@@ -52,6 +57,24 @@ TEST(types_entities_and_components_are_listed_in_order)
     CHECK(keel_storage_get_default(world, KEEL_TYPE(Gait), &gait) == KEEL_OK && gait == WALK);
     keel_storage_set_default(world, KEEL_VALUE(Gait, BACK));
     CHECK(keel_storage_get_default(world, KEEL_TYPE(Gait), &gait) == KEEL_OK && gait == BACK);
+    fixture_close(world);
+}
+
+static keel_status set_badly(void *user, keel_world *world)
+{
+    CHECK_FAILS(keel_world_destroy(world), KEEL_ERROR_BUSY, "inside keel_world_try");
+    CHECK(keel_world_load(world, "absent.keel", NULL) == KEEL_ERROR_IO);
+    return keel_field_set(world, KEEL_NO_ENTITY, KEEL_TYPE(Cart), user, keel_datum_int(1));
+}
+
+TEST(the_failures_of_tried_calls_are_not_kept_and_an_earlier_one_is)
+{
+    keel_world *world = fixture_open(1);
+    CHECK_FAILS(keel_world_try(world, set_badly, "dept"), KEEL_ERROR_MISSING, "debt");
+    CHECK_OK(keel_ctx_status(world));
+    keel_ctx_fail(world, "the host's own");
+    CHECK_FAILS(keel_world_try(world, set_badly, "dept"), KEEL_ERROR_MISSING, "debt");
+    CHECK_FAILS(keel_ctx_status(world), KEEL_ERROR_SYSTEM, "the host's own");
     fixture_close(world);
 }
 
