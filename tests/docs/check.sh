@@ -18,6 +18,9 @@ try_block() {
     elif grep -q 'keel/json\.h' "$file" && grep -Eq '^ *int main *\(' "$file"; then
         "$@" "$file" -x none "$abs_builddir/.libs/libkeel-json.a" "$abs_builddir/.libs/libkeel.a" \
             $LDFLAGS $JSON_LIBS $KEEL_LIBS -o block && ./block </dev/null
+    elif grep -q 'keel/inspect\.h' "$file" && grep -Eq '^ *int main *\(' "$file"; then
+        "$@" "$file" -x none "$abs_builddir/.libs/libkeel-inspect.a" "$abs_builddir/.libs/libkeel.a" \
+            $LDFLAGS $INSPECT_LIBS $KEEL_LIBS -o block && ./block </dev/null
     elif grep -Eq '^ *int main *\(' "$file"; then
         "$@" "$file" -x none "$abs_builddir/.libs/libkeel.a" $LDFLAGS $KEEL_LIBS -o block &&
             ./block </dev/null
@@ -52,6 +55,8 @@ for page in "$abs_srcdir"/*.md "$abs_srcdir"/docs/*.md; do
             can_build=$HAVE_MPI
         elif grep -q 'keel/json\.h' "$block"; then
             can_build=$HAVE_JSON
+        elif grep -q 'keel/inspect\.h' "$block"; then
+            can_build=$HAVE_INSPECT
         fi
         check "$place" "$can_build" "$block" $CC -std=c11 $CFLAGS
         if [ "$block" = README-1.c ]; then

@@ -23,6 +23,12 @@ if(WITH_JSON)
   target_link_libraries(scene PRIVATE keel::json)
 endif()
 
+if(WITH_INSPECT)
+  find_package(keel REQUIRED COMPONENTS inspect)
+  add_executable(inspected inspected.c)
+  target_link_libraries(inspected PRIVATE keel::inspect)
+endif()
+
 if(WITH_MPI)
   find_package(keel REQUIRED COMPONENTS mpi)
   add_executable(ranks ranks.c)

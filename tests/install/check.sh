@@ -18,6 +18,10 @@ json=no
 if [ -e "$includedir/keel/json.h" ]; then
     json=$HAVE_JSON
 fi
+inspect=no
+if [ -e "$includedir/keel/inspect.h" ]; then
+    inspect=${HAVE_INSPECT:?}
+fi
 mpi=no
 if [ -e "$includedir/keel/mpi.h" ]; then
     mpi=$HAVE_MPI
@@ -64,6 +68,11 @@ links_json_statically() {
     ./program
 }
 
+links_with_the_inspector() {
+    compile "$1" $(pkg-config --cflags --libs keel-inspect)
+    LD_LIBRARY_PATH=$libdir ./program
+}
+
 links_with_mpi() {
     compile "$1" $(pkg-config --cflags --libs keel-mpi)
     LD_LIBRARY_PATH=$libdir ./program
@@ -72,12 +81,13 @@ links_with_mpi() {
 cmake_finds_the_package() {
     cp "$here/CMakeLists.txt" .
     cmake -S . -B cmake -DCMAKE_PREFIX_PATH="$libdir/cmake" -DWITH_STATIC="$static" \
-        -DWITH_JSON="$json" -DWITH_MPI="$mpi"
+        -DWITH_JSON="$json" -DWITH_INSPECT="$inspect" -DWITH_MPI="$mpi"
     cmake --build cmake
     cmake/first
     cmake/agree
     [ "$static" = no ] || cmake/first-static
     [ "$json" = no ] || LD_LIBRARY_PATH=$libdir cmake/scene
+    [ "$inspect" = no ] || LD_LIBRARY_PATH=$libdir cmake/inspected
     [ "$mpi" = no ] || LD_LIBRARY_PATH=$libdir cmake/ranks
 }
 
@@ -93,8 +103,8 @@ cmake_serves_old_policies_and_asks_for_cxx17() {
 
 cmake_builds_keel_inside_a_project() {
     CFLAGS='' cmake -S "$here/parent" -B parent -DKEEL_SOURCE="$abs_srcdir" -DPROGRAMS="$PWD" \
-        -DKEEL_WITH_JSON="$json" -DKEEL_WITH_MPI="$mpi" -DCMAKE_RULE_MESSAGES=OFF \
-        ${KEEL_REUSE_OBJECTS:+-DCMAKE_C_COMPILER_LAUNCHER="$here/reuse.sh"}
+        -DKEEL_WITH_JSON="$json" -DKEEL_WITH_INSPECT="$inspect" -DKEEL_WITH_MPI="$mpi" \
+        -DCMAKE_RULE_MESSAGES=OFF ${KEEL_REUSE_OBJECTS:+-DCMAKE_C_COMPILER_LAUNCHER="$here/reuse.sh"}
     cmake --build parent -j "$(getconf _NPROCESSORS_ONLN)"
     parent/first
     parent/agree
@@ -102,10 +112,17 @@ cmake_builds_keel_inside_a_project() {
     grep -q 'eh_frame' sections
     [ "$(grep -c 'gnu\.lto' sections)" = 0 ]
     [ "$json" = no ] || parent/scene
+    [ "$inspect" = no ] || parent/inspected
     [ "$mpi" = no ] || parent/ranks
-    sh "$abs_srcdir/scheduler/report/embed.sh" "$abs_srcdir" scheduler/report/page page |
+    cmake_embeds_as_make_does scheduler/report/page keel_report_page
+    [ "$inspect" = no ] || cmake_embeds_as_make_does addons/inspect/page keel_inspect_page
+}
+
+# cmake_embeds_as_make_does FOLDER NAME
+cmake_embeds_as_make_does() {
+    sh "$abs_srcdir/scheduler/report/embed.sh" "$abs_srcdir" "$1" "$2" |
         grep -E '^[ 0-9,]+$' | grep -oE '[0-9]+' >page
-    od -An -v -tu1 parent/_deps/keel-build/keel_report_page.c.html | grep -oE '[0-9]+' | cmp - page
+    od -An -v -tu1 "parent/_deps/keel-build/$2.c.html" | grep -oE '[0-9]+' | cmp - page
 }
 
 pkg_config_turns_contraction_off() {
@@ -122,6 +139,7 @@ every_public_header_is_installed() {
     for header in "$abs_srcdir"/include/keel/*.h* "$abs_srcdir"/include/keel/detail/* \
         "$abs_srcdir"/include/keel/cpp/*.hpp; do
         [ "${header##*/}" = json.h ] && [ "$HAVE_JSON" != yes ] && continue
+        [ "${header##*/}" = inspect.h ] && [ "$HAVE_INSPECT" != yes ] && continue
         [ "${header##*/}" = mpi.h ] && [ "$HAVE_MPI" != yes ] && continue
         cmp "$header" "$includedir/keel/${header##*/include/keel/}"
     done
@@ -138,6 +156,7 @@ exports_are_the_listed_symbols() {
     "$here/symbols.sh" "$libdir" >exported
     listed=libkeel
     [ "$json" = no ] || listed="$listed|libkeel-json"
+    [ "$inspect" = no ] || listed="$listed|libkeel-inspect"
     [ "$mpi" = no ] || listed="$listed|libkeel-mpi"
     grep -E "^($listed) " "$here/symbols.txt" | diff -u - exported && return
     echo "If that is meant, run ./dev symbols. A removed symbol also needs a new soname."
@@ -152,9 +171,9 @@ every_declared_function_is_exported() {
     diff /dev/null undefined
 }
 
-the_core_links_neither_mpi_nor_jansson() {
+the_core_links_no_library_of_an_addon() {
     readelf -d "$libdir/libkeel.so" >dynamic
-    ! grep -E 'NEEDED.*(mpi|jansson)' dynamic
+    ! grep -E 'NEEDED.*(mpi|jansson|civetweb)' dynamic
 }
 
 the_command_is_installed_with_its_page() {
@@ -186,6 +205,18 @@ int main(void)
 }
 END
 cp scene.c scene.cpp
+cat >inspected.c <<'END'
+#include <keel/inspect.h>
+#include <keel/keel.h>
+int main(void)
+{
+    keel_world *world = KEEL_WORLD();
+    keel_inspector *inspector = keel_inspector_start(world, KEEL_DESC(keel_inspector_desc, .title = "a"));
+    bool runs = keel_inspector_address(inspector) && keel_inspector_update(inspector);
+    return !runs || keel_inspector_stop(inspector) || keel_world_destroy(world);
+}
+END
+cp inspected.c inspected.cpp
 cat >agree.c <<'END'
 #include <keel/math.h>
 int main(void)
@@ -201,6 +232,8 @@ check "$static $HAVE_CXX" runs_fully_static README-1.cpp
 check "$shared $json" links_with_json scene.c
 check "$shared $json $HAVE_CXX" links_with_json scene.cpp
 check "$static $json" links_json_statically scene.c
+check "$shared $inspect" links_with_the_inspector inspected.c
+check "$shared $inspect $HAVE_CXX" links_with_the_inspector inspected.cpp
 check "$shared $mpi" links_with_mpi ranks.c
 check "$shared $mpi $HAVE_CXX" links_with_mpi ranks.cpp
 check yes cmake_finds_the_package
@@ -214,7 +247,7 @@ check yes the_command_is_installed_with_its_page
 check yes the_headers_take_no_common_name_and_pass_strict_warnings
 check "$shared" exports_are_the_listed_symbols
 check "$shared" every_declared_function_is_exported
-check "$shared" the_core_links_neither_mpi_nor_jansson
+check "$shared" the_core_links_no_library_of_an_addon
 check "$static" static_symbols_start_with_keel
 
 finish

@@ -13,6 +13,7 @@ for argument; do
 done
 case $source in
 /* | */agreement.c | */random/random.c | */jobs/parker.c | */json/parse.c | */mpi/link.c) exec "$@" ;;
+*/inspect/server.c) exec "$@" ;;
 esac
 folder=${abs_builddir:?}/${source%/*} name=${source##*/}
 for made in "$folder/${name%.c}.o" "$folder"/lib*_la-"${name%.c}.o"; do

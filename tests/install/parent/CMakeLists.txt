@@ -20,6 +20,11 @@ if(KEEL_WITH_JSON)
   target_link_libraries(scene PRIVATE keel::json)
 endif()
 
+if(KEEL_WITH_INSPECT)
+  add_executable(inspected "${PROGRAMS}/inspected.c")
+  target_link_libraries(inspected PRIVATE keel::inspect)
+endif()
+
 if(KEEL_WITH_MPI)
   add_executable(ranks "${PROGRAMS}/ranks.c")
   target_link_libraries(ranks PRIVATE keel::mpi)
