@@ -20,6 +20,7 @@ bool cli_is_terminal(FILE *stream)
 
 #else
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 void cli_use_plain_bytes(void)
@@ -28,7 +29,9 @@ void cli_use_plain_bytes(void)
 
 bool cli_is_terminal(FILE *stream)
 {
-    return isatty(fileno(stream));
+    /* Emscripten's isatty() is true of every standard stream. */
+    struct stat facts;
+    return isatty(fileno(stream)) && fstat(fileno(stream), &facts) == 0 && S_ISCHR(facts.st_mode);
 }
 
 #endif

@@ -35,9 +35,9 @@ hash_of() {
 }
 
 has_the_hashes() {
-    while read -r name hash; do
-        same "$(hash_of "$name")" "$hash" || return 1
-    done <hashes
+    tr -d '\r' <hashes | while read -r name hash; do
+        same "$(hash_of "$name" </dev/null)" "$hash" || exit 1
+    done
 }
 check "info gives the hash that each world had" has_the_hashes
 check "and that of release 0.1's file" same "$(hash_of "$released")" 09984d48625c2c6a
@@ -134,6 +134,7 @@ escapes_controls() {
         grep -Fq "nearest is 'odd\\u001b[2J'" said && ! grep -q "$(printf '\033')" said
 }
 check "control characters are escaped" escapes_controls
+check "but not in a table that goes to a file" exits 0 "$(printf 'we\033]0;')" "$keel" csv odd name
 
 head -c 1000 zoo >short
 { head -c 500 zoo && printf '\377\376' && tail -c +503 zoo; } >flipped
