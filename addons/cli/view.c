@@ -40,9 +40,9 @@ int cli_view(const cli_request *request)
     sigemptyset(&action.sa_mask);
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    keel_inspector *inspector =
-        keel_inspector_start(saved.world, KEEL_DESC(keel_inspector_desc, .title = saved.name,
-                                                    .port = request->port, .read_only = true));
+    keel_inspector *inspector = keel_inspector_start(
+        saved.world, KEEL_DESC(keel_inspector_desc, .title = saved.name, .port = request->port,
+                               .read_only = true, .paused = true));
     if (!inspector)
         cli_fail("%s", keel_error_message());
     cli_print("%s", keel_inspector_address(inspector));

@@ -10,6 +10,7 @@ keel_status keel_inspect_control_start(keel_inspector *inspector)
     if (!inspector->control)
         return KEEL_ERROR_MEMORY;
     inspector->control->history.inspector = inspector;
+    inspector->control->paused = inspector->desc.paused;
     return KEEL_OK;
 }
 

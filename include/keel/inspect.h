@@ -36,6 +36,7 @@ typedef struct keel_inspector_desc {
     void *user;     /**< Passed to `replay`. */
     unsigned port;  /**< On 127.0.0.1; 0 for any that is free. */
     bool read_only; /**< Refuses every request that would change the world. */
+    bool paused;    /**< Starts paused, before the first frame. */
 } keel_inspector_desc;
 
 /** Starts to serve a world on the loopback interface, or returns null. `desc` may be null. */

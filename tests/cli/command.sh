@@ -196,7 +196,7 @@ import json, sys, urllib.request
 request = urllib.request.Request(sys.argv[1] + "api/state", b"{}", {"Content-Type": "application/json"})
 state = json.load(urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=60))
 print(state)
-sys.exit((state["title"], state["entities"], state["readOnly"]) != ("zoo", 5, True))
+sys.exit((state["title"], state["entities"], state["readOnly"], state["frame"]) != ("zoo", 5, True, 0))
 END
     answered=$?
     kill -INT "$server"
