@@ -125,6 +125,7 @@ include tests/grid/local.mk
 include tests/prefab/local.mk
 include tests/snapshot/local.mk
 include tests/csv/local.mk
+include tests/inspect/local.mk
 include tests/jobs/local.mk
 include tests/plan/local.mk
 include tests/run/local.mk

@@ -2,7 +2,6 @@
 #include "addons/inspect/history.h"
 
 #include <inttypes.h>
-#include <keel/system.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +29,7 @@ static void append(keel_inspect_moment *moment)
 
 /* ---- The budget ---- */
 
-static void *allocate_counted(keel_inspect_history *history, size_t size, size_t align);
+static void forget_disabled(keel_inspect_moment *moment);
 static void release_counted(keel_inspect_history *history, void *block, size_t size, size_t align);
 
 /* The moment is in no list. Null is allowed. */
@@ -39,6 +38,7 @@ static void destroy(keel_inspect_moment *moment)
     if (!moment)
         return;
     keel_snapshot_destroy(moment->snapshot);
+    forget_disabled(moment);
     release_counted(moment->history, moment, sizeof *moment, _Alignof(keel_inspect_moment));
 }
 
@@ -112,23 +112,26 @@ static void release_for_moment(void *user, void *block, size_t size, size_t alig
 
 /* ---- Taking ---- */
 
-/* A world keeps its first failure for the host. The calling thread's latest, which this returns, is
- * the inspector's own. */
-static keel_status take_back_failure(keel_world *world)
+static void forget_disabled(keel_inspect_moment *moment)
 {
-    keel_status status = keel_error_status();
-    char ours[1024];
-    snprintf(ours, sizeof ours, "%s", keel_error_message());
-    if (keel_ctx_status(world) != KEEL_OK && strcmp(keel_error_message(), ours) != 0)
-        keel_ctx_fail(world, "%s", keel_error_message());
-    return keel_error_set(status, "%s", ours);
+    if (moment->disabled.names)
+        release_for_moment(moment, moment->disabled.names, moment->disabled.size, 1);
+    moment->disabled = (keel_inspect_disabled){0};
 }
 
 static keel_status fill(keel_inspect_moment *moment)
 {
     keel_world *world = moment->history->inspector->world;
-    keel_status status = keel_snapshot_take(moment->snapshot, world);
-    return status == KEEL_OK ? KEEL_OK : take_back_failure(world);
+    KEEL_INSPECT_TRY(keel_snapshot_take(moment->snapshot, world));
+    keel_inspect_disabled list = {0};
+    KEEL_INSPECT_TRY(keel_inspect_disabled_list(world, &list));
+    forget_disabled(moment);
+    if (!list.size)
+        return KEEL_OK;
+    if (!(list.names = allocate_for_moment(moment, list.size, 1)))
+        return KEEL_INSPECT_NO_MEMORY;
+    moment->disabled = list;
+    return keel_inspect_disabled_list(world, &list);
 }
 
 static keel_status fill_fresh(keel_inspect_history *history, keel_inspect_moment **made)
@@ -137,8 +140,8 @@ static keel_status fill_fresh(keel_inspect_history *history, keel_inspect_moment
     keel_inspect_moment *moment = *made = allocate_counted(history, sizeof *moment, align);
     if (!moment)
         return KEEL_INSPECT_NO_MEMORY;
-    *moment = (keel_inspect_moment){.history = history,
-                                    .bytes = cost_of(history, sizeof *moment, align)};
+    *moment =
+        (keel_inspect_moment){.history = history, .bytes = cost_of(history, sizeof *moment, align)};
     moment->snapshot = keel_snapshot_create(&(keel_allocator){
         .allocate = allocate_for_moment, .release = release_for_moment, .user = moment});
     if (!moment->snapshot)
@@ -175,12 +178,18 @@ static void explain_failure(keel_inspect_history *history, keel_status status, u
                  "Frame %" PRIu64 " is not in the history: %s.", frame, keel_error_message());
 }
 
-void keel_inspect_history_take(keel_inspect_history *history, uint64_t frame, bool edited)
+typedef struct taking {
+    keel_inspect_history *history;
+    uint64_t frame;
+    bool edited;
+} taking;
+
+static keel_status take(void *user, keel_world *world)
 {
-    if (!history->inspector->desc.history_bytes)
-        return;
-    history->over_budget = false;
-    keel_inspect_moment *moment = find_spare(history, frame, edited);
+    (void)world;
+    const taking *job = user;
+    keel_inspect_history *history = job->history;
+    keel_inspect_moment *moment = find_spare(history, job->frame, job->edited);
     keel_status status = moment ? fill(moment) : KEEL_OK;
     /* Growing needs the old room and the new at once, so a fresh snapshot may still fit. */
     if (!moment || history->over_budget) {
@@ -189,14 +198,30 @@ void keel_inspect_history_take(keel_inspect_history *history, uint64_t frame, bo
         status = fill_fresh(history, &moment);
     }
     if (status != KEEL_OK) {
-        explain_failure(history, status, frame);
         destroy(moment);
-        return;
+        return status;
     }
-    history->notice[0] = 0;
-    moment->frame = frame;
-    moment->edited = edited;
+    moment->frame = job->frame;
+    moment->edited = job->edited;
     append(moment);
+    return KEEL_OK;
+}
+
+void keel_inspect_history_take(keel_inspect_history *history, uint64_t frame, bool edited)
+{
+    if (!history->inspector->desc.history_bytes)
+        return;
+    /* The host may not have read the failure of its frame yet. */
+    keel_status latest = keel_error_status();
+    char message[sizeof history->notice];
+    snprintf(message, sizeof message, "%s", keel_error_message());
+    history->over_budget = false;
+    history->notice[0] = 0;
+    keel_status status =
+        keel_world_try(history->inspector->world, take, &(taking){history, frame, edited});
+    if (status != KEEL_OK)
+        explain_failure(history, status, frame);
+    keel_error_set(latest, "%s", message);
 }
 
 void keel_inspect_history_drop_after(keel_inspect_history *history, uint64_t frame)
@@ -224,7 +249,12 @@ keel_inspect_moment *keel_inspect_history_find(const keel_inspect_history *histo
 
 keel_status keel_inspect_history_restore(const keel_inspect_moment *moment)
 {
-    keel_world *world = moment->history->inspector->world;
-    keel_status status = keel_snapshot_restore(moment->snapshot, world);
-    return status == KEEL_OK ? KEEL_OK : take_back_failure(world);
+    keel_inspector *inspector = moment->history->inspector;
+    keel_inspect_disabled present;
+    KEEL_INSPECT_TRY(keel_inspect_disabled_copy(inspector, &present));
+    keel_status status = keel_snapshot_restore(moment->snapshot, inspector->world);
+    if (status == KEEL_OK)
+        keel_inspect_disabled_change(inspector->world, present, moment->disabled);
+    keel_inspect_release(inspector, present.names, present.size);
+    return status;
 }

@@ -2,7 +2,7 @@
 #ifndef KEEL_ADDONS_INSPECT_HISTORY_H
 #define KEEL_ADDONS_INSPECT_HISTORY_H
 
-#include "addons/inspect/inspector.h"
+#include "addons/inspect/history_disabled.h"
 
 #include <keel/snapshot.h>
 
@@ -17,6 +17,7 @@ typedef struct keel_inspect_moment {
     bool edited;
     size_t bytes; /* All that it has taken from the budget. */
     keel_snapshot *snapshot;
+    keel_inspect_disabled disabled;
 } keel_inspect_moment;
 
 struct keel_inspect_history {
@@ -41,7 +42,8 @@ void keel_inspect_history_clear(keel_inspect_history *history);
 /* The newest moment that is not after `frame`, or null. */
 keel_inspect_moment *keel_inspect_history_find(const keel_inspect_history *history, uint64_t frame);
 
-/* Makes the host's world what it was at a moment, all or nothing. */
+/* Makes the host's world what it was at a moment, with the same systems disabled; all or nothing.
+ */
 keel_status keel_inspect_history_restore(const keel_inspect_moment *moment);
 
 /* Restores a moment into `reader`, a world of the history's own, so that the past can be read with

@@ -7,7 +7,9 @@ endif
 libkeel_inspect_la_SOURCES = \
     addons/inspect/call.h addons/inspect/calls.c \
     addons/inspect/control.c addons/inspect/control.h \
-    addons/inspect/history.c addons/inspect/history.h addons/inspect/history_reader.c \
+    addons/inspect/history.c addons/inspect/history.h \
+    addons/inspect/history_disabled.c addons/inspect/history_disabled.h \
+    addons/inspect/history_reader.c \
     addons/inspect/edit.c \
     addons/inspect/entity.c \
     addons/inspect/fields.c addons/inspect/fields.h \

@@ -1,5 +1,6 @@
 /* The call `explain`: finding the frame in which a field changed, and tracing that frame. */
 #include "addons/inspect/control.h"
+#include "addons/inspect/fields.h"
 
 #include <inttypes.h>
 #include <keel/command.h>
@@ -7,6 +8,8 @@
 #include <keel/trace.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_CHANGES = 256
@@ -21,6 +24,7 @@ typedef struct explanation {
     /* The frame started from the first, gave the second, and was then edited to the third. The
      * first and the third may be null. */
     const keel_inspect_moment *start, *result, *edit;
+    keel_inspect_disabled disabled; /* Of the moment that was restored last. */
     keel_inspect_reading seen;
     json_t *changes;
     uint64_t more;
@@ -41,7 +45,7 @@ static keel_inspect_reading read_field(const explanation *job, keel_ctx *ctx)
     const void *value = keel_component_get(ctx, job->entity, job->field.type);
     keel_datum datum;
     json_t *text = value && keel_path_read(&job->field, value, &datum) == KEEL_OK
-                       ? keel_inspect_value(datum)
+                       ? keel_inspect_field_value(&job->field, datum)
                        : NULL;
     job->call->out_of_memory |= !text;
     return (keel_inspect_reading){KEEL_INSPECT_PRESENT, text};
@@ -105,6 +109,13 @@ static void look(void *user, keel_ctx *ctx, const keel_trace_cause *cause)
         compare(job, ctx, hows[cause->kind], cause->name[0] ? cause->name : NULL);
 }
 
+static keel_status go_to(explanation *job, const keel_inspect_moment *moment)
+{
+    KEEL_INSPECT_TRY(keel_inspect_history_restore(moment));
+    job->disabled = moment->disabled;
+    return KEEL_OK;
+}
+
 static bool hash_world(explanation *job, keel_world *world, uint64_t *hash)
 {
     if (keel_world_hash(world, hash) == KEEL_OK)
@@ -117,10 +128,10 @@ static bool hash_world(explanation *job, keel_world *world, uint64_t *hash)
 static keel_status replay_frame(explanation *job, keel_world *world)
 {
     const keel_inspector_desc *desc = &job->call->inspector->desc;
-    KEEL_INSPECT_TRY(keel_inspect_history_restore(job->start));
+    KEEL_INSPECT_TRY(go_to(job, job->start));
     job->seen = read_field(job, world);
     job->replaying = true;
-    keel_status status = desc->replay(desc->user, world);
+    keel_status status = keel_world_try(world, desc->replay, desc->user);
     job->replaying = false;
     if (status == KEEL_ERROR_MEMORY || status == KEEL_ERROR_BUSY)
         return status;
@@ -131,7 +142,7 @@ static keel_status replay_frame(explanation *job, keel_world *world)
     compare(job, world, "host", NULL);
     bool hashed = hash_world(job, world, &replayed);
 
-    KEEL_INSPECT_TRY(keel_inspect_history_restore(job->result));
+    KEEL_INSPECT_TRY(go_to(job, job->result));
     compare(job, world, "outside", NULL);
     job->exact = hashed && hash_world(job, world, &recorded) && replayed == recorded;
     if (!job->exact)
@@ -147,13 +158,14 @@ static keel_status run_trial(void *user, keel_world *world)
     if (job->start) {
         KEEL_INSPECT_TRY(replay_frame(job, world));
     } else {
-        notify(job, "Frame %" PRIu64 " cannot be replayed: the history has no frame just before it.",
+        notify(job,
+               "Frame %" PRIu64 " cannot be replayed: the history has no frame just before it.",
                job->result->frame);
-        KEEL_INSPECT_TRY(keel_inspect_history_restore(job->result));
+        KEEL_INSPECT_TRY(go_to(job, job->result));
         job->seen = read_field(job, world);
     }
     if (job->edit) {
-        KEEL_INSPECT_TRY(keel_inspect_history_restore(job->edit));
+        KEEL_INSPECT_TRY(go_to(job, job->edit));
         compare(job, world, "edit", NULL);
     }
     return KEEL_OK;
@@ -176,10 +188,17 @@ static keel_status trace_frame(explanation *job, uint64_t frame)
     const keel_use uses[] = {{.kind = KEEL_USE_READ, .type = job->field.type},
                              {.kind = KEEL_USE_ENTITIES},
                              {.kind = KEEL_USE_END}};
-    keel_status status = keel_world_trace(
-        call->world,
-        KEEL_DESC(keel_trace_desc, .run = run_trial, .look = look, .uses = uses, .user = job));
+    keel_inspect_disabled present, left;
+    KEEL_INSPECT_TRY(keel_inspect_disabled_copy(call->inspector, &present));
+    keel_status status =
+        keel_world_trace(call->world, KEEL_DESC(keel_trace_desc, .run = run_trial, .look = look,
+                                                .uses = uses, .user = job));
     json_decref(job->seen.value);
+    /* A trace does not undo what the trial enabled or disabled. */
+    keel_status listed = keel_inspect_disabled_copy(call->inspector, &left);
+    keel_inspect_disabled_change(call->world, listed == KEEL_OK ? left : job->disabled, present);
+    keel_inspect_release(call->inspector, left.names, left.size);
+    keel_inspect_release(call->inspector, present.names, present.size);
     return status;
 }
 
@@ -230,7 +249,7 @@ static keel_status search_back(explanation *job, uint64_t from, bool *found)
 
 static keel_status check_owner(keel_entity entity, const keel_type *type)
 {
-    bool single = type->role == KEEL_ROLE_UNIQUE || type->role == KEEL_ROLE_REDUCTION;
+    bool single = keel_inspect_is_single(type);
     if (type->role == KEEL_ROLE_EVENT)
         return KEEL_INSPECT_FAIL(KEEL_ERROR_TYPE, "%s is an event, which nothing has", type->name);
     if (single != !entity.bits)
@@ -250,6 +269,29 @@ keel_status keel_inspect_get_owned_field(keel_inspect_call *call, const json_t *
     return check_owner(*entity, field->type);
 }
 
+/* Tracing any other type would give the world a storage for it. */
+static bool is_used(const keel_inspect_types *used, const keel_type *type)
+{
+    for (size_t i = 0; type->formula && i < type->formula->source_count; i++)
+        if (!is_used(used, type->formula->sources[i]))
+            return false;
+    bool found = type->formula != NULL;
+    for (size_t i = 0; i < used->count; i++)
+        found |= strcmp(used->items[i]->name, type->name) == 0;
+    return found;
+}
+
+static keel_status check_used(keel_world *world, const keel_type *type)
+{
+    keel_inspect_types *used = keel_inspect_list_types(world);
+    if (!used)
+        return KEEL_ERROR_MEMORY;
+    bool found = is_used(used, type);
+    free(used);
+    return found ? KEEL_OK
+                 : KEEL_INSPECT_FAIL(KEEL_ERROR_MISSING, "the world has never had %s", type->name);
+}
+
 static keel_status get_subject(explanation *job)
 {
     const json_t *request = job->call->request;
@@ -264,7 +306,7 @@ static keel_status get_subject(explanation *job)
     if (job->field.type->flags & KEEL_TYPE_LOCAL)
         return KEEL_INSPECT_FAIL(KEEL_ERROR_TYPE, "%s is local, so it has no history",
                                  job->field.type->name);
-    return KEEL_OK;
+    return job->call->piece ? KEEL_OK : check_used(job->call->world, job->field.type);
 }
 
 static keel_status explain(explanation *job)

@@ -1,5 +1,6 @@
 /* The call `series`: sampling plots, and filling in their past from the history. */
 #include "addons/inspect/control.h"
+#include "addons/inspect/fields.h"
 
 #include <math.h>
 
@@ -12,7 +13,8 @@ enum {
 };
 
 #define IDLE_SECONDS 10.0
-#define FILL_SECONDS_A_REQUEST 0.05
+#define FILL_SECONDS 0.03 /* For one request. */
+#define FILL_SECONDS_PAUSED 0.25
 #define SECONDS_A_PIECE 0.0005
 
 typedef struct subject {
@@ -39,7 +41,9 @@ static void sample(plot *line, keel_world *world, uint64_t frame)
     keel_datum datum;
     double value = NAN;
     if (of->counts)
-        value = (double)keel_storage_column(world, of->field.type).count;
+        value = keel_inspect_has_values(world, of->field.type)
+                    ? (double)keel_storage_column(world, of->field.type).count
+                    : 0;
     else if (keel_inspect_read(world, of->entity, &of->field, &datum))
         value = keel_inspect_to_double(datum);
     line->stamps[frame % MOST_FRAMES] = frame + 1;
@@ -199,7 +203,8 @@ static bool fill(keel_inspect_control *control, const chart *wanted)
         series->fill_before = moment->frame;
         double seconds = keel_inspect_now() - start;
         if (seconds > SECONDS_A_PIECE)
-            return (series->fill_seconds += seconds) < FILL_SECONDS_A_REQUEST;
+            return (series->fill_seconds += seconds) <
+                   (control->paused ? FILL_SECONDS_PAUSED : FILL_SECONDS);
     }
     return false;
 }

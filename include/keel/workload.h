@@ -114,6 +114,11 @@ KEEL_API keel_status keel_system_run(keel_world *world, const char *name, keel_s
 KEEL_API keel_status keel_system_set_enabled(keel_workload *workload, const char *name,
                                              bool enabled);
 
+/** Fills `names` with up to `capacity` of the names of the workload's own disabled systems, in the
+ * order of adding, and returns how many there are. Each lasts until the workload changes. */
+KEEL_API size_t keel_workload_list_disabled(keel_workload *workload, const char **names,
+                                            size_t capacity);
+
 /** Removes a system, and calls its clean-up. */
 KEEL_API keel_status keel_system_remove(keel_workload *workload, const char *name);
 

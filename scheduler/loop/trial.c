@@ -5,27 +5,6 @@
 #include "system/trace.h"
 #include "view/loop.h"
 
-/* The failures that the world holds for keel_ctx_status(). */
-typedef struct held_failures {
-    keel_status status;
-    keel_error error, noted;
-} held_failures;
-
-static void set_failures_aside(keel_state *state, held_failures *held)
-{
-    keel_state_note_suspended_use(state);
-    *held = (held_failures){state->root.status, state->root.error, state->noted};
-    state->root.status = state->noted.status = KEEL_OK;
-}
-
-static void put_failures_back(keel_state *state, const held_failures *held)
-{
-    keel_state_note_suspended_use(state);
-    state->root.status = held->status;
-    state->root.error = held->error;
-    state->noted = held->noted;
-}
-
 /* Leaves the world ready for a restore, and any failure in `trace->error`. */
 static void run_trial(keel_trace *trace, keel_state *state)
 {
@@ -36,11 +15,11 @@ static void run_trial(keel_trace *trace, keel_state *state)
     state->trace = trace;
     keel_periodic_tables_mark(state);
 
-    keel_status status = trace->desc.run(trace->desc.user, world);
-    if (status != KEEL_OK && trace->error.status == KEEL_OK) {
-        keel_error_set(status, "in a trace: %s", keel_error_message());
+    keel_error_mark before = keel_error_tell();
+    keel_status status =
+        keel_callback_result(before, trace->desc.run(trace->desc.user, world), "the trial");
+    if (status != KEEL_OK && trace->error.status == KEEL_OK)
         keel_error_save(&trace->error);
-    }
     if (world->holds)
         keel_ctx_end_loops(world);
     keel_trace_show_outside(state);
@@ -52,10 +31,10 @@ static void run_trial(keel_trace *trace, keel_state *state)
     state->destroy_refusal = refusal;
 }
 
-static keel_status run_and_undo(keel_trace *trace, keel_state *state)
+static keel_status run_and_undo(void *user, keel_world *world)
 {
-    held_failures held;
-    set_failures_aside(state, &held);
+    keel_trace *trace = user;
+    keel_state *state = world->state;
     keel_checkpoint start;
     keel_status status = keel_checkpoint_open(&start, state);
     if (status == KEEL_OK) {
@@ -68,7 +47,6 @@ static keel_status run_and_undo(keel_trace *trace, keel_state *state)
     if (status != KEEL_OK)
         keel_error_save(&trace->error);
     keel_checkpoint_close(&start);
-    put_failures_back(state, &held);
     if (trace->error.status == KEEL_OK)
         return KEEL_OK;
     keel_error_raise(&trace->error);
@@ -85,7 +63,7 @@ keel_status keel_world_trace(keel_world *world, const keel_trace_desc *desc)
     keel_trace trace;
     keel_status status = keel_trace_open(&trace, world->state, desc);
     if (status == KEEL_OK)
-        status = run_and_undo(&trace, world->state);
+        status = keel_world_try(world, run_and_undo, &trace);
     keel_trace_close(&trace);
     return keel_world_keep(world, status);
 }

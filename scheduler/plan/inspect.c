@@ -10,6 +10,20 @@ static keel_status inspect(keel_workload *workload, const char *name, const void
     return keel_workload_find_system(workload, name, item, NULL);
 }
 
+size_t keel_workload_list_disabled(keel_workload *workload, const char **names, size_t capacity)
+{
+    if (keel_workload_check(workload, "list the disabled systems") != KEEL_OK)
+        return 0;
+    size_t count = 0;
+    for (size_t i = 0; i < workload->items.count; i++) {
+        const keel_item *item = &workload->items.items[i];
+        if (item->disabled && names && count < capacity)
+            names[count] = item->name;
+        count += item->disabled;
+    }
+    return count;
+}
+
 keel_status keel_system_get_result(keel_workload *workload, const char *name,
                                    keel_system_result *result)
 {

@@ -68,6 +68,9 @@ CALL(IDLE_WORLD, keel_system_run, CTX, "split", misuse_idle,
           .grain = OR(0, SIZE_MAX, OK)));
 CALL(IDLE_WORLD, keel_system_replace, FRAME, KNOWN, SYSTEM);
 CALL(IDLE_WORLD, keel_system_set_enabled, FRAME, KNOWN, false);
+CALL_AS(IDLE_WORLD, keel_workload_list_disabled,
+        (keel_system_set_enabled(s->village.frame, "renew", false),
+         keel_workload_list_disabled(FRAME, OPTIONAL((const char *[1]){NULL}), 1) > 0));
 CALL(IDLE_WORLD, keel_system_remove, FRAME, OR(NAME("tire"), "stranger", ERROR_MISSING));
 CALL(IDLE_WORLD, keel_system_get_result, FRAME, KNOWN, OUT(keel_system_result));
 CALL(IDLE_WORLD, keel_system_get_counters, FRAME, KNOWN, OPTIONAL(KEEL_VIEW_OF(Walkers)),
