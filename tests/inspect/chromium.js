@@ -5,8 +5,8 @@ const { spawn } = require("child_process");
 const { EventEmitter, once } = require("events");
 const path = require("path");
 
-// Only a failing test waits this long.
-const PATIENCE_MS = 120000;
+// Only a failing test waits this long. KEEL_PAGE_PATIENCE gives it in seconds.
+const PATIENCE_MS = 1000 * (process.env.KEEL_PAGE_PATIENCE ?? 120);
 const KEY_CODES = {
   Enter: 13, Escape: 27, " ": 32, End: 35, Home: 36, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39,
   ArrowDown: 40,

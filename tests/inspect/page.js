@@ -11,15 +11,18 @@ const { fileTests, CROWD } = require("./page_file.js");
 
 const { abs_srcdir: source, abs_builddir: build, CHROMIUM } = process.env;
 const skirmish = `${build}/examples/skirmish`;
+const STEPS_TO_THE_CLASH = 160;
 const tally = { passed: 0, failed: 0 };
 
-// Writes the example's scene with more entities, and gives the options that use it.
-function sceneWith(prefabs, entities) {
+// Runs the example's battle with more entities, and gives the file that it is saved in.
+function saveBattle(steps, prefabs, entities) {
   const scene = JSON.parse(fs.readFileSync(`${source}/examples/skirmish-src/scene.json`, "utf8"));
   scene.prefabs.push(...prefabs);
   scene.entities.push(...entities);
   fs.writeFileSync("scene.json", JSON.stringify(scene));
-  return ["--scene", "scene.json", "--threads", "1"];
+  execFileSync(skirmish,
+    ["--scene", "scene.json", "--threads", "1", "--steps", `${steps}`, "--save", "battle.keel"]);
+  return "battle.keel";
 }
 
 // A test may rely on what those before it did, so the first failure ends the list.
@@ -47,14 +50,14 @@ async function main() {
   try {
     await page.start();
     await page.resize(1100, 700);
-    host = await Host.start(skirmish, "--inspect", ...sceneWith([], [{ name: HOSTILE_NAME }]));
-    await host.call("control", { action: "pause" }); // Or a slow browser would miss the battle.
+    const battle = saveBattle(STEPS_TO_THE_CLASH, [], [{ name: HOSTILE_NAME }]);
+    host = await Host.start(skirmish, "--inspect", "--threads", "1", "--load", battle);
+    await host.call("control", { action: "seek", frame: 0 }); // So that each run is the same.
     await runTests(battleTests, page, host);
     await host.stop();
 
-    const crowd = sceneWith([{ name: "bystander" }], [{ prefab: "bystander", count: CROWD }]);
-    execFileSync(skirmish, [...crowd, "--steps", "1", "--save", "crowd.keel"]);
-    host = await Host.start(`${build}/addons/cli/keel`, "view", "crowd.keel");
+    const crowd = saveBattle(1, [{ name: "bystander" }], [{ prefab: "bystander", count: CROWD }]);
+    host = await Host.start(`${build}/addons/cli/keel`, "view", crowd);
     await runTests(fileTests, page, host);
   } finally {
     await host?.stop();

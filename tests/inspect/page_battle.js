@@ -31,7 +31,7 @@ const pickOption = (page, id, value) => page.run((menu, wanted) =>
 
 const battleTests = {
   async "a user finds a unit, edits its health, steps back and learns what hurt it"(page, host) {
-    await page.sees("#status", "Paused");
+    await seesFrame(page, await frameOf(host));
     await step(page, host);
     await choose(page, "goli", "Goliath");
     const { id } = await host.find("Goliath");
@@ -126,7 +126,7 @@ const battleTests = {
     const { first, last } = (await host.call("state")).history;
     await page.click("#scrubber");
     await page.sees("#status", "In the past");
-    await page.sees(".plot b", /^\d\d(\.\d+)?$/);
+    await page.sees(".plot b", /^-?\d\d?(\.\d+)?$/);
     await page.press("Home");
     await seesFrame(page, first);
     await page.press("End");

@@ -14,7 +14,8 @@ function clearCanvas(canvas) {
   const width = Math.round(canvas.clientWidth * devicePixelRatio);
   const height = Math.round(canvas.clientHeight * devicePixelRatio);
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-  pen.resetTransform();
+  pen.restore(); // To the state that the last drawing began with.
+  pen.save();
   pen.clearRect(0, 0, width, height);
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.font = `10px ${getComputedStyle(canvas).fontFamily}`;

@@ -23,12 +23,15 @@ function makeComponent(id, { type, role }) {
   const showFields = keyedList(fields,
     (/** @type {ShownField} */ field) => `${field.kind} ${field.path}`,
     field => makeField(id, type, field));
-  const head = make("div", { class: "card-head" }, make("h3", {}, type),
+  const head = make("div", { class: "card-head" }, make("h3", { title: type }, type),
     make("span", { class: "note" }, role === "component" ? "" : role), remove);
+  const node = make("div", { class: "card", role: "group", "aria-label": type },
+    head, fields, more, error);
   return {
-    node: make("div", { class: "card", role: "group", "aria-label": type },
-      head, error, fields, more),
+    node,
     update(component) {
+      node.classList.toggle("single", component.fields[0]?.path === "");
+      node.classList.toggle("removable", id !== null && !host.state.readOnly);
       const editable = component.editable && canEdit() && selection.entity !== null;
       remove.hidden = !editable || id === null;
       showFields(component.fields.map(field => ({ ...field, editable })));

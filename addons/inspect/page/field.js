@@ -164,7 +164,7 @@ function makeField(id, type, { path, kind }) {
   plot.style.visibility = isNumeric(kind) ? "" : "hidden";
   const why = makeWhy(subject);
   return {
-    node: make("div", { class: "field" }, make("span", { title: name }, path || "value"),
+    node: make("div", { class: "field" }, make("span", { title: name }, path),
       editor.node, plot, why.button, error, why.panel),
     update(field) {
       editor.update(field);

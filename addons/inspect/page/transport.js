@@ -77,7 +77,7 @@ function startTransport() {
   part("step").onclick = () =>
     control(() => (inThePast() ? seekTo(host.state.frame + 1) : { action: "step" }));
   part("step-back").onclick = () => {
-    if (!host.state.paused) control(() => ({ action: "pause" }));
+    control(() => ({ action: "pause" })); // Its answer says exactly where the host is.
     control(() => seekTo(host.state.frame - 1));
   };
   scrubber.onpointerdown = () => (held = true);
