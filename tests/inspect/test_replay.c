@@ -80,6 +80,41 @@ TEST(the_latest_change_is_found_whatever_it_was)
     arena_close(&place);
 }
 
+KEEL_SIGNAL(Poison);
+
+static void sicken(keel_world *world, keel_entity entity, const void *event, void *user)
+{
+    (void)event, (void)user;
+    KEEL_COMMAND_SET(world, entity, Vigour, 1);
+}
+
+static void lift_curse(keel_world *world, keel_entity entity, const void *before, const void *after,
+                       void *user)
+{
+    (void)before, (void)user;
+    if (*(const Vigour *)after == 1)
+        KEEL_DELETE(world, entity, Cursed);
+}
+
+TEST(handlers_are_named_in_a_world_with_timers_and_tallies)
+{
+    arena place;
+    arena_open(&place, PLENTY);
+    keel_tally *changes = KEEL_TALLY(place.world, "changes", Vigour, KEEL_KEY(Vigour));
+    keel_timer_set_handler(place.world, KEEL_TYPE(Poison), sicken, NULL);
+    keel_change_set_handler(place.world, KEEL_TYPE(Vigour), lift_curse, NULL);
+    KEEL_AFTER(place.world, place.hero, 10.5, Poison);
+    arena_run(&place, 14);
+    uint64_t counted = KEEL_TALLY_COUNT(place.world, changes);
+    CHECK_TEXT(explain(&place, place.hero, VIGOUR ",'frame':11"),
+               "11: timer Poison changed 90>1; system heal changed 1>2;");
+    CHECK_TEXT(explain(&place, place.hero, "'type':'Cursed','latest':true"),
+               "11: change Vigour removed ->-;");
+    CHECK(counted > 0);
+    CHECK_EQUAL(KEEL_TALLY_COUNT(place.world, changes), counted);
+    arena_close(&place);
+}
+
 TEST(edits_are_told_apart_and_the_next_frame_starts_from_them)
 {
     arena place;

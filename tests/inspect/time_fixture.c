@@ -38,8 +38,7 @@ static void curse(keel_ctx *ctx)
 
 static keel_status replay(void *frame, keel_world *world)
 {
-    (void)world;
-    return keel_workload_run(frame);
+    return keel_driver_run_steps(world, KEEL_DESC(keel_driver_desc, .step = frame), 1);
 }
 
 uint64_t arena_hash(arena *place)
@@ -84,7 +83,7 @@ void arena_close(arena *place)
 
 static void run_frame(arena *place)
 {
-    CHECK_OK(keel_workload_run(place->frame));
+    CHECK_OK(replay(place->frame, place->world));
     REQUIRE(place->inspector->control->frame + 1 < ARENA_MOST_FRAMES);
     place->hashes[place->inspector->control->frame + 1] = arena_hash(place);
 }
