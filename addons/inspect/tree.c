@@ -232,11 +232,28 @@ static keel_status continue_listing(keel_inspect_call *call, keel_entity parent,
     return parent.bits ? list_children(call, list) : list_roots(call, list);
 }
 
+/* Null if it is not listed. The roots are in order of index, so one block is searched for them. */
+static json_t *find_offset(const listing *list, keel_entity entity)
+{
+    size_t end = list->count;
+    for (const block *at = list->last; at; end = at->first, at = at->earlier) {
+        if (!list->parent.bits && keel_inspect_index(at->entities[0]) > keel_inspect_index(entity))
+            continue;
+        for (size_t i = at->first; i < end; i++)
+            if (at->entities[i - at->first].bits == entity.bits)
+                return keel_inspect_count(i);
+        if (!list->parent.bits)
+            break;
+    }
+    return json_null();
+}
+
 keel_status keel_inspect_answer_children(keel_inspect_call *call)
 {
-    keel_entity parent;
+    keel_entity parent, sought;
     uint64_t offset = 0, limit = DEFAULT_ROWS;
     KEEL_INSPECT_TRY(keel_inspect_get_id(call->request, "parent", &parent));
+    KEEL_INSPECT_TRY(keel_inspect_get_id(call->request, "find", &sought));
     KEEL_INSPECT_TRY(keel_inspect_get_count(call->request, "offset", &offset));
     KEEL_INSPECT_TRY(keel_inspect_get_count(call->request, "limit", &limit));
     if (parent.bits && !keel_entity_is_alive(call->world, parent))
@@ -248,6 +265,8 @@ keel_status keel_inspect_answer_children(keel_inspect_call *call)
         return KEEL_OK;
 
     keel_inspect_put(call, call->reply, "total", keel_inspect_count(list->count));
+    if (sought.bits)
+        keel_inspect_put(call, call->reply, "found", find_offset(list, sought));
     json_t *rows = keel_inspect_put(call, call->reply, "rows", json_array());
     const block *holder = NULL;
     size_t shown = 0;

@@ -101,7 +101,6 @@ class Browser extends EventEmitter {
 
   async open(url) {
     await Promise.all([once(this, "Page.loadEventFired"), this.send("Page.navigate", { url })]);
-    this.requests = this.requests.slice(this.requests.indexOf(url));
   }
 
   resize(width, height) {

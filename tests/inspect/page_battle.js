@@ -190,6 +190,25 @@ const battleTests = {
     await page.sees(".row .name", "medkit");
   },
 
+  async "the page says so if the host keeps no history"(page) {
+    await page.run(() => {
+      const send = (window.realFetch = fetch);
+      window.fetch = async (url, options) => {
+        const response = await send(url, options);
+        if (!url.endsWith("state")) return response;
+        const state = { ...await response.json(), history: null, canReplay: false };
+        return new Response(JSON.stringify(state));
+      };
+    });
+    await page.sees("#history-range", /^History is off/);
+    await page.seesNo("#scrubber, #step-back:enabled");
+    await page.click("#ancestors a", "World");
+    await page.click(named("Why is Clock.step so?"));
+    await page.sees(".why", /The host allows that with replay and history_bytes/);
+    await page.run(() => void (window.fetch = window.realFetch));
+    await page.sees("#scrubber");
+  },
+
   async "a hidden tab does not poll"(page) {
     const polls = await page.run(async () => {
       const send = fetch;

@@ -38,6 +38,19 @@ const fileTests = {
     await page.seesNo(".row[aria-level='2']");
   },
 
+  async "the tree goes to an entity that a link leads to"(page) {
+    await page.click("#ancestors a", "World");
+    await page.click("[aria-label=Battle] a", "blue army");
+    await page.sees(".row[aria-selected=true] .name", "blue army");
+    await page.click("#back");
+    await page.sees("#entity-name", "World");
+    await page.click("#back");
+    await page.sees(".row[aria-selected=true] .name", "veteran");
+    await page.click("[aria-label=Children] a", "medkit");
+    await page.sees(".row[aria-selected=true][aria-level='2'] .name", "medkit");
+    await page.click("#ancestors a", "veteran");
+  },
+
   async "a saved world offers no way to change it"(page) {
     await page.sees("#status", "Read-only");
     await page.sees("input[aria-label=Health]", "60");

@@ -1,6 +1,6 @@
 // The left pane: the tree of entities, or what a search finds.
 /* global clamp, countOf, host, keepLive, keyedList, labelOf, make, MATCHES_AT_ONCE, part, partAs,
-   Scroller, Search, select, selection, setAttribute, setText, showPane, Tree */
+   Refusal, Scroller, Search, select, selection, setAttribute, setText, showPane, Tree */
 /* exported searchFor, startEntities */
 
 const LINES_AHEAD = 40;
@@ -47,6 +47,8 @@ class EntityList {
     this.cursor = 0;
     /** @type {"" | "pass" | "stay"} How to select the cursor's row, once it has been fetched. */
     this.choosing = "";
+    /** @type {string | null} The latest selection that the tree has gone to. */
+    this.visited = null;
     this.showLines = keyedList(part("tree-rows"), line => String(line.number), makeLine);
     this.scroller = new Scroller(part("tree"), part("tree-rows"), part("tree-space"), () => {
       this.draw();
@@ -90,14 +92,36 @@ class EntityList {
     if (this.choosing && current?.row) {
       const passing = this.choosing === "pass";
       this.choosing = "";
+      if (!this.search) this.visited = current.row.id;
       select(current.row.id, passing);
     }
+  }
+
+  /** Whether an entity was selected elsewhere: on the map, by a link or in a search. */
+  hasNewSelection() {
+    return !this.search && Boolean(selection.entity?.row) && selection.id !== this.visited;
+  }
+
+  async visitSelection() {
+    const { id, entity } = selection;
+    if (!entity?.row || !this.hasNewSelection()) return;
+    this.visited = id;
+    const line = await this.tree.uncover([...entity.ancestors, entity.row]).catch(error => {
+      if (error instanceof Refusal) return null; // An ancestor has died.
+      throw error;
+    });
+    if (line === null || this.search || this.choosing || id !== selection.id) return;
+    this.cursor = line;
+    this.scroller.setLength(this.tree.length());
+    const { first, end } = this.scroller.sight();
+    if (line <= first || line >= end - 2) this.scroller.centre(line);
   }
 
   /** @param {() => boolean} outdated */
   async fetch(outdated) {
     const shown = this.search;
     if (!shown) {
+      await this.visitSelection();
       // What is fetched may move an open branch, and so bring other lines into sight.
       for (let pass = 0; pass < 3 && (!pass || this.lacksRows()) && !outdated(); pass++) {
         const [{ first }, page] = [this.scroller.sight(), this.scroller.linesInAPage()];
@@ -123,6 +147,7 @@ class EntityList {
     this.search = text ? new Search(text) : null;
     this.cursor = 0;
     this.choosing = "";
+    this.visited = null;
     this.scroller.scrollTo(0);
     this.refresh();
     if (!text) this.draw();
@@ -185,5 +210,8 @@ function startEntities() {
   };
   part("tree").onclick = event => list.click(event);
   part("tree").onkeydown = event => list.press(event);
-  selection.listeners.push(() => list.draw());
+  selection.listeners.push(() => {
+    list.draw();
+    if (list.hasNewSelection()) list.refresh();
+  });
 }

@@ -72,6 +72,11 @@ class Scroller {
     this.scrollTo(clamp(this.top, top + LINE_HEIGHT - this.frame.clientHeight, top));
   }
 
+  /** @param {number} line */
+  centre(line) {
+    this.scrollTo(LINE_HEIGHT * (line - Math.floor(this.linesInAPage() / 2)));
+  }
+
   linesInAPage() {
     return Math.ceil(this.frame.clientHeight / LINE_HEIGHT);
   }

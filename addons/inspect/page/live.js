@@ -7,7 +7,7 @@ const POLL_MS = { running: 60, paused: 250, gone: 2000 };
 const host = {
   /** @type {State} */
   state: {
-    title: "", frame: 0, paused: false, readOnly: true, entities: 0, revision: -1,
+    title: "", frame: 0, time: 0, paused: false, readOnly: true, entities: 0, revision: -1,
     workloads: [], history: null, canReplay: false, notice: null,
   },
   connected: false,

@@ -11,6 +11,7 @@
  * @typedef {object} State
  * @property {string} title
  * @property {number} frame
+ * @property {number} time On the world's clock.
  * @property {boolean} paused
  * @property {boolean} readOnly
  * @property {number} entities
@@ -93,8 +94,8 @@
  *
  * @typedef {object} Calls Each is its request and its answer.
  * @property {[{}, State]} state
- * @property {[{parent: string | null, offset: number, limit: number},
- *   {total: number, rows: Row[]}]} children
+ * @property {[{parent: string | null, offset: number, limit: number, find?: string},
+ *   {total: number, rows: Row[], found?: number | null}]} children `found` is the offset of `find`.
  * @property {[{text: string, from: Cursor, limit: number},
  *   {rows: Row[], next: Cursor | null, scanned: number, total: number}]} search
  * @property {[{id: string | null}, Entity]} entity

@@ -1,11 +1,11 @@
 // The header: pause, step and resume, the scrubber, and what state the host is in.
-/* global canEdit, clamp, control, countOf, formatBytes, formatCount, host, part, partAs,
-   setAttribute, setIcon, setText */
+/* global canEdit, clamp, control, countOf, formatBytes, formatCount, formatNumber, host, part,
+   partAs, setAttribute, setIcon, setText */
 /* exported inThePast, seekTo, startTransport */
 
 const NO_HISTORY = "History is off. The host turns it on with history_bytes.";
-const HOST_GONE = "The host does not answer. It may have ended, or be stopped in a debugger. " +
-  "This is the last that it showed.";
+const HOST_GONE = "The host does not answer. It may have ended, be busy, or be stopped in a " +
+  "debugger. This is the last that it showed.";
 
 const inThePast = () => host.state.frame < (host.state.history?.last ?? 0);
 
@@ -38,11 +38,12 @@ function showHost() {
 }
 
 function showButtons() {
-  const { frame, paused, history, readOnly } = host.state;
+  const { frame, time, paused, history, readOnly } = host.state;
   const play = partAs("play", HTMLButtonElement);
   const back = partAs("step-back", HTMLButtonElement);
   part("transport").hidden = readOnly && !frame;
   setText(part("frame"), `Frame ${formatCount(frame)}`);
+  setText(part("time"), time ? `time ${formatNumber(time)}` : "");
   setIcon(play, paused ? "play" : "pause");
   setAttribute(play, "aria-label", paused ? "Resume" : "Pause");
   setAttribute(play, "title", `${paused ? "Resume" : "Pause"} (Space)`);

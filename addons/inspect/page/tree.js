@@ -76,6 +76,29 @@ class Tree {
   }
 
   /**
+   * Opens the branches down to an entity.
+   * @param {Row[]} path From a root to the entity.
+   * @returns {Promise<number | null>} Its line, or null if it is no longer there.
+   */
+  async uncover(path) {
+    const answers = await Promise.all(path.map((row, depth) => call("children",
+      { parent: path[depth - 1]?.id ?? null, offset: 0, limit: 0, find: row.id })));
+    let branch = this.roots, line = -1;
+    for (const [depth, row] of path.entries()) {
+      const { total, found } = answers[depth];
+      if (typeof found !== "number") return null;
+      const inner = this.opened.get(row.id) ?? makeBranch(row.id, row.children);
+      if (depth < path.length - 1) this.opened.set(row.id, inner);
+      branch.total = total;
+      this.place(branch, found, [row]);
+      line = branch.open.filter(open => open.offset < found)
+        .reduce((sum, open) => sum + linesIn(open.branch), line + 1 + found);
+      branch = inner;
+    }
+    return line;
+  }
+
+  /**
    * Takes in rows. Spawns and despawns move an open entity, so its branch goes where it is now.
    * @param {Branch} branch
    * @param {number} first
