@@ -14,7 +14,6 @@ KEEL_REDUCTION(Wealth);
 typedef int32_t Glow;
 KEEL_DECLARE(KEEL_ROLE_COMPONENT, KEEL_TYPE_LOCAL, Glow);
 KEEL_SIGNAL(Payday);
-KEEL_KIND(Saver, KEEL_DEFAULT(Coins));
 KEEL_VIEW(Purses, KEEL_WRITE(Coins, coins));
 
 typedef struct bank {
@@ -178,7 +177,7 @@ static size_t write_table(bool traced)
     size_t size = 0;
     keel_csv_writer *writer =
         keel_csv_writer_open(KEEL_DESC(keel_csv_writer_desc, .write = count_bytes, .user = &size));
-    keel_tally *tally = KEEL_CENSUS(place.world, "savers", Saver, KEEL_KEY(Coins));
+    keel_tally *tally = KEEL_CENSUS(place.world, "savers", Coins, KEEL_KEY(Coins));
     CHECK_OK(keel_csv_write_tallies(
         writer, place.world,
         KEEL_DESC(keel_csv_tallies_desc, .tallies = &tally, .tally_count = 1, .period = 1)));
