@@ -18,6 +18,8 @@ SCENES = $(call objects,scenes)
 FLECS = $(if $(FLECS_PREFIX),$(firstword $(wildcard \
         $(addprefix $(FLECS_PREFIX)/,lib*/libflecs_static.a lib*/libflecs.a lib*/libflecs.so))))
 
+INSPECT = $(wildcard .libs/libkeel-inspect.a)
+
 PROGRAMS := arrays epidemic keel compile-keel pasture $(if $(FLECS),flecs compile-flecs) \
             $(if $(call has,entt/entity/registry.hpp),entt compile-entt) \
             $(if $(call has,taskflow/taskflow.hpp),taskflow) \
@@ -36,16 +38,20 @@ objects/%.o: $(ROOT)/bench/%.cpp $(ROOT)/bench/drivers.mk
 	$(CXX) -std=c++20 $(COMMON) -g1 -DNDEBUG -isystem $(PEERS)/include -c $< -o $@
 
 objects/drivers/flecs/%.o: PEER_FLAGS = -DNDEBUG -isystem $(FLECS_PREFIX)/include
+objects/drivers/keel/lived_in.o: PEER_FLAGS = $(if $(INSPECT),-DHAVE_INSPECT)
+objects/drivers/keel/lived_in.o: $(INSPECT)
 
 LINK = $(CC)
 drivers/entt drivers/keel drivers/taskflow drivers/tbb: LINK = $(CXX)
 drivers/tbb: LIBS = -ltbb
 drivers/flecs: LIBS = $(FLECS) -Wl,-rpath,$(dir $(FLECS))
-drivers/keel: LIBS = $(shell . ./libkeel.la && echo $$dependency_libs)
+drivers/keel: LIBS = $(shell . ./libkeel.la && echo $$dependency_libs) \
+                     $(if $(INSPECT),-lcivetweb -ljansson)
 
 drivers/arrays: $(call objects,drivers/arrays) $(SCENES)
 drivers/flecs: $(call objects,drivers/flecs) $(SCENES)
-drivers/keel: $(call objects,drivers/keel) objects/drivers/keel/lambdas.o $(SCENES) .libs/libkeel.a
+drivers/keel: $(call objects,drivers/keel) objects/drivers/keel/lambdas.o $(SCENES) $(INSPECT) \
+              .libs/libkeel.a
 
 drivers/arrays drivers/flecs drivers/keel:
 	@mkdir -p $(@D)

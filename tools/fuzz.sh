@@ -7,14 +7,14 @@
 with_fixed_addresses "$0" "$@"
 seconds=${1:-60}
 need_count "$seconds" SECONDS
-need_build_packages libjansson-dev
+need_build_packages libjansson-dev libcivetweb-dev
 need_clang_sanitizers
 flags='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
-configure_build fuzz --disable-shared --enable-checks --with-json --without-mpi \
+configure_build fuzz --disable-shared --enable-checks --with-json --with-inspect --without-mpi \
     CC=clang CFLAGS="$flags -fsanitize=fuzzer-no-link"
 say "Building $build"
 quietly run_make built-sources
-quietly run_make libkeel.la libkeel-json.la
+quietly run_make libkeel.la libkeel-json.la libkeel-inspect.la
 
 passed=0 failed=0
 for source in tests/*/fuzz_*.c; do
@@ -27,8 +27,8 @@ for source in tests/*/fuzz_*.c; do
     fi
     # shellcheck disable=SC2086 # A list of words.
     clang -std=c11 -D_GNU_SOURCE -Iinclude -Isrc -I. $flags -fsanitize=fuzzer "$source" \
-        "$build/.libs/libkeel-json.a" "$build/.libs/libkeel.a" -ljansson -lck -lm -pthread \
-        -o "$build/$name"
+        "$build/.libs/libkeel-json.a" "$build/.libs/libkeel-inspect.a" "$build/.libs/libkeel.a" \
+        -lcivetweb -ljansson -lck -lm -pthread -o "$build/$name"
     say "Fuzzing with $source for $seconds seconds"
     if "$build/$name" -max_total_time="$seconds" -timeout=20 -artifact_prefix="$kept/" \
         "$kept/inputs" >"$build/$name.log" 2>&1; then

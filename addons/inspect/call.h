@@ -51,9 +51,6 @@ json_t *keel_inspect_number(double number);
 json_t *keel_inspect_id(keel_entity entity);
 
 /* A datum as exact text, with an enum's label in place of its number. */
-json_t *keel_inspect_value(keel_datum datum);
-
-/* The same, with no more digits than a `float` field needs. */
 json_t *keel_inspect_field_value(const keel_path *field, keel_datum datum);
 
 /* Reading the member `key` of an object of the request. */

@@ -90,8 +90,7 @@ keel_inspector *keel_inspector_start(keel_world *world, const keel_inspector_des
     keel_inspector *inspector = allocate(&allocator, sizeof *inspector);
     if (!inspector)
         return NULL;
-    *inspector =
-        (keel_inspector){.world = world, .desc = desc, .allocator = allocator, .running = true};
+    *inspector = (keel_inspector){.world = world, .desc = desc, .allocator = allocator};
     snprintf(inspector->title, sizeof inspector->title, "%s", desc.title ? desc.title : "Keel");
     inspector->desc.title = inspector->title;
     inspector->desc.allocator = desc.allocator ? &inspector->allocator : NULL;
@@ -111,7 +110,8 @@ static keel_status answer_jobs(void *user, keel_world *world)
 {
     keel_inspector *inspector = user;
     double now = keel_inspect_now();
-    double deadline = now + (inspector->running ? SECONDS_WHILE_RUNNING : SECONDS_WHILE_PAUSED);
+    double deadline =
+        now + (inspector->control->paused ? SECONDS_WHILE_PAUSED : SECONDS_WHILE_RUNNING);
     bool listing = keel_inspect_forget_listings(inspector, now - SECONDS_UNTIL_FORGOTTEN);
     bool recording = keel_inspect_stop_recordings(inspector, now - SECONDS_UNTIL_FORGOTTEN);
     inspector->watched = listing || recording;
@@ -129,6 +129,8 @@ static keel_status answer_jobs(void *user, keel_world *world)
             snprintf(job->message, sizeof job->message, "%s", keel_error_message());
         if (job->status != KEEL_OK || !call->unfinished)
             keel_inspect_server_finish(inspector->server, job);
+        if (inspector->control->step_wanted)
+            break;
     }
     return KEEL_OK;
 }
@@ -153,7 +155,7 @@ bool keel_inspector_update(keel_inspector *inspector)
     if (inspector->watched ||
         atomic_load_explicit(&inspector->server->has_jobs, memory_order_relaxed))
         attend(inspector);
-    return inspector->running = keel_inspect_control_end(inspector);
+    return keel_inspect_control_end(inspector);
 }
 
 keel_status keel_inspector_stop(keel_inspector *inspector)

@@ -23,7 +23,6 @@ struct keel_inspector {
     keel_allocator allocator;
     char title[KEEL_MAX_NAME + 1];
     uint64_t revision; /* Grows whenever the world may have changed. */
-    bool running;      /* What the latest update returned. */
     bool answering;    /* An update is under way, and may have called the host back. */
     bool watched;      /* A page may have left listings or recordings behind. */
     struct keel_inspect_listings *listings; /* Or null. */

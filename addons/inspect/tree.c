@@ -5,6 +5,7 @@
  * for a second; otherwise it serves until the world changes. */
 #include "addons/inspect/tree.h"
 
+#include "addons/inspect/control.h"
 #include "addons/inspect/fields.h"
 #include "addons/inspect/values.h"
 
@@ -193,7 +194,7 @@ static bool still_serves(const keel_inspector *inspector, const listing *list, d
 {
     return list->whole && list->pieces > 1 &&
            (list->revision == inspector->revision ||
-            (inspector->running && now - list->finished < SECONDS_A_LONG_LIST_SERVES));
+            (!inspector->control->paused && now - list->finished < SECONDS_A_LONG_LIST_SERVES));
 }
 
 /* An empty place, or else that of a short list, or else that of the long one least lately used. */

@@ -34,7 +34,7 @@ static json_t *write_real(double real, bool narrow)
     return json_string_nocheck(text);
 }
 
-json_t *keel_inspect_value(keel_datum datum)
+json_t *keel_inspect_field_value(const keel_path *field, keel_datum datum)
 {
     switch (datum.kind) {
     case KEEL_DATUM_BOOL:
@@ -44,7 +44,7 @@ json_t *keel_inspect_value(keel_datum datum)
     case KEEL_DATUM_UINT:
         return datum.text ? keel_inspect_text(datum.text) : json_sprintf("%" PRIu64, datum.natural);
     case KEEL_DATUM_REAL:
-        return write_real(datum.real, false);
+        return write_real(datum.real, field->scalar == KEEL_SCALAR_F32);
     case KEEL_DATUM_TEXT:
         return keel_inspect_bytes(datum.text, datum.length);
     case KEEL_DATUM_ENTITY:
@@ -52,13 +52,6 @@ json_t *keel_inspect_value(keel_datum datum)
     default:
         return json_null();
     }
-}
-
-json_t *keel_inspect_field_value(const keel_path *field, keel_datum datum)
-{
-    return field->scalar == KEEL_SCALAR_F32 && datum.kind == KEEL_DATUM_REAL
-               ? write_real(datum.real, true)
-               : keel_inspect_value(datum);
 }
 
 double keel_inspect_to_double(keel_datum datum)
@@ -116,15 +109,13 @@ static keel_status parse_entity(keel_world *world, const char *text, keel_datum 
                              "'%.64s' is no live entity: give #index, an id, or none", text);
 }
 
-/* False unless the text is a whole number that fits 64 bits. */
-static bool parse_integer(const char *text, keel_datum *datum)
+static keel_status parse_integer(const char *text, keel_datum *datum)
 {
-    if (!is_digits(text + (*text == '-' || *text == '+')))
-        return false;
     errno = 0;
     *datum = *text == '-' ? keel_datum_int(strtoll(text, NULL, 10))
                           : keel_datum_uint(strtoull(text, NULL, 10));
-    return errno == 0;
+    return errno ? KEEL_INSPECT_FAIL(KEEL_ERROR_ARGUMENT, "%.64s does not fit 64 bits", text)
+                 : KEEL_OK;
 }
 
 static keel_status parse_real(const char *text, bool narrow, keel_datum *datum)
@@ -181,8 +172,8 @@ keel_status keel_inspect_parse_value(keel_world *world, const keel_path *field, 
     case KEEL_SCALAR_F64:
         return parse_real(text, field->scalar == KEEL_SCALAR_F32, datum);
     default:
-        if (parse_integer(text, datum))
-            return KEEL_OK;
+        if (is_digits(text + (*text == '-' || *text == '+')))
+            return parse_integer(text, datum);
         return field->label_count ? parse_label(field, text, datum)
                                   : parse_real(text, false, datum);
     }

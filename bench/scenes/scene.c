@@ -32,6 +32,8 @@ const bench_scene bench_scenes[] = {
      .changes_per_mille = 10},
     {"lived-in-small", 5000, 200, 21, BENCH_PER_FRAME, .threads = 1, .settling = LIVED_IN_FRAMES,
      .changes_per_mille = 1},
+    {"inspector-idle", 5000, 200, 21, BENCH_PER_FRAME, .threads = 1, .settling = LIVED_IN_FRAMES,
+     .changes_per_mille = 1},
     {"lived-in-many", 100000, 30, 3, BENCH_PER_FRAME, .threads = 1, .settling = LIVED_IN_FRAMES,
      .changes_per_mille = 1, .marked = true},
     {"lived-in-1m", MILLION, 20, 1, BENCH_PER_FRAME, .threads = 2, .settling = LIVED_IN_FRAMES,

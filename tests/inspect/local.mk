@@ -1,7 +1,17 @@
 if HAVE_INSPECT
-check_PROGRAMS += tests/inspect/time
-TESTS += tests/inspect/time
+check_PROGRAMS += tests/inspect/check tests/inspect/time
+TESTS += tests/inspect/check tests/inspect/time
 endif
+tests_inspect_check_SOURCES = \
+    tests/inspect/client.c tests/inspect/client.h \
+    tests/inspect/test_editing.c \
+    tests/inspect/test_looking.c \
+    tests/inspect/test_server.c \
+    tests/inspect/zoo.h
+tests_inspect_check_LDADD = libkeel-inspect.la $(TEST_LIBS) $(INSPECT_LIBS)
+tests_inspect_check_LDFLAGS = $(TEST_LINK)
+EXTRA_DIST += tests/inspect/fuzz_requests.c tests/inspect/fuzz_requests.seeds
+
 tests_inspect_time_SOURCES = \
     tests/inspect/test_history.c \
     tests/inspect/test_replay.c \

@@ -3,6 +3,8 @@
 #include "bench/drivers/keel/shared.h"
 #include "bench/scenes/lived_in_systems.h"
 
+#include <keel/inspect.h>
+
 KEEL_TAG(Mark0);
 KEEL_TAG(Mark1);
 KEEL_TAG(Mark2);
@@ -264,6 +266,24 @@ static void next_frame(void)
     run_frame();
 }
 
+#ifdef HAVE_INSPECT
+static keel_inspector *inspector;
+
+static void set_up_inspected(void)
+{
+    set_up();
+    inspector = keel_inspector_start(world, NULL);
+    if (!inspector)
+        bench_fail(keel_error_message());
+}
+
+static void next_inspected_frame(void)
+{
+    if (keel_inspector_update(inspector))
+        next_frame();
+}
+#endif
+
 static void replace_all(void)
 {
     lived_next_frame_replacing_all();
@@ -289,6 +309,9 @@ static const bench_case cases[] = {
     {"lived-in", set_up, checksum_lived_in, {{BENCH_TIMED, next_frame}}},
     {"lived-in-hot", set_up, checksum_lived_in, {{BENCH_TIMED, next_frame}}},
     {"lived-in-small", set_up, checksum_lived_in, {{BENCH_TIMED, next_frame}}},
+#ifdef HAVE_INSPECT
+    {"inspector-idle", set_up_inspected, checksum_lived_in, {{BENCH_TIMED, next_inspected_frame}}},
+#endif
     {"lived-in-many", set_up, checksum_lived_in, {{BENCH_TIMED, next_frame}}},
     {"lived-in-1m", set_up, checksum_lived_in, {{BENCH_TIMED, next_frame}}},
     {"pipeline", set_up, checksum_lived_in, {{BENCH_TIMED, next_frame}}},
