@@ -17,7 +17,7 @@ typedef struct keel_inspect_call {
     const json_t *request; /* An object. */
     json_t *reply;         /* An object, empty at first. */
     /* Set by an answer that has done a bounded piece of its work. It is called again, now or after
-     * a frame, with the same request and reply. Other calls wait meanwhile. */
+     * a frame, with the same request and reply. Calls of its name wait meanwhile. */
     bool unfinished;
     size_t piece; /* How many times it has been called already for this request. */
     /* Optional. Writes the rest of the reply from `work`, on the web thread, so no frame waits. */

@@ -187,12 +187,40 @@ void keel_inspect_server_wait(keel_inspect_server *server, keel_inspect_job *job
     pthread_mutex_unlock(&server->lock);
 }
 
+/* In a large world these take many frames, and a pause must not wait for them. */
+static bool gives_way(const keel_inspect_job *job)
+{
+    return strcmp(job->name, "map") == 0 || strcmp(job->name, "search") == 0 ||
+           strcmp(job->name, "children") == 0;
+}
+
+/* Calls of one name share state between their pieces, so they keep their order. */
+static void move_to_back(keel_inspect_server *server, const char *name)
+{
+    keel_inspect_job *moved = NULL, **moved_end = &moved, **place = &server->jobs;
+    while (*place) {
+        if (strcmp((*place)->name, name) == 0) {
+            *moved_end = *place;
+            moved_end = &(*place)->next;
+            *place = *moved_end;
+        } else {
+            place = &(*place)->next;
+        }
+    }
+    *moved_end = NULL;
+    *place = moved;
+}
+
 keel_inspect_job *keel_inspect_server_peek(keel_inspect_server *server)
 {
     pthread_mutex_lock(&server->lock);
+    if (server->jobs && server->jobs->had_turn && gives_way(server->jobs)) {
+        server->jobs->had_turn = false;
+        move_to_back(server, server->jobs->name);
+    }
     keel_inspect_job *job = server->jobs;
     if (job)
-        job->begun = true;
+        job->begun = job->had_turn = true;
     pthread_mutex_unlock(&server->lock);
     return job;
 }

@@ -23,6 +23,7 @@ typedef struct keel_inspect_job {
     keel_status status;
     char message[512];
     bool begun, done; /* The host sets both, with the lock. */
+    bool had_turn;    /* Since it came to the front of the queue. */
 } keel_inspect_job;
 
 typedef struct keel_inspect_server {
@@ -35,7 +36,7 @@ typedef struct keel_inspect_server {
     atomic_bool has_jobs; /* A hint that spares an idle update the lock. */
     pthread_mutex_t lock; /* For all below. Nobody holds it while reading or writing a socket. */
     pthread_cond_t changed;
-    keel_inspect_job *jobs; /* The oldest first. */
+    keel_inspect_job *jobs; /* The next first. */
     unsigned threads_begun;
     bool stopping;
 } keel_inspect_server;
@@ -48,7 +49,7 @@ void keel_inspect_server_stop(keel_inspector *inspector);
  * left it untouched for ten seconds. */
 void keel_inspect_server_wait(keel_inspect_server *server, keel_inspect_job *job);
 
-/* For the host: the oldest job, which stays in the queue until it is finished; or null. */
+/* For the host: the next job, which stays in the queue until it is finished; or null. */
 keel_inspect_job *keel_inspect_server_peek(keel_inspect_server *server);
 void keel_inspect_server_finish(keel_inspect_server *server, keel_inspect_job *job);
 

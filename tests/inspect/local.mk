@@ -14,6 +14,7 @@ EXTRA_DIST += tests/inspect/fuzz_requests.c tests/inspect/fuzz_requests.seeds
 
 tests_inspect_time_SOURCES = \
     tests/inspect/test_history.c \
+    tests/inspect/test_queue.c \
     tests/inspect/test_replay.c \
     tests/inspect/time_fixture.c tests/inspect/time_fixture.h
 tests_inspect_time_LDADD = libkeel-inspect.la $(TEST_LIBS) $(INSPECT_LIBS)

@@ -59,6 +59,7 @@ class MapPane {
     const [x, y, colour] = this.chosen();
     if (!x || !y) {
       part("map-empty").hidden = false;
+      setText(part("map-count"), "");
       setText(part("map-empty"), "A map needs entities with numeric fields.");
       return;
     }
