@@ -115,9 +115,8 @@ static keel_status answer_jobs(void *user, keel_world *world)
     bool listing = keel_inspect_forget_listings(inspector, now - SECONDS_UNTIL_FORGOTTEN);
     bool recording = keel_inspect_stop_recordings(inspector, now - SECONDS_UNTIL_FORGOTTEN);
     inspector->watched = listing || recording;
-    for (keel_inspect_job *job;
-         now < deadline && (job = keel_inspect_server_peek(inspector->server));
-         now = keel_inspect_now()) {
+    keel_inspect_job *job;
+    while (now < deadline && (job = keel_inspect_server_peek(inspector->server))) {
         keel_inspect_call *call = &job->call;
         call->inspector = inspector;
         call->world = world;
@@ -131,6 +130,7 @@ static keel_status answer_jobs(void *user, keel_world *world)
             keel_inspect_server_finish(inspector->server, job);
         if (inspector->control->step_wanted)
             break;
+        now = keel_inspect_now();
     }
     return KEEL_OK;
 }

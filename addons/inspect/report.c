@@ -3,12 +3,16 @@
 
 #include "addons/inspect/call.h"
 
+#include <keel/entity.h>
 #include <keel/report.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    RUNS_KEPT = 16
+    /* A report's time grows with the slices that it has recorded, and a large world has many. */
+    RUNS_KEPT = 16,
+    RUNS_KEPT_IF_LARGE = 2,
+    LARGE_WORLD = 100000 /* Entities. */
 };
 
 typedef struct report_text {
@@ -41,8 +45,9 @@ static keel_status keep_recording(keel_inspector *inspector, keel_workload *work
         /* Runs that the inspector did not record are the host's, and starting would forget them. */
         if (!asked && keel_report_get_serial_share(workload, &(double){0}) == KEEL_OK)
             return KEEL_OK;
-        KEEL_INSPECT_TRY(
-            keel_report_start(workload, KEEL_DESC(keel_report_desc, .runs = RUNS_KEPT)));
+        size_t runs =
+            keel_entity_count(inspector->world) < LARGE_WORLD ? RUNS_KEPT : RUNS_KEPT_IF_LARGE;
+        KEEL_INSPECT_TRY(keel_report_start(workload, KEEL_DESC(keel_report_desc, .runs = runs)));
     }
     if (!inspector->recordings)
         inspector->recordings = json_object();

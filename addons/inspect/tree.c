@@ -139,7 +139,7 @@ bool keel_inspect_forget_listings(keel_inspector *inspector, double unused_since
 
 static keel_status add(keel_inspector *inspector, listing *list, keel_entity entity)
 {
-    if (list->count % BLOCK_SIZE == 0) {
+    if (!list->last || list->count % BLOCK_SIZE == 0) {
         block *fresh = keel_inspect_allocate(inspector, sizeof *fresh);
         if (!fresh)
             return KEEL_ERROR_MEMORY;
