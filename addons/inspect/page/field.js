@@ -3,6 +3,9 @@
    nameOfField, plotOf, selection, setAttribute, setChoices, setText, submitSwitch, togglePlot */
 /* exported makeField */
 
+// Past these lengths a value gets smaller letters, and then a line of its own.
+const LONG_VALUE = 13, LONGER_VALUE = 19;
+
 /**
  * @typedef {FieldValue & {editable: boolean}} ShownField
  * @typedef {(value: string) => Promise<boolean>} Commit Gives whether the host took the value.
@@ -163,10 +166,16 @@ function makeField(id, type, { path, kind }) {
     selection.entity?.row ? `${name} of ${labelOf(selection.entity.row)}` : name));
   plot.style.visibility = isNumeric(kind) ? "" : "hidden";
   const why = makeWhy(subject);
+  const node = make("div", { class: "field" }, make("span", { title: name }, path),
+    editor.node, plot, why.button, error, why.panel);
   return {
-    node: make("div", { class: "field" }, make("span", { title: name }, path),
-      editor.node, plot, why.button, error, why.panel),
+    node,
     update(field) {
+      // Cutting a number short could hide its exponent. The room is kept, so that nothing jumps.
+      if (input === editor.node && kind !== "enum") {
+        if (field.value.length > LONG_VALUE) node.classList.add("long");
+        if (field.value.length > LONGER_VALUE) node.classList.add("longer");
+      }
       editor.update(field);
       why.update(field.value);
       plot.hidden = why.button.hidden = host.state.readOnly && !host.state.frame;

@@ -50,7 +50,7 @@ function complain(error) {
  * @returns {() => void} Asks for a refresh now.
  */
 function keepLive(pane, interval, refresh) {
-  let busy = false, asked = true, due = 0;
+  let busy = false, asked = true, due = 0, refusal = "";
   let revision = host.state.revision;
   function refreshIfDue() {
     if (busy || !host.connected || document.hidden || !pane.offsetParent) return;
@@ -58,8 +58,10 @@ function keepLive(pane, interval, refresh) {
     const changed = revision !== host.state.revision && (host.state.paused || start >= due);
     if (!asked && !changed) return;
     [busy, asked, revision] = [true, false, host.state.revision];
-    refresh(() => asked).catch(error => {
-      if (error instanceof Refusal) complain(error);
+    refresh(() => asked).then(() => {
+      if (refusal && host.complaint === refusal) complain("");
+    }, error => {
+      if (error instanceof Refusal) complain((refusal = error.message));
       else if (error instanceof NoAnswer) revision = -1;
       else throw error;
     }).finally(() => {

@@ -92,7 +92,10 @@ class MapDrawing {
     return best;
   }
 
-  /** @param {CanvasRenderingContext2D} pen */
+  /**
+   * @param {CanvasRenderingContext2D} pen
+   * @returns {[text: string, left: number, top: number][]} Its labels, to go over the points.
+   */
   drawGrid(pen) {
     const { width, height } = this.scales();
     const { left, top } = this.projection();
@@ -104,9 +107,11 @@ class MapDrawing {
     for (const x of xs) pen.fillRect(Math.round(left(x)), 0, 1, height);
     for (const y of ys) pen.fillRect(0, Math.round(top(y)), width, 1);
     pen.globalAlpha = 1;
-    pen.fillStyle = themeColour("muted");
-    for (const x of xs) if (left(x) > 30) pen.fillText(String(x), left(x) + 4, height - 5);
-    for (const y of ys) if (top(y) < height - 16) pen.fillText(String(y), 5, top(y) - 4);
+    /** @type {[string, number, number][]} */
+    const labels = [];
+    for (const x of xs) if (left(x) > 30) labels.push([String(x), left(x) + 4, height - 5]);
+    for (const y of ys) if (top(y) < height - 16) labels.push([String(y), 5, top(y) - 4]);
+    return labels;
   }
 
   /** @param {CanvasRenderingContext2D} pen */
@@ -144,16 +149,20 @@ class MapDrawing {
   /** @param {{x: number | null, y: number | null, label: string} | null} marked */
   draw(marked) {
     const pen = clearCanvas(this.canvas);
-    if (this.sample.ids.length) this.drawGrid(pen);
+    const labels = this.drawGrid(pen);
     this.drawPoints(pen);
+    Object.assign(pen, { strokeStyle: themeColour("card"), lineWidth: 5, lineJoin: "round" });
+    pen.fillStyle = themeColour("muted");
+    for (const label of labels) {
+      pen.strokeText(...label);
+      pen.fillText(...label);
+    }
     if (!marked) return;
     const { left, top } = this.projection();
     const [x, y] = [left(marked.x), top(marked.y)];
     pen.font = `600 12px ${getComputedStyle(this.canvas).fontFamily}`;
-    pen.lineJoin = "round";
     pen.beginPath();
     pen.arc(x, y, 8, 0, 2 * Math.PI);
-    Object.assign(pen, { strokeStyle: themeColour("card"), lineWidth: 5 });
     pen.stroke();
     pen.strokeText(marked.label, x + 13, y + 4);
     Object.assign(pen, { strokeStyle: themeColour("text"), lineWidth: 2 });

@@ -66,7 +66,7 @@ function showHistory(held) {
   const { first, last, bytes, budget } = history;
   if (!held) Object.assign(scrubber, { min: first, max: last, value: frame });
   setText(part("history-range"), inThePast()
-    ? `Resuming or editing drops ${countOf(last - frame, "later frame")}`
+    ? `Resuming drops ${countOf(last - frame, "frame")}`
     : `Frames ${formatCount(first)} to ${formatCount(last)}`);
   setText(part("history-memory"), `${formatBytes(bytes)} of ${formatBytes(budget)}`);
 }
