@@ -99,6 +99,19 @@ const battleTests = {
     await page.sees("#entity-name", "blue army");
   },
 
+  async "a field that refers to an entity takes another"(page, host) {
+    const { index } = await host.find("David");
+    await page.click("#ancestors a", "World");
+    await page.click(named("Edit Battle.shell"));
+    const shell = await page.sees(named("Battle.shell"), /^#\d+$/);
+    for (const [text, name] of [[`#${index}`, "David"], [shell, "shell"]]) {
+      await page.send("Input.insertText", { text });
+      await page.press("Enter");
+      await page.sees(".reference a", name);
+      await page.click(named("Edit Battle.shell"));
+    }
+  },
+
   async "a click on the map selects the unit that is there"(page, host) {
     assert.deepEqual(await page.texts("#map select"), ["Pose.at.x", "Pose.at.y", "Side"]);
     await page.sees("#legend", /RED\s+BLUE/);

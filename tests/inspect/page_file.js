@@ -53,6 +53,7 @@ const fileTests = {
 
   async "a saved world offers no way to change it"(page) {
     await page.sees("#status", "Read-only");
+    await page.sees("#map-x", "Pose.at.x");
     await page.sees("input[aria-label=Health]", "60");
     assert.deepEqual(await page.texts("#entity :is(input:not([readonly]), select:enabled), " +
       "#despawn, #add, [aria-label^=Remove], #transport button:enabled, #scrubber"), []);

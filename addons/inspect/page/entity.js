@@ -136,7 +136,7 @@ class EntityPane {
     }
     return [
       "This entity is not alive now.", this.last ? "These are the last values seen." : "",
-      host.state.history ? "The history may still have it." : "",
+      this.last && host.state.canReplay ? 'Ask "why?" of one to see what became of it.' : "",
     ].join(" ");
   }
 

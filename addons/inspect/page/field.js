@@ -111,7 +111,11 @@ function makeSwitch(commit) {
  */
 function makeReferenceEditor(commit, dropped, name) {
   const link = makeEntityLink();
-  const editor = makeTextEditor(commit, dropped);
+  const editor = makeTextEditor(async value => {
+    const taken = await commit(value);
+    if (taken) editor.node.blur();
+    return taken;
+  }, dropped);
   let editing = false, linked = false, editable = false;
   const change = makeButton("edit", () => {
     editing = true;
@@ -134,7 +138,7 @@ function makeReferenceEditor(commit, dropped, name) {
       [linked, editable] = [Boolean(field.row), field.editable];
       editing = editor.node.matches(":focus, .typed");
       if (field.row) link.update(field.row);
-      editor.update(field);
+      editor.update(field.row ? { ...field, value: `#${field.row.index}` } : field);
       arrange();
     },
   };

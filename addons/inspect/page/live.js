@@ -67,7 +67,7 @@ function keepLive(pane, interval, refresh) {
     }).finally(() => {
       busy = false;
       due = start + Math.max(interval, 2 * (performance.now() - start));
-      if (asked) refreshIfDue();
+      if (asked || revision !== -1) refreshIfDue();
     });
   }
   host.views.push(refreshIfDue);

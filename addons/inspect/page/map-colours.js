@@ -7,7 +7,9 @@ const PALETTE = new Map([
   ["blue", "#3b82f6"], ["orange", "#f08c1a"], ["green", "#22a565"], ["red", "#e5484d"],
   ["purple", "#9b6bf2"], ["cyan", "#14b0c4"], ["pink", "#e368b4"], ["yellow", "#c7ab12"],
 ]);
-const RAMP = Array.from({ length: 24 }, (_, i) => `hsl(${260 - 10 * i} 72% 52%)`);
+// From violet through green to yellow, and ever lighter, so that the order shows without hues.
+const RAMP = Array.from({ length: 24 },
+  (_, i) => `rgb(${30 + 0.9 * (i - 9) ** 2 + i} ${60 + 6.3 * i} ${190 - 0.3 * i ** 2})`);
 const NO_COLOUR = "#8b96a8";
 const MOST_LEGEND_LABELS = 12;
 

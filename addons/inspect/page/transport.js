@@ -29,6 +29,7 @@ function showHost() {
   setText(part("status"), text);
   part("status").className = style;
   setText(part("title"), title);
+  setAttribute(part("title"), "title", title);
   const heading = `${title} \u2013 Keel inspector`;
   if (title && document.title !== heading) document.title = heading;
   const banner = host.gone ? HOST_GONE : host.complaint || notice || "";
