@@ -62,18 +62,19 @@ TEST(types_entities_and_components_are_listed_in_order)
 
 static keel_status set_badly(void *user, keel_world *world)
 {
+    (void)user;
     CHECK_FAILS(keel_world_destroy(world), KEEL_ERROR_BUSY, "inside keel_world_try");
     CHECK(keel_world_load(world, "absent.keel", NULL) == KEEL_ERROR_IO);
-    return keel_field_set(world, KEEL_NO_ENTITY, KEEL_TYPE(Cart), user, keel_datum_int(1));
+    return keel_field_set(world, KEEL_NO_ENTITY, KEEL_TYPE(Cart), "dept", keel_datum_int(1));
 }
 
 TEST(the_failures_of_tried_calls_are_not_kept_and_an_earlier_one_is)
 {
     keel_world *world = fixture_open(1);
-    CHECK_FAILS(keel_world_try(world, set_badly, "dept"), KEEL_ERROR_MISSING, "debt");
+    CHECK_FAILS(keel_world_try(world, set_badly, NULL), KEEL_ERROR_MISSING, "debt");
     CHECK_OK(keel_ctx_status(world));
     keel_ctx_fail(world, "the host's own");
-    CHECK_FAILS(keel_world_try(world, set_badly, "dept"), KEEL_ERROR_MISSING, "debt");
+    CHECK_FAILS(keel_world_try(world, set_badly, NULL), KEEL_ERROR_MISSING, "debt");
     CHECK_FAILS(keel_ctx_status(world), KEEL_ERROR_SYSTEM, "the host's own");
     fixture_close(world);
 }
