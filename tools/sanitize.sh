@@ -42,4 +42,6 @@ export UBSAN_OPTIONS="print_stacktrace=1:${UBSAN_OPTIONS:-}"
 export TSAN_OPTIONS="second_deadlock_stack=1:${TSAN_OPTIONS:-}"
 flags="-O1 -g1 -fno-omit-frame-pointer -fsanitize=$sanitizers -fno-sanitize-recover=all"
 configure_build "$run" --disable-shared --enable-checks CFLAGS="$flags" CXXFLAGS="$flags" "$@"
-run_tests ${KEEL_QUICK:+SLOW_TESTS=}
+# Optimising doubles the time to compile a test, and only the model runs long enough to repay that.
+test_optimisation=-O0
+run_tests --eval='tests/model/%.o: CFLAGS += -O1' ${KEEL_QUICK:+SLOW_TESTS=}
