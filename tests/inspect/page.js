@@ -37,7 +37,7 @@ async function runTests(tests, page, host) {
       assert.deepEqual(page.requests.filter(url => !addresses.some(own => url.startsWith(own))), [],
         "the page asks nobody but its host");
     } catch (error) {
-      console.log(`FAIL ${name}\n${error.stack}\n${page.errors.join("\n")}`);
+      console.log(`FAIL ${name}\n${error.stack}\n${page.errors.splice(0).join("\n")}`);
       tally.failed++;
       return;
     }

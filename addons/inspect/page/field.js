@@ -116,6 +116,7 @@ function makeReferenceEditor(commit, dropped, name) {
     if (taken) editor.node.blur();
     return taken;
   }, dropped);
+  const dead = make("span", { class: "note" }, "dead");
   let editing = false, linked = false, editable = false;
   const change = makeButton("edit", () => {
     editing = true;
@@ -133,10 +134,11 @@ function makeReferenceEditor(commit, dropped, name) {
     arrange();
   });
   return {
-    node: make("span", { class: "reference" }, link.node, editor.node, change),
+    node: make("span", { class: "reference" }, link.node, editor.node, dead, change),
     update(field) {
       [linked, editable] = [Boolean(field.row), field.editable];
       editing = editor.node.matches(":focus, .typed");
+      dead.hidden = linked || !/^[1-9]/.test(field.value);
       if (field.row) link.update(field.row);
       editor.update(field.row ? { ...field, value: `#${field.row.index}` } : field);
       arrange();

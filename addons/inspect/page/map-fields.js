@@ -1,4 +1,5 @@
 // The fields that a map can show, and a first choice among them.
+/* global call */
 /* exported chooseMapFields, isNumeric, mapFieldsOf, nameOfField */
 
 /** @typedef {Field & {kind: string, count: number}} MapField `count` entities have it. */
@@ -29,9 +30,9 @@ const bestOf = (items, score) => [...items].sort((a, b) => score(b) - score(a))[
 /**
  * Prefers an x and the y after it in a type that sounds like a place, and colours by a label.
  * @param {MapField[]} fields
- * @returns {(MapField | undefined)[]} Across, up and colour.
+ * @returns {Promise<(MapField | undefined)[]>} Across, up and colour.
  */
-function chooseMapFields(fields) {
+async function chooseMapFields(fields) {
   const used = fields.filter(field => field.count);
   const numbers = used.filter(({ kind }) => kind === "int" || kind === "real");
   const pairs = numbers.slice(1).map((y, i) => ({ x: numbers[i], y }));
@@ -41,8 +42,13 @@ function chooseMapFields(fields) {
     50 * Number(/pos|loc|transform|translat|place|coord|cell/i.test(nameOfField(x))) +
     Math.log2(Math.min(x.count, y.count)));
   const { x, y } = pair ?? { x: numbers[0], y: numbers[0] };
-  const others = used.filter(field => field.type !== x?.type && field.type !== y?.type);
-  const colour = bestOf(others, ({ kind, path, count }) =>
-    Math.log2(count) + (kind === "enum" ? 4 : path ? 0 : 2));
+  if (!x) return [x, y, undefined];
+  // Some of the entities on the map tell which other types they have.
+  const { rows } = await call("search", { text: JSON.stringify(x.type), from: 0, limit: 100 });
+  const owners = (/** @type {string} */ type) =>
+    rows.filter(({ types }) => types.includes(type) && types.includes(x.type)).length;
+  const others = used.filter(({ type }) => type !== x.type && type !== y.type && owners(type));
+  const colour = bestOf(others, ({ type, kind, path }) =>
+    Math.log2(owners(type)) + (kind === "enum" ? 4 : path ? 0 : 2));
   return [x, y, colour];
 }

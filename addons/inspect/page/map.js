@@ -48,7 +48,8 @@ class MapPane {
     const choices = this.fields.map(field => [nameOfField(field), nameOfField(field)]);
     this.menus.forEach((menu, i) => setChoices(menu, i < 2 ? choices : [["", "none"], ...choices]));
     if (!this.undecided) return;
-    const first = chooseMapFields(this.fields);
+    const first = await chooseMapFields(this.fields);
+    if (!this.undecided) return; // The user has chosen meanwhile.
     first.forEach((field, i) => (this.menus[i].value = field ? nameOfField(field) : ""));
     this.undecided = !first[0];
   }
