@@ -113,8 +113,8 @@ const battleTests = {
   },
 
   async "a click on the map selects the unit that is there"(page, host) {
-    assert.deepEqual(await page.texts("#map select"), ["Pose.at.x", "Pose.at.y", "Side"]);
     await page.sees("#legend", /RED\s+BLUE/);
+    assert.deepEqual(await page.texts("#map select"), ["Pose.at.x", "Pose.at.y", "Side"]);
     // The map is fitted with a margin of a twentieth, and David is put far to the right of all.
     const { id } = await host.find("David");
     for (const [path, value] of [["at.x", "5000"], ["at.y", "0"]])
