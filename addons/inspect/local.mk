@@ -22,7 +22,6 @@ libkeel_inspect_la_SOURCES = \
     addons/inspect/request.c \
     addons/inspect/series.c addons/inspect/series.h \
     addons/inspect/search.c addons/inspect/search_terms.c addons/inspect/search_terms.h \
-    addons/inspect/sockets.c \
     addons/inspect/tree.c addons/inspect/tree.h \
     addons/inspect/types.c \
     addons/inspect/values.c addons/inspect/values.h \

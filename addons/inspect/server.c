@@ -1,15 +1,22 @@
 /* Starts and stops CivetWeb, and passes jobs between its threads and the host's. */
 #include "addons/inspect/server.h"
 
+#include <arpa/inet.h>
 #include <civetweb.h>
+#include <netinet/in.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/time.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
-    PATIENCE_SECONDS = 10
+    PATIENCE_SECONDS = 10,
+    MOST_KNOCKS = 400,
+    KNOCK_MICROSECONDS = 5000
 };
 
 /* CivetWeb counts its users with no lock. */
@@ -45,12 +52,18 @@ static void *begin_thread(const struct mg_context *web, int kind)
     return NULL;
 }
 
+static bool has_option(const char *name)
+{
+    const struct mg_option *option = mg_get_valid_options();
+    while (option->name && strcmp(option->name, name) != 0)
+        option++;
+    return option->name != NULL;
+}
+
 static keel_status wait_for_threads(keel_inspect_server *server)
 {
     /* One more thread accepts connections. A CivetWeb that has this option has one for timers. */
-    unsigned expected = KEEL_MAX_INSPECTOR_CONNECTIONS + 1;
-    for (const struct mg_option *option = mg_get_valid_options(); option->name; option++)
-        expected += strcmp(option->name, "cgi_timeout_ms") == 0;
+    unsigned expected = KEEL_MAX_INSPECTOR_CONNECTIONS + 1 + has_option("cgi_timeout_ms");
     struct timespec deadline = seconds_from_now(PATIENCE_SECONDS);
     pthread_mutex_lock(&server->lock);
     while (server->threads_begun < expected &&
@@ -79,6 +92,8 @@ static keel_status listen_on(keel_inspect_server *server, unsigned port)
         "request_timeout_ms", "2000",
         "decode_url", "no",
         "tcp_nodelay", "1",
+        /* A CivetWeb that has this would otherwise start its threads only when they are needed. */
+        has_option("prespawn_threads") ? "prespawn_threads" : NULL, connections,
         NULL};
     /* clang-format on */
     struct mg_callbacks callbacks = {.begin_request = keel_inspect_serve,
@@ -121,6 +136,7 @@ keel_status keel_inspect_server_start(keel_inspector *inspector)
     if (!server)
         return KEEL_ERROR_MEMORY;
     inspector->server = server;
+    server->patience = PATIENCE_SECONDS;
     pthread_mutex_init(&server->lock, NULL);
     pthread_cond_init(&server->changed, NULL);
     pthread_mutex_lock(&library_lock);
@@ -133,6 +149,41 @@ keel_status keel_inspect_server_start(keel_inspector *inspector)
     return status;
 }
 
+/* The thread that accepts connections looks for a stop only after each one, or after two seconds.
+ * So this connects to it, and sends nothing, until it has closed the port. */
+static void *knock_until_closed(void *user)
+{
+    const keel_inspect_server *server = user;
+    const struct sockaddr_in address = {.sin_family = AF_INET,
+                                        .sin_port = htons((uint16_t)server->port),
+                                        .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    const struct timeval wait = {.tv_usec = KNOCK_MICROSECONDS};
+    bool is_open = true;
+    for (int i = 0; is_open && i < MOST_KNOCKS; i++) {
+        nanosleep(&(struct timespec){.tv_nsec = KNOCK_MICROSECONDS * 1000L}, NULL);
+        int knock = socket(AF_INET, SOCK_STREAM, 0);
+        if (knock < 0)
+            break;
+        is_open = setsockopt(knock, SOL_SOCKET, SO_SNDTIMEO, &wait, sizeof wait) == 0 &&
+                  connect(knock, (const struct sockaddr *)&address, sizeof address) == 0;
+        close(knock);
+    }
+    return NULL;
+}
+
+static void stop_listening(keel_inspect_server *server)
+{
+    pthread_t knocker;
+    sigset_t all, mask;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    bool knocking = pthread_create(&knocker, NULL, knock_until_closed, server) == 0;
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    mg_stop(server->web);
+    if (knocking)
+        pthread_join(knocker, NULL);
+}
+
 void keel_inspect_server_stop(keel_inspector *inspector)
 {
     keel_inspect_server *server = inspector->server;
@@ -142,10 +193,8 @@ void keel_inspect_server_stop(keel_inspector *inspector)
     server->stopping = true;
     pthread_cond_broadcast(&server->changed);
     pthread_mutex_unlock(&server->lock);
-    if (server->web) {
-        keel_inspect_shut_down_sockets(server->port);
-        mg_stop(server->web);
-    }
+    if (server->web)
+        stop_listening(server);
     if (server->locale)
         freelocale(server->locale);
     pthread_mutex_lock(&library_lock);
@@ -173,8 +222,8 @@ static void take_out(keel_inspect_server *server, const keel_inspect_job *job)
 
 void keel_inspect_server_wait(keel_inspect_server *server, keel_inspect_job *job)
 {
-    struct timespec deadline = seconds_from_now(PATIENCE_SECONDS);
     pthread_mutex_lock(&server->lock);
+    struct timespec deadline = seconds_from_now(server->patience);
     *place_of(server, NULL) = job;
     atomic_store_explicit(&server->has_jobs, true, memory_order_relaxed);
     for (bool late = false; !job->done && !server->stopping && (job->begun || !late);)

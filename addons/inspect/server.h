@@ -37,6 +37,7 @@ typedef struct keel_inspect_server {
     pthread_mutex_t lock; /* For all below. Nobody holds it while reading or writing a socket. */
     pthread_cond_t changed;
     keel_inspect_job *jobs; /* The next first. */
+    int patience; /* Seconds for which a job may wait for the host to begin it. */
     unsigned threads_begun;
     bool stopping;
 } keel_inspect_server;
@@ -46,15 +47,12 @@ keel_status keel_inspect_server_start(keel_inspector *inspector);
 void keel_inspect_server_stop(keel_inspector *inspector);
 
 /* For a web thread: queues a job, and returns once it is done, the server stops, or the host has
- * left it untouched for ten seconds. */
+ * left it untouched for `patience` seconds. */
 void keel_inspect_server_wait(keel_inspect_server *server, keel_inspect_job *job);
 
 /* For the host: the next job, which stays in the queue until it is finished; or null. */
 keel_inspect_job *keel_inspect_server_peek(keel_inspect_server *server);
 void keel_inspect_server_finish(keel_inspect_server *server, keel_inspect_job *job);
-
-/* Shuts down this process's sockets on a port of 127.0.0.1, which wakes whoever waits on them. */
-void keel_inspect_shut_down_sockets(unsigned port);
 
 /* CivetWeb's `begin_request`. */
 struct mg_connection;

@@ -51,8 +51,9 @@ KEEL_API const char *keel_inspector_address(const keel_inspector *inspector);
  * calling it while it returns false. It never waits for a client. For null it returns true. */
 KEEL_API bool keel_inspector_update(keel_inspector *inspector);
 
-/** Closes the port and frees the inspector, whatever its clients are doing. It does not use the
- * world, which may be gone. Null is allowed. It is refused inside keel_inspector_desc::replay. */
+/** Closes the port and frees the inspector, which a silent client delays by up to two seconds. It
+ * does not use the world, which may be gone. Null is allowed. It is refused inside
+ * keel_inspector_desc::replay. */
 KEEL_API keel_status keel_inspector_stop(keel_inspector *inspector);
 
 KEEL_END_C_
