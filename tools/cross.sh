@@ -23,6 +23,8 @@ load_target() {
     program_suffix=''
     # Why its programs cannot run here, if they cannot.
     cannot_run=''
+    # What it needs that is not here and cannot be installed.
+    lacks=''
     # Called when the packages are there, and before anything is built.
     # shellcheck disable=SC2317 # Called by the functions below.
     prepare() { :; }
@@ -33,7 +35,7 @@ load_target() {
 
 configure_target() {
     # shellcheck disable=SC2086 # A list of words.
-    need_build_packages xz-utils $packages
+    need_build_packages xz-utils python3 $packages
     mkdir -p "$prefix/include" "$prefix/lib"
     prepare
     build_libraries
@@ -45,6 +47,7 @@ configure_target() {
 }
 
 test_target() {
+    [ -z "$lacks" ] || die "$target needs $lacks."
     configure_target
     test_optimisation=-O0
     export KEEL_SAVE_TO="../cross-files/$target.keel"
@@ -109,8 +112,14 @@ done
 
 rm -rf build/cross-files
 mkdir -p build/cross-files
-failed='' savers=''
+failed='' savers='' left_out=''
 for name in ${targets:-$known}; do
+    # Only a target that was asked for by name fails for lack of a tool.
+    lacks=$(load_target "$name" && echo "$lacks")
+    if [ -z "$targets" ] && [ -n "$lacks" ]; then
+        left_out="$left_out$name was left out: it needs $lacks.\n"
+        continue
+    fi
     say "Target $name"
     on_target "$name" test_target
     [ ! -f "build/cross-files/$name.keel" ] || savers="$savers $name"
@@ -119,4 +128,5 @@ done
 for name in $savers; do
     on_target "$name" open_files
 done
+printf %b "$left_out"
 [ -z "$failed" ] || die "These targets failed:$failed"

@@ -1,6 +1,6 @@
 #!/bin/sh
-# The scripts that judge everything else must be able to fail: the total, the layering check and
-# the lint of JavaScript.
+# The scripts that judge everything else must be able to fail: the total, the layering check, the
+# lint of JavaScript and the run on other platforms.
 # shellcheck disable=SC2317 # The cases are called through expect().
 set -u
 : "${abs_srcdir:?}" "${abs_builddir:?}"
@@ -88,6 +88,22 @@ if command -v eslint >/dev/null && command -v tsc >/dev/null; then
     expect 'a listed script is exempt' 0 '' lint_with tests/report/browser.js 'var unused'
 else
     skip 'the lint of JavaScript (it needs eslint and tsc)'
+fi
+
+# cross_with [TARGET]: in a tree whose only target is macOS, with nothing to be installed.
+cross_with() (
+    rm -rf tree
+    mkdir -p tree/tools/cross
+    cp "$abs_srcdir"/tools/*.sh tree/tools
+    cp "$abs_srcdir/tools/cross/macos.sh" tree/tools/cross
+    cd tree && KEEL_NO_INSTALL=1 tools/cross.sh "$@"
+)
+
+if command -v zig >/dev/null; then
+    skip 'a target that lacks its compiler (zig is installed)'
+else
+    expect 'a target that lacks its compiler is left out' 0 'macos was left out: it needs zig' cross_with
+    expect 'unless it was asked for' 2 'These targets failed: macos' cross_with macos
 fi
 
 finish

@@ -8,12 +8,13 @@ cannot_run='nothing here runs the programs of macOS'
 export MACOSX_DEPLOYMENT_TARGET=13.0
 
 # Debian has no Zig. conda-forge does.
+zig=$(command -v zig || echo "$prefix/zig/bin/zig")
+if [ ! -x "$zig" ] && { [ -n "${KEEL_NO_INSTALL:-}" ] || ! command -v micromamba >/dev/null; }; then
+    lacks='zig on the PATH, or micromamba to install it with'
+fi
+
 prepare() {
-    zig=$(command -v zig || echo "$prefix/zig/bin/zig")
     if [ ! -x "$zig" ]; then
-        if [ -n "${KEEL_NO_INSTALL:-}" ] || ! command -v micromamba >/dev/null; then
-            die "This target needs zig on the PATH, or micromamba to install it with."
-        fi
         say "Installing zig from conda-forge, in $prefix/zig"
         quietly micromamba create -y -p "$prefix/zig" -c conda-forge zig
     fi
