@@ -190,9 +190,7 @@ int keel_replacement_begin(keel_replacement *next, const char *path)
     int error = widen(path, next->target);
     if (error)
         return error;
-    /* Wine lets root open such a file. */
-    if (has_attribute(next->target, FILE_ATTRIBUTE_READONLY))
-        return EACCES;
+    /* Nothing asks about the path before this, as even that would use up a pipe's connection. */
     error = open_file(next->target, GENERIC_WRITE, OPEN_EXISTING, &next->file);
     /* A link that leads nowhere yet has no old contents to lose. */
     if (error == ENOENT && has_attribute(next->target, FILE_ATTRIBUTE_REPARSE_POINT))
@@ -205,6 +203,9 @@ int keel_replacement_begin(keel_replacement *next, const char *path)
         return error;
     follow_links(next);
     keel_file_close(next->file);
+    /* Wine lets root open such a file. */
+    if (has_attribute(next->target, FILE_ATTRIBUTE_READONLY))
+        return EACCES;
     return create_temporary(next, true);
 }
 

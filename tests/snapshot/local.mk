@@ -24,7 +24,8 @@ tests_snapshot_check_LDADD = $(TEST_LIBS)
 tests_snapshot_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=write,--wrap=fsync,--wrap=rename
 if WINDOWS
 tests_snapshot_check_LDFLAGS += \
-    -Wl,--wrap=__imp_WriteFile,--wrap=__imp_FlushFileBuffers,--wrap=__imp_MoveFileExW
+    -Wl,--wrap=__imp_WriteFile,--wrap=__imp_FlushFileBuffers,--wrap=__imp_MoveFileExW \
+    -Wl,--wrap=__imp_GetFileAttributesW
 endif
 
 EXTRA_DIST += tests/snapshot/version-1.keel

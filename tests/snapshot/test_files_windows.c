@@ -45,6 +45,7 @@ static bool strike(void)
 extern __typeof__(WriteFile) *__real___imp_WriteFile;
 extern __typeof__(FlushFileBuffers) *__real___imp_FlushFileBuffers;
 extern __typeof__(MoveFileExW) *__real___imp_MoveFileExW;
+extern __typeof__(GetFileAttributesW) *__real___imp_GetFileAttributesW;
 
 static BOOL WINAPI write_file(HANDLE file, LPCVOID bytes, DWORD size, DWORD *count, OVERLAPPED *how)
 {
@@ -63,9 +64,17 @@ static BOOL WINAPI move_file(LPCWSTR from, LPCWSTR to, DWORD flags)
     return !strike() && __real___imp_MoveFileExW(from, to, flags);
 }
 
+/* Windows connects to a pipe to answer this, and then no one else can. Wine does not. */
+static DWORD WINAPI get_attributes(LPCWSTR path)
+{
+    CHECK(!wcsstr(path, L"\\pipe\\"));
+    return __real___imp_GetFileAttributesW(path);
+}
+
 __typeof__(WriteFile) *__wrap___imp_WriteFile = write_file;
 __typeof__(FlushFileBuffers) *__wrap___imp_FlushFileBuffers = flush_file;
 __typeof__(MoveFileExW) *__wrap___imp_MoveFileExW = move_file;
+__typeof__(GetFileAttributesW) *__wrap___imp_GetFileAttributesW = get_attributes;
 
 static folder make_folder(const char *file)
 {
