@@ -4,36 +4,41 @@
 #include "base/error.h"
 #include "base/memory.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 enum {
     /* Several times what Keel's deepest calls take, also nested and under a sanitizer. */
     LEAST_STACK = 512 << 10,
+    /* A smaller size is a mistake. Each system has its own least size, so none is asked. */
+    SMALLEST_REQUEST = 2048,
     PAUSE_NANOSECONDS = 50000
 };
 
 atomic_uint keel_forks;
 
+static size_t usual_stack_size(void)
+{
+    size_t size = 0;
+#ifndef __EMSCRIPTEN__ /* Its stacks take real memory, so its default has no say. */
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) == 0) {
+        pthread_attr_getstacksize(&attributes, &size);
+        pthread_attr_destroy(&attributes);
+    }
+#endif
+    return size;
+}
+
 size_t keel_thread_stack_size(size_t wanted)
 {
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0)
-        return wanted;
-    size_t size = wanted;
-    if (!wanted) {
-#ifndef __EMSCRIPTEN__ /* Its stacks take real memory, so its default has no say. */
-        pthread_attr_getstacksize(&attributes, &size);
-#endif
-        size_t hosts = keel_thread_host_stack_size();
-        /* The addition is for the pool's own frames and the thread's local storage. In whole
-         * multiples of it, the size is one of whole pages. */
-        size = keel_align_up(size > hosts ? size : hosts, LEAST_STACK) + LEAST_STACK;
-    } else if (wanted < LEAST_STACK && wanted >= KEEL_SMALLEST_STACK &&
-               pthread_attr_setstacksize(&attributes, wanted) == 0) {
-        size = LEAST_STACK;
-    }
-    pthread_attr_destroy(&attributes);
-    return size;
+    if (wanted)
+        return wanted >= SMALLEST_REQUEST && wanted < LEAST_STACK ? LEAST_STACK : wanted;
+    size_t usual = usual_stack_size();
+    size_t hosts = keel_thread_host_stack_size();
+    /* The addition is for the pool's own frames and the thread's local storage. In whole multiples
+     * of it, the size is one of whole pages. */
+    return keel_align_up(usual > hosts ? usual : hosts, LEAST_STACK) + LEAST_STACK;
 }
 
 void keel_thread_pause(void)
@@ -44,7 +49,9 @@ void keel_thread_pause(void)
 keel_status keel_thread_start(pthread_t *thread, size_t stack_size, void *(*run)(void *argument),
                               void *argument)
 {
-    int error = keel_thread_create(thread, stack_size, run, argument);
+    int error = stack_size && stack_size < SMALLEST_REQUEST
+                    ? EINVAL
+                    : keel_thread_create(thread, stack_size, run, argument);
     if (error)
         return KEEL_FAIL(KEEL_ERROR_THREAD,
                          "a worker thread could not start (%s): ask for fewer threads or another "

@@ -17,8 +17,8 @@ extern atomic_uint keel_forks;
 keel_status keel_forks_watch(void);
 
 /* The size to start threads with: `wanted`, raised to what Keel's own calls need; or for 0, enough
- * for whatever fits the main thread or the calling one. A size that the system refuses stays as it
- * is, to be reported at the start. */
+ * for whatever fits the main thread or the calling one. A size that can only be a mistake stays as
+ * it is, to be reported at the start. */
 size_t keel_thread_stack_size(size_t wanted);
 
 /* Where there are signals, the thread blocks every one but those that its own faults raise, and
@@ -39,11 +39,6 @@ void keel_thread_yield(void);
 void keel_thread_name(const char *prefix, unsigned index);
 
 /* ---- What thread.c asks of each system's file ---- */
-
-/* A smaller size is a mistake, which POSIX systems refuse by themselves. */
-enum {
-    KEEL_SMALLEST_STACK = 2048
-};
 
 /* The larger of the main thread's stack and the calling thread's, as far as they are known. */
 size_t keel_thread_host_stack_size(void);

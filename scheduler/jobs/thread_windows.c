@@ -24,7 +24,7 @@ int keel_thread_create(pthread_t *thread, size_t stack_size, void *(*run)(void *
                        void *argument)
 {
     /* winpthreads takes any size, and drops its high bits. */
-    if ((stack_size && stack_size < KEEL_SMALLEST_STACK) || stack_size > UINT_MAX)
+    if (stack_size > UINT_MAX)
         return EINVAL;
     pthread_attr_t attributes;
     int error = pthread_attr_init(&attributes);

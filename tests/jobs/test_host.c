@@ -140,12 +140,16 @@ static void read_facts(void *user, unsigned worker)
 
 TEST(a_small_stack_is_raised_to_what_keel_needs)
 {
-    thread_facts facts[2];
-    keel_pool *pool = pool_from((keel_pool_desc){.threads = 2, .stack_size = (size_t)128 << 10});
-    CHECK_EQUAL(keel_pool_stack_size(pool), 512 << 10);
-    CHECK_OK(on_every_thread(pool, read_facts, facts));
-    CHECK(facts[1].stack_size >= keel_pool_stack_size(pool));
-    CHECK_OK(keel_pool_destroy(pool));
+    /* By itself, glibc refuses the first, and on ARM the second too. */
+    static const size_t sizes[] = {4096, 100000, 128 << 10};
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        thread_facts facts[2] = {0};
+        keel_pool *pool = pool_from((keel_pool_desc){.threads = 2, .stack_size = sizes[i]});
+        CHECK_EQUAL(keel_pool_stack_size(pool), 512 << 10);
+        CHECK_OK(on_every_thread(pool, read_facts, facts));
+        CHECK(facts[1].stack_size >= keel_pool_stack_size(pool));
+        CHECK_OK(keel_pool_destroy(pool));
+    }
 }
 
 static void *read_default_stack(void *facts)

@@ -11,7 +11,6 @@
 #include <xmmintrin.h>
 #endif
 
-/* ThreadSanitizer allows no new thread in the child of a threaded process. */
 /* Returns only once two calls are under way together. */
 static void meet(keel_ctx *ctx)
 {
