@@ -46,6 +46,8 @@ void test_use_other_decimal_mark(void)
     /* Pashto's has several bytes. */
     if (!setlocale(LC_NUMERIC, "ps_AF.UTF-8"))
         (void)setlocale(LC_NUMERIC, "de_DE.UTF-8");
+    if (*localeconv()->decimal_point == '.')
+        SKIP_PART("no locale with another decimal mark is installed");
 #endif
 }
 /* NOLINTEND(concurrency-mt-unsafe) */
