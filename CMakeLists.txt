@@ -5,6 +5,10 @@ include("${CMAKE_CURRENT_LIST_DIR}/cmake/sources.cmake")
 keel_read(configure_ac configure.ac)
 string(REGEX MATCH "AC_INIT\\(.Keel., .([0-9.]+)" _ "${configure_ac}")
 project(keel VERSION "${CMAKE_MATCH_1}" LANGUAGES C)
+if(MSVC)
+  message(FATAL_ERROR "Keel's library needs GCC or Clang, and on Windows MinGW-w64. "
+                      "Under MSVC, link the DLL that MinGW builds: see docs/platforms.md.")
+endif()
 include(cmake/keel-usage.cmake)
 
 option(KEEL_WITH_JSON "Build keel::json, which needs Jansson" OFF)
