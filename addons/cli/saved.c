@@ -106,6 +106,7 @@ cli_entities cli_entities_with(const cli_saved *saved, const keel_type *type)
     }
     size_t count = keel_entity_count(saved->world);
     cli_entities all = {cli_allocate(count, sizeof(keel_entity)), count};
-    keel_entity_list(saved->world, all.items, count);
+    for (size_t i = 0; i < count; i++)
+        all.items[i] = keel_entity_next(saved->world, i ? all.items[i - 1] : KEEL_NO_ENTITY);
     return all;
 }

@@ -314,18 +314,10 @@ static bool is_all_prefab(keel_ctx *ctx, keel_entity root)
 void keel_json_put_scene(keel_json_writer *writer)
 {
     scene job = {.writer = writer, .ctx = writer->ctx};
-    size_t count = keel_entity_count(job.ctx);
-    keel_entity *all = calloc(count + 1, sizeof *all);
-    if (!all) {
-        keel_json_keep(&writer->out, KEEL_JSON_NO_MEMORY);
-        return;
-    }
-    keel_entity_list(job.ctx, all, count);
-    for (size_t i = 0; i < count; i++)
-        if (!keel_json_node_of(job.ctx, all[i]).parent.bits)
-            keel_json_put_bytes(is_all_prefab(job.ctx, all[i]) ? &job.prefabs : &job.entities,
-                                &all[i], sizeof *all);
-    free(all);
+    for (keel_entity each = KEEL_NO_ENTITY; (each = keel_entity_next(job.ctx, each)).bits;)
+        if (!keel_json_node_of(job.ctx, each).parent.bits)
+            keel_json_put_bytes(is_all_prefab(job.ctx, each) ? &job.prefabs : &job.entities, &each,
+                                sizeof each);
     put_twice(&job);
 }
 

@@ -16,12 +16,9 @@ KEEL_BEGIN_C_
  * Returns how many there are. Any thread. */
 KEEL_API size_t keel_type_list(const keel_type **types, size_t capacity);
 
-/** Fills `entities` with up to `capacity` of the live ones, hidden ones included, in the order of
- * their indices. Returns how many there are. Access: as for keel_entity_is_alive(). */
-KEEL_API size_t keel_entity_list(keel_ctx *ctx, keel_entity *entities, size_t capacity);
-
 /** The live entity with the lowest index above that of `after`, which may be null or dead; or the
- * null entity. So a walk of all entities can be spread over frames. Access: as above. */
+ * null entity. It finds hidden ones too, and a walk of all entities can be spread over frames.
+ * Access: as for keel_entity_is_alive(). */
 KEEL_API keel_entity keel_entity_next(keel_ctx *ctx, keel_entity after);
 
 /** Fills `types` with up to `capacity` of the components that an entity has, managed and local ones

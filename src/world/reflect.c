@@ -4,18 +4,6 @@
 #include "world/components.h"
 #include "world/despawn.h"
 
-size_t keel_entity_list(keel_ctx *ctx, keel_entity *entities, size_t capacity)
-{
-    size_t count = keel_entity_count(ctx);
-    size_t wanted = !entities ? 0 : count < capacity ? count : capacity;
-    for (uint32_t index = 1, listed = 0; listed < wanted; index++) {
-        uint32_t generation = ctx->state->entities.slots.items[index].generation;
-        if (generation & 1)
-            entities[listed++] = keel_entity_make(index, generation);
-    }
-    return count;
-}
-
 keel_entity keel_entity_next(keel_ctx *ctx, keel_entity after)
 {
     if (!keel_entity_count(ctx))

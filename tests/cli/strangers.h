@@ -52,8 +52,8 @@ static inline bool strangers_is_sound(keel_world *world)
     tape again = tape_of(world);
     bool is_sound = again.bytes.count && keel_world_hash(world, &hash) == KEEL_OK;
     tape_release(&again);
-    for (keel_entity first; is_sound && keel_entity_list(world, &first, 1);)
-        is_sound = keel_entity_despawn(world, first) == KEEL_OK;
+    for (keel_entity each = {0}; is_sound && (each = keel_entity_next(world, each)).bits;)
+        is_sound = keel_entity_despawn(world, each) == KEEL_OK;
     return is_sound;
 }
 

@@ -7,7 +7,6 @@
     OR(OR(keel_datum_int(1), keel_datum_text("one"), ERROR_TYPE), (keel_datum){0}, ERROR_TYPE)
 
 CALL_FOR(> 0, NO_WORLD, keel_type_list, TYPES);
-CALL_FOR(> 0, DECLARED, keel_entity_list, CTX, OPTIONAL((keel_entity[2]){0}), OR(2, 0, OK));
 CALL_FOR(.bits != 0, DECLARED, keel_entity_next, CTX, KEEL_NO_ENTITY);
 CALL_FOR(> 0, EXCLUSIVE, keel_component_list, CTX, LIVE_OR_NULL(ELDER(0)), TYPES);
 CALL(ANY_CONTEXT, keel_storage_get_default, CTX, ANY_TYPE(Age), OUT(Age));

@@ -503,7 +503,8 @@ static void sweep_reflection(void)
     TRY(keel_world_flush(world));
     end("use");
     NEED(keel_component_list(world, entity, listed, count) == count + 1);
-    NEED(keel_entity_list(world, entities, count) == count + 1);
+    keel_entity walked = KEEL_NO_ENTITY;
+    EACH(i) NEED((walked = keel_entity_next(world, walked)).bits);
     end("list");
     TRY(keel_world_save(world, "street.keel"));
     TRY(keel_world_load(world, "street.keel", NULL));

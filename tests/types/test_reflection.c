@@ -31,13 +31,10 @@ TEST(types_entities_and_components_are_listed_in_order)
                   0);
 
     keel_world *world = fixture_open(1);
-    keel_entity made[3], listed[3] = {{0}};
+    keel_entity made[3];
     fixture_spawn_apples(world, 3, made);
     keel_entity_despawn(world, made[1]);
     keel_entity_disable(world, made[0]);
-    CHECK(keel_entity_list(world, listed, 1) == 2 && !listed[1].bits);
-    CHECK(keel_entity_list(world, listed, 3) == 2 && listed[0].bits == made[0].bits &&
-          listed[1].bits == made[2].bits);
     CHECK(keel_entity_next(world, KEEL_NO_ENTITY).bits == made[0].bits);
     CHECK(keel_entity_next(world, made[0]).bits == made[2].bits);
     CHECK(keel_entity_next(world, made[1]).bits == made[2].bits);
@@ -217,9 +214,9 @@ TEST(files_have_labels_and_old_ones_load)
 {
     keel_world *world = fixture_open(1);
     const keel_type *gait = KEEL_TYPE(Gait), *wheel = KEEL_TYPE(Wheel);
-    keel_entity entity;
     CHECK_OK(load_as(world, wheel, "Listed wheel", NULL, wheel, &(Wheel){{1, 2}, 3}));
-    CHECK(keel_entity_list(world, &entity, 1) == 1 && KEEL_GET(world, entity, Wheel)->hub.y == 2);
+    keel_entity entity = keel_entity_next(world, KEEL_NO_ENTITY);
+    CHECK(keel_entity_count(world) == 1 && KEEL_GET(world, entity, Wheel)->hub.y == 2);
     CHECK_OK(load_as(world, gait, "Unlabelled", NULL, gait, &(Gait){TROT}));
     CHECK(VALUE_OF(world, entity, Gait) == TROT && !has_bytes(&saved, "labels", 6));
 
