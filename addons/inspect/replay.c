@@ -347,7 +347,9 @@ keel_status keel_inspect_answer_explain(keel_inspect_call *call)
 {
     explanation job = {.call = call};
     keel_status status = explain(&job);
-    if (!call->unfinished)
+    if (!call->unfinished) {
         keel_inspect_change_search_end(&call->inspector->control->search);
+        keel_inspect_history_close(&call->inspector->control->history);
+    }
     return status;
 }

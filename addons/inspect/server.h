@@ -37,7 +37,7 @@ typedef struct keel_inspect_server {
     pthread_mutex_t lock; /* For all below. Nobody holds it while reading or writing a socket. */
     pthread_cond_t changed;
     keel_inspect_job *jobs; /* The next first. */
-    int patience; /* Seconds for which a job may wait for the host to begin it. */
+    int patience;           /* Seconds for which a job may wait for the host to begin it. */
     unsigned threads_begun;
     bool stopping;
 } keel_inspect_server;

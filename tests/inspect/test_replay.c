@@ -187,6 +187,20 @@ TEST(explaining_refuses_what_it_cannot_do)
     arena_close(&place);
 }
 
+TEST(a_search_that_fails_between_its_pieces_frees_its_copy_of_the_world)
+{
+    arena place;
+    arena_open(&place, PLENTY);
+    keel_inspect_history *history = &place.inspector->control->history;
+    CHECK_OK(keel_inspect_history_open(history->newest)); /* As an earlier piece leaves it. */
+    keel_command_despawn(place.world, place.victim);
+    CHECK_FAILS(arena_ask(&place, "explain", "{'type':'Round','path':'','latest':true}"),
+                KEEL_ERROR_MISSING, "not in the history");
+    CHECK(!history->reader);
+    CHECK_OK(keel_world_flush(place.world));
+    arena_close(&place);
+}
+
 typedef struct Note {
     char *text;
 } Note;
