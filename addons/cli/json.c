@@ -16,6 +16,7 @@ int cli_json(const cli_request *request)
 #include "addons/cli/saved.h"
 
 #include <keel/json.h>
+#include <keel/timer.h>
 #include <stdlib.h>
 
 int cli_json(const cli_request *request)
@@ -24,6 +25,9 @@ int cli_json(const cli_request *request)
     cli_check(
         keel_json_write_scene(saved.world, KEEL_DESC(keel_json_write_desc, .write = cli_write_data,
                                                      .compact = request->compact)));
+    size_t timers = keel_timer_count(saved.world);
+    if (timers)
+        cli_warn("%s: a scene has no timers, so this leaves out %zu", saved.name, timers);
     cli_close(&saved);
     return EXIT_SUCCESS;
 }

@@ -82,7 +82,11 @@ check "an unknown type gets the nearest" exits 2 "the nearest is 'Spot'" "$keel"
 check "an event is refused" exits 2 "is an event" "$keel" csv zoo Roar
 check "and so are two links" exits 2 "both links" "$keel" csv zoo Likes Neighbour
 
+warns_of_timers() {
+    "$keel" json zoo 2>&1 >scene | grep 'no timers, so this leaves out 2'
+}
 if [ "${HAVE_JSON:?}" = yes ]; then
+    check "json says that it leaves timers out" warns_of_timers
     check "json has labels, nesting and references" \
         exits 0 '"diet": "MEAT", "haunts": [{"x": 1.0, "y": 2.0}, {"x": 3.0, "y": 4.0}]' \
         "$keel" json zoo
