@@ -503,8 +503,10 @@ static void sweep_reflection(void)
     TRY(keel_world_flush(world));
     end("use");
     NEED(keel_component_list(world, entity, listed, count) == count + 1);
-    keel_entity walked = KEEL_NO_ENTITY;
-    EACH(i) NEED((walked = keel_entity_next(world, walked)).bits);
+    size_t walked = 0;
+    for (keel_entity each = KEEL_NO_ENTITY; (each = keel_entity_next(world, each)).bits;)
+        walked++;
+    NEED(walked == count + 1);
     end("list");
     TRY(keel_world_save(world, "street.keel"));
     TRY(keel_world_load(world, "street.keel", NULL));
