@@ -35,7 +35,10 @@ tests_faults_far_limits_LDADD = $(TEST_LIBS)
 tests_faults_far_limits_LDFLAGS = $(TEST_LINK)
 
 check_PROGRAMS += tests/faults/growth
-tests_faults_growth_SOURCES = tests/faults/growth.c
+tests_faults_growth_SOURCES = \
+    tests/faults/growth.c tests/faults/growth.h \
+    tests/faults/growth_models.c \
+    tests/faults/growth_world.c
 tests_faults_growth_LDADD = $(TEST_LIBS)
 tests_faults_growth_LDFLAGS = $(TEST_LINK)
 SLOW_TESTS += tests/faults/growth.sh
