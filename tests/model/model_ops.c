@@ -263,7 +263,7 @@ static void send(model_call *self, const request *asked)
 }
 
 /* By handle, a confined system reaches the rows that its loop yields, and none if it is split.
- * But a split one that names a component that it writes reaches the row that its loop is at. */
+ * But a split one that names a component or link that it writes reaches its loop's row. */
 static answer stray(model_call *self, const request *asked)
 {
     model *world = self->world;
@@ -271,8 +271,8 @@ static answer stray(model_call *self, const request *asked)
     if (!model_cell(world, asked->entity, asked->type))
         return (answer){.status = MISSING};
     const program *source = world->source;
-    bool row_by_row =
-        script_names(source, body) & script_writes(source, body) & BITS(0, COMPONENTS);
+    bool row_by_row = script_names(source, body) & script_writes(source, body) &
+                      (BITS(0, COMPONENTS) | LINK_TYPES);
     if (body->split
             ? row_by_row && asked->entity == self->call.visited
             : model_matches(world, &source->views[body->view], asked->entity, self->call.actor))
