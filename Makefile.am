@@ -18,8 +18,6 @@ libkeel_la_SOURCES =
 libkeel_la_LIBADD = $(KEEL_LIBS)
 libkeel_la_LDFLAGS = $(LIBRARY_LDFLAGS)
 pkginclude_HEADERS = include/keel/keel.h
-detaildir = $(pkgincludedir)/detail
-detail_HEADERS =
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = keel.pc keel-reproducible.pc
@@ -96,6 +94,7 @@ include scheduler/run/local.mk
 include scheduler/report/local.mk
 include scheduler/loop/local.mk
 include include/keel/cpp/local.mk
+include include/keel/detail/local.mk
 include examples/local.mk
 include bench/local.mk
 include addons/json/local.mk

@@ -44,7 +44,7 @@ static keel_inspect_order compare(keel_datum value, keel_datum other)
     }
     if (is_negative(value) != is_negative(other))
         return is_negative(value) ? KEEL_INSPECT_LESS : KEEL_INSPECT_GREATER;
-    return ORDER(value.natural, other.natural);
+    return ORDER(value.unsigned_integer, other.unsigned_integer);
 }
 
 static bool contains(const char *name, const char *word)

@@ -81,7 +81,7 @@ keel_status keel_inspect_answer_storage(keel_inspect_call *call)
         return put_archetypes(call);
     }
     /* Measuring a part surveys the whole world, so each is a piece. */
-    keel_memory_part part = (keel_memory_part)call->piece;
+    keel_memory_category part = (keel_memory_category)call->piece;
     size_t bytes;
     KEEL_INSPECT_TRY(keel_world_memory(call->world, part, &bytes));
     json_t *object =

@@ -38,11 +38,12 @@ json_t *keel_inspect_field_value(const keel_path *field, keel_datum datum)
 {
     switch (datum.kind) {
     case KEEL_DATUM_BOOL:
-        return json_string(datum.truth ? "true" : "false");
+        return json_string(datum.boolean ? "true" : "false");
     case KEEL_DATUM_INT:
         return datum.text ? keel_inspect_text(datum.text) : json_sprintf("%" PRId64, datum.integer);
     case KEEL_DATUM_UINT:
-        return datum.text ? keel_inspect_text(datum.text) : json_sprintf("%" PRIu64, datum.natural);
+        return datum.text ? keel_inspect_text(datum.text)
+                          : json_sprintf("%" PRIu64, datum.unsigned_integer);
     case KEEL_DATUM_REAL:
         return write_real(datum.real, field->scalar == KEEL_SCALAR_F32);
     case KEEL_DATUM_TEXT:
@@ -58,11 +59,11 @@ double keel_inspect_to_double(keel_datum datum)
 {
     switch (datum.kind) {
     case KEEL_DATUM_BOOL:
-        return datum.truth;
+        return datum.boolean;
     case KEEL_DATUM_INT:
         return (double)datum.integer;
     case KEEL_DATUM_UINT:
-        return (double)datum.natural;
+        return (double)datum.unsigned_integer;
     case KEEL_DATUM_REAL:
         return datum.real;
     default:
@@ -165,7 +166,7 @@ keel_status keel_inspect_parse_value(keel_world *world, const keel_path *field, 
         return parse_entity(world, text, datum);
     case KEEL_SCALAR_BOOL:
         *datum = keel_datum_bool(strcmp(text, "true") == 0);
-        if (datum->truth || strcmp(text, "false") == 0)
+        if (datum->boolean || strcmp(text, "false") == 0)
             return KEEL_OK;
         return KEEL_INSPECT_FAIL(KEEL_ERROR_ARGUMENT, "'%.64s' is neither true nor false", text);
     case KEEL_SCALAR_F32:

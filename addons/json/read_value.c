@@ -90,10 +90,10 @@ static keel_status parse_real(const char *text, const keel_json_place *place, ke
     *datum = (keel_datum){.kind = KEEL_DATUM_REAL};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         if (strcmp(text, words[i]) == 0)
-            datum->natural = bits[i];
+            datum->unsigned_integer = bits[i];
     if (strncmp(text, "NaN(0x", 6) == 0 && strspn(text + 6, HEX_DIGITS) == 16 &&
         strcmp(text + 22, ")") == 0)
-        datum->natural = strtoull(text + 6, NULL, 16);
+        datum->unsigned_integer = strtoull(text + 6, NULL, 16);
     if (!isfinite(datum->real))
         return KEEL_OK;
     if (*text && !text[strspn(text, "+-.0123456789eE")])

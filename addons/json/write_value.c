@@ -40,18 +40,18 @@ static void put_real(keel_json_buffer *out, const keel_datum *datum, bool narrow
         keel_json_put_real(out, datum->real, narrow);
     else if (isinf(datum->real))
         keel_json_put(out, datum->real < 0 ? "\"-Infinity\"" : "\"Infinity\"");
-    else if (datum->natural == QUIET_NAN)
+    else if (datum->unsigned_integer == QUIET_NAN)
         keel_json_put(out, "\"NaN\"");
     else
-        keel_json_print(out, "\"NaN(0x%016" PRIx64 ")\"", datum->natural);
+        keel_json_print(out, "\"NaN(0x%016" PRIx64 ")\"", datum->unsigned_integer);
 }
 
 static void put_integer(keel_json_buffer *out, const keel_datum *datum)
 {
     if (datum->text && keel_json_put_string(out, datum->text, datum->length))
         return;
-    if (datum->kind == KEEL_DATUM_UINT && datum->natural > INT64_MAX)
-        keel_json_print(out, "\"%" PRIu64 "\"", datum->natural);
+    if (datum->kind == KEEL_DATUM_UINT && datum->unsigned_integer > INT64_MAX)
+        keel_json_print(out, "\"%" PRIu64 "\"", datum->unsigned_integer);
     else
         keel_json_print(out, "%" PRId64, datum->integer);
 }
@@ -63,7 +63,7 @@ static void put_datum(keel_json_writer *writer, const keel_path *path, const voi
     keel_json_keep(out, keel_path_read(path, value, &datum));
     switch (datum.kind) {
     case KEEL_DATUM_BOOL:
-        keel_json_put(out, datum.truth ? "true" : "false");
+        keel_json_put(out, datum.boolean ? "true" : "false");
         break;
     case KEEL_DATUM_REAL:
         put_real(out, &datum, path->scalar == KEEL_SCALAR_F32);

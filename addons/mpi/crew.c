@@ -85,7 +85,7 @@ static void *run_lanes(void *user)
 {
     keel_crew *all = user;
     keel_status status =
-        keel_pool_for(all->facts.pool, keel_pool_threads(all->facts.pool), 1, run_lane, all);
+        keel_pool_for(all->info.pool, keel_pool_threads(all->info.pool), 1, run_lane, all);
     if (status != KEEL_OK)
         keel_crew_note_failure(all, 0, status);
     ask(all, (keel_crew_question){.report = KEEL_LANE_LEAVING});
@@ -146,7 +146,7 @@ bool keel_crew_start(keel_crew *all)
         sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
     bool started =
-        pthread_attr_setstacksize(&attributes, keel_pool_stack_size(all->facts.pool)) == 0 &&
+        pthread_attr_setstacksize(&attributes, keel_pool_stack_size(all->info.pool)) == 0 &&
         pthread_create(&all->stand_in, &attributes, run_lanes, all) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);

@@ -29,7 +29,7 @@ typedef struct keel_crew {
     keel_mpi *mpi;
     keel_ensemble_desc desc;
     keel_ensemble *ensemble;
-    keel_ensemble_facts facts;
+    keel_ensemble_info info;
     unsigned char *results;
     pthread_t stand_in;
 

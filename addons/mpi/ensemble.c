@@ -22,7 +22,7 @@ static void end_run(keel_crew *all, keel_crew_question *asked)
                          : KEEL_OK;
     if (status != KEEL_OK)
         close_at(all, all->queue.written, status);
-    size_t runs = all->facts.count;
+    size_t runs = all->info.count;
     if (all->desc.progress && !all->desc.progress(all->desc.user, ++all->finished, runs) &&
         all->dealt < runs)
         close_at(all, all->dealt,
@@ -35,7 +35,7 @@ static uint64_t deal(keel_crew *all, keel_crew_question *asked)
     all->lanes += asked->report == KEEL_LANE_READY;
     if (asked->report == KEEL_LANE_SUCCEEDED || asked->report == KEEL_LANE_FAILED)
         end_run(all, asked);
-    if (all->closed || all->dealt == all->facts.count)
+    if (all->closed || all->dealt == all->info.count)
         return KEEL_NO_RUN;
     if (all->queue.waiting_bytes > KEEL_MAX_WAITING_ROWS && all->queue.waiting_runs > all->lanes)
         return KEEL_NOT_YET;
@@ -140,11 +140,11 @@ static keel_status relay(keel_crew *all)
 
 static keel_status open_ensemble(keel_crew *all, const keel_ensemble_desc *desc)
 {
-    all->ensemble = keel_ensemble_open(desc, &all->facts);
+    all->ensemble = keel_ensemble_open(desc, &all->info);
     if (!all->ensemble)
         return keel_error_status();
     KEEL_TRY(KEEL_MPI_READ_DESC(keel_ensemble_desc, progress, &all->desc, desc));
-    size_t runs = all->facts.count, size = all->desc.result_size;
+    size_t runs = all->info.count, size = all->desc.result_size;
     if (runs > INT64_MAX)
         return keel_error_set(KEEL_ERROR_LIMIT, "an ensemble over ranks has fewer than 2^63 runs");
     if (runs && size && (!all->results || runs > SIZE_MAX / size))
@@ -157,15 +157,15 @@ static keel_status open_ensemble(keel_crew *all, const keel_ensemble_desc *desc)
 static void clear_results(const keel_crew *all, size_t first)
 {
     size_t size = all->desc.result_size;
-    if (size && first < all->facts.count)
-        memset(all->results + first * size, 0, (all->facts.count - first) * size);
+    if (size && first < all->info.count)
+        memset(all->results + first * size, 0, (all->info.count - first) * size);
 }
 
 static keel_status start(keel_crew *all, const keel_ensemble_desc *desc)
 {
     KEEL_TRY(open_ensemble(all, desc));
     clear_results(all, 0);
-    KEEL_TRY(keel_pool_start(all->facts.pool));
+    KEEL_TRY(keel_pool_start(all->info.pool));
     if (!keel_crew_start(all))
         return keel_error_set(KEEL_ERROR_THREAD, "cannot start a thread for the ensemble");
     return KEEL_OK;
@@ -189,7 +189,7 @@ static keel_status agree(keel_crew *all, const keel_place *place, keel_status st
 {
     KEEL_TRY(keel_mpi_sync(all->mpi, place, started));
     keel_place study = keel_place_named("the ensemble", NULL);
-    keel_place_sign(&study, all->facts.hash);
+    keel_place_sign(&study, all->info.hash);
     keel_status status = keel_mpi_sync(all->mpi, &study, KEEL_OK);
     if (status != KEEL_OK)
         return keel_error_set(status, "%s: give every rank the same parameters, start and tables",

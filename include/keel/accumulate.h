@@ -10,7 +10,6 @@
 #ifndef KEEL_ACCUMULATE_H
 #define KEEL_ACCUMULATE_H
 
-#include <keel/detail/outbox.h>
 #include <keel/system.h>
 
 KEEL_BEGIN_C_
@@ -23,26 +22,6 @@ KEEL_API keel_status keel_component_accumulate(keel_ctx *ctx, keel_entity entity
  * the program's own, and lasts until the system has ended. Access: KEEL_ACCUMULATES_IN(). */
 KEEL_API keel_status keel_array_accumulate(keel_ctx *ctx, void *array, size_t count, size_t key,
                                            keel_value value);
-
-/** @cond INTERNAL */
-KEEL_INLINE_ keel_status keel_accumulate_(keel_ctx *ctx_, keel_entity entity_, keel_value value_,
-                                          size_t size_)
-{
-    return keel_outbox_add_(ctx_, KEEL_FOR_COMPONENTS_, entity_.bits, entity_, value_, size_)
-               ? KEEL_OK
-               : keel_component_accumulate(ctx_, entity_, value_);
-}
-
-KEEL_INLINE_ keel_status keel_accumulate_in_(keel_ctx *ctx_, void *array_, size_t count_,
-                                             size_t key_, keel_value value_, size_t size_)
-{
-    return array_ && key_ < count_ &&
-                   keel_outbox_add_(ctx_, KEEL_FOR_ARRAYS_, KEEL_ADDRESS_(array_) + key_ * size_,
-                                    KEEL_NO_ENTITY, value_, size_)
-               ? KEEL_OK
-               : keel_array_accumulate(ctx_, array_, count_, key_, value_);
-}
-/** @endcond */
 
 KEEL_END_C_
 
@@ -67,5 +46,7 @@ KEEL_END_C_
                         KEEL_SIZED_VALUE_(Type, __VA_ARGS__))
 
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+#include <keel/detail/accumulate.h>
 
 #endif

@@ -12,8 +12,8 @@ KEEL_BEGIN_C_
 typedef enum keel_order_reason {
     KEEL_ORDER_NOT_JOINED = 0,  /**< No system has joined 32 of its rows with another type. */
     KEEL_ORDER_LITTLE_GAIN = 1, /**< Its joins are few, or line up as they are. */
-    KEEL_ORDER_CHURNS = 2,      /**< It comes and goes more than it is joined. */
-    KEEL_ORDER_SHATTERS = 3,    /**< It would make the archetypes too small. */
+    KEEL_ORDER_CHURNS = 2,      /**< It is added and removed more than it is joined. */
+    KEEL_ORDER_FRAGMENTS = 3,   /**< It would make the archetypes too small. */
     KEEL_ORDER_TOO_MANY = 4,    /**< 64 other types are arranged. */
     KEEL_ORDER_ARRANGED = 5,    /**< It is in archetype order. */
     KEEL_ORDER_SORTED = 6,      /**< You have sorted it. */

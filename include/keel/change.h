@@ -127,12 +127,6 @@ KEEL_API keel_status keel_tally_clear(keel_ctx *ctx, keel_tally *tally);
 
 KEEL_END_C_
 
-/** @cond INTERNAL */
-#if KEEL_CATCHES_
-#define keel_change_set_handler(...) keel_change_set_guarded_handler(__VA_ARGS__, KEEL_GUARD)
-#endif
-/** @endcond */
-
 /** A use: reads the changes of a property. */
 #define KEEL_READS_CHANGES(Type) KEEL_USE_(READ, keel_change_type(KEEL_TYPE(Type)))
 
@@ -166,25 +160,6 @@ KEEL_END_C_
 #define KEEL_TALLY_COUNT(ctx, ...) \
     keel_tally_count((ctx), KEEL_BY_COUNT_(KEEL_WITH_CLAUSES_, __VA_ARGS__))
 
-/** @cond INTERNAL */
-#define KEEL_WITH_CLAUSES_0_(tally) (tally), KEEL_NULL_, 0
-#define KEEL_WITH_CLAUSES_1_(tally, ...) \
-    (tally), KEEL_LIST_(keel_clause, __VA_ARGS__), KEEL_COUNT_(~, __VA_ARGS__)
-#define KEEL_TALLY_OF_(counted, world, name, ...)                                             \
-    keel_tally_create_from((world), KEEL_TEMPORARY_(keel_tally_desc, sizeof(keel_tally_desc), \
-                                                    (name), KEEL_COUNTED_##counted,           \
-                                                    KEEL_BY_COUNT_(KEEL_WITH_KEYS_, __VA_ARGS__)))
-/* clang-format off */
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define KEEL_EACH_CHANGE_(log, Type, who, before, after) \
-    for (keel_log keel_log_##who = log; keel_log_##who.count; keel_log_##who.count = 0) \
-        for (keel_entity who KEEL_UNUSED_ = {0}; keel_log_##who.count; keel_log_##who.count = 0) \
-            for (const Type *before = KEEL_CAST_(const Type *, keel_log_##who.values), \
-                            *after KEEL_UNUSED_ = before; \
-                 keel_log_##who.count && (who = *keel_log_##who.entities++, after = before + 1); \
-                 keel_log_##who.count--, before += 2)
-/* NOLINTEND(bugprone-macro-parentheses) */
-/* clang-format on */
-/** @endcond */
+#include <keel/detail/change.h>
 
 #endif

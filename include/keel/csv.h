@@ -147,12 +147,12 @@ KEEL_API keel_status keel_csv_load(keel_ctx *ctx, const struct keel_kind *kind,
 
 /** Sets a link of type `link` for each row, all or nothing. The columns `from` and `to` name its
  * ends by their component `id`, which is one integer or one text, and other columns go to the
- * link's fields. For an id that no entity has, it spawns one of the kind `newcomers` with that id,
- * or refuses the file if `newcomers` is null; keel_csv_load_desc::loaded receives those. A row may
+ * link's fields. For an id that no entity has, it spawns one of `kind` with that id,
+ * or refuses the file if `kind` is null; keel_csv_load_desc::loaded receives those. A row may
  * repeat an earlier one, but not give it another value or displace it. Otherwise it is like
  * keel_csv_load(). Access: exclusive. */
 KEEL_API keel_status keel_csv_load_links(keel_ctx *ctx, const keel_type *link, const keel_type *id,
-                                         const struct keel_kind *newcomers,
+                                         const struct keel_kind *kind,
                                          const keel_csv_load_desc *desc, keel_csv_outcome *outcome);
 
 KEEL_END_C_

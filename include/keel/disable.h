@@ -14,7 +14,7 @@ KEEL_BEGIN_C_
  * change it. */
 typedef struct keel_disabled {
     bool itself;      /**< It was disabled by its own handle. */
-    bool descendants; /**< That took in its descendants. */
+    bool descendants; /**< That call included its descendants. */
     bool inherited;   /**< The tree of one of its ancestors was disabled. */
 } keel_disabled;
 

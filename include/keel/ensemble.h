@@ -79,7 +79,7 @@ KEEL_API keel_status keel_ensemble_run(const keel_ensemble_desc *desc, void *res
 KEEL_API keel_status keel_ensemble_run_part(const keel_ensemble_desc *desc, size_t first,
                                             size_t count, void *results, size_t *completed);
 
-/** @name Dealing out runs yourself
+/** @name Distributing runs yourself
  * The steps of keel_ensemble_run(), for a library that spreads runs over processes, as libkeel-mpi
  * does. One thread at a time may use an ensemble, beside any number in keel_ensemble_run_one().
  * @{ */
@@ -87,19 +87,20 @@ KEEL_API keel_status keel_ensemble_run_part(const keel_ensemble_desc *desc, size
 /** An ensemble that is ready to run. */
 typedef struct keel_ensemble keel_ensemble;
 
-/** What a dealer needs to know of an ensemble. */
-typedef struct keel_ensemble_facts {
+/** What is needed to distribute an ensemble's runs. */
+typedef struct keel_ensemble_info {
     size_t count;           /**< keel_ensemble_count(). */
     struct keel_pool *pool; /**< That of its worlds. It lasts as long as the ensemble. */
-    /** Of the runs, seed, result size, parameters, start and the tables' forms, to check that two
-     * processes agree. A start that has no keel_world_hash() counts by its number of entities. */
+    /** A hash of the runs, seed, result size, parameters, start and the tables' forms, to check
+     * that two processes agree. A start that has no keel_world_hash() counts by its number of
+     * entities. */
     uint64_t hash;
-} keel_ensemble_facts;
+} keel_ensemble_info;
 
 /** Checks a descriptor and takes the snapshot of its start; or returns null. The parameters and the
- * tables' descriptors must outlive the ensemble. `facts` may be null. */
+ * tables' descriptors must outlive the ensemble. `info` may be null. */
 KEEL_API keel_ensemble *keel_ensemble_open(const keel_ensemble_desc *desc,
-                                           keel_ensemble_facts *facts);
+                                           keel_ensemble_info *info);
 
 /** Creates the tables, in the one process that writes them. */
 KEEL_API keel_status keel_ensemble_open_tables(keel_ensemble *ensemble);

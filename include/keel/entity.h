@@ -135,12 +135,8 @@ KEEL_END_C_
 /** KEEL_GET_MUTABLE() for a unique. */
 #define KEEL_GET_UNIQUE_MUTABLE(ctx, Type) KEEL_GET_MUTABLE(ctx, KEEL_NO_ENTITY, Type)
 
-/** @cond INTERNAL */
-#define KEEL_WITH_VALUES_(...) KEEL_BY_COUNT_(KEEL_WITH_VALUES_, __VA_ARGS__)
-#define KEEL_WITH_VALUES_0_(ctx) (ctx), KEEL_NULL_, 0
-#define KEEL_WITH_VALUES_1_(ctx, ...) \
-    (ctx), KEEL_LIST_(keel_value, __VA_ARGS__), KEEL_COUNT_(~, __VA_ARGS__)
-/** @endcond */
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+#include <keel/detail/entity.h>
 
 #endif

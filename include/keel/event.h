@@ -8,7 +8,6 @@
 #ifndef KEEL_EVENT_H
 #define KEEL_EVENT_H
 
-#include <keel/detail/outbox.h>
 #include <keel/world.h>
 
 KEEL_BEGIN_C_
@@ -55,24 +54,6 @@ KEEL_API keel_log keel_storage_read_deleted(keel_ctx *ctx, const keel_type *type
  * systems read the total as a unique. Access: emit, in a system that is not exclusive. */
 KEEL_API void *keel_reduction_part(keel_ctx *ctx, const keel_type *type);
 
-/** @cond INTERNAL */
-KEEL_INLINE_ keel_status keel_send_(keel_ctx *ctx_, keel_entity entity_, keel_value event_,
-                                    size_t size_)
-{
-    return keel_outbox_add_(ctx_, KEEL_FOR_EVENTS_, entity_.bits, entity_, event_, size_)
-               ? KEEL_OK
-               : keel_event_send(ctx_, entity_, event_);
-}
-
-KEEL_INLINE_ keel_status keel_send_key_(keel_ctx *ctx_, uint64_t key_, keel_value event_,
-                                        size_t size_)
-{
-    return keel_outbox_add_(ctx_, KEEL_FOR_EVENTS_, key_, KEEL_NO_ENTITY, event_, size_)
-               ? KEEL_OK
-               : keel_event_send_key(ctx_, key_, event_);
-}
-/** @endcond */
-
 KEEL_END_C_
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
@@ -104,15 +85,8 @@ KEEL_END_C_
 /** keel_reduction_part(), as a `Type *`. */
 #define KEEL_PART(ctx, Type) KEEL_CAST_(Type *, keel_reduction_part((ctx), KEEL_TYPE(Type)))
 
-/** @cond INTERNAL */
-/* clang-format off */
-#define KEEL_EACH_IN_LOG_(log, Type, event) \
-    for (keel_log keel_log_##event = log; keel_log_##event.count; keel_log_##event.count = 0) \
-        for (const Type *event = KEEL_CAST_(const Type *, keel_log_##event.values); \
-             keel_log_##event.count; keel_log_##event.count--, \
-             keel_log_##event.entities++, event++)
-/* clang-format on */
-/** @endcond */
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+#include <keel/detail/event.h>
 
 #endif

@@ -7,9 +7,9 @@
 
 KEEL_BEGIN_C_
 
-/** An entity's links, each null if there is none. It is a component that any system can read, and
- * that an entity has from its first link on. Only the functions below, and despawning, change it.
- */
+/** An entity's relatives, each null if there is none. It is a component that any system can read,
+ * and that an entity has once it has had a parent or a child. Only the functions below, and
+ * despawning, change it. */
 typedef struct keel_node {
     keel_entity parent;           /**< Its parent. */
     keel_entity first_child;      /**< Its first child. */

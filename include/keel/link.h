@@ -4,9 +4,10 @@
  *     KEEL_LINK_TAG(KEEL_LINK_ONE_SOURCE | KEEL_LINK_TARGET_DIES, Owns);
  *     KEEL_LINK(KEEL_LINK_SYMMETRIC, Contact, weight);
  *
- * A pair has at most one link of a type. A link goes when either end is despawned or stripped, so
- * it never names a dead entity. An entity's links stand in a list for each direction: a new link
- * comes last, and the last takes the place of one that goes. That order is part of the world.
+ * A pair has at most one link of a type. A link is deleted when either end is despawned or
+ * stripped, so it never names a dead entity. An entity's links stand in a list for each direction:
+ * a new link comes last, and the last takes the place of one that is deleted. That order is part of
+ * the world.
  *
  * To views, tracking and access, a link type is a managed component of each entity that has a
  * target. It is inserted with the first link, modified by each later change of the entity's
@@ -43,7 +44,7 @@ KEEL_API keel_status keel_link_set_many(keel_ctx *ctx, const keel_entity *source
                                         keel_value column);
 
 /** Deletes a link, or gives KEEL_ERROR_MISSING. If one end is null, it deletes all the links from
- * or to the other, last first, and there need be none. No entity dies of it. Access: edit. */
+ * or to the other, last first, and there need be none. It despawns no entity. Access: edit. */
 KEEL_API keel_status keel_link_delete(keel_ctx *ctx, keel_entity source, keel_entity target,
                                       const keel_type *type);
 
@@ -65,7 +66,7 @@ KEEL_API keel_entity keel_link_target(keel_ctx *ctx, keel_entity source, const k
 /** Draws the other end of one of `links`, which are of `type`, in proportion to their field named
  * `weight`, in time linear in their count. If `weight` is null, all are as likely and the time is
  * constant. The field is one number, and none may be negative or not finite. It gives the null
- * entity, and takes no draw, if no link weighs anything. Access: none. */
+ * entity, and takes no draw, if all weights are 0. Access: none. */
 KEEL_API keel_entity keel_link_sample(keel_ctx *ctx, keel_links links, const keel_type *type,
                                       const char *weight, keel_random *random);
 

@@ -14,8 +14,7 @@
 #define KEEL_MATH_H
 
 #include <keel/base.h>
-
-#include <float.h>
+#include <keel/detail/math.h>
 
 KEEL_BEGIN_C_
 
@@ -65,43 +64,10 @@ KEEL_API double keel_math_log_gamma(double x);
 /** keel_math_log_gamma() for a float. */
 KEEL_API float keel_math_log_gammaf(float x);
 
-/** @cond INTERNAL */
-enum {
-    KEEL_CONTRACTION_ = 1,
-    KEEL_FAST_MATH_ = 2,
-    KEEL_EXCESS_PRECISION_ = 4
-};
-
-/* What the compiler of the including file does to arithmetic. No macro shows contraction, or most
- * parts of clang's fast mathematics, so each expression is compared with itself taken in steps. */
-KEEL_INLINE_ unsigned keel_build_liberties_(void)
-{
-    volatile double wide = 1.0 + 1.0 / 1073741824, one = 1, five = 5, three = 3, vast = 1e30;
-    volatile double square = wide * wide, sum = vast + one, third = five / three;
-    volatile double fused = wide * wide - one, unfused = square - one;
-    double offset = vast;
-    volatile double cancelled = (offset + one) - offset, kept = sum - vast;
-    volatile double by_constant = five / 3;
-    unsigned liberties = 0;
-    if (fused < unfused || fused > unfused)
-        liberties |= KEEL_CONTRACTION_;
-    if (cancelled < kept || cancelled > kept || by_constant < third || by_constant > third)
-        liberties |= KEEL_FAST_MATH_;
-#if defined(__FAST_MATH__) || defined(_M_FP_FAST) || defined(__NO_SIGNED_ZEROS__) || \
-    defined(__RECIPROCAL_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
-    liberties |= KEEL_FAST_MATH_;
-#endif
-#if FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2 || FLT_EVAL_METHOD < 0
-    liberties |= KEEL_EXCESS_PRECISION_;
-#endif
-    return liberties;
-}
-/** @endcond */
-
-/** keel_build_signature() for a language that cannot compile it. `liberties` is 0 if the caller
+/** keel_build_signature() for a language that cannot compile it. `deviations` is 0 if the caller
  * rounds each operation as IEEE 754 says. Otherwise it is the sum of 1 for fused multiply-adds, 2
  * for rewritten expressions and 4 for excess precision. Any thread. */
-KEEL_API uint64_t keel_build_signature_with(unsigned liberties);
+KEEL_API uint64_t keel_build_signature_with(unsigned deviations);
 
 /** A number to send to a peer, for keel_build_compare(). It holds the release of Keel, what the
  * compiler does to arithmetic in the calling file and in the library, and the calling thread's
@@ -109,7 +75,7 @@ KEEL_API uint64_t keel_build_signature_with(unsigned liberties);
  * the thread that runs the workloads. */
 KEEL_INLINE_ uint64_t keel_build_signature(void)
 {
-    return keel_build_signature_with(keel_build_liberties_());
+    return keel_build_signature_with(keel_build_deviations_());
 }
 
 /** KEEL_OK if the builds with these two signatures compute the same bits from the same source.

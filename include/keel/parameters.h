@@ -19,13 +19,13 @@ KEEL_BEGIN_C_
 /** The scenarios of a study, all of which have passed its checks. */
 typedef struct keel_parameters keel_parameters;
 
-/** One value for a part of a unique, or a list of them to sweep. Set `datums` or `values`. */
+/** One value for a member of a unique, or a list of them to sweep. Set `datums` or `values`. */
 typedef struct keel_setting {
     const keel_type *type;    /**< The unique. */
-    const char *path;         /**< The part, as in keel/reflect.h; null for the whole value. */
+    const char *path;         /**< The member, as in keel/reflect.h; null for the whole value. */
     size_t count;             /**< How many values, at least 1. */
     const keel_datum *datums; /**< The values of a scalar or a text. */
-    /** Whole values of the type, of which only the part at `path` is used. So the fields of a
+    /** Whole values of the type, of which only the member at `path` is used. So the fields of a
      * struct or an array vary together. */
     const void *values;
     /** Optional. The file that it was read from. A refusal then starts with that name, and is
@@ -84,8 +84,6 @@ KEEL_END_C_
                KEEL_LIST_(keel_datum, KEEL_MAP_(KEEL_SWEEP_ITEM_, ~, __VA_ARGS__)), KEEL_NULL_, \
                KEEL_NULL_)
 
-/** @cond INTERNAL */
-#define KEEL_SWEEP_ITEM_(unused, number) keel_datum_real(number),
-/** @endcond */
+#include <keel/detail/parameters.h>
 
 #endif

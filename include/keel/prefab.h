@@ -1,8 +1,8 @@
 /** @file
  * Prefabs: trees of hidden entities that are copied to make live ones.
  *
- * A prefab and its parts are entities with the tag keel_prefab, which hides them. So the usual
- * calls name, find, edit, link, save and despawn them. An edit reaches only later copies.
+ * A prefab and its descendants are entities with the tag keel_prefab, which hides them. So the
+ * usual calls name, find, edit, link, save and despawn them. An edit reaches only later copies.
  *
  * A copy has the components, children, names and links of the tree. A handle or a link to a member
  * of the tree names the copy's own member, and any other stays. Copy hooks are used, and a type
@@ -15,7 +15,7 @@
 
 KEEL_BEGIN_C_
 
-/** The tag of a prefab and of each of its parts. */
+/** The tag of a prefab and of each of its descendants. */
 typedef struct keel_prefab keel_prefab;
 
 /** @cond INTERNAL */
@@ -23,9 +23,9 @@ KEEL_DEFINE_TYPE_(keel_prefab, "keel_prefab", KEEL_ROLE_COMPONENT, 0, 1, KEEL_TY
                   KEEL_SCALAR_NONE, KEEL_NULL_, 0, KEEL_NULL_);
 /** @endcond */
 
-/** A value for one part of a copy. */
+/** A value for one entity of a copy. */
 typedef struct keel_override {
-    const char *part; /**< Its path from the prefab. Null or empty means the root. */
+    const char *path; /**< From the prefab to the entity. Null or empty means the root. */
     keel_value value; /**< What it gets, in addition to its components or in place of one. */
 } keel_override;
 
@@ -38,11 +38,11 @@ typedef struct keel_prefab_desc {
     const char *name;               /**< Of the copy's root; null for none. */
     const keel_value *values;       /**< Components of the copy's root, over the prefab's. */
     size_t value_count;             /**< How many. */
-    const keel_override *overrides; /**< The same for any part. */
+    const keel_override *overrides; /**< The same for any entity of the tree. */
     size_t override_count;          /**< How many. */
 } keel_prefab_desc;
 
-/** Creates a prefab, or with a `parent` a part of one, all or nothing. Returns it, or the null
+/** Creates a prefab, or with a `parent` a child of one, all or nothing. Returns it, or the null
  * entity. It starts empty if `prefab` is null, and otherwise as a copy of that tree, which may be a
  * live one. Access: exclusive. */
 KEEL_API keel_entity keel_prefab_create(keel_ctx *ctx, const keel_prefab_desc *desc);
@@ -69,10 +69,10 @@ KEEL_API keel_status keel_command_instantiate_many(keel_ctx *ctx, const keel_pre
 KEEL_END_C_
 
 /** `KEEL_PREFAB(ctx, "tank", KEEL_VALUE(Health, 100), ...)`: a prefab with 0 to 63 values. */
-#define KEEL_PREFAB(ctx, ...) KEEL_PREFAB_PART(ctx, KEEL_NO_ENTITY, __VA_ARGS__)
+#define KEEL_PREFAB(ctx, ...) KEEL_PREFAB_CHILD(ctx, KEEL_NO_ENTITY, __VA_ARGS__)
 
-/** `KEEL_PREFAB_PART(ctx, tank, "turret", KEEL_VALUE(Gun, 5), ...)`: a child of a prefab. */
-#define KEEL_PREFAB_PART(ctx, parent, ...) \
+/** `KEEL_PREFAB_CHILD(ctx, tank, "turret", KEEL_VALUE(Gun, 5), ...)`: a child of a prefab. */
+#define KEEL_PREFAB_CHILD(ctx, parent, ...) \
     keel_prefab_create_((ctx), KEEL_NO_ENTITY, (parent), KEEL_WITH_VALUES_(__VA_ARGS__))
 
 /** `KEEL_PREFAB_FROM(ctx, tank, "heavy", KEEL_VALUE(Health, 300), ...)`: a prefab that starts as a
@@ -92,26 +92,8 @@ KEEL_END_C_
 #define KEEL_PREFAB_DESC(...) KEEL_DESC_OR_NONE_(keel_prefab_desc, __VA_ARGS__)
 
 /** `KEEL_OVERRIDE("turret", Gun, 9)`: a keel_override with a KEEL_VALUE(). */
-#define KEEL_OVERRIDE(part, ...) KEEL_MAKE_(keel_override, (part), KEEL_VALUE(__VA_ARGS__))
+#define KEEL_OVERRIDE(path, ...) KEEL_MAKE_(keel_override, (path), KEEL_VALUE(__VA_ARGS__))
 
-/** @cond INTERNAL */
-KEEL_INLINE_ keel_entity keel_prefab_create_(keel_ctx *ctx, keel_entity base, keel_entity parent,
-                                             const char *name, const keel_value *values,
-                                             size_t count)
-{
-    const keel_prefab_desc desc = {sizeof desc, base, parent, name, values, count, KEEL_NULL_, 0};
-    return keel_prefab_create(ctx, &desc);
-}
-
-KEEL_INLINE_ keel_entity keel_prefab_copy_(keel_entity (*copy)(keel_ctx *,
-                                                               const keel_prefab_desc *),
-                                           keel_ctx *ctx, keel_entity prefab,
-                                           const keel_value *values, size_t count)
-{
-    const keel_prefab_desc desc = {sizeof desc, prefab, {0},        KEEL_NULL_,
-                                   values,      count,  KEEL_NULL_, 0};
-    return copy(ctx, &desc);
-}
-/** @endcond */
+#include <keel/detail/prefab.h>
 
 #endif

@@ -40,9 +40,9 @@ KEEL_API keel_status keel_storage_get_hooks(keel_ctx *ctx, const keel_type *type
 /** Which member of a keel_datum holds it. */
 typedef enum keel_datum_kind {
     KEEL_DATUM_NONE = 0,  /**< No value. */
-    KEEL_DATUM_BOOL = 1,  /**< `truth` */
+    KEEL_DATUM_BOOL = 1,  /**< `boolean` */
     KEEL_DATUM_INT = 2,   /**< `integer`, from any signed field. */
-    KEEL_DATUM_UINT = 3,  /**< `natural`, from any unsigned field. */
+    KEEL_DATUM_UINT = 3,  /**< `unsigned_integer`, from any unsigned field. */
     KEEL_DATUM_REAL = 4,  /**< `real`, from a `float` or a `double`. */
     KEEL_DATUM_TEXT = 5,  /**< `text` and `length`. */
     KEEL_DATUM_ENTITY = 6 /**< `entity` */
@@ -58,11 +58,11 @@ typedef enum keel_datum_kind {
 typedef struct keel_datum {
     keel_datum_kind kind; /**< What it is. */
     union {
-        bool truth;         /**< For KEEL_DATUM_BOOL. */
-        int64_t integer;    /**< For KEEL_DATUM_INT. */
-        uint64_t natural;   /**< For KEEL_DATUM_UINT. */
-        double real;        /**< For KEEL_DATUM_REAL. */
-        keel_entity entity; /**< For KEEL_DATUM_ENTITY. */
+        bool boolean;              /**< For KEEL_DATUM_BOOL. */
+        int64_t integer;           /**< For KEEL_DATUM_INT. */
+        uint64_t unsigned_integer; /**< For KEEL_DATUM_UINT. */
+        double real;               /**< For KEEL_DATUM_REAL. */
+        keel_entity entity;        /**< For KEEL_DATUM_ENTITY. */
     };
     /** Text, which need not end in a zero byte, and points into the value that it was read from. Of
      * an integer that was read, its label, which lasts as long as the process; or null. */
@@ -70,11 +70,11 @@ typedef struct keel_datum {
     size_t length; /**< The bytes of `text`. */
 } keel_datum;
 
-KEEL_API keel_datum keel_datum_bool(bool truth);           /**< Makes a datum. Any thread. */
-KEEL_API keel_datum keel_datum_int(int64_t integer);       /**< Makes a datum. Any thread. */
-KEEL_API keel_datum keel_datum_uint(uint64_t natural);     /**< Makes a datum. Any thread. */
-KEEL_API keel_datum keel_datum_real(double real);          /**< Makes a datum. Any thread. */
-KEEL_API keel_datum keel_datum_entity(keel_entity entity); /**< Makes a datum. Any thread. */
+KEEL_API keel_datum keel_datum_bool(bool boolean);              /**< Makes a datum. Any thread. */
+KEEL_API keel_datum keel_datum_int(int64_t integer);            /**< Makes a datum. Any thread. */
+KEEL_API keel_datum keel_datum_uint(uint64_t unsigned_integer); /**< Makes a datum. Any thread. */
+KEEL_API keel_datum keel_datum_real(double real);               /**< Makes a datum. Any thread. */
+KEEL_API keel_datum keel_datum_entity(keel_entity entity);      /**< Makes a datum. Any thread. */
 
 /** Makes a datum that points to a string: a text, or a label. Any thread. */
 KEEL_API keel_datum keel_datum_text(const char *text);
@@ -135,8 +135,9 @@ KEEL_API keel_status keel_path_read(const keel_path *path, const void *value, ke
 /** Writes the datum at a path of `value`, which is a whole value of the type. Any thread. */
 KEEL_API keel_status keel_path_write(const keel_path *path, void *value, keel_datum datum);
 
-/** The first of the `names` that the fewest slips of typing turn `text` into, or null if there are
- * none. A letter in the wrong case counts for less than any other slip. Any thread. */
+/** The first of the `names` with the least edit distance from `text`, for a "did you mean" message;
+ * null if there are none. A letter in the wrong case counts for less than any other edit. Any
+ * thread. */
 KEEL_API const char *keel_text_nearest(const char *text, const char *const *names, size_t count);
 
 KEEL_END_C_

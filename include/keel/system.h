@@ -223,11 +223,6 @@ KEEL_END_C_
 #define KEEL_WRITES_RESOURCE(name) \
     KEEL_MAKE_(keel_use, KEEL_USE_WRITE_RESOURCE, KEEL_NULL_, KEEL_NULL_, (name))
 
-/** @cond INTERNAL */
-#if KEEL_CATCHES_
-#define keel_ctx_parallel_for(...) keel_ctx_parallel_for_guarded(__VA_ARGS__, KEEL_GUARD)
-#endif
-#define KEEL_USE_(kind, type) KEEL_MAKE_(keel_use, KEEL_USE_##kind, type, KEEL_NULL_, KEEL_NULL_)
-/** @endcond */
+#include <keel/detail/system.h>
 
 #endif

@@ -112,12 +112,6 @@ KEEL_API keel_status keel_timer_set_guarded_handler(keel_world *world, const kee
 
 KEEL_END_C_
 
-/** @cond INTERNAL */
-#if KEEL_CATCHES_
-#define keel_timer_set_handler(...) keel_timer_set_guarded_handler(__VA_ARGS__, KEEL_GUARD)
-#endif
-/** @endcond */
-
 /** `KEEL_TIMER(ctx, .event = KEEL_VALUE(Report), .period = 1, .phase = KEEL_PHASE_LAST)`:
  * keel_timer_schedule() with these fields of keel_timer_desc. */
 #define KEEL_TIMER(ctx, ...) keel_timer_schedule((ctx), KEEL_DESC_1_(keel_timer_desc, __VA_ARGS__))
@@ -133,5 +127,7 @@ KEEL_END_C_
  * evaluates `period` twice. */
 #define KEEL_EVERY(ctx, entity, period, ...) \
     keel_timer_post_periodic((ctx), (entity), (period), (period), KEEL_VALUE(__VA_ARGS__))
+
+#include <keel/detail/timer.h>
 
 #endif

@@ -7,7 +7,7 @@
 
 KEEL_BEGIN_C_
 
-/** What may have changed a world since the last look. */
+/** What may have changed a world since the last call of keel_trace_desc::look. */
 typedef enum keel_trace_cause_kind {
     KEEL_CAUSE_PROGRAM = 0,  /**< Code outside any run or handler, and its commands. */
     KEEL_CAUSE_SYSTEM = 1,   /**< A system or a cursor, and what it accumulated. */

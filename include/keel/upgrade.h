@@ -66,19 +66,6 @@ KEEL_END_C_
     keel_old_value_get((old), (path), KEEL_SCALAR_IN_(variable), &(variable), \
                        sizeof(variable) / KEEL_SCALAR_SIZE(KEEL_SCALAR_IN_(variable)))
 
-/** @cond INTERNAL */
-/* clang-format off */
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
-#ifdef __cplusplus
-#define KEEL_SCALAR_IN_(variable) \
-    keel_scalar_of_<std::remove_extent_t<std::remove_reference_t<decltype(variable)>>>()
-#else
-#define KEEL_IF_PLACE_(Element, code) , Element *: (code), Element(*)[]: (code)
-#define KEEL_SCALAR_IN_(variable) \
-    ((keel_scalar)_Generic(&(variable) KEEL_SCALARS_(KEEL_IF_PLACE_, ~)))
-#endif
-/* NOLINTEND(bugprone-macro-parentheses) */
-/* clang-format on */
-/** @endcond */
+#include <keel/detail/upgrade.h>
 
 #endif

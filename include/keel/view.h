@@ -20,7 +20,6 @@
 #ifndef KEEL_VIEW_H
 #define KEEL_VIEW_H
 
-#include <keel/detail/flag.h>
 #include <keel/random.h>
 #include <keel/world.h>
 
@@ -45,8 +44,9 @@ typedef enum keel_term_kind {
     /** A pointer to a column of pointers, each to the const value of that row's parent. If the term
      * is optional the column is always there, with null for each row that has no such value. */
     KEEL_TERM_PARENT = 9,
-    /** A pointer to a column of keel_mail: the unseen events addressed to each row's entity. If the
-     * term is optional the column is always there, with a count of 0 for each row that has none. */
+    /** A pointer to a column of keel_inbox_events: the unseen events addressed to each row's
+     * entity. If the term is optional the column is always there, with a count of 0 for each row
+     * that has none. */
     KEEL_TERM_INBOX = 10,
     /** The same for the events addressed to a key. That is the row's value in the next term, a
      * required column of a component that is one integer. */
@@ -60,10 +60,10 @@ typedef enum keel_term_kind {
 } keel_term_kind;
 
 /** One row's events, oldest first. They last until the system returns. */
-typedef struct keel_mail {
+typedef struct keel_inbox_events {
     const void *events; /**< An array of the event type. */
     size_t count;       /**< How many. */
-} keel_mail;
+} keel_inbox_events;
 
 /** Whether a term must match. The column of one that need not is null in chunks that lack it. */
 typedef enum keel_presence {
@@ -159,22 +159,7 @@ KEEL_END_C_
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 
 /** `KEEL_VIEW(Name, terms...);` declares a view and its chunk struct, at file scope. */
-#define KEEL_VIEW(Name, ...)                                                                      \
-    typedef struct Name {                                                                         \
-        size_t count;                                                                             \
-        const keel_entity *entities;                                                              \
-        size_t first_row;                                                                         \
-        KEEL_MAP_(KEEL_TERM_MEMBER_, ~, __VA_ARGS__)                                              \
-    } Name;                                                                                       \
-    static const keel_term keel_terms_of_##Name[] = {KEEL_MAP_(KEEL_TERM_ITEM_, ~, __VA_ARGS__)}; \
-    static keel_view keel_view_of_##Name = {sizeof(keel_view), KEEL_FIRST_ID_, #Name,             \
-                                            keel_terms_of_##Name, KEEL_COUNT_(~, __VA_ARGS__)};   \
-    KEEL_AT_START_(keel_register_view_##Name)                                                     \
-    {                                                                                             \
-        const keel_view *keel_registered_ = keel_view_register(&keel_view_of_##Name);             \
-        keel_view_of_##Name.id = keel_registered_ ? keel_registered_->id : 0;                     \
-    }                                                                                             \
-    KEEL_SEMICOLON_
+#define KEEL_VIEW(Name, ...) KEEL_DEFINE_VIEW_(Name, #Name, of_##Name, __VA_ARGS__)
 
 /** The `const keel_view *` of a declared view. */
 #define KEEL_VIEW_OF(Name) (&keel_view_of_##Name)
@@ -247,14 +232,15 @@ KEEL_END_C_
 /** A term: the entity has unseen events of `Type`, and `name[i].events[k]` is one of the
  * `name[i].count` of row `i`. It includes KEEL_READS_INBOX(). Inside KEEL_OPTIONAL(), rows with no
  * events match too. */
-#define KEEL_INBOX(Type, name) \
-    (KEEL_PRESENCE_REQUIRED, KEEL_TERM_INBOX, KEEL_TYPE(Type), KEEL_NULL_, KEEL_MAIL_(Type, name))
+#define KEEL_INBOX(Type, name)                                             \
+    (KEEL_PRESENCE_REQUIRED, KEEL_TERM_INBOX, KEEL_TYPE(Type), KEEL_NULL_, \
+     KEEL_INBOX_MEMBER_(Type, name))
 
 /** The same for the events sent to the key that is the entity's component `Key`, an integer. It
  * includes `KEEL_READ(Key, key)`, which is never optional. */
 #define KEEL_INBOX_KEY(Type, name, Key, key)                                   \
     (KEEL_PRESENCE_REQUIRED, KEEL_TERM_INBOX_KEY, KEEL_TYPE(Type), KEEL_NULL_, \
-     KEEL_MAIL_(Type, name)),                                                  \
+     KEEL_INBOX_MEMBER_(Type, name)),                                          \
         KEEL_READ(Key, key)
 
 /** A term: all the terms of another view. The chunk gets that view's chunk, `View name`. */
@@ -291,78 +277,8 @@ KEEL_END_C_
     keel_view_lookup((ctx), KEEL_VIEW_OF(View), (entity), \
                      1 ? (chunk) : KEEL_CAST_(View *, KEEL_NULL_))
 
-/** @cond INTERNAL */
-/* clang-format off */
-#define KEEL_MAIL_(Type, name) const struct { const Type *events; size_t count; } *name;
-#define KEEL_AS_OPTIONAL_(presence, ...) (KEEL_PRESENCE_OPTIONAL, __VA_ARGS__)
-#define KEEL_AS_EITHER_(presence, ...) (KEEL_PRESENCE_EITHER, __VA_ARGS__)
-#define KEEL_AS_OR_(presence, ...) (KEEL_PRESENCE_OR, __VA_ARGS__)
-#define KEEL_OR_(unused, term) , KEEL_AS_OR_ term
-#define KEEL_TERM_MEMBER_(unused, term) KEEL_MEMBER_OF_ term
-#define KEEL_MEMBER_OF_(presence, kind, type, view, member) member
-#define KEEL_TERM_ITEM_(unused, term) KEEL_ITEM_OF_ term
-#define KEEL_ITEM_OF_(presence, kind, type, view, member) {kind, presence, type, view},
-
-/* The outer loop runs once, to own the state. `return` and `goto` end the borrow too, but in C
- * without GCC's extensions it then lasts until the system returns. */
-#define KEEL_EACH_(begin, View, chunk) \
-    for (keel_each_ keel_each_##chunk KEEL_AT_SCOPE_END_(keel_each_end_) = \
-             {begin, KEEL_NULL_, 0, 0}; keel_each_##chunk.loop; keel_each_end_(&keel_each_##chunk)) \
-        for (View chunk KEEL_UNUSED_; keel_each_next_(&keel_each_##chunk) && \
-             (chunk = *KEEL_CAST_(const View *, keel_each_##chunk.next), (void)chunk, \
-              keel_each_##chunk.next = KEEL_CAST_(const View *, keel_each_##chunk.next) + 1, 1);)
-
-/* `rows_used` stays set only if the body broke out, which stops the chunks as well. */
-#define KEEL_ROWS_(chunk, i) \
-    for (size_t i = 0; (keel_each_##chunk.rows_used = i < chunk.count ? i + 1 : 0, \
-                        i < chunk.count); i++)
-/* clang-format on */
-
-typedef struct keel_each_ {
-    keel_loop *loop;
-    const void *next;
-    size_t chunks_left, rows_used;
-#if defined(__cplusplus) && !KEEL_GNU_
-    ~keel_each_()
-    {
-        if (loop)
-            keel_loop_end(loop, chunks_left, rows_used);
-    }
-#endif
-} keel_each_;
-
-KEEL_INLINE_ bool keel_each_next_(keel_each_ *each)
-{
-    if (each->rows_used)
-        return false;
-    if (!each->chunks_left) {
-        keel_chunk_list batch = keel_loop_next(each->loop);
-        if (!batch.count) {
-            each->loop = KEEL_NULL_;
-            return false;
-        }
-        each->next = batch.chunks;
-        each->chunks_left = batch.count;
-    }
-    each->chunks_left--;
-    return true;
-}
-
-KEEL_INLINE_ size_t keel_flag_(keel_flagger *keel_flagger_, const void *keel_column_,
-                               size_t keel_size_, size_t keel_row_)
-{
-    if (!keel_flag_in_window_(keel_flagger_, keel_column_, keel_size_, keel_row_))
-        keel_flagger_flag(keel_flagger_, keel_column_, keel_row_);
-    return keel_row_;
-}
-
-KEEL_INLINE_ void keel_each_end_(keel_each_ *each)
-{
-    if (each->loop)
-        keel_loop_end(each->loop, each->chunks_left, each->rows_used);
-    each->loop = KEEL_NULL_;
-}
-/** @endcond */
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+#include <keel/detail/view.h>
 
 #endif

@@ -172,10 +172,6 @@ KEEL_END_C_
 /** `.after = KEEL_LABELS("input", "physics")`: a list of labels, ended by null. */
 #define KEEL_LABELS(...) KEEL_LIST_(const char *, __VA_ARGS__, KEEL_NULL_)
 
-/** @cond INTERNAL */
-#define KEEL_SYSTEM_0_(run) #run, run, KEEL_GUARDED_(keel_system_desc, KEEL_NULL_)
-#define KEEL_SYSTEM_1_(run, ...) \
-#run, run, KEEL_GUARDED_(keel_system_desc, KEEL_DESC_1_(keel_system_desc, __VA_ARGS__))
-/** @endcond */
+#include <keel/detail/workload.h>
 
 #endif

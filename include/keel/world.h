@@ -10,7 +10,7 @@
  *
  * **Misuse in a system** (undeclared access, a bad argument, a failed allocation) also fails that
  * system, so its run reports it even if the system ignores the result. A dead entity or a missing
- * component does not: those are answers. */
+ * component does not: those are ordinary results. */
 #ifndef KEEL_WORLD_H
 #define KEEL_WORLD_H
 
@@ -53,14 +53,14 @@ KEEL_API keel_status keel_world_destroy(keel_world *world);
  * of their names, and returns how many there are. Access: exclusive. */
 KEEL_API size_t keel_world_list_types(keel_ctx *ctx, const keel_type **types, size_t capacity);
 
-/** Gives back to the allocator all that holds nothing: the room that no row, event, command or
- * timer uses, and what is kept only to save work. It changes no later result. It may move values,
- * so it ends every pointer to one, and to the world's scratch memory. Shrinking can need memory:
- * after KEEL_ERROR_MEMORY the world is whole, and partly trimmed. */
+/** Returns unused memory to the allocator: spare capacity for rows, events, commands and timers,
+ * and caches. It changes no later result. It may move values, so it invalidates every pointer to
+ * one, and to the world's scratch memory. Shrinking can need memory: after KEEL_ERROR_MEMORY the
+ * world is whole, and partly trimmed. */
 KEEL_API keel_status keel_world_trim(keel_world *world);
 
-/** What a world's memory is for. The others add up to the first. */
-typedef enum keel_memory_part {
+/** What a world's memory is for. The other categories add up to KEEL_MEMORY_ALL. */
+typedef enum keel_memory_category {
     KEEL_MEMORY_ALL = 0,    /**< Exactly what its allocator has given it and not had back. */
     KEEL_MEMORY_STORAGES,   /**< All that keel_storage_memory() shows as reserved. */
     KEEL_MEMORY_ARCHETYPES, /**< The tables by which rows are arranged. */
@@ -73,20 +73,20 @@ typedef enum keel_memory_part {
     KEEL_MEMORY_TIMERS,     /**< Timers and their queue. */
     KEEL_MEMORY_SNAPSHOTS,  /**< Room for loading, saving and packing; not a keel_snapshot's own. */
     KEEL_MEMORY_OTHER       /**< The rest, such as plans, reports, names and its own pool. */
-} keel_memory_part;
+} keel_memory_category;
 
-/** Measures one part of a world's memory, in bytes as they were asked of its allocator.
+/** Measures one category of a world's memory, in bytes as they were asked of its allocator.
  * Access: exclusive. */
-KEEL_API keel_status keel_world_memory(keel_ctx *ctx, keel_memory_part part, size_t *bytes);
+KEEL_API keel_status keel_world_memory(keel_ctx *ctx, keel_memory_category category, size_t *bytes);
 
 /** The first misuse or failure on this context, with its message, or KEEL_OK. It catches what a
  * loop or a run of unchecked calls could not return, but not a dead entity or a missing component.
  * Asking a world clears it. */
 KEEL_API keel_status keel_ctx_status(keel_ctx *ctx);
 
-/** Calls `body` and returns its result. The world keeps none of the failures of the calls that it
- * makes, and still has any that it kept before. It is for tools that try what a user asks for.
- * `body` cannot destroy the world. */
+/** Calls `body` and returns its result. Failures inside `body` do not reach keel_ctx_status(),
+ * which is afterwards as it was before. It is for tools that try what a user asks for. `body`
+ * cannot destroy the world. */
 KEEL_API keel_status keel_world_try(keel_world *world,
                                     keel_status (*body)(void *user, keel_world *world), void *user);
 

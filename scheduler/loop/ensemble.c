@@ -96,7 +96,7 @@ static keel_status hash_start(keel_world *start, uint64_t *hash)
     return KEEL_OK;
 }
 
-static keel_status find_facts(const keel_ensemble *ensemble, keel_ensemble_facts *facts)
+static keel_status find_info(const keel_ensemble *ensemble, keel_ensemble_info *info)
 {
     const keel_ensemble_desc *desc = &ensemble->desc;
     uint64_t start = 0;
@@ -107,12 +107,12 @@ static keel_status find_facts(const keel_ensemble *ensemble, keel_ensemble_facts
                               desc->parameters ? keel_parameters_hash(desc->parameters) : 0,
                               start,
                               keel_tables_hash(&ensemble->tables)};
-    *facts = (keel_ensemble_facts){ensemble->count, ensemble->world.pool,
-                                   keel_hash_bytes(words, sizeof words, 0)};
+    *info = (keel_ensemble_info){ensemble->count, ensemble->world.pool,
+                                 keel_hash_bytes(words, sizeof words, 0)};
     return KEEL_OK;
 }
 
-keel_ensemble *keel_ensemble_open(const keel_ensemble_desc *desc, keel_ensemble_facts *facts)
+keel_ensemble *keel_ensemble_open(const keel_ensemble_desc *desc, keel_ensemble_info *info)
 {
     keel_ensemble options = {.count = 0};
     if (read_options(&options, desc) != KEEL_OK)
@@ -121,7 +121,7 @@ keel_ensemble *keel_ensemble_open(const keel_ensemble_desc *desc, keel_ensemble_
     if (!ensemble)
         return NULL;
     *ensemble = options;
-    if (prepare(ensemble) == KEEL_OK && (!facts || find_facts(ensemble, facts) == KEEL_OK))
+    if (prepare(ensemble) == KEEL_OK && (!info || find_info(ensemble, info) == KEEL_OK))
         return ensemble;
     keel_error reason;
     keel_error_save(&reason);

@@ -9,7 +9,7 @@ enum {
 
 static const char *const reason_names[] = {
     [KEEL_ORDER_NOT_JOINED] = "not_joined", [KEEL_ORDER_LITTLE_GAIN] = "little_gain",
-    [KEEL_ORDER_CHURNS] = "churns",         [KEEL_ORDER_SHATTERS] = "shatters",
+    [KEEL_ORDER_CHURNS] = "churns",         [KEEL_ORDER_FRAGMENTS] = "shatters",
     [KEEL_ORDER_TOO_MANY] = "too_many",     [KEEL_ORDER_ARRANGED] = "arranged",
     [KEEL_ORDER_SORTED] = "sorted",         [KEEL_ORDER_GROUPED] = "grouped",
     [KEEL_ORDER_LOCAL] = "local",           [KEEL_ORDER_FIXED] = "fixed"};

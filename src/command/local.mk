@@ -1,5 +1,4 @@
 pkginclude_HEADERS += include/keel/command.h
-detail_HEADERS += include/keel/detail/command.h
 libkeel_la_SOURCES += \
     src/command/append.h \
     src/command/batch.c src/command/batch.h \

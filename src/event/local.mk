@@ -1,5 +1,4 @@
 pkginclude_HEADERS += include/keel/accumulate.h include/keel/event.h
-detail_HEADERS += include/keel/detail/outbox.h
 libkeel_la_SOURCES += \
     src/event/accumulate.c src/event/accumulate.h \
     src/event/combine.c src/event/combine.h \

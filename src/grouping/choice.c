@@ -282,7 +282,7 @@ static keel_status choose(keel_state *state, const keel_numbers *ranked, size_t 
             continue;
         }
         if (!keel_entity_sample_divide(&sample, storage, limit)) {
-            refuse(state, storage, KEEL_ORDER_SHATTERS);
+            refuse(state, storage, KEEL_ORDER_FRAGMENTS);
             continue;
         }
         taken++;

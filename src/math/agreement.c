@@ -63,10 +63,10 @@ static uint64_t sample_results(void)
     return hash >> 48;
 }
 
-uint64_t keel_build_signature_with(unsigned liberties)
+uint64_t keel_build_signature_with(unsigned deviations)
 {
-    return (uint64_t)(liberties & 15) << PROGRAM_AT |
-           (uint64_t)keel_build_liberties_() << LIBRARY_AT | find_rounding() << ROUNDING_AT |
+    return (uint64_t)(deviations & 15) << PROGRAM_AT |
+           (uint64_t)keel_build_deviations_() << LIBRARY_AT | find_rounding() << ROUNDING_AT |
            find_flushing() << FLUSHING_AT | sample_results() << RESULTS_AT |
            (uint64_t)KEEL_VERSION << VERSION_AT;
 }
@@ -78,13 +78,13 @@ static unsigned part_of(uint64_t signature, unsigned at)
 
 static keel_status check_flags(const char *whose, uint64_t signature, unsigned at)
 {
-    unsigned liberties = part_of(signature, at);
-    if (!liberties)
+    unsigned deviations = part_of(signature, at);
+    if (!deviations)
         return KEEL_OK;
     const char *fault = "fuses multiplications with additions: compile it with -ffp-contract=off";
-    if (liberties & KEEL_EXCESS_PRECISION_)
+    if (deviations & KEEL_EXCESS_PRECISION_)
         fault = "keeps excess precision: compile it with -msse2 -mfpmath=sse";
-    else if (liberties & KEEL_FAST_MATH_)
+    else if (deviations & KEEL_FAST_MATH_)
         fault = "rewrites arithmetic: compile it without -ffast-math or any part of it";
     return KEEL_FAIL(KEEL_ERROR_CONFLICT, "%s %s %s", whose,
                      at == PROGRAM_AT ? "program" : "Keel library", fault);

@@ -59,12 +59,12 @@ static keel_status add_value(keel_ctx *ctx, keel_copy_request *request, keel_ove
     keel_entity receiver = request->prefab;
     if (!storage || !storage->record->ordinary)
         KEEL_TRY(find_storage(ctx, override.value, request->count, &storage));
-    if (override.part && override.part[0]) {
+    if (override.path && override.path[0]) {
         if (!receiver.bits)
             return KEEL_REFUSE(ctx, KEEL_ERROR_MISSING,
                                "there is no part '%.200s' to override, as nothing is copied",
-                               override.part);
-        KEEL_TRY_IN(ctx, keel_path_follow(ctx, request->prefab, override.part, &receiver));
+                               override.path);
+        KEEL_TRY_IN(ctx, keel_path_follow(ctx, request->prefab, override.path, &receiver));
     }
     request->receivers[request->given_count] = receiver;
     request->given[request->given_count++] = (keel_new_component){storage, override.value.data};
@@ -196,7 +196,7 @@ static keel_status make_order(keel_ctx *ctx, const keel_prefab_desc *desc, size_
         for (size_t n = 0; data && record->has_entities && n < count; n++)
             KEEL_TRY(keel_queue_check_value(ctx, record, data + n * record->type.size, &pending));
         order->values[i] = (keel_value){&record->type, data};
-        order->texts[i] = override.part;
+        order->texts[i] = override.path;
     }
     return KEEL_OK;
 }

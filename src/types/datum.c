@@ -9,9 +9,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-keel_datum keel_datum_bool(bool truth)
+keel_datum keel_datum_bool(bool boolean)
 {
-    return (keel_datum){.kind = KEEL_DATUM_BOOL, .truth = truth};
+    return (keel_datum){.kind = KEEL_DATUM_BOOL, .boolean = boolean};
 }
 
 keel_datum keel_datum_int(int64_t integer)
@@ -19,9 +19,9 @@ keel_datum keel_datum_int(int64_t integer)
     return (keel_datum){.kind = KEEL_DATUM_INT, .integer = integer};
 }
 
-keel_datum keel_datum_uint(uint64_t natural)
+keel_datum keel_datum_uint(uint64_t unsigned_integer)
 {
-    return (keel_datum){.kind = KEEL_DATUM_UINT, .natural = natural};
+    return (keel_datum){.kind = KEEL_DATUM_UINT, .unsigned_integer = unsigned_integer};
 }
 
 keel_datum keel_datum_real(double real)
@@ -81,12 +81,12 @@ static keel_datum read_scalar(const keel_path *path, const char *from)
         return keel_datum_entity((keel_entity){bits});
     if (keel_scalar_is_real(path->scalar))
         return (keel_datum){.kind = KEEL_DATUM_REAL,
-                            .natural =
+                            .unsigned_integer =
                                 path->scalar == KEEL_SCALAR_F32 ? widen((uint32_t)bits) : bits};
     keel_datum datum =
         keel_datum_text(keel_labels_name(keel_field_labels(path->type, path->node->fields), bits));
     datum.kind = keel_scalar_is_signed(path->scalar) ? KEEL_DATUM_INT : KEEL_DATUM_UINT;
-    datum.natural = bits;
+    datum.unsigned_integer = bits;
     return datum;
 }
 
@@ -141,10 +141,10 @@ static keel_status encode_integer(const keel_path *path, keel_datum datum, uint6
     switch (datum.kind) {
     case KEEL_DATUM_INT:
         negative = datum.integer < 0;
-        magnitude = negative ? 0 - datum.natural : datum.natural;
+        magnitude = negative ? 0 - datum.unsigned_integer : datum.unsigned_integer;
         break;
     case KEEL_DATUM_UINT:
-        magnitude = datum.natural;
+        magnitude = datum.unsigned_integer;
         break;
     case KEEL_DATUM_REAL:
         if (!(fabs(datum.real) < 0x1p64) || trunc(datum.real) != datum.real)
@@ -165,12 +165,12 @@ static keel_status encode_integer(const keel_path *path, keel_datum datum, uint6
 static keel_status encode_float(const keel_path *path, keel_datum datum, uint64_t *bits)
 {
     if (datum.kind == KEEL_DATUM_REAL && isnan(datum.real)) {
-        *bits = narrow_nan(datum.natural);
+        *bits = narrow_nan(datum.unsigned_integer);
         return KEEL_OK;
     }
     float number = datum.kind == KEEL_DATUM_REAL  ? (float)datum.real
                    : datum.kind == KEEL_DATUM_INT ? (float)datum.integer
-                                                  : (float)datum.natural;
+                                                  : (float)datum.unsigned_integer;
     if (isinf(number) && !isinf(datum.real))
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "%s is a float, and the number is too large for one",
                          keel_path_describe(path).text);
@@ -187,8 +187,8 @@ static keel_status encode_real(const keel_path *path, keel_datum datum, uint64_t
     if (datum.kind == KEEL_DATUM_INT)
         datum = keel_datum_real((double)datum.integer);
     else if (datum.kind == KEEL_DATUM_UINT)
-        datum = keel_datum_real((double)datum.natural);
-    *bits = datum.natural;
+        datum = keel_datum_real((double)datum.unsigned_integer);
+    *bits = datum.unsigned_integer;
     return KEEL_OK;
 }
 
@@ -201,7 +201,7 @@ static keel_status encode_scalar(const keel_path *path, keel_datum datum, uint64
     bool is_bool = path->scalar == KEEL_SCALAR_BOOL;
     if (datum.kind != (is_bool ? KEEL_DATUM_BOOL : KEEL_DATUM_ENTITY))
         return refuse_kind(path, is_bool ? "true or false" : "an entity", datum.kind);
-    *bits = is_bool ? datum.truth : datum.entity.bits;
+    *bits = is_bool ? datum.boolean : datum.entity.bits;
     return KEEL_OK;
 }
 

@@ -1,7 +1,5 @@
 pkginclude_HEADERS += include/keel/derived.h include/keel/macros.h include/keel/reflect.h \
     include/keel/type.h
-detail_HEADERS += include/keel/detail/compiler.h include/keel/detail/macros.h \
-    include/keel/detail/members.h
 libkeel_la_SOURCES += \
     src/types/datum.c \
     src/types/entities.c src/types/entities.h \

@@ -1,5 +1,4 @@
 pkginclude_HEADERS += include/keel/view.h
-detail_HEADERS += include/keel/detail/flag.h
 libkeel_la_SOURCES += \
     src/view/begin.c \
     src/view/borrow.c \

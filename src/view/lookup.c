@@ -49,9 +49,9 @@ static bool find_targets(keel_ctx *ctx, const keel_bound_view *bound, unsigned c
 
 static bool find_mail(keel_ctx *ctx, const keel_bound_view *bound, unsigned char *chunk)
 {
-    keel_mail *mail =
-        keel_arena_take_aligned(&ctx->scratch, &ctx->state->allocator,
-                                bound->view->mail_count * sizeof *mail, _Alignof(keel_mail));
+    keel_inbox_events *mail = keel_arena_take_aligned(&ctx->scratch, &ctx->state->allocator,
+                                                      bound->view->mail_count * sizeof *mail,
+                                                      _Alignof(keel_inbox_events));
     if (mail)
         keel_chunks_find_mail(bound, chunk, 1, mail);
     else

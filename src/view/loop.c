@@ -152,8 +152,8 @@ static keel_status find_mail(keel_loop *loop)
     const keel_view_record *view = join->bound.view;
     if (!view->derived_count && !view->target_count)
         keel_arena_reset(&loop->derived);
-    keel_mail *mail = keel_arena_take(&loop->derived, &loop->ctx->state->allocator,
-                                      join->ready_rows * view->mail_count * sizeof *mail);
+    keel_inbox_events *mail = keel_arena_take(&loop->derived, &loop->ctx->state->allocator,
+                                              join->ready_rows * view->mail_count * sizeof *mail);
     if (!mail)
         return KEEL_ERROR_MEMORY;
     keel_chunks_find_mail(&join->bound, join->chunks.items, join->ready, mail);

@@ -107,7 +107,7 @@ static bool are_neighbours(const keel_inbox *inbox, const keel_entity *keys, siz
 }
 
 static void point_to_mail(const keel_inbox *inbox, const keel_entity *keys, size_t count,
-                          keel_mail *restrict mail)
+                          keel_inbox_events *restrict mail)
 {
     /* An empty inbox has no block. */
     static const max_align_t nothing;
@@ -117,21 +117,22 @@ static void point_to_mail(const keel_inbox *inbox, const keel_entity *keys, size
     if (are_neighbours(inbox, keys, count)) {
         const uint32_t *starts = inbox->starts.items + (keys[0].bits - inbox->first_key);
         for (size_t i = 0; i < count; i++)
-            mail[i] = (keel_mail){values + (size_t)starts[i] * size, starts[i + 1] - starts[i]};
+            mail[i] =
+                (keel_inbox_events){values + (size_t)starts[i] * size, starts[i + 1] - starts[i]};
         return;
     }
     for (size_t i = 0; inbox->direct && i < count; i++) {
         keel_inbox_run run = keel_inbox_find_direct(inbox, keys[i].bits);
-        mail[i] = (keel_mail){values + (size_t)run.first * size, run.count};
+        mail[i] = (keel_inbox_events){values + (size_t)run.first * size, run.count};
     }
     for (size_t i = 0; !inbox->direct && i < count; i++) {
         keel_inbox_run run = keel_inbox_find(inbox, keys[i].bits);
-        mail[i] = (keel_mail){values + (size_t)run.first * size, run.count};
+        mail[i] = (keel_inbox_events){values + (size_t)run.first * size, run.count};
     }
 }
 
 void keel_chunks_find_mail(const keel_bound_view *bound, unsigned char *chunks, size_t count,
-                           keel_mail *mail)
+                           keel_inbox_events *mail)
 {
     const keel_view_record *view = bound->view;
     for (const keel_mail_column *column = view->mail; column < view->mail + view->mail_count;

@@ -9,7 +9,7 @@ void keel_match_mail(keel_match *match, const keel_bound_view *bound);
 
 /* Fills the inbox columns of some chunks. `mail` has room for each row of each column. */
 void keel_chunks_find_mail(const keel_bound_view *bound, unsigned char *chunks, size_t count,
-                           keel_mail *mail);
+                           keel_inbox_events *mail);
 
 /* Sets the lead's `mailed`, if so few entities have mail that a join should skip the others. Only
  * one thread is running the system. */

@@ -1,6 +1,5 @@
 pkginclude_HEADERS += include/keel/accessor.h include/keel/entity.h include/keel/guard.h \
     include/keel/world.h
-detail_HEADERS += include/keel/detail/accessor.h
 libkeel_la_SOURCES += \
     src/world/accessor.c \
     src/world/bulk.c \

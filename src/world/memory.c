@@ -88,13 +88,13 @@ keel_status keel_world_trim(keel_world *world)
     return keel_world_keep(world, status);
 }
 
-keel_status keel_world_memory(keel_ctx *ctx, keel_memory_part part, size_t *bytes)
+keel_status keel_world_memory(keel_ctx *ctx, keel_memory_category part, size_t *bytes)
 {
     KEEL_TRY(keel_ctx_check_exclusive(ctx, "measure memory"));
     if (!bytes)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the place for the result is null");
     if ((unsigned)part > KEEL_MEMORY_OTHER)
-        return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "%d is no keel_memory_part", (int)part);
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "%d is no keel_memory_category", (int)part);
     *bytes = keel_meter_held(&ctx->state->meter);
     if (part == KEEL_MEMORY_ALL)
         return KEEL_OK;

@@ -47,8 +47,8 @@ typedef struct keel_extension {
     void (*destroy)(keel_state *state); /* Null while the slot is unused. */
     /* Optional. Whether it owns values, of any type, that a destroy hook may have to free. */
     bool (*owns_values)(const keel_state *state);
-    /* Optional. Shows the survey its buffers, under their keel_memory_part. It changes no result,
-     * and unless the survey only measures, nothing is running. */
+    /* Optional. Shows the survey its buffers, under their keel_memory_category. It changes no
+     * result, and unless the survey only measures, nothing is running. */
     void (*survey)(keel_state *state, keel_survey *survey);
 } keel_extension;
 

@@ -71,7 +71,7 @@ TEST(another_layout_of_a_name_gets_a_type_of_its_own_once)
     CHECK(price.kind == KEEL_DATUM_INT && price.integer == 12);
     CHECK_OK(
         keel_field_get(worlds[2], KEEL_NO_ENTITY, keel_type_find("Gate (2)"), "price", &price));
-    CHECK(price.kind == KEEL_DATUM_UINT && price.natural == 12);
+    CHECK(price.kind == KEEL_DATUM_UINT && price.unsigned_integer == 12);
     CHECK(!keel_type_find("Gate (3)") && !keel_type_find("Spot (2)"));
     for (size_t i = 0; i < 3; i++)
         keel_world_destroy(worlds[i]);

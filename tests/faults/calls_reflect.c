@@ -11,9 +11,9 @@ CALL_FOR(.bits != 0, DECLARED, keel_entity_next, CTX, KEEL_NO_ENTITY);
 CALL_FOR(> 0, EXCLUSIVE, keel_component_list, CTX, LIVE_OR_NULL(ELDER(0)), TYPES);
 CALL(ANY_CONTEXT, keel_storage_get_default, CTX, ANY_TYPE(Age), OUT(Age));
 
-CALL_FOR(.truth, NO_WORLD, keel_datum_bool, true);
+CALL_FOR(.boolean, NO_WORLD, keel_datum_bool, true);
 CALL_FOR(.integer == -1, NO_WORLD, keel_datum_int, -1);
-CALL_FOR(.natural == 1, NO_WORLD, keel_datum_uint, 1);
+CALL_FOR(.unsigned_integer == 1, NO_WORLD, keel_datum_uint, 1);
 CALL_FOR(.real > 0, NO_WORLD, keel_datum_real, 1);
 CALL_FOR(.entity.bits != 0, NO_WORLD, keel_datum_entity, ELDER(0));
 CALL_FOR(.length == 1, NO_WORLD, keel_datum_text, OPTIONAL("a"));

@@ -75,7 +75,7 @@ CALL_FOR(== 6, NO_WORLD, keel_ensemble_count,
          NEEDED(DESC(keel_ensemble_desc, .runs = OR(3, SIZE_MAX, ERROR_LIMIT),
                      .parameters = sound_parameters())));
 CALL_AS(NO_WORLD, keel_ensemble_open,
-        closed(keel_ensemble_open(SWEEP, OPTIONAL(&(keel_ensemble_facts){0})), true));
+        closed(keel_ensemble_open(SWEEP, OPTIONAL(&(keel_ensemble_info){0})), true));
 CALL_AS(NO_WORLD, keel_ensemble_close, closed(keel_ensemble_open(SWEEP, NULL), true));
 
 static bool start_from(keel_world *world, const keel_allocator *allocator)
@@ -83,7 +83,7 @@ static bool start_from(keel_world *world, const keel_allocator *allocator)
     return closed(keel_ensemble_open(
                       KEEL_DESC(keel_ensemble_desc, .run = write_dose, .start = world,
                                 .world = KEEL_WORLD_DESC(.threads = 1, .allocator = allocator)),
-                      &(keel_ensemble_facts){0}),
+                      &(keel_ensemble_info){0}),
                   true);
 }
 

@@ -46,8 +46,8 @@ CALL_AS(IDLE_WORLD, keel_world_destroy, destroy_village(s));
 CALL_FOR(> 0, EXCLUSIVE, keel_world_list_types, CTX, OPTIONAL((const keel_type *[1]){0}), 1);
 CALL(IDLE_WORLD, keel_world_flush, CTX);
 CALL(IDLE_WORLD, keel_world_trim, CTX);
-CALL(EXCLUSIVE, keel_world_memory, CTX, OR(KEEL_MEMORY_OTHER, (keel_memory_part)12, ERROR_ARGUMENT),
-     OUT(size_t));
+CALL(EXCLUSIVE, keel_world_memory, CTX,
+     OR(KEEL_MEMORY_OTHER, (keel_memory_category)12, ERROR_ARGUMENT), OUT(size_t));
 CALL(IDLE_WORLD, keel_world_advise, CTX, OUT(const keel_advice *), OUT(size_t));
 CALL_FOR(!= NULL, IDLE_WORLD, keel_world_get_arrangement, CTX);
 

@@ -150,7 +150,7 @@ void misuse_open(misuse_stage *s)
     s->pending = KEEL_COMMAND_SPAWN(world);
     village_drive(place, 1);
     s->prefab = KEEL_PREFAB(world, "hut", KEEL_VALUE(Age));
-    KEEL_PREFAB_PART(world, s->prefab, "door", KEEL_VALUE(Age));
+    KEEL_PREFAB_CHILD(world, s->prefab, "door", KEEL_VALUE(Age));
     keel_entity_despawn(world, s->dead = KEEL_SPAWN(world));
     KEEL_SPAWN(world, KEEL_VALUE(Age), KEEL_VALUE(Status));
     s->timer = KEEL_AFTER(world, place->elders[0], 5, Alarm);

@@ -80,7 +80,7 @@ static keel_status muster(story *self, game *cast)
     TRY(STATUS_OF(
         (cast->squad = KEEL_PREFAB(world, "squad", KEEL_VALUE(Age, 2), KEEL_VALUE(Person))).bits));
     TRY(STATUS_OF(
-        (scout = KEEL_PREFAB_PART(world, cast->squad, "scout", KEEL_VALUE(Speed, 2))).bits));
+        (scout = KEEL_PREFAB_CHILD(world, cast->squad, "scout", KEEL_VALUE(Speed, 2))).bits));
     TRY(KEEL_SET_LINK(world, cast->squad, scout, Leads));
     TRY(STATUS_OF(
         (elite = KEEL_PREFAB_FROM(world, cast->squad, "elite", KEEL_VALUE(Age, 1))).bits));

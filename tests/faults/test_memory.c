@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-static size_t part_of(keel_world *world, keel_memory_part part)
+static size_t part_of(keel_world *world, keel_memory_category part)
 {
     size_t bytes = 0;
     CHECK_OK(keel_world_memory(world, part, &bytes));
@@ -14,7 +14,7 @@ static size_t part_of(keel_world *world, keel_memory_part part)
 static void check_report(keel_world *world, const test_allocator *memory)
 {
     size_t sum = 0;
-    for (keel_memory_part part = KEEL_MEMORY_STORAGES; part <= KEEL_MEMORY_OTHER; part++) {
+    for (keel_memory_category part = KEEL_MEMORY_STORAGES; part <= KEEL_MEMORY_OTHER; part++) {
         CHECK(part_of(world, part) < (size_t)memory->bytes);
         sum += part_of(world, part);
     }
@@ -229,7 +229,7 @@ TEST(the_report_names_what_a_burst_took_and_a_trim_gives_it_back)
     CHECK_OK(keel_timer_set_handler(world, KEEL_TYPE(Alarm), wake, NULL));
     storm_run(&self, 1, 2);
     size_t calm[KEEL_MEMORY_OTHER + 1];
-    for (keel_memory_part part = KEEL_MEMORY_ALL; part <= KEEL_MEMORY_OTHER; part++)
+    for (keel_memory_category part = KEEL_MEMORY_ALL; part <= KEEL_MEMORY_OTHER; part++)
         calm[part] = part_of(world, part);
 
     for (Age i = 0; i < BURST; i++) {
@@ -243,7 +243,7 @@ TEST(the_report_names_what_a_burst_took_and_a_trim_gives_it_back)
     CHECK_OK(keel_world_load(world, "burst.keel", NULL));
     CHECK(remove("burst.keel") == 0);
     check_report(world, &self.memory);
-    for (keel_memory_part part = KEEL_MEMORY_STORAGES; part < KEEL_MEMORY_OTHER; part++)
+    for (keel_memory_category part = KEEL_MEMORY_STORAGES; part < KEEL_MEMORY_OTHER; part++)
         CHECK(part_of(world, part) > calm[part] + BURST);
     CHECK(part_of(world, KEEL_MEMORY_OTHER) < calm[KEEL_MEMORY_OTHER] + SLACK);
 
@@ -255,7 +255,7 @@ TEST(the_report_names_what_a_burst_took_and_a_trim_gives_it_back)
     CHECK_OK(keel_world_trim(world));
     check_report(world, &self.memory);
     /* Handles keep their generations, and archetypes their block numbers. */
-    for (keel_memory_part part = KEEL_MEMORY_STORAGES; part <= KEEL_MEMORY_OTHER; part++) {
+    for (keel_memory_category part = KEEL_MEMORY_STORAGES; part <= KEEL_MEMORY_OTHER; part++) {
         size_t each = part == KEEL_MEMORY_STORAGES ? 8 : part == KEEL_MEMORY_ARCHETYPES ? 14 : 0;
         CHECK_EQUAL(part_of(world, part) < calm[part] + each * BURST + 2L * SLACK ? 0 : part, 0);
     }

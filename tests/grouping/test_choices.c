@@ -291,7 +291,7 @@ static size_t tags_with_reason(uint64_t kinds, keel_order_reason reason)
 TEST(types_that_would_make_the_archetypes_tiny_are_left_out)
 {
     CHECK_EQUAL(tags_with_reason(DRIFT_ROWS, KEEL_ORDER_ARRANGED), 5);
-    CHECK_EQUAL(tags_with_reason(DRIFT_ROWS, KEEL_ORDER_SHATTERS), MANY_TYPES - 5);
+    CHECK_EQUAL(tags_with_reason(DRIFT_ROWS, KEEL_ORDER_FRAGMENTS), MANY_TYPES - 5);
 }
 
 TEST(no_more_than_64_types_are_arranged)

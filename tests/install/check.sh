@@ -136,7 +136,7 @@ pkg_config_gives_the_version_and_no_foreign_flags() {
 }
 
 every_public_header_is_installed() {
-    for header in "$abs_srcdir"/include/keel/*.h* "$abs_srcdir"/include/keel/detail/* \
+    for header in "$abs_srcdir"/include/keel/*.h* "$abs_srcdir"/include/keel/detail/*.h \
         "$abs_srcdir"/include/keel/cpp/*.hpp; do
         [ "${header##*/}" = json.h ] && [ "$HAVE_JSON" != yes ] && continue
         [ "${header##*/}" = inspect.h ] && [ "$HAVE_INSPECT" != yes ] && continue

@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     read_parameters(data, size);
     keel_world *world = game_create(NULL);
     keel_entity old = KEEL_PREFAB(world, "old", KEEL_VALUE(Health, 1));
-    KEEL_SET_LINK(world, old, KEEL_PREFAB_PART(world, old, "part"), Owns);
+    KEEL_SET_LINK(world, old, KEEL_PREFAB_CHILD(world, old, "part"), Owns);
     keel_json_read_desc desc = {.bytes = data, .size = size, .max_entities = 200};
     keel_status status = keel_json_read_scene(world, &desc);
     if (status == KEEL_OK) {

@@ -18,7 +18,7 @@ static size_t index_in(const row *at, int term)
     return is_single(at->view->terms[term].type) ? 0 : at->index;
 }
 
-static value read_mail(const subject_call *self, int type, keel_mail mail)
+static value read_mail(const subject_call *self, int type, keel_inbox_events mail)
 {
     value seen = {0};
     for (size_t i = 0; i < mail.count; i++)
@@ -43,7 +43,7 @@ static row read_row(const subject_call *self, int view, void *chunk, size_t inde
             continue;
         const void *data = column_of(self, &at, i);
         if (kind >= TERM_INBOX)
-            data = (const keel_mail *)data + index;
+            data = (const keel_inbox_events *)data + index;
         else if (kind >= TERM_PARENT)
             data = ((const void *const *)data)[index];
         else if (data)
@@ -51,7 +51,7 @@ static row read_row(const subject_call *self, int view, void *chunk, size_t inde
         if (!data)
             continue;
         at.present |= BIT(i);
-        at.columns[i] = kind >= TERM_INBOX ? read_mail(self, type, *(const keel_mail *)data)
+        at.columns[i] = kind >= TERM_INBOX ? read_mail(self, type, *(const keel_inbox_events *)data)
                                            : value_decode(self->known, type, data);
     }
     return at;

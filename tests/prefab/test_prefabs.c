@@ -83,9 +83,9 @@ static keel_entity define_tank(keel_world *world)
     keel_entity base = KEEL_SPAWN(world);
     CHECK_OK(keel_entity_set_name(world, base, "base"));
     keel_entity tank = KEEL_PREFAB(world, "tank", KEEL_VALUE(Berry, 100), KEEL_VALUE(Link, base));
-    keel_entity turret = KEEL_PREFAB_PART(world, tank, "turret", KEEL_VALUE(Berry, 20));
+    keel_entity turret = KEEL_PREFAB_CHILD(world, tank, "turret", KEEL_VALUE(Berry, 20));
     keel_entity gun =
-        KEEL_PREFAB_PART(world, turret, "gun", KEEL_VALUE(Cherry, 5), KEEL_VALUE(Link, tank));
+        KEEL_PREFAB_CHILD(world, turret, "gun", KEEL_VALUE(Cherry, 5), KEEL_VALUE(Link, tank));
     Crew crew = make_crew((keel_entity[]){gun, base, tank}, 3);
     CHECK_OK(keel_component_set(world, turret, KEEL_VALUE_AT(Crew, &crew)));
     CHECK_OK(KEEL_SET_LINK(world, tank, gun, Aims, 0.5F, turret));
@@ -400,7 +400,7 @@ TEST(each_part_of_a_wide_copy_is_found_by_its_name)
     keel_world *world = fixture_open(1);
     keel_entity prefab = KEEL_PREFAB(world, NULL);
     for (int32_t i = 0; i < 7; i++)
-        KEEL_PREFAB_PART(world, prefab, names[i], KEEL_VALUE(Date, i));
+        KEEL_PREFAB_CHILD(world, prefab, names[i], KEEL_VALUE(Date, i));
     keel_entity copy = KEEL_INSTANTIATE(world, prefab);
     for (int32_t i = 0; i < 7; i++)
         CHECK_EQUAL(part_value(world, copy, names[i], KEEL_TYPE(Date)), i);
@@ -431,7 +431,7 @@ TEST(what_cannot_be_copied_is_refused_by_name)
                   .overrides = &KEEL_OVERRIDE("turret/cannon", Date), .override_count = 1);
     CHECK_NO_COPY(KEEL_ERROR_TYPE, "'keel_prefab' cannot be given", .prefab = tank,
                   .values = &KEEL_VALUE(keel_prefab), .value_count = 1);
-    CHECK_NULL_FAILS(KEEL_PREFAB_PART(world, base, "part").bits, KEEL_ERROR_TYPE, "is no prefab");
+    CHECK_NULL_FAILS(KEEL_PREFAB_CHILD(world, base, "part").bits, KEEL_ERROR_TYPE, "is no prefab");
     CHECK_FAILS(keel_prefab_instantiate_many(world, KEEL_PREFAB_DESC(.prefab = tank, .name = "one"),
                                              2, NULL),
                 KEEL_ERROR_CONFLICT, "2 copies");

@@ -154,7 +154,7 @@ TEST(a_weight_is_any_one_number_and_may_be_a_key_too)
     keel_world_destroy(world);
 }
 
-static size_t bytes_of(keel_world *world, keel_memory_part part)
+static size_t bytes_of(keel_world *world, keel_memory_category part)
 {
     size_t bytes = 0;
     CHECK_OK(keel_world_memory(world, part, &bytes));

@@ -362,7 +362,7 @@ TEST(a_number_widens_only_to_a_scalar_that_holds_all_its_values)
                 continue;
             CHECK(!keel_path_find(types[to], "", &path) && !keel_path_read(&path, &result, &got));
             CHECK(numbers[from].value == (got.kind == KEEL_DATUM_REAL   ? got.real
-                                          : got.kind == KEEL_DATUM_BOOL ? got.truth
+                                          : got.kind == KEEL_DATUM_BOOL ? got.boolean
                                                                         : (double)got.integer));
             size_t used = strlen(widened);
             snprintf(widened + used, sizeof widened - used, "%s ", numbers[to].name);

@@ -24,10 +24,10 @@ static void set_up_tanks(void)
     set_up_empty();
     tank = KEEL_PREFAB(world, "tank", VALUE(Position, bench_position(0)),
                        VALUE(Velocity, bench_velocity(0)), VALUE(Health, bench_health(0)));
-    keel_entity turret = KEEL_PREFAB_PART(world, tank, "turret", VALUE(Position, bench_position(1)),
-                                          VALUE(Health, bench_health(1)));
-    KEEL_PREFAB_PART(world, turret, "gun", VALUE(Position, bench_position(2)),
-                     VALUE(Damage, bench_damage(2)));
+    keel_entity turret = KEEL_PREFAB_CHILD(
+        world, tank, "turret", VALUE(Position, bench_position(1)), VALUE(Health, bench_health(1)));
+    KEEL_PREFAB_CHILD(world, turret, "gun", VALUE(Position, bench_position(2)),
+                      VALUE(Damage, bench_damage(2)));
     instantiate();
 }
 

@@ -233,7 +233,7 @@ class inbox : public span<const Event>, public detail::parameter_on<Event, KEEL_
 
     void load_(detail::chunk_reader &reader) noexcept
     {
-        mail_ = reader.take<const keel_mail>();
+        mail_ = reader.take<const keel_inbox_events>();
         if constexpr (by_key_)
             reader.take<const Key>();
     }
@@ -246,7 +246,7 @@ class inbox : public span<const Event>, public detail::parameter_on<Event, KEEL_
     /** @endcond */
 
   private:
-    const keel_mail *mail_ = nullptr;
+    const keel_inbox_events *mail_ = nullptr;
 };
 
 /** A keel::parent, linked, write_some, inbox or column that need not match. Where it does not, it
