@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Keel], [0.1.0], [], [keel])
+AC_INIT([Keel], [0.2.0], [], [keel])
 AC_CONFIG_SRCDIR([include/keel/keel.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
@@ -7,7 +7,7 @@ AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
 # Libtool's current:revision:age. The soname's number is current - age.
-AC_SUBST([KEEL_ABI_VERSION], [0:0:0])
+AC_SUBST([KEEL_ABI_VERSION], [1:0:1])
 AC_SUBST([KEEL_SONAME_NUMBER], [$((${KEEL_ABI_VERSION%%:*} - ${KEEL_ABI_VERSION##*:}))])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])

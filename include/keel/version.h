@@ -8,7 +8,7 @@
 KEEL_BEGIN_C_
 
 #define KEEL_VERSION_MAJOR 0 /**< Changes when existing programs may stop working. */
-#define KEEL_VERSION_MINOR 1 /**< Changes when the API grows. */
+#define KEEL_VERSION_MINOR 2 /**< Changes when the API grows. */
 #define KEEL_VERSION_PATCH 0 /**< Changes with fixes. */
 
 /** A version as one number that grows with each release. It works in `#if`. */
@@ -20,7 +20,7 @@ KEEL_BEGIN_C_
 /** The library's #KEEL_VERSION. A shared library may be newer than the headers. Any thread. */
 KEEL_API int keel_version(void);
 
-/** The library's version as text, such as "0.1.0". It lives as long as the library. Any thread. */
+/** The library's version as text, such as "0.2.0". It lives as long as the library. Any thread. */
 KEEL_API const char *keel_version_text(void);
 
 KEEL_END_C_
