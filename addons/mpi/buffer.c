@@ -56,7 +56,8 @@ keel_status keel_buffer_reserve(keel_buffer *buffer, const keel_allocator *alloc
 {
     size_t needed;
     if (__builtin_mul_overflow(count, item_size, &needed) || needed > SIZE_MAX / 2)
-        return keel_error_set(KEEL_ERROR_MEMORY, "out of memory: a message outgrew the addresses");
+        return keel_error_set(KEEL_ERROR_MEMORY,
+                              "out of memory: a message is too large for the address space");
     if (needed <= buffer->capacity)
         return KEEL_OK;
     keel_buffer grown = {NULL, buffer->size, needed + needed / 2, buffer->align};

@@ -1,14 +1,15 @@
-/* Growable blocks of bytes: all the memory that libkeel-mpi has. */
+/* Growable blocks of bytes, for all the memory that libkeel-mpi allocates. An addon uses only the
+ * public API, so it cannot use the array of src/base. */
 #ifndef KEEL_ADDONS_MPI_BUFFER_H
 #define KEEL_ADDONS_MPI_BUFFER_H
 
 #include <keel/base.h>
 
-/* Zeros make an empty one. */
+/* A zeroed buffer is empty. */
 typedef struct keel_buffer {
     void *bytes;
     size_t size, capacity;
-    size_t align; /* Set it before the first use, if 64 is too little. */
+    size_t align; /* Set before the first use, if 64 is too little. */
 } keel_buffer;
 
 /* The user's allocator, or the default for null. */

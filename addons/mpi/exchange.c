@@ -1,11 +1,12 @@
-/* Exchanges as systems, and the run that keeps every rank's failures in step. */
+/* Exchanges as systems, and keel_mpi_run(), which gives every rank the same failure. */
 #include "addons/mpi/exchange.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-/* Every exchange writes it, so they keep their order, and a blocked one blocks the rest. */
+/* Every exchange writes this resource. So exchanges run in their order, and when a failure keeps
+ * one from running, the later ones do not run either. */
 #define RESOURCE "MPI"
 
 keel_status keel_exchange_check(const keel_mpi *mpi, const keel_workload *workload)
@@ -17,13 +18,13 @@ keel_status keel_exchange_check(const keel_mpi *mpi, const keel_workload *worklo
     return KEEL_OK;
 }
 
-keel_exchange_mention keel_exchange_mention_of(keel_ctx *ctx, keel_entity entity)
+keel_mpi_entity_text keel_mpi_entity_text_of(keel_ctx *ctx, keel_entity entity)
 {
     const char *name = keel_entity_name(ctx, entity);
-    keel_exchange_mention mention;
-    snprintf(mention.text, sizeof mention.text, name ? "entity %u '%s'" : "entity %u%s",
+    keel_mpi_entity_text described;
+    snprintf(described.text, sizeof described.text, name ? "entity %u '%s'" : "entity %u%s",
              (uint32_t)entity.bits, name ? name : "");
-    return mention;
+    return described;
 }
 
 keel_status keel_exchange_fail(const keel_exchange *exchange, keel_status status,
@@ -34,7 +35,7 @@ keel_status keel_exchange_fail(const keel_exchange *exchange, keel_status status
     va_start(arguments, format);
     vsnprintf(failure.message, sizeof failure.message, format, arguments);
     va_end(arguments);
-    return keel_error_set(status, "%s: %s", exchange->place.name, failure.message);
+    return keel_error_set(status, "%s: %s", exchange->point.name, failure.message);
 }
 
 static void run_exchange(keel_ctx *ctx)
@@ -43,7 +44,7 @@ static void run_exchange(keel_ctx *ctx)
     keel_mpi *mpi = exchange->mpi;
     if (mpi->activity != KEEL_ACTIVITY_RUN) {
         keel_ctx_fail(ctx, mpi->activity == KEEL_ACTIVITY_DESTROYED
-                               ? "its link has been destroyed"
+                               ? "its connection has been destroyed"
                                : "a workload with exchanges runs through keel_mpi_run()");
         return;
     }
@@ -61,7 +62,7 @@ static void release_exchange(void *user)
     if (exchange->end)
         exchange->end(exchange);
     keel_mpi_release(&mpi->allocator, exchange, exchange->size);
-    keel_mpi_let_go(mpi);
+    keel_mpi_drop_reference(mpi);
 }
 
 keel_status keel_exchange_add(keel_workload *workload, const char *name,
@@ -75,7 +76,7 @@ keel_status keel_exchange_add(keel_workload *workload, const char *name,
         return KEEL_ERROR_MEMORY;
     }
     memcpy(copy, exchange, size);
-    copy->mpi->holders++;
+    copy->mpi->references++;
     copy->size = size;
     uses[use_count] = KEEL_WRITES_RESOURCE(RESOURCE);
     uses[use_count + 1] = (keel_use){0};
@@ -143,7 +144,7 @@ keel_status keel_exchange_choose(keel_ctx *ctx, const keel_exchange *exchange, k
     if (rank < 0 || rank >= mpi->ranks)
         return keel_exchange_fail(exchange, KEEL_ERROR_ARGUMENT,
                                   "%s is meant for rank %d, but the ranks are 0 to %d",
-                                  keel_exchange_mention_of(ctx, entity).text, rank, mpi->ranks - 1);
+                                  keel_mpi_entity_text_of(ctx, entity).text, rank, mpi->ranks - 1);
     keel_buffer *chosen = &mpi->peers[rank].chosen;
     size_t count = chosen->size / sizeof entity;
     if (count && ((const keel_entity *)chosen->bytes)[count - 1].bits == entity.bits)
@@ -168,9 +169,10 @@ keel_status keel_mpi_run(keel_mpi *mpi, keel_workload *workload)
         status = keel_workload_run(workload);
         mpi->activity = KEEL_ACTIVITY_NONE;
     }
-    /* That sync point was the last of the run on every rank, wherever each one was. */
+    /* An exchange failed. Its sync point was the last of this run on every rank, even on a rank
+     * that had already reached the end. */
     if (mpi->agreed.status != KEEL_OK)
         return keel_failure_raise(&mpi->agreed);
-    keel_place end = keel_place_named("the end of the run", NULL);
+    keel_mpi_sync_point end = keel_mpi_sync_point_named("the end of the run", NULL);
     return keel_mpi_sync(mpi, &end, status);
 }

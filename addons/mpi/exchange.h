@@ -9,15 +9,15 @@
 /* The first member of each kind of exchange. */
 typedef struct keel_exchange {
     keel_mpi *mpi;
-    keel_place place;
-    /* It returns the same on every rank. */
+    keel_mpi_sync_point point;
+    /* Returns the same status on every rank. */
     keel_status (*run)(keel_ctx *ctx, const struct keel_exchange *exchange);
-    /* Optional. Called as the system goes, or if it is refused. */
+    /* Optional. Called when the system is destroyed, or if it cannot be added. */
     void (*end)(const struct keel_exchange *exchange);
     size_t size;
 } keel_exchange;
 
-/* Checks that the workload is one of the link's world, and that the link is idle. */
+/* Checks that the workload belongs to the connection's world, and that the connection is idle. */
 keel_status keel_exchange_check(const keel_mpi *mpi, const keel_workload *workload);
 
 /* Adds a system with a copy of the `size` bytes that start with `exchange`. `uses` has room for
@@ -27,11 +27,11 @@ keel_status keel_exchange_add(keel_workload *workload, const char *name,
                               keel_use *uses, size_t use_count);
 
 /* "entity 7", or "entity 7 'hand'". */
-typedef struct keel_exchange_mention {
+typedef struct keel_mpi_entity_text {
     char text[24 + KEEL_MAX_ENTITY_NAME];
-} keel_exchange_mention;
+} keel_mpi_entity_text;
 
-keel_exchange_mention keel_exchange_mention_of(keel_ctx *ctx, keel_entity entity);
+keel_mpi_entity_text keel_mpi_entity_text_of(keel_ctx *ctx, keel_entity entity);
 
 /* Fails with a message that starts with the exchange's name. */
 keel_status keel_exchange_fail(const keel_exchange *exchange, keel_status status,

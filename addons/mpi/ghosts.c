@@ -1,5 +1,6 @@
-/* Ghosts. A rebuild settles who gets copies of which entities, and finds their rows. A refresh then
- * only gathers those rows and sends them, straight into the other ranks' columns. */
+/* Ghosts. A rebuild decides which ranks get copies of which entities, the sources, and finds the
+ * sources' rows. A refresh then only gathers those rows and sends them, straight into the other
+ * ranks' columns. */
 #include "addons/mpi/exchange.h"
 #include "addons/mpi/transfer.h"
 
@@ -11,7 +12,7 @@ typedef struct ghost_column {
     const keel_type *type;
     keel_buffer values;
     keel_buffer rows; /* Of uint32_t: where each source is in the type's storage. */
-    uint64_t shape;   /* The storage's, when those were found. */
+    uint64_t shape;   /* The storage's shape when `rows` were found. */
     bool rows_found;
 } ghost_column;
 
@@ -19,17 +20,17 @@ typedef struct ghost_counts {
     size_t sent, received;
 } ghost_counts;
 
-/* Sources and ghosts both go in the order of rank_at(). */
+/* Sources and ghosts are both grouped by rank, in the order of rank_at(). */
 struct keel_ghost_set {
     keel_ghost_set *next;
     const keel_type *unique;
-    size_t systems; /* That rebuild or refresh it. With none, another set may take its unique. */
+    size_t systems;           /* Rebuilds and refreshes. At 0, a new set may reuse `unique`. */
     keel_buffer sources;      /* Of keel_entity: this rank's, once for each copy. */
     keel_buffer next_sources; /* The same, while a rebuild may still fail. */
     keel_buffer owners;
     keel_buffer outbox;
-    uint64_t
-        rebuilt; /* keel_mpi_traffic::collectives at the last rebuild, which all ranks share. */
+    /* keel_mpi_traffic::collectives at the last rebuild, which is the same on all ranks. */
+    uint64_t rebuilt;
     size_t column_count;
     ghost_column columns[KEEL_MAX_GHOST_TYPES];
     const void *shown[KEEL_MAX_GHOST_TYPES];
@@ -69,7 +70,7 @@ static keel_status find_rows(keel_ctx *ctx, const keel_exchange *exchange, ghost
             if (!value)
                 return keel_exchange_fail(
                     exchange, KEEL_ERROR_MISSING, "%s has no '%s' for its ghosts: %s",
-                    keel_exchange_mention_of(ctx, entities[i]).text, column->type->name, advice);
+                    keel_mpi_entity_text_of(ctx, entities[i]).text, column->type->name, advice);
             row = (size_t)(value - (const char *)storage.values) / column->type->size;
         }
         rows[i] = (uint32_t)row;
@@ -89,7 +90,7 @@ static void gather(unsigned char *to, const unsigned char *values, size_t size,
     }
 }
 
-/* It cannot fail on one rank alone: the rows are found, and all the room is made. */
+/* This cannot fail on one rank alone, as the rows have been found and the buffers reserved. */
 static keel_status send_column(keel_ctx *ctx, keel_mpi *mpi, const keel_ghost_set *set,
                                const ghost_column *column)
 {
@@ -100,8 +101,8 @@ static keel_status send_column(keel_ctx *ctx, keel_mpi *mpi, const keel_ghost_se
     for (int position = 0; position < mpi->ranks; position++) {
         int rank = rank_at(mpi, position);
         ghost_counts counts = set->counts[rank];
-        mpi->peers[rank].outgoing = (keel_parcel){outbox, counts.sent * size};
-        mpi->peers[rank].incoming = (keel_parcel){ghosts, counts.received * size};
+        mpi->peers[rank].outgoing = (keel_byte_span){outbox, counts.sent * size};
+        mpi->peers[rank].incoming = (keel_byte_span){ghosts, counts.received * size};
         if (counts.sent) {
             gather(position ? outbox : ghosts, values, size, rows, counts.sent);
             rows += counts.sent;
@@ -120,8 +121,8 @@ static keel_status prepare_refresh(keel_ctx *ctx, const ghost_exchange *self)
     for (size_t i = 0; i < set->column_count; i++)
         if (self->refreshes[i])
             KEEL_TRY(find_rows(ctx, &self->exchange, &set->columns[i], &set->sources,
-                               "rebuild them after it dies, migrates or loses that"));
-    /* So that tracking sees the refresh. */
+                               "rebuild them after it dies, migrates or loses that type"));
+    /* Marks the unique as modified, so that change tracking sees the refresh. */
     return keel_component_get_mutable(ctx, KEEL_NO_ENTITY, set->unique) ? KEEL_OK
                                                                         : keel_error_status();
 }
@@ -129,10 +130,11 @@ static keel_status prepare_refresh(keel_ctx *ctx, const ghost_exchange *self)
 static keel_status refresh(keel_ctx *ctx, const keel_exchange *exchange)
 {
     const ghost_exchange *self = (const ghost_exchange *)exchange;
-    /* A rank that has replaced its set since then expects other counts. */
-    keel_place place = exchange->place;
-    keel_place_sign(&place, self->set->rebuilt);
-    KEEL_TRY(keel_mpi_sync(exchange->mpi, &place, prepare_refresh(ctx, self)));
+    /* A rank that has replaced its set since the last rebuild would expect other counts, so the
+     * ranks compare when they rebuilt. */
+    keel_mpi_sync_point point = exchange->point;
+    keel_mpi_sync_point_hash(&point, self->set->rebuilt);
+    KEEL_TRY(keel_mpi_sync(exchange->mpi, &point, prepare_refresh(ctx, self)));
     for (size_t i = 0; i < self->set->column_count; i++)
         if (self->refreshes[i])
             KEEL_TRY(send_column(ctx, exchange->mpi, self->set, &self->set->columns[i]));
@@ -146,13 +148,14 @@ static keel_status choose(keel_ctx *ctx, const keel_exchange *exchange, const ke
     const keel_mpi_ghosts_desc *desc = &((const ghost_exchange *)exchange)->desc;
     const keel_mpi *mpi = exchange->mpi;
     for (size_t row = 0; row < chunk->count; row++) {
-        size_t count = desc->ranks_of(desc->user, chunk, row, mpi->named);
+        size_t count = desc->ranks_of(desc->user, chunk, row, mpi->ghost_ranks);
         if (count > (size_t)mpi->ranks)
             return keel_exchange_fail(exchange, KEEL_ERROR_ARGUMENT,
                                       "ranks_of returned %zu, but there are %d ranks", count,
                                       mpi->ranks);
         for (size_t i = 0; i < count; i++)
-            KEEL_TRY(keel_exchange_choose(ctx, exchange, chunk->entities[row], mpi->named[i]));
+            KEEL_TRY(
+                keel_exchange_choose(ctx, exchange, chunk->entities[row], mpi->ghost_ranks[i]));
     }
     return KEEL_OK;
 }
@@ -188,7 +191,8 @@ static keel_status list_sources(keel_ctx *ctx, const ghost_exchange *self)
     return KEEL_OK;
 }
 
-/* The old ghosts stay readable, wherever growing moves them. */
+/* Growing may move the old ghosts. The unique is pointed at them again, so they stay readable if
+ * the rebuild fails. */
 static keel_status make_room(keel_mpi *mpi, keel_ghost_set *set, keel_ghosts *shown)
 {
     uint64_t count = 0;
@@ -225,16 +229,16 @@ static void commit(const keel_mpi *mpi, keel_ghost_set *set, keel_ghosts *shown)
     *shown = (keel_ghosts){count, set->counts[mpi->rank].received, owners, set->shown};
 }
 
-static keel_status settle(keel_ctx *ctx, const ghost_exchange *self)
+static keel_status choose_ghosts(keel_ctx *ctx, const ghost_exchange *self)
 {
     keel_mpi *mpi = self->exchange.mpi;
-    const keel_place *place = &self->exchange.place;
+    const keel_mpi_sync_point *point = &self->exchange.point;
     keel_ghosts *shown = keel_component_get_mutable(ctx, KEEL_NO_ENTITY, self->set->unique);
     if (!shown)
-        return keel_mpi_sync(mpi, place, keel_error_status());
-    KEEL_TRY(keel_mpi_sync(mpi, place, list_sources(ctx, self)));
-    KEEL_TRY(keel_mpi_announce(mpi));
-    KEEL_TRY(keel_mpi_sync(mpi, place, make_room(mpi, self->set, shown)));
+        return keel_mpi_sync(mpi, point, keel_error_status());
+    KEEL_TRY(keel_mpi_sync(mpi, point, list_sources(ctx, self)));
+    KEEL_TRY(keel_mpi_share_amounts(mpi));
+    KEEL_TRY(keel_mpi_sync(mpi, point, make_room(mpi, self->set, shown)));
     commit(mpi, self->set, shown);
     return KEEL_OK;
 }
@@ -242,7 +246,7 @@ static keel_status settle(keel_ctx *ctx, const ghost_exchange *self)
 static keel_status rebuild(keel_ctx *ctx, const keel_exchange *exchange)
 {
     const ghost_exchange *self = (const ghost_exchange *)exchange;
-    keel_status status = settle(ctx, self);
+    keel_status status = choose_ghosts(ctx, self);
     if (status != KEEL_OK)
         forget_rows(self->set);
     for (size_t i = 0; status == KEEL_OK && i < self->set->column_count; i++)
@@ -257,10 +261,10 @@ static size_t set_size(const keel_mpi *mpi)
     return sizeof(keel_ghost_set) + (size_t)mpi->ranks * sizeof(ghost_counts);
 }
 
-static void destroy_set(keel_mpi *mpi, keel_ghost_set **place)
+static void destroy_set(keel_mpi *mpi, keel_ghost_set **slot)
 {
-    keel_ghost_set *set = *place;
-    *place = set->next;
+    keel_ghost_set *set = *slot;
+    *slot = set->next;
     for (size_t i = 0; i < set->column_count; i++) {
         keel_buffer_release(&set->columns[i].values, &mpi->allocator);
         keel_buffer_release(&set->columns[i].rows, &mpi->allocator);
@@ -278,13 +282,14 @@ void keel_ghost_sets_destroy(keel_mpi *mpi)
         destroy_set(mpi, &mpi->ghost_sets);
 }
 
-/* The place in the list that holds the unique's set, or else the null at its end. */
+/* The pointer in the list that points to the unique's set, or else the null pointer at the list's
+ * end. */
 static keel_ghost_set **find_set(keel_mpi *mpi, const keel_type *unique)
 {
-    keel_ghost_set **place = &mpi->ghost_sets;
-    while (*place && (*place)->unique != unique)
-        place = &(*place)->next;
-    return place;
+    keel_ghost_set **slot = &mpi->ghost_sets;
+    while (*slot && (*slot)->unique != unique)
+        slot = &(*slot)->next;
+    return slot;
 }
 
 static void end_system(const keel_exchange *exchange)
@@ -297,12 +302,12 @@ static keel_status add_system(keel_workload *workload, const char *name, ghost_e
     keel_ghost_set *set = self->set;
     keel_use uses[KEEL_MAX_GHOST_TYPES + 3] = {{.kind = KEEL_USE_WRITE, .type = set->unique}};
     size_t use_count = 1;
-    keel_place_sign_type(&self->exchange.place, set->unique);
+    keel_mpi_sync_point_hash_type(&self->exchange.point, set->unique);
     for (size_t i = 0; i < set->column_count; i++) {
         if (!self->refreshes[i])
             continue;
         uses[use_count++] = (keel_use){.kind = KEEL_USE_READ, .type = set->columns[i].type};
-        keel_place_sign_type(&self->exchange.place, set->columns[i].type);
+        keel_mpi_sync_point_hash_type(&self->exchange.point, set->columns[i].type);
     }
     set->systems++;
     self->exchange.end = end_system;
@@ -355,7 +360,8 @@ static keel_status add_rebuild(keel_mpi *mpi, keel_workload *workload, const cha
                                const keel_mpi_ghosts_desc *desc)
 {
     KEEL_TRY(keel_exchange_check(mpi, workload));
-    ghost_exchange self = {.exchange = {.mpi = mpi, keel_place_named("ghosts", name), rebuild}};
+    ghost_exchange self = {
+        .exchange = {.mpi = mpi, keel_mpi_sync_point_named("ghosts", name), rebuild}};
     KEEL_TRY(KEEL_MPI_READ_DESC(keel_mpi_ghosts_desc, user, &self.desc, desc));
     if (!self.desc.ghosts || !self.desc.view || !self.desc.ranks_of || !self.desc.types ||
         !self.desc.types[0])
@@ -406,7 +412,8 @@ static keel_status add_refresh(keel_mpi *mpi, keel_workload *workload, const cha
                                const keel_type *ghosts, const keel_type *const *types)
 {
     KEEL_TRY(keel_exchange_check(mpi, workload));
-    ghost_exchange self = {.exchange = {.mpi = mpi, keel_place_named("refresh", name), refresh}};
+    ghost_exchange self = {
+        .exchange = {.mpi = mpi, keel_mpi_sync_point_named("refresh", name), refresh}};
     ghosts = keel_type_register(ghosts);
     if (!ghosts)
         return keel_error_status();

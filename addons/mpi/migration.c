@@ -6,11 +6,11 @@
 #include <keel/entity.h>
 #include <keel/snapshot.h>
 
-/* How many identities this rank has given out. It is in the world, so that files keep it. */
+/* How many global ids this rank has assigned. It is a unique, so that saved files keep it. */
 typedef uint64_t keel_global_id_count;
 KEEL_UNIQUE(keel_global_id_count);
 
-/* An identity is the top bit, the rank that gave it out, and a serial number. */
+/* A global id consists of the top bit, the rank that assigned it, and a serial number. */
 enum {
     SERIAL_BITS = 41
 };
@@ -30,27 +30,26 @@ static keel_status choose(keel_ctx *ctx, const keel_exchange *exchange, const ke
     return KEEL_OK;
 }
 
-static keel_status identify(keel_ctx *ctx, const keel_exchange *exchange, keel_entity entity)
+static keel_status assign_id(keel_ctx *ctx, const keel_exchange *exchange, keel_entity entity)
 {
     const keel_global_id_count *given = KEEL_GET_UNIQUE(ctx, keel_global_id_count);
     uint64_t serial = given ? *given : 0;
     if (serial >> SERIAL_BITS)
         return keel_exchange_fail(exchange, KEEL_ERROR_LIMIT,
-                                  "this rank has given out all of its 2^%d identities",
-                                  SERIAL_BITS);
+                                  "this rank has assigned all of its 2^%d global ids", SERIAL_BITS);
     KEEL_TRY(KEEL_SET_UNIQUE(ctx, keel_global_id_count, serial + 1));
     uint64_t giver = (uint64_t)exchange->mpi->rank + KEEL_MAX_RANKS;
     return KEEL_SET(ctx, entity, keel_global_id, giver << SERIAL_BITS | serial);
 }
 
-static keel_status identify_all(keel_ctx *ctx, const keel_exchange *exchange)
+static keel_status assign_ids(keel_ctx *ctx, const keel_exchange *exchange)
 {
     for (int rank = 0; rank < exchange->mpi->ranks; rank++) {
         const keel_buffer *chosen = &exchange->mpi->peers[rank].chosen;
         const keel_entity *entities = chosen->bytes;
         for (size_t i = 0; i < chosen->size / sizeof *entities; i++)
             if (!KEEL_HAS(ctx, entities[i], keel_global_id))
-                KEEL_TRY(identify(ctx, exchange, entities[i]));
+                KEEL_TRY(assign_id(ctx, exchange, entities[i]));
     }
     return KEEL_OK;
 }
@@ -70,7 +69,7 @@ static keel_status pack(keel_ctx *ctx, const migration *self)
 {
     keel_mpi *mpi = self->exchange.mpi;
     KEEL_TRY(keel_exchange_walk(ctx, &self->exchange, self->desc.view, choose));
-    KEEL_TRY(identify_all(ctx, &self->exchange));
+    KEEL_TRY(assign_ids(ctx, &self->exchange));
     KEEL_TRY(keel_mpi_note_types(mpi, ctx));
     mpi->peers[mpi->rank].chosen.size = 0;
     for (int rank = 0; rank < mpi->ranks; rank++) {
@@ -82,12 +81,13 @@ static keel_status pack(keel_ctx *ctx, const migration *self)
             KEEL_TRY(keel_entity_pack(ctx, &leaving, write_to_sink,
                                       &(sink){&peer->packed, &mpi->allocator}));
         mpi->sending[rank] = (keel_amount){leaving.entity_count, peer->packed.size};
-        peer->outgoing = (keel_parcel){peer->packed.bytes, peer->packed.size};
+        peer->outgoing = (keel_byte_span){peer->packed.bytes, peer->packed.size};
     }
     return KEEL_OK;
 }
 
-/* Also for the despawns, whichever side turns out to make them. */
+/* Reserves memory for the arrivals, and for despawning either the originals or, after a failure,
+ * the arrivals. */
 static keel_status make_room(keel_ctx *ctx, keel_mpi *mpi)
 {
     uint64_t leaving = 0, arriving = 0;
@@ -95,7 +95,7 @@ static keel_status make_room(keel_ctx *ctx, keel_mpi *mpi)
         keel_peer *peer = &mpi->peers[rank];
         keel_amount amount = mpi->receiving[rank];
         KEEL_TRY(keel_buffer_reserve(&peer->arrived, &mpi->allocator, amount.bytes, 1));
-        peer->incoming = (keel_parcel){peer->arrived.bytes, (size_t)amount.bytes};
+        peer->incoming = (keel_byte_span){peer->arrived.bytes, (size_t)amount.bytes};
         leaving += mpi->sending[rank].entities;
         arriving += amount.entities;
     }
@@ -118,7 +118,8 @@ static keel_status unpack(keel_ctx *ctx, keel_mpi *mpi)
     return KEEL_OK;
 }
 
-/* It cannot fail, as the room is made. An entity may have died with one that it is linked to. */
+/* This cannot fail, as make_room() reserved the despawns. An entity may already have died with one
+ * that it is linked to. */
 static void despawn_all(keel_ctx *ctx, const keel_buffer *list)
 {
     const keel_entity *entities = list->bytes;
@@ -130,11 +131,11 @@ static void despawn_all(keel_ctx *ctx, const keel_buffer *list)
 static keel_status migrate(keel_ctx *ctx, const keel_exchange *exchange)
 {
     keel_mpi *mpi = exchange->mpi;
-    KEEL_TRY(keel_mpi_sync(mpi, &exchange->place, pack(ctx, (const migration *)exchange)));
-    KEEL_TRY(keel_mpi_announce(mpi));
-    KEEL_TRY(keel_mpi_sync(mpi, &exchange->place, make_room(ctx, mpi)));
+    KEEL_TRY(keel_mpi_sync(mpi, &exchange->point, pack(ctx, (const migration *)exchange)));
+    KEEL_TRY(keel_mpi_share_amounts(mpi));
+    KEEL_TRY(keel_mpi_sync(mpi, &exchange->point, make_room(ctx, mpi)));
     KEEL_TRY(keel_mpi_transfer(mpi));
-    keel_status status = keel_mpi_sync(mpi, &exchange->place, unpack(ctx, mpi));
+    keel_status status = keel_mpi_sync(mpi, &exchange->point, unpack(ctx, mpi));
     if (status != KEEL_OK)
         despawn_all(ctx, &mpi->arrivals);
     for (int rank = 0; status == KEEL_OK && rank < mpi->ranks; rank++)
@@ -146,7 +147,8 @@ static keel_status add(keel_mpi *mpi, keel_workload *workload, const char *name,
                        const keel_mpi_migration_desc *desc)
 {
     KEEL_TRY(keel_exchange_check(mpi, workload));
-    migration self = {.exchange = {.mpi = mpi, keel_place_named("migration", name), migrate}};
+    migration self = {
+        .exchange = {.mpi = mpi, keel_mpi_sync_point_named("migration", name), migrate}};
     KEEL_TRY(KEEL_MPI_READ_DESC(keel_mpi_migration_desc, user, &self.desc, desc));
     if (!self.desc.view || !self.desc.rank_of)
         return keel_exchange_fail(&self.exchange, KEEL_ERROR_ARGUMENT,

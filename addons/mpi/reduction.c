@@ -67,8 +67,8 @@ static keel_status describe(reduction *self, const keel_mpi_reduction_desc *desc
                                   "'%s' is not all numbers, so it needs a combine function",
                                   type->name);
     self->desc.type = type;
-    keel_place_sign_type(&self->exchange.place, type);
-    keel_place_sign(&self->exchange.place, self->desc.combine != NULL);
+    keel_mpi_sync_point_hash_type(&self->exchange.point, type);
+    keel_mpi_sync_point_hash(&self->exchange.point, self->desc.combine != NULL);
     keel_mpi *mpi = self->exchange.mpi;
     return keel_buffer_reserve(&mpi->parts, &mpi->allocator, (uint64_t)mpi->ranks, type->size);
 }
@@ -77,12 +77,12 @@ static keel_status fold(const reduction *self, void *value, keel_status status)
 {
     keel_mpi *mpi = self->exchange.mpi;
     if (status != KEEL_OK)
-        return keel_mpi_sync(mpi, &self->exchange.place, status);
-    KEEL_TRY(keel_mpi_sync(mpi, &self->exchange.place, KEEL_OK));
+        return keel_mpi_sync(mpi, &self->exchange.point, status);
+    KEEL_TRY(keel_mpi_sync(mpi, &self->exchange.point, KEEL_OK));
     size_t size = self->desc.type->size;
     unsigned char *parts = mpi->parts.bytes;
-    KEEL_TRY(keel_mpi_called_by_all(mpi, MPI_Allgather(value, (int)size, MPI_BYTE, parts, (int)size,
-                                                       MPI_BYTE, mpi->communicator)));
+    KEEL_TRY(keel_mpi_collective(mpi, MPI_Allgather(value, (int)size, MPI_BYTE, parts, (int)size,
+                                                    MPI_BYTE, mpi->communicator)));
     for (size_t rank = 1; rank < (size_t)mpi->ranks; rank++)
         if (self->desc.combine)
             self->desc.combine(self->desc.user, parts, parts + rank * size);
@@ -95,10 +95,11 @@ static keel_status fold(const reduction *self, void *value, keel_status status)
 keel_status keel_mpi_reduce(keel_mpi *mpi, const keel_mpi_reduction_desc *desc, void *value)
 {
     KEEL_TRY(keel_mpi_check_idle(mpi, "reduce a value"));
-    reduction self = {.exchange = {.mpi = mpi, keel_place_named("keel_mpi_reduce()", NULL)}};
+    reduction self = {
+        .exchange = {.mpi = mpi, keel_mpi_sync_point_named("keel_mpi_reduce()", NULL)}};
     if (!value)
         return keel_mpi_sync(
-            mpi, &self.exchange.place,
+            mpi, &self.exchange.point,
             keel_exchange_fail(&self.exchange, KEEL_ERROR_ARGUMENT, "the value is null"));
     mpi->activity = KEEL_ACTIVITY_OTHER;
     keel_status status = fold(&self, value, describe(&self, desc));
@@ -111,7 +112,7 @@ static keel_status reduce_in_place(keel_ctx *ctx, const keel_exchange *exchange)
     const reduction *self = (const reduction *)exchange;
     void *value = keel_component_get_mutable(ctx, KEEL_NO_ENTITY, self->desc.type);
     return value ? fold(self, value, KEEL_OK)
-                 : keel_mpi_sync(exchange->mpi, &exchange->place, keel_error_status());
+                 : keel_mpi_sync(exchange->mpi, &exchange->point, keel_error_status());
 }
 
 static keel_status add(keel_mpi *mpi, keel_workload *workload, const char *name,
@@ -119,7 +120,7 @@ static keel_status add(keel_mpi *mpi, keel_workload *workload, const char *name,
 {
     KEEL_TRY(keel_exchange_check(mpi, workload));
     reduction self = {
-        .exchange = {.mpi = mpi, keel_place_named("reduction", name), reduce_in_place}};
+        .exchange = {.mpi = mpi, keel_mpi_sync_point_named("reduction", name), reduce_in_place}};
     KEEL_TRY(describe(&self, desc));
     const keel_type *type = self.desc.type;
     if (type->role != KEEL_ROLE_REDUCTION && type->role != KEEL_ROLE_UNIQUE)

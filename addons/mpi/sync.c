@@ -1,5 +1,4 @@
-/* Sync points. Nothing here allocates, so running out of memory can be reported like anything else.
- */
+/* Sync points. They do not allocate, so they can also report that memory ran out. */
 #include "addons/mpi/sync.h"
 
 #include <keel/snapshot.h>
@@ -10,7 +9,9 @@ enum {
     TYPES_AT_ONCE = 16
 };
 
-/* Each rank's say. A sync point finds the minimum of each. */
+/* The values that each rank contributes to a sync point, which finds the minimum of each over all
+ * ranks. A value that names a rank is the number of ranks where it does not apply. The inverted
+ * signature gives the maximum signature. */
 enum {
     LEAVING_RANK,
     STAYING_RANK,
@@ -18,7 +19,7 @@ enum {
     RANK_WITH_NEW_TYPES,
     SIGNATURE,
     SIGNATURE_INVERTED,
-    SAYS
+    VALUE_COUNT
 };
 
 typedef struct layout {
@@ -26,44 +27,44 @@ typedef struct layout {
     char name[KEEL_MAX_NAME + 1];
 } layout;
 
-void keel_place_sign(keel_place *place, uint64_t word)
+void keel_mpi_sync_point_hash(keel_mpi_sync_point *point, uint64_t word)
 {
-    uint64_t mixed = (place->signature ^ word) * 0x9e3779b97f4a7c15U;
-    place->signature = mixed ^ mixed >> 32;
+    uint64_t mixed = (point->signature ^ word) * 0x9e3779b97f4a7c15U;
+    point->signature = mixed ^ mixed >> 32;
 }
 
-void keel_place_sign_type(keel_place *place, const keel_type *type)
+void keel_mpi_sync_point_hash_type(keel_mpi_sync_point *point, const keel_type *type)
 {
     uint64_t hash = 0;
     keel_type_hash(type, &hash);
-    keel_place_sign(place, hash);
+    keel_mpi_sync_point_hash(point, hash);
 }
 
-keel_place keel_place_named(const char *kind, const char *name)
+keel_mpi_sync_point keel_mpi_sync_point_named(const char *kind, const char *name)
 {
-    keel_place place = {0};
+    keel_mpi_sync_point point = {0};
     if (name)
-        snprintf(place.name, sizeof place.name, "%s '%.*s'", kind, KEEL_MAX_NAME, name);
+        snprintf(point.name, sizeof point.name, "%s '%.*s'", kind, KEEL_MAX_NAME, name);
     else
-        snprintf(place.name, sizeof place.name, "%s", kind);
-    for (const char *letter = place.name; *letter; letter++)
-        keel_place_sign(&place, (unsigned char)*letter);
-    return place;
+        snprintf(point.name, sizeof point.name, "%s", kind);
+    for (const char *letter = point.name; *letter; letter++)
+        keel_mpi_sync_point_hash(&point, (unsigned char)*letter);
+    return point;
 }
 
 static keel_status broadcast(keel_mpi *mpi, void *bytes, size_t size, int64_t root)
 {
-    return keel_mpi_called_by_all(
-        mpi, MPI_Bcast(bytes, (int)size, MPI_BYTE, (int)root, mpi->communicator));
+    return keel_mpi_collective(mpi,
+                               MPI_Bcast(bytes, (int)size, MPI_BYTE, (int)root, mpi->communicator));
 }
 
-static keel_status find_minima(keel_mpi *mpi, int64_t *says, int count)
+static keel_status find_minima(keel_mpi *mpi, int64_t *values, int count)
 {
-    return keel_mpi_called_by_all(
-        mpi, MPI_Allreduce(MPI_IN_PLACE, says, count, MPI_INT64_T, MPI_MIN, mpi->communicator));
+    return keel_mpi_collective(
+        mpi, MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MIN, mpi->communicator));
 }
 
-static keel_status hear_failure(keel_mpi *mpi, int64_t failed_rank, keel_status status)
+static keel_status broadcast_failure(keel_mpi *mpi, int64_t failed_rank, keel_status status)
 {
     keel_failure failure = {0};
     if (failed_rank == mpi->rank)
@@ -72,12 +73,13 @@ static keel_status hear_failure(keel_mpi *mpi, int64_t failed_rank, keel_status 
     return keel_error_set(failure.status, "rank %d: %s", (int)failed_rank, failure.message);
 }
 
-/* For ranks that have already met. */
-static keel_status share_verdict(keel_mpi *mpi, keel_status status)
+/* Gives every rank the failure of the lowest rank that has one. All ranks must be inside the same
+ * sync point. */
+static keel_status share_status(keel_mpi *mpi, keel_status status)
 {
     int64_t failed_rank = status == KEEL_OK ? mpi->ranks : mpi->rank;
     KEEL_TRY(find_minima(mpi, &failed_rank, 1));
-    return failed_rank < mpi->ranks ? hear_failure(mpi, failed_rank, status) : KEEL_OK;
+    return failed_rank < mpi->ranks ? broadcast_failure(mpi, failed_rank, status) : KEEL_OK;
 }
 
 /* ---- Types ---- */
@@ -125,8 +127,8 @@ static keel_status check_layout(const layout *theirs, int64_t owner)
     return KEEL_OK;
 }
 
-/* A rank need not have used a type of another's world, but it must know it, with the same layout.
- */
+/* Compares some types of rank `owner` on all ranks. A rank need not have used such a type, but must
+ * have it registered with the same layout. */
 static keel_status compare_types(keel_mpi *mpi, int64_t owner)
 {
     layout layouts[TYPES_AT_ONCE] = {0};
@@ -144,7 +146,7 @@ static keel_status compare_types(keel_mpi *mpi, int64_t owner)
     keel_status status = KEEL_OK;
     while (status == KEEL_OK && count < TYPES_AT_ONCE && layouts[count].name[0])
         status = check_layout(&layouts[count++], owner);
-    KEEL_TRY(share_verdict(mpi, status));
+    KEEL_TRY(share_status(mpi, status));
     for (size_t i = 0; i < count; i++) {
         uint32_t id = keel_type_find(layouts[i].name)->id;
         mpi->common_types[id / 64] |= (uint64_t)1 << id % 64;
@@ -152,54 +154,56 @@ static keel_status compare_types(keel_mpi *mpi, int64_t owner)
     return KEEL_OK;
 }
 
-/* ---- Places ---- */
+/* ---- Sync points ---- */
 
-static keel_status compare_places(keel_mpi *mpi, const keel_place *place)
+static keel_status compare_sync_points(keel_mpi *mpi, const keel_mpi_sync_point *point)
 {
-    keel_place first = *place;
+    keel_mpi_sync_point first = *point;
     KEEL_TRY(broadcast(mpi, &first, sizeof first, 0));
     keel_status status = KEEL_OK;
-    if (strcmp(first.name, place->name) != 0)
+    if (strcmp(first.name, point->name) != 0)
         status = keel_error_set(KEEL_ERROR_CONFLICT,
                                 "it is at %s, but rank 0 is at %s: every rank must take the same "
                                 "exchanges in the same order",
-                                place->name, first.name);
-    else if (first.signature != place->signature)
+                                point->name, first.name);
+    else if (first.signature != point->signature)
         status = keel_error_set(KEEL_ERROR_CONFLICT, "%s has other types or options than on rank 0",
-                                place->name);
-    return share_verdict(mpi, status);
+                                point->name);
+    return share_status(mpi, status);
 }
 
-keel_status keel_mpi_sync(keel_mpi *mpi, const keel_place *place, keel_status status)
+keel_status keel_mpi_sync(keel_mpi *mpi, const keel_mpi_sync_point *point, keel_status status)
 {
-    int64_t signature = (int64_t)(place->signature >> 1);
+    int64_t signature = (int64_t)(point->signature >> 1);
     for (;;) {
         bool has_new_types = next_new_type(mpi, &mpi->types_compared);
-        int64_t says[SAYS] = {[LEAVING_RANK] = mpi->ranks,
-                              [STAYING_RANK] = mpi->rank,
-                              [FAILED_RANK] = status == KEEL_OK ? mpi->ranks : mpi->rank,
-                              [RANK_WITH_NEW_TYPES] = has_new_types ? mpi->rank : mpi->ranks,
-                              [SIGNATURE] = signature,
-                              [SIGNATURE_INVERTED] = -signature};
-        KEEL_TRY(find_minima(mpi, says, SAYS));
-        if (says[LEAVING_RANK] < mpi->ranks)
-            return keel_error_set(KEEL_ERROR_CONFLICT, "rank %d: it has destroyed its link",
-                                  (int)says[LEAVING_RANK]);
-        if (says[FAILED_RANK] < mpi->ranks)
-            return hear_failure(mpi, says[FAILED_RANK], status);
-        if (says[RANK_WITH_NEW_TYPES] == mpi->ranks)
-            return says[SIGNATURE] == -says[SIGNATURE_INVERTED] ? KEEL_OK
-                                                                : compare_places(mpi, place);
-        KEEL_TRY(compare_types(mpi, says[RANK_WITH_NEW_TYPES]));
+        int64_t values[VALUE_COUNT] = {[LEAVING_RANK] = mpi->ranks,
+                                       [STAYING_RANK] = mpi->rank,
+                                       [FAILED_RANK] = status == KEEL_OK ? mpi->ranks : mpi->rank,
+                                       [RANK_WITH_NEW_TYPES] =
+                                           has_new_types ? mpi->rank : mpi->ranks,
+                                       [SIGNATURE] = signature,
+                                       [SIGNATURE_INVERTED] = -signature};
+        KEEL_TRY(find_minima(mpi, values, VALUE_COUNT));
+        if (values[LEAVING_RANK] < mpi->ranks)
+            return keel_error_set(KEEL_ERROR_CONFLICT, "rank %d: it has destroyed its connection",
+                                  (int)values[LEAVING_RANK]);
+        if (values[FAILED_RANK] < mpi->ranks)
+            return broadcast_failure(mpi, values[FAILED_RANK], status);
+        if (values[RANK_WITH_NEW_TYPES] == mpi->ranks)
+            return values[SIGNATURE] == -values[SIGNATURE_INVERTED]
+                       ? KEEL_OK
+                       : compare_sync_points(mpi, point);
+        KEEL_TRY(compare_types(mpi, values[RANK_WITH_NEW_TYPES]));
     }
 }
 
 keel_status keel_mpi_leave(keel_mpi *mpi)
 {
     for (;;) {
-        int64_t says[SAYS] = {[LEAVING_RANK] = mpi->rank, [STAYING_RANK] = mpi->ranks};
-        KEEL_TRY(find_minima(mpi, says, SAYS));
-        if (says[STAYING_RANK] == mpi->ranks)
+        int64_t values[VALUE_COUNT] = {[LEAVING_RANK] = mpi->rank, [STAYING_RANK] = mpi->ranks};
+        KEEL_TRY(find_minima(mpi, values, VALUE_COUNT));
+        if (values[STAYING_RANK] == mpi->ranks)
             return KEEL_OK;
     }
 }
@@ -207,6 +211,6 @@ keel_status keel_mpi_leave(keel_mpi *mpi)
 keel_status keel_mpi_agree(keel_mpi *mpi, keel_status status)
 {
     KEEL_TRY(keel_mpi_check_idle(mpi, "agree with the other ranks"));
-    keel_place place = keel_place_named("keel_mpi_agree()", NULL);
-    return keel_mpi_sync(mpi, &place, status);
+    keel_mpi_sync_point point = keel_mpi_sync_point_named("keel_mpi_agree()", NULL);
+    return keel_mpi_sync(mpi, &point, status);
 }

@@ -20,7 +20,7 @@ static void end_mpi(void)
 __attribute__((constructor)) static void start_mpi(void)
 {
     if (keel_mpi_create(MPI_COMM_WORLD, NULL) || keel_error_status() != KEEL_ERROR_ARGUMENT) {
-        fputs("a link was not refused before MPI_Init_thread()\n", stderr);
+        fputs("a connection was not refused before MPI_Init_thread()\n", stderr);
         _exit(EXIT_FAILURE);
     }
     int level, ranks;
@@ -100,7 +100,7 @@ keel_status add_ghosts(scene *s, keel_workload *workload)
                                                        .ranks_of = viewers_of});
 }
 
-void deal_homes(scene *s)
+void assign_homes(scene *s)
 {
     KEEL_EACH_ROW(s->world, Things, things, i)
         things.home[i] = things.number[i] % RANKS;

@@ -34,7 +34,7 @@ KEEL_VIEW(Homes, KEEL_READ(Home, home));
 KEEL_VIEW(Sights, KEEL_READ(Seen, seen));
 
 typedef struct scene {
-    test_allocator memory; /* Of the world and the link. */
+    test_allocator memory; /* Of the world and the connection. */
     keel_world *world;
     keel_mpi *mpi;
     keel_workload *step;
@@ -57,7 +57,7 @@ keel_status add_migration(scene *s, keel_workload *workload);
 keel_status add_ghosts(scene *s, keel_workload *workload);
 
 /* Makes each entity belong to the rank that is its number modulo RANKS. */
-void deal_homes(scene *s);
+void assign_homes(scene *s);
 
 /* Collective: whether each number is on exactly one rank. */
 bool each_exists_once(scene *s);

@@ -8,10 +8,10 @@ dist_check_SCRIPTS += tests/mpi/ranks.sh
 tests_mpi_check_SOURCES = \
     tests/mpi/fixture.c tests/mpi/fixture.h \
     tests/mpi/test_arranged.c \
+    tests/mpi/test_connection.c \
     tests/mpi/test_ensemble.c \
     tests/mpi/test_failures.c \
     tests/mpi/test_ghosts.c \
-    tests/mpi/test_link.c \
     tests/mpi/test_migration.c \
     tests/mpi/test_reduction.c \
     tests/mpi/test_sweeps.c

@@ -24,7 +24,7 @@ TEST(a_system_that_fails_on_one_rank_fails_all_wherever_it_stands)
     for (int place = 0; place < 5; place++) {
         scene s;
         scene_open(&s, 2, 0);
-        deal_homes(&s);
+        assign_homes(&s);
         add_exchanges(&s);
         bool failing = rank == place % RANKS;
         KEEL_SYSTEM(s.step, fail_if_told, .user = &failing, .before = KEEL_LABELS(followers[place]),
@@ -84,7 +84,7 @@ static void check_types_differ(const keel_type *used, const char *message)
 {
     scene s;
     scene_open(&s, 1, 0);
-    deal_homes(&s);
+    assign_homes(&s);
     add_exchanges(&s);
     CHECK_OK(keel_mpi_run(s.mpi, s.step));
     /* More than one meeting compares, and all before `used` by name. */

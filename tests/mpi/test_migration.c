@@ -16,7 +16,7 @@ TEST(entities_move_with_all_their_components)
     scene_open(&s, 2, 0);
     for (int i = 1; i < EACH; i += 2)
         KEEL_SET(s.world, s.entities[i], Odd);
-    deal_homes(&s);
+    assign_homes(&s);
     add_migration(&s, s.step);
     CHECK_OK(keel_mpi_run(s.mpi, s.step));
     CHECK(each_exists_once(&s));
@@ -177,7 +177,7 @@ TEST(a_component_that_cannot_be_packed_moves_nothing)
 {
     scene s;
     scene_open(&s, 1, 0);
-    deal_homes(&s);
+    assign_homes(&s);
     if (rank == 1)
         KEEL_SET(s.world, s.entities[0], Name, NULL);
     add_migration(&s, s.step);
@@ -190,7 +190,7 @@ TEST(an_invalid_destination_fails_every_rank_and_moves_nothing)
 {
     scene s;
     scene_open(&s, 2, 0);
-    deal_homes(&s);
+    assign_homes(&s);
     add_migration(&s, s.step);
     KEEL_SET(s.world, s.entities[5], Home, rank == 1 ? RANKS : 0);
     CHECK_ALL_FAIL(keel_mpi_run(s.mpi, s.step), KEEL_ERROR_ARGUMENT,
@@ -202,7 +202,7 @@ TEST(an_invalid_destination_fails_every_rank_and_moves_nothing)
     for (int i = 0; i < EACH; i++)
         CHECK(keel_entity_is_alive(s.world, s.entities[i]));
 
-    deal_homes(&s);
+    assign_homes(&s);
     CHECK_OK(keel_mpi_run(s.mpi, s.step));
     CHECK(each_exists_once(&s));
     scene_close(&s);

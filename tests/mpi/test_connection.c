@@ -1,9 +1,9 @@
-/* Creating, misusing and destroying a link. */
+/* Creating, misusing and destroying a connection. */
 #include "tests/mpi/fixture.h"
 
 #include <pthread.h>
 
-TEST(bad_options_on_one_rank_refuse_the_link_on_all)
+TEST(bad_options_on_one_rank_refuse_the_connection_on_all)
 {
     keel_mpi_desc desc = {.message_limit = rank == 1 ? (size_t)KEEL_MAX_MESSAGE + 1 : 0};
     CHECK_NULL_FAILS(keel_mpi_create(MPI_COMM_WORLD, &desc), KEEL_ERROR_LIMIT,
@@ -20,18 +20,19 @@ TEST(bad_options_on_one_rank_refuse_the_link_on_all)
     CHECK_NULL_FAILS(keel_mpi_create(MPI_COMM_NULL, NULL), KEEL_ERROR_ARGUMENT, "MPI_COMM_NULL");
 }
 
-TEST(a_null_link_is_refused)
+TEST(a_null_connection_is_refused)
 {
-    CHECK_FAILS(keel_mpi_run(NULL, NULL), KEEL_ERROR_ARGUMENT, "the link is null");
-    CHECK_FAILS(keel_mpi_agree(NULL, KEEL_OK), KEEL_ERROR_ARGUMENT, "the link is null");
-    CHECK_FAILS(keel_mpi_reduce(NULL, NULL, NULL), KEEL_ERROR_ARGUMENT, "the link is null");
-    CHECK_FAILS(keel_mpi_ensemble_run(NULL, NULL, NULL), KEEL_ERROR_ARGUMENT, "the link is null");
+    CHECK_FAILS(keel_mpi_run(NULL, NULL), KEEL_ERROR_ARGUMENT, "the connection is null");
+    CHECK_FAILS(keel_mpi_agree(NULL, KEEL_OK), KEEL_ERROR_ARGUMENT, "the connection is null");
+    CHECK_FAILS(keel_mpi_reduce(NULL, NULL, NULL), KEEL_ERROR_ARGUMENT, "the connection is null");
+    CHECK_FAILS(keel_mpi_ensemble_run(NULL, NULL, NULL), KEEL_ERROR_ARGUMENT,
+                "the connection is null");
     CHECK_FAILS(keel_mpi_add_migration(NULL, NULL, "a", NULL), KEEL_ERROR_ARGUMENT, "is null");
     CHECK_EQUAL(keel_mpi_get_traffic(NULL).collectives, 0);
     CHECK_OK(keel_mpi_destroy(NULL));
 }
 
-TEST(a_link_spans_only_its_communicator)
+TEST(a_connection_spans_only_its_communicator)
 {
     MPI_Comm part;
     MPI_Comm_split(MPI_COMM_WORLD, rank == 1, 0, &part);
@@ -82,7 +83,7 @@ static void agree_inside(keel_ctx *ctx)
     agree_from_here(keel_ctx_user(ctx));
 }
 
-TEST(another_thread_and_a_system_may_not_use_the_link)
+TEST(another_thread_and_a_system_may_not_use_the_connection)
 {
     scene s;
     scene_open(&s, 1, 0);
@@ -96,7 +97,7 @@ TEST(another_thread_and_a_system_may_not_use_the_link)
     scene_close(&s);
 }
 
-TEST(exchanges_run_only_through_a_live_link)
+TEST(exchanges_run_only_through_a_live_connection)
 {
     scene s;
     scene_open(&s, 1, 0);
@@ -105,12 +106,12 @@ TEST(exchanges_run_only_through_a_live_link)
     CHECK_OK(keel_mpi_run(s.mpi, s.step));
     CHECK_OK(keel_mpi_destroy(s.mpi));
     s.mpi = NULL;
-    CHECK_FAILS(keel_workload_run(s.step), KEEL_ERROR_SYSTEM, "its link has been destroyed");
+    CHECK_FAILS(keel_workload_run(s.step), KEEL_ERROR_SYSTEM, "its connection has been destroyed");
     CHECK_EQUAL(KEEL_GET_UNIQUE(s.world, Halo)->owners[0], rank);
     scene_close(&s);
 }
 
-TEST(the_world_may_go_before_its_link)
+TEST(the_world_may_go_before_its_connection)
 {
     scene s;
     scene_open(&s, 1, 0);
@@ -142,8 +143,9 @@ TEST(a_rank_that_leaves_early_fails_the_others_calls)
     add_migration(&s, s.step);
     if (rank != 1) {
         CHECK_FAILS(keel_mpi_run(s.mpi, s.step), KEEL_ERROR_CONFLICT,
-                    "rank 1: it has destroyed its link");
-        CHECK_FAILS(keel_mpi_agree(s.mpi, KEEL_OK), KEEL_ERROR_CONFLICT, "destroyed its link");
+                    "rank 1: it has destroyed its connection");
+        CHECK_FAILS(keel_mpi_agree(s.mpi, KEEL_OK), KEEL_ERROR_CONFLICT,
+                    "destroyed its connection");
     }
     scene_close(&s);
 }
@@ -159,7 +161,7 @@ int MPI_Query_thread(int *provided) /* NOLINT(readability-identifier-naming) */
     return code;
 }
 
-TEST(no_rank_gets_a_link_if_one_may_have_no_threads)
+TEST(no_rank_gets_a_connection_if_one_may_have_no_threads)
 {
     claims_single = rank == 1;
     CHECK_NULL_FAILS(keel_mpi_create(MPI_COMM_WORLD, NULL), KEEL_ERROR_THREAD,

@@ -1,6 +1,6 @@
-/* One rank's link to the others, and the checks that every call on it makes. */
-#ifndef KEEL_ADDONS_MPI_LINK_H
-#define KEEL_ADDONS_MPI_LINK_H
+/* One rank's connection to the others, and the checks that every call on it makes. */
+#ifndef KEEL_ADDONS_MPI_CONNECTION_H
+#define KEEL_ADDONS_MPI_CONNECTION_H
 
 #include "addons/mpi/buffer.h"
 
@@ -14,28 +14,28 @@
             return tried_status;           \
     } while (0)
 
-/* A failure that is kept, or sent. */
+/* A status and its message, saved for later or for sending to other ranks. */
 typedef struct keel_failure {
     keel_status status;
     char message[1024];
 } keel_failure;
 
-/* How much one rank has for another. */
+/* How much one rank sends to another. */
 typedef struct keel_amount {
     uint64_t entities, bytes;
 } keel_amount;
 
-/* Bytes on their way. */
-typedef struct keel_parcel {
+/* Bytes that are still to be sent or received. */
+typedef struct keel_byte_span {
     unsigned char *bytes;
     size_t size;
-} keel_parcel;
+} keel_byte_span;
 
-/* What the exchange under way has for one rank, and from it. */
+/* What the current exchange sends to one rank, and receives from it. */
 typedef struct keel_peer {
     keel_buffer chosen; /* Of keel_entity. */
     keel_buffer packed, arrived;
-    keel_parcel outgoing, incoming;
+    keel_byte_span outgoing, incoming;
 } keel_peer;
 
 typedef enum keel_activity {
@@ -55,36 +55,36 @@ struct keel_mpi {
     keel_world *world;
     keel_mpi_traffic traffic;
     keel_activity activity;
-    size_t holders; /* The user and each exchange, which may outlive keel_mpi_destroy(). */
+    size_t references; /* The user, and each exchange, which may outlive keel_mpi_destroy(). */
     bool any_thread;
-    pthread_t thread;    /* Otherwise the only one that may call MPI. */
-    keel_failure agreed; /* What ended this run at an exchange, on every rank. */
+    pthread_t thread;    /* Without `any_thread`, only this thread may call MPI. */
+    keel_failure agreed; /* The failure of this run's exchange, the same on every rank. */
 
-    /* One of each per rank, and two requests. */
+    /* Arrays with one item for each rank; `requests` has two. */
     keel_peer *peers;
     keel_amount *sending, *receiving;
-    int *named;
+    int *ghost_ranks;
     MPI_Request *requests;
 
     keel_buffer types;     /* The world's, as `const keel_type *`. */
-    size_t types_compared; /* No earlier one of them is left to compare. */
+    size_t types_compared; /* Those before this index need no comparing. */
     keel_buffer arrivals;  /* The entities that a migration has spawned so far. */
     keel_buffer parts;     /* Every rank's value in a reduction. */
     keel_ghost_set *ghost_sets;
     uint64_t common_types[KEEL_MAX_TYPES / 64 + 1]; /* By id: those that all ranks agree on. */
 };
 
-/* Refuses a null link, one that is in use, and a call that MPI does not allow. */
+/* Refuses a connection that is null or in use, and a call that MPI does not allow. */
 keel_status keel_mpi_check_idle(const keel_mpi *mpi, const char *action);
 
-/* Frees the link if that was its last holder. */
-void keel_mpi_let_go(keel_mpi *mpi);
+/* Drops one reference, and frees the connection if that was the last. */
+void keel_mpi_drop_reference(keel_mpi *mpi);
 
-/* The status for what an MPI call returned. */
-keel_status keel_mpi_called(int code);
+/* Converts an MPI call's return code to a status. */
+keel_status keel_mpi_status(int code);
 
-/* The same for a collective call, which it counts. */
-keel_status keel_mpi_called_by_all(keel_mpi *mpi, int code);
+/* The same for a collective call, which it also counts in the traffic. */
+keel_status keel_mpi_collective(keel_mpi *mpi, int code);
 
 /* Copies a descriptor, which may be null or of another release, over zeros. `last` is its last
  * field in release 0.1, and stays so when fields are added. */
