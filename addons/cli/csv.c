@@ -1,9 +1,9 @@
 /* `keel csv`: a row for each entity or link. The library's writer takes only values of types, so
  * each column that is no field, such as a handle or a name, gets a type of its own. */
 #include "addons/cli/commands.h"
+#include "addons/cli/format.h"
 #include "addons/cli/output.h"
 #include "addons/cli/saved.h"
-#include "addons/cli/words.h"
 
 #include <keel/csv.h>
 #include <keel/disable.h>
@@ -22,22 +22,22 @@ enum {
 
 typedef struct chosen_type {
     const keel_type *type;
-    const keel_type *shown; /* Itself, or text for its bytes; null if it only filters. */
-    char *digits;           /* A value of that text. */
+    const keel_type *shown; /* `type`, a text type for its bytes, or null if it only filters. */
+    char *digits;           /* Room for one value of that text type. */
 } chosen_type;
 
 typedef struct table {
     cli_saved saved;
     chosen_type *chosen;
     size_t chosen_count;
-    const keel_type *lead; /* Whose entities are tried. Null if there are only uniques. */
+    const keel_type *lead; /* Its entities are the candidate rows. Null with only uniques. */
     bool with_disabled, with_prefabs;
     const keel_type *handles[2], *names[2]; /* Of an entity or a source, and of a target. */
     keel_value *row;
     keel_csv_writer *writer;
 } table;
 
-/* If the file has a type of that name, the column's gets underscores before it. */
+/* Registers a type for one column. If the name is taken, underscores are put before it. */
 static const keel_type *make_column(const char *stem, const char *ending, keel_scalar scalar,
                                     size_t count)
 {
@@ -124,19 +124,14 @@ static void make_leading_columns(table *job)
     }
 }
 
-/* The prefix keeps a reader from taking them for a number. */
+/* Writes the bytes in hexadecimal. The prefix "0x" keeps a CSV reader from taking them for a
+ * decimal number. */
 static const char *put_digits(char *digits, keel_value value)
 {
-    static const char figures[] = "0123456789abcdef";
     cli_bytes bytes = cli_bytes_of(value);
-    char *end = digits;
-    *end++ = '0';
-    *end++ = 'x';
-    for (size_t i = 0; i < bytes.count; i++) {
-        *end++ = figures[bytes.items[i] >> 4];
-        *end++ = figures[bytes.items[i] & 15];
-    }
-    *end = '\0';
+    memcpy(digits, "0x", sizeof "0x");
+    for (size_t i = 0; i < bytes.count; i++)
+        (void)snprintf(digits + 2 + 2 * i, sizeof "ff", "%02x", bytes.items[i]);
     return digits;
 }
 

@@ -2,8 +2,8 @@
 #include "addons/cli/diff.h"
 
 #include "addons/cli/commands.h"
+#include "addons/cli/format.h"
 #include "addons/cli/output.h"
-#include "addons/cli/words.h"
 
 #include <inttypes.h>
 #include <keel/entity.h>
@@ -18,7 +18,8 @@ enum {
     BOTH = 2 /* Beside the sides 0 and 1. */
 };
 
-/* A process has one layout for a name, so B's other layout of it gets this after the name. */
+/* A process has one type for each name. If a type has another layout in B than in A, loading B
+ * registers it with this suffix. */
 static const char second_layout[] = " (2)";
 
 typedef void (*visit_fn)(cli_comparison *job, keel_entity entity, int side);
@@ -45,13 +46,14 @@ static void visit_entity(cli_comparison *job, keel_entity entity, int side)
 {
     if (side == BOTH || !cli_diff_count(job))
         return;
-    cli_print("%s: only in %s", cli_entity_words(job->sides[side].world, entity).text,
+    cli_print("%s: only in %s", cli_format_entity(job->sides[side].world, entity).text,
               job->sides[side].name);
     cli_end_line();
 }
 
-/* What an entity has goes without saying, if the other world lacks that entity. */
-static void report_lone(cli_comparison *job, int side)
+/* Reports a value that only one side has, unless the other side lacks its entity, which has been
+ * reported already. */
+static void report_one_sided(cli_comparison *job, int side)
 {
     keel_world *other = job->sides[!side].world;
     if ((job->entity.bits && !keel_entity_is_alive(other, job->entity)) ||
@@ -71,7 +73,7 @@ static void visit_target(cli_comparison *job, keel_entity target, int side)
         cli_diff_values(job, keel_link_get(job->sides[0].world, job->entity, target, job->types[0]),
                         keel_link_get(job->sides[1].world, job->entity, target, job->types[1]));
     else
-        report_lone(job, side);
+        report_one_sided(job, side);
 }
 
 static cli_entities targets_in(const cli_comparison *job, int side)
@@ -89,7 +91,7 @@ static void visit_row(cli_comparison *job, keel_entity entity, int side)
     if (job->types[side == 1]->role == KEEL_ROLE_LINK)
         merge(job, targets_in(job, 0), targets_in(job, 1), visit_target);
     else if (side != BOTH)
-        report_lone(job, side);
+        report_one_sided(job, side);
     else if (job->types[0]->size && job->types[1]->size)
         cli_diff_values(job, keel_component_get(job->sides[0].world, entity, job->types[0]),
                         keel_component_get(job->sides[1].world, entity, job->types[1]));
@@ -105,9 +107,9 @@ static cli_entities rows_in(const cli_comparison *job, int side)
 static bool compare_descriptions(cli_comparison *job)
 {
     const keel_type *a = job->types[0], *b = job->types[1];
-    if (strcmp(cli_role_words(a), cli_role_words(b)) != 0) {
+    if (strcmp(cli_role_name(a), cli_role_name(b)) != 0) {
         if (cli_diff_count(job)) {
-            cli_print("type %s: %s -> %s", job->name, cli_role_words(a), cli_role_words(b));
+            cli_print("type %s: %s -> %s", job->name, cli_role_name(a), cli_role_name(b));
             cli_end_line();
         }
         return false;
@@ -123,20 +125,20 @@ static bool compare_descriptions(cli_comparison *job)
     return true;
 }
 
-/* A type with no rows is as if it were not there. */
+/* A type with no rows is treated as absent. */
 static void compare_types(cli_comparison *job, const char *name, const keel_type *a,
                           const keel_type *b)
 {
     job->name = name;
     job->types[0] = cli_count_rows(&job->sides[0], a) ? a : NULL;
     job->types[1] = cli_count_rows(&job->sides[1], b) ? b : NULL;
-    job->partners = NULL;
+    job->matching_fields = NULL;
     if (!job->types[0] || !job->types[1] || compare_descriptions(job))
         merge(job, rows_in(job, 0), rows_in(job, 1), visit_row);
-    free((void *)job->partners);
+    free((void *)job->matching_fields);
 }
 
-/* The type of A's whose name was taken when B's `type` was made, or null. */
+/* If `type` is B's second layout of a name, returns A's type of that name; otherwise null. */
 static const keel_type *first_layout_of(const cli_comparison *job, const keel_type *type)
 {
     size_t length = strlen(type->name), added = strlen(second_layout);
@@ -149,7 +151,7 @@ static const keel_type *first_layout_of(const cli_comparison *job, const keel_ty
     return is_taken ? cli_find_type(&job->sides[0], name) : NULL;
 }
 
-static const keel_type *partner_of(const cli_comparison *job, const keel_type *type)
+static const keel_type *matching_type(const cli_comparison *job, const keel_type *type)
 {
     char name[KEEL_MAX_NAME + sizeof second_layout];
     (void)snprintf(name, sizeof name, "%s%s", type->name, second_layout);
@@ -164,7 +166,7 @@ static void compare_all_types(cli_comparison *job)
     for (size_t i = 0, k = 0; i < a->type_count || k < b->type_count;) {
         if (k == b->type_count ||
             (i < a->type_count && strcmp(a->types[i]->name, b->types[k]->name) <= 0)) {
-            compare_types(job, a->types[i]->name, a->types[i], partner_of(job, a->types[i]));
+            compare_types(job, a->types[i]->name, a->types[i], matching_type(job, a->types[i]));
             i++;
             continue;
         }
@@ -177,7 +179,7 @@ static void compare_all_types(cli_comparison *job)
 static void compare_numbers(cli_comparison *job, const char *what, keel_scalar scalar,
                             const void *a, const void *b)
 {
-    cli_words first = cli_number_words(scalar, a), second = cli_number_words(scalar, b);
+    cli_text first = cli_format_number(scalar, a), second = cli_format_number(scalar, b);
     if (strcmp(first.text, second.text) == 0 || !cli_diff_count(job))
         return;
     cli_print("%s: %s -> %s", what, first.text, second.text);
@@ -192,7 +194,8 @@ static void compare_clocks(cli_comparison *job)
     compare_numbers(job, "steps", KEEL_SCALAR_U64, &a.steps, &b.steps);
 }
 
-/* Timers cannot be listed. But they are all that a hash covers besides what has been compared. */
+/* The API cannot list timers. But they are the only part of the hash that has not been compared
+ * yet, so if nothing else differs, different hashes mean different timers. */
 static void compare_timers(cli_comparison *job)
 {
     uint64_t hashes[2], counts[2];

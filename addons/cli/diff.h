@@ -12,8 +12,8 @@ typedef struct cli_comparison {
     /* The two types of one name that are being compared. Either may be null. */
     const char *name;
     const keel_type *types[2];
-    const keel_field **partners; /* For each of A's fields, B's that compares with it, or null. */
-    keel_entity entity, target;  /* Whose values: null for a unique, and both ends for a link. */
+    const keel_field **matching_fields; /* For each field of A, the matching field of B, or null. */
+    keel_entity entity, target; /* The values' owner (null for a unique), and a link's target. */
 } cli_comparison;
 
 /* Counts a difference, and says whether to print it. */

@@ -1,7 +1,7 @@
 /* Comparing two values, field by field, whose types have one name and may have other layouts. */
 #include "addons/cli/diff.h"
+#include "addons/cli/format.h"
 #include "addons/cli/output.h"
-#include "addons/cli/words.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,10 +16,10 @@ void cli_diff_name_value(const cli_comparison *job, int side)
 {
     keel_world *world = job->sides[side].world;
     if (job->entity.bits)
-        cli_print("%s: ", cli_entity_words(world, job->entity).text);
+        cli_print("%s: ", cli_format_entity(world, job->entity).text);
     cli_print("%s", job->name);
     if (job->target.bits)
-        cli_print("(%s)", cli_entity_words(world, job->target).text);
+        cli_print("(%s)", cli_format_entity(world, job->target).text);
 }
 
 static int by_name(const void *a, const void *b)
@@ -72,22 +72,22 @@ void cli_diff_layouts(cli_comparison *job)
         cli_print("type %s: %s -> %s", job->name, form_of(a), form_of(b));
         cli_end_line();
     }
-    job->partners = match_fields(a, b);
+    job->matching_fields = match_fields(a, b);
     const keel_field **back = match_fields(b, a);
-    report_unmatched(job, 0, job->partners);
+    report_unmatched(job, 0, job->matching_fields);
     report_unmatched(job, 1, back);
     free((void *)back);
     for (size_t i = 0; i < a->field_count; i++) {
-        const keel_field *field = &a->fields[i], *other = job->partners[i];
+        const keel_field *field = &a->fields[i], *other = job->matching_fields[i];
         if (!other || (field->scalar == other->scalar && field->count == other->count))
             continue;
         if (cli_diff_count(job)) {
             cli_print("type %s: field %s: %s -> %s", job->name, field->name,
-                      cli_field_words(field).text, cli_field_words(other).text);
+                      cli_format_field(field).text, cli_format_field(other).text);
             cli_end_line();
         }
         if ((field->scalar == KEEL_SCALAR_CHAR) != (other->scalar == KEEL_SCALAR_CHAR))
-            job->partners[i] = NULL;
+            job->matching_fields[i] = NULL;
     }
 }
 
@@ -158,8 +158,8 @@ static bool are_same(const keel_value values[2], const keel_field *const fields[
                    element * KEEL_SCALAR_SIZE(fields[side]->scalar);
     if (fields[0]->scalar == fields[1]->scalar)
         return memcmp(at[0], at[1], KEEL_SCALAR_SIZE(fields[0]->scalar)) == 0;
-    return strcmp(cli_number_words(fields[0]->scalar, at[0]).text,
-                  cli_number_words(fields[1]->scalar, at[1]).text) == 0;
+    return strcmp(cli_format_number(fields[0]->scalar, at[0]).text,
+                  cli_format_number(fields[1]->scalar, at[1]).text) == 0;
 }
 
 static void compare_elements(cli_comparison *job, const keel_value values[2],
@@ -174,7 +174,7 @@ static void compare_elements(cli_comparison *job, const keel_value values[2],
         for (int side = 0; side < 2; side++)
             cli_print(
                 "%s %s", side ? " ->" : ":",
-                cli_element_words(job->sides[side].world, values[side], fields[side], i).text);
+                cli_format_element(job->sides[side].world, values[side], fields[side], i).text);
         cli_end_line();
     }
 }
@@ -185,7 +185,7 @@ void cli_diff_values(cli_comparison *job, const void *a, const void *b)
     if (cli_is_opaque(job->types[0]) && cli_is_opaque(job->types[1]))
         compare_bytes(job, values);
     for (size_t i = 0; i < job->types[0]->field_count; i++) {
-        const keel_field *const fields[2] = {&job->types[0]->fields[i], job->partners[i]};
+        const keel_field *const fields[2] = {&job->types[0]->fields[i], job->matching_fields[i]};
         if (fields[1] && fields[1]->scalar == KEEL_SCALAR_CHAR)
             compare_text(job, values, fields);
         else if (fields[1])

@@ -1,8 +1,8 @@
 /* `keel info`: what a world has, and its hash. */
 #include "addons/cli/commands.h"
+#include "addons/cli/format.h"
 #include "addons/cli/output.h"
 #include "addons/cli/saved.h"
-#include "addons/cli/words.h"
 
 #include <inttypes.h>
 #include <keel/entity.h>
@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 enum {
-    WIDEST_NAME = 32, /* A longer one pushes only its own line out. */
+    WIDEST_NAME = 32, /* A longer name misaligns only its own line. */
     FIELDS_SHOWN = 16
 };
 
@@ -51,7 +51,7 @@ static void show_fields(const keel_type *type)
         cli_print("  (%s)", type->hooks->save ? "bytes from a save hook" : "plain bytes");
     for (size_t i = 0; i < type->field_count && i < FIELDS_SHOWN; i++)
         cli_print("%s%s %s", i ? ", " : "  ", type->fields[i].name,
-                  cli_field_words(&type->fields[i]).text);
+                  cli_format_field(&type->fields[i]).text);
     if (type->field_count > FIELDS_SHOWN)
         cli_print(", and %zu more", type->field_count - FIELDS_SHOWN);
 }
@@ -68,7 +68,7 @@ static void show_type(const cli_saved *saved, const keel_type *type, size_t widt
     amount total = is_event ? (amount){0, 0} : measure(saved, type);
     bool is_tag = type->role == KEEL_ROLE_COMPONENT && !type->size && total.count;
     show_name(type->name, width);
-    cli_print("  %-14s", is_tag ? "tag" : cli_role_words(type));
+    cli_print("  %-14s", is_tag ? "tag" : cli_role_name(type));
     if (is_event)
         cli_print(" %9s", "-");
     else
@@ -117,7 +117,7 @@ int cli_info(const cli_request *request)
     show_count("entities", keel_entity_count(saved.world));
     show_count("types", saved.type_count);
     cli_print("%-9s %s", "time",
-              cli_number_words(KEEL_SCALAR_F64, (const unsigned char *)&clock.time).text);
+              cli_format_number(KEEL_SCALAR_F64, (const unsigned char *)&clock.time).text);
     cli_end_line();
     show_count("steps", clock.steps);
     show_count("timers", keel_timer_count(saved.world));

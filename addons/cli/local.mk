@@ -5,14 +5,14 @@ addons_cli_keel_SOURCES = \
     addons/cli/commands.h \
     addons/cli/csv.c \
     addons/cli/diff.c addons/cli/diff.h addons/cli/diff_values.c \
+    addons/cli/format.c addons/cli/format.h \
     addons/cli/info.c \
     addons/cli/json.c \
     addons/cli/main.c \
     addons/cli/output.c addons/cli/output.h \
     addons/cli/saved.c addons/cli/saved.h \
     addons/cli/system.c addons/cli/system.h \
-    addons/cli/view.c \
-    addons/cli/words.c addons/cli/words.h
+    addons/cli/view.c
 addons_cli_keel_CPPFLAGS = $(AM_CPPFLAGS)
 addons_cli_keel_LDADD =
 if HAVE_JSON

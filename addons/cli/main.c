@@ -176,7 +176,7 @@ static int run(const command *chosen, int count, char **arguments)
 
 int main(int count, char **arguments)
 {
-    cli_use_plain_bytes();
+    cli_use_binary_streams();
     if (count < 2)
         cli_fail("a command is missing: see 'keel --help'");
     const char *word = arguments[1];

@@ -13,7 +13,9 @@ enum {
     LINE_SIZE = 2048
 };
 
-/* Of the character that starts the text, or 0 if that is not UTF-8. */
+/* The size of the character that starts the text, or 0 if that is not UTF-8. No library can do this
+ * on every platform: the command builds without Jansson, and msvcrt.dll has neither iconv() nor a
+ * UTF-8 locale. */
 static size_t character_size(const unsigned char *text, size_t left)
 {
     if (text[0] < 0x80)
@@ -29,8 +31,8 @@ static size_t character_size(const unsigned char *text, size_t left)
     return size;
 }
 
-/* Controls are written as JSON would, so that JSON stays valid. With no stream, it only counts the
- * characters. */
+/* Control characters are escaped as in JSON, so that JSON stays valid. With a null stream, it only
+ * counts the characters. */
 static size_t escape(FILE *stream, const unsigned char *text, size_t left, bool keep_lines)
 {
     size_t width = 0;
@@ -63,7 +65,7 @@ KEEL_PRINTF_(2, 0) static size_t print_escaped(FILE *stream, const char *format,
     return escape(stream, (const unsigned char *)line, strlen(line), false);
 }
 
-KEEL_PRINTF_(1, 0) static void complain(const char *format, va_list arguments)
+KEEL_PRINTF_(1, 0) static void print_message(const char *format, va_list arguments)
 {
     (void)fflush(stdout);
     (void)fputs("keel: ", stderr);
@@ -76,7 +78,7 @@ void cli_warn(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    complain(format, arguments);
+    print_message(format, arguments);
     va_end(arguments);
 }
 
@@ -84,7 +86,7 @@ void cli_fail(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    complain(format, arguments);
+    print_message(format, arguments);
     va_end(arguments);
     _Exit(CLI_TROUBLE);
 }

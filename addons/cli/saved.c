@@ -19,8 +19,8 @@ static keel_status read_stream(void *stream, void *bytes, size_t size, size_t *c
                           : KEEL_OK;
 }
 
-/* Every type is made, so only a section can be unknown. */
-static keel_status pass_over(void *user, const char *section, const char *field)
+/* The load registers every type of the file, so only a section can be unknown. */
+static keel_status warn_of_unknown(void *user, const char *section, const char *field)
 {
     (void)field;
     const cli_saved *saved = user;
@@ -40,8 +40,10 @@ cli_saved cli_open(const char *path)
         .world = keel_world_create(KEEL_DESC(keel_world_desc, .threads = 1, .auto_group = true))};
     if (!saved.world)
         cli_fail("%s", keel_error_message());
-    const keel_load_desc options = {
-        .struct_size = sizeof options, .unknown = pass_over, .user = &saved, .make_types = true};
+    const keel_load_desc options = {.struct_size = sizeof options,
+                                    .unknown = warn_of_unknown,
+                                    .user = &saved,
+                                    .make_types = true};
     if (!is_input)
         cli_check(keel_world_load(saved.world, path, &options));
     else if (keel_world_read(saved.world, read_stream, stdin, &options) != KEEL_OK)

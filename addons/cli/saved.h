@@ -23,11 +23,11 @@ typedef struct cli_entities {
     size_t count;
 } cli_entities;
 
-/* Those that have a component or are the source of a link, or all for a null type. A unique that is
- * there belongs to the null entity. */
+/* The entities that have a component or are the source of a link, or all entities for a null type.
+ * For a unique that exists, the list holds the null entity. */
 cli_entities cli_entities_with(const cli_saved *saved, const keel_type *type);
 
-/* How many of them there are. */
+/* The length of the list that cli_entities_with() gives for a type; 0 for null or an event. */
 size_t cli_count_rows(const cli_saved *saved, const keel_type *type);
 
 /* A sorted copy. */
@@ -38,13 +38,14 @@ static inline uint32_t cli_index(keel_entity entity)
     return (uint32_t)entity.bits;
 }
 
-/* Whether a world has at most one value of it. */
+/* Whether a world has at most one value of the type. */
 static inline bool cli_is_single(const keel_type *type)
 {
     return type->role == KEEL_ROLE_UNIQUE || type->role == KEEL_ROLE_REDUCTION;
 }
 
-/* A symmetric link is at both its ends, and counts at only one. */
+/* A symmetric link is stored at both its ends. This is true at only one of them, so that the link
+ * is counted once. */
 static inline bool cli_link_counts(const keel_type *type, keel_entity source, keel_entity target)
 {
     return !(type->flags & KEEL_LINK_SYMMETRIC) || cli_index(source) <= cli_index(target);

@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <io.h>
 
-void cli_use_plain_bytes(void)
+void cli_use_binary_streams(void)
 {
     _setmode(_fileno(stdin), _O_BINARY);
     _setmode(_fileno(stdout), _O_BINARY);
@@ -23,7 +23,7 @@ bool cli_is_terminal(FILE *stream)
 #include <sys/stat.h>
 #include <unistd.h>
 
-void cli_use_plain_bytes(void)
+void cli_use_binary_streams(void)
 {
 }
 

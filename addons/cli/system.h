@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 /* Keeps the standard streams from translating line ends. */
-void cli_use_plain_bytes(void);
+void cli_use_binary_streams(void);
 
 bool cli_is_terminal(FILE *stream);
 

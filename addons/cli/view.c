@@ -22,7 +22,7 @@ int cli_view(const cli_request *request)
 #include <time.h>
 
 enum {
-    REST_NANOSECONDS = 2000000
+    SLEEP_NANOSECONDS = 2000000
 };
 
 static volatile sig_atomic_t is_interrupted;
@@ -52,7 +52,7 @@ int cli_view(const cli_request *request)
         cli_warn("open that address in a browser; Ctrl-C ends this");
     while (!is_interrupted) {
         (void)keel_inspector_update(inspector);
-        nanosleep(&(struct timespec){.tv_nsec = REST_NANOSECONDS}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = SLEEP_NANOSECONDS}, NULL);
     }
     cli_check(keel_inspector_stop(inspector));
     cli_close(&saved);

@@ -1,5 +1,5 @@
-/* Changing the world by a document that has passed its checks. What can still fail, such as an
- * allocation, is undone. */
+/* Applying a document that has passed its checks to the world. If a step still fails, for example
+ * for lack of memory, the earlier steps are undone. */
 #include "addons/json/reader.h"
 #include "addons/json/world.h"
 
@@ -47,8 +47,8 @@ static keel_status make_value(keel_json_reader *reader, json_t *json, const keel
     return status;
 }
 
-/* An edited value shares what it owns with the one in the world, so setting it would destroy that.
- */
+/* An edited value is a shallow copy of the one in the world. keel_component_set() would destroy
+ * what the two share, so an edit is copied in place. */
 static keel_status set_value(keel_ctx *ctx, keel_entity entity, new_value *value)
 {
     const keel_type *type = value->type;
@@ -96,7 +96,7 @@ static keel_status set_disabled(keel_ctx *ctx, keel_entity entity, const json_t 
 
 static keel_status fill(keel_json_reader *reader, keel_json_entry *entry)
 {
-    reader->holder = entry;
+    reader->current = entry;
     for (size_t i = 0; i < entry->copies; i++) {
         reader->self = entry->entities[i];
         KEEL_JSON_TRY(set_components(reader, entry));
@@ -119,10 +119,11 @@ static keel_status take_steps(keel_json_reader *reader)
     return KEEL_OK;
 }
 
-/* Those that replace a value come last, as that needs no memory and could not be undone. */
+/* Uniques that replace an existing value are set last, as replacing needs no memory and cannot be
+ * undone. */
 static keel_status set_uniques(keel_json_reader *reader, json_t *uniques, new_value *values)
 {
-    reader->holder = NULL;
+    reader->current = NULL;
     reader->self = KEEL_NO_ENTITY;
     size_t count = 0;
     for (void *at = json_object_iter(uniques); at; at = json_object_iter_next(uniques, at)) {
@@ -139,7 +140,8 @@ static keel_status set_uniques(keel_json_reader *reader, json_t *uniques, new_va
     return KEEL_OK;
 }
 
-/* So that no entity of the world dies with a new one. */
+/* Removes the links of a new tree, so that despawning the tree despawns no older entity through a
+ * link. */
 static keel_status unlink_tree(keel_ctx *ctx, keel_entity root)
 {
     for (keel_entity member = root; member.bits;

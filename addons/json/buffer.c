@@ -1,5 +1,5 @@
-/* Appending JSON text. Jansson gives a whole document one precision and one layout, so it spells
- * only the strings. */
+/* Appending JSON text. Jansson's writer has one precision and one layout for a whole document, so
+ * it is used only to encode strings. */
 #include "addons/json/buffer.h"
 
 #include <errno.h>
@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void keel_json_keep(keel_json_buffer *out, keel_status status)
+void keel_json_keep_failure(keel_json_buffer *out, keel_status status)
 {
     if (out->status == KEEL_OK)
         out->status = status;
@@ -17,7 +17,7 @@ void keel_json_keep(keel_json_buffer *out, keel_status status)
 
 char *keel_json_room(keel_json_buffer *out, size_t size)
 {
-    if (out->status != KEEL_OK || out->muted)
+    if (out->status != KEEL_OK || out->is_dry_run)
         return NULL;
     if (size >= out->capacity - out->size) {
         size_t capacity = 2 * out->size + size + 1;
@@ -49,7 +49,7 @@ void keel_json_put(keel_json_buffer *out, const char *text)
 
 void keel_json_print(keel_json_buffer *out, const char *format, ...)
 {
-    if (out->muted)
+    if (out->is_dry_run)
         return;
     char text[64];
     va_list arguments;
@@ -73,14 +73,14 @@ static int put_escaped(const char *bytes, size_t size, void *out)
 
 bool keel_json_put_string(keel_json_buffer *out, const char *text, size_t length)
 {
-    if (out->muted || out->status != KEEL_OK)
+    if (out->is_dry_run || out->status != KEEL_OK)
         return true;
     errno = 0;
     json_t *string = json_stringn(text, length);
     if (!string && errno != ENOMEM)
         return false;
     if (!string || json_dump_callback(string, put_escaped, out, JSON_ENCODE_ANY) != 0)
-        keel_json_keep(out, KEEL_JSON_NO_MEMORY);
+        keel_json_keep_failure(out, KEEL_JSON_NO_MEMORY);
     json_decref(string);
     return true;
 }
@@ -96,7 +96,7 @@ keel_status keel_json_put_hex(void *out, const void *bytes, size_t size)
 
 void keel_json_put_real(keel_json_buffer *out, double real, bool narrow)
 {
-    if (out->muted || out->status != KEEL_OK)
+    if (out->is_dry_run || out->status != KEEL_OK)
         return;
     char text[48];
     for (int digits = narrow ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
@@ -105,8 +105,9 @@ void keel_json_put_real(keel_json_buffer *out, double real, bool narrow)
         if ((narrow ? (float)read : read) == real)
             break;
     }
-    /* The locale chose the decimal mark. A whole number gets one, as an integer has no minus zero.
-     */
+    /* Replaces the locale's decimal mark with a point, as Windows's msvcrt.dll cannot switch one
+     * thread to the "C" locale. A whole number gets ".0", because the integer -0 would read back
+     * without its sign. */
     size_t whole = strspn(text, "-0123456789");
     const char *rest = text + whole;
     keel_json_put_bytes(out, text, whole);

@@ -16,7 +16,8 @@ typedef struct keel_json_locale {
     char name[256];
 } keel_json_locale;
 
-/* The old msvcrt.dll has no locales for threads, but no marks of several bytes either. */
+/* msvcrt.dll has no per-thread locales, so nothing changes there. Its decimal marks all have one
+ * byte, which Jansson handles. */
 static inline keel_status keel_json_enter_c_locale(keel_json_locale *outer)
 {
     outer->scope = _configthreadlocale(_ENABLE_PER_THREAD_LOCALE);

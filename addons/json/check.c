@@ -26,7 +26,7 @@ static keel_status check_values(keel_json_reader *reader, json_t *values, keel_r
 
 static keel_status check_entry(keel_json_reader *reader, keel_json_entry *entry)
 {
-    reader->holder = entry;
+    reader->current = entry;
     const json_t *disabled = json_object_get(entry->json, "disabled");
     if (disabled && !json_is_boolean(disabled) &&
         !(json_is_string(disabled) && strcmp(json_string_value(disabled), "alone") == 0))
@@ -37,8 +37,9 @@ static keel_status check_entry(keel_json_reader *reader, keel_json_entry *entry)
     return keel_json_check_links(reader);
 }
 
-/* A tree is created after the prefabs that it copies are filled, and filled after the trees that it
- * names are created. */
+/* Lists the step that creates a tree, or with `fills` the step that gives it its values, after the
+ * steps that it depends on. A tree is created after the prefabs that it copies are filled. A prefab
+ * is filled after the trees that it refers to are created. */
 static keel_status schedule(keel_json_reader *reader, keel_json_tree *tree, bool fills,
                             unsigned depth)
 {
@@ -51,7 +52,7 @@ static keel_status schedule(keel_json_reader *reader, keel_json_tree *tree, bool
                                 "reference to the copies");
     if (depth > 2 * KEEL_MAX_JSON_DEPTH)
         return KEEL_JSON_FAIL_AT(tree->first->place, KEEL_ERROR_LIMIT,
-                                 "prefabs wait for copies of each other over %d deep",
+                                 "prefabs depend on copies of each other over %d deep",
                                  KEEL_MAX_JSON_DEPTH);
     *progress = KEEL_JSON_BEGUN;
     if (fills) {
@@ -76,7 +77,7 @@ keel_status keel_json_check(keel_json_reader *reader, json_t *uniques)
         check_values(reader, uniques, KEEL_ROLE_UNIQUE, &(keel_json_place){.key = "uniques"}));
     for (size_t i = 0; i < reader->entry_count; i++)
         KEEL_JSON_TRY(check_entry(reader, reader->entries[i]));
-    reader->holder = NULL;
+    reader->current = NULL;
     reader->steps = KEEL_JSON_NEW(reader, keel_json_step, 2 * reader->tree_count);
     if (!reader->steps)
         return KEEL_JSON_NO_MEMORY;

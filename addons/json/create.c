@@ -11,8 +11,9 @@ typedef struct override_list {
     size_t count;
 } override_list;
 
-/* Whether one value can stand for all copies before any exists. */
-static bool can_come_early(keel_ctx *ctx, const keel_type *type)
+/* Whether one value of the type can be decoded before any copy exists, and then serve as the
+ * override of all copies. */
+static bool can_be_override(keel_ctx *ctx, const keel_type *type)
 {
     return type->size && !type->hooks->move && !KEEL_JSON_HOOKS_WITH(ctx, type, destroy).destroy &&
            !KEEL_JSON_HOOKS_WITH(ctx, type, load).load && !keel_json_holds_entities(type);
@@ -31,8 +32,8 @@ static keel_status add_override(keel_json_reader *reader, keel_entity original, 
     return KEEL_OK;
 }
 
-/* Values that a copy has from its birth, so that hooks and tallies never see the prefab's. Filling
- * the entry later sets those that are left out here. */
+/* Lists the values that a copy is spawned with, so that hooks and tallies never see the prefab's
+ * values. Those that are left out here are set later, when the entry is filled. */
 static keel_status list_overrides(keel_json_reader *reader, const keel_json_entry *entry,
                                   keel_entity original, const char *path, override_list *list,
                                   unsigned depth)
@@ -41,7 +42,7 @@ static keel_status list_overrides(keel_json_reader *reader, const keel_json_entr
     for (void *at = json_object_iter(values); at && list->count < KEEL_MAX_SPAWN_VALUES;
          at = json_object_iter_next(values, at)) {
         const keel_type *type = keel_type_find(json_object_iter_key(at));
-        if (can_come_early(reader->ctx, type))
+        if (can_be_override(reader->ctx, type))
             KEEL_JSON_TRY(
                 add_override(reader, original, path, type, json_object_iter_value(at), list));
     }
@@ -102,7 +103,7 @@ keel_status keel_json_create(keel_json_reader *reader, keel_json_entry *entry)
         desc.overrides = overrides.items;
         desc.override_count = overrides.count;
     }
-    reader->holder = entry;
+    reader->current = entry;
     for (size_t i = 0; i < entry->copies; i++) {
         const keel_json_entry *parent = entry->parent.entry;
         desc.parent = parent ? parent->entities[i / entry->count] : entry->parent.entity;

@@ -1,12 +1,13 @@
-/* Listing the entities of a document, with their parents, names and prefabs. Nothing is expanded,
- * so a document that asks for too many entities is refused at the cost of its own size. */
+/* Listing the entities of a document, with their parents, names and prefabs. Counts and prefabs are
+ * not expanded, so refusing a document that asks for too many entities takes time in proportion to
+ * its text. */
 #include "addons/json/reader.h"
 #include "addons/json/world.h"
 
 #include <keel/prefab.h>
 #include <stdlib.h>
 
-static keel_status enlist(keel_json_reader *reader, keel_json_entry *entry)
+static keel_status append_entry(keel_json_reader *reader, keel_json_entry *entry)
 {
     if (reader->entry_count == reader->entry_capacity) {
         size_t capacity = 2 * reader->entry_capacity + 16;
@@ -41,7 +42,8 @@ static keel_status join_tree(keel_json_reader *reader, keel_json_entry *entry, b
     return KEEL_OK;
 }
 
-/* Follows `parent` or `prefab`, which can name only what comes before. */
+/* Follows the reference in `parent` or `prefab`, which must be to an entity of the world or an
+ * earlier entry. */
 static keel_status trace_earlier(keel_json_reader *reader, const keel_json_entry *entry,
                                  const char *key, keel_json_target *target)
 {
@@ -57,10 +59,10 @@ static keel_status trace_earlier(keel_json_reader *reader, const keel_json_entry
                           keel_error_message(), key);
 }
 
-static bool is_prefab_at(const keel_json_reader *reader, keel_json_spot spot)
+static bool is_prefab_at(const keel_json_reader *reader, keel_json_item item)
 {
-    return spot.entry ? spot.entry->tree->is_prefab
-                      : KEEL_HAS(reader->ctx, spot.entity, keel_prefab);
+    return item.entry ? item.entry->tree->is_prefab
+                      : KEEL_HAS(reader->ctx, item.entity, keel_prefab);
 }
 
 static keel_status read_parent(keel_json_reader *reader, keel_json_entry *entry, bool is_prefab)
@@ -126,7 +128,7 @@ static keel_status read_name(keel_json_reader *reader, keel_json_entry *entry)
     if (parent && keel_json_is_found(parent->base)) {
         char part[KEEL_JSON_PART_SIZE];
         keel_json_escape(entry->name, part);
-        keel_json_spot original = keel_json_find_child(reader, parent->base, part);
+        keel_json_item original = keel_json_find_child(reader, parent->base, part);
         entry->is_part = keel_json_is_found(original);
         if (entry->is_part && keel_json_is_found(entry->base))
             return KEEL_JSON_REFUSE(KEEL_JSON_KEY(entry, "prefab"),
@@ -211,7 +213,7 @@ static keel_status read_entry(keel_json_reader *reader, keel_json_entry *entry, 
     KEEL_JSON_TRY(
         keel_json_check_keys(entry->place, entry->json, keys, sizeof keys / sizeof *keys));
     KEEL_JSON_TRY(read_parent(reader, entry, is_prefab));
-    KEEL_JSON_TRY(enlist(reader, entry));
+    KEEL_JSON_TRY(append_entry(reader, entry));
     KEEL_JSON_TRY(join_tree(reader, entry, is_prefab));
     KEEL_JSON_TRY(read_count(reader, entry));
     KEEL_JSON_TRY(read_prefab(reader, entry));

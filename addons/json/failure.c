@@ -39,7 +39,7 @@ keel_status keel_json_name_file(const char *path, keel_status status)
     return status;
 }
 
-keel_status keel_json_blame(const keel_json_place *place, keel_status status)
+keel_status keel_json_as_format_error(const keel_json_place *place, keel_status status)
 {
     if (status == KEEL_OK || status == KEEL_ERROR_MEMORY)
         return status;

@@ -13,7 +13,7 @@
             return try_status_;           \
     } while (0)
 
-/* These three are expressions whose status the static analyser can see. */
+/* These three are macros, so that the static analyser can see which status they give. */
 #define KEEL_JSON_FAIL(status, ...) (keel_error_set((status), __VA_ARGS__), (status))
 #define KEEL_JSON_FAIL_AT(place, status, ...) \
     (keel_error_set((status), __VA_ARGS__), keel_json_locate((place), (status)), (status))
@@ -34,18 +34,19 @@ keel_status keel_json_locate(const keel_json_place *place, keel_status status);
 /* The same with a file's path, which may be null. */
 keel_status keel_json_name_file(const char *path, keel_status status);
 
-/* The same for a call that was given part of the document, whose failure is the document's. */
-keel_status keel_json_blame(const keel_json_place *place, keel_status status);
+/* As keel_json_locate(), for a call that failed because of what the document says. Any failure but
+ * a lack of memory becomes KEEL_ERROR_FORMAT. */
+keel_status keel_json_as_format_error(const keel_json_place *place, keel_status status);
 
 /* Refuses a value of another kind than `wanted`, which completes "expected ...". */
 keel_status keel_json_refuse_kind(const keel_json_place *place, const json_t *json,
                                   const char *wanted);
 
-/* Refuses all but an object whose keys are among `keys`. */
+/* Fails unless `json` is an object whose keys are all among `keys`. */
 keel_status keel_json_check_keys(const keel_json_place *place, json_t *json,
                                  const char *const *keys, size_t count);
 
-/* Whichever is nearer to `text`. `best` may be null. */
+/* Returns whichever of `best` and `other` is spelled more like `text`. `best` may be null. */
 const char *keel_json_nearer(const char *text, const char *best, const char *other);
 
 /* Refuses a context that is neither an idle world nor an exclusive system's. */

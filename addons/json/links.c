@@ -1,5 +1,5 @@
-/* The `links` of an entry. Setting a link takes away any other that an end may not have beside it,
- * so a document that would do that is refused first. */
+/* The `links` of an entry. If a link type allows only one source or target, setting a second link
+ * removes the first. A document that would do that is refused before anything is set. */
 #include "addons/json/reader.h"
 
 #include <inttypes.h>
@@ -42,8 +42,8 @@ static keel_status visit_link(keel_json_reader *reader, const keel_type *type, j
 
 static keel_status visit_links(keel_json_reader *reader, link_fn visit)
 {
-    json_t *links = json_object_get(reader->holder->json, "links");
-    const keel_json_place *outer = KEEL_JSON_KEY(reader->holder, "links");
+    json_t *links = json_object_get(reader->current->json, "links");
+    const keel_json_place *outer = KEEL_JSON_KEY(reader->current, "links");
     if (links && !json_is_object(links))
         return keel_json_refuse_kind(outer, links, "an object");
     for (void *at = json_object_iter(links); at; at = json_object_iter_next(links, at)) {
@@ -60,14 +60,15 @@ static keel_status visit_links(keel_json_reader *reader, link_fn visit)
     return KEEL_OK;
 }
 
-/* A string that is equal for equal entities, or null. */
-static json_t *identify(keel_json_spot spot, const char *rest)
+/* A string that identifies an entity of the document or the world; null if memory runs out. */
+static json_t *identity_of(keel_json_item item, const char *rest)
 {
-    return json_sprintf("%c%" PRIu64 "/%s", spot.entry ? 'e' : 'w',
-                        spot.entry ? (uint64_t)spot.entry->number : spot.entity.bits, rest);
+    return json_sprintf("%c%" PRIu64 "/%s", item.entry ? 'e' : 'w',
+                        item.entry ? (uint64_t)item.entry->number : item.entity.bits, rest);
 }
 
-/* Notes the value of `key`, which it takes, and gives the one before; or null. */
+/* Records `value` under `key`, unless the key has one already, which is then stored in `*before`.
+ * It frees `key`. */
 static keel_status claim(keel_json_reader *reader, json_t *key, json_t *value,
                          const json_t **before)
 {
@@ -112,7 +113,7 @@ static keel_status check_ends(keel_json_reader *reader, const link_item *link,
         KEEL_JSON_TRY(claim_end(reader, link, symmetric ? "partner" : "target", source, target));
     if (!allows_one_source(link->type))
         return KEEL_OK;
-    if (reader->holder->copies > (to->anchor.entry ? to->anchor.entry->copies : 1))
+    if (reader->current->copies > (to->anchor.entry ? to->anchor.entry->copies : 1))
         return KEEL_JSON_REFUSE(link->place, "several copies cannot be the one source of %s",
                                 link->type->name);
     if (to->anchor.entity.bits &&
@@ -122,17 +123,18 @@ static keel_status check_ends(keel_json_reader *reader, const link_item *link,
     return claim_end(reader, link, symmetric ? "partner" : "source", target, source);
 }
 
-/* Counts `each` links for every copy of the holder, as a short document can ask for billions. */
+/* Counts `each` links for every copy of the current entry against the limit, as a short document
+ * can ask for billions. */
 static keel_status count_links(keel_json_reader *reader, uint64_t each,
                                const keel_json_place *place)
 {
     uint64_t most = (uint64_t)KEEL_MAX_JSON_DEGREE * reader->options.max_entities;
-    uint64_t made = each * reader->holder->copies;
+    uint64_t made = each * reader->current->copies;
     if (made > most - reader->link_count)
         return KEEL_JSON_FAIL_AT(place, KEEL_ERROR_LIMIT, "the JSON makes over %" PRIu64 " links",
                                  most);
     reader->link_count += made;
-    reader->holder->tree->link_count += made;
+    reader->current->tree->link_count += made;
     return KEEL_OK;
 }
 
@@ -140,11 +142,11 @@ static keel_status check_link(keel_json_reader *reader, const link_item *link)
 {
     keel_json_target to;
     KEEL_JSON_TRY(keel_json_trace(reader, link->to, link->place, &to));
-    if (!keel_json_is_found(to.anchor) || !reader->holder->copies)
+    if (!keel_json_is_found(to.anchor) || !reader->current->copies)
         return KEEL_OK;
     KEEL_JSON_TRY(count_links(reader, 1, link->place));
-    json_t *source = identify((keel_json_spot){.entry = reader->holder}, "");
-    json_t *target = identify(to.anchor, to.rest);
+    json_t *source = identity_of((keel_json_item){.entry = reader->current}, "");
+    json_t *target = identity_of(to.anchor, to.rest);
     keel_status status =
         source && target ? check_ends(reader, link, &to, source, target) : KEEL_JSON_NO_MEMORY;
     json_decref(source);
@@ -154,7 +156,7 @@ static keel_status check_link(keel_json_reader *reader, const link_item *link)
 
 keel_status keel_json_check_links(keel_json_reader *reader)
 {
-    const keel_json_entry *entry = reader->holder;
+    const keel_json_entry *entry = reader->current;
     if (entry->base_tree)
         KEEL_JSON_TRY(count_links(reader, entry->base_tree->link_count, entry->place));
     return visit_links(reader, check_link);
@@ -162,7 +164,7 @@ keel_status keel_json_check_links(keel_json_reader *reader)
 
 keel_status keel_json_clear_links(keel_json_reader *reader)
 {
-    json_t *links = json_object_get(reader->holder->json, "links");
+    json_t *links = json_object_get(reader->current->json, "links");
     for (void *at = json_object_iter(links); at; at = json_object_iter_next(links, at))
         KEEL_JSON_TRY(keel_link_delete(reader->ctx, reader->self, KEEL_NO_ENTITY,
                                        keel_type_find(json_object_iter_key(at))));
@@ -176,10 +178,10 @@ static keel_status set_link(keel_json_reader *reader, const link_item *link)
     if (!target.bits)
         return KEEL_OK;
     /* The checks do not see the links that copying a prefab makes. */
-    keel_links rivals = allows_one_source(link->type)
-                            ? keel_link_sources(reader->ctx, target, link->type)
-                            : (keel_links){0};
-    if (rivals.count && rivals.entities[0].bits != reader->self.bits)
+    keel_links sources = allows_one_source(link->type)
+                             ? keel_link_sources(reader->ctx, target, link->type)
+                             : (keel_links){0};
+    if (sources.count && sources.entities[0].bits != reader->self.bits)
         return KEEL_JSON_REFUSE(link->place, "this entity has its one %s already, from its prefab",
                                 link->type->name);
     return keel_json_locate(link->place, keel_link_set(reader->ctx, reader->self, target,

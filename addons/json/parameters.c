@@ -1,6 +1,6 @@
-/* Turning a parameter file into settings. Each scalar that is given once is a setting of its own,
- * so that a refusal can tell the file's values from the defaults. Settings are in the order of the
- * declarations, as that of an object's keys is not to matter. */
+/* Turning a parameter file into settings. Each scalar that is not swept becomes a setting of its
+ * own, so that an error message can tell the file's values from the defaults. Settings are in the
+ * order of the declarations, so that the order of an object's keys does not matter. */
 #include "addons/json/buffer.h"
 #include "addons/json/reader.h"
 
@@ -26,7 +26,7 @@ typedef struct part {
     json_t *json;
     keel_json_place place;
     unsigned char *value; /* The whole value that it is read into. */
-    bool is_swept;        /* It is in one of a list's values. */
+    bool is_swept;        /* This part lies inside one value of a sweep. */
 } part;
 
 static keel_status add_setting(parameter_reader *job, const part *at, const void *values,
@@ -45,7 +45,8 @@ static keel_status add_setting(parameter_reader *job, const part *at, const void
     return job->settings.status;
 }
 
-/* Whether it is lists all through, one level deeper than a value at `path` has them. */
+/* Whether `json` is a sweep: lists nested one level deeper than those of a single value at
+ * `path`. */
 static bool is_sweep(const keel_path *path, const json_t *json)
 {
     keel_path element;
@@ -99,7 +100,7 @@ static keel_status read_members(parameter_reader *job, const part *at)
         return keel_json_refuse_kind(&at->place, at->json, "an object");
     part member = *at;
     for (void *i = json_object_iter(at->json); i; i = json_object_iter_next(at->json, i))
-        KEEL_JSON_TRY(keel_json_blame(
+        KEEL_JSON_TRY(keel_json_as_format_error(
             &at->place, keel_path_member(&at->path, json_object_iter_key(i), &member.path)));
     for (size_t i = 0; i < at->path.count; i++) {
         KEEL_JSON_TRY(keel_path_child(&at->path, i, &member.path));

@@ -9,24 +9,25 @@
 #include <string.h>
 
 /* Jansson's message ends with the token at fault. */
-static const char *cure_for_syntax(const char *text)
+static const char *hint_for_syntax(const char *text)
 {
-    static const char *const cures[][2] = {
+    static const char *const hints[][2] = {
         {"near '/'", ": JSON has no comments"},
         {"near '}'", ": is there a comma too many, or a value missing?"},
         {"near ']'", ": is there a comma too many?"},
+        {"near '`'", ": remove the Markdown fence around the JSON"},
         {"near 'NaN'", ": write it as the string \"NaN\""},
         {"near 'Infinity'", ": write it as the string \"Infinity\""}};
-    for (size_t i = 0; i < sizeof cures / sizeof *cures; i++)
-        if (strstr(text, cures[i][0]))
-            return cures[i][1];
+    for (size_t i = 0; i < sizeof hints / sizeof *hints; i++)
+        if (strstr(text, hints[i][0]))
+            return hints[i][1];
     return "";
 }
 
 static keel_status refuse_syntax(const json_error_t *error)
 {
     keel_status status = KEEL_ERROR_FORMAT;
-    const char *cure = cure_for_syntax(error->text);
+    const char *hint = hint_for_syntax(error->text);
     switch (json_error_code(error)) {
     case json_error_out_of_memory:
         return KEEL_JSON_NO_MEMORY;
@@ -34,13 +35,13 @@ static keel_status refuse_syntax(const json_error_t *error)
         status = KEEL_ERROR_LIMIT;
         break;
     case json_error_invalid_utf8:
-        cure = ": save it as UTF-8";
+        hint = ": save it as UTF-8";
         break;
     case json_error_null_character:
-        cure = ": no name or text can hold a zero byte";
+        hint = ": no name or text can hold a zero byte";
         break;
     case json_error_numeric_overflow:
-        cure = ": an integer from 2^63 on, or an infinity, is written as a string";
+        hint = ": an integer from 2^63 on, or an infinity, is written as a string";
         break;
     default:
         /* Most of Jansson's failures to allocate leave no message. */
@@ -48,7 +49,7 @@ static keel_status refuse_syntax(const json_error_t *error)
             return KEEL_JSON_NO_MEMORY;
     }
     return KEEL_JSON_FAIL(status, "line %d, column %d: %s%s", error->line, error->column,
-                          error->text, cure);
+                          error->text, hint);
 }
 
 static keel_status check_size(size_t size, size_t limit)
@@ -66,7 +67,8 @@ static keel_status parse_bytes(const char *bytes, size_t size, size_t limit, jso
     }
     if (!size)
         return KEEL_JSON_FAIL(KEEL_ERROR_FORMAT, "the JSON is empty");
-    /* JSON starts with an ASCII character, which has a zero byte in either, after any mark. */
+    /* JSON starts with an ASCII character. In UTF-16 and UTF-32 that puts a zero among the first
+     * four bytes, with or without a byte order mark. */
     if (memchr(bytes, 0, size < 4 ? size : 4))
         return KEEL_JSON_FAIL(KEEL_ERROR_FORMAT,
                               "this is UTF-16, UTF-32 or not text: save JSON as UTF-8");

@@ -103,7 +103,7 @@ static keel_status parse_real(const char *text, const keel_json_place *place, ke
                             text, keel_text_nearest(text, words, sizeof words / sizeof *words));
 }
 
-/* A string of digits is a number, which no label is. */
+/* A string of digits is a number, as no label consists of digits. Any other string is a label. */
 static keel_status parse_integer(const char *text, const keel_json_place *place, keel_datum *datum)
 {
     const char *digits = text + (text[0] == '-');
@@ -154,13 +154,13 @@ keel_status keel_json_read_datum(keel_json_reader *reader, const keel_path *path
     default:
         KEEL_JSON_TRY(parse_number(path, json, place, &datum));
     }
-    return keel_json_blame(place, keel_path_write(path, value, datum));
+    return keel_json_as_format_error(place, keel_path_write(path, value, datum));
 }
 
 static keel_status read_node(keel_json_reader *reader, const keel_path *path, json_t *json,
                              const keel_json_place *place, unsigned char *value);
 
-/* `has_bytes` passes over the keys that gave the whole value. */
+/* With `has_bytes`, it skips the keys `$bytes` and `$handles`, which the caller has read. */
 static keel_status read_members(keel_json_reader *reader, const keel_path *path, json_t *json,
                                 const keel_json_place *place, unsigned char *value, bool has_bytes)
 {
@@ -171,7 +171,7 @@ static keel_status read_members(keel_json_reader *reader, const keel_path *path,
         if (has_bytes && (strcmp(key, "$bytes") == 0 || strcmp(key, "$handles") == 0))
             continue;
         keel_path member;
-        KEEL_JSON_TRY(keel_json_blame(place, keel_path_member(path, key, &member)));
+        KEEL_JSON_TRY(keel_json_as_format_error(place, keel_path_member(path, key, &member)));
         KEEL_JSON_TRY(read_node(reader, &member, json_object_iter_value(at),
                                 &(keel_json_place){place, key, 0}, value));
     }

@@ -1,4 +1,4 @@
-/* The public functions that read, and the life of a reader. */
+/* The public functions that read, and opening and closing a reader. */
 #include "addons/json/reader.h"
 
 #include "addons/json/parse.h"
@@ -45,7 +45,8 @@ keel_status keel_json_open_reader(keel_json_reader *reader, const keel_json_read
 
 keel_status keel_json_close_reader(keel_json_reader *reader, json_t *document, keel_status status)
 {
-    const char *path = document ? reader->options.path : NULL; /* Or parsing has named it. */
+    const char *path =
+        document ? reader->options.path : NULL; /* A failed parse names the file itself. */
     for (keel_json_tree *tree = reader->first_tree; tree; tree = tree->next)
         json_decref(tree->needs);
     json_decref(reader->index);

@@ -1,5 +1,5 @@
-/* One read. It goes over the document three times: to list its entries, to check all else that
- * could refuse it, and only then to change the world. */
+/* The state of one read. A read makes three passes over the document: it lists the entries, checks
+ * everything else, and only then changes the world. */
 #ifndef KEEL_ADDONS_JSON_READER_H
 #define KEEL_ADDONS_JSON_READER_H
 
@@ -8,23 +8,24 @@
 #include <keel/name.h>
 
 enum {
-    KEEL_JSON_PART_SIZE = 2 * KEEL_MAX_ENTITY_NAME + 1 /* A name as a path spells it. */
+    KEEL_JSON_PART_SIZE = 2 * KEEL_MAX_ENTITY_NAME + 1 /* A name with the escapes of a path. */
 };
 
 typedef struct keel_json_entry keel_json_entry;
 
-/* An entity of the document or of the world. With neither, it is above the roots. */
-typedef struct keel_json_spot {
+/* An entry of the document, or an entity of the world. If both are null, it means "not found", or
+ * the parent of the roots. */
+typedef struct keel_json_item {
     keel_json_entry *entry;
     keel_entity entity;
-} keel_json_spot;
+} keel_json_item;
 
-/* What a reference will lead to. The parts that an entry copies from a prefab have no entries of
- * their own, so that checking takes no longer for many copies than for one. */
+/* Where a reference will lead once the entities exist. The parts that an entry copies from a prefab
+ * have no entries of their own, so that checking takes no longer for many copies than for one. */
 typedef struct keel_json_target {
-    keel_json_spot anchor; /* The target, or the entry that copies it. */
+    keel_json_item anchor; /* The target, or the entry that copies it. */
     const char *rest;      /* The path from there. */
-    keel_json_spot origin; /* The target, or the part of a prefab that it is a copy of. */
+    keel_json_item origin; /* The target, or the part of a prefab that it is a copy of. */
 } keel_json_target;
 
 typedef enum keel_json_progress {
@@ -38,10 +39,10 @@ typedef struct keel_json_tree {
     keel_json_entry *first, *last; /* Parents come before their children. */
     struct keel_json_tree *next;
     bool is_prefab;
-    bool is_copied;      /* Its entries have their sizes, and it can gain no more. */
+    bool is_copied;      /* An entry copies this tree, so its size is final. */
     unsigned generation; /* Levels of prefabs that it builds on. */
     uint64_t link_count; /* From its entities, with all those of the trees that they copy. */
-    json_t *needs;       /* Of a prefab: the numbers of the entries in other trees that it names. */
+    json_t *needs;       /* For a prefab: the numbers of the outside entries that it refers to. */
     keel_json_progress created, filled;
 } keel_json_tree;
 
@@ -53,11 +54,11 @@ struct keel_json_entry {
     size_t number;
     keel_json_tree *tree;
     keel_json_entry *previous, *next; /* In its tree. */
-    keel_json_spot parent;
+    keel_json_item parent;
     const char *name;
-    keel_json_spot base;       /* What it starts as a copy of, if anything. */
+    keel_json_item base;       /* What it starts as a copy of, if anything. */
     keel_json_tree *base_tree; /* The tree of its own `prefab`, if that is in the document. */
-    bool is_part;              /* Its parent's copying makes it. */
+    bool is_part;              /* It is created when its parent copies a prefab. */
     keel_json_entry *first_part, *next_part;
     bool is_repeated;       /* It or an ancestor has a `count`. */
     size_t count, copies;   /* Under each parent, and in all. */
@@ -91,15 +92,15 @@ typedef struct keel_json_reader {
     keel_json_step *steps;
     size_t step_count;
 
-    keel_json_entry *holder; /* Where relative paths start; null outside an entry. */
-    bool is_applying;        /* Paths then lead through the world, from `self`. */
+    keel_json_entry *current; /* Where relative paths start; null outside an entry. */
+    bool is_applying;         /* If so, paths are followed in the world, from `self`. */
     keel_entity self;
 } keel_json_reader;
 
 /* ---- reader.c ---- */
 
-/* Parses the document. Whatever the first returns, the second must follow. That returns `status`,
- * with the file's name before its message. */
+/* Opening parses the document. Close the reader even if opening failed. Closing returns `status`,
+ * and puts the file's name before its message. */
 keel_status keel_json_open_reader(keel_json_reader *reader, const keel_json_read_desc *desc,
                                   json_t **document);
 keel_status keel_json_close_reader(keel_json_reader *reader, json_t *document, keel_status status);
@@ -121,30 +122,30 @@ keel_status keel_json_add_entries(keel_json_reader *reader, json_t *json, const 
 
 /* ---- reference.c ---- */
 
-/* Spells a name as one part of a path. It has at most KEEL_MAX_ENTITY_NAME bytes. */
+/* Escapes a name, of at most KEEL_MAX_ENTITY_NAME bytes, for use as one part of a path. */
 void keel_json_escape(const char *name, char part[KEEL_JSON_PART_SIZE]);
 
-/* Makes an entry known by its name or its id. Both refuse one that is taken. */
+/* These add an entry to the index, by its name or its id. Both fail if that is taken. */
 keel_status keel_json_index_name(keel_json_reader *reader, const keel_json_entry *entry,
                                  const keel_json_place *place);
 keel_status keel_json_index_id(keel_json_reader *reader, const keel_json_entry *entry,
                                json_int_t id, const keel_json_place *place);
 
-/* The child of this spelling, which may be part of the prefab that `spot` is a copy of. */
-keel_json_spot keel_json_find_child(const keel_json_reader *reader, keel_json_spot spot,
+/* The child with this escaped name, which may be a part of the prefab that `item` is a copy of. */
+keel_json_item keel_json_find_child(const keel_json_reader *reader, keel_json_item item,
                                     const char *part);
 
-static inline bool keel_json_is_found(keel_json_spot spot)
+static inline bool keel_json_is_found(keel_json_item item)
 {
-    return spot.entry || spot.entity.bits;
+    return item.entry || item.entity.bits;
 }
 
 /* Follows a reference through the entries so far and the world. Null gives a target of zeros. */
 keel_status keel_json_trace(keel_json_reader *reader, json_t *json, const keel_json_place *place,
                             keel_json_target *target);
 
-/* The entity of a reference. Until the reader is applying, that is null for one of the document's.
- */
+/* Finds the entity that a reference means. Until the reader is applying, a reference to an entry of
+ * the document gives the null entity. */
 keel_status keel_json_resolve(keel_json_reader *reader, json_t *json, const keel_json_place *place,
                               keel_entity *entity);
 
@@ -163,13 +164,13 @@ keel_status keel_json_read_datum(keel_json_reader *reader, const keel_path *path
 keel_status keel_json_decode(keel_json_reader *reader, const keel_type *type, json_t *json,
                              const keel_json_place *place, void *value, bool *is_new);
 
-/* Destroys such a value. */
+/* Destroys a value for which keel_json_decode() set `is_new`. */
 void keel_json_discard(keel_ctx *ctx, const keel_type *type, void *value);
 
 /* ---- links.c ---- */
 
-/* These are for the holder's `links`. The second deletes those of its types that were copied from a
- * prefab, and both it and the third work on `self`. */
+/* These work on the `links` of the current entry. Clearing deletes the links of those types that
+ * `self` copied from a prefab. Setting adds the entry's links to `self`. */
 keel_status keel_json_check_links(keel_json_reader *reader);
 keel_status keel_json_clear_links(keel_json_reader *reader);
 keel_status keel_json_set_links(keel_json_reader *reader);
@@ -186,7 +187,7 @@ keel_status keel_json_create(keel_json_reader *reader, keel_json_entry *entry);
 keel_status keel_json_start_value(keel_ctx *ctx, keel_entity entity, const keel_type *type,
                                   void *value);
 
-/* Takes the steps and sets the uniques, or undoes it all. */
+/* Runs the steps and sets the uniques. After a failure it undoes what it did. */
 keel_status keel_json_apply(keel_json_reader *reader, json_t *uniques);
 
 #endif

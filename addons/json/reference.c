@@ -10,7 +10,7 @@ typedef struct index_key {
     char text[KEEL_JSON_PART_SIZE + 32];
 } index_key;
 
-static index_key key_of_child(keel_json_spot parent, const char *part)
+static index_key key_of_child(keel_json_item parent, const char *part)
 {
     index_key key;
     snprintf(key.text, sizeof key.text, "%c%" PRIu64 "/%s", parent.entry ? 'e' : 'w',
@@ -46,23 +46,23 @@ void keel_json_escape(const char *name, char part[KEEL_JSON_PART_SIZE])
     *part = '\0';
 }
 
-/* Without the parts that `spot` copies. */
-static keel_json_spot find_own_child(const keel_json_reader *reader, keel_json_spot spot,
+/* Finds a child, but not among the parts that `item` copies from a prefab. */
+static keel_json_item find_own_child(const keel_json_reader *reader, keel_json_item item,
                                      const char *part)
 {
-    keel_json_spot child = {.entry = look_up(reader, key_of_child(spot, part))};
-    if (!child.entry && !spot.entry && reader->ctx)
-        child.entity = keel_entity_find(reader->ctx, spot.entity, part);
+    keel_json_item child = {.entry = look_up(reader, key_of_child(item, part))};
+    if (!child.entry && !item.entry && reader->ctx)
+        child.entity = keel_entity_find(reader->ctx, item.entity, part);
     return child;
 }
 
-keel_json_spot keel_json_find_child(const keel_json_reader *reader, keel_json_spot spot,
+keel_json_item keel_json_find_child(const keel_json_reader *reader, keel_json_item item,
                                     const char *part)
 {
-    keel_json_spot child = find_own_child(reader, spot, part);
-    while (!keel_json_is_found(child) && spot.entry && keel_json_is_found(spot.entry->base)) {
-        spot = spot.entry->base;
-        child = find_own_child(reader, spot, part);
+    keel_json_item child = find_own_child(reader, item, part);
+    while (!keel_json_is_found(child) && item.entry && keel_json_is_found(item.entry->base)) {
+        item = item.entry->base;
+        child = find_own_child(reader, item, part);
     }
     return child;
 }
@@ -72,7 +72,7 @@ keel_status keel_json_index_name(keel_json_reader *reader, const keel_json_entry
 {
     char part[KEEL_JSON_PART_SIZE];
     keel_json_escape(entry->name, part);
-    keel_json_spot other = find_own_child(reader, entry->parent, part);
+    keel_json_item other = find_own_child(reader, entry->parent, part);
     if (keel_json_is_found(other))
         return KEEL_JSON_REFUSE(place, "%s in the %s is named '%s' already",
                                 keel_json_is_found(entry->parent) ? "a sibling"
@@ -90,27 +90,27 @@ keel_status keel_json_index_id(keel_json_reader *reader, const keel_json_entry *
     return enter(reader, key, entry);
 }
 
-static const char *nearest_child(const keel_json_reader *reader, keel_json_spot spot,
+static const char *nearest_child(const keel_json_reader *reader, keel_json_item item,
                                  const char *part)
 {
     const char *best = NULL;
-    for (;; spot = spot.entry->base) {
+    for (;; item = item.entry->base) {
         for (size_t i = 0; i < reader->entry_count; i++) {
             const keel_json_entry *entry = reader->entries[i];
-            if (entry->name && entry->parent.entry == spot.entry &&
-                entry->parent.entity.bits == spot.entity.bits)
+            if (entry->name && entry->parent.entry == item.entry &&
+                entry->parent.entity.bits == item.entity.bits)
                 best = keel_json_nearer(part, best, entry->name);
         }
-        if (!spot.entry || !keel_json_is_found(spot.entry->base))
+        if (!item.entry || !keel_json_is_found(item.entry->base))
             break;
     }
-    if (spot.entry || !reader->ctx)
+    if (item.entry || !reader->ctx)
         return best;
     keel_column named = keel_storage_column(reader->ctx, KEEL_TYPE(keel_named));
     for (size_t row = 0; row < named.count; row++) {
         const char *name = ((const keel_named *)named.values)[row].text;
         if (name[0] &&
-            keel_json_node_of(reader->ctx, named.entities[row]).parent.bits == spot.entity.bits)
+            keel_json_node_of(reader->ctx, named.entities[row]).parent.bits == item.entity.bits)
             best = keel_json_nearer(part, best, name);
     }
     return best;
@@ -137,7 +137,8 @@ static void take_part(const char **path, char part[KEEL_JSON_PART_SIZE])
     *path += length + ((*path)[length] && (*path)[length + 1]);
 }
 
-/* The world counts such a path as misuse, and so must not be asked for it. */
+/* keel_entity_find() treats such a path as misuse, which the world would keep as its failure. So it
+ * is checked here first. */
 static bool has_stray_backslash(const char *path)
 {
     for (; (path = strchr(path, '\\')) != NULL; path += 2)
@@ -147,21 +148,21 @@ static bool has_stray_backslash(const char *path)
 }
 
 static keel_status trace_dots(const keel_json_reader *reader, const char **path,
-                              const keel_json_place *place, keel_json_spot *spot)
+                              const keel_json_place *place, keel_json_item *item)
 {
     const char *whole = *path;
     size_t dots = take_dots(path);
-    *spot = (keel_json_spot){.entry = dots ? reader->holder : NULL};
-    if (dots && !reader->holder)
+    *item = (keel_json_item){.entry = dots ? reader->current : NULL};
+    if (dots && !reader->current)
         return KEEL_JSON_REFUSE(place, "'%.200s' has no entity to start from here", whole);
     for (; dots; dots = take_dots(path)) {
         if (dots == 1)
             continue;
-        if (!keel_json_is_found(*spot))
+        if (!keel_json_is_found(*item))
             return KEEL_JSON_REFUSE(place, "'%.200s' goes above the roots", whole);
-        *spot = spot->entry
-                    ? spot->entry->parent
-                    : (keel_json_spot){NULL, keel_json_node_of(reader->ctx, spot->entity).parent};
+        *item = item->entry
+                    ? item->entry->parent
+                    : (keel_json_item){NULL, keel_json_node_of(reader->ctx, item->entity).parent};
     }
     return KEEL_OK;
 }
@@ -171,15 +172,15 @@ static keel_status trace_path(const keel_json_reader *reader, const char *whole,
 {
     const char *path = whole;
     if (has_stray_backslash(path))
-        return KEEL_JSON_REFUSE(place, "'%.200s' has a stray '\\': a '/' parts the names of a path",
-                                whole);
+        return KEEL_JSON_REFUSE(
+            place, "'%.200s' has a stray '\\': the names of a path are separated by '/'", whole);
     KEEL_JSON_TRY(trace_dots(reader, &path, place, &target->anchor));
     target->origin = target->anchor;
     while (*path) {
         const char *start = path;
         char part[KEEL_JSON_PART_SIZE];
         take_part(&path, part);
-        keel_json_spot child = {0};
+        keel_json_item child = {0};
         if (part[0])
             child = keel_json_find_child(reader, target->origin, part);
         if (!keel_json_is_found(child)) {
@@ -219,10 +220,11 @@ static keel_status trace_handle(const keel_json_reader *reader, json_t *json,
     return KEEL_OK;
 }
 
-/* A prefab can be copied only when all that it names is there. */
+/* Records that the current prefab refers to `needed`, which must therefore exist before the prefab
+ * is copied. */
 static keel_status note_need(const keel_json_reader *reader, const keel_json_entry *needed)
 {
-    keel_json_tree *tree = reader->holder ? reader->holder->tree : NULL;
+    keel_json_tree *tree = reader->current ? reader->current->tree : NULL;
     if (!tree || !tree->is_prefab || !needed || needed->tree == tree)
         return KEEL_OK;
     if (!tree->needs)
@@ -267,7 +269,7 @@ keel_status keel_json_resolve(keel_json_reader *reader, json_t *json, const keel
 {
     if (reader->is_applying && json_is_string(json)) {
         *entity = follow_path(reader, json_string_value(json));
-        return entity->bits ? KEEL_OK : keel_json_blame(place, KEEL_ERROR_MISSING);
+        return entity->bits ? KEEL_OK : keel_json_as_format_error(place, KEEL_ERROR_MISSING);
     }
     if (reader->is_applying && json_is_integer(json)) {
         *entity = look_up(reader, key_of_id(json_integer_value(json)))->entities[0];

@@ -35,11 +35,12 @@ static inline keel_hooks_desc keel_json_hooks_of(keel_ctx *ctx, const keel_type 
     return hooks;
 }
 
-/* Whichever of the type's own hooks and the world's has this one, as each has its own `user`. */
+/* The type's own hooks if they include `hook`, and otherwise the world's. The whole set is
+ * returned, as each set has its own `user`. */
 #define KEEL_JSON_HOOKS_WITH(ctx, type, hook) \
     ((type)->hooks->hook ? *(type)->hooks : keel_json_hooks_of((ctx), (type)))
 
-/* Whether its values can name entities. */
+/* Whether values of the type can hold entity handles. */
 static inline bool keel_json_holds_entities(const keel_type *type)
 {
     for (size_t i = 0; i < type->field_count; i++)

@@ -46,7 +46,8 @@ static bool is_dots(const char *name)
     return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
 }
 
-/* Whether the first `count` of a lineage spell a path. A leading name must not pass for dots. */
+/* Whether the first `count` entities of a lineage all have names, and so form a path. The path must
+ * not start with an entity named `.` or `..`. */
 static bool is_named(keel_ctx *ctx, const lineage *line, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -61,7 +62,7 @@ static bool is_named(keel_ctx *ctx, const lineage *line, size_t count)
 static void put_path(keel_json_writer *writer, size_t ups, keel_entity from, keel_entity entity)
 {
     keel_json_buffer *path = &writer->path;
-    if (writer->out.muted)
+    if (writer->out.is_dry_run)
         return;
     path->size = 0;
     keel_json_put(path, ups ? ".." : from.bits ? "." : "");
@@ -74,7 +75,7 @@ static void put_path(keel_json_writer *writer, size_t ups, keel_entity from, kee
         if (room)
             path->size += keel_entity_path(writer->ctx, from, entity, room, length + 1);
     }
-    keel_json_keep(&writer->out, path->status);
+    keel_json_keep_failure(&writer->out, path->status);
     keel_json_put_string(&writer->out, path->bytes, path->size);
 }
 
@@ -95,7 +96,8 @@ static bool put_relative(keel_json_writer *writer, const lineage *target)
     return false;
 }
 
-/* The root of a document of one entity becomes a root when it is read, and so may hide another. */
+/* When a document of one entity is read, that entity becomes a root. So a path that starts with its
+ * name would lead into the new tree, and is not written. */
 static bool put_absolute(keel_json_writer *writer, const lineage *target)
 {
     if (!target->is_whole || !is_named(writer->ctx, target, target->count))

@@ -1,4 +1,5 @@
-/* Writing entities, one to a line. A muted pass comes first, which finds those that need an id. */
+/* Writing entities, one to a line. A dry run comes first, which finds the entities that need an
+ * id. */
 #include "addons/json/world.h"
 #include "addons/json/writer.h"
 
@@ -284,14 +285,15 @@ static void put_whole(scene *job)
 static void put_twice(scene *job)
 {
     keel_json_writer *writer = job->writer;
-    keel_json_keep(&writer->out, prepare(job));
+    keel_json_keep_failure(&writer->out, prepare(job));
     if (writer->root.bits && count_of(&job->entities) > 1)
-        keel_json_keep(&writer->out,
-                       KEEL_JSON_FAIL(KEEL_ERROR_LIMIT,
-                                      "the entity has over %d levels of descendants: write a scene",
-                                      KEEL_MAX_JSON_DEPTH));
+        keel_json_keep_failure(
+            &writer->out,
+            KEEL_JSON_FAIL(KEEL_ERROR_LIMIT,
+                           "the entity has over %d levels of descendants: write a scene",
+                           KEEL_MAX_JSON_DEPTH));
     for (int pass = 0; pass < 2 && writer->out.status == KEEL_OK; pass++) {
-        writer->out.muted = pass == 0;
+        writer->out.is_dry_run = pass == 0;
         if (writer->root.bits)
             put_entity(job, writer->root, 0, 0);
         else
@@ -302,7 +304,8 @@ static void put_twice(scene *job)
     free((void *)job->types);
 }
 
-/* In any other tree, those members that have the tag show it among their components. */
+/* Whether all members of a tree are prefabs. Any other tree is written under `entities`, where its
+ * prefabs show keel_prefab among their components. */
 static bool is_all_prefab(keel_ctx *ctx, keel_entity root)
 {
     keel_entity member = root;

@@ -20,8 +20,8 @@ void keel_json_put_key(keel_json_writer *writer, bool *is_first, const char *key
 {
     keel_json_put_comma(writer, is_first);
     if (!keel_json_put_string(&writer->out, key, strlen(key)))
-        keel_json_keep(&writer->out,
-                       KEEL_JSON_FAIL(KEEL_ERROR_TYPE, "the name '%s' is not UTF-8", key));
+        keel_json_keep_failure(&writer->out,
+                               KEEL_JSON_FAIL(KEEL_ERROR_TYPE, "the name '%s' is not UTF-8", key));
     keel_json_put(&writer->out, writer->options.compact ? ":" : ": ");
 }
 
@@ -60,7 +60,7 @@ static void put_datum(keel_json_writer *writer, const keel_path *path, const voi
 {
     keel_json_buffer *out = &writer->out;
     keel_datum datum = {0};
-    keel_json_keep(out, keel_path_read(path, value, &datum));
+    keel_json_keep_failure(out, keel_path_read(path, value, &datum));
     switch (datum.kind) {
     case KEEL_DATUM_BOOL:
         keel_json_put(out, datum.boolean ? "true" : "false");
@@ -89,7 +89,7 @@ static void put_children(keel_json_writer *writer, const keel_path *path, const 
 {
     for (size_t i = 0; i < path->count && writer->out.status == KEEL_OK; i++) {
         keel_path child = {0};
-        keel_json_keep(&writer->out, keel_path_child(path, i, &child));
+        keel_json_keep_failure(&writer->out, keel_path_child(path, i, &child));
         if (child.name)
             keel_json_put_key(writer, &is_first, child.name);
         else
@@ -121,7 +121,8 @@ static void put_handle(void *visitor, keel_entity *entity)
     keel_json_put_reference(list->writer, *entity);
 }
 
-/* The fields come too, for people and for the handles among them. */
+/* The fields are written beside the bytes: for people to read, and so that entity fields become
+ * references. */
 static void put_by_hook(keel_json_writer *writer, const keel_hooks_desc *hooks,
                         const keel_path *whole, const void *value)
 {
@@ -130,12 +131,12 @@ static void put_by_hook(keel_json_writer *writer, const keel_hooks_desc *hooks,
     keel_json_put(out, "{");
     keel_json_put_key(writer, &is_first, "$bytes");
     keel_json_put(out, "\"");
-    if (!out->muted && out->status == KEEL_OK) {
+    if (!out->is_dry_run && out->status == KEEL_OK) {
         keel_error_set(KEEL_OK, "it gave no reason");
         keel_status status = hooks->save(hooks->user, value, keel_json_put_hex, out);
         if (status != KEEL_OK)
-            keel_json_keep(out, KEEL_JSON_FAIL(status, "the save hook of %s failed: %s",
-                                               whole->type->name, keel_error_message()));
+            keel_json_keep_failure(out, KEEL_JSON_FAIL(status, "the save hook of %s failed: %s",
+                                                       whole->type->name, keel_error_message()));
     }
     keel_json_put(out, "\"");
     const keel_hooks_desc visiting = KEEL_JSON_HOOKS_WITH(writer->ctx, whole->type, visit_entities);
@@ -151,7 +152,8 @@ static void put_by_hook(keel_json_writer *writer, const keel_hooks_desc *hooks,
     keel_json_put(out, "}");
 }
 
-/* A hash refuses the same types as a file does, which a strict world has more of. */
+/* Refuses the types that a saved file would refuse, of which a strict world has more. Hashing the
+ * value makes that check. */
 static keel_status check_described(const keel_json_writer *writer, const keel_type *type,
                                    const void *value)
 {
@@ -163,15 +165,16 @@ static keel_status check_described(const keel_json_writer *writer, const keel_ty
     uint64_t hash;
     keel_status status =
         writer->ctx ? keel_value_hash(writer->ctx, (keel_value){type, value}, &hash) : KEEL_OK;
-    return status == KEEL_OK ? KEEL_OK
-                             : KEEL_JSON_FAIL(status, "JSON takes what a hash takes, and %s",
-                                              keel_error_message());
+    return status == KEEL_OK
+               ? KEEL_OK
+               : KEEL_JSON_FAIL(status, "a value must be hashable to be written as JSON: %s",
+                                keel_error_message());
 }
 
 void keel_json_put_value(keel_json_writer *writer, const keel_type *type, const void *value)
 {
     keel_json_buffer *out = &writer->out;
-    if (out->status != KEEL_OK || (out->muted && !keel_json_holds_entities(type)))
+    if (out->status != KEEL_OK || (out->is_dry_run && !keel_json_holds_entities(type)))
         return;
     keel_path whole;
     keel_hooks_desc hooks = KEEL_JSON_HOOKS_WITH(type->size ? writer->ctx : NULL, type, save);

@@ -1,4 +1,4 @@
-/* The public functions that write, and the life of a writer. */
+/* The public functions that write, and opening and closing a writer. */
 #include "addons/json/writer.h"
 
 #include <keel/entity.h>

@@ -1,4 +1,5 @@
-/* One write. The text is made whole before any of it goes out, so a refusal writes nothing. */
+/* The state of one write. The whole text is built in memory before any is output, so a failure
+ * writes nothing. */
 #ifndef KEEL_ADDONS_JSON_WRITER_H
 #define KEEL_ADDONS_JSON_WRITER_H
 
@@ -7,15 +8,15 @@
 /* An entity that is written. */
 typedef struct keel_json_member {
     keel_entity entity;
-    size_t id;     /* Its place in the document, from 1. */
-    bool needs_id; /* Something refers to it that no path can serve. */
+    size_t id;     /* Its position in the document, from 1. */
+    bool needs_id; /* A reference to it cannot be written as a path. */
 } keel_json_member;
 
 typedef struct keel_json_writer {
     keel_ctx *ctx; /* Null for a value that is written without a world. */
     keel_json_write_desc options;
     keel_json_buffer out;
-    keel_json_buffer path;    /* Room for one. */
+    keel_json_buffer path;    /* Scratch memory for one path. */
     keel_json_buffer members; /* keel_json_member, in the order of their handles. */
     keel_entity root;         /* Of the document, if it is one entity. */
     keel_entity self;         /* Where relative paths start, or null. */

@@ -20,6 +20,7 @@ TEST(a_fault_is_refused_with_its_place_and_changes_no_byte_of_the_world)
         {"{'entities': [\n{},\n]}", "line 3, column 1"},
         {"{'uniques': {'Seed': 1,\n 'Seed': 2}}", "line 2, column 7: duplicate object key"},
         {"{'entities': [{'name': 'caf\xe9'}]}", "save it as UTF-8"},
+        {"```json\n{}\n```", "Markdown fence"},
         {"// a level\n{}", "no comments"},
         {"{'entitys': []}", "unknown key 'entitys': the nearest is 'entities'"},
         {"{'entities': {}}", "entities: expected a list"},

@@ -1,5 +1,5 @@
-/* Putting types, entities and values in words. */
-#include "addons/cli/words.h"
+/* Formatting types, entities and values as text. */
+#include "addons/cli/format.h"
 
 #include "addons/cli/output.h"
 
@@ -13,17 +13,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-KEEL_PRINTF_(1, 2) static cli_words say(const char *format, ...)
+KEEL_PRINTF_(1, 2) static cli_text format_text(const char *format, ...)
 {
-    cli_words words;
+    cli_text result;
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(words.text, sizeof words.text, format, arguments);
+    (void)vsnprintf(result.text, sizeof result.text, format, arguments);
     va_end(arguments);
-    return words;
+    return result;
 }
 
-const char *cli_role_words(const keel_type *type)
+const char *cli_role_name(const keel_type *type)
 {
     switch (type->role) {
     case KEEL_ROLE_UNIQUE:
@@ -49,31 +49,31 @@ static bool is_real(keel_scalar scalar)
     return scalar == KEEL_SCALAR_F32 || scalar == KEEL_SCALAR_F64;
 }
 
-cli_words cli_field_words(const keel_field *field)
+cli_text cli_format_field(const keel_field *field)
 {
     keel_scalar scalar = field->scalar;
     const char *family = is_real(scalar) ? "f" : is_signed(scalar) ? "i" : "u";
-    cli_words one = scalar == KEEL_SCALAR_BOOL   ? say("bool")
-                    : scalar == KEEL_SCALAR_CHAR ? say("char")
-                    : scalar == KEEL_SCALAR_ENTITY
-                        ? say("entity")
-                        : say("%s%u", family, KEEL_SCALAR_SIZE(scalar) * 8);
-    return field->count > 1 ? say("%s[%zu]", one.text, field->count) : one;
+    cli_text one = scalar == KEEL_SCALAR_BOOL   ? format_text("bool")
+                   : scalar == KEEL_SCALAR_CHAR ? format_text("char")
+                   : scalar == KEEL_SCALAR_ENTITY
+                       ? format_text("entity")
+                       : format_text("%s%u", family, KEEL_SCALAR_SIZE(scalar) * 8);
+    return field->count > 1 ? format_text("%s[%zu]", one.text, field->count) : one;
 }
 
-cli_words cli_entity_words(keel_world *world, keel_entity entity)
+cli_text cli_format_entity(keel_world *world, keel_entity entity)
 {
     if (!entity.bits)
-        return say("null");
+        return format_text("null");
     uint32_t index = (uint32_t)entity.bits, generation = (uint32_t)(entity.bits >> 32);
-    cli_words words = generation == 1
-                          ? say("#%" PRIu32, index)
-                          : say("#%" PRIu32 " (generation %" PRIu32 ")", index, generation);
+    cli_text result = generation == 1
+                          ? format_text("#%" PRIu32, index)
+                          : format_text("#%" PRIu32 " (generation %" PRIu32 ")", index, generation);
     const char *name = world ? keel_entity_name(world, entity) : NULL;
-    return name ? say("%s \"%s\"", words.text, name) : words;
+    return name ? format_text("%s \"%s\"", result.text, name) : result;
 }
 
-/* Extended by its sign, if it has one. */
+/* A scalar's bits, sign-extended if it is signed. */
 static uint64_t bits_of(keel_scalar scalar, const unsigned char *at)
 {
     union {
@@ -89,8 +89,9 @@ static uint64_t bits_of(keel_scalar scalar, const unsigned char *at)
     return (bits ^ sign) - sign;
 }
 
-/* With no more digits than tell it from its neighbours. NaNs differ only in their bits. */
-static cli_words real_words(keel_scalar scalar, const unsigned char *at)
+/* Uses the fewest digits that read back as the same number. A NaN is shown with its bits, so that
+ * two can be told apart. */
+static cli_text format_real(keel_scalar scalar, const unsigned char *at)
 {
     bool is_narrow = scalar == KEEL_SCALAR_F32;
     float narrow = 0;
@@ -98,46 +99,47 @@ static cli_words real_words(keel_scalar scalar, const unsigned char *at)
     memcpy(is_narrow ? (void *)&narrow : (void *)&real, at, KEEL_SCALAR_SIZE(scalar));
     real = is_narrow ? narrow : real;
     if (isnan(real))
-        return say("NaN(0x%" PRIx64 ")", bits_of(scalar, at));
+        return format_text("NaN(0x%" PRIx64 ")", bits_of(scalar, at));
     for (int digits = is_narrow ? FLT_DIG : DBL_DIG;; digits++) {
-        cli_words words = say("%.*g", digits, real);
+        cli_text result = format_text("%.*g", digits, real);
         if (digits == DBL_DECIMAL_DIG ||
-            (is_narrow ? strtof(words.text, NULL) == narrow : strtod(words.text, NULL) == real))
-            return words;
+            (is_narrow ? strtof(result.text, NULL) == narrow : strtod(result.text, NULL) == real))
+            return result;
     }
 }
 
-cli_words cli_number_words(keel_scalar scalar, const unsigned char *at)
+cli_text cli_format_number(keel_scalar scalar, const unsigned char *at)
 {
     uint64_t bits = bits_of(scalar, at);
     if (is_real(scalar))
-        return real_words(scalar, at);
+        return format_real(scalar, at);
     if (scalar == KEEL_SCALAR_ENTITY)
-        return cli_entity_words(NULL, (keel_entity){bits});
+        return cli_format_entity(NULL, (keel_entity){bits});
     if (scalar == KEEL_SCALAR_BOOL)
-        return say("%s", bits ? "true" : "false");
-    return is_signed(scalar) ? say("%" PRId64, (int64_t)bits) : say("%" PRIu64, bits);
+        return format_text("%s", bits ? "true" : "false");
+    return is_signed(scalar) ? format_text("%" PRId64, (int64_t)bits)
+                             : format_text("%" PRIu64, bits);
 }
 
-cli_words cli_element_words(keel_world *world, keel_value value, const keel_field *field,
+cli_text cli_format_element(keel_world *world, keel_value value, const keel_field *field,
                             size_t element)
 {
     const unsigned char *at = (const unsigned char *)value.data + field->offset +
                               element * KEEL_SCALAR_SIZE(field->scalar);
     uint64_t bits = bits_of(field->scalar, at);
     if (field->scalar == KEEL_SCALAR_ENTITY)
-        return cli_entity_words(world, (keel_entity){bits});
-    cli_words number = cli_number_words(field->scalar, at);
+        return cli_format_entity(world, (keel_entity){bits});
+    cli_text number = cli_format_number(field->scalar, at);
     keel_path path;
     if (keel_path_find(value.type, field->name, &path) != KEEL_OK)
         return number;
     for (size_t i = 0; i < path.label_count; i++)
         if ((uint64_t)path.labels[i].value == bits)
-            return say("%s (%s)", path.labels[i].name, number.text);
+            return format_text("%s (%s)", path.labels[i].name, number.text);
     return number;
 }
 
-/* A made type's save hook hands over what it keeps, in one piece. */
+/* The save hook of a type that was made from a file gives its stored bytes in one call. */
 static keel_status note_bytes(void *noted, const void *bytes, size_t size)
 {
     *(cli_bytes *)noted = (cli_bytes){bytes, size};
