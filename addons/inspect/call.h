@@ -16,16 +16,17 @@ typedef struct keel_inspect_call {
     keel_world *world;
     const json_t *request; /* An object. */
     json_t *reply;         /* An object, empty at first. */
-    /* Set by an answer that has done a bounded piece of its work. It is called again, now or after
-     * a frame, with the same request and reply. Calls of its name wait meanwhile. */
+    /* A long answer does its work in bounded pieces, and sets this if more remains. It is then
+     * called again, now or after a frame, with the same request and reply. Other calls of the same
+     * name wait meanwhile. */
     bool unfinished;
     size_t piece; /* How many times it has been called already for this request. */
     /* Optional. Writes the rest of the reply from `work`, on the web thread, so no frame waits. */
     void (*finish)(struct keel_inspect_call *call);
-    void
-        *work; /* Optional, from malloc(). It lasts over the pieces, and is freed for the answer. */
-    size_t children_counted; /* By this piece's rows. */
-    bool out_of_memory;      /* Set by the functions that build a reply, which so need no checks. */
+    /* Optional state, from malloc(). It lasts across the pieces, and the server frees it. */
+    void *work;
+    size_t children_counted; /* Children counted for rows in this piece. */
+    bool out_of_memory;      /* Set by the reply builders, so callers need not check. */
 } keel_inspect_call;
 
 typedef keel_status keel_inspect_answer_fn(keel_inspect_call *call);
@@ -33,8 +34,8 @@ typedef keel_status keel_inspect_answer_fn(keel_inspect_call *call);
 /* Finds the call of this name and runs a piece of it. */
 keel_status keel_inspect_dispatch(keel_inspect_call *call, const char *name);
 
-/* Building a reply. These two take `value` over and return it; or null, if it or the container is
- * null or memory runs out. */
+/* Building a reply. These two take ownership of `value` and return it. They return null if it or
+ * the container is null, or if memory runs out. */
 json_t *keel_inspect_put(keel_inspect_call *call, json_t *object, const char *key, json_t *value);
 json_t *keel_inspect_append(keel_inspect_call *call, json_t *array, json_t *value);
 

@@ -29,13 +29,13 @@ void keel_inspect_control_begin(keel_inspector *inspector)
 {
     keel_inspect_control *control = inspector->control;
     if (control->started && !control->running) {
-        control->unkept = true;
+        control->is_stale = true;
         return;
     }
     control->frame += control->running;
     inspector->revision += control->running;
     control->started = true;
-    control->running = control->edited = control->unkept = false;
+    control->running = control->edited = control->is_stale = false;
     keel_inspect_history_take(&control->history, control->frame, false);
     if (control->series.count)
         keel_inspect_series_sample(inspector);
@@ -53,12 +53,12 @@ static void drop_future(keel_inspector *inspector)
     keel_inspect_series_drop_after(&control->series, control->frame);
 }
 
-void keel_inspect_control_keep(keel_inspect_control *control)
+void keel_inspect_control_refresh(keel_inspect_control *control)
 {
-    if (!control->unkept || is_in_past(control))
+    if (!control->is_stale || is_in_past(control))
         return;
     keel_inspect_history_take(&control->history, control->frame, control->edited);
-    control->unkept = false;
+    control->is_stale = false;
 }
 
 bool keel_inspect_control_end(keel_inspector *inspector)
@@ -68,9 +68,9 @@ bool keel_inspect_control_end(keel_inspector *inspector)
         return false;
     if (is_in_past(control)) {
         drop_future(inspector);
-        control->unkept = true;
+        control->is_stale = true;
     }
-    keel_inspect_control_keep(control);
+    keel_inspect_control_refresh(control);
     control->step_wanted = false;
     return control->running = true;
 }
@@ -78,7 +78,7 @@ bool keel_inspect_control_end(keel_inspector *inspector)
 void keel_inspect_control_edited(keel_inspector *inspector)
 {
     inspector->revision++;
-    inspector->control->edited = inspector->control->unkept = true;
+    inspector->control->edited = inspector->control->is_stale = true;
     drop_future(inspector);
     keel_inspect_series_sample(inspector);
 }
@@ -104,15 +104,18 @@ void keel_inspect_control_describe(keel_inspect_call *call)
     keel_inspect_put(call, span, "budget", keel_inspect_count(desc->history_bytes));
 }
 
-/* A running world's history moves on while a request is on its way, and may have gaps. So this is
- * the moment of `frame` or else the next in the direction of travel, or else the last there. */
-static const keel_inspect_moment *find_target(const keel_inspect_control *control, uint64_t frame)
+/* A running world's history moves on while a request is in transit, and may have gaps. So this
+ * returns the checkpoint of `frame`, or else the nearest one past it in the direction of the seek,
+ * or else the last one in that direction. */
+static const keel_inspect_checkpoint *find_target(const keel_inspect_control *control,
+                                                  uint64_t frame)
 {
     const keel_inspect_history *history = &control->history;
-    const keel_inspect_moment *moment = keel_inspect_history_find(history, frame);
-    if (moment && (moment->frame == frame || frame < control->frame || !moment->later))
-        return moment;
-    return keel_inspect_history_find(history, (moment ? moment->later : history->oldest)->frame);
+    const keel_inspect_checkpoint *checkpoint = keel_inspect_history_find(history, frame);
+    if (checkpoint && (checkpoint->frame == frame || frame < control->frame || !checkpoint->later))
+        return checkpoint;
+    return keel_inspect_history_find(history,
+                                     (checkpoint ? checkpoint->later : history->oldest)->frame);
 }
 
 static keel_status seek(keel_inspect_call *call)
@@ -128,19 +131,20 @@ static keel_status seek(keel_inspect_call *call)
         return KEEL_INSPECT_FAIL(KEEL_ERROR_ACCESS, "the world is read-only");
     if (!inspector->desc.history_bytes)
         return KEEL_INSPECT_FAIL(KEEL_ERROR_MISSING, "there is no history: set history_bytes");
-    keel_inspect_control_keep(control);
+    keel_inspect_control_refresh(control);
     if (history->notice[0] || !history->newest)
-        return KEEL_INSPECT_FAIL(KEEL_ERROR_MISSING, "there would be no way back. %s",
-                                 history->notice);
+        return KEEL_INSPECT_FAIL(
+            KEEL_ERROR_MISSING, "cannot leave the present frame, as there would be no way back. %s",
+            history->notice);
     if (frame > history->newest->frame)
         return KEEL_INSPECT_FAIL(KEEL_ERROR_ARGUMENT,
                                  "frame %" PRIu64 " has not run yet: the last is %" PRIu64, frame,
                                  history->newest->frame);
-    const keel_inspect_moment *moment = find_target(control, frame);
-    if (moment->frame != control->frame) {
-        KEEL_INSPECT_TRY(keel_inspect_history_restore(moment));
-        control->frame = moment->frame;
-        control->edited = moment->edited;
+    const keel_inspect_checkpoint *checkpoint = find_target(control, frame);
+    if (checkpoint->frame != control->frame) {
+        KEEL_INSPECT_TRY(keel_inspect_history_restore(checkpoint));
+        control->frame = checkpoint->frame;
+        control->edited = checkpoint->edited;
         inspector->revision++;
     }
     control->paused = true;

@@ -11,27 +11,28 @@ typedef struct keel_inspect_control {
     bool started; /* There has been an update. */
     bool running; /* The latest update told the host to run a frame. */
     bool paused, step_wanted;
-    bool edited; /* The page has edited this frame. */
-    bool unkept; /* The page or the host may have changed the world since its moment was taken. */
+    bool edited;   /* The page has edited this frame. */
+    bool is_stale; /* The world may have changed since this frame's checkpoint was taken. */
     keel_inspect_history history;
     keel_inspect_series series;
     keel_inspect_change_search search;
 } keel_inspect_control;
 
-/* These make and free keel_inspector::control. The second allows null, and must not use the world,
- * which may be gone. */
+/* These create and free keel_inspector::control. Stopping allows it to be null, and must not use
+ * the world, which may have been destroyed. */
 keel_status keel_inspect_control_start(keel_inspector *inspector);
 void keel_inspect_control_stop(keel_inspector *inspector);
 
-/* An update calls the first before it answers requests, and returns what the second says after. */
+/* keel_inspector_update() calls `begin` before it answers requests. Afterwards it calls `end`,
+ * which returns whether the host may run a frame. */
 void keel_inspect_control_begin(keel_inspector *inspector);
 bool keel_inspect_control_end(keel_inspector *inspector);
 
-/* An edit has just changed the world. */
+/* Called after an edit has changed the world. */
 void keel_inspect_control_edited(keel_inspector *inspector);
 
-/* Brings the history's newest moment up to date, if the world is at that one. */
-void keel_inspect_control_keep(keel_inspect_control *control);
+/* Takes the newest checkpoint again if it is stale, unless the world is at an earlier frame. */
+void keel_inspect_control_refresh(keel_inspect_control *control);
 
 /* Adds `frame`, `paused`, `history`, `canReplay` and `notice` to the reply. */
 void keel_inspect_control_describe(keel_inspect_call *call);

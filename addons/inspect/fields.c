@@ -11,7 +11,7 @@
 enum {
     MOST_FIELDS = 128,     /* Listed for one value. */
     MOST_LABELS = 256,     /* Listed for one field. */
-    LABELS_PER_FIELD = 16, /* As many cost what a field does. */
+    LABELS_PER_FIELD = 16, /* So many labels count as one field. */
     PATH_SIZE = 2 * KEEL_MAX_NAME
 };
 
@@ -71,7 +71,7 @@ const keel_type *keel_inspect_stored_type(const keel_type *type)
 bool keel_inspect_read(keel_world *world, keel_entity entity, const keel_path *field,
                        keel_datum *datum)
 {
-    /* A text points into the value, which must so outlast the call. */
+    /* A text datum points into the value, so the value must outlast this call. */
     static _Thread_local keel_inspect_derived room;
     if ((entity.bits && !keel_entity_is_alive(world, entity)) ||
         !keel_inspect_has_values(world, field->type))

@@ -14,7 +14,8 @@ typedef struct keel_inspect_derived {
 /* Whether any entity, or the world itself, can have a value of the type now. */
 bool keel_inspect_has_values(keel_world *world, const keel_type *type);
 
-/* For a type that has values: the entity's, or null. A derived one is computed into `room`. */
+/* The entity's value, or null. keel_inspect_has_values() must be true of the type. A derived value
+ * is computed into `room`. */
 const void *keel_inspect_value_of(keel_world *world, keel_entity entity, const keel_type *type,
                                   keel_inspect_derived *room);
 
@@ -41,8 +42,9 @@ keel_status keel_inspect_refuse_type(keel_inspect_call *call, const char *name);
 
 const char *keel_inspect_role_name(const keel_type *type);
 
-/* Adds `fields` to `object`: a list of {path, kind}, which with a `value` also have that and what
- * goes with it. `more` counts those left out, once `*room` of them are listed. */
+/* Adds `fields` to `object`: a list of {path, kind}. If `value` is not null, each also has its
+ * value, and its labels or its entity's row. At most `*room` fields are listed, and `*room` is
+ * reduced by them. `more` counts the fields that were left out. */
 void keel_inspect_put_fields(keel_inspect_call *call, json_t *object, const keel_type *type,
                              const void *value, size_t *room);
 

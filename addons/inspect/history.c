@@ -1,169 +1,159 @@
-/* Keeping moments. All their memory comes through one allocator, which keeps the budget. */
+/* Keeping checkpoints. All their memory comes through one allocator, which enforces the budget. */
 #include "addons/inspect/history.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
-    /* A snapshot never shrinks, so one in this many is made anew, to learn what a frame needs. */
-    FRAMES_PER_FRESH_MOMENT = 64
+    /* A reused snapshot never shrinks. So once in this many frames a new one is made, to learn how
+     * much memory a frame needs now. */
+    FRAMES_PER_FRESH_CHECKPOINT = 64
 };
 
-static void unlink_moment(keel_inspect_moment *moment)
+static void unlink_checkpoint(keel_inspect_history *history, keel_inspect_checkpoint *checkpoint)
 {
-    keel_inspect_history *history = moment->history;
-    *(moment->earlier ? &moment->earlier->later : &history->oldest) = moment->later;
-    *(moment->later ? &moment->later->earlier : &history->newest) = moment->earlier;
-    moment->earlier = moment->later = NULL;
+    *(checkpoint == history->oldest ? &history->oldest : &checkpoint->earlier->later) =
+        checkpoint->later;
+    *(checkpoint == history->newest ? &history->newest : &checkpoint->later->earlier) =
+        checkpoint->earlier;
+    checkpoint->earlier = checkpoint->later = NULL;
 }
 
-static void append(keel_inspect_moment *moment)
+static void append(keel_inspect_checkpoint *checkpoint)
 {
-    keel_inspect_history *history = moment->history;
-    moment->earlier = history->newest;
-    *(history->newest ? &history->newest->later : &history->oldest) = moment;
-    history->newest = moment;
+    keel_inspect_history *history = checkpoint->history;
+    checkpoint->earlier = history->newest;
+    *(history->newest ? &history->newest->later : &history->oldest) = checkpoint;
+    history->newest = checkpoint;
 }
 
 /* ---- The budget ---- */
 
-static void forget_disabled(keel_inspect_moment *moment);
+static void forget_disabled(keel_inspect_checkpoint *checkpoint);
 static void release_counted(keel_inspect_history *history, void *block, size_t size, size_t align);
 
-/* The moment is in no list. Null is allowed. */
-static void destroy(keel_inspect_moment *moment)
+/* The checkpoint is in no list. Null is allowed. */
+static void destroy(keel_inspect_checkpoint *checkpoint)
 {
-    if (!moment)
+    if (!checkpoint)
         return;
-    keel_snapshot_destroy(moment->snapshot);
-    forget_disabled(moment);
-    release_counted(moment->history, moment, sizeof *moment, _Alignof(keel_inspect_moment));
+    keel_snapshot_destroy(checkpoint->snapshot);
+    forget_disabled(checkpoint);
+    release_counted(checkpoint->history, checkpoint, sizeof *checkpoint,
+                    _Alignof(keel_inspect_checkpoint));
 }
 
-static void drop(keel_inspect_moment *moment)
+static void drop(keel_inspect_history *history, keel_inspect_checkpoint *checkpoint)
 {
-    unlink_moment(moment);
-    destroy(moment);
+    unlink_checkpoint(history, checkpoint);
+    destroy(checkpoint);
 }
 
-/* malloc() cannot align, so without an allocator a block has room to shift, and for its address. */
-static size_t cost_of(const keel_inspect_history *history, size_t size, size_t align)
+static void *allocate_aligned(size_t size, size_t align)
 {
-    size_t padding = history->inspector->desc.allocator ? 0 : align + sizeof(void *);
-    return size > SIZE_MAX - padding ? SIZE_MAX : size + padding;
-}
-
-static void *allocate_aligned(size_t cost, size_t align)
-{
-    unsigned char *start = malloc(cost);
-    if (!start)
-        return NULL;
-    unsigned char *block = start + sizeof start;
-    block += -(uintptr_t)block & (align - 1);
-    memcpy(block - sizeof start, (const void *)&start, sizeof start);
-    return block;
+    void *block;
+    return posix_memalign(&block, align < sizeof block ? sizeof block : align, size) ? NULL : block;
 }
 
 static void *allocate_counted(keel_inspect_history *history, size_t size, size_t align)
 {
     const keel_inspector_desc *desc = &history->inspector->desc;
-    size_t cost = cost_of(history, size, align);
-    while (cost > desc->history_bytes - history->bytes && history->oldest)
-        drop(history->oldest);
-    if (cost > desc->history_bytes - history->bytes) {
+    while (size > desc->history_bytes - history->bytes && history->oldest)
+        drop(history, history->oldest);
+    if (size > desc->history_bytes - history->bytes) {
         history->over_budget = true;
         return NULL;
     }
     void *block = desc->allocator ? desc->allocator->allocate(desc->allocator->user, size, align)
-                                  : allocate_aligned(cost, align);
-    history->bytes += block ? cost : 0;
+                                  : allocate_aligned(size, align);
+    history->bytes += block ? size : 0;
     return block;
 }
 
 static void release_counted(keel_inspect_history *history, void *block, size_t size, size_t align)
 {
     const keel_allocator *allocator = history->inspector->desc.allocator;
-    history->bytes -= cost_of(history, size, align);
-    if (allocator) {
+    history->bytes -= size;
+    if (allocator)
         allocator->release(allocator->user, block, size, align);
-        return;
-    }
-    unsigned char *start;
-    memcpy((void *)&start, (unsigned char *)block - sizeof start, sizeof start);
-    free(start);
+    else
+        free(block);
 }
 
-static void *allocate_for_moment(void *user, size_t size, size_t align)
+static void *allocate_for_checkpoint(void *user, size_t size, size_t align)
 {
-    keel_inspect_moment *moment = user;
-    void *block = allocate_counted(moment->history, size, align);
-    moment->bytes += block ? cost_of(moment->history, size, align) : 0;
+    keel_inspect_checkpoint *checkpoint = user;
+    void *block = allocate_counted(checkpoint->history, size, align);
+    checkpoint->bytes += block ? size : 0;
     return block;
 }
 
-static void release_for_moment(void *user, void *block, size_t size, size_t align)
+static void release_for_checkpoint(void *user, void *block, size_t size, size_t align)
 {
-    keel_inspect_moment *moment = user;
-    moment->bytes -= cost_of(moment->history, size, align);
-    release_counted(moment->history, block, size, align);
+    keel_inspect_checkpoint *checkpoint = user;
+    checkpoint->bytes -= size;
+    release_counted(checkpoint->history, block, size, align);
 }
 
 /* ---- Taking ---- */
 
-static void forget_disabled(keel_inspect_moment *moment)
+static void forget_disabled(keel_inspect_checkpoint *checkpoint)
 {
-    if (moment->disabled.names)
-        release_for_moment(moment, moment->disabled.names, moment->disabled.size, 1);
-    moment->disabled = (keel_inspect_disabled){0};
+    if (checkpoint->disabled.names)
+        release_for_checkpoint(checkpoint, checkpoint->disabled.names, checkpoint->disabled.size,
+                               1);
+    checkpoint->disabled = (keel_inspect_disabled){0};
 }
 
-static keel_status fill(keel_inspect_moment *moment)
+static keel_status fill(keel_inspect_checkpoint *checkpoint)
 {
-    keel_world *world = moment->history->inspector->world;
-    KEEL_INSPECT_TRY(keel_snapshot_take(moment->snapshot, world));
+    keel_world *world = checkpoint->history->inspector->world;
+    KEEL_INSPECT_TRY(keel_snapshot_take(checkpoint->snapshot, world));
     keel_inspect_disabled list = {0};
     KEEL_INSPECT_TRY(keel_inspect_disabled_list(world, &list));
-    forget_disabled(moment);
+    forget_disabled(checkpoint);
     if (!list.size)
         return KEEL_OK;
-    if (!(list.names = allocate_for_moment(moment, list.size, 1)))
+    if (!(list.names = allocate_for_checkpoint(checkpoint, list.size, 1)))
         return KEEL_INSPECT_NO_MEMORY;
-    moment->disabled = list;
+    checkpoint->disabled = list;
     return keel_inspect_disabled_list(world, &list);
 }
 
-static keel_status fill_fresh(keel_inspect_history *history, keel_inspect_moment **made)
+static keel_status fill_fresh(keel_inspect_history *history, keel_inspect_checkpoint **made)
 {
-    size_t align = _Alignof(keel_inspect_moment);
-    keel_inspect_moment *moment = *made = allocate_counted(history, sizeof *moment, align);
-    if (!moment)
+    size_t align = _Alignof(keel_inspect_checkpoint);
+    keel_inspect_checkpoint *checkpoint = *made =
+        allocate_counted(history, sizeof *checkpoint, align);
+    if (!checkpoint)
         return KEEL_INSPECT_NO_MEMORY;
-    *moment =
-        (keel_inspect_moment){.history = history, .bytes = cost_of(history, sizeof *moment, align)};
-    moment->snapshot = keel_snapshot_create(&(keel_allocator){
-        .allocate = allocate_for_moment, .release = release_for_moment, .user = moment});
-    if (!moment->snapshot)
+    *checkpoint = (keel_inspect_checkpoint){.history = history, .bytes = sizeof *checkpoint};
+    checkpoint->snapshot =
+        keel_snapshot_create(&(keel_allocator){.allocate = allocate_for_checkpoint,
+                                               .release = release_for_checkpoint,
+                                               .user = checkpoint});
+    if (!checkpoint->snapshot)
         return KEEL_INSPECT_NO_MEMORY;
-    KEEL_INSPECT_TRY(fill(moment));
-    history->fresh_bytes = moment->bytes;
+    KEEL_INSPECT_TRY(fill(checkpoint));
+    history->fresh_bytes = checkpoint->bytes;
     return KEEL_OK;
 }
 
-/* Takes a moment out of the list for its memory, or returns null. */
-static keel_inspect_moment *find_spare(keel_inspect_history *history, uint64_t frame, bool edited)
+/* Takes a checkpoint out of the list so that its memory can be reused, or returns null. */
+static keel_inspect_checkpoint *find_spare(keel_inspect_history *history, uint64_t frame,
+                                           bool edited)
 {
-    keel_inspect_moment *spare = history->newest;
+    keel_inspect_checkpoint *spare = history->newest;
     if (!spare || spare->frame != frame || spare->edited != edited) {
         spare = history->oldest;
         bool has_room =
             history->fresh_bytes <= history->inspector->desc.history_bytes - history->bytes;
-        if (!spare || has_room || frame % FRAMES_PER_FRESH_MOMENT == 0 ||
+        if (!spare || has_room || frame % FRAMES_PER_FRESH_CHECKPOINT == 0 ||
             spare->bytes / 2 > history->fresh_bytes)
             return NULL;
     }
-    unlink_moment(spare);
+    unlink_checkpoint(history, spare);
     return spare;
 }
 
@@ -189,21 +179,22 @@ static keel_status take(void *user, keel_world *world)
     (void)world;
     const taking *job = user;
     keel_inspect_history *history = job->history;
-    keel_inspect_moment *moment = find_spare(history, job->frame, job->edited);
-    keel_status status = moment ? fill(moment) : KEEL_OK;
-    /* Growing needs the old room and the new at once, so a fresh snapshot may still fit. */
-    if (!moment || history->over_budget) {
-        destroy(moment);
+    keel_inspect_checkpoint *checkpoint = find_spare(history, job->frame, job->edited);
+    keel_status status = checkpoint ? fill(checkpoint) : KEEL_OK;
+    /* Growing a snapshot needs its old and new memory at once, so a fresh snapshot may still
+     * fit. */
+    if (!checkpoint || history->over_budget) {
+        destroy(checkpoint);
         history->over_budget = false;
-        status = fill_fresh(history, &moment);
+        status = fill_fresh(history, &checkpoint);
     }
     if (status != KEEL_OK) {
-        destroy(moment);
+        destroy(checkpoint);
         return status;
     }
-    moment->frame = job->frame;
-    moment->edited = job->edited;
-    append(moment);
+    checkpoint->frame = job->frame;
+    checkpoint->edited = job->edited;
+    append(checkpoint);
     return KEEL_OK;
 }
 
@@ -227,34 +218,35 @@ void keel_inspect_history_take(keel_inspect_history *history, uint64_t frame, bo
 void keel_inspect_history_drop_after(keel_inspect_history *history, uint64_t frame)
 {
     while (history->newest && history->newest->frame > frame)
-        drop(history->newest);
+        drop(history, history->newest);
 }
 
 void keel_inspect_history_clear(keel_inspect_history *history)
 {
     keel_inspect_history_close(history);
     while (history->newest)
-        drop(history->newest);
+        drop(history, history->newest);
 }
 
 /* ---- Going back ---- */
 
-keel_inspect_moment *keel_inspect_history_find(const keel_inspect_history *history, uint64_t frame)
+keel_inspect_checkpoint *keel_inspect_history_find(const keel_inspect_history *history,
+                                                   uint64_t frame)
 {
-    keel_inspect_moment *moment = history->newest;
-    while (moment && moment->frame > frame)
-        moment = moment->earlier;
-    return moment;
+    keel_inspect_checkpoint *checkpoint = history->newest;
+    while (checkpoint && checkpoint->frame > frame)
+        checkpoint = checkpoint->earlier;
+    return checkpoint;
 }
 
-keel_status keel_inspect_history_restore(const keel_inspect_moment *moment)
+keel_status keel_inspect_history_restore(const keel_inspect_checkpoint *checkpoint)
 {
-    keel_inspector *inspector = moment->history->inspector;
+    keel_inspector *inspector = checkpoint->history->inspector;
     keel_inspect_disabled present;
     KEEL_INSPECT_TRY(keel_inspect_disabled_copy(inspector, &present));
-    keel_status status = keel_snapshot_restore(moment->snapshot, inspector->world);
+    keel_status status = keel_snapshot_restore(checkpoint->snapshot, inspector->world);
     if (status == KEEL_OK)
-        keel_inspect_disabled_change(inspector->world, present, moment->disabled);
+        keel_inspect_disabled_change(inspector->world, present, checkpoint->disabled);
     keel_inspect_release(inspector, present.names, present.size);
     return status;
 }

@@ -4,7 +4,7 @@
 
 #include "addons/inspect/inspector.h"
 
-/* The name of a workload and then of its system, each ended by a zero, for each one. */
+/* For each disabled system, its workload's name and then its own, each ended by a zero byte. */
 typedef struct keel_inspect_disabled {
     char *names;
     size_t size;
@@ -16,7 +16,8 @@ keel_status keel_inspect_disabled_list(keel_world *world, keel_inspect_disabled 
 /* The world's list, in the inspector's memory, for keel_inspect_release(). */
 keel_status keel_inspect_disabled_copy(keel_inspector *inspector, keel_inspect_disabled *list);
 
-/* Turns the world's list, which is `from`, into `to`, but for systems that have gone. */
+/* Enables the systems in `from`, which are those now disabled, and disables those in `to`. Systems
+ * that no longer exist are skipped. */
 void keel_inspect_disabled_change(keel_world *world, keel_inspect_disabled from,
                                   keel_inspect_disabled to);
 

@@ -59,7 +59,7 @@ static int refuse(struct mg_connection *connection, int status, const char *why)
     return status;
 }
 
-/* Takes the same time wherever the token differs. */
+/* Compares in constant time, so that timing does not reveal the token. */
 static bool has_token(const keel_inspect_server *server, const char *path)
 {
     if (strlen(path) < 1 + KEEL_INSPECT_TOKEN_LENGTH || path[0] != '/')

@@ -83,7 +83,7 @@ static keel_status do_nothing(void *user, keel_world *world)
 keel_inspector *keel_inspector_start(keel_world *world, const keel_inspector_desc *given)
 {
     keel_inspector_desc desc = {0};
-    /* The try refuses all but an idle world. */
+    /* keel_world_try() fails unless the world is idle. */
     if (keel_world_try(world, do_nothing, NULL) != KEEL_OK || read_desc(&desc, given) != KEEL_OK)
         return NULL;
     keel_allocator allocator = desc.allocator ? *desc.allocator : (keel_allocator){0};
@@ -114,7 +114,7 @@ static keel_status answer_jobs(void *user, keel_world *world)
         now + (inspector->control->paused ? SECONDS_WHILE_PAUSED : SECONDS_WHILE_RUNNING);
     bool listing = keel_inspect_forget_listings(inspector, now - SECONDS_UNTIL_FORGOTTEN);
     bool recording = keel_inspect_stop_recordings(inspector, now - SECONDS_UNTIL_FORGOTTEN);
-    inspector->watched = listing || recording;
+    inspector->needs_cleanup = listing || recording;
     keel_inspect_job *job;
     while (now < deadline && (job = keel_inspect_server_peek(inspector->server))) {
         keel_inspect_call *call = &job->call;
@@ -135,8 +135,8 @@ static keel_status answer_jobs(void *user, keel_world *world)
     return KEEL_OK;
 }
 
-/* No request's failure stays in the world, or takes the place of the thread's latest. */
-__attribute__((noinline)) static void attend(keel_inspector *inspector)
+/* A request's failure is not kept in the world, and does not replace the thread's latest error. */
+__attribute__((noinline)) static void answer_requests(keel_inspector *inspector)
 {
     keel_status status = keel_error_status();
     char message[1024];
@@ -152,9 +152,9 @@ bool keel_inspector_update(keel_inspector *inspector)
     if (!inspector || inspector->answering)
         return true;
     keel_inspect_control_begin(inspector);
-    if (inspector->watched ||
+    if (inspector->needs_cleanup ||
         atomic_load_explicit(&inspector->server->has_jobs, memory_order_relaxed))
-        attend(inspector);
+        answer_requests(inspector);
     return keel_inspect_control_end(inspector);
 }
 

@@ -12,7 +12,7 @@
             return try_status_;           \
     } while (0)
 
-/* Expressions whose status the static analyser can see. */
+/* These are macros, so that the static analyser can see which status they give. */
 #define KEEL_INSPECT_FAIL(status, ...) (keel_error_set((status), __VA_ARGS__), (status))
 #define KEEL_INSPECT_NO_MEMORY \
     KEEL_INSPECT_FAIL(KEEL_ERROR_MEMORY, "the inspector is out of memory")
@@ -22,9 +22,9 @@ struct keel_inspector {
     keel_inspector_desc desc; /* Its allocator and title point to the copies below. */
     keel_allocator allocator;
     char title[KEEL_MAX_NAME + 1];
-    uint64_t revision; /* Grows whenever the world may have changed. */
-    bool answering;    /* An update is under way, and may have called the host back. */
-    bool watched;      /* A page may have left listings or recordings behind. */
+    uint64_t revision;  /* Grows whenever the world may have changed. */
+    bool answering;     /* An update is under way, and may have called the host back. */
+    bool needs_cleanup; /* A page may have left listings or recordings behind. */
     struct keel_inspect_listings *listings; /* Or null. */
     struct json_t *recordings; /* Or null. By workload: when a page last asked, or 0 if stopped. */
     struct keel_inspect_server *server;

@@ -1,8 +1,8 @@
 /* The call `map`: two numbers of each entity, and a third for its colour.
  *
- * Past the limit it keeps the entities whose handles hash below a bar, and lowers the bar in fixed
- * steps until they fit. So the sample is even, and the same from frame to frame however rows move.
- */
+ * With more entities than the limit, it keeps those whose handles hash below a threshold, and
+ * lowers the threshold in fixed steps until they fit. So the sample is uniform, and stays the same
+ * from frame to frame however rows move. */
 #include "addons/inspect/fields.h"
 
 #include <keel/entity.h>
@@ -27,12 +27,12 @@ typedef struct sample {
     const keel_type *hiding[MOST_HIDING_TYPES];
     size_t hiding_count;
     size_t next_row, total;
-    uint32_t bar;
+    uint32_t threshold;
     size_t count, limit;
     point points[]; /* One more than the limit. */
 } sample;
 
-static uint32_t scatter(keel_entity entity)
+static uint32_t hash_entity(keel_entity entity)
 {
     uint64_t bits = entity.bits * 0x9E3779B97F4A7C15u;
     return (uint32_t)(((bits ^ bits >> 32) * 0xD6E8FEB86659FD93u) >> 33);
@@ -68,7 +68,7 @@ static keel_status begin(keel_inspect_call *call)
                     .bottom = -INFINITY,
                     .right = INFINITY,
                     .top = INFINITY,
-                    .bar = UINT32_MAX / 2 + 1,
+                    .threshold = UINT32_MAX / 2 + 1,
                     .limit = (size_t)limit};
     KEEL_INSPECT_TRY(get_axis(call, "x", &map->x));
     KEEL_INSPECT_TRY(get_axis(call, "y", &map->y));
@@ -108,10 +108,10 @@ static bool is_hidden(keel_world *world, const sample *map, keel_entity entity)
 
 static void thin_out(sample *map)
 {
-    map->bar = map->bar / 4 * 3;
+    map->threshold = map->threshold / 4 * 3;
     size_t kept = 0;
     for (size_t i = 0; i < map->count; i++)
-        if (scatter(map->points[i].entity) < map->bar)
+        if (hash_entity(map->points[i].entity) < map->threshold)
             map->points[kept++] = map->points[i];
     map->count = kept;
 }
@@ -125,7 +125,7 @@ static void consider(keel_world *world, sample *map, keel_entity entity, bool co
     if (!isfinite(y) || y < map->bottom || y > map->top || is_hidden(world, map, entity))
         return;
     map->total++;
-    if (scatter(entity) >= map->bar)
+    if (hash_entity(entity) >= map->threshold)
         return;
     map->points[map->count++] =
         (point){entity, x, y, coloured ? read_number(world, entity, &map->colour) : NAN};

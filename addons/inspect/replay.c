@@ -21,10 +21,10 @@ typedef struct explanation {
     keel_inspect_call *call;
     keel_entity entity;
     keel_path field; /* Only its type, if the request has no path. */
-    /* The frame started from the first, gave the second, and was then edited to the third. The
-     * first and the third may be null. */
-    const keel_inspect_moment *start, *result, *edit;
-    keel_inspect_disabled disabled; /* Of the moment that was restored last. */
+    /* The frame started from `start` and gave `result`, which the page then edited into `edit`.
+     * `start` and `edit` may be null. */
+    const keel_inspect_checkpoint *start, *result, *edit;
+    keel_inspect_disabled disabled; /* Of the checkpoint that was restored last. */
     keel_inspect_reading seen;
     json_t *changes;
     uint64_t more;
@@ -109,10 +109,10 @@ static void look(void *user, keel_ctx *ctx, const keel_trace_cause *cause)
         compare(job, ctx, hows[cause->kind], cause->name[0] ? cause->name : NULL);
 }
 
-static keel_status go_to(explanation *job, const keel_inspect_moment *moment)
+static keel_status go_to(explanation *job, const keel_inspect_checkpoint *checkpoint)
 {
-    KEEL_INSPECT_TRY(keel_inspect_history_restore(moment));
-    job->disabled = moment->disabled;
+    KEEL_INSPECT_TRY(keel_inspect_history_restore(checkpoint));
+    job->disabled = checkpoint->disabled;
     return KEEL_OK;
 }
 
@@ -124,7 +124,7 @@ static bool hash_world(explanation *job, keel_world *world, uint64_t *hash)
     return false;
 }
 
-/* Leaves the world as the frame did the first time. */
+/* Replays the frame, and then restores the result that was recorded for it. */
 static keel_status replay_frame(explanation *job, keel_world *world)
 {
     const keel_inspector_desc *desc = &job->call->inspector->desc;
@@ -174,17 +174,18 @@ static keel_status run_trial(void *user, keel_world *world)
 static keel_status trace_frame(explanation *job, uint64_t frame)
 {
     keel_inspect_call *call = job->call;
-    const keel_inspect_moment *moment =
+    const keel_inspect_checkpoint *checkpoint =
         keel_inspect_history_find(&call->inspector->control->history, frame);
-    if (!moment || moment->frame != frame)
+    if (!checkpoint || checkpoint->frame != frame)
         return KEEL_INSPECT_FAIL(KEEL_ERROR_MISSING, "frame %" PRIu64 " is not in the history",
                                  frame);
-    if (moment->earlier && moment->earlier->frame == frame) {
-        job->edit = moment;
-        moment = moment->earlier;
+    if (checkpoint->earlier && checkpoint->earlier->frame == frame) {
+        job->edit = checkpoint;
+        checkpoint = checkpoint->earlier;
     }
-    job->result = moment;
-    job->start = moment->earlier && moment->earlier->frame + 1 == frame ? moment->earlier : NULL;
+    job->result = checkpoint;
+    job->start =
+        checkpoint->earlier && checkpoint->earlier->frame + 1 == frame ? checkpoint->earlier : NULL;
     const keel_use uses[] = {{.kind = KEEL_USE_READ, .type = job->field.type},
                              {.kind = KEEL_USE_ENTITIES},
                              {.kind = KEEL_USE_END}};
@@ -210,34 +211,35 @@ void keel_inspect_change_search_end(keel_inspect_change_search *search)
     *search = (keel_inspect_change_search){0};
 }
 
-/* Goes back through the history for one piece of time. Unless the call is then unfinished, `found`
- * says whether the field changed in the search's frame. */
+/* Searches the history backwards for about SECONDS_A_PIECE. Unless the call is then unfinished,
+ * `found` says whether the field changed in the frame at which the search stopped. */
 static keel_status search_back(explanation *job, uint64_t from, bool *found)
 {
     keel_inspect_control *control = job->call->inspector->control;
     keel_inspect_change_search *search = &control->search;
     bool is_first = job->call->piece == 0;
-    const keel_inspect_moment *moment =
+    const keel_inspect_checkpoint *checkpoint =
         keel_inspect_history_find(&control->history, is_first ? from : search->frame);
-    if (is_first && moment) {
+    if (is_first && checkpoint) {
         keel_inspect_change_search_end(search);
-        KEEL_INSPECT_TRY(keel_inspect_history_open(moment));
-        *search = (keel_inspect_change_search){moment->frame, moment->edited,
+        KEEL_INSPECT_TRY(keel_inspect_history_open(checkpoint));
+        *search = (keel_inspect_change_search){checkpoint->frame, checkpoint->edited,
                                                read_field(job, control->history.reader)};
     }
-    if (moment && moment->edited && !search->edited)
-        moment = moment->earlier;
+    if (checkpoint && checkpoint->edited && !search->edited)
+        checkpoint = checkpoint->earlier;
     double deadline = keel_inspect_now() + SECONDS_A_PIECE;
     *found = false;
-    for (moment = moment ? moment->earlier : NULL; moment; moment = moment->earlier) {
-        KEEL_INSPECT_TRY(keel_inspect_history_open(moment));
+    for (checkpoint = checkpoint ? checkpoint->earlier : NULL; checkpoint;
+         checkpoint = checkpoint->earlier) {
+        KEEL_INSPECT_TRY(keel_inspect_history_open(checkpoint));
         keel_inspect_reading reading = read_field(job, control->history.reader);
         *found = differ(reading, search->latest);
         json_decref(reading.value);
         if (*found)
             break;
-        search->frame = moment->frame;
-        search->edited = moment->edited;
+        search->frame = checkpoint->frame;
+        search->edited = checkpoint->edited;
         job->call->unfinished = keel_inspect_now() > deadline;
         if (job->call->unfinished)
             break;
@@ -269,7 +271,7 @@ keel_status keel_inspect_get_owned_field(keel_inspect_call *call, const json_t *
     return check_owner(*entity, field->type);
 }
 
-/* Tracing any other type would give the world a storage for it. */
+/* Whether the world has storages for the type. Tracing a type that has none would create one. */
 static bool is_used(const keel_inspect_types *used, const keel_type *type)
 {
     for (size_t i = 0; type->formula && i < type->formula->source_count; i++)
@@ -320,7 +322,7 @@ static keel_status explain(explanation *job)
         return KEEL_INSPECT_FAIL(KEEL_ERROR_ACCESS,
                                  "the host allows no replay: set replay and history_bytes");
     if (call->piece == 0)
-        keel_inspect_control_keep(control);
+        keel_inspect_control_refresh(control);
     if (control->history.notice[0])
         return KEEL_INSPECT_FAIL(KEEL_ERROR_MISSING, "%s", control->history.notice);
     bool found = true;

@@ -18,7 +18,7 @@ typedef struct keel_inspect_reading {
 
 /* How far back a request has looked for the latest change. */
 typedef struct keel_inspect_change_search {
-    uint64_t frame; /* With `edited`, the earliest moment that is known to have `latest`. */
+    uint64_t frame; /* With `edited`: the earliest checkpoint known to have the value `latest`. */
     bool edited;
     keel_inspect_reading latest;
 } keel_inspect_change_search;

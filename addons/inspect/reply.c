@@ -23,22 +23,22 @@ json_t *keel_inspect_append(keel_inspect_call *call, json_t *array, json_t *valu
     return NULL;
 }
 
-/* The bytes of the UTF-8 character at `text`, or 0 if there is none. */
-static size_t character_size(const unsigned char *text, size_t left)
+/* Has Jansson find the size of the UTF-8 character that starts `text`, which is 0 if there is none.
+ * Returns false if memory runs out. */
+static bool measure_character(const char *text, size_t left, size_t *size)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (text[0] < 0x80)
-        return 1;
-    size_t size = text[0] >= 0xF0 ? 4 : text[0] >= 0xE0 ? 3 : 2;
-    if (text[0] < 0xC0 || text[0] > 0xF4 || size > left)
-        return 0;
-    uint32_t code = text[0] & (0x7Fu >> size);
-    for (size_t i = 1; i < size; i++) {
-        if ((text[i] & 0xC0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3Fu);
+    for (*size = 1; *size <= left && *size <= 4; ++*size) {
+        json_error_t error = {0};
+        json_t *character = json_pack_ex(&error, 0, "s%", text, *size);
+        if (character) {
+            json_decref(character);
+            return true;
+        }
+        if (json_error_code(&error) != json_error_invalid_utf8)
+            return false;
     }
-    return code < least[size] || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000) ? 0 : size;
+    *size = 0;
+    return true;
 }
 
 json_t *keel_inspect_bytes(const char *text, size_t length)
@@ -48,14 +48,13 @@ json_t *keel_inspect_bytes(const char *text, size_t length)
     char *clean = string ? NULL : malloc(sizeof replacement * length + 1);
     if (!clean)
         return string;
-    size_t used = 0;
-    for (size_t at = 0; at < length;) {
-        size_t size = character_size((const unsigned char *)text + at, length - at);
+    size_t used = 0, at = 0;
+    for (size_t size; at < length && measure_character(text + at, length - at, &size);) {
         memcpy(clean + used, size ? text + at : replacement, size ? size : sizeof replacement);
         used += size ? size : sizeof replacement;
         at += size ? size : 1;
     }
-    string = json_stringn_nocheck(clean, used);
+    string = at == length ? json_stringn_nocheck(clean, used) : NULL;
     free(clean);
     return string;
 }

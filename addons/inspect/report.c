@@ -42,7 +42,7 @@ static keel_status keep_recording(keel_inspector *inspector, keel_workload *work
 {
     const json_t *asked = json_object_get(inspector->recordings, name);
     if (json_real_value(asked) == 0) {
-        /* Runs that the inspector did not record are the host's, and starting would forget them. */
+        /* If the host is recording this workload itself, starting again would discard its runs. */
         if (!asked && keel_report_get_serial_share(workload, &(double){0}) == KEEL_OK)
             return KEEL_OK;
         size_t runs =
@@ -55,7 +55,7 @@ static keel_status keep_recording(keel_inspector *inspector, keel_workload *work
         keel_report_stop(workload);
         return KEEL_INSPECT_NO_MEMORY;
     }
-    inspector->watched = true;
+    inspector->needs_cleanup = true;
     return KEEL_OK;
 }
 

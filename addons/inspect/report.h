@@ -4,7 +4,8 @@
 
 #include "addons/inspect/inspector.h"
 
-/* Stops those that no page has asked for since that time. Returns whether any goes on. */
+/* Stops the recordings that no page has asked for since `unused_since`. Returns whether any is
+ * still running. */
 bool keel_inspect_stop_recordings(keel_inspector *inspector, double unused_since);
 
 #endif

@@ -17,19 +17,20 @@ typedef struct parser {
     char *room; /* For the next word. */
 } parser;
 
-static int small_letter(char letter)
+static int lower_case(char letter)
 {
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }
 
 bool keel_inspect_starts_with(const char *text, const char *part)
 {
-    while (*part && small_letter(*text) == small_letter(*part))
+    while (*part && lower_case(*text) == lower_case(*part))
         text++, part++;
     return !*part;
 }
 
-/* A word ends at one of `ends`. In quotes, which may be open at the text's end, it has any. */
+/* A word ends at one of the characters in `ends`, except inside quotes. A quote may stay open at
+ * the end of the text. */
 static char *read_word(parser *from, const char *ends)
 {
     char *word = from->room;
@@ -46,7 +47,7 @@ static char *read_word(parser *from, const char *ends)
     return word;
 }
 
-/* 0 if there is none. */
+/* Returns the orders that the next operator accepts, or 0 if no operator is next. */
 static unsigned read_operator(parser *from)
 {
     static const struct {

@@ -9,7 +9,8 @@ enum {
     KEEL_INSPECT_SEARCH_LENGTH = 1024
 };
 
-/* How a field's value stands to a term's. An operator is the set of those that it accepts. */
+/* The result of comparing a field's value with a term's. An operator is the set of the results that
+ * it accepts. */
 typedef enum keel_inspect_order {
     KEEL_INSPECT_LESS = 1,
     KEEL_INSPECT_EQUAL = 2,
@@ -42,7 +43,8 @@ typedef struct keel_inspect_terms {
 keel_status keel_inspect_parse_search(keel_inspect_call *call, const char *text,
                                       keel_inspect_terms *terms);
 
-/* Whether `text` starts with `part`, taking ASCII's capitals as small letters. */
+/* Whether `text` starts with `part`, ignoring the case of ASCII letters. strncasecmp() would depend
+ * on the locale. */
 bool keel_inspect_starts_with(const char *text, const char *part);
 
 #endif

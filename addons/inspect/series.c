@@ -7,7 +7,8 @@
 enum {
     MOST_FRAMES = 2048,
     MOST_PLOTS_A_REQUEST = 16,
-    /* The largest moments that are read for a plot, while the host runs and while it is paused. */
+    /* The largest checkpoints that are read for a plot, while the host runs and while it is paused.
+     */
     CHEAP_BYTES = 4 << 20,
     CHEAP_BYTES_PAUSED = 64 << 20
 };
@@ -25,7 +26,7 @@ typedef struct subject {
 
 typedef struct keel_inspect_plot {
     subject of;
-    double asked;                 /* When a page last did. */
+    double asked;                 /* When a page last asked for this plot. */
     uint64_t stamps[MOST_FRAMES]; /* By frame, in a ring: the frame of each value, plus one. */
     double values[MOST_FRAMES];
 } plot;
@@ -50,11 +51,11 @@ static void sample(plot *line, keel_world *world, uint64_t frame)
     line->values[frame % MOST_FRAMES] = value;
 }
 
-static void end_plot(keel_inspector *inspector, size_t place)
+static void end_plot(keel_inspector *inspector, size_t index)
 {
     keel_inspect_series *series = &inspector->control->series;
-    keel_inspect_release(inspector, series->plots[place], sizeof(plot));
-    series->plots[place] = series->plots[--series->count];
+    keel_inspect_release(inspector, series->plots[index], sizeof(plot));
+    series->plots[index] = series->plots[--series->count];
 }
 
 void keel_inspect_series_sample(keel_inspector *inspector)
@@ -109,8 +110,8 @@ static bool is_same(const subject *a, const subject *b)
            a->field.scalar == b->field.scalar;
 }
 
-/* A new plot may take the place of the one that was asked for longest ago. That is none of this
- * request's, which have `now`, and are at most half. */
+/* Finds or creates a plot. If there are too many, the least recently requested one is dropped. That
+ * is never one of this request's: they are marked with `now`, and are at most half of all plots. */
 static plot *find_plot(keel_inspector *inspector, const subject *of, double now)
 {
     keel_inspect_series *series = &inspector->control->series;
@@ -150,7 +151,7 @@ static keel_status get_chart(keel_inspect_call *call, chart *wanted)
     if (!json_is_array(plots) || wanted->count > MOST_PLOTS_A_REQUEST)
         return KEEL_INSPECT_FAIL(KEEL_ERROR_ARGUMENT, "'plots' must be a list of at most %d",
                                  MOST_PLOTS_A_REQUEST);
-    /* Later than any plot's, however coarse the clock. */
+    /* `now` must be later than the `asked` of every plot, even if the clock is coarse. */
     double now = keel_inspect_now();
     const keel_inspect_series *series = &call->inspector->control->series;
     for (size_t i = 0; i < series->count; i++)
@@ -164,43 +165,43 @@ static keel_status get_chart(keel_inspect_call *call, chart *wanted)
     return KEEL_OK;
 }
 
-/* No moment holds a local type. */
+/* No checkpoint holds a local type. */
 static bool lacks_sample(const plot *line, uint64_t frame)
 {
     return !has_sample(line, frame) && !(line->of.field.type->flags & KEEL_TYPE_LOCAL);
 }
 
-static keel_status fill_from(const chart *wanted, const keel_inspect_moment *moment)
+static keel_status fill_from(const chart *wanted, const keel_inspect_checkpoint *checkpoint)
 {
-    keel_inspect_control *control = moment->history->inspector->control;
+    keel_inspect_control *control = checkpoint->history->inspector->control;
     bool is_open = false;
     for (size_t i = 0; i < wanted->count; i++) {
-        if (!lacks_sample(wanted->lines[i], moment->frame))
+        if (!lacks_sample(wanted->lines[i], checkpoint->frame))
             continue;
         if (!is_open)
-            KEEL_INSPECT_TRY(keel_inspect_history_open(moment));
+            KEEL_INSPECT_TRY(keel_inspect_history_open(checkpoint));
         is_open = true;
-        sample(wanted->lines[i], control->history.reader, moment->frame);
+        sample(wanted->lines[i], control->history.reader, checkpoint->frame);
     }
     return KEEL_OK;
 }
 
-/* Reads moments from the newest back, for one piece of time. Returns whether to go on. A moment
- * that cannot be read only leaves the plot shorter. */
+/* Reads checkpoints from the newest back, for one piece of time. Returns whether to go on. A
+ * checkpoint that cannot be read only leaves the plot shorter. */
 static bool fill(keel_inspect_control *control, const chart *wanted)
 {
     keel_inspect_series *series = &control->series;
     size_t cheap = control->paused ? CHEAP_BYTES_PAUSED : CHEAP_BYTES;
     double start = keel_inspect_now();
-    for (const keel_inspect_moment *moment =
+    for (const keel_inspect_checkpoint *checkpoint =
              keel_inspect_history_find(&control->history, series->fill_before);
-         moment && moment->frame >= wanted->first && moment->bytes <= cheap;
-         moment = moment->earlier) {
-        if (moment->frame == series->fill_before)
+         checkpoint && checkpoint->frame >= wanted->first && checkpoint->bytes <= cheap;
+         checkpoint = checkpoint->earlier) {
+        if (checkpoint->frame == series->fill_before)
             continue;
-        if (fill_from(wanted, moment) != KEEL_OK)
+        if (fill_from(wanted, checkpoint) != KEEL_OK)
             break;
-        series->fill_before = moment->frame;
+        series->fill_before = checkpoint->frame;
         double seconds = keel_inspect_now() - start;
         if (seconds > SECONDS_A_PIECE)
             return (series->fill_seconds += seconds) <

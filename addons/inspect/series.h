@@ -16,7 +16,8 @@ typedef struct keel_inspect_series {
     double fill_seconds;
 } keel_inspect_series;
 
-/* Samples the present frame for each plot, and ends those that no page has asked for of late. */
+/* Samples the present frame for each plot, and drops the plots that no page has asked for
+ * recently. */
 void keel_inspect_series_sample(keel_inspector *inspector);
 
 void keel_inspect_series_drop_after(keel_inspect_series *series, uint64_t frame);

@@ -3,6 +3,7 @@
 
 #include <arpa/inet.h>
 #include <civetweb.h>
+#include <errno.h>
 #include <netinet/in.h>
 #include <signal.h>
 #include <stdio.h>
@@ -14,9 +15,8 @@
 #include <unistd.h>
 
 enum {
-    PATIENCE_SECONDS = 10,
-    MOST_KNOCKS = 400,
-    KNOCK_MICROSECONDS = 5000
+    TIMEOUT_SECONDS = 10,
+    WAKE_MICROSECONDS = 5000
 };
 
 /* CivetWeb counts its users with no lock. */
@@ -64,7 +64,7 @@ static keel_status wait_for_threads(keel_inspect_server *server)
 {
     /* One more thread accepts connections. A CivetWeb that has this option has one for timers. */
     unsigned expected = KEEL_MAX_INSPECTOR_CONNECTIONS + 1 + has_option("cgi_timeout_ms");
-    struct timespec deadline = seconds_from_now(PATIENCE_SECONDS);
+    struct timespec deadline = seconds_from_now(TIMEOUT_SECONDS);
     pthread_mutex_lock(&server->lock);
     while (server->threads_begun < expected &&
            pthread_cond_timedwait(&server->changed, &server->lock, &deadline) == 0)
@@ -79,12 +79,12 @@ static keel_status wait_for_threads(keel_inspect_server *server)
  * it no request anyway. */
 static keel_status listen_on(keel_inspect_server *server, unsigned port)
 {
-    char place[32], connections[16], why[256] = "";
-    snprintf(place, sizeof place, "127.0.0.1:%u", port);
+    char address[32], connections[16], why[256] = "";
+    snprintf(address, sizeof address, "127.0.0.1:%u", port);
     snprintf(connections, sizeof connections, "%d", KEEL_MAX_INSPECTOR_CONNECTIONS);
     /* clang-format off */
     const char *options[] = {
-        "listening_ports", place,
+        "listening_ports", address,
         "num_threads", connections,
         "connection_queue", connections,
         "listen_backlog", "16",
@@ -105,7 +105,7 @@ static keel_status listen_on(keel_inspect_server *server, unsigned port)
     if (!server->web)
         return KEEL_INSPECT_FAIL(KEEL_ERROR_IO,
                                  "the inspector cannot listen on %s, which may be in use: %s",
-                                 place, why);
+                                 address, why);
     struct mg_server_port bound = {0};
     mg_get_server_ports(server->web, 1, &bound);
     server->port = (unsigned)bound.port;
@@ -114,9 +114,9 @@ static keel_status listen_on(keel_inspect_server *server, unsigned port)
     return wait_for_threads(server);
 }
 
-/* Each of CivetWeb's threads begins by making the whole process ignore SIGPIPE, which is undone
- * once they all have. They inherit a mask that blocks every signal, so they need no such help, and
- * the host's handlers never run on them. */
+/* Each of CivetWeb's threads begins by making the whole process ignore SIGPIPE. This restores the
+ * host's handling once they all have started. The threads inherit a mask that blocks every signal,
+ * so SIGPIPE cannot harm them, and the host's handlers never run on them. */
 static keel_status listen_leaving_signals(keel_inspect_server *server, unsigned port)
 {
     struct sigaction on_broken_pipe;
@@ -136,7 +136,7 @@ keel_status keel_inspect_server_start(keel_inspector *inspector)
     if (!server)
         return KEEL_ERROR_MEMORY;
     inspector->server = server;
-    server->patience = PATIENCE_SECONDS;
+    server->timeout_seconds = TIMEOUT_SECONDS;
     pthread_mutex_init(&server->lock, NULL);
     pthread_cond_init(&server->changed, NULL);
     pthread_mutex_lock(&library_lock);
@@ -149,39 +149,43 @@ keel_status keel_inspect_server_start(keel_inspector *inspector)
     return status;
 }
 
-/* The thread that accepts connections looks for a stop only after each one, or after two seconds.
- * So this connects to it, and sends nothing, until it has closed the port. */
-static void *knock_until_closed(void *user)
+/* CivetWeb's listening thread checks for a stop only after each connection, or after two seconds.
+ * So this makes empty connections to wake it, until the port is closed. */
+static void *wake_listener(void *user)
 {
-    const keel_inspect_server *server = user;
+    keel_inspect_server *server = user;
     const struct sockaddr_in address = {.sin_family = AF_INET,
                                         .sin_port = htons((uint16_t)server->port),
                                         .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    const struct timeval wait = {.tv_usec = KNOCK_MICROSECONDS};
-    bool is_open = true;
-    for (int i = 0; is_open && i < MOST_KNOCKS; i++) {
-        nanosleep(&(struct timespec){.tv_nsec = KNOCK_MICROSECONDS * 1000L}, NULL);
-        int knock = socket(AF_INET, SOCK_STREAM, 0);
-        if (knock < 0)
+    const struct timeval wait = {.tv_usec = WAKE_MICROSECONDS};
+    for (bool is_open = true; is_open;) {
+        nanosleep(&(struct timespec){.tv_nsec = WAKE_MICROSECONDS * 1000L}, NULL);
+        if (atomic_load(&server->web_has_stopped))
             break;
-        is_open = setsockopt(knock, SOL_SOCKET, SO_SNDTIMEO, &wait, sizeof wait) == 0 &&
-                  connect(knock, (const struct sockaddr *)&address, sizeof address) == 0;
-        close(knock);
+        int connection = socket(AF_INET, SOCK_STREAM, 0);
+        if (connection < 0)
+            break;
+        /* EINPROGRESS is the timeout: the backlog is full, so the port is still open. */
+        is_open = setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &wait, sizeof wait) == 0 &&
+                  (connect(connection, (const struct sockaddr *)&address, sizeof address) == 0 ||
+                   errno == EINPROGRESS);
+        close(connection);
     }
     return NULL;
 }
 
 static void stop_listening(keel_inspect_server *server)
 {
-    pthread_t knocker;
+    pthread_t waker;
     sigset_t all, mask;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &mask);
-    bool knocking = pthread_create(&knocker, NULL, knock_until_closed, server) == 0;
+    bool has_waker = pthread_create(&waker, NULL, wake_listener, server) == 0;
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     mg_stop(server->web);
-    if (knocking)
-        pthread_join(knocker, NULL);
+    atomic_store(&server->web_has_stopped, true);
+    if (has_waker)
+        pthread_join(waker, NULL);
 }
 
 void keel_inspect_server_stop(keel_inspector *inspector)
@@ -206,25 +210,25 @@ void keel_inspect_server_stop(keel_inspector *inspector)
 }
 
 /* The pointer in the queue that points to `job`; for null, its end. */
-static keel_inspect_job **place_of(keel_inspect_server *server, const keel_inspect_job *job)
+static keel_inspect_job **slot_of(keel_inspect_server *server, const keel_inspect_job *job)
 {
-    keel_inspect_job **place = &server->jobs;
-    while (*place != job)
-        place = &(*place)->next;
-    return place;
+    keel_inspect_job **slot = &server->jobs;
+    while (*slot != job)
+        slot = &(*slot)->next;
+    return slot;
 }
 
 static void take_out(keel_inspect_server *server, const keel_inspect_job *job)
 {
-    *place_of(server, job) = job->next;
+    *slot_of(server, job) = job->next;
     atomic_store_explicit(&server->has_jobs, server->jobs != NULL, memory_order_relaxed);
 }
 
 void keel_inspect_server_wait(keel_inspect_server *server, keel_inspect_job *job)
 {
     pthread_mutex_lock(&server->lock);
-    struct timespec deadline = seconds_from_now(server->patience);
-    *place_of(server, NULL) = job;
+    struct timespec deadline = seconds_from_now(server->timeout_seconds);
+    *slot_of(server, NULL) = job;
     atomic_store_explicit(&server->has_jobs, true, memory_order_relaxed);
     for (bool late = false; !job->done && !server->stopping && (job->begun || !late);)
         if (job->begun)
@@ -236,34 +240,36 @@ void keel_inspect_server_wait(keel_inspect_server *server, keel_inspect_job *job
     pthread_mutex_unlock(&server->lock);
 }
 
-/* In a large world these take many frames, and a pause must not wait for them. */
-static bool gives_way(const keel_inspect_job *job)
+/* Whether a job lets others run between its pieces. In a large world these calls take many frames,
+ * and a pause must not wait for them. */
+static bool yields(const keel_inspect_job *job)
 {
     return strcmp(job->name, "map") == 0 || strcmp(job->name, "search") == 0 ||
            strcmp(job->name, "children") == 0;
 }
 
-/* Calls of one name share state between their pieces, so they keep their order. */
+/* Moves all jobs of this name to the back of the queue. They share state between their pieces, so
+ * they keep their order among themselves. */
 static void move_to_back(keel_inspect_server *server, const char *name)
 {
-    keel_inspect_job *moved = NULL, **moved_end = &moved, **place = &server->jobs;
-    while (*place) {
-        if (strcmp((*place)->name, name) == 0) {
-            *moved_end = *place;
-            moved_end = &(*place)->next;
-            *place = *moved_end;
+    keel_inspect_job *moved = NULL, **moved_end = &moved, **slot = &server->jobs;
+    while (*slot) {
+        if (strcmp((*slot)->name, name) == 0) {
+            *moved_end = *slot;
+            moved_end = &(*slot)->next;
+            *slot = *moved_end;
         } else {
-            place = &(*place)->next;
+            slot = &(*slot)->next;
         }
     }
     *moved_end = NULL;
-    *place = moved;
+    *slot = moved;
 }
 
 keel_inspect_job *keel_inspect_server_peek(keel_inspect_server *server)
 {
     pthread_mutex_lock(&server->lock);
-    if (server->jobs && server->jobs->had_turn && gives_way(server->jobs)) {
+    if (server->jobs && server->jobs->had_turn && yields(server->jobs)) {
         server->jobs->had_turn = false;
         move_to_back(server, server->jobs->name);
     }

@@ -1,8 +1,8 @@
-/* Rows, and the call `children`.
+/* The rows of the page's tree, and the call `children`.
  *
- * The hierarchy has no counts and no offsets, so the children of one parent, or the roots, are
- * listed in pieces and the list is kept. While the world runs, a list that took many pieces serves
- * for a second; otherwise it serves until the world changes. */
+ * The hierarchy stores no child counts and cannot be indexed. So the children of one parent, or the
+ * roots, are listed in pieces, and a list that took several pieces is cached. It is reused until
+ * the world changes or, while the world runs, for one second. */
 #include "addons/inspect/tree.h"
 
 #include "addons/inspect/control.h"
@@ -12,7 +12,7 @@
 #include <keel/entity.h>
 #include <keel/name.h>
 
-#define SECONDS_A_LONG_LIST_SERVES 1.0
+#define SECONDS_TO_REUSE_A_LONG_LIST 1.0
 
 enum {
     BLOCK_SIZE = 8192, /* Also the entities that one piece looks at. */
@@ -190,22 +190,22 @@ static keel_status list_children(keel_inspect_call *call, listing *list)
     return KEEL_OK;
 }
 
-static bool still_serves(const keel_inspector *inspector, const listing *list, double now)
+static bool is_reusable(const keel_inspector *inspector, const listing *list, double now)
 {
     return list->whole && list->pieces > 1 &&
            (list->revision == inspector->revision ||
-            (!inspector->control->paused && now - list->finished < SECONDS_A_LONG_LIST_SERVES));
+            (!inspector->control->paused && now - list->finished < SECONDS_TO_REUSE_A_LONG_LIST));
 }
 
-/* An empty place, or else that of a short list, or else that of the long one least lately used. */
-static listing *find_place(keel_inspect_listings *listings)
+/* The cache slot to reuse: an empty one, or else that of a short list, or else that of the least
+ * recently used long list. */
+static listing *find_slot(keel_inspect_listings *listings)
 {
-    listing *place = &listings->items[0];
-    for (listing *list = place + 1; list < listings->items + LISTINGS; list++)
-        if ((list->pieces > 1) != (place->pieces > 1) ? list->pieces <= 1
-                                                      : list->used < place->used)
-            place = list;
-    return place;
+    listing *slot = &listings->items[0];
+    for (listing *list = slot + 1; list < listings->items + LISTINGS; list++)
+        if ((list->pieces > 1) != (slot->pieces > 1) ? list->pieces <= 1 : list->used < slot->used)
+            slot = list;
+    return slot;
 }
 
 static keel_status continue_listing(keel_inspect_call *call, keel_entity parent, listing **found)
@@ -216,11 +216,11 @@ static keel_status continue_listing(keel_inspect_call *call, keel_entity parent,
     if (!inspector->listings)
         return KEEL_ERROR_MEMORY;
     double now = inspector->listings->used = keel_inspect_now();
-    inspector->watched = true;
+    inspector->needs_cleanup = true;
 
     listing *list = find_listing(inspector, parent);
-    if (!list || (!call->piece && !still_serves(inspector, list, now))) {
-        list = list ? list : find_place(inspector->listings);
+    if (!list || (!call->piece && !is_reusable(inspector, list, now))) {
+        list = list ? list : find_slot(inspector->listings);
         clear(inspector, list);
         *list = (listing){.parent = parent, .revision = inspector->revision};
     }

@@ -4,6 +4,7 @@ TESTS += tests/inspect/check tests/inspect/time
 endif
 tests_inspect_check_SOURCES = \
     tests/inspect/client.c tests/inspect/client.h \
+    tests/inspect/listener.c tests/inspect/listener.h \
     tests/inspect/test_editing.c \
     tests/inspect/test_looking.c \
     tests/inspect/test_server.c \

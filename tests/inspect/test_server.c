@@ -2,8 +2,10 @@
 #include "tests/inspect/client.h"
 
 #include "addons/inspect/server.h"
+#include "tests/inspect/listener.h"
 
 #include <netinet/in.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -133,14 +135,14 @@ TEST(silent_clients_fill_the_connections_only_until_their_time_is_up)
 {
     client c;
     client_open(&c, NULL);
-    int silent[KEEL_MAX_INSPECTOR_CONNECTIONS];
-    double start = keel_inspect_now();
+    struct pollfd silent[KEEL_MAX_INSPECTOR_CONNECTIONS];
     for (size_t i = 0; i < KEEL_MAX_INSPECTOR_CONNECTIONS; i++)
-        silent[i] = client_connect(&c);
+        silent[i] = (struct pollfd){.fd = client_connect(&c), .events = POLLIN};
     CHECK_ANSWERED(&c, "state", "{}");
-    CHECK(keel_inspect_now() - start > 1);
+    /* The answer came only after the server had closed a silent connection. */
+    CHECK(poll(silent, KEEL_MAX_INSPECTOR_CONNECTIONS, 0) > 0);
     for (size_t i = 0; i < KEEL_MAX_INSPECTOR_CONNECTIONS; i++)
-        CHECK_EQUAL(client_receive(&c, silent[i]), 0);
+        CHECK_EQUAL(client_receive(&c, silent[i].fd), 0);
     client_close(&c);
 }
 
@@ -179,13 +181,16 @@ TEST(stalled_and_vanished_clients_do_not_hold_up_an_update_or_prevent_a_stop)
     client_close(&c);
 }
 
+/* A stop that does not wake the listener hangs here, until the watchdog ends the test. */
 TEST(a_stop_with_no_client_does_not_wait_for_the_listener_to_time_out)
 {
     client c;
+    atomic_store(&listener_never_times_out, true);
     client_open(&c, NULL);
-    double start = keel_inspect_now();
+    while (!atomic_load(&listener_is_waiting))
+        test_sleep(1000);
     CHECK_OK(keel_inspector_stop(c.inspector));
-    CHECK(keel_inspect_now() - start < 1);
+    atomic_store(&listener_never_times_out, false);
     c.inspector = NULL;
     client_close(&c);
 }
@@ -196,7 +201,7 @@ TEST(a_request_that_no_update_takes_up_is_dropped)
     client_open(&c, NULL);
     keel_inspect_server *server = c.inspector->server;
     pthread_mutex_lock(&server->lock);
-    server->patience = 0;
+    server->timeout_seconds = 0;
     pthread_mutex_unlock(&server->lock);
     int socket = client_connect(&c);
     client_post(&c, socket, "edit", "{\"op\":\"despawn\",\"id\":\"4294967297\"}");

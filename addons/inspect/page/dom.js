@@ -62,7 +62,7 @@ const setIcon = (button, icon) =>
   setAttribute(button.querySelector("use"), "href", `#icon-${icon}`);
 
 /**
- * Leaves equal text alone, which keeps the user's selection and spares a screen reader.
+ * Sets text only if it differs, so a selection stays and a screen reader does not repeat it.
  * @param {Node} node
  * @param {string} text
  */

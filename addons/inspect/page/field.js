@@ -34,7 +34,7 @@ function makeTextEditor(commit, dropped) {
   box.onfocus = () => box.select();
   box.onblur = () => {
     if (!typed()) box.value = latest;
-    // Leaving for another window is no decision, and nor is the field's going away.
+    // Switching to another window does not apply the edit, and nor does the field's removal.
     else if (sent === null && document.hasFocus()) setTimeout(() => box.isConnected && apply());
   };
   box.onkeydown = ({ key, isComposing }) => {

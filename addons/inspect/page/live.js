@@ -19,7 +19,7 @@ const host = {
   listeners: [],
   /** @type {(() => void)[]} Each starts one view's refresh, if that is due. */
   views: [],
-  /** Counts the user's commands, so that a poll that one overtook is dropped. */
+  /** Counts the user's commands, so that a poll sent before the latest one is ignored. */
   commands: 0,
 };
 

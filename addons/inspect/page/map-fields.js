@@ -28,7 +28,7 @@ const mapFieldsOf = types => types
 const bestOf = (items, score) => [...items].sort((a, b) => score(b) - score(a))[0];
 
 /**
- * Prefers an x and the y after it in a type that sounds like a place, and colours by a label.
+ * Prefers an x and the y after it in a type whose name suggests a position, and colours by a label.
  * @param {MapField[]} fields
  * @returns {Promise<(MapField | undefined)[]>} Across, up and colour.
  */

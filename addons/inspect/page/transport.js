@@ -84,7 +84,7 @@ function startTransport() {
   };
   scrubber.onpointerdown = () => (held = true);
   for (const kind of ["pointerup", "pointercancel"]) addEventListener(kind, () => (held = false));
-  // A drag outruns the host, so at most one seek waits, and goes to where the thumb then is.
+  // Dragging is faster than the host, so at most one seek waits. It goes to the latest position.
   scrubber.oninput = async () => {
     if (queued) return;
     queued = true;

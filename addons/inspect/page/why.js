@@ -1,4 +1,4 @@
-// "Why is this value so?": the last frame that changed a field, and who in it did.
+// "Why is this value so?": the last frame that changed a field, and which systems changed it.
 /* global call, canEdit, control, countOf, formatCount, host, make, makeButton, messageOf,
    nameOfField, seekTo, setAttribute */
 /* exported makeWhy */
@@ -108,7 +108,7 @@ function makeWhy(subject) {
   return {
     button,
     panel,
-    // An answer is about one value. It follows a step or an edit, and goes once the world runs on.
+    // An answer is about one value. It is renewed after a step or an edit, and closed on resuming.
     update(latest) {
       const changed = latest !== value;
       value = latest;
