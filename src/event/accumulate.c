@@ -1,4 +1,4 @@
-/* Declaring accumulations, collecting their values, and deciding who applies them. */
+/* Declaring accumulations, collecting their values, and applying them on one thread or many. */
 #include "event/accumulate.h"
 
 #include "event/combine.h"
@@ -10,16 +10,17 @@
 #include <keel/accumulate.h>
 
 enum {
-    /* Dealing takes about as long as applying, so it pays only with many values and threads. */
-    LEAST_DEALT_VALUES = 4096,
-    LEAST_DEALT_PIECES = 16,
-    LEAST_EARLY_VALUES = 1024, /* They stay in the cache. */
+    /* Partitioning takes about as long as applying, so it pays only with many values and
+     * threads. */
+    LEAST_PARTITIONED_VALUES = 4096,
+    LEAST_PARTITIONED_PIECES = 16,
+    LEAST_EARLY_VALUES = 1024, /* A batch of this size is still in the cache. */
     ROWS_TOGETHER_BITS = 10,
     BYTES_TOGETHER_BITS = 12
 };
 
 typedef struct keel_accumulation_buffers {
-    keel_deal deal;
+    keel_partitioner partitioner;
     keel_demand demand;
 } keel_accumulation_buffers;
 
@@ -48,10 +49,11 @@ keel_status keel_accumulation_declare(keel_declared_access *declared, keel_stora
                          "of them numbers, or send it as an event",
                          type->name);
     if (!in_arrays && type->role != KEEL_ROLE_COMPONENT)
-        return KEEL_FAIL(KEEL_ERROR_TYPE,
-                         "'%s' is no component, so entities cannot accumulate it: for one total, "
-                         "use a reduction",
-                         type->name);
+        return KEEL_FAIL(
+            KEEL_ERROR_TYPE,
+            "'%s' is not a component, so entities cannot accumulate it: for one total, "
+            "use a reduction",
+            type->name);
     if (!in_arrays)
         KEEL_TRY(keel_type_check_use(type, KEEL_USE_WRITE));
     size_t known = find(declared, type, in_arrays);
@@ -66,8 +68,8 @@ keel_status keel_accumulation_declare(keel_declared_access *declared, keel_stora
                                                                                 : KEEL_ERROR_MEMORY;
 }
 
-/* Notes that values were applied to components. */
-static void account(keel_ctx *ctx, keel_storage *storage, size_t applied, size_t missing)
+/* Updates the counters and the dirty rows after values were applied to components. */
+static void record_applied(keel_ctx *ctx, keel_storage *storage, size_t applied, size_t missing)
 {
     ctx->counters.commands_skipped += missing;
     if (storage->modified.rows)
@@ -78,7 +80,8 @@ static void account(keel_ctx *ctx, keel_storage *storage, size_t applied, size_t
 
 /* ---- Collecting ---- */
 
-/* A watch or a tally that hears of a setter's change reads other types of that entity. */
+/* Whether the system may write a storage that has observers. When a setter notifies a watch or a
+ * tally, that observer reads the entity's other types, and so could see a value applied early. */
 static bool may_tell_observers(const keel_ctx *ctx)
 {
     const keel_declared_access *declared = ctx->declared;
@@ -94,8 +97,8 @@ static bool may_tell_observers(const keel_ctx *ctx)
     return false;
 }
 
-/* The first slice's values come before all others. So they need not wait for the system's end, if
- * the system cannot look at their targets. */
+/* The first slice's values come before all others. So they can be applied before the system ends,
+ * provided that the system cannot read their targets. */
 static bool may_apply_early(const keel_ctx *ctx, const keel_accumulation *accumulation)
 {
     uint32_t resource = accumulation->storage->resource;
@@ -121,7 +124,7 @@ static keel_status collect(keel_ctx *ctx, const keel_type *type, bool in_arrays,
     keel_storage *storage = accumulation->storage;
     keel_channel *entries = &ctx->outboxes[declared->emits.count + slot].entries;
     if (entries->end >= LEAST_EARLY_VALUES && may_apply_early(ctx, accumulation)) {
-        account(
+        record_applied(
             ctx, storage, entries->end,
             keel_combine(accumulation, ctx->tick, entries->keys, entries->values, entries->end));
         keel_channel_drop(entries, entries->end);
@@ -158,44 +161,47 @@ keel_status keel_array_accumulate(keel_ctx *ctx, void *array, size_t count, size
 typedef struct application {
     const keel_accumulation *accumulation;
     uint64_t tick;
-    const keel_deal *deal;
+    const keel_partitioner *partitioner;
     size_t missing[KEEL_MOST_PARTITIONS];
 } application;
 
 static void apply_partition(void *argument, size_t partition)
 {
     application *work = argument;
-    const keel_channel *dealt = &work->deal->dealt;
-    size_t begin = work->deal->starts[partition];
-    work->missing[partition] = keel_combine(work->accumulation, work->tick, dealt->keys + begin,
-                                            dealt->values + begin * dealt->size,
-                                            work->deal->starts[partition + 1] - begin);
+    const keel_channel *partitioned = &work->partitioner->partitioned;
+    size_t begin = work->partitioner->starts[partition];
+    work->missing[partition] =
+        keel_combine(work->accumulation, work->tick, partitioned->keys + begin,
+                     partitioned->values + begin * partitioned->size,
+                     work->partitioner->starts[partition + 1] - begin);
 }
 
-/* Lists the outboxes as pieces. Null if memory runs out, and one thread must do without. */
-static keel_deal *prepare_deal(keel_accumulation *accumulation, keel_ctx *const *contexts,
-                               size_t count, size_t slot, size_t total)
+/* Makes each outbox that has values an input piece of the partitioner. Returns null if memory runs
+ * out, and the caller then applies the values on one thread. */
+static keel_partitioner *prepare_partitioner(keel_accumulation *accumulation,
+                                             keel_ctx *const *contexts, size_t count, size_t slot,
+                                             size_t total)
 {
     const keel_storage *storage = accumulation->storage;
     if (!accumulation->buffers)
         accumulation->buffers = KEEL_NEW(storage->allocator, keel_accumulation_buffers, 1);
     if (!accumulation->buffers)
         return NULL;
-    keel_deal *deal = &accumulation->buffers->deal;
+    keel_partitioner *partitioner = &accumulation->buffers->partitioner;
     keel_demand_note(&accumulation->buffers->demand, total);
-    deal->dealt.size = storage->events.size;
-    deal->dealt.align = storage->events.align;
-    if (keel_channel_reserve(&deal->dealt, storage->allocator, total) != KEEL_OK ||
-        !KEEL_ARRAY_RESERVE(storage->allocator, &deal->pieces, count))
+    partitioner->partitioned.size = storage->events.size;
+    partitioner->partitioned.align = storage->events.align;
+    if (keel_channel_reserve(&partitioner->partitioned, storage->allocator, total) != KEEL_OK ||
+        !KEEL_ARRAY_RESERVE(storage->allocator, &partitioner->pieces, count))
         return NULL;
-    deal->pieces.count = 0;
+    partitioner->pieces.count = 0;
     for (size_t i = 0; i < count; i++) {
         const keel_channel *entries = &contexts[i]->outboxes[slot].entries;
         if (entries->end)
-            deal->pieces.items[deal->pieces.count++] =
-                (keel_piece){entries->keys, entries->values, entries->end, {0}};
+            partitioner->pieces.items[partitioner->pieces.count++] =
+                (keel_input_piece){entries->keys, entries->values, entries->end, {0}};
     }
-    return deal;
+    return partitioner;
 }
 
 static void apply(keel_accumulation *accumulation, keel_ctx *const *contexts, size_t count,
@@ -207,27 +213,29 @@ static void apply(keel_accumulation *accumulation, keel_ctx *const *contexts, si
     if (!total)
         return;
     uint64_t tick = contexts[0]->tick;
-    bool shared = total >= LEAST_DEALT_VALUES && parallel &&
-                  parallel->pieces_wanted(parallel->owner) >= LEAST_DEALT_PIECES;
-    keel_deal *deal = shared ? prepare_deal(accumulation, contexts, count, slot, total) : NULL;
+    bool shared = total >= LEAST_PARTITIONED_VALUES && parallel &&
+                  parallel->pieces_wanted(parallel->owner) >= LEAST_PARTITIONED_PIECES;
+    keel_partitioner *partitioner =
+        shared ? prepare_partitioner(accumulation, contexts, count, slot, total) : NULL;
     size_t missing = 0;
-    if (deal) {
-        application work = {accumulation, tick, deal, {0}};
-        keel_deal_run(deal, &deal->dealt, (keel_buckets){0},
-                      accumulation->in_arrays ? BYTES_TOGETHER_BITS : ROWS_TOGETHER_BITS, parallel);
+    if (partitioner) {
+        application work = {accumulation, tick, partitioner, {0}};
+        keel_partitioner_run(partitioner, &partitioner->partitioned, (keel_buckets){0},
+                             accumulation->in_arrays ? BYTES_TOGETHER_BITS : ROWS_TOGETHER_BITS,
+                             parallel);
         keel_parallel_run(parallel, KEEL_MOST_PARTITIONS, apply_partition, &work);
         for (size_t i = 0; i < KEEL_MOST_PARTITIONS; i++)
             missing += work.missing[i];
     }
     for (size_t i = 0; i < count; i++) {
         keel_channel *entries = &contexts[i]->outboxes[slot].entries;
-        if (!deal && entries->end)
+        if (!partitioner && entries->end)
             missing +=
                 keel_combine(accumulation, tick, entries->keys, entries->values, entries->end);
         keel_channel_drop(entries, entries->end);
     }
     if (!accumulation->in_arrays)
-        account(contexts[0], accumulation->storage, total, missing);
+        record_applied(contexts[0], accumulation->storage, total, missing);
 }
 
 void keel_accumulations_apply(keel_ctx *const *contexts, size_t count,
@@ -243,7 +251,7 @@ static void release_buffers(keel_accumulation *accumulation, const keel_allocato
 {
     if (!accumulation->buffers)
         return;
-    keel_deal_release(&accumulation->buffers->deal, allocator);
+    keel_partitioner_release(&accumulation->buffers->partitioner, allocator);
     KEEL_FREE(allocator, keel_accumulation_buffers, accumulation->buffers, 1);
     accumulation->buffers = NULL;
 }
@@ -261,10 +269,10 @@ void keel_accumulations_survey(keel_declared_access *declared, keel_survey *surv
         keel_accumulation_buffers *buffers = declared->accumulations.items[i].buffers;
         if (!buffers)
             continue;
-        const keel_channel *dealt = &buffers->deal.dealt;
-        keel_survey_count(survey, sizeof *buffers + KEEL_ARRAY_BYTES(&buffers->deal.pieces));
-        if (keel_survey_buffer(survey, &buffers->demand, 0, dealt->capacity,
-                               dealt->size + sizeof(keel_entity)))
+        const keel_channel *partitioned = &buffers->partitioner.partitioned;
+        keel_survey_count(survey, sizeof *buffers + KEEL_ARRAY_BYTES(&buffers->partitioner.pieces));
+        if (keel_survey_buffer(survey, &buffers->demand, 0, partitioned->capacity,
+                               partitioned->size + sizeof(keel_entity)))
             release_buffers(&declared->accumulations.items[i], survey->allocator);
     }
 }

@@ -3,7 +3,7 @@
 #ifndef KEEL_SRC_EVENT_ACCUMULATE_H
 #define KEEL_SRC_EVENT_ACCUMULATE_H
 
-#include "event/deal.h"
+#include "event/partition.h"
 #include "world/state.h"
 
 static inline bool keel_use_accumulates(keel_use_kind kind)
@@ -11,7 +11,7 @@ static inline bool keel_use_accumulates(keel_use_kind kind)
     return kind >= KEEL_USE_SUM && kind <= KEEL_USE_MAX;
 }
 
-/* Checks a use of one of those kinds, and adds it to the declared accumulations. */
+/* Checks a SUM, MIN or MAX use, and adds it to the declared accumulations. */
 keel_status keel_accumulation_declare(keel_declared_access *declared, keel_storage *storage,
                                       keel_use use);
 

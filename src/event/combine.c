@@ -1,16 +1,17 @@
-/* Values go in batches. Each step towards their targets is a short loop over a whole batch, so that
- * its cache misses overlap, and so is each field. */
+/* Combining accumulated values into their targets, in batches. Each stage of finding the targets is
+ * a short loop over a whole batch, so that its cache misses overlap. Each field is then combined in
+ * a loop of its own. */
 #include "event/combine.h"
 
 enum {
     BATCH = 256
 };
 
-/* Combines one scalar of each value, which are `size` apart. A null target is skipped. */
+/* Combines one scalar field of each value. Values are `size` bytes apart. Skips null targets. */
 typedef void (*scalar_fn)(unsigned char *const *targets, const unsigned char *values, size_t count,
                           size_t offset, size_t size);
 
-/* Through memcpy, as a packed struct's fields need not be aligned. */
+/* Fields are read and written with memcpy, as those of a packed struct need not be aligned. */
 #define DEFINE(name, Type, result)                                                             \
     static void name(unsigned char *const *targets, const unsigned char *values, size_t count, \
                      size_t offset, size_t size)                                               \
@@ -68,7 +69,8 @@ static void find_elements(const keel_entity *keys, size_t count, unsigned char *
         targets[i] = (unsigned char *)(uintptr_t)keys[i].bits;
 }
 
-/* Returns false unless all the entities are in the storage's streak. */
+/* Returns false unless all the entities are in the storage's streak: its first rows, which hold
+ * consecutive handles. */
 static bool find_rows_in_streak(const keel_storage *storage, const keel_entity *keys, size_t count,
                                 uint32_t *restrict rows)
 {
@@ -90,7 +92,7 @@ static void find_rows(const keel_storage *storage, const keel_entity *keys, size
             rows[i] = KEEL_NO_ROW;
 }
 
-/* Flags them too. Returns how many are missing. */
+/* Finds the entities' components and flags them as modified. Returns how many are missing. */
 static size_t find_components(keel_storage *storage, uint64_t tick, const keel_entity *keys,
                               size_t count, unsigned char **restrict targets)
 {

@@ -25,7 +25,7 @@ keel_status keel_ctx_refuse_undeclared(keel_ctx *ctx, const char *verb, const ch
                        type->name, macro, type->name);
 }
 
-/* Its outbox, or the channel itself if nothing else is running. */
+/* Finds where an event goes: the context's outbox, or the type's channel if nothing else runs. */
 KEEL_OUT_OF_LINE static keel_status find_target(keel_ctx *ctx, const keel_type *type,
                                                 keel_storage **storage, keel_channel **target)
 {
@@ -47,9 +47,9 @@ KEEL_OUT_OF_LINE static keel_status find_target(keel_ctx *ctx, const keel_type *
     return KEEL_OK;
 }
 
-/* Replaces the pending handles in an event. The command's entity is the event's place in its
- * outbox, or its sequence number if it went straight to the channel. The command's head says
- * whether the address is such a handle. */
+/* Replaces the pending handles in an event. The command's `entity` holds the event's position in
+ * its outbox, or its sequence number if it went straight to the channel. The command's head says
+ * whether the event's address is a pending handle too. */
 static void patch_event(const keel_ctx *owner, keel_command *command)
 {
     const keel_state *state = owner->state;
@@ -145,12 +145,14 @@ static keel_status open_part(keel_ctx *ctx, const keel_type *type, keel_channel 
     keel_outbox *outbox = keel_ctx_outbox(ctx, storage);
     if (!outbox && ctx->mode == KEEL_MODE_ALL)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS,
-                           "exclusive code has no part of '%s': change the total as a unique",
+                           "the world and exclusive systems have no part of the reduction '%s': "
+                           "change its total as a unique",
                            type->name);
     if (!outbox)
         return keel_ctx_refuse_undeclared(ctx, "add to", "EMITS", type);
     *part = &outbox->entries;
-    /* Slices can share a context, and each has a part of its own. */
+    /* Slices can share a context, so the key tells which slice a part of the reduction belongs
+     * to. */
     keel_entity key = {(uint64_t)ctx->slice.depth << 32 | ctx->slice.index};
     if ((*part)->end && (*part)->keys[(*part)->end - 1].bits == key.bits)
         return KEEL_OK;

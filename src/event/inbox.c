@@ -1,5 +1,6 @@
-/* Building an inbox: a stable counting sort by bucket. Many events are first dealt into partitions,
- * so that the sort runs in parallel and in cache. */
+/* Building an inbox: a stable counting sort by bucket, which unlike keel_sort() takes linear time
+ * and yields the table of bucket starts. A large number of events is partitioned first, so that the
+ * sort runs in parallel and in cache. */
 #include "event/inbox.h"
 
 #include "base/error.h"
@@ -13,10 +14,10 @@ enum {
     MOST_PIECES = 64
 };
 
-/* What some keys span. */
+/* The range of a set of keys. */
 typedef struct extent {
-    uint32_t lowest, highest; /* Of their low halves. */
-    uint64_t differences;     /* Bits in which one differs from the first event's. */
+    uint32_t lowest, highest; /* Of the keys' low 32 bits. */
+    uint64_t differences;     /* The bits in which any key differs from the first event's. */
 } extent;
 
 typedef struct build {
@@ -30,7 +31,7 @@ typedef struct build {
 static void measure_piece(void *argument, size_t number)
 {
     build *work = argument;
-    const keel_piece *piece = &work->inbox->deal.pieces.items[number];
+    const keel_input_piece *piece = &work->inbox->partitioner.pieces.items[number];
     extent own = {UINT32_MAX, 0, 0};
     for (size_t i = 0; i < piece->count; i++) {
         uint64_t key = piece->keys[i].bits;
@@ -45,9 +46,9 @@ static void measure_piece(void *argument, size_t number)
 static bool choose_buckets(build *work, size_t count, const keel_parallel *parallel)
 {
     keel_inbox *inbox = work->inbox;
-    keel_parallel_run(parallel, inbox->deal.pieces.count, measure_piece, work);
+    keel_parallel_run(parallel, inbox->partitioner.pieces.count, measure_piece, work);
     extent all = work->extents[0];
-    for (size_t i = 1; i < inbox->deal.pieces.count; i++) {
+    for (size_t i = 1; i < inbox->partitioner.pieces.count; i++) {
         const extent *own = &work->extents[i];
         all.lowest = own->lowest < all.lowest ? own->lowest : all.lowest;
         all.highest = own->highest > all.highest ? own->highest : all.highest;
@@ -76,16 +77,16 @@ static bool key_is_before(const void *user, uint32_t a, uint32_t b)
     return keys[a].bits < keys[b].bits;
 }
 
-/* The same places of `dealt` are free by now. */
+/* Sorts one bucket by key. The same range of `partitioned` is free by now, and holds the copy. */
 static void sort_bucket(const keel_inbox *inbox, size_t first, size_t count)
 {
     size_t size = inbox->sorted.size;
     keel_entity *keys = inbox->sorted.keys + first;
     unsigned char *values = inbox->sorted.values + first * size;
     const keel_entity *old_keys =
-        memcpy(inbox->deal.dealt.keys + first, keys, count * sizeof *keys);
+        memcpy(inbox->partitioner.partitioned.keys + first, keys, count * sizeof *keys);
     const unsigned char *old_values =
-        memcpy(inbox->deal.dealt.values + first * size, values, count * size);
+        memcpy(inbox->partitioner.partitioned.values + first * size, values, count * size);
     uint32_t *order = inbox->order.items + 2 * first;
     for (size_t i = 0; i < count; i++)
         order[i] = (uint32_t)i;
@@ -114,7 +115,8 @@ static void sort_buckets(const keel_inbox *inbox, size_t begin, size_t end)
     }
 }
 
-/* Each bucket's end is counted back down to its start. */
+/* On entry `starts` holds each bucket's end. Placing the events, last first, lowers it to the
+ * bucket's start. */
 KEEL_INLINE_ void place_events(const keel_inbox *inbox, keel_log events, size_t size)
 {
     keel_buckets buckets = inbox->buckets;
@@ -148,22 +150,22 @@ static void sort_events(const keel_inbox *inbox, keel_log events, size_t begin, 
         sort_buckets(inbox, begin, begin + events.count);
 }
 
-/* Each partition was dealt to its own part of `sorted`, and is sorted back there from a copy. All
- * the copies of one call go to one place, which so stays in the cache. */
+/* Each partition already lies in its own range of `sorted`. It is copied out and sorted back into
+ * that range. One call uses the same space for all its copies, so that space stays in the cache. */
 static void sort_partitions(void *argument, size_t bundle)
 {
     const build *work = argument;
     const keel_inbox *inbox = work->inbox;
-    const uint32_t *starts = inbox->deal.starts;
+    const uint32_t *starts = inbox->partitioner.starts;
     size_t size = inbox->sorted.size;
     size_t first = bundle * work->partitions / work->bundles;
     size_t end = (bundle + 1) * work->partitions / work->bundles;
     for (size_t partition = first; partition < end; partition++) {
         size_t begin = starts[partition], count = starts[partition + 1] - begin;
         keel_log events = {count,
-                           memcpy(inbox->deal.dealt.keys + starts[first],
+                           memcpy(inbox->partitioner.partitioned.keys + starts[first],
                                   inbox->sorted.keys + begin, count * sizeof(keel_entity)),
-                           memcpy(inbox->deal.dealt.values + starts[first] * size,
+                           memcpy(inbox->partitioner.partitioned.values + starts[first] * size,
                                   inbox->sorted.values + begin * size, count * size),
                            0};
         size_t end_bucket = (partition + 1) << work->shift;
@@ -180,22 +182,25 @@ static void sort_in_partitions(build *work, const keel_parallel *parallel)
     work->partitions = ((inbox->bucket_count - 1) >> work->shift) + 1;
     size_t wanted = parallel ? parallel->pieces_wanted(parallel->owner) : 1;
     work->bundles = wanted < work->partitions ? wanted : work->partitions;
-    keel_deal_run(&inbox->deal, &inbox->sorted, inbox->buckets, work->shift, parallel);
+    keel_partitioner_run(&inbox->partitioner, &inbox->sorted, inbox->buckets, work->shift,
+                         parallel);
     keel_parallel_run(parallel, work->bundles, sort_partitions, work);
 }
 
-static keel_status cut_pieces(keel_deal *deal, keel_log events, const keel_allocator *allocator)
+static keel_status cut_pieces(keel_partitioner *partitioner, keel_log events,
+                              const keel_allocator *allocator)
 {
     size_t count = (events.count + PIECE_EVENTS - 1) / PIECE_EVENTS;
     count = count < MOST_PIECES ? count : MOST_PIECES;
-    if (!KEEL_ARRAY_RESERVE(allocator, &deal->pieces, count))
+    if (!KEEL_ARRAY_RESERVE(allocator, &partitioner->pieces, count))
         return KEEL_ERROR_MEMORY;
-    deal->pieces.count = count;
+    partitioner->pieces.count = count;
     for (size_t i = 0; i < count; i++) {
         size_t begin = (size_t)((uint64_t)events.count * i / count);
-        keel_piece *piece = &deal->pieces.items[i];
+        keel_input_piece *piece = &partitioner->pieces.items[i];
         piece->keys = events.entities + begin;
-        piece->values = (const unsigned char *)events.values + begin * deal->dealt.size;
+        piece->values =
+            (const unsigned char *)events.values + begin * partitioner->partitioned.size;
         piece->count = (size_t)((uint64_t)events.count * (i + 1) / count) - begin;
     }
     return KEEL_OK;
@@ -209,8 +214,9 @@ void keel_inbox_drop_copies(keel_inbox *inbox)
     inbox->direct = false;
 }
 
-/* Puts a copy of each event in place of its bytes; all or none. The sort is stable, so the n-th
- * event of a key has the n-th place of its run. `order` counts those by the run's first place. */
+/* Replaces the raw bytes of each sorted event by a copy from the copy hook, for all events or none.
+ * The sort is stable, so the n-th event with a key belongs at the n-th place of that key's run.
+ * `order` counts the copies made so far, indexed by each run's first place. */
 static keel_status make_copies(keel_inbox *inbox, const keel_storage *storage, keel_log events)
 {
     size_t size = storage->size;
@@ -242,9 +248,9 @@ keel_status keel_inbox_build(keel_inbox *inbox, const keel_storage *storage, kee
     const keel_allocator *allocator = storage->allocator;
     bool copies = keel_hooks_move(&storage->hooks);
     keel_inbox_drop_copies(inbox);
-    keel_deal *deal = &inbox->deal;
-    deal->dealt.size = inbox->sorted.size = channel->size;
-    deal->dealt.align = inbox->sorted.align = channel->align;
+    keel_partitioner *partitioner = &inbox->partitioner;
+    partitioner->partitioned.size = inbox->sorted.size = channel->size;
+    partitioner->partitioned.align = inbox->sorted.align = channel->align;
     inbox->sorted.end = 0;
     inbox->direct = false;
     size_t count = events.count;
@@ -253,18 +259,18 @@ keel_status keel_inbox_build(keel_inbox *inbox, const keel_storage *storage, kee
     if (!events.values)
         events.values = channel->values;
     keel_demand_note(&inbox->demand, count);
-    KEEL_TRY(cut_pieces(deal, events, allocator));
+    KEEL_TRY(cut_pieces(partitioner, events, allocator));
     build work;
     work.inbox = inbox;
     work.first_key = events.entities[0].bits;
     bool direct = choose_buckets(&work, count, parallel);
     KEEL_TRY(keel_channel_reserve(&inbox->sorted, allocator, count + 1));
-    KEEL_TRY(keel_channel_reserve(&deal->dealt, allocator, count));
+    KEEL_TRY(keel_channel_reserve(&partitioner->partitioned, allocator, count));
     if (!KEEL_ARRAY_RESERVE(allocator, &inbox->starts, inbox->bucket_count + 2) ||
         !KEEL_ARRAY_RESERVE(allocator, &inbox->order, direct && !copies ? 0 : 2 * count))
         return KEEL_ERROR_MEMORY;
     inbox->direct = direct;
-    if (deal->pieces.count == 1)
+    if (partitioner->pieces.count == 1)
         sort_events(inbox, events, 0, 0, inbox->bucket_count);
     else
         sort_in_partitions(&work, parallel);
@@ -301,12 +307,13 @@ void keel_inbox_release(keel_inbox *inbox, const keel_allocator *allocator)
     keel_channel_release(&inbox->sorted, allocator);
     KEEL_ARRAY_RELEASE(allocator, &inbox->starts);
     KEEL_ARRAY_RELEASE(allocator, &inbox->order);
-    keel_deal_release(&inbox->deal, allocator);
+    keel_partitioner_release(&inbox->partitioner, allocator);
 }
 
 void keel_inbox_survey(keel_inbox *inbox, keel_survey *survey)
 {
-    keel_survey_count(survey, keel_deal_bytes(&inbox->deal) + KEEL_ARRAY_BYTES(&inbox->starts) +
+    keel_survey_count(survey, keel_partitioner_bytes(&inbox->partitioner) +
+                                  KEEL_ARRAY_BYTES(&inbox->starts) +
                                   KEEL_ARRAY_BYTES(&inbox->order));
     if (keel_survey_buffer(survey, &inbox->demand, 0, inbox->sorted.capacity,
                            inbox->sorted.size + sizeof(keel_entity)))

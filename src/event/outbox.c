@@ -4,7 +4,7 @@
 #include "types/fields.h"
 
 enum {
-    LEAST_SHARED_DELIVERY = 4096 /* Events. Fewer are copied faster than threads can be asked. */
+    LEAST_SHARED_DELIVERY = 4096 /* Fewer events are copied faster than threads can start. */
 };
 
 _Static_assert(offsetof(keel_outbox, entries.keys) == offsetof(keel_outbox, inlined.entries),
@@ -18,10 +18,11 @@ static size_t count_outboxes(const keel_ctx *ctx)
     return ctx->declared->emits.count + ctx->declared->accumulations.count;
 }
 
-/* Programs append no pending handle themselves, as that needs a command to patch it. Nor do they
- * append a signal, for which they may have a struct with a size, as an empty one has in C++, or a
- * value whose handles only a hook can find, or that only a hook can move. */
-static void open_to_programs(keel_outbox_label_ *label, const keel_storage *storage, int use)
+/* Lets the inlined macros append to this outbox, if the type allows it. They call the library
+ * instead for: an event with a pending handle, which needs a command to patch it; a type with no
+ * value, for which the program's struct may still have a size, as an empty one has in C++; and a
+ * type whose handles only a hook can find, or that only a hook can move. */
+static void allow_inline_appends(keel_outbox_label_ *label, const keel_storage *storage, int use)
 {
     if (!storage->size || (storage->type->flags & KEEL_TYPE_HOLDS_ENTITIES) ||
         keel_hooks_move(&storage->hooks))
@@ -59,10 +60,10 @@ keel_status keel_ctx_add_outboxes(keel_ctx *ctx, bool first)
                                          .hooks = accumulation ? NULL : storage->events.hooks};
         outbox->comes_first = first;
         if (accumulation)
-            open_to_programs(&outbox->label, storage,
-                             accumulation->in_arrays ? KEEL_FOR_ARRAYS_ : KEEL_FOR_COMPONENTS_);
+            allow_inline_appends(&outbox->label, storage,
+                                 accumulation->in_arrays ? KEEL_FOR_ARRAYS_ : KEEL_FOR_COMPONENTS_);
         else if (storage->type->role == KEEL_ROLE_EVENT)
-            open_to_programs(&outbox->label, storage, KEEL_FOR_EVENTS_);
+            allow_inline_appends(&outbox->label, storage, KEEL_FOR_EVENTS_);
     }
     return KEEL_OK;
 }

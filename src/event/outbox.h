@@ -1,4 +1,4 @@
-/* What a slice has sent and nobody has taken yet: events, parts of reductions and values to
+/* What a slice has sent that is not yet delivered: events, its parts of reductions, and values to
  * accumulate. */
 #ifndef KEEL_SRC_EVENT_OUTBOX_H
 #define KEEL_SRC_EVENT_OUTBOX_H
@@ -15,7 +15,7 @@ typedef struct keel_outbox {
         };
     };
     uint64_t delivered_at; /* The sequence number that its first entry got, or UINT64_MAX. */
-    bool comes_first;      /* It is of its system's first context. */
+    bool comes_first;      /* It belongs to its system's first context. */
 } keel_outbox;
 
 keel_status keel_ctx_add_outboxes(keel_ctx *ctx, bool first);
@@ -31,7 +31,7 @@ static inline keel_outbox *keel_ctx_outbox(const keel_ctx *ctx, const keel_stora
     return NULL;
 }
 
-/* Appends `data`, or the default if it is null. Needs room. */
+/* Appends `data`, or the type's default if `data` is null. The caller has reserved room. */
 static inline void keel_entries_add(keel_channel *entries, const keel_storage *storage,
                                     keel_entity key, const void *data)
 {

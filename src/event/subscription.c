@@ -4,8 +4,9 @@
 #include "event/events.h"
 
 enum {
-    /* Past this, a reader seldom runs, and sorting its growing backlog would be wasted. */
-    MOST_UNCLAIMED = 3
+    /* A reader that has left this many shared inboxes unused seldom runs, so sorting its growing
+     * backlog in advance would be wasted. */
+    MOST_UNUSED_INBOXES = 3
 };
 
 /* The sequence number of the first of a reader's unseen events. */
@@ -22,8 +23,8 @@ keel_status keel_subscription_open(keel_subscription *subscription, const keel_p
         return KEEL_OK;
     keel_log unseen = keel_reader_unseen(&subscription->reader);
     subscription->missed = unseen.missed;
-    subscription->unclaimed = 0;
-    subscription->mailed_view = NULL;
+    subscription->unused_inboxes = 0;
+    subscription->recipients_view = NULL;
     static const keel_inbox empty;
     subscription->inbox = &empty;
     if (channel->sorted.inbox != &subscription->own_inbox)
@@ -50,8 +51,8 @@ static keel_subscription *inbox_reader(const keel_channel *channel, size_t place
     return subscription->kind == KEEL_USE_INBOX ? subscription : NULL;
 }
 
-/* The inbox is one reader's own. That reader sorts it anew only once the log has changed, and then
- * it is of no use to the others either. */
+/* The shared inbox is the `own_inbox` of one of the readers. That reader rebuilds it only after the
+ * log has changed, and by then the other readers cannot use the old contents either. */
 void keel_subscriptions_share_inbox(keel_storage *storage, const keel_parallel *parallel)
 {
     keel_channel *channel = &storage->events;
@@ -72,14 +73,14 @@ void keel_subscriptions_share_inbox(keel_storage *storage, const keel_parallel *
             expected = false;
         }
         sharers++;
-        expected |= reader->unclaimed < MOST_UNCLAIMED;
-        reader->unclaimed += reader->unclaimed < MOST_UNCLAIMED;
+        expected |= reader->unused_inboxes < MOST_UNUSED_INBOXES;
+        reader->unused_inboxes += reader->unused_inboxes < MOST_UNUSED_INBOXES;
     }
     channel->sorted.inbox = NULL;
     if (sharers < 2 || !expected)
         return;
     keel_log unseen = keel_reader_unseen(&owner->reader);
-    /* If memory runs out, each reader tries for itself, and fails in its own name. */
+    /* If memory runs out, each reader builds its own inbox, and reports any failure itself. */
     if (keel_inbox_build(&owner->own_inbox, storage, unseen, parallel) == KEEL_OK)
         channel->sorted = (keel_sorted_entries){&owner->own_inbox, start_of(owner, unseen),
                                                 keel_channel_next(channel)};
@@ -129,7 +130,7 @@ static keel_log read_log(keel_ctx *ctx, const keel_type *type, keel_use_kind kin
     if (subscription->may_add)
         keel_channel_lend(subscription->reader.channel, subscription->storage->type);
     keel_log log = keel_reader_unseen(&subscription->reader);
-    /* What an exclusive system emits is for its next run, as with any other. */
+    /* Like any other system, an exclusive one sees its own events only in its next run. */
     uint64_t own = keel_channel_next(subscription->reader.channel) - subscription->until;
     if (kind == KEEL_USE_READ)
         log.count = own < log.count ? log.count - (size_t)own : 0;
@@ -179,12 +180,12 @@ keel_log keel_event_read_inbox(keel_ctx *ctx, keel_entity entity, const keel_typ
 void keel_subscription_release(keel_subscription *subscription)
 {
     keel_inbox_release(&subscription->own_inbox, subscription->storage->allocator);
-    KEEL_ARRAY_RELEASE(subscription->storage->allocator, &subscription->mailed);
+    KEEL_ARRAY_RELEASE(subscription->storage->allocator, &subscription->recipients);
 }
 
 void keel_subscription_survey(keel_subscription *subscription, keel_survey *survey)
 {
-    KEEL_SURVEY_SPARE(survey, &subscription->mailed);
+    KEEL_SURVEY_SPARE(survey, &subscription->recipients);
     keel_inbox_survey(&subscription->own_inbox, survey);
     keel_sorted_entries *sorted = &subscription->reader.channel->sorted;
     if (sorted->inbox == &subscription->own_inbox && !sorted->inbox->sorted.end)

@@ -1,4 +1,4 @@
-/* Advice for the user: the groups that would have paid, given what the loops have counted. */
+/* Group advice: the groups that would have saved time, judging by the loops' counters. */
 #include "base/sort.h"
 #include "grouping/choice.h"
 #include "grouping/proposal.h"
@@ -6,7 +6,8 @@
 
 #include <stdio.h>
 
-/* One context's share of a join's waste; after merging, all of a group's. */
+/* The time that one context's join has wasted. After merging, the total that one group would
+ * save. */
 typedef struct finding {
     keel_group group;
     const char *system;
@@ -40,7 +41,7 @@ static int by_group_and_system(const void *a, const void *b)
 
 static uint64_t upkeep_of(const finding *merged)
 {
-    return keel_proposal_upkeep(&merged->group, keel_proposal_churn(&merged->group));
+    return keel_proposal_upkeep(&merged->group);
 }
 
 static int by_net_gain(const void *a, const void *b)
@@ -50,11 +51,10 @@ static int by_net_gain(const void *a, const void *b)
     return first != second ? (first < second) - (first > second) : by_group_and_system(a, b);
 }
 
-/* Sums the findings by group, and keeps those that pay, best first. */
+/* Sums the findings by group, and keeps those that save more than they cost, best first. */
 static keel_status merge(const keel_allocator *allocator, findings *found, findings *merged)
 {
-    if (found->count)
-        keel_sort_in_place(found->items, found->count, sizeof(finding), by_group_and_system);
+    keel_sort_in_place(found->items, found->count, sizeof(finding), by_group_and_system);
     for (size_t i = 0; i < found->count;) {
         finding sum = {found->items[i].group, "", 0, i, 0};
         for (; i < found->count && !keel_proposal_compare(&found->items[i].group, &sum.group);
@@ -66,8 +66,7 @@ static keel_status merge(const keel_allocator *allocator, findings *found, findi
             !KEEL_ARRAY_PUSH(allocator, merged, sum))
             return KEEL_ERROR_MEMORY;
     }
-    if (merged->count)
-        keel_sort_in_place(merged->items, merged->count, sizeof(finding), by_net_gain);
+    keel_sort_in_place(merged->items, merged->count, sizeof(finding), by_net_gain);
     return KEEL_OK;
 }
 
@@ -98,10 +97,10 @@ static void write_code(char *code, const keel_group_desc *group)
 }
 
 static keel_status add_advice(keel_grouping *grouping, const keel_allocator *allocator,
-                              const finding *merged, const finding *parts)
+                              const finding *merged, const finding *originals)
 {
     const keel_group *group = &merged->group;
-    keel_arena *arena = &grouping->advice_parts;
+    keel_arena *arena = &grouping->advice_memory;
     const keel_type **types =
         keel_arena_take(arena, allocator, (group->type_count + 2) * sizeof(keel_type *));
     const char **systems = keel_arena_take(arena, allocator, (merged->count + 1) * sizeof(char *));
@@ -114,12 +113,12 @@ static keel_status add_advice(keel_grouping *grouping, const keel_allocator *all
     types[group->owned_count] = types[group->type_count + 1] = NULL;
     size_t named = 0;
     for (size_t i = 0; i < merged->count; i++) {
-        if (named && strcmp(systems[named - 1], parts[i].system) == 0)
+        if (named && strcmp(systems[named - 1], originals[i].system) == 0)
             continue;
-        char *name = keel_arena_take(arena, allocator, strlen(parts[i].system) + 1);
+        char *name = keel_arena_take(arena, allocator, strlen(originals[i].system) + 1);
         if (!name)
             return KEEL_ERROR_MEMORY;
-        append(name, parts[i].system);
+        append(name, originals[i].system);
         systems[named++] = name;
     }
     systems[named] = NULL;
@@ -136,7 +135,7 @@ static keel_status advise(keel_state *state, keel_grouping *grouping, findings *
                           findings *merged)
 {
     grouping->advice.count = 0;
-    keel_arena_reset(&grouping->advice_parts);
+    keel_arena_reset(&grouping->advice_memory);
     KEEL_TRY(find_in(&state->root, found));
     for (const keel_system_state *system = keel_systems_newest(state); system;
          system = system->next)

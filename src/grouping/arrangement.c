@@ -6,7 +6,7 @@
 static const char *const explanations[] = {
     [KEEL_ORDER_NOT_JOINED] = "no system joins many of its rows with another type",
     [KEEL_ORDER_LITTLE_GAIN] = "its joins are short, or line up as they are",
-    [KEEL_ORDER_CHURNS] = "it comes and goes more than it is joined",
+    [KEEL_ORDER_CHURNS] = "it is inserted and removed more than it is joined",
     [KEEL_ORDER_FRAGMENTS] = "it would make the archetypes too small",
     [KEEL_ORDER_TOO_MANY] = "as many types are arranged as can be",
     [KEEL_ORDER_ARRANGED] = "it is in archetype order",
@@ -112,9 +112,8 @@ static bool could_be_arranged(const keel_loop *loop)
     return true;
 }
 
-/* What the systems' joins have wasted, less the upkeep of their types. Filling a world is no
- * upkeep.
- */
+/* Estimates the time that the systems' joins have wasted, less the cost of keeping their types
+ * arranged. The insertions that first filled a storage do not count as a cost. */
 static keel_status estimate_saving(keel_state *state, keel_arrangement *result)
 {
     bool *charged = TAKE(state, bool, state->resources.count);

@@ -1,4 +1,4 @@
-/* Keeping each type's statistics, and acting on them. */
+/* Keeping each type's join statistics, and choosing from them which types to arrange. */
 #include "grouping/choice.h"
 
 #include "base/sort.h"
@@ -8,7 +8,7 @@
 #include "system/system.h"
 
 enum {
-    REVIEW_PERIOD = 32, /* Runs; sooner at the start. */
+    REVIEW_PERIOD = 32, /* Runs between reviews. The first reviews come sooner. */
 
     /* What a join saves on a term that is arranged: for each position of its lead term, and for
      * each row of a column. */
@@ -19,13 +19,13 @@ enum {
      * then moves in all its storages. */
     CHANGE_COST = 10,
     TOGGLE_COST = 150,
-    /* What it takes to let a type in for the first time; and to change that choice, for each row.
-     */
+    /* The net gain that a type needs to be arranged for the first time. Reversing a choice costs
+     * PRICE_PER_ROW more for each row. */
     ENTRY_PRICE = 5000,
     PRICE_PER_ROW = 50,
 
-    /* Below this many entities an archetype, archetypes cost more than the lookups that they save.
-     */
+    /* With fewer entities in the average archetype, archetypes cost more than the lookups they
+     * save. */
     LEAST_MEAN_MEMBERS = 32,
     FREE_ARCHETYPES = 32
 };
@@ -40,7 +40,7 @@ static void release_grouping(keel_state *state)
     keel_archetypes_destroy(grouping->incoming_archetypes);
     KEEL_ARRAY_RELEASE(allocator, &grouping->automatic_groups);
     KEEL_ARRAY_RELEASE(allocator, &grouping->advice);
-    keel_arena_release(&grouping->advice_parts, allocator);
+    keel_arena_release(&grouping->advice_memory, allocator);
     keel_arena_release(&grouping->arrangement, allocator);
     KEEL_FREE(allocator, keel_grouping, grouping, 1);
 }
@@ -85,7 +85,7 @@ static bool counts(const keel_system_state *system)
     return system->scope[0] != '\0' && !system->declared.local;
 }
 
-/* Whether a term is the first on a component. */
+/* Whether a term is on a component, and is the view's first term on that component. */
 static bool is_joined(const keel_bound_view *bound, size_t term)
 {
     for (size_t earlier = 0; earlier < term; earlier++)
@@ -94,7 +94,7 @@ static bool is_joined(const keel_bound_view *bound, size_t term)
     return !bound->view->terms[term].single;
 }
 
-/* A loop by depth joins its types, even a single one, to the nodes. */
+/* A loop by depth counts as a join with keel_node, even if its view has a single type. */
 static void collect_depths(keel_statistics_list *types, const keel_loop *loop)
 {
     const keel_state *state = loop->ctx->state;
@@ -164,8 +164,9 @@ static void collect_systems(keel_statistics_list *types, const keel_state *state
             collect_context(types, system->contexts.items[i]);
 }
 
-/* Its run made room for the types that it declared. Without memory for more, those of an exclusive
- * system only come in later than they might have. */
+/* Collects the counts of a context that is being destroyed. Its run made room for the types that it
+ * declared. An exclusive system may have used others: if there is no memory for those, they are
+ * only arranged later than they might have been. */
 static void collect_retired(keel_ctx *ctx)
 {
     keel_statistics_list *types = &keel_grouping_find(ctx->state)->types;
@@ -193,7 +194,7 @@ void keel_grouping_discard(keel_state *state)
 
 /* ---- Choosing ---- */
 
-static uint64_t less(uint64_t amount, uint64_t cost)
+static uint64_t subtract_or_zero(uint64_t amount, uint64_t cost)
 {
     return amount > cost ? amount - cost : 0;
 }
@@ -215,25 +216,25 @@ static void refuse(keel_state *state, keel_storage *storage, keel_order_reason r
 
 static uint64_t upkeep_since_review(const keel_storage *storage, const keel_type_statistics *known)
 {
-    return keel_grouping_upkeep(less(storage->changes, known->changes),
-                                less(storage->toggles, known->toggles));
+    return keel_grouping_upkeep(subtract_or_zero(storage->changes, known->changes),
+                                subtract_or_zero(storage->toggles, known->toggles));
 }
 
-/* Books the runs since the last review. Lets the type go if it no longer pays, and returns whether
- * it is due to come in. */
-static bool book(keel_state *state, keel_storage *storage, keel_type_statistics *known)
+/* Adds the runs since the last review to a type's balance. Stops arranging the type if that no
+ * longer pays. Returns whether a type that is not arranged should now be. */
+static bool update_balance(keel_state *state, keel_storage *storage, keel_type_statistics *known)
 {
     uint64_t upkeep = upkeep_since_review(storage, known);
     uint64_t price = ENTRY_PRICE + (uint64_t)storage->count * PRICE_PER_ROW;
     if (storage->placement) {
-        known->balance = less(known->balance + upkeep, known->gain);
+        known->balance = subtract_or_zero(known->balance + upkeep, known->gain);
         if (known->balance >= price)
             refuse(state, storage, KEEL_ORDER_CHURNS);
         return false;
     }
     /* Storages that line up and do not change have their joins cached. */
     bool disordered = known->breaks || upkeep;
-    known->balance = less(known->balance + (disordered ? known->gain : 0), 2 * upkeep);
+    known->balance = subtract_or_zero(known->balance + (disordered ? known->gain : 0), 2 * upkeep);
     if (known->gain && 2 * upkeep >= known->gain)
         known->reason = KEEL_ORDER_CHURNS;
     else if (known->gain && !known->refusals)
@@ -241,14 +242,15 @@ static bool book(keel_state *state, keel_storage *storage, keel_type_statistics 
     return known->balance >= (known->refusals ? price << known->refusals : ENTRY_PRICE);
 }
 
-/* Arranging a type puts it out of line with its partners. Were they to follow at later reviews,
- * every entity would move each time. So types that only line up for now come in along with it. */
+/* Whether a type should be arranged along with one that is due. Arranging a type changes its row
+ * order, so it no longer lines up with the types that it is joined with. If those were arranged at
+ * later reviews, every entity would move each time. */
 static bool would_follow(const keel_storage *storage, const keel_type_statistics *known)
 {
     return !known->refusals && known->gain >= 2 * upkeep_since_review(storage, known) + ENTRY_PRICE;
 }
 
-/* Those that are in come first, then those that gain most. */
+/* Arranged types rank first, and then those that gain most. */
 static bool ranks_before(const keel_grouping *grouping, const keel_storage *a,
                          const keel_storage *b)
 {
@@ -266,17 +268,17 @@ static bool resource_ranks_before(const void *user, uint32_t a, uint32_t b)
                         state->resources.items[b].storage);
 }
 
-/* Goes down the ranking, and takes each type that leaves the archetypes large enough. Those that
- * are in stay, unless `shattered`. */
+/* Goes down the ranking, and arranges each type that leaves the archetypes large enough. Types that
+ * are arranged already stay so, unless `fragmented` is set. */
 static keel_status choose(keel_state *state, const keel_numbers *ranked, size_t most,
-                          bool shattered)
+                          bool fragmented)
 {
     keel_entity_sample sample;
     keel_entity_sample_take(&sample, &state->entities);
     size_t taken = 0;
     for (size_t i = 0; i < ranked->count; i++) {
         keel_storage *storage = state->resources.items[ranked->items[i]].storage;
-        size_t limit = storage->placement && !shattered ? SIZE_MAX : most;
+        size_t limit = storage->placement && !fragmented ? SIZE_MAX : most;
         if (taken == KEEL_MAX_ARRANGED_TYPES) {
             refuse(state, storage, KEEL_ORDER_TOO_MANY);
             continue;
@@ -298,8 +300,9 @@ static keel_status choose(keel_state *state, const keel_numbers *ranked, size_t 
     return KEEL_OK;
 }
 
-/* A type that hides is in every join, though in no term, so it gains as much as any type does. */
-static void credit_hiders(const keel_state *state, keel_statistics_list *types)
+/* A hiding type takes part in every join without being a term, so it gets the highest gain of any
+ * type. */
+static void credit_hiding_types(const keel_state *state, keel_statistics_list *types)
 {
     keel_hiders hiders = keel_hiders_in_use(&state->hiding);
     uint64_t gain = 0, breaks = 0;
@@ -325,7 +328,7 @@ static keel_status review(keel_state *state, keel_grouping *grouping)
     KEEL_TRY(keel_grouping_collect(state));
     if (!KEEL_ARRAY_RESERVE(&state->allocator, ranked, 2 * state->storages.count))
         return KEEL_ERROR_MEMORY;
-    credit_hiders(state, &grouping->types);
+    credit_hiding_types(state, &grouping->types);
     ranked->count = 0;
     bool some_due = false;
     for (size_t i = 0; i < state->storages.count; i++) {
@@ -336,18 +339,18 @@ static keel_status review(keel_state *state, keel_grouping *grouping)
             continue;
         }
         keel_type_statistics *known = &grouping->types.items[storage->resource];
-        bool due = book(state, storage, known);
+        bool due = update_balance(state, storage, known);
         if (due || storage->placement || would_follow(storage, known))
             ranked->items[ranked->count++] = storage->resource;
         some_due |= due;
     }
     size_t most = FREE_ARCHETYPES + state->entities.alive_count / LEAST_MEAN_MEMBERS;
-    bool shattered = state->archetypes && keel_archetypes_sweep(state->archetypes) > 2 * most;
+    bool fragmented = state->archetypes && keel_archetypes_sweep(state->archetypes) > 2 * most;
     keel_status status = KEEL_OK;
-    if (some_due || shattered) {
+    if (some_due || fragmented) {
         keel_sort(ranked->items, ranked->items + ranked->count, ranked->count,
                   resource_ranks_before, state);
-        status = choose(state, ranked, most, shattered);
+        status = choose(state, ranked, most, fragmented);
     }
     for (size_t i = 0; i < state->storages.count; i++) {
         const keel_storage *storage = state->storages.items[i];
@@ -359,8 +362,9 @@ static keel_status review(keel_state *state, keel_grouping *grouping)
     return status;
 }
 
-/* A file of release 0.1 may hold groups that were made in place of archetypes. Their types line up
- * and so show no gain, but have paid already. */
+/* A file from release 0.1 may hold automatic groups, which archetype order replaces. Their types
+ * line up and so show no gain, but have proved worth ordering, so they get the balance to be
+ * arranged. */
 static keel_status replace_automatic_groups(keel_state *state, keel_grouping *grouping)
 {
     KEEL_TRY(keel_statistics_cover(&grouping->types, state));

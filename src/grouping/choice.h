@@ -16,10 +16,11 @@ enum {
 /* What is known of one type. */
 typedef struct keel_type_statistics {
     uint64_t gain, breaks;     /* Of the joins that it is in, since the last review. */
-    uint64_t changes, toggles; /* Its storage's, at the last review. */
-    uint64_t balance;          /* Towards taking it in, or towards letting it go if it is in. */
-    uint8_t refusals;          /* Each doubles what it takes to come in again. */
-    uint8_t reason;            /* A keel_order_reason: why the last review left it out. */
+    uint64_t changes, toggles; /* The storage's counters at the last review. */
+    /* Net gain so far if the type is not arranged, and net loss if it is. */
+    uint64_t balance;
+    uint8_t refusals; /* Each doubles the gain that the type needs to be arranged again. */
+    uint8_t reason;   /* A keel_order_reason: why the last review left it out. */
 } keel_type_statistics;
 
 typedef KEEL_ARRAY(keel_type_statistics) keel_statistics_list;
@@ -30,7 +31,7 @@ typedef struct keel_grouping {
     keel_statistics_list types; /* By resource. */
     keel_numbers ranked;        /* Resources, during a review. */
 
-    /* What a restore has read, while it may yet be refused. */
+    /* What a restore has read, while the restore can still fail. */
     keel_statistics_list incoming_types;
     keel_archetypes *incoming_archetypes;
     bool incoming_is_usable;
@@ -40,7 +41,7 @@ typedef struct keel_grouping {
 
     /* What keel_world_advise() and keel_world_get_arrangement() last returned. */
     KEEL_ARRAY(keel_advice) advice;
-    keel_arena advice_parts, arrangement;
+    keel_arena advice_memory, arrangement;
 } keel_grouping;
 
 /* Null until the world has needed it. */
@@ -62,11 +63,12 @@ keel_status keel_grouping_collect(keel_state *state);
 /* Forgets what has been counted and not yet collected. */
 void keel_grouping_discard(keel_state *state);
 
-/* What arranging a storage costs for this many changes, of which some were toggles. */
+/* The cost of keeping a storage arranged over `changes` insertions and removals. `toggles` of those
+ * were on entities that stayed alive. */
 uint64_t keel_grouping_upkeep(uint64_t changes, uint64_t toggles);
 
-/* What an `auto_group` world does before each run: it now and then reviews the choice of types, and
- * then arranges the rows. The world is idle. */
+/* Called before each run of an idle `auto_group` world. It periodically reviews which types to
+ * arrange, and then arranges the rows. */
 keel_status keel_grouping_begin_run(keel_state *state);
 
 #endif

@@ -1,15 +1,15 @@
-/* Sorting the members of archetypes by depth. Members only trade seats within their archetype, so
- * every block, and every other view's chunks, stay as they are. */
+/* Sorting the members of archetypes by depth. Members only swap places within their archetype, so
+ * the blocks, and the chunks of all other views, stay as they are. */
 #include "grouping/depth_order.h"
 
 #include "relation/hierarchy.h"
 #include "storage/swap.h"
 
 enum {
-    BREAKS_PER_NODE = 4 /* Sorting a node costs about as much as this many. */
+    BREAKS_PER_NODE = 4 /* Sorting one node costs about as much as this many chunk breaks. */
 };
 
-/* The types whose storages know of a changed member. */
+/* The types that have members with changes that are not arranged yet. */
 static uint64_t disturbed_types(keel_archetypes *all)
 {
     uint64_t types = 0;
@@ -20,7 +20,8 @@ static uint64_t disturbed_types(keel_archetypes *all)
     return types;
 }
 
-/* A changed member's rows are not those that its seat says, so it keeps that seat. */
+/* Whether a member has changed since it was arranged. Its rows are then not where its block says,
+ * so it must not be swapped. */
 static bool has_changed(keel_archetypes *all, uint64_t disturbed, uint32_t seat)
 {
     uint32_t changed = 0;
@@ -40,7 +41,7 @@ static uint32_t seat_before(const keel_archetypes *all, uint32_t archetype, uint
     return block * KEEL_BLOCK_ROWS + all->blocks.items[block].count - 1;
 }
 
-static void trade_seats(keel_archetypes *all, uint32_t a, uint32_t b)
+static void swap_members(keel_archetypes *all, uint32_t a, uint32_t b)
 {
     uint32_t first = all->members.items[a], second = all->members.items[b];
     for (uint64_t left = keel_block_types(all, a >> KEEL_BLOCK_SHIFT); left;) {
@@ -68,7 +69,7 @@ static void reseat(keel_archetypes *all, const uint32_t *nodes, size_t count, ui
             taken[archetype] = seat_before(all, archetype, taken[archetype]);
         while (has_changed(all, disturbed, taken[archetype]));
         if (taken[archetype] != seat)
-            trade_seats(all, seat, taken[archetype]);
+            swap_members(all, seat, taken[archetype]);
     }
 }
 

@@ -5,9 +5,9 @@
 
 #include "world/state.h"
 
-/* Does that and zeroes `breaks`, if they have cost as much as it will. They are the chunks that
- * loops by depth have had after the first of each pass. The world is idle and has just been
- * arranged. A failure moves no row. */
+/* Sorts the archetypes by depth and zeroes `*breaks`, once the breaks have cost as much as the sort
+ * will. `*breaks` counts the chunks of loops by depth, other than the first of each pass. The world
+ * is idle and has just been arranged. A failure moves no row. */
 keel_status keel_depth_order_review(keel_state *state, uint64_t *breaks);
 
 #endif

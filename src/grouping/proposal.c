@@ -68,17 +68,12 @@ bool keel_proposal_is_barred(const keel_group *proposal)
     return false;
 }
 
-uint64_t keel_proposal_churn(const keel_group *proposal)
+uint64_t keel_proposal_upkeep(const keel_group *proposal)
 {
     uint64_t churn = 0;
     for (size_t i = 0; i < proposal->type_count; i++) {
         const keel_storage *storage = proposal->storages[i];
         churn += storage->changes > storage->count ? storage->changes - storage->count : 0;
     }
-    return churn;
-}
-
-uint64_t keel_proposal_upkeep(const keel_group *proposal, uint64_t entities)
-{
-    return entities * SWAP_COST * proposal->owned_count;
+    return churn * SWAP_COST * proposal->owned_count;
 }

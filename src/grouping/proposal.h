@@ -6,7 +6,8 @@
 #include "view/loop.h"
 
 enum {
-    /* What any group costs to create: a new plan, and not bothering with joins that are tiny. */
+    /* The least saving for which a group is advised. It covers a new plan, and rules out tiny
+     * joins. */
     KEEL_LEAST_GROUP_PRICE = 20000
 };
 
@@ -20,15 +21,11 @@ int keel_proposal_compare(const keel_group *a, const keel_group *b);
 /* The world's group with just these types, or null. */
 keel_group *keel_proposal_find(const keel_group *proposal);
 
-/* Whether it would disturb a storage that is sorted or arranged, or clash with one of the user's
- * groups.
- */
+/* Whether the group would reorder a sorted or arranged storage, or clash with a user's group. */
 bool keel_proposal_is_barred(const keel_group *proposal);
 
-/* Insertions and removals of its types so far, leaving out the growth that any world has once. */
-uint64_t keel_proposal_churn(const keel_group *proposal);
-
-/* What moving this many entities in or out of it costs. */
-uint64_t keel_proposal_upkeep(const keel_group *proposal, uint64_t entities);
+/* What the group would have cost to maintain so far. The insertions that first filled its storages
+ * do not count. */
+uint64_t keel_proposal_upkeep(const keel_group *proposal);
 
 #endif

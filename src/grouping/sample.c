@@ -3,8 +3,8 @@
 
 void keel_entity_sample_take(keel_entity_sample *sample, const keel_entities *table)
 {
-    /* The first live entity of each stretch of indices, from a start that no pattern in the order
-     * of spawning lines up with. */
+    /* Takes the first live entity of each range of indices. The search starts at a hashed offset,
+     * so that a pattern in the order of spawning cannot bias the sample. */
     size_t stretch = (table->slots.count + KEEL_SAMPLED_ENTITIES - 1) / KEEL_SAMPLED_ENTITIES;
     sample->count = 0;
     sample->population = table->alive_count;
@@ -21,8 +21,9 @@ void keel_entity_sample_take(keel_entity_sample *sample, const keel_entities *ta
     }
 }
 
-/* Chao's estimate, in its bias-corrected form: classes that were seen once, against those seen
- * twice, say how many were not seen. It is scaled to the share of the population left unsampled. */
+/* Estimates the number of classes with Chao's bias-corrected estimator, which infers the unseen
+ * classes from those seen once and twice. The unseen ones are scaled by the share of the population
+ * that was not sampled. */
 static uint64_t estimate(const keel_entity_sample *sample, const uint16_t *sizes, size_t seen)
 {
     uint64_t once = 0, twice = 0;

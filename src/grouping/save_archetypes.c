@@ -14,7 +14,7 @@ static void write_numbers(keel_writer *out, const uint32_t *numbers, size_t coun
         keel_copy_little(room, numbers, count, sizeof *numbers);
 }
 
-/* Its blocks go from last to first. */
+/* The archetype's blocks are written from last to first. */
 static void write_archetype(keel_writer *out, const keel_archetypes *all,
                             const keel_archetype *archetype)
 {
@@ -71,7 +71,8 @@ static keel_status refuse(keel_parser *in)
     return keel_parser_refuse(in, "the archetypes are damaged");
 }
 
-/* A block that nothing has named yet, or 0. */
+/* Marks a block that no archetype or free list has claimed. claim_block() reads a block number, and
+ * returns 0 unless that block is unclaimed. */
 #define UNCLAIMED UINT32_MAX
 
 static uint32_t claim_block(keel_parser *in, const keel_archetypes *all)
@@ -229,7 +230,8 @@ static void restore(keel_state *state, keel_saved_section *saved)
     for (uint64_t left = all->types; left;) {
         keel_placement *placement = keel_placement_take(all, &left);
         keel_placement_attach(placement);
-        /* A group with a local type is in no snapshot, and may own it here. */
+        /* Snapshots leave out groups with a local type, and such a group may own this storage
+         * here. */
         if (!keel_storage_may_be_arranged(placement->storage))
             keel_storage_give_up_placement(placement->storage);
     }

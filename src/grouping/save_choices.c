@@ -64,7 +64,7 @@ static keel_status save(keel_state *state, keel_writer *out)
     return KEEL_OK;
 }
 
-/* A world that does not arrange its rows has no use for any of it. */
+/* A world without `auto_group` ignores this section. */
 static keel_status prepare(keel_state *state, keel_saved_section *saved)
 {
     keel_parser *in = &saved->in;

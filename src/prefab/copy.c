@@ -76,7 +76,8 @@ static void stage_given(const copying *job, const keel_recipe_cell *cell, size_t
     keel_storage_fill(cell->storage, to, data ? data + n * cell->storage->size : NULL);
 }
 
-/* Makes nothing that a failure would have to destroy or give back. */
+/* Writes a column's values past the storage's last row, as raw bytes. It calls no hook, so a later
+ * failure has nothing to undo. */
 static void stage(const copying *job, const keel_recipe_column *column)
 {
     const keel_storage *storage = column->storage;
@@ -132,7 +133,8 @@ static keel_status call_copy_hook(const copying *job, const keel_recipe_cell *ce
                                 keel_storage_value(storage, cell->from));
 }
 
-/* Makes a column's copied values independent, and their handles the copy's own; all or none. */
+/* Runs the copy hook on a column's copied values, and points their handles to the copy's own
+ * members. On failure it destroys what it has made. */
 static keel_status finish_values(const copying *job, const keel_recipe_column *column)
 {
     const keel_storage *storage = column->storage;
@@ -157,7 +159,8 @@ static keel_status finish_values(const copying *job, const keel_recipe_column *c
     return KEEL_OK;
 }
 
-/* What stage() has left out, now that nothing can fail. */
+/* Moves in the given values of a type with a move hook. stage() leaves those out, as moving them
+ * must wait until nothing can fail. */
 static void move_given(const copying *job, const keel_recipe_column *column)
 {
     for (size_t n = 0, done = 0; n < job->count; n++)
@@ -228,7 +231,8 @@ static void relate(const copying *job)
             keel_hierarchy_adopt(job->ctx, copy[0], job->request->parent);
         for (size_t i = 0; names && i < names->count; i++) {
             uint32_t place = names->cells[i].member;
-            if (!place || job->recipe->members.items[place].elders >= KEEL_SCANNED_CHILDREN)
+            if (!place ||
+                job->recipe->members.items[place].earlier_siblings >= KEEL_SCANNED_CHILDREN)
                 keel_names_enter(job->ctx, copy[place]);
         }
     }

@@ -4,8 +4,8 @@
 
 #include "prefab/recipe.h"
 
-/* Makes the copies, all or nothing, and records a failure. `roots` may be null. The data of the
- * request's values may be moved to follow a storage that grows. */
+/* Makes the copies, all or nothing, and records any failure in the context. `roots` may be null. If
+ * a given value lies in a storage that grows, its pointer in the request is updated. */
 keel_status keel_copy_tree(keel_ctx *ctx, keel_copy_request *request, keel_entity *roots);
 
 /* One copy, whose members are `copy`. */
@@ -23,8 +23,9 @@ static inline void keel_translate(void *translation, keel_entity *entity)
         *entity = into->copy[place];
 }
 
-/* The links of `count` copies, whose members are `copies`: checking them and making room, which
- * records a failure; and then either making them, once the entities are alive, or giving up. */
+/* These copy the links of `count` copies, whose members are `copies`. The first checks the links
+ * and reserves room, and records any failure. After it succeeds, either commit, once the entities
+ * are alive, or cancel. */
 keel_status keel_copy_prepare_links(keel_ctx *ctx, const keel_recipe *recipe,
                                     const keel_entity *copies, size_t count);
 void keel_copy_commit_links(keel_ctx *ctx);

@@ -10,12 +10,6 @@ static bool is_repeat(const keel_type *type, uint32_t place, uint32_t other_plac
     return keel_link_is_symmetric(type) && other_place < place;
 }
 
-static bool allows_one_source(const keel_type *type)
-{
-    return (type->flags & KEEL_LINK_ONE_SOURCE) ||
-           (keel_link_is_symmetric(type) && (type->flags & KEEL_LINK_ONE_TARGET));
-}
-
 /* Counts one copy's links of a type. */
 static keel_status count_links(keel_ctx *ctx, const keel_recipe *recipe,
                                const keel_storage *storage, size_t *count)
@@ -26,7 +20,7 @@ static keel_status count_links(keel_ctx *ctx, const keel_recipe *recipe,
         keel_links links = keel_links_from(storage, source);
         for (size_t i = 0; i < links.count; i++) {
             uint32_t other_place = keel_recipe_place(recipe, links.entities[i]);
-            if (other_place == KEEL_NO_ROW && allows_one_source(storage->type))
+            if (other_place == KEEL_NO_ROW && keel_link_has_one_source(storage->type))
                 return KEEL_REFUSE(ctx, KEEL_ERROR_CONFLICT,
                                    "cannot copy the link '%s' from %s: its target, %s, is outside "
                                    "the prefab and can have only one such link",
@@ -66,7 +60,8 @@ static void write_links(const keel_storage *storage, keel_translation *into, lin
     }
 }
 
-/* Lists a batch for each type that has links, without its arrays, and makes room for those. */
+/* Adds a batch for each link type that has links to copy, and reserves room for the batches'
+ * arrays, which the caller fills. */
 static keel_status list_batches(keel_ctx *ctx, const keel_recipe *recipe, size_t count)
 {
     const keel_allocator *allocator = &ctx->state->allocator;
@@ -127,7 +122,7 @@ void keel_copy_commit_links(keel_ctx *ctx)
         const keel_link_batch *batch = &prefabs->batches.items[i];
         keel_counters counters = ctx->counters;
         keel_link_batch_commit(ctx, batch);
-        /* Counters are saved, so they leave out what only some processes have. */
+        /* Counters are saved, so they leave out local links, which only some processes have. */
         if (keel_storage_is_local(batch->storage))
             ctx->counters = counters;
     }

@@ -1,4 +1,4 @@
-/* The calls that create and instantiate prefabs, at once or by command: checking what they ask. */
+/* The public calls that create and instantiate prefabs, at once or by command, and their checks. */
 #include "base/check.h"
 #include "command/queue.h"
 #include "prefab/copy.h"
@@ -31,7 +31,7 @@ static keel_status read_desc(const keel_prefab_desc *given, size_t count, keel_p
     return KEEL_OK;
 }
 
-/* The values, and then the overrides. */
+/* Item `i` of the descriptor's values followed by its overrides. */
 static keel_override override_at(const keel_prefab_desc *desc, size_t i)
 {
     return i < desc->value_count ? (keel_override){NULL, desc->values[i]}
@@ -61,9 +61,10 @@ static keel_status add_value(keel_ctx *ctx, keel_copy_request *request, keel_ove
         KEEL_TRY(find_storage(ctx, override.value, request->count, &storage));
     if (override.path && override.path[0]) {
         if (!receiver.bits)
-            return KEEL_REFUSE(ctx, KEEL_ERROR_MISSING,
-                               "there is no part '%.200s' to override, as nothing is copied",
-                               override.path);
+            return KEEL_REFUSE(
+                ctx, KEEL_ERROR_MISSING,
+                "cannot override the path '%.200s': .prefab is null, so there are no children",
+                override.path);
         KEEL_TRY_IN(ctx, keel_path_follow(ctx, request->prefab, override.path, &receiver));
     }
     request->receivers[request->given_count] = receiver;
@@ -82,30 +83,31 @@ static keel_status add_name(keel_ctx *ctx, keel_copy_request *request, const cha
     return KEEL_OK;
 }
 
-/* A live entity under a prefab, or a prefab's part under a live entity, would be half hidden. */
-static keel_status check_parent(keel_ctx *ctx, keel_entity parent, bool is_template)
+/* Refuses a live entity under a prefab, or a prefab under a live entity: only some of that tree
+ * would be hidden. */
+static keel_status check_parent(keel_ctx *ctx, keel_entity parent, bool makes_prefab)
 {
     keel_storage *tags;
     KEEL_TRY(keel_ctx_check_alive(ctx, parent));
     KEEL_TRY_IN(ctx, keel_state_storage(ctx->state, KEEL_TYPE(keel_prefab), &tags));
-    if ((keel_storage_row_of_live(tags, parent) != KEEL_NO_ROW) == is_template)
+    if ((keel_storage_row_of_live(tags, parent) != KEEL_NO_ROW) == makes_prefab)
         return KEEL_OK;
     return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE,
-                       is_template ? "%s is no prefab, so it cannot have a prefab's part"
-                                   : "%s is a prefab: give it parts with keel_prefab_create()",
+                       makes_prefab ? "%s is not a prefab, so a prefab cannot be its child"
+                                    : "%s is a prefab: give it children with keel_prefab_create()",
                        KEEL_MENTION(ctx, parent));
 }
 
-static keel_status copy(keel_ctx *ctx, const keel_prefab_desc *desc, bool is_template, size_t count,
-                        keel_entity *roots)
+static keel_status copy(keel_ctx *ctx, const keel_prefab_desc *desc, bool makes_prefab,
+                        size_t count, keel_entity *roots)
 {
     keel_copy_request request;
     request.prefab = desc->prefab;
     request.parent = desc->parent;
     request.count = count;
-    request.is_template = is_template;
+    request.makes_prefab = makes_prefab;
     request.given_count = 0;
-    if ((desc->prefab.bits || !is_template) &&
+    if ((desc->prefab.bits || !makes_prefab) &&
         !keel_entities_has(&ctx->state->entities, desc->prefab)) {
         keel_status status = keel_ctx_check_alive(ctx, desc->prefab);
         return status == KEEL_ERROR_ENTITY
@@ -113,7 +115,7 @@ static keel_status copy(keel_ctx *ctx, const keel_prefab_desc *desc, bool is_tem
                    : status;
     }
     if (desc->parent.bits)
-        KEEL_TRY(check_parent(ctx, desc->parent, is_template));
+        KEEL_TRY(check_parent(ctx, desc->parent, makes_prefab));
     request.is_disabled =
         desc->parent.bits && keel_disabled_passes_down(
                                  keel_disabled_of(keel_disabled_storage(ctx->state), desc->parent));
@@ -141,7 +143,7 @@ keel_status keel_prefab_instantiate_many(keel_ctx *ctx, const keel_prefab_desc *
                                          keel_entity *roots)
 {
     keel_prefab_desc checked;
-    KEEL_TRY(keel_ctx_check_exclusive(ctx, "instantiate at once, only queue a command,"));
+    KEEL_TRY(keel_ctx_check_exclusive(ctx, "instantiate a prefab, except by command,"));
     KEEL_TRY_IN(ctx, read_desc(desc, count, &checked));
     return copy(ctx, &checked, false, count, roots);
 }
@@ -211,7 +213,8 @@ keel_status keel_command_instantiate_many(keel_ctx *ctx, const keel_prefab_desc 
     command_head head;
     KEEL_TRY(keel_queue_check_target(ctx, KEEL_NO_ENTITY));
     KEEL_TRY_IN(ctx, read_desc(desc, count, &checked));
-    /* A lookup that found nothing would otherwise end as a skipped command, in silence. */
+    /* A null prefab usually comes from a failed lookup. The flush would skip the command
+     * silently. */
     if (!checked.prefab.bits)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ENTITY, "there is no such prefab: the entity is null");
     KEEL_TRY(keel_queue_check_target(ctx, checked.prefab));

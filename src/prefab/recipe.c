@@ -34,7 +34,8 @@ static keel_status add_member(const keel_state *state, keel_recipe *recipe, keel
     if (parent) {
         keel_recipe_member *above = &recipe->members.items[parent - 1];
         member.previous = above->last;
-        member.elders = above->last ? recipe->members.items[above->last - 1].elders + 1 : 0;
+        member.earlier_siblings =
+            above->last ? recipe->members.items[above->last - 1].earlier_siblings + 1 : 0;
         *(above->last ? &recipe->members.items[above->last - 1].next : &above->first) = place + 1;
         above->last = place + 1;
     }
@@ -85,7 +86,7 @@ static size_t count_given(const keel_copy_request *request, const keel_storage *
     return count;
 }
 
-/* Of the managed types, only the names of parts are copied as they are. */
+/* Of the managed types, only the names of the root's descendants are copied unchanged. */
 static bool is_copied(const keel_storage *storage, uint32_t place)
 {
     const keel_type *type = storage->type;
@@ -106,8 +107,8 @@ static keel_status add_own_cells(const keel_state *state, keel_recipe *recipe,
             continue;
         else if (row != KEEL_NO_ROW && storage != tags)
             KEEL_TRY(add_cell(recipe, storage, place, KEEL_CELL_COPIED, row));
-        else if (!KEEL_ARRAY_PUSH(&state->allocator, &recipe->premises,
-                                  (keel_recipe_premise){storage, entity, row != KEEL_NO_ROW}))
+        else if (!KEEL_ARRAY_PUSH(&state->allocator, &recipe->assumptions,
+                                  (keel_recipe_assumption){storage, entity, row != KEEL_NO_ROW}))
             return KEEL_ERROR_MEMORY;
     }
     return KEEL_OK;
@@ -123,7 +124,8 @@ static keel_status add_given_cells(keel_ctx *ctx, keel_recipe *recipe,
             return KEEL_FAIL(KEEL_ERROR_TYPE, "'keel_prefab' cannot be given as a value: "
                                               "keel_prefab_create() adds it");
         if (count_given(request, storage, receiver) > 1)
-            return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "one part of a copy is given two values of '%s'",
+            return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                             "one entity of a copy is given two values of '%s'",
                              storage->type->name);
         if (!KEEL_ARRAY_PUSH(&ctx->state->allocator, &recipe->given,
                              (keel_recipe_given){storage, receiver}))
@@ -141,11 +143,11 @@ static keel_status add_cells(keel_ctx *ctx, keel_recipe *recipe, const keel_copy
         keel_entity entity = recipe->members.items[place].entity;
         if (keel_disabled_is_any(recipe->members.items[place].disabled))
             KEEL_TRY(add_cell(recipe, recipe->disabled, place, KEEL_CELL_DISABLED, 0));
-        if (request->is_template)
+        if (request->makes_prefab)
             KEEL_TRY(add_cell(recipe, tags, place, KEEL_CELL_TAG, 0));
         else if (keel_storage_row_of_live(tags, entity) == KEEL_NO_ROW)
             return KEEL_FAIL(KEEL_ERROR_TYPE,
-                             "cannot instantiate %s, which is no prefab or part of one: make it "
+                             "cannot instantiate %s, which is not a prefab: make it "
                              "with keel_prefab_create(), or give it the tag keel_prefab",
                              KEEL_MENTION(ctx, entity));
         if (recipe->has_parent || recipe->members.count > 1)
@@ -190,10 +192,10 @@ KEEL_OUT_OF_LINE static keel_status make(keel_ctx *ctx, keel_recipe *recipe,
     keel_state *state = ctx->state;
     keel_storage *tags;
     recipe->storage_count = recipe->given.count = recipe->members.count = recipe->cells.count = 0;
-    recipe->columns.count = recipe->premises.count = recipe->links.count = 0;
+    recipe->columns.count = recipe->assumptions.count = recipe->links.count = 0;
     recipe->names = NULL;
     recipe->has_parent = request->parent.bits != 0;
-    recipe->is_template = request->is_template;
+    recipe->makes_prefab = request->makes_prefab;
     recipe->is_disabled = request->is_disabled;
     recipe->disabled = keel_disabled_storage(state);
     keel_map_clear(&recipe->places);
@@ -211,13 +213,13 @@ KEEL_OUT_OF_LINE static keel_status make(keel_ctx *ctx, keel_recipe *recipe,
 
 /* ---- Checking ---- */
 
-static bool suits_request(const keel_state *state, const keel_recipe *recipe,
-                          const keel_copy_request *request)
+static bool matches_request(const keel_state *state, const keel_recipe *recipe,
+                            const keel_copy_request *request)
 {
     if (recipe->storage_count != state->storages.count || !recipe->storage_count ||
         recipe->members.items[0].entity.bits != request->prefab.bits ||
         recipe->has_parent != (request->parent.bits != 0) ||
-        recipe->is_template != request->is_template ||
+        recipe->makes_prefab != request->makes_prefab ||
         recipe->is_disabled != request->is_disabled || recipe->given.count != request->given_count)
         return false;
     for (size_t i = 0; i < request->given_count; i++)
@@ -227,9 +229,10 @@ static bool suits_request(const keel_state *state, const keel_recipe *recipe,
     return true;
 }
 
-/* The root is alive, and so is each other member once an earlier one has been seen to name it. With
- * the same marks, a member can have rows only in the storages that the recipe has asked about. */
-static bool suits_tree(const keel_state *state, keel_recipe *recipe)
+/* Whether the tree is still as the recipe describes it. Also updates the rows to copy. The root is
+ * alive, and so is each other member once an earlier member's node has been seen to point to it. A
+ * member whose marks are the same can have rows only in the storages that the recipe checks. */
+static bool matches_tree(const keel_state *state, keel_recipe *recipe)
 {
     for (size_t i = 0; i < recipe->members.count; i++) {
         const keel_recipe_member *member = &recipe->members.items[i];
@@ -242,10 +245,10 @@ static bool suits_tree(const keel_state *state, keel_recipe *recipe)
             (i && node->next_sibling.bits != member->next_sibling.bits))
             return false;
     }
-    for (size_t i = 0; i < recipe->premises.count; i++) {
-        const keel_recipe_premise *premise = &recipe->premises.items[i];
-        if ((keel_storage_row_of_live(premise->storage, premise->entity) != KEEL_NO_ROW) !=
-            premise->has_row)
+    for (size_t i = 0; i < recipe->assumptions.count; i++) {
+        const keel_recipe_assumption *assumption = &recipe->assumptions.items[i];
+        if ((keel_storage_row_of_live(assumption->storage, assumption->entity) != KEEL_NO_ROW) !=
+            assumption->has_row)
             return false;
     }
     for (keel_recipe_cell *cell = recipe->cells.items, *end = cell + recipe->cells.count;
@@ -274,7 +277,7 @@ static void release_all(keel_state *state)
         keel_map_release(&recipe->places, allocator);
         KEEL_ARRAY_RELEASE(allocator, &recipe->cells);
         KEEL_ARRAY_RELEASE(allocator, &recipe->columns);
-        KEEL_ARRAY_RELEASE(allocator, &recipe->premises);
+        KEEL_ARRAY_RELEASE(allocator, &recipe->assumptions);
         KEEL_ARRAY_RELEASE(allocator, &recipe->links);
         KEEL_FREE(allocator, keel_recipe, recipe, 1);
         prefabs->recipes[i] = NULL;
@@ -329,7 +332,7 @@ keel_status keel_recipe_for(keel_ctx *ctx, const keel_copy_request *request, kee
     if (!keel_prefabs_of(state) || !keel_prefabs_of(state)->recipes[slot])
         KEEL_TRY_IN(ctx, create_slot(state, slot));
     *recipe = keel_prefabs_of(state)->recipes[slot];
-    if (!suits_request(state, *recipe, request) || !suits_tree(state, *recipe))
+    if (!matches_request(state, *recipe, request) || !matches_tree(state, *recipe))
         KEEL_TRY_IN(ctx, make(ctx, *recipe, request));
     return KEEL_OK;
 }

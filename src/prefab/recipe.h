@@ -1,7 +1,8 @@
 /* A recipe lists the rows that one copy of a tree needs, for one pattern of given values.
  *
- * Recipes are kept, and nothing tells them of edits. Each use checks one against the tree while it
- * finds the rows to copy, so a kept recipe gives what a new one would. */
+ * Recipes are cached, and edits of a prefab do not invalidate them. Instead, each use checks the
+ * recipe against the tree while it finds the rows to copy, so a cached recipe gives the same result
+ * as a new one. */
 #ifndef KEEL_SRC_PREFAB_RECIPE_H
 #define KEEL_SRC_PREFAB_RECIPE_H
 
@@ -20,9 +21,9 @@ enum {
 typedef struct keel_copy_request {
     keel_entity prefab; /* Null for one empty entity. */
     keel_entity parent;
-    size_t count;     /* Copies. */
-    bool is_template; /* The copies get keel_prefab. */
-    bool is_disabled; /* The parent's whole tree is. */
+    size_t count;      /* Copies. */
+    bool makes_prefab; /* The copies get keel_prefab. */
+    bool is_disabled;  /* The parent is in a disabled tree. */
     size_t given_count;
     keel_new_component given[KEEL_MOST_GIVEN];
     keel_entity receivers[KEEL_MOST_GIVEN]; /* The member of the tree that each is for. */
@@ -36,8 +37,8 @@ typedef struct keel_recipe_member {
     uint32_t marks, copy_marks;
     /* The members that its copy's keel_node names, each as its place plus one, or 0. */
     uint32_t parent, first, last, previous, next;
-    uint32_t elders;        /* Its siblings before it. */
-    keel_disabled disabled; /* Its copy's. */
+    uint32_t earlier_siblings; /* How many siblings come before it. */
+    keel_disabled disabled;    /* The value that its copy gets. */
 } keel_recipe_member;
 
 typedef enum keel_cell_source {
@@ -64,12 +65,12 @@ typedef struct keel_recipe_column {
     size_t count;
 } keel_recipe_column;
 
-/* Something that a recipe relies on, besides the rows that it copies. */
-typedef struct keel_recipe_premise {
+/* A recipe is valid only while this entity still has, or still lacks, a row that is not copied. */
+typedef struct keel_recipe_assumption {
     const keel_storage *storage;
     keel_entity entity;
     bool has_row;
-} keel_recipe_premise;
+} keel_recipe_assumption;
 
 typedef struct keel_recipe_given {
     const keel_storage *storage;
@@ -77,9 +78,9 @@ typedef struct keel_recipe_given {
 } keel_recipe_given;
 
 typedef struct keel_recipe {
-    /* What it was made for. `storage_count` is the world's, or 0 if the recipe is void. */
+    /* What it was made for. `storage_count` is the world's, or 0 if the recipe is invalid. */
     size_t storage_count;
-    bool has_parent, is_template, is_disabled;
+    bool has_parent, makes_prefab, is_disabled;
     KEEL_ARRAY(keel_recipe_given) given;
 
     KEEL_ARRAY(keel_recipe_member) members;
@@ -87,10 +88,10 @@ typedef struct keel_recipe {
     KEEL_ARRAY(keel_recipe_cell) cells;
     /* Types that hide come first, so that no observer sees a hidden entity. Then by name. */
     KEEL_ARRAY(keel_recipe_column) columns;
-    KEEL_ARRAY(keel_recipe_premise) premises;
+    KEEL_ARRAY(keel_recipe_assumption) assumptions;
     keel_storages links;             /* The link types that members may have, by name. */
     keel_storage *nodes;             /* Null if the world has no hierarchy. */
-    keel_storage *disabled;          /* Null if it has never disabled anything. */
+    keel_storage *disabled;          /* Null if the world has never disabled anything. */
     const keel_recipe_column *names; /* Or null. */
 } keel_recipe;
 
@@ -103,7 +104,7 @@ typedef struct keel_prefabs {
     keel_recipe *recipes[KEEL_KEPT_RECIPES]; /* By a hash of the request, with nulls. */
     KEEL_ARRAY(keel_entity) copies;          /* The members of each copy under way, in turn. */
     KEEL_ARRAY(keel_link_batch) batches;     /* Their links, by type. */
-    KEEL_ARRAY(keel_entity) link_words;      /* Room for the arrays of those. */
+    KEEL_ARRAY(keel_entity) link_words;      /* The memory of the batches' arrays. */
     keel_demand copies_demand, link_words_demand;
 } keel_prefabs;
 
@@ -112,10 +113,10 @@ static inline keel_prefabs *keel_prefabs_of(const keel_state *state)
     return state->extensions[KEEL_EXTENSION_PREFABS].data;
 }
 
-/* Gives a checked recipe, which lasts until the next call. It records its failure. */
+/* Finds or makes a valid recipe, which lasts until the next call. Records any failure. */
 keel_status keel_recipe_for(keel_ctx *ctx, const keel_copy_request *request, keel_recipe **recipe);
 
-/* The place of any handle among the members, or KEEL_NO_ROW. */
+/* The place of an entity among the members, or KEEL_NO_ROW. The entity need not be alive. */
 static inline uint32_t keel_recipe_place(const keel_recipe *recipe, keel_entity entity)
 {
     keel_map_probe probe =

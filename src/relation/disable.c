@@ -1,13 +1,14 @@
-/* Disabling and enabling entities and subtrees. An entity has a row while any of its reasons holds.
- */
+/* Disabling and enabling entities and subtrees. An entity has a keel_disabled component as long as
+ * any of that component's fields is true. */
 #include "relation/disable.h"
 
 #include "command/queue.h"
 #include "relation/hierarchy.h"
 #include "world/components.h"
 
-/* The entity after `at` that a change reaches, parents first; or null. It stops at the children of
- * an entity whose own tree is disabled, as those inherit that in any case. */
+/* The next entity after `at` that a change affects, in pre-order; or the null entity. The walk
+ * skips the descendants of an entity that has disabled its own tree, as they stay disabled
+ * anyway. */
 static keel_entity next_reached(const keel_disabling *change, const keel_storage *nodes,
                                 keel_entity at)
 {
@@ -130,7 +131,7 @@ keel_status keel_entity_enable(keel_ctx *ctx, keel_entity entity)
 
 /* ---- Commands ---- */
 
-/* A command's head is a word of these. */
+/* A command's head is a uint64_t of these flags. */
 enum {
     ITSELF = 1,
     DESCENDANTS = 2

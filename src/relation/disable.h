@@ -1,4 +1,5 @@
-/* Disabling, for the hierarchy: an entity inherits it from the tree that it is attached to. */
+/* What the hierarchy needs of disabling: an entity that is attached to a disabled tree is
+ * disabled. */
 #ifndef KEEL_SRC_RELATION_DISABLE_H
 #define KEEL_SRC_RELATION_DISABLE_H
 
@@ -38,19 +39,21 @@ static inline keel_disabled keel_disabled_of(const keel_storage *storage, keel_e
     return value ? *value : (keel_disabled){0};
 }
 
-/* A new value of keel_disabled for the root of a subtree, with room for all that follows. */
+/* A prepared change: a new keel_disabled for the root of a subtree. Memory is reserved for all the
+ * changes that follow from it. */
 typedef struct keel_disabling {
     keel_storage *storage; /* Null if nothing changes. */
     keel_entity root;
     keel_disabled value;
-    bool descends; /* What the root's children inherit changes. */
+    bool descends; /* The change affects what the root's children inherit. */
 } keel_disabling;
 
-/* Prepares for a live entity to get this parent, which may be null. It records any failure. */
+/* Prepares the change for attaching a live entity to `parent`, which may be null. Any failure is
+ * recorded in the context. */
 keel_status keel_disabling_prepare_attach(keel_ctx *ctx, keel_entity child, keel_entity parent,
                                           keel_disabling *change);
 
-/* Nothing in the root's subtree has changed since it was prepared. */
+/* Applies the change. The root's subtree must not have changed since it was prepared. */
 void keel_disabling_commit(keel_ctx *ctx, const keel_disabling *change);
 
 #endif

@@ -1,4 +1,5 @@
-/* Parents and ordered children, as links in the keel_node component. Nothing here recurses. */
+/* Parents and ordered children, as linked lists in the keel_node component. No function here is
+ * recursive, so depth has no limit. */
 #include "relation/hierarchy.h"
 
 #include "command/queue.h"
@@ -32,48 +33,49 @@ void *keel_managed_change(keel_ctx *ctx, keel_storage *storage, keel_entity enti
     return keel_storage_value(storage, row);
 }
 
-/* The links of an entity that is known to have some. */
-static const keel_node *links(const keel_ctx *ctx, keel_entity entity)
+/* The node of an entity that is known to have one. */
+static const keel_node *node_of(const keel_ctx *ctx, keel_entity entity)
 {
     const keel_storage *nodes = keel_hierarchy_storage(ctx->state);
     return (const keel_node *)nodes->values + keel_storage_row_of_live(nodes, entity);
 }
 
-/* The same, flagged as modified. */
-static keel_node *change(keel_ctx *ctx, keel_entity entity)
+/* The same node for writing, flagged as modified. */
+static keel_node *modify_node(keel_ctx *ctx, keel_entity entity)
 {
     return keel_managed_change(ctx, keel_hierarchy_storage(ctx->state), entity);
 }
 
 static void detach(keel_ctx *ctx, keel_entity child)
 {
-    keel_node old = *links(ctx, child);
+    keel_node old = *node_of(ctx, child);
     if (!old.parent.bits)
         return;
     if (old.previous_sibling.bits)
-        change(ctx, old.previous_sibling)->next_sibling = old.next_sibling;
+        modify_node(ctx, old.previous_sibling)->next_sibling = old.next_sibling;
     else
-        change(ctx, old.parent)->first_child = old.next_sibling;
+        modify_node(ctx, old.parent)->first_child = old.next_sibling;
     if (old.next_sibling.bits)
-        change(ctx, old.next_sibling)->previous_sibling = old.previous_sibling;
+        modify_node(ctx, old.next_sibling)->previous_sibling = old.previous_sibling;
     else
-        change(ctx, old.parent)->last_child = old.previous_sibling;
-    *change(ctx, child) = (keel_node){.first_child = old.first_child, .last_child = old.last_child};
+        modify_node(ctx, old.parent)->last_child = old.previous_sibling;
+    *modify_node(ctx, child) =
+        (keel_node){.first_child = old.first_child, .last_child = old.last_child};
 }
 
-/* Links a root in before `next`, or last if that is null. */
+/* Makes a root the child of `parent` before `next`, or the last child if `next` is null. */
 static void link_child(keel_ctx *ctx, keel_entity child, keel_entity parent, keel_entity next)
 {
-    keel_entity *back =
-        next.bits ? &change(ctx, next)->previous_sibling : &change(ctx, parent)->last_child;
-    keel_node *node = change(ctx, child);
+    keel_entity *back = next.bits ? &modify_node(ctx, next)->previous_sibling
+                                  : &modify_node(ctx, parent)->last_child;
+    keel_node *node = modify_node(ctx, child);
     node->parent = parent;
     node->previous_sibling = *back;
     node->next_sibling = next;
     if (back->bits)
-        change(ctx, *back)->next_sibling = child;
+        modify_node(ctx, *back)->next_sibling = child;
     else
-        change(ctx, parent)->first_child = child;
+        modify_node(ctx, parent)->first_child = child;
     *back = child;
 }
 
@@ -92,10 +94,11 @@ static void move(keel_ctx *ctx, keel_entity child, keel_entity parent, keel_enti
         keel_names_shift(ctx->state, parent);
 }
 
-/* Frees a live entity's name and removes every link to it, which makes its children roots. */
-static void forget(keel_ctx *ctx, keel_storage *tied, keel_entity entity)
+/* Frees a live entity's name, detaches it from its parent, and makes its children roots. */
+static void detach_and_unname(keel_ctx *ctx, keel_storage *tied, keel_entity entity)
 {
-    (void)tied; /* It may be called for both storages, and the second call finds nothing to do. */
+    /* This may be called for both nodes and names. The second call has nothing to do. */
+    (void)tied;
     const keel_storage *nodes = keel_hierarchy_storage(ctx->state);
     const keel_node *node = nodes ? keel_hierarchy_node(nodes, entity) : NULL;
     if (keel_names_of(ctx->state))
@@ -109,7 +112,7 @@ static void forget(keel_ctx *ctx, keel_storage *tied, keel_entity entity)
 
 void keel_hierarchy_start(keel_state *state)
 {
-    static const keel_ties ties = {.cut = forget};
+    static const keel_ties ties = {.cut = detach_and_unname};
     keel_storage *nodes = keel_hierarchy_storage(state);
     if (nodes)
         nodes->ties = &ties;
@@ -133,18 +136,19 @@ void keel_hierarchy_adopt(keel_ctx *ctx, keel_entity child, keel_entity parent)
     link_child(ctx, child, parent, KEEL_NO_ENTITY);
 }
 
-/* Parents come before their children. Null after the last of the root's descendants. */
+/* The next entity in pre-order, or the null entity after the last of the root's descendants. */
 static keel_entity next_downwards(const keel_ctx *ctx, keel_entity entity, keel_entity root)
 {
-    if (links(ctx, entity)->first_child.bits)
-        return links(ctx, entity)->first_child;
-    while (entity.bits != root.bits && !links(ctx, entity)->next_sibling.bits)
-        entity = links(ctx, entity)->parent;
-    return entity.bits == root.bits ? KEEL_NO_ENTITY : links(ctx, entity)->next_sibling;
+    if (node_of(ctx, entity)->first_child.bits)
+        return node_of(ctx, entity)->first_child;
+    while (entity.bits != root.bits && !node_of(ctx, entity)->next_sibling.bits)
+        entity = node_of(ctx, entity)->parent;
+    return entity.bits == root.bits ? KEEL_NO_ENTITY : node_of(ctx, entity)->next_sibling;
 }
 
-/* A path down from `root` is no longer than its tree is large. So the climb from `entity` takes one
- * step for each member of that tree, and costs the lesser of the depth and the size. */
+/* Whether `entity` is `root` or one of its descendants. No path down from `root` has more entities
+ * than the tree does. So the climb from `entity` takes at most one step for each member of the
+ * tree, and costs the lesser of the entity's depth and the tree's size. */
 static bool is_in_tree(const keel_ctx *ctx, keel_entity entity, keel_entity root)
 {
     const keel_storage *nodes = keel_hierarchy_storage(ctx->state);
@@ -155,7 +159,7 @@ static bool is_in_tree(const keel_ctx *ctx, keel_entity entity, keel_entity root
          member = next_downwards(ctx, member, root)) {
         if (entity.bits == root.bits)
             return true;
-        entity = links(ctx, entity)->parent;
+        entity = node_of(ctx, entity)->parent;
     }
     return false;
 }
@@ -257,21 +261,22 @@ keel_status keel_entity_attach_before(keel_ctx *ctx, keel_entity child, keel_ent
 
 static keel_entity first_leaf(const keel_ctx *ctx, keel_entity entity)
 {
-    while (links(ctx, entity)->first_child.bits)
-        entity = links(ctx, entity)->first_child;
+    while (node_of(ctx, entity)->first_child.bits)
+        entity = node_of(ctx, entity)->first_child;
     return entity;
 }
 
-/* Children come before their parent. Null after the root. */
+/* The next entity in post-order, or the null entity after the root. */
 static keel_entity next_in_tree(const keel_ctx *ctx, keel_entity entity, keel_entity root)
 {
-    const keel_node *node = links(ctx, entity);
+    const keel_node *node = node_of(ctx, entity);
     if (entity.bits == root.bits)
         return KEEL_NO_ENTITY;
     return node->next_sibling.bits ? first_leaf(ctx, node->next_sibling) : node->parent;
 }
 
-/* Where some die of their links, the tree may come apart before it has been walked. */
+/* Lists the tree before despawning it. If links make other entities die too, a despawn may remove
+ * members that a walk has yet to reach. */
 static keel_status despawn_listed(keel_ctx *ctx, keel_entity root, size_t count)
 {
     keel_arena_mark mark = keel_arena_tell(&ctx->scratch);

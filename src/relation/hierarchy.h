@@ -6,7 +6,7 @@
 
 #include <keel/hierarchy.h>
 
-/* A live entity's links, or null if it has none. */
+/* A live entity's node, or null if it has none. */
 static inline keel_node *keel_hierarchy_node(const keel_storage *nodes, keel_entity entity)
 {
     uint32_t row = keel_storage_row_of_live(nodes, entity);
@@ -22,14 +22,16 @@ keel_entity keel_hierarchy_parent(const keel_state *state, keel_entity entity);
 /* A live entity's value of a managed type, flagged as modified. */
 void *keel_managed_change(keel_ctx *ctx, keel_storage *storage, keel_entity entity);
 
-/* Creates the storage unless it is there, and starts the hierarchy. Nothing else is running. */
+/* Creates the storage of keel_node if need be, and calls keel_hierarchy_start(). Nothing else may
+ * be running. */
 keel_status keel_hierarchy_open(keel_state *state);
 
-/* Makes a new root, which has a node, the last child of a live entity, whose node has room if it
- * has none yet. The caller sees to the child's name and to what it inherits. */
+/* Makes `child`, a new root that has a node, the last child of the live entity `parent`. If the
+ * parent has no node, the caller has reserved room for one. The caller also updates the table of
+ * names, and whether the child is disabled. */
 void keel_hierarchy_adopt(keel_ctx *ctx, keel_entity child, keel_entity parent);
 
-/* Has despawns cut an entity's links and free its name from now on. Call it after giving a world
+/* From now on, a despawn detaches the entity and frees its name. Call this after giving a world
  * rows of keel_node. */
 void keel_hierarchy_start(keel_state *state);
 

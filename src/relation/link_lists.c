@@ -3,15 +3,16 @@
 
 #include "base/invariant.h"
 #include "base/survey.h"
-#include "relation/link_hubs.h"
+#include "relation/link_lookup.h"
 
 enum {
-    LEAST_RESERVE = 32, /* Slots for each page, so that a pass over the heads pays for itself. */
+    /* Spare slots for each page of heads, so that a pass over all heads is rare. */
+    LEAST_RESERVE = 32,
     RESERVE_SHARE = 6,
     FEW_CLAIMS = 64
 };
 
-/* No live entity has generation 0. */
+/* Fills a claimed slot. It cannot be a link, as no live entity has generation 0. */
 #define CLAIMED ((keel_entity){1})
 
 static uint32_t slots_of(const keel_link_head *head)
@@ -31,7 +32,7 @@ static size_t reserve_of(const keel_link_lists *lists)
     return lists->wanted / RESERVE_SHARE > least ? lists->wanted / RESERVE_SHARE : least;
 }
 
-/* Notes that a list, which had `before` slots, has changed. */
+/* Updates the totals after a change to a list that had `before` slots. */
 static void recount(keel_link_lists *lists, const keel_link_head *head, uint32_t before)
 {
     lists->wanted += with_slack(slots_of(head)) - with_slack(before);
@@ -114,7 +115,7 @@ static keel_status repack(keel_link_lists *lists, size_t capacity)
     return KEEL_OK;
 }
 
-/* Moves a list to free slots, which may reach up to its own. */
+/* Moves a list to free slots. The new range may overlap the old one. */
 static void move_list(const keel_link_lists *lists, keel_link_head *head, size_t to)
 {
     size_t from = head->start, slots = slots_of(head);
@@ -128,10 +129,11 @@ static void move_list(const keel_link_lists *lists, keel_link_head *head, size_t
     memset(lists->entities + from + slots - freed, 0, freed * sizeof(keel_entity));
 }
 
-/* Closes the gaps in place, so that a steady churn allocates nothing. To find the lists in the
- * order of their slots, each first slot swaps its entity's index for its owner's, and is flagged
- * as no link can be. */
-static void slide(keel_link_lists *lists)
+/* Closes the gaps in place, so that steady insertions and deletions allocate nothing. The lists
+ * must be visited in the order of their slots. So the first pass writes each owner's index into its
+ * list's first slot, and keeps the index that it replaces in the head's `start`. It also sets the
+ * slot's pending bit, which no link has. */
+static void close_gaps(keel_link_lists *lists)
 {
     keel_link_head *head;
     for (size_t index = 0; (head = next_head(lists, &index)); index++) {
@@ -170,7 +172,7 @@ static keel_status make_gap(keel_link_lists *lists, keel_link_head *head)
     if (lists->end + room > lists->capacity) {
         size_t reserve = reserve_of(lists);
         if (lists->wanted + room + reserve / 2 <= lists->capacity)
-            slide(lists);
+            close_gaps(lists);
         else
             KEEL_TRY(repack(lists, lists->wanted + room + reserve));
         if (can_grow_in_place(lists, head))
@@ -199,7 +201,7 @@ static keel_status claim_one(keel_link_lists *lists, keel_entity owner)
     if (!can_grow_in_place(lists, head))
         KEEL_TRY(make_gap(lists, head));
     if (slots_of(head) >= KEEL_LONGEST_SCANNED_LIST)
-        KEEL_TRY(keel_link_hub_reserve(lists, index, (size_t)slots_of(head) + 1));
+        KEEL_TRY(keel_link_lookup_reserve(lists, index, (size_t)slots_of(head) + 1));
     size_t slot = (size_t)head->start + slots_of(head);
     lists->entities[slot] = CLAIMED;
     lists->end = slot < lists->end ? lists->end : slot + 1;
@@ -207,7 +209,7 @@ static keel_status claim_one(keel_link_lists *lists, keel_entity owner)
     return KEEL_OK;
 }
 
-/* Counts the claims first, and then lays all lists out anew, each once. */
+/* Counts all the claims first, and then repacks, so that each list moves only once. */
 static keel_status claim_together(keel_link_lists *lists, const keel_entity *owners, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -226,7 +228,7 @@ static keel_status claim_together(keel_link_lists *lists, const keel_entity *own
     const keel_link_head *head;
     for (size_t index = 0; status == KEEL_OK && (head = next_head(lists, &index)); index++)
         if (slots_of(head) > KEEL_LONGEST_SCANNED_LIST)
-            status = keel_link_hub_reserve(lists, (uint32_t)index, slots_of(head));
+            status = keel_link_lookup_reserve(lists, (uint32_t)index, slots_of(head));
     if (status != KEEL_OK)
         keel_link_lists_unclaim(lists, owners, count);
     return status;
@@ -252,7 +254,7 @@ static void free_last_slot(keel_link_lists *lists, const keel_link_head *head, u
     lists->entities[(size_t)head->start + slots_of(head)] = KEEL_NO_ENTITY;
     recount(lists, head, slots_of(head) + 1);
     if (slots_of(head) == KEEL_LONGEST_SCANNED_LIST)
-        keel_link_hub_retire(lists, index);
+        keel_link_lookup_retire(lists, index);
 }
 
 void keel_link_lists_unclaim(keel_link_lists *lists, const keel_entity *owners, size_t count)
@@ -268,11 +270,11 @@ void keel_link_lists_unclaim(keel_link_lists *lists, const keel_entity *owners, 
 
 /* ---- Links ---- */
 
-static keel_link_hub *hub_of(const keel_link_lists *lists, const keel_link_head *head,
-                             keel_entity owner)
+static keel_link_lookup *lookup_of(const keel_link_lists *lists, const keel_link_head *head,
+                                   keel_entity owner)
 {
     return slots_of(head) > KEEL_LONGEST_SCANNED_LIST
-               ? keel_link_hub_of(lists, keel_entity_index(owner))
+               ? keel_link_lookup_of(lists, keel_entity_index(owner))
                : NULL;
 }
 
@@ -280,8 +282,8 @@ uint32_t keel_link_lists_find(const keel_link_lists *lists, keel_entity owner, k
 {
     keel_links list = keel_link_list(lists, owner);
     if (list.count > KEEL_LONGEST_SCANNED_LIST) {
-        const keel_link_hub *hub = keel_link_hub_of(lists, keel_entity_index(owner));
-        return *keel_link_hub_slot(hub, list.entities, other) - 1;
+        const keel_link_lookup *lookup = keel_link_lookup_of(lists, keel_entity_index(owner));
+        return *keel_link_lookup_slot(lookup, list.entities, other) - 1;
     }
     for (uint32_t place = (uint32_t)list.count; place-- > 0;)
         if (list.entities[place].bits == other.bits)
@@ -294,28 +296,28 @@ void keel_link_lists_fill(keel_link_lists *lists, keel_entity owner, keel_entity
 {
     keel_link_head *head = keel_link_head_at(lists, keel_entity_index(owner));
     keel_entity *list = lists->entities + head->start;
-    const keel_link_hub *hub = hub_of(lists, head, owner);
+    const keel_link_lookup *lookup = lookup_of(lists, head, owner);
     KEEL_ASSERT(head->claimed && list[head->count].bits == CLAIMED.bits);
     list[head->count] = other;
     keel_value_copy(keel_link_value(lists, owner, head->count), value, lists->size);
     head->claimed--;
     head->count++;
     lists->link_count++;
-    if (hub)
-        *keel_link_hub_slot(hub, list, other) = head->count;
+    if (lookup)
+        *keel_link_lookup_slot(lookup, list, other) = head->count;
 }
 
 void keel_link_lists_remove(keel_link_lists *lists, keel_entity owner, uint32_t place)
 {
     keel_link_head *head = keel_link_head_at(lists, keel_entity_index(owner));
     keel_entity *list = lists->entities + head->start;
-    keel_link_hub *hub = hub_of(lists, head, owner);
+    keel_link_lookup *lookup = lookup_of(lists, head, owner);
     KEEL_ASSERT(place < head->count);
     uint32_t last = --head->count;
-    if (hub) {
-        keel_link_hub_remove(hub, list, list[place]);
+    if (lookup) {
+        keel_link_lookup_remove(lookup, list, list[place]);
         if (place != last)
-            *keel_link_hub_slot(hub, list, list[last]) = place + 1;
+            *keel_link_lookup_slot(lookup, list, list[last]) = place + 1;
     }
     list[place] = list[last];
     list[last] = CLAIMED;
@@ -334,7 +336,7 @@ keel_status keel_link_lists_clear(keel_link_lists *lists, size_t count)
             memset(lists->pages.items[page], 0, KEEL_LINK_PAGE_HEADS * sizeof(keel_link_head));
     if (lists->end)
         memset(lists->entities, 0, lists->end * sizeof(keel_entity));
-    keel_map_clear(&lists->hub_places);
+    keel_map_clear(&lists->lookup_places);
     lists->end = lists->wanted = lists->link_count = lists->list_count = 0;
     /* Lists of three have the most slack. */
     size_t most = count + count / 3;
@@ -359,7 +361,7 @@ keel_status keel_link_lists_index(keel_link_lists *lists, keel_entity owner)
 {
     size_t count = keel_link_list(lists, owner).count;
     return count > KEEL_LONGEST_SCANNED_LIST
-               ? keel_link_hub_reserve(lists, keel_entity_index(owner), count)
+               ? keel_link_lookup_reserve(lists, keel_entity_index(owner), count)
                : KEEL_OK;
 }
 
@@ -373,7 +375,7 @@ void keel_link_lists_measure(const keel_link_lists *lists, keel_memory *memory)
     memory->ids.reserved += lists->capacity * sizeof(keel_entity);
     memory->sparse.used += lists->list_count * sizeof(keel_link_head);
     memory->sparse.reserved += lists->page_count * KEEL_LINK_PAGE_HEADS * sizeof(keel_link_head) +
-                               KEEL_ARRAY_BYTES(&lists->pages) + keel_link_hubs_bytes(lists);
+                               KEEL_ARRAY_BYTES(&lists->pages) + keel_link_lookups_bytes(lists);
 }
 
 static bool is_unused(const keel_link_head *page)
@@ -404,7 +406,7 @@ keel_status keel_link_lists_trim(keel_link_lists *lists)
     keel_survey survey = {.purpose = KEEL_SURVEY_TRIM, .allocator = lists->allocator};
     KEEL_SURVEY_ARRAY(&survey, NULL, &lists->pages);
     KEEL_TRY(survey.status);
-    KEEL_TRY(keel_link_hubs_trim(lists));
+    KEEL_TRY(keel_link_lookups_trim(lists));
     return lists->wanted < lists->capacity ? repack(lists, lists->wanted) : KEEL_OK;
 }
 
@@ -413,11 +415,11 @@ void keel_link_lists_release(keel_link_lists *lists)
     const keel_allocator *allocator = lists->allocator;
     for (size_t page = 0; page < lists->pages.count; page++)
         KEEL_FREE(allocator, keel_link_head, lists->pages.items[page], KEEL_LINK_PAGE_HEADS);
-    for (size_t i = 0; i < lists->hubs.count; i++)
-        KEEL_ARRAY_RELEASE(allocator, &lists->hubs.items[i].slots);
+    for (size_t i = 0; i < lists->lookups.count; i++)
+        KEEL_ARRAY_RELEASE(allocator, &lists->lookups.items[i].slots);
     KEEL_ARRAY_RELEASE(allocator, &lists->pages);
-    KEEL_ARRAY_RELEASE(allocator, &lists->hubs);
-    keel_map_release(&lists->hub_places, allocator);
+    KEEL_ARRAY_RELEASE(allocator, &lists->lookups);
+    keel_map_release(&lists->lookup_places, allocator);
     release_columns(lists);
     *lists = (keel_link_lists){.size = lists->size, .align = lists->align, .allocator = allocator};
 }

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-/* Null, with the error set, unless the type has one number of that name. */
+/* Null, with the error set, unless the type has a field of that name which is a single number. */
 static const keel_field *find_weight(const keel_type *type, const char *name)
 {
     for (size_t i = 0; i < type->field_count; i++) {
@@ -42,7 +42,7 @@ static inline double weight_at(keel_scalar scalar, const unsigned char *at)
 #undef READ_AS
 }
 
-/* It chooses as keel_random_choose() would from the same weights. */
+/* Chooses the link that keel_random_choose() would from the same weights. */
 static keel_status choose(keel_links links, const keel_type *type, const keel_field *field,
                           keel_random *random, keel_entity *chosen)
 {

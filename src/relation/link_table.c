@@ -1,18 +1,19 @@
-/* Setting and deleting links at both ends, and a link type's part in despawns. */
+/* Setting and deleting links at both ends, and removing an entity's links when it is despawned. */
 #include "relation/link_table.h"
 
 #include "storage/ties.h"
 #include "world/components.h"
 
 enum {
-    LOOKAHEAD = 8 /* Links between fetching a head, fetching its list, and using them. */
+    /* The prefetch distance, in links, from a head to its list and from the list to its use. */
+    LOOKAHEAD = 8
 };
 
 keel_status keel_link_check_type(const keel_type *type)
 {
     return type->role == KEEL_ROLE_LINK
                ? KEEL_OK
-               : KEEL_FAIL(KEEL_ERROR_TYPE, "'%s' is no link: declare it with KEEL_LINK",
+               : KEEL_FAIL(KEEL_ERROR_TYPE, "'%s' is not a link: declare it with KEEL_LINK",
                            type->name);
 }
 
@@ -32,7 +33,8 @@ const unsigned char *keel_link_find(const keel_storage *storage, keel_entity sou
 
 /* ---- One link ---- */
 
-/* Makes a live entity's row show that its targets have changed. There is room for that. */
+/* Adds, updates or removes a live entity's row after its targets have changed. The caller has
+ * reserved room. */
 static void update_row(keel_ctx *ctx, keel_storage *storage, keel_entity source)
 {
     keel_links links = keel_links_from(storage, source);
@@ -87,7 +89,7 @@ void keel_link_overwrite(keel_ctx *ctx, keel_storage *storage, keel_entity sourc
     update_rows(ctx, storage, source, target);
 }
 
-/* Both ends have claimed a slot. An end that trades one link for another keeps its row. */
+/* Both ends have claimed a slot. An entity whose only link is replaced keeps its row. */
 static void insert(keel_ctx *ctx, keel_storage *storage, keel_entity source, keel_entity target,
                    const void *value)
 {
@@ -127,7 +129,7 @@ keel_status keel_link_check_unheld(keel_ctx *ctx, keel_storage *storage, bool ch
     return changes_rows ? keel_ctx_check_unheld(ctx, storage) : KEEL_OK;
 }
 
-/* True unless each source has a row and keeps it. */
+/* Whether the batch may add or remove rows: false only if each source has a row and keeps it. */
 static bool may_change_rows(const keel_link_batch *batch)
 {
     const keel_storage *storage = batch->storage;
@@ -260,7 +262,8 @@ static keel_tie describe(const keel_storage *storage, keel_entity entity)
     return tie;
 }
 
-/* The entity's own row goes with its other components. */
+/* Removes all links from and to an entity. The despawn removes the entity's own row, along with its
+ * other components. */
 static void cut(keel_ctx *ctx, keel_storage *storage, keel_entity entity)
 {
     keel_counters counters = ctx->counters;

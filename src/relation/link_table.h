@@ -1,7 +1,9 @@
-/* The links of one type: both directions, kept in step with each other and with the type's rows.
+/* The links of one type in both directions, kept consistent with each other and with the type's
+ * rows.
  *
- * Each link is in the list of both its ends, with its value. The storage has a row for each entity
- * that has a target. An entity at either end bears the storage's mark, so despawns find it. */
+ * Each link is in the lists of both its ends, with its value. The storage has a row for each entity
+ * that has a target. The entities at both ends have the storage's mark, so a despawn finds the
+ * link. */
 #ifndef KEEL_SRC_RELATION_LINK_TABLE_H
 #define KEEL_SRC_RELATION_LINK_TABLE_H
 
@@ -11,8 +13,9 @@
 typedef struct keel_link_table {
     keel_link_lists targets;
     keel_link_lists sources; /* Empty if the type is symmetric. */
-    unsigned char *value;    /* One on its way in, as the caller's may lie in a list that moves. */
-    struct keel_link_table *spare; /* What a restore fills, and then trades places with. */
+    /* A copy of the value being set, as the caller's may lie in a list that moves. */
+    unsigned char *value;
+    struct keel_link_table *spare; /* A restore fills this table, and then swaps the two. */
 } keel_link_table;
 
 static inline bool keel_link_is_symmetric(const keel_type *type)
@@ -52,7 +55,7 @@ static inline keel_link_lists *keel_link_table_sources(keel_link_table *table,
     return keel_link_is_symmetric(type) ? &table->targets : &table->sources;
 }
 
-/* These take any handle, and any storage. */
+/* These two accept a null or stale handle, and a storage that is not of a link type. */
 static inline keel_links keel_links_from(const keel_storage *storage, keel_entity source)
 {
     const keel_link_table *table = keel_link_table_of(storage);
@@ -70,25 +73,28 @@ static inline keel_links keel_links_to(const keel_storage *storage, keel_entity 
 const unsigned char *keel_link_find(const keel_storage *storage, keel_entity source,
                                     keel_entity target);
 
-/* A hash of the order of all its lists, for one process. It is 0 if it has no link. */
+/* A hash of the order of all the storage's lists, or 0 if it has no link. Compare it only within
+ * one process. */
 uint64_t keel_links_hash_order(const keel_storage *storage);
 
 /* Whether a pointer is into the storage's lists or columns. */
 bool keel_link_storage_contains(const keel_storage *storage, const void *pointer);
 
-/* An empty table that is no storage's own, or null; and its end, with that of its spare. */
+/* Creates an empty table that is not attached to the storage, or returns null. Destroying a table
+ * also destroys its spare. */
 keel_link_table *keel_link_table_create(const keel_storage *storage);
 void keel_link_table_destroy(keel_link_table *table);
 
 /* Gives the storage of a link type its table, unless it has one. */
 keel_status keel_link_table_open(keel_storage *storage);
 
-/* What is wrong with a table whose lists may be anything but have sound hubs, or null. */
+/* Describes the first inconsistency in a table, or returns null. The lists may come from a damaged
+ * file, but their lookup tables must be valid. */
 const char *keel_link_table_fault(keel_link_table *table, const keel_type *type);
 
-/* Links to be set in turn, as one change with others. An end need not be alive until the commit,
- * so foreseen handles do. The arrays lie in no list or column of the type. To copy an entity's
- * links, take them from keel_links_from() for each storage among keel_holders_of(). */
+/* Links to be set in order, as part of a larger all-or-nothing change. An end need not be alive
+ * until the commit, so handles from keel_entities_foresee() are allowed. The arrays must not lie in
+ * a list or column of the type. */
 typedef struct keel_link_batch {
     keel_storage *storage;
     const keel_entity *sources, *targets;
@@ -105,7 +111,8 @@ void keel_link_batch_cancel(const keel_link_batch *batch);
 /* Refuses a change of links that would disturb one of the context's open loops. */
 keel_status keel_link_check_unheld(keel_ctx *ctx, keel_storage *storage, bool changes_rows);
 
-/* Gives a link that exists a new value. A slice may, for its own source of a directed link. */
+/* Gives an existing link a new value. A slice may call it for a directed link whose source is one
+ * of the slice's own entities. */
 void keel_link_overwrite(keel_ctx *ctx, keel_storage *storage, keel_entity source,
                          keel_entity target, const void *data);
 

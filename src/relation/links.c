@@ -15,7 +15,8 @@ static keel_status find_link_type(keel_ctx *ctx, const keel_type *type,
     return KEEL_OK;
 }
 
-/* For a caller that passes the source to keel_ctx_check_row(), unless it edits. */
+/* Checks the context's access to a link type. Unless `access` is an edit, the caller must also pass
+ * the source to keel_ctx_check_row(). */
 static keel_status borrow(keel_ctx *ctx, const keel_type *type, keel_use_kind access,
                           keel_storage **storage)
 {
@@ -33,7 +34,7 @@ static keel_status check_not_pending(keel_ctx *ctx, keel_entity first, keel_enti
 
 /* ---- Reading ---- */
 
-/* The table, if the context may read all of it and the handle needs no check. */
+/* The fast path: the table, if the context may read all of it and the handle is not pending. */
 static inline keel_link_table *find_table(keel_ctx *ctx, keel_entity entity, const keel_type *type)
 {
     const keel_storage *storage = KEEL_FIND(ctx, type, reads);
@@ -151,9 +152,9 @@ keel_status keel_link_set(keel_ctx *ctx, keel_entity source, keel_entity target,
     return KEEL_OK;
 }
 
-/* An array that setting links cannot move or change: `items`, or a copy. Null without memory. */
-static const void *set_aside(keel_ctx *ctx, const keel_storage *storage, const void *items,
-                             size_t bytes)
+/* Returns `items`, or a copy if setting links could move or change them. Null without memory. */
+static const void *copy_if_unstable(keel_ctx *ctx, const keel_storage *storage, const void *items,
+                                    size_t bytes)
 {
     if (!items || !keel_link_storage_contains(storage, items))
         return items;
@@ -165,9 +166,11 @@ static keel_status set_many(keel_ctx *ctx, keel_link_batch given)
 {
     const keel_storage *storage = given.storage;
     keel_link_batch batch = given;
-    batch.sources = set_aside(ctx, storage, given.sources, given.count * sizeof(keel_entity));
-    batch.targets = set_aside(ctx, storage, given.targets, given.count * sizeof(keel_entity));
-    batch.values = set_aside(ctx, storage, given.values, given.count * storage->size);
+    batch.sources =
+        copy_if_unstable(ctx, storage, given.sources, given.count * sizeof(keel_entity));
+    batch.targets =
+        copy_if_unstable(ctx, storage, given.targets, given.count * sizeof(keel_entity));
+    batch.values = copy_if_unstable(ctx, storage, given.values, given.count * storage->size);
     if (!batch.sources || !batch.targets || (given.values && !batch.values))
         return KEEL_ERROR_MEMORY;
     KEEL_TRY(keel_link_batch_prepare(ctx, &batch));
@@ -224,7 +227,7 @@ static keel_status delete_all(keel_ctx *ctx, keel_storage *storage, keel_entity 
         return KEEL_OK;
     KEEL_TRY(keel_link_check_unheld(ctx, storage, true));
     KEEL_TRY_IN(ctx, keel_rows_prepare_remove(storage, links.count + 1));
-    /* Taking the last link leaves the others where they are. */
+    /* Removing the last link leaves the others where they are. */
     for (size_t i = links.count; i-- > 0;)
         keel_link_unlink(ctx, storage, source.bits ? source : links.entities[i],
                          source.bits ? links.entities[i] : target);

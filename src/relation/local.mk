@@ -2,7 +2,7 @@ pkginclude_HEADERS += include/keel/disable.h include/keel/hierarchy.h include/ke
 libkeel_la_SOURCES += \
     src/relation/disable.c src/relation/disable.h \
     src/relation/hierarchy.c src/relation/hierarchy.h \
-    src/relation/link_hubs.c src/relation/link_hubs.h \
+    src/relation/link_lookup.c src/relation/link_lookup.h \
     src/relation/link_lists.c src/relation/link_lists.h \
     src/relation/link_sample.c \
     src/relation/link_table.c src/relation/link_table.h \

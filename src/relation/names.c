@@ -68,7 +68,7 @@ static uint32_t key_of(keel_entity parent, const char *name)
     return (uint32_t)((key ^ key >> 32) * 0xd6e8feb86659fd93U >> 32);
 }
 
-/* The first child of any handle, or the null entity. `nodes` may be null. */
+/* The first child of `parent`, which need not be alive; or the null entity. `nodes` may be null. */
 static keel_entity first_child(const keel_storage *nodes, keel_entity parent)
 {
     uint32_t row = nodes ? keel_storage_row(nodes, parent) : KEEL_NO_ROW;
@@ -76,8 +76,8 @@ static keel_entity first_child(const keel_storage *nodes, keel_entity parent)
                               : ((const keel_node *)nodes->values)[row].first_child;
 }
 
-/* keel_names_find() for an entity other than `except`. Sets `*scanned` if it has passed that one
- * among the first children. */
+/* keel_names_find() for an entity other than `except`. Sets `*scanned` if `except` is among the
+ * first children, which a lookup finds without the table. */
 static keel_entity find_other(const keel_state *state, keel_entity parent, const char *name,
                               keel_entity except, bool *scanned)
 {
@@ -117,12 +117,12 @@ keel_entity keel_names_find(const keel_state *state, keel_entity parent, const c
 keel_status keel_names_check_free(keel_ctx *ctx, keel_entity parent, const char *name,
                                   keel_entity owner)
 {
-    keel_entity rival = keel_names_find(ctx->state, parent, name);
-    if (!rival.bits || rival.bits == owner.bits)
+    keel_entity holder = keel_names_find(ctx->state, parent, name);
+    if (!holder.bits || holder.bits == owner.bits)
         return KEEL_OK;
     return KEEL_REFUSE(ctx, KEEL_ERROR_CONFLICT,
                        "two %s cannot have the name '%s', and %s has it: rename one first",
-                       parent.bits ? "siblings" : "roots", name, KEEL_MENTION(ctx, rival));
+                       parent.bits ? "siblings" : "roots", name, KEEL_MENTION(ctx, holder));
 }
 
 void keel_names_leave(keel_state *state, keel_entity entity)
@@ -171,7 +171,8 @@ void keel_names_shift(keel_state *state, keel_entity parent)
 
 void keel_names_enter(keel_ctx *ctx, keel_entity entity)
 {
-    /* The row stays, as a despawn has made no room in the logs for its removal. */
+    /* The name is emptied and its row stays, as a despawn has reserved no log room for a
+     * removal. */
     if (!try_enter(ctx->state, entity))
         memset(keel_managed_change(ctx, keel_names_of(ctx->state)->storage, entity), 0,
                sizeof(keel_named));
@@ -194,7 +195,7 @@ static void restore_names(keel_state *state, keel_saved_section *kept)
     if (!names)
         return;
     keel_map_clear(&names->table);
-    /* Only a file that Keel did not write can hold a clash. */
+    /* Only a file that Keel did not write can hold a duplicate name. */
     for (uint32_t row = 0; row < names->storage->count; row++)
         if (!try_enter(state, names->storage->entities[row]))
             memset(keel_storage_value(names->storage, row), 0, sizeof(keel_named));
@@ -267,7 +268,7 @@ static keel_status set_name(keel_ctx *ctx, keel_entity entity, const keel_named 
 keel_status keel_entity_set_name(keel_ctx *ctx, keel_entity entity, const char *name)
 {
     keel_named named;
-    KEEL_TRY(keel_ctx_check_exclusive(ctx, "name an entity at once, only queue a command,"));
+    KEEL_TRY(keel_ctx_check_exclusive(ctx, "name an entity, except by command,"));
     KEEL_TRY_IN(ctx, keel_named_make(name, &named));
     KEEL_TRY(keel_ctx_check_alive(ctx, entity));
     return set_name(ctx, entity, &named);

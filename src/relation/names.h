@@ -1,9 +1,9 @@
 /* The table that finds an entity by its parent and its name, and that keeps names unique.
  *
- * A lookup tries a parent's first few children in turn, so the small families that prefabs make
- * never touch the table. It holds every other entity whose keel_named is not empty, may hold those
- * few too, and has room for all. Names change only while nothing else runs;
- * parents also change in a system that edits keel_node. */
+ * A lookup first tries the parent's first KEEL_SCANNED_CHILDREN children in turn, so the small
+ * trees that prefabs make never touch the table. The table holds every other entity whose
+ * keel_named is not empty. It may hold those first children too, and has room for all names. Names
+ * change only while nothing else runs; parents also change in a system that edits keel_node. */
 #ifndef KEEL_SRC_RELATION_NAMES_H
 #define KEEL_SRC_RELATION_NAMES_H
 
@@ -27,16 +27,16 @@ static inline keel_names *keel_names_of(const keel_state *state)
     return state->extensions[KEEL_EXTENSION_NAMES].data;
 }
 
-/* It saves nothing: it builds the table again from the restored rows. */
+/* This section saves no bytes. A restore rebuilds the table from the restored rows. */
 extern const keel_section keel_names_section;
 
 /* Creates the table unless it is there, and makes room in it for `count` more names. */
 keel_status keel_names_reserve(keel_state *state, size_t count);
 
-/* The name of any handle, or null. `names` may be null. */
+/* An entity's name, or null if it has none or is not alive. `names` may be null. */
 const char *keel_names_text(const keel_names *names, keel_entity entity);
 
-/* Where a group holds the names, refuses a system that has not declared that it reads them. */
+/* If keel_named is in a group, refuses a system that has not declared that it reads the type. */
 keel_status keel_names_check_reader(keel_ctx *ctx);
 
 /* The child of `parent`, or the root if that is null, with this name; or the null entity. */
@@ -49,11 +49,12 @@ keel_status keel_names_check_free(keel_ctx *ctx, keel_entity parent, const char 
 /* Takes a live entity out of the table, before its name or its parent changes. */
 void keel_names_leave(keel_state *state, keel_entity entity);
 
-/* Puts it in afterwards, which needs room. If its name is taken, it loses the name. Both do nothing
- * for an entity with no name. */
+/* Puts the entity back after the change. The table must have room. If another entity has the name,
+ * this one loses it. Both calls do nothing for an entity with no name. */
 void keel_names_enter(keel_ctx *ctx, keel_entity entity);
 
-/* For after a child was put before others, which may push one out of the first few. */
+/* Call this after inserting a child before its siblings. That may push a sibling out of the first
+ * KEEL_SCANNED_CHILDREN, and so into the table. */
 void keel_names_shift(keel_state *state, keel_entity parent);
 
 /* Checks a name that a program gives, and pads it with zeros. Null stands for the empty name. */
@@ -64,7 +65,8 @@ static inline bool keel_type_is_named(const keel_type *type)
     return (type->flags & KEEL_TYPE_MANAGED) && strcmp(type->name, "keel_named") == 0;
 }
 
-/* Refuses `count` values of any type, from a file or a pack, if they are malformed names. */
+/* Checks `count` values from a file or a pack, if their type is keel_named, and refuses malformed
+ * names. Other types pass. */
 keel_status keel_named_check_loaded(const keel_type *type, const unsigned char *values,
                                     size_t count, keel_parser *in);
 

@@ -9,7 +9,8 @@ static bool may_read(const keel_ctx *reader, const keel_storage *storage)
            keel_bitset_has_inline(&reader->declared->reads, storage->resource);
 }
 
-/* A group lets an edit of another type move the rows of names. */
+/* Reading names needs no declaration, unless keel_named is in a group: an edit of another of the
+ * group's types can then move its rows. */
 static bool may_read_names(const keel_ctx *reader, const keel_names *names)
 {
     return !names || !names->storage->groups.count || may_read(reader, names->storage);
@@ -52,9 +53,10 @@ static bool needs_escape(char letter)
     return letter == '/' || letter == '\\';
 }
 
-/* Copies the part at `*at` without its escapes, and moves to the part's end. A part that is too
- * long is cut to one byte more than any name has. Returns whether it is well formed. */
-static bool read_part(const char **at, char name[KEEL_MAX_ENTITY_NAME + 2])
+/* Copies the name at `*at` without its escapes, and moves `*at` to the name's end. A name that is
+ * too long is cut to one byte over the limit, so it matches nothing. Returns whether it is well
+ * formed. */
+static bool read_name(const char **at, char name[KEEL_MAX_ENTITY_NAME + 2])
 {
     size_t length = 0;
     for (; **at && **at != '/'; ++*at) {
@@ -75,9 +77,9 @@ keel_status keel_path_follow(const keel_ctx *ctx, keel_entity from, const char *
     *found = from;
     /* The whole path is read, so that whether it is malformed does not depend on the world. */
     for (const char *at = path; *path; at++) {
-        if (!read_part(&at, name))
+        if (!read_name(&at, name))
             return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
-                             "the path '%.200s' has an empty part or a stray '\\': write a name's "
+                             "the path '%.200s' has an empty name or a stray '\\': write a name's "
                              "own '/' and '\\' as '\\/' and '\\\\'",
                              path);
         keel_entity parent = *found;
@@ -114,8 +116,8 @@ static size_t escaped_length(const char *name)
     return length;
 }
 
-/* Writes a name at `at`, but nothing from `end` on. */
-static void write_part(char *path, size_t at, size_t end, const char *name)
+/* Writes an escaped name at offset `at`, but no byte at or after offset `end`. */
+static void write_name(char *path, size_t at, size_t end, const char *name)
 {
     for (; *name && at < end; name++) {
         if (needs_escape(*name))
@@ -135,8 +137,7 @@ static keel_status measure_path(keel_ctx *ctx, keel_entity from, keel_entity ent
             return KEEL_FAIL(KEEL_ERROR_MISSING, "%s is not below %s", KEEL_MENTION(ctx, entity),
                              KEEL_MENTION(ctx, from));
         if (!name)
-            return KEEL_FAIL(KEEL_ERROR_MISSING,
-                             "%s is dead or has no name, so no path leads there",
+            return KEEL_FAIL(KEEL_ERROR_MISSING, "%s is dead or has no name, so it has no path",
                              KEEL_MENTION(ctx, at));
         *length += escaped_length(name) + (*length != 0);
         at = keel_hierarchy_parent(ctx->state, at);
@@ -159,7 +160,7 @@ static keel_status write_path(keel_ctx *ctx, keel_entity from, keel_entity entit
     for (size_t at = *length; at; entity = keel_hierarchy_parent(ctx->state, entity)) {
         const char *name = keel_names_text(keel_names_of(ctx->state), entity);
         at -= escaped_length(name);
-        write_part(path, at, end, name);
+        write_name(path, at, end, name);
         if (at && --at < end)
             path[at] = '/';
     }
@@ -190,7 +191,7 @@ keel_entity_label keel_path_label(const keel_state *state, const keel_ctx *reade
     size_t at = sizeof label.text - 1;
     for (;;) {
         at -= escaped_length(name);
-        write_part(label.text, at, sizeof label.text, name);
+        write_name(label.text, at, sizeof label.text, name);
         entity = climbs ? keel_hierarchy_parent(state, entity) : KEEL_NO_ENTITY;
         if (!entity.bits)
             break;

@@ -4,7 +4,7 @@
 #include "storage/derived.h"
 #include "system/confine.h"
 
-/* An observer's upkeep reads any row, also in a confined system. */
+/* Updating an observer may read any row, even if the system is confined. */
 static keel_status add_observer_reads(keel_system_state *system, const keel_numbers *resources)
 {
     for (size_t i = 0; i < resources->count; i++) {
@@ -45,7 +45,8 @@ static keel_status add_write(keel_system_state *system, keel_storage *storage)
                : KEEL_ERROR_MEMORY;
 }
 
-/* Also if the system is confined to a view that has the type. */
+/* Records that the system may write any row of the storage, even if it is confined to a view that
+ * has the type. */
 static void write_anywhere(keel_system_state *system, const keel_storage *storage)
 {
     uint64_t terms = keel_system_state_terms_on(system, storage->resource);
@@ -78,8 +79,8 @@ static keel_status add_view(keel_system_state *system, const keel_view_record *v
         bool writes = keel_term_writes(view->terms[i].kind) && !system->declared.read_only;
         KEEL_TRY(writes ? add_write(system, storage) : add_read(system, storage));
     }
-    for (size_t i = 0; i < view->mail_count; i++)
-        KEEL_TRY(add_read(system, keel_state_find(system->first.state, view->mail[i].type)));
+    for (size_t i = 0; i < view->inbox_count; i++)
+        KEEL_TRY(add_read(system, keel_state_find(system->first.state, view->inboxes[i].type)));
     return KEEL_OK;
 }
 

@@ -30,8 +30,9 @@ static bool view_has(const keel_view_record *view, const keel_type *type)
     return false;
 }
 
-/* Whether a use besides its own view, or a term on parents, asks for rows of the storage. */
-static bool is_named(const keel_system_state *system, const keel_storage *storage)
+/* Whether the storage is also used outside the system's own view: by another of its uses, or by a
+ * KEEL_PARENT or KEEL_LINKED term. */
+static bool is_used_elsewhere(const keel_system_state *system, const keel_storage *storage)
 {
     for (size_t i = 0; i < system->own_view->target_count; i++)
         if (system->own_view->targets[i].type == storage->type)
@@ -49,12 +50,13 @@ static bool is_named(const keel_system_state *system, const keel_storage *storag
     return false;
 }
 
-/* A slice never writes another's rows, so naming what the slices write does not widen it. */
+/* Whether the system touches the storage only in its own view's rows. A slice never reaches another
+ * slice's rows of a written type, so declaring that type again does not widen the access. */
 static bool stays_in_view(const keel_system_state *system, const keel_storage *storage)
 {
     return !keel_type_is_single(storage->type) &&
            (keel_bitset_has_inline(&system->declared.shared, storage->resource) ||
-            !is_named(system, storage));
+            !is_used_elsewhere(system, storage));
 }
 
 static keel_status confine_type(keel_system_state *system, const keel_storage *storage)
@@ -62,7 +64,7 @@ static keel_status confine_type(keel_system_state *system, const keel_storage *s
     keel_declared_access *declared = &system->declared;
     if (!stays_in_view(system, storage))
         return KEEL_OK;
-    system->steps |= is_named(system, storage);
+    system->steps |= is_used_elsewhere(system, storage);
     if (keel_bitset_has_inline(&declared->writes, storage->resource) ||
         keel_bitset_has_inline(&declared->shared, storage->resource))
         KEEL_TRY(
@@ -70,7 +72,7 @@ static keel_status confine_type(keel_system_state *system, const keel_storage *s
     return keel_bitset_add(&declared->confined, storage->allocator, storage->resource);
 }
 
-static bool writes_beside(const keel_view_record *own, const keel_use *use)
+static bool writes_outside_view(const keel_view_record *own, const keel_use *use)
 {
     const keel_view_record *view = (const keel_view_record *)use->view;
     return view ? view != own && view->writes : use->kind == KEEL_USE_WRITE;
@@ -97,7 +99,7 @@ keel_status keel_system_state_confine(keel_system_state *system, const keel_syst
         KEEL_TRY(confine_type(system, keel_state_find(system->first.state, view->derived[i].type)));
     /* What slices write outside their view can only be reached by handle. */
     for (size_t i = 0; system->split && i < declared->uses.count; i++)
-        system->steps |= writes_beside(view, &declared->uses.items[i]);
+        system->steps |= writes_outside_view(view, &declared->uses.items[i]);
     keel_bitset_subtract(&declared->reads, &declared->confined);
     keel_bitset_subtract(&declared->writes, &declared->confined);
     for (size_t i = 0; i < view->term_count; i++)
@@ -129,10 +131,10 @@ void keel_system_state_find_own_terms(keel_system_state *system)
         own |= (uint64_t)stays_in_view(system, storage_of(system, i)) << i;
     /* A join reads an inbox term's keys also in rows that are not in the view. */
     uint64_t keys = 0;
-    for (size_t i = 0; view && i < view->mail_count; i++)
-        if (view->mail[i].required && view->mail[i].key)
+    for (size_t i = 0; view && i < view->inbox_count; i++)
+        if (view->inboxes[i].required && view->inboxes[i].key)
             keys |= keel_system_state_terms_on(
-                system, storage_of(system, view->mail[i].key_term)->resource);
+                system, storage_of(system, view->inboxes[i].key_term)->resource);
     system->access.own_reads = own & ~keys;
     system->access.own_writes = own;
 }
@@ -171,7 +173,8 @@ static bool contradicts(const keel_view_record *view, const keel_flat_term *term
     return false;
 }
 
-/* The type of a term of `a` that `b` rules out, together with the rest of its either-set. */
+/* Finds a term or either-set of `a` that no entity in `b` can match. Returns its first type, or
+ * null. */
 static const keel_type *find_ruled_out(const keel_view_record *a, const keel_view_record *b)
 {
     for (size_t first = 0, end; first < a->term_count; first = end) {

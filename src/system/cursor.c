@@ -1,4 +1,5 @@
-/* Cursors: systems whose code the user runs, each time as a frame of its own. */
+/* Cursors: systems whose code the program runs itself, between an open and a close. Each such use
+ * counts as a run of the world. */
 #include "base/check.h"
 #include "system/frame.h"
 #include "system/trace.h"

@@ -8,9 +8,9 @@ enum {
     LEAST_EVEN_SLICES = 8
 };
 
-static size_t divide_up(size_t size, size_t parts)
+static size_t divide_up(size_t size, size_t divisor)
 {
-    return size / parts + (size % parts != 0);
+    return size / divisor + (size % divisor != 0);
 }
 
 static size_t least(size_t a, size_t b)
@@ -25,7 +25,8 @@ static size_t grain_for(size_t size, size_t count)
     return grain < KEEL_LEAST_SLICE_ROWS ? grain : keel_align_up(grain, KEEL_BLOCK_ROWS);
 }
 
-/* A reduction shows this cut, so it never changes for worlds that keep their rows in place. */
+/* The grain in worlds without `auto_group`. The result of a reduction can depend on the slices, so
+ * changing this formula would change the results of existing programs. */
 static size_t fixed_order_grain(size_t size)
 {
     size_t grain = KEEL_LEAST_SLICE_ROWS;
@@ -34,7 +35,7 @@ static size_t fixed_order_grain(size_t size)
     return grain;
 }
 
-/* About a power of two of equal slices, which most numbers of cores divide. */
+/* Makes about a power of two of equal slices, which most core counts divide evenly. */
 static size_t even_grain(size_t size)
 {
     size_t count = USUAL_SLICES;
@@ -43,7 +44,7 @@ static size_t even_grain(size_t size)
     return count < LEAST_EVEN_SLICES ? KEEL_LEAST_SLICE_ROWS : grain_for(size, count);
 }
 
-/* Many rows get several slices however cheap they were, in case they turn out dear. */
+/* A system with many rows gets several slices however fast it was, in case this run is slow. */
 static size_t costed_grain(const keel_system_state *system, size_t size,
                            const keel_parallel *parallel)
 {
@@ -69,8 +70,9 @@ size_t keel_system_state_grain(const keel_system_state *system, size_t size,
     return system->first.state->options.auto_group ? even_grain(size) : fixed_order_grain(size);
 }
 
-/* How many chunks the slices' bounds cut in two, each counted once for each bound. */
-static size_t count_seams(const keel_system_state *system, keel_storage **storages, size_t grain)
+/* Counts the slice boundaries that fall inside a chunk. */
+static size_t count_cut_chunks(const keel_system_state *system, keel_storage **storages,
+                               size_t grain)
 {
     /* Two rows make two chunks at most, and a join asks for room for one more. */
     enum {
@@ -85,29 +87,28 @@ static size_t count_seams(const keel_system_state *system, keel_storage **storag
                                 .since = system->declared.since,
                                 .declared = &system->declared},
                       .lead = system->lead};
-    size_t seams = 0;
+    size_t cut_chunks = 0;
     for (size_t bound = grain; bound < system->lead.count; bound += grain) {
         keel_join_start(&join, bound - 1, bound + 1);
         keel_join_fill(&join, storages[0]->allocator, SIZE_MAX);
-        seams += join.ready == 1 && join.ready_rows == 2;
+        cut_chunks += join.ready == 1 && join.ready_rows == 2;
     }
-    return seams;
+    return cut_chunks;
 }
 
-void keel_system_state_hide_cut(keel_system_state *system, size_t grain)
+void keel_system_state_defer_chunk_counts(keel_system_state *system, size_t grain)
 {
     system->declared.counts_later = true;
     if (system->lead.whole)
         return;
     keel_storage *storages[KEEL_MAX_TERMS];
     keel_view_find_storages(system->split, system->first.state, storages);
-    uint64_t shape = 0;
-    for (size_t i = 0; i < system->split->term_count; i++)
-        shape += storages[i]->shape;
-    /* Stamps, events and links decide which rows match, and change no shape. */
-    if (system->split->filtered || system->split->target_count || shape != system->seams.shape ||
-        grain != system->seams.grain)
-        system->seams = (keel_seams){shape, grain, count_seams(system, storages, grain)};
+    uint64_t shape = keel_view_shape(system->split, storages);
+    /* Stamps, events and links decide which rows match without changing any storage's shape. */
+    if (system->split->filtered || system->split->target_count ||
+        shape != system->cut_chunks.shape || grain != system->cut_chunks.grain)
+        system->cut_chunks =
+            (keel_cut_chunks){shape, grain, count_cut_chunks(system, storages, grain)};
 }
 
 static keel_loop *sliced_loop(const keel_ctx *ctx)
@@ -118,7 +119,7 @@ static keel_loop *sliced_loop(const keel_ctx *ctx)
     return loop;
 }
 
-void keel_system_state_count_uncut(keel_system_state *system)
+void keel_system_state_count_deferred_chunks(keel_system_state *system)
 {
     system->declared.counts_later = false;
     const keel_whole_join *whole = system->lead.whole;
@@ -139,8 +140,8 @@ void keel_system_state_count_uncut(keel_system_state *system)
             keel_loop_count_chunks(first, whole->join.ready,
                                    system->lead.count - whole->join.ready_rows);
         else
-            keel_loop_count_chunks(first,
-                                   chunks / passes - least(chunks / passes, system->seams.count),
-                                   system->lead.count - least(rows / passes, system->lead.count));
+            keel_loop_count_chunks(
+                first, chunks / passes - least(chunks / passes, system->cut_chunks.count),
+                system->lead.count - least(rows / passes, system->lead.count));
     }
 }

@@ -10,7 +10,8 @@ static bool reads_deaths(const keel_ctx *ctx)
     return false;
 }
 
-/* A restore leaves a local reader the deaths that it has not read, and may have undone some. */
+/* Filters out entities that are alive again. A local reader keeps its unread deaths across a
+ * restore, which may have undone some of them. */
 static keel_log without_living(keel_ctx *ctx, keel_log log)
 {
     const keel_entities *table = &ctx->state->entities;

@@ -77,7 +77,8 @@ static keel_status grant_values(keel_system_state *system, keel_storage *storage
 {
     keel_declared_access *declared = &system->declared;
     const keel_type *type = storage->type;
-    /* An edit of a managed type, or a write of a link, is for the type's own functions. */
+    /* Editing a managed type or writing a link allows only the type's own functions, so the type is
+     * checked as if for a read. */
     bool managed = (kind == KEEL_USE_EDIT && (type->flags & KEEL_TYPE_MANAGED)) ||
                    type->role == KEEL_ROLE_LINK;
     KEEL_TRY(keel_type_check_use(type, managed ? KEEL_USE_READ : kind));
@@ -134,9 +135,9 @@ static keel_status grant_view(keel_system_state *system, keel_use *use)
         KEEL_TRY(find_storage(system, view->derived[i].type, &derived));
         KEEL_TRY(grant_values(system, derived, KEEL_USE_READ));
     }
-    for (size_t i = 0; i < view->mail_count; i++) {
+    for (size_t i = 0; i < view->inbox_count; i++) {
         keel_storage *events;
-        KEEL_TRY(find_storage(system, view->mail[i].type, &events));
+        KEEL_TRY(find_storage(system, view->inboxes[i].type, &events));
         KEEL_TRY(subscribe(system, events, KEEL_USE_INBOX));
     }
     return keel_view_check_tracking(view, storages);
@@ -252,7 +253,8 @@ static keel_status read_shape(keel_system_state *system, const keel_system_desc 
     return KEEL_OK;
 }
 
-/* Only an earlier depth is sure to have ended. */
+/* Refuses a target column of a type that the slices write. The exception is a parent's value with
+ * `by_depth`, since the parent's depth has finished by then. */
 static keel_status check_targets(const keel_system_state *system)
 {
     const keel_view_record *view = system->split;
@@ -284,7 +286,8 @@ keel_status keel_system_state_declare(keel_system_state *system, const keel_syst
     return check_targets(system);
 }
 
-/* A world that is ending is suspended, and destroys the entries with their storage. */
+/* While a world is being destroyed it is suspended, and the log's entries are left for the storage
+ * to destroy. */
 static void unsubscribe(keel_state *state, keel_subscription *subscription)
 {
     keel_channel *channel = subscription->reader.channel;

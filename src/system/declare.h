@@ -4,11 +4,10 @@
 
 #include "system/system.h"
 
-/* Checks a descriptor, creates the storages that it names, and fills `uses` and `declared access`.
- */
+/* Checks a descriptor, creates the storages that it names, and fills the system's `declared`. */
 keel_status keel_system_state_declare(keel_system_state *system, const keel_system_desc *desc);
 
-/* Also after a failed grant. */
+/* Releases what keel_system_state_declare() made, also after that has failed. */
 void keel_system_state_undeclare(keel_system_state *system);
 
 #endif

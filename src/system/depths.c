@@ -12,7 +12,7 @@ static keel_status zero(keel_numbers *numbers, const keel_allocator *allocator, 
     return KEEL_OK;
 }
 
-/* The rows of one of a lead's storages. A group leads with only its first ones. */
+/* How many rows of one of its storages a lead covers. A group covers only the first rows. */
 static size_t rows_led(const keel_lead *lead, const keel_storage *storage)
 {
     return storage->count < lead->count ? storage->count : lead->count;
@@ -79,8 +79,8 @@ static keel_status list_by_siblings(keel_depths *depths, const keel_storage *nod
 /* Marks an entry of `levels` that still holds the index of the entity's parent. */
 #define UNMEASURED ((uint32_t)1 << 31)
 
-/* Climbs to an entity whose depth is known, and then again to give out the depths on the way. So
- * each entry is passed twice in all. Returns the depth of `index`. */
+/* Returns the depth of `index`. Climbs to an ancestor whose depth is known, and then climbs again
+ * to store the depths on the way. So each entry is visited twice over all calls. */
 static uint32_t measure(uint32_t *levels, uint32_t index)
 {
     uint32_t steps = 0, at = index;
@@ -117,10 +117,11 @@ static keel_status update_levels(keel_depths *depths, const keel_storage *nodes)
     return KEEL_OK;
 }
 
-/* Moves `ends` on by one for each of the lead's entities at that depth. With `lists`, it first puts
- * the entity there. An entity of an either-set counts in the first storage that has it. */
-KEEL_INLINE_ void deal(keel_depths *depths, const keel_lead *lead, keel_storage *const *storages,
-                       bool lists)
+/* One pass of a counting sort by depth. For each of the lead's entities, it increments the entry of
+ * `ends` for that depth. With `lists`, it first stores the entity at that place. An entity of an
+ * either-set counts in the first storage that has it. */
+KEEL_INLINE_ void count_by_depth(keel_depths *depths, const keel_lead *lead,
+                                 keel_storage *const *storages, bool lists)
 {
     const keel_numbers levels = depths->levels;
     for (size_t i = 0, skipped = 0; i < lead->size; skipped += storages[lead->first + i++]->count) {
@@ -146,13 +147,13 @@ static keel_status list_by_rows(keel_depths *depths, const keel_storage *nodes,
     KEEL_TRY(zero(&depths->ends, nodes->allocator, (size_t)depths->deepest + 1));
     if (!KEEL_ARRAY_RESERVE(nodes->allocator, &depths->entities, lead->count))
         return KEEL_ERROR_MEMORY;
-    deal(depths, lead, storages, false);
+    count_by_depth(depths, lead, storages, false);
     for (size_t depth = 0; depth < depths->ends.count; depth++) {
         uint32_t count = depths->ends.items[depth];
         depths->ends.items[depth] = (uint32_t)depths->entities.count;
         depths->entities.count += count;
     }
-    deal(depths, lead, storages, true);
+    count_by_depth(depths, lead, storages, true);
     return KEEL_OK;
 }
 
@@ -164,7 +165,7 @@ keel_status keel_depths_update(keel_depths *depths, keel_state *state, const kee
     uint64_t version = nodes->revision + nodes->shape;
     for (size_t i = 0; i < view->held_count; i++)
         version += storages[i]->shape;
-    /* The chunks that go by this version point to the values of targets. */
+    /* Chunks are cached by this version too, and they point to the values of targets. */
     for (size_t i = 0; i < view->target_count; i++)
         version += storages[view->targets[i].link_term]->revision;
     depths->steady = version == depths->version;
@@ -172,7 +173,8 @@ keel_status keel_depths_update(keel_depths *depths, keel_state *state, const kee
         return KEEL_OK;
     depths->version = 0;
     keel_lead lead = keel_lead_choose(view, storages);
-    /* By the pages, as the entity table may be growing under a system that creates. */
+    /* The bound comes from the storages' pages, as a system that creates entities may be growing
+     * the entity table meanwhile. */
     size_t bound = keel_storage_index_bound(nodes);
     for (size_t i = lead.first; i < lead.first + lead.size; i++)
         if (keel_storage_index_bound(storages[i]) > bound)
@@ -190,7 +192,7 @@ keel_status keel_depths_find_chunks(const keel_depths *depths, const keel_state 
                                     const keel_view_record *view, keel_depth_slices slices,
                                     keel_whole_join *whole, keel_lead *lead)
 {
-    /* Chunks that would serve one run are better found by its slices, on all threads. */
+    /* Chunks that would be used for only one run are better found by the slices, in parallel. */
     if (!depths->steady || view->filtered || view->derived_count)
         return KEEL_OK;
     if (whole->shape != depths->version) {

@@ -5,15 +5,15 @@
 #include "view/whole.h"
 
 typedef struct keel_depths {
-    /* Depth by depth. Within one, siblings are together and in order; but where Keel arranges rows,
-     * the order is that of the lead term's rows. */
+    /* The entities, depth by depth. Within a depth, siblings are together and in order. With
+     * `auto_group` or KEEL_ORDERED_BY, they are in the order of the lead term's rows instead. */
     KEEL_ARRAY(keel_entity) entities;
     keel_numbers ends;   /* Where each depth ends in `entities`. Some may be empty. */
     keel_numbers places; /* By entity index: its place in `entities`, plus one. */
-    uint64_t version;    /* Of what it was made from; 0 for nothing. */
+    uint64_t version;    /* Of the storages that the lists were made from; 0 if none. */
     bool steady;         /* The latest update found nothing to do. */
 
-    /* Where Keel arranges rows: each entity index's depth, or 0 if it has no parent. */
+    /* For the order of rows: the depth by entity index, or 0 for an entity with no parent. */
     keel_numbers levels;
     uint32_t deepest;
     uint64_t levels_version;
@@ -29,8 +29,9 @@ static inline keel_lead keel_depths_lead(const keel_depths *depths)
         .count = depths->entities.count, .list = depths->entities.items, .by_depth = true};
 }
 
-/* Sets the lead's `whole` if that pays, after bringing it up to date. A slice then gets its chunks
- * in one batch, and otherwise in several, so its system must not be able to tell. */
+/* If sharing chunks is worth it, brings `whole` up to date and points the lead's `whole` to it. A
+ * slice then gets its chunks in one batch instead of several, so call this only for a system that
+ * cannot observe the difference. */
 keel_status keel_depths_find_chunks(const keel_depths *depths, const keel_state *state,
                                     const keel_view_record *view, keel_depth_slices slices,
                                     keel_whole_join *whole, keel_lead *lead);

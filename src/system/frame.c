@@ -6,8 +6,9 @@
 #include "system/trace.h"
 #include "world/memory.h"
 
-/* Makes room by turning the ticks in the older half of the gaps into shared ones. Those no longer
- * tell one local step from the next, so a local window that old opens a tick earlier. */
+/* Frees the older half of the tick gaps, by converting their local ticks to shared ones. Shared
+ * ticks cannot tell one local step from the next, so a local system whose tracking window starts
+ * that long ago has it start one tick earlier. */
 static void forget_old_gaps(keel_state *state)
 {
     keel_tick_gaps *gaps = &state->gaps;

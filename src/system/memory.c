@@ -19,7 +19,7 @@ static void survey_context(keel_ctx *ctx, keel_survey *survey)
 
 static void survey_system(keel_system_state *system, keel_survey *survey)
 {
-    /* A workload reports a failure from the context that holds it. */
+    /* The contexts of a failed run are kept, as the workload reads the error from one of them. */
     size_t needed =
         system->slice_failed || survey->purpose != KEEL_SURVEY_TRIM ? system->contexts_used : 1;
     survey->part = KEEL_MEMORY_SYSTEMS;

@@ -2,11 +2,13 @@
 #include "system/pipeline.h"
 
 enum {
-    /* On average. It fits a level-2 cache, and much less makes the calls and the cutting show. */
+    /* The average size of a piece. It fits a level-2 cache. With much smaller pieces, the cost of
+     * the calls and of the cutting becomes noticeable. */
     PIECE_BYTES = 384 << 10,
     LEAST_PIECE_SHIFT = 6,
     /* Pieces are cut for a single run only if the columns outgrow a level-3 cache too, and if at
-     * most one row in this many is taken by itself. Otherwise they wait for steady shapes. */
+     * most one row in ROWS_PER_SLOW_ROW must be handled by itself. Otherwise cutting waits until
+     * the storages' shapes have been the same for STEADY_RUNS runs. */
     LEAST_BYTES_TO_RECUT = 16 << 20,
     ROWS_PER_SLOW_ROW = 16,
     STEADY_RUNS = 8,
@@ -24,9 +26,9 @@ typedef struct pipeline_run {
     size_t count, bundles;
     uint64_t shape, taking_part;
     size_t bytes;     /* Of the columns, each counted once. */
-    size_t most_rows; /* Of any lead. */
+    size_t most_rows; /* The most that any system's lead has. */
     size_t rows, slow_rows, index_bound;
-    bool chunks_kept; /* No other run of one of the systems has taken the place of the pieces. */
+    bool chunks_kept; /* Each system's `whole` still holds this pipeline's pieces. */
     atomic_bool failed;
 } pipeline_run;
 
@@ -49,8 +51,9 @@ static bool is_counted(const pipeline_run *run, const keel_type *type)
     return false;
 }
 
-/* A system with no rows, or without a unique, is left to its own step, where it changes nothing. */
-static void take_in(pipeline_run *run, size_t number, uint64_t tick)
+/* Adds a system to this run of the pipeline. One that has no rows, or lacks a unique, is left to
+ * its own step, where it changes nothing. */
+static void add_system(pipeline_run *run, size_t number, uint64_t tick)
 {
     keel_system_state *system = run->pipeline->systems[number];
     const keel_view_record *view = system->split;
@@ -59,9 +62,8 @@ static void take_in(pipeline_run *run, size_t number, uint64_t tick)
     system->lead = keel_lead_choose(view, storages);
     if (!system->lead.count || !has_uniques(system))
         return;
-    uint64_t shape = 0;
+    uint64_t shape = keel_view_shape(view, storages);
     for (size_t i = 0; i < view->term_count; i++) {
-        shape += storages[i]->shape;
         if (keel_storage_index_bound(storages[i]) > run->index_bound)
             run->index_bound = keel_storage_index_bound(storages[i]);
         if (!(view->masks.rows >> i & 1) || view->terms[i].single ||
@@ -80,7 +82,7 @@ static void take_in(pipeline_run *run, size_t number, uint64_t tick)
     run->systems[run->count++] = system;
 }
 
-/* A quick upper bound on `bytes`, which spares small worlds the rest. */
+/* A quick upper bound on `bytes`, so that small worlds skip the rest of the work. */
 static bool may_be_large(const keel_pipeline *pipeline, const keel_state *state)
 {
     size_t bytes = 0;
@@ -143,11 +145,12 @@ static keel_pipeline_way choose_way(pipeline_run *run)
         return KEEL_PIPELINE_TOO_SMALL;
     pipeline->cut = cut_all(run);
     pipeline->refused = !pipeline->cut;
-    pipeline->steady_runs = 0; /* In case something takes the chunks' place in every run. */
+    /* So that cutting is not repeated if every run overwrites the chunks. */
+    pipeline->steady_runs = 0;
     return pipeline->cut ? KEEL_PIPELINE_IN_PIECES : KEEL_PIPELINE_SCATTERED;
 }
 
-/* Piece 0 is never left out, and stands for all the lead's positions in the counters. */
+/* Piece 0 runs even if it is empty, and the counters attribute all the lead's positions to it. */
 static void run_bundle(void *argument, size_t bundle)
 {
     const pipeline_run *run = argument;
@@ -166,7 +169,7 @@ static void run_bundle(void *argument, size_t bundle)
     }
 }
 
-/* Gives each bundle about as many rows. The first has piece 0. */
+/* Gives all bundles about the same number of rows. The first bundle has piece 0. */
 static bool make_bundles(pipeline_run *run)
 {
     keel_pipeline *pipeline = run->pipeline;
@@ -206,7 +209,7 @@ void keel_pipeline_run(keel_pipeline *pipeline, uint64_t enabled, uint64_t first
                         .chunks_kept = true};
     for (size_t i = 0; i < pipeline->count; i++)
         if (enabled >> i & 1)
-            take_in(&run, i, first_tick + i);
+            add_system(&run, i, first_tick + i);
     pipeline->way = choose_way(&run);
     /* Without memory the systems run one by one, with the same result. */
     if (pipeline->way != KEEL_PIPELINE_IN_PIECES || !make_bundles(&run))

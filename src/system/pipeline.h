@@ -21,21 +21,21 @@ typedef enum keel_pipeline_way {
     KEEL_PIPELINE_SCATTERED
 } keel_pipeline_way;
 
-/* A zeroed one is ready for its systems. */
+/* To set one up, zero it and fill in `systems` and `count`. */
 typedef struct keel_pipeline {
     keel_system_state *systems[KEEL_MAX_PIPELINE];
     size_t count;
     keel_pieces pieces;
-    keel_numbers
-        bundle_ends; /* Each bundle is neighbouring pieces, which one thread runs in turn. */
+    keel_numbers bundle_ends; /* A bundle is a range of pieces that one thread runs in turn. */
     keel_pipeline_way way;
     uint64_t shape, taking_part; /* In the latest run: the sum of shapes, and a bit per system. */
     unsigned steady_runs;        /* For how many runs those two have been the same, up to a few. */
-    bool cut, refused; /* For those two: its systems' chunks are in pieces, or cannot be. */
+    bool cut, refused; /* For those two values: the chunks are cut in pieces, or cannot be. */
 } keel_pipeline;
 
-/* Calls the `enabled` systems piece by piece, if that pays or if `always`. System i has the tick
- * `first_tick + i`. The caller must then run each as usual, which only ends those that have run. */
+/* Calls the `enabled` systems piece by piece, if that is faster or if `always` is set. System i has
+ * the tick `first_tick + i`. The caller must then run each system as usual. For a system that was
+ * called here, that only finishes its run. */
 void keel_pipeline_run(keel_pipeline *pipeline, uint64_t enabled, uint64_t first_tick, bool always,
                        const keel_parallel *parallel);
 

@@ -1,4 +1,4 @@
-/* Comparing a view with the members that a system knows of. */
+/* Comparing a view's present entities with the members that a system has been told of. */
 #include "system/reaction.h"
 
 #include "base/invariant.h"
@@ -15,16 +15,16 @@ static keel_reaction *find(keel_reaction *reaction, const keel_view_record *view
 
 static keel_status check_view(const keel_reaction *others, const keel_view_record *view)
 {
-    bool fleeting = false;
+    bool transient = false;
     for (size_t i = 0; i < view->term_count; i++)
-        fleeting |= keel_term_is_filter(view->terms[i].kind);
-    for (size_t i = 0; i < view->mail_count; i++)
-        fleeting |= view->mail[i].required;
-    if (fleeting || view->single)
+        transient |= keel_term_is_filter(view->terms[i].kind);
+    for (size_t i = 0; i < view->inbox_count; i++)
+        transient |= view->inboxes[i].required;
+    if (transient || view->single)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "cannot react to view '%s', as %s", view->view.name,
-                         fleeting ? "it has a tracking term or a required inbox, which no entity "
-                                    "stays in"
-                                  : "it has only uniques");
+                         transient ? "it has a tracking term or a required inbox, which "
+                                     "matches an entity for one run only"
+                                   : "it has only uniques");
     for (; others; others = others->next)
         if (strcmp(others->view->view.name, view->view.name) == 0)
             return KEEL_FAIL(KEEL_ERROR_CONFLICT, "cannot react to two views named '%s'",
@@ -82,7 +82,7 @@ keel_entity keel_reaction_member(const keel_reaction *reaction, uint32_t index)
     return keel_entity_make(index, generation);
 }
 
-void keel_reaction_disown(keel_reaction *reaction)
+void keel_reaction_invalidate_members(keel_reaction *reaction)
 {
     size_t place = 0;
     for (uint32_t index; (index = keel_entries_next(&reaction->members, &place));) {
@@ -94,7 +94,7 @@ void keel_reaction_disown(keel_reaction *reaction)
 
 /* ---- Comparing ---- */
 
-/* Entity indices on their way to being matched, a window at a time. */
+/* Collects entities, and matches them against the view a window at a time. */
 typedef struct comparison {
     keel_reaction *reaction;
     const keel_allocator *allocator;
@@ -106,7 +106,7 @@ typedef struct comparison {
 } comparison;
 
 /* The entity that has an index now, if it is among the lead's rows. Otherwise the null entity. */
-static keel_entity occupant_of(const comparison *job, uint32_t index)
+static keel_entity entity_at(const comparison *job, uint32_t index)
 {
     for (size_t i = job->lead.first; i < job->lead.first + job->lead.size; i++) {
         const keel_storage *storage = job->bound.storages[i];
@@ -117,8 +117,9 @@ static keel_entity occupant_of(const comparison *job, uint32_t index)
     return KEEL_NO_ENTITY;
 }
 
-/* `member` is the entity of the index that is in the view, or null. */
-static void judge(comparison *job, uint32_t index, keel_entity member)
+/* Records any change at an entity index. `member` is the entity with that index that is now in the
+ * view, or the null entity. */
+static void record_change(comparison *job, uint32_t index, keel_entity member)
 {
     keel_reaction *reaction = job->reaction;
     keel_entity known = keel_reaction_member(reaction, index);
@@ -130,15 +131,15 @@ static void judge(comparison *job, uint32_t index, keel_entity member)
         job->failed = true;
 }
 
-static void judge_window(comparison *job)
+static void compare_window(comparison *job)
 {
     if (!job->count)
         return;
     keel_match match;
     keel_match_entities(&match, &job->bound, job->window, job->count);
     for (size_t i = 0; i < job->count; i++)
-        judge(job, keel_entity_index(job->window[i]),
-              match.kept >> i & 1 ? job->window[i] : KEEL_NO_ENTITY);
+        record_change(job, keel_entity_index(job->window[i]),
+                      match.kept >> i & 1 ? job->window[i] : KEEL_NO_ENTITY);
     job->count = 0;
 }
 
@@ -146,7 +147,7 @@ static void compare_live(comparison *job, keel_entity entity)
 {
     job->window[job->count++] = entity;
     if (job->count == KEEL_MATCH_ROWS)
-        judge_window(job);
+        compare_window(job);
 }
 
 static void compare_all(comparison *job)
@@ -154,8 +155,8 @@ static void compare_all(comparison *job)
     const keel_entries *members = &job->reaction->members;
     size_t place = 0;
     for (uint32_t index; (index = keel_entries_next(members, &place));)
-        if (!occupant_of(job, index).bits)
-            judge(job, index, KEEL_NO_ENTITY);
+        if (!entity_at(job, index).bits)
+            record_change(job, index, KEEL_NO_ENTITY);
     for (size_t i = job->lead.first; i < job->lead.first + job->lead.size; i++)
         for (size_t row = 0; row < job->bound.storages[i]->count; row++)
             compare_live(job, job->bound.storages[i]->entities[row]);
@@ -165,11 +166,11 @@ static void compare_logged(comparison *job, keel_log log)
 {
     for (size_t i = 0; i < log.count; i++) {
         uint32_t index = keel_entity_index(log.entities[i]);
-        keel_entity occupant = occupant_of(job, index);
-        if (occupant.bits)
-            compare_live(job, occupant);
+        keel_entity entity = entity_at(job, index);
+        if (entity.bits)
+            compare_live(job, entity);
         else
-            judge(job, index, KEEL_NO_ENTITY);
+            record_change(job, index, KEEL_NO_ENTITY);
     }
 }
 
@@ -214,7 +215,7 @@ keel_status keel_indices_sort(keel_numbers *indices, keel_numbers *spare,
     return KEEL_OK;
 }
 
-/* Also makes room for the run's end. */
+/* Builds `entered` and `left`, and reserves the memory that keel_reaction_advance() needs. */
 static keel_status make_lists(const comparison *job)
 {
     keel_reaction *reaction = job->reaction;
@@ -230,7 +231,7 @@ static keel_status make_lists(const comparison *job)
                                       reaction->members.count + arrivals->count,
                                       (size_t)arrivals->items[arrivals->count - 1] + 1));
     for (size_t i = 0; i < arrivals->count; i++)
-        reaction->entered.items[i] = occupant_of(job, arrivals->items[i]);
+        reaction->entered.items[i] = entity_at(job, arrivals->items[i]);
     for (size_t i = 0; i < departures->count; i++)
         reaction->left.items[i].bits =
             keel_reaction_member(reaction, departures->items[i]).bits & ~KEEL_PENDING_BIT;
@@ -254,11 +255,12 @@ keel_status keel_reaction_open(keel_reaction *reaction, const keel_state *state)
     else
         for (size_t i = 0; i < reaction->sources.count; i++)
             compare_logged(&job, keel_reader_unseen(&reaction->sources.items[i].reader));
-    judge_window(&job);
+    compare_window(&job);
     if (job.failed)
         return KEEL_ERROR_MEMORY;
     KEEL_TRY(make_lists(&job));
-    /* So a condition that waits for a difference looks at each change once. */
+    /* Advancing now means that a condition which waits for a difference examines each change only
+     * once. */
     if (!reaction->entered.count && !reaction->left.count)
         keel_reaction_advance(reaction);
     return KEEL_OK;

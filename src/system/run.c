@@ -1,12 +1,12 @@
-/* Running a system: cutting its work into slices, calling it, and moving its window on. */
+/* Running a system: cutting its work into slices, calling it, and advancing its tracking window. */
 #include "command/local.h"
 #include "command/queue.h"
 #include "event/accumulate.h"
 #include "storage/rows.h"
 #include "system/confine.h"
 #include "system/cut.h"
+#include "view/inboxes.h"
 #include "view/loop.h"
-#include "view/mail.h"
 
 enum {
     RUNS_PER_STEPPED_RUN = 16
@@ -108,7 +108,7 @@ keel_status keel_system_state_close(keel_system_state *system, bool advance)
         keel_reaction_advance(reaction);
     for (size_t i = 0; i < system->declared.subscriptions.count; i++) {
         keel_subscription *subscription = system->declared.subscriptions.items[i];
-        /* Its own removals are direct writes, which it does not see again. */
+        /* A system does not see its own removals again, as they count as direct writes. */
         bool events = subscription->reader.channel == &subscription->storage->events;
         subscription->reader.position =
             events ? subscription->until : keel_channel_next(subscription->reader.channel);
@@ -123,8 +123,8 @@ typedef struct wave {
     uint64_t tick;
     const keel_parallel *parallel;
     size_t begin, end, grain, count, depth;
-    size_t first_number; /* Of its first slice, among those of the run. */
-    size_t bundles;      /* Each is neighbouring slices, which one thread runs in turn. */
+    size_t first_number; /* The number of its first slice, among those of the run. */
+    size_t bundles;      /* A bundle is a range of slices that one thread runs in turn. */
     bool stepping;
 } wave;
 
@@ -142,9 +142,11 @@ static void cut(wave *slices, size_t begin, size_t end)
     slices->end = end;
 }
 
-/* With one slice, no lookup can leave it, so a strict world steps through the rows to see whether
- * one would. That is slow, so it does so until the system has had a row; and then, if the system
- * looks anything up, in its first runs and now and then. Snapshots hold these counters. */
+/* Whether loops must yield one row at a time, so that a lookup can be checked against the current
+ * row. With a single slice, no lookup can reach another slice's rows, so a strict world steps
+ * through the rows to see whether one would with more slices. That is slow. So it steps until the
+ * system has had a row, and after that only if the system makes lookups: in its first runs, and
+ * then periodically. Snapshots hold the counters that decide this. */
 static bool should_step(const keel_system_state *system, size_t slice_contexts)
 {
     const keel_state *state = system->first.state;
@@ -186,9 +188,9 @@ static void run_slice(const wave *slices, keel_ctx *ctx, size_t index)
     keel_system_state_call_slice(slices->system, ctx, slices->tick, slices->parallel);
 }
 
-/* A frame's columns push the contexts out of the cache, and fetching one takes as long as a light
- * slice. So a slice goes on in the context of the one before, unless that failed. The first of a
- * wave goes on in the context of the depth before, or of the system's own start. */
+/* A run's columns push the contexts out of the cache, and fetching one takes as long as a light
+ * slice. So a slice reuses the context of the slice before it, unless that slice failed. The first
+ * slice of a wave uses the last context of the previous depth, or the system's first context. */
 static void run_bundle(void *argument, size_t bundle)
 {
     const wave *slices = argument;
@@ -204,8 +206,8 @@ static void run_bundle(void *argument, size_t bundle)
 
 static bool can_share_contexts(const keel_system_state *system)
 {
-    /* A depth goes on numbering spawns where the last slice before it stopped, in that slice's own
-     * context. */
+    /* A depth continues the numbering of spawns from the last slice of the previous depth, and
+     * expects to find it in that slice's own context. */
     if (system->by_depth)
         return false;
     /* Otherwise each slice has a join that is cached in its own context, or is counted there. */
@@ -222,7 +224,7 @@ static size_t count_bundles(const wave *slices)
     return slices->count < most ? slices->count : most;
 }
 
-/* Finds the waves' positions, and returns how many waves there are. */
+/* Finds how many positions the slices divide, and how many waves there are. */
 static keel_status measure(keel_system_state *system, size_t *size, size_t *wave_count)
 {
     keel_ctx *ctx = &system->first;
@@ -235,7 +237,7 @@ static keel_status measure(keel_system_state *system, size_t *size, size_t *wave
         keel_storage *storages[KEEL_MAX_TERMS];
         keel_view_find_storages(system->split, ctx->state, storages);
         system->lead = keel_lead_choose(system->split, storages);
-        keel_lead_find_mail(&system->lead, system->split, storages, &system->declared);
+        keel_lead_mark_recipients(&system->lead, system->split, storages, &system->declared);
         *size = system->lead.count;
     } else {
         ctx->slice = (keel_slice){.count = 1};
@@ -290,7 +292,7 @@ static keel_status run_waves(keel_system_state *system, uint64_t tick,
     KEEL_TRY_IN(&system->first, find_all_chunks(&slices));
     leave(&system->first);
     if (system->declared.cut_by_cost && total > 1 && !slices.stepping)
-        keel_system_state_hide_cut(system, slices.grain);
+        keel_system_state_defer_chunk_counts(system, slices.grain);
     system->contexts_used = total;
     slices.contexts = system->contexts.items;
     for (size_t depth = 0; depth < wave_count; depth++) {
@@ -301,13 +303,14 @@ static keel_status run_waves(keel_system_state *system, uint64_t tick,
         slices.contexts = system->contexts.items + slices.first_number;
     }
     if (system->declared.counts_later)
-        keel_system_state_count_uncut(system);
+        keel_system_state_count_deferred_chunks(system);
     if (wave_count == 1 && slices.bundles == 1 && !system->slice_failed)
         system->contexts_used = 1;
     return KEEL_OK;
 }
 
-/* A plan lets pass a unique that an earlier step might set, and an earlier step may delete one. */
+/* Checks again at run time. The plan accepts a missing unique that an earlier step might set, and
+ * an earlier step may also have deleted one. */
 static keel_status check_uniques(keel_system_state *system)
 {
     for (size_t i = 0; i < system->uniques.count; i++)
@@ -323,7 +326,7 @@ keel_status keel_system_state_run_fully(keel_system_state *system, uint64_t tick
 {
     if (system->called_at == tick) {
         system->called_at = 0;
-        keel_system_state_count_uncut(system);
+        keel_system_state_count_deferred_chunks(system);
     } else if (keel_system_state_open(system, tick, parallel) == KEEL_OK &&
                check_uniques(system) == KEEL_OK) {
         if (keel_system_state_is_split(system))

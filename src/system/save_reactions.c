@@ -1,12 +1,13 @@
-/* Keeping the members that each reaction knows of, by the names of its workload, system and view.
+/* Saving each reaction's members, under the names of its workload, system and view.
  *
- * An entry that no reaction takes at a restore is parked, as a system's window is. A local system
- * has no entry and keeps its members, so its next run is told just how the view differs. A file may
- * be of another world, with the same handles, so after a load all of those members have left. */
+ * An entry that matches no reaction at a restore is parked for a system that is added later, as a
+ * tracking window is. A local system has no entry and keeps its members, so its next run is told
+ * just how the view differs. A file may come from another world that uses the same handles, so
+ * after a load all of a local system's members count as having left. */
 #include "system/system.h"
 
 enum {
-    MOST_NAMESAKES = 8
+    MOST_EQUAL_HASHES = 8
 };
 
 typedef struct entry {
@@ -182,8 +183,9 @@ static keel_status list_entry(keel_parked_reactions *list, const keel_allocator 
     size_t alike = 0;
     for (uint32_t other; keel_map_next(&probe, &other);)
         alike++;
-    /* Only damage gives so many, and each would slow the search for the others. */
-    if (alike > MOST_NAMESAKES)
+    /* Only a damaged file has so many equal hashes, and each would slow the search for the
+     * others. */
+    if (alike > MOST_EQUAL_HASHES)
         return KEEL_OK;
     KEEL_TRY(keel_map_add(&list->by_name, allocator, hash, (uint32_t)list->entries.count));
     return KEEL_ARRAY_PUSH(allocator, &list->entries, place) ? KEEL_OK : KEEL_ERROR_MEMORY;
@@ -226,7 +228,7 @@ static void restore(keel_state *state, keel_saved_section *kept)
         take_entries(&systems->parked_reactions, system);
         for (keel_reaction *at = system->reactions; at && !kept->trusted && !is_kept(system);
              at = at->next)
-            keel_reaction_disown(at);
+            keel_reaction_invalidate_members(at);
     }
 }
 

@@ -1,12 +1,13 @@
-/* Beginning a loop: from its cached chunks, from those that its system lends it, or afresh. */
+/* Beginning a loop: from its cached chunks, from chunks that its system has found for all slices,
+ * or with a new join. */
 #include "view/loop.h"
 #include "view/properties.h"
 #include "view/whole.h"
 
 KEEL_INLINE_ uint64_t sum_shapes(const keel_hold *hold)
 {
-    /* A view has a term. The second exit keeps compilers from vectorising a loop of two or three
-     * turns. */
+    /* A view has at least one term. The second exit keeps compilers from vectorising a loop that
+     * usually has two or three iterations. */
     uint64_t shape = 0;
     for (size_t i = 0; i < KEEL_MAX_TERMS; i++) {
         shape += hold->storages[i]->shape;
@@ -46,18 +47,18 @@ static keel_loop *open_afresh(keel_loop *loop)
 {
     loop->shape = shape_of(&loop->hold);
     loop->flags = flags_columns(&loop->join.bound);
-    loop->borrows = false;
+    loop->shares_chunks = false;
     return open_loop(loop, KEEL_LOOP_FIRST);
 }
 
 static bool can_replay(const keel_loop *loop)
 {
     const keel_slice *slice = &loop->ctx->slice;
-    return loop->cached && !loop->borrows && loop->shape == shape_of(&loop->hold) &&
+    return loop->cached && !loop->shares_chunks && loop->shape == shape_of(&loop->hold) &&
            (!loop->sliced || (loop->begin == slice->begin && loop->join.end == slice->end));
 }
 
-/* Each chunk points to its loop's flaggers, so a view with those needs a copy. */
+/* A chunk points to its own loop's flaggers, so a loop with flaggers must copy shared chunks. */
 KEEL_OUT_OF_LINE static bool copy_chunks(keel_loop *loop)
 {
     keel_join *join = &loop->join;
@@ -77,8 +78,9 @@ KEEL_OUT_OF_LINE static bool copy_chunks(keel_loop *loop)
     return true;
 }
 
-/* The loop has been planned for the present shapes. */
-KEEL_INLINE_ keel_loop *open_borrowed(keel_loop *loop, const keel_whole_join *whole)
+/* Opens a slice's loop on its share of the chunks of `whole`. The loop has been planned for the
+ * storages' present shapes. */
+KEEL_INLINE_ keel_loop *open_shared(keel_loop *loop, const keel_whole_join *whole)
 {
     const keel_slice *slice = &loop->ctx->slice;
     keel_slice_chunks own = keel_whole_join_slice(whole, slice);
@@ -110,17 +112,17 @@ KEEL_OUT_OF_LINE static keel_loop *begin_checked(keel_ctx *ctx, const keel_view 
         return open_afresh(loop);
     loop->shape = whole->shape;
     loop->flags = flags_columns(&loop->join.bound);
-    loop->borrows = loop->cached = true;
-    return open_borrowed(loop, whole);
+    loop->shares_chunks = loop->cached = true;
+    return open_shared(loop, whole);
 }
 
-/* `loop` is the context's first, is closed, and is for the view. */
+/* `loop` is the first in the context's list, is closed, and belongs to `view`. */
 KEEL_OUT_OF_LINE static keel_loop *begin_again(keel_ctx *ctx, const keel_view *view,
                                                keel_loop *loop)
 {
     const keel_whole_join *whole = whole_of(loop);
-    if (whole && loop->borrows && loop->shape == whole->shape)
-        return open_borrowed(loop, whole);
+    if (whole && loop->shares_chunks && loop->shape == whole->shape)
+        return open_shared(loop, whole);
     return !whole && can_replay(loop) ? open_loop(loop, KEEL_LOOP_REPLAY)
                                       : begin_checked(ctx, view);
 }
@@ -160,7 +162,7 @@ keel_loop *keel_loop_begin_list(keel_ctx *ctx, const keel_view *view, const keel
     if (!loop || keel_loop_check_writes(loop) != KEEL_OK ||
         keel_loop_check_uniques(loop) != KEEL_OK)
         return NULL;
-    if (keel_loop_check_cut_unseen(loop, "go over a list in") != KEEL_OK)
+    if (keel_loop_check_fixed_slices(loop, "go over a list in") != KEEL_OK)
         return NULL;
     if (count && !entities) {
         (void)KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the list of entities is null");

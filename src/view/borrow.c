@@ -1,7 +1,7 @@
 /* Borrowing a view: checking that a context may use it, and finding or making its loop. */
 #include "event/subscription.h"
+#include "view/inboxes.h"
 #include "view/loop.h"
-#include "view/mail.h"
 #include "view/targets.h"
 
 static size_t loop_size(const keel_view_record *view)
@@ -33,7 +33,7 @@ void keel_ctx_survey_loops(keel_ctx *ctx, keel_survey *survey)
         KEEL_SURVEY_SPARE(survey, &loop->order);
         keel_arena_survey(&loop->derived, survey);
         if (survey->purpose == KEEL_SURVEY_TRIM)
-            loop->cached = loop->borrows = false;
+            loop->cached = loop->shares_chunks = false;
     }
 }
 
@@ -49,10 +49,10 @@ static void add_counts(keel_loop *sum, const keel_loop *loop)
     sum->wasted += loop->wasted;
 }
 
-void keel_ctx_inherit_loops(keel_ctx *heir, keel_ctx *ctx)
+void keel_ctx_inherit_loops(keel_ctx *to, keel_ctx *ctx)
 {
     for (keel_loop **link = &ctx->loops, *loop; (loop = *link);) {
-        keel_loop **twin = &heir->loops;
+        keel_loop **twin = &to->loops;
         while (*twin && (*twin)->view_id != loop->view_id)
             twin = &(*twin)->next;
         if (*twin) {
@@ -63,8 +63,8 @@ void keel_ctx_inherit_loops(keel_ctx *heir, keel_ctx *ctx)
         *link = loop->next;
         *twin = loop;
         loop->next = NULL;
-        loop->ctx = heir;
-        loop->cached = loop->borrows = false;
+        loop->ctx = to;
+        loop->cached = loop->shares_chunks = false;
     }
 }
 
@@ -119,8 +119,8 @@ static keel_status add_loop(keel_ctx *ctx, const keel_view_record *view, keel_lo
         keel_storage *derived;
         KEEL_TRY(keel_state_storage(ctx->state, view->derived[i].type, &derived));
     }
-    for (size_t i = 0; i < view->mail_count; i++)
-        if (!keel_ctx_inbox_subscription(ctx, view->mail[i].type))
+    for (size_t i = 0; i < view->inbox_count; i++)
+        if (!keel_ctx_inbox_subscription(ctx, view->inboxes[i].type))
             return keel_error_status();
     KEEL_TRY(keel_view_check_tracking(view, storages));
     keel_loop *loop =
@@ -219,7 +219,7 @@ keel_status keel_loop_check_reach(const keel_loop *loop, keel_entity entity)
     return KEEL_OK;
 }
 
-keel_status keel_loop_check_cut_unseen(const keel_loop *loop, const char *action)
+keel_status keel_loop_check_fixed_slices(const keel_loop *loop, const char *action)
 {
     if (!loop->sliced || !loop->ctx->declared->cut_by_cost)
         return KEEL_OK;
@@ -258,8 +258,9 @@ keel_status keel_loop_plan(keel_loop *loop)
     join->bound.since = ctx->declared->since;
     join->lead = loop->sliced ? *ctx->declared->split_lead
                               : keel_lead_choose(join->bound.view, join->bound.storages);
-    if (join->bound.view->mail_count && !loop->sliced && ctx->slice.count == 1)
-        keel_lead_find_mail(&join->lead, join->bound.view, join->bound.storages, ctx->declared);
+    if (join->bound.view->inbox_count && !loop->sliced && ctx->slice.count == 1)
+        keel_lead_mark_recipients(&join->lead, join->bound.view, join->bound.storages,
+                                  ctx->declared);
     loop->cached = false;
     loop->stepping = ctx->stepping && loop->sliced && ctx->declared->shared.size;
     loop->repeatable =

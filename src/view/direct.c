@@ -1,14 +1,14 @@
-/* Making a view's chunks straight from the blocks of undisturbed archetypes. */
+/* Making a view's chunks straight from the blocks of archetypes that have no pending changes. */
 #include "view/direct.h"
 
-/* A column that is in other rows for each block. */
+/* A column whose pointer differs from block to block. */
 typedef struct column {
     const keel_placement *placement;
     const keel_block_rows *blocks;
     uint64_t bit;
     const unsigned char *values;
     size_t size, word;
-    const unsigned char *end; /* Of the latest chunk. */
+    const unsigned char *end; /* Where the column ends in the latest chunk. */
 } column;
 
 typedef struct maker {
@@ -16,9 +16,10 @@ typedef struct maker {
     const keel_view_record *view;
     const keel_placement *lead;
     const keel_block_rows *first_rows; /* Of the storage that `first_row` counts in. */
-    uint64_t tested, wanted;           /* It has the archetypes whose tested types are these. */
-    uint64_t constant;                 /* Terms with a word that is the same in every chunk. */
-    size_t end;                        /* The lead's row after the latest chunk. */
+    /* An archetype is in the view if (types & tested) == wanted. */
+    uint64_t tested, wanted;
+    uint64_t constant; /* Terms with a word that is the same in every chunk. */
+    size_t end;        /* The lead's row after the latest chunk. */
     size_t column_count;
     column columns[KEEL_MAX_TERMS];
 } maker;
@@ -87,7 +88,7 @@ KEEL_OUT_OF_LINE static void write_constants(const maker *self, unsigned char *c
     }
 }
 
-/* Adds `count` rows from the start of a block, which are the lead's from `row`. */
+/* Adds `count` rows from the start of a block. In the lead's storage they start at `row`. */
 KEEL_INLINE_ keel_status add(maker *self, const keel_allocator *allocator, uint64_t types,
                              uint32_t block, size_t row, size_t count)
 {
@@ -122,7 +123,7 @@ KEEL_INLINE_ keel_status add(maker *self, const keel_allocator *allocator, uint6
     return KEEL_OK;
 }
 
-/* How many of `most` blocks, from this one, follow each other in every column. */
+/* How many of `most` blocks, starting with `block`, are adjacent in every column. */
 static inline size_t blocks_in_line(const maker *self, uint64_t types, uint32_t block, size_t most)
 {
     for (const column *at = self->columns; most > 1 && at != self->columns + self->column_count;

@@ -46,7 +46,7 @@ static keel_status add_nested(keel_view_draft *view, keel_term *term, size_t dep
     if (inner->depth == KEEL_MAX_NESTING ||
         record->term_count + inner->term_count > KEEL_MAX_TERMS ||
         record->target_count + inner->target_count > KEEL_MOST_TARGETS ||
-        record->mail_count + inner->mail_count > KEEL_MAX_TERMS ||
+        record->inbox_count + inner->inbox_count > KEEL_MAX_TERMS ||
         record->header_count + inner->header_count > KEEL_MOST_HEADERS)
         return refuse_size(view);
     if (inner->ordered_by)
@@ -56,11 +56,11 @@ static keel_status add_nested(keel_view_draft *view, keel_term *term, size_t dep
     uint16_t base = take_words(view, inner->chunk_size);
     for (size_t i = 0; i < inner->header_count; i++)
         view->headers[record->header_count++] = (uint16_t)(base + inner->headers[i]);
-    for (size_t i = 0; i < inner->mail_count; i++) {
-        keel_mail_column column = inner->mail[i];
+    for (size_t i = 0; i < inner->inbox_count; i++) {
+        keel_inbox_column column = inner->inboxes[i];
         column.word = (uint16_t)(base + column.word);
         column.key_term = (uint8_t)(record->term_count + column.key_term);
-        view->mail[record->mail_count++] = column;
+        view->inboxes[record->inbox_count++] = column;
     }
     for (size_t i = 0; i < inner->term_count; i++) {
         keel_flat_term flat = inner->terms[i];
@@ -112,13 +112,14 @@ static keel_status add_target(keel_view_draft *view, const keel_term *term,
     if (!link)
         return keel_error_status();
     if (term->kind == KEEL_TERM_TARGET && link->type.role != KEEL_ROLE_LINK)
-        return KEEL_FAIL(KEEL_ERROR_TYPE, "view '%s': '%s' is no link, so it has no target",
+        return KEEL_FAIL(KEEL_ERROR_TYPE, "view '%s': '%s' is not a link, so it has no target",
                          view->name, link->type.name);
     if (term->type->role != KEEL_ROLE_COMPONENT)
-        return KEEL_FAIL(KEEL_ERROR_TYPE,
-                         "view '%s': '%s' is no stored component, so KEEL_PARENT and KEEL_LINKED "
-                         "cannot point to it",
-                         view->name, term->type->name);
+        return KEEL_FAIL(
+            KEEL_ERROR_TYPE,
+            "view '%s': '%s' is not a stored component, so KEEL_PARENT and KEEL_LINKED "
+            "cannot point to it",
+            view->name, term->type->name);
     if (!required && term->presence != KEEL_PRESENCE_OPTIONAL)
         return refuse(view, "has a KEEL_PARENT or KEEL_LINKED term in an either-set");
     if (record->target_count == KEEL_MOST_TARGETS)
@@ -134,7 +135,8 @@ static keel_status add_target(keel_view_draft *view, const keel_term *term,
     return KEEL_OK;
 }
 
-/* None unless the term is a column of integers that can be keys. */
+/* The scalar type of an inbox's key term. KEEL_SCALAR_NONE unless the term is a required read of a
+ * component that is a single integer or entity. */
 static keel_scalar key_scalar_of(const keel_term *term)
 {
     const keel_type_record *record =
@@ -150,7 +152,7 @@ static keel_scalar key_scalar_of(const keel_term *term)
 }
 
 /* `next` is the term after it, or null. */
-static keel_status add_mail(keel_view_draft *view, keel_term *term, const keel_term *next)
+static keel_status add_inbox(keel_view_draft *view, keel_term *term, const keel_term *next)
 {
     keel_view_record *record = &view->record;
     const keel_type_record *type = keel_type_record_of(term->type);
@@ -164,11 +166,11 @@ static keel_status add_mail(keel_view_draft *view, keel_term *term, const keel_t
                          view->name, term->type->name);
     if (term->presence > KEEL_PRESENCE_OPTIONAL)
         return refuse(view, "has an inbox term in an either-set");
-    if (record->mail_count == KEEL_MAX_TERMS)
+    if (record->inbox_count == KEEL_MAX_TERMS)
         return refuse_size(view);
-    keel_mail_column column = {term->type, take_words(view, sizeof(void *)),
-                               term->presence == KEEL_PRESENCE_REQUIRED,
-                               (uint8_t)record->term_count, KEEL_SCALAR_NONE};
+    keel_inbox_column column = {term->type, take_words(view, sizeof(void *)),
+                                term->presence == KEEL_PRESENCE_REQUIRED,
+                                (uint8_t)record->term_count, KEEL_SCALAR_NONE};
     if (term->kind == KEEL_TERM_INBOX_KEY) {
         column.key = next ? key_scalar_of(next) : KEEL_SCALAR_NONE;
         if (!column.key)
@@ -177,7 +179,7 @@ static keel_status add_mail(keel_view_draft *view, keel_term *term, const keel_t
                              "that is one integer, read by the next term",
                              view->name, term->type->name);
     }
-    view->mail[record->mail_count++] = column;
+    view->inboxes[record->inbox_count++] = column;
     return KEEL_OK;
 }
 
@@ -185,8 +187,8 @@ static keel_status add_order(keel_view_draft *view, const keel_term *term)
 {
     if (term->type->role != KEEL_ROLE_COMPONENT)
         return KEEL_FAIL(KEEL_ERROR_TYPE,
-                         "view '%s': '%s' is no stored component, so it has no order", view->name,
-                         term->type->name);
+                         "view '%s': '%s' is not a stored component, so it has no order",
+                         view->name, term->type->name);
     if (term->presence != KEEL_PRESENCE_REQUIRED)
         return refuse(view, "has a KEEL_ORDERED_BY term that is optional or in an either-set");
     view->terms[view->record.term_count++] =
@@ -278,7 +280,7 @@ static keel_status hold_targets(keel_view_draft *view)
 {
     keel_view_record *record = &view->record;
     record->held_count = record->term_count;
-    if (record->term_count + 2 * record->target_count + record->mail_count > KEEL_MAX_TERMS)
+    if (record->term_count + 2 * record->target_count + record->inbox_count > KEEL_MAX_TERMS)
         return refuse_size(view);
     for (size_t i = 0; i < record->target_count; i++) {
         keel_target_column *column = &view->targets[i];
@@ -293,7 +295,7 @@ static keel_status summarise(keel_view_draft *view)
 {
     keel_view_record *record = &view->record;
     KEEL_TRY(hold_targets(view));
-    record->single = !record->target_count && !record->mail_count;
+    record->single = !record->target_count && !record->inbox_count;
     record->first_column = -1;
     for (size_t i = 0; i < record->term_count; i++) {
         const keel_flat_term *term = &view->terms[i];
@@ -308,9 +310,9 @@ static keel_status summarise(keel_view_draft *view)
             record->first_column = (int)i;
     }
     record->picks_rows = record->filtered || record->needs_targets;
-    for (size_t i = 0; i < record->mail_count; i++)
-        record->picks_rows |= view->mail[i].required;
-    record->filtered |= record->mail_count != 0;
+    for (size_t i = 0; i < record->inbox_count; i++)
+        record->picks_rows |= view->inboxes[i].required;
+    record->filtered |= record->inbox_count != 0;
     record->has_lead = record->single;
     for (size_t i = 0; i < record->term_count; i += keel_view_set_size(record, i))
         record->has_lead |= keel_view_set_can_lead(record, i);
@@ -343,7 +345,7 @@ keel_status keel_view_draft_read(keel_view_draft *view, const keel_view *given, 
         if (term->kind == KEEL_TERM_VIEW)
             KEEL_TRY(add_nested(view, term, depth));
         else if (term->kind == KEEL_TERM_INBOX || term->kind == KEEL_TERM_INBOX_KEY)
-            KEEL_TRY(add_mail(view, term, next));
+            KEEL_TRY(add_inbox(view, term, next));
         else
             KEEL_TRY(add_plain(view, term, next));
     }

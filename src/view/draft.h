@@ -1,11 +1,11 @@
-/* A view on its way into the registry. */
+/* A view that is being checked, before it enters the registry. */
 #ifndef KEEL_SRC_VIEW_DRAFT_H
 #define KEEL_SRC_VIEW_DRAFT_H
 
 #include "view/registry.h"
 
 enum {
-    KEEL_MOST_TARGETS = KEEL_MAX_TERMS / 2, /* Each holds two terms. */
+    KEEL_MOST_TARGETS = KEEL_MAX_TERMS / 2, /* Each target column adds two held terms. */
     KEEL_MOST_HEADERS = KEEL_MAX_TERMS + 1
 };
 
@@ -16,7 +16,7 @@ typedef struct keel_view_draft {
     keel_flat_term terms[KEEL_MAX_TERMS];
     keel_derived_column derived[KEEL_MAX_TERMS]; /* Each adds at least one term. */
     keel_target_column targets[KEEL_MOST_TARGETS];
-    keel_mail_column mail[KEEL_MAX_TERMS];
+    keel_inbox_column inboxes[KEEL_MAX_TERMS];
     uint16_t headers[KEEL_MOST_HEADERS];
     char name[KEEL_MAX_NAME + 1];
 } keel_view_draft;

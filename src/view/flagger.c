@@ -1,9 +1,10 @@
-/* The long path of KEEL_MODIFY(): it checks and flags one row, and opens the window through which
- * the program flags that row's neighbours by itself. */
+/* The slow path of KEEL_MODIFY(). It checks and flags one row, and opens a flag window: a range of
+ * neighbouring rows that the inlined macro may then flag without calling the library. */
 #include "view/loop.h"
 
 enum {
-    /* The rows under one summary of the lowest level that a window does not store to. */
+    /* The macro updates the stamp summaries below this level. So a window covers at most the rows
+     * under one summary of this level. */
     WINDOW_LEVEL = 2,
     WINDOW_ROWS = KEEL_STAMP_BLOCK * KEEL_STAMP_LINE
 };
@@ -15,7 +16,8 @@ static void open_over(keel_flagger *flagger, size_t first, size_t count)
     flagger->loop->has_windows = true;
 }
 
-/* How many rows the ready chunk with this column has, or 0. Loops go through them in order. */
+/* The row count of the ready chunk that has this column, or 0. Loops visit their chunks in order,
+ * so the search starts at the last one found. */
 static size_t rows_of_chunk(keel_flagger *flagger, const void *column)
 {
     const keel_loop *loop = flagger->loop;
@@ -36,7 +38,7 @@ static void open_around(keel_flagger *flagger, const void *column, size_t row)
     const keel_stamps *stamps = &flagger->storage->modified;
     keel_flag_window_ *window = &flagger->window;
     uint64_t tick = flagger->loop->ctx->tick;
-    /* A window stores its tick without comparing, which must lower no summary. */
+    /* The macro stores its tick without comparing, so no summary may hold a later tick. */
     if (atomic_load_explicit(&stamps->summaries[WINDOW_LEVEL][row / WINDOW_ROWS],
                              memory_order_relaxed) != tick)
         return;
@@ -94,7 +96,7 @@ size_t keel_flagger_flag(keel_flagger *flagger, const void *column, size_t row)
     return row;
 }
 
-void keel_loop_shut_windows(keel_loop *loop)
+void keel_loop_close_windows(keel_loop *loop)
 {
     const keel_bound_view *bound = &loop->join.bound;
     for (uint64_t left = bound->view->masks.flagged; left; left &= left - 1) {

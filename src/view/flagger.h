@@ -7,19 +7,21 @@
 #include <keel/view.h>
 
 struct keel_flagger {
-    keel_flag_window_ window; /* Open only while its loop is, which keeps rows and tick fixed. */
+    /* Open only while the loop is, since rows and the tick are fixed for that long. */
+    keel_flag_window_ window;
     keel_loop *loop;
     keel_storage *storage;
-    size_t chunk; /* Among its loop's ready ones: where the search for a column's starts. */
+    size_t chunk; /* The ready chunk at which rows_of_chunk() starts its search. */
 };
 
-/* The row of a value in a storage whose values have a size; past its count if it is not there. */
+/* The row of a value in a storage whose values have a size. It is at least the storage's count if
+ * the pointer is outside the column. */
 static inline size_t keel_storage_row_at(const keel_storage *storage, const void *value)
 {
     return ((uintptr_t)value - (uintptr_t)storage->values) / storage->size;
 }
 
-/* Shuts the windows of a loop that is ending, and counts their rows. */
-void keel_loop_shut_windows(keel_loop *loop);
+/* Closes the flag windows of a loop that is ending, and counts the rows that they flagged. */
+void keel_loop_close_windows(keel_loop *loop);
 
 #endif

@@ -4,7 +4,7 @@
 enum {
     /* Finding a hidden entity's row costs about as much as trying this many rows in their order. */
     ROWS_PER_HIDDEN = 3,
-    LEAST_LOOKED_UP = 32 /* So that a short join clears no marks. */
+    LEAST_LOOKED_UP = 32 /* So that a short join never pays for clearing the marks. */
 };
 
 static void mark(keel_hidden_search *search, const keel_storage *storage, keel_hiders hiders,
@@ -27,29 +27,16 @@ static void mark(keel_hidden_search *search, const keel_storage *storage, keel_h
     }
 }
 
-/* The first marked row in [row, end), or `end`. The marks speak for all of those. */
-static size_t next_marked(const keel_hidden_search *search, size_t row, size_t end)
-{
-    size_t stop = end - search->first;
-    for (size_t at = row - search->first; at < stop; at = (at | (KEEL_WORD_BITS - 1)) + 1) {
-        uint64_t word = search->marks[at / KEEL_WORD_BITS] >> at % KEEL_WORD_BITS;
-        if (word) {
-            at += (size_t)__builtin_ctzll(word);
-            return at < stop ? search->first + at : end;
-        }
-    }
-    return end;
-}
-
 size_t keel_hidden_search_count_shown(keel_hidden_search *search, const keel_storage *storage,
                                       keel_hiders hiders, size_t row, size_t count)
 {
     size_t at = row, end = row + count;
     while (at < end) {
-        /* Marks of more hiders than were asked for can only end the count early. */
+        /* Marks that were made for more hiding types than `hiders` can only end the count early. */
         if (at < search->end && !(hiders & ~search->marked)) {
             size_t stop = end < search->end ? end : search->end;
-            at = next_marked(search, at, stop);
+            at = search->first +
+                 keel_bits_next(search->marks, at - search->first, stop - search->first);
             if (at < stop)
                 break;
             continue;

@@ -11,8 +11,8 @@ enum {
 /* A search for the rows of hidden entities in one storage, during which no row changes. It looks
  * rows up one by one, until that has cost as much as finding the row of each hidden entity. */
 typedef struct keel_hidden_search {
-    size_t looked_up;  /* Rows. */
-    size_t first, end; /* The rows that `marks` speaks for. */
+    size_t looked_up;  /* Rows looked up one by one so far. */
+    size_t first, end; /* The range of rows that `marks` covers. */
     keel_hiders marked;
     uint64_t marks[KEEL_MARKED_ROWS / KEEL_WORD_BITS];
 } keel_hidden_search;
@@ -22,8 +22,8 @@ static inline void keel_hidden_search_start(keel_hidden_search *search)
     search->looked_up = search->first = search->end = 0;
 }
 
-/* How many of `count` rows from `row` come before the first that `hiders` hide. `row` never goes
- * down. */
+/* How many of the `count` rows from `row` come before the first one that `hiders` hide. `row` must
+ * not decrease from call to call. */
 size_t keel_hidden_search_count_shown(keel_hidden_search *search, const keel_storage *storage,
                                       keel_hiders hiders, size_t row, size_t count);
 

@@ -1,15 +1,15 @@
-/* Walking a lead term a run or a window at a time, and gluing their chunks together. */
+/* Walking a lead term's rows, a run or a window at a time, and merging adjacent chunks. */
 #include "view/join.h"
 
 #include "view/direct.h"
 #include "view/hidden.h"
-#include "view/mail.h"
+#include "view/inboxes.h"
 
 enum {
     LEAST_SHOWN_RUN = 8 /* Where hidden rows are closer than this, a window is faster. */
 };
 
-/* A search for the rows that the lead term's first tracking term may hold for, if it has one. */
+/* A search for the rows that may match the lead's first tracking term, if it has one. */
 static keel_stamp_search search_of(const keel_join *join)
 {
     if (!join->lead.filters)
@@ -23,21 +23,22 @@ static keel_stamp_search search_of(const keel_join *join)
                                .since = join->bound.since};
 }
 
-/* An entity of an either-set belongs to the first of its storages that has it. Going by membership
- * and not by what matches keeps each entity in one slice, whatever the other slices flag. */
+/* Sets up the next window when an either-set leads. An entity is visited in the first of the set's
+ * storages that has it. That depends on which types it has, not on which terms match, so it stays
+ * in one slice whatever rows the other slices flag. */
 static void place_in_set(const keel_join *join, keel_match *match)
 {
     keel_storage *const *storages = join->bound.storages + join->lead.first;
-    size_t part = 0;
-    for (; match->first_row >= storages[part]->count; part++)
-        match->first_row -= storages[part]->count;
-    if (match->count > storages[part]->count - match->first_row)
-        match->count = storages[part]->count - match->first_row;
-    match->entities = storages[part]->entities + match->first_row;
-    match->aligned = (uint64_t)1 << (join->lead.first + part);
-    match->absent = keel_low_bits(part) << join->lead.first;
+    size_t alternative = 0;
+    for (; match->first_row >= storages[alternative]->count; alternative++)
+        match->first_row -= storages[alternative]->count;
+    if (match->count > storages[alternative]->count - match->first_row)
+        match->count = storages[alternative]->count - match->first_row;
+    match->entities = storages[alternative]->entities + match->first_row;
+    match->aligned = (uint64_t)1 << (join->lead.first + alternative);
+    match->absent = keel_low_bits(alternative) << join->lead.first;
     match->kept = keel_low_bits(match->count);
-    for (size_t earlier = 0; earlier < part; earlier++)
+    for (size_t earlier = 0; earlier < alternative; earlier++)
         for (size_t i = 0; i < match->count; i++)
             if (keel_storage_row_of_live(storages[earlier], match->entities[i]) != KEEL_NO_ROW)
                 match->kept &= ~((uint64_t)1 << i);
@@ -50,7 +51,7 @@ static void place_in_set(const keel_join *join, keel_match *match)
 typedef struct walk {
     keel_stamp_search search;
     keel_run_finder finder; /* Only if the lead is one storage. */
-    bool adjoins;           /* The latest match goes straight on from the one before. */
+    bool adjoins;           /* The latest match starts where the one before it ended. */
     keel_hidden_search hidden;
 } walk;
 
@@ -67,7 +68,7 @@ static void start_walk(walk *pass, const keel_join *join)
         keel_run_finder_start(&pass->finder, &join->bound, &join->lead);
 }
 
-/* Ends a run that matches before its first hidden row. */
+/* Shortens a matching run so that it ends before its first hidden row. */
 KEEL_OUT_OF_LINE static keel_verdict stop_at_hidden(const keel_join *join, walk *pass,
                                                     keel_match *match)
 {
@@ -85,15 +86,15 @@ KEEL_INLINE_ keel_verdict match_next(keel_join *join, walk *pass, keel_match *ma
 {
     const keel_lead *lead = &join->lead;
     size_t expected = join->position;
-    if (lead->mailed)
-        join->position = keel_mailed_next(lead->mailed, join->position, join->end);
+    if (lead->recipients)
+        join->position = keel_bits_next(lead->recipients, join->position, join->end);
     if (lead->filters)
         join->position = keel_stamp_search_next(&pass->search, join->position, join->end);
     match->count = join->end - join->position;
     match->first_row = join->position;
     if (!match->count)
         return KEEL_RUN_FAILS;
-    /* After a skip, a window ends where its line of summaries does. */
+    /* With a tracking term, a window ends where its cache line of stamp summaries does. */
     size_t most = KEEL_MATCH_ROWS - (lead->filters ? join->position % KEEL_MATCH_ROWS : 0);
     keel_verdict verdict = KEEL_RUN_UNDECIDED;
     if (is_led_by_one_storage(join)) {
@@ -114,8 +115,8 @@ KEEL_INLINE_ keel_verdict match_next(keel_join *join, walk *pass, keel_match *ma
             match->entities = lead->list + join->position;
         else if (lead->size != 1)
             place_in_set(join, match);
-        if (lead->mailed)
-            match->kept &= keel_mailed_window(lead->mailed, join->position);
+        if (lead->recipients)
+            match->kept &= keel_recipients_window(lead->recipients, join->position);
         keel_match_terms(match, &join->bound);
     }
     pass->adjoins = join->position == expected && match->first_row;
@@ -123,7 +124,8 @@ KEEL_INLINE_ keel_verdict match_next(keel_join *join, walk *pass, keel_match *ma
     return verdict;
 }
 
-/* Whether a match's first entity goes on from `chunk`, which ends just before it. */
+/* Whether a match's first entity continues `chunk` in every column. The chunk ends at the lead's
+ * position just before it. */
 static bool extends(const keel_bound_view *bound, const unsigned char *chunk,
                     const keel_match *match, bool is_run)
 {
@@ -207,7 +209,7 @@ static keel_status add_next(keel_join *join, const keel_allocator *allocator, wa
     return add_run(join, allocator, &match, last);
 }
 
-/* Meanwhile `ready` counts the open chunk too. */
+/* During this call, `ready` also counts the open chunk. */
 keel_status keel_join_fill(keel_join *join, const keel_allocator *allocator, size_t limit)
 {
     size_t size = join->bound.view->chunk_size;

@@ -14,7 +14,7 @@ typedef struct keel_join {
     keel_lead lead;
 } keel_join;
 
-/* Its view and lead term are set. */
+/* The caller has set the join's `bound` and `lead`. */
 static inline void keel_join_start(keel_join *join, size_t begin, size_t end)
 {
     join->position = begin;

@@ -2,7 +2,8 @@
 #include "view/lead.h"
 
 enum {
-    /* Summaries let a tracking term skip most rows, so it drives unless it is this much larger. */
+    /* Stamp summaries let a tracking term skip most rows, so it leads unless it has this many times
+     * as many rows. */
     FILTER_ADVANTAGE = 32
 };
 
@@ -13,7 +14,8 @@ void keel_view_find_storages(const keel_view_record *view, const keel_state *sta
         storages[i] = keel_state_find(state, view->terms[i].type);
 }
 
-/* The terms on a storage; with `required`, only those that demand having it, or `without` it. */
+/* The mask of the terms on a storage. With `required`, only the required terms: those that exclude
+ * the type if `without` is set, and otherwise those that need it. */
 static uint64_t terms_on(const keel_view_record *view, keel_storage *const *storages,
                          const keel_storage *storage, bool required, bool without)
 {

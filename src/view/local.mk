@@ -10,7 +10,7 @@ libkeel_la_SOURCES += \
     src/view/lead.c src/view/lead.h \
     src/view/lookup.c \
     src/view/loop.c src/view/loop.h \
-    src/view/mail.c src/view/mail.h \
+    src/view/inboxes.c src/view/inboxes.h \
     src/view/match.c src/view/match.h \
     src/view/pieces.c src/view/pieces.h \
     src/view/properties.c src/view/properties.h \

@@ -1,13 +1,13 @@
-/* Asking a view about its rows without a loop. */
-#include "view/mail.h"
+/* Counting a view's rows and looking up one entity, without opening a loop. */
+#include "view/inboxes.h"
 #include "view/properties.h"
 #include "view/targets.h"
 
-/* On a copy of the loop, which leaves its cached chunks as they are. */
+/* Works on a copy of the loop, so that the loop's cached chunks stay valid. */
 static size_t count_rows(keel_ctx *ctx, const keel_view *view, size_t enough)
 {
     const keel_loop *loop = keel_loop_find(ctx, view);
-    if (!loop || keel_loop_check_cut_unseen(loop, "count the rows of") != KEEL_OK)
+    if (!loop || keel_loop_check_fixed_slices(loop, "count the rows of") != KEEL_OK)
         return 0;
     keel_loop copy = *loop;
     return keel_loop_plan(&copy) == KEEL_OK ? keel_join_count(&copy.join, enough) : 0;
@@ -23,7 +23,8 @@ bool keel_view_is_empty(keel_ctx *ctx, const keel_view *view)
     return count_rows(ctx, view, 1) == 0;
 }
 
-/* A place that holds the handle for as long as the chunk's columns last. */
+/* The address of a stored copy of the handle, which stays valid as long as the chunk's columns do.
+ * Null if the entity is in none of the view's storages. */
 static const keel_entity *stored_handle(const keel_bound_view *bound, keel_entity entity)
 {
     static const keel_entity holder_of_uniques;
@@ -47,16 +48,16 @@ static bool find_targets(keel_ctx *ctx, const keel_bound_view *bound, unsigned c
     return pointers != NULL;
 }
 
-static bool find_mail(keel_ctx *ctx, const keel_bound_view *bound, unsigned char *chunk)
+static bool fill_inboxes(keel_ctx *ctx, const keel_bound_view *bound, unsigned char *chunk)
 {
-    keel_inbox_events *mail = keel_arena_take_aligned(&ctx->scratch, &ctx->state->allocator,
-                                                      bound->view->mail_count * sizeof *mail,
-                                                      _Alignof(keel_inbox_events));
-    if (mail)
-        keel_chunks_find_mail(bound, chunk, 1, mail);
+    keel_inbox_events *cells = keel_arena_take_aligned(&ctx->scratch, &ctx->state->allocator,
+                                                       bound->view->inbox_count * sizeof *cells,
+                                                       _Alignof(keel_inbox_events));
+    if (cells)
+        keel_chunks_fill_inboxes(bound, chunk, 1, cells);
     else
         keel_ctx_record(ctx);
-    return mail != NULL;
+    return cells != NULL;
 }
 
 bool keel_view_lookup(keel_ctx *ctx, const keel_view *view, keel_entity entity, void *chunk)
@@ -84,7 +85,7 @@ bool keel_view_lookup(keel_ctx *ctx, const keel_view *view, keel_entity entity, 
         return false;
     if (bound->view->target_count && !find_targets(ctx, bound, chunk))
         return false;
-    if (bound->view->mail_count && !find_mail(ctx, bound, chunk))
+    if (bound->view->inbox_count && !fill_inboxes(ctx, bound, chunk))
         return false;
     if (bound->view->writes) {
         keel_loop_flag(loop, chunk, 1);

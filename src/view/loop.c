@@ -1,20 +1,21 @@
-/* Loops: handing out a join's chunks in batches, then counting and flagging what was used.
+/* Loops: handing out a join's chunks in batches, then counting and flagging the rows that were
+ * used.
  *
- * A pass with long chunks is one batch, kept for the next pass as long as no storage changes its
- * shape. Short chunks would cost more to keep than to find, so they stream through a small batch.
- */
+ * A pass with long chunks is one batch, which is cached for the next pass as long as no storage
+ * changes its shape. Short chunks cost more to cache than to find, so they come in small
+ * batches. */
 #include "view/loop.h"
 
-#include "view/mail.h"
+#include "view/inboxes.h"
 #include "view/properties.h"
 #include "view/targets.h"
 
 enum {
     /* In nominal nanoseconds. */
     BREAK_COST = 3,       /* For each term, at each chunk after a pass's first. */
-    MISSES_PER_BREAK = 8, /* Longer gaps are in joins that are cached, where they cost nothing. */
+    MISSES_PER_BREAK = 8, /* Longer gaps occur in cached joins, where they cost nothing. */
 
-    LEAST_COUNTED = KEEL_BLOCK_ROWS, /* Positions. No order makes a shorter join much faster. */
+    LEAST_COUNTED = KEEL_BLOCK_ROWS, /* No row order speeds up a join with fewer positions. */
     STREAM_CHUNKS = 128,
     ROWS_PER_KEPT_CHUNK = 8
 };
@@ -41,7 +42,8 @@ void keel_loop_count_chunks(keel_loop *loop, size_t chunks, size_t misses)
 
 static void count_pass(keel_loop *loop, bool finished)
 {
-    /* A system may go over another view once a slice or a chunk. */
+    /* A system may loop over another view once for each slice or chunk. If measured time decides
+     * its slices, counting those loops would make the counters depend on timing. */
     if (loop->ctx->declared->cut_by_cost && !loop->sliced)
         return;
     loop->counts.rows += loop->pass_rows;
@@ -54,8 +56,9 @@ static void count_pass(keel_loop *loop, bool finished)
     if (!loop->sliced || !loop->ctx->declared->counts_later) {
         keel_loop_count_chunks(loop, loop->pass_chunks,
                                loop->join.end - loop->begin - loop->pass_rows);
-    } else if (!loop->borrows || !loop->begin) {
-        /* Of lent chunks, the system needs to know only how many passes there were. */
+    } else if (!loop->shares_chunks || !loop->begin) {
+        /* With shared chunks only the first slice counts, as the system needs just the number of
+         * passes. */
         loop->uncounted.passes++;
         loop->uncounted.rows += loop->pass_rows;
         loop->uncounted.chunks += loop->pass_chunks;
@@ -72,7 +75,7 @@ static void close_loop(keel_loop *loop, bool finished)
     if (loop->flags)
         keel_loop_mark_columns_dirty(loop, false);
     if (loop->has_windows)
-        keel_loop_shut_windows(loop);
+        keel_loop_close_windows(loop);
     count_pass(loop, finished);
     loop->pass_rows = loop->pass_chunks = 0;
 }
@@ -94,8 +97,9 @@ void keel_loop_flag(keel_loop *loop, const unsigned char *chunk, size_t rows)
     }
 }
 
-/* Counts and flags the first `used` of the ready chunks; of the last, `last_rows` rows if not 0. */
-KEEL_OUT_OF_LINE static void account(keel_loop *loop, size_t used, size_t last_rows)
+/* Counts and flags the first `used` ready chunks. If `last_rows` is not 0, only that many rows of
+ * the last one were used. */
+KEEL_OUT_OF_LINE static void count_and_flag(keel_loop *loop, size_t used, size_t last_rows)
 {
     const unsigned char *chunk = loop->chunks;
     for (size_t i = 0; i < used; i++, chunk += loop->join.bound.view->chunk_size) {
@@ -111,7 +115,8 @@ KEEL_OUT_OF_LINE static void account(keel_loop *loop, size_t used, size_t last_r
     loop->pass_chunks += used;
 }
 
-/* Each slice of a split system has its own copy of the other views, so those stay small. */
+/* The most chunks that a loop caches. Each slice of a split system has its own cache of every view
+ * but the split one, so those caches stay small. */
 static size_t most_kept(const keel_loop *loop)
 {
     bool duplicated = loop->ctx->slice.count > 1 && !loop->sliced;
@@ -119,8 +124,8 @@ static size_t most_kept(const keel_loop *loop)
     return most > STREAM_CHUNKS && !duplicated && loop->repeatable ? most : STREAM_CHUNKS;
 }
 
-/* Derived columns are computed, and rows are flagged, batch by batch. Where that can be seen, no
- * history may decide the batches. */
+/* Derived columns are computed, and rows are flagged, batch by batch. Where the program can observe
+ * that, the size of a batch must not depend on earlier passes. */
 static size_t first_batch_limit(const keel_loop *loop)
 {
     if (loop->join.bound.view->derived_count)
@@ -146,17 +151,18 @@ static keel_status find_targets(keel_loop *loop)
     return KEEL_OK;
 }
 
-static keel_status find_mail(keel_loop *loop)
+static keel_status fill_inboxes(keel_loop *loop)
 {
     keel_join *join = &loop->join;
     const keel_view_record *view = join->bound.view;
     if (!view->derived_count && !view->target_count)
         keel_arena_reset(&loop->derived);
-    keel_inbox_events *mail = keel_arena_take(&loop->derived, &loop->ctx->state->allocator,
-                                              join->ready_rows * view->mail_count * sizeof *mail);
-    if (!mail)
+    keel_inbox_events *cells =
+        keel_arena_take(&loop->derived, &loop->ctx->state->allocator,
+                        join->ready_rows * view->inbox_count * sizeof *cells);
+    if (!cells)
         return KEEL_ERROR_MEMORY;
-    keel_chunks_find_mail(&join->bound, join->chunks.items, join->ready, mail);
+    keel_chunks_fill_inboxes(&join->bound, join->chunks.items, join->ready, cells);
     return KEEL_OK;
 }
 
@@ -181,7 +187,7 @@ KEEL_OUT_OF_LINE static keel_chunk_list next_from_join(keel_loop *loop)
         if (keel_join_fill(join, &loop->ctx->state->allocator, limit) != KEEL_OK ||
             (derives && keel_loop_derive(loop) != KEEL_OK) ||
             (loop->hold.follows_links && join->ready && find_targets(loop) != KEEL_OK) ||
-            (join->bound.view->mail_count && join->ready && find_mail(loop) != KEEL_OK)) {
+            (join->bound.view->inbox_count && join->ready && fill_inboxes(loop) != KEEL_OK)) {
             keel_ctx_record(loop->ctx);
         } else {
             loop->cached = first && keel_join_is_done(join) && loop->repeatable && !derives;
@@ -203,7 +209,7 @@ KEEL_OUT_OF_LINE static keel_chunk_list end_batch(keel_loop *loop)
         return (keel_chunk_list){NULL, 0};
     keel_join *join = &loop->join;
     if (loop->phase == KEEL_LOOP_RUNNING && loop->flags) {
-        account(loop, join->ready, 0);
+        count_and_flag(loop, join->ready, 0);
     } else if (loop->phase == KEEL_LOOP_RUNNING) {
         loop->pass_rows += join->ready_rows;
         loop->pass_chunks += join->ready;
@@ -239,19 +245,19 @@ void keel_loop_end(keel_loop *loop, size_t chunks_left, size_t rows_used)
     if (!loop || loop->phase == KEEL_LOOP_CLOSED)
         return;
     if (loop->sliced)
-        keel_loop_check_cut_unseen(loop, "leave its loop over");
+        keel_loop_check_fixed_slices(loop, "leave its loop over");
     if (loop->phase == KEEL_LOOP_RUNNING && chunks_left < loop->join.ready)
-        account(loop, loop->join.ready - chunks_left, rows_used);
+        count_and_flag(loop, loop->join.ready - chunks_left, rows_used);
     close_loop(loop, false);
 }
 
-/* How far such a loop got is unknown, and how long its batch was depends on the cache, so all its
- * rows count as used. */
+/* It is not known how far an abandoned loop got, and the length of its batch depends on the cache.
+ * So all the loop's rows count as used. */
 void keel_ctx_end_loops(keel_ctx *ctx)
 {
     for (keel_loop *loop = ctx->loops; loop; loop = loop->next) {
         if (loop->phase != KEEL_LOOP_CLOSED)
-            keel_loop_check_cut_unseen(loop, "leave its loop over");
+            keel_loop_check_fixed_slices(loop, "leave its loop over");
         while (keel_loop_next(loop).count)
             continue;
     }

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "view/hidden.h"
-#include "view/mail.h"
+#include "view/inboxes.h"
 #include "view/targets.h"
 
 static size_t lowest(uint64_t bits)
@@ -12,7 +12,7 @@ static size_t lowest(uint64_t bits)
     return (size_t)__builtin_ctzll(bits);
 }
 
-/* Whether the window's entities stand in the storage in the same order, and from which row. */
+/* Whether the window's entities are in consecutive rows of the storage, and from which row. */
 static bool lines_up(const keel_match *match, const keel_storage *storage, uint32_t *start)
 {
     *start = keel_storage_row_of_live(storage, match->entities[0]);
@@ -38,8 +38,8 @@ static uint64_t pack_flags(const uint8_t flags[KEEL_MATCH_ROWS])
     return bits;
 }
 
-/* The rows of a whole window. Nothing in the first loop waits for a lookup, so the processor keeps
- * many in flight, and the compiler vectorises the second. */
+/* Looks up the rows of a full window. Nothing in the first loop waits for a lookup, so the
+ * processor keeps many in flight, and the compiler vectorises the second. */
 static uint64_t look_up_all(const keel_entity *entities, const keel_storage *storage,
                             uint32_t *restrict rows, uint64_t *follows)
 {
@@ -106,7 +106,7 @@ static uint64_t look_up(keel_match *match, const keel_flat_term *term, const kee
 }
 
 /* Whether other systems may be stamping rows that are outside the view. */
-static bool is_beside_writers(const keel_bound_view *bound)
+static bool overlaps_writers(const keel_bound_view *bound)
 {
     return bound->declared && bound->declared->confined_to == &bound->view->view;
 }
@@ -117,7 +117,7 @@ static uint64_t match_stamps(const keel_match *match, size_t term, const keel_st
     if (bound->since == KEEL_SINCE_EVER)
         return present;
     bool scattered = match->scattered >> term & 1;
-    if (!scattered && (!is_beside_writers(bound) || present == keel_low_bits(match->count)))
+    if (!scattered && (!overlaps_writers(bound) || present == keel_low_bits(match->count)))
         return keel_stamps_match(stamps, match->starts[term], match->count, bound->since);
     uint64_t stamped = 0;
     for (; present; present &= present - 1) {
@@ -140,7 +140,7 @@ static uint64_t match_single(const keel_flat_term *term, const keel_storage *sto
     return matches ? UINT64_MAX : 0;
 }
 
-/* Finds a term's rows, and returns the entities that it holds for. */
+/* Finds a term's rows, and returns the mask of the entities that match it. */
 static uint64_t match_term(keel_match *match, const keel_bound_view *bound, size_t number)
 {
     const keel_flat_term *term = &bound->view->terms[number];
@@ -152,7 +152,7 @@ static uint64_t match_term(keel_match *match, const keel_bound_view *bound, size
     if (match->aligned >> number & 1) {
         *start = (uint32_t)match->first_row;
     } else if ((match->placed | (match->present & ~bound->view->masks.rows)) >> number & 1) {
-        /* All is known. */
+        /* The caller has found the rows, or the term needs none. */
     } else if ((match->absent >> number & 1) || !storage->count) {
         *start = KEEL_NO_ROW;
         present = 0;
@@ -201,7 +201,7 @@ void keel_match_terms(keel_match *match, const keel_bound_view *bound)
 {
     const keel_view_record *view = bound->view;
     /* A first pass, which reads no stamp, leaves only the rows that no other system is writing. */
-    if (view->filtered && is_beside_writers(bound)) {
+    if (view->filtered && overlaps_writers(bound)) {
         keel_bound_view by_types = *bound;
         by_types.since = KEEL_SINCE_EVER;
         match_flat_terms(match, &by_types);
@@ -211,8 +211,8 @@ void keel_match_terms(keel_match *match, const keel_bound_view *bound)
         keel_match_drop_hidden(match, bound->storages[0]->hiding, match->hiders);
     if (view->needs_targets)
         keel_match_targets(match, bound);
-    if (view->mail_count)
-        keel_match_mail(match, bound);
+    if (view->inbox_count)
+        keel_match_inboxes(match, bound);
 }
 
 void keel_match_entities(keel_match *match, const keel_bound_view *bound,

@@ -26,8 +26,8 @@ keel_status keel_pieces_lay_out(keel_pieces *pieces, const keel_state *state, un
                 pieces->ordinals.items[block] = (uint32_t)--ordinal;
         ordinal = all->blocks.count;
     }
-    pieces->first_unseated = ordinal ? (ordinal >> (shift - KEEL_BLOCK_SHIFT)) + 1 : 0;
-    pieces->count = pieces->first_unseated + (index_bound >> shift) + 1;
+    pieces->first_by_index = ordinal ? (ordinal >> (shift - KEEL_BLOCK_SHIFT)) + 1 : 0;
+    pieces->count = pieces->first_by_index + (index_bound >> shift) + 1;
     return KEEL_OK;
 }
 
@@ -41,7 +41,7 @@ static size_t piece_of(const keel_pieces *pieces, keel_entity entity)
     uint32_t index = keel_entity_index(entity);
     uint32_t seat = pieces->archetypes ? keel_seat_of(pieces->archetypes, index) : 0;
     return seat ? piece_of_block(pieces, seat >> KEEL_BLOCK_SHIFT)
-                : pieces->first_unseated + (index >> pieces->shift);
+                : pieces->first_by_index + (index >> pieces->shift);
 }
 
 static size_t rows_in_full_blocks(const keel_storage *storage)
@@ -123,30 +123,30 @@ static size_t run_in_storage(const keel_pieces *pieces, const keel_storage *stor
     return piece_of(pieces, storage->entities[row]);
 }
 
-static void write_part(const keel_bound_view *bound, const unsigned char *chunk, size_t skipped,
-                       size_t count, unsigned char *part)
+static void write_segment(const keel_bound_view *bound, const unsigned char *chunk, size_t skipped,
+                          size_t count, unsigned char *segment)
 {
     const keel_view_record *view = bound->view;
     keel_chunk header = keel_chunk_header(chunk);
     keel_chunk_set_header(
-        part, view, (keel_chunk){count, header.entities + skipped, header.first_row + skipped});
+        segment, view, (keel_chunk){count, header.entities + skipped, header.first_row + skipped});
     for (uint64_t left = view->masks.rows; left; left &= left - 1) {
         int term = __builtin_ctzll(left);
         const unsigned char *values = keel_chunk_word(chunk, view->terms[term].word);
         size_t stride = view->terms[term].single ? 0 : bound->storages[term]->size;
-        keel_chunk_set_word(part, view->terms[term].word,
+        keel_chunk_set_word(segment, view->terms[term].word,
                             values ? values + skipped * stride : NULL);
     }
 }
 
-/* Cuts the join's chunks, in their order, and notes each part's piece. */
-static bool list_parts(keel_whole_join *whole, const keel_pieces *pieces, size_t most,
-                       const keel_allocator *allocator)
+/* Cuts the join's chunks, in order, into segments that each lie in one piece. */
+static bool list_segments(keel_whole_join *whole, const keel_pieces *pieces, size_t most,
+                          const keel_allocator *allocator)
 {
     const keel_join *join = &whole->join;
     const keel_storage *storage =
         join->lead.size == 1 ? join->bound.storages[join->lead.first] : NULL;
-    whole->parts.count = 0;
+    whole->segments.count = 0;
     for (size_t i = 0; i < join->ready; i++) {
         keel_chunk header =
             keel_chunk_header(join->chunks.items + i * join->bound.view->chunk_size);
@@ -158,12 +158,13 @@ static bool list_parts(keel_whole_join *whole, const keel_pieces *pieces, size_t
                                    : piece_of(pieces, *first);
             KEEL_ASSERT(piece < pieces->count &&
                         piece_of(pieces, header.entities[done + count - 1]) == piece);
-            if (done && whole->parts.items[whole->parts.count - 1].piece == piece) {
-                whole->parts.items[whole->parts.count - 1].rows += (uint32_t)count;
+            if (done && whole->segments.items[whole->segments.count - 1].piece == piece) {
+                whole->segments.items[whole->segments.count - 1].rows += (uint32_t)count;
                 continue;
             }
-            keel_chunk_part part = {(uint32_t)piece, (uint32_t)count};
-            if (whole->parts.count > most || !KEEL_ARRAY_PUSH(allocator, &whole->parts, part))
+            keel_chunk_segment segment = {(uint32_t)piece, (uint32_t)count};
+            if (whole->segments.count > most ||
+                !KEEL_ARRAY_PUSH(allocator, &whole->segments, segment))
                 return false;
             whole->slices.items[piece].count++;
         }
@@ -171,7 +172,7 @@ static bool list_parts(keel_whole_join *whole, const keel_pieces *pieces, size_t
     return true;
 }
 
-static void sort_parts(keel_whole_join *whole, size_t piece_count)
+static void sort_segments(keel_whole_join *whole, size_t piece_count)
 {
     const keel_join *join = &whole->join;
     size_t size = join->bound.view->chunk_size;
@@ -182,13 +183,13 @@ static void sort_parts(keel_whole_join *whole, size_t piece_count)
         slices[i].count = 0;
     }
     const unsigned char *chunk = join->chunks.items;
-    for (size_t i = 0, done = 0; i < whole->parts.count; i++) {
-        keel_chunk_part part = whole->parts.items[i];
-        keel_slice_chunks *slice = &slices[part.piece];
-        write_part(&join->bound, chunk, done, part.rows,
-                   whole->chunks.items + slice->offset + slice->count++ * size);
-        slice->rows += part.rows;
-        done += part.rows;
+    for (size_t i = 0, done = 0; i < whole->segments.count; i++) {
+        keel_chunk_segment segment = whole->segments.items[i];
+        keel_slice_chunks *slice = &slices[segment.piece];
+        write_segment(&join->bound, chunk, done, segment.rows,
+                      whole->chunks.items + slice->offset + slice->count++ * size);
+        slice->rows += segment.rows;
+        done += segment.rows;
         if (done == keel_chunk_header(chunk).count) {
             chunk += size;
             done = 0;
@@ -205,11 +206,11 @@ static bool cut(keel_whole_join *whole, const keel_pieces *pieces, size_t most_c
         !KEEL_ARRAY_RESERVE(allocator, &whole->slices, pieces->count))
         return false;
     memset(whole->slices.items, 0, pieces->count * sizeof *whole->slices.items);
-    if (!list_parts(whole, pieces, most_chunks, allocator) ||
+    if (!list_segments(whole, pieces, most_chunks, allocator) ||
         !KEEL_ARRAY_RESERVE(allocator, &whole->chunks,
-                            (whole->parts.count + 1) * join->bound.view->chunk_size))
+                            (whole->segments.count + 1) * join->bound.view->chunk_size))
         return false;
-    sort_parts(whole, pieces->count);
+    sort_segments(whole, pieces->count);
     return true;
 }
 
@@ -217,13 +218,13 @@ bool keel_whole_join_cut_in_pieces(keel_whole_join *whole, const keel_view_recor
                                    keel_storage **storages, const keel_lead *lead,
                                    const keel_pieces *pieces, size_t most_chunks)
 {
-    keel_flagger unused[KEEL_MAX_TERMS]; /* Each call of the system puts in its own. */
+    keel_flagger unused[KEEL_MAX_TERMS]; /* Each loop replaces the pointers to these. */
     whole->shape = whole->grain = 0;
     whole->join.bound = (keel_bound_view){.view = view, .storages = storages, .flaggers = unused};
     whole->join.lead = *lead;
     bool done = cut(whole, pieces, most_chunks, storages[0]->allocator);
     whole->join.bound = (keel_bound_view){0};
-    for (size_t i = 0; done && i < view->term_count; i++)
-        whole->shape += storages[i]->shape;
+    if (done)
+        whole->shape = keel_view_shape(view, storages);
     return done;
 }

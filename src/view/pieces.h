@@ -5,26 +5,28 @@
 
 #include "view/whole.h"
 
-/* Entities that have a seat go by their block's place in the archetypes' chains, since neighbours
- * there are neighbours in every column. The others follow, by their index. */
+/* An entity that is in an archetype's block gets its piece from that block's place in the
+ * archetypes' chains, since neighbours there are neighbours in every column. The pieces of all
+ * other entities come after those, and follow from the entity index. */
 typedef struct keel_pieces {
-    const keel_archetypes *archetypes; /* Null if no entity has a seat. */
-    keel_numbers ordinals;             /* By block number. */
-    unsigned shift;                    /* A piece has up to 2 to this many entities. */
-    size_t first_unseated, count;
+    const keel_archetypes *archetypes; /* Null if no entity is in a block. */
+    keel_numbers ordinals;             /* By block number: its place in the chains. */
+    unsigned shift;                    /* A piece has at most 1 << shift entities. */
+    size_t first_by_index, count;
 } keel_pieces;
 
 /* `shift` is at least KEEL_BLOCK_SHIFT, and `index_bound` is above every index that will be met. */
 keel_status keel_pieces_lay_out(keel_pieces *pieces, const keel_state *state, unsigned shift,
                                 size_t index_bound);
 
-/* About how many of the lead's positions would be matched, or given a piece, one by one. */
+/* Estimates how many of the lead's positions would have to be matched, or assigned a piece, one by
+ * one. */
 size_t keel_pieces_slow_rows(const keel_view_record *view, keel_storage *const *storages,
                              const keel_lead *lead);
 
 /* Makes `whole` hold a slice for each piece, with a grain of 0. The view has no tracking term and
- * no derived or target column. False, and `whole` is void, if that takes more than about
- * `most_chunks` or memory runs out. */
+ * no derived or target column. Returns false, and leaves `whole` invalid, if that takes more than
+ * about `most_chunks` chunks or memory runs out. */
 bool keel_whole_join_cut_in_pieces(keel_whole_join *whole, const keel_view_record *view,
                                    keel_storage **storages, const keel_lead *lead,
                                    const keel_pieces *pieces, size_t most_chunks);

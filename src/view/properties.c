@@ -1,4 +1,4 @@
-/* Derived columns, and dirty rows of written ones. */
+/* Computing derived columns, and marking the dirty rows of written columns. */
 #include "view/properties.h"
 
 #include "storage/derived.h"

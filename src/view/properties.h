@@ -1,5 +1,5 @@
 /* What loops do for properties: computing derived columns, and telling indexes and watches which
- * rows are in the user's hands. */
+ * rows were handed out for writing. */
 #ifndef KEEL_SRC_VIEW_PROPERTIES_H
 #define KEEL_SRC_VIEW_PROPERTIES_H
 
@@ -17,12 +17,12 @@ void keel_loop_mark_columns_dirty(keel_loop *loop, bool begins);
 /* Notes that the first `rows` rows of a chunk were handed out. The pass has counted them. */
 void keel_loop_mark_chunk_dirty(keel_loop *loop, const unsigned char *chunk, size_t rows);
 
-/* Visits the entities whose rows of a storage the context's open loops hold to write, and have not
- * marked yet. False if there are too many to be worth it. */
+/* Visits the entities whose rows in `storage` the context's open loops have handed out for writing,
+ * but not yet marked as dirty. Returns false if there are too many to visit one by one. */
 bool keel_ctx_visit_open_rows(const keel_ctx *ctx, const keel_storage *storage,
                               void (*visit)(void *user, keel_entity entity), void *user);
 
-/* Notes that one entity's rows of those columns were handed out. */
+/* Notes that a lookup has handed out one entity's rows of the written columns. */
 void keel_loop_mark_row_dirty(keel_loop *loop, keel_entity entity);
 
 #endif

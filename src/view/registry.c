@@ -67,12 +67,12 @@ static const keel_view_record *add(const keel_view_draft *view)
     size_t terms = view->record.held_count * sizeof(keel_flat_term);
     size_t derived = view->record.derived_count * sizeof(keel_derived_column);
     size_t targets = view->record.target_count * sizeof(keel_target_column);
-    size_t mail = view->record.mail_count * sizeof(keel_mail_column);
+    size_t inboxes = view->record.inbox_count * sizeof(keel_inbox_column);
     size_t headers = view->record.header_count * sizeof(uint16_t);
     size_t name = strlen(view->name) + 1;
     char *cursor = keel_allocate(allocator,
                                  sizeof(keel_view_record) + given + terms + derived + targets +
-                                     mail + headers + name,
+                                     inboxes + headers + name,
                                  1, _Alignof(keel_view_record));
     if (!cursor)
         return NULL;
@@ -83,7 +83,7 @@ static const keel_view_record *add(const keel_view_draft *view)
     record->terms = place(&cursor, view->terms, terms);
     record->derived = place(&cursor, view->derived, derived);
     record->targets = place(&cursor, view->targets, targets);
-    record->mail = place(&cursor, view->mail, mail);
+    record->inboxes = place(&cursor, view->inboxes, inboxes);
     record->headers = place(&cursor, view->headers, headers);
     record->view.name = place(&cursor, view->name, name);
     pages[id / PAGE_VIEWS][id % PAGE_VIEWS] = record;
@@ -116,15 +116,16 @@ const keel_view_record *keel_view_record_of_nested(const keel_view *view, size_t
     return record ? record : register_view(view, depth);
 }
 
-/* One that cannot lead is in the registry all the same, to be nested in others. */
+/* A view with no lead term is still registered, since other views can nest it. */
 static const keel_view_record *if_it_has_a_lead(const keel_view_record *record)
 {
     if (!record || record->has_lead)
         return record;
-    keel_error_set(KEEL_ERROR_ARGUMENT,
-                   "view '%s' has no term that can drive it: add a component that its entities "
-                   "must have",
-                   record->view.name);
+    keel_error_set(
+        KEEL_ERROR_ARGUMENT,
+        "view '%s' has no term that can lead its join: add a component that its entities "
+        "must have",
+        record->view.name);
     return NULL;
 }
 

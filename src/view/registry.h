@@ -28,14 +28,14 @@ typedef struct keel_target_column {
     bool required;
 } keel_target_column;
 
-/* An inbox term. It is none of the flat terms. */
-typedef struct keel_mail_column {
+/* An inbox term. It is not among the flat terms. */
+typedef struct keel_inbox_column {
     const keel_type *type;
     uint16_t word; /* As above. */
     bool required;
     uint8_t key_term;
-    keel_scalar key; /* Of that term's values; or none, if the address is the entity. */
-} keel_mail_column;
+    keel_scalar key; /* The type of `key_term`'s values, or none if the address is the entity. */
+} keel_inbox_column;
 
 /* Sets of a view's flat terms. */
 typedef struct keel_term_masks {
@@ -49,16 +49,16 @@ typedef struct keel_view_record {
     keel_view view; /* With registered types and views in its terms. */
     keel_flat_term *terms;
     size_t term_count;
-    /* With the terms after those, which target columns read. A loop borrows and holds their types,
-     * but its join does not match them. */
+    /* `term_count`, plus the terms after those, which target columns read. A loop borrows and holds
+     * the types of all these held terms, but its join matches only the first `term_count`. */
     size_t held_count;
     keel_term_masks masks;
     keel_derived_column *derived;
     size_t derived_count;
     keel_target_column *targets;
     size_t target_count;
-    keel_mail_column *mail;
-    size_t mail_count;
+    keel_inbox_column *inboxes;
+    size_t inbox_count;
     uint16_t *headers; /* Where each keel_chunk is in a chunk: 0, then those of nested views. */
     size_t header_count;
     size_t chunk_size;
@@ -66,12 +66,12 @@ typedef struct keel_view_record {
     /* The term whose storage `first_row` counts in, or -1 for the lead term. */
     int first_column;
     const keel_type *ordered_by; /* If set, a required term on this type leads. */
-    bool filtered;      /* It has a tracking or an inbox term, so no two passes are alike. */
-    bool picks_rows;    /* Which types an entity has does not tell whether it matches. */
+    bool filtered;               /* It has a tracking or an inbox term, so each pass may differ. */
+    bool picks_rows;    /* An entity's set of types is not enough to tell whether it matches. */
     bool needs_targets; /* Some target column is required. */
-    bool single;        /* All its terms are. */
+    bool single;        /* All its terms are on uniques or reductions. */
     bool writes;
-    bool has_lead; /* Otherwise it is only good for nesting. */
+    bool has_lead; /* If false, the view can only be nested in others. */
 } keel_view_record;
 
 /* A view's record, registering it if need be. Null, with the error set, if it is null or refused.

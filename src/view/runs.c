@@ -1,4 +1,4 @@
-/* Finding runs of rows that a view matches or fails as one. */
+/* Finding runs of rows that either all match a view or all fail it. */
 #include "view/runs.h"
 
 #include "view/hidden.h"
@@ -99,8 +99,8 @@ static uint32_t find_partial(keel_run_finder *finder, size_t row)
     return finder->partial = place;
 }
 
-/* Shortens a run to its unchanged members. If the first has changed, returns false, and shortens it
- * to the changed ones. */
+/* Shortens a run to the members that have not changed since they were arranged. If the first member
+ * has changed, shortens the run to the changed ones instead, and returns false. */
 KEEL_OUT_OF_LINE static bool stop_at_change(const keel_run_finder *finder, size_t place,
                                             size_t offset, size_t *count)
 {
@@ -150,7 +150,8 @@ typedef struct run {
     size_t offset, count;
 } run;
 
-/* Finds the run from a row, and shortens `count` to it. False if archetypes say nothing of it. */
+/* Finds the run that starts at `row`, and shortens `found->count` to its length. Returns false if
+ * the archetypes do not tell which types its entities have. */
 KEEL_INLINE_ bool find_run(keel_run_finder *finder, size_t row, run *found)
 {
     const keel_placement *lead = finder->lead;

@@ -1,5 +1,5 @@
-/* Loops in a random order: a loop over a list, which is the view's entities, put in the order of
- * their indices and then shuffled. */
+/* Loops in a random order. The view's entities are listed, sorted by index and shuffled, and the
+ * loop then goes over that list. */
 #include "view/loop.h"
 
 enum {
@@ -8,8 +8,8 @@ enum {
     DIGITS = 1 << DIGIT_BITS
 };
 
-/* Goes through the join without handing out a chunk, so nothing is flagged or counted. It leaves
- * as much room again after the entities. */
+/* Lists the join's entities without handing out a chunk, so nothing is flagged or counted. Reserves
+ * as much room again after the list, for the sort. */
 static keel_status gather(keel_loop *loop)
 {
     const keel_allocator *allocator = &loop->ctx->state->allocator;
@@ -35,7 +35,8 @@ static size_t digit_of(keel_entity entity, unsigned shift)
     return keel_entity_index(entity) >> shift & (DIGITS - 1);
 }
 
-/* A radix sort. Returns `entities`, or the room after them, whichever has the result. */
+/* A radix sort, since every shuffled pass sorts all its entities and must take linear time, which
+ * keel_sort() does not. Returns `entities`, or the room after them, whichever has the result. */
 static keel_entity *sort_by_index(keel_entity *entities, size_t count)
 {
     bool sorted = true;

@@ -21,7 +21,7 @@ static inline keel_entity follow(const keel_storage *links, uint32_t row)
     return target;
 }
 
-/* No link names a dead entity, and no component has a row for the null one. */
+/* Links never point to dead entities, and no component has a row for the null entity. */
 static inline const void *value_of(const keel_storage *storage, keel_entity target)
 {
     uint32_t row = keel_storage_row_of_live(storage, target);
@@ -48,7 +48,8 @@ void keel_match_targets(keel_match *match, const keel_bound_view *bound)
     }
 }
 
-/* Arranged links stand in the order of the chunk, so each is first looked for after the last. */
+/* If the link's type is arranged, its rows are in the order of the chunk. So the row after the
+ * previous one is tried before a lookup. */
 static void point_to_targets(const keel_storage *links, const keel_storage *storage,
                              keel_chunk chunk, const void **restrict pointers)
 {

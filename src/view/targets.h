@@ -12,8 +12,8 @@ keel_entity keel_target_of(const keel_target_column *column, keel_storage *const
 /* Drops the kept entities whose target lacks a required component. */
 void keel_match_targets(keel_match *match, const keel_bound_view *bound);
 
-/* Points the target columns of `count` chunks into `pointers`, and fills those. It has room for one
- * for each row and target column. */
+/* Points the target columns of `count` chunks into `pointers`, and fills that array. It must have
+ * room for a pointer for each row of each target column. */
 void keel_chunks_find_targets(const keel_bound_view *bound, unsigned char *chunks, size_t count,
                               const void **pointers);
 

@@ -5,7 +5,8 @@
 #include "view/targets.h"
 
 enum {
-    /* Changed rows are looked up, and here on one thread. At most one row in this many may be. */
+    /* Changed rows need lookups, which here run on one thread. So at most one row in this many may
+     * have changed. */
     ROWS_PER_CHANGE = 32
 };
 
@@ -60,24 +61,25 @@ static keel_status cut(keel_whole_join *whole, const keel_allocator *allocator)
     column columns[KEEL_MAX_TERMS];
     const size_t column_count = list_columns(&join->bound, columns);
     const size_t grain = whole->grain;
-    unsigned char *const pieces = whole->chunks.items;
-    unsigned char *piece = pieces;
+    unsigned char *const segments = whole->chunks.items;
+    unsigned char *segment = segments;
     size_t slice_end = grain;
     for (size_t i = 0; i < join->ready; i++) {
         const unsigned char *chunk = join->chunks.items + i * size;
         const keel_chunk header = keel_chunk_header(chunk);
         size_t first = (size_t)(header.entities - entities);
         size_t end = first + header.count;
-        for (size_t row = first, count; row < end; row += count, piece += size) {
+        for (size_t row = first, count; row < end; row += count, segment += size) {
             for (; row >= slice_end; slice_end += grain)
-                (++slice)->offset = (size_t)(piece - pieces);
+                (++slice)->offset = (size_t)(segment - segments);
             count = (end < slice_end ? end : slice_end) - row;
             size_t skipped = row - first;
-            keel_chunk_set_header(piece, join->bound.view,
+            keel_chunk_set_header(segment, join->bound.view,
                                   (keel_chunk){count, entities + row, header.first_row + skipped});
             for (const column *at = columns; at != columns + column_count; at++) {
                 const unsigned char *values = keel_chunk_word(chunk, at->word);
-                keel_chunk_set_word(piece, at->word, values ? values + skipped * at->stride : NULL);
+                keel_chunk_set_word(segment, at->word,
+                                    values ? values + skipped * at->stride : NULL);
             }
             slice->count++;
             slice->rows += (uint32_t)count;
@@ -91,11 +93,9 @@ keel_status keel_whole_join_update(keel_whole_join *whole, const keel_view_recor
 {
     if (!pays(view, storages, lead))
         return KEEL_OK;
-    uint64_t shape = 0;
-    for (size_t i = 0; i < view->term_count; i++)
-        shape += storages[i]->shape;
+    uint64_t shape = keel_view_shape(view, storages);
     if (shape != whole->shape || grain != whole->grain) {
-        keel_flagger unused[KEEL_MAX_TERMS]; /* Each slice puts in its own. */
+        keel_flagger unused[KEEL_MAX_TERMS]; /* Each slice replaces the pointers to these. */
         keel_join *join = &whole->join;
         join->bound = (keel_bound_view){.view = view, .storages = storages, .flaggers = unused};
         join->lead = *lead;
@@ -173,7 +173,7 @@ size_t keel_whole_join_bytes(const keel_whole_join *whole)
 {
     return whole->join.chunks.capacity + whole->chunks.capacity + KEEL_ARRAY_BYTES(&whole->slices) +
            KEEL_ARRAY_BYTES(&whole->depth_starts) + KEEL_ARRAY_BYTES(&whole->targets) +
-           KEEL_ARRAY_BYTES(&whole->parts);
+           KEEL_ARRAY_BYTES(&whole->segments);
 }
 
 void keel_whole_join_release(keel_whole_join *whole, const keel_allocator *allocator)
@@ -183,6 +183,6 @@ void keel_whole_join_release(keel_whole_join *whole, const keel_allocator *alloc
     KEEL_ARRAY_RELEASE(allocator, &whole->slices);
     KEEL_ARRAY_RELEASE(allocator, &whole->depth_starts);
     KEEL_ARRAY_RELEASE(allocator, &whole->targets);
-    KEEL_ARRAY_RELEASE(allocator, &whole->parts);
+    KEEL_ARRAY_RELEASE(allocator, &whole->segments);
     whole->shape = 0;
 }

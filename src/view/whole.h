@@ -1,5 +1,6 @@
-/* The chunks of a split view, found once for all its slices. Where archetypes decide a view, it has
- * fewer chunks than slices, and each slice would spend longer finding its own than using them. */
+/* A whole join: the chunks of a split view, found once and shared by all its slices. Where
+ * archetypes decide a view, it has fewer chunks than slices, and each slice would spend longer
+ * finding its own chunks than using them. */
 #ifndef KEEL_SRC_VIEW_WHOLE_H
 #define KEEL_SRC_VIEW_WHOLE_H
 
@@ -12,24 +13,25 @@ typedef struct keel_slice_chunks {
 } keel_slice_chunks;
 
 /* The rows of a chunk that lie in one piece: see view/pieces.h. */
-typedef struct keel_chunk_part {
+typedef struct keel_chunk_segment {
     uint32_t piece, rows;
-} keel_chunk_part;
+} keel_chunk_segment;
 
-/* A zeroed one is empty. */
+/* A zeroed struct is valid and empty. */
 typedef struct keel_whole_join {
     uint64_t shape; /* The sum of its storages' shapes when it was made; 0 for never. */
     size_t grain;
     keel_bytes chunks; /* Cut where the slices end. */
     KEEL_ARRAY(keel_slice_chunks) slices;
     keel_join join;
-    KEEL_ARRAY(keel_chunk_part) parts; /* Room for cutting it in pieces. */
+    KEEL_ARRAY(keel_chunk_segment) segments; /* Room for cutting it in pieces. */
     /* Only for a loop by depth. */
-    keel_numbers depth_starts;        /* Each depth's first of `slices`. */
+    keel_numbers depth_starts;        /* The index in `slices` of each depth's first slice. */
     KEEL_ARRAY(const void *) targets; /* What the chunks' target columns point into. */
 } keel_whole_join;
 
-/* Sets the lead's `whole` if that pays, after bringing it up to date for slices of `grain` rows. */
+/* If sharing chunks is worth it, brings `whole` up to date for slices of `grain` rows, and points
+ * the lead's `whole` to it. */
 keel_status keel_whole_join_update(keel_whole_join *whole, const keel_view_record *view,
                                    keel_storage **storages, keel_lead *lead, size_t grain);
 

@@ -20,7 +20,7 @@ KEEL_VIEW(Passing, KEEL_READ(Berry, berry), KEEL_READ(Link, link));
 KEEL_VIEW(Hot, KEEL_WRITE(Heat, heat), KEEL_READ(Link, link));
 
 enum {
-    SOURCES = 20000, /* Enough for eight threads to deal them out. */
+    SOURCES = 20000, /* Enough for eight threads to partition them. */
     TARGETS = 3000
 };
 

@@ -85,7 +85,7 @@ static void try_out(keel_world *world, trial how, bool split)
     static keel_entity entities[ENTITIES], dead[ENTITIES / 7 + 1];
     static Apple expected[ENTITIES];
     static uint32_t digests[ENTITIES];
-    static bool has_mail[ENTITIES];
+    static bool has_events[ENTITIES];
     populate(world, entities, dead);
     memset(expected, 0, sizeof expected);
     keel_workload *frame = keel_workload_create(world, "frame");
@@ -97,7 +97,7 @@ static void try_out(keel_world *world, trial how, bool split)
     for (size_t round = 0; round < COUNT_OF(counts); round++) {
         for (size_t i = 0; i < ENTITIES; i++) {
             digests[i] = (uint32_t)expected[i] + 1;
-            has_mail[i] = false;
+            has_events[i] = false;
         }
         for (Note note = 0; note < (Note)counts[round]; note++) {
             size_t to = test_random(&seed) % ENTITIES;
@@ -107,13 +107,13 @@ static void try_out(keel_world *world, trial how, bool split)
                 KEEL_SEND(world, dead[to / 7], Note, -1);
             for (size_t i = how.by_key ? to & ~1U : to; i <= (how.by_key ? to | 1 : to); i++) {
                 digests[i] = digests[i] * 31 + (uint32_t)note;
-                has_mail[i] = true;
+                has_events[i] = true;
             }
         }
         CHECK_OK(keel_workload_run(frame));
         size_t wrong = 0;
         for (size_t i = 0; i < ENTITIES; i++) {
-            bool visited = i % 11 && (has_mail[i] || how.optional);
+            bool visited = i % 11 && (has_events[i] || how.optional);
             expected[i] = visited ? (Apple)(digests[i] >> 1) : expected[i];
             wrong += VALUE_OF(world, entities[i], Apple) != expected[i];
             rows += visited;
@@ -126,7 +126,7 @@ static void try_out(keel_world *world, trial how, bool split)
     fixture_close(world);
 }
 
-TEST(a_loop_visits_the_rows_that_have_mail_and_gives_each_its_own)
+TEST(a_loop_visits_the_rows_that_have_events_and_gives_each_its_own)
 {
     const trial trials[] = {{read_noted, KEEL_VIEW_OF(Noted), false, false},
                             {read_maybe_noted, KEEL_VIEW_OF(MaybeNoted), false, true},
@@ -139,7 +139,7 @@ TEST(a_loop_visits_the_rows_that_have_mail_and_gives_each_its_own)
     }
 }
 
-TEST(dense_keys_find_their_mail_whether_or_not_they_count_up)
+TEST(dense_keys_find_their_events_whether_or_not_they_count_up)
 {
     keel_world *world = fixture_open(1);
     keel_cursor *cursor = keel_cursor_create(world, "reader", KEEL_USES(KEEL_BORROWS(AtSpot)));
@@ -157,7 +157,7 @@ TEST(dense_keys_find_their_mail_whether_or_not_they_count_up)
 
 KEEL_VIEW(NotedAndHit, KEEL_INBOX(Note, notes), KEEL_INBOX(Hit, hits), KEEL_WITH(Apple));
 
-TEST(counts_lookups_and_lists_follow_the_mail_too)
+TEST(counts_lookups_and_lists_follow_the_inbox_too)
 {
     keel_world *world = fixture_open(1);
     keel_entity entities[200];
@@ -214,18 +214,18 @@ TEST(the_term_waits_for_earlier_senders_and_can_be_a_condition)
     fixture_close(world);
 }
 
-KEEL_VIEW(OnlyMail, KEEL_INBOX(Note, notes));
+KEEL_VIEW(OnlyInbox, KEEL_INBOX(Note, notes));
 KEEL_VIEW(NoEvent, KEEL_INBOX(Berry, berries), KEEL_WITH(Apple));
 KEEL_VIEW(NoInteger, KEEL_INBOX_KEY(Note, notes, Height, height));
-KEEL_VIEW(EitherMail, KEEL_EITHER(KEEL_INBOX(Note, notes), KEEL_WITH(Berry)), KEEL_WITH(Apple));
+KEEL_VIEW(EitherInbox, KEEL_EITHER(KEEL_INBOX(Note, notes), KEEL_WITH(Berry)), KEEL_WITH(Apple));
 
 TEST(misused_inbox_terms_are_refused)
 {
-    CHECK_NULL_FAILS(keel_view_register(KEEL_VIEW_OF(OnlyMail)), KEEL_ERROR_ARGUMENT,
+    CHECK_NULL_FAILS(keel_view_register(KEEL_VIEW_OF(OnlyInbox)), KEEL_ERROR_ARGUMENT,
                      "add a component");
     CHECK_NULL_FAILS(keel_view_register(KEEL_VIEW_OF(NoEvent)), KEEL_ERROR_TYPE, "KEEL_EVENT");
     CHECK_NULL_FAILS(keel_view_register(KEEL_VIEW_OF(NoInteger)), KEEL_ERROR_TYPE, "one integer");
-    CHECK_NULL_FAILS(keel_view_register(KEEL_VIEW_OF(EitherMail)), KEEL_ERROR_ARGUMENT,
+    CHECK_NULL_FAILS(keel_view_register(KEEL_VIEW_OF(EitherInbox)), KEEL_ERROR_ARGUMENT,
                      "either-set");
     const keel_term last[] = {{.kind = KEEL_TERM_WITH, .type = KEEL_TYPE(Apple)},
                               {.kind = KEEL_TERM_INBOX_KEY, .type = KEEL_TYPE(Note)}};

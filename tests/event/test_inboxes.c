@@ -9,15 +9,15 @@ KEEL_EVENT(Number);
 KEEL_EVENT(Odd, bytes);
 KEEL_SIGNAL(Knock);
 
-typedef struct mailing {
+typedef struct traffic {
     uint64_t (*key_of)(uint64_t random);
     size_t count;
     size_t read, wrong;
-} mailing;
+} traffic;
 
-static uint64_t key_at(const mailing *mail, uint64_t number)
+static uint64_t key_at(const traffic *sent, uint64_t number)
 {
-    return mail->key_of(test_random(&number));
+    return sent->key_of(test_random(&number));
 }
 
 static uint64_t dense(uint64_t random)
@@ -53,39 +53,39 @@ static uint64_t all_the_same(uint64_t random)
 
 static void post(keel_ctx *ctx)
 {
-    const mailing *mail = keel_ctx_user(ctx);
+    const traffic *sent = keel_ctx_user(ctx);
     keel_slice slice = keel_ctx_slice(ctx);
     for (size_t i = slice.begin; i < slice.end; i++) {
-        KEEL_SEND_KEY(ctx, key_at(mail, i), Number, (Number)i);
-        KEEL_SEND_KEY(ctx, key_at(mail, i), Odd, {(uint8_t)i, 0, (uint8_t)(i >> 8)});
-        KEEL_SEND_KEY(ctx, key_at(mail, i), Knock);
+        KEEL_SEND_KEY(ctx, key_at(sent, i), Number, (Number)i);
+        KEEL_SEND_KEY(ctx, key_at(sent, i), Odd, {(uint8_t)i, 0, (uint8_t)(i >> 8)});
+        KEEL_SEND_KEY(ctx, key_at(sent, i), Knock);
     }
 }
 
 /* Reads each inbox when it meets that inbox's first event. */
 static void check_inboxes(keel_ctx *ctx)
 {
-    mailing *mail = keel_ctx_user(ctx);
-    for (size_t i = 0; i < mail->count; i++) {
-        uint64_t key = key_at(mail, i);
+    traffic *sent = keel_ctx_user(ctx);
+    for (size_t i = 0; i < sent->count; i++) {
+        uint64_t key = key_at(sent, i);
         keel_log log = keel_event_read_inbox_key(ctx, key, KEEL_TYPE(Number));
         const Number *numbers = log.values;
         if (!log.count || numbers[0] != i)
             continue;
         keel_log odd = keel_event_read_inbox_key(ctx, key, KEEL_TYPE(Odd));
-        mail->wrong +=
+        sent->wrong +=
             odd.count != log.count ||
             keel_event_read_inbox_key(ctx, key, KEEL_TYPE(Knock)).count != log.count ||
             keel_event_read_inbox_key(ctx, key ^ (uint64_t)1 << 62, KEEL_TYPE(Odd)).count;
-        for (size_t k = 0; k < log.count && !mail->wrong; k++, mail->read++) {
+        for (size_t k = 0; k < log.count && !sent->wrong; k++, sent->read++) {
             const uint8_t *bytes = ((const Odd *)odd.values)[k].bytes;
-            mail->wrong += key_at(mail, numbers[k]) != key || log.entities[k].bits != key ||
+            sent->wrong += key_at(sent, numbers[k]) != key || log.entities[k].bits != key ||
                            (k && numbers[k] <= numbers[k - 1]) ||
                            (bytes[0] | bytes[2] << 8) != (int)numbers[k];
         }
     }
-    mail->wrong += keel_event_read_inbox_key(ctx, ((uint64_t)7 << 32) + 999, KEEL_TYPE(Odd)).count;
-    mail->wrong +=
+    sent->wrong += keel_event_read_inbox_key(ctx, ((uint64_t)7 << 32) + 999, KEEL_TYPE(Odd)).count;
+    sent->wrong +=
         keel_event_read_inbox_key(ctx, ((uint64_t)7 << 32) + 10000, KEEL_TYPE(Odd)).count;
 }
 
@@ -99,17 +99,17 @@ TEST(each_inbox_has_its_own_events_in_order_however_the_keys_are_spread)
         for (size_t size = 0; size < COUNT_OF(counts); size++) {
             keel_world *world = fixture_open(threads);
             keel_workload *frame = keel_workload_create(world, "frame");
-            mailing mail;
-            KEEL_SYSTEM(frame, post, .user = &mail, .range = counts[size],
+            traffic sent;
+            KEEL_SYSTEM(frame, post, .user = &sent, .range = counts[size],
                         .uses = KEEL_USES(KEEL_EMITS(Number), KEEL_EMITS(Odd), KEEL_EMITS(Knock)));
-            KEEL_SYSTEM(frame, check_inboxes, .user = &mail,
+            KEEL_SYSTEM(frame, check_inboxes, .user = &sent,
                         .uses = KEEL_USES(KEEL_READS_INBOX(Number), KEEL_READS_INBOX(Odd),
                                           KEEL_READS_INBOX(Knock)));
             for (size_t i = 0; i < COUNT_OF(spreads); i++) {
-                mail = (mailing){spreads[i], counts[size], 0, 0};
+                sent = (traffic){spreads[i], counts[size], 0, 0};
                 CHECK_OK(keel_workload_run(frame));
-                CHECK_EQUAL(mail.read, mail.count);
-                CHECK_EQUAL(mail.wrong, 0);
+                CHECK_EQUAL(sent.read, sent.count);
+                CHECK_EQUAL(sent.wrong, 0);
             }
             fixture_close(world);
         }

@@ -159,7 +159,7 @@ static void build_tanks(keel_ctx *ctx)
     }
 }
 
-TEST(copies_from_a_split_system_name_their_own_parts_alike_on_any_threads)
+TEST(copies_from_a_split_system_name_their_own_children_alike_on_any_threads)
 {
     enum {
         MAKERS = 200
@@ -296,40 +296,40 @@ TEST(each_edit_of_a_prefab_reaches_its_next_copy)
 {
     keel_world *world = fixture_open(1);
     keel_snapshot *snapshot = keel_snapshot_create(NULL);
-    keel_entity parts[6];
+    keel_entity members[6];
     for (size_t i = 0; i < 6; i++)
-        parts[i] = KEEL_PREFAB(world, NULL);
+        members[i] = KEEL_PREFAB(world, NULL);
     uint64_t seed = 5;
     for (int32_t step = 0; step < 2000; step++) {
         const keel_type *const types[] = {KEEL_TYPE(Apple), KEEL_TYPE(Berry), KEEL_TYPE(Cherry)};
         const keel_type *type = types[test_random(&seed) % 3];
         size_t place = test_random(&seed) % 6;
-        keel_entity part = parts[place], other = parts[test_random(&seed) % 6];
+        keel_entity member = members[place], other = members[test_random(&seed) % 6];
         uint64_t choice = test_random(&seed) % 12;
         if (step % 50 == 0)
             CHECK_OK(keel_snapshot_take(snapshot, world));
         else if (step % 50 == 20)
             CHECK_OK(keel_snapshot_restore(snapshot, world));
         else if (choice < 2)
-            CHECK_OK(keel_component_set(world, part, (keel_value){type, &step}));
+            CHECK_OK(keel_component_set(world, member, (keel_value){type, &step}));
         else if (choice < 4)
-            keel_component_delete(world, part, type);
+            keel_component_delete(world, member, type);
         else if (choice < 6 && place)
-            keel_entity_attach(world, part, step % 8 ? other : KEEL_NO_ENTITY);
+            keel_entity_attach(world, member, step % 8 ? other : KEEL_NO_ENTITY);
         else if (choice < 7 && place)
-            keel_entity_attach_before(world, part, other);
+            keel_entity_attach_before(world, member, other);
         else if (choice < 8)
             CHECK_OK(
-                keel_entity_set_name(world, part, (char[]){step % 3 ? "abcdef"[place] : 0, 0}));
+                keel_entity_set_name(world, member, (char[]){step % 3 ? "abcdef"[place] : 0, 0}));
         else if (choice < 9)
-            CHECK_OK((step % 2 ? keel_entity_disable : keel_entity_disable_tree)(world, part));
+            CHECK_OK((step % 2 ? keel_entity_disable : keel_entity_disable_tree)(world, member));
         else if (choice < 11)
-            CHECK_OK(keel_entity_enable(world, part));
+            CHECK_OK(keel_entity_enable(world, member));
         else if (!place)
-            step % 2 ? KEEL_SET_LINK(world, part, part, Touches)
-                     : KEEL_DELETE_LINK(world, part, part, Touches);
-        keel_entity copy = KEEL_INSTANTIATE(world, parts[0]);
-        REQUIRE(copy.bits && describe(world, copy) == describe(world, parts[0]));
+            step % 2 ? KEEL_SET_LINK(world, member, member, Touches)
+                     : KEEL_DELETE_LINK(world, member, member, Touches);
+        keel_entity copy = KEEL_INSTANTIATE(world, members[0]);
+        REQUIRE(copy.bits && describe(world, copy) == describe(world, members[0]));
         CHECK_OK(keel_entity_despawn_tree(world, copy));
     }
     keel_snapshot_destroy(snapshot);
@@ -394,7 +394,7 @@ TEST(a_steady_round_of_copies_allocates_nothing)
     close_world(world);
 }
 
-TEST(each_part_of_a_wide_copy_is_found_by_its_name)
+TEST(each_child_of_a_wide_copy_is_found_by_its_name)
 {
     static const char *const names[] = {"a", "b", "c", "d", "e", "f", "g"};
     keel_world *world = fixture_open(1);
@@ -412,9 +412,9 @@ static void ignore_value(void *user, void *value)
     (void)user, (void)value;
 }
 
-#define CHECK_NO_COPY(status, part, ...)                                                         \
+#define CHECK_NO_COPY(status, text, ...)                                                         \
     CHECK_NULL_FAILS(keel_prefab_instantiate(world, KEEL_PREFAB_DESC(__VA_ARGS__)).bits, status, \
-                     part)
+                     text)
 
 TEST(what_cannot_be_copied_is_refused_by_name)
 {
@@ -422,7 +422,7 @@ TEST(what_cannot_be_copied_is_refused_by_name)
     keel_entity tank = define_tank(world), base = keel_entity_find(world, KEEL_NO_ENTITY, "base");
     const keel_override twice[] = {KEEL_OVERRIDE("turret", Date), KEEL_OVERRIDE("turret", Date)};
     uint64_t before = hash_of(world);
-    CHECK_NO_COPY(KEEL_ERROR_TYPE, "'base', which is no prefab", .prefab = base);
+    CHECK_NO_COPY(KEEL_ERROR_TYPE, "'base', which is not a prefab", .prefab = base);
     CHECK_NO_COPY(KEEL_ERROR_TYPE, "'tank' is a prefab", .prefab = tank, .parent = tank);
     CHECK_NO_COPY(KEEL_ERROR_CONFLICT, "the name 'base'", .prefab = tank, .name = "base");
     CHECK_NO_COPY(KEEL_ERROR_ARGUMENT, "two values of 'Date'", .prefab = tank, .overrides = twice,
@@ -431,7 +431,8 @@ TEST(what_cannot_be_copied_is_refused_by_name)
                   .overrides = &KEEL_OVERRIDE("turret/cannon", Date), .override_count = 1);
     CHECK_NO_COPY(KEEL_ERROR_TYPE, "'keel_prefab' cannot be given", .prefab = tank,
                   .values = &KEEL_VALUE(keel_prefab), .value_count = 1);
-    CHECK_NULL_FAILS(KEEL_PREFAB_CHILD(world, base, "part").bits, KEEL_ERROR_TYPE, "is no prefab");
+    CHECK_NULL_FAILS(KEEL_PREFAB_CHILD(world, base, "child").bits, KEEL_ERROR_TYPE,
+                     "is not a prefab");
     CHECK_FAILS(keel_prefab_instantiate_many(world, KEEL_PREFAB_DESC(.prefab = tank, .name = "one"),
                                              2, NULL),
                 KEEL_ERROR_CONFLICT, "2 copies");
@@ -446,7 +447,7 @@ TEST(what_cannot_be_copied_is_refused_by_name)
     KEEL_EACH(world, Berries, b)
         CHECK_NO_COPY(KEEL_ERROR_BUSY, "inside a loop", .prefab = tank);
     CHECK_OK(KEEL_DELETE(world, keel_entity_find(world, tank, "turret/gun"), keel_prefab));
-    CHECK_NO_COPY(KEEL_ERROR_TYPE, "'tank/turret/gun', which is no prefab", .prefab = tank);
+    CHECK_NO_COPY(KEEL_ERROR_TYPE, "'tank/turret/gun', which is not a prefab", .prefab = tank);
     CHECK_OK(keel_storage_set_hooks(world, KEEL_TYPE(Date),
                                     KEEL_DESC(keel_hooks_desc, .destroy = ignore_value)));
     keel_entity unique = KEEL_PREFAB(world, "relic", KEEL_VALUE(Date, 1));

@@ -52,7 +52,7 @@ TEST(any_text_is_a_name_and_its_path_leads_back_to_it)
     static const char *const malformed[] = {"/boss", "boss/", "none//a", "bo\\ss", "boss\\"};
     for (size_t i = 0; i < COUNT_OF(malformed); i++)
         CHECK_NULL_FAILS(keel_entity_find(world, ROOTS, malformed[i]).bits, KEEL_ERROR_ARGUMENT,
-                         "an empty part or a stray");
+                         "an empty name or a stray");
     char longest[KEEL_MAX_ENTITY_NAME + 2] = "";
     memset(longest, 'x', KEEL_MAX_ENTITY_NAME);
     CHECK_OK(keel_entity_set_name(world, chain[1], longest));

@@ -170,7 +170,7 @@ TEST(a_parent_term_is_refused_on_a_unique_in_an_either_set_and_with_nothing_to_l
     parent = (keel_term){KEEL_TERM_PARENT, KEEL_PRESENCE_EITHER, KEEL_TYPE(Berry), NULL};
     CHECK_NULL_FAILS(register_pair(apple, parent), KEEL_ERROR_ARGUMENT, "either-set");
     parent.presence = KEEL_PRESENCE_OPTIONAL;
-    CHECK_NULL_FAILS(register_pair(weather, parent), KEEL_ERROR_ARGUMENT, "drive");
+    CHECK_NULL_FAILS(register_pair(weather, parent), KEEL_ERROR_ARGUMENT, "lead its join");
 
     keel_term many[KEEL_MAX_TERMS] = {apple};
     for (size_t i = 1; i < KEEL_MAX_TERMS; i++)

@@ -220,7 +220,7 @@ static void take_hits(keel_ctx *ctx)
         s.apple[i] -= s.hits[i].events[0].damage;
 }
 
-TEST(only_the_rows_with_mail_are_its_own_however_it_is_cut)
+TEST(only_the_rows_with_events_are_its_own_however_it_is_cut)
 {
     FOR_THREADS(threads) {
         keel_world *world = open_orchard(threads, 40);

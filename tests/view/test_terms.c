@@ -216,8 +216,8 @@ TEST(contradictory_views_are_refused_by_name_wherever_they_are_used)
         const char *reason;
     } cases[] = {{KEEL_VIEW_OF(Aliased), KEEL_ERROR_CONFLICT, "'Apple'"},
                  {KEEL_VIEW_OF(Torn), KEEL_ERROR_CONFLICT, "'Apple'"},
-                 {KEEL_VIEW_OF(Thawed), KEEL_ERROR_ARGUMENT, "drive"},
-                 {KEEL_VIEW_OF(Vague), KEEL_ERROR_ARGUMENT, "drive"},
+                 {KEEL_VIEW_OF(Thawed), KEEL_ERROR_ARGUMENT, "lead its join"},
+                 {KEEL_VIEW_OF(Vague), KEEL_ERROR_ARGUMENT, "lead its join"},
                  {KEEL_VIEW_OF(Idle), KEEL_ERROR_ARGUMENT, "no column"},
                  {KEEL_VIEW_OF(Loose), KEEL_ERROR_ARGUMENT, "nested"},
                  {KEEL_VIEW_OF(OfEvents), KEEL_ERROR_TYPE, "'Hit'"},

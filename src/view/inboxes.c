@@ -1,5 +1,6 @@
-/* Reading a window's addresses, and finding each in the system's inbox. */
-#include "view/mail.h"
+/* Matching inbox terms: reading each row's address, and finding its events in the system's
+ * inbox. */
+#include "view/inboxes.h"
 
 #include "event/subscription.h"
 
@@ -8,9 +9,9 @@ enum {
     ROWS_PER_MARKED_EVENT = 8
 };
 
-/* A loop is made only for a context that has one. */
+/* The subscription exists, since a loop is created only for a context that has it. */
 static keel_subscription *subscription_of(const keel_declared_access *declared,
-                                          const keel_mail_column *column)
+                                          const keel_inbox_column *column)
 {
     keel_subscription *const *subscription = declared->subscriptions.items;
     while ((*subscription)->storage->type != column->type)
@@ -18,7 +19,7 @@ static keel_subscription *subscription_of(const keel_declared_access *declared,
     return *subscription;
 }
 
-/* As C converts them to uint64_t for KEEL_SEND_KEY. */
+/* Converts keys to uint64_t as C does for the argument of KEEL_SEND_KEY. */
 #define READ_KEYS(Type)                                    \
     for (size_t i = 0; i < count; i++) {                   \
         Type key;                                          \
@@ -48,8 +49,8 @@ static void read_keys(keel_scalar scalar, const unsigned char *values, size_t co
     }
 }
 
-static uint64_t having_mail(const keel_inbox *inbox, const keel_entity *keys, size_t count,
-                            uint64_t kept)
+static uint64_t having_events(const keel_inbox *inbox, const keel_entity *keys, size_t count,
+                              uint64_t kept)
 {
     uint64_t found = 0;
     if (inbox->direct && kept == keel_low_bits(count)) {
@@ -65,7 +66,7 @@ static uint64_t having_mail(const keel_inbox *inbox, const keel_entity *keys, si
 }
 
 static void read_window_keys(const keel_match *match, const keel_bound_view *bound,
-                             const keel_mail_column *column, keel_entity *keys)
+                             const keel_inbox_column *column, keel_entity *keys)
 {
     size_t term = column->key_term;
     const keel_storage *storage = bound->storages[term];
@@ -80,17 +81,18 @@ static void read_window_keys(const keel_match *match, const keel_bound_view *bou
     }
 }
 
-void keel_match_mail(keel_match *match, const keel_bound_view *bound)
+void keel_match_inboxes(keel_match *match, const keel_bound_view *bound)
 {
-    for (size_t i = 0; i < bound->view->mail_count && match->kept; i++) {
-        const keel_mail_column *column = &bound->view->mail[i];
+    for (size_t i = 0; i < bound->view->inbox_count && match->kept; i++) {
+        const keel_inbox_column *column = &bound->view->inboxes[i];
         if (!column->required)
             continue;
         keel_entity keys[KEEL_MATCH_ROWS];
         if (column->key)
             read_window_keys(match, bound, column, keys);
-        match->kept = having_mail(subscription_of(bound->declared, column)->inbox,
-                                  column->key ? keys : match->entities, match->count, match->kept);
+        match->kept =
+            having_events(subscription_of(bound->declared, column)->inbox,
+                          column->key ? keys : match->entities, match->count, match->kept);
     }
 }
 
@@ -106,10 +108,10 @@ static bool are_neighbours(const keel_inbox *inbox, const keel_entity *keys, siz
     return !differences;
 }
 
-static void point_to_mail(const keel_inbox *inbox, const keel_entity *keys, size_t count,
-                          keel_inbox_events *restrict mail)
+static void point_to_events(const keel_inbox *inbox, const keel_entity *keys, size_t count,
+                            keel_inbox_events *restrict cells)
 {
-    /* An empty inbox has no block. */
+    /* An empty inbox has no buffer, but `events` must not be null. */
     static const max_align_t nothing;
     const unsigned char *values =
         inbox->sorted.values ? inbox->sorted.values : (const unsigned char *)&nothing;
@@ -117,31 +119,31 @@ static void point_to_mail(const keel_inbox *inbox, const keel_entity *keys, size
     if (are_neighbours(inbox, keys, count)) {
         const uint32_t *starts = inbox->starts.items + (keys[0].bits - inbox->first_key);
         for (size_t i = 0; i < count; i++)
-            mail[i] =
+            cells[i] =
                 (keel_inbox_events){values + (size_t)starts[i] * size, starts[i + 1] - starts[i]};
         return;
     }
     for (size_t i = 0; inbox->direct && i < count; i++) {
         keel_inbox_run run = keel_inbox_find_direct(inbox, keys[i].bits);
-        mail[i] = (keel_inbox_events){values + (size_t)run.first * size, run.count};
+        cells[i] = (keel_inbox_events){values + (size_t)run.first * size, run.count};
     }
     for (size_t i = 0; !inbox->direct && i < count; i++) {
         keel_inbox_run run = keel_inbox_find(inbox, keys[i].bits);
-        mail[i] = (keel_inbox_events){values + (size_t)run.first * size, run.count};
+        cells[i] = (keel_inbox_events){values + (size_t)run.first * size, run.count};
     }
 }
 
-void keel_chunks_find_mail(const keel_bound_view *bound, unsigned char *chunks, size_t count,
-                           keel_inbox_events *mail)
+void keel_chunks_fill_inboxes(const keel_bound_view *bound, unsigned char *chunks, size_t count,
+                              keel_inbox_events *cells)
 {
     const keel_view_record *view = bound->view;
-    for (const keel_mail_column *column = view->mail; column < view->mail + view->mail_count;
-         column++) {
+    for (const keel_inbox_column *column = view->inboxes;
+         column < view->inboxes + view->inbox_count; column++) {
         const keel_inbox *inbox = subscription_of(bound->declared, column)->inbox;
         for (unsigned char *chunk = chunks; chunk < chunks + count * view->chunk_size;
              chunk += view->chunk_size) {
             keel_chunk header = keel_chunk_header(chunk);
-            keel_chunk_set_word(chunk, column->word, mail);
+            keel_chunk_set_word(chunk, column->word, cells);
             for (size_t row = 0; column->key && row < header.count; row += KEEL_MATCH_ROWS) {
                 keel_entity keys[KEEL_MATCH_ROWS];
                 size_t rows =
@@ -149,23 +151,23 @@ void keel_chunks_find_mail(const keel_bound_view *bound, unsigned char *chunks, 
                 const unsigned char *values =
                     keel_chunk_word(chunk, view->terms[column->key_term].word);
                 read_keys(column->key, values + row * KEEL_SCALAR_SIZE(column->key), rows, keys);
-                point_to_mail(inbox, keys, rows, mail + row);
+                point_to_events(inbox, keys, rows, cells + row);
             }
             if (!column->key)
-                point_to_mail(inbox, header.entities, header.count, mail);
-            mail += header.count;
+                point_to_events(inbox, header.entities, header.count, cells);
+            cells += header.count;
         }
     }
 }
 
-void keel_lead_find_mail(keel_lead *lead, const keel_view_record *view,
-                         keel_storage *const *storages, const keel_declared_access *declared)
+void keel_lead_mark_recipients(keel_lead *lead, const keel_view_record *view,
+                               keel_storage *const *storages, const keel_declared_access *declared)
 {
     keel_subscription *fewest = NULL;
-    for (size_t i = 0; !lead->list && i < view->mail_count; i++) {
-        keel_subscription *own = subscription_of(declared, &view->mail[i]);
-        if (view->mail[i].required && !view->mail[i].key &&
-            (!own->mailed_view || own->mailed_view == &view->view) &&
+    for (size_t i = 0; !lead->list && i < view->inbox_count; i++) {
+        keel_subscription *own = subscription_of(declared, &view->inboxes[i]);
+        if (view->inboxes[i].required && !view->inboxes[i].key &&
+            (!own->recipients_view || own->recipients_view == &view->view) &&
             (!fewest || own->inbox->sorted.end < fewest->inbox->sorted.end))
             fewest = own;
     }
@@ -173,15 +175,15 @@ void keel_lead_find_mail(keel_lead *lead, const keel_view_record *view,
         return;
     /* Without the memory, the join finds the same rows by trying each. */
     size_t words = lead->count / KEEL_WORD_BITS + 2;
-    if (!KEEL_ARRAY_RESERVE(fewest->storage->allocator, &fewest->mailed, words))
+    if (!KEEL_ARRAY_RESERVE(fewest->storage->allocator, &fewest->recipients, words))
         return;
-    uint64_t *mailed = memset(fewest->mailed.items, 0, words * sizeof *mailed);
+    uint64_t *recipients = memset(fewest->recipients.items, 0, words * sizeof *recipients);
     const keel_channel *events = &fewest->inbox->sorted;
     for (size_t i = 0; i < events->end; i++) {
         size_t position = keel_lead_position(lead, storages, events->keys[i]);
         if (position != SIZE_MAX)
-            mailed[position / KEEL_WORD_BITS] |= (uint64_t)1 << position % KEEL_WORD_BITS;
+            recipients[position / KEEL_WORD_BITS] |= (uint64_t)1 << position % KEEL_WORD_BITS;
     }
-    fewest->mailed_view = &view->view;
-    lead->mailed = mailed;
+    fewest->recipients_view = &view->view;
+    lead->recipients = recipients;
 }
