@@ -18,7 +18,7 @@ _Static_assert((((uint64_t)1 << BLOCKS) - 1) << FIRST_BLOCK_SHIFT >= KEEL_MAX_BA
 
 typedef struct node node;
 
-/* Says that `blocked` waits for the job in whose list this is. */
+/* A dependency: `blocked` waits for the job whose `edges` list holds this record. */
 typedef struct edge {
     struct edge *next;
     node *blocked;
@@ -29,7 +29,7 @@ struct node {
     keel_job_fn run;
     void *user;
     keel_scope *scope;
-    _Atomic(edge *) edges; /* &ended once the job has. */
+    _Atomic(edge *) edges; /* The jobs that wait for it, or &ended once it has ended. */
     atomic_size_t blockers;
     keel_float_mode float_mode;
 };
@@ -39,13 +39,13 @@ typedef union record {
     edge edge;
 } record;
 
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps writers off read lines. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it prevents false sharing. */
 struct keel_batch {
     keel_scope *scope;
     atomic_bool has_waiter;
     _Atomic(record *) blocks[BLOCKS];
-    /* The round, then the number of records used in it, in 32 bits each. A job's serial is the same
-     * with its own record counted. */
+    /* The round's number in the high 32 bits, and the count of records used in that round in the
+     * low 32. A job's serial is the value that the cursor has with that job's record counted. */
     _Alignas(KEEL_CACHE_LINE) _Atomic uint64_t cursor;
 };
 
@@ -106,7 +106,8 @@ static void unblock(node *blocked, size_t blockers)
 static void run_job(keel_task *task, unsigned worker)
 {
     node *running = (node *)task;
-    keel_float_mode_set(&running->float_mode); /* The pool restores the thread's own. */
+    /* The pool restores the thread's own mode afterwards. */
+    keel_float_mode_set(&running->float_mode);
     running->run(running->user, worker);
     for (edge *link = atomic_exchange(&running->edges, &ended); link; link = link->next)
         unblock(link->blocked, 1);
@@ -135,7 +136,7 @@ static void add_job(keel_batch *batch, const keel_job_desc *desc, uint64_t curso
     added->scope = batch->scope;
     keel_float_mode_get(&added->float_mode);
     atomic_store_explicit(&added->edges, NULL, memory_order_relaxed);
-    /* One more than its edges, so that it cannot start while they are being added. */
+    /* One more than the job's dependencies, so that it cannot start while they are being added. */
     atomic_store_explicit(&added->blockers, desc->after_count + 1, memory_order_relaxed);
 
     size_t cleared = 1;
@@ -184,8 +185,8 @@ keel_status keel_batch_submit(keel_batch *batch, const keel_job_desc *desc, keel
     keel_scope *scope = batch->scope;
     KEEL_TRY(keel_pool_ready(scope->pool));
 
-    /* The round must not end between taking records and pushing. One of its own jobs keeps it
-     * going just by running. */
+    /* The round must not end between taking the records and pushing the job. A caller that is a job
+     * of this batch already keeps the round from ending, so only other callers hold the scope. */
     bool is_outside = keel_current_scope(scope->pool) != scope;
     if (is_outside)
         keel_scope_hold(scope, 1);
@@ -193,7 +194,7 @@ keel_status keel_batch_submit(keel_batch *batch, const keel_job_desc *desc, keel
     keel_status status = take_records(batch, own.after_count, &cursor);
     if (status == KEEL_OK) {
         add_job(batch, &own, cursor);
-        /* Only now, since it may be one of `after`. */
+        /* Written last, since `job` may point into the `after` array. */
         if (job)
             *job = (keel_job){batch, cursor + 1};
     }
@@ -212,14 +213,15 @@ keel_batch *keel_batch_create(keel_pool *pool)
         keel_scope_close(scope);
         return NULL;
     }
-    /* A batch may outlive the job that made it. It is nested only in whatever waits for it. */
+    /* A batch may outlive the job that created it, so it has no parent scope until a thread waits
+     * for it. */
     keel_scope_link(scope, NULL);
     batch->scope = scope;
     return batch;
 }
 
-/* Begins a new round, unless a submission has come in since the wait ended: that one held the scope
- * before it moved the cursor, so either check sees it. */
+/* Begins a new round, unless a job has been submitted since the wait ended. A submitter holds the
+ * scope before it moves the cursor, so one of the two checks here sees it. */
 static bool end_round(keel_batch *batch)
 {
     uint64_t cursor = atomic_load(&batch->cursor);

@@ -1,4 +1,4 @@
-/* Sets of up to 64 things in one word. */
+/* Bit sets that fit one 64-bit word. */
 #ifndef KEEL_SCHEDULER_JOBS_BITS_H
 #define KEEL_SCHEDULER_JOBS_BITS_H
 

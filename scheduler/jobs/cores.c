@@ -100,8 +100,8 @@ static const char *find_group(const char *root, bool unified, char *line, int si
     return group;
 }
 
-/* The group's path below the part of the tree that is mounted. A container may show neither inside
- * the other, and then the mount's own quota is all there is to go by. */
+/* The cgroup's path relative to the mounted part of the cgroup tree. In a container the cgroup may
+ * lie outside that part. The result is then "", and only the quota at the mount point applies. */
 static const char *path_below(const char *group, const char *mounted)
 {
     size_t length = strcmp(mounted, "/") == 0 ? 0 : strlen(mounted);

@@ -2,11 +2,12 @@
 #ifndef KEEL_SCHEDULER_JOBS_CORES_H
 #define KEEL_SCHEDULER_JOBS_CORES_H
 
-/* How many keel_processors_usable() gives, cut to the CPU quota. At least 1. */
+/* The number of processors in keel_processors_usable(), limited by the CPU quota. At least 1. */
 unsigned keel_cores_usable(void);
 
-/* Cuts `cores` to the tightest cgroup v1 or v2 quota on the process or on a group above it, rounded
- * up. What cannot be read or parsed is no limit. `root` goes before every path: "" in real use. */
+/* Limits `cores` to the tightest cgroup v1 or v2 quota, rounded up, of the process's cgroup and its
+ * ancestors. A file that cannot be read or parsed sets no limit. `root` is put before every path,
+ * for tests; it is "" in real use. */
 unsigned keel_cores_within_quota(unsigned cores, const char *root);
 
 #endif

@@ -41,8 +41,8 @@ static inline size_t keel_deque_push_many(keel_deque *deque, keel_task *const *t
         atomic_store_explicit(&deque->slots[(bottom + i) % KEEL_DEQUE_CAPACITY], tasks[i],
                               memory_order_relaxed);
     KEEL_DEQUE_STEP();
-    /* Release would publish the tasks. Sequential consistency also puts them ahead of the pusher's
-     * look for sleeping threads. */
+    /* Release order would be enough to publish the tasks. Sequential consistency also orders this
+     * store before the pusher's check for sleeping threads. */
     atomic_store(&deque->bottom, bottom + count);
     return count;
 }

@@ -46,13 +46,14 @@ void keel_units_deal(keel_scope *scope, size_t units)
                               memory_order_release);
         first = end;
     }
-    /* A late thread of a reduction's round before may have emptied a share already. Since it flips
-     * the share's bit too, the order of the two does not matter. */
+    /* A thread that is still finishing a reduction's previous round may have emptied one of these
+     * shares already. Both threads toggle the share's bit, so the order of the two toggles does not
+     * matter. */
     atomic_fetch_xor(&scope->stocked, stocked);
 }
 
-/* Workers beyond the number of shares double up, but leave the first share to the outside caller.
- */
+/* With more workers than shares, several workers use one share. Share 0 is kept for the caller from
+ * outside the pool, unless it is the only one. */
 static unsigned own_share(unsigned worker, unsigned shares)
 {
     if (worker < shares)
@@ -96,7 +97,8 @@ static bool find_in_shares(const keel_seeker *seeker, keel_scope *scope, keel_cl
     uint64_t stocked = atomic_load(&scope->stocked);
     if (!stocked)
         return false;
-    /* Read first, so that a unit of this generation proves the check below to be about its loop. */
+    /* The generation is read before the check below. Taking a unit of that generation then proves
+     * that the scope was not reused in between, so the check was about the same loop. */
     uint32_t generation = atomic_load(&scope->generation);
     if (!may_take(seeker, scope))
         return false;
@@ -143,8 +145,8 @@ static bool find_in_inbox(const keel_seeker *seeker, keel_scope *scope, keel_cla
         return false;
     if (!seeker->lane)
         return true;
-    /* The hold keeps the wait from ending, and so the tasks from being freed or pushed again. The
-     * scope may have been reused before it, so the check is repeated. */
+    /* Holding the scope keeps its wait from ending, so its tasks cannot be freed or pushed again.
+     * The scope may have been reused before the hold, so may_take() is checked again. */
     if (!hold_unless_ended(scope))
         return false;
     *claim = (keel_claim){
@@ -173,7 +175,8 @@ static bool find_in_lane(const keel_seeker *seeker, keel_lane *victim, keel_clai
 /* ---- Everywhere ---- */
 
 enum {
-    /* A look leaves this many, so that a small pool sets its marks once and not in every frame. */
+    /* A search leaves this many stale marks set, so that a small pool sets its marks once and not
+     * in every frame. */
     STALE_MARKS_KEPT = 4
 };
 
@@ -201,7 +204,7 @@ static bool find_at_mark(const keel_seeker *seeker, keel_lane *lane, keel_claim 
     return scope != seeker->within && find_in_scope(seeker, scope, claim);
 }
 
-/* `stale` counts the marks of this look that stood for no work. */
+/* `stale` counts the marked lanes in which this search has found no work. */
 static bool find_in_cluster(const keel_seeker *seeker, unsigned cluster, unsigned *stale,
                             keel_claim *claim)
 {

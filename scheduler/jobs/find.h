@@ -11,12 +11,14 @@ enum {
 /* A thread that looks for work. */
 typedef struct keel_seeker {
     keel_pool *pool;
-    keel_lane *lane;    /* Its deque is empty. Null to look without taking. */
+    /* The thread's lane, whose deque is empty. Null to look for work without taking it. */
+    keel_lane *lane;
     keel_scope *within; /* A waiter's scope. Null for a worker, which takes anything. */
     unsigned worker;
 } keel_seeker;
 
-/* Work in hand, which keeps its scope open: a task, or else a unit of a loop. */
+/* Work that a thread has taken: a task, or else a unit of a loop. Its scope's wait cannot end until
+ * it is done. */
 typedef struct keel_claim {
     keel_scope *scope;
     keel_task *task;
@@ -26,11 +28,11 @@ typedef struct keel_claim {
 /* Looks once at each marked lane. It may miss work that another thread is taking at that moment. */
 bool keel_work_find(const keel_seeker *seeker, keel_claim *claim);
 
-/* Whether there is work for the waiter of `within`, or for a worker if that is null. Work that
- * it misses, though it was there throughout, is announced later by some other thread. */
+/* Whether there is work for the waiter of `within`, or for a worker if that is null. It can miss
+ * work that was there all along, but then another thread announces that work later. */
 bool keel_work_exists(keel_pool *pool, keel_scope *within);
 
-/* Deals a loop's units, at most KEEL_MOST_UNITS, into shares and so publishes it. */
+/* Publishes a loop by dividing its units, at most KEEL_MOST_UNITS, among the scope's shares. */
 void keel_units_deal(keel_scope *scope, size_t units);
 
 /* Takes the next unit of the worker's own share, or the last of another. It takes none unless the

@@ -23,8 +23,8 @@ static inline void keel_float_mode_get(keel_float_mode *mode)
     __asm__ volatile("stmxcsr %0; fnstcw %1" : "=m"(mode->sse), "=m"(mode->x87));
 }
 
-/* Sets `mode`, and gives the one that it replaces. Loading the registers is far dearer than reading
- * them, and they seldom differ. */
+/* Sets `mode`, and stores the mode that it replaces in `old`. The registers are loaded only if the
+ * modes differ, since loading them is far slower than reading them. */
 static inline void keel_float_mode_swap(const keel_float_mode *mode, keel_float_mode *old)
 {
     keel_float_mode_get(old);

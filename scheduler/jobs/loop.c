@@ -11,7 +11,8 @@ enum {
     DEFAULT_PIECES = 256,
     UNITS_PER_SHARE = 512,
     LARGEST_PARTIAL = 1 << 30,
-    /* A reduction holds about this much in partial results, and goes in rounds if it has more. */
+    /* A reduction holds about this many bytes of partial results at once. A larger one runs in
+     * several rounds. */
     ROUND_BYTES = 4 << 20
 };
 
@@ -26,8 +27,8 @@ static size_t choose_grain(size_t count, size_t grain)
     return grain ? grain : divide_up(count, DEFAULT_PIECES);
 }
 
-/* Publishes a loop in a scope that has no work. `own_units` is how many the caller is about to take
- * itself, which need no helper. */
+/* Publishes a loop in a scope that has no work. `own_units` is how many units the caller is about
+ * to run itself; no thread is woken for those. */
 static void begin_loop(keel_scope *scope, keel_spread spread, size_t own_units)
 {
     if (spread.count == 0)

@@ -9,7 +9,7 @@ static bool has_tasks(const keel_lane *lane)
     return keel_deque_peek(&lane->deque, &place);
 }
 
-/* The scope that the lane belongs to, if that has work outside any deque. */
+/* The scope that owns the lane, if it has work in its loop shares or its inbox. Otherwise null. */
 static keel_scope *stocked_scope(const keel_lane *lane)
 {
     if (lane->mark >= KEEL_PAGE_SCOPES)

@@ -9,7 +9,8 @@
 
 #include "scheduler/jobs/pool.h"
 
-/* Writes only if it must, so that in a steady frame every core keeps its copy of the word. */
+/* Writes only if the bits are clear, so that in a steady frame every core keeps its cached copy of
+ * the word. */
 static inline void keel_bits_set(_Atomic uint64_t *word, uint64_t bits)
 {
     if (!(atomic_load(word) & bits))
@@ -30,13 +31,14 @@ static inline keel_lane *keel_marked_lane(const keel_pool *pool, keel_scope_page
                                    : &keel_worker_at(pool, cluster, mark - KEEL_PAGE_SCOPES)->lane;
 }
 
-/* Whether neither its deque nor, if it is a scope's, that scope has work for any thread. */
+/* Whether the lane has no work: none in its deque and, for a scope's lane, none in that scope's
+ * shares or inbox. */
 bool keel_lane_is_bare(const keel_lane *lane);
 
 void keel_lane_unmark(keel_lane *lane);
 
-/* Unmarks the clusters that have no marked lane. All threads share that word, so this is for one
- * that has been idle for a while. */
+/* Unmarks the clusters that have no marked lane. All threads read the word of marked clusters, so
+ * only a thread that has been idle for a while should call this. */
 void keel_clusters_unmark(keel_pool *pool);
 
 #endif

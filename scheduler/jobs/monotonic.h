@@ -42,7 +42,7 @@ static inline uint64_t keel_monotonic_nanoseconds(void)
     return keel_nanoseconds_of(keel_monotonic_time());
 }
 
-/* 0 once it has passed. */
+/* The time left until the deadline, or 0 once it has passed. */
 static inline uint64_t keel_nanoseconds_until(struct timespec deadline)
 {
     uint64_t end = keel_nanoseconds_of(deadline);

@@ -3,9 +3,9 @@
 
 #include "scheduler/jobs/monotonic.h"
 
-/* An event count asks for short timed sleeps at first, in case an unlocked increment missed its
- * flag. Every increment here is locked, so the sleeps below heed only the caller's own deadline,
- * and an idle thread never wakes. */
+/* An event count asks for short timed sleeps at first, in case an increment without a lock prefix
+ * missed its waiter flag. Every increment here is atomic, so the sleeps below ignore that timeout
+ * and use only the caller's deadline. An idle thread therefore never wakes by itself. */
 static const struct timespec *own_deadline(const struct ck_ec_wait_state *state)
 {
     return state->data;

@@ -11,7 +11,7 @@
 #include <stdint.h>
 #include <time.h>
 
-/* It needs <time.h> before it. */
+/* <ck_ec.h> needs <time.h> before it. */
 #include <ck_ec.h>
 
 typedef struct keel_parker {
@@ -26,7 +26,7 @@ typedef struct keel_parker {
 void keel_parker_init(keel_parker *parker);
 void keel_parker_release(keel_parker *parker);
 
-/* The number of wakes so far. Read it before the last look at the reason to sleep. */
+/* The number of wakes so far. Read it before the last check of whether to sleep. */
 uint32_t keel_parker_count(const keel_parker *parker);
 
 /* Sleeps until the count differs from `count`, or for `nanoseconds` (below a second) unless that is

@@ -1,4 +1,4 @@
-/* A pool's life: creation, its one start, and going on after a fork. */
+/* Creating, starting and destroying a pool, and restarting it in the child of a fork. */
 #include "scheduler/jobs/pool.h"
 
 #include "base/check.h"
@@ -52,7 +52,8 @@ static keel_status read_processors(const keel_pool_desc *desc, keel_processors *
     return KEEL_OK;
 }
 
-/* A caller that is pinned to another processor brings that one too. */
+/* The number of usable cores: the listed processors, plus the caller's if it is pinned to one that
+ * is not listed, limited by the quota. */
 static unsigned cores_among(const keel_processors *listed)
 {
     unsigned own;
@@ -147,8 +148,8 @@ unsigned keel_pool_cores(const keel_pool *pool)
 
 /* ---- Starting and stopping ---- */
 
-/* In the child of a fork, clears what the parent's threads left in the scopes. False if they had
- * work in hand, which nobody can finish. */
+/* In the child of a fork, resets what the parent's threads left in the scopes. False if they had
+ * work under way, which no thread of the child can finish. */
 static bool survives_fork(keel_pool *pool, keel_pool_phase phase)
 {
     bool whole = phase == KEEL_POOL_UNSTARTED || phase == KEEL_POOL_RUNNING;

@@ -1,4 +1,4 @@
-/* The pool's insides, for the files of the job system. */
+/* The pool's internal state, for the files of the job system. */
 #ifndef KEEL_SCHEDULER_JOBS_POOL_H
 #define KEEL_SCHEDULER_JOBS_POOL_H
 
@@ -6,8 +6,9 @@
 #include "scheduler/jobs/scope.h"
 #include "scheduler/jobs/thread.h"
 
-/* Threads with neighbouring indexes form a cluster, which has words of its own for who is idle and
- * which scopes are open. A cluster has 8 threads, or 16 if that would make too many. */
+/* Threads with neighbouring indexes form a cluster, which has its own atomic words for its idle
+ * workers and its open scopes. A cluster has 8 threads, or 16 if there would be more than
+ * KEEL_MOST_CLUSTERS clusters. */
 enum {
     KEEL_MOST_CLUSTERS = 64,
     KEEL_CLUSTER_SHIFT = 3,
@@ -39,14 +40,15 @@ typedef enum keel_pool_phase {
     KEEL_POOL_PHASES
 } keel_pool_phase;
 
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps writers off read lines. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it prevents false sharing. */
 struct keel_pool {
-    /* A phase, and the fork count that it was set at. In a child it is out of date, which also
-     * frees a start that another thread of the parent had begun. */
+    /* The pool's phase, combined with the fork count at the time when it was set. The child of a
+     * fork sees an old count, so it restarts the pool, even if another thread of the parent was
+     * starting it. */
     atomic_uint state;
     atomic_bool stopping;
     unsigned threads, cores;
-    unsigned shares;      /* How many parts a loop is dealt into. */
+    unsigned shares;      /* How many shares a loop is divided into. */
     keel_worker *workers; /* One fewer than `threads`. */
     unsigned cluster_shift, cluster_count;
     int64_t spin_ticks, yield_ticks;
@@ -64,7 +66,8 @@ struct keel_pool {
     keel_processors processors; /* Empty unless the descriptor lists some. */
 
     /* Written only around a sleep. */
-    _Alignas(KEEL_CACHE_LINE) atomic_int sleepers; /* Workers. Never too low. */
+    /* The number of sleeping workers. It may briefly be too high, but never too low. */
+    _Alignas(KEEL_CACHE_LINE) atomic_int sleepers;
     atomic_bool napping;
     atomic_int lent_calls;
     atomic_long borrowers; /* See keel_pool_borrow(). */

@@ -56,8 +56,9 @@ static void read_own(keel_processors *set)
             keel_processors_add(set, number);
 }
 
-/* Only before main() does the mask tell what taskset or a launcher allowed from what the host has
- * done to its own thread. 101 is the earliest priority that a library may use. */
+/* The affinity mask is read before main(), when it still shows what taskset or a launcher allowed.
+ * Later the host may have pinned its own thread. 101 is the earliest priority that a library may
+ * use. */
 __attribute__((constructor(101))) static void read_at_load(void)
 {
     read_own(&at_load);

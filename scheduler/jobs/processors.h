@@ -15,14 +15,14 @@ typedef struct keel_processors {
 void keel_processors_add(keel_processors *set, unsigned number);
 bool keel_processors_have(const keel_processors *set, unsigned number);
 
-/* The set's next processor after `number`, going round. The set is not empty. */
+/* The set's next processor after `number`, wrapping around. The set is not empty. */
 unsigned keel_processors_next(const keel_processors *set, unsigned number);
 
 /* Whether the calling thread may run on only one processor, and which. */
 bool keel_thread_is_pinned(unsigned *number);
 
-/* Where workers belong: on the calling thread's processors, or, if that is pinned, on those that
- * the process had when Keel was loaded. Never empty. */
+/* The processors for workers: the calling thread's or, if that thread is pinned, those that the
+ * process had when Keel was loaded. Never empty. */
 void keel_processors_usable(keel_processors *set);
 
 /* 0, or an errno. It does nothing where the platform has no such call. */

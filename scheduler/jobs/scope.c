@@ -90,8 +90,8 @@ uint32_t keel_scopes_turnover(const keel_pool *pool)
     return sum;
 }
 
-/* The lowest free scope of the caller's cluster, so that a steady frame meets the same warm ones.
- */
+/* Takes the lowest free scope of the caller's cluster, so that a steady frame reuses the same
+ * scopes, which are in cache. */
 static keel_scope *take_free_scope(keel_pool *pool)
 {
     unsigned cluster = keel_cluster_of(pool, keel_pool_worker(pool));
@@ -128,7 +128,7 @@ keel_status keel_scope_open(keel_pool *pool, keel_scope **scope)
         return KEEL_ERROR_MEMORY;
     keel_float_mode_get(&opened->float_mode);
     keel_scope_link(opened, keel_current_scope(pool));
-    /* After the link: whoever sees this generation judges the scope by its new parent. */
+    /* After the link, so that a thread that sees the new generation also sees the new parent. */
     advance_generation(opened);
     *scope = opened;
     return KEEL_OK;
@@ -142,7 +142,8 @@ void keel_scope_close(keel_scope *scope)
 
 void keel_scope_count_down(keel_scope *scope, int64_t count)
 {
-    /* The scope may be reused by the time of the wake. Its new waiter just looks again. */
+    /* The scope may have been reused by the time of the wake. That is harmless: its new waiter
+     * checks again and goes back to sleep. */
     if (atomic_fetch_sub(&scope->pending, count) == count)
         keel_waiter_wake(scope);
 }

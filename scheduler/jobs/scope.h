@@ -1,8 +1,9 @@
 /* A scope: the tasks, or the pieces of a loop, that one thread waits for.
  *
- * Work is queued by scope, never mixed, so what a waiter may take is never buried under what it may
- * not. Scopes live in pages that stay until the pool goes, so a thief may look at one that has just
- * been closed or reused. Until it holds a task or a piece it reads only atomic fields. */
+ * No queue mixes the work of two scopes, so work that a waiter may take is never stuck behind work
+ * that it may not. Scopes live in pages that last until the pool is destroyed, so a thief may
+ * safely look at a scope that has just been closed or reused. Until it holds a task or a piece, a
+ * thief reads only atomic fields. */
 #ifndef KEEL_SCHEDULER_JOBS_SCOPE_H
 #define KEEL_SCHEDULER_JOBS_SCOPE_H
 
@@ -14,13 +15,13 @@
 
 typedef struct keel_scope_page keel_scope_page;
 
-/* What a thread works from. Each worker has one, and each scope has one for its waiter, so a thread
- * from outside the pool needs no registration. */
+/* A lane is a work-stealing deque with its bookkeeping. Each worker has one, and each scope has one
+ * for its waiter, so a thread from outside the pool needs no registration. */
 typedef struct keel_lane {
     keel_deque deque;
-    /* Of every task in the deque. It changes only while the deque is empty. */
+    /* The scope of every task in the deque. It changes only while the deque is empty. */
     _Alignas(KEEL_CACHE_LINE) _Atomic(keel_scope *) scope;
-    keel_scope_page *page; /* Whose `marks` has its bit. */
+    keel_scope_page *page; /* The page whose `marks` has this lane's bit. */
     unsigned mark, cluster;
 } keel_lane;
 
@@ -30,7 +31,8 @@ typedef struct keel_share {
     _Alignas(KEEL_CACHE_LINE) _Atomic uint64_t word;
 } keel_share;
 
-/* A unit is what a thread takes at a time: one piece, or several if there are very many. */
+/* A parallel loop. A unit is what a thread takes at a time: one piece, or several if there are very
+ * many. */
 typedef struct keel_spread {
     keel_range_fn body;
     void *user;
@@ -40,14 +42,15 @@ typedef struct keel_spread {
 struct keel_scope {
     keel_lane lane;
 
-    /* Tasks and units that have not ended, plus holds and the credit of running visits. */
+    /* The tasks and units that have not ended, plus holds, plus the credit of running visits (see
+     * work.c). The wait ends when it is 0. */
     _Alignas(KEEL_CACHE_LINE) _Atomic int64_t pending;
     _Atomic uint64_t stocked; /* A bit for each share that has units left. */
 
     _Alignas(KEEL_CACHE_LINE) ck_stack_t inbox; /* Tasks from outside, or from a full deque. */
     ck_stack_t pinned;
 
-    _Alignas(KEEL_CACHE_LINE) atomic_bool parked; /* Its waiter is. */
+    _Alignas(KEEL_CACHE_LINE) atomic_bool parked; /* The scope's waiter is parked. */
     keel_parker parker;
 
     _Alignas(KEEL_CACHE_LINE) _Atomic uint32_t generation; /* Grows at each open and close. */
@@ -75,11 +78,11 @@ struct keel_scope_page {
     keel_scope scopes[KEEL_PAGE_SCOPES];
 };
 
-/* Makes sure of pages for `count` scopes in each cluster. */
+/* Allocates enough pages for `count` scopes in each cluster. */
 keel_status keel_scopes_reserve(keel_pool *pool, size_t count);
 void keel_scopes_release(keel_pool *pool);
 
-/* Goes through all the pool's pages, from null to null. */
+/* Iterates over all the pool's pages. Pass null for the first; null follows the last. */
 keel_scope_page *keel_page_after(const keel_pool *pool, const keel_scope_page *page);
 
 /* A number that changes as scopes are opened and closed. A hint only. */
@@ -88,7 +91,7 @@ uint32_t keel_scopes_turnover(const keel_pool *pool);
 /* Lets the waiters of `parent`, which may be null, and of the scopes above it help with `scope`. */
 void keel_scope_link(keel_scope *scope, keel_scope *parent);
 
-/* Null if there is none, or if it has been closed. */
+/* The scope's parent. Null if it has none, or if the parent has been closed. */
 static inline keel_scope *keel_scope_parent(const keel_scope *scope)
 {
     keel_scope *parent = atomic_load(&scope->parent);
@@ -105,7 +108,7 @@ static inline bool keel_scope_is_within(const keel_scope *scope, const keel_scop
     return scope != NULL;
 }
 
-/* Keeps the scope's wait from ending until as much has been settled. */
+/* Keeps the scope's wait from ending until keel_scope_count_down() has taken `count` off again. */
 static inline void keel_scope_hold(keel_scope *scope, int64_t count)
 {
     atomic_fetch_add(&scope->pending, count);
@@ -113,7 +116,8 @@ static inline void keel_scope_hold(keel_scope *scope, int64_t count)
 
 void keel_scope_count_down(keel_scope *scope, int64_t count);
 
-/* The newest task of an inbox or a pinned list, or null. The scope's wait must be unable to end. */
+/* Pops the newest task of an inbox or a pinned list, or returns null. The caller must keep the
+ * scope's wait from ending meanwhile. */
 static inline keel_task *keel_task_pop(ck_stack_t *stack)
 {
     return (keel_task *)ck_stack_pop_upmc(stack);

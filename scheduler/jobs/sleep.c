@@ -86,8 +86,8 @@ static bool fall_asleep(const keel_worker *worker)
     return false;
 }
 
-/* Makes the worker a searcher if it is parked. Returns the bits that it cleared, which are none for
- * all but one of those who try. */
+/* Makes the worker a searcher if it is parked, and returns the bits that it cleared. If several
+ * threads try at once, all but one get 0. */
 static uint64_t unpark(const keel_worker *worker)
 {
     uint64_t bits = parked_bit(worker) | asleep_bit(worker);
@@ -101,8 +101,9 @@ static uint64_t unpark(const keel_worker *worker)
     return idle & bits;
 }
 
-/* Takes a cluster with no parked worker off the pool's list. A pusher may miss one that parks
- * meanwhile, so only a searcher does this: it has yet to look for that pusher's work. */
+/* Clears the cluster's bit in `parked_clusters` if none of its workers is parked. Meanwhile a
+ * pusher may miss a worker that has just parked. So only a searcher calls this: it has yet to look
+ * for work, and will find that pusher's. */
 static void unlist_if_awake(const keel_worker *searcher)
 {
     _Atomic uint64_t *listed = &searcher->pool->parked_clusters;
@@ -178,8 +179,8 @@ static bool napper_suffices(const keel_pool *pool)
            (int)pool->threads - atomic_load(&pool->sleepers) >= (int)pool->cores;
 }
 
-/* A worker that rests needs no system call. Otherwise it is the lowest, so that the same workers do
- * a light load, with warm caches. */
+/* Prefers a resting worker, as waking one needs no system call. Otherwise takes the lowest, so that
+ * a light load stays on the same workers and their warm caches. */
 static unsigned choose_parked(uint64_t idle)
 {
     uint64_t resting = idle & ~(idle >> ASLEEP_SHIFT) & PARKED_BITS;
@@ -236,8 +237,9 @@ static bool sleep_while_parked(keel_worker *worker, long nanoseconds)
     }
 }
 
-/* Sleeps until woken, or for one nap; for a few more while scopes keep opening and closing, since
- * then the awake threads are not all stuck, and joining them would cost more than it gains. */
+/* Sleeps until woken, or for one nap. While scopes keep opening and closing it takes a few more
+ * naps: the threads that are awake are then making progress, and joining them would cost more than
+ * it gains. */
 static void sleep_through_naps(keel_worker *worker)
 {
     for (int naps = 0; naps < MOST_NAPS; naps++) {
@@ -248,9 +250,10 @@ static void sleep_through_naps(keel_worker *worker)
     }
 }
 
-/* With more threads than cores, waking more workers than fit only makes them take turns. Yet the
- * awake ones may all be blocked. So the first that is too many naps, nobody else is woken
- * meanwhile, and it takes any work that is waiting when the nap ends. */
+/* With more threads than cores, waking more workers than there are cores only makes them take
+ * turns. But the workers that are awake may all be blocked. So the first surplus worker naps, which
+ * is a sleep with a timeout. No other worker is woken meanwhile, and when the nap ends the napper
+ * takes any work that is still waiting. */
 static void nap_if_crowded(keel_worker *worker)
 {
     keel_pool *pool = worker->pool;

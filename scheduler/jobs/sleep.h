@@ -1,12 +1,12 @@
 /* The sleep protocol: who is woken for new work, and how a thread sleeps without missing any.
  *
- * A worker with no work is searching, or parked. A parked one first rests, which is spinning on its
- * cluster's word alone, and then sleeps.
+ * A worker with no work is either searching or parked. A parked worker first rests, which means
+ * that it spins reading only its cluster's word, and then sleeps.
  *
  * A pusher publishes its work and then looks for parked threads. A thread parks and then looks for
  * work. All four steps are sequentially consistent, so at least one side sees the other. A pusher
- * leaves its work to a searcher that it sees, so a cluster's last searcher to find work passes the
- * search on. So does each worker that was woken, which makes the wake-ups a tree.
+ * that sees a searcher wakes nobody, so when a cluster's last searcher finds work it wakes others
+ * if more work is left. So does each worker that was woken, which makes the wake-ups a tree.
  * tests/jobs/sleep.pml is the model. */
 #ifndef KEEL_SCHEDULER_JOBS_SLEEP_H
 #define KEEL_SCHEDULER_JOBS_SLEEP_H
@@ -19,9 +19,10 @@ static inline bool keel_pool_is_crowded(const keel_pool *pool)
     return (int)pool->threads - atomic_load(&pool->sleepers) > (int)pool->cores;
 }
 
-/* Whether a thread spends its spin looking for work, rather than resting. That finds work soonest,
- * but each push then moves lines to every such thread, so only the first cluster does it. With more
- * threads than cores none rests, since a napper keeps parked workers from being woken. */
+/* Whether a thread spends its spin looking for work, rather than resting. Looking finds work
+ * soonest, but each push then moves cache lines to every thread that looks, so only the first
+ * cluster does it. With more threads than cores all threads look, since no parked worker is woken
+ * while another naps (see sleep.c). */
 static inline bool keel_worker_polls(const keel_pool *pool, unsigned worker)
 {
     return keel_cluster_of(pool, worker) == 0 || pool->threads > pool->cores;

@@ -10,14 +10,14 @@ enum {
     KEEL_ROUNDS_PER_CLOCK_READ = 16
 };
 
-/* A spell of having no work. Zeroed, it has just begun. */
+/* The state of one period of spinning without work. It starts as zeros. */
 typedef struct keel_idle_spell {
     unsigned rounds;
     uint64_t began, yielded;
 } keel_idle_spell;
 
-/* Passes a moment, or returns false when it is time to sleep. It yields now and then, in case the
- * thread that has the work is waiting for this core. */
+/* Spins once, or returns false when it is time to sleep. It yields now and then, in case the thread
+ * that has the work is waiting for this core. */
 static inline bool keel_keep_spinning(const keel_pool *pool, keel_idle_spell *spell)
 {
     if (!pool->spin_ticks)

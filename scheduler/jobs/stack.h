@@ -36,7 +36,8 @@
 /* Any thread. */
 static inline void keel_stack_push(ck_stack_t *stack, ck_stack_entry_t *entry)
 {
-    /* The push's own fence orders only this thread's stores, and not those that it has seen. */
+    /* The fence inside the push orders only this thread's own stores, and not the stores of other
+     * threads that this one has seen. */
     ck_pr_fence_release();
     ck_stack_push_upmc(stack, entry);
     /* The entry must be visible before the pusher looks for sleeping threads. */

@@ -20,7 +20,7 @@ typedef struct keel_task keel_task;
  * What a thread wrote before a push is visible to the task, and what tasks wrote is visible after
  * the wait. */
 struct keel_task {
-    ck_stack_entry_t link; /* The pool's, from the push to the end of the wait. */
+    ck_stack_entry_t link; /* The pool uses it from the push to the end of the wait. */
     void (*run)(keel_task *task, unsigned worker);
 };
 
@@ -71,11 +71,12 @@ int keel_pool_spin_microseconds(const keel_pool *pool);
 /* How many of the pool's threads can run at once, given the processors that the process may use. */
 unsigned keel_pool_cores(const keel_pool *pool);
 
-/* Replaces that number, before the pool's first use. A pool holds back workers beyond its cores
- * unless the others block, so a test that wants every thread to race passes the thread count. */
+/* Overrides keel_pool_cores(), before the pool's first use. A pool keeps workers beyond its cores
+ * asleep unless the others block, so a test that wants every thread to race passes the thread
+ * count. */
 void keel_pool_assume_cores(keel_pool *pool, unsigned cores);
 
-/* A pool refuses to be destroyed until each borrower has returned it. */
+/* Count the worlds that use the pool. keel_pool_destroy() fails until each has returned it. */
 void keel_pool_borrow(keel_pool *pool);
 void keel_pool_return(keel_pool *pool);
 

@@ -1,4 +1,5 @@
-/* What starting a thread is on every system. The rest is in thread_posix.c and thread_windows.c. */
+/* Platform: the part of starting a thread that all systems share. The rest is in thread_posix.c and
+ * thread_windows.c. */
 #include "scheduler/jobs/thread.h"
 
 #include "base/error.h"
@@ -10,7 +11,8 @@
 enum {
     /* Several times what Keel's deepest calls take, also nested and under a sanitizer. */
     LEAST_STACK = 512 << 10,
-    /* A smaller size is a mistake. Each system has its own least size, so none is asked. */
+    /* A smaller stack size is taken for a mistake, and fails the start. The limit is Keel's own,
+     * since each system's minimum differs. */
     SMALLEST_REQUEST = 2048,
     PAUSE_NANOSECONDS = 50000
 };
@@ -20,7 +22,7 @@ atomic_uint keel_forks;
 static size_t usual_stack_size(void)
 {
     size_t size = 0;
-#ifndef __EMSCRIPTEN__ /* Its stacks take real memory, so its default has no say. */
+#ifndef __EMSCRIPTEN__ /* Its stacks take real memory, so its default size is ignored. */
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) == 0) {
         pthread_attr_getstacksize(&attributes, &size);
@@ -36,8 +38,8 @@ size_t keel_thread_stack_size(size_t wanted)
         return wanted >= SMALLEST_REQUEST && wanted < LEAST_STACK ? LEAST_STACK : wanted;
     size_t usual = usual_stack_size();
     size_t hosts = keel_thread_host_stack_size();
-    /* The addition is for the pool's own frames and the thread's local storage. In whole multiples
-     * of it, the size is one of whole pages. */
+    /* The extra LEAST_STACK is for the pool's own frames and thread-local storage. Rounding up to a
+     * multiple of it also makes the size a whole number of pages. */
     return keel_align_up(usual > hosts ? usual : hosts, LEAST_STACK) + LEAST_STACK;
 }
 

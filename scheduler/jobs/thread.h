@@ -1,4 +1,5 @@
-/* Platform: starting and naming threads that keep out of the host's way, and noticing a fork. */
+/* Platform: starting and naming threads that leave the host's signals alone, and noticing a
+ * fork. */
 #ifndef KEEL_SCHEDULER_JOBS_THREAD_H
 #define KEEL_SCHEDULER_JOBS_THREAD_H
 
@@ -43,7 +44,7 @@ void keel_thread_name(const char *prefix, unsigned index);
 /* The larger of the main thread's stack and the calling thread's, as far as they are known. */
 size_t keel_thread_host_stack_size(void);
 
-/* Of the calling thread. */
+/* Names the calling thread. */
 void keel_thread_set_name(const char *name);
 
 /* 0, or an errno value. */

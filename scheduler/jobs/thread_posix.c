@@ -54,9 +54,10 @@ size_t keel_thread_host_stack_size(void)
 
 #else
 
-/* A thread inherits its creator's mask, so it is never open to a signal, even for a moment. A
- * blocked fault would kill the process without calling the host's crash handler, and a
- * blocked SIGPROF would hide the thread's time from a sampling profiler. */
+/* A thread inherits its creator's signal mask, so blocking the signals here leaves no moment in
+ * which the new thread could receive one. Faults stay unblocked, as a blocked fault would kill the
+ * process without calling the host's crash handler. So does SIGPROF, or a sampling profiler would
+ * miss the thread's time. */
 static int create_masked(pthread_t *thread, const pthread_attr_t *attributes,
                          void *(*run)(void *argument), void *argument)
 {

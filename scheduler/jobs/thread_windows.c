@@ -37,7 +37,7 @@ int keel_thread_create(pthread_t *thread, size_t stack_size, void *(*run)(void *
     return error;
 }
 
-/* The linker sets the main thread's, in the program's header. */
+/* The main thread's stack size is the one that the linker wrote in the program's header. */
 size_t keel_thread_host_stack_size(void)
 {
     const IMAGE_DOS_HEADER *program = (const IMAGE_DOS_HEADER *)(void *)GetModuleHandleW(NULL);

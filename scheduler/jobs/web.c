@@ -83,7 +83,8 @@ int keel_web_thread_create(pthread_t *thread, const pthread_attr_t *attributes,
 {
     size_t size = 0;
     pthread_attr_getstacksize(attributes, &size);
-    void *volatile stack = malloc(size); /* A compiler may otherwise take it to succeed. */
+    /* Volatile, or a compiler may assume that the allocation succeeds and remove it. */
+    void *volatile stack = malloc(size);
     if (!stack)
         return EAGAIN;
     free(stack);

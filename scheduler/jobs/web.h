@@ -11,7 +11,8 @@
  * threads. */
 unsigned keel_threads_startable(unsigned wanted);
 
-/* The same, for a caller that creates them and then unclaims. Other claims wait until then. */
+/* keel_threads_startable() with a lock, for a caller that creates the threads and then calls
+ * keel_threads_unclaim(). Other claims wait until then. */
 unsigned keel_threads_claim(unsigned wanted);
 void keel_threads_unclaim(void);
 

@@ -9,15 +9,16 @@ enum {
     CREDIT_BLOCK = 1 << 20
 };
 
-/* One thread's stay in one scope: from taking work until it has no more of that scope's. Visits
- * nest when work waits for other work. */
+/* A visit is the time that one thread spends on one scope: from taking some of its work until the
+ * thread finds no more. Visits nest when work waits for other work. */
 typedef struct visit {
     struct visit *outer;
     keel_scope *scope;
     keel_lane *lane;
     unsigned worker;
-    /* What the scope's pending count includes on this visit's behalf. A push spends one and a
-     * finished task earns one, so the shared count is written per visit, not per task. */
+    /* The part of the scope's `pending` count that this visit has reserved and not used. A push
+     * uses one and a finished task gives one back, so the shared count is written per visit, not
+     * per task. */
     int64_t credit;
 } visit;
 
@@ -141,7 +142,8 @@ static bool run_claim(const keel_seeker *seeker, keel_claim *claim)
     keel_float_mode own_mode;
     keel_float_mode_swap(&stay.scope->float_mode, &own_mode);
     innermost = &stay;
-    /* Timing decides which jobs a waiter runs, so their mistakes must not count as the waiter's. */
+    /* Timing decides which jobs a waiter runs, so a misuse that one of them records must not be
+     * charged to the waiter. */
     const char *mistake = keel_mistakes_begin();
     unsigned forks = atomic_load_explicit(&keel_forks, memory_order_relaxed);
     bool found = false;
@@ -170,7 +172,7 @@ static void run_claims(const keel_seeker *seeker, keel_claim *claim)
 
 /* ---- Waiting for work ---- */
 
-/* After a look that found nothing. False if it is time to park. */
+/* Called after a search that found nothing. False if it is time to park. */
 static bool keep_polling(const keel_seeker *seeker, keel_idle_spell *spell)
 {
     if (!keel_worker_polls(seeker->pool, seeker->worker) ||

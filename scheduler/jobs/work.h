@@ -4,7 +4,8 @@
 
 #include "scheduler/jobs/pool.h"
 
-/* A worker's whole life, or one loan of a host's thread. It begins as a searcher. */
+/* The worker's loop: it runs until the pool stops or, on a thread that the host lent, until work
+ * runs out. The worker begins as a searcher. */
 void keel_worker_run(keel_worker *worker);
 
 /* The scope of the innermost work of this pool that the calling thread is doing, or null. */

@@ -30,7 +30,7 @@ static void *thread_main(void *argument)
     return NULL;
 }
 
-/* Sets the workers as they are before any runs: about to search, or with no thread lent. */
+/* Gives the workers their initial state: searching or, if the host lends threads, asleep. */
 static void reset_workers(keel_pool *pool)
 {
     for (unsigned index = 1; index < pool->threads; index++) {
@@ -66,12 +66,12 @@ void keel_workers_stop(keel_pool *pool)
     stop_workers(pool, pool->own_threads);
 }
 
-/* Where the workers of one start go. */
+/* The processors for the workers that one start of the pool creates. */
 typedef struct placement {
     keel_processors all;
-    bool asked;    /* By the descriptor, so that a failure is an error. */
+    bool asked;    /* The descriptor asked for a placement, so a failure is an error. */
     bool needed;   /* The affinity that a new thread inherits will not do. */
-    unsigned last; /* The processor of the worker before, and at first the starter's. */
+    unsigned last; /* The previous worker's processor; at first, the starting thread's. */
 } placement;
 
 static void plan_placement(const keel_pool *pool, placement *plan)
@@ -87,8 +87,8 @@ static void plan_placement(const keel_pool *pool, placement *plan)
         plan->last = keel_processors_next(&plan->all, KEEL_MAX_PROCESSORS - 1);
 }
 
-/* The starter moves each thread, which might otherwise wait for a turn on the starter's processor.
- */
+/* The starting thread sets each worker's affinity. A worker that set its own might first have to
+ * wait for a turn on the starting thread's processor. */
 static keel_status place(keel_worker *worker, placement *plan)
 {
     keel_processors own = {0};

@@ -1,5 +1,5 @@
-/* Dealing an ensemble's runs to the threads of one pool. Runs start in the order of their numbers,
- * so when one fails, every earlier one has started and will end: the first failure never depends on
+/* Running an ensemble on the threads of one pool. Runs start in the order of their numbers, so when
+ * one fails, every earlier one has started and will end: the first failure never depends on
  * timing. */
 #include "base/error.h"
 #include "scheduler/loop/ensemble.h"
@@ -22,13 +22,16 @@ typedef struct dealer {
 
     pthread_mutex_t lock; /* Guards the rest, the tables and the progress callback. */
     size_t started, finished;
-    size_t whole; /* No run from this place on is wanted. */
+    /* The place of the first run that failed or was cancelled, or `count`. No run starts from there
+     * on. */
+    size_t whole;
     keel_error failure;
 
     parcel *oldest, *newest; /* In run order, from place `written` on. */
     size_t written;
-    size_t waiting_runs, waiting_bytes; /* Of the parcels that have ended. */
-    /* Too many rows wait. The threads then leave, which frees them to help the runs under way. */
+    size_t waiting_runs, waiting_bytes; /* Of the runs that have ended and are not written yet. */
+    /* Too many rows are waiting to be written. Threads then start no run and leave the loop, which
+     * frees them to help the runs under way. */
     bool paused;
 } dealer;
 
@@ -61,7 +64,8 @@ static parcel *add_parcel(dealer *all)
     return own;
 }
 
-/* Ends a parcel, and writes those that now wait for no earlier run. */
+/* Marks a run as ended, and writes the rows of each ended run that has no unfinished run before
+ * it. */
 static void deliver(dealer *all, parcel *own)
 {
     own->ended = true;
@@ -94,7 +98,7 @@ static void show_progress(dealer *all)
     }
 }
 
-/* It has the lock before and after. */
+/* The caller holds the lock, which is released during the run. */
 static void do_next_run(dealer *all)
 {
     const keel_ensemble_desc *desc = &all->ensemble->desc;

@@ -23,7 +23,8 @@ typedef struct drive {
     double start, end; /* On the clock. */
     uint64_t steps, steps_wanted;
     bool ended;         /* By a callback. */
-    keel_error earlier; /* What the world's context held before, which is not this drive's. */
+    /* A failure that the world had kept before the drive. It is put back afterwards. */
+    keel_error earlier;
 } drive;
 
 static double with_rounding(const keel_timers *timers, double time)
@@ -31,7 +32,8 @@ static double with_rounding(const keel_timers *timers, double time)
     return keel_time_with_rounding(time, timers->start);
 }
 
-/* Applies the commands of user code that was handed the world, or reports its misuse. */
+/* Called after user code that was given the world. It applies the commands that the code queued, or
+ * returns the misuse that the world recorded. */
 static inline keel_status after_callback(drive *run)
 {
     keel_world *world = run->world;
@@ -40,7 +42,8 @@ static inline keel_status after_callback(drive *run)
         return keel_world_take_failure(world);
     if (keel_queue_size(world) || world->mode != KEEL_MODE_ALL || world->holds)
         return keel_world_flush(world);
-    /* As a system's do, a callback's writes through pointers make their changes when it ends. */
+    /* A callback's writes through pointers reach indexes and watches when it ends, as a system's
+     * do. */
     return world->has_dirty_rows ? keel_world_sync_observers(world) : KEEL_OK;
 }
 
@@ -81,7 +84,8 @@ KEEL_OUT_OF_LINE static keel_status call_change_handlers(drive *run, keel_change
     return KEEL_OK;
 }
 
-/* Handles the changes that wait, and those that this makes, unless a callback ends the drive. */
+/* Calls the handlers of the waiting changes, and of the changes that those handlers make, unless a
+ * callback ends the drive. */
 static inline keel_status handle_changes(drive *run)
 {
     keel_change_handler *handler = keel_change_handlers_next(run->state);
@@ -128,7 +132,8 @@ static bool instant_goes_on(const drive *run, const keel_timer_reach *reach,
     return keel_timers_next(run->state, run->timers, &instant).queue == queue;
 }
 
-/* What follows a firing from `queue`, in the drives that have any of it. */
+/* The progress report, the `instant` workload and the `done` test that may follow a timer from
+ * `queue`. */
 KEEL_OUT_OF_LINE static keel_status after_firing(drive *run, const keel_timer_reach *reach,
                                                  const keel_timer_queue *queue)
 {
@@ -144,14 +149,15 @@ KEEL_OUT_OF_LINE static keel_status after_firing(drive *run, const keel_timer_re
 }
 
 /* Fires the timers that are due by `time`, unless a callback ends the drive first. `step` is the
- * time of the step that follows, or infinite. Timers that are at that time to rounding are one
- * instant, and do not take the clock past it. */
+ * time of the step that follows, or infinite. Timers whose time equals `step` to within rounding
+ * count as one instant, and do not move the clock past it. */
 static keel_status fire_until(drive *run, double time, double step)
 {
     keel_state *state = run->state;
     keel_timers *timers = run->timers;
     const keel_timer_reach reach = keel_timer_reach_of(time, step);
-    /* A firing whose number has none of these bits needs after_firing(). */
+    /* after_firing() is called if the count of firings has none of these bits: always with
+     * `instant` or `done`, and otherwise only when a progress report is due. */
     const uint64_t quiet = run->desc.instant || run->desc.done ? 0 : KEEL_PROGRESS_FIRINGS - 1;
     _Static_assert(!(KEEL_PROGRESS_FIRINGS & (KEEL_PROGRESS_FIRINGS - 1)), "a power of two");
     while (!run->ended) {
@@ -174,8 +180,8 @@ static double next_step_time(const keel_timers *timers)
     return keel_beat_time(next);
 }
 
-/* Steps keep their beat from drive to drive, unless their length changes or the clock has passed
- * one by. Then they start from now. */
+/* Step times continue one series from drive to drive. A new series starts from the present time if
+ * the step length has changed, or if the clock has passed the time of the next step. */
 static void choose_beat(keel_timers *timers, double step_time)
 {
     if (timers->steps.period != step_time ||
@@ -194,7 +200,8 @@ static keel_status run_steps(drive *run)
         if (!isfinite(time) || time <= keel_beat_time(timers->steps))
             return KEEL_FAIL(KEEL_ERROR_LIMIT, "a step of %g cannot move the clock on from %g",
                              timers->steps.period, timers->clock.time);
-        /* A drive without steps may have left the clock a rounding past this one. */
+        /* A drive without steps may have left the clock past this step's time by a rounding
+         * error. */
         time = time > timers->clock.time ? time : timers->clock.time;
         double due = fmin(with_rounding(timers, time), time + timers->steps.period / 4);
         KEEL_TRY(fire_until(run, due, time));
@@ -225,7 +232,8 @@ static keel_status advance(drive *run)
     KEEL_TRY(ask_done(run));
     if (run->desc.step)
         KEEL_TRY(run_steps(run));
-    /* A count of steps ends with what the last one posted for its own time. */
+    /* A drive for a number of steps ends by firing the timers that are still due at the last step's
+     * time. */
     bool counted = run->steps_wanted < UINT64_MAX;
     double due = counted ? clock->time : fmax(with_rounding(run->timers, run->end), clock->time);
     KEEL_TRY(fire_until(run, due, INFINITY));

@@ -180,7 +180,8 @@ static keel_status play(const keel_ensemble *ensemble, const keel_ensemble_membe
     }
     if (ensemble->desc.parameters)
         KEEL_TRY(keel_parameters_apply(ensemble->desc.parameters, member->scenario, world));
-    /* So that an older message of this thread cannot pass for this run's. */
+    /* Overwrites this thread's latest message, so that a run that fails without one does not report
+     * an older one. */
     keel_error_set(KEEL_OK, "it gave no reason");
     world->state->destroy_refusal = "of a run: its ensemble destroys it";
     keel_status status = ensemble->desc.run(ensemble->desc.user, member);

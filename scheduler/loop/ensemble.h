@@ -1,4 +1,4 @@
-/* An ensemble that is ready to run, for the code that deals its runs to threads. */
+/* An ensemble that is ready to run, for the code that gives its runs to threads. */
 #ifndef KEEL_SCHEDULER_LOOP_ENSEMBLE_H
 #define KEEL_SCHEDULER_LOOP_ENSEMBLE_H
 
@@ -15,7 +15,8 @@ struct keel_ensemble {
     keel_pool *own_pool;
     keel_tables tables;
 
-    /* The start, or nulls. The pattern has its bindings and no entities, and is only read. */
+    /* The snapshot of `desc.start`, and an empty world with the same hooks, defaults and indexes,
+     * which runs only read. Both are null without a start. */
     keel_snapshot *snapshot;
     keel_world *pattern;
 };

@@ -1,4 +1,5 @@
-/* The steps of a reload. Until the last that can fail, the old worlds are only read. */
+/* The steps of a reload. The old worlds are only read until every step that can fail has
+ * succeeded. */
 #include <keel/reload.h>
 
 #include "base/check.h"
@@ -79,7 +80,8 @@ static void list_world(const keel_state *state)
     list_image(keel_workspace_of(state)->staging);
 }
 
-/* A call of `open`, or with a world of `set_up`, in the form that a guard takes. */
+/* A call of `open` or, if `world` is set, of `set_up`, packed into the one argument that a guard
+ * passes on. */
 typedef struct callback {
     const keel_reload_desc *desc;
     keel_load_desc *load;
@@ -96,7 +98,8 @@ static void make_call(void *argument)
                                : desc->open(desc->user, call->load);
 }
 
-/* A declaration that was refused is the cause of whatever failed after it. */
+/* Makes the call. If the callback declared a type that was refused, that refusal is returned, since
+ * it is the cause of whatever failed after it. */
 static keel_status call_back(callback call, const char *what)
 {
     keel_error_mark before = keel_error_tell();
@@ -152,7 +155,8 @@ static bool has_hooks_of(const keel_snapshot *snapshot, const keel_state *state)
     return true;
 }
 
-/* A snapshot belongs to no world, so it follows the first whose hooks it has. */
+/* A snapshot belongs to no world, so it is translated for the successor of the first world that has
+ * the same destroy hooks. */
 static keel_state *successor_for(const reload *job, const keel_snapshot *snapshot)
 {
     for (size_t i = 0; i < job->desc.world_count; i++)

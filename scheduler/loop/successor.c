@@ -32,7 +32,7 @@ static size_t workload_count(const keel_state *state)
     return scheduler ? scheduler->workloads.count : 0;
 }
 
-/* It may be null. */
+/* Null where a workload has been destroyed. */
 static keel_workload *workload_at(const keel_state *state, size_t place)
 {
     const keel_scheduler *scheduler = state->extensions[KEEL_EXTENSION_SCHEDULER].data;
@@ -102,7 +102,8 @@ static void copy_switches(keel_workload *workload, keel_workload *old)
     }
 }
 
-/* A workload may be waiting for a unique, as its namesake in the old world was. */
+/* Plans a workload of the successor. A failure is accepted if the old workload of the same name
+ * fails with the same status, as when both need a unique that is not set yet. */
 static keel_status prepare(keel_workload *workload, keel_workload *old)
 {
     keel_status status = keel_workload_prepare(workload);

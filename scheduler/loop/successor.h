@@ -5,8 +5,8 @@
 #include "platform/library.h"
 #include "world/state.h"
 
-/* Refuses a successor that its set-up has left with a failure, with state that the old world's
- * would replace, or with anything of the old library. It is idle. */
+/* Checks an idle successor after its set-up. It is refused if it has kept a failure, has state that
+ * the old world's would replace, or points into the old library. */
 keel_status keel_successor_check_set_up(keel_state *state, keel_addresses old_library);
 
 /* Disables the systems that were disabled, and refuses a workload that could run before and no

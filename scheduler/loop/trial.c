@@ -1,4 +1,5 @@
-/* keel_world_trace(): a trial that is shown step by step, and then undone. */
+/* keel_world_trace(): running the user's trial, calling `look` after each cause of change, and then
+ * undoing the trial. */
 #include "command/queue.h"
 #include "csv/periodic.h"
 #include "snapshot/checkpoint.h"
@@ -50,7 +51,8 @@ static keel_status run_and_undo(void *user, keel_world *world)
     if (trace->error.status == KEEL_OK)
         return KEEL_OK;
     keel_error_raise(&trace->error);
-    /* The trial's failures are undone with it. The world keeps one to save or restore it. */
+    /* A failure inside the trial is undone with the trial, so the world does not keep it. It keeps
+     * only a failure to save or restore the world. */
     return status == KEEL_OK ? trace->error.status : keel_world_keep(&state->root, status);
 }
 

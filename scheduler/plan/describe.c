@@ -1,4 +1,5 @@
-/* Saying how a step runs: what a confined system overlaps, how it is cut, and its pipeline. */
+/* Describing how a step runs: what a confined system overlaps, how it is cut into slices, and its
+ * pipeline. */
 #include "scheduler/plan/overlap.h"
 #include "system/cut.h"
 #include "system/pipeline.h"
@@ -11,7 +12,7 @@ enum {
     LINE_SIZE = 3 * KEEL_MAX_NAME + 128
 };
 
-/* Its first failure sticks. */
+/* Where the text goes. After its first failure, nothing more is written. */
 typedef struct speaker {
     keel_write_fn write;
     void *user;

@@ -1,10 +1,12 @@
 /* Finding a plan's edges, already transitively reduced.
  *
- * Steps are taken in order. Each resource remembers its last writer and who has used it since, so a
- * step's candidates are found without comparing pairs. Going from the latest candidate back, one
- * becomes an edge unless an edge already taken leads to it.
+ * Steps are taken in order. Each resource remembers its last writer and the steps that have used it
+ * since, so the candidates for a step's predecessors are found without comparing all pairs of
+ * steps. Going from the latest candidate back, each becomes an edge unless a path through an edge
+ * already taken leads to it.
  *
- * A confined system's use of its own rows is kept in lists apart. Only there are pairs compared. */
+ * A confined system's use of its own rows is kept in separate lists. Pairs of steps are compared
+ * only within those lists. */
 #include "scheduler/plan/workload.h"
 #include "system/confine.h"
 #include "system/pipeline.h"
@@ -26,7 +28,9 @@ typedef struct edge_finder {
     uint64_t *candidates;
     uint64_t *ancestors; /* A triangle: step i has a bit for each earlier step. */
     uint32_t step;
-    bool looking_ahead; /* It is at a pipeline, which waits as its systems do but uses nothing. */
+    /* The step is a pipeline. It waits for all that its systems wait for, but joins no list of
+     * users. */
+    bool looking_ahead;
 } edge_finder;
 
 /* Where a step's row starts. Each row has `step / 64 + 1` words. */
@@ -65,8 +69,9 @@ static keel_status join_list(edge_finder *finder, uint32_t *list)
     return KEEL_OK;
 }
 
-/* Proposes the confined users whose views can share an entity with `view`. A writer takes the place
- * of those with its own view, since all that would wait for them waits for it. */
+/* Proposes the confined users whose views can share an entity with `view`. A writer removes the
+ * earlier users of the same view from the list, since any later step that would wait for them waits
+ * for the writer. */
 static void propose_meeting(edge_finder *finder, uint32_t *link, const keel_view_record *view,
                             bool writes)
 {

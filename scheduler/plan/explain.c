@@ -14,7 +14,8 @@ const keel_plan *keel_workload_plan(keel_workload *workload)
     return &workload->plan;
 }
 
-/* Gives the plan as its workload holds it, since walking it leaves marks. */
+/* Checks a plan, and gives the workload's own mutable pointer to it, since walking a plan writes
+ * marks in it. */
 static keel_status open_plan(const keel_plan *given, const void *output, keel_plan **plan)
 {
     if (!given || !output)
@@ -167,7 +168,8 @@ static void refine_write(const keel_plan_node *node, const keel_storage *storage
     }
 }
 
-/* A conflict that the user declared is the better reason. Ties go by name, never by number. */
+/* A conflict that the user declared is a better reason than one that a group causes. Ties go by
+ * name, since resource numbers depend on the order of first use. */
 static bool is_better(const keel_edge *edge, const keel_edge *best)
 {
     if (!edge->grouped_with != !best->grouped_with)
@@ -234,7 +236,8 @@ static bool find_own_reason(keel_plan *plan, size_t from_step, size_t to_step, k
     return search.label && give(edge, KEEL_REASON_ORDER, search.label);
 }
 
-/* Whether the two steps are kept apart for a reason of their own. `from` is the earlier. */
+/* Whether there is a direct reason, as opposed to a chain of edges, why the two steps cannot
+ * overlap. `from` is the earlier. */
 static bool find_reason(keel_plan *plan, size_t from, size_t to, keel_edge *edge)
 {
     if (find_own_reason(plan, from, to, edge))

@@ -6,7 +6,8 @@
 
 #include <stdio.h>
 
-/* Snapshots know a system by its workload and name, so no system's name may end like these. */
+/* A condition's state is saved in snapshots under its owner's name plus one of these suffixes, so
+ * no system's name may end with them. */
 static const char condition_suffix[] = " (condition)";
 static const char set_suffix[] = " (set)";
 
@@ -36,7 +37,7 @@ static void release_names(keel_names *names, const keel_allocator *allocator)
     KEEL_ARRAY_RELEASE(allocator, names);
 }
 
-/* Takes what systems and sets have in common. */
+/* Copies the options that systems and sets have in common. */
 static keel_status init_rules(keel_item *item, const keel_workload *owner, const char *name,
                               const keel_set_desc *rules)
 {

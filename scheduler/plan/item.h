@@ -12,24 +12,27 @@ typedef enum keel_item_kind {
     KEEL_ITEM_BARRIER,
     KEEL_ITEM_FLUSH,
     KEEL_ITEM_INCLUSION,
-    KEEL_ITEM_GAP /* Where a system was removed. No plan meets one. */
+    KEEL_ITEM_GAP /* Left by a removed system. Gaps are closed before planning. */
 } keel_item_kind;
 
 typedef KEEL_ARRAY(const char *) keel_names;
 
-/* The `phase` of the system that keeps an item's turns: this bit, and the turns left to skip. */
+/* An item's `once` and `every` are counted in the `phase` of its system state or, for a set, of its
+ * condition's. It holds the number of turns left to skip, and this bit once a `once` item has
+ * run. */
 #define KEEL_PHASE_DONE ((uint64_t)1 << 63)
 
 typedef struct keel_item {
     keel_item_kind kind;
     keel_outcome outcome;
     bool disabled, main_thread;
-    const char *name;          /* A set's is its label. */
-    keel_system_state *system; /* A system's. */
-    /* Asks the condition. A system needs one only for a view or a test; a set, for any. */
+    const char *name;          /* For a set, its label. */
+    keel_system_state *system; /* Null unless the item is a system. */
+    /* The state in which the condition is evaluated. A system has one only for `not_empty` or
+     * `test`; a set has one for any condition. */
     keel_system_state *condition;
     keel_condition when;             /* With its view registered and no `uses`. */
-    const keel_view_record *awaited; /* That view, or null. */
+    const keel_view_record *awaited; /* The view of `when.not_empty`, or null. */
     const keel_error *failure;       /* If `outcome` says that it failed. */
     keel_names labels, before, after, needs;
     keel_workload *included;
@@ -52,7 +55,8 @@ static inline bool keel_condition_is_set(const keel_condition *when)
     return when->once || when->every > 1 || when->not_empty || when->test;
 }
 
-/* Whether it will stay idle until the user steps in. */
+/* Whether the item is skipped in every run from now on: it is disabled, or has `once` and has
+ * run. */
 static inline bool keel_item_is_dormant(const keel_item *item)
 {
     const keel_system_state *section = item->system ? item->system : item->condition;

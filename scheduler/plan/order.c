@@ -1,4 +1,4 @@
-/* Spreading out a workload's inclusions, and turning labels and constraints into links. */
+/* Flattening a workload's inclusions, and turning labels and constraints into links. */
 #include "scheduler/plan/order.h"
 
 #include "scheduler/plan/workload.h"
@@ -38,7 +38,7 @@ static keel_status join(keel_order *order, const char *name, uint32_t *label)
     return KEEL_OK;
 }
 
-/* ---- Spreading out ---- */
+/* ---- Flattening ---- */
 
 typedef struct spreading {
     keel_order *order;
@@ -185,7 +185,8 @@ static keel_status link_entries(keel_order *order)
 
 static keel_status link_labels(keel_order *order)
 {
-    /* An empty workload still passes an order on. */
+    /* A label with no systems, such as an empty workload's, still orders what comes before it ahead
+     * of what comes after it. */
     for (uint32_t i = 0; i < order->labels.count; i++)
         if (order->labels.items[i].last_entry == KEEL_NONE)
             KEEL_TRY(
@@ -246,7 +247,8 @@ void keel_order_visit_earlier(keel_order *order, uint32_t point,
              i = order->links.items[i].next_in) {
             uint32_t from = order->links.items[i].from;
             if (from < order->entries.count) {
-                if (at >= order->entries.count) /* Only fences link two entries directly. */
+                /* Only barriers and flushes link two entries directly. */
+                if (at >= order->entries.count)
                     visit(user, from, keel_order_label_at(order, at));
             } else if (order->points.items[from].walk != walk) {
                 order->points.items[from].walk = walk;

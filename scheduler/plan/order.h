@@ -1,8 +1,8 @@
-/* Plan order: a workload's items with its inclusions spread out, sorted by their constraints.
+/* Plan order: a workload's items with its inclusions flattened, sorted by their constraints.
  *
- * The constraints are a graph whose points are the entries and, for each label, a start that
- * precedes the systems that have it and an end that follows them. So a constraint between two large
- * sets is one link. */
+ * The constraints form a directed graph of points and links. There is a point for each entry, and
+ * two for each label: a start that precedes all systems with that label, and an end that follows
+ * them. So a constraint between two large sets is one link. */
 #ifndef KEEL_SCHEDULER_PLAN_ORDER_H
 #define KEEL_SCHEDULER_PLAN_ORDER_H
 
@@ -30,7 +30,9 @@ typedef struct keel_set {
 typedef struct keel_link {
     uint32_t from, to;
     uint32_t next_in, next_out; /* Of the same `to`, and of the same `from`. */
-    bool pulls; /* If they are out of order, `from` moves up rather than `to` back. */
+    /* If the two were added in the wrong order, `from` moves earlier; otherwise `to` moves
+     * later. */
+    bool pulls;
 } keel_link;
 
 typedef struct keel_point {

@@ -1,4 +1,4 @@
-/* Comparing two confined steps, for the reasons that a plan gives. */
+/* Comparing two confined steps, to explain why they do or do not conflict. */
 #include "scheduler/plan/overlap.h"
 
 const keel_type *keel_steps_divider(const keel_plan_node *a, const keel_plan_node *b)

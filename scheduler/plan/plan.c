@@ -77,7 +77,8 @@ keel_status keel_plan_update(keel_workload *workload)
 
 /* ---- Uniques ---- */
 
-/* A system that waits for a view of a unique to have a row does not need the unique to be there. */
+/* If a system's `when.not_empty` view has a unique, the system is skipped while that unique is
+ * missing. So the unique is not required. */
 static keel_status excuse_awaited(keel_plan *plan, const keel_state *state,
                                   const keel_view_record *record)
 {
@@ -98,7 +99,7 @@ static keel_status check_each_step(keel_plan *plan, const keel_state *state, boo
     for (size_t i = 0; i < plan->nodes.count; i++) {
         const keel_plan_node *node = &plan->nodes.items[i];
         if (commands && node->kind == KEEL_STEP_FLUSH)
-            break; /* It may create any. */
+            break; /* The flush's commands may create any unique. */
         keel_system_state *systems[2];
         size_t count = keel_step_systems(node, systems);
         if (count && node->item->when.once)
@@ -106,7 +107,7 @@ static keel_status check_each_step(keel_plan *plan, const keel_state *state, boo
         if (!count || keel_item_is_dormant(node->item))
             continue;
         if (keel_step_is_exclusive(node))
-            break; /* So may this. */
+            break; /* An exclusive system may create any unique too. */
         commands |= systems[0]->declared.commands;
         KEEL_TRY(excuse_awaited(plan, state, node->item->awaited));
         KEEL_TRY(

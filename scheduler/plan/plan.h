@@ -18,8 +18,9 @@ typedef struct keel_extent {
 typedef struct keel_span {
     uint64_t start, end;
     unsigned worker;
-    /* Of a piece: which of its step's parallel loops it is in, from 0. Those run one after another,
-     * and what is left of the step's span is serial. */
+    /* For a piece: which of its step's parallel loops it is in, from 0. The loops run one after
+     * another, and the rest of the step's span is serial. A recording numbers stages differently:
+     * see keel_recorded_step. */
     uint32_t phase;
 } keel_span;
 
@@ -34,7 +35,8 @@ typedef struct keel_cost {
      * has the threads to itself. */
     double next_work, next_elapsed;
     double rank; /* The longest path from its start to the end of the plan. */
-    /* By how much the parallel loops of the present run change those two from its elapsed time. */
+    /* Corrections that the parallel loops of the present run add to the step's elapsed time, to get
+     * its work and its time with all threads to itself. */
     double work_shift, elapsed_shift;
     struct {
         keel_piece_fn body;
@@ -43,35 +45,40 @@ typedef struct keel_cost {
     unsigned next_loop;
 } keel_cost;
 
-/* A step. The fields are in cache lines by who touches them. */
+/* A step. Its fields are grouped into cache lines by which threads touch them. */
 typedef struct keel_plan_node {
     /* Read by every run. */
     _Alignas(KEEL_CACHE_LINE)
-        keel_system_state *plain; /* The system, if it has no condition or gate. */
+        /* The system, if neither it nor any of its sets has a condition. */
+        keel_system_state *plain;
     keel_item *item;              /* Of a system or a condition. */
     keel_parallel parallel;
     keel_plan *plan;
     keel_extent later; /* In `successors`. */
     uint32_t earlier_count;
-    float weight; /* Its expected work, up to the least that is worth a task. */
+    float weight; /* Its expected work, capped at KEEL_TASK_GRAIN. */
     keel_outcome outcome;
     bool main_thread;
 
     /* Written when steps are handed between threads. */
     _Alignas(KEEL_CACHE_LINE) keel_task task;
-    atomic_uint waiting; /* Between runs, `earlier_count`. */
+    atomic_uint waiting; /* Predecessors yet to end. Between runs, `earlier_count`. */
     struct keel_plan_node *next;
 
     _Alignas(KEEL_CACHE_LINE) keel_step_kind kind;
     const char *name;
     uint32_t first_earlier;          /* In `predecessors`. */
     uint32_t point;                  /* In the order, or KEEL_NONE. */
-    keel_extent gates;               /* In `gates`: the conditions of a system's sets. */
+    /* In the plan's `set_conditions`: the steps that evaluate the conditions of this system's
+     * sets. */
+    keel_extent gates;
     keel_extent systems;             /* In `systems`: whose output a delivery or a flush takes. */
     keel_storage *storage;           /* What a delivery delivers. */
     const keel_error *failure;       /* If `outcome` says that it failed. */
-    keel_error *own_failure;         /* Room for that of a delivery or a flush. */
-    bool member_ran, member_stopped; /* Of a set, as a run ends. */
+    keel_error *own_failure;         /* Where a delivery or a flush saves its failure. */
+    /* For a set's condition, as a run ends: whether one of its systems ran, and whether one failed
+     * or was blocked. */
+    bool member_ran, member_stopped;
     bool in_loop;
     struct keel_pipeline *pipeline; /* What a pipeline's step owns. Its systems' steps follow it. */
     uint32_t in_pipeline;           /* Of a system: its pipeline's step, plus one; or 0. */
@@ -109,12 +116,12 @@ struct keel_plan {
 
     KEEL_ARRAY(keel_plan_node) nodes;
     keel_numbers node_of_entry;
-    keel_numbers predecessors; /* Each node's ascend. */
+    keel_numbers predecessors; /* In ascending order for each node. */
     keel_numbers gates;
-    keel_numbers conditions; /* The nodes of that kind. */
+    keel_numbers conditions; /* The nodes of kind KEEL_STEP_CONDITION. */
     KEEL_ARRAY(keel_system_state *) systems;
     KEEL_ARRAY(keel_error) errors;
-    keel_storages reductions; /* Those that it emits. */
+    keel_storages reductions; /* The reductions that its systems emit. */
     uint32_t chain_from;      /* From here on, each step waits for the one before. */
 
     KEEL_ARRAY(keel_unique_need) uniques;
@@ -122,8 +129,8 @@ struct keel_plan {
     bool uniques_checked;
     uint64_t toggles;
 
-    /* The executor's. It fills the first three, highest rank first, and leaves out the last flush.
-     */
+    /* The rest is the executor's. It fills these three lists, highest rank first, and leaves the
+     * last flush out of them. */
     keel_numbers successors, roots, ranked;
     bool armed;
     keel_forecast forecast;
@@ -134,10 +141,11 @@ struct keel_plan {
 /* Brings an idle workload's plan up to date. */
 keel_status keel_plan_update(keel_workload *workload);
 
-/* Whether no workload has changed under it. */
+/* Whether the plan is built, and none of the workloads in it has changed since. */
 bool keel_plan_is_current(keel_plan *plan);
 
-/* Refuses a system that would find a unique missing. It is cheap while none comes or goes. */
+/* Fails if a system would find a declared unique missing. The check is cheap unless a unique has
+ * been set or removed since the last one. */
 keel_status keel_plan_check_uniques(keel_plan *plan);
 
 /* Leaves it as zeros. */
@@ -175,7 +183,7 @@ static inline uint32_t keel_step_index(const keel_plan_node *node)
     return (uint32_t)(node - node->plan->nodes.items);
 }
 
-/* Its `earlier_count` predecessors. */
+/* One of the step's predecessors. `which` is below `earlier_count`. */
 static inline uint32_t keel_step_earlier(const keel_plan_node *node, uint32_t which)
 {
     return node->plan->predecessors.items[node->first_earlier + which];

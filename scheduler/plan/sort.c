@@ -1,10 +1,12 @@
-/* Sorting entries by their links, so that only the systems that state a constraint move for it: an
- * `after` holds its system back, and a `before` pulls its system up. */
+/* A topological sort of the entries, in which only the systems that state a constraint move for it:
+ * `after` moves its system later, and `before` moves its system earlier. Ready points wait in a
+ * binary heap. */
 #include "scheduler/plan/order.h"
 
 #include <stdio.h>
 
-/* A label's points go as soon as they can. Entries go by key, then as they were added. */
+/* The lowest priority goes first. A label's points go as soon as they are ready. Entries go by key,
+ * and then in the order of adding. */
 static uint64_t priority(const keel_order *order, uint32_t point)
 {
     if (point >= order->entries.count)
@@ -59,7 +61,7 @@ static void sort_points(keel_order *order)
     }
 }
 
-/* An unsorted point always waits for another. */
+/* An unsorted predecessor of an unsorted point. There always is one. */
 static uint32_t blocker_of(const keel_order *order, uint32_t point)
 {
     const keel_link *link = &order->links.items[order->points.items[point].first_in];

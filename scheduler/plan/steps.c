@@ -70,7 +70,8 @@ static keel_status collect_due(layout *lay, const keel_access *access)
     return KEEL_OK;
 }
 
-/* They go by name, since resource numbers must reach no order. */
+/* Adds a delivery for each undelivered type that the item reads or writes. They are sorted by name,
+ * since resource numbers depend on the order of first use. */
 static keel_status add_deliveries_for(layout *lay, const keel_item *item)
 {
     lay->due.count = 0;
@@ -142,7 +143,8 @@ static keel_status add_item(layout *lay, keel_item *item, uint32_t point, keel_p
     return note_emits(lay, item->system);
 }
 
-/* Makes the set's condition, if it has one, a gate of the system that is about to be added. */
+/* If the set has a condition, makes the system that is about to be added depend on it. The set's
+ * first system also adds the condition's step. */
 static keel_status add_gate(layout *lay, uint32_t set_number)
 {
     keel_plan *plan = lay->plan;

@@ -79,7 +79,7 @@ static size_t position_of(const keel_scheduler *scheduler, const char *name)
     return scheduler->workloads.count;
 }
 
-/* The list and the map have room. */
+/* Appends a workload. The caller has reserved room in the list and in the map. */
 static void list_last(keel_scheduler *scheduler, keel_workload *workload)
 {
     (void)keel_map_add(&scheduler->by_name, &scheduler->state->allocator,

@@ -9,7 +9,7 @@ typedef struct keel_scheduler {
     KEEL_ARRAY(keel_workload *) workloads; /* Oldest first. Up to half are null. */
     keel_map by_name;
     uint64_t version; /* Rises with each change to any workload that needs a new plan. */
-    uint64_t toggles; /* Rises when a system is enabled. */
+    uint64_t toggles; /* Rises when a system is enabled or disabled. */
     uint64_t walks;   /* Marks the workloads that one walk has met. */
     /* The executor's. */
     struct keel_executor *executor;
@@ -28,7 +28,8 @@ typedef struct keel_recorder {
 struct keel_workload {
     keel_scheduler *scheduler;
     const char *name;
-    KEEL_ARRAY(keel_item) items; /* A plan points into them, and any change voids the plan. */
+    /* A plan points into this array, so any change makes the plan stale. */
+    KEEL_ARRAY(keel_item) items;
     size_t gaps;                 /* How many of them are KEEL_ITEM_GAP: at most half. */
     keel_map named;              /* The systems and sets. */
     KEEL_ARRAY(keel_workload *) includes;
@@ -40,7 +41,7 @@ struct keel_workload {
     keel_workload *next_reached;
     keel_recorder *recorder; /* Or null. */
     keel_plan plan;
-    keel_error error; /* The one that stuck. */
+    keel_error error; /* The first error in building it, which its runs return. */
 };
 
 /* The world's scheduler, made now if need be. Null if memory runs out. */
@@ -49,8 +50,8 @@ keel_scheduler *keel_scheduler_of(keel_state *state);
 /* Refuses a workload that is null, or whose world is not idle. `action` completes "cannot ...". */
 keel_status keel_workload_check(const keel_workload *workload, const char *action);
 
-/* Moves its items together. A gap comes from a change, so no plan that is current points to them.
- */
+/* Removes the gaps from the workload's items. A gap comes from a change, so no current plan points
+ * to the items that move. */
 void keel_workload_close_gaps(keel_workload *workload);
 
 /* Links the workloads that it includes at any depth, once each, through its `next_reached`. */
@@ -60,8 +61,8 @@ void keel_workload_reach(keel_workload *workload);
 keel_status keel_workload_find_system(keel_workload *workload, const char *name, keel_item **item,
                                       keel_workload **owner);
 
-/* For a workload that the world does not list. It starts as zeros but for `scheduler` and `name`.
- */
+/* Frees what a workload holds, but not the workload or its name. It also serves one that the world
+ * does not list, which starts as zeros except for `scheduler` and `name`. */
 void keel_workload_release(keel_workload *workload);
 
 /* Calls the clean-up of a system that was refused before it got to a workload, and returns the

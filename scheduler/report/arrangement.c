@@ -14,7 +14,7 @@ static const char *const reason_names[] = {
     [KEEL_ORDER_SORTED] = "sorted",         [KEEL_ORDER_GROUPED] = "grouped",
     [KEEL_ORDER_LOCAL] = "local",           [KEEL_ORDER_FIXED] = "fixed"};
 
-/* Null if it fails, which the output then remembers. */
+/* Null if it fails. The failure is then stored in `out`. */
 static const keel_arrangement *get_arrangement(keel_output *out)
 {
     const keel_arrangement *arrangement = keel_world_get_arrangement(out->world);

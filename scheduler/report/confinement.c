@@ -20,7 +20,8 @@ typedef enum gain_kind {
 
 static const char *const gain_names[] = {"overlap", "slices", "pipeline"};
 
-/* For each kind, a step that it would gain with, or itself; plus one. 0 for no gain. */
+/* For each kind of gain, one plus the index of the step that this one would gain with (itself, for
+ * GAIN_SLICES). 0 for no gain. */
 typedef struct gains {
     uint32_t with[GAIN_KINDS];
 } gains;
@@ -103,7 +104,8 @@ static void find_gains(keel_plan *plan, gains *all)
     }
 }
 
-/* One for each step, or null, which the output then remembers. */
+/* Allocates the gains of each step. Null if memory runs out; the failure is then stored in
+ * `out`. */
 static gains *list_gains(keel_output *out, const keel_plan *plan)
 {
     gains *all = KEEL_NEW(&out->world->state->allocator, gains, plan->nodes.count);

@@ -1,25 +1,26 @@
-/* The cores of a simulated run that have no part in hand, and how long each takes to come for one.
- * Times are in nanoseconds. */
+/* The idle cores of a simulated run, and whether each is spinning or asleep. Times are in
+ * nanoseconds. */
 #ifndef KEEL_SCHEDULER_REPORT_IDLE_H
 #define KEEL_SCHEDULER_REPORT_IDLE_H
 
 #include "scheduler/report/prices.h"
 
 typedef struct keel_idle_cores {
-    size_t present;           /* Free at this very moment, and so at no price. */
+    size_t present;           /* Cores that can start work now, with no delay. */
     KEEL_ARRAY(double) since; /* When each of the others became idle, the latest last. */
-    size_t coming, waking;    /* On their way; and those of them that were asleep. */
+    /* Cores that have been called and have not arrived; and how many of those were asleep. */
+    size_t coming, waking;
 } keel_idle_cores;
 
-/* The cores that are present have found nothing to do. `since` has room for all. */
+/* Makes the present cores idle, as they have found no work. `since` has room for all of them. */
 static inline void keel_cores_dismiss(keel_idle_cores *cores, double now)
 {
     for (; cores->present; cores->present--)
         cores->since.items[cores->since.count++] = now;
 }
 
-/* Calls the core that was busy last, and says whether it was asleep. False if none can be called
- * now. Wake-ups go as a tree, so each step of it has about as many as there are cores at work. */
+/* Calls the core that became idle last, and says whether it was asleep. False if none can be called
+ * now. Wake-ups spread as a tree, so at most `at_work` + 1 cores are waking at a time. */
 static inline bool keel_cores_call(keel_idle_cores *cores, double asleep_before, size_t at_work,
                                    bool *asleep)
 {

@@ -9,7 +9,7 @@ enum {
     KEEL_NUMBER_SIZE = 32
 };
 
-/* Its first failure sticks, and the rest of the output is dropped. */
+/* A report that is being written. It keeps its first failure, and drops the rest of the output. */
 typedef struct keel_output {
     keel_report_format format;
     keel_world *world;
@@ -25,7 +25,8 @@ typedef struct keel_number_text {
     char text[KEEL_NUMBER_SIZE];
 } keel_number_text;
 
-/* `value` is not negative, and `decimals` is at most 3. */
+/* A number with exactly `decimals` decimals, at most 3, so that columns line up. `value` is not
+ * negative. */
 keel_number_text keel_csv_number(double value, int decimals);
 
 /* Three figures and a unit, such as "12.3 us". */
@@ -51,11 +52,11 @@ void keel_output_description(keel_output *out, const keel_plan *plan, size_t ste
 /* A step's name, and its kind where that is not plain. */
 void keel_output_step(keel_output *out, const keel_plan_node *node);
 
-/* Takes the calling thread's latest failure as its own, unless `status` is KEEL_OK. Returns whether
- * it has had none. */
+/* Unless `status` is KEEL_OK, stores the calling thread's latest failure in `out`. Returns whether
+ * `out` has had no failure so far. */
 bool keel_output_check(keel_output *out, keel_status status);
 
-/* Passes on what is left, and returns the first failure. */
+/* Writes what is left in the buffer, and returns the first failure. */
 keel_status keel_output_end(keel_output *out);
 
 extern const char *const keel_step_kind_names[];
@@ -69,11 +70,11 @@ void keel_write_dot(keel_output *out, const keel_summary *summary);
 void keel_write_json(keel_output *out, const keel_summary *summary);
 void keel_write_trace(keel_output *out, const keel_summary *summary);
 
-/* Their parts on the order of rows. The second is one key of an object, after others. */
+/* The sections on the order of rows. The JSON one writes a comma and one key of an object. */
 void keel_write_arrangement_text(keel_output *out);
 void keel_write_arrangement_json(keel_output *out);
 
-/* Likewise their parts on confined systems. */
+/* The sections on confined systems, likewise. */
 void keel_write_confinement_text(keel_output *out, const keel_plan *plan);
 void keel_write_confinement_json(keel_output *out, const keel_plan *plan);
 

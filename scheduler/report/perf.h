@@ -4,14 +4,14 @@
 
 #include <keel/report.h>
 
-/* A counter does not run while another has its place, or on the other kind of core in a hybrid
- * processor. The two times, in nanoseconds, say how much of the thread's time `events` covers. */
+/* A counter stops while the kernel multiplexes another in its place, and on the other kind of core
+ * in a hybrid processor. `enabled` is the thread's time, and `running` the part of it that `events`
+ * covers, both in nanoseconds. */
 typedef struct keel_perf_count {
     uint64_t events, enabled, running;
 } keel_perf_count;
 
-/* The events that the whole time would have had, or KEEL_PERF_UNAVAILABLE if none of it was
- * covered. */
+/* The count scaled up to the whole time, or KEEL_PERF_UNAVAILABLE if the counter never ran. */
 static inline double keel_perf_estimate(keel_perf_count count)
 {
     if (count.running >= count.enabled)

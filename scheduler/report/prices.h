@@ -1,4 +1,4 @@
-/* What it costs to bring another thread to some work, in nanoseconds. */
+/* The latencies of getting another thread to start on some work, in nanoseconds. */
 #ifndef KEEL_SCHEDULER_REPORT_PRICES_H
 #define KEEL_SCHEDULER_REPORT_PRICES_H
 
@@ -12,8 +12,8 @@ typedef struct keel_prices {
     bool measured;    /* The prices are this pool's own. */
 } keel_prices;
 
-/* Times the executor's pool if it has started, which takes a few milliseconds and no memory. A
- * price that cannot be had is a typical one. The world is idle. */
+/* Measures the executor's pool if it has started, which takes a few milliseconds and allocates
+ * nothing. A price that cannot be measured gets a typical value. The world is idle. */
 keel_prices keel_prices_measure(const keel_executor *executor);
 
 #endif

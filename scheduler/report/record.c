@@ -1,4 +1,5 @@
-/* Recording: turning the executor's hooks on around a run, and keeping what they leave behind. */
+/* Recording: turning the executor's hooks on around a run, and copying the spans that they
+ * record. */
 #include "scheduler/report/record.h"
 
 #include "base/check.h"
@@ -30,10 +31,10 @@ typedef struct recording {
     keel_workload *workload;
     keel_executor *executor;
     const keel_allocator *allocator;
-    keel_run_hooks displaced; /* The world's own, during a run. */
+    keel_run_hooks displaced; /* The world's own hooks, saved during a run. */
     bool on, ready;
     uint64_t origin; /* In ticks. */
-    uint64_t shape;  /* Of the steps that the takes are of. */
+    uint64_t shape;  /* A hash of the steps that the recorded runs have. */
     uint64_t runs, lost;
     uint64_t last_end; /* Of the run before, in ticks; or 0. */
     keel_prices prices;
@@ -85,7 +86,8 @@ static void close_meters(const recording *self)
 
 /* ---- Keeping a run ---- */
 
-/* A new plan that only has other edges, as after a change of groups, can use the old runs. */
+/* Drops the recorded runs if the plan's steps have changed. A new plan that differs only in its
+ * edges, as after a change of groups, keeps them. */
 static void forget_if_changed(recording *self)
 {
     const keel_plan *plan = &self->workload->plan;
@@ -143,7 +145,8 @@ static void keep_parts(const recording *self, keel_take *take, const keel_plan_n
     }
 }
 
-/* False if memory runs out, and then the take is as it was. */
+/* Copies the run that has just ended into `run`. False if memory runs out, and then `run` is
+ * unchanged. */
 static bool keep(const recording *self, keel_take *take)
 {
     const keel_plan *plan = &self->workload->plan;
@@ -228,7 +231,8 @@ static void after_run(keel_recorder *recorder)
     else
         self->oldest = (self->oldest + 1) % self->capacity;
     keel_error_raise(&latest);
-    self->last_end = keel_ticks_now(); /* Keeping the run is no pause of the program's. */
+    /* The time spent copying the run does not count as a pause between runs. */
+    self->last_end = keel_ticks_now();
 }
 
 /* ---- A workload's recording ---- */

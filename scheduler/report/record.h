@@ -7,8 +7,9 @@
 
 #include <keel/report.h>
 
-/* One step of one run. Its parts go in stages, one after another, which their `phase` numbers: an
- * even stage is one serial part, and an odd one is the slices of a parallel loop. */
+/* One step of one run. Its time is divided into parts, which are grouped into stages that run one
+ * after another. A part's `stage` is even for a serial part, which is alone in its stage, and odd
+ * for the slices of a parallel loop. */
 typedef struct keel_take_step {
     keel_span span;
     size_t first_part, end_part;
@@ -46,7 +47,7 @@ keel_status keel_takes_of(keel_workload *workload, keel_takes *takes);
 /* The prices for a workload that has a recording, measured at the first call. */
 keel_prices keel_takes_prices(const keel_takes *takes);
 
-/* From the oldest. */
+/* Index 0 is the oldest. */
 static inline const keel_take *keel_take_at(const keel_takes *takes, size_t index)
 {
     return &takes->ring[(takes->oldest + index) % takes->capacity];

@@ -15,7 +15,7 @@ typedef struct entry {
     bool pinned, serial, woken;
 } entry;
 
-/* The least key first. Its room is reserved beforehand. */
+/* A binary heap with the least key first. Its room is reserved beforehand. */
 typedef KEEL_ARRAY(entry) heap;
 
 typedef struct progress {
@@ -127,7 +127,8 @@ static bool start_part(simulation *self)
     const keel_span *span = &self->take->parts.items[own->next_part++];
     part.key = self->now + keel_span_length(span);
     part.serial = part.pinned || !keel_part_is_slice(span);
-    /* A thread has to hear that others have ended its loop, or the steps before its own. */
+    /* A signal is paid where a thread must learn that other threads have ended its loop, or the
+     * steps before its own. */
     bool begins_beside_others = self->parts_running && span->phase == 0;
     if (begins_beside_others || (own->shared && !keel_part_is_slice(span)))
         part.key += self->prices.signal;
@@ -227,7 +228,8 @@ static double replay(simulation *self, size_t cores)
     }
 }
 
-/* The executor's own list leaves out the last flush, and a new plan has none yet. */
+/* Lists each step's successors. The executor's list will not do: it leaves out the last flush, and
+ * a plan that has not run has none. */
 static void list_successors(const simulation *self)
 {
     const keel_plan *plan = self->plan;

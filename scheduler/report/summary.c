@@ -12,7 +12,8 @@ static void add_take(const keel_take *take, size_t index, keel_step_report *sum)
     }
 }
 
-/* The runs are added up before they are scaled, since a short step may miss a counter in most. */
+/* The counts of all runs are added up before they are scaled, since a counter may not run at all
+ * during a short step in most runs. */
 static double mean_events(const keel_takes *takes, size_t step, size_t event)
 {
     if (takes->perf_missing >> event & 1)
@@ -110,7 +111,8 @@ void keel_summary_release(keel_summary *summary)
     summary->steps = NULL;
 }
 
-/* No edge of a plan skips over a path, so one between two critical steps is on it. */
+/* The plan is transitively reduced, so an edge between two critical steps is on the critical
+ * path. */
 bool keel_summary_is_critical(const keel_summary *summary, const keel_edge *edge)
 {
     return summary->steps && summary->steps[edge->from].critical &&

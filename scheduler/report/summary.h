@@ -1,4 +1,4 @@
-/* What the recorded runs come to: each step's averages, the critical path and the predictions. */
+/* A summary of the recorded runs: each step's averages, the critical path and the predictions. */
 #ifndef KEEL_SCHEDULER_REPORT_SUMMARY_H
 #define KEEL_SCHEDULER_REPORT_SUMMARY_H
 
@@ -10,7 +10,7 @@ enum {
     KEEL_PREDICTIONS = 7 /* For 1, 2, 4... 64 cores. */
 };
 
-/* All but `takes` are zeros if no run is recorded. */
+/* All but `recorded` are zeros if no run is recorded. */
 typedef struct keel_summary {
     keel_takes takes;
     keel_step_report *steps;
@@ -27,13 +27,14 @@ void keel_summary_release(keel_summary *summary);
 /* Whether the edge joins two steps that follow each other on the critical path. */
 bool keel_summary_is_critical(const keel_summary *summary, const keel_edge *edge);
 
-/* In nanoseconds: how long it would take with a core for every slice that may leave its thread. */
+/* How long the step would take, in nanoseconds, with a core for each slice that is not pinned to
+ * the main thread. */
 double keel_take_step_path(const keel_take *take, size_t step);
 
-/* There is at least one take, and one core. */
+/* There is at least one recorded run, and one core. */
 keel_status keel_simulate(const keel_takes *takes, unsigned cores, keel_prediction *prediction);
 
-/* See keel_report_get_serial_share(). There is at least one take. */
+/* See keel_report_get_serial_share(). There is at least one recorded run. */
 keel_status keel_serial_share(const keel_takes *takes, double *share);
 
 #endif

@@ -1,4 +1,5 @@
-/* A report for a terminal. Names go last on a line, so columns line up in any script. */
+/* A report for a terminal. Names go last on a line, so the columns line up however wide their
+ * characters are. */
 #include "scheduler/plan/overlap.h"
 #include "scheduler/report/output.h"
 

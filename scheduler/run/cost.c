@@ -2,23 +2,26 @@
 #include "scheduler/run/cost.h"
 
 enum {
-    /* What sharing adds: to a run, and to each step, whose lines move between caches. */
+    /* The overhead of sharing, for a run and for each step, whose cache lines move between
+     * cores. */
     SHARED_RUN_PRICE = 1500,
     SHARED_STEP_PRICE = 80,
-    WAKER_PRICE = 10000, /* What its system calls cost the thread that wakes others. */
-    /* What timing adds, and how many times that passes before the next timed run. */
+    WAKER_PRICE = 10000, /* What the system calls cost a thread that wakes others. */
+    /* The overhead of timing a run and each step. The next timed run comes once SAMPLE_SPACING
+     * times that overhead has passed. */
     SAMPLE_RUN_PRICE = 200,
     SAMPLE_STEP_PRICE = 60,
     SAMPLE_SPACING = 256,
-    /* Steps that average less make a plan light. The prices above are then too rough to trust, so
-     * after some shared runs in a row that lose, it rests on one thread. */
+    /* A plan is light if its steps average less than LIGHT_STEP. The prices above are then too
+     * rough to trust. So if LOSSES_TO_GO_SERIAL shared runs in a row are slower than one thread,
+     * the next SERIAL_RUNS runs stay on one thread. */
     LIGHT_STEP = 500,
     LOSSES_TO_REST = 8,
     RESTING_RUNS = 512,
     RANK_CLASSES = 128
 };
 
-static const double LEAST_GAIN = 0.08;   /* Of a run. Less is lost in the noise. */
+static const double LEAST_GAIN = 0.08;   /* As a share of a run. Less is lost in the noise. */
 static const double NEW_WEIGHT = 0.25;   /* Of a sample in an average. */
 static const double SKIPPED_KEEP = 0.75; /* A step that was skipped may well run next time. */
 
@@ -27,7 +30,8 @@ static double most(double a, double b)
     return a > b ? a : b;
 }
 
-/* An average that lets go at once of a value that is far off. */
+/* A moving average that jumps to the sample if that is more than twice or less than half the
+ * average. */
 static double follow(double old, double sample)
 {
     return sample > 2 * old || 2 * sample < old ? sample : old + NEW_WEIGHT * (sample - old);
@@ -91,7 +95,8 @@ void keel_forecast_update(keel_plan *plan, unsigned cores)
     forecast->light = work < (double)count * LIGHT_STEP;
 
     double price = SAMPLE_RUN_PRICE + (double)count * SAMPLE_STEP_PRICE;
-    /* Timing each light step makes it look dearer, so a run on one thread is timed whole too. */
+    /* Timing each step of a light plan makes it look slower than it is, so the next run stays on
+     * one thread and is timed as a whole. */
     if (forecast->light && pays) {
         forecast->rest += !forecast->rest;
         price += 2 * (forecast->alone - forecast->shared);
@@ -114,7 +119,7 @@ void keel_forecast_note_run(keel_forecast *forecast, double elapsed, bool shared
     if (forecast->losses == LOSSES_TO_REST) {
         forecast->losses = 0;
         forecast->rest = RESTING_RUNS;
-        forecast->until_sample = 0; /* Unless the steps have grown heavy. */
+        forecast->until_sample = 0; /* Time the next run, in case the steps have become heavy. */
     }
 }
 
@@ -124,7 +129,7 @@ double keel_gain_from_sleep(double alone, double gain, unsigned awake)
     double threads = awake + 1;
     if (threads >= useful)
         return gain;
-    /* Workers wake as a tree, while those that have come get on with the work. */
+    /* Workers wake as a tree, while those that are already awake do the work. */
     double left = alone;
     double elapsed = WAKER_PRICE;
     for (unsigned wave = 2; threads < useful && left > threads * KEEL_WAKE_PRICE; wave *= 2) {
@@ -137,8 +142,8 @@ double keel_gain_from_sleep(double alone, double gain, unsigned awake)
 
 /* ---- Ranking ---- */
 
-/* A counting sort into coarse classes. Noise then seldom changes the order, so steps tend to stay
- * on their threads. */
+/* A counting sort into coarse classes, instead of keel_sort() on exact ranks. Timing noise then
+ * seldom changes the order, so steps tend to stay on their threads. */
 static void sort_by_rank(keel_plan *plan)
 {
     const keel_plan_node *nodes = plan->nodes.items;

@@ -5,17 +5,18 @@
 
 #include "scheduler/plan/plan.h"
 
-/* The least work that is worth handing to another thread. Cheaper steps travel together. */
+/* The least work that is worth handing to another thread. Cheaper steps are bundled into one
+ * task. */
 #define KEEL_TASK_GRAIN 600.0F
 
 /* From asking for a sleeping worker until it is at work. */
 #define KEEL_WAKE_PRICE 20000.0
 
-/* What is left of `gain`, which sharing `alone` of work has if all workers are awake, when only
- * `awake` are. It may be negative. */
+/* Sharing work that takes `alone` on one thread saves `gain` if all workers are awake. This is what
+ * it saves if only `awake` of them are. It may be negative. */
 double keel_gain_from_sleep(double alone, double gain, unsigned awake);
 
-/* Takes in a timed step, whose outcome is set. */
+/* Updates a step's cost from one measurement. The step's outcome is already set. */
 void keel_cost_note(keel_plan_node *node, double elapsed);
 
 /* After a timed run: predicts the next on `cores` threads, and sets when to time one again. */

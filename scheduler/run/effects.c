@@ -1,5 +1,6 @@
 /* Hashing what a step wrote, emitted and queued. Events and commands are hashed before they take
- * effect, so that a difference is laid to the system that made it, and not to a later flush. */
+ * effect, so that a difference is reported for the system that made it, and not for a later
+ * flush. */
 #include "scheduler/run/effects.h"
 
 #include "command/queue.h"
@@ -20,7 +21,8 @@ static uint64_t chain(uint64_t hash, uint64_t number)
     return keel_hash_bytes(&number, sizeof number, hash);
 }
 
-/* A hash of 0 stands for nothing done, so storages that one trial made do not count in the next. */
+/* A hash of 0 stands for no effect and is not listed, so an empty storage that one trial created
+ * makes no difference in the next. */
 static keel_status add(const listing *list, const char *what, const keel_type *type, uint64_t hash)
 {
     return !hash || KEEL_ARRAY_PUSH(&list->state->allocator, list->effects,
@@ -62,7 +64,8 @@ static keel_status chain_events(const listing *list, const keel_type *type,
     return KEEL_OK;
 }
 
-/* The other rows may be those of a system that is free to run before or after this one. */
+/* Hashes only the rows in a confined system's view. The other rows may be written by a system that
+ * is free to run before or after this one. */
 static keel_status hash_own_rows(const listing *list, const keel_storage *storage, uint64_t *sum)
 {
     for (size_t row = 0; row < storage->count; row++) {

@@ -1,4 +1,5 @@
-/* Making a world's pool, and weighing a gain against the price of waking or starting it. */
+/* Creating a world's pool, and deciding whether a gain is worth the time to wake or start its
+ * workers. */
 #include "scheduler/run/executor.h"
 
 #include "scheduler/jobs/ticks.h"
@@ -9,8 +10,9 @@ enum {
     START_PRICE = 100000,
     BRIEF_PAUSE = 100000, /* Workers that have been woken spin through one this long. */
 
-    /* A thread that is preempted makes cheap work look dear for a run or two. So work that has been
-     * seen before starts the pool only once this many runs, close together, have wanted it. */
+    /* Preemption makes cheap work look expensive for a run or two. So work that has been seen
+     * before starts the pool only once WANTS_TO_START runs, each within CLOSE_RUNS of the one
+     * before, have wanted threads. */
     WANTS_TO_START = 4,
     CLOSE_RUNS = 64,
     FIRST_RUNS = 2, /* In these, all work counts as not seen before. */
@@ -85,7 +87,9 @@ keel_status keel_executor_start(keel_executor *executor)
     return KEEL_OK;
 }
 
-/* Small gains add up while the work comes so thick that workers, once woken, would stay awake. */
+/* A gain that is too small to pay for a wake-up is added to a running total, as long as work
+ * follows work within BRIEF_PAUSE. Workers that were woken would then stay awake, so they are woken
+ * once the total reaches the price of a wake-up. */
 static bool is_worth_waking(keel_executor *executor, double alone, double gain, unsigned awake)
 {
     if (awake + 1 >= executor->cores || keel_gain_from_sleep(alone, gain, awake) > 0)
@@ -127,7 +131,7 @@ bool keel_executor_enlist(keel_executor *executor, double alone, double gain, bo
         return true;
     if (!awake && !is_worth_starting(executor, gain, novel))
         return false;
-    /* Without threads the result is the same, so this failure is not the run's. */
+    /* The result is the same without threads, so a failed start does not fail the run. */
     if (keel_executor_start(executor) != KEEL_OK)
         executor->wanted_in = executor->runs + RUNS_AFTER_FAILED_START;
     return executor->started;

@@ -1,4 +1,4 @@
-/* A world's threads, and the choice of whether some work is worth calling on them. */
+/* A world's threads, and the choice of whether some work is worth sharing with them. */
 #ifndef KEEL_SCHEDULER_RUN_EXECUTOR_H
 #define KEEL_SCHEDULER_RUN_EXECUTOR_H
 
@@ -21,7 +21,8 @@ typedef struct keel_executor {
     uint64_t runs, wanted_in; /* The runs so far, and the latest that wanted threads. */
     unsigned wants;
 
-    /* What has been lost by leaving the workers asleep since the latest pause in the work. */
+    /* The gains that have been missed by leaving the workers asleep, since the latest pause in the
+     * work. */
     _Alignas(KEEL_CACHE_LINE) _Atomic uint64_t forgone_nanoseconds;
     _Atomic uint64_t forgone_until; /* In ticks. */
 } keel_executor;

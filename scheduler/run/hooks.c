@@ -64,7 +64,8 @@ void keel_steps_shuffle(keel_run *run)
 {
     keel_plan *plan = run->plan;
     keel_plan_rank(plan, false); /* So that the seed alone decides, and no measured cost. */
-    uint32_t *ready = plan->ranked.items; /* Only ranking needs what it holds. */
+    /* Reused as scratch space: ranking fills it again before reading it. */
+    uint32_t *ready = plan->ranked.items;
     size_t count = 0;
     for (; count < plan->roots.count; count++)
         ready[count] = plan->roots.items[count];

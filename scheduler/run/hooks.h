@@ -30,8 +30,8 @@ typedef struct keel_run_hooks {
      * that was skipped or blocked has a span too. A loop of one piece, or one nested in a piece, is
      * not told apart from what is around it. Recording allocates until its arrays have grown. */
     bool record;
-    /* Around each step, whatever becomes of it, and each piece that would be recorded. When a step
-     * is left, its node's `outcome` is set. Either may be null. */
+    /* Called around each step, whatever its outcome, and around each piece that would be recorded.
+     * When `leave` is called for a step, its node's `outcome` is set. Either may be null. */
     keel_step_hook enter, leave;
     void *user;
 } keel_run_hooks;

@@ -1,14 +1,16 @@
 /* A step's parallel loops: its slices, and whatever else it splits into pieces.
  *
- * A loop that was dear last time is spread over the pool. Any other starts on the calling thread,
- * which looks at the clock after 1, 2, 4... pieces and spreads the rest if they turn out dear. */
+ * A loop that was expensive last time is spread over the pool at once. Any other starts on the
+ * calling thread, which reads the clock after 1, 2, 4... pieces, and spreads the remaining pieces
+ * if they turn out to be expensive. */
 #include "scheduler/jobs/ticks.h"
 #include "scheduler/run/run.h"
 
 enum {
     SPREAD_PRICE = 1200, /* In nanoseconds, with the workers awake. */
     PIECES_PER_CORE = 16,
-    LOOKS_APART = 4 /* For a loop that is known to be cheap. */
+    /* A loop that is known to be cheap reads the clock after 4, 16, 64... pieces. */
+    LOOKS_APART = 4
 };
 
 typedef struct loop {
@@ -176,7 +178,7 @@ size_t keel_step_pieces_wanted(void *owner)
 {
     const keel_plan_node *node = owner;
     const keel_run *run = node->plan->run;
-    if (run->hooked) /* They see, time or shuffle each slice. */
+    if (run->hooked) /* The hooks observe, time or shuffle each slice by itself. */
         return SIZE_MAX;
     if (run->forced)
         return run->executor->cores;
@@ -190,7 +192,8 @@ void keel_step_loop(void *owner, size_t count, keel_piece_fn body, void *argumen
     loop self = {.run = run, .node = node, .body = body, .argument = argument, .count = count};
     if (count == 0)
         return;
-    if (node->in_loop) { /* Other pieces may be here too, so the node is only read. */
+    /* A nested loop. Other pieces may be running one too, so the node is only read. */
+    if (node->in_loop) {
         double unknown = 0;
         run_loop(&self, &unknown, NULL);
         return;

@@ -62,8 +62,8 @@ static void run_in_order(keel_run *run, size_t first)
         keel_step_run(run, node);
 }
 
-/* With nothing measured yet, the steps go in order until they prove dear. The rest are then taken
- * to be as dear, so a heavy plan that runs only once is still shared. */
+/* With nothing measured yet, the steps run in order until they prove expensive. The remaining steps
+ * are then assumed to take as long again, so a heavy plan that runs only once is still shared. */
 static void run_unmeasured(keel_run *run)
 {
     const keel_plan *plan = run->plan;
@@ -129,7 +129,8 @@ static keel_status run_frame(keel_run *run)
         keel_frame_reset_reduction(executor->state, plan->reductions.items[i], run->first_tick);
     bool shared = run_steps(run);
     if (run->lost) {
-        plan->built = false; /* Its counters are part of the way down. */
+        /* The steps' `waiting` counts are partly counted down, so the plan must be rebuilt. */
+        plan->built = false;
         return keel_error_status();
     }
     if (plan->conditions.count)
@@ -175,7 +176,8 @@ static keel_status run_prepared(keel_plan *plan, keel_executor *executor)
     return keel_frame_end(executor->state, status);
 }
 
-/* What is due while the world is idle and before the plan is checked, since it may change it. */
+/* Flushes and arranges the world. That needs an idle world and may make the plan stale, so it comes
+ * before the plan is checked. */
 static keel_status prepare_world(keel_state *state)
 {
     if (keel_queue_size(&state->root))
@@ -228,7 +230,8 @@ keel_status keel_system_run(keel_world *world, const char *name, keel_system_fn 
     keel_status status = keel_world_keep(world, keel_system_add(&workload, name, run, desc));
     if (status == KEEL_OK)
         status = keel_workload_run(&workload);
-    keel_error_save(&workload.error); /* The clean-up may fail at something of its own. */
+    /* Saved, since the system's clean-up may set an error of its own. */
+    keel_error_save(&workload.error);
     keel_workload_release(&workload);
     return status == KEEL_OK ? KEEL_OK : keel_error_raise(&workload.error);
 }

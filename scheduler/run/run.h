@@ -4,7 +4,7 @@
 
 #include "scheduler/run/executor.h"
 
-/* Why a step cannot take the short path. */
+/* The bits of keel_run::slow_path: why steps must go through keel_step_perform(). */
 enum {
     KEEL_CARE_SAMPLE = 1, /* Steps are timed. */
     KEEL_CARE_HOOKS = 2,  /* The executor's hooks are in use. */
@@ -30,13 +30,14 @@ void keel_step_perform(keel_run *run, keel_plan_node *node);
 /* Notes that a system failed on the short path. */
 void keel_step_fail(keel_run *run, keel_plan_node *node, const keel_error *failure);
 
-/* Ends the sets' conditions, once it is known what became of their systems. */
+/* Closes the conditions of the sets, once the outcomes of their systems are known. */
 void keel_sets_conclude(const keel_run *run);
 
-/* Takes back the turns that `every` counted in a run that has ended. */
+/* Undoes the turns that `every` counted in a run that has ended. */
 void keel_turns_take_back(const keel_run *run);
 
-/* keel_workload_run() for a driver's step. One that fails will run again, so it uses no turn. */
+/* keel_workload_run() for a driver's step. A step that fails will run again, so it uses up no turn
+ * of `every`. */
 keel_status keel_workload_run_step(keel_workload *workload);
 
 KEEL_INLINE_ void keel_step_run(keel_run *run, keel_plan_node *node)
@@ -48,7 +49,7 @@ KEEL_INLINE_ void keel_step_run(keel_run *run, keel_plan_node *node)
                                      &node->parallel) != KEEL_OK) {
         keel_step_fail(run, node, node->plain->failure);
     } else if (node->outcome != KEEL_OUTCOME_RAN || item->outcome != KEEL_OUTCOME_RAN) {
-        /* Written only on a change, so that every core can keep its copy of these lines. */
+        /* Written only on a change, so that every core can keep its copy of these cache lines. */
         node->outcome = item->outcome = KEEL_OUTCOME_RAN;
     }
 }
@@ -82,7 +83,8 @@ void keel_step_loop(void *owner, size_t count, keel_piece_fn body, void *argumen
 /* A number that depends on the hooks' seed, the run, the step and `salt` alone. */
 uint64_t keel_run_random(const keel_run *run, const keel_plan_node *node, uint64_t salt);
 
-/* What the hooks ask for around a step or a piece. `span` is null unless it is recorded. */
+/* Call the hooks, record and pause, before and after a step or a piece. `span` is null unless the
+ * run is recorded. */
 void keel_run_enter(const keel_run *run, const keel_plan_node *node, size_t piece, keel_span *span);
 void keel_run_leave(const keel_run *run, const keel_plan_node *node, size_t piece, keel_span *span);
 

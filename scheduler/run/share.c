@@ -1,8 +1,9 @@
 /* Running a plan's graph on the pool.
  *
  * A thread that ends a step counts down its successors, which are listed longest path first. It
- * keeps the first that become ready in its hand, and pushes the others for any thread to take.
- * Cheap steps are kept and pushed in bundles, so that each task is worth moving. */
+ * keeps the first that become ready to run them itself, and pushes the others for any thread to
+ * take. Cheap steps are kept and pushed in bundles, so that each task is worth moving to another
+ * thread. */
 #include "scheduler/run/cost.h"
 #include "scheduler/run/run.h"
 
@@ -19,7 +20,8 @@ typedef struct bundle {
     float weight;
 } bundle;
 
-/* One thread's sorting of the steps that have just become ready. */
+/* One thread's state for dividing the steps that have just become ready. It runs the `kept` ones
+ * itself, and collects the others in `spare` until they are worth a task. */
 typedef struct dealer {
     keel_run *run;
     bundle hand, spare;
@@ -71,8 +73,9 @@ static void give(dealer *deal, keel_task *task)
         push_given(deal);
 }
 
-/* Thieves take the oldest task and the owner the newest. So the best go first, one for each thief,
- * and the rest go from worst to best. */
+/* Thieves take the oldest task of a deque, and its owner the newest. So the bundles with the
+ * highest rank are pushed first, one for each thief, and the rest are pushed from the lowest rank
+ * to the highest. */
 static void give_away(dealer *deal, bundle *from)
 {
     keel_task *task = seal(from);
@@ -107,15 +110,17 @@ static void end_deal(dealer *deal)
     for (ck_stack_entry_t *link; (link = ck_stack_pop_npsc(&deal->held));)
         give(deal, (keel_task *)link);
     deal->pushed = 0;
-    /* Any thread can take over the caller's hand, but only the caller can run what is pinned. */
+    /* Only the caller can run main-thread steps. If some are waiting, it gives away the steps that
+     * it had kept, which any thread can run. */
     if (deal->hand.first && atomic_load_explicit(&run->pinned, memory_order_relaxed) &&
         keel_scope_is_waiter(run->scope))
         give(deal, seal(&deal->hand));
     push_given(deal);
 }
 
-/* The last run left these lines with any core. They come while the step runs, and this thread is
- * then the likeliest to count the successors down and to run them. */
+/* Prefetches the successors' cache lines, which the previous run may have left on any core. They
+ * arrive while the step runs, and this thread is then the likeliest to count the successors down
+ * and to run them. */
 KEEL_INLINE_ void fetch_successors(const keel_run *run, const keel_plan_node *node)
 {
     const uint32_t *successors = &run->plan->successors.items[node->later.first];
@@ -132,7 +137,8 @@ KEEL_INLINE_ void fetch_successors(const keel_run *run, const keel_plan_node *no
     }
 }
 
-/* The last predecessor is alone with the count, and so needs no locked instruction. */
+/* keel_step_arrive() with a short cut: no other thread touches the count once only one predecessor
+ * is left, so the last needs no locked instruction. */
 static bool arrive(keel_plan_node *node)
 {
     if (node->earlier_count == 1 || atomic_load_explicit(&node->waiting, memory_order_acquire) != 1)

@@ -1,4 +1,4 @@
-/* One step on the long path: failures, conditions, deliveries, flushes and timing. */
+/* Running one step on the slow path: failures, conditions, deliveries, flushes and timing. */
 #include "scheduler/jobs/ticks.h"
 #include "scheduler/run/cost.h"
 #include "scheduler/run/run.h"
@@ -24,7 +24,8 @@ static keel_outcome fail(keel_run *run, keel_plan_node *node, const keel_error *
     node->failure = failure;
     if (node->item)
         node->item->failure = failure;
-    /* Its successors are released after this, which publishes it to all that depend on it. */
+    /* The step's successors are released after this store, which makes it visible to every step
+     * that depends on this one. */
     atomic_fetch_or_explicit(&run->care, KEEL_CARE_FAILURE, memory_order_relaxed);
     return KEEL_OUTCOME_FAILED;
 }
@@ -39,8 +40,9 @@ static bool has_stopped(const keel_plan_node *node)
     return node->outcome == KEEL_OUTCOME_FAILED || node->outcome == KEEL_OUTCOME_BLOCKED;
 }
 
-/* In pieces, a pipeline's systems have all run before a failure is known. So that both ways agree,
- * one never blocks another, and only passes its failure on. */
+/* When a pipeline runs in pieces, all its systems have run before a failure is known. So that
+ * running them one by one gives the same result, a failed system never blocks another of its
+ * pipeline. The later system runs, and passes the failure on to the steps outside the pipeline. */
 static bool is_blocked(keel_run *run, keel_plan_node *node)
 {
     if (!(atomic_load_explicit(&run->care, memory_order_relaxed) & KEEL_CARE_FAILURE))
@@ -64,7 +66,7 @@ static keel_plan_node *gate_of(const keel_run *run, const keel_plan_node *node, 
     return &run->nodes[run->plan->gates.items[node->gates.first + which]];
 }
 
-/* Whether `once` and `every` agree. `counter` counts the turns. */
+/* Whether `once` and `every` let the item run now. It counts the turn in `counter`. */
 static bool take_turn(const keel_item *item, keel_system_state *counter)
 {
     if (keel_item_is_dormant(item))
@@ -110,8 +112,8 @@ static bool has_rows(keel_ctx *ctx, const keel_view_record *view)
     return !keel_view_is_empty(ctx, &view->view);
 }
 
-/* Asks the view and the test. If both agree the condition stays open, since its window may move
- * only when what it guards has run. */
+/* Evaluates `not_empty` and `test`. If both hold, the condition's state stays open: its tracking
+ * window may advance only once the system or set that it guards has run. */
 static keel_outcome ask(keel_run *run, keel_plan_node *node, uint64_t tick)
 {
     const keel_condition *when = &node->item->when;
@@ -153,7 +155,9 @@ static keel_outcome run_system(keel_run *run, keel_plan_node *node, uint64_t tic
     return KEEL_OUTCOME_RAN;
 }
 
-/* Its window ends where it was asked: what later steps removed is still news to it. */
+/* Closes a set's condition. Its subscriptions advance only to where they were when the condition
+ * was evaluated, so that its next evaluation still sees the removals that later steps of this run
+ * made. */
 static void close_set(keel_system_state *condition, bool ran)
 {
     keel_system_state_close(condition, ran);
@@ -205,7 +209,8 @@ static keel_outcome take_output(keel_run *run, keel_plan_node *node, uint64_t ti
     return fail(run, node, node->own_failure);
 }
 
-/* Whoever watches a run is shown each system by itself. */
+/* While hooks are in use the pipeline step does nothing, and its systems run one by one, so that
+ * the hooks see each of them. */
 static keel_outcome run_pipeline(keel_run *run, keel_plan_node *node, uint64_t tick)
 {
     uint64_t enabled = 0;
@@ -237,11 +242,12 @@ static keel_outcome dispatch(keel_run *run, keel_plan_node *node)
     return node->kind == KEEL_STEP_BARRIER ? KEEL_OUTCOME_RAN : take_output(run, node, tick);
 }
 
-/* Says how many slices a system that is cut by cost should have. Shuffled runs try all sorts, so
+/* Chooses the number of slices for a system that is cut by cost. Shuffled runs choose at random, so
  * that verifying finds a system whose rows depend on each other. */
 static void size_slices(const keel_run *run, const keel_plan_node *node)
 {
-    /* One sample may be of a thread that was preempted, and more slices would allocate. */
+    /* Takes the lower of the last two averages: one sample may come from a preempted thread, and
+     * more slices would allocate. */
     double before = node->work_before;
     double work = before > 0 && before < node->cost.work ? before : node->cost.work;
     size_t worth = 1;

@@ -1,9 +1,10 @@
 /* Verifying a workload: trials from one snapshot, each compared step by step with the first.
  *
- * Plan order is topological, so all that the first step to differ declared that it reads was the
- * same in both trials. It must have read something else.
+ * Plan order is topological. So for the first step whose effects differ, all its declared inputs
+ * were the same in both trials, and it must have read something that it did not declare.
  *
- * Trials are strict. A failure that a trial has only when it is strict is a finding too. */
+ * Trials run with the world made strict. A failure that occurs only in a strict world is a finding
+ * too. */
 #include "base/check.h"
 #include "scheduler/plan/workload.h"
 #include "scheduler/run/effects.h"
@@ -30,7 +31,8 @@ typedef struct verifier {
     keel_run_hooks *hooks;
     keel_checkpoint start;
     uint64_t trial;
-    keel_error error; /* Of listing effects, which has no way to fail a run. */
+    /* A failure to list effects. It is saved here, as a hook cannot fail a run. */
+    keel_error error;
 
     keel_effects expected;   /* Of every step of every run of the first trial. */
     KEEL_ARRAY(size_t) ends; /* Where each of those steps' effects end. */
@@ -38,11 +40,12 @@ typedef struct verifier {
     /* The run under way. */
     size_t first_step;    /* Its place in `ends`. */
     keel_numbers order;   /* The steps that have ended. */
-    keel_effects effects; /* Of the latest. */
+    keel_effects effects; /* Of the latest step. */
     const keel_plan_node *culprit;
     keel_effect difference;
     unsigned run;
-    const keel_plan_node *world_user; /* The first step after which the world had been used. */
+    /* The first step that used the world in place of its context. */
+    const keel_plan_node *world_user;
 } verifier;
 
 /* The first of `effects` that is not among `others`, or null. */
@@ -179,11 +182,12 @@ static keel_status run_trial(verifier *job, keel_finding *finding)
     for (job->run = 0; job->run < job->options.runs; job->run++) {
         job->order.count = 0;
         job->world_user = NULL;
-        keel_state_note_suspended_use(job->state); /* That was `reset`, and no step. */
+        /* Clears any use of the world by `reset`, so that no step is blamed for it. */
+        keel_state_note_suspended_use(job->state);
         keel_status status = keel_workload_run(job->workload);
         if (job->error.status != KEEL_OK)
             return keel_error_raise(&job->error);
-        /* Memory that ran out says nothing of the order. */
+        /* A difference that comes from running out of memory is not a finding. */
         if (job->culprit && status != KEEL_ERROR_MEMORY) {
             report(job, job->run, finding);
             return KEEL_OK;
