@@ -127,4 +127,9 @@ TEST(malformed_and_overlong_lines_are_skipped)
     CHECK_EQUAL(keel_cores_within_quota(64, "no-such-folder"), 64);
 }
 
+#else
+SKIPPED_TEST(a_version_2_quota_limits_the_cores_and_garbage_does_not, "this build reads no cgroups")
+SKIPPED_TEST(the_tightest_quota_above_the_process_counts, "this build reads no cgroups")
+SKIPPED_TEST(a_version_1_quota_limits_the_cores_and_garbage_does_not, "this build reads no cgroups")
+SKIPPED_TEST(malformed_and_overlong_lines_are_skipped, "this build reads no cgroups")
 #endif

@@ -232,6 +232,15 @@ TEST(workers_have_the_name_and_stack_that_were_asked_for)
         CHECK_OK(keel_pool_destroy(pool));
     }
 }
+#else
+SKIPPED_TEST(a_small_stack_is_raised_to_what_keel_needs,
+             "this build has no Linux thread attributes")
+SKIPPED_TEST(a_workers_default_stack_exceeds_the_callers_and_the_main_threads,
+             "this build has no Linux thread attributes")
+SKIPPED_TEST(keels_own_calls_run_on_a_worker_that_asked_for_the_smallest_stack,
+             "this build has no Linux thread attributes")
+SKIPPED_TEST(workers_have_the_name_and_stack_that_were_asked_for,
+             "this build has no Linux thread attributes")
 #endif
 
 /* ---- Hooks ---- */

@@ -80,6 +80,8 @@ TEST(a_host_that_pins_its_thread_still_gets_every_processor)
     cpu_set_t before;
     cpu_set_t masks[3];
     read_affinity(&before, 0);
+    if (CPU_COUNT(&before) == 1)
+        SKIP("the process has only one processor, so pinning changes nothing");
     unsigned cores = keel_cores_usable();
     pin_to_one_core();
     CHECK_EQUAL(keel_cores_usable(), cores);
@@ -94,6 +96,9 @@ TEST(a_host_that_pins_its_thread_still_gets_every_processor)
 TEST(a_pinned_worker_is_on_its_processor_when_its_hook_runs)
 {
     cpu_set_t masks[2];
+    read_affinity(masks, 0);
+    if (CPU_COUNT(&masks[0]) == 1)
+        SKIP("the process has only one processor, so pinning changes nothing");
     keel_pool *pool = pool_from((keel_pool_desc){
         .threads = 2, .pin = true, .worker_start = read_affinity, .worker_user = masks});
     CHECK_OK(keel_pool_start(pool));
@@ -150,4 +155,17 @@ TEST(a_processor_that_the_process_lacks_fails_the_start)
     CHECK_EQUAL(ends, 2);
 }
 
+#else
+SKIPPED_TEST(a_host_that_pins_its_thread_still_gets_every_processor,
+             "this build has no Linux affinity masks")
+SKIPPED_TEST(a_pinned_worker_is_on_its_processor_when_its_hook_runs,
+             "this build has no Linux affinity masks")
+SKIPPED_TEST(a_mask_of_several_processors_limits_the_cores_and_is_inherited,
+             "this build has no Linux affinity masks")
+SKIPPED_TEST(pinned_workers_take_the_processors_in_turn_and_the_callers_last,
+             "this build has no Linux affinity masks")
+SKIPPED_TEST(listed_processors_are_shared_by_the_workers_and_set_their_number,
+             "this build has no Linux affinity masks")
+SKIPPED_TEST(a_processor_that_the_process_lacks_fails_the_start,
+             "this build has no Linux affinity masks")
 #endif

@@ -207,6 +207,8 @@ TEST(sixteen_threads_on_one_core_lose_nothing)
     run_stress(&core);
     unpin();
 }
+#else
+SKIPPED_TEST(sixteen_threads_on_one_core_lose_nothing, "pinning the test's threads needs Linux")
 #endif
 
 /* A host whose threads all take the same time to arrive: it serves its requests in rounds. */

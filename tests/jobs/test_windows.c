@@ -52,6 +52,8 @@ TEST(the_cores_are_those_of_the_process_even_on_a_pinned_thread)
 {
     KAFFINITY all = process_mask();
     KAFFINITY first = all & -all;
+    if (first == all)
+        SKIP("the process has only one processor, so pinning changes nothing");
     REQUIRE(SetThreadAffinityMask(GetCurrentThread(), first));
     CHECK_EQUAL(keel_cores_usable(), __builtin_popcountll(all));
     CHECK_EQUAL(facts_of_worker((keel_pool_desc){0}).processors, all);

@@ -51,12 +51,23 @@ static int lowest_free_file(void)
     return file;
 }
 
-static void check_counts(scene stage)
+static const char no_counters[] = "perf_event_open is not available or not permitted here";
+
+/* Returns a bit for each event that this thread cannot count. */
+static unsigned read_once(keel_perf_count counts[KEEL_PERF_EVENTS])
 {
-    keel_perf_count counts[KEEL_PERF_EVENTS];
     keel_perf probe = {0};
     unsigned missing = keel_perf_read(&probe, counts);
     keel_perf_close(&probe);
+    return missing;
+}
+
+static bool lacked_instructions;
+
+static void check_counts(scene stage)
+{
+    keel_perf_count counts[KEEL_PERF_EVENTS];
+    unsigned missing = read_once(counts);
 
     int free_file = lowest_free_file();
     size_t size = (size_t)sysconf(_SC_PAGESIZE) * SLICES * PAGES;
@@ -77,7 +88,9 @@ static void check_counts(scene stage)
     keel_step_report busy = step_of(stage.frame, 0);
     for (size_t i = 0; i < KEEL_PERF_EVENTS; i++)
         CHECK(!(missing >> i & 1) || busy.perf[i] == KEEL_PERF_UNAVAILABLE);
-    if (busy.perf[KEEL_PERF_INSTRUCTIONS] != KEEL_PERF_UNAVAILABLE)
+    if (busy.perf[KEEL_PERF_INSTRUCTIONS] == KEEL_PERF_UNAVAILABLE)
+        lacked_instructions = true;
+    else
         CHECK(busy.perf[KEEL_PERF_INSTRUCTIONS] > SLICES * PAGES);
     if (missing >> KEEL_PERF_PAGE_FAULTS & 1)
         return;
@@ -89,6 +102,11 @@ static void check_counts(scene stage)
 TEST(a_system_is_charged_once_for_its_slices_on_every_thread)
 {
     on_each_scene(check_counts);
+    keel_perf_count counts[KEEL_PERF_EVENTS];
+    if (read_once(counts) >> KEEL_PERF_PAGE_FAULTS & 1)
+        SKIP(no_counters);
+    if (lacked_instructions)
+        SKIP_PART("there is no hardware counter of instructions, so only page faults were checked");
 }
 
 TEST(counters_that_cannot_be_opened_or_were_not_asked_for_are_unavailable)
@@ -116,10 +134,9 @@ TEST(counters_that_cannot_be_opened_or_were_not_asked_for_are_unavailable)
 TEST(a_counter_that_ran_for_part_of_the_time_is_scaled_and_one_that_never_ran_is_unavailable)
 {
     keel_perf_count counts[KEEL_PERF_EVENTS];
-    keel_perf probe = {0};
-    bool missing = keel_perf_read(&probe, counts) >> KEEL_PERF_PAGE_FAULTS & 1;
-    keel_perf_close(&probe);
-    CHECK(missing || counts[KEEL_PERF_PAGE_FAULTS].running > 0);
+    if (read_once(counts) >> KEEL_PERF_PAGE_FAULTS & 1)
+        SKIP(no_counters);
+    CHECK(counts[KEEL_PERF_PAGE_FAULTS].running > 0);
 
     static const keel_perf_count runs[][2] = {
         {{10, 100, 25}, {10, 100, 25}}, {{30, 100, 100}, {0, 100, 0}}, {{0, 100, 0}, {0, 100, 0}}};
@@ -133,13 +150,19 @@ TEST(a_counter_that_ran_for_part_of_the_time_is_scaled_and_one_that_never_ran_is
             CHECK_OK(keel_workload_run(stage.frame));
         }
         mock_step = (keel_perf_count){0};
-        CHECK_NEAR(step_of(stage.frame, 0).perf[KEEL_PERF_PAGE_FAULTS],
-                   missing ? KEEL_PERF_UNAVAILABLE : expected[i], EXACTLY);
+        CHECK_NEAR(step_of(stage.frame, 0).perf[KEEL_PERF_PAGE_FAULTS], expected[i], EXACTLY);
         scene_end(stage);
     }
 }
 
 #else
+
+SKIPPED_TEST(a_system_is_charged_once_for_its_slices_on_every_thread,
+             "processor counters need Linux")
+
+SKIPPED_TEST(
+    a_counter_that_ran_for_part_of_the_time_is_scaled_and_one_that_never_ran_is_unavailable,
+    "processor counters need Linux")
 
 TEST(a_system_without_counters_reports_them_as_unavailable)
 {

@@ -200,6 +200,9 @@ TEST(systems_and_slices_flush_to_zero_as_the_caller_does)
     CHECK_EQUAL(outcome_of(stage.frame, "s1"), KEEL_OUTCOME_FAILED);
     scene_end(stage);
 }
+#else
+SKIPPED_TEST(systems_and_slices_flush_to_zero_as_the_caller_does,
+             "the test sets flush to zero through SSE")
 #endif
 
 #if TEST_HAS_POSIX
