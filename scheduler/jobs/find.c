@@ -30,17 +30,17 @@ static bool share_offers(uint64_t word, uint32_t generation)
     return share_first(word) < share_end(word) && word >> GENERATION_SHIFT == generation;
 }
 
-void keel_units_deal(keel_scope *scope, size_t units)
+void keel_units_distribute(keel_scope *scope, size_t units)
 {
     uint64_t generation = atomic_load_explicit(&scope->generation, memory_order_relaxed);
     size_t shares = scope->pool->shares;
     size_t first = 0;
-    uint64_t stocked = 0;
+    uint64_t nonempty_shares = 0;
     for (unsigned i = 0; i < shares; i++) {
         size_t end = ((i + 1) * units + shares - 1) / shares;
         if (end == first)
             continue;
-        stocked |= keel_bit(i);
+        nonempty_shares |= keel_bit(i);
         atomic_store_explicit(&scope->shares[i].word,
                               generation << GENERATION_SHIFT | first << FIRST_SHIFT | end,
                               memory_order_release);
@@ -49,7 +49,7 @@ void keel_units_deal(keel_scope *scope, size_t units)
     /* A thread that is still finishing a reduction's previous round may have emptied one of these
      * shares already. Both threads toggle the share's bit, so the order of the two toggles does not
      * matter. */
-    atomic_fetch_xor(&scope->stocked, stocked);
+    atomic_fetch_xor(&scope->nonempty_shares, nonempty_shares);
 }
 
 /* With more workers than shares, several workers use one share. Share 0 is kept for the caller from
@@ -71,7 +71,7 @@ static bool take_from_share(keel_scope *scope, uint32_t generation, unsigned at,
             continue;
         *unit = own ? share_first(word) : share_end(word) - 1;
         if (share_first(rest) == share_end(rest))
-            atomic_fetch_xor(&scope->stocked, keel_bit(at));
+            atomic_fetch_xor(&scope->nonempty_shares, keel_bit(at));
         return true;
     }
     return false;
@@ -83,7 +83,8 @@ bool keel_unit_take(keel_scope *scope, uint32_t generation, unsigned worker, siz
     if (take_from_share(scope, generation, own, true, unit))
         return true;
     /* Read anew after each try, so that a thread skips the shares that others have emptied. */
-    for (uint64_t tried = keel_bit(own), left; (left = atomic_load(&scope->stocked) & ~tried);) {
+    for (uint64_t tried = keel_bit(own), left;
+         (left = atomic_load(&scope->nonempty_shares) & ~tried);) {
         unsigned at = keel_first_bit(left, own);
         if (take_from_share(scope, generation, at, false, unit))
             return true;
@@ -94,8 +95,8 @@ bool keel_unit_take(keel_scope *scope, uint32_t generation, unsigned worker, siz
 
 static bool find_in_shares(const keel_seeker *seeker, keel_scope *scope, keel_claim *claim)
 {
-    uint64_t stocked = atomic_load(&scope->stocked);
-    if (!stocked)
+    uint64_t nonempty_shares = atomic_load(&scope->nonempty_shares);
+    if (!nonempty_shares)
         return false;
     /* The generation is read before the check below. Taking a unit of that generation then proves
      * that the scope was not reused in between, so the check was about the same loop. */
@@ -105,8 +106,9 @@ static bool find_in_shares(const keel_seeker *seeker, keel_scope *scope, keel_cl
     *claim = (keel_claim){.scope = scope};
     if (seeker->lane)
         return keel_unit_take(scope, generation, seeker->worker, &claim->unit);
-    for (; stocked; stocked &= stocked - 1)
-        if (share_offers(atomic_load(&scope->shares[keel_first_bit(stocked, 0)].word), generation))
+    for (; nonempty_shares; nonempty_shares &= nonempty_shares - 1)
+        if (share_offers(atomic_load(&scope->shares[keel_first_bit(nonempty_shares, 0)].word),
+                         generation))
             return true;
     return false;
 }
@@ -219,7 +221,7 @@ static bool find_in_cluster(const keel_seeker *seeker, unsigned cluster, unsigne
             keel_lane *lane = keel_marked_lane(pool, page, cluster, mark);
             if (find_at_mark(seeker, lane, claim))
                 return true;
-            if (seeker->lane && keel_lane_is_bare(lane) && ++*stale > STALE_MARKS_KEPT)
+            if (seeker->lane && keel_lane_is_empty(lane) && ++*stale > STALE_MARKS_KEPT)
                 keel_lane_unmark(lane);
         }
     return false;

@@ -33,7 +33,7 @@ bool keel_work_find(const keel_seeker *seeker, keel_claim *claim);
 bool keel_work_exists(keel_pool *pool, keel_scope *within);
 
 /* Publishes a loop by dividing its units, at most KEEL_MOST_UNITS, among the scope's shares. */
-void keel_units_deal(keel_scope *scope, size_t units);
+void keel_units_distribute(keel_scope *scope, size_t units);
 
 /* Takes the next unit of the worker's own share, or the last of another. It takes none unless the
  * scope is still in that generation. */

@@ -29,18 +29,18 @@ static size_t choose_grain(size_t count, size_t grain)
 
 /* Publishes a loop in a scope that has no work. `own_units` is how many units the caller is about
  * to run itself; no thread is woken for those. */
-static void begin_loop(keel_scope *scope, keel_spread spread, size_t own_units)
+static void begin_loop(keel_scope *scope, keel_pool_loop loop, size_t own_units)
 {
-    if (spread.count == 0)
+    if (loop.count == 0)
         return;
-    spread.grain = choose_grain(spread.count, spread.grain);
-    size_t pieces = divide_up(spread.count, spread.grain);
+    loop.grain = choose_grain(loop.count, loop.grain);
+    size_t pieces = divide_up(loop.count, loop.grain);
     size_t unit_pieces = divide_up(pieces, (size_t)UNITS_PER_SHARE * scope->pool->shares);
     size_t units = divide_up(pieces, unit_pieces);
-    spread.unit_items = unit_pieces * spread.grain;
-    scope->spread = spread;
+    loop.unit_items = unit_pieces * loop.grain;
+    scope->loop = loop;
     keel_scope_hold(scope, (int64_t)units);
-    keel_units_deal(scope, units);
+    keel_units_distribute(scope, units);
     if (units > own_units)
         keel_work_announce(scope, &scope->lane, (int)(units - own_units));
 }
@@ -67,7 +67,7 @@ keel_status keel_pool_for(keel_pool *pool, size_t count, size_t grain, keel_rang
         return KEEL_OK;
     keel_scope *scope;
     KEEL_TRY(keel_scope_open(pool, &scope));
-    begin_loop(scope, (keel_spread){body, user, count, grain, 0}, 1);
+    begin_loop(scope, (keel_pool_loop){body, user, count, grain, 0}, 1);
     return wait_and_close(scope);
 }
 
@@ -94,7 +94,7 @@ keel_status keel_pool_spread(keel_pool *pool, size_t count, keel_worker_piece_fn
         run_pieces(&loop, 0, count, keel_pool_worker(pool));
         return KEEL_OK;
     }
-    begin_loop(scope, (keel_spread){run_pieces, &loop, count, 1, 0}, 1);
+    begin_loop(scope, (keel_pool_loop){run_pieces, &loop, count, 1, 0}, 1);
     return wait_and_close(scope);
 }
 
@@ -124,7 +124,7 @@ keel_ticket *keel_pool_enqueue(keel_pool *pool, size_t count, size_t grain, keel
     keel_scope *scope;
     if (open_ticket(pool, body, data, size, &scope) != KEEL_OK)
         return NULL;
-    begin_loop(scope, (keel_spread){body, scope->ticket_data, count, grain, 0}, 0);
+    begin_loop(scope, (keel_pool_loop){body, scope->ticket_data, count, grain, 0}, 0);
     return (keel_ticket *)scope;
 }
 
@@ -179,7 +179,7 @@ static keel_status reduce_in(keel_scope *scope, reduction *round, void *result)
     for (size_t left = pieces; left > 0;) {
         size_t count = left < slots ? left : slots;
         round->first_piece = pieces - left;
-        begin_loop(scope, (keel_spread){map_piece, round, count, 1, 0}, 1);
+        begin_loop(scope, (keel_pool_loop){map_piece, round, count, 1, 0}, 1);
         KEEL_TRY(keel_scope_wait(scope, NULL));
         for (size_t slot = 0; slot < count; slot++)
             desc->combine(desc->user, result, round->partials + slot * round->stride);

@@ -10,17 +10,18 @@ static bool has_tasks(const keel_lane *lane)
 }
 
 /* The scope that owns the lane, if it has work in its loop shares or its inbox. Otherwise null. */
-static keel_scope *stocked_scope(const keel_lane *lane)
+static keel_scope *scope_with_work(const keel_lane *lane)
 {
     if (lane->mark >= KEEL_PAGE_SCOPES)
         return NULL;
     keel_scope *scope = &lane->page->scopes[lane->mark];
-    return atomic_load(&scope->stocked) || !keel_stack_is_empty(&scope->inbox) ? scope : NULL;
+    return atomic_load(&scope->nonempty_shares) || !keel_stack_is_empty(&scope->inbox) ? scope
+                                                                                       : NULL;
 }
 
-bool keel_lane_is_bare(const keel_lane *lane)
+bool keel_lane_is_empty(const keel_lane *lane)
 {
-    return !has_tasks(lane) && !stocked_scope(lane);
+    return !has_tasks(lane) && !scope_with_work(lane);
 }
 
 /* A thread may have gone to sleep while the mark was clear, so setting it again is not enough. */
@@ -28,7 +29,7 @@ static void announce_again(keel_lane *lane)
 {
     if (has_tasks(lane))
         keel_work_announce(atomic_load(&lane->scope), lane, 1);
-    keel_scope *scope = stocked_scope(lane);
+    keel_scope *scope = scope_with_work(lane);
     if (scope)
         keel_work_announce(scope, lane, 1);
 }

@@ -33,11 +33,11 @@ typedef struct keel_share {
 
 /* A parallel loop. A unit is what a thread takes at a time: one piece, or several if there are very
  * many. */
-typedef struct keel_spread {
+typedef struct keel_pool_loop {
     keel_range_fn body;
     void *user;
     size_t count, grain, unit_items;
-} keel_spread;
+} keel_pool_loop;
 
 struct keel_scope {
     keel_lane lane;
@@ -45,7 +45,7 @@ struct keel_scope {
     /* The tasks and units that have not ended, plus holds, plus the credit of running visits (see
      * work.c). The wait ends when it is 0. */
     _Alignas(KEEL_CACHE_LINE) _Atomic int64_t pending;
-    _Atomic uint64_t stocked; /* A bit for each share that has units left. */
+    _Atomic uint64_t nonempty_shares; /* A bit for each share that has units left. */
 
     _Alignas(KEEL_CACHE_LINE) ck_stack_t inbox; /* Tasks from outside, or from a full deque. */
     ck_stack_t pinned;
@@ -57,7 +57,7 @@ struct keel_scope {
     _Atomic uint32_t parent_generation;
     _Atomic(keel_scope *) parent; /* The scope whose work is waiting for this one, or null. */
     keel_float_mode float_mode;
-    keel_spread spread;
+    keel_pool_loop loop;
 
     _Alignas(KEEL_CACHE_LINE) keel_pool *pool;
     keel_share *shares;

@@ -33,8 +33,8 @@ void keel_waiter_park(keel_scope *scope)
         return;
     }
     if (!keel_worker_polls(pool, keel_pool_worker(pool)))
-        for (keel_idle_spell spell = {0};
-             atomic_load(&scope->parked) && keel_keep_spinning(pool, &spell);)
+        for (keel_spin_state spin = {0};
+             atomic_load(&scope->parked) && keel_keep_spinning(pool, &spin);)
             continue;
     for (;;) {
         uint32_t count = keel_parker_count(&scope->parker);
@@ -270,10 +270,10 @@ static void nap_if_crowded(keel_worker *worker)
 static bool rest(const keel_worker *worker)
 {
     const keel_pool *pool = worker->pool;
-    for (keel_idle_spell spell = {0}; is_parked(worker);)
+    for (keel_spin_state spin = {0}; is_parked(worker);)
         if (keel_worker_polls(pool, worker->index) ||
             atomic_load_explicit(&pool->stopping, memory_order_relaxed) ||
-            !keel_keep_spinning(pool, &spell))
+            !keel_keep_spinning(pool, &spin))
             return false;
     return true;
 }

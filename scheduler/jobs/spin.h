@@ -11,28 +11,28 @@ enum {
 };
 
 /* The state of one period of spinning without work. It starts as zeros. */
-typedef struct keel_idle_spell {
+typedef struct keel_spin_state {
     unsigned rounds;
     uint64_t began, yielded;
-} keel_idle_spell;
+} keel_spin_state;
 
 /* Spins once, or returns false when it is time to sleep. It yields now and then, in case the thread
  * that has the work is waiting for this core. */
-static inline bool keel_keep_spinning(const keel_pool *pool, keel_idle_spell *spell)
+static inline bool keel_keep_spinning(const keel_pool *pool, keel_spin_state *spin)
 {
     if (!pool->spin_ticks)
         return false;
     ck_pr_stall();
-    if (++spell->rounds % KEEL_ROUNDS_PER_CLOCK_READ)
+    if (++spin->rounds % KEEL_ROUNDS_PER_CLOCK_READ)
         return true;
     uint64_t now = keel_ticks_now();
-    if (spell->rounds == KEEL_ROUNDS_PER_CLOCK_READ)
-        spell->began = spell->yielded = now;
-    if ((int64_t)(now - spell->began) > pool->spin_ticks)
+    if (spin->rounds == KEEL_ROUNDS_PER_CLOCK_READ)
+        spin->began = spin->yielded = now;
+    if ((int64_t)(now - spin->began) > pool->spin_ticks)
         return false;
-    if ((int64_t)(now - spell->yielded) > pool->yield_ticks || keel_pool_is_crowded(pool)) {
+    if ((int64_t)(now - spin->yielded) > pool->yield_ticks || keel_pool_is_crowded(pool)) {
         keel_thread_yield();
-        spell->yielded = now;
+        spin->yielded = now;
     }
     return true;
 }

@@ -26,36 +26,36 @@ static _Thread_local visit *innermost;
 
 static const visit *visit_in(const keel_pool *pool)
 {
-    const visit *stay = innermost;
-    while (stay && stay->scope->pool != pool)
-        stay = stay->outer;
-    return stay;
+    const visit *current = innermost;
+    while (current && current->scope->pool != pool)
+        current = current->outer;
+    return current;
 }
 
 unsigned keel_pool_worker(const keel_pool *pool)
 {
-    const visit *stay = visit_in(pool);
-    return stay ? stay->worker : 0;
+    const visit *current = visit_in(pool);
+    return current ? current->worker : 0;
 }
 
 keel_scope *keel_current_scope(const keel_pool *pool)
 {
-    const visit *stay = visit_in(pool);
-    return stay ? stay->scope : NULL;
+    const visit *current = visit_in(pool);
+    return current ? current->scope : NULL;
 }
 
 bool keel_scope_awaits_caller(const keel_scope *scope)
 {
-    for (const visit *stay = innermost; stay; stay = stay->outer)
-        if (keel_scope_is_within(stay->scope, scope))
+    for (const visit *current = innermost; current; current = current->outer)
+        if (keel_scope_is_within(current->scope, scope))
             return true;
     return false;
 }
 
 bool keel_scope_is_waiter(const keel_scope *scope)
 {
-    for (const visit *stay = innermost; stay; stay = stay->outer)
-        if (stay->lane == &scope->lane)
+    for (const visit *current = innermost; current; current = current->outer)
+        if (current->lane == &scope->lane)
             return true;
     return false;
 }
@@ -69,17 +69,17 @@ const void *keel_thread_identity(void)
 
 void keel_scope_push_many(keel_scope *scope, keel_task *const *tasks, size_t count)
 {
-    visit *stay = innermost;
+    visit *current = innermost;
     size_t queued = 0;
-    if (stay && stay->scope == scope) {
-        if (stay->credit < (int64_t)count) {
+    if (current && current->scope == scope) {
+        if (current->credit < (int64_t)count) {
             keel_scope_hold(scope, CREDIT_BLOCK);
-            stay->credit += CREDIT_BLOCK;
+            current->credit += CREDIT_BLOCK;
         }
-        stay->credit -= (int64_t)count;
-        queued = keel_deque_push_many(&stay->lane->deque, tasks, count);
+        current->credit -= (int64_t)count;
+        queued = keel_deque_push_many(&current->lane->deque, tasks, count);
         if (queued)
-            keel_work_announce(scope, stay->lane, (int)queued);
+            keel_work_announce(scope, current->lane, (int)queued);
     } else {
         keel_scope_hold(scope, (int64_t)count);
     }
@@ -102,46 +102,46 @@ void keel_scope_push_pinned(keel_scope *scope, keel_task *task)
     keel_waiter_wake(scope);
 }
 
-static void run_tasks(visit *stay, keel_task *task)
+static void run_tasks(visit *current, keel_task *task)
 {
-    keel_lane *lane = stay->lane;
-    bool is_waiter = lane == &stay->scope->lane;
-    if (atomic_load_explicit(&lane->scope, memory_order_relaxed) != stay->scope)
-        atomic_store_explicit(&lane->scope, stay->scope, memory_order_release);
+    keel_lane *lane = current->lane;
+    bool is_waiter = lane == &current->scope->lane;
+    if (atomic_load_explicit(&lane->scope, memory_order_relaxed) != current->scope)
+        atomic_store_explicit(&lane->scope, current->scope, memory_order_release);
     while (task) {
-        task->run(task, stay->worker);
-        stay->credit++;
-        task = is_waiter && !keel_stack_is_empty(&stay->scope->pinned)
-                   ? keel_task_pop(&stay->scope->pinned)
+        task->run(task, current->worker);
+        current->credit++;
+        task = is_waiter && !keel_stack_is_empty(&current->scope->pinned)
+                   ? keel_task_pop(&current->scope->pinned)
                    : keel_deque_pop(&lane->deque);
     }
 }
 
-static void run_units(visit *stay, size_t unit)
+static void run_units(visit *current, size_t unit)
 {
-    const keel_spread spread = stay->scope->spread;
-    uint32_t generation = atomic_load_explicit(&stay->scope->generation, memory_order_relaxed);
+    const keel_pool_loop loop = current->scope->loop;
+    uint32_t generation = atomic_load_explicit(&current->scope->generation, memory_order_relaxed);
     do {
-        size_t begin = unit * spread.unit_items;
-        size_t left = spread.count - begin;
-        for (left = left < spread.unit_items ? left : spread.unit_items; left > 0;) {
-            size_t items = left < spread.grain ? left : spread.grain;
-            spread.body(spread.user, begin, begin + items, stay->worker);
+        size_t begin = unit * loop.unit_items;
+        size_t left = loop.count - begin;
+        for (left = left < loop.unit_items ? left : loop.unit_items; left > 0;) {
+            size_t items = left < loop.grain ? left : loop.grain;
+            loop.body(loop.user, begin, begin + items, current->worker);
             begin += items;
             left -= items;
         }
-        stay->credit++;
-    } while (keel_unit_take(stay->scope, generation, stay->worker, &unit));
+        current->credit++;
+    } while (keel_unit_take(current->scope, generation, current->worker, &unit));
 }
 
 /* Runs the claim and whatever follows from it, and then the scope's other tasks for as long as it
  * finds some. True if it found other work instead, which is now in `claim`. */
 static bool run_claim(const keel_seeker *seeker, keel_claim *claim)
 {
-    visit stay = {innermost, claim->scope, seeker->lane, seeker->worker, 0};
+    visit current = {innermost, claim->scope, seeker->lane, seeker->worker, 0};
     keel_float_mode own_mode;
-    keel_float_mode_swap(&stay.scope->float_mode, &own_mode);
-    innermost = &stay;
+    keel_float_mode_swap(&current.scope->float_mode, &own_mode);
+    innermost = &current;
     /* Timing decides which jobs a waiter runs, so a misuse that one of them records must not be
      * charged to the waiter. */
     const char *mistake = keel_mistakes_begin();
@@ -149,17 +149,17 @@ static bool run_claim(const keel_seeker *seeker, keel_claim *claim)
     bool found = false;
     if (claim->task) {
         do {
-            run_tasks(&stay, claim->task);
+            run_tasks(&current, claim->task);
             found = forks == atomic_load_explicit(&keel_forks, memory_order_relaxed) &&
                     keel_work_find(seeker, claim);
-        } while (found && claim->scope == stay.scope);
+        } while (found && claim->scope == current.scope);
     } else {
-        run_units(&stay, claim->unit);
+        run_units(&current, claim->unit);
     }
     keel_mistakes_end(mistake);
-    innermost = stay.outer;
+    innermost = current.outer;
     keel_float_mode_set(&own_mode);
-    keel_scope_count_down(stay.scope, stay.credit);
+    keel_scope_count_down(current.scope, current.credit);
     return found;
 }
 
@@ -173,12 +173,11 @@ static void run_claims(const keel_seeker *seeker, keel_claim *claim)
 /* ---- Waiting for work ---- */
 
 /* Called after a search that found nothing. False if it is time to park. */
-static bool keep_polling(const keel_seeker *seeker, keel_idle_spell *spell)
+static bool keep_polling(const keel_seeker *seeker, keel_spin_state *spin)
 {
-    if (!keel_worker_polls(seeker->pool, seeker->worker) ||
-        !keel_keep_spinning(seeker->pool, spell))
+    if (!keel_worker_polls(seeker->pool, seeker->worker) || !keel_keep_spinning(seeker->pool, spin))
         return false;
-    if (spell->rounds % KEEL_ROUNDS_PER_CLOCK_READ == 0)
+    if (spin->rounds % KEEL_ROUNDS_PER_CLOCK_READ == 0)
         keel_clusters_unmark(seeker->pool);
     return true;
 }
@@ -193,16 +192,16 @@ keel_status keel_scope_wait(keel_scope *scope, keel_task *first)
         keel_scope_hold(scope, 1);
         run_claims(&seeker, &claim);
     }
-    for (keel_idle_spell spell = {0}; atomic_load(&scope->pending) != 0;) {
+    for (keel_spin_state spin = {0}; atomic_load(&scope->pending) != 0;) {
         if (keel_work_find(&seeker, &claim)) {
             run_claims(&seeker, &claim);
-        } else if (keep_polling(&seeker, &spell)) {
+        } else if (keep_polling(&seeker, &spin)) {
             continue;
         } else {
             KEEL_TRY(keel_pool_ready(pool)); /* One of the tasks may have forked. */
             keel_waiter_park(scope);
         }
-        spell.rounds = 0;
+        spin.rounds = 0;
     }
     return KEEL_OK;
 }
@@ -211,15 +210,15 @@ keel_status keel_scope_wait(keel_scope *scope, keel_task *first)
 static bool search(keel_worker *worker, const keel_seeker *seeker, keel_claim *claim, bool woken)
 {
     keel_pool *pool = worker->pool;
-    for (keel_idle_spell spell = {0}; !keel_work_find(seeker, claim);) {
+    for (keel_spin_state spin = {0}; !keel_work_find(seeker, claim);) {
         if (!keel_pool_is_crowded(pool) &&
             !atomic_load_explicit(&pool->stopping, memory_order_relaxed) &&
-            keep_polling(seeker, &spell))
+            keep_polling(seeker, &spin))
             continue;
         if (!keel_worker_park(worker))
             return false;
         woken = true;
-        spell.rounds = 0;
+        spin.rounds = 0;
     }
     keel_search_end(worker, woken);
     return true;

@@ -22,7 +22,7 @@ typedef struct drive {
     keel_driver_desc desc;
     double start, end; /* On the clock. */
     uint64_t steps, steps_wanted;
-    bool ended;         /* By a callback. */
+    bool ended; /* By a callback. */
     /* A failure that the world had kept before the drive. It is put back afterwards. */
     keel_error earlier;
 } drive;
@@ -158,7 +158,8 @@ static keel_status fire_until(drive *run, double time, double step)
     const keel_timer_reach reach = keel_timer_reach_of(time, step);
     /* after_firing() is called if the count of firings has none of these bits: always with
      * `instant` or `done`, and otherwise only when a progress report is due. */
-    const uint64_t quiet = run->desc.instant || run->desc.done ? 0 : KEEL_PROGRESS_FIRINGS - 1;
+    const uint64_t report_mask =
+        run->desc.instant || run->desc.done ? 0 : KEEL_PROGRESS_FIRINGS - 1;
     _Static_assert(!(KEEL_PROGRESS_FIRINGS & (KEEL_PROGRESS_FIRINGS - 1)), "a power of two");
     while (!run->ended) {
         keel_timer_turn turn = keel_timers_next(state, timers, &reach);
@@ -167,7 +168,7 @@ static keel_status fire_until(drive *run, double time, double step)
         KEEL_TRY(keel_periodic_tables_pass(state, turn.time));
         KEEL_TRY(fire(run, turn, step));
         KEEL_TRY(handle_changes(run));
-        if (!(timers->clock.firings & quiet))
+        if (!(timers->clock.firings & report_mask))
             KEEL_TRY(after_firing(run, &reach, turn.queue));
     }
     return KEEL_OK;
@@ -182,7 +183,7 @@ static double next_step_time(const keel_timers *timers)
 
 /* Step times continue one series from drive to drive. A new series starts from the present time if
  * the step length has changed, or if the clock has passed the time of the next step. */
-static void choose_beat(keel_timers *timers, double step_time)
+static void choose_step_series(keel_timers *timers, double step_time)
 {
     if (timers->steps.period != step_time ||
         with_rounding(timers, next_step_time(timers)) < timers->clock.time)
@@ -227,7 +228,7 @@ static keel_status advance(drive *run)
     if (keel_periodic_tables_of(run->state))
         KEEL_TRY(keel_periodic_tables_begin(run->state));
     if (run->desc.step)
-        choose_beat(run->timers, run->desc.step_time);
+        choose_step_series(run->timers, run->desc.step_time);
     KEEL_TRY(handle_changes(run));
     KEEL_TRY(ask_done(run));
     if (run->desc.step)
@@ -341,7 +342,9 @@ keel_status keel_driver_feed(keel_world *world, const keel_driver_desc *desc, do
     KEEL_TRY(keel_world_keep(world, prepare(&run, world, desc, true)));
     if (!pace || !(pace->fraction >= 0 && pace->fraction < 1))
         return keel_world_keep(
-            world, KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the pace is null, or did not start as zeros"));
+            world, KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                             "the pace is null, or its fraction is not from 0 to below 1: pass a "
+                             "keel_pace that started as zeros"));
     double owed = pace->fraction + elapsed / run.desc.step_time;
     if (!(elapsed >= 0) || isinf(owed))
         return keel_world_keep(

@@ -61,9 +61,9 @@ static keel_status take_start(keel_ensemble *ensemble, keel_world *start)
     if (!ensemble->snapshot)
         return keel_error_status();
     KEEL_TRY(keel_snapshot_take(ensemble->snapshot, start));
-    ensemble->pattern = keel_world_create(&ensemble->world);
-    return ensemble->pattern ? keel_clone_bindings(start->state, ensemble->pattern)
-                             : keel_error_status();
+    ensemble->bindings = keel_world_create(&ensemble->world);
+    return ensemble->bindings ? keel_clone_bindings(start->state, ensemble->bindings)
+                              : keel_error_status();
 }
 
 static keel_status prepare(keel_ensemble *ensemble)
@@ -134,7 +134,7 @@ keel_status keel_ensemble_close(keel_ensemble *ensemble)
 {
     if (!ensemble)
         return KEEL_OK;
-    keel_world_destroy(ensemble->pattern);
+    keel_world_destroy(ensemble->bindings);
     keel_snapshot_destroy(ensemble->snapshot);
     keel_status destroyed = keel_pool_destroy(ensemble->own_pool);
     keel_status closed = keel_tables_close(&ensemble->tables);
@@ -159,7 +159,7 @@ static keel_status check_number(const keel_ensemble *ensemble, size_t number)
     return KEEL_OK;
 }
 
-keel_status keel_ensemble_blame(const keel_ensemble *ensemble, size_t number, keel_status status)
+keel_status keel_ensemble_name_run(const keel_ensemble *ensemble, size_t number, keel_status status)
 {
     const keel_ensemble_desc *desc = &ensemble->desc;
     if (status == KEEL_OK)
@@ -171,11 +171,11 @@ keel_status keel_ensemble_blame(const keel_ensemble *ensemble, size_t number, ke
                           number % desc->runs, keel_error_message());
 }
 
-static keel_status play(const keel_ensemble *ensemble, const keel_ensemble_member *member)
+static keel_status run_member(const keel_ensemble *ensemble, const keel_ensemble_member *member)
 {
     keel_world *world = member->world;
     if (ensemble->snapshot) {
-        KEEL_TRY(keel_clone_bindings(ensemble->pattern->state, world));
+        KEEL_TRY(keel_clone_bindings(ensemble->bindings->state, world));
         KEEL_TRY(keel_snapshot_restore(ensemble->snapshot, world));
     }
     if (ensemble->desc.parameters)
@@ -189,12 +189,12 @@ static keel_status play(const keel_ensemble *ensemble, const keel_ensemble_membe
     return status == KEEL_OK ? keel_world_take_failure(world) : status;
 }
 
-static keel_status play_in_new_world(const keel_ensemble *ensemble, keel_ensemble_member *member)
+static keel_status run_in_new_world(const keel_ensemble *ensemble, keel_ensemble_member *member)
 {
     member->world = keel_world_create(&ensemble->world);
     if (!member->world)
         return keel_error_status();
-    keel_status status = play(ensemble, member);
+    keel_status status = run_member(ensemble, member);
     keel_error reason;
     keel_error_save(&reason);
     keel_status destroyed = keel_world_destroy(member->world);
@@ -208,7 +208,9 @@ keel_status keel_ensemble_run_one(const keel_ensemble *ensemble, size_t number, 
     KEEL_TRY(check_number(ensemble, number));
     const keel_ensemble_desc *desc = &ensemble->desc;
     if ((desc->result_size && !result) || (desc->table_count && !write))
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the run needs a place for its result and its rows");
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                         "an ensemble's run needs `result` if there is a result_size, and `write` "
+                         "if there are tables");
     keel_run_tables tables = {0};
     keel_ensemble_member member = {.number = number,
                                    .seed = keel_ensemble_seed(desc->seed, number % desc->runs),
@@ -220,11 +222,11 @@ keel_status keel_ensemble_run_one(const keel_ensemble *ensemble, size_t number, 
     keel_status status = keel_run_tables_open(&tables, &ensemble->tables, desc->parameters,
                                               member.scenario, member.replicate);
     if (status == KEEL_OK)
-        status = play_in_new_world(ensemble, &member);
+        status = run_in_new_world(ensemble, &member);
     if (status == KEEL_OK)
         status = keel_run_tables_send(&tables, write, user);
     keel_run_tables_close(&tables);
-    return keel_ensemble_blame(ensemble, number, status);
+    return keel_ensemble_name_run(ensemble, number, status);
 }
 
 keel_status keel_ensemble_open_tables(keel_ensemble *ensemble)
@@ -237,5 +239,6 @@ keel_status keel_ensemble_append(keel_ensemble *ensemble, size_t number, const v
                                  size_t size)
 {
     KEEL_TRY(check_number(ensemble, number));
-    return keel_ensemble_blame(ensemble, number, keel_tables_append(&ensemble->tables, rows, size));
+    return keel_ensemble_name_run(ensemble, number,
+                                  keel_tables_append(&ensemble->tables, rows, size));
 }

@@ -18,10 +18,11 @@ struct keel_ensemble {
     /* The snapshot of `desc.start`, and an empty world with the same hooks, defaults and indexes,
      * which runs only read. Both are null without a start. */
     keel_snapshot *snapshot;
-    keel_world *pattern;
+    keel_world *bindings;
 };
 
 /* Puts the name of a run before the thread's message, and returns `status`. */
-keel_status keel_ensemble_blame(const keel_ensemble *ensemble, size_t number, keel_status status);
+keel_status keel_ensemble_name_run(const keel_ensemble *ensemble, size_t number,
+                                   keel_status status);
 
 #endif

@@ -82,7 +82,7 @@ keel_status keel_successor_check_set_up(keel_state *state, keel_addresses old_li
     return KEEL_OK;
 }
 
-static keel_workload *namesake(const keel_state *state, const keel_workload *workload)
+static keel_workload *find_same_name(const keel_state *state, const keel_workload *workload)
 {
     for (size_t i = 0; i < workload_count(state); i++)
         if (workload_at(state, i) && strcmp(workload_at(state, i)->name, workload->name) == 0)
@@ -90,7 +90,7 @@ static keel_workload *namesake(const keel_state *state, const keel_workload *wor
     return NULL;
 }
 
-static void copy_switches(keel_workload *workload, keel_workload *old)
+static void copy_enabled_flags(keel_workload *workload, keel_workload *old)
 {
     for (size_t i = 0; i < workload->items.count; i++) {
         const keel_item *item = &workload->items.items[i];
@@ -118,13 +118,13 @@ keel_status keel_successor_prepare_workloads(keel_state *state, keel_state *old)
 {
     for (size_t i = 0; i < workload_count(state); i++) {
         keel_workload *workload = workload_at(state, i);
-        if (workload && namesake(old, workload))
-            copy_switches(workload, namesake(old, workload));
+        if (workload && find_same_name(old, workload))
+            copy_enabled_flags(workload, find_same_name(old, workload));
     }
     for (size_t i = 0; i < workload_count(state); i++) {
         keel_workload *workload = workload_at(state, i);
         if (workload && !workload->includers)
-            KEEL_TRY(prepare(workload, namesake(old, workload)));
+            KEEL_TRY(prepare(workload, find_same_name(old, workload)));
     }
     return KEEL_OK;
 }

@@ -13,13 +13,13 @@ enum {
 };
 
 /* Where the text goes. After its first failure, nothing more is written. */
-typedef struct speaker {
+typedef struct text_output {
     keel_write_fn write;
     void *user;
     keel_status status;
-} speaker;
+} text_output;
 
-KEEL_PRINTF_(2, 3) static void say(speaker *out, const char *format, ...)
+KEEL_PRINTF_(2, 3) static void print(text_output *out, const char *format, ...)
 {
     char line[LINE_SIZE];
     va_list arguments;
@@ -48,7 +48,7 @@ static const keel_type *find_shared_type(const keel_plan_node *node, const keel_
     return NULL;
 }
 
-static void say_partners(speaker *out, const keel_plan_node *node)
+static void print_partners(text_output *out, const keel_plan_node *node)
 {
     const keel_plan *plan = node->plan;
     size_t count = 0;
@@ -57,52 +57,54 @@ static void say_partners(speaker *out, const keel_plan_node *node)
         const keel_type *divider = keel_steps_divider(node, other);
         const keel_type *shared = divider ? find_shared_type(node, other) : NULL;
         if (shared && count++ < MOST_PARTNERS)
-            say(out, "; shares %s with %s, as %s divides their views", shared->name, other->name,
-                divider->name);
+            print(out, "; shares %s with %s, as %s divides their views", shared->name, other->name,
+                  divider->name);
     }
     if (count > MOST_PARTNERS)
-        say(out, ", and likewise with more");
+        print(out, ", and likewise with more");
 }
 
-static void say_system(speaker *out, const keel_plan_node *node)
+static void print_system(text_output *out, const keel_plan_node *node)
 {
     const keel_system_state *system = node->item->system;
-    say(out, "confined to %s", system->own_view->view.name);
-    say_partners(out, node);
+    print(out, "confined to %s", system->own_view->view.name);
+    print_partners(out, node);
     if (keel_system_state_follows_cost(system))
-        say(out, "; cut by cost");
+        print(out, "; cut by cost");
     else if (system->declared.cut_by_cost)
-        say(out, "; its slices are fixed, as an index or a watch follows what it writes by handle");
+        print(out,
+              "; its slices are fixed, as an index or a watch follows what it writes by handle");
     else if (system->split)
-        say(out, "; its slices are fixed, as %s", keel_system_state_why_cut_is_fixed(system));
+        print(out, "; its slices are fixed, as %s", keel_system_state_why_cut_is_fixed(system));
     if (node->in_pipeline) {
-        say(out, "; in the pipeline of step %u", (unsigned)node->in_pipeline - 1);
+        print(out, "; in the pipeline of step %u", (unsigned)node->in_pipeline - 1);
     } else if (system->never_fails) {
         const char *why = keel_entry_why_not_in_pipeline(node->plan, node->point);
-        say(out, "; in no pipeline, as %s",
-            why ? why : "no system just before or after it can join it");
+        print(out, "; in no pipeline, as %s",
+              why ? why : "no system just before or after it can join it");
     }
 }
 
-static void say_pipeline(speaker *out, const keel_plan_node *node)
+static void print_pipeline(text_output *out, const keel_plan_node *node)
 {
     const keel_pipeline *pipeline = node->pipeline;
-    say(out, "runs the %zu systems from %s to %s piece by piece", pipeline->count, node[1].name,
-        node[pipeline->count].name);
+    print(out, "runs the %zu systems from %s to %s piece by piece", pipeline->count, node[1].name,
+          node[pipeline->count].name);
     if (pipeline->way == KEEL_PIPELINE_IN_PIECES)
-        say(out, "; its latest pieces had up to %zu entities", (size_t)1 << pipeline->pieces.shift);
+        print(out, "; its latest pieces had up to %zu entities",
+              (size_t)1 << pipeline->pieces.shift);
     else if (pipeline->way != KEEL_PIPELINE_UNTRIED)
-        say(out, "; lately they ran one by one, as %s",
-            pipeline->way == KEEL_PIPELINE_TOO_SMALL ? "their rows fit the cache anyway"
-                                                     : "their rows do not line up");
+        print(out, "; lately they ran one by one, as %s",
+              pipeline->way == KEEL_PIPELINE_TOO_SMALL ? "their rows fit the cache anyway"
+                                                       : "their rows do not line up");
 }
 
 keel_status keel_step_describe(const keel_plan_node *node, keel_write_fn write, void *user)
 {
-    speaker out = {write, user, KEEL_OK};
+    text_output out = {write, user, KEEL_OK};
     if (node->kind == KEEL_STEP_PIPELINE)
-        say_pipeline(&out, node);
+        print_pipeline(&out, node);
     else if (keel_step_is_confined(node))
-        say_system(&out, node);
+        print_system(&out, node);
     return out.status;
 }

@@ -30,7 +30,7 @@ typedef struct edge_finder {
     uint32_t step;
     /* The step is a pipeline. It waits for all that its systems wait for, but joins no list of
      * users. */
-    bool looking_ahead;
+    bool at_pipeline;
 } edge_finder;
 
 /* Where a step's row starts. Each row has `step / 64 + 1` words. */
@@ -61,7 +61,7 @@ static void propose_entry(void *user, uint32_t entry, const char *label)
 
 static keel_status join_list(edge_finder *finder, uint32_t *list)
 {
-    if (finder->looking_ahead)
+    if (finder->at_pipeline)
         return KEEL_OK;
     if (!KEEL_ARRAY_PUSH(finder->allocator, &finder->cells, (user_cell){finder->step, *list}))
         return KEEL_ERROR_MEMORY;
@@ -72,8 +72,8 @@ static keel_status join_list(edge_finder *finder, uint32_t *list)
 /* Proposes the confined users whose views can share an entity with `view`. A writer removes the
  * earlier users of the same view from the list, since any later step that would wait for them waits
  * for the writer. */
-static void propose_meeting(edge_finder *finder, uint32_t *link, const keel_view_record *view,
-                            bool writes)
+static void propose_overlapping(edge_finder *finder, uint32_t *link, const keel_view_record *view,
+                                bool writes)
 {
     while (*link) {
         user_cell *cell = &finder->cells.items[*link];
@@ -81,7 +81,7 @@ static void propose_meeting(edge_finder *finder, uint32_t *link, const keel_view
             finder->plan->nodes.items[cell->step].item->system->own_view;
         if (other == view || !keel_views_divider(view, other))
             propose(finder, cell->step);
-        if (writes && other == view && !finder->looking_ahead)
+        if (writes && other == view && !finder->at_pipeline)
             *link = cell->next;
         else
             link = &cell->next;
@@ -93,11 +93,11 @@ static keel_status use_own_rows(edge_finder *finder, size_t resource, const keel
 {
     resource_users *users = &finder->users[resource];
     propose_list(finder, users->writer);
-    propose_meeting(finder, &users->own_writers, view, writes);
+    propose_overlapping(finder, &users->own_writers, view, writes);
     if (!writes)
         return join_list(finder, &users->own_readers);
     propose_list(finder, users->readers);
-    propose_meeting(finder, &users->own_readers, view, true);
+    propose_overlapping(finder, &users->own_readers, view, true);
     return join_list(finder, &users->own_writers);
 }
 
@@ -113,7 +113,7 @@ static keel_status use_resource(edge_finder *finder, size_t resource, keel_use_k
     if (kind == KEEL_USE_WRITE) {
         propose_list(finder, users->emitters);
         propose_list(finder, users->own_readers);
-        if (!finder->looking_ahead)
+        if (!finder->at_pipeline)
             *users = (resource_users){0};
         list = &users->writer;
     }
@@ -159,8 +159,8 @@ static keel_status propose_for(edge_finder *finder, const keel_plan_node *node)
         KEEL_TRY(use_resources(finder, systems[i], &systems[i]->access.reads, KEEL_USE_READ));
         KEEL_TRY(use_resources(finder, systems[i], &systems[i]->access.emits, KEEL_USE_EMIT));
     }
-    for (uint32_t i = 0; i < node->gates.count; i++)
-        propose(finder, plan->gates.items[node->gates.first + i]);
+    for (uint32_t i = 0; i < node->set_conditions.count; i++)
+        propose(finder, plan->set_conditions.items[node->set_conditions.first + i]);
     if (node->in_pipeline)
         propose(finder, node->in_pipeline - 1);
     if (node->point != KEEL_NONE)
@@ -170,10 +170,10 @@ static keel_status propose_for(edge_finder *finder, const keel_plan_node *node)
 
 static keel_status propose_for_pipeline(edge_finder *finder, const keel_plan_node *node)
 {
-    finder->looking_ahead = true;
+    finder->at_pipeline = true;
     for (size_t i = 1; i <= node->pipeline->count; i++)
         KEEL_TRY(propose_for(finder, node + i));
-    finder->looking_ahead = false;
+    finder->at_pipeline = false;
     return KEEL_OK;
 }
 

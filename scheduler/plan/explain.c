@@ -33,8 +33,8 @@ static keel_status open_plan(const keel_plan *given, const void *output, keel_pl
 static keel_status check_index(size_t index, size_t count, const char *what)
 {
     if (index >= count)
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the plan has %zu %ss, so none at %zu", count, what,
-                         index);
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the plan has %zu %ss, so index %zu is out of range",
+                         count, what, index);
     return KEEL_OK;
 }
 
@@ -54,8 +54,7 @@ keel_status keel_plan_get_step(const keel_plan *plan, size_t index, keel_step *s
     const keel_plan_node *node = &own->nodes.items[index];
     *step = (keel_step){.kind = node->kind,
                         .name = node->name,
-                        .split = node->kind == KEEL_STEP_SYSTEM &&
-                                 keel_system_state_is_split(node->item->system),
+                        .split = keel_step_is_split(node),
                         .main_thread = node->main_thread,
                         .outcome = node->outcome,
                         .seconds = node->cost.elapsed * SECONDS_PER_NANOSECOND,
@@ -195,19 +194,7 @@ static bool find_conflict(const keel_plan_node *from, const keel_plan_node *to, 
     return found;
 }
 
-typedef struct order_search {
-    uint32_t entry;
-    const char *label;
-} order_search;
-
-static void note_label(void *user, uint32_t entry, const char *label)
-{
-    order_search *search = user;
-    if (entry == search->entry)
-        search->label = label;
-}
-
-static bool give(keel_edge *edge, keel_reason reason, const char *subject)
+static bool set_reason(keel_edge *edge, keel_reason reason, const char *subject)
 {
     edge->reason = reason;
     edge->subject = subject;
@@ -220,20 +207,20 @@ static bool find_own_reason(keel_plan *plan, size_t from_step, size_t to_step, k
     const keel_plan_node *to = &plan->nodes.items[to_step];
     *edge = (keel_edge){.from = from_step, .to = to_step, .subject = ""};
     if (from->kind == KEEL_STEP_FLUSH || to->kind == KEEL_STEP_FLUSH)
-        return give(edge, KEEL_REASON_FLUSH, "");
+        return set_reason(edge, KEEL_REASON_FLUSH, "");
     if (from->kind == KEEL_STEP_BARRIER || to->kind == KEEL_STEP_BARRIER)
-        return give(edge, KEEL_REASON_BARRIER, "");
+        return set_reason(edge, KEEL_REASON_BARRIER, "");
     if (keel_step_is_exclusive(from) || keel_step_is_exclusive(to))
-        return give(edge, KEEL_REASON_EXCLUSIVE, "");
-    for (uint32_t i = 0; i < to->gates.count; i++)
-        if (plan->gates.items[to->gates.first + i] == from_step)
-            return give(edge, KEEL_REASON_CONDITION, from->name);
+        return set_reason(edge, KEEL_REASON_EXCLUSIVE, "");
+    for (uint32_t i = 0; i < to->set_conditions.count; i++)
+        if (plan->set_conditions.items[to->set_conditions.first + i] == from_step)
+            return set_reason(edge, KEEL_REASON_CONDITION, from->name);
     if (find_conflict(from, to, edge))
         return true;
-    order_search search = {from->point, NULL};
-    if (from->kind == KEEL_STEP_SYSTEM && to->point != KEEL_NONE)
-        keel_order_visit_earlier(&plan->order, to->point, note_label, &search);
-    return search.label && give(edge, KEEL_REASON_ORDER, search.label);
+    if (from->kind != KEEL_STEP_SYSTEM || to->point == KEEL_NONE)
+        return false;
+    const char *label = keel_order_label_between(&plan->order, from->point, to->point);
+    return label && set_reason(edge, KEEL_REASON_ORDER, label);
 }
 
 /* Whether there is a direct reason, as opposed to a chain of edges, why the two steps cannot
@@ -248,7 +235,7 @@ static bool find_reason(keel_plan *plan, size_t from, size_t to, keel_edge *edge
         if (find_own_reason(plan, from, to + i, edge))
             waiter = later[i].name;
     *edge = (keel_edge){.from = from, .to = to, .subject = ""};
-    return waiter && give(edge, KEEL_REASON_PIPELINE, waiter);
+    return waiter && set_reason(edge, KEEL_REASON_PIPELINE, waiter);
 }
 
 /* ---- Edges ---- */
@@ -342,11 +329,11 @@ static void name_step(const keel_plan_node *node, char phrase[PHRASE_SIZE])
     snprintf(phrase, PHRASE_SIZE, "%s%s", articles[node->kind], node->name);
 }
 
-static const char *verb_of(keel_use_kind use)
+const char *keel_use_name(keel_use_kind use)
 {
     if (use == KEEL_USE_READ || use == KEEL_USE_EMIT)
-        return use == KEEL_USE_READ ? "reads" : "emits";
-    return use == KEEL_USE_EDIT ? "edits" : "writes";
+        return use == KEEL_USE_READ ? "read" : "emit";
+    return use == KEEL_USE_EDIT ? "edit" : "write";
 }
 
 keel_status keel_plan_describe_edge(const keel_plan *plan, const keel_edge *edge,
@@ -355,7 +342,9 @@ keel_status keel_plan_describe_edge(const keel_plan *plan, const keel_edge *edge
     keel_plan *own;
     KEEL_TRY(open_plan(plan, write ? plan : NULL, &own));
     if (!edge || !edge->subject || edge->from >= edge->to || edge->to >= own->nodes.count)
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the edge is not one that this plan gave");
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                         "the edge is not one of this plan's: get it from keel_plan_get_edge() or "
+                         "keel_plan_explain()");
     char from[PHRASE_SIZE];
     char to[PHRASE_SIZE];
     char text[SENTENCE_SIZE];
@@ -364,11 +353,13 @@ keel_status keel_plan_describe_edge(const keel_plan *plan, const keel_edge *edge
     const char *subject = edge->subject;
     if (edge->reason == KEEL_REASON_ACCESS && edge->grouped_with)
         snprintf(text, sizeof text,
-                 "%s %s %s, which %s %s, as an edit of %s moves its group's rows", from,
-                 verb_of(edge->from_use), subject, to, verb_of(edge->to_use), edge->grouped_with);
+                 "%s %ss %s, which %s %ss, as an edit of %s moves its group's rows", from,
+                 keel_use_name(edge->from_use), subject, to, keel_use_name(edge->to_use),
+                 edge->grouped_with);
     else if (edge->reason == KEEL_REASON_ACCESS)
-        snprintf(text, sizeof text, "%s %s %s, which %s %s%s", from, verb_of(edge->from_use),
-                 subject, to, verb_of(edge->to_use), keel_edge_why_not_divided(own, edge));
+        snprintf(text, sizeof text, "%s %ss %s, which %s %ss%s", from,
+                 keel_use_name(edge->from_use), subject, to, keel_use_name(edge->to_use),
+                 keel_edge_why_not_divided(own, edge));
     else if (edge->reason == KEEL_REASON_ORDER)
         snprintf(text, sizeof text, "%s is ordered before %s by the label %s", from, to, subject);
     else if (edge->reason == KEEL_REASON_CONDITION)

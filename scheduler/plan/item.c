@@ -92,7 +92,9 @@ keel_status keel_item_init_system(keel_item *item, const keel_workload *owner, c
     KEEL_TRY(keel_name_check(name, "system"));
     if (ends_with(name, condition_suffix) || ends_with(name, set_suffix))
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
-                         "the system name '%s' has an ending that is kept for conditions", name);
+                         "the system name '%s' ends in '%s' or '%s', which are reserved: "
+                         "rename the system",
+                         name, condition_suffix, set_suffix);
     if (!run)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "system '%s' needs a function", name);
     const keel_set_desc rules = {.user = desc->user,

@@ -59,8 +59,8 @@ static inline bool keel_condition_is_set(const keel_condition *when)
  * run. */
 static inline bool keel_item_is_dormant(const keel_item *item)
 {
-    const keel_system_state *section = item->system ? item->system : item->condition;
-    return item->disabled || (item->when.once && (section->phase & KEEL_PHASE_DONE));
+    const keel_system_state *counter = item->system ? item->system : item->condition;
+    return item->disabled || (item->when.once && (counter->phase & KEEL_PHASE_DONE));
 }
 
 #endif

@@ -25,7 +25,7 @@ static keel_status make_label(keel_order *order, const char *name, uint32_t *lab
 }
 
 /* Gives the newest entry a label. */
-static keel_status join(keel_order *order, const char *name, uint32_t *label)
+static keel_status add_membership(keel_order *order, const char *name, uint32_t *label)
 {
     uint32_t entry = (uint32_t)order->entries.count - 1;
     KEEL_TRY(make_label(order, name, label));
@@ -40,7 +40,7 @@ static keel_status join(keel_order *order, const char *name, uint32_t *label)
 
 /* ---- Flattening ---- */
 
-typedef struct spreading {
+typedef struct flattener {
     keel_order *order;
     uint64_t walk;
     size_t items, depth;
@@ -48,70 +48,71 @@ typedef struct spreading {
         const keel_workload *workload;
         size_t next;
     } path[KEEL_MAX_LABELS];
-} spreading;
+} flattener;
 
-static keel_status enter(spreading *spread, keel_workload *workload)
+static keel_status enter(flattener *flat, keel_workload *workload)
 {
     if (workload->error.status != KEEL_OK)
         return keel_error_raise(&workload->error);
-    const char *top = spread->depth ? spread->path[0].workload->name : workload->name;
-    if (workload->walk == spread->walk)
+    const char *top = flat->depth ? flat->path[0].workload->name : workload->name;
+    if (workload->walk == flat->walk)
         return KEEL_FAIL(KEEL_ERROR_CONFLICT,
                          "workload '%s' includes '%s' twice: to repeat systems, add them again "
                          "under other names",
                          top, workload->name);
-    spread->items += workload->items.count;
-    if (spread->depth == KEEL_MAX_LABELS || spread->items > KEEL_MAX_SYSTEMS)
+    flat->items += workload->items.count;
+    if (flat->depth == KEEL_MAX_LABELS || flat->items > KEEL_MAX_SYSTEMS)
         return KEEL_FAIL(KEEL_ERROR_LIMIT,
-                         "workload '%s' includes more than %d systems, or more than %d deep", top,
-                         KEEL_MAX_SYSTEMS, KEEL_MAX_LABELS);
-    workload->walk = spread->walk;
-    spread->path[spread->depth].workload = workload;
-    spread->path[spread->depth++].next = 0;
+                         "workload '%s' and those that it includes have more than %d systems and "
+                         "other items, or are nested more than %d deep",
+                         top, KEEL_MAX_SYSTEMS, KEEL_MAX_LABELS);
+    workload->walk = flat->walk;
+    flat->path[flat->depth].workload = workload;
+    flat->path[flat->depth++].next = 0;
     uint32_t label;
-    return make_label(spread->order, workload->name, &label);
+    return make_label(flat->order, workload->name, &label);
 }
 
-static keel_status add_entry(const spreading *spread, keel_item *item)
+static keel_status add_entry(const flattener *flat, keel_item *item)
 {
-    keel_order *order = spread->order;
+    keel_order *order = flat->order;
     if (!KEEL_ARRAY_PUSH(order->allocator, &order->entries,
                          (keel_entry){item, (uint32_t)order->memberships.count, 0}))
         return KEEL_ERROR_MEMORY;
     if (item->kind != KEEL_ITEM_SYSTEM)
         return KEEL_OK;
     uint32_t label;
-    for (size_t i = 0; i < spread->depth; i++)
-        KEEL_TRY(join(order, spread->path[i].workload->name, &label));
+    for (size_t i = 0; i < flat->depth; i++)
+        KEEL_TRY(add_membership(order, flat->path[i].workload->name, &label));
     for (size_t i = 0; i < item->labels.count; i++)
-        KEEL_TRY(join(order, item->labels.items[i], &label));
-    KEEL_TRY(join(order, item->name, &label));
-    const keel_workload *owner = spread->path[spread->depth - 1].workload;
-    const keel_workload *other = order->labels.items[label].namesake_owner;
+        KEEL_TRY(add_membership(order, item->labels.items[i], &label));
+    KEEL_TRY(add_membership(order, item->name, &label));
+    const keel_workload *owner = flat->path[flat->depth - 1].workload;
+    const keel_workload *other = order->labels.items[label].system_owner;
     if (other)
         return KEEL_FAIL(KEEL_ERROR_CONFLICT,
                          "workloads '%s' and '%s' both have a system named '%s'", other->name,
                          owner->name, item->name);
-    order->labels.items[label].namesake_owner = owner;
+    order->labels.items[label].system_owner = owner;
     return KEEL_OK;
 }
 
-static keel_status spread_out(keel_order *order, keel_workload *workload)
+static keel_status flatten(keel_order *order, keel_workload *workload)
 {
-    spreading spread = {.order = order, .walk = ++workload->scheduler->walks};
-    KEEL_TRY(enter(&spread, workload));
-    while (spread.depth) {
-        const keel_workload *at = spread.path[spread.depth - 1].workload;
-        size_t next = spread.path[spread.depth - 1].next++;
+    flattener flat = {.order = order, .walk = ++workload->scheduler->walks};
+    KEEL_TRY(enter(&flat, workload));
+    while (flat.depth) {
+        const keel_workload *at = flat.path[flat.depth - 1].workload;
+        size_t next = flat.path[flat.depth - 1].next++;
         if (next == at->items.count) {
-            spread.depth--;
+            flat.depth--;
             continue;
         }
         keel_item *item = &at->items.items[next];
         if (item->kind == KEEL_ITEM_INCLUSION)
-            KEEL_TRY(enter(&spread, item->included));
+            KEEL_TRY(enter(&flat, item->included));
         else if (item->kind != KEEL_ITEM_SET)
-            KEEL_TRY(add_entry(&spread, item));
+            KEEL_TRY(add_entry(&flat, item));
         else if (!KEEL_ARRAY_PUSH(order->allocator, &order->sets, (keel_set){.item = item}))
             return KEEL_ERROR_MEMORY;
     }
@@ -123,8 +124,9 @@ static keel_status spread_out(keel_order *order, keel_workload *workload)
 static keel_status add_link(keel_order *order, uint32_t from, uint32_t to, bool pulls)
 {
     keel_point *points = order->points.items;
-    if (!KEEL_ARRAY_PUSH(order->allocator, &order->links,
-                         (keel_link){from, to, points[to].first_in, points[from].first_out, pulls}))
+    if (!KEEL_ARRAY_PUSH(
+            order->allocator, &order->links,
+            (keel_order_link){from, to, points[to].first_in, points[from].first_out, pulls}))
         return KEEL_ERROR_MEMORY;
     points[to].first_in = points[from].first_out = (uint32_t)order->links.count - 1;
     return KEEL_OK;
@@ -205,7 +207,7 @@ static keel_status link_labels(keel_order *order)
 keel_status keel_order_build(keel_order *order, keel_workload *workload)
 {
     order->allocator = &workload->scheduler->state->allocator;
-    KEEL_TRY(spread_out(order, workload));
+    KEEL_TRY(flatten(order, workload));
     size_t points = order->entries.count + 2 * order->labels.count;
     if (!KEEL_ARRAY_RESERVE(order->allocator, &order->points, points) ||
         !KEEL_ARRAY_RESERVE(order->allocator, &order->stack, points) ||
@@ -256,4 +258,23 @@ void keel_order_visit_earlier(keel_order *order, uint32_t point,
             }
         }
     }
+}
+
+typedef struct label_search {
+    uint32_t entry;
+    const char *label;
+} label_search;
+
+static void note_label(void *user, uint32_t entry, const char *label)
+{
+    label_search *search = user;
+    if (entry == search->entry)
+        search->label = label;
+}
+
+const char *keel_order_label_between(keel_order *order, uint32_t entry, uint32_t point)
+{
+    label_search search = {entry, NULL};
+    keel_order_visit_earlier(order, point, note_label, &search);
+    return search.label;
 }

@@ -18,8 +18,8 @@ typedef struct keel_entry {
 
 typedef struct keel_label {
     const char *name;
-    const keel_workload *namesake_owner; /* The workload that has a system of this name. */
-    uint32_t first_set, last_entry;      /* KEEL_NONE for none. */
+    const keel_workload *system_owner; /* The workload that has a system of this name. */
+    uint32_t first_set, last_entry;    /* KEEL_NONE for none. */
 } keel_label;
 
 typedef struct keel_set {
@@ -27,13 +27,13 @@ typedef struct keel_set {
     uint32_t label, next; /* The label's next set, or KEEL_NONE. */
 } keel_set;
 
-typedef struct keel_link {
+typedef struct keel_order_link {
     uint32_t from, to;
     uint32_t next_in, next_out; /* Of the same `to`, and of the same `from`. */
     /* If the two were added in the wrong order, `from` moves earlier; otherwise `to` moves
      * later. */
     bool pulls;
-} keel_link;
+} keel_order_link;
 
 typedef struct keel_point {
     uint32_t first_in, first_out;
@@ -49,7 +49,7 @@ typedef struct keel_order {
     keel_numbers memberships;
     keel_map labels_by_name;
     KEEL_ARRAY(keel_point) points; /* The entries, then each label's start and end. */
-    KEEL_ARRAY(keel_link) links;
+    KEEL_ARRAY(keel_order_link) links;
     keel_numbers sorted; /* The entries in plan order. */
     keel_numbers stack;  /* With room for every point. */
     uint64_t walks;
@@ -66,6 +66,9 @@ keel_status keel_order_sort(keel_order *order, const char *workload_name);
 void keel_order_visit_earlier(keel_order *order, uint32_t point,
                               void (*visit)(void *user, uint32_t entry, const char *label),
                               void *user);
+
+/* The label by which a `before` or an `after` puts an entry directly ahead of a point, or null. */
+const char *keel_order_label_between(keel_order *order, uint32_t entry, uint32_t point);
 
 static inline uint32_t keel_order_start_of(const keel_order *order, uint32_t label)
 {

@@ -37,23 +37,11 @@ const char *keel_edge_why_not_divided(const keel_plan *plan, const keel_edge *ed
             continue;
         if (!keel_steps_divider(from, to))
             return ", and their views can share an entity";
-        return storage->observers.count ? ", and an index or a watch follows all its rows"
-                                        : ", and a use, a term or a condition takes in "
+        return storage->observers.count ? ", and an index or a watch observes all its rows"
+                                        : ", and a use, a term or a condition reaches "
                                           "all its rows";
     }
     return "";
-}
-
-typedef struct order_search {
-    uint32_t entry;
-    bool found;
-} order_search;
-
-static void note_entry(void *user, uint32_t entry, const char *label)
-{
-    (void)label;
-    order_search *search = user;
-    search->found |= entry == search->entry;
 }
 
 static bool reads_what_other_writes(const keel_system_state *condition, const keel_plan_node *other)
@@ -72,7 +60,5 @@ bool keel_steps_would_overlap(keel_plan *plan, uint32_t from, uint32_t to)
         reads_what_other_writes(earlier->item->condition, later) ||
         reads_what_other_writes(later->item->condition, earlier))
         return false;
-    order_search search = {earlier->point, false};
-    keel_order_visit_earlier(&plan->order, later->point, note_entry, &search);
-    return !search.found;
+    return !keel_order_label_between(&plan->order, earlier->point, later->point);
 }

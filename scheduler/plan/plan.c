@@ -14,7 +14,7 @@ void keel_plan_release(keel_plan *plan, const keel_allocator *allocator)
     KEEL_ARRAY_RELEASE(allocator, &plan->errors);
     KEEL_ARRAY_RELEASE(allocator, &plan->reductions);
     KEEL_ARRAY_RELEASE(allocator, &plan->uniques);
-    keel_numbers *lists[] = {&plan->node_of_entry, &plan->predecessors, &plan->gates,
+    keel_numbers *lists[] = {&plan->node_of_entry, &plan->predecessors, &plan->set_conditions,
                              &plan->conditions,    &plan->successors,   &plan->roots,
                              &plan->ranked};
     for (size_t i = 0; i < sizeof lists / sizeof(keel_numbers *); i++)
@@ -79,8 +79,8 @@ keel_status keel_plan_update(keel_workload *workload)
 
 /* If a system's `when.not_empty` view has a unique, the system is skipped while that unique is
  * missing. So the unique is not required. */
-static keel_status excuse_awaited(keel_plan *plan, const keel_state *state,
-                                  const keel_view_record *record)
+static keel_status allow_awaited_uniques(keel_plan *plan, const keel_state *state,
+                                         const keel_view_record *record)
 {
     for (size_t i = 0; record && i < record->term_count; i++) {
         const keel_storage *storage = keel_state_find(state, record->terms[i].type);
@@ -109,7 +109,7 @@ static keel_status check_each_step(keel_plan *plan, const keel_state *state, boo
         if (keel_step_is_exclusive(node))
             break; /* An exclusive system may create any unique too. */
         commands |= systems[0]->declared.commands;
-        KEEL_TRY(excuse_awaited(plan, state, node->item->awaited));
+        KEEL_TRY(allow_awaited_uniques(plan, state, node->item->awaited));
         KEEL_TRY(
             keel_bitset_add_all(&plan->created, &state->allocator, &systems[0]->declared.edits));
         for (size_t k = 0; k < count; k++)

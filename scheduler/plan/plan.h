@@ -21,7 +21,7 @@ typedef struct keel_span {
     /* For a piece: which of its step's parallel loops it is in, from 0. The loops run one after
      * another, and the rest of the step's span is serial. A recording numbers stages differently:
      * see keel_recorded_step. */
-    uint32_t phase;
+    uint32_t stage;
 } keel_span;
 
 enum {
@@ -50,8 +50,8 @@ typedef struct keel_plan_node {
     /* Read by every run. */
     _Alignas(KEEL_CACHE_LINE)
         /* The system, if neither it nor any of its sets has a condition. */
-        keel_system_state *plain;
-    keel_item *item;              /* Of a system or a condition. */
+        keel_system_state *unconditional;
+    keel_item *item; /* Of a system or a condition. */
     keel_parallel parallel;
     keel_plan *plan;
     keel_extent later; /* In `successors`. */
@@ -67,15 +67,15 @@ typedef struct keel_plan_node {
 
     _Alignas(KEEL_CACHE_LINE) keel_step_kind kind;
     const char *name;
-    uint32_t first_earlier;          /* In `predecessors`. */
-    uint32_t point;                  /* In the order, or KEEL_NONE. */
+    uint32_t first_earlier; /* In `predecessors`. */
+    uint32_t point;         /* In the order, or KEEL_NONE. */
     /* In the plan's `set_conditions`: the steps that evaluate the conditions of this system's
      * sets. */
-    keel_extent gates;
-    keel_extent systems;             /* In `systems`: whose output a delivery or a flush takes. */
-    keel_storage *storage;           /* What a delivery delivers. */
-    const keel_error *failure;       /* If `outcome` says that it failed. */
-    keel_error *own_failure;         /* Where a delivery or a flush saves its failure. */
+    keel_extent set_conditions;
+    keel_extent systems;       /* In `systems`: whose output a delivery or a flush takes. */
+    keel_storage *storage;     /* What a delivery delivers. */
+    const keel_error *failure; /* If `outcome` says that it failed. */
+    keel_error *own_failure;   /* Where a delivery or a flush saves its failure. */
     /* For a set's condition, as a run ends: whether one of its systems ran, and whether one failed
      * or was blocked. */
     bool member_ran, member_stopped;
@@ -91,7 +91,7 @@ typedef struct keel_plan_node {
     /* The latest recorded run. See scheduler/run/hooks.h. */
     keel_span span;
     KEEL_ARRAY(keel_span) pieces;
-    uint32_t phase_count;
+    uint32_t loop_count;
     bool pieces_lost; /* Memory ran out, so the time of some loops shows as serial. */
 } keel_plan_node;
 
@@ -105,7 +105,7 @@ typedef struct keel_forecast {
     double alone, shared; /* Step after step on the caller; and as a graph. */
     double until_sample;
     bool measured, light;
-    unsigned losses, rest;
+    unsigned losses, serial_runs_left;
 } keel_forecast;
 
 struct keel_plan {
@@ -117,7 +117,7 @@ struct keel_plan {
     KEEL_ARRAY(keel_plan_node) nodes;
     keel_numbers node_of_entry;
     keel_numbers predecessors; /* In ascending order for each node. */
-    keel_numbers gates;
+    keel_numbers set_conditions;
     keel_numbers conditions; /* The nodes of kind KEEL_STEP_CONDITION. */
     KEEL_ARRAY(keel_system_state *) systems;
     KEEL_ARRAY(keel_error) errors;
@@ -132,7 +132,7 @@ struct keel_plan {
     /* The rest is the executor's. It fills these three lists, highest rank first, and leaves the
      * last flush out of them. */
     keel_numbers successors, roots, ranked;
-    bool armed;
+    bool executor_ready;
     keel_forecast forecast;
     struct keel_run *run; /* While one is under way. */
     keel_span span;       /* Of the latest recorded run; zeros if there is none. */
@@ -155,6 +155,9 @@ void keel_plan_release(keel_plan *plan, const keel_allocator *allocator);
 keel_status keel_plan_make_steps(keel_plan *plan, keel_state *state);
 keel_status keel_plan_make_edges(keel_plan *plan, const keel_state *state);
 
+/* An edge's use as a verb: "read", "write", "edit" or "emit". */
+const char *keel_use_name(keel_use_kind use);
+
 /* Fills `systems` with the step's system and condition, where it has them, and returns how many. */
 static inline size_t keel_step_systems(const keel_plan_node *node, keel_system_state *systems[2])
 {
@@ -164,6 +167,11 @@ static inline size_t keel_step_systems(const keel_plan_node *node, keel_system_s
     if (node->item && node->item->condition)
         systems[count++] = node->item->condition;
     return count;
+}
+
+static inline bool keel_step_is_split(const keel_plan_node *node)
+{
+    return node->kind == KEEL_STEP_SYSTEM && keel_system_state_is_split(node->item->system);
 }
 
 static inline bool keel_step_is_exclusive(const keel_plan_node *node)

@@ -45,7 +45,7 @@ static uint32_t heap_pop(keel_order *order)
 static void sort_points(keel_order *order)
 {
     keel_point *points = order->points.items;
-    const keel_link *links = order->links.items;
+    const keel_order_link *links = order->links.items;
     for (size_t i = 0; i < order->links.count; i++)
         points[links[i].to].waiting++;
     for (uint32_t i = 0; i < order->points.count; i++)
@@ -64,7 +64,7 @@ static void sort_points(keel_order *order)
 /* An unsorted predecessor of an unsorted point. There always is one. */
 static uint32_t blocker_of(const keel_order *order, uint32_t point)
 {
-    const keel_link *link = &order->links.items[order->points.items[point].first_in];
+    const keel_order_link *link = &order->links.items[order->points.items[point].first_in];
     while (!order->points.items[link->from].waiting)
         link = &order->links.items[link->next_in];
     return link->from;
@@ -117,7 +117,7 @@ keel_status keel_order_sort(keel_order *order, const char *workload_name)
     for (size_t place = order->sorted.count; place-- > 0;) {
         keel_point *point = &points[order->sorted.items[place]];
         for (uint32_t i = point->first_out; i != KEEL_NONE; i = order->links.items[i].next_out) {
-            const keel_link *link = &order->links.items[i];
+            const keel_order_link *link = &order->links.items[i];
             if (link->pulls && points[link->to].key < point->key)
                 point->key = points[link->to].key;
         }

@@ -145,7 +145,7 @@ static keel_status add_item(layout *lay, keel_item *item, uint32_t point, keel_p
 
 /* If the set has a condition, makes the system that is about to be added depend on it. The set's
  * first system also adds the condition's step. */
-static keel_status add_gate(layout *lay, uint32_t set_number)
+static keel_status add_set_condition(layout *lay, uint32_t set_number)
 {
     keel_plan *plan = lay->plan;
     const keel_set *set = &plan->order.sets.items[set_number];
@@ -158,7 +158,7 @@ static keel_status add_gate(layout *lay, uint32_t set_number)
         if (!KEEL_ARRAY_PUSH(lay->allocator, &plan->conditions, keel_step_index(node)))
             return KEEL_ERROR_MEMORY;
     }
-    return KEEL_ARRAY_PUSH(lay->allocator, &plan->gates, lay->node_of_set[set_number] - 1)
+    return KEEL_ARRAY_PUSH(lay->allocator, &plan->set_conditions, lay->node_of_set[set_number] - 1)
                ? KEEL_OK
                : KEEL_ERROR_MEMORY;
 }
@@ -168,22 +168,23 @@ static keel_status add_system(layout *lay, uint32_t point)
     keel_plan *plan = lay->plan;
     const keel_order *order = &plan->order;
     const keel_entry *entry = &order->entries.items[point];
-    uint32_t first_gate = (uint32_t)plan->gates.count;
+    uint32_t first_condition = (uint32_t)plan->set_conditions.count;
     bool main_thread = false;
     for (uint32_t i = 0; i < entry->label_count; i++) {
         const keel_label *label =
             &order->labels.items[order->memberships.items[entry->first_label + i]];
         for (uint32_t set = label->first_set; set != KEEL_NONE; set = order->sets.items[set].next) {
             main_thread |= order->sets.items[set].item->main_thread;
-            KEEL_TRY(add_gate(lay, set));
+            KEEL_TRY(add_set_condition(lay, set));
         }
     }
     keel_plan_node *node;
     KEEL_TRY(add_item(lay, entry->item, point, &node));
     node->main_thread |= main_thread;
-    node->gates = (keel_extent){first_gate, (uint32_t)plan->gates.count - first_gate};
-    if (!node->gates.count && !keel_condition_is_set(&entry->item->when))
-        node->plain = entry->item->system;
+    node->set_conditions =
+        (keel_extent){first_condition, (uint32_t)plan->set_conditions.count - first_condition};
+    if (!node->set_conditions.count && !keel_condition_is_set(&entry->item->when))
+        node->unconditional = entry->item->system;
     return KEEL_OK;
 }
 
@@ -221,21 +222,21 @@ static keel_status add_flush(layout *lay)
     return KEEL_OK;
 }
 
-static bool needs_room_to_fail(const keel_plan_node *node)
+static bool needs_own_failure(const keel_plan_node *node)
 {
     return node->kind == KEEL_STEP_DELIVERY || node->kind == KEEL_STEP_FLUSH;
 }
 
-static keel_status give_room_to_fail(const layout *lay)
+static keel_status allocate_own_failures(const layout *lay)
 {
     keel_plan *plan = lay->plan;
     size_t count = 0;
     for (size_t i = 0; i < plan->nodes.count; i++)
-        count += needs_room_to_fail(&plan->nodes.items[i]);
+        count += needs_own_failure(&plan->nodes.items[i]);
     if (!KEEL_ARRAY_RESERVE(lay->allocator, &plan->errors, count))
         return KEEL_ERROR_MEMORY;
     for (size_t i = 0; i < plan->nodes.count; i++)
-        if (needs_room_to_fail(&plan->nodes.items[i]))
+        if (needs_own_failure(&plan->nodes.items[i]))
             plan->nodes.items[i].own_failure = &plan->errors.items[plan->errors.count++];
     return KEEL_OK;
 }
@@ -265,7 +266,7 @@ static keel_status lay_out(layout *lay)
             plan->nodes.items[plan->nodes.count - 1].in_pipeline = lay->pipeline + 1;
     }
     KEEL_TRY(add_flush(lay));
-    return give_room_to_fail(lay);
+    return allocate_own_failures(lay);
 }
 
 keel_status keel_plan_make_steps(keel_plan *plan, keel_state *state)

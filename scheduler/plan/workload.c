@@ -8,7 +8,7 @@ static keel_state *state_of(const keel_workload *workload)
     return workload->scheduler->state;
 }
 
-static void touch(keel_workload *workload)
+static void mark_changed(keel_workload *workload)
 {
     workload->changed = ++workload->scheduler->version;
 }
@@ -276,11 +276,11 @@ keel_status keel_workload_find_system(keel_workload *workload, const char *name,
 
 /* ---- Building ---- */
 
-static keel_status stick(keel_workload *workload, keel_status status)
+static keel_status keep_first_error(keel_workload *workload, keel_status status)
 {
     if (status != KEEL_OK && workload->error.status == KEEL_OK)
         keel_error_save(&workload->error);
-    touch(workload);
+    mark_changed(workload);
     return status;
 }
 
@@ -290,9 +290,10 @@ static keel_status append(keel_workload *workload, keel_item *item, keel_status 
     const keel_allocator *allocator = &state_of(workload)->allocator;
     size_t count = workload->items.count;
     if (status == KEEL_OK && count - workload->gaps == KEEL_MAX_SYSTEMS)
-        status =
-            KEEL_FAIL(KEEL_ERROR_LIMIT, "workload '%s' is full: it holds %d systems and points",
-                      workload->name, KEEL_MAX_SYSTEMS);
+        status = KEEL_FAIL(KEEL_ERROR_LIMIT,
+                           "workload '%s' is full: it holds at most %d systems, sets, barriers, "
+                           "flushes and inclusions",
+                           workload->name, KEEL_MAX_SYSTEMS);
     if (status == KEEL_OK && item->name && find_item(workload, item->kind, item->name))
         status = KEEL_FAIL(KEEL_ERROR_CONFLICT, "workload '%s' already has a %s named '%s'",
                            workload->name, item->system ? "system" : "set", item->name);
@@ -307,7 +308,7 @@ static keel_status append(keel_workload *workload, keel_item *item, keel_status 
         item->cleanup = NULL;
         keel_item_release(item, state_of(workload));
     }
-    return stick(workload, status);
+    return keep_first_error(workload, status);
 }
 
 static keel_status read_system(keel_system_desc *ours, const keel_system_desc *theirs)
@@ -391,7 +392,7 @@ static keel_status ready_to_include(keel_workload *workload, keel_workload *incl
 keel_status keel_workload_include(keel_workload *workload, keel_workload *included)
 {
     KEEL_TRY(keel_workload_check(workload, "include a workload"));
-    KEEL_TRY(stick(workload, ready_to_include(workload, included)));
+    KEEL_TRY(keep_first_error(workload, ready_to_include(workload, included)));
     keel_item item = {.kind = KEEL_ITEM_INCLUSION, .included = included};
     KEEL_TRY(append(workload, &item, KEEL_OK));
     workload->includes.items[workload->includes.count++] = included;
@@ -404,7 +405,7 @@ keel_status keel_workload_set_error(keel_workload *workload, keel_status status)
     KEEL_TRY(keel_workload_check(workload, "set a workload's error"));
     if (status == KEEL_OK)
         return KEEL_OK;
-    return stick(workload, keel_error_set(status, "%s", keel_error_message()));
+    return keep_first_error(workload, keel_error_set(status, "%s", keel_error_message()));
 }
 
 keel_status keel_workload_clear_error(keel_workload *workload)
@@ -439,7 +440,7 @@ keel_status keel_system_remove(keel_workload *workload, const char *name)
     *item = (keel_item){.kind = KEEL_ITEM_GAP};
     if (++owner->gaps > owner->items.count / 2)
         keel_workload_close_gaps(owner);
-    touch(owner);
+    mark_changed(owner);
     keel_item_release(&removed, state_of(owner));
     return KEEL_OK;
 }
@@ -473,7 +474,7 @@ keel_status keel_system_replace(keel_workload *workload, const char *name, keel_
     keel_item replaced = *place;
     inherit(&item, &replaced);
     *place = item;
-    touch(owner);
+    mark_changed(owner);
     keel_item_release(&replaced, state);
     return KEEL_OK;
 }

@@ -30,8 +30,8 @@ struct keel_workload {
     const char *name;
     /* A plan points into this array, so any change makes the plan stale. */
     KEEL_ARRAY(keel_item) items;
-    size_t gaps;                 /* How many of them are KEEL_ITEM_GAP: at most half. */
-    keel_map named;              /* The systems and sets. */
+    size_t gaps;    /* How many of them are KEEL_ITEM_GAP: at most half. */
+    keel_map named; /* The systems and sets. */
     KEEL_ARRAY(keel_workload *) includes;
     size_t includers;
     bool local;

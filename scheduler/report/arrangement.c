@@ -9,7 +9,7 @@ enum {
 
 static const char *const reason_names[] = {
     [KEEL_ORDER_NOT_JOINED] = "not_joined", [KEEL_ORDER_LITTLE_GAIN] = "little_gain",
-    [KEEL_ORDER_CHURNS] = "churns",         [KEEL_ORDER_FRAGMENTS] = "shatters",
+    [KEEL_ORDER_CHURNS] = "churns",         [KEEL_ORDER_FRAGMENTS] = "fragments",
     [KEEL_ORDER_TOO_MANY] = "too_many",     [KEEL_ORDER_ARRANGED] = "arranged",
     [KEEL_ORDER_SORTED] = "sorted",         [KEEL_ORDER_GROUPED] = "grouped",
     [KEEL_ORDER_LOCAL] = "local",           [KEEL_ORDER_FIXED] = "fixed"};
@@ -93,7 +93,7 @@ void keel_write_arrangement_json(keel_output *out)
         return;
     keel_output_print(out, ",\n\"arrangement\":{\"auto_group\":%s,\"saving_ns\":%s",
                       out->world->state->options.auto_group ? "true" : "false",
-                      keel_csv_number(arrangement->saving_seconds / KEEL_NANOSECOND, 0).text);
+                      keel_fixed_decimals(arrangement->saving_seconds / KEEL_NANOSECOND, 0).text);
     keel_output_print(out, ",\n\"archetypes\":[");
     for (size_t i = 0; i < arrangement->archetype_count; i++) {
         const keel_archetype_info *archetype = &arrangement->archetypes[i];

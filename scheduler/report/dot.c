@@ -5,7 +5,7 @@ static const char CRITICAL[] = ", color=\"#d9480f\", penwidth=2";
 
 static void write_step(keel_output *out, const keel_summary *summary, size_t index)
 {
-    const keel_plan_node *node = &summary->takes.plan->nodes.items[index];
+    const keel_plan_node *node = &summary->recorded.plan->nodes.items[index];
     const keel_step_report *times = summary->steps ? &summary->steps[index] : NULL;
     keel_output_print(out, "    s%zu [label=\"", index);
     keel_output_step(out, node);
@@ -38,7 +38,7 @@ static void write_edge(keel_output *out, const keel_summary *summary, const keel
 
 void keel_write_dot(keel_output *out, const keel_summary *summary)
 {
-    const keel_plan *plan = summary->takes.plan;
+    const keel_plan *plan = summary->recorded.plan;
     keel_output_print(out, "digraph plan {\n    label=\"");
     keel_output_name(out, plan->workload->name);
     keel_output_print(out, "\";\n    rankdir=LR;\n    fontname=Helvetica;\n"

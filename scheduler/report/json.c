@@ -18,7 +18,7 @@ static const char *truth(bool value)
 
 static keel_number_text nanoseconds(double seconds)
 {
-    return keel_csv_number(seconds / KEEL_NANOSECOND, 0);
+    return keel_fixed_decimals(seconds / KEEL_NANOSECOND, 0);
 }
 
 /* ---- The plan ---- */
@@ -39,19 +39,20 @@ static void write_times(keel_output *out, const keel_step_report *step, bool per
 {
     keel_output_print(out, ",\"elapsed_ns\":%s,\"work_ns\":%s,\"path_ns\":%s,\"slices\":%s",
                       nanoseconds(step->seconds).text, nanoseconds(step->work_seconds).text,
-                      nanoseconds(step->path_seconds).text, keel_csv_number(step->slices, 1).text);
+                      nanoseconds(step->path_seconds).text,
+                      keel_fixed_decimals(step->slices, 1).text);
     keel_output_print(out, ",\"critical\":%s", truth(step->critical));
     if (!perf)
         return;
     for (size_t i = 0; i < KEEL_PERF_EVENTS; i++)
         keel_output_print(out, "%s\"%s\":%s", i ? "," : ",\"perf\":{", keel_perf_event_names[i],
-                          step->perf[i] < 0 ? "null" : keel_csv_number(step->perf[i], 2).text);
+                          step->perf[i] < 0 ? "null" : keel_fixed_decimals(step->perf[i], 2).text);
     keel_output_print(out, "}");
 }
 
 static void write_steps(keel_output *out, const keel_summary *summary)
 {
-    const keel_plan *plan = summary->takes.plan;
+    const keel_plan *plan = summary->recorded.plan;
     keel_output_print(out, ",\n\"steps\":[");
     for (size_t i = 0; i < plan->nodes.count; i++) {
         keel_step step;
@@ -64,7 +65,7 @@ static void write_steps(keel_output *out, const keel_summary *summary)
                           keel_step_kind_names[step.kind], truth(step.split),
                           truth(step.main_thread), keel_outcome_names[step.outcome]);
         if (summary->steps)
-            write_times(out, &summary->steps[i], summary->takes.perf);
+            write_times(out, &summary->steps[i], summary->recorded.perf);
         if (step.kind == KEEL_STEP_SYSTEM) {
             const keel_item *item = plan->nodes.items[i].item;
             keel_output_print(out, ",\"enabled\":%s", truth(!item->disabled));
@@ -79,7 +80,7 @@ static void write_edges(keel_output *out, const keel_summary *summary)
 {
     static const char *const reasons[] = {"access",  "order", "condition", "exclusive",
                                           "barrier", "flush", "pipeline"};
-    const keel_plan *plan = summary->takes.plan;
+    const keel_plan *plan = summary->recorded.plan;
     keel_output_print(out, ",\n\"edges\":[");
     for (size_t i = 0; i < plan->predecessors.count; i++) {
         keel_edge edge;
@@ -100,71 +101,72 @@ static void write_edges(keel_output *out, const keel_summary *summary)
 
 /* ---- The recording ---- */
 
-static void write_timeline(keel_output *out, const char *lead, const keel_take *take)
+static void write_timeline(keel_output *out, const char *lead, const keel_recorded_run *run)
 {
-    uint64_t origin = take->span.start;
+    uint64_t origin = run->span.start;
     keel_output_print(out, "%s{\"run\":%" PRIu64 ",\"elapsed_ns\":%" PRIu64 ",\"parts\":[", lead,
-                      take->number, take->span.end - origin);
-    for (size_t i = 0; i < take->steps.count; i++) {
-        const keel_take_step *step = &take->steps.items[i];
+                      run->number, run->span.end - origin);
+    for (size_t i = 0; i < run->steps.count; i++) {
+        const keel_recorded_step *step = &run->steps.items[i];
         for (size_t k = step->first_part; k < step->end_part; k++) {
-            const keel_span *part = &take->parts.items[k];
+            const keel_span *part = &run->parts.items[k];
             keel_output_print(out, "%s[%zu,%u,%" PRIu64 ",%" PRIu64 ",%u]", k ? "," : "", i,
                               part->worker, part->start - origin, part->end - part->start,
-                              (unsigned)part->phase);
+                              (unsigned)part->stage);
         }
     }
     keel_output_print(out, "]}");
 }
 
-static bool is_faster(const void *takes, uint32_t a, uint32_t b)
+static bool is_faster(const void *recorded, uint32_t a, uint32_t b)
 {
-    return keel_span_length(&keel_take_at(takes, a)->span) <
-           keel_span_length(&keel_take_at(takes, b)->span);
+    return keel_span_length(&keel_recorded_run_at(recorded, a)->span) <
+           keel_span_length(&keel_recorded_run_at(recorded, b)->span);
 }
 
-static void write_timelines(keel_output *out, const keel_takes *takes)
+static void write_timelines(keel_output *out, const keel_recorded_runs *recorded)
 {
-    size_t count = takes->count;
-    uint32_t *order = KEEL_NEW(takes->allocator, uint32_t, 2 * count);
+    size_t count = recorded->count;
+    uint32_t *order = KEEL_NEW(recorded->allocator, uint32_t, 2 * count);
     if (!order) {
         keel_output_check(out, KEEL_ERROR_MEMORY);
         return;
     }
     for (uint32_t i = 0; i < count; i++)
         order[i] = i;
-    keel_sort(order, order + count, count, is_faster, takes);
-    write_timeline(out, ",\n\"timelines\":{\"median\":", keel_take_at(takes, order[count / 2]));
-    write_timeline(out, ",\n\"slowest\":", keel_take_at(takes, order[count - 1]));
+    keel_sort(order, order + count, count, is_faster, recorded);
+    write_timeline(
+        out, ",\n\"timelines\":{\"median\":", keel_recorded_run_at(recorded, order[count / 2]));
+    write_timeline(out, ",\n\"slowest\":", keel_recorded_run_at(recorded, order[count - 1]));
     keel_output_print(out, "}");
-    KEEL_FREE(takes->allocator, uint32_t, order, 2 * count);
+    KEEL_FREE(recorded->allocator, uint32_t, order, 2 * count);
 }
 
 static void write_recording(keel_output *out, const keel_summary *summary)
 {
-    const keel_takes *takes = &summary->takes;
-    keel_output_print(out, ",\"runs\":%zu,\"lost_runs\":%" PRIu64, takes->count, takes->lost);
+    const keel_recorded_runs *recorded = &summary->recorded;
+    keel_output_print(out, ",\"runs\":%zu,\"lost_runs\":%" PRIu64, recorded->count, recorded->lost);
     if (!summary->steps)
         return;
     keel_output_print(out, ",\"threads\":%u,\"elapsed_ns\":%s,\"work_ns\":%s,\"path_ns\":%s",
-                      takes->threads, nanoseconds(summary->seconds).text,
+                      recorded->threads, nanoseconds(summary->seconds).text,
                       nanoseconds(summary->work_seconds).text,
                       nanoseconds(summary->path_seconds).text);
     keel_output_print(out, ",\"lead_in_ns\":%s,\"serial_share\":%s",
                       nanoseconds(summary->lead_in_seconds).text,
-                      keel_csv_number(summary->serial_share, 3).text);
+                      keel_fixed_decimals(summary->serial_share, 3).text);
     keel_output_print(
         out, ",\n\"prices\":{\"hand_over_ns\":%s,\"wake_ns\":%s,\"signal_ns\":%s,\"measured\":%s}",
-        keel_csv_number(summary->prices.hand_over, 0).text,
-        keel_csv_number(summary->prices.wake, 0).text,
-        keel_csv_number(summary->prices.signal, 0).text, truth(summary->prices.measured));
+        keel_fixed_decimals(summary->prices.hand_over, 0).text,
+        keel_fixed_decimals(summary->prices.wake, 0).text,
+        keel_fixed_decimals(summary->prices.signal, 0).text, truth(summary->prices.measured));
     keel_output_print(out, ",\n\"predictions\":[");
     for (unsigned i = 0; i < KEEL_PREDICTIONS; i++)
         keel_output_print(out, "%s{\"cores\":%u,\"elapsed_ns\":%s,\"speedup\":%s}", separator(i),
                           1U << i, nanoseconds(summary->predictions[i].seconds).text,
-                          keel_csv_number(summary->predictions[i].speedup, 3).text);
+                          keel_fixed_decimals(summary->predictions[i].speedup, 3).text);
     keel_output_print(out, "]");
-    write_timelines(out, takes);
+    write_timelines(out, recorded);
 }
 
 /* ---- The world ---- */
@@ -223,11 +225,11 @@ static void write_advice(keel_output *out)
 
 void keel_write_json(keel_output *out, const keel_summary *summary)
 {
-    keel_output_string(out, "{\"workload\":", summary->takes.plan->workload->name);
+    keel_output_string(out, "{\"workload\":", summary->recorded.plan->workload->name);
     write_recording(out, summary);
     write_steps(out, summary);
     write_edges(out, summary);
-    keel_write_confinement_json(out, summary->takes.plan);
+    keel_write_confinement_json(out, summary->recorded.plan);
     write_storages(out);
     keel_write_arrangement_json(out);
     write_advice(out);

@@ -14,15 +14,10 @@ const char *const keel_outcome_names[] = {"none", "ran", "skipped", "failed", "b
 const char *const keel_perf_event_names[] = {"cycles", "instructions", "cache_misses",
                                              "branch_misses", "page_faults"};
 
-const char *keel_use_name(keel_use_kind use)
-{
-    if (use == KEEL_USE_READ || use == KEEL_USE_EMIT)
-        return use == KEEL_USE_READ ? "read" : "emit";
-    return use == KEEL_USE_EDIT ? "edit" : "write";
-}
-
 /* ---- Numbers ---- */
 
+/* Scales the value to an integer, as printf()'s %f follows the locale, and the writers of
+ * csv/number.h give no fixed count of decimals. */
 static keel_number_text with_unit(double value, int decimals, const char *unit)
 {
     static const unsigned scales[] = {1, 10, 100, 1000};
@@ -37,7 +32,7 @@ static keel_number_text with_unit(double value, int decimals, const char *unit)
     return number;
 }
 
-keel_number_text keel_csv_number(double value, int decimals)
+keel_number_text keel_fixed_decimals(double value, int decimals)
 {
     return with_unit(value, decimals, "");
 }
@@ -127,14 +122,14 @@ static size_t decode(const unsigned char *bytes, size_t size, uint32_t *code)
     return valid ? length : 0;
 }
 
-/* False if the character can stand as it is. */
+/* Writes the character's escape. False if it needs none. */
 static bool escape(keel_output *out, uint32_t code)
 {
     bool control = code < ' ' || (code >= 0x7F && code < 0xA0);
     bool dot = out->format == KEEL_REPORT_DOT;
     bool json = !dot && out->format != KEEL_REPORT_TEXT;
     if (json && (control || code == '<' || code == '>' || code == '&'))
-        keel_output_print(out, "\\u%04x", (unsigned)code); /* So it can stand in a script too. */
+        keel_output_print(out, "\\u%04x", (unsigned)code); /* Safe in an HTML script too. */
     else if (control)
         keel_output_print(out, "%s\\x%02x", dot ? "\\" : "", (unsigned)code);
     else if ((json || dot) && (code == '"' || code == '\\'))

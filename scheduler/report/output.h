@@ -27,7 +27,7 @@ typedef struct keel_number_text {
 
 /* A number with exactly `decimals` decimals, at most 3, so that columns line up. `value` is not
  * negative. */
-keel_number_text keel_csv_number(double value, int decimals);
+keel_number_text keel_fixed_decimals(double value, int decimals);
 
 /* Three figures and a unit, such as "12.3 us". */
 keel_number_text keel_duration(double seconds);
@@ -62,7 +62,6 @@ keel_status keel_output_end(keel_output *out);
 extern const char *const keel_step_kind_names[];
 extern const char *const keel_outcome_names[];
 extern const char *const keel_perf_event_names[];
-const char *keel_use_name(keel_use_kind use); /* Of an edge's use. */
 
 /* The formats. */
 void keel_write_text(keel_output *out, const keel_summary *summary);

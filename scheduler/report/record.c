@@ -14,38 +14,38 @@ enum {
 
 /* One worker's counters. A thread that waits for its loop takes no other work, so all that happens
  * between its outermost entry and exit belongs to one step. */
-typedef struct meter {
+typedef struct worker_counters {
     _Alignas(KEEL_CACHE_LINE) keel_perf perf;
     unsigned depth, missing;
     keel_perf_count entered[KEEL_PERF_EVENTS];
-} meter;
+} worker_counters;
 
-typedef struct tally {
+typedef struct counter_sums {
     struct {
         _Atomic uint64_t events, enabled, running;
     } counts[KEEL_PERF_EVENTS];
-} tally;
+} counter_sums;
 
 typedef struct recording {
     keel_recorder recorder;
     keel_workload *workload;
     keel_executor *executor;
     const keel_allocator *allocator;
-    keel_run_hooks displaced; /* The world's own hooks, saved during a run. */
+    keel_run_hooks saved_hooks; /* The world's own hooks, saved during a run. */
     bool on, ready;
-    uint64_t origin; /* In ticks. */
-    uint64_t shape;  /* A hash of the steps that the recorded runs have. */
+    uint64_t origin;     /* In ticks. */
+    uint64_t steps_hash; /* A hash of the steps that the recorded runs have. */
     uint64_t runs, lost;
     uint64_t last_end; /* Of the run before, in ticks; or 0. */
     keel_prices prices;
     bool priced;
 
-    keel_take *ring;
+    keel_recorded_run *ring;
     size_t capacity, oldest, count;
 
     unsigned threads;
-    meter *meters;             /* By worker; null without perf. */
-    KEEL_ARRAY(tally) tallies; /* By step, for the run under way. */
+    worker_counters *workers;      /* By worker; null without perf. */
+    KEEL_ARRAY(counter_sums) sums; /* By step, for the run under way. */
 } recording;
 
 /* ---- Counters ---- */
@@ -53,9 +53,9 @@ typedef struct recording {
 static void enter(void *user, const keel_plan_node *node, size_t piece, unsigned worker)
 {
     const recording *self = user;
-    if (self->displaced.enter)
-        self->displaced.enter(self->displaced.user, node, piece, worker);
-    meter *own = &self->meters[worker];
+    if (self->saved_hooks.enter)
+        self->saved_hooks.enter(self->saved_hooks.user, node, piece, worker);
+    worker_counters *own = &self->workers[worker];
     if (own->depth++ == 0)
         own->missing |= keel_perf_read(&own->perf, own->entered);
 }
@@ -63,25 +63,25 @@ static void enter(void *user, const keel_plan_node *node, size_t piece, unsigned
 static void leave(void *user, const keel_plan_node *node, size_t piece, unsigned worker)
 {
     const recording *self = user;
-    meter *own = &self->meters[worker];
+    worker_counters *own = &self->workers[worker];
     if (--own->depth == 0) {
         keel_perf_count now[KEEL_PERF_EVENTS];
         own->missing |= keel_perf_read(&own->perf, now);
-        tally *sum = &self->tallies.items[keel_step_index(node)];
+        counter_sums *sum = &self->sums.items[keel_step_index(node)];
         for (size_t i = 0; i < KEEL_PERF_EVENTS; i++) {
             sum->counts[i].events += now[i].events - own->entered[i].events;
             sum->counts[i].enabled += now[i].enabled - own->entered[i].enabled;
             sum->counts[i].running += now[i].running - own->entered[i].running;
         }
     }
-    if (self->displaced.leave)
-        self->displaced.leave(self->displaced.user, node, piece, worker);
+    if (self->saved_hooks.leave)
+        self->saved_hooks.leave(self->saved_hooks.user, node, piece, worker);
 }
 
-static void close_meters(const recording *self)
+static void close_counters(const recording *self)
 {
-    for (unsigned i = 0; self->meters && i < self->threads; i++)
-        keel_perf_close(&self->meters[i].perf);
+    for (unsigned i = 0; self->workers && i < self->threads; i++)
+        keel_perf_close(&self->workers[i].perf);
 }
 
 /* ---- Keeping a run ---- */
@@ -91,17 +91,17 @@ static void close_meters(const recording *self)
 static void forget_if_changed(recording *self)
 {
     const keel_plan *plan = &self->workload->plan;
-    uint64_t shape = 0;
+    uint64_t steps_hash = 0;
     keel_workload_reach(self->workload);
     for (size_t i = 0; i < plan->nodes.count; i++) {
         const char *name = plan->nodes.items[i].name;
-        shape = keel_hash_bytes(name, strlen(name), shape);
+        steps_hash = keel_hash_bytes(name, strlen(name), steps_hash);
     }
     for (const keel_workload *at = self->workload; at; at = at->next_reached)
-        shape = keel_hash_bytes(&at->changed, sizeof at->changed, shape);
-    if (shape != self->shape)
+        steps_hash = keel_hash_bytes(&at->changed, sizeof at->changed, steps_hash);
+    if (steps_hash != self->steps_hash)
         self->count = 0;
-    self->shape = shape;
+    self->steps_hash = steps_hash;
 }
 
 static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
@@ -122,32 +122,32 @@ static keel_span convert(const recording *self, keel_span span, keel_span parent
     return span;
 }
 
-static void keep_parts(const recording *self, keel_take *take, const keel_plan_node *node,
+static void keep_parts(const recording *self, keel_recorded_run *run, const keel_plan_node *node,
                        keel_span whole)
 {
-    keel_span *parts = take->parts.items;
-    keel_span *serial = &parts[take->parts.count++];
+    keel_span *parts = run->parts.items;
+    keel_span *serial = &parts[run->parts.count++];
     *serial = (keel_span){whole.start, whole.end, whole.worker, 0};
     for (size_t i = 0; i < node->pieces.count;) {
-        keel_span rest = {serial->start, whole.end, whole.worker, serial->phase + 2};
+        keel_span rest = {serial->start, whole.end, whole.worker, serial->stage + 2};
         uint64_t last_end = rest.start;
-        uint32_t loop = node->pieces.items[i].phase;
-        for (; i < node->pieces.count && node->pieces.items[i].phase == loop; i++) {
+        uint32_t loop = node->pieces.items[i].stage;
+        for (; i < node->pieces.count && node->pieces.items[i].stage == loop; i++) {
             keel_span slice = convert(self, node->pieces.items[i], rest);
-            slice.phase = serial->phase + 1;
-            parts[take->parts.count++] = slice;
+            slice.stage = serial->stage + 1;
+            parts[run->parts.count++] = slice;
             serial->end = slice.start < serial->end ? slice.start : serial->end;
             last_end = slice.end > last_end ? slice.end : last_end;
         }
         rest.start = last_end;
-        serial = &parts[take->parts.count++];
+        serial = &parts[run->parts.count++];
         *serial = rest;
     }
 }
 
 /* Copies the run that has just ended into `run`. False if memory runs out, and then `run` is
  * unchanged. */
-static bool keep(const recording *self, keel_take *take)
+static bool keep(const recording *self, keel_recorded_run *run)
 {
     const keel_plan *plan = &self->workload->plan;
     const keel_plan_node *nodes = plan->nodes.items;
@@ -155,30 +155,30 @@ static bool keep(const recording *self, keel_take *take)
     for (size_t i = 0; i < plan->nodes.count; i++) {
         if (nodes[i].pieces_lost)
             return false;
-        parts += 1 + nodes[i].pieces.count + nodes[i].phase_count;
+        parts += 1 + nodes[i].pieces.count + nodes[i].loop_count;
     }
-    if (!KEEL_ARRAY_RESERVE(self->allocator, &take->steps, plan->nodes.count) ||
-        !KEEL_ARRAY_RESERVE(self->allocator, &take->parts, parts))
+    if (!KEEL_ARRAY_RESERVE(self->allocator, &run->steps, plan->nodes.count) ||
+        !KEEL_ARRAY_RESERVE(self->allocator, &run->parts, parts))
         return false;
-    take->number = self->runs;
-    take->span = convert(self, plan->span, (keel_span){.end = UINT64_MAX});
-    take->lead_in = keel_executor_nanoseconds(self->executor, 0, self->recorder.lead_in);
-    take->pause = self->last_end
-                      ? keel_executor_nanoseconds(self->executor, self->last_end, plan->span.start)
-                      : INFINITY;
-    take->steps.count = plan->nodes.count;
-    take->parts.count = 0;
+    run->number = self->runs;
+    run->span = convert(self, plan->span, (keel_span){.end = UINT64_MAX});
+    run->lead_in = keel_executor_nanoseconds(self->executor, 0, self->recorder.lead_in);
+    run->pause = self->last_end
+                     ? keel_executor_nanoseconds(self->executor, self->last_end, plan->span.start)
+                     : INFINITY;
+    run->steps.count = plan->nodes.count;
+    run->parts.count = 0;
     for (size_t i = 0; i < plan->nodes.count; i++) {
-        keel_take_step *step = &take->steps.items[i];
-        *step = (keel_take_step){.span = convert(self, nodes[i].span, take->span),
-                                 .first_part = take->parts.count,
-                                 .outcome = nodes[i].outcome,
-                                 .slices_pinned =
-                                     nodes[i].main_thread && keel_step_is_split(&nodes[i])};
-        keep_parts(self, take, &nodes[i], step->span);
-        step->end_part = take->parts.count;
-        for (size_t k = 0; self->meters && k < KEEL_PERF_EVENTS; k++) {
-            const tally *sum = &self->tallies.items[i];
+        keel_recorded_step *step = &run->steps.items[i];
+        *step = (keel_recorded_step){.span = convert(self, nodes[i].span, run->span),
+                                     .first_part = run->parts.count,
+                                     .outcome = nodes[i].outcome,
+                                     .slices_pinned =
+                                         nodes[i].main_thread && keel_step_is_split(&nodes[i])};
+        keep_parts(self, run, &nodes[i], step->span);
+        step->end_part = run->parts.count;
+        for (size_t k = 0; self->workers && k < KEEL_PERF_EVENTS; k++) {
+            const counter_sums *sum = &self->sums.items[i];
             step->perf[k] = (keel_perf_count){sum->counts[k].events, sum->counts[k].enabled,
                                               sum->counts[k].running};
         }
@@ -186,12 +186,12 @@ static bool keep(const recording *self, keel_take *take)
     return true;
 }
 
-static bool clear_tallies(recording *self)
+static bool clear_sums(recording *self)
 {
     size_t steps = self->workload->plan.nodes.count;
-    if (!KEEL_ARRAY_RESERVE(self->allocator, &self->tallies, steps))
+    if (!KEEL_ARRAY_RESERVE(self->allocator, &self->sums, steps))
         return false;
-    memset(self->tallies.items, 0, steps * sizeof(tally));
+    memset(self->sums.items, 0, steps * sizeof(counter_sums));
     return true;
 }
 
@@ -201,11 +201,11 @@ static void before_run(keel_recorder *recorder)
     if (!self->on)
         return;
     keel_run_hooks *hooks = &self->executor->hooks;
-    self->displaced = *hooks;
+    self->saved_hooks = *hooks;
     self->workload->plan.span = (keel_span){0};
-    self->ready = !self->meters || clear_tallies(self);
+    self->ready = !self->workers || clear_sums(self);
     hooks->record = true;
-    if (self->meters && self->ready) {
+    if (self->workers && self->ready) {
         hooks->enter = enter;
         hooks->leave = leave;
         hooks->user = self;
@@ -217,7 +217,7 @@ static void after_run(keel_recorder *recorder)
     recording *self = (recording *)recorder;
     if (!self->on)
         return;
-    self->executor->hooks = self->displaced;
+    self->executor->hooks = self->saved_hooks;
     if (!self->workload->plan.span.end) /* The run never began. */
         return;
     keel_error latest;
@@ -244,10 +244,10 @@ static void destroy(keel_recorder *recorder)
         KEEL_ARRAY_RELEASE(self->allocator, &self->ring[i].steps);
         KEEL_ARRAY_RELEASE(self->allocator, &self->ring[i].parts);
     }
-    close_meters(self);
-    KEEL_FREE(self->allocator, keel_take, self->ring, self->capacity);
-    KEEL_FREE(self->allocator, meter, self->meters, self->threads);
-    KEEL_ARRAY_RELEASE(self->allocator, &self->tallies);
+    close_counters(self);
+    KEEL_FREE(self->allocator, keel_recorded_run, self->ring, self->capacity);
+    KEEL_FREE(self->allocator, worker_counters, self->workers, self->threads);
+    KEEL_ARRAY_RELEASE(self->allocator, &self->sums);
     KEEL_FREE(self->allocator, recording, self, 1);
 }
 
@@ -279,9 +279,9 @@ keel_status keel_report_start(keel_workload *workload, const keel_report_desc *d
                         .origin = keel_ticks_now(),
                         .capacity = options.runs ? options.runs : DEFAULT_RUNS,
                         .threads = threads_of(executor)};
-    self->ring = KEEL_NEW(allocator, keel_take, self->capacity);
-    self->meters = options.perf ? KEEL_NEW(allocator, meter, self->threads) : NULL;
-    if (!self->ring || (options.perf && !self->meters)) {
+    self->ring = KEEL_NEW(allocator, keel_recorded_run, self->capacity);
+    self->workers = options.perf ? KEEL_NEW(allocator, worker_counters, self->threads) : NULL;
+    if (!self->ring || (options.perf && !self->workers)) {
         destroy(&self->recorder);
         return KEEL_ERROR_MEMORY;
     }
@@ -297,39 +297,39 @@ keel_status keel_report_stop(keel_workload *workload)
     recording *self = (recording *)workload->recorder;
     if (self) {
         self->on = false;
-        close_meters(self);
+        close_counters(self);
     }
     return KEEL_OK;
 }
 
-keel_status keel_takes_of(keel_workload *workload, keel_takes *takes)
+keel_status keel_recorded_runs_of(keel_workload *workload, keel_recorded_runs *recorded)
 {
     KEEL_TRY(keel_workload_check(workload, "report on a workload"));
     KEEL_TRY(keel_plan_update(workload));
-    *takes = (keel_takes){.plan = &workload->plan,
-                          .allocator = &workload->scheduler->state->allocator,
-                          .perf_missing = ALL_EVENTS};
+    *recorded = (keel_recorded_runs){.plan = &workload->plan,
+                                     .allocator = &workload->scheduler->state->allocator,
+                                     .perf_missing = ALL_EVENTS};
     recording *self = (recording *)workload->recorder;
     if (!self)
         return KEEL_OK;
     forget_if_changed(self);
-    takes->ring = self->ring;
-    takes->capacity = self->capacity;
-    takes->oldest = self->oldest;
-    takes->count = self->count;
-    takes->lost = self->lost;
-    takes->threads = self->threads;
-    takes->perf = self->meters != NULL;
-    if (self->meters)
-        takes->perf_missing = 0;
-    for (unsigned i = 0; self->meters && i < self->threads; i++)
-        takes->perf_missing |= self->meters[i].missing;
+    recorded->ring = self->ring;
+    recorded->capacity = self->capacity;
+    recorded->oldest = self->oldest;
+    recorded->count = self->count;
+    recorded->lost = self->lost;
+    recorded->threads = self->threads;
+    recorded->perf = self->workers != NULL;
+    if (self->workers)
+        recorded->perf_missing = 0;
+    for (unsigned i = 0; self->workers && i < self->threads; i++)
+        recorded->perf_missing |= self->workers[i].missing;
     return KEEL_OK;
 }
 
-keel_prices keel_takes_prices(const keel_takes *takes)
+keel_prices keel_recorded_runs_prices(const keel_recorded_runs *recorded)
 {
-    recording *self = (recording *)takes->plan->workload->recorder;
+    recording *self = (recording *)recorded->plan->workload->recorder;
     if (!self->priced)
         self->prices = keel_prices_measure(self->executor);
     self->priced = true;

@@ -29,7 +29,7 @@ typedef struct progress {
 
 typedef struct simulation {
     const keel_plan *plan;
-    const keel_take *take;
+    const keel_recorded_run *run;
     progress *steps;
     uint32_t *successors;
     heap ready, ready_pinned, running;
@@ -80,15 +80,15 @@ static entry pop(heap *from)
     return first;
 }
 
-double keel_take_step_path(const keel_take *take, size_t step)
+double keel_recorded_step_path(const keel_recorded_run *run, size_t step)
 {
-    const keel_span *parts = take->parts.items;
-    size_t end = take->steps.items[step].end_part;
+    const keel_span *parts = run->parts.items;
+    size_t end = run->steps.items[step].end_part;
     double path = 0;
-    for (size_t i = take->steps.items[step].first_part; i < end;) {
+    for (size_t i = run->steps.items[step].first_part; i < end;) {
         double longest = 0;
-        for (uint32_t stage = parts[i].phase; i < end && parts[i].phase == stage; i++)
-            if (take->steps.items[step].slices_pinned)
+        for (uint32_t stage = parts[i].stage; i < end && parts[i].stage == stage; i++)
+            if (run->steps.items[step].slices_pinned)
                 path += keel_span_length(&parts[i]);
             else if (keel_span_length(&parts[i]) > longest)
                 longest = keel_span_length(&parts[i]);
@@ -101,14 +101,14 @@ static void offer(simulation *self, uint32_t step)
 {
     const keel_plan_node *node = &self->plan->nodes.items[step];
     progress *own = &self->steps[step];
-    bool pinned = keel_part_is_slice(&self->take->parts.items[own->next_part])
-                      ? self->take->steps.items[step].slices_pinned
+    bool pinned = keel_part_is_slice(&self->run->parts.items[own->next_part])
+                      ? self->run->steps.items[step].slices_pinned
                       : node->main_thread;
     own->ready = true;
-    const keel_span *parts = self->take->parts.items;
-    size_t end = self->take->steps.items[step].end_part;
+    const keel_span *parts = self->run->parts.items;
+    size_t end = self->run->steps.items[step].end_part;
     for (size_t i = own->next_part;
-         !pinned && i < end && parts[i].phase == parts[own->next_part].phase; i++)
+         !pinned && i < end && parts[i].stage == parts[own->next_part].stage; i++)
         self->ready_parts++;
     push(pinned ? &self->ready_pinned : &self->ready,
          (entry){.key = -own->rank, .step = step, .pinned = pinned});
@@ -124,12 +124,12 @@ static bool start_part(simulation *self)
         return false;
     entry part = from->items[0];
     progress *own = &self->steps[part.step];
-    const keel_span *span = &self->take->parts.items[own->next_part++];
+    const keel_span *span = &self->run->parts.items[own->next_part++];
     part.key = self->now + keel_span_length(span);
     part.serial = part.pinned || !keel_part_is_slice(span);
     /* A signal is paid where a thread must learn that other threads have ended its loop, or the
      * steps before its own. */
-    bool begins_beside_others = self->parts_running && span->phase == 0;
+    bool begins_beside_others = self->parts_running && span->stage == 0;
     if (begins_beside_others || (own->shared && !keel_part_is_slice(span)))
         part.key += self->prices.signal;
     own->shared = keel_part_is_slice(span) && (own->shared || own->running);
@@ -140,8 +140,8 @@ static bool start_part(simulation *self)
     self->serial_running += part.serial;
     self->ready_parts -= !part.pinned;
     self->caller_busy |= part.pinned;
-    own->ready = own->next_part < self->take->steps.items[part.step].end_part &&
-                 span[1].phase == span->phase;
+    own->ready =
+        own->next_part < self->run->steps.items[part.step].end_part && span[1].stage == span->stage;
     if (!own->ready)
         pop(from);
     return true;
@@ -168,7 +168,7 @@ static void end_part(simulation *self, entry part)
     self->caller_busy &= !part.pinned;
     if (--own->running || own->ready)
         return;
-    if (own->next_part < self->take->steps.items[part.step].end_part) {
+    if (own->next_part < self->run->steps.items[part.step].end_part) {
         offer(self, part.step);
         return;
     }
@@ -202,7 +202,7 @@ static double replay(simulation *self, size_t cores)
     self->now = 0;
     self->running.count = self->idle.since.count = self->idle.coming = self->idle.waking = 0;
     self->idle.present = cores - 1;
-    keel_cores_dismiss(&self->idle, -self->take->pause);
+    keel_cores_dismiss(&self->idle, -self->run->pause);
     self->idle.present = 1;
     for (uint32_t step = (uint32_t)self->plan->nodes.count; step-- > 0;) {
         progress *own = &self->steps[step];
@@ -211,8 +211,8 @@ static double replay(simulation *self, size_t cores)
             double rank = self->steps[self->successors[own->later.first + i]].rank;
             after = rank > after ? rank : after;
         }
-        own->rank = after + keel_take_step_path(self->take, step);
-        own->next_part = self->take->steps.items[step].first_part;
+        own->rank = after + keel_recorded_step_path(self->run, step);
+        own->next_part = self->run->steps.items[step].first_part;
         own->waiting = self->plan->nodes.items[step].earlier_count;
         if (!own->waiting)
             offer(self, step);
@@ -250,42 +250,42 @@ static void list_successors(const simulation *self)
     }
 }
 
-static keel_status replay_all(simulation *self, const keel_takes *takes, unsigned cores)
+static keel_status replay_all(simulation *self, const keel_recorded_runs *recorded, unsigned cores)
 {
     size_t count = self->plan->nodes.count;
     if (!self->steps || !self->successors ||
-        !KEEL_ARRAY_RESERVE(takes->allocator, &self->ready, count) ||
-        !KEEL_ARRAY_RESERVE(takes->allocator, &self->ready_pinned, count))
+        !KEEL_ARRAY_RESERVE(recorded->allocator, &self->ready, count) ||
+        !KEEL_ARRAY_RESERVE(recorded->allocator, &self->ready_pinned, count))
         return KEEL_ERROR_MEMORY;
     list_successors(self);
-    for (size_t i = 0; i < takes->count; i++) {
-        self->take = keel_take_at(takes, i);
-        size_t parts = self->take->parts.count;
+    for (size_t i = 0; i < recorded->count; i++) {
+        self->run = keel_recorded_run_at(recorded, i);
+        size_t parts = self->run->parts.count;
         size_t at_once = cores < parts ? cores : parts;
-        if (!KEEL_ARRAY_RESERVE(takes->allocator, &self->running, at_once) ||
-            !KEEL_ARRAY_RESERVE(takes->allocator, &self->idle.since, at_once))
+        if (!KEEL_ARRAY_RESERVE(recorded->allocator, &self->running, at_once) ||
+            !KEEL_ARRAY_RESERVE(recorded->allocator, &self->idle.since, at_once))
             return KEEL_ERROR_MEMORY;
         double work = 0;
         for (size_t k = 0; k < parts; k++)
-            work += keel_span_length(&self->take->parts.items[k]);
+            work += keel_span_length(&self->run->parts.items[k]);
         double elapsed = replay(self, at_once);
         /* The executor keeps a run on one thread if sharing it would lose. */
-        self->elapsed += self->take->lead_in + (elapsed < work ? elapsed : work);
-        self->work += self->take->lead_in + work;
-        self->alone += self->take->lead_in;
+        self->elapsed += self->run->lead_in + (elapsed < work ? elapsed : work);
+        self->work += self->run->lead_in + work;
+        self->alone += self->run->lead_in;
     }
     return KEEL_OK;
 }
 
 /* Leaves only the sums in `self`. */
-static keel_status simulate(simulation *self, const keel_takes *takes, unsigned cores)
+static keel_status simulate(simulation *self, const keel_recorded_runs *recorded, unsigned cores)
 {
-    const keel_plan *plan = takes->plan;
-    const keel_allocator *allocator = takes->allocator;
+    const keel_plan *plan = recorded->plan;
+    const keel_allocator *allocator = recorded->allocator;
     self->plan = plan;
     self->steps = KEEL_NEW(allocator, progress, plan->nodes.count);
     self->successors = KEEL_NEW(allocator, uint32_t, plan->predecessors.count);
-    keel_status status = replay_all(self, takes, cores);
+    keel_status status = replay_all(self, recorded, cores);
     KEEL_FREE(allocator, progress, self->steps, plan->nodes.count);
     KEEL_FREE(allocator, uint32_t, self->successors, plan->predecessors.count);
     KEEL_ARRAY_RELEASE(allocator, &self->ready);
@@ -295,19 +295,20 @@ static keel_status simulate(simulation *self, const keel_takes *takes, unsigned 
     return status;
 }
 
-keel_status keel_simulate(const keel_takes *takes, unsigned cores, keel_prediction *prediction)
+keel_status keel_simulate(const keel_recorded_runs *recorded, unsigned cores,
+                          keel_prediction *prediction)
 {
-    simulation self = {.prices = keel_takes_prices(takes)};
-    KEEL_TRY(simulate(&self, takes, cores));
-    *prediction = (keel_prediction){self.elapsed * KEEL_NANOSECOND / (double)takes->count,
+    simulation self = {.prices = keel_recorded_runs_prices(recorded)};
+    KEEL_TRY(simulate(&self, recorded, cores));
+    *prediction = (keel_prediction){self.elapsed * KEEL_NANOSECOND / (double)recorded->count,
                                     self.elapsed > 0 ? self.work / self.elapsed : 1};
     return KEEL_OK;
 }
 
-keel_status keel_serial_share(const keel_takes *takes, double *share)
+keel_status keel_serial_share(const keel_recorded_runs *recorded, double *share)
 {
     simulation self = {0};
-    KEEL_TRY(simulate(&self, takes, UINT_MAX));
+    KEEL_TRY(simulate(&self, recorded, UINT_MAX));
     *share = self.work > 0 ? self.alone / self.work : 1;
     return KEEL_OK;
 }

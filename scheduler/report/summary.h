@@ -12,7 +12,7 @@ enum {
 
 /* All but `recorded` are zeros if no run is recorded. */
 typedef struct keel_summary {
-    keel_takes takes;
+    keel_recorded_runs recorded;
     keel_step_report *steps;
     double seconds, work_seconds, path_seconds; /* Of a run, on average. */
     double lead_in_seconds, serial_share;
@@ -29,12 +29,13 @@ bool keel_summary_is_critical(const keel_summary *summary, const keel_edge *edge
 
 /* How long the step would take, in nanoseconds, with a core for each slice that is not pinned to
  * the main thread. */
-double keel_take_step_path(const keel_take *take, size_t step);
+double keel_recorded_step_path(const keel_recorded_run *run, size_t step);
 
 /* There is at least one recorded run, and one core. */
-keel_status keel_simulate(const keel_takes *takes, unsigned cores, keel_prediction *prediction);
+keel_status keel_simulate(const keel_recorded_runs *recorded, unsigned cores,
+                          keel_prediction *prediction);
 
 /* See keel_report_get_serial_share(). There is at least one recorded run. */
-keel_status keel_serial_share(const keel_takes *takes, double *share);
+keel_status keel_serial_share(const keel_recorded_runs *recorded, double *share);
 
 #endif

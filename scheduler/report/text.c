@@ -46,17 +46,17 @@ static void write_plan(keel_output *out, const keel_plan *plan)
 
 static void write_times(keel_output *out, const keel_summary *summary)
 {
-    const keel_takes *takes = &summary->takes;
-    keel_output_print(out, "\nMeasured: the mean of %zu run%s on %u thread%s\n\n", takes->count,
-                      plural(takes->count), takes->threads, plural(takes->threads));
+    const keel_recorded_runs *recorded = &summary->recorded;
+    keel_output_print(out, "\nMeasured: the mean of %zu run%s on %u thread%s\n\n", recorded->count,
+                      plural(recorded->count), recorded->threads, plural(recorded->threads));
     keel_output_print(out, "%9s %9s %9s %7s    %s\n", "elapsed", "work", "path", "slices", "step");
-    for (size_t i = 0; i < takes->plan->nodes.count; i++) {
+    for (size_t i = 0; i < recorded->plan->nodes.count; i++) {
         const keel_step_report *step = &summary->steps[i];
         keel_output_print(out, "%9s %9s %9s %7s  %c ", keel_duration(step->seconds).text,
                           keel_duration(step->work_seconds).text,
                           keel_duration(step->path_seconds).text,
-                          keel_csv_number(step->slices, 0).text, step->critical ? '*' : ' ');
-        keel_output_step(out, &takes->plan->nodes.items[i]);
+                          keel_fixed_decimals(step->slices, 0).text, step->critical ? '*' : ' ');
+        keel_output_step(out, &recorded->plan->nodes.items[i]);
         keel_output_print(out, "\n");
     }
     keel_output_print(out, "%9s %9s %9s %7s    the run; * marks its critical path\n",
@@ -71,14 +71,14 @@ static void write_perf(keel_output *out, const keel_summary *summary)
     for (size_t k = 0; k < KEEL_PERF_EVENTS; k++)
         keel_output_print(out, "%14s", keel_perf_event_names[k]);
     keel_output_print(out, "  step\n");
-    for (size_t i = 0; i < summary->takes.plan->nodes.count; i++) {
+    for (size_t i = 0; i < summary->recorded.plan->nodes.count; i++) {
         for (size_t k = 0; k < KEEL_PERF_EVENTS; k++) {
             double count = summary->steps[i].perf[k];
             keel_output_print(out, "%14s",
-                              count < 0 ? "unavailable" : keel_csv_number(count, 1).text);
+                              count < 0 ? "unavailable" : keel_fixed_decimals(count, 1).text);
         }
         keel_output_print(out, "  ");
-        keel_output_step(out, &summary->takes.plan->nodes.items[i]);
+        keel_output_step(out, &summary->recorded.plan->nodes.items[i]);
         keel_output_print(out, "\n");
     }
 }
@@ -87,7 +87,7 @@ static void write_predictions(keel_output *out, const keel_summary *summary)
 {
     const keel_prices *prices = &summary->prices;
     keel_output_print(out, "\nSerial share: %s%% of the work, with %s before the first step\n",
-                      keel_csv_number(100 * summary->serial_share, 1).text,
+                      keel_fixed_decimals(100 * summary->serial_share, 1).text,
                       keel_duration(summary->lead_in_seconds).text);
     keel_output_print(
         out, "\nPrediction, simulated from the recorded slices. It leaves out memory bandwidth.\n");
@@ -100,21 +100,21 @@ static void write_predictions(keel_output *out, const keel_summary *summary)
     for (unsigned i = 0; i < KEEL_PREDICTIONS; i++)
         keel_output_print(out, "%9u %9s %8sx\n", 1U << i,
                           keel_duration(summary->predictions[i].seconds).text,
-                          keel_csv_number(summary->predictions[i].speedup, 2).text);
+                          keel_fixed_decimals(summary->predictions[i].speedup, 2).text);
 }
 
 void keel_write_text(keel_output *out, const keel_summary *summary)
 {
-    write_plan(out, summary->takes.plan);
+    write_plan(out, summary->recorded.plan);
     if (summary->steps) {
         write_times(out, summary);
-        if (summary->takes.perf)
+        if (summary->recorded.perf)
             write_perf(out, summary);
         write_predictions(out, summary);
     }
-    if (summary->takes.lost)
+    if (summary->recorded.lost)
         keel_output_print(out, "\nRuns not recorded for lack of memory: %" PRIu64 "\n",
-                          summary->takes.lost);
-    keel_write_confinement_text(out, summary->takes.plan);
+                          summary->recorded.lost);
+    keel_write_confinement_text(out, summary->recorded.plan);
     keel_write_arrangement_text(out);
 }

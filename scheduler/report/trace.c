@@ -29,16 +29,16 @@ static unsigned track_of(const keel_span *span)
     return span->worker + 2;
 }
 
-static void write_step(keel_output *out, const keel_take *take, const keel_plan_node *node)
+static void write_step(keel_output *out, const keel_recorded_run *run, const keel_plan_node *node)
 {
-    const keel_take_step *step = &take->steps.items[keel_step_index(node)];
+    const keel_recorded_step *step = &run->steps.items[keel_step_index(node)];
     begin_event(out, &step->span, track_of(&step->span), keel_step_kind_names[node->kind]);
     keel_output_step(out, node);
     keel_output_print(out, "\",\"args\":{\"step\":%u,\"outcome\":\"%s\"}}",
                       (unsigned)keel_step_index(node), keel_outcome_names[step->outcome]);
     size_t slice = 0;
     for (size_t i = step->first_part; i < step->end_part; i++) {
-        const keel_span *part = &take->parts.items[i];
+        const keel_span *part = &run->parts.items[i];
         if (!keel_part_is_slice(part)) {
             slice = 0;
             continue;
@@ -46,28 +46,28 @@ static void write_step(keel_output *out, const keel_take *take, const keel_plan_
         begin_event(out, part, track_of(part), "slice");
         keel_output_step(out, node);
         keel_output_print(out, "\",\"args\":{\"loop\":%u,\"slice\":%zu}}",
-                          (unsigned)(part->phase / 2), slice++);
+                          (unsigned)(part->stage / 2), slice++);
     }
 }
 
 void keel_write_trace(keel_output *out, const keel_summary *summary)
 {
     static const char track[] = ",\n{\"ph\":\"M\",\"pid\":1,\"name\":\"thread_name\",\"tid\":";
-    const keel_takes *takes = &summary->takes;
+    const keel_recorded_runs *recorded = &summary->recorded;
     keel_output_print(out,
                       "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
                       "{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{\"name\":\"");
-    keel_output_name(out, takes->plan->workload->name);
+    keel_output_name(out, recorded->plan->workload->name);
     keel_output_print(out, "\"}}%s1,\"args\":{\"name\":\"runs\"}}", track);
-    for (unsigned i = 0; i < takes->threads; i++)
+    for (unsigned i = 0; i < recorded->threads; i++)
         keel_output_print(out, "%s%u,\"args\":{\"name\":\"worker %u\"}}", track,
                           track_of(&(keel_span){.worker = i}), i);
-    for (size_t i = 0; i < takes->count && out->error.status == KEEL_OK; i++) {
-        const keel_take *take = keel_take_at(takes, i);
-        begin_event(out, &take->span, 1, "run");
-        keel_output_print(out, "run %" PRIu64 "\"}", take->number);
-        for (size_t k = 0; k < take->steps.count; k++)
-            write_step(out, take, &takes->plan->nodes.items[k]);
+    for (size_t i = 0; i < recorded->count && out->error.status == KEEL_OK; i++) {
+        const keel_recorded_run *run = keel_recorded_run_at(recorded, i);
+        begin_event(out, &run->span, 1, "run");
+        keel_output_print(out, "run %" PRIu64 "\"}", run->number);
+        for (size_t k = 0; k < run->steps.count; k++)
+            write_step(out, run, &recorded->plan->nodes.items[k]);
     }
     keel_output_print(out, "\n]}\n");
 }

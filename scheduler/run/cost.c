@@ -16,8 +16,8 @@ enum {
      * rough to trust. So if LOSSES_TO_GO_SERIAL shared runs in a row are slower than one thread,
      * the next SERIAL_RUNS runs stay on one thread. */
     LIGHT_STEP = 500,
-    LOSSES_TO_REST = 8,
-    RESTING_RUNS = 512,
+    LOSSES_TO_GO_SERIAL = 8,
+    SERIAL_RUNS = 512,
     RANK_CLASSES = 128
 };
 
@@ -32,7 +32,7 @@ static double most(double a, double b)
 
 /* A moving average that jumps to the sample if that is more than twice or less than half the
  * average. */
-static double follow(double old, double sample)
+static double moving_average(double old, double sample)
 {
     return sample > 2 * old || 2 * sample < old ? sample : old + NEW_WEIGHT * (sample - old);
 }
@@ -42,10 +42,11 @@ void keel_cost_note(keel_plan_node *node, double elapsed)
     keel_cost *cost = &node->cost;
     double work = most(0, elapsed + cost->work_shift);
     if (node->outcome == KEEL_OUTCOME_RAN) {
-        cost->elapsed = follow(cost->elapsed, elapsed);
-        cost->work = follow(cost->work, work);
+        cost->elapsed = moving_average(cost->elapsed, elapsed);
+        cost->work = moving_average(cost->work, work);
         cost->next_work = cost->work;
-        cost->next_elapsed = follow(cost->next_elapsed, most(0, elapsed + cost->elapsed_shift));
+        cost->next_elapsed =
+            moving_average(cost->next_elapsed, most(0, elapsed + cost->elapsed_shift));
     } else {
         double keep = node->item && keel_item_is_dormant(node->item) ? 0 : SKIPPED_KEEP;
         cost->next_work = most(work, keep * cost->next_work);
@@ -98,7 +99,7 @@ void keel_forecast_update(keel_plan *plan, unsigned cores)
     /* Timing each step of a light plan makes it look slower than it is, so the next run stays on
      * one thread and is timed as a whole. */
     if (forecast->light && pays) {
-        forecast->rest += !forecast->rest;
+        forecast->serial_runs_left += !forecast->serial_runs_left;
         price += 2 * (forecast->alone - forecast->shared);
     }
     /* The first run is cold, so the second is timed too. */
@@ -109,16 +110,16 @@ void keel_forecast_update(keel_plan *plan, unsigned cores)
 void keel_forecast_note_run(keel_forecast *forecast, double elapsed, bool shared)
 {
     forecast->until_sample -= elapsed;
-    if (forecast->rest)
-        forecast->rest = forecast->light ? forecast->rest - 1 : 0;
+    if (forecast->serial_runs_left)
+        forecast->serial_runs_left = forecast->light ? forecast->serial_runs_left - 1 : 0;
     if (forecast->light && !shared && elapsed < forecast->alone)
         forecast->alone = elapsed;
     if (!shared || !forecast->light)
         return;
     forecast->losses = elapsed > forecast->alone ? forecast->losses + 1 : 0;
-    if (forecast->losses == LOSSES_TO_REST) {
+    if (forecast->losses == LOSSES_TO_GO_SERIAL) {
         forecast->losses = 0;
-        forecast->rest = RESTING_RUNS;
+        forecast->serial_runs_left = SERIAL_RUNS;
         forecast->until_sample = 0; /* Time the next run, in case the steps have become heavy. */
     }
 }

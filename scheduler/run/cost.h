@@ -31,7 +31,7 @@ static inline bool keel_forecast_wants_sample(const keel_forecast *forecast)
 static inline double keel_forecast_gain(const keel_forecast *forecast)
 {
     /* Light steps are timed on one thread, where cache misses do not make them look heavy. */
-    if (forecast->rest || (forecast->light && keel_forecast_wants_sample(forecast)))
+    if (forecast->serial_runs_left || (forecast->light && keel_forecast_wants_sample(forecast)))
         return 0;
     return forecast->alone - forecast->shared;
 }

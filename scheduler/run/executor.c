@@ -95,13 +95,12 @@ static bool is_worth_waking(keel_executor *executor, double alone, double gain, 
     if (awake + 1 >= executor->cores || keel_gain_from_sleep(alone, gain, awake) > 0)
         return true;
     uint64_t now = keel_ticks_now();
-    uint64_t forgone = (uint64_t)gain;
-    if (now < atomic_load_explicit(&executor->forgone_until, memory_order_relaxed))
-        forgone += atomic_load_explicit(&executor->forgone_nanoseconds, memory_order_relaxed);
-    bool worth = (double)forgone >= KEEL_WAKE_PRICE;
-    atomic_store_explicit(&executor->forgone_nanoseconds, worth ? 0 : forgone,
-                          memory_order_relaxed);
-    atomic_store_explicit(&executor->forgone_until,
+    uint64_t missed = (uint64_t)gain;
+    if (now < atomic_load_explicit(&executor->missed_until, memory_order_relaxed))
+        missed += atomic_load_explicit(&executor->missed_nanoseconds, memory_order_relaxed);
+    bool worth = (double)missed >= KEEL_WAKE_PRICE;
+    atomic_store_explicit(&executor->missed_nanoseconds, worth ? 0 : missed, memory_order_relaxed);
+    atomic_store_explicit(&executor->missed_until,
                           now + (uint64_t)((alone + BRIEF_PAUSE) / executor->tick_nanoseconds),
                           memory_order_relaxed);
     return worth;
@@ -120,7 +119,7 @@ static bool is_worth_starting(keel_executor *executor, double gain, bool novel)
            ((novel || executor->runs <= FIRST_RUNS) && gain >= START_PRICE);
 }
 
-bool keel_executor_enlist(keel_executor *executor, double alone, double gain, bool novel)
+bool keel_executor_request_threads(keel_executor *executor, double alone, double gain, bool novel)
 {
     if (gain <= 0 || executor->cores == 1)
         return false;

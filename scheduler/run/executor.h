@@ -23,8 +23,8 @@ typedef struct keel_executor {
 
     /* The gains that have been missed by leaving the workers asleep, since the latest pause in the
      * work. */
-    _Alignas(KEEL_CACHE_LINE) _Atomic uint64_t forgone_nanoseconds;
-    _Atomic uint64_t forgone_until; /* In ticks. */
+    _Alignas(KEEL_CACHE_LINE) _Atomic uint64_t missed_nanoseconds;
+    _Atomic uint64_t missed_until; /* In ticks. */
 } keel_executor;
 
 /* The world's executor, made now if need be, with no thread started. Null if that fails. */
@@ -35,7 +35,7 @@ keel_status keel_executor_start(keel_executor *executor);
 /* Whether to share work that takes `alone` nanoseconds on one thread, and `gain` less if all
  * workers are awake. If so, the pool has started. `novel` says that the work has not been seen
  * before, so there may be no second chance. Any thread of a run. */
-bool keel_executor_enlist(keel_executor *executor, double alone, double gain, bool novel);
+bool keel_executor_request_threads(keel_executor *executor, double alone, double gain, bool novel);
 
 static inline double keel_executor_nanoseconds(const keel_executor *executor, uint64_t start,
                                                uint64_t end)

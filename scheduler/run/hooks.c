@@ -46,7 +46,7 @@ void keel_run_enter(const keel_run *run, const keel_plan_node *node, size_t piec
     if (hooks->enter)
         hooks->enter(hooks->user, node, piece, worker_of(run));
     if (span)
-        *span = (keel_span){keel_ticks_now(), 0, worker_of(run), node->phase_count};
+        *span = (keel_span){keel_ticks_now(), 0, worker_of(run), node->loop_count};
 }
 
 void keel_run_leave(const keel_run *run, const keel_plan_node *node, size_t piece, keel_span *span)

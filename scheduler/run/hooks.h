@@ -26,7 +26,7 @@ typedef void (*keel_step_hook)(void *user, const keel_plan_node *node, size_t pi
 typedef struct keel_run_hooks {
     keel_run_mode mode;
     uint64_t seed; /* Each run mixes it with the world's clock. */
-    /* Each run fills its plan's `span`, and each node's `span`, `pieces` and `phase_count`. A step
+    /* Each run fills its plan's `span`, and each node's `span`, `pieces` and `loop_count`. A step
      * that was skipped or blocked has a span too. A loop of one piece, or one nested in a piece, is
      * not told apart from what is around it. Recording allocates until its arrays have grown. */
     bool record;

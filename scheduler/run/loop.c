@@ -65,8 +65,9 @@ static double gain_of(const loop *self, double per_piece)
 
 static bool should_spread(const loop *self, double per_piece, bool novel)
 {
-    return keel_executor_enlist(self->run->executor, per_piece * (double)(self->count - self->done),
-                                gain_of(self, per_piece), novel);
+    return keel_executor_request_threads(self->run->executor,
+                                         per_piece * (double)(self->count - self->done),
+                                         gain_of(self, per_piece), novel);
 }
 
 /* Runs pieces on this thread until the rest are worth spreading, and returns their time. */
@@ -140,7 +141,7 @@ static void run_loop(loop *self, double *per_piece, keel_cost *cost)
 {
     const keel_run *run = self->run;
     const keel_plan_node *node = self->node;
-    bool pinned = node->main_thread && keel_system_state_is_split(node->item->system);
+    bool pinned = node->main_thread && keel_step_is_split(node);
     if (run->shuffled)
         run_shuffled(self);
     else if (pinned || run->serial || !run->executor->pool)
@@ -203,5 +204,5 @@ void keel_step_loop(void *owner, size_t count, keel_piece_fn body, void *argumen
     node->in_loop = true;
     run_loop(&self, remembered_cost(&node->cost, body), &node->cost);
     node->in_loop = false;
-    node->phase_count += self.spans != NULL;
+    node->loop_count += self.spans != NULL;
 }

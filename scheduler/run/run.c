@@ -10,7 +10,7 @@
 #include <keel/command.h>
 
 /* Sets up the executor's part of a new plan. */
-static keel_status arm(keel_plan *plan, const keel_allocator *allocator)
+static keel_status prepare_for_executor(keel_plan *plan, const keel_allocator *allocator)
 {
     keel_plan_node *nodes = plan->nodes.items;
     size_t count = plan->nodes.count;
@@ -31,7 +31,7 @@ static keel_status arm(keel_plan *plan, const keel_allocator *allocator)
     }
     keel_plan_rank(plan, false); /* Paths can be measured only once the successors are listed. */
     keel_plan_rank(plan, true);
-    plan->armed = true;
+    plan->executor_ready = true;
     return KEEL_OK;
 }
 
@@ -39,10 +39,10 @@ static keel_status prepare(keel_workload *workload)
 {
     keel_plan *plan = &workload->plan;
     KEEL_TRY(keel_plan_update(workload));
-    if (!plan->armed) {
+    if (!plan->executor_ready) {
         if (!keel_executor_of(workload->scheduler))
             return keel_error_status();
-        KEEL_TRY(arm(plan, &workload->scheduler->state->allocator));
+        KEEL_TRY(prepare_for_executor(plan, &workload->scheduler->state->allocator));
     }
     return plan->uniques.count ? keel_plan_check_uniques(plan) : KEEL_OK;
 }
@@ -70,7 +70,7 @@ static void run_unmeasured(keel_run *run)
     double spent = 0;
     uint32_t step = 0;
     for (; step < plan->chain_from; step++) {
-        if (keel_executor_enlist(run->executor, spent, spent / 2, true) &&
+        if (keel_executor_request_threads(run->executor, spent, spent / 2, true) &&
             keel_steps_share(run, step))
             return;
         keel_step_run(run, &run->nodes[step]);
@@ -91,8 +91,8 @@ static bool run_steps(keel_run *run)
         run_unmeasured(run);
     } else {
         double gain = keel_forecast_gain(forecast);
-        if ((run->forced ||
-             (gain > 0 && keel_executor_enlist(run->executor, forecast->alone, gain, false))) &&
+        if ((run->forced || (gain > 0 && keel_executor_request_threads(
+                                             run->executor, forecast->alone, gain, false))) &&
             keel_steps_share(run, 0))
             return true;
         run_in_order(run, 0);
@@ -104,7 +104,7 @@ static bool run_steps(keel_run *run)
 static keel_status end_failed(const keel_run *run)
 {
     if (run->executor->will_retry)
-        keel_turns_take_back(run);
+        keel_turns_undo(run);
     const keel_plan_node *failed = run->nodes;
     while (failed->outcome != KEEL_OUTCOME_FAILED)
         failed++;
@@ -128,13 +128,13 @@ static keel_status run_frame(keel_run *run)
     for (size_t i = 0; i < plan->reductions.count; i++)
         keel_frame_reset_reduction(executor->state, plan->reductions.items[i], run->first_tick);
     bool shared = run_steps(run);
-    if (run->lost) {
+    if (run->forked) {
         /* The steps' `waiting` counts are partly counted down, so the plan must be rebuilt. */
         plan->built = false;
         return keel_error_status();
     }
     if (plan->conditions.count)
-        keel_sets_conclude(run);
+        keel_sets_close(run);
     keel_step_perform(run, &run->nodes[plan->nodes.count - 1]);
     uint64_t end = keel_ticks_now();
 
@@ -144,7 +144,7 @@ static keel_status run_frame(keel_run *run)
                            shared && !run->forced);
     if (run->sampling)
         keel_forecast_update(plan, executor->cores);
-    bool failed = atomic_load_explicit(&run->care, memory_order_relaxed) & KEEL_CARE_FAILURE;
+    bool failed = atomic_load_explicit(&run->slow_path, memory_order_relaxed) & KEEL_SLOW_FAILURE;
     return failed ? end_failed(run) : KEEL_OK;
 }
 
@@ -163,8 +163,8 @@ static keel_status run_prepared(keel_plan *plan, keel_executor *executor)
                     .serial = mode == KEEL_RUN_SERIAL};
     run.forced = executor->pool && !run.shuffled && !run.serial &&
                  (executor->state->options.force_sharing || mode == KEEL_RUN_PAUSED);
-    atomic_init(&run.care,
-                (run.sampling ? KEEL_CARE_SAMPLE : 0U) | (run.hooked ? KEEL_CARE_HOOKS : 0U));
+    atomic_init(&run.slow_path,
+                (run.sampling ? KEEL_SLOW_SAMPLE : 0U) | (run.hooked ? KEEL_SLOW_HOOKS : 0U));
     if (run.forced)
         KEEL_TRY(keel_executor_start(executor));
     KEEL_TRY(keel_frame_begin(executor->state, plan->nodes.count, plan->workload->local,

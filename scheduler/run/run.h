@@ -6,9 +6,9 @@
 
 /* The bits of keel_run::slow_path: why steps must go through keel_step_perform(). */
 enum {
-    KEEL_CARE_SAMPLE = 1, /* Steps are timed. */
-    KEEL_CARE_HOOKS = 2,  /* The executor's hooks are in use. */
-    KEEL_CARE_FAILURE = 4 /* A step has failed. Those that depend on it see this set. */
+    KEEL_SLOW_SAMPLE = 1, /* Steps are timed. */
+    KEEL_SLOW_HOOKS = 2,  /* The executor's hooks are in use. */
+    KEEL_SLOW_FAILURE = 4 /* A step has failed. Those that depend on it see this set. */
 };
 
 typedef struct keel_run {
@@ -17,10 +17,10 @@ typedef struct keel_run {
     keel_plan_node *nodes;
     uint64_t first_tick;
     keel_scope *scope; /* While steps are shared. */
-    atomic_uint care;
+    atomic_uint slow_path;
     bool sampling, hooked, shuffled, serial;
     bool forced; /* Everything that can be shared is. */
-    bool lost;   /* A system forked, and this is the child, which lacks the other threads. */
+    bool forked; /* A system forked, and this is the child, which lacks the other threads. */
     _Alignas(KEEL_CACHE_LINE) atomic_int pinned; /* Steps that are waiting for the caller. */
 } keel_run;
 
@@ -31,10 +31,10 @@ void keel_step_perform(keel_run *run, keel_plan_node *node);
 void keel_step_fail(keel_run *run, keel_plan_node *node, const keel_error *failure);
 
 /* Closes the conditions of the sets, once the outcomes of their systems are known. */
-void keel_sets_conclude(const keel_run *run);
+void keel_sets_close(const keel_run *run);
 
 /* Undoes the turns that `every` counted in a run that has ended. */
-void keel_turns_take_back(const keel_run *run);
+void keel_turns_undo(const keel_run *run);
 
 /* keel_workload_run() for a driver's step. A step that fails will run again, so it uses up no turn
  * of `every`. */
@@ -43,11 +43,13 @@ keel_status keel_workload_run_step(keel_workload *workload);
 KEEL_INLINE_ void keel_step_run(keel_run *run, keel_plan_node *node)
 {
     keel_item *item = node->item;
-    if (!node->plain || item->disabled || atomic_load_explicit(&run->care, memory_order_relaxed)) {
+    if (!node->unconditional || item->disabled ||
+        atomic_load_explicit(&run->slow_path, memory_order_relaxed)) {
         keel_step_perform(run, node);
-    } else if (keel_system_state_run(node->plain, run->first_tick + (uint64_t)(node - run->nodes),
+    } else if (keel_system_state_run(node->unconditional,
+                                     run->first_tick + (uint64_t)(node - run->nodes),
                                      &node->parallel) != KEEL_OK) {
-        keel_step_fail(run, node, node->plain->failure);
+        keel_step_fail(run, node, node->unconditional->failure);
     } else if (node->outcome != KEEL_OUTCOME_RAN || item->outcome != KEEL_OUTCOME_RAN) {
         /* Written only on a change, so that every core can keep its copy of these cache lines. */
         node->outcome = item->outcome = KEEL_OUTCOME_RAN;

@@ -11,7 +11,7 @@
 
 enum {
     MOST_FETCHED = 6,
-    MOST_GIVEN = 16
+    MOST_QUEUED = 16
 };
 
 /* Ready steps, linked by `next`. */
@@ -22,14 +22,14 @@ typedef struct bundle {
 
 /* One thread's state for dividing the steps that have just become ready. It runs the `kept` ones
  * itself, and collects the others in `spare` until they are worth a task. */
-typedef struct dealer {
+typedef struct dispatcher {
     keel_run *run;
-    bundle hand, spare;
+    bundle kept, spare;
     unsigned pushed;
     ck_stack_t held; /* Bundles to push last, the lowest rank first. */
-    size_t given_count;
-    keel_task *given[MOST_GIVEN]; /* To be pushed together. */
-} dealer;
+    size_t queued_count;
+    keel_task *queued[MOST_QUEUED]; /* To be pushed together. */
+} dispatcher;
 
 static keel_plan_node *node_of(keel_task *task)
 {
@@ -51,7 +51,7 @@ static void add(const keel_run *run, bundle *to, keel_plan_node *node)
     to->weight += weight_of(run, node);
 }
 
-static keel_task *seal(bundle *from)
+static keel_task *take_as_task(bundle *from)
 {
     keel_task *task = &from->first->task;
     from->last->next = NULL;
@@ -59,63 +59,63 @@ static keel_task *seal(bundle *from)
     return task;
 }
 
-static void push_given(dealer *deal)
+static void push_queued(dispatcher *self)
 {
-    if (deal->given_count)
-        keel_scope_push_many(deal->run->scope, deal->given, deal->given_count);
-    deal->given_count = 0;
+    if (self->queued_count)
+        keel_scope_push_many(self->run->scope, self->queued, self->queued_count);
+    self->queued_count = 0;
 }
 
-static void give(dealer *deal, keel_task *task)
+static void queue_task(dispatcher *self, keel_task *task)
 {
-    deal->given[deal->given_count++] = task;
-    if (deal->given_count == MOST_GIVEN)
-        push_given(deal);
+    self->queued[self->queued_count++] = task;
+    if (self->queued_count == MOST_QUEUED)
+        push_queued(self);
 }
 
 /* Thieves take the oldest task of a deque, and its owner the newest. So the bundles with the
  * highest rank are pushed first, one for each thief, and the rest are pushed from the lowest rank
  * to the highest. */
-static void give_away(dealer *deal, bundle *from)
+static void queue_bundle(dispatcher *self, bundle *from)
 {
-    keel_task *task = seal(from);
-    if (++deal->pushed < deal->run->executor->cores) {
-        give(deal, task);
+    keel_task *task = take_as_task(from);
+    if (++self->pushed < self->run->executor->cores) {
+        queue_task(self, task);
     } else {
-        ck_stack_push_spnc(&deal->held, &task->link);
+        ck_stack_push_spnc(&self->held, &task->link);
     }
 }
 
-static void deal_one(dealer *deal, keel_plan_node *node)
+static void dispatch_step(dispatcher *self, keel_plan_node *node)
 {
-    keel_run *run = deal->run;
+    keel_run *run = self->run;
     if (node->main_thread) {
         node->next = NULL;
         atomic_fetch_add_explicit(&run->pinned, 1, memory_order_relaxed);
         keel_scope_push_pinned(run->scope, &node->task);
-    } else if (!deal->hand.first || deal->hand.weight < KEEL_TASK_GRAIN) {
-        add(run, &deal->hand, node);
+    } else if (!self->kept.first || self->kept.weight < KEEL_TASK_GRAIN) {
+        add(run, &self->kept, node);
     } else {
-        add(run, &deal->spare, node);
-        if (deal->spare.weight >= KEEL_TASK_GRAIN)
-            give_away(deal, &deal->spare);
+        add(run, &self->spare, node);
+        if (self->spare.weight >= KEEL_TASK_GRAIN)
+            queue_bundle(self, &self->spare);
     }
 }
 
-static void end_deal(dealer *deal)
+static void end_dispatch(dispatcher *self)
 {
-    keel_run *run = deal->run;
-    if (deal->spare.first)
-        give_away(deal, &deal->spare);
-    for (ck_stack_entry_t *link; (link = ck_stack_pop_npsc(&deal->held));)
-        give(deal, (keel_task *)link);
-    deal->pushed = 0;
+    keel_run *run = self->run;
+    if (self->spare.first)
+        queue_bundle(self, &self->spare);
+    for (ck_stack_entry_t *link; (link = ck_stack_pop_npsc(&self->held));)
+        queue_task(self, (keel_task *)link);
+    self->pushed = 0;
     /* Only the caller can run main-thread steps. If some are waiting, it gives away the steps that
      * it had kept, which any thread can run. */
-    if (deal->hand.first && atomic_load_explicit(&run->pinned, memory_order_relaxed) &&
+    if (self->kept.first && atomic_load_explicit(&run->pinned, memory_order_relaxed) &&
         keel_scope_is_waiter(run->scope))
-        give(deal, seal(&deal->hand));
-    push_given(deal);
+        queue_task(self, take_as_task(&self->kept));
+    push_queued(self);
 }
 
 /* Prefetches the successors' cache lines, which the previous run may have left on any core. They
@@ -126,7 +126,7 @@ KEEL_INLINE_ void fetch_successors(const keel_run *run, const keel_plan_node *no
     const uint32_t *successors = &run->plan->successors.items[node->later.first];
     for (uint32_t i = 0; i < node->later.count && i < MOST_FETCHED; i++) {
         const keel_plan_node *later = &run->nodes[successors[i]];
-        const keel_system_state *system = later->plain;
+        const keel_system_state *system = later->unconditional;
         __builtin_prefetch(&later->waiting, 1);
         if (!system)
             continue;
@@ -147,27 +147,27 @@ static bool arrive(keel_plan_node *node)
     return true;
 }
 
-static void play_hand(dealer *deal)
+static void run_kept(dispatcher *self)
 {
-    keel_run *run = deal->run;
+    keel_run *run = self->run;
     const uint32_t *successors = run->plan->successors.items;
-    bundle *hand = &deal->hand;
-    while (hand->first) {
-        keel_plan_node *node = hand->first;
-        if (node == hand->last) {
-            *hand = (bundle){0};
+    bundle *kept = &self->kept;
+    while (kept->first) {
+        keel_plan_node *node = kept->first;
+        if (node == kept->last) {
+            *kept = (bundle){0};
         } else {
-            hand->first = node->next;
-            hand->weight -= weight_of(run, node);
+            kept->first = node->next;
+            kept->weight -= weight_of(run, node);
         }
         fetch_successors(run, node);
         keel_step_run(run, node);
         for (uint32_t i = 0; i < node->later.count; i++) {
             keel_plan_node *later = &run->nodes[successors[node->later.first + i]];
             if (arrive(later))
-                deal_one(deal, later);
+                dispatch_step(self, later);
         }
-        end_deal(deal);
+        end_dispatch(self);
     }
 }
 
@@ -175,19 +175,19 @@ void keel_steps_run_task(keel_task *task, unsigned worker)
 {
     (void)worker;
     keel_plan_node *node = node_of(task);
-    dealer deal = {.run = node->plan->run};
+    dispatcher self = {.run = node->plan->run};
     if (node->main_thread)
-        atomic_fetch_sub_explicit(&deal.run->pinned, 1, memory_order_relaxed);
+        atomic_fetch_sub_explicit(&self.run->pinned, 1, memory_order_relaxed);
     for (; node; node = node->next)
-        add(deal.run, &deal.hand, node);
-    play_hand(&deal);
+        add(self.run, &self.kept, node);
+    run_kept(&self);
 }
 
-typedef struct opening {
+typedef struct first_task {
     keel_task task;
     keel_run *run;
     uint32_t first;
-} opening;
+} first_task;
 
 /* Counts the steps before `first` as ended, and lists those that are then ready. */
 static size_t resume(const keel_run *run, uint32_t first, uint32_t *ready)
@@ -204,27 +204,27 @@ static size_t resume(const keel_run *run, uint32_t first, uint32_t *ready)
     return count;
 }
 
-static void open_graph(keel_task *task, unsigned worker)
+static void start_graph(keel_task *task, unsigned worker)
 {
     (void)worker;
-    const opening *open = (const opening *)task;
-    keel_plan *plan = open->run->plan;
-    const uint32_t *ready = open->first ? plan->ranked.items : plan->roots.items;
+    const first_task *start = (const first_task *)task;
+    keel_plan *plan = start->run->plan;
+    const uint32_t *ready = start->first ? plan->ranked.items : plan->roots.items;
     size_t count =
-        open->first ? resume(open->run, open->first, plan->ranked.items) : plan->roots.count;
-    dealer deal = {.run = open->run};
+        start->first ? resume(start->run, start->first, plan->ranked.items) : plan->roots.count;
+    dispatcher self = {.run = start->run};
     for (size_t i = 0; i < count; i++)
-        deal_one(&deal, &open->run->nodes[ready[i]]);
-    end_deal(&deal);
-    play_hand(&deal);
+        dispatch_step(&self, &start->run->nodes[ready[i]]);
+    end_dispatch(&self);
+    run_kept(&self);
 }
 
 bool keel_steps_share(keel_run *run, uint32_t first)
 {
     if (keel_scope_open(run->executor->pool, &run->scope) != KEEL_OK)
         return false;
-    opening open = {{.run = open_graph}, run, first};
-    run->lost = keel_scope_wait(run->scope, &open.task) != KEEL_OK;
+    first_task start = {{.run = start_graph}, run, first};
+    run->forked = keel_scope_wait(run->scope, &start.task) != KEEL_OK;
     keel_scope_close(run->scope);
     return true;
 }

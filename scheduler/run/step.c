@@ -26,7 +26,7 @@ static keel_outcome fail(keel_run *run, keel_plan_node *node, const keel_error *
         node->item->failure = failure;
     /* The step's successors are released after this store, which makes it visible to every step
      * that depends on this one. */
-    atomic_fetch_or_explicit(&run->care, KEEL_CARE_FAILURE, memory_order_relaxed);
+    atomic_fetch_or_explicit(&run->slow_path, KEEL_SLOW_FAILURE, memory_order_relaxed);
     return KEEL_OUTCOME_FAILED;
 }
 
@@ -45,7 +45,7 @@ static bool has_stopped(const keel_plan_node *node)
  * pipeline. The later system runs, and passes the failure on to the steps outside the pipeline. */
 static bool is_blocked(keel_run *run, keel_plan_node *node)
 {
-    if (!(atomic_load_explicit(&run->care, memory_order_relaxed) & KEEL_CARE_FAILURE))
+    if (!(atomic_load_explicit(&run->slow_path, memory_order_relaxed) & KEEL_SLOW_FAILURE))
         return false;
     for (uint32_t i = 0; i < node->earlier_count; i++) {
         const keel_plan_node *earlier = &run->nodes[keel_step_earlier(node, i)];
@@ -61,9 +61,10 @@ static bool is_blocked(keel_run *run, keel_plan_node *node)
 
 /* ---- Conditions ---- */
 
-static keel_plan_node *gate_of(const keel_run *run, const keel_plan_node *node, uint32_t which)
+static keel_plan_node *set_condition_of(const keel_run *run, const keel_plan_node *node,
+                                        uint32_t which)
 {
-    return &run->nodes[run->plan->gates.items[node->gates.first + which]];
+    return &run->nodes[run->plan->set_conditions.items[node->set_conditions.first + which]];
 }
 
 /* Whether `once` and `every` let the item run now. It counts the turn in `counter`. */
@@ -82,12 +83,12 @@ static bool take_turn(const keel_item *item, keel_system_state *counter)
 static bool sets_allow(const keel_run *run, const keel_plan_node *node)
 {
     bool allowed = true;
-    for (uint32_t i = 0; i < node->gates.count; i++)
-        allowed &= gate_of(run, node, i)->outcome == KEEL_OUTCOME_RAN;
+    for (uint32_t i = 0; i < node->set_conditions.count; i++)
+        allowed &= set_condition_of(run, node, i)->outcome == KEEL_OUTCOME_RAN;
     return allowed;
 }
 
-void keel_turns_take_back(const keel_run *run)
+void keel_turns_undo(const keel_run *run)
 {
     for (size_t i = 0; i < run->plan->nodes.count; i++) {
         const keel_plan_node *node = &run->nodes[i];
@@ -114,7 +115,7 @@ static bool has_rows(keel_ctx *ctx, const keel_view_record *view)
 
 /* Evaluates `not_empty` and `test`. If both hold, the condition's state stays open: its tracking
  * window may advance only once the system or set that it guards has run. */
-static keel_outcome ask(keel_run *run, keel_plan_node *node, uint64_t tick)
+static keel_outcome evaluate_condition(keel_run *run, keel_plan_node *node, uint64_t tick)
 {
     const keel_condition *when = &node->item->when;
     keel_system_state *condition = node->item->condition;
@@ -140,7 +141,7 @@ static keel_outcome run_system(keel_run *run, keel_plan_node *node, uint64_t tic
     const keel_item *item = node->item;
     keel_outcome outcome = KEEL_OUTCOME_SKIPPED;
     if (sets_allow(run, node) && take_turn(item, item->system))
-        outcome = item->condition ? ask(run, node, tick) : KEEL_OUTCOME_RAN;
+        outcome = item->condition ? evaluate_condition(run, node, tick) : KEEL_OUTCOME_RAN;
     if (outcome != KEEL_OUTCOME_RAN) {
         item->system->first.counters.skips += outcome == KEEL_OUTCOME_SKIPPED;
         return outcome;
@@ -168,14 +169,14 @@ static void close_set(keel_system_state *condition, bool ran)
 }
 
 /* A set has run if one of its systems has, and none has failed or been blocked. */
-void keel_sets_conclude(const keel_run *run)
+void keel_sets_close(const keel_run *run)
 {
     const keel_plan *plan = run->plan;
     for (size_t i = 0; i < plan->nodes.count; i++) {
         const keel_plan_node *node = &run->nodes[i];
-        for (uint32_t k = 0; k < node->gates.count; k++) {
-            gate_of(run, node, k)->member_ran |= node->outcome == KEEL_OUTCOME_RAN;
-            gate_of(run, node, k)->member_stopped |= has_stopped(node);
+        for (uint32_t k = 0; k < node->set_conditions.count; k++) {
+            set_condition_of(run, node, k)->member_ran |= node->outcome == KEEL_OUTCOME_RAN;
+            set_condition_of(run, node, k)->member_stopped |= has_stopped(node);
         }
     }
     for (size_t i = 0; i < plan->conditions.count; i++) {
@@ -237,7 +238,7 @@ static keel_outcome dispatch(keel_run *run, keel_plan_node *node)
     if (node->kind == KEEL_STEP_SYSTEM)
         return run_system(run, node, tick);
     if (node->kind == KEEL_STEP_CONDITION)
-        return take_turn(node->item, node->item->condition) ? ask(run, node, tick)
+        return take_turn(node->item, node->item->condition) ? evaluate_condition(run, node, tick)
                                                             : KEEL_OUTCOME_SKIPPED;
     return node->kind == KEEL_STEP_BARRIER ? KEEL_OUTCOME_RAN : take_output(run, node, tick);
 }
@@ -271,7 +272,7 @@ void keel_step_perform(keel_run *run, keel_plan_node *node)
     keel_span *span = NULL;
     if (run->executor->hooks.record) {
         span = &node->span;
-        node->pieces.count = node->phase_count = 0;
+        node->pieces.count = node->loop_count = 0;
         node->pieces_lost = false;
     }
     bool cut_by_cost = node->kind == KEEL_STEP_SYSTEM && node->item->system->declared.cut_by_cost;

@@ -107,7 +107,7 @@ static void leave(void *user, const keel_plan_node *node, size_t piece, unsigned
         keel_error_save(&job->error);
 }
 
-KEEL_PRINTF_(2, 3) static void say(keel_finding *finding, const char *format, ...)
+KEEL_PRINTF_(2, 3) static void append(keel_finding *finding, const char *format, ...)
 {
     size_t used = strlen(finding->text);
     va_list arguments;
@@ -117,7 +117,7 @@ KEEL_PRINTF_(2, 3) static void say(keel_finding *finding, const char *format, ..
 }
 
 /* Names the systems that ran on the other side of the culprit than they do in plan order. */
-static void say_suspects(const verifier *job, keel_finding *finding)
+static void append_swapped(const verifier *job, keel_finding *finding)
 {
     bool after = false;
     size_t count = 0;
@@ -126,14 +126,15 @@ static void say_suspects(const verifier *job, keel_finding *finding)
         if (node == job->culprit)
             after = true;
         else if (node->item && after != (node > job->culprit) && count++ < MOST_NAMES)
-            say(finding, "%s'%s'", count == 1 ? ". It had changed places with " : ", ", node->name);
+            append(finding, "%s'%s'", count == 1 ? ". It had changed places with " : ", ",
+                   node->name);
     }
     if (count > MOST_NAMES)
-        say(finding, " and %zu more", count - MOST_NAMES);
-    if (job->culprit->kind == KEEL_STEP_SYSTEM &&
-        keel_system_state_is_split(job->culprit->item->system))
-        say(finding, ". Its slices were shuffled%s too",
-            keel_system_state_follows_cost(job->culprit->item->system) ? " and cut elsewhere" : "");
+        append(finding, " and %zu more", count - MOST_NAMES);
+    if (keel_step_is_split(job->culprit))
+        append(finding, ". Its slices were shuffled%s too",
+               keel_system_state_follows_cost(job->culprit->item->system) ? " and cut elsewhere"
+                                                                          : "");
 }
 
 static void report(const verifier *job, unsigned run, keel_finding *finding)
@@ -146,15 +147,16 @@ static void report(const verifier *job, unsigned run, keel_finding *finding)
                                         [KEEL_STEP_PIPELINE] = "the step"};
     const keel_type *type = job->difference.type;
     *finding = (keel_finding){job->culprit->name, type, run, job->trial > TRIAL_REPEAT, ""};
-    say(finding, "in run %u, %s '%s' differed in %s%s", run, kinds[job->culprit->kind],
-        finding->step, job->difference.what, type ? type->name : "");
+    append(finding, "in run %u, %s '%s' differed in %s%s", run, kinds[job->culprit->kind],
+           finding->step, job->difference.what, type ? type->name : "");
     if (!finding->shuffled) {
-        say(finding, " when plan order was repeated, so it depends on something outside the world: "
-                     "keep that in a unique, or put it back in `reset`");
+        append(finding,
+               " when plan order was repeated, so it depends on something outside the world: "
+               "keep that in a unique, or put it back in `reset`");
         return;
     }
-    say(finding, " in another legal order, so it shares something that is not declared");
-    say_suspects(job, finding);
+    append(finding, " in another legal order, so it shares something that is not declared");
+    append_swapped(job, finding);
 }
 
 static keel_status rewind_world(const verifier *job)
@@ -229,8 +231,8 @@ static keel_status run_reference(verifier *job, keel_finding *finding)
     if (!failed)
         return keel_error_raise(&first);
     *finding = (keel_finding){failed->name, NULL, job->run, false, ""};
-    say(finding, "in run %u, '%s' made a mistake that strict worlds refuse: %s", job->run,
-        failed->name, keel_error_message());
+    append(finding, "in run %u, '%s' made a mistake that strict worlds refuse: %s", job->run,
+           failed->name, keel_error_message());
     return KEEL_OK;
 }
 
@@ -263,7 +265,7 @@ keel_status keel_workload_verify(keel_workload *workload, const keel_verify_desc
 {
     KEEL_TRY(keel_workload_check(workload, "verify a workload"));
     if (!finding)
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the place for the finding is null");
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "cannot verify a workload: `finding` is null");
     verifier job = {.workload = workload, .state = workload->scheduler->state};
     KEEL_TRY(KEEL_DESC_READ(keel_verify_desc, user, &job.options, desc));
     job.options.runs = job.options.runs ? job.options.runs : 1;

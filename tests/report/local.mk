@@ -12,7 +12,7 @@ tests_report_check_SOURCES = \
     tests/report/test_recording.c
 tests_report_check_LDADD = $(TEST_LIBS)
 tests_report_check_LDFLAGS = $(TEST_LINK) -Wl,--wrap=keel_ticks_now,--wrap=keel_tick_nanoseconds \
-    -Wl,--wrap=keel_prices_measure,--wrap=read
+    -Wl,--wrap=keel_prices_measure,--wrap=read,--wrap=keel_world_get_arrangement
 
 check_PROGRAMS += tests/report/samples
 tests_report_samples_SOURCES = tests/report/samples.c

@@ -5,6 +5,19 @@
 #include <stdio.h>
 #include <string.h>
 
+/* While this is set, it is the arrangement of every world. */
+static const keel_arrangement *mock_arrangement;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming) */
+const keel_arrangement *__real_keel_world_get_arrangement(keel_world *world);
+const keel_arrangement *__wrap_keel_world_get_arrangement(keel_world *world);
+
+const keel_arrangement *__wrap_keel_world_get_arrangement(keel_world *world)
+{
+    return mock_arrangement ? mock_arrangement : __real_keel_world_get_arrangement(world);
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming) */
+
 KEEL_VIEW(Pairs, KEEL_WRITE(Apples, apples), KEEL_READ(Pears, pears));
 
 static void add_pears(keel_ctx *ctx)
@@ -44,6 +57,24 @@ TEST(a_report_lists_the_archetypes_and_the_types_left_out)
     CHECK_CONTAINS(json, "{\"entities\":1000,\"types\":[\"Apples\",\"Pears\"]}");
     CHECK_CONTAINS(json, "{\"type\":\"Pears\",\"reason\":\"arranged\",");
     CHECK_CONTAINS(json, "{\"type\":\"Plums\",\"reason\":\"not_joined\",\"why\":\"no system");
+    scene_end(stage);
+}
+
+TEST(the_json_names_each_reason_as_its_constant_in_lower_case)
+{
+    static const char *const names[] = {"not_joined", "little_gain", "churns", "fragments",
+                                        "too_many",   "arranged",    "sorted", "grouped",
+                                        "local",      "fixed"};
+    scene stage = scene_of(1);
+    for (keel_order_reason reason = KEEL_ORDER_NOT_JOINED; reason <= KEEL_ORDER_FIXED; reason++) {
+        const keel_type_order order = {KEEL_TYPE(Apples), reason, ""};
+        const keel_arrangement arrangement = {.types = &order, .type_count = 1};
+        char wanted[64];
+        snprintf(wanted, sizeof wanted, "\"Apples\",\"reason\":\"%s\"", names[reason]);
+        mock_arrangement = &arrangement;
+        CHECK_CONTAINS(report_of(stage.frame, KEEL_REPORT_JSON), wanted);
+        mock_arrangement = NULL;
+    }
     scene_end(stage);
 }
 

@@ -52,6 +52,8 @@ TEST(control_codes_are_spelled_out_and_bad_utf8_is_replaced)
 {
     static const char *const cases[][2] = {{"\x1b[2J\n\x7f\xc2\x9b", "\\x1b[2J\\x0a\\x7f\\x9b"},
                                            {"\xc3\xa9\xf0\x9f\x90\x91", "\xc3\xa9\xf0\x9f\x90\x91"},
+                                           {"\xc2\xa0\xc3\x80\xc4\xbc", "\xc2\xa0\xc3\x80\xc4\xbc"},
+                                           {"\xef\xbf\xbe", BAD BAD BAD},
                                            {"\xc0\xbc", BAD BAD},
                                            {"\xed\xa0\x80", BAD BAD BAD},
                                            {"\xf4\x90\x80\x80", BAD BAD BAD BAD},

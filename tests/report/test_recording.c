@@ -84,16 +84,16 @@ static void check_threads(scene stage)
     KEEL_EACH_ROW(stage.world, ReadApples, chunk, i)
         CHECK_EQUAL(chunk.apples[i], 20);
     CHECK_NEAR(step_of(stage.frame, 0).slices, 8, 0);
-    keel_takes takes;
-    REQUIRE(keel_takes_of(stage.frame, &takes) == KEEL_OK && takes.count == 8);
-    for (size_t run = 0; run < takes.count; run++) {
-        const keel_take *take = keel_take_at(&takes, run);
-        CHECK_EQUAL(take->number, 13 + run);
-        REQUIRE(take->parts.count == (8 + 2) + 4 * (5 + 2) + 1);
-        const keel_span *parts = take->parts.items;
+    keel_recorded_runs recorded;
+    REQUIRE(keel_recorded_runs_of(stage.frame, &recorded) == KEEL_OK && recorded.count == 8);
+    for (size_t run = 0; run < recorded.count; run++) {
+        const keel_recorded_run *kept = keel_recorded_run_at(&recorded, run);
+        CHECK_EQUAL(kept->number, 13 + run);
+        REQUIRE(kept->parts.count == (8 + 2) + 4 * (5 + 2) + 1);
+        const keel_span *parts = kept->parts.items;
         for (size_t i = 1; i <= 8; i++)
             CHECK(parts[0].end <= parts[i].start && parts[i].end <= parts[9].start &&
-                  parts[i].worker < takes.threads);
+                  parts[i].worker < recorded.threads);
     }
 }
 
@@ -125,11 +125,11 @@ static bool record_and_report(keel_workload *frame, keel_status *status)
     if (*status != KEEL_OK)
         return true;
     CHECK_FAILS(keel_workload_run(frame), KEEL_ERROR_SYSTEM, "gave up");
-    keel_takes takes;
-    REQUIRE(keel_takes_of(frame, &takes) == KEEL_OK);
-    CHECK_EQUAL(takes.count + takes.lost, 1);
+    keel_recorded_runs recorded;
+    REQUIRE(keel_recorded_runs_of(frame, &recorded) == KEEL_OK);
+    CHECK_EQUAL(recorded.count + recorded.lost, 1);
     *status = keel_report_write(frame, KEEL_REPORT_HTML, discard, NULL);
-    return !takes.lost;
+    return !recorded.lost;
 }
 
 TEST(each_failed_allocation_loses_a_run_or_fails_the_call_and_leaks_nothing)

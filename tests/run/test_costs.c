@@ -207,7 +207,8 @@ static bool is_shared_with(unsigned awake, double nanoseconds)
     while (keel_pool_awake(pool) > awake)
         doze(20);
     keel_executor executor = {.pool = pool, .cores = 16, .tick_nanoseconds = 1, .started = true};
-    bool shared = keel_executor_enlist(&executor, nanoseconds, nanoseconds * 15 / 16, false);
+    bool shared =
+        keel_executor_request_threads(&executor, nanoseconds, nanoseconds * 15 / 16, false);
     held.opened = 1;
     CHECK_OK(keel_ticket_finish(ticket));
     CHECK_OK(keel_pool_destroy(pool));

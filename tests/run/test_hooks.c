@@ -93,9 +93,9 @@ static void check_recording(scene stage)
     const keel_plan *plan = keel_workload_plan(stage.frame);
     const keel_plan_node *nodes = plan->nodes.items;
     REQUIRE(nodes[0].pieces.count == 8 && nodes[1].pieces.count == 4);
-    CHECK(nodes[0].phase_count == 2 && nodes[1].phase_count == 1);
+    CHECK(nodes[0].loop_count == 2 && nodes[1].loop_count == 1);
     for (size_t i = 0; i < 8; i++) {
-        CHECK_EQUAL(nodes[0].pieces.items[i].phase, i >= 5);
+        CHECK_EQUAL(nodes[0].pieces.items[i].stage, i >= 5);
         CHECK(is_within(nodes[0].pieces.items[i], nodes[0].span));
     }
     for (size_t i = 0; i < 3; i++)
