@@ -47,10 +47,9 @@ typedef struct keel_cost {
 
 /* A step. Its fields are grouped into cache lines by which threads touch them. */
 typedef struct keel_plan_node {
-    /* Read by every run. */
-    _Alignas(KEEL_CACHE_LINE)
-        /* The system, if neither it nor any of its sets has a condition. */
-        keel_system_state *unconditional;
+    /* Read by every run. `unconditional` is the system, if neither it nor any of its sets has a
+     * condition. */
+    _Alignas(KEEL_CACHE_LINE) keel_system_state *unconditional;
     keel_item *item; /* Of a system or a condition. */
     keel_parallel parallel;
     keel_plan *plan;
