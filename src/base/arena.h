@@ -1,5 +1,5 @@
-/* Scratch memory that is handed out piece by piece and taken back at once. A zeroed one is empty.
- */
+/* An arena: scratch memory that is allocated piece by piece and freed all at once. A zeroed arena
+ * is empty. */
 #ifndef KEEL_SRC_BASE_ARENA_H
 #define KEEL_SRC_BASE_ARENA_H
 
@@ -8,9 +8,10 @@
 typedef struct keel_arena {
     keel_arena_block *current; /* Null until something is handed out after a reset. */
     keel_arena_block *first;
-    /* If set, it keeps only a small first block, and borrows the others until the next reset. */
+    /* With a pool, the arena keeps only a small first block, and borrows the others until its next
+     * reset. */
     keel_arena_pool *pool;
-    bool in_runs; /* It is used while other arenas of its pool may be. */
+    bool in_runs; /* Other threads may use other arenas of the pool at the same time. */
 } keel_arena;
 
 /* Aligned to a cache line. The same requests after a reset allocate nothing. */
@@ -30,7 +31,7 @@ keel_arena_mark keel_arena_tell(const keel_arena *arena);
 void keel_arena_rewind(keel_arena *arena, keel_arena_mark mark);
 void keel_arena_release(keel_arena *arena, const keel_allocator *allocator);
 
-/* Trimming frees it, so nothing of it may then be in use. */
+/* A trim frees the arena's memory, so none of that may be in use then. */
 void keel_arena_survey(keel_arena *arena, keel_survey *survey);
 
 /* The long path of keel_arena_reset(). */

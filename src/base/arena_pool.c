@@ -93,7 +93,7 @@ keel_status keel_arena_pool_restock(keel_arena_pool *pool, const keel_allocator 
         keel_arena_shelf *shelf = &pool->shelves[i];
         if (!shelf->taken)
             continue;
-        /* An arena's blocks double, so it holds at most one of each shelf. */
+        /* An arena's blocks double, so it holds at most one of each size class. */
         size_t wanted = shelf->taken < pool->threads ? shelf->taken : pool->threads;
         shelf->taken = 0;
         keel_demand_note(&shelf->demand, wanted);

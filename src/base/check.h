@@ -9,7 +9,7 @@
 keel_status keel_desc_read(void *ours, size_t size, size_t first_size, const void *theirs,
                            const char *what);
 
-/* `last` is the descriptor's last field in release 0.1. It stays so when fields are added. */
+/* `last` is the descriptor's last field in release 0.1. Do not change it when fields are added. */
 #define KEEL_DESC_READ(Type, last, ours, theirs)                                                \
     keel_desc_read((ours), sizeof(Type),                                                        \
                    offsetof(Type, last) + sizeof((ours)->last), /* NOLINT(bugprone-sizeof-*) */ \

@@ -34,7 +34,7 @@ static uint64_t hash_index(uint32_t index)
     return keel_hash_bytes(&index, sizeof index, 0);
 }
 
-/* Above every cell in use. The cells past it hold anything. */
+/* One past the last cell in use. Later cells are uninitialised. */
 static size_t end_of(const keel_entries *entries)
 {
     return entries->packed ? entries->count : entries->bound;

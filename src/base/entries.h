@@ -1,8 +1,9 @@
-/* Some bytes for each of a set of entity indices, in memory that follows the size of the set.
+/* A map from entity index to an entry of a fixed size, whose memory is in proportion to the number
+ * of entries.
  *
- * While the set fills enough of its range, each entry lies at its index. Otherwise the entries are
- * packed, and a hash map finds them. Threads may use different entries while none adds or removes.
- */
+ * It has two forms. While the indices are dense enough, the entries are "spread": each lies at its
+ * index in an array. Otherwise they are "packed", and a keel_map finds them. Threads may use
+ * different entries as long as none adds or removes one. */
 #ifndef KEEL_SRC_BASE_ENTRIES_H
 #define KEEL_SRC_BASE_ENTRIES_H
 
@@ -12,7 +13,8 @@
 
 /* Set `size`, and zero the rest. */
 typedef struct keel_entries {
-    size_t size;          /* Of an entry. If it is a multiple of four, entries are aligned so. */
+    /* Bytes in an entry. If it is a multiple of 4, entries are aligned to 4. */
+    size_t size;
     unsigned char *cells; /* Each is a head and an entry. */
     size_t count, capacity;
     size_t bound; /* Above every index. */
@@ -32,7 +34,8 @@ void keel_entries_clear(keel_entries *entries);
 keel_status keel_entries_trim(keel_entries *entries, const keel_allocator *allocator);
 void keel_entries_release(keel_entries *entries, const keel_allocator *allocator);
 
-/* The next index from `*place`, which starts as 0; or 0. Spread entries come in their order. */
+/* Iterates: returns the next index, or 0 at the end. `*place` starts as 0. Spread entries come in
+ * the order of their indices. */
 uint32_t keel_entries_next(const keel_entries *entries, size_t *place);
 
 unsigned char *keel_entries_find_packed(const keel_entries *entries, uint32_t index);

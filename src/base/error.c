@@ -22,7 +22,7 @@ keel_status keel_error_status(void)
 
 keel_status keel_error_set_list(keel_status status, const char *format, va_list arguments)
 {
-    /* Formatted aside, because an argument may be the present message. */
+    /* Formatted in a separate buffer, because an argument may be the current message. */
     char message[KEEL_MESSAGE_SIZE] = "";
     if (format && vsnprintf(message, sizeof message, format, arguments) < 0)
         message[0] = '\0';

@@ -1,4 +1,4 @@
-/* Carrying a failure from one thread, or one moment, to another. */
+/* Setting, saving and passing on errors. */
 #ifndef KEEL_SRC_BASE_ERROR_H
 #define KEEL_SRC_BASE_ERROR_H
 
@@ -21,7 +21,7 @@ typedef struct keel_error {
 /* Keeps a long path, and its stack frame, out of the short path that falls back on it. */
 #define KEEL_OUT_OF_LINE __attribute__((noinline))
 
-/* Before a loop of at most eight turns, for builds below -O3. */
+/* Unrolls the next loop, of at most eight iterations, also in builds below -O3. */
 #define KEEL_UNROLLED _Pragma("GCC unroll 8")
 
 /* Returns from the calling function if `call` fails. */
@@ -35,7 +35,8 @@ typedef struct keel_error {
 keel_status keel_error_set_list(keel_status status, const char *format, va_list arguments)
     KEEL_PRINTF_(2, 0);
 
-/* Taken just before a callback, so that an older message cannot pass for the callback's own. */
+/* The thread's count of failures. Take it just before a callback, to tell afterwards whether the
+ * callback set a message. */
 typedef struct keel_error_mark {
     uint64_t failures;
 } keel_error_mark;
@@ -46,12 +47,14 @@ keel_error_mark keel_error_tell(void);
  * gets one that says that `what` failed. */
 keel_status keel_callback_result(keel_error_mark before, keel_status status, const char *what);
 
-/* Returns the failure of a type's hook, with both their names before any message that it gave. */
+/* Returns the failure of a type's hook, with the names of the hook and the type before any message
+ * that the hook set. */
 keel_status keel_hook_failure(keel_error_mark before, keel_status status, const char *hook,
                               const char *type);
 
-/* The first mistake that this thread has made in a call that takes no context, such as a draw, as
- * static text; or null. Whoever calls user code can watch it, and valid calls never touch it. */
+/* The first misuse that this thread has made of a call that takes no context, such as a random
+ * draw, as static text; or null. Code that calls a user's function can check it afterwards. Valid
+ * calls never touch it. */
 extern _Thread_local const char *keel_first_mistake;
 
 static inline void keel_mistake_note(const char *text)
@@ -60,8 +63,8 @@ static inline void keel_mistake_note(const char *text)
         keel_first_mistake = text;
 }
 
-/* Starts a watch, and returns what keel_mistakes_end() needs. Watches nest, and an outer one sees
- * nothing of an inner one. */
+/* Starts to collect mistakes, and returns the argument for keel_mistakes_end(). The pairs of calls
+ * may nest, and an outer pair does not see the mistakes of an inner one. */
 static inline const char *keel_mistakes_begin(void)
 {
     const char *outer = keel_first_mistake;
@@ -69,7 +72,7 @@ static inline const char *keel_mistakes_begin(void)
     return outer;
 }
 
-/* Returns the watch's first mistake, or null. */
+/* Returns the first mistake since the matching keel_mistakes_begin(), or null. */
 static inline const char *keel_mistakes_end(const char *outer)
 {
     const char *mistake = keel_first_mistake;

@@ -59,7 +59,8 @@ keel_status keel_map_add(keel_map *map, const keel_allocator *allocator, uint64_
 static void remove_at(keel_map *map, size_t hole)
 {
     size_t mask = map->capacity - 1;
-    /* Later entries of the cluster move back, unless that would put them before their home. */
+    /* Later entries of the cluster move back, unless that would put them before the slot that their
+     * hash selects. */
     for (size_t at = (hole + 1) & mask; map->slots[at].position; at = (at + 1) & mask) {
         if (((at - map->slots[at].hash) & mask) >= ((at - hole) & mask)) {
             map->slots[hole] = map->slots[at];

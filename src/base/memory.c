@@ -47,7 +47,8 @@ static void *default_resize(void *user, void *block, size_t size, size_t new_siz
     if (!moved)
         return NULL;
     memcpy(moved, block, size < new_size ? size : new_size);
-    /* Columns grow together, so none reuses what the others leave, and malloc would keep it all. */
+    /* Give the old block's pages back to the system. Columns grow together, so none would reuse a
+     * block that another has freed, and malloc would keep them all. */
     if (size >= LEAST_FORGOTTEN && !keel_pages_suit(size, align))
         keel_pages_forget(block, size);
     default_release(user, block, size, align);

@@ -1,4 +1,5 @@
-/* A parallel loop, as the data layers are handed one. They start no thread of their own. */
+/* The interface through which code in src/ runs a parallel loop. The scheduler supplies it, as src/
+ * starts no thread. */
 #ifndef KEEL_SRC_BASE_PARALLEL_H
 #define KEEL_SRC_BASE_PARALLEL_H
 

@@ -4,11 +4,13 @@
 #include "base/error.h"
 
 enum {
-    BUSY_SHARE = 4, /* Growth doubles, so a steady load uses more than one part in this many. */
+    /* Capacity grows by doubling, so a steady load uses more than a quarter of it. */
+    BUSY_SHARE = 4,
     MOST_PAUSE = 1 << 30
 };
 
-/* A burst has needed what the buffer gave up. If bursts recur, it outlasts the next pause. */
+/* A burst has needed the capacity that the buffer freed. If bursts recur, the buffer now waits
+ * longer than the pause between them before it shrinks again. */
 static void learn_pause(keel_demand *demand, uint32_t now)
 {
     uint32_t pause = now - demand->burst_at;

@@ -7,15 +7,17 @@
 
 typedef enum keel_survey_purpose {
     KEEL_SURVEY_MEASURE, /* Changes nothing. */
-    KEEL_SURVEY_DECAY,   /* Shrinks the buffers that have long been mostly unused. */
-    KEEL_SURVEY_TRIM     /* Frees all that holds nothing. */
+    KEEL_SURVEY_DECAY,   /* Shrinks the buffers that have been mostly unused for long. */
+    KEEL_SURVEY_TRIM     /* Frees all unused capacity. */
 } keel_survey_purpose;
 
 enum {
     KEEL_SURVEY_PARTS = 16,
-    KEEL_QUIET_RUNS = 1024,    /* A buffer shrinks after this many, unless its bursts recur. */
-    KEEL_LONGEST_PAUSE = 8192, /* In runs. Bursts further apart must recur twice to count. */
-    KEEL_SMALL_BUFFER = 4096   /* In bytes. One of at most this size never decays. */
+    /* A buffer shrinks after this many runs of low use, unless its bursts recur. */
+    KEEL_QUIET_RUNS = 1024,
+    /* In runs. A longer pause between bursts counts only once it has occurred twice. */
+    KEEL_LONGEST_PAUSE = 8192,
+    KEEL_SMALL_BUFFER = 4096   /* In bytes. A buffer of at most this size never decays. */
 };
 
 typedef struct keel_survey {
@@ -25,21 +27,24 @@ typedef struct keel_survey {
     keel_status status; /* A failure leaves its buffer as it was, and the survey goes on. */
     bool may_decay;     /* Some buffer is large enough that a later survey might shrink it. */
     size_t visits;
-    size_t part; /* Of `bytes`, for the buffers that come next. */
+    size_t part; /* The index in `bytes` under which the next buffers are counted. */
     size_t bytes[KEEL_SURVEY_PARTS];
 } keel_survey;
 
-/* How much of a buffer has been needed, and when. Times are in runs. A zeroed one is new. */
+/* The history of a buffer's use, which decides when it shrinks. Times are in runs. It starts as
+ * zeros. */
 typedef struct keel_demand {
     size_t peak;        /* The most items since `busy_at`. */
-    size_t shrunk_from; /* The capacity that it gave up, until a burst needs that again; or 0. */
+    /* The capacity before it last shrank, until a burst needs that again; or 0. */
+    size_t shrunk_from;
     uint32_t busy_at;   /* When a survey last found over a quarter of it used. */
     uint32_t burst_at;  /* `busy_at` when it shrank. */
     uint32_t pause;     /* Between the last two bursts. */
     uint32_t patience;  /* Added to KEEL_QUIET_RUNS. */
 } keel_demand;
 
-/* Call it where a buffer is emptied, not where it is filled, so that it costs nothing an item. */
+/* Records that a buffer held `items`. Call it where the buffer is emptied, so that it costs nothing
+ * per item. */
 static inline void keel_demand_note(keel_demand *demand, size_t items)
 {
     if (items > demand->peak)

@@ -7,7 +7,7 @@
 /* Makes room for a record with `size` bytes, or fails the context. */
 bool keel_queue_grow(keel_ctx *ctx, size_t size);
 
-/* An open run has all the room. */
+/* False while a run is open, as that may use all the free space. */
 static inline bool keel_queue_has_room(const keel_ctx *ctx, size_t size)
 {
     const keel_queue *queue = ctx->queue;

@@ -56,7 +56,8 @@ static void apply_changes(keel_change_list *list, const keel_row_change *changes
     uint64_t before = storage->changes;
     uint64_t toggles = storage->toggles;
     size_t overwritten = keel_rows_apply(storage, changes, count, tick);
-    bool local = keel_storage_is_local(storage); /* Its part in a despawn does not count. */
+    /* A local row that a despawn removes is not counted. */
+    bool local = keel_storage_is_local(storage);
     list->made += local ? storage->toggles - toggles : storage->changes - before;
     for (size_t i = 0; local && i < count; i++)
         list->made += changes[i].op == KEEL_ROW_SPAWN;
@@ -118,7 +119,8 @@ KEEL_OUT_OF_LINE static void add_slowly(keel_command_batch *batch, keel_change_l
     apply_changes(list, &change, 1, batch->ctx->tick);
 }
 
-/* The change comes in parts: as a struct it would go through the stack, and stall on the way. */
+/* The change is passed as separate arguments. A struct would go through the stack, where reading it
+ * back would stall. */
 static inline void add(keel_command_batch *batch, keel_change_list *list, keel_entity entity,
                        const void *data, keel_row_op op)
 {
@@ -144,7 +146,8 @@ static inline bool has_room(const keel_change_list *list, uint32_t index)
            keel_storage_has_page(storage, index);
 }
 
-/* Removals that wait may free some rows, so a storage grows only if it would have in its turn. */
+/* Removals that wait may free some rows, so they are applied first: a storage grows only if
+ * applying the commands one by one would grow it. */
 KEEL_OUT_OF_LINE static keel_status make_room(keel_command_batch *batch, keel_change_list *list,
                                               uint32_t index)
 {
@@ -278,7 +281,8 @@ bool keel_command_batch_set_list(keel_command_batch *batch, keel_row_list *items
 {
     keel_ctx *ctx = batch->ctx;
     keel_storage *storage = keel_state_find(ctx->state, type);
-    if (!storage || keel_storage_is_hashed(storage)) /* The next commands may change that. */
+    /* The caller applies the next command singly, which may create the storage or give it pages. */
+    if (!storage || keel_storage_is_hashed(storage))
         return true;
     keel_change_list *list = list_of(batch, storage);
     if (!list || !keel_rows_suit_lists(storage) || (storage->size && !items->values))

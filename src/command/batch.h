@@ -15,10 +15,11 @@
 typedef struct keel_change_list {
     _Alignas(KEEL_CACHE_LINE) KEEL_ARRAY(keel_row_change) changes;
     keel_storage *storage;
-    uint64_t made, flagged; /* What applying them came to. */
+    uint64_t made, flagged; /* Counts so far: rows added or removed, and rows flagged. */
     uint32_t insertions;    /* At most this many of them add a row. */
     bool active;            /* It is in the batch's `active`. */
-    bool read_by_observers; /* Of other storages, so it must always be up to date. */
+    /* Observers of other storages read this one, so its changes cannot wait. */
+    bool read_by_observers;
 } keel_change_list;
 
 typedef struct keel_command_batch {

@@ -90,7 +90,8 @@ static keel_value patched_value(const keel_state *state, keel_command *command)
     return (keel_value){&record->type, value};
 }
 
-/* Returns false, and does nothing, if the command is no patch. */
+/* Calls the `patch` function of the command's class. Returns false, and does nothing, if it has
+ * none. */
 static bool patch(const keel_ctx *owner, keel_command *command)
 {
     if (command->op != KEEL_COMMAND_OP_CALL || !keel_command_class_of(command)->patch)
@@ -169,7 +170,7 @@ static keel_status apply_call(keel_flusher *flusher, const keel_ctx *owner, keel
     return patch(owner, command) ? KEEL_OK : class->apply(&flusher->ctx, command);
 }
 
-/* It takes the place of any earlier failure. */
+/* Records a failed allocation, in place of any earlier failure. */
 static void keep_memory_failure(keel_ctx *ctx)
 {
     ctx->status = KEEL_ERROR_MEMORY;
@@ -334,7 +335,8 @@ keel_status keel_queues_apply(keel_ctx *const *owners, size_t count, uint64_t ti
     keel_ctx *owner = owners[first];
     keel_flusher *flusher = keel_flusher_of(owner->state);
     keel_ctx *ctx = &flusher->ctx;
-    /* Only the name, for messages: what binds the owner's slices does not bind its commands. */
+    /* The flush takes only the owner's name, for messages. The owner's declared access does not
+     * limit its commands. */
     const keel_declared_access declared = {.kind = owner->declared->kind,
                                            .name = owner->declared->name};
     ctx->declared = &declared;

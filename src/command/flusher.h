@@ -10,7 +10,8 @@ typedef struct keel_flusher {
     KEEL_ARRAY(keel_entity) spawned; /* What one slice's pending handles became. */
     keel_command_batch batch;
     keel_demand spawned_demand;
-    keel_demand batch_demand; /* Flushes fill different lists, so their changes are summed. */
+    /* For all the batch's lists together, since each flush may fill different ones. */
+    keel_demand batch_demand;
 } keel_flusher;
 
 /* Null until some context of the world has had a queue. */

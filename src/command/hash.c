@@ -2,7 +2,8 @@
 #include "command/queue.h"
 #include "command/runs.h"
 
-/* As its commands, since where runs begin depends on which slices shared the queue. */
+/* Hashes a run as if it were separate commands, since where runs begin depends on which slices
+ * shared the queue. */
 static keel_status hash_run(const keel_ctx *ctx, const keel_command *run, keel_fold_fn fold,
                             uint64_t *hash)
 {

@@ -1,4 +1,4 @@
-/* The life of a queue, its checks, and queueing all commands but spawns. */
+/* Creating and destroying a queue, checking commands, and queueing all commands but spawns. */
 #include "command/queue.h"
 
 #include "command/append.h"

@@ -1,7 +1,7 @@
 /* Command queues: their format, and adding to, applying and dropping one.
  *
- * A queue is a run of records: a header, and then `size` bytes, a multiple of 8. Only this folder
- * reads them. A higher layer adds commands of its own through a keel_command_class. */
+ * A queue is a sequence of records: a header, and then `size` bytes, a multiple of 8. Only this
+ * folder reads them. A higher layer adds commands of its own through a keel_command_class. */
 #ifndef KEEL_SRC_COMMAND_QUEUE_H
 #define KEEL_SRC_COMMAND_QUEUE_H
 
@@ -41,7 +41,7 @@ typedef struct keel_command_class {
     size_t head_size;     /* A multiple of 8, with no padding or pointer in it. */
     bool uses_components; /* It may read or change rows of types that are not managed. */
     bool only_its_type;   /* It changes nothing else, so a local system may queue it. */
-    bool has_tail;        /* Bytes that are no value follow its head. */
+    bool has_tail;        /* Its head is followed by raw bytes, and not by a value. */
     /* Records a failure on `flusher`, or returns KEEL_ERROR_ENTITY to count as skipped. */
     keel_status (*apply)(keel_ctx *flusher, keel_command *command);
     /* In place of `apply`, for what only replaces pending handles. It is called when the queue is
@@ -87,7 +87,8 @@ static inline size_t keel_queue_size(const keel_ctx *ctx)
     return ctx->queue ? ctx->queue->bytes.count : 0;
 }
 
-/* What a slice is handed must not depend on which slices shared its queue before it. */
+/* Starts the commands of another slice. Its pending handles and its size must not depend on which
+ * slices shared the queue before it. */
 static inline void keel_queue_next_slice(keel_ctx *ctx)
 {
     if (!ctx->queue)

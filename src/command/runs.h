@@ -1,4 +1,5 @@
-/* Runs: records that each stand for many commands of one kind and type.
+/* Command runs: records that each stand for many commands of one kind and type. They have nothing
+ * to do with the runs of a workload.
  *
  * A run's bytes are packed items: an entity, which is not pending, and then the value if it has
  * one. Its type is ordinary, so no value holds a handle. While a run is open its items lie past the

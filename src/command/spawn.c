@@ -69,7 +69,8 @@ static bool add_plain_spawn(keel_ctx *ctx, const keel_value *values, size_t coun
 static inline keel_entity next_pending(keel_ctx *ctx)
 {
     keel_queue *queue = ctx->queue;
-    /* Slices of one run differ for certain, and nearby runs too. No thread or address is in it. */
+    /* The tag differs between the slices of one run, and between nearby runs. It depends on no
+     * thread or address. */
     if (!queue->spawn_count)
         queue->tag =
             (uint32_t)(KEEL_PENDING_BIT >> 32) |

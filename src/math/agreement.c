@@ -1,5 +1,5 @@
 /* Whether two builds can compute the same bits. This file leaves out math/rounding.h, so that its
- * probe sees the flags that the library at large was compiled with. */
+ * probe sees the flags that the rest of the library was compiled with. */
 #include <keel/math.h>
 #include <keel/version.h>
 
@@ -48,7 +48,7 @@ static uint64_t find_flushing(void)
     return (bits_of(result) ? 0U : 1U) | (bits_of(operand) ? 0U : 2U);
 }
 
-/* Sixteen bits of a hash of results, which show a library that was changed or miscompiled. */
+/* A 16-bit hash of some results. It differs in a library that was changed or miscompiled. */
 static uint64_t sample_results(void)
 {
     uint64_t hash = 0;

@@ -38,8 +38,8 @@ KEEL_INLINE_ double exp_joined(double x, double tail, int shift)
     return parts.scale + parts.scale * parts.excess;
 }
 
-/* exp(x + tail), where it may be subnormal. The last place of 1 + result/DBL_MIN is that of a
- * subnormal result, which so is rounded only once. */
+/* exp(x + tail), where the result may be subnormal. The last place of 1 + result/DBL_MIN is that of
+ * a subnormal result, so the result is rounded only once. */
 KEEL_INLINE_ double exp_tiny(double x, double tail)
 {
     exp_parts parts = exp_split(x, tail, 1 - DBL_MIN_EXP);

@@ -4,14 +4,15 @@
 
 #include <keel/math.h>
 
-/* Its low part may be too large for pair_product(). */
+/* The low part of the result may be too large for pair_product(). */
 static keel_pair log_of(keel_pair x)
 {
     keel_pair log = log_pair(log_split(x.high, 0));
     return (keel_pair){log.high, log.low + x.low / x.high};
 }
 
-/* For a count that is a multiple of 4. Each four terms are summed apart, so that they overlap. */
+/* For a count that is a multiple of 4. Groups of four terms are summed separately, so that the
+ * processor can overlap them. */
 KEEL_INLINE_ double polynomial(const double *terms, size_t count, double x)
 {
     double square = x * x, sum = four_terms(terms + count - 4, x);

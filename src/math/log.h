@@ -40,7 +40,7 @@ KEEL_INLINE_ double log_remainder(log_argument x)
     return (upper * x.entry->inverse - 1) + (x.z - upper) * x.entry->inverse;
 }
 
-/* The logarithm, but for log(1 + r) - r. */
+/* The logarithm without its term log(1 + r) - r. */
 KEEL_INLINE_ keel_pair log_lead(log_argument x, double r)
 {
     keel_pair sum = ordered_sum(x.exponent * LN2.high + x.entry->log.high, r);
@@ -66,7 +66,8 @@ KEEL_INLINE_ keel_pair log_pair(log_argument x)
     return ordered_sum(sum.high, small + r * r * r * six_terms(LOG_PAIR_TERMS, r));
 }
 
-/* The logarithm of a positive normal x to 38 bits. Near 1, x must have no more than 44. */
+/* The logarithm of a positive normal x to 38 bits. Near 1, x must have at most 44 significant
+ * bits. */
 KEEL_INLINE_ double log_for_float(double x)
 {
     log_argument parts = log_split(x, 0);

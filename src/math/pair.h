@@ -43,7 +43,7 @@ KEEL_INLINE_ bool is_within(double value, double low, double high)
     return bits_of(value) - bits_of(low) < bits_of(high) - bits_of(low);
 }
 
-/* Processors differ in the NaN that an operation gives, so no result's NaN is computed. */
+/* Processors differ in the NaN that an operation gives, so a NaN result is always this constant. */
 KEEL_INLINE_ double not_a_number(void)
 {
     return double_of(0x7ff8000000000000);

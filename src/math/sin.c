@@ -79,7 +79,7 @@ KEEL_INLINE_ double shifted_sine(double x, uint32_t shift)
     double rounded = x * ANGLE_STEPS_PER_RADIAN + ROUNDER, steps = rounded - ROUNDER;
     double first = x - steps * ANGLE_STEP[0], second = steps * ANGLE_STEP[1];
     double upper = upper_half(first - second);
-    /* So near to a step, ANGLE_STEP has too few bits. */
+    /* This close to a multiple of the step, ANGLE_STEP has too few bits. */
     if (!KEEL_LIKELY_(fabs(upper) > fabs(x) * 0x1p-48))
         return sine_of_any(x, shift);
     double lower = ((first - upper) - second) - steps * ANGLE_STEP[2];

@@ -6,8 +6,9 @@
 #include <assert.h>
 #include <stdint.h>
 
-/* Random123 refuses processors that it has not been tried on, though Philox4x32 is plain C. So it
- * is told of one that selects no code, after the system's headers that it includes. */
+/* Random123 refuses to compile for processors that it has not been tested on, though Philox4x32 is
+ * plain C. So for WebAssembly we define the macro of a processor that selects no special code. The
+ * system headers that Random123 includes come first, so that they do not see the macro. */
 #ifdef __wasm__
 #define __s390x__ 1
 #include <Random123/philox.h>

@@ -95,7 +95,8 @@ static double binomial_by_inversion(keel_random *random, double trials, double p
     return count;
 }
 
-/* But for a constant, the mass is that of Poisson counts of the successes and of the failures. */
+/* Up to a constant factor, the binomial mass is the product of the Poisson masses of the successes
+ * and of the failures. */
 static double binomial_log_mass(double count, double trials, double mean)
 {
     return poisson_log_mass(count, count - mean, mean) +

@@ -22,11 +22,11 @@ static inline bool arguments_hold(const keel_random *random, bool valid, const c
     return false;
 }
 
-/* The complaint is one literal, as a noted mistake must outlive the call. */
+/* The message is one string literal, because keel_mistake_note() keeps the pointer. */
 #define HOLDS(function, random, valid, need) \
     arguments_hold((random), (valid), #function, #function " needs " need)
 
-/* keel_random_gamma() for arguments that are known to hold. */
+/* keel_random_gamma() for arguments that are known to be valid. */
 double keel_random_next_gamma(keel_random *random, double shape, double scale);
 
 #endif

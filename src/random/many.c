@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-/* `complaint` is a literal, as a noted mistake must outlive the call. */
+/* `complaint` is a string literal, because keel_mistake_note() keeps the pointer. */
 static keel_status refuse(const char *complaint)
 {
     keel_mistake_note(complaint);

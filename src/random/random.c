@@ -71,7 +71,7 @@ keel_status keel_random_choose(keel_random *random, const double *weights, size_
         total += weights[i];
         last = weights[i] > 0 ? i : last;
     }
-    /* Having nothing to choose from is an answer that a system may expect, so it is not noted. */
+    /* A system may expect to have nothing to choose from, so this does not count as a mistake. */
     if (!(total > 0 && isfinite(total)))
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "%s needs a finite sum of weights above 0", __func__);
     double target = next_uniform(random) * total, sum = weights[0];

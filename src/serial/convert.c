@@ -33,7 +33,8 @@ static bool has_same_fields(const keel_old_layout *old, const keel_type *type)
     return old->field_count == type->field_count;
 }
 
-/* Whether this program could have saved the values. */
+/* Whether the old layout is the type's present one, so that this program could have saved the
+ * values. */
 static bool is_current(const keel_conversion *plan)
 {
     const keel_type *type = plan->type;

@@ -10,7 +10,7 @@
 struct keel_storage;
 
 typedef enum keel_conversion_flag {
-    /* An old field with no place is left out, and nobody is asked. */
+    /* An old field with no place is left out, without a call of the `unknown` callback. */
     KEEL_CONVERT_LENIENT = 1,
     /* The layout has only some of the old fields, so the type's converter cannot run. */
     KEEL_CONVERT_PART = 2
@@ -43,8 +43,8 @@ keel_status keel_conversion_plan(keel_conversion *plan, const keel_allocator *al
 keel_status keel_conversion_apply(const keel_conversion *plan, void *value,
                                   const unsigned char *old, size_t size);
 
-/* The same for a value that is only a record: it need not be aligned, and what the converter made
- * it own is destroyed at once. */
+/* The same for a value that is kept only as bytes: it need not be aligned, and what the converter
+ * made it own is destroyed at once. */
 keel_status keel_conversion_apply_detached(keel_conversion *plan, const keel_allocator *allocator,
                                            unsigned char *value, const unsigned char *old);
 

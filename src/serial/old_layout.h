@@ -1,4 +1,5 @@
-/* How the values of a type used to lie, in a file or in the memory of an earlier program. */
+/* The layout that a type's values have in a file, or in the memory of an earlier version of a
+ * program. */
 #ifndef KEEL_SRC_SERIAL_OLD_LAYOUT_H
 #define KEEL_SRC_SERIAL_OLD_LAYOUT_H
 

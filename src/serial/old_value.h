@@ -17,8 +17,9 @@ struct keel_old_value {
 /* Whether `to` is `from`, or a number that holds each of its values. */
 bool keel_scalar_widens(keel_scalar from, keel_scalar to);
 
-/* Copies the first `count` elements of an old field as `scalar`, which is the field's own or else a
- * number, as that is. False if one does not fit. Neither side need be aligned. */
+/* Copies the first `count` elements of an old field, converted to `scalar`. Either `scalar` is the
+ * field's own, or both are numbers. Returns false if an element does not fit. Neither side need be
+ * aligned. */
 bool keel_old_elements_copy(unsigned char *to, keel_scalar scalar, const keel_old_layout *layout,
                             const keel_field *field, const unsigned char *old, size_t count);
 

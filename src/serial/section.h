@@ -15,13 +15,13 @@ struct keel_snapshot;
 struct keel_state;
 struct keel_upgrade;
 
-/* What a world is about to become. */
+/* One section of the snapshot or file that is being restored. */
 typedef struct keel_saved_section {
     /* What `save` wrote. Empty if it wrote nothing, which means "as in a new world". */
     keel_parser in;
-    uint32_t version;  /* That of the section that wrote it: at most this one's. */
+    uint32_t version;  /* The version that wrote the bytes: at most keel_section::version. */
     size_t slot_count; /* Above every entity index, and so above every storage's row count. */
-    uint64_t tick;     /* The clock. */
+    uint64_t tick;     /* The world's tick after the restore. */
     bool trusted; /* The bytes have been only in a snapshot, with the rows that they describe. */
     /* How many rows a type that is not local will have. */
     size_t (*row_count)(const struct keel_snapshot *image, const keel_type *type);
@@ -30,7 +30,7 @@ typedef struct keel_saved_section {
 } keel_saved_section;
 
 typedef struct keel_section {
-    const char *name; /* In files, for good. */
+    const char *name; /* Files hold it, so it must never change. */
     uint32_t version; /* From 1. Raise it when the bytes change, and go on reading the old ones. */
     bool only_in_files; /* It describes the program, so a snapshot has no use for it. */
 

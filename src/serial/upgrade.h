@@ -1,4 +1,4 @@
-/* What one load or unpack was told about the program's past: renames and converters. */
+/* The renames and converters that the program gave to one load or unpack. */
 #ifndef KEEL_SRC_SERIAL_UPGRADE_H
 #define KEEL_SRC_SERIAL_UPGRADE_H
 
@@ -34,7 +34,7 @@ const char *keel_upgrade_field_name(const keel_upgrade *upgrade, const keel_type
 /* Null if the type has none. */
 const keel_converter *keel_upgrade_converter(const keel_upgrade *upgrade, const keel_type *type);
 
-/* Asks whether to go on without a type, or without one of its fields. */
+/* Asks the `unknown` callback whether to go on without a type, or without one of its fields. */
 keel_status keel_upgrade_report_unknown(const keel_upgrade *upgrade, const char *type,
                                         const char *field);
 

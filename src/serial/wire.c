@@ -13,7 +13,7 @@ unsigned char *keel_write_room(keel_writer *out, size_t size)
         out->status = KEEL_FAIL(KEEL_ERROR_LIMIT, "cannot write %zu bytes at once", size);
         return NULL;
     }
-    /* One more, so that room for nothing is not null. */
+    /* One spare byte, so that the result is not null even for a size of 0. */
     if (!KEEL_ARRAY_RESERVE(out->allocator, &out->bytes, out->bytes.count + size + 1)) {
         out->status = KEEL_ERROR_MEMORY;
         return NULL;

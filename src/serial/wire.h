@@ -59,7 +59,8 @@ static inline keel_parser keel_parser_of(const unsigned char *bytes, size_t size
     return (keel_parser){.at = bytes, .end = size ? bytes + size : bytes};
 }
 
-/* The bytes at hand. Check a count against it before allocating for that many. */
+/* How many bytes can be parsed without a refill. Check a count against it before allocating for
+ * that many. */
 static inline size_t keel_parser_left(const keel_parser *in)
 {
     return in->at == in->end ? 0 : (size_t)(in->end - in->at);

@@ -5,7 +5,8 @@
 #include "storage/group.h"
 
 enum {
-    SPARE_ARCHETYPES = 64 /* Empty ones are kept, so that a rare kind allocates nothing. */
+    /* Empty archetypes that are kept, so that a rare one allocates nothing. */
+    SPARE_ARCHETYPES = 64
 };
 
 keel_archetypes *keel_archetypes_create(const keel_allocator *allocator)
@@ -74,7 +75,7 @@ void keel_archetypes_survey(keel_archetypes *all, keel_survey *survey)
                                   keel_map_bytes(&all->by_types));
 }
 
-/* Leaves an unused placement, with its memory. */
+/* Makes a placement unused. It keeps its memory. */
 static void detach(keel_placement *placement)
 {
     keel_storage *storage = placement->storage;

@@ -5,10 +5,13 @@
  * storage's column holds its full blocks in any order, then its partial blocks in the order of
  * their archetypes, then the rows of entities that are not placed yet.
  *
- * Adding or removing a row touches one storage, as in any world, and only notes there what no
- * longer holds. So editing a type conflicts with no other type. keel_archetypes_arrange() repairs
- * the order later, while nothing else runs. The rows alone say what a join yields: this only says
- * it faster. */
+ * A "seat" is a member's position: its block, and its place in the block. A "placement" records
+ * where the blocks lie in one storage.
+ *
+ * Adding or removing a row touches one storage, as in any world, and only flags the entity's seat
+ * as changed there. So editing a type conflicts with no other type. keel_archetypes_arrange()
+ * repairs the order later, while nothing else runs. These tables only make joins faster: the rows
+ * alone decide what a join yields. */
 #ifndef KEEL_SRC_STORAGE_ARCHETYPES_H
 #define KEEL_SRC_STORAGE_ARCHETYPES_H
 
@@ -25,7 +28,7 @@ enum {
     KEEL_MAX_BLOCKS = 1 << (31 - KEEL_BLOCK_SHIFT)
 };
 
-/* Block 0 stands for none, and so does seat 0. */
+/* Block 0 and seat 0 are never used, so 0 means none. */
 typedef struct keel_block {
     uint32_t archetype;
     uint32_t count;          /* Members; 0 in a free block. */
@@ -35,7 +38,8 @@ typedef struct keel_block {
 typedef struct keel_archetype {
     uint64_t types; /* A bit for each placement. */
     uint32_t last_block;
-    /* A type has left, and another archetype now stands for these types. Its members move there. */
+    /* A type has stopped being arranged, and another archetype now has the same types. The members
+     * will move to that one. */
     bool retired;
     /* While arranging: lists of moves, by their number plus one; and the members gained. */
     uint32_t departures, arrivals, last_arrival;
@@ -53,21 +57,26 @@ typedef struct keel_placement {
     _Alignas(KEEL_CACHE_LINE) struct keel_archetypes *all;
     keel_storage *storage;
     uint64_t bit;
-    /* Below this, a row holds the member that its block says, unless that member has changed. */
+    /* Each row below this holds the member that its block lists, unless that member is flagged as
+     * changed. */
     uint32_t intact;
     uint32_t full_count; /* The first this many of `order` are full. */
-    /* An unchanged member of an archetype without the type has no row. Until then, some may. */
+    /* All rows have been placed, so an unchanged member of an archetype without the type has no
+     * row. While this is false, such a member may have one. */
     bool complete;
     bool has_changed_members;
     uint32_t pending;                   /* Rows added and removed since the last arranging. */
     KEEL_ARRAY(keel_block_rows) blocks; /* By block number. */
     keel_numbers order;                 /* Block numbers, in the order of their rows. */
-    keel_bitset breaks;  /* By place in `order`: a full block that does not follow its previous. */
+    /* By place in `order`: set for a full block that does not come right after the previous block
+     * of its chain. */
+    keel_bitset breaks;
     keel_bitset changed; /* By block number: those with a changed member. */
     uint32_t partial_rows;
     keel_bytes spare; /* Room for a copy of the partial blocks' rows. */
-    /* Putting each archetype's blocks side by side: how far a pass has come, plus one, or 0; and
-     * the breaks that runs have met since the last pass. */
+    /* Compacting puts each archetype's blocks side by side. `compacted` is the place that the
+     * current pass has reached, plus one, or 0 between passes. `breaks_met` sums the breaks over
+     * the runs since the last pass. */
     uint32_t compacted;
     uint64_t breaks_met;
 } keel_placement;
@@ -79,7 +88,7 @@ typedef struct keel_move {
     uint32_t next_departure, next_arrival;
 } keel_move;
 
-/* The seats of one archetype that have been given out, which end here in `seated`. */
+/* The seats that one arranging gave out in one archetype. `end` is where they end in `seated`. */
 typedef struct keel_seating {
     uint64_t types;
     size_t end;
@@ -95,9 +104,11 @@ typedef struct keel_archetypes {
     KEEL_ARRAY(keel_archetype) list;
     keel_map by_types;     /* Those that are not retired. */
     uint64_t waited;       /* Pending changes, summed over the times that arranging was put off. */
-    uint64_t pending_seen; /* Those of the last such time. Each run sets it as it starts. */
+    /* The pending changes when arranging was last put off. Each run sets it as it starts. */
+    uint64_t pending_seen;
 
-    /* These mean nothing between calls. */
+    /* Work space for one arranging. `sealed`, `unsealed` and `emptied` list the blocks that it has
+     * made full, no longer full, and empty. */
     KEEL_ARRAY(keel_move) moves;
     keel_numbers touched; /* Archetypes that gain or lose members. */
     keel_numbers seated, sealed, unsealed, emptied;
@@ -115,21 +126,23 @@ void keel_archetypes_destroy(keel_archetypes *all);
 /* Null is allowed. Trimming keeps the blocks, whose numbers decide the order of later rows. */
 void keel_archetypes_survey(keel_archetypes *all, keel_survey *survey);
 
-/* Lets every type go and forgets every archetype. It keeps its memory, and moves no row. */
+/* Stops arranging every type, and forgets every archetype. It keeps its memory, and moves no
+ * row. */
 void keel_archetypes_clear(keel_archetypes *all);
 
-/* Whether a storage's order is Keel's to choose. */
+/* Whether Keel may reorder a storage's rows: the user has neither sorted it nor put it in a group
+ * that owns it. */
 bool keel_storage_may_be_arranged(const keel_storage *storage);
 
-/* Makes a storage take part, with none of its rows placed yet. A placement must be free. */
+/* Starts to arrange a storage, with none of its rows placed yet. A placement must be free. */
 keel_status keel_archetypes_add_type(keel_archetypes *all, keel_storage *storage);
 
-/* The two halves of that, for a restore. Until the second, the storage knows nothing of it. */
+/* The two halves of that, for a restore. Only the second links the storage to its placement. */
 keel_status keel_placement_open(keel_placement *placement, keel_archetypes *all,
                                 keel_storage *storage);
 void keel_placement_attach(keel_placement *placement);
 
-/* Lets a storage go. It moves no row. */
+/* Stops arranging a storage. It moves no row. */
 void keel_archetypes_remove_type(keel_archetypes *all, keel_storage *storage);
 
 /* Fills `by_types`, which has room. Of several archetypes with the same types, all but the first
@@ -138,7 +151,7 @@ void keel_archetypes_index(keel_archetypes *all);
 
 bool keel_archetypes_look_up(const keel_archetypes *all, uint64_t types, uint32_t *number);
 
-/* Finds or creates the archetype of some types, which are not none. */
+/* Finds or creates the archetype of a set of types that is not empty. */
 keel_status keel_archetypes_find(keel_archetypes *all, uint64_t types, uint32_t *number);
 
 /* Makes `total` block numbers usable, in every placement too. */
@@ -151,9 +164,9 @@ size_t keel_archetypes_sweep(keel_archetypes *all);
 size_t keel_archetype_count(const keel_archetypes *all, const keel_archetype *archetype);
 
 typedef enum keel_arranging {
-    KEEL_ARRANGE_CHANGES, /* Repairs what changes have disturbed, once they are worth it. */
+    KEEL_ARRANGE_CHANGES, /* Repairs what changes have disturbed, once that is worth its cost. */
     /* Also a share of the long jobs: placing a new type's rows, merging retired archetypes and
-     * compacting. It is for once a run. */
+     * compacting. Use it once in each run. */
     KEEL_ARRANGE_ALL
 } keel_arranging;
 
@@ -228,7 +241,7 @@ static inline void keel_placement_note(keel_placement *placement, uint32_t index
         keel_placement_mark(placement, seat >> KEEL_BLOCK_SHIFT, 1U << (seat % KEEL_BLOCK_ROWS));
 }
 
-/* A storage's rows are about to be put in another order. The next arranging lets it go. */
+/* A storage's rows are about to be put in another order. The next arranging stops arranging it. */
 static inline void keel_storage_give_up_placement(keel_storage *storage)
 {
     if (!storage->placement)

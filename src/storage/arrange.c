@@ -4,8 +4,9 @@
 #include "storage/place.h"
 
 enum {
-    /* Each arranging moves most rows of the partial blocks. It waits until the changes that joins
-     * have had to step around cost as much: one of those for this many rows. */
+    /* Each arranging moves most rows of the partial blocks, so it is put off until the pending
+     * changes have cost joins as much. One pending change costs a run about as much as moving this
+     * many rows. */
     PARTIAL_ROWS_PER_CHANGE = 256,
     /* A run places half of the rows that wait, but at least this many. */
     LEAST_PLACED = 4096,
@@ -56,8 +57,9 @@ static inline bool take_in(keel_placement *placement, uint32_t row)
     return !(seat & MOVING);
 }
 
-/* The changed members of some blocks; and whoever was moved into their rows, who may be new. Each
- * pass starts to fetch what the next one reads. */
+/* Creates moves for the changed members of some blocks, and for the entities that removals have
+ * moved into their rows, which may have no seat yet. Each loop prefetches what the next one
+ * reads. */
 static keel_status gather_blocks(keel_placement *placement, const uint32_t *blocks, size_t count)
 {
     keel_archetypes *all = placement->all;
@@ -116,7 +118,8 @@ static keel_status gather_changed(keel_placement *placement)
     return gather_blocks(placement, blocks, count);
 }
 
-/* The rows past the intact ones. Unless the storage is complete, only `budget` of them. */
+/* Creates moves for the rows past the intact ones. Unless the placement is complete, it creates at
+ * most `budget`. */
 static keel_status gather_unplaced(keel_placement *placement, size_t *budget)
 {
     const keel_storage *storage = placement->storage;
@@ -134,7 +137,8 @@ static keel_status gather_unplaced(keel_placement *placement, size_t *budget)
     return KEEL_OK;
 }
 
-/* From the ends of their chains, which leaves no gaps to fill. */
+/* Creates moves for some members of retired archetypes. It takes them from the ends of the chains,
+ * which leaves no gaps to fill. */
 static keel_status gather_retired(keel_archetypes *all)
 {
     size_t budget = all->blocks.count * KEEL_BLOCK_ROWS / MERGED_PER_RUN + LEAST_MERGED;
@@ -229,7 +233,7 @@ static keel_status list_move(keel_archetypes *all, uint32_t number)
     return KEEL_OK;
 }
 
-/* All that can fail. */
+/* The part of arranging that can fail: it finds the moves, and allocates all that they need. */
 static keel_status prepare(keel_archetypes *all, keel_arranging what)
 {
     KEEL_TRY(gather_moves(all, what));
@@ -355,7 +359,8 @@ static void commit(keel_archetypes *all, keel_arranging what, const keel_paralle
     keel_parallel_run(all->moves.count >= LEAST_SHARED_MOVES ? parallel : NULL, work.count,
                       place_storage, &work);
 
-    /* Only now, as the storages had to find where these blocks were. */
+    /* The emptied blocks are freed only now, because the storages had to look up where they
+     * were. */
     for (size_t i = 0; i < all->emptied.count; i++) {
         all->blocks.items[all->emptied.items[i]] = (keel_block){.next = all->free_block};
         all->free_block = all->emptied.items[i];

@@ -60,7 +60,8 @@ static void take_back(keel_channel *channel, const keel_allocator *allocator)
     channel->lent = false;
 }
 
-/* Closing the gap pays only if it is as large as what must move. */
+/* Moving the entries to the start of the block pays only if that frees at least as many places as
+ * it moves. */
 static bool may_close_gap(const keel_channel *channel)
 {
     return !channel->lent && channel->head >= keel_channel_count(channel);
@@ -69,13 +70,14 @@ static bool may_close_gap(const keel_channel *channel)
 void keel_channel_lend(keel_channel *channel, const keel_type *type)
 {
     channel->lent_type = type;
-    /* Now or never: otherwise a steady log would keep outgrowing its block. */
+    /* Entries cannot move during the loan, so move them now. Otherwise a log of steady length would
+     * keep outgrowing its block. */
     if (may_close_gap(channel))
         move_entries(channel, channel->keys, channel->values);
     channel->lent = keel_channel_count(channel) != 0;
 }
 
-/* Moving from values would spoil them for the reader that they are lent to. */
+/* Moving from values would invalidate them for the reader that they are lent to. */
 static keel_status copy_lent_values(const keel_channel *channel, unsigned char *values)
 {
     size_t size = channel->size;
@@ -129,7 +131,8 @@ static keel_status set_capacity(keel_channel *channel, const keel_allocator *all
 keel_status keel_channel_reserve(keel_channel *channel, const keel_allocator *allocator,
                                  size_t count)
 {
-    /* Also where there is room, so that the error does not depend on the log's history. */
+    /* This is refused even if there is room, so that the error does not depend on the log's
+     * capacity. */
     if (channel->lent && count && keel_hooks_move(channel->hooks) &&
         !KEEL_HAS_HOOK(channel->hooks, copy))
         return KEEL_FAIL(KEEL_ERROR_BUSY,
@@ -170,7 +173,7 @@ void keel_channel_append(keel_channel *channel, const keel_entity *keys, const v
 
 bool keel_channel_take_block(keel_channel *channel, keel_channel *outbox)
 {
-    /* Neither of the two must have to grow again. */
+    /* Exchange blocks only if neither the log nor the outbox would have to grow again. */
     if (channel->end || channel->lent || channel->capacity < outbox->end ||
         outbox->capacity < channel->demand.peak)
         return false;
@@ -207,8 +210,8 @@ void keel_channel_trim(keel_channel *channel, const keel_allocator *allocator)
     if (!keel_channel_count(channel))
         return;
     uint64_t slowest = keel_channel_next(channel);
-    /* Going on from the last laggard makes a round of many readers cost one pass, and not one each.
-     */
+    /* The search starts at the reader that was slowest last time. So if many readers catch up in
+     * turn, with a trim after each, all those trims cost one pass over the readers. */
     size_t count = channel->readers.count;
     for (size_t asked = 0, at = channel->laggard; asked < count; asked++, at++) {
         at = at < count ? at : 0;

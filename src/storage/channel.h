@@ -11,7 +11,7 @@
 typedef struct keel_reader {
     struct keel_channel *channel;
     uint64_t position; /* The sequence number of the first entry that it has not seen. */
-    bool local;   /* It is a local system's, so snapshots and other readers know nothing of it. */
+    bool local;   /* It belongs to a local system, so it affects no snapshot and no other reader. */
     size_t place; /* In the channel's list, whose order changes no result. */
 } keel_reader;
 
@@ -23,8 +23,9 @@ typedef struct keel_shared_log {
     uint64_t next;   /* Without one: the next shared sequence number. */
 } keel_shared_log;
 
-/* The entries with sequence numbers in [from, until), as an inbox for all who have yet to see just
- * those. It is forgotten when an entry is dropped or changed, or a reader leaves. */
+/* A cached inbox of the entries with sequence numbers in [from, until), shared by all readers whose
+ * unseen entries are exactly those. It is cleared when an entry is dropped or changed, or a reader
+ * leaves. */
 typedef struct keel_sorted_entries {
     const struct keel_inbox *inbox; /* Null if there is none. */
     uint64_t from, until;
@@ -52,7 +53,7 @@ typedef struct keel_channel {
     uint64_t awaited_until;
     const keel_type *lent_type;           /* While it is lent: the type of its values. */
     bool lent;                            /* See keel_channel_lend(). */
-    struct keel_outgrown_block *outgrown; /* A list of those that were lent. */
+    struct keel_outgrown_block *outgrown; /* Old blocks that a reader may still point into. */
     keel_demand demand;
     keel_sorted_entries sorted;
 } keel_channel;
@@ -77,7 +78,7 @@ void keel_channel_append(keel_channel *channel, const keel_entity *keys, const v
                          size_t count);
 
 /* Takes all of an outbox's entries by exchanging blocks with it, and applies the cap. Returns false
- * if the channel's own block is in use, or either is too small. */
+ * if the channel's own block is in use, or either block would be too small for its new owner. */
 bool keel_channel_take_block(keel_channel *channel, keel_channel *outbox);
 
 void keel_channel_apply_cap(keel_channel *channel);
@@ -85,12 +86,14 @@ void keel_channel_apply_cap(keel_channel *channel);
 /* Destroys the oldest `count` entries. */
 void keel_channel_drop(keel_channel *channel, size_t count);
 
-/* For a reader that may add entries, before it is given pointers: until the loan ends, growing
- * leaves those valid. With a move hook that takes a copy hook, and without one nothing can be
- * added. No other reader is running. */
+/* Call this before giving pointers to a reader that may also add entries. Until the loan ends, the
+ * log keeps its old blocks when it grows, so the pointers stay valid. Values with a move hook are
+ * then copied to the new block, so without a copy hook nothing can be added. No other reader is
+ * running. */
 void keel_channel_lend(keel_channel *channel, const keel_type *type);
 
-/* The reader has returned. Other loans cost nothing, and last until the next trim. */
+/* Ends the loan of values with a move hook, once the reader has returned. Loans of other values
+ * cost nothing, so they last until the next trim. */
 static inline void keel_channel_end_loan(keel_channel *channel)
 {
     if (keel_hooks_move(channel->hooks))
@@ -129,7 +132,8 @@ static inline uint64_t keel_channel_shared_next(const keel_channel *channel)
  */
 void keel_channel_await(keel_channel *channel, uint64_t shared_position);
 
-/* Returns whether it gave up, as KEEL_AWAITED_ENTRIES have been added since it began to wait. */
+/* Stops keeping those entries once KEEL_AWAITED_ENTRIES have been added since the wait began.
+ * Returns whether it has. */
 bool keel_channel_stop_awaiting_if_late(keel_channel *channel);
 
 enum {

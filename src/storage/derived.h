@@ -1,5 +1,5 @@
-/* Reading a value alike whether it is stored or derived. A derived type has a storage with no rows,
- * which gives it a bit in access masks and leads to its sources. */
+/* Reading a value in the same way whether it is stored or derived. A derived type has a storage
+ * with no rows, which gives it a bit in access masks and points to the storages of its sources. */
 #ifndef KEEL_SRC_STORAGE_DERIVED_H
 #define KEEL_SRC_STORAGE_DERIVED_H
 
@@ -28,7 +28,8 @@ static inline const unsigned char *keel_storage_read(const keel_storage *storage
     return row == KEEL_NO_ROW ? NULL : keel_storage_value(storage, row);
 }
 
-/* The storages with rows that a value comes from: those behind it, or just itself. */
+/* The storages with rows that a value comes from: the stored sources of a derived type, or else the
+ * storage itself. */
 static inline size_t keel_storage_stored_count(const keel_storage *storage)
 {
     return storage->sources ? storage->record->derivation->stored_count : 1;

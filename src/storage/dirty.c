@@ -56,7 +56,7 @@ void keel_storage_mark_dirty(keel_storage *storage, keel_entity entity)
     if (dirty->count - dirty->listed_from == dirty->capacity) {
         bool grows = dirty->listed_from >= dirty->synced &&
                      dirty->capacity < keel_storage_few_dirty(storage);
-        /* Without memory the stamps serve, and give the same results. */
+        /* If the ring cannot grow, observers read the stamps, which gives the same results. */
         if (!grows || resize(storage, 2 * dirty->capacity) != KEEL_OK)
             dirty->listed_from++;
     }

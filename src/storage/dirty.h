@@ -1,8 +1,9 @@
 /* Dirty rows: those that were handed out to be written, so that observers know where to look.
  *
- * They are numbered as they come, and each observer remembers how far it has read. The latest are
- * listed in a ring. For the others, the modified stamps say which they were. The ring grows to a
- * fixed share of the storage, so a pass over the stamps is paid for by the rows that forced it. */
+ * Dirty rows are numbered in sequence, and each observer remembers how far it has read. The latest
+ * are listed in a ring. An observer that is further behind finds the rows by their modified stamps.
+ * The ring grows to a fixed fraction of the storage, so that pass over the stamps happens only
+ * after a proportional number of writes. */
 #ifndef KEEL_SRC_STORAGE_DIRTY_H
 #define KEEL_SRC_STORAGE_DIRTY_H
 
@@ -17,12 +18,13 @@ typedef struct keel_dirty_rows {
     keel_entity
         *ring;        /* Null while no observer follows values. Number n is at n modulo its size. */
     size_t capacity;  /* A power of two. */
-    size_t followers; /* Observers that read these. */
+    size_t followers; /* How many observers read the dirty rows. */
     uint64_t count;
     uint64_t listed_from; /* The first number that is in the ring. */
     uint64_t synced;      /* `count` at the last sync. The ring does not grow for earlier rows. */
     uint64_t loops_until; /* `count` after the last row that a loop handed out. */
-    int open_loops;       /* They hold whole columns, whose latest rows are not counted yet. */
+    /* Loops that hold whole columns, whose latest rows are not counted yet. */
+    int open_loops;
 } keel_dirty_rows;
 
 /* For an observer that starts or stops following values. The first turns the modified stamps on. */
@@ -32,7 +34,7 @@ void keel_storage_unfollow_dirty(keel_storage *storage);
 /* The most dirty rows that are worth visiting one by one. */
 size_t keel_storage_few_dirty(const keel_storage *storage);
 
-/* These need a follower. Use keel_ctx_mark_dirty() for a row that a context hands out. */
+/* These need a value observer. Use keel_ctx_mark_dirty() for a row that a context hands out. */
 void keel_storage_mark_dirty(keel_storage *storage, keel_entity entity);
 
 /* Any of the flagged rows may have been written. */

@@ -109,7 +109,7 @@ void keel_storage_swap_sized(keel_storage *storage, uint32_t a, uint32_t b)
     KEEL_FOR_SIZE_CLASSES(SWAP_IF_SIZED)
 }
 
-/* The entity is alive, and not a member. The groups around this one have taken it in already. */
+/* The entity is alive, and not a member. It has already entered the outer groups. */
 KEEL_INLINE_ void enter_if_matching(keel_group *group, keel_entity entity)
 {
     uint32_t rows[KEEL_MAX_GROUP_TYPES];
@@ -125,8 +125,8 @@ KEEL_INLINE_ void enter_if_matching(keel_group *group, keel_entity entity)
         keel_storage_swap_sized(group->storages[i], rows[i], end);
 }
 
-/* Moves the member in `row` to just past the others, in every storage but `except`. The groups
- * within this one have let it go already. */
+/* Moves the member in `row` to just past the others, in every storage but `except`. It has already
+ * left the inner groups. */
 static inline void leave(keel_group *group, uint32_t row, const keel_storage *except)
 {
     uint32_t end = --group->count;
@@ -135,7 +135,8 @@ static inline void leave(keel_group *group, uint32_t row, const keel_storage *ex
             keel_storage_swap_sized(group->storages[i], row, end);
 }
 
-/* Members keep the order of the lead, so a type that snapshots hold leads if the group owns one. */
+/* A new group's members keep the order that they have in one storage, the lead. That order must
+ * survive a snapshot, so a type that is not local leads if the group owns one. */
 static bool is_better_lead(const keel_storage *storage, const keel_storage *lead)
 {
     bool local = storage->type->flags & KEEL_TYPE_LOCAL;

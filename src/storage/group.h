@@ -10,8 +10,10 @@
 struct keel_group {
     uint32_t count; /* Members. */
     uint32_t owned_count, type_count;
-    bool automatic; /* Release 0.1 made it by itself, and saved it. It gives way to anything. */
-    bool retired;   /* No storage knows it any more. Its world frees it between runs. */
+    /* It comes from a file of release 0.1, whose `auto_group` made it. It is retired if it gets in
+     * the way. */
+    bool automatic;
+    bool retired;   /* No storage lists it any more. Its world frees it between runs. */
     /* The owned storages, then the excluded ones; each part in the order of their names. */
     keel_storage *storages[KEEL_MAX_GROUP_TYPES];
 };
@@ -28,19 +30,20 @@ bool keel_group_clashes(const keel_group *a, const keel_group *b);
 /* Writes "(A, B, without C)". */
 void keel_group_describe(const keel_group *group, char *text, size_t size);
 
-/* Makes its storages know a group that clashes with none. A failure changes nothing. */
+/* Adds a group that clashes with no other to the lists of its storages. A failure changes
+ * nothing. */
 keel_status keel_group_link(keel_group *group);
 
 /* Moves the members of a newly linked group to the front. Members already there stay in order. */
 void keel_group_gather(keel_group *group);
 
-/* Makes its storages forget it. It moves no row. */
+/* Removes a group from the lists of its storages. It moves no row. */
 void keel_group_retire(keel_group *group);
 
 /* Checks that just its members stand at the front, in one order. */
 keel_status keel_group_validate(const keel_group *group);
 
-/* Keep the groups of `storage` right around the coming and going of an entity's row. */
+/* These update the groups of `storage` when an entity gains or loses its row. */
 void keel_groups_after_insert(keel_storage *storage, keel_entity entity);
 /* Returns the row that is then to be removed. */
 uint32_t keel_groups_before_remove(keel_storage *storage, uint32_t row);

@@ -1,6 +1,7 @@
 /* The storages of a world whose rows hide their entities: see KEEL_TYPE_HIDES.
  *
- * Whoever adds or removes such a row runs alone, so any reader may look at them undeclared. */
+ * Whoever adds or removes such a row runs alone, so any system may read these storages without
+ * declaring them. */
 #ifndef KEEL_SRC_STORAGE_HIDING_H
 #define KEEL_SRC_STORAGE_HIDING_H
 
@@ -8,7 +9,8 @@
 
 #include <keel/view.h>
 
-/* Some of those storages, a bit for each. Bits go by first use, so they must reach no order. */
+/* A set of those storages, with a bit for each. Bits are assigned in the order of first use, so no
+ * order of results may depend on them. */
 typedef uint32_t keel_hiders;
 
 typedef struct keel_hiding {
@@ -18,7 +20,7 @@ typedef struct keel_hiding {
     uint32_t rows_seen[KEEL_MAX_HIDING_TYPES]; /* Each one's count, as its observer last saw it. */
 } keel_hiding;
 
-/* Those that have rows. */
+/* The hiding storages that have rows. */
 static inline keel_hiders keel_hiders_in_use(const keel_hiding *hiding)
 {
     keel_hiders hiders = 0;
@@ -27,7 +29,7 @@ static inline keel_hiders keel_hiders_in_use(const keel_hiding *hiding)
     return hiders;
 }
 
-/* Those that hide entities from a view which names these storages, at least one. */
+/* The hiding storages that apply to a view which names `storages`. `count` is at least 1. */
 static inline keel_hiders keel_hiders_for(keel_storage *const *storages, size_t count)
 {
     keel_hiders hiders = keel_hiders_in_use(storages[0]->hiding);

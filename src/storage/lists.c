@@ -6,7 +6,8 @@
 
 enum {
     BLOCK = 64, /* Entities whose rows are fetched together, and then changed. */
-    NEAR = 4    /* Indices an entity, up to which the processor foresees a block's rows itself. */
+    /* Up to this average distance between indices, the hardware prefetcher is enough. */
+    NEAR = 4
 };
 
 static bool is_scattered(const keel_row_list *block)
@@ -52,8 +53,8 @@ typedef struct setting {
     size_t dead;
 } setting;
 
-/* It leaves all but the rows themselves to finish_adding(). Unless `checked`, the entities are
- * known to be alive and to have room. */
+/* Sets the rows of one block, and leaves counters, the streak and the placement to finish_adding().
+ * Unless `checked`, the entities are known to be alive and to have room. */
 KEEL_INLINE_ size_t set_block(keel_storage *storage, const keel_row_list *block, setting *job,
                               bool checked, size_t size)
 {
@@ -142,7 +143,8 @@ static size_t set_list(keel_storage *storage, const keel_row_list *list, setting
     KEEL_ASSERT(keel_rows_suit_lists(storage));
     KEEL_ASSERT(list->values || !storage->size);
     keel_row_list rest = *list;
-    if (!storage->size) /* No byte is read, but null may not be offset. */
+    /* A tag's values are never read, but arithmetic on a null pointer is undefined. */
+    if (!storage->size)
         rest = (keel_row_list){list->entities, list->entities, list->entity_stride, 0, list->count};
     while (rest.count) {
         keel_row_list block = fetch_block(storage, &rest, job->table);

@@ -35,7 +35,7 @@ static inline void keel_row_list_skip(keel_row_list *list, size_t count)
     list->count -= count;
 }
 
-/* Whether the two functions that set serve the storage. */
+/* Whether keel_rows_set_list() and keel_rows_try_set_list() may be used on the storage. */
 static inline bool keel_rows_suit_lists(const keel_storage *storage)
 {
     return !(storage->features & ~(unsigned)KEEL_FEATURE_ARRANGED);

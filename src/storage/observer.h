@@ -1,4 +1,5 @@
-/* How something is kept in step with a storage, as an index is. */
+/* Storage observers: the callbacks by which an index, a watch or a tally follows a storage's
+ * changes. */
 #ifndef KEEL_SRC_STORAGE_OBSERVER_H
 #define KEEL_SRC_STORAGE_OBSERVER_H
 
@@ -10,14 +11,16 @@
 typedef struct keel_storage keel_storage;
 typedef struct keel_storage_observer keel_storage_observer;
 
-/* What one slice's setters left for observers, which the slices may not change at the same time.
- * Each note is an observer's address, a size, and that many bytes of the observer's own. */
+/* The changes that one slice's setters made, recorded for observers, because slices run at the same
+ * time and may not update an observer. Each note is an observer's address, a size, and that many
+ * bytes that the observer defines. */
 typedef struct keel_journal {
     keel_bytes notes;
     keel_demand demand;
 } keel_journal;
 
-/* What an observer uses when it is told of a change, and so whoever writes its storage too. */
+/* What an observer accesses when it is told of a change. Every system that writes its storage gets
+ * this access too. */
 typedef struct keel_observer_access {
     keel_numbers reads;   /* Resources. They may repeat. */
     keel_storage *events; /* What it appends to, or null. */

@@ -13,7 +13,8 @@ enum {
     LARGEST_COPIED = 256, /* Bytes of a value. Larger ones are only ever exchanged. */
     /* A pass of compacting costs about as much as a run that meets this many breaks a block. */
     BREAKS_PER_PASS = 8,
-    BLOCKS_PER_FREE_BREAK = 256, /* Runs that long gain too little from being longer. */
+    /* Stretches of this many blocks gain too little from being joined. */
+    BLOCKS_PER_FREE_BREAK = 256,
     RUNS_PER_PASS = 64,
     LEAST_COMPACTED = 4
 };
@@ -191,7 +192,7 @@ static void place_full_blocks(keel_placement *placement, batch *wrong)
     uint32_t before = placement->full_count;
     uint32_t after =
         before + count_own(placement, &all->sealed) - count_own(placement, &all->unsealed);
-    /* Places past the intact rows get their members anew, whichever block ends up there. */
+    /* The rows past the intact ones are all placed again, whichever block ends up there. */
     uint32_t intact = placement->intact / KEEL_BLOCK_ROWS;
     homeless walk = {placement, 0, after};
     placement->full_count = after < before ? after : before;
@@ -234,7 +235,7 @@ uint32_t keel_placement_list_partial(keel_placement *placement)
     return staying;
 }
 
-/* Those whose rows are below `end`. */
+/* Places the members that were given a seat, if their rows are below `end`. */
 static void place_new_members(const keel_placement *placement, batch *wrong, uint32_t end)
 {
     const keel_archetypes *all = placement->all;
@@ -252,7 +253,8 @@ static void place_new_members(const keel_placement *placement, batch *wrong, uin
     }
 }
 
-/* The partial blocks from a place of `order` on, whose members have all the rows from theirs on. */
+/* The partial blocks from `place` in `order` on. Their members fill all rows from `first_row`
+ * on. */
 typedef struct tail {
     const keel_placement *placement;
     uint32_t place, first_row;
@@ -328,7 +330,8 @@ void keel_placement_move_rows(keel_placement *placement)
     KEEL_ASSERT(end == placement->storage->count ||
                 (end < placement->storage->count && !placement->complete));
     placement->intact = end;
-    /* Placing a share each run has left each archetype in as many pieces. */
+    /* Placing some rows in each run has left each archetype in several pieces, so make a pass of
+     * compacting due. */
     if (!placement->complete)
         placement->breaks_met = (uint64_t)BREAKS_PER_PASS * 2 * placement->full_count;
     placement->complete = end == placement->storage->count;
@@ -365,8 +368,8 @@ static bool is_full_from(const keel_placement *placement, uint32_t block, uint32
            placement->blocks.items[block].first >= place * KEEL_BLOCK_ROWS;
 }
 
-/* The next block of the chain before the place; or else the earliest, of those not yet passed, in
- * the chain of the block that is there. */
+/* The block that should stand at `place`: the successor of the block before it. Failing that, the
+ * earliest block that the pass has not reached, in the chain of the block that is there now. */
 static uint32_t best_block_for(const keel_placement *placement, uint32_t place)
 {
     const keel_block *blocks = placement->all->blocks.items;

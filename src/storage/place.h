@@ -18,7 +18,8 @@ void keel_placement_set_full(keel_placement *placement, uint32_t place, uint32_t
  * be where it was. It moves no row. */
 uint32_t keel_placement_list_partial(keel_placement *placement);
 
-/* Follows the seats that were given out, and the blocks that were sealed and unsealed. */
+/* Moves the storage's rows to match the seats that this arranging gave out, and the blocks that
+ * became full or stopped being full. */
 void keel_placement_move_rows(keel_placement *placement);
 
 /* Counts one run's breaks, and says whether a pass of compacting is under way or now starts. */

@@ -77,8 +77,8 @@ void keel_storage_update_ranks(keel_storage *storage, keel_entity entity)
         ranks->spans.items[n].sum += there ? 1 : UINT32_MAX;
 }
 
-/* Other readers may be running. They read the storage's shape, so that stays as it is, but only
- * writers read its features. */
+/* Other readers may be running. They read the storage's shape, so this must not change it. Only
+ * writers read the features, so it may change those. */
 static keel_status attach(keel_storage *storage)
 {
     storage->ranks.ranks = KEEL_NEW(storage->allocator, keel_ranks, 1);

@@ -7,7 +7,8 @@ enum {
     COMPARED_ROWS = 16
 };
 
-/* The entity may have been given an earlier row already. */
+/* Clears the map's entry for the entity in `row`, unless that entity has been given an earlier row
+ * already. */
 static void vacate(keel_storage *storage, uint32_t row)
 {
     if (keel_storage_row_of_live(storage, storage->entities[row]) == row)

@@ -1,8 +1,9 @@
 /* The one path by which a storage gains and loses rows, with all that follows: stamps, logs, hooks,
  * groups, archetypes and observers. sized.h and lists.h are faster forms of it for common cases.
  *
- * What can fail is apart from what changes, so that callers can make several changes as one. Hooks
- * and observers run inside the changes, so the caller's context must be suspended. */
+ * The functions that can fail are separate from those that change rows, so that callers can make
+ * several changes as one. Hooks and observers run inside the changes, so the caller's context must
+ * be suspended. */
 #ifndef KEEL_SRC_STORAGE_ROWS_H
 #define KEEL_SRC_STORAGE_ROWS_H
 
@@ -12,14 +13,15 @@
 
 /* ---- Making room ---- */
 
-/* A component to be. */
+/* A component that is about to be inserted. */
 typedef struct keel_new_component {
     keel_storage *storage;
     const void *data; /* Null for the default. */
 } keel_new_component;
 
 /* Makes room for `rows` more rows, or for one of this entity index. `parts` are what will be copied
- * into this storage or others: the data of any that lies in this one is kept pointing there. */
+ * into this storage or others: if the `data` of one points into this storage's column, it is
+ * updated when the column moves. */
 keel_status keel_rows_reserve(keel_storage *storage, size_t rows, keel_new_component *parts,
                               size_t count);
 keel_status keel_rows_prepare_insert(keel_storage *storage, uint32_t index,
@@ -96,7 +98,8 @@ KEEL_INLINE_ void keel_rows_fetch_block(const keel_placement *placement, keel_en
     __builtin_prefetch(&placement->blocks.items[seat >> KEEL_BLOCK_SHIFT], 1);
 }
 
-/* Both first steps, and both second ones, for a storage with these features. */
+/* The first step of both prefetches, and then the second step of both, for a storage with these
+ * features. */
 KEEL_INLINE_ void keel_rows_fetch_far(const keel_storage *storage, unsigned features,
                                       keel_entity entity)
 {
@@ -153,7 +156,7 @@ KEEL_INLINE_ void keel_rows_add(keel_storage *storage, unsigned features, keel_e
         keel_rows_finish_add(storage, entity, how, tick);
 }
 
-/* Moves the last row, but for its value, into that of an entity which is leaving. */
+/* Moves the last row into the row of an entity that is leaving. The caller moves the value. */
 KEEL_INLINE_ void keel_rows_close_gap(keel_storage *storage, unsigned features, bool hashed,
                                       keel_entity entity, uint32_t row, unsigned how)
 {
@@ -226,7 +229,8 @@ void keel_rows_add_many(keel_storage *storage, const keel_entity *entities, size
                         uint64_t tick);
 
 /* Makes the rows those of `entities`, which have room and pages, and leaves their values to the
- * caller. It is for a restore, which also replaces all that would follow. */
+ * caller. It is for a restore, so it calls no hook or observer, and updates no stamp, log, group or
+ * archetype. */
 void keel_rows_replace(keel_storage *storage, const keel_entity *entities, size_t count);
 
 /* Sorts the first `count` rows of `by`, and moves the rows of `storages`, which include it, alike.

@@ -8,7 +8,7 @@
 /* f(name, size) for each keel_size_class, where a variable `storage` is of that class. */
 #define KEEL_FOR_SIZE_CLASSES(f) f(0, 0) f(4, 4) f(8, 8) f(12, 12) f(16, 16) f(ANY, storage->size)
 
-/* keel_value_copy() between rows, or from an array that was filled long ago. */
+/* keel_value_copy() between rows, or from memory that was not written just before. */
 KEEL_INLINE_ void keel_value_copy_sized(unsigned char *to, const unsigned char *from, size_t size)
 {
     if (!__builtin_constant_p(size) || size > KEEL_SMALL_VALUE || size % sizeof(uint32_t)) {
@@ -49,7 +49,7 @@ KEEL_INLINE_ void keel_value_copy_fresh(unsigned char *to, const unsigned char *
 /* keel_storage_swap(), out of line and for the storage's own size. */
 void keel_storage_swap_sized(keel_storage *storage, uint32_t a, uint32_t b);
 
-/* Whether the two functions below serve a storage, if they are given these features: none,
+/* Whether the two functions below may be used on a storage with these `features`, which are none,
  * KEEL_FEATURE_ARRANGED or KEEL_FEATURE_GROUPS. */
 KEEL_INLINE_ bool keel_rows_suit_sized(const keel_storage *storage, unsigned features)
 {

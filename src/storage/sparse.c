@@ -8,7 +8,8 @@
 
 enum {
     FREE_PAGES = 2, /* Any storage may have this many. */
-    /* Rows of capacity for each page. Between the two, a storage keeps the form that it has. */
+    /* A storage changes to a hash map below THIN_ROWS rows of capacity per page, and back to pages
+     * at DENSE_ROWS. */
     THIN_ROWS = 8,
     DENSE_ROWS = 16
 };
@@ -203,7 +204,8 @@ keel_status keel_storage_release_unused_pages(keel_storage *storage)
 
 /* ---- Reading it in order ---- */
 
-/* Tries indices in turn only for as long as reading every row would take. */
+/* Probes one index after another, but only for as long as a scan of all rows would take. Then it
+ * scans. */
 static uint32_t next_hashed(const keel_storage *storage, size_t from)
 {
     size_t bound = keel_storage_index_bound(storage);

@@ -128,7 +128,8 @@ static void advance(keel_stamp_search *search, size_t row, size_t end)
         above |= scan_line(more->summaries[3], window, search->since);
     window = above ? window + (size_t)__builtin_ctz(above) : window | (KEEL_STAMP_LINE - 1);
     search->window_end = (window + 1) * WINDOW_ROWS;
-    /* A summary can outlast its rows, and the two kinds' capacities differ after a failure. */
+    /* A summary can stay raised after its rows are gone, and the two kinds of stamps can have
+     * different capacities after a failed allocation. */
     if (window * WINDOW_ROWS >= end)
         above = 0;
     search->blocks = above ? scan_window(search->stamps, window, search->since) : 0;

@@ -14,7 +14,7 @@ enum {
     KEEL_STAMP_BLOCK = KEEL_STAMP_LINE * KEEL_STAMP_LINE
 };
 
-/* A window that takes in every row, also those that were never stamped. */
+/* A value of `since` that matches every row, also one that was never stamped. */
 #define KEEL_SINCE_EVER UINT64_MAX
 
 /* For KEEL_SINCE_EVER the sum wraps to 0. */
@@ -25,8 +25,9 @@ static inline bool keel_stamp_is_after(uint64_t stamp, uint64_t since)
 
 typedef struct keel_stamps {
     uint64_t *rows; /* Null if this kind is not tracked. 0 is "never". */
-    /* At least the latest stamp below. Writers that overlap only raise these, and the scheduler
-     * orders them before any reader, so relaxed accesses are enough. */
+    /* Each summary is at least the latest stamp of the rows that it covers. Writers that overlap
+     * only raise these, and the scheduler orders them before any reader, so relaxed accesses are
+     * enough. */
     _Atomic uint64_t *summaries[KEEL_STAMP_LEVELS];
     size_t capacity;
     /* A confined system writes the type, so writers with different ticks may overlap. Otherwise

@@ -1,4 +1,4 @@
-/* A storage's memory: its life and its columns. */
+/* Creating and destroying a storage, and resizing its columns. */
 #include "storage/storage.h"
 
 #include "base/error.h"
@@ -122,7 +122,7 @@ void keel_storage_swap_by_hook(const keel_storage *storage, uint32_t a, uint32_t
     keel_values_relocate_by_hook(own, second, storage->spare, 1, storage->size);
 }
 
-/* An allocator's `resize` moves a block by its bytes. */
+/* An allocator's `resize` copies bytes, so values with a move hook need a new block. */
 static unsigned char *resize_values(const keel_storage *storage, size_t rows)
 {
     const keel_allocator *allocator = storage->allocator;
@@ -137,8 +137,8 @@ static unsigned char *resize_values(const keel_storage *storage, size_t rows)
     return values;
 }
 
-/* Each column keeps its own size, and `capacity` never passes the least, so a failure halfway
- * leaves the storage whole. */
+/* Each column keeps its own size, and `capacity` never exceeds the smallest, so a failure halfway
+ * leaves the storage valid. */
 keel_status keel_storage_set_capacity(keel_storage *storage, size_t rows)
 {
     const keel_allocator *allocator = storage->allocator;

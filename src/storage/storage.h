@@ -26,7 +26,7 @@ typedef struct keel_page {
     uint32_t rows[KEEL_PAGE_ROWS];
 } keel_page;
 
-/* What stands in for the pages of a storage whose rows are thinly spread. */
+/* The hash map that replaces the pages of a storage whose rows are thinly spread. */
 typedef struct keel_hashed_rows {
     keel_map rows;     /* From keel_hash_number() of an index. It has room for the capacity. */
     keel_bitset pages; /* Those that the storage would have otherwise. */
@@ -35,7 +35,7 @@ typedef struct keel_hashed_rows {
 
 typedef struct keel_group keel_group;
 
-/* What adding or removing a row must attend to. */
+/* A storage's features: what else must be updated when a row is added or removed. */
 enum {
     KEEL_FEATURE_STAMPS = 1,
     KEEL_FEATURE_ARRANGED = 2,
@@ -47,7 +47,7 @@ enum {
     KEEL_FEATURE_RANKS = 128,
     KEEL_FEATURE_HASHED = 256,
     KEEL_FEATURE_TURNOVER = 512,
-    KEEL_FEATURE_MOVES = 1024, /* Its type has a move hook. It is then unusual and hooked too. */
+    KEEL_FEATURE_MOVES = 1024, /* Its type has a move hook. UNUSUAL and HOOKS are then set too. */
     /* With any of these, other code can tell when a row came or went. */
     KEEL_FEATURES_VISIBLE = KEEL_FEATURE_LOGS | KEEL_FEATURE_HOOKS | KEEL_FEATURE_OBSERVERS
 };
@@ -65,9 +65,10 @@ typedef enum keel_size_class {
 
 /* Programs read its start, up to the count of pages, as a keel_row_map_: see world/accessor.c. */
 struct keel_storage {
-    /* The first `streak` rows hold consecutive handles from `streak_start`, as a population does
-     * until one of it moves or leaves. Finding those takes no page and no check, which would each
-     * miss the cache. Whatever changes a row's entity calls keel_storage_cut_streak(). */
+    /* The first `streak` rows hold consecutive handles from `streak_start`, as entities that were
+     * spawned together do until one of them moves or leaves. Finding such a row is a subtraction,
+     * which avoids two cache misses: one on the page, and one on the entity column. Whatever
+     * changes a row's entity calls keel_storage_cut_streak(). */
     _Alignas(KEEL_CACHE_LINE) uint64_t streak_start;
     uint32_t streak;
     uint32_t features; /* With none, adding or removing a row calls nothing. */
@@ -84,16 +85,19 @@ struct keel_storage {
     uint64_t changes;                 /* Insertions and removals so far. */
     uint64_t toggles;                 /* Those of them that were no part of a spawn or a despawn. */
     struct keel_placement *placement; /* Null unless it takes part in archetype order. */
-    uint32_t mark; /* Two bits of 32, shared with few other storages. See keel_entity_slot. */
+    /* Two bits of 32 that each of its entities gets in keel_entity_slot::link. Few other storages
+     * have the same two. */
+    uint32_t mark;
     keel_size_class size_class;
     /* If it is in one group only, which owns two types and excludes none: the other of them. */
     keel_storage *partner;
     uint64_t revision; /* Of a managed type: rises whenever its own functions change a value. */
-    keel_storage *next_in_strip; /* A list that lasts for one keel_strip_announce(). */
-    bool keep_order;             /* The user has sorted it, so its order is not Keel's to choose. */
+    keel_storage *next_in_strip; /* Links the temporary lists of keel_strip_list_add(). */
+    bool keep_order;             /* The user has sorted it, so Keel must not reorder it. */
     /* `modified` exists only for the observers. Users do not see it, and setters skip it. */
     bool stamps_hidden;
-    bool is_paged_component;          /* So an entity that its pages lack has no such component. */
+    /* It is a component that is not hashed, so a miss in its pages is final. */
+    bool is_paged_component;
     bool needs_pages;                 /* It is arranged, or is about to be. */
     uint32_t hider;                   /* If its type hides: its bit in a keel_hiders. */
     const struct keel_hiding *hiding; /* Its world's. */
@@ -115,14 +119,14 @@ struct keel_storage {
     keel_dirty_rows dirty;
     keel_lazy_ranks ranks;
     struct keel_turnover *turnover; /* Null unless some system reacts to a view of the type. */
-    /* Its `destroy` takes each value that leaves a row for good. It is `hooks`, unless change
-     * events may still show the value. `deleted` has the same. */
+    /* Its `destroy` takes each value that leaves a row for good. It points to `hooks`, unless
+     * change events may still show the value. The `deleted` log uses the same hooks. */
     const keel_hooks *disposal;
     /* With a move hook: room for a value during an exchange, and for one that has been taken. */
     unsigned char *spare;
     keel_hashed_rows hashed;
     const struct keel_ties *ties; /* Of a managed type, or null. See ties.h. */
-    void *tie_data;               /* A higher layer's, as an extension's data is. */
+    void *tie_data;               /* Owned by the layer that set `ties`. */
 };
 
 extern const uint32_t keel_empty_page[KEEL_PAGE_ROWS];
@@ -132,7 +136,7 @@ keel_storage *keel_storage_create(const keel_type_record *record, const keel_all
 /* Destroys its values too, with their hooks. */
 void keel_storage_destroy(keel_storage *storage);
 
-/* Recomputes `features` after a change of options, and voids cached joins. */
+/* Recomputes `features` after a change of options, and invalidates cached joins. */
 void keel_storage_review(keel_storage *storage);
 unsigned keel_storage_features(const keel_storage *storage);
 
@@ -150,7 +154,7 @@ keel_status keel_storage_release_unused_pages(keel_storage *storage);
 /* Makes a storage use pages, whatever they cost. */
 keel_status keel_storage_require_pages(keel_storage *storage);
 
-/* The parts of setting the capacity and of destroying it that concern either form. */
+/* The parts of setting the capacity and of destroying it that concern its map from index to row. */
 keel_status keel_storage_reserve_sparse(keel_storage *storage, size_t rows);
 void keel_storage_release_sparse(keel_storage *storage);
 
@@ -179,7 +183,7 @@ static inline size_t keel_storage_align(const keel_storage *storage)
     return storage->type->align > KEEL_CACHE_LINE ? storage->type->align : KEEL_CACHE_LINE;
 }
 
-/* False in a hashed storage, which so keeps off every short path. */
+/* Always false in a hashed storage, which therefore never takes a short path. */
 static inline bool keel_storage_has_page(const keel_storage *storage, uint32_t index)
 {
     size_t page = index >> KEEL_PAGE_SHIFT;
@@ -281,9 +285,9 @@ static inline uint32_t keel_storage_row(const keel_storage *storage, keel_entity
     return row != KEEL_NO_ROW && storage->entities[row].bits == entity.bits ? row : KEEL_NO_ROW;
 }
 
-/* These two are the same for the shortest paths, which have no register to spare. A hashed storage
- * may give KEEL_NO_ROW for a row that it has. The first suits a caller that needs the page anyway.
- */
+/* Two forms of keel_storage_row() for the shortest paths, which have no register to spare. They
+ * look only in the pages, so in a hashed storage they may give KEEL_NO_ROW for a row that exists.
+ * The first skips the streak, which suits a caller that needs the page anyway. */
 static inline uint32_t keel_storage_row_in_pages(const keel_storage *storage, keel_entity entity)
 {
     uint32_t row = keel_storage_paged_row_of_live(storage, entity);

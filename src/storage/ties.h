@@ -1,6 +1,9 @@
-/* How a managed type that ties entities together, as the hierarchy and links do, takes part in
- * despawns and keeps memory of its own. A storage's ties are asked only about the entities that
- * bear its mark, so the despawns of all others keep their short paths. */
+/* The callbacks by which a managed type that relates entities to each other, as the hierarchy and
+ * links do, takes part in despawns and accounts for memory of its own.
+ *
+ * An entity is "tied" to such a storage if the storage must act before the entity loses all its
+ * components. The callbacks are called only for entities that have the storage's mark, so other
+ * despawns keep their short paths. */
 #ifndef KEEL_SRC_STORAGE_TIES_H
 #define KEEL_SRC_STORAGE_TIES_H
 
@@ -13,7 +16,8 @@ typedef struct keel_entity_span {
 
 /* What follows when one entity loses all its components. */
 typedef struct keel_tie {
-    size_t rows;                    /* No fewer than the storage will lose; 0 if it is not tied. */
+    /* At least the rows that the storage will lose; 0 if not tied. */
+    size_t rows;
     keel_entity_span dependents[2]; /* Those that die with it. */
 } keel_tie;
 

@@ -11,7 +11,7 @@
 
 typedef struct keel_turnover {
     keel_channel log;              /* Its readers all count as local. */
-    const keel_entities *entities; /* The log stays shorter than this table. */
+    const keel_entities *entities; /* The number of live entities limits the log's length. */
 } keel_turnover;
 
 /* A storage has the log while it has readers. Both are for between runs. */

@@ -13,20 +13,23 @@
 #define KEEL_LAST_GENERATION ((uint32_t)INT32_MAX)
 
 typedef struct keel_entity_slot {
-    /* Odd while alive. 0, in a slot that is not the first, retires it for good. */
+    /* Odd while the entity is alive. A slot other than the first that has 0 is never used again. */
     uint32_t generation;
-    /* Alive: the marks (see keel_storage) of every storage that it has ever been in, which spares a
-     * despawn from asking the others. Atomic, as systems that edit different types overlap.
-     * Dead: the next free index, or 0. */
+    /* While the entity is alive: its "marks", the union of keel_storage::mark over every storage in
+     * which it has ever had a row. A despawn looks only in those storages. It is atomic, because
+     * systems that edit different types run at the same time.
+     *
+     * While the slot is free: the next free index, or 0. */
     _Atomic uint32_t link;
 } keel_entity_slot;
 
 typedef struct keel_entities {
     KEEL_ARRAY(keel_entity_slot) slots;
-    uint32_t first_free; /* The latest to die is the first reused. */
+    uint32_t first_free; /* The index that was freed last is reused first. */
     uint32_t free_count;
     uint32_t alive_count;
-    bool recycles; /* Until some entity dies, every slot but the first is alive in generation 1. */
+    /* Some entity has died. Until then, every slot but the first is alive in generation 1. */
+    bool recycles;
     uint64_t deaths; /* With `alive_count`, it tells a snapshot that the table is unchanged. */
 } keel_entities;
 
@@ -110,7 +113,7 @@ static inline void keel_entities_foresee(const keel_entities *table, keel_entity
         handles[i] = keel_entity_make(index++, 1);
 }
 
-/* Needs room. */
+/* The caller has reserved room for the entity. */
 static inline keel_entity keel_entities_create(keel_entities *table, uint32_t marks)
 {
     uint32_t index = keel_entities_next_index(table);

@@ -17,8 +17,9 @@ keel_status keel_fields_require(const keel_type *type, const char *job)
                      type->name, job);
 }
 
-/* Where a field ends the padding after the one before it at the latest. The edge of a nested
- * struct, or a member with an alignment of its own, may be aligned as the whole type is. */
+/* The highest offset at which a field can start if only padding lies between it and `end`, the end
+ * of the previous field. The start or end of a nested struct, and a member with its own alignment,
+ * may be aligned as the whole type is. */
 static size_t padded_end(const keel_type *type, size_t field, size_t end)
 {
     const keel_field *fields = type->fields;

@@ -8,7 +8,8 @@
 typedef struct keel_derivation {
     keel_formula formula; /* Its `sources` points to the field below. */
     const keel_type *sources[KEEL_MAX_SOURCES];
-    const keel_type *stored[KEEL_MAX_SOURCES]; /* Each once. The first is a component. */
+    /* The stored types behind the sources, each once. The first is a component. */
+    const keel_type *stored[KEEL_MAX_SOURCES];
     size_t stored_count;
     size_t cost; /* Formulas computed in one read. */
 } keel_derivation;

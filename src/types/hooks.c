@@ -45,7 +45,7 @@ keel_status keel_hooks_check_own(const keel_type *type, const keel_hooks_desc *o
     return check_role(type, own);
 }
 
-/* A bit for each hook that may be in either half. */
+/* A bit for each hook that either the type or a world may supply. */
 static unsigned kinds_of(const keel_hooks_desc *hooks)
 {
     return (hooks->destroy ? 1U : 0) | (hooks->copy ? 2U : 0) | (hooks->save ? 4U : 0) |

@@ -6,7 +6,8 @@
 #include <keel/storage.h>
 #include <string.h>
 
-/* The hooks of a type in one world or snapshot. No hook is in both halves. */
+/* The hooks of a type in one world or snapshot. Each hook is in `own` or in `bound`, never in
+ * both. */
 typedef struct keel_hooks {
     const keel_hooks_desc *own; /* The type's, in its record, which is their only copy. */
     keel_hooks_desc bound;      /* The world's. */
@@ -14,7 +15,8 @@ typedef struct keel_hooks {
 
 extern const keel_hooks_desc keel_no_hooks;
 
-/* Each half has its own `user`, so a hook is called through the half that has it. */
+/* `own` and `bound` each have a `user` pointer, so a hook is called with that of the descriptor
+ * which holds it. */
 #define KEEL_HOOKS_WITH_(hooks, name) ((hooks)->own->name ? (hooks)->own : &(hooks)->bound)
 #define KEEL_HAS_HOOK(hooks, name) ((hooks)->own->name || (hooks)->bound.name)
 #define KEEL_CALL_HOOK(hooks, name, ...) \
@@ -28,7 +30,8 @@ keel_status keel_hooks_check_bound(const keel_type *type, const keel_hooks_desc 
 bool keel_hooks_agree(const keel_hooks_desc *known, const keel_hooks_desc *later);
 
 /* A type may be shared with C code, which registers it first and has no constructor to give. Other
- * threads may be using the type meanwhile, so `construct` is read only through the second. */
+ * threads may be using the type meanwhile, so `construct` is read only through
+ * keel_hooks_construct(). */
 void keel_hooks_adopt_constructor(keel_hooks_desc *known, const keel_hooks_desc *later);
 
 static inline bool keel_hooks_construct(const keel_hooks_desc *own)
@@ -42,13 +45,13 @@ static inline bool keel_hooks_move(const keel_hooks *hooks)
     return hooks && hooks->own->move;
 }
 
-/* Whether a value's bytes are no copy of it. */
+/* Whether copying a value's bytes is not enough to copy the value. */
 static inline bool keel_hooks_need_copy(const keel_hooks *hooks)
 {
     return hooks->own->move || KEEL_HAS_HOOK(hooks, destroy) || KEEL_HAS_HOOK(hooks, copy);
 }
 
-/* For messages: the hook for whose sake a copy hook is needed. */
+/* For messages: the name of the hook that makes a copy hook necessary. */
 static inline const char *keel_hooks_reason(const keel_hooks *hooks)
 {
     return hooks->own->move ? "move" : "destroy";
@@ -77,8 +80,8 @@ static inline void keel_values_destroy(const keel_hooks *hooks, void *values, si
 void keel_values_relocate_by_hook(const keel_hooks_desc *own, void *to, void *from, size_t count,
                                   size_t size);
 
-/* Moves values to memory that has none, and leaves none behind. The two may overlap if `to` is not
- * after `from`. `hooks` may be null, and so may the pointers if there are no bytes. */
+/* Moves values to uninitialised memory, and leaves `from` uninitialised. The two may overlap if
+ * `to` is not after `from`. `hooks` may be null, and so may the pointers if there are no bytes. */
 static inline void keel_values_relocate(const keel_hooks *hooks, void *to, const void *from,
                                         size_t count, size_t size)
 {

@@ -1,5 +1,5 @@
-/* The part of a type's record that changes: who declared it, who holds it, and its part in a
- * reload. The lock of the types guards all but `holders`. */
+/* The mutable part of a type's record: which code declared the type, how many objects hold its
+ * values, and its state in a reload. KEEL_LOCK_TYPES guards all but `holders`. */
 #ifndef KEEL_SRC_TYPES_LIFE_H
 #define KEEL_SRC_TYPES_LIFE_H
 
@@ -10,8 +10,9 @@
 
 typedef void (*keel_compute_fn)(void *value, const void *const *sources);
 
-/* Where all of a type's declarations lay. A library is one range of addresses, so a type is a
- * library's alone if either range is within it. A descriptor may be on the stack, and a name on the
+/* The address ranges that cover the descriptors, and the names, of all declarations of a type. A
+ * library is one range of addresses, so only that library has declared the type if either range
+ * lies within it. Both are kept because a descriptor may be on the stack, and a name on the
  * heap. */
 typedef struct keel_declarers {
     keel_addresses descriptors, names;
@@ -19,9 +20,9 @@ typedef struct keel_declarers {
 
 typedef enum keel_type_stage {
     KEEL_STAGE_SETTLED = 0, /* No reload is under way, or it has not touched the type. */
-    KEEL_STAGE_AWAITED, /* It is the old version's alone, and the new has not declared it yet. */
+    KEEL_STAGE_AWAITED, /* Only the old version declared it, and the new one has not yet. */
     KEEL_STAGE_REDECLARED,
-    KEEL_STAGE_OUTGOING, /* Its name no longer finds it. */
+    KEEL_STAGE_OUTGOING, /* It is being replaced or dropped: a lookup by name no longer finds it. */
     KEEL_STAGE_INCOMING
 } keel_type_stage;
 
@@ -39,7 +40,7 @@ typedef struct keel_type_life {
     keel_compute_fn displaced;             /* Another library's formula, which a reload replaced. */
     const struct keel_type_record *next_retired;
 
-    /* These are of the latest reload. */
+    /* The fields below describe the latest reload. */
     keel_type_stage stage;
     bool was_private;        /* Only the old version had declared it. */
     unsigned listed_holders; /* Those of `holders` that the reload was given. */

@@ -6,7 +6,7 @@
 
 enum {
     LONGEST = KEEL_MAX_NAME, /* Later bytes do not count. */
-    SLIP = LONGEST + 1       /* More than a wrong case in every letter. */
+    SLIP = LONGEST + 1       /* The cost of one edit: more than a wrong case in every letter. */
 };
 
 static int lower(char letter)

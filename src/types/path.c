@@ -142,7 +142,8 @@ static keel_status follow_index(keel_path *path, const char **text)
     *text = digits + length + 1;
     if (path->kind == KEEL_PATH_ARRAY)
         return keel_path_child(path, index, path);
-    /* A field does not tell an array of one scalar from that scalar. */
+    /* A field does not distinguish an array of one scalar from the scalar, so [0] is allowed on
+     * both. */
     if (path->kind == KEEL_PATH_DATUM && path->node->fields->count == 1 && !index)
         return KEEL_OK;
     return KEEL_FAIL(KEEL_ERROR_TYPE, "%s is no array, so it has no element [%zu]",

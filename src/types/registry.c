@@ -24,7 +24,7 @@ enum {
 
 const keel_type_record *keel_type_records[KEEL_MAX_TYPES + 1];
 static uint32_t type_count, latest_id, highest_id;
-static const keel_type_record *retired; /* The start of a list. */
+static const keel_type_record *retired; /* The head of the list of retired records. */
 static keel_map by_name;
 
 static keel_status check_shape(keel_type *type)
@@ -216,8 +216,9 @@ void keel_type_record_retire(const keel_type_record *record)
     retired = ours;
 }
 
-/* Ids go round, so a library that is still open long after its reload finds no type under its old
- * ids, and is told why. */
+/* Ids are given out in a cycle, so a freed id is reused as late as possible. A library that is
+ * still loaded long after its reload then finds no type under its old ids, and gets an error that
+ * says why. */
 static const keel_type_record *add(const keel_type *type, const keel_flat_fields *flat,
                                    const keel_derivation *derivation)
 {

@@ -18,7 +18,7 @@ enum {
 struct keel_path_node;
 
 typedef struct keel_type_record {
-    keel_type type; /* With no zero left to mean a default, and its fields in order of offset. */
+    keel_type type; /* With all defaults filled in, and its fields in order of offset. */
     const size_t *entity_offsets; /* Of every entity in a value, array elements included. */
     size_t entity_count;
     bool has_entities; /* In fields, or for a hook to visit. */
@@ -46,7 +46,8 @@ static inline keel_type_life *keel_type_life_of(const keel_type_record *record)
     return (keel_type_life *)&record->life;
 }
 
-/* Whatever keeps values of a type holds it, so that a reload knows when it lacks some. */
+/* Every object that keeps values of a type counts itself as a holder. A reload can then tell
+ * whether it was given all of them. */
 static inline void keel_type_hold(const keel_type_record *record)
 {
     atomic_fetch_add(&keel_type_life_of(record)->holders, 1);
@@ -57,9 +58,9 @@ static inline void keel_type_let_go(const keel_type_record *record)
     atomic_fetch_sub(&keel_type_life_of(record)->holders, 1);
 }
 
-/* These need the lock of the types. The first has no record above it. The next two decide whether
- * a record's name finds it. The last frees the id of an unlisted one, whose memory stays so that a
- * stale pointer is refused. */
+/* These four need KEEL_LOCK_TYPES. No record has an id above keel_type_highest_id(). Listing and
+ * unlisting a record decide whether a lookup by name finds it. Retiring an unlisted record frees
+ * its id, but keeps its memory so that a stale pointer can be refused. */
 uint32_t keel_type_highest_id(void);
 void keel_type_record_list(const keel_type_record *record);
 void keel_type_record_unlist(const keel_type_record *record);

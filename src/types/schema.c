@@ -34,7 +34,7 @@ typedef struct flattening {
     char path[KEEL_MAX_NAME + 1];
 } flattening;
 
-/* One member, as its dimensions are taken off. */
+/* The element type and dimensions of the member that is being flattened. */
 typedef struct array {
     keel_scalar scalar;
     keel_schema schema;
@@ -86,7 +86,7 @@ static keel_status add_field(flattening *job, const array *member, size_t offset
 
 static keel_status add_members(flattening *job, const keel_schema *schema, size_t offset);
 
-/* Adds the `size` bytes of a member that are left after `taken` of its dimensions. */
+/* Adds the `size` bytes of a member that are left after indexing its first `taken` dimensions. */
 static keel_status add_elements(flattening *job, const array *member, size_t taken, size_t offset,
                                 size_t size)
 {

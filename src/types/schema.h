@@ -10,7 +10,7 @@
  * none. They are in the order of their offsets. */
 typedef struct keel_flat_fields {
     KEEL_ARRAY(keel_member) members;
-    bool from_schema; /* Then the names are its own. */
+    bool from_schema; /* If so, this struct owns the members' names. */
 } keel_flat_fields;
 
 /* `flat` starts as zeros, and needs releasing whatever the result. */

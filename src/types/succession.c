@@ -147,7 +147,7 @@ keel_status keel_succession_refusal(void)
     return refusal.status == KEEL_OK ? KEEL_OK : keel_error_raise(&refusal);
 }
 
-/* Whether it is made from a type that is on its way out. */
+/* Whether a type is derived or made from one that the reload replaces or drops. */
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as KEEL_MAX_FORMULAS at most. */
 static bool is_stale(const keel_type_record *record)
 {
@@ -227,7 +227,8 @@ keel_status keel_succession_rebind(const keel_type_record *known, const keel_typ
     return KEEL_OK;
 }
 
-/* For a type that stays. Only a shared one can still have old code, if the new version lacks it. */
+/* Removes the old library's functions from a type that stays. Only a type that other code also
+ * declares can still have any, and only if the new version does not declare it. */
 static keel_status shed_old_code(const keel_type_record *record)
 {
     keel_type_life *life = keel_type_life_of(record);
@@ -315,7 +316,8 @@ void keel_succession_admit(const keel_type_record *record)
         life->stage = KEEL_STAGE_SETTLED;
 }
 
-/* Other threads may be using a type that the reload only named, so that is not written to. */
+/* Undoes a reload's changes to a record. Other threads may be using a type that the reload only
+ * declared again, so hooks that are unchanged are not written. */
 static void put_back(const keel_type_record *record)
 {
     keel_type_life *life = keel_type_life_of(record);

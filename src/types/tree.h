@@ -7,7 +7,7 @@
 /* A struct, an array whose elements are not in one field, or a field. */
 typedef struct keel_path_node {
     const char *name;         /* Of a struct's member; otherwise null. */
-    const keel_field *fields; /* Those in it, which are neighbours. */
+    const keel_field *fields; /* The fields under this node, which are consecutive. */
     const struct keel_path_node *children;
     uint16_t field_count, child_count;
     uint8_t path_length; /* Its path is the start of the name of each of its fields. */

@@ -1,4 +1,4 @@
-/* Making accessors, and the calls through them that their inline paths leave over. */
+/* Making accessors, and the calls through them that their inline paths do not handle. */
 #include "world/components.h"
 #include "world/edits.h"
 
@@ -12,7 +12,8 @@ _Static_assert(MAPS(streak_start, streak_start) && MAPS(streak, streak) &&
                    KEEL_PAGE_SHIFT == KEEL_MAP_PAGE_SHIFT_ && KEEL_PENDING_BIT - 1 == INT64_MAX,
                "a storage starts with the row map that programs have compiled in");
 
-/* What a world's own accessors watch in place of its count of runs. */
+/* An accessor that was made from the world never expires, so it compares this constant in place of
+ * the count of runs. */
 static const uint64_t for_ever = 0;
 
 keel_accessor keel_accessor_make(keel_ctx *ctx, const keel_type *type)

@@ -62,7 +62,8 @@ static keel_status make_room(keel_ctx *ctx, keel_storage *storage, size_t remova
     return KEEL_OK;
 }
 
-/* The last entity to be prepared for a storage has a bound that covers all those before it. */
+/* Checks and makes room for one entity. The reserved counts are running totals, so the last call
+ * for a storage covers all earlier ones. */
 static keel_status prepare_one(keel_ctx *ctx, keel_entity entity, size_t count)
 {
     keel_state *state = ctx->state;

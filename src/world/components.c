@@ -90,7 +90,8 @@ keel_status keel_component_require(keel_ctx *ctx, keel_entity entity, const keel
     return explain_absence(ctx, keel_state_find(ctx->state, type), entity);
 }
 
-/* Whether no row in the pages is the whole answer, and not a sign of misuse. */
+/* Whether a miss in the pages simply means that the entity lacks the component. Otherwise the
+ * caller takes the long path, as it may be misuse. */
 static bool is_plain_absence(const keel_storage *storage, keel_entity entity)
 {
     return !(entity.bits & KEEL_PENDING_BIT) && storage->is_paged_component;

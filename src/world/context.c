@@ -53,7 +53,7 @@ keel_status keel_world_take_failure(keel_world *world)
 keel_status keel_ctx_record(keel_ctx *ctx)
 {
     keel_status status = keel_error_status();
-    /* A suspended one may be in other threads' hands, so it is only read. */
+    /* Other threads may be using a suspended context, so it is not written to. */
     if (!ctx || ctx->mode == KEEL_MODE_NONE)
         return status;
     if (ctx == &ctx->state->root)

@@ -16,7 +16,7 @@ typedef struct keel_state keel_state;
 
 typedef enum keel_access_mode {
     KEEL_MODE_NONE,     /* A world that is running, a system that has returned, or a hook. */
-    KEEL_MODE_DECLARED, /* What its declared access say. */
+    KEEL_MODE_DECLARED, /* Only what its system or cursor declared. */
     KEEL_MODE_ALL       /* Nothing else is running. */
 } keel_access_mode;
 
@@ -34,7 +34,8 @@ typedef struct keel_declared_access {
     void *user;
     /* By storage resource, each a subset of the one before. */
     keel_bitset reads, writes, edits;
-    /* What a split system writes. These are in none of the above, as it depends on the row. */
+    /* What a split system writes. These are in none of the masks above, because access to them
+     * depends on the row. */
     keel_bitset shared;
     /* What a confined system may use only in its own rows, and those of them that it writes. These
      * are not in the first three either. */
@@ -45,7 +46,8 @@ typedef struct keel_declared_access {
     bool read_only;    /* A condition: it may not visit a view that writes. */
     bool local;        /* It changes only local types, and its counters may decide nothing. */
     bool sees_stamps;  /* One of its views has a tracking term. */
-    bool cut_by_cost;  /* Its slices follow measured time, so nothing may show where they end. */
+    /* Its slices follow measured time, so no result may depend on where they end. */
+    bool cut_by_cost;
     bool counts_later; /* In this run, the system counts the split view's chunks for its slices. */
     KEEL_ARRAY(keel_use) uses; /* With registered types, views and names. */
     const keel_view *split;
@@ -58,12 +60,13 @@ typedef struct keel_declared_access {
         *name; /* For messages: "system" or "cursor", and which. Null for the world. */
 } keel_declared_access;
 
-/* Storages whose rows an open loop relies on. */
+/* The storages whose rows an open loop relies on. Their rows may not come, go or move until it
+ * ends. */
 typedef struct keel_hold {
     struct keel_hold *next;
     keel_storage *const *storages;
     uint32_t count;
-    bool follows_links; /* It also relies on whom the links among them name. */
+    bool follows_links; /* The loop also relies on the targets of the links among them. */
 } keel_hold;
 
 struct keel_ctx {
@@ -82,15 +85,18 @@ struct keel_ctx {
     keel_hold *holds;
     keel_loop *loops; /* Like `outboxes` and `queue`, a higher layer defines, sets and frees it. */
 
-    /* A short run touches only the line above and this one, which reaches to `counters.runs`. */
+    /* A short run touches only two cache lines: the fields above, and those from here to
+     * `counters.runs`. */
     const keel_parallel *parallel;
     keel_arena scratch;
     keel_counters counters; /* Rows and chunks are counted by the loops. */
-    bool has_dirty_rows; /* Of the world: it has handed some out since the observers' last sync. */
+    /* In the world's context: it has handed out rows to write since the observers' last sync. */
+    bool has_dirty_rows;
     keel_slice slice;
     uint32_t number; /* Its slice's place among those of the system's run. */
-    /* Its loop over the split view yields one row at a time, so that a lookup can be told to be of
-     * another entity. `reached` is then the position after the latest of those rows. */
+    /* The loop over the split view yields one row at a time, so that a lookup of another entity
+     * than the current one can be detected. `reached` is then the position after the latest of
+     * those rows. */
     bool stepping;
     size_t reached;
     keel_journal journal; /* Of a slice. */
@@ -98,7 +104,7 @@ struct keel_ctx {
 };
 
 /* Records the calling thread's latest failure on the context, under the system's name, and returns
- * its status. Use it for misuse and lost memory, which fail a system. */
+ * its status. Use it for misuse and failed allocations, which fail a system. */
 keel_status keel_ctx_record(keel_ctx *ctx);
 
 /* The long path of keel_world_keep(). */
@@ -200,7 +206,8 @@ keel_status keel_ctx_check_declared(keel_ctx *ctx, const keel_type *type, keel_u
 keel_status keel_ctx_check_row(keel_ctx *ctx, const keel_storage *storage, keel_entity entity,
                                bool to_write);
 
-/* Whether one of the context's open loops relies on the storage's rows. All rely on a hider's. */
+/* Whether one of the context's open loops relies on the storage's rows. Every loop relies on the
+ * rows of a type that hides. */
 static inline bool keel_ctx_holds(const keel_ctx *ctx, const keel_storage *storage)
 {
     for (const keel_hold *hold = ctx->holds; hold; hold = hold->next)

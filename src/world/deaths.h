@@ -8,7 +8,8 @@
 /* That tag. It is registered when the library is loaded, so that any file with the log opens. */
 const keel_type *keel_deaths_type(void);
 
-/* Null unless the log has readers. The storage is then among the observed ones. */
+/* The log of despawns, or null unless it has readers. With readers, its storage is in
+ * keel_state::observed. */
 static inline keel_channel *keel_deaths_log(const keel_state *state)
 {
     return state->deaths && state->deaths->removed.readers.count ? &state->deaths->removed : NULL;

@@ -77,8 +77,8 @@ static inline bool is_plain(const keel_ctx *ctx, keel_entity entity)
            !keel_entity_is_tied(state, entity);
 }
 
-/* In a world that has aged, each storage misses the cache twice. Fetching for all of them first
- * lets those misses overlap. */
+/* After many insertions and removals, each storage costs two cache misses. Prefetching for all
+ * storages first lets those misses overlap. */
 KEEL_OUT_OF_LINE static keel_status despawn_arranged(keel_ctx *ctx, keel_entity entity)
 {
     keel_state *state = ctx->state;

@@ -8,8 +8,9 @@
 /* The action, for keel_ctx_check_exclusive(). */
 #define KEEL_DESPAWNING "despawn at once, only queue a command,"
 
-/* Walks the storages that an entity's marks point to. Their order depends on the world's history,
- * so it must change no result. */
+/* An iterator over the storages in which an entity may have a row, by its marks. A mark is a column
+ * and a row of a 16 x 16 grid, and storage p of the world lies in cell p % 256. The order depends
+ * on the world's history, so no result may depend on it. */
 typedef struct keel_holders {
     const keel_storages *storages;
     keel_entity entity;
@@ -19,7 +20,7 @@ typedef struct keel_holders {
     uint32_t row; /* In the storage just found. */
 } keel_holders;
 
-/* For the candidates of several entities at once, whose marks these are. */
+/* Iterates over the storages of several entities at once. `marks` is the union of their marks. */
 static inline keel_holders keel_holders_of_marks(const keel_state *state, uint32_t marks)
 {
     uint32_t columns = marks & ((1U << KEEL_MARK_SIDE) - 1);
@@ -119,15 +120,15 @@ static inline keel_entity_span keel_strip_dependents(keel_state *state, keel_ent
     return state->cascade.dependents ? keel_cascade_find(state, root) : (keel_entity_span){0};
 }
 
-/* Cuts one entity's ties. Then takes it out of the storages in which other code can see that
- * happen, in the order of their names. */
+/* Calls keel_ties::cut for each storage to which an entity is tied. Then removes its rows from the
+ * storages that have hooks, logs or observers, in the order of their names. */
 void keel_strip_announce(keel_ctx *ctx, keel_entity entity, unsigned how);
 
 /* The same, and then takes it out of all others, ends it unless it `stays`, and despawns its
  * dependents. `how` is 0 or KEEL_ROWS_TAKEN. */
 void keel_strip_finish(keel_ctx *ctx, keel_entity entity, unsigned how, bool stays);
 
-/* Makes room for any `count` despawns, with all that they may bring along. */
+/* Makes room for any `count` despawns, and for all entities that may die with them. */
 keel_status keel_cascade_reserve(keel_state *state, size_t count);
 
 void keel_cascade_release(keel_cascade *cascade, const keel_allocator *allocator);

@@ -1,5 +1,5 @@
-/* Setting and deleting one component where nothing is amiss. Whatever needs more, or is misuse,
- * goes on to the checked calls of components.c. */
+/* Setting and deleting one component in the common cases. Any other case, and any misuse, goes on
+ * to the checked calls of components.c. */
 #include "world/edits.h"
 
 #include "storage/sized.h"
@@ -78,8 +78,8 @@ KEEL_OUT_OF_LINE static keel_status delete_any(keel_ctx *ctx, keel_entity entity
     return KEEL_OK;
 }
 
-/* These two serve a storage with just `features`, outside any loop. No user code runs in them, so
- * the context need not be suspended. */
+/* These two are for a storage with exactly `features`, outside any loop. No user code runs in them,
+ * so the context need not be suspended. */
 KEEL_INLINE_ keel_status set_sized(keel_ctx *ctx, keel_entity entity, keel_storage *storage,
                                    const void *data, unsigned features, size_t size)
 {
@@ -87,7 +87,7 @@ KEEL_INLINE_ keel_status set_sized(keel_ctx *ctx, keel_entity entity, keel_stora
     uint32_t index = keel_entity_index(entity);
     if (!KEEL_LIKELY_(data || !size) || !KEEL_LIKELY_(keel_entities_has_slot(table, entity)))
         return set_any(ctx, entity, storage, data);
-    /* A mark too many, should the call fail later, only costs a despawn a look. */
+    /* If the call fails later, the extra mark only costs a despawn one lookup. */
     if (!KEEL_LIKELY_(keel_entities_is_marked(table, entity, storage->mark)))
         keel_entities_mark(table, entity, storage->mark, ctx->mode == KEEL_MODE_ALL);
     if (!KEEL_LIKELY_(keel_storage_has_page(storage, index)))

@@ -258,7 +258,8 @@ keel_status keel_group_sort(keel_ctx *ctx, const keel_group_desc *group, const k
     if (!found)
         return refuse_comparison(ctx, storage);
     bool automatic = found->automatic;
-    found->automatic = false; /* A sorted group is the user's. */
+    /* Once the user has sorted a group, it must not be retired automatically. */
+    found->automatic = false;
     keel_status status = sort(ctx, storage, found, compare, user);
     found->automatic = automatic && status != KEEL_OK;
     return status;

@@ -1,5 +1,6 @@
-/* A guard takes a function of one pointer, so each kind of callback has such a form here. An
- * exception unwinds only that function, which holds nothing. */
+/* Calling callbacks through a guard, which catches C++ exceptions. A guard calls a function of one
+ * pointer, so each kind of callback is wrapped in one. An exception unwinds only that wrapper,
+ * which owns nothing. */
 #include "world/guard.h"
 
 #include <stdatomic.h>
@@ -68,7 +69,8 @@ typedef struct guarded_loop {
     keel_piece_fn body;
     void *user;
     atomic_flag is_taken; /* A lock on the next two, for pieces that fail. */
-    size_t failed;        /* The lowest piece that has, so that timing does not choose the error. */
+    /* The lowest piece that has failed, so that timing does not choose the error. */
+    size_t failed;
     keel_error error;
 } guarded_loop;
 

@@ -1,12 +1,13 @@
-/* Telling an entity's storages that it was hidden or shown. So what is cached of a storage goes by
- * its shape alone, and a steady loop never asks whether anything is hidden. */
+/* Telling an entity's storages that it was hidden or shown. Each changes its shape, so a cached
+ * join need only compare shapes, and a steady loop never asks whether anything is hidden. */
 #include "world/hiding.h"
 
 #include "base/invariant.h"
 #include "storage/turnover.h"
 #include "world/despawn.h"
 
-/* A tracking term passes over a hidden row, and its window moves on all the same. */
+/* A tracking term skips a hidden row, and its system then counts the row's stamps as seen. So a row
+ * that is shown is stamped again. */
 static void stamp_again(keel_storage *storage, uint32_t row, uint64_t tick)
 {
     if (storage->inserted.rows)

@@ -7,7 +7,8 @@
 /* Makes a new storage, whose type hides, one of the world's hiders. */
 keel_status keel_hiding_add(keel_state *state, keel_storage *storage);
 
-/* For after the rows of all types but the local ones were replaced unannounced. */
+/* Call this after a restore has replaced the rows of all types but the local ones, without telling
+ * observers. */
 void keel_hiding_restart(keel_state *state);
 
 #endif

@@ -238,8 +238,8 @@ keel_status keel_component_delete_many(keel_ctx *ctx, const keel_entity *entitie
 
 /* ---- Despawning ---- */
 
-/* Takes a block out of one storage after another. Returns false, having done nothing, if other code
- * could tell that from one entity after another. */
+/* Despawns a block of entities one storage at a time. Returns false, having done nothing, if hooks,
+ * logs, observers, groups or ties could tell that from despawning one entity at a time. */
 static bool despawn_by_storage(keel_ctx *ctx, const keel_entity *entities, size_t count)
 {
     keel_state *state = ctx->state;

@@ -8,7 +8,7 @@ _Static_assert((int)KEEL_MEMORY_OTHER < (int)KEEL_SURVEY_PARTS,
 
 enum {
     RUNS_PER_DECAY = 256,
-    VISITS_PER_RUN = 4 /* A larger world is surveyed less often, so a run's share stays small. */
+    VISITS_PER_RUN = 4 /* A larger world is surveyed less often, so the cost per run stays small. */
 };
 
 static void survey_storage(keel_storage *storage, keel_survey *survey)

@@ -178,7 +178,8 @@ keel_status keel_state_resource(keel_state *state, const char *name, uint32_t *r
     return keel_map_add(&state->resources_by_name, allocator, hash, *resource);
 }
 
-/* They are in the order of names, so that what a flush does to them does not depend on history. */
+/* Where a storage is or belongs in `observed`. That is sorted by name, so that a flush visits it in
+ * an order that does not depend on the order of first use. */
 static size_t place_among(const keel_storages *observed, const keel_storage *storage)
 {
     size_t at = 0;

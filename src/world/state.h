@@ -16,8 +16,8 @@ enum {
     KEEL_MARK_CELLS = KEEL_MARK_SIDE * KEEL_MARK_SIDE
 };
 
-/* What one bit of an access mask stands for. Numbers depend on the order of first use, so they must
- * reach no order, hash or file. */
+/* What one bit of an access mask stands for. Numbers depend on the order of first use, so no order,
+ * hash or file may depend on them. */
 typedef struct keel_resource {
     const char *name;
     keel_storage *storage; /* Null for the entity table and outside resources. */
@@ -47,7 +47,7 @@ typedef struct keel_extension {
     void (*destroy)(keel_state *state); /* Null while the slot is unused. */
     /* Optional. Whether it owns values, of any type, that a destroy hook may have to free. */
     bool (*owns_values)(const keel_state *state);
-    /* Optional. Shows the survey its buffers, under their keel_memory_category. It changes no
+    /* Optional. Passes its buffers to the survey, under their keel_memory_category. It changes no
      * result, and unless the survey only measures, nothing is running. */
     void (*survey)(keel_state *state, keel_survey *survey);
 } keel_extension;
@@ -55,7 +55,9 @@ typedef struct keel_extension {
 /* When to look for buffers that a burst has left too large. */
 typedef struct keel_decay {
     uint32_t runs, due; /* Both wrap. */
-    /* As of the last survey. Without either a large buffer or an allocation, none is needed. */
+    /* As of the last survey: whether some buffer was large enough to shrink, and the bytes
+     * allocated so far. If none was, and nothing has been allocated since, the next survey is
+     * skipped. */
     bool may_decay;
     size_t given;
 } keel_decay;
@@ -92,7 +94,8 @@ struct keel_state {
     keel_archetypes *archetypes;     /* Null until some type has taken part in them. */
     KEEL_ARRAY(keel_resource) resources;
     keel_map resources_by_name; /* Outside resources only. */
-    /* Rises, between runs, whenever declarations may come to mean other access masks. */
+    /* Rises, between runs, whenever the access masks that follow from systems' declarations may
+     * have changed. */
     uint64_t access_version;
     /* Set while Keel hands the idle world to callbacks. It completes "cannot destroy the world". */
     const char *destroy_refusal;
@@ -103,8 +106,9 @@ struct keel_state {
     atomic_bool used_suspended;
     keel_tick_gaps gaps; /* With room for KEEL_MOST_TICK_GAPS once there has been a local run. */
     bool in_local_run;
-    bool verifying; /* Every slice steps (see keel_ctx::stepping), and a snapshot holds local
-                       timers. */
+    /* Every slice yields one row at a time (see keel_ctx::stepping), and a snapshot holds local
+     * timers. */
+    bool verifying;
     struct keel_trace *trace; /* Null outside the trial of keel_world_trace(). */
     keel_declared_access nothing_declared;
     keel_extension extensions[KEEL_EXTENSION_COUNT];
@@ -154,7 +158,8 @@ keel_status keel_state_observe(keel_state *state, keel_storage *storage);
 void keel_state_unobserve(keel_state *state, const keel_storage *storage);
 void keel_state_review_observed(keel_state *state);
 
-/* Has every observer take in what was written through pointers, which may send events. */
+/* Makes every observer catch up with the values that were written through pointers, which may send
+ * events. */
 keel_status keel_state_sync_observers(keel_state *state, uint64_t tick);
 
 /* The same on an idle world, which it suspends meanwhile. */
@@ -192,7 +197,7 @@ const keel_storages *keel_state_ordered(keel_state *state);
 keel_status keel_state_sort_storages(const keel_state *state, keel_storages *sorted);
 
 /* Creates a group with the types and `automatic` of `wanted`, whose storages need not be in order.
- * Groups that clash with it are retired, so the caller sees to it that they are automatic. */
+ * Groups that clash with it are retired, so the caller ensures that they are automatic. */
 keel_status keel_state_add_group(keel_state *state, const keel_group *wanted);
 
 /* Runs the validator of each storage, each group and the archetypes. */

@@ -1,8 +1,9 @@
 /* Ticks as they would be with no local run.
  *
  * A local run needs ticks of its own, so that its systems see each change once. But no file or
- * handle may show that it took place. So a world remembers which ticks went to local runs, and
- * whatever lets a tick out uses the shared tick, which does not count them. */
+ * handle may show that it took place. So a world remembers which ticks went to local runs, and any
+ * tick that reaches a file or a handle is first turned into the "shared tick", which does not count
+ * them. */
 #ifndef KEEL_SRC_WORLD_TICKS_H
 #define KEEL_SRC_WORLD_TICKS_H
 
@@ -20,7 +21,7 @@ typedef struct keel_tick_gap {
 /* In order. A tick before the first gap is its own shared tick. */
 typedef KEEL_ARRAY(keel_tick_gap) keel_tick_gaps;
 
-/* Needs a gap. */
+/* The long path of keel_tick_shared(). There is at least one gap. */
 uint64_t keel_tick_search_gaps(const keel_tick_gaps *gaps, uint64_t tick);
 
 static inline uint64_t keel_tick_shared(const keel_tick_gaps *gaps, uint64_t tick)

@@ -13,8 +13,8 @@ static int by_name(const void *a, const void *b)
                   ((const keel_new_component *)b)->storage->type->name);
 }
 
-/* An entity's components but for managed ones that do not hide it, in an order that does not depend
- * on history. */
+/* Lists an entity's components, sorted by name. It leaves out managed types, except those that
+ * hide. */
 static keel_status list_parts(keel_ctx *ctx, keel_entity entity, keel_new_components *parts)
 {
     KEEL_TRY(keel_ctx_check_alive(ctx, entity));
@@ -103,9 +103,12 @@ static void rename_or_clear(void *visitor, keel_entity *entity)
     *entity = entity->bits == names->before.bits ? names->after : KEEL_NO_ENTITY;
 }
 
-/* Stages and renames the values that move by their bytes; or, once the entity has lost them, those
- * that move `by_hook`. A hook reaches memory that the staged values share with the entity, so the
- * move can no longer fail. It is the hook of the world that made the value. */
+/* Puts values just past the last rows of the destination's storages, and rewrites the handles in
+ * them. It is called twice: for the values that move by their bytes, and, once the entity has lost
+ * its rows, for those that move `by_hook`.
+ *
+ * A visit_entities hook writes to memory that the staged value shares with the entity, so nothing
+ * may fail after the first call. The hooks are those of the source world. */
 static void stage_moved(keel_ctx *ctx, keel_entity entity, keel_ctx *destination,
                         const keel_new_components *parts, bool by_hook)
 {
