@@ -17,7 +17,7 @@ enum {
     KEEL_QUIET_RUNS = 1024,
     /* In runs. A longer pause between bursts counts only once it has occurred twice. */
     KEEL_LONGEST_PAUSE = 8192,
-    KEEL_SMALL_BUFFER = 4096   /* In bytes. A buffer of at most this size never decays. */
+    KEEL_SMALL_BUFFER = 4096 /* In bytes. A buffer of at most this size never decays. */
 };
 
 typedef struct keel_survey {
@@ -34,13 +34,13 @@ typedef struct keel_survey {
 /* The history of a buffer's use, which decides when it shrinks. Times are in runs. It starts as
  * zeros. */
 typedef struct keel_demand {
-    size_t peak;        /* The most items since `busy_at`. */
+    size_t peak; /* The most items since `busy_at`. */
     /* The capacity before it last shrank, until a burst needs that again; or 0. */
     size_t shrunk_from;
-    uint32_t busy_at;   /* When a survey last found over a quarter of it used. */
-    uint32_t burst_at;  /* `busy_at` when it shrank. */
-    uint32_t pause;     /* Between the last two bursts. */
-    uint32_t patience;  /* Added to KEEL_QUIET_RUNS. */
+    uint32_t busy_at;  /* When a survey last found over a quarter of it used. */
+    uint32_t burst_at; /* `busy_at` when it shrank. */
+    uint32_t pause;    /* Between the last two bursts. */
+    uint32_t patience; /* Added to KEEL_QUIET_RUNS. */
 } keel_demand;
 
 /* Records that a buffer held `items`. Call it where the buffer is emptied, so that it costs nothing

@@ -4,16 +4,6 @@
 #include "base/error.h"
 #include "base/survey.h"
 
-bool keel_scalar_is_valid(unsigned scalar)
-{
-    unsigned family = scalar >> 4;
-    unsigned width = KEEL_SCALAR_SIZE(scalar);
-    if (family == KEEL_SCALAR_I8 >> 4 || family == KEEL_SCALAR_U8 >> 4)
-        return width && !(width & (width - 1));
-    return scalar == KEEL_SCALAR_BOOL || scalar == KEEL_SCALAR_CHAR || scalar == KEEL_SCALAR_F32 ||
-           scalar == KEEL_SCALAR_F64 || scalar == KEEL_SCALAR_ENTITY;
-}
-
 static keel_status add_name(keel_bytes *names, const keel_allocator *allocator, const char *name)
 {
     size_t size = strlen(name) + 1;

@@ -4,6 +4,7 @@
 #define KEEL_SRC_SERIAL_OLD_LAYOUT_H
 
 #include "serial/wire.h"
+#include "types/scalar.h"
 
 #include <keel/type.h>
 
@@ -54,7 +55,5 @@ keel_status keel_saved_layout_parse_size(keel_saved_layout *saved, keel_parser *
 
 size_t keel_saved_layout_bytes(const keel_saved_layout *saved);
 void keel_saved_layout_release(keel_saved_layout *saved, const keel_allocator *allocator);
-
-bool keel_scalar_is_valid(unsigned scalar);
 
 #endif

@@ -12,23 +12,10 @@ typedef struct number {
 } number;
 
 typedef union scalar_bits {
-    uint8_t one;
-    uint16_t two;
-    uint32_t four;
-    uint64_t eight;
+    uint64_t integer; /* Room for one of any width. */
     float narrow;
     double wide;
 } scalar_bits;
-
-static bool is_real(keel_scalar scalar)
-{
-    return scalar == KEEL_SCALAR_F32 || scalar == KEEL_SCALAR_F64;
-}
-
-static bool is_signed(keel_scalar scalar)
-{
-    return scalar >= KEEL_SCALAR_I8 && scalar <= KEEL_SCALAR_I64;
-}
 
 static bool is_number(keel_scalar scalar)
 {
@@ -38,31 +25,31 @@ static bool is_number(keel_scalar scalar)
 /* The binary digits that it holds, without a sign. */
 static unsigned digits_of(keel_scalar scalar)
 {
-    if (is_real(scalar))
+    if (keel_scalar_is_real(scalar))
         return scalar == KEEL_SCALAR_F32 ? FLT_MANT_DIG : DBL_MANT_DIG;
-    return scalar == KEEL_SCALAR_BOOL ? 1 : 8 * KEEL_SCALAR_SIZE(scalar) - is_signed(scalar);
+    return scalar == KEEL_SCALAR_BOOL
+               ? 1
+               : 8 * KEEL_SCALAR_SIZE(scalar) - keel_scalar_is_signed(scalar);
 }
 
 bool keel_scalar_widens(keel_scalar from, keel_scalar to)
 {
     if (from == to || !is_number(from) || !is_number(to))
         return from == to;
-    if (!is_real(to) && (is_real(from) || (is_signed(from) && !is_signed(to))))
+    if (!keel_scalar_is_real(to) &&
+        (keel_scalar_is_real(from) || (keel_scalar_is_signed(from) && !keel_scalar_is_signed(to))))
         return false;
     return digits_of(to) >= digits_of(from);
 }
 
 static number number_of(keel_scalar scalar, scalar_bits raw)
 {
-    if (is_real(scalar))
+    if (keel_scalar_is_real(scalar))
         return (number){.is_real = true, .real = scalar == KEEL_SCALAR_F32 ? raw.narrow : raw.wide};
-    unsigned size = KEEL_SCALAR_SIZE(scalar);
-    uint64_t bits = size == 1 ? raw.one : size == 2 ? raw.two : size == 4 ? raw.four : raw.eight;
+    uint64_t bits = keel_scalar_load(scalar, &raw);
     if (scalar == KEEL_SCALAR_BOOL)
         bits = bits != 0;
-    bool negative = is_signed(scalar) && bits >> digits_of(scalar);
-    if (negative)
-        bits |= UINT64_MAX << digits_of(scalar);
+    bool negative = keel_scalar_is_signed(scalar) && bits >> 63;
     return (number){.is_negative = negative, .bits = bits};
 }
 
@@ -89,16 +76,9 @@ static bool make_integer(number from, keel_scalar scalar, scalar_bits *raw)
         from.bits = from.is_negative ? (uint64_t)(int64_t)from.real : (uint64_t)from.real;
     }
     uint64_t most = UINT64_MAX >> (64 - digits_of(scalar));
-    if (from.is_negative ? !is_signed(scalar) || ~from.bits > most : from.bits > most)
+    if (from.is_negative ? !keel_scalar_is_signed(scalar) || ~from.bits > most : from.bits > most)
         return false;
-    if (KEEL_SCALAR_SIZE(scalar) == 1)
-        raw->one = (uint8_t)from.bits;
-    else if (KEEL_SCALAR_SIZE(scalar) == 2)
-        raw->two = (uint16_t)from.bits;
-    else if (KEEL_SCALAR_SIZE(scalar) == 4)
-        raw->four = (uint32_t)from.bits;
-    else
-        raw->eight = from.bits;
+    keel_scalar_store(scalar, raw, from.bits);
     return true;
 }
 
@@ -122,10 +102,11 @@ bool keel_old_elements_copy(unsigned char *to, keel_scalar scalar, const keel_ol
         return true;
     }
     for (size_t i = 0; i < count; i++) {
-        scalar_bits raw = {.eight = 0};
+        scalar_bits raw = {.integer = 0};
         load(&raw, layout, from + i * width, 1, width);
         number value = number_of(field->scalar, raw);
-        if (!(is_real(scalar) ? make_real(value, scalar, &raw) : make_integer(value, scalar, &raw)))
+        if (!(keel_scalar_is_real(scalar) ? make_real(value, scalar, &raw)
+                                          : make_integer(value, scalar, &raw)))
             return false;
         memcpy(to + i * KEEL_SCALAR_SIZE(scalar), &raw, KEEL_SCALAR_SIZE(scalar));
     }

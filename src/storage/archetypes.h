@@ -102,8 +102,8 @@ typedef struct keel_archetypes {
     KEEL_ARRAY(keel_block) blocks;
     uint32_t free_block, free_count;
     KEEL_ARRAY(keel_archetype) list;
-    keel_map by_types;     /* Those that are not retired. */
-    uint64_t waited;       /* Pending changes, summed over the times that arranging was put off. */
+    keel_map by_types; /* Those that are not retired. */
+    uint64_t waited;   /* Pending changes, summed over the times that arranging was put off. */
     /* The pending changes when arranging was last put off. Each run sets it as it starts. */
     uint64_t pending_seen;
 

@@ -13,7 +13,7 @@ struct keel_group {
     /* It comes from a file of release 0.1, whose `auto_group` made it. It is retired if it gets in
      * the way. */
     bool automatic;
-    bool retired;   /* No storage lists it any more. Its world frees it between runs. */
+    bool retired; /* No storage lists it any more. Its world frees it between runs. */
     /* The owned storages, then the excluded ones; each part in the order of their names. */
     keel_storage *storages[KEEL_MAX_GROUP_TYPES];
 };

@@ -119,14 +119,10 @@ static keel_status use_pages(keel_storage *storage, const keel_hashed_rows *want
 static keel_status grow_page_block(keel_storage *storage)
 {
     uintptr_t old = (uintptr_t)storage->page_block.items;
-    size_t capacity = storage->page_block.capacity ? 2 * storage->page_block.capacity : 1;
-    keel_page *block =
-        keel_resize(storage->allocator, storage->page_block.items, storage->page_block.capacity,
-                    capacity, sizeof *block, KEEL_CACHE_LINE);
-    if (!block)
+    if (!KEEL_ARRAY_RESERVE(storage->allocator, &storage->page_block,
+                            storage->page_block.count + 1))
         return KEEL_ERROR_MEMORY;
-    storage->page_block.items = block;
-    storage->page_block.capacity = capacity;
+    keel_page *block = storage->page_block.items;
     uint32_t **pages = storage->pages.items;
     for (size_t page = 0; page < storage->pages.count; page++)
         if (pages[page] != keel_empty_page)

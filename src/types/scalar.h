@@ -6,6 +6,17 @@
 #include <keel/type.h>
 #include <string.h>
 
+/* Whether a number that comes from a program or a file is a keel_scalar other than NONE. */
+static inline bool keel_scalar_is_valid(unsigned scalar)
+{
+    unsigned family = scalar >> 4;
+    unsigned width = KEEL_SCALAR_SIZE(scalar);
+    if (family == KEEL_SCALAR_I8 >> 4 || family == KEEL_SCALAR_U8 >> 4)
+        return width && !(width & (width - 1));
+    return scalar == KEEL_SCALAR_BOOL || scalar == KEEL_SCALAR_CHAR || scalar == KEEL_SCALAR_F32 ||
+           scalar == KEEL_SCALAR_F64 || scalar == KEEL_SCALAR_ENTITY;
+}
+
 static inline bool keel_scalar_is_signed(keel_scalar scalar)
 {
     return scalar >= KEEL_SCALAR_I8 && scalar <= KEEL_SCALAR_I64;

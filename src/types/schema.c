@@ -6,21 +6,10 @@
 #include "base/map.h"
 #include "base/sort.h"
 #include "types/labels.h"
+#include "types/scalar.h"
 
 #include <stdio.h>
 #include <string.h>
-
-static bool is_scalar(keel_scalar scalar)
-{
-    static const keel_scalar all[] = {
-        KEEL_SCALAR_BOOL, KEEL_SCALAR_CHAR, KEEL_SCALAR_I8,    KEEL_SCALAR_I16, KEEL_SCALAR_I32,
-        KEEL_SCALAR_I64,  KEEL_SCALAR_U8,   KEEL_SCALAR_U16,   KEEL_SCALAR_U32, KEEL_SCALAR_U64,
-        KEEL_SCALAR_F32,  KEEL_SCALAR_F64,  KEEL_SCALAR_ENTITY};
-    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
-        if (scalar == all[i])
-            return true;
-    return false;
-}
 
 static keel_status refuse_field(const keel_type *type, const char *name, const char *fault)
 {
@@ -110,7 +99,7 @@ static keel_status add_member(flattening *job, const keel_member *given, size_t 
 {
     array member = {.scalar = given->scalar};
     KEEL_TRY(read_schema(job->type, given->schema, &member.schema));
-    if (member.scalar && !is_scalar(member.scalar))
+    if (member.scalar && !keel_scalar_is_valid(member.scalar))
         return refuse_field(job->type, job->path, "has an unknown scalar");
     if (member.scalar ? member.schema.member_count
                       : !member.schema.member_count || !member.schema.size)
@@ -203,7 +192,7 @@ static keel_status check_fields(const keel_flat_fields *flat, const keel_type *t
             if (strcmp(flat->members.items[other].name, field->name) == 0)
                 return refuse_field(type, field->name, "is listed twice");
         KEEL_TRY(keel_map_add(names, &keel_default_allocator, hash, (uint32_t)i));
-        if (!is_scalar(field->scalar))
+        if (!keel_scalar_is_valid(field->scalar))
             return refuse_field(type, field->name, "has an unknown scalar");
         if (field->offset < end)
             return refuse_field(type, field->name, "overlaps another");

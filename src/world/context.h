@@ -43,9 +43,9 @@ typedef struct keel_declared_access {
     const keel_view *confined_to;
     bool (*reaches)(const keel_ctx *ctx, keel_entity entity, bool to_write);
     bool creates, commands, sees_entities;
-    bool read_only;    /* A condition: it may not visit a view that writes. */
-    bool local;        /* It changes only local types, and its counters may decide nothing. */
-    bool sees_stamps;  /* One of its views has a tracking term. */
+    bool read_only;   /* A condition: it may not visit a view that writes. */
+    bool local;       /* It changes only local types, and its counters may decide nothing. */
+    bool sees_stamps; /* One of its views has a tracking term. */
     /* Its slices follow measured time, so no result may depend on where they end. */
     bool cut_by_cost;
     bool counts_later; /* In this run, the system counts the split view's chunks for its slices. */
