@@ -14,18 +14,18 @@ typedef struct keel_arena_block {
 } keel_arena_block;
 
 /* The blocks of one size, which is a power of two. */
-typedef struct keel_arena_shelf {
+typedef struct keel_arena_size_class {
     keel_arena_block *free;
     size_t owned; /* All its blocks, free or lent. */
     size_t taken; /* Blocks that systems have taken in the current run. */
     keel_demand demand;
-} keel_arena_shelf;
+} keel_arena_size_class;
 
 typedef struct keel_arena_pool {
     bool was_used;    /* Some system has taken a block in the current run. */
     unsigned threads; /* How many arenas can be in use at once. */
     pthread_mutex_t lock;
-    keel_arena_shelf shelves[sizeof(size_t) * CHAR_BIT];
+    keel_arena_size_class classes[sizeof(size_t) * CHAR_BIT];
 } keel_arena_pool;
 
 /* The caller has zeroed the pool. */
@@ -42,7 +42,7 @@ void keel_arena_pool_give_back(keel_arena_pool *pool, keel_arena_block *chain);
 
 /* Called at the end of a run. How many blocks were in use at once depended on timing, so this
  * allocates as many as could have been. Repeating the run then allocates nothing. */
-keel_status keel_arena_pool_restock(keel_arena_pool *pool, const keel_allocator *allocator);
+keel_status keel_arena_pool_refill(keel_arena_pool *pool, const keel_allocator *allocator);
 
 void keel_arena_pool_survey(keel_arena_pool *pool, keel_survey *survey);
 

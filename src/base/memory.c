@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    LEAST_FORGOTTEN = 256 << 10
+    LEAST_RETURNED = 256 << 10
 };
 
 static void *default_allocate(void *user, size_t size, size_t align)
@@ -49,7 +49,7 @@ static void *default_resize(void *user, void *block, size_t size, size_t new_siz
     memcpy(moved, block, size < new_size ? size : new_size);
     /* Give the old block's pages back to the system. Columns grow together, so none would reuse a
      * block that another has freed, and malloc would keep them all. */
-    if (size >= LEAST_FORGOTTEN && !keel_pages_suit(size, align))
+    if (size >= LEAST_RETURNED && !keel_pages_suit(size, align))
         keel_pages_forget(block, size);
     default_release(user, block, size, align);
     return moved;

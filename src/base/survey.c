@@ -6,7 +6,7 @@
 enum {
     /* Capacity grows by doubling, so a steady load uses more than a quarter of it. */
     BUSY_SHARE = 4,
-    MOST_PAUSE = 1 << 30
+    LONGEST_LEARNED_PAUSE = 1 << 30
 };
 
 /* A burst has needed the capacity that the buffer freed. If bursts recur, the buffer now waits
@@ -14,9 +14,10 @@ enum {
 static void learn_pause(keel_demand *demand, uint32_t now)
 {
     uint32_t pause = now - demand->burst_at;
-    bool recurs = pause <= KEEL_LONGEST_PAUSE ||
-                  (pause / 2 <= demand->pause && demand->pause / 2 <= pause && pause < MOST_PAUSE);
-    demand->patience = recurs ? pause + pause / 8 : 0;
+    bool recurs =
+        pause <= KEEL_LONGEST_PAUSE ||
+        (pause / 2 <= demand->pause && demand->pause / 2 <= pause && pause < LONGEST_LEARNED_PAUSE);
+    demand->extra_wait = recurs ? pause + pause / 8 : 0;
     demand->pause = pause;
     demand->shrunk_from = 0;
 }
@@ -30,7 +31,7 @@ static bool has_decayed(keel_demand *demand, size_t capacity, uint32_t now)
         demand->peak = 0;
         return false;
     }
-    if (now - demand->busy_at < KEEL_QUIET_RUNS + demand->patience)
+    if (now - demand->busy_at < KEEL_QUIET_RUNS + demand->extra_wait)
         return false;
     *demand = (keel_demand){.shrunk_from = capacity,
                             .busy_at = now,

@@ -37,10 +37,10 @@ typedef struct keel_demand {
     size_t peak; /* The most items since `busy_at`. */
     /* The capacity before it last shrank, until a burst needs that again; or 0. */
     size_t shrunk_from;
-    uint32_t busy_at;  /* When a survey last found over a quarter of it used. */
-    uint32_t burst_at; /* `busy_at` when it shrank. */
-    uint32_t pause;    /* Between the last two bursts. */
-    uint32_t patience; /* Added to KEEL_QUIET_RUNS. */
+    uint32_t busy_at;    /* When a survey last found over a quarter of it used. */
+    uint32_t burst_at;   /* `busy_at` when it shrank. */
+    uint32_t pause;      /* Between the last two bursts. */
+    uint32_t extra_wait; /* Added to KEEL_QUIET_RUNS. */
 } keel_demand;
 
 /* Records that a buffer held `items`. Call it where the buffer is emptied, so that it costs nothing

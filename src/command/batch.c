@@ -212,7 +212,7 @@ KEEL_INLINE_ void despawn(keel_command_batch *batch, keel_entity entity)
         some_now |= !list;
     }
     if (some_now) {
-        keel_strip_announce(ctx, entity, 0);
+        keel_strip_visible_rows(ctx, entity, 0);
         walk = keel_holders_of(state, entity);
         for (keel_storage *storage; (storage = keel_holders_next_candidate(&walk));) {
             uint32_t row =

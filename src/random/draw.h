@@ -9,13 +9,13 @@
 #define TWO_PI 6.283185307179586
 
 static inline bool arguments_hold(const keel_random *random, bool valid, const char *function,
-                                  const char *complaint)
+                                  const char *message)
 {
     if (KEEL_LIKELY_(random && valid))
         return true;
-    keel_mistake_note(random ? complaint : "a draw needs a generator, not null");
+    keel_mistake_note(random ? message : "a draw needs a generator, not null");
     if (random)
-        keel_error_set(KEEL_ERROR_ARGUMENT, "%s", complaint);
+        keel_error_set(KEEL_ERROR_ARGUMENT, "%s", message);
     else
         keel_error_set(KEEL_ERROR_ARGUMENT, "%s needs a generator from keel_random_make, not null",
                        function);

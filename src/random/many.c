@@ -6,11 +6,11 @@
 
 #include <math.h>
 
-/* `complaint` is a string literal, because keel_mistake_note() keeps the pointer. */
-static keel_status refuse(const char *complaint)
+/* `message` is a string literal, because keel_mistake_note() keeps the pointer. */
+static keel_status refuse(const char *message)
 {
-    keel_mistake_note(complaint);
-    return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "%s", complaint);
+    keel_mistake_note(message);
+    return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "%s", message);
 }
 
 /* Kernels draw for some keys twice, so a result must not overwrite a key. */

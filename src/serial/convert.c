@@ -118,7 +118,8 @@ static keel_status plan_bytes(keel_conversion *plan, unsigned flags)
                          "converter",
                          plan->type->name);
     return KEEL_FAIL(KEEL_ERROR_TYPE,
-                     "%s was saved as %zu plain bytes, which it no longer is: give it a converter",
+                     "%s was saved as %zu plain bytes, but is no longer a plain type of that size: "
+                     "give it a converter",
                      plan->type->name, plan->old.size);
 }
 

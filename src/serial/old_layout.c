@@ -50,7 +50,7 @@ keel_status keel_saved_field_parse(keel_parser *in, const char *type, keel_name 
     uint32_t count = keel_parse_u32(in);
     if (!keel_scalar_is_valid(scalar) || !count ||
         count > KEEL_MAX_TYPE_SIZE / KEEL_SCALAR_SIZE(scalar))
-        keel_parser_refuse(in, "%s.%s is no field", type, name->text);
+        keel_parser_refuse(in, "the field %s.%s has an invalid scalar or count", type, name->text);
     *field = (keel_field){name->text, (keel_scalar)scalar, 0, count};
     return in->status;
 }
@@ -67,8 +67,8 @@ keel_status keel_saved_layout_parse_fields(keel_saved_layout *saved,
         KEEL_TRY(keel_saved_field_parse(in, (const char *)saved->names.items, &name, &field));
         KEEL_TRY(keel_saved_layout_add(saved, allocator, field));
         if (saved->old.size > KEEL_MAX_TYPE_SIZE)
-            return keel_parser_refuse(in, "%s.%s is no field", (const char *)saved->names.items,
-                                      name.text);
+            return keel_parser_refuse(in, "the field %s.%s makes its type too large",
+                                      (const char *)saved->names.items, name.text);
     }
     keel_saved_layout_finish(saved);
     return in->status;

@@ -169,7 +169,8 @@ static keel_status get(const keel_old_value *old, const char *path, keel_scalar 
                        void *elements, size_t count)
 {
     if (!path || !elements || !keel_scalar_is_valid(scalar))
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the path or the result is null, or no scalar");
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                         "the path or the result is null, or the scalar is invalid");
     const char *type = old->layout->name;
     keel_field field = find(old, path);
     if (!field.scalar)

@@ -50,8 +50,8 @@ static keel_status check_rename(const keel_rename *rename)
                          type->name, KEEL_MAX_NAME, rename->member, rename->was);
     if (count_any_elements(rename->member) != count_any_elements(rename->was))
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
-                         "'%s' and '%s' of %s must have " ANY_ELEMENT " as often", rename->member,
-                         rename->was, type->name);
+                         "'%s' and '%s' of %s must have " ANY_ELEMENT " as often as each other",
+                         rename->member, rename->was, type->name);
     return KEEL_OK;
 }
 
@@ -105,9 +105,9 @@ keel_status keel_upgrade_open(keel_upgrade *upgrade, const keel_upgrade_desc *de
 
 void keel_upgrade_close(keel_upgrade *upgrade, const keel_allocator *allocator)
 {
-    for (size_t i = 0; i < upgrade->met.count; i++)
-        keel_saved_layout_release(&upgrade->met.items[i].saved, allocator);
-    KEEL_ARRAY_RELEASE(allocator, &upgrade->met);
+    for (size_t i = 0; i < upgrade->loaded.count; i++)
+        keel_saved_layout_release(&upgrade->loaded.items[i].saved, allocator);
+    KEEL_ARRAY_RELEASE(allocator, &upgrade->loaded);
 }
 
 const char *keel_upgrade_type_name(const keel_upgrade *upgrade, const char *saved)
@@ -189,7 +189,7 @@ keel_status keel_upgrade_report_unknown(const keel_upgrade *upgrade, const char 
 keel_status keel_upgrade_remember(keel_upgrade *upgrade, const keel_allocator *allocator,
                                   const keel_type *type, keel_saved_layout *saved)
 {
-    if (!KEEL_ARRAY_PUSH(allocator, &upgrade->met, (keel_met_type){type, *saved}))
+    if (!KEEL_ARRAY_PUSH(allocator, &upgrade->loaded, (keel_loaded_type){type, *saved}))
         return KEEL_ERROR_MEMORY;
     *saved = (keel_saved_layout){0};
     return KEEL_OK;
@@ -197,8 +197,8 @@ keel_status keel_upgrade_remember(keel_upgrade *upgrade, const keel_allocator *a
 
 const keel_old_layout *keel_upgrade_recall(const keel_upgrade *upgrade, const keel_type *type)
 {
-    for (size_t i = 0; i < upgrade->met.count; i++)
-        if (upgrade->met.items[i].type == type)
-            return &upgrade->met.items[i].saved.old;
+    for (size_t i = 0; i < upgrade->loaded.count; i++)
+        if (upgrade->loaded.items[i].type == type)
+            return &upgrade->loaded.items[i].saved.old;
     return NULL;
 }

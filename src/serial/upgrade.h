@@ -7,16 +7,16 @@
 #include <keel/snapshot.h>
 
 /* A type of this program, and how the file that is being read described it. */
-typedef struct keel_met_type {
+typedef struct keel_loaded_type {
     const keel_type *type;
     keel_saved_layout saved;
-} keel_met_type;
+} keel_loaded_type;
 
 typedef struct keel_upgrade {
     keel_upgrade_desc rules;
     keel_unknown_fn unknown;
     void *unknown_user;
-    KEEL_ARRAY(keel_met_type) met; /* Only a load fills it. */
+    KEEL_ARRAY(keel_loaded_type) loaded; /* Only a load fills it. */
 } keel_upgrade;
 
 /* Checks `desc`, which may be null. The upgrade borrows its lists. */

@@ -213,11 +213,11 @@ void keel_channel_trim(keel_channel *channel, const keel_allocator *allocator)
     /* The search starts at the reader that was slowest last time. So if many readers catch up in
      * turn, with a trim after each, all those trims cost one pass over the readers. */
     size_t count = channel->readers.count;
-    for (size_t asked = 0, at = channel->laggard; asked < count; asked++, at++) {
+    for (size_t asked = 0, at = channel->slowest_reader; asked < count; asked++, at++) {
         at = at < count ? at : 0;
         uint64_t position = channel->readers.items[at]->position;
         if (position <= channel->first) {
-            channel->laggard = at;
+            channel->slowest_reader = at;
             return;
         }
         slowest = position < slowest ? position : slowest;

@@ -46,7 +46,8 @@ typedef struct keel_channel {
     size_t cap;              /* Most entries kept; 0 for no cap. */
     const keel_hooks *hooks; /* Null if the values own nothing. */
     KEEL_ARRAY(keel_reader *) readers;
-    size_t laggard; /* The place of the reader that last held the oldest entry. Only a hint. */
+    size_t
+        slowest_reader; /* The place of the reader that last held the oldest entry. Only a hint. */
     size_t shared_readers;
     keel_shared_log shared;
     keel_reader awaited; /* See keel_channel_await(). */

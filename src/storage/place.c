@@ -158,13 +158,13 @@ void keel_placement_set_full(keel_placement *placement, uint32_t place, uint32_t
 }
 
 /* The blocks that need a place among the full ones: those just sealed, then those past the end. */
-typedef struct homeless {
+typedef struct unplaced_blocks {
     const keel_placement *placement;
     size_t sealed;
     uint32_t place;
-} homeless;
+} unplaced_blocks;
 
-static uint32_t next_homeless(homeless *walk)
+static uint32_t next_unplaced(unplaced_blocks *walk)
 {
     const keel_placement *placement = walk->placement;
     const keel_archetypes *all = placement->all;
@@ -194,19 +194,19 @@ static void place_full_blocks(keel_placement *placement, batch *wrong)
         before + count_own(placement, &all->sealed) - count_own(placement, &all->unsealed);
     /* The rows past the intact ones are all placed again, whichever block ends up there. */
     uint32_t intact = placement->intact / KEEL_BLOCK_ROWS;
-    homeless walk = {placement, 0, after};
+    unplaced_blocks walk = {placement, 0, after};
     placement->full_count = after < before ? after : before;
     for (size_t i = 0; i < all->unsealed.count; i++) {
         uint32_t block = all->unsealed.items[i];
         uint32_t place = placement->blocks.items[block].first / KEEL_BLOCK_ROWS;
         if (!(keel_block_types(all, block) & placement->bit) || place >= after)
             continue;
-        keel_placement_set_full(placement, place, next_homeless(&walk));
+        keel_placement_set_full(placement, place, next_unplaced(&walk));
         if (place < intact)
             want_block(wrong, placement, placement->order.items[place]);
     }
     while (placement->full_count < after)
-        keel_placement_set_full(placement, placement->full_count++, next_homeless(&walk));
+        keel_placement_set_full(placement, placement->full_count++, next_unplaced(&walk));
     for (uint32_t place = intact < before ? intact : before; place < after; place++)
         want_block(wrong, placement, placement->order.items[place]);
 }

@@ -34,11 +34,11 @@ keel_status keel_hooks_check_own(const keel_type *type, const keel_hooks_desc *o
     else if (own->move && !type->size)
         reason = "it has no value to move";
     else if (own->move && (type->flags & KEEL_TYPE_PLAIN))
-        reason = "its bytes stand for its value, so it needs no move hook";
+        reason = "a type with KEEL_TYPE_PLAIN is moved by its bytes, so it cannot have a move hook";
     else if (own->move && type->role == KEEL_ROLE_DERIVED)
         reason = "a derived value is never destroyed, so it cannot have a move hook";
     else if (own->construct && own->destroy && !own->move)
-        reason = "a default that owns something needs a move hook too";
+        reason = "a type with construct and destroy hooks needs a move hook too";
     if (reason)
         return KEEL_FAIL(KEEL_ERROR_TYPE, "type '%s' cannot have these hooks: %s", type->name,
                          reason);

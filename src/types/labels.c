@@ -54,7 +54,7 @@ static keel_status check(const keel_schema *given, const char *type, const keel_
                          uint64_t *hash)
 {
     if (!keel_scalar_is_integer(field->scalar))
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "%s.%s has labels, but is no integer", type,
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "%s.%s has labels, but is not an integer", type,
                          field->name);
     if (given->label_count > KEEL_MAX_ENUM_LABELS)
         return KEEL_FAIL(KEEL_ERROR_LIMIT, "%s.%s has more than %d labels", type, field->name,
@@ -63,7 +63,7 @@ static keel_status check(const keel_schema *given, const char *type, const keel_
         const keel_enum_label *label = &given->labels[i];
         KEEL_TRY(keel_name_check(label->name, "label"));
         if (is_whole_number(label->name))
-            return refuse_label(label->name, type, field, "is a number: give it a word");
+            return refuse_label(label->name, type, field, "is a whole number: use a name instead");
         if (!fits(field->scalar, label->value))
             return refuse_label(label->name, type, field, "does not fit the field");
         *hash = keel_hash_bytes(label->name, strlen(label->name), *hash + (uint64_t)label->value);

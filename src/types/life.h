@@ -19,8 +19,8 @@ typedef struct keel_declarers {
 } keel_declarers;
 
 typedef enum keel_type_stage {
-    KEEL_STAGE_SETTLED = 0, /* No reload is under way, or it has not touched the type. */
-    KEEL_STAGE_AWAITED,     /* Only the old version declared it, and the new one has not yet. */
+    KEEL_STAGE_UNTOUCHED = 0, /* No reload is under way, or it has not touched the type. */
+    KEEL_STAGE_AWAITED,       /* Only the old version declared it, and the new one has not yet. */
     KEEL_STAGE_REDECLARED,
     KEEL_STAGE_OUTGOING, /* It is being replaced or dropped: a lookup by name no longer finds it. */
     KEEL_STAGE_INCOMING

@@ -6,7 +6,7 @@
 
 enum {
     LONGEST = KEEL_MAX_NAME, /* Later bytes do not count. */
-    SLIP = LONGEST + 1       /* The cost of one edit: more than a wrong case in every letter. */
+    EDIT_COST = LONGEST + 1  /* The cost of one edit: more than a wrong case in every letter. */
 };
 
 static int lower(char letter)
@@ -16,7 +16,7 @@ static int lower(char letter)
 
 static unsigned change_cost(char a, char b)
 {
-    return a == b ? 0 : lower(a) == lower(b) ? 1 : SLIP;
+    return a == b ? 0 : lower(a) == lower(b) ? 1 : EDIT_COST;
 }
 
 static unsigned least(unsigned a, unsigned b)
@@ -34,14 +34,14 @@ static unsigned distance(const char *a, size_t a_length, const char *b, size_t b
         const unsigned *two_above = rows[(i + 1) % 3];
         for (size_t k = 0; k <= b_length; k++) {
             if (!i || !k) {
-                row[k] = (unsigned)(i + k) * SLIP;
+                row[k] = (unsigned)(i + k) * EDIT_COST;
                 continue;
             }
-            row[k] = least(least(above[k], row[k - 1]) + SLIP,
+            row[k] = least(least(above[k], row[k - 1]) + EDIT_COST,
                            above[k - 1] + change_cost(a[i - 1], b[k - 1]));
             if (i > 1 && k > 1 && lower(a[i - 1]) == lower(b[k - 2]) &&
                 lower(a[i - 2]) == lower(b[k - 1]))
-                row[k] = least(row[k], two_above[k - 2] + SLIP);
+                row[k] = least(row[k], two_above[k - 2] + EDIT_COST);
         }
     }
     return rows[a_length % 3][b_length];

@@ -81,7 +81,7 @@ static keel_status refuse_member(const keel_path *path, const char *name, size_t
 {
     int shown = length < KEEL_MAX_NAME ? (int)length : KEEL_MAX_NAME;
     if (path->kind != KEEL_PATH_STRUCT)
-        return KEEL_FAIL(KEEL_ERROR_TYPE, "%s is no struct, so it has no member '%.*s'",
+        return KEEL_FAIL(KEEL_ERROR_TYPE, "%s is not a struct, so it has no member '%.*s'",
                          keel_path_describe(path).text, shown, name);
     keel_nearest nearest = {.text = name, .length = length};
     for (size_t i = 0; i < path->count; i++)
@@ -134,7 +134,7 @@ static keel_status follow_index(keel_path *path, const char **text)
     const char *digits = *text + 1;
     size_t length = strspn(digits, "0123456789");
     if (!length || length > 9 || digits[length] != ']' || !ends_step(digits[length + 1]))
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "after %s, '%.40s' is no index such as [2]",
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "after %s, '%.40s' is not an index such as [2]",
                          keel_path_describe(path).text, *text);
     size_t index = 0;
     for (size_t i = 0; i < length; i++)
@@ -146,7 +146,7 @@ static keel_status follow_index(keel_path *path, const char **text)
      * both. */
     if (path->kind == KEEL_PATH_DATUM && path->node->fields->count == 1 && !index)
         return KEEL_OK;
-    return KEEL_FAIL(KEEL_ERROR_TYPE, "%s is no array, so it has no element [%zu]",
+    return KEEL_FAIL(KEEL_ERROR_TYPE, "%s is not an array, so it has no element [%zu]",
                      keel_path_describe(path).text, index);
 }
 

@@ -31,9 +31,10 @@ static keel_status check_shape(keel_type *type)
 {
     KEEL_TRY(keel_name_check(type->name, "type"));
     if (type->size > KEEL_MAX_TYPE_SIZE || type->align > KEEL_MAX_TYPE_ALIGN)
-        return KEEL_FAIL(KEEL_ERROR_LIMIT,
-                         "type '%s' is past a limit: %d bytes, or an alignment of %d", type->name,
-                         KEEL_MAX_TYPE_SIZE, KEEL_MAX_TYPE_ALIGN);
+        return KEEL_FAIL(
+            KEEL_ERROR_LIMIT,
+            "type '%s' passes a limit: it may have at most %d bytes, aligned to at most %d",
+            type->name, KEEL_MAX_TYPE_SIZE, KEEL_MAX_TYPE_ALIGN);
     if (!type->align) {
         size_t bits = type->size ? type->size | LARGEST_NATURAL_ALIGN : 1;
         type->align = bits & (~bits + 1);
@@ -48,8 +49,10 @@ static keel_status check_shape(keel_type *type)
     if (type->role == KEEL_ROLE_LINK)
         type->flags |= KEEL_TYPE_MANAGED;
     if ((type->flags & KEEL_TYPE_LOCAL) && (type->flags & DEATH_FLAGS))
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "link '%s' is local, so no entity can die of it",
-                         type->name);
+        return KEEL_FAIL(
+            KEEL_ERROR_ARGUMENT,
+            "link '%s' is local, so it cannot have KEEL_LINK_TARGET_DIES or KEEL_LINK_SOURCE_DIES",
+            type->name);
     if ((type->flags & KEEL_TYPE_HIDES) &&
         (type->role != KEEL_ROLE_COMPONENT || (type->flags & KEEL_TYPE_LOCAL)))
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
@@ -274,13 +277,13 @@ static void note_declarer(const keel_type_record *record, const keel_type *given
 }
 
 /* Does for a descriptor what keel_type_start_() does where there are constructors. */
-static void answer(keel_type *asking, const keel_type *registered)
+static void fill_in_descriptor(keel_type *descriptor, const keel_type *registered)
 {
     if (registered->schema) {
-        asking->fields = registered->fields;
-        asking->field_count = registered->field_count;
+        descriptor->fields = registered->fields;
+        descriptor->field_count = registered->field_count;
     }
-    keel_id_publish(&asking->id, registered->id);
+    keel_id_publish(&descriptor->id, registered->id);
 }
 
 static const keel_type_record *declare(const keel_type *given, const keel_type_chain *chain,
@@ -292,8 +295,10 @@ static const keel_type_record *declare(const keel_type *given, const keel_type_c
         return NULL;
     }
     if (given->id == RETIRED_ID) {
-        keel_error_set(KEEL_ERROR_TYPE, "a reload has replaced or dropped this '%s': find it again",
-                       given->name);
+        keel_error_set(
+            KEEL_ERROR_TYPE,
+            "a reload has replaced or dropped this '%s': get the new one with keel_type_find()",
+            given->name);
         return NULL;
     }
     const keel_type_record *own = given->id <= KEEL_MAX_TYPES ? keel_type_records[given->id] : NULL;
@@ -327,7 +332,7 @@ static const keel_type_record *declare(const keel_type *given, const keel_type_c
         if (record)
             note_declarer(record, given, origin);
         if (record && given->id == KEEL_ID_WANTED_)
-            answer((keel_type *)given, &record->type);
+            fill_in_descriptor((keel_type *)given, &record->type);
         if (record && type_count > count)
             keel_succession_admit(record);
         keel_unlock(KEEL_LOCK_TYPES);

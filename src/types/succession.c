@@ -178,7 +178,7 @@ static void take_out(const keel_type_record *record)
 keel_status keel_succession_replace(const keel_type_record *known)
 {
     keel_type_stage stage = known->life.stage;
-    if (stage == KEEL_STAGE_AWAITED || (stage == KEEL_STAGE_SETTLED && is_stale(known))) {
+    if (stage == KEEL_STAGE_AWAITED || (stage == KEEL_STAGE_UNTOUCHED && is_stale(known))) {
         take_out(known);
         return KEEL_OK;
     }
@@ -214,7 +214,7 @@ keel_status keel_succession_rebind(const keel_type_record *known, const keel_typ
     if (life->stage == KEEL_STAGE_AWAITED) {
         *hooks_of(known) = *type->hooks;
     } else {
-        if (life->stage == KEEL_STAGE_SETTLED && type->formula &&
+        if (life->stage == KEEL_STAGE_UNTOUCHED && type->formula &&
             type->formula->compute != compute) {
             KEEL_TRY(keel_succession_check_holders(known));
             life->displaced = is_old((uintptr_t)compute) ? life->displaced : compute;
@@ -229,14 +229,14 @@ keel_status keel_succession_rebind(const keel_type_record *known, const keel_typ
 
 /* Removes the old library's functions from a type that stays. Only a type that other code also
  * declares can still have any, and only if the new version does not declare it. */
-static keel_status shed_old_code(const keel_type_record *record)
+static keel_status drop_old_code(const keel_type_record *record)
 {
     keel_type_life *life = keel_type_life_of(record);
     keel_hooks_desc *hooks = hooks_of(record);
     if (!is_old((uintptr_t)life->displaced) && !is_old((uintptr_t)compute_of(record)) &&
         !keel_hooks_are_in(hooks, old_library))
         return KEEL_OK;
-    if (life->stage == KEEL_STAGE_SETTLED)
+    if (life->stage == KEEL_STAGE_UNTOUCHED)
         life->stage = KEEL_STAGE_REDECLARED;
     if (is_old((uintptr_t)life->displaced))
         life->displaced = NULL;
@@ -252,7 +252,7 @@ static keel_status shed_old_code(const keel_type_record *record)
                      record->type.name);
 }
 
-static keel_status settle(void)
+static keel_status remove_old_types(void)
 {
     uint32_t id = 0;
     for (const keel_type_record *record; (record = next_record(&id));)
@@ -260,7 +260,7 @@ static keel_status settle(void)
             take_out(record);
     id = 0;
     for (const keel_type_record *record; (record = next_record(&id));) {
-        if (record->life.stage == KEEL_STAGE_SETTLED && is_stale(record))
+        if (record->life.stage == KEEL_STAGE_UNTOUCHED && is_stale(record))
             take_out(record);
         bool goes = record->life.stage == KEEL_STAGE_OUTGOING;
         if (goes ? has_other_holders(record) : is_stale(record))
@@ -269,7 +269,7 @@ static keel_status settle(void)
                              "declares, may use only the new version's types",
                              record->type.name);
         if (!goes)
-            KEEL_TRY(shed_old_code(record));
+            KEEL_TRY(drop_old_code(record));
     }
     return KEEL_OK;
 }
@@ -277,7 +277,7 @@ static keel_status settle(void)
 keel_status keel_succession_settle(void)
 {
     keel_lock(KEEL_LOCK_TYPES);
-    keel_status status = settle();
+    keel_status status = remove_old_types();
     keel_unlock(KEEL_LOCK_TYPES);
     return status;
 }
@@ -313,7 +313,7 @@ void keel_succession_admit(const keel_type_record *record)
         is_hosts &= keel_type_records[record->type.formula->sources[i]->id]->life.stage !=
                     KEEL_STAGE_INCOMING;
     if (is_hosts && !find_former(record->type.name))
-        life->stage = KEEL_STAGE_SETTLED;
+        life->stage = KEEL_STAGE_UNTOUCHED;
 }
 
 /* Undoes a reload's changes to a record. Other threads may be using a type that the reload only
@@ -343,12 +343,12 @@ void keel_succession_end(bool keep_new)
             keel_type_record_retire(record);
         } else if (stage == leaving) {
             keel_type_record_unlist(record);
-        } else if (!keep_new && stage != KEEL_STAGE_SETTLED) {
+        } else if (!keep_new && stage != KEEL_STAGE_UNTOUCHED) {
             if (stage == KEEL_STAGE_OUTGOING)
                 keel_type_record_list(record);
             put_back(record);
         }
-        keel_type_life_of(record)->stage = KEEL_STAGE_SETTLED;
+        keel_type_life_of(record)->stage = KEEL_STAGE_UNTOUCHED;
     }
     under_way = is_mine = false;
     keel_unlock(KEEL_LOCK_TYPES);

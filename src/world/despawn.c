@@ -9,7 +9,7 @@ enum {
     FEW_HOLDERS = 32
 };
 
-void keel_strip_announce(keel_ctx *ctx, keel_entity entity, unsigned how)
+void keel_strip_visible_rows(keel_ctx *ctx, keel_entity entity, unsigned how)
 {
     for (keel_storage *tied = keel_tied_storages(ctx->state, entity); tied;
          tied = tied->next_in_strip)
@@ -27,7 +27,7 @@ void keel_strip_announce(keel_ctx *ctx, keel_entity entity, unsigned how)
 
 static void take_components(keel_ctx *ctx, keel_entity entity, unsigned how)
 {
-    keel_strip_announce(ctx, entity, how);
+    keel_strip_visible_rows(ctx, entity, how);
     keel_holders walk = keel_holders_of(ctx->state, entity);
     for (keel_storage *storage; (storage = keel_holders_next(&walk));) {
         keel_rows_remove(storage, storage->features, entity, walk.row, KEEL_ROWS_WHOLE_ENTITY,

@@ -122,7 +122,7 @@ static inline keel_entity_span keel_strip_dependents(keel_state *state, keel_ent
 
 /* Calls keel_ties::cut for each storage to which an entity is tied. Then removes its rows from the
  * storages that have hooks, logs or observers, in the order of their names. */
-void keel_strip_announce(keel_ctx *ctx, keel_entity entity, unsigned how);
+void keel_strip_visible_rows(keel_ctx *ctx, keel_entity entity, unsigned how);
 
 /* The same, and then takes it out of all others, ends it unless it `stays`, and despawns its
  * dependents. `how` is 0 or KEEL_ROWS_TAKEN. */

@@ -15,7 +15,7 @@ static keel_status add_types(keel_ctx *ctx, const keel_type *const *types, keel_
         const char *name = storage->type->name;
         if (storage->type->role != KEEL_ROLE_COMPONENT)
             return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE,
-                               "'%s' is no component, so no group can have it", name);
+                               "'%s' is not a component, so it cannot be in a group", name);
         if (keel_group_owns(group, storage) || keel_group_excludes(group, storage))
             return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "a group lists '%s' twice", name);
         if (group->type_count == KEEL_MAX_GROUP_TYPES)

@@ -65,13 +65,13 @@ static keel_status decay(keel_state *state)
     return survey.status;
 }
 
-void keel_state_tend_memory(keel_state *state)
+void keel_state_adjust_memory(keel_state *state)
 {
     /* Without memory the buffers stay as they are, which is no failure of the run. */
     keel_error latest;
     keel_error_save(&latest);
     bool failed = state->scratch.was_used &&
-                  keel_arena_pool_restock(&state->scratch, &state->allocator) != KEEL_OK;
+                  keel_arena_pool_refill(&state->scratch, &state->allocator) != KEEL_OK;
     if (state->decay.runs == state->decay.due)
         failed |= decay(state) != KEEL_OK;
     if (failed)
@@ -94,7 +94,7 @@ keel_status keel_world_memory(keel_ctx *ctx, keel_memory_category part, size_t *
     if (!bytes)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the place for the result is null");
     if ((unsigned)part > KEEL_MEMORY_OTHER)
-        return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "%d is no keel_memory_category", (int)part);
+        return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "%d is not a keel_memory_category", (int)part);
     *bytes = keel_meter_held(&ctx->state->meter);
     if (part == KEEL_MEMORY_ALL)
         return KEEL_OK;

@@ -19,7 +19,7 @@ keel_status keel_storage_track(keel_world *world, const keel_type *type, keel_tr
     KEEL_TRY(find_idle(world, type, "turn tracking on", &storage));
     KEEL_TRY_IN(world, keel_type_check_use(storage->type, KEEL_USE_READ));
     if (tracking < KEEL_TRACK_INSERTED || tracking > KEEL_TRACK_CHANGED)
-        return KEEL_REFUSE(world, KEEL_ERROR_ARGUMENT, "tracking %d of '%s' is no keel_tracking",
+        return KEEL_REFUSE(world, KEEL_ERROR_ARGUMENT, "tracking %d of '%s' is not a keel_tracking",
                            (int)tracking, storage->type->name);
     bool inserted = (tracking & KEEL_TRACK_INSERTED) && !storage->inserted.rows;
     bool modified = (tracking & KEEL_TRACK_MODIFIED) && !storage->modified.rows;

@@ -65,7 +65,8 @@ static uint32_t marks_of(const keel_new_component *parts, size_t count)
 }
 
 /* Gives a storage the entities whose values lie past its last row. */
-static void adopt(keel_ctx *ctx, keel_storage *storage, const keel_entity *entities, size_t count)
+static void append_rows(keel_ctx *ctx, keel_storage *storage, const keel_entity *entities,
+                        size_t count)
 {
     ctx->counters.structural_changes += count;
     keel_access_mode mode = keel_ctx_suspend(ctx);
@@ -207,7 +208,7 @@ keel_status keel_entity_spawn_many(keel_ctx *ctx, size_t count, const keel_value
         for (size_t i = 0; i < step; i++)
             created[i] = keel_entities_create(table, marks);
         for (size_t i = 0; i < column_count; i++)
-            adopt(ctx, parts[i].storage, created, step);
+            append_rows(ctx, parts[i].storage, created, step);
         if (entities)
             memcpy(entities + first, created, step * sizeof *created);
     }
