@@ -10,6 +10,8 @@ tests_math_check_LDFLAGS = $(TEST_LINK)
 if HAVE_MPFR
 check_PROGRAMS += tests/math/accuracy
 TESTS += tests/math/accuracy
+else
+tests_math_check_SOURCES += tests/math/test_without_mpfr.c
 endif
 tests_math_accuracy_SOURCES = tests/math/test_accuracy.c
 tests_math_accuracy_LDADD = $(TEST_LIBS) -lmpfr

@@ -76,6 +76,9 @@ TEST(every_kernel_gives_the_single_draws_for_every_count_and_alignment)
             check_kernel(keel_random_kernel_get(rank), keel_random_stream_make(1, "many", count),
                          keys + MOST - count, count);
     CHECK(keel_random_kernel_get(rank - 1) == &keel_random_kernel_portable);
+    /* The SSE2 kernel is there exactly if the build has the wider ones too. */
+    if (rank > 1 && strcmp(keel_random_kernel_get(0)->name, "avx512f") != 0)
+        SKIP_PART("this processor lacks AVX-512 or AVX2, so not every kernel was tested");
 }
 
 TEST(a_rejected_word_is_drawn_again_in_any_lane)
