@@ -111,10 +111,10 @@ TEST(a_bad_schema_is_refused_with_its_place)
         {LABELS({"x", 1}), KEEL_ERROR_ARGUMENT, "not one integer"},
         {SCHEMA(0, BYTE(.schema = LABELS({"x", 256}))), KEEL_ERROR_ARGUMENT, "'x' of Bad.a does"},
         {SCHEMA(0, BYTE(.schema = LABELS({"x", -1}))), KEEL_ERROR_ARGUMENT, "does not fit"},
-        {SCHEMA(0, BYTE(.schema = LABELS({"-7", 1}))), KEEL_ERROR_ARGUMENT, "is a number"},
+        {SCHEMA(0, BYTE(.schema = LABELS({"-7", 1}))), KEEL_ERROR_ARGUMENT, "a whole number"},
         {SCHEMA(0, BYTE(.schema = LABELS({"x", 1}, {"x", 2}))), KEEL_ERROR_ARGUMENT, "twice"},
         {SCHEMA(0, {.name = "f", .scalar = KEEL_SCALAR_F32, .schema = KEEL_SCHEMA(Gait)}),
-         KEEL_ERROR_ARGUMENT, "no integer"}};
+         KEEL_ERROR_ARGUMENT, "not an integer"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         CHECK_NULL_FAILS(make("Bad", 1 << 15, cases[i].schema), cases[i].status, cases[i].message);
     const keel_type *most =
@@ -212,9 +212,9 @@ TEST(what_does_not_fit_is_refused_and_changes_nothing)
         {"at.", one, KEEL_ERROR_MISSING, "no member ''"},
         {"wheels[2].radius", one, KEEL_ERROR_ARGUMENT, "Cart.wheels has 2 elements"},
         {"m[1][3]", one, KEEL_ERROR_ARGUMENT, "Cart.m[1] has 3 elements"},
-        {"m[-1]", one, KEEL_ERROR_ARGUMENT, "no index"},
-        {"m[4294967296][0]", one, KEEL_ERROR_ARGUMENT, "no index"},
-        {"m[1", one, KEEL_ERROR_ARGUMENT, "no index"},
+        {"m[-1]", one, KEEL_ERROR_ARGUMENT, "not an index"},
+        {"m[4294967296][0]", one, KEEL_ERROR_ARGUMENT, "not an index"},
+        {"m[1", one, KEEL_ERROR_ARGUMENT, "not an index"},
         {"m[0][0][0]", one, KEEL_ERROR_TYPE, "Cart.m[0][0] is not an array"},
         {"m.x", one, KEEL_ERROR_TYPE, "is not a struct"},
         {"m[1]", one, KEEL_ERROR_TYPE, "one of its elements"},
