@@ -1,9 +1,10 @@
 /** @file
- * All of Keel for C++17: header-only, over the C API, which stays within reach.
+ * Keel's C++17 interface. It is header-only, and the C API can be used beside it.
  *
- * **Errors.** A call that fails throws keel::error, or what the program's own code threw. Without
- * exceptions it returns false or null, and keel_error_message() says why. A dead entity or a
- * missing component is an answer, and no error, for a call that only looks or takes away.
+ * **Errors.** A call that fails throws keel::error, or rethrows what the program's own code threw.
+ * Without exceptions it returns false or null, and keel_error_message() says why. For calls that
+ * only look up or remove something, a dead entity or a missing component is not an error: they
+ * return false or null.
  *
  * **Threads and pointers** follow the rules of the C functions of the same names. */
 #ifndef KEEL_KEEL_HPP

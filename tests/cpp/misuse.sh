@@ -1,5 +1,5 @@
 #!/bin/sh
-# Each misuse of keel.hpp gives one error, a static_assert that says the cure.
+# Each misuse of keel.hpp gives one error, a static_assert that says how to fix it.
 # shellcheck disable=SC2154 # Make sets the folders.
 set -u
 # shellcheck source=tools/tally.sh
@@ -7,15 +7,15 @@ set -u
 host_only "it tests the messages of this machine's compilers"
 
 source=$abs_srcdir/tests/cpp/misuse.cpp.in
-sed -n 's|.*; *// ||p' "$source" >cures
+sed -n 's|.*; *// ||p' "$source" >fixes
 
 gives_one_error_each() {
     ! "$@" -std=c++17 -fsyntax-only -I"$abs_srcdir/include" -xc++ "$source" >all 2>&1 || return 1
     grep 'error:' all >output
-    [ "$(wc -l <output)" = "$(wc -l <cures)" ] || return 1
-    while read -r cure; do
-        [ "$(grep 'static.assert.*keel: ' output | grep -cF "$cure")" = 1 ] || return 1
-    done <cures
+    [ "$(wc -l <output)" = "$(wc -l <fixes)" ] || return 1
+    while read -r fix; do
+        [ "$(grep 'static.assert.*keel: ' output | grep -cF "$fix")" = 1 ] || return 1
+    done <fixes
 }
 
 export LC_ALL=C

@@ -19,7 +19,8 @@
         CHECK_EQUAL(thrown, expected);            \
     } while (false)
 
-/* No std::exception, so that only the object itself tells which one was thrown. */
+/* It is not a std::exception and has no text, so a test passes only if the object itself is
+ * rethrown. */
 struct Trouble {
     int number;
 };

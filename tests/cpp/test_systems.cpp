@@ -1,4 +1,4 @@
-/* Functions as systems: what their parameters give, what they throw, and owners that end early. */
+/* Functions as systems: what their parameters give, what they throw, and early destruction. */
 #include "tests/cpp/support.hpp"
 
 #include <array>
@@ -137,7 +137,7 @@ TEST(parameters_are_the_view_of_a_row_a_chunk_or_a_range)
     CHECK_EQUAL(world.get<Position>(free)->x, 1016);
     CHECK_EQUAL(world.get<Position>(slow)->x, 1208);
     CHECK_EQUAL(world.get<Position>(stuck)->x, 100);
-    CHECK(world.unique<const Step>()->dt == 1 && world.count() == 4);
+    CHECK(world.get_unique<Step>()->dt == 1 && world.count() == 4);
 
     for (auto [own, pos] :
          world.view<keel::with<Velocity>, keel::entity, keel::without<Drag>, Position &>())
@@ -169,7 +169,8 @@ TEST(each_is_split_and_confined_and_takes_options)
     frame.each(
         "thaw", [](Position &pos, Frozen) { pos.x = 0; }, keel::after("push"), keel::grain(9));
     frame.each("push", push, keel::label("physics"), keel::every(2), keel::writes("air"));
-    frame.set("physics", keel::when([](keel::unique<const Step> step) { return step->dt > 0; }));
+    frame.add_set("physics",
+                  keel::when([](keel::unique<const Step> step) { return step->dt > 0; }));
     size_t reasons = 1;
     const keel_plan *plan = keel_workload_plan(frame.handle());
     CHECK_OK(keel_plan_explain(plan, 2, 3, nullptr, 0, &reasons));
@@ -178,12 +179,12 @@ TEST(each_is_split_and_confined_and_takes_options)
     CHECK(reasons == 0 && step.split && !strcmp(step.name, "double"));
     frame.run();
     CHECK_EQUAL(world.get<Position>(ship)->x, 0);
-    world.unique<Step>()->dt = 1;
+    world.get_unique_mutable<Step>()->dt = 1;
     frame.run_steps(3, 0.5);
     CHECK(world.get<Position>(ship)->x == 10 && world.clock().time == 1.5);
 
     CHECK_THROWS(frame.each("push", push), KEEL_ERROR_CONFLICT, "push");
-    CHECK_THROWS(frame.set("late", keel::grain(1)), KEEL_ERROR_ARGUMENT, "set");
+    CHECK_THROWS(frame.add_set("late", keel::grain(1)), KEEL_ERROR_ARGUMENT, "set");
     CHECK(frame.run());
     keel::workload piped{world, "piped"};
     piped.each("first", push);
@@ -212,7 +213,7 @@ TEST(rows_reach_others_by_lookups_events_sums_parents_and_links)
                   keel::emitter<Hit> hits, keel::emitter<Ping> pings, keel::commands later) {
                    hits.send(aim.at, {all.get(aim.at)->points / 100});
                    pings.send_key(4, {});
-                   later.link<Follows>(own, aim.at);
+                   later.set_link<Follows>(own, aim.at);
                });
     frame.each("heal", [](const Aim &aim, keel::sum<Health> health) { health.add(aim.at, {3}); });
     frame.each("suffer",
@@ -245,6 +246,9 @@ TEST(rows_reach_others_by_lookups_events_sums_parents_and_links)
     CHECK(links.set(archer, ring, {9}) && links.target(archer) == ring &&
           links.get(archer, ring)->gap == 9);
     CHECK(!links.remove(archer, orc) && links.remove(archer, ring));
+    const keel::entity other = links.sources(orc)[0];
+    world.commands().remove_link<Follows>(other, orc);
+    CHECK(world.flush() && !links.target(other));
     CHECK_THROWS(world.each([](Health &, keel::events<Hit>) {}), KEEL_ERROR_ACCESS, "");
 }
 
@@ -283,6 +287,24 @@ TEST(a_reference_flags_every_row_and_write_some_only_those_it_modifies)
     });
     frame.run();
     CHECK_EQUAL(look(), 21101);
+}
+
+TEST(counting_a_view_that_is_refused_throws)
+{
+    keel::world world{1};
+    const auto changed = world.view<keel::modified<Health>>();
+    CHECK_THROWS(changed.count(), KEEL_ERROR_ACCESS, "not tracked");
+    world.track<Health>();
+    CHECK_EQUAL(changed.count(), 0);
+    CHECK_CONTAINS(keel_error_message(), "not tracked");
+    CHECK_OK(keel_ctx_status(world.handle()));
+}
+
+TEST(a_local_workload_may_not_write_the_simulation)
+{
+    keel::world world{1};
+    keel::workload draw{world, "draw", keel::local()};
+    CHECK_THROWS((draw.each("push", push), draw.run()), KEEL_ERROR_ACCESS, "it is local");
 }
 
 /* ---- Exceptions ---- */
@@ -365,7 +387,7 @@ TEST(exceptions_of_hooks_handlers_and_tasks_are_rethrown)
         frame.set_enabled("queue", false);
         CHECK_TROUBLE(frame.run(), 4);
 
-        world.on_timer<Hit>([](keel::context &all, keel::entity to, const Hit &hit) {
+        world.set_timer_handler<Hit>([](keel::context &all, keel::entity to, const Hit &hit) {
             if (hit.damage > 6)
                 throw Trouble{hit.damage};
             all.post(to, 1, Hit{hit.damage + 1});
@@ -375,7 +397,7 @@ TEST(exceptions_of_hooks_handlers_and_tasks_are_rethrown)
         CHECK_TROUBLE(world.run_until(20), 7);
         CHECK(world.clock().time == 4 && world.run_until(20));
 
-        world.on_change<Cell>(
+        world.set_change_handler<Cell>(
             [](keel::context &all, keel::entity of, const Cell &before, const Cell &after) {
                 all.post(of, 0, Hit{static_cast<int>(before.number + after.number)}, 0,
                          KEEL_PHASE_LAST);

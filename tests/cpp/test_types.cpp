@@ -1,7 +1,6 @@
-/* C++ types in a world: their names, their lifetimes, and their fields in hashes and files. */
+/* C++ types in a world: their names and roles, and the lifetimes of their values. */
 #include "tests/cpp/support.hpp"
 
-#include <array>
 #include <map>
 #include <memory>
 #include <string>
@@ -127,7 +126,6 @@ struct Errand {
 static_assert(!keel::detail::is_copyable<Chest>() && !keel::detail::is_copyable<Errand>() &&
               !keel::detail::is_copyable<std::tuple<int, Bag>>() &&
               keel::detail::is_copyable<std::tuple<int &, std::variant<int, Tree>>>());
-KEEL_DESCRIBE(Tree, name, branches);
 
 struct Id {
     int number = 7;
@@ -223,6 +221,7 @@ TEST(values_that_own_memory_survive_every_move_and_are_destroyed_once)
         world.flush();
         frame.remove("receive");
         frame.remove("count");
+        CHECK_THROWS(keel::snapshot().restore(world), KEEL_ERROR_ARGUMENT, "call take() first");
         const keel::snapshot saved{world};
         frame.run();
         world.each([](Cargo &cargo) { cargo.text = "spoilt"; });
@@ -253,7 +252,7 @@ TEST(an_lvalue_is_copied_and_an_rvalue_is_moved)
     CHECK(world.get<Cargo>(world.clone(second))->is(39));
     CHECK(world.get<Cargo>(world.instantiate(world.prefab("crate", Cargo::make(5))))->is(5));
     world.set_unique(Prev<std::string>{"only"});
-    CHECK(world.unique<const Prev<std::string>>()->value == "only");
+    CHECK(world.get_unique<Prev<std::string>>()->value == "only");
 
     world.set<Id>(first);
     CHECK_EQUAL(world.get<Id>(first)->number, 7);
@@ -287,6 +286,17 @@ TEST(a_value_can_be_set_from_a_part_of_the_one_that_it_replaces)
     CHECK(world.get<Tree>(oak)->name == "stump");
 }
 
+TEST(a_prefab_has_children_and_variants)
+{
+    keel::world world{1};
+    const keel::entity ship = world.prefab("ship", Id{1}, Marked{});
+    world.prefab_child(ship, "hold", Cargo::make(3));
+    const keel::entity copy = world.instantiate(world.prefab_from(ship, "large", Id{2}));
+    CHECK(world.get<Id>(copy)->number == 2 && world.has<Marked>(copy));
+    CHECK(world.get<Cargo>(world.find(copy, "hold"))->is(3));
+    CHECK(world.get<Id>(world.find("ship"))->number == 1 && !world.parent(world.find("large")));
+}
+
 TEST(a_flush_rethrows_what_a_copy_threw)
 {
     keel::world world{1};
@@ -308,6 +318,9 @@ TEST(hooks_and_tracking_keep_a_role_and_a_second_role_is_named)
     CHECK_EQUAL(inserted, 1);
     CHECK_THROWS((world.set_unique(Prev<short>{}), world.spawn(Prev<short>{})), KEEL_ERROR_TYPE,
                  "give each role a type of its own");
+    CHECK_THROWS((world.commands().set_link<Prev<bool>>(world.spawn(), world.spawn()),
+                  keel::type_of<Prev<bool>>()),
+                 KEEL_ERROR_TYPE, "call link() in its keel_describe");
 }
 
 static keel_status set_up_and_throw(void *, keel_world *successor, size_t)
@@ -356,253 +369,4 @@ TEST(types_of_one_layout_differ_by_their_qualified_names)
         world.spawn(ai::State{1}, anim::State{2}, Prev<int>{3}, Prev<float>{4});
     CHECK(world.get<ai::State>(both)->mode == 1 && world.get<anim::State>(both)->mode == 2);
     CHECK(world.get<Prev<int>>(both)->value == 3 && world.get<Prev<float>>(both)->value == 4);
-}
-
-/* ---- Fields ---- */
-
-typedef struct {
-    float x, y[2];
-} Spot;
-KEEL_COMPONENT(Spot, x, y);
-KEEL_TAG(Frozen);
-struct Hound {
-    keel::entity prey;
-    int legs = 4;
-};
-KEEL_COMPONENT(Hound, prey, legs);
-typedef float Mass;
-KEEL_COMPONENT(Mass);
-typedef double Wind;
-KEEL_UNIQUE(Wind);
-
-enum class Gait : uint8_t {
-    walk,
-    trot
-};
-KEEL_ENUM(Gait, Gait::walk, Gait::trot);
-
-namespace game
-{
-
-struct Kilos {
-    float value;
-};
-inline void keel_describe(keel::description<Kilos> &type)
-{
-    type.same_as(KEEL_TYPE(Mass));
-}
-
-struct Breeze {
-    double value;
-};
-inline void keel_describe(keel::description<Breeze> &type)
-{
-    type.same_as(KEEL_TYPE(Wind));
-}
-
-enum class Mood {
-    calm,
-    angry
-};
-inline void keel_describe(keel::description<Mood> &type)
-{
-    type.label("calm", Mood::calm).label("angry", Mood::angry);
-}
-
-struct Cart {
-    std::array<Spot, 2> wheels;
-    Id id;
-    Mood mood;
-    keel::entity driver;
-    Gait gait;
-};
-inline void keel_describe(keel::description<Cart> &type)
-{
-    type.name("Wagon").field("wheels", &Cart::wheels).field("id", &Cart::id);
-    type.field("mood", &Cart::mood).field("driver", &Cart::driver).field("gait", &Cart::gait);
-}
-
-struct Squad {
-    std::string motto;
-    std::vector<keel::entity> members;
-    keel::entity leader;
-    std::vector<Spot> route;
-    char code[8];
-    Tree ranks;
-};
-KEEL_DESCRIBE(Squad, motto, members, leader, route, code, ranks);
-
-struct Leaky {
-    std::string text;
-    int forgotten;
-};
-KEEL_DESCRIBE(Leaky, text);
-
-struct Old {
-    int16_t hp;
-    float speed;
-    std::vector<uint8_t> marks;
-};
-KEEL_DESCRIBE(Old, hp, speed, marks);
-
-struct New {
-    std::vector<float> marks;
-    std::string added = "default";
-    double speed = 0;
-    int64_t hp = 0;
-};
-KEEL_DESCRIBE(New, marks, added, speed, hp);
-
-enum class Temper {
-    bored,
-    calm,
-    angry
-};
-inline void keel_describe(keel::description<Temper> &type)
-{
-    type.label("bored", Temper::bored).label("calm", Temper::calm).label("angry", Temper::angry);
-}
-
-template <class Enum> struct Diary {
-    std::vector<Enum> days;
-};
-KEEL_DESCRIBE(Diary<Mood>, days);
-KEEL_DESCRIBE(Diary<Temper>, days);
-
-} // namespace game
-
-static keel_status append(void *text, const void *bytes, size_t size)
-{
-    static_cast<std::string *>(text)->append(static_cast<const char *>(bytes), size);
-    return KEEL_OK;
-}
-
-TEST(a_type_of_the_c_macros_is_the_same_type)
-{
-    keel::world world{1};
-    const keel::entity rock =
-        KEEL_SPAWN(world.handle(), KEEL_VALUE(Spot, 1, {2, 3}), KEEL_VALUE(Mass, 4));
-    world.set<Frozen>(rock);
-    world.each(
-        [](Spot &spot, const game::Kilos &mass, keel::with<Frozen>) { spot.x += mass.value; });
-    CHECK(KEEL_GET(world.handle(), rock, Spot)->x == 5 && KEEL_HAS(world.handle(), rock, Frozen));
-    world.set<Hound>(rock);
-    CHECK_EQUAL(world.get<Hound>(rock)->legs, 4);
-    CHECK_EQUAL(keel::type_of<Hound>()->fields[0].scalar, KEEL_SCALAR_ENTITY);
-    KEEL_SET_UNIQUE(world.handle(), Wind, 6);
-    CHECK(world.unique<const game::Breeze>()->value == 6);
-    CHECK_THROWS(world.view<const game::Breeze &>().count(), KEEL_ERROR_TYPE,
-                 "keel::unique<const T>");
-}
-
-TEST(listed_members_are_fields_with_paths_and_labels)
-{
-    keel::world world{1};
-    game::Cart cart = {};
-    cart.wheels[1].y[1] = 2.5F;
-    cart.mood = game::Mood::angry;
-    cart.gait = Gait::trot;
-    const keel::entity made = world.spawn(cart);
-    const auto read = [&](const char *path) {
-        keel_datum datum = {};
-        CHECK_OK(keel_field_get(world.handle(), made, keel_type_find("Wagon"), path, &datum));
-        return datum;
-    };
-    CHECK(read("wheels[1].y[1]").real == 2.5);
-    CHECK_TEXT(read("mood").text, "angry");
-    CHECK_TEXT(read("gait").text, "trot");
-    CHECK_EQUAL(read("driver").kind, KEEL_DATUM_ENTITY);
-    const uint64_t hash = world.hash();
-    world.get_mutable<game::Cart>(made)->id.number++;
-    CHECK(world.hash() != hash);
-}
-
-TEST(strings_and_vectors_are_hashed_and_saved_and_their_handles_are_patched)
-{
-    keel::world world{1};
-    const keel::entity pending = world.commands().spawn(Id{1});
-    world.commands().spawn(game::Squad{"onward, and never back again",
-                                       {pending, pending},
-                                       pending,
-                                       {{1, {2, 3}}},
-                                       "abc",
-                                       {"top", {{"low", {}}}}});
-    world.flush();
-    const uint64_t hash = world.hash();
-    world.each([](game::Squad &squad) { squad.code[6] = 'z'; });
-    CHECK_EQUAL(world.hash(), hash);
-    world.save("squads.keel");
-    world.each([](game::Squad &squad) { squad.ranks.branches[0].name = "Low"; });
-    CHECK(world.hash() != hash);
-
-    keel::world other{1};
-    other.load("squads.keel");
-    CHECK_EQUAL(std::remove("squads.keel"), 0);
-    CHECK_EQUAL(other.hash(), hash);
-    CHECK_EQUAL(other.view<const game::Squad &>().count(), 1);
-    for (const game::Squad &squad : other.view<const game::Squad &>()) {
-        CHECK(squad.motto == "onward, and never back again" && squad.route[0].y[1] == 3);
-        CHECK(other.has<Id>(squad.leader) &&
-              squad.members == std::vector<keel::entity>(2, squad.leader));
-    }
-    other.spawn(game::Leaky{});
-    CHECK_THROWS(other.hash(), KEEL_ERROR_TYPE, "KEEL_TYPE_PARTIAL");
-    CHECK_THROWS(other.load("squads.keel"), KEEL_ERROR_IO, "squads.keel");
-}
-
-TEST(a_saved_label_that_has_another_number_is_refused)
-{
-    using keel::detail::load_hook;
-    using Old = game::Diary<game::Mood>;
-    using New = game::Diary<game::Temper>;
-    const Old old = {{game::Mood::angry, static_cast<game::Mood>(9)}};
-    std::string bytes;
-    CHECK_OK(keel::detail::save_hook<Old>(nullptr, &old, append, &bytes));
-    alignas(Old) char place[sizeof(Old)];
-    CHECK_FAILS(load_hook<New>(nullptr, place, bytes.data(), bytes.size()), KEEL_ERROR_TYPE,
-                "another number");
-    for (size_t size = 0; size < bytes.size(); size++)
-        CHECK(load_hook<Old>(nullptr, place, bytes.data(), size) != KEEL_OK);
-    REQUIRE(load_hook<Old>(nullptr, place, bytes.data(), bytes.size()) == KEEL_OK);
-    Old *loaded = std::launder(reinterpret_cast<Old *>(place));
-    CHECK(loaded->days == old.days);
-    loaded->~Old();
-}
-
-TEST(saved_members_are_matched_by_name_and_damage_is_refused)
-{
-    using keel::detail::load_hook;
-    const game::Old old = {-300, 1.5F, {1, 200}};
-    std::string bytes;
-    CHECK_OK(keel::detail::save_hook<game::Old>(nullptr, &old, append, &bytes));
-    alignas(game::New) char place[sizeof(game::New)];
-    REQUIRE(load_hook<game::New>(nullptr, place, bytes.data(), bytes.size()) == KEEL_OK);
-    auto *loaded = std::launder(reinterpret_cast<game::New *>(place));
-    CHECK(loaded->hp == -300 && loaded->speed == 1.5 && loaded->added == "default");
-    CHECK((loaded->marks == std::vector<float>{1, 200}));
-
-    std::string wide;
-    CHECK_OK(keel::detail::save_hook<game::New>(nullptr, loaded, append, &wide));
-    loaded->~New();
-    CHECK_FAILS(load_hook<game::Old>(nullptr, place, wide.data(), wide.size()), KEEL_ERROR_TYPE,
-                "'marks' has changed");
-    CHECK_FAILS(load_hook<game::Leaky>(nullptr, place, bytes.data(), bytes.size()), KEEL_ERROR_TYPE,
-                "'hp' is no longer");
-
-    for (size_t at = 0; at < bytes.size(); at++) {
-        const std::vector<char> cut(bytes.data(), bytes.data() + at + 1);
-        CHECK(load_hook<game::New>(nullptr, place, cut.data(), at) != KEEL_OK);
-        for (int byte = 0; byte < 256; byte++) {
-            std::vector<char> damaged(bytes.begin(), bytes.end());
-            damaged[at] = static_cast<char>(byte);
-            if (load_hook<game::New>(nullptr, place, damaged.data(), damaged.size()) == KEEL_OK)
-                std::launder(loaded)->~New();
-        }
-    }
-    std::string deep;
-    for (int i = 0; i < 10000; i++)
-        deep.append("\2branches\0\1\1\0\0\0\0\0\0\0\0", 20);
-    alignas(Tree) char tree[sizeof(Tree)];
-    CHECK_FAILS(load_hook<Tree>(nullptr, tree, deep.data(), deep.size()), KEEL_ERROR_FORMAT,
-                "too deep");
 }

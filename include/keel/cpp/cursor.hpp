@@ -10,13 +10,13 @@ namespace keel
 
 /** Owns a keel_cursor whose access is `Parameters`, which are those of a workload::system().
  *
- *     keel::cursor<keel::events<Hit>> hits{world, "sounds", keel::local};
+ *     keel::cursor<keel::events<Hit>> hits{world, "sounds", keel::local()};
  *     hits.read([&](auto &unseen) { for (const Hit &hit : unseen) play(hit); });
  */
 template <class... Parameters> class cursor
 {
-    using all = detail::sources<Parameters...>;
-    static constexpr bool is_allowed = detail::allowed<detail::misuse_of_whole<all>(), all>();
+    using all = detail::providers<Parameters...>;
+    static constexpr bool is_allowed = detail::allowed<detail::misuse_of_unsplit<all>(), all>();
 
   public:
     /** A cursor with a name that no other of the world has. */
@@ -24,8 +24,8 @@ template <class... Parameters> class cursor
     {
     }
 
-    /** The same for a local one. */
-    cursor(world &of, const char *name, local_t) : cursor(of, name, keel_cursor_create_local)
+    /** The same for a local cursor: pass `keel::local()`. */
+    cursor(world &of, const char *name, local) : cursor(of, name, keel_cursor_create_local)
     {
     }
 
@@ -35,7 +35,7 @@ template <class... Parameters> class cursor
     {
     }
 
-    /** Ends its own cursor, and takes that of `other`. */
+    /** Destroys its own cursor, and takes that of `other`. */
     cursor &operator=(cursor &&other) noexcept
     {
         cursor taken(std::move(other));
@@ -44,7 +44,7 @@ template <class... Parameters> class cursor
         return *this;
     }
 
-    /** Destroys it: now, or after the run that is under way. */
+    /** Destroys the cursor. During a run, that is put off until the run ends. */
     ~cursor()
     {
         if (handle_ && state_->handle)
@@ -52,7 +52,8 @@ template <class... Parameters> class cursor
     }
 
     /** Calls `function` with the parameters, which see what has happened since the last read. It
-     * then applies their commands and moves on; but if the function throws, it stays. */
+     * then applies their commands and advances the cursor. If the function throws, the cursor does
+     * not advance. */
     template <class Function> bool read(Function function)
     {
         if (!handle_)
@@ -65,11 +66,11 @@ template <class... Parameters> class cursor
                    KEEL_TRY_
                    {
                        if constexpr (is_allowed) {
-                           const detail::catcher hooks;
+                           const detail::exception_scope hooks;
                            all arguments{};
                            if (arguments.open({ctx, nullptr}))
                                arguments.call(function, 0);
-                           detail::catcher::rethrow_innermost(nullptr, KEEL_OK);
+                           detail::exception_scope::rethrow_innermost(nullptr, KEEL_OK);
                        }
                    }
                    KEEL_CATCH_
@@ -83,7 +84,7 @@ template <class... Parameters> class cursor
   private:
     cursor(world &of, const char *name,
            keel_cursor *(*create)(keel_world *, const char *, const keel_use *))
-        : state_(of.way_.state)
+        : state_(of.ref_.state)
     {
         detail::declaration access;
         if constexpr (is_allowed)
@@ -91,7 +92,7 @@ template <class... Parameters> class cursor
         access.track(of.handle(), nullptr);
         handle_ = access.failed ? nullptr : create(of.handle(), name, access.uses);
         if (!handle_)
-            of.way_.fail();
+            of.ref_.fail();
     }
 
     detail::shared<detail::world_state> state_;

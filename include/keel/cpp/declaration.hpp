@@ -14,10 +14,10 @@ namespace keel::detail
 class declaration
 {
   public:
-    static constexpr size_t most_uses = 128;
+    static constexpr size_t max_uses = 128;
 
     keel_term terms[KEEL_MAX_TERMS];
-    keel_use uses[most_uses + 1] = {};
+    keel_use uses[max_uses + 1] = {};
     size_t term_count = 0, use_count = 0;
     bool commands = false, exclusive = false;
     bool failed = false; /* The thread's latest failure says why. */
@@ -45,10 +45,10 @@ class declaration
         use(type, {kind, type, nullptr, nullptr});
     }
 
-    /* `found` is null if looking for what the use names has failed. */
+    /* `found` is the type or view that the use names, or null if registering that has failed. */
     void use(const void *found, const keel_use &given) noexcept
     {
-        if (has_room(found, use_count, most_uses))
+        if (has_room(found, use_count, max_uses))
             uses[use_count++] = given;
     }
 
@@ -65,7 +65,7 @@ class declaration
     {
         if (found && count == most)
             keel_error_set(KEEL_ERROR_LIMIT, "a function has at most %d terms and %d uses",
-                           KEEL_MAX_TERMS, int{most_uses});
+                           KEEL_MAX_TERMS, int{max_uses});
         failed |= !found || count == most;
         return !failed;
     }
@@ -84,8 +84,9 @@ class declaration
     }
 };
 
-/* The view is named after its terms, as in "Position &, Velocity, without Frozen". Snapshots know
- * the views that systems react to by name, so different terms give different names. */
+/* Registers a view, named after its terms, as in "Position &, Velocity, without Frozen". Snapshots
+ * identify the views that systems react to by name, so different terms must give different
+ * names. */
 KEEL_COLD_ inline const keel_view *register_view(void (*declare)(declaration &))
 {
     declaration access;

@@ -1,18 +1,18 @@
 /** @file
- * Saying more of a type than C++ does: its name, flags, fields and labels.
+ * Describing a type to Keel: its name, flags, fields and labels.
  *
  *     struct Cart { Vec3 at; Gait gait; std::string driver; };
  *     KEEL_DESCRIBE(Cart, at, gait, driver);
  *
- * That defines a function, which a program can also write itself, in the type's namespace or in
- * `keel`, and before the type is used:
+ * The macro defines a function, which a program can also write itself, in the type's namespace or
+ * in `keel`, and before the type is used:
  *
  *     inline void keel_describe(keel::description<Cart> &type)
  *     {
  *         type.name("Wagon").field("at", &Cart::at).flags(KEEL_TYPE_PARTIAL);
  *     }
  *
- * Keel calls it many times and on any thread, so it does nothing else. */
+ * Keel calls it many times and on any thread, so it must do nothing else. */
 #ifndef KEEL_CPP_DESCRIBE_HPP
 #define KEEL_CPP_DESCRIBE_HPP
 
@@ -30,13 +30,14 @@ template <class T> class description;
 namespace detail
 {
 
-struct shape;
+struct type_layout;
 
-/* Receives a description. `value` is null where only what holds for the whole type is wanted. */
-struct listener {
+/* Receives a description. `value` is null when only the name, flags and hooks are wanted. */
+struct description_sink {
     void *value = nullptr;
-    void (*on_field)(listener &, const char *name, void *member, const shape &form) = nullptr;
-    void (*on_label)(listener &, const char *name, int64_t number) = nullptr;
+    void (*on_field)(description_sink &, const char *name, void *member,
+                     const type_layout &layout) = nullptr;
+    void (*on_label)(description_sink &, const char *name, int64_t number) = nullptr;
     void *user = nullptr;
     const char *name = nullptr;
     unsigned flags = 0;
@@ -46,13 +47,13 @@ struct listener {
 };
 
 /* What the code that lists, saves and loads fields knows of a type. */
-struct shape {
+struct type_layout {
     keel_scalar scalar;
     size_t size, align;
-    void (*describe)(listener &); /* Of a struct or an enum that C++ describes, */
-    const keel_schema *schema;    /* or that the C macros do. */
-    const shape *element;         /* Of an array or a sequence. */
-    span<char> (*items)(void *);  /* Of a sequence: its first byte, and its count. */
+    void (*describe)(description_sink &); /* Of a struct or an enum that C++ describes, */
+    const keel_schema *schema;            /* or that the C macros do. */
+    const type_layout *element;           /* Of an array or a sequence. */
+    span<char> (*items)(void *);          /* Of a sequence: its first byte, and its count. */
     void (*resize)(void *, size_t);
 };
 
@@ -95,34 +96,34 @@ template <class T> constexpr bool can_be_field()
         return false;
 }
 
-template <class T> void describe(listener &to)
+template <class T> void describe(description_sink &to)
 {
     description<T> type(to);
     keel_describe(type);
 }
 
-template <class T> constexpr shape make_shape();
-template <class T> KEEL_PER_LIBRARY_ inline constexpr shape shape_of = make_shape<T>();
+template <class T> constexpr type_layout make_layout();
+template <class T> KEEL_PER_LIBRARY_ inline constexpr type_layout layout_of = make_layout<T>();
 
-template <class T> constexpr shape make_shape()
+template <class T> constexpr type_layout make_layout()
 {
-    shape form = {
+    type_layout layout = {
         keel_scalar_of_<T>(), sizeof(T), alignof(T), nullptr, nullptr, nullptr, nullptr, nullptr};
     if constexpr (is_described<T>) {
-        form.describe = describe<T>;
+        layout.describe = describe<T>;
     } else if constexpr (has_c_schema<T>) {
-        form.schema = keel_c_schema_(keel_exactly_<T>());
+        layout.schema = keel_c_schema_(keel_exactly_<T>());
     } else if constexpr (array_of<T>::value) {
-        form.element = &shape_of<typename array_of<T>::element>;
+        layout.element = &layout_of<typename array_of<T>::element>;
     } else if constexpr (is_sequence<T>) {
-        form.element = &shape_of<typename T::value_type>;
-        form.items = [](void *value) {
+        layout.element = &layout_of<typename T::value_type>;
+        layout.items = [](void *value) {
             T &sequence = *static_cast<T *>(value);
             return span<char>(reinterpret_cast<char *>(sequence.data()), sequence.size());
         };
-        form.resize = [](void *value, size_t count) { static_cast<T *>(value)->resize(count); };
+        layout.resize = [](void *value, size_t count) { static_cast<T *>(value)->resize(count); };
     }
-    return form;
+    return layout;
 }
 
 } // namespace detail
@@ -146,7 +147,7 @@ template <class T> class description
         return *this;
     }
 
-    /** Makes it a link type, with any `KEEL_LINK_` bits. */
+    /** Makes the type a link type, with any `KEEL_LINK_` bits. */
     description &link(unsigned bits = 0) noexcept
     {
         to_.is_link = true;
@@ -161,11 +162,11 @@ template <class T> class description
             detail::refuse<detail::misuse::bad_field, Member>();
         else if (to_.on_field)
             to_.on_field(to_, text, __builtin_addressof(static_cast<T *>(to_.value)->*member),
-                         detail::shape_of<Member>);
+                         detail::layout_of<Member>);
         return *this;
     }
 
-    /** Gives a value of an enum its word. The text must last. */
+    /** Gives a value of an enum its label. The text must last. */
     description &label(const char *text, const T &value)
     {
         if (to_.on_label)
@@ -174,15 +175,15 @@ template <class T> class description
     }
 
     /** Takes `save`, `load`, `visit_entities`, `combine` and `user` from hooks written as in C, for
-     * what fields cannot say. No exception may leave them. */
+     * data that fields cannot describe. No exception may leave them. */
     description &hooks(const keel_hooks_desc &own) noexcept
     {
         to_.hooks = own;
         return *this;
     }
 
-    /** Makes it stand for a type of the same size that C declares, such as a typedef of `float`.
-     * It must be trivially copyable, and the rest of the description does not count. */
+    /** Makes the type stand for one of the same size that C declares, such as a typedef of `float`.
+     * It must be trivially copyable, and the rest of its description is ignored. */
     description &same_as(const keel_type *type) noexcept
     {
         to_.same_as = type;
@@ -190,13 +191,13 @@ template <class T> class description
     }
 
     /** @cond INTERNAL */
-    explicit description(detail::listener &to) noexcept : to_(to)
+    explicit description(detail::description_sink &to) noexcept : to_(to)
     {
     }
     /** @endcond */
 
   private:
-    detail::listener &to_;
+    detail::description_sink &to_;
 };
 
 } // namespace keel

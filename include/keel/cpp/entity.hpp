@@ -1,5 +1,5 @@
 /** @file
- * Entities' handles and arrays, as C++ values. */
+ * Entity handles and spans. */
 #ifndef KEEL_CPP_ENTITY_HPP
 #define KEEL_CPP_ENTITY_HPP
 
@@ -9,19 +9,20 @@
 namespace keel
 {
 
-/** A keel_entity that starts as null, compares and hashes. Each converts to the other. */
+/** A keel_entity that is null by default, and can be compared and hashed. The two types convert to
+ * each other. */
 struct entity : keel_entity {
     /** The null entity. */
     constexpr entity() noexcept : keel_entity{0}
     {
     }
 
-    /** The same handle. */
+    /** Converts a C handle. */
     constexpr entity(keel_entity handle) noexcept : keel_entity(handle)
     {
     }
 
-    /** Whether it is not null. It may still be dead. */
+    /** Whether the handle is not null. Its entity may still be dead. */
     constexpr explicit operator bool() const noexcept
     {
         return bits != 0;
@@ -30,7 +31,7 @@ struct entity : keel_entity {
     /** @name Comparisons
      * @{ */
 
-    /** They go by the handle's bits, so an order is the same in every run. */
+    /** Compares the handles' bits, so the order is the same in every run. */
     friend constexpr bool operator==(entity a, entity b) noexcept
     {
         return a.bits == b.bits;
@@ -58,11 +59,11 @@ struct entity : keel_entity {
     /** @} */
 };
 
-/** An array that it does not own. */
+/** A pointer and a count, like C++20's std::span. It does not own the items. */
 template <class T> class span
 {
   public:
-    /** An empty one. */
+    /** An empty span. */
     constexpr span() noexcept = default;
 
     /** `count` items from `first` on. */
@@ -76,13 +77,13 @@ template <class T> class span
         return items_;
     }
 
-    /** How many there are. */
+    /** The number of items. */
     constexpr size_t size() const noexcept
     {
         return count_;
     }
 
-    /** Whether there are none. */
+    /** Whether there are no items. */
     constexpr bool empty() const noexcept
     {
         return count_ == 0;

@@ -1,5 +1,6 @@
 /** @file
- * Errors in C++, and carrying an exception past the C code that lies between throw and catch. */
+ * keel::error, and the means to carry an exception past the C code between its throw and its
+ * catch. */
 #ifndef KEEL_CPP_ERROR_HPP
 #define KEEL_CPP_ERROR_HPP
 
@@ -20,8 +21,9 @@
 #define KEEL_CATCH_ if (false)
 #endif
 
-/* Static data is private to each shared library. Otherwise a plug-in's next version would find the
- * types of the one before, and GCC's unique symbols would keep either from being unloaded. */
+/* Makes static data private to each shared library. Otherwise a plug-in's next version would find
+ * the types of the previous version, and GCC's unique symbols would keep both from being
+ * unloaded. */
 #if defined(__GNUC__) && !defined(_WIN32)
 #define KEEL_PER_LIBRARY_ __attribute__((visibility("hidden")))
 #else
@@ -44,7 +46,7 @@
 namespace keel
 {
 
-/** A failure of Keel's own. */
+/** The exception that a failed call of Keel throws. */
 class error : public std::exception
 {
   public:
@@ -60,7 +62,7 @@ class error : public std::exception
         return status_;
     }
 
-    /** What went wrong, and often the cure. */
+    /** What went wrong, and often how to fix it. */
     const char *what() const noexcept override
     {
         return message_;
@@ -75,7 +77,8 @@ class error : public std::exception
 namespace detail
 {
 
-/* Throws the thread's latest failure, or returns false. Once it is thrown, `world` forgets it. */
+/* Throws the thread's latest failure, or without exceptions returns false. A failure that is thrown
+ * has been reported, so it is cleared from `world`. */
 KEEL_COLD_ inline bool fail([[maybe_unused]] keel_world *world = nullptr)
 {
 #if KEEL_EXCEPTIONS_
@@ -95,7 +98,7 @@ inline bool check(keel_status status)
     return status == KEEL_OK || fail();
 }
 
-/* Inside a handler: the text of its exception, which lasts as long as the handler. */
+/* For use in a catch block. Returns the exception's text, which lasts until the block ends. */
 inline const char *caught_text() noexcept
 {
 #if KEEL_EXCEPTIONS_
@@ -116,57 +119,59 @@ inline void rethrow(std::exception_ptr &thrown)
         std::rethrow_exception(std::exchange(thrown, nullptr));
 }
 
-/* Takes the first exception of the hooks that this thread calls while it lives. One that is not
- * `open` only hides those around it. */
-class catcher
+/* While it exists, it stores the first exception of the hooks that Keel calls on this thread, to be
+ * rethrown once the C call has returned. A scope that is not `open` stores nothing, and hides the
+ * scopes around it. */
+class exception_scope
 {
   public:
-    explicit catcher(bool open = true) noexcept
+    explicit exception_scope(bool open = true) noexcept
         : outer_(std::exchange(innermost(), open ? this : nullptr))
     {
     }
-    catcher(const catcher &) = delete;
-    catcher &operator=(const catcher &) = delete;
-    ~catcher()
+    exception_scope(const exception_scope &) = delete;
+    exception_scope &operator=(const exception_scope &) = delete;
+    ~exception_scope()
     {
         innermost() = outer_;
     }
 
-    /* Inside a handler. False if nobody is there to take the exception. */
-    static bool offer() noexcept
+    /* For use in a catch block. Returns false if no scope is open to store the exception. */
+    static bool store() noexcept
     {
-        catcher *taker = innermost();
-        if (taker && !taker->thrown_)
-            taker->thrown_ = std::current_exception();
-        return taker != nullptr;
+        exception_scope *scope = innermost();
+        if (scope && !scope->thrown_)
+            scope->thrown_ = std::current_exception();
+        return scope != nullptr;
     }
 
-    /* After a call on `world`, which may be null. The exception stands for the call's failure. */
+    /* Rethrows the stored exception, if any, after a call on `world`, which may be null. The
+     * exception replaces the call's own failure, so that failure is cleared. */
     static void rethrow_innermost(keel_world *world, keel_status status)
     {
-        catcher *taker = innermost();
-        if (!taker || !taker->thrown_)
+        exception_scope *scope = innermost();
+        if (!scope || !scope->thrown_)
             return;
         if (world && status != KEEL_OK)
             keel_ctx_status(world);
-        rethrow(taker->thrown_);
+        rethrow(scope->thrown_);
     }
 
   private:
-    KEEL_PER_LIBRARY_ static catcher *&innermost() noexcept
+    KEEL_PER_LIBRARY_ static exception_scope *&innermost() noexcept
     {
-        static thread_local catcher *taker;
-        return taker;
+        static thread_local exception_scope *scope;
+        return scope;
     }
 
-    catcher *outer_;
+    exception_scope *outer_;
     std::exception_ptr thrown_;
 };
 
-/* Inside a handler of a hook that returns a status. */
+/* For use in the catch block of a hook that returns a status. */
 KEEL_COLD_ inline keel_status fail_hook() noexcept
 {
-    catcher::offer();
+    exception_scope::store();
     return keel_error_set(KEEL_ERROR_SYSTEM, "%s", caught_text());
 }
 

@@ -1,14 +1,16 @@
 pkginclude_HEADERS += include/keel/keel.hpp
 cppdir = $(pkgincludedir)/cpp
 cpp_HEADERS = \
+    include/keel/cpp/commands.hpp \
     include/keel/cpp/context.hpp \
+    include/keel/cpp/copyable.hpp \
     include/keel/cpp/cursor.hpp \
     include/keel/cpp/declaration.hpp \
     include/keel/cpp/describe.hpp \
     include/keel/cpp/entity.hpp \
     include/keel/cpp/error.hpp \
+    include/keel/cpp/events.hpp \
     include/keel/cpp/lookups.hpp \
-    include/keel/cpp/messages.hpp \
     include/keel/cpp/misuse.hpp \
     include/keel/cpp/name.hpp \
     include/keel/cpp/options.hpp \

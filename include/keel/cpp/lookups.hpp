@@ -20,18 +20,18 @@ template <class T>
 constexpr unsigned traits_of_use = is_use | (std::is_const_v<T> ? 0U : changes | never_split);
 
 /* A parameter that keeps its context. */
-struct holds_port {
-    bool open_(port way) noexcept
+struct holds_ctx_ref {
+    bool open_(ctx_ref ref) noexcept
     {
-        way_ = way;
+        ref_ = ref;
         return true;
     }
 
-    port way_;
+    ctx_ref ref_;
 };
 
-template <class T, keel_role role> struct use_of : parameter_on<T, role>, holds_port {
-    using holds_port::open_;
+template <class T, keel_role role> struct type_use : parameter_on<T, role>, holds_ctx_ref {
+    using holds_ctx_ref::open_;
 };
 
 template <class T> T *get(keel_ctx *ctx, keel_entity entity, const keel_type *type)
@@ -42,22 +42,22 @@ template <class T> T *get(keel_ctx *ctx, keel_entity entity, const keel_type *ty
         return static_cast<T *>(keel_component_get_mutable(ctx, entity, type));
 }
 
-template <class T, keel_role role> struct single : parameter_on<T, role>, pointer<T> {
+template <class T, keel_role role> struct single_value : parameter_on<T, role>, pointer<T> {
     static constexpr unsigned traits_ = traits_of_use<T>;
 
     static void declare_(declaration &access)
     {
-        access.use(std::is_const_v<T> ? KEEL_USE_READ : KEEL_USE_WRITE, single::type_());
+        access.use(std::is_const_v<T> ? KEEL_USE_READ : KEEL_USE_WRITE, single_value::type_());
     }
 
-    bool open_(port way)
+    bool open_(ctx_ref ref)
     {
-        const keel_type *type = single::type_();
-        this->value_ = way.looked_up(detail::get<T>(way.ctx, {}, type), {});
+        const keel_type *type = single_value::type_();
+        this->value_ = ref.check_lookup(detail::get<T>(ref.ctx, {}, type), {});
         if (this->value_ || !type)
             return this->value_;
         keel_error_set(KEEL_ERROR_MISSING, "the world has no unique '%s'", type->name);
-        return way.fail();
+        return ref.fail();
     }
 };
 
@@ -74,7 +74,7 @@ template <misuse found, class Culprit> constexpr bool allowed()
 /** @endcond */
 
 /** Points to the world's one `T` or `const T`. A run fails if there is none. */
-template <class T> struct unique : detail::single<T, KEEL_ROLE_UNIQUE> {
+template <class T> struct unique : detail::single_value<T, KEEL_ROLE_UNIQUE> {
 };
 
 /** Points to this slice's part of the reduction `T`, to add to. Parts are summed by their listed
@@ -88,23 +88,23 @@ template <class T> struct part : detail::parameter_on<T, KEEL_ROLE_REDUCTION>, d
         access.use(KEEL_USE_EMIT, part::type_());
     }
 
-    bool open_(detail::port way)
+    bool open_(detail::ctx_ref ref)
     {
-        this->value_ = static_cast<T *>(keel_reduction_part(way.ctx, part::type_()));
-        return this->value_ || way.fail();
+        this->value_ = static_cast<T *>(keel_reduction_part(ref.ctx, part::type_()));
+        return this->value_ || ref.fail();
     }
     /** @endcond */
 };
 
 /** Points to the `const T` that is the total of the parts of earlier systems. */
-template <class T> struct total : detail::single<const T, KEEL_ROLE_REDUCTION> {
+template <class T> struct total : detail::single_value<const T, KEEL_ROLE_REDUCTION> {
 };
 
-/** Any entity's `T` or `const T`, found inline. */
-template <class T> class lookup : public detail::use_of<T, KEEL_ROLE_COMPONENT>
+/** Looks up any entity's `T` or `const T`, in inlined code. */
+template <class T> class lookup : public detail::type_use<T, KEEL_ROLE_COMPONENT>
 {
   public:
-    /** The entity's value, or null. Unless `T` is const, that flags it as modified. */
+    /** The entity's value, or null. Unless `T` is const, the value is flagged as modified. */
     T *get(entity of) const
     {
         if constexpr (std::is_const_v<T>)
@@ -113,7 +113,7 @@ template <class T> class lookup : public detail::use_of<T, KEEL_ROLE_COMPONENT>
             return static_cast<T *>(keel_accessor_get_mutable_(&accessor_, of, accessor_.type));
     }
 
-    /** Whether the entity has one. */
+    /** Whether the entity has a `T`. */
     bool has(entity of) const
     {
         return keel_accessor_has_(&accessor_, of, accessor_.type);
@@ -121,18 +121,18 @@ template <class T> class lookup : public detail::use_of<T, KEEL_ROLE_COMPONENT>
 
     /** @cond INTERNAL */
     static constexpr unsigned traits_ = detail::traits_of_use<T>;
-    static constexpr unsigned touch_ = detail::reads_anywhere;
+    static constexpr unsigned accesses_ = detail::reads_anywhere;
 
     static void declare_(detail::declaration &access)
     {
         access.use(std::is_const_v<T> ? KEEL_USE_READ : KEEL_USE_WRITE, lookup::type_());
     }
 
-    bool open_(detail::port way)
+    bool open_(detail::ctx_ref ref)
     {
-        this->way_ = way;
-        accessor_ = keel_accessor_make(way.ctx, lookup::type_());
-        return accessor_.ctx || way.fail();
+        this->ref_ = ref;
+        accessor_ = keel_accessor_make(ref.ctx, lookup::type_());
+        return accessor_.ctx || ref.fail();
     }
 
     keel_accessor accessor_ = {};
@@ -144,14 +144,15 @@ template <class T> struct edit : lookup<T> {
     /** Inserts or overwrites the entity's value. */
     bool set(entity of, T value) const
     {
-        return this->way_.finish(
-            keel_accessor_set_(&this->accessor_, of, detail::given<T>(value).get()));
+        return this->ref_.finish(
+            keel_accessor_set_(&this->accessor_, of, detail::passed_value<T>(value).get()));
     }
 
-    /** Destroys it. False if there was none. */
+    /** Destroys the entity's value. Returns false if it had none. */
     bool remove(entity of) const
     {
-        return this->way_.answer(keel_accessor_delete_(&this->accessor_, of, this->accessor_.type));
+        return this->ref_.finish_if_present(
+            keel_accessor_delete_(&this->accessor_, of, this->accessor_.type));
     }
 
     /** @cond INTERNAL */
@@ -164,12 +165,14 @@ template <class T> struct edit : lookup<T> {
 
 /** Combines values into any entity's `T`, by its listed fields, when the system has ended. Take it
  * as keel::sum, keel::minimum or keel::maximum. */
-template <class T, keel_use_kind how> struct accumulator : detail::use_of<T, KEEL_ROLE_COMPONENT> {
-    /** Offers a value to an entity. It is dropped if that has no `T` by then. */
+template <class T, keel_use_kind how>
+struct accumulator : detail::type_use<T, KEEL_ROLE_COMPONENT> {
+    /** Queues a value for an entity. It is dropped if the entity has no `T` when the system
+     * ends. */
     bool add(entity to, const T &value) const
     {
-        return this->way_.check(
-            keel_accumulate_(this->way_.ctx, to, {accumulator::type_(), &value}, sizeof value));
+        return this->ref_.check(
+            keel_accumulate_(this->ref_.ctx, to, {accumulator::type_(), &value}, sizeof value));
     }
 
     /** @cond INTERNAL */
@@ -185,14 +188,14 @@ template <class T, keel_use_kind how> struct accumulator : detail::use_of<T, KEE
 };
 
 template <class T> using sum = accumulator<T, KEEL_USE_SUM>;     /**< Adds to the value. */
-template <class T> using minimum = accumulator<T, KEEL_USE_MIN>; /**< Lowers it. */
-template <class T> using maximum = accumulator<T, KEEL_USE_MAX>; /**< Raises it. */
+template <class T> using minimum = accumulator<T, KEEL_USE_MIN>; /**< Keeps the lowest. */
+template <class T> using maximum = accumulator<T, KEEL_USE_MAX>; /**< Keeps the highest. */
 
 /** The other ends of one entity's links, as a span. It lasts until a link of that type changes. */
 template <class Link> class link_list : public span<const entity>
 {
   public:
-    /** From the C API's list. */
+    /** Wraps a list of the C API. */
     explicit link_list(keel_links list) noexcept
         : span(detail::entities_of(list.entities, list.count)), values_(list.values)
     {
@@ -209,7 +212,7 @@ template <class Link> class link_list : public span<const entity>
 };
 
 /** The links of type `Link`, or of `const Link` only to read them. */
-template <class Link> class links : public detail::use_of<Link, KEEL_ROLE_LINK>
+template <class Link> class links : public detail::type_use<Link, KEEL_ROLE_LINK>
 {
     using value = std::remove_cv_t<Link>;
     static constexpr detail::misuse to_change =
@@ -219,32 +222,32 @@ template <class Link> class links : public detail::use_of<Link, KEEL_ROLE_LINK>
     /** The links from an entity. */
     link_list<value> targets(entity source) const
     {
-        return link_list<value>(keel_link_targets(this->way_.ctx, source, links::type_()));
+        return link_list<value>(keel_link_targets(this->ref_.ctx, source, links::type_()));
     }
 
     /** The links to an entity. */
     link_list<value> sources(entity target) const
     {
-        return link_list<value>(keel_link_sources(this->way_.ctx, target, links::type_()));
+        return link_list<value>(keel_link_sources(this->ref_.ctx, target, links::type_()));
     }
 
     /** An entity's first target, or the null entity. */
     entity target(entity source) const
     {
-        return keel_link_target(this->way_.ctx, source, links::type_());
+        return keel_link_target(this->ref_.ctx, source, links::type_());
     }
 
     /** The value of a link, or null if there is no such link. */
     const value *get(entity source, entity target) const
     {
         return static_cast<const value *>(
-            keel_link_get(this->way_.ctx, source, target, links::type_()));
+            keel_link_get(this->ref_.ctx, source, target, links::type_()));
     }
 
     /** Links two entities, or overwrites their link. */
     bool set(entity source, entity target, const value &data) const
     {
-        return put(source, target, detail::given<value, KEEL_ROLE_LINK>(data).get());
+        return put(source, target, detail::passed_value<value, KEEL_ROLE_LINK>(data).get());
     }
 
     /** The same with the default value, which suits an empty type. */
@@ -253,11 +256,13 @@ template <class Link> class links : public detail::use_of<Link, KEEL_ROLE_LINK>
         return put(source, target, detail::default_of<value, KEEL_ROLE_LINK>());
     }
 
-    /** Deletes a link; or, if one end is null, all those of the other. False if it is not there. */
+    /** Deletes a link; or, if one end is null, all the links of the other end. Returns false if the
+     * link was not there. */
     bool remove(entity source, entity target) const
     {
         return detail::allowed<to_change, links>() &&
-               this->way_.answer(keel_link_delete(this->way_.ctx, source, target, links::type_()));
+               this->ref_.finish_if_present(
+                   keel_link_delete(this->ref_.ctx, source, target, links::type_()));
     }
 
     /** @cond INTERNAL */
@@ -273,7 +278,7 @@ template <class Link> class links : public detail::use_of<Link, KEEL_ROLE_LINK>
     bool put(entity source, entity target, keel_value data) const
     {
         return detail::allowed<to_change, links>() &&
-               this->way_.finish(keel_link_set(this->way_.ctx, source, target, data));
+               this->ref_.finish(keel_link_set(this->ref_.ctx, source, target, data));
     }
 };
 

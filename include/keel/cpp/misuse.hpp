@@ -1,5 +1,5 @@
 /** @file
- * The mistakes that stop a build, each with its cure. */
+ * The mistakes that stop a build, each with a message that says how to fix it. */
 #ifndef KEEL_CPP_MISUSE_HPP
 #define KEEL_CPP_MISUSE_HPP
 
@@ -29,11 +29,12 @@ enum class misuse {
     temporary_list,
     rows_and_columns,
     named_twice,
-    whole_only,
+    cannot_split,
     looks_up_written,
     read_only,
     condition_writes,
-    wrong_callback
+    wrong_callback,
+    not_an_option
 };
 
 template <class... Misuses> constexpr misuse first_of(Misuses... all)
@@ -43,13 +44,14 @@ template <class... Misuses> constexpr misuse first_of(Misuses... all)
     return first;
 }
 
-/* Callers compile nothing else after a mistake, so that there is one error. `Culprit` shows in it.
- */
+/* After a mistake, callers compile nothing else, so that there is only one error. `Culprit` is
+ * there to be named in the compiler's message. */
 template <misuse found, class Culprit> constexpr void refuse()
 {
-    static_assert(found != misuse::not_a_class,
-                  "keel: a type is a struct, a class or an enum: wrap a number, a pointer, an "
-                  "array or an entity in a struct of its own");
+    static_assert(
+        found != misuse::not_a_class,
+        "keel: a component must be a struct, a class or an enum: wrap a number, a pointer, an "
+        "array or an entity in a struct of its own");
     static_assert(found != misuse::incomplete,
                   "keel: this type is incomplete: include its definition first");
     static_assert(found != misuse::not_movable,
@@ -69,19 +71,21 @@ template <misuse found, class Culprit> constexpr void refuse()
                   "trivially copyable");
     static_assert(
         found != misuse::bad_field,
-        "keel: a field is a number, an enum, an entity, a described struct, or an array, "
-        "vector or string of those, and is not const: describe its type, or leave it out");
-    static_assert(found != misuse::no_signature,
-                  "keel: a function's parameters are its access: spell out their types, with no "
-                  "auto and no overloads");
-    static_assert(found != misuse::by_value,
-                  "keel: this parameter would be a copy: take const T & to read, T & to write, or "
-                  "T * if it is optional");
+        "keel: a field must be a number, an enum, an entity, a described struct, or an array, "
+        "vector or string of those, and not const: describe its type, or leave it out");
+    static_assert(
+        found != misuse::no_signature,
+        "keel: the parameters declare what the function accesses: spell out their types, with no "
+        "auto and no overloads");
+    static_assert(
+        found != misuse::by_value,
+        "keel: a component cannot be taken by value: take const T & to read, T & to write, or "
+        "T * if it is optional; capture data that is not a component in the lambda");
     static_assert(found != misuse::takes_world,
                   "keel: a system does not get the world: take keel::commands or keel::lookup<T>, "
                   "or keel::exclusive to do anything");
     static_assert(found != misuse::bad_bundle,
-                  "keel: a bundle is a plain struct of 1 to 12 parameters, whose only base is "
+                  "keel: a bundle must be a plain struct of 1 to 12 parameters, whose only base is "
                   "keel::bundle: take it by value");
     static_assert(found != misuse::not_const,
                   "keel: this function runs on many threads at once, so it must be callable as "
@@ -95,14 +99,14 @@ template <misuse found, class Culprit> constexpr void refuse()
     static_assert(found != misuse::use_in_view,
                   "keel: a view holds only components, the entity and filters: take the rest as "
                   "parameters beside it");
-    static_assert(found != misuse::temporary_list,
-                  "keel: this list would end before the loop begins: keep it in a variable");
+    static_assert(found != misuse::temporary_list, "keel: this temporary list would be destroyed "
+                                                   "before the loop begins: keep it in a variable");
     static_assert(found != misuse::rows_and_columns,
                   "keel: a function gets either one row or one chunk: make every component a "
                   "keel::column<T>, or none");
     static_assert(found != misuse::named_twice,
                   "keel: one component is named twice and written: keep only the T &");
-    static_assert(found != misuse::whole_only,
+    static_assert(found != misuse::cannot_split,
                   "keel: each() runs on many threads and writes only its own row: take const "
                   "access, keel::commands, keel::sum<T> or keel::part<T>, or use system()");
     static_assert(found != misuse::looks_up_written,
@@ -111,12 +115,16 @@ template <misuse found, class Culprit> constexpr void refuse()
     static_assert(found != misuse::read_only,
                   "keel: this parameter only reads: drop the const from its type, or take "
                   "keel::edit<T> to insert and remove");
-    static_assert(found != misuse::condition_writes,
-                  "keel: a condition only reads, and returns bool: make its parameters const");
+    static_assert(
+        found != misuse::condition_writes,
+        "keel: a condition may only read, and must return bool: make its parameters const");
     static_assert(found != misuse::wrong_callback,
                   "keel: this callback has the wrong parameters: a hook takes (keel::entity, const "
                   "T &), a timer's handler (keel::context &, keel::entity, const T &), and a "
                   "change's handler one more const T &");
+    static_assert(found != misuse::not_an_option,
+                  "keel: only options can follow the function: write each as a call, such as "
+                  "keel::main_thread(), and capture any other data in the lambda");
 }
 
 } // namespace keel::detail

@@ -87,7 +87,8 @@ inline bool is_word_part(char c) noexcept
     return c && !std::strchr(" <>(),:*&[]{}-", c);
 }
 
-/* Writes the one spelling of what compilers spell differently at `at`, and returns its length. */
+/* If the text at `at` is one that compilers spell differently, writes Keel's spelling of it and
+ * returns the text's length. Otherwise returns 0. */
 inline size_t respell(const char *at, const char *file, name_buffer &name) noexcept
 {
     const char *const spellings[][2] = {{"{anonymous}", nullptr},
@@ -127,8 +128,9 @@ inline size_t respell(const char *at, const char *file, name_buffer &name) noexc
     return 0;
 }
 
-/* An unnamed namespace is called after its file. Clang shows no function around a local type, so
- * the one that GCC shows is left out. */
+/* Extracts the type's name from a function's signature. An unnamed namespace is named after its
+ * file. Clang does not show the function around a local type, so the function that GCC shows is
+ * left out. */
 inline void spell_type(const char *signature, const char *file, name_buffer &name) noexcept
 {
     for (const char *at = file; *at; at++)

@@ -34,7 +34,7 @@ enum class option_kind {
 } // namespace detail
 /** @endcond */
 
-/** What the functions here return. */
+/** An option of a system or a set, as the functions of this file return it. */
 struct option {
     /** @cond INTERNAL */
     detail::option_kind kind_;
@@ -45,19 +45,19 @@ struct option {
     /** @endcond */
 };
 
-/** It has this label, besides its own name and its workload's. */
+/** Gives the system this label, besides its own name and its workload's. */
 inline option label(const char *name)
 {
     return {detail::option_kind::label, name};
 }
 
-/** It ends before any system with this label starts. */
+/** The system ends before any system with this label starts. */
 inline option before(const char *name)
 {
     return {detail::option_kind::before, name};
 }
 
-/** It starts after all systems with this label have ended. */
+/** The system starts after all systems with this label have ended. */
 inline option after(const char *name)
 {
     return {detail::option_kind::after, name};
@@ -69,20 +69,20 @@ inline option needs(const char *name)
     return {detail::option_kind::needs, name};
 }
 
-/** It runs until it has run once without failing. */
+/** The system runs until it has run once without failing. */
 inline option once()
 {
     return {detail::option_kind::once};
 }
 
-/** It runs at its first turn, and at every Nth after. */
+/** The system runs at its first turn, and at every Nth turn after that. */
 inline option every(uint32_t turns)
 {
     return {detail::option_kind::every, nullptr, turns};
 }
 
-/** It runs if `test` returns true. That takes the parameters of a workload::system() that only
- * reads. A system has at most one. */
+/** The system runs only if `test` returns true. `test` takes those parameters of workload::system()
+ * that only read. A system has at most one such condition. */
 template <class Function> option when(Function test)
 {
     using signature = detail::signature_for<Function>;
@@ -90,7 +90,7 @@ template <class Function> option when(Function test)
                                 std::is_constructible_v<bool, typename signature::result>;
     option made = {detail::option_kind::when};
     if constexpr (detail::allowed<detail::first_of(
-                                      detail::misuse_of_whole<typename signature::all>(),
+                                      detail::misuse_of_unsplit<typename signature::all>(),
                                       only_reads ? detail::misuse::none
                                                  : detail::misuse::condition_writes),
                                   Function>())
@@ -99,13 +99,13 @@ template <class Function> option when(Function test)
     return made;
 }
 
-/** It runs on the thread that began the run. */
+/** The system runs on the thread that began the run. */
 inline option main_thread()
 {
     return {detail::option_kind::main_thread};
 }
 
-/** An each() has slices of this many rows, whatever they cost. */
+/** Cuts a workload::each() into slices of this many rows, however long they take. */
 inline option grain(size_t rows)
 {
     return {detail::option_kind::grain, nullptr, rows};
@@ -117,19 +117,20 @@ inline option by_depth()
     return {detail::option_kind::by_depth};
 }
 
-/** It also has a use of the C API, such as KEEL_READS_ENTITIES, for its keel::context. */
+/** Declares a use of the C API, such as KEEL_READS_ENTITIES, for the system's keel::context. */
 inline option uses(const keel_use &use)
 {
     return {detail::option_kind::use, nullptr, 0, use};
 }
 
-/** It reads something outside the world, which systems know by this name. */
+/** Declares that the system reads something outside the world, which systems know by this name. */
 inline option reads(const char *resource)
 {
     return uses(KEEL_READS_RESOURCE(resource));
 }
 
-/** It changes such a thing. The slices of an each() still run at the same time. */
+/** Declares that the system changes such a resource. The slices of an each() still run at the same
+ * time as each other. */
 inline option writes(const char *resource)
 {
     return uses(KEEL_WRITES_RESOURCE(resource));
@@ -139,27 +140,32 @@ inline option writes(const char *resource)
 namespace detail
 {
 
+template <class... Options>
+constexpr misuse misuse_of_options = (std::is_convertible_v<const Options &, option> && ...)
+                                         ? misuse::none
+                                         : misuse::not_an_option;
+
 /* A keel_system_desc, with all that it points to. */
-class system_draft
+class system_builder
 {
   public:
     keel_system_desc desc = {};
     declaration access;
 
-    /* False if it fails, with the reason as the thread's latest failure. */
+    /* Fills `desc`. Returns false on failure, with the reason as the thread's latest failure. */
     bool finish(system_box &box, std::initializer_list<option> options)
     {
         for (const option &given : options)
             if (!apply(given, box))
                 return false;
         if (box.condition) {
-            box.condition->declare(asked_);
+            box.condition->declare(condition_access_);
             desc.when.test = box.condition->test;
-            desc.when.uses = asked_.uses;
+            desc.when.uses = condition_access_.uses;
         }
-        asked_.failed |= access.failed;
-        asked_.track(box.state->handle, nullptr);
-        access.failed |= asked_.failed;
+        condition_access_.failed |= access.failed;
+        condition_access_.track(box.state->handle, nullptr);
+        access.failed |= condition_access_.failed;
         access.track(box.state->handle, desc.split);
         desc.struct_size = sizeof desc;
         desc.user = &box;
@@ -213,7 +219,7 @@ class system_draft
         return true;
     }
 
-    declaration asked_;
+    declaration condition_access_;
     const char *labels_[4][KEEL_MAX_LABELS + 1] = {};
     size_t label_counts_[4] = {};
 };

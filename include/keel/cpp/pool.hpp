@@ -12,6 +12,8 @@
 namespace keel
 {
 
+class world;
+
 /** @cond INTERNAL */
 namespace detail
 {
@@ -20,8 +22,8 @@ namespace detail
 class first_thrown
 {
   public:
-    /* Inside a handler. */
-    KEEL_COLD_ void offer(size_t number) noexcept
+    /* For use in a catch block. */
+    KEEL_COLD_ void store(size_t number) noexcept
     {
         std::exception_ptr caught = std::current_exception();
         const spin_guard guard(locked_);
@@ -63,7 +65,7 @@ template <class Body> struct parallel_call : first_thrown {
         }
         KEEL_CATCH_
         {
-            call.offer(begin);
+            call.store(begin);
         }
     }
 };
@@ -79,8 +81,8 @@ struct pool_state : counted {
 } // namespace detail
 /** @endcond */
 
-/** A keel_pool. Copies are the same pool, which lasts until they, and the worlds and batches that
- * use it, have all ended. Any thread. */
+/** A keel_pool. Copies share one pool, which lasts until they, and the worlds and batches that use
+ * it, have all been destroyed. Any thread. */
 class pool
 {
   public:
@@ -98,14 +100,16 @@ class pool
             detail::fail();
     }
 
-    /** The pool for the C API. It is null if making it failed, or it was moved from. */
+    /** The pool for the C API. It is null if creating it failed, or if this object was moved
+     * from. */
     keel_pool *handle() const noexcept
     {
         return state_ ? state_->handle : nullptr;
     }
 
     /** Calls `body(i)` for each `i` below `count`, in pieces of `grain` as keel_pool_for() does. An
-     * exception ends its piece. Once all have ended, the one of the lowest `i` is rethrown. */
+     * exception ends its piece. Once all pieces have ended, the exception with the lowest `i` is
+     * rethrown. */
     template <class Body> bool for_each(size_t count, const Body &body, size_t grain = 0) const
     {
         detail::parallel_call<Body> call(body);
@@ -114,17 +118,17 @@ class pool
         return detail::check(status);
     }
 
-    /** @cond INTERNAL */
-    detail::shared<detail::pool_state> state_;
-    /** @endcond */
-
   private:
+    friend class world;
+
     static keel_pool_desc with_threads(unsigned threads) noexcept
     {
         keel_pool_desc desc = {};
         desc.threads = threads;
         return desc;
     }
+
+    detail::shared<detail::pool_state> state_;
 };
 
 /** Jobs that are waited for together. See keel_batch. */
@@ -144,13 +148,13 @@ class batch
     batch &operator=(const batch &) = delete;
     /** @endcond */
 
-    /** Waits for its jobs, and drops their exceptions. Not inside one of them. */
+    /** Waits for its jobs, and drops their exceptions. A job may not destroy its own batch. */
     ~batch()
     {
         keel_batch_destroy(handle_);
     }
 
-    /** Adds a job that calls `work()` once those in `after` have ended, also if they threw. */
+    /** Adds a job that calls `work()` once the jobs in `after` have ended, even if they threw. */
     template <class Work> keel_job submit(Work work, std::initializer_list<keel_job> after = {})
     {
         struct job {
@@ -166,7 +170,7 @@ class batch
             }
             KEEL_CATCH_
             {
-                own->owner.thrown_.offer(own->number);
+                own->owner.thrown_.store(own->number);
             }
             delete own;
         };
@@ -180,8 +184,8 @@ class batch
         return result;
     }
 
-    /** Works until all jobs have ended, and rethrows the exception of the first that was submitted.
-     */
+    /** Runs jobs until all have ended. If any threw, it rethrows the exception of the one that was
+     * submitted first. */
     bool wait()
     {
         if (!detail::check(keel_batch_wait(handle_)))

@@ -17,31 +17,31 @@ enum : unsigned char {
     saved_label = 3
 };
 
-/* Keeps a damaged file from overflowing the stack, through a type that holds its own kind. */
-constexpr unsigned most_saved_depth = 256;
+/* Keeps a damaged file from overflowing the stack through a recursive type. */
+constexpr unsigned max_saved_depth = 256;
 
-inline span<char> items_of(const shape &list, void *value)
+inline span<char> items_of(const type_layout &list, void *value)
 {
     return list.items ? list.items(value)
                       : span<char>(static_cast<char *>(value), list.size / list.element->size);
 }
 
 /* Calls `visit(label, is_the_value)` for each label of an enum. */
-template <class Visit> void each_label(const shape &form, const void *value, Visit visit)
+template <class Visit> void each_label(const type_layout &layout, const void *value, Visit visit)
 {
     auto compare = [&](const char *name, int64_t number) {
-        visit(name, !std::memcmp(&number, value, form.size));
+        visit(name, !std::memcmp(&number, value, layout.size));
     };
-    if (form.describe) {
-        listener to;
+    if (layout.describe) {
+        description_sink to;
         to.user = &compare;
-        to.on_label = [](listener &from, const char *name, int64_t number) {
+        to.on_label = [](description_sink &from, const char *name, int64_t number) {
             (*static_cast<decltype(compare) *>(from.user))(name, number);
         };
-        form.describe(to);
+        layout.describe(to);
     }
-    for (size_t i = 0; form.schema && i < form.schema->label_count; i++)
-        compare(form.schema->labels[i].name, form.schema->labels[i].value);
+    for (size_t i = 0; layout.schema && i < layout.schema->label_count; i++)
+        compare(layout.schema->labels[i].name, layout.schema->labels[i].value);
 }
 
 struct saver {
@@ -61,13 +61,13 @@ struct saver {
         put(&byte, 1);
     }
 
-    void save_list(const shape &form, void *value, unsigned depth)
+    void save_list(const type_layout &layout, void *value, unsigned depth)
     {
-        const shape &element = *form.element;
-        const span<char> items = items_of(form, value);
+        const type_layout &element = *layout.element;
+        const span<char> items = items_of(layout, value);
         uint64_t count = items.size();
-        if (!form.items && element.scalar == KEEL_SCALAR_CHAR)
-            if (const void *zero = std::memchr(value, 0, form.size))
+        if (!layout.items && element.scalar == KEEL_SCALAR_CHAR)
+            if (const void *zero = std::memchr(value, 0, layout.size))
                 count = static_cast<size_t>(static_cast<const char *>(zero) - items.data());
         put_byte(saved_list);
         put(&count, sizeof count);
@@ -79,30 +79,31 @@ struct saver {
             save(element, items.data() + i * element.size, depth + 1);
     }
 
-    void save(const shape &form, void *value, unsigned depth)
+    void save(const type_layout &layout, void *value, unsigned depth)
     {
         if (status != KEEL_OK)
             return;
-        if (depth == most_saved_depth) {
+        if (depth == max_saved_depth) {
             status = keel_error_set(KEEL_ERROR_LIMIT, "a value nests more than %u deep", depth);
-        } else if (form.scalar) {
+        } else if (layout.scalar) {
             bool labelled = false;
-            each_label(form, value, [&](const char *name, bool is_the_value) {
+            each_label(layout, value, [&](const char *name, bool is_the_value) {
                 if (!is_the_value || std::exchange(labelled, true))
                     return;
                 put_byte(saved_label);
                 put(name, std::strlen(name) + 1);
             });
-            put_byte(form.scalar);
-            put(value, form.size);
-        } else if (form.element) {
-            save_list(form, value, depth);
+            put_byte(layout.scalar);
+            put(value, layout.size);
+        } else if (layout.element) {
+            save_list(layout, value, depth);
         } else {
             put_byte(saved_struct);
-            each_member(form, value, [&](const char *name, void *member, const shape &inner) {
-                put(name, std::strlen(name) + 1);
-                save(inner, member, depth + 1);
-            });
+            each_member(layout, value,
+                        [&](const char *name, void *member, const type_layout &inner) {
+                            put(name, std::strlen(name) + 1);
+                            save(inner, member, depth + 1);
+                        });
             put_byte(0);
         }
     }
@@ -111,15 +112,18 @@ struct saver {
 /* Whether scalar `to` holds every value of scalar `from`. */
 inline bool widens(unsigned from, unsigned to) noexcept
 {
+    /* A keel_scalar is its kind plus its size. */
+    constexpr unsigned is_signed = KEEL_SCALAR_I8 - 1;
+    constexpr unsigned is_unsigned = KEEL_SCALAR_U8 - 1;
+    constexpr unsigned is_real = KEEL_SCALAR_F32 - 4;
     const unsigned size = KEEL_SCALAR_SIZE(from);
     const unsigned kind = from - size;
     const unsigned new_kind = to - KEEL_SCALAR_SIZE(to);
     if (size >= KEEL_SCALAR_SIZE(to) || !size || (size & (size - 1)))
         return from == to;
-    return to == KEEL_SCALAR_F64 && from == KEEL_SCALAR_F32
-               ? true
-               : (kind == 0x30 || kind == 0x40) &&
-                     (new_kind == kind || new_kind == 0x30 || new_kind == 0x50);
+    if (kind == is_signed || kind == is_unsigned)
+        return new_kind == kind || new_kind == is_signed || new_kind == is_real;
+    return from == KEEL_SCALAR_F32 && to == KEEL_SCALAR_F64;
 }
 
 /* Every supported platform is little-endian, as the files are. */
@@ -181,33 +185,33 @@ struct loader {
         refuse(KEEL_ERROR_TYPE, "has changed in a way that loses values");
     }
 
-    void load_scalars(unsigned saved, const shape &form, char *values, size_t count)
+    void load_scalars(unsigned saved, const type_layout &layout, char *values, size_t count)
     {
-        if (!form.scalar || !widens(saved, form.scalar))
+        if (!layout.scalar || !widens(saved, layout.scalar))
             return refuse_change();
         const size_t size = KEEL_SCALAR_SIZE(saved);
         const char *bytes = take(count, size);
         for (size_t i = 0; bytes && saved == KEEL_SCALAR_BOOL && i < count; i++)
             if (bytes[i] & ~1)
-                return refuse(KEEL_ERROR_FORMAT, "is no bool");
-        if (bytes && count && size == form.size)
+                return refuse(KEEL_ERROR_FORMAT, "is not a valid bool");
+        if (bytes && count && size == layout.size)
             std::memcpy(values, bytes, count * size);
-        for (size_t i = 0; bytes && size != form.size && i < count; i++)
-            widen(saved, bytes + i * size, form.scalar, values + i * form.size);
+        for (size_t i = 0; bytes && size != layout.size && i < count; i++)
+            widen(saved, bytes + i * size, layout.scalar, values + i * layout.size);
     }
 
-    void load_labelled(const shape &form, void *value)
+    void load_labelled(const type_layout &layout, void *value)
     {
         const char *saved = take_name();
-        load_scalars(take_byte(), form, static_cast<char *>(value), 1);
+        load_scalars(take_byte(), layout, static_cast<char *>(value), 1);
         if (status == KEEL_OK)
-            each_label(form, value, [&](const char *name, bool is_the_value) {
+            each_label(layout, value, [&](const char *name, bool is_the_value) {
                 if (!is_the_value && !std::strcmp(name, saved))
                     refuse(KEEL_ERROR_TYPE, "has a label that now has another number");
             });
     }
 
-    void load_list(const shape &form, void *value, unsigned depth)
+    void load_list(const type_layout &layout, void *value, unsigned depth)
     {
         uint64_t count = 0;
         if (const char *bytes = take(1, sizeof count))
@@ -217,12 +221,12 @@ struct loader {
             refuse(KEEL_ERROR_FORMAT, "is cut short");
         if (status != KEEL_OK)
             return;
-        const shape &element = *form.element;
-        if (form.resize)
-            form.resize(value, static_cast<size_t>(count));
+        const type_layout &element = *layout.element;
+        if (layout.resize)
+            layout.resize(value, static_cast<size_t>(count));
         else if (element.scalar == KEEL_SCALAR_CHAR)
-            std::memset(value, 0, form.size);
-        const span<char> items = items_of(form, value);
+            std::memset(value, 0, layout.size);
+        const span<char> items = items_of(layout, value);
         if (count > items.size())
             return refuse_change();
         if (saved)
@@ -231,7 +235,7 @@ struct loader {
             load(element, items.data() + i * element.size, depth + 1);
     }
 
-    void load_struct(const shape &form, void *value, unsigned depth)
+    void load_struct(const type_layout &layout, void *value, unsigned depth)
     {
         while (status == KEEL_OK) {
             const char *name = take_name();
@@ -239,63 +243,65 @@ struct loader {
                 return;
             field = name;
             bool known = false;
-            each_member(form, value, [&](const char *own, void *member, const shape &inner) {
-                if (known || std::strcmp(own, name) != 0)
-                    return;
-                known = true;
-                load(inner, member, depth + 1);
-            });
+            each_member(layout, value,
+                        [&](const char *own, void *member, const type_layout &inner) {
+                            if (known || std::strcmp(own, name) != 0)
+                                return;
+                            known = true;
+                            load(inner, member, depth + 1);
+                        });
             if (!known)
                 refuse(KEEL_ERROR_TYPE, "is no longer listed");
         }
     }
 
-    void load(const shape &form, void *value, unsigned depth)
+    void load(const type_layout &layout, void *value, unsigned depth)
     {
         const unsigned saved = take_byte();
-        if (depth == most_saved_depth)
+        if (depth == max_saved_depth)
             refuse(KEEL_ERROR_FORMAT, "nests too deep");
-        else if (saved == saved_list && form.element)
-            load_list(form, value, depth);
-        else if (saved == saved_struct && !form.element && !form.scalar)
-            load_struct(form, value, depth);
+        else if (saved == saved_list && layout.element)
+            load_list(layout, value, depth);
+        else if (saved == saved_struct && !layout.element && !layout.scalar)
+            load_struct(layout, value, depth);
         else if (saved == saved_label)
-            load_labelled(form, value);
+            load_labelled(layout, value);
         else
-            load_scalars(saved, form, static_cast<char *>(value), 1);
+            load_scalars(saved, layout, static_cast<char *>(value), 1);
     }
 };
 
-/* Keel finds the entities of flat members by their fields, and asks only for the others. */
+/* Visits the entity handles inside a value's vectors. Keel finds those of the other members by
+ * their fields. */
 struct entity_finder {
     keel_entity_visit_fn visit;
     void *visitor;
 
-    /* Walks the type alone, so it ends for one that holds its own kind. */
-    static bool has_sequence(const shape &form, void *value)
+    /* Looks at the type and not at the elements, so it ends even for a recursive type. */
+    static bool has_sequence(const type_layout &layout, void *value)
     {
-        if (form.element)
-            return form.resize || has_sequence(*form.element, value);
+        if (layout.element)
+            return layout.resize || has_sequence(*layout.element, value);
         bool found = false;
-        if (!form.scalar)
-            each_member(form, value, [&](const char *, void *member, const shape &inner) {
+        if (!layout.scalar)
+            each_member(layout, value, [&](const char *, void *member, const type_layout &inner) {
                 found = found || has_sequence(inner, member);
             });
         return found;
     }
 
-    void find(const shape &form, void *value, bool is_top) const
+    void find(const type_layout &layout, void *value, bool is_top) const
     {
-        if (form.scalar == KEEL_SCALAR_ENTITY) {
+        if (layout.scalar == KEEL_SCALAR_ENTITY) {
             visit(visitor, static_cast<keel_entity *>(value));
-        } else if (form.element) {
-            const shape &element = *form.element;
+        } else if (layout.element) {
+            const type_layout &element = *layout.element;
             const bool may_hold = !element.scalar || element.scalar == KEEL_SCALAR_ENTITY;
-            const span<char> items = items_of(form, value);
+            const span<char> items = items_of(layout, value);
             for (size_t i = 0; may_hold && i < items.size(); i++)
                 find(element, items.data() + i * element.size, false);
-        } else if (!form.scalar) {
-            each_member(form, value, [&](const char *, void *member, const shape &inner) {
+        } else if (!layout.scalar) {
+            each_member(layout, value, [&](const char *, void *member, const type_layout &inner) {
                 if (!is_top || has_sequence(inner, member))
                     find(inner, member, false);
             });
@@ -307,7 +313,7 @@ template <class T>
 keel_status save_hook(void *, const void *value, keel_write_fn write, void *sink) noexcept
 {
     saver to = {write, sink};
-    to.save(shape_of<T>, const_cast<void *>(value), 0);
+    to.save(layout_of<T>, const_cast<void *>(value), 0);
     return to.status;
 }
 
@@ -325,7 +331,7 @@ keel_status load_hook(void *, void *place, const void *bytes, size_t size) noexc
     KEEL_TRY_
     {
         T value = T();
-        from.load(shape_of<T>, __builtin_addressof(value), 0);
+        from.load(layout_of<T>, __builtin_addressof(value), 0);
         if (from.left)
             from.refuse(KEEL_ERROR_FORMAT, "has bytes after it");
         if (from.status == KEEL_OK)
@@ -341,7 +347,7 @@ keel_status load_hook(void *, void *place, const void *bytes, size_t size) noexc
 template <class T>
 void visit_hook(void *, void *value, keel_entity_visit_fn visit, void *visitor) noexcept
 {
-    entity_finder{visit, visitor}.find(shape_of<T>, value, true);
+    entity_finder{visit, visitor}.find(layout_of<T>, value, true);
 }
 
 } // namespace keel::detail

@@ -12,26 +12,27 @@ namespace keel::detail
 
 /* Calls `visit(name, member, shape)` for each member of a struct, and returns the struct's flags.
  */
-template <class Visit> unsigned each_member(const shape &form, void *value, Visit visit)
+template <class Visit> unsigned each_member(const type_layout &layout, void *value, Visit visit)
 {
-    if (form.describe) {
-        listener to;
+    if (layout.describe) {
+        description_sink to;
         to.value = value;
         to.user = &visit;
-        to.on_field = [](listener &from, const char *name, void *member, const shape &inner) {
+        to.on_field = [](description_sink &from, const char *name, void *member,
+                         const type_layout &inner) {
             (*static_cast<Visit *>(from.user))(name, member, inner);
         };
-        form.describe(to);
+        layout.describe(to);
         return to.flags;
     }
-    for (size_t i = 0; form.schema && i < form.schema->member_count; i++) {
-        const keel_member &member = form.schema->members[i];
-        shape nested[KEEL_MAX_DIMENSIONS + 1] = {};
-        shape *outer = nested;
+    for (size_t i = 0; layout.schema && i < layout.schema->member_count; i++) {
+        const keel_member &member = layout.schema->members[i];
+        type_layout nested[KEEL_MAX_DIMENSIONS + 1] = {};
+        type_layout *outer = nested;
         outer->scalar = member.scalar;
         outer->size = member.scalar ? KEEL_SCALAR_SIZE(static_cast<size_t>(member.scalar))
                                     : member.schema->size;
-        outer->align = alignof(uint64_t); /* A schema has none, so gaps get the most room. */
+        outer->align = alignof(uint64_t); /* A schema gives none, so allow the most padding. */
         outer->schema = member.schema;
         for (size_t k = KEEL_MAX_DIMENSIONS; k-- > 0;) {
             if (!member.lengths[k])
@@ -76,63 +77,64 @@ class arena
     void *last_ = nullptr;
 };
 
-/* What a type has anywhere within it. */
-struct survey {
+/* What a type contains, at any depth. */
+struct type_contents {
     bool sequences = false, entities = false;
     bool unlisted = false; /* A gap between a struct's fields that padding does not explain. */
 
     struct chain {
-        const shape *form;
+        const type_layout *layout;
         const chain *outer;
     };
 
-    void add(const shape &form, arena &memory, const chain *outer = nullptr)
+    void add(const type_layout &layout, arena &memory, const chain *outer = nullptr)
     {
-        sequences |= form.resize != nullptr;
-        entities |= form.scalar == KEEL_SCALAR_ENTITY;
+        sequences |= layout.resize != nullptr;
+        entities |= layout.scalar == KEEL_SCALAR_ENTITY;
         for (const chain *seen = outer; seen; seen = seen->outer)
-            if (seen->form == &form)
+            if (seen->layout == &layout)
                 return;
-        const chain here = {&form, outer};
-        if (form.element)
-            add(*form.element, memory, &here);
-        else if (!form.scalar)
-            add_members(form, memory, here);
+        const chain here = {&layout, outer};
+        if (layout.element)
+            add(*layout.element, memory, &here);
+        else if (!layout.scalar)
+            add_members(layout, memory, here);
     }
 
-    void add_members(const shape &form, arena &memory, const chain &here)
+    void add_members(const type_layout &layout, arena &memory, const chain &here)
     {
-        /* No value is made: its bytes mark each member, with the padding that may come before. */
-        char *marks = static_cast<char *>(memory.take(form.size, form.align));
+        /* No object is constructed. A buffer of the struct's size stands in for one, and the bytes
+         * of each member are marked in it, with any padding that may come before the member. */
+        char *marks = static_cast<char *>(memory.take(layout.size, layout.align));
         size_t end = 0;
         const unsigned flags =
-            each_member(form, marks, [&](const char *, void *member, const shape &inner) {
+            each_member(layout, marks, [&](const char *, void *member, const type_layout &inner) {
                 add(inner, memory, &here);
                 const auto offset = static_cast<size_t>(static_cast<char *>(member) - marks);
                 const size_t padding = offset < inner.align ? offset : inner.align - 1;
                 std::memset(marks + offset - padding, 1, padding + inner.size);
                 end = offset + inner.size > end ? offset + inner.size : end;
             });
-        if (form.describe && !(flags & KEEL_TYPE_PARTIAL))
-            unlisted |=
-                std::memchr(marks, 0, end) || (form.size > 1 && form.size - end >= form.align);
+        if (layout.describe && !(flags & KEEL_TYPE_PARTIAL))
+            unlisted |= std::memchr(marks, 0, end) ||
+                        (layout.size > 1 && layout.size - end >= layout.align);
     }
 };
 
 /* Whether all of a member lies within its struct's own bytes. */
-inline bool is_flat(const shape &form, arena &memory)
+inline bool is_flat(const type_layout &layout, arena &memory)
 {
-    survey found;
-    found.add(form, memory);
+    type_contents found;
+    found.add(layout, memory);
     return !found.sequences;
 }
 
-inline const keel_schema *schema_of(const shape &form, arena &memory);
+inline const keel_schema *schema_of(const type_layout &layout, arena &memory);
 
 /* False if the member has no field to list, or more dimensions than a keel_member. */
-inline bool list_member(const shape &form, arena &memory, keel_member &member)
+inline bool list_member(const type_layout &layout, arena &memory, keel_member &member)
 {
-    const shape *inner = &form;
+    const type_layout *inner = &layout;
     size_t dimensions = 0;
     for (; inner->element && dimensions < KEEL_MAX_DIMENSIONS; inner = inner->element)
         member.lengths[dimensions++] = inner->size / inner->element->size;
@@ -142,34 +144,34 @@ inline bool list_member(const shape &form, arena &memory, keel_member &member)
 }
 
 /* The labels of an enum, or the flat members of a struct. Null if there are none. */
-inline const keel_schema *schema_of(const shape &form, arena &memory)
+inline const keel_schema *schema_of(const type_layout &layout, arena &memory)
 {
-    if (!form.describe)
-        return form.schema;
+    if (!layout.describe)
+        return layout.schema;
     auto *schema = memory.make<keel_schema>(1);
     schema->struct_size = sizeof *schema;
-    schema->size = form.size;
-    if (form.scalar) {
-        listener to;
+    schema->size = layout.size;
+    if (layout.scalar) {
+        description_sink to;
         to.user = schema;
-        to.on_label = [](listener &from, const char *name, int64_t number) {
+        to.on_label = [](description_sink &from, const char *name, int64_t number) {
             const size_t index = static_cast<keel_schema *>(from.user)->label_count++;
             if (from.value)
                 static_cast<keel_enum_label *>(from.value)[index] = {name, number};
         };
-        form.describe(to);
+        layout.describe(to);
         auto *labels = memory.make<keel_enum_label>(std::exchange(schema->label_count, 0));
         schema->labels = labels;
         to.value = labels;
-        form.describe(to);
+        layout.describe(to);
         return schema->label_count ? schema : nullptr;
     }
-    char *value = static_cast<char *>(memory.take(form.size, form.align));
+    char *value = static_cast<char *>(memory.take(layout.size, layout.align));
     size_t count = 0;
-    each_member(form, value, [&](const char *, void *, const shape &) { count++; });
+    each_member(layout, value, [&](const char *, void *, const type_layout &) { count++; });
     auto *members = memory.make<keel_member>(count);
     schema->members = members;
-    each_member(form, value, [&](const char *name, void *place, const shape &inner) {
+    each_member(layout, value, [&](const char *name, void *place, const type_layout &inner) {
         keel_member member = {};
         member.name = name;
         member.offset = static_cast<size_t>(static_cast<char *>(place) - value);

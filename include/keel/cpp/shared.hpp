@@ -1,5 +1,6 @@
 /** @file
- * Counted references, by which owners may end in any order, and the lock for their rare paths. */
+ * Reference counting, which lets worlds, workloads, cursors and pools be destroyed in any order,
+ * and a spin lock for rarely used paths. */
 #ifndef KEEL_CPP_SHARED_HPP
 #define KEEL_CPP_SHARED_HPP
 
@@ -10,7 +11,8 @@
 namespace keel::detail
 {
 
-/* <mutex> and <memory> would each take longer to compile than all of this interface. */
+/* The standard <mutex> and <memory> are not used, as each would take longer to compile than all of
+ * this interface. */
 class spin_guard
 {
   public:
@@ -121,7 +123,7 @@ class keep_list
             drop(first_);
     }
 
-    /* Keeps `object`, in place of any that has the same `key`, unless that is null. */
+    /* Keeps `object`. If `key` is not null, any earlier object with the same key is released. */
     void keep(counted *object, const void *key = nullptr)
     {
         first_ = new node{shared<counted>(object), key, first_};

@@ -22,11 +22,11 @@ class world_state : public counted
 
     ~world_state() override
     {
-        if (owns_) /* A borrowed world may be long gone. */
+        if (owns_) /* A borrowed world may already have been destroyed. */
             end();
         forget_thrown();
-        while (orphans_)
-            delete std::exchange(orphans_, orphans_->next);
+        while (discarded_)
+            delete std::exchange(discarded_, discarded_->next);
     }
 
     keel_world *handle = nullptr; /* Null once the world has been destroyed. */
@@ -45,7 +45,8 @@ class world_state : public counted
         return fail();
     }
 
-    /* A borrowed world outlives its C++ owner, so its callbacks last until the library ends. */
+    /* Keeps a callback alive, in place of any with the same `key`. A borrowed world outlives its
+     * keel::world, so its callbacks are kept until this library is unloaded. */
     KEEL_PER_LIBRARY_ void keep(counted *callback, const void *key)
     {
         callbacks_.keep(callback, key);
@@ -57,30 +58,30 @@ class world_state : public counted
         borrowed.keep(this, this);
     }
 
-    /* ---- Ending. What Keel refuses to destroy now is tried again when that may have changed. */
+    /* ---- Destroying. What Keel refuses to destroy now is tried again later. ---- */
 
     void end() noexcept
     {
         ended_ = true;
-        settle();
+        destroy_discarded();
     }
 
     void discard(keel_workload *workload, keel_cursor *cursor) noexcept
     {
         {
             const spin_guard guard(locked_);
-            /* With no memory for that, it lasts as long as its world. */
-            if (auto *added = new (std::nothrow) orphan{workload, cursor, orphans_})
-                orphans_ = added;
+            /* Without memory for the note, the workload or cursor lasts as long as its world. */
+            if (auto *added = new (std::nothrow) discarded{workload, cursor, discarded_})
+                discarded_ = added;
         }
-        settle();
+        destroy_discarded();
     }
 
     /* ---- Exceptions ---- */
 
-    /* Inside a handler: fails `ctx`. If that is the failure that the run returns, which Keel
-     * chooses by plan order, its message leads back to the exception. So `place` tells apart the
-     * slices of one system. */
+    /* For use in a catch block: fails `ctx`, and stores the exception with the failure's message.
+     * Keel chooses by plan order which failure a run returns, and find_thrown() then finds the
+     * exception by that message. `place` makes the messages of one system's slices differ. */
     KEEL_COLD_ void fail_with_caught(keel_ctx *ctx, const char *place) noexcept
     {
         keel_ctx_fail(ctx, "%s%.400s", place, caught_text());
@@ -92,10 +93,11 @@ class world_state : public counted
         kept->next = std::exchange(thrown_, kept);
     }
 
-    /* Inside a handler of a hook that cannot fail. A flush may call it on any thread. */
+    /* For use in the catch block of a hook that returns no status. A flush may call it on any
+     * thread. */
     KEEL_COLD_ void keep_caught() noexcept
     {
-        if (catcher::offer())
+        if (exception_scope::store())
             return;
         const spin_guard guard(locked_);
         if (!hook_threw_.exchange(true))
@@ -119,9 +121,10 @@ class world_state : public counted
         const keel_status status = call(user);
         if (status == KEEL_OK && !hook_threw())
             return true;
-        /* A run that was refused inside another leaves that one's exceptions alone. */
+        /* A run that was refused inside another leaves the outer run's exceptions alone. */
         if (status != KEEL_ERROR_BUSY || runs_ == 1) {
-            /* A failure stops all later flushes, so a flush's hook came before it. */
+            /* A system's failure stops all later flushes, so a hook that threw in a flush came
+             * first. */
             std::exception_ptr first = hook_threw() ? take_from_hook() : find_thrown();
             forget_thrown();
             rethrow(first);
@@ -141,10 +144,10 @@ class world_state : public counted
         thrown *next;
     };
 
-    struct orphan {
+    struct discarded {
         keel_workload *workload;
         keel_cursor *cursor;
-        orphan *next;
+        discarded *next;
     };
 
     class running
@@ -160,42 +163,44 @@ class world_state : public counted
         {
             state_->runs_--;
             if (state_->deferred_)
-                state_->settle();
+                state_->destroy_discarded();
         }
 
       private:
         shared<world_state> state_;
-        catcher shield_{false};
+        exception_scope outer_scopes_hidden_{false};
     };
 
-    void settle() noexcept
+    void destroy_discarded() noexcept
     {
         deferred_ = runs_ != 0;
-        if (runs_ || !handle || settling_)
+        if (runs_ || !handle || destroying_)
             return;
-        const error latest; /* An owner may end between a failure and the look at its message. */
-        settling_ = true;
+        /* A destructor may run before the program has read a failure's message, so keep that. */
+        const error latest;
+        destroying_ = true;
         if (ended_ && owns_) {
             keel_world *world = std::exchange(handle, nullptr);
             handle = keel_world_destroy(world) == KEEL_OK ? nullptr : world;
             if (!handle)
-                callbacks_.clear(); /* Their library may be closed before the last workload ends. */
+                callbacks_.clear(); /* Their library may be unloaded before this state goes. */
         }
-        /* Destroying one may free another that it included, or orphan one that it captured. */
-        for (orphan **at = &orphans_; handle && *at;) {
-            orphan *tried = *at;
+        /* Destroying a workload may free one that it included, or discard one that its functions
+         * captured. So the search starts again after each. */
+        for (discarded **at = &discarded_; handle && *at;) {
+            discarded *tried = *at;
             if (keel_workload_destroy(tried->workload) || keel_cursor_destroy(tried->cursor)) {
                 deferred_ = deferred_ || keel_error_status() == KEEL_ERROR_BUSY;
                 at = &tried->next;
                 continue;
             }
-            for (at = &orphans_; *at != tried;)
+            for (at = &discarded_; *at != tried;)
                 at = &(*at)->next;
             *at = tried->next;
             delete tried;
-            at = &orphans_;
+            at = &discarded_;
         }
-        settling_ = false;
+        destroying_ = false;
         keel_error_set(latest.status(), "%s", latest.what());
     }
 
@@ -206,7 +211,8 @@ class world_state : public counted
         return std::exchange(from_hook_, nullptr);
     }
 
-    /* The driver puts words before a handler's message, so the longest ending counts. */
+    /* The driver adds a prefix to a handler's message. So this finds the longest stored message
+     * that is a suffix of the latest failure's. */
     std::exception_ptr find_thrown() const noexcept
     {
         const char *message = keel_error_message();
@@ -228,20 +234,20 @@ class world_state : public counted
     }
 
     const bool owns_;
-    bool settling_ = false;
+    bool destroying_ = false;
     std::atomic<bool> locked_{false}, ended_{false}, deferred_{false}, hook_threw_{false};
     std::atomic<unsigned> runs_{0};
     shared<counted> pool_;
     keep_list callbacks_;
     std::exception_ptr from_hook_;
     thrown *thrown_ = nullptr;
-    orphan *orphans_ = nullptr;
+    discarded *discarded_ = nullptr;
 };
 
-/* A context, and how its failures become exceptions. */
-struct port {
+/* A context, with the calls that turn its failures into exceptions. */
+struct ctx_ref {
     keel_ctx *ctx = nullptr;
-    world_state *state = nullptr; /* Null for a system or a cursor, whose failures stay. */
+    world_state *state = nullptr; /* Null for a system or a cursor, which keeps its failures. */
 
     bool fail() const
     {
@@ -253,30 +259,31 @@ struct port {
         return KEEL_LIKELY_(status == KEEL_OK) || fail();
     }
 
-    /* After a call that may have run hooks. */
+    /* Like check(), after a call that may have run hooks: their exceptions come first. */
     bool finish(keel_status status) const
     {
-        catcher::rethrow_innermost(state ? ctx : nullptr, status);
+        exception_scope::rethrow_innermost(state ? ctx : nullptr, status);
         if (state && state->hook_threw() && status != KEEL_ERROR_BUSY)
             state->rethrow_from_hook();
         return check(status);
     }
 
-    /* The same where a dead entity or a missing component is an answer. */
-    bool answer(keel_status status) const
+    /* Like finish(), but a dead entity or a missing component only gives false. */
+    bool finish_if_present(keel_status status) const
     {
         return status != KEEL_ERROR_ENTITY && status != KEEL_ERROR_MISSING && finish(status);
     }
 
-    keel_entity made(keel_entity entity) const
+    keel_entity finish_spawn(keel_entity entity) const
     {
         finish(entity.bits ? KEEL_OK : keel_error_status());
         return entity;
     }
 
-    /* A lookup gives null both for an absence and for a refusal. A system's context keeps its
-     * refusals, so only those that a world can meet are told apart here. */
-    template <class Result> Result looked_up(Result result, keel_entity entity) const
+    /* A C lookup returns null both when the value is absent and when the call is refused. A
+     * system's context keeps its refusals and fails the system. So this detects only those that a
+     * world can meet: it is null or in use, or the handle is pending. */
+    template <class Result> Result check_lookup(Result result, keel_entity entity) const
     {
         if (!result && (!ctx || !reinterpret_cast<const keel_ctx_head_ *>(ctx)->usable ||
                         entity.bits > INT64_MAX))

@@ -17,7 +17,7 @@ struct condition_box : counted {
 /* The keel_ctx_user() of a system or a set. */
 struct system_box : counted {
     world_state *state = nullptr;
-    shared<world_state> borrowed; /* An owned world's state outlives its systems anyway. */
+    shared<world_state> borrowed; /* Set only for a borrowed world, whose state it keeps alive. */
     shared<condition_box> condition;
 
     template <class Box> static Box &of(keel_ctx *ctx) noexcept
@@ -25,8 +25,8 @@ struct system_box : counted {
         return static_cast<Box &>(*static_cast<system_box *>(keel_ctx_user(ctx)));
     }
 
-    /* Inside a handler. A context keeps its first failure, so later rows' exceptions are dropped.
-     */
+    /* For use in a catch block. A context keeps its first failure, so the exceptions of later rows
+     * are dropped. */
     KEEL_COLD_ void fail_at(keel_ctx *ctx, const char *unit, keel_entity first) const noexcept
     {
         if (keel_ctx_status(ctx) != KEEL_OK)
@@ -46,16 +46,16 @@ template <class Function> struct function_box : system_box {
     {
     }
 
-    static void run_whole(keel_ctx *ctx) noexcept
+    static void run_unsplit(keel_ctx *ctx) noexcept
     {
         auto &own = of<function_box>(ctx);
-        const catcher hooks;
+        const exception_scope hooks;
         KEEL_TRY_
         {
             all arguments{};
             if (arguments.open({ctx, nullptr}))
                 arguments.call(own.function, 0);
-            catcher::rethrow_innermost(nullptr, KEEL_OK);
+            exception_scope::rethrow_innermost(nullptr, KEEL_OK);
         }
         KEEL_CATCH_
         {
@@ -63,12 +63,13 @@ template <class Function> struct function_box : system_box {
         }
     }
 
-    /* Slices that are cut by cost end where the timing says. So the loop goes on after a row has
-     * thrown, and what is written does not depend on them. */
+    /* Where a slice ends may depend on timing. So the loop goes on after a row has thrown:
+     * otherwise the set of rows that are written would depend on timing too. */
     static void run_split(keel_ctx *ctx) noexcept
     {
         const auto &own = of<function_box>(ctx);
-        /* The compiler can tell that no store to a column changes the captures of a copy. */
+        /* With a local copy of the function, the compiler knows that a store to a column cannot
+         * change the captures, and can keep them in registers. */
         constexpr bool copies = std::is_trivially_copyable_v<Function> &&
                                 std::is_copy_constructible_v<Function> && sizeof(Function) <= 128;
         const std::conditional_t<copies, Function, const Function &> body = own.function;
@@ -109,11 +110,11 @@ template <class Function> struct predicate_box : condition_box {
 
     explicit predicate_box(Function &&given) : function(std::move(given))
     {
-        test = ask;
+        test = evaluate;
         declare = all::declare;
     }
 
-    static bool ask(keel_ctx *ctx) noexcept
+    static bool evaluate(keel_ctx *ctx) noexcept
     {
         const auto &owner = system_box::of<system_box>(ctx);
         KEEL_TRY_

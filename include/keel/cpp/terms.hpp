@@ -69,7 +69,8 @@ template <class T> struct other_row : parameter_on<T>, pointer<const T> {
     }
 };
 
-/* Keel keeps no bytes for an empty type, so any memory of that many bytes stands in. */
+/* Keel stores no bytes for an empty type, so its span points to `spare`, which is any memory of at
+ * least `count` bytes. */
 template <class T> span<const T> values_of(const void *values, const void *spare, size_t count)
 {
     return {static_cast<const T *>(stored_size<T> ? values : spare), count};
@@ -82,25 +83,25 @@ template <class T> span<const T> values_of(const void *values, const void *spare
 template <class... T> struct with : detail::required<KEEL_TERM_WITH, T...> {
 };
 
-/** A filter: it has none of these. */
+/** A filter: the entity has none of these. */
 template <class... T> struct without : detail::required<KEEL_TERM_WITHOUT, T...> {
 };
 
-/** A filter: it has at least one of these. */
+/** A filter: the entity has at least one of these. */
 template <class... T> struct either : detail::filter<KEEL_TERM_WITH, KEEL_PRESENCE_EITHER, T...> {
 };
 
-/** A filter: it gained `T` since the system last ran. Adding a system or a cursor with this filter,
- * or one of the next two, turns tracking on. */
+/** A filter: the entity gained `T` since the system last ran. Adding a system or a cursor with this
+ * filter, keel::modified or keel::changed turns tracking on. */
 template <class T> struct inserted : detail::required<KEEL_TERM_INSERTED, T> {
 };
 
-/** A filter: its `T` was modified since then. A `T &` counts as modifying every row that it is
- * given; keel::write_some does not. */
+/** A filter: the entity's `T` was modified since the system last ran. A `T &` counts as modifying
+ * every row that it is given; keel::write_some does not. */
 template <class T> struct modified : detail::required<KEEL_TERM_MODIFIED, T> {
 };
 
-/** A filter: its `T` was inserted or modified since then. */
+/** A filter: the entity's `T` was inserted or modified since the system last ran. */
 template <class T> struct changed : detail::required<KEEL_TERM_CHANGED, T> {
 };
 
@@ -109,13 +110,13 @@ template <class... T>
 struct including : detail::filter<KEEL_TERM_WITH, KEEL_PRESENCE_OPTIONAL, T...> {
 };
 
-/** A filter: it has `T`, whose rows give the order. */
+/** A filter: the entity has `T`. The loop goes in the order of the rows of `T`. */
 template <class T> struct ordered_by : detail::required<KEEL_TERM_ORDERED_BY, T> {
 };
 
 /** A whole chunk's `T` or `const T`, as a span; or its `const keel::entity`. A function or a view
  * with columns gets one chunk at a time, and not one row. */
-template <class T> class column : public span<T>, public detail::column_source<T, false>
+template <class T> class column : public span<T>, public detail::column_provider<T, false>
 {
   public:
     /** @cond INTERNAL */
@@ -157,7 +158,7 @@ class write_some : public detail::parameter_on<T>, public detail::pointer<const 
     /** @cond INTERNAL */
     static constexpr unsigned traits_ =
         detail::is_term | detail::by_row | detail::leads | detail::changes;
-    static constexpr unsigned touch_ = detail::has_column + detail::writes_column;
+    static constexpr unsigned accesses_ = detail::has_column + detail::writes_column;
 
     static void declare_(detail::declaration &access,
                          keel_presence presence = KEEL_PRESENCE_REQUIRED)
@@ -188,7 +189,7 @@ class write_some : public detail::parameter_on<T>, public detail::pointer<const 
  * it sees what it wrote for the parent. */
 template <class T> struct parent : detail::other_row<T> {
     /** @cond INTERNAL */
-    static constexpr unsigned touch_ = detail::reads_parent;
+    static constexpr unsigned accesses_ = detail::reads_parent;
 
     static void declare_(detail::declaration &access,
                          keel_presence presence = KEEL_PRESENCE_REQUIRED)
@@ -201,7 +202,7 @@ template <class T> struct parent : detail::other_row<T> {
 /** Points to the `const T` of the entity's first target by the link type `Link`. */
 template <class Link, class T> struct linked : detail::other_row<T> {
     /** @cond INTERNAL */
-    static constexpr unsigned touch_ = detail::reads_anywhere;
+    static constexpr unsigned accesses_ = detail::reads_anywhere;
 
     static void declare_(detail::declaration &access,
                          keel_presence presence = KEEL_PRESENCE_REQUIRED)
@@ -233,7 +234,7 @@ class inbox : public span<const Event>, public detail::parameter_on<Event, KEEL_
 
     void load_(detail::chunk_reader &reader) noexcept
     {
-        mail_ = reader.take<const keel_inbox_events>();
+        inboxes_ = reader.take<const keel_inbox_events>();
         if constexpr (by_key_)
             reader.take<const Key>();
     }
@@ -241,12 +242,12 @@ class inbox : public span<const Event>, public detail::parameter_on<Event, KEEL_
     void seek_(size_t row) noexcept
     {
         static_cast<span<const Event> &>(*this) =
-            detail::values_of<Event>(mail_[row].events, mail_, mail_[row].count);
+            detail::values_of<Event>(inboxes_[row].events, inboxes_, inboxes_[row].count);
     }
     /** @endcond */
 
   private:
-    const keel_inbox_events *mail_ = nullptr;
+    const keel_inbox_events *inboxes_ = nullptr;
 };
 
 /** A keel::parent, linked, write_some, inbox or column that need not match. Where it does not, it

@@ -1,13 +1,14 @@
 /** @file
- * C++ types as Keel's types.
+ * Registering C++ types with Keel.
  *
- * Any movable struct, class or enum will do, with no declaration. How a program uses it gives its
- * role, and each type that it uses anywhere is registered before `main`, so files can be loaded.
- * An empty struct is a tag. A type that the C macros declare is that type. An exception may not
- * leave a move constructor or a destructor. */
+ * Any movable struct, class or enum can be used, with no declaration. The way that a program uses a
+ * type gives its role. Every type that the program uses anywhere is registered before `main`, so
+ * that files can be loaded. An empty struct is a tag. A type that the C macros declare is the same
+ * type in C++. An exception may not leave a move constructor or a destructor. */
 #ifndef KEEL_CPP_TYPE_HPP
 #define KEEL_CPP_TYPE_HPP
 
+#include <keel/cpp/copyable.hpp>
 #include <keel/cpp/name.hpp>
 #include <keel/cpp/saving.hpp>
 
@@ -17,110 +18,6 @@ namespace keel
 /** @cond INTERNAL */
 namespace detail
 {
-
-/* ---- Whether a type can be copied ----
- *
- * A container claims to be copyable whatever it holds, and so does a struct with one in it. So
- * this looks inside containers, and at what an aggregate's members can be initialised from. */
-
-template <class T, class... Outer> constexpr bool is_copyable();
-
-struct any_member {
-    template <class Member> operator Member() const;
-};
-
-/* The second is for rvalues, so that it ties with a constructor that takes anything, as a variant's
- * does, and the initialisation fails too. */
-template <class... Outer> struct copyable_member {
-    template <class Member, std::enable_if_t<is_copyable<Member, Outer...>(), int> = 0>
-    operator Member() const &;
-    template <class Member, std::enable_if_t<!is_copyable<Member, Outer...>(), char> = 0>
-    operator Member() && = delete;
-};
-
-#if KEEL_GNU_
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wconversion"
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-#pragma GCC diagnostic ignored "-Wmissing-braces"
-#endif
-template <class T, class Probe, size_t... I>
-constexpr auto takes(std::index_sequence<I...>, int) -> decltype(T{(void(I), Probe())...}, true)
-{
-    return true;
-}
-#if KEEL_GNU_
-#pragma GCC diagnostic pop
-#endif
-
-template <class T, class Probe> constexpr bool takes(...)
-{
-    return false;
-}
-
-/* The most initialisers that an aggregate takes, from `least`, which it does, to below `limit`. */
-template <class T, size_t least, size_t limit> constexpr size_t bisect_members()
-{
-    constexpr size_t count = least * 4 < limit ? least * 2 : (least + limit) / 2;
-    if constexpr (count == least)
-        return least;
-    else if constexpr (takes<T, any_member>(std::make_index_sequence<count>(), 0))
-        return bisect_members<T, count, limit>();
-    else
-        return bisect_members<T, least, count>();
-}
-
-/* How many initialisers an aggregate takes, up to 512. An array takes one for each element, and too
- * few do not fit if a later member has no default. */
-template <class T, size_t count = 1> constexpr size_t count_members()
-{
-    if constexpr (takes<T, any_member>(std::make_index_sequence<count>(), 0))
-        return bisect_members<T, count, 513>();
-    else if constexpr (count < 32)
-        return count_members<T, count + 1>();
-    else
-        return 0;
-}
-
-template <class T, class = void> inline constexpr bool is_container = false;
-template <class T>
-inline constexpr bool is_container<T, std::void_t<typename T::value_type>> =
-    !std::is_aggregate_v<T>;
-
-/* Pairs, tuples and variants hold their template arguments. */
-template <class T, class = void> inline constexpr bool is_tuple = false;
-template <template <class...> class Tuple, class... Held>
-inline constexpr bool
-    is_tuple<Tuple<Held...>, std::void_t<decltype(std::tuple_size<Tuple<Held...>>::value)>> = true;
-
-template <class T, class = void> inline constexpr bool is_variant = false;
-template <template <class...> class Variant, class... Held>
-inline constexpr bool
-    is_variant<Variant<Held...>,
-               std::void_t<decltype(std::declval<Variant<Held...>>().valueless_by_exception())>> =
-        true;
-
-template <class... Outer, template <class...> class Holder, class... Held>
-constexpr bool holds_copyable(const Holder<Held...> *)
-{
-    return (is_copyable<std::remove_cv_t<Held>, Outer...>() && ...);
-}
-
-template <class T, class... Outer> constexpr bool is_copyable()
-{
-    if constexpr (!std::is_class_v<T> || std::is_trivially_copyable_v<T> ||
-                  !std::is_copy_constructible_v<T> || (std::is_same_v<T, Outer> || ...))
-        return std::is_copy_constructible_v<T>;
-    else if constexpr (is_container<T>)
-        return is_copyable<typename T::value_type, T, Outer...>();
-    else if constexpr (is_tuple<T> || is_variant<T>)
-        return holds_copyable<Outer...>(static_cast<T *>(nullptr));
-    else if constexpr (std::is_aggregate_v<T>)
-        return !count_members<T>() || takes<T, copyable_member<T, Outer...>>(
-                                          std::make_index_sequence<count_members<T>()>(), 0);
-    else
-        return true;
-}
 
 /* ---- What is known of a type while compiling ---- */
 
@@ -190,7 +87,7 @@ template <class T> keel_status copy_hook(void *, void *copy, const void *value) 
     }
 }
 
-inline const keel_type *adopt(const keel_type &ours, const keel_type *theirs, bool plain)
+inline const keel_type *register_same_as(const keel_type &ours, const keel_type *theirs, bool plain)
 {
     theirs = keel_type_register(theirs);
     if (!theirs || (plain && theirs->size == ours.size && theirs->align >= ours.align))
@@ -202,29 +99,29 @@ inline const keel_type *adopt(const keel_type &ours, const keel_type *theirs, bo
     return nullptr;
 }
 
-/* `by_fields` has the hooks that work from the description, of which the type gets those it needs.
- */
+/* Registers a type that has a description. `by_fields` has the hooks that work from that
+ * description, and the type gets those of them that it needs. */
 KEEL_COLD_ inline const keel_type *register_described(keel_type type, keel_hooks_desc hooks,
-                                                      const shape &form,
+                                                      const type_layout &layout,
                                                       const keel_hooks_desc &by_fields)
 {
     arena memory;
-    listener said;
-    if (form.describe)
-        form.describe(said);
-    if (said.same_as)
-        return adopt(type, said.same_as, !hooks.move);
-    type.name = said.name ? said.name : type.name;
-    type.flags = said.flags;
-    type.role = said.is_link ? KEEL_ROLE_LINK : type.role;
-    type.schema = schema_of(form, memory);
-    hooks.user = said.hooks.user;
-    hooks.combine = said.hooks.combine;
-    hooks.save = said.hooks.save;
-    hooks.load = said.hooks.load;
-    hooks.visit_entities = said.hooks.visit_entities;
-    survey all;
-    all.add(form, memory);
+    description_sink described;
+    if (layout.describe)
+        layout.describe(described);
+    if (described.same_as)
+        return register_same_as(type, described.same_as, !hooks.move);
+    type.name = described.name ? described.name : type.name;
+    type.flags = described.flags;
+    type.role = described.is_link ? KEEL_ROLE_LINK : type.role;
+    type.schema = schema_of(layout, memory);
+    hooks.user = described.hooks.user;
+    hooks.combine = described.hooks.combine;
+    hooks.save = described.hooks.save;
+    hooks.load = described.hooks.load;
+    hooks.visit_entities = described.hooks.visit_entities;
+    type_contents all;
+    all.add(layout, memory);
     if (!hooks.save && hooks.move && (type.schema || all.sequences)) {
         hooks.save = all.unlisted ? refuse_to_save : by_fields.save;
         hooks.load = by_fields.load;
@@ -287,7 +184,7 @@ template <class T> KEEL_COLD_ const keel_type *register_type(keel_role role)
                 if constexpr (std::is_default_constructible_v<T>)
                     by_fields.load = load_hook<T>;
             }
-            return register_described(type, hooks, shape_of<T>, by_fields);
+            return register_described(type, hooks, layout_of<T>, by_fields);
         } else {
             return keel_type_register(&type);
         }
@@ -312,7 +209,8 @@ template <class T, keel_role role> KEEL_PER_LIBRARY_ const keel_type *registered
 template <class T, keel_role role>
 KEEL_PER_LIBRARY_ inline const keel_type *const at_start = registered<T, role>();
 
-/* Where `known` is the same C++ type, a refusal can only be for its role. */
+/* Reports a refused type. `known` is the same C++ type in another role, or null. If it exists, the
+ * role is the only possible reason. */
 KEEL_COLD_ inline void refuse_type(const keel_type *known, keel_role wanted)
 {
     const auto word = [](keel_role role) {
@@ -323,10 +221,12 @@ KEEL_COLD_ inline void refuse_type(const keel_type *known, keel_role wanted)
                                              : "a component";
     };
     if (known)
-        keel_error_set(KEEL_ERROR_TYPE,
-                       "the program uses '%s' as %s and as %s: give each role a type of its own, "
-                       "and name the role in keel::type_of<T, role>()",
-                       known->name, word(known->role), word(wanted));
+        keel_error_set(KEEL_ERROR_TYPE, "the program uses '%s' as %s and as %s: %s", known->name,
+                       word(known->role), word(wanted),
+                       known->role == KEEL_ROLE_LINK || wanted == KEEL_ROLE_LINK
+                           ? "to use a link type in a view, call link() in its keel_describe"
+                           : "give each role a type of its own, and name the role in "
+                             "keel::type_of<T, role>()");
     fail();
 }
 
@@ -361,7 +261,8 @@ template <class T, keel_role role = KEEL_ROLE_COMPONENT> const keel_type *type_o
 namespace detail
 {
 
-/* For calls that suit several roles, and so do not give the type one unless it has none. */
+/* For calls that work with several roles. It returns the type in the role that it already has, and
+ * otherwise as a component. */
 template <class T> const keel_type *type_in_its_role()
 {
     using type = std::remove_cv_t<T>;
@@ -373,9 +274,9 @@ template <class T> const keel_type *type_in_its_role()
     }
 }
 
-/* An argument on its way into a world. Keel moves from a value, so one that the caller still needs
- * is copied first, unless its bytes are all there is to it. */
-template <class Argument, keel_role role = KEEL_ROLE_COMPONENT> class given
+/* An argument that is being passed into a world. Keel moves from the value that it is given, so an
+ * lvalue is copied first, unless it is trivially copyable. */
+template <class Argument, keel_role role = KEEL_ROLE_COMPONENT> class passed_value
 {
     using type = std::remove_cv_t<std::remove_reference_t<Argument>>;
     static constexpr bool copies = !is_plain<type> && !std::is_same_v<Argument, type>;
@@ -398,7 +299,7 @@ template <class Argument, keel_role role = KEEL_ROLE_COMPONENT> class given
     static constexpr bool is_moved_from =
         !is_plain<type> && !copies && find_misuse() == misuse::none;
 
-    explicit given(const type &argument) : value_(argument)
+    explicit passed_value(const type &argument) : value_(argument)
     {
     }
 

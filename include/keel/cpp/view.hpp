@@ -19,12 +19,12 @@ namespace detail
 class loop
 {
   public:
-    size_t rows_used = 0; /* Of the present chunk, if the loop ends early; 0 for all. */
+    size_t rows_used = 0; /* Rows used of the last chunk if a loop ends early; 0 for all. */
 
-    loop(port way, keel_loop *begun) : loop_(begun)
+    loop(ctx_ref ref, keel_loop *begun) : loop_(begun)
     {
         if (!begun)
-            way.fail();
+            ref.fail();
     }
     loop(const loop &) = delete;
     loop &operator=(const loop &) = delete;
@@ -34,7 +34,7 @@ class loop
             keel_loop_end(loop_, chunks_left_, rows_used);
     }
 
-    /* Loads the next chunk into the sources, and returns it; or null at the end. */
+    /* Loads the next chunk into the providers and returns it, or returns null at the end. */
     template <class All> KEEL_FORCE_INLINE_ const keel_chunk *next(All &all) noexcept
     {
         if (!chunks_left_) {
@@ -60,54 +60,66 @@ class loop
     size_t chunks_left_ = 0;
 };
 
+/* keel_view_count() returns 0 both for an empty view and for one that it refuses, such as a filter
+ * on changes that are not tracked. This counts again to tell which. */
+inline void check_empty_view(ctx_ref ref, const keel_view *view)
+{
+    const error latest;
+    keel_error_set(KEEL_OK, "%s", "");
+    keel_view_count(ref.ctx, view);
+    if (ref.check(keel_error_status()))
+        keel_error_set(latest.status(), "%s", latest.what());
+}
+
 template <class All> constexpr size_t calls_for(const keel_chunk *chunk) noexcept
 {
     return All::traits & by_chunk ? 1 : chunk->count;
 }
 
-template <size_t index, class Source> Source &source_at(slot<index, Source> &found) noexcept
+template <size_t index, class Provider> Provider &provider_at(slot<index, Provider> &found) noexcept
 {
-    return found.source;
+    return found.provider;
 }
 
-/* One row of a view, as a tuple of what the terms that are no filters give. */
+/* One row of a view, as a tuple with an item for each term that is not a filter. */
 template <class... Terms> struct row {
-    static constexpr size_t size = (size_t{0} + ... + !(source_of<Terms>::traits_ & is_filter));
+    static constexpr size_t size = (size_t{0} + ... + !(provider_of<Terms>::traits_ & is_filter));
 
     static constexpr size_t term_of(size_t item)
     {
-        constexpr bool filters[] = {(source_of<Terms>::traits_ & is_filter) != 0 ...};
+        constexpr bool filters[] = {(provider_of<Terms>::traits_ & is_filter) != 0 ...};
         size_t term = 0;
         while (filters[term] || item--)
             term++;
         return term;
     }
 
-    mutable sources<Terms...> all;
+    mutable providers<Terms...> all;
     size_t index;
 
     /* Keel's own parameter types are copied, so that a binding outlives the row. */
     template <size_t item> KEEL_FORCE_INLINE_ decltype(auto) get() const
     {
-        auto &source = source_at<term_of(item)>(all);
-        using source_type = std::remove_reference_t<decltype(source)>;
-        if constexpr ((source_type::traits_ & makes_value) != 0)
-            return source.at_(index);
+        auto &provider = provider_at<term_of(item)>(all);
+        using provider_type = std::remove_reference_t<decltype(provider)>;
+        if constexpr ((provider_type::traits_ & makes_value) != 0)
+            return provider.at_(index);
         else
-            return source_type(argument_from(source, index));
+            return provider_type(argument_from(provider, index));
     }
 };
 
 } // namespace detail
 /** @endcond */
 
-/** The entities that match some terms: a parameter of a system, or from context::view().
+/** The entities that match some terms: a parameter of a system, or the result of context::view().
  *
- * It yields what its one term gives, or with more a tuple for structured bindings. Filters give
- * nothing. While a loop is open, rows of its types cannot be added or removed: queue a command. */
+ * With one term it yields that term's value, and with more a tuple for structured bindings. Filters
+ * give no value. While a loop is open, rows of its types cannot be added or removed: queue a
+ * command. */
 template <class... Terms> class view : public detail::parameter
 {
-    using all = detail::sources<Terms...>;
+    using all = detail::providers<Terms...>;
 
   public:
     /** Marks the end. */
@@ -118,7 +130,7 @@ template <class... Terms> class view : public detail::parameter
     class iterator
     {
       public:
-        /** The row. */
+        /** The current row. */
         KEEL_FORCE_INLINE_ decltype(auto) operator*() const
         {
             if constexpr (detail::row<Terms...>::size == 1)
@@ -127,7 +139,7 @@ template <class... Terms> class view : public detail::parameter
                 return (row_);
         }
 
-        /** Goes on to the next. */
+        /** Goes on to the next row. */
         KEEL_FORCE_INLINE_ iterator &operator++() noexcept
         {
             if (++row_.index == count_)
@@ -141,14 +153,14 @@ template <class... Terms> class view : public detail::parameter
             return count_ != 0;
         }
 
-        /** Whether there is none. */
+        /** Whether the loop has ended. */
         bool operator==(sentinel) const noexcept
         {
             return count_ == 0;
         }
 
         /** @cond INTERNAL */
-        KEEL_FORCE_INLINE_ iterator(detail::port way, keel_loop *begun) : loop_(way, begun)
+        KEEL_FORCE_INLINE_ iterator(detail::ctx_ref ref, keel_loop *begun) : loop_(ref, begun)
         {
             advance();
         }
@@ -176,8 +188,8 @@ template <class... Terms> class view : public detail::parameter
     /** Starts a loop. */
     KEEL_FORCE_INLINE_ iterator begin() const
     {
-        return {way_, listed_ ? keel_loop_begin_list(way_.ctx, handle(), list_.data(), list_.size())
-                              : keel_loop_begin(way_.ctx, handle())};
+        return {ref_, listed_ ? keel_loop_begin_list(ref_.ctx, handle(), list_.data(), list_.size())
+                              : keel_loop_begin(ref_.ctx, handle())};
     }
 
     /** The end of any loop. */
@@ -186,11 +198,12 @@ template <class... Terms> class view : public detail::parameter
         return {};
     }
 
-    /** The same view over those of some entities that are in it, in their order. The list is any
-     * array of keel::entity with `data` and `size`, and must last. */
+    /** The same view, limited to the entities of a list, in the list's order. The list is any array
+     * of keel::entity with `data` and `size`, and must outlive the loop. */
     template <class List> view of(List &&entities) const noexcept
     {
-        /* A list that owns its items makes them const when it is, and a span does not. */
+        /* A container that owns its items gives const items when it is const, and a span does not.
+         * That tells a temporary container, which would dangle, from a temporary span. */
         using list = std::decay_t<List>;
         if constexpr (!std::is_lvalue_reference_v<List> &&
                       !std::is_same_v<decltype(std::declval<list &>().data()),
@@ -202,10 +215,14 @@ template <class... Terms> class view : public detail::parameter
         return some;
     }
 
-    /** How many entities match, of all and not of a list. It flags nothing. */
+    /** The number of entities that match, ignoring any list from of(). It flags nothing as
+     * modified. */
     size_t count() const
     {
-        return way_.looked_up(keel_view_count(way_.ctx, handle()), {});
+        const size_t rows = keel_view_count(ref_.ctx, handle());
+        if (!rows && ref_.state)
+            detail::check_empty_view(ref_, handle());
+        return ref_.check_lookup(rows, {});
     }
 
     /** The view for the C API. */
@@ -233,13 +250,13 @@ template <class... Terms> class view : public detail::parameter
         access.use(handle(), {kind, nullptr, handle(), nullptr});
     }
 
-    bool open_(detail::port way) noexcept
+    bool open_(detail::ctx_ref ref) noexcept
     {
-        way_ = way;
+        ref_ = ref;
         return true;
     }
 
-    detail::port way_;
+    detail::ctx_ref ref_;
     /** @endcond */
 
   private:
@@ -247,15 +264,16 @@ template <class... Terms> class view : public detail::parameter
     bool listed_ = false;
 };
 
-/** A view that also tells a system or a cursor how it differs from when that last ran. */
+/** A view that also tells a system or a cursor which entities have entered and left it since that
+ * system last ran. */
 template <class... Terms> struct reaction : view<Terms...> {
-    /** The entities that are in it now, and were not. */
+    /** The entities that have entered the view. */
     span<const entity> entered() const
     {
         return read(keel_view_read_entered);
     }
 
-    /** Those that were in it, and are not. */
+    /** The entities that have left the view. */
     span<const entity> left() const
     {
         return read(keel_view_read_left);
@@ -271,7 +289,7 @@ template <class... Terms> struct reaction : view<Terms...> {
   private:
     span<const entity> read(keel_log (*list)(keel_ctx *, const keel_view *)) const
     {
-        const keel_log log = list(this->way_.ctx, this->handle());
+        const keel_log log = list(this->ref_.ctx, this->handle());
         return detail::entities_of(log.entities, log.count);
     }
 };

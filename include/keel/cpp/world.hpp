@@ -1,5 +1,5 @@
 /** @file
- * Worlds and snapshots, as owners. */
+ * The classes that own a world and a snapshot. */
 #ifndef KEEL_CPP_WORLD_HPP
 #define KEEL_CPP_WORLD_HPP
 
@@ -65,7 +65,7 @@ template <class T, class Handler> struct driver_handler : counted {
     template <class... Void>
     static void call(keel_world *world, keel_entity to, void *user, const Void *...bytes) noexcept
     {
-        /* It may set another handler in its own place. */
+        /* The handler may replace itself, so it is kept alive until it returns. */
         const shared<driver_handler> own(static_cast<driver_handler *>(user));
         context all;
         all.open_({world, own->state});
@@ -80,7 +80,8 @@ template <class T, class Handler> struct driver_handler : counted {
     }
 };
 
-/* A hook cannot fail a drive, so the drive asks whether one has thrown. */
+/* A hook returns no status and so cannot stop the driver. The driver's `done` callback therefore
+ * checks whether a hook has thrown. */
 inline keel_driver_desc driver_desc(world_state *state, keel_workload *step,
                                     double step_time) noexcept
 {
@@ -101,9 +102,9 @@ inline keel_driver_desc driver_desc(world_state *state, keel_workload *step,
 
 /** Owns a world like that of KEEL_WORLD(): strict, and with its rows arranged by Keel.
  *
- * It may end before or after its workloads, cursors, snapshots and pool. A workload or a cursor
- * whose world has ended gives an error. If it ends during its own run, the world goes after that.
- */
+ * It may be destroyed before or after its workloads, cursors, snapshots and pool. A workload or a
+ * cursor whose world has been destroyed gives an error. If this object is destroyed during a run,
+ * the world itself lasts until the run ends. */
 class world : public context
 {
   public:
@@ -122,9 +123,10 @@ class world : public context
     {
     }
 
-    /** A world that other code owns, such as a host in C or the host of a plug-in. It must outlive
-     * the result, and the workloads and cursors that are made from that. Hooks, timers' handlers
-     * and sets' conditions that are added through it last until this library is unloaded. */
+    /** Wraps a world that other code owns, such as a host in C or the host of a plug-in. That world
+     * must outlive the result, and the workloads and cursors that are made from the result. Hooks,
+     * handlers and the conditions of sets that are added through it last until the calling library
+     * is unloaded. */
     static world borrow(keel_world *other)
     {
         world borrowed(*new detail::world_state(false, nullptr));
@@ -135,14 +137,14 @@ class world : public context
     /** Takes the world from `other`, on which every call then fails. */
     world(world &&other) noexcept : context(other), state_(std::move(other.state_))
     {
-        other.way_ = {};
+        other.ref_ = {};
     }
 
-    /** Ends its own world, and takes that of `other`. */
+    /** Destroys its own world, and takes that of `other`. */
     world &operator=(world &&other) noexcept
     {
         world taken(std::move(other));
-        std::swap(way_, taken.way_);
+        std::swap(ref_, taken.ref_);
         std::swap(state_, taken.state_);
         return *this;
     }
@@ -154,39 +156,40 @@ class world : public context
             state_->end();
     }
 
-    /** False if making it failed, which without exceptions is the way to tell. */
+    /** False if creating the world failed. This is how to check when exceptions are off. */
     explicit operator bool() const noexcept
     {
-        return way_.ctx != nullptr;
+        return ref_.ctx != nullptr;
     }
 
     /** Applies the commands that were queued on the world. */
     bool flush()
     {
-        const detail::catcher copies;
-        return way_.finish(keel_world_flush(way_.ctx));
+        const detail::exception_scope copies;
+        return ref_.finish(keel_world_flush(ref_.ctx));
     }
 
-    /** Turns tracking on. Only views on the world itself need this. */
+    /** Turns tracking on for a type. Systems and cursors do that themselves, so this is needed only
+     * for view() and each() on the world. */
     template <class T> bool track(keel_tracking tracking = KEEL_TRACK_CHANGED)
     {
-        return way_.check(keel_storage_track(way_.ctx, detail::type_in_its_role<T>(), tracking));
+        return ref_.check(keel_storage_track(ref_.ctx, detail::type_in_its_role<T>(), tracking));
     }
 
-    /** Calls `on_insert(entity, const T &)` after an entity gains a `T`, and `on_remove` before it
-     * loses one, in place of any before. Either may be `nullptr`. They may not use the world, and
-     * `resource` names what they change outside it. The world's end calls `on_remove` too, so what
-     * that captures must outlive the world.
+    /** Sets a type's hooks, replacing any earlier ones. `on_insert(entity, const T &)` is called
+     * after an entity gains a `T`, and `on_remove` before it loses one. Either may be `nullptr`.
+     * They may not use the world, and `resource` names what they change outside it. Destroying the
+     * world calls `on_remove` too, so whatever `on_remove` captures must outlive the world.
      *
-     * An exception does not undo the change. The call that made it rethrows the exception, or if
-     * that was a flush in a run, the run does when it has ended. */
+     * An exception from a hook does not undo the change. The call that made the change rethrows it.
+     * If a flush inside a run made the change, the run rethrows it when it has ended. */
     template <class T, class Insert, class Remove = std::nullptr_t>
     bool set_hooks(Insert on_insert, Remove on_remove = nullptr, const char *resource = nullptr)
     {
         using pair = detail::hook_pair<T, Insert, Remove>;
         if constexpr (pair::template fits<Insert> && pair::template fits<Remove>) {
             const detail::shared<pair> own(
-                new pair(way_.state, std::move(on_insert), std::move(on_remove)));
+                new pair(ref_.state, std::move(on_insert), std::move(on_remove)));
             keel_hooks_desc hooks = {};
             hooks.struct_size = sizeof hooks;
             hooks.user = own.get();
@@ -196,7 +199,7 @@ class world : public context
             if constexpr (!std::is_null_pointer_v<Remove>)
                 hooks.on_remove = pair::template call<&pair::on_remove>;
             const keel_type *type = detail::type_in_its_role<T>();
-            if (!way_.check(keel_storage_set_hooks(way_.ctx, type, &hooks)))
+            if (!ref_.check(keel_storage_set_hooks(ref_.ctx, type, &hooks)))
                 return false;
             state_->keep(own.get(), type);
             state_->has_hooks = true;
@@ -206,17 +209,19 @@ class world : public context
         return true;
     }
 
-    /** Calls `handler(keel::context &, entity, const Event &)` when a timer of that type fires, in
-     * place of any before. An exception stops the drive, which rethrows it. */
-    template <class Event, class Handler> bool on_timer(Handler handler)
+    /** Calls `handler(keel::context &, entity, const Event &)` when a timer of that type fires. It
+     * replaces any earlier handler. An exception stops run_until(), workload::run_steps() or
+     * call(), which rethrows it. */
+    template <class Event, class Handler> bool set_timer_handler(Handler handler)
     {
         using box = detail::driver_handler<Event, Handler>;
         if constexpr (std::is_invocable_v<Handler &, context &, entity, const Event &>) {
-            const detail::shared<box> own(new box(way_.state, std::move(handler)));
+            const detail::shared<box> own(new box(ref_.state, std::move(handler)));
             const keel_type *type = type_of<Event, KEEL_ROLE_EVENT>();
-            if (!way_.check(keel_timer_set_handler(way_.ctx, type, box::fire, own.get())))
+            if (!ref_.check(keel_timer_set_handler(ref_.ctx, type, box::fire, own.get())))
                 return false;
-            state_->keep(own.get(), &type->role); /* The type itself is the key of its hooks. */
+            state_->keep(own.get(),
+                         &type->role); /* The key is not `type`, which is the hooks' key. */
         } else {
             detail::refuse<detail::misuse::wrong_callback, Handler>();
         }
@@ -224,15 +229,15 @@ class world : public context
     }
 
     /** Calls `handler(keel::context &, entity, const T &before, const T &after)` for each change of
-     * a component that lists its fields, as keel_change_set_handler() tells. An exception stops the
-     * drive, which rethrows it. */
-    template <class T, class Handler> bool on_change(Handler handler)
+     * a component that lists its fields. See keel_change_set_handler(). Exceptions are rethrown as
+     * for set_timer_handler(). */
+    template <class T, class Handler> bool set_change_handler(Handler handler)
     {
         using box = detail::driver_handler<T, Handler>;
         if constexpr (std::is_invocable_v<Handler &, context &, entity, const T &, const T &>) {
-            const detail::shared<box> own(new box(way_.state, std::move(handler)));
+            const detail::shared<box> own(new box(ref_.state, std::move(handler)));
             const keel_type *type = type_of<T>();
-            if (!way_.check(keel_change_set_handler(way_.ctx, type, box::change, own.get())))
+            if (!ref_.check(keel_change_set_handler(ref_.ctx, type, box::change, own.get())))
                 return false;
             state_->keep(own.get(), &type->role);
         } else {
@@ -246,8 +251,8 @@ class world : public context
     bool run_until(double time)
     {
         return call([&] {
-            const keel_driver_desc desc = detail::driver_desc(way_.state, nullptr, 0);
-            return keel_driver_run_until(way_.ctx, &desc, time);
+            const keel_driver_desc desc = detail::driver_desc(ref_.state, nullptr, 0);
+            return keel_driver_run_until(ref_.ctx, &desc, time);
         });
     }
 
@@ -255,20 +260,20 @@ class world : public context
      * systems or handlers, such as keel_driver_feed(). It throws as workload::run() does. */
     template <class Function> bool call(Function function)
     {
-        return state_ ? state_->run(std::move(function)) : way_.check(keel_world_flush(nullptr));
+        return state_ ? state_->run(std::move(function)) : ref_.check(keel_world_flush(nullptr));
     }
 
     /** Writes the world to a file, atomically. Its types need their fields listed. */
     bool save(const char *path) const
     {
-        return way_.check(keel_world_save(way_.ctx, path));
+        return ref_.check(keel_world_save(ref_.ctx, path));
     }
 
-    /** Makes it the world in a file, all or nothing. */
+    /** Replaces the world's contents with those of a file, all or nothing. */
     bool load(const char *path, const keel_load_desc *desc = nullptr)
     {
-        const detail::catcher loads;
-        return way_.finish(keel_world_load(way_.ctx, path, desc));
+        const detail::exception_scope loads;
+        return ref_.finish(keel_world_load(ref_.ctx, path, desc));
     }
 
   private:
@@ -280,14 +285,14 @@ class world : public context
         : world(*new detail::world_state(true, threads))
     {
         bind(keel_world_create(&desc));
-        if (!way_.ctx)
+        if (!ref_.ctx)
             detail::fail();
     }
 
     void bind(keel_world *created) noexcept
     {
         state_->handle = created;
-        way_ = {created, state_.get()};
+        ref_ = {created, state_.get()};
     }
 
     static keel_world_desc options(unsigned threads, keel_pool *shared) noexcept
@@ -307,7 +312,7 @@ class world : public context
 class snapshot
 {
   public:
-    /** An empty one. */
+    /** An empty snapshot. */
     snapshot() noexcept = default;
 
     /** A copy of a world. */
@@ -321,7 +326,7 @@ class snapshot
     {
     }
 
-    /** Swaps the two. */
+    /** Swaps the contents of the two snapshots. */
     snapshot &operator=(snapshot &&other) noexcept
     {
         std::swap(handle_, other.handle_);
@@ -334,21 +339,24 @@ class snapshot
         keel_snapshot_destroy(handle_);
     }
 
-    /** Copies a world, in place of what it held and into the same memory. It fails if a type that
-     * has values cannot be copied, unless that type is KEEL_TYPE_LOCAL. */
+    /** Copies a world into the snapshot, reusing its memory. It fails if a type that has values
+     * cannot be copied, unless that type is KEEL_TYPE_LOCAL. */
     bool take(const world &of)
     {
         if (!handle_ && !(handle_ = keel_snapshot_create(nullptr)))
             return detail::fail();
-        const detail::catcher copies;
-        return of.way_.finish(keel_snapshot_take(handle_, of.handle()));
+        const detail::exception_scope copies;
+        return of.ref_.finish(keel_snapshot_take(handle_, of.handle()));
     }
 
-    /** Makes any world what this one was, all or nothing. */
+    /** Replaces the contents of any world with the snapshot's, all or nothing. */
     bool restore(world &into) const
     {
-        const detail::catcher copies;
-        return into.way_.finish(keel_snapshot_restore(handle_, into.handle()));
+        if (!handle_)
+            return detail::check(keel_error_set(KEEL_ERROR_ARGUMENT, "%s",
+                                                "the snapshot is empty: call take() first"));
+        const detail::exception_scope copies;
+        return into.ref_.finish(keel_snapshot_restore(handle_, into.handle()));
     }
 
     /** The snapshot for the C API; null until one is taken. */
@@ -361,12 +369,10 @@ class snapshot
     keel_snapshot *handle_ = nullptr;
 };
 
-/** Marks a workload or a cursor as local, as a renderer's is: see keel_cursor_create_local(). */
-struct local_t {
+/** Pass `keel::local()` to the constructor of a workload or a cursor that only watches the
+ * simulation, as a renderer does. See keel_cursor_create_local(). */
+struct local {
 };
-
-/** The value to pass. */
-constexpr local_t local = {};
 
 } // namespace keel
 
