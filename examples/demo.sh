@@ -43,11 +43,15 @@ echo "They are in examples/pasture-src/systems.c."
 compare pasture --steps 200
 
 "$examples/pasture" --steps 50 --report "$1/report.html" >/dev/null
-"$examples/pasture" --size 256 --patches 5 --steps 200 --picture "$1/pasture.png" >/dev/null
+# A build without stb refuses --picture with status 2, and says why.
+picture=0
+"$examples/pasture" --size 256 --patches 5 --steps 200 --picture "$1/pasture.png" >/dev/null ||
+    picture=$?
+[ "$picture" = 0 ] || [ "$picture" = 2 ] || exit "$picture"
 echo
 echo "Open these in a browser:"
 echo "  $1/report.html  where a step of the pasture spends its time"
-echo "  $1/pasture.png  herds that spread from five patches"
+[ "$picture" != 0 ] || echo "  $1/pasture.png  herds that spread from five patches"
 
 if [ -x "$examples/skirmish" ] && [ -f "$1/libkeel-inspect.la" ]; then
     echo

@@ -22,10 +22,10 @@ need_count() {
 }
 need_count "$jobs" KEEL_JOBS
 
-# need_build_packages [PACKAGE...]: what the library needs, and these.
+# need_build_packages [PACKAGE...]: what the library and the examples need, and these.
 need_build_packages() {
     need_packages gcc libc6-dev make autoconf automake libtool \
-        libck-dev libxxhash-dev librandom123-dev "$@"
+        libck-dev libxxhash-dev librandom123-dev libstb-dev "$@"
 }
 
 # need_test_packages [PACKAGE...]: what the whole test suite needs, and these.
@@ -62,7 +62,7 @@ quietly() {
 }
 
 # configure_build NAME [ARGUMENT...]
-# Sets $build. A folder that was configured in another way is made afresh.
+# Sets $build. A folder that was configured with other settings is deleted and configured again.
 configure_build() {
     build=build/$1
     shift
@@ -75,7 +75,7 @@ configure_build() {
         say "Configuring $build"
         rm -rf "$build"
         mkdir -p "$build"
-        # libtool starts a shell for each file, and a small one does that in half of bash's time.
+        # libtool starts a shell for each file, and /bin/sh starts in half of bash's time.
         (cd "$build" && quietly env CONFIG_SHELL=/bin/sh /bin/sh ../../configure "$@")
         echo "$settings" >"$build/settings"
     fi

@@ -25,7 +25,7 @@ static options parse(int argc, char **argv)
         {"--picture", "FILE", "write the final field as a PNG image", .text = &o.picture},
         {"--report", "FILE", "write where the time went, as an HTML page", .text = &o.report},
         {"--save", "FILE", "write the final world", .text = &o.save},
-        {"--load", "FILE", "go on from a saved world, with its size and seed", .text = &o.load},
+        {"--load", "FILE", "continue a saved world, with its size and seed", .text = &o.load},
         {"--explain", NULL, "show which systems may overlap, and the time in each",
          .flag = &o.explain},
         {0},
@@ -38,12 +38,14 @@ static options parse(int argc, char **argv)
         example_refuse("a saved world has its own animals: give no --patches with --load");
     const char *outputs[] = {o.save, o.csv, o.picture, o.report};
     for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++) {
-        if (outputs[i] != o.save) /* A world may be saved over the one that it goes on from. */
+        if (outputs[i] != o.save) /* A world may be saved over the file that it was loaded from. */
             example_protect(o.load, outputs[i]);
         for (size_t earlier = 0; earlier < i; earlier++)
             example_protect(outputs[earlier], outputs[i]);
         example_check_writable(outputs[i]);
     }
+    if (o.picture)
+        pasture_need_pictures();
     return o;
 }
 

@@ -4,7 +4,7 @@
 
 #include <keel/keel.h>
 
-/* Rates at which both species persist. Energy is in steps: each step costs one. */
+/* Rates at which both species persist. An animal uses one unit of energy in each step. */
 enum {
     REGROWTH_STEPS = 12,
     GRASS_ENERGY = 9,
@@ -21,14 +21,14 @@ enum {
 /* Each cell of the field is an entity. */
 typedef uint32_t Cell; /* y * size + x */
 typedef bool Grass;    /* Tall enough to eat. */
-typedef uint8_t Bare;  /* Steps until it is. */
+typedef uint8_t Bare;  /* Steps until the grass is tall again. */
 typedef bool Surveyed; /* The Grass that the last survey found. */
 KEEL_COMPONENT(Cell);
 KEEL_COMPONENT(Grass);
 KEEL_COMPONENT(Bare);
 KEEL_COMPONENT(Surveyed);
 
-/* So is each animal. */
+/* Each animal is an entity too. */
 typedef struct {
     uint16_t x, y;
 } Position;
@@ -48,12 +48,15 @@ typedef struct {
 KEEL_UNIQUE(Field, seed, step, size);
 KEEL_UNIQUE(Census, sheep, wolves, grass, births, deaths, initial);
 
-/* Sows the field, and scatters the animals over that many round patches, or with 0 over all of it.
- */
+/* Sows the field, and scatters the animals over `patches` round patches. With 0 patches, they start
+ * all over the field. */
 keel_status pasture_populate(keel_world *world, uint32_t size, uint64_t seed, uint32_t patches);
 
 /* The systems of one step. */
 keel_workload *pasture_workload_create(keel_world *world);
+
+/* Exits with a message if this build cannot write pictures. */
+void pasture_need_pictures(void);
 
 /* Writes the field as a PNG image, a pixel per cell. */
 void pasture_draw(keel_world *world, const char *path);

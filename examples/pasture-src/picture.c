@@ -1,94 +1,73 @@
-/* Drawing the field as a PNG image with a palette and no compression. */
+/* Drawing the field as a PNG image. Keel itself does not need stb, so a build may lack it. */
 #include "examples/support/example.h"
 #include "model.h"
 
+#if __has_include(<stb/stb_image_write.h>)
+
+#define STB_IMAGE_WRITE_IMPLEMENTATION
+#define STBI_WRITE_NO_STDIO
+#include <stb/stb_image_write.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum {
-    SOIL,
-    GRASS,
-    SHEEP,
-    WOLF
-};
+typedef struct colour {
+    uint8_t red, green, blue;
+} colour;
 
-static const uint8_t palette[] = {122, 96, 62, 62, 168, 66, 245, 245, 238, 190, 24, 24};
+static const colour SOIL = {122, 96, 62}, GRASS = {62, 168, 66};
+static const colour SHEEP = {245, 245, 238}, WOLF = {190, 24, 24};
 
 KEEL_VIEW(Ground, KEEL_READ(Cell, cell), KEEL_READ(Grass, grass));
-KEEL_VIEW(Animals, KEEL_READ(Position, at));
+KEEL_VIEW(SheepPlaces, KEEL_READ(Position, at), KEEL_WITHOUT(Wolf));
+KEEL_VIEW(WolfPlaces, KEEL_READ(Position, at), KEEL_WITH(Wolf));
 
-static void put_number(uint8_t *bytes, uint32_t number)
+/* A failed write is reported when the file is closed. */
+static void write_bytes(void *file, void *bytes, int size)
 {
-    for (int i = 0; i < 4; i++)
-        bytes[i] = (uint8_t)(number >> (24 - 8 * i));
+    fwrite(bytes, 1, (size_t)size, file);
 }
 
-static uint32_t add_to_crc(uint32_t crc, const uint8_t *bytes, size_t size)
+/* Coordinates are wrapped, because those of a loaded world could lie outside the field. */
+static size_t pixel_of(Position at, uint32_t size)
 {
-    for (size_t i = 0; i < size; i++) {
-        crc ^= bytes[i];
-        for (int bit = 0; bit < 8; bit++)
-            crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
-    }
-    return crc;
+    return at.y % size * size + at.x % size;
 }
 
-/* A failed write shows when the file is closed. */
-static void write_chunk(FILE *file, const char *kind, const uint8_t *data, size_t size)
+void pasture_need_pictures(void)
 {
-    uint8_t frame[12];
-    put_number(frame, (uint32_t)size);
-    memcpy(frame + 4, kind, 4);
-    put_number(frame + 8, ~add_to_crc(add_to_crc(UINT32_MAX, frame + 4, 4), data, size));
-    fwrite(frame, 1, 8, file);
-    fwrite(data, 1, size, file);
-    fwrite(frame + 8, 1, 4, file);
-}
-
-/* The image data is a zlib stream, with a stored block for each line. */
-static void write_png(FILE *file, const uint8_t *pixels, uint32_t size)
-{
-    uint8_t header[13] = {[8] = 8, [9] = 3}; /* Eight bits a pixel, from a palette. */
-    put_number(header, size);
-    put_number(header + 4, size);
-    fputs("\x89PNG\r\n\x1a\n", file);
-    write_chunk(file, "IHDR", header, sizeof header);
-    write_chunk(file, "PLTE", palette, sizeof palette);
-    write_chunk(file, "IDAT", (const uint8_t[]){0x78, 0x01}, 2);
-    uint32_t sum = 1;
-    uint32_t sum_of_sums = 0;
-    for (uint32_t y = 0; y < size; y++, pixels += size) {
-        uint32_t length = size + 1; /* Each line starts with its filter, which is 0. */
-        uint8_t start[] = {y + 1 == size,    (uint8_t)length,         (uint8_t)(length >> 8),
-                           (uint8_t)~length, (uint8_t)(~length >> 8), 0};
-        write_chunk(file, "IDAT", start, sizeof start);
-        write_chunk(file, "IDAT", pixels, size);
-        for (uint32_t x = 0; x < length; x++) {
-            sum = (sum + (x ? pixels[x - 1] : 0)) % 65521;
-            sum_of_sums = (sum_of_sums + sum) % 65521;
-        }
-    }
-    put_number(header, sum_of_sums << 16 | sum);
-    write_chunk(file, "IDAT", header, 4);
-    write_chunk(file, "IEND", header, 0);
 }
 
 void pasture_draw(keel_world *world, const char *path)
 {
     uint32_t size = KEEL_GET_UNIQUE(world, Field)->size;
-    uint8_t *pixels = calloc(size, size);
+    colour *pixels = calloc(size, size * sizeof *pixels);
     if (!pixels)
         example_fail("out of memory for the picture");
     KEEL_EACH_ROW(world, Ground, g, i)
         pixels[g.cell[i] % (size * size)] = g.grass[i] ? GRASS : SOIL;
-    KEEL_EACH_ROW(world, Animals, a, i) {
-        uint8_t *pixel = &pixels[a.at[i].y % size * size + a.at[i].x % size];
-        if (*pixel != WOLF)
-            *pixel = KEEL_HAS(world, a.entities[i], Wolf) ? WOLF : SHEEP;
-    }
+    KEEL_EACH_ROW(world, SheepPlaces, sheep, i)
+        pixels[pixel_of(sheep.at[i], size)] = SHEEP;
+    KEEL_EACH_ROW(world, WolfPlaces, wolves, i)
+        pixels[pixel_of(wolves.at[i], size)] = WOLF;
     example_check(keel_ctx_status(world));
+
     FILE *file = example_open(path, "wb");
-    write_png(file, pixels, size);
+    if (!stbi_write_png_to_func(write_bytes, file, (int)size, (int)size, sizeof *pixels, pixels, 0))
+        example_fail("out of memory for the picture");
     example_close(file, path);
     free(pixels);
 }
+
+#else
+
+void pasture_need_pictures(void)
+{
+    example_refuse("--picture needs stb: install libstb-dev, then run make clean and make");
+}
+
+void pasture_draw(keel_world *world, const char *path)
+{
+    (void)world, (void)path;
+    pasture_need_pictures();
+}
+
+#endif

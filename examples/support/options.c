@@ -1,16 +1,23 @@
-/* The command line of an example, and the messages that carry its name. */
+/* An example's command line, and error messages that start with the program's name. */
 #include "examples/support/example.h"
 #include "examples/support/system.h"
 
 #include <ctype.h>
 #include <errno.h>
+#include <getopt.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* NOLINTBEGIN(concurrency-mt-unsafe): an example exits from its main thread, between runs. */
+/* NOLINTBEGIN(concurrency-mt-unsafe): only the main thread parses options and exits. */
+
+enum {
+    MOST_OPTIONS = 32,
+    /* getopt_long() returns this plus the option's index, which is above any character. */
+    FIRST_CODE = 256
+};
 
 static const char *program = "example";
 
@@ -53,14 +60,6 @@ static void describe(const example_option *option)
     putchar('\n');
 }
 
-static const example_option *find(const example_option *options, const char *name, size_t length)
-{
-    for (; options->name; options++)
-        if (strlen(options->name) == length && memcmp(options->name, name, length) == 0)
-            return options;
-    return NULL;
-}
-
 static void assign(const example_option *option, const char *text)
 {
     if (option->text) {
@@ -85,6 +84,36 @@ static void assign(const example_option *option, const char *text)
                    option->most, text);
 }
 
+static void read_arguments(int argc, char **argv, const example_option *options, int count)
+{
+    /* A flag may have a value here, so that refusing it is the same in every C library. */
+    struct option table[MOST_OPTIONS + 1] = {{0}};
+    for (int i = 0; i < count; i++)
+        table[i] = (struct option){options[i].name + 2,
+                                   options[i].flag ? optional_argument : required_argument, NULL,
+                                   FIRST_CODE + i};
+    while (optind < argc) {
+        const char *word = argv[optind];
+        size_t length = strcspn(word, "=");
+        /* '+' keeps the arguments in order, and ':' leaves the messages to this function. */
+        int code = getopt_long(argc, argv, "+:", table, NULL);
+        if (code == ':')
+            example_refuse("%s needs a value", word);
+        /* An abbreviation is refused, as a new option could change its meaning. */
+        if (code < FIRST_CODE || length != strlen(options[code - FIRST_CODE].name))
+            example_refuse("unknown option '%s'", word);
+        const example_option *option = &options[code - FIRST_CODE];
+        if (option->flag && optarg)
+            example_refuse("%s takes no value", option->name);
+        if (option->flag)
+            *option->flag = true;
+        else if (!optarg || !*optarg || (!word[length] && strncmp(optarg, "--", 2) == 0))
+            example_refuse("%s needs a value", option->name);
+        else
+            assign(option, optarg);
+    }
+}
+
 unsigned example_parse(int argc, char **argv, const char *summary, const example_option *options)
 {
     example_use_plain_lines();
@@ -92,46 +121,29 @@ unsigned example_parse(int argc, char **argv, const char *summary, const example
         program = example_program_name(argv[0]);
     int64_t threads = 0;
     bool help = false;
-    const example_option shared[] = {
-        {"--threads", "N", "threads to run on (default: all usable cores)", .integer = &threads,
-         .least = 1, .most = 1024},
-        {"--help", NULL, "print this and exit", .flag = &help},
-        {0},
-    };
+    example_option all[MOST_OPTIONS];
+    int count = 0;
+    for (; options[count].name; count++) {
+        if (count + 2 == MOST_OPTIONS)
+            example_fail("the program has too many options: raise MOST_OPTIONS");
+        all[count] = options[count];
+    }
+    all[count++] = (example_option){
+        "--threads",         "N",        "threads to run on (default: all usable cores)",
+        .integer = &threads, .least = 1, .most = 1024};
+    all[count++] = (example_option){"--help", NULL, "print this and exit", .flag = &help};
 
-    /* Before any option is assigned, so that the help shows the defaults. */
+    /* Look for --help before any option is assigned, so that the help shows the defaults. */
     for (int i = 1; i < argc; i++)
         help |= strcmp(argv[i], "--help") == 0;
     if (help) {
         printf("Usage: %s [OPTION]...\n%s\n\n", program, summary);
-        for (const example_option *option = options; option->name; option++)
-            describe(option);
-        for (const example_option *option = shared; option->name; option++)
-            describe(option);
+        for (int i = 0; i < count; i++)
+            describe(&all[i]);
         example_close(stdout, "standard output");
         exit(0);
     }
-
-    for (int i = 1; i < argc; i++) {
-        size_t length = strcspn(argv[i], "=");
-        const example_option *option = find(options, argv[i], length);
-        if (!option)
-            option = find(shared, argv[i], length);
-        if (!option)
-            example_refuse("unknown option '%s'", argv[i]);
-        const char *value = argv[i][length] ? argv[i] + length + 1 : NULL;
-        if (option->flag) {
-            if (value)
-                example_refuse("%s takes no value", option->name);
-            *option->flag = true;
-            continue;
-        }
-        if (!value && i + 1 < argc && strncmp(argv[i + 1], "--", 2) != 0)
-            value = argv[++i];
-        if (!value || !*value)
-            example_refuse("%s needs a value", option->name);
-        assign(option, value);
-    }
+    read_arguments(argc, argv, all, count);
     return (unsigned)threads;
 }
 

@@ -20,6 +20,8 @@ if [ -z "${KEEL_SANITIZER:-}" ]; then
     agrees 10 3.0 87287 250 1.665577187 -4.777471957 -2.279730768 5.755208890
     check "the defaults are the LAMMPS benchmark" gives 1e-6 \
         "step=100 temp=0.757459983 epair=-5.758499778 etotal=-4.622345310 press=0.207299964" "$melt"
+else
+    skip "the long runs against LAMMPS (they are too slow under a sanitizer)"
 fi
 
 # Enough atoms for every system and the grid's build to be split, and steps to rebuild the lists.
@@ -50,6 +52,11 @@ check "a liquid too hot for its time step fails" \
 
 check "--help gives the defaults" exits 0 "(default 87287)" "$melt" --seed 1 --help
 check "an unknown option is refused" exits 2 "unknown option '--cell'" "$melt" --cell 4
+for word in 4 -c - -- --c=4 --nothing; do
+    check "'$word' is no option" exits 2 "unknown option '$word'" "$melt" --steps 0 "$word"
+done
+check "an empty value is refused" exits 2 "--steps needs a value" "$melt" --steps= 4
+check "the last of a repeated option holds" gives 0 step=1 "$melt" --cells=4 --steps 2 --steps=1
 check "a missing value is refused" exits 2 "--steps needs a value" "$melt" --steps
 check "a value for a flag is refused" exits 2 "--explain takes no value" "$melt" --explain=1
 for bad in --cells=3 --cells=4.5 --cells=4x --steps=-1 --steps=99999999999999999999 \
@@ -62,6 +69,8 @@ to_full_disk() {
 }
 if [ -w /dev/full ]; then
     check "a result that cannot be written fails" exits 1 "standard output" to_full_disk
+else
+    skip "a result that cannot be written (there is no /dev/full)"
 fi
 
 finish

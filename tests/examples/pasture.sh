@@ -20,6 +20,8 @@ check "patches leave most of the field empty" \
 if [ -z "${KEEL_SANITIZER:-}" ]; then
     check "both species persist at the default size" \
         holds "$books && step == 500 && sheep > 1000 && wolves > 1000 && sheep + wolves >= 100000"
+else
+    skip "the default size (it is too slow under a sanitizer)"
 fi
 
 # Every split system has several slices at this size.
@@ -46,7 +48,7 @@ check "--load refuses another size" exits 2 "its own size" "$pasture" --load sav
 writes_files() {
     plain=$(result "$pasture" --size 32 --steps 20) &&
         watched=$(result "$pasture" --size 32 --steps 20 --explain --csv table.csv \
-            --picture field.png --report report.html) && [ "$plain" = "$watched" ]
+            --report report.html) && [ "$plain" = "$watched" ]
 }
 table_ends_with_the_result() {
     cat table.csv
@@ -64,13 +66,29 @@ while at < len(data):
     assert struct.unpack_from(">I", data, at + 8 + size)[0] == zlib.crc32(body)
     chunks[body[:4]] = chunks.get(body[:4], b"") + body[4:]
     at += size + 12
-pixels = zlib.decompress(chunks[b"IDAT"])
-assert struct.unpack_from(">II", chunks[b"IHDR"]) == (32, 32) and len(pixels) == 33 * 32
-assert set(pixels) == {0, 1, 2, 3}'
+assert struct.unpack_from(">IIBB", chunks[b"IHDR"]) == (32, 32, 8, 2)
+lines, above, colours = zlib.decompress(chunks[b"IDAT"]), [0] * 99, set()
+assert len(lines) == 97 * 32
+# Each line starts with a filter, which predicts a byte from those of the neighbouring pixels.
+for start in range(0, len(lines), 97):
+    row = [0] * 3
+    for x, byte in enumerate(lines[start + 1:start + 97]):
+        left, up, corner = row[x], above[x + 3], above[x]
+        nearest = min(left, up, corner, key=lambda near: abs(left + up - corner - near))
+        row.append((byte + (0, left, up, (left + up) // 2, nearest)[lines[start]]) % 256)
+    colours.update(zip(row[3::3], row[4::3], row[5::3]))
+    above = row
+assert colours == {(122, 96, 62), (62, 168, 66), (245, 245, 238), (190, 24, 24)}'
 }
 check "writing files changes nothing" writes_files
 check "the table has a row per step" table_ends_with_the_result
-check "the picture is a PNG of soil, grass, sheep and wolves" picture_has_each_colour
+if exits 2 "needs stb" "$pasture" --size 1 --steps 0 --picture field.png >/dev/null; then
+    skip "the picture (it needs libstb-dev)"
+else
+    check "drawing changes nothing" same "$(result "$pasture" --size 32 --steps 20)" \
+        "$(result "$pasture" --size 32 --steps 20 --picture field.png)"
+    check "the picture is a PNG of soil, grass, sheep and wolves" picture_has_each_colour
+fi
 check "the report names the systems" grep -q claim_grass report.html
 for option in --csv --picture --report --save; do
     # These runs would never end.
