@@ -19,7 +19,7 @@ typedef struct data {
     double mean;
 } data;
 
-/* It is called once for each slice of its range, on any thread. */
+/* Called once for each slice of its range, on any thread. */
 static void draw(keel_ctx *ctx)
 {
     data *shared = keel_ctx_user(ctx);

@@ -1,11 +1,12 @@
-/* A join whose storages have drifted apart, and how a world from KEEL_WORLD() makes it fast.
+/* Archetype order: how a world from KEEL_WORLD() makes a slow join fast.
  *
- * Bodies start to move in no particular order, so Velocity's rows are shuffled against Position's,
- * and the join finds them one at a time. The program does nothing about that: Keel sees it in the
- * system's counters, and puts the entities that have the same types side by side. */
+ * Bodies get a Velocity in scrambled order, so its rows do not line up with those of Position, and
+ * the join finds them one at a time. The program does nothing about that. Keel notices it from the
+ * system's counters, and moves the entities that have the same types next to each other. */
 #include "examples/support/example.h"
 
 #include <keel/keel.h>
+#include <stdlib.h>
 
 typedef struct {
     float x, y;
@@ -17,7 +18,6 @@ KEEL_COMPONENT(Mass);
 KEEL_VIEW(Moving, KEEL_WRITE(Position, pos), KEEL_READ(Velocity, vel));
 
 enum {
-    BODIES = 100000,
     RUNS = 50
 };
 
@@ -29,14 +29,17 @@ static void move(keel_ctx *ctx)
     }
 }
 
-static void populate(keel_world *world)
+static void populate(keel_world *world, size_t count)
 {
-    static keel_entity bodies[BODIES];
-    for (size_t i = 0; i < BODIES; i++)
+    keel_entity *bodies = calloc(count, sizeof *bodies);
+    if (!bodies)
+        example_fail("out of memory for %zu bodies", count);
+    for (size_t i = 0; i < count; i++)
         bodies[i] = KEEL_SPAWN(world, KEEL_VALUE(Position, 0, 0), KEEL_VALUE(Mass, 1));
-    const size_t prime = 7919;
-    for (size_t i = 0; i < BODIES / 4; i++)
-        KEEL_SET(world, bodies[i * prime % BODIES], Velocity, 1, 2);
+    const uint64_t large_prime = 2654435761;
+    for (uint64_t i = 0; i < count / 2; i++)
+        KEEL_SET(world, bodies[i * large_prime % count], Velocity, 1, 2);
+    free(bodies);
     example_check(keel_ctx_status(world));
 }
 
@@ -68,12 +71,15 @@ static void print_arrangement(keel_world *world)
 
 int main(int argc, char **argv)
 {
-    unsigned threads =
-        example_parse(argc, argv, "Shows a shuffled join being arranged.", (example_option[]){{0}});
+    int64_t bodies = 100000;
+    const example_option options[] = {{"--bodies", "N", "entities, of which half move",
+                                       .integer = &bodies, .least = 2, .most = 1e8},
+                                      {0}};
+    unsigned threads = example_parse(argc, argv, "Shows a shuffled join being arranged.", options);
     keel_world *world = KEEL_WORLD(.threads = threads);
     if (!world)
         example_fail("%s", keel_error_message());
-    populate(world);
+    populate(world, (size_t)bodies);
     print_chunks(world, "Before:");
 
     keel_workload *frame = keel_workload_create(world, "frame");

@@ -58,17 +58,13 @@ int main(int argc, char **argv)
         moon = add_body(world, planet, 2, 90);
     }
 
-    example_progress progress = example_progress_start();
     example_check(KEEL_RUN(world, place, .split = KEEL_VIEW_OF(Bodies), .by_depth = true));
-    double seconds = example_progress_end(&progress);
     Pose last = *KEEL_GET(world, moon, Pose);
 
-    /* This takes the moons too. keel_entity_despawn() would leave them as roots. */
+    /* This despawns the moons too. keel_entity_despawn() would leave them as roots. */
     example_check(keel_entity_despawn_tree(world, planet));
-    uint64_t hash;
-    example_check(keel_world_hash(world, &hash));
-    example_result(seconds, hash, "moon_x=%.3f moon_y=%.3f bodies=%zu", last.x, last.y,
-                   keel_entity_count(world));
-    keel_world_destroy(world);
+    printf("moon_x=%.3f moon_y=%.3f bodies=%zu\n", last.x, last.y, keel_entity_count(world));
+    example_check(keel_world_destroy(world));
+    example_close(stdout, "standard output");
     return 0;
 }

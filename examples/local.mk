@@ -8,9 +8,9 @@ examples_support_libexample_la_SOURCES = \
 EXAMPLE_LIBS = examples/support/libexample.la libkeel.la -lm
 EXAMPLE_LINK = -static
 
-EXTRA_DIST += examples/demo.sh
+EXTRA_DIST += examples/README.md examples/demo.sh
 
-# All of melt that knows nothing of ranks.
+# The files that melt and melt-mpi share.
 MELT_COMMON = \
     examples/melt-src/command.c examples/melt-src/command.h \
     examples/melt-src/lattice.c examples/melt-src/pairs.c examples/melt-src/physics.h \
@@ -43,7 +43,7 @@ examples_groups_SOURCES = examples/groups.c
 examples_groups_LDADD = $(EXAMPLE_LIBS)
 examples_groups_LDFLAGS = $(EXAMPLE_LINK)
 
-# All of epidemic that knows nothing of where the runs are done.
+# The files that epidemic and epidemic-mpi share.
 EPIDEMIC_COMMON = \
     examples/epidemic-src/model.c examples/epidemic-src/model.h \
     examples/epidemic-src/population.c \
@@ -68,6 +68,57 @@ noinst_PROGRAMS += examples/hierarchy
 examples_hierarchy_SOURCES = examples/hierarchy.c
 examples_hierarchy_LDADD = $(EXAMPLE_LIBS)
 examples_hierarchy_LDFLAGS = $(EXAMPLE_LINK)
+
+# These use nothing but Keel, so each can be copied out and built alone.
+noinst_PROGRAMS += examples/commands
+examples_commands_SOURCES = examples/commands.c
+examples_commands_LDADD = libkeel.la
+examples_commands_LDFLAGS = $(EXAMPLE_LINK)
+
+noinst_PROGRAMS += examples/events
+examples_events_SOURCES = examples/events.c
+examples_events_LDADD = libkeel.la
+examples_events_LDFLAGS = $(EXAMPLE_LINK)
+
+noinst_PROGRAMS += examples/grid
+examples_grid_SOURCES = examples/grid.c
+examples_grid_LDADD = libkeel.la
+examples_grid_LDFLAGS = $(EXAMPLE_LINK)
+
+noinst_PROGRAMS += examples/jobs
+examples_jobs_SOURCES = examples/jobs.c
+examples_jobs_LDADD = libkeel.la
+examples_jobs_LDFLAGS = $(EXAMPLE_LINK)
+
+noinst_PROGRAMS += examples/links
+examples_links_SOURCES = examples/links.c
+examples_links_LDADD = libkeel.la
+examples_links_LDFLAGS = $(EXAMPLE_LINK)
+
+noinst_PROGRAMS += examples/prefabs
+examples_prefabs_SOURCES = examples/prefabs.c
+examples_prefabs_LDADD = libkeel.la
+examples_prefabs_LDFLAGS = $(EXAMPLE_LINK)
+
+noinst_PROGRAMS += examples/queries
+examples_queries_SOURCES = examples/queries.c
+examples_queries_LDADD = libkeel.la
+examples_queries_LDFLAGS = $(EXAMPLE_LINK)
+
+noinst_PROGRAMS += examples/sweep
+examples_sweep_SOURCES = examples/sweep.c
+examples_sweep_LDADD = libkeel.la
+examples_sweep_LDFLAGS = $(EXAMPLE_LINK)
+
+noinst_PROGRAMS += examples/tallies
+examples_tallies_SOURCES = examples/tallies.c
+examples_tallies_LDADD = libkeel.la
+examples_tallies_LDFLAGS = $(EXAMPLE_LINK)
+
+noinst_PROGRAMS += examples/timers
+examples_timers_SOURCES = examples/timers.c
+examples_timers_LDADD = libkeel.la
+examples_timers_LDFLAGS = $(EXAMPLE_LINK)
 
 if HAVE_CXX
 noinst_PROGRAMS += examples/inventory

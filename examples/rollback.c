@@ -1,6 +1,6 @@
 /* Rollback with late input. Two ships steer and shoot, and the second player's keys arrive some
- * frames late. The game guesses that they have not changed; when they have, it goes back to that
- * frame and plays forward again. So every delay ends in the same world. */
+ * frames late. The game guesses that those keys have not changed. When they have, it restores the
+ * snapshot of that frame and plays forward again, so every delay ends with the same world hash. */
 #include "examples/support/example.h"
 
 #include <inttypes.h>
@@ -9,51 +9,26 @@
 enum {
     LONGEST_DELAY = 60,
     ARENA = 64, /* Cells, in a ring. */
-    SHOT_FRAMES = 12,
-    SHOT_SPEED = 3,
+    RANGE = 24,
     KEY_LEFT = 1,
     KEY_FIRE = 2
 };
 
 typedef struct {
-    int32_t player, cell, hits;
+    int32_t cell, hits;
 } Ship;
-typedef struct {
-    int32_t player, cell, speed, age;
-} Shot;
-typedef struct {
-    uint8_t held[2];
-} Keys;
+KEEL_COMPONENT(Ship, cell, hits);
 
-KEEL_COMPONENT(Ship, player, cell, hits);
-KEEL_COMPONENT(Shot, player, cell, speed, age);
-KEEL_UNIQUE(Keys, held);
-KEEL_VIEW(Ships, KEEL_WRITE(Ship, ship));
-KEEL_VIEW(Shots, KEEL_WRITE(Shot, shot));
+static keel_entity ships[2];
 
-static void steer(keel_ctx *ctx)
+static void play_turn(keel_world *world, int player, uint8_t keys)
 {
-    const Keys *keys = KEEL_GET_UNIQUE(ctx, Keys);
-    KEEL_EACH_ROW(ctx, Ships, s, i) {
-        Ship *ship = &s.ship[i];
-        int32_t way = keys->held[ship->player] & KEY_LEFT ? -1 : 1;
-        ship->cell = (ship->cell + way + ARENA) % ARENA;
-        if (keys->held[ship->player] & KEY_FIRE)
-            KEEL_COMMAND_SPAWN(ctx,
-                               KEEL_VALUE(Shot, ship->player, ship->cell, way * SHOT_SPEED, 0));
-    }
-}
-
-static void fly(keel_ctx *ctx)
-{
-    KEEL_EACH_ROW(ctx, Shots, f, i) {
-        Shot *shot = &f.shot[i];
-        shot->cell = (shot->cell + shot->speed + ARENA) % ARENA;
-        if (++shot->age == SHOT_FRAMES)
-            keel_command_despawn(ctx, f.entities[i]);
-        KEEL_EACH_ROW(ctx, Ships, s, k)
-            s.ship[k].hits += s.ship[k].cell == shot->cell && s.ship[k].player != shot->player;
-    }
+    Ship *ship = KEEL_GET_MUTABLE(world, ships[player], Ship);
+    Ship *other = KEEL_GET_MUTABLE(world, ships[!player], Ship);
+    int32_t way = keys & KEY_LEFT ? -1 : 1;
+    ship->cell = (ship->cell + way + ARENA) % ARENA;
+    if (keys & KEY_FIRE && (way * (other->cell - ship->cell) + ARENA) % ARENA < RANGE)
+        other->hits++;
 }
 
 /* Stands in for the players, who change their keys every five frames. */
@@ -64,10 +39,10 @@ static uint8_t keys_of(uint64_t player, int64_t frame)
     return (uint8_t)keel_random_below(&random, (KEY_LEFT | KEY_FIRE) + 1);
 }
 
-/* Returns how many times it went back. */
-static int64_t play(keel_world *world, keel_workload *frame, int64_t steps, int64_t delay)
+/* Returns the number of rollbacks. */
+static int64_t play(keel_world *world, int64_t steps, int64_t delay)
 {
-    keel_snapshot *before[LONGEST_DELAY + 1] = {0}; /* The start of each frame that is a guess. */
+    keel_snapshot *before[LONGEST_DELAY + 1] = {0}; /* One for each frame that is unconfirmed. */
     for (int64_t i = 0; i <= delay; i++)
         if (!(before[i] = keel_snapshot_create(NULL)))
             example_check(keel_error_status());
@@ -87,8 +62,8 @@ static int64_t play(keel_world *world, keel_workload *frame, int64_t steps, int6
         }
         for (; next <= now && next < steps; next++) {
             example_check(keel_snapshot_take(before[next % (delay + 1)], world));
-            example_check(KEEL_SET_UNIQUE(world, Keys, {keys_of(0, next), remote}));
-            example_check(keel_workload_run(frame));
+            play_turn(world, 0, keys_of(0, next));
+            play_turn(world, 1, remote);
         }
     }
     for (int64_t i = 0; i <= delay; i++)
@@ -111,23 +86,16 @@ int main(int argc, char **argv)
     keel_world *world = KEEL_WORLD(.threads = threads);
     if (!world)
         example_check(keel_error_status());
-    keel_entity first = KEEL_SPAWN(world, KEEL_VALUE(Ship, 0, 0, 0));
-    keel_entity second = KEEL_SPAWN(world, KEEL_VALUE(Ship, 1, ARENA / 2, 0));
-    if (!first.bits || !second.bits)
-        example_check(keel_error_status());
-    keel_workload *frame = keel_workload_create(world, "frame");
-    KEEL_SYSTEM(frame, steer, .view = KEEL_VIEW_OF(Ships), .uses = KEEL_USES(KEEL_READS(Keys)),
-                .commands = true);
-    KEEL_SYSTEM(frame, fly, .view = KEEL_VIEW_OF(Shots), .uses = KEEL_USES(KEEL_BORROWS(Ships)),
-                .commands = true);
+    ships[0] = KEEL_SPAWN(world, KEEL_VALUE(Ship, .cell = 0));
+    ships[1] = KEEL_SPAWN(world, KEEL_VALUE(Ship, .cell = ARENA / 2));
+    example_check(keel_ctx_status(world));
 
-    example_progress progress = example_progress_start();
-    int64_t rollbacks = play(world, frame, steps, delay);
-    double seconds = example_progress_end(&progress);
+    int64_t rollbacks = play(world, steps, delay);
     uint64_t hash;
     example_check(keel_world_hash(world, &hash));
-    example_result(seconds, hash, "rollbacks=%" PRId64 " first_hits=%d second_hits=%d", rollbacks,
-                   KEEL_GET(world, first, Ship)->hits, KEEL_GET(world, second, Ship)->hits);
-    keel_world_destroy(world);
+    printf("rollbacks=%" PRId64 " first_hits=%d second_hits=%d hash=%016" PRIx64 "\n", rollbacks,
+           KEEL_GET(world, ships[0], Ship)->hits, KEEL_GET(world, ships[1], Ship)->hits, hash);
+    example_check(keel_world_destroy(world));
+    example_close(stdout, "standard output");
     return 0;
 }

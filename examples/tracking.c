@@ -12,24 +12,21 @@ enum {
 typedef struct {
     int32_t wax, turn;
 } Candle;
-typedef int32_t Frame;
-typedef struct {
-    int64_t added, redrawn, erased, wax_wasted;
-} Display;
-
 KEEL_COMPONENT(Candle, wax, turn);
-KEEL_UNIQUE(Frame);
-KEEL_UNIQUE(Display, added, redrawn, erased, wax_wasted);
 
-/* KEEL_WRITE would flag every row that the loop visits. This flags those that it modifies. */
-KEEL_VIEW(Burning, KEEL_WRITE_SOME(Candle, candle), KEEL_READ(Frame, frame));
+static int64_t frame_number;                         /* Changed only between runs. */
+static long long added, redrawn, erased, wax_wasted; /* Only draw() writes these. */
+
+/* KEEL_WRITE would flag every row that the loop visits. KEEL_WRITE_SOME flags only those that are
+ * passed to KEEL_MODIFY. */
+KEEL_VIEW(Burning, KEEL_WRITE_SOME(Candle, candle));
 KEEL_VIEW(NewCandles, KEEL_INSERTED(Candle));
 KEEL_VIEW(ShorterCandles, KEEL_MODIFIED(Candle));
 
 static void burn(keel_ctx *ctx)
 {
     KEEL_EACH_ROW(ctx, Burning, b, i) {
-        if (b.candle[i].turn != *b.frame % FRAMES_PER_INCH)
+        if (b.candle[i].turn != frame_number % FRAMES_PER_INCH)
             continue;
         if (b.candle[i].wax > 1)
             KEEL_MODIFY(b, candle, i)->wax--;
@@ -40,17 +37,14 @@ static void burn(keel_ctx *ctx)
 
 static void draw(keel_ctx *ctx)
 {
-    Display *display = KEEL_GET_UNIQUE_MUTABLE(ctx, Display);
-    KEEL_EACH(ctx, NewCandles, added)
-        display->added += (int64_t)added.count;
-    KEEL_EACH(ctx, ShorterCandles, shorter)
-        display->redrawn += (int64_t)shorter.count;
+    added += (long long)keel_view_count(ctx, KEEL_VIEW_OF(NewCandles));
+    redrawn += (long long)keel_view_count(ctx, KEEL_VIEW_OF(ShorterCandles));
 
     keel_log gone = keel_storage_read_deleted(ctx, KEEL_TYPE(Candle));
     const Candle *stubs = gone.values;
     for (size_t i = 0; i < gone.count; i++)
-        display->wax_wasted += stubs[i].wax;
-    display->erased += (int64_t)gone.count;
+        wax_wasted += stubs[i].wax;
+    erased += (long long)gone.count;
 }
 
 int main(int argc, char **argv)
@@ -68,7 +62,6 @@ int main(int argc, char **argv)
     if (!world)
         example_check(keel_error_status());
     keel_storage_track(world, KEEL_TYPE(Candle), KEEL_TRACK_CHANGED);
-    KEEL_SET_UNIQUE(world, Display);
     for (int64_t i = 0; i < candles; i++)
         KEEL_SPAWN(world, KEEL_VALUE(Candle, FULL_WAX, (int32_t)(i % FRAMES_PER_INCH)));
     example_check(keel_ctx_status(world));
@@ -78,22 +71,13 @@ int main(int argc, char **argv)
     keel_workload_add_flush(frame); /* So that the display sees this frame's despawns. */
     KEEL_SYSTEM(frame, draw,
                 .uses = KEEL_USES(KEEL_BORROWS(NewCandles), KEEL_BORROWS(ShorterCandles),
-                                  KEEL_READS_DELETED(Candle), KEEL_WRITES(Display)));
+                                  KEEL_READS_DELETED(Candle)));
 
-    example_progress progress = example_progress_start();
-    for (int64_t step = 0; step < steps; step++) {
-        example_check(KEEL_SET_UNIQUE(world, Frame, (Frame)step));
+    for (frame_number = 0; frame_number < steps; frame_number++)
         example_check(keel_workload_run(frame));
-        example_progress_show(&progress, step + 1, steps);
-    }
-    double seconds = example_progress_end(&progress);
-
-    uint64_t hash;
-    example_check(keel_world_hash(world, &hash));
-    const Display *display = KEEL_GET_UNIQUE(world, Display);
-    example_result(seconds, hash, "added=%lld redrawn=%lld erased=%lld wax_wasted=%lld",
-                   (long long)display->added, (long long)display->redrawn,
-                   (long long)display->erased, (long long)display->wax_wasted);
-    keel_world_destroy(world);
+    printf("added=%lld redrawn=%lld erased=%lld wax_wasted=%lld\n", added, redrawn, erased,
+           wax_wasted);
+    example_check(keel_world_destroy(world));
+    example_close(stdout, "standard output");
     return 0;
 }

@@ -1,12 +1,10 @@
-/* Custom views. A view is declared once, and can then be a term of other views: here a pegasus
- * flies unless it is frozen, faster if it has a saddle, and whatever has wings or a horn is magic.
- */
+/* Views. A view is declared once, and can then be a term of other views. Here a pegasus climbs
+ * unless it is frozen, faster if it has a saddle, and any horse with wings or a horn is magic. */
 #include "examples/support/example.h"
 
 #include <keel/keel.h>
 
 typedef int32_t Height, Wings, Saddle, Wind;
-typedef int64_t Miles;
 
 KEEL_COMPONENT(Height);
 KEEL_COMPONENT(Wings);
@@ -14,7 +12,6 @@ KEEL_COMPONENT(Saddle);
 KEEL_TAG(Horn);
 KEEL_TAG(Frozen);
 KEEL_UNIQUE(Wind);
-KEEL_REDUCTION(Miles);
 
 KEEL_VIEW(Pegasus, KEEL_READ(Wings, wings), KEEL_WITH(Horn));
 KEEL_VIEW(Flying, KEEL_NESTED(Pegasus, pegasus), KEEL_WITHOUT(Frozen), KEEL_WRITE(Height, height),
@@ -24,18 +21,9 @@ KEEL_VIEW(Magic, KEEL_EITHER(KEEL_WITH(Wings), KEEL_WITH(Horn)));
 
 static void fly(keel_ctx *ctx)
 {
-    Miles flown = 0;
-    KEEL_EACH(ctx, Flying, f) {
-        for (size_t i = 0; i < f.count; i++) {
-            /* A whole chunk has an optional column or lacks it. A unique is one value. */
-            int32_t climb = f.pegasus.wings[i] + (f.saddle ? f.saddle[i] : 0) + *f.wind;
-            f.height[i] += climb;
-            flown += climb;
-        }
-    }
-    Miles *part = KEEL_PART(ctx, Miles);
-    if (part)
-        *part += flown;
+    /* A whole chunk has an optional column or lacks it. A unique is one value. */
+    KEEL_EACH_ROW(ctx, Flying, f, i)
+        f.height[i] += f.pegasus.wings[i] + (f.saddle ? f.saddle[i] : 0) + *f.wind;
 }
 
 static void breed(keel_world *world, int64_t count)
@@ -66,18 +54,16 @@ int main(int argc, char **argv)
     if (!world)
         example_check(keel_error_status());
     breed(world, horses);
+    example_check(KEEL_RUN(world, fly, .split = KEEL_VIEW_OF(Flying)));
 
-    example_progress progress = example_progress_start();
-    example_check(
-        KEEL_RUN(world, fly, .split = KEEL_VIEW_OF(Flying), .uses = KEEL_USES(KEEL_EMITS(Miles))));
-    double seconds = example_progress_end(&progress);
-
-    uint64_t hash;
-    example_check(keel_world_hash(world, &hash));
-    example_result(
-        seconds, hash, "magic=%zu flying=%zu statues=%zu miles=%lld",
-        keel_view_count(world, KEEL_VIEW_OF(Magic)), keel_view_count(world, KEEL_VIEW_OF(Flying)),
-        keel_view_count(world, KEEL_VIEW_OF(Statues)), (long long)*KEEL_GET_UNIQUE(world, Miles));
-    keel_world_destroy(world);
+    long long miles = 0;
+    KEEL_EACH_ROW(world, Flying, f, i)
+        miles += f.height[i];
+    printf("magic=%zu flying=%zu statues=%zu miles=%lld\n",
+           keel_view_count(world, KEEL_VIEW_OF(Magic)),
+           keel_view_count(world, KEEL_VIEW_OF(Flying)),
+           keel_view_count(world, KEEL_VIEW_OF(Statues)), miles);
+    example_check(keel_world_destroy(world));
+    example_close(stdout, "standard output");
     return 0;
 }

@@ -36,9 +36,11 @@ exits() {
     grep -Fq -e "$exits_text" "$scratch/$1"
 }
 
-# result COMMAND...: prints its last line, without the time. Fails if the command does.
+# result COMMAND...: prints its last line, without the time. Fails if the command does, or if that
+# line has no hash.
 result() {
-    "$@" >"$scratch/result" && sed -n '$s/ seconds=[0-9.]* hash=/ hash=/p' "$scratch/result" | grep .
+    "$@" >"$scratch/result" && sed -n '$ { s/ seconds=[0-9.]*//; p; }' "$scratch/result" |
+        grep ' hash='
 }
 
 # same TEXT TEXT: they are equal, and not empty.

@@ -20,6 +20,8 @@ if [ -z "${KEEL_SANITIZER:-}" ]; then
     else
         skip "the demo's last command (it needs libkeel-inspect and libkeel-json)"
     fi
+else
+    skip "the full-sized demo (it is too slow under a sanitizer)"
 fi
 
 mkdir "$scratch/examples"

@@ -18,6 +18,8 @@ if [ -z "${KEEL_SANITIZER:-}" ]; then
     agrees 0.583923 0.006 8 --r0 1.5
     agrees 0.797154 0.003 8 --r0 2
     agrees 0.940552 0.0011 8 --r0 3
+else
+    skip "the final sizes (they are too slow under a sanitizer)"
 fi
 
 small() {

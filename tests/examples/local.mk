@@ -1,10 +1,7 @@
 EXTRA_DIST += tests/examples/common.sh
 
-TESTS += tests/examples/graph.sh
-dist_check_SCRIPTS += tests/examples/graph.sh
-
-TESTS += tests/examples/groups.sh
-dist_check_SCRIPTS += tests/examples/groups.sh
+TESTS += tests/examples/short.sh
+dist_check_SCRIPTS += tests/examples/short.sh
 
 TESTS += tests/examples/melt.sh
 dist_check_SCRIPTS += tests/examples/melt.sh
@@ -20,20 +17,6 @@ dist_check_SCRIPTS += tests/examples/rollback.sh
 
 TESTS += tests/examples/epidemic.sh
 dist_check_SCRIPTS += tests/examples/epidemic.sh
-
-TESTS += tests/examples/views.sh
-dist_check_SCRIPTS += tests/examples/views.sh
-
-TESTS += tests/examples/tracking.sh
-dist_check_SCRIPTS += tests/examples/tracking.sh
-
-TESTS += tests/examples/hierarchy.sh
-dist_check_SCRIPTS += tests/examples/hierarchy.sh
-
-if HAVE_CXX
-TESTS += tests/examples/inventory.sh
-endif
-dist_check_SCRIPTS += tests/examples/inventory.sh
 
 if HAVE_JSON
 TESTS += tests/examples/network.sh tests/examples/skirmish.sh
