@@ -28,7 +28,7 @@ int main(int argc, char **argv)
         KEEL_DESC(keel_ensemble_desc, .runs = study.runs, .seed = study.seed, .run = sir_run,
                   .result_size = sizeof *results, .user = &study.model, .progress = show_progress,
                   .world = KEEL_WORLD_DESC(.threads = study.threads),
-                  .tables = (const keel_csv_writer_desc *[]){&table},
+                  .tables = study.csv ? (const keel_csv_writer_desc *[]){&table} : NULL,
                   .table_count = study.csv ? 1 : 0),
         results));
     double seconds = example_progress_end(&progress);

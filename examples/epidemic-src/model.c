@@ -26,7 +26,7 @@ KEEL_COMPONENT(Status);
 KEEL_DERIVED(AgeGroup, age_group, Age);
 KEEL_KIND(Person, KEEL_REQUIRED(Age), KEEL_REQUIRED(Home), KEEL_DEFAULT(Status, SUSCEPTIBLE));
 
-typedef double Contact; /* It carries the time of the person's recovery. */
+typedef double Contact; /* The value is the time of the person's recovery. */
 KEEL_EVENT(Contact);
 KEEL_SIGNAL(Recovery);
 
@@ -55,7 +55,7 @@ static void infect(keel_world *world, outbreak *run, keel_entity person)
     plan_next(world, run, person, keel_clock_time(world) + illness);
 }
 
-/* The null entity if there is nobody else at all. */
+/* Returns the null entity if this is the only person in the world. */
 static keel_entity choose_contact(keel_world *world, outbreak *run, keel_entity person)
 {
     double share = run->model->household_share;

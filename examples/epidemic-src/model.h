@@ -20,15 +20,15 @@ enum {
     HOUSEHOLD_SIZE = 5
 };
 
-/* What every run shares, and none changes. */
+/* The parameters, which all runs share and only read. */
 typedef struct sir_model {
     size_t people, infected;
     const Age *ages;   /* Of each person; null to draw them. */
-    const Home *homes; /* Of each person; null for consecutive fives. */
+    const Home *homes; /* Of each person; null to fill households in order. */
     double r0, period, until;
     double household_share;
     bool indexed;
-    bool shows_progress; /* For a run that is alone. */
+    bool shows_progress; /* Set only if the ensemble has one run. */
 } sir_model;
 
 /* A row of the ensemble's table, if it has one. */

@@ -72,7 +72,8 @@ void sir_study_print(const sir_study *study, const sir_result *results, double s
         cases += results[run].cases;
         hash = hash * 0x100000001b3U + results[run].hash;
     }
-    /* One run's time leaves out building its world. Several overlap, so theirs cannot. */
+    /* The time of a single run leaves out building its world. Several runs overlap, so their time
+     * is that of the whole ensemble. */
     example_result(study->runs == 1 ? results->seconds : seconds, hash,
                    "people=%zu runs=%zu cases=%" PRIu64 " attack=%.6f", study->model.people,
                    study->runs, cases,

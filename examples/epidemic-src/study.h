@@ -1,5 +1,5 @@
-/* What surrounds the runs of the epidemic: its options, its files and its result line. These exit
- * with a message on any failure. */
+/* The epidemic's options, files and result line. These functions exit with a message on any
+ * failure. */
 #ifndef KEEL_EXAMPLES_EPIDEMIC_STUDY_H
 #define KEEL_EXAMPLES_EPIDEMIC_STUDY_H
 
@@ -14,7 +14,7 @@ typedef struct sir_study {
 } sir_study;
 
 /* Reads the options, and the population file if they name one. Unless `quiet`, it says on standard
- * error what it made of that file's columns. */
+ * error how it used each column of that file. */
 sir_study sir_study_parse(int argc, char **argv, bool quiet);
 
 /* The table of daily cases, for a study that has a `csv`. */

@@ -1,4 +1,4 @@
-/* Which rank has a position, and which ranks can feel it. */
+/* Which rank owns a position, and which ranks are near enough to need a copy of it. */
 #include "bricks.h"
 
 #include <math.h>
@@ -11,7 +11,7 @@ melt_bricks melt_bricks_make(int ranks, double side)
     return bricks;
 }
 
-/* Bricks are counted on through the images of the box, so this may be negative. */
+/* The numbering continues into the periodic images of the box, so the result may be negative. */
 static int brick_at(const melt_bricks *bricks, int axis, double coordinate)
 {
     return (int)floor(coordinate * bricks->along[axis] / bricks->side);

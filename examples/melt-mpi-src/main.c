@@ -38,7 +38,7 @@ static void explain(const melt_part *part, keel_mpi_traffic before, int64_t step
 
 int main(int argc, char **argv)
 {
-    bool speaks = example_ranks_start(&argc, &argv) == 0;
+    bool is_first_rank = example_ranks_start(&argc, &argv) == 0;
     melt_options options = melt_options_parse(argc, argv);
     example_ranks_admit();
     melt_lattice lattice =
@@ -48,7 +48,7 @@ int main(int argc, char **argv)
     const melt_liquid *liquid = &part.liquid;
 
     example_ranks_check(keel_mpi_run(part.mpi, liquid->start));
-    if (speaks && melt_options_want_line(&options, 0))
+    if (is_first_rank && melt_options_want_line(&options, 0))
         melt_print_line(0, melt_liquid_thermo(liquid, &lattice));
 
     keel_mpi_traffic traffic = keel_mpi_get_traffic(part.mpi);
@@ -57,17 +57,17 @@ int main(int argc, char **argv)
         bool line = melt_options_want_line(&options, step);
         example_check(KEEL_SET_UNIQUE(liquid->world, Measuring, line || step == options.steps));
         example_ranks_check(keel_mpi_run(part.mpi, liquid->step));
-        if (speaks && line)
+        if (is_first_rank && line)
             melt_print_line(step, melt_liquid_thermo(liquid, &lattice));
-        else if (speaks)
+        else if (is_first_rank)
             example_progress_show(&progress, step, options.steps);
     }
     double seconds = example_progress_end(&progress);
 
-    if (speaks && options.explain)
+    if (is_first_rank && options.explain)
         explain(&part, traffic, options.steps);
     Hash hash = hash_all_ranks(&part);
-    if (speaks)
+    if (is_first_rank)
         melt_print_result(options.steps, melt_liquid_thermo(liquid, &lattice), seconds, hash);
     melt_part_destroy(&part);
     MPI_Finalize();

@@ -28,19 +28,19 @@ static void grow_lists(keel_ctx *ctx)
         keel_ctx_fail(ctx, "no memory for the lists of %zu atoms", atoms);
 }
 
-static bool lists_hold(keel_ctx *ctx)
+static bool lists_are_valid(keel_ctx *ctx)
 {
     return !melt_lists_are_stale(ctx);
 }
 
-/* While the lists hold, the same ghosts only need their new positions. */
+/* While the neighbour lists are valid, the ghosts stay the same and only need new positions. */
 static keel_workload *after_drift(melt_part *part)
 {
     keel_workload *exchange = keel_workload_create(part->liquid.world, "after drift");
     keel_mpi_add_reduction(part->mpi, exchange, "add_strays",
                            KEEL_DESC(keel_mpi_reduction_desc, .type = KEEL_TYPE(Strays)));
     keel_mpi_add_refresh(part->mpi, exchange, "refresh_halo", KEEL_TYPE(Halo), NULL);
-    KEEL_SYSTEM_SET(exchange, "refresh_halo", .when.test = lists_hold,
+    KEEL_SYSTEM_SET(exchange, "refresh_halo", .when.test = lists_are_valid,
                     .when.uses = KEEL_USES(KEEL_READS(Strays)));
     return exchange;
 }
@@ -84,8 +84,8 @@ static keel_status fill(melt_part *part, const melt_lattice *lattice)
             return keel_error_status();
     }
 
-    liquid->felt = halo_positions;
-    liquid->reads_felt = KEEL_READS(Halo);
+    liquid->positions = halo_positions;
+    liquid->reads_positions = KEEL_READS(Halo);
     liquid->exchanges.after_wrap = after_wrap(part);
     liquid->exchanges.after_drift = after_drift(part);
     liquid->exchanges.after_measure = after_measure(part);

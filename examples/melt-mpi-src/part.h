@@ -7,8 +7,8 @@
 
 #include <keel/mpi.h>
 
-/* The Position of each atom that this rank can feel. Its own come first, in the order of their
- * rows, so the kernels see one array. */
+/* The Position of each atom that can exert a force on this rank's atoms. Its own come first, in the
+ * order of their rows, so the kernels see one array. */
 KEEL_GHOSTS(Halo);
 
 typedef struct melt_part {
@@ -17,8 +17,8 @@ typedef struct melt_part {
     melt_bricks bricks;
 } melt_part;
 
-/* Fills a zeroed part, which must then stay where it is. Destroy it even if this fails. Both are
- * collective. */
+/* Fills a zeroed part, which must not move in memory afterwards. Destroy it even if this fails.
+ * Both are collective. */
 keel_status melt_part_create(melt_part *part, const melt_lattice *lattice, unsigned threads);
 void melt_part_destroy(melt_part *part);
 

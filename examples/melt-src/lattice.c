@@ -34,7 +34,7 @@ static uint32_t hash_bytes(uint32_t hash, uint64_t word, int size)
     return hash;
 }
 
-/* A function of the seed and the site alone, so it does not matter who makes the atom, or when. */
+/* A function of the seed and the site alone, so it is the same whichever rank makes the atom. */
 static melt_vector raw_velocity(const melt_lattice *lattice, size_t atom)
 {
     melt_vector site = melt_lattice_position(lattice, atom);

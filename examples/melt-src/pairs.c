@@ -20,7 +20,7 @@ typedef uint64_t lane_bits __attribute__((vector_size(sizeof(lanes))));
 /* Rounds to a whole number: adding this much leaves no bits for a fraction. */
 #define ROUND(v) (((v) + 0x1.8p52) - 0x1.8p52)
 
-/* The axes along which a neighbour may lie through a wall. */
+/* The axes along which a neighbour may lie across a periodic boundary. */
 enum {
     ALONG_X = 1,
     ALONG_Y = 2,
@@ -111,8 +111,9 @@ INLINE void add_forces(const separations *s, bool padded, lanes sums[3])
     sums[2] += s->z * strength;
 }
 
-/* Each turn fetches the next neighbours while it works on the last. In one chain, from the loads
- * through the division to the sums, a turn is too long for the processor to overlap. */
+/* Each iteration loads the next neighbours while it computes the forces of the previous ones.
+ * Otherwise the loads, the division and the sums would form one dependency chain, too long for the
+ * processor to overlap with the next iteration. */
 INLINE melt_vector sum_forces(const melt_pairs *pairs, int walls)
 {
     if (!pairs->count)
@@ -132,7 +133,7 @@ INLINE melt_vector sum_forces(const melt_pairs *pairs, int walls)
 
 melt_vector melt_force(const melt_pairs *pairs)
 {
-    /* An atom this deep inside the box has no neighbour through a wall. */
+    /* An atom this deep inside the box has no neighbour across a boundary. */
     const melt_vector *at = &pairs->positions[pairs->row];
     double middle = pairs->side / 2, deep = middle - (MELT_REACH + MELT_SKIN);
     switch (ALONG_X * (fabs(at->x - middle) >= deep) | ALONG_Y * (fabs(at->y - middle) >= deep) |

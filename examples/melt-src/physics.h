@@ -1,5 +1,5 @@
-/* The physics of a Lennard-Jones liquid, in reduced units with mass 1. It knows nothing of
- * entities, threads or ranks: each function works on one atom, or on plain arrays. */
+/* The physics of a Lennard-Jones liquid, in reduced units with mass 1. It does not use entities,
+ * threads or ranks: each function works on one atom, or on plain arrays. */
 #ifndef KEEL_EXAMPLES_MELT_PHYSICS_H
 #define KEEL_EXAMPLES_MELT_PHYSICS_H
 

@@ -8,8 +8,8 @@
 typedef melt_vector Anchor;
 KEEL_COMPONENT(Anchor, x, y, z);
 
-/* An atom's stretch of melt_liquid::lists, which holds rows of melt_liquid::felt, and its own row
- * there. A rank's halo keeps its order while Keel moves the rows of Position. */
+/* An atom's range in melt_liquid::lists, which holds rows of melt_liquid::positions, and its own
+ * row there. A rank's halo keeps its order while Keel moves the rows of Position. */
 typedef struct Neighbours {
     uint64_t first;
     uint32_t count, row;
@@ -17,7 +17,7 @@ typedef struct Neighbours {
 KEEL_COMPONENT(Neighbours, first, count, row);
 
 enum {
-    /* Places in the lists per atom: twice what this density needs, and whole lanes. */
+    /* Places in the lists per atom: twice what this density needs, as a multiple of MELT_LANES. */
     LIST_ROOM = 40 * MELT_LANES,
     /* Atoms per slice where each costs a pass over its neighbours. */
     PAIR_GRAIN = 256
@@ -35,7 +35,7 @@ static void kick_and_drift(keel_ctx *ctx)
         double drift = melt_distance_squared(&atoms.position[i], &atoms.anchor[i]);
         strays += drift > MELT_STALE_DRIFT_SQUARED;
         if (!(drift < MELT_CUTOFF * MELT_CUTOFF)) {
-            keel_ctx_fail(ctx, "an atom outran the time step: lower the temperature");
+            keel_ctx_fail(ctx, "an atom moved too far in one time step: lower the temperature");
             return;
         }
     }
@@ -47,11 +47,11 @@ bool melt_lists_are_stale(keel_ctx *ctx)
     return *KEEL_GET_UNIQUE(ctx, Strays) > 0;
 }
 
-/* The lists hold row numbers, which a change of shape makes void. */
+/* The lists hold row numbers, which are no longer valid once the column's shape has changed. */
 static bool needs_lists(keel_ctx *ctx)
 {
     const melt_liquid *liquid = keel_ctx_user(ctx);
-    return melt_lists_are_stale(ctx) || liquid->felt(ctx).shape != liquid->listed_shape;
+    return melt_lists_are_stale(ctx) || liquid->positions(ctx).shape != liquid->listed_shape;
 }
 
 KEEL_VIEW(Wrapping, KEEL_WRITE(Position, position), KEEL_WRITE(Anchor, anchor));
@@ -65,11 +65,11 @@ static void wrap_and_anchor(keel_ctx *ctx)
     }
 }
 
-/* One call, whose passes over the atoms use the run's threads. */
+/* This system is not split, but the build shares its passes among the run's threads. */
 static void build_grid(keel_ctx *ctx)
 {
     melt_liquid *liquid = keel_ctx_user(ctx);
-    keel_column positions = liquid->felt(ctx);
+    keel_column positions = liquid->positions(ctx);
     liquid->listed_shape = positions.shape;
     keel_grid_points_desc points = {
         .doubles = positions.values, .count = positions.count, .stride = sizeof(Position)};
@@ -91,7 +91,8 @@ static void list_neighbours(keel_ctx *ctx)
             keel_grid_find(liquid->grid, (double[]){at->x, at->y, at->z}, MELT_REACH, row, list,
                            end - next, &count);
             if (count > end - next) {
-                keel_ctx_fail(ctx, "the atoms have crowded together beyond the lists' room");
+                keel_ctx_fail(ctx,
+                              "the atoms are too crowded for the neighbour lists: raise LIST_ROOM");
                 return;
             }
             atoms.neighbours[i] = (Neighbours){next, (uint32_t)melt_pad(list, count, row), row};
@@ -113,7 +114,7 @@ static melt_pairs pairs_of(const melt_liquid *liquid, const Position *all, const
 static void sum_forces(keel_ctx *ctx)
 {
     const melt_liquid *liquid = keel_ctx_user(ctx);
-    const Position *all = liquid->felt(ctx).values;
+    const Position *all = liquid->positions(ctx).values;
     KEEL_EACH_ROW(ctx, Pushed, atoms, i) {
         melt_pairs pairs = pairs_of(liquid, all, &atoms.paired, i);
         atoms.force[i] = melt_force(&pairs);
@@ -136,7 +137,7 @@ static bool is_measuring(keel_ctx *ctx)
 static void measure_pairs(keel_ctx *ctx)
 {
     const melt_liquid *liquid = keel_ctx_user(ctx);
-    const Position *all = liquid->felt(ctx).values;
+    const Position *all = liquid->positions(ctx).values;
     Sums *sums = KEEL_PART(ctx, Sums);
     KEEL_EACH_ROW(ctx, Paired, atoms, i) {
         melt_pairs pairs = pairs_of(liquid, all, &atoms, i);
@@ -165,7 +166,7 @@ static keel_workload *make_lists(melt_liquid *liquid)
     KEEL_SYSTEM(lists, wrap_and_anchor, .user = liquid, .split = KEEL_VIEW_OF(Wrapping));
     include_any(lists, liquid->exchanges.after_wrap);
     KEEL_SYSTEM(lists, build_grid, .user = liquid,
-                .uses = KEEL_USES(liquid->reads_felt, KEEL_WRITES_RESOURCE("grid")));
+                .uses = KEEL_USES(liquid->reads_positions, KEEL_WRITES_RESOURCE("grid")));
     KEEL_SYSTEM(lists, list_neighbours, .user = liquid, .split = KEEL_VIEW_OF(Listing),
                 .grain = PAIR_GRAIN,
                 .uses = KEEL_USES(KEEL_READS_RESOURCE("grid"), KEEL_WRITES_RESOURCE("lists")));
@@ -177,7 +178,7 @@ static keel_workload *make_forces(melt_liquid *liquid)
     keel_workload *forces = keel_workload_create(liquid->world, "forces");
     KEEL_SYSTEM(forces, sum_forces, .user = liquid, .split = KEEL_VIEW_OF(Pushed),
                 .grain = PAIR_GRAIN,
-                .uses = KEEL_USES(liquid->reads_felt, KEEL_READS_RESOURCE("lists")));
+                .uses = KEEL_USES(liquid->reads_positions, KEEL_READS_RESOURCE("lists")));
     return forces;
 }
 
@@ -186,14 +187,14 @@ static keel_workload *make_measure(melt_liquid *liquid)
     keel_workload *measure = keel_workload_create(liquid->world, "measure");
     KEEL_SYSTEM(
         measure, measure_pairs, .user = liquid, .split = KEEL_VIEW_OF(Paired), .grain = PAIR_GRAIN,
-        .uses = KEEL_USES(liquid->reads_felt, KEEL_READS_RESOURCE("lists"), KEEL_EMITS(Sums)));
+        .uses = KEEL_USES(liquid->reads_positions, KEEL_READS_RESOURCE("lists"), KEEL_EMITS(Sums)));
     KEEL_SYSTEM(measure, measure_speeds, .split = KEEL_VIEW_OF(Speeds),
                 .uses = KEEL_USES(KEEL_EMITS(Sums)));
     include_any(measure, liquid->exchanges.after_measure);
     return measure;
 }
 
-/* An error in building a workload sticks, so the last call reports any of them. */
+/* A workload keeps its first error, so the last call reports a failure of any call before it. */
 keel_status melt_liquid_add_systems(melt_liquid *liquid)
 {
     keel_status status = KEEL_SET_UNIQUE(liquid->world, Measuring, false);
@@ -216,7 +217,7 @@ keel_status melt_liquid_add_systems(melt_liquid *liquid)
     KEEL_SYSTEM(step, kick, .split = KEEL_VIEW_OF(Kicked));
     keel_workload_include(step, measure);
     KEEL_SYSTEM_SET(step, "lists", .user = liquid, .when.test = needs_lists,
-                    .when.uses = KEEL_USES(KEEL_READS(Strays), liquid->reads_felt,
+                    .when.uses = KEEL_USES(KEEL_READS(Strays), liquid->reads_positions,
                                            KEEL_READS_RESOURCE("grid")));
     KEEL_SYSTEM_SET(step, "measure", .when.test = is_measuring,
                     .when.uses = KEEL_USES(KEEL_READS(Measuring)));
@@ -234,8 +235,8 @@ melt_liquid melt_liquid_make(const melt_lattice *lattice, unsigned threads)
     return (melt_liquid){
         .world = KEEL_WORLD(.threads = threads),
         .side = side,
-        .felt = own_positions,
-        .reads_felt = KEEL_READS(Position),
+        .positions = own_positions,
+        .reads_positions = KEEL_READS(Position),
         .grid = keel_grid_create(KEEL_DESC(keel_grid_desc, .dimensions = 3, .radius = MELT_REACH,
                                            .period = {side, side, side}))};
 }

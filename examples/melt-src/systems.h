@@ -11,7 +11,7 @@ KEEL_COMPONENT(Position, x, y, z);
 KEEL_COMPONENT(Velocity, x, y, z);
 KEEL_COMPONENT(Force, x, y, z);
 
-/* How many atoms are too far from where they were listed for the lists to be trusted. */
+/* How many atoms have moved so far that the neighbour lists must be rebuilt. */
 typedef uint64_t Strays;
 KEEL_REDUCTION(Strays);
 
@@ -29,9 +29,10 @@ typedef struct melt_liquid {
     keel_workload *step;
     double side;
 
-    /* The positions that the atoms feel, their own first, and the use that reads them. */
-    keel_column (*felt)(keel_ctx *ctx);
-    keel_use reads_felt;
+    /* Gives the positions of all atoms that exert a force: the liquid's own first, and then any
+     * copies from other ranks. A system that calls it declares `reads_positions`. */
+    keel_column (*positions)(keel_ctx *ctx);
+    keel_use reads_positions;
 
     /* Null, unless the liquid is one rank's part of a larger one. */
     struct {
@@ -40,7 +41,7 @@ typedef struct melt_liquid {
 
     /* Outside the world, so systems name them as resources. */
     keel_grid *grid;
-    uint64_t listed_shape; /* That of `felt` when the grid was built. */
+    uint64_t listed_shape; /* The shape of that column when the grid was built. */
     uint32_t *lists;
     size_t room; /* How many atoms the lists are for. */
 } melt_liquid;
@@ -54,7 +55,7 @@ keel_status melt_liquid_add_atom(melt_liquid *liquid, const melt_lattice *lattic
 /* Replaces the lists with empty ones. */
 keel_status melt_liquid_make_room(melt_liquid *liquid, size_t atoms);
 
-/* Builds the workloads. From then on the liquid must stay where it is. */
+/* Builds the workloads. They point to the liquid, so it must not move afterwards. */
 keel_status melt_liquid_add_systems(melt_liquid *liquid);
 
 /* A run condition, which reads Strays. */

@@ -1,5 +1,5 @@
-/* network: a sweep of an epidemic on a contact network. This reads its input and prints its result.
- */
+/* network: a sweep of an epidemic on a contact network. This file reads the input and prints the
+ * result, and model.c is the model. */
 #include "examples/network-src/model.h"
 
 #include "examples/support/example.h"
@@ -32,7 +32,7 @@ static const example_option options[] = {
     {"--until", "DAYS", "stop at this time", .real = &study.until, .most = INFINITY},
     {"--seed", "N", "seed of the random draws", .integer = &study.seed, .most = 0x1p63},
     {"--runs", "N", "runs of each scenario", .integer = &study.runs, .least = 1, .most = 1e7},
-    {"--parameters", "FILE", "a JSON file of these and more, in which lists make a sweep",
+    {"--parameters", "FILE", "a JSON file of parameters, in which a list of values is swept",
      .text = &parameter_file},
     {"--csv", "FILE", "write flows and prevalence by scenario, run, day and age group",
      .text = &csv_file},
@@ -79,7 +79,8 @@ static keel_status check_scenario(void *user, const keel_value *values)
     if (!edge_file && (double)those->people * those->degree > 2e8)
         return keel_error_set(KEEL_ERROR_LIMIT, "people times degree is at most 200,000,000");
     if (those->births > 0 && plan->until == INFINITY)
-        return keel_error_set(KEEL_ERROR_ARGUMENT, "with births it may never end: set Study.until");
+        return keel_error_set(KEEL_ERROR_ARGUMENT,
+                              "a run with births may never end: set Study.until");
     return KEEL_OK;
 }
 
@@ -128,7 +129,7 @@ static keel_parameters *read_parameters(int argc, char **argv)
     return parameters;
 }
 
-/* One seed and one number of runs serve all scenarios, so that their runs are pairs. */
+/* All scenarios must have the same seed and number of runs, so that they compare run by run. */
 static void read_study(const keel_parameters *parameters)
 {
     keel_parameters_get(parameters, 0, KEEL_TYPE(Study), &study);
@@ -168,7 +169,8 @@ static void print_results(const keel_parameters *parameters, const network_resul
     uint64_t hash = 0;
     for (size_t i = 0; i < scenarios * runs; i++)
         hash = hash * 0x100000001b3U + results[i].hash;
-    /* One run's time leaves out building its world. Several overlap, so theirs cannot. */
+    /* The time of a single run leaves out building its world. Several runs overlap, so their time
+     * is that of the whole sweep. */
     example_result(scenarios * runs == 1 ? results->seconds : seconds, hash,
                    "scenarios=%zu runs=%zu attack=%.6f", scenarios, runs,
                    mean_attack(results, scenarios * runs));
@@ -188,11 +190,12 @@ int main(int argc, char **argv)
 
     bool is_one_run = study.runs == 1 && keel_parameters_count(parameters) == 1;
     const keel_csv_writer_desc *table = KEEL_DESC(keel_csv_writer_desc, .path = csv_file);
-    const keel_ensemble_desc *sweep = KEEL_DESC(
-        keel_ensemble_desc, .runs = (size_t)study.runs, .seed = (uint64_t)study.seed,
-        .run = network_run, .result_size = sizeof(network_result), .user = &is_one_run,
-        .world = KEEL_WORLD_DESC(.threads = threads), .progress = show_progress,
-        .parameters = parameters, .start = network, .tables = &table, .table_count = !!csv_file);
+    const keel_ensemble_desc *sweep =
+        KEEL_DESC(keel_ensemble_desc, .runs = (size_t)study.runs, .seed = (uint64_t)study.seed,
+                  .run = network_run, .result_size = sizeof(network_result), .user = &is_one_run,
+                  .world = KEEL_WORLD_DESC(.threads = threads), .progress = show_progress,
+                  .parameters = parameters, .start = network, .tables = csv_file ? &table : NULL,
+                  .table_count = !!csv_file);
     size_t count = keel_ensemble_count(sweep);
     network_result *results = count ? calloc(count, sizeof *results) : NULL;
     if (!results)

@@ -1,4 +1,4 @@
-/* The model. A change of someone's status plans what follows from it, as timers. */
+/* The model. When a person's status changes, a handler posts timers for what follows. */
 #include "examples/network-src/model.h"
 
 #include "examples/support/example.h"
@@ -23,7 +23,7 @@ typedef double RecoveryTime; /* Only the infectious have it. */
 KEEL_COMPONENT(RecoveryTime);
 
 typedef Status Progression;       /* The status that comes next. */
-typedef keel_entity Transmission; /* To whom. It is the source's timer, so it dies with them. */
+typedef keel_entity Transmission; /* The target. The source's death cancels the timer. */
 KEEL_EVENT(Progression);
 KEEL_EVENT(Transmission);
 KEEL_SIGNAL(Birth);
@@ -117,7 +117,7 @@ static void plan_birth(keel_world *world, outbreak *run)
                .delay = keel_random_exponential(&run->births, 1 / rate));
 }
 
-/* A baby has as many contacts as someone who is drawn at random. */
+/* A baby gets as many contacts as a randomly chosen person has. */
 static void on_birth(keel_world *world, keel_entity nobody, const void *event, void *user)
 {
     (void)nobody, (void)event;

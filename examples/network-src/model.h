@@ -1,5 +1,4 @@
-/* An epidemic on a contact network: its parameters, its people and one run of it. Time is in days.
- */
+/* The parameters and types of an epidemic on a contact network. Time is in days. */
 #ifndef KEEL_EXAMPLES_NETWORK_MODEL_H
 #define KEEL_EXAMPLES_NETWORK_MODEL_H
 
@@ -15,7 +14,7 @@ KEEL_ENUM(Layer, ("community")COMMUNITY, ("school")SCHOOL, ("work")WORK);
 typedef struct {
     int64_t people;
     double degree;         /* Links of a person, on average. */
-    double births, deaths; /* Each day: for each person at the start, and for each one alive. */
+    double births, deaths; /* Daily rates: per initial person, and per living person. */
 } Population;
 KEEL_UNIQUE(Population, people, degree, births, deaths);
 
@@ -27,7 +26,7 @@ typedef struct {
 } Disease;
 KEEL_UNIQUE(Disease, infected, rate, period, latent, latent_shape);
 
-/* From that day on, the layer's links pass nothing on. */
+/* From `day` on, the links of `layer` transmit no infection. */
 typedef struct {
     Layer layer;
     double day;
@@ -36,7 +35,7 @@ KEEL_UNIQUE(Closure, (Layer)layer, day);
 
 typedef struct {
     int64_t seed, runs;
-    double until; /* If it is infinite, a run ends on the day that its last case does. */
+    double until; /* If infinite, a run ends with the day of its last recovery. */
 } Study;
 KEEL_UNIQUE(Study, seed, runs, until);
 
@@ -61,7 +60,7 @@ typedef struct {
 KEEL_LINK(KEEL_LINK_SYMMETRIC, Contact, weight, (Layer)layer);
 
 typedef struct network_result {
-    uint64_t people, cases; /* Who ever lived, and who was ever infected. */
+    uint64_t people, cases; /* How many ever lived, and how many were ever infected. */
     uint64_t hash;
     double seconds;
 } network_result;

@@ -1,7 +1,7 @@
 /* One step of the pasture. Each system is serial code; Keel finds out which may overlap.
  *
- * No animal writes to another. It sends an event to the cell or the animal that it wants, and the
- * owner of that inbox settles the claims, so all of this runs in slices on every core. */
+ * No animal writes to another. It sends an event to the cell or the animal that it wants, and a
+ * later system picks a winner from that inbox. So every system but the census can be split. */
 #include "model.h"
 
 typedef keel_entity Claim; /* To a cell: this sheep stands here. */
@@ -10,7 +10,7 @@ KEEL_EVENT(Claim);
 KEEL_EVENT(Bite);
 
 typedef int64_t Births;
-typedef int64_t Growth; /* Of the number of cells with tall grass. */
+typedef int64_t Growth; /* The change in the number of cells with tall grass. */
 KEEL_REDUCTION(Births);
 KEEL_REDUCTION(Growth);
 
@@ -25,7 +25,7 @@ static Cell cell_at(const Field *field, Position position)
     return position.y * field->size + position.x;
 }
 
-/* A seeded draw among claimants, of whom there is at least one. */
+/* Picks one of the claimants at random. There must be at least one. */
 static keel_entity draw_one(const keel_entity *claimants, size_t count, keel_random random)
 {
     return claimants[count > 1 ? keel_random_below(&random, count) : 0];
@@ -51,11 +51,11 @@ static void graze(keel_ctx *ctx)
 {
     keel_random_stream stream = stream_of(ctx, "grazing");
     KEEL_EACH_ROW(ctx, Meadow, m, i) {
-        size_t diners = m.turf.grass[i] * m.claims[i].count;
-        if (!diners)
+        size_t contenders = m.turf.grass[i] * m.claims[i].count;
+        if (!contenders)
             continue;
         keel_entity sheep =
-            draw_one(m.claims[i].events, diners, keel_random_make(stream, m.cell[i]));
+            draw_one(m.claims[i].events, contenders, keel_random_make(stream, m.cell[i]));
         KEEL_ACCUMULATE(ctx, sheep, Energy, GRASS_ENERGY);
         *KEEL_MODIFY(m.turf, grass, i) = false;
         m.turf.bare[i] = REGROWTH_STEPS;
@@ -81,6 +81,7 @@ static void survey(keel_ctx *ctx)
 
 KEEL_VIEW(Wandering, KEEL_WRITE(Position, at), KEEL_READ(Field, field));
 
+/* A `way` of 0, 1 or 2 moves by -1, 0 or 1, and wraps round at the edges. */
 static uint16_t step_from(uint16_t coordinate, uint32_t way, uint32_t size)
 {
     uint32_t moved = coordinate + way;
@@ -195,7 +196,8 @@ static void die(keel_ctx *ctx)
 KEEL_VIEW(Books, KEEL_WRITE(Census, census), KEEL_WRITE(Field, field), KEEL_READ(Births, births),
           KEEL_READ(Growth, growth));
 
-/* Each figure has a source of its own, so that they check one another. */
+/* Populations, births and deaths are counted independently, so a test can check that they add up.
+ */
 static void take_census(keel_ctx *ctx)
 {
     KEEL_EACH(ctx, Books, b) {

@@ -1,4 +1,4 @@
-/* Marks what a plug-in offers its host. */
+/* Marks a symbol that a plug-in exports to its host. */
 #ifndef KEEL_EXAMPLES_RELOAD_EXPORT_H
 #define KEEL_EXAMPLES_RELOAD_EXPORT_H
 

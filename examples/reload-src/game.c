@@ -1,4 +1,5 @@
-/* A plug-in in two versions. The second renames and widens a field, adds one, and flies otherwise.
+/* A plug-in in two versions. The second renames and widens a field, adds one, and burns fuel
+ * differently.
  *
  *     cc -shared -fPIC -DEDITION=1 game.c -o first.so $(pkg-config --cflags --libs keel) */
 #include "game.h"

@@ -1,5 +1,5 @@
-/* What a host finds in each version of the game. The game's types are not here, so they may change.
- */
+/* What each version of the game exports. The host does not see the game's types, so they may change
+ * between versions. */
 #ifndef RELOAD_GAME_H
 #define RELOAD_GAME_H
 
@@ -8,8 +8,8 @@
 #include <keel/keel.h>
 
 typedef struct game_api {
-    void (*set_up)(keel_workload *frame); /* At each load. */
-    void (*populate)(keel_world *world);  /* At the first. */
+    void (*set_up)(keel_workload *frame); /* Called at each load. */
+    void (*populate)(keel_world *world);  /* Called at the first load only. */
     const keel_upgrade_desc *upgrade;
 } game_api;
 

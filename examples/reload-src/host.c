@@ -1,4 +1,4 @@
-/* Runs two frames with each version of a game, in one world that goes on.
+/* Runs two frames with each version of a game, keeping one world throughout.
  *
  *     cc host.c -o host $(pkg-config --cflags --libs keel) -ldl
  *     ./host ./first.so ./second.so */
@@ -24,7 +24,7 @@ static keel_status open_version(void *user, keel_load_desc *load)
     return KEEL_OK;
 }
 
-/* A failure here stays on the world or the workload, where the reload finds it. */
+/* The world or the workload keeps any failure of these calls, and the reload then reports it. */
 static keel_status set_up(void *user, keel_world *world, size_t index)
 {
     (void)index;

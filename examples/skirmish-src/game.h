@@ -1,4 +1,4 @@
-/* What the battle is made of. scene.json puts these together. */
+/* The battle's types. scene.json builds the armies from them. */
 #ifndef KEEL_EXAMPLES_SKIRMISH_GAME_H
 #define KEEL_EXAMPLES_SKIRMISH_GAME_H
 
@@ -57,10 +57,10 @@ KEEL_COMPONENT(Medkit);
 KEEL_COMPONENT(Shell);
 KEEL_EVENT(Hit);
 
-KEEL_LINK_TAG(KEEL_LINK_ONE_TARGET, Serves);                        /* A unit, its army. */
-KEEL_LINK_TAG(KEEL_LINK_ONE_TARGET, Targets);                       /* A unit, an enemy. */
-KEEL_LINK_TAG(KEEL_LINK_ONE_TARGET | KEEL_LINK_SOURCE_DIES, Seeks); /* A shell, its victim. */
-KEEL_LINK_TAG(KEEL_LINK_ONE_SOURCE | KEEL_LINK_TARGET_DIES, Owns);  /* A unit, its items. */
+KEEL_LINK_TAG(KEEL_LINK_ONE_TARGET, Serves);                        /* From a unit to its army. */
+KEEL_LINK_TAG(KEEL_LINK_ONE_TARGET, Targets);                       /* From a unit to an enemy. */
+KEEL_LINK_TAG(KEEL_LINK_ONE_TARGET | KEEL_LINK_SOURCE_DIES, Seeks); /* From a shell to a unit. */
+KEEL_LINK_TAG(KEEL_LINK_ONE_SOURCE | KEEL_LINK_TARGET_DIES, Owns);  /* From a unit to an item. */
 
 typedef struct {
     keel_entity armies[2]; /* By side. */

@@ -26,7 +26,7 @@ int main(int argc, char **argv)
         {"--seed", "N", "seed of the random draws", .integer = &seed, .most = 0x1p63},
         {"--scene", "FILE", "take the armies from this JSON scene", .text = &scene},
         {"--save", "FILE", "write the final world", .text = &save},
-        {"--load", "FILE", "go on from a saved world", .text = &load},
+        {"--load", "FILE", "continue a saved world", .text = &load},
         {"--inspect", NULL, "run in real time with the inspector, until Ctrl-C", .flag = &inspect},
         {0}};
     unsigned threads = example_parse(argc, argv, "A battle between two armies.", options);

@@ -47,7 +47,7 @@ static void deploy(keel_ctx *ctx)
     }
 }
 
-/* A link goes with its target, so a unit whose enemy has died is back in this view. */
+/* A link is removed when its target dies, so a unit whose enemy has died is back in this view. */
 KEEL_VIEW(Idle, KEEL_WITH(Serves), KEEL_WITHOUT(Targets), KEEL_READ(Side, side),
           KEEL_READ(Pose, pose), KEEL_READ(Battle, battle), KEEL_READ(Clock, clock));
 
@@ -163,7 +163,7 @@ static void take_hits(keel_ctx *ctx)
                 keel_command_despawn(ctx, items.entities[k]);
             }
         }
-        if (s.health[i] <= 0) /* What it owns, and the shells on their way to it, go too. */
+        if (s.health[i] <= 0) /* Links despawn its items and the shells that seek it. */
             keel_command_despawn(ctx, s.entities[i]);
     }
 }

@@ -5,7 +5,7 @@
 #include <keel/plan.h>
 #include <stdio.h>
 
-/* One option. Set one of the four pointers; what it points at holds the default. */
+/* One option. Set one of the four pointers. The variable that it points to holds the default. */
 typedef struct example_option {
     const char *name;  /* "--steps" */
     const char *value; /* "N", for the help; null for a flag. */
@@ -38,11 +38,11 @@ void example_check(keel_status status);
 FILE *example_open(const char *path, const char *mode);
 void example_close(FILE *file, const char *path);
 
-/* Fails unless a file could be written there, so that a bad path wastes no run. It changes no file.
- * Null is no file. */
+/* Exits with a message if `path` cannot be written, so that a bad path does not waste a long run.
+ * It changes no file, and ignores a null path. */
 void example_check_writable(const char *path);
 
-/* Refuses an output that is the same file as another that the run needs. Either may be null. */
+/* Exits with status 2 if writing `output` would replace the file `kept`. Either may be null. */
 void example_protect(const char *kept, const char *output);
 
 /* Times the stepping loop, and shows its progress once it is long, if standard error is a terminal.

@@ -1,4 +1,4 @@
-/* Starting, failing and ending together. */
+/* Making all MPI ranks start, fail and end together. */
 #include "examples/support/ranks.h"
 
 #include <stdlib.h>
@@ -8,7 +8,8 @@
 static int rank;
 static bool admitted;
 
-static void send_home(void)
+/* If rank 0 exits before it admits the other ranks, this tells them to exit too. */
+static void stop_waiting_ranks(void)
 {
     if (admitted)
         return;
@@ -24,7 +25,7 @@ int example_ranks_start(int *argc, char ***argv)
     if (level < MPI_THREAD_FUNNELED)
         example_fail("this MPI does not allow threads");
     if (rank == 0) {
-        atexit(send_home);
+        atexit(stop_waiting_ranks);
         return rank;
     }
     MPI_Bcast(&admitted, 1, MPI_C_BOOL, 0, MPI_COMM_WORLD);
@@ -46,7 +47,8 @@ void example_ranks_check(keel_status status)
 {
     if (status == KEEL_OK)
         return;
-    /* A launcher ends all ranks when one fails, so only the one that has spoken may. */
+    /* A launcher ends all ranks when one fails, so only rank 0, which prints the message, exits
+     * with a failure. */
     MPI_Finalize();
     if (rank == 0)
         example_check(status);

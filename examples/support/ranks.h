@@ -1,4 +1,5 @@
-/* What the examples on MPI share: starting, failing and ending together, with one voice. */
+/* What the examples on MPI share: all ranks start, fail and end together, and only rank 0 prints
+ * messages. */
 #ifndef KEEL_EXAMPLES_SUPPORT_RANKS_H
 #define KEEL_EXAMPLES_SUPPORT_RANKS_H
 
@@ -6,11 +7,11 @@
 
 #include <keel/mpi.h>
 
-/* Initialises MPI and returns this rank's number. Only rank 0 returns at once. So if it exits, for
- * --help, a bad option or a bad path, the message appears once and the others end quietly. */
+/* Initialises MPI and returns this rank's number. Only rank 0 returns at once. So if rank 0 exits,
+ * for --help, a bad option or a bad path, the message appears once and the others end quietly. */
 int example_ranks_start(int *argc, char ***argv);
 
-/* Lets the other ranks return from example_ranks_start(). */
+/* On rank 0, lets the other ranks return from example_ranks_start(). */
 void example_ranks_admit(void);
 
 /* example_check() for the result of a collective call, which is the same on every rank. */

@@ -1,4 +1,4 @@
-/* Platform: Windows, and then POSIX. */
+/* Platform: the helpers of system.h, for Windows and for POSIX. */
 #include "examples/support/system.h"
 
 #include <string.h>
@@ -26,7 +26,7 @@ const char *example_program_name(char *path)
     return path;
 }
 
-/* stat() gives every file the same number there. */
+/* On Windows, stat() gives every file the same inode number. */
 static bool identify(const char *path, BY_HANDLE_FILE_INFORMATION *facts)
 {
     HANDLE file = CreateFileA(path, 0, 0, NULL, OPEN_EXISTING, 0, NULL);

@@ -1,4 +1,4 @@
-/* Platform: what the examples' support needs that Windows does in its own way. */
+/* Platform: the helpers that differ between Windows and POSIX. */
 #ifndef KEEL_EXAMPLES_SUPPORT_SYSTEM_H
 #define KEEL_EXAMPLES_SUPPORT_SYSTEM_H
 
@@ -7,10 +7,10 @@
 /* Ends lines of output with a line feed alone, so that a run prints the same bytes everywhere. */
 void example_use_plain_lines(void);
 
-/* The name in a program's path, which it may cut short. */
+/* The program's name, without its folder or `.exe`. This may modify `path`. */
 const char *example_program_name(char *path);
 
-/* Whether two paths lead to one regular file, or are the same path to none. */
+/* Whether two paths lead to one regular file. If either is missing, whether the paths are equal. */
 bool example_is_same_file(const char *a, const char *b);
 
 #endif
