@@ -1,7 +1,8 @@
 /* Making a neighbour grid, and sorting points into it.
  *
- * The sort is a stable counting sort in two levels, so that every pass over the points is parallel:
- * pieces of the input deal their points into bands of slots, and then each band sorts its own. */
+ * The sort is a stable counting sort in two levels, so that every pass over the points is parallel,
+ * which keel_sort() is not. Pieces of the input distribute their points to bands of slots, and then
+ * each band sorts its own points. */
 #include "grid/movable.h"
 
 #include "base/check.h"
@@ -24,7 +25,7 @@ enum {
 typedef struct build {
     keel_grid *grid;
     keel_grid_points_desc points;
-    const keel_entity *entities; /* Of the points, if some may be hidden. */
+    const keel_entity *entities; /* The points' entities, if some may be hidden. */
     const keel_hiding *hiding;
     keel_hiders hiders;
     size_t pieces, bands;
@@ -285,7 +286,8 @@ static void deal_piece(void *argument, size_t piece)
     }
 }
 
-/* Each slot's entry in `starts` is first its count, then its end, and at last its start. */
+/* Sorts one band. Each slot's entry in `starts` is first its count, then its end, and finally its
+ * start. */
 static void sort_band(void *argument, size_t band)
 {
     const build *job = argument;
@@ -346,7 +348,8 @@ static bool reserve(keel_grid *grid, size_t count, size_t pieces)
            KEEL_ARRAY_RESERVE(allocator, &grid->pieces, pieces);
 }
 
-/* Other systems may be moving the columns that the context has not declared. */
+/* Finds the column that the points are in, if any. It skips columns that the context has not
+ * declared, as other systems may be moving those. */
 static void find_entities(build *job, const keel_ctx *ctx)
 {
     const keel_grid_points_desc *points = &job->points;

@@ -1,16 +1,17 @@
 /* The neighbour grid's layout, shared by its build and its search.
  *
- * Space is cut into cells without end, and each axis's cell numbers are taken modulo a number of
- * slots, so that the table of slots stays in proportion to the points. Cells that share a slot cost
- * time but no accuracy, for a search measures every candidate. A periodic axis has a whole multiple
- * of its slots in one period, so the images of a cell share its slot.
+ * Unbounded space is cut into cells, and each axis's cell numbers are taken modulo a number of
+ * slots, so that the table of slots stays in proportion to the points. This is called folding.
+ * Cells that share a slot cost time but no accuracy, because a search measures the distance to
+ * every candidate. One period of a periodic axis has a whole multiple of its slots, so the images
+ * of a cell share its slot.
  *
  * Points are sorted by slot, x fastest, and then by index. A search therefore reads one or two
  * contiguous spans for each row of slots along x.
  *
- * Where the points fill little of their box, folding each axis by itself could crowd them into few
- * slots, as it does a diagonal. Such a grid is hashed instead: each block of cells along x has
- * consecutive slots, at a place that a hash of the block gives. */
+ * Where the points fill little of their box, as on a diagonal, folding each axis separately could
+ * crowd them into few slots. Such a grid is hashed instead: each block of cells along x has
+ * consecutive slots, starting at a hash of the block. */
 #ifndef KEEL_SRC_GRID_GRID_H
 #define KEEL_SRC_GRID_GRID_H
 
@@ -21,7 +22,7 @@
 #include <math.h>
 
 enum {
-    /* A search measures this many points at a time, and may read so far past the last. */
+    /* A search measures this many points at a time, and may read that far past the last point. */
     KEEL_GRID_LANES = 8,
     /* The most pieces in one parallel pass of a build. */
     KEEL_GRID_PIECES = 64,
@@ -44,7 +45,7 @@ typedef struct keel_grid_entry {
 /* A point of a movable grid. If it is absent, its first coordinate is NaN. */
 typedef struct keel_grid_node {
     double at[3];         /* Wrapped. */
-    uint32_t children[2]; /* Lower and higher indexes of its slot; or KEEL_GRID_NONE. */
+    uint32_t children[2]; /* The subtrees of lower and of higher indexes; or KEEL_GRID_NONE. */
 } keel_grid_node;
 
 /* What one piece of the input found. */
@@ -138,13 +139,14 @@ static inline uint32_t keel_grid_hashed_slot(const keel_grid *grid, const int64_
     return (uint32_t)(start + (uint64_t)cell[0] % KEEL_GRID_BLOCK);
 }
 
-/* How many cells no narrower than the radius an axis's period has. A bounded axis has plenty. */
+/* How many cells at least as wide as the radius fit in an axis's period. It is 2^48 for a bounded
+ * axis. */
 static inline double keel_grid_cells_in_period(const keel_grid *grid, unsigned axis)
 {
     return fmin(fmax(floor(grid->axes[axis].period / grid->radius), 1), 0x1p48);
 }
 
-/* Cuts the axes for a hash table, given each one's keel_grid_cells_in_period(). */
+/* Sets up the axes for a hash table, given each one's keel_grid_cells_in_period(). */
 void keel_grid_hash_axes(keel_grid *grid, const double cells[3]);
 
 /* keel_grid_build() on a parallel loop, which may be null. The loop never changes the result. */

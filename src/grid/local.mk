@@ -5,4 +5,4 @@ libkeel_la_SOURCES += \
     src/grid/movable.c src/grid/movable.h \
     src/grid/rows.h \
     src/grid/search.c src/grid/search.h \
-    src/grid/sift.c
+    src/grid/simd.c

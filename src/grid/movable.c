@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-    /* A search looks in this many cells more than there are points before it tries every point. */
+    /* If a search covers over this many more cells than there are points, it tests every point
+     * instead. */
     SPARE_CELLS = 64
 };
 
@@ -34,7 +35,7 @@ static uint32_t *root_of(const keel_grid *grid, const double at[3])
     return &grid->starts.items[keel_grid_hashed_slot(grid, cell)];
 }
 
-/* A node is above those of lower priority. No two indexes have the same. */
+/* A treap node's priority: it is above those with a lower one. No two indexes have the same. */
 static uint32_t priority(uint32_t index)
 {
     index = (index ^ index >> 16) * 0x85ebca6bU;
@@ -147,7 +148,7 @@ keel_status keel_grid_move(keel_grid *grid, uint32_t index, const double *to)
     return KEEL_OK;
 }
 
-/* Whether a point is a neighbour, which it then describes. */
+/* Describes a point in `neighbour`, and returns whether it is a neighbour. */
 static bool measure(const keel_grid_search *query, uint32_t index, keel_grid_neighbour *neighbour)
 {
     *neighbour = keel_grid_describe(query, index, query->grid->nodes.items[index].at);

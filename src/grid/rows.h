@@ -10,10 +10,12 @@
 enum {
     /* Lengths along a row are integers, with this many bits for the fraction of a cell. */
     KEEL_ROW_FRACTION_BITS = 16,
-    /* A search that is wider than this in y or z, or than the other in x, is not trimmed. */
+    /* A search is not trimmed if it is wider than the first of these in y or z, or than the second
+     * in x. */
     KEEL_ROW_MOST_ACROSS = 16,
     KEEL_ROW_MOST_ALONG = 256,
-    /* Nor is one further from cell 0, where rounding could exceed KEEL_ROW_SLACK. */
+    /* A search further than this from cell 0 is not trimmed either, as rounding could exceed
+     * KEEL_ROW_SLACK. */
     KEEL_ROW_FAR_CELL = 1 << 24
 };
 
@@ -57,7 +59,8 @@ KEEL_INLINE_ void keel_grid_chords_make(const keel_grid_search *query, keel_grid
     const double cell = 1 << KEEL_ROW_FRACTION_BITS, reach = query->reach * (1 + KEEL_ROW_SLACK);
     double radius = reach * axes[0].scale * cell;
     chords->centre = (int32_t)((query->centre[0] * axes[0].scale - (double)query->low[0]) * cell);
-    /* Conversions round the losses down. The constants cover those of the other three. */
+    /* The conversions to integers round the losses down, which is safe. The constants allow for the
+     * rounding of the other three values. */
     chords->longest = (int32_t)(25.0 / 24 * radius) + 4;
     chords->missed = (int32_t)(3.0 / 8 * radius);
     for (unsigned a = 1; a < 3; a++) {

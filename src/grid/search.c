@@ -9,8 +9,9 @@
 
 enum {
     BATCH = 64, /* One bit of a word for each candidate. */
-    /* Batches that are measured before any bit is read. The loop over a word's bits ends at random,
-     * and that misprediction costs less when the word has long been ready. */
+    /* How many batches are measured before any of their bits is read. The end of the loop over a
+     * word's bits is unpredictable, and a misprediction costs less if the word was computed well
+     * before. */
     BACKLOG = 24
 };
 
@@ -29,9 +30,9 @@ static keel_status check_search(const keel_grid *grid, const double *centre, dou
     return KEEL_OK;
 }
 
-/* False if nothing can be found. */
-KEEL_INLINE_ bool aim(search *query, const keel_grid *grid, const double *centre, double radius,
-                      uint32_t skip)
+/* Sets up a search. False if it can find nothing. */
+KEEL_INLINE_ bool start_search(search *query, const keel_grid *grid, const double *centre,
+                               double radius, uint32_t skip)
 {
     /* Field by field, as compilers clear a whole search with a string instruction, which is slow.
      */
@@ -168,7 +169,8 @@ static bool is_in_strip(const keel_grid *grid, size_t place, const strip *cells)
     return true;
 }
 
-/* Two strips of one search may share slots, so each takes only its own points. Null takes all. */
+/* Two strips of one search may share slots, so each takes only the points of its own cells. A null
+ * `cells` takes all. */
 static bool walk_strip(const search *query, size_t begin, size_t end, const strip *cells,
                        take_fn take, void *state)
 {
@@ -269,7 +271,7 @@ keel_status keel_grid_find(const keel_grid *grid, const double *centre, double r
     search query;
     keel_grid_listing list = {.capacity = capacity};
     list.found = found;
-    if (aim(&query, grid, centre, radius, skip)) {
+    if (start_search(&query, grid, centre, radius, skip)) {
         if (grid->movable)
             keel_movable_visit(&query, list_visited, &list);
         else if (grid->list && !grid->hashed)
@@ -304,7 +306,7 @@ keel_status keel_grid_visit(const keel_grid *grid, const double *centre, double 
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "keel_grid_visit needs a function to call");
     search query;
     visitor caller = {visit, user};
-    if (!aim(&query, grid, centre, radius, skip))
+    if (!start_search(&query, grid, centre, radius, skip))
         return KEEL_OK;
     if (grid->movable)
         keel_movable_visit(&query, visit, user);

@@ -1,9 +1,10 @@
-/* Change events: their types, and asking for them and reading them. */
+/* Change events: registering their types, turning them on for a property, and reading them. */
 #include "property/watch.h"
 
 #include <stdio.h>
 
-/* The two values are members, so that they keep their labels. */
+/* Registers the event type. `before` and `after` are nested members, so that their enums keep their
+ * labels. */
 static const keel_type_record *register_pair(const keel_type_record *record, keel_member *members)
 {
     const keel_type *type = &record->type;
@@ -50,7 +51,8 @@ const keel_type *keel_change_old_type(const keel_type *property)
     const keel_type_record *record = keel_type_record_of(property);
     if (!record || keel_watch_check_property(&record->type) != KEEL_OK)
         return NULL;
-    /* It names a column of CSV, so it has no space. As above, a long one is refused. */
+    /* The name becomes a CSV column's, so it has no space. As above, a name that is too long is
+     * refused. */
     char name[KEEL_MAX_NAME + 2];
     snprintf(name, sizeof name, "old.%s", record->type.name);
     keel_type old = record->type;
@@ -81,7 +83,7 @@ keel_status keel_change_watch(keel_world *world, const keel_type *property)
     KEEL_TRY_IN(world, keel_watch_need(world, property, &watch));
     if (!watch->property->sources &&
         keel_retired_start(&watch->retired, watch->property, &events->events) != KEEL_OK) {
-        keel_watch_review(watch);
+        keel_watch_end_if_unused(watch);
         return keel_ctx_record(world);
     }
     watch->observer.access.events = events;
@@ -102,7 +104,7 @@ keel_log keel_change_read(keel_ctx *ctx, const keel_type *property)
         keel_ctx_record(ctx);
         return (keel_log){0};
     }
-    if (watch->retired.spoiled) {
+    if (watch->retired.destroyed_early) {
         (void)KEEL_REFUSE(ctx, KEEL_ERROR_MEMORY,
                           "out of memory: the old values in the changes of %s are gone",
                           record->type.name);

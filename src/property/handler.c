@@ -1,4 +1,4 @@
-/* Setting the handler of a property's changes, and the rarer ways of calling it. */
+/* Setting the handler of a property's changes, and the slow paths of calling it. */
 #include "property/handler.h"
 
 static void stop(keel_change_handler *handler)
@@ -26,7 +26,7 @@ static void destroy(keel_state *state)
     state->extensions[KEEL_EXTENSION_CHANGE_HANDLERS] = (keel_extension){0};
 }
 
-/* Where the property's handler is, or would be. */
+/* The position of the property's handler in the list, or where it would be inserted. */
 static size_t place_of(const keel_change_handlers *all, const keel_type *property)
 {
     size_t low = 0, high = all->count;
@@ -118,7 +118,7 @@ keel_status keel_change_set_handler(keel_world *world, const keel_type *property
     return keel_change_set_guarded_handler(world, property, handler, user, NULL);
 }
 
-/* In the form of a timer's handler, which is the one that guards take. */
+/* Adapts a change handler to the signature of a timer's handler, which is what guards call. */
 static void call_function(keel_world *world, keel_entity entity, const void *pair, void *user)
 {
     const keel_change_handler *handler = user;
@@ -137,19 +137,19 @@ static void take_and_call(keel_world *world, keel_change_handler *handler)
         call_function(world, entity, handler->pair, handler);
 }
 
-/* A value's destroy hook waits only for unread events. So a reader that no snapshot holds stays at
- * this one for the call, whatever the function flushes. */
+/* A replaced value is destroyed once no reader has its change event left to read. So a temporary
+ * local reader stays at this event during the call, in case the handler flushes the world. */
 static keel_status call_with_owned_values(keel_world *world, keel_change_handler *handler)
 {
     const keel_allocator *allocator = &world->state->allocator;
     keel_channel *log = handler->reader->channel;
-    keel_subscription keeper = {.kind = KEEL_USE_READ};
-    KEEL_TRY(keel_reader_join(&keeper.reader, log, true, allocator));
-    keeper.reader.position = handler->reader->position;
+    keel_subscription pin = {.kind = KEEL_USE_READ};
+    KEEL_TRY(keel_reader_join(&pin.reader, log, true, allocator));
+    pin.reader.position = handler->reader->position;
     take_and_call(world, handler);
-    keel_reader_leave(&keeper.reader);
+    keel_reader_leave(&pin.reader);
     keel_channel_trim(log, allocator);
-    /* The sync that this asks for destroys the values. */
+    /* This requests a sync, which destroys the replaced values. */
     world->has_dirty_rows = true;
     return KEEL_OK;
 }
@@ -157,7 +157,7 @@ static keel_status call_with_owned_values(keel_world *world, keel_change_handler
 keel_status keel_change_handler_call_fully(keel_world *world, keel_change_handler *handler)
 {
     const keel_watch *watch = handler->watch;
-    if (watch->lost || watch->retired.spoiled)
+    if (watch->lost || watch->retired.destroyed_early)
         return keel_world_sync_observers(world);
     keel_reader *reader = handler->reader;
     keel_log unseen = keel_reader_unseen(reader);

@@ -1,32 +1,35 @@
-/* Handlers of changes, as the driver sees them.
+/* The driver's interface to change handlers.
  *
- * A handler is one more reader of its property's change events, and keeps its place there as a
- * cursor does. So snapshots, files and reloads hold the changes that wait for it. */
+ * A handler is one more reader of its property's change events, and has a read position there as a
+ * cursor does. So snapshots, files and reloads hold the changes that it has not handled yet. */
 #ifndef KEEL_SRC_PROPERTY_HANDLER_H
 #define KEEL_SRC_PROPERTY_HANDLER_H
 
 #include "property/watch.h"
 #include "system/system.h"
 
-/* Stands for a workload's name where a handler's place is saved, under that of its property. */
+/* A handler's read position is saved with this as the workload's name, and its property's name as
+ * the system's. */
 #define KEEL_CHANGE_HANDLER_SCOPE "(change handler)"
 
 enum {
-    KEEL_CHANGES_PER_TRIM = 64 /* A drive need never flush, so handlers trim their own logs. */
+    /* A drive may never flush, so a handler trims its log after this many changes. */
+    KEEL_CHANGES_PER_TRIM = 64
 };
 
-/* It lasts as long as the world, as a handler may remove itself. */
+/* The record lasts as long as the world, because a handler may remove itself while it runs. */
 typedef struct keel_change_handler {
-    keel_reader *reader; /* That of `place`. Both are null while there is no function. */
+    keel_reader *reader; /* The reader of `place`. Both are null while no function is set. */
     keel_watch *watch;
     keel_change_fn function;
     keel_guard_fn guard;
     void *user;
-    unsigned char *pair; /* The change being handled, which further changes must not move. */
+    /* A copy of the change being handled, since further changes may move the log. */
+    unsigned char *pair;
     keel_system_state *place;
 } keel_change_handler;
 
-/* A world's extension, in the order of the properties' names. */
+/* A world's handlers, in the order of their properties' names. */
 typedef KEEL_ARRAY(keel_change_handler *) keel_change_handlers;
 
 /* Null until the world has had a handler. */
@@ -35,7 +38,7 @@ static inline keel_change_handlers *keel_change_handlers_of(const keel_state *st
     return state->extensions[KEEL_EXTENSION_CHANGE_HANDLERS].data;
 }
 
-/* The first handler with a change that waits, or that was lost; or null. */
+/* The first handler that has an unhandled or a lost change, or null. */
 KEEL_INLINE_ keel_change_handler *keel_change_handlers_next(const keel_state *state)
 {
     const keel_change_handlers *all = keel_change_handlers_of(state);
@@ -49,10 +52,11 @@ KEEL_INLINE_ keel_change_handler *keel_change_handlers_next(const keel_state *st
     return NULL;
 }
 
-/* The long path of keel_change_handler_call(). */
+/* The slow path of keel_change_handler_call(). */
 keel_status keel_change_handler_call_fully(keel_world *world, keel_change_handler *handler);
 
-/* Takes the change that the reader is at, which is in the log, and returns its entity. */
+/* Copies the reader's next change, which must be in the log, to `pair`. Advances the reader, and
+ * returns the change's entity. */
 KEEL_INLINE_ keel_entity keel_change_handler_take(keel_change_handler *handler)
 {
     const keel_channel *log = handler->reader->channel;
@@ -61,8 +65,8 @@ KEEL_INLINE_ keel_entity keel_change_handler_take(keel_change_handler *handler)
     return log->keys[at];
 }
 
-/* Hands the oldest change that waits to the function, unless its entity is dead. The function's
- * misuse is left on the world. */
+/* Calls the handler for its oldest unhandled change, unless the entity is dead. If the handler
+ * misuses the API, that error is recorded on the world. */
 KEEL_INLINE_ keel_status keel_change_handler_call(keel_world *world, keel_change_handler *handler)
 {
     const keel_watch *watch = handler->watch;

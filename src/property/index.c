@@ -146,7 +146,7 @@ static void release_contents(keel_index *index)
     KEEL_ARRAY_RELEASE(allocator, &index->sums.forks);
 }
 
-/* Free keys and nodes lie among those in use, so only a new index is tight. */
+/* Free keys and nodes are scattered among those in use, so only a rebuild reclaims them. */
 static keel_status trim(keel_value_observer *observer)
 {
     keel_index *index = (keel_index *)observer;
@@ -206,7 +206,8 @@ static bool covers(const keel_layout *a, const keel_layout *b)
 
 static keel_status fill(keel_index *index)
 {
-    /* The least observed storage keeps the lists short, also where all indexes share a kind. */
+    /* Choosing the storage with the fewest observers keeps each anchor's list short, even if all
+     * indexes have one kind. */
     index->anchor = index->layout.storages[0];
     for (size_t i = 0; i < index->layout.storage_count; i++) {
         keel_storage *storage = index->layout.storages[i];

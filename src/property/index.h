@@ -1,7 +1,7 @@
-/* An index: the entities of a layout, in a bucket for each key.
+/* An index: the entities that match a layout, in one bucket for each key.
  *
- * In a weighted index, the layout's last part is the weight and not in the key. Its word follows
- * each member's entry, and each bucket has a sum tree. */
+ * In a weighted index, the layout's last part is the weight, which is not part of the key. The
+ * weight's word is stored after each member's entry, and each bucket has a sum tree. */
 #ifndef KEEL_SRC_PROPERTY_INDEX_H
 #define KEEL_SRC_PROPERTY_INDEX_H
 
@@ -23,19 +23,21 @@ typedef struct keel_index {
     /* An allocation failed. Queries scan until a rebuild succeeds, so they are still right. */
     bool broken;
     keel_table keys;
-    KEEL_ARRAY(keel_members) buckets; /* By key number. Only a full index lists them. */
-    keel_entries entries;             /* A keel_index_entry for each member. */
+    /* By key number. Only a full index fills them; other levels use just the count. */
+    KEEL_ARRAY(keel_members) buckets;
+    keel_entries entries; /* A keel_index_entry for each member. */
     keel_member_pool pool;
     KEEL_ARRAY(keel_sum) trees; /* By key number. */
     keel_sum_pool sums;
-    /* One of the layout's storages, under which the world lists it. A query has no use for an index
-     * whose anchor it does not name. */
+    /* The world lists the index under this one of the layout's storages. A query that does not name
+     * the anchor cannot use the index, so it never looks at it. */
     const keel_storage *anchor;
     uint32_t place; /* In the world's list. */
     keel_layout layout;
 } keel_index;
 
-/* Goes through the indexes whose anchor is in a layout. Set the first two members. */
+/* Iterates over the indexes whose anchor is in a layout. Set the first two members, and zero the
+ * rest. */
 typedef struct keel_index_walk {
     const keel_properties *all;
     const keel_layout *layout;
@@ -43,7 +45,7 @@ typedef struct keel_index_walk {
     keel_map_probe probe;
 } keel_index_walk;
 
-/* The next of them, or null. */
+/* The walk's next index, or null. */
 keel_index *keel_index_walk_next(keel_index_walk *walk);
 
 /* Null for an entity index that is in no bucket. */
@@ -63,15 +65,15 @@ static inline bool keel_index_is_weighted_by(const keel_index *index, const keel
            index->layout.storages[own.slot] == layout->storages[weight.slot];
 }
 
-/* An index that no query finds, or null if memory runs out. keel_value_observer_end() destroys it.
- */
+/* Creates a private index, which queries do not use. Null if memory runs out.
+ * keel_value_observer_end() destroys it. */
 keel_index *keel_index_create(keel_state *state, const keel_layout *layout, keel_index_level level);
 
-/* Adds an index of a layout that has none. The world is idle. */
+/* Adds an index to the world, for a layout that has none of this level. The world must be idle. */
 keel_status keel_index_start(keel_state *state, const keel_layout *layout, keel_index_level level);
 
-/* Whether an index is up to date, after bringing it so if the context may. The context must be
- * allowed to read all of its types. */
+/* Brings an index up to date if the context may change it, and returns whether it is up to date.
+ * The context must be allowed to read all of its types. */
 bool keel_index_is_ready(keel_index *index, const keel_ctx *ctx);
 
 #endif

@@ -90,7 +90,8 @@ typedef struct part_walk {
     uint32_t slot;
 } part_walk;
 
-/* For a name that is no field's: a struct, several rows of an array, or one element. */
+/* Handles a name that is not a field's: a nested struct, several rows of an array, or one
+ * element. */
 static keel_status walk_path(part_walk *walk, const keel_type *type, const char *name)
 {
     keel_path path;
@@ -336,7 +337,7 @@ keel_status keel_filter_narrow(keel_filter *filter, const keel_state *state,
 bool keel_filter_accepts(const keel_filter *filter, keel_entity entity)
 {
     const keel_layout *layout = &filter->layout;
-    /* The kind comes last, as it is the least likely to refuse. */
+    /* The kind is tested last, as it is the least likely to reject the entity. */
     for (size_t slot = layout->storage_count; slot-- > 0;) {
         keel_derived_value room;
         const unsigned char *value = keel_storage_read(layout->storages[slot], entity, &room);

@@ -12,19 +12,20 @@
 
 #include <keel/query.h>
 
-/* Where one word comes from. */
+/* Describes the bytes of a value that one word of a key is made from. */
 typedef struct keel_key_part {
     uint32_t offset;
-    uint16_t lead; /* Of text: the bytes of its field before these. */
+    uint16_t lead; /* For text: how many bytes of the field come before this part. */
     uint8_t size;
     uint8_t scalar; /* A keel_scalar. */
-    uint32_t slot;  /* Its type's place in the layout's storages. */
+    uint32_t slot;  /* The position of its type in the layout's `storages`. */
 } keel_key_part;
 
 /* The types that an entity must have, and the words to take from them. Neither list repeats. */
 typedef struct keel_layout {
     size_t storage_count, part_count;
-    /* Of a tally: where the counted storage comes again, for its old value; or 0. */
+    /* In a tally with an old key, the counted storage is listed a second time, at this slot.
+     * Otherwise 0. */
     size_t old_slot;
     keel_storage *storages[KEEL_MAX_KEY_TYPES]; /* The first is the kind's. */
     keel_key_part parts[KEEL_MAX_KEY_SCALARS];
@@ -33,8 +34,9 @@ typedef struct keel_layout {
 /* A layout with a range for each word, ends included. */
 typedef struct keel_filter {
     keel_layout layout;
-    bool impossible;    /* Some range is empty. */
-    keel_hiders hiders; /* The layout's, when the filter was made of a query. */
+    bool impossible; /* Some range is empty. */
+    /* The layout's hiding types. Set only if the filter was made from a query. */
+    keel_hiders hiders;
     uint64_t low[KEEL_MAX_KEY_SCALARS], high[KEEL_MAX_KEY_SCALARS];
 } keel_filter;
 
@@ -45,7 +47,8 @@ keel_status keel_key_check_list(const void *items, size_t count, const char *wha
 keel_status keel_layout_make(keel_ctx *ctx, const keel_type *kind, const keel_key *keys,
                              size_t key_count, keel_layout *layout);
 
-/* Adds one more key. If `old`, it is of the old value of a type that the layout has. */
+/* Adds one more key. If `old` is set, the key is the value before a change, of a type that the
+ * layout has. */
 keel_status keel_layout_add_key(keel_ctx *ctx, keel_layout *layout, keel_key key, bool old,
                                 uint32_t *slot);
 
@@ -56,16 +59,17 @@ static inline const keel_type *keel_type_made_old(const keel_type_record *record
     return origin && origin->type.size == record->type.size ? &origin->type : NULL;
 }
 
-/* The place of a storage, or `storage_count`. */
+/* The position of a storage in the layout, or `storage_count`. */
 size_t keel_layout_find_storage(const keel_layout *layout, const keel_storage *storage);
 
-/* The place in `layout` of part `place` of `other`, or `part_count`. */
+/* The position in `layout` of the part that `other` has at `place`, or `part_count`. */
 size_t keel_layout_find_part(const keel_layout *layout, const keel_layout *other, size_t place);
 
-/* The hiders among its types, and the sources of those. */
+/* The hiding types that the layout names, directly or as sources of derived properties. */
 keel_hiders keel_layout_named_hiders(const keel_layout *layout);
 
-/* Those that have rows, and that it does not name. */
+/* The hiding types that exclude entities from the layout: those that have rows and that it does not
+ * name. */
 static inline keel_hiders keel_layout_hiders(const keel_layout *layout)
 {
     keel_hiders hiders = keel_hiders_in_use(layout->storages[0]->hiding);
@@ -87,11 +91,11 @@ void keel_key_part_write(keel_key_part part, uint64_t word, unsigned char *value
 /* The number whose word this is. */
 double keel_key_part_number(keel_key_part part, uint64_t word);
 
-/* The words of a number's range. False if it holds none. */
+/* Converts a range of numbers to a range of words. False if the part can hold no number in it. */
 bool keel_key_part_bound(keel_key_part part, double low, double high, uint64_t *first,
                          uint64_t *last);
 
-/* Adds the type of a weight, and gives its part without adding that. */
+/* Adds a weight's type to the layout. The weight's part is returned in `part`, and is not added. */
 keel_status keel_layout_add_weight(keel_ctx *ctx, keel_layout *layout, keel_key weight,
                                    keel_key_part *part);
 

@@ -16,7 +16,7 @@ static inline size_t keel_key_parts_left(const keel_key_parts *parts)
     return field->count * (field->scalar ? KEEL_SCALAR_SIZE(field->scalar) : 1) - parts->done;
 }
 
-/* Its slot is 0. */
+/* The field's next part, with slot 0. */
 static inline keel_key_part keel_key_parts_next(keel_key_parts *parts)
 {
     const keel_field *field = parts->field;

@@ -6,11 +6,13 @@
 
 #include <keel/command.h>
 
-/* All that one spawn gives an entity: the tag, each property, and then any other components. */
+/* All the values that one spawn gives an entity: the tag, each property, and then any other
+ * components. */
 typedef struct recipe {
     size_t count;
     keel_value values[1 + 2 * KEEL_MAX_PROPERTIES];
-    bool given[1 + 2 * KEEL_MAX_PROPERTIES]; /* Otherwise it is one default, for every entity. */
+    /* If false, the value is one default for all the entities. */
+    bool given[1 + 2 * KEEL_MAX_PROPERTIES];
 } recipe;
 
 static keel_status take_value(recipe *whole, const keel_kind *kind, keel_value value)

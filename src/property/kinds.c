@@ -8,24 +8,27 @@
 #include "types/succession.h"
 #include "world/state.h"
 
-/* The start of one block, with the properties and their defaults. */
+/* The head of one allocation, which also holds the properties and their defaults. */
 typedef struct kind_record {
     keel_kind kind;
     size_t size, align;
-    /* After a reload, `kind` has the contents of this later copy, which it owns. */
+    /* After a reload, `kind` points into this later copy, which this record owns. */
     struct kind_record *revision;
     struct kind_record *next_retired;
 
-    /* These are of the reload that is under way. */
+    /* These are used only during a reload. */
     bool declared, is_new;
     struct kind_record *incoming;
     keel_kind before;
 } kind_record;
 
-static kind_record *retired; /* The start of a list. A stale pointer to one is registered anew. */
+/* Kinds that a reload has dropped. They stay allocated, and using a stale pointer to one registers
+ * it again. */
+static kind_record *retired;
 static KEEL_ARRAY(kind_record *) registered;
 static keel_map by_name;
-/* The places of its first `count` kinds in the order of their names, with room to sort all. */
+/* Positions in `registered`, sorted by name. It is out of date if its count is lower than the
+ * registry's. It has room to sort them all. */
 static keel_numbers order;
 
 static kind_record *find(const char *name)
@@ -52,7 +55,8 @@ static void put_in_order(void)
     keel_sort(order.items, order.items + order.count, order.count, is_named_before, NULL);
 }
 
-/* Puts registered types in `kind`, with its properties in `properties`. */
+/* Validates a kind and replaces its types with the registered ones. Its properties are copied to
+ * `properties`. */
 static keel_status check_kind(keel_kind *kind, keel_property *properties)
 {
     const keel_type_record *tag = keel_type_record_of(kind->type);
@@ -147,7 +151,8 @@ static kind_record *copy_kind(const keel_kind *kind)
     return copy;
 }
 
-/* A default may point into its library, where no field shows it. */
+/* Compares defaults byte by byte, since a member that is not a field may point into the old
+ * library. */
 static bool has_same_bytes(const keel_kind *known, const keel_kind *kind)
 {
     bool same = known->type == kind->type && known->property_count == kind->property_count;
@@ -160,7 +165,7 @@ static bool has_same_bytes(const keel_kind *known, const keel_kind *kind)
     return same;
 }
 
-/* The first declaration in a reload takes the place of what was registered. */
+/* During a reload, the first declaration of a kind replaces the registered one. */
 static const keel_kind *revise(kind_record *known, const keel_kind *kind)
 {
     known->declared = true;

@@ -2,7 +2,6 @@ pkginclude_HEADERS += include/keel/change.h include/keel/kind.h include/keel/que
 libkeel_la_SOURCES += \
     src/property/change.c \
     src/property/clone.c src/property/clone.h \
-    src/property/gate.c src/property/gate.h \
     src/property/handler.c src/property/handler.h \
     src/property/index.c src/property/index.h \
     src/property/key.c src/property/key.h \
@@ -20,6 +19,7 @@ libkeel_la_SOURCES += \
     src/property/search.c src/property/search.h \
     src/property/section.c src/property/section.h \
     src/property/selection.c \
+    src/property/spawn_counter.c src/property/spawn_counter.h \
     src/property/stale.c src/property/stale.h \
     src/property/sums.c src/property/sums.h \
     src/property/table.c src/property/table.h \

@@ -41,8 +41,8 @@ static verdict try_clause(const keel_clause *clause, const keel_storage *storage
     return number >= clause->low && number <= clause->high ? HOLDS : FAILS;
 }
 
-/* Making a filter costs several times as much as one test. This goes on after a clause fails, so
- * that a query is refused whichever entity it is asked about. */
+/* The fast path: making a filter costs several times as much as one test. It checks the remaining
+ * clauses after one fails, so that an invalid query is refused whichever entity is tested. */
 static verdict try_query(const keel_ctx *ctx, const keel_query *query, keel_entity entity)
 {
     const keel_storage *kind = query ? KEEL_FIND(ctx, query->kind, reads) : NULL;

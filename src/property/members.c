@@ -9,12 +9,14 @@ enum {
 };
 
 typedef struct child {
-    uint32_t least; /* No member below it is in this child or a later one. Unused in the first. */
+    /* A lower bound on the members of this child and later ones. Unused in the first child. */
+    uint32_t least;
     uint32_t count;
     uint32_t node;
 } child;
 
-/* Both forms fill four cache lines. A free node's `used` is the next free one, plus one. */
+/* A leaf and a branch both fill four cache lines. In a free node, `used` is the next free node plus
+ * one. */
 typedef struct keel_member_node {
     uint32_t used;
     union {
@@ -50,7 +52,7 @@ static uint32_t room_at(uint32_t height)
     return height ? BRANCH_ROOM : LEAF_ROOM;
 }
 
-/* A member or a child, by its bytes. */
+/* The address of a leaf's member or a branch's child. */
 static unsigned char *item_at(node *holder, uint32_t height, size_t place)
 {
     return (unsigned char *)holder + offsetof(node, members) + place * item_size(height);
@@ -88,8 +90,9 @@ static size_t child_for(const node *branch, uint32_t member)
     return place;
 }
 
-/* Returns the node's new right neighbour if it split, or a child with no members. `last` says that
- * the item goes after all others in the tree: sets filled in order then get full nodes. */
+/* Returns the node's new right neighbour if it split, or else a child with no members. `last` says
+ * that the item goes after all others in the tree. The split then leaves the left node full, so
+ * sets that are filled in order waste no space. */
 static child insert_item(keel_member_pool *pool, node *holder, uint32_t height, size_t place,
                          const void *item, bool last)
 {

@@ -41,10 +41,10 @@ uint32_t keel_members_select(const keel_member_pool *pool, const keel_members *s
 /* How many members are below `bound`. */
 size_t keel_members_rank(const keel_member_pool *pool, const keel_members *set, uint32_t bound);
 
-/* Writes all of them, in order. */
+/* Writes all the members, in ascending order. */
 void keel_members_copy(const keel_member_pool *pool, const keel_members *set, uint32_t *members);
 
-/* Both void every set. Clearing keeps the memory. */
+/* Clearing and releasing a pool invalidate all its sets. Clearing keeps the memory. */
 size_t keel_member_pool_bytes(const keel_member_pool *pool);
 void keel_member_pool_clear(keel_member_pool *pool);
 void keel_member_pool_release(keel_member_pool *pool, const keel_allocator *allocator);

@@ -1,4 +1,5 @@
-/* Attaching value observers to their storages, and the world's extension that holds them. */
+/* Attaching value observers to their storages, and the world's extension that lists the
+ * observers. */
 #include "property/observer.h"
 
 #include "property/trim.h"

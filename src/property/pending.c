@@ -1,9 +1,5 @@
-/* Pending changes in snapshots, so that a restored world makes the changes that the first does.
- *
- * For each watch with dirty rows: its property's name, and a u64 of bytes for the rest; a u8 of
- * sources, each a u8 count and that many u64 entities, or none if the count stands for any rows; a
- * u32 of changes, and each one's entity as a u64; a u32 of fields, each a name, a u8 scalar, a u32
- * count, and what the field was before each change. */
+/* Pending changes in snapshots, so that a restored world records the same changes as the original.
+ * The bytes are the section `changes` in docs/snapshot-format.md. */
 #include "property/section.h"
 
 #include "property/watch.h"
@@ -58,7 +54,8 @@ static bool has_dirty_rows(const keel_watch *watch)
     return false;
 }
 
-/* Verifying puts local types back too, and so their pending changes. */
+/* A watch with a local source is not saved, except while verifying, which restores local types
+ * too. */
 static bool is_left_out(const keel_watch *watch)
 {
     uint32_t flags = watch->property->type->flags;
@@ -128,7 +125,7 @@ static keel_status save(keel_state *state, keel_writer *out)
         return KEEL_OK;
     for (size_t i = 0; i < all->watches.count; i++) {
         keel_watch *watch = (keel_watch *)all->watches.items[i];
-        if (watch->observer.access.events && (watch->lost || watch->retired.spoiled))
+        if (watch->observer.access.events && (watch->lost || watch->retired.destroyed_early))
             return KEEL_FAIL(KEEL_ERROR_MEMORY,
                              "out of memory: some changes of %s went unrecorded: flush to go on",
                              watch->property->type->name);
@@ -155,7 +152,7 @@ static void parse_sources(keel_parser *in, keel_watch *watch)
         if (watch && count == watch->observer.sources.count)
             watch->observer.sources.items[i].restored = few;
     }
-    /* The formula has changed, so any row may be the dirty one. */
+    /* The formula's sources have changed since the save, so treat every row as dirty. */
     if (watch && count != watch->observer.sources.count)
         watch->observer.sources.items[0].restored.count = KEEL_FEW_POINTERS + 1;
 }
@@ -168,7 +165,8 @@ static unsigned char *known_value(const keel_watch *watch, keel_parser *entities
                : NULL;
 }
 
-/* A field that the program has dropped or changed since counts as it is now. */
+/* Restores one field's old values. A field that the program has dropped or changed since the save
+ * counts as unchanged. */
 static void restore_field(const keel_watch *watch, const keel_field *saved, keel_parser entities,
                           const unsigned char *values)
 {
@@ -199,7 +197,7 @@ const unsigned char *keel_pending_parse_items(keel_parser *in, size_t count, uin
     return keel_parse_bytes(in, (size_t)(count * size));
 }
 
-/* With no watch it only checks the bytes. */
+/* With a null `watch`, this only checks the bytes. */
 static keel_status restore_watch(keel_parser *in, keel_watch *watch)
 {
     parse_sources(in, watch);

@@ -7,14 +7,15 @@ enum {
     FEW_DRAWS = 64
 };
 
-/* A query's matches, and where the scratch memory stood before they took some. */
-typedef struct answer {
+/* A query's matches, and the position of the scratch memory before they were gathered. */
+typedef struct query_result {
     keel_found found;
     keel_arena_mark mark;
-} answer;
+} query_result;
 
-/* Unless it fails, rewind the scratch memory afterwards. */
-static keel_status ask(keel_ctx *ctx, const keel_query *query, bool to_sample, answer *result)
+/* After a success, the caller rewinds the scratch memory to `mark`. */
+static keel_status find_matches(keel_ctx *ctx, const keel_query *query, bool to_sample,
+                                query_result *result)
 {
     keel_filter filter;
     KEEL_TRY(keel_filter_make(ctx, query, &filter));
@@ -26,11 +27,11 @@ static keel_status ask(keel_ctx *ctx, const keel_query *query, bool to_sample, a
     return KEEL_ERROR_MEMORY;
 }
 
-static keel_status ask_to_sample(keel_ctx *ctx, const keel_query *query, const keel_random *random,
-                                 answer *result)
+static keel_status find_matches_to_sample(keel_ctx *ctx, const keel_query *query,
+                                          const keel_random *random, query_result *result)
 {
     if (random)
-        return ask(ctx, query, true, result);
+        return find_matches(ctx, query, true, result);
     KEEL_TRY(keel_ctx_check(ctx));
     return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the generator to sample with is null");
 }
@@ -60,8 +61,8 @@ keel_entity keel_query_next(keel_ctx *ctx, const keel_query *query, keel_entity 
 
 keel_matches keel_query_collect(keel_ctx *ctx, const keel_query *query)
 {
-    answer all;
-    if (ask(ctx, query, false, &all) != KEEL_OK)
+    query_result all;
+    if (find_matches(ctx, query, false, &all) != KEEL_OK)
         return (keel_matches){0};
     size_t count = all.found.count;
     keel_entity *entities = count ? keel_ctx_scratch(ctx, count * sizeof *entities) : NULL;
@@ -77,8 +78,8 @@ keel_matches keel_query_collect(keel_ctx *ctx, const keel_query *query)
 KEEL_OUT_OF_LINE static keel_entity sample_matches(keel_ctx *ctx, const keel_query *query,
                                                    keel_random *random, keel_entity entity)
 {
-    answer all;
-    if (ask_to_sample(ctx, query, random, &all) != KEEL_OK)
+    query_result all;
+    if (find_matches_to_sample(ctx, query, random, &all) != KEEL_OK)
         return KEEL_NO_ENTITY;
     size_t count = all.found.count;
     size_t skipped = entity.bits ? keel_found_rank(&all.found, entity) : count;
@@ -158,8 +159,8 @@ static bool draw_many(keel_ctx *ctx, const keel_found *found, keel_random *rando
 size_t keel_query_sample_many(keel_ctx *ctx, const keel_query *query, keel_random *random,
                               size_t count, keel_entity *entities)
 {
-    answer all;
-    if (ask_to_sample(ctx, query, random, &all) != KEEL_OK)
+    query_result all;
+    if (find_matches_to_sample(ctx, query, random, &all) != KEEL_OK)
         return 0;
     if (count && !entities) {
         (void)KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the place for the sample is null");

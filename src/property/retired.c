@@ -1,4 +1,4 @@
-/* Putting off the destroy hook of values that change events show. */
+/* Deferring the destroy hook of values that unread change events refer to. */
 #include "property/retired.h"
 
 #include "base/error.h"
@@ -19,7 +19,7 @@ static void dispose(void *user, void *value)
         pthread_mutex_unlock(&retired->lock);
         if (kept)
             return;
-        retired->spoiled = true;
+        retired->destroyed_early = true;
     }
     KEEL_CALL_HOOK(hooks, destroy, value);
 }
@@ -42,10 +42,10 @@ keel_status keel_retired_start(keel_retired *retired, keel_storage *property, ke
 bool keel_retired_collect(keel_retired *retired)
 {
     keel_channel *values = &retired->values;
-    bool spoiled = retired->spoiled;
-    if (spoiled) {
+    bool destroyed_early = retired->destroyed_early;
+    if (destroyed_early) {
         keel_channel_drop(retired->events, keel_channel_count(retired->events));
-        retired->spoiled = false;
+        retired->destroyed_early = false;
     }
     for (; retired->unkeyed; retired->unkeyed--)
         values->keys[values->end - retired->unkeyed].bits = keel_channel_next(retired->events);
@@ -55,7 +55,7 @@ bool keel_retired_collect(keel_retired *retired)
         passed++;
     if (passed)
         keel_channel_drop(values, passed);
-    return !spoiled;
+    return !destroyed_early;
 }
 
 static bool is_listed(const keel_type *type, size_t offset)
@@ -81,7 +81,7 @@ void keel_retired_restore(keel_retired *retired)
         return;
     keel_channel_drop(&retired->values, keel_channel_count(&retired->values));
     retired->unkeyed = 0;
-    retired->spoiled = false;
+    retired->destroyed_early = false;
     for (size_t half = 2 * retired->events->head; half < 2 * retired->events->end; half++)
         clear_unlisted(property->type, retired->events->values + half * property->size);
 }

@@ -8,8 +8,10 @@
 
 enum {
     KEEL_KEY_COUNTED = 1, /* It belongs to the counted property, and not to the strata. */
-    KEEL_KEY_WHOLE = 2,   /* Its list has every field of its type. */
-    KEEL_KEY_OLD = 4,     /* It is of the value before the change. */
+    /* Its list has every field of its type. A key has up to three lists: the counted fields, the
+     * strata and the old strata. */
+    KEEL_KEY_WHOLE = 2,
+    KEEL_KEY_OLD = 4, /* It is taken from the value before the change. */
     KEEL_KEY_LIST = KEEL_KEY_COUNTED | KEEL_KEY_OLD /* These say which list it is in. */
 };
 
@@ -17,10 +19,11 @@ typedef struct keel_key_field {
     const char *type;
     keel_field field; /* A plain type has one, with an empty name and no scalar. */
     unsigned flags;
-    uint32_t place; /* Of its first word, in the key that it was taken from. */
+    uint32_t place; /* The position of its first word, in the key that it was taken from. */
 } keel_key_field;
 
-/* What a key is made of. It goes by names and scalars, so a program may move fields. */
+/* The fields of a key. They are identified by name and scalar, not by offset, so a program may move
+ * them. */
 typedef struct keel_key_list {
     keel_counted counted;
     const char *kind;
@@ -28,7 +31,7 @@ typedef struct keel_key_list {
     keel_key_field items[KEEL_MAX_KEY_SCALARS];
 } keel_key_list;
 
-/* In the saved order. */
+/* Lists a tally's key fields, in the saved order. */
 void keel_key_list_of(const keel_tally *tally, keel_key_list *list);
 
 /* Puts a list in the saved order: the counted fields first, old ones after new, and then by the
@@ -60,7 +63,7 @@ typedef struct keel_saved_tally {
 /* `version` is the section's. */
 keel_status keel_saved_tally_parse(keel_parser *in, uint32_t version, keel_saved_tally *saved);
 
-/* Writes a parsed one again, in the latest version. */
+/* Writes a parsed tally again, in the latest version. */
 void keel_saved_tally_write(keel_writer *out, const keel_saved_tally *saved);
 
 #endif

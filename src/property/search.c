@@ -6,23 +6,25 @@
 enum {
     BLOCK_ROWS = 64,
     FIRST_CAPACITY = 64,
-    FEW_HIDDEN = 256 /* Counting a kind looks this many up, rather than keep its ranks. */
+    /* To count a kind, look up this many hidden entities at most. With more, keep its ranks. */
+    FEW_HIDDEN = 256
 };
 
-/* Matches as they are met. With no context it only counts them. */
-typedef struct gathering {
+/* A growing list of matches. It is in the context's scratch memory, which KEEL_ARRAY cannot use.
+ * With no context, matches are only counted. */
+typedef struct match_list {
     keel_ctx *ctx;
     uint32_t *items;
     size_t count, capacity;
     bool failed;
-} gathering;
+} match_list;
 
 static uint32_t *take_numbers(keel_ctx *ctx, size_t count)
 {
     return keel_arena_take(&ctx->scratch, &ctx->state->allocator, count * sizeof(uint32_t));
 }
 
-static void gather(gathering *all, keel_entity entity)
+static void gather(match_list *all, keel_entity entity)
 {
     if (all->ctx && all->count == all->capacity) {
         all->capacity = all->capacity ? 4 * all->capacity : FIRST_CAPACITY;
@@ -91,7 +93,7 @@ static size_t skip_blocks(const keel_filter *filter, size_t place, size_t row)
     return row;
 }
 
-static void scan_column(const keel_filter *filter, size_t place, gathering *all)
+static void scan_column(const keel_filter *filter, size_t place, match_list *all)
 {
     keel_key_part part = filter->layout.parts[place];
     const keel_storage *storage = filter->layout.storages[part.slot];
@@ -105,9 +107,9 @@ static void scan_column(const keel_filter *filter, size_t place, gathering *all)
     }
 }
 
-/* Reads the stored column with the narrowest range, unless a much smaller storage has all the
- * matches too. */
-static void scan(const keel_filter *filter, gathering *all)
+/* Scans the stored column whose range is narrowest, unless another of the filter's storages is much
+ * smaller. */
+static void scan(const keel_filter *filter, match_list *all)
 {
     const keel_layout *layout = &filter->layout;
     const keel_storage *smallest = layout->storages[0];
@@ -130,9 +132,9 @@ static void scan(const keel_filter *filter, gathering *all)
                 gather(all, smallest->entities[row]);
 }
 
-/* Copies the members of the route's buckets, and keeps the matches. */
-static keel_status sift(keel_ctx *ctx, const keel_filter *filter, keel_index_selection selection,
-                        gathering *all)
+/* Copies the members of the selected buckets, and keeps those that match. */
+static keel_status gather_from_index(keel_ctx *ctx, const keel_filter *filter,
+                                     keel_index_selection selection, match_list *all)
 {
     uint32_t *items = take_numbers(ctx, selection.reached);
     if (!items)
@@ -161,7 +163,8 @@ static bool is_lower(const void *unused, uint32_t a, uint32_t b)
     return a < b;
 }
 
-/* Few numbers are compared. Many are set as bits and read back, in linear time. */
+/* Sorts distinct numbers. A few go through keel_sort(). Many are set in a bitmap and read back,
+ * which takes linear time. */
 static keel_status put_in_order(keel_ctx *ctx, uint32_t *items, size_t count, size_t bound)
 {
     size_t ordered = 1;
@@ -203,7 +206,7 @@ static bool find_consecutive(const keel_storage *kind, keel_found *found)
     return true;
 }
 
-/* Of a whole kind, or SIZE_MAX if that takes a scan. */
+/* The number of a kind's entities that are not hidden, or SIZE_MAX if finding it needs a scan. */
 static size_t count_shown(const keel_filter *filter)
 {
     keel_storage *kind = filter->layout.storages[0];
@@ -233,8 +236,8 @@ size_t keel_search_count(keel_ctx *ctx, const keel_filter *filter)
     size_t count = is_whole_kind(filter) ? count_shown(filter) : SIZE_MAX;
     if (count != SIZE_MAX)
         return count;
-    gathering all = {0};
-    if (!selection.index || sift(ctx, filter, selection, &all) != KEEL_OK)
+    match_list all = {0};
+    if (!selection.index || gather_from_index(ctx, filter, selection, &all) != KEEL_OK)
         scan(filter, &all);
     return all.count;
 }
@@ -266,9 +269,9 @@ keel_status keel_search_members(keel_ctx *ctx, const keel_filter *filter, bool t
     }
     if (is_whole_kind(filter) && !filter->hiders && find_consecutive(kind, found))
         return KEEL_OK;
-    gathering all = {.ctx = ctx};
+    match_list all = {.ctx = ctx};
     if (selection.index)
-        KEEL_TRY(sift(ctx, filter, selection, &all));
+        KEEL_TRY(gather_from_index(ctx, filter, selection, &all));
     else
         scan(filter, &all);
     if (all.failed)

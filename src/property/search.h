@@ -1,11 +1,11 @@
-/* Finding the matches of a filter: from the index that fits it, or by a scan that another index may
- * narrow. Every route gives the same matches in the same order. */
+/* Finding the matches of a filter: from an index that fits it exactly, or by a scan that another
+ * index may narrow. Every method gives the same matches in the same order. */
 #ifndef KEEL_SRC_PROPERTY_SEARCH_H
 #define KEEL_SRC_PROPERTY_SEARCH_H
 
 #include "property/index.h"
 
-/* How an index serves a filter. */
+/* The index that was chosen for a filter, and the buckets to use. */
 typedef struct keel_index_selection {
     const keel_index *index; /* Null for none. */
     /* The one bucket that holds every match; or null if several may. */
@@ -25,7 +25,8 @@ typedef struct keel_found {
     const keel_storage *kind;
 } keel_found;
 
-/* The best index of at least `level`. `one_bucket` leaves out those that would use several. */
+/* The best index of at least `level`. With `one_bucket`, only an index that has all the matches in
+ * one bucket qualifies. */
 keel_index_selection keel_index_select(const keel_ctx *ctx, const keel_filter *filter,
                                        keel_index_level level, bool one_bucket);
 
@@ -34,12 +35,13 @@ keel_index_selection keel_index_select(const keel_ctx *ctx, const keel_filter *f
 keel_index_selection keel_index_select_weighted(const keel_ctx *ctx, const keel_filter *filter,
                                                 keel_key_part weight);
 
-/* The entity of an index that has a row. */
+/* The handle for an entity index that has a row in the storage. */
 keel_entity keel_search_entity_at(const keel_storage *storage, uint32_t index);
 
 size_t keel_search_count(keel_ctx *ctx, const keel_filter *filter);
 
-/* `to_sample` says that few of them will be asked for, which makes a kind's ranks worth keeping. */
+/* `to_sample` says that only a few matches will be selected, which makes a kind's ranks worth
+ * keeping. */
 keel_status keel_search_members(keel_ctx *ctx, const keel_filter *filter, bool to_sample,
                                 keel_found *found);
 
@@ -48,7 +50,7 @@ keel_entity keel_search_next(const keel_ctx *ctx, const keel_filter *filter, uin
 
 keel_entity keel_found_select(const keel_found *found, size_t rank);
 
-/* The rank of an entity, or `count` if it is not one of them. */
+/* The rank of an entity, or `count` if it is not a match. */
 size_t keel_found_rank(const keel_found *found, keel_entity entity);
 
 /* Goes through the buckets of an index. */
@@ -56,7 +58,8 @@ typedef struct keel_bucket_walk {
     const keel_index *index;
     const keel_filter *filter;
     size_t next;
-    uint8_t places[KEEL_MAX_KEY_SCALARS]; /* Of each part of the index, in the filter. */
+    /* For each part of the index, its position in the filter. */
+    uint8_t places[KEEL_MAX_KEY_SCALARS];
 } keel_bucket_walk;
 
 void keel_bucket_walk_start(keel_bucket_walk *walk, const keel_index *index,

@@ -12,7 +12,8 @@ enum {
 /* How a tally's keys are saved. */
 typedef struct saved_keys {
     keel_key_list list;
-    uint32_t places[KEEL_MAX_KEY_SCALARS]; /* In the tally's own key, of each saved word. */
+    /* For each saved word, its position in the tally's own key. */
+    uint32_t places[KEEL_MAX_KEY_SCALARS];
 } saved_keys;
 
 static void describe_keys(const keel_tally *tally, saved_keys *keys)
@@ -49,7 +50,7 @@ static keel_status save(keel_state *state, keel_writer *out)
             save_tally(watch->tallies.items[k], out);
     }
     for (size_t i = 0; all && i < all->tallies.count; i++)
-        if (all->tallies.items[i]->gate)
+        if (all->tallies.items[i]->counter)
             save_tally(all->tallies.items[i], out);
     for (size_t i = 0; all && i < all->parked_tallies.count; i++) {
         keel_parked_tally parked = all->parked_tallies.items[i];
@@ -75,24 +76,24 @@ static keel_status prepare_tally(keel_tally *tally, const keel_saved_tally *save
 static keel_status prepare_tallies(keel_state *state, keel_parser *in)
 {
     size_t size = keel_parser_left(in);
-    size_t homeless = 0;
+    size_t unclaimed = 0;
     for (keel_saved_tally saved; keel_parser_left(in);) {
         KEEL_TRY(keel_saved_tally_parse(in, SECTION_VERSION, &saved));
         keel_tally *tally = keel_tally_named(state, saved.name.text);
         if (tally)
             KEEL_TRY(prepare_tally(tally, &saved));
-        homeless += !tally;
+        unclaimed += !tally;
     }
-    if (!homeless)
+    if (!unclaimed)
         return KEEL_OK;
     keel_properties *all = keel_properties_need(state);
     if (!all || !KEEL_ARRAY_RESERVE(&state->allocator, &all->parked, size) ||
-        !KEEL_ARRAY_RESERVE(&state->allocator, &all->parked_tallies, homeless))
+        !KEEL_ARRAY_RESERVE(&state->allocator, &all->parked_tallies, unclaimed))
         return KEEL_ERROR_MEMORY;
-    return keel_map_reserve(&all->parked_by_name, &state->allocator, homeless);
+    return keel_map_reserve(&all->parked_by_name, &state->allocator, unclaimed);
 }
 
-/* No more entities than this will have a watch's property. */
+/* An upper bound on the number of entities that will have a watch's property. */
 static size_t most_holders(const keel_watch *watch, const keel_saved_section *kept)
 {
     size_t most = kept->slot_count;
@@ -147,7 +148,8 @@ static bool find_parked(const keel_properties *all, const char *name, uint32_t *
     return false;
 }
 
-/* Only damage repeats a name. */
+/* Keeps a saved tally until one of its name is created. Only a damaged file repeats a name, and the
+ * first wins. */
 static void park(keel_properties *all, const char *name, const unsigned char *bytes, size_t size)
 {
     uint32_t place;
@@ -194,7 +196,7 @@ keel_status keel_tally_adopt(keel_tally *tally)
     return KEEL_OK;
 }
 
-/* A restore leaves local values as they are, so their pending changes are still to be made. */
+/* A restore leaves local values as they are, so their pending changes stay pending. */
 static bool keeps_its_values(const keel_watch *watch)
 {
     const keel_value_observer *observer = &watch->observer;
@@ -216,7 +218,7 @@ static void restore(keel_state *state, keel_saved_section *kept)
     for (size_t i = 0; i < all->watches.count; i++) {
         keel_watch *watch = (keel_watch *)all->watches.items[i];
         if (keeps_its_values(watch))
-            watch->observer.since = 0; /* The stamps of its dirty rows have been wound back. */
+            watch->observer.since = 0; /* The restore has lowered the stamps of its dirty rows. */
         else
             keel_value_observer_reset(&watch->observer);
         keel_retired_restore(&watch->retired);

@@ -6,10 +6,10 @@
 
 extern const keel_section keel_property_section;
 
-/* It is restored after the one above, which rebuilds the watches. */
+/* This section is restored after keel_property_section, which rebuilds the watches. */
 extern const keel_section keel_pending_section;
 
-/* Their keel_section::upgrade. */
+/* The keel_section::upgrade functions of the two sections. */
 keel_status keel_tallies_upgrade(struct keel_state *state, keel_saved_section *kept,
                                  keel_writer *out);
 keel_status keel_pending_upgrade(struct keel_state *state, keel_saved_section *kept,

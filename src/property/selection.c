@@ -32,7 +32,7 @@ const keel_members *keel_bucket_walk_next(keel_bucket_walk *walk)
     return NULL;
 }
 
-/* What the declarations alone say of an index and a filter. */
+/* How an index relates to a filter, judging by their types and keys alone. */
 typedef struct fit {
     bool usable; /* It holds every match, and the context may read it. */
     bool pinned; /* The filter allows one key only. */

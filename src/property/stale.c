@@ -1,4 +1,5 @@
-/* Marking the stamped rows that an observer is out of date on, and visiting them. */
+/* Marking, in parallel, the modified rows for which an observer is out of date, and then visiting
+ * them. */
 #include "property/stale.h"
 
 enum {
@@ -9,12 +10,12 @@ enum {
     MOST_PIECES = 256
 };
 
-typedef struct sieve {
+typedef struct stale_search {
     const keel_value_observer *observer;
     const keel_storage *storage;
     uint32_t *marks;
     size_t piece_rows;
-} sieve;
+} stale_search;
 
 static size_t words_for(size_t rows)
 {
@@ -23,7 +24,7 @@ static size_t words_for(size_t rows)
 
 static void mark_piece(void *argument, size_t piece)
 {
-    const sieve *job = argument;
+    const stale_search *job = argument;
     const keel_storage *storage = job->storage;
     size_t row = piece * job->piece_rows;
     size_t end = storage->count - row < job->piece_rows ? storage->count : row + job->piece_rows;
@@ -63,8 +64,8 @@ bool keel_value_observer_visit_stale(keel_value_observer *observer, const keel_s
         !KEEL_ARRAY_RESERVE(storage->allocator, &observer->order, words))
         return false;
     wanted = wanted < MOST_PIECES ? wanted : MOST_PIECES;
-    sieve job = {observer, storage, observer->order.items,
-                 keel_align_up(storage->count / wanted + 1, PIECE_ROWS)};
+    stale_search job = {observer, storage, observer->order.items,
+                        keel_align_up(storage->count / wanted + 1, PIECE_ROWS)};
     keel_parallel_run(parallel, (storage->count - 1) / job.piece_rows + 1, mark_piece, &job);
     for (size_t word = 0; word < words; word++)
         for (uint32_t left = job.marks[word]; left; left &= left - 1)

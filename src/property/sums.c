@@ -3,7 +3,7 @@
 
 #include "property/sums.h"
 
-/* From the root down. The last is a member. */
+/* The nodes from the root down to a member. */
 typedef struct path {
     keel_sum *steps[KEEL_SUM_DEPTH + 1];
     size_t last;
@@ -14,7 +14,8 @@ static uint32_t parting_bit(uint32_t a, uint32_t b)
     return (uint32_t)1 << (63 - __builtin_clzll(a ^ b));
 }
 
-/* `forks` starts at number `first`, and holds all that lie on the way. */
+/* Finds the path towards a member. `forks[0]` is fork number `first`, and every fork on the path is
+ * in `forks`. */
 static void follow(path *way, keel_sum *tree, keel_sum_fork *forks, uint32_t first, uint32_t member)
 {
     size_t last = 0;
@@ -53,7 +54,7 @@ static void remove_last(keel_sum_pool *pool, const path *way)
     pool->first_free = freed + 1;
 }
 
-/* The way ends at the member that has most high bits in common with the new one. */
+/* `way` ends at the member that has the most high bits in common with the new one. */
 static void insert(keel_sum_pool *pool, const path *way, keel_sum leaf)
 {
     uint32_t bit = parting_bit(leaf.item, way->steps[way->last]->item);
@@ -96,7 +97,7 @@ keel_status keel_sum_set(keel_sum_pool *pool, const keel_allocator *allocator, k
     return KEEL_OK;
 }
 
-/* Until it is finished, the urn's tree is the part that ends with the latest member. */
+/* While an urn is being filled, its `tree` is the subtree that ends with the latest member. */
 static void close_fork(keel_urn_filler *filler)
 {
     keel_urn *urn = filler->urn;

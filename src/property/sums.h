@@ -17,7 +17,7 @@ enum {
 /* A tree or a part of one. A zeroed one is empty. */
 typedef struct keel_sum {
     double total;  /* NaN if a weight is. */
-    uint32_t bit;  /* The one by which it forks, as a mask; or 0 if it is one member. */
+    uint32_t bit;  /* The bit that separates its two sides, as a mask; or 0 if it is one member. */
     uint32_t item; /* The number of the fork, or the member. */
 } keel_sum;
 
@@ -31,17 +31,18 @@ typedef struct keel_sum_pool {
     uint32_t first_free; /* Plus one. A free fork's first item is the next. */
 } keel_sum_pool;
 
-/* NaN for a number that may not be a weight. */
+/* The number itself, or NaN if it is negative or not finite. */
 static inline double keel_as_weight(double number)
 {
     return isfinite(number) && number >= 0 ? number : NAN;
 }
 
-/* Gives a member a weight: 0, more or NaN. Only adding a member can fail. */
+/* Sets a member's weight, which is 0, positive or NaN. Only adding a member can fail. */
 keel_status keel_sum_set(keel_sum_pool *pool, const keel_allocator *allocator, keel_sum *tree,
                          uint32_t member, double weight);
 
-/* A tree to draw from, which may share the forks of a pool and never changes those. */
+/* An urn is a sum tree to draw from without replacement. It may share the forks of a pool, and
+ * copies one before changing it. */
 typedef struct keel_urn {
     keel_sum tree;
     const keel_sum_fork *shared;
@@ -50,7 +51,8 @@ typedef struct keel_urn {
     uint32_t own_count;
 } keel_urn;
 
-/* Fills an urn that shares nothing, and has room for a fork per member. Zero the rest. */
+/* Fills an urn that shares no forks and has room for one per member. Set `urn`, and zero the
+ * rest. */
 typedef struct keel_urn_filler {
     keel_urn *urn;
     uint32_t latest;
@@ -70,7 +72,7 @@ void keel_urn_finish(keel_urn_filler *filler);
  * it is the first member whose weight is. */
 uint32_t keel_urn_find(const keel_urn *urn, double share);
 
-/* Takes a member out. Each shared fork above it needs room among the urn's own. */
+/* Removes a member. `own` must have room for a copy of each shared fork above it. */
 void keel_urn_remove(keel_urn *urn, uint32_t member);
 
 #endif

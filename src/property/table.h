@@ -18,7 +18,7 @@ typedef struct keel_table {
 /* After this, adding keys cannot fail while `end` is at most `total`. */
 keel_status keel_table_reserve(keel_table *table, const keel_allocator *allocator, size_t total);
 
-/* Adds a key that is not there, and returns its number. Needs room. */
+/* Adds a key that is not there, and returns its number. Reserve room first. */
 uint32_t keel_table_add(keel_table *table, const uint64_t *key);
 void keel_table_remove(keel_table *table, uint32_t number);
 
@@ -44,8 +44,8 @@ static inline bool keel_table_holds(const keel_table *table, size_t number, cons
     return true;
 }
 
-/* It reaches no order and no file. Each step folds a product's high half, where the bits are best
- * mixed, onto the low half that the map uses. */
+/* No order or file depends on this hash. Each step folds a product's high half, where the bits are
+ * best mixed, onto the low half that the map uses. */
 static inline uint64_t keel_table_hash(const uint64_t *key, size_t width)
 {
     uint64_t hash = 0;
@@ -56,7 +56,7 @@ static inline uint64_t keel_table_hash(const uint64_t *key, size_t width)
     return hash * 0xd6e8feb86659fd93U >> 32;
 }
 
-/* keel_table_find() for a caller to whom the table's width is a constant. */
+/* keel_table_find() for a caller that knows the table's width at compile time. */
 KEEL_INLINE_ uint32_t keel_table_find_sized(const keel_table *table, const uint64_t *key,
                                             size_t width)
 {

@@ -1,7 +1,7 @@
 /* The rows of a tally, and counting a property's changes in them. */
 #include "property/tally.h"
 
-#include "property/gate.h"
+#include "property/spawn_counter.h"
 #include "property/watch.h"
 
 static const keel_allocator *allocator_of(const keel_tally *tally)
@@ -23,7 +23,7 @@ KEEL_OUT_OF_LINE static void add_row(keel_tally *tally, const uint64_t *key, uin
     else if (tally->watch)
         tally->lost = tally->watch->lost = true;
     else
-        tally->lost = tally->gate->lost = true;
+        tally->lost = tally->counter->lost = true;
 }
 
 KEEL_INLINE_ void add(keel_tally *tally, const uint64_t *key, size_t width, uint64_t count)
@@ -52,7 +52,8 @@ KEEL_OUT_OF_LINE static bool has_hiding_tag(const keel_layout *layout, keel_enti
     return false;
 }
 
-/* An edit of a prefab is no change in a population, but that of a disabled member is. */
+/* Changes of entities that a tag hides, such as prefabs, are not counted. Those of disabled
+ * entities are. */
 static inline bool is_left_out(const keel_layout *layout, keel_entity entity)
 {
     return layout->storages[0]->hiding->count && has_hiding_tag(layout, entity);
@@ -125,8 +126,8 @@ DEFINE_TAKE(1)
 DEFINE_TAKE(2)
 DEFINE_TAKE(3)
 
-/* Whether the watched value is one integer, and each other key has some word. Every change of an
- * entity that has those words then counts. */
+/* Whether the tally has an old key, the watched value is one integer, and every other type
+ * contributes a word to the key. Every change of an entity that has those types then counts. */
 static bool is_plain_flow(const keel_tally *tally)
 {
     const keel_layout *layout = &tally->layout;
@@ -202,6 +203,6 @@ void keel_tally_reset(keel_tally *tally)
 {
     keel_table_clear(&tally->keys);
     tally->lost = false;
-    if (tally->gate)
-        tally->gate->lost = false;
+    if (tally->counter)
+        tally->counter->lost = false;
 }

@@ -1,12 +1,12 @@
-/* A tally: counts by key. A watch feeds one of changes, a gate one of spawns or despawns, and a
- * census reads an index of its own. */
+/* A tally: counts by key. A tally of changes is updated by a watch, and one of spawns or despawns
+ * by a spawn counter. A census reads a private index. */
 #ifndef KEEL_SRC_PROPERTY_TALLY_H
 #define KEEL_SRC_PROPERTY_TALLY_H
 
 #include "property/index.h"
 
 enum {
-    KEEL_PLAIN_TALLY_WIDTH = 3 /* The widest key with a short path. */
+    KEEL_PLAIN_TALLY_WIDTH = 3 /* The most words in a key that the fast path handles. */
 };
 
 /* Counts a change that the entity has made, if the tally counts it. */
@@ -15,21 +15,24 @@ typedef void (*keel_tally_take_fn)(keel_tally *tally, keel_entity entity,
 
 struct keel_tally {
     keel_tally_take_fn take;
-    uint64_t biases[KEEL_PLAIN_TALLY_WIDTH]; /* Of the parts, for the short path. */
+    /* keel_key_part_bias() of each part, for the fast path. */
+    uint64_t biases[KEEL_PLAIN_TALLY_WIDTH];
     keel_state *state;
     keel_counted counted;
-    struct keel_watch *watch; /* It has one of these three. */
-    struct keel_gate *gate;
+    struct keel_watch *watch; /* Exactly one of these three is set. */
+    struct keel_spawn_counter *counter;
     keel_index *index;
     const char *name;
     bool lost;
     bool on_period; /* A periodic table clears it. */
     keel_table keys;
     KEEL_ARRAY(uint64_t) counts; /* By key number. */
-    size_t counted_parts;      /* Of changes: the first parts, which are those of the first key. */
-    const keel_type *old_type; /* Of the layout's old slot. */
+    /* In a tally of changes: how many leading parts belong to the first key. */
+    size_t counted_parts;
+    const keel_type *old_type; /* The type that stands for the layout's old slot. */
     size_t key_count;
-    uint8_t slots[KEEL_MAX_KEY_SCALARS]; /* Of each key, in the layout's storages. */
+    /* For each key, the position of its type in the layout's storages. */
+    uint8_t slots[KEEL_MAX_KEY_SCALARS];
     keel_layout layout;
 };
 
@@ -62,7 +65,7 @@ void keel_tally_choose_take(keel_tally *tally);
 bool keel_tally_key_of(const keel_tally *tally, keel_entity entity, const unsigned char *before,
                        uint64_t *key);
 
-/* After this, `total` rows fit. */
+/* Makes room for `total` rows. */
 keel_status keel_tally_reserve(keel_tally *tally, size_t total);
 
 /* Adds to the count of a key, and marks the tally as lost if memory runs out. */
@@ -82,21 +85,22 @@ keel_status keel_tally_restart(keel_tally *tally, const keel_ctx *ctx);
 /* The rows of a tally, in ascending order of the keys. */
 typedef struct keel_tally_rows {
     const keel_tally *tally;
-    const keel_table *keys; /* Of the rows that are kept. */
-    size_t kept;            /* Above their numbers. */
-    uint64_t *loose;        /* After them come keys that count 1 each. */
+    const keel_table *keys; /* The keys of the stored rows. */
+    size_t kept;            /* Above the number of every stored row. */
+    /* Keys that are in no stored row, and count 1 each. They are numbered from `kept` on. */
+    uint64_t *loose;
     uint32_t *order;
     size_t count, done;
     unsigned char *values[KEEL_MAX_KEY_TYPES]; /* A whole value for each slot of the layout. */
 } keel_tally_rows;
 
-/* They are in the context's scratch memory, and last while the world stays as it is. */
+/* Sorts the rows into the context's scratch memory. They are valid until the world changes. */
 keel_status keel_tally_rows_start(keel_tally_rows *rows, keel_ctx *ctx, const keel_tally *tally);
 
 /* The next key and its count, or null. */
 const uint64_t *keel_tally_rows_next(keel_tally_rows *rows, uint64_t *count);
 
-/* Puts a key in `values`. */
+/* Decodes a key into `values`. */
 void keel_tally_rows_show(keel_tally_rows *rows, const uint64_t *key);
 
 /* Less than, equal to or more than 0, as the first key comes before, with or after the second. */

@@ -1,14 +1,14 @@
 /* Creating, finding and freeing tallies. */
 #include "base/check.h"
-#include "property/gate.h"
+#include "property/spawn_counter.h"
 #include "property/watch.h"
 #include "types/path.h"
 
 void keel_tally_free(keel_tally *tally)
 {
     const keel_allocator *allocator = &tally->state->allocator;
-    if (tally->gate)
-        keel_gate_end(tally->gate);
+    if (tally->counter)
+        keel_spawn_counter_end(tally->counter);
     if (tally->index)
         keel_value_observer_end(&tally->index->observer);
     keel_tally_release_rows(tally);
@@ -28,7 +28,8 @@ keel_tally *keel_tally_named(const keel_state *state, const char *name)
     return NULL;
 }
 
-/* A saved tally names whole fields. */
+/* Whether a key is one element of an array. A saved tally names whole fields, so it could not
+ * describe that. */
 static bool is_element(keel_key key)
 {
     keel_path path;
@@ -84,8 +85,9 @@ static keel_status describe(keel_world *world, const keel_tally_desc *desc, keel
     return KEEL_OK;
 }
 
-/* On failure the caller takes back the watch's reads. */
-static keel_status start_feed(keel_tally *tally)
+/* Connects the tally to what updates it. On failure the caller removes the reads that this added to
+ * the watch. */
+static keel_status start_counting(keel_tally *tally)
 {
     keel_watch *watch = tally->watch;
     if (tally->counted == KEEL_COUNTED_MEMBERS) {
@@ -93,7 +95,7 @@ static keel_status start_feed(keel_tally *tally)
         return tally->index ? KEEL_OK : KEEL_ERROR_MEMORY;
     }
     if (!watch)
-        return keel_gate_start(tally);
+        return keel_spawn_counter_start(tally);
     keel_tally_choose_take(tally);
     for (size_t i = 0; i < tally->layout.storage_count; i++)
         KEEL_TRY(keel_value_observer_add_read(&watch->observer, tally->layout.storages[i]));
@@ -102,14 +104,14 @@ static keel_status start_feed(keel_tally *tally)
                : KEEL_ERROR_MEMORY;
 }
 
-static keel_status enrol(keel_tally *tally)
+static keel_status add_to_world(keel_tally *tally)
 {
     keel_properties *all = keel_properties_need(tally->state);
     const keel_allocator *allocator = &tally->state->allocator;
     if (!all || !KEEL_ARRAY_RESERVE(allocator, &all->tallies, all->tallies.count + 1))
         return KEEL_ERROR_MEMORY;
     KEEL_TRY(keel_map_reserve(&all->tallies_by_name, allocator, all->tallies.count + 1));
-    KEEL_TRY(start_feed(tally));
+    KEEL_TRY(start_counting(tally));
     KEEL_TRY(keel_tally_adopt(tally));
     keel_map_add(&all->tallies_by_name, allocator, keel_hash_text(tally->name),
                  (uint32_t)all->tallies.count);
@@ -134,7 +136,7 @@ static keel_tally *create(keel_state *state, keel_watch *watch, const keel_tally
                           .key_count = pattern->key_count,
                           .layout = pattern->layout};
     memcpy(tally->slots, pattern->slots, sizeof tally->slots);
-    if (tally->name && enrol(tally) == KEEL_OK)
+    if (tally->name && add_to_world(tally) == KEEL_OK)
         return tally;
     keel_tally_free(tally);
     return NULL;
@@ -151,7 +153,7 @@ keel_tally *keel_tally_start(keel_world *world, const keel_tally *pattern)
     keel_tally *tally = create(world->state, watch, pattern);
     if (!tally) {
         watch->observer.access.reads.count = read_count;
-        keel_watch_review(watch);
+        keel_watch_end_if_unused(watch);
     }
     return tally;
 }

@@ -33,7 +33,7 @@ keel_status keel_tally_open(keel_ctx *ctx, const keel_tally *tally)
     return KEEL_OK;
 }
 
-/* The keys of the rows that are kept; or null for a census whose index is out of date. */
+/* The keys of the stored rows, or null for a census whose index is out of date. */
 static const keel_table *kept_keys(const keel_ctx *ctx, const keel_tally *tally)
 {
     if (!tally->index)
@@ -41,13 +41,13 @@ static const keel_table *kept_keys(const keel_ctx *ctx, const keel_tally *tally)
     return keel_index_is_ready(tally->index, ctx) ? &tally->index->keys : NULL;
 }
 
-/* It is 0 for a number that an index has free. */
+/* The count of a stored row. It is 0 for a key number that an index is not using. */
 static uint64_t kept_count(const keel_tally *tally, size_t number)
 {
     return tally->index ? tally->index->buckets.items[number].count : tally->counts.items[number];
 }
 
-/* The keys that count 1 each and are in no row, as far as a filter allows them. */
+/* Collects the keys that are in no stored row and that a filter allows. Each counts 1. */
 typedef struct loose_keys {
     const keel_tally *tally;
     const keel_filter *filter; /* Null for all. */
@@ -81,7 +81,8 @@ static void take_pending(void *user, keel_entity entity, const unsigned char *be
         take_key(loose, key);
 }
 
-/* They are those of the pending changes, or of all the members of a census that has no rows. */
+/* Collects the keys of the pending changes, or of all the members of a census whose index is out of
+ * date. */
 static size_t gather_loose(const keel_ctx *ctx, const keel_table *kept, loose_keys loose)
 {
     const keel_layout *layout = &loose.tally->layout;
@@ -177,7 +178,7 @@ const uint64_t *keel_tally_rows_next(keel_tally_rows *rows, uint64_t *count)
     if (rows->done == rows->count)
         return NULL;
     uint32_t row = rows->order[rows->done];
-    /* The sort is stable, so a row that is kept precedes the loose ones of its key. */
+    /* The sort is stable, so a stored row comes before the loose keys that equal it. */
     *count = row < rows->kept ? kept_count(rows->tally, row) : 1;
     while (++rows->done < rows->count && !key_is_before(rows, row, rows->order[rows->done]))
         ++*count;
@@ -228,9 +229,11 @@ keel_status keel_tally_restart(keel_tally *tally, const keel_ctx *ctx)
 {
     keel_watch *watch = tally->watch;
     if (watch && ctx == &ctx->state->root) {
-        /* Pending changes belong to the period that ends. Their pointers may still be written. */
+        /* Pending changes belong to the period that is ending. Their rows stay dirty, as the
+         * pointers may be written again. */
         keel_value_observer_visit_dirty(&watch->observer, watch->observer.class->visit);
-        /* A watch with no events lost nothing but counts, and each tally knows of its own. */
+        /* A watch with no events can have lost only counts, and each tally has its own flag for
+         * that. */
         if (watch->lost && !watch->observer.access.events)
             watch->observer.class->rebuild(&watch->observer);
         if (watch->lost && !watch->observer.access.events)

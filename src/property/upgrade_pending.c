@@ -9,8 +9,9 @@ typedef struct rewriting {
     keel_writer *out;
     keel_saved_layout saved;
     keel_conversion plan;
-    KEEL_ARRAY(const unsigned char *) columns; /* By saved field: what it was before each change. */
-    keel_bytes values;                         /* One old value, and then all the new ones. */
+    /* For each saved field, its value before each change. */
+    KEEL_ARRAY(const unsigned char *) columns;
+    keel_bytes values; /* One old value, and then all the new ones. */
 } rewriting;
 
 static size_t bytes_of(const keel_field *field)
@@ -18,7 +19,7 @@ static size_t bytes_of(const keel_field *field)
     return field->count * KEEL_SCALAR_SIZE(field->scalar);
 }
 
-/* Returns how many changes there are. */
+/* Skips the dirty rows and the entities, and returns how many changes there are. */
 static size_t skip_entities(keel_parser *in)
 {
     for (size_t sources = keel_parse_u8(in); sources; sources--) {
@@ -90,7 +91,7 @@ static void write_column(const rewriting *job, const keel_field *field, size_t c
     }
 }
 
-/* A field that nothing makes is left out, and so counts as unchanged. */
+/* A field that the conversion does not produce is left out, and so counts as unchanged. */
 static void write_columns(const rewriting *job, size_t count)
 {
     const keel_conversion *plan = &job->plan;

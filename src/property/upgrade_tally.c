@@ -1,13 +1,13 @@
-/* Rewriting a file's tallies for their keys' types as they are now.
+/* Rewriting a file's tallies for the present layouts of their keys' types.
  *
- * The words that a key has of one type are an old value, which is converted as any other is. A
- * tally whose keys cannot be converted stays as it was saved, so that it is refused when it meets
- * the tally of its name. */
+ * The words that a key takes from one type are put together into an old value, which is converted
+ * like any other. A tally whose keys cannot be converted stays as it was saved, and is refused when
+ * the world has a tally of its name. */
 #include "property/saved_tally.h"
 #include "property/section.h"
 #include "serial/convert.h"
 
-/* The fields that a key has of one type, in one of its lists. */
+/* The fields that a key takes from one type, in one of its lists. */
 typedef struct key_group {
     keel_field fields[KEEL_MAX_KEY_SCALARS]; /* As they lie in an old value. */
     size_t first, count;                     /* In the old list. */
@@ -18,7 +18,7 @@ typedef struct rewriting {
     keel_state *state;
     const keel_upgrade *upgrade;
     keel_key_list old, now;
-    keel_key_list wanted; /* Of the world's tally of that name; empty if it has none. */
+    keel_key_list wanted; /* The keys of the world's tally of that name; empty if there is none. */
     keel_name names[2 * KEEL_MAX_KEY_SCALARS + 1];
     key_group group;
     keel_bytes value;
@@ -55,7 +55,7 @@ static void add_item(keel_key_list *list, const char *type, keel_field field, un
         list->items[list->count++] = (keel_key_field){type, field, flags, (uint32_t)place};
 }
 
-/* Adds the saved fields behind one of the wanted. */
+/* Adds to the old list the saved fields that correspond to one field of the world's tally. */
 static void guess_field(rewriting *job, const keel_key_field *wanted, bool is_first)
 {
     const keel_type *type = keel_type_find(wanted->type);
@@ -72,8 +72,9 @@ static void guess_field(rewriting *job, const keel_key_field *wanted, bool is_fi
     }
 }
 
-/* Release 0.1 saved only a hash of the keys. It confirms a guess that they were those of the
- * world's tally, with the names and scalars that the file gives their types. */
+/* Files of release 0.1 have only a hash of the keys. This guesses that the keys were those of the
+ * world's tally, under the names and scalars that the file gives their types, and checks the guess
+ * against the hash. */
 static bool guess_keys(rewriting *job, const keel_saved_tally *saved)
 {
     if (!job->wanted.count)
@@ -129,7 +130,8 @@ static bool is_wanted(const rewriting *job, const keel_key_field *item)
     return !job->wanted.count;
 }
 
-/* Adds the fields that the planned group becomes. The place of each is the group's first item. */
+/* Adds the fields that the planned group is converted to. The `place` of each is the group's first
+ * item in the old list. */
 static void add_new_fields(rewriting *job)
 {
     const keel_conversion *plan = &job->group.plan;
@@ -148,7 +150,7 @@ static void add_new_fields(rewriting *job)
         job->now.items[i].flags |= KEEL_KEY_WHOLE;
 }
 
-/* Lists the new keys. They have no kind if the old ones cannot be converted. */
+/* Lists the new keys. `now.kind` is left null if the old keys cannot be converted. */
 static keel_status list_new_keys(rewriting *job)
 {
     job->now.kind = keel_upgrade_type_name(job->upgrade, job->old.kind);

@@ -16,7 +16,8 @@ void keel_value_observer_visit_all(keel_value_observer *observer, keel_visit_fn 
     visit_rows(observer, observer->sources.items[0].storage, visit);
 }
 
-/* The null entity is a unique's, which every entity's value may depend on. */
+/* A unique's row has the null entity. Any entity's derived value may depend on it, so all are
+ * visited. */
 static void visit_row(keel_value_observer *observer, const keel_storage *storage,
                       keel_entity entity, keel_visit_fn visit)
 {
@@ -66,7 +67,8 @@ static bool is_lower(const void *unused, uint32_t a, uint32_t b)
     return a < b;
 }
 
-/* The stamps give the same order, but also hold every row that an earlier sync of this tick saw. */
+/* Sorts the listed dirty rows. Searching the stamps gives the same order, but also finds every row
+ * that an earlier sync of this tick has visited. */
 static void visit_in_row_order(keel_value_observer *observer, const keel_source *source,
                                keel_visit_fn visit)
 {
@@ -108,8 +110,9 @@ static bool is_dirty(const keel_source *source)
     return source->synced != source->storage->dirty.count || source->restored.count;
 }
 
-/* A restored world visits all the rows of a source with many dirty ones, and there meets the
- * changes of later sources too. To give the same order, every world then does so. */
+/* If a source had many dirty rows in a snapshot, the restored world visits all its rows, and so
+ * also finds the changes of later sources there. For the order to be the same, a world that was not
+ * restored does the same whenever a later source is dirty. */
 static bool has_later_dirty(const keel_value_observer *observer, const keel_source *source)
 {
     while (++source != observer->sources.items + observer->sources.count)
@@ -129,7 +132,7 @@ static void visit_in_order(keel_value_observer *observer, const keel_source *sou
         visit_in_row_order(observer, source, visit);
     else if (keel_type_is_single(source->storage->type))
         keel_value_observer_visit_all(observer, visit);
-    else /* A snapshot holds no stamps but the user's. */
+    else /* Snapshots do not hold the stamps that only observers use. */
         visit_rows(observer, source->storage, visit);
 }
 
@@ -160,7 +163,7 @@ keel_status keel_value_observer_sync(keel_value_observer *observer, uint64_t tic
         source->synced = source->seen = source->storage->dirty.count;
         source->hashed_from = source->hashed_until = source->restored.count = 0;
     }
-    /* Code outside systems goes on writing with the same tick. */
+    /* Code outside systems may write again with the same tick, so that tick stays in the window. */
     observer->since = tick ? tick - 1 : 0;
     return observer->class->recover(observer);
 }
@@ -171,8 +174,9 @@ void keel_value_observer_forget_hashes(keel_value_observer *observer)
         observer->sources.items[i].hashed_from = observer->sources.items[i].hashed_until = 0;
 }
 
-/* A visit between two queries may take in a value that the entity's pointer then changes back. */
-static void spoil_hashes(keel_source *source, keel_entity entity)
+/* A visit between two queries may record a value that is then changed back through the entity's
+ * pointer. The hash would match, so forget the hashes. */
+static void invalidate_hashes(keel_source *source, keel_entity entity)
 {
     const keel_dirty_rows *dirty = &source->storage->dirty;
     uint64_t first =
@@ -188,14 +192,14 @@ void keel_value_observer_notify(keel_value_observer *observer, keel_entity entit
 {
     for (size_t i = 0; i < observer->sources.count; i++)
         if (observer->sources.items[i].hashed_until)
-            spoil_hashes(&observer->sources.items[i], entity);
+            invalidate_hashes(&observer->sources.items[i], entity);
     if (entity.bits)
         observer->class->visit(observer, entity);
     else
         keel_value_observer_visit_all(observer, observer->class->visit);
 }
 
-/* Of the present value in a listed dirty row. */
+/* The hash of the present value in a listed dirty row. */
 static uint64_t hash_row(const keel_storage *storage, uint64_t number)
 {
     uint32_t row = keel_storage_row(storage, keel_dirty_at(&storage->dirty, number));
@@ -203,8 +207,8 @@ static uint64_t hash_row(const keel_storage *storage, uint64_t number)
                               : keel_hash_bytes(keel_storage_value(storage, row), storage->size, 0);
 }
 
-/* Visits the listed rows from number `first` on, unless the last query saw the same value there.
- * It keeps the hashes from number `recent` on, each of which takes an older one's place. */
+/* Visits the listed rows from number `first` on, except those whose value the last query saw. It
+ * stores the hashes of the rows from number `recent` on, each replacing an older one. */
 static void visit_altered(keel_value_observer *observer, keel_source *source, uint64_t first,
                           uint64_t recent)
 {
@@ -231,8 +235,8 @@ static void visit_open_row(void *user, keel_entity entity)
     keel_value_observer_notify(user, entity);
 }
 
-/* A pointer that an earlier query saw may have been written since. In a system that goes only for
- * the latest, as in `*pointer = count(...)`. */
+/* A pointer that an earlier query saw may have been written through since, so recent ones are
+ * checked again. In a system only the latest is, which covers `*pointer = count(...)`. */
 static bool catch_up_with(keel_value_observer *observer, keel_source *source, const keel_ctx *ctx)
 {
     const keel_storage *storage = source->storage;

@@ -1,4 +1,4 @@
-/* Noticing the changes of a property, and handing them to its events and tallies. */
+/* Detecting the changes of a property, and passing them to its events and tallies. */
 #include "property/watch.h"
 
 #include "base/invariant.h"
@@ -6,7 +6,8 @@
 
 static inline bool is_same(const keel_watch *watch, const unsigned char *a, const unsigned char *b)
 {
-    /* Most properties are one number, for which the general way costs more than all the rest. */
+    /* Most properties are one number. Comparing that by fields would cost more than the rest of a
+     * visit. */
     size_t size = watch->property->size;
     return watch->is_scalar ? keel_load_bits(a, size) == keel_load_bits(b, size)
                             : keel_fields_equal(watch->property->type, a, b);
@@ -18,7 +19,8 @@ static bool has_readers(const keel_watch *watch)
     return events && events->events.readers.count;
 }
 
-/* `size` is the property's. The events are plain bytes, so they are written in their place. */
+/* `size` is the property's. The events are plain bytes, so they are written directly into the
+ * log. */
 KEEL_INLINE_ void send(keel_watch *watch, keel_entity entity, const unsigned char *before,
                        const unsigned char *after, size_t size)
 {
@@ -45,7 +47,7 @@ KEEL_INLINE_ void announce(keel_watch *watch, keel_entity entity, const unsigned
         send(watch, entity, before, after, size);
 }
 
-/* A change has passed for none, or will, so no count can be trusted. */
+/* A change was missed, or will be, so no tally of this property can be trusted. */
 static void lose_track(keel_watch *watch)
 {
     watch->lost = true;
@@ -75,7 +77,8 @@ static void visit(keel_value_observer *observer, keel_entity entity)
         lose_track(watch);
 }
 
-/* visit() for a stored scalar of this size, which an entity that the watch knows has been given. */
+/* visit() for a stored scalar of this size. It is fast if the watch has the entity's previous
+ * value. */
 KEEL_INLINE_ void visit_scalar(keel_watch *watch, keel_entity entity, size_t size)
 {
     const keel_storage *storage = watch->property;
@@ -109,9 +112,9 @@ DEFINE_CHANGED(2)
 DEFINE_CHANGED(4)
 DEFINE_CHANGED(8)
 
-/* Has a stored scalar's storage call the watch directly. No query looks through a watch's
- * pointers, so its source has no hashes to spoil. */
-static void shorten_path(keel_watch *watch)
+/* Makes a stored scalar's storage call the watch directly. Queries never catch a watch up, so its
+ * source has no hashes to invalidate. */
+static void choose_fast_path(keel_watch *watch)
 {
     size_t size = watch->property->size;
     if (watch->is_scalar && !watch->property->sources)
@@ -121,8 +124,8 @@ static void shorten_path(keel_watch *watch)
                                                                         : changed_8;
 }
 
-/* A slice's note of a change is the entity, the pair of values if anyone reads the events, and for
- * each tally a byte that says whether it counts the change, and its key. */
+/* A slice records a change as a note: the entity, then the pair of values if the events have a
+ * reader, and then for each tally a byte that says whether the change counts, and its key. */
 static size_t pair_size(const keel_watch *watch)
 {
     return has_readers(watch) ? 2 * (size_t)watch->property->size : 0;
@@ -159,7 +162,8 @@ static bool write_note(keel_storage_observer *source, keel_journal *journal, kee
     return true;
 }
 
-/* A slice adds and removes no row, so it may use its own entities' entries. */
+/* A slice adds and removes no rows, so it may update the entries of its own entities without a
+ * lock. */
 static void visit_in_slice(keel_storage_observer *source, keel_entity entity, keel_journal *journal)
 {
     keel_watch *watch = (keel_watch *)keel_source_owner(source);
@@ -221,7 +225,7 @@ void keel_watch_list_pending(keel_watch *watch, keel_pending_fn list, void *user
     keel_value_observer_visit_dirty(&watch->observer, unlist);
 }
 
-/* By bytes and not by fields, as a visit also takes in the bytes between those. */
+/* Compares bytes and not fields, as a visit also copies the bytes between the fields. */
 static bool is_stale(const keel_value_observer *observer, keel_entity entity)
 {
     const keel_watch *watch = (const keel_watch *)observer;
@@ -323,7 +327,7 @@ static keel_status fill(keel_watch *watch, keel_properties *all)
     if (watch->lost)
         return KEEL_ERROR_MEMORY;
     KEEL_TRY(keel_value_observer_start(&watch->observer));
-    shorten_path(watch);
+    choose_fast_path(watch);
     KEEL_TRY(keel_map_add(&all->watches_by_property, allocator, keel_storage_key(watch->property),
                           (uint32_t)all->watches.count));
     all->watches.items[all->watches.count++] = &watch->observer;
@@ -339,7 +343,8 @@ keel_status keel_watch_need(keel_world *world, const keel_type *property, keel_w
     KEEL_TRY(keel_watch_check_property(storage->type));
     *watch = keel_watch_find(state, storage->type);
     if (*watch) {
-        /* After a load, the program is still setting up what the saved changes are due to. */
+        /* Adopted changes stay pending: after a load, the program may still be creating the tallies
+         * and readers that must get them. */
         if (!(*watch)->adopted)
             keel_value_observer_visit_dirty(&(*watch)->observer, visit);
         return KEEL_OK;
@@ -359,7 +364,7 @@ keel_status keel_watch_need(keel_world *world, const keel_type *property, keel_w
     return status;
 }
 
-void keel_watch_review(keel_watch *watch)
+void keel_watch_end_if_unused(keel_watch *watch)
 {
     if (watch->observer.access.events || watch->tallies.count)
         return;

@@ -1,8 +1,8 @@
-/* A watch remembers each entity's value of one property, so that it can tell what a change was
- * from. It sends the change events, and feeds the property's tallies.
+/* A watch keeps a copy of each entity's value of one property, so that it knows the old value of a
+ * change. It sends the change events, and updates the property's tallies.
  *
- * A write through a pointer is a pending change until the next sync. Whatever only looks at the
- * world takes pending changes into account, and leaves them pending. */
+ * A write through a pointer is a pending change until the next sync. Calls that only read the world
+ * include the pending changes, and leave them pending. */
 #ifndef KEEL_SRC_PROPERTY_WATCH_H
 #define KEEL_SRC_PROPERTY_WATCH_H
 
@@ -19,7 +19,8 @@ typedef struct keel_watch {
     keel_storage *property;
     bool is_scalar;     /* Its value is one scalar, with no padding. */
     keel_entries known; /* Each value, and then a byte that keel_watch_list_pending() uses. */
-    bool lost;          /* A change was missed for lack of memory, and no run has said so yet. */
+    /* A change was missed for lack of memory, and no run has reported that yet. */
+    bool lost;
     atomic_bool lost_in_slice;
     bool adopted; /* Its pending changes were restored before it existed. */
     KEEL_ARRAY(keel_tally *) tallies;
@@ -34,12 +35,12 @@ keel_status keel_watch_check_property(const keel_type *type);
 /* The watch of a registered type, or null. */
 keel_watch *keel_watch_find(const keel_state *state, const keel_type *property);
 
-/* Finds or creates the watch of a property, with no change pending that was made before now. The
- * world is idle. */
+/* Finds or creates the watch of a property. An existing watch first records its pending changes,
+ * unless it adopted them from a restore. The world must be idle. */
 keel_status keel_watch_need(keel_world *world, const keel_type *property, keel_watch **watch);
 
 /* Ends the newest watch if it has neither events nor tallies. */
-void keel_watch_review(keel_watch *watch);
+void keel_watch_end_if_unused(keel_watch *watch);
 
 /* Calls `list` once for each pending change, in the order that a sync would make them. */
 void keel_watch_list_pending(keel_watch *watch, keel_pending_fn list, void *user);
@@ -47,7 +48,7 @@ void keel_watch_list_pending(keel_watch *watch, keel_pending_fn list, void *user
 /* Gives a new watch the pending changes that were restored for its property. */
 void keel_watch_adopt_pending(keel_watch *watch);
 
-/* Whether any watch keeps a value from its destroy hook. */
+/* Whether any watch holds a value whose destroy hook is deferred. */
 bool keel_watches_own_values(const keel_state *state);
 
 #endif

@@ -6,15 +6,15 @@
 
 #include <math.h>
 
-/* A query whose layout has the weight's type too. */
-typedef struct lottery {
+/* A query with a weight. The filter's layout has the weight's type too. */
+typedef struct weighted_query {
     keel_filter filter;
     keel_key_part weight;
     keel_urn urn;
-    size_t count; /* Of matches, those that weigh 0 included. */
-} lottery;
+    size_t count; /* The number of matches, including those that weigh 0. */
+} weighted_query;
 
-static double number_of(const lottery *draw, keel_entity entity)
+static double number_of(const weighted_query *draw, keel_entity entity)
 {
     keel_derived_value room;
     const unsigned char *value =
@@ -30,7 +30,7 @@ static keel_status make_room(keel_ctx *ctx, keel_urn *urn, size_t forks)
     return urn->own ? KEEL_OK : KEEL_ERROR_MEMORY;
 }
 
-static keel_status fill_by_scan(keel_ctx *ctx, lottery *draw)
+static keel_status fill_by_scan(keel_ctx *ctx, weighted_query *draw)
 {
     keel_found found;
     KEEL_TRY(keel_search_members(ctx, &draw->filter, false, &found));
@@ -45,8 +45,8 @@ static keel_status fill_by_scan(keel_ctx *ctx, lottery *draw)
     return KEEL_OK;
 }
 
-/* Leaves room to take `removals` members out. */
-static keel_status fill(keel_ctx *ctx, lottery *draw, size_t removals)
+/* Fills the urn, with room to remove `removals` members. */
+static keel_status fill(keel_ctx *ctx, weighted_query *draw, size_t removals)
 {
     draw->urn = (keel_urn){0};
     keel_index_selection selection = keel_index_select_weighted(ctx, &draw->filter, draw->weight);
@@ -64,7 +64,7 @@ static keel_status fill(keel_ctx *ctx, lottery *draw, size_t removals)
                     : KEEL_OK;
 }
 
-static keel_status check_weights(keel_ctx *ctx, const lottery *draw, keel_key key)
+static keel_status check_weights(keel_ctx *ctx, const weighted_query *draw, keel_key key)
 {
     if (isfinite(draw->urn.tree.total))
         return KEEL_OK;
@@ -81,8 +81,8 @@ static keel_status check_weights(keel_ctx *ctx, const lottery *draw, keel_key ke
                      name, dot, field, number_of(draw, entity), KEEL_MENTION(ctx, entity));
 }
 
-static keel_status make_lottery(keel_ctx *ctx, const keel_query *query, keel_key weight,
-                                lottery *draw)
+static keel_status make_weighted_query(keel_ctx *ctx, const keel_query *query, keel_key weight,
+                                       weighted_query *draw)
 {
     KEEL_TRY(keel_filter_make(ctx, query, &draw->filter));
     KEEL_TRY(keel_layout_add_weight(ctx, &draw->filter.layout, weight, &draw->weight));
@@ -91,7 +91,7 @@ static keel_status make_lottery(keel_ctx *ctx, const keel_query *query, keel_key
 }
 
 /* False after an error, which it records. The urn is in scratch memory. */
-static bool weigh(keel_ctx *ctx, lottery *draw, keel_key weight, size_t removals)
+static bool weigh(keel_ctx *ctx, weighted_query *draw, keel_key weight, size_t removals)
 {
     if (fill(ctx, draw, removals) == KEEL_OK && check_weights(ctx, draw, weight) == KEEL_OK)
         return true;
@@ -101,8 +101,8 @@ static bool weigh(keel_ctx *ctx, lottery *draw, keel_key weight, size_t removals
 
 double keel_query_total_weight(keel_ctx *ctx, const keel_query *query, keel_key weight)
 {
-    lottery draw;
-    if (make_lottery(ctx, query, weight, &draw) != KEEL_OK)
+    weighted_query draw;
+    if (make_weighted_query(ctx, query, weight, &draw) != KEEL_OK)
         return 0;
     keel_arena_mark mark = keel_arena_tell(&ctx->scratch);
     double total = weigh(ctx, &draw, weight, 0) ? draw.urn.tree.total : 0;
@@ -113,8 +113,8 @@ double keel_query_total_weight(keel_ctx *ctx, const keel_query *query, keel_key 
 size_t keel_query_sample_many_weighted(keel_ctx *ctx, const keel_query *query, keel_key weight,
                                        keel_random *random, size_t count, keel_entity *entities)
 {
-    lottery draw;
-    if (make_lottery(ctx, query, weight, &draw) != KEEL_OK)
+    weighted_query draw;
+    if (make_weighted_query(ctx, query, weight, &draw) != KEEL_OK)
         return 0;
     if (!random || (count && !entities)) {
         (void)KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "the %s is null",

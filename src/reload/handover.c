@@ -1,5 +1,5 @@
-/* A world's state goes to its successor as a whole image, with stand-ins for the values that stay.
- */
+/* A world's state goes to its successor as a whole image. Values that are kept are in it as
+ * stand-ins: copies of their bytes that own nothing. */
 #include "reload/handover.h"
 
 #include "base/invariant.h"
@@ -67,7 +67,7 @@ static bool is_same_group(const keel_group_image *a, const keel_group_image *b)
 
 typedef KEEL_ARRAY(keel_group_image) group_list;
 
-/* Lists the groups that the set-up made, and takes any others of the user's out of the image. */
+/* Lists the groups that the set-up made, and removes the program's other groups from the image. */
 static keel_status choose_groups(const keel_state *state, keel_snapshot *image, group_list *wanted)
 {
     for (size_t i = 0; i < state->groups.count; i++)
@@ -108,7 +108,8 @@ static bool has_new_unique(const keel_snapshot *image, const keel_storage *stora
     return storage->count && !(part && part->lists[KEEL_LIST_ROWS].end);
 }
 
-/* Gives the image a stand-in for it, which the restore then puts over the value itself. */
+/* Keeps a unique that only the set-up has set: the image gets a stand-in for it, which the restore
+ * copies back over the same value. */
 static keel_status keep_new_unique(keel_snapshot *image, keel_storage *storage)
 {
     keel_image_storage *part = keel_image_add(image, storage->record);
@@ -133,7 +134,8 @@ static bool holds_stand_ins(const keel_snapshot *image, const keel_storage *stor
     return part && part->hooks.own == &keel_no_hooks;
 }
 
-/* Ends what the set-up left in a storage, and turns off the hooks that must wait for the commit. */
+/* Destroys what the set-up left in a storage, and turns off the hooks that must wait for the
+ * commit. */
 static void mute(keel_storage *storage, bool stand_ins, bool keeps_row)
 {
     keel_hooks hooks = storage->hooks;
@@ -216,36 +218,37 @@ keel_status keel_handover_prepare(keel_handover *job)
     return status;
 }
 
-/* Hooks that both worlds have alike are the host's, and to them nothing has come or gone. */
-static bool is_unseen(const keel_passage *passage)
+/* Whether a type's on_insert and on_remove must not be called. Hooks that are the same in both
+ * worlds are the host's, and for them a kept value is neither removed nor inserted. */
+static bool is_unseen(const keel_migration *migration)
 {
-    const keel_hooks_desc *old = &passage->from_hooks.bound, *now = &passage->hooks.bound;
-    return passage->kept && old->on_insert == now->on_insert && old->on_remove == now->on_remove &&
-           old->user == now->user;
+    const keel_hooks_desc *old = &migration->from_hooks.bound, *now = &migration->hooks.bound;
+    return migration->kept && old->on_insert == now->on_insert &&
+           old->on_remove == now->on_remove && old->user == now->user;
 }
 
-static void hand_over(const keel_passage *passage, keel_storage *old, keel_storage *storage)
+static void hand_over(const keel_migration *migration, keel_storage *old, keel_storage *storage)
 {
-    bool moves = keel_hooks_move(&passage->hooks);
+    bool moves = keel_hooks_move(&migration->hooks);
     for (uint32_t row = 0; moves && row < old->count; row++) {
         uint32_t place =
             keel_type_is_single(old->type) ? 0 : keel_storage_row(storage, old->entities[row]);
-        keel_passage_hand_over(passage, keel_storage_value(storage, place),
-                               keel_storage_value(old, row));
+        keel_migration_hand_over(migration, keel_storage_value(storage, place),
+                                 keel_storage_value(old, row));
     }
     old->count = 0;
     for (int kind = KEEL_LIST_EVENTS; kind < KEEL_LIST_COUNT; kind++) {
         keel_channel *from = keel_storage_log(old, kind), *to = keel_storage_log(storage, kind);
         KEEL_ASSERT(keel_channel_count(from) == keel_channel_count(to));
         for (size_t i = 0; moves && from->size && i < keel_channel_count(from); i++)
-            keel_passage_hand_over(passage, to->values + (to->head + i) * to->size,
-                                   from->values + (from->head + i) * from->size);
+            keel_migration_hand_over(migration, to->values + (to->head + i) * to->size,
+                                     from->values + (from->head + i) * from->size);
         from->first = keel_channel_next(from);
         from->head = from->end;
     }
 }
 
-/* No log waits for a system that the new version has dropped. */
+/* Stops the logs from keeping entries for systems that the new version has dropped. */
 static void forget_dropped_systems(keel_state *state)
 {
     keel_parking *parking = &keel_workspace_of(state)->parking;
@@ -265,19 +268,19 @@ void keel_handover_commit(keel_handover *job)
     for (size_t i = 0; i < translation->parts.count; i++) {
         const keel_translated_part *part = &translation->parts.items[i];
         keel_storage *old = keel_state_find(translation->source, &part->from->record->type);
-        const keel_hooks_desc *bound = &part->passage.from_hooks.bound;
-        for (size_t row = 0; bound->on_remove && !is_unseen(&part->passage) && row < old->count;
+        const keel_hooks_desc *bound = &part->migration.from_hooks.bound;
+        for (size_t row = 0; bound->on_remove && !is_unseen(&part->migration) && row < old->count;
              row++)
             bound->on_remove(bound->user, old->entities[row], keel_storage_value(old, row));
-        old->hooks = part->passage.from_hooks;
+        old->hooks = part->migration.from_hooks;
         old->hooks.bound.on_remove = NULL;
     }
     for (size_t i = 0; i < translation->parts.count; i++) {
         const keel_translated_part *part = &translation->parts.items[i];
-        if (part->to && part->passage.kept)
-            hand_over(&part->passage,
+        if (part->to && part->migration.kept)
+            hand_over(&part->migration,
                       keel_state_find(translation->source, &part->from->record->type),
-                      keel_state_find(state, part->passage.type));
+                      keel_state_find(state, part->migration.type));
     }
     forget_dropped_systems(state);
     for (size_t i = 0; i < job->muted.count; i++) {
@@ -294,8 +297,8 @@ static bool needs_announcing(const keel_translation *job, const keel_storage *st
     if (!storage->hooks.bound.on_insert)
         return false;
     for (size_t i = 0; i < job->parts.count; i++)
-        if (job->parts.items[i].to && job->parts.items[i].passage.type == storage->type)
-            return !is_unseen(&job->parts.items[i].passage);
+        if (job->parts.items[i].to && job->parts.items[i].migration.type == storage->type)
+            return !is_unseen(&job->parts.items[i].migration);
     return true;
 }
 

@@ -5,7 +5,8 @@
 
 #include "reload/translation.h"
 
-/* A storage whose hooks are off, as it holds stand-ins or has not announced its rows. */
+/* A storage whose hooks are off, because it holds stand-ins or on_insert has not been called for
+ * its rows. */
 typedef struct keel_muted_storage {
     keel_storage *storage;
     keel_hooks hooks;
@@ -23,14 +24,14 @@ typedef struct keel_handover {
  * it returns, keel_handover_release() must follow. */
 keel_status keel_handover_prepare(keel_handover *job);
 
-/* Leaves the old world fit only to be destroyed, and the successor with all but its on_insert
- * calls. */
+/* Completes the successor, except for its on_insert calls. The old world may then only be
+ * destroyed. */
 void keel_handover_commit(keel_handover *job);
 
-/* Makes those calls, once the old world has gone. */
+/* Makes the on_insert calls. Call it once the old world is destroyed. */
 void keel_handover_announce(const keel_handover *job);
 
-/* Without a commit, the successor is fit only to be destroyed. */
+/* If there was no commit, the successor may only be destroyed. */
 void keel_handover_release(keel_handover *job);
 
 #endif

@@ -5,7 +5,7 @@
 #include "types/succession.h"
 
 typedef struct timed_type {
-    keel_passage passage;
+    keel_migration migration;
     uint32_t number;           /* In the output, from 1; 0 if its timers are dropped. */
     unsigned char *old, *made; /* Aligned room for one event of each layout. */
 } timed_type;
@@ -28,17 +28,17 @@ static keel_status add_type(rewriting *work)
     if (!KEEL_ARRAY_PUSH(work->allocator, &work->types, (timed_type){.number = 0}))
         return KEEL_ERROR_MEMORY;
     timed_type *timed = &work->types.items[work->types.count - 1];
-    keel_passage *passage = &timed->passage;
-    /* As in a file, a timer's event goes by its fields and never by a hook. */
-    KEEL_TRY(keel_passage_open(passage, job->successor, job->upgrade, from,
-                               (keel_hooks){.own = &keel_no_hooks},
-                               work->in->at + KEEL_SAVED_TIMER_SIZE));
-    const keel_type *type = passage->type;
+    keel_migration *migration = &timed->migration;
+    /* As in a file, a timer's event is converted by its fields and never by a hook. */
+    KEEL_TRY(keel_migration_open(migration, job->successor, job->upgrade, from,
+                                 (keel_hooks){.own = &keel_no_hooks},
+                                 work->in->at + KEEL_SAVED_TIMER_SIZE));
+    const keel_type *type = migration->type;
     if (!type || (!job->image->whole && (type->flags & KEEL_TYPE_LOCAL)))
         return KEEL_OK;
-    KEEL_TRY(keel_timer_check_hooks(type, &passage->hooks));
+    KEEL_TRY(keel_timer_check_hooks(type, &migration->hooks));
     for (const timed_type *other = work->types.items; other < timed; other++)
-        if (other->passage.type == type)
+        if (other->migration.type == type)
             return KEEL_FAIL(KEEL_ERROR_CONFLICT, "%s and another type would both become %s",
                              name.text, type->name);
     timed->old = keel_allocate(work->allocator, 1, from->type.size, from->type.align);
@@ -55,29 +55,29 @@ static keel_status rewrite_timer(rewriting *work, uint32_t number)
     if (is_first)
         KEEL_TRY(add_type(work));
     timed_type *timed = &work->types.items[number - 1];
-    size_t old_size = timed->passage.from->type.size;
+    size_t old_size = timed->migration.from->type.size;
     const unsigned char *timer = keel_parse_bytes(work->in, KEEL_SAVED_TIMER_SIZE + old_size);
     if (!timer || !timed->number)
         return work->in->status;
-    const keel_type *type = timed->passage.type;
+    const keel_type *type = timed->migration.type;
     keel_write_u32(work->out, timed->number);
     if (is_first)
         keel_write_name(work->out, type->name);
     keel_write_bytes(work->out, timer, KEEL_SAVED_TIMER_SIZE);
     memcpy(timed->old, timer + KEEL_SAVED_TIMER_SIZE, old_size);
-    KEEL_TRY(keel_passage_make(&timed->passage, timed->made, timed->old));
+    KEEL_TRY(keel_migration_make(&timed->migration, timed->made, timed->old));
     keel_write_bytes(work->out, timed->made, type->size);
     return work->out->status;
 }
 
 static void release_type(timed_type *timed, const keel_allocator *allocator)
 {
-    const keel_type *old = &timed->passage.from->type, *type = timed->passage.type;
+    const keel_type *old = &timed->migration.from->type, *type = timed->migration.type;
     if (timed->number) {
         keel_release(allocator, timed->old, 1, old->size, old->align);
         keel_release(allocator, timed->made, 1, type->size, type->align);
     }
-    keel_passage_close(&timed->passage);
+    keel_migration_close(&timed->migration);
 }
 
 keel_status keel_timers_translate(const keel_translation *job, keel_parser *in, keel_writer *out)

@@ -6,7 +6,8 @@
 #include "snapshot/workspace.h"
 #include "timer/save.h"
 
-/* The true values: a stand-in for one that points into itself is no use to a hook. */
+/* The original values, from the world if there is one. A hook cannot use a stand-in for a value
+ * that points into itself. */
 static keel_list_view old_list(const keel_translation *job, const keel_image_storage *part,
                                keel_list_kind kind)
 {
@@ -35,14 +36,14 @@ static keel_status translate_list(const keel_translation *job, keel_translated_p
     KEEL_TRY(keel_list_reserve(list, &job->image->allocator, old.count));
     list->first = old.first;
     keel_copy(list->keys, old.keys, old.count * sizeof *old.keys);
-    if (part->passage.kept || !list->size) {
+    if (part->migration.kept || !list->size) {
         keel_copy(list->values, old.values, old.count * list->size);
         list->end = old.count;
     }
     const unsigned char *values = old.size ? old.values : (const unsigned char *)old.keys;
     for (; list->end < old.count; list->end++)
-        KEEL_TRY(keel_passage_make(&part->passage, list->values + list->end * list->size,
-                                   values + list->end * old.size));
+        KEEL_TRY(keel_migration_make(&part->migration, list->values + list->end * list->size,
+                                     values + list->end * old.size));
     return KEEL_OK;
 }
 
@@ -56,16 +57,17 @@ static keel_status copy_stamps(keel_stamp_list *to, const keel_stamp_list *from,
     return KEEL_OK;
 }
 
-/* A restore checks the links of a world's image, and trusts those of a snapshot. */
-static keel_status check_link_limits(const keel_translation *job, const keel_passage *passage)
+/* A restore checks the links in a world's image but trusts those in a snapshot, so a snapshot
+ * cannot take a new limit. */
+static keel_status check_link_limits(const keel_translation *job, const keel_migration *migration)
 {
-    unsigned gained = passage->type->flags & ~passage->from->type.flags;
+    unsigned gained = migration->type->flags & ~migration->from->type.flags;
     if (job->source || !(gained & (KEEL_LINK_ONE_TARGET | KEEL_LINK_ONE_SOURCE)))
         return KEEL_OK;
     return KEEL_FAIL(KEEL_ERROR_TYPE,
                      "link '%s' has a new limit, which a snapshot's links may break: destroy the "
                      "snapshot first",
-                     passage->type->name);
+                     migration->type->name);
 }
 
 static keel_status translate_part(keel_translation *job, keel_image_storage *from)
@@ -77,13 +79,13 @@ static keel_status translate_part(keel_translation *job, keel_image_storage *fro
         job->source ? keel_state_find(job->source, &record->type)->hooks : from->hooks;
     hooks.own = &record->life.before.hooks; /* The record may have the new version's by now. */
     const void *sample = sample_of(job, from);
-    keel_passage *passage = &part->passage;
-    KEEL_TRY(keel_passage_open(passage, job->successor, job->upgrade, record, hooks, sample));
-    const keel_type *type = passage->type;
+    keel_migration *migration = &part->migration;
+    KEEL_TRY(keel_migration_open(migration, job->successor, job->upgrade, record, hooks, sample));
+    const keel_type *type = migration->type;
     if (!type || (!job->image->whole && (type->flags & KEEL_TYPE_LOCAL)))
         return KEEL_OK;
     if (sample)
-        KEEL_TRY(check_link_limits(job, passage));
+        KEEL_TRY(check_link_limits(job, migration));
     if (keel_image_find(job->image, type))
         return !sample ? KEEL_OK
                        : KEEL_FAIL(KEEL_ERROR_CONFLICT, "%s and another type would both become %s",
@@ -96,7 +98,7 @@ static keel_status translate_part(keel_translation *job, keel_image_storage *fro
     to->tracking = from->tracking;
     to->mark = from->mark;
     to->changes = from->changes;
-    to->hooks = passage->kept ? (keel_hooks){.own = &keel_no_hooks} : passage->hooks;
+    to->hooks = migration->kept ? (keel_hooks){.own = &keel_no_hooks} : migration->hooks;
     memcpy(to->shared, from->shared, sizeof to->shared);
     for (int kind = 0; kind < KEEL_IMAGE_LISTS; kind++)
         KEEL_TRY(translate_list(job, part, kind));
@@ -104,7 +106,8 @@ static keel_status translate_part(keel_translation *job, keel_image_storage *fro
     return copy_stamps(&to->modified, &from->modified, &job->image->allocator);
 }
 
-/* Those with values go first, so that a type that is renamed to an empty one takes its place. */
+/* Parts with values go first, so that a type that is renamed to the name of an empty one replaces
+ * it. */
 static keel_status translate_parts(keel_translation *job)
 {
     keel_snapshot *from = job->from;
@@ -123,7 +126,7 @@ static const keel_type *type_now(const keel_translation *job, const keel_type *o
 {
     for (size_t i = 0; i < job->parts.count; i++)
         if (&job->parts.items[i].from->record->type == old && job->parts.items[i].to)
-            return job->parts.items[i].passage.type;
+            return job->parts.items[i].migration.type;
     return NULL;
 }
 
@@ -132,7 +135,7 @@ static int compare_names(const void *a, const void *b)
     return strcmp((*(const keel_type *const *)a)->name, (*(const keel_type *const *)b)->name);
 }
 
-/* A group goes with any of its types. */
+/* A group is dropped if any of its types is. */
 static keel_status translate_group(const keel_translation *job, keel_group_image group)
 {
     for (uint32_t i = 0; i < group.type_count; i++)
@@ -148,8 +151,8 @@ static keel_status translate_group(const keel_translation *job, keel_group_image
 static bool renames_a_type(const keel_translation *job)
 {
     for (size_t i = 0; i < job->parts.count; i++) {
-        const keel_passage *passage = &job->parts.items[i].passage;
-        if (passage->type && strcmp(passage->type->name, passage->from->type.name) != 0)
+        const keel_migration *migration = &job->parts.items[i].migration;
+        if (migration->type && strcmp(migration->type->name, migration->from->type.name) != 0)
             return true;
     }
     return false;
@@ -159,7 +162,8 @@ static keel_status translate_section(const keel_translation *job, size_t place, 
 {
     const keel_section *section = keel_sections[place];
     keel_section_span span = job->from->sections[place];
-    /* Only a restore applies renames to the archetypes, and a snapshot's comes after the reload. */
+    /* Renames reach the archetypes only in a restore, and a snapshot is restored after the reload
+     * has ended. So its archetypes are dropped if a type was renamed. */
     if (!span.size || (section == &keel_archetypes_section && !job->source && renames_a_type(job)))
         return KEEL_OK;
     keel_saved_section kept = {.in = keel_parser_of(job->from->kept.items + span.start, span.size),
@@ -187,7 +191,7 @@ keel_status keel_translation_make(keel_translation *job)
         return KEEL_OK;
     if (!KEEL_ARRAY_RESERVE(&image->allocator, &image->entities.slots, from->entities.slots.count))
         return KEEL_ERROR_MEMORY;
-    keel_table_copy(&image->entities, &from->entities);
+    keel_entity_table_copy(&image->entities, &from->entities);
     image->tick = from->tick;
     image->whole = from->whole;
     KEEL_TRY(translate_parts(job));
@@ -205,15 +209,15 @@ void keel_translation_replace_snapshot(keel_translation *job)
 {
     for (size_t i = 0; i < job->parts.count; i++) {
         keel_translated_part *part = &job->parts.items[i];
-        part->from->hooks = part->passage.from_hooks;
-        if (!part->to || !part->passage.kept)
+        part->from->hooks = part->migration.from_hooks;
+        if (!part->to || !part->migration.kept)
             continue;
-        part->to->hooks = part->passage.hooks;
+        part->to->hooks = part->migration.hooks;
         for (int kind = 0; kind < KEEL_IMAGE_LISTS; kind++) {
             keel_channel *from = &part->from->lists[kind];
             for (size_t at = 0; at < from->end * from->size; at += from->size)
-                keel_passage_hand_over(&part->passage, part->to->lists[kind].values + at,
-                                       from->values + at);
+                keel_migration_hand_over(&part->migration, part->to->lists[kind].values + at,
+                                         from->values + at);
             from->head = from->end = 0;
         }
     }
@@ -226,7 +230,7 @@ void keel_translation_replace_snapshot(keel_translation *job)
 void keel_translation_release(keel_translation *job)
 {
     for (size_t i = 0; i < job->parts.count; i++)
-        keel_passage_close(&job->parts.items[i].passage);
+        keel_migration_close(&job->parts.items[i].migration);
     if (job->successor)
         KEEL_ARRAY_RELEASE(&job->successor->allocator, &job->parts);
     keel_snapshot_destroy(job->image);

@@ -2,12 +2,12 @@
 #ifndef KEEL_SRC_RELOAD_TRANSLATION_H
 #define KEEL_SRC_RELOAD_TRANSLATION_H
 
-#include "reload/passage.h"
+#include "reload/migration.h"
 #include "snapshot/image.h"
 
 /* One part of the old image, and what has become of it. */
 typedef struct keel_translated_part {
-    keel_passage passage;
+    keel_migration migration;
     keel_image_storage *from;
     keel_image_storage *to; /* Null if it is dropped. It has no hooks while it holds stand-ins. */
 } keel_translated_part;
@@ -27,10 +27,11 @@ typedef struct keel_translation {
  * keel_translation_release() must follow. */
 keel_status keel_translation_make(keel_translation *job);
 
-/* Makes `from`, which is of no world, the new image. */
+/* Replaces the contents of `from` with the new image. It is for a snapshot, with a null
+ * `source`. */
 void keel_translation_replace_snapshot(keel_translation *job);
 
-/* Destroys `image` too. */
+/* Frees the job's memory, and destroys `image`. */
 void keel_translation_release(keel_translation *job);
 
 /* Writes a snapshot's timers again, with their events in the new layouts. */

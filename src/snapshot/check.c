@@ -1,5 +1,5 @@
-/* The checks that data with a right checksum must still pass: all that the rest of the library
- * takes for granted about rows, the hierarchy and groups. Each is linear in what was read. */
+/* The checks that data must pass even if its checksum is right: everything that the rest of the
+ * library assumes about rows, the hierarchy and groups. Each takes time linear in what was read. */
 #include "relation/names.h"
 #include "snapshot/format.h"
 
@@ -17,7 +17,7 @@ static void clear_rows(keel_list_view span, uint32_t *rows)
 typedef struct forest {
     const keel_entity *keys;
     const keel_node *nodes;
-    const uint32_t *rows; /* By index: its row, plus one. */
+    const uint32_t *rows; /* By entity index: its row, plus one. */
     size_t index_count;
 } forest;
 
@@ -28,7 +28,7 @@ static const keel_node *node_of(const forest *trees, keel_entity entity)
     return row && trees->keys[row - 1].bits == entity.bits ? &trees->nodes[row - 1] : NULL;
 }
 
-/* The links back to the sibling before rule out a ring of siblings. */
+/* Checking each child's link to its previous sibling also rules out a cycle of siblings. */
 static bool has_sound_children(const forest *trees, size_t row)
 {
     keel_entity previous = KEEL_NO_ENTITY;
@@ -56,7 +56,8 @@ static size_t tree_size(const forest *trees, const keel_node *root)
     }
 }
 
-/* With sound lists of children, it is a forest if the roots reach every node. */
+/* If every list of children is consistent, the nodes are a forest exactly when the roots reach them
+ * all. */
 static bool is_forest(const forest *trees, size_t count)
 {
     for (size_t row = 0; row < count; row++)

@@ -1,4 +1,5 @@
-/* A whole image, with the little that no image holds. */
+/* A checkpoint is a whole image, plus the tick gaps and the disabled hooks, which no image
+ * holds. */
 #include "snapshot/checkpoint.h"
 
 static keel_status mute_local_hooks(keel_checkpoint *checkpoint)

@@ -1,4 +1,4 @@
-/* Going back to a moment of one world with all that is local too, for trials that must leave no
+/* Rolling one world back, local types and systems included, for trial runs that must leave no
  * trace. While a checkpoint is open, only runs may change the world. */
 #ifndef KEEL_SRC_SNAPSHOT_CHECKPOINT_H
 #define KEEL_SRC_SNAPSHOT_CHECKPOINT_H
@@ -14,7 +14,8 @@ typedef struct keel_checkpoint {
     keel_state *state;
     keel_snapshot *image;
     keel_tick_gaps gaps;
-    /* A local value with no copy hook is kept as bytes, so nothing may end it meanwhile. */
+    /* A local value with no copy hook is kept as bytes, so the hooks that would destroy it are
+     * disabled meanwhile. */
     KEEL_ARRAY(keel_muted_hooks) muted;
 } keel_checkpoint;
 

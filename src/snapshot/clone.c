@@ -1,4 +1,5 @@
-/* Cloning a world: its bindings by hand, and the rest through a snapshot. */
+/* Cloning a world: its hooks, defaults and observers are copied directly, and the rest through a
+ * snapshot. */
 #include "snapshot/clone.h"
 
 #include "snapshot/hash.h"

@@ -1,4 +1,5 @@
-/* Walking a saved world for its types. Nothing is allocated for what it only claims to have. */
+/* Scanning a saved world for its types. No allocation is sized by a count that the file merely
+ * claims. */
 #include "snapshot/contents.h"
 
 #include "base/error.h"
@@ -87,7 +88,7 @@ static keel_status list_storage(keel_contents *contents, keel_parser *in)
     type->link_flags = heading.link_flags;
     KEEL_TRY(keel_saved_heading_parse_layout(in, &heading, contents->allocator, &type->layout));
     skip_storage(in, type);
-    /* So a type's size is paid for by as many bytes of the file. */
+    /* Requiring a value means that a type cannot claim more bytes than the file has. */
     if (heading.encoding != KEEL_ENCODING_NONE && !type->values)
         return keel_parser_refuse(in, "it describes values of %s and has none", heading.name.text);
     return in->status;

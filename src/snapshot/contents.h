@@ -21,8 +21,9 @@ typedef struct keel_contents {
     KEEL_ARRAY(keel_parser) enums;  /* The entries of the section of labels, by their types. */
 } keel_contents;
 
-/* `in` holds all of a world's content, which `contents` borrows. That starts with only its
- * allocator, and needs releasing whatever the result. Much damage is left for the load to find. */
+/* `in` holds all of a world's content, which `contents` borrows. `contents` starts with only its
+ * allocator set, and must be released whatever the result. Much damage is left for the load to
+ * find. */
 keel_status keel_contents_list(keel_contents *contents, keel_parser in);
 void keel_contents_release(keel_contents *contents);
 

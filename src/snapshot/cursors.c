@@ -1,8 +1,9 @@
-/* Keeping each system's place: its tracking window, its positions in logs, its phase and counters.
+/* Saving each system's state: its tracking window, its positions in logs, its phase and counters.
  *
- * Systems go by scope and name. An entry that no system takes at a restore is parked: it goes to
- * the first system created under that name, and until then it is saved again as it is, and the logs
- * keep what it has not read. Local systems have no entry, but in a whole image. */
+ * Systems are matched by scope and name. An entry that matches no system at a restore is *parked*,
+ * and goes to the first system that is created under that name. Until then it is saved again
+ * unchanged, and the logs keep what it has not read. Local systems have an entry only in a whole
+ * image. */
 #include "property/handler.h"
 #include "snapshot/hash.h"
 #include "snapshot/values.h"
@@ -11,9 +12,10 @@
 
 enum {
     COUNTER_COUNT = 9,
-    NUMBERS_SIZE = (2 + COUNTER_COUNT) * 8 + 4, /* Of an entry, after its names. */
-    /* A system, its condition and a set may share a name. Entries past this many are damage. */
-    MOST_NAMESAKES = 8
+    /* The bytes of an entry between its names and its positions. */
+    NUMBERS_SIZE = (2 + COUNTER_COUNT) * 8 + 4,
+    /* The most entries that are kept for one name. Only a damaged file has more. */
+    MOST_PER_NAME = 8
 };
 
 typedef struct entry {
@@ -60,7 +62,7 @@ static bool is_kept(const keel_system_state *system, const keel_subscription *su
     return is_whole(system) || !keel_storage_is_local(subscription->storage);
 }
 
-/* What to take from a reader's position to save it. */
+/* What to subtract from a reader's position to get the one that is saved. */
 static uint64_t offset_of(const keel_reader *reader)
 {
     return reader->local ? 0 : reader->channel->shared.offset;
@@ -108,7 +110,7 @@ static keel_status save(keel_state *state, keel_writer *out)
     return KEEL_OK;
 }
 
-/* Its positions come next. */
+/* Parses an entry up to its positions. */
 static void parse_entry(keel_parser *in, entry *saved)
 {
     keel_parse_name(in, &saved->scope);
@@ -141,8 +143,8 @@ static void write_type_name(keel_writer *out, const keel_upgrade *upgrade, const
     keel_write_name(out, type ? type->name : saved);
 }
 
-/* Parked entries outlive the load, so their positions get the types' present names. So does the
- * handler of a property's changes, which goes by that property. */
+/* Gives the positions their types' present names, since parked entries outlive the load and its
+ * renames. The entry of a change handler is renamed too, as it has its property's name. */
 static keel_status upgrade(keel_state *state, keel_saved_section *kept, keel_writer *out)
 {
     (void)state;
@@ -178,7 +180,7 @@ static const keel_type *type_of(const position *saved)
     return has_log ? type : NULL;
 }
 
-/* Makes room for the log to wait for the position's system. */
+/* Reserves a reader in the log, in case the position's system does not exist yet. */
 static keel_status prepare_position(keel_state *state, const position *saved)
 {
     const keel_type *type = type_of(saved);
@@ -224,7 +226,8 @@ static uint64_t hash_names(const char *scope, const char *name)
     return keel_hash_bytes(name, strlen(name), keel_hash_text(scope));
 }
 
-/* A saved position past the end of its log can only come of damage, or of a dropped type. */
+/* Ignores a saved position past the end of its log, which can only come from damage or a dropped
+ * type. */
 static void set_position(keel_system_state *system, const position *saved)
 {
     for (size_t i = 0; i < system->declared.subscriptions.count; i++) {
@@ -237,9 +240,7 @@ static void set_position(keel_system_state *system, const position *saved)
     }
 }
 
-/* Gives the system, which is as a new one is, its entry. Returns that entry's place, or
- * KEEL_NO_ROW.
- */
+/* Gives a new or reset system its saved state. Returns the entry's position, or KEEL_NO_ROW. */
 static uint32_t take_entry(keel_state *state, keel_system_state *system)
 {
     keel_parking *parking = &keel_workspace_of(state)->parking;
@@ -266,7 +267,7 @@ static uint32_t take_entry(keel_state *state, keel_system_state *system)
     return KEEL_NO_ROW;
 }
 
-/* Has a log wait for the slowest of the systems that are still to come, if there is one. */
+/* Makes a log keep its entries for the parked system that has read least, if any is left. */
 static void review_awaited(const keel_parking *parking, const keel_parked_position *taken)
 {
     keel_channel *log = keel_storage_log(taken->storage, taken->log);
@@ -296,7 +297,7 @@ static void adopt(keel_state *state, keel_system_state *system)
             review_awaited(parking, &parking->positions.items[i]);
 }
 
-/* Has the logs keep what an entry that no system took has not read. */
+/* Makes the logs keep what a parked entry has not read. */
 static void await_entry(keel_state *state, uint32_t place)
 {
     keel_parking *parking = &keel_workspace_of(state)->parking;
@@ -320,7 +321,8 @@ static void await_entry(keel_state *state, uint32_t place)
     }
 }
 
-/* Makes it as a new one is, but for its places in the logs of local types. */
+/* Resets a system to the state of a new one, except for its positions in the logs of local
+ * types. */
 static void reset(keel_system_state *system)
 {
     system->declared.since = 0;
@@ -359,7 +361,7 @@ static void restore(keel_state *state, keel_saved_section *kept)
         size_t start = size - keel_parser_left(in);
         parse_whole_entry(in, &saved);
         uint64_t hash = hash_names(saved.scope.text, saved.name.text);
-        if (count_matches(&parking->by_name, hash) == MOST_NAMESAKES)
+        if (count_matches(&parking->by_name, hash) == MOST_PER_NAME)
             continue;
         (void)keel_map_add(&parking->by_name, &state->allocator, hash,
                            (uint32_t)parking->entries.count);

@@ -10,7 +10,7 @@ enum {
     LIST_GROWTH = 8
 };
 
-/* The property that a saved name is the changes of, or null. */
+/* For a saved name "change of T", the property T. Otherwise null. */
 static const keel_type *find_changed_property(const keel_upgrade *upgrade, const char *name)
 {
     static const char prefix[] = "change of ";
@@ -143,7 +143,7 @@ keel_status keel_read_type(keel_decoder *decoder)
     return type ? plan_conversion(decoder) : KEEL_OK;
 }
 
-/* Appends one row to a list with room. */
+/* Appends one row to a list that has room for it. */
 static keel_status get_row(const keel_decoder *decoder, keel_conversion *plan, keel_channel *list,
                            const unsigned char *saved, size_t size)
 {
@@ -164,7 +164,8 @@ static keel_status get_row(const keel_decoder *decoder, keel_conversion *plan, k
     return KEEL_OK;
 }
 
-/* Grows a full list by a bounded factor, in steps that end at exactly the claimed count. */
+/* Grows a full list by a bounded factor, so that a false count in a file cannot cause a huge
+ * allocation. The last step ends at exactly the claimed count. */
 static keel_status grow_list(keel_channel *list, const keel_allocator *allocator, uint64_t claimed)
 {
     uint64_t total = claimed;

@@ -29,7 +29,8 @@ static piece entity_text(const keel_state *state, keel_entity entity)
     return out;
 }
 
-/* What follows a type's name: nothing for a unique, and both ends for a link. */
+/* The words that follow a type's name in a message: its entity, both ends for a link, or nothing
+ * for a unique. */
 static piece owner_text(const keel_state *state, keel_entity entity, keel_entity target)
 {
     piece out = {""};
@@ -115,8 +116,8 @@ static bool comes_first(const keel_difference *found, keel_entity entity, const 
            strcmp(type->name, found->type->name) < 0;
 }
 
-/* Long names can make a sentence longer than its room, which cuts it short. */
-KEEL_PRINTF_(2, 3) static void tell(keel_difference *found, const char *format, ...)
+/* Sets the difference's text, which is truncated if long names do not fit. */
+KEEL_PRINTF_(2, 3) static void set_text(keel_difference *found, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -128,8 +129,8 @@ static void note_component(keel_state *const states[2], keel_difference *found, 
                            keel_entity target, const keel_type *type, int side)
 {
     *found = (keel_difference){.kind = KEEL_DIFFERENCE_COMPONENT, .entity = entity, .type = type};
-    tell(found, "%s%s is only in the %s world", type->name,
-         owner_text(states[side], entity, target).text, side ? "second" : "first");
+    set_text(found, "%s%s is only in the %s world", type->name,
+             owner_text(states[side], entity, target).text, side ? "second" : "first");
 }
 
 static void note_value(keel_state *const states[2], keel_difference *found, keel_entity entity,
@@ -139,24 +140,24 @@ static void note_value(keel_state *const states[2], keel_difference *found, keel
     *found = (keel_difference){.kind = KEEL_DIFFERENCE_VALUE, .entity = entity, .type = type};
     piece owner = owner_text(states[0], entity, target);
     if (!compare_fields(type, a, b, found)) {
-        tell(found, "%s%s differs", type->name, owner.text);
+        set_text(found, "%s%s differs", type->name, owner.text);
         return;
     }
     if (keel_type_is_named(type)) {
-        tell(found, "%s is named '%s' in the first world and '%s' in the second",
-             entity_text(states[0], entity).text, (const char *)a, (const char *)b);
+        set_text(found, "%s is named '%s' in the first world and '%s' in the second",
+                 entity_text(states[0], entity).text, (const char *)a, (const char *)b);
         return;
     }
     char index[24] = "";
     if (found->field->count > 1)
         snprintf(index, sizeof index, "[%zu]", found->element);
-    tell(found, "%s.%s%s%s is %s in the first world and %s in the second", type->name,
-         found->field->name, index, owner.text,
-         element_text(states[0], type, found->field, a, found->element).text,
-         element_text(states[1], type, found->field, b, found->element).text);
+    set_text(found, "%s.%s%s%s is %s in the first world and %s in the second", type->name,
+             found->field->name, index, owner.text,
+             element_text(states[0], type, found->field, a, found->element).text,
+             element_text(states[1], type, found->field, b, found->element).text);
 }
 
-/* Notes, of the links from `source` that differ, the one whose target has the lowest index. */
+/* Among the links from `source` that differ, notes the one whose target has the lowest index. */
 static void compare_links(keel_state *const states[2], keel_storage *const pair[2],
                           keel_entity source, const keel_type *type, keel_difference *found)
 {
@@ -228,8 +229,8 @@ static void compare_entities(keel_state *const states[2], keel_difference *found
             continue;
         found->kind = KEEL_DIFFERENCE_ENTITY;
         found->entity = keel_entity_make((uint32_t)index, first ? first : second);
-        tell(found, "%s is alive only in the %s world",
-             entity_text(states[!first], found->entity).text, first ? "first" : "second");
+        set_text(found, "%s is alive only in the %s world",
+                 entity_text(states[!first], found->entity).text, first ? "first" : "second");
         return;
     }
 }
@@ -253,7 +254,7 @@ static keel_status compare_worlds(keel_state *const states[2], keel_difference *
     for (const keel_section *const *section = keel_sections; *section && !found->kind; section++) {
         if ((*section)->hash && (*section)->hash(states[0]) != (*section)->hash(states[1])) {
             found->kind = KEEL_DIFFERENCE_OTHER;
-            tell(found, "the worlds differ in their %s", (*section)->name);
+            set_text(found, "the worlds differ in their %s", (*section)->name);
         }
     }
     return KEEL_OK;
@@ -266,11 +267,11 @@ keel_status keel_world_diff(keel_ctx *first, keel_ctx *second, keel_difference *
     if (!difference)
         return KEEL_REFUSE(first, KEEL_ERROR_ARGUMENT, "the place for the difference is null");
     keel_difference found = {.text = "the worlds are the same"};
-    keel_access_mode first_power = keel_ctx_suspend(first);
-    keel_access_mode second_power = keel_ctx_suspend(second);
+    keel_access_mode first_mode = keel_ctx_suspend(first);
+    keel_access_mode second_mode = keel_ctx_suspend(second);
     keel_status status = compare_worlds((keel_state *[]){first->state, second->state}, &found);
-    second->mode = second_power;
-    first->mode = first_power;
+    second->mode = second_mode;
+    first->mode = first_mode;
     KEEL_TRY_IN(first, status);
     *difference = found;
     return KEEL_OK;

@@ -4,7 +4,7 @@
 
 #include "snapshot/image.h"
 
-/* Beside the keel_tracking bits, in a saved storage's flags. */
+/* A bit of a saved storage's flags, next to the keel_tracking bits. */
 enum {
     KEEL_SAVED_KEEP_ORDER = 4
 };
@@ -15,8 +15,8 @@ enum {
 /* Refuses an image whose rows, hierarchy or groups no world could have had. */
 keel_status keel_check_image(const keel_snapshot *image, keel_parser *in);
 
-/* Refuses rows of keel_node that are not a forest. `rows` has `index_count` zeros, which are above
- * each key's index, and is left as it was. */
+/* Refuses rows of keel_node that are not a forest. `rows` is scratch space of `index_count` zeros,
+ * which it leaves as zeros. `index_count` is above each key's index. */
 keel_status keel_check_forest(keel_list_view nodes, uint32_t *rows, size_t index_count,
                               keel_parser *in);
 

@@ -1,7 +1,7 @@
 /* Hashes of values, storages and worlds.
  *
- * Wherever order must not count (fields, rows, types), the parts are mixed one by one and then
- * added. Numbers are hashed by value, so the machine's byte order does not count either. */
+ * Where order must not matter (fields, rows, types), the parts are mixed one by one and then added.
+ * Numbers are hashed by value, so the machine's byte order does not matter either. */
 #include "snapshot/hash.h"
 
 #include "relation/link_table.h"
@@ -78,7 +78,7 @@ uint64_t keel_field_bits(const keel_field *field, const unsigned char *value, si
     }
 }
 
-/* What a save hook writes, hashed alike however it is cut into calls. */
+/* Hashes what a save hook writes, with the same result however the hook splits it into calls. */
 typedef struct digest {
     uint64_t hash, word, length;
 } digest;

@@ -4,16 +4,15 @@
 
 #include "world/state.h"
 
-/* Refuses a type that neither a save hook, fields nor the plain flag make readable. `job` completes
- * "cannot be ...". */
+/* Refuses a type that has no save hook, no fields and no plain flag. `job` completes "cannot be
+ * ...". */
 keel_status keel_storage_require_readable(const keel_storage *storage, const char *job);
 
-/* The same, and in a strict world a type whose fields leave members out. */
+/* As above, and a strict world also refuses a type whose fields leave members out. */
 keel_status keel_storage_require_whole(const keel_state *state, const keel_storage *storage,
                                        const char *job);
 
-/* The same, and in a strict world a type whose values own something that its bytes only point to.
- */
+/* As above, and a strict world also refuses a type that has a destroy hook and no save hook. */
 keel_status keel_storage_require_writable(const keel_state *state, const keel_storage *storage,
                                           const char *job);
 
@@ -24,13 +23,13 @@ uint64_t keel_field_bits(const keel_field *field, const unsigned char *value, si
 keel_status keel_hash_value(const keel_type *type, const keel_hooks *hooks, const void *value,
                             uint64_t *hash);
 
-/* The same for all of a storage's rows, with their entities. */
+/* The hash of all of a storage's rows, with their entities. */
 keel_status keel_hash_rows(const keel_storage *storage, uint64_t *hash);
 
-/* keel_world_hash() of a suspended world, which is not told of a failure. */
+/* keel_world_hash() of a suspended world. A failure is not recorded on the world. */
 keel_status keel_hash_world(keel_state *state, uint64_t *hash);
 
-/* Of the handles that are alive. */
+/* The hash of the handles that are alive. */
 uint64_t keel_hash_entities(const keel_entities *table);
 
 #endif

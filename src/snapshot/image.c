@@ -157,7 +157,7 @@ void keel_list_fill(keel_channel *list, keel_list_view span)
     list->first = span.first;
 }
 
-void keel_table_copy(keel_entities *to, const keel_entities *from)
+void keel_entity_table_copy(keel_entities *to, const keel_entities *from)
 {
     memcpy(to->slots.items, from->slots.items, from->slots.count * sizeof *from->slots.items);
     to->slots.count = from->slots.count;

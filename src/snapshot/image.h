@@ -1,5 +1,5 @@
-/* What a snapshot holds. Taking fills one from a world, reading fills one from bytes, and restoring
- * is the one way back into a world. */
+/* An *image* is what a snapshot holds. It is filled from a world or from a file's bytes, and
+ * restoring it is the only way that either gets back into a world. */
 #ifndef KEEL_SRC_SNAPSHOT_IMAGE_H
 #define KEEL_SRC_SNAPSHOT_IMAGE_H
 
@@ -30,15 +30,15 @@ typedef struct keel_list_view {
 
 typedef KEEL_ARRAY(uint64_t) keel_stamp_list;
 
-/* One storage. */
+/* The image of one storage, called a part. */
 typedef struct keel_image_storage {
     const keel_type_record *record;
-    bool present; /* Otherwise it is only memory, kept for reuse. */
+    bool present; /* If false, the part is only memory that is kept for reuse. */
     bool keep_order;
     unsigned tracking; /* keel_tracking bits. */
-    uint32_t mark;     /* What stands for it in the image's slots; 0 if nothing does. */
+    uint32_t mark;     /* The storage's bit in the image's entity slots; 0 if it has none. */
     uint64_t changes;
-    uint64_t identity; /* Of its entities and their order: see keel_workspace. 0 for none. */
+    uint64_t identity; /* Of its entities and their order: see keel_identity. 0 for none. */
     keel_hooks hooks;
     keel_channel lists[KEEL_IMAGE_LISTS];    /* Each starts at 0, and has no readers. */
     keel_shared_log shared[KEEL_LIST_COUNT]; /* Of the logs, in a whole image. */
@@ -60,8 +60,9 @@ typedef struct keel_section_span {
 struct keel_snapshot {
     keel_allocator allocator;
     bool filled;
-    /* It holds what is local too, and ticks and logs as they are. It is for one world, whose
-     * systems stay as they are meanwhile: see checkpoint.h. */
+    /* A *whole* image also holds local state, and ticks and logs exactly as they are. It is only
+     * for the world that it was taken from, whose systems must not change meanwhile (see
+     * checkpoint.h), or for a reload. */
     bool whole;
     uint64_t tick;
     keel_entities entities;
@@ -80,7 +81,8 @@ static inline bool keel_image_holds(const keel_snapshot *image, const keel_stora
     return image->whole || !keel_storage_is_local(storage);
 }
 
-/* What its lists take, and freeing that, which leaves it as it was created. */
+/* The bytes that an image has allocated, and freeing them, which leaves it as when it was
+ * created. */
 size_t keel_image_bytes(const keel_snapshot *image);
 void keel_image_release(keel_snapshot *snapshot);
 
@@ -102,13 +104,13 @@ void keel_image_empty(keel_snapshot *image, bool moved);
 /* Makes room for `total` entries in all. */
 keel_status keel_list_reserve(keel_channel *list, const keel_allocator *allocator, size_t total);
 
-/* Makes an empty list hold a span, whose values it relocates. Needs room. */
+/* Fills an empty list from a span, whose values it relocates. Reserve room first. */
 void keel_list_fill(keel_channel *list, keel_list_view span);
 
-/* Copies all but the count of deaths. Needs room. */
-void keel_table_copy(keel_entities *to, const keel_entities *from);
+/* Copies an entity table, except its count of deaths. Reserve room first. */
+void keel_entity_table_copy(keel_entities *to, const keel_entities *from);
 
-/* Null for the rows. */
+/* A storage's log of this kind, or null for KEEL_LIST_ROWS. */
 keel_channel *keel_storage_log(keel_storage *storage, keel_list_kind kind);
 
 keel_list_view keel_list_span(const keel_channel *list);

@@ -98,7 +98,8 @@ static keel_status read_labels(keel_parser *in, const keel_type *type, const kee
     return in->status;
 }
 
-/* Fields mostly keep their order, so the search starts at `*next`, which then moves past it. */
+/* Fields mostly keep their order, so the search starts at `*next`, which is then set past the field
+ * found. */
 static const keel_field *find_field(const keel_type *type, const char *name, size_t *next)
 {
     for (size_t i = 0; i < type->field_count; i++) {

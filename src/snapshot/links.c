@@ -1,4 +1,5 @@
-/* Turning a link type's lists into ends, and back. Nothing here trusts an end from a file. */
+/* Converting a link type's lists to ends (see links.h), and back. Nothing here trusts an end from a
+ * file. */
 #include "snapshot/links.h"
 
 #include "relation/link_table.h"
@@ -79,7 +80,7 @@ static uint32_t saved_index(const keel_workspace *pack, keel_entity entity)
     return pack ? keel_packed_find(pack, entity) + 1 : keel_entity_index(entity);
 }
 
-/* Returns how many ends that was. With no `output` it only counts. */
+/* Writes one list, and returns its number of ends. With no `output` it only counts. */
 static size_t write_list(keel_stream_output *output, const keel_storage *storage,
                          const keel_workspace *pack, int side, keel_entity owner)
 {
@@ -140,15 +141,15 @@ const unsigned char *keel_links_first_packed(const keel_storage *storage,
 
 /* ---- Building lists ---- */
 
-/* Whom the indices of ends stand for: the live entities of a table, or else the places of a pack,
- * as entities of generation 1. */
-typedef struct roster {
+/* Maps the indices in ends to entities: the live entities of a table, or else the positions in a
+ * pack, as entities of generation 1. */
+typedef struct index_map {
     const keel_entities *table;
     size_t bound; /* Above every index. */
-} roster;
+} index_map;
 
 /* Null if there is none. */
-static keel_entity entity_at(roster all, uint32_t index)
+static keel_entity entity_at(index_map all, uint32_t index)
 {
     uint32_t generation = !index || index >= all.bound ? 0
                           : all.table && all.table->recycles
@@ -182,7 +183,7 @@ static void drop_spare(const keel_storage *storage)
 }
 
 static keel_status add_list(const keel_storage *storage, keel_link_lists *lists,
-                            keel_list_view ends, size_t first, size_t end, roster all)
+                            keel_list_view ends, size_t first, size_t end, index_map all)
 {
     keel_entity owner = entity_at(all, owner_of(ends.keys[first]));
     keel_new_links added;
@@ -200,7 +201,7 @@ static keel_status add_list(const keel_storage *storage, keel_link_lists *lists,
 }
 
 /* Fills the storage's spare table. */
-static keel_status build(keel_storage *storage, keel_list_view ends, roster all)
+static keel_status build(keel_storage *storage, keel_list_view ends, index_map all)
 {
     keel_link_table *table = spare_of(storage);
     if (!table)
@@ -226,7 +227,8 @@ static keel_status build(keel_storage *storage, keel_list_view ends, roster all)
     return KEEL_OK;
 }
 
-/* Checks the spare table, and that it has a list for each of the rows, which differ. */
+/* Checks the spare table, and that it has as many lists as there are rows. The rows are known to be
+ * distinct. */
 static keel_status check(const keel_storage *storage, size_t row_count)
 {
     keel_link_table *table = keel_link_table_of(storage)->spare;
@@ -296,11 +298,12 @@ keel_status keel_links_prepare_restore(const keel_snapshot *image, keel_storage 
         return prepare_local(storage, drop_local ? NULL : &image->entities);
     const keel_image_storage *part = keel_image_find(image, storage->type);
     KEEL_TRY(build(storage, list_of(part, KEEL_LIST_ENDS),
-                   (roster){&image->entities, image->entities.slots.count}));
+                   (index_map){&image->entities, image->entities.slots.count}));
     return image->filled ? KEEL_OK : check_rows(storage, list_of(part, KEEL_LIST_ROWS));
 }
 
-/* The rows of the entities that went have gone already. */
+/* Updates the rows of a local link type. Those of entities that the restore ended are already
+ * removed. */
 static void restore_local_rows(keel_storage *storage, uint64_t tick)
 {
     for (uint32_t row = storage->count; row-- > 0;) {
@@ -328,7 +331,7 @@ void keel_links_restore(const keel_snapshot *image, keel_state *state, keel_stor
         keel_entities_mark(&state->entities, target, storage->mark, true);
     if (!keel_image_holds(image, storage))
         restore_local_rows(storage, image->tick);
-    /* Rollbacks come again and again, and loads do not. */
+    /* Keep the spare table for rollbacks, which repeat, but not after a load. */
     if (!image->filled)
         drop_spare(storage);
 }
@@ -352,16 +355,18 @@ keel_status keel_links_check_packed(keel_storage *storage, const keel_image_stor
     const keel_link_table *table = keel_link_table_of(storage);
     if (storage->type->role != KEEL_ROLE_LINK)
         return KEEL_OK;
-    /* Clearing a spare that a restore has left would cost more than a small pack does. */
+    /* Clearing a large spare table that a restore has left would cost more than unpacking a small
+     * pack. */
     if (table && table->spare &&
         table->spare->targets.pages.count + table->spare->sources.pages.count >
             FEW_PAGES * (entity_count / KEEL_LINK_PAGE_HEADS + 1))
         drop_spare(storage);
-    KEEL_TRY(build(storage, list_of(part, KEEL_LIST_ENDS), (roster){NULL, entity_count + 1}));
+    KEEL_TRY(build(storage, list_of(part, KEEL_LIST_ENDS), (index_map){NULL, entity_count + 1}));
     return check_rows(storage, list_of(part, KEEL_LIST_ROWS));
 }
 
-/* Claims a slot for each end, or gives up those of the first `count`. Returns how many it did. */
+/* Reserves a slot for each end, or with `undo` releases those of the first `count`. Returns how
+ * many ends it handled. */
 static size_t claim_ends(const keel_workspace *space, const keel_storage *storage, size_t count,
                          bool undo)
 {
@@ -393,7 +398,8 @@ keel_status keel_links_prepare_unpack(const keel_workspace *space)
     return KEEL_OK;
 }
 
-/* Each copy of a value was remapped by itself, and the callback need not have answered alike. */
+/* Makes the copies of each link's value equal. They were remapped separately, and the callback may
+ * have given different answers. */
 static void unify_values(const keel_storage *storage, keel_channel *rows)
 {
     keel_link_table *table = keel_link_table_of(storage);

@@ -21,15 +21,15 @@ keel_status keel_links_prepare_take(const keel_storage *storage, keel_image_stor
                                     const keel_allocator *allocator);
 void keel_links_take(const keel_storage *storage, keel_image_storage *part);
 
-/* Restoring. The first checks the links of an image that was read from a file. The second comes
- * after the rows and the entity table. A type that the image leaves out as local keeps the links
- * between entities that stay, unless it is to be dropped. */
+/* Restoring. The prepare step checks the links of an image that was read from a file. The second
+ * step comes after the rows and the entity table are restored. A local type, which the image leaves
+ * out, keeps its links between entities that stay, unless `drop_local` is set. */
 keel_status keel_links_prepare_restore(const keel_snapshot *image, keel_storage *storage,
                                        bool drop_local);
 void keel_links_restore(const keel_snapshot *image, keel_state *state, keel_storage *storage);
 
-/* Writes the count of ends, and the ends. With `pack`, these are of the links among its packed
- * entities, whose indices are their places plus one. */
+/* Writes the count of ends, and the ends. With `pack`, only the links among its packed entities are
+ * written, and an entity's index is its position in the pack plus one. */
 void keel_links_write(keel_stream_output *output, const keel_storage *storage,
                       const keel_workspace *pack);
 
@@ -37,15 +37,15 @@ void keel_links_write(keel_stream_output *output, const keel_storage *storage,
 const unsigned char *keel_links_first_packed(const keel_storage *storage,
                                              const keel_workspace *pack, keel_entity source);
 
-/* Refuses the ends of a pack's part, whose rows have such indices too, unless they are sound. */
+/* Validates the ends of a pack's part. The part's rows use the same indices. */
 keel_status keel_links_check_packed(keel_storage *storage, const keel_image_storage *part,
                                     size_t entity_count);
 
-/* Claims slots for the ends in the staging image, in all the workspace's `storages` or in none. It
- * must be the last step of an unpack that can fail. */
+/* Reserves slots for the ends in the staging image, in all the workspace's `storages` or in none.
+ * It must be the last step of an unpack that can fail. */
 keel_status keel_links_prepare_unpack(const keel_workspace *space);
 
-/* Fills them, once the entities are alive and before the storage gains its rows. */
+/* Fills those slots. Call it once the entities are alive, and before the storage gains its rows. */
 void keel_links_unpack(keel_state *state, keel_storage *storage);
 
 #endif

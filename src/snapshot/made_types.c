@@ -18,7 +18,7 @@ enum {
     LINK_FLAGS = KEEL_SAVED_LINK_FLAGS << KEEL_SAVED_LINK_SHIFT
 };
 
-/* One type, on its way to the registry. */
+/* A type that is about to be matched or registered. */
 typedef struct draft {
     keel_state *state;
     const keel_saved_type *saved;
@@ -116,7 +116,7 @@ static keel_status add_enums(draft *type, const keel_contents *contents)
     return KEEL_OK;
 }
 
-/* Either may lack labels that the other has, as files of release 0.1 lack all. */
+/* Either may lack labels that the other has. Files of release 0.1 have none. */
 static bool labels_agree(const keel_schema *a, const keel_schema *b)
 {
     for (size_t i = 0; a && b && a != b && i < a->label_count; i++) {
@@ -140,7 +140,7 @@ static bool has_fields_of(const draft *type, const keel_type *known)
     return known->field_count == type->members.count && (known->field_count || !known->size);
 }
 
-/* Whether the saved values would be in a registered type just what they were. */
+/* Whether a registered type can hold the saved values exactly. */
 static bool fits(const draft *type, const keel_type *known, bool timed)
 {
     const keel_saved_type *saved = type->saved;
@@ -239,8 +239,9 @@ static bool is_timed(const keel_contents *contents, const keel_saved_type *saved
     return false;
 }
 
-/* Timers hold an event by its fields even if it has a save hook. They come first, as only they are
- * in the hash; unread events that such a hook wrote then get a type of their own. */
+/* Timers save an event by its fields even if it has a save hook. Their types are chosen first, as
+ * timers are in the world's hash and events are not. Unread events that such a hook wrote then get
+ * a type of their own. */
 keel_status keel_made_types_make(keel_made_types *made, keel_state *state, keel_parser in)
 {
     keel_contents *contents = &made->contents;

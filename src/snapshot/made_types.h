@@ -10,7 +10,8 @@
 typedef struct keel_made_types {
     keel_contents contents;
     KEEL_ARRAY(const keel_type *) stored; /* The type of each storage, in the order of the file. */
-    KEEL_ARRAY(keel_rename) renames;      /* Of those whose names were taken, for the sections. */
+    /* For the sections: the types that got another name, as theirs was taken. */
+    KEEL_ARRAY(keel_rename) renames;
 } keel_made_types;
 
 /* `in` holds all of a world's content. `made` starts as zeros, and needs releasing whatever the

@@ -1,5 +1,5 @@
-/* Values that are only the bytes that a save hook wrote. Saving one gives those bytes again, so it
- * has the hash that it had. */
+/* Opaque values, which hold only the bytes that a save hook wrote. Saving one writes those bytes
+ * again, so its hash is that of the original value. */
 #include "snapshot/opaque.h"
 
 #include "base/error.h"
@@ -45,7 +45,7 @@ static void destroy_owned(void *user, void *value)
         keel_release(&keel_default_allocator, kept->bytes, kept->size, 1, 1);
 }
 
-/* A reduction may own nothing, so its one value has its bytes within it. */
+/* A reduction is not allowed to own memory, so its one value holds the bytes inline. */
 typedef struct inner_bytes {
     uint32_t size;
     unsigned char bytes[];

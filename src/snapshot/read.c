@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <keel/entity.h>
 
-/* A dead slot's link, until the free list has named it. */
+/* The link of a free slot that has not been seen in the free list yet. */
 #define UNLISTED UINT32_MAX
 
 static uint64_t parse_count(keel_parser *in, const char *what)
@@ -60,7 +60,7 @@ static keel_status read_table(keel_parser *in, keel_snapshot *image)
     return read_free_list(in, table);
 }
 
-/* `ticks` is null to read past them. */
+/* With a null `ticks`, the stamps are checked and skipped. */
 static keel_status read_stamps(const keel_decoder *decoder, keel_stamp_list *ticks, uint32_t count)
 {
     keel_parser *in = decoder->in;
@@ -117,7 +117,7 @@ static int compare_names(const void *a, const void *b)
     return strcmp((*(const keel_type *const *)a)->name, (*(const keel_type *const *)b)->name);
 }
 
-/* A group goes with any type that the program lacks. */
+/* A group is dropped if the program lacks any of its types. */
 static keel_status read_group(keel_parser *in, keel_snapshot *image)
 {
     keel_group_image group = {.automatic = keel_parse_u8(in)};
@@ -202,7 +202,7 @@ static keel_status read_image(keel_decoder *decoder)
     }
 }
 
-/* Each section's new bytes go behind all the others. */
+/* Each section's upgraded bytes are appended after all the others. */
 static keel_status upgrade_sections(keel_state *state, keel_snapshot *image)
 {
     keel_bytes *buffer = &keel_workspace_of(state)->buffer;
@@ -258,7 +258,8 @@ static keel_status read_world(keel_state *state, keel_snapshot *image, keel_read
     KEEL_TRY(keel_stream_input_close(&input, buffer));
     KEEL_TRY(keel_check_image(image, &input.in));
     KEEL_TRY(upgrade_sections(state, image));
-    /* A file's handles may be the world's own by chance, for other entities. */
+    /* A handle in the file may by chance equal that of an unrelated entity in the world, so a
+     * strict world drops its local components. */
     return keel_restore(image, state,
                         KEEL_RESTORE_MOVE | (state->options.strict ? KEEL_RESTORE_DROP_LOCAL : 0));
 }

@@ -1,5 +1,6 @@
-/* Giving a world the groups of an image. The rows arrive in group order, so none moves. A group
- * with a local type is in no image: it stays if it can, and gathers its members anew. */
+/* Giving a world the groups of an image. The rows arrive in group order, so none moves. Images do
+ * not hold groups with a local type. Such a group stays unless it clashes with one of the image's,
+ * and gathers its members again. */
 #include "snapshot/restore.h"
 
 static bool is_local(const keel_snapshot *image, const keel_group *group)

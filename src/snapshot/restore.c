@@ -108,8 +108,8 @@ static keel_stamps *stamps_of(keel_storage *storage, unsigned tracking)
     return tracking == KEEL_TRACK_INSERTED ? &storage->inserted : &storage->modified;
 }
 
-/* Turns on the tracking that only the image has, or none of it. It is the last step that can fail,
- * because users can see it. */
+/* Turns on the tracking that the image has and the world lacks, all or nothing. Users can see the
+ * effect, so it is the last step that can fail. */
 static keel_status start_tracking(const restoration *job)
 {
     keel_state *state = job->state;
@@ -176,7 +176,7 @@ static void rewind_stamps(keel_stamps *stamps, size_t count, uint64_t tick)
 static void prune_local(const restoration *job, keel_storage *storage)
 {
     keel_tick_share_stamps(&job->state->gaps, storage, UINT64_MAX);
-    /* A removal moves only rows that are at or after its own, and those have been seen. */
+    /* Go backwards: a removal moves only rows at or after its own, which have been handled. */
     for (size_t row = storage->count; row-- > 0;)
         if (!survives(job, storage->entities[row]))
             keel_rows_remove(storage, storage->features, storage->entities[row], (uint32_t)row,
@@ -225,12 +225,12 @@ static bool has_other_mark(const restoration *job, const keel_storage *storage)
            part_for(job, storage)->mark != storage->mark;
 }
 
-/* Marks go by the order in which a world made its storages, so the image's may mean nothing here.
- * A mark too many only costs a despawn a look. */
+/* Marks depend on the order in which a world created its storages, so the image's may be wrong
+ * here. An extra mark is harmless: it only costs a despawn one lookup. */
 static void restore_table(const restoration *job)
 {
     keel_state *state = job->state;
-    keel_table_copy(&state->entities, &job->image->entities);
+    keel_entity_table_copy(&state->entities, &job->image->entities);
     for (size_t i = 0; i < state->storages.count; i++) {
         const keel_storage *storage = state->storages.items[i];
         if (has_other_mark(job, storage))
@@ -246,8 +246,8 @@ static void announce(const keel_storage *storage)
         hooks->on_insert(hooks->user, storage->entities[row], keel_storage_value(storage, row));
 }
 
-/* A reduction has its row from when a system first declares it, which an image may predate. Adding
- * the system made room for the row, and nothing can shrink a reduction. */
+/* A reduction gets its row when a system first declares it, and the image may be older than that.
+ * Adding the system reserved room for the row, and a reduction's storage never shrinks. */
 static void start_missing_reduction(const keel_state *state, keel_storage *storage)
 {
     if (storage->type->role != KEEL_ROLE_REDUCTION || storage->count)
@@ -267,12 +267,12 @@ static void commit(restoration *job)
     keel_storage *const *storages = keel_state_ordered(state)->items;
     size_t count = state->storages.count;
 
-    /* Pruning keeps groups right, so it needs all the old rows still in place. */
+    /* Removing local rows updates groups, so it needs all the old rows still in place. */
     for (size_t i = 0; i < count; i++)
         if (!keel_image_holds(image, storages[i]))
             prune_local(job, storages[i]);
     keel_logs_end_entities(state, &image->entities);
-    bool same = image->identity == keel_table_identity(state);
+    bool same = image->identity == keel_entity_table_identity(state);
     for (size_t i = 0; i < count; i++) {
         if (keel_image_holds(image, storages[i])) {
             keel_logs_end_values(state, storages[i], part_for(job, storages[i]));
@@ -283,7 +283,7 @@ static void commit(restoration *job)
         restore_table(job);
     for (size_t i = 0; i < count; i++)
         keel_links_restore(image, state, storages[i]);
-    keel_table_set_identity(state, image->identity);
+    keel_entity_table_set_identity(state, image->identity);
     keel_regrouping_apply(&job->regrouping, image, state);
     state->root.tick = image->tick;
     state->gaps.count = 0;
@@ -295,7 +295,8 @@ static void commit(restoration *job)
         if (keel_sections[i]->restore)
             keel_sections[i]->restore(state, &kept);
     }
-    /* Values begin in the opposite order to that in which they end. */
+    /* Storages get their on_insert calls in the reverse of the order in which their values were
+     * destroyed. */
     const keel_storages *ordered = keel_state_ordered(state);
     for (size_t i = ordered->count; i-- > 0;) {
         if (keel_image_holds(image, ordered->items[i]))

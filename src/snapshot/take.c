@@ -1,4 +1,5 @@
-/* Copying a world into a snapshot. All that can fail comes first, and leaves the snapshot whole. */
+/* Copying a world into a snapshot. All that can fail comes first, so a failure leaves the snapshot
+ * as it was. */
 #include "snapshot/hash.h"
 #include "snapshot/links.h"
 #include "snapshot/workspace.h"
@@ -50,7 +51,8 @@ static keel_status save_sections(keel_state *state, keel_section_span *sections)
     return out.status;
 }
 
-/* A timer's event type may have no storage. An empty part holds it for as long as the bytes do. */
+/* A timer's event type may have no storage. An empty part keeps a reference to the type for as long
+ * as the snapshot has its timers. */
 static keel_status hold_timer_types(keel_snapshot *image, const keel_state *state)
 {
     const keel_timers *timers = keel_timers_find(state);
@@ -139,7 +141,7 @@ static bool copy_storage(const keel_snapshot *image, keel_image_storage *part, k
 static void commit(keel_snapshot *image, keel_state *state)
 {
     /* The slots hold marks, which change with the rows. */
-    uint64_t identity = keel_table_identity(state);
+    uint64_t identity = keel_entity_table_identity(state);
     bool same = image->identity == identity;
     keel_image_sort(image);
     for (size_t i = 0; i < image->parts.count; i++) {
@@ -154,7 +156,7 @@ static void commit(keel_snapshot *image, keel_state *state)
         }
     }
     if (!same)
-        keel_table_copy(&image->entities, &state->entities);
+        keel_entity_table_copy(&image->entities, &state->entities);
     image->identity = identity;
 
     image->groups.count = 0;

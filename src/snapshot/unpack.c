@@ -1,6 +1,7 @@
 /* Unpacking entities: into the staging image, which is checked whole, and then into the world.
  *
- * In between, the entity at place p of the pack goes by the handle of index p + 1. */
+ * In the staging image, the entity at position p of the pack has a stand-in handle with index p +
+ * 1. */
 #include "base/check.h"
 #include "relation/hierarchy.h"
 #include "relation/names.h"
@@ -71,7 +72,8 @@ static keel_status replace_keys(keel_parser *in, const keel_handles *packed,
     return KEEL_OK;
 }
 
-/* Works on a copy with stand-ins, as the part's links are replaced later, with all other fields. */
+/* Checks the hierarchy on a copy that has stand-in handles. The part's own handles are replaced
+ * later, with all other entity fields. */
 static keel_status check_links(keel_parser *in, keel_state *state, const keel_image_storage *part)
 {
     keel_workspace *space = keel_workspace_of(state);
@@ -135,7 +137,7 @@ static keel_status read_pack(unpacking *job)
 }
 
 /* Lists the handles that the next entities will get. */
-static keel_status foresee_handles(keel_state *state, keel_handles *handles, size_t count)
+static keel_status predict_handles(keel_state *state, keel_handles *handles, size_t count)
 {
     const keel_entities *table = &state->entities;
     KEEL_TRY(keel_entities_reserve(&state->entities, &state->allocator, count));
@@ -216,7 +218,7 @@ static keel_status prepare(const unpacking *job)
     keel_workspace *space = job->space;
     keel_snapshot *staging = space->staging;
     keel_image_sort(staging);
-    KEEL_TRY(foresee_handles(state, &space->unpacked, space->packed.count));
+    KEEL_TRY(predict_handles(state, &space->unpacked, space->packed.count));
     if (!KEEL_ARRAY_RESERVE(&state->allocator, &space->storages, staging->parts.count))
         return KEEL_ERROR_MEMORY;
     space->storages.count = 0;

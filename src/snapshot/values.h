@@ -5,7 +5,7 @@
 #include "serial/stream.h"
 #include "snapshot/workspace.h"
 
-/* In its rows or its logs. */
+/* Whether a storage has any value, in its rows or its logs. */
 static inline bool keel_storage_has_values(keel_storage *storage)
 {
     return storage->count || keel_storage_span(storage, KEEL_LIST_EVENTS).count ||
@@ -26,7 +26,7 @@ typedef struct keel_saved_heading {
     unsigned link_flags; /* As in keel_type::flags. */
 } keel_saved_heading;
 
-/* Reads and checks one. Its name must come after `previous`. */
+/* Reads and checks a heading. Its name must sort after `previous`. */
 keel_status keel_saved_heading_parse(keel_parser *in, const char *previous,
                                      keel_saved_heading *heading);
 
@@ -41,13 +41,14 @@ typedef struct keel_decoder {
     keel_state *state;
     keel_snapshot *image;
     keel_upgrade *upgrade;
-    const keel_type *const *chosen; /* The types still to come; null to find them by their names. */
+    /* The types of the remaining storages; null to find them by their names. */
+    const keel_type *const *chosen;
 
     /* The latest type. Its saved layout and its conversion are in the workspace. */
     keel_name name;
-    keel_image_storage *part; /* Null if the program has no place for it. */
+    keel_image_storage *part; /* Null if the program lacks the type. */
     bool reported;
-    bool is_link; /* It was saved as one, so it has a list of ends. */
+    bool is_link; /* It was saved as a link type, so it has a list of ends. */
     bool is_pair; /* It is the changes of a property: the conversion is for each half of a value. */
     size_t saved_size; /* Of a value, unless a hook wrote it. */
 } keel_decoder;
@@ -55,7 +56,8 @@ typedef struct keel_decoder {
 /* Reads a description, and makes the type present in the image if the program knows it. */
 keel_status keel_read_type(keel_decoder *decoder);
 
-/* Reads `count` rows into a list of the latest type, or past them. Memory grows as they arrive. */
+/* Reads `count` rows into a list of the latest type, or skips them if the program lacks it. Memory
+ * grows as the rows arrive. */
 keel_status keel_read_rows(keel_decoder *decoder, keel_list_kind kind, uint64_t count);
 
 /* The registered type of a saved name, or null if there is none or it is local. `upgrade` may be

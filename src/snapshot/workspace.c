@@ -1,4 +1,5 @@
-/* A world's workspace: its life, identities, and the staging of values that hooks copy. */
+/* A world's workspace: creating and freeing it, identities, and the staging of values that hooks
+ * copy. */
 #include "snapshot/workspace.h"
 
 #include "command/queue.h"
@@ -107,7 +108,8 @@ static uint64_t hash_handle(keel_entity entity)
     return keel_hash_bytes(&entity, sizeof entity, 0);
 }
 
-/* A map that one large pack has grown would make clearing it the cost of every small one. */
+/* If a large pack has grown the map, clearing all of it would slow every small pack, so remove the
+ * entries one by one. */
 void keel_packed_clear(keel_workspace *space)
 {
     if (space->packed.count < space->places.capacity / SPARSE_MAP_RATIO)
@@ -147,7 +149,7 @@ keel_status keel_identities_reserve(keel_state *state)
 
 static uint64_t identify(keel_identity *identity, uint64_t version)
 {
-    /* Only its being unique matters, so it orders nothing. */
+    /* Only uniqueness matters, so relaxed ordering is enough. */
     static _Atomic uint64_t latest;
     if (!identity->number || identity->version != version)
         *identity = (keel_identity){atomic_fetch_add_explicit(&latest, 1, memory_order_relaxed) + 1,
@@ -155,13 +157,13 @@ static uint64_t identify(keel_identity *identity, uint64_t version)
     return identity->number;
 }
 
-/* A birth adds one to this, and so does a death. */
+/* Each spawn and each despawn adds one to this. */
 static uint64_t table_version(const keel_entities *table)
 {
     return 2 * table->deaths + table->alive_count;
 }
 
-uint64_t keel_table_identity(keel_state *state)
+uint64_t keel_entity_table_identity(keel_state *state)
 {
     return identify(&keel_workspace_of(state)->table, table_version(&state->entities));
 }
@@ -171,7 +173,7 @@ uint64_t keel_order_identity(keel_state *state, const keel_storage *storage)
     return identify(&keel_workspace_of(state)->orders.items[storage->type->id], storage->shape);
 }
 
-void keel_table_set_identity(keel_state *state, uint64_t number)
+void keel_entity_table_set_identity(keel_state *state, uint64_t number)
 {
     keel_workspace_of(state)->table = (keel_identity){number, table_version(&state->entities)};
 }

@@ -7,12 +7,12 @@
 
 #include <keel/hierarchy.h>
 
-/* An identity is a number that stands, in the whole process, for one content of an entity table or
- * one order of a storage's entities. It travels with each copy, so a copy that would change nothing
- * is skipped, whichever snapshots and worlds it is between. */
+/* An identity is a number that stands, in the whole process, for one state of an entity table or
+ * one order of a storage's entities. It is copied along with that state. So a copy that would
+ * change nothing is skipped, between any snapshots and worlds. */
 typedef struct keel_identity {
     uint64_t number;  /* 0 for none. */
-    uint64_t version; /* The number holds while the owner's count of changes is this. */
+    uint64_t version; /* The number is valid while the owner's count of changes equals this. */
 } keel_identity;
 
 /* Where one system's entry is among saved cursors. */
@@ -29,7 +29,8 @@ typedef struct keel_parked_position {
     uint64_t next; /* A shared sequence number. */
 } keel_parked_position;
 
-/* The cursors of the latest restore. Those not taken wait for a system of their name. */
+/* The saved system states of the latest restore. Those not taken wait for a system of their
+ * name. */
 typedef struct keel_parking {
     keel_bytes bytes;
     KEEL_ARRAY(keel_cursor_entry) entries;
@@ -44,11 +45,11 @@ typedef struct keel_workspace {
     KEEL_ARRAY(keel_identity) orders; /* By type id. */
     keel_parking parking;
     keel_handles unpacked;
-    keel_demand demand; /* Any use of the workspace counts as a need for all that follows. */
+    keel_demand demand; /* Any use of the workspace counts as a use of all the buffers below. */
 
     /* The rest mean nothing between calls. */
-    bool whole;             /* The image that is being taken or restored is. */
-    keel_snapshot *staging; /* Values on their way, until nothing more can fail. */
+    bool whole;             /* Whether the image that is being taken or restored is whole. */
+    keel_snapshot *staging; /* Holds copied values until nothing more can fail. */
     keel_bytes buffer;
     keel_storages storages;
     keel_numbers numbers;
@@ -77,7 +78,7 @@ keel_status keel_take(keel_snapshot *image, keel_state *state);
 /* Fills `storages` with all of the world's, in the order of their names. */
 keel_status keel_list_storages(keel_state *state);
 
-/* `packed` as a set. Finding gives a place, or KEEL_NO_ROW. */
+/* These treat `packed` as a set. keel_packed_find() returns a position, or KEEL_NO_ROW. */
 void keel_packed_clear(keel_workspace *space);
 keel_status keel_packed_add(keel_state *state, keel_entity entity);
 uint32_t keel_packed_find(const keel_workspace *space, keel_entity entity);
@@ -85,10 +86,10 @@ uint32_t keel_packed_find(const keel_workspace *space, keel_entity entity);
 /* Makes room for the identity of each storage that there is now. */
 keel_status keel_identities_reserve(keel_state *state);
 
-/* The present identity, which is new if there has been a change; and the setting of one. */
-uint64_t keel_table_identity(keel_state *state);
+/* Get the present identity, which is new if there has been a change, or set it. */
+uint64_t keel_entity_table_identity(keel_state *state);
 uint64_t keel_order_identity(keel_state *state, const keel_storage *storage);
-void keel_table_set_identity(keel_state *state, uint64_t number);
+void keel_entity_table_set_identity(keel_state *state, uint64_t number);
 void keel_order_set_identity(keel_state *state, const keel_storage *storage, uint64_t number);
 
 /* Copies a list's values into `staging` with the storage's copy hook, if it has one. */

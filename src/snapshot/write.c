@@ -4,7 +4,7 @@
 #include "snapshot/links.h"
 #include "snapshot/values.h"
 
-/* Whether it differs from a storage that does not exist. */
+/* Whether a storage differs from one that does not exist, and is not local. */
 static bool is_worth_saving(keel_storage *storage)
 {
     bool used = storage->changes || storage->keep_order || keel_storage_tracking(storage);

@@ -84,7 +84,7 @@ static keel_status refuse_scenario(const keel_parameters *parameters,
     const char *source = NULL;
     for (size_t i = 0; i < desc->setting_count && !source; i++)
         source = desc->settings[i].source;
-    return keel_settings_blame(source, status);
+    return keel_settings_name_source(source, status);
 }
 
 static keel_status check_each(const keel_parameters *parameters, const keel_parameters_desc *desc,

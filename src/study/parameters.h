@@ -13,12 +13,12 @@ typedef struct keel_parameter {
     size_t offset; /* Of its value, in a block of all of them. */
 } keel_parameter;
 
-/* A scalar or a text that differs between scenarios. */
+/* A scalar or a text whose value differs between scenarios. */
 typedef struct keel_varied {
     keel_path path;
-    size_t offset;       /* Of its unique's value in a block. */
-    size_t count;        /* Of its values. */
-    size_t run;          /* How many scenarios in a row have one value. */
+    size_t offset;       /* The offset of its unique's value in a block. */
+    size_t count;        /* How many values it takes. */
+    size_t run;          /* How many consecutive scenarios have the same value. */
     size_t first_choice; /* Where its values start in keel_parameters::choices. */
 } keel_varied;
 
@@ -46,13 +46,13 @@ const keel_parameter *keel_parameters_find(const keel_parameters *parameters,
 keel_status keel_settings_apply(keel_parameters *parameters, const keel_parameters_desc *desc);
 
 /* Puts `source`, unless it is null, before the message of a refusal, and returns its status. */
-keel_status keel_settings_blame(const char *source, keel_status status);
+keel_status keel_settings_name_source(const char *source, keel_status status);
 
 /* A scenario's values, in a new block; or null. */
 unsigned char *keel_scenario_create(const keel_parameters *parameters, size_t scenario);
 void keel_scenario_destroy(const keel_parameters *parameters, unsigned char *block);
 
-/* Makes a block that holds one scenario hold another. */
+/* Overwrites the varied fields of a scenario's block with those of another scenario. */
 void keel_scenario_fill(const keel_parameters *parameters, size_t scenario, unsigned char *block);
 
 /* For messages. */
@@ -63,10 +63,10 @@ typedef struct keel_scenario_text {
 /* `scenario 3 (Disease.rate=0.2)` */
 keel_scenario_text keel_scenario_name(const keel_parameters *parameters, size_t scenario);
 
-/* The scalar at `bytes`, which is of a path's kind, as a number or a label. */
+/* The scalar at `bytes` as a number or a label. The path gives its type. */
 keel_scenario_text keel_scalar_describe(const keel_path *path, const unsigned char *bytes);
 
-/* Of the types and of every scenario's values. */
+/* A hash of the types and of every scenario's values. */
 uint64_t keel_parameters_hash(const keel_parameters *parameters);
 
 #endif

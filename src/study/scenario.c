@@ -80,7 +80,7 @@ keel_status keel_parameters_get(const keel_parameters *parameters, size_t scenar
     return KEEL_OK;
 }
 
-/* Room for all comes first, so that a lack of memory sets none. */
+/* Reserves room for all the uniques first, so that none is set if memory runs out. */
 static keel_status set_uniques(const keel_parameters *parameters, const unsigned char *block,
                                keel_world *world)
 {

@@ -52,7 +52,7 @@ static keel_status find_part(application *job, const keel_type *type, const char
     return keel_path_find(type, path ? path : "", &job->part);
 }
 
-keel_status keel_settings_blame(const char *source, keel_status status)
+keel_status keel_settings_name_source(const char *source, keel_status status)
 {
     if (!source || status == KEEL_OK || status == KEEL_ERROR_MEMORY)
         return status;
@@ -80,7 +80,8 @@ static keel_status add_range(application *job, const keel_clause *check)
                                                                              : KEEL_ERROR_MEMORY;
 }
 
-/* The float 0.1 counts as the end 0.1, which it is not quite. Zero never counts as a tiny end. */
+/* A float counts as a range's end if that end rounds to it, as 0.1 does. An end that underflows to
+ * zero does not admit zero. */
 static bool is_rounded_end(float value, double end)
 {
     return value != 0 && isfinite(value) && value == (float)end;
@@ -116,8 +117,8 @@ static keel_status refuse_value(const range *allowed, const keel_path *scalar,
     return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "must be from %s to %s, not %s", low, high, value.text);
 }
 
-/* Puts a value's place before the message: the setting's path, the index in its list, and the rest
- * of the scalar's path. That is also its place in a JSON file. */
+/* Puts a value's location before the message: the setting's path, the index in its list, and the
+ * rest of the scalar's path. That is also its location in a JSON file. */
 static keel_status locate(const application *job, const keel_path *scalar, size_t choice,
                           keel_status status)
 {
@@ -169,7 +170,8 @@ static keel_status copy_choice(const application *job, const keel_path *scalar, 
     return KEEL_OK;
 }
 
-/* Its values are put past the end of `choices`, and stay there only if they differ. */
+/* A scalar's values are written past the end of `choices`, and are kept there only if they are not
+ * all equal. */
 static keel_status set_scalar(application *job, const keel_path *scalar)
 {
     keel_parameters *parameters = job->parameters;
@@ -228,10 +230,10 @@ static keel_status apply_all(application *job, const keel_parameters_desc *desc)
         KEEL_TRY(add_range(job, &desc->checks[i]));
     job->parameters->scenario_count = 1;
     for (size_t i = 0; i < desc->setting_count; i++)
-        KEEL_TRY(keel_settings_blame(settings[i].source, count_setting(job, &settings[i])));
+        KEEL_TRY(keel_settings_name_source(settings[i].source, count_setting(job, &settings[i])));
     job->run = job->parameters->scenario_count;
     for (size_t i = 0; i < desc->setting_count; i++)
-        KEEL_TRY(keel_settings_blame(settings[i].source, apply_setting(job, &settings[i])));
+        KEEL_TRY(keel_settings_name_source(settings[i].source, apply_setting(job, &settings[i])));
     job->setting = NULL;
     for (size_t i = 0; i < desc->default_count; i++) {
         KEEL_TRY(find_part(job, desc->defaults[i].type, NULL));

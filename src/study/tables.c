@@ -1,4 +1,5 @@
-/* An ensemble's tables. A run's rows travel as a `sheet` and then its text, for each table. */
+/* An ensemble's tables. For each table, a run sends a `table_sizes` and then the text of its
+ * rows. */
 #include "study/tables.h"
 
 #include "base/map.h"
@@ -6,12 +7,12 @@
 #include "study/parameters.h"
 #include "types/path.h"
 
-typedef struct sheet {
+typedef struct table_sizes {
     uint64_t header_size; /* The text starts with the header. */
     uint64_t size;
-} sheet;
+} table_sizes;
 
-/* ---- The real tables ---- */
+/* ---- The ensemble's tables ---- */
 
 keel_status keel_tables_describe(keel_tables *tables, const keel_allocator *allocator,
                                  const keel_ensemble_desc *desc)
@@ -89,26 +90,26 @@ static keel_status refuse_rows(void)
                      "these are not the rows that keel_ensemble_run_one() gave for these tables");
 }
 
-/* Finds each table's sheet and text, and makes room for a first header. */
+/* Finds each table's sizes and text, and makes room for the first header. */
 static keel_status prepare(keel_tables *tables, const unsigned char *rows, size_t size,
-                           sheet *sheets, const unsigned char **texts)
+                           table_sizes *sizes, const unsigned char **texts)
 {
     for (size_t i = 0; i < tables->list.count; i++) {
         keel_merged_table *table = &tables->list.items[i];
         if (!table->writer)
             return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "call keel_ensemble_open_tables() first");
-        if (!rows || size < sizeof *sheets)
+        if (!rows || size < sizeof *sizes)
             return refuse_rows();
-        memcpy(&sheets[i], rows, sizeof *sheets);
-        size -= sizeof *sheets;
-        if (sheets[i].size > size || sheets[i].header_size > sheets[i].size ||
-            !sheets[i].header_size != !sheets[i].size)
+        memcpy(&sizes[i], rows, sizeof *sizes);
+        size -= sizeof *sizes;
+        if (sizes[i].size > size || sizes[i].header_size > sizes[i].size ||
+            !sizes[i].header_size != !sizes[i].size)
             return refuse_rows();
-        texts[i] = rows + sizeof *sheets;
-        rows = texts[i] + (size_t)sheets[i].size;
-        size -= (size_t)sheets[i].size;
+        texts[i] = rows + sizeof *sizes;
+        rows = texts[i] + (size_t)sizes[i].size;
+        size -= (size_t)sizes[i].size;
 
-        size_t header = (size_t)sheets[i].header_size;
+        size_t header = (size_t)sizes[i].header_size;
         if (header && table->header.count &&
             (header != table->header.count || memcmp(texts[i], table->header.items, header) != 0))
             return refuse_header(table, i, texts[i], header);
@@ -120,18 +121,18 @@ static keel_status prepare(keel_tables *tables, const unsigned char *rows, size_
 
 keel_status keel_tables_append(keel_tables *tables, const void *rows, size_t size)
 {
-    sheet sheets[KEEL_MAX_TABLES] = {{0}};
+    table_sizes sizes[KEEL_MAX_TABLES] = {{0}};
     const unsigned char *texts[KEEL_MAX_TABLES] = {0};
-    KEEL_TRY(prepare(tables, rows, size, sheets, texts));
+    KEEL_TRY(prepare(tables, rows, size, sizes, texts));
     for (size_t i = 0; i < tables->list.count; i++) {
         keel_merged_table *table = &tables->list.items[i];
-        if (!sheets[i].size)
+        if (!sizes[i].size)
             continue;
         size_t written = table->header.count;
-        table->header.count = (size_t)sheets[i].header_size;
+        table->header.count = (size_t)sizes[i].header_size;
         memcpy(table->header.items, texts[i], table->header.count);
         KEEL_TRY(keel_csv_writer_pass(table->writer, texts[i] + written,
-                                      (size_t)sheets[i].size - written));
+                                      (size_t)sizes[i].size - written));
     }
     return KEEL_OK;
 }
@@ -149,7 +150,7 @@ keel_status keel_tables_close(keel_tables *tables)
     return first.status == KEEL_OK ? KEEL_OK : keel_error_raise(&first);
 }
 
-/* ---- A run's own ---- */
+/* ---- One run's tables ---- */
 
 static keel_status lead_with_number(keel_csv_writer *writer, const char *name, uint64_t number)
 {
@@ -217,14 +218,15 @@ keel_status keel_run_tables_send(const keel_run_tables *run, keel_write_fn write
     }
     for (size_t i = 0; i < run->count; i++) {
         const keel_csv_writer *writer = run->writers[i];
-        KEEL_TRY(
-            pass_on(&(sheet){writer->header_size, writer->text.count}, sizeof(sheet), write, user));
+        KEEL_TRY(pass_on(&(table_sizes){writer->header_size, writer->text.count},
+                         sizeof(table_sizes), write, user));
         KEEL_TRY(pass_on(writer->text.items, writer->text.count, write, user));
     }
     return KEEL_OK;
 }
 
-/* A failed run may leave a writer with the periodic tallies of a world that it made itself. */
+/* A failed run may leave a writer attached to the periodic tallies of a world that the run
+ * created. */
 void keel_run_tables_close(keel_run_tables *run)
 {
     keel_error reason;

@@ -1,5 +1,5 @@
-/* The CSV tables of an ensemble. Each run writes a whole table of its own in memory, and its rows
- * travel as bytes to the one who appends them to the real table. */
+/* The CSV tables of an ensemble. Each run writes a whole table of its own in memory. Its rows are
+ * sent as bytes to the thread or process that appends them to the ensemble's table. */
 #ifndef KEEL_SRC_STUDY_TABLES_H
 #define KEEL_SRC_STUDY_TABLES_H
 
@@ -8,12 +8,12 @@
 #include <keel/ensemble.h>
 
 typedef struct keel_merged_table {
-    keel_csv_writer_desc form; /* Checked, with no zero left to mean a default. */
+    keel_csv_writer_desc form; /* Validated, with the defaults filled in. */
     keel_csv_writer *writer;   /* Null until it is opened. */
     keel_bytes header;         /* Empty until a run has written to it. */
 } keel_merged_table;
 
-/* Zeros make none. */
+/* A zeroed one has no tables. */
 typedef struct keel_tables {
     keel_allocator allocator;
     KEEL_ARRAY(keel_merged_table) list;
@@ -23,7 +23,7 @@ typedef struct keel_tables {
 keel_status keel_tables_describe(keel_tables *tables, const keel_allocator *allocator,
                                  const keel_ensemble_desc *desc);
 
-/* Of all that decides how a value is written. */
+/* A hash of all the options that affect how a value is written. */
 uint64_t keel_tables_hash(const keel_tables *tables);
 
 keel_status keel_tables_open(keel_tables *tables);
@@ -34,7 +34,7 @@ keel_status keel_tables_append(keel_tables *tables, const void *rows, size_t siz
 /* Returns the first failure of any writer. */
 keel_status keel_tables_close(keel_tables *tables);
 
-/* The writers of one run. Zeros make none. */
+/* The writers of one run. A zeroed one has none. */
 typedef struct keel_run_tables {
     size_t count;
     keel_csv_writer *writers[KEEL_MAX_TABLES];
@@ -45,7 +45,7 @@ keel_status keel_run_tables_open(keel_run_tables *run, const keel_tables *tables
                                  const keel_parameters *parameters, size_t scenario,
                                  size_t replicate);
 
-/* Passes on all that they hold, unless a write to one of them has failed. */
+/* Sends everything that the writers hold, unless a write to one of them has failed. */
 keel_status keel_run_tables_send(const keel_run_tables *run, keel_write_fn write, void *user);
 
 void keel_run_tables_close(keel_run_tables *run);

@@ -1,7 +1,8 @@
-/* Choosing the next timer among the phases, and ending a drive that has only passive ones left.
+/* Choosing the next timer among the phases, and ending a drive that has only passive timers left.
  *
- * The earliest timer of any phase opens an instant, which lasts for that time's rounding. In it go
- * the first phase, then the normal one, and then the last. */
+ * The earliest timer of any phase starts an *instant*: its time, and all times within rounding
+ * error of that. In an instant, the timers of the first phase fire, then the normal ones, and then
+ * those of the last phase. */
 #include "timer/fire.h"
 
 /* The order in which the queues fire. */
@@ -18,8 +19,8 @@ static double with_rounding(const keel_timers *timers, double time)
     return keel_time_with_rounding(time, timers->start);
 }
 
-/* The last phase is due also if the clock is a rounding short of it, but waits for a step of its
- * own time. */
+/* The latest key at which a timer of the last phase is due. It is due even if the clock is short of
+ * its time by a rounding error, but it waits for a fixed step at the same time. */
 static uint64_t last_phase_limit(const keel_timers *timers, const keel_timer_reach *reach)
 {
     if (reach->step < INFINITY)
@@ -51,8 +52,9 @@ static keel_timer_turn earliest(keel_state *state, keel_timers *timers,
     }
 }
 
-/* The timer that goes first in the instant which `opener` opens. The clock never goes back: the
- * first phase fires at the instant's start, and the last where the others have left the clock. */
+/* The timer that fires first in the instant that `opener` starts. The clock never goes back: the
+ * first phase fires at the instant's start, and the last phase at the time where the others left
+ * the clock. */
 static keel_timer_turn first_of_instant(keel_state *state, keel_timers *timers,
                                         keel_timer_turn opener)
 {
@@ -94,8 +96,9 @@ static bool is_active(const keel_state *state, keel_timer_entry place)
            isfinite(keel_beat_time(timer->beat));
 }
 
-/* Two searches take turns. That of the queues is short if an active timer is near. That of the
- * slots goes on from where it last stopped, so it is short if far ones end one after another. */
+/* Two searches for a timer that is not passive advance together. The search of the queues ends
+ * quickly if such a timer is due soon. The search of the slots resumes where it last stopped, so it
+ * is cheap if distant timers end one after another. */
 static bool finds_active(void *user, keel_timer_entry entry)
 {
     const keel_state *state = user;
@@ -108,7 +111,8 @@ static bool finds_active(void *user, keel_timer_entry entry)
     return is_active(state, timers->active);
 }
 
-/* No count can tell, as nothing tells a timer that its entity has been despawned. */
+/* Whether any timer is live and not passive. A counter would not do, as a despawn does not notify
+ * the entity's timers. */
 static bool has_active(keel_state *state, const keel_timers *timers)
 {
     if (is_active(state, timers->active))

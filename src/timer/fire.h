@@ -9,9 +9,11 @@
 
 /* How far a driver may take the clock. */
 typedef struct keel_timer_reach {
-    double time; /* Timers are due up to this one. DBL_MAX is no end, which passive ones respect. */
-    double step; /* The time of the step that follows, or infinite. */
-    uint64_t key; /* Of `time`. */
+    /* Timers are due up to this time. DBL_MAX means no limit: passive timers alone then do not move
+     * the clock. */
+    double time;
+    double step;  /* The time of the step that follows, or infinite. */
+    uint64_t key; /* keel_timer_key() of `time`. */
 } keel_timer_reach;
 
 static inline keel_timer_reach keel_timer_reach_of(double time, double step)
@@ -25,7 +27,7 @@ typedef struct keel_timer_turn {
     keel_timer_channel *channel;
     keel_timer_record *timer;
     uint32_t slot;
-    double time; /* For the clock. It is the timer's to rounding. */
+    double time; /* The time to set the clock to. It is the timer's time, within rounding error. */
 } keel_timer_turn;
 
 /* The first timer of a queue that will fire, if its key is at most `limit`. Dead ones before it are
@@ -47,7 +49,7 @@ KEEL_INLINE_ keel_timer_turn keel_timers_first_live(keel_state *state, keel_time
     }
 }
 
-/* The long path of keel_timers_next(), which knows of phases and passive timers. */
+/* The slow path of keel_timers_next(), which handles phases and passive timers. */
 keel_timer_turn keel_timers_choose(keel_state *state, const keel_timer_reach *reach);
 
 KEEL_INLINE_ keel_timer_turn keel_timers_next(keel_state *state, keel_timers *timers,
@@ -58,14 +60,16 @@ KEEL_INLINE_ keel_timer_turn keel_timers_next(keel_state *state, keel_timers *ti
     if (KEEL_LIKELY_(turn.queue ? turn.timer->handle.bits[0] < KEEL_TIMER_PASSIVE
                                 : timers->normal_until == UINT64_MAX))
         return turn;
-    /* Field by field, or the short path's turn would go through memory too. */
+    /* Copied field by field, or the compiler would pass the fast path's result through memory
+     * too. */
     const keel_timer_turn chosen = keel_timers_choose(state, reach);
     return (keel_timer_turn){chosen.queue, chosen.channel, chosen.timer, chosen.slot, chosen.time};
 }
 
-/* Local readers do not count, or a client would pass where its server fails. For the same reason a
- * local event, which is meant for them, needs none. Nor does a reader count that a restored log
- * only waits for, as it may never come. */
+/* Whether a timer's event would be lost. Local readers do not count, or a client would pass the
+ * check where its server fails. So an event of a local type, which is meant for such readers, needs
+ * no receiver. A reader that a restored log is only waiting for does not count either, as it may
+ * never be created. */
 static inline bool keel_timer_lacks_receiver(const keel_timer_channel *channel,
                                              const keel_storage *storage)
 {

@@ -8,7 +8,7 @@ enum {
     BLOCK = 16,
     LINK = BLOCK - 1,
     BUCKETS = KEEL_QUEUE_LEVELS * KEEL_QUEUE_DIGITS,
-    /* The most that are sorted at once. They leave the front room for entries that come later. */
+    /* The most entries that are sorted at once. This leaves room in `front` for later pushes. */
     SORTED_BLOCKS = 14,
     MOST_SORTED = SORTED_BLOCKS * LINK,
     MOST_BINS = 512
@@ -20,8 +20,9 @@ keel_status keel_timer_queue_reserve(keel_timer_queue *queue, const keel_allocat
     if (total <= queue->room)
         return KEEL_OK;
     size_t room = total + total / 8 + 8;
-    /* Each bucket in use ends in a partly filled block, and a filter has two sets of buckets. Only
-     * the earliest bucket and the one being dealt out also start in one. */
+    /* Each bucket in use ends in a partly filled block, and keel_timer_queue_filter() uses two sets
+     * of buckets at once. Only the earliest bucket and the one being redistributed also start in a
+     * partly filled block. */
     size_t blocks = room / LINK + 1 + (room < 2 * BUCKETS ? room : 2 * BUCKETS) + 2;
     if (!KEEL_ARRAY_RESERVE(allocator, &queue->blocks, blocks * BLOCK))
         return KEEL_ERROR_MEMORY;
@@ -110,7 +111,8 @@ void keel_timer_queue_clear(keel_timer_queue *queue)
     queue->base = queue->free_block = 0;
 }
 
-/* Puts the entries of the lowest `count` levels where `base` wants them. `keep` may be null. */
+/* Redistributes the entries of the lowest `count` levels for the present `base`. `keep` may be
+ * null. */
 static void deal_again(keel_timer_queue *queue, unsigned count,
                        bool (*keep)(void *user, keel_timer_entry), void *user)
 {

@@ -1,9 +1,10 @@
 /* A priority queue for times that never go back: a radix heap with 64 buckets a level.
  *
- * An entry lies in the bucket of the highest digit in which its key differs from `base`. When the
- * earliest bucket is reached, its entries are dealt out to lower levels, or sorted into the front
- * if they are few. So an entry moves about log64(n) times, always in sequential memory, and equal
- * keys, which share every bucket, stay in the order that they came. A zeroed queue is empty. */
+ * An entry is in the bucket of the highest digit in which its key differs from `base`. When the
+ * earliest bucket is reached, its entries are redistributed to lower levels, or sorted into `front`
+ * if they are few. So an entry moves about log64(n) times, always through sequential memory. Equal
+ * keys always share a bucket, so they stay in the order that they were pushed. A zeroed queue is
+ * empty. */
 #ifndef KEEL_SRC_TIMER_QUEUE_H
 #define KEEL_SRC_TIMER_QUEUE_H
 
@@ -40,7 +41,8 @@ typedef struct keel_timer_queue {
     size_t count, room;
     uint64_t base;       /* No key in a bucket is below it. */
     uint32_t free_block; /* Its place plus one, or 0. */
-    /* Optional. Shown runs of entries that will soon be first, to fetch what they refer to. */
+    /* Optional. It is called with entries that will soon be first, so that it can prefetch what
+     * they refer to. */
     void (*preview)(void *user, const keel_timer_entry *entries, size_t count);
     void *user;
     /* The earliest entries, in order, from `first` up to `end`. Buckets hold only higher keys. */
@@ -51,8 +53,8 @@ typedef struct keel_timer_queue {
 
 #define KEEL_KEY_OF_ZERO ((uint64_t)1 << 63)
 
-/* Keys sort as times do: that of zero, plus or minus the bits of the magnitude. So both zeros have
- * one key. */
+/* Keys sort as times do. A key is that of zero, plus or minus the bits of the time's magnitude, so
+ * both zeros have one key. */
 static inline uint64_t keel_timer_key(double time)
 {
     uint64_t bits;
@@ -68,15 +70,15 @@ static inline double keel_timer_time(uint64_t key)
     return time;
 }
 
-/* After this it can hold `total` entries, and nothing else here allocates. */
+/* Makes room for `total` entries. No other function here allocates. */
 keel_status keel_timer_queue_reserve(keel_timer_queue *queue, const keel_allocator *allocator,
                                      size_t total);
 
-/* Needs room. A key below one already taken costs a pass over the entries that are about as near to
- * that one. */
+/* Reserve room first. Pushing a key below one that was already taken redistributes the entries that
+ * are about as close to the taken key. */
 void keel_timer_queue_push(keel_timer_queue *queue, keel_timer_entry entry);
 
-/* The two functions below, for an empty front. */
+/* The slow paths of the two functions below, for when `front` is empty. */
 const keel_timer_entry *keel_timer_queue_refill(keel_timer_queue *queue, uint64_t limit);
 void keel_timer_queue_drop_from_bucket(keel_timer_queue *queue);
 
@@ -100,7 +102,7 @@ static inline void keel_timer_queue_drop_first(keel_timer_queue *queue)
 }
 
 /* The earliest key, or UINT64_MAX. Unlike keel_timer_queue_first() it moves no entry, so looking
- * far ahead does not make earlier keys dear to push. */
+ * far ahead does not make it expensive to push earlier keys. */
 uint64_t keel_timer_queue_least(const keel_timer_queue *queue);
 
 /* Whether `test` is true of an entry. It asks about early ones first, though not in exact order. */

@@ -1,9 +1,9 @@
 /* The clock and the timers in snapshots, files and hashes.
  *
- * After the clock come the timers of each queue, in firing order. Each names its event type by a
- * number, and the first to use a number is followed by that type's name and fields. A snapshot in
- * memory has the name alone and each event's own bytes, so that it keeps the members that are no
- * fields. Only that form is restored: upgrade.c turns a file's into it. */
+ * After the clock come the timers of each queue, in firing order. Each gives its event type as a
+ * number, and the first use of a number is followed by that type's name and fields. A snapshot in
+ * memory has only the name, and each event's raw bytes, so that it keeps members that are not
+ * fields. Only that form is restored: upgrade.c converts a file's form to it. */
 #include "timer/save.h"
 
 #include "base/invariant.h"
@@ -12,7 +12,7 @@
 
 #include <math.h>
 
-/* The version of the form in memory. No file can claim it. */
+/* The version number of the form in memory. A file with this version is refused as too new. */
 #define IN_MEMORY UINT32_MAX
 
 static bool is_kept(const keel_timer_channel *channel)
@@ -34,7 +34,8 @@ static void write_beat(keel_writer *out, keel_beat beat)
     keel_write_u64(out, beat.count);
 }
 
-/* Of a type with no fields. Unless it is plain, a file has only timers of it that cannot fire. */
+/* The saved size of a type with no fields. If it is not plain, the only timers of it in a file are
+ * those of dead entities. */
 static size_t plain_size(const keel_type *type)
 {
     return type->flags & KEEL_TYPE_PLAIN ? type->size : 0;
@@ -171,7 +172,8 @@ static keel_status parse_type(keel_state *state, keel_timers *timers, keel_saved
                                                                                : KEEL_ERROR_MEMORY;
 }
 
-/* A timer of the last phase waits for those within its rounding, and for a step within that. */
+/* The clock may pass a timer of the last phase by two rounding errors: it waits for the timers
+ * within one, and for a step within another. */
 static bool is_past(const keel_timer_record *timer, const heading *head)
 {
     double time = keel_beat_time(timer->beat);
@@ -180,8 +182,8 @@ static bool is_past(const keel_timer_record *timer, const heading *head)
     return time < head->clock.time;
 }
 
-/* Counts each channel's timers in `incoming`, and each queue's in `queued`. With null for that, it
- * adds them. */
+/* Counts each channel's timers in `incoming`, and each queue's in `queued`. If `queued` is null, it
+ * adds the timers instead. */
 static keel_status parse_timers(keel_state *state, keel_saved_section *kept, const heading *head,
                                 size_t *queued)
 {
@@ -354,7 +356,8 @@ static keel_status require_whole(const keel_state *state, const keel_type *type,
     return state->options.strict ? keel_fields_require_complete(type, job) : KEEL_OK;
 }
 
-/* It names the first type by name, as the order of the channels must reach no result. */
+/* Of several unreadable types, the error names the first by name, as no result may depend on the
+ * order of the channels. */
 static keel_status require_readable(const keel_state *state, const char *job)
 {
     const keel_timers *timers = keel_timers_find(state);

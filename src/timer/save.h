@@ -6,15 +6,15 @@
 #include "serial/section.h"
 
 enum {
-    /* With a beat, the posts, the swept count and the start. */
+    /* The clock, the latest step, the count of posts, the swept count and the start. */
     KEEL_SAVED_CLOCK_SIZE = 4 * 8 + 24 + 8 + 4 + 8,
     KEEL_SAVED_TIMER_SIZE = 2 * 8 + 8 + 24 /* A handle, an entity and a beat. */
 };
 
 extern const keel_section keel_timer_section;
 
-/* Saves in place of keel_timer_section, which reads what it wrote. It keeps whole events, where a
- * file has only their fields. */
+/* Saves for snapshots in memory, and keel_timer_section restores what it wrote. It keeps whole
+ * events, where a file has only their fields. */
 extern const keel_section keel_timer_memory_section;
 
 struct keel_timer_channel;

@@ -1,5 +1,5 @@
-/* Keeping timers: a pool of records for each event type, and a queue for each phase.
- * A cancelled timer keeps its slot and its entry until it comes up, or a sweep drops it. */
+/* Storing timers: a pool of records for each event type, and a queue for each phase. A cancelled
+ * timer keeps its slot and its queue entry until its time comes, or a sweep drops it. */
 #include "timer/timer.h"
 
 #include <math.h>
@@ -33,8 +33,8 @@ static void destroy(keel_state *state)
     state->extensions[KEEL_EXTENSION_TIMERS] = (keel_extension){0};
 }
 
-/* Firing reads a record and then its entity's slot, each far from the last. Taken together, those
- * cache misses overlap. */
+/* Firing reads a record and then its entity's slot, and both are scattered in memory. Prefetching
+ * for many timers at once overlaps those cache misses. */
 static void fetch_early(void *user, const keel_timer_entry *entries, size_t count)
 {
     const keel_state *state = user;
@@ -75,7 +75,7 @@ static size_t queued(const keel_timers *timers, unsigned number)
     return timers->queues[number] ? timers->queues[number]->count : 0;
 }
 
-/* With those of cancelled timers. */
+/* The number of queue entries, including those of cancelled timers. */
 static size_t entry_count(const keel_timers *timers)
 {
     return timers->queue.count + queued(timers, KEEL_QUEUE_FIRST) + queued(timers, KEEL_QUEUE_LAST);
@@ -264,7 +264,8 @@ void keel_timers_cancel(keel_state *state, keel_timer_channel *channel, uint32_t
 {
     keel_timers *timers = keel_timers_find(state);
     keel_timers_retire(timers, channel, keel_timer_at(channel, slot), slot);
-    /* It spares the dead, or the count would depend on cancelled timers, which no snapshot has. */
+    /* This sweep keeps the timers of dead entities. Otherwise the count of timers would depend on
+     * cancelled ones, which snapshots do not hold. */
     if (entry_count(timers) > 2 * timers->count + KEEL_TIMER_SWEEP_SLACK)
         keel_timers_sweep(state, false);
 }
@@ -275,7 +276,8 @@ void keel_timers_repeat(keel_timers *timers, const keel_timer_channel *channel, 
     double fired = keel_beat_time(timer->beat);
     timer->beat.count++;
     keel_timers_align(timers, &timer->beat);
-    /* So late that the period is lost in rounding, it must still let time go on. */
+    /* If the time is so large that adding the period rounds to nothing, the timer must still
+     * advance. */
     if (keel_beat_time(timer->beat) <= fired)
         timer->beat = (keel_beat){nextafter(fired, INFINITY), timer->beat.period, 0};
     keel_timer_entry entry = {keel_timer_key(keel_beat_time(timer->beat)), channel->number, slot};

@@ -1,7 +1,8 @@
 /* Posting and cancelling timers: at once, or through the command queue.
  *
- * A handle needs nothing shared. A post made at once is numbered by the world; a queued one by its
- * system's tick, its slice and its place in the slice's queue. */
+ * Making a handle needs no state that threads share. A post that is made at once is numbered by the
+ * world's counter. A queued one is numbered by its system's tick, its slice and its position in the
+ * slice's queue. */
 #include "timer/timer.h"
 
 #include "base/check.h"
@@ -64,7 +65,7 @@ static const keel_command_class post_class = {
 static const keel_command_class cancel_class = {
     .name = "cancel a timer", .head_size = sizeof(keel_timer), .apply = apply_cancel};
 
-/* Fills in a handle, but for the bits of its phase and passivity, which it has already. */
+/* Fills in a handle, keeping the phase and passive bits that it already has. */
 static void number_handle(keel_timer *handle, uint64_t first, uint64_t second)
 {
     uint64_t mask = ((uint64_t)1 << KEEL_TIMER_QUEUE_SHIFT) - 1;
@@ -124,7 +125,7 @@ static keel_status check_delay(keel_ctx *ctx, const keel_timer_desc *desc)
     return KEEL_OK;
 }
 
-/* When a timer first fires, and how it goes on. */
+/* Computes when a timer first fires, and its period. */
 static keel_status make_beat(keel_ctx *ctx, const keel_timer_desc *desc, bool repeats,
                              keel_beat *beat)
 {
@@ -144,7 +145,8 @@ static keel_status make_beat(keel_ctx *ctx, const keel_timer_desc *desc, bool re
                            "a timer's period is %g, but must be finite and "
                            "long enough to move the clock on from %g",
                            period, first);
-    /* Counted from now if it can be, so that it rounds as fixed steps of the same length do. */
+    /* If the delay equals the period, count from now, so that the times round as fixed steps of
+     * that length do. */
     *beat = repeats && desc->delay == period ? (keel_beat){now, period, 1}
                                              : (keel_beat){first, repeats ? period : 0, 0};
     if (timers)
@@ -152,7 +154,7 @@ static keel_status make_beat(keel_ctx *ctx, const keel_timer_desc *desc, bool re
     return KEEL_OK;
 }
 
-/* The long path of every post. The phase is valid. */
+/* The slow path of every post. The phase has been checked. */
 KEEL_OUT_OF_LINE static keel_timer post_checked(keel_ctx *ctx, const keel_timer_desc *desc,
                                                 bool repeats)
 {
@@ -168,8 +170,8 @@ KEEL_OUT_OF_LINE static keel_timer post_checked(keel_ctx *ctx, const keel_timer_
     return timer.handle;
 }
 
-/* The channel, if a timer that fires once can go straight into it: nothing needs to grow, be
- * mapped, be deferred or be refused. Otherwise null. */
+/* The event's channel if a one-shot timer can take the fast path: nothing needs to grow, be mapped,
+ * be deferred or be refused. Otherwise null. */
 KEEL_INLINE_ keel_timer_channel *open_channel(const keel_ctx *ctx, keel_entity entity,
                                               keel_value event)
 {
@@ -188,7 +190,7 @@ KEEL_INLINE_ keel_timer_channel *open_channel(const keel_ctx *ctx, keel_entity e
     return storage && storage->hooks.bound.destroy ? NULL : channel;
 }
 
-/* The short form of post_checked(), for a time that is not in the past. */
+/* The fast form of post_checked(), for a time that is not in the past. */
 KEEL_INLINE_ keel_timer post_into(keel_state *state, keel_timer_channel *channel,
                                   keel_entity entity, double time, const void *event)
 {
@@ -205,8 +207,8 @@ KEEL_INLINE_ keel_timer post_into(keel_state *state, keel_timer_channel *channel
     return handle;
 }
 
-/* Apart, so that the short paths need no room for a descriptor. `time` is a delay unless `is_at`.
- */
+/* Not inlined, so that the fast paths need no stack space for a descriptor. `time` is a delay
+ * unless `is_at`. */
 KEEL_OUT_OF_LINE static keel_timer post_once(keel_ctx *ctx, keel_entity entity, double time,
                                              keel_value event, bool is_at)
 {

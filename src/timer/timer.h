@@ -9,7 +9,8 @@
 #include <keel/timer.h>
 #include <math.h>
 
-/* The first word of a handle. Above this, it counts the tick of the system that queued the post. */
+/* The first word of a handle that was posted directly. For a queued post, it is this plus 1 plus
+ * the system's tick. */
 enum {
     KEEL_TIMER_POSTED_AT_ONCE = 1
 };
@@ -22,8 +23,8 @@ enum {
     KEEL_QUEUE_COUNT
 };
 
-/* The top three bits of that word say whether the timer is passive, and which its queue is. So they
- * take no room, and go wherever the timer does. */
+/* The top three bits of a handle's first word say whether the timer is passive, and which queue it
+ * is in. So they need no room in the record, and are saved with the handle. */
 #define KEEL_TIMER_PASSIVE ((uint64_t)1 << 63)
 #define KEEL_TIMER_QUEUE_SHIFT 61
 
@@ -32,13 +33,14 @@ static inline unsigned keel_timer_queue_number(keel_timer handle)
     return (unsigned)((handle.bits[0] & ~KEEL_TIMER_PASSIVE) >> KEEL_TIMER_QUEUE_SHIFT);
 }
 
-/* A sweep waits for this many more timers than it last left twice over, which pays for it. */
+/* A sweep runs when there are this many more than twice the timers that the last one left. That
+ * amortises its cost. */
 enum {
     KEEL_TIMER_SWEEP_SLACK = 256
 };
 
-/* The times `origin + count * period`. Each is computed afresh, so none drifts. A count fits
- * an int64_t, which is quicker to convert. */
+/* The series of times `origin + count * period`. Each is computed from the origin, so errors do not
+ * add up. The count fits an int64_t, which converts to a double faster. */
 typedef struct keel_beat {
     double origin, period;
     uint64_t count;
@@ -49,44 +51,49 @@ static inline double keel_beat_time(keel_beat beat)
     return beat.origin + (double)(int64_t)beat.count * beat.period;
 }
 
-/* How far apart, as a share of their size, two ways of computing one time can be. Three steps of
- * 0.1 end just after 0.3. */
+/* The relative error by which two ways of computing one time can differ. For example, three steps
+ * of 0.1 end just after 0.3. */
 #define KEEL_TIME_ROUNDING (4 * DBL_EPSILON)
 
-/* The rounding of a time on a clock that began at `start`. Counted from below zero, a time near
- * zero has the rounding of the way there: three steps of 0.1 from -0.3 end just after 0. */
+/* The rounding error of a time on a clock that began at `start`. With a negative start, a time near
+ * zero has the error of the distance from there: three steps of 0.1 from -0.3 end just after 0. */
 static inline double keel_time_rounding(double time, double start)
 {
     return KEEL_TIME_ROUNDING * fabs(time) + (start < 0 ? KEEL_TIME_ROUNDING * -start : 0);
 }
 
-/* The latest time that is `time` to rounding. It is finite, as infinite timers never fire. */
+/* The latest time that is within rounding error of `time`. It is finite, as infinite timers never
+ * fire. */
 static inline double keel_time_with_rounding(double time, double start)
 {
     double latest = time + keel_time_rounding(time, start);
     return latest < DBL_MAX ? latest : DBL_MAX;
 }
 
-/* A timer, which its event follows in memory. */
+/* A timer. Its event follows it in memory. */
 typedef struct keel_timer_record {
     keel_timer handle; /* Null once it is cancelled, and in a free slot. */
     keel_entity entity;
-    keel_beat beat; /* The period is 0 if it fires once. A free slot links on by the count. */
+    /* The period is 0 if it fires once. In a free slot, the count is the next free slot plus
+     * one. */
+    keel_beat beat;
 } keel_timer_record;
 
 /* The timers of one event type. */
 typedef struct keel_timer_channel {
     const keel_type *type;
     bool holds_entities; /* Its events may have pending handles in them. */
-    uint32_t number;     /* Its place in `channels`, which reaches no order, hash or file. */
+    uint32_t number;     /* Its position in `channels`. No order, hash or file depends on it. */
     keel_timer_fn handler;
     keel_guard_fn guard;
     void *user;
+    /* Not a KEEL_ARRAY, as the size and alignment of a record depend on the event type. */
     unsigned char *records;
     size_t stride, event_offset, align;
     uint32_t used, capacity;
-    uint32_t free_slot;    /* Plus one. */
-    unsigned char *firing; /* The event being handled, which posts must not move. */
+    uint32_t free_slot; /* Plus one. */
+    /* A copy of the event being handled, since posts may move the records. */
+    unsigned char *firing;
     keel_map by_handle;
     /* While the timers are saved or restored: */
     uint32_t file_number; /* Plus one. */
@@ -96,23 +103,27 @@ typedef struct keel_timer_channel {
 typedef struct keel_timers {
     keel_clock clock;
     double start;       /* The clock's first time. */
-    keel_beat steps;    /* Of the latest step completed. */
-    uint64_t posts;     /* Those made at once. */
-    size_t count;       /* Timers, the cancelled aside. */
+    keel_beat steps;    /* The time of the latest completed step. */
+    uint64_t posts;     /* How many timers were posted directly, without a command. */
+    size_t count;       /* How many timers there are, not counting cancelled ones. */
     size_t swept_count; /* The count after the latest sweep for dead entities. */
-    /* Handles are mapped from the first cancellation on, so a model with none pays for no map. */
+    /* Handles are put in maps only from the first look-up on, so a model that never looks one up
+     * pays for no map. */
     bool mapped;
-    bool driven; /* A driver is under way, which hands the idle world to callbacks. */
+    bool driven; /* A drive is running. The world looks idle to its callbacks. */
     KEEL_ARRAY(keel_timer_channel *) channels;
     KEEL_ARRAY(keel_timer_channel *) by_type;       /* By type id, with nulls. */
     KEEL_ARRAY(keel_timer_channel *) file_channels; /* By the number that a file gives them. */
     KEEL_ARRAY(keel_timer_entry) sorted;            /* While the timers are saved. */
-    keel_timer_entry active, search; /* Where keel_timers_choose() last found a timer that is not
-                                        passive, and last looked for one. Only hints. */
-    /* Normal timers up to this key come before all of the other phases. It may be too low. */
+    /* Hints: where keel_timers_choose() last found a timer that is not passive, and where it last
+     * looked for one. */
+    keel_timer_entry active, search;
+    /* Normal timers up to this key come before all timers of the other phases. It is a lower
+     * bound. */
     uint64_t normal_until;
-    keel_timer_queue *queues[KEEL_QUEUE_COUNT]; /* Null until their phase is used, but the first. */
-    keel_timer_queue queue;                     /* That first one, of the normal phase. */
+    /* Null until their phase is used, except the normal one. */
+    keel_timer_queue *queues[KEEL_QUEUE_COUNT];
+    keel_timer_queue queue; /* The queue of the normal phase. */
 } keel_timers;
 
 /* Null until the world needs them. */
@@ -121,8 +132,8 @@ static inline keel_timers *keel_timers_find(const keel_state *state)
     return state->extensions[KEEL_EXTENSION_TIMERS].data;
 }
 
-/* Moves a beat whose time is a coming step's, to rounding, exactly onto that step. The timers of
- * one step then tie, and a chain of timers that post each other gathers no error. */
+/* If a time is within rounding error of a future fixed step, moves it exactly onto that step. The
+ * timers of one step then tie, and a chain of timers that post each other accumulates no error. */
 static inline void keel_timers_align(const keel_timers *timers, keel_beat *beat)
 {
     keel_beat steps = timers->steps;
@@ -193,7 +204,7 @@ static inline keel_timer_channel *keel_timers_find_channel(const keel_timers *ti
     return timers && type->id < timers->by_type.count ? timers->by_type.items[type->id] : NULL;
 }
 
-/* Needs room. */
+/* Reserve room first. */
 static inline uint32_t keel_timer_channel_take_slot(keel_timer_channel *channel)
 {
     if (!channel->free_slot)
@@ -203,7 +214,7 @@ static inline uint32_t keel_timer_channel_take_slot(keel_timer_channel *channel)
     return slot;
 }
 
-/* Queues a timer whose record and event are in their slot. Needs room. */
+/* Queues a timer whose record and event are in their slot. Reserve room first. */
 static inline void keel_timers_enqueue(keel_state *state, keel_timers *timers,
                                        keel_timer_queue *queue, keel_timer_entry entry)
 {

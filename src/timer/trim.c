@@ -6,7 +6,8 @@ static bool is_free(const keel_timer_channel *channel, uint32_t slot)
     return !keel_timer_at(channel, slot)->handle.bits[0];
 }
 
-/* Fills the free slots with the last records, each of which leaves its new slot in its count. */
+/* Moves the last records into the free slots. The old copy of each keeps its new slot in its count,
+ * for requeue(). */
 static void close_gaps(keel_timer_channel *channel)
 {
     for (uint32_t slot = 0; slot < channel->used; slot++) {
@@ -36,8 +37,8 @@ static bool requeue(void *user, keel_timer_entry entry)
     return false;
 }
 
-/* Closes the gaps, and moves each queue's entries to its namesake in `fresh`, which has room
- * and takes its place. */
+/* Closes the gaps, and moves each queue's entries to the matching queue in `fresh`, which has room
+ * for them and replaces it. */
 static void pack(keel_timers *timers, keel_timer_queue *fresh, const keel_allocator *allocator)
 {
     timers->mapped = false;
@@ -74,7 +75,8 @@ static keel_status fit_records(keel_timer_channel *channel, const keel_allocator
 static keel_status trim(keel_state *state, keel_timers *timers)
 {
     const keel_allocator *allocator = &state->allocator;
-    /* The timers of dead entities stay, as snapshots hold when those are next swept. */
+    /* The timers of dead entities stay: when they are swept is part of the state that snapshots
+     * hold. */
     keel_timers_sweep(state, false);
     keel_timer_queue fresh[KEEL_QUEUE_COUNT] = {0};
     for (unsigned i = 0; i < KEEL_QUEUE_COUNT; i++)

@@ -1,5 +1,5 @@
 /* Platform: listing a search's neighbours in AVX2 or AVX-512, chosen at run time, with no branch
- * that depends on a distance. Other processors take the bits of search.c's measure() one by one. */
+ * that depends on a distance. Other processors use the portable code in search.c. */
 #include "grid/rows.h"
 
 /* GCC for Windows does not align the stack for vectors of more than 16 bytes. */
@@ -39,8 +39,8 @@ typedef struct group_list {
 
 /* Writes the indexes of the neighbours among `count` groups, and returns how many they are. It may
  * write one index for every lane. */
-typedef size_t (*sift_fn)(const keel_grid_search *query, group_list *groups, size_t count,
-                          uint32_t *packed);
+typedef size_t (*filter_fn)(const keel_grid_search *query, group_list *groups, size_t count,
+                            uint32_t *packed);
 
 /* Calls a function with the axes that wrap as a constant. Wrapping another changes no result. */
 #define WITH_WRAPS(function, query, ...)                     \
@@ -110,16 +110,16 @@ AVX2 KEEL_INLINE_ size_t pack_groups(const keel_grid_search *query, const group_
     return total;
 }
 
-/* Two short loops overlap their turns better than one long one. */
-AVX2 static size_t sift_avx2(const keel_grid_search *query, group_list *groups, size_t count,
-                             uint32_t *packed)
+/* The processor overlaps the iterations of two short loops better than those of one long loop. */
+AVX2 static size_t filter_avx2(const keel_grid_search *query, group_list *groups, size_t count,
+                               uint32_t *packed)
 {
     WITH_WRAPS(measure_groups, query, groups, count);
     return pack_groups(query, groups, count, packed);
 }
 
-AVX512 KEEL_INLINE_ size_t sift_eights(const keel_grid_search *query, unsigned wraps,
-                                       const group_list *groups, size_t count, uint32_t *packed)
+AVX512 KEEL_INLINE_ size_t filter_eights(const keel_grid_search *query, unsigned wraps,
+                                         const group_list *groups, size_t count, uint32_t *packed)
 {
     /* Stores of vectors may alias anything, so what the loop reads is copied first. */
     const keel_grid *grid = query->grid;
@@ -158,17 +158,17 @@ AVX512 KEEL_INLINE_ size_t sift_eights(const keel_grid_search *query, unsigned w
     return total;
 }
 
-AVX512 static size_t sift_avx512(const keel_grid_search *query, group_list *groups, size_t count,
-                                 uint32_t *packed)
+AVX512 static size_t filter_avx512(const keel_grid_search *query, group_list *groups, size_t count,
+                                   uint32_t *packed)
 {
-    return WITH_WRAPS(sift_eights, query, groups, count, packed);
+    return WITH_WRAPS(filter_eights, query, groups, count, packed);
 }
 
-KEEL_OUT_OF_LINE static void list_groups(const keel_grid_search *query, sift_fn sift,
+KEEL_OUT_OF_LINE static void list_groups(const keel_grid_search *query, filter_fn filter,
                                          group_list *groups, size_t count, keel_grid_listing *list)
 {
     uint32_t packed[MOST_GROUPS * KEEL_GRID_LANES];
-    size_t total = sift(query, groups, count, packed);
+    size_t total = filter(query, groups, count, packed);
     if (list->count < list->capacity) {
         size_t room = list->capacity - list->count;
         memcpy(list->found + list->count, packed, (total < room ? total : room) * sizeof *packed);
@@ -176,15 +176,17 @@ KEEL_OUT_OF_LINE static void list_groups(const keel_grid_search *query, sift_fn 
     list->count += total;
 }
 
-/* Adds a span's groups to `count` others, and returns the new count. It writes a whole batch and
- * counts those that it needs, as a loop over just those would end at random. */
-AVX2 KEEL_INLINE_ size_t add_span(const keel_grid_search *query, sift_fn sift, keel_grid_span span,
-                                  group_list *groups, size_t count, keel_grid_listing *list)
+/* Adds a span's groups to `count` others, and returns the new count. It always writes a whole
+ * batch, and counts only the groups that it needs, as a loop over only those would be
+ * mispredicted. */
+AVX2 KEEL_INLINE_ size_t add_span(const keel_grid_search *query, filter_fn filter,
+                                  keel_grid_span span, group_list *groups, size_t count,
+                                  keel_grid_listing *list)
 {
     const __m256i offsets = _mm256_setr_epi32(0, 8, 16, 24, 32, 40, 48, 56);
     do {
         if (!KEEL_LIKELY_(count + BATCH_GROUPS <= MOST_GROUPS)) {
-            list_groups(query, sift, groups, count, list);
+            list_groups(query, filter, groups, count, list);
             count = 0;
         }
         uint32_t points = span.end - span.begin < BATCH ? span.end - span.begin : BATCH;
@@ -198,7 +200,7 @@ AVX2 KEEL_INLINE_ size_t add_span(const keel_grid_search *query, sift_fn sift, k
     return count;
 }
 
-AVX2 static void list_neighbours(const keel_grid_search *query, sift_fn sift,
+AVX2 static void list_neighbours(const keel_grid_search *query, filter_fn filter,
                                  keel_grid_listing *list)
 {
     keel_grid_chords chords;
@@ -210,22 +212,22 @@ AVX2 static void list_neighbours(const keel_grid_search *query, sift_fn sift,
         for (uint32_t left = query->width[1]; left; left--) {
             keel_grid_span spans[2];
             keel_grid_rows_next(&rows, spans);
-            count = add_span(query, sift, spans[0], &groups, count, list);
+            count = add_span(query, filter, spans[0], &groups, count, list);
             if (spans[1].end)
-                count = add_span(query, sift, spans[1], &groups, count, list);
+                count = add_span(query, filter, spans[1], &groups, count, list);
         }
     }
-    list_groups(query, sift, &groups, count, list);
+    list_groups(query, filter, &groups, count, list);
 }
 
 static void list_avx2(const keel_grid_search *query, keel_grid_listing *list)
 {
-    list_neighbours(query, sift_avx2, list);
+    list_neighbours(query, filter_avx2, list);
 }
 
 static void list_avx512(const keel_grid_search *query, keel_grid_listing *list)
 {
-    list_neighbours(query, sift_avx512, list);
+    list_neighbours(query, filter_avx512, list);
 }
 
 keel_grid_list_fn keel_grid_kernel_get(size_t rank)
