@@ -122,7 +122,7 @@ KEEL_INLINE_ run row_of(keel_neighbourhood shape, int64_t radius, int64_t rows, 
 static keel_status check_shape(const box *cells, keel_neighbourhood shape)
 {
     if ((unsigned)shape > KEEL_HEXAGONAL)
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "%d is no keel_neighbourhood", (int)shape);
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "%d is not a keel_neighbourhood", (int)shape);
     if (shape == KEEL_HEXAGONAL &&
         (cells->size[2] > 1 || (cells->periodic[1] && cells->size[1] % 2)))
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "hexagonal neighbours need a lattice in a plane, "

@@ -106,7 +106,7 @@ keel_log keel_change_read(keel_ctx *ctx, const keel_type *property)
     }
     if (watch->retired.destroyed_early) {
         (void)KEEL_REFUSE(ctx, KEEL_ERROR_MEMORY,
-                          "out of memory: the old values in the changes of %s are gone",
+                          "out of memory: the old values in the changes of %s were destroyed early",
                           record->type.name);
         return (keel_log){0};
     }

@@ -77,7 +77,8 @@ static keel_status start_layout(keel_ctx *ctx, const keel_type *kind, keel_layou
     layout->storage_count = layout->part_count = layout->old_slot = 0;
     KEEL_TRY(add_type(ctx, layout, kind, &slot));
     if (layout->storages[0]->sources)
-        return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE, "%s is derived, so it cannot stand for a kind",
+        return KEEL_REFUSE(ctx, KEEL_ERROR_TYPE,
+                           "%s is derived, so it cannot be the kind: give a stored component",
                            layout->storages[0]->type->name);
     return KEEL_OK;
 }
@@ -238,7 +239,8 @@ static keel_status add_range(keel_filter *filter, part_walk *walk, const keel_cl
     if (!is_one_number(walk))
         return KEEL_FAIL(KEEL_ERROR_TYPE, "a range on %s needs a field that is one number", name);
     if (isnan(clause->low) || isnan(clause->high))
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "a range on %s ends at NaN", name);
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                         "a range on %s ends at NaN: use INFINITY for an open end", name);
     keel_key_part part = next_part(walk);
     uint64_t first = 0;
     uint64_t last = 0;
@@ -328,8 +330,10 @@ keel_status keel_filter_narrow(keel_filter *filter, const keel_state *state,
         if (slot < filter->layout.storage_count)
             KEEL_TRY(add_clause(filter, (uint32_t)slot, &clauses[i]));
         if (slot == filter->layout.storage_count || filter->layout.part_count > part_count)
-            return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the clause on %s asks for more than the keys",
-                             record->type.name);
+            return KEEL_FAIL(
+                KEEL_ERROR_ARGUMENT,
+                "the clause on %s tests a type or field that is not a key of the tally",
+                record->type.name);
     }
     return KEEL_OK;
 }

@@ -117,7 +117,7 @@ keel_status keel_saved_tally_parse(keel_parser *in, uint32_t version, keel_saved
     saved->lost = keel_parse_u8(in);
     unsigned counted = version > 2 ? keel_parse_u8(in) : KEEL_COUNTED_CHANGES;
     if (counted >= KEEL_COUNTED_MEMBERS)
-        keel_parser_refuse(in, "tally '%s' counts nothing that is saved", saved->name.text);
+        keel_parser_refuse(in, "tally '%s' counts something unknown", saved->name.text);
     saved->counted = (keel_counted)(counted % KEEL_COUNTED_MEMBERS);
     saved->hash = keel_parse_u64(in);
     size_t key_size = version > 1 ? keel_parse_u32(in) : 0;

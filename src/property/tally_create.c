@@ -57,7 +57,7 @@ static keel_status add_key(keel_world *world, keel_tally *tally, keel_key key)
     KEEL_TRY(keel_layout_add_key(world, &tally->layout, key, old, &slot));
     if (is_element(key))
         return KEEL_FAIL(KEEL_ERROR_TYPE,
-                         "a tally cannot go by %s.%s, which is one element of a field: name "
+                         "a tally's key cannot be %s.%s, which is one element of a field: name "
                          "the whole array, or derive a property from the element",
                          key.type->name, key.field);
     if (!tally->key_count && tally->counted == KEEL_COUNTED_CHANGES)
@@ -70,8 +70,9 @@ static keel_status describe(keel_world *world, const keel_tally_desc *desc, keel
 {
     KEEL_TRY(keel_name_check(desc->name, "tally"));
     if ((unsigned)desc->counted > KEEL_COUNTED_MEMBERS)
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "tally '%s' counts %d, which is no keel_counted",
-                         desc->name, (int)desc->counted);
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                         "tally '%s' has `counted` %d, which is not a keel_counted", desc->name,
+                         (int)desc->counted);
     if (desc->counted == KEEL_COUNTED_CHANGES && (!desc->keys || !desc->key_count))
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "tally '%s' needs a key to count changes of",
                          desc->name);

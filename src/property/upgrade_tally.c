@@ -41,7 +41,8 @@ static keel_status parse_keys(rewriting *job, const keel_saved_tally *saved)
         item->field.count = keel_parse_u32(&in);
         if (!item->field.count || item->field.count > KEEL_MAX_TYPE_SIZE ||
             (item->field.scalar && !keel_scalar_is_valid(item->field.scalar)))
-            return keel_parser_refuse(&in, "a key of tally '%s' is no field", saved->name.text);
+            return keel_parser_refuse(&in, "a key of tally '%s' is not a valid field",
+                                      saved->name.text);
     }
     if (keel_parser_left(&in) || keel_key_list_width(&job->old) != saved->width)
         keel_parser_refuse(&in, "the keys of tally '%s' disagree with its rows", saved->name.text);

@@ -12,7 +12,7 @@ static keel_status mute_local_hooks(keel_checkpoint *checkpoint)
             continue;
         if (storage->count && keel_hooks_need_copy(&storage->record->hooks))
             return KEEL_FAIL(KEEL_ERROR_TYPE,
-                             "%s has a %s hook of its own, so putting it back after each trial "
+                             "%s has a %s hook of its own, so restoring it after each trial run "
                              "needs a copy hook",
                              storage->type->name, keel_hooks_reason(&storage->hooks));
         if (!KEEL_ARRAY_PUSH(&state->allocator, &checkpoint->muted,

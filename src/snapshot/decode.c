@@ -49,7 +49,8 @@ static keel_status halve(keel_parser *in, keel_saved_layout *saved, keel_old_lay
                 before->count == after->count;
         before->name = name;
     }
-    return sound ? KEEL_OK : keel_parser_refuse(in, "the halves of %s disagree", half->name);
+    return sound ? KEEL_OK
+                 : keel_parser_refuse(in, "the before and after fields of %s disagree", half->name);
 }
 
 static keel_status plan_conversion(keel_decoder *decoder)

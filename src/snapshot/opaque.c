@@ -55,7 +55,8 @@ typedef struct inner_bytes {
 static keel_status load_inner(void *room, void *value, const void *bytes, size_t size)
 {
     if (size > (uintptr_t)room)
-        return KEEL_FAIL(KEEL_ERROR_TYPE, "it was made for a file with a smaller value");
+        return KEEL_FAIL(KEEL_ERROR_TYPE,
+                         "the type was made for an earlier file, whose value was smaller");
     inner_bytes *made = value;
     made->size = (uint32_t)size;
     if (size)

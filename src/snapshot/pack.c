@@ -33,7 +33,7 @@ static keel_status check_types(const keel_type *const *types)
             return keel_error_status();
         if (!can_be_packed(&record->type))
             return KEEL_FAIL(KEEL_ERROR_TYPE,
-                             "%s cannot be packed: it is local, or no component or link",
+                             "%s cannot be packed: it is local, or is not a component or link",
                              record->type.name);
     }
     return KEEL_OK;

@@ -81,8 +81,9 @@ static keel_status post_later(keel_ctx *ctx, keel_timer_record *timer,
     if (ctx->mode != KEEL_MODE_ALL) {
         uint64_t place = keel_queue_slice_size(ctx) / (sizeof(keel_command_link) + sizeof *timer);
         if (place > UINT32_MAX)
-            return KEEL_REFUSE(ctx, KEEL_ERROR_LIMIT,
-                               "one slice has queued too much to post a timer");
+            return KEEL_REFUSE(
+                ctx, KEEL_ERROR_LIMIT,
+                "one slice has queued too many commands to post a timer: use a smaller grain");
         number_handle(&timer->handle,
                       KEEL_TIMER_POSTED_AT_ONCE + 1 +
                           keel_tick_shared(&ctx->state->gaps, ctx->tick),
@@ -247,7 +248,7 @@ static keel_status read_desc(keel_ctx *ctx, const keel_timer_desc *given, keel_t
     KEEL_TRY_IN(ctx, KEEL_DESC_READ(keel_timer_desc, passive, desc, given));
     if (desc->phase >= KEEL_PHASE_FIRST && desc->phase <= KEEL_PHASE_LAST)
         return KEEL_OK;
-    return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "a timer's phase is %d, which is no keel_phase",
+    return KEEL_REFUSE(ctx, KEEL_ERROR_ARGUMENT, "a timer's phase is %d, which is not a keel_phase",
                        (int)desc->phase);
 }
 

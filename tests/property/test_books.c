@@ -108,9 +108,9 @@ TEST(a_tally_goes_by_the_old_value_wherever_that_key_stands)
     CHECK_OK(keel_tally_list(world, kept.flows, check_old_type, &typed));
     CHECK(typed);
     CHECK_NULL_FAILS(KEEL_TALLY_COUNT(world, exits, KEEL_IS(Status, 2)), KEEL_ERROR_ARGUMENT,
-                     "more than the keys");
+                     "not a key of the tally");
     CHECK_NULL_FAILS(KEEL_TALLY_COUNT(world, kept.census, KEEL_WAS(Status, 2)), KEEL_ERROR_ARGUMENT,
-                     "more than the keys");
+                     "not a key of the tally");
     keel_world_destroy(world);
 }
 
