@@ -2,7 +2,7 @@
  * them. */
 #include "reload/migration.h"
 
-#include "serial/stream.h"
+#include "snapshot/values.h"
 #include "types/fields.h"
 
 #include <keel/change.h>
@@ -36,22 +36,12 @@ static bool has_same_layout(const keel_upgrade *upgrade, const keel_type *old,
     return same;
 }
 
-static keel_status append(void *sink, const void *bytes, size_t size)
-{
-    keel_writer *out = sink;
-    if (size && !bytes)
-        keel_keep_first(&out->status,
-                        KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the bytes to write are null"));
-    keel_write_bytes(out, bytes, size);
-    return out->status;
-}
-
 static keel_status save(keel_migration *migration, const void *value)
 {
     migration->saved.bytes.count = 0;
     keel_error_mark before = keel_error_tell();
     keel_status status =
-        KEEL_CALL_HOOK(&migration->from_hooks, save, value, append, &migration->saved);
+        KEEL_CALL_HOOK(&migration->from_hooks, save, value, keel_writer_append, &migration->saved);
     KEEL_TRY(migration->saved.status);
     return status == KEEL_OK
                ? KEEL_OK

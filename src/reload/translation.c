@@ -1,7 +1,6 @@
 /* Translating an image: its values, its groups and its sections. */
 #include "reload/translation.h"
 
-#include "base/sort.h"
 #include "grouping/sections.h"
 #include "snapshot/workspace.h"
 #include "timer/save.h"
@@ -130,20 +129,13 @@ static const keel_type *type_now(const keel_translation *job, const keel_type *o
     return NULL;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp((*(const keel_type *const *)a)->name, (*(const keel_type *const *)b)->name);
-}
-
 /* A group is dropped if any of its types is. */
 static keel_status translate_group(const keel_translation *job, keel_group_image group)
 {
     for (uint32_t i = 0; i < group.type_count; i++)
         if (!(group.types[i] = type_now(job, group.types[i])))
             return KEEL_OK;
-    keel_sort_in_place(group.types, group.owned_count, sizeof(const keel_type *), compare_names);
-    keel_sort_in_place(group.types + group.owned_count, group.type_count - group.owned_count,
-                       sizeof(const keel_type *), compare_names);
+    keel_group_image_sort(&group);
     return KEEL_ARRAY_PUSH(&job->image->allocator, &job->image->groups, group) ? KEEL_OK
                                                                                : KEEL_ERROR_MEMORY;
 }

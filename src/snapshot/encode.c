@@ -28,7 +28,7 @@ void keel_write_type(keel_writer *out, const keel_storage *storage, bool has_val
         keel_saved_fields_describe(out, type);
 }
 
-static keel_status append(void *sink, const void *bytes, size_t size)
+keel_status keel_writer_append(void *sink, const void *bytes, size_t size)
 {
     keel_writer *out = sink;
     if (size && !bytes)
@@ -47,7 +47,7 @@ static void write_by_hook(keel_writer *out, const keel_storage *storage, keel_en
         return;
     size_t start = out->bytes.count;
     keel_error_mark before = keel_error_tell();
-    keel_status status = KEEL_CALL_HOOK(&storage->hooks, save, value, append, out);
+    keel_status status = KEEL_CALL_HOOK(&storage->hooks, save, value, keel_writer_append, out);
     if (out->status != KEEL_OK)
         return;
     uint32_t size = (uint32_t)(out->bytes.count - start);

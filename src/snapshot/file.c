@@ -29,6 +29,17 @@ static keel_status read_file(void *file, void *bytes, size_t size, size_t *count
     return io_result(keel_file_receive(*(const keel_file *)file, bytes, size, count), "read");
 }
 
+/* Puts the new file in the old one's place if `written` is a success, and else removes it. */
+static keel_status finish(keel_replacement *next, keel_status written)
+{
+    if (written != KEEL_OK) {
+        keel_replacement_abandon(next);
+        return written;
+    }
+    int error = keel_replacement_commit(next);
+    return io_result(error, next->action);
+}
+
 static keel_status save(keel_world *world, const char *path)
 {
     keel_replacement next;
@@ -41,12 +52,7 @@ static keel_status save(keel_world *world, const char *path)
                         "this user cannot give a new file the owner and group of the old one: "
                         "remove it first, or write into it with keel_world_write()")
             : keel_world_write(world, write_file, &next.file);
-    if (status != KEEL_OK) {
-        keel_replacement_abandon(&next);
-        return status;
-    }
-    error = keel_replacement_commit(&next);
-    return io_result(error, next.action);
+    return finish(&next, status);
 }
 
 static keel_status check_path(const char *path)
@@ -71,13 +77,7 @@ static keel_status replace(const char *path, const void *bytes, size_t size)
     int error = keel_replacement_begin(&next, path);
     if (error)
         return io_result(error, next.action);
-    keel_status status = write_file(&next.file, bytes, size);
-    if (status != KEEL_OK) {
-        keel_replacement_abandon(&next);
-        return status;
-    }
-    error = keel_replacement_commit(&next);
-    return io_result(error, next.action);
+    return finish(&next, write_file(&next.file, bytes, size));
 }
 
 keel_status keel_file_replace(const char *path, const void *bytes, size_t size)

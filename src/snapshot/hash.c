@@ -4,6 +4,7 @@
  * Numbers are hashed by value, so the machine's byte order does not matter either. */
 #include "snapshot/hash.h"
 
+#include "property/key.h"
 #include "relation/link_table.h"
 #include "snapshot/sections.h"
 #include "types/fields.h"
@@ -59,23 +60,7 @@ keel_status keel_storage_require_writable(const keel_state *state, const keel_st
 uint64_t keel_field_bits(const keel_field *field, const unsigned char *value, size_t element)
 {
     size_t width = KEEL_SCALAR_SIZE(field->scalar);
-    const unsigned char *at = value + field->offset + element * width;
-    uint16_t two;
-    uint32_t four;
-    uint64_t eight;
-    switch (width) {
-    case sizeof two:
-        memcpy(&two, at, sizeof two);
-        return two;
-    case sizeof four:
-        memcpy(&four, at, sizeof four);
-        return four;
-    case sizeof eight:
-        memcpy(&eight, at, sizeof eight);
-        return eight;
-    default:
-        return *at;
-    }
+    return keel_load_bits(value + field->offset + element * width, width);
 }
 
 /* Hashes what a save hook writes, with the same result however the hook splits it into calls. */

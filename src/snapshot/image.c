@@ -228,3 +228,19 @@ keel_group_image keel_group_image_of(const keel_group *group)
         image.types[i] = group->storages[i]->type;
     return image;
 }
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp((*(const keel_type *const *)a)->name, (*(const keel_type *const *)b)->name);
+}
+
+void keel_type_list_sort(const keel_type **types, size_t count)
+{
+    keel_sort_in_place((void *)types, count, sizeof(const keel_type *), compare_names);
+}
+
+void keel_group_image_sort(keel_group_image *group)
+{
+    keel_type_list_sort(group->types, group->owned_count);
+    keel_type_list_sort(group->types + group->owned_count, group->type_count - group->owned_count);
+}

@@ -125,6 +125,12 @@ bool keel_group_is_kept(const keel_group *group);
 bool keel_image_holds_group(const keel_snapshot *image, const keel_group *group);
 keel_group_image keel_group_image_of(const keel_group *group);
 
+/* Sorts the owned types by name, and the excluded ones too, as renames can change their order. */
+void keel_group_image_sort(keel_group_image *group);
+
+/* Sorts types by name. */
+void keel_type_list_sort(const keel_type **types, size_t count);
+
 /* memcpy that allows null with a size of 0. */
 static inline void keel_copy(void *to, const void *from, size_t size)
 {

@@ -2,7 +2,6 @@
  *
  * Values are saved as numbers. So a load only checks that no label has changed its number. */
 #include "types/labels.h"
-#include "base/sort.h"
 #include "serial/upgrade.h"
 #include "snapshot/sections.h"
 #include "snapshot/values.h"
@@ -12,11 +11,6 @@
 #include <inttypes.h>
 
 typedef KEEL_ARRAY(const keel_type *) type_list;
-
-static int by_name(const void *a, const void *b)
-{
-    return strcmp((*(const keel_type *const *)a)->name, (*(const keel_type *const *)b)->name);
-}
 
 /* The types with labels whose fields the file has. An event type may be listed twice. */
 static bool list_types(keel_state *state, type_list *types)
@@ -63,7 +57,7 @@ static keel_status save(keel_state *state, keel_writer *out)
 {
     type_list types = {0};
     bool listed = list_types(state, &types);
-    keel_sort_in_place((void *)types.items, types.count, sizeof(const keel_type *), by_name);
+    keel_type_list_sort(types.items, types.count);
     for (size_t i = 0; listed && i < types.count; i++) {
         const keel_type *type = types.items[i];
         for (size_t k = 0; (!i || type != types.items[i - 1]) && k < type->field_count; k++) {

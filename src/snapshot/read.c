@@ -1,6 +1,5 @@
 /* Reading a world: into an image, which is checked whole before the world is touched. */
 #include "base/check.h"
-#include "base/sort.h"
 #include "snapshot/format.h"
 #include "snapshot/made_types.h"
 #include "snapshot/restore.h"
@@ -112,11 +111,6 @@ static keel_status read_storage(keel_decoder *decoder)
                 : KEEL_OK;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp((*(const keel_type *const *)a)->name, (*(const keel_type *const *)b)->name);
-}
-
 /* A group is dropped if the program lacks any of its types. */
 static keel_status read_group(keel_parser *in, keel_snapshot *image)
 {
@@ -137,10 +131,7 @@ static keel_status read_group(keel_parser *in, keel_snapshot *image)
     }
     if (!known)
         return KEEL_OK;
-    /* Renames can change the order. */
-    keel_sort_in_place(group.types, group.owned_count, sizeof(const keel_type *), compare_names);
-    keel_sort_in_place(group.types + group.owned_count, group.type_count - group.owned_count,
-                       sizeof(const keel_type *), compare_names);
+    keel_group_image_sort(&group);
     KEEL_TRY(keel_check_group_types(image, &group, in));
     return KEEL_ARRAY_PUSH(&image->allocator, &image->groups, group) ? KEEL_OK : KEEL_ERROR_MEMORY;
 }

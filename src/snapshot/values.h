@@ -15,6 +15,9 @@ static inline bool keel_storage_has_values(keel_storage *storage)
 /* Writes the description of a readable type. */
 void keel_write_type(keel_writer *out, const keel_storage *storage, bool has_values);
 
+/* The keel_write_fn that a save hook gets. `sink` is a keel_writer. */
+keel_status keel_writer_append(void *sink, const void *bytes, size_t size);
+
 /* Writes each key with its value. */
 void keel_write_rows(keel_stream_output *output, const keel_storage *storage, keel_list_view rows);
 
