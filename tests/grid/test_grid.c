@@ -11,6 +11,10 @@
 
 TEST(searches_are_exact_in_random_spaces)
 {
+    /* is_exact() compares every kernel that can run here with the portable code. */
+    if (!keel_grid_kernel_get(1))
+        SKIP_PART(keel_grid_kernel_get(0) ? "this processor cannot run the AVX-512 kernel"
+                                          : "this build or processor has no AVX kernels");
     uint64_t seed = 1;
     for (unsigned round = 0; round < 400; round++) {
         double size = eighths(&seed, 1, round % 5 ? 12 : 300);

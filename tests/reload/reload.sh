@@ -65,6 +65,7 @@ runs_the_example() {
 
 swaps >output 2>&1
 record $? 'a host swaps the versions of its plug-ins'
+[ "$HAVE_CXX" = yes ] || skip 'a C++ plug-in keeps its objects: there is no C++ compiler'
 runs_the_example >output 2>&1
 record $? 'the example takes its second version, and refuses to go back'
 finish

@@ -298,7 +298,12 @@ TEST(a_save_keeps_the_owner_and_the_attributes)
 #endif
     CHECK_OK(keel_world_save(world, place.file));
 #ifdef HAS_ATTRIBUTES
-    CHECK(!marked || getxattr(place.file, "user.level", NULL, 0) == 1);
+    if (marked)
+        CHECK_EQUAL(getxattr(place.file, "user.level", NULL, 0), 1);
+    else
+        SKIP_PART("this file system has no user attributes");
+#else
+    SKIP_PART("this build does not copy user attributes");
 #endif
     struct stat facts;
     REQUIRE(stat(place.file, &facts) == 0);
@@ -309,6 +314,8 @@ TEST(a_save_keeps_the_owner_and_the_attributes)
         CHECK_EQUAL(save_as_user(&place, true), KEEL_ERROR_IO);
         CHECK_OK(save_as_user(&place, false));
         CHECK(stat(place.file, &facts) == 0 && (facts.st_mode & 0777) == 0622);
+    } else {
+        SKIP_PART("only root can give a file to another user");
     }
     keel_world_destroy(world);
     CHECK_EQUAL(remove_folder(&place), 1);
