@@ -75,12 +75,12 @@ static keel_status read_parent(keel_json_reader *reader, keel_json_entry *entry,
     if (entry->parent.entry)
         fault = "an entity among `children` has its parent already";
     else if (*target.rest)
-        fault = "a part of a copy gains children only among that copy's `children`";
+        fault = "a child of a copy gains children only among that copy's `children`";
     else if (is_prefab != is_prefab_at(reader, target.anchor) ||
              (is_prefab && !target.anchor.entry))
         fault = "only a prefab of this document has prefabs as children, and it has no others";
     else if (target.anchor.entry && target.anchor.entry->tree->is_copied)
-        fault = "a prefab gains no parts after it has been copied";
+        fault = "a prefab gains no children after it has been copied";
     entry->parent = target.anchor;
     return fault ? KEEL_JSON_REFUSE(KEEL_JSON_KEY(entry, "parent"), "%s", fault) : KEEL_OK;
 }
@@ -132,7 +132,7 @@ static keel_status read_name(keel_json_reader *reader, keel_json_entry *entry)
         entry->is_part = keel_json_is_found(original);
         if (entry->is_part && keel_json_is_found(entry->base))
             return KEEL_JSON_REFUSE(KEEL_JSON_KEY(entry, "prefab"),
-                                    "'%s' is a part of a copy already", entry->name);
+                                    "'%s' is a child of a copy already", entry->name);
         if (entry->is_part) {
             entry->base = original;
             entry->next_part = parent->first_part;

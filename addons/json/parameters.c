@@ -150,18 +150,22 @@ static keel_status read_part(parameter_reader *job, const part *at)
 
 static keel_status check_name(const keel_parameters_desc *desc, const char *name)
 {
-    const char *nearest = NULL;
+    const char *nearest = NULL, *field = name;
     for (size_t i = 0; i < desc->default_count; i++) {
         keel_path whole, member;
         KEEL_JSON_TRY(keel_path_find(desc->defaults[i].type, "", &whole));
         if (strcmp(whole.type->name, name) == 0)
             return KEEL_OK;
+        size_t length = strlen(whole.type->name);
+        if (strncmp(name, whole.type->name, length) == 0 && name[length] == '.')
+            field = name + length + 1, nearest = whole.type->name;
         if (!nearest && keel_path_member(&whole, name, &member) == KEEL_OK)
             nearest = whole.type->name;
     }
     if (nearest)
-        return KEEL_JSON_REFUSE(NULL, "'%s' is a field of %s: write {\"%s\": {\"%s\": ...}}", name,
-                                nearest, nearest, name);
+        return KEEL_JSON_REFUSE(NULL,
+                                "'%.255s' is a field of %s: write {\"%s\": {\"%.255s\": ...}}",
+                                name, nearest, nearest, field);
     for (size_t i = 0; i < desc->default_count; i++)
         nearest = keel_json_nearer(name, nearest, desc->defaults[i].type->name);
     return KEEL_JSON_REFUSE(NULL, "unknown parameter '%.255s': the nearest is '%s'", name, nearest);

@@ -55,7 +55,7 @@ typedef struct keel_ensemble_desc {
      * runs in run order, under one header. A row starts with `scenario` if there are parameters,
      * then `run`, which is the replicate, and then each field that varies. */
     const keel_csv_writer_desc *const *tables;
-    size_t table_count; /**< How many. */
+    size_t table_count; /**< How many; 0 only if `tables` is null. */
 } keel_ensemble_desc;
 
 /** How many runs there are in all scenarios together, and so how many results; 0 on an error. Any

@@ -6,8 +6,8 @@
  *
  * **Errors.** A **collective** function is called by every rank, and returns the same status and
  * message on each. The message names the rank that failed, the lowest if several did. Only a call
- * that cannot reach MPI fails on one rank alone: with a null link, inside a run, or on the wrong
- * thread. A failure of MPI itself goes to the communicator's error handler. */
+ * that cannot reach MPI fails on one rank alone: with a null connection, inside a run, or on the
+ * wrong thread. A failure of MPI itself goes to the communicator's error handler. */
 #ifndef KEEL_MPI_H
 #define KEEL_MPI_H
 
@@ -37,10 +37,10 @@ KEEL_BEGIN_C_
 /** The most bytes in one MPI message. Anything longer goes in pieces. */
 #define KEEL_MAX_MESSAGE (1 << 30)
 
-/** One rank's link to the others. */
+/** One rank's connection to the others. */
 typedef struct keel_mpi keel_mpi;
 
-/** Options of a link. */
+/** Options of a connection. */
 typedef struct keel_mpi_desc {
     size_t struct_size;              /**< As in every descriptor. */
     keel_world *world;               /**< This rank's part of a split world, if there is one. */
@@ -49,11 +49,11 @@ typedef struct keel_mpi_desc {
     size_t message_limit;
 } keel_mpi_desc;
 
-/** Creates a link on its own duplicate of `communicator`, or returns null. `desc` may be null.
- * Collective. */
+/** Creates a connection on its own duplicate of `communicator`, or returns null. `desc` may be
+ * null. Collective. */
 KEEL_API keel_mpi *keel_mpi_create(MPI_Comm communicator, const keel_mpi_desc *desc);
 
-/** Destroys a link and its ghosts: before MPI_Finalize(), and before or after its world. Its
+/** Destroys a connection and its ghosts: before MPI_Finalize(), and before or after its world. Its
  * systems fail from then on. Null is allowed. Collective: while it waits for the other ranks, their
  * other collective calls fail. */
 KEEL_API keel_status keel_mpi_destroy(keel_mpi *mpi);
@@ -79,8 +79,9 @@ KEEL_API keel_mpi_traffic keel_mpi_get_traffic(const keel_mpi *mpi);
 KEEL_API keel_status keel_mpi_ensemble_run(keel_mpi *mpi, const keel_ensemble_desc *desc,
                                            void *results);
 
-/** keel_workload_run() for a workload of the link's world. If it fails on one rank, the others stop
- * at the first exchange that the failure holds back, or else learn of it at the end. Collective. */
+/** keel_workload_run() for a workload of the connection's world. If it fails on one rank, the
+ * others stop at the first exchange that the failure keeps from running, or else learn of it at the
+ * end. Collective. */
 KEEL_API keel_status keel_mpi_run(keel_mpi *mpi, keel_workload *workload);
 
 /** Describes a reduction across ranks. */
@@ -97,8 +98,8 @@ typedef struct keel_mpi_reduction_desc {
 KEEL_API keel_status keel_mpi_reduce(keel_mpi *mpi, const keel_mpi_reduction_desc *desc,
                                      void *value);
 
-/** An entity's identity on every rank, for a handle holds in one world only. A migration gives one
- * to each entity of its view that has none. Those have the top bit set; you may set others. */
+/** An entity's identity on every rank, as a handle is valid in one world only. A migration gives
+ * one to each entity of its view that has none. Those have the top bit set; you may set others. */
 typedef uint64_t keel_global_id;
 
 /** @cond INTERNAL */

@@ -176,9 +176,9 @@ static keel_status fire_until(drive *run, double time, double step)
 
 static double next_step_time(const keel_timers *timers)
 {
-    keel_beat next = timers->steps;
+    keel_recurrence next = timers->steps;
     next.count++;
-    return keel_beat_time(next);
+    return keel_recurrence_time(next);
 }
 
 /* Step times continue one series from drive to drive. A new series starts from the present time if
@@ -187,7 +187,7 @@ static void choose_step_series(keel_timers *timers, double step_time)
 {
     if (timers->steps.period != step_time ||
         with_rounding(timers, next_step_time(timers)) < timers->clock.time)
-        timers->steps = (keel_beat){timers->clock.time, step_time, 0};
+        timers->steps = (keel_recurrence){timers->clock.time, step_time, 0};
     timers->clock.step_time = step_time;
 }
 
@@ -198,7 +198,7 @@ static keel_status run_steps(drive *run)
         double time = next_step_time(timers);
         if (run->end < DBL_MAX && time > with_rounding(timers, run->end))
             break;
-        if (!isfinite(time) || time <= keel_beat_time(timers->steps))
+        if (!isfinite(time) || time <= keel_recurrence_time(timers->steps))
             return KEEL_FAIL(KEEL_ERROR_LIMIT, "a step of %g cannot move the clock on from %g",
                              timers->steps.period, timers->clock.time);
         /* A drive without steps may have left the clock past this step's time by a rounding

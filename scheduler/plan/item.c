@@ -4,6 +4,7 @@
 #include "base/check.h"
 #include "scheduler/plan/workload.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 /* A condition's state is saved in snapshots under its owner's name plus one of these suffixes, so
@@ -66,9 +67,12 @@ static keel_status init_rules(keel_item *item, const keel_workload *owner, const
     bool is_set = item->kind == KEEL_ITEM_SET;
     if (is_set ? !keel_condition_is_set(when) : !when->not_empty && !when->test)
         return KEEL_OK;
-    char condition_name[KEEL_MAX_NAME + sizeof condition_suffix];
-    snprintf(condition_name, sizeof condition_name, "%s%s", name,
-             is_set ? set_suffix : condition_suffix);
+    const char *suffix = is_set ? set_suffix : condition_suffix;
+    char condition_name[KEEL_MAX_NAME + 1];
+    /* A snapshot holds KEEL_MAX_NAME bytes of a name, so a longer one is cut and given a hash. */
+    if (snprintf(condition_name, sizeof condition_name, "%s%s", name, suffix) > KEEL_MAX_NAME)
+        snprintf(condition_name, sizeof condition_name, "%.200s~%016" PRIx64 "%s", name,
+                 keel_hash_text(name), suffix);
     const keel_system_desc reads = {.user = rules->user,
                                     .view = item->when.not_empty,
                                     .uses = when->uses,

@@ -125,10 +125,12 @@ static keel_status call_copy_hook(const copying *job, const keel_recipe_cell *ce
     const keel_storage *storage = cell->storage;
     const keel_hooks *hooks = &storage->hooks;
     if (!KEEL_HAS_HOOK(hooks, copy))
-        return KEEL_FAIL(
-            KEEL_ERROR_TYPE, "'%s' of %s has a %s hook, so copying it needs a copy hook",
-            storage->type->name, keel_state_mention(job->ctx->state, NULL, cell->entity).text,
-            keel_hooks_reason(hooks));
+        return KEEL_FAIL(KEEL_ERROR_TYPE,
+                         "'%s' of %s has a %s hook, so copying it needs a copy hook; in C++, make "
+                         "the type copyable",
+                         storage->type->name,
+                         keel_state_mention(job->ctx->state, NULL, cell->entity).text,
+                         keel_hooks_reason(hooks));
     return keel_value_duplicate(storage->type, hooks, value,
                                 keel_storage_value(storage, cell->from));
 }

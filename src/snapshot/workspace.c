@@ -196,10 +196,11 @@ keel_status keel_stage(keel_state *state, const keel_storage *storage, keel_list
         return KEEL_OK;
     const keel_hooks *hooks = &storage->hooks;
     if (!KEEL_HAS_HOOK(hooks, copy))
-        return KEEL_FAIL(KEEL_ERROR_TYPE,
-                         "%s has a %s hook, so copying it needs a copy hook: bind one, or "
-                         "declare the type KEEL_TYPE_LOCAL",
-                         storage->type->name, keel_hooks_reason(hooks));
+        return KEEL_FAIL(
+            KEEL_ERROR_TYPE,
+            "%s has a %s hook, so copying it needs a copy hook: bind one, or "
+            "declare the type KEEL_TYPE_LOCAL; in C++, a copyable type has a copy hook",
+            storage->type->name, keel_hooks_reason(hooks));
     keel_snapshot *staging = keel_workspace_of(state)->staging;
     keel_image_storage *part = keel_image_add(staging, storage->record);
     if (!part)

@@ -24,6 +24,8 @@ keel_status keel_tables_describe(keel_tables *tables, const keel_allocator *allo
     if (desc->table_count && !desc->tables)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "table_count is %zu, but tables is null",
                          desc->table_count);
+    if (desc->tables && !desc->table_count)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "tables is set, but table_count is 0");
     for (size_t i = 0; i < desc->table_count; i++) {
         keel_merged_table table = {.writer = NULL};
         keel_status status = keel_csv_writer_read_desc(&table.form, desc->tables[i]);

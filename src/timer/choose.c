@@ -93,7 +93,7 @@ static bool is_active(const keel_state *state, keel_timer_entry place)
         return false;
     const keel_timer_record *timer = keel_timer_at(channel, place.slot);
     return timer->handle.bits[0] < KEEL_TIMER_PASSIVE && keel_timer_is_live(state, timer) &&
-           isfinite(keel_beat_time(timer->beat));
+           isfinite(keel_recurrence_time(timer->when));
 }
 
 /* Two searches for a timer that is not passive advance together. The search of the queues ends

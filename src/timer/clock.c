@@ -30,6 +30,6 @@ keel_status keel_clock_start(keel_world *world, double time)
     /* The sum turns -0 into 0. */
     timers->start = time + 0.0;
     timers->clock = (keel_clock){.time = timers->start};
-    timers->steps = (keel_beat){0};
+    timers->steps = (keel_recurrence){0};
     return KEEL_OK;
 }

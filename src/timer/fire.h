@@ -43,7 +43,7 @@ KEEL_INLINE_ keel_timer_turn keel_timers_first_live(keel_state *state, keel_time
         keel_timer_record *timer = keel_timer_at(channel, entry->slot);
         if (KEEL_LIKELY_(keel_timer_is_live(state, timer)))
             return (keel_timer_turn){queue, channel, timer, entry->slot,
-                                     keel_beat_time(timer->beat)};
+                                     keel_recurrence_time(timer->when)};
         keel_timers_release(timers, channel, timer, entry->slot);
         keel_timer_queue_drop_first(queue);
     }
@@ -102,7 +102,7 @@ KEEL_INLINE_ keel_status keel_timers_fire(keel_state *state, keel_timers *timers
     keel_timer_queue_drop_first(turn.queue);
     timers->clock.time = turn.time < latest ? turn.time : latest;
     timers->clock.firings++;
-    if (timer->beat.period > 0) {
+    if (timer->when.period > 0) {
         keel_timers_repeat(timers, channel, turn.slot);
     } else {
         keel_timers_retire(timers, channel, timer, turn.slot);

@@ -27,11 +27,11 @@ static bool is_new(const keel_timers *timers)
             timers->start == 0 && timers->clock.step_time == 0 && !timers->clock.firings);
 }
 
-static void write_beat(keel_writer *out, keel_beat beat)
+static void write_recurrence(keel_writer *out, keel_recurrence when)
 {
-    keel_write_f64(out, beat.origin);
-    keel_write_f64(out, beat.period);
-    keel_write_u64(out, beat.count);
+    keel_write_f64(out, when.origin);
+    keel_write_f64(out, when.period);
+    keel_write_u64(out, when.count);
 }
 
 /* The saved size of a type with no fields. If it is not plain, the only timers of it in a file are
@@ -94,7 +94,7 @@ static keel_status write_timers(keel_state *state, keel_writer *out, bool whole)
     keel_write_f64(out, timers->clock.step_time);
     keel_write_u64(out, timers->clock.steps);
     keel_write_u64(out, timers->clock.firings);
-    write_beat(out, timers->steps);
+    write_recurrence(out, timers->steps);
     keel_write_u64(out, timers->posts);
     keel_write_u32(out, (uint32_t)timers->swept_count);
     keel_write_f64(out, timers->start);
@@ -117,7 +117,7 @@ static keel_status write_timers(keel_state *state, keel_writer *out, bool whole)
         keel_write_u64(out, timer->handle.bits[0]);
         keel_write_u64(out, timer->handle.bits[1]);
         keel_write_u64(out, timer->entity.bits);
-        write_beat(out, timer->beat);
+        write_recurrence(out, timer->when);
         write_event(out, channel->type, keel_timer_event(channel, entry.slot), whole);
     }
     keel_write_u32(out, 0);
@@ -136,7 +136,7 @@ static keel_status copy(keel_state *state, keel_writer *out)
 
 typedef struct heading {
     keel_clock clock;
-    keel_beat steps;
+    keel_recurrence steps;
     uint64_t posts;
     size_t swept_count;
     double start;
@@ -147,15 +147,15 @@ static bool is_length(double time)
     return time >= 0 && isfinite(time);
 }
 
-static keel_beat parse_beat(keel_parser *in)
+static keel_recurrence parse_recurrence(keel_parser *in)
 {
-    keel_beat beat;
-    beat.origin = keel_parse_f64(in);
-    beat.period = keel_parse_f64(in);
-    beat.count = keel_parse_u64(in);
-    if (!(beat.origin >= -DBL_MAX) || !is_length(beat.period) || beat.count > INT64_MAX / 2)
+    keel_recurrence when;
+    when.origin = keel_parse_f64(in);
+    when.period = keel_parse_f64(in);
+    when.count = keel_parse_u64(in);
+    if (!(when.origin >= -DBL_MAX) || !is_length(when.period) || when.count > INT64_MAX / 2)
         keel_parser_refuse(in, "a timer or step has an impossible time");
-    return beat;
+    return when;
 }
 
 static keel_status parse_type(keel_state *state, keel_timers *timers, keel_saved_section *kept)
@@ -176,7 +176,7 @@ static keel_status parse_type(keel_state *state, keel_timers *timers, keel_saved
  * within one, and for a step within another. */
 static bool is_past(const keel_timer_record *timer, const heading *head)
 {
-    double time = keel_beat_time(timer->beat);
+    double time = keel_recurrence_time(timer->when);
     if (keel_timer_queue_number(timer->handle) == KEEL_QUEUE_LAST)
         time += 2 * keel_time_rounding(time, head->start);
     return time < head->clock.time;
@@ -202,7 +202,7 @@ static keel_status parse_timers(keel_state *state, keel_saved_section *kept, con
         timer.handle.bits[0] = keel_parse_u64(in);
         timer.handle.bits[1] = keel_parse_u64(in);
         timer.entity.bits = keel_parse_u64(in);
-        timer.beat = parse_beat(in);
+        timer.when = parse_recurrence(in);
         const unsigned char *event = keel_parse_bytes(in, channel->type->size);
         if (event)
             memcpy(channel->firing, event, channel->type->size);
@@ -226,7 +226,7 @@ static heading parse_heading(keel_parser *in)
     head.clock.step_time = keel_parse_f64(in);
     head.clock.steps = keel_parse_u64(in);
     head.clock.firings = keel_parse_u64(in);
-    head.steps = parse_beat(in);
+    head.steps = parse_recurrence(in);
     head.posts = keel_parse_u64(in);
     head.swept_count = keel_parse_u32(in);
     head.start = keel_parse_f64(in);
@@ -313,8 +313,8 @@ static uint64_t hash_timer(const keel_timer_channel *channel, uint32_t slot)
     const keel_type *type = channel->type;
     const keel_timer_record *timer = keel_timer_at(channel, slot);
     const unsigned char *event = keel_timer_event(channel, slot);
-    uint64_t words[] = {timer->entity.bits, bits_of(keel_beat_time(timer->beat)),
-                        bits_of(timer->beat.period), keel_hash_text(type->name)};
+    uint64_t words[] = {timer->entity.bits, bits_of(keel_recurrence_time(timer->when)),
+                        bits_of(timer->when.period), keel_hash_text(type->name)};
     if (!type->field_count && keel_type_is_described(type))
         words[3] = keel_hash_bytes(event, type->size, words[3]);
     for (size_t i = 0; i < type->field_count; i++) {

@@ -8,7 +8,7 @@
 enum {
     /* The clock, the latest step, the count of posts, the swept count and the start. */
     KEEL_SAVED_CLOCK_SIZE = 4 * 8 + 24 + 8 + 4 + 8,
-    KEEL_SAVED_TIMER_SIZE = 2 * 8 + 8 + 24 /* A handle, an entity and a beat. */
+    KEEL_SAVED_TIMER_SIZE = 2 * 8 + 8 + 24 /* A handle, an entity and a recurrence. */
 };
 
 extern const keel_section keel_timer_section;

@@ -215,7 +215,7 @@ keel_status keel_timers_add(keel_state *state, const keel_timer_record *timer, k
     else
         keel_value_construct(channel->type, keel_state_default(state, channel->type),
                              keel_timer_event(channel, slot));
-    uint64_t key = keel_timer_key(keel_beat_time(timer->beat));
+    uint64_t key = keel_timer_key(keel_recurrence_time(timer->when));
     if (number != KEEL_QUEUE_NORMAL)
         timers->normal_until = 0;
     keel_timers_enqueue(state, timers, timers->queues[number],
@@ -273,13 +273,14 @@ void keel_timers_cancel(keel_state *state, keel_timer_channel *channel, uint32_t
 void keel_timers_repeat(keel_timers *timers, const keel_timer_channel *channel, uint32_t slot)
 {
     keel_timer_record *timer = keel_timer_at(channel, slot);
-    double fired = keel_beat_time(timer->beat);
-    timer->beat.count++;
-    keel_timers_align(timers, &timer->beat);
+    double fired = keel_recurrence_time(timer->when);
+    timer->when.count++;
+    keel_timers_align(timers, &timer->when);
     /* If the time is so large that adding the period rounds to nothing, the timer must still
      * advance. */
-    if (keel_beat_time(timer->beat) <= fired)
-        timer->beat = (keel_beat){nextafter(fired, INFINITY), timer->beat.period, 0};
-    keel_timer_entry entry = {keel_timer_key(keel_beat_time(timer->beat)), channel->number, slot};
+    if (keel_recurrence_time(timer->when) <= fired)
+        timer->when = (keel_recurrence){nextafter(fired, INFINITY), timer->when.period, 0};
+    keel_timer_entry entry = {keel_timer_key(keel_recurrence_time(timer->when)), channel->number,
+                              slot};
     keel_timer_queue_push(timers->queues[keel_timer_queue_number(timer->handle)], entry);
 }

@@ -127,8 +127,8 @@ static keel_status check_delay(keel_ctx *ctx, const keel_timer_desc *desc)
 }
 
 /* Computes when a timer first fires, and its period. */
-static keel_status make_beat(keel_ctx *ctx, const keel_timer_desc *desc, bool repeats,
-                             keel_beat *beat)
+static keel_status make_recurrence(keel_ctx *ctx, const keel_timer_desc *desc, bool repeats,
+                                   keel_recurrence *when)
 {
     KEEL_TRY(check_delay(ctx, desc));
     const keel_timers *timers = keel_timers_find(ctx->state);
@@ -148,10 +148,10 @@ static keel_status make_beat(keel_ctx *ctx, const keel_timer_desc *desc, bool re
                            period, first);
     /* If the delay equals the period, count from now, so that the times round as fixed steps of
      * that length do. */
-    *beat = repeats && desc->delay == period ? (keel_beat){now, period, 1}
-                                             : (keel_beat){first, repeats ? period : 0, 0};
+    *when = repeats && desc->delay == period ? (keel_recurrence){now, period, 1}
+                                             : (keel_recurrence){first, repeats ? period : 0, 0};
     if (timers)
-        keel_timers_align(timers, beat);
+        keel_timers_align(timers, when);
     return KEEL_OK;
 }
 
@@ -165,7 +165,8 @@ KEEL_OUT_OF_LINE static keel_timer post_checked(keel_ctx *ctx, const keel_timer_
     keel_timer_record timer = {
         .handle = {{queue << KEEL_TIMER_QUEUE_SHIFT | (desc->passive ? KEEL_TIMER_PASSIVE : 0)}},
         .entity = desc->entity};
-    if (check_access(ctx) != KEEL_OK || make_beat(ctx, desc, repeats, &timer.beat) != KEEL_OK ||
+    if (check_access(ctx) != KEEL_OK ||
+        make_recurrence(ctx, desc, repeats, &timer.when) != KEEL_OK ||
         post(ctx, &timer, desc->event) != KEEL_OK)
         return (keel_timer){{0}};
     return timer.handle;
@@ -196,15 +197,15 @@ KEEL_INLINE_ keel_timer post_into(keel_state *state, keel_timer_channel *channel
                                   keel_entity entity, double time, const void *event)
 {
     keel_timers *timers = keel_timers_find(state);
-    keel_beat beat = {time, 0, 0};
-    keel_timers_align(timers, &beat);
+    keel_recurrence when = {time, 0, 0};
+    keel_timers_align(timers, &when);
     keel_timer handle = {{KEEL_TIMER_POSTED_AT_ONCE, timers->posts++}};
     uint32_t slot = keel_timer_channel_take_slot(channel);
-    *keel_timer_at(channel, slot) = (keel_timer_record){handle, entity, beat};
+    *keel_timer_at(channel, slot) = (keel_timer_record){handle, entity, when};
     if (event)
         keel_value_copy(keel_timer_event(channel, slot), event, channel->type->size);
     keel_timers_enqueue(state, timers, &timers->queue,
-                        (keel_timer_entry){keel_timer_key(beat.origin), channel->number, slot});
+                        (keel_timer_entry){keel_timer_key(when.origin), channel->number, slot});
     return handle;
 }
 
@@ -288,7 +289,7 @@ keel_status keel_timer_due(keel_ctx *ctx, keel_timer timer, double *time)
         return KEEL_FAIL(KEEL_ERROR_MISSING,
                          "the timer has fired, was cancelled or lost its entity");
     if (time)
-        *time = keel_beat_time(keel_timer_at(channel, slot)->beat);
+        *time = keel_recurrence_time(keel_timer_at(channel, slot)->when);
     return KEEL_OK;
 }
 

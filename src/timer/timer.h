@@ -41,14 +41,14 @@ enum {
 
 /* The series of times `origin + count * period`. Each is computed from the origin, so errors do not
  * add up. The count fits an int64_t, which converts to a double faster. */
-typedef struct keel_beat {
+typedef struct keel_recurrence {
     double origin, period;
     uint64_t count;
-} keel_beat;
+} keel_recurrence;
 
-static inline double keel_beat_time(keel_beat beat)
+static inline double keel_recurrence_time(keel_recurrence when)
 {
-    return beat.origin + (double)(int64_t)beat.count * beat.period;
+    return when.origin + (double)(int64_t)when.count * when.period;
 }
 
 /* The relative error by which two ways of computing one time can differ. For example, three steps
@@ -76,7 +76,7 @@ typedef struct keel_timer_record {
     keel_entity entity;
     /* The period is 0 if it fires once. In a free slot, the count is the next free slot plus
      * one. */
-    keel_beat beat;
+    keel_recurrence when;
 } keel_timer_record;
 
 /* The timers of one event type. */
@@ -102,11 +102,11 @@ typedef struct keel_timer_channel {
 
 typedef struct keel_timers {
     keel_clock clock;
-    double start;       /* The clock's first time. */
-    keel_beat steps;    /* The time of the latest completed step. */
-    uint64_t posts;     /* How many timers were posted directly, without a command. */
-    size_t count;       /* How many timers there are, not counting cancelled ones. */
-    size_t swept_count; /* The count after the latest sweep for dead entities. */
+    double start;          /* The clock's first time. */
+    keel_recurrence steps; /* The time of the latest completed step. */
+    uint64_t posts;        /* How many timers were posted directly, without a command. */
+    size_t count;          /* How many timers there are, not counting cancelled ones. */
+    size_t swept_count;    /* The count after the latest sweep for dead entities. */
     /* Handles are put in maps only from the first look-up on, so a model that never looks one up
      * pays for no map. */
     bool mapped;
@@ -134,16 +134,16 @@ static inline keel_timers *keel_timers_find(const keel_state *state)
 
 /* If a time is within rounding error of a future fixed step, moves it exactly onto that step. The
  * timers of one step then tie, and a chain of timers that post each other accumulates no error. */
-static inline void keel_timers_align(const keel_timers *timers, keel_beat *beat)
+static inline void keel_timers_align(const keel_timers *timers, keel_recurrence *when)
 {
-    keel_beat steps = timers->steps;
+    keel_recurrence steps = timers->steps;
     if (steps.period == 0)
         return;
-    double time = keel_beat_time(*beat);
+    double time = keel_recurrence_time(*when);
     double step = steps.origin + round((time - steps.origin) / steps.period) * steps.period;
     if (step != time && step > timers->clock.time &&
         fabs(step - time) <= keel_time_rounding(time, timers->start))
-        *beat = (keel_beat){step, beat->period, 0};
+        *when = (keel_recurrence){step, when->period, 0};
 }
 
 static inline keel_timer_record *keel_timer_at(const keel_timer_channel *channel, uint32_t slot)
@@ -210,7 +210,7 @@ static inline uint32_t keel_timer_channel_take_slot(keel_timer_channel *channel)
     if (!channel->free_slot)
         return channel->used++;
     uint32_t slot = channel->free_slot - 1;
-    channel->free_slot = (uint32_t)keel_timer_at(channel, slot)->beat.count;
+    channel->free_slot = (uint32_t)keel_timer_at(channel, slot)->when.count;
     return slot;
 }
 
@@ -238,7 +238,7 @@ static inline void keel_timers_retire(keel_timers *timers, keel_timer_channel *c
 static inline void keel_timer_channel_free_slot(keel_timer_channel *channel,
                                                 keel_timer_record *timer, uint32_t slot)
 {
-    timer->beat.count = channel->free_slot;
+    timer->when.count = channel->free_slot;
     channel->free_slot = slot + 1;
 }
 

@@ -17,7 +17,7 @@ static void close_gaps(keel_timer_channel *channel)
             continue;
         keel_timer_record *last = keel_timer_at(channel, --channel->used);
         memcpy(keel_timer_at(channel, slot), last, channel->stride);
-        last->beat.count = slot;
+        last->when.count = slot;
     }
     channel->free_slot = 0;
 }
@@ -32,7 +32,7 @@ static bool requeue(void *user, keel_timer_entry entry)
     const requeuing *job = user;
     const keel_timer_channel *channel = job->timers->channels.items[entry.channel];
     if (entry.slot >= channel->used)
-        entry.slot = (uint32_t)keel_timer_at(channel, entry.slot)->beat.count;
+        entry.slot = (uint32_t)keel_timer_at(channel, entry.slot)->when.count;
     keel_timer_queue_push(job->queue, entry);
     return false;
 }

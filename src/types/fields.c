@@ -13,7 +13,7 @@ keel_status keel_fields_require(const keel_type *type, const char *job)
         return KEEL_OK;
     return KEEL_FAIL(KEEL_ERROR_TYPE,
                      "type '%s' cannot be %s: list its fields where it is declared, or declare it "
-                     "with KEEL_TYPE_PLAIN",
+                     "with KEEL_TYPE_PLAIN; in C++, use KEEL_DESCRIBE",
                      type->name, job);
 }
 

@@ -6,7 +6,7 @@
 #include "world/state.h"
 
 /* The action, for keel_ctx_check_exclusive(). */
-#define KEEL_DESPAWNING "despawn at once, only queue a command,"
+#define KEEL_DESPAWNING "despawn, except by command,"
 
 /* An iterator over the storages in which an entity may have a row, by its marks. A mark is a column
  * and a row of a 16 x 16 grid, and storage p of the world lies in cell p % 256. The order depends

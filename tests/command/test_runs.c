@@ -87,10 +87,10 @@ TEST(each_value_of_a_run_is_destroyed_once_whether_applied_skipped_or_dropped)
         FATES
     };
     for (int fate = 0; fate < FATES; fate++) {
-        static fixture_ledger ledger;
-        ledger = (fixture_ledger){.issued = ROWS};
+        static fixture_lifetimes lifetimes;
+        lifetimes = (fixture_lifetimes){.issued = ROWS};
         keel_world *world = fixture_open(1);
-        fixture_own(world, KEEL_TYPE(Owned), &ledger);
+        fixture_own(world, KEEL_TYPE(Owned), &lifetimes);
         fixture_spawn_apples(world, ROWS, apples);
         keel_entity_despawn(world, apples[700]);
         if (fate == FAIL_SYSTEM)
@@ -110,7 +110,7 @@ TEST(each_value_of_a_run_is_destroyed_once_whether_applied_skipped_or_dropped)
         }
         CHECK_EQUAL(world->counters.commands_skipped, fate == SKIP);
         fixture_close(world);
-        CHECK_EQUAL(fixture_unsettled(&ledger), 0);
+        CHECK_EQUAL(fixture_unsettled(&lifetimes), 0);
     }
 }
 

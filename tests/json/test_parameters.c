@@ -56,6 +56,7 @@ TEST(a_bad_parameter_file_is_refused_with_the_place)
         {"{'Disease': {'rate': 1,\n 'rate': 2}}", "line 2, column 7: duplicate object key"},
         {"{'Desease': {}}", "unknown parameter 'Desease': the nearest is 'Disease'"},
         {"{'rate': 1}", "'rate' is a field of Disease"},
+        {"{'Disease.rate': 1}", "write {\"Disease\": {\"rate\": ...}}"},
         {"{'Disease': 1}", "Disease: expected an object"},
         {"{'Disease': [{}, {'rat': 1}]}", "Disease[1]: Disease has no member 'rat': the nearest"},
         {"{'Disease': {'closed': ['HOME', 'SCOOL']}}",

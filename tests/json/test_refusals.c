@@ -47,7 +47,7 @@ TEST(a_fault_is_refused_with_its_place_and_changes_no_byte_of_the_world)
         {ENTITIES("{'name': 'a', 'prefab': 'tank'}, {'parent': 'a/turret'}"),
          "that copy's `children`"},
         {ENTITIES("{'prefab': 'tank', 'children': [{'name': 'turret', 'prefab': 'tent'}]}"),
-         "part of a copy"},
+         "child of a copy"},
         {PREFABS("{'name': 'a', 'prefab': 'b'}, {'name': 'b'}"), "earlier in the document"},
         {PREFABS("{'name': 'a', 'children': [{'prefab': 'a'}]}"), "cannot copy itself"},
         {PREFABS("{'name': 'a'}, {'prefab': 'a'}, {'parent': 'a'}"), "after it has been copied"},

@@ -183,6 +183,8 @@ TEST(misuse_of_tables_is_refused_before_a_file_is_touched)
     CHECK_FAILS(keel_ensemble_run(desc, NULL), KEEL_ERROR_ARGUMENT, "table 1: a CSV writer needs");
     desc->table_count = KEEL_MAX_TABLES + 1;
     CHECK_FAILS(keel_ensemble_run(desc, NULL), KEEL_ERROR_LIMIT, "at most 64 tables");
+    desc->table_count = 0;
+    CHECK_FAILS(keel_ensemble_run(desc, NULL), KEEL_ERROR_ARGUMENT, "table_count is 0");
     desc->table_count = 1;
     CHECK_FAILS(keel_ensemble_run_part(desc, 3, 1, NULL, NULL), KEEL_ERROR_ARGUMENT, "not among");
     FILE *file = fopen(path.text, "rb");

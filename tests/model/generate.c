@@ -343,8 +343,8 @@ void program_generate(program *made, uint64_t seed)
     made->components = 2 + (int)below(&make, COMPONENTS - 1);
     choose_features(&make);
     choose_relations(&make);
-    for (int actor = 0; actor < ACTORS; actor++)
-        made->scripts[actor].view = made->scripts[actor].awaited = NONE;
+    for (int runner = 0; runner < RUNNERS; runner++)
+        made->scripts[runner].view = made->scripts[runner].awaited = NONE;
     for (int label = 0; label < SYSTEMS + SETS; label++)
         made->systems[label].set = NONE;
 

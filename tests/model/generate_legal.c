@@ -120,39 +120,39 @@ static bool may_fail_flush(op_kind kind)
     return kind == OP_QUEUE_ATTACH || kind == OP_QUEUE_SET_NAME || kind == OP_QUEUE_INSTANTIATE;
 }
 
-bool op_suits_actor(const program *made, int actor, const op_spec *op)
+bool op_suits_runner(const program *made, int runner, const op_spec *op)
 {
-    const script *body = &made->scripts[actor];
+    const script *body = &made->scripts[runner];
     need needed = op_rules[op->kind].need;
     if (op->kind == OP_TRESPASS)
-        return actor < SYSTEMS && !body->needs[NEED_EXCLUSIVE] &&
+        return runner < SYSTEMS && !body->needs[NEED_EXCLUSIVE] &&
 
                !HAS(script_reads(made, body) | body->needs[NEED_ACCUMULATE] | BIT(NODE), op->type);
     if (op->kind == OP_STRAY)
         return body->confined;
     if (op_reacts(op->kind) && (made->views[op->type].filters | made->views[op->type].inboxes))
         return false;
-    if (actor == CURSOR && made->local_cursor && !suits_local_cursor(made, op))
+    if (runner == CURSOR && made->local_cursor && !suits_local_cursor(made, op))
         return false;
-    if (actor == OUTSIDE)
+    if (runner == OUTSIDE)
         return (op->kind < OP_READ_EVENTS || op->kind > OP_TRESPASS || op->kind == OP_TALLY) &&
                op->kind != OP_ADD && !may_fail_flush(op->kind) && needed != NEED_ACCUMULATE &&
                (needed != NEED_VIEW ||
                 !(made->views[op->type].filters | made->views[op->type].inboxes));
-    if (actor == CURSOR)
+    if (runner == CURSOR)
         return needed != NEED_CREATE && needed != NEED_EXCLUSIVE && op->kind != OP_ADD;
-    if (actor >= FIRST_SET)
+    if (runner >= FIRST_SET)
         return op->kind < OP_TRESPASS && (needed != NEED_VIEW || !made->views[op->type].writes);
     /* Whether an exclusive system's cancellation is queued depends on when dead timers go. */
     return (op->kind != OP_ADD && op->kind != OP_CANCEL) || !body->needs[NEED_EXCLUSIVE];
 }
 
-bool script_is_legal(const program *made, int actor)
+bool script_is_legal(const program *made, int runner)
 {
-    const script *body = &made->scripts[actor];
+    const script *body = &made->scripts[runner];
     for (int i = 0; i < body->op_count; i++) {
         const op_spec *op = &body->ops[i];
-        if (!op_suits_actor(made, actor, op) ||
+        if (!op_suits_runner(made, runner, op) ||
             (script_is_split(body) && !suits_slices(made, body, op)) ||
             (op->phase == IN_LOOP && body->view != NONE && !suits_loop(made, body, op)) ||
             (body->confined && !suits_confinement(made, body, op)) ||

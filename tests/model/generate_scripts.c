@@ -58,10 +58,10 @@ static bool may_spoil_pipeline(const program *made, const script *body)
            (needs[NEED_READ] & BITS(FIRST_EVENT, FLOAT_SUM));
 }
 
-static void try_op(maker *make, int actor)
+static void try_op(maker *make, int runner)
 {
     program *made = make->made;
-    script *body = &made->scripts[actor];
+    script *body = &made->scripts[runner];
     op_spec op = {.kind = pick_op(make)};
     const op_rule *rule = &op_rules[op.kind];
     bool loops = body->view != NONE || body->range;
@@ -118,34 +118,34 @@ static void try_op(maker *make, int actor)
     bool was_cut_by_cost = script_is_cut_by_cost(body);
     body->ops[body->op_count++] = op;
     script_declare(body);
-    if (!script_is_legal(made, actor) ||
+    if (!script_is_legal(made, runner) ||
         (was_cut_by_cost && !script_is_cut_by_cost(body) && !one_in(make, made->piped ? 24 : 6)) ||
         (made->piped && body->never_fails && may_spoil_pipeline(made, body) && !one_in(make, 6)) ||
-        (actor < SYSTEMS && rule->need == NEED_EXCLUSIVE && !one_in(make, 2)))
+        (runner < SYSTEMS && rule->need == NEED_EXCLUSIVE && !one_in(make, 2)))
         body->op_count--;
     script_declare(body);
 }
 
-static void choose_loop(maker *make, int actor)
+static void choose_loop(maker *make, int runner)
 {
     program *made = make->made;
-    script *body = &made->scripts[actor];
+    script *body = &made->scripts[runner];
     int view = (int)below(make, VIEWS);
-    unsigned form = below(make, actor < SYSTEMS ? 12 : 6);
-    if (actor < SYSTEMS && made->wooded && one_in(make, 2))
+    unsigned form = below(make, runner < SYSTEMS ? 12 : 6);
+    if (runner < SYSTEMS && made->wooded && one_in(make, 2))
         form = 7;
-    else if (actor < SYSTEMS && made->confining && below(make, 3) < (made->piped ? 2U : 1U))
+    else if (runner < SYSTEMS && made->confining && below(make, 3) < (made->piped ? 2U : 1U))
         form = 8;
     if (form == 6)
         body->range = 1 + below(make, make->large ? 5000 : 24);
-    else if (form && op_suits_actor(made, actor, &(op_spec){.kind = OP_COUNT, .type = view}))
+    else if (form && op_suits_runner(made, runner, &(op_spec){.kind = OP_COUNT, .type = view}))
         body->view = view;
     body->split =
         form > 6 && !(made->views[view].writes & (made->views[view].targets | ~components(make)));
     body->by_depth = body->split && !made->flat &&
                      (form == 7 || (made->views[view].writes & made->views[view].parents));
-    body->by_roster = form == 1 && actor != OUTSIDE;
-    body->confined = actor < SYSTEMS && body->view != NONE && !body->by_depth &&
+    body->by_roster = form == 1 && runner != OUTSIDE;
+    body->confined = runner < SYSTEMS && body->view != NONE && !body->by_depth &&
                      (made->confining ? !one_in(make, 6) : one_in(make, 8));
     body->never_fails = body->confined && !one_in(make, made->piped ? 12 : 3);
     body->stop_after = form == 2 ? 1 + below(make, 20) : 0;
@@ -154,13 +154,13 @@ static void choose_loop(maker *make, int actor)
         body->grain = (1 + below(make, 8)) * (1 + made->population / 24) - below(make, 2);
 }
 
-void make_script(maker *make, int actor)
+void make_script(maker *make, int runner)
 {
-    script *body = &make->made->scripts[actor];
+    script *body = &make->made->scripts[runner];
     unsigned most_tries = 10;
     /* Runs of plain systems with the same slices are what an executor likes to take short cuts on.
      */
-    if (actor && actor < SYSTEMS && body[-1].split &&
+    if (runner && runner < SYSTEMS && body[-1].split &&
         (make->made->piped && body[-1].never_fails ? !one_in(make, 3) : one_in(make, 3))) {
         *body = body[-1];
         body->op_count = 0;
@@ -169,13 +169,13 @@ void make_script(maker *make, int actor)
         const view_spec *view = &make->made->views[other];
         if (body->confined && !(view->writes & (view->parents | view->targets | ~components(make))))
             body->view = other;
-    } else if (!actor && make->made->busy) {
+    } else if (!runner && make->made->busy) {
         /* Enough rows for a flush to be shared, whatever the views match. */
         body->range = make->made->population;
         body->ops[body->op_count++] = (op_spec){
             .kind = OP_QUEUE_SPAWN, .phase = IN_LOOP, .others = components(make), .rarity = 2};
     } else {
-        choose_loop(make, actor);
+        choose_loop(make, runner);
     }
     for (int type = 0; type < COMPONENTS; type++)
         body->folds[type] = (fold)below(make, FOLDS);
@@ -185,15 +185,15 @@ void make_script(maker *make, int actor)
     if (make->made->confining && body->confined && one_in(make, 2))
         most_tries = 3;
     for (unsigned tries = below(make, most_tries); tries && body->op_count < OPS; tries--)
-        try_op(make, actor);
+        try_op(make, runner);
 }
 
-void make_condition(maker *make, int actor)
+void make_condition(maker *make, int runner)
 {
-    script *body = &make->made->scripts[actor];
+    script *body = &make->made->scripts[runner];
     body->once = one_in(make, 8);
     body->every = one_in(make, 3) ? below(make, 4) : 0;
     body->awaited = one_in(make, 2) ? (int)below(make, VIEWS) : NONE;
     for (unsigned tries = below(make, 5); tries; tries--)
-        try_op(make, actor);
+        try_op(make, runner);
 }

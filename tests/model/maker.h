@@ -81,13 +81,13 @@ void make_views(maker *make);
 
 /* ---- generate_legal.c ---- */
 
-/* Whether Keel promises the result of all a script's ops, or of one op for that actor. */
-bool script_is_legal(const program *made, int actor);
-bool op_suits_actor(const program *made, int actor, const op_spec *op);
+/* Whether Keel promises the result of all a script's ops, or of one op for that runner. */
+bool script_is_legal(const program *made, int runner);
+bool op_suits_runner(const program *made, int runner, const op_spec *op);
 
 /* ---- generate_scripts.c ---- */
 
-void make_script(maker *make, int actor);
-void make_condition(maker *make, int actor);
+void make_script(maker *make, int runner);
+void make_condition(maker *make, int runner);
 
 #endif

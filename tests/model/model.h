@@ -39,7 +39,7 @@ typedef struct record {
     handle parent;
     cell cells[TYPES];
     link_list targets[NAMED - FIRST_LINK], sources[NAMED - FIRST_LINK];
-    value mail[FLOAT_SUM - FIRST_EVENT]; /* What the running actor has yet to see. */
+    value mail[FLOAT_SUM - FIRST_EVENT]; /* What the present runner has yet to see. */
     cell known;                          /* The watched property, as it was last noticed. */
 } record;
 
@@ -61,7 +61,7 @@ typedef LIST(entry) entries;
 
 typedef struct command {
     request asked;
-    int actor;
+    int runner;
     size_t sender;
     uint64_t time; /* When it was queued. */
 } command;
@@ -80,14 +80,14 @@ typedef struct waiting_change {
     uint64_t hash;
 } waiting_change;
 
-/* What an actor has seen. */
+/* What a runner has seen. */
 typedef struct window {
     uint64_t since;
     size_t read[LOG_KINDS][TYPES];
     size_t deaths;
 } window;
 
-/* What an actor knows of a view that it reacts to. */
+/* What a runner knows of a view that it reacts to. */
 typedef struct reaction {
     handles members; /* When its last run started: by index, with 0 for one that was not in it. */
     handles present; /* The same for the run under way. */
@@ -100,7 +100,7 @@ typedef struct model {
     LIST(handle) dead;     /* The latest to die is the first to be reused. */
     LIST(handle) children; /* All that have a parent. Siblings are in order. */
     handles deaths;
-    reaction reactions[ACTORS][VIEWS];
+    reaction reactions[RUNNERS][VIEWS];
     entries logs[LOG_KINDS][TYPES];
     entries outbox;        /* The events and the parts of reductions of the running system. */
     LIST(request) amounts; /* What the running system has accumulated. */
@@ -118,11 +118,11 @@ typedef struct model {
     mask groups;
     uint64_t clock;
     size_t calls;
-    window windows[ACTORS];
-    window starts[ACTORS]; /* The clock and the ends of the logs when each last began. */
-    uint64_t skipped[ACTORS], dropped[ACTORS];
+    window windows[RUNNERS];
+    window starts[RUNNERS]; /* The clock and the ends of the logs when each last began. */
+    uint64_t skipped[RUNNERS], dropped[RUNNERS];
     trace *keel; /* Faults go here. */
-    size_t positions[ACTORS];
+    size_t positions[RUNNERS];
 } model;
 
 typedef struct model_call {
@@ -236,23 +236,23 @@ answer model_copy_tree(model *world, const request *asked);
 
 /* ---- model_reactions.c ---- */
 
-/* As an actor's run starts, and as it ends without failing. */
-void model_compare_views(model *world, int actor);
-void model_remember_views(model *world, int actor);
+/* As a runner's run starts, and as it ends without failing. */
+void model_compare_views(model *world, int runner);
+void model_remember_views(model *world, int runner);
 
-answer model_read_deaths(model *world, int actor);
+answer model_read_deaths(model *world, int runner);
 
 /* ---- model_views.c ---- */
 
-/* Sorts the events that an actor has yet to see by address, for its inbox terms. */
-void model_sort_mail(model *world, int actor);
+/* Sorts the events that a runner has yet to see by address, for its inbox terms. */
+void model_sort_mail(model *world, int runner);
 
-bool model_matches(model *world, const view_spec *view, handle entity, int actor);
-size_t model_count(model *world, const view_spec *view, int actor);
+bool model_matches(model *world, const view_spec *view, handle entity, int runner);
+size_t model_count(model *world, const view_spec *view, int runner);
 
 /* Marks the rows of a view as due, and later checks that none is left. */
-void model_expect_rows(model *world, const view_spec *view, int actor);
-void model_check_rows(model *world, int actor, int frame);
+void model_expect_rows(model *world, const view_spec *view, int runner);
+void model_check_rows(model *world, int runner, int frame);
 
 /* Takes Keel's choice of the next row, if it is a legal one. */
 record *model_next_row(call *self);
@@ -262,8 +262,8 @@ bool model_look_up(call *self, const view_spec *view, handle entity);
 
 /* ---- model_bulk.c ---- */
 
-/* Applies what an actor has accumulated, as it ends. */
-void model_accumulate(model *world, stage *scene, int actor, bool failed);
+/* Applies what a runner has accumulated, as it ends. */
+void model_accumulate(model *world, stage *scene, int runner, bool failed);
 
 /* The ops that take a list of entities. */
 answer model_change_many(call *self, const request *asked);
@@ -273,10 +273,10 @@ answer model_change_many(call *self, const request *asked);
 extern const ecs model_ecs;
 
 /* Compares a note with Keel's next. */
-void model_note(model *world, int actor, int frame, unsigned kind, uint64_t seen);
+void model_note(model *world, int runner, int frame, unsigned kind, uint64_t seen);
 
 /* Whether Keel's next note is of this kind, and what it says. */
-bool model_peek(model *world, int actor, int frame, unsigned kind, uint64_t *seen);
+bool model_peek(model *world, int runner, int frame, unsigned kind, uint64_t *seen);
 
 /* The value of one type that a request gives. */
 value model_value_of(const model *world, const request *asked, int type);

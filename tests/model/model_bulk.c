@@ -23,9 +23,9 @@ static uint64_t fold_reals(fold how, uint64_t old_bits, uint64_t amount_bits)
     return old_bits;
 }
 
-static value fold_value(model *world, int actor, const request *asked, int type, value old)
+static value fold_value(model *world, int runner, const request *asked, int type, value old)
 {
-    fold how = world->source->scripts[actor].folds[type];
+    fold how = world->source->scripts[runner].folds[type];
     bool real = world->source->types[type].real;
     value amount = model_value_of(world, asked, type);
     model_reach(world, (feature)(FEATURE_SUM + how), true);
@@ -34,9 +34,9 @@ static value fold_value(model *world, int actor, const request *asked, int type,
                    (real ? fold_reals : fold_integers)(how, old.data, amount.data), 0};
 }
 
-static void count_accumulator(model *world, int actor, bool failed)
+static void count_accumulator(model *world, int runner, bool failed)
 {
-    const script *body = &world->source->scripts[actor];
+    const script *body = &world->source->scripts[runner];
     model_reach(world, FEATURE_ACCUMULATION_CONFINED, body->confined);
     model_reach(world, FEATURE_ACCUMULATION_BY_DEPTH, body->by_depth);
     model_reach(world, FEATURE_ACCUMULATION_FAILED, failed);
@@ -44,18 +44,18 @@ static void count_accumulator(model *world, int actor, bool failed)
     model_reach(world,
                 world->source->local_cursor ? FEATURE_ACCUMULATION_LOCAL
                                             : FEATURE_ACCUMULATION_CURSOR,
-                actor == CURSOR);
+                runner == CURSOR);
 }
 
-void model_accumulate(model *world, stage *scene, int actor, bool failed)
+void model_accumulate(model *world, stage *scene, int runner, bool failed)
 {
     if (world->amounts.count)
-        count_accumulator(world, actor, failed);
+        count_accumulator(world, runner, failed);
     for (size_t i = 0; i < world->amounts.count; i++) {
         const request *asked = &world->amounts.items[i];
         if (asked->kind == OP_ACCUMULATE_IN) {
             element *item = &scene->arrays[asked->type - FIRST_RESOURCE][asked->place % CELLS];
-            value now = fold_value(world, actor, asked, world->source->array_type,
+            value now = fold_value(world, runner, asked, world->source->array_type,
                                    (value){item->key, item->data, 0});
             *item = (element){.data = now.data, .key = (uint8_t)now.key};
             continue;
@@ -63,8 +63,8 @@ void model_accumulate(model *world, stage *scene, int actor, bool failed)
         const cell *place = model_cell(world, asked->entity, asked->type);
         if (place)
             model_write(world, asked->entity, asked->type,
-                        fold_value(world, actor, asked, asked->type, place->value));
-        world->skipped[actor] += !place;
+                        fold_value(world, runner, asked, asked->type, place->value));
+        world->skipped[runner] += !place;
         model_reach(world, FEATURE_ACCUMULATION_DROPPED, !place);
     }
     world->amounts.count = 0;
@@ -78,7 +78,7 @@ static size_t list_entities(call *self, const request *asked, handle *list)
     for (; !asked->between && count < asked->count; count++)
         list[count] = listed_entity(self, asked, count);
     while (count < asked->count &&
-           model_peek(world, self->actor, self->stage->frame, NOTE_LISTED, &list[count]))
+           model_peek(world, self->runner, self->stage->frame, NOTE_LISTED, &list[count]))
         self->ecs->note(self, NOTE_LISTED, list[count++]);
     model_reach(world, FEATURE_LIST_IN_COLUMN, asked->between && count > 1);
     return count;

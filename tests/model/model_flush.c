@@ -26,7 +26,7 @@ static status apply_command(model *world, const command *queued, handles *spawne
     if (asked.kind == OP_QUEUE_INSTANTIATE) {
         answer copy = unborn ? (answer){.status = DEAD} : model_copy_tree(world, &asked);
         model_reach(world, FEATURE_COPY_BY_SLICE,
-                    copy.status == OK && script_is_split(&world->source->scripts[queued->actor]));
+                    copy.status == OK && script_is_split(&world->source->scripts[queued->runner]));
         PUSH(spawned, copy.value.link);
         return copy.status;
     }
@@ -90,8 +90,8 @@ status model_flush(model *world, bool apply)
     for (size_t i = 0; i < world->commands.count; i++) {
         const command *next = &world->commands.items[i];
         status result = apply ? apply_command(world, next, &spawned) : OK;
-        world->skipped[next->actor] += result == DEAD;
-        world->dropped[next->actor] += !apply || result > DEAD;
+        world->skipped[next->runner] += result == DEAD;
+        world->dropped[next->runner] += !apply || result > DEAD;
         if (result > DEAD && first == OK)
             first = result;
         if (i + 1 == world->commands.count || next[1].sender != next->sender) {

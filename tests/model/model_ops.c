@@ -3,34 +3,34 @@
 
 #include <string.h>
 
-static const note *next_note(model *world, int actor)
+static const note *next_note(model *world, int runner)
 {
-    const notes *list = &world->keel->of[actor];
-    size_t *at = &world->positions[actor];
+    const notes *list = &world->keel->of[runner];
+    size_t *at = &world->positions[runner];
     while (*at < list->count && list->items[*at].kind >= NOTE_CHUNK)
         ++*at;
     return *at < list->count ? &list->items[*at] : NULL;
 }
 
-void model_note(model *world, int actor, int frame, unsigned kind, uint64_t seen)
+void model_note(model *world, int runner, int frame, unsigned kind, uint64_t seen)
 {
-    const note *actual = next_note(world, actor);
+    const note *actual = next_note(world, runner);
     note expected = {kind, (uint32_t)frame, seen};
     if (!actual || memcmp(actual, &expected, sizeof expected))
-        trace_differ(world->keel, actor, world->positions[actor], actual, &expected);
-    world->positions[actor]++;
+        trace_differ(world->keel, runner, world->positions[runner], actual, &expected);
+    world->positions[runner]++;
 }
 
-bool model_peek(model *world, int actor, int frame, unsigned kind, uint64_t *seen)
+bool model_peek(model *world, int runner, int frame, unsigned kind, uint64_t *seen)
 {
-    const note *next = next_note(world, actor);
+    const note *next = next_note(world, runner);
     *seen = next ? next->seen : 0;
     return next && next->kind == kind && next->frame == (uint32_t)frame && !world->keel->fault[0];
 }
 
 static void take_note(call *self, unsigned kind, uint64_t seen)
 {
-    model_note(world_of(self), self->actor, self->stage->frame, kind, seen);
+    model_note(world_of(self), self->runner, self->stage->frame, kind, seen);
 }
 
 static void store(call *self, const row *at, int term, value item)
@@ -40,12 +40,12 @@ static void store(call *self, const row *at, int term, value item)
 
 /* ---- Reading ---- */
 
-static answer read_log(model *world, int actor, log_kind kind, const request *asked)
+static answer read_log(model *world, int runner, log_kind kind, const request *asked)
 {
     const entries *log = &world->logs[kind][asked->type];
     size_t cap = world->source->types[asked->type].cap;
-    size_t from = world->windows[actor].read[kind][asked->type];
-    size_t end = kind == LOG_EVENTS ? world->starts[actor].read[kind][asked->type] : log->count;
+    size_t from = world->windows[runner].read[kind][asked->type];
+    size_t end = kind == LOG_EVENTS ? world->starts[runner].read[kind][asked->type] : log->count;
     size_t newest = asked->kind == OP_READ_INBOX ? end : log->count;
     size_t missed = cap && newest - from > cap ? newest - from - cap : 0;
     answer given = {.number = missed};
@@ -156,7 +156,7 @@ static void sift(call *self, const request *asked)
 {
     model *world = world_of(self);
     view_spec all = {.terms = {{TERM_WITH, REQUIRED, asked->type, 0}}, .count = 1, .own = HIDERS};
-    model_expect_rows(world, &all, self->actor);
+    model_expect_rows(world, &all, self->runner);
     for (const record *found; (found = model_next_row(self));) {
         take_note(self, NOTE_ROW, found->entity);
         value item = found->cells[asked->type].value;
@@ -164,7 +164,7 @@ static void sift(call *self, const request *asked)
         if (asked->kind == OP_DRAIN || (item.key == asked->value.key && found->entity % 3 == 0))
             model_remove(world, found->entity, asked->type, asked->kind == OP_RETAIN);
     }
-    model_check_rows(world, self->actor, self->stage->frame);
+    model_check_rows(world, self->runner, self->stage->frame);
     take_note(self, NOTE_END, 0);
 }
 
@@ -256,7 +256,7 @@ static void send(model_call *self, const request *asked)
                   self->number};
     if (asked->kind == OP_ADD)
         item.value = asked->value;
-    if (self->call.actor == OUTSIDE || script_of(&self->call)->needs[NEED_EXCLUSIVE])
+    if (self->call.runner == OUTSIDE || script_of(&self->call)->needs[NEED_EXCLUSIVE])
         PUSH(&world->logs[LOG_EVENTS][asked->type], item);
     else
         PUSH(&world->outbox, item);
@@ -275,7 +275,7 @@ static answer stray(model_call *self, const request *asked)
                       (BITS(0, COMPONENTS) | LINK_TYPES);
     if (body->split
             ? row_by_row && asked->entity == self->call.visited
-            : model_matches(world, &source->views[body->view], asked->entity, self->call.actor))
+            : model_matches(world, &source->views[body->view], asked->entity, self->call.runner))
         return (answer){.value = model_read(world, asked->entity, asked->type)};
     model_reach(world, FEATURE_STRAY_REFUSED, true);
     return (answer){.status = UNDECLARED};
@@ -288,7 +288,7 @@ static answer queue_copies(model_call *self, const request *asked)
     for (size_t i = 0; i < asked->count; i++) {
         request one = request_for(asked, i);
         one.count = 1;
-        PUSH(&world->commands, (command){one, self->call.actor, self->number, world->time});
+        PUSH(&world->commands, (command){one, self->call.runner, self->number, world->time});
     }
     self->spawns += asked->count;
     return (answer){.value.link = PENDING | (self->spawns - 1)};
@@ -297,7 +297,7 @@ static answer queue_copies(model_call *self, const request *asked)
 static answer answer_for(model_call *self, const request *asked)
 {
     model *world = self->world;
-    int actor = self->call.actor;
+    int runner = self->call.runner;
     const view_spec *view = &world->source->views[asked->type % VIEWS];
     answer given = {0};
     switch (asked->kind) {
@@ -315,7 +315,7 @@ static answer answer_for(model_call *self, const request *asked)
             model_write(world, asked->entity, asked->type, asked->value);
         return given;
     case OP_COUNT:
-        return (answer){.number = model_count(world, view, actor)};
+        return (answer){.number = model_count(world, view, runner)};
     case OP_LOOKUP:
         return (answer){.number = model_look_up(&self->call, view, asked->entity)};
     case OP_STRAY:
@@ -339,19 +339,19 @@ static answer answer_for(model_call *self, const request *asked)
         return survey(world, asked);
     case OP_READ_EVENTS:
     case OP_READ_INBOX:
-        return read_log(world, actor, LOG_EVENTS, asked);
+        return read_log(world, runner, LOG_EVENTS, asked);
     case OP_READ_REMOVED:
-        return read_log(world, actor, LOG_REMOVED, asked);
+        return read_log(world, runner, LOG_REMOVED, asked);
     case OP_READ_DELETED:
-        return read_log(world, actor, LOG_DELETED, asked);
+        return read_log(world, runner, LOG_DELETED, asked);
     case OP_TALLY:
-        return (answer){.number = model_count_tally(world, asked, actor == OUTSIDE)};
+        return (answer){.number = model_count_tally(world, asked, runner == OUTSIDE)};
     case OP_CLOCK:
         return model_read_clock(world, asked->timer);
     case OP_POST:
         return model_post(self, asked);
     case OP_CANCEL:
-        if (actor == OUTSIDE)
+        if (runner == OUTSIDE)
             model_cancel(world, asked->timer);
         if (asked->timer.bits[0])
             break;
@@ -384,7 +384,7 @@ static answer answer_for(model_call *self, const request *asked)
         break;
     }
     if (op_rules[asked->kind].need == NEED_COMMANDS) {
-        PUSH(&world->commands, (command){*asked, actor, self->number, world->time});
+        PUSH(&world->commands, (command){*asked, runner, self->number, world->time});
         given.value.link = asked->kind == OP_QUEUE_SPAWN ? PENDING | self->spawns++ : 0;
         return given;
     }
@@ -397,14 +397,14 @@ static answer answer_for(model_call *self, const request *asked)
 static answer answer_on_relations(model_call *self, const request *asked)
 {
     model *world = self->world;
-    int actor = self->call.actor;
+    int runner = self->call.runner;
     switch (asked->kind) {
     case OP_READ_DESPAWNED:
-        return model_read_deaths(world, actor);
+        return model_read_deaths(world, runner);
     case OP_READ_ENTERED:
-        return world->reactions[actor][asked->type].entered;
+        return world->reactions[runner][asked->type].entered;
     case OP_READ_LEFT:
-        return world->reactions[actor][asked->type].left;
+        return world->reactions[runner][asked->type].left;
     case OP_TARGETS:
     case OP_SOURCES:
     case OP_GET_LINK:

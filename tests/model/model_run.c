@@ -8,8 +8,8 @@ typedef struct player {
     model world;
     stage stage;
     schedule plan;
-    unsigned turns[ACTORS]; /* That each condition has had. */
-    bool done[ACTORS];      /* For `once`. */
+    unsigned turns[RUNNERS]; /* That each condition has had. */
+    bool done[RUNNERS];      /* For `once`. */
     outcome outcomes[SYSTEMS + SETS];
     answer failure; /* The run's first. */
 } player;
@@ -23,25 +23,25 @@ static window present(const model *world)
     return now;
 }
 
-/* An actor never sees again what it did itself, except for its events. */
-static void advance(model *world, int actor)
+/* A runner never sees again what it did itself, except for its events. */
+static void advance(model *world, int runner)
 {
-    model_remember_views(world, actor);
-    world->windows[actor] = present(world);
-    memcpy(world->windows[actor].read[LOG_EVENTS], world->starts[actor].read[LOG_EVENTS],
-           sizeof world->starts[actor].read[LOG_EVENTS]);
+    model_remember_views(world, runner);
+    world->windows[runner] = present(world);
+    memcpy(world->windows[runner].read[LOG_EVENTS], world->starts[runner].read[LOG_EVENTS],
+           sizeof world->starts[runner].read[LOG_EVENTS]);
 }
 
-static model_call begin_call(player *play, int actor)
+static model_call begin_call(player *play, int runner)
 {
-    return (model_call){.call = {.ecs = &model_ecs, .stage = &play->stage, .actor = actor},
+    return (model_call){.call = {.ecs = &model_ecs, .stage = &play->stage, .runner = runner},
                         .world = &play->world,
                         .number = ++play->world.calls};
 }
 
-static void take_note(player *play, int actor, unsigned kind, uint64_t seen)
+static void take_note(player *play, int runner, unsigned kind, uint64_t seen)
 {
-    model_note(&play->world, actor, play->stage.frame, kind, seen);
+    model_note(&play->world, runner, play->stage.frame, kind, seen);
 }
 
 static bool succeeded(player *play, answer result)
@@ -80,73 +80,73 @@ static void deliver(model *world)
 }
 
 /* The slices of a range must tile it, and those of a view must visit each row once. */
-static bool run_slices(player *play, int actor)
+static bool run_slices(player *play, int runner)
 {
     model *world = &play->world;
-    const script *body = &world->source->scripts[actor];
+    const script *body = &world->source->scripts[runner];
     int frame = play->stage.frame;
     bool fine = true;
     uint64_t end = 0;
     if (body->split)
-        model_expect_rows(world, &world->source->views[body->view], actor);
-    for (uint64_t slice; model_peek(world, actor, frame, NOTE_SLICE, &slice);) {
-        model_call self = begin_call(play, actor);
-        take_note(play, actor, NOTE_SLICE, slice);
+        model_expect_rows(world, &world->source->views[body->view], runner);
+    for (uint64_t slice; model_peek(world, runner, frame, NOTE_SLICE, &slice);) {
+        model_call self = begin_call(play, runner);
+        take_note(play, runner, NOTE_SLICE, slice);
         self.call.word = slice;
         self.depth = slice >> 32;
         self.call.begin = end;
         if (body->range) {
-            model_peek(world, actor, frame, NOTE_END, &end);
+            model_peek(world, runner, frame, NOTE_END, &end);
             if (body->grain)
                 end = self.call.begin + body->grain;
             end = end < body->range ? end : body->range;
-            take_note(play, actor, NOTE_END, end);
+            take_note(play, runner, NOTE_END, end);
         }
         self.call.end = end;
         script_run(&self.call);
         fine &= succeeded(play, self.failure);
     }
     if (body->split)
-        model_check_rows(world, actor, frame);
+        model_check_rows(world, runner, frame);
     else if (end != body->range)
-        trace_fault(world->keel, "frame %d, %s: the slices stop short", frame, actor_name(actor));
+        trace_fault(world->keel, "frame %d, %s: the slices stop short", frame, runner_name(runner));
     return fine;
 }
 
-static bool run_script(player *play, int actor)
+static bool run_script(player *play, int runner)
 {
     model *world = &play->world;
     bool fine;
-    world->starts[actor] = present(world);
-    model_sort_mail(world, actor);
-    model_compare_views(world, actor);
-    if (script_is_split(&world->source->scripts[actor])) {
-        fine = run_slices(play, actor);
+    world->starts[runner] = present(world);
+    model_sort_mail(world, runner);
+    model_compare_views(world, runner);
+    if (script_is_split(&world->source->scripts[runner])) {
+        fine = run_slices(play, runner);
     } else {
-        model_call self = begin_call(play, actor);
+        model_call self = begin_call(play, runner);
         script_run(&self.call);
         fine = succeeded(play, self.failure);
     }
-    model_accumulate(world, &play->stage, actor, !fine);
+    model_accumulate(world, &play->stage, runner, !fine);
     model_notice_all(world);
     deliver(world);
     if (fine)
-        advance(world, actor);
+        advance(world, runner);
     return fine;
 }
 
-static outcome ask_condition(player *play, int actor)
+static outcome ask_condition(player *play, int runner)
 {
     model *world = &play->world;
-    const script *body = &world->source->scripts[actor];
-    if ((body->once && play->done[actor]) || (body->every && play->turns[actor]++ % body->every))
+    const script *body = &world->source->scripts[runner];
+    if ((body->once && play->done[runner]) || (body->every && play->turns[runner]++ % body->every))
         return OUTCOME_SKIPPED;
-    world->starts[actor] = present(world);
-    model_sort_mail(world, actor);
-    model_compare_views(world, actor);
-    if (body->awaited != NONE && !model_count(world, &world->source->views[body->awaited], actor))
+    world->starts[runner] = present(world);
+    model_sort_mail(world, runner);
+    model_compare_views(world, runner);
+    if (body->awaited != NONE && !model_count(world, &world->source->views[body->awaited], runner))
         return OUTCOME_SKIPPED;
-    model_call self = begin_call(play, actor);
+    model_call self = begin_call(play, runner);
     bool holds = !body->op_count || script_run(&self.call);
     if (!succeeded(play, self.failure))
         return OUTCOME_FAILED;
@@ -252,7 +252,7 @@ static void run_workload(player *play)
 static void run_fixed_step(player *play)
 {
     model *world = &play->world;
-    unsigned turns[ACTORS];
+    unsigned turns[RUNNERS];
     memcpy(turns, play->turns, sizeof turns);
     model_fire_until(world, &play->stage, 2 * (world->steps + 1), true);
     run_workload(play);
@@ -293,9 +293,9 @@ static void run_cursor(player *play)
 }
 
 /* A reduction has a value from when something that is not local declares it. */
-static void start_reductions(model *world, int actor)
+static void start_reductions(model *world, int runner)
 {
-    const script *body = &world->source->scripts[actor];
+    const script *body = &world->source->scripts[runner];
     for (int type = FLOAT_SUM; type < TYPES; type++)
         if (HAS(body->needs[NEED_READ] | body->needs[NEED_EMIT], type) &&
             !model_cell(world, 0, type))
@@ -306,14 +306,14 @@ static void start_reductions(model *world, int actor)
 static void add_visitor(player *play)
 {
     model *world = &play->world;
-    for (int actor = world->source->visitor; actor < CURSOR; actor += FIRST_CONDITION) {
-        world->windows[actor] = present(world);
-        world->windows[actor].since = 0;
+    for (int runner = world->source->visitor; runner < CURSOR; runner += FIRST_CONDITION) {
+        world->windows[runner] = present(world);
+        world->windows[runner].since = 0;
         for (int view = 0; view < VIEWS; view++)
-            world->reactions[actor][view].members.count = 0;
-        play->turns[actor] = 0;
-        play->done[actor] = false;
-        start_reductions(world, actor);
+            world->reactions[runner][view].members.count = 0;
+        play->turns[runner] = 0;
+        play->done[runner] = false;
+        start_reductions(world, runner);
     }
 }
 
@@ -324,9 +324,9 @@ static void set_up(player *play)
     model_call self = begin_call(play, OUTSIDE);
     script_populate(&self.call);
     /* Links that replace others leave removals, which come before any reader. */
-    for (int actor = 0; actor < ACTORS; actor++) {
-        world->windows[actor] = present(world);
-        world->windows[actor].since = 0;
+    for (int runner = 0; runner < RUNNERS; runner++) {
+        world->windows[runner] = present(world);
+        world->windows[runner].since = 0;
     }
     for (uint32_t key = 0; source->late_setup && key < KEYS; key++)
         world->books[BOOK_SPAWNS][key] = world->books[BOOK_DESPAWNS][key] = 0;
@@ -335,9 +335,9 @@ static void set_up(player *play)
             world->records.items[i].cells[type].modified = 0;
     mask absent = source->frames[0].absent;
     absent |= absent << FIRST_CONDITION | (source->local_cursor ? BIT(CURSOR) : 0);
-    for (int actor = 0; actor < OUTSIDE; actor++)
-        if (!HAS(absent, actor))
-            start_reductions(world, actor);
+    for (int runner = 0; runner < OUTSIDE; runner++)
+        if (!HAS(absent, runner))
+            start_reductions(world, runner);
 }
 
 void model_check(const program *source, trace *keel)
@@ -367,11 +367,11 @@ void model_check(const program *source, trace *keel)
         model_call census = begin_call(&play, OUTSIDE);
         script_census(&census.call);
     }
-    for (int actor = 0; actor < ACTORS; actor++) {
-        const notes *list = &keel->of[actor];
-        for (size_t at = world->positions[actor]; at < list->count; at++)
+    for (int runner = 0; runner < RUNNERS; runner++) {
+        const notes *list = &keel->of[runner];
+        for (size_t at = world->positions[runner]; at < list->count; at++)
             if (list->items[at].kind < NOTE_CHUNK)
-                trace_differ(keel, actor, at, &list->items[at], NULL);
+                trace_differ(keel, runner, at, &list->items[at], NULL);
     }
     model_close(world);
 }

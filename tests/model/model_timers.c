@@ -13,9 +13,9 @@ answer model_post(model_call *self, const request *asked)
     model *world = self->world;
     request named = *asked;
     named.timer = (timer_name){{++world->posts}};
-    bool at_once = self->call.actor == OUTSIDE || script_of(&self->call)->needs[NEED_EXCLUSIVE];
+    bool at_once = self->call.runner == OUTSIDE || script_of(&self->call)->needs[NEED_EXCLUSIVE];
     if (!at_once || ((asked->entity | model_value_of(world, asked, asked->type).link) & PENDING))
-        PUSH(&world->commands, (command){named, self->call.actor, self->number, world->time});
+        PUSH(&world->commands, (command){named, self->call.runner, self->number, world->time});
     else if (asked->entity && !model_find(world, asked->entity))
         return (answer){.status = DEAD};
     else
@@ -62,7 +62,7 @@ static void fire(model *world, stage *scene, timer due)
         PUSH(&world->timers, due);
     if (!world->source->types[due.event.type].handled)
         return;
-    model_call self = {.call = {.ecs = &model_ecs, .stage = scene, .actor = OUTSIDE},
+    model_call self = {.call = {.ecs = &model_ecs, .stage = scene, .runner = OUTSIDE},
                        .world = world,
                        .number = ++world->calls};
     world->clock++;

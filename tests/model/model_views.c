@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-void model_sort_mail(model *world, int actor)
+void model_sort_mail(model *world, int runner)
 {
     const program *source = world->source;
-    mask reads = script_reads(source, &source->scripts[actor]);
+    mask reads = script_reads(source, &source->scripts[runner]);
     for (int type = FIRST_EVENT; type < FLOAT_SUM; type++) {
         if (!HAS(reads, type))
             continue;
@@ -15,7 +15,7 @@ void model_sort_mail(model *world, int actor)
         for (size_t i = 0; i < world->records.count; i++)
             world->records.items[i].mail[type - FIRST_EVENT] = (value){0};
         const entries *log = &world->logs[LOG_EVENTS][type];
-        size_t from = world->windows[actor].read[LOG_EVENTS][type];
+        size_t from = world->windows[runner].read[LOG_EVENTS][type];
         size_t cap = source->types[type].cap;
         for (size_t i = cap && log->count - from > cap ? log->count - cap : from; i < log->count;
              i++) {
@@ -70,9 +70,9 @@ static bool term_holds(model *world, const term_spec *term, handle entity, uint6
     }
 }
 
-bool model_matches(model *world, const view_spec *view, handle entity, int actor)
+bool model_matches(model *world, const view_spec *view, handle entity, int runner)
 {
-    uint64_t since = world->windows[actor].since;
+    uint64_t since = world->windows[runner].since;
     bool holds = model_find(world, entity);
     for (int i = 0; i < view->count; i++) {
         if (view->terms[i].presence == OR)
@@ -87,32 +87,32 @@ bool model_matches(model *world, const view_spec *view, handle entity, int actor
     return holds && !hidden;
 }
 
-size_t model_count(model *world, const view_spec *view, int actor)
+size_t model_count(model *world, const view_spec *view, int runner)
 {
     size_t count = 0;
     for (size_t i = 1; i < world->records.count; i++)
-        count += model_matches(world, view, world->records.items[i].entity, actor);
+        count += model_matches(world, view, world->records.items[i].entity, runner);
     for (int i = 0; count && i < view->count; i++)
         model_reach(world,
-                    actor >= FIRST_SET && actor < CURSOR ? FEATURE_MAIL_AWAITED
-                                                         : FEATURE_MAIL_COUNTED,
+                    runner >= FIRST_SET && runner < CURSOR ? FEATURE_MAIL_AWAITED
+                                                           : FEATURE_MAIL_COUNTED,
                     view->terms[i].kind >= TERM_INBOX && view->terms[i].presence == REQUIRED);
     return count;
 }
 
-void model_expect_rows(model *world, const view_spec *view, int actor)
+void model_expect_rows(model *world, const view_spec *view, int runner)
 {
     for (record *at = world->records.items; at < world->records.items + world->records.count; at++)
-        at->due = model_matches(world, view, at->entity, actor);
+        at->due = model_matches(world, view, at->entity, runner);
     world->last_parent = 0;
 }
 
-void model_check_rows(model *world, int actor, int frame)
+void model_check_rows(model *world, int runner, int frame)
 {
     for (size_t i = 1; i < world->records.count; i++)
         if (world->records.items[i].due)
             trace_fault(world->keel, "frame %d, %s: entity %zu was not visited", frame,
-                        actor_name(actor), i);
+                        runner_name(runner), i);
 }
 
 static value open_mail(call *self, const term_spec *term, handle entity)
@@ -120,7 +120,7 @@ static value open_mail(call *self, const term_spec *term, handle entity)
     model *world = world_of(self);
     value mail = mail_of(world, term, entity);
     mask *readers = &world->mail_readers[term->type - FIRST_EVENT];
-    *readers |= mail.key && self->actor < SYSTEMS ? BIT(self->actor) : 0;
+    *readers |= mail.key && self->runner < SYSTEMS ? BIT(self->runner) : 0;
     model_reach(world, FEATURE_MAIL_SHARED, *readers & (*readers - 1));
     model_reach(world, term->kind == TERM_INBOX ? FEATURE_MAIL : FEATURE_KEYED_MAIL, mail.key);
     model_reach(world, FEATURE_NO_MAIL, !mail.key);
@@ -134,7 +134,7 @@ static row yield_row(call *self, const view_spec *view, handle entity)
     row at = {.view = view, .entity = entity};
     model_reach(world, FEATURE_HIDDEN_ROW, model_is_hidden(world, entity, 0));
     model_reach(world, FEATURE_LINK_TRACKED,
-                (view->filters & LINK_TYPES) && world->windows[self->actor].since);
+                (view->filters & LINK_TYPES) && world->windows[self->runner].since);
     for (int i = 0; i < view->count; i++) {
         const term_spec *term = &view->terms[i];
         cell *place = cell_of(world, term, entity);
@@ -188,7 +188,7 @@ record *model_next_row(call *self)
 {
     model *world = world_of(self);
     handle entity;
-    if (!model_peek(world, self->actor, self->stage->frame, NOTE_ROW, &entity))
+    if (!model_peek(world, self->runner, self->stage->frame, NOTE_ROW, &entity))
         return NULL;
     record *found = model_find(world, entity);
     if (found && found->due &&
@@ -197,7 +197,7 @@ record *model_next_row(call *self)
         return found;
     }
     trace_fault(world->keel, "frame %d, %s: entity %u is not due", self->stage->frame,
-                actor_name(self->actor), (uint32_t)entity);
+                runner_name(self->runner), (uint32_t)entity);
     return NULL;
 }
 
@@ -207,7 +207,7 @@ void model_loop(call *self)
     const script *body = script_of(self);
     const view_spec *view = &world->source->views[body->view];
     if (!body->split)
-        model_expect_rows(world, view, self->actor);
+        model_expect_rows(world, view, self->runner);
     ((model_call *)self)->held = view->types;
     model_reach(world, FEATURE_ORDERED,
                 view->order && view->own != view->order && !body->by_roster);
@@ -225,13 +225,13 @@ void model_loop(call *self)
         going = script_visit(self, &at);
     }
     if (going && !body->split && !body->by_roster)
-        model_check_rows(world, self->actor, self->stage->frame);
+        model_check_rows(world, self->runner, self->stage->frame);
     ((model_call *)self)->held = 0;
 }
 
 bool model_look_up(call *self, const view_spec *view, handle entity)
 {
-    if (!model_matches(world_of(self), view, entity, self->actor))
+    if (!model_matches(world_of(self), view, entity, self->runner))
         return false;
     row at = yield_row(self, view, entity);
     model_reach(world_of(self), FEATURE_MAIL_IN_LOOKUP, has_mail(&at));

@@ -22,10 +22,10 @@ void model_close(model *world)
 {
     for (size_t i = 0; i < world->records.count; i++)
         free_links(&world->records.items[i]);
-    for (int actor = 0; actor < ACTORS; actor++)
+    for (int runner = 0; runner < RUNNERS; runner++)
         for (int view = 0; view < VIEWS; view++) {
-            free(world->reactions[actor][view].members.items);
-            free(world->reactions[actor][view].present.items);
+            free(world->reactions[runner][view].members.items);
+            free(world->reactions[runner][view].present.items);
         }
     free(world->deaths.items);
     free(world->records.items);

@@ -11,8 +11,8 @@ static void complain(monitor *watch, int at, const char *what, int other)
 {
     if (!atomic_exchange(&watch->complained, true))
         snprintf(watch->complaint, sizeof watch->complaint, "%s %s%s",
-                 actor_name(watch->plan.steps[at]), what,
-                 other == NONE ? "" : actor_name(watch->plan.steps[other]));
+                 runner_name(watch->plan.steps[at]), what,
+                 other == NONE ? "" : runner_name(watch->plan.steps[other]));
 }
 
 /* Flushes and barriers have no names of their own, and go by their order. Deliveries are NONE. */
@@ -20,7 +20,7 @@ static int find_step(monitor *watch, const keel_plan_node *node)
 {
     bool fence = node->kind == KEEL_STEP_FLUSH || node->kind == KEEL_STEP_BARRIER;
     for (int at = 0; node->kind != KEEL_STEP_DELIVERY && at < watch->plan.count; at++)
-        if (!strcmp(node->name, actor_name(watch->plan.steps[at])) &&
+        if (!strcmp(node->name, runner_name(watch->plan.steps[at])) &&
             !(fence && HAS(LOAD(&watch->left), at)))
             return at;
     return NONE;
@@ -99,7 +99,7 @@ void monitor_begin(monitor *watch, int frame)
 static const keel_plan_node *node_of(const monitor *watch, const keel_plan *plan, int at)
 {
     size_t index = 0;
-    keel_plan_find_system(plan, actor_name(watch->plan.steps[at]), &index);
+    keel_plan_find_system(plan, runner_name(watch->plan.steps[at]), &index);
     return &plan->nodes.items[index];
 }
 

@@ -17,7 +17,7 @@ typedef struct monitor {
     schedule plan;
     pthread_t caller;
     atomic_uint entered, left; /* Masks of steps. */
-    atomic_uint blocked;       /* A mask of actors. */
+    atomic_uint blocked;       /* A mask of runners. */
     atomic_bool shared_flush;  /* A flush has had pieces. */
     atomic_bool swapped;       /* Confinement has let a step start before an earlier one ended. */
     atomic_bool complained;

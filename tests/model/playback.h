@@ -17,7 +17,7 @@ typedef struct slice_notes {
 /* The user pointer of a system or a set. */
 typedef struct performer {
     subject *owner;
-    int actor;
+    int runner;
     _Atomic(slice_notes *) slices;
 } performer;
 
@@ -40,7 +40,7 @@ struct subject {
     bool has_visitor;
     bool restored;         /* At some time. */
     uint64_t disturbances; /* 0 unless the world is to be disturbed. */
-    performer performers[ACTORS];
+    performer performers[RUNNERS];
     frame_spec applied; /* The groups and indexes that the world has. */
     monitor watch;
     uint64_t look_draws;   /* 0 unless the world is to be looked at. */
@@ -60,16 +60,16 @@ static inline void subject_expect(subject *self, keel_status result, const char 
         trace_fault(self->record, "%.40s: %s", call_text, keel_error_message());
 }
 
-static inline subject_call subject_begin_call(subject *self, int actor, keel_ctx *ctx)
+static inline subject_call subject_begin_call(subject *self, int runner, keel_ctx *ctx)
 {
-    return (subject_call){.call = {.ecs = &subject_ecs, .stage = &self->stage, .actor = actor},
+    return (subject_call){.call = {.ecs = &subject_ecs, .stage = &self->stage, .runner = runner},
                           .owner = self,
                           .record = self->record,
                           .tally = self->tally,
                           .known = &self->known,
                           .accounts = self->accounts,
                           .ctx = ctx,
-                          .notes = &self->record->of[actor]};
+                          .notes = &self->record->of[runner]};
 }
 
 /* ---- subject_world.c ---- */
@@ -115,7 +115,7 @@ void subject_run_frame(subject *self, int number);
 /* What scripts change outside the world, to be put back after frames that must leave no mark. */
 typedef struct bookmark {
     stage stage;
-    size_t note_counts[ACTORS];
+    size_t note_counts[RUNNERS];
 } bookmark;
 
 bookmark subject_bookmark(const subject *self);

@@ -19,22 +19,22 @@ static void print_view(const view_spec *view, int number)
     printf("\n");
 }
 
-static void print_script(const program *source, int actor)
+static void print_script(const program *source, int runner)
 {
     static const char *const phases[] = {"before", "in", "after"};
     static const char *const targets[] = {"self", "parent", "link", "roster", "pending", "prefab"};
-    const script *body = &source->scripts[actor];
-    if (actor >= FIRST_SET && actor < CURSOR) {
+    const script *body = &source->scripts[runner];
+    if (runner >= FIRST_SET && runner < CURSOR) {
         if (!script_is_condition(body))
             return;
-        printf("%s: once %d, every %u, awaits view %d\n", actor_name(actor), body->once,
+        printf("%s: once %d, every %u, awaits view %d\n", runner_name(runner), body->once,
                body->every, body->awaited);
     } else {
-        printf("%s: view %d%s%s%s%s%s, range %zu, grain %zu, stops after %zu\n", actor_name(actor),
-               body->view, body->split ? " split" : "", body->by_depth ? " by depth" : "",
-               body->by_roster ? " by roster" : "", body->confined ? " confined" : "",
-               body->never_fails ? " never failing" : "", body->range, body->grain,
-               body->stop_after);
+        printf("%s: view %d%s%s%s%s%s, range %zu, grain %zu, stops after %zu\n",
+               runner_name(runner), body->view, body->split ? " split" : "",
+               body->by_depth ? " by depth" : "", body->by_roster ? " by roster" : "",
+               body->confined ? " confined" : "", body->never_fails ? " never failing" : "",
+               body->range, body->grain, body->stop_after);
     }
     for (const op_spec *op = body->ops; op < body->ops + body->op_count; op++)
         printf("    %s the loop, 1 in %u: %s %d (and %x) of %s%s\n", phases[op->phase], op->rarity,
@@ -45,8 +45,8 @@ static void print_script(const program *source, int actor)
 static void print_label(const program *source, int label)
 {
     const system_spec *spec = &source->systems[label];
-    printf("%s: in %s, before %x, after %x%s\n", actor_name(label),
-           spec->set == NONE ? "no set" : actor_name(spec->set), spec->before, spec->after,
+    printf("%s: in %s, before %x, after %x%s\n", runner_name(label),
+           spec->set == NONE ? "no set" : runner_name(spec->set), spec->before, spec->after,
            spec->main_thread ? ", main thread" : "");
     print_script(source, label);
 }
@@ -90,7 +90,7 @@ void program_print(const program *source)
         printf("index %d: kind %d, keys %x\n", i, source->indexes[i].kind, source->indexes[i].keys);
     for (int i = 0; i < source->item_count; i++) {
         if (source->items[i] >= FLUSH) {
-            printf("%s\n", actor_name(source->items[i]));
+            printf("%s\n", runner_name(source->items[i]));
         } else {
             print_label(source, source->items[i]);
             print_script(source, FIRST_CONDITION + source->items[i]);

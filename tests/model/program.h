@@ -61,7 +61,7 @@ enum {
     FIRST_CONDITION = FIRST_SET + SETS, /* Those of systems. */
     CURSOR = FIRST_CONDITION + SYSTEMS,
     OUTSIDE,
-    ACTORS
+    RUNNERS
 };
 
 typedef uint64_t handle;
@@ -322,7 +322,7 @@ typedef struct script {
     unsigned every;
 } script;
 
-/* Labels are numbered as actors are: systems, then sets. */
+/* Labels are numbered as runners are: systems, then sets. */
 typedef struct system_spec {
     int set; /* The label of its set, or NONE. */
     mask before, after;
@@ -331,7 +331,7 @@ typedef struct system_spec {
 
 /* A workload's item is a system's number, or one of these. */
 enum {
-    FLUSH = ACTORS,
+    FLUSH = RUNNERS,
     BARRIER
 };
 
@@ -376,7 +376,7 @@ typedef struct program {
     group_spec groups[GROUPS];
     index_spec indexes[INDEXES];
     int group_count, index_count;
-    script scripts[ACTORS];
+    script scripts[RUNNERS];
     system_spec systems[SYSTEMS + SETS];
     int system_count;
     int items[ITEMS];

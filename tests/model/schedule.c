@@ -1,18 +1,18 @@
 /* Plan order. */
 #include "tests/model/schedule.h"
 
-static mask labels_of(const program *source, int actor)
+static mask labels_of(const program *source, int runner)
 {
-    int set = source->systems[actor].set;
-    return BIT(actor) | (set == NONE ? 0 : BIT(set));
+    int set = source->systems[runner].set;
+    return BIT(runner) | (set == NONE ? 0 : BIT(set));
 }
 
-/* Whether a constraint on `actor`, or on its set, names `other` or its set. */
-static bool names(const program *source, int actor, int other, bool before)
+/* Whether a constraint on `runner`, or on its set, names `other` or its set. */
+static bool names(const program *source, int runner, int other, bool before)
 {
     mask named = 0;
     for (int label = 0; label < SYSTEMS + SETS; label++)
-        if (HAS(labels_of(source, actor), label))
+        if (HAS(labels_of(source, runner), label))
             named |= before ? source->systems[label].before : source->systems[label].after;
     return named & labels_of(source, other);
 }

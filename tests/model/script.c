@@ -152,7 +152,7 @@ static void perform(call *self, const op_spec *op, handle subject)
     if (op->kind == OP_DESPAWN_MANY)
         asked.count /= 2;
     if (op->kind == OP_FAIL && script_is_cut_by_cost(script_of(self)))
-        asked.value.data = (uint64_t)self->actor;
+        asked.value.data = (uint64_t)self->runner;
     if (op->kind == OP_SEND_KEY || (op->kind == OP_READ_INBOX && asked.defaulted))
         asked.entity = asked.value.key;
     else if (is_single(op->type) && !HAS(BITS(FIRST_EVENT, FLOAT_SUM), op->type))
@@ -174,11 +174,11 @@ static void perform(call *self, const op_spec *op, handle subject)
     answer given = script_ask(self, &asked);
     if (op->kind == OP_QUEUE_SPAWN || op->kind == OP_QUEUE_INSTANTIATE)
         self->pending = given.value.link;
-    if (op->kind == OP_CREATE_PREFAB && self->actor == OUTSIDE && given.status == OK)
+    if (op->kind == OP_CREATE_PREFAB && self->runner == OUTSIDE && given.status == OK)
         self->stage->templates[script_draw(self, TEMPLATES)] = given.value.link;
     if (op->kind == OP_POST)
         self->timer = given.timer;
-    if (op->kind == OP_POST && self->actor == OUTSIDE)
+    if (op->kind == OP_POST && self->runner == OUTSIDE)
         self->stage->timers[script_draw(self, KEPT_TIMERS)] = given.timer;
 }
 
@@ -223,7 +223,7 @@ static void visit_subject(call *self, handle subject)
 static void start_word(call *self, uint64_t start)
 {
     self->word = mix(mix(start, self->stage->source->seed),
-                     (uint64_t)self->stage->frame * ACTORS + (uint64_t)self->actor);
+                     (uint64_t)self->stage->frame * RUNNERS + (uint64_t)self->runner);
 }
 
 bool script_visit(call *self, row *at)
@@ -237,7 +237,7 @@ bool script_visit(call *self, row *at)
     self->visited = at->entity;
     visit_subject(self, at->entity);
     self->visited = 0;
-    if (self->actor == OUTSIDE && !script_draw(self, 4))
+    if (self->runner == OUTSIDE && !script_draw(self, 4))
         self->stage->roster[script_draw(self, ROSTER)] = at->entity;
     return self->rows != script_of(self)->stop_after;
 }

@@ -144,7 +144,7 @@ typedef struct ecs {
 struct call {
     const ecs *ecs;
     stage *stage;
-    int actor;
+    int runner;
     size_t begin, end; /* Of a slice of a range. */
     uint64_t word;
     handle link, pending;
@@ -156,7 +156,7 @@ struct call {
 
 static inline const script *script_of(const call *self)
 {
-    return &self->stage->source->scripts[self->actor];
+    return &self->stage->source->scripts[self->runner];
 }
 
 /* The arithmetic of the two reductions, on the bits of `data`. */

@@ -19,7 +19,7 @@ static uint32_t common_name(call *self)
 
 static uint32_t any_name(call *self)
 {
-    if (one_time_in(self, self->actor == OUTSIDE || self->stage->source->faulty ? 2 : 16))
+    if (one_time_in(self, self->runner == OUTSIDE || self->stage->source->faulty ? 2 : 16))
         return common_name(self);
     return one_time_in(self, 6) ? 0 : 1 + (uint32_t)script_draw(self, 1U << 20);
 }

@@ -9,7 +9,7 @@
 static void complain(const subject_call *self, int view, const char *what)
 {
     trace_fault(self->record, "frame %d, %s: a chunk of view %d %s", self->call.stage->frame,
-                actor_name(self->call.actor), view, what);
+                runner_name(self->call.runner), view, what);
 }
 
 static bool holds_rows(const keel_storage *storage, keel_chunk header, size_t first)

@@ -79,7 +79,7 @@ void subject_survey_slices(subject *self, const script *body)
     if (!script_is_cut_by_cost(body))
         return;
     const keel_plan *plan = &self->workload->plan;
-    const char *name = actor_name((int)(body - self->stage.source->scripts));
+    const char *name = runner_name((int)(body - self->stage.source->scripts));
     for (size_t i = 0; i < plan->nodes.count && keel_plan_is_current(&self->workload->plan); i++) {
         const keel_plan_node *node = &plan->nodes.items[i];
         if (strcmp(node->name, name) != 0)

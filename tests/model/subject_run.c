@@ -8,9 +8,9 @@
 const char *const mode_names[MODES] = {"1 thread",  "shuffled", "2 threads", "3 threads",
                                        "8 threads", "paused",   "restored",  "looked at"};
 
-static void take_note(subject *self, int actor, unsigned kind, uint64_t seen)
+static void take_note(subject *self, int runner, unsigned kind, uint64_t seen)
 {
-    PUSH(&self->record->of[actor], (note){kind, (uint32_t)self->stage.frame, seen});
+    PUSH(&self->record->of[runner], (note){kind, (uint32_t)self->stage.frame, seen});
 }
 
 static void set_up(subject *self)
@@ -41,12 +41,12 @@ static uint64_t hash_text(const char *text)
     return hash;
 }
 
-static void note_result(subject *self, int actor, keel_status result)
+static void note_result(subject *self, int runner, keel_status result)
 {
     if (result != KEEL_OK && self->record->verbose)
         printf("frame %d: %s\n", self->stage.frame, keel_error_message());
-    take_note(self, actor, NOTE_RESULT, result_of(result));
-    take_note(self, actor, NOTE_MESSAGE, result == KEEL_OK ? 0 : hash_text(keel_error_message()));
+    take_note(self, runner, NOTE_RESULT, result_of(result));
+    take_note(self, runner, NOTE_MESSAGE, result == KEEL_OK ? 0 : hash_text(keel_error_message()));
 }
 
 static void note_system(subject *self, int system, const keel_counters *before)
@@ -57,8 +57,8 @@ static void note_system(subject *self, int system, const keel_counters *before)
                                        [KEEL_OUTCOME_BLOCKED] = OUTCOME_BLOCKED};
     keel_system_result result = {.message = ""};
     keel_counters now = {0};
-    EXPECT(self, keel_system_get_result(self->workload, actor_name(system), &result));
-    EXPECT(self, keel_system_get_counters(self->workload, actor_name(system), NULL, &now));
+    EXPECT(self, keel_system_get_result(self->workload, runner_name(system), &result));
+    EXPECT(self, keel_system_get_counters(self->workload, runner_name(system), NULL, &now));
     subject_gather_slices(self, system);
     take_note(self, system, NOTE_OUTCOME, outcomes[result.outcome]);
     take_note(self, system, NOTE_MESSAGE, hash_text(result.message));
@@ -78,7 +78,7 @@ static void run_workload(subject *self, const frame_spec *frame)
     int count = self->stage.source->system_count;
     keel_counters before[SYSTEMS] = {0};
     for (int system = 0; system < count; system++) {
-        const char *name = actor_name(system);
+        const char *name = runner_name(system);
         if (HAS(frame->absent, system))
             continue;
         EXPECT(self, keel_system_set_enabled(self->workload, name, !HAS(frame->disabled, system)));
@@ -162,8 +162,8 @@ void subject_run_frame(subject *self, int number)
 bookmark subject_bookmark(const subject *self)
 {
     bookmark place = {.stage = self->stage};
-    for (int actor = 0; actor < ACTORS; actor++)
-        place.note_counts[actor] = self->record->of[actor].count;
+    for (int runner = 0; runner < RUNNERS; runner++)
+        place.note_counts[runner] = self->record->of[runner].count;
     return place;
 }
 
@@ -171,8 +171,8 @@ void subject_go_back(subject *self, const bookmark *place)
 {
     for (int system = 0; system < SYSTEMS; system++)
         subject_gather_slices(self, system);
-    for (int actor = 0; actor < ACTORS; actor++)
-        self->record->of[actor].count = place->note_counts[actor];
+    for (int runner = 0; runner < RUNNERS; runner++)
+        self->record->of[runner].count = place->note_counts[runner];
     self->stage = place->stage;
 }
 
@@ -220,8 +220,8 @@ void subject_run(const program *source, mode how, pools *shared, trace *record)
         trace_fault(record, "%s", keel_error_message());
         return;
     }
-    for (int actor = 0; actor < ACTORS; actor++)
-        self.performers[actor] = (performer){.owner = &self, .actor = actor};
+    for (int runner = 0; runner < RUNNERS; runner++)
+        self.performers[runner] = (performer){.owner = &self, .runner = runner};
     for (int type = 0; type < TYPES; type++)
         self.accounts[type] = (account){.known = &self.known, .type = type};
     test_allocator_init(&self.memory);

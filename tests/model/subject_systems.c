@@ -6,7 +6,7 @@
 static void run_whole(keel_ctx *ctx)
 {
     const performer *who = keel_ctx_user(ctx);
-    subject_call self = subject_begin_call(who->owner, who->actor, ctx);
+    subject_call self = subject_begin_call(who->owner, who->runner, ctx);
     script_run(&self.call);
 }
 
@@ -14,7 +14,7 @@ static void run_slice(keel_ctx *ctx)
 {
     performer *who = keel_ctx_user(ctx);
     keel_slice slice = keel_ctx_slice(ctx);
-    subject_call self = subject_begin_call(who->owner, who->actor, ctx);
+    subject_call self = subject_begin_call(who->owner, who->runner, ctx);
     slice_notes *own = calloc(1, sizeof *own);
     if (!own)
         abort();
@@ -84,20 +84,20 @@ void subject_gather_slices(subject *self, int system)
 static bool test_condition(keel_ctx *ctx)
 {
     const performer *who = keel_ctx_user(ctx);
-    int actor = who->actor < SYSTEMS ? FIRST_CONDITION + who->actor : who->actor;
-    subject_call self = subject_begin_call(who->owner, actor, ctx);
+    int runner = who->runner < SYSTEMS ? FIRST_CONDITION + who->runner : who->runner;
+    subject_call self = subject_begin_call(who->owner, runner, ctx);
     return script_run(&self.call);
 }
 
 static size_t range_of(keel_ctx *ctx)
 {
     const performer *who = keel_ctx_user(ctx);
-    return who->owner->stage.source->scripts[who->actor].range;
+    return who->owner->stage.source->scripts[who->runner].range;
 }
 
-static keel_condition describe_condition(const subject *self, int actor, keel_use *uses)
+static keel_condition describe_condition(const subject *self, int runner, keel_use *uses)
 {
-    const script *body = &self->stage.source->scripts[actor];
+    const script *body = &self->stage.source->scripts[runner];
     return (keel_condition){body->once, body->every,
                             body->awaited == NONE ? NULL : self->known.views[body->awaited],
                             body->op_count ? test_condition : NULL,
@@ -109,7 +109,7 @@ static const char *const *list_labels(mask labels, const char **list)
     size_t count = 0;
     for (int label = 0; label < SYSTEMS + SETS; label++)
         if (HAS(labels, label))
-            list[count++] = actor_name(label);
+            list[count++] = runner_name(label);
     list[count] = NULL;
     return list;
 }
@@ -143,7 +143,7 @@ static void place_system(subject *self, keel_workload *workload, int system, pla
         .main_thread = spec->main_thread,
         .confined = body->confined,
         .never_fails = body->never_fails};
-    EXPECT(self, place(workload, actor_name(system), script_is_split(body) ? run_slice : run_whole,
+    EXPECT(self, place(workload, runner_name(system), script_is_split(body) ? run_slice : run_whole,
                        &desc));
 }
 
@@ -160,7 +160,7 @@ void subject_set_visitor(subject *self, bool wanted)
     if (wanted)
         place_system(self, self->workload, visitor, keel_system_add);
     else
-        EXPECT(self, keel_system_remove(self->workload, actor_name(visitor)));
+        EXPECT(self, keel_system_remove(self->workload, runner_name(visitor)));
     self->has_visitor = wanted;
     self->record->features[FEATURE_ADDED_AFTER_RESTORE] += wanted && self->restored;
 }
@@ -174,7 +174,7 @@ static void add_set(subject *self, int set)
                           .before = list_labels(spec->before, labels[0]),
                           .after = list_labels(spec->after, labels[1]),
                           .when = describe_condition(self, set, uses)};
-    EXPECT(self, keel_workload_add_set(self->workload, actor_name(set), &desc));
+    EXPECT(self, keel_workload_add_set(self->workload, runner_name(set), &desc));
 }
 
 void subject_build_workload(subject *self)

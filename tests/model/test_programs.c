@@ -26,9 +26,9 @@ typedef struct progress {
 
 static void count_notes(progress *so_far, const trace *serial)
 {
-    for (int actor = 0; actor < ACTORS; actor++) {
-        for (size_t i = 0; i < serial->of[actor].count; i++) {
-            const note *item = &serial->of[actor].items[i];
+    for (int runner = 0; runner < RUNNERS; runner++) {
+        for (size_t i = 0; i < serial->of[runner].count; i++) {
+            const note *item = &serial->of[runner].items[i];
             so_far->notes[item->kind]++;
             if (item->kind == NOTE_OUTCOME)
                 so_far->outcomes[item->seen]++;

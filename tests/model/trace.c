@@ -105,8 +105,8 @@ void *make_room(void *items, size_t count, size_t *capacity, size_t size)
 
 void trace_clear(trace *record)
 {
-    for (int actor = 0; actor < ACTORS; actor++)
-        record->of[actor].count = 0;
+    for (int runner = 0; runner < RUNNERS; runner++)
+        record->of[runner].count = 0;
     memset(record->blocked, 0, sizeof record->blocked);
     memset(record->features, 0, sizeof record->features);
     record->fault[0] = 0;
@@ -114,8 +114,8 @@ void trace_clear(trace *record)
 
 void trace_release(trace *record)
 {
-    for (int actor = 0; actor < ACTORS; actor++)
-        free(record->of[actor].items);
+    for (int runner = 0; runner < RUNNERS; runner++)
+        free(record->of[runner].items);
     memset(record, 0, sizeof *record);
 }
 
@@ -129,14 +129,14 @@ void trace_fault(trace *record, const char *format, ...)
     va_end(arguments);
 }
 
-const char *actor_name(int actor)
+const char *runner_name(int runner)
 {
     static const char *const names[] = {"s0",     "s1",      "s2",    "s3",     "s4",    "s5",
                                         "s6",     "s7",      "set0",  "set1",   "when0", "when1",
                                         "when2",  "when3",   "when4", "when5",  "when6", "when7",
                                         "cursor", "outside", "flush", "barrier"};
     _Static_assert(sizeof names / sizeof *names == BARRIER + 1, "a name for each");
-    return names[actor];
+    return names[runner];
 }
 
 static const char *note_name(const note *item)
@@ -151,11 +151,11 @@ static const char *note_name(const note *item)
     return item->kind < OP_KINDS ? op_rules[item->kind].name : names[item->kind - OP_KINDS];
 }
 
-void trace_differ(trace *record, int actor, size_t at, const note *actual, const note *expected)
+void trace_differ(trace *record, int runner, size_t at, const note *actual, const note *expected)
 {
     const note *either = expected ? expected : actual;
     trace_fault(record, "frame %u, %s, note %zu: %s %llx, but expected %s %llx",
-                either ? either->frame : 0, actor_name(actor), at, note_name(actual),
+                either ? either->frame : 0, runner_name(runner), at, note_name(actual),
                 actual ? (unsigned long long)actual->seen : 0, note_name(expected),
                 expected ? (unsigned long long)expected->seen : 0);
 }
@@ -170,16 +170,16 @@ void trace_compare(trace *actual, const trace *expected)
     int first = NONE;
     size_t first_at = 0;
     uint32_t first_frame = UINT32_MAX;
-    for (int actor = 0; actor < ACTORS; actor++) {
-        const notes *one = &actual->of[actor];
-        const notes *other = &expected->of[actor];
+    for (int runner = 0; runner < RUNNERS; runner++) {
+        const notes *one = &actual->of[runner];
+        const notes *other = &expected->of[runner];
         size_t at = 0;
         while (at < one->count && at < other->count &&
                !memcmp(&one->items[at], &other->items[at], sizeof(note)))
             at++;
         const note *differing = note_at(at < other->count ? other : one, at);
         if (differing && differing->frame < first_frame) {
-            first = actor;
+            first = runner;
             first_at = at;
             first_frame = differing->frame;
         }

@@ -1,4 +1,4 @@
-/* What a program's scripts saw, in order, for each actor. */
+/* What a program's scripts saw, in order, for each runner. */
 #ifndef KEEL_TESTS_MODEL_TRACE_H
 #define KEEL_TESTS_MODEL_TRACE_H
 
@@ -129,7 +129,7 @@ typedef struct notes {
 } notes;
 
 typedef struct trace {
-    notes of[ACTORS];
+    notes of[RUNNERS];
     mask blocked[FRAMES]; /* Systems and sets that a failure held back; known with a monitor. */
     uint64_t features[FEATURES];
     uint64_t file_hash; /* Of what the world saves in the end. */
@@ -159,9 +159,9 @@ void trace_fault(trace *record, const char *format, ...);
 void trace_compare(trace *actual, const trace *expected);
 
 /* Records a difference between two notes, either of which may be null. */
-void trace_differ(trace *record, int actor, size_t at, const note *actual, const note *expected);
+void trace_differ(trace *record, int runner, size_t at, const note *actual, const note *expected);
 
 /* Also the names of systems and sets. */
-const char *actor_name(int actor);
+const char *runner_name(int runner);
 
 #endif

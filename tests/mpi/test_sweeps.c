@@ -114,7 +114,7 @@ TEST(ranks_whose_parameters_starts_or_tables_differ_write_nothing)
         if (difference == 2 && rank == 1)
             all.form.delimiter = ';';
         if (difference == 3 && rank == 1)
-            all.desc.table_count = 0;
+            all.desc.tables = NULL, all.desc.table_count = 0;
         CHECK_ALL_FAIL(keel_mpi_ensemble_run(all.s.mpi, &all.desc, all.results),
                        KEEL_ERROR_CONFLICT,
                        "rank 1: the ensemble has other types or options than on rank 0: give "

@@ -59,10 +59,10 @@ typedef struct Lease {
 } Lease;
 KEEL_COMPONENT(Lease, term);
 
-typedef struct ledger {
+typedef struct lifetimes {
     int holders[8];
     int seen, dead, blank;
-} ledger;
+} lifetimes;
 
 static void end_lease(void *user, void *value)
 {
@@ -77,7 +77,7 @@ static keel_status copy_lease(void *user, void *copy, const void *value)
     return KEEL_OK;
 }
 
-static void grant(keel_ctx *ctx, keel_entity entity, ledger *book, int term)
+static void grant(keel_ctx *ctx, keel_entity entity, lifetimes *book, int term)
 {
     book->holders[term]++;
     KEEL_SET(ctx, entity, Lease, term, &book->holders[term]);
@@ -91,7 +91,7 @@ static void renew(keel_ctx *ctx)
 
 static void audit(keel_ctx *ctx)
 {
-    ledger *book = keel_ctx_user(ctx);
+    lifetimes *book = keel_ctx_user(ctx);
     KEEL_EACH_CHANGE(ctx, Lease, entity, before, after) {
         book->seen++;
         if (before->holders && after->holders)
@@ -106,7 +106,7 @@ static void read_deleted(keel_ctx *ctx)
     (void)ctx;
 }
 
-static keel_workload *watch_leases(keel_world *world, ledger *book)
+static keel_workload *watch_leases(keel_world *world, lifetimes *book)
 {
     CHECK_OK(keel_change_watch(world, KEEL_TYPE(Lease)));
     CHECK_OK(keel_storage_set_hooks(
@@ -118,7 +118,7 @@ static keel_workload *watch_leases(keel_world *world, ledger *book)
     return reader;
 }
 
-static int count_holders(const ledger *book)
+static int count_holders(const lifetimes *book)
 {
     int count = 0;
     for (int term = 0; term < 8; term++)
@@ -129,7 +129,7 @@ static int count_holders(const ledger *book)
 TEST(a_value_is_destroyed_once_and_only_after_its_changes_were_read)
 {
     for (int logged = 0; logged < 2; logged++) {
-        ledger book = {0};
+        lifetimes book = {0};
         keel_world *world = make_world(2, NULL);
         keel_workload *reader = watch_leases(world, &book);
         keel_workload *others = keel_workload_create(world, "others");
@@ -158,7 +158,7 @@ TEST(a_value_is_destroyed_once_and_only_after_its_changes_were_read)
 
 TEST(restored_changes_point_to_nothing_that_was_destroyed)
 {
-    ledger book = {0};
+    lifetimes book = {0};
     keel_world *world = make_world(1, NULL);
     keel_workload *reader = watch_leases(world, &book);
     keel_snapshot *snapshot = keel_snapshot_create(NULL);
@@ -177,7 +177,7 @@ TEST(restored_changes_point_to_nothing_that_was_destroyed)
 
 TEST(a_value_that_cannot_be_kept_takes_its_changes_with_it)
 {
-    ledger book = {0};
+    lifetimes book = {0};
     test_allocator counter;
     keel_world *world = make_world(1, &counter);
     keel_workload *reader = watch_leases(world, &book);

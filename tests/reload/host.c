@@ -134,12 +134,14 @@ static void close_version(version *closed)
     if (!closed->library)
         return;
     CHECK(library_close(closed->library));
-#ifdef __GLIBC__ /* Other C libraries may keep a library mapped. */
+#ifdef __GLIBC__
     char *inside = (char *)closed->plugin;
     CHECK_EQUAL(msync(inside - (uintptr_t)inside % (uintptr_t)getpagesize(), 1, MS_ASYNC), -1);
 #elif defined(_WIN32)
     MEMORY_BASIC_INFORMATION pages;
     CHECK(VirtualQuery(closed->plugin, &pages, sizeof pages) && pages.State == MEM_FREE);
+#else
+    SKIP_PART("this C library may keep a closed library mapped");
 #endif
     *closed = (version){0};
 }

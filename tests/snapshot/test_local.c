@@ -256,7 +256,7 @@ TEST(a_shared_reader_hears_nothing_of_what_a_rollback_removes)
 {
     keel_world *world = create_forest(NULL);
     keel_cursor *local = keel_cursor_create_local(world, "eye", WATCHES);
-    keel_cursor *shared = keel_cursor_create(world, "ledger", WATCHES);
+    keel_cursor *shared = keel_cursor_create(world, "lifetimes", WATCHES);
     CHECK_OK(keel_storage_set_log_cap(world, KEEL_TYPE(Height), 2));
     for (int i = 1; i <= 3; i++)
         CHECK_OK(keel_entity_despawn(world, KEEL_SPAWN(world, KEEL_VALUE(Height, i))));

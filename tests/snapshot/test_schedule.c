@@ -121,6 +121,27 @@ TEST(turns_sets_and_the_windows_of_conditions_go_on_by_name)
     keel_world_destroy(run.world);
 }
 
+/* The names differ only in their last bytes, and leave no room for " (condition)". */
+static keel_workload *build_long_names(keel_world *world)
+{
+    CHECK_OK(keel_storage_track(world, KEEL_TYPE(Life), KEEL_TRACK_CHANGED));
+    keel_workload *frame = scene_add_systems(world, NULL);
+    char name[KEEL_MAX_NAME + 1] = "";
+    for (size_t length = KEEL_MAX_NAME - 1; length <= KEEL_MAX_NAME; length++) {
+        memset(name, 'n', length);
+        CHECK_OK(keel_system_add(frame, name, greet,
+                                 &(keel_system_desc){.uses = KEEL_USES(KEEL_WRITES(Weather)),
+                                                     .when.test = has_many_hits,
+                                                     .when.uses = KEEL_USES(KEEL_READS(Hit))}));
+    }
+    return frame;
+}
+
+TEST(the_conditions_of_systems_with_the_longest_names_go_on_too)
+{
+    keel_world_destroy(check_resuming(NULL, build_long_names, 12, 20).world);
+}
+
 static void move(keel_ctx *ctx)
 {
     KEEL_EACH_ROW(ctx, Moving, m, i)

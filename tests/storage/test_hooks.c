@@ -1,9 +1,9 @@
 /* Hooks: who owns a value, and what a hook is handed. */
 #include "tests/world/fixture.h"
 
-static keel_entity spawn_owner(keel_world *world, fixture_ledger *ledger)
+static keel_entity spawn_owner(keel_world *world, fixture_lifetimes *lifetimes)
 {
-    return KEEL_SPAWN(world, KEEL_VALUE(Apple, ledger->issued++));
+    return KEEL_SPAWN(world, KEEL_VALUE(Apple, lifetimes->issued++));
 }
 
 static bool keep_none(void *user, keel_entity entity, const void *value)
@@ -13,34 +13,34 @@ static bool keep_none(void *user, keel_entity entity, const void *value)
 
 static void take_owned(void *user, keel_entity entity, void *value)
 {
-    fixture_ledger *ledger = user;
-    CHECK(entity.bits && ledger->destroyed[*(Apple *)value]++ == 0);
+    fixture_lifetimes *lifetimes = user;
+    CHECK(entity.bits && lifetimes->destroyed[*(Apple *)value]++ == 0);
 }
 
-static void lose_values_by_every_route(keel_world *world, fixture_ledger *ledger)
+static void lose_values_by_every_route(keel_world *world, fixture_lifetimes *lifetimes)
 {
     const keel_type *apple = KEEL_TYPE(Apple);
-    keel_entity entity = spawn_owner(world, ledger);
+    keel_entity entity = spawn_owner(world, lifetimes);
     Apple taken = 0;
-    CHECK_OK(KEEL_SET(world, entity, Apple, ledger->issued++));
+    CHECK_OK(KEEL_SET(world, entity, Apple, lifetimes->issued++));
     CHECK_OK(
         keel_component_set(world, entity, KEEL_VALUE_AT(Apple, KEEL_GET(world, entity, Apple))));
     CHECK_OK(keel_entity_despawn(world, keel_entity_clone(world, entity)));
     CHECK_OK(KEEL_REMOVE(world, entity, Apple, &taken));
-    take_owned(ledger, entity, &taken);
-    CHECK_OK(KEEL_DELETE(world, spawn_owner(world, ledger), Apple));
-    CHECK_OK(keel_entity_strip(world, spawn_owner(world, ledger)));
-    CHECK_OK(keel_entity_attach(world, spawn_owner(world, ledger), entity));
+    take_owned(lifetimes, entity, &taken);
+    CHECK_OK(KEEL_DELETE(world, spawn_owner(world, lifetimes), Apple));
+    CHECK_OK(keel_entity_strip(world, spawn_owner(world, lifetimes)));
+    CHECK_OK(keel_entity_attach(world, spawn_owner(world, lifetimes), entity));
     CHECK_OK(keel_entity_despawn_tree(world, entity));
-    CHECK_OK(KEEL_COMMAND_SET(world, entity, Apple, ledger->issued++));
-    CHECK_OK(KEEL_COMMAND_SET(world, spawn_owner(world, ledger), Apple, 100));
+    CHECK_OK(KEEL_COMMAND_SET(world, entity, Apple, lifetimes->issued++));
+    CHECK_OK(KEEL_COMMAND_SET(world, spawn_owner(world, lifetimes), Apple, 100));
     CHECK_OK(keel_world_flush(world));
-    CHECK_OK(keel_storage_drain(world, apple, take_owned, ledger));
-    CHECK_EQUAL(ledger->destroyed[100], 1);
-    spawn_owner(world, ledger);
-    CHECK_OK(keel_storage_retain(world, apple, keep_none, ledger));
-    spawn_owner(world, ledger);
-    spawn_owner(world, ledger);
+    CHECK_OK(keel_storage_drain(world, apple, take_owned, lifetimes));
+    CHECK_EQUAL(lifetimes->destroyed[100], 1);
+    spawn_owner(world, lifetimes);
+    CHECK_OK(keel_storage_retain(world, apple, keep_none, lifetimes));
+    spawn_owner(world, lifetimes);
+    spawn_owner(world, lifetimes);
     CHECK_OK(keel_storage_sort(world, apple, fixture_ascending, NULL));
     CHECK_OK(keel_storage_clear(world, apple));
 }
@@ -48,28 +48,28 @@ static void lose_values_by_every_route(keel_world *world, fixture_ledger *ledger
 TEST(each_value_is_destroyed_once_by_every_route)
 {
     keel_world *world = fixture_open(1);
-    fixture_ledger ledger = {0};
-    fixture_own(world, KEEL_TYPE(Apple), &ledger);
-    lose_values_by_every_route(world, &ledger);
-    CHECK_EQUAL(fixture_unsettled(&ledger), 0);
-    keel_entity survivor = spawn_owner(world, &ledger);
-    KEEL_COMMAND_SET(world, survivor, Apple, ledger.issued++);
-    KEEL_COMMAND_SPAWN(world, KEEL_VALUE(Berry), KEEL_VALUE(Apple, ledger.issued++));
-    CHECK_EQUAL(fixture_unsettled(&ledger), 3);
+    fixture_lifetimes lifetimes = {0};
+    fixture_own(world, KEEL_TYPE(Apple), &lifetimes);
+    lose_values_by_every_route(world, &lifetimes);
+    CHECK_EQUAL(fixture_unsettled(&lifetimes), 0);
+    keel_entity survivor = spawn_owner(world, &lifetimes);
+    KEEL_COMMAND_SET(world, survivor, Apple, lifetimes.issued++);
+    KEEL_COMMAND_SPAWN(world, KEEL_VALUE(Berry), KEEL_VALUE(Apple, lifetimes.issued++));
+    CHECK_EQUAL(fixture_unsettled(&lifetimes), 3);
     fixture_close(world);
-    CHECK_EQUAL(fixture_unsettled(&ledger), 0);
+    CHECK_EQUAL(fixture_unsettled(&lifetimes), 0);
 }
 
 TEST(a_deleted_value_lives_until_it_is_read_capped_or_its_world_ends)
 {
     for (int ending = 0; ending < 4; ending++) {
         keel_world *world = fixture_open(1);
-        fixture_ledger ledger = {0};
-        fixture_own(world, KEEL_TYPE(Apple), &ledger);
+        fixture_lifetimes lifetimes = {0};
+        fixture_own(world, KEEL_TYPE(Apple), &lifetimes);
         keel_cursor *cursor =
             keel_cursor_create(world, "heir", KEEL_USES(KEEL_READS_DELETED(Apple)));
-        lose_values_by_every_route(world, &ledger);
-        CHECK_EQUAL(fixture_unsettled(&ledger), 7);
+        lose_values_by_every_route(world, &lifetimes);
+        CHECK_EQUAL(fixture_unsettled(&lifetimes), 7);
         if (ending == 0) {
             CHECK_EQUAL(keel_storage_read_deleted(keel_cursor_open(cursor), KEEL_TYPE(Apple)).count,
                         7);
@@ -80,18 +80,18 @@ TEST(a_deleted_value_lives_until_it_is_read_capped_or_its_world_ends)
             CHECK_OK(keel_storage_set_log_cap(world, KEEL_TYPE(Apple), 2));
         }
         CHECK_OK(keel_world_flush(world));
-        CHECK_EQUAL(fixture_unsettled(&ledger), ending < 2 ? 0 : ending == 2 ? 2 : 7);
+        CHECK_EQUAL(fixture_unsettled(&lifetimes), ending < 2 ? 0 : ending == 2 ? 2 : 7);
         fixture_close(world);
-        CHECK_EQUAL(fixture_unsettled(&ledger), 0);
+        CHECK_EQUAL(fixture_unsettled(&lifetimes), 0);
     }
 }
 
 static void produce_then_fail(keel_ctx *ctx)
 {
-    fixture_ledger *ledger = keel_ctx_user(ctx);
-    keel_entity pending = KEEL_COMMAND_SPAWN(ctx, KEEL_VALUE(Apple, ledger->issued++));
-    KEEL_COMMAND_SET(ctx, pending, Apple, ledger->issued++);
-    KEEL_SEND(ctx, pending, Hit, ledger->issued++, pending);
+    fixture_lifetimes *lifetimes = keel_ctx_user(ctx);
+    keel_entity pending = KEEL_COMMAND_SPAWN(ctx, KEEL_VALUE(Apple, lifetimes->issued++));
+    KEEL_COMMAND_SET(ctx, pending, Apple, lifetimes->issued++);
+    KEEL_SEND(ctx, pending, Hit, lifetimes->issued++, pending);
     keel_ctx_fail(ctx, "no luck");
 }
 
@@ -99,19 +99,19 @@ TEST(commands_and_events_that_nobody_takes_are_destroyed_once)
 {
     for (int read = 0; read < 2; read++) {
         keel_world *world = fixture_open(1);
-        fixture_ledger ledger = {0};
-        fixture_own(world, KEEL_TYPE(Apple), &ledger);
-        fixture_own(world, KEEL_TYPE(Hit), &ledger);
+        fixture_lifetimes lifetimes = {0};
+        fixture_own(world, KEEL_TYPE(Apple), &lifetimes);
+        fixture_own(world, KEEL_TYPE(Hit), &lifetimes);
         if (read)
             CHECK(keel_cursor_create(world, "late", KEEL_USES(KEEL_READS(Hit))));
-        CHECK_OK(KEEL_EMIT(world, Hit, ledger.issued++, KEEL_NO_ENTITY));
-        CHECK_FAILS(KEEL_RUN(world, produce_then_fail, .user = &ledger, .commands = true,
+        CHECK_OK(KEEL_EMIT(world, Hit, lifetimes.issued++, KEEL_NO_ENTITY));
+        CHECK_FAILS(KEEL_RUN(world, produce_then_fail, .user = &lifetimes, .commands = true,
                              .uses = KEEL_USES(KEEL_EMITS(Hit))),
                     KEEL_ERROR_SYSTEM, "no luck");
         CHECK_EQUAL(keel_entity_count(world), 0);
-        CHECK(read ? fixture_unsettled(&ledger) > 0 : fixture_unsettled(&ledger) == 0);
+        CHECK(read ? fixture_unsettled(&lifetimes) > 0 : fixture_unsettled(&lifetimes) == 0);
         fixture_close(world);
-        CHECK_EQUAL(fixture_unsettled(&ledger), 0);
+        CHECK_EQUAL(fixture_unsettled(&lifetimes), 0);
     }
 }
 
@@ -130,13 +130,13 @@ TEST(a_failed_clone_or_move_leaves_ownership_as_it_was)
 {
     keel_world *world = fixture_open(1);
     keel_world *other = keel_world_create(NULL);
-    fixture_ledger ledger = {0};
-    fixture_own(world, KEEL_TYPE(Apple), &ledger);
+    fixture_lifetimes lifetimes = {0};
+    fixture_own(world, KEEL_TYPE(Apple), &lifetimes);
     CHECK_OK(keel_storage_set_hooks(world, KEEL_TYPE(Berry),
                                     KEEL_DESC(keel_hooks_desc, .copy = refuse_copy)));
     CHECK_OK(keel_storage_set_hooks(world, KEEL_TYPE(Date),
                                     KEEL_DESC(keel_hooks_desc, .destroy = ignore_value)));
-    keel_entity entity = spawn_owner(world, &ledger);
+    keel_entity entity = spawn_owner(world, &lifetimes);
     CHECK_OK(KEEL_SET(world, entity, Berry, 5));
     CHECK_NULL_FAILS(keel_entity_clone(world, entity).bits, KEEL_ERROR_IO, "'Berry'");
     CHECK_NULL_FAILS(keel_entity_clone(world, KEEL_SPAWN(world, KEEL_VALUE(Date))).bits,
@@ -144,13 +144,13 @@ TEST(a_failed_clone_or_move_leaves_ownership_as_it_was)
     CHECK_NULL_FAILS(keel_entity_move(world, entity, other).bits, KEEL_ERROR_TYPE, "'Apple'");
     CHECK_FAILS(keel_storage_set_hooks(world, KEEL_TYPE(Apple), NULL), KEEL_ERROR_BUSY, "'Apple'");
     CHECK_EQUAL(keel_entity_count(world), 2);
-    fixture_own(other, KEEL_TYPE(Apple), &ledger);
+    fixture_own(other, KEEL_TYPE(Apple), &lifetimes);
     CHECK(keel_entity_move(world, entity, other).bits);
     CHECK_OK(keel_storage_set_hooks(world, KEEL_TYPE(Apple), NULL));
     fixture_close(world);
-    CHECK_EQUAL(fixture_unsettled(&ledger), 1);
+    CHECK_EQUAL(fixture_unsettled(&lifetimes), 1);
     CHECK_OK(keel_world_destroy(other));
-    CHECK_EQUAL(fixture_unsettled(&ledger), 0);
+    CHECK_EQUAL(fixture_unsettled(&lifetimes), 0);
 }
 
 typedef struct witness {

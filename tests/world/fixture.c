@@ -82,29 +82,29 @@ int fixture_ascending(void *user, const void *a, const void *b)
 
 static void destroy_owned(void *user, void *value)
 {
-    fixture_ledger *ledger = user;
-    ledger->destroyed[*(int32_t *)value]++;
+    fixture_lifetimes *lifetimes = user;
+    lifetimes->destroyed[*(int32_t *)value]++;
 }
 
 static keel_status copy_owned(void *user, void *copy, const void *value)
 {
-    fixture_ledger *ledger = user;
+    fixture_lifetimes *lifetimes = user;
     (void)value;
-    *(int32_t *)copy = ledger->issued++;
+    *(int32_t *)copy = lifetimes->issued++;
     return KEEL_OK;
 }
 
-void fixture_own(keel_world *world, const keel_type *type, fixture_ledger *ledger)
+void fixture_own(keel_world *world, const keel_type *type, fixture_lifetimes *lifetimes)
 {
-    CHECK_OK(keel_storage_set_hooks(
-        world, type,
-        KEEL_DESC(keel_hooks_desc, .user = ledger, .destroy = destroy_owned, .copy = copy_owned)));
+    CHECK_OK(keel_storage_set_hooks(world, type,
+                                    KEEL_DESC(keel_hooks_desc, .user = lifetimes,
+                                              .destroy = destroy_owned, .copy = copy_owned)));
 }
 
-int fixture_unsettled(const fixture_ledger *ledger)
+int fixture_unsettled(const fixture_lifetimes *lifetimes)
 {
     int count = 0;
-    for (int32_t i = 0; i < ledger->issued; i++)
-        count += ledger->destroyed[i] != 1;
+    for (int32_t i = 0; i < lifetimes->issued; i++)
+        count += lifetimes->destroyed[i] != 1;
     return count;
 }

@@ -74,15 +74,15 @@ uint64_t fixture_digest(keel_ctx *ctx, const keel_type *type);
 int fixture_ascending(void *user, const void *a, const void *b);
 
 /* Stands for values that own something: each is an int32_t that indexes `destroyed`. */
-typedef struct fixture_ledger {
+typedef struct fixture_lifetimes {
     int32_t issued;
     atomic_int destroyed[1024];
-} fixture_ledger;
+} fixture_lifetimes;
 
-/* Binds destroy and copy hooks that write to the ledger. */
-void fixture_own(keel_world *world, const keel_type *type, fixture_ledger *ledger);
+/* Binds destroy and copy hooks that count in `lifetimes`. */
+void fixture_own(keel_world *world, const keel_type *type, fixture_lifetimes *lifetimes);
 
 /* How many of the values issued have not been destroyed exactly once. */
-int fixture_unsettled(const fixture_ledger *ledger);
+int fixture_unsettled(const fixture_lifetimes *lifetimes);
 
 #endif

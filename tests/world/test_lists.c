@@ -84,13 +84,13 @@ TEST(a_list_with_a_bad_value_sets_nothing)
     CHECK_FAILS(keel_component_set_many(world, apples, 2, KEEL_VALUE_AT(Link, links)),
                 KEEL_ERROR_ARGUMENT, "pending");
     CHECK(!KEEL_HAS(world, apples[0], Link));
-    static fixture_ledger ledger = {.issued = 2};
-    fixture_own(world, KEEL_TYPE(Apple), &ledger);
+    static fixture_lifetimes lifetimes = {.issued = 2};
+    fixture_own(world, KEEL_TYPE(Apple), &lifetimes);
     const Apple *owned = keel_storage_column(world, KEEL_TYPE(Apple)).values;
     CHECK_FAILS(keel_component_set_many(world, apples + 1, 1, KEEL_VALUE_AT(Apple, owned)),
                 KEEL_ERROR_ARGUMENT, "its own column");
     fixture_close(world);
-    CHECK_EQUAL(fixture_unsettled(&ledger), 0);
+    CHECK_EQUAL(fixture_unsettled(&lifetimes), 0);
 }
 
 static void clear_all(keel_ctx *ctx)

@@ -110,12 +110,12 @@ TEST(an_operation_that_runs_out_of_memory_changes_nothing)
 
 static void produce(keel_ctx *ctx)
 {
-    fixture_ledger *ledger = keel_ctx_user(ctx);
+    fixture_lifetimes *lifetimes = keel_ctx_user(ctx);
     KEEL_EACH_ROW(ctx, Pairs, pairs, i) {
         keel_entity child =
-            KEEL_COMMAND_SPAWN(ctx, KEEL_VALUE(Date, ledger->issued), KEEL_VALUE(Link));
-        ledger->issued += child.bits != 0;
-        ledger->issued += KEEL_SEND(ctx, child, Hit, ledger->issued, child) == KEEL_OK;
+            KEEL_COMMAND_SPAWN(ctx, KEEL_VALUE(Date, lifetimes->issued), KEEL_VALUE(Link));
+        lifetimes->issued += child.bits != 0;
+        lifetimes->issued += KEEL_SEND(ctx, child, Hit, lifetimes->issued, child) == KEEL_OK;
         keel_command_attach(ctx, child, pairs.entities[i]);
         KEEL_COMMAND_DELETE(ctx, pairs.entities[i], Apple);
     }
@@ -134,12 +134,12 @@ TEST(a_run_that_runs_out_of_memory_applies_whole_commands_and_destroys_the_rest)
         keel_entity e[ROWS];
         keel_world *world = open_scene(e);
         keel_workload *frame = keel_workload_create(world, "frame");
-        fixture_ledger ledger = {0};
+        fixture_lifetimes lifetimes = {0};
         size_t events = 0;
-        fixture_own(world, KEEL_TYPE(Date), &ledger);
-        fixture_own(world, KEEL_TYPE(Hit), &ledger);
-        KEEL_SYSTEM(frame, produce, .user = &ledger, .split = KEEL_VIEW_OF(Pairs), .by_depth = true,
-                    .grain = 40, .commands = true,
+        fixture_own(world, KEEL_TYPE(Date), &lifetimes);
+        fixture_own(world, KEEL_TYPE(Hit), &lifetimes);
+        KEEL_SYSTEM(frame, produce, .user = &lifetimes, .split = KEEL_VIEW_OF(Pairs),
+                    .by_depth = true, .grain = 40, .commands = true,
                     .uses = KEEL_USES(KEEL_EMITS(Hit), KEEL_EMITS(Total)));
         KEEL_SYSTEM(frame, consume, .user = &events, .uses = KEEL_USES(KEEL_READS_INBOX(Hit)));
         CHECK_OK(keel_workload_prepare(frame));
@@ -154,7 +154,7 @@ TEST(a_run_that_runs_out_of_memory_applies_whole_commands_and_destroys_the_rest)
         CHECK_EQUAL(keel_storage_column(world, KEEL_TYPE(Link)).count, born);
         CHECK_OK(keel_workload_run(frame));
         fixture_close(world);
-        CHECK_EQUAL(fixture_unsettled(&ledger), 0);
+        CHECK_EQUAL(fixture_unsettled(&lifetimes), 0);
     }
 }
 

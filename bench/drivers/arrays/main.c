@@ -171,6 +171,6 @@ static const bench_case cases[] = {
 int main(int argc, char **argv)
 {
     const bench_driver parts[] = {
-        {cases, BENCH_COUNT(cases), NULL}, link_rows, lived_in_rows, mail_rows, function_rows};
+        {cases, BENCH_COUNT(cases), NULL}, link_rows, lived_in_rows, inbox_rows, function_rows};
     return bench_main(argc, argv, parts, BENCH_COUNT(parts));
 }

@@ -4,6 +4,6 @@
 
 #include "bench/scenes/driver.h"
 
-extern const bench_driver link_rows, lived_in_rows, mail_rows, function_rows;
+extern const bench_driver link_rows, lived_in_rows, inbox_rows, function_rows;
 
 #endif

@@ -107,7 +107,7 @@ uint64_t checksum(void)
 int main(int argc, char **argv)
 {
     const bench_driver parts[] = {entity_rows,   join_rows,     frame_rows,    hierarchy_rows,
-                                  prefab_rows,   link_rows,     lived_in_rows, mail_rows,
+                                  prefab_rows,   link_rows,     lived_in_rows, inbox_rows,
                                   function_rows, snapshot_rows, confined_rows, change_rows};
     reporting = argc > 1 && strcmp(argv[1], "--report") == 0;
     int status = bench_main(argc - reporting, argv + reporting, parts, BENCH_COUNT(parts));

@@ -24,7 +24,7 @@ extern keel_entity *entities; /* the i-th entity of the scene */
 extern uint64_t total;        /* what passes have read; part of the checksum */
 
 extern const bench_driver entity_rows, join_rows, frame_rows, hierarchy_rows, prefab_rows,
-    link_rows, lived_in_rows, mail_rows, function_rows, snapshot_rows, confined_rows, change_rows;
+    link_rows, lived_in_rows, inbox_rows, function_rows, snapshot_rows, confined_rows, change_rows;
 
 /* Ends the program with Keel's message, unless the status is KEEL_OK. */
 void must(keel_status status);

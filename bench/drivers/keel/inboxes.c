@@ -1,5 +1,5 @@
 /* Entities that affect each other, through an accumulation and through inboxes. */
-#include "bench/scenes/mail.h"
+#include "bench/scenes/inboxes.h"
 #include "bench/drivers/keel/shared.h"
 
 typedef struct Payee {
@@ -41,7 +41,7 @@ static uint64_t hash_balances(void)
 }
 
 KEEL_VIEW(Writers, KEEL_READ(Address, address), KEEL_READ(Draft, draft));
-KEEL_VIEW(Readers, KEEL_INBOX_KEY(Letter, mail, Cell, cell), KEEL_WRITE(Digest, digest));
+KEEL_VIEW(Readers, KEEL_INBOX_KEY(Letter, inbox, Cell, cell), KEEL_WRITE(Digest, digest));
 
 BENCH_HOT static void write_letters(keel_ctx *ctx)
 {
@@ -54,7 +54,7 @@ BENCH_HOT static void read_letters(keel_ctx *ctx)
 {
     KEEL_EACH(ctx, Readers, r)
         for (size_t i = 0; i < r.count; i++)
-            r.digest[i] = bench_read_letters(r.digest[i], r.mail[i].events, r.mail[i].count);
+            r.digest[i] = bench_read_letters(r.digest[i], r.inbox[i].events, r.inbox[i].count);
 }
 
 static void set_up_cells(void)
@@ -81,4 +81,4 @@ static const bench_case cases[] = {
     {"inbox-list", set_up_cells, hash_digests, {{BENCH_TIMED, run_frame}}},
 };
 
-const bench_driver mail_rows = {cases, BENCH_COUNT(cases), NULL};
+const bench_driver inbox_rows = {cases, BENCH_COUNT(cases), NULL};

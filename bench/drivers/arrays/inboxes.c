@@ -1,5 +1,5 @@
 /* Entities that affect each other, in one serial loop and with a counting sort. */
-#include "bench/scenes/mail.h"
+#include "bench/scenes/inboxes.h"
 #include "bench/drivers/arrays/shared.h"
 
 static uint32_t *addressees, *starts;
@@ -73,4 +73,4 @@ static const bench_case cases[] = {
     {"inbox-list", set_up_cells, hash_digests, {{BENCH_TIMED, sort_and_read}}},
 };
 
-const bench_driver mail_rows = {cases, BENCH_COUNT(cases), NULL};
+const bench_driver inbox_rows = {cases, BENCH_COUNT(cases), NULL};

@@ -1,6 +1,6 @@
 /* What the rows inbox-add and inbox-list send, and to whom. */
-#ifndef KEEL_BENCH_MAIL_H
-#define KEEL_BENCH_MAIL_H
+#ifndef KEEL_BENCH_INBOXES_H
+#define KEEL_BENCH_INBOXES_H
 
 #include "bench/scenes/scene.h"
 
