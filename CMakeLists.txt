@@ -30,8 +30,9 @@ function(keel_need command variable name package)
   endif()
 endfunction()
 
-# These come after the parent project's flags, which so cannot change Keel's results. At link time,
-# GCC would inline Keel's arithmetic into a caller that fuses it. Makefile.am explains the tables.
+# These come after the parent project's flags, so that those cannot change Keel's results. With
+# link-time optimisation, GCC would inline Keel's arithmetic into a caller that fuses multiplies and
+# adds. Makefile.am explains the unwind tables.
 set(flags -fno-fast-math ${_keel_reproducible_flags} -fno-lto -funwind-tables)
 # configure.ac gives the reasons for these.
 set(wanted -fno-semantic-interposition -Wa,-mbranches-within-32B-boundaries
@@ -67,11 +68,13 @@ keel_need(find_path keel_CK_INCLUDE_DIR ck_pr.h libck-dev)
 keel_need(find_library keel_CK_LIBRARY ck libck-dev)
 keel_need(find_path keel_XXHASH_INCLUDE_DIR xxhash.h libxxhash-dev)
 keel_need(find_path keel_RANDOM123_INCLUDE_DIR Random123/philox.h librandom123-dev)
+# iconv is part of glibc and musl, and a library of its own on macOS and Windows.
+find_package(Iconv REQUIRED)
 keel_library(keel keel)
 keel_embed_page(keel scheduler/report/page keel_report_page)
 target_include_directories(keel SYSTEM PRIVATE
   "${keel_CK_INCLUDE_DIR}" "${keel_XXHASH_INCLUDE_DIR}" "${keel_RANDOM123_INCLUDE_DIR}")
-target_link_libraries(keel PRIVATE "${keel_CK_LIBRARY}" ${_keel_system_libraries})
+target_link_libraries(keel PRIVATE "${keel_CK_LIBRARY}" Iconv::Iconv ${_keel_system_libraries})
 if(NOT BUILD_SHARED_LIBS)
   add_library(keel::static ALIAS keel)
 endif()

@@ -43,9 +43,9 @@ AC_CANONICAL_HOST
 AS_CASE([$host_os], [mingw*], [windows=yes], [windows=no])
 AM_CONDITIONAL([WINDOWS], [test "$windows" = yes])
 AS_IF([test "$windows" = yes], [
-  # Any library can go into a DLL, but libtool would quietly build none beside a static libck.
+  # A DLL may link static libraries, but libtool would silently build no DLL if libck is static.
   lt_cv_deplibs_check_method=pass_all
-  # Libtool's own flag for a DLL's objects, DLL_EXPORT, would tie them to the DLL of winpthreads.
+  # Libtool's default, -DDLL_EXPORT, would make the objects require the DLL of winpthreads.
   lt_cv_prog_compiler_pic=-DKEEL_BUILDING_DLL])
 LT_INIT([win32-dll])
 # Without this, a 32-bit program cannot look at a file that is large or has a large inode number.
@@ -63,9 +63,9 @@ AS_IF([test "$enable_shared" = yes], [
   KEEL_CHECK_FLAG([KEEL_CFLAGS], [-fno-semantic-interposition])
   KEEL_CHECK_FLAG([KEEL_LDFLAGS], [-Wl,-Bsymbolic-functions])])
 
-# Intel's Skylake family decodes a branch anew each time if it crosses a 32-byte boundary, which
-# costs the short paths up to a quarter, by the luck of their addresses. gcc takes the first
-# spelling, and clang the second.
+# Intel's Skylake family does not cache a decoded branch that crosses a 32-byte boundary. That slows
+# Keel's short functions by up to a quarter, depending on where the linker puts them. gcc takes the
+# first spelling of the flag, and clang the second.
 KEEL_CHECK_FLAG([KEEL_CFLAGS], [-Wa,-mbranches-within-32B-boundaries])
 KEEL_CHECK_FLAG([KEEL_CFLAGS], [-mbranches-within-32B-boundaries])
 
@@ -97,7 +97,7 @@ KEEL_PTHREAD=-pthread
 AS_IF([test "$emscripten" = yes],
   [AC_CHECK_DECL([__EMSCRIPTEN_PTHREADS__], [], [KEEL_PTHREAD=], [[/* The compiler's own. */]])])
 AC_SUBST([KEEL_PTHREAD])
-# Unless it is asked to, Emscripten's C++ catches nothing.
+# By default, Emscripten compiles C++ so that it catches no exception.
 AS_CASE([$emscripten:$CXXFLAGS], [*-fwasm-exceptions*], [], [yes:*], [KEEL_CXXFLAGS=-fexceptions])
 AC_SUBST([KEEL_CXXFLAGS])
 KEEL_CHECK_LIBRARY([pthread_create], [$KEEL_PTHREAD], [],
@@ -112,7 +112,8 @@ AC_CHECK_HEADER([Random123/philox.h], [], [KEEL_MISSING([Random123], [librandom1
   [[#ifdef __wasm__ /* As in src/random/block.h. */
     #define __s390x__ 1
     #endif]])
-AC_SUBST([KEEL_LIBS], ["-lck -lm $KEEL_PTHREAD$KEEL_SYSTEM_LIBS"])
+KEEL_CHECK_ICONV
+AC_SUBST([KEEL_LIBS], ["-lck${KEEL_ICONV_LIBS:+ $KEEL_ICONV_LIBS} -lm $KEEL_PTHREAD$KEEL_SYSTEM_LIBS"])
 
 have_cunit=no
 AC_CHECK_HEADER([CUnit/Basic.h],
@@ -126,6 +127,11 @@ AM_CONDITIONAL([CAN_TEST], [test "$tests" = yes])
 have_mpfr="no: install libmpfr-dev"
 AC_CHECK_HEADER([mpfr.h], [KEEL_CHECK_LIBRARY([mpfr_lngamma], [-lmpfr], [have_mpfr=yes])])
 AM_CONDITIONAL([HAVE_MPFR], [test "$have_mpfr" = yes])
+
+# Only the examples use stb, to write PNG pictures.
+AC_CHECK_HEADER([stb/stb_image_write.h], [have_stb=yes], [have_stb="no: install libstb-dev"])
+AC_SUBST([have_stb])
+AM_CONDITIONAL([HAVE_STB], [test "$have_stb" = yes])
 
 KEEL_CHECK_JSON
 KEEL_CHECK_INSPECT
@@ -147,6 +153,7 @@ AC_MSG_NOTICE([Keel $PACKAGE_VERSION
   libkeel-json        $have_json
   libkeel-inspect     $have_inspect
   libkeel-mpi         $have_mpi
+  example pictures    $have_stb
   tests               $tests
   accuracy tests      $have_mpfr
   C++ tests           $have_cxx])

@@ -37,6 +37,23 @@ AC_DEFUN([KEEL_CHECK_C11], [
     [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no]); KEEL_MISSING([A C11 compiler], [gcc])])
   CFLAGS=$keel_saved_cflags])
 
+# Sets KEEL_ICONV_LIBS. iconv is part of glibc and musl, and a library of its own on macOS and
+# Windows. The test includes the header, as GNU libiconv renames the functions there.
+AC_DEFUN([KEEL_CHECK_ICONV], [
+  AC_MSG_CHECKING([for iconv])
+  keel_saved_libs=$LIBS keel_found=no
+  for KEEL_ICONV_LIBS in '' -liconv; do
+    LIBS="$KEEL_ICONV_LIBS $keel_saved_libs"
+    AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <iconv.h>]], [[return !iconv_open("", "");]])],
+      [keel_found=yes])
+    test "$keel_found" = no || break
+  done
+  LIBS=$keel_saved_libs
+  AC_MSG_RESULT([$keel_found${KEEL_ICONV_LIBS:+, with $KEEL_ICONV_LIBS}])
+  AS_IF([test "$keel_found" = no],
+    [AC_MSG_ERROR([iconv is missing: install win-iconv or GNU libiconv for $host])])
+  AC_SUBST([KEEL_ICONV_LIBS])])
+
 # Sets have_cxx and the conditional HAVE_CXX. The library itself needs no C++.
 AC_DEFUN([KEEL_CHECK_CXX17], [
   AC_LANG_PUSH([C++])

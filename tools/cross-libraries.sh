@@ -4,32 +4,61 @@
 
 sources=$PWD/build/cross-libraries/sources
 
-# Unpacks ck, cunit and jansson in $sources. The system's own lists of packages are left alone.
-fetch_sources() (
-    [ ! -d "$sources" ] || return 0
+# download FOLDER deb|deb-src PACKAGES [APT-OPTION...]: downloads packages into FOLDER, which it
+# empties first. It keeps its own lists of packages, and leaves the system's alone.
+download() (
     command -v apt-get >/dev/null || die "./dev cross needs Debian or Ubuntu."
-    say "Downloading the sources of Concurrency Kit, CUnit and Jansson with apt-get"
-    rm -rf "$sources.new"
-    mkdir -p "$sources.new/apt/lists/partial" "$sources.new/apt/parts"
-    cd "$sources.new/apt" || exit
+    rm -rf "$1"
+    mkdir -p "$1/lists/partial" "$1/parts"
+    cd "$1" || exit
+    type=$2 names=$3 action=download
+    [ "$type" = deb ] || action='source --download-only'
+    shift 3
     for list in /etc/apt/sources.list /etc/apt/sources.list.d/debian.sources \
         /etc/apt/sources.list.d/ubuntu.sources; do
-        [ ! -f "$list" ] || sed '/^deb-src /d; s/^deb /deb-src /; s/^Types:.*/Types: deb-src/' \
+        [ ! -f "$list" ] || sed "/^deb-src /d; s/^deb /$type /; s/^Types:.*/Types: $type/" \
             "$list" >"parts/${list##*/}"
     done
     set -- apt-get -qq -o Dir::Etc::SourceList=/dev/null -o Dir::Etc::SourceParts="$PWD/parts" \
-        -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD"
+        -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" "$@"
     # One unreachable source fails the update, though the others may have all that we need.
     quietly "$@" update || true
-    quietly "$@" source --download-only ck cunit jansson
-    for name in ck cunit jansson; do
-        mkdir "../$name"
-        tar -xf "$name"_*.orig.tar.?z -C "../$name" --strip-components=1
-    done
-    cd ../..
-    rm -rf "$sources.new/apt"
-    mv "$sources.new" "$sources"
+    # shellcheck disable=SC2086 # Lists of words.
+    quietly "$@" $action $names
 )
+
+# fetch_source PACKAGE...: unpacks in $sources each source package that is not there yet.
+fetch_source() (
+    missing=''
+    for name; do
+        [ -d "$sources/$name" ] || missing="$missing $name"
+    done
+    [ -n "$missing" ] || return 0
+    say "Downloading source packages with apt-get:$missing"
+    download "$sources/apt" deb-src "$missing"
+    cd "$sources/apt" || exit
+    for name in $missing; do
+        mkdir "$name"
+        tar -xf "$name"_*.orig.tar.?z -C "$name" --strip-components=1
+        mv "$name" ..
+    done
+    rm -rf "$sources/apt"
+)
+
+# fetch_gconv ARCHITECTURE: puts glibc's iconv modules in $prefix/gconv, for GCONV_PATH. The
+# libc6-*-cross packages leave them out, so they come from that architecture's own libc6.
+fetch_gconv() {
+    [ ! -d "$prefix/gconv" ] || return 0
+    say "Downloading the iconv modules of libc6:$1 with apt-get"
+    if download "$prefix/apt" deb libc6 -o APT::Architecture="$1" -o APT::Architectures="$1" \
+        -o Dir::State::status=/dev/null; then
+        dpkg-deb -x "$prefix"/apt/libc6_*.deb "$prefix/apt/files"
+        mv "$prefix"/apt/files/usr/lib/*/gconv "$prefix/gconv"
+    else
+        echo "apt has no libc6:$1 here, so the tests that convert CSV text will fail." >&2
+    fi
+    rm -rf "$prefix/apt"
+}
 
 # archive NAME ARGUMENT...: compiles sources with flags, into the static library libNAME.a.
 archive() (
@@ -43,8 +72,8 @@ archive() (
     $ar crs "$library" ./*.o
 )
 
-# Keel links only its event counts. ck_md.h says how the processor orders memory, so the one that is
-# installed here would drop the fences that ARM needs.
+# Keel links only Concurrency Kit's event counts. ck_md.h says how the processor orders memory, so
+# each target needs its own: this machine's would drop the fences that ARM needs.
 build_ck() {
     case $host in
     x86_64-* | i?86-*) memory_model=CK_MD_TSO ;;
@@ -74,15 +103,30 @@ build_jansson() {
     archive jansson -DHAVE_CONFIG_H "$sources"/jansson/src/*.c
 }
 
+# MinGW has no iconv. Debian 12 does not package win-iconv, which is one file in the public domain,
+# but GLib's source has a copy of it, without its header.
+build_win_iconv() {
+    fetch_source glib2.0
+    cat >"$prefix/include/iconv.h" <<'END'
+#include <stddef.h>
+typedef void *iconv_t;
+iconv_t iconv_open(const char *to, const char *from);
+size_t iconv(iconv_t converter, char **in, size_t *in_left, char **out, size_t *out_left);
+int iconv_close(iconv_t converter);
+END
+    archive iconv "$sources/glib2.0/glib/win_iconv.c"
+}
+
 build_libraries() {
     recipe="$cc $cflags $(cksum <tools/cross-libraries.sh)"
     [ "$(cat "$prefix/recipe" 2>/dev/null)" != "$recipe" ] || return 0
-    fetch_sources
+    fetch_source ck cunit jansson
     say "Building the libraries that Keel needs on $target"
     # These two are only headers. The rest of /usr/include is for this machine, and must stay unseen.
     ln -sf /usr/include/xxhash.h /usr/include/Random123 "$prefix/include"
     build_ck
     build_cunit
     build_jansson
+    case $host in *-mingw32) build_win_iconv ;; esac
     echo "$recipe" >"$prefix/recipe"
 }

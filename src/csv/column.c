@@ -107,10 +107,9 @@ const char *keel_csv_quote(const char *text, char quote[KEEL_CSV_QUOTE_SIZE])
 {
     size_t size = 0;
     while (*text && size < KEEL_CSV_QUOTE_SIZE - 8) {
-        size_t length = keel_utf8_length(text);
-        bool control = (unsigned char)*text < ' ' || *text == 0x7F ||
-                       (length == 2 && *text == '\xC2' && (unsigned char)text[1] < 0xA0);
-        bool shown = length && !control;
+        uint32_t code;
+        size_t length = keel_utf8_decode(text, SIZE_MAX, &code);
+        bool shown = length && code >= ' ' && (code < 0x7F || code >= 0xA0);
         memcpy(quote + size, shown ? text : "?", shown ? length : 1);
         size += shown ? length : 1;
         text += length ? length : 1;

@@ -1,23 +1,25 @@
-/* Reading a CSV file's bytes and turning them into UTF-8. */
+/* Reading a CSV file's bytes and converting them to UTF-8 with iconv(). */
 #include "base/error.h"
 #include "csv/text.h"
 #include "platform/files.h"
 
 #include <errno.h>
+#include <iconv.h>
 #include <stdio.h>
 #include <string.h>
 
 enum {
     READ_SIZE = 1 << 16,
     BYTE_ORDER_MARK = 0xFEFF,
-    LOW_SURROGATE = 0xDC00,
+    NEVER_IN_UTF8 = 0xFF,
+    SPARE_BYTES = 8,
     DOS_END_OF_FILE = 0x1A
 };
 
 typedef struct source {
     const unsigned char *bytes;
     size_t size;
-    size_t width; /* Of a code unit. */
+    size_t width; /* The bytes in a code unit: 1, 2 or 4. */
     bool big_endian;
 } source;
 
@@ -43,7 +45,7 @@ static uint32_t unit_at(const source *text, size_t offset)
     return unit;
 }
 
-/* Wide text starts with a byte order mark, or with two characters below 256. */
+/* UTF-16 and UTF-32 start with a byte order mark, or with two characters from 1 to 255. */
 static void find_width(source *text)
 {
     for (text->width = 4; text->width > 1; text->width /= 2)
@@ -56,47 +58,51 @@ static void find_width(source *text)
         }
 }
 
-static uint32_t from_windows_1252(uint32_t byte)
+/* Replaces a code unit that iconv() refused. Bad UTF-16 or UTF-32 becomes bad UTF-8, so that the
+ * error names its cell, and a skipped column may hold it. Some C libraries refuse the five bytes
+ * that Windows-1252 leaves undefined. The rest read them as Latin-1, and all platforms must agree.
+ */
+static void replace_unit(const source *text, char unit, keel_bytes *utf8)
 {
-    static const uint16_t from_0x80[] = {
-        0x20AC, 0x0081, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021, 0x02C6, 0x2030, 0x0160,
-        0x2039, 0x0152, 0x008D, 0x017D, 0x008F, 0x0090, 0x2018, 0x2019, 0x201C, 0x201D, 0x2022,
-        0x2013, 0x2014, 0x02DC, 0x2122, 0x0161, 0x203A, 0x0153, 0x009D, 0x017E, 0x0178};
-    return byte - 0x80 < sizeof from_0x80 / sizeof *from_0x80 ? from_0x80[byte - 0x80] : byte;
-}
-
-static void append_utf8(keel_bytes *utf8, uint32_t point)
-{
-    static const unsigned char leads[] = {0, 0xC0, 0xE0, 0xF0};
-    if (point > KEEL_LAST_CODE_POINT)
-        point = KEEL_SURROGATE;
-    unsigned rest = (unsigned)(point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    utf8->items[utf8->count++] = (unsigned char)(leads[rest] | point >> 6 * rest);
-    while (rest--)
-        utf8->items[utf8->count++] = (unsigned char)(0x80 | (point >> 6 * rest & 0x3F));
+    utf8->items[utf8->count++] = text->width > 1 ? NEVER_IN_UTF8 : 0xC2;
+    if (text->width == 1)
+        utf8->items[utf8->count++] = (unsigned char)unit;
 }
 
 static keel_status convert(const source *text, const keel_allocator *allocator, keel_bytes *utf8)
 {
+    static const char *const names[][2] = {
+        {"WINDOWS-1252", "WINDOWS-1252"}, {"UTF-16LE", "UTF-16BE"}, {"UTF-32LE", "UTF-32BE"}};
+    const char *name = names[text->width / 2][text->big_endian];
     if (text->size % text->width)
-        return KEEL_FAIL(KEEL_ERROR_FORMAT, "this UTF-%zu text ends in the middle of a character",
-                         8 * text->width);
-    for (size_t at = 0; at < text->size; at += text->width) {
-        uint32_t point = unit_at(text, at);
-        if (text->width == 1) {
-            point = from_windows_1252(point);
-        } else if (text->width == 2 && point - KEEL_SURROGATE < KEEL_SURROGATE_SPAN &&
-                   at + 2 < text->size &&
-                   unit_at(text, at + 2) - LOW_SURROGATE < KEEL_SURROGATE_SPAN) {
-            at += 2;
-            point = 0x10000 + (point - KEEL_SURROGATE) * KEEL_SURROGATE_SPAN + unit_at(text, at) -
-                    LOW_SURROGATE;
+        return KEEL_FAIL(KEEL_ERROR_FORMAT,
+                         "this %s text ends in the middle of a character: save the file again",
+                         name);
+    iconv_t converter = iconv_open("UTF-8", name);
+    if ((intptr_t)converter == -1 && errno == ENOMEM)
+        return KEEL_FAIL(KEEL_ERROR_MEMORY, "out of memory while opening iconv for %s", name);
+    if ((intptr_t)converter == -1)
+        return KEEL_FAIL(KEEL_ERROR_FORMAT,
+                         "this system's iconv cannot convert %s: save the file as UTF-8, or "
+                         "install the C library's conversion modules",
+                         name);
+    char *in = (char *)text->bytes;
+    size_t left = text->size;
+    /* Each round has room for one character at least, and keeps two bytes for a replacement. */
+    while (left &&
+           KEEL_ARRAY_RESERVE(allocator, utf8, utf8->count + left / text->width + SPARE_BYTES)) {
+        char *out = (char *)utf8->items + utf8->count;
+        size_t room = utf8->capacity - utf8->count - 2;
+        bool refused = iconv(converter, &in, &left, &out, &room) == (size_t)-1 && errno != E2BIG;
+        utf8->count = (size_t)(out - (char *)utf8->items);
+        if (refused) {
+            replace_unit(text, *in, utf8);
+            in += text->width;
+            left -= text->width;
         }
-        if (!KEEL_ARRAY_RESERVE(allocator, utf8, utf8->count + 4))
-            return KEEL_ERROR_MEMORY;
-        append_utf8(utf8, point);
     }
-    return KEEL_OK;
+    (void)iconv_close(converter);
+    return left ? KEEL_ERROR_MEMORY : KEEL_OK;
 }
 
 static keel_status read_file(const char *path, const keel_allocator *allocator, keel_bytes *bytes)

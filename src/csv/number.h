@@ -1,4 +1,4 @@
-/* Numbers as CSV text, both ways, whatever the locale. */
+/* Reading and writing numbers as CSV text, in the same way under every locale. */
 #ifndef KEEL_SRC_CSV_NUMBER_H
 #define KEEL_SRC_CSV_NUMBER_H
 
@@ -15,7 +15,7 @@ typedef struct keel_csv_number {
     bool rounded; /* Written like 1.23457E+11: its last digits were left out. */
     long exponent;
     size_t count; /* Of digits, with no zero at either end. */
-    char digits[KEEL_NUMBER_DIGITS];
+    char digits[KEEL_NUMBER_DIGITS + 1];
 } keel_csv_number;
 
 /* Returns what follows the sign, if there is one. */
@@ -28,13 +28,14 @@ bool keel_csv_number_read(const char *text, char mark, keel_csv_number *number);
 /* The nearest double, or float if `single`. Infinite if it is too large. */
 double keel_csv_number_to_real(const keel_csv_number *number, bool single);
 
-/* The magnitude of a number whose exponent is not negative; false if it needs over 64 bits. */
+/* Stores the magnitude of a number whose exponent is not negative. False if it is over 64 bits. */
 bool keel_csv_number_to_integer(const keel_csv_number *number, uint64_t *magnitude);
 
-/* Each fills KEEL_NUMBER_TEXT bytes at most, and returns the length. There is no terminator. */
+/* Both writers store a C string in `text`, which has KEEL_NUMBER_TEXT bytes, and return its length.
+ */
 size_t keel_number_write_integer(uint64_t magnitude, bool negative, char *text);
 
-/* The fewest digits whose rounding reads back as the same double, or float if `single`. */
+/* Writes the fewest digits that read back as the same double, or the same float if `single`. */
 size_t keel_number_write_real(double value, bool single, char mark, char *text);
 
 #endif

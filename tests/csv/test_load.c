@@ -1,6 +1,9 @@
 /* Loading populations from CSV, as people and spreadsheets save it. */
 #include "tests/loop/fixture.h"
 
+#include <errno.h>
+#include <iconv.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -106,6 +109,79 @@ TEST(wide_and_western_text_becomes_utf8)
     CHECK_CONTAINS(LOAD("age,name\n1,Zo\xE9\x80"), "not valid Unicode");
     CHECK_TEXT(LOAD("age,name\n1,Zo\xE9\x80", .encoding = KEEL_CSV_WINDOWS_1252),
                "1/-1/70/Zo\u00E9\u20AC ");
+}
+
+/* Loads "age,name,note" and one row, whose name and note are given code units, in an encoding. */
+static const char *load_units(size_t width, bool big_endian, const uint32_t name[2], uint32_t note)
+{
+    const uint32_t units[] = {'a', 'g', 'e', ',',  'n', 'a', 'm',     'e',     ',', 'n',
+                              'o', 't', 'e', '\n', '1', ',', name[0], name[1], ',', note};
+    unsigned char bytes[sizeof units];
+    size_t size = width * (sizeof units / sizeof *units);
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (unsigned char)(units[i / width] >>
+                                   8 * (big_endian ? width - 1 - i % width : i % width));
+    return LOAD(bytes, .size = size);
+}
+
+TEST(a_broken_character_is_refused_with_its_place_unless_its_column_is_skipped)
+{
+    static const uint32_t broken[][2] = {
+        {0xD800, 'x'}, {'x', 0xDBFF}, {0xDC00, 'x'}, {0xDC00, 0xD800}, {0x110000, 'x'}};
+    for (size_t width = 2; width <= 4; width += 2)
+        for (int big = 0; big < 2; big++)
+            for (size_t i = 0; i < (width == 2 ? 4U : 5U); i++) {
+                const char *message = load_units(width, big, broken[i], 'x');
+                CHECK_CONTAINS(message, "line 2, column 2 (name): '");
+                CHECK_CONTAINS(message, "is not valid Unicode");
+                CHECK_TEXT(load_units(width, big, (uint32_t[]){0x20AC, 'x'}, broken[i][0]),
+                           "1/-1/70/\u20ACx ");
+            }
+}
+
+TEST(the_bytes_that_windows_1252_leaves_undefined_are_read_as_latin_1)
+{
+    CHECK_TEXT(LOAD("age,name\n1,\x81\x8D\x8F\n2,\x90\x9D\x9F", .encoding = KEEL_CSV_WINDOWS_1252),
+               "1/-1/70/\xC2\x81\xC2\x8D\xC2\x8F 2/-1/70/\xC2\x90\xC2\x9D\u0178 ");
+}
+
+TEST(text_that_grows_in_conversion_loses_nothing)
+{
+    static char text[20000] = "note,age,name\n";
+    static const char end[] = ",7,\x80\x81";
+    size_t start = strlen(text);
+    for (size_t size = 1; size < sizeof text - start - sizeof end; size += 1 + size / 4) {
+        memset(text + start, size % 2 ? 0x80 : 0x81, size);
+        memcpy(text + start + size, end, sizeof end);
+        CHECK_TEXT(LOAD(text, .encoding = KEEL_CSV_WINDOWS_1252), "7/-1/70/\u20AC\xC2\x81 ");
+    }
+}
+
+/* GNU libiconv renames iconv_open with a macro, which these expand. */
+#define JOIN(prefix, name) prefix##name
+#define LINKED_AS(prefix, name) JOIN(prefix, name)
+
+static int iconv_error;
+
+/* NOLINTBEGIN: the linker chooses these names, and POSIX the cast. */
+iconv_t LINKED_AS(__real_, iconv_open)(const char *to, const char *from);
+iconv_t LINKED_AS(__wrap_, iconv_open)(const char *to, const char *from);
+
+iconv_t LINKED_AS(__wrap_, iconv_open)(const char *to, const char *from)
+{
+    errno = iconv_error;
+    return iconv_error ? (iconv_t)-1 : LINKED_AS(__real_, iconv_open)(to, from);
+}
+/* NOLINTEND */
+
+TEST(a_system_without_conversion_modules_says_so_and_still_loads_utf8)
+{
+    iconv_error = EINVAL;
+    CHECK_CONTAINS(LOAD("a\0g\0e\0", .size = 6), "iconv cannot convert UTF-16LE");
+    iconv_error = ENOMEM;
+    CHECK_CONTAINS(LOAD("a\0g\0e\0", .size = 6), "out of memory");
+    CHECK_TEXT(LOAD("age,name\n1,Zo\u00E9"), "1/-1/70/Zo\u00E9 ");
+    iconv_error = 0;
 }
 
 TEST(a_decimal_mark_is_learned_or_stated_but_never_guessed)
@@ -321,6 +397,18 @@ TEST(no_row_above_the_header_or_below_another_is_lost)
         CHECK_CONTAINS(LOAD(cases[i][0]), cases[i][1]);
     CHECK_TEXT(LOAD("2020,\nName,Census\nDate,May\nage,name\n3,Ann"), "3/-1/70/Ann ");
     CHECK_TEXT(LOAD("Year,2020\nname,age\nAnn,3"), "3/-1/70/Ann ");
+}
+
+TEST(numbers_load_alike_under_any_locale)
+{
+    test_use_other_decimal_mark();
+    keel_world *world = keel_world_create(NULL);
+    CHECK_OK(load_porters(world, "Body.weight,Cargo.weight\n\"1,061.1\",2.5e-1"));
+    (void)setlocale(LC_NUMERIC, "C"); /* NOLINT(concurrency-mt-unsafe): no other thread runs. */
+    const Body *body = keel_storage_column(world, KEEL_TYPE(Body)).values;
+    const Cargo *cargo = keel_storage_column(world, KEEL_TYPE(Cargo)).values;
+    CHECK(body && body->weight == 1061.1 && cargo && cargo->weight == 0.25F);
+    keel_world_destroy(world);
 }
 
 TEST(whole_numbers_load_as_r_writes_them)

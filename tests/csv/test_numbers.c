@@ -96,6 +96,20 @@ TEST(reals_have_the_same_text_with_every_c_library)
     CHECK_EQUAL(hash, 4778379111308136201);
 }
 
+TEST(integers_are_read_up_to_64_bits)
+{
+    const char *const texts[] = {"18446744073709551615", "1e19", "0e99",
+                                 "18446744073709551616", "2e19", "1e20"};
+    const uint64_t values[] = {UINT64_MAX, 10000000000000000000U, 0};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        keel_csv_number number;
+        uint64_t value = 1;
+        REQUIRE(keel_csv_number_read(texts[i], '.', &number));
+        CHECK_EQUAL(keel_csv_number_to_integer(&number, &value), i < 3);
+        CHECK(i >= 3 || value == values[i]);
+    }
+}
+
 TEST(a_digit_far_past_a_tie_still_decides_the_rounding)
 {
     char text[2000] = "9007199254740993.";

@@ -24,4 +24,15 @@ prepare() {
         printf '#!/bin/sh\nexec "%s" %s "$@"\n' "$zig" "$tool" >"$prefix/bin/${tool%% *}"
         chmod +x "$prefix/bin/${tool%% *}"
     done
+    # Zig has the header of macOS's libiconv, but not the stub that tells a linker what it exports.
+    cat >"$prefix/lib/libiconv.tbd" <<'END'
+--- !tapi-tbd
+tbd-version: 4
+targets: [ arm64-macos ]
+install-name: '/usr/lib/libiconv.2.dylib'
+exports:
+  - targets: [ arm64-macos ]
+    symbols: [ _iconv, _iconv_close, _iconv_open ]
+...
+END
 }
