@@ -24,8 +24,8 @@ static const char *mark_name(char mark)
     return mark == '.' ? "point" : "comma";
 }
 
-/* Spreadsheets put an apostrophe before what they are to keep as text. */
-static char *bare(char *text)
+/* Removes spaces, and the apostrophe that tells a spreadsheet to keep a number as text. */
+static char *without_apostrophe(char *text)
 {
     return keel_csv_trim(text + (*text == '\''));
 }
@@ -36,8 +36,8 @@ void keel_csv_learn_mark(keel_csv_mark *mark, const keel_csv_column *column, cha
     if (mark->known || column->field->scalar < KEEL_SCALAR_I8 || !strpbrk(text, ".,"))
         return;
     keel_csv_number number;
-    bool point = keel_csv_number_read(bare(text), '.', &number);
-    if (point != keel_csv_number_read(bare(text), ',', &number)) {
+    bool point = keel_csv_number_read(without_apostrophe(text), '.', &number);
+    if (point != keel_csv_number_read(without_apostrophe(text), ',', &number)) {
         mark->known = point ? '.' : ',';
         mark->line = line;
     }
@@ -46,7 +46,7 @@ void keel_csv_learn_mark(keel_csv_mark *mark, const keel_csv_column *column, cha
 bool keel_csv_is_negative(char *text)
 {
     bool negative;
-    keel_csv_number_read_sign(bare(text), &negative);
+    keel_csv_number_read_sign(without_apostrophe(text), &negative);
     return negative;
 }
 
@@ -59,8 +59,9 @@ static keel_status refuse_word(const keel_csv_column *column, const char *text)
 {
     bool has_labels = column->labels || keel_csv_label(column, 0).name;
     if (keel_csv_means_missing(text))
-        return KEEL_FAIL(KEEL_ERROR_FORMAT,
-                         "is not a number: leave a missing value empty, or state the word for one");
+        return KEEL_FAIL(
+            KEEL_ERROR_FORMAT,
+            "is not a number: leave a missing value empty, or list its word in `missing`");
     if (!has_labels && (strpbrk(text, "0123456789") || (*text & 0x80)))
         return KEEL_FAIL(KEEL_ERROR_FORMAT, "is not a number: write it in the digits 0 to 9, with "
                                             "any minus sign first, and no unit or brackets");
@@ -88,11 +89,12 @@ static keel_status read_number(const keel_csv_column *column, const keel_csv_mar
         return KEEL_FAIL(KEEL_ERROR_FORMAT, "needs a decimal %s, but line %zu needs a %s",
                          mark_name(other), mark->line, mark_name(chosen));
     }
-    /* No number in the file shows the mark, so one that has either is like 1.234 or 1,234. Only
-     * where commas part the cells, or could, does the point go without saying. */
-    bool plain =
+    /* If no number in the file settles the mark, a number that contains one is ambiguous,
+     * like 1.234 or 1,234. A point counts as decimal only if the delimiter is a comma, or if the
+     * file has a single column of floats. */
+    bool point_is_decimal =
         mark->delimiter == ',' || (!mark->delimiter && keel_scalar_is_real(column->field->scalar));
-    if (!mark->known && strpbrk(text, plain ? "," : ".,"))
+    if (!mark->known && strpbrk(text, point_is_decimal ? "," : ".,"))
         return KEEL_FAIL(KEEL_ERROR_FORMAT,
                          "may have decimals or a thousands separator, and no other number shows "
                          "which: save it without separators, or state the decimal mark");
@@ -157,7 +159,7 @@ static keel_status read_integer(const keel_csv_column *column, const keel_csv_ma
 
 static keel_status read_bool(const char *text, unsigned char *to)
 {
-    /* Spreadsheets save truth in the user's language. */
+    /* Spreadsheets save booleans in the user's language. */
     bool yes = IS_ONE_OF(text, "1", "true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero");
     if (!yes && !IS_ONE_OF(text, "0", "false", "f", "no", "n", "falsch", "faux", "falso"))
         return KEEL_FAIL(KEEL_ERROR_FORMAT, "is neither true nor false");
@@ -167,7 +169,7 @@ static keel_status read_bool(const char *text, unsigned char *to)
 
 static keel_status read_text(const keel_field *field, const char *text, unsigned char *to)
 {
-    text += *text == '\'' && keel_csv_needs_guard(text + 1);
+    text += *text == '\'' && keel_csv_needs_apostrophe(text + 1);
     if (!keel_utf8_is_valid(text))
         return KEEL_FAIL(KEEL_ERROR_FORMAT,
                          "is not valid Unicode: save the file as UTF-8, or state its encoding");
@@ -187,11 +189,11 @@ keel_status keel_csv_read_cell(const keel_csv_column *column, const keel_csv_mar
     case KEEL_SCALAR_CHAR:
         return read_text(column->field, text, to);
     case KEEL_SCALAR_BOOL:
-        return read_bool(bare(text), to);
+        return read_bool(without_apostrophe(text), to);
     case KEEL_SCALAR_F32:
     case KEEL_SCALAR_F64:
-        return read_real(column, mark, bare(text), to);
+        return read_real(column, mark, without_apostrophe(text), to);
     default:
-        return read_integer(column, mark, bare(text), to);
+        return read_integer(column, mark, without_apostrophe(text), to);
     }
 }

@@ -94,7 +94,7 @@ bool keel_csv_find_label(const keel_csv_column *column, const char *text, int64_
     return label.name;
 }
 
-bool keel_csv_needs_guard(const char *text)
+bool keel_csv_needs_apostrophe(const char *text)
 {
     text += strspn(text, " '");
     /* East Asian spreadsheets also take the full-width forms of these signs. */

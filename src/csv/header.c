@@ -22,7 +22,7 @@ bool keel_csv_is_empty(const keel_csv_table *table, const char *text)
     return !*text;
 }
 
-keel_status keel_csv_blame(keel_csv_table *table, keel_status status, size_t line, size_t column)
+keel_status keel_csv_fail_at(keel_csv_table *table, keel_status status, size_t line, size_t column)
 {
     if (status == KEEL_ERROR_MEMORY)
         return status;
@@ -38,9 +38,9 @@ keel_status keel_csv_blame(keel_csv_table *table, keel_status status, size_t lin
                           keel_error_message());
 }
 
-#define REFUSE(table, column, ...)                                                           \
-    keel_csv_blame((table), KEEL_FAIL(KEEL_ERROR_FORMAT, __VA_ARGS__), (table)->header.line, \
-                   (column))
+#define REFUSE(table, column, ...)                                                             \
+    keel_csv_fail_at((table), KEEL_FAIL(KEEL_ERROR_FORMAT, __VA_ARGS__), (table)->header.line, \
+                     (column))
 
 typedef struct candidate {
     keel_csv_place place;
@@ -48,7 +48,8 @@ typedef struct candidate {
     size_t named, cells;
 } candidate;
 
-/* Makes the row at this place the best, if it names more than that, or as much with more cells. */
+/* Replaces `best` with the row at `place` if that row names more targets, or as many and has more
+ * cells. */
 static keel_status try_header(keel_csv_table *table, keel_csv_place place, char delimiter,
                               candidate *best)
 {
@@ -58,12 +59,12 @@ static keel_status try_header(keel_csv_table *table, keel_csv_place place, char 
     keel_status status = keel_csv_read_row(&place, delimiter, table->allocator, &table->header);
     if (status == KEEL_ERROR_MEMORY)
         return status;
-    /* A broken header is still the header, and its fault is the one to report. */
+    /* A malformed row can still be the header. Its syntax error is then reported later. */
     size_t whole = table->header.cells.count - (status != KEEL_OK);
-    const keel_csv_column *rival;
+    const keel_csv_column *other_match;
     for (size_t i = 0; i < whole; i++)
-        next.named +=
-            keel_csv_find_target(table, keel_csv_cell_text(&table->header, i), &rival) != NULL;
+        next.named += keel_csv_find_target(table, keel_csv_cell_text(&table->header, i),
+                                           &other_match) != NULL;
     next.cells = table->header.cells.count;
     if (next.named > best->named || (next.named == best->named && next.cells > best->cells))
         *best = next;
@@ -110,7 +111,7 @@ static keel_status refuse_headless(keel_csv_table *table, keel_csv_place start)
     return REFUSE(
         table, 0, "the file starts with '%s', and no header names any of these columns: %s%s",
         keel_csv_quote(first, name), list,
-        strchr(first, ' ') ? "; commas, semicolons or tabs part columns, and spaces do not" : "");
+        strchr(first, ' ') ? "; separate columns with commas, semicolons or tabs, not spaces" : "");
 }
 
 static keel_status choose_header(keel_csv_table *table, keel_csv_place start, candidate *best)
@@ -140,9 +141,10 @@ static bool is_value_of(const keel_csv_column *target, char *text)
     return keel_csv_number_read(text, '.', &number) || keel_csv_number_read(text, ',', &number);
 }
 
-/* Whether `row` is data under `header`. Any title fits a column of text, so it takes numbers in the
- * columns of numbers. Unless the header is just above, one after a word is too few: that is how
- * `Year,2020` looks. If it is just above and names all its cells, text is enough. */
+/* Whether `row` looks like data for `header`, and not like a title. Any title would fit a text
+ * column, so the evidence is numbers in the numeric columns. One number after a word, as in the
+ * title `Year,2020`, is enough only if the header is just above the row. If such a header names a
+ * target in every cell, a full row of text is enough too. */
 static bool is_data(const keel_csv_table *table, const keel_csv_row *header,
                     const keel_csv_row *row, bool just_above)
 {
@@ -152,9 +154,9 @@ static bool is_data(const keel_csv_table *table, const keel_csv_row *header,
     size_t numbers = 0;
     bool starts_with_number = false;
     for (size_t i = 0; i < header->filled; i++) {
-        const keel_csv_column *rival;
+        const keel_csv_column *other_match;
         const keel_csv_column *target =
-            keel_csv_find_target(table, keel_csv_cell_text(header, i), &rival);
+            keel_csv_find_target(table, keel_csv_cell_text(header, i), &other_match);
         char *text = keel_csv_cell_text(row, i);
         named += target != NULL;
         if (!target || target->field->scalar < KEEL_SCALAR_I8 || keel_csv_is_empty(table, text))
@@ -171,15 +173,16 @@ static bool is_data(const keel_csv_table *table, const keel_csv_row *header,
 
 static bool names_any(const keel_csv_table *table, const keel_csv_row *row)
 {
-    const keel_csv_column *rival;
+    const keel_csv_column *other_match;
     for (size_t i = 0; i < row->filled; i++)
-        if (keel_csv_find_target(table, keel_csv_cell_text(row, i), &rival))
+        if (keel_csv_find_target(table, keel_csv_cell_text(row, i), &other_match))
             return true;
     return false;
 }
 
-/* Refuses data in `above`: under the header itself, as when a file was sorted, or just under an
- * earlier one, as when files with other columns were joined. `rows` is room for two. */
+/* Fails if the text above the header has a row of data. That is a row that fits the header, as when
+ * a file was sorted, or that fits an earlier header just above it, as when files with different
+ * columns were joined. `rows` is scratch space. */
 static keel_status check_above(keel_csv_table *table, keel_csv_place above, char delimiter,
                                keel_csv_row rows[2])
 {
@@ -196,12 +199,12 @@ static keel_status check_above(keel_csv_table *table, keel_csv_place above, char
         bool full = delimiter == table->mark.delimiter && row->filled > 1;
         if ((full && is_data(table, &table->header, row, false)) ||
             (earlier && is_data(table, earlier, row, true)))
-            return keel_csv_blame(table,
-                                  KEEL_FAIL(KEEL_ERROR_FORMAT,
-                                            "it looks like data, but the header is on line %zu: "
-                                            "give all rows one header, above them, or remove it",
-                                            table->header.line),
-                                  row->line, 0);
+            return keel_csv_fail_at(table,
+                                    KEEL_FAIL(KEEL_ERROR_FORMAT,
+                                              "it looks like data, but the header is on line %zu: "
+                                              "give all rows one header, above them, or remove it",
+                                              table->header.line),
+                                    row->line, 0);
         earlier = names_any(table, row) ? row : NULL;
         row = row == rows ? &rows[1] : &rows[0];
     }
@@ -227,18 +230,19 @@ static keel_status bind_columns(keel_csv_table *table, size_t *places)
     char name[KEEL_CSV_NAME_SIZE];
     char other[KEEL_CSV_NAME_SIZE];
     for (size_t i = 0; i < table->header.filled; i++) {
-        const keel_csv_column *rival;
+        const keel_csv_column *other_match;
         const keel_csv_column *target =
-            keel_csv_find_target(table, keel_csv_cell_text(&table->header, i), &rival);
+            keel_csv_find_target(table, keel_csv_cell_text(&table->header, i), &other_match);
         if (!KEEL_ARRAY_PUSH(table->allocator, &table->columns, target))
             return KEEL_ERROR_MEMORY;
         if (!target && table->desc->extras == KEEL_CSV_REFUSE_EXTRAS)
             return REFUSE(table, i + 1, "kind '%s' has no such property", table->kind->type->name);
         if (!target)
             continue;
-        if (rival)
+        if (other_match)
             return REFUSE(table, i + 1, "it could be '%s' or '%s': write the one that you mean",
-                          keel_csv_target_name(target, name), keel_csv_target_name(rival, other));
+                          keel_csv_target_name(target, name),
+                          keel_csv_target_name(other_match, other));
         size_t *place = &places[target - table->targets.items];
         if (*place)
             return REFUSE(table, i + 1, "column %zu is '%s' already", *place,
@@ -265,8 +269,8 @@ static keel_status check_absent(keel_csv_table *table, const keel_csv_column *ta
     if (source)
         return REFUSE(table, 0, "the header lacks '%s', the column for '%s'", source,
                       keel_csv_target_name(target, name));
-    bool wary = table->desc->extras == KEEL_CSV_SKIP_UNRELATED && target->element == 0;
-    for (size_t i = 0; wary && i < table->columns.count; i++)
+    bool check_spelling = table->desc->extras == KEEL_CSV_SKIP_UNRELATED && target->element == 0;
+    for (size_t i = 0; check_spelling && i < table->columns.count; i++)
         if (!table->columns.items[i] &&
             keel_csv_resembles(keel_csv_cell_text(&table->header, i), target))
             return REFUSE(table, i + 1, "it looks like '%s', which has no column: rename it",
@@ -287,7 +291,7 @@ keel_status keel_csv_find_header(keel_csv_table *table, keel_csv_place start)
     keel_status status =
         keel_csv_read_row(&table->body, best.delimiter, table->allocator, &table->header);
     if (status != KEEL_OK)
-        return keel_csv_blame(table, status, table->header.line, table->header.cells.count);
+        return keel_csv_fail_at(table, status, table->header.line, table->header.cells.count);
     KEEL_TRY(check_skipped(table, (keel_csv_place){start.at, best.place.at, start.line}));
     size_t *places = KEEL_NEW(table->allocator, size_t, table->targets.count);
     if (!places)

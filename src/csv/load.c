@@ -12,31 +12,33 @@ static bool repeats_header(const keel_csv_table *table, const keel_csv_row *row)
     for (size_t i = 0; i < row->filled; i++)
         if (strcmp(keel_csv_cell_text(row, i), keel_csv_cell_text(&table->header, i)) != 0)
             return false;
-    /* In a lone column of text, the name may as well be a value. */
+    /* In a table with one column of text, the column's name could also be a value. */
     return row->filled > 1 || table->columns.items[0]->field->scalar != KEEL_SCALAR_CHAR;
 }
 
-/* Reads on to the next row of data, and sets `found`. It passes blank rows, notes that start with
+/* Reads on to the next row of data, and sets `found`. It skips blank rows, notes that start with
  * `#`, and the further headers of files that were joined. */
 static keel_status next_row(keel_csv_loader *load, keel_csv_place *place, bool *found)
 {
     const keel_csv_table *table = &load->table;
     const keel_csv_row *row = &load->row;
-    bool lone = table->columns.count == 1;
+    bool one_column = table->columns.count == 1;
     for (*found = false; !*found && place->at < place->end;) {
         char first = *place->at;
         KEEL_TRY(keel_csv_read_row(place, table->mark.delimiter, table->allocator, &load->row));
-        /* "" is how a lone empty cell is told from a blank line. */
+        /* In a table with one column, "" is an empty cell, and a blank line is no row. */
         if (!row->filled)
-            *found = lone && first == '"' && row->cells.count == 1;
+            *found = one_column && first == '"' && row->cells.count == 1;
         else
-            *found = !repeats_header(table, row) && (lone || first != '#' || row->cells.count > 1);
+            *found =
+                !repeats_header(table, row) && (one_column || first != '#' || row->cells.count > 1);
     }
     return KEEL_OK;
 }
 
-/* It stops at a malformed row, which the second pass reports after any earlier fault. */
-static keel_status survey(keel_csv_loader *load)
+/* The first pass. It stops silently at a malformed row, so that the second pass reports the file's
+ * first error. */
+static keel_status count_rows_and_find_mark(keel_csv_loader *load)
 {
     keel_csv_table *table = &load->table;
     for (keel_csv_place place = table->body;; load->count++) {
@@ -84,16 +86,19 @@ static keel_status refuse_width(const keel_csv_row *row, size_t width)
                          "the delimiter in quotes",
                          row->filled, width);
     if (row->cells.count == 1)
-        return KEEL_FAIL(KEEL_ERROR_FORMAT,
-                         "the row is just '%s', but the header has %zu cells: part its cells as "
-                         "the header does, or start a note with #",
-                         keel_csv_quote(keel_csv_cell_text(row, 0), quote), width);
-    return KEEL_FAIL(KEEL_ERROR_FORMAT,
-                     "the row has %zu of the header's %zu cells: leave a cell empty, not out",
-                     row->cells.count, width);
+        return KEEL_FAIL(
+            KEEL_ERROR_FORMAT,
+            "the row is just '%s', but the header has %zu cells: separate its cells as "
+            "the header does, or start a note with #",
+            keel_csv_quote(keel_csv_cell_text(row, 0), quote), width);
+    return KEEL_FAIL(
+        KEEL_ERROR_FORMAT,
+        "the row has %zu of the header's %zu cells: leave a cell empty, but keep its delimiter",
+        row->cells.count, width);
 }
 
-/* As when files were joined. Columns of text would take it, and the rows below it, in silence. */
+/* Whether the row has the header's names in another order or case, as when files were joined. Text
+ * columns would silently accept it, and misread the rows below it. */
 static bool is_other_header(const keel_csv_table *table, const keel_csv_row *row)
 {
     for (size_t i = 0; i < row->filled; i++) {
@@ -114,19 +119,19 @@ static keel_status check_shape(keel_csv_loader *load, bool last)
     const keel_csv_row *row = &load->row;
     size_t width = table->columns.count;
     if (row->filled > width || row->cells.count < width)
-        return keel_csv_blame(table, refuse_width(row, width), row->line,
-                              (row->filled > width ? width : row->cells.count) + 1);
+        return keel_csv_fail_at(table, refuse_width(row, width), row->line,
+                                (row->filled > width ? width : row->cells.count) + 1);
     if (is_other_header(table, row))
-        return keel_csv_blame(table,
-                              KEEL_FAIL(KEEL_ERROR_FORMAT,
-                                        "it looks like a header, but differs from that on line "
-                                        "%zu: give all rows one header",
-                                        table->header.line),
-                              row->line, 0);
+        return keel_csv_fail_at(table,
+                                KEEL_FAIL(KEEL_ERROR_FORMAT,
+                                          "it looks like a header, but differs from that on line "
+                                          "%zu: give all rows one header",
+                                          table->header.line),
+                                row->line, 0);
     const char *first = keel_csv_cell_text(row, 0);
     if (last && (keel_csv_same_word(first, "total") || keel_csv_same_word(first, "totals") ||
                  keel_csv_same_word(first, "sum") || keel_csv_same_word(first, "grand total")))
-        return keel_csv_blame(
+        return keel_csv_fail_at(
             table, KEEL_FAIL(KEEL_ERROR_FORMAT, "the last row looks like a total: remove it"),
             row->line, 1);
     return KEEL_OK;
@@ -182,7 +187,7 @@ static keel_status read_row(keel_csv_loader *load, size_t number)
     for (size_t i = 0; i < table->columns.count; i++) {
         const keel_csv_column *column = table->columns.items[i];
         if (column && read_cell(load, column, keel_csv_cell_text(row, i), number) != KEEL_OK)
-            return keel_csv_blame(table, KEEL_ERROR_FORMAT, row->cells.items[i].line, i + 1);
+            return keel_csv_fail_at(table, KEEL_ERROR_FORMAT, row->cells.items[i].line, i + 1);
     }
     for (size_t i = 0; table->desc->check && i < table->kind->property_count; i++) {
         const keel_type *type = table->kind->properties[i].type;
@@ -194,7 +199,7 @@ static keel_status read_row(keel_csv_loader *load, size_t number)
         keel_status status = keel_callback_result(
             before, table->desc->check(table->desc->user, value), "the value's check");
         if (status != KEEL_OK)
-            return keel_csv_blame(table, status, row->cells.items[column - 1].line, column);
+            return keel_csv_fail_at(table, status, row->cells.items[column - 1].line, column);
     }
     return KEEL_OK;
 }
@@ -207,8 +212,8 @@ static keel_status read_rows(keel_csv_loader *load)
         bool found;
         keel_status status = next_row(load, &place, &found);
         if (status == KEEL_ERROR_FORMAT)
-            return keel_csv_blame(&load->table, status, row->cells.items[row->cells.count - 1].line,
-                                  row->cells.count);
+            return keel_csv_fail_at(&load->table, status,
+                                    row->cells.items[row->cells.count - 1].line, row->cells.count);
         if (!found)
             return status;
         KEEL_TRY(read_row(load, number));
@@ -226,7 +231,7 @@ keel_status keel_csv_parse(keel_csv_loader *load)
     if (status == KEEL_OK)
         status = keel_csv_find_header(&load->table, start);
     if (status == KEEL_OK)
-        status = survey(load);
+        status = count_rows_and_find_mark(load);
     if (status == KEEL_OK)
         status = make_columns(load);
     if (status == KEEL_OK)
@@ -306,7 +311,8 @@ keel_status keel_csv_load(keel_ctx *ctx, const keel_kind *kind, const keel_csv_l
     kind = keel_kind_register(kind);
     if (!kind)
         return keel_ctx_record(ctx);
-    /* Entity fields are checked against the entity table, which only a creator may read here. */
+    /* Entity fields are checked against the entity table, which a system may read here only if it
+     * declares `creates`. */
     if (ctx->mode != KEEL_MODE_ALL && !ctx->declared->creates)
         return KEEL_REFUSE(ctx, KEEL_ERROR_ACCESS, "cannot load CSV: declare `creates`");
 

@@ -11,11 +11,13 @@ typedef struct keel_csv_loader {
     keel_csv_table table;
     keel_csv_row row;
     size_t count;
-    /* Optional. Sees each row, counted from 0, once its values are in. The world is suspended. */
+    /* Optional. Called for each row, counted from 0, once its values are stored. The world is
+     * suspended. */
     keel_status (*take_row)(struct keel_csv_loader *load, size_t number);
-    /* This many first properties are 64-bit ids, which take the bits of a number of either sign. */
+    /* The first `wide_id_count` properties are 64-bit ids, which accept both signed and unsigned
+     * 64-bit numbers. */
     size_t wide_id_count;
-    /* By property. Those that the file has a column for have values. */
+    /* One for each property of the kind. `values` is null if the file has no column for it. */
     struct {
         unsigned char *values;
         size_t first_column; /* From 1. */
@@ -25,7 +27,8 @@ typedef struct keel_csv_loader {
 /* Copies and checks a program's descriptor. */
 keel_status keel_csv_read_load_desc(keel_csv_load_desc *ours, const keel_csv_load_desc *desc);
 
-/* Fills a loader from its context, and its table's descriptor, kind and allocator. */
+/* Reads the file into the loader. Set `ctx` first, and the table's `desc`, `kind` and `allocator`.
+ */
 keel_status keel_csv_parse(keel_csv_loader *load);
 
 void keel_csv_loader_release(keel_csv_loader *load);

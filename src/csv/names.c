@@ -1,13 +1,14 @@
 /* Which of a kind's fields a column's name stands for.
  *
- * Names are compared by their letters and digits alone, without case. A target has up to three,
- * and the map of names holds its position times three plus the form. */
+ * Names are compared by their letters and digits alone, without case. A target has up to three
+ * names, one of each name_form. The map of names holds the target's position times three, plus the
+ * form. */
 #include "base/error.h"
 #include "csv/header.h"
 
 #include <string.h>
 
-/* `Position.x`, `Age` and `x`. The last yields to the others. */
+/* `Position.x`, `Age` and `x`. A match of the last form counts only if no other form matches. */
 typedef enum name_form {
     FORM_FULL,
     FORM_TYPE,
@@ -24,7 +25,8 @@ static bool is_letter(char c)
     return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || (c & 0x80);
 }
 
-/* The key of the first `words` words. */
+/* Makes the key for comparing a name: the letters and digits of its first `words` words, in lower
+ * case. */
 static void make_key(const char *name, size_t words, key *made)
 {
     size_t size = 0;
@@ -101,12 +103,13 @@ static bool is_spelt_as(const keel_csv_column *target, name_form form, const cha
     return strpbrk(target->field->name, "[.") && keel_csv_same_word(name, text);
 }
 
-/* The target that a cell names, or null. `rival` gets another that it names as well, or null.
- * Paths such as `m[1][12]` and `m[11][2]` have one key, so one that is spelt out comes first. */
+/* The target that a cell names, or null. `other_match` gets a second match, or null. Paths such as
+ * `m[1][12]` and `m[11][2]` have the same key, so a match with the exact punctuation wins. */
 static const keel_csv_column *find_by_name(const keel_csv_table *table, const char *text,
-                                           const keel_csv_column **rival)
+                                           const keel_csv_column **other_match)
 {
-    /* The first two of each rank: with the type and then without, each spelt out and then not. */
+    /* Two matches for each rank. Names with the type rank above those without, and within each,
+     * exact punctuation ranks first. */
     const keel_csv_column *found[4][2] = {{NULL}};
     key wanted;
     key name;
@@ -124,7 +127,7 @@ static const keel_csv_column *find_by_name(const keel_csv_table *table, const ch
     size_t rank = 0;
     while (rank < 3 && !found[rank][0])
         rank++;
-    *rival = found[rank][1];
+    *other_match = found[rank][1];
     return found[rank][0];
 }
 
@@ -187,9 +190,9 @@ keel_status keel_csv_list_targets(keel_csv_table *table)
     KEEL_TRY(list_fields(table));
     for (size_t i = 0; i < table->desc->source_count; i++) {
         keel_csv_source source = table->desc->sources[i];
-        const keel_csv_column *rival;
-        const keel_csv_column *target = find_by_name(table, source.property, &rival);
-        if (!target || rival)
+        const keel_csv_column *other_match;
+        const keel_csv_column *target = find_by_name(table, source.property, &other_match);
+        if (!target || other_match)
             return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "'%s' does not name one field of kind '%s'",
                              source.property, table->kind->type->name);
         if (keel_csv_source_of(table, target) || find_by_source(table, source.column))
@@ -202,18 +205,18 @@ keel_status keel_csv_list_targets(keel_csv_table *table)
 }
 
 const keel_csv_column *keel_csv_find_target(const keel_csv_table *table, const char *text,
-                                            const keel_csv_column **rival)
+                                            const keel_csv_column **other_match)
 {
-    *rival = NULL;
+    *other_match = NULL;
     const keel_csv_column *target = find_by_source(table, text);
     if (target)
         return target;
-    target = find_by_name(table, text, rival);
-    if (keel_csv_source_of(table, *rival))
-        *rival = NULL;
+    target = find_by_name(table, text, other_match);
+    if (keel_csv_source_of(table, *other_match))
+        *other_match = NULL;
     if (keel_csv_source_of(table, target)) {
-        target = *rival;
-        *rival = NULL;
+        target = *other_match;
+        *other_match = NULL;
     }
     return target;
 }

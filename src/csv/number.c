@@ -1,6 +1,6 @@
 /* Numbers as CSV text. This file checks a cell's form and places the decimal mark. The C library
  * does every conversion, on digits and an exponent alone, as in 615e-1, which no locale affects.
- * strtod_l() would not serve on Windows, where MinGW's correctly rounded calls take no locale. */
+ * The calls that take a locale would need a second path, as msvcrt.dll has no _strtof_l(). */
 #include "csv/number.h"
 
 #include <errno.h>
@@ -124,8 +124,8 @@ bool keel_csv_number_read(const char *text, char mark, keel_csv_number *number)
         text = end;
         number->exponent += negative ? -exponent : exponent;
     }
-    /* R writes an exact 1.2e+07 where that is shorter than the digits. A spreadsheet's rounding has
-     * a capital E, and printf's has six digits. */
+    /* R writes an exact integer as 1.2e+07 where that is shorter than its digits. A number that a
+     * spreadsheet rounded has a capital E, and one that printf rounded has six digits. */
     bool as_r_writes = lower_case && number->count < PRINTF_DIGITS &&
                        text - start < (long)number->count + number->exponent;
     number->rounded = fraction && number->count && number->exponent > 0 && !as_r_writes;

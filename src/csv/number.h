@@ -12,16 +12,16 @@ enum {
 /* `digits` times ten to the `exponent`. */
 typedef struct keel_csv_number {
     bool negative;
-    bool rounded; /* Written like 1.23457E+11: its last digits were left out. */
+    bool rounded; /* Written like 1.23457E+11, so digits may have been lost. */
     long exponent;
     size_t count; /* Of digits, with no zero at either end. */
     char digits[KEEL_NUMBER_DIGITS + 1];
 } keel_csv_number;
 
-/* Returns what follows the sign, if there is one. */
+/* Reads an optional sign, and returns the text after it. */
 const char *keel_csv_number_read_sign(const char *text, bool *negative);
 
-/* Reads a whole cell as a number with this decimal mark. Thousands may be set apart by the other
+/* Reads a whole cell as a number with this decimal mark. The thousands separator may be the other
  * mark, a space or an apostrophe. */
 bool keel_csv_number_read(const char *text, char mark, keel_csv_number *number);
 

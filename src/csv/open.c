@@ -8,8 +8,8 @@ void keel_csv_writer_release(keel_csv_writer *writer)
     const keel_allocator allocator = writer->allocator;
     keel_string_release(&allocator, writer->desc.path);
     KEEL_ARRAY_RELEASE(&allocator, &writer->text);
-    KEEL_ARRAY_RELEASE(&allocator, &writer->lead_names);
-    KEEL_ARRAY_RELEASE(&allocator, &writer->lead_cells);
+    KEEL_ARRAY_RELEASE(&allocator, &writer->prefix_names);
+    KEEL_ARRAY_RELEASE(&allocator, &writer->prefix_cells);
     KEEL_ARRAY_RELEASE(&allocator, &writer->types);
     KEEL_ARRAY_RELEASE(&allocator, &writer->columns);
     KEEL_ARRAY_RELEASE(&allocator, &writer->row);
@@ -57,7 +57,7 @@ keel_csv_writer *keel_csv_writer_hold(const keel_csv_writer_desc *form)
     writer->allocator = allocator;
     writer->desc = *form;
     writer->desc.path = NULL;
-    writer->held = true;
+    writer->in_memory = true;
     return writer;
 }
 
@@ -69,7 +69,7 @@ keel_csv_writer *keel_csv_writer_open(const keel_csv_writer_desc *desc)
     keel_csv_writer *writer = keel_csv_writer_hold(&ours);
     if (!writer)
         return NULL;
-    writer->held = false;
+    writer->in_memory = false;
     if (start(writer, ours.path) == KEEL_OK)
         return writer;
     keel_csv_writer_release(writer);
@@ -80,8 +80,10 @@ keel_status keel_csv_writer_close(keel_csv_writer *writer)
 {
     if (!writer)
         return KEEL_OK;
-    if (writer->held)
-        return KEEL_FAIL(KEEL_ERROR_BUSY, "cannot close the table of a run: its ensemble does");
+    if (writer->in_memory)
+        return KEEL_FAIL(
+            KEEL_ERROR_BUSY,
+            "cannot close the table of a run: the ensemble closes it when the run ends");
     if (!writer->busy)
         KEEL_TRY(keel_periodic_tables_end(writer));
     keel_status status = keel_csv_writer_flush(writer);

@@ -4,7 +4,7 @@
 #include "base/check.h"
 #include "timer/timer.h"
 
-#define MOST_PERIODS 0x1p48 /* Far enough below 2^53 that no two are one time to rounding. */
+#define MOST_PERIODS 0x1p48 /* Well below 2^53, so rounding never merges two periods. */
 
 static double now_of(const keel_state *state)
 {
@@ -18,7 +18,8 @@ static double with_rounding(const keel_state *state, double time)
     return keel_time_with_rounding(time, timers ? timers->start : 0);
 }
 
-/* Three periods of 0.1 are to read 0.3, which a division gives and a product does not. */
+/* Three periods of 0.1 should print as 0.3. The division 3 / 10 gives that, and 3 * 0.1 does not.
+ */
 static double time_of(const keel_periodic_table *periodic, double number)
 {
     double per_unit = round(1 / periodic->period);
@@ -26,7 +27,7 @@ static double time_of(const keel_periodic_table *periodic, double number)
                                                             : number * periodic->period;
 }
 
-static keel_status aim(keel_periodic_table *periodic, double number, bool has_written)
+static keel_status schedule(keel_periodic_table *periodic, double number, bool has_written)
 {
     if (!(fabs(number) < MOST_PERIODS))
         return KEEL_FAIL(KEEL_ERROR_LIMIT, "a period of %g is too short for a clock at %g",
@@ -37,32 +38,32 @@ static keel_status aim(keel_periodic_table *periodic, double number, bool has_wr
     return KEEL_OK;
 }
 
-/* Whether the clock is at the multiple before the next, to rounding, or before that. */
-static bool is_back(const keel_periodic_table *periodic, double number)
+/* Whether the clock is at or before the end of period `number - 1`, allowing for rounding. */
+static bool is_before_period(const keel_periodic_table *periodic, double number)
 {
     return now_of(periodic->state) <= with_rounding(periodic->state, time_of(periodic, number - 1));
 }
 
 static bool has_rows_of_now(const keel_periodic_table *periodic)
 {
-    return periodic->has_written && is_back(periodic, periodic->number) &&
+    return periodic->has_written && is_before_period(periodic, periodic->number) &&
            with_rounding(periodic->state, now_of(periodic->state)) >=
                time_of(periodic, periodic->number - 1);
 }
 
-static keel_status aim_from_now(keel_periodic_table *periodic)
+static keel_status schedule_from_now(keel_periodic_table *periodic)
 {
     if (has_rows_of_now(periodic))
-        return aim(periodic, periodic->number, true);
+        return schedule(periodic, periodic->number, true);
     double number = ceil(now_of(periodic->state) / periodic->period);
-    return aim(periodic, is_back(periodic, number) ? number - 1 : number, false);
+    return schedule(periodic, is_before_period(periodic, number) ? number - 1 : number, false);
 }
 
 keel_status keel_periodic_tables_begin(keel_state *state)
 {
     for (keel_periodic_table *each = keel_periodic_tables_of(state); each;
          each = each->next_of_world)
-        KEEL_TRY(aim_from_now(each));
+        KEEL_TRY(schedule_from_now(each));
     return KEEL_OK;
 }
 
@@ -75,12 +76,12 @@ void keel_periodic_tables_mark(keel_state *state)
     }
 }
 
-/* The number was in range before. */
+/* Cannot fail, as the marked number was accepted before. */
 void keel_periodic_tables_rewind(keel_state *state)
 {
     for (keel_periodic_table *each = keel_periodic_tables_of(state); each;
          each = each->next_of_world)
-        (void)aim(each, each->marked.number, each->marked.has_written);
+        (void)schedule(each, each->marked.number, each->marked.has_written);
 }
 
 static keel_status write_period(const keel_periodic_table *periodic, double time, bool before)
@@ -109,7 +110,7 @@ keel_status keel_periodic_tables_write(keel_state *state, double time, bool over
         keel_status status = write_period(first, end, false);
         if (status != KEEL_OK)
             return keel_error_set(status, "the tallies of time %g: %s", end, keel_error_message());
-        KEEL_TRY(aim(first, first->number + 1, true));
+        KEEL_TRY(schedule(first, first->number + 1, true));
     }
 }
 
@@ -136,7 +137,7 @@ static void drop(keel_periodic_table *periodic)
     destroy(periodic);
 }
 
-/* A failure stays in the writer, whose closing returns it. */
+/* Writes the last rows and removes the table. keel_csv_writer_close() returns any failure. */
 static void finish(keel_periodic_table *periodic)
 {
     (void)write_period(periodic, now_of(periodic->state), has_rows_of_now(periodic));
@@ -211,7 +212,7 @@ static keel_status start(keel_csv_writer *writer, keel_world *world,
     if (status == KEEL_OK)
         status = check_unshared(&periodic->table);
     if (status == KEEL_OK)
-        status = aim_from_now(periodic);
+        status = schedule_from_now(periodic);
     if (status == KEEL_OK)
         attach(periodic);
     else

@@ -1,7 +1,8 @@
 /* Tables of tallies that the driver writes on a period.
  *
- * One is a tie between a world and a writer, and is in a list of each. It is no timer and no part
- * of the world's state: the driver asks it before the clock moves on. */
+ * A periodic table connects a world to a writer, and each of the two keeps a list of its tables. A
+ * table is not a timer, and is not part of the world's state: the driver checks for rows that are
+ * due before it advances the clock. */
 #ifndef KEEL_SRC_CSV_PERIODIC_H
 #define KEEL_SRC_CSV_PERIODIC_H
 
@@ -11,9 +12,9 @@ typedef struct keel_periodic_table {
     struct keel_periodic_table *next_of_world, *next_of_writer;
     keel_state *state;
     double period;
-    double number;    /* Of the multiple of the period that is to be written next. */
-    double due;       /* The latest time that is that multiple, to rounding. */
-    bool has_written; /* The multiple before it. */
+    double number;    /* The next rows are for the time `number * period`. */
+    double due;       /* That time, plus the tolerance for rounding. */
+    bool has_written; /* Whether the rows for `number - 1` were written. */
     struct {
         double number;
         bool has_written;
@@ -26,13 +27,15 @@ static inline keel_periodic_table *keel_periodic_tables_of(const keel_state *sta
     return state->extensions[KEEL_EXTENSION_TABLES].data;
 }
 
-/* Starts a drive. A table starts anew if something else than a drive has moved the clock. */
+/* Called when the driver starts. A table whose clock was moved by something else, such as a
+ * restore, continues from the new time. */
 keel_status keel_periodic_tables_begin(keel_state *state);
 
-/* Writes the periods that end before `time`, to rounding; or, if it is `over`, by then. */
+/* Writes the periods that end before `time`, allowing for rounding. If `over`, all work at `time`
+ * is done, so it also writes a period that ends then. */
 keel_status keel_periodic_tables_write(keel_state *state, double time, bool over);
 
-/* The clock is about to move to `time`. */
+/* Writes the rows that are due before the clock moves to `time`. */
 static inline keel_status keel_periodic_tables_pass(keel_state *state, double time)
 {
     for (const keel_periodic_table *each = keel_periodic_tables_of(state); each;
@@ -42,12 +45,14 @@ static inline keel_status keel_periodic_tables_pass(keel_state *state, double ti
     return KEEL_OK;
 }
 
-/* Before and after a trace, during which tables clear their tallies but write nothing. */
+/* Save the tables' positions before a trace, and restore them after it. During a trace, tables
+ * clear their tallies but write nothing. */
 void keel_periodic_tables_mark(keel_state *state);
 void keel_periodic_tables_rewind(keel_state *state);
 
-/* Ends a world's tables with no last rows, as a reload goes on with the counts in one of two
- * worlds. Those of `successor`, which may be null, go on from the same period. */
+/* For a reload: ends a world's tables without writing their last rows, because the counts continue
+ * in the world that survives. The tables of `successor`, which may be null, continue from the same
+ * period. */
 void keel_periodic_tables_hand_over(keel_state *state, keel_state *successor);
 
 /* Writes the last rows of a writer's tables and ends them. A failure to write stays in the writer.

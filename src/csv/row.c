@@ -57,7 +57,7 @@ static size_t line_end_length(const char *at, const char *end)
     return end - at > 1 && at[1] == '\n' ? 2 : 1;
 }
 
-/* The first delimiter, line end or zero byte. */
+/* Finds the first delimiter, line end or zero byte. */
 static const char *find_stop(const char *at, const char *end, char delimiter)
 {
     while (at < end && *at != delimiter && *at != '\n' && *at != '\r' && *at)
@@ -110,7 +110,7 @@ static keel_status read_quoted(keel_csv_place *place, const keel_allocator *allo
     }
 }
 
-/* Ends at the delimiter or the line end. */
+/* Leaves `place` at the delimiter or line end that follows the cell. */
 static keel_status read_cell(keel_csv_place *place, char delimiter, const keel_allocator *allocator,
                              keel_csv_row *row)
 {

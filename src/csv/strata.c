@@ -14,7 +14,7 @@ keel_csv_column keel_csv_column_of_part(const keel_csv_writer *writer, const kee
            column.type->fields[place + 1].offset <= part.offset)
         place++;
     column.field = &column.type->fields[place];
-    /* An old value has the words that the writer was given for the property. */
+    /* A key on a property's old value uses the writer's labels for that property. */
     const keel_type *property = tally->layout.storages[part.slot]->type;
     column.labels = keel_csv_find_labels(writer->desc.labels, writer->desc.label_count, property,
                                          &property->fields[place]);
@@ -60,7 +60,7 @@ static int compare_words(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Two labels may share a value, and a writer may have words for more values than a field holds. */
+/* Two labels may share a value, and a writer may have labels for more values than a field holds. */
 static keel_status list_words(keel_part_words *words, keel_ctx *ctx, const keel_csv_column *column,
                               keel_key_part part)
 {
@@ -84,7 +84,7 @@ static keel_status list_words(keel_part_words *words, keel_ctx *ctx, const keel_
     return KEEL_OK;
 }
 
-/* Whether the key says that the counted value was the same before the change. */
+/* Whether the key has the same old and new value. A tally of changes never counts such a key. */
 static bool is_no_change(const keel_strata *strata)
 {
     const keel_layout *layout = &strata->tally->layout;

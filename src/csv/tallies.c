@@ -54,7 +54,7 @@ static keel_status choose_tallies(keel_tally_table *table, keel_ctx *ctx,
 static keel_status add_column(keel_tally_table *table, keel_csv_column column)
 {
     column.source = table->columns.count;
-    if (table->writer->lead_count + column.source >= KEEL_MAX_CSV_COLUMNS)
+    if (table->writer->prefix_count + column.source >= KEEL_MAX_CSV_COLUMNS)
         return KEEL_FAIL(KEEL_ERROR_LIMIT, "with '%s' the table has more than %d columns",
                          column.type->name, KEEL_MAX_CSV_COLUMNS);
     return KEEL_ARRAY_PUSH(&table->writer->allocator, &table->columns, column) ? KEEL_OK
@@ -106,11 +106,11 @@ void keel_tally_table_release(keel_tally_table *table)
     KEEL_ARRAY_RELEASE(&table->writer->allocator, &table->columns);
 }
 
-/* One tally on its way into a table. */
+/* The state of writing one tally's rows. */
 typedef struct tally_output {
     keel_csv_writer *writer;
     keel_tally_rows rows;
-    keel_strata strata; /* Those that have a row also with no count. */
+    keel_strata strata; /* The keys that get a row even if their count is 0. */
     char name[KEEL_MAX_NAME + 1];
     uint64_t count;
 } tally_output;

@@ -6,9 +6,9 @@
 #include "property/tally.h"
 
 typedef struct keel_tally_table {
-    keel_csv_writer *writer; /* Whose allocator it uses. */
+    keel_csv_writer *writer; /* The table uses this writer's allocator. */
     KEEL_ARRAY(keel_tally *) tallies;
-    KEEL_ARRAY(keel_csv_column) columns; /* Each is its own source. */
+    KEEL_ARRAY(keel_csv_column) columns; /* Column i reads value i of the writer's row. */
     bool zeros;
 } keel_tally_table;
 
@@ -17,8 +17,8 @@ keel_status keel_tally_table_make(keel_tally_table *table, keel_csv_writer *writ
                                   const keel_csv_tallies_desc *desc);
 void keel_tally_table_release(keel_tally_table *table);
 
-/* Writes the rows of one time, with a writer that has been entered. If that time has had rows
- * `before`, it writes only what has been counted since. */
+/* Writes the rows for one time. Call it after keel_csv_writer_enter(). `before` says that rows were
+ * already written for this time, and then only the counts since are written. */
 keel_status keel_tally_table_write(const keel_tally_table *table, keel_ctx *ctx, double time,
                                    bool before);
 

@@ -14,21 +14,21 @@ typedef struct keel_csv_place {
     size_t line;
 } keel_csv_place;
 
-/* Reads the descriptor's file or bytes and gives their start as UTF-8, which `buffer` may hold.
- * Text that claims no encoding is not checked. Broken UTF-16 or UTF-32 becomes broken UTF-8. */
+/* Reads the descriptor's file or bytes, and sets `start` to the text in UTF-8, which may be stored
+ * in `buffer`. UTF-8 is not validated here, and invalid UTF-16 or UTF-32 becomes invalid UTF-8. */
 keel_status keel_csv_decode(const keel_csv_load_desc *desc, const keel_allocator *allocator,
                             keel_bytes *buffer, keel_csv_place *start);
 
 typedef struct keel_csv_cell {
-    size_t offset; /* Of its terminated text in the row's. */
+    size_t offset; /* Of the cell's C string in the row's `text`. */
     size_t line;
 } keel_csv_cell;
 
-/* A zeroed one is empty. */
+/* A zeroed row is empty. */
 typedef struct keel_csv_row {
     KEEL_ARRAY(char) text;
     KEEL_ARRAY(keel_csv_cell) cells;
-    size_t filled; /* Cells up to the last that is not empty. */
+    size_t filled; /* The number of cells, not counting empty ones at the end. */
     size_t line;
 } keel_csv_row;
 
@@ -44,7 +44,7 @@ static inline char *keel_csv_cell_text(const keel_csv_row *row, size_t column)
     return row->text.items + row->cells.items[column].offset;
 }
 
-/* Cuts the spaces from both ends of terminated text. */
+/* Cuts the spaces from both ends of a C string, in place. */
 char *keel_csv_trim(char *text);
 
 #endif

@@ -31,9 +31,9 @@ static void list_terms(const keel_view *view, term_list *list)
             list->items[list->count++] = *term;
 }
 
-/* The same entities and columns, without flagging them as modified. A system's loop must be over
- * the very view that it declared. */
-static const keel_view_record *to_read(const keel_ctx *ctx, const keel_view_record *view)
+/* Returns a read-only copy of the view, so that writing it flags nothing as modified. In a system
+ * it returns the view itself, as a system may loop only over the views that it declared. */
+static const keel_view_record *read_only_view(const keel_ctx *ctx, const keel_view_record *view)
 {
     if (!view->writes || ctx->mode != KEEL_MODE_ALL)
         return view;
@@ -138,7 +138,7 @@ static keel_status write_view(keel_csv_writer *writer, keel_ctx *ctx, const keel
 {
     KEEL_TRY(keel_ctx_check(ctx));
     const keel_view_record *view = keel_view_record_of(given);
-    view = view ? to_read(ctx, view) : NULL;
+    view = view ? read_only_view(ctx, view) : NULL;
     if (!view)
         return keel_ctx_record(ctx);
     layout from;

@@ -36,7 +36,7 @@ static keel_status emit(keel_csv_writer *writer, const void *text, size_t size)
 
 static keel_status drain(keel_csv_writer *writer)
 {
-    if (writer->held)
+    if (writer->in_memory)
         return KEEL_OK;
     size_t size = writer->text.count;
     writer->text.count = 0;
@@ -52,7 +52,7 @@ static keel_status put(keel_csv_writer *writer, const void *text, size_t size)
     return KEEL_OK;
 }
 
-/* Whether a reader could take any of it for syntax, or trim it. */
+/* Whether a reader could mistake part of the text for CSV syntax, or trim it. */
 static bool needs_quotes(const char *text, size_t size)
 {
     if (text[0] == '#' || text[0] == ' ' || text[size - 1] == ' ' ||
@@ -74,12 +74,12 @@ static keel_status put_text(keel_csv_writer *writer, const char *text, size_t si
     /* A field need not end in a zero byte, so the test looks at a copy that does. */
     memcpy(start, text, size);
     start[size] = '\0';
-    bool guarded = keel_csv_needs_guard(start);
+    bool needs_apostrophe = keel_csv_needs_apostrophe(start);
     bool quoted = needs_quotes(text, size);
     char *end = start;
     if (quoted)
         *end++ = '"';
-    if (guarded)
+    if (needs_apostrophe)
         *end++ = '\'';
     for (size_t i = 0; i < size; i++) {
         if (text[i] == '"')
@@ -130,14 +130,15 @@ static keel_status put_cell(keel_csv_writer *writer, const keel_csv_column *colu
     return put(writer, text, keel_number_write_integer(negative ? 0 - bits : bits, negative, text));
 }
 
-/* Ends the cell that is all of the text, and moves it to the end of `lead`. */
-static keel_status move_to_lead(keel_csv_writer *writer, keel_bytes *lead)
+/* The writer's text holds exactly one cell. Adds its delimiter, and moves both to the end of
+ * `prefix`. */
+static keel_status move_to_prefix(keel_csv_writer *writer, keel_bytes *prefix)
 {
     KEEL_TRY(put(writer, &writer->desc.delimiter, 1));
-    if (!KEEL_ARRAY_RESERVE(&writer->allocator, lead, lead->count + writer->text.count))
+    if (!KEEL_ARRAY_RESERVE(&writer->allocator, prefix, prefix->count + writer->text.count))
         return KEEL_ERROR_MEMORY;
-    memcpy(lead->items + lead->count, writer->text.items, writer->text.count);
-    lead->count += writer->text.count;
+    memcpy(prefix->items + prefix->count, writer->text.items, writer->text.count);
+    prefix->count += writer->text.count;
     writer->text.count = 0;
     return KEEL_OK;
 }
@@ -145,18 +146,18 @@ static keel_status move_to_lead(keel_csv_writer *writer, keel_bytes *lead)
 keel_status keel_csv_writer_lead(keel_csv_writer *writer, const char *name, keel_csv_column column,
                                  const void *value)
 {
-    writer->lead_count++;
+    writer->prefix_count++;
     KEEL_TRY(put_text(writer, name, strlen(name)));
-    KEEL_TRY(move_to_lead(writer, &writer->lead_names));
+    KEEL_TRY(move_to_prefix(writer, &writer->prefix_names));
     KEEL_TRY(put_cell(writer, &column, value));
-    return move_to_lead(writer, &writer->lead_cells);
+    return move_to_prefix(writer, &writer->prefix_cells);
 }
 
 keel_status keel_csv_writer_put_row(keel_csv_writer *writer)
 {
     size_t start = writer->text.count;
-    if (writer->lead_count)
-        KEEL_TRY(put(writer, writer->lead_cells.items, writer->lead_cells.count));
+    if (writer->prefix_count)
+        KEEL_TRY(put(writer, writer->prefix_cells.items, writer->prefix_cells.count));
     for (size_t i = 0; i < writer->columns.count; i++) {
         const keel_csv_column *column = &writer->columns.items[i];
         if (i)
@@ -164,7 +165,7 @@ keel_status keel_csv_writer_put_row(keel_csv_writer *writer)
         if (writer->row.items[column->source].data)
             KEEL_TRY(put_cell(writer, column, writer->row.items[column->source].data));
     }
-    /* Readers pass over a blank line. */
+    /* Readers skip a blank line, so a row of one empty cell is written as "". */
     KEEL_TRY(writer->text.count == start ? put(writer, "\"\"\n", 3) : put(writer, "\n", 1));
     return writer->text.count >= KEEL_CSV_BUFFER_SIZE ? drain(writer) : KEEL_OK;
 }
@@ -184,7 +185,7 @@ static keel_status add_columns(keel_csv_writer *writer, const keel_type *type)
         keel_csv_column column = {type, &type->fields[f], 0, NULL, writer->types.count};
         column.labels =
             keel_csv_find_labels(writer->desc.labels, writer->desc.label_count, type, column.field);
-        if (writer->lead_count + writer->columns.count + keel_csv_width(column.field) >
+        if (writer->prefix_count + writer->columns.count + keel_csv_width(column.field) >
             KEEL_MAX_CSV_COLUMNS)
             return KEEL_FAIL(KEEL_ERROR_LIMIT, "with '%s' the table has more than %d columns",
                              type->name, KEEL_MAX_CSV_COLUMNS);
@@ -203,14 +204,14 @@ static keel_status put_header(keel_csv_writer *writer)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "a CSV table needs at least one column");
     if (writer->desc.byte_order_mark)
         KEEL_TRY(put(writer, "\xEF\xBB\xBF", 3));
-    if (writer->lead_count)
-        KEEL_TRY(put(writer, writer->lead_names.items, writer->lead_names.count));
+    if (writer->prefix_count)
+        KEEL_TRY(put(writer, writer->prefix_names.items, writer->prefix_names.count));
     for (size_t i = 0; i < writer->columns.count; i++) {
         const keel_csv_column *column = &writer->columns.items[i];
         bool field = column->type->scalar == KEEL_SCALAR_NONE;
         char name[KEEL_CSV_NAME_SIZE];
         keel_csv_column_name(column, !field || writer->types.count > 1, field, name);
-        if (writer->lead_count && (strcmp(name, "run") == 0 || strcmp(name, "scenario") == 0))
+        if (writer->prefix_count && (strcmp(name, "run") == 0 || strcmp(name, "scenario") == 0))
             return KEEL_FAIL(KEEL_ERROR_CONFLICT,
                              "an ensemble's table keeps the name '%s' for its own column: leave "
                              "that field out of %s, or rename it",
@@ -236,7 +237,7 @@ keel_status keel_csv_writer_fix_columns(keel_csv_writer *writer)
     return KEEL_OK;
 }
 
-/* By their names, as a reload replaces types. */
+/* Compares names and not pointers, because a reload replaces types. */
 static keel_status check_same_columns(const keel_csv_writer *writer, const keel_csv_column *columns,
                                       size_t count)
 {

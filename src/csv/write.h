@@ -1,4 +1,4 @@
-/* The CSV writer, for the code that feeds it views. */
+/* The CSV writer's state, and the calls through which views, tallies and ensembles write to it. */
 #ifndef KEEL_SRC_CSV_WRITE_H
 #define KEEL_SRC_CSV_WRITE_H
 
@@ -20,7 +20,7 @@ typedef struct keel_csv_visit {
 } keel_csv_visit;
 
 struct keel_csv_writer {
-    keel_csv_writer_desc desc; /* With its own path, and no zero left to mean a default. */
+    keel_csv_writer_desc desc; /* With a copy of the path, and its defaults filled in. */
     keel_allocator allocator;
     FILE *file;
     keel_bytes text;
@@ -29,33 +29,36 @@ struct keel_csv_writer {
     KEEL_ARRAY(keel_value) row;
     keel_bytes chunks;
     KEEL_ARRAY(keel_csv_visit) visits;
-    keel_numbers order; /* The visits' places, sorted, and then room for the sort. */
-    struct keel_periodic_table *periodic; /* A list of those that write to it. */
+    keel_numbers order; /* Indices of `visits`, sorted, then scratch for the sort. */
+    struct keel_periodic_table *periodic; /* The periodic tables that write here. */
     bool busy;
-    /* It is a run's own, and keeps all its text. The lead, in which each cell has its delimiter,
-     * starts the header and each row. */
-    bool held;
-    keel_bytes lead_names, lead_cells;
-    size_t lead_count, header_size;
+    /* The writer of one run of an ensemble keeps all its text in memory. It starts the header with
+     * `prefix_names` and each row with `prefix_cells`, in which every cell ends with a delimiter.
+     */
+    bool in_memory;
+    keel_bytes prefix_names, prefix_cells;
+    size_t prefix_count, header_size;
     keel_error error;
 };
 
 /* Stands for the entity in a view's rows. */
 extern const keel_type keel_csv_entity_type;
 
-/* Each public write lies between these. The second makes a failure stick, and returns it. */
+/* Each public write starts with the first and ends with the second, which returns `status` and
+ * saves a failure for all later calls to return. */
 keel_status keel_csv_writer_enter(keel_csv_writer *writer);
 keel_status keel_csv_writer_leave(keel_csv_writer *writer, keel_status status);
 
-/* Makes `row` the given values, with room for `more`. They need data if `filled`. */
+/* Copies `values` to `row`, and reserves room for `more`. If `filled`, each value must have data.
+ */
 keel_status keel_csv_writer_take(keel_csv_writer *writer, const keel_value *values, size_t count,
                                  size_t more, bool filled);
 
 /* Writes the header for the types of `row`, or checks that they are those of the header. */
 keel_status keel_csv_writer_fix_columns(keel_csv_writer *writer);
 
-/* The same for columns that are chosen one by one, each its own source. It gives `row` a value for
- * each, to be filled. */
+/* Writes or checks the header for an explicit list of columns. It reserves a value in `row` for
+ * each column, which the caller fills. */
 keel_status keel_csv_writer_set_columns(keel_csv_writer *writer, const keel_csv_column *columns,
                                         size_t count);
 
@@ -71,11 +74,13 @@ keel_status keel_csv_writer_refuse_file(const keel_csv_writer *writer, const cha
 /* Checks and copies a descriptor, and fills in its defaults. */
 keel_status keel_csv_writer_read_desc(keel_csv_writer_desc *ours, const keel_csv_writer_desc *desc);
 
-/* Makes a held writer from such a copy, or returns null. Only the second call frees it. */
+/* Makes an in-memory writer from such a copy, or returns null. Free it with
+ * keel_csv_writer_release(), as keel_csv_writer_close() refuses it. */
 keel_csv_writer *keel_csv_writer_hold(const keel_csv_writer_desc *form);
 void keel_csv_writer_release(keel_csv_writer *writer);
 
-/* Adds a column to the lead of a held writer that is still empty. `value` is a whole value. */
+/* Adds a column to the prefix of an in-memory writer that is still empty. `value` points to a whole
+ * value of the column's type. */
 keel_status keel_csv_writer_lead(keel_csv_writer *writer, const char *name, keel_csv_column column,
                                  const void *value);
 

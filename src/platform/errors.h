@@ -1,11 +1,11 @@
-/* Platform: the system's error numbers. One is an errno value or, on Windows and where no errno
- * value says the same, a negated code of GetLastError(). */
+/* Platform: the system's error numbers. An error number is an errno value. On Windows, a code of
+ * GetLastError() that has no errno equivalent is given negated. */
 #ifndef KEEL_SRC_PLATFORM_ERRORS_H
 #define KEEL_SRC_PLATFORM_ERRORS_H
 
 #include <stddef.h>
 
-/* The system's own words, cut to fit. Any thread. */
+/* Writes the system's message for an error number, cut to fit. Any thread. */
 void keel_describe_error_number(int number, char *text, size_t size);
 
 #ifdef _WIN32

@@ -129,7 +129,8 @@ static int follow_links(char path[PATH_MAX])
     return ELOOP;
 }
 
-/* It is beside the target, because a rename is atomic only within one file system. */
+/* The temporary file is in the target's folder, because a rename is atomic only within one file
+ * system. */
 static int create_temporary(keel_replacement *next, mode_t mode)
 {
     next->action = "create a file in its folder";
@@ -143,7 +144,8 @@ static int create_temporary(keel_replacement *next, mode_t mode)
     return error;
 }
 
-/* Copies what a write would leave as it is: the access list, the label and the user's own. */
+/* Copies the extended attributes that writing in place would keep: the access list, the SELinux
+ * label and the user's attributes. */
 static void copy_attributes(const keel_replacement *next)
 {
 #ifdef HAS_ATTRIBUTES
@@ -172,7 +174,8 @@ static void copy_attributes(const keel_replacement *next)
 #endif
 }
 
-/* Some file systems have no owners, modes or attributes to set, so no failure here is the save's.
+/* Some file systems have no owners, modes or attributes to set, so a failure here does not fail the
+ * save.
  */
 static void copy_protection(keel_replacement *next, const struct stat *old)
 {
@@ -182,7 +185,7 @@ static void copy_protection(keel_replacement *next, const struct stat *old)
     bool alike =
         fstat(file, &made) == 0 && made.st_uid == old->st_uid && made.st_gid == old->st_gid;
     next->changes_owner = !alike && fchown(file, old->st_uid, old->st_gid) != 0;
-    /* Another group gets only what everybody had. */
+    /* If the group cannot be kept, the new group gets no more access than others had. */
     if (next->changes_owner && fchown(file, (uid_t)-1, old->st_gid) != 0)
         mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
     copy_attributes(next);
@@ -212,12 +215,12 @@ int keel_replacement_begin(keel_replacement *next, const char *path)
         return errno;
     if (exists && !S_ISREG(old.st_mode))
         return open_directly(next, path);
-    /* A rename asks only for the folder's permission. */
+    /* rename() checks only the folder's permissions, so check the file's here. */
     if (exists && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
         return errno;
     memcpy(next->target, path, strlen(path) + 1);
     int error = follow_links(next->target);
-    /* A file with no name left, as /dev/fd can reach, has no place for another to take. */
+    /* A deleted file, which /dev/fd can still reach, has no name to rename another file to. */
     if (!error && exists && !old.st_nlink && access(next->target, F_OK) != 0)
         return open_directly(next, path);
     if (!error)
@@ -227,8 +230,8 @@ int keel_replacement_begin(keel_replacement *next, const char *path)
     return error;
 }
 
-/* Makes the rename itself last. The file is in place by now, and some file systems cannot sync a
- * folder, so a failure here is not the save's. */
+/* Makes the rename survive a crash. The file is in place by now, and some file systems cannot sync
+ * a folder, so a failure here does not fail the save. */
 static void sync_folder(const char *target)
 {
     char path[PATH_MAX];

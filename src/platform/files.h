@@ -43,7 +43,7 @@ typedef struct keel_replacement {
 } keel_replacement;
 
 /* Refuses a path that could not be opened for writing. `path` is shorter than KEEL_PATH_SIZE. After
- * a success, call one of the two that follow. */
+ * a success, either commit or abandon the replacement. */
 int keel_replacement_begin(keel_replacement *next, const char *path);
 int keel_replacement_commit(keel_replacement *next);
 void keel_replacement_abandon(keel_replacement *next);

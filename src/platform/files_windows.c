@@ -23,8 +23,8 @@ enum {
         FILE_ATTRIBUTE_HIDDEN | FILE_ATTRIBUTE_SYSTEM | FILE_ATTRIBUTE_NOT_CONTENT_INDEXED
 };
 
-/* Gives the absolute path. One that is not UTF-8 is in the process's code page, as main()'s
- * arguments are. A long one gets the prefix that lifts the limit of MAX_PATH. */
+/* Gives the absolute path. A path that is not UTF-8 is read in the process's code page, as main()'s
+ * arguments are. A long path gets the prefix that lifts the limit of MAX_PATH. */
 static int widen(const char *path, wchar_t full[KEEL_PATH_SIZE])
 {
     static const wchar_t drive_prefix[] = L"\\\\?\\";
@@ -115,7 +115,7 @@ static DWORD transfer_size(size_t size)
 int keel_file_receive(keel_file file, void *bytes, size_t size, size_t *count)
 {
     DWORD received = 0;
-    /* A pipe ends by breaking. */
+    /* ERROR_BROKEN_PIPE is how a pipe reports its end. */
     if (!ReadFile(file.handle, bytes, transfer_size(size), &received, NULL) &&
         GetLastError() != ERROR_BROKEN_PIPE)
         return keel_last_error_number();
@@ -142,8 +142,9 @@ void keel_file_close(keel_file file)
     CloseHandle(file.handle);
 }
 
-/* It is beside the target, because a move is atomic only within one volume. It has the old file's
- * access list from the start. Some file systems have none, so that failure is not the save's. */
+/* The temporary file is in the target's folder, because a move is atomic only within one volume. It
+ * has the old file's access list from the start. Some file systems have no access lists, so failing
+ * to read one does not fail the save. */
 static int create_temporary(keel_replacement *next, bool exists)
 {
     _Alignas(SECURITY_DESCRIPTOR) unsigned char security[SECURITY_ROOM];
@@ -163,7 +164,8 @@ static int create_temporary(keel_replacement *next, bool exists)
     wmemcpy(next->temporary, next->target, folder);
     int error = EEXIST;
     for (int i = 0; i < TEMPORARY_NAME_TRIES && error == EEXIST; i++) {
-        /* The thread's number, as a name that is being deleted is refused, and not as taken. */
+        /* The name has the thread's id, so that threads never try each other's names: creating a
+         * file that is being deleted fails with another error than EEXIST. */
         (void)swprintf(next->temporary + folder, TEMPORARY_NAME_ROOM, L".keel-%lu-%d.tmp",
                        GetCurrentThreadId(), i);
         next->file.handle = CreateFileW(next->temporary, GENERIC_WRITE, 0, &protection, CREATE_NEW,
@@ -190,7 +192,8 @@ int keel_replacement_begin(keel_replacement *next, const char *path)
     int error = widen(path, next->target);
     if (error)
         return error;
-    /* Nothing asks about the path before this, as even that would use up a pipe's connection. */
+    /* Open the path first, as even asking for its attributes would use up a named pipe's
+     * connection. */
     error = open_file(next->target, GENERIC_WRITE, OPEN_EXISTING, &next->file);
     /* A link that leads nowhere yet has no old contents to lose. */
     if (error == ENOENT && has_attribute(next->target, FILE_ATTRIBUTE_REPARSE_POINT))

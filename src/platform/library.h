@@ -1,11 +1,11 @@
-/* Where a loaded library lies in memory. */
+/* Platform: where a loaded library lies in memory. */
 #ifndef KEEL_SRC_PLATFORM_LIBRARY_H
 #define KEEL_SRC_PLATFORM_LIBRARY_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The addresses in [begin, end). A zeroed one is empty. */
+/* The addresses in [begin, end). A zeroed range is empty. */
 typedef struct keel_addresses {
     uintptr_t begin, end;
 } keel_addresses;

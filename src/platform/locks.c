@@ -32,8 +32,9 @@ static void unlock_all(void)
         keel_unlock(lock);
 }
 
-/* At load, since handlers added at first use could miss a fork that is already under way. The
- * host's own handlers are added later, so they run outside these and may call Keel. */
+/* Runs when the library is loaded, since handlers added at first use could miss a fork that is
+ * already under way. The host's own handlers are added later, so they run outside these and may
+ * call Keel. */
 __attribute__((constructor)) static void hold_across_forks(void)
 {
     (void)pthread_atfork(lock_all, unlock_all, unlock_all);

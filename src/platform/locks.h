@@ -1,5 +1,6 @@
-/* Platform: the process's global locks. A fork waits for them all, so its child finds each free and
- * what it guards whole. A thread holds one at a time, and calls no user code meanwhile. */
+/* Platform: the process's global locks. fork() waits for all of them, so in the child each lock is
+ * free and the data that it guards is consistent. A thread holds one lock at a time, and calls no
+ * user code meanwhile. */
 #ifndef KEEL_SRC_PLATFORM_LOCKS_H
 #define KEEL_SRC_PLATFORM_LOCKS_H
 

@@ -1,5 +1,5 @@
-/* Platform: large blocks through mmap and mremap on Linux. Windows has its own file. Elsewhere
- * there are none, so malloc serves. */
+/* Platform: large blocks through mmap and mremap on Linux. Windows has its own file. On other
+ * systems, large blocks come from malloc too. */
 #include "platform/pages.h"
 
 #include <stdint.h>

@@ -10,11 +10,13 @@
 #define KEEL_WINDOWS_PAGES 1
 #endif
 
-/* Whether a block belongs here. Always false where the platform has no such mappings. */
+/* Whether a block of this size and alignment should be mapped. Always false where the platform has
+ * no such mappings. */
 bool keel_pages_suit(size_t size, size_t align);
 
 void *keel_pages_map(size_t size);
-/* Null if the kernel will not do it. The block is then as it was, and can still be copied. */
+/* Resizes a block, or returns null if the kernel refuses. The block is then as it was, and can
+ * still be copied. */
 void *keel_pages_remap(void *block, size_t size, size_t new_size);
 void keel_pages_unmap(void *block, size_t size);
 

@@ -42,7 +42,8 @@ void *keel_pages_remap(void *block, size_t size, size_t new_size)
     new_size = whole_pages(new_size);
     if (new_size < size)
         return VirtualFree((char *)block + new_size, size - new_size, MEM_DECOMMIT) ? block : NULL;
-    /* What follows may be another's reservation, which a commit would take without complaint. */
+    /* The addresses after the block may belong to another reservation, and committing them would
+     * succeed. */
     MEMORY_BASIC_INFORMATION last;
     bool fits = VirtualQuery((char *)block + new_size - PAGE, &last, sizeof last) &&
                 last.State != MEM_FREE && last.AllocationBase == block;
