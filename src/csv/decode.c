@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <iconv.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -105,29 +104,19 @@ static keel_status convert(const source *text, const keel_allocator *allocator, 
     return left ? KEEL_ERROR_MEMORY : KEEL_OK;
 }
 
-static keel_status read_file(const char *path, const keel_allocator *allocator, keel_bytes *bytes)
+static keel_status read_file(keel_file file, const keel_allocator *allocator, keel_bytes *bytes)
 {
-    FILE *file = keel_stream_open(path, false);
-    if (!file)
-        return KEEL_FAIL(KEEL_ERROR_IO, "cannot be opened: %s", keel_cause_of(errno).text);
-    keel_status status = KEEL_OK;
-    while (status == KEEL_OK && !feof(file)) {
-        if (!KEEL_ARRAY_RESERVE(allocator, bytes, bytes->count + READ_SIZE)) {
-            status = KEEL_ERROR_MEMORY;
-            break;
-        }
+    for (size_t size = 1; size; bytes->count += size) {
+        if (!KEEL_ARRAY_RESERVE(allocator, bytes, bytes->count + READ_SIZE))
+            return KEEL_ERROR_MEMORY;
         unsigned char *piece = bytes->items + bytes->count;
-        size_t size = fread(piece, 1, READ_SIZE, file);
-        bytes->count += size;
-        if (ferror(file) && errno != EINTR)
-            status = KEEL_FAIL(KEEL_ERROR_IO, "cannot be read: %s", keel_cause_of(errno).text);
-        else if (ferror(file))
-            clearerr(file);
-        else if (size == READ_SIZE && !piece[0] && !memcmp(piece, piece + 1, size - 1))
-            status = KEEL_FAIL(KEEL_ERROR_FORMAT, "this is not text: it is full of zero bytes");
+        int error = keel_file_receive(file, piece, READ_SIZE, &size);
+        if (error)
+            return KEEL_FAIL(KEEL_ERROR_IO, "cannot be read: %s", keel_cause_of(error).text);
+        if (size == READ_SIZE && !piece[0] && !memcmp(piece, piece + 1, size - 1))
+            return KEEL_FAIL(KEEL_ERROR_FORMAT, "this is not text: it is full of zero bytes");
     }
-    (void)fclose(file);
-    return status;
+    return KEEL_OK;
 }
 
 keel_status keel_csv_decode(const keel_csv_load_desc *desc, const keel_allocator *allocator,
@@ -136,7 +125,13 @@ keel_status keel_csv_decode(const keel_csv_load_desc *desc, const keel_allocator
     static const char mark[] = "\xEF\xBB\xBF";
     source text = {.bytes = desc->bytes, .size = desc->size};
     if (desc->path) {
-        KEEL_TRY(read_file(desc->path, allocator, buffer));
+        keel_file file;
+        int error = keel_file_open(desc->path, &file);
+        if (error)
+            return KEEL_FAIL(KEEL_ERROR_IO, "cannot be opened: %s", keel_cause_of(error).text);
+        keel_status status = read_file(file, allocator, buffer);
+        keel_file_close(file);
+        KEEL_TRY(status);
         text = (source){.bytes = buffer->items, .size = buffer->count};
     }
     KEEL_TRY(refuse_other_formats(&text));

@@ -28,7 +28,7 @@ static keel_status start(keel_csv_writer *writer, const char *path)
     writer->desc.path = keel_string_copy(&writer->allocator, path);
     if (!writer->desc.path)
         return KEEL_ERROR_MEMORY;
-    writer->file = keel_stream_open(path, true);
+    writer->file = keel_stream_create(path);
     if (!writer->file)
         return keel_csv_writer_refuse_file(writer, "create");
     (void)setvbuf(writer->file, NULL, _IONBF, 0);

@@ -6,7 +6,6 @@
 #include "base/utf8.h"
 
 #include <keel/csv.h>
-#include <stdio.h>
 
 /* A place in UTF-8 text. */
 typedef struct keel_csv_place {

@@ -34,11 +34,11 @@ enum {
 };
 
 /* Opening a named pipe waits for its other end, so a signal can interrupt it. */
-FILE *keel_stream_open(const char *path, bool writing)
+FILE *keel_stream_create(const char *path)
 {
     FILE *file;
     do
-        file = fopen(path, writing ? "wbe" : "rbe");
+        file = fopen(path, "wbe");
     while (!file && errno == EINTR);
     return file;
 }

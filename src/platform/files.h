@@ -23,9 +23,9 @@ typedef struct keel_file {
 } keel_file;
 #endif
 
-/* A binary stream that no child process inherits. Writing empties the file first. On failure it is
- * null, and `errno` has the error number. */
-FILE *keel_stream_open(const char *path, bool writing);
+/* Creates or empties a file, and opens a binary stream to it that no child process inherits. On
+ * failure it returns null, and `errno` has the error number. */
+FILE *keel_stream_create(const char *path);
 
 int keel_file_open(const char *path, keel_file *file);
 int keel_file_receive(keel_file file, void *bytes, size_t size, size_t *count);

@@ -86,17 +86,16 @@ static int open_emptied(const char *path, keel_file *file)
     return error;
 }
 
-FILE *keel_stream_open(const char *path, bool writing)
+FILE *keel_stream_create(const char *path)
 {
     keel_file file;
-    int error = writing ? open_emptied(path, &file) : keel_file_open(path, &file);
+    int error = open_emptied(path, &file);
     if (error) {
         errno = error;
         return NULL;
     }
-    int descriptor = _open_osfhandle((intptr_t)file.handle,
-                                     _O_BINARY | _O_NOINHERIT | (writing ? _O_WRONLY : _O_RDONLY));
-    FILE *stream = descriptor < 0 ? NULL : _fdopen(descriptor, writing ? "wb" : "rb");
+    int descriptor = _open_osfhandle((intptr_t)file.handle, _O_BINARY | _O_NOINHERIT | _O_WRONLY);
+    FILE *stream = descriptor < 0 ? NULL : _fdopen(descriptor, "wb");
     if (stream)
         return stream;
     if (descriptor < 0)
