@@ -130,8 +130,6 @@ AM_CONDITIONAL([HAVE_MPFR], [test "$have_mpfr" = yes])
 
 # Only the examples use stb, to write PNG pictures.
 AC_CHECK_HEADER([stb/stb_image_write.h], [have_stb=yes], [have_stb="no: install libstb-dev"])
-AC_SUBST([have_stb])
-AM_CONDITIONAL([HAVE_STB], [test "$have_stb" = yes])
 
 KEEL_CHECK_JSON
 KEEL_CHECK_INSPECT

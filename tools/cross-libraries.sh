@@ -122,8 +122,8 @@ build_libraries() {
     [ "$(cat "$prefix/recipe" 2>/dev/null)" != "$recipe" ] || return 0
     fetch_source ck cunit jansson
     say "Building the libraries that Keel needs on $target"
-    # These two are only headers. The rest of /usr/include is for this machine, and must stay unseen.
-    ln -sf /usr/include/xxhash.h /usr/include/Random123 "$prefix/include"
+    # These three are only headers. The rest of /usr/include is for this machine, and must stay unseen.
+    ln -sf /usr/include/xxhash.h /usr/include/Random123 /usr/include/stb "$prefix/include"
     build_ck
     build_cunit
     build_jansson

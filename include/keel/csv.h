@@ -82,7 +82,8 @@ KEEL_API keel_status keel_csv_writer_flush(keel_csv_writer *writer);
  * alone misses none. Null is allowed. */
 KEEL_API keel_status keel_csv_writer_close(keel_csv_writer *writer);
 
-/** How a file's bytes stand for text. */
+/** A file's text encoding. All but UTF-8 are converted by iconv(), which takes its working memory
+ * from malloc(). */
 typedef enum keel_csv_encoding {
     /** UTF-8, UTF-16 or UTF-32. Other bytes are refused, but only in a cell that is used. */
     KEEL_CSV_UNICODE = 0,

@@ -9,7 +9,7 @@
 #include "scheduler/loop/successor.h"
 #include "snapshot/workspace.h"
 #include "timer/timer.h"
-#include "types/succession.h"
+#include "types/type_reload.h"
 
 typedef struct reload {
     keel_reload_desc desc;
@@ -66,17 +66,17 @@ static keel_status find_library(reload *job)
 static void list_image(const keel_snapshot *image)
 {
     for (size_t i = 0; i < image->parts.count; i++)
-        keel_succession_list_holder(image->parts.items[i]->record);
+        keel_type_reload_list_holder(image->parts.items[i]->record);
 }
 
 static void list_world(const keel_state *state)
 {
     for (size_t i = 0; i < state->resources.count; i++)
         if (state->resources.items[i].storage)
-            keel_succession_list_holder(state->resources.items[i].storage->record);
+            keel_type_reload_list_holder(state->resources.items[i].storage->record);
     const keel_timers *timers = keel_timers_find(state);
     for (size_t i = 0; timers && i < timers->channels.count; i++)
-        keel_succession_list_holder(keel_type_record_of(timers->channels.items[i]->type));
+        keel_type_reload_list_holder(keel_type_record_of(timers->channels.items[i]->type));
     list_image(keel_workspace_of(state)->staging);
 }
 
@@ -108,7 +108,7 @@ static keel_status call_back(callback call, const char *what)
         caught = call.desc->guard(make_call, &call);
     else
         make_call(&call);
-    KEEL_TRY(keel_succession_refusal());
+    KEEL_TRY(keel_type_reload_refusal());
     return keel_callback_result(before, caught != KEEL_OK ? caught : call.status, what);
 }
 
@@ -182,11 +182,11 @@ static keel_status prepare(reload *job)
         list_world(desc->worlds[i]->state);
     for (size_t i = 0; i < desc->snapshot_count; i++)
         list_image(desc->snapshots[i]);
-    KEEL_TRY(keel_succession_check_private());
+    KEEL_TRY(keel_type_reload_check_private());
     KEEL_TRY(open_next(job));
     for (size_t i = 0; i < desc->world_count; i++)
         KEEL_TRY(set_up_successor(job, i));
-    KEEL_TRY(keel_succession_settle());
+    KEEL_TRY(keel_type_reload_remove_old());
     /* Snapshots come first, as filling a successor turns its hooks off. */
     for (size_t i = 0; i < desc->snapshot_count; i++) {
         job->translations[i] =
@@ -232,7 +232,7 @@ static void abandon_world(keel_handover *handover, keel_world *world)
 static keel_status replace(reload *job)
 {
     const keel_reload_desc *desc = &job->desc;
-    KEEL_TRY(keel_succession_begin(job->library, keel_library_around((uintptr_t)desc->set_up)));
+    KEEL_TRY(keel_type_reload_begin(job->library, keel_library_around((uintptr_t)desc->set_up)));
     for (size_t i = 0; i < desc->world_count; i++)
         keel_ctx_suspend(desc->worlds[i]);
     keel_error failure = {.status = prepare(job)};
@@ -250,8 +250,8 @@ static keel_status replace(reload *job)
         else
             abandon_world(&job->handovers[i], desc->worlds[i]);
     }
-    keel_kinds_end_succession(works);
-    keel_succession_end(works);
+    keel_kinds_end_reload(works);
+    keel_type_reload_end(works);
     return works ? KEEL_OK : keel_error_raise(&failure);
 }
 

@@ -4,7 +4,7 @@
 #include "property/handler.h"
 #include "scheduler/plan/workload.h"
 #include "timer/timer.h"
-#include "types/succession.h"
+#include "types/type_reload.h"
 
 static keel_status refuse_old(const char *what, const char *name)
 {

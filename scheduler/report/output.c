@@ -1,6 +1,8 @@
 /* Buffering, numbers and escaping. */
 #include "scheduler/report/output.h"
 
+#include "base/utf8.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -101,25 +103,12 @@ void keel_output_print(keel_output *out, const char *format, ...)
 
 /* ---- Escaping ---- */
 
-/* The bytes of the first character, or 0 if it is not UTF-8 or cannot stand in XML. */
-static size_t decode(const unsigned char *bytes, size_t size, uint32_t *code)
+/* The length of the first character, or 0 if it is not UTF-8. U+FFFE and U+FFFF also give 0, since
+ * XML forbids them, and Graphviz writes XML. */
+static size_t decode(const char *bytes, size_t size, uint32_t *code)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    *code = bytes[0];
-    if (*code < 0x80)
-        return 1;
-    size_t length = 2 + (size_t)(*code >= 0xE0) + (size_t)(*code >= 0xF0);
-    if (*code < 0xC0 || *code >= 0xF8 || length > size)
-        return 0;
-    *code &= 0x7FU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0) != 0x80)
-            return 0;
-        *code = *code << 6 | (bytes[i] & 0x3FU);
-    }
-    bool surrogate = *code >= 0xD800 && *code < 0xE000;
-    bool valid = *code >= least[length] && *code <= 0x10FFFF && !surrogate && (*code | 1) != 0xFFFF;
-    return valid ? length : 0;
+    size_t length = keel_utf8_decode(bytes, size, code);
+    return length && (*code | 1) != 0xFFFF ? length : 0;
 }
 
 /* Writes the character's escape. False if it needs none. */
@@ -144,14 +133,14 @@ static bool escape(keel_output *out, uint32_t code)
 static keel_status write_escaped(void *user, const void *text, size_t size)
 {
     keel_output *out = user;
-    const unsigned char *bytes = text;
+    const char *bytes = text;
     for (size_t at = 0; at < size;) {
         uint32_t code;
         size_t length = decode(bytes + at, size - at, &code);
         if (!length)
             keel_output_print(out, "\xEF\xBF\xBD");
         else if (!escape(out, code))
-            keel_output_bytes(out, (const char *)bytes + at, length);
+            keel_output_bytes(out, bytes + at, length);
         at += length ? length : 1;
     }
     return KEEL_OK;

@@ -126,7 +126,7 @@ static void destroy_values(const keel_state *state, keel_command *command)
 KEEL_OUT_OF_LINE static keel_status apply_spawn_by_class(keel_flusher *flusher, keel_command *call,
                                                          const keel_command *end)
 {
-    keel_spawn_order order;
+    keel_spawn_request order;
     const char *text = NULL;
     order.count = 0;
     for (keel_command *part = keel_command_after(call); part != end;
@@ -372,7 +372,7 @@ keel_status keel_queue_flush_world(keel_world *world)
     keel_status status =
         keel_queue_size(world) ? keel_queues_apply(&world, 1, ++world->tick, NULL) : KEEL_OK;
     if (status == KEEL_OK)
-        status = keel_state_tidy(world->state, world->tick);
+        status = keel_state_end_flush(world->state, world->tick);
     world->mode = mode;
     return keel_world_keep(world, status);
 }

@@ -29,11 +29,11 @@ typedef struct keel_command {
 } keel_command;
 
 /* The values of a spawn that a class makes, each with a text that means something to the class. */
-typedef struct keel_spawn_order {
+typedef struct keel_spawn_request {
     size_t count;
     keel_value values[KEEL_MAX_SPAWN_VALUES];
     const char *texts[KEEL_MAX_SPAWN_VALUES]; /* Null for none. */
-} keel_spawn_order;
+} keel_spawn_request;
 
 /* A kind of command that a higher layer defines. Its head and its value own nothing. */
 typedef struct keel_command_class {
@@ -49,7 +49,7 @@ typedef struct keel_command_class {
     void (*patch)(const keel_ctx *owner, keel_command *command);
     /* In place of `apply`, for keel_queue_spawn_by(), with the same results. If it sets `spawned`,
      * it has taken the values. */
-    keel_status (*spawn)(keel_ctx *flusher, keel_command *command, const keel_spawn_order *order,
+    keel_status (*spawn)(keel_ctx *flusher, keel_command *command, const keel_spawn_request *order,
                          keel_entity *spawned);
 } keel_command_class;
 
@@ -162,11 +162,11 @@ keel_status keel_queue_call_with_tail(keel_ctx *ctx, const keel_command_class *c
  * may queue. The values are checked, and their types registered. The spawn's bytes are a CALL, and
  * then a SET for each value, which a TEXT may precede. */
 keel_entity keel_queue_spawn_by(keel_ctx *ctx, const keel_command_class *class, keel_entity entity,
-                                const void *head, const keel_spawn_order *order);
+                                const void *head, const keel_spawn_request *order);
 
 /* After this, `count` such spawns cannot fail. */
 keel_status keel_queue_reserve_spawns(keel_ctx *ctx, const keel_command_class *class,
-                                      const keel_spawn_order *order, size_t count);
+                                      const keel_spawn_request *order, size_t count);
 
 /* Refuses a context that may not queue, and a pending handle that is not its own. */
 keel_status keel_queue_check_target(keel_ctx *ctx, keel_entity entity);

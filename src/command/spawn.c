@@ -92,7 +92,7 @@ static size_t text_size(const char *text)
     return keel_align_up(strlen(text) + 1, sizeof(uint64_t));
 }
 
-static uint64_t order_size(const keel_command_class *class, const keel_spawn_order *order)
+static uint64_t order_size(const keel_command_class *class, const keel_spawn_request *order)
 {
     uint64_t size = sizeof(keel_command) + sizeof(keel_command_link) + class->head_size;
     for (size_t i = 0; i < order->count; i++) {
@@ -103,7 +103,7 @@ static uint64_t order_size(const keel_command_class *class, const keel_spawn_ord
 }
 
 keel_status keel_queue_reserve_spawns(keel_ctx *ctx, const keel_command_class *class,
-                                      const keel_spawn_order *order, size_t count)
+                                      const keel_spawn_request *order, size_t count)
 {
     keel_bytes *bytes = &ctx->queue->bytes;
     uint64_t size = sizeof(keel_command) + order_size(class, order);
@@ -124,7 +124,7 @@ keel_status keel_queue_reserve_spawns(keel_ctx *ctx, const keel_command_class *c
 }
 
 keel_entity keel_queue_spawn_by(keel_ctx *ctx, const keel_command_class *class, keel_entity entity,
-                                const void *head, const keel_spawn_order *order)
+                                const void *head, const keel_spawn_request *order)
 {
     if (keel_queue_reserve_spawns(ctx, class, order, 1) != KEEL_OK)
         return KEEL_NO_ENTITY;

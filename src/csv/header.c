@@ -276,7 +276,9 @@ static keel_status check_absent(keel_csv_table *table, const keel_csv_column *ta
             return REFUSE(table, i + 1, "it looks like '%s', which has no column: rename it",
                           keel_csv_target_name(target, name));
     if (table->kind->properties[target->source].required)
-        return REFUSE(table, 0, "the header lacks '%s', which every '%s' needs",
+        return REFUSE(table, 0,
+                      "the header lacks '%s', which every '%s' needs: rename its column, or name "
+                      "that in `sources`",
                       keel_csv_target_name(target, name), table->kind->type->name);
     return KEEL_OK;
 }

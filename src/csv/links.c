@@ -206,7 +206,7 @@ static keel_status predict_handles(link_loader *load, size_t new_count)
     load->new_ids = keel_allocate(allocator, new_count, id->size, id->align);
     if (!load->new_ids || !KEEL_ARRAY_RESERVE(allocator, &load->handles, new_count + 2 * count))
         return KEEL_ERROR_MEMORY;
-    keel_entities_foresee(&state->entities, load->handles.items, new_count);
+    keel_entities_peek(&state->entities, load->handles.items, new_count);
     for (size_t i = 0; i < new_count; i++) {
         known_id *known = &load->ids.items[load->first_new + i];
         known->entity = load->handles.items[i];

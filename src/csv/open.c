@@ -46,7 +46,7 @@ keel_status keel_csv_writer_read_desc(keel_csv_writer_desc *ours, const keel_csv
     return keel_csv_check_form(ours->delimiter, ours->decimal, ours->labels, ours->label_count);
 }
 
-keel_csv_writer *keel_csv_writer_hold(const keel_csv_writer_desc *form)
+keel_csv_writer *keel_csv_writer_create_in_memory(const keel_csv_writer_desc *form)
 {
     keel_allocator allocator;
     if (keel_allocator_choose(&allocator, form->allocator) != KEEL_OK)
@@ -66,7 +66,7 @@ keel_csv_writer *keel_csv_writer_open(const keel_csv_writer_desc *desc)
     keel_csv_writer_desc ours;
     if (keel_csv_writer_read_desc(&ours, desc) != KEEL_OK)
         return NULL;
-    keel_csv_writer *writer = keel_csv_writer_hold(&ours);
+    keel_csv_writer *writer = keel_csv_writer_create_in_memory(&ours);
     if (!writer)
         return NULL;
     writer->in_memory = false;

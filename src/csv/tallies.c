@@ -31,6 +31,9 @@ static keel_status choose_tallies(keel_tally_table *table, keel_ctx *ctx,
     const keel_properties *all = keel_properties_of(ctx->state);
     size_t most = all ? all->tallies.count : 0;
     size_t count = desc->tallies ? desc->tally_count : most;
+    if (!most)
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
+                         "the world has no tallies to write: create them before this call");
     if (!count || count > most)
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "cannot write %zu tallies of a world that has %zu",
                          count, most);

@@ -143,8 +143,8 @@ static keel_status move_to_prefix(keel_csv_writer *writer, keel_bytes *prefix)
     return KEEL_OK;
 }
 
-keel_status keel_csv_writer_lead(keel_csv_writer *writer, const char *name, keel_csv_column column,
-                                 const void *value)
+keel_status keel_csv_writer_add_prefix(keel_csv_writer *writer, const char *name,
+                                       keel_csv_column column, const void *value)
 {
     writer->prefix_count++;
     KEEL_TRY(put_text(writer, name, strlen(name)));
@@ -228,7 +228,9 @@ keel_status keel_csv_writer_fix_columns(keel_csv_writer *writer)
     if (!writer->columns.count)
         return put_header(writer);
     if (writer->row.count != writer->types.count)
-        return KEEL_FAIL(KEEL_ERROR_CONFLICT, "a row of this CSV table has %zu values, not %zu",
+        return KEEL_FAIL(KEEL_ERROR_CONFLICT,
+                         "a row of this CSV table has %zu values, not %zu: give rows of another "
+                         "form their own table",
                          writer->types.count, writer->row.count);
     for (size_t i = 0; i < writer->row.count; i++)
         if (writer->row.items[i].type != writer->types.items[i])
@@ -344,7 +346,7 @@ keel_status keel_csv_writer_flush(keel_csv_writer *writer)
     return keel_csv_writer_leave(writer, drain(writer));
 }
 
-keel_status keel_csv_writer_pass(keel_csv_writer *writer, const void *text, size_t size)
+keel_status keel_csv_writer_write_text(keel_csv_writer *writer, const void *text, size_t size)
 {
     KEEL_TRY(keel_csv_writer_enter(writer));
     return keel_csv_writer_leave(writer, emit(writer, text, size));

@@ -76,15 +76,15 @@ keel_status keel_csv_writer_read_desc(keel_csv_writer_desc *ours, const keel_csv
 
 /* Makes an in-memory writer from such a copy, or returns null. Free it with
  * keel_csv_writer_release(), as keel_csv_writer_close() refuses it. */
-keel_csv_writer *keel_csv_writer_hold(const keel_csv_writer_desc *form);
+keel_csv_writer *keel_csv_writer_create_in_memory(const keel_csv_writer_desc *form);
 void keel_csv_writer_release(keel_csv_writer *writer);
 
 /* Adds a column to the prefix of an in-memory writer that is still empty. `value` points to a whole
  * value of the column's type. */
-keel_status keel_csv_writer_lead(keel_csv_writer *writer, const char *name, keel_csv_column column,
-                                 const void *value);
+keel_status keel_csv_writer_add_prefix(keel_csv_writer *writer, const char *name,
+                                       keel_csv_column column, const void *value);
 
 /* Writes finished text at once, to a writer that is used for nothing else. */
-keel_status keel_csv_writer_pass(keel_csv_writer *writer, const void *text, size_t size);
+keel_status keel_csv_writer_write_text(keel_csv_writer *writer, const void *text, size_t size);
 
 #endif

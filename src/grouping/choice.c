@@ -380,7 +380,7 @@ static keel_status replace_automatic_groups(keel_state *state, keel_grouping *gr
         }
         keel_group_retire(group);
     }
-    keel_state_reap_groups(state);
+    keel_state_free_retired_groups(state);
     return KEEL_OK;
 }
 

@@ -31,7 +31,7 @@ static keel_status foresee_handles(copying *job)
     if (!KEEL_ARRAY_RESERVE(&state->allocator, &prefabs->copies, total))
         return KEEL_ERROR_MEMORY;
     keel_demand_note(&prefabs->copies_demand, total);
-    keel_entities_foresee(table, prefabs->copies.items, total);
+    keel_entities_peek(table, prefabs->copies.items, total);
     job->copies = prefabs->copies.items;
     return KEEL_OK;
 }

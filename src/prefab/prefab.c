@@ -163,7 +163,7 @@ typedef struct command_head {
 } command_head;
 
 static keel_status apply_instantiate(keel_ctx *flusher, keel_command *command,
-                                     const keel_spawn_order *order, keel_entity *spawned)
+                                     const keel_spawn_request *order, keel_entity *spawned)
 {
     const keel_state *state = flusher->state;
     const command_head *head = (const command_head *)keel_command_head(command);
@@ -182,7 +182,7 @@ static keel_status apply_instantiate(keel_ctx *flusher, keel_command *command,
 }
 
 static keel_status make_order(keel_ctx *ctx, const keel_prefab_desc *desc, size_t count,
-                              keel_spawn_order *order)
+                              keel_spawn_request *order)
 {
     KEEL_TRY_IN(ctx, keel_spawn_check_values(desc->values, desc->value_count));
     order->count = desc->value_count + desc->override_count;
@@ -209,7 +209,7 @@ keel_status keel_command_instantiate_many(keel_ctx *ctx, const keel_prefab_desc 
     static const keel_command_class class = {
         .name = "instantiate", .head_size = sizeof(command_head), .spawn = apply_instantiate};
     keel_prefab_desc checked;
-    keel_spawn_order order;
+    keel_spawn_request order;
     command_head head;
     KEEL_TRY(keel_queue_check_target(ctx, KEEL_NO_ENTITY));
     KEEL_TRY_IN(ctx, read_desc(desc, count, &checked));

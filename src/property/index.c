@@ -211,7 +211,7 @@ static keel_status fill(keel_index *index)
     index->anchor = index->layout.storages[0];
     for (size_t i = 0; i < index->layout.storage_count; i++) {
         keel_storage *storage = index->layout.storages[i];
-        if (storage->dirty.followers <= index->anchor->dirty.followers)
+        if (storage->dirty.value_observers <= index->anchor->dirty.value_observers)
             index->anchor = storage;
         KEEL_TRY(keel_value_observer_add_source(&index->observer, storage));
     }

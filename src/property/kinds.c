@@ -5,7 +5,7 @@
 #include "base/sort.h"
 #include "platform/locks.h"
 #include "types/fields.h"
-#include "types/succession.h"
+#include "types/type_reload.h"
 #include "world/state.h"
 
 /* The head of one allocation, which also holds the properties and their defaults. */
@@ -172,7 +172,7 @@ static const keel_kind *revise(kind_record *known, const keel_kind *kind)
     if (has_same_bytes(&known->kind, kind))
         return &known->kind;
     const keel_type_record *tag = keel_type_record_of(known->kind.type);
-    if (!tag->life.was_private && keel_succession_check_holders(tag) != KEEL_OK)
+    if (!tag->life.was_private && keel_type_reload_check_holders(tag) != KEEL_OK)
         return NULL;
     known->incoming = copy_kind(kind);
     if (!known->incoming)
@@ -186,8 +186,8 @@ static const keel_kind *find_or_add(const keel_kind *kind)
 {
     kind_record *known = find(kind->type->name);
     if (known)
-        return keel_succession_is_mine() && !known->declared ? revise(known, kind)
-                                                             : check_same(&known->kind, kind);
+        return keel_type_reload_is_mine() && !known->declared ? revise(known, kind)
+                                                              : check_same(&known->kind, kind);
     size_t total = registered.count + 1;
     if (!KEEL_ARRAY_RESERVE(&keel_default_allocator, &registered, total) ||
         !KEEL_ARRAY_RESERVE(&keel_default_allocator, &order, 2 * total) ||
@@ -196,7 +196,7 @@ static const keel_kind *find_or_add(const keel_kind *kind)
     kind_record *copy = copy_kind(kind);
     if (!copy)
         return NULL;
-    copy->declared = copy->is_new = keel_succession_is_mine();
+    copy->declared = copy->is_new = keel_type_reload_is_mine();
     keel_map_add(&by_name, NULL, keel_hash_text(kind->type->name), (uint32_t)registered.count);
     registered.items[registered.count++] = copy;
     return &copy->kind;
@@ -227,7 +227,7 @@ const keel_kind *keel_kind_register(const keel_kind *kind)
 {
     const keel_kind *copy = declare(kind);
     if (!copy)
-        keel_succession_note_refusal();
+        keel_type_reload_note_refusal();
     return copy;
 }
 
@@ -271,7 +271,7 @@ static bool has_type_at(const keel_kind *kind, keel_type_stage stage)
 }
 
 /* Returns whether the kind stays. */
-static bool end_succession(kind_record *record, bool keep_new)
+static bool end_reload(kind_record *record, bool keep_new)
 {
     if (record->incoming && keep_new) {
         release(record->revision);
@@ -289,14 +289,14 @@ static bool end_succession(kind_record *record, bool keep_new)
            (declared || !keel_type_record_of(record->kind.type)->life.was_private);
 }
 
-void keel_kinds_end_succession(bool keep_new)
+void keel_kinds_end_reload(bool keep_new)
 {
     keel_lock(KEEL_LOCK_KINDS);
     size_t kept = 0;
     keel_map_clear(&by_name);
     for (size_t i = 0; i < registered.count; i++) {
         kind_record *record = registered.items[i];
-        if (end_succession(record, keep_new)) {
+        if (end_reload(record, keep_new)) {
             keel_map_add(&by_name, NULL, keel_hash_text(record->kind.type->name), (uint32_t)kept);
             registered.items[kept++] = record;
         } else {

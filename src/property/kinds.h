@@ -12,7 +12,7 @@ static inline bool keel_kind_wants_copy(const keel_kind *kind)
 }
 
 /* Ends a reload, keeping the new version's kinds or the old one's. Call it just before
- * keel_succession_end(). */
-void keel_kinds_end_succession(bool keep_new);
+ * keel_type_reload_end(). */
+void keel_kinds_end_reload(bool keep_new);
 
 #endif

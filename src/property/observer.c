@@ -119,7 +119,7 @@ static keel_status attach(keel_value_observer *observer, keel_source *source)
     KEEL_TRY(keel_storage_follow_dirty(storage));
     KEEL_TRY(keel_state_observe(observer->state, storage));
     KEEL_TRY(keel_storage_add_observer(storage, &source->observer));
-    keel_storage_review(storage);
+    keel_storage_refresh(storage);
     return KEEL_OK;
 }
 
@@ -137,7 +137,7 @@ void keel_value_observer_end(keel_value_observer *observer)
         keel_source *source = &observer->sources.items[i];
         keel_storage_remove_observer(source->storage, &source->observer);
         keel_storage_unfollow_dirty(source->storage);
-        keel_storage_review(source->storage);
+        keel_storage_refresh(source->storage);
         keel_state_unobserve(state, source->storage);
     }
     KEEL_ARRAY_RELEASE(&state->allocator, &observer->sources);

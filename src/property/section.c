@@ -209,7 +209,7 @@ static bool keeps_its_values(const keel_watch *watch)
 static void restore(keel_state *state, keel_saved_section *kept)
 {
     for (size_t i = 0; i < state->storages.count; i++)
-        keel_storage_void_ranks(state->storages.items[i]);
+        keel_storage_invalidate_ranks(state->storages.items[i]);
     const keel_properties *all = keel_properties_of(state);
     if (!all)
         return;

@@ -103,7 +103,7 @@ keel_status keel_spawn_counter_start(keel_tally *tally)
         keel_spawn_counter_source *source = &counter->sources.items[i];
         KEEL_TRY(keel_state_observe(tally->state, source->storage));
         KEEL_TRY(keel_storage_add_observer(source->storage, &source->observer));
-        keel_storage_review(source->storage);
+        keel_storage_refresh(source->storage);
     }
     return KEEL_OK;
 }
@@ -114,7 +114,7 @@ void keel_spawn_counter_end(keel_spawn_counter *counter)
     for (size_t i = 0; i < counter->sources.count; i++) {
         keel_spawn_counter_source *source = &counter->sources.items[i];
         keel_storage_remove_observer(source->storage, &source->observer);
-        keel_storage_review(source->storage);
+        keel_storage_refresh(source->storage);
         keel_state_unobserve(state, source->storage);
     }
     KEEL_ARRAY_RELEASE(&state->allocator, &counter->sources);

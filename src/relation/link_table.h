@@ -93,7 +93,7 @@ keel_status keel_link_table_open(keel_storage *storage);
 const char *keel_link_table_fault(keel_link_table *table, const keel_type *type);
 
 /* Links to be set in order, as part of a larger all-or-nothing change. An end need not be alive
- * until the commit, so handles from keel_entities_foresee() are allowed. The arrays must not lie in
+ * until the commit, so handles from keel_entities_peek() are allowed. The arrays must not lie in
  * a list or column of the type. */
 typedef struct keel_link_batch {
     keel_storage *storage;

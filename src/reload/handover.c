@@ -13,7 +13,7 @@ static const keel_hooks no_hooks = {.own = &keel_no_hooks};
 static void set_hooks(keel_storage *storage, keel_hooks hooks)
 {
     storage->hooks = hooks;
-    keel_storage_review(storage);
+    keel_storage_refresh(storage);
 }
 
 /* With no hooks, taking a snapshot copies bytes and calls nothing. */

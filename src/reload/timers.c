@@ -2,7 +2,7 @@
 #include "reload/translation.h"
 #include "timer/save.h"
 #include "timer/timer.h"
-#include "types/succession.h"
+#include "types/type_reload.h"
 
 typedef struct timed_type {
     keel_migration migration;
@@ -24,7 +24,7 @@ static keel_status add_type(rewriting *work)
     const keel_translation *job = work->job;
     keel_name name;
     keel_parse_name(work->in, &name);
-    const keel_type_record *from = keel_succession_former(name.text);
+    const keel_type_record *from = keel_type_reload_former(name.text);
     if (!KEEL_ARRAY_PUSH(work->allocator, &work->types, (timed_type){.number = 0}))
         return KEEL_ERROR_MEMORY;
     timed_type *timed = &work->types.items[work->types.count - 1];

@@ -20,7 +20,7 @@ static keel_status mute_local_hooks(keel_checkpoint *checkpoint)
             return KEEL_ERROR_MEMORY;
         hooks->destroy = NULL;
         hooks->on_insert = hooks->on_remove = NULL;
-        keel_storage_review(storage);
+        keel_storage_refresh(storage);
     }
     return KEEL_OK;
 }
@@ -58,7 +58,7 @@ void keel_checkpoint_close(keel_checkpoint *checkpoint)
     for (size_t i = 0; i < checkpoint->muted.count; i++) {
         const keel_muted_hooks *muted = &checkpoint->muted.items[i];
         muted->storage->hooks.bound = muted->hooks;
-        keel_storage_review(muted->storage);
+        keel_storage_refresh(muted->storage);
     }
     KEEL_ARRAY_RELEASE(&checkpoint->state->allocator, &checkpoint->muted);
     KEEL_ARRAY_RELEASE(&checkpoint->state->allocator, &checkpoint->gaps);

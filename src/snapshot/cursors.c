@@ -285,7 +285,7 @@ static void review_awaited(const keel_parking *parking, const keel_parked_positi
         keel_channel_await(log, slowest->next);
     else
         keel_reader_leave(&log->awaited);
-    keel_storage_review(taken->storage);
+    keel_storage_refresh(taken->storage);
 }
 
 static void adopt(keel_state *state, keel_system_state *system)
@@ -317,7 +317,7 @@ static void await_entry(keel_state *state, uint32_t place)
         if (!log->awaited.channel || next.next < log->awaited.position - log->shared.offset)
             keel_channel_await(log, next.next);
         (void)keel_state_observe(state, storage);
-        keel_storage_review(storage);
+        keel_storage_refresh(storage);
     }
 }
 

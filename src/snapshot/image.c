@@ -40,7 +40,7 @@ void keel_image_release(keel_snapshot *snapshot)
             keel_channel_release(&part->lists[kind], &allocator);
         KEEL_ARRAY_RELEASE(&allocator, &part->inserted);
         KEEL_ARRAY_RELEASE(&allocator, &part->modified);
-        keel_type_let_go(part->record);
+        keel_type_unhold(part->record);
         KEEL_FREE(&allocator, keel_image_storage, part, 1);
     }
     KEEL_ARRAY_RELEASE(&allocator, &snapshot->entities.slots);

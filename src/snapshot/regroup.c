@@ -95,7 +95,7 @@ static void replace_groups(keel_regrouping *plan, const keel_snapshot *image, ke
         if (!group->retired && (!is_local(image, group) || is_in_the_way(group, plan)))
             keel_group_retire(group);
     }
-    keel_state_reap_groups(state);
+    keel_state_free_retired_groups(state);
     for (size_t i = 0; i < plan->groups.count; i++) {
         (void)keel_group_link(plan->groups.items[i]);
         state->groups.items[state->groups.count++] = plan->groups.items[i];

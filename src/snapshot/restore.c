@@ -214,7 +214,7 @@ static bool restore_storage(const restoration *job, keel_storage *storage)
     storage->stamps_hidden &= !(part->tracking & KEEL_TRACK_MODIFIED);
     storage->keep_order = part->keep_order;
     storage->changes = part->changes;
-    keel_storage_review(storage);
+    keel_storage_refresh(storage);
     keel_order_set_identity(job->state, storage, part->identity);
     return same;
 }

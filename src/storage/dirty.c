@@ -21,7 +21,7 @@ static keel_status resize(keel_storage *storage, size_t capacity)
 
 keel_status keel_storage_follow_dirty(keel_storage *storage)
 {
-    storage->dirty.followers++;
+    storage->dirty.value_observers++;
     if (!storage->size) /* A tag has no value to change. */
         return KEEL_OK;
     if (!storage->modified.rows) {
@@ -34,7 +34,7 @@ keel_status keel_storage_follow_dirty(keel_storage *storage)
 
 void keel_storage_unfollow_dirty(keel_storage *storage)
 {
-    if (--storage->dirty.followers)
+    if (--storage->dirty.value_observers)
         return;
     KEEL_FREE(storage->allocator, keel_entity, storage->dirty.ring, storage->dirty.capacity);
     storage->dirty = (keel_dirty_rows){0};

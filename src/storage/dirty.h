@@ -16,9 +16,9 @@ enum {
 
 typedef struct keel_dirty_rows {
     keel_entity
-        *ring;        /* Null while no observer follows values. Number n is at n modulo its size. */
-    size_t capacity;  /* A power of two. */
-    size_t followers; /* How many observers read the dirty rows. */
+        *ring;       /* Null while no observer follows values. Number n is at n modulo its size. */
+    size_t capacity; /* A power of two. */
+    size_t value_observers; /* How many observers read the dirty rows. */
     uint64_t count;
     uint64_t listed_from; /* The first number that is in the ring. */
     uint64_t synced;      /* `count` at the last sync. The ring does not grow for earlier rows. */

@@ -69,7 +69,7 @@ keel_status keel_group_link(keel_group *group)
         storage->excluding_groups += i >= group->owned_count;
         if (i < group->owned_count)
             keel_storage_give_up_placement(storage);
-        keel_storage_review(storage);
+        keel_storage_refresh(storage);
     }
     return KEEL_OK;
 }
@@ -84,7 +84,7 @@ void keel_group_retire(keel_group *group)
                 storage->groups.items[kept++] = storage->groups.items[k];
         storage->excluding_groups -= i >= group->owned_count && kept < storage->groups.count;
         storage->groups.count = kept;
-        keel_storage_review(storage);
+        keel_storage_refresh(storage);
     }
     group->retired = true;
 }

@@ -54,7 +54,7 @@ struct keel_storage_observer {
     size_t place; /* In the storage's list, whose order changes no result. */
 };
 
-/* Both leave keel_storage_review() to the caller. Removing one that is not there does nothing. */
+/* Both leave keel_storage_refresh() to the caller. Removing one that is not there does nothing. */
 keel_status keel_storage_add_observer(keel_storage *storage, keel_storage_observer *observer);
 void keel_storage_remove_observer(keel_storage *storage, keel_storage_observer *observer);
 

@@ -65,7 +65,7 @@ void keel_storage_update_ranks(keel_storage *storage, keel_entity entity)
     uint32_t index = keel_entity_index(entity);
     uint64_t *word = need_word(ranks, storage->allocator, index);
     if (!word) {
-        keel_storage_void_ranks(storage);
+        keel_storage_invalidate_ranks(storage);
         return;
     }
     bool there = keel_storage_row_of_live(storage, entity) != KEEL_NO_ROW &&
@@ -129,7 +129,7 @@ const keel_ranks *keel_storage_ranks(keel_storage *storage)
     return phase == KEEL_RANKS_READY ? lazy->ranks : NULL;
 }
 
-void keel_storage_void_ranks(keel_storage *storage)
+void keel_storage_invalidate_ranks(keel_storage *storage)
 {
     atomic_store_explicit(&storage->ranks.phase, KEEL_RANKS_STALE, memory_order_relaxed);
 }
@@ -144,7 +144,7 @@ void keel_storage_release_ranks(keel_storage *storage)
     KEEL_ARRAY_RELEASE(storage->allocator, &ranks->blocks);
     KEEL_FREE(storage->allocator, keel_ranks, ranks, 1);
     storage->ranks.ranks = NULL;
-    keel_storage_void_ranks(storage);
+    keel_storage_invalidate_ranks(storage);
 }
 
 uint32_t keel_ranks_select(const keel_ranks *ranks, size_t rank)

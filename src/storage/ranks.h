@@ -34,7 +34,7 @@ const keel_ranks *keel_storage_ranks(keel_storage *storage);
 void keel_storage_update_ranks(keel_storage *storage, keel_entity entity);
 
 /* Call this after the rows were replaced without keel_storage_update_ranks(), as by a restore. */
-void keel_storage_void_ranks(keel_storage *storage);
+void keel_storage_invalidate_ranks(keel_storage *storage);
 
 void keel_storage_release_ranks(keel_storage *storage);
 

@@ -31,7 +31,7 @@ keel_storage *keel_storage_create(const keel_type_record *record, const keel_all
     storage->deleted = storage->events;
     storage->disposal = &storage->hooks;
     storage->removed.align = KEEL_CACHE_LINE;
-    keel_storage_review(storage);
+    keel_storage_refresh(storage);
     keel_type_hold(record);
     return storage;
 }
@@ -63,7 +63,7 @@ void keel_storage_destroy(keel_storage *storage)
     keel_release(allocator, storage->defaults, 1, storage->size, align);
     keel_release(allocator, storage->spare, 2, storage->size, storage->type->align);
     KEEL_FREE(allocator, keel_sources, storage->sources, 1);
-    keel_type_let_go(storage->record);
+    keel_type_unhold(storage->record);
     KEEL_FREE(allocator, keel_storage, storage, 1);
 }
 
@@ -84,7 +84,7 @@ unsigned keel_storage_features(const keel_storage *storage)
            (storage->record->ordinary ? 0U : KEEL_FEATURE_UNUSUAL);
 }
 
-void keel_storage_review(keel_storage *storage)
+void keel_storage_refresh(keel_storage *storage)
 {
     const keel_group *group = storage->groups.count == 1 ? storage->groups.items[0] : NULL;
     bool is_pair = group && group->owned_count == 2 && group->type_count == 2;

@@ -137,7 +137,7 @@ keel_storage *keel_storage_create(const keel_type_record *record, const keel_all
 void keel_storage_destroy(keel_storage *storage);
 
 /* Recomputes `features` after a change of options, and invalidates cached joins. */
-void keel_storage_review(keel_storage *storage);
+void keel_storage_refresh(keel_storage *storage);
 unsigned keel_storage_features(const keel_storage *storage);
 
 /* Checks its columns, pages, stamps and logs against each other. */

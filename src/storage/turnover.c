@@ -15,7 +15,7 @@ keel_status keel_turnover_join(keel_storage *storage, keel_reader *reader,
         if (!storage->turnover)
             return KEEL_ERROR_MEMORY;
         *storage->turnover = (keel_turnover){.log.align = KEEL_CACHE_LINE, .entities = entities};
-        keel_storage_review(storage);
+        keel_storage_refresh(storage);
     }
     keel_status status =
         keel_reader_join(reader, &storage->turnover->log, true, storage->allocator);
@@ -32,7 +32,7 @@ void keel_turnover_leave(keel_storage *storage, keel_reader *reader)
     keel_channel_release(&storage->turnover->log, storage->allocator);
     KEEL_FREE(storage->allocator, keel_turnover, storage->turnover, 1);
     storage->turnover = NULL;
-    keel_storage_review(storage);
+    keel_storage_refresh(storage);
 }
 
 KEEL_OUT_OF_LINE static bool make_room(keel_turnover *turnover, const keel_allocator *allocator)

@@ -162,7 +162,7 @@ void keel_parameters_destroy(keel_parameters *parameters)
         return;
     const keel_allocator allocator = parameters->allocator;
     for (size_t i = 0; i < parameters->uniques.count; i++)
-        keel_type_let_go(parameters->uniques.items[i].record);
+        keel_type_unhold(parameters->uniques.items[i].record);
     keel_scenario_destroy(parameters, parameters->block);
     KEEL_ARRAY_RELEASE(&allocator, &parameters->uniques);
     KEEL_ARRAY_RELEASE(&allocator, &parameters->varied);

@@ -133,8 +133,8 @@ keel_status keel_tables_append(keel_tables *tables, const void *rows, size_t siz
         size_t written = table->header.count;
         table->header.count = (size_t)sizes[i].header_size;
         memcpy(table->header.items, texts[i], table->header.count);
-        KEEL_TRY(keel_csv_writer_pass(table->writer, texts[i] + written,
-                                      (size_t)sizes[i].size - written));
+        KEEL_TRY(keel_csv_writer_write_text(table->writer, texts[i] + written,
+                                            (size_t)sizes[i].size - written));
     }
     return KEEL_OK;
 }
@@ -158,8 +158,8 @@ static keel_status lead_with_number(keel_csv_writer *writer, const char *name, u
 {
     static const keel_field field = {"value", KEEL_SCALAR_U64, 0, 1};
     static const keel_type type = {.fields = &field, .field_count = 1};
-    return keel_csv_writer_lead(writer, name, (keel_csv_column){.type = &type, .field = &field},
-                                &number);
+    return keel_csv_writer_add_prefix(writer, name,
+                                      (keel_csv_column){.type = &type, .field = &field}, &number);
 }
 
 static keel_status lead_with_values(keel_csv_writer *writer, const keel_parameters *parameters,
@@ -172,8 +172,8 @@ static keel_status lead_with_values(keel_csv_writer *writer, const keel_paramete
             (varied->path.offset - column.field->offset) / KEEL_SCALAR_SIZE(varied->path.scalar);
         column.labels = keel_csv_find_labels(writer->desc.labels, writer->desc.label_count,
                                              column.type, column.field);
-        KEEL_TRY(keel_csv_writer_lead(writer, keel_path_describe(&varied->path).text, column,
-                                      block + varied->offset));
+        KEEL_TRY(keel_csv_writer_add_prefix(writer, keel_path_describe(&varied->path).text, column,
+                                            block + varied->offset));
     }
     return KEEL_OK;
 }
@@ -196,7 +196,8 @@ keel_status keel_run_tables_open(keel_run_tables *run, const keel_tables *tables
                                  size_t replicate)
 {
     while (run->count < tables->list.count) {
-        keel_csv_writer *writer = keel_csv_writer_hold(&tables->list.items[run->count].form);
+        keel_csv_writer *writer =
+            keel_csv_writer_create_in_memory(&tables->list.items[run->count].form);
         if (!writer)
             return keel_error_status();
         run->writers[run->count++] = writer;

@@ -46,7 +46,7 @@ static keel_status subscribe(keel_system_state *system, keel_storage *storage, k
     subscription->kind = kind;
     KEEL_TRY(keel_reader_join(&subscription->reader, channel, system->declared.local,
                               &state->allocator));
-    keel_storage_review(storage);
+    keel_storage_refresh(storage);
     return KEEL_OK;
 }
 
@@ -292,7 +292,7 @@ static void unsubscribe(keel_state *state, keel_subscription *subscription)
 {
     keel_channel *channel = subscription->reader.channel;
     keel_reader_leave(&subscription->reader);
-    keel_storage_review(subscription->storage);
+    keel_storage_refresh(subscription->storage);
     if (!channel || channel->readers.count || state->root.mode == KEEL_MODE_NONE)
         return;
     keel_access_mode mode = keel_ctx_suspend(&state->root);

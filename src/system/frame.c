@@ -65,7 +65,7 @@ keel_status keel_frame_begin(keel_state *state, size_t step_count, bool local, u
 keel_status keel_frame_end(keel_state *state, keel_status status)
 {
     if (state->groups.count)
-        keel_state_reap_groups(state);
+        keel_state_free_retired_groups(state);
     keel_state_count_run(state);
     state->root.mode = KEEL_MODE_ALL;
     state->in_local_run = false;
@@ -148,7 +148,7 @@ keel_status keel_frame_flush(keel_state *state, keel_system_state *const *system
     keel_status delivered = deliver_all(systems, count, tick, parallel);
     KEEL_TRY(empty_queues(systems, count, tick, parallel, delivered != KEEL_OK));
     KEEL_TRY(delivered);
-    KEEL_TRY(keel_state_tidy(state, tick));
+    KEEL_TRY(keel_state_end_flush(state, tick));
     for (size_t i = 0; i < count; i++)
         for (size_t slot = 0; slot < systems[i]->declared.emits.count; slot++)
             keel_subscriptions_share_inbox(systems[i]->declared.emits.items[slot], parallel);
@@ -160,5 +160,5 @@ void keel_frame_abandon(keel_state *state, keel_system_state *const *systems, si
 {
     deliver_all(systems, count, tick, NULL);
     empty_queues(systems, count, tick, NULL, true);
-    keel_state_tidy(state, tick);
+    keel_state_end_flush(state, tick);
 }

@@ -9,7 +9,7 @@ static void destroy_channel(keel_timer_channel *channel, const keel_allocator *a
     keel_release(allocator, channel->records, channel->capacity, channel->stride, channel->align);
     keel_release(allocator, channel->firing, 1, channel->type->size, channel->align);
     keel_map_release(&channel->by_handle, allocator);
-    keel_type_let_go(keel_type_records[channel->type->id]);
+    keel_type_unhold(keel_type_records[channel->type->id]);
     KEEL_FREE(allocator, keel_timer_channel, channel, 1);
 }
 

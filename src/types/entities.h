@@ -101,8 +101,8 @@ static inline keel_entity keel_entities_next(const keel_entities *table)
 }
 
 /* Lists the handles that the next `count` entities will get. */
-static inline void keel_entities_foresee(const keel_entities *table, keel_entity *handles,
-                                         size_t count)
+static inline void keel_entities_peek(const keel_entities *table, keel_entity *handles,
+                                      size_t count)
 {
     size_t i = 0;
     for (uint32_t index = table->first_free; index && i < count; i++) {

@@ -14,5 +14,5 @@ libkeel_la_SOURCES += \
     src/types/registry.c src/types/registry.h \
     src/types/scalar.h \
     src/types/schema.c src/types/schema.h \
-    src/types/succession.c src/types/succession.h \
+    src/types/type_reload.c src/types/type_reload.h \
     src/types/tree.c src/types/tree.h

@@ -8,8 +8,8 @@
 #include "base/memory.h"
 #include "platform/locks.h"
 #include "types/schema.h"
-#include "types/succession.h"
 #include "types/tree.h"
+#include "types/type_reload.h"
 
 #include <string.h>
 
@@ -253,10 +253,10 @@ static const keel_type_record *find_or_add(const keel_type *type, const keel_fla
     if (!known)
         return add(type, flat, derivation);
     bool same = check_same(&known->type, type, flat) == KEEL_OK;
-    if (keel_succession_is_mine()) {
-        if (!same || keel_succession_needs_record(known, type))
-            return keel_succession_replace(known) == KEEL_OK ? add(type, flat, derivation) : NULL;
-        same = keel_succession_rebind(known, type) == KEEL_OK;
+    if (keel_type_reload_is_mine()) {
+        if (!same || keel_type_reload_needs_record(known, type))
+            return keel_type_reload_replace(known) == KEEL_OK ? add(type, flat, derivation) : NULL;
+        same = keel_type_reload_rebind(known, type) == KEEL_OK;
     }
     if (same)
         keel_hooks_adopt_constructor((keel_hooks_desc *)&known->own_hooks, type->hooks);
@@ -334,7 +334,7 @@ static const keel_type_record *declare(const keel_type *given, const keel_type_c
         if (record && given->id == KEEL_ID_WANTED_)
             fill_in_descriptor((keel_type *)given, &record->type);
         if (record && type_count > count)
-            keel_succession_admit(record);
+            keel_type_reload_admit(record);
         keel_unlock(KEEL_LOCK_TYPES);
     }
     keel_flat_fields_release(&flat);
@@ -345,7 +345,7 @@ static const keel_type_record *register_type(const keel_type *given, const keel_
 {
     const keel_type_record *record = declare(given, chain, NULL);
     if (!record)
-        keel_succession_note_refusal();
+        keel_type_reload_note_refusal();
     return record;
 }
 

@@ -53,7 +53,7 @@ static inline void keel_type_hold(const keel_type_record *record)
     atomic_fetch_add(&keel_type_life_of(record)->holders, 1);
 }
 
-static inline void keel_type_let_go(const keel_type_record *record)
+static inline void keel_type_unhold(const keel_type_record *record)
 {
     atomic_fetch_sub(&keel_type_life_of(record)->holders, 1);
 }

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "platform/locks.h"
-#include "types/succession.h"
+#include "types/type_reload.h"
 #include "view/draft.h"
 
 #include <string.h>
@@ -106,7 +106,7 @@ static const keel_view_record *register_view(const keel_view *given, size_t dept
         keel_unlock(KEEL_LOCK_VIEWS);
     }
     if (!record)
-        keel_succession_note_refusal();
+        keel_type_reload_note_refusal();
     return record;
 }
 

@@ -96,7 +96,7 @@ static bool count_members(const keel_group *wanted, size_t *count)
     return true;
 }
 
-void keel_state_reap_groups(keel_state *state)
+void keel_state_free_retired_groups(keel_state *state)
 {
     size_t kept = 0;
     for (size_t i = 0; i < state->groups.count; i++) {
@@ -169,7 +169,7 @@ keel_status keel_group_create(keel_world *world, const keel_group_desc *group)
         }
     }
     KEEL_TRY_IN(world, keel_state_add_group(world->state, &wanted));
-    keel_state_reap_groups(world->state);
+    keel_state_free_retired_groups(world->state);
     return KEEL_OK;
 }
 
@@ -181,7 +181,7 @@ keel_status keel_group_drop(keel_world *world, const keel_group_desc *group)
     KEEL_TRY(find_existing(world, group, &wanted, &found));
     if (found)
         keel_group_retire(found);
-    keel_state_reap_groups(world->state);
+    keel_state_free_retired_groups(world->state);
     return KEEL_OK;
 }
 

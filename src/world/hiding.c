@@ -84,7 +84,7 @@ keel_status keel_hiding_add(keel_state *state, keel_storage *storage)
     *observer = (keel_storage_observer){
         .changed = on_change, .sync = on_sync, .gained_or_losing = on_row, .access = &nothing};
     KEEL_TRY(keel_storage_add_observer(storage, observer));
-    keel_storage_review(storage);
+    keel_storage_refresh(storage);
     storage->hider = (keel_hiders)1 << hiding->count;
     hiding->storages[hiding->count++] = storage;
     return KEEL_OK;
@@ -96,7 +96,7 @@ void keel_hiding_restart(keel_state *state)
         state->hiding.rows_seen[i] = state->hiding.storages[i]->count;
     for (size_t i = 0; state->hiding.count && i < state->storages.count; i++) {
         keel_storage *storage = state->storages.items[i];
-        keel_storage_void_ranks(storage);
+        keel_storage_invalidate_ranks(storage);
         storage->shape += keel_storage_is_local(storage);
     }
 }

@@ -41,7 +41,7 @@ keel_status keel_storage_track(keel_world *world, const keel_type *type, keel_tr
         memset(storage->modified.rows, 0, storage->count * sizeof *storage->modified.rows);
         storage->stamps_hidden = false;
     }
-    keel_storage_review(storage);
+    keel_storage_refresh(storage);
     return KEEL_OK;
 }
 
@@ -74,7 +74,7 @@ keel_status keel_storage_set_hooks(keel_world *world, const keel_type *type,
     ours.resource = NULL;
     storage->hooks.bound = ours;
     storage->hook_resource = resource;
-    keel_storage_review(storage);
+    keel_storage_refresh(storage);
     world->state->access_version++;
     return KEEL_OK;
 }

@@ -259,11 +259,11 @@ keel_status keel_world_sync_observers(keel_world *world)
 static void tidy_log(const keel_state *state, keel_storage *storage, keel_channel *log)
 {
     if (log->awaited.channel && !state->in_local_run && keel_channel_stop_awaiting_if_late(log))
-        keel_storage_review(storage);
+        keel_storage_refresh(storage);
     keel_channel_trim(log, storage->allocator);
 }
 
-keel_status keel_state_tidy(keel_state *state, uint64_t tick)
+keel_status keel_state_end_flush(keel_state *state, uint64_t tick)
 {
     bool all_needed = true;
     for (size_t i = 0; i < state->observed.count; i++) {

@@ -151,7 +151,7 @@ keel_status keel_state_storage(keel_state *state, const keel_type *type, keel_st
 keel_status keel_state_resource(keel_state *state, const char *name, uint32_t *resource);
 
 /* Adds a storage to `observed`. Call it before giving the storage a reader or an observer, and
- * keel_storage_review() afterwards. */
+ * keel_storage_refresh() afterwards. */
 keel_status keel_state_observe(keel_state *state, keel_storage *storage);
 
 /* Take one storage out of `observed`, or all of them, if they no longer belong there. */
@@ -167,7 +167,7 @@ keel_status keel_world_sync_observers(keel_world *world);
 
 /* What ends every flush: frees what all readers have seen, and syncs the observers. In a local run
  * it syncs only those of local types. */
-keel_status keel_state_tidy(keel_state *state, uint64_t tick);
+keel_status keel_state_end_flush(keel_state *state, uint64_t tick);
 
 void keel_storages_sort(keel_storage **storages, size_t count);
 
@@ -204,6 +204,6 @@ keel_status keel_state_add_group(keel_state *state, const keel_group *wanted);
 keel_status keel_state_validate(const keel_state *state);
 
 /* Frees the retired groups. Between runs only. */
-void keel_state_reap_groups(keel_state *state);
+void keel_state_free_retired_groups(keel_state *state);
 
 #endif

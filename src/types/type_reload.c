@@ -1,5 +1,5 @@
 /* Replacing the registered types of one library with those of its next version. */
-#include "types/succession.h"
+#include "types/type_reload.h"
 
 #include "base/error.h"
 #include "base/invariant.h"
@@ -72,7 +72,7 @@ static keel_type_bindings bindings_of(const keel_type_record *record)
                                 record->life.displaced};
 }
 
-keel_status keel_succession_begin(keel_addresses library, keel_addresses host)
+keel_status keel_type_reload_begin(keel_addresses library, keel_addresses host)
 {
     keel_lock(KEEL_LOCK_TYPES);
     bool busy = under_way;
@@ -98,12 +98,12 @@ keel_status keel_succession_begin(keel_addresses library, keel_addresses host)
                 : KEEL_OK;
 }
 
-bool keel_succession_is_mine(void)
+bool keel_type_reload_is_mine(void)
 {
     return is_mine;
 }
 
-void keel_succession_list_holder(const keel_type_record *record)
+void keel_type_reload_list_holder(const keel_type_record *record)
 {
     keel_type_life_of(record)->listed_holders++;
 }
@@ -113,7 +113,7 @@ static bool has_other_holders(const keel_type_record *record)
     return atomic_load(&keel_type_life_of(record)->holders) != record->life.listed_holders;
 }
 
-keel_status keel_succession_check_holders(const keel_type_record *record)
+keel_status keel_type_reload_check_holders(const keel_type_record *record)
 {
     if (!has_other_holders(record))
         return KEEL_OK;
@@ -123,7 +123,7 @@ keel_status keel_succession_check_holders(const keel_type_record *record)
                      record->type.name);
 }
 
-keel_status keel_succession_check_private(void)
+keel_status keel_type_reload_check_private(void)
 {
     keel_status status = KEEL_OK;
     uint32_t id = 0;
@@ -131,18 +131,18 @@ keel_status keel_succession_check_private(void)
     for (const keel_type_record *record; status == KEEL_OK && (record = next_record(&id));)
         if (record->life.was_private || keel_hooks_are_in(&record->own_hooks, old_library) ||
             is_old((uintptr_t)compute_of(record)))
-            status = keel_succession_check_holders(record);
+            status = keel_type_reload_check_holders(record);
     keel_unlock(KEEL_LOCK_TYPES);
     return status;
 }
 
-void keel_succession_note_refusal(void)
+void keel_type_reload_note_refusal(void)
 {
     if (is_mine && refusal.status == KEEL_OK)
         keel_error_save(&refusal);
 }
 
-keel_status keel_succession_refusal(void)
+keel_status keel_type_reload_refusal(void)
 {
     return refusal.status == KEEL_OK ? KEEL_OK : keel_error_raise(&refusal);
 }
@@ -161,7 +161,7 @@ static bool is_stale(const keel_type_record *record)
     return false;
 }
 
-bool keel_succession_needs_record(const keel_type_record *known, const keel_type *type)
+bool keel_type_reload_needs_record(const keel_type_record *known, const keel_type *type)
 {
     /* A record that has only `construct` suits any later declaration, and gets its own in place. */
     bool loses_hooks = known->life.stage == KEEL_STAGE_AWAITED &&
@@ -175,7 +175,7 @@ static void take_out(const keel_type_record *record)
     keel_type_record_unlist(record);
 }
 
-keel_status keel_succession_replace(const keel_type_record *known)
+keel_status keel_type_reload_replace(const keel_type_record *known)
 {
     keel_type_stage stage = known->life.stage;
     if (stage == KEEL_STAGE_AWAITED || (stage == KEEL_STAGE_UNTOUCHED && is_stale(known))) {
@@ -205,7 +205,7 @@ static void rebind_hooks(keel_hooks_desc *hooks, const keel_hooks_desc *given)
         hooks->user = given->user;
 }
 
-keel_status keel_succession_rebind(const keel_type_record *known, const keel_type *type)
+keel_status keel_type_reload_rebind(const keel_type_record *known, const keel_type *type)
 {
     keel_type_life *life = keel_type_life_of(known);
     if (life->stage == KEEL_STAGE_INCOMING)
@@ -216,7 +216,7 @@ keel_status keel_succession_rebind(const keel_type_record *known, const keel_typ
     } else {
         if (life->stage == KEEL_STAGE_UNTOUCHED && type->formula &&
             type->formula->compute != compute) {
-            KEEL_TRY(keel_succession_check_holders(known));
+            KEEL_TRY(keel_type_reload_check_holders(known));
             life->displaced = is_old((uintptr_t)compute) ? life->displaced : compute;
         }
         rebind_hooks(hooks_of(known), type->hooks);
@@ -274,7 +274,7 @@ static keel_status remove_old_types(void)
     return KEEL_OK;
 }
 
-keel_status keel_succession_settle(void)
+keel_status keel_type_reload_remove_old(void)
 {
     keel_lock(KEEL_LOCK_TYPES);
     keel_status status = remove_old_types();
@@ -291,7 +291,7 @@ static const keel_type_record *find_former(const char *name)
     return NULL;
 }
 
-const keel_type_record *keel_succession_former(const char *name)
+const keel_type_record *keel_type_reload_former(const char *name)
 {
     keel_lock(KEEL_LOCK_TYPES);
     const keel_type_record *record = find_former(name);
@@ -300,7 +300,7 @@ const keel_type_record *keel_succession_former(const char *name)
 }
 
 /* The host may first use a type of its own in a reload, and keep the pointer even if that fails. */
-void keel_succession_admit(const keel_type_record *record)
+void keel_type_reload_admit(const keel_type_record *record)
 {
     keel_type_life *life = keel_type_life_of(record);
     life->before = bindings_of(record);
@@ -328,7 +328,7 @@ static void put_back(const keel_type_record *record)
         *hooks_of(record) = life->before.hooks;
 }
 
-void keel_succession_end(bool keep_new)
+void keel_type_reload_end(bool keep_new)
 {
     keel_type_stage leaving = keep_new ? KEEL_STAGE_OUTGOING : KEEL_STAGE_INCOMING;
     uint32_t id = 0;
