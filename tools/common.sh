@@ -35,7 +35,8 @@ need_test_packages() {
         set -- "$@" chromium
     fi
     need_build_packages g++ libcunit1-dev libopenmpi-dev openmpi-bin spin valgrind graphviz python3 \
-        libjansson-dev libcivetweb-dev libmpfr-dev pkg-config cmake eslint node-typescript "$@"
+        libjansson-dev libcivetweb-dev libmpfr-dev pkg-config cmake eslint node-typescript \
+        locales-all "$@"
 }
 
 need_clang_sanitizers() {

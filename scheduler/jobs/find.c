@@ -113,7 +113,7 @@ static bool find_in_shares(const keel_seeker *seeker, keel_scope *scope, keel_cl
     return false;
 }
 
-/* ---- Inboxes ---- */
+/* ---- Injectors ---- */
 
 static bool hold_unless_ended(keel_scope *scope)
 {
@@ -125,11 +125,11 @@ static bool hold_unless_ended(keel_scope *scope)
 
 /* Moves as many tasks as fit to the lane's empty deque, where thieves see each at once. Returns the
  * oldest of them, to run first, or null. */
-static keel_task *drain_inbox(keel_scope *scope, keel_lane *lane)
+static keel_task *drain_injector(keel_scope *scope, keel_lane *lane)
 {
-    keel_task *task = keel_task_pop(&scope->inbox);
+    keel_task *task = keel_task_pop(&scope->injector);
     for (size_t moved = 0; task && moved < KEEL_DEQUE_CAPACITY; moved++) {
-        keel_task *older = keel_task_pop(&scope->inbox);
+        keel_task *older = keel_task_pop(&scope->injector);
         if (!older)
             break;
         if (!moved)
@@ -141,9 +141,9 @@ static keel_task *drain_inbox(keel_scope *scope, keel_lane *lane)
     return task;
 }
 
-static bool find_in_inbox(const keel_seeker *seeker, keel_scope *scope, keel_claim *claim)
+static bool find_in_injector(const keel_seeker *seeker, keel_scope *scope, keel_claim *claim)
 {
-    if (keel_stack_is_empty(&scope->inbox) || !may_take(seeker, scope))
+    if (keel_stack_is_empty(&scope->injector) || !may_take(seeker, scope))
         return false;
     if (!seeker->lane)
         return true;
@@ -151,8 +151,9 @@ static bool find_in_inbox(const keel_seeker *seeker, keel_scope *scope, keel_cla
      * The scope may have been reused before the hold, so may_take() is checked again. */
     if (!hold_unless_ended(scope))
         return false;
-    *claim = (keel_claim){
-        .scope = scope, .task = may_take(seeker, scope) ? drain_inbox(scope, seeker->lane) : NULL};
+    *claim =
+        (keel_claim){.scope = scope,
+                     .task = may_take(seeker, scope) ? drain_injector(scope, seeker->lane) : NULL};
     keel_scope_count_down(scope, 1);
     return claim->task != NULL;
 }
@@ -184,7 +185,7 @@ enum {
 
 static bool find_in_scope(const keel_seeker *seeker, keel_scope *scope, keel_claim *claim)
 {
-    return find_in_shares(seeker, scope, claim) || find_in_inbox(seeker, scope, claim) ||
+    return find_in_shares(seeker, scope, claim) || find_in_injector(seeker, scope, claim) ||
            find_in_lane(seeker, &scope->lane, claim);
 }
 

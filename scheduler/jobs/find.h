@@ -1,4 +1,4 @@
-/* Finding work: in inboxes, in the shares of loops, and in other threads' deques. */
+/* Finding work: in injectors, in the shares of loops, and in other threads' deques. */
 #ifndef KEEL_SCHEDULER_JOBS_FIND_H
 #define KEEL_SCHEDULER_JOBS_FIND_H
 

@@ -9,14 +9,15 @@ static bool has_tasks(const keel_lane *lane)
     return keel_deque_peek(&lane->deque, &place);
 }
 
-/* The scope that owns the lane, if it has work in its loop shares or its inbox. Otherwise null. */
+/* The scope that owns the lane, if it has work in its loop shares or its injector. Otherwise null.
+ */
 static keel_scope *scope_with_work(const keel_lane *lane)
 {
     if (lane->mark >= KEEL_PAGE_SCOPES)
         return NULL;
     keel_scope *scope = &lane->page->scopes[lane->mark];
-    return atomic_load(&scope->nonempty_shares) || !keel_stack_is_empty(&scope->inbox) ? scope
-                                                                                       : NULL;
+    return atomic_load(&scope->nonempty_shares) || !keel_stack_is_empty(&scope->injector) ? scope
+                                                                                          : NULL;
 }
 
 bool keel_lane_is_empty(const keel_lane *lane)

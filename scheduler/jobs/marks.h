@@ -32,7 +32,7 @@ static inline keel_lane *keel_marked_lane(const keel_pool *pool, keel_scope_page
 }
 
 /* Whether the lane has no work: none in its deque and, for a scope's lane, none in that scope's
- * shares or inbox. */
+ * shares or injector. */
 bool keel_lane_is_empty(const keel_lane *lane);
 
 void keel_lane_unmark(keel_lane *lane);

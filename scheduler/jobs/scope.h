@@ -47,7 +47,7 @@ struct keel_scope {
     _Alignas(KEEL_CACHE_LINE) _Atomic int64_t pending;
     _Atomic uint64_t nonempty_shares; /* A bit for each share that has units left. */
 
-    _Alignas(KEEL_CACHE_LINE) ck_stack_t inbox; /* Tasks from outside, or from a full deque. */
+    _Alignas(KEEL_CACHE_LINE) ck_stack_t injector; /* Tasks from outside, or from a full deque. */
     ck_stack_t pinned;
 
     _Alignas(KEEL_CACHE_LINE) atomic_bool parked; /* The scope's waiter is parked. */
@@ -116,7 +116,7 @@ static inline void keel_scope_hold(keel_scope *scope, int64_t count)
 
 void keel_scope_count_down(keel_scope *scope, int64_t count);
 
-/* Pops the newest task of an inbox or a pinned list, or returns null. The caller must keep the
+/* Pops the newest task of an injector or a pinned list, or returns null. The caller must keep the
  * scope's wait from ending meanwhile. */
 static inline keel_task *keel_task_pop(ck_stack_t *stack)
 {

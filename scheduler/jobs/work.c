@@ -86,7 +86,7 @@ void keel_scope_push_many(keel_scope *scope, keel_task *const *tasks, size_t cou
     if (queued == count)
         return;
     for (size_t i = queued; i < count; i++)
-        keel_stack_push(&scope->inbox, &tasks[i]->link);
+        keel_stack_push(&scope->injector, &tasks[i]->link);
     keel_work_announce(scope, &scope->lane, (int)(count - queued));
 }
 

@@ -114,8 +114,8 @@ check "a negative weight is refused with its line" exits 1 "line 3" "$network" -
 printf 'from,to,layer\n1,2,work\n2,3,3\n' >layers.csv
 check "so is a layer that does not exist" exits 1 "line 3" "$network" --edges layers.csv
 printf 'from to\n1 2\n' >spaces.txt
-check "columns that spaces part are refused for that" \
-    exits 1 "spaces do not" "$network" --edges spaces.txt
+check "columns separated by spaces are refused for that" \
+    exits 1 "tabs, not spaces" "$network" --edges spaces.txt
 check "the table cannot replace the edges" \
     exits 2 "plain.csv" "$network" --edges plain.csv --csv plain.csv
 check "the example's own parameters are sound" \

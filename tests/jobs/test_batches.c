@@ -160,7 +160,7 @@ TEST(a_wait_returns_while_unrelated_jobs_are_blocked)
     on_each_pool_with_workers(check_isolation);
 }
 
-/* Unrelated work in each place that work can be: an inbox, a deque and a loop's shares. */
+/* Unrelated work in each place that work can be: an injector, a deque and a loop's shares. */
 typedef struct temptation {
     keel_pool *pool;
     keel_batch *batch;

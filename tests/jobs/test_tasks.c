@@ -178,7 +178,7 @@ TEST(ticks_agree_with_the_monotonic_clock)
 }
 
 enum {
-    INBOX_JOBS = 1000
+    INJECTED_JOBS = 1000
 };
 
 typedef struct stall {
@@ -204,22 +204,22 @@ static bool lend_and_stall(void *user, void (*work)(void *argument), void *argum
     host->work = work;
     host->argument = argument;
     REQUIRE(pthread_create(&host->thread, NULL, serve, host) == 0);
-    await_count(&host->runs, INBOX_JOBS - 1);
+    await_count(&host->runs, INJECTED_JOBS - 1);
     return true;
 }
 
-TEST(a_thread_that_stalls_while_it_drains_an_inbox_keeps_back_one_job)
+TEST(a_thread_that_stalls_while_it_drains_an_injector_keeps_back_one_job)
 {
     test_need_threads();
     stall host = {0};
     keel_pool *pool =
         pool_from((keel_pool_desc){.threads = 2, .lend = lend_and_stall, .lend_user = &host});
     keel_batch *batch = batch_in(pool);
-    for (int i = 0; i < INBOX_JOBS; i++)
+    for (int i = 0; i < INJECTED_JOBS; i++)
         submit(batch, count_job, &host.runs);
     host.armed = 1;
     CHECK_OK(keel_batch_destroy(batch));
-    CHECK_EQUAL(host.runs, INBOX_JOBS);
+    CHECK_EQUAL(host.runs, INJECTED_JOBS);
     REQUIRE(!host.armed);
     pthread_join(host.thread, NULL);
     CHECK_OK(keel_pool_destroy(pool));

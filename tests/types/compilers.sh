@@ -52,7 +52,7 @@ is_silent() {
 # keeps TARGET PREFIX: each start-up pointer is where the C runtime looks, and is named to the linker.
 keeps() {
     $cc --target="$1-pc-windows-msvc" $msvc -O2 -S -emit-llvm user.c -o user.ll || return 1
-    for name in type_Shop kind_Trader view_Shops; do
+    for name in type_Shop kind_Trader view_of_Shops; do
         grep "^@keel_register_${name}_at_ = weak_odr .*section \"\.CRT\$XCU\"" user.ll &&
             grep -F "/include:$2keel_register_${name}_at_" user.ll || return 1
     done

@@ -60,17 +60,6 @@ class loop
     size_t chunks_left_ = 0;
 };
 
-/* keel_view_count() returns 0 both for an empty view and for one that it refuses, such as a filter
- * on changes that are not tracked. This counts again to tell which. */
-inline void check_empty_view(ctx_ref ref, const keel_view *view)
-{
-    const error latest;
-    keel_error_set(KEEL_OK, "%s", "");
-    keel_view_count(ref.ctx, view);
-    if (ref.check(keel_error_status()))
-        keel_error_set(latest.status(), "%s", latest.what());
-}
-
 template <class All> constexpr size_t calls_for(const keel_chunk *chunk) noexcept
 {
     return All::traits & by_chunk ? 1 : chunk->count;
@@ -220,8 +209,10 @@ template <class... Terms> class view : public detail::parameter
     size_t count() const
     {
         const size_t rows = keel_view_count(ref_.ctx, handle());
-        if (!rows && ref_.state)
-            detail::check_empty_view(ref_, handle());
+        if (!rows && ref_.state) {
+            /* A refused view counts 0 too. Opening a loop reports the refusal. */
+            const detail::loop opened(ref_, keel_loop_begin(ref_.ctx, handle()));
+        }
         return ref_.check_lookup(rows, {});
     }
 
