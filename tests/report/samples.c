@@ -117,12 +117,15 @@ static void add_arranged(keel_world *world, keel_workload *frame)
 KEEL_VIEW(Near, KEEL_WRITE(Left, left), KEEL_WITH(Right));
 KEEL_VIEW(Far, KEEL_WRITE(Left, left), KEEL_WITHOUT(Right));
 
+/* The last two have a grain. Otherwise the report would also advise shorter slices whenever a busy
+ * machine had made one slow. */
 static void add_confined(keel_workload *frame)
 {
     static const char *const names[] = {"<b>near", "far", "with", "without"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         keel_system_add(frame, names[i], spin,
                         KEEL_DESC(keel_system_desc, .confined = i < 2, .never_fails = i < 2,
+                                  .grain = i < 2 ? 0 : 1024,
                                   .split = i % 2 ? KEEL_VIEW_OF(Far) : KEEL_VIEW_OF(Near)));
 }
 
