@@ -13,7 +13,8 @@ typedef struct access {
 static void confine(access *uses, const program *source, const script *body)
 {
     const view_spec *view = uses->view = &source->views[body->view];
-    mask own = view->own & ~(script_names(source, body) & ~(body->split ? uses->writes : 0));
+    mask own = (view->own | view->vias) &
+               ~(script_names(source, body) & ~(body->split ? uses->writes : 0));
     uses->writes_anywhere &= ~own;
     for (int i = 0; i < view->count; i++)
         if (view->terms[i].kind == TERM_INBOX_KEY && view->terms[i].presence == REQUIRED)
