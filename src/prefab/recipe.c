@@ -251,8 +251,8 @@ static bool matches_tree(const keel_state *state, keel_recipe *recipe)
             assumption->has_row)
             return false;
     }
-    for (keel_recipe_cell *cell = recipe->cells.items, *end = cell + recipe->cells.count;
-         cell != end; cell++) {
+    keel_recipe_cell *cell = recipe->cells.items;
+    for (size_t left = recipe->cells.count; left; left--, cell++) {
         if (cell->source != KEEL_CELL_COPIED)
             continue;
         cell->from = keel_storage_row_of_live(cell->storage, cell->entity);
