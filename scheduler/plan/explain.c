@@ -33,8 +33,8 @@ static keel_status open_plan(const keel_plan *given, const void *output, keel_pl
 static keel_status check_index(size_t index, size_t count, const char *what)
 {
     if (index >= count)
-        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the plan has %zu %ss, so index %zu is out of range",
-                         count, what, index);
+        return KEEL_FAIL(KEEL_ERROR_ARGUMENT, "the plan has %zu %ss, and so none at %zu", count,
+                         what, index);
     return KEEL_OK;
 }
 

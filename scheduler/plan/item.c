@@ -96,7 +96,7 @@ keel_status keel_item_init_system(keel_item *item, const keel_workload *owner, c
     KEEL_TRY(keel_name_check(name, "system"));
     if (ends_with(name, condition_suffix) || ends_with(name, set_suffix))
         return KEEL_FAIL(KEEL_ERROR_ARGUMENT,
-                         "the system name '%s' ends in '%s' or '%s', which are reserved: "
+                         "the system name '%s' has a reserved ending, '%s' or '%s': "
                          "rename the system",
                          name, condition_suffix, set_suffix);
     if (!run)

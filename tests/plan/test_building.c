@@ -48,7 +48,7 @@ TEST(bad_arguments_are_refused)
     CHECK_FAILS(keel_workload_run(NULL), KEEL_ERROR_ARGUMENT, "the workload is null");
     CHECK_FAILS(keel_workload_add_flush(NULL), KEEL_ERROR_ARGUMENT, "the workload is null");
     CHECK_FAILS(ADD(stage.frame, NULL, .user = NULL), KEEL_ERROR_ARGUMENT, "needs a name");
-    CHECK_FAILS(ADD(stage.frame, "a (set)", .user = NULL), KEEL_ERROR_ARGUMENT, "reserved");
+    CHECK_FAILS(ADD(stage.frame, "a (set)", .user = NULL), KEEL_ERROR_ARGUMENT, "ending");
     CHECK_FAILS(ADD(stage.frame, "a", .after = KEEL_LABELS("")), KEEL_ERROR_ARGUMENT,
                 "'a': a label");
     CHECK_FAILS(ADD(stage.frame, "a", .labels = labels), KEEL_ERROR_LIMIT, "256 labels");

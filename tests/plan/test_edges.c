@@ -157,8 +157,7 @@ TEST(a_plan_refuses_bad_questions_and_knows_when_it_is_stale)
     CHECK_FAILS(keel_plan_get_edge(NULL, 0, &edge), KEEL_ERROR_ARGUMENT, "plan is null");
     CHECK_FAILS(keel_plan_find_system(plan, "b", &number), KEEL_ERROR_MISSING, "'b'");
     CHECK_FAILS(keel_plan_explain(plan, 0, 0, &edge, 1, &number), KEEL_ERROR_ARGUMENT, "both");
-    CHECK_FAILS(keel_plan_explain(plan, 0, 9, &edge, 1, &number), KEEL_ERROR_ARGUMENT,
-                "index 9 is out of range");
+    CHECK_FAILS(keel_plan_explain(plan, 0, 9, &edge, 1, &number), KEEL_ERROR_ARGUMENT, "none at 9");
     CHECK_FAILS(keel_plan_explain(plan, 0, 1, NULL, 1, &number), KEEL_ERROR_ARGUMENT, "null");
     CHECK_FAILS(keel_plan_describe_edge(plan, &edge, NULL, NULL), KEEL_ERROR_ARGUMENT, "null");
 
